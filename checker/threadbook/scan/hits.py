@@ -1,0 +1,59 @@
+"""What a scanner found, without the value itself."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Hit:
+    """One credential or personal detail. `data[start:end]` is the text that a redaction replaces."""
+
+    kind: str
+    label: str
+    line: int
+    start: int
+    end: int
+    digest: str
+    """SHA-256 of the value, with its escapes decoded."""
+    allowed: bool = False
+    """An allowlist pragma covers it."""
+    baseline_hashes: tuple[str, ...] = ()
+    """How a detect-secrets baseline may list it. Only the first is sure to stand for the whole value."""
+
+
+class Span(NamedTuple):
+    """A possible hit. Of two that overlap, the lower rank wins, and then the longer."""
+
+    start: int
+    end: int
+    rank: int
+    value: bytes
+
+
+def without_overlaps(spans: Iterable[Span]) -> list[Span]:
+    """The spans that win, in the order of the text."""
+    by_rank: dict[int, list[Span]] = {}
+    for span in spans:
+        by_rank.setdefault(span.rank, []).append(span)
+    kept: list[Span] = []
+    for rank in sorted(by_rank):
+        starts = [span.start for span in kept]
+        added: list[Span] = []
+        for span in sorted(by_rank[rank], key=lambda span: (span.start, -span.end)):
+            before = bisect_left(starts, span.end)
+            if (before and kept[before - 1].end > span.start) or (added and added[-1].end > span.start):
+                continue
+            added.append(span)
+        kept = sorted(kept + added)
+    return kept
+
+
+def line_numbers(data: bytes, offsets: Iterable[int]) -> Iterator[int]:
+    """The line of each of the ascending `offsets`, in one pass over `data`."""
+    line, counted = 1, 0
+    for offset in offsets:
+        line += data.count(b"\n", counted, offset)
+        counted = offset
+        yield line

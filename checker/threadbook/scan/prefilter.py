@@ -1,0 +1,106 @@
+"""Finds, at the speed of RE2, the few places in a file that deserve a closer look."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from threadbook.scan.escapes import Excerpt
+from threadbook.scan.hits import Span
+
+# A window is the stretch in which matches may begin. They may look this far to either side of it.
+_WINDOW = 512
+_MARGIN = 400
+_WORD_END = re.compile(rb"""[\s"',\x00]""")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How one kind of value is written.
+
+    `trigger` is an RE2 pattern that matches the undecoded bytes at or near each such value. `pattern`
+    is for `re` and sees decoded text; its last group to close is the value, which `accept` may turn
+    down. To keep a scan linear, nothing in `pattern` may fail after a repeat with no bound.
+    """
+
+    kind: str
+    label: str
+    trigger: str
+    pattern: str
+    accept: Callable[[re.Match[bytes]], bool]
+    plugin: str = ""
+    """The class in detect-secrets that knows this shape, if there is one."""
+
+    @cached_property
+    def _regex(self) -> re.Pattern[bytes]:
+        return re.compile(self.pattern.encode())
+
+    def matches(self, text: bytes) -> Iterator[re.Match[bytes]]:
+        return filter(self.accept, self._regex.finditer(text))
+
+
+def value_of(match: re.Match[bytes]) -> bytes:
+    return match[match.lastindex or 0]
+
+
+def _options() -> Any:
+    import re2
+
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1  # any bytes, valid UTF-8 or not
+    options.never_capture = True
+    options.log_errors = False
+    options.max_mem = 64 << 20  # a ceiling: when its automaton outgrows it, RE2 is 100 times slower
+    return options
+
+
+def compile_fast(pattern: str) -> Any:
+    """An RE2 pattern over bytes."""
+    import re2
+
+    return re2.compile(pattern.encode(), _options())
+
+
+class Prefilter:
+    """Runs each shape only near its trigger. Nothing is compiled before it is needed."""
+
+    def __init__(self, shapes: Sequence[Shape]) -> None:
+        self._shapes = shapes
+
+    @cached_property
+    def _any_trigger(self) -> Any:
+        return compile_fast("|".join(f"(?:{shape.trigger})" for shape in self._shapes))
+
+    @cached_property
+    def _each_trigger(self) -> Any:
+        import re2
+
+        triggers = re2.Set.SearchSet(_options())
+        for shape in self._shapes:
+            triggers.Add(shape.trigger.encode())
+        triggers.Compile()
+        return triggers
+
+    def candidates(self, data: bytes) -> Iterator[tuple[Span, bytes]]:
+        """Each accepted value, ranked by its shape's index, with all that the pattern matched.
+
+        One near the edge of a window may come twice.
+        """
+        position = 0
+        while position < len(data) and (trigger := self._any_trigger.search(data, position)):
+            word_end = _WORD_END.search(data, trigger.start() + _WINDOW)
+            position = word_end.start() if word_end else len(data)
+            yield from self._in_window(data, trigger.start(), position)
+
+    def _in_window(self, data: bytes, first: int, last: int) -> Iterator[tuple[Span, bytes]]:
+        start = max(0, first - _MARGIN)
+        word_end = _WORD_END.search(data, last + _MARGIN)
+        end = word_end.end() if word_end else len(data)
+        excerpt = Excerpt(data, start, end)
+        for rank in sorted(self._each_trigger.Match(data[first:end]) or ()):
+            for match in self._shapes[rank].matches(excerpt.text):
+                # A match that begins near a cut may lack the context that would have ruled it out.
+                if first - _MARGIN // 2 <= excerpt.source_offset(match.start()) <= last:
+                    left, right = map(excerpt.source_offset, match.span(match.lastindex or 0))
+                    yield Span(left, right, rank, value_of(match)), match[0]

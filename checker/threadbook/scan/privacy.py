@@ -1,0 +1,203 @@
+"""Finds personal data: cards, bank accounts, national ids, mail addresses and phone numbers."""
+
+import hashlib
+import re
+from collections.abc import Callable
+
+from threadbook.scan import checksums
+from threadbook.scan.hits import Hit, line_numbers, without_overlaps
+from threadbook.scan.prefilter import Prefilter, Shape, value_of
+from threadbook.scan.utf16 import with_wide_text
+
+CONTACT_KINDS = frozenset({"email", "phone"})
+
+# A number stands alone: it is no part of a word, a path, a decimal fraction or a longer number.
+_START = r"(?<![\w/#%+@$-])(?<!\w\.)(?<!\d[ ,:])"
+_END = r"(?![\w/@]|[.,:-]\d|-\w|\.[a-z])"
+_ISSUERS = re.compile(
+    r"4\d{15}|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}|3[47]\d{13}"
+    r"|(?:6011|64[4-9]\d|65\d\d|62\d\d|352[89]|35[3-8]\d)\d{12}|3(?:0[0-5]|[68]\d)\d{11}"
+)
+_IBAN_LENGTHS = {
+    15: "NO",
+    16: "BE",
+    18: "DK FI FO GL NL",
+    19: "MK SI",
+    20: "AT BA EE KZ LT LU XK",
+    21: "CH HR LI LV",
+    22: "BG BH CR DE GB GE IE ME RS VA",
+    23: "AE GI IL IQ",
+    24: "AD CZ ES MD PK RO SA SE SK TN VG",
+    25: "PT",
+    26: "IS TR",
+    27: "FR GR IT MC MR SM",
+    28: "AL AZ BY CY DO GT HU LB PL",
+    29: "BR EG PS QA UA",
+    30: "JO KW MU",
+    31: "MT",
+}
+_IBAN = "|".join(
+    rf"(?:{countries.replace(' ', '|')})\d\d(?: ?[A-Z0-9]){{{length - 4}}}"
+    for length, countries in _IBAN_LENGTHS.items()
+)
+_AN_ID = re.compile(
+    rb"(?i)(?:id|isbn|issn|doi|order|invoice|ticket|serial|part|sku|build|version|time|timestamp|ts|seed|size"
+    rb"|hash|tracking|ref|\bno)s?\W{1,5}$"
+)
+_NOBODY = re.compile(
+    rb"(?i)^(?:git|hg|root|ubuntu|ec2-user|user(?:name)?\d?|you|your[\w.-]*|name|e?mail|foo|test|someone"
+    rb"|first[\w.]*last\w*|mailer-daemon)@|no[_.-]?reply|do[_.-]?not[_.-]?reply"
+    rb"|[@.](?:example|domain|your[\w-]*|my-?(?:company|domain)|company|foo|bar|host|test|openssh|libssh)\.[\w.]+$"
+    rb"|\.(?:example|test|invalid|localhost|local|localdomain|internal|lan|gserviceaccount\.com|amazonaws\.com"
+    rb"|png|jpe?g|gif|svg|webp|avif|ico|pdf|js|mjs|ts|tsx|css|json|ya?ml|toml|txt|html?|md|py|rb|go|sh|tgz|gz|zip"
+    rb"|service|socket|timer|target|patch|lock)$|@(?:v?\d+[.x])"
+)
+_CALL = r"(?:phone|tel|telephone|telefon|mobile|cell|fax|whatsapp|call(?: [a-z]+)? (?:on|at))"
+
+
+def _compact(match: re.Match[bytes]) -> str:
+    return re.sub(r"[ .()/-]", "", value_of(match).decode()).upper()
+
+
+def _before(match: re.Match[bytes]) -> bytes:
+    return match.string[max(0, match.start() - 40) : match.start()]
+
+
+def _checked(check: Callable[[str], bool]) -> Callable[[re.Match[bytes]], bool]:
+    return lambda match: check(_compact(match))
+
+
+def _is_no_id(match: re.Match[bytes]) -> bool:
+    return not _AN_ID.search(_before(match))
+
+
+def _is_card(match: re.Match[bytes]) -> bool:
+    digits = _compact(match)
+    if not _ISSUERS.fullmatch(digits) or not checksums.luhn(digits):
+        return False
+    if re.search(rb"(?i)card|visa|amex|\bcc|\bpan\b", _before(match)):
+        return True
+    # One long number in ten passes Luhn's check, so those in code and data are left alone.
+    in_data = value_of(match).isdigit() and re.search(rb"""(?:[=\[(*]|":) ?$""", _before(match))
+    return _is_no_id(match) and not in_data
+
+
+def _is_email(match: re.Match[bytes]) -> bool:
+    in_url = re.search(rb"(?://\S*|\b(?:ssh|scp|sftp|rsync)(?: -\S+(?: \S+)?)* )$", _before(match))
+    return not in_url and not _NOBODY.search(value_of(match))
+
+
+def _is_phone(match: re.Match[bytes]) -> bool:
+    value = value_of(match)
+    digits = _compact(match).lstrip("+")
+    is_other = re.fullmatch(
+        rb"\d{4}-\d\d-\d\d.*|\+?\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}|\+\d{1,3}(?: 000)+", value
+    )
+    return 7 <= len(digits) <= 15 and len(set(digits)) > 2 and not is_other
+
+
+def _is_international_phone(match: re.Match[bytes]) -> bool:
+    digits = _compact(match)[1:]
+    if not _is_phone(match) or len(digits) < 10 or (digits[0] in "17" and len(digits) != 11):
+        return False
+    # At the start of a line, an unbroken number after a plus is a line of a diff.
+    return not (value_of(match)[1:].isdigit() and (len(digits) < 11 or _before(match).endswith(b"\n")))
+
+
+def _number(kind: str, label: str, pattern: str, accept: Callable[[re.Match[bytes]], bool]) -> Shape:
+    return Shape(kind, label, pattern, f"{_START}({pattern}){_END}", accept)
+
+
+def _named(kind: str, label: str, name: str, pattern: str, check: Callable[[str], bool] = bool) -> Shape:
+    """A number that counts only after its name."""
+    lead = rf"(?i:{name}(?:[ _]?(?:number|no|nr))?(?: is)?)[ .:=#*_\"'\\|]{{1,8}}"
+    return Shape(kind, label, rf"{lead}[\d(]", f"(?<![A-Za-z]){lead}({pattern}){_END}", _checked(check))
+
+
+_SSN = "a US Social Security number"
+_SHAPES = (
+    Shape("iban", "an IBAN", r"[A-Z]{2}\d\d ?[A-Z0-9]{4} ?\d", rf"\b({_IBAN})\b", _checked(checksums.iban)),
+    _number("card", "a payment card number", r"[2-6]\d{3}(?:[ -]\d{4}){3}", _is_card),
+    _number("card", "a payment card number", r"3\d{3}[ -]\d{6}[ -]\d{4,5}|[2-6]\d{13,15}", _is_card),
+    _named("bank", "a bank routing number", "(?:routing|aba)", r"\d{9}", checksums.routing_number),
+    _named("bank", "a bank sort code", "sort[ _]code", r"\d\d[ -]?\d\d[ -]?\d\d"),
+    _named("bank", "a bank account number", "(?:bank|checking|savings)[ _]account", r"\d{6,17}"),
+    _named("bank", "a bank account number", "account[ _](?:number|no)", r"\d{8,10}"),
+    _named("national-id", _SSN, "(?:ssn|social[ _]security)", r"\d{3}[ -]?\d\d[ -]?\d{4}"),
+    _number(
+        "national-id",
+        _SSN,
+        r"[0-8]\d\d-\d\d-\d{4}",
+        lambda match: _is_no_id(match) and not re.search(rb"^000|^666|-00-|0000$", value_of(match)),
+    ),
+    _number(
+        "national-id",
+        "a UK National Insurance number",
+        r"[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z] ?\d\d ?\d\d ?\d\d ?[A-D]",
+        _is_no_id,
+    ),
+    _named("national-id", "an NHS number", "nhs", r"\d{3}[ -]?\d{3}[ -]?\d{4}", checksums.nhs_number),
+    _named(
+        "national-id",
+        "a Canadian Social Insurance Number",
+        "(?:sin|social[ _]insurance)",
+        r"\d{3}[ -]?\d{3}[ -]?\d{3}",
+        checksums.luhn,
+    ),
+    _named("national-id", "a Dutch citizen service number", "bsn", r"\d{9}", checksums.dutch_bsn),
+    _number("national-id", "a Brazilian CPF", r"\d{3}\.\d{3}\.\d{3}-\d\d", _checked(checksums.brazilian_cpf)),
+    _number("national-id", "a Spanish DNI or NIE", r"[\dXYZ]\d{7}[A-Z]", _checked(checksums.spanish_dni)),
+    _number(
+        "national-id",
+        "a Chinese resident id",
+        r"[1-8]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{4}[\dX]",
+        _checked(checksums.chinese_resident_id),
+    ),
+    Shape(
+        "email",
+        "an email address",
+        r"\w@[A-Za-z0-9-]+\.[A-Za-z0-9]",
+        r"(?<![A-Za-z0-9.%+@/-])(?<![A-Za-z0-9]_)([A-Za-z0-9][\w.%+-]{0,63}+@(?:[A-Za-z0-9-]{1,63}+\.){1,6}"
+        r"(?:[a-z]{2,12}|[A-Z]{2,6}))(?![A-Za-z0-9@(-]|[._][A-Za-z0-9]|:[\w/~])",
+        _is_email,
+    ),
+    Shape(
+        "phone",
+        "a phone number",
+        r"\+[1-9][\d ().-]{8}",
+        rf"(?<![\w+=/)*-])(\+[1-9](?:[ .-]?\(\d{{1,4}}\)|[ .-]?\d){{5,14}}+){_END}",
+        _is_international_phone,
+    ),
+    _number(
+        "phone",
+        "a phone number",
+        r"(?:1[ -])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|[2-9]\d\d-\d{3}-|[2-9]\d\d\.\d{3}\.)\d{4}",
+        _is_no_id,
+    ),
+    _number("phone", "a phone number", r"0[17]\d{3} \d{3} ?\d{3}|020 [378]\d{3} \d{4}", _is_no_id),
+    Shape(
+        "phone",
+        "a phone number",
+        rf"(?i:{_CALL}(?:[ _]number)?(?: is)?)[ .:=*\"'\\|]+[\d(]",
+        rf"(?<![A-Za-z])(?i:{_CALL}(?:[ _]number)?(?: is)?)[ .:=*\"'|]{{1,8}}"
+        rf"(\(?\d(?:\)?[ ./-]?\d){{6,14}}+){_END}",
+        _is_phone,
+    ),
+)
+_PREFILTER = Prefilter(_SHAPES)
+
+
+def find_personal(data: bytes) -> list[Hit]:
+    """Every personal detail in `data`, in order and with no overlaps. Any bytes will do."""
+    return with_wide_text(_scan, data)
+
+
+def _scan(data: bytes) -> list[Hit]:
+    spans = without_overlaps(span for span, _ in _PREFILTER.candidates(data))
+    hits = []
+    for span, line in zip(spans, line_numbers(data, (span.start for span in spans)), strict=True):
+        shape = _SHAPES[span.rank]
+        hits.append(
+            Hit(shape.kind, shape.label, line, span.start, span.end, hashlib.sha256(span.value).hexdigest())
+        )
+    return hits

@@ -1,0 +1,74 @@
+"""Private key blocks, which span lines: as saved, quoted, indented, or escaped inside JSON."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from threadbook.scan.escapes import unescape
+from threadbook.scan.hits import Span
+from threadbook.scan.values import is_stand_in
+
+_NAME = r"(?:[A-Z0-9]{2,10} ){0,2}PRIVATE KEY(?: BLOCK)?"
+# What may stand between two lines of a block: line ends, quoting, comment marks, and the line
+# numbers that an agent's file viewer adds.
+_GAP = (
+    r"""(?:[\s>#*"',]|\\++[nrt"']|\\++(?=\s)|<br ?/?>|[+] |//? |(?<=\n)[+-](?=[A-Za-z0-9+/]{40}|-{5}END)"""
+    r"""|\d{1,6}(?:\t|\\++t|\xe2\x86\x92|\\++u2192)){0,200}+"""
+)
+_BASE64 = r"(?:[A-Za-z0-9+/=]|\\++/|\\++u00(?:2[bBfF]|3[dD]))"
+_FIELD = (
+    r"(?:Proc-Type|DEK-Info|Version|Comment|Encryption|Public-Lines|Private-Lines|Key-Derivation|Argon2-\w+)"
+)
+_SHORTEST_BODY = 40
+
+
+@cache
+def _grammar() -> tuple[re.Pattern[bytes], ...]:
+    patterns = (
+        rf"(?:-{{4,5}} ?)?BEGIN {_NAME}(?: ?-{{4,5}})?|PuTTY-User-Key-File-\d: [\w-]{{1,40}}",
+        rf"{_GAP}(?:{_FIELD}:|(?:<!-- ?)?pragma: )[^\n\\]{{0,200}}+",
+        rf"{_GAP}({_BASE64}++)",
+        rf"{_GAP}(?:(?:-{{4,5}} ?)?END {_NAME}(?: ?-{{4,5}})?|Private-MAC: [0-9a-f]{{1,64}})",
+    )
+    return tuple(re.compile(pattern.encode()) for pattern in patterns)
+
+
+def private_keys(data: bytes, rank: int) -> Iterator[Span]:
+    """Each block that has a body. Its value is the base64 alone, however the block is laid out."""
+    if b"PRIVATE KEY" not in data and b"PuTTY-User-Key" not in data:
+        return
+    position = 0
+    while header := _grammar()[0].search(data, position):
+        position, body = _read_block(data, header.end())
+        if len(body) >= _SHORTEST_BODY and not is_stand_in(body[:64]):
+            yield Span(header.start(), position, rank, body)
+
+
+def _read_block(data: bytes, position: int) -> tuple[int, bytes]:
+    _, field, line, footer = _grammar()
+    end = position
+    body: list[bytes] = []
+    short: list[re.Match[bytes]] = []  # the last line and a checksum are short, but so are words
+    while len(short) <= 2:
+        if closing := footer.match(data, position):
+            return closing.end(), b"".join(body + [unescape(piece[1]) for piece in short])
+        if skipped := field.match(data, position):
+            position = skipped.end()
+        elif piece := line.match(data, position):
+            position = piece.end()
+            short.append(piece)
+            if len(piece[1]) >= 24:
+                body += [unescape(piece[1]) for piece in short]
+                end, short = position, []
+        else:
+            break
+    if body and short and (short[0][1].endswith(b"=") or _ends_line(data, short[0].end(), short[0][1])):
+        return short[0].end(), b"".join([*body, unescape(short[0][1])])
+    return end, b"".join(body)
+
+
+def _ends_line(data: bytes, end: int, piece: bytes) -> bool:
+    """Whether a short `piece` is the last line of a block that lacks its footer, and not a word."""
+    return (
+        data[end : end + 1] in (b"", b"\n", b"\\", b'"') and not piece[1:].islower() and len(piece) % 4 == 0
+    )

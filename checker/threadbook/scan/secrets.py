@@ -1,0 +1,52 @@
+"""Finds credentials: a prefilter picks candidates, and the plugins of detect-secrets confirm them."""
+
+import hashlib
+
+from threadbook.scan.hits import Hit, Span, line_numbers, without_overlaps
+from threadbook.scan.passwords import CONTEXTS
+from threadbook.scan.pragma import allowed_spans
+from threadbook.scan.prefilter import Prefilter
+from threadbook.scan.private_keys import private_keys
+from threadbook.scan.providers import PROVIDERS
+from threadbook.scan.utf16 import with_wide_text
+
+_SHAPES = (*PROVIDERS, *CONTEXTS)
+_PREFILTER = Prefilter(_SHAPES)
+_KEY_BLOCK = -1  # outranks every shape, since its base64 may hold anything
+_CONTEXT = 120
+
+
+def find_secrets(data: bytes) -> list[Hit]:
+    """Every credential in `data`, in order and with no overlaps. Any bytes will do."""
+    return with_wide_text(_scan, data)
+
+
+def _scan(data: bytes) -> list[Hit]:
+    candidates = dict(_PREFILTER.candidates(data))
+    blocks = list(private_keys(data, _KEY_BLOCK))
+    if not candidates and not blocks:
+        return []
+    from threadbook.scan.plugins import confirms
+
+    confirmed = [span for span, matched in candidates.items() if confirms(_SHAPES[span.rank], matched)]
+    spans = without_overlaps(blocks + confirmed)
+    allowed = allowed_spans(data, spans)
+    lines = line_numbers(data, (span.start for span in spans))
+    return [_hit(data, span, line, span in allowed) for span, line in zip(spans, lines, strict=True)]
+
+
+def _hit(data: bytes, span: Span, line: int, allowed: bool) -> Hit:
+    from threadbook.scan.plugins import recorded_texts
+
+    if span.rank == _KEY_BLOCK:
+        kind, label, plugin = "private-key", "a private key", ""
+    else:
+        shape = _SHAPES[span.rank]
+        kind, label, plugin = shape.kind, shape.label, shape.plugin
+    before = data[max(0, span.start - _CONTEXT) : span.start].rpartition(b"\n")[2]
+    after = data[span.end : span.end + _CONTEXT].partition(b"\n")[0]
+    recorded = sorted(recorded_texts(kind, plugin, before, data[span.start : span.end], after))
+    texts = dict.fromkeys([span.value, *(text.encode() for text in recorded)])
+    hashes = tuple(hashlib.sha1(text, usedforsecurity=False).hexdigest() for text in texts)
+    digest = hashlib.sha256(span.value).hexdigest()
+    return Hit(kind, label, line, span.start, span.end, digest, allowed, hashes)

@@ -1,0 +1,102 @@
+"""Tells a value that could be a credential from a placeholder, a word or a piece of code."""
+
+import re
+from itertools import pairwise
+
+_STAND_IN = re.compile(
+    rb"(?i:example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)|x{5})"
+    rb"|(?<![A-Za-z])(?:your|Your|YOUR|dummy|DUMMY|fake|FAKE|sample|SAMPLE)(?:[_-]|[A-Z][a-z]{2})"
+    rb"|[_-](?:here|HERE)$|\.\.\.|\xe2\x80[\xa6\xa2]|\*\*\*"
+)
+_TEMPLATE = re.compile(
+    rb"\$[{(]|\{[{%]|#\{|%[({]|<[^<>]*>|^[<\[{(].*[>\]})]$|^\$+[A-Za-z_][a-z_0-9]*$|^\$+[A-Z_0-9]+$"
+    rb"|^\$env:|^%\w+%$|^\{\w*\}|^<[\w-]+$|(?i:xxx)"
+)
+_CODE = re.compile(
+    rb"^[$@&*]?[A-Za-z_][a-z_0-9]*(?:[A-Z][a-z0-9]+)*(?:(?:\.|::|->)[A-Za-z_][A-Za-z_]*\d{0,3})+(?:$|[(\[<])"
+    rb"|^[A-Za-z_]+\d{0,3}(?:[(\[]$|\(\)|\([a-z_.]+\)?$|\[[a-z_0-9]*\]$)|^[A-Z]+\d*(?:_[A-Z0-9]+)+$"
+    rb"|^(?:~|\.{1,2})?/[a-z.][\w.-]*(?:/|$)|^[A-Za-z]:\\|^[a-z][a-z0-9+]*://|^(?:arn|op|vault|env|file):"
+    rb"|^--?[a-z-]+$|^v?\d+(?:[.:/-]\d+)+$|^[\w./-]+\.(?:txt|json|ya?ml|pem|key|md|html?|env|conf)$"
+)
+_HASHED = re.compile(
+    rb"^\$(?:\d[a-z]?|y|apr1|argon2\w*|pbkdf2[\w-]*|scrypt)\$|^(?:pbkdf2|bcrypt|argon2|scrypt|sha\d+|md5)\w*[$:]"
+    rb"|^\{[A-Z0-9-]+\}|^ENC[\[(]|^SCRAM-|^md5[0-9a-f]{32}$"
+)
+_WORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NUMBER = re.compile(rb"\d+")
+_COUNTING = re.compile(rb"(?i)abcdef|123456|a1b2c3|abc123|deadbeef|(.)\1{7}")
+# A value made of these words alone describes a password instead of being one.
+_DESCRIBING = re.compile(
+    rb"(?:a|abc|access|admin|an|and|another|api|app|auth|bad|bar|baz|client|correct|current|database|db"
+    rb"|default|demo|dev|dummy|empty|encrypted|fake|false|foo|for|good|guest|hashed|hidden|incorrect"
+    rb"|insecure|invalid|is|key|local|login|long|masked|mock|my|mysql|name|new|nil|no|none|not|null|of"
+    rb"|old|optional|or|other|pass|passphrase|passwd|password|plain|postgres|proxy|pw|pwd|random|real"
+    rb"|redis|required|root|sample|secret|secure|server|some|string|strong|super|test|testing|text|the"
+    rb"|this|token|top|true|undefined|user|valid|value|very|word|wrong|your)+"
+)
+_NAMES_ITSELF = re.compile(
+    rb"(?i)pass(?:w|phrase)|secret|credential|token|(?:^|[_-])(?:my|pass|key)(?:$|[_-])"
+)
+_TECHNICAL = re.compile(
+    rb"(?i)(?:sha|md|aes|utf|base|rot|argon|pbkdf|pkcs|rsa|u?int|v|oauth)[_#-]?\d+[a-z-]*"
+)
+_MEASURE = re.compile(rb"\d+(?:[+-]\d*)?(?:-?[a-z]{2,}(?:-[a-z]+)*)")
+_HEX = re.compile(rb"[0-9a-f]+|[0-9A-F]+")
+UUID = re.compile(rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def is_stand_in(value: bytes) -> bool:
+    """Whether something in the shape of a provider's key only shows where a key would go."""
+    return bool(_STAND_IN.search(value)) or len(set(value[-20:])) < 5
+
+
+def is_placeholder(value: bytes) -> bool:
+    """Whether a password is a template's variable, a hash, or words like `my-secret-password`."""
+    if _STAND_IN.search(value) or _TEMPLATE.search(value) or _HASHED.search(value) or len(set(value)) < 3:
+        return True
+    letters = re.sub(rb"[\d_. -]", b"", value).lower()
+    counts = all(b"1234567890".startswith(number) or len(number) == 1 for number in _NUMBER.findall(value))
+    return counts and (not letters or (len(letters) < 40 and bool(_DESCRIBING.fullmatch(letters))))
+
+
+def looks_random(value: bytes) -> bool:
+    """Whether a generator made `value`, and nobody put it together from words."""
+    if _COUNTING.search(value) or is_stand_in(value):
+        return False
+    if is_hex(value) or UUID.fullmatch(value):
+        return not value.isdigit()
+    words = _WORD.findall(value)
+    in_words = sum(len(word) for word in words if _is_pronounceable(word))
+    return len(words) >= 3 and in_words < 0.6 * sum(map(len, words))
+
+
+def is_hex(value: bytes) -> bool:
+    return bool(_HEX.fullmatch(value))
+
+
+def _is_pronounceable(word: bytes) -> bool:
+    vowels = [letter in b"aeiouy" for letter in word.lower()]
+    turns = sum(left != right for left, right in pairwise(vowels))
+    return len(word) >= 3 and turns >= 0.35 * (len(word) - 1) and sum(vowels) >= 0.2 * len(word)
+
+
+def could_be_password(value: bytes, literal: bool) -> bool:
+    """Whether `value` could be somebody's password.
+
+    A plain word never is: stories and manuals are full of those. Several words run together count
+    only as a `literal`, which is a quoted value in an assignment or the value of a shell variable.
+    """
+    if not 6 <= len(value) <= 200 or is_placeholder(value) or _CODE.search(value):
+        return False
+    if _TECHNICAL.fullmatch(value) or _MEASURE.fullmatch(value) or not re.search(rb"[A-Za-z0-9]{2}", value):
+        return False
+    has_letter = bool(_WORD.search(value))
+    has_symbol = bool(re.search(rb"[!@#$%^&*+=?~]", value.rstrip(b"!?")))
+    if has_letter and (has_symbol or _NUMBER.search(value)):
+        return not (_NAMES_ITSELF.search(value) and re.fullmatch(rb"[a-z]+\d*(?:[_-][a-z]*\d*)+", value))
+    if not value.isascii() or _NAMES_ITSELF.search(value):
+        return False
+    if not has_letter:
+        return literal and value.isdigit()
+    mixed_case = not value.islower() and not value.isupper()
+    return (literal and len(value) >= 12) or (mixed_case and len(value) >= 10 and looks_random(value))
