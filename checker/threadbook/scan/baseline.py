@@ -64,7 +64,7 @@ class Baseline:
         real = {entry.hashed_secret for entry in entries if entry.is_secret}
         whole = {entry.hashed_secret for entry in entries}
         partial = {hashed for hit in hits for hashed in hit.baseline_hashes[1:]}
-        then = cache(original) if original else lambda: hits
+        then: Callable[[], list[Hit]] = cache(original or (lambda: hits))
         meant = {
             _meant_by(entry, then())
             for entry in entries

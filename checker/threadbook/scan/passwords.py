@@ -18,7 +18,11 @@ _TOLD = (
     r"(?: (?:is|was|will be)(?: (?:now|still|just|currently))?(?: (?:set|changed|reset) to)?|'s| to):?\s{1,3}"
 )
 _LABELLED = r" (?:for|of|to|on)(?: [\w@./'-]{1,40}){1,5}: {1,3}"
-_TEXT = r"(?:(?!\xe2\x80[\x93\x94\x98\x99\x9c\x9d]|</[a-z]|&[a-z_]{2,20}=|;[A-Za-z _]{2,20}=)[^\x00-\x20\x7f\"'`])"
+# An unquoted value ends at a dash, a curly quote, a closing tag or the next parameter.
+_TEXT = (
+    r"(?:(?!\xe2\x80[\x93\x94\x98\x99\x9c\x9d]|</[a-z]|&[a-z_]{2,20}=|;[A-Za-z _]{2,20}=)"
+    r"[^\x00-\x20\x7f\"'`])"
+)
 _VALUE = (
     r"""(?:"(?P<double>[^"\x00-\x20]{1,200}+)"|'(?P<single>[^'"\x00-\x20]{1,200}+)'"""
     r"""|`(?P<code>[^`"\x00-\x20]{1,200}+)`"""
@@ -86,7 +90,7 @@ CONTEXTS = (
         "password",
         "a password in a URL",
         r""":\\*/\\*/[^\s/:@"]*:[^\s/@"]+@""",
-        r"""://([^\s/:@"'<>]{0,100}+):([^\s/"`]{1,200})@(?=[\w\[$<{])""",
+        r"""://([^\s/:@"'<>]{0,100}+):([^\s/"`]{1,200})@[\w\[$<{]""",
         _is_url_password,
     ),
     Shape(
@@ -141,7 +145,8 @@ CONTEXTS = (
     Shape(
         "api-key",
         "an API key or token",
-        rf"""(?i:(?:key|key_base|secret|token)(?:{_ASSIGNED_TRIGGER}[>=]?| is:?))[ \t"'`*\\]*[\w+/~.\\-]{{16}}""",
+        rf"(?i:(?:key|key_base|secret|token)(?:{_ASSIGNED_TRIGGER}[>=]?| is:?))"
+        r"""[ \t"'`*\\]*[\w+/~.\\-]{16}""",
         f"(?i:{_KEY}(?:{_ASSIGNED}| is:? )){_TOKEN}",
         _is_named_key,
     ),

@@ -12,7 +12,7 @@ from threadbook.scan.utf16 import with_wide_text
 CONTACT_KINDS = frozenset({"email", "phone"})
 
 # A number stands alone: it is no part of a word, a path, a decimal fraction or a longer number.
-_START = r"(?<![\w/#%+@$-])(?<!\w\.)(?<!\d[ ,:])"
+_START = r"(?<![\w/#%+@$-])(?<!\w\.)(?<!\d[,:])"
 _END = r"(?![\w/@]|[.,:-]\d|-\w|\.[a-z])"
 _ISSUERS = re.compile(
     r"4\d{15}|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}|3[47]\d{13}"
@@ -41,8 +41,8 @@ _IBAN = "|".join(
     for length, countries in _IBAN_LENGTHS.items()
 )
 _AN_ID = re.compile(
-    rb"(?i)(?:id|isbn|issn|doi|order|invoice|ticket|serial|part|sku|build|version|time|timestamp|ts|seed|size"
-    rb"|hash|tracking|ref|\bno)s?\W{1,5}$"
+    rb"(?:(?<![A-Za-z])(?i:id|isbn|issn|doi|order|invoice|ticket|serial|part|sku|build|version|time|timestamp"
+    rb"|ts|seed|size|hash|tracking|ref)|[a-z]I[dD])s?(?: (?:no|number))?\W{1,5}$"
 )
 _NOBODY = re.compile(
     rb"(?i)^(?:git|hg|root|ubuntu|ec2-user|user(?:name)?\d?|you|your[\w.-]*|name|e?mail|foo|test|someone"
@@ -79,6 +79,7 @@ def _is_card(match: re.Match[bytes]) -> bool:
         return True
     # One long number in ten passes Luhn's check, so those in code and data are left alone.
     in_data = value_of(match).isdigit() and re.search(rb"""(?:[=\[(*]|":) ?$""", _before(match))
+    in_data = in_data or re.search(rb"(?<!\d)\d{4}[ -]$", _before(match))
     return _is_no_id(match) and not in_data
 
 
