@@ -1,0 +1,1 @@
+"""Markdown and YAML as people write them, parsed with their source lines."""

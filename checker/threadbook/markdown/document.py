@@ -1,0 +1,191 @@
+"""The outline of a Markdown text: front matter, headings, lines, list items and links."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+import pyromark
+
+from threadbook.errors import Unreadable
+from threadbook.markdown.plain_yaml import Yaml, load_yaml
+
+_PARSER = pyromark.Markdown(
+    options=pyromark.Options.ENABLE_WIKILINKS
+    | pyromark.Options.ENABLE_TASKLISTS
+    | pyromark.Options.ENABLE_TABLES
+)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(?![ \t]*\n)(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_OPENS_WITH_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*[\"']?\w[^:\n]{0,60}:(?:\s|$)")
+_INLINE = frozenset({"Emphasis", "Strong", "Link", "Image"})
+_HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+
+
+@dataclass(slots=True)
+class Heading:
+    text: str
+    level: int
+    line: int
+    last_line: int  # a heading that is underlined has two
+
+
+@dataclass(slots=True)
+class Line:
+    """One source line of running text, without its markup."""
+
+    text: str
+    line: int
+    listed: bool
+
+
+@dataclass(slots=True)
+class Item:
+    """A list item. `text` is its own, without the items under it; its lines span those too."""
+
+    text: str
+    line: int
+    last_line: int
+    depth: int
+    checked: bool | None = None
+
+
+@dataclass(slots=True)
+class Link:
+    target: str
+    line: int
+    wiki: bool
+
+
+@dataclass
+class Document:
+    lines: list[str]
+    body_line: int = 1  # the first line after the front matter
+    front: Yaml = field(default_factory=Yaml)
+    headings: list[Heading] = field(default_factory=list)
+    prose: list[Line] = field(default_factory=list)  # outside quotes, code and comments
+    items: list[Item] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    code: list[range] = field(default_factory=list)  # the lines of each code block
+    comments: list[range] = field(default_factory=list)
+
+    def is_literal(self, line: int) -> bool:
+        """Whether the line lies in a code block or a comment."""
+        return any(line in block for block in (*self.code, *self.comments))
+
+
+def parse(text: str) -> Document:
+    """Parse decoded text. Raises `Unreadable` for front matter that is not YAML."""
+    match = _FRONT_MATTER.match(text)
+    if not match or (match[1] and not _OPENS_WITH_KEY.match(match[1])):
+        return parse_body(text)
+    try:
+        front = load_yaml(match[1] or "", first_line=2, digits=6)
+    except Unreadable as error:
+        raise Unreadable(f"in the front matter, {error.message}", error.hint, error.line) from None
+    document = parse_body(text, match.end())
+    document.front = front
+    return document
+
+
+def parse_body(text: str, start: int = 0) -> Document:
+    """Parse `text` from `start` on, looking for no front matter. This cannot fail."""
+    document = Document(text.split("\n"), body_line=text.count("\n", 0, start) + 1)
+    if start == len(text) and not text.endswith("\n"):
+        document.body_line += 1
+    # A word processor puts a no-break space after `#` or `-` as readily as a plain one.
+    _Walker(document, text[start:].replace("\u00a0", " ")).walk()
+    return document
+
+
+class _Walker:
+    """Turns pyromark's events, whose ranges are byte offsets, into a `Document`."""
+
+    def __init__(self, document: Document, body: str) -> None:
+        self.document = document
+        self.body = body
+        self.starts = list(accumulate(len(line) + 1 for line in body.encode().split(b"\n")))
+        self.pieces: list[str] = []
+        self.offset = 0
+        self.open_items: list[Item] = []
+        self.heading: Heading | None = None
+        self.quotes = 0
+        self.in_code = False
+        self.html: list[str] = []
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self.starts, offset) + self.document.body_line
+
+    def lines_of(self, span: Any) -> range:
+        first, last = self.line_at(span["start"]), self.line_at(max(span["start"], span["end"] - 1))
+        while last > first and not self.document.lines[last - 1].strip():
+            last -= 1
+        return range(first, last + 1)
+
+    def walk(self) -> None:
+        events: Any = _PARSER.events_with_range(self.body)
+        for event, span in events:
+            if isinstance(event, str):
+                self.end_line()
+                continue
+            ((name, value),) = event.items()
+            if name in ("Text", "Code"):
+                if not self.in_code:
+                    if not self.pieces:
+                        self.offset = span["start"]
+                    self.pieces.append(value)
+            elif name in ("Start", "End"):
+                tag, detail = (value, None) if isinstance(value, str) else next(iter(value.items()))
+                if tag not in _INLINE:
+                    self.end_line()
+                if name == "Start":
+                    self.start(tag, detail, span)
+                else:
+                    self.end(tag, span)
+            elif name == "Html":
+                self.html.append(value)
+            elif name == "TaskListMarker" and self.open_items:
+                self.open_items[-1].checked = value
+
+    def end_line(self) -> None:
+        if not self.pieces:
+            return
+        text = "".join(self.pieces).strip()
+        self.pieces.clear()
+        holder = self.heading or (self.open_items[-1] if self.open_items else None)
+        if holder:
+            holder.text = f"{holder.text} {text}" if holder.text else text
+        if text and not self.heading and not self.quotes:
+            self.document.prose.append(Line(text, self.line_at(self.offset), bool(self.open_items)))
+
+    def start(self, tag: str, detail: Any, span: Any) -> None:
+        if tag == "Heading" and not self.quotes:
+            lines = self.lines_of(span)
+            self.heading = Heading("", int(detail["level"][1]), lines[0], lines[-1])
+            self.document.headings.append(self.heading)
+        elif tag == "Item":
+            lines = self.lines_of(span)
+            self.open_items.append(Item("", lines[0], lines[-1], len(self.open_items)))
+            self.document.items.append(self.open_items[-1])
+        elif tag in ("Link", "Image") and detail["link_type"] != "Email":
+            wiki = isinstance(detail["link_type"], dict)
+            self.document.links.append(Link(detail["dest_url"], self.line_at(span["start"]), wiki))
+        elif tag == "CodeBlock":
+            self.in_code = True
+            self.document.code.append(self.lines_of(span))
+        elif tag == "BlockQuote":
+            self.quotes += 1
+
+    def end(self, tag: str, span: Any) -> None:
+        if tag == "Heading":
+            self.heading = None
+        elif tag == "Item":
+            self.open_items.pop()
+        elif tag == "CodeBlock":
+            self.in_code = False
+        elif tag == "BlockQuote":
+            self.quotes -= 1
+        elif tag == "HtmlBlock":
+            if not _HTML_COMMENT.sub("", "".join(self.html)).strip():
+                self.document.comments.append(self.lines_of(span))
+            self.html.clear()

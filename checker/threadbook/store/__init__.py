@@ -1,0 +1,1 @@
+"""Keeping bytes safely on disk."""
