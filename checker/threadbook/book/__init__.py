@@ -1,0 +1,1 @@
+"""What a book is: its files in one snapshot, its config, its kinds and its records."""

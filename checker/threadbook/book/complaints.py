@@ -1,0 +1,88 @@
+"""What a JSON Schema finds wrong with a value, said in plain words."""
+
+import difflib
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+_TYPES = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "a set of `name: value` lines",
+    "null": "empty",
+}
+_BOUNDS = {
+    "minimum": "must be at least {}",
+    "maximum": "must be at most {}",
+    "exclusiveMinimum": "must be more than {}",
+    "exclusiveMaximum": "must be less than {}",
+    "multipleOf": "must be a multiple of {}",
+    "minLength": "must be at least {} characters long",
+    "maxLength": "must be at most {} characters long",
+    "minItems": "must list at least {}",
+    "maxItems": "must list at most {}",
+    "minProperties": "must have at least {} parts",
+    "maxProperties": "must have at most {} parts",
+    "pattern": "must fit the pattern `{}`",
+    "format": "must be a valid {}",
+    "const": "must be `{}`",
+    "uniqueItems": "lists something twice",
+    "contains": "lacks an item that it must list",
+}
+
+
+def either(words: Iterable[object], last: str = "or") -> str:
+    *others, final = [str(word) for word in words] or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is probably a misspelling of."""
+    by_case = {choice.casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(word.casefold(), by_case, n=1, cutoff=0.7)
+    return by_case[close[0]] if close else None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A hint for a word that is none of the choices."""
+    choices = list(choices)
+    close = nearest(word, choices)
+    return f"Did you mean `{close}`?" if close else f"The choices are {either(sorted(choices), 'and')}."
+
+
+def complaint(error: "ValidationError") -> str:
+    """What the value should be, as the rest of a sentence that begins with the value's name."""
+    keyword = str(error.validator)
+    demand: Any = error.validator_value
+    if keyword in ("minLength", "minItems", "minProperties") and not error.instance:
+        return "is empty"
+    if keyword == "type":
+        allowed = [demand] if isinstance(demand, str) else demand
+        wanted = either(_TYPES[name] for name in allowed if name != "null" or len(allowed) == 1)
+        return f"must be {wanted}{_but_is(error.instance)}"
+    if keyword == "enum":
+        return f"must be {either(f'`{_shown(choice)}`' for choice in demand)}{_but_is(error.instance)}"
+    if keyword in _BOUNDS:
+        return _BOUNDS[keyword].format(_shown(demand))
+    if keyword in ("not", "None"):
+        return "is not allowed here"
+    return "has none of the forms that are allowed"
+
+
+def _shown(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _but_is(value: Any) -> str:
+    """Quotes only short values, and those whole: the half of a secret could not be masked."""
+    if value is None:
+        return ", but is empty"
+    if isinstance(value, list | dict) or len(_shown(value)) > 24:
+        return ""
+    return f", not `{_shown(value)}`"

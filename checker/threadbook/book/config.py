@@ -1,0 +1,170 @@
+"""A book's settings, and which kind each path has under them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, Literal
+
+from threadbook.book.complaints import suggest
+from threadbook.book.config_files import (
+    ROOT_DOMAIN,
+    ConfigError,
+    Settings,
+    domain_settings,
+    merge,
+    read_settings,
+)
+from threadbook.book.globs import Glob, fold
+from threadbook.book.kinds import Kind, names
+from threadbook.book.snapshot import Snapshot, join
+
+CONFIG_NAME = "threadbook.yml"
+WAIVERS_NAME = ".threadbook/waivers.yml"
+BASELINE_NAME = ".secrets.baseline"
+LANDMARKS = (("agents.md", "claude.md", "gemini.md"), ("state.md",), ("rules.md",))
+
+Severity = Literal["error", "warning", "off"]
+SEVERITIES: tuple[Severity, ...] = ("off", "warning", "error")  # from lax to strict
+
+_NOT_INHERITED = ("glob", "new", "description", "like")
+_README = re.compile(r"readme(\.[^/]*)?")
+_ANSWERS = re.compile(r"\.copier-answers(\.threadbook)?\.yml")
+
+
+def looks_like_book(file_names: Iterable[str]) -> bool:
+    """Whether a folder with no config is a book: it has two of a bootstrap, a state and rules."""
+    present = {name.lower() for name in file_names}
+    return sum(not present.isdisjoint(group) for group in LANDMARKS) >= 2
+
+
+def load_config(snapshot: Snapshot, root: str, seen: list[str] | None = None) -> "Config":
+    """The config of the book at `root`: a folder with a final slash, or empty for the top."""
+    seen = [] if seen is None else seen
+    if snapshot.stat(root + CONFIG_NAME) is None:
+        return Config(root, domain_settings(ROOT_DOMAIN))
+    settings = read_settings(snapshot, root + CONFIG_NAME, seen)
+    return Config(root, settings, tuple(seen))
+
+
+class Config:
+    def __init__(self, root: str, settings: Settings, sources: tuple[str, ...] = ()) -> None:
+        self.root = root
+        self.settings = settings
+        self.sources = sources  # the files of the repository that it was read from
+        self.path = root + CONFIG_NAME
+        folder = join(root, settings["book_dir"])
+        if folder is None or not f"{folder}/".startswith(root):
+            raise self._fault("`book_dir` lies outside this file's folder", "Name a folder under it, or `.`.")
+        self.folder = "" if folder == "." else folder + "/"
+        self.kinds = {name: self._kind(name) for name in settings["kinds"]}
+        history = settings.get("history") or {}
+        self.trunk: str | None = history.get("trunk")
+        self.since: str | None = history.get("since")
+        self._check_references()
+        self._kind_by_path: dict[str, Kind | None] = {}
+
+    def severity(self, rule: str, default: Severity) -> Severity:
+        severity: Severity = self.option(rule, "severity", default)
+        return severity
+
+    def option(self, rule: str, name: str, default: Any) -> Any:
+        return self.settings.get("rules", {}).get(rule, {}).get(name, default)
+
+    @property
+    def budget(self) -> int:
+        budget: int = self.settings["context"]["budget"]
+        return budget
+
+    @cached_property
+    def owners(self) -> dict[str, tuple[str, ...]]:
+        """Each agent's paths as the config writes them, by the agent's name in lower case."""
+        listed = self.settings.get("owners") or {}
+        return {agent.casefold(): names(paths) for agent, paths in listed.items() if paths is not None}
+
+    def owns(self, agent: str, path: str) -> bool:
+        patterns = [form for own in self.owners[agent] for form in (own, own.rstrip("/") + "/")]
+        return any(self.glob(pattern).matches(fold(path)) for pattern in patterns)
+
+    def glob(self, pattern: str) -> Glob:
+        return Glob.parse(self.root if pattern.startswith("/") else self.folder, pattern)
+
+    def kind_of(self, path: str) -> Kind | None:
+        if path not in self._kind_by_path:
+            self._kind_by_path[path] = self._match(fold(path))
+        return self._kind_by_path[path]
+
+    def protects(self, path: str) -> bool:
+        kind = self.kind_of(path)
+        return kind is not None and kind.category == "append-only"
+
+    def is_answers_file(self, path: str) -> bool:
+        return path.startswith(self.root) and bool(_ANSWERS.fullmatch(path, len(self.root)))
+
+    def claims(self, path: str) -> bool:
+        """Whether a file is the book's: it has a kind, or lies among those that have."""
+        folded = fold(path)
+        if self.kind_of(path) or folded.startswith(self._folders):
+            return True
+        if not path.startswith(self.root) or "/" in (name := folded[len(fold(self.root)) :]):
+            return False
+        return name.startswith(".") or name.endswith(".md") or bool(_README.fullmatch(name))
+
+    @cached_property
+    def _folders(self) -> tuple[str, ...]:
+        folders = {glob.fixed for glob, _ in self._globs if glob.wild}
+        folders |= {fold(self.folder), fold(self.folder) + "scratch/"}
+        return tuple(folder for folder in folders if len(folder) > len(self.root))
+
+    @cached_property
+    def _globs(self) -> list[tuple[Glob, Kind]]:
+        """The most specific first. Of equal ones, the kind that is derived or defined last wins."""
+        pairs = [(glob, kind) for kind in reversed(self.kinds.values()) for glob in kind.globs]
+        pairs += [(Glob(fold(path), ()), self.kinds["config"]) for path in self.sources]
+        return sorted(pairs, key=lambda pair: (pair[0].specificity, len(pair[1].lineage)), reverse=True)
+
+    def _match(self, folded: str) -> Kind | None:
+        for glob, kind in self._globs:
+            if glob.matches(folded):
+                parts = folded[len(glob.fixed) :].split("/")
+                aside = any(part.startswith(".") for part in parts) or _README.fullmatch(parts[-1])
+                return None if aside else kind
+        return None
+
+    def _kind(self, name: str) -> Kind:
+        lineage = tuple(self._lineage(name))
+        settings: Settings = {}
+        for ancestor in reversed(lineage):
+            inherited = {key: value for key, value in settings.items() if key not in _NOT_INHERITED}
+            settings = merge(inherited, self.settings["kinds"][ancestor])
+        if "glob" not in settings:
+            known = [other for other, own in self.settings["kinds"].items() if "glob" in own]
+            hint = "A new kind needs one, such as `glob: notes/*.md`. To change a kind, use its name. "
+            raise self._fault(f"the kind `{name}` has no `glob`", hint + suggest(name, known))
+        return Kind(lineage, tuple(self.glob(pattern) for pattern in names(settings["glob"])), settings)
+
+    def _lineage(self, name: str) -> Iterator[str]:
+        listed = self.settings["kinds"]
+        seen = [name]
+        yield name
+        while parent := listed[seen[-1]].get("like"):
+            if parent in seen:
+                raise self._fault(f"the kind `{name}` ends up `like` itself", "Take one `like` out.")
+            if parent not in listed:
+                raise self._fault(
+                    f"`{seen[-1]}` is like `{parent}`, which is no kind", suggest(parent, listed)
+                )
+            seen.append(parent)
+            yield parent
+
+    def _check_references(self) -> None:
+        loaded = [line["kind"] for line in self.settings["context"].get("load", [])]
+        published = [kind.settings["publish"] for kind in self.kinds.values() if kind.settings.get("publish")]
+        for key, name in [*(("context.load", n) for n in loaded), *(("publish", n) for n in published)]:
+            if name not in self.kinds:
+                raise self._fault(f"`{key}` names `{name}`, which is no kind", suggest(name, self.kinds))
+        if self.since is not None and not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", self.since):
+            hint = "A name or a short id can come to mean another commit. `git rev-parse` prints a full one."
+            raise self._fault("`history.since` is not a full commit id", hint)
+
+    def _fault(self, message: str, hint: str) -> ConfigError:
+        return ConfigError(self.path, None, message, hint)

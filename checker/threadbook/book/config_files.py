@@ -1,0 +1,165 @@
+"""Reading `threadbook.yml` and the domain files that it extends into one map of settings."""
+
+import copy
+import json
+import posixpath
+from functools import cache, lru_cache
+from typing import Any
+
+from threadbook.book.complaints import complaint, suggest
+from threadbook.book.snapshot import Snapshot, follow, join
+from threadbook.data import domain_names, schemas_dir
+from threadbook.errors import ThreadbookError, Unreadable
+from threadbook.markdown.plain_yaml import Trail, Yaml, load_yaml
+from threadbook.text import decode
+
+FORMAT = 1
+ROOT_DOMAIN = "general"
+MAX_BYTES = 1 << 20
+
+Settings = dict[str, Any]
+
+
+class ConfigError(ThreadbookError):
+    """A config file is wrong. The message begins with its path."""
+
+    def __init__(self, path: str, line: int | None, message: str, hint: str) -> None:
+        super().__init__(f"{path}:{line}: {message}" if line else f"{path}: {message}", hint)
+
+
+def merge(under: Settings, over: Settings) -> Settings:
+    """Maps merge; lists, plain values and null replace."""
+    merged = dict(under)
+    for key, value in over.items():
+        both_maps = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merge(merged[key], value) if both_maps else value
+    return merged
+
+
+@cache
+def domain_settings(name: str) -> Settings:
+    """A shipped domain, merged over all that it extends."""
+    own: Settings = load_yaml((schemas_dir() / "domains" / f"{name}.yml").read_text("utf-8")).value
+    return own if name == ROOT_DOMAIN else _layer(domain_settings(own.get("extends", ROOT_DOMAIN)), own)
+
+
+def read_yaml(snapshot: Snapshot, path: str) -> Yaml:
+    try:
+        source = follow(snapshot, path)
+        if snapshot.size(source) > MAX_BYTES:
+            raise Unreadable(f"it is larger than {MAX_BYTES:,} bytes", "Make it smaller.")
+        return _parsed(snapshot.read(source))
+    except Unreadable as error:
+        raise ConfigError(path, error.line, error.message, error.hint) from None
+
+
+def read_settings(snapshot: Snapshot, path: str, seen: list[str]) -> Settings:
+    """The file at `path`, merged over all that it extends. Each path that is tried is added to `seen`."""
+    seen.append(path)
+    document = read_yaml(snapshot, path)
+    own = _tidied(document.value)
+    if fault := _fault_in(json.dumps(own)):
+        raise ConfigError(path, document.line_of(fault[0]), *fault[1:])
+    folder = posixpath.dirname(path)
+    for name, kind in (own.get("kinds") or {}).items():
+        if kind and kind.get("schema"):
+            line = document.line_of(("kinds", name, "schema"))
+            kind["schema"] = _schema_address(snapshot, path, line, kind["schema"])
+
+    parent = own.get("extends", ROOT_DOMAIN)
+    line = document.line_of(("extends",))
+    if parent.lower() in domain_names():
+        return _layer(domain_settings(parent.lower()), own)
+    if "/" not in parent and not parent.lower().endswith((".yml", ".yaml")):
+        raise ConfigError(path, line, f"there is no domain `{parent}`", suggest(parent, domain_names()))
+    target = join(folder, parent)
+    if target in seen:
+        raise ConfigError(path, line, "`extends` leads round in a circle", "Let one file extend a domain.")
+    if target is None or snapshot.stat(target) is None:
+        seen.extend([target] if target else [])
+        hint = "Name a file in this repository that git does not ignore, relative to this one."
+        raise ConfigError(path, line, f"`extends` names {parent}, which is not there", hint)
+    return _layer(read_settings(snapshot, target, seen), own)
+
+
+@lru_cache(maxsize=64)
+def _parsed(data: bytes) -> Yaml:
+    return load_yaml(decode(data))
+
+
+def _layer(under: Settings, own: Settings) -> Settings:
+    """`merge`, except that a key with nothing under it changes nothing, and the two forms of a rule mix."""
+    own = {key: value for key, value in own.items() if value is not None}
+    own["rules"] = {
+        name: value if isinstance(value, dict) else {"severity": value}
+        for name, value in own.get("rules", {}).items()
+    }
+    # A removed kind has no files, but its settings stay for the kinds that are like it.
+    removed = {"glob": None, "new": None}
+    own["kinds"] = {name: removed if kind is None else kind for name, kind in own.get("kinds", {}).items()}
+    return merge(under, own)
+
+
+def _tidied(value: Any) -> Any:
+    """A copy, with the words that people capitalise or put in curly quotes spelt as the schema has them."""
+    own: Any = copy.deepcopy({} if value is None else value)
+
+    def tidy(holder: Any, key: str, *, lower: bool = True) -> None:
+        if isinstance(holder, dict) and isinstance(holder.get(key), str):
+            word = holder[key].strip().strip("“”‘’„")
+            holder[key] = word.lower() if lower else word
+
+    def parts(key: str) -> dict[str, Any]:
+        return own[key] if isinstance(own, dict) and isinstance(own.get(key), dict) else {}
+
+    for key in ("extends", "book_dir"):
+        tidy(own, key, lower=False)
+    tidy(own, "tokenizer")
+    tidy(parts("history"), "trunk", lower=False)
+    tidy(parts("history"), "since")
+    for name, setting in parts("rules").items():
+        tidy(parts("rules"), name)
+        tidy(setting, "severity")
+    for kind in parts("kinds").values():
+        tidy(kind, "category")
+        tidy(kind, "glob", lower=False)
+    return own
+
+
+@lru_cache(maxsize=64)
+def _fault_in(as_json: str) -> tuple[Trail, str, str] | None:
+    own = json.loads(as_json)
+    if not isinstance(own, dict):
+        return (), "it must be a set of `name: value` lines", "Begin with `format: 1`."
+    if isinstance(own.get("format"), int) and own["format"] > FORMAT:
+        message = f"this book has format {own['format']}, and this Threadbook reads format {FORMAT}"
+        return ("format",), message, "Install a newer Threadbook."
+
+    from jsonschema import Draft202012Validator
+
+    schema = json.loads((schemas_dir() / "config.json").read_text("utf-8"))
+    for error in Draft202012Validator(schema).iter_errors(own):
+        trail = tuple(error.absolute_path)
+        part: Any = error.schema
+        given: Any = error.instance
+        name = ".".join(map(str, trail))
+        if error.validator == "additionalProperties":
+            key = next(key for key in given if key not in part["properties"])
+            message = f"unknown key `{key}`" + (f" under `{name}`" if name else "")
+            return (*trail, key), message, suggest(key, part["properties"])
+        if error.validator == "required":
+            missing = next(key for key in part["required"] if key not in given)
+            return trail, f"`{name}` lacks `{missing}`", "Add it."
+        return trail, f"`{name}` {complaint(error)}", part.get("description", "Correct that line.")
+    return None
+
+
+def _schema_address(snapshot: Snapshot, path: str, line: int | None, name: str) -> str:
+    shipped = sorted(file.name for file in (schemas_dir() / "records").glob("*.json"))
+    if name in shipped:
+        return name
+    target = join(posixpath.dirname(path), name)
+    if target is None or snapshot.stat(target) is None:
+        hint = "Name a JSON file in this repository, relative to this one, or a shipped schema. "
+        raise ConfigError(path, line, f"the schema {name} is not there", hint + suggest(name, shipped))
+    return "/" + target

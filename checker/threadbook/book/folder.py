@@ -1,0 +1,61 @@
+"""A snapshot of a folder that is in no git repository."""
+
+import os
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+
+from threadbook.book.snapshot import File, content_id, on_disk, to_text
+from threadbook.errors import Unreadable
+
+
+def read_from_disk(location: Path) -> bytes:
+    """A file's bytes or a symlink's target, as git would store them."""
+    try:
+        return os.fsencode(location.readlink()) if location.is_symlink() else location.read_bytes()
+    except OSError as error:
+        raise Unreadable(f"it cannot be read: {error.strerror}", "Check its permissions.") from None
+
+
+class Folder:
+    """Leaves out what the folder's own `.gitignore` names, as git would."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+
+    @cached_property
+    def _paths(self) -> frozenset[str]:
+        from pathspec import GitIgnoreSpec
+
+        listed = self.top / ".gitignore"
+        lines = to_text(read_from_disk(listed)).splitlines() if listed.is_file() else []
+        try:
+            ignored = GitIgnoreSpec.from_lines([".git", *lines])
+        except ValueError:  # git skips a malformed pattern; here more files are checked instead
+            ignored = GitIgnoreSpec.from_lines([".git"])
+        found = set()
+        folders = [""]
+        while folders:
+            folder = folders.pop()
+            for entry in os.scandir(on_disk(self.top, folder)):
+                path = folder + to_text(os.fsencode(entry.name))
+                if entry.is_dir(follow_symlinks=False):
+                    if not ignored.match_file(path + "/"):
+                        folders.append(path + "/")
+                elif (entry.is_symlink() or entry.is_file()) and not ignored.match_file(path):
+                    found.add(path)
+        return frozenset(found)
+
+    def paths(self) -> Collection[str]:
+        return self._paths
+
+    def stat(self, path: str) -> File | None:
+        if path not in self._paths:
+            return None
+        return File("link" if on_disk(self.top, path).is_symlink() else "file", content_id(self.read(path)))
+
+    def size(self, path: str) -> int:
+        return on_disk(self.top, path).lstat().st_size
+
+    def read(self, path: str) -> bytes:
+        return read_from_disk(on_disk(self.top, path))

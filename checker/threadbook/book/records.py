@@ -1,0 +1,215 @@
+"""The one reader that turns a record into a title, fields and sections."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from threadbook.book.kinds import Kind, Progress
+from threadbook.markdown.document import Document, Heading, Item, Line
+from threadbook.markdown.names import key_of
+
+SHORT_SECTION = 200  # characters
+
+_LABEL = re.compile(r"([^:：]{1,40}?)\s*(?:::?(?=\s|$)|：)\s*(.*)")
+_TIGHT_LABEL = re.compile(r"([^:：]{1,40}?):(?!//)(.+)")
+_DECORATED = re.compile(r"(?:\d+(?:\.\d+)*[.)]?\s+)?(.+?)(?:\s*[(（].*|\s+[-–—]\s.*|\s*[:：].*)?")
+_LABEL_LEVEL = 7  # a line such as `**Context**: …` opens a section below every heading's level
+
+
+class Vocabulary(NamedTuple):
+    """The keys of the sections and the fields that a kind's schemas speak of."""
+
+    sections: frozenset[str] = frozenset()
+    fields: frozenset[str] = frozenset()
+
+
+@dataclass(slots=True)
+class Field:
+    name: str
+    value: Any
+    line: int
+
+
+@dataclass
+class Section:
+    key: str
+    heading: str
+    line: int
+    body: range  # its lines, with those of the sections under it
+    lead: str = ""  # what follows the colon in `## Status: Active`
+
+
+@dataclass
+class Record:
+    path: str
+    kind: Kind
+    document: Document
+    title: str | None = None
+    title_line: int | None = None
+    sections: list[Section] = field(default_factory=list)  # a key may come twice
+    fields: dict[str, list[Field]] = field(default_factory=dict)  # every mention, in the file's order
+
+    def mention(self, key: str) -> Field | None:
+        """In an append-only record the last mention wins, so that an addendum can change it."""
+        mentions = self.fields.get(key)
+        if not mentions:
+            return None
+        filled = [mention for mention in mentions if mention.value != ""] or mentions
+        return filled[-1 if self.kind.category == "append-only" else 0]
+
+    @property
+    def progress(self) -> Progress:
+        status = self.mention("status")
+        return self.kind.progress(str(status.value) if status else "")
+
+    def items(self, key: str) -> list[Item]:
+        items = self.document.items
+        spans = [section.body for section in self.sections if section.key == key]
+        return [item for span in spans for item in _within(items, span)]
+
+    def prose(self, section: Section) -> list[Line]:
+        return _within(self.document.prose, section.body)
+
+    def text(self, lines: range) -> str:
+        """The source of these lines, without comments."""
+        kept = (number for number in lines if number not in self._commented)
+        return "\n".join(self.document.lines[number - 1] for number in kept).strip()
+
+    @cached_property
+    def _commented(self) -> frozenset[int]:
+        return frozenset(line for block in self.document.comments for line in block)
+
+    def as_json(self) -> dict[str, Any]:
+        """What schemas judge and `show` prints. Source lines are kept aside."""
+        sections: dict[str, dict[str, Any]] = {}
+        for section in self.sections:
+            joined = sections.setdefault(section.key, {"heading": section.heading, "text": "", "items": []})
+            joined["text"] = "\n".join(filter(None, (joined["text"], section.lead, self.text(section.body))))
+            joined["items"] += [item.text for item in _within(self.document.items, section.body)]
+        return {
+            "path": self.path,
+            "kind": self.kind.name,
+            **({"title": self.title} if self.title else {}),
+            "fields": {key: mention.value for key in self.fields if (mention := self.mention(key))},
+            "sections": sections,
+            "text": self.text(range(self.document.body_line, len(self.document.lines) + 1)),
+        }
+
+
+def read_record(path: str, kind: Kind, document: Document, vocabulary: Vocabulary) -> Record:
+    record = Record(path, kind, document)
+    known = kind.vocabulary | vocabulary.sections | vocabulary.fields | {"status", "supersedes"}
+    mentions = list(_front_matter(document))
+    headings = list(document.headings)
+    if headings and _is_title(headings, kind, known):
+        first = headings.pop(0)
+        record.title, record.title_line = first.text or None, first.line
+    for mention in mentions:
+        key = key_of(mention.name)
+        if mention.value != "" and (key == "title" or (key == "name" and not record.title)):
+            record.title, record.title_line = str(mention.value), mention.line
+
+    record.sections = _sections(record, headings, known, vocabulary.sections)
+    in_body = [*_labelled_lines(record, headings, known), *_short_sections(record, known)]
+    for mention in (*mentions, *sorted(in_body, key=lambda mention: mention.line)):
+        if key := kind.key(mention.name):
+            record.fields.setdefault(key, []).append(mention)
+    return record
+
+
+def _within(things: list[Any], lines: range) -> list[Any]:
+    first, stop = (
+        bisect_left(things, edge, key=lambda thing: thing.line) for edge in (lines.start, lines.stop)
+    )
+    return things[first:stop]
+
+
+def _front_matter(document: Document) -> Iterator[Field]:
+    if isinstance(document.front.value, dict):
+        for name, value in document.front.value.items():
+            yield Field(name, "" if value is None else value, document.front.line_of((name,)) or 1)
+
+
+def _is_title(headings: list[Heading], kind: Kind, known: frozenset[str]) -> bool:
+    """The first heading is the title, unless it names a section and stands no higher than the others."""
+    first, *others = headings
+    if first.level == 1 and all(other.level > 1 for other in others):
+        return True
+    return _section_key(first.text, kind, known) not in known
+
+
+def _section_key(heading: str, kind: Kind, known: frozenset[str]) -> str:
+    """`2. Context (as of May)` is the section `context` if the kind has one."""
+    key = kind.key(heading)
+    if key not in known and (bare := _DECORATED.fullmatch(heading)) and kind.key(bare[1]) in known:
+        return kind.key(bare[1])
+    return key
+
+
+def _sections(
+    record: Record, headings: list[Heading], known: frozenset[str], wanted: frozenset[str]
+) -> list[Section]:
+    kind, document = record.kind, record.document
+    starts = [(heading, _section_key(heading.text, kind, known)) for heading in headings]
+    as_labels = wanted - {key for _, key in starts}
+    for line in document.prose if as_labels else ():
+        if not line.listed and (label := _label(line.text, kind, known)) and kind.key(label[0]) in as_labels:
+            starts.append((Heading(line.text, _LABEL_LEVEL, line.line, line.line), kind.key(label[0])))
+    starts.sort(key=lambda start: start[0].line)
+
+    sections = []
+    unclosed: list[tuple[int, Section]] = []
+    for heading, key in starts:
+        # A known section ends another known one at any level, so that facts never count twice.
+        while unclosed and (
+            unclosed[-1][0] >= heading.level or (key in known and any(s.key in known for _, s in unclosed))
+        ):
+            ended = unclosed.pop()[1]
+            ended.body = range(ended.body.start, heading.line)
+        label = _label(heading.text, kind, known) if key in known else None
+        name, lead = label if label and kind.key(label[0]) == key else (heading.text, "")
+        section = Section(
+            key, name, heading.line, range(heading.last_line + 1, len(document.lines) + 1), lead
+        )
+        unclosed.append((heading.level, section))
+        if key:
+            sections.append(section)
+    return sections
+
+
+def _label(text: str, kind: Kind, known: frozenset[str]) -> tuple[str, str] | None:
+    """The two halves of `Status: active`."""
+    if ":" not in text[:48] and "：" not in text[:48]:
+        return None
+    if (match := _LABEL.fullmatch(text)) and (len(match[1].split()) <= 3 or kind.key(match[1]) in known):
+        return match[1], match[2]
+    if (match := _TIGHT_LABEL.fullmatch(text)) and kind.key(match[1]) in known:
+        return match[1], match[2]
+    return None
+
+
+def _labelled_lines(record: Record, headings: list[Heading], known: frozenset[str]) -> Iterator[Field]:
+    """Above the first section any label is a field. Further down only a known one is, outside lists."""
+    header_end = headings[0].line if headings else len(record.document.lines) + 1
+    for line in record.document.prose:
+        label = _label(line.text, record.kind, known)
+        if label and (line.line < header_end or (not line.listed and record.kind.key(label[0]) in known)):
+            yield Field(*label, line.line)
+
+
+def _short_sections(record: Record, known: frozenset[str]) -> Iterator[Field]:
+    for section in record.sections:
+        lines = record.prose(section)
+        if section.lead:
+            yield Field(section.key, section.lead, section.line)
+        elif lines and (section.key in ("status", "supersedes") or _is_short(lines)):
+            label = _label(lines[0].text, record.kind, known)
+            if not label or record.kind.key(label[0]) != section.key:
+                yield Field(section.key, lines[0].text, lines[0].line)
+
+
+def _is_short(lines: list[Line]) -> bool:
+    return len(lines) == 1 and not lines[0].listed and len(lines[0].text) <= SHORT_SECTION

@@ -1,0 +1,116 @@
+"""The files of a repository at one moment: the working tree, the index, a commit or a proposed edit."""
+
+import os
+import posixpath
+from collections.abc import Callable, Collection, Mapping
+from hashlib import sha1
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+from threadbook.errors import Unreadable
+
+MAX_LINKS = 16
+
+Mode = Literal["file", "link", "submodule"]
+
+
+class File(NamedTuple):
+    mode: Mode
+    blob: str  # equal ids mean equal content
+
+
+class Change(NamedTuple):
+    old: File | None
+    new: File | None
+
+
+class Snapshot(Protocol):
+    """Paths are relative to the repository's root, with forward slashes."""
+
+    def paths(self) -> Collection[str]: ...
+
+    def stat(self, path: str) -> File | None: ...
+
+    def size(self, path: str) -> int: ...
+
+    def read(self, path: str) -> bytes:
+        """The file's bytes; for a symlink, its target."""
+
+
+class Overlay:
+    """A snapshot with some files written anew or, for None, deleted."""
+
+    def __init__(self, under: Snapshot, files: Mapping[str, bytes | None]) -> None:
+        self.under = under
+        self.files = files
+
+    def paths(self) -> Collection[str]:
+        return {path for path in (*self.under.paths(), *self.files) if self.files.get(path, b"") is not None}
+
+    def stat(self, path: str) -> File | None:
+        if path not in self.files:
+            return self.under.stat(path)
+        data = self.files[path]
+        return None if data is None else File("file", content_id(data))
+
+    def size(self, path: str) -> int:
+        return len(self.read(path)) if path in self.files else self.under.size(path)
+
+    def read(self, path: str) -> bytes:
+        return self.files[path] or b"" if path in self.files else self.under.read(path)
+
+
+def content_id(data: bytes) -> str:
+    """The id that a SHA-1 repository gives to a blob."""
+    return sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def to_text(name: bytes) -> str:
+    """A path as git stores it, whatever the locale. Bytes that are not UTF-8 survive the round trip."""
+    return name.decode("utf-8", "surrogateescape")
+
+
+def on_disk(top: Path, path: str) -> Path:
+    return top / os.fsdecode(to_bytes(path))
+
+
+def join(folder: str, relative: str) -> str | None:
+    """`relative` as seen from `folder`, or None if that leaves the repository."""
+    relative = relative.replace("\\", "/")
+    if relative.startswith(("/", "~")) or relative[1:3] == ":/":
+        return None
+    path = posixpath.normpath(posixpath.join(folder, relative))
+    return None if path == ".." or path.startswith("../") else path
+
+
+def follow(snapshot: Snapshot, path: str) -> str:
+    """The regular file that `path` is or links to, without ever leaving the snapshot."""
+    hint = "Replace the link with the file itself."
+    for _ in range(MAX_LINKS):
+        file = snapshot.stat(path)
+        if file is None:
+            raise Unreadable("it is a symlink to a file that git does not have", hint)
+        if file.mode == "file":
+            return path
+        if file.mode == "submodule":
+            raise Unreadable("it is a repository of its own", "Move its files into this repository.")
+        target = join(posixpath.dirname(path), to_text(snapshot.read(path)))
+        if target is None:
+            raise Unreadable("it is a symlink out of the repository", hint)
+        path = target
+    raise Unreadable("it is a symlink that leads round in a circle", hint)
+
+
+def compare(old: Snapshot | None, new: Snapshot, wanted: Callable[[str], bool]) -> dict[str, Change]:
+    """The wanted paths that differ between two snapshots."""
+    changes = {}
+    for path in sorted({*(old.paths() if old else ()), *new.paths()}):
+        if wanted(path):
+            change = Change(old.stat(path) if old else None, new.stat(path))
+            if change.old != change.new:
+                changes[path] = change
+    return changes

@@ -1,0 +1,41 @@
+"""The findings that a person has accepted, each with a reason."""
+
+import json
+from dataclasses import asdict, dataclass
+
+from threadbook.book.config import WAIVERS_NAME
+from threadbook.book.config_files import ConfigError, read_yaml
+from threadbook.book.snapshot import Snapshot
+
+HEADER = "# Findings that a person has accepted. `threadbook waive` adds one; delete one to get it back.\n"
+
+
+@dataclass(frozen=True)
+class Waiver:
+    id: str
+    rule: str
+    path: str
+    reason: str
+
+    def as_yaml(self) -> str:
+        """One line, so that the waivers of two branches merge without mixing."""
+        return f"- {json.dumps(asdict(self), ensure_ascii=not (self.reason + self.path).isprintable())}\n"
+
+
+def load_waivers(snapshot: Snapshot, root: str) -> dict[str, tuple[Waiver, int | None]]:
+    """Each waiver and its line, by the id of its finding."""
+    path = root + WAIVERS_NAME
+    if snapshot.stat(path) is None:
+        return {}
+    document = read_yaml(snapshot, path)
+    hint = "Delete that part, and add the waiver with `threadbook waive ID --reason TEXT`."
+    if not isinstance(document.value or [], list):
+        raise ConfigError(path, None, "it must be a list of waivers", hint)
+    waivers = {}
+    for index, item in enumerate(document.value or []):
+        line = document.line_of((index,))
+        if not isinstance(item, dict) or not item.get("id") or not str(item.get("reason") or "").strip():
+            raise ConfigError(path, line, "a waiver needs an `id` and a `reason`", hint)
+        waiver = Waiver(*(str(item.get(key) or "") for key in ("id", "rule", "path", "reason")))
+        waivers[waiver.id] = (waiver, line)
+    return waivers
