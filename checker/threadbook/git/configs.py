@@ -1,0 +1,77 @@
+"""The config that was in force at each commit."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from threadbook.book.config import CONFIG_NAME, LANDMARKS, Config, load_config, looks_like_book
+from threadbook.book.snapshot import Change, File
+from threadbook.errors import ThreadbookError
+from threadbook.git.log import Logged
+from threadbook.git.objects import Objects
+from threadbook.git.snapshots import Revision
+
+
+class Standing(NamedTuple):
+    is_book: bool
+    config: Config | None  # the last valid one; None before the first
+
+
+class PastConfigs:
+    def __init__(self, objects: Objects, root: str) -> None:
+        self.objects = objects
+        self.root = root
+        self._at: dict[str, Standing] = {}
+        self._watched = {root + CONFIG_NAME}
+        self._landmarks = {(root + name).lower() for group in LANDMARKS for name in group}
+        self._loaded: dict[tuple[tuple[str, File | None], ...], Config] = {}
+
+    def follow(self, logged: Logged) -> Standing:
+        """Like `at`, but cheap for a commit that leaves the config alone. Parents come first."""
+        if logged.commit not in self._at:
+            before = self.at(logged.parents[0]) if logged.parents else Standing(False, None)
+            if logged.parents and not self._may_change(logged.changes[0]):
+                self._at[logged.commit] = before
+            else:
+                is_book, config = self._read(logged.commit)
+                self._at[logged.commit] = Standing(is_book, config or before.config)
+        return self._at[logged.commit]
+
+    def at(self, commit: str) -> Standing:
+        if commit not in self._at:
+            is_book, config = self._read(commit)
+            self._at[commit] = Standing(is_book, config or self._last_valid(commit))
+        return self._at[commit]
+
+    def _may_change(self, changes: Mapping[str, Change]) -> bool:
+        return any(
+            path in self._watched or (None in change and path.lower() in self._landmarks)
+            for path, change in changes.items()
+        )
+
+    def _read(self, commit: str) -> Standing:
+        revision = Revision(self.objects, commit)
+        names = revision.listing(self.root.rstrip("/"))
+        if CONFIG_NAME not in names and not looks_like_book(names):
+            return Standing(False, None)
+        for files, config in self._loaded.items():
+            if all(revision.stat(path) == file for path, file in files):
+                return Standing(True, config)
+        tried: list[str] = []
+        try:
+            config = load_config(revision, self.root, tried)
+        except ThreadbookError:
+            return Standing(True, None)
+        finally:
+            self._watched.update(tried)
+        self._loaded[tuple((path, revision.stat(path)) for path in (config.path, *tried))] = config
+        return Standing(True, config)
+
+    def _last_valid(self, commit: str) -> Config | None:
+        listed = self.objects.repository.run(
+            "rev-list", "--first-parent", commit, "--", *sorted(self._watched)
+        )
+        for earlier in listed.decode().split():
+            parent = self.objects.repository.commit_id(f"{earlier}^")
+            if parent and (config := self._read(parent).config):
+                return config
+        return None

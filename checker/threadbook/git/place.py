@@ -1,0 +1,115 @@
+"""Finding the book that a command is about, and opening its snapshots."""
+
+import os
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from threadbook.book.config import CONFIG_NAME, load_config, looks_like_book
+from threadbook.book.contents import Book
+from threadbook.book.folder import Folder
+from threadbook.book.snapshot import Overlay, Snapshot, on_disk, to_text
+from threadbook.errors import ThreadbookError
+from threadbook.git.objects import Objects
+from threadbook.git.repository import Repository
+from threadbook.git.snapshots import Index, Revision, WorkingTree
+
+
+class Place:
+    """Where a book lies. As a context manager, it ends its git processes on the way out."""
+
+    def __init__(self, start: Path) -> None:
+        if not start.is_dir():
+            raise ThreadbookError(f"{start} is not a folder", "Name the folder of a book.")
+        self.start = start.resolve()
+        self.repository = Repository.find(self.start)
+        self.objects = Objects(self.repository) if self.repository else None
+        try:
+            self.folder = self._nearest_book()
+        except BaseException:
+            self.close()
+            raise
+        self.top = self.repository.top if self.repository else self.folder
+        self.root = self._prefix(self.folder, self.top)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self.objects:
+            self.objects.close()
+
+    def disk(self, path: str) -> Path:
+        return on_disk(self.top, path)
+
+    def path_of(self, given: str | Path) -> str:
+        """A path that a user typed: relative to where they stand or, as reports print it, to the top."""
+        for base in (self.start, self.top, self.folder):
+            location = Path(os.path.normpath(base / given))
+            location = location.parent.resolve() / location.name
+            if os.path.lexists(location) and location.is_relative_to(self.top):
+                return self._prefix(location, self.top).rstrip("/")
+        raise ThreadbookError(f"there is no {given} in this repository", "Check the spelling of the path.")
+
+    def working_book(self) -> Book:
+        if not self.objects:
+            return self._book(Folder(self.top))
+        tree = WorkingTree(self.objects, always=[self.root + CONFIG_NAME])
+        book = self._book(tree)
+        tree.prepare(filter(book.config.claims, tree.loose))
+        return book
+
+    def staged_book(self) -> Book:
+        if not self.objects:
+            raise ThreadbookError("--staged needs a git repository, and there is none", "Run `git init`.")
+        index = Index(self.objects)
+        path, head = self.root + CONFIG_NAME, self.objects.repository.head
+        if (
+            index.stat(path)
+            or (head and Revision(self.objects, head).stat(path))
+            or not self.disk(path).is_file()
+        ):
+            return self._book(index)
+        # A config that git does not hold yet, or ignores, is still the only one that there is.
+        working = self.working_book()
+        files = {source: working.snapshot.read(source) for source in working.config.sources}
+        return Book(Overlay(index, files), working.config)
+
+    def book_at(self, revision: str) -> Book:
+        commit = self.repository.commit_id(revision) if self.repository else None
+        if not (self.objects and commit):
+            raise ThreadbookError(
+                f"there is no commit `{revision}`", "`git log --oneline` lists the commits."
+            )
+        return self._book(Revision(self.objects, commit))
+
+    def _book(self, snapshot: Snapshot) -> Book:
+        return Book(snapshot, load_config(snapshot, self.root))
+
+    def _nearest_book(self) -> Path:
+        top = self.repository.top if self.repository else None
+        folders = [f for f in (self.start, *self.start.parents) if top is None or f.is_relative_to(top)]
+        for folder in folders:
+            if os.path.lexists(folder / CONFIG_NAME):
+                return folder
+            if (folder / "threadbook.yaml").is_file():
+                raise ThreadbookError(
+                    f"{folder / 'threadbook.yaml'} is not read", f"Rename it to {CONFIG_NAME}."
+                )
+        for folder in folders:
+            if os.access(folder, os.R_OK) and looks_like_book(entry.name for entry in folder.iterdir()):
+                return folder
+        if top and self.objects and (head := self.objects.repository.head):
+            for folder in folders:  # a book whose files were just deleted is still one
+                names = Revision(self.objects, head).listing(self._prefix(folder, top).rstrip("/"))
+                if CONFIG_NAME in names or looks_like_book(names):
+                    return folder
+        hint = "Make one with `threadbook init`, or name its folder: `threadbook -C DIR check`."
+        raise ThreadbookError(f"there is no book in {self.start} or above it", hint)
+
+    @staticmethod
+    def _prefix(folder: Path, top: Path) -> str:
+        return "".join(to_text(os.fsencode(part)) + "/" for part in folder.relative_to(top).parts)

@@ -1,0 +1,114 @@
+"""Finding a repository and running git in it, with the same result under any config and locale."""
+
+import os
+import subprocess
+from functools import cached_property
+from pathlib import Path
+
+from threadbook.book.snapshot import to_bytes, to_text
+from threadbook.errors import ThreadbookError
+
+_PINNED = {
+    "LC_ALL": "C",
+    "GIT_NO_REPLACE_OBJECTS": "1",  # `git replace` and grafts can hide a rewrite
+    "GIT_GRAFT_FILE": "",
+    "GIT_NO_LAZY_FETCH": "1",  # a partial clone would go online for old blobs
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+_DROPPED = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_FLUSH", "GIT_DIFF_OPTS")
+_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "core.safecrlf=false")
+
+
+class GitError(ThreadbookError):
+    """Git itself failed."""
+
+
+class Repository:
+    def __init__(self, top: Path, git_dir: Path, common_dir: Path, env: dict[str, str]) -> None:
+        self.top = top
+        self.git_dir = git_dir
+        self.common_dir = common_dir  # shared by all worktrees
+        self.env = env
+
+    @classmethod
+    def find(cls, start: Path) -> "Repository | None":
+        """The repository whose working tree holds `start`. None if there is none, or git is missing."""
+        env = {name: value for name, value in os.environ.items() if name not in _DROPPED} | _PINNED
+        if "GIT_WORK_TREE" not in env:
+            # A hook in a worktree gets GIT_DIR, and with it git takes any subfolder for the top.
+            env.pop("GIT_DIR", None)
+        argv = [*_GIT, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"]
+        try:
+            done = subprocess.run(argv, cwd=start, env=env, capture_output=True, check=False)
+        except FileNotFoundError:
+            return None
+        if b"not a git repository" in done.stderr:
+            return None
+        if done.returncode:
+            raise _failure("rev-parse", done.stderr)
+        top, git_dir, common = ((start / os.fsdecode(line)).resolve() for line in done.stdout.splitlines())
+        if "GIT_WORK_TREE" in env:
+            env |= {"GIT_WORK_TREE": str(top), "GIT_DIR": str(git_dir)}
+        return cls(top, git_dir, common, env)
+
+    def start(self, *args: str) -> "subprocess.Popen[bytes]":
+        pipe = subprocess.PIPE
+        argv = [*_GIT, *(os.fsdecode(to_bytes(arg)) for arg in args)]
+        return subprocess.Popen(argv, cwd=self.top, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe)
+
+    def run(self, *args: str, feed: bytes = b"") -> bytes:
+        with self.start(*args) as process:
+            output, errors = process.communicate(feed)
+        if process.returncode:
+            raise _failure(args[0], errors)
+        return output
+
+    def ask(self, *args: str) -> str | None:
+        """A short answer, or None where git says no by failing."""
+        try:
+            return to_text(self.run(*args)).rstrip("\n")
+        except GitError:
+            return None
+
+    def names(self, *args: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return to_text(self.run(*args)).split("\0")[:-1]
+
+    def commit_id(self, revision: str) -> str | None:
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def merge_bases(self, one: str, *others: str) -> list[str]:
+        """The newest commits that `one` shares with a merge of `others`."""
+        return (self.ask("merge-base", "--all", one, *others) or "").split()
+
+    def setting(self, name: str) -> str | None:
+        return self.ask("config", "--get", name)
+
+    @cached_property
+    def head(self) -> str | None:
+        """None before the first commit."""
+        return self.commit_id("HEAD")
+
+    @cached_property
+    def next_parents(self) -> tuple[str, ...]:
+        """The parents of the commit that would be made now."""
+        merging = self.git_dir / "MERGE_HEAD"
+        others = merging.read_text("ascii").split() if merging.is_file() else []
+        return (self.head, *(self.commit_id(other) or other for other in others)) if self.head else ()
+
+    @property
+    def is_squashing(self) -> bool:
+        return (self.git_dir / "SQUASH_MSG").is_file()
+
+    @cached_property
+    def shallow_ends(self) -> frozenset[str]:
+        """The commits whose parents a shallow clone leaves out."""
+        listed = self.common_dir / "shallow"
+        return frozenset(listed.read_text("ascii").split() if listed.is_file() else ())
+
+
+def _failure(command: str, stderr: bytes) -> GitError:
+    said = "\n".join(line for line in to_text(stderr).strip().splitlines() if not line.startswith("hint:"))
+    return GitError(f"`git {command}` failed: {said}", "Mend what git names, and run the command again.")

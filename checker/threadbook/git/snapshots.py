@@ -1,0 +1,193 @@
+"""A commit, the index and the working tree, each as a `Snapshot`."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import cached_property, partial
+
+from threadbook.book.folder import read_from_disk
+from threadbook.book.snapshot import File, Mode, content_id, on_disk, to_bytes, to_text
+from threadbook.errors import ThreadbookError
+from threadbook.git.objects import Objects
+
+_EMPTY_BLOBS = ("e69de29bb2d1d643", "473a0f4c3be8a936")  # how they begin under SHA-1 and SHA-256
+_MODES: dict[str, Mode] = {"120000": "link", "160000": "submodule"}
+
+
+def file_of(mode: str, blob: str) -> File | None:
+    """A file as git lists it. Whether it is executable makes no difference here."""
+    return None if mode == "000000" else File(_MODES.get(mode, "file"), blob)
+
+
+class _Stored:
+    objects: Objects
+
+    def stat(self, path: str) -> File | None:
+        raise NotImplementedError
+
+    def size(self, path: str) -> int:
+        return self.objects.size(self._blob(path))
+
+    def read(self, path: str) -> bytes:
+        return self.objects.read(self._blob(path))
+
+    def _blob(self, path: str) -> str:
+        file = self.stat(path)
+        if file is None:
+            raise KeyError(path)
+        return file.blob
+
+
+class Revision(_Stored):
+    """Looks single paths up in tree objects, so that a glance at a commit starts no process."""
+
+    def __init__(self, objects: Objects, commit: str) -> None:
+        self.objects = objects
+        self.commit = commit
+        self._trees: dict[str, dict[str, tuple[str, str]]] = {}
+        self._files: dict[str, File | None] | None = None
+
+    def paths(self) -> Collection[str]:
+        if self._files is None:
+            self._files = {}
+            for row in self.objects.repository.names("ls-tree", "-r", "-z", "--full-tree", self.commit):
+                facts, path = row.split("\t", 1)
+                self._files[path] = file_of(facts[:6], facts.rpartition(" ")[2])
+        return self._files.keys()
+
+    def stat(self, path: str) -> File | None:
+        if self._files is not None:
+            return self._files.get(path)
+        folder, _, name = path.rpartition("/")
+        mode, blob = self.listing(folder).get(name, ("40000", ""))
+        return None if mode == "40000" else file_of(mode, blob)
+
+    def listing(self, folder: str) -> dict[str, tuple[str, str]]:
+        """The mode and the id of each name in a folder, which has no final slash."""
+        if folder not in self._trees:
+            if folder:
+                parent, _, name = folder.rpartition("/")
+                mode, tree = self.listing(parent).get(name, ("", ""))
+            else:
+                mode, tree = "40000", self.objects.read(self.commit)[5 : 5 + len(self.commit)].decode()
+            data = self.objects.read(tree) if mode == "40000" else b""
+            rows = re.findall(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.commit) // 2), data, re.DOTALL)
+            self._trees[folder] = {to_text(name): (bits.decode(), blob.hex()) for bits, name, blob in rows}
+        return self._trees[folder]
+
+
+class _Listed(_Stored):
+    """What `git ls-files` knows."""
+
+    def __init__(self, objects: Objects) -> None:
+        self.objects = objects
+        self.repository = objects.repository
+        self.files: dict[str, File | None] = {}
+        self.unmerged: set[str] = set()
+        self.unwatched: dict[str, str] = {}  # `assume-unchanged` and `skip-worktree`, with git's tag
+        for row in self.repository.names("ls-files", "-z", "--stage", "-v"):
+            facts, path = row.split("\t", 1)
+            tag, mode, blob, stage = facts.split()
+            self.files[path] = file_of(mode, blob)
+            if stage != "0":
+                self.unmerged.add(path)
+            elif tag != "H":
+                self.unwatched[path] = tag
+
+    def paths(self) -> Collection[str]:
+        return self.files.keys()
+
+    def stat(self, path: str) -> File | None:
+        return self.files.get(path)
+
+
+class Index(_Listed):
+    """The next commit."""
+
+    def __init__(self, objects: Objects) -> None:
+        super().__init__(objects)
+        if self.unmerged:
+            message = f"{min(self.unmerged)} has a merge conflict, so there is no next commit to check"
+            raise ThreadbookError(message, "Resolve it and `git add` it, or check without --staged.")
+        if any(file and file.blob.startswith(_EMPTY_BLOBS) for file in self.files.values()):
+            # `git add --intent-to-add` lists an empty file that the commit will not have.
+            for path in self.repository.names("diff-files", "-z", "--name-only", "--diff-filter=A"):
+                del self.files[path]
+
+
+class WorkingTree(_Listed):
+    """The files on disk that git does not ignore. Only those that differ from the index are read there."""
+
+    def __init__(self, objects: Objects, always: Iterable[str] = ()) -> None:
+        """`always` names files that count even if git ignores them."""
+        super().__init__(objects)
+        self.top = self.repository.top
+        others = self.repository.names("ls-files", "-z", "--others", "--exclude-standard")
+        others += [path for path in always if on_disk(self.top, path).is_file()]
+        rows = self.repository.names("diff-files", "-z", "--name-status", "--ignore-submodules")
+        changed = dict(zip(rows[1::2], rows[::2], strict=True))
+        self.loose = {*changed, *self.unwatched, *self.unmerged, *(path.rstrip("/") for path in others)}
+        for path in list(self.loose):
+            location = on_disk(self.top, path)
+            if location.is_symlink() or location.is_file():
+                gone = changed.get(path) == "D"  # it lies behind a folder that became a symlink
+            elif f"{path}/" in others:
+                gone = False
+                self.loose.remove(path)
+                self.files[path] = File("submodule", "")
+            else:
+                gone = self.unwatched.get(path, "").upper() != "S"  # a sparse checkout leaves it out
+                self.loose.remove(path)
+            if gone:
+                self.files.pop(path, None)
+                self.loose.discard(path)
+            else:
+                self.files.setdefault(path, None)
+        self._hashed: set[str] = set()
+
+    def prepare(self, paths: Iterable[str]) -> None:
+        """Give the changed ones of these files their blob ids, in one process, as `git add` would."""
+        regular = []
+        for path in sorted(self.loose.intersection(paths) - self._hashed):
+            self._hashed.add(path)
+            if on_disk(self.top, path).is_symlink():
+                self._note(path, File("link", self._link_id(path)))
+            else:
+                regular.append(path)
+        if regular:
+            feed = b"".join(_quoted(path) + b"\n" for path in regular)
+            blobs = self.repository.run("hash-object", "--stdin-paths", feed=feed).decode().split()
+            for path, blob in zip(regular, blobs, strict=True):
+                # Without symlink support, git checks a link out as a file that holds the target.
+                indexed = self.files[path]
+                self._note(path, indexed if indexed and indexed.blob == blob else File("file", blob))
+
+    def stat(self, path: str) -> File | None:
+        if path in self.loose and path not in self._hashed:
+            self.prepare([path])
+        return self.files.get(path)
+
+    def size(self, path: str) -> int:
+        return on_disk(self.top, path).lstat().st_size if path in self.loose else super().size(path)
+
+    def read(self, path: str) -> bytes:
+        return read_from_disk(on_disk(self.top, path)) if path in self.loose else super().read(path)
+
+    def _note(self, path: str, file: File) -> None:
+        if file == self.files[path]:
+            self.loose.remove(path)
+        else:
+            self.files[path] = file
+            self.objects.unstored[file.blob] = partial(self.read, path)
+
+    def _link_id(self, path: str) -> str:
+        if self._is_sha1:
+            return content_id(self.read(path))
+        return self.repository.run("hash-object", "--stdin", feed=self.read(path)).decode().strip()
+
+    @cached_property
+    def _is_sha1(self) -> bool:
+        return self.repository.setting("extensions.objectFormat") in (None, "sha1")
+
+
+def _quoted(path: str) -> bytes:
+    return b'"%s"' % re.sub(rb'["\\\x00-\x1f]', lambda match: b"\\%03o" % match[0][0], to_bytes(path))

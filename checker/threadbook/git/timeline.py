@@ -1,0 +1,194 @@
+"""The steps that one check judges: commits, and the pending change as the last of them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from threadbook.book.config import Config
+from threadbook.book.contents import Book
+from threadbook.book.snapshot import Change, compare
+from threadbook.errors import ThreadbookError
+from threadbook.git.configs import PastConfigs
+from threadbook.git.log import read_log
+from threadbook.git.messages import Author, Message, next_author, parse_commit
+from threadbook.git.objects import Objects
+from threadbook.git.snapshots import Revision
+
+_TRACED_FROM = 4  # versions of one file; fewer are cheaper to read than to prove
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a check is asked to judge. With nothing set: the working tree and the whole history."""
+
+    staged: bool = False
+    base: str | None = None
+    before: str | None = None
+    message: Message | None = None  # of the staged commit
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    commit: str | None  # None for the pending change
+    parents: tuple[str, ...]
+    changes: tuple[Mapping[str, Change], ...]  # against each parent; a first commit has one too
+    judges: tuple[Config, ...]  # each parent's config: nobody switches off their own check
+    config: Config  # its own
+    creates_book: bool = False
+
+
+class Timeline:
+    def __init__(self, objects: Objects, book: Book, scope: Scope) -> None:
+        self.objects = objects
+        self.repository = objects.repository
+        self.book = book
+        self.scope = scope
+        self.configs = PastConfigs(objects, book.config.root)
+        self.parents = self.repository.next_parents
+        self.base = self._named_base()
+        self._revisions: dict[str, Revision] = {}
+        self._commits: dict[str, tuple[Message, Author, int]] = {}
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.scope.staged and self.base is None
+
+    @cached_property
+    def base_config(self) -> Config | None:
+        return self.configs.at(self.base).config if self.base else None
+
+    @cached_property
+    def forks(self) -> list[str]:
+        """The merge bases with the commit that `--base` or `--before` names."""
+        return self.repository.merge_bases(self.base, *self.parents) if self.base and self.parents else []
+
+    @cached_property
+    def start(self) -> str | None:
+        """What the change under review started from: the merge base, or else HEAD."""
+        return self.forks[0] if self.forks else self.repository.head
+
+    @cached_property
+    def cut_off(self) -> list[str]:
+        """The commits that the check leaves out, with all their ancestors."""
+        if self.scope.staged and not self.base:
+            return list(self.parents)
+        if self.base:
+            return [self.base]
+        since = self.book.config.since
+        if since is None or self.repository.commit_id(since):
+            return [since] if since else []
+        if self.repository.shallow_ends:
+            return []  # the walk reaches the end of the clone, and that is reported
+        message = f"{self.book.config.path}: `history.since` names {since}, which is no commit here"
+        raise ThreadbookError(message, "Name the last commit from before the book, or take the line out.")
+
+    @cached_property
+    def commits(self) -> list[Step]:
+        """The commits that the check is about, parents first."""
+        return [] if self.cut_off == list(self.parents) else self.read(self.parents, self.cut_off)
+
+    @cached_property
+    def pending(self) -> Step:
+        standings = [self.configs.at(parent) for parent in self.parents]
+        judges = tuple(standing.config or self.first_config for standing in standings) or (self.book.config,)
+        changes = tuple(self.changes_since(parent) for parent in self.parents or (None,))
+        creates = not any(standing.is_book for standing in standings)
+        return Step(None, self.parents, changes, judges, self.book.config, creates)
+
+    @cached_property
+    def first_config(self) -> Config:
+        """The config that judges the commits from before the book."""
+        for step in self.commits:
+            if step.commit and (config := self.configs.at(step.commit).config):
+                return config
+        return self.book.config
+
+    def read(self, tips: Sequence[str], without: Sequence[str] = ()) -> list[Step]:
+        root = self.book.config.root
+        paths = [root, *self.book.config.sources] if root else []
+        log = read_log(self.repository, tips, without, paths)
+        standings = [self.configs.follow(logged) for logged in log]
+        first = next((standing.config for standing in standings if standing.config), self.book.config)
+        steps = []
+        versions: dict[str, list[str]] = defaultdict(list)
+        for logged, own in zip(log, standings, strict=True):
+            before = [self.configs.at(parent) for parent in logged.parents]
+            judges = tuple(standing.config or first for standing in before) or (own.config or first,)
+            creates = own.is_book and not any(standing.is_book for standing in before)
+            steps.append(
+                Step(logged.commit, logged.parents, logged.changes, judges, own.config or first, creates)
+            )
+            for path, change in logged.changes[0].items():
+                if judges[0].protects(path):
+                    versions[path] += [file.blob for file in change if file and file.mode == "file"]
+        for blobs in versions.values():
+            if len(blobs) >= 2 * _TRACED_FROM:
+                self.objects.trace_growth(blobs)
+        return steps
+
+    def changes_since(self, commit: str | None) -> dict[str, Change]:
+        """How the book's files in the snapshot being checked differ from a commit."""
+        then = self.configs.at(commit).config if commit else None
+        configs = {config for config in (self.book.config, then, self.base_config) if config}
+        old = self.revision(commit) if commit else None
+        return compare(old, self.book.snapshot, lambda path: any(c.claims(path) for c in configs))
+
+    def revision(self, commit: str) -> Revision:
+        if commit not in self._revisions:
+            self._revisions[commit] = Revision(self.objects, commit)
+        return self._revisions[commit]
+
+    def book_at(self, commit: str) -> Book | None:
+        """The book as a commit has it; None if there was none yet."""
+        config = self.configs.at(commit).config
+        return Book(self.revision(commit), config) if config else None
+
+    def message(self, commit: str | None) -> Message | None:
+        """None for a pending change that has no message yet."""
+        return self._commit(commit)[0] if commit else self.scope.message
+
+    def author(self, commit: str | None) -> Author:
+        return self._commit(commit)[1] if commit else next_author(self.repository)
+
+    def is_shallow_end(self, commit: str | None) -> bool:
+        return commit is not None and commit in self.repository.shallow_ends and self._commit(commit)[2] > 0
+
+    @cached_property
+    def trunk(self) -> str | None:
+        """The trunk's newest commit. Which branch that is, the change under review cannot decide."""
+        governing = self.base_config or self.pending.judges[0]
+        return self.branch_tip(governing.trunk) if governing.trunk and self.parents else None
+
+    def branch_tip(self, name: str) -> str | None:
+        places = (f"refs/heads/{name}", f"refs/remotes/origin/{name}")
+        return next(filter(None, map(self.repository.commit_id, places)), None)
+
+    @cached_property
+    def protected(self) -> str | None:
+        """The commit whose text is protected: HEAD or, with a trunk, the last one shared with that."""
+        if not self.trunk or self.trunk == self.repository.head:
+            return self.repository.head
+        return next(iter(self.repository.merge_bases(self.trunk, *self.parents)), self.repository.head)
+
+    @cached_property
+    def trunk_line(self) -> frozenset[str]:
+        """The commits along the trunk's first parents."""
+        listed = self.repository.run("rev-list", "--first-parent", self.trunk) if self.trunk else b""
+        return frozenset(listed.decode().split())
+
+    def _commit(self, commit: str) -> tuple[Message, Author, int]:
+        if commit not in self._commits:
+            self._commits[commit] = parse_commit(self.objects.read(commit))
+        return self._commits[commit]
+
+    def _named_base(self) -> str | None:
+        name = self.scope.base if self.scope.before is None else self.scope.before
+        if name is None or (self.scope.before and re.fullmatch("0{40}|0{64}", name)):
+            return None  # hosts name a first push by an id of zeros
+        if commit := self.repository.commit_id(name):
+            return commit
+        flag = "--base" if self.scope.before is None else "--before"
+        hint = "Check its spelling, or fetch it. In CI, check out the whole history (`fetch-depth: 0`)."
+        raise ThreadbookError(f"{flag} names `{name}`, which is no commit here", hint)
