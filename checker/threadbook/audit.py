@@ -1,0 +1,181 @@
+"""Running the rules on a book, and deciding what each finding weighs. Writes nothing."""
+
+import shlex
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from threadbook.book.config import SEVERITIES
+from threadbook.book.contents import Book
+from threadbook.book.waivers import load_waivers
+from threadbook.git.place import Place
+from threadbook.git.timeline import Scope, Timeline
+from threadbook.rules.finding import Finding
+from threadbook.rules.registry import Rule, all_rules
+from threadbook.rules.subject import Subject
+from threadbook.scan.mask import mask
+
+REPORT_FORMAT = 1
+
+# Protected text cannot be edited, so its flaws in these families must not block.
+_MENDED_BY_EDITING = ("file", "schema", "link", "entry")
+_PAST_MENDING = "This text is protected and stays as it is. Append a correction, or accept it: `{waive}`"
+
+
+@dataclass(frozen=True)
+class Report:
+    """The result of a check."""
+
+    findings: tuple[Finding, ...]
+    files: int
+    commits: int
+    waived: tuple[Finding, ...] = ()
+
+    @property
+    def errors(self) -> int:
+        return sum(finding.severity == "error" for finding in self.findings)
+
+    @property
+    def warnings(self) -> int:
+        return len(self.findings) - self.errors
+
+    def passes(self, *, strict: bool = False) -> bool:
+        return not (self.findings if strict else self.errors)
+
+    def as_json(self) -> dict[str, Any]:
+        summary = {
+            "errors": self.errors,
+            "warnings": self.warnings,
+            "files": self.files,
+            "commits": self.commits,
+        }
+        return {
+            "format": REPORT_FORMAT,
+            "findings": [it.as_json() for it in self.findings],
+            "summary": summary,
+        }
+
+
+def open_subject(place: Place, scope: Scope, book: Book | None = None) -> Subject:
+    """What `scope` asks about. `book` stands in for the working tree or the index: a proposed edit."""
+    book = book or (place.staged_book() if scope.staged else place.working_book())
+    return Subject(book, Timeline(place.objects, book, scope) if place.objects else None)
+
+
+def audit(subject: Subject, progress: Callable[[Rule], None] | None = None) -> Report:
+    rules = all_rules()
+    waivers = load_waivers(subject.book.snapshot, subject.config.root)
+    findings = _run(subject, rules.values(), progress)
+    findings = _spare_standing(subject, _spare_protected(subject, findings))
+
+    def is_waived(finding: Finding) -> bool:
+        # A false alarm that was waived in a file is no secret once it is only in that file's past.
+        twin = replace(finding, rule="secret-found") if finding.rule == "secret-in-history" else finding
+        return finding.rule != "policy-loosened" and (finding.id in waivers or twin.id in waivers)
+
+    order = list(rules)
+    findings.sort(key=lambda it: (it.severity != "error", order.index(it.rule), it.path or "", it.line or 0))
+    timeline = subject.timeline
+    return Report(
+        findings=tuple(_presentable(subject, finding) for finding in findings if not is_waived(finding)),
+        waived=tuple(_presentable(subject, finding) for finding in findings if is_waived(finding)),
+        files=len(subject.book.files),
+        commits=len(timeline.commits) if timeline else 0,
+    )
+
+
+def _run(
+    subject: Subject, rules: Iterable[Rule], progress: Callable[[Rule], None] | None = None
+) -> list[Finding]:
+    """Each finding once, with its rule and its severity."""
+    found: dict[str, Finding] = {}
+    for rule in rules:
+        configured = subject.config.severity(rule.id, rule.default)
+        if configured == "off" and rule.reads != "steps":
+            continue
+        if progress:
+            progress(rule)
+        for finding in rule.check(subject):
+            severity = min(finding.severity or configured, finding.ceiling, key=SEVERITIES.index)
+            if severity != "off":
+                finding = replace(finding, rule=rule.id, severity=severity)
+                found.setdefault(finding.id, finding)
+    return list(found.values())
+
+
+def _ids_at(subject: Subject, book: Book | None, findings: list[Finding]) -> set[str]:
+    """Which of these findings an earlier snapshot has too."""
+    if book is None or not findings:
+        return set()
+    rules = [all_rules()[name] for name in dict.fromkeys(finding.rule for finding in findings)]
+    earlier = Subject(book, subject.timeline, only={finding.path or "" for finding in findings})
+    return {replace(it, rule=rule.id).id for rule in rules for it in rule.check(earlier)}
+
+
+def _spare_protected(subject: Subject, findings: list[Finding]) -> list[Finding]:
+    """What cannot be mended does not block."""
+    timeline = subject.timeline
+    suspects = [
+        finding
+        for finding in findings
+        if all_rules()[finding.rule].family in _MENDED_BY_EDITING
+        and subject.config.protects(finding.path or "")
+    ]
+    if not (suspects and timeline and timeline.protected and subject.custody):
+        return findings
+    commits = [timeline.protected] if timeline.trunk else timeline.parents
+    spared: set[str] = set()
+    for then in map(timeline.revision, commits):
+        files = {then.stat(path) for path in then.paths() if subject.config.protects(path)}
+        spared |= {it.id for it in suspects if subject.book.snapshot.stat(it.path or "") in files}
+        spared |= _ids_at(subject, Book(then, subject.config), [it for it in suspects if it.id not in spared])
+    for finding in suspects:
+        if (
+            finding.id not in spared
+            and finding.severity == "error"
+            and subject.custody.brings_back(None, finding.path or "")
+        ):
+            spared.add(finding.id)
+    return [replace(it, severity="warning", hint=_PAST_MENDING) if it.id in spared else it for it in findings]
+
+
+def _spare_standing(subject: Subject, findings: list[Finding]) -> list[Finding]:
+    """Under `--staged`, what a parent already has in a file that the commit leaves alone is a warning."""
+    timeline = subject.timeline
+    if not (timeline and timeline.scope.staged):
+        return findings
+    standing: set[str] = set()
+    for parent, changes in zip(timeline.parents, timeline.pending.changes, strict=False):
+        untouched = [
+            it
+            for it in findings
+            if all_rules()[it.rule].reads in ("files", "book") and it.path not in changes
+        ]
+        if untouched:
+            config = timeline.configs.at(parent).config or subject.config
+            standing |= _ids_at(subject, Book(timeline.revision(parent), config), untouched) & {
+                it.id for it in untouched
+            }
+    return [replace(it, severity="warning", standing=True) if it.id in standing else it for it in findings]
+
+
+def _presentable(subject: Subject, finding: Finding) -> Finding:
+    """With its hint filled in, and no secret in any word."""
+    flags = " ".join(_scope_flags(subject, finding))
+    waive = f"threadbook waive {finding.id}{flags and ' ' + flags} --reason '…'"
+    hint = finding.hint.replace("{waive}", waive).replace("{id}", finding.id)
+    return replace(finding, message=mask(finding.message, personal=False), hint=mask(hint, personal=False))
+
+
+def _scope_flags(subject: Subject, finding: Finding) -> Iterator[str]:
+    """The flags without which a plain check would not show this finding."""
+    timeline = subject.timeline
+    if timeline and timeline.base and all_rules()[finding.rule].reads in ("changes", "steps"):
+        if timeline.scope.before:
+            yield f"--before {timeline.base[:12]}"
+        elif (
+            subject.config.since
+            or timeline.base_config is not timeline.pending.judges[0]
+            or not finding.commit
+        ):
+            yield f"--base {shlex.quote(timeline.scope.base or '')}"

@@ -1,0 +1,77 @@
+"""A fault is a step that lost protected text. Its debt is what a file must hold again to end it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from threadbook.book.appending import Edit, Lines, Owed, shared_lead, without
+from threadbook.book.config import Config
+from threadbook.book.snapshot import File
+from threadbook.git.timeline import Step
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """A step as the append-only rule sees it. With a trunk, one passage stands for a whole branch."""
+
+    step: Step
+    redacts: Callable[[str], bool]  # whether a `Redacts:` trailer names this path
+    # A squash or a merge onto a trunk may put whole sessions between the log's own.
+    joins: Literal["squash", "merge"] | None = None
+
+
+@dataclass(eq=False)
+class Event:
+    """Something that happened to one protected file."""
+
+    path: str
+    commit: str | None
+    judge: Config  # the parent's config
+    old: File
+    new: File | None
+
+
+@dataclass(eq=False)
+class Fault(Event):
+    edits: tuple[Edit, ...] = ()
+    unnamed_redaction: bool = False  # a trailer would have made it honest
+    moved_to: str | None = None
+    forced: bool = False  # the loss lies between what was pushed before and what is pushed now
+
+    @property
+    def removed(self) -> bool:
+        return self.new is None or self.new.mode != self.old.mode
+
+
+@dataclass(frozen=True)
+class Debt:
+    fault: Fault
+    owed: Owed
+    origin: str  # a blob that begins with `owed.lead`
+    seen: int  # how many of the file's lines `owed` accounts for; later ones were appended since
+    appendable: bool  # appending alone could still settle it
+    redacted: bool = False  # the file has had a redaction, which a restore need not undo
+
+    def caught_up(self, lines: Lines) -> "Debt":
+        """With all that was appended up to `lines` owed too."""
+        return self.moved_on(lines, lines[self.seen :])
+
+    def moved_on(self, lines: Lines, appended: Iterable[bytes]) -> "Debt":
+        """After the file became `lines` without settling the debt."""
+        owed = Owed(self.owed.lead, (*self.owed.rest, *without(appended, ())))
+        return replace(self, owed=owed, seen=len(lines), appendable=can_grow_into(lines, owed))
+
+    def settled_by(self, lines: Lines, *, redacted: bool = False) -> bool:
+        return self.owed.met_by(lines, redacted=redacted or self.redacted)
+
+
+def can_grow_into(lines: Lines, owed: Owed) -> bool:
+    return shared_lead(lines, owed.lead) == min(len(lines), len(owed.lead))
+
+
+def new_debt(fault: Fault, owed: Owed, origin: str, lines: Lines) -> Debt:
+    return Debt(fault, owed, origin, len(lines), can_grow_into(lines, owed))
+
+
+# By path, oldest first. Settling one debt settles the later ones of its file: they owe text that it replaces.
+Debts = dict[str, tuple[Debt, ...]]

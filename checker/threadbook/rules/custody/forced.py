@@ -1,0 +1,57 @@
+"""After a forced push: all the protected text that the old tip held must still be there."""
+
+from threadbook.book.appending import Owed, edits_between, shared_lead, without
+from threadbook.git.timeline import Timeline
+from threadbook.rules.custody.debts import Debts, Event, Fault, new_debt
+from threadbook.rules.custody.replay import Replay
+from threadbook.rules.custody.texts import is_log
+
+
+def old_tip(timeline: Timeline) -> str | None:
+    """The commit whose text `--before` demands, unless the walk from it already covers that."""
+    if timeline.scope.before is None or timeline.base is None:
+        return None
+    tip = timeline.base
+    if timeline.trunk and timeline.protected != timeline.repository.head:
+        # A branch may revise its own work by force. Only what it had from the trunk is protected.
+        return next(iter(timeline.repository.merge_bases(timeline.trunk, tip)), None)
+    return None if tip in timeline.forks else tip
+
+
+def judge_forced(replay: Replay, tip: str) -> Debts:
+    """What the snapshot lacks of `tip`. A rebase may have put other text before that of the tip's branch."""
+    timeline, texts = replay.timeline, replay.texts
+    judge = timeline.configs.at(tip).config or timeline.first_config
+    forks = timeline.repository.merge_bases(tip, *timeline.parents) if timeline.parents else []
+    changes = timeline.changes_since(tip)
+    arrivals = texts.arrivals(changes, timeline.book.config)
+    debts: Debts = {}
+    for path, (old, new) in changes.items():
+        log = is_log(judge, path)
+        if old is None or not judge.protects(path) or texts.grew(old, new, log=log):
+            continue
+        held = texts.lines(old, log=log)
+        forked = texts.lines(timeline.revision(forks[0]).stat(path), log=log) if forks else ()
+        split = shared_lead(forked, held) if forked else len(held)
+        owed = Owed(held[:split], without(held[split:], ()))
+        earlier = [debt.caught_up(held).owed for debt in replay.debts.get(tip, {}).get(path, ())]
+        accepted = [
+            owed,
+            *earlier,
+            *(Owed(it.lead[: len(forked)], it.lead[len(forked) :] + it.rest) for it in earlier if forked),
+        ]
+        candidates = [new] if new else [file for _, file in texts.likeliest(path, old, arrivals)]
+        for file in candidates:
+            lines = texts.lines(file, log=log)
+            if any(it.met_by(lines) for it in accepted):
+                break
+            if any(it.met_by(lines, redacted=True) for it in accepted):
+                replay.outcome.redactions.append(Event(path, None, judge, old, file))
+                break
+        else:
+            if held:
+                lines = texts.lines(new, log=log)
+                fault = Fault(path, None, judge, old, new, tuple(edits_between(held, lines)[0]), forced=True)
+                replay.outcome.faults.append(fault)
+                debts[path] = (new_debt(fault, owed, old.blob, lines),)
+    return debts

@@ -1,0 +1,194 @@
+"""The append-only rule for a commit with several parents.
+
+The lines that the parents begin with alike must lead the result, and each line must occur at least as
+often as in each parent. What another parent dropped since the merge base is not owed here: the commit
+that dropped it is judged instead.
+"""
+
+from dataclasses import replace
+from functools import cached_property
+
+from threadbook.book.appending import Edit, Lines, Owed, edits_between, shared_lead, without
+from threadbook.book.snapshot import File
+from threadbook.git.snapshots import Revision
+from threadbook.git.timeline import Timeline
+from threadbook.rules.custody.debts import Debt, Debts, Event, Fault, Passage, new_debt
+from threadbook.rules.custody.outcome import Outcome
+from threadbook.rules.custody.texts import Texts, is_log
+
+
+class MergeJudge:
+    def __init__(
+        self, timeline: Timeline, texts: Texts, outcome: Outcome, passage: Passage, inherited: list[Debts]
+    ) -> None:
+        self.timeline, self.texts, self.outcome = timeline, texts, outcome
+        self.passage = passage
+        self.step = passage.step
+        self.inherited = inherited
+        self.sides = range(len(inherited))
+        self.sources: dict[tuple[int, str], str] = {}  # what a parent calls a file that the merge renames
+
+    def judge(self) -> Debts:
+        paths = {path for debts in self.inherited for path in debts}
+        for side, changes in enumerate(self.step.changes):
+            guarded = [path for path, change in changes.items() if change.old and self.guarded(side, path)]
+            paths.update(guarded)
+            self.follow_renames(side, [path for path in guarded if not changes[path].new])
+        paths.update(target for _, target in self.sources)
+        judged = {path: self.judge_file(path) for path in sorted(paths)}
+        return {path: debts for path, debts in judged.items() if debts}
+
+    def guarded(self, side: int, path: str) -> bool:
+        return self.texts.guardian(self.step.judges[side], path) is not None
+
+    def lines(self, file: File | None, path: str) -> Lines:
+        return self.texts.lines(file, log=self.log(path))
+
+    def log(self, path: str) -> bool:
+        return any(is_log(config, path) for config in (*self.step.judges, self.step.config))
+
+    @cached_property
+    def bases(self) -> list[Revision]:
+        commits = self.timeline.repository.merge_bases(*self.step.parents)
+        return [self.timeline.revision(commit) for commit in commits]
+
+    def held(self, side: int, path: str) -> File | None:
+        """A parent's version of a path, under that name."""
+        if change := self.step.changes[side].get(path):
+            return change.old
+        return self.result(path)
+
+    def result(self, path: str) -> File | None:
+        change = next((changes[path] for changes in self.step.changes if path in changes), None)
+        return change.new if change else self.timeline.revision(self.step.parents[0]).stat(path)
+
+    def follow_renames(self, side: int, deleted: list[str]) -> None:
+        arrivals = self.texts.arrivals(self.step.changes[side], self.step.config) if deleted else {}
+        for path in deleted:
+            old = self.held(side, path)
+            assert old
+            for target, new in self.texts.likeliest(path, old, arrivals):
+                if old == new or self.continues(side, path, self.lines(new, target)):
+                    self.sources[side, target] = path
+                    self.outcome.renames.add((self.step.commit, target))
+                    del arrivals[target]
+                    break
+
+    def continues(self, side: int, path: str, lines: Lines) -> bool:
+        own = self.lines(self.held(side, path), path)
+        return bool(own) and Owed(own[:1], without(own[1:], ())).met_by(lines, redacted=True)
+
+    def name(self, side: int, path: str) -> str | None:
+        """What a parent calls the file that the result has at `path`; None if that one moved away."""
+        if any(key[0] == side and source == path for key, source in self.sources.items()):
+            return None
+        return self.sources.get((side, path), path)
+
+    def judge_file(self, path: str) -> tuple[Debt, ...]:
+        names = [self.name(side, path) for side in self.sides]
+        debts = [self.inherited[side].get(name, ()) if name else () for side, name in enumerate(names)]
+        if all(own == debts[0] for own in debts) and not any(path in c for c in self.step.changes):
+            return debts[0]
+        files = [self.held(side, name) if name else None for side, name in enumerate(names)]
+        result = self.result(path)
+        grew = [self.texts.grew(file, result, log=self.log(path)) for file in files]
+        if all(grew) and not any(debts):
+            return ()
+
+        new = self.lines(result, path)
+        held = [self.lines(file, path) for file in files]
+        carried: dict[Fault, Debt] = {}
+        restored = set()
+        for side in self.sides:
+            for index, debt in enumerate(debts[side]):
+                if debt.fault in carried:
+                    continue
+                debt = self.widened(debt.caught_up(held[side]), path, side, held, new, grew[side])
+                if self.is_settled(debt, path, side, new, debts):
+                    self.outcome.settle(debts[side][index:], self.step.commit, path)
+                    restored.add(side)
+                    break
+                carried[debt.fault] = debt
+        owing = [
+            s for s in self.sides if not grew[s] and s not in restored and self.guarded(s, names[s] or path)
+        ]
+        own = self.new_fault(path, owing, files, held, result, new)
+        return (*carried.values(), *([own] if own else []))
+
+    def is_settled(self, debt: Debt, path: str, side: int, new: Lines, debts: list[tuple[Debt, ...]]) -> bool:
+        if new and debt.settled_by(new):
+            return True
+        # Another parent may have settled it in a way that this file does not show: under a new name, or
+        # with a redaction. The result must then be that parent's work.
+        others = [s for s in self.sides if s != side and all(debt.fault is not d.fault for d in debts[s])]
+        settler = self.outcome.settled.get(debt.fault)
+        return settler is not None and any(
+            self.timeline.repository.merge_bases(settler, self.step.parents[other]) == [settler]
+            and self.texts.grew(self.held(other, path), self.result(path), log=self.log(path))
+            for other in others
+        )
+
+    def widened(self, debt: Debt, path: str, side: int, held: list[Lines], new: Lines, grew: bool) -> Debt:
+        """The debt with what the other parents appended, anywhere after the merge base's text."""
+        if grew and not debt.appendable:
+            return debt.caught_up(new)
+        base = self.lines(self.bases[0].stat(path), path) if self.bases else ()
+        theirs = [line for s in self.sides if s != side for line in edits_between(base, held[s])[1]]
+        theirs = list(without(theirs, (*without(theirs, new), *debt.owed.rest, *debt.owed.lead[len(base) :])))
+        if theirs and base and shared_lead(base, debt.owed.lead) == len(base):
+            owed = Owed(base, (*without(debt.owed.lead[len(base) :], ()), *debt.owed.rest))
+            debt = replace(debt, owed=owed)
+        return debt.moved_on(new, theirs)
+
+    def new_fault(
+        self,
+        path: str,
+        owing: list[int],
+        files: list[File | None],
+        held: list[Lines],
+        result: File | None,
+        new: Lines,
+    ) -> Debt | None:
+        present = [held[side] for side in self.sides if files[side]]
+        for side in owing:
+            old = files[side]
+            assert old
+            lead = held[side][: min(shared_lead(held[side], other) for other in present)]
+            owed = Owed(lead, without(held[side][len(lead) :], ()))
+            if result and result.mode == "file" and owed.met_by(new):
+                continue
+            dropped = self.dropped_by_others(side, path, files, held)
+            if len(present) == 1 and dropped:
+                owed = Owed((), without(held[side], dropped))
+            else:
+                owed = Owed(lead, without(owed.rest, dropped))
+            if owed.met_by(new):
+                continue
+            if self.passage.redacts(path) and owed.met_by(new, redacted=True):
+                self.outcome.redactions.append(
+                    Event(path, self.step.commit, self.step.judges[side], old, result)
+                )
+                continue
+            lacking = owed.lacking(new)
+            edits = (
+                [Edit(held[side].index(lacking[0]), lacking, ())] if lacking else edits_between(lead, new)[0]
+            )
+            fault = Fault(path, self.step.commit, self.step.judges[side], old, result, tuple(edits))
+            fault.unnamed_redaction = bool(new) and owed.met_by(new, redacted=True)
+            self.outcome.faults.append(fault)
+            if lacking and result and result.mode == "file":
+                return new_debt(fault, Owed(new, lacking), result.blob, new)
+            theirs = (line for s in self.sides if s != side for line in without(held[s], held[side]))
+            owed = Owed(owed.lead, (*owed.rest, *without(theirs, ())))
+            return new_debt(fault, owed, old.blob, new)
+        return None
+
+    def dropped_by_others(self, side: int, path: str, files: list[File | None], held: list[Lines]) -> Lines:
+        """The lines that a merge base has and another parent lacks."""
+        dropped: Lines = ()
+        for base in self.bases:
+            lines = self.lines(base.stat(self.name(side, path) or path), path)
+            for other in self.sides:
+                if other != side:
+                    dropped += without(without(lines, held[other]), dropped)
+        return dropped

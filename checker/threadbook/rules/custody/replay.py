@@ -1,0 +1,170 @@
+"""Judging passages in order, with the debts that each commit hands to its children."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from threadbook.book.appending import Lines, Owed, edits_between, gains_only_blocks, shared_lead, without
+from threadbook.book.snapshot import Change, File
+from threadbook.git.timeline import Timeline
+from threadbook.rules.custody.debts import Debt, Debts, Event, Fault, Passage, new_debt
+from threadbook.rules.custody.merges import MergeJudge
+from threadbook.rules.custody.outcome import Outcome
+from threadbook.rules.custody.texts import Texts, is_log
+
+
+class Replay:
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self.texts = Texts(timeline.objects, timeline.base_config)
+        self.outcome = Outcome()
+        self.debts: dict[str | None, Debts] = {}
+
+    def run(self, passages: Iterable[Passage]) -> None:
+        for passage in passages:
+            self.debts[passage.step.commit] = self.judge(passage)
+
+    def judge(self, passage: Passage) -> Debts:
+        inherited = [self.debts.get(parent, {}) for parent in passage.step.parents]
+        if len(inherited) > 1:
+            return MergeJudge(self.timeline, self.texts, self.outcome, passage, inherited).judge()
+        return _StepJudge(self, passage, inherited[0] if inherited else {}).judge()
+
+
+class _StepJudge:
+    """A passage with one parent: each protected file must begin with all that it held."""
+
+    def __init__(self, replay: Replay, passage: Passage, inherited: Debts) -> None:
+        self.timeline, self.texts, self.outcome = replay.timeline, replay.texts, replay.outcome
+        self.passage = passage
+        self.step = passage.step
+        self.changes = self.step.changes[0]
+        self.inherited = inherited
+        self.updates: Debts = {}
+
+    def judge(self) -> Debts:
+        arrivals = self.texts.arrivals(self.changes, self.step.config)
+        for path, change in self.changes.items():
+            if path not in self.inherited and not (change.old and self.guarded(path)):
+                continue
+            debts = self.inherited.get(path, ())
+            if (
+                change.old
+                and not change.new
+                and (target := self.renamed_to(path, change.old, debts, arrivals))
+            ):
+                self.outcome.renames.add((self.step.commit, target))
+                self.updates[path] = ()
+                self.updates[target] = self.judge_file(
+                    path, target, Change(change.old, arrivals.pop(target)), debts
+                )
+            elif path not in self.updates:
+                self.updates[path] = self.judge_file(path, path, change, debts)
+        for path, debts in self.inherited.items():
+            if path not in self.changes:
+                self.settle_untouched(path, debts, arrivals)
+        if all(debts == self.inherited.get(path, ()) for path, debts in self.updates.items()):
+            return self.inherited
+        return {path: debts for path, debts in (self.inherited | self.updates).items() if debts}
+
+    def guarded(self, path: str) -> bool:
+        return self.texts.guardian(self.step.judges[0], path) is not None
+
+    def log(self, path: str) -> bool:
+        return is_log(self.texts.guardian(self.step.judges[0], path) or self.step.config, path)
+
+    def renamed_to(
+        self, path: str, old: File, debts: tuple[Debt, ...], arrivals: dict[str, File]
+    ) -> str | None:
+        log = self.log(path)
+        for target, new in self.texts.likeliest(path, old, arrivals):
+            if self.texts.grew(old, new, log=log):
+                return target
+            if debts or self.passage.redacts(path) or self.passage.redacts(target):
+                before, lines = self.texts.lines(old, log=log), self.texts.lines(new, log=log)
+                settles = any(debt.caught_up(before).settled_by(lines) for debt in debts)
+                if settles or Owed(before).met_by(lines, redacted=True):
+                    return target
+        return None
+
+    def settle_untouched(self, path: str, debts: tuple[Debt, ...], arrivals: dict[str, File]) -> None:
+        """A file may come back under another name, and a trailer may come a commit late."""
+        for index, debt in enumerate(debts):
+            if debt.fault.removed and not debt.seen:
+                for target, new in arrivals.items():
+                    if debt.settled_by(self.texts.lines(new, log=self.log(target))):
+                        self.outcome.settle(debts[index:], self.step.commit, target)
+                        self.updates[path] = debts[:index]
+                        return
+            elif debt.fault.unnamed_redaction and self.passage.redacts(path):
+                file = self.timeline.revision(self.step.parents[0]).stat(path)
+                self.updates[path] = self.judge_file(path, path, Change(file, file), debts)
+                return
+
+    def judge_file(self, source: str, path: str, change: Change, debts: tuple[Debt, ...]) -> tuple[Debt, ...]:
+        log = self.log(source)
+        grew = self.texts.grew(*change, log=log)
+        if grew and not any(debt.appendable or debt.fault.unnamed_redaction for debt in debts):
+            return debts
+        old, new = (self.texts.lines(file, log=log) for file in change)
+        named = self.passage.redacts(source) or self.passage.redacts(path)
+        debts = tuple(debt.caught_up(old) for debt in debts)
+
+        for index, debt in enumerate(debts):
+            if new and debt.settled_by(new, redacted=named):
+                self.outcome.settle(debts[index:], self.step.commit, path)
+                if not debt.settled_by(new):
+                    self.note_redaction(path, Change(File("file", debt.origin), change.new))
+                added = without(new[len(debt.owed.lead) :], debt.owed.rest)
+                return tuple(earlier.moved_on(new, added) for earlier in debts[:index])
+        if grew:
+            return tuple(_after_growth(debt, old, new, change.new) for debt in debts)
+        if not old and not change.new:
+            return debts  # an empty file holds nothing to lose
+        if named and Owed(old).met_by(new, redacted=True):
+            self.note_redaction(path, change)
+            appended = edits_between(old, new)[1]
+            return tuple(replace(debt.moved_on(new, appended), redacted=True) for debt in debts)
+        joins = self.passage.joins
+        if not self.guarded(source) or (
+            log and joins and gains_only_blocks(old, new, keep_first=joins == "squash")
+        ):
+            return tuple(debt.moved_on(new, without(new, old)) for debt in debts)
+        return self.after_fault(path, change, old, new, debts)
+
+    def after_fault(
+        self, path: str, change: Change, old: Lines, new: Lines, debts: tuple[Debt, ...]
+    ) -> tuple[Debt, ...]:
+        assert change.old
+        edits, appended = edits_between(old, new)
+        fault = Fault(path, self.step.commit, self.step.judges[0], change.old, change.new, tuple(edits))
+        owing = (Owed(old), *(debt.owed for debt in debts))
+        fault.unnamed_redaction = bool(new) and any(owed.met_by(new, redacted=True) for owed in owing)
+        if not change.new:
+            moved = (other for other, it in self.changes.items() if it == (None, change.old))
+            fault.moved_to = next(moved, None)
+        self.outcome.faults.append(fault)
+
+        for index, debt in enumerate(debts):
+            lacking = debt.owed.lacking(new, redacted=debt.redacted)
+            if lacking and change.new:
+                # Half a restore: the old text is back, and what was appended since is the one loss left.
+                fault.edits = tuple(edits_between((*new, *lacking), new)[0])
+                self.outcome.replaced.update(later.fault for later in debts[index:])
+                earlier = (it.moved_on(new, ()) for it in debts[:index])
+                return (*earlier, new_debt(fault, Owed(new, lacking), change.new.blob, new))
+        own = new_debt(fault, Owed(old, without(appended, ())), change.old.blob, new)
+        return (*(debt.moved_on(new, appended) for debt in debts), own)
+
+    def note_redaction(self, path: str, change: Change) -> None:
+        assert change.old
+        self.outcome.redactions.append(
+            Event(path, self.step.commit, self.step.judges[0], change.old, change.new)
+        )
+
+
+def _after_growth(debt: Debt, old: Lines, new: Lines, file: File | None) -> Debt:
+    """Lines that bring owed text back pay the debt down. Other new lines are owed from now on."""
+    lacking = debt.owed.lacking(new)
+    if lacking is not None and file:
+        return replace(debt, owed=Owed(new, lacking), origin=file.blob, seen=len(new), appendable=True)
+    return debt.moved_on(new, new[max(len(old), shared_lead(debt.owed.lead, new)) :])

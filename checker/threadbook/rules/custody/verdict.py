@@ -1,0 +1,153 @@
+"""The append-only rule's answer for one check."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from threadbook.git.timeline import Step, Timeline
+from threadbook.rules.custody.debts import Debt, Debts, Event, Fault
+from threadbook.rules.custody.forced import judge_forced, old_tip
+from threadbook.rules.custody.outcome import Outcome
+from threadbook.rules.custody.replay import Replay
+from threadbook.rules.custody.route import first_parents, single, whole_branch
+from threadbook.rules.custody.texts import is_log
+
+
+@dataclass
+class _Walk:
+    outcome: Outcome
+    debts: Debts  # those that the snapshot being checked has not settled
+
+
+class Custody:
+    """Walks only the commits in question. If one of them loses text, that may be a restore of what an
+    older commit lost, so then the whole history is walked."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+
+    @cached_property
+    def open(self) -> list[tuple[str, Debt]]:
+        """The debts that stand, each with the path that its file has now."""
+        debts = self._walk.debts.items()
+        return [
+            (path, debt)
+            for path, owed in sorted(debts)
+            for debt in owed
+            if self._in_question(debt.fault.commit)
+        ]
+
+    @cached_property
+    def restored(self) -> list[Fault]:
+        outcome = self._walk.outcome
+        standing = {debt.fault for debts in self._walk.debts.values() for debt in debts}
+        return [
+            fault
+            for fault, commit in outcome.settled.items()
+            if fault not in standing
+            and not fault.unnamed_redaction
+            and (self._in_question(fault.commit) or self._in_question(commit))
+        ]
+
+    @cached_property
+    def redactions(self) -> list[Event]:
+        """Those in pending changes or since `--base`."""
+        events = self._walk.outcome.redactions
+        return [e for e in events if e.commit is None or (self.timeline.base and self._in_question(e.commit))]
+
+    def brings_back(self, commit: str | None, path: str) -> bool:
+        """Whether a step restores a file, where it seems to add one."""
+        return (commit, path) in self._full_walk.outcome.restores
+
+    def _in_question(self, commit: str | None) -> bool:
+        return commit is None or commit in self._commits
+
+    @cached_property
+    def _commits(self) -> frozenset[str | None]:
+        return frozenset(step.commit for step in self.timeline.commits)
+
+    @cached_property
+    def _walk(self) -> _Walk:
+        if not self.timeline.cut_off:
+            return self._full_walk
+        walk = self._run(self.timeline.commits)
+        return self._full_walk if walk.outcome.faults else walk
+
+    @cached_property
+    def _full_walk(self) -> _Walk:
+        timeline = self.timeline
+        if not timeline.cut_off:
+            return self._run(timeline.commits)
+        return self._run(timeline.read([*timeline.parents, *filter(None, [self._old_tip])]))
+
+    @cached_property
+    def _old_tip(self) -> str | None:
+        return old_tip(self.timeline)
+
+    @cached_property
+    def _branch(self) -> list[Step]:
+        """With a trunk: the commits that it lacks."""
+        fork = self.timeline.protected
+        return (
+            []
+            if self.timeline.parents == (fork,)
+            else self.timeline.read(self.timeline.parents, [fork or ""])
+        )
+
+    def _run(self, steps: Sequence[Step]) -> _Walk:
+        timeline = self.timeline
+        replay = Replay(timeline)
+        if timeline.trunk and timeline.protected:
+            replay.run(first_parents(timeline, steps, timeline.protected))
+            self._run_branch(replay, timeline.protected)
+            if self._old_tip:
+                replay.run(
+                    p
+                    for p in first_parents(timeline, steps, self._old_tip)
+                    if p.step.commit not in replay.debts
+                )
+        else:
+            replay.run(single(timeline, step) for step in (*steps, timeline.pending))
+        debts = replay.debts[None]
+        if self._old_tip:
+            forced = judge_forced(replay, self._old_tip)
+            for path, lost in forced.items():
+                if not any(self._in_question(debt.fault.commit) for debt in debts.get(path, ())):
+                    debts = debts | {path: lost}
+        return _Walk(replay.outcome, debts)
+
+    def _run_branch(self, replay: Replay, fork: str) -> None:
+        """Judge the branch as one step, then name the commits in it that did what was found."""
+        outcome = replay.outcome
+        replay.run([whole_branch(self.timeline, fork, self._branch)])
+        for event in (*outcome.faults, *outcome.redactions):
+            if event.commit is None:
+                event.commit = self._last_to_cut(replay, event.path)
+        for commit, path in list(outcome.restores):
+            if commit is None:
+                outcome.restores.update((step.commit, path) for step in self._branch)
+
+        # A commit of the branch may have lost trunk text that a later one put back.
+        trunk_text = self.timeline.revision(fork)
+        explained = {event.path for event in outcome.redactions} | set(replay.debts[None])
+        for step in self._branch:
+            changes = {p: c for p, c in step.changes[0].items() if not c.old or c.old == trunk_text.stat(p)}
+            if len(step.parents) == 1 and any(change.old for change in changes.values()):
+                aside = Replay(self.timeline)
+                aside.debts[fork] = replay.debts.get(fork, {})
+                aside.judge(single(self.timeline, replace(step, parents=(fork,), changes=(changes,))))
+                for fault in aside.outcome.faults:
+                    if fault.path not in explained and self.timeline.book.snapshot.stat(fault.path):
+                        outcome.settled[fault] = fault.commit
+                        outcome.restores.update(
+                            (it.commit, fault.path) for it in (*self._branch, self.timeline.pending)
+                        )
+
+    def _last_to_cut(self, replay: Replay, path: str) -> str | None:
+        for step in reversed((*self._branch, self.timeline.pending)):
+            log = is_log(step.config, path)
+            if all(
+                path in changes and not replay.texts.grew(*changes[path], log=log) for changes in step.changes
+            ):
+                return step.commit
+        return next((step.commit for step in reversed(self._branch) if len(step.parents) > 1), None)

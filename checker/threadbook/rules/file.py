@@ -1,0 +1,76 @@
+"""Records that cannot be read as they stand."""
+
+import re
+from collections.abc import Iterator
+
+from threadbook.book.contents import Book
+from threadbook.book.globs import fold
+from threadbook.errors import Unreadable
+from threadbook.markdown.document import parse_body
+from threadbook.rules.finding import Finding
+from threadbook.rules.registry import rule
+from threadbook.rules.subject import Subject
+
+_MARKER = re.compile(r"^(?:<{7}|>{7})(?: .*)?$", re.MULTILINE)
+
+
+def conflict_markers(book: Book, path: str) -> list[tuple[int, str]]:
+    """The lines that open or close a conflict, outside code blocks, where they would be an example."""
+    try:
+        text = book.text(path)
+    except Unreadable:
+        return []
+    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+        return []
+    code = parse_body(text).code
+    found = ((text.count("\n", 0, match.start()) + 1, match[0]) for match in _MARKER.finditer(text))
+    return [(line, marker) for line, marker in found if not any(line in block for block in code)]
+
+
+@rule("file-unreadable", "error", "files")
+def file_unreadable(subject: Subject) -> Iterator[Finding]:
+    """A record cannot be decoded or parsed, is past a limit, or links out of the repository.
+
+    Records are UTF-8, or UTF-16 with a byte order mark, and at most 16 MiB. Front matter is YAML that is
+    at most 32 levels deep. A symlink must end at a file in the repository, and a folder of the book must
+    be a real folder: the checker never reads what a clone would not have.
+
+    To mend it, save the file as UTF-8, correct the line that is named, or replace the link with the file.
+    """
+    book = subject.book
+    for path, _ in subject.records():
+        try:
+            book.record(path)
+        except Unreadable as error:
+            if not conflict_markers(book, path):
+                quotes = subject.quote(path, error.line)
+                message = f"this file cannot be read: {error.message}"
+                yield Finding(path, message, error.hint, error.message, error.line, quotes=quotes)
+
+    folders = {glob.fixed for kind in book.config.kinds.values() for glob in kind.globs}
+    ancestors = {folder[:end] for folder in folders for end, char in enumerate(folder) if char == "/"}
+    for path in book.snapshot.paths():
+        if fold(path) in ancestors and (file := book.snapshot.stat(path)) and file.mode != "file":
+            what = "a symlink" if file.mode == "link" else "a repository of its own"
+            message = f"this folder of the book is {what}, so nothing in it is checked or protected"
+            yield Finding(path, message, "Replace it with a real folder that holds the files.", file.mode)
+
+
+@rule("file-conflict", "error", "files")
+def file_conflict(subject: Subject) -> Iterator[Finding]:
+    """Merge conflict markers are left in a record.
+
+    A session that reads both sides of a conflict takes both for true. Markers in a code block are taken
+    for an example.
+
+    To mend it, keep the lines that are right and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines. In
+    an append-only file, keep both sides.
+    """
+    for path, kind in subject.records():
+        if markers := conflict_markers(subject.book, path):
+            keep = "both sides" if kind.category == "append-only" else "the lines that are right"
+            hint = f"Keep {keep}, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines."
+            line, about = markers[0][0], "\n".join(marker for _, marker in markers)
+            yield Finding(
+                path, "a merge conflict is left here", hint, about, line, quotes=subject.quote(path, line)
+            )

@@ -1,0 +1,164 @@
+"""Changes that make the checker ask for less."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from threadbook.book.config import BASELINE_NAME, SEVERITIES, WAIVERS_NAME, Config
+from threadbook.book.config_files import read_yaml
+from threadbook.book.contents import Book
+from threadbook.book.kinds import Kind
+from threadbook.book.waivers import load_waivers
+from threadbook.errors import ThreadbookError
+from threadbook.markdown.plain_yaml import Trail
+from threadbook.rules.finding import Finding, count, some
+from threadbook.rules.registry import all_rules, rule
+from threadbook.rules.scanning import read_baselines
+from threadbook.rules.subject import Subject, strictest
+
+_HINT = "If a person decided this, it can stand: say why in the commit. Otherwise take it back."
+_CATEGORIES = ("mutable", "static", "append-only")  # from free to fixed
+
+
+class _Loosening(NamedTuple):
+    trail: Trail  # where it would stand in the config
+    message: str
+
+
+@rule("policy-loosened", "warning", "steps")
+def policy_loosened(subject: Subject) -> Iterator[Finding]:
+    """The config is weakened or a waiver is added, in pending changes or since `--base`.
+
+    Whoever can edit the config can silence the checker, so each such change is shown to a reviewer: a lower
+    severity, a higher limit, a kind that asks for less or protects less, wider `owners`, a new trunk or
+    `history.since`, a waiver, and a new entry in `.secrets.baseline`. This rule cannot be turned off or
+    waived. It can be made an error.
+
+    There is nothing to mend if a person decided it. The warning ends once the change is merged.
+    """
+    timeline, new = subject.timeline, subject.book
+    old = timeline.book_at(timeline.start) if timeline and timeline.start else None
+    if timeline is None or old is None:
+        return
+    configs = (new.config, *subject.judges(old.config))
+    severity = strictest("warning", *(config.severity("policy-loosened", "warning") for config in configs))
+    for path, line, message in _loosenings(old, new):
+        yield Finding(
+            path, message, _HINT, message, line, quotes=subject.quote(path, line), severity=severity
+        )
+
+
+def _loosenings(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
+    if old.config.settings != new.config.settings:
+        found = [*_rules(old.config, new.config), *_settings(old.config, new.config), *_kinds(old, new)]
+        for trail, message in found:
+            yield *_where(new, trail), message
+    yield from _schema_files(old, new)
+    yield from _exceptions(old, new)
+
+
+def _where(book: Book, trail: Trail) -> tuple[str, int | None]:
+    for path in book.config.sources:
+        if line := read_yaml(book.snapshot, path).lines.get(trail):
+            return path, line
+    return book.config.path, None
+
+
+def _rules(old: Config, new: Config) -> Iterator[_Loosening]:
+    defaults = {name: known.default for name, known in all_rules().items()}
+    for name in {**old.settings.get("rules", {}), **new.settings.get("rules", {})}:
+        before, after = (config.severity(name, defaults.get(name, "warning")) for config in (old, new))
+        if SEVERITIES.index(after) < SEVERITIES.index(before):
+            yield _Loosening(("rules", name), f"the rule {name} goes from {before} to {after}")
+        default = defaults.get(name) and all_rules()[name].options.get("sessions")
+        waited, waits = (config.option(name, "sessions", default) for config in (old, new))
+        if waited and waits and waits > waited:
+            yield _Loosening(("rules", name), f"the rule {name} waits {waits} sessions, up from {waited}")
+
+
+def _settings(old: Config, new: Config) -> Iterator[_Loosening]:
+    if new.trunk and new.trunk != old.trunk:
+        yield _Loosening(("history", "trunk"), f"text is now protected only once `{new.trunk}` holds it")
+    if new.since and new.since != old.since:
+        yield _Loosening(("history", "since"), f"the audit now leaves out all up to {new.since[:12]}")
+    if new.budget > old.budget:
+        yield _Loosening(
+            ("context", "budget"), f"the budget goes from {old.budget:,} to {new.budget:,} tokens"
+        )
+    if (old.settings["transcripts"], new.settings["transcripts"]) == ("ignore", "keep"):
+        yield _Loosening(("transcripts",), "transcripts may now be kept in git")
+    for agent, paths in old.owners.items():
+        if agent not in new.owners:
+            yield _Loosening(("owners",), f"the agent {agent} may now write anywhere")
+        elif added := [
+            p for p in new.owners[agent] if p not in paths and not old.owns(agent, new.glob(p).fixed)
+        ]:
+            yield _Loosening(("owners", agent), f"the agent {agent} may now write {some(added)}")
+
+
+def _kinds(old: Book, new: Book) -> Iterator[_Loosening]:
+    """Each kind against what it was, and against the kinds whose files it now takes."""
+    moves: dict[tuple[Kind, Kind | None], list[str]] = {}
+    for path, kind in old.kinds.items():
+        now = new.config.kind_of(path)
+        if (now is None or now.name != kind.name) and new.snapshot.stat(path) and not kind.is_a("config"):
+            moves.setdefault((kind, now), []).append(path)
+    for name, before in old.config.kinds.items():
+        after = new.config.kinds.get(name)
+        if before.globs and not (after and after.globs):
+            heir = next((k for k in new.config.kinds.values() if set(before.globs) <= set(k.globs)), None)
+            if heir is None or any(_asks_less(before, heir)):
+                yield _Loosening(("kinds", name), f"the kind {name} is removed")
+            moves = {move: paths for move, paths in moves.items() if move[0] is not before}
+        elif after:
+            yield from (
+                _Loosening(("kinds", name), f"the kind {name} {less}") for less in _asks_less(before, after)
+            )
+    for (before, now), paths in moves.items():
+        if now is None:
+            yield _Loosening(("kinds", before.name), f"the kind {before.name} no longer covers {some(paths)}")
+        elif less := next(_asks_less(before, now), None):
+            yield _Loosening(("kinds", now.name), f"the kind {now.name} takes {some(paths)}, and {less}")
+
+
+def _asks_less(before: Kind, after: Kind) -> Iterator[str]:
+    if _CATEGORIES.index(after.category) < _CATEGORIES.index(before.category):
+        yield f"is {after.category}, no longer {before.category}"
+    for unit in ("bytes", "tokens"):
+        limit, now = before.limit(unit), after.limit(unit)
+        if limit and (now is None or now > limit):
+            yield f"may have {count(now, unit[:-1]) if now else f'any number of {unit}'}, up from {limit:,}"
+    if before.schema not in (None, "text.json", after.schema) or (before.schema and not after.schema):
+        yield f"no longer has the schema {(before.schema or '').lstrip('/')}"
+    required = {after.key(name) for name in after.sections("required")}
+    if dropped := [name for name in before.sections("required") if before.key(name) not in required]:
+        yield f"no longer needs {some(dropped)}"
+    if before.name == after.name and (lost := [name for name in before.lineage if not after.is_a(name)]):
+        yield f"is no longer like {lost[0]}"
+
+
+def _schema_files(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
+    """Whether one schema asks less than another cannot be decided, so every change is shown."""
+    own = [kind for kind in new.config.kinds.values() if (kind.schema or "").startswith("/")]
+    for path in sorted({path for kind in own for path in new.schema(kind).own_files}):
+        if old.snapshot.stat(path) not in (None, new.snapshot.stat(path)):
+            yield path, None, "this schema is changed, and may ask for less"
+
+
+def _exceptions(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
+    root = new.config.root
+    try:
+        waived, listed = load_waivers(old.snapshot, root), read_baselines(old.snapshot, root)
+    except ThreadbookError:  # they were broken, and so excused nothing
+        waived, listed = {}, {}
+    for waiver, line in load_waivers(new.snapshot, root).values():
+        if waiver.id not in waived:
+            where = f" in {waiver.path}" if waiver.path else ""
+            yield (
+                root + WAIVERS_NAME,
+                line,
+                f"a waiver is added for {waiver.rule}{where} ({waiver.id}): {waiver.reason}",
+            )
+    for folder, baseline in read_baselines(new.snapshot, root).items():
+        added = baseline.entries - (listed[folder].entries if folder in listed else frozenset())
+        if paths := sorted({folder + path for path, _ in added if new.config.claims(folder + path)}):
+            yield folder + BASELINE_NAME, None, f"the baseline now excuses a secret in {some(paths)}"

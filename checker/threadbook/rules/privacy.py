@@ -1,0 +1,44 @@
+"""Personal data."""
+
+from collections.abc import Iterator
+
+from threadbook.rules.finding import Finding
+from threadbook.rules.registry import rule
+from threadbook.rules.subject import Subject
+from threadbook.scan.privacy import CONTACT_KINDS, find_personal
+from threadbook.text import canonical, is_binary
+
+
+@rule("privacy-personal", "warning", "files")
+def privacy_personal(subject: Subject) -> Iterator[Finding]:
+    """Personal data is in the book: a card, a bank account or a national id; mail or phone outside people/.
+
+    History keeps it for ever, and every session sends it to a model. Contact details belong in a person's
+    own file, where they can be changed or taken out. The research domain makes this an error.
+
+    To mend it, run `threadbook redact`. If it may be there, such as a public address, use
+    `threadbook waive`.
+    """
+    snapshot = subject.book.snapshot
+    people = [
+        glob.fixed for kind in subject.config.kinds.values() if kind.is_a("person") for glob in kind.globs
+    ]
+    for path in subject.files():
+        kind, file = subject.book.kinds.get(path), snapshot.stat(path)
+        if kind is None or kind.is_a("config") or file is None or file.mode != "file":
+            continue
+        data = canonical(snapshot.read(path))
+        secrets = subject.scanner.in_file(path)
+        for hit in [] if is_binary(data) else find_personal(data):
+            contact = hit.kind in CONTACT_KINDS
+            # The end of `user:password@host` reads like a mail address.
+            if (
+                hit.allowed
+                or (contact and kind.is_a("person"))
+                or any(s.start < hit.end and hit.start < s.end for s in secrets)
+            ):
+                continue
+            move = f", and keep it in {people[0]} if it is needed" if contact and people else ""
+            hint = f"Take it out with `threadbook redact {{id}}`{move}. If it may be here: `{{waive}}`"
+            quotes = subject.quote(path, hit.line, hit.start)
+            yield Finding(path, f"this looks like {hit.label}", hint, hit.digest, hit.line, quotes=quotes)

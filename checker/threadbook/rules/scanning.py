@@ -1,0 +1,72 @@
+"""The secrets in a book's blobs, each blob scanned once, less those that the user has allowed."""
+
+from functools import cached_property, partial
+
+from threadbook.book.config import BASELINE_NAME
+from threadbook.book.config_files import ConfigError
+from threadbook.book.contents import Book
+from threadbook.book.snapshot import Snapshot
+from threadbook.errors import Unreadable
+from threadbook.git.timeline import Timeline
+from threadbook.scan.baseline import Baseline
+from threadbook.scan.hits import Hit
+from threadbook.scan.secrets import find_secrets
+from threadbook.text import canonical
+
+
+def read_baselines(snapshot: Snapshot, root: str) -> dict[str, Baseline]:
+    """detect-secrets' baselines at the top and beside the config, by the folder that their paths start in."""
+    baselines = {}
+    for folder in dict.fromkeys(("", root)):
+        file = snapshot.stat(folder + BASELINE_NAME)
+        if file and file.mode == "file":
+            try:
+                baselines[folder] = Baseline.parse(snapshot.read(folder + BASELINE_NAME))
+            except Unreadable as error:
+                raise ConfigError(folder + BASELINE_NAME, error.line, error.message, error.hint) from None
+    return baselines
+
+
+class Scanner:
+    def __init__(self, book: Book, timeline: Timeline | None) -> None:
+        self.book = book
+        self.timeline = timeline
+        self._hits: dict[str, list[Hit]] = {}
+
+    def in_file(self, path: str, snapshot: Snapshot | None = None) -> list[Hit]:
+        snapshot = snapshot or self.book.snapshot
+        file = snapshot.stat(path)
+        if file is None or file.mode != "file":
+            return []
+        if file.blob not in self._hits:
+            self._hits[file.blob] = find_secrets(canonical(snapshot.read(path)))
+        return self._hits[file.blob]
+
+    def in_blob(self, blob: str) -> list[Hit]:
+        assert self.timeline
+        if blob not in self._hits:
+            self._hits[blob] = find_secrets(canonical(self.timeline.objects.read(blob)))
+        return self._hits[blob]
+
+    def not_allowed(self, path: str, hits: list[Hit]) -> list[Hit]:
+        """The hits that neither a pragma nor a baseline covers."""
+        for folder, baseline in self._baselines.items():
+            if hits and path.startswith(folder):
+                then = self._when_baselined(folder + BASELINE_NAME)
+                original = partial(self.in_file, path, then) if then else None
+                hits = baseline.unlisted(path.removeprefix(folder), hits, original)
+        return [hit for hit in hits if not hit.allowed]
+
+    @cached_property
+    def _baselines(self) -> dict[str, Baseline]:
+        return read_baselines(self.book.snapshot, self.book.config.root)
+
+    def _when_baselined(self, path: str) -> Snapshot | None:
+        """The commit that wrote the baseline as it is now."""
+        head = self.timeline.repository.head if self.timeline else None
+        if not (self.timeline and head) or self.timeline.revision(head).stat(path) != self.book.snapshot.stat(
+            path
+        ):
+            return None
+        commit = self.timeline.repository.ask("rev-list", "-1", head, "--", path)
+        return self.timeline.revision(commit) if commit else None

@@ -1,0 +1,135 @@
+"""Records that lack what their kind asks for."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from threadbook.book.complaints import complaint, either, nearest
+from threadbook.book.records import Record
+from threadbook.book.schemas import KindSchema
+from threadbook.markdown.names import key_of
+from threadbook.rules.file import conflict_markers
+from threadbook.rules.finding import Finding
+from threadbook.rules.registry import rule
+from threadbook.rules.subject import Subject
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+_NOUNS = {"sections": "section", "fields": "field"}
+
+
+class _Flaw(NamedTuple):
+    about: str
+    message: str
+    hint: str
+    line: int | None = None
+
+
+@rule("schema-invalid", "error", "files")
+def schema_invalid(subject: Subject) -> Iterator[Finding]:
+    """A record breaks the schema of its kind.
+
+    Each kind asks for what a later session relies on: a person has a title, Knows and Doesn't Know; a
+    thread has a title and a status. Spelling is free: headings match whatever their case, level, emoji or
+    trailing colon, and a field may be front matter, a `Status: x` line or a short section. An empty file,
+    and a missing section that the kind only expects, are warnings.
+
+    To mend it, add what is named. `threadbook show FILE` prints what the checker sees. If you call a
+    section something else, say so in threadbook.yml: `kinds: {person: {aliases: {knows: [Weiß]}}}`.
+    """
+    book = subject.book
+    for path, kind in subject.records():
+        schema = book.schema(kind)
+        record = book.readable(path)
+        if record is None or schema.asks_nothing or conflict_markers(book, path):
+            continue
+        value = record.as_json()
+        if not value["text"] and not value["fields"]:
+            hint = f"Write the {kind.name}, or delete the file."
+            yield Finding(path, f"this {kind.name} is still empty", hint, "empty", ceiling="warning")
+            continue
+        for advice in (False, True):
+            errors = schema.errors(value, advice=advice)
+            for flaw in dict.fromkeys(flaw for error in errors for flaw in _flaws(record, schema, error)):
+                quotes = subject.quote(path, flaw.line)
+                ceiling: Any = "warning" if advice else "error"
+                yield Finding(
+                    path, flaw.message, flaw.hint, flaw.about, flaw.line, quotes=quotes, ceiling=ceiling
+                )
+
+
+def _flaws(record: Record, schema: KindSchema, error: "ValidationError") -> Iterator[_Flaw]:
+    trail = tuple(map(str, error.absolute_path))
+    part: Any = error.schema
+    given: Any = error.instance
+    if error.validator == "required" and len(trail) < 2:
+        yield from (_missing(record, schema, (*trail, key)) for key in part["required"] if key not in given)
+    elif error.context and all(branch.validator == "required" for branch in error.context):
+        options = dict.fromkeys(flaw for branch in error.context for flaw in _flaws(record, schema, branch))
+        first, *others = options
+        lacks = either(flaw.message.partition(" has ")[2] for flaw in (first, *others))
+        yield first._replace(
+            message=f"this {record.kind.name} has {lacks.replace(' or no ', ' and no ')}, and needs one"
+        )
+    elif error.validator == "additionalProperties" and len(trail) == 1:
+        for key in given.keys() - part.get("properties", {}).keys():
+            name, line = _located(record, schema, (*trail, key))
+            yield _Flaw(
+                f"extra {key}", f"{name} is not allowed in this {record.kind.name}", "Take it out.", line
+            )
+    else:
+        name, line = _located(record, schema, trail)
+        described = part if isinstance(part, dict) else {}
+        advice = described.get("description") or _label(schema, trail).get("description") or "Correct it."
+        yield _Flaw(f"{'/'.join(trail)} {error.validator}", f"{name} {complaint(error)}", advice, line)
+
+
+def _label(schema: KindSchema, trail: tuple[str, ...]) -> dict[str, Any]:
+    return schema.labels.get(trail[0], {}).get(trail[1], {}) if len(trail) > 1 else {}
+
+
+def _title(schema: KindSchema, trail: tuple[str, ...]) -> str:
+    return str(_label(schema, trail).get("title") or trail[-1].replace("_", " ").capitalize())
+
+
+def _located(record: Record, schema: KindSchema, trail: tuple[str, ...]) -> tuple[str, int | None]:
+    """What the user calls the value at `trail`, and its line."""
+    if len(trail) < 2:
+        if trail == ("title",):
+            return "the title", record.title_line
+        return f"the {trail[0]} of this {record.kind.name}" if trail else f"this {record.kind.name}", None
+    name = f'the {_NOUNS[trail[0]]} "{_title(schema, trail[:2])}"'
+    if trail[0] == "fields":
+        mention = record.mention(trail[1])
+        return name, mention.line if mention else None
+    if len(trail) == 4 and trail[2] == "items":
+        return f"an item in {name}", record.items(trail[1])[int(trail[3])].line
+    return name, next((section.line for section in record.sections if section.key == trail[1]), None)
+
+
+def _missing(record: Record, schema: KindSchema, trail: tuple[str, ...]) -> _Flaw:
+    about, this = "/".join(trail), f"this {record.kind.name}"
+    if len(trail) == 1:
+        return _Flaw(about, f"{this} has no {trail[0]}", "Begin the file with a heading: `# Its Name`.")
+    label, title = _label(schema, trail), _title(schema, trail)
+    if trail[0] == "fields":
+        example = (label.get("examples") or label.get("enum") or ["…"])[0]
+        message, edit = f'{this} has no "{title}"', f"{title}: {example}"
+        hint = f"Add a line under the title: `{edit}`. {label.get('description', '')}"
+    else:
+        message, edit = f'{this} has no "{title}" section', f"## {title}"
+        hint = f"Add the heading `{edit}`. {label.get('description', '')}"
+    if line := _near_miss(record, trail[1]):
+        return _Flaw(about, message, f"If this line is meant to be it, write it as `{edit}`.", line)
+    return _Flaw(about, message, hint.strip(), record.title_line)
+
+
+def _near_miss(record: Record, key: str) -> int | None:
+    """A line that was probably meant as the missing section or field: `## Knwos`, `##Knows`."""
+    taken = record.kind.vocabulary
+    lines = {section.key: section.line for section in record.sections if section.key not in taken}
+    for line in record.document.prose:
+        if len(line.text) < 80 and not line.listed:
+            lines.setdefault(key_of(line.text.partition(":")[0]), line.line)
+    close = nearest(key, [name for name in lines if name == key or name not in taken])
+    return lines[close] if close else None

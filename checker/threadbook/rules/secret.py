@@ -1,0 +1,102 @@
+"""Credentials, in the book or in its history."""
+
+from collections.abc import Iterator
+
+from threadbook.book.snapshot import to_bytes
+from threadbook.git.timeline import Step, Timeline
+from threadbook.rules.finding import Finding
+from threadbook.rules.quoting import Source
+from threadbook.rules.registry import rule
+from threadbook.rules.subject import Subject
+from threadbook.scan.secrets import find_secrets
+
+_REVOKE = "Whoever has a clone has it. Revoke it, then record that: `threadbook redact --rotated {id}`"
+
+
+@rule("secret-found", "error", "files")
+def secret_found(subject: Subject) -> Iterator[Finding]:
+    """A credential is in a file of the book that git does not ignore.
+
+    A book is shared, pushed and read aloud to models, and its history keeps whatever is committed. Every
+    file is scanned, whatever its name or encoding: transcripts, attachments, READMEs and dotfiles too.
+
+    To mend it, run `threadbook redact`, which also works on append-only files. If it was ever committed,
+    revoke it too. For a false alarm, use `threadbook waive`, or detect-secrets' comment
+    `pragma: allowlist secret` on that line, or its `.secrets.baseline`.
+    """
+    for path in subject.files():
+        for hit in subject.scanner.not_allowed(path, subject.scanner.in_file(path)):
+            hint = "Take it out with `threadbook redact {id}`. If it is no real secret: `{waive}`"
+            quotes = subject.quote(path, hit.line, hit.start)
+            yield Finding(path, f"this looks like {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
+
+
+@rule("secret-in-history", "error", "changes")
+def secret_in_history(subject: Subject) -> Iterator[Finding]:
+    """A credential is only in an earlier commit, or in a commit message.
+
+    Deleting a key from a file does not take it out of git. It stays valid, and readable in every clone,
+    until it is revoked.
+
+    To mend it, revoke the key, and run `threadbook redact --rotated`, which records that as a waiver. A key
+    in a message that is not committed yet only needs taking out.
+    """
+    timeline = subject.timeline
+    if timeline is None:
+        return
+    if timeline.commits:
+        yield from _in_old_files(subject, timeline)
+    for step in (*timeline.commits, timeline.pending):
+        # A step with no change at all may be the rewording of one that had some.
+        touches = any(step.config.claims(path) for path in step.changes[0])
+        if touches or (step.commit is None and _rewords_book_commit(timeline)):
+            yield from _in_message(timeline, step)
+
+
+def _rewords_book_commit(timeline: Timeline) -> bool:
+    if (
+        timeline.scope.message is None
+        or not timeline.parents
+        or not find_secrets(to_bytes(timeline.scope.message.text))
+    ):
+        return False
+    staged = timeline.repository.names("diff-index", "--cached", "-z", "--name-only", timeline.parents[0])
+    return not staged
+
+
+def _in_message(timeline: Timeline, step: Step) -> Iterator[Finding]:
+    message = timeline.message(step.commit)
+    data = to_bytes(message.text) if message else b""
+    for hit in find_secrets(data):
+        if not hit.allowed:
+            hint = _REVOKE if step.commit else "Take it out of the message, and commit again."
+            quotes = Source(data).quote(hit.line, around=hit.start)
+            yield Finding(
+                None, f"the commit message holds {hit.label}", hint, hit.digest, None, step.commit, quotes
+            )
+
+
+def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
+    scanner, objects = subject.scanner, timeline.objects
+    # What is still in the book is secret-found's to report, or has been allowed there.
+    present = {hit.digest for path in subject.book.files for hit in scanner.in_file(path)}
+    reported = set()
+    for step in timeline.commits:
+        configs = (step.config, *subject.judges(step.judges[0]))
+        for path, (_, file) in step.changes[0].items():
+            if file is None or file.mode != "file" or not any(config.claims(path) for config in configs):
+                continue
+            whole = scanner.in_blob(objects.whole_of(file.blob))
+            if all(hit.digest in present or (path, hit.digest) in reported for hit in whole):
+                continue
+            if objects.whole_of(file.blob) != file.blob:
+                lines = objects.read(file.blob).count(b"\n")
+                whole = [hit for hit in whole if hit.line <= lines]
+            for hit in scanner.not_allowed(path, whole):
+                if hit.digest not in present and (path, hit.digest) not in reported:
+                    reported.add((path, hit.digest))
+                    quotes = Source(objects.read(objects.whole_of(file.blob))).quote(
+                        hit.line, around=hit.start
+                    )
+                    message = f"an earlier version of this file holds {hit.label}"
+                    yield Finding(path, message, _REVOKE, hit.digest, hit.line, step.commit, quotes)

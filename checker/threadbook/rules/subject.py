@@ -1,0 +1,65 @@
+"""What one check looks at."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from threadbook.book.config import SEVERITIES, Config, Severity
+from threadbook.book.contents import Book
+from threadbook.book.kinds import Kind
+from threadbook.book.snapshot import follow
+from threadbook.errors import Unreadable
+from threadbook.git.timeline import Timeline
+from threadbook.rules.custody.verdict import Custody
+from threadbook.rules.finding import Quote
+from threadbook.rules.quoting import Source
+from threadbook.rules.scanning import Scanner
+from threadbook.scan.tokens import Tokenizer
+
+
+def strictest(*severities: Severity) -> Severity:
+    return max(severities, key=SEVERITIES.index)
+
+
+class Subject:
+    """A book in one snapshot and, in a git repository, the steps that led to it."""
+
+    def __init__(
+        self, book: Book, timeline: Timeline | None = None, only: Collection[str] | None = None
+    ) -> None:
+        self.book = book
+        self.config = book.config
+        self.timeline = timeline
+        self.only = only  # rules that judge each file alone may skip the others
+        self.custody = Custody(timeline) if timeline else None
+        self._source: tuple[str, Source] | None = None
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.config.settings["tokenizer"])
+
+    @cached_property
+    def scanner(self) -> Scanner:
+        return Scanner(self.book, self.timeline)
+
+    def files(self) -> Iterator[str]:
+        return (path for path in self.book.files if self.only is None or path in self.only)
+
+    def records(self) -> Iterator[tuple[str, Kind]]:
+        for path in self.files():
+            if (kind := self.book.kinds.get(path)) and kind.holds_record(path):
+                yield path, kind
+
+    def quote(self, path: str, line: int | None, around: int | None = None) -> tuple[Quote, ...]:
+        if line is None:
+            return ()
+        if not self._source or self._source[0] != path:
+            try:
+                self._source = (path, Source(self.book.snapshot.read(follow(self.book.snapshot, path))))
+            except Unreadable:
+                return ()
+        return self._source[1].quote(line, around=around)
+
+    def judges(self, parent_config: Config) -> list[Config]:
+        """The configs that judge a step: its parent's, and that of `--base`."""
+        base = self.timeline.base_config if self.timeline else None
+        return [parent_config, base] if base and base is not parent_config else [parent_config]
