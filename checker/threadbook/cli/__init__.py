@@ -1,0 +1,1 @@
+"""The command line: thin, with one module for each command, loaded when it is called."""

@@ -1,0 +1,114 @@
+"""The command group, and the one place where exceptions become messages and exit codes."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from threadbook.errors import ThreadbookError
+
+# Each is the `command` of the module of its name, in the order in which help lists them.
+COMMANDS = {
+    "Set up": ("init",),
+    "Check": ("check", "explain", "waive", "redact"),
+    "Read": ("show",),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in COMMANDS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = import_module(f"threadbook.cli.{module}").command
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if (
+            not args[0].startswith("-")
+            and args[0] not in self.list_commands(ctx)
+            and not ctx.resilient_parsing
+        ):
+            from threadbook.book.complaints import suggest
+
+            ctx.fail(f"There is no command `{args[0]}`. {suggest(args[0], self.list_commands(ctx))}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in COMMANDS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:11}", it.get_short_help_str(64)) for name, it in commands if it])
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.option("-C", "folders", metavar="DIR", multiple=True, help="Run as if started in DIR.")
+@click.version_option(package_name="threadbook", prog_name="threadbook", message="%(prog)s %(version)s")
+def threadbook(folders: tuple[str, ...]) -> None:
+    """A project memory made of Markdown and git, and a checker that proves it sound.
+
+    \b
+    Example:
+      threadbook init my-novel --domain fiction
+      threadbook -C my-novel check
+    """
+    for folder in filter(None, folders):
+        if not Path(folder).is_dir():
+            raise ThreadbookError(
+                f"-C names {folder}, which is not a folder", "Check the spelling of the path."
+            )
+        os.chdir(folder)
+
+
+def run(argv: list[str]) -> int:
+    """0: done. 1: the book has errors. 2: the command could not do its work."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A terminal says what it can show. A pipe gets the same bytes under every locale.
+            stream.reconfigure(
+                encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
+    try:
+        status = threadbook.main(argv, prog_name="threadbook", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except ThreadbookError as error:
+        return _fail(error.message, error.hint)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return _fail(cause, "Mend the cause, and run the command again.")
+    except Exception as error:
+        if os.environ.get("THREADBOOK_DEBUG"):
+            raise
+        hint = (
+            "This is a fault in Threadbook. Run it again with THREADBOOK_DEBUG=1, and report what it prints."
+        )
+        return _fail(f"unexpected {type(error).__name__}: {error}", hint)
+    return status if isinstance(status, int) else 0
+
+
+def _fail(message: str, hint: str) -> int:
+    from threadbook.report.terminal import Paint, printable
+
+    paint = Paint(sys.stderr)
+    print(f"{paint('error', 'error')}: " + "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    if hint:
+        print(f"  {paint('bold', 'help')}: " + "\n".join(map(printable, hint.split("\n"))), file=sys.stderr)
+    return 2

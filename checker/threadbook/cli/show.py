@@ -1,0 +1,70 @@
+"""threadbook show"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from threadbook.book.contents import Book
+from threadbook.book.records import Record, read_record
+from threadbook.cli.options import format_option, say
+from threadbook.errors import ThreadbookError, Unreadable
+from threadbook.git.place import Place
+from threadbook.markdown.document import parse
+from threadbook.report.as_json import dumps
+from threadbook.rules.finding import count
+from threadbook.scan.mask import replace_hits
+from threadbook.scan.secrets import find_secrets
+
+
+@click.command("show")
+@click.argument("file")
+@format_option()
+def command(file: str, form: str) -> None:
+    """Print a record as the checker reads it.
+
+    The JSON form is what the record's schema judges. Secrets are masked.
+
+    \b
+    Example:
+      threadbook show people/mira.md --format json
+    """
+    with Place(Path.cwd()) as place:
+        record = _masked_record(place.working_book(), place.path_of(file))
+    if form == "json":
+        click.echo(dumps(record.as_json()))
+    else:
+        for line in _outline(record):
+            say(line)
+
+
+def _masked_record(book: Book, path: str) -> Record:
+    kind = book.kinds.get(path)
+    if kind is None or not kind.holds_record(path):
+        hint = "Records are the Markdown files of a kind, outside raw/, that git does not ignore."
+        raise ThreadbookError(f"{path} is not a record of this book", hint)
+    try:
+        record, data = book.record(path), book.text(path).encode()
+        if hits := find_secrets(data):
+            # Round brackets, since front matter would read square ones as a list.
+            masked = replace_hits(data, hits, lambda hit: b"(%s)" % hit.kind.encode())
+            return read_record(
+                path, kind, parse(masked.decode("utf-8", "replace")), book.schema(kind).vocabulary
+            )
+        return record
+    except Unreadable as error:
+        where = f"{path}:{error.line}" if error.line else path
+        raise ThreadbookError(f"{where}: {error.message}", error.hint) from None
+
+
+def _outline(record: Record) -> Iterator[str]:
+    yield f"{record.path}: {record.kind.name} ({record.kind.category})"
+    yield f"title: {record.title or '(none)'}"
+    for key in record.fields:
+        if mention := record.mention(key):
+            yield f"field {key} (line {mention.line}): {mention.value}"
+    for section in record.sections:
+        items = record.items(section.key)
+        size = count(len(items), "item") if items else count(len(record.text(section.body).split()), "word")
+        yield f"section {section.key} (line {section.line}): {size}"
+        yield from (f"  {'  ' * item.depth}- {item.text}" for item in items if item.line in section.body)

@@ -1,0 +1,36 @@
+"""Users' text made safe to print, and colour where a person is looking."""
+
+import os
+import re
+from typing import TextIO
+
+from threadbook.scan.mask import mask
+
+# Control characters, the marks that turn the direction of text round, and bytes that were not UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_STYLES = {
+    "error": "1;31",
+    "warning": "1;33",
+    "bold": "1",
+    "frame": "34",
+    "good": "1;32",
+    "-": "31",
+    "+": "32",
+}
+
+
+def printable(text: str) -> str:
+    """One line that cannot move the cursor, and holds no secret."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], mask(text, personal=False))
+
+
+def is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+class Paint:
+    def __init__(self, stream: TextIO) -> None:
+        self.on = is_terminal(stream) and not os.environ.get("NO_COLOR")
+
+    def __call__(self, style: str, text: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.on and style else text

@@ -1,0 +1,1 @@
+"""Making a book and wiring it into a repository."""

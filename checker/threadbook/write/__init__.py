@@ -1,0 +1,1 @@
+"""Commands that change a book. None of them loses text, even when it is killed."""
