@@ -12,9 +12,10 @@ from threadbook.errors import ThreadbookError
 
 # Each is the `command` of the module of its name, in the order in which help lists them.
 COMMANDS = {
-    "Set up": ("init",),
-    "Check": ("check", "explain", "waive", "redact"),
-    "Read": ("show",),
+    "Set up": ("init", "update", "import", "doctor"),
+    "Check": ("check", "explain", "waive", "redact", "conformance"),
+    "Write": ("new", "tell", "rename", "publish", "save"),
+    "Read": ("status", "show", "context", "knows", "site"),
 }
 
 

@@ -104,13 +104,13 @@ class _Builder:
         return items
 
     def mapping(self, trail: Trail) -> dict[str, Any]:
-        key: Any
         found: dict[str, Any] = {}
         while not isinstance(key := next(self.events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 raise self.fault(key, "the YAML is not valid: a key is not a word", _QUOTE_IT)
             if key.value in found:
                 raise self.fault(key, f"the key `{key.value}` is there twice", "Keep one of the two.")
+            assert key.start_mark is not None
             self.result.lines[*trail, key.value] = key.start_mark.line + self.first_line
             found[key.value] = self.value(next(self.events), (*trail, key.value))
         return {**found.pop("<<"), **found} if isinstance(found.get("<<"), dict) else found
