@@ -75,7 +75,7 @@ _CONTEXTS = {
     "aws-secret": "aws_secret_access_key = {}",
     "slack-webhook": "https://hooks.slack.com/services/{}",
     "npm-legacy": "//packages.internal/:_authToken={}",
-    "azure": "AccountName=tides;AccountKey={};",
+    "azure": "AccountName=apples;AccountKey={};",
     "softlayer": "softlayer_api_key = {}",
     "cloudant": "cloudant_password = {}",
     "ibm-iam": "ibm_cloud_api_key: {}",
@@ -85,7 +85,7 @@ _CONTEXTS = {
     "password": "DB_PASSWORD={}",
     "password-quoted": '"password": "{}"',
     "password-prose": "the password is {}",
-    "password-url": "postgres://harbour:{}@db.internal/tides",
+    "password-url": "postgres://orchard:{}@db.internal/apples",
 }
 
 KINDS = tuple(_SHAPES)

@@ -28,12 +28,19 @@ _VALUE = (
     r"""|`(?P<code>[^`"\x00-\x20]{1,200}+)`"""
     rf"|(?:\xe2\x80[\x98\x9c]|\*\*)?(?P<bare>{_TEXT}{{1,200}}?)"
     # Sentences and brackets close after an unquoted value, and are no part of it.
-    rf"(?=(?:[.,;:)\]}}\\]|\*\*){{0,4}}+(?!{_TEXT})))"
+    rf"(?=(?:[.,;:)\]}}\\]|\*\*){{0,4}}(?!{_TEXT}))"
+    # What is too long for a password is passed over in one step, and turned down.
+    rf"|{_TEXT}{{200}})"
 )
 _TOKEN = r"""(?:\*\*)?["'`]?([A-Za-z0-9+/_~-](?:\.?[A-Za-z0-9+/_~-]){15,}+={0,2})"""
 _NOT_SECRET = re.compile(
     rb"(?i)(?:hashed|next|page|continuation|pagination|sync|cursor|csrf|xsrf|idempotency|request|client(?=.?token)"
     rb"|public|publishable|encrypted|cancel|resume|change|lock|verification|key(?=token))[\w-]{0,8}$"
+)
+_NO_REAL_HOST = re.compile(rb"@(?:[\w-]+|127\.0\.0\.1|[\w.-]*(?:example|host|domain|server|proxy)\.\w+|.)$")
+# Forms and translations keep their labels and messages under the name "password" too.
+_SENTENCE = re.compile(
+    rb"(?i)pass|secret|\b(?:the|an?|is|be|to|of|for|in|or|not?|must|your?|this|enter|de|characters)\b|[.:%]"
 )
 _EXPLICIT = re.compile(rb"(?i)key|(?:api|access|auth|bot|refresh|client|[a-z0-9]_)[ _.-]?(?:token|secret)")
 
@@ -53,15 +60,32 @@ def _is_told_password(match: re.Match[bytes]) -> bool:
     return could_be_password(value_of(match), literal=False)
 
 
+def _is_random_password(match: re.Match[bytes]) -> bool:
+    return _is_told_password(match) and len(value_of(match)) >= 8 and looks_random(value_of(match))
+
+
+def _is_passphrase(match: re.Match[bytes]) -> bool:
+    value = value_of(match)
+    return len(value) >= 16 and value.isascii() and not is_placeholder(value) and not _SENTENCE.search(value)
+
+
 def _is_url_password(match: re.Match[bytes]) -> bool:
     user, password = match.groups()
     if is_placeholder(password) or re.match(rb"\d+[,;]|[$%{<\[]\w+[}>\]]?$(?<!\d)", password):
         return False
-    return password != user and len(password) >= 4 and password != b"x-oauth-basic"
+    if (
+        password in (user, b"x-oauth-basic") or user == b"scott" or len(password) < 4
+    ):  # scott is Oracle's demo
+        return False
+    # A mere word is a password only for a host that exists.
+    is_words = re.fullmatch(rb"[a-z]{1,11}(?:(?:[_-]|%[0-9A-F]{2})[a-z]{0,11})*", password)
+    return not (is_words and _NO_REAL_HOST.search(match[0]))
 
 
 def _is_named_key(match: re.Match[bytes]) -> bool:
     value = value_of(match)[:1000]
+    if _is_no_whole_token(match):
+        return False
     name = _before(match, 10) + match.string[match.start() : match.start(1)]
     if re.match(rb"[A-Za-z]_(?:test|live)_|pk_|\.{0,2}/[a-z]+/", value) or _NOT_SECRET.search(_before(match)):
         return False
@@ -72,7 +96,14 @@ def _is_named_key(match: re.Match[bytes]) -> bool:
 
 
 def _is_bearer_token(match: re.Match[bytes]) -> bool:
-    return looks_random(value_of(match)[:1000])
+    return looks_random(value_of(match)[:1000]) and not _is_no_whole_token(match)
+
+
+def _is_no_whole_token(match: re.Match[bytes]) -> bool:
+    """Whether it is cut short by an ellipsis, or is a JWT, which its own shape has judged."""
+    value = value_of(match)
+    is_cut = match.string.startswith((b"...", "…".encode(), b"***"), match.end())
+    return is_cut or (value.startswith(b"eyJ") and b".eyJ" in value)
 
 
 def _is_basic_login(match: re.Match[bytes]) -> bool:
@@ -90,7 +121,7 @@ CONTEXTS = (
         "password",
         "a password in a URL",
         r""":\\*/\\*/[^\s/:@"]*:[^\s/@"]+@""",
-        r"""://([^\s/:@"'<>]{0,100}+):([^\s/"`]{1,200})@[\w\[$<{]""",
+        r"""://([^\s/:@"'<>]{0,100}+):([^\s/"`]{1,200})@(?:[\w.-]{1,100}|[\[$<{])""",
         _is_url_password,
     ),
     Shape(
@@ -127,6 +158,28 @@ CONTEXTS = (
         r""" (?:-u|--user) [\\"']*[\w.@-]+:""",
         r""" (?:-u|--user) ["']?[\w.@-]{1,60}+:([^\s"'`]{1,200}+)""",
         _is_told_password,
+    ),
+    Shape(
+        "password",
+        "a password",
+        r"(?i:password\**[ \t]*\||mysql)",
+        r"(?:(?i:password)\*{0,2} {0,30}+\| {1,30}+"
+        rf"|mysql\w{{0,5}}(?: [\w.=-]{{1,60}}+){{0,6}}? -p){_VALUE}",
+        _is_random_password,
+    ),
+    Shape(
+        "password",
+        "a passphrase",
+        f"(?i:pass(?:word|phrase)){_ASSIGNED_TRIGGER}",
+        r"""(?i:pass(?:word|phrase))(?: ?= ?|": ?)["']((?:[^\s"']{1,30}+ ){2,9}+[^\s"']{1,30}+)["']""",
+        _is_passphrase,
+    ),
+    Shape(
+        "api-key",
+        "a secret key",
+        rf"""(?i:secret(?:.?key)?|api.?key){_ASSIGNED_TRIGGER}[> ]*\\*["']""",
+        rf"""(?i:secret(?:.?key)?|api.?key){_ASSIGNED}["']([\w+/=.~-]{{0,99}}+[!#$%&()*@^][^\s"']{{0,99}}+)["']""",
+        _is_random_password,
     ),
     Shape(
         "bearer-token",

@@ -39,7 +39,6 @@ from detect_secrets.plugins import (
 
 from threadbook.scan.passwords import CONTEXTS
 from threadbook.scan.prefilter import Shape, value_of
-from threadbook.scan.private_keys import private_keys
 from threadbook.scan.providers import PROVIDERS
 
 UPSTREAM: dict[str, base.BasePlugin] = {
@@ -112,16 +111,6 @@ class PasswordDetector(ProviderKeyDetector):
         return list(CONTEXTS)
 
 
-class KeyBlockDetector(base.BasePlugin):
-    """Private keys, told apart by their bodies."""
-
-    secret_type = "Private Key Block"
-
-    def analyze_string(self, string: str) -> Generator[str, None, None]:
-        for span in private_keys(string.encode(errors="surrogateescape"), 0):
-            yield span.value.decode()
-
-
 @cache
 def _plugin_for(shape: Shape) -> base.BasePlugin:
     if shape.plugin:
@@ -146,9 +135,13 @@ def recorded_texts(kind: str, plugin: str, before: bytes, source: bytes, after: 
     )
     line = left + middle + ("" if b"\n" in source else right)
     found: list[str] = []
-    if name := plugin or _ALSO_RECORDED_BY.get(kind):
-        found += UPSTREAM[name].analyze_string(line)
-    if len(line) <= 400 and _HAS_KEYWORD.search(left):
+    if plugin:
+        found += UPSTREAM[plugin].analyze_string(line)
+    elif kind in _ALSO_RECORDED_BY:
+        found += UPSTREAM[_ALSO_RECORDED_BY[kind]].analyze_string(line[:1000])
+    # On a long line the keyword plugin is slow. A quoted value needs no help from it: that is
+    # recorded whole.
+    if len(left) + len(right) < 100 and len(middle) < 300 and _HAS_KEYWORD.search(left):
         found += _KEYWORDS.analyze_string(line)
         found += _KEYWORDS.analyze_string(line, keyword.CONFIG_DENYLIST_REGEX_TO_GROUP)
     for text in found:

@@ -68,7 +68,8 @@ def _checked(check: Callable[[str], bool]) -> Callable[[re.Match[bytes]], bool]:
 
 
 def _is_no_id(match: re.Match[bytes]) -> bool:
-    return not _AN_ID.search(_before(match))
+    before = _before(match)
+    return not _AN_ID.search(before) or bool(re.search(rb"(?i)(?:tax|national|personal|caller).id", before))
 
 
 def _is_card(match: re.Match[bytes]) -> bool:

@@ -12,13 +12,15 @@ _NAME = r"(?:[A-Z0-9]{2,10} ){0,2}PRIVATE KEY(?: BLOCK)?"
 # What may stand between two lines of a block: line ends, quoting, comment marks, and the line
 # numbers that an agent's file viewer adds.
 _GAP = (
-    r"""(?:[\s>#*"',]|\\++[nrt"']|\\++(?=\s)|<br ?/?>|[+] |//? |(?<=\n)[+-](?=[A-Za-z0-9+/]{40}|-{5}END)"""
+    r"""(?:[\s>#*"',]|\\++[nrt"']|\\++(?=\s)|<br ?/?>|[+] |//? """
+    r"|(?:(?<=\n)|(?<=\\n))(?:-(?=[A-Za-z0-9+/=])|[+-](?=-{5}END))"
     r"""|\d{1,6}(?:\t|\\++t|\xe2\x86\x92|\\++u2192)){0,200}+"""
 )
 _BASE64 = r"(?:[A-Za-z0-9+/=]|\\++/|\\++u00(?:2[bBfF]|3[dD]))"
 _FIELD = (
     r"(?:Proc-Type|DEK-Info|Version|Comment|Encryption|Public-Lines|Private-Lines|Key-Derivation|Argon2-\w+)"
 )
+_NO_JSON_KEY = r'(?!\\*+" ?:)'
 _SHORTEST_BODY = 40
 
 
@@ -27,8 +29,8 @@ def _grammar() -> tuple[re.Pattern[bytes], ...]:
     patterns = (
         rf"(?:-{{4,5}} ?)?BEGIN {_NAME}(?: ?-{{4,5}})?|PuTTY-User-Key-File-\d: [\w-]{{1,40}}",
         rf"{_GAP}(?:{_FIELD}:|(?:<!-- ?)?pragma: )[^\n\\]{{0,200}}+",
-        rf"{_GAP}({_BASE64}++)",
-        rf"{_GAP}(?:(?:-{{4,5}} ?)?END {_NAME}(?: ?-{{4,5}})?|Private-MAC: [0-9a-f]{{1,64}})",
+        rf"{_GAP}({_BASE64}++){_NO_JSON_KEY}",
+        rf"{_GAP}(?>(?:-{{4,5}} ?)?END {_NAME}(?: ?-{{4,5}})?|Private-MAC: [0-9a-f]{{1,64}}){_NO_JSON_KEY}",
     )
     return tuple(re.compile(pattern.encode()) for pattern in patterns)
 
@@ -39,19 +41,27 @@ def private_keys(data: bytes, rank: int) -> Iterator[Span]:
         return
     position = 0
     while header := _grammar()[0].search(data, position):
-        position, body = _read_block(data, header.end())
-        if len(body) >= _SHORTEST_BODY and not is_stand_in(body[:64]):
+        position, lines = _read_block(data, header.end())
+        in_diff = data.endswith(b"+", 0, header.start())
+        body = b"".join(line.removeprefix(b"+") if in_diff else line for line in lines)
+        if _is_key(body):
             yield Span(header.start(), position, rank, body)
 
 
-def _read_block(data: bytes, position: int) -> tuple[int, bytes]:
+def _is_key(body: bytes) -> bool:
+    # Any long base64 spells some word by chance, so only a short one is taken for a placeholder.
+    return len(body) >= _SHORTEST_BODY and len(set(body)) >= 16 and (len(body) > 100 or not is_stand_in(body))
+
+
+def _read_block(data: bytes, position: int) -> tuple[int, list[bytes]]:
+    """Where the block whose header ends at `position` ends, and its lines of base64."""
     _, field, line, footer = _grammar()
     end = position
     body: list[bytes] = []
     short: list[re.Match[bytes]] = []  # the last line and a checksum are short, but so are words
     while len(short) <= 2:
         if closing := footer.match(data, position):
-            return closing.end(), b"".join(body + [unescape(piece[1]) for piece in short])
+            return closing.end(), body + [unescape(piece[1]) for piece in short]
         if skipped := field.match(data, position):
             position = skipped.end()
         elif piece := line.match(data, position):
@@ -62,13 +72,15 @@ def _read_block(data: bytes, position: int) -> tuple[int, bytes]:
                 end, short = position, []
         else:
             break
-    if body and short and (short[0][1].endswith(b"=") or _ends_line(data, short[0].end(), short[0][1])):
-        return short[0].end(), b"".join([*body, unescape(short[0][1])])
-    return end, b"".join(body)
+    if body and short and _is_last_line(short[0]):
+        return short[0].end(), [*body, unescape(short[0][1])]
+    return end, body
 
 
-def _ends_line(data: bytes, end: int, piece: bytes) -> bool:
-    """Whether a short `piece` is the last line of a block that lacks its footer, and not a word."""
-    return (
-        data[end : end + 1] in (b"", b"\n", b"\\", b'"') and not piece[1:].islower() and len(piece) % 4 == 0
-    )
+def _is_last_line(piece: re.Match[bytes]) -> bool:
+    """Whether a short `piece` ends a block that lacks its footer, and is not the next word or field."""
+    text, following = piece[1], piece.string[piece.end() : piece.end() + 1]
+    if text.endswith(b"="):
+        return True
+    is_alone = following in (b"", b"\n", b"\\", b'"') and b'"' not in piece[0]
+    return is_alone and len(text) % 4 == 0 and not text[1:].islower()

@@ -2,6 +2,8 @@
 
 import re
 
+from threadbook.scan.letter_pairs import rare_pairs
+
 _STAND_IN = re.compile(
     rb"(?i:example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)|x{5})"
     rb"|(?<![A-Za-z])(?:your|Your|YOUR|dummy|DUMMY|fake|FAKE|sample|SAMPLE)(?:[_-]|[A-Z][a-z]{2})"
@@ -9,12 +11,14 @@ _STAND_IN = re.compile(
 )
 _TEMPLATE = re.compile(
     rb"\$[{(]|\{[{%]|#\{|%[({]|<[^<>]*>|^[<\[{(].*[>\]})]$|^\$+[A-Za-z_][a-z_0-9]*$|^\$+[A-Z_0-9]+$"
-    rb"|^\$env:|^%\w+%$|^\{\w*\}|^<[\w-]+$|(?i:xxx)"
+    rb"|^\$env:|^%\w+%$|(?:^|=)\{\w*\}|^<[\w-]+$|(?i:xxx)"
 )
 _CODE = re.compile(
     rb"^[$@&*]?[A-Za-z_][a-z_0-9]*(?:[A-Z][a-z0-9]+)*(?:(?:\.|::|->)[A-Za-z_][A-Za-z_]*\d{0,3})+(?:$|[(\[<])"
+    rb"|^[a-z_]\w*(?:\.[a-z_]\w*)+[(\[]"
     rb"|^[A-Za-z_]+\d{0,3}(?:[(\[]$|\(\)|\([a-z_.]+\)?$|\[[a-z_0-9]*\]$)|^[A-Z]+\d*(?:_[A-Z0-9]+)+$"
-    rb"|^(?:~|\.{1,2})?/[a-z.][\w.-]*(?:/|$)|^[A-Za-z]:\\|^[a-z][a-z0-9+]*://|^(?:arn|op|vault|env|file):"
+    rb"|^(?:~|\.{1,2})?/(?:[a-z.][\w.-]*|Users|Volumes)(?:/|$)"
+    rb"|^[A-Za-z]:\\|^[a-z][a-z0-9+]*://|^(?:arn|op|vault|env|file):"
     rb"|^--?[a-z-]+$|^v?\d+(?:[.:/-]\d+)+$|^[\w./-]+\.(?:txt|json|ya?ml|pem|key|md|html?|env|conf)$"
 )
 _HASHED = re.compile(
@@ -34,39 +38,29 @@ _DESCRIBING = re.compile(
     rb"|this|token|top|true|undefined|user|valid|value|very|word|wrong|your)+"
 )
 _NAMES_ITSELF = re.compile(
-    rb"(?i)pass(?:w|phrase)|secret|credential|token|(?:^|[_-])(?:my|pass|key)(?:$|[_-])"
+    rb"(?i)pass(?:w|phrase|$)|secret|credential|token|(?:^|[_-])(?:my|pass|key)(?:$|[_-])"
 )
+_NAMES_CODE = re.compile(rb"(?i)auth|field|input|login|hash|required|error|valid")
 _TECHNICAL = re.compile(
     rb"(?i)(?:sha|md|aes|utf|base|rot|argon|pbkdf|pkcs|rsa|u?int|v|oauth)[_#-]?\d+[a-z-]*"
 )
 _MEASURE = re.compile(rb"\d+(?:[+-]\d*)?(?:-?[a-z]{2,}(?:-[a-z]+)*)")
-# The 240 commonest pairs of letters in English technical prose, which make up 96% of its pairs and
-# 36% of random ones. Each group is a letter, and then those that may follow it.
-_COMMON_PAIRS = frozenset(
-    bytes([group[0], second])
-    for group in re.findall(
-        rb"\w+",
-        b"abcdfgiklmnprstuvy baeilorsu cacehiklorstu dadeiorsu eacdefglmnpqrstvwx faefiloru gaehinorsu "
-        b"haeiot iabcdefglmnoprstvz je keis ladeilostuy mabeimopsu nacdefgiknostuv oabcdfgiklmnoprstuvw "
-        b"paeiloprstu qu racdefgikmnorstuvy sacehikopstuy tacehilorstuy uabcdegilmnprst vaeio waehinor "
-        b"xipt yps ze",
-    )
-    for second in group[1:]
-)
 _HEX = re.compile(rb"[0-9a-f]+|[0-9A-F]+")
 UUID = re.compile(rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def is_stand_in(value: bytes) -> bool:
     """Whether something in the shape of a provider's key only shows where a key would go."""
-    return bool(_STAND_IN.search(value)) or len(set(value[-20:])) < 5
+    return bool(_STAND_IN.search(value)) or len(set(value[-20:])) < 4
 
 
 def is_placeholder(value: bytes) -> bool:
     """Whether a password is a template's variable, a hash, or words like `my-secret-password`."""
     if _STAND_IN.search(value) or _TEMPLATE.search(value) or _HASHED.search(value) or len(set(value)) < 3:
         return True
-    letters = re.sub(rb"[\d_. -]", b"", value).lower()
+    if value in (b"s3cret", b"s3cr3t", b"passw0rd"):
+        return True
+    letters = re.sub(rb"%[0-9A-F]{2}|[\d_. +/-]", b"", value).lower()
     counts = all(b"1234567890".startswith(number) or len(number) == 1 for number in _NUMBER.findall(value))
     return counts and (not letters or (len(letters) < 40 and bool(_DESCRIBING.fullmatch(letters))))
 
@@ -87,9 +81,7 @@ def is_hex(value: bytes) -> bool:
 
 
 def _is_pronounceable(word: bytes) -> bool:
-    letters = word.lower()
-    rare = sum(letters[index : index + 2] not in _COMMON_PAIRS for index in range(len(letters) - 1))
-    return len(letters) >= 3 and rare <= len(letters) // 6
+    return len(word) >= 3 and rare_pairs(word) <= len(word) // 6
 
 
 def could_be_password(value: bytes, literal: bool) -> bool:
@@ -106,7 +98,7 @@ def could_be_password(value: bytes, literal: bool) -> bool:
     has_symbol = bool(re.search(rb"[!@#$%^&*+=?~]", value.rstrip(b"!?")))
     if has_letter and (has_symbol or _NUMBER.search(value)):
         return not (_NAMES_ITSELF.search(value) and re.fullmatch(rb"[a-z]+\d*(?:[_-][a-z]*\d*)+", value))
-    if not value.isascii() or _NAMES_ITSELF.search(value):
+    if not value.isascii() or _NAMES_ITSELF.search(value) or _NAMES_CODE.search(value):
         return False
     if not has_letter:
         return literal and value.isdigit()
