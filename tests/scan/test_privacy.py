@@ -74,4 +74,4 @@ def test_no_alarm(text):
 
 def test_lines_and_order():
     hits = find_personal("é\n<nadia@orchard.org>\n\n4111 1111 1111 1111 12/29\n".encode())
-    assert [(hit.kind, hit.line, hit.start) for hit in hits] == [("email", 2, 4), ("card", 4, 23)]
+    assert [(hit.kind, hit.line, hit.start) for hit in hits] == [("email", 2, 4), ("card", 4, 24)]
