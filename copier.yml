@@ -6,6 +6,8 @@ _subdirectory: template
 # These patterns are also rendered with an older version's answers, so they use stored ones only.
 _exclude:
   - /macros.j2
+  - /pin.j2
+  - /launcher.py
   - |
     {% if _copier_operation == 'update' %}
     *
@@ -45,7 +47,7 @@ _message_after_copy: |
       git init{% if workflow == 'pull-requests' %} -b {{ trunk | quote }}{% endif %}
       git add -A
       git commit -m "Start the book" -m "Sessions need a memory that outlasts them."
-      threadbook check
+      .threadbook/run check
 
   Then open the folder with your assistant. It starts from AGENTS.md.
   {%- if example %}
@@ -61,6 +63,8 @@ _message_after_copy: |
 
   Put the schema {{ variant.kinds[kind].schema[2:] }} in .threadbook/, beside domain.yml.
   {%- endfor %}
+  {%- import 'template/pin.j2' as pin %}
+  {%- set caveat = pin.caveat(_copier_answers._src_path, _copier_conf, ci) %}{{ '\n\n' ~ caveat if caveat }}
 
 _message_after_update: |
   Review the changes with `git diff`, settle any conflict in rules.md, then commit.
