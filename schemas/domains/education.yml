@@ -172,18 +172,20 @@ kinds:
       ## Reached
 
 context:
+  budget: 12000
   load:
     - {kind: state}
     - {kind: rules}
     - {kind: identity}
     - {kind: log, last: 3}
-    - {kind: goals}
-    - {kind: student}
+    - {kind: goals, tokens: 1500}
+    - {kind: student, tokens: 2500}
     - {kind: entry, last: 1, tokens: 2000}
     - {kind: thread, status: active}
-    - {kind: assignment, last: 2}
+    - {kind: assignment, last: 2, tokens: 1500}
     - {kind: draft, last: 1, tokens: 2000}
-    - {kind: figure}
+    - {kind: figure, tokens: 1500}
+    - {kind: person}
 
 guide:
   role: >-
@@ -211,6 +213,8 @@ guide:
   opening: Ask who is learning what, and by when. Find out what they can do already, and fill in `goals.md`.
   metrics: ["Topics mastered: 0", "Next review: not set"]
   folders:
+    people: >-
+      Teachers, parents and other helpers. Doesn't Know lists what they have still to be told.
     people/students: >-
       Knows lists what the student has shown unaided, with the session. Doesn't Know lists what comes
       next. Write nothing here that you would not show them.

@@ -206,7 +206,7 @@ kinds:
     glob: conventions.md
     category: static
     schema: text.json
-    limits: {tokens: 3000}
+    limits: {tokens: 2000}
     new: conventions.md
     skeleton: |
       # Conventions
@@ -260,19 +260,20 @@ kinds:
       ## Done
 
 context:
+  budget: 12000
   load:
     - {kind: state}
     - {kind: rules}
     - {kind: identity}
     - {kind: log, last: 3}
-    - {kind: entry, last: 1}
+    - {kind: entry, last: 1, tokens: 2000}
     - {kind: tasks, tokens: 800}
-    - {kind: conventions, tokens: 1500}
+    - {kind: conventions, tokens: 2000}
     - {kind: incident, status: active}
     - {kind: thread, status: active}
     - {kind: person, tokens: 600}
-    - {kind: decision, last: 10}
-    - {kind: learning, last: 10}
+    - {kind: decision, last: 10, tokens: 3000}
+    - {kind: learning, last: 10, tokens: 1500}
     - {kind: architecture}
     - {kind: glossary}
 
@@ -293,7 +294,7 @@ guide:
     - Before you change code, read `conventions.md` and search the decisions and learnings for that area.
     - In an incident, add each action to its Timeline at once, with the time in UTC.
   extraction:
-    - A choice that would be costly to reverse is a decision. It is `proposed` until a person accepts it; a later status goes in an addendum.
+    - A choice that would be costly to reverse is a decision. It is `proposed` until a person accepts it; a later status goes in an addendum, as a line such as `Status: accepted`.
     - A surprise that cost time is a learning. A correction given twice is a convention.
     - A resolved incident gets a post-mortem, and each of its action items a task.
     - Leave out what the code or its git log already says.

@@ -166,17 +166,17 @@ kinds:
       ## Never
 
 context:
-  budget: 16000
+  budget: 24000
   load:
     - {kind: state}
     - {kind: rules}
     - {kind: identity}
     - {kind: log, last: 3}
-    - {kind: style}
-    - {kind: entry, last: 1, tokens: 5000}
+    - {kind: style, tokens: 2000}
+    - {kind: entry, last: 1, tokens: 7000}
     - {kind: thread, status: active}
     - {kind: person}
-    - {kind: draft, last: 1, tokens: 4000}
+    - {kind: draft, last: 1, tokens: 7000}
     - {kind: world}
     - {kind: place}
 
@@ -194,7 +194,7 @@ guide:
     - Only the author makes a draft canon, or lets a mystery's Truth be shown.
   session:
     - Before a scene, settle whose eyes, where and when. Read the file of everyone in it, and of the place.
-    - List what each of them must not know yet. Then write in `drafts/`.
+    - List what each of them must not know yet. Then write in `drafts/`, or in `drafts/scenes/` for a scene outside the chapters.
     - Read the draft against that list, and report each slip with its line.
   extraction:
     - When the author approves a draft, move it to `entries/chapters/` or `entries/scenes/`, word for word.
@@ -206,12 +206,16 @@ guide:
   opening: Ask for the premise, the main character and a page in the author's voice, then fill in `style.md`.
   metrics: ["Chapters in canon: 0", "Story time: not begun"]
   folders:
+    people: >-
+      Minor figures, groups such as a household, and real readers. Use the same words for a fact in
+      every file. A figure who gets a want and a voice of their own belongs in `characters/`.
     people/characters: >-
       Knows holds true facts that the character has learned by the last canon chapter. Doesn't Know
       holds those whose absence matters to the plot. Use the same words for a fact in every file.
       Lies and suspicions go under Believes, and a line or two of their speech under Voice.
     places: Settings, with the details that a reader would notice if they changed.
     places/world: What is true everywhere in the story. Limits matter most, since plots lean on them.
+    threads/storylines: Stakes says what can be won or lost. The Timeline lists its beats in story time.
     threads/mysteries: >-
       The title is the reader's question. Write the Truth early, so that the clues point to it.
       A mystery cannot be marked revealed or solved while its Truth or its Clues are empty.

@@ -118,7 +118,7 @@ context:
     - {kind: rules}
     - {kind: identity}
     - {kind: log, last: 3}
-    - {kind: entry, last: 1}
+    - {kind: entry, last: 1, tokens: 3000}
     - {kind: thread, status: active}
     - {kind: person}
 

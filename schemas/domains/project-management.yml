@@ -121,7 +121,7 @@ kinds:
     schema: status-report.json
     sections: {expected: [Risks and Blockers, Next]}
     aliases:
-      health: [RAG, RAG Status, Overall, Overall Status]
+      health: [Status, RAG, RAG Status, Overall, Overall Status, Project Status]
       progress: [Done, Accomplishments, Highlights, This Week, This Period]
       risks and blockers: [Risks, Blockers, Issues, Risks and Issues, Risks & Issues]
       next: [Next Steps, Next Week, Next Period, Upcoming]
@@ -173,7 +173,7 @@ kinds:
       trigger: [Triggers, Early Warning, Warning Signs]
     statuses:
       active: [open, watching, accepted]
-      closed: [occurred, retired, closed]
+      closed: [occurred, avoided, expired, retired, resolved, closed]
     new: risks/$slug.md
     skeleton: |
       # $title
@@ -223,16 +223,17 @@ kinds:
       ## Done
 
 context:
+  budget: 12000
   load:
     - {kind: state}
     - {kind: rules}
     - {kind: identity}
     - {kind: log, last: 3}
-    - {kind: status-report, last: 1}
-    - {kind: entry, last: 1}
+    - {kind: status-report, last: 1, tokens: 1500}
+    - {kind: entry, last: 1, tokens: 1500}
     - {kind: blocker, status: active}
     - {kind: tasks, tokens: 800}
-    - {kind: charter}
+    - {kind: charter, tokens: 1500}
     - {kind: thread, status: active}
     - {kind: risk, status: active}
     - {kind: person}
@@ -258,7 +259,7 @@ guide:
     - From a meeting keep decisions and actions, and copy each action to `tasks.md`.
     - Build a status report from the threads, and keep it as it was sent. Health is green (on plan), amber (the team can recover) or red (it needs a decision).
   save:
-    - Tick and add tasks, and rate the risks again. When a date moves, keep the old one in the Timeline. A fact is known once it is sent, not drafted.
+    - Tick and add tasks, and rate the risks again. When a date moves, keep the old one in the Timeline. A stakeholder knows a fact once it is sent to them, and not while it is a draft.
   opening: Ask for the goal, the sponsor, the budget and the dates, and fill in `charter.md`.
   metrics: ["Health: unrated", "Next milestone: not agreed", "Open blockers: 0"]
   folders:

@@ -164,7 +164,7 @@ kinds:
       ## Doubts
 
 context:
-  budget: 10000
+  budget: 12000
   load:
     - {kind: state}
     - {kind: rules}
@@ -173,9 +173,10 @@ context:
     - {kind: entry, last: 1, tokens: 2000}
     - {kind: hypothesis, status: active}
     - {kind: thread, status: active}
-    - {kind: finding, last: 8}
+    - {kind: finding, last: 8, tokens: 3000}
     - {kind: hypothesis, status: closed, tokens: 1200}
     - {kind: person, tokens: 600}
+    - {kind: draft, last: 1, tokens: 2000}
     - {kind: source, last: 5}
 
 guide:
@@ -193,7 +194,7 @@ guide:
     - Never tell a blinded collaborator a fact under their Doesn't Know.
   session:
     - Name the hypothesis at stake. Check the closed ones, in case it was tried.
-    - Before any data is collected, commit Prediction, Refuted If, Method and Analysis Plan.
+    - Before any data is collected, write and save Prediction, Refuted If, Method and Analysis Plan.
     - Note each deviation in the experiment when it happens, with its reason.
   extraction:
     - Each result, null or not, is a finding. Call an unplanned analysis exploratory.
