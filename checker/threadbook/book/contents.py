@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from threadbook.book.config import Config
-from threadbook.book.kinds import Kind
+from threadbook.book.kinds import Kind, Progress
+from threadbook.book.outline import Outline, outline_of
 from threadbook.book.records import Record, read_record
 from threadbook.book.schemas import KindSchema
 from threadbook.book.snapshot import Snapshot, follow
@@ -20,6 +21,7 @@ class Book:
         self.config = config
         self._texts: dict[str, str] = {}
         self._records: dict[str, Record] = {}
+        self._outlines: dict[str, Outline] = {}
         self._schemas: dict[str, KindSchema] = {}
 
     @cached_property
@@ -60,6 +62,17 @@ class Book:
             return self.record(path)
         except Unreadable:
             return None
+
+    def outline(self, path: str) -> Outline:
+        """Empty for a file that is no record, or cannot be read."""
+        if path not in self._outlines:
+            kind = self.kinds.get(path)
+            record = self.readable(path) if kind and kind.holds_record(path) else None
+            self._outlines[path] = outline_of(record) if record else Outline()
+        return self._outlines[path]
+
+    def progress(self, path: str) -> Progress:
+        return self.kinds[path].progress(self.outline(path).status)
 
     def schema(self, kind: Kind) -> KindSchema:
         if kind.name not in self._schemas:

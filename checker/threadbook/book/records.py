@@ -101,7 +101,7 @@ class Record:
 
 def read_record(path: str, kind: Kind, document: Document, vocabulary: Vocabulary) -> Record:
     record = Record(path, kind, document)
-    known = kind.vocabulary | vocabulary.sections | vocabulary.fields | {"status", "supersedes"}
+    known = kind.vocabulary | vocabulary.sections | vocabulary.fields | {"status", "supersedes", "known_to"}
     mentions = list(_front_matter(document))
     headings = list(document.headings)
     if headings and _is_title(headings, kind, known):

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyromark
 
@@ -50,8 +50,7 @@ class Item:
     checked: bool | None = None
 
 
-@dataclass(slots=True)
-class Link:
+class Link(NamedTuple):
     target: str
     line: int
     wiki: bool

@@ -41,9 +41,8 @@ class Journal:
 
     def put_back(self, plan: Mapping[str, Any]) -> None:
         """Undo each write, except where somebody has changed the file since. Safe to run twice."""
-        rows = list(enumerate(plan["files"]))
         # Old text comes back before new files go, so that a second kill leaves it in both.
-        for number, row in sorted(reversed(rows), key=lambda numbered: not numbered[1]["was_there"]):
+        for number, row in sorted(enumerate(plan["files"]), key=lambda it: (not it[1]["was_there"], -it[0])):
             path, copy = Path(row["path"]), self.folder / str(number)
             if _digest(path) == row["digest"]:
                 if not row["was_there"]:

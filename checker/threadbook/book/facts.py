@@ -1,0 +1,129 @@
+"""The facts that a person's record lists, and how each came to be known."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from threadbook.book.dates import find_date
+from threadbook.book.records import Record
+from threadbook.markdown.names import key_of
+
+KNOWS, DOESNT_KNOW = "knows", "doesnt_know"
+
+_PLAIN = str.maketrans(
+    dict.fromkeys("'’‘ʼ`´′‚\"“”„«»‹›「」『』\u00ad\u200b", "") | dict.fromkeys("‐‑–—", "-")
+)
+_FINAL = ".,;:!?。！？…।؟ "
+_BLOCK_ID = re.compile(r"\s\^([A-Za-z0-9-]+)(?=\s*$|\s*[(\[（])")
+_BRACKETS = {")": "(", "]": "[", "）": "（"}
+_TELLER = re.compile(r"(?:(?:heard |learn(?:ed|t) )?from|told by|per|via)\b:?\s*(.+)", re.IGNORECASE)
+_SESSION = re.compile(r"(?:\b(?:in|since) )?\bsession\s*[#:]?\s*(\d+(?:-[a-z0-9]+)?)\b", re.IGNORECASE)
+_ENTRY = re.compile(r"(?:in |entry:? ).+|(?:chapter|scene|ch\.?) ?\d.*|\S+\.md", re.IGNORECASE)
+_NOTHING = frozenset(
+    ("", "nothing", "nothing_yet", "none", "none_yet", "n_a", "na", "tbd", "tba", "todo", "empty", "unknown")
+)
+
+
+class Fact(NamedTuple):
+    text: str  # without its provenance and its block id
+    key: str
+    block: str
+    line: int
+    last_line: int  # with the items under it
+    source: str = ""  # all that the provenance says
+    teller: str = ""
+    session: str = ""
+    date: str = ""
+    entry: str = ""  # in words, where no link names it
+
+    def is_same(self, other: "Fact") -> bool:
+        return self.key == other.key or bool(self.block and self.block == other.block)
+
+    @property
+    def handles(self) -> tuple[str, ...]:
+        """Two facts are the same if they share one."""
+        return (self.key, f"\0{self.block}") if self.block else (self.key,)
+
+
+def fact_key(text: str) -> str:
+    """The text less its case, spacing, quotes and final punctuation."""
+    plain = text.translate(_PLAIN)
+    if not plain.isascii():
+        plain = unicodedata.normalize("NFKC", plain)
+    return " ".join(plain.casefold().split()).rstrip(_FINAL)
+
+
+def is_placeholder(text: str) -> bool:
+    """`(nothing yet)`, `None.`, a dash, or any short remark that is all in brackets."""
+    text = text.strip()
+    if len(text) > 60:
+        return False
+    if _last_bracket(text.rstrip(_FINAL)) == 0:
+        return True
+    return key_of(text) in _NOTHING and (text.isascii() or bool(key_of(text)) or not text.strip("–—…"))
+
+
+def read_fact(text: str, line: int = 0, last_line: int = 0, *, linked: bool = False) -> Fact:
+    """`linked` says that its bracket holds a link, which makes that provenance whatever its words."""
+    block = _BLOCK_ID.search(text)
+    if block:
+        text = text[: block.start()] + text[block.end() :]
+    text = text.strip()
+    fact = Fact(text, fact_key(text), block[1].lower() if block else "", line, last_line)
+    bare = text.rstrip(_FINAL)
+    if not (start := _last_bracket(bare)):
+        return fact
+    source = bare[start + 1 : -1].strip()
+    session = _SESSION.search(source)
+    parts = [part.strip() for part in re.split("[,;，、]", _SESSION.sub(",", source))]
+    teller = next((told[1] for part in parts if (told := _TELLER.fullmatch(part))), "")
+    entry = next((part for part in parts if _ENTRY.fullmatch(part)), "")
+    date = find_date(source)
+    # `(in Lisbon)` belongs to the fact, unless the bracket is plainly provenance.
+    if not (teller or session or date or linked or (entry and not entry.lower().startswith("in "))):
+        return fact
+    text = bare[:start].strip()
+    teller = re.split(r" (?:on|in) (?=\d|[Cc]hapter|[Ss]cene)", teller)[0]
+    entry = re.sub(r"(?i)^(?:in |entry:? )", "", entry)
+    cited = session_key(session[1]) if session else ""
+    return Fact(text, fact_key(text), fact.block, line, last_line, source, teller, cited, date, entry)
+
+
+def session_key(session: str) -> str:
+    return re.sub(r"^0+(?=\d)", "", session.lower())
+
+
+def facts_in(record: Record, key: str) -> list[Fact]:
+    """One for each list item. A section with no list has one for each line."""
+    return [fact for fact in _listed(record, key) if not is_placeholder(fact.text)]
+
+
+def _listed(record: Record, key: str) -> Iterator[Fact]:
+    items = record.items(key)
+    with_links = {link.line for link in record.document.links} if items else set()
+    for item, following in zip(items, [*items[1:], None], strict=False):
+        heads_group = following and following.depth > item.depth and item.text.endswith((":", "："))
+        if not heads_group:
+            source = record.document.lines[item.line - 1]
+            linked = item.line in with_links and bool(re.search(r"\s\((?:in |see )?\[", source))
+            yield read_fact(item.text, item.line, item.last_line, linked=linked)
+    for section in record.sections:
+        if section.key == key:
+            if section.lead:
+                yield read_fact(section.lead, section.line, section.line)
+            if not items:
+                yield from (read_fact(line.text, line.line, line.line) for line in record.prose(section))
+
+
+def _last_bracket(text: str) -> int | None:
+    """Where the bracket that ends the text opens."""
+    closing = text[-1:]
+    if closing not in _BRACKETS or re.search(r"\[REDACTED:[\w -]+\]$", text):
+        return None
+    depth = 0
+    for position in range(len(text) - 1, -1, -1):
+        depth += (text[position] == closing) - (text[position] == _BRACKETS[closing])
+        if depth == 0:
+            return position
+    return None

@@ -1,0 +1,150 @@
+"""Where links lead, as editors write them."""
+
+import posixpath
+import re
+from collections import defaultdict
+from functools import cached_property
+from urllib.parse import unquote
+
+from threadbook.book.contents import Book
+from threadbook.book.globs import fold
+from threadbook.book.snapshot import join
+from threadbook.markdown.document import Link
+from threadbook.markdown.names import key_of
+from threadbook.markdown.splice import as_text
+
+_EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
+_UNSAFE = re.compile(r"[\s()<>\[\]%#?\\`|&*\x00-\x1f]")
+
+
+def stem(path: str) -> str:
+    return re.sub(r"(?i)\.(?:md|markdown)$", "", path.rpartition("/")[2])
+
+
+def address(source: str, target: str) -> str:
+    """What goes between the round brackets of a link in the file `source`."""
+    relative = posixpath.relpath("/" + target, "/" + posixpath.dirname(source))
+    relative = _UNSAFE.sub(lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), relative)
+    return "./" + relative if _EXTERNAL.match(relative) else relative
+
+
+def link_to(source: str, target: str, title: str) -> str:
+    return f"[{as_text(title or stem(target))}]({address(source, target)})"
+
+
+class Links:
+    def __init__(self, book: Book) -> None:
+        self.book = book
+
+    def title(self, path: str) -> str:
+        return self.book.outline(path).title or stem(path)
+
+    def resolve(self, source: str, link: Link) -> str | None:
+        """The file or folder that a link in `source` leads to. None if there is none, or it is a URL."""
+        if link.wiki:
+            name = re.split(r"#|\^", link.target)[0].removesuffix("\\").strip()
+            found = (self.named(name, source) or self.named(link.target, source)) if name else [source]
+            return found[0] if found else None
+        if link.target[:1] in ("", "#"):
+            return source
+        paths = self.spellings(source, link)
+        return next(filter(None, map(self._at, paths)), None) or next(
+            filter(None, map(self._renamed, paths)), None
+        )
+
+    def is_broken(self, source: str, link: Link) -> bool:
+        """Whether it points into the book, and finds nothing there."""
+        if self.resolve(source, link):
+            return False
+        if link.wiki:
+            return True
+        config = self.book.config
+        for path in self.spellings(source, link)[:1]:
+            if fold(path + "/").startswith(fold(config.folder) + "scratch/"):
+                return False  # no clone has it, so nothing can be said
+            if config.claims(path) or fold(stem(path)) in self._by_name:
+                return True
+        return False
+
+    def spellings(self, source: str, link: Link) -> list[str]:
+        """The paths that a Markdown link may mean, the likeliest first."""
+        if link.wiki or _EXTERNAL.match(link.target):
+            return []
+        bare = re.split("[#?]", link.target)[0]
+        names = dict.fromkeys((unquote(bare), bare, link.target))
+        config = self.book.config
+        folders = ("", config.folder, config.root) if bare[:1] == "/" else (posixpath.dirname(source),)
+        return [path for folder in folders for name in names if (path := join(folder, name.lstrip("/")))]
+
+    def named(self, name: str, source: str = "") -> list[str]:
+        """The files that `[[name]]` may mean, by path, file name, title or alias; the nearest first."""
+        folder = posixpath.dirname(source)
+        if "/" in name or "\\" in name:
+            for base in (folder, self.book.config.folder, self.book.config.root, ""):
+                if (path := join(base, name.lstrip("/"))) and (found := self._at(path)):
+                    return [found]
+        ending = "/" + fold(name).replace("\\", "/")
+        matches = [
+            path
+            for path in self._by_name.get(fold(stem(ending)), ())
+            if fold("/" + path).endswith((ending, f"{ending}.md", f"{ending}.markdown"))
+        ] or self._by_title.get(key_of(stem(name)) or name, self._by_title.get(key_of(name), []))
+        kinds = self.book.kinds
+        return sorted(
+            matches,
+            key=lambda path: (
+                path == source,
+                path not in kinds or kinds[path].is_a("raw"),
+                posixpath.dirname(path) != folder,
+            ),
+        )
+
+    def _at(self, path: str) -> str | None:
+        if path == "." or self.book.snapshot.stat(path):
+            return path
+        folded = fold(path)
+        found = self._by_path.get(folded) or self._by_path.get(folded + ".md")
+        return found or (path if folded + "/" in self._folders else None)
+
+    def _renamed(self, path: str) -> str | None:
+        """The record in the same folder that keeps this file name as an alias."""
+        folder, key = fold(posixpath.dirname(path)), key_of(stem(path))
+        if not (key and self.book.config.claims(path)):
+            return None
+        for other in self._by_title.get(key, ()):
+            if fold(posixpath.dirname(other)) == folder and key in map(
+                key_of, self.book.outline(other).aliases
+            ):
+                return other
+        return None
+
+    @cached_property
+    def _by_path(self) -> dict[str, str]:
+        return {fold(path): path for path in sorted(self.book.snapshot.paths(), reverse=True)}
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        """Those that hold a file, and those of the kinds: an absent folder is an empty one."""
+        fixed = [glob.fixed for kind in self.book.config.kinds.values() for glob in kind.globs]
+        folders: set[str] = set()
+        for folder in (*self._by_path, *fixed):
+            while (folder := folder.rpartition("/")[0]) and folder + "/" not in folders:
+                folders.add(folder + "/")
+        return folders
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self.book.files:
+            found[fold(stem(path))].append(path)
+        return found
+
+    @cached_property
+    def _by_title(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path, kind in self.book.kinds.items():
+            if kind.holds_record(path) and not kind.is_a("log"):
+                outline = self.book.outline(path)
+                for name in {key_of(it) or it for it in (stem(path), outline.title, *outline.aliases) if it}:
+                    found[name].append(path)
+        return found

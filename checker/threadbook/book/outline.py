@@ -1,0 +1,109 @@
+"""What other records and rules need to know of a record: its names, its links and its facts."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from threadbook.book.dates import find_date
+from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, facts_in, is_placeholder
+from threadbook.book.records import Record
+from threadbook.markdown.document import Link, parse_body
+
+_SUPERSEDES = re.compile(r"super[sc]edes\b", re.IGNORECASE)
+_SEPARATOR = re.compile(r"\s*[,;，、]\s*")
+
+
+class Outline(NamedTuple):
+    title: str = ""
+    aliases: tuple[str, ...] = ()
+    status: str = ""
+    status_line: int | None = None
+    date: str = ""
+    order: str = ""
+    session: str = ""
+    known_to: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()  # less those of `supersedes`
+    supersedes: tuple[Link, ...] = ()  # a bare name counts as `[[name]]`
+    knows: tuple[Fact, ...] = ()
+    doesnt_know: tuple[Fact, ...] = ()
+
+
+def outline_of(record: Record) -> Outline:
+    def field(key: str) -> str:
+        mention = record.mention(key)
+        return str(mention.value) if mention else ""
+
+    supersedes = tuple(_superseded(record)) if record.kind.is_a("entry") or record.kind.is_a("draft") else ()
+    is_person, status = record.kind.is_a("person"), record.mention("status")
+    dated = record.fields.get("date")
+    return Outline(
+        title=record.title or "",
+        aliases=(*words_of(record, "aliases"), *words_of(record, "alias")),
+        status=field("status"),
+        status_line=status.line if status else None,
+        date=find_date(str(dated[0].value)) if dated else "",  # an addendum's date is not the entry's
+        order=field("order"),
+        session=field("session"),
+        known_to=words_of(record, "known_to") or words_of(record, "known_by"),
+        links=tuple(it for it in record.document.links if it not in supersedes and _is_meant(record, it)),
+        supersedes=supersedes,
+        knows=tuple(facts_in(record, KNOWS)) if is_person else (),
+        doesnt_know=tuple(facts_in(record, DOESNT_KNOW)) if is_person else (),
+    )
+
+
+def words_of(record: Record, key: str) -> tuple[str, ...]:
+    """A field that is a list, or names with commas between them."""
+    mention = record.mention(key)
+    if mention is None:
+        return ()
+    words = _SEPARATOR.split(mention.value) if isinstance(mention.value, str) else flattened(mention.value)
+    return tuple(filter(None, (word.strip("[] ") for word in words)))
+
+
+def flattened(value: Any) -> Iterator[str]:
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from flattened(item)
+    elif value is not None:
+        yield str(value)
+
+
+def _is_meant(record: Record, link: Link) -> bool:
+    """Not a shell's `[[ -f x ]]`, a table of numbers, a wiki's `[[_TOC_]]`, or a citation `[[1]](url)`."""
+    if not link.wiki:
+        return True
+    if re.fullmatch(r"\s.*\s|_\w+_|REDACTED:.*|[\d\s.]+,.*", link.target):
+        return False
+    return f"[[{link.target}]](" not in record.document.lines[link.line - 1]
+
+
+def _superseded(record: Record) -> Iterator[Link]:
+    document = record.document
+    mentions = record.fields.get("supersedes", [])
+    lines = {line.line for line in document.prose if _SUPERSEDES.match(line.text)}
+    for section in record.sections:
+        if section.key == "supersedes":
+            lines.update(section.body, [section.line])
+    for mention in mentions:
+        line = mention.line
+        while line >= document.body_line and document.lines[line - 1].rstrip().endswith(","):
+            line = min(line + 1, len(document.lines))
+            if line in lines:
+                break
+            lines.add(line)
+    linked = [link for link in document.links if link.line in lines]
+    yield from linked
+    for mention in mentions:
+        if mention.line < document.body_line:
+            for text in flattened(mention.value):
+                found = [Link(it.target, mention.line, it.wiki) for it in parse_body(text).links]
+                yield from found or _bare_names(text, mention.line)
+        elif not linked:
+            listed = [(item.text, item.line) for item in record.items("supersedes")]
+            for text, line in listed or [(str(mention.value), mention.line)]:
+                yield from _bare_names(text, line)
+
+
+def _bare_names(text: str, line: int) -> list[Link]:
+    return [Link(name.rstrip("."), line, True) for name in _SEPARATOR.split(text) if not is_placeholder(name)]

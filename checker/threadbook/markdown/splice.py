@@ -1,0 +1,66 @@
+"""Edits to a file that keep every other byte: its encoding, its mark and each line's own ending."""
+
+import re
+from collections.abc import Sequence
+
+from threadbook.text import encoding_of
+
+_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_CODE_SPAN = re.compile(r"((?<!`)(`+)(?!`).+?(?<!`)\2(?!`))")
+_MARKUP = re.compile(r"[\\\[\]<*`]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|(?<=\s)#(?=#*$)")
+_OPENS_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)(?:[>|]|(?:#+|[-+=]+|~{3,})(?=\s|$)|~{3}))")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ufeff\ud800-\udfff]")
+
+
+class Splice:
+    """Lines count from 1, and always as they were before any edit."""
+
+    def __init__(self, data: bytes) -> None:
+        self._mark, self._encoding = encoding_of(data)
+        self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
+        text = data[len(self._mark) :].decode(self._encoding, self._errors)
+        rows = [row for row in _LINE.findall(text) if row != ("", "")]
+        self.lines: list[str] = [line for line, _ in rows]
+        self._ends: list[str] = [end for _, end in rows]
+        self._replaced: dict[int, Sequence[str]] = {}
+        self._added: dict[int, list[str]] = {}
+
+    def line(self, number: int) -> str:
+        """Empty beyond either end."""
+        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+
+    def replace(self, number: int, *lines: str) -> None:
+        self._replaced[number] = lines
+
+    def delete(self, numbers: range) -> None:
+        self._replaced |= dict.fromkeys(numbers, ())
+
+    def insert(self, after: int, *lines: str) -> None:
+        self._added.setdefault(min(after, len(self.lines)), []).extend(lines)
+
+    def append_block(self, *lines: str) -> None:
+        """At the end, with a blank line before it."""
+        last = (self._added.get(len(self.lines)) or self.lines or [""])[-1]
+        self.insert(len(self.lines), *([""] if last.strip() else []), *lines)
+
+    @property
+    def data(self) -> bytes:
+        usual = next(filter(None, self._ends), "\n")
+        rows = [(line, usual) for line in self._added.get(0, ())]
+        for number, (line, end) in enumerate(zip(self.lines, self._ends, strict=True), 1):
+            rows += [(new, end) for new in self._replaced.get(number, (line,))]
+            rows += [(new, end or usual) for new in self._added.get(number, ())]
+        text = "".join(line + (end or usual) for line, end in rows[:-1]) + "".join(*rows[-1:] or [""])
+        return self._mark + text.encode(self._encoding, self._errors)
+
+
+def one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def as_text(text: str) -> str:
+    """Any words as one line that Markdown shows as typed. Code spans stay code."""
+    parts = _CODE_SPAN.split(one_line(text))
+    del parts[2::3]
+    line = "".join(part if i % 2 else _MARKUP.sub(r"\\\g<0>", part) for i, part in enumerate(parts))
+    return _OPENS_BLOCK.sub(r"\1\\\2", line)
