@@ -294,7 +294,9 @@ guide:
     - Before you change code, read `conventions.md` and search the decisions and learnings for that area.
     - In an incident, add each action to its Timeline at once, with the time in UTC.
   extraction:
-    - A choice that would be costly to reverse is a decision. It is `proposed` until a person accepts it; a later status goes in an addendum, as a line such as `Status: accepted`.
+    - >-
+      A choice that would be costly to reverse is a decision. It is `proposed` until a person accepts it; a
+      later status goes in an addendum, as a line such as `Status: accepted`.
     - A surprise that cost time is a learning. A correction given twice is a convention.
     - A resolved incident gets a post-mortem, and each of its action items a task.
     - Leave out what the code or its git log already says.
