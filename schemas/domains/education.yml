@@ -27,7 +27,7 @@ kinds:
     like: person
     description: a learner, and what they have mastered
     glob: people/students/**
-    schema: student.json
+    sections: {expected: [Misconceptions]}
     aliases:
       knows: [Mastered, Can Do, Know, Knowledge]
       doesn't know: [Not Yet, Still to Learn, Gaps, Does Not Know, Don't Know, Do Not Know]
@@ -111,7 +111,7 @@ kinds:
       how it went: [Reflection, Evaluation]
     statuses:
       active: [planned, active, open, in progress]
-      closed: [taught, cancelled, canceled, done, closed, resolved, abandoned]
+      closed: [taught, completed, cancelled, canceled, done, closed, resolved, abandoned]
     new: threads/lessons/$date-$slug.md
     skeleton: |
       # $title

@@ -45,7 +45,7 @@ kinds:
       goal: [Goals, Objective, Objectives, Outcome]
     statuses:
       active: [active, planned, open, in progress, in review]
-      closed: [shipped, released, done, resolved, closed, cancelled, canceled, abandoned]
+      closed: [shipped, released, completed, done, resolved, closed, cancelled, canceled, abandoned]
     new: threads/projects/$slug.md
     skeleton: |
       # $title

@@ -37,8 +37,7 @@ kinds:
     like: person
     description: someone in the story, and what they know
     glob: people/characters/**
-    schema: character.json
-    sections: {expected: [Wants]}
+    sections: {expected: [Role, Wants]}
     aliases:
       wants: [Want, Goal, Goals, Motivation, Desire]
       believes: [Beliefs, False Beliefs, Wrongly Believes, Suspects]

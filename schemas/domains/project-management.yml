@@ -64,7 +64,7 @@ kinds:
       done when: [Definition of Done, Acceptance Criteria, Deliverable, Deliverables]
     statuses:
       active: [planned, on track, at risk, off track, blocked, active, open, in progress]
-      closed: [delivered, completed, descoped, cancelled, canceled, done, closed, resolved, abandoned]
+      closed: [delivered, completed, complete, descoped, cancelled, canceled, done, closed, resolved, abandoned]
     new: threads/workstreams/$slug.md
     skeleton: |
       # $title
