@@ -1,0 +1,59 @@
+"""docs/domains.md says what the checker does."""
+
+import re
+from string import Template
+
+import pytest
+import yaml
+
+from kit import PROJECT
+from threadbook.book.config_files import ROOT_DOMAIN
+from threadbook.book.kinds import PROGRESS
+from threadbook.data import domain_names
+
+PAGE = (PROJECT / "docs/domains.md").read_text("utf-8")
+WORDS = {"title": "title", "slug": "first", "date": "2026-03-01"}
+
+
+def table(domain, header):
+    section = PAGE.partition(f"\n## {domain}\n")[2].partition("\n## ")[0]
+    lines = re.search(rf"(?s)\| {header} \|.*?\n\n", section)[0].strip().splitlines()[2:]
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+    return {name: cells for name, *cells in rows}
+
+
+def demands(book, judge, kind):
+    """Which parts of the skeleton give an error when they are left out, and which a warning."""
+    path, text = (Template(kind.settings[key]).substitute(WORDS) for key in ("new", "skeleton"))
+    parts = {"error": [], "warning": []}
+    for part in re.finditer(r"(?m)^(?:##? (.+)|(\w[\w ]*): .*)$", text):
+        for finding in judge(book, path, text[: part.start()] + text[part.end() :] + "\nSome words.\n"):
+            parts[finding.partition(":")[0]].append(part[1] or part[2])
+    return [", ".join(names) for names in parts.values()]
+
+
+@pytest.mark.parametrize("domain", domain_names())
+def test_the_tables_are_true(domains, judge, domain):
+    book = domains[domain]
+    inherited = domains[ROOT_DOMAIN].config.kinds if domain != ROOT_DOMAIN else ()
+    kinds, statuses = {}, {}
+    for name, kind in book.config.kinds.items():
+        if kind.settings.get("new") and name not in inherited:
+            like = kind.settings.get("like", "")
+            where = f"`{kind.settings['new'].partition('$')[0]}`" + ("" if like else f", {kind.category}")
+            kinds[name] = [like, where, *demands(book, judge, kind)]
+            if words := kind.settings.get("statuses"):
+                statuses[name] = [", ".join(words.get(meaning, ())) for meaning in PROGRESS]
+    assert table(domain, "Kind") == kinds
+    assert table(domain, "Status of") == statuses
+    assert re.search(rf"\| \[{domain}\].*\| {book.config.budget:,} \|", PAGE)
+
+
+def test_its_small_variant_works(scaffold, judge):
+    book = scaffold(variant=yaml.safe_load(re.search("(?s)```yaml\n(.*?)```", PAGE)[1]))
+    assert book.strict_findings() == []
+    assert "out of scope" in book.read("rules.md")
+    assert judge(book.opened(), "people/zoe.md", "# Zoé\n## Sait\n## Ignore\n") == []
+    assert judge(book.opened(), "threads/weaknesses/a.md", "# Open port\nStatus: fixed\n## Remedy\n") == [
+        'error: this weakness has no "Evidence" section'
+    ]

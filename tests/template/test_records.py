@@ -1,0 +1,37 @@
+"""The record schemas, judged on the cases in records.yml."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+from jsonschema import Draft202012Validator
+
+from kit import PROJECT
+
+CASES = [
+    {"domain": domain, "says": []} | case
+    for domain, cases in yaml.safe_load(Path(__file__).with_name("records.yml").read_text("utf-8")).items()
+    for case in cases
+]
+SCHEMAS = sorted([*PROJECT.glob("schemas/**/*.json"), *PROJECT.glob("examples/**/*.json")])
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['domain']}/{case['path']}")
+def test_a_record_gets_its_verdict(domains, judge, case):
+    assert judge(domains[case["domain"]], case["path"], case["text"]) == case["says"]
+
+
+def test_every_schema_has_a_passing_and_a_failing_record(domains):
+    passed, failed = set(), set()
+    for case in CASES:
+        refused = any(line.startswith("error") for line in case["says"])
+        (failed if refused else passed).add(domains[case["domain"]].config.kind_of(case["path"]).schema)
+    assert passed == failed == {path.name for path in PROJECT.glob("schemas/records/*.json")}
+
+
+@pytest.mark.parametrize("path", SCHEMAS, ids=lambda path: path.name)
+def test_a_schema_is_a_json_schema(path):
+    schema = json.loads(path.read_text("utf-8"))
+    assert schema["$schema"] == Draft202012Validator.META_SCHEMA["$id"]
+    Draft202012Validator.check_schema(schema)
