@@ -65,6 +65,7 @@ _message_after_copy: |
   {%- endfor %}
   {%- import 'template/pin.j2' as pin %}
   {%- set caveat = pin.caveat(_copier_answers._src_path, _copier_conf, ci) %}{{ '\n\n' ~ caveat if caveat }}
+  {%- set nested = pin.nested(_copier_conf.dst_path, ci) %}{{ '\n\n' ~ nested if nested }}
 
 _message_after_update: |
   Review the changes with `git diff`, settle any conflict in rules.md, then commit.
@@ -176,6 +177,12 @@ example:
   default: false
 
 # The rest is worked out on every run, and neither asked nor stored.
+
+# The `source` and `commit` of the template. `threadbook` gives them, since it renders from a copy.
+origin:
+  type: json
+  when: false
+  default: "{}"
 
 # The domain with all that it extends and the variant merged in, and every `like` resolved.
 spec:

@@ -1,0 +1,44 @@
+"""Adding the template's lines to a file of the user's, whose own bytes all stay."""
+
+from threadbook.book.imports import BLOCK_BEGIN, BLOCK_END, marked_block
+from threadbook.text import canonical, encode_like, encoding_of
+
+RULES_HEADING = b"# Threadbook"
+
+
+def appended(old: bytes, text: bytes) -> bytes:
+    """`text` as a new paragraph, in the encoding and with the line ends of `old`."""
+    ending = canonical(old)[-2:]
+    gap = b"" if ending in (b"", b"\n\n") else b"\n" if ending.endswith(b"\n") else b"\n\n"
+    return old + encode_like(gap + text, old).removeprefix(encoding_of(old)[0])
+
+
+def lines_of(data: bytes) -> list[str]:
+    return canonical(data).decode("utf-8", "surrogateescape").split("\n")
+
+
+def has_block(data: bytes) -> bool:
+    return marked_block(lines_of(data)) is not None
+
+
+def block_for(bootstrap: bytes) -> bytes:
+    """The template's bootstrap as a part of another, without the project's name."""
+    title, _, rest = bootstrap.partition(b"\n")
+    body = b"## Project memory\n" + rest if title.startswith(b"# ") else bootstrap
+    return b"%s\n\n%s\n%s\n" % (BLOCK_BEGIN.encode(), body, BLOCK_END.encode())
+
+
+def with_rules(old: bytes, made: bytes) -> bytes:
+    """A .gitignore or .gitattributes with the lines of the template's that it lacks.
+
+    If it has all that name the book's own paths, the user has left the others out on purpose.
+    """
+
+    def plain(line: str) -> list[str]:
+        return line.strip().lstrip("!/").replace("/ ", " ").rstrip("/").split()
+
+    present = [plain(line) for line in lines_of(old)]
+    missing = [line for line in lines_of(made) if line and line[0] != "#" and plain(line) not in present]
+    if not any(line.startswith(("/", '"/')) for line in missing):
+        return old
+    return appended(old, b"\n".join([RULES_HEADING, *(line.encode() for line in missing), b""]))

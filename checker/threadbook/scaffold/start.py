@@ -1,0 +1,185 @@
+"""Starting a book in a folder, or wiring up the one that is there."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from threadbook.book.config import CONFIG_NAME
+from threadbook.data import data_root
+from threadbook.errors import ThreadbookError
+from threadbook.git import committing, founding, hooks
+from threadbook.git.founding import Site
+from threadbook.git.place import Place
+from threadbook.git.sources import Source
+from threadbook.scaffold import joining
+from threadbook.scaffold.adoption import Adoption
+from threadbook.scaffold.answers import Answers, find_answers, free_name
+from threadbook.scaffold.origin import installed_origin, local_path
+from threadbook.scaffold.prints import PRINTS_NAME, Prints
+from threadbook.scaffold.render import Rendering, Template, in_book, render
+from threadbook.scaffold.seeding import BOOTSTRAPS, RULE_FILES, Seeding
+from threadbook.scaffold.settings import with_setting
+from threadbook.scaffold.variant import Domain
+from threadbook.write.transaction import exclusive
+
+_FIRST_MESSAGE = "Start the book\n\nSessions need a memory that outlasts them.\n"
+_WIRING_MESSAGE = "Point the project's files at the book\n\nSessions and git did not know where it is.\n"
+
+
+@dataclass
+class Started:
+    folder: Path
+    is_new: bool
+    committed: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def start_book(folder: Path, domain: Domain | None, answers: Answers, *, ask: bool = False) -> Started:
+    """`answers` holds only what the user gave."""
+    answers = answers | (domain.answers if domain else {})
+    with founding.open_site(folder) as site, exclusive(site):
+        assert site.repository
+        if stored := find_answers(site.folder):
+            started = _wire_up(site, *stored, answers)
+        elif os.path.lexists(site.folder / CONFIG_NAME):
+            _refuse_changes({}, answers, f"Edit {CONFIG_NAME}, or delete it to start from the template.")
+            started = Started(site.folder, False)
+        else:
+            started = _make(site, domain, answers, ask)
+        if site.is_new_repository:
+            started.notes.insert(0, "Made a git repository.")
+        started.notes += filter(None, [hooks.install(site.repository)])
+    return started
+
+
+def _make(site: Site, domain: Domain | None, answers: Answers, ask: bool) -> Started:
+    repository = site.repository
+    assert repository
+    _refuse_inside_a_book(site)
+    committing.refuse_unless_ready(repository)
+    template = Template(installed_origin())
+    rendering = _fill_in(site, template, answers, ask)
+    rendering.files |= domain.files if domain else {}
+
+    seeding = Seeding(site, rendering)
+    for name in dict.fromkeys([*BOOTSTRAPS, *rendering.files]):
+        path = name.startswith(".threadbook/") and seeding.existing(name)
+        if path and site.disk(path).read_bytes() != rendering.files[name]:
+            raise ThreadbookError(f"{path} is in the way of a new book", "Move it, and try again.")
+        seeding.add(name)
+    seeding.files[site.root + PRINTS_NAME] = Prints().with_files(template.origin.time, seeding.made)
+    if rendering.answers.get("keep_rules"):
+        seeding.notes.append(
+            f"Your {rendering.in_book('rules.md')} stands in for the template's, which tells sessions how to "
+            "save. To get that one, rename yours, commit, and run `threadbook update`."
+        )
+    _settle_history(site, seeding, rendering.answers)
+    committed = Adoption(seeding).commit(_FIRST_MESSAGE, also=_own_files(seeding, domain))
+    return Started(site.folder, True, committed, [*seeding.notes, *_caveats(template, rendering.answers)])
+
+
+def _own_files(seeding: Seeding, domain: Domain | None) -> frozenset[str]:
+    """A domain file that the user wrote right where the book keeps it."""
+    paths = (seeding.existing(name) for name in (domain.files if domain else ()))
+    return frozenset(filter(None, paths))
+
+
+def _fill_in(site: Site, template: Template, answers: Answers, ask: bool) -> Rendering:
+    assert site.repository
+
+    def has_rules(known: Answers) -> bool:
+        folder = (site.folder / in_book(known, "rules.md")).parent
+        return folder.is_dir() and any(file.name.lower() == "rules.md" for file in folder.iterdir())
+
+    name = free_name(site.folder)
+    suggestions = {"project_name": site.folder.name, "trunk": founding.likely_trunk(site.repository)}
+    if ask:  # a variant comes from a file: nobody types one at a prompt
+        rendering = render(template, {"variant": {}} | answers, name, suggestions=suggestions, ask=True)
+        answers = rendering.answers
+        if not has_rules(answers):
+            return rendering
+    return render(template, answers | {"keep_rules": has_rules(answers)}, name, suggestions=suggestions)
+
+
+def _wire_up(site: Site, name: str, stored: Answers, given: Answers) -> Started:
+    """For a fresh clone, or what plain `copier copy` left."""
+    repository = site.repository
+    assert repository
+    _refuse_changes(stored, given, "To change an answer, see `threadbook update --help`.")
+    states = founding.uncommitted(repository, [site.root + name])
+    is_uncommitted = states.get(site.root + name, "  ")[0] in "?!A"
+    if is_uncommitted:
+        committing.refuse_unless_ready(repository)
+    seeding = Seeding(site, render(Template(installed_origin()), stored, name))
+    for rules in RULE_FILES:
+        seeding.add(rules)
+    if not _is_pointed_at(seeding, BOOTSTRAPS[0], b"state.md") or is_uncommitted:
+        _point_bootstraps(seeding)
+    also: frozenset[str] = frozenset()
+    if is_uncommitted:
+        _settle_history(site, seeding, stored)
+        own = [it.relative_to(site.folder).as_posix() for it in site.folder.glob(".threadbook/**/*")]
+        paths = list(filter(None, map(seeding.existing, [*seeding.rendering.files, *own])))
+        states = founding.uncommitted(repository, paths)
+        also = frozenset(path for path in paths if states.get(path, "  ")[0] in "?!A")
+    else:
+        for other in BOOTSTRAPS[1:]:
+            if other in seeding.rendering.files and seeding.existing(other):
+                _point_bootstraps(seeding, other)
+        seeding.found.clear()
+    committed = Adoption(seeding).commit(_FIRST_MESSAGE if is_uncommitted else _WIRING_MESSAGE, also=also)
+    return Started(site.folder, is_uncommitted, committed, seeding.notes)
+
+
+def _point_bootstraps(seeding: Seeding, *names: str) -> None:
+    for name in names or BOOTSTRAPS:
+        if seeding.existing(name) and not _is_pointed_at(seeding, name, b"state.md", b"@AGENTS.md"):
+            seeding.add_bootstrap(name)
+
+
+def _is_pointed_at(seeding: Seeding, name: str, *signs: bytes) -> bool:
+    file = seeding.place.disk(seeding.spelt(name))
+    text = "\n".join(joining.lines_of(file.read_bytes())) if file.is_file() else ""
+    return any(sign.decode() in text for sign in signs)
+
+
+def _settle_history(site: Site, seeding: Seeding, answers: Answers) -> None:
+    """The audit starts here, and the trunk has to exist."""
+    repository = site.repository
+    assert repository
+    trunk = answers.get("trunk") if answers.get("workflow") == "pull-requests" else None
+    if trunk and not repository.head:
+        founding.name_first_branch(repository, trunk)
+    elif trunk and not founding.has_branch(repository, trunk):
+        hint = f"Name the one that pull requests merge into, such as {founding.likely_trunk(repository)}."
+        raise ThreadbookError(f"the trunk `{trunk}` is no branch here", hint)
+    if repository.head:
+        path = site.root + CONFIG_NAME
+        config = seeding.files.get(path) or site.disk(path).read_bytes()
+        seeding.files[path] = with_setting(config, ("history", "since"), founding.last_shared(repository))
+
+
+def _refuse_changes(stored: Answers, given: Answers, hint: str) -> None:
+    if differing := [name for name, value in given.items() if stored.get(name) != value]:
+        raise ThreadbookError(f"there is a book here already, so `{differing[0]}` cannot be set", hint)
+
+
+def _refuse_inside_a_book(site: Site) -> None:
+    above = (it for it in site.folder.parents if it.is_relative_to(site.top))
+    if outer := next((it for it in above if (it / CONFIG_NAME).is_file()), None):
+        with Place(outer) as place:
+            if place.working_book().config.claims(site.root + "state.md"):
+                hint = f"Choose another folder. To wire up that book, run `threadbook init` in {outer}."
+                raise ThreadbookError(f"{site.folder} is a part of the book in {outer}", hint)
+
+
+def _caveats(template: Template, answers: Answers) -> list[str]:
+    origin, notes = template.origin, []
+    if (checkout := Source.at(data_root())) and checkout.has_draft():
+        notes.append("The template has uncommitted changes. An update will take them for your own edits.")
+    if answers.get("ci") != "none" and local_path(origin.source):
+        notes.append(
+            f"The checker comes from a local path, which hosted CI cannot reach: {origin.source}. "
+            "Before you push, run `threadbook update --source URL`."
+        )
+    return notes

@@ -1,0 +1,58 @@
+"""A user's own domain file, with the schemas that it names."""
+
+import posixpath
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from threadbook.book.complaints import suggest
+from threadbook.book.config import Config
+from threadbook.book.config_files import ROOT_DOMAIN, read_settings, read_yaml
+from threadbook.book.folder import Folder
+from threadbook.book.schemas import KindSchema
+from threadbook.book.snapshot import File, content_id, on_disk
+from threadbook.data import domain_names
+from threadbook.errors import ThreadbookError
+
+DOMAIN_FILE = ".threadbook/domain.yml"
+
+
+@dataclass(frozen=True)
+class Domain:
+    answers: dict[str, Any]
+    files: dict[str, bytes] = field(default_factory=dict)  # for the book, as the user wrote them
+
+
+class _Neighbours(Folder):
+    """The files around a domain file, which may lie in a folder that is far too large to list."""
+
+    def stat(self, path: str) -> File | None:
+        return File("file", content_id(self.read(path))) if on_disk(self.top, path).is_file() else None
+
+    def read(self, path: str) -> bytes:
+        return on_disk(self.top, path).read_bytes()
+
+
+def read_domain(given: str) -> Domain:
+    """`given` is the name of a shipped domain, or the path of a domain file."""
+    if given.lower() in domain_names():
+        return Domain({"domain": given.lower(), "variant": {}})
+    file = Path(given).expanduser()
+    if file.is_dir() and (file / "domain.yml").is_file():
+        file = file / "domain.yml"
+    if not file.is_file():
+        hint = suggest(given, domain_names()) + " For a domain of your own, give the path of its file."
+        raise ThreadbookError(f"{given} is neither a domain nor a file", hint)
+
+    around = _Neighbours(file.parent)
+    config = Config("", read_settings(around, file.name, []))
+    files = {DOMAIN_FILE: file.read_bytes()}
+    for kind in config.kinds.values():
+        for path in KindSchema(around, kind).own_files:
+            files[posixpath.join(posixpath.dirname(DOMAIN_FILE), path)] = around.read(path)
+    own = read_yaml(around, file.name).value or {}
+    base = str(own.get("extends") or ROOT_DOMAIN).strip().strip("“”‘’„").lower()
+    if base not in domain_names():
+        hint = "Copy that file's settings into this one, and let it extend a shipped domain."
+        raise ThreadbookError(f"{given} extends another file, and a book takes only one", hint)
+    return Domain({"domain": base, "variant": own | {"extends": base}}, files)
