@@ -91,6 +91,7 @@ def commit_staged(repository: Repository, paths: Sequence[str], message: str, fo
     settings = ("-c", "commit.cleanup=whitespace", "-c", "i18n.commitEncoding=utf-8")
     # The user's own environment, since their hooks inherit it.
     env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    env["THREADBOOK_MESSAGE_FILE"] = str(folder / "message")  # git gives a pre-commit hook no message
     env |= {name: aside.env[name] for name in ("GIT_DIR", "GIT_WORK_TREE") if name in aside.env}
     done = subprocess.run(
         ["git", *settings, "commit", "--quiet", "--file", str(folder / "message")],

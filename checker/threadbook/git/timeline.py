@@ -27,6 +27,7 @@ class Scope:
     base: str | None = None
     before: str | None = None
     message: Message | None = None  # of the staged commit
+    branch_at: tuple[str, str] | None = None  # a branch and its tip, where CI knows better than the clone
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,6 +163,8 @@ class Timeline:
         return self.branch_tip(governing.trunk) if governing.trunk and self.parents else None
 
     def branch_tip(self, name: str) -> str | None:
+        if self.scope.branch_at and self.scope.branch_at[0] == name:
+            return self.scope.branch_at[1]
         places = (f"refs/heads/{name}", f"refs/remotes/origin/{name}")
         return next(filter(None, map(self.repository.commit_id, places)), None)
 

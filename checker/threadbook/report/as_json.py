@@ -9,7 +9,7 @@ from threadbook.scan.mask import mask
 
 def dumps(value: Any) -> str:
     """ASCII, so that the bytes are the same under every locale and hold no control character."""
-    return json.dumps(value, indent=2)
+    return json.dumps(value, indent=2).replace("##[", "##\\u005b")  # a command in GitHub's log
 
 
 def render(report: Report) -> str:

@@ -8,6 +8,8 @@ from threadbook.scan.mask import mask
 
 # Control characters, the marks that turn the direction of text round, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# `::` at the start of a line, and `##[` anywhere. The runner may look past invisible characters.
+_RUNNER_COMMAND = re.compile(r"^[^!-~]*:(?=[^ -~]*:)|#(?=[^ -~]*\[)")
 _STYLES = {
     "error": "1;31",
     "warning": "1;33",
@@ -19,9 +21,12 @@ _STYLES = {
 }
 
 
-def printable(text: str) -> str:
-    """One line that cannot move the cursor, and holds no secret."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], mask(text, personal=False))
+def printable(text: str, *, runner: bool | None = None) -> str:
+    """One line that cannot move the cursor or command GitHub's `runner`, and holds no secret."""
+    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], mask(text, personal=False))
+    if runner or (runner is None and os.environ.get("GITHUB_ACTIONS")):
+        return _RUNNER_COMMAND.sub(r"\g<0>\\", text)
+    return text
 
 
 def is_terminal(stream: TextIO) -> bool:
@@ -29,8 +34,8 @@ def is_terminal(stream: TextIO) -> bool:
 
 
 class Paint:
-    def __init__(self, stream: TextIO) -> None:
-        self.on = is_terminal(stream) and not os.environ.get("NO_COLOR")
+    def __init__(self, stream: TextIO | None) -> None:
+        self.on = stream is not None and is_terminal(stream) and not os.environ.get("NO_COLOR")
 
     def __call__(self, style: str, text: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.on and style else text

@@ -48,6 +48,13 @@ def render_finding(finding: Finding, paint: Paint) -> Iterator[str]:
         yield f"{margin} {paint('frame', '=')} id: {finding.id}"
 
 
+def words(finding: Finding) -> str:
+    """For formats that show the rule and the place themselves."""
+    commit = f" (commit {finding.commit[:10]})" if finding.commit else ""
+    lines = (finding.message + commit, f"help: {finding.hint}", f"id: {finding.id}")
+    return "\n".join(printable(line, runner=False) for line in lines)
+
+
 def _summary(report: Report, paint: Paint) -> str:
     scope = count(report.files, "file") + (
         f" and {count(report.commits, 'commit')}" if report.commits else ""
