@@ -1,7 +1,10 @@
-"""Measures the secret scanner beside detect-secrets and gitleaks.
+"""Measures the secret scanner beside detect-secrets, and beside gitleaks if that is on PATH.
 
-python benchmarks/detection.py                 recall on a generated corpus
-python benchmarks/detection.py FOLDER --list   also alarms and speed on a folder of real text
+python benchmarks/detection.py                  recall on a generated corpus
+python benchmarks/detection.py FOLDER           also the alarms on a folder of real text
+python benchmarks/detection.py FOLDER --speed   speed and memory on that text, and on hostile lines
+
+docs/secrets.md has the figures, and says how to make the folder.
 """
 
 import argparse
@@ -11,19 +14,20 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Callable
+from importlib import metadata
 from pathlib import Path
 
-from threadbook.scan.hits import Hit
-from threadbook.scan.privacy import find_personal
+import scan_speed
+from real_text import texts_in
+
 from threadbook.scan.secrets import find_secrets
-from threadbook.text import canonical
 
 FAKES = runpy.run_path(str(Path(__file__).resolve().parents[1] / "tests/fake_secrets.py"))
 
-# A scanner gives the name of the file, relative to the folder, once for each of its findings.
+# A scanner gives the name of the file, relative to the folder, once for each distinct value
+# that it reports there, which is how detect-secrets counts.
 Scanner = Callable[[Path], list[str]]
 
 
@@ -40,21 +44,16 @@ SETTINGS: dict[str, tuple[str, Callable[[str], str]]] = {
 }
 
 
-def files_in(folder: Path) -> list[Path]:
-    paths = (path for path in folder.rglob("*") if path.is_file())
-    return sorted(path for path in paths if ".git" not in path.relative_to(folder).parts)
-
-
 def threadbook(folder: Path) -> list[str]:
     return [
-        path.relative_to(folder).as_posix()
-        for path in files_in(folder)
-        for _ in find_secrets(canonical(path.read_bytes()))
+        path.name
+        for path in folder.iterdir()
+        for _ in {hit.digest for hit in find_secrets(path.read_bytes())}
     ]
 
 
 def detect_secrets(folder: Path) -> list[str]:
-    command = [sys.executable, "-m", "detect_secrets", "scan", "--all-files", "--no-verify"]
+    command = [sys.executable, "-m", "detect_secrets", "--cores=1", "scan", "--all-files", "--no-verify"]
     report = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
     return [Path(name).as_posix() for name, findings in report["results"].items() for _ in findings]
 
@@ -64,14 +63,29 @@ def gitleaks(folder: Path) -> list[str]:
         report = Path(scratch, "report.json")
         command = ["gitleaks", "detect", "--no-git", "--source=.", "--exit-code=0", f"--report-path={report}"]
         subprocess.run(command, cwd=folder, capture_output=True, check=True)
-        return [Path(finding["File"]).as_posix() for finding in json.loads(report.read_bytes())]
+        findings = {(finding["File"], finding["Secret"]) for finding in json.loads(report.read_bytes())}
+        return [Path(name).as_posix() for name, _ in findings]
 
 
-def peers() -> dict[str, Scanner]:
-    found: dict[str, Scanner] = {"detect-secrets": detect_secrets}
-    if shutil.which("gitleaks"):
-        version = subprocess.run(["gitleaks", "version"], capture_output=True, text=True, check=True).stdout
-        found[f"gitleaks {version.strip()}"] = gitleaks
+def gitleaks_version() -> str:
+    # Debian's build does not know its own version, but its package does.
+    for command in (["gitleaks", "version"], ["dpkg-query", "--show", "--showformat=${Version}", "gitleaks"]):
+        if shutil.which(command[0]):
+            version = subprocess.run(command, capture_output=True, text=True).stdout.strip()
+            if any(map(str.isdigit, version)):
+                return version
+    return "(which gives no version)"
+
+
+def installed() -> dict[str, Scanner]:
+    found: dict[str, Scanner] = {
+        "threadbook": threadbook,
+        f"detect-secrets {metadata.version('detect-secrets')}": detect_secrets,
+    }
+    if not shutil.which("gitleaks"):
+        print("gitleaks is not on PATH, and is left out.")
+    else:
+        found[f"gitleaks {gitleaks_version()}"] = gitleaks
     return found
 
 
@@ -97,39 +111,46 @@ def report_recall(scanners: dict[str, Scanner], seeds: range) -> None:
                 print(f"    missed: {dict(Counter(kind for kind, _ in missed))}")
 
 
-def report_alarms(folder: Path, others: dict[str, Scanner], listing: bool) -> None:
-    texts = {path: canonical(path.read_bytes()) for path in files_in(folder)}
+def report_alarms(scanners: dict[str, Scanner], texts: dict[str, bytes], listing: bool) -> None:
+    """Every finding counts, the sample credentials of a manual too. Each text is saved as Markdown."""
     megabytes = sum(map(len, texts.values())) / 1e6
     print(f"Alarms: {megabytes:.1f} MB in {len(texts)} files")
-    for title, find in (("threadbook, secrets", find_secrets), ("threadbook, personal data", find_personal)):
-        hits = [(path, hit) for path, text in texts.items() for hit in find(text)]
-        speed = megabytes / min(cpu_seconds(find, list(texts.values())) for _ in range(3))
-        print(f"  {title}: {len(hits)} {dict(Counter(hit.kind for _, hit in hits))}, {speed:.0f} MB/s")
-        for path, hit in hits if listing else ():
-            print(f"    {path}:{hit.line}: {hit.label}")
-    for title, scanner in others.items():
-        print(f"  {title}: {len(scanner(folder))}")
-
-
-def cpu_seconds(find: Callable[[bytes], list[Hit]], texts: list[bytes]) -> float:
-    start = time.process_time()
-    for text in texts:
-        find(text)
-    return max(time.process_time() - start, 1e-6)
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, text in enumerate(texts.values()):
+            Path(scratch, f"{number}.md").write_bytes(text)
+        for title, scanner in scanners.items():
+            alarms = len(scanner(Path(scratch)))
+            print(f"  {title}: {alarms}, or {alarms * 10 / megabytes:.2f} in 10 MB")
+    if threadbook not in scanners.values():
+        return
+    for title, find in scan_speed.SCANS.items():
+        hits = {(name, hit.digest): hit for name, text in texts.items() for hit in find(text)}
+        print(f"  threadbook, {title} by kind: {dict(Counter(hit.kind for hit in hits.values()))}")
+        for (name, _), hit in hits.items() if listing else ():
+            print(f"    {name}: {hit.label} on line {hit.line} of its text")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path, help="real text that holds no credential")
     parser.add_argument("--seeds", type=int, default=5, help="credentials of each kind in each setting")
-    parser.add_argument("--alone", action="store_true", help="leave the other scanners out")
+    parser.add_argument("--only", choices=["threadbook", "detect-secrets", "gitleaks"], help="one scanner")
     parser.add_argument("--list", action="store_true", help="print the place of each alarm")
+    parser.add_argument("--speed", action="store_true", help="measure speed and memory instead")
     options = parser.parse_args()
-    others = {} if options.alone else peers()
+    texts = dict(texts_in(options.folder)) if options.folder else {}
+    if (options.folder or options.speed) and not texts:
+        parser.error("give a folder that holds text files")
+    if options.speed:
+        scan_speed.report_throughput(list(texts.values()))
+        scan_speed.report_memory(list(texts.values()))
+        scan_speed.report_long_lines()
+        return
+    scanners = {title: scan for title, scan in installed().items() if title.startswith(options.only or "")}
     # The tests use the first few seeds, so these are credentials that they have not seen.
-    report_recall({"threadbook": threadbook, **others}, range(1000, 1000 + max(1, options.seeds)))
-    if options.folder:
-        report_alarms(options.folder, others, options.list)
+    report_recall(scanners, range(1000, 1000 + max(1, options.seeds)))
+    if texts:
+        report_alarms(scanners, texts, options.list)
 
 
 if __name__ == "__main__":

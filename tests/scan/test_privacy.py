@@ -65,6 +65,7 @@ def test_personal_details(kind, lead, value):
         "nadia@example.com, a@mail.example.org, a@b.test, noreply@orchard.org, 1+a@users.noreply.github.com",
         "pkg@1.2.3, img@2x.png, @scope/pkg@latest, actions/checkout@v4.1.0, getty@tty1.service",
         "postgres://orchard:password@db.orchard.org/apples",
+        "Message-ID: <199710091434.HAA00838@orchard.org>",
         "up by +1 000 000 000, or +3.14159265358, @@ -1,5 +1234,6 @@",
     ],
 )

@@ -3,6 +3,7 @@ import hashlib
 import json
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fake_secrets import KINDS, fake, hit_kind, in_context
+from threadbook.scan import prefilter
 from threadbook.scan.mask import replace_hits
 from threadbook.scan.secrets import find_secrets
 
@@ -113,11 +115,20 @@ def test_an_aws_secret_is_found_beside_its_id():
         "CREATE USER nadia IDENTIFIED BY '{}';",
         "<password>{}</password>",
         "redis://:{}@cache:6379",
+        "NEXTCLOUD_PASSWORD={}",
+        "rsync_password: {}",
+        "Password: Password: {}",
+        "password:: {}",
+        "The password for the staging\ndatabase is {}",
+        "The passcode is {}",
+        "Пароль: {}",
+        "密码：{}",
     ],
 )
 @pytest.mark.parametrize("value", [WORD, "hunter" + "2", "Tr0ub4dor" + "&3", "Blå" + "bær77!"])
 def test_passwords(setting, value):
     assert found(setting.format(value)) == [("password", value)]
+    assert json.loads(redacted(json.dumps(setting.format(value)))) == setting.format("[REDACTED:password]")
 
 
 def test_words_are_a_password_only_as_a_literal():
@@ -132,10 +143,42 @@ def test_a_quoted_passphrase_may_have_spaces():
     assert found('"password": "Must be at least eight characters"') == []
 
 
-@pytest.mark.parametrize("setting", ["| Password | {} |", "mysql -u nadia -p{} apples"])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "| Password | {} |",
+        "mysql -u nadia -p{} apples",
+        "docker login -u nadia -p {}",
+        "user: nadia, pass: {}",
+        "Password - {}",
+        "password:\n  {}",
+        "- name: DB_PASSWORD\n  value: {}",
+        "machine db login nadia password {}",
+        "define('DB_PASSWORD', '{}');",
+        "ENV DB_PASSWORD {}",
+    ],
+)
 def test_weaker_clues_need_a_random_value(setting):
     assert found(setting.format(WORD)) == [("password", WORD)]
     assert found(setting.format("varchar255")) == []
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "TWILIO_AUTH_TOKEN={}",
+        "client_secret: {}",
+        '"accessToken": "{}"',
+        "MISTRAL_KEY={}",
+        "EXCHANGE_API_KEY={}",
+        "BLOCK_TOKEN={}",
+        "deploy --api-key {} now",
+        "The API key for staging is {}.",
+    ],
+)
+@pytest.mark.parametrize("value", [fake("bearer"), fake("softlayer")[:32], f"{WORD}%2F{WORD}%3D"])
+def test_a_named_key(setting, value):
+    assert found(setting.format(value)) == [("api-key", value)]
 
 
 def test_a_secret_key_with_symbols_is_replaced_whole():
@@ -191,6 +234,11 @@ def test_a_basic_authorization_header():
         '"The password is swordfish," said the guard.',
         "“The password is Mellon!” he cried. The password is forty-two. Password: “Nightingale.”",
         "The password is SHA-256 hashed, and the password is 12-character text.",
+        f"CACHE_KEY={fake('bearer')} RECAPTCHA_SITE_KEY={fake('bearer')}",
+        "the partition identified by UUID=7c9e6679-7425, a fault identified by CVE-2022-35737",
+        "password=Option(type='string'), $password = ReadLine(0);",
+        "aws_secret_access_key=self.aws_secret_access_key",
+        "http://fred:fredpassword@example.com/",
         "a task-management-system-for-everyone-in-the-team",
     ],
 )
@@ -263,6 +311,22 @@ def test_no_distance_from_an_earlier_candidate_hides_a_password():
 def test_a_key_after_a_long_repetitive_line(unit):
     size = 10_000_000 if unit == "word " else 100_000
     assert found(unit * (size // len(unit)) + f" {KEY}") == [("github-token", KEY)]
+
+
+@pytest.mark.parametrize("distance", [66_000, 66_050, 66_060, 66_440, 132_100])
+def test_a_key_where_a_window_is_cut_inside_a_word(distance):
+    assert found("pwd:".ljust(distance - 20, "|") + KEY + "|" * 70_000) == [("github-token", KEY)]
+
+
+def test_memory_does_not_grow_with_a_line_of_escapes(monkeypatch):
+    monkeypatch.setattr(prefilter, "_LONGEST_WORD", 1000)
+    line = b'"pwd=' + b"\\n" * 200_000
+    find_secrets(line[:100])
+    tracemalloc.start()
+    find_secrets(line)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(line)
 
 
 PIECES = [

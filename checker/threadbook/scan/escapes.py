@@ -2,21 +2,24 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
+
+from threadbook.scan.lazy import lazy_pattern
 
 # A run of backslashes counts as one, which decodes JSON inside JSON at any depth. No span can then
 # begin or end inside an escape, so replacing one leaves the JSON valid.
-_ESCAPE = re.compile(
+_ESCAPE = lazy_pattern(
     rb"""\\++(?:u([dD][89abAB][0-9a-fA-F]{2})\\++u([dD][c-fC-F][0-9a-fA-F]{2})"""
     rb"""|u([0-9a-fA-F]{4})|([nrt"'/_]))?"""
 )
-_MARKDOWN_ESCAPE = re.compile(rb"(?<!\\)\\++_")
-_QUOTE = re.compile(rb"""["']""")
+_MARKDOWN_ESCAPE = lazy_pattern(rb"(?<!\\)\\++_")
+_QUOTE = lazy_pattern(rb"""["']""")
 _CONTROLS = {b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 
 
 def _meaning(escape: re.Match[bytes]) -> bytes:
-    if escape.re is _MARKDOWN_ESCAPE:
-        return b"_"
+    if not escape.re.groups:
+        return b"_"  # Markdown's
     high, low, code, letter = escape.groups()
     if letter:
         return _CONTROLS.get(letter, letter)
@@ -59,8 +62,7 @@ class Excerpt:
         return self._source[index] + offset - self._decoded[index]
 
 
-def _escapes(source: bytes, mid_line: bool) -> list[re.Match[bytes]]:
-    found: list[re.Match[bytes]] = []
+def _escapes(source: bytes, mid_line: bool) -> Iterator[re.Match[bytes]]:
     end = 0
     while (backslash := source.find(b"\\", end)) >= 0:
         start = source.rfind(b"\n", 0, backslash) + 1
@@ -71,6 +73,5 @@ def _escapes(source: bytes, mid_line: bool) -> list[re.Match[bytes]]:
             quoted = start
         else:
             quoted = quote.start() if (quote := _QUOTE.search(source, start, end)) else end
-        found += _MARKDOWN_ESCAPE.finditer(source, start, quoted)
-        found += _ESCAPE.finditer(source, quoted, end)
-    return found
+        yield from _MARKDOWN_ESCAPE.finditer(source, start, quoted)
+        yield from _ESCAPE.finditer(source, quoted, end)

@@ -2,20 +2,34 @@
 
 import re
 
+from threadbook.scan.lazy import lazy_pattern
 from threadbook.scan.prefilter import Shape, value_of
 from threadbook.scan.values import UUID, could_be_password, is_hex, is_placeholder, looks_random
 
-_PASSWORD = r"(?:pass(?:word|wd|phrase|wort)|[_.-]pass|[_.-]pw|pwd|contrase(?:n|\xc3\xb1)a|mot de passe)"
+
+def _spellings(*words: str) -> str:
+    """A pattern over bytes for `words` in UTF-8, and as JSON escapes them."""
+    plain = (word.encode().decode("ascii", "backslashreplace") for word in words)
+    escaped = ("".join(c if c.isascii() else rf"\\+u{ord(c):04x}" for c in word) for word in words)
+    return "|".join([*plain, *escaped])
+
+
+_PASSWORD = (
+    r"(?:pass(?:word|wd|phrase|wort|code)|[_.-]pass|[_.-]pw|pwd|contrasena|mot de passe|wachtwoord|kennwort"
+    f"|{_spellings('contraseña', 'пароль', 'Пароль', '密码', '密碼', 'パスワード', '비밀번호')})"
+)
 _KEY = (
     r"(?:(?:api|access|auth|secret|private|client|account|service|signing|encryption|master|app|subscription)"
-    r"[ _.-]?key(?:_base)?|secret|token)"
+    r"[ _.-]?key(?:_base)?|(?-i:[A-Z0-9]_KEY)|secret|token)"
 )
-_ASSIGNED = r"""["'`*\]]{0,3}+[ \t]{0,30}+(?:=>|:=|=(?!=)|:(?!:))(?:\*\*(?= ))?[ \t]{0,30}+"""
-_ASSIGNED_TRIGGER = r"""["'`*\]\\]*(?:[ \t]|\\+t)*[:=]"""
+_SIGN = r"(?:=>|:=|=(?!=)|::(?= )|:(?!:)|\xef\xbc\x9a)"  # the last is a full-width colon
+_ASSIGNED = r"""["'`*\]]{0,3}+[ \t]{0,30}+""" + _SIGN + r"(?:\*\*(?= ))?[ \t]{0,30}+"
+_ASSIGNED_TRIGGER = r"""["'`*\]\\]*(?:[ \t]|\\+t)*(?:[:=]|\xef\xbc\x9a|\\+uff1a)"""
 # "… for the staging database is", "… was changed to"
 _TOLD = (
-    r"(?: (?:for|of|to|on|at)(?: [\w@./'-]{1,40}){1,5}?)?"
-    r"(?: (?:is|was|will be)(?: (?:now|still|just|currently))?(?: (?:set|changed|reset) to)?|'s| to):?\s{1,3}"
+    r"(?:\s(?:for|of|to|on|at)(?:\s[\w@./'-]{1,40}+){1,5}?)?"
+    r"(?:\s(?:is|was|will be)(?:\s(?:now|still|just|currently))?(?:\s(?:set|changed|reset)\sto)?|'s| to)"
+    r":?\s{1,3}"
 )
 _LABELLED = r" (?:for|of|to|on)(?: [\w@./'-]{1,40}){1,5}: {1,3}"
 # An unquoted value ends at a dash, a curly quote, a closing tag or the next parameter.
@@ -26,34 +40,40 @@ _TEXT = (
 _VALUE = (
     r"""(?:"(?P<double>[^"\x00-\x20]{1,200}+)"|'(?P<single>[^'"\x00-\x20]{1,200}+)'"""
     r"""|`(?P<code>[^`"\x00-\x20]{1,200}+)`"""
-    rf"|(?:\xe2\x80[\x98\x9c]|\*\*)?(?P<bare>{_TEXT}{{1,200}}?)"
+    # A prompt that repeats must not use up the label of the value after it.
+    r"|(?!(?i:password):\s)"
+    rf"(?:\xe2\x80[\x98\x9c]|\*\*)?(?P<bare>{_TEXT}{{1,200}}?)"
     # Sentences and brackets close after an unquoted value, and are no part of it.
     rf"(?=(?:[.,;:)\]}}\\]|\*\*){{0,4}}(?!{_TEXT}))"
     # What is too long for a password is passed over in one step, and turned down.
     rf"|{_TEXT}{{200}})"
 )
-_TOKEN = r"""(?:\*\*)?["'`]?([A-Za-z0-9+/_~-](?:\.?[A-Za-z0-9+/_~-]){15,}+={0,2})"""
-_NOT_SECRET = re.compile(
-    rb"(?i)(?:hashed|next|page|continuation|pagination|sync|cursor|csrf|xsrf|idempotency|request|client(?=.?token)"
-    rb"|public|publishable|encrypted|cancel|resume|change|lock|verification|key(?=token))[\w-]{0,8}$"
+_ARGUMENTS = r"(?: [\w.=-]{1,60}+){0,6}?"
+_TOKEN = r"""(?:\*\*)?["'`]?([A-Za-z0-9+/_~-](?:\.?[A-Za-z0-9+/_~-]|%2[BF]|%3D){15,}+={0,2})"""
+# These match the text before the word "password", "token" or "key".
+_SEALED = lazy_pattern(rb"(?i)(?:hashed|encrypted)[_.-]?$")
+_PUBLIC = lazy_pattern(rb"(?i)(?:public|publishable)[\w-]{0,8}$")
+_BOOKKEEPING = lazy_pattern(
+    rb"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:next|page|continuation|pagination|sync|cursor|csrf|xsrf"
+    rb"|forward|backward|idempotency|request|status|site|cache|gpg|pub|cancel(?:lation)?|resume|change|lock"
+    rb"|verification|csrfmiddleware)[_.-]?$"
 )
-_NO_REAL_HOST = re.compile(rb"@(?:[\w-]+|127\.0\.0\.1|[\w.-]*(?:example|host|domain|server|proxy)\.\w+|.)$")
+_NO_REAL_HOST = lazy_pattern(rb"@(?:[\w-]+|127\.0\.0\.1|[\w.-]*(?:example|host|domain|server|proxy)\.\w+|.)$")
 # Forms and translations keep their labels and messages under the name "password" too.
-_SENTENCE = re.compile(
+_SENTENCE = lazy_pattern(
     rb"(?i)pass|secret|\b(?:the|an?|is|be|to|of|for|in|or|not?|must|your?|this|enter|de|characters)\b|[.:%]"
 )
-_EXPLICIT = re.compile(rb"(?i)key|(?:api|access|auth|bot|refresh|client|[a-z0-9]_)[ _.-]?(?:token|secret)")
+_QUALIFIER = r"(?:(?:api|access|auth|bot|refresh|client)[ _.-]?|[a-z0-9]_)"
 
 
-def _before(match: re.Match[bytes], length: int = 24) -> bytes:
-    return match.string[max(0, match.start() - length) : match.start()]
+def _before(match: re.Match[bytes]) -> bytes:
+    return match.string[max(0, match.start() - 24) : match.start()]
 
 
 def _is_assigned_password(match: re.Match[bytes]) -> bool:
-    if _NOT_SECRET.search(_before(match)):
-        return False
     shell = re.match(rb"[A-Z_]+=\S", match[0]) and b"_" not in value_of(match)
-    return could_be_password(value_of(match), literal=bool(shell) or match.lastgroup in ("double", "single"))
+    literal = bool(shell) or match.lastgroup in ("double", "single")
+    return could_be_password(value_of(match), literal) and not _SEALED.search(_before(match))
 
 
 def _is_told_password(match: re.Match[bytes]) -> bool:
@@ -84,15 +104,22 @@ def _is_url_password(match: re.Match[bytes]) -> bool:
 
 def _is_named_key(match: re.Match[bytes]) -> bool:
     value = value_of(match)[:1000]
-    if _is_no_whole_token(match):
+    if not looks_random(value) or _is_no_whole_token(match):
         return False
-    name = _before(match, 10) + match.string[match.start() : match.start(1)]
-    if re.match(rb"[A-Za-z]_(?:test|live)_|pk_|\.{0,2}/[a-z]+/", value) or _NOT_SECRET.search(_before(match)):
+    if re.match(rb"[A-Za-z]_(?:test|live)_|pk_|\.{0,2}/[a-z]+/", value):
+        return False
+    name, word = match["name"].lower(), match["word"].lower()
+    is_any_key = word[1:] == b"_key"
+    start = match.start("word") + is_any_key
+    before = match.string[max(0, start - 24) : start]
+    if _SEALED.search(before) or _PUBLIC.search(before):
+        return False
+    if (is_any_key or word == b"token") and _BOOKKEEPING.search(before):
         return False
     if UUID.fullmatch(value):
-        return bool(re.search(rb"(?i)api.?(?:key|token)", name)) and looks_random(value)
+        return bool(re.search(rb"api.?(?:key|token)", name))
     # A bare "token" or "secret" before hexadecimal digits is as often a hash or an id.
-    return looks_random(value) and (not is_hex(value) or bool(_EXPLICIT.search(name)))
+    return not is_hex(value) or name not in (b"token", b"secret")
 
 
 def _is_bearer_token(match: re.Match[bytes]) -> bool:
@@ -134,15 +161,16 @@ CONTEXTS = (
     Shape(
         "password",
         "a password",
-        r"(?i:pass(?:word|phrase)(?: (?:for|of|to|on|at|is|was|will)[\s:\\]|\\*'s ))",
-        f"(?i:pass(?:word|phrase)(?:{_TOLD}|{_LABELLED})){_VALUE}",
+        r"(?i:pass(?:word|phrase|code)(?:(?:\s|\\+n)(?:for|of|to|on|at|is|was|will)[\s:\\]|\\*'s ))",
+        f"(?i:pass(?:word|phrase|code)(?:{_TOLD}|{_LABELLED})){_VALUE}",
         _is_told_password,
     ),
     Shape(
         "password",
         "a password",
         r"(?i:(?:--|with |and |use )password |identified by |sshpass -p)",
-        f"(?i:(?:--|with |and |use )password |identified by |sshpass -p ?){_VALUE}",
+        # In lower case, "identified by" is prose unless a quoted user comes before it.
+        r"(?:(?i:(?:--|with |and |use )password |sshpass -p ?|' identified by )|IDENTIFIED BY )" + _VALUE,
         _is_told_password,
     ),
     Shape(
@@ -162,9 +190,18 @@ CONTEXTS = (
     Shape(
         "password",
         "a password",
-        r"(?i:password\**[ \t]*\||mysql)",
+        r"(?i:password\**[ \t]*\||mysql|docker login )",
         r"(?:(?i:password)\*{0,2} {0,30}+\| {1,30}+"
-        rf"|mysql\w{{0,5}}(?: [\w.=-]{{1,60}}+){{0,6}}? -p){_VALUE}",
+        rf"|mysql\w{{0,5}}{_ARGUMENTS} -p|docker login{_ARGUMENTS} -p ){_VALUE}",
+        _is_random_password,
+    ),
+    Shape(
+        "password",
+        "a password",
+        r"""(?i:(?:pass|pw)\**: |password(?: - |:?(?:\n|\\+n)|\\*["'], |: str = )|login \S+ password )"""
+        "|_PASSWORD ",
+        r"""(?:(?i:\b(?:pass|pw)\*{0,2}:\*{0,2} |login \S{1,60}+ password """
+        r"""|password(?: - |:\n {1,20}+|\n {1,20}+value: |: str = ))|_PASSWORD(?: |["'], ))""" + _VALUE,
         _is_random_password,
     ),
     Shape(
@@ -184,7 +221,7 @@ CONTEXTS = (
     Shape(
         "bearer-token",
         "a bearer token",
-        r"(?:[Bb]earer|BEARER|: [Tt]oken) [\w+/~.\\-]{16}",
+        r"(?:[Bb]earer|BEARER|: [Tt]oken) [\w+/~.%\\-]{16}",
         rf"(?:[Bb]earer|BEARER|(?i:authorization): [Tt]oken) {_TOKEN}",
         _is_bearer_token,
     ),
@@ -198,9 +235,17 @@ CONTEXTS = (
     Shape(
         "api-key",
         "an API key or token",
-        rf"(?i:(?:key|key_base|secret|token)(?:{_ASSIGNED_TRIGGER}[>=]?| is:?))"
-        r"""[ \t"'`*\\]*[\w+/~.\\-]{16}""",
-        f"(?i:{_KEY}(?:{_ASSIGNED}| is:? )){_TOKEN}",
+        rf"(?i:(?:key|key_base|secret|token)(?:{_ASSIGNED_TRIGGER}[>=:]?| is:?))"
+        r"""[ \t"'`*\\]*[\w+/~.%\\-]{16}""",
+        f"(?i:(?P<name>{_QUALIFIER}?(?P<word>{_KEY}))(?:{_ASSIGNED}| is:? )){_TOKEN}",
+        _is_named_key,
+    ),
+    Shape(
+        "api-key",
+        "an API key or token",
+        r"(?i:--(?:[a-z]+-)?(?:token|secret|key) |(?:api.key|token) for )",
+        r"(?i:(?:--|(?=(?:api.key|(?:api|access).token) for ))"
+        rf"(?P<name>{_QUALIFIER}?(?P<word>{_KEY}))(?: for(?: [\w./'-]{{1,40}}+){{1,5}}? is)? ){_TOKEN}",
         _is_named_key,
     ),
 )

@@ -1,15 +1,15 @@
 """The allowlist pragma of detect-secrets, held to the one credential that its author could see."""
 
-import re
 from collections.abc import Sequence
 
 from threadbook.scan.hits import Span, line_numbers
+from threadbook.scan.lazy import lazy_pattern
 
 _COMMENT = rb"(?:#|//|/\*|'|--|<!--[# \t]*+) *pragma: ?"
-_SAME_LINE = re.compile(_COMMENT + rb"(?:allow|white)list[ -]secret(?![`\"'\w])")
-_NEXT_LINE = re.compile(rb"[ \t]*+" + _COMMENT + rb"allowlist[ -]nextline[ -]secret")
+_SAME_LINE = lazy_pattern(_COMMENT + rb"(?:allow|white)list[ -]secret(?![`\"'\w])")
+_NEXT_LINE = lazy_pattern(rb"[ \t]*+" + _COMMENT + rb"allowlist[ -]nextline[ -]secret")
 # After the pragma a line may give a reason. One that goes on like this has it inside a string.
-_STRING_GOES_ON = re.compile(rb"""\\[nr"]|^[^"]*"(?:[^"]*"[^"]*")*[^"]*$|"\s*[,:}\]]""")
+_STRING_GOES_ON = lazy_pattern(rb"""\\[nr"]|^[^"]*"(?:[^"]*"[^"]*")*[^"]*$|"\s*[,:}\]]""")
 _LONGEST_CONTEXT = 500
 
 

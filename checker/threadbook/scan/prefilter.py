@@ -2,26 +2,28 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 from threadbook.scan.escapes import Excerpt
 from threadbook.scan.hits import Span
+from threadbook.scan.lazy import lazy_pattern
 
 # A window is the stretch in which matches may begin. They may look this far to either side of it.
 _WINDOW = 512
 _MARGIN = 400
-_WORD_END = re.compile(rb"""[\s"',\x00]""")
+# Each edge moves on to the end of its word, but no further than this, which bounds the memory used.
+_LONGEST_WORD = 65_536
+_WORD_END = lazy_pattern(rb"""[\s"',\x00]""")
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(NamedTuple):
     """How one kind of value is written.
 
     `trigger` is an RE2 pattern that matches the undecoded bytes at or near each such value. `pattern`
     is for `re` and sees decoded text; its last group to close is the value, which `accept` may turn
-    down. To keep a scan linear, nothing in `pattern` may fail after a repeat with no bound.
+    down. To keep a scan linear, nothing in `pattern` may fail after a repeat with no bound, and no such
+    repeat in `trigger` may run over the trigger's own beginning.
     """
 
     kind: str
@@ -32,12 +34,13 @@ class Shape:
     plugin: str = ""
     """The class in detect-secrets that knows this shape, if there is one."""
 
-    @cached_property
-    def _regex(self) -> re.Pattern[bytes]:
-        return re.compile(self.pattern.encode())
-
     def matches(self, text: bytes) -> Iterator[re.Match[bytes]]:
-        return filter(self.accept, self._regex.finditer(text))
+        return filter(self.accept, _compiled(self.pattern).finditer(text))
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode())
 
 
 def value_of(match: re.Match[bytes]) -> bytes:
@@ -60,6 +63,12 @@ def compile_fast(pattern: str) -> Any:
     import re2
 
     return re2.compile(pattern.encode(), _options())
+
+
+def _word_end(data: bytes, offset: int) -> int:
+    limit = min(offset + _LONGEST_WORD, len(data))
+    end = _WORD_END.search(data, offset, limit)
+    return end.start() if end else limit
 
 
 class Prefilter:
@@ -89,14 +98,12 @@ class Prefilter:
         """
         position = 0
         while position < len(data) and (trigger := self._any_trigger.search(data, position)):
-            word_end = _WORD_END.search(data, trigger.start() + _WINDOW)
-            position = word_end.start() if word_end else len(data)
+            position = _word_end(data, trigger.start() + _WINDOW)
             yield from self._in_window(data, trigger.start(), position)
 
     def _in_window(self, data: bytes, first: int, last: int) -> Iterator[tuple[Span, bytes]]:
         start = max(0, first - _MARGIN)
-        word_end = _WORD_END.search(data, last + _MARGIN)
-        end = word_end.end() if word_end else len(data)
+        end = _word_end(data, last + _MARGIN) + 1
         excerpt = Excerpt(data, start, end)
         for rank in sorted(self._each_trigger.Match(data[first:end]) or ()):
             for match in self._shapes[rank].matches(excerpt.text):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from threadbook.scan import checksums
 from threadbook.scan.hits import Hit, line_numbers, without_overlaps
+from threadbook.scan.lazy import lazy_pattern
 from threadbook.scan.prefilter import Prefilter, Shape, value_of
 from threadbook.scan.utf16 import with_wide_text
 
@@ -14,9 +15,9 @@ CONTACT_KINDS = frozenset({"email", "phone"})
 # A number stands alone: it is no part of a word, a path, a decimal fraction or a longer number.
 _START = r"(?<![\w/#%+@$-])(?<!\w\.)(?<!\d[,:])"
 _END = r"(?![\w/@]|[.,:-]\d|-\w|\.[a-z])"
-_ISSUERS = re.compile(
-    r"4\d{15}|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}|3[47]\d{13}"
-    r"|(?:6011|64[4-9]\d|65\d\d|62\d\d|352[89]|35[3-8]\d)\d{12}|3(?:0[0-5]|[68]\d)\d{11}"
+_ISSUERS = lazy_pattern(
+    rb"4\d{15}|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}|3[47]\d{13}"
+    rb"|(?:6011|64[4-9]\d|65\d\d|62\d\d|352[89]|35[3-8]\d)\d{12}|3(?:0[0-5]|[68]\d)\d{11}"
 )
 _IBAN_LENGTHS = {
     15: "NO",
@@ -40,11 +41,11 @@ _IBAN = "|".join(
     rf"(?:{countries.replace(' ', '|')})\d\d(?: ?[A-Z0-9]){{{length - 4}}}"
     for length, countries in _IBAN_LENGTHS.items()
 )
-_AN_ID = re.compile(
+_AN_ID = lazy_pattern(
     rb"(?:(?<![A-Za-z])(?i:id|isbn|issn|doi|order|invoice|ticket|serial|part|sku|build|version|time|timestamp"
     rb"|ts|seed|size|hash|tracking|ref)|[a-z]I[dD])s?(?: (?:no|number))?\W{1,5}$"
 )
-_NOBODY = re.compile(
+_NOBODY = lazy_pattern(
     rb"(?i)^(?:git|hg|root|ubuntu|ec2-user|user(?:name)?\d?|you|your[\w.-]*|name|e?mail|foo|test|someone"
     rb"|first[\w.]*last\w*|mailer-daemon)@|no[_.-]?reply|do[_.-]?not[_.-]?reply"
     rb"|[@.](?:example|domain|your[\w-]*|my-?(?:company|domain)|company|foo|bar|host|test|openssh|libssh)\.[\w.]+$"
@@ -52,6 +53,7 @@ _NOBODY = re.compile(
     rb"|png|jpe?g|gif|svg|webp|avif|ico|pdf|js|mjs|ts|tsx|css|json|ya?ml|toml|txt|html?|md|py|rb|go|sh|tgz|gz|zip"
     rb"|service|socket|timer|target|patch|lock)$|@(?:v?\d+[.x])"
 )
+_MESSAGE_ID = lazy_pattern(rb"(?:19|20)\d\d(?:[A-Z][a-z]{2}\d\d?\.\d{6}|\d{8,10})[.-]")
 _CALL = r"(?:phone|tel|telephone|telefon|mobile|cell|fax|whatsapp|call(?: [a-z]+)? (?:on|at))"
 
 
@@ -74,7 +76,7 @@ def _is_no_id(match: re.Match[bytes]) -> bool:
 
 def _is_card(match: re.Match[bytes]) -> bool:
     digits = _compact(match)
-    if not _ISSUERS.fullmatch(digits) or not checksums.luhn(digits):
+    if not _ISSUERS.fullmatch(digits.encode()) or not checksums.luhn(digits):
         return False
     if re.search(rb"(?i)card|visa|amex|\bcc|\bpan\b", _before(match)):
         return True
@@ -85,8 +87,9 @@ def _is_card(match: re.Match[bytes]) -> bool:
 
 
 def _is_email(match: re.Match[bytes]) -> bool:
-    in_url = re.search(rb"(?://\S*|\b(?:ssh|scp|sftp|rsync)(?: -\S+(?: \S+)?)* )$", _before(match))
-    return not in_url and not _NOBODY.search(value_of(match))
+    if _NOBODY.search(value_of(match)) or _MESSAGE_ID.match(value_of(match)):
+        return False
+    return not re.search(rb"(?://\S*|\b(?:ssh|scp|sftp|rsync)(?: -\S+(?: \S+)?)* )$", _before(match))
 
 
 def _is_phone(match: re.Match[bytes]) -> bool:

@@ -6,6 +6,7 @@ from functools import cache
 
 from threadbook.scan.escapes import unescape
 from threadbook.scan.hits import Span
+from threadbook.scan.prefilter import compile_fast
 from threadbook.scan.values import is_stand_in
 
 _NAME = r"(?:[A-Z0-9]{2,10} ){0,2}PRIVATE KEY(?: BLOCK)?"
@@ -21,13 +22,13 @@ _FIELD = (
     r"(?:Proc-Type|DEK-Info|Version|Comment|Encryption|Public-Lines|Private-Lines|Key-Derivation|Argon2-\w+)"
 )
 _NO_JSON_KEY = r'(?!\\*+" ?:)'
+_HEADER = rf"(?:-{{4,5}} ?)?BEGIN {_NAME}(?: ?-{{4,5}})?|PuTTY-User-Key-File-\d: [\w-]{{1,40}}"
 _SHORTEST_BODY = 40
 
 
 @cache
 def _grammar() -> tuple[re.Pattern[bytes], ...]:
     patterns = (
-        rf"(?:-{{4,5}} ?)?BEGIN {_NAME}(?: ?-{{4,5}})?|PuTTY-User-Key-File-\d: [\w-]{{1,40}}",
         rf"{_GAP}(?:{_FIELD}:|(?:<!-- ?)?pragma: )[^\n\\]{{0,200}}+",
         rf"{_GAP}({_BASE64}++){_NO_JSON_KEY}",
         rf"{_GAP}(?>(?:-{{4,5}} ?)?END {_NAME}(?: ?-{{4,5}})?|Private-MAC: [0-9a-f]{{1,64}}){_NO_JSON_KEY}",
@@ -39,8 +40,9 @@ def private_keys(data: bytes, rank: int) -> Iterator[Span]:
     """Each block that has a body. Its value is the base64 alone, however the block is laid out."""
     if b"PRIVATE KEY" not in data and b"PuTTY-User-Key" not in data:
         return
+    headers = compile_fast(_HEADER)
     position = 0
-    while header := _grammar()[0].search(data, position):
+    while header := headers.search(data, position):
         position, lines = _read_block(data, header.end())
         in_diff = data.endswith(b"+", 0, header.start())
         body = b"".join(line.removeprefix(b"+") if in_diff else line for line in lines)
@@ -55,7 +57,7 @@ def _is_key(body: bytes) -> bool:
 
 def _read_block(data: bytes, position: int) -> tuple[int, list[bytes]]:
     """Where the block whose header ends at `position` ends, and its lines of base64."""
-    _, field, line, footer = _grammar()
+    field, line, footer = _grammar()
     end = position
     body: list[bytes] = []
     short: list[re.Match[bytes]] = []  # the last line and a checksum are short, but so are words

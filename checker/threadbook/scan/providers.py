@@ -2,6 +2,7 @@
 
 import re
 
+from threadbook.scan.lazy import lazy_pattern
 from threadbook.scan.prefilter import Shape, value_of
 from threadbook.scan.values import is_stand_in, looks_random
 
@@ -13,7 +14,7 @@ _W = "[A-Za-z0-9_-]"
 _HEX = "[0-9a-f]"
 _BASE64 = "[A-Za-z0-9+/]"
 _GIVEN = r"""["'`*\]]{0,3} {0,20}(?:=>|:=|[=:]| is |\| )?[ *]{0,20}["'`]?"""
-_WORDS = re.compile(rb"(?:(?:[A-Z]?[a-z]{1,15}+|[A-Z]{2,15}+)\d{0,4}+(?:[_-]++|$))++")
+_WORDS = lazy_pattern(rb"(?:(?:[A-Z]?[a-z]{1,15}+|[A-Z]{2,15}+)\d{0,4}+(?:[_-]++|$))++")
 
 
 def _is_key(match: re.Match[bytes]) -> bool:

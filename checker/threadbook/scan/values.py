@@ -2,34 +2,38 @@
 
 import re
 
+from threadbook.scan.lazy import lazy_pattern
 from threadbook.scan.letter_pairs import rare_pairs
 
-_STAND_IN = re.compile(
+_STAND_IN = lazy_pattern(
     rb"(?i:example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)|x{5})"
     rb"|(?<![A-Za-z])(?:your|Your|YOUR|dummy|DUMMY|fake|FAKE|sample|SAMPLE)(?:[_-]|[A-Z][a-z]{2})"
     rb"|[_-](?:here|HERE)$|\.\.\.|\xe2\x80[\xa6\xa2]|\*\*\*"
 )
-_TEMPLATE = re.compile(
+_TEMPLATE = lazy_pattern(
     rb"\$[{(]|\{[{%]|#\{|%[({]|<[^<>]*>|^[<\[{(].*[>\]})]$|^\$+[A-Za-z_][a-z_0-9]*$|^\$+[A-Z_0-9]+$"
     rb"|^\$env:|^%\w+%$|(?:^|=)\{\w*\}|^<[\w-]+$|(?i:xxx)"
 )
-_CODE = re.compile(
+_CODE = lazy_pattern(
     rb"^[$@&*]?[A-Za-z_][a-z_0-9]*(?:[A-Z][a-z0-9]+)*(?:(?:\.|::|->)[A-Za-z_][A-Za-z_]*\d{0,3})+(?:$|[(\[<])"
     rb"|^[a-z_]\w*(?:\.[a-z_]\w*)+[(\[]"
     rb"|^[A-Za-z_]+\d{0,3}(?:[(\[]$|\(\)|\([a-z_.]+\)?$|\[[a-z_0-9]*\]$)|^[A-Z]+\d*(?:_[A-Z0-9]+)+$"
     rb"|^(?:~|\.{1,2})?/(?:[a-z.][\w.-]*|Users|Volumes)(?:/|$)"
     rb"|^[A-Za-z]:\\|^[a-z][a-z0-9+]*://|^(?:arn|op|vault|env|file):"
+    rb"|^(?:self|this|cls)\.|^(?:[A-Za-z][a-z]{2,}_?+)++\((?:[a-z_]+=|\d*$)|^\(+[a-z_]{3,}\(|^&[A-Za-z]+-[A-Za-z]"
+    rb"|^\\[fs*]|\\(?:f[BIPR]|\*\(..)$|^[A-Z]{2,}=[0-9a-f-]+$|^\d+,[A-Za-z]+=|^(?:CVE|RFC|ISO)-?\d[\d-]*$"
+    rb"|^[a-z][a-z.-]*@[a-z.-]+\.(?:com|org|net|edu)$"
     rb"|^--?[a-z-]+$|^v?\d+(?:[.:/-]\d+)+$|^[\w./-]+\.(?:txt|json|ya?ml|pem|key|md|html?|env|conf)$"
 )
-_HASHED = re.compile(
+_HASHED = lazy_pattern(
     rb"^\$(?:\d[a-z]?|y|apr1|argon2\w*|pbkdf2[\w-]*|scrypt)\$|^(?:pbkdf2|bcrypt|argon2|scrypt|sha\d+|md5)\w*[$:]"
     rb"|^\{[A-Z0-9-]+\}|^ENC[\[(]|^SCRAM-|^md5[0-9a-f]{32}$"
 )
-_WORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_NUMBER = re.compile(rb"\d+")
-_COUNTING = re.compile(rb"(?i)abcdef|123456|a1b2c3|abc123|deadbeef|(.)\1{7}")
+_WORD = lazy_pattern(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NUMBER = lazy_pattern(rb"\d+")
+_COUNTING = lazy_pattern(rb"(?i)abcdef|123456|a1b2c3|abc123|deadbeef|(.)\1{7}")
 # A value made of these words alone describes a password instead of being one.
-_DESCRIBING = re.compile(
+_DESCRIBING = lazy_pattern(
     rb"(?:a|abc|access|admin|an|and|another|api|app|auth|bad|bar|baz|client|correct|current|database|db"
     rb"|default|demo|dev|dummy|empty|encrypted|fake|false|foo|for|good|guest|hashed|hidden|incorrect"
     rb"|insecure|invalid|is|key|local|login|long|masked|mock|my|mysql|name|new|nil|no|none|not|null|of"
@@ -37,16 +41,20 @@ _DESCRIBING = re.compile(
     rb"|redis|required|root|sample|secret|secure|server|some|string|strong|super|test|testing|text|the"
     rb"|this|token|top|true|undefined|user|valid|value|very|word|wrong|your)+"
 )
-_NAMES_ITSELF = re.compile(
+_NAMES_ITSELF = lazy_pattern(
     rb"(?i)pass(?:w|phrase|$)|secret|credential|token|(?:^|[_-])(?:my|pass|key)(?:$|[_-])"
 )
-_NAMES_CODE = re.compile(rb"(?i)auth|field|input|login|hash|required|error|valid")
-_TECHNICAL = re.compile(
+_SAMPLE = lazy_pattern(rb"[a-z]{2,}password\d?|password(?:\\0+)+")
+_NAMES_CODE = lazy_pattern(rb"(?i)auth|field|input|login|hash|required|error|valid")
+_TECHNICAL = lazy_pattern(
     rb"(?i)(?:sha|md|aes|utf|base|rot|argon|pbkdf|pkcs|rsa|u?int|v|oauth)[_#-]?\d+[a-z-]*"
 )
-_MEASURE = re.compile(rb"\d+(?:[+-]\d*)?(?:-?[a-z]{2,}(?:-[a-z]+)*)")
-_HEX = re.compile(rb"[0-9a-f]+|[0-9A-F]+")
-UUID = re.compile(rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_MEASURE = lazy_pattern(rb"\d+(?:[+-]\d*)?(?:-?[a-z]{2,}(?:-[a-z]+)*)")
+_IDENTIFIER = lazy_pattern(
+    rb"(?:[a-z]{1,12}+\.)*+(?:(?:[a-z]{1,12}+_){2,}+[a-z]+|(?:[A-Z]{1,12}+_){2,}+[A-Z]+)"
+)
+_HEX = lazy_pattern(rb"[0-9a-f]+|[0-9A-F]+")
+UUID = lazy_pattern(rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def is_stand_in(value: bytes) -> bool:
@@ -58,7 +66,7 @@ def is_placeholder(value: bytes) -> bool:
     """Whether a password is a template's variable, a hash, or words like `my-secret-password`."""
     if _STAND_IN.search(value) or _TEMPLATE.search(value) or _HASHED.search(value) or len(set(value)) < 3:
         return True
-    if value in (b"s3cret", b"s3cr3t", b"passw0rd"):
+    if value in (b"s3cret", b"s3cr3t", b"passw0rd") or _SAMPLE.fullmatch(value):
         return True
     letters = re.sub(rb"%[0-9A-F]{2}|[\d_. +/-]", b"", value).lower()
     counts = all(b"1234567890".startswith(number) or len(number) == 1 for number in _NUMBER.findall(value))
@@ -67,7 +75,7 @@ def is_placeholder(value: bytes) -> bool:
 
 def looks_random(value: bytes) -> bool:
     """Whether a generator made `value`, and nobody put it together from words."""
-    if _COUNTING.search(value) or is_stand_in(value):
+    if _COUNTING.search(value) or _IDENTIFIER.fullmatch(value) or is_stand_in(value):
         return False
     if is_hex(value) or UUID.fullmatch(value):
         return not value.isdigit()
