@@ -208,6 +208,7 @@ def test_a_basic_authorization_header():
         "password=$DB_PASSWORD2",
         "password: <password1>",
         "password: xxxxxxxx1",
+        "password=s3krit, password: 'topS3cret'",
         "password: ********",
         "password: [REDACTED:password]",
         "the password is [REDACTED:password].",

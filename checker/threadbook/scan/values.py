@@ -44,7 +44,11 @@ _DESCRIBING = lazy_pattern(
 _NAMES_ITSELF = lazy_pattern(
     rb"(?i)pass(?:w|phrase|$)|secret|credential|token|(?:^|[_-])(?:my|pass|key)(?:$|[_-])"
 )
-_SAMPLE = lazy_pattern(rb"[a-z]{2,}password\d?|password(?:\\0+)+")
+# What manuals put for a password: the word itself, or "secret" and "private" in some playful spelling.
+_SAMPLE = lazy_pattern(
+    rb"[a-z]{2,}password\d?|password(?:\\0+)+|passw0rd"
+    rb"|(?i:(?:my|top|very|super|so)?[_-]?(?:s[e3]{1,2}[ck]r[e3i1]t|pr[i1]v[a4@]+t[e3]))"
+)
 _NAMES_CODE = lazy_pattern(rb"(?i)auth|field|input|login|hash|required|error|valid")
 _TECHNICAL = lazy_pattern(
     rb"(?i)(?:sha|md|aes|utf|base|rot|argon|pbkdf|pkcs|rsa|u?int|v|oauth)[_#-]?\d+[a-z-]*"
@@ -66,7 +70,7 @@ def is_placeholder(value: bytes) -> bool:
     """Whether a password is a template's variable, a hash, or words like `my-secret-password`."""
     if _STAND_IN.search(value) or _TEMPLATE.search(value) or _HASHED.search(value) or len(set(value)) < 3:
         return True
-    if value in (b"s3cret", b"s3cr3t", b"passw0rd") or _SAMPLE.fullmatch(value):
+    if _SAMPLE.fullmatch(value):
         return True
     letters = re.sub(rb"%[0-9A-F]{2}|[\d_. +/-]", b"", value).lower()
     counts = all(b"1234567890".startswith(number) or len(number) == 1 for number in _NUMBER.findall(value))
