@@ -51,7 +51,8 @@ class Book:
     def record(self, path: str) -> Record:
         """Raises `Unreadable`."""
         if path not in self._records:
-            kind = self.kinds[path]
+            kind = self.config.kind_of(path)
+            assert kind
             self._records[path] = read_record(
                 path, kind, parse(self.text(path)), self.schema(kind).vocabulary
             )
@@ -66,7 +67,7 @@ class Book:
     def outline(self, path: str) -> Outline:
         """Empty for a file that is no record, or cannot be read."""
         if path not in self._outlines:
-            kind = self.kinds.get(path)
+            kind = self.config.kind_of(path) if self.snapshot.stat(path) else None
             record = self.readable(path) if kind and kind.holds_record(path) else None
             self._outlines[path] = outline_of(record) if record else Outline()
         return self._outlines[path]

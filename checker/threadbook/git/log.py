@@ -15,18 +15,17 @@ class Logged(NamedTuple):
 
 
 def read_log(
-    repository: Repository, tips: Sequence[str], without: Sequence[str], paths: Sequence[str]
+    repository: Repository, tips: Sequence[str], without: Sequence[str], paths: Sequence[str], limit: int = -1
 ) -> list[Logged]:
-    """What `tips` reach and `without` do not, parents first. No `paths` means all.
+    """What `tips` reach and `without` do not, parents first: the newest `limit`. No `paths` means all.
 
     Paths limit the changes and never the commits, since git's history simplification hides side branches.
     """
     if not tips:
         return []
     wanted = "".join(f"{line}\n" for line in (*tips, *(f"^{commit}" for commit in without)))
-    listed = repository.run(
-        "rev-list", "--topo-order", "--reverse", "--parents", "--stdin", feed=wanted.encode()
-    )
+    order = ("--date-order", "--reverse", f"--max-count={limit}")  # by date, but never before a parent
+    listed = repository.run("rev-list", *order, "--parents", "--stdin", feed=wanted.encode())
     rows = [line.split() for line in listed.decode().splitlines()]
     pairs = "".join(f"{row[0]} {parent}".rstrip() + "\n" for row in rows for parent in row[1:] or [""])
     options = ("--stdin", "-r", "-z", "--raw", "--root", "--always", "--no-renames", "--no-abbrev")

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import Change, compare
+from threadbook.book.snapshot import Change, Overlay, compare
 from threadbook.errors import ThreadbookError
 from threadbook.git.configs import PastConfigs
 from threadbook.git.log import read_log
@@ -51,6 +51,10 @@ class Timeline:
         self.base = self._named_base()
         self._revisions: dict[str, Revision] = {}
         self._commits: dict[str, tuple[Message, Author, int]] = {}
+        if isinstance(proposed := book.snapshot, Overlay):
+            for path in proposed.files:
+                if file := proposed.stat(path):
+                    objects.unstored[file.blob] = partial(proposed.read, path)
 
     @property
     def is_whole(self) -> bool:
@@ -106,10 +110,10 @@ class Timeline:
                 return config
         return self.book.config
 
-    def read(self, tips: Sequence[str], without: Sequence[str] = ()) -> list[Step]:
+    def read(self, tips: Sequence[str], without: Sequence[str] = (), limit: int = -1) -> list[Step]:
         root = self.book.config.root
         paths = [root, *self.book.config.sources] if root else []
-        log = read_log(self.repository, tips, without, paths)
+        log = read_log(self.repository, tips, without, paths, limit)
         standings = [self.configs.follow(logged) for logged in log]
         first = next((standing.config for standing in standings if standing.config), self.book.config)
         steps = []
@@ -161,6 +165,15 @@ class Timeline:
         """The trunk's newest commit. Which branch that is, the change under review cannot decide."""
         governing = self.base_config or self.pending.judges[0]
         return self.branch_tip(governing.trunk) if governing.trunk and self.parents else None
+
+    @cached_property
+    def is_off_trunk(self) -> bool:
+        """Whether the work is on its way to a trunk, and not on it."""
+        if self.trunk is None:
+            return False
+        branch = self.repository.ask("symbolic-ref", "--quiet", "--short", "HEAD")
+        name = (self.base_config or self.pending.judges[0]).trunk
+        return branch != name if branch else self.repository.head not in self.trunk_line
 
     def branch_tip(self, name: str) -> str | None:
         if self.scope.branch_at and self.scope.branch_at[0] == name:

@@ -12,7 +12,10 @@ if TYPE_CHECKING:
     from threadbook.rules.finding import Finding
     from threadbook.rules.subject import Subject
 
-FAMILIES = ("layout", "file", "schema", "size", "history", "policy", "secret", "privacy", "commit")
+FAMILIES = (
+    *("layout", "file", "schema", "size", "history", "policy", "secret", "privacy", "commit"),
+    *("session", "link", "thread", "knowledge", "entry"),
+)
 
 Check = Callable[["Subject"], Iterable["Finding"]]
 

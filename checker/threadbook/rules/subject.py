@@ -6,6 +6,7 @@ from functools import cached_property
 from threadbook.book.config import SEVERITIES, Config, Severity
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
+from threadbook.book.links import Links
 from threadbook.book.snapshot import follow
 from threadbook.errors import Unreadable
 from threadbook.git.timeline import Timeline
@@ -40,6 +41,10 @@ class Subject:
     @cached_property
     def scanner(self) -> Scanner:
         return Scanner(self.book, self.timeline)
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.book)
 
     def files(self) -> Iterator[str]:
         return (path for path in self.book.files if self.only is None or path in self.only)

@@ -59,6 +59,10 @@ class Custody:
         """Whether a step restores a file, where it seems to add one."""
         return (commit, path) in self._full_walk.outcome.restores
 
+    def was_restored(self, commit: str | None, path: str) -> bool:
+        """As `brings_back`, as far as the commits in question show it."""
+        return (commit, path) in self._walk.outcome.restores
+
     def _in_question(self, commit: str | None) -> bool:
         return commit is None or commit in self._commits
 

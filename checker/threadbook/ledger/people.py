@@ -1,0 +1,63 @@
+"""The people of a book, by name, and what each knows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from threadbook.book.contents import Book
+from threadbook.book.facts import Fact
+from threadbook.book.links import stem
+from threadbook.markdown.names import key_of
+
+
+class FactSet:
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        self._by_handle: dict[str, Fact] = {}
+        for fact in facts:
+            for handle in fact.handles:
+                self._by_handle.setdefault(handle, fact)
+
+    def find(self, fact: Fact) -> Fact | None:
+        """The same fact, as this list words it."""
+        return next(filter(None, map(self._by_handle.get, fact.handles)), None)
+
+
+class People:
+    def __init__(self, book: Book) -> None:
+        self.book = book
+        self.paths = book.paths_of("person")
+        self._known: dict[str, FactSet] = {}
+
+    def name(self, path: str) -> str:
+        return self.book.outline(path).title or stem(path)
+
+    def named(self, name: str) -> list[str]:
+        """Whom a name may mean: by title, alias or file name or, failing those, by one word of a title."""
+        whole, words = self._names
+        key = key_of(stem(name) if name.lower().endswith(".md") else name) or name
+        return whole.get(key) or words.get(key, [])
+
+    def knows(self, path: str, fact: Fact) -> Fact | None:
+        if path not in self._known:
+            self._known[path] = FactSet(self.book.outline(path).knows)
+        return self._known[path].find(fact)
+
+    def facts(self) -> Iterator[tuple[str, Fact, bool]]:
+        """Every listed fact, with whose it is and whether they know it."""
+        for path in self.paths:
+            outline = self.book.outline(path)
+            yield from ((path, fact, True) for fact in outline.knows)
+            yield from ((path, fact, False) for fact in outline.doesnt_know)
+
+    @cached_property
+    def _names(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        whole, words = defaultdict(list), defaultdict(list)
+        for path in self.paths:
+            outline = self.book.outline(path)
+            for key in {
+                key_of(name) or name for name in (stem(path), outline.title, *outline.aliases) if name
+            }:
+                whole[key].append(path)
+            for word in set(key_of(outline.title).split("_")) - {"", "the", "of", "a"}:
+                words[word].append(path)
+        return dict(whole), dict(words)

@@ -1,0 +1,88 @@
+"""Which threads the state lists."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from threadbook.book.links import Links, stem
+from threadbook.markdown.names import key_of
+
+ACTIVE_THREADS = "active_threads"
+
+_LEAD = re.compile(r"\s*(?:[:：(（,;]|\s[-–—]\s)")
+
+
+class ThreadIndex:
+    def __init__(self, links: Links) -> None:
+        self.links = links
+        self.book = links.book
+        self.threads = [path for path in self.book.paths_of("thread") if self._has_text(path)]
+        self.state = next(filter(None, map(self.book.readable, self.book.paths_of("state"))), None)
+
+    @cached_property
+    def listed(self) -> dict[str, list[range]]:
+        """The lines of the items and rows under Active Threads, by the thread that each is about."""
+        state, found = self.state, defaultdict(list)
+        if state is None:
+            return {}
+        rows = {item.line: (item.text, item.last_line) for item in state.items(ACTIVE_THREADS)}
+        for section in state.sections:
+            if section.key == ACTIVE_THREADS:
+                headings = [it for it in state.document.headings if it.line in section.body]
+                for row in (*(line for line in state.prose(section) if not line.listed), *headings):
+                    rows.setdefault(row.line, (row.text, row.line))
+        for line, (text, last_line) in sorted(rows.items()):
+            # Only what an item begins with: `Thaw: follows [Frost](…)` does not list Frost.
+            lead = key_of(stem(_LEAD.split(text)[0]))
+            about = self._by_name.get(key_of(text)) or self._by_name.get(lead) or self._linked.get(line)
+            if about:
+                found[about[0]].append(range(line, last_line + 1))
+        return dict(found)
+
+    @cached_property
+    def mentioned(self) -> set[str]:
+        """The threads that the state links to or gives the path of, or names under Active Threads."""
+        state = self.state
+        if state is None:
+            return set()
+        found = {*self.listed, *(path for paths in self._linked.values() for path in paths)}
+        whole = state.text(range(1, len(state.document.lines) + 1))
+        sections = [state.text(it.body) for it in state.sections if it.key == ACTIVE_THREADS]
+        listing = "\n".join(sections or [item.text for item in state.document.items])
+        words = f"_{key_of(listing)}_"
+        found.update(path for name, paths in self._by_name.items() if f"_{name}_" in words for path in paths)
+        folder = self.book.config.folder
+        return found | {path for path in self.threads if path.removeprefix(folder) in whole}
+
+    def missing(self) -> list[str]:
+        active = [path for path in self.threads if self.book.progress(path) == "active"]
+        return [path for path in active if path not in self.mentioned] if self.state else []
+
+    def leftover(self) -> dict[str, list[range]]:
+        return {path: lines for path, lines in self.listed.items() if self.book.progress(path) == "closed"}
+
+    @cached_property
+    def _linked(self) -> dict[int, list[str]]:
+        assert self.state
+        found, threads = defaultdict(list), set(self.threads)
+        for link in self.state.document.links:
+            if (target := self.links.resolve(self.state.path, link)) in threads:
+                found[link.line].append(target)
+        return dict(found)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self.threads:
+            outline = self.book.outline(path)
+            for name in {key_of(it) for it in (stem(path), outline.title, *outline.aliases)} - {""}:
+                found[name].append(path)
+        # Of two threads with one title, an item means the one that goes on.
+        return {
+            name: sorted(it, key=lambda p: self.book.progress(p) == "closed") for name, it in found.items()
+        }
+
+    def _has_text(self, path: str) -> bool:
+        """An empty or unreadable file has a finding of its own."""
+        outline = self.book.outline(path)
+        return bool(outline.title or outline.status)

@@ -1,0 +1,46 @@
+"""Chains of revisions that have no beginning, or no end."""
+
+from collections.abc import Iterator
+
+from threadbook.ledger.chains import Chains
+from threadbook.rules.finding import Finding, some
+from threadbook.rules.link import likely_target
+from threadbook.rules.registry import rule
+from threadbook.rules.subject import Subject
+
+
+@rule("entry-supersedes", "error", "book")
+def entry_supersedes(subject: Subject) -> Iterator[Finding]:
+    """A `Supersedes` chain has a missing target, or leads round in a circle.
+
+    An entry is never edited, so a revision is a new entry that names the old one: `Supersedes: LINK, …`.
+    Which entry stands is worked out from these lines. With a target missing the old text stands beside the
+    new, and in a circle none stands.
+
+    To mend it, correct the line before the entry is committed.
+    """
+    chains, book = Chains(subject.links), subject.book
+    for path, _ in subject.records():
+        for link in book.outline(path).supersedes:
+            if chains.target(path, link) is None:
+                hint = likely_target(subject.links, path, link) + "Link to the entry that this one replaces."
+                message = f"this supersedes {link.target}, which is not in the book"
+                yield Finding(
+                    path, message, hint, link.target, link.line, quotes=subject.quote(path, link.line)
+                )
+    for circle in chains.circles():
+        path = _newest(subject, circle)
+        line = next(it.line for it in book.outline(path).supersedes if chains.target(path, it) in circle)
+        others = [other for other in circle if other != path]
+        message = "this entry supersedes itself" + (f", by way of {some(others)}" if others else "")
+        hint = "Only the newer entry names the older one. Take the other line out."
+        yield Finding(path, message, hint, "\n".join(circle), line, quotes=subject.quote(path, line))
+
+
+def _newest(subject: Subject, circle: list[str]) -> str:
+    """The one that can still be edited, if there is one."""
+    timeline = subject.timeline
+    then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
+    return max(
+        circle, key=lambda path: (not then or then.stat(path) != subject.book.snapshot.stat(path), path)
+    )
