@@ -1,0 +1,70 @@
+"""Keeping the state's list of active threads true."""
+
+from collections.abc import Mapping
+
+from threadbook.book.contents import Book
+from threadbook.book.links import Links, link_to
+from threadbook.git.place import Place
+from threadbook.ledger.threads import ACTIVE_THREADS, ThreadIndex
+from threadbook.markdown.splice import as_text
+from threadbook.text import canonical
+from threadbook.write.sections import RecordEdit
+
+
+def list_threads(edit: RecordEdit, titles: Mapping[str, str]) -> None:
+    """Add threads, given by path, to the state that `edit` holds."""
+    links = [link_to(edit.record.path, path, title) for path, title in titles.items()]
+    if links:
+        edit.add_items(ACTIVE_THREADS, "Active Threads", *links)
+
+
+def fits(edit: RecordEdit) -> bool:
+    limit = edit.record.kind.limit("bytes")
+    return limit is None or len(canonical(edit.splice.data)) < limit
+
+
+def mend_index(
+    place: Place, book: Book, keep: frozenset[str] = frozenset()
+) -> tuple[dict[str, bytes], list[str]]:
+    """The files to write, and what that does. The threads in `keep` stay as they are listed."""
+    links = Links(book)
+    index = ThreadIndex(links)
+    if index.state is None:
+        return {}, []
+    state, files, done = index.state.path, {}, []
+    leftover = {path: lines for path, lines in index.leftover().items() if path not in keep}
+    missing = [path for path in index.missing() if path not in keep]
+    if not (leftover or missing):
+        return {}, []
+
+    def without_leftovers() -> RecordEdit:
+        edit = RecordEdit(place, book, state)
+        for spans in leftover.values():
+            for lines in spans:
+                edit.splice.delete(lines)
+        return edit
+
+    edit = without_leftovers()
+    for path, spans in leftover.items():
+        done.append(f"Took {path} off the active threads in {state}.")
+        # What the state said of the thread may be said nowhere else.
+        said = [text for lines in spans for text in _remarks(index, path, lines)]
+        if said:
+            thread = RecordEdit(place, book, path)
+            thread.add_items("timeline", "Timeline", *(f"Last in the state: {text}" for text in said))
+            files |= thread.files
+            done.append(f"Kept the state's note on it in {path}.")
+    list_threads(edit, {path: links.title(path) for path in missing})
+    if missing and not fits(edit):
+        edit = without_leftovers()
+        done.append(f"{state} has no room for more threads. Shorten it, or pause some of them.")
+    else:
+        done += [f"Listed {path} in {state}." for path in missing]
+    return files | edit.files, done
+
+
+def _remarks(index: ThreadIndex, path: str, lines: range) -> list[str]:
+    assert index.state
+    words = " ".join(line.text for line in index.state.document.prose if line.line in lines)
+    rest = words.removeprefix(index.links.title(path)).strip(" :：-–—")
+    return [as_text(rest)] if rest else []

@@ -1,0 +1,84 @@
+"""Names for new records and sessions that parallel work will not take too."""
+
+import re
+import secrets
+import unicodedata
+from collections.abc import Container, Iterable
+from string import Template
+
+from threadbook.book.config import Config
+from threadbook.book.globs import fold
+from threadbook.book.kinds import Kind
+from threadbook.book.snapshot import join
+from threadbook.errors import ThreadbookError
+from threadbook.git.place import Place
+from threadbook.markdown.names import key_of
+
+MAX_SLUG_BYTES = 60
+
+_RESERVED = re.compile(r"readme|con|prn|aux|nul|(?:com|lpt)\d")  # no kind; Windows' devices
+
+
+def slug_of(title: str) -> str:
+    """The title as a file name. Latin letters lose their accents, and other scripts stay."""
+    letters = (unicodedata.normalize("NFD", letter) for letter in key_of(title))
+    bare = "".join(it[0] if it[0].isascii() else it for it in letters)
+    slug = unicodedata.normalize("NFC", bare).replace("_", "-")
+    if len(slug.encode()) > MAX_SLUG_BYTES:
+        slug = slug.encode()[:MAX_SLUG_BYTES].decode(errors="ignore")
+        slug = slug.rpartition("-")[0] or slug
+    return f"{slug}-1" if _RESERVED.fullmatch(slug) else slug or "untitled"
+
+
+def random_suffix() -> str:
+    """A letter first, so that it never reads as a number. No vowels, so that it spells no word."""
+    letters = "bcdfghjkmnpqrstvwxz"
+    return secrets.choice(letters) + "".join(secrets.choice(letters + "23456789") for _ in range(3))
+
+
+def is_shared(place: Place, config: Config) -> bool:
+    """Whether somebody else may be writing to this book: another agent, branch, worktree or clone."""
+    repository = place.repository
+    if config.trunk or config.owners:
+        return True
+    if repository is None:
+        return False
+    branches = (repository.ask("for-each-ref", "--count=2", "refs/heads") or "").splitlines()
+    return (
+        len(branches) > 1 or (repository.common_dir / "worktrees").is_dir() or bool(repository.ask("remote"))
+    )
+
+
+def new_path(config: Config, kind: Kind, slug: str, date: str) -> str:
+    """Where the kind's `new` puts a record."""
+    pattern = kind.settings.get("new")
+    if not pattern:
+        hint = f"Write the file yourself, or give `kinds.{kind.name}.new` a path in {config.path}."
+        raise ThreadbookError(f"the kind `{kind.name}` has no place for new records", hint)
+    path = join(config.folder, Template(pattern).safe_substitute(slug=slug, date=date, title=slug))
+    found = config.kind_of(path) if path else None
+    if path is None or found is None or not found.is_a(kind.name):
+        hint = f"In {config.path}, make `kinds.{kind.name}.new` match that kind's `glob`."
+        raise ThreadbookError(f"`{pattern}` is not where a {kind.name} lies", hint)
+    return path
+
+
+def free_path(path: str, taken: Container[str]) -> str:
+    """`path`, or else `path` with a number. `taken` holds folded paths."""
+    name, dot, ending = path.rpartition(".") if "." in path.rpartition("/")[2] else (path, "", "")
+    number = 1
+    while fold(path) in taken:
+        number += 1
+        path = f"{name}-{number}{dot}{ending}"
+    return path
+
+
+class Taken:
+    """The paths that are in use, on disk or in git, in any letter case."""
+
+    def __init__(self, place: Place, paths: Iterable[str]) -> None:
+        self.place = place
+        self.folded = {fold(path) for path in paths}
+
+    def __contains__(self, folded: object) -> bool:
+        return folded in self.folded or (isinstance(folded, str) and self.place.disk(folded).exists())

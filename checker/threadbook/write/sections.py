@@ -1,0 +1,111 @@
+"""Adding to a record's sections and fields, in the style that the file already has."""
+
+import re
+
+from threadbook.book.contents import Book
+from threadbook.book.facts import is_placeholder
+from threadbook.book.records import Record, Section
+from threadbook.book.snapshot import follow
+from threadbook.errors import ThreadbookError, Unreadable
+from threadbook.git.place import Place
+from threadbook.markdown.splice import Splice
+
+_BULLET = re.compile(r"(\s*)(?:([-*+])|(\d+)([.)]))(\s+)")
+
+
+class RecordEdit:
+    """One record with edits to come. `files` is what to write."""
+
+    def __init__(self, place: Place, book: Book, path: str) -> None:
+        try:
+            self.record: Record = book.record(path)
+        except Unreadable as error:
+            raise ThreadbookError(
+                f"{path}{f':{error.line}' if error.line else ''}: {error.message}", error.hint
+            ) from None
+        self.file = follow(book.snapshot, path)
+        self.splice = Splice(disk_bytes(place, book, self.file))
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        return {self.file: self.splice.data}
+
+    def section(self, key: str) -> Section | None:
+        return next((section for section in self.record.sections if section.key == key), None)
+
+    def add_items(self, key: str, heading: str, *texts: str) -> None:
+        """After the section's last item, in place of a placeholder, or in a new section at the end."""
+        section, splice = self.section(key), self.splice
+        if section is None:
+            splice.append_block(f"{self._level} {heading}", "", *(f"- {text}" for text in texts))
+            return
+        items = [item for item in self.record.items(key) if item.line in section.body]
+        items = [item for item in items if item.depth == items[0].depth]
+        prose = [line for line in self.record.prose(section) if not line.listed]
+        bullet = _next_bullet(splice.line(items[-1].line)) if items else "- "
+        lines = [bullet + text for text in texts]
+        if items and is_placeholder(items[-1].text) and items[-1].line == items[-1].last_line:
+            splice.replace(items[-1].line, *lines)
+        elif items:
+            splice.insert(items[-1].last_line, *lines)
+        elif len(prose) == 1 and is_placeholder(prose[0].text):
+            splice.replace(prose[0].line, *lines)
+        else:
+            self._add_block(section, lines)
+
+    def set_text(self, key: str, heading: str, text: str) -> None:
+        """Make this the section's only words, if it holds no more than a date. Other words stay below."""
+        section = self.section(key)
+        mention = self.record.mention(key)
+        if mention and (section is None or section.lead):
+            line, value = self.splice.line(mention.line), str(mention.value)
+            start = line.rfind(value) if value else -1
+            new = (
+                line[:start] + text + line[start + len(value) :] if start >= 0 else f"{line.rstrip()} {text}"
+            )
+            self.splice.replace(mention.line, new)
+        elif section is None:
+            self.splice.append_block(f"{self._level} {heading}", "", text)
+        elif not (prose := self.record.prose(section)):
+            self._add_block(section, [text])
+        else:
+            first = self.splice.line(prose[0].line)
+            bullet = _BULLET.match(first)
+            lead = bullet[0] if bullet else ""
+            if len(prose[0].text) <= 24 and (
+                re.search(r"\d", prose[0].text) or is_placeholder(prose[0].text)
+            ):
+                self.splice.replace(prose[0].line, lead + text)
+            else:
+                self.splice.insert(prose[0].line - 1, *((lead + text,) if bullet else (text, "")))
+
+    def _add_block(self, section: Section, lines: list[str]) -> None:
+        splice = self.splice
+        last = next((n for n in reversed(section.body) if splice.line(n).strip()), section.body.start - 1)
+        airy = last >= section.body.start or self._is_airy
+        splice.insert(last, *([""] if airy else []), *lines)
+
+    @property
+    def _level(self) -> str:
+        levels = [it.level for it in self.record.document.headings if it.line != self.record.title_line]
+        return "#" * min(levels, default=2)
+
+    @property
+    def _is_airy(self) -> bool:
+        """Whether the file leaves a blank line under its headings."""
+        lines, headings = self.splice.lines, self.record.document.headings
+        under = [lines[it.last_line] for it in headings if it.last_line < len(lines)]
+        return all(not line.strip() or line.startswith("#") for line in under)
+
+
+def disk_bytes(place: Place, book: Book, path: str) -> bytes:
+    """The file as it is on disk, since git may keep it with other line ends."""
+    location = place.disk(path)
+    return location.read_bytes() if location.is_file() else book.snapshot.read(path)
+
+
+def _next_bullet(line: str) -> str:
+    bullet = _BULLET.match(line)
+    if bullet is None:
+        return "- "
+    return bullet[1] + (bullet[2] or f"{int(bullet[3]) + 1}{bullet[4]}") + bullet[5]
