@@ -220,4 +220,4 @@ kept:
   when: false
   default: >-
     {% import 'template/macros.j2' as m -%}
-    {{ '{}' if previous else m.kept(_copier_conf.dst_path, book, spec, clients) }}
+    {{ '{}' if previous else m.kept(_copier_conf.dst_path, book, spec, clients, ci) }}
