@@ -1,0 +1,1 @@
+"""Bringing notes that were kept another way into a book."""

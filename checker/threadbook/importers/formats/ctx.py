@@ -1,0 +1,53 @@
+"""The `.context/` folder of ctx, with its theme files and its archive."""
+
+from pathlib import Path
+
+from threadbook.importers.formats.notes import read_page
+from threadbook.importers.logs import read_entries
+from threadbook.importers.pages import Page
+from threadbook.importers.pieces import Reading
+from threadbook.importers.source import Source
+from threadbook.markdown.names import key_of
+
+ABOUT = "a ctx .context folder"
+
+_CORE = {"constitution.md", "tasks.md", "decisions.md", "learnings.md", "conventions.md"}
+_LOGS = {"decisions": "decision", "learnings": "learning"}
+
+
+def fits(folder: Path, names: list[str]) -> bool:
+    return len(_CORE.intersection(names)) > (0 if folder.name.lower() == ".context" else 2)
+
+
+def read(source: Source) -> Reading:
+    reading = Reading()
+    for page in source.pages:
+        words = {*page.folders[:1], key_of(page.stem).partition("_")[0]}
+        kind = next((kind for word, kind in _LOGS.items() if word in words), None)
+        if page.folders[:1] == ["templates"]:
+            reading.raw_only[page.path] = "a template"
+        elif page.folders[:1] == ["archive"] and kind:
+            _read_archive(reading, page, kind)
+        elif page.folders[:1] == ["archive"]:
+            reading.raw_only[page.path] = "archived in the source"
+        elif kind:
+            read_entries(reading, page, kind)
+        elif page.folders[:1] == ["conventions"]:
+            reading.whole(page, "entry", "conventions")
+        else:
+            read_page(reading, page)
+    return reading
+
+
+def _read_archive(reading: Reading, page: Page, kind: str) -> None:
+    """ctx files the originals of a consolidated entry under `## Group: ITS TITLE`."""
+    found = Reading()
+    pieces = read_entries(found, page, kind)
+    marks = [it for it in page.document.headings if it.text.lower().startswith(("group:", "archived:"))]
+    for piece in pieces:
+        above = [mark.text for mark in marks if mark.line < min(piece.part.lines)]
+        group = above[-1].partition(":")[2].strip() if above else ""
+        piece.successor = group
+        piece.extra["Archived"] = group or "yes"
+    reading.add(*pieces)
+    reading.raw_only[page.path] = "archived in the source"

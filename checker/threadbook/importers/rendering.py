@@ -1,0 +1,146 @@
+"""The text of the record that a piece becomes: its own words, under the fields that the book reads."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from threadbook.book.contents import Book
+from threadbook.book.kinds import Kind, names
+from threadbook.book.records import Record, read_record
+from threadbook.importers.pages import lines_of
+from threadbook.importers.pieces import Piece
+from threadbook.markdown.document import parse, parse_body
+from threadbook.markdown.names import key_of
+from threadbook.markdown.splice import as_text
+
+NOT_GIVEN = "(no such section in the source)"
+
+_HASHES = re.compile(r" {0,3}#{1,6}(?=\s|$)")
+# The book would follow this field, and the source's version of it names files that are not the book's.
+_SUPERSEDES = re.compile(r"^([\W_]*)([Ss])uper[sc]edes(?=[*_\s]*(?:[:：]|$)|.*\[)", re.IGNORECASE)
+_SIGNS = {"✅✔☑🟢": "accepted", "❌🚫⛔🔴": "rejected", "🟡🚧🤔⏳📝": "proposed", "⚠🗑": "deprecated"}
+_FENCE = re.compile(r"`{3,}|~{3,}")
+
+
+def status_of(piece: Piece) -> str:
+    """With a word added where the source has only a sign."""
+    if key_of(piece.status):
+        return piece.status
+    word = next((word for signs, word in _SIGNS.items() if set(signs) & set(piece.status)), "")
+    return f"{piece.status} {word}".strip()
+
+
+def body_of(piece: Piece, level: int) -> str:
+    """Its lines, with its highest headings at `level`."""
+    page, part = piece.page, piece.part
+    lines = {n: page.lines[n - 1] for n in part.body}
+    for n in lines:
+        if _SUPERSEDES.match(lines[n]) and not page.document.is_literal(n):
+            lines[n] = _renamed(lines[n])
+    shift = level - min((heading.level for heading in part.headings), default=level)
+    for heading in part.headings:
+        hashes, first = "#" * min(6, heading.level + shift), lines[heading.line]
+        if match := _HASHES.match(first):
+            lines[heading.line] = hashes + first[match.end() :]
+        elif heading.last_line > heading.line:
+            *words, _ = (lines.pop(n).strip() for n in lines_of(heading))
+            lines[heading.line] = " ".join((hashes, *words))
+    filled = [n for n in sorted(lines) if not page.is_blank(n)]
+    return _closed("\n".join(lines[n] for n in sorted(lines) if filled and filled[0] <= n <= filled[-1]))
+
+
+def _renamed(line: str) -> str:
+    return _SUPERSEDES.sub(lambda it: it[1] + ("Replaces" if it[2] == "S" else "replaces"), line)
+
+
+def _closed(text: str) -> str:
+    """A code block or a comment that is left open would swallow all that comes after it."""
+    fences = _FENCE.findall(text)
+    if not fences and "<!--" not in text:
+        return text
+    for closed in (text, *(f"{text}\n{end}" for end in (*sorted(set(fences), key=len), "-->"))):
+        probe = parse_body(f"{closed}\n\n# probe")
+        if probe.headings and probe.headings[-1].line == len(probe.lines):
+            return closed
+    return text
+
+
+def front_of(piece: Piece) -> list[str]:
+    return piece.page.lines[: piece.page.document.body_line - 1] if piece.part.is_whole else []
+
+
+def title_of(piece: Piece) -> str:
+    """As Markdown, and with no link."""
+    return as_text(piece.title or piece.day or piece.page.title)
+
+
+def section_of(piece: Piece, level: int) -> str:
+    """Its text for a file that it shares with others, where front matter can only be quoted."""
+    front = front_of(piece)[1:-1]
+    return paragraphs("\n".join(["~~~yaml", *front, "~~~"]) if front else "", body_of(piece, level))
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(text.strip("\n") for text in texts if text.strip())
+
+
+def field_lines(fields: Mapping[str, str]) -> str:
+    return "\n".join(f"{name}: {value}" for name, value in fields.items() if value)
+
+
+def record_of(
+    book: Book, piece: Piece, kind: Kind, fields: Mapping[str, str], relinked: Callable[[str], str] = str
+) -> tuple[str, bool]:
+    """The record, and whether it meets the kind's schema. `fields` go under the title."""
+    schema = book.schema(kind)
+    front = "\n".join(map(_renamed, front_of(piece)))
+    body = relinked(body_of(piece, 2))
+    title = f"# {title_of(piece)}"
+
+    def read(*texts: str) -> tuple[str, Record]:
+        text = paragraphs(front, title, *texts) + "\n"
+        return text, read_record("", kind, parse(text), schema.vocabulary)
+
+    bare = read(body)[1]
+    header = field_lines({**_own_fields(piece, kind, bare), **piece.extra, **fields})
+    record = read(header, body)[1]
+    missing = _missing(book, record)
+    if piece.role == "entry" and missing and not record.sections and body:
+        main = next((key for key in missing if key == kind.name), next(iter(missing)))
+        body = paragraphs(f"## {missing.pop(main)}", body)
+    filler = NOT_GIVEN if piece.role == "entry" else ""
+    ending = [paragraphs(f"## {name}", filler) for name in missing.values()]
+    if piece.role == "entry" and (status := status_of(piece)) != piece.status:
+        ending.append(f"Status: {status}")
+    text, record = read(header, body, *ending)
+    return text, not schema.errors(record.as_json())
+
+
+def _own_fields(piece: Piece, kind: Kind, bare: Record) -> dict[str, str]:
+    """What the source says in a heading or a file name, where the book would not find it."""
+    fields = {}
+    if piece.day and piece.day not in str((date := bare.mention("date")) and date.value):
+        clock = ":".join(re.findall("..", piece.time)) if piece.time.strip("0") else ""
+        fields["Date"] = f"{piece.day} {clock}".strip()
+    status = bare.mention("status")
+    if piece.role == "thread":
+        if not (status and status.value and bare.progress == piece.progress):
+            words = names(kind.settings.get("statuses", {}).get(piece.progress)) or (piece.progress,)
+            fields["Status"] = "done" if "done" in words else words[0]
+    elif not (status and status.value):
+        asked = "status" in bare.kind.vocabulary
+        fields["Status"] = as_text(piece.status) or ("not recorded" if asked else "")
+    return fields
+
+
+def _missing(book: Book, record: Record) -> dict[str, str]:
+    """The sections that the kind requires, then those that it expects: their headings by key."""
+    schema, value = book.schema(record.kind), record.as_json()
+    missing = {}
+    for error in (*schema.errors(value), *schema.errors(value, advice=True)):
+        if error.validator == "required" and list(error.absolute_path) == ["sections"]:
+            demanded: list[str] = error.validator_value  # type: ignore[assignment]
+            for key in demanded:
+                if key not in value["sections"]:
+                    label = schema.labels["sections"].get(key, {})
+                    missing[key] = label.get("title") or key.replace("_", " ").capitalize()
+    return missing
