@@ -84,7 +84,7 @@ def describe(outcome: Outcome, planner: Planner, reading: Reading, changed: Coll
     for file in changed:
         reason = reading.raw_only.get(file)
         if file not in pages:
-            outcome.raw_only.append(RawOnly(file, "", "not a note"))
+            outcome.raw_only.append(RawOnly(file, "", "a picture, or another file that is no note"))
         elif file not in reached:
             outcome.raw_only.append(RawOnly(file, "", reason or _why(pages[file], None)))
         elif lines := _unreached(pages[file], reached[file]):

@@ -63,7 +63,7 @@ class Page:
 
     @cached_property
     def title(self) -> str:
-        written = self.front.get("title") or (self.title_heading and self.title_heading.text)
+        written = (self.title_heading and self.title_heading.text) or self.front.get("title")
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_]+", " ", self.stem).strip() or self.stem
         return " ".join(str(written or self.front.get("name") or spaced[:1].upper() + spaced[1:]).split())
 

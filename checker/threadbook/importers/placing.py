@@ -57,13 +57,15 @@ class Placer:
                     return Spot(kind, path, is_shared=True)
                 signpost = path
             elif kind and kind.settings.get("new") and record_of(self.book, piece, kind, {"Source": "-"})[1]:
-                return Spot(kind, self.new_path(kind, piece), signpost=signpost)
+                return Spot(kind, self.new_path(kind, piece, stem(signpost)), signpost=signpost)
         hint = "Give the book an `entry` kind that takes any text, or leave the file out with `--exclude`."
         raise ThreadbookError(f"{piece.where} fits no kind of this book", hint)
 
-    def new_path(self, kind: Kind, piece: Piece) -> str:
+    def new_path(self, kind: Kind, piece: Piece, topic: str = "") -> str:
         """An undated piece gets no date in its name."""
-        path = new_path(self.config, kind, slug_of(piece.title or piece.page.stem), piece.day or _NO_DATE)
+        title = piece.title or piece.page.stem
+        slug = slug_of(title if topic in title.lower() else f"{topic} {title}")
+        path = new_path(self.config, kind, slug, piece.day or _NO_DATE)
         path = free_path(path.replace(f"{_NO_DATE}-", "").replace(_NO_DATE, "undated"), self.taken)
         self.taken.add(fold(path))
         return path

@@ -73,6 +73,16 @@ class Planner:
             )
         for step in self.steps.values():
             self._carry_out(step)
+        self._add_signposts()
+
+    def _add_signposts(self) -> None:
+        items: dict[str, list[str]] = {}
+        for piece, step in self.steps.items():
+            if step.spot and (path := step.spot.signpost):
+                items.setdefault(path, []).append(f"- {link_to(path, step.spot.path, piece.title)}")
+                self.targets.used.setdefault(path, set()).add(step.spot.path)
+        for path, lines in items.items():
+            self.draft.append(path, paragraphs("## Imported, and too long for this file", "\n".join(lines)))
 
     def _with_states_split(self, pieces: list[Piece]) -> list[Piece]:
         """A state goes into the book's own only if it is small, and has never been split."""
@@ -148,8 +158,6 @@ class Planner:
             self._log_session(step, raw)
         elif step.action != "updated":
             self.draft.append(spot.path, self._text(step, piece, raw))
-            if spot.signpost:
-                self.draft.append(spot.signpost, f"- {link_to(spot.signpost, spot.path, piece.title)}")
         elif spot.kind.category == "append-only":
             self._add_addendum(step, raw, with_supersedes=bool(gained))
         else:

@@ -44,7 +44,9 @@ def body_of(piece: Piece, level: int) -> str:
         elif heading.last_line > heading.line:
             *words, _ = (lines.pop(n).strip() for n in lines_of(heading))
             lines[heading.line] = " ".join((hashes, *words))
-    filled = [n for n in sorted(lines) if not page.is_blank(n)]
+    if part.heading and any(link.line in lines_of(part.heading) for link in page.document.links):
+        lines[0] = page.lines[part.heading.line - 1].strip("# ") + "\n"  # a title holds no link
+    filled = [n for n in sorted(lines) if n == 0 or not page.is_blank(n)]
     return _closed("\n".join(lines[n] for n in sorted(lines) if filled and filled[0] <= n <= filled[-1]))
 
 
@@ -69,8 +71,8 @@ def front_of(piece: Piece) -> list[str]:
 
 
 def title_of(piece: Piece) -> str:
-    """As Markdown, and with no link."""
-    return as_text(piece.title or piece.day or piece.page.title)
+    """As Markdown. The words after a heading's hashes open no list, so `4. Use DNS` needs no backslash."""
+    return as_text(f"x {piece.title or piece.day or piece.page.title}")[2:]
 
 
 def section_of(piece: Piece, level: int) -> str:

@@ -1,15 +1,21 @@
 """Pointing from the book's state at what an import brought."""
 
+import re
+from itertools import takewhile
+
 from threadbook.book.links import Links, link_to
 from threadbook.importers.draft import Draft
 from threadbook.importers.placing import single_file
 from threadbook.importers.planner import Planner
 from threadbook.ledger.threads import ThreadIndex
+from threadbook.markdown.names import key_of
 from threadbook.markdown.splice import Splice, as_text
 from threadbook.rules.finding import count
 from threadbook.write.index import fits, list_threads
 from threadbook.write.sections import RecordEdit
 
+_SITUATION = re.compile("focus|objective|situation")
+_SITUATION_BYTES = 300
 _NEW_BOOK = "The book is new."  # how the template's state begins, before the guide's opening
 
 
@@ -19,7 +25,7 @@ def point_from_state(planner: Planner, brought: str) -> list[str]:
     state = single_file(draft.book, "state")
     if state is None or not draft.has(state) or not brought:
         return []
-    _drop_opening(draft, state, planner.source.label)
+    _replace_opening(planner, state)
     book = draft.result()
     index = ThreadIndex(Links(book))
     edit = _edit(draft, state)
@@ -51,15 +57,28 @@ def point_from_state(planner: Planner, brought: str) -> list[str]:
     return []
 
 
-def _drop_opening(draft: Draft, state: str, label: str) -> None:
+def _replace_opening(planner: Planner, state: str) -> None:
     """The template's first words ask what the work is. That is known now."""
+    draft, label = planner.draft, as_text(planner.source.label)
     opening = draft.book.config.settings.get("guide", {}).get("opening") or ""
     splice = Splice(draft.data(state))
     for number, line in enumerate(splice.lines, 1):
         if line.split() == f"{_NEW_BOOK} {opening}".split():
-            words = f"The work so far was imported from {as_text(label)}. Read it, and sum it up here."
-            splice.replace(number, words)
+            unsaid = f"The work so far was imported from {label}. Read it, and sum it up here."
+            splice.replace(number, _situation(planner) or unsaid)
     draft.put(state, splice.data)
+
+
+def _situation(planner: Planner) -> str:
+    """The first words of a thread such as Current Focus, if they are a short paragraph."""
+    for piece in planner.steps:
+        if piece.role == "thread" and piece.progress == "active" and _SITUATION.search(key_of(piece.title)):
+            prose = {line.line: line for line in piece.page.document.prose if not line.listed}
+            start = next((n for n in piece.part.body if not piece.page.is_blank(n)), 0)
+            words = " ".join(prose[n].text for n in takewhile(prose.__contains__, range(start, start + 20)))
+            if 0 < len(words.encode()) <= _SITUATION_BYTES and not words.endswith(":"):
+                return as_text(words)
+    return ""
 
 
 def _edit(draft: Draft, state: str) -> RecordEdit:

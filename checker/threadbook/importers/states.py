@@ -35,7 +35,7 @@ def split_state(state: Piece) -> list[Piece]:
         elif _PAST.fullmatch(key):
             pieces.append(Piece("thread", section, section.title, progress="closed"))
         else:
-            inner = section.children() if _WORK.search(key) else []
+            inner = section.children() if _WORK.search(key) and "status" not in key else []
             own = [as_thread(part) for part in inner if part.has_text and _progress(part)]
             left = section.without(piece.part for piece in own)
             pieces += [*([as_thread(left)] if left.has_text else []), *own]

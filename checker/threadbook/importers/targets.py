@@ -9,7 +9,6 @@ from urllib.parse import unquote
 from threadbook.book.contents import Book
 from threadbook.book.globs import fold
 from threadbook.book.links import Links, address, stem
-from threadbook.book.snapshot import join
 from threadbook.importers.pages import Page
 from threadbook.importers.relinking import relink
 from threadbook.markdown.document import Link
@@ -53,12 +52,17 @@ class Targets:
         name = name.replace("\\", "/")
         beside = posixpath.join(self.within, posixpath.dirname(page.path), name).lstrip("/")
         in_project = posixpath.normpath(name[1:] if name.startswith("/") else beside)
-        for path in (posixpath.relpath(f"/{in_project}", f"/{self.within}"), name.lstrip("/")):
-            if found := self.by_file.get(fold(path)) or self.by_file.get(fold(path) + ".md"):
-                return None if in_project.startswith("../") else found
-        if self.is_here and join("", in_project):
-            return self.links.resolve("", Link(address("", in_project), 0, False))
-        return None
+        if in_project.startswith("../"):
+            return None
+        here = self.links.resolve("", Link(address("", in_project), 0, False)) if self.is_here else None
+        # Failing all else, its writer counted from the top of the project or of the notes.
+        guesses = (self._in_source(path) for path in (name, f"{self.within}/{name}"))
+        return self._in_source(in_project) or here or next(filter(None, guesses), None)
+
+    def _in_source(self, in_project: str) -> str | None:
+        path = fold(posixpath.relpath(f"/{in_project.lstrip('/')}", f"/{self.within}"))
+        files = (posixpath.normpath(path + ending) for ending in ("", ".md", "/index.md", "/readme.md"))
+        return next(filter(None, map(self.by_file.get, files)), None)
 
     def _named(self, name: str) -> str | None:
         ending = "/" + fold(name)

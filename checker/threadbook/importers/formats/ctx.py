@@ -32,6 +32,8 @@ def read(source: Source) -> Reading:
             reading.raw_only[page.path] = "archived in the source"
         elif kind:
             read_entries(reading, page, kind)
+        elif page.path.lower() == "constitution.md":
+            reading.whole(page, "entry", "rules")
         elif page.folders[:1] == ["conventions"]:
             reading.whole(page, "entry", "conventions")
         else:

@@ -24,19 +24,8 @@ _SINGLE = {
     "todo": "tasks",
     **{it: it for it in ("tasks", "conventions", "architecture", "glossary", "style")},
 }
-_TRAITS = frozenset(
-    [
-        "role",
-        "age",
-        "appearance",
-        "personality",
-        "backstory",
-        "occupation",
-        "motivation",
-        "relationships",
-        "voice",
-    ]
-)
+_TRAITS = {"role", "age", "appearance", "personality", "backstory", "occupation", "motivation", "voice"}
+_ABOUT_ONE = _TRAITS | {"knows", "doesnt_know", "notes", "description", "background", "secrets", "goals"}
 
 
 def fits(folder: Path, names: list[str]) -> bool:
@@ -85,6 +74,10 @@ def _read_by_name(reading: Reading, page: Page, name: str) -> bool:
         kinds = ("character",) if _CAST.fullmatch(name) else ()
         people = [Piece("person", part, part.title, kinds) for part in _listed_people(page.whole())]
         reading.rest(page.whole(), people)
+    elif len(page.folders) > 1:  # a glossary.md or a status.md deep down is about something else
+        return bool(_SESSIONS.fullmatch(name) or _LOGS["decision"].fullmatch(name)) and _read_as(
+            reading, page, name
+        )
     elif _STATE.fullmatch(name) and not find_date(page.stem):
         reading.whole(page, "state")
     elif _SINGLE.get(name) == "tasks":
