@@ -260,6 +260,18 @@ def test_a_key_block_is_one_hit_however_it_is_laid_out(margin):
     assert find_secrets(text.encode())[0].digest == hashlib.sha256("".join(BODY).encode()).hexdigest()
 
 
+@pytest.mark.parametrize("name", ["PRIVATE KEY", "RSA PRIVATE KEY", "PGP PRIVATE KEY BLOCK"])
+def test_other_key_blocks(name):
+    block = BLOCK.replace("OPENSSH PRIVATE KEY", name)
+    assert found(block) == [("private-key", block)]
+
+
+def test_a_putty_key():
+    fields = ["PuTTY-User-Key-File-3: ssh-ed25519", "Encryption: none", "Private-Lines: 3"]
+    block = "\n".join([*fields, *BODY[:3], f"Private-MAC: {fake('softlayer')}"])
+    assert found(block) == [("private-key", block)]
+
+
 def test_a_key_block_without_its_end_stops_after_the_base64():
     assert (
         redacted("\n".join([HEADER, *BODY, "", "That is all of it"]))
