@@ -1,5 +1,6 @@
 """Installing the commit-msg hook beside whatever hooks the user has. Nothing outside `.git` is written."""
 
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -74,9 +75,22 @@ def is_installed(repository: Repository) -> bool:
     hook = _active_folder(repository) / "commit-msg"
     if not _runs(hook) or not (repository.common_dir / CHECK).is_file():
         return False
-    if _PRE_COMMIT_MARK in hook.read_bytes():
+    if has_pre_commit(repository):
         hook = hook.with_name("commit-msg.legacy")
     return _runs(hook) and _CALL_MARK in hook.read_bytes()
+
+
+def has_pre_commit(repository: Repository) -> bool:
+    """Whether the pre-commit framework has the commit-msg hook."""
+    hook = _active_folder(repository) / "commit-msg"
+    return _runs(hook) and _PRE_COMMIT_MARK in hook.read_bytes()
+
+
+def finds_checker(repository: Repository) -> bool:
+    """Whether the Threadbook that installed the hook is still there."""
+    rows = os.fsdecode((repository.common_dir / CHECK).read_bytes()).splitlines()
+    words = shlex.split(" ".join(row for row in rows if row.startswith(("python=", "package="))))
+    return len(words) == 2 and all(Path(word.partition("=")[2]).exists() for word in words)
 
 
 def install(repository: Repository) -> str | None:
@@ -90,7 +104,7 @@ def install(repository: Repository) -> str | None:
     if repository.setting("core.hooksPath") is not None or own.is_symlink():
         return _relay(repository)
     hook = own / "commit-msg"
-    if _runs(hook) and _PRE_COMMIT_MARK in hook.read_bytes():
+    if has_pre_commit(repository):
         hook = own / "commit-msg.legacy"  # pre-commit runs this one first, and leaves it alone
     return _join(hook)
 

@@ -44,7 +44,7 @@ class Source:
         if not ((folder / ".git").exists() or (folder / "objects").is_dir()):
             return None
         source = cls(folder)
-        return source if source.git.ask("cat-file", "-e", "HEAD:copier.yml") is not None else None
+        return source if source.has_template("HEAD") else None
 
     @classmethod
     def fetched(cls, url: str, into: Path) -> "Source":
@@ -53,6 +53,9 @@ class Source:
 
     def commit(self, name: str) -> str | None:
         return self.git.commit_id(name) or self.git.commit_id(f"refs/remotes/origin/{name}")
+
+    def has_template(self, commit: str) -> bool:
+        return self.git.ask("cat-file", "-e", f"{commit}:copier.yml") is not None
 
     def newest(self) -> str:
         """What Copier would take: the highest release tag, or else HEAD."""

@@ -1,6 +1,7 @@
 """Adding the template's lines to a file of the user's, whose own bytes all stay."""
 
 from threadbook.book.imports import BLOCK_BEGIN, BLOCK_END, marked_block
+from threadbook.book.snapshot import to_bytes
 from threadbook.text import canonical, encode_like, encoding_of
 
 RULES_HEADING = b"# Threadbook"
@@ -17,8 +18,16 @@ def lines_of(data: bytes) -> list[str]:
     return canonical(data).decode("utf-8", "surrogateescape").split("\n")
 
 
-def has_block(data: bytes) -> bool:
-    return marked_block(lines_of(data)) is not None
+def replaced(old: bytes, part: bytes, text: bytes) -> bytes:
+    """`old` with `text` in the place of `part`, where its line ends are regular enough to find that."""
+    mark = encoding_of(old)[0]
+    return old.replace(*(encode_like(it, old).removeprefix(mark) for it in (part, text)), 1)
+
+
+def block_in(data: bytes) -> bytes:
+    """Threadbook's marked block, or nothing."""
+    lines = lines_of(data)
+    return to_bytes("".join(lines[index] + "\n" for index in marked_block(lines) or ()))
 
 
 def block_for(bootstrap: bytes) -> bytes:
@@ -41,4 +50,4 @@ def with_rules(old: bytes, made: bytes) -> bytes:
     missing = [line for line in lines_of(made) if line and line[0] != "#" and plain(line) not in present]
     if not any(line.startswith(("/", '"/')) for line in missing):
         return old
-    return appended(old, b"\n".join([RULES_HEADING, *(line.encode() for line in missing), b""]))
+    return appended(old, b"\n".join([RULES_HEADING, *(to_bytes(line) for line in missing), b""]))

@@ -8,14 +8,16 @@ from pathlib import Path
 from threadbook.book.snapshot import to_text
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
-from threadbook.scaffold import joining
+from threadbook.scaffold import gates, joining
 from threadbook.scaffold.render import Rendering
 from threadbook.text import canonical, is_binary
 
 BOOTSTRAPS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 RULE_FILES = (".gitignore", ".gitattributes")
+BLOCK_NAME = "AGENTS.md#block"  # among the fingerprints
 
 _IMPORT = b"@AGENTS.md\n"
+_IMPORTS = re.compile(rb"^@(\./)?AGENTS\.md[ \t]*$", re.MULTILINE)
 
 
 @dataclass
@@ -36,6 +38,8 @@ class Seeding:
         return path if os.path.lexists(self.place.disk(path)) else None
 
     def spelt(self, name: str) -> str:
+        if name in gates.GATES:
+            return gates.gate_path(self.place, name)
         path = self.place.root
         for part in name.split("/"):
             folder = self.place.disk(path)
@@ -47,8 +51,21 @@ class Seeding:
             path += (part if part in names or name.startswith(".") else next(twins, part)) + "/"
         return path[:-1]
 
-    def put(self, name: str, path: str | None = None) -> None:
-        path = path or self.spelt(name)
+    def is_plain_file(self, path: str) -> bool:
+        return self.place.disk(path).is_file() and self.target(path) == path
+
+    def points_at_book(self, name: str) -> bool:
+        text = canonical(self._read(self.target(self.spelt(name))) or b"")
+        return b"state.md" in text.lower() or (name != BOOTSTRAPS[0] and bool(_IMPORTS.search(text)))
+
+    def put(self, name: str) -> None:
+        path = self.spelt(name)
+        if self.target(path) != path:
+            hint = "Give the book a folder of its own with --book-dir, or replace the symlink."
+            raise ThreadbookError(f"{path} would be written through a symlink", hint)
+        if path.endswith(gates.GITLAB_ASIDE):
+            line = gates.include_line(self.place.root)
+            self.notes.append(f"Your {gates.GITLAB} is unchanged. For the book's job, add to it: {line}")
         self.files[path] = self.made[name] = self.rendering.files[name]
         if name in self.rendering.executable:
             self.executable.add(path)
@@ -61,8 +78,11 @@ class Seeding:
             self.put(name)
         elif name in RULE_FILES:
             self._add_rules(name, path)
-        else:
+        elif name not in gates.GATES:
             self.found.add(path)
+        elif b"threadbook" not in (self._read(self.target(path)) or b"") or self.place.root:
+            works = " The commit-msg hook checks the book without it." if name == gates.PRE_COMMIT else ""
+            self.notes.append(f"Your {path} is unchanged.{works}")
 
     def add_bootstrap(self, name: str) -> None:
         if (path := self.existing(name)) is None:
@@ -70,18 +90,20 @@ class Seeding:
                 self.put(name)
             return
         self.found.add(path)
-        real, main = self._target(path), self._target(self.spelt(BOOTSTRAPS[0]))
+        real, main = self.target(path), self.target(self.spelt(BOOTSTRAPS[0]))
         old = self._read(real)
         if real is None or old is None:
             self.notes.append(f"{path} is no text file in this repository, and is unchanged. {self._advice}")
             return
         made = self.rendering.files[BOOTSTRAPS[0]] if real == main else _IMPORT
-        if real in self.files or joining.has_block(old) or canonical(old) == made:
+        if real in self.files or joining.block_in(old) or canonical(old) == made:
             return
-        if real != main and re.search(rb"(?m)^@(\./)?AGENTS\.md[ \t]*$", canonical(old)):
-            if joining.has_block(self.files.get(main or "") or self._read(main) or b""):
+        if real != main and _IMPORTS.search(canonical(old)):
+            if joining.block_in(self.files.get(main or "") or self._read(main) or b""):
                 return
             made = b"AGENTS.md, which this file imports, says where the project's memory is.\n"
+        if real == main:
+            self.made[BLOCK_NAME] = joining.block_for(made)
         self.found.add(real)
         self.files[real] = joining.appended(old, joining.block_for(made))
         self.notes.append(f"Added a marked block to {real}.")
@@ -93,7 +115,7 @@ class Seeding:
             lines = ", ".join(line for line in joining.lines_of(made) if line.startswith(("/", '"')))
             self.notes.append(f"Git cannot read {path}. Save it as a plain UTF-8 file, and add: {lines}")
         elif (new := joining.with_rules(old, made)) != old:
-            self.files[path] = new
+            self.files[path], self.made[name] = new, made
             self.notes.append(f"Added the book's lines to {path}.")
 
     @property
@@ -101,7 +123,7 @@ class Seeding:
         state, rules = map(self.rendering.in_book, ("state.md", "rules.md"))
         return f"Have it say that a session starts by reading {state} and {rules}."
 
-    def _target(self, path: str) -> str | None:
+    def target(self, path: str) -> str | None:
         """Where a path leads, or None if that is outside the repository's files."""
         location = Path(os.path.realpath(self.place.disk(path)))
         if not location.is_relative_to(self.place.top) or location.is_symlink():

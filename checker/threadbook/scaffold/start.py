@@ -1,17 +1,18 @@
 """Starting a book in a folder, or wiring up the one that is there."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from threadbook.book.config import CONFIG_NAME
 from threadbook.data import data_root
 from threadbook.errors import ThreadbookError
-from threadbook.git import committing, founding, hooks
+from threadbook.git import committing, founding, hooks, versions
 from threadbook.git.founding import Site
 from threadbook.git.place import Place
 from threadbook.git.sources import Source
-from threadbook.scaffold import joining
+from threadbook.scaffold import gates
 from threadbook.scaffold.adoption import Adoption
 from threadbook.scaffold.answers import Answers, find_answers, free_name
 from threadbook.scaffold.origin import installed_origin, local_path
@@ -20,6 +21,7 @@ from threadbook.scaffold.render import Rendering, Template, in_book, render
 from threadbook.scaffold.seeding import BOOTSTRAPS, RULE_FILES, Seeding
 from threadbook.scaffold.settings import with_setting
 from threadbook.scaffold.variant import Domain
+from threadbook.text import canonical
 from threadbook.write.transaction import exclusive
 
 _FIRST_MESSAGE = "Start the book\n\nSessions need a memory that outlasts them.\n"
@@ -59,7 +61,7 @@ def _make(site: Site, domain: Domain | None, answers: Answers, ask: bool) -> Sta
     committing.refuse_unless_ready(repository)
     template = Template(installed_origin())
     rendering = _fill_in(site, template, answers, ask)
-    rendering.files |= domain.files if domain else {}
+    rendering.files = gates.for_folder(rendering.files, site.root) | (domain.files if domain else {})
 
     seeding = Seeding(site, rendering)
     for name in dict.fromkeys([*BOOTSTRAPS, *rendering.files]):
@@ -67,6 +69,8 @@ def _make(site: Site, domain: Domain | None, answers: Answers, ask: bool) -> Sta
         if path and site.disk(path).read_bytes() != rendering.files[name]:
             raise ThreadbookError(f"{path} is in the way of a new book", "Move it, and try again.")
         seeding.add(name)
+    if not gates.can_name(site.root):
+        seeding.notes.append("CI would misread the name of this folder, so there is no job for it.")
     seeding.files[site.root + PRINTS_NAME] = Prints().with_files(template.origin.time, seeding.made)
     if rendering.answers.get("keep_rules"):
         seeding.notes.append(
@@ -113,34 +117,23 @@ def _wire_up(site: Site, name: str, stored: Answers, given: Answers) -> Started:
     seeding = Seeding(site, render(Template(installed_origin()), stored, name))
     for rules in RULE_FILES:
         seeding.add(rules)
-    if not _is_pointed_at(seeding, BOOTSTRAPS[0], b"state.md") or is_uncommitted:
-        _point_bootstraps(seeding)
-    also: frozenset[str] = frozenset()
-    if is_uncommitted:
-        _settle_history(site, seeding, stored)
-        own = [it.relative_to(site.folder).as_posix() for it in site.folder.glob(".threadbook/**/*")]
-        paths = list(filter(None, map(seeding.existing, [*seeding.rendering.files, *own])))
-        states = founding.uncommitted(repository, paths)
-        also = frozenset(path for path in paths if states.get(path, "  ")[0] in "?!A")
-    else:
-        for other in BOOTSTRAPS[1:]:
-            if other in seeding.rendering.files and seeding.existing(other):
-                _point_bootstraps(seeding, other)
+    for bootstrap in BOOTSTRAPS:
+        path = seeding.existing(bootstrap)
+        if path and (is_uncommitted or bootstrap in seeding.rendering.files):
+            is_older = is_uncommitted and versions.read_at(repository, "HEAD", path) is not None
+            if is_older or not seeding.points_at_book(bootstrap):
+                seeding.add_bootstrap(bootstrap)
+    if not is_uncommitted:
         seeding.found.clear()
-    committed = Adoption(seeding).commit(_FIRST_MESSAGE if is_uncommitted else _WIRING_MESSAGE, also=also)
-    return Started(site.folder, is_uncommitted, committed, seeding.notes)
+        if seeding.files:
+            committing.refuse_unless_ready(repository)
+        return Started(site.folder, False, Adoption(seeding).commit(_WIRING_MESSAGE), seeding.notes)
 
-
-def _point_bootstraps(seeding: Seeding, *names: str) -> None:
-    for name in names or BOOTSTRAPS:
-        if seeding.existing(name) and not _is_pointed_at(seeding, name, b"state.md", b"@AGENTS.md"):
-            seeding.add_bootstrap(name)
-
-
-def _is_pointed_at(seeding: Seeding, name: str, *signs: bytes) -> bool:
-    file = seeding.place.disk(seeding.spelt(name))
-    text = "\n".join(joining.lines_of(file.read_bytes())) if file.is_file() else ""
-    return any(sign.decode() in text for sign in signs)
+    _settle_history(site, seeding, stored)
+    own = [it.relative_to(site.folder).as_posix() for it in site.folder.glob(".threadbook/**/*")]
+    states = founding.uncommitted(repository, [site.root + it for it in (*seeding.rendering.files, *own)])
+    also = frozenset(path for path, state in states.items() if state[0] in "?!A")
+    return Started(site.folder, True, Adoption(seeding).commit(_FIRST_MESSAGE, also=also), seeding.notes)
 
 
 def _settle_history(site: Site, seeding: Seeding, answers: Answers) -> None:
@@ -156,7 +149,8 @@ def _settle_history(site: Site, seeding: Seeding, answers: Answers) -> None:
     if repository.head:
         path = site.root + CONFIG_NAME
         config = seeding.files.get(path) or site.disk(path).read_bytes()
-        seeding.files[path] = with_setting(config, ("history", "since"), founding.last_shared(repository))
+        if not re.search(rb"(?m)^[^#]*\bsince:", canonical(config)):
+            seeding.files[path] = with_setting(config, ("history", "since"), founding.last_shared(repository))
 
 
 def _refuse_changes(stored: Answers, given: Answers, hint: str) -> None:

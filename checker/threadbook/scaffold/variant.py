@@ -8,6 +8,7 @@ from typing import Any
 from threadbook.book.complaints import suggest
 from threadbook.book.config import Config
 from threadbook.book.config_files import ROOT_DOMAIN, read_settings, read_yaml
+from threadbook.book.contents import Book
 from threadbook.book.folder import Folder
 from threadbook.book.schemas import KindSchema
 from threadbook.book.snapshot import File, content_id, on_disk
@@ -50,9 +51,34 @@ def read_domain(given: str) -> Domain:
     for kind in config.kinds.values():
         for path in KindSchema(around, kind).own_files:
             files[posixpath.join(posixpath.dirname(DOMAIN_FILE), path)] = around.read(path)
-    own = read_yaml(around, file.name).value or {}
-    base = str(own.get("extends") or ROOT_DOMAIN).strip().strip("“”‘’„").lower()
-    if base not in domain_names():
+    answers = _answers_of(read_yaml(around, file.name).value or {})
+    if not answers:
         hint = "Copy that file's settings into this one, and let it extend a shipped domain."
         raise ThreadbookError(f"{given} extends another file, and a book takes only one", hint)
-    return Domain({"domain": base, "variant": own | {"extends": base}}, files)
+    return Domain(answers, files)
+
+
+def answers_in_use(book: Book) -> dict[str, Any]:
+    """The answers that the book's own domain file gives. The user edits that file, so it has the say."""
+    path = book.config.root + DOMAIN_FILE
+    return _answers_of(read_yaml(book.snapshot, path).value or {}) if path in book.config.sources else {}
+
+
+def mismatch(book: Book, answers: dict[str, Any]) -> str | None:
+    """Says so if the checker follows one shipped domain and rules.md another."""
+    if book.config.sources != (book.config.path,):
+        return None
+    checked = _answers_of(read_yaml(book.snapshot, book.config.path).value or {}).get("domain")
+    written = f"./{DOMAIN_FILE}" if answers.get("variant") else answers.get("domain")
+    if checked == written:
+        return None
+    return (
+        f"threadbook.yml extends {checked}, but rules.md is written for {written}. "
+        "Run `threadbook update --domain D`, where D is the one that you want."
+    )
+
+
+def _answers_of(own: dict[str, Any]) -> dict[str, Any]:
+    """Nothing, if these settings extend another file."""
+    base = str(own.get("extends") or ROOT_DOMAIN).strip().strip("“”‘’„").lower()
+    return {"domain": base, "variant": own | {"extends": base}} if base in domain_names() else {}

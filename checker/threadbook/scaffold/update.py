@@ -1,0 +1,164 @@
+"""Bringing a book to a newer template or to other answers, in one commit or not at all."""
+
+import os
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from threadbook.book.contents import Book
+from threadbook.errors import ThreadbookError
+from threadbook.git import committing, founding
+from threadbook.git.place import Place
+from threadbook.rules.finding import Finding, some
+from threadbook.scaffold import gates, trial
+from threadbook.scaffold.answers import Answers, find_answers
+from threadbook.scaffold.past import Past
+from threadbook.scaffold.prints import PRINTS_NAME
+from threadbook.scaffold.render import Template, in_book, render
+from threadbook.scaffold.renewal import OnConflict, Renewal
+from threadbook.scaffold.seeding import Seeding
+from threadbook.scaffold.upstream import Wish, find_upstream, going_back
+from threadbook.scaffold.variant import DOMAIN_FILE, Domain, answers_in_use, mismatch
+from threadbook.text import canonical
+from threadbook.write.transaction import PlannedCommit, commit_all
+
+
+@dataclass
+class Update:
+    """A planned update. Paths start at the top of the repository."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    executable: set[str] = field(default_factory=set)
+    message: str = ""
+    conflicts: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)  # those that the update would bring
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+
+def plan_update(
+    place: Place, domain: Domain | None, given: Answers, wish: Wish, on_conflict: OnConflict
+) -> Update:
+    name, stored = _committed_answers(place)
+    assert place.repository
+    book = trial.as_committed(place, {})
+    answers = stored | (domain.answers if domain else answers_in_use(book)) | given
+    answers.setdefault("trunk", book.config.trunk or founding.likely_trunk(place.repository))
+    if answers.get("keep_rules") and not book.paths_of("rules"):
+        answers["keep_rules"] = False
+    with tempfile.TemporaryDirectory(prefix="threadbook-", ignore_cleanup_errors=True) as scratch:
+        upstream = find_upstream(place, stored, wish, Path(scratch))
+        template, past = upstream.template, Past(place, name, upstream.history)
+        if template.repository is None and 0 < template.origin.time < past.prints.time:
+            raise going_back("the template that is installed")
+        seeding = _seeding(place, template, answers, name)
+        renewal = Renewal(
+            seeding, past, book.config, stored, on_conflict, set(given | (domain.answers if domain else {}))
+        )
+        renewal.plan()
+    _take_domain(seeding, domain)
+    _refuse_missing_trunk(place, renewal)
+
+    update = Update(seeding.files, seeding.executable, conflicts=renewal.conflicts)
+    update.notes = [*filter(None, [upstream.note]), *seeding.notes]
+    changes = [key for key in {**stored, **renewal.answers} if key != "_commit" and renewal.changed(key)]
+    old, new = (str(it.get("_commit") or "") for it in (stored, renewal.answers))
+    is_newer = not (old and new.startswith(old.rpartition("-g")[2])) and old != new
+    if update.files or changes or is_newer:
+        _record(seeding, name, seeding.rendering.files[name])
+        _record(seeding, PRINTS_NAME, past.prints.with_files(template.origin.time, seeding.made))
+        update.message = _message(old, new if is_newer else "", changes, renewal.answers)
+    after = trial.as_committed(place, update.files)
+    update.notes += filter(None, [mismatch(after, renewal.answers)])
+    if update.files and not update.conflicts:
+        _refuse_to_unprotect(book, after)
+        update.findings = [it for it in trial.check(place, after, as_commit=True).findings if not it.standing]
+    return update
+
+
+def apply_update(place: Place, update: Update) -> None:
+    """With conflicts, the files are written with their markers and not committed."""
+    assert place.repository
+    committing.refuse_unless_ready(place.repository)
+    if dirty := sorted(founding.uncommitted(place.repository, update.files)):
+        raise ThreadbookError(
+            f"the update changes {some(dirty)}, where you have uncommitted work",
+            "Commit that, and run the command again. Other files can stay as they are.",
+        )
+    commits = [] if update.conflicts else [PlannedCommit(sorted(update.files), update.message)]
+    commit_all(place, update.files, commits, executable=update.executable)
+
+
+def _committed_answers(place: Place) -> tuple[str, Answers]:
+    found = find_answers(place.folder)
+    if found is None:
+        hint = "Only a book from `threadbook init` or `copier copy` has a template to follow."
+        raise ThreadbookError(f"there is no answers file in {place.folder}", hint)
+    if not (place.repository and place.repository.head):
+        raise ThreadbookError("the book has no commit yet", "`threadbook init` makes the first.")
+    own = [place.root + found[0], *place.working_book().config.sources]
+    if dirty := sorted(founding.uncommitted(place.repository, own)):
+        raise ThreadbookError(f"there are uncommitted changes in {some(dirty)}", "Commit them first.")
+    return found
+
+
+def _seeding(place: Place, template: Template, answers: Answers, name: str) -> Seeding:
+    rendering = render(template, answers, name)
+    if answers.get("example"):  # a book that is in use gets no more of a sample
+        plain = render(template, answers | {"example": False}, name)
+        rendering.files = plain.files | {name: rendering.files[name]}
+    rendering.files = gates.for_folder(rendering.files, place.root)
+    if answers.get("keep_rules"):
+        rendering.files.pop(in_book(answers, "rules.md"), None)
+    return Seeding(place, rendering)
+
+
+def _take_domain(seeding: Seeding, domain: Domain | None) -> None:
+    files = dict(domain.files) if domain else {}
+    if DOMAIN_FILE in seeding.rendering.files and not seeding.existing(DOMAIN_FILE):
+        files.setdefault(DOMAIN_FILE, seeding.rendering.files[DOMAIN_FILE])
+    for name, data in files.items():
+        _record(seeding, name, data)
+
+
+def _record(seeding: Seeding, name: str, data: bytes) -> None:
+    file = seeding.place.disk(path := seeding.place.root + name)
+    if not os.path.lexists(file) or canonical(file.read_bytes()) != canonical(data):
+        seeding.files[path] = data
+
+
+def _refuse_missing_trunk(place: Place, renewal: Renewal) -> None:
+    assert place.repository
+    trunk = renewal.answers.get("trunk")
+    if trunk and renewal.changed("trunk") and not founding.has_branch(place.repository, trunk):
+        hint = f"Name it, as in `--trunk {founding.likely_trunk(place.repository)}`."
+        raise ThreadbookError(f"the trunk `{trunk}` is no branch here", hint)
+
+
+def _refuse_to_unprotect(before: Book, after: Book) -> None:
+    if bare := [it for it in before.files if before.config.protects(it) and not after.config.protects(it)]:
+        raise ThreadbookError(
+            f"after this update, {some(bare)} would no longer be append-only",
+            "Nothing changed. Give those files an append-only kind in threadbook.yml, commit, and try again.",
+        )
+
+
+def _message(old: str, new: str, changes: list[str], answers: Answers) -> str:
+    def said(key: str) -> str:
+        value = answers.get(key)
+        if key == "variant":
+            return "The book's own domain file changed."
+        words = ", ".join(value) if isinstance(value, list) else str(value or "")
+        return f"{key.strip('_')} is now {' '.join(words.split()) or 'unset'}."
+
+    if new:
+        subject = f"Bring the book to template {new[:10]}"
+        reasons = [f"The rules and the checker's pin follow the template{old and ', on from ' + old[:10]}."]
+    elif changes:
+        subject, reasons = f"Follow a new answer for {some([key.strip('_') for key in changes])}", []
+    else:
+        subject, reasons = "Bring the template's missing seeds", ["Plain Copier leaves them out of updates."]
+    return "\n".join([subject, "", *reasons, *map(said, changes), ""])

@@ -1,0 +1,183 @@
+"""What is wired up around a book and what is not, each with the way to mend it."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from threadbook.book.contents import Book
+from threadbook.errors import ThreadbookError
+from threadbook.git import committing, founding, hooks
+from threadbook.git.place import Place
+from threadbook.git.sources import Source
+from threadbook.scaffold import gates
+from threadbook.scaffold.answers import Answers, find_answers
+from threadbook.scaffold.origin import installed_origin, local_path
+from threadbook.scaffold.renewal import LAUNCHER
+from threadbook.scaffold.variant import mismatch
+from threadbook.scan.tokens import has_vocabulary
+from threadbook.text import canonical
+
+_OWN_BOOTSTRAP = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A `note` is worth knowing. A `problem` is something that should work and does not."""
+
+    topic: str
+    status: Literal["ok", "note", "problem"]
+    message: str
+    hint: str = ""
+
+
+@dataclass
+class _Patient:
+    place: Place
+    book: Book
+    answers_name: str
+    answers: Answers
+
+    def text(self, path: str) -> str:
+        file = self.place.disk(path)
+        return canonical(file.read_bytes()).decode("utf-8", "replace") if file.is_file() else ""
+
+    def pinned(self, key: str) -> str:
+        match = re.search(rf"^{key}=(.*)$", self.text(self.place.root + LAUNCHER), re.MULTILINE)
+        return match[1].strip().strip("'\"") if match else ""
+
+
+def examine(place: Place) -> list[Verdict]:
+    patient = _Patient(place, place.working_book(), *(find_answers(place.folder) or ("", {})))
+    checks: list[Callable[[_Patient], Iterator[Verdict]]] = [_git, _hooks, _clients]
+    checks += [_pin, _source, _ci, _domain] if patient.answers else [_no_template]
+    return [*(verdict for check in checks for verdict in check(patient)), tokenizer(patient.book)]
+
+
+def tokenizer(book: Book) -> Verdict:
+    name = book.config.settings["tokenizer"]
+    if name == "estimate":
+        return Verdict("tokenizer", "ok", "token counts are estimates, as the settings ask")
+    if has_vocabulary(name):
+        return Verdict("tokenizer", "ok", f"tokens are counted with {name}")
+    message = f"the vocabulary of {name} is not on this machine, so token counts are estimates"
+    return Verdict("tokenizer", "note", message, "Run `threadbook doctor --fetch-tokenizer`.")
+
+
+def _git(patient: _Patient) -> Iterator[Verdict]:
+    repository = patient.place.repository
+    if repository is None:
+        yield Verdict("git", "problem", "the book is in no git repository", "Run `threadbook init`.")
+        return
+    scratch = patient.book.config.folder + "scratch/"
+    try:
+        committing.refuse_unless_ready(repository)
+    except ThreadbookError as error:
+        yield Verdict("git", "problem", error.message, error.hint)
+        return
+    if repository.shallow_ends:
+        yield Verdict("git", "problem", "this clone lacks older history", "Run `git fetch --unshallow`.")
+    elif patient.answers and not founding.ignored(repository, [scratch + "notes.md"]):
+        yield Verdict("git", "problem", f"git does not ignore {scratch}", "Run `threadbook init`.")
+    else:
+        yield Verdict("git", "ok", "the book is in a repository, and git knows who you are")
+
+
+def _hooks(patient: _Patient) -> Iterator[Verdict]:
+    repository = patient.place.repository
+    if repository and hooks.is_installed(repository):
+        if hooks.finds_checker(repository):
+            yield Verdict("hooks", "ok", "each commit is checked")
+        else:
+            message = "the hook names a Threadbook that is gone, and has to look for another"
+            yield Verdict("hooks", "problem", message, "Run `threadbook init`.")
+    elif repository and hooks.has_pre_commit(repository) and "threadbook" in patient.text(gates.PRE_COMMIT):
+        yield Verdict("hooks", "ok", "each commit is checked, through pre-commit")
+    else:
+        yield Verdict("hooks", "problem", "commits are not checked", "Run `threadbook init`.")
+
+
+def _clients(patient: _Patient) -> Iterator[Verdict]:
+    root = patient.place.root
+    present = {path[len(root) :].lower(): path for path in patient.book.paths_of("bootstrap")}
+    clients = patient.answers.get("clients") or []
+    names = ["AGENTS.md", *(name for client, name in _OWN_BOOTSTRAP.items() if client in clients)]
+    names = names if patient.answers else [path[len(root) :] for path in present.values()] or names
+    blind = []
+    for name in names:
+        text = patient.text(present.get(name.lower(), root + name))
+        if "state.md" not in text.lower() and not re.search(r"@(\./)?AGENTS\.md", text):
+            blind.append(name)
+            line = "a line that says to read state.md first" if name == "AGENTS.md" else "the line @AGENTS.md"
+            hint = "Run `threadbook init`." if text and patient.answers else f"Give {name} {line}."
+            fault = "does not lead to the book" if text else "is missing"
+            yield Verdict("clients", "problem", f"{name} {fault}, so a session starts blind", hint)
+    if not blind:
+        yield Verdict("clients", "ok", f"sessions find the book through {' and '.join(names)}")
+
+
+def _no_template(patient: _Patient) -> Iterator[Verdict]:
+    message = "the book did not come from the template, so it has no pin, no CI job and no updates"
+    has_config = patient.book.config.sources
+    hint = "move threadbook.yml aside, run `threadbook init`, and copy your settings back"
+    yield Verdict("pin", "note", message, f"To get them, {hint if has_config else 'run `threadbook init`'}.")
+
+
+def _pin(patient: _Patient) -> Iterator[Verdict]:
+    commit, running = patient.pinned("commit"), installed_origin().commit
+    if not patient.text(patient.place.root + LAUNCHER):
+        yield Verdict("pin", "problem", f"{LAUNCHER} is missing", "Run `threadbook update`.")
+    elif not commit:
+        message = "no checker is pinned, so each machine uses the one that it has"
+        yield Verdict("pin", "problem", message, "Run `threadbook update --source URL`.")
+    elif commit != running:
+        message = f"the book pins {commit[:10]}, and this Threadbook is {(running or 'of no commit')[:10]}"
+        hint = f"CI may judge otherwise. Use {LAUNCHER}, or move the pin: `threadbook update --installed`."
+        yield Verdict("pin", "note", message, hint)
+    else:
+        yield Verdict("pin", "ok", f"the book pins this Threadbook, {commit[:10]}")
+
+
+def _source(patient: _Patient) -> Iterator[Verdict]:
+    recorded = str(patient.answers.get("_src_path") or "")
+    commit = str(patient.answers.get("_commit") or "")
+    folder, mend = local_path(recorded), "Run `threadbook update --source URL`."
+    source = Source.at(folder) if folder and folder.is_absolute() else None
+    if folder and not folder.is_absolute():
+        message = f"the template's path is relative ({recorded}), which plain Copier cannot update from"
+        yield Verdict("source", "problem", message, "Run `threadbook update`, which stores the whole path.")
+    elif folder and not (source and commit and source.commit(commit)):
+        yield Verdict(
+            "source", "problem", f"{recorded} does not have the book's version of the template", mend
+        )
+    elif patient.answers.get("ci") != "none" and local_path(pinned := patient.pinned("source") or recorded):
+        message = f"the checker comes from a local path, which hosted CI cannot reach: {pinned}"
+        yield Verdict("source", "note", message, mend)
+    else:
+        yield Verdict("source", "ok", f"updates come from {recorded}")
+
+
+def _ci(patient: _Patient) -> Iterator[Verdict]:
+    place, host = patient.place, patient.answers.get("ci")
+    if host not in gates.CI_FILES:
+        hint = "Run `threadbook update --ci github`, or `--ci gitlab`."
+        yield Verdict("ci", "note", "no job checks pushes, and a hook can be skipped", hint)
+        return
+    path = gates.gate_path(place, gates.CI_FILES[host])
+    others = place.disk(".github/workflows").glob("*.y*ml") if host == "github" else ()
+    jobs = [it for it in others if gates.names_book(it.read_bytes(), place.root)]
+    path = path if patient.text(path) or not jobs else jobs[0].relative_to(place.top).as_posix()
+    if "threadbook" not in patient.text(path):
+        hint = f"Run `threadbook update --ci {host}`."
+        yield Verdict("ci", "problem", f"there is no job in {path}", hint)
+    elif path.endswith(gates.GITLAB_ASIDE) and path not in patient.text(gates.GITLAB):
+        hint = f"Add to {gates.GITLAB}: {gates.include_line(place.root)}"
+        yield Verdict("ci", "problem", f"{gates.GITLAB} does not include the book's job", hint)
+    else:
+        yield Verdict("ci", "ok", f"{path} checks each push")
+
+
+def _domain(patient: _Patient) -> Iterator[Verdict]:
+    if note := mismatch(patient.book, patient.answers):
+        message, _, hint = note.partition(". ")
+        yield Verdict("domain", "problem", message, hint)
