@@ -35,7 +35,8 @@ def read_entries(reading: Reading, page: Page, kind: str) -> list[Piece]:
         said = {key for key, _, _ in part.without(inner).labelled()} | {key_of(it.title) for it in inner}
         return len(said & _OWN_SECTIONS) > 1 or kind in said
 
-    if page.title_heading and (opens(page.title_heading)) and not _cut(whole, opens):
+    title = page.title_heading
+    if title and title.level == 1 and opens(title) and not _cut(whole, opens):
         reading.add(Piece("entry", whole, whole.title, (kind,)).dated(whole.title, page.stem).with_status())
         return reading.pieces[-1:]
     pieces = []
@@ -61,7 +62,7 @@ def read_sessions(reading: Reading, page: Page) -> None:
 
     named = find_date(page.stem) or _SESSION.search(page.stem)
     parts = [] if named else _cut(_with_title(whole, opens), opens)
-    if parts and not (len(parts) == 1 and parts[0].heading is page.title_heading):
+    if parts:
         reading.rest(whole, _oldest_first([_session(part) for part in parts]))
     elif (piece := _session(whole, page.stem)).day or piece.number or piece.unclear_day:
         reading.add(piece)
@@ -123,12 +124,12 @@ def _cut(whole: Part, opens: Callable[[Heading], bool]) -> list[Part]:
         sample = heading if _SAMPLE.fullmatch(key) else None
         opening = not sample and opens(heading)
         if start and not opening and not sample and heading.level == start.level:
-            is_flat |= repeated[key] > 1 or key in _OWN_SECTIONS or not whole.under(start).has_text
+            is_flat |= repeated[key] > 1 or key in _OWN_SECTIONS or start.level > 2
             if is_flat:
                 continue
         if start:
             parts.append(whole.under(start, heading.line))
-        start = heading if opening else None
+        start, is_flat = heading if opening else None, False
     return [*parts, whole.under(start, len(whole.page.lines) + 1)] if start else parts
 
 

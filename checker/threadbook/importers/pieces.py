@@ -50,6 +50,8 @@ class Piece:
     @cached_property
     def key(self) -> str:
         """What stays the same when its text is edited. A dated piece may also move to another file."""
+        if self.role == "log" and self.number:
+            return digest(f"log\0{self.day}\0{self.number}")
         if self.part.is_whole:
             return digest(f"{self.role}\0{self.page.path}")
         words = [word for word in key_of(self.title).split("_") if word not in ("complete", "done")]

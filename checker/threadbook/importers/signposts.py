@@ -32,9 +32,8 @@ def point_from_state(planner: Planner, brought: str) -> list[str]:
     for path, spans in index.leftover().items():
         for lines in spans if path in draft.files else ():
             # Only a line as an import wrote it: any other may hold the owner's words.
-            if len(lines) == 1 and edit.splice.line(lines[0]).endswith(
-                link_to(state, path, index.links.title(path))
-            ):
+            written = link_to(state, path, Links(draft.book).title(path))
+            if len(lines) == 1 and edit.splice.line(lines[0]).endswith(written):
                 edit.splice.delete(lines)
     draft.put(state, edit.splice.data)
 
