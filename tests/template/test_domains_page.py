@@ -57,3 +57,11 @@ def test_its_small_variant_works(scaffold, judge):
     assert judge(book.opened(), "threads/weaknesses/a.md", "# Open port\nStatus: fixed\n## Remedy\n") == [
         'error: this weakness has no "Evidence" section'
     ]
+
+
+def test_a_book_can_use_its_own_words_for_a_hypothesis(scaffold, judge, tmp_path):
+    book = scaffold(domain="research").copy(tmp_path / "study")
+    book.append(
+        {"threadbook.yml": "kinds: {hypothesis: {schema: thread.json, statuses: {closed: [belegt]}}}\n"}
+    )
+    assert judge(book.opened(), "threads/hypotheses/a.md", "# Wärme\nStatus: belegt\n## Refuted If\n") == []

@@ -103,3 +103,12 @@ def test_its_kinds_inherit_the_rules_of_those_they_are_like(table):
     assert "history-rewritten entries/recaps/one.md" in broken
     assert "knowledge-conflict people/heroes/ragna.md" in broken
     assert len([it for it in broken if it.startswith("thread-unindexed")]) == 1
+
+
+def test_init_takes_the_file_and_brings_its_schema(repo):
+    repo.threadbook("init", "--domain", CAMPAIGN / "domain.yml", "--defaults")
+    assert repo.findings("--strict") == []
+    for name in ("domain.yml", "quest.json"):
+        assert (repo.path / ".threadbook" / name).read_bytes() == (CAMPAIGN / name).read_bytes()
+    repo.write({"threads/quests/mill.md": QUEST.format("erledigt", "")})
+    assert repo.errors() == ["schema-invalid threads/quests/mill.md"]
