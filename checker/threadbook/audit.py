@@ -1,7 +1,7 @@
 """Running the rules on a book, and deciding what each finding weighs. Writes nothing."""
 
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -82,6 +82,22 @@ def audit(subject: Subject, progress: Callable[[Rule], None] | None = None) -> R
         files=len(subject.book.files),
         commits=len(timeline.commits) if timeline else 0,
     )
+
+
+def findings_of(subject: Subject, rule_ids: Iterable[str]) -> list[Finding]:
+    """What some rules find and nobody has waived, as the rules word it."""
+    waivers = load_waivers(subject.book.snapshot, subject.config.root)
+    found = _run(subject, [all_rules()[name] for name in rule_ids])
+    return [finding for finding in found if finding.id not in waivers]
+
+
+def new_errors(before: Book, after: Book, paths: Collection[str], families: Collection[str]) -> list[Finding]:
+    """The errors that an edit of these files brings into them."""
+    names = [it.id for it in all_rules().values() if it.family in families and it.reads in ("files", "book")]
+    subject = Subject(after, only=paths)
+    errors = [it for it in findings_of(subject, names) if it.severity == "error" and it.path in paths]
+    standing = _ids_at(subject, before, errors)
+    return [_presentable(subject, finding) for finding in errors if finding.id not in standing]
 
 
 def _run(

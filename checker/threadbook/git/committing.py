@@ -68,6 +68,12 @@ def stage(repository: Repository, paths: Sequence[str], executable: Iterable[str
         _update_index(repository, ["--chmod=+x", "--stdin"], runnable)  # the disk may have no such bit
 
 
+def stage_beside_others(repository: Repository, path: str) -> None:
+    """Stage a file if a commit is being put together, so that its hook sees the file too."""
+    if (repository.top / path).is_file() and repository.names("diff", "--cached", "-z", "--name-only"):
+        stage(repository, [path])
+
+
 def commit_staged(repository: Repository, paths: Sequence[str], message: str, folder: Path) -> str | None:
     """Commit what the index holds for `paths`, and only that. None if it changes nothing.
 

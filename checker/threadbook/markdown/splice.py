@@ -1,7 +1,7 @@
 """Edits to a file that keep every other byte: its encoding, its mark and each line's own ending."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from threadbook.text import encoding_of
 
@@ -32,6 +32,10 @@ class Splice:
     def replace(self, number: int, *lines: str) -> None:
         self._replaced[number] = lines
 
+    def change(self, number: int, edit: Callable[[str], str]) -> None:
+        """Edit a line as it now stands."""
+        self._replaced[number] = [edit(line) for line in self._replaced.get(number, (self.line(number),))]
+
     def delete(self, numbers: range) -> None:
         self._replaced |= dict.fromkeys(numbers, ())
 
@@ -50,7 +54,7 @@ class Splice:
         for number, (line, end) in enumerate(zip(self.lines, self._ends, strict=True), 1):
             rows += [(new, end) for new in self._replaced.get(number, (line,))]
             rows += [(new, end or usual) for new in self._added.get(number, ())]
-        text = "".join(line + (end or usual) for line, end in rows[:-1]) + "".join(*rows[-1:] or [""])
+        text = "".join(line + (end or usual) for line, end in rows[:-1]) + "".join(rows[-1] if rows else ())
         return self._mark + text.encode(self._encoding, self._errors)
 
 

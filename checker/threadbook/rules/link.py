@@ -1,10 +1,15 @@
 """Links that lead nowhere."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 from urllib.parse import unquote
 
 from threadbook.book.complaints import nearest
+from threadbook.book.contents import Book
 from threadbook.book.links import Links, address, stem
+from threadbook.git.snapshots import WorkingTree
+from threadbook.git.timeline import Timeline
 from threadbook.markdown.document import Link
 from threadbook.rules.finding import Finding
 from threadbook.rules.registry import rule
@@ -36,12 +41,14 @@ def link_broken(subject: Subject) -> Iterator[Finding]:
     Links are how a session gets from the state to a thread, and from an entry to its source. A Markdown
     link is a path from the file that holds it, percent-encoded or not. `[[name]]` finds a file by its name,
     its title or one of its `aliases`. Letter case does not count. Addresses on the web, files outside the
-    book, `scratch/`, and the part after `#` are not checked.
+    book, `scratch/`, and the part after `#` are not checked. An entry has a commit of its own, so under
+    `--staged` its link to a record that is still to be committed is only a warning.
 
     To mend it, correct the link, or bring the file back. `threadbook rename` mends the links that may
     change, and leaves an alias for those in entries.
     """
-    links, suggested = subject.links, 0
+    links, timeline, suggested = subject.links, subject.timeline, 0
+    staged = _Staged(timeline) if timeline and timeline.scope.staged else None
     for path, _ in subject.records():
         for link in subject.book.outline(path).links:
             if links.is_broken(path, link):
@@ -49,6 +56,35 @@ def link_broken(subject: Subject) -> Iterator[Finding]:
                 likely = likely_target(links, path, link) if suggested <= _SUGGESTIONS else ""
                 hint = f"{likely}Correct the link, or add the file that it names."
                 message = f"the link to {written(link)} has no target"
-                yield Finding(
+                finding = Finding(
                     path, message, hint, link.target, link.line, quotes=subject.quote(path, link.line)
                 )
+                if staged and not staged.cannot_wait(path, link):
+                    finding = replace(finding, hint="Commit the rest of the work next.", ceiling="warning")
+                yield finding
+
+
+class _Staged:
+    """An entry is committed before the people and threads that it links to, and a place apart from them."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+
+    def cannot_wait(self, path: str, link: Link) -> bool:
+        """False if the working tree has it right, and what mends it may not join this commit."""
+        kinds = [self.timeline.book.config.kind_of(it) for it in self.timeline.pending.changes[0]]
+        if any(kind and kind.category == "mutable" and not kind.is_a("draft") for kind in kinds):
+            return True
+        on_disk = self._on_disk
+        target = on_disk.resolve(path, link)
+        if target is None:
+            kind = on_disk.book.config.kind_of(path)
+            return not (kind and kind.category == "mutable") or link.target in (
+                it.target for it in on_disk.book.outline(path).links
+            )
+        kind = on_disk.book.config.kind_of(target)
+        return kind is None or not kind.holds_record(target)
+
+    @cached_property
+    def _on_disk(self) -> Links:
+        return Links(Book(WorkingTree(self.timeline.objects), self.timeline.book.config))

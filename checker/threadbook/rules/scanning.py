@@ -48,6 +48,10 @@ class Scanner:
             self._hits[blob] = find_secrets(canonical(self.timeline.objects.read(blob)))
         return self._hits[blob]
 
+    @staticmethod
+    def in_bytes(data: bytes) -> list[Hit]:
+        return find_secrets(canonical(data))
+
     def not_allowed(self, path: str, hits: list[Hit]) -> list[Hit]:
         """The hits that neither a pragma nor a baseline covers."""
         for folder, baseline in self._baselines.items():

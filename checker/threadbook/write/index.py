@@ -23,17 +23,16 @@ def fits(edit: RecordEdit) -> bool:
     return limit is None or len(canonical(edit.splice.data)) < limit
 
 
-def mend_index(
-    place: Place, book: Book, keep: frozenset[str] = frozenset()
-) -> tuple[dict[str, bytes], list[str]]:
-    """The files to write, and what that does. The threads in `keep` stay as they are listed."""
+def mend_index(place: Place, book: Book, wanted: set[str]) -> tuple[dict[str, bytes], list[str]]:
+    """The files to write, and what that does. Only the threads in `wanted` are listed or dropped."""
     links = Links(book)
     index = ThreadIndex(links)
     if index.state is None:
         return {}, []
-    state, files, done = index.state.path, {}, []
-    leftover = {path: lines for path, lines in index.leftover().items() if path not in keep}
-    missing = [path for path in index.missing() if path not in keep]
+    state, done = index.state.path, []
+    files: dict[str, bytes] = {}
+    leftover = {path: lines for path, lines in index.leftover().items() if path in wanted}
+    missing = [path for path in index.missing() if path in wanted]
     if not (leftover or missing):
         return {}, []
 

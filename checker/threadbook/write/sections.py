@@ -4,13 +4,17 @@ import re
 
 from threadbook.book.contents import Book
 from threadbook.book.facts import is_placeholder
-from threadbook.book.records import Record, Section
-from threadbook.book.snapshot import follow
+from threadbook.book.records import Field, Record, Section
+from threadbook.book.snapshot import Overlay, follow
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.git.place import Place
 from threadbook.markdown.splice import Splice
 
 _BULLET = re.compile(r"(\s*)(?:([-*+])|(\d+)([.)]))(\s+)")
+_DATE_WORDS = re.compile(
+    r"\d+(?:st|nd|rd|th)?|\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sept?|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|[eo]m?ber)?\b|[\W年月日]",
+    re.IGNORECASE,
+)
 
 
 class RecordEdit:
@@ -53,31 +57,39 @@ class RecordEdit:
         else:
             self._add_block(section, lines)
 
-    def set_text(self, key: str, heading: str, text: str) -> None:
-        """Make this the section's only words, if it holds no more than a date. Other words stay below."""
-        section = self.section(key)
-        mention = self.record.mention(key)
+    def set_date(self, key: str, heading: str, date: str) -> None:
+        """Make this the date that a field or a section gives. Any other words stay, after it."""
+        section, mention, splice = self.section(key), self.record.mention(key), self.splice
         if mention and (section is None or section.lead):
-            line, value = self.splice.line(mention.line), str(mention.value)
-            start = line.rfind(value) if value else -1
-            new = (
-                line[:start] + text + line[start + len(value) :] if start >= 0 else f"{line.rstrip()} {text}"
-            )
-            self.splice.replace(mention.line, new)
+            old = str(mention.value)
+            rest = re.sub(r"^[\d-]{10}; before that, ", "", old)
+            self.set_value(mention, date if _is_only_a_date(old) else f"{date}; before that, {rest}")
         elif section is None:
-            self.splice.append_block(f"{self._level} {heading}", "", text)
+            splice.append_block(f"{self._level} {heading}", "", date)
         elif not (prose := self.record.prose(section)):
-            self._add_block(section, [text])
+            self._add_block(section, [date])
         else:
-            first = self.splice.line(prose[0].line)
-            bullet = _BULLET.match(first)
-            lead = bullet[0] if bullet else ""
-            if len(prose[0].text) <= 24 and (
-                re.search(r"\d", prose[0].text) or is_placeholder(prose[0].text)
-            ):
-                self.splice.replace(prose[0].line, lead + text)
+            bullet = _BULLET.match(splice.line(prose[0].line))
+            if _is_only_a_date(prose[0].text):
+                splice.replace(prose[0].line, (bullet[0] if bullet else "") + date)
             else:
-                self.splice.insert(prose[0].line - 1, *((lead + text,) if bullet else (text, "")))
+                splice.insert(prose[0].line - 1, *((bullet[0] + date,) if bullet else (date, "")))
+
+    def set_value(self, mention: Field, value: str) -> None:
+        line, old = self.splice.line(mention.line), str(mention.value)
+        start = line.rfind(old) if old else -1
+        if start >= 0:
+            self.splice.replace(mention.line, line[:start] + value + line[start + len(old) :])
+        else:  # it is empty, or markup runs through it
+            label = re.match(r".*?[:：][*_]*|", line)
+            self.splice.replace(mention.line, f"{label[0] if label else ''} {value}".lstrip())
+
+    def lines_of_field(self, first: int) -> range:
+        """In front matter, a value goes on over the indented and listed lines below its key."""
+        stop = first + 1
+        while stop < self.record.document.body_line - 1 and re.match(r"\s+\S|- ", self.splice.line(stop)):
+            stop += 1
+        return range(first, stop)
 
     def _add_block(self, section: Section, lines: list[str]) -> None:
         splice = self.splice
@@ -100,8 +112,14 @@ class RecordEdit:
 
 def disk_bytes(place: Place, book: Book, path: str) -> bytes:
     """The file as it is on disk, since git may keep it with other line ends."""
-    location = place.disk(path)
-    return location.read_bytes() if location.is_file() else book.snapshot.read(path)
+    location, snapshot = place.disk(path), book.snapshot
+    is_proposed = isinstance(snapshot, Overlay) and path in snapshot.files
+    is_plain = location.is_file() and not location.is_symlink()
+    return location.read_bytes() if is_plain and not is_proposed else snapshot.read(path)
+
+
+def _is_only_a_date(text: str) -> bool:
+    return is_placeholder(text) or not _DATE_WORDS.sub("", text)
 
 
 def _next_bullet(line: str) -> str:

@@ -116,7 +116,9 @@ def commit_all(
         return [commit for commit in made if commit]
 
 
-def refuse_to_lose_staged(place: Place, staged: committing.Entries, files: Files) -> None:
+def refuse_to_lose_staged(
+    place: Place, staged: committing.Entries, files: Files, also_in: bytes = b""
+) -> None:
     """Staging a path anew drops the version in the index, which may be the only copy of some lines."""
     assert place.repository
     assert place.objects
@@ -133,7 +135,9 @@ def refuse_to_lose_staged(place: Place, staged: committing.Entries, files: Files
         if blob in committed:
             continue
         on_disk = location.read_bytes() if location.is_file() else b""
-        elsewhere = lines_of(on_disk) + (lines_of(place.objects.read(old.blob)) if old else ())
+        elsewhere = (
+            lines_of(on_disk) + lines_of(also_in) + (lines_of(place.objects.read(old.blob)) if old else ())
+        )
         if without(lines_of(place.objects.read(blob)), elsewhere):
             raise ThreadbookError(
                 f"{path} is staged with lines that the file no longer has, and they would be lost",

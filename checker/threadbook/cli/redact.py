@@ -1,0 +1,71 @@
+"""threadbook redact"""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from threadbook.cli.options import TEXT, say
+from threadbook.git.place import Place
+from threadbook.rules.finding import count, pathspecs, some
+
+if TYPE_CHECKING:
+    from threadbook.write.redact import Redaction
+
+
+@click.command("redact")
+@click.argument("targets", metavar="[ID | PATH]...", nargs=-1, type=TEXT)
+@click.option("--text", type=TEXT, help="Redact these very words, which no scanner would find.")
+@click.option("--kind", default="text", show_default=True, help="With --text: the word in the marker.")
+@click.option("--rotated", is_flag=True, help="The credential is revoked: accept that history holds it.")
+@click.option("--dry-run", is_flag=True, help="Say what would be redacted, and change nothing.")
+def command(targets: tuple[str, ...], text: str | None, kind: str, rotated: bool, dry_run: bool) -> None:
+    """Replace secrets and personal details with [REDACTED:kind].
+
+    Takes the ids of findings, or files and folders; with none, all that `check` finds. This is the one
+    change that an append-only file allows. Earlier commits still hold the text.
+
+    \b
+    Examples:
+      threadbook redact raw/2026-03-09-call.md
+      threadbook redact --rotated 3f9c2a71b0de
+      threadbook redact --text "14 Mill Lane" --kind address
+    """
+    from threadbook.write.redact import redact
+
+    if text is not None and (len(text.strip()) < 2 or "\n" in text):
+        raise click.UsageError("--text takes at least two characters, on one line.")
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 -]{0,39}", kind):
+        raise click.UsageError("--kind takes a short word, such as name or address.")
+    with Place(Path.cwd()) as place:
+        result = redact(place, targets, (text, kind) if text else None, rotated=rotated, dry_run=dry_run)
+    for line in _account(result, dry_run):
+        say(line)
+
+
+def _account(result: "Redaction", dry_run: bool) -> Iterator[str]:
+    for path, hits in result.hits.items():
+        for hit in hits:
+            yield f"{'Would redact' if dry_run else 'Redacted'} {hit.label} at {path}:{hit.line}"
+    if result.waived:
+        waived = count(len(result.waived), "finding")
+        yield f"{'Would waive' if dry_run else 'Waived'} {waived} in history, as revoked."
+    if not (result.hits or result.waived):
+        yield "There is nothing to redact."
+    if result.committed:
+        yield f"History still holds the old text of {some(result.committed)}, in every clone."
+    if result.in_history:
+        ids = " ".join(finding.id for finding in result.in_history)
+        yield f"Revoke the credential, then record that: `threadbook redact --rotated {ids}`"
+    if dry_run:
+        return
+    if result.stale_index:
+        yield f"The staged text is not redacted yet: `git add {pathspecs(*result.stale_index)}`"
+    if result.protected:
+        trailers = " ".join(f"--trailer {shlex.quote('Redacts: ' + path)}" for path in result.protected)
+        message = "-m 'Redact what must not be kept' -m 'It was committed by mistake.'"
+        commit = f"git commit {message} {trailers} -- {pathspecs(*result.protected)}"
+        yield f"Commit it with `threadbook save`, or: `{commit}`"

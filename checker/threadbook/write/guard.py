@@ -1,0 +1,41 @@
+"""Writing an edit only if the checker would accept it."""
+
+from collections.abc import Collection, Iterable
+
+from threadbook.audit import new_errors
+from threadbook.book.contents import Book
+from threadbook.book.snapshot import Overlay
+from threadbook.errors import ThreadbookError
+from threadbook.git.place import Place
+from threadbook.rules.finding import Finding
+from threadbook.scan.secrets import find_secrets
+from threadbook.write.transaction import Files, commit_all
+
+MAX_WORDS_BYTES = 20_000
+
+
+def proposed(book: Book, files: Files) -> Book:
+    return Book(Overlay(book.snapshot, files), book.config)
+
+
+def write_checked(place: Place, book: Book, files: Files, families: Collection[str]) -> None:
+    """Refuse, and write nothing, if the files would bring an error of one of these families of rules."""
+    if errors := new_errors(book, proposed(book, files), files, families):
+        raise ThreadbookError(f"nothing was written, because of this:\n{_listed(errors)}", errors[0].hint)
+    commit_all(place, files)
+
+
+def accept_words(name: str, text: str, most: int = MAX_WORDS_BYTES) -> None:
+    """Refuse an argument that is empty, too long, or holds a credential."""
+    data = text.encode(errors="replace")
+    if not text.strip():
+        raise ThreadbookError(f"{name} is empty", "Give it some words.")
+    if len(data) > most:
+        raise ThreadbookError(f"{name} has {len(data):,} bytes, and may have {most:,}", "Shorten it.")
+    if hits := [hit for hit in find_secrets(data) if not hit.allowed]:
+        hint = "History would keep it for ever. Say where it is kept instead."
+        raise ThreadbookError(f"{name} holds what looks like {hits[0].label}", hint)
+
+
+def _listed(findings: Iterable[Finding]) -> str:
+    return "\n".join(f"  {it.path}{f':{it.line}' if it.line else ''}: {it.message}" for it in findings)
