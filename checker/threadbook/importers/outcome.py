@@ -100,6 +100,8 @@ def _unreached(page: Page, reached: set[int]) -> list[int]:
 
 
 def _why(page: Page, lines: list[int] | None) -> str:
+    if not page.text.strip():
+        return "empty"
     bare = page.commented.union(range(page.document.body_line), *map(lines_of, page.document.headings))
     is_bare = bare.issuperset(lines or _unreached(page, set()))
     return "only headings, comments or front matter" if is_bare else "the same text is in another record"
