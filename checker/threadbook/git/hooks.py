@@ -1,6 +1,7 @@
 """Installing the commit-msg hook beside whatever hooks the user has. Nothing outside `.git` is written."""
 
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -43,7 +44,9 @@ checker() {{
 
 unset GIT_LITERAL_PATHSPECS
 last=$(git rev-parse --quiet --verify HEAD)
-git ls-files -z ${{last:+"--with-tree=$last"}} -- ':(glob)**/threadbook.yml' | tr '\\0' '\\n' | uniq | {{
+# A CI job may have the same name as a book's config.
+git ls-files -z ${{last:+"--with-tree=$last"}} -- ':(glob)**/threadbook.yml' \\
+  ':(glob,exclude)**/.*/workflows/*' ':(exclude).gitlab/' | tr '\\0' '\\n' | uniq | {{
   status=0
   while IFS= read -r config; do
     book=${{config%threadbook.yml}}
@@ -118,7 +121,8 @@ def _join(hook: Path) -> str:
         _put(hook, hook.read_bytes())
         return "Made the commit-msg hook executable again."
     is_shell = first.startswith(b"#!") and any(it.rpartition(b"/")[2] in _SHELLS for it in first.split())
-    if is_shell and _runs(hook) and not hook.is_symlink():
+    is_python_too = re.search(rb"(?m)^('''|\"\"\")", rest)  # as pip writes its scripts in long paths
+    if is_shell and not is_python_too and _runs(hook) and not hook.is_symlink():
         # It keeps its name, by which many hooks find their work.
         _put(hook, b"\n".join((first, _CALL.encode(), rest)))
         return "Added one line to your commit-msg hook, so that it also checks each commit."

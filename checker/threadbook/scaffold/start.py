@@ -15,7 +15,7 @@ from threadbook.git.sources import Source
 from threadbook.scaffold import gates
 from threadbook.scaffold.adoption import Adoption
 from threadbook.scaffold.answers import Answers, find_answers, free_name
-from threadbook.scaffold.origin import installed_origin, local_path
+from threadbook.scaffold.origin import Origin, installed_origin, local_path
 from threadbook.scaffold.prints import PRINTS_NAME, Prints
 from threadbook.scaffold.render import Rendering, Template, in_book, render
 from threadbook.scaffold.seeding import BOOTSTRAPS, RULE_FILES, Seeding
@@ -114,7 +114,7 @@ def _wire_up(site: Site, name: str, stored: Answers, given: Answers) -> Started:
     is_uncommitted = states.get(site.root + name, "  ")[0] in "?!A"
     if is_uncommitted:
         committing.refuse_unless_ready(repository)
-    seeding = Seeding(site, render(Template(installed_origin()), stored, name))
+    seeding = Seeding(site, render(_template_of(stored), stored, name))
     for rules in RULE_FILES:
         seeding.add(rules)
     for bootstrap in BOOTSTRAPS:
@@ -134,6 +134,15 @@ def _wire_up(site: Site, name: str, stored: Answers, given: Answers) -> Started:
     states = founding.uncommitted(repository, [site.root + it for it in (*seeding.rendering.files, *own)])
     also = frozenset(path for path, state in states.items() if state[0] in "?!A")
     return Started(site.folder, True, Adoption(seeding).commit(_FIRST_MESSAGE, also=also), seeding.notes)
+
+
+def _template_of(answers: Answers) -> Template:
+    """The book's own version if it is on this machine, and else the installed one."""
+    recorded = str(answers.get("_src_path"))
+    source = Source.at(folder) if (folder := local_path(recorded)) else None
+    if source and (commit := source.commit(str(answers.get("_commit")))):
+        return Template(Origin(recorded, commit), source)
+    return Template(installed_origin())
 
 
 def _settle_history(site: Site, seeding: Seeding, answers: Answers) -> None:

@@ -1,0 +1,182 @@
+"""The hook under real commits, beside the hooks that users have."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from kit import BOOK, WHY
+
+OWN_HOOK = '#!/bin/sh\necho "${0##*/}" >> "$(git rev-parse --git-common-dir)/ran"\nexit 0\n'
+PYTHON_HOOK = f"#!{sys.executable}\nopen('.git/ran', 'a').write('commit-msg\\n')\n"
+
+
+def add_book(project, folder=""):
+    project.write({folder + name: text for name, text in (BOOK | {"threadbook.yml": "format: 1\n"}).items()})
+    project.save("Start the orchard book")
+
+
+@pytest.fixture
+def book(project):
+    add_book(project)
+    return project
+
+
+def put_hook(file, text=OWN_HOOK):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+    file.chmod(0o755)
+
+
+def assert_guards(book, folder=""):
+    book.write({folder + "entries/count.md": "# Tree count\n\nThere are no trees.\n"})
+    done = book.run("git", "commit", "-am", "Count the trees again" + WHY, check=False)
+    assert done.returncode
+    assert "history-rewritten" in done.stdout + done.stderr
+    book.git("checkout", "HEAD", "--", ".")
+
+
+def commit_work(book, folder=""):
+    book.append({folder + "threads/frost.md": "\nColder.\n"})
+    done = book.run("git", "commit", "-qam", "Note the cold night" + WHY)
+    return done.stdout + done.stderr
+
+
+def assert_is_settled(book):
+    before = book.files(with_git=True)
+    assert "Nothing changed" in book.tb("init")
+    assert book.files(with_git=True) == before
+
+
+def test_it_works_with_no_threadbook_on_the_path(book):
+    book.tb("init")
+    book.write({"yaml.py": "raise SystemExit('a module of the project was imported')\n"})
+    folders = {Path(shutil.which(name)).parent for name in ("git", "sh", "tr")}
+    book.env = {"PATH": os.pathsep.join(map(str, folders))}
+    assert_guards(book)
+    assert "error" not in commit_work(book)
+
+
+def test_a_ci_job_is_not_taken_for_a_book(book):
+    book.tb("init")
+    book.write({".github/workflows/threadbook.yml": "name: Threadbook\n"})
+    book.commit("Check each push" + WHY)
+    assert_guards(book)
+
+
+def test_a_merge_is_checked(book):
+    book.git("switch", "-qc", "side")
+    commit_work(book)
+    book.git("switch", "-q", "main")
+    book.tb("init")
+    book.git("merge", "--no-ff", "--no-edit", "side")
+    book.git("reset", "-q", "--hard", "HEAD^")
+    book.git("merge", "--no-ff", "--no-commit", "side")
+    book.git("rm", "-q", "entries/count.md")
+    assert "history-removed" in book.run("git", "commit", "--no-edit", check=False).stderr
+
+
+def test_each_book_of_a_repository_is_checked_when_it_is_touched(project):
+    project.write({"code.py": "1\n"})
+    project.save("Begin the code")
+    project.git("branch", "no-book")
+    add_book(project, "a 梨/")
+    add_book(project, "-b/deep/")
+    project.tb("init", "a 梨")
+    assert_guards(project, "a 梨/")
+    assert_guards(project, "-b/deep/")
+    project.write({"code.py": "2\n", "a 梨/threadbook.yml": "not: [valid"})
+    project.git("commit", "-qm", "wip", "code.py")
+    project.git("switch", "-qf", "no-book")
+    project.git("commit", "-qm", "wip", "--allow-empty")
+
+
+def test_a_worktree_is_checked(project):
+    add_book(project, "notes/")
+    project.git("worktree", "add", "-q", "../other")
+    other = type(project)(project.path.parent / "other")
+    other.tb("init", "notes")
+    assert_guards(other, "notes/")
+    assert_guards(project, "notes/")
+
+
+@pytest.mark.parametrize("kind", ["shell", "python", "both", "link"])
+def test_an_own_hook_still_runs(book, kind):
+    hook = book.path / ".git/hooks/commit-msg"
+    both = f"#!/bin/sh\n'''exec' \"{sys.executable}\" \"$0\"\n' '''\n{PYTHON_HOOK}"
+    text = {"python": PYTHON_HOOK, "both": both}.get(kind, OWN_HOOK)
+    put_hook(book.path.parent / "shared" if kind == "link" else hook, text)
+    if kind == "link":
+        hook.symlink_to("../../../shared")
+    book.tb("init")
+    commit_work(book)
+    assert book.read(".git/ran").count("commit-msg") == 1
+    assert_guards(book)
+    assert_is_settled(book)
+    assert kind != "link" or book.read("../shared") == OWN_HOOK
+
+
+def test_a_tracked_folder_of_hooks_is_unchanged_and_still_runs(book):
+    for name in ("pre-commit", "commit-msg"):
+        put_hook(book.path / ".husky" / name)
+    book.save("Share our hooks")
+    book.git("config", "core.hooksPath", ".husky")
+    (book.path / ".git/ran").unlink(missing_ok=True)
+    book.tb("init")
+    assert book.git("status", "--porcelain") == ""
+    book.git("config", "core.hooksPath", ".husky")  # as husky does on each install
+    put_hook(book.path / ".husky/post-commit")
+    commit_work(book)
+    assert book.read(".git/ran").split() == ["pre-commit", "commit-msg", "post-commit"]
+    assert_is_settled(book)
+    book.git("worktree", "add", "-q", "../other")
+    assert_guards(type(book)(book.path.parent / "other"))
+    put_hook(book.path / ".husky/pre-commit", "#!/bin/sh\nexit 1\n")
+    assert book.run("git", "commit", "--allow-empty", "-m", "Try it", check=False).returncode
+
+
+def test_global_hooks_are_unchanged_and_outlive_a_move(book, tmp_path, monkeypatch):
+    put_hook(tmp_path / "hooks/commit-msg")
+    config = Path(shutil.copy(os.environ["GIT_CONFIG_GLOBAL"], tmp_path))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    book.git("config", "--global", "core.hooksPath", tmp_path / "hooks")
+    before = config.read_bytes()
+    book.tb("init")
+    assert_guards(book)
+    assert (config.read_bytes(), (tmp_path / "hooks/commit-msg").read_text()) == (before, OWN_HOOK)
+
+    moved = type(book)(book.path.rename(tmp_path / "moved [1]"))
+    commit_work(moved)
+    assert moved.read(".git/ran").split() == ["commit-msg"] * 2
+    assert "commits are not checked" in moved.tb("doctor", status=1)
+    moved.tb("init")
+    assert_guards(moved)
+
+
+@pytest.mark.parametrize("first", ["pre-commit", "threadbook"])
+def test_the_pre_commit_framework_keeps_working(book, tmp_path, first):
+    hook = "{id: own, name: Our own check, language: system, entry: 'true', stages: [commit-msg]}"
+    book.write({".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{hook}]}}]\n"})
+    book.save("Check our messages")
+    book.env = {"PRE_COMMIT_HOME": str(tmp_path / "pre-commit")}
+    if first == "threadbook":
+        book.tb("init")
+    book.run(sys.executable, "-m", "pre_commit", "install", "-t", "commit-msg")
+    if first == "pre-commit":
+        book.tb("init")
+    assert "Our own check" in commit_work(book)
+    assert_guards(book)
+    assert_is_settled(book)
+
+
+def test_when_its_threadbook_is_gone_the_hook_finds_another_or_says_so(book):
+    book.tb("init")
+    book.edit(".git/threadbook-check", "python=", "python=/gone")
+    assert "is gone" in book.tb("doctor", status=1)
+    assert_guards(book)
+    book.edit(".git/threadbook-check", "command -v threadbook", "command -v no-such-threadbook")
+    assert "--no-verify" in book.run("git", "commit", "--allow-empty", "-m", "Try it", check=False).stderr
+    book.tb("init")
+    book.tb("doctor")
