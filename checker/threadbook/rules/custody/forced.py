@@ -12,10 +12,18 @@ def old_tip(timeline: Timeline) -> str | None:
     if timeline.scope.before is None or timeline.base is None:
         return None
     tip = timeline.base
-    if timeline.trunk and timeline.protected != timeline.repository.head:
+    if timeline.trunk and _is_on_branch(timeline):
         # A branch may revise its own work by force. Only what it had from the trunk is protected.
         return next(iter(timeline.repository.merge_bases(timeline.trunk, tip)), None)
     return None if tip in timeline.forks else tip
+
+
+def _is_on_branch(timeline: Timeline) -> bool:
+    """A branch with no commits of its own differs from the trunk only by its name."""
+    if timeline.protected != timeline.repository.head:
+        return True
+    trunk = (timeline.base_config or timeline.pending.judges[0]).trunk
+    return timeline.repository.ask("symbolic-ref", "--quiet", "HEAD") not in (None, f"refs/heads/{trunk}")
 
 
 def judge_forced(replay: Replay, tip: str) -> Debts:
@@ -26,7 +34,8 @@ def judge_forced(replay: Replay, tip: str) -> Debts:
     changes = timeline.changes_since(tip)
     arrivals = texts.arrivals(changes, timeline.book.config)
     debts: Debts = {}
-    for path, (old, new) in changes.items():
+    for path in texts.longest_first(changes, arrivals):
+        old, new = changes[path]
         log = is_log(judge, path)
         if old is None or not judge.protects(path) or texts.grew(old, new, log=log):
             continue
@@ -40,13 +49,12 @@ def judge_forced(replay: Replay, tip: str) -> Debts:
             *earlier,
             *(Owed(it.lead[: len(forked)], it.lead[len(forked) :] + it.rest) for it in earlier if forked),
         ]
-        candidates = [new] if new else [file for _, file in texts.likeliest(path, old, arrivals)]
-        for file in candidates:
+        for target, file in [(path, new)] if new else texts.likeliest(path, old, arrivals):
             lines = texts.lines(file, log=log)
-            if any(it.met_by(lines) for it in accepted):
-                break
-            if any(it.met_by(lines, redacted=True) for it in accepted):
-                replay.outcome.redactions.append(Event(path, None, judge, old, file))
+            if any(it.met_by(lines, redacted=True) or it.met_by(lines) for it in accepted):
+                if not any(it.met_by(lines) for it in accepted):
+                    replay.outcome.redactions.append(Event(path, None, judge, old, file))
+                arrivals.pop(target, None)
                 break
         else:
             if held:

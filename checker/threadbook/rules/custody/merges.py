@@ -33,7 +33,7 @@ class MergeJudge:
         for side, changes in enumerate(self.step.changes):
             guarded = [path for path, change in changes.items() if change.old and self.guarded(side, path)]
             paths.update(guarded)
-            self.follow_renames(side, [path for path in guarded if not changes[path].new])
+            self.follow_renames(side, guarded)
         paths.update(target for _, target in self.sources)
         judged = {path: self.judge_file(path) for path in sorted(paths)}
         return {path: debts for path, debts in judged.items() if debts}
@@ -62,9 +62,11 @@ class MergeJudge:
         change = next((changes[path] for changes in self.step.changes if path in changes), None)
         return change.new if change else self.timeline.revision(self.step.parents[0]).stat(path)
 
-    def follow_renames(self, side: int, deleted: list[str]) -> None:
-        arrivals = self.texts.arrivals(self.step.changes[side], self.step.config) if deleted else {}
-        for path in deleted:
+    def follow_renames(self, side: int, guarded: list[str]) -> None:
+        changes = self.step.changes[side]
+        arrivals = self.texts.arrivals(changes, self.step.config) if guarded else {}
+        left = {path: changes[path] for path in guarded if arrivals and self.gives_up(side, path)}
+        for path in self.texts.longest_first(left, arrivals):
             old = self.held(side, path)
             assert old
             for target, new in self.texts.likeliest(path, old, arrivals):
@@ -73,6 +75,21 @@ class MergeJudge:
                     self.outcome.renames.add((self.step.commit, target))
                     del arrivals[target]
                     break
+
+    def gives_up(self, side: int, path: str) -> bool:
+        """Whether a parent's file has left its path, perhaps to another parent's file of that name."""
+        old, result = self.step.changes[side][path]
+        if result is None:
+            return True
+        log = self.log(path)
+        if (
+            log
+            or self.texts.grew(old, result, log=log)
+            or self.continues(side, path, self.lines(result, path))
+        ):
+            return False
+        others = (self.held(other, path) for other in self.sides if other != side)
+        return any(file and self.texts.grew(file, result, log=log) for file in others)
 
     def continues(self, side: int, path: str, lines: Lines) -> bool:
         own = self.lines(self.held(side, path), path)

@@ -43,7 +43,8 @@ class _StepJudge:
 
     def judge(self) -> Debts:
         arrivals = self.texts.arrivals(self.changes, self.step.config)
-        for path, change in self.changes.items():
+        for path in self.texts.longest_first(self.changes, arrivals):
+            change = self.changes[path]
             if path not in self.inherited and not (change.old and self.guarded(path)):
                 continue
             debts = self.inherited.get(path, ())
@@ -76,6 +77,8 @@ class _StepJudge:
         self, path: str, old: File, debts: tuple[Debt, ...], arrivals: dict[str, File]
     ) -> str | None:
         log = self.log(path)
+        if arrivals and not debts and not self.texts.lines(old, log=log):
+            return None  # every file begins with an empty one
         for target, new in self.texts.likeliest(path, old, arrivals):
             if self.texts.grew(old, new, log=log):
                 return target
@@ -94,6 +97,7 @@ class _StepJudge:
                     if debt.settled_by(self.texts.lines(new, log=self.log(target))):
                         self.outcome.settle(debts[index:], self.step.commit, target)
                         self.updates[path] = debts[:index]
+                        del arrivals[target]
                         return
             elif debt.fault.unnamed_redaction and self.passage.redacts(path):
                 file = self.timeline.revision(self.step.parents[0]).stat(path)

@@ -48,6 +48,16 @@ class Texts:
         added = ((path, change.new) for path, change in changes.items() if change.old is None)
         return {path: new for path, new in added if new and new.mode == "file" and config.protects(path)}
 
+    def longest_first(self, changes: Mapping[str, Change], arrivals: Mapping[str, File]) -> list[str]:
+        """The changed paths in the order in which they may claim an arrival as their new name.
+
+        Whatever continues a long text also continues its beginning, so the long one has the first pick.
+        """
+        if not arrivals:
+            return list(changes)
+        gone = {path: len(self.lines(old, log=True)) for path, (old, new) in changes.items() if not new}
+        return sorted(changes, key=lambda path: -gone.get(path, 0))
+
     @staticmethod
     def likeliest(path: str, old: File, arrivals: Mapping[str, File]) -> Iterator[tuple[str, File]]:
         """The arrivals, those with the same bytes or the same name first."""
