@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from threadbook.book.appending import redacted_lead
 from threadbook.book.config import WAIVERS_NAME, Config, Severity
 from threadbook.book.kinds import Kind
 from threadbook.book.snapshot import Change
@@ -68,7 +69,12 @@ def _commits(subject: Subject, name: str, default: Severity) -> Iterator[_Commit
     if timeline is None:
         return
     for step in (*timeline.commits, *([timeline.pending] if timeline.scope.staged else [])):
-        if len(step.parents) > 1 or step.creates_book or timeline.is_shallow_end(step.commit):
+        if len(step.parents) > 1 or timeline.is_shallow_end(step.commit):
+            continue
+        # Taking the base's book away and putting it back creates nothing.
+        if step.creates_book and not (
+            step.parents and timeline.base and timeline.configs.at(timeline.base).is_book
+        ):
             continue
         judges = sorted(subject.judges(step.judges[0]), key=lambda it: it.severity(name, default) != "error")
         for config in judges:
@@ -90,8 +96,9 @@ def _new_work(subject: Subject, commit: _Commit) -> list[str]:
             continue
         if old is None and new in gone:
             continue
-        old = old or next((file for file in gone if texts.grew(file, new, log=False)), None)
-        if old is None or (texts.grew(old, new, log=False) and not texts.grew(new, old, log=False)):
+        lines = texts.lines(new, log=False)
+        kept = [redacted_lead(texts.lines(file, log=False), lines) for file in ([old] if old else gone)]
+        if len(lines) not in kept and (old is None or kept[0] is not None):
             found.append(path)
     return found
 

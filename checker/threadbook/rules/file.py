@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from threadbook.book.contents import Book
 from threadbook.book.globs import fold
+from threadbook.book.snapshot import follow
 from threadbook.errors import Unreadable
 from threadbook.markdown.document import parse_body
 from threadbook.rules.finding import Finding
@@ -25,6 +26,19 @@ def conflict_markers(book: Book, path: str) -> list[tuple[int, str]]:
     code = parse_body(text).code
     found = ((text.count("\n", 0, match.start()) + 1, match[0]) for match in _MARKER.finditer(text))
     return [(line, marker) for line, marker in found if not any(line in block for block in code)]
+
+
+def _may_be_folder(book: Book, path: str) -> bool:
+    """For a path within a kind's folder. A link's target is not looked at, so its own name has to tell."""
+    kind = book.kinds.get(path)
+    file = book.snapshot.stat(path) if kind and not kind.holds_record(path) else None
+    if file is None or file.mode != "link":
+        return file is not None and file.mode == "submodule"
+    try:
+        follow(book.snapshot, path)
+    except Unreadable:
+        return "." not in path.rpartition("/")[2]
+    return False
 
 
 @rule("file-unreadable", "error", "files")
@@ -50,7 +64,9 @@ def file_unreadable(subject: Subject) -> Iterator[Finding]:
     folders = {glob.fixed for kind in book.config.kinds.values() for glob in kind.globs}
     ancestors = {folder[:end] for folder in folders for end, char in enumerate(folder) if char == "/"}
     for path in book.snapshot.paths():
-        if fold(path) in ancestors and (file := book.snapshot.stat(path)) and file.mode != "file":
+        if fold(path) not in ancestors and not _may_be_folder(book, path):
+            continue
+        if (file := book.snapshot.stat(path)) and file.mode != "file":
             what = "a symlink" if file.mode == "link" else "a repository of its own"
             message = f"this folder of the book is {what}, so nothing in it is checked or protected"
             yield Finding(path, message, "Replace it with a real folder that holds the files.", file.mode)

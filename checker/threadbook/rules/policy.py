@@ -1,5 +1,6 @@
 """Changes that make the checker ask for less."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -36,8 +37,11 @@ def policy_loosened(subject: Subject) -> Iterator[Finding]:
     There is nothing to mend if a person decided it. The warning ends once the change is merged.
     """
     timeline, new = subject.timeline, subject.book
-    old = timeline.book_at(timeline.start) if timeline and timeline.start else None
-    if timeline is None or old is None:
+    if timeline is None:
+        return
+    # A history that shares nothing with the base still takes its place.
+    start = timeline.base if timeline.base and not timeline.forks else timeline.start
+    if (old := timeline.book_at(start) if start else None) is None:
         return
     configs = (new.config, *subject.judges(old.config))
     severity = strictest("warning", *(config.severity("policy-loosened", "warning") for config in configs))
@@ -102,6 +106,10 @@ def _kinds(old: Book, new: Book) -> Iterator[_Loosening]:
         now = new.config.kind_of(path)
         if (now is None or now.name != kind.name) and new.snapshot.stat(path) and not kind.is_a("config"):
             moves.setdefault((kind, now), []).append(path)
+    for path, pattern in _samples(old.config, new.config):
+        was, now = old.config.kind_of(path), new.config.kind_of(path)
+        if was and (now is None or now.name != was.name):
+            moves.setdefault((was, now), [f"new files in {pattern}"])
     for name, before in old.config.kinds.items():
         after = new.config.kinds.get(name)
         if before.globs and not (after and after.globs):
@@ -110,14 +118,33 @@ def _kinds(old: Book, new: Book) -> Iterator[_Loosening]:
                 yield _Loosening(("kinds", name), f"the kind {name} is removed")
             moves = {move: paths for move, paths in moves.items() if move[0] is not before}
         elif after:
-            yield from (
-                _Loosening(("kinds", name), f"the kind {name} {less}") for less in _asks_less(before, after)
-            )
+            inherited = _inherited(old.config, new.config, after)
+            for less in _asks_less(before, after):
+                if less not in inherited:
+                    yield _Loosening(("kinds", name), f"the kind {name} {less}")
     for (before, now), paths in moves.items():
         if now is None:
             yield _Loosening(("kinds", before.name), f"the kind {before.name} no longer covers {some(paths)}")
-        elif less := next(_asks_less(before, now), None):
-            yield _Loosening(("kinds", now.name), f"the kind {now.name} takes {some(paths)}, and {less}")
+        elif how := next(_asks_less(before, now), None):
+            yield _Loosening(("kinds", now.name), f"the kind {now.name} takes {some(paths)}, and {how}")
+
+
+def _samples(old: Config, new: Config) -> Iterator[tuple[str, str]]:
+    """A made-up path for each glob that came or went, so that a folder with no files yet counts too."""
+    if old.folder != new.folder:
+        return
+    for own, other in ((old, new), (new, old)):
+        for name, kind in own.kinds.items():
+            for glob, pattern in zip(kind.globs, kind.patterns, strict=True):
+                if name not in other.kinds or glob not in other.kinds[name].globs:
+                    rest = re.sub(r"\*\*$", "*.md", "/".join(glob.wild))
+                    yield glob.fixed + re.sub(r"\*+|\?|\[(.)[^]]*]", lambda it: it[1] or "_", rest), pattern
+
+
+def _inherited(old: Config, new: Config, kind: Kind) -> set[str]:
+    """What is reported for the kinds that this one is like."""
+    pairs = ((old.kinds[name], new.kinds[name]) for name in kind.lineage[1:] if name in old.kinds)
+    return {less for before, after in pairs if after.globs for less in _asks_less(before, after)}
 
 
 def _asks_less(before: Kind, after: Kind) -> Iterator[str]:
@@ -132,6 +159,9 @@ def _asks_less(before: Kind, after: Kind) -> Iterator[str]:
     required = {after.key(name) for name in after.sections("required")}
     if dropped := [name for name in before.sections("required") if before.key(name) not in required]:
         yield f"no longer needs {some(dropped)}"
+    expected = required | {after.key(name) for name in after.sections("expected")}
+    if dropped := [name for name in before.sections("expected") if before.key(name) not in expected]:
+        yield f"no longer expects {some(dropped)}"
     if before.name == after.name and (lost := [name for name in before.lineage if not after.is_a(name)]):
         yield f"is no longer like {lost[0]}"
 

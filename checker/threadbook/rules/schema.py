@@ -1,5 +1,6 @@
 """Records that lack what their kind asks for."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -51,6 +52,8 @@ def schema_invalid(subject: Subject) -> Iterator[Finding]:
         for advice in (False, True):
             errors = schema.errors(value, advice=advice)
             for flaw in dict.fromkeys(flaw for error in errors for flaw in _flaws(record, schema, error)):
+                if subject.scanner.in_file(path):  # away from its label, a password could not be masked
+                    flaw = flaw._replace(message=flaw.message.partition(", not `")[0])
                 quotes = subject.quote(path, flaw.line)
                 ceiling: Any = "warning" if advice else "error"
                 yield Finding(
@@ -72,7 +75,10 @@ def _flaws(record: Record, schema: KindSchema, error: "ValidationError") -> Iter
             message=f"this {record.kind.name} has {lacks.replace(' or no ', ' and no ')}, and needs one"
         )
     elif error.validator == "additionalProperties" and len(trail) == 1:
-        for key in given.keys() - part.get("properties", {}).keys():
+        for key in given:
+            patterns = part.get("patternProperties", ())
+            if key in part.get("properties", ()) or any(re.search(it, key) for it in patterns):
+                continue
             name, line = _located(record, schema, (*trail, key))
             yield _Flaw(
                 f"extra {key}", f"{name} is not allowed in this {record.kind.name}", "Take it out.", line
@@ -81,7 +87,15 @@ def _flaws(record: Record, schema: KindSchema, error: "ValidationError") -> Iter
         name, line = _located(record, schema, trail)
         described = part if isinstance(part, dict) else {}
         advice = described.get("description") or _label(schema, trail).get("description") or "Correct it."
-        yield _Flaw(f"{'/'.join(trail)} {error.validator}", f"{name} {complaint(error)}", advice, line)
+        yield _Flaw(_about(error), f"{name} {complaint(error)}", advice, line)
+
+
+def _about(error: "ValidationError") -> str:
+    """The value at fault and not its place in a list. A body is left out, since an entry's grows."""
+    keys = [key for key in error.absolute_path if isinstance(key, str)]
+    is_body = keys[-1:] == ["text"] and keys[0] != "fields"
+    value = "" if is_body or isinstance(error.instance, dict | list) else error.instance
+    return f"{'/'.join(keys)} {error.validator} {value}"
 
 
 def _label(schema: KindSchema, trail: tuple[str, ...]) -> dict[str, Any]:

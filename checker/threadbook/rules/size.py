@@ -8,10 +8,13 @@ from threadbook.book.imports import Loaded, load, marked_block
 from threadbook.book.kinds import Kind
 from threadbook.book.snapshot import follow
 from threadbook.errors import Unreadable
+from threadbook.rules.file import conflict_markers
 from threadbook.rules.finding import Finding, count
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject
+from threadbook.text import canonical, is_binary
 
+_SPLIT = "Split it, or keep it out of the book."
 _START_UP = ("state", "rules", "identity")
 _WHERE_TO = {
     "bootstrap": "A bootstrap holds pointers only: move instructions to rules.md, and facts to state.md.",
@@ -30,10 +33,25 @@ def _bytes(lines: list[str]) -> int:
 
 
 def _loaded(subject: Subject, path: str) -> Loaded | None:
+    """None where a file-* rule has the cause."""
     try:
-        return load(subject.book, path)
+        return None if conflict_markers(subject.book, path) else load(subject.book, path)
     except Unreadable:
-        return None  # file-unreadable says why
+        return None
+
+
+def _unparsed(subject: Subject, path: str, limit: int) -> bytes:
+    """A file that is no record, with text as UTF-8. Nothing, if it is too small to come near `limit`."""
+    snapshot = subject.book.snapshot
+    file = snapshot.stat(path)
+    # UTF-8 takes at most half as many bytes again as UTF-16.
+    near = file and file.mode == "file" and snapshot.size(path) * 2 >= limit
+    return canonical(snapshot.read(path)) if near else b""
+
+
+def _is_attachment(kind: Kind, data: bytes) -> bool:
+    """A picture beside a kind's records, to which their limit was not meant to apply."""
+    return is_binary(data) and kind.schema is not None
 
 
 def _largest_part(subject: Subject, path: str, loaded: Loaded, within: range) -> _Part | None:
@@ -88,10 +106,12 @@ def size_bytes(subject: Subject) -> Iterator[Finding]:
     for path, kind in book.kinds.items():
         if (limit := kind.limit("bytes")) is None:
             continue
-        if kind.is_a("raw") and (size := book.snapshot.size(path)) >= limit:
-            message = f"this file has {count(size, 'byte')}, and must stay under {limit:,}"
-            yield Finding(path, message, "Split it, or keep it out of the book.")
-        elif kind.holds_record(path) and (loaded := _loaded(subject, path)) and _bytes(loaded.lines) >= limit:
+        if not kind.holds_record(path):
+            data = _unparsed(subject, path, limit)
+            if len(data) >= limit and not _is_attachment(kind, data):
+                message = f"this file has {count(len(data), 'byte')}, and must stay under {limit:,}"
+                yield Finding(path, message, _SPLIT)
+        elif (loaded := _loaded(subject, path)) and _bytes(loaded.lines) >= limit:
             over[path] = kind, loaded, limit
     for path, (kind, loaded, limit) in over.items():
         # CLAUDE.md is too large because it imports AGENTS.md, or links to it: that is one cause.
@@ -143,6 +163,12 @@ def size_tokens(subject: Subject) -> Iterator[Finding]:
     for path, kind in subject.book.kinds.items():
         limit = kind.limit("tokens")
         starts = any(map(kind.is_a, _START_UP))
+        if limit and not kind.holds_record(path) and not is_binary(data := _unparsed(subject, path, limit)):
+            tokens = subject.tokenizer.count(data.decode("utf-8", "replace")) if len(data) > limit else 0
+            if tokens > limit:
+                yield Finding(
+                    path, f"this file has {_tokens(subject, tokens)}, and may have {limit:,}", _SPLIT
+                )
         if not (limit or starts or kind.is_a("bootstrap")) or not kind.holds_record(path):
             continue
         if (loaded := _loaded(subject, path)) is None:
