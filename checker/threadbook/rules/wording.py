@@ -34,9 +34,9 @@ def says_what(message: Message, paths: Iterable[str]) -> bool:
     """False if the subject is only filler, numbers and the names of the files, which git shows anyway."""
     subject = _PREFIX.sub("", message.subject, count=1)
     for path in sorted(paths, key=len, reverse=True):
-        if path.rpartition("/")[2] in subject:
-            subject = subject.replace(path, " ").replace(path.rpartition("/")[2], " ")
-    words = key_of(_FILE_NAME.sub(" ", subject)).split("_")
+        if (name := path.rpartition("/")[2]) in subject:
+            subject = re.sub(rf"(?<!\w)(?:{re.escape(path)}|{re.escape(name)})(?!\w)", " ", subject)
+    words = key_of(re.sub(r"(?<=\d)[TZ](?=\d|\b)", " ", _FILE_NAME.sub(" ", subject))).split("_")
     return any(word and word not in _EMPTY_WORDS and not word.isdigit() for word in words)
 
 
