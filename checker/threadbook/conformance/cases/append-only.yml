@@ -1,0 +1,318 @@
+- clause: "5.1"
+  title: Growth
+  cases:
+    an entry, a raw file and the log may grow:
+      - {add: {entries/comet.md: "\nFading.\n", raw/night.txt: "22:00 haze\n", session-log.md: "\nMore.\n"}, commit: true, expect: []}
+    new line ends, marks and encodings are no rewrite:
+      - {recode: {entries/comet.md: [crlf, bom], raw/night.txt: [bom, utf-16le], session-log.md: [chomp]}, commit: true, expect: []}
+    a new file mode is no rewrite:
+      - {git: [update-index --chmod=+x raw/night.txt], check: --staged, expect: []}
+    a last line with no line end cannot be extended:
+      - {recode: {entries/comet.md: [chomp]}, commit: true}
+      - {add: {entries/comet.md: "0\n"}, commit: true, expect: ["error history-rewritten entries/comet.md:5"]}
+    a last line with no line end can be followed:
+      - {recode: {entries/comet.md: [chomp]}, commit: true}
+      - {add: {entries/comet.md: "\nFading.\n"}, commit: true, expect: []}
+    an edit cannot hide behind new line ends:
+      - {swap: {entries/comet.md: [west, east]}, recode: {entries/comet.md: [crlf, bom, utf-16le]}, expect: ["error history-rewritten entries/comet.md:3"]}
+    blank lines count in an entry and not in the log:
+      - {swap: {entries/comet.md: ["\n\n", "\n"], session-log.md: ["\n\n", "\n"]}, expect: [error history-rewritten entries/comet.md]}
+    uncommitted text may be revised:
+      - {put: {entries/nova.md: "# Nova\n\nBright.\n"}, stage: true}
+      - {put: {entries/nova.md: "# Nova\n\nFaint.\n"}, expect: []}
+    a checkout that converts line ends is no rewrite:
+      - {clone: --config core.autocrlf=true, check: --strict, expect: []}
+    an edit in a long run of growth is found:
+      - {add: {session-log.md: "one\n"}, commit: true}
+      - {add: {session-log.md: "two\n"}, commit: true}
+      - {add: {session-log.md: "three\n"}, commit: true}
+      - {swap: {session-log.md: [two, owt]}, add: {session-log.md: "four\n"}, commit: true, tag: edit}
+      - {add: {session-log.md: "five\n"}, commit: true}
+      - {add: {session-log.md: "six\n"}, commit: true, expect: [error history-rewritten session-log.md @edit]}
+
+- clause: "5.2"
+  title: Renames
+  cases:
+    a rename that keeps the text:
+      - {move: {entries/comet.md: entries/2026/comet.md}, commit: true, expect: []}
+    a rename that also appends:
+      - {move: {entries/comet.md: entries/visitor.md}, add: {entries/visitor.md: "Fading.\n"}, commit: true, expect: []}
+    a move to another append-only kind:
+      - {move: {entries/comet.md: raw/comet.md}, commit: true, expect: []}
+    a rename that edits is a removal:
+      - {move: {entries/comet.md: entries/visitor.md}, swap: {entries/visitor.md: [west, east]}, commit: true, expect: [error history-removed entries/comet.md]}
+    a renamed file stays protected:
+      - {move: {entries/comet.md: entries/visitor.md}, commit: true}
+      - {swap: {entries/visitor.md: [west, east]}, commit: true, expect: [error history-rewritten entries/visitor.md]}
+    a rename does not end an earlier rewrite:
+      - {swap: {entries/comet.md: [west, east]}, commit: true, tag: edit}
+      - {move: {entries/comet.md: entries/visitor.md}, commit: true, expect: [error history-rewritten entries/comet.md @edit]}
+    one new file cannot stand for two old ones:
+      - {put: {raw/a.txt: "rain\n", raw/b.txt: "rain\n"}, commit: true}
+      - {drop: [raw/b.txt], move: {raw/a.txt: raw/c.txt}, commit: true, expect: [error history-removed]}
+    an empty file that goes does not take the place of a renamed one:
+      - {put: {raw/a.txt: ""}, commit: true}
+      - {drop: [raw/a.txt], move: {raw/night.txt: raw/z.txt}, commit: true, expect: []}
+    two files that begin alike are renamed together:
+      - {put: {raw/a.txt: "rain\n", raw/b.txt: "rain\nhail\n"}, commit: true}
+      - {move: {raw/a.txt: raw/z.txt, raw/b.txt: raw/y.txt}, add: {raw/z.txt: "sun\n"}, commit: true, expect: []}
+    a renamed file's old name is given to a new one:
+      - {move: {raw/night.txt: raw/night-1.txt}, put: {raw/night.txt: "20:00 fog\n"}, commit: true, expect: [error history-rewritten raw/night.txt]}
+    book_dir changes and the files move with it:
+      - {put: {threadbook.yml: "format: 1\n"}, commit: true}
+      - move: {state.md: m/state.md, rules.md: m/rules.md, identity.md: m/identity.md, session-log.md: m/session-log.md, people: m/people, places: m/places, threads: m/threads, entries: m/entries, raw: m/raw}
+        put: {threadbook.yml: "book_dir: m\n"}
+        expect: []
+      - {commit: true, expect: []}
+
+- clause: "5.3"
+  title: Merges
+  cases:
+    two branches append and a union merge joins them:
+      - {put: {.gitattributes: "session-log.md merge=union\n"}, commit: true}
+      - {git: [switch -c side], add: {session-log.md: "\n## 2026-01-03 Session 2-aa: east\n\nFlats.\n"}, commit: true}
+      - {git: [switch main], add: {session-log.md: "\n## 2026-01-03 Session 2-bb: west\n\nDarks.\n"}, commit: true}
+      - {git: [merge side], expect: []}
+    two branches append and one is rebased:
+      - {put: {.gitattributes: "*.txt merge=union\n"}, commit: true}
+      - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
+      - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {git: [rebase main side], expect: []}
+    a conflict that is resolved by keeping both sides:
+      - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
+      - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {conflict: merge side, put: {raw/night.txt: "21:04 clear\n21:40 comet in the finder\n22:00 flats\n22:05 darks\n"}, stage: true, check: --staged, expect: []}
+      - {commit: true, expect: []}
+    a merge that drops the other side's lines:
+      - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
+      - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {git: [merge -s ours --no-commit side], check: --staged, expect: [error history-rewritten raw/night.txt]}
+      - {commit: true, expect: [error history-rewritten raw/night.txt @HEAD]}
+      - {add: {raw/night.txt: "22:00 flats\n"}, commit: true, expect: [warning history-restored raw/night.txt]}
+    a merge that drops the other side's entry:
+      - {git: [switch -c side], put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
+      - {git: [switch main, merge --no-ff -s ours side], expect: [error history-removed entries/nova.md @HEAD]}
+    an edit that is made in the merge itself:
+      - {git: [switch -c side], add: {places/dome.md: "White.\n"}, commit: true}
+      - {git: [switch main, merge --no-ff --no-commit side], swap: {entries/comet.md: [west, east]}, commit: true}
+      - {expect: [error history-rewritten entries/comet.md @HEAD]}
+    an edit on a branch is charged to its commit and not to the merge:
+      - {git: [switch -c side], swap: {entries/comet.md: [west, east]}, drop: [raw/night.txt], commit: true}
+      - {git: [switch main], add: {places/dome.md: "White.\n"}, commit: true}
+      - {git: [merge side], expect: [error history-rewritten entries/comet.md @side, error history-removed raw/night.txt @side]}
+    one side renames and the other appends:
+      - {git: [switch -c side], move: {entries/comet.md: entries/visitor.md}, commit: true}
+      - {git: [switch main], add: {entries/comet.md: "Fading.\n"}, commit: true}
+      - {git: [merge side], expect: []}
+    a merge keeps a rename and loses what the other side appended:
+      - {git: [switch -c side], add: {entries/comet.md: "Fading.\n"}, commit: true}
+      - {git: [switch main], move: {entries/comet.md: entries/visitor.md}, commit: true}
+      - {git: [merge -s ours side], expect: [error history-removed entries/comet.md @HEAD]}
+    a merge of three branches:
+      - {git: [switch -c one], put: {raw/one.txt: "1\n"}, commit: true}
+      - {git: [switch -c two start], put: {raw/two.txt: "2\n"}, commit: true}
+      - {git: [switch main], put: {raw/three.txt: "3\n"}, commit: true}
+      - {git: [merge --no-commit one two], check: --staged, expect: []}
+      - {drop: [raw/two.txt], commit: true, expect: [error history-removed raw/two.txt @HEAD]}
+    both sides add a file of one name and both texts are kept:
+      - {git: [switch -c side], put: {raw/a.txt: "rain\n"}, commit: true}
+      - {git: [switch main], put: {raw/a.txt: "hail\n"}, commit: true}
+      - {conflict: merge side, put: {raw/a.txt: "hail\n", raw/b.txt: "rain\n"}, commit: true, expect: []}
+    both sides add a picture of one name and both are kept:
+      - {git: [switch -c side], put: {raw/a.png: "${hex:89500001}"}, commit: true}
+      - {git: [switch main], put: {raw/a.png: "${hex:89500002}"}, commit: true}
+      - {conflict: merge side, put: {raw/b.png: "${hex:89500001}"}, commit: true, expect: []}
+    a merge that drops the other side's redaction:
+      - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
+      - {git: [switch main], add: {places/dome.md: "White.\n"}, commit: true}
+      - {git: [merge -s ours side], expect: [error history-rewritten entries/comet.md @HEAD]}
+    a redaction on one side and growth on the other:
+      - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
+      - {git: [switch main], add: {entries/comet.md: "Fading.\n"}, commit: true}
+      - {git: [merge side], expect: []}
+
+- clause: "5.4"
+  title: Restores
+  cases:
+    a restore that loses what was appended since:
+      - {swap: {raw/night.txt: [clear, foggy]}, commit: true}
+      - {add: {raw/night.txt: "22:00 flats\n"}, commit: true}
+      - {git: [checkout start -- raw/night.txt], commit: true, expect: [error history-rewritten raw/night.txt]}
+      - {add: {raw/night.txt: "22:00 flats\n"}, commit: true, expect: [warning history-restored raw/night.txt]}
+    a restore that keeps what was appended since:
+      - {swap: {raw/night.txt: [clear, foggy]}, commit: true}
+      - {add: {raw/night.txt: "22:00 flats\n"}, commit: true}
+      - {swap: {raw/night.txt: [foggy, clear]}, stage: true, check: --staged, expect: [warning history-restored raw/night.txt]}
+      - {commit: true, expect: [warning history-restored raw/night.txt]}
+    a deleted file comes back under another name:
+      - {drop: [raw/night.txt], commit: true}
+      - {put: {raw/jan.txt: "21:04 clear\n21:40 comet in the finder\n"}, commit: true, expect: [warning history-restored raw/night.txt]}
+    other text under the old name is no restore:
+      - {drop: [raw/night.txt], commit: true, tag: loss}
+      - {put: {raw/night.txt: "20:00 fog\n"}, commit: true, expect: [error history-removed raw/night.txt @loss]}
+    a restored text can be lost again:
+      - {swap: {raw/night.txt: [clear, foggy]}, commit: true}
+      - {git: [revert HEAD]}
+      - {swap: {raw/night.txt: [clear, rainy]}, commit: true, expect: [error history-rewritten raw/night.txt @HEAD, warning history-restored]}
+    a branch restores what its base had lost:
+      - {swap: {entries/comet.md: [west, east]}, commit: true}
+      - {git: [switch -c side, revert HEAD], check: --base main, expect: [warning history-restored entries/comet.md]}
+
+- clause: "5.5"
+  title: Redactions
+  cases:
+    a redaction with its trailer:
+      - {swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md", expect: []}
+    a redaction with no trailer is a rewrite until one names it:
+      - {swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: true, expect: [error history-rewritten entries/comet.md]}
+      - {commit: "Declare the redaction\n\nIt was meant.\n\nRedacts: entries/comet.md", expect: []}
+    a trailer for another file does not help:
+      - {swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: raw/night.txt"}
+      - {expect: [error history-rewritten entries/comet.md]}
+    a trailer does not excuse an edit beside the redaction:
+      - {swap: {entries/comet.md: ["low in the west", "high in the [REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
+      - {expect: [error history-rewritten entries/comet.md]}
+    one marker cannot swallow several lines:
+      - {swap: {entries/comet.md: ["west.\nTail of 3 degrees", "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
+      - {expect: [error history-rewritten entries/comet.md]}
+    a marker cannot stand for a whole sentence on its line:
+      - {swap: {entries/comet.md: ["Seen low in the west.", "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
+      - {expect: [error history-rewritten entries/comet.md]}
+    a key block is redacted as one:
+      - {add: {raw/night.txt: "${secret:private-key}\n22:00 flats\n"}, commit: true}
+      - {swap: {raw/night.txt: ["${secret:private-key}", "[REDACTED:private-key]"]}, commit: "Take out the camera's key\n\nIt leaked.\n\nRedacts: raw/night.txt"}
+      - {expect: [error secret-in-history raw/night.txt]}
+    the trailer is asked for once there is a message:
+      - {swap: {entries/comet.md: [west, "[REDACTED:place]"]}, stage: true, check: --staged, expect: [warning history-redacted]}
+      - {check: --staged, message: "Hide the site\n\nIt is private.\n", expect: [error history-rewritten entries/comet.md]}
+    a trailer names a path with a space:
+      - {put: {raw/at home.txt: "gate code 4471 tonight\n"}, commit: true}
+      - {swap: {raw/at home.txt: ["4471", "[REDACTED:code]"]}, commit: "Hide the gate code\n\nIt is private.\n\nRedacts: raw/at home.txt", expect: []}
+
+- clause: "5.6"
+  title: Trunks
+  cases:
+    a branch may revise and drop its own new entries:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], put: {entries/nova.md: "# Nova\n\nBright.\n", raw/a.txt: "a\n"}, commit: true}
+      - {put: {entries/nova.md: "# Nova\n\nFaint.\n"}, drop: [raw/a.txt], commit: true, check: --base main, expect: []}
+      - {git: [switch main, merge --no-ff side], expect: []}
+    with no trunk a branch's own entries are protected:
+      - {git: [switch -c side], put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
+      - {put: {entries/nova.md: "# Nova\n\nFaint.\n"}, commit: true, check: --base main, expect: [error history-rewritten entries/nova.md]}
+    a branch may not touch what the trunk holds:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], swap: {entries/comet.md: [west, east]}, commit: true, check: --base main, expect: [error history-rewritten entries/comet.md @HEAD]}
+      - {git: [switch main, merge --no-ff side], expect: [error history-rewritten entries/comet.md @HEAD]}
+    the trunk's own commits are judged one by one:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
+      - {put: {entries/nova.md: "# Nova\n\nFaint.\n"}, commit: true, expect: [error history-rewritten entries/nova.md @HEAD]}
+    a squash is one step and its mixing only a warning:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true, tag: old}
+      - {git: [switch -c side], put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
+      - {add: {state.md: "\nA nova.\n"}, commit: true}
+      - {git: [switch main, merge --squash side], check: --staged, expect: [warning commit-mixed]}
+      - {commit: true, check: --before old, expect: [warning commit-mixed entries/nova.md @HEAD]}
+    a branch that is behind the trunk owes nothing newer:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [branch side], put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
+      - {git: [switch side], add: {raw/night.txt: "22:00 flats\n"}, commit: true, check: --base main, expect: []}
+    a branch that merges the trunk in and drops its entry:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [branch side], put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
+      - {git: [switch side, merge --no-ff -s ours main], check: --base main, expect: [error history-removed entries/nova.md]}
+    a branch merges the trunk in and both had logged:
+      - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
+      - {git: [branch side], add: {session-log.md: "\n## 2026-01-03 Session 2-aa: east\n\nFlats.\n"}, commit: true}
+      - {git: [switch side], add: {session-log.md: "\n## 2026-01-03 Session 2-bb: west\n\nDarks.\n"}, commit: true}
+      - {git: [merge main], check: --base main, expect: []}
+      - {git: [switch main, merge --squash side], commit: true, expect: []}
+    origin's trunk stands in for a local one:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], put: {raw/a.txt: "a\n"}, commit: true}
+      - {clone: --branch side, put: {raw/a.txt: "b\n", raw/night.txt: "b\n"}, expect: [error history-rewritten raw/night.txt]}
+    a branch cannot name a trunk to free its own text:
+      - {git: [branch old], put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
+      - {git: [switch -c side], put: {threadbook.yml: "history: {trunk: old}\n"}, commit: true}
+      - {put: {entries/nova.md: "# Nova\n\nFaint.\n"}, commit: true, check: --base main, expect: [error history-rewritten entries/nova.md, warning policy-loosened]}
+    a loss on a branch that the branch undid:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], swap: {entries/comet.md: [west, east]}, commit: true}
+      - {git: [revert HEAD], check: --base main, expect: [warning history-restored entries/comet.md]}
+    a redaction's trailer counts for the merge that brings it:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
+      - {git: [switch main, merge --no-ff side], expect: []}
+    an uncommitted change does not stand in for a missing trailer:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: true, check: --base main, expect: [error history-rewritten]}
+
+- clause: "5.7"
+  title: Which config judges
+  cases:
+    a commit cannot switch off its own check:
+      - {put: {threadbook.yml: "rules: {history-rewritten: off}\n"}, swap: {entries/comet.md: [west, east]}, commit: true}
+      - {expect: [error history-rewritten entries/comet.md]}
+    a commit cannot unprotect what it edits:
+      - {put: {threadbook.yml: "kinds: {raw: {category: mutable}}\n", raw/night.txt: "fog\n"}, commit: true, expect: [error history-rewritten raw/night.txt]}
+    an earlier loosening holds in the audit and not against the base:
+      - {put: {threadbook.yml: "kinds: {raw: {category: mutable}}\n"}, commit: true}
+      - {put: {raw/night.txt: "fog\n"}, commit: true, expect: []}
+      - {check: --base start, expect: [error history-rewritten raw/night.txt, warning policy-loosened threadbook.yml]}
+    the base's severity holds where it is stricter:
+      - {put: {threadbook.yml: "rules: {commit-subject: off, history-removed: warning}\n"}, commit: true}
+      - drop: [raw/night.txt]
+        commit: "wip\n\nNo time."
+        check: --base start
+        expect: [error commit-subject, error history-removed, warning policy-loosened, warning policy-loosened]
+    a later tightening does not reach back:
+      - {put: {places/dome.md: "Rebuilt.\n"}, commit: true}
+      - {put: {threadbook.yml: "kinds: {place: {category: append-only}}\n"}, commit: true, expect: []}
+    a broken config in history counts as the last valid one:
+      - {put: {threadbook.yml: "kinds: {place: {category: append-only}}\n"}, commit: true}
+      - {put: {threadbook.yml: "kinds: [\n"}, commit: true}
+      - {put: {places/dome.md: "Rebuilt.\n"}, commit: true, tag: edit}
+      - {put: {threadbook.yml: "kinds: {place: {category: append-only}}\n"}, commit: true, expect: [error history-rewritten places/dome.md @edit]}
+    commits from before the book are judged by its first config:
+      - {start: repository, put: {raw/a.txt: "rain\n"}, commit: true}
+      - {put: {raw/a.txt: "hail\n"}, commit: true, tag: edit}
+      - {seed: ., commit: true, expect: [error history-rewritten raw/a.txt @edit]}
+      - {put: {threadbook.yml: "history: {since: '${commit:edit}'}\n"}, commit: true, expect: []}
+    taking the book away for a commit frees nothing:
+      - {put: {threadbook.yml: "kinds: {place: {category: append-only}}\n"}, commit: true, tag: kept}
+      - {drop: [threadbook.yml, state.md, rules.md], commit: true}
+      - {put: {places/dome.md: "Rebuilt.\n"}, commit: true, tag: edit}
+      - {git: [checkout kept -- threadbook.yml state.md rules.md], commit: true, expect: [error history-rewritten places/dome.md @edit]}
+    history.since never narrows a base:
+      - {swap: {entries/comet.md: [west, east]}, commit: true}
+      - {put: {threadbook.yml: "history: {since: '${commit:HEAD}'}\n"}, commit: true, expect: []}
+      - {check: --base start, expect: [error history-rewritten entries/comet.md, warning policy-loosened]}
+    text from before history.since is protected after it:
+      - {put: {threadbook.yml: "history: {since: '${commit:HEAD}'}\n"}, commit: true}
+      - {swap: {entries/comet.md: [west, east]}, commit: true, expect: [error history-rewritten entries/comet.md]}
+    history.since must be a full id of a commit that is there:
+      - {put: {threadbook.yml: "history: {since: start}\n"}, refuses: history.since}
+      - {put: {threadbook.yml: "history: {since: 1234567890123456789012345678901234567890}\n"}, refuses: history.since}
+
+- clause: "5.8"
+  title: What cannot be mended
+  cases:
+    a flaw in an entry blocks only until it is committed:
+      - {put: {entries/nova.md: "# Nova\n\ncaf${hex:e9}\n"}, expect: [error file-unreadable entries/nova.md]}
+      - {commit: true, expect: [warning file-unreadable entries/nova.md], ids: same}
+    an old flaw stays a warning when the entry grows or moves:
+      - {put: {entries/nova.md: "# Nova\n<<<<<<< HEAD\n"}, commit: true}
+      - {add: {entries/nova.md: "Fading.\n"}, expect: [warning file-conflict entries/nova.md]}
+      - {git: [restore entries], move: {entries/nova.md: entries/star.md}, expect: [warning file-conflict entries/star.md]}
+    a new flaw at the end of an old entry is an error:
+      - {add: {entries/comet.md: "<<<<<<< HEAD\n"}, expect: [error file-conflict entries/comet.md]}
+    a second conflict is not excused by the first:
+      - {add: {entries/comet.md: "<<<<<<< HEAD\n"}, commit: true}
+      - {add: {entries/comet.md: "<<<<<<< HEAD\n"}, expect: [error file-conflict entries/comet.md]}
+    with a trunk a flaw blocks until the trunk holds it:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], put: {entries/nova.md: "# Nova\n<<<<<<< HEAD\n"}, commit: true, expect: [error file-conflict entries/nova.md]}
+      - {git: [switch main, merge side], expect: [warning file-conflict entries/nova.md]}
+    a committed flaw in a mutable record stays an error:
+      - {put: {people/uma.md: "# Uma\n## Knows\n"}, commit: true, expect: [error schema-invalid people/uma.md]}

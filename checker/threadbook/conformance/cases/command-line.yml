@@ -1,0 +1,159 @@
+- clause: "8.1"
+  title: A plain check
+  cases:
+    the working tree is judged and not the index:
+      - {pad: {state.md: 3000}, stage: true}
+      - {git: [restore --source HEAD state.md], put: {people/uma.md: "# Uma\n## Knows\n"}, expect: [error schema-invalid people/uma.md]}
+    branches that HEAD lacks are not judged:
+      - {git: [switch -c side], drop: [raw], commit: true}
+      - {git: [switch --detach main], expect: [], summary: {commits: 1}}
+
+- clause: "8.2"
+  title: The next commit
+  cases:
+    the index is judged and not the working tree:
+      - {swap: {entries/comet.md: [west, east]}, stage: true}
+      - {swap: {entries/comet.md: [east, west]}, pad: {state.md: 3000}, check: --staged, expect: [error history-rewritten entries/comet.md]}
+    a flaw that HEAD has blocks only if its file is touched:
+      - {pad: {state.md: 3000}, commit: true}
+      - {add: {places/dome.md: "White.\n"}, stage: true, check: --staged, expect: [warning size-bytes state.md]}
+      - {git: [restore -SW places], add: {state.md: "More.\n"}, stage: true, check: --staged, expect: [error size-bytes state.md]}
+    a flaw that the commit causes in an untouched file blocks:
+      - {put: {threadbook.yml: "kinds: {state: {limits: {bytes: 50}}}\n"}, stage: true, check: --staged, expect: [error size-bytes state.md]}
+    an old rewrite does not block the next commit:
+      - {swap: {entries/comet.md: [west, east]}, commit: wip}
+      - {add: {entries/comet.md: "Fading.\n"}, stage: true, check: --staged, expect: []}
+    an unstaged config does not count:
+      - {put: {threadbook.yml: "format: 1\n"}, commit: true}
+      - {pad: {state.md: 3000}, stage: true}
+      - {put: {threadbook.yml: "rules: {size-bytes: off}\n"}, check: --staged, expect: [error size-bytes state.md]}
+    a file that is only announced is not in the commit:
+      - {put: {people/uma.md: "no title"}}
+      - {git: [add --intent-to-add people/uma.md], check: --staged, expect: []}
+    what a merge brings is not mixing:
+      - {git: [switch -c side], put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
+      - {add: {state.md: "\nA nova.\n"}, commit: true}
+      - {git: [switch main, merge --no-ff --no-commit side], check: --staged, message: "Merge branch 'side'\n", expect: []}
+    a loosening that a merge brings is shown:
+      - {git: [switch -c side], put: {threadbook.yml: "context: {budget: 9000}\n"}, commit: true}
+      - {git: [switch main, merge --no-ff --no-commit side], check: --staged, expect: [warning policy-loosened]}
+    an unresolved merge has no next commit:
+      - {git: [switch -c side], swap: {places/dome.md: [Six, Five]}, commit: true}
+      - {git: [switch main], swap: {places/dome.md: [Six, Seven]}, commit: true}
+      - {conflict: merge side, check: --staged, refuses: places/dome.md}
+
+- clause: "8.3"
+  title: A pull request
+  cases:
+    only the commits that the base lacks are judged:
+      - {swap: {entries/comet.md: [west, east]}, commit: wip}
+      - {git: [switch -c side], drop: [raw/night.txt], commit: true, check: --base main, expect: [error history-removed raw/night.txt], summary: {commits: 1}}
+    the files are judged whoever broke them:
+      - {pad: {state.md: 3000}, commit: true}
+      - {check: --base HEAD, expect: [error size-bytes state.md], summary: {commits: 0}}
+    what the base gained since is not owed:
+      - {git: [branch side], put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
+      - {git: [switch side], add: {state.md: "\nClouds.\n"}, commit: true, check: --base main, expect: []}
+    a base's own rewrite is not laid to a branch that merges it:
+      - {git: [branch side], swap: {entries/comet.md: [west, east]}, commit: true}
+      - {git: [switch side], add: {state.md: "\nClouds.\n"}, commit: true}
+      - {git: [merge main], check: --base main, expect: []}
+    an unknown base is refused:
+      - {check: --base nowhere, refuses: nowhere}
+
+- clause: "8.4"
+  title: A push
+  cases:
+    an amended entry shows only against the old tip:
+      - {put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true, tag: old}
+      - {git: [reset --soft start], swap: {entries/nova.md: [Bright, Faint]}, commit: true, check: --base old, expect: []}
+      - {check: --before old, expect: [error history-rewritten entries/nova.md]}
+    a dropped commit that held an entry:
+      - {put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true, tag: old}
+      - {git: [reset --hard start], check: --before old, expect: [error history-removed entries/nova.md]}
+    a forced push that keeps the text under a new name:
+      - {put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true, tag: old}
+      - {git: [reset --soft start], move: {entries/nova.md: entries/star.md}, commit: true, check: --before old, expect: []}
+    a forced push that keeps one of two files with the same text:
+      - {put: {raw/a.txt: "rain\n", raw/b.txt: "rain\n"}, commit: true, tag: old}
+      - {git: [reset --hard start], put: {raw/c.txt: "rain\n"}, commit: true, check: --before old, expect: [error history-removed]}
+    a rebase that puts other text before the branch's:
+      - {put: {.gitattributes: "*.txt merge=union\n"}, commit: true}
+      - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true, tag: old}
+      - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {git: [rebase main side], check: --before old, expect: []}
+    a forced push that redacts:
+      - {put: {raw/a.txt: "login ${secret:github} ok\n"}, commit: true, tag: old}
+      - {git: [reset --hard start], put: {raw/a.txt: "login [REDACTED:github-token] ok\n"}, commit: true, check: --before old, expect: [warning history-redacted raw/a.txt]}
+    a forced push that drops an edit brings the text back:
+      - {swap: {entries/comet.md: [west, east]}, commit: true, tag: old}
+      - {git: [reset --hard start], check: --before old, expect: []}
+    a forced push cannot unprotect what it drops:
+      - {put: {raw/a.txt: "rain\n"}, commit: true, tag: old}
+      - {git: [reset --hard start], put: {threadbook.yml: "kinds: {raw: {category: mutable}}\n"}, commit: true}
+      - {check: --before old, expect: [error history-removed raw/a.txt, warning policy-loosened]}
+    a history that is replaced by an unrelated one:
+      - {git: [checkout --orphan fresh], swap: {entries/comet.md: [west, east]}, commit: true, check: --before start, expect: [error history-rewritten entries/comet.md]}
+    an unrelated history cannot loosen unseen:
+      - {git: [checkout --orphan fresh], put: {threadbook.yml: "rules: {secret-found: off}\n"}, commit: true, check: --before start, expect: [warning policy-loosened threadbook.yml]}
+    with a trunk a branch may force its own work away:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], put: {raw/a.txt: "rain\n"}, commit: true, tag: old}
+      - {git: [reset --hard main], put: {raw/b.txt: "hail\n"}, commit: true, check: --before old, expect: []}
+    with a trunk a branch may force away all of its work:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], put: {raw/a.txt: "rain\n"}, commit: true, tag: old}
+      - {git: [reset --hard main], check: --before old, expect: []}
+    the trunk itself may not be forced back:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {put: {raw/a.txt: "rain\n"}, commit: true, tag: old}
+      - {git: [reset --hard HEAD~1], check: --before old, expect: [error history-removed raw/a.txt]}
+    an id of zeros is a first push:
+      - {drop: [raw/night.txt], commit: true, check: --before 0000000000000000000000000000000000000000, expect: [error history-removed raw/night.txt]}
+    an old tip that is not there is refused:
+      - {check: --before 1234567890123456789012345678901234567890, refuses: "1234567"}
+
+- clause: "8.5"
+  title: Exit status
+  cases:
+    a warning fails only under --strict:
+      - {put: {people/uma.md: ""}, commit: true, expect: [warning schema-invalid]}
+      - {check: --strict, expect: [warning schema-invalid]}
+    an unknown flag is refused:
+      - {check: --lenient, refuses: lenient}
+    two ranges at once are refused:
+      - {check: --staged --base start, refuses: --staged}
+    a range needs a repository:
+      - {start: folder, seed: ., check: --base main, refuses: git}
+
+- clause: "9.1"
+  title: The JSON report
+  cases:
+    errors and warnings are counted apart:
+      - put: {people/uma.md: "", people/ivo.md: "# Ivo\n## Knows\n", people/README.md: "Who is who.\n"}
+        commit: true
+        expect: [error schema-invalid people/ivo.md, warning schema-invalid people/uma.md]
+        summary: {files: 14, commits: 2}
+
+- clause: "9.2"
+  title: Ids
+  cases:
+    an id survives lines that move:
+      - {put: {places/hut.md: "${secret:github}\n"}, expect: ["error secret-found places/hut.md:1"]}
+      - {put: {places/hut.md: "# Hut\n\n${secret:github}\n"}, expect: ["error secret-found places/hut.md:3"], ids: same}
+      - {put: {places/hut.md: "# Hut\n\n${secret:github-2}\n"}, expect: [error secret-found], ids: other}
+    the id of a bad item survives items that are put before it:
+      - put:
+          threadbook.yml: "kinds: {night: {glob: nights/*.md, schema: ./s.json}}\n"
+          s.json: '{"properties": {"sections": {"properties": {"seen": {"properties": {"items": {"items": {"pattern": "^M[0-9]+"}}}}}}}}'
+          nights/a.md: "# A\n## Seen\n- a bat\n"
+        expect: [error schema-invalid]
+      - {swap: {nights/a.md: ["- a bat", "- M31\n- a bat"]}, expect: [error schema-invalid], ids: same}
+      - {swap: {nights/a.md: [a bat, a moth]}, expect: [error schema-invalid], ids: other}
+    an id survives committing and rebasing:
+      - {git: [switch -c side], swap: {entries/comet.md: [west, east]}, expect: [error history-rewritten]}
+      - {commit: true, expect: [error history-rewritten], ids: same}
+      - {git: [switch main], add: {entries/comet.md: "Fading.\n"}, commit: true}
+      - {git: [rebase main side], expect: [error history-rewritten entries/comet.md @HEAD], ids: same}
+    the same flaw in two files has two ids:
+      - {put: {people/uma.md: "# U\n## Knows\n", people/ivo.md: "# U\n## Knows\n"}, expect: [error schema-invalid people/uma.md, error schema-invalid people/ivo.md]}
