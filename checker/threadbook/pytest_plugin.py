@@ -1,0 +1,109 @@
+"""`pytest --threadbook`: one test for each rule. Without the flag, nothing else of Threadbook is loaded."""
+
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from threadbook.api import Report
+
+_REPORTER = pytest.StashKey[str]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("threadbook", "checking a Threadbook book")
+    group.addoption("--threadbook", action="store_true", help="Check the book, with one test for each rule.")
+    group.addoption(
+        "--threadbook-dir",
+        action="append",
+        metavar="DIR",
+        help="The folder of a book, from pytest's rootdir. May be repeated. Default: the rootdir.",
+    )
+    group.addoption("--threadbook-base", metavar="REV", help="Judge only the commits that REV lacks.")
+    group.addoption("--threadbook-strict", action="store_true", help="Fail on warnings too.")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "threadbook: a rule of the book's checker (pytest --threadbook)")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -k and -m choose among the tests
+def pytest_collection_modifyitems(
+    session: pytest.Session, config: pytest.Config, items: list[pytest.Item]
+) -> None:
+    if not any(config.getoption(f"threadbook{name}") for name in ("", "_dir", "_base", "_strict")):
+        return
+    for folder in dict.fromkeys(config.getoption("threadbook_dir") or ["."]):
+        name = "threadbook" if folder == "." else f"threadbook[{folder}]"
+        book = Book.from_parent(session, name=name, nodeid=name, path=config.rootpath / folder)
+        items.extend(session.genitems(book))
+
+
+class Book(pytest.Collector):
+    def collect(self) -> Iterator["RuleTest"]:
+        from threadbook.rules.registry import all_rules
+
+        for name in all_rules():
+            test = RuleTest.from_parent(self, name=name)
+            test.add_marker("threadbook")
+            yield test
+
+    @cached_property
+    def report(self) -> "Report | str":
+        """The one check that all its tests share, or why there is none."""
+        from threadbook.api import ThreadbookError, check
+
+        try:
+            return check(self.path, base=self.config.getoption("threadbook_base"))
+        except ThreadbookError as error:
+            return f"the book could not be checked: {error.message}\n{error.hint}"
+
+    @cached_property
+    def switched_off(self) -> set[str]:
+        from threadbook.git.place import Place
+        from threadbook.rules.registry import all_rules
+
+        with Place(self.path) as place:
+            config = place.working_book().config
+        off = {name for name, rule in all_rules().items() if config.severity(name, rule.default) == "off"}
+        return off - {"policy-loosened"}
+
+
+class BookWarning(UserWarning):
+    """A finding that fails no test."""
+
+
+class RuleTest(pytest.Item):
+    def runtest(self) -> None:
+        book = self.parent
+        assert isinstance(book, Book)
+        if isinstance(book.report, str):
+            # One cause, one failure: the first of these tests that runs has it.
+            if book.stash.setdefault(_REPORTER, self.name) != self.name:
+                pytest.skip("the book could not be checked")
+            pytest.fail(book.report, pytrace=False)
+        findings = [it for it in book.report.findings if it.rule == self.name]
+        if not findings and self.name in book.switched_off:
+            pytest.skip("this rule is off in threadbook.yml")
+        strict = self.config.getoption("threadbook_strict")
+        if any(strict or it.severity == "error" for it in findings):
+            pytest.fail("\n\n".join(map(str, findings)), pytrace=False)
+        for finding in findings:
+            # Straight to pytest's summary, so that `filterwarnings = error` is no hidden strict mode.
+            where = (finding.path or book.name, finding.line or 0)
+            message = warnings.WarningMessage(BookWarning(str(finding)), BookWarning, *where, line="")
+            self.ihook.pytest_warning_recorded.call_historic(
+                kwargs={
+                    "warning_message": message,
+                    "when": "runtest",
+                    "nodeid": self.nodeid,
+                    "location": None,
+                }
+            )
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.nodeid
