@@ -34,7 +34,7 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         # Not in the checkout, whose files Python would import.
-        cd "$RUNNER_TEMP"
+        cd "$RUNNER_TEMP" || exit
         home="$(mktemp -d "$PWD/threadbook.XXXXXX")"
         "$PYTHON" -m venv "$home"
         bin="$home/bin"

@@ -8,6 +8,7 @@ _exclude:
   - /macros.j2
   - /pin.j2
   - /launcher.py
+  - __pycache__  # pip compiles launcher.py
   - |
     {% if _copier_operation == 'update' %}
     *

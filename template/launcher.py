@@ -196,7 +196,8 @@ def find(launcher):
         return checker if checker and not checker.samefile(launcher) else unpinned(Path(source))
     if not (checker and is_at(checker, commit)):
         checker = install(source, commit, commit)
-    remember(checker, commit)
+    if commit in origin_of(checker).read_text("utf-8"):  # an editable one may change at any time
+        remember(checker, commit)
     return checker
 
 
