@@ -50,6 +50,7 @@ _message_after_copy: |
       git commit -m "Start the book" -m "Sessions need a memory that outlasts them."
       .threadbook/run check
 
+  Or run `.threadbook/run init` there. It also joins your own files and installs a git hook.
   Then open the folder with your assistant. It starts from AGENTS.md.
   {%- if example %}
 
@@ -70,6 +71,7 @@ _message_after_copy: |
 
 _message_after_update: |
   Review the changes with `git diff`, settle any conflict in rules.md, then commit.
+  After that, `.threadbook/run update` adds the files that a new version or a new answer brings.
   {%- if (variant or {}) != (previous.variant or {}) or (variant and domain != previous.domain) %}
   The domain changed, but an update leaves your settings alone. Make .threadbook/domain.yml match
   the answers, and see that `extends` in threadbook.yml names {{ 'that file' if variant else domain }}.

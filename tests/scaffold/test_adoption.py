@@ -1,10 +1,12 @@
 """`init` among a user's own files."""
 
 import codecs
+import sys
 
 import pytest
 import yaml
 
+from kit import PROJECT
 from threadbook.scaffold import joining
 from threadbook.scaffold.settings import with_setting
 from threadbook.text import decode
@@ -128,7 +130,7 @@ def test_a_refusing_hook_leaves_the_project_as_it_was(project):
 def test_ignore_rules_hide_no_needed_file_and_are_otherwise_obeyed(project):
     project.write({".gitignore": ".*\n!.gitignore\nAGENTS.md\nraw/\n"})
     project.commit("Ignore the clutter")
-    assert "Git ignores raw/README.md" in project.tb("init")
+    assert "add `!/raw/` to .gitignore" in project.tb("init")
     tracked = set(project.git("ls-files").split("\n"))
     assert {"AGENTS.md", ".threadbook/run", ".copier-answers.yml"} <= tracked
     assert "raw/README.md" not in tracked
@@ -191,3 +193,29 @@ def test_added_text_takes_the_form_of_the_file(encoding, end):
 )
 def test_a_setting_changes_and_the_rest_stays(old, value, new):
     assert with_setting(old.encode(), ("history", "trunk"), value) == new.encode()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_a_killed_run_is_undone_by_the_next(project):
+    project.write({"AGENTS.md": "Be brief.\n"})
+    project.commit("Guide the assistants")
+    project.write({".git/hooks/pre-commit": '#!/bin/sh\nrm "$0"; kill -9 "$VICTIM"; exit 1\n'})
+    (project.path / ".git/hooks/pre-commit").chmod(0o755)
+    script = 'VICTIM=$$ exec "$0" -m threadbook init'
+    assert project.run("sh", "-c", script, sys.executable, check=False).returncode == -9
+    assert "cut off" in project.tb("init")
+    assert project.read("AGENTS.md").count("threadbook:begin") == 1
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_the_docs_recipe_removes_threadbook(project):
+    project.write({"AGENTS.md": "Be brief.\n"})
+    project.commit("Guide the assistants")
+    project.git("config", "core.hooksPath", ".githooks")
+    project.tb("init")
+    section = (PROJECT / "docs/setup.md").read_text("utf-8").partition("## Removing Threadbook")[2]
+    project.run("sh", "-ec", section.partition("```sh\n")[2].partition("```")[0])
+    assert project.git("config", "core.hooksPath") == ".githooks"
+    assert not [name for name in project.files(with_git=True) if "threadbook" in name]
+    assert project.has("state.md")
+    project.commit("wip")

@@ -270,3 +270,16 @@ def test_an_adopted_project_keeps_its_own_files_through_both(project, template, 
     app.tb("update")
     assert "third edition" in app.read("rules.md")
     assert app.errors() == []
+
+
+def test_with_no_known_base_no_line_of_the_rules_is_dropped(old_book, template):
+    """Copier records a commit that is gone afterwards when the template has uncommitted changes."""
+    old_book.edit(".copier-answers.yml", template.commits[0], "0123456")
+    old_book.git("rm", "-q", ".threadbook/made.txt")
+    old_book.save("Stand for a book from a draft of the template")
+    before = old_book.state()
+    assert "rules.md:1\n" in old_book.tb("update", status=1)
+    assert old_book.state() == before
+    old_book.tb("update", "--on-conflict", "mine")
+    assert "Count twice" in old_book.read("rules.md")
+    assert template.commits[2] in old_book.read(".threadbook/run")

@@ -55,7 +55,7 @@ class Adoption:
                 if (is_new or path in also) and self._is_needed(path):
                     self.to_commit.add(path)
                 elif path in seeding.files:
-                    seeding.notes.append(f"Git ignores {path}, so it stays out of the commit.")
+                    seeding.notes.append(_ignored_note(path, place.root))
             elif path in also or (state == "??" and not place.repository.head):
                 self.to_commit.update([path] if state and not place.disk(path).is_dir() else [])
             elif path in seeding.files:
@@ -124,3 +124,11 @@ class Adoption:
                 "Nothing was written. Take it out, and run the command again. If it is no secret, end its "
                 "line with `<!-- pragma: allowlist secret -->`.",
             )
+
+
+def _ignored_note(path: str, root: str) -> str:
+    folder, _, name = path.removeprefix(root).rpartition("/")
+    note = f"Git ignores {path}, so it stays out of the commit."
+    if folder and name == "README.md":
+        return f"{note} To have records there committed, add `!/{folder}/` to {root}.gitignore."
+    return note

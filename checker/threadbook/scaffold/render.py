@@ -103,4 +103,7 @@ def _refusal(error: Exception) -> ThreadbookError:
     if match := re.fullmatch(r"Validation error for question '(\w+)': (.*)", str(error), re.DOTALL):
         name = "the domain file" if match[1] == "variant" else f"the answer to `{match[1]}`"
         return ThreadbookError(f"{name} cannot be used", " ".join(match[2].split()))
+    if isinstance(error, UnicodeError):
+        hint = "Set PYTHONUTF8=1, and give a --name and a --book-dir in UTF-8."
+        return ThreadbookError("a name holds letters that this locale cannot write", hint)
     return ThreadbookError(f"the template cannot be filled in: {error}", "Nothing was written.")

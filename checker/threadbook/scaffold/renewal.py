@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from threadbook.book.config import CONFIG_NAME, Config
@@ -32,9 +33,12 @@ class Renewal:
     given: set[str] = field(default_factory=set)  # the answers that the user named in this run
     conflicts: list[str] = field(default_factory=list)
 
+    @cached_property
+    def answers(self) -> Answers:
+        return self.seeding.rendering.answers
+
     def plan(self) -> None:
         seeding, rendering = self.seeding, self.seeding.rendering
-        self.answers = rendering.answers
         missing = {}
         for name in rendering.files:
             if name in (rendering.answers_name, DOMAIN_FILE):
@@ -45,7 +49,8 @@ class Renewal:
             elif name in BOOTSTRAPS:
                 self._renew_bootstrap(name, path)
             elif not seeding.is_plain_file(path):
-                seeding.notes += [f"{path} is no plain file, and is unchanged."] * self._is_owned(name)
+                if self._is_owned(name):
+                    seeding.notes.append(f"{path} is no plain file, and is unchanged.")
             elif self._is_owned(name):
                 self._merge(name, path)
             elif name == CONFIG_NAME:
@@ -85,19 +90,20 @@ class Renewal:
         mine = merged = canonical(old)
         if mine == theirs or self.past.prints.matches(name, old):
             merged = theirs
-        elif (base := self._with_pin_of(mine, canonical(self.past.base(name, path)), name)) != theirs:
+        elif (base := self._base(name, path, mine, theirs)) != theirs:
             merged, conflicts = merge_text(mine, base, theirs, _PREFER.get(self.on_conflict))
             self.conflicts += _conflicts_in(path, merged) if conflicts else []
         self.seeding.made[name] = theirs
         self._write(path, old, merged)
 
-    def _with_pin_of(self, mine: bytes, base: bytes, name: str) -> bytes:
-        """The pin is no edit of the user's to defend: moving it is what an update is for."""
-        keys = [b"commit", *([b"source"] if self.changed("_src_path") else [])]
-        for key in keys if name == LAUNCHER else ():
-            pattern = re.compile(rb"^%s=.*$" % key, re.MULTILINE)
-            if (own := pattern.search(mine)) and (made := pattern.search(base)):
-                base = base[: made.start()] + own[0] + base[made.end() :]
+    def _base(self, name: str, path: str, mine: bytes, theirs: bytes) -> bytes:
+        base = canonical(self.past.base(name, path))
+        if not base and name.startswith(".threadbook/"):  # half an old script is of use to nobody
+            self.seeding.notes.append(f"The template's old {path} is unknown, so yours is replaced whole.")
+            base = _with_line_of(theirs, mine, b"source")
+        if name == LAUNCHER:  # the pin is no edit to defend: moving it is what an update is for
+            base = _with_line_of(mine, base, b"commit")
+            base = _with_line_of(mine, base, b"source") if self.changed("_src_path") else base
         return base
 
     def _renew_seed(self, name: str, path: str) -> None:
@@ -155,6 +161,12 @@ class Renewal:
     def _write(self, path: str, old: bytes, text: bytes) -> None:
         if text != canonical(old):
             self.seeding.files[path] = encode_like(text, old)
+
+
+def _with_line_of(donor: bytes, script: bytes, variable: bytes) -> bytes:
+    pattern = re.compile(rb"^%s=.*$" % variable, re.MULTILINE)
+    line = pattern.search(donor)
+    return pattern.sub(lambda _: line[0], script, 1) if line else script
 
 
 def _conflicts_in(path: str, merged: bytes) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from threadbook.book.config import CONFIG_NAME
+from threadbook.book.snapshot import to_text
 from threadbook.data import data_root
 from threadbook.errors import ThreadbookError
 from threadbook.git import committing, founding, hooks, versions
@@ -96,7 +97,10 @@ def _fill_in(site: Site, template: Template, answers: Answers, ask: bool) -> Ren
         return folder.is_dir() and any(file.name.lower() == "rules.md" for file in folder.iterdir())
 
     name = free_name(site.folder)
-    suggestions = {"project_name": site.folder.name, "trunk": founding.likely_trunk(site.repository)}
+    suggestions = {
+        "project_name": to_text(os.fsencode(site.folder.name)),
+        "trunk": founding.likely_trunk(site.repository),
+    }
     if ask:  # a variant comes from a file: nobody types one at a prompt
         rendering = render(template, {"variant": {}} | answers, name, suggestions=suggestions, ask=True)
         answers = rendering.answers

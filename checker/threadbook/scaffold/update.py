@@ -160,5 +160,5 @@ def _message(old: str, new: str, changes: list[str], answers: Answers) -> str:
     elif changes:
         subject, reasons = f"Follow a new answer for {some([key.strip('_') for key in changes])}", []
     else:
-        subject, reasons = "Bring the template's missing seeds", ["Plain Copier leaves them out of updates."]
+        subject, reasons = "Bring the seeds in line with the template", ["They were missing or behind."]
     return "\n".join([subject, "", *reasons, *map(said, changes), ""])

@@ -32,10 +32,9 @@ class Verdict:
 
 
 @dataclass
-class _Patient:
+class _Setup:
     place: Place
     book: Book
-    answers_name: str
     answers: Answers
 
     def text(self, path: str) -> str:
@@ -48,10 +47,10 @@ class _Patient:
 
 
 def examine(place: Place) -> list[Verdict]:
-    patient = _Patient(place, place.working_book(), *(find_answers(place.folder) or ("", {})))
-    checks: list[Callable[[_Patient], Iterator[Verdict]]] = [_git, _hooks, _clients]
-    checks += [_pin, _source, _ci, _domain] if patient.answers else [_no_template]
-    return [*(verdict for check in checks for verdict in check(patient)), tokenizer(patient.book)]
+    setup = _Setup(place, place.working_book(), (find_answers(place.folder) or ("", {}))[1])
+    checks: list[Callable[[_Setup], Iterator[Verdict]]] = [_git, _hooks, _clients]
+    checks += [_pin, _source, _ci, _domain] if setup.answers else [_no_template]
+    return [*(verdict for check in checks for verdict in check(setup)), tokenizer(setup.book)]
 
 
 def tokenizer(book: Book) -> Verdict:
@@ -64,12 +63,12 @@ def tokenizer(book: Book) -> Verdict:
     return Verdict("tokenizer", "note", message, "Run `threadbook doctor --fetch-tokenizer`.")
 
 
-def _git(patient: _Patient) -> Iterator[Verdict]:
-    repository = patient.place.repository
+def _git(setup: _Setup) -> Iterator[Verdict]:
+    repository = setup.place.repository
     if repository is None:
         yield Verdict("git", "problem", "the book is in no git repository", "Run `threadbook init`.")
         return
-    scratch = patient.book.config.folder + "scratch/"
+    scratch = setup.book.config.folder + "scratch/"
     try:
         committing.refuse_unless_ready(repository)
     except ThreadbookError as error:
@@ -77,55 +76,55 @@ def _git(patient: _Patient) -> Iterator[Verdict]:
         return
     if repository.shallow_ends:
         yield Verdict("git", "problem", "this clone lacks older history", "Run `git fetch --unshallow`.")
-    elif patient.answers and not founding.ignored(repository, [scratch + "notes.md"]):
+    elif setup.answers and not founding.ignored(repository, [scratch + "notes.md"]):
         yield Verdict("git", "problem", f"git does not ignore {scratch}", "Run `threadbook init`.")
     else:
         yield Verdict("git", "ok", "the book is in a repository, and git knows who you are")
 
 
-def _hooks(patient: _Patient) -> Iterator[Verdict]:
-    repository = patient.place.repository
+def _hooks(setup: _Setup) -> Iterator[Verdict]:
+    repository = setup.place.repository
     if repository and hooks.is_installed(repository):
         if hooks.finds_checker(repository):
             yield Verdict("hooks", "ok", "each commit is checked")
         else:
             message = "the hook names a Threadbook that is gone, and has to look for another"
             yield Verdict("hooks", "problem", message, "Run `threadbook init`.")
-    elif repository and hooks.has_pre_commit(repository) and "threadbook" in patient.text(gates.PRE_COMMIT):
+    elif repository and hooks.has_pre_commit(repository) and "threadbook" in setup.text(gates.PRE_COMMIT):
         yield Verdict("hooks", "ok", "each commit is checked, through pre-commit")
     else:
         yield Verdict("hooks", "problem", "commits are not checked", "Run `threadbook init`.")
 
 
-def _clients(patient: _Patient) -> Iterator[Verdict]:
-    root = patient.place.root
-    present = {path[len(root) :].lower(): path for path in patient.book.paths_of("bootstrap")}
-    clients = patient.answers.get("clients") or []
+def _clients(setup: _Setup) -> Iterator[Verdict]:
+    root = setup.place.root
+    present = {path[len(root) :].lower(): path for path in setup.book.paths_of("bootstrap")}
+    clients = setup.answers.get("clients") or []
     names = ["AGENTS.md", *(name for client, name in _OWN_BOOTSTRAP.items() if client in clients)]
-    names = names if patient.answers else [path[len(root) :] for path in present.values()] or names
+    names = names if setup.answers else [path[len(root) :] for path in present.values()] or names
     blind = []
     for name in names:
-        text = patient.text(present.get(name.lower(), root + name))
+        text = setup.text(present.get(name.lower(), root + name))
         if "state.md" not in text.lower() and not re.search(r"@(\./)?AGENTS\.md", text):
             blind.append(name)
             line = "a line that says to read state.md first" if name == "AGENTS.md" else "the line @AGENTS.md"
-            hint = "Run `threadbook init`." if text and patient.answers else f"Give {name} {line}."
+            hint = "Run `threadbook init`." if text and setup.answers else f"Give {name} {line}."
             fault = "does not lead to the book" if text else "is missing"
             yield Verdict("clients", "problem", f"{name} {fault}, so a session starts blind", hint)
     if not blind:
         yield Verdict("clients", "ok", f"sessions find the book through {' and '.join(names)}")
 
 
-def _no_template(patient: _Patient) -> Iterator[Verdict]:
+def _no_template(setup: _Setup) -> Iterator[Verdict]:
     message = "the book did not come from the template, so it has no pin, no CI job and no updates"
-    has_config = patient.book.config.sources
+    has_config = setup.book.config.sources
     hint = "move threadbook.yml aside, run `threadbook init`, and copy your settings back"
     yield Verdict("pin", "note", message, f"To get them, {hint if has_config else 'run `threadbook init`'}.")
 
 
-def _pin(patient: _Patient) -> Iterator[Verdict]:
-    commit, running = patient.pinned("commit"), installed_origin().commit
-    if not patient.text(patient.place.root + LAUNCHER):
+def _pin(setup: _Setup) -> Iterator[Verdict]:
+    commit, running = setup.pinned("commit"), installed_origin().commit
+    if not setup.text(setup.place.root + LAUNCHER):
         yield Verdict("pin", "problem", f"{LAUNCHER} is missing", "Run `threadbook update`.")
     elif not commit:
         message = "no checker is pinned, so each machine uses the one that it has"
@@ -138,9 +137,9 @@ def _pin(patient: _Patient) -> Iterator[Verdict]:
         yield Verdict("pin", "ok", f"the book pins this Threadbook, {commit[:10]}")
 
 
-def _source(patient: _Patient) -> Iterator[Verdict]:
-    recorded = str(patient.answers.get("_src_path") or "")
-    commit = str(patient.answers.get("_commit") or "")
+def _source(setup: _Setup) -> Iterator[Verdict]:
+    recorded = str(setup.answers.get("_src_path") or "")
+    commit = str(setup.answers.get("_commit") or "")
     folder, mend = local_path(recorded), "Run `threadbook update --source URL`."
     source = Source.at(folder) if folder and folder.is_absolute() else None
     if folder and not folder.is_absolute():
@@ -150,15 +149,15 @@ def _source(patient: _Patient) -> Iterator[Verdict]:
         yield Verdict(
             "source", "problem", f"{recorded} does not have the book's version of the template", mend
         )
-    elif patient.answers.get("ci") != "none" and local_path(pinned := patient.pinned("source") or recorded):
+    elif setup.answers.get("ci") != "none" and local_path(pinned := setup.pinned("source") or recorded):
         message = f"the checker comes from a local path, which hosted CI cannot reach: {pinned}"
         yield Verdict("source", "note", message, mend)
     else:
         yield Verdict("source", "ok", f"updates come from {recorded}")
 
 
-def _ci(patient: _Patient) -> Iterator[Verdict]:
-    place, host = patient.place, patient.answers.get("ci")
+def _ci(setup: _Setup) -> Iterator[Verdict]:
+    place, host = setup.place, setup.answers.get("ci")
     if host not in gates.CI_FILES:
         hint = "Run `threadbook update --ci github`, or `--ci gitlab`."
         yield Verdict("ci", "note", "no job checks pushes, and a hook can be skipped", hint)
@@ -166,18 +165,18 @@ def _ci(patient: _Patient) -> Iterator[Verdict]:
     path = gates.gate_path(place, gates.CI_FILES[host])
     others = place.disk(".github/workflows").glob("*.y*ml") if host == "github" else ()
     jobs = [it for it in others if gates.names_book(it.read_bytes(), place.root)]
-    path = path if patient.text(path) or not jobs else jobs[0].relative_to(place.top).as_posix()
-    if "threadbook" not in patient.text(path):
+    path = path if setup.text(path) or not jobs else jobs[0].relative_to(place.top).as_posix()
+    if "threadbook" not in setup.text(path):
         hint = f"Run `threadbook update --ci {host}`."
         yield Verdict("ci", "problem", f"there is no job in {path}", hint)
-    elif path.endswith(gates.GITLAB_ASIDE) and path not in patient.text(gates.GITLAB):
+    elif path.endswith(gates.GITLAB_ASIDE) and path not in setup.text(gates.GITLAB):
         hint = f"Add to {gates.GITLAB}: {gates.include_line(place.root)}"
         yield Verdict("ci", "problem", f"{gates.GITLAB} does not include the book's job", hint)
     else:
         yield Verdict("ci", "ok", f"{path} checks each push")
 
 
-def _domain(patient: _Patient) -> Iterator[Verdict]:
-    if note := mismatch(patient.book, patient.answers):
+def _domain(setup: _Setup) -> Iterator[Verdict]:
+    if note := mismatch(setup.book, setup.answers):
         message, _, hint = note.partition(". ")
         yield Verdict("domain", "problem", message, hint)
