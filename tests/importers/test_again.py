@@ -81,6 +81,11 @@ def test_a_source_that_moved_is_still_the_same(book):
     assert book.bring(None, moved)["commits"] == []
 
 
+def test_another_project_with_the_same_stock_file_is_another_source(book):
+    files = {"other/.context/TASKS.md": TASKS, "other/.context/GLOSSARY.md": "- **jam**: stuck paper\n"}
+    assert book.bring(files, "../old/other")["originals"][0]["path"].startswith("raw/imports/other-context/")
+
+
 def test_a_name_tells_two_sources_apart(book):
     result = book.bring({".context/TASKS.md": "# Tasks\n\n- [ ] Other work\n"}, "../old", "--name", "Second")
     assert result["originals"][0]["path"].startswith("raw/imports/second/")

@@ -1,5 +1,7 @@
 """What the command refuses, leaves out and commits."""
 
+import sys
+
 import pytest
 
 from fake_secrets import fake
@@ -95,6 +97,13 @@ def test_a_folder_that_git_ignores_as_a_whole_is_imported(general):
     general.write(BANK | {".gitignore": "memory-bank/\n"})
     general.commit("Keep the bank private" + WHY)
     assert len(general.bring(None, "memory-bank")["originals"]) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf8(general):
+    result = general.bring(BANK | {"memory-bank/caf\udce9.md": "# Menu\n\nSoup.\n"})
+    assert "raw/imports/old-memory-bank/caf_.md" in [it["path"] for it in result["originals"]]
+    assert general.faults() == []
 
 
 def test_a_link_out_of_the_source_is_not_followed(general):

@@ -248,3 +248,24 @@ def test_files_as_windows_saves_them_give_the_same_records(engineering, saved):
         CTX[".context/TASKS.md"]
     )
     assert engineering.bring(CTX)["commits"] == []
+
+
+def test_notes_as_a_vault_holds_them(general):
+    general.bring(
+        {
+            "Sessions/02.md": "# Session 2 - At [the inn](../Quests/key.md)\n"
+            "*May 6, 2026*\n\n# Loot\n\nGold.\n",
+            "Sessions/03 Cave.md": "# Use Rope<long>\n\nDark.\n",
+            "Quests/key.md": "---\nstatus: completed\n---\n# Key\n\nFound.\n",
+            "People/Zoë.md": "---\nborn: [spring\n---\n# Zoë\n\nBakes.\n",
+        }
+    )
+    assert general.headings("session-log.md")[1:3] == [
+        "2026-05-06 Session 2: At the inn",
+        "Session 3: Use Rope\\<long>",
+    ]
+    assert "[the inn](threads/key.md)" in general.read("session-log.md")
+    assert "### Loot\n\nGold." in general.read("session-log.md")
+    assert general.outline("threads/key.md").status == "done"
+    assert "~~~yaml\nborn: [spring\n~~~\n\nBakes." in general.read("people/zoe.md")
+    assert general.faults() == []

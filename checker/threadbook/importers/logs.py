@@ -13,8 +13,9 @@ from threadbook.markdown.document import Heading
 from threadbook.markdown.names import key_of
 
 _SESSION = re.compile(r"\bsession[\s_-]*(?:#|no\.?\s*)?0*(\d{1,5})(?![\d/-]\d|\d)", re.IGNORECASE)
+_COUNTED = re.compile(r"s?0*(\d{1,3})(?!\d)", re.IGNORECASE)  # 03 The Cave.md
 _SAMPLE = re.compile(
-    r"(?:(?:an?|entry|session|decision)_)?(?:example|template|sample)s?(?:_(?:entry|format))?"
+    r"(?:an?_)?(?:example|template|sample)s?(?:_(?:entry|format|session))?|(?:entry|session|decision)_template\w*"
 )
 _NUMBERED = re.compile(r"(?:adr|dec|d|decision|learning|lesson)(?:[-\s#]*\d+\b|\s*:)", re.IGNORECASE)
 _PREFIX = re.compile(r"(?:decision|learning|lesson)\s*:\s*(?=\S)", re.IGNORECASE)
@@ -62,7 +63,10 @@ def read_sessions(reading: Reading, page: Page) -> None:
 
     named = find_date(page.stem) or _SESSION.search(page.stem)
     parts = [] if named else _cut(_with_title(whole, opens), opens)
-    if parts:
+    is_one = (
+        len(parts) == 1 and whole.heading and parts[0].heading is whole.heading and whole.heading.level == 1
+    )
+    if parts and not is_one:
         reading.rest(whole, _oldest_first([_session(part) for part in parts]))
     elif (piece := _session(whole, page.stem)).day or piece.number or piece.unclear_day:
         reading.add(piece)
@@ -85,7 +89,7 @@ def _session(part: Part, file_name: str = "") -> Piece:
             piece.title = without_span(file_name, stamp.start, stamp.end).replace("-", " ")
     if match := _SESSION.search(piece.title):
         piece.number, piece.title = match[1], without_span(piece.title, *match.span())
-    elif match := _SESSION.search(file_name):
+    elif match := _SESSION.search(file_name) or (None if find_date(file_name) else _COUNTED.match(file_name)):
         piece.number = match[1]
     return piece
 

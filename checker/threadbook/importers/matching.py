@@ -67,7 +67,7 @@ def find_receipt(book: Book, label: str, form: str, pieces: list[Piece], name: s
     folder = f"{book.config.folder}{raw.patterns[0].partition('*')[0].rstrip('/')}/imports/"
     receipts = list(read_receipts(book, folder))
     sums = {piece.sum for piece in pieces}
-    telling = {piece.sum for piece in pieces if piece.day or piece.role != "entry"}
+    telling = {piece.sum for piece in pieces if piece.day or piece.role in ("person", "log")}
 
     def has_moved(receipt: Receipt) -> bool:
         """Two projects may well share a tool's stock files, so those prove nothing."""

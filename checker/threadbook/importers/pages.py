@@ -13,6 +13,8 @@ from threadbook.markdown.document import Document, Heading, parse, parse_body
 from threadbook.markdown.names import key_of
 
 _RULE = re.compile(r"\s*(?:[-*_]\s*){3,}")
+MARKUP = re.compile(r"<(?:!--|a |img |span|https?:)")
+_FRONT_END = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _LABEL = re.compile(r"([^:：]{1,30})[:：]\s*(.*)")
 _FIELD_BREAK = re.compile(r"\s[|·•]\s")
 
@@ -22,12 +24,19 @@ class Page:
         self.path = path
         self._day_first = day_first
         self.text = text
+        self.has_bad_front = False
         try:
             self.document: Document = parse(text)
         except Unreadable:  # front matter that is no YAML is still the user's text
-            self.document = parse_body(text, text.find("\n---", 3) + 1)
-            self.document.body_line = 1
+            end = _FRONT_END.search(text)
+            self.document = parse_body(text, end.end() if end else 0)
+            self.has_bad_front = True
         self.lines = self.document.lines
+        for heading in self.document.headings:
+            # Markdown takes the `<T>` of `Use Vec<T>` for a tag, and leaves it out of the text.
+            if "<" in (line := self.lines[heading.line - 1]) and not MARKUP.search(line):
+                for again in parse_body(line.replace("<", "\ue000")).headings:
+                    heading.text = again.text.replace("\ue000", "<")
 
     @cached_property
     def stem(self) -> str:

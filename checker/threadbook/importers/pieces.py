@@ -52,7 +52,7 @@ class Piece:
         """What stays the same when its text is edited. A dated piece may also move to another file."""
         if self.role == "log" and self.number:
             return digest(f"log\0{self.day}\0{self.number}")
-        if self.part.is_whole:
+        if self.part.is_whole and not (self.role == "log" and self.day):
             return digest(f"{self.role}\0{self.page.path}")
         words = [word for word in key_of(self.title).split("_") if word not in ("complete", "done")]
         return digest("\0".join((self.role, self.day + self.time or self.page.path, *words)))
@@ -65,13 +65,17 @@ class Piece:
         return digest("\n".join((self.role, self.title, *lines)))
 
     def dated(self, *texts: str) -> "Piece":
-        """Takes its date from a field near its top, or else from the first of `texts` that holds one."""
+        """Takes its date from a field near its top, else from `texts`, else from a first line that is one."""
         written, lines = self.part.field("date", "created", "decided")
         top = self.part.body[:_OPENING][-1:]
         for text in (written if lines[:1] <= top or not top else "", *texts):
             if stamp := find_date(text, self.page.day_first):
                 return self.stamped(stamp, text)
-        return self
+        first = next((it.text for it in self.page.document.prose if it.line in self.part.body[:3]), "")
+        stamp = find_date(first, self.page.day_first)
+        return (
+            self.stamped(stamp, first) if stamp and not without_span(first, stamp.start, stamp.end) else self
+        )
 
     def stamped(self, stamp: Stamp, text: str) -> "Piece":
         self.day, self.time = stamp.day, stamp.time

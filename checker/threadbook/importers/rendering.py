@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind, names
 from threadbook.book.records import Record, read_record
-from threadbook.importers.pages import lines_of
+from threadbook.importers.pages import MARKUP, lines_of
 from threadbook.importers.pieces import Piece
 from threadbook.markdown.document import parse, parse_body
 from threadbook.markdown.names import key_of
@@ -44,8 +44,10 @@ def body_of(piece: Piece, level: int) -> str:
         elif heading.last_line > heading.line:
             *words, _ = (lines.pop(n).strip() for n in lines_of(heading))
             lines[heading.line] = " ".join((hashes, *words))
-    if part.heading and any(link.line in lines_of(part.heading) for link in page.document.links):
-        lines[0] = page.lines[part.heading.line - 1].strip("# ") + "\n"  # a title holds no link
+    if part.heading:
+        written = page.lines[part.heading.line - 1]
+        if MARKUP.search(written) or any(link.line == part.heading.line for link in page.document.links):
+            lines[0] = written.strip("# ") + "\n"  # a title holds no link
     filled = [n for n in sorted(lines) if n == 0 or not page.is_blank(n)]
     return _closed("\n".join(lines[n] for n in sorted(lines) if filled and filled[0] <= n <= filled[-1]))
 
@@ -96,6 +98,8 @@ def record_of(
     schema = book.schema(kind)
     front = "\n".join(map(_renamed, front_of(piece)))
     body = relinked(body_of(piece, 2))
+    if piece.page.has_bad_front:
+        front, body = "", relinked(section_of(piece, 2))
     title = f"# {title_of(piece)}"
 
     def read(*texts: str) -> tuple[str, Record]:
@@ -103,7 +107,12 @@ def record_of(
         return text, read_record("", kind, parse(text), schema.vocabulary)
 
     bare = read(body)[1]
-    header = field_lines({**_own_fields(piece, kind, bare), **piece.extra, **fields})
+    own = _own_fields(piece, kind, bare)
+    if (
+        "Status" in own and piece.role == "thread"
+    ):  # the first status counts, and the book cannot read that one
+        front = re.sub(r"(?im)^status(?=\s*:)", "status in the source", front)
+    header = field_lines({**own, **piece.extra, **fields})
     record = read(header, body)[1]
     missing = _missing(book, record)
     if piece.role == "entry" and missing and not record.sections and body:

@@ -60,7 +60,7 @@ def _is_page(path: str) -> bool:
 def read_source(folder: Path, label: str, exclude: Sequence[str] = (), only: str | None = None) -> Source:
     """`only` names the one file of the folder that is wanted."""
     try:
-        unwanted = GitIgnoreSpec.from_lines(exclude)
+        unwanted = GitIgnoreSpec.from_lines(exclude, backend="simple")  # re2 fails on names not in UTF-8
     except ValueError as error:
         raise ThreadbookError(f"--exclude: {error}", "Write it as a line of .gitignore.") from None
     paths = [only] if only else sorted(_walk(folder))
