@@ -37,6 +37,7 @@ def outside_ci(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("CI_", "GITLAB_", "RUNNER_", "PRE_COMMIT")):
             monkeypatch.delenv(name)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # these tests start the checker very often
 
 
 @pytest.fixture(scope="session")

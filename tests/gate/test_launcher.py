@@ -2,6 +2,7 @@
 
 import json
 import os
+import py_compile
 import re
 import shlex
 import shutil
@@ -179,11 +180,13 @@ def test_a_copy_says_what_hosted_ci_will_lack(source, state, words, tmp_path, mo
         (template / "README.md").write_text("Changed.")
     elif state == "plain":
         shutil.rmtree(template / ".git")
+        py_compile.compile(template / "template/launcher.py")  # as pip does to a wheel's files
     outer = Repo.create(tmp_path / "outer")
     monkeypatch.chdir(tmp_path)
     copier.run_copy("template", "outer/notes/book", {"ci": "github"}, defaults=True)
     said = capsys.readouterr().err
     assert words in said and "name the book's folder there: notes/book" in said
+    assert not [*outer.path.rglob("launcher*"), *outer.path.rglob("*.j2")]
     commit = source.git("rev-parse", "HEAD") if state == "clean" else ""
     assert pin_of(outer.path / "notes/book") == {"source": str(template), "commit": commit}
 

@@ -50,6 +50,13 @@ def test_revert_a_pull_request_and_keep_its_entries(fresh, landing):
     assert not fresh.git("status", "--porcelain")
 
 
+def test_fix_brings_back_what_a_plain_revert_deleted(fresh):
+    text = fresh.read(BOOK + "entries/count.md")
+    fresh.git("revert", "--no-edit", "HEAD")
+    fresh.launch("check", "--fix")
+    assert fresh.read(BOOK + "entries/count.md") == text
+
+
 @pytest.fixture
 def erase(fresh, tmp_path):
     def follow(step):
@@ -78,9 +85,8 @@ def test_erase_a_key(fresh, erase, tmp_path, redacted):
     add(fresh, "entries/pump.md", f"# Pump\n\nIt signs in with {KEY} at dawn.\n", f"Record the login {KEY}")
     add(fresh, "entries/pump.md", "\nAnd at dusk.\n", "Add the second run of the pump")
     if redacted:
-        path = BOOK + "entries/pump.md"
-        fresh.write({path: fresh.read(path).replace(KEY, "[REDACTED:github-token]")})
-        fresh.commit(f"Redact the pump's login{WHY}\n\nRedacts: {path}")
+        fresh.launch("redact", check=False)
+        fresh.commit(f"Redact the pump's login{WHY}\n\nRedacts: {BOOK}entries/pump.md")
     assert f"secret-{'in-history' if redacted else 'found'} {BOOK}entries/pump.md" in fresh.errors()
     (tmp_path / "key.txt").write_bytes(f"{KEY}\r\n\r\n".encode())
     after, everything = erase("2a.")
