@@ -90,6 +90,13 @@ def read_fact(text: str, line: int = 0, last_line: int = 0, *, linked: bool = Fa
     return Fact(text, fact_key(text), fact.block, line, last_line, source, teller, cited, date, entry)
 
 
+def without_provenance(source: str, fact: Fact) -> str:
+    """The Markdown that `fact` was read from, less its block id and its bracket."""
+    source = _BLOCK_ID.sub("", source).strip()
+    start = _last_bracket(source.rstrip(_FINAL)) if fact.source else None
+    return source[:start].strip()
+
+
 def session_key(session: str) -> str:
     return re.sub(r"^0+(?=\d)", "", session.lower())
 

@@ -30,9 +30,9 @@ class Folder:
         listed = self.top / ".gitignore"
         lines = to_text(read_from_disk(listed)).splitlines() if listed.is_file() else []
         try:
-            ignored = GitIgnoreSpec.from_lines([".git", *lines])
+            ignored = GitIgnoreSpec.from_lines([".git", *lines], backend="simple")
         except ValueError:  # git skips a malformed pattern; here more files are checked instead
-            ignored = GitIgnoreSpec.from_lines([".git"])
+            ignored = GitIgnoreSpec.from_lines([".git"], backend="simple")
         found = set()
         folders = [""]
         while folders:

@@ -11,7 +11,7 @@ from threadbook.book.globs import fold
 from threadbook.book.snapshot import join
 from threadbook.markdown.document import Link
 from threadbook.markdown.names import key_of
-from threadbook.markdown.splice import as_text
+from threadbook.markdown.splice import as_inline_text
 
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 _UNSAFE = re.compile(r"[\s()<>\[\]%#?\\`|&*\x00-\x1f]")
@@ -29,7 +29,7 @@ def address(source: str, target: str) -> str:
 
 
 def link_to(source: str, target: str, title: str) -> str:
-    return f"[{as_text(title or stem(target))}]({address(source, target)})"
+    return f"[{as_inline_text(title or stem(target))}]({address(source, target)})"
 
 
 class Links:
@@ -88,7 +88,7 @@ class Links:
             path
             for path in self._by_name.get(fold(stem(ending)), ())
             if fold("/" + path).endswith((ending, f"{ending}.md", f"{ending}.markdown"))
-        ] or self._by_title.get(key_of(stem(name)) or name, self._by_title.get(key_of(name), []))
+        ] or self.titled(name)
         kinds = self.book.kinds
         return sorted(
             matches,
@@ -98,6 +98,10 @@ class Links:
                 posixpath.dirname(path) != folder,
             ),
         )
+
+    def titled(self, name: str) -> list[str]:
+        """The records with this title or alias, however it is spelt."""
+        return self._by_title.get(key_of(name) or name) or self._by_title.get(key_of(stem(name)), [])
 
     def _at(self, path: str) -> str | None:
         if path == "." or self.book.snapshot.stat(path):

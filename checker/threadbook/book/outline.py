@@ -22,6 +22,7 @@ class Outline(NamedTuple):
     order: str = ""
     session: str = ""
     known_to: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()  # the keywords and paths that call for it
     links: tuple[Link, ...] = ()  # less those of `supersedes`
     supersedes: tuple[Link, ...] = ()  # a bare name counts as `[[name]]`
     knows: tuple[Fact, ...] = ()
@@ -45,6 +46,7 @@ def outline_of(record: Record) -> Outline:
         order=field("order"),
         session=field("session"),
         known_to=words_of(record, "known_to") or words_of(record, "known_by"),
+        when=words_of(record, "when"),
         links=tuple(it for it in record.document.links if it not in supersedes and _is_meant(record, it)),
         supersedes=supersedes,
         knows=tuple(facts_in(record, KNOWS)) if is_person else (),
@@ -57,7 +59,16 @@ def words_of(record: Record, key: str) -> tuple[str, ...]:
     mention = record.mention(key)
     if mention is None:
         return ()
-    words = _SEPARATOR.split(mention.value) if isinstance(mention.value, str) else flattened(mention.value)
+    value = mention.value
+    if key == "when" and mention.line >= record.document.body_line:
+        # From the source, since Markdown takes the stars of a glob for emphasis.
+        value = re.sub(r"^.*?[:：][*_]*\s|`", "", record.document.lines[mention.line - 1])
+    groups = value.values() if isinstance(value, dict) else [value]
+    words = [
+        it
+        for group in groups
+        for it in (_SEPARATOR.split(group) if isinstance(group, str) else flattened(group))
+    ]
     return tuple(filter(None, (word.strip("[] ") for word in words)))
 
 

@@ -60,6 +60,31 @@ class Overlay:
         return self.files[path] or b"" if path in self.files else self.under.read(path)
 
 
+class Blend:
+    """The `chosen` paths as `over` has them, and all others as `under` does."""
+
+    def __init__(self, under: Snapshot | None, over: Snapshot, chosen: Collection[str]) -> None:
+        self.under = under
+        self.over = over
+        self.chosen = chosen
+
+    def paths(self) -> Collection[str]:
+        kept = {path for path in (self.under.paths() if self.under else ()) if path not in self.chosen}
+        return kept | {path for path in self.chosen if self.over.stat(path)}
+
+    def stat(self, path: str) -> File | None:
+        return self._holder(path).stat(path) if self.under or path in self.chosen else None
+
+    def size(self, path: str) -> int:
+        return self._holder(path).size(path)
+
+    def read(self, path: str) -> bytes:
+        return self._holder(path).read(path)
+
+    def _holder(self, path: str) -> Snapshot:
+        return self.under if self.under and path not in self.chosen else self.over
+
+
 def content_id(data: bytes) -> str:
     """The id that a SHA-1 repository gives to a blob."""
     return sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()

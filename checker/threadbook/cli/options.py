@@ -8,6 +8,7 @@ import click
 
 from threadbook.book.snapshot import to_text
 from threadbook.report.terminal import printable
+from threadbook.scan.mask import mask
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,6 +36,40 @@ def range_options(function: F) -> F:
     base = "Judge only the commits that REV lacks: a pull request."
     function = click.option("--before", metavar="REV", type=TEXT, help=before)(function)
     return click.option("--base", metavar="REV", type=TEXT, help=base)(function)
+
+
+def date_option(function: F) -> F:
+    def checked(_ctx: click.Context, _param: click.Parameter, value: str | None) -> str:
+        from datetime import date
+
+        from threadbook.book.dates import find_date
+
+        if value is not None and not find_date(value):
+            raise click.BadParameter(f"“{value}” is not one certain day. Write it as YYYY-MM-DD.")
+        return date.today().isoformat() if value is None else find_date(value)
+
+    return click.option("--date", metavar="DATE", type=TEXT, callback=checked, help="Default: today.")(
+        function
+    )
+
+
+def agent_option(function: F) -> F:
+    told = "The agent at work, as `owners` names it. Default: $THREADBOOK_AGENT."
+    return click.option("--agent", metavar="NAME", type=TEXT, envvar="THREADBOOK_AGENT", help=told)(function)
+
+
+def say_json(value: Any) -> None:
+    from threadbook.report.as_json import dumps
+
+    click.echo(dumps(_masked(value)))
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item) for item in value]
+    return mask(value, personal=False) if isinstance(value, str) else value
 
 
 def say(text: str = "", *, aside: bool = False) -> None:

@@ -17,7 +17,9 @@ def untouched_for(timeline: Timeline, paths: Collection[str], sessions: int) -> 
             return left
         if len(step.parents) < 2 or step.commit is None:
             left.difference_update(step.changes[0])
-            logged += sessions_logged(timeline, step)
+            added, message = sessions_logged(timeline, step), timeline.message(step.commit)
+            if added and not (message and message.trailers("Imported-From")):  # those lie in the past
+                logged += added
     return set()
 
 

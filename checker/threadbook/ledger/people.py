@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from functools import cached_property
 
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact
 from threadbook.book.links import stem
-from threadbook.markdown.names import key_of
+from threadbook.markdown.names import holds_phrase, key_of
 
 
 class FactSet:
@@ -36,6 +37,29 @@ class People:
         whole, words = self._names
         key = key_of(stem(name) if name.lower().endswith(".md") else name) or name
         return whole.get(key) or words.get(key, [])
+
+    def mentioned(self, words: str) -> list[str]:
+        """Whom a text names, given as its key: in full, or by a word that is in one person's name only."""
+        whole, parts = self._names
+        said = set(words.split("_"))
+        said |= {word.removesuffix("s") for word in said}  # a key has no apostrophes
+        found = [
+            path
+            for name, paths in whole.items()
+            if name in said
+            or ((name.partition("_")[0] in said or not name.isascii()) and holds_phrase(words, name))
+            for path in paths
+        ]
+        found += [
+            paths[0] for word, paths in parts.items() if len(paths) == 1 and len(word) > 2 and word in said
+        ]
+        return sorted(set(found))
+
+    def nearly(self, name: str) -> str | None:
+        """Whose name this is probably a misspelling of."""
+        whole, words = self._names
+        close = get_close_matches(key_of(name), [*whole, *words], 1, 0.75)
+        return self.name((whole.get(close[0]) or words[close[0]])[0]) if close else None
 
     def knows(self, path: str, fact: Fact) -> Fact | None:
         if path not in self._known:

@@ -29,8 +29,8 @@ class ThreadIndex:
         for section in state.sections:
             if section.key == ACTIVE_THREADS:
                 headings = [it for it in state.document.headings if it.line in section.body]
-                for row in (*(line for line in state.prose(section) if not line.listed), *headings):
-                    rows.setdefault(row.line, (row.text, row.line))
+                rows |= {it.line: (it.text, it.line) for it in state.prose(section) if not it.listed}
+                rows |= {it.line: (it.text, it.line) for it in headings}
         for line, (text, last_line) in sorted(rows.items()):
             # Only what an item begins with: `Thaw: follows [Frost](…)` does not list Frost.
             lead = key_of(stem(_LEAD.split(text)[0]))

@@ -6,15 +6,27 @@ from functools import lru_cache
 
 _APOSTROPHES = re.compile("['’‘ʼ`´′\u00ad\u200b-\u200d\ufe00-\ufe0f]")
 _SHORTCODE = re.compile(r"(?<!\w):[a-z_+-]+:(?!\w)")
+_ASCII = str.maketrans({chr(c): " " for c in range(128) if not chr(c).isalnum()})
 
 
 @lru_cache(maxsize=4096)
 def key_of(name: str) -> str:
     """`🧠 Doesn’t  Know:` becomes `doesnt_know`: no case, emoji, apostrophes or punctuation."""
     bare = _APOSTROPHES.sub("", _SHORTCODE.sub(" ", name))
-    if not bare.isascii():
-        # Symbols go first, since NFKC would turn some of them (™, ℹ) into letters.
-        bare = "".join(" " if unicodedata.category(c)[0] == "S" or c == "ℹ" else c for c in bare)
-        bare = _APOSTROPHES.sub("", unicodedata.normalize("NFKC", bare))
+    if bare.isascii():
+        return "_".join(bare.lower().translate(_ASCII).split())
+    # Symbols go first, since NFKC would turn some of them (™, ℹ) into letters.
+    bare = "".join(" " if unicodedata.category(c)[0] == "S" or c == "ℹ" else c for c in bare)
+    bare = _APOSTROPHES.sub("", unicodedata.normalize("NFKC", bare))
     kept = (c if c.isalnum() or unicodedata.category(c) in ("Mn", "Mc") else " " for c in bare.casefold())
     return "_".join("".join(kept).split())
+
+
+def holds_phrase(words: str, phrase: str, *, inflected: bool = False) -> bool:
+    """Whether one key holds another as whole words, or at all in a script that has no spaces."""
+    if not phrase or phrase not in words:
+        return False
+    if re.search("[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]", phrase):
+        return True
+    endings = ("", "s", "es", "ed", "d", "ing") if inflected else ("",)
+    return any(f"_{phrase}{ending}_" in f"_{words}_" for ending in endings)

@@ -42,6 +42,9 @@ class Splice:
     def insert(self, after: int, *lines: str) -> None:
         self._added.setdefault(min(after, len(self.lines)), []).extend(lines)
 
+    def prepend(self, *lines: str) -> None:
+        self._added[0] = [*lines, *self._added.get(0, ())]
+
     def append_block(self, *lines: str) -> None:
         """At the end, with a blank line before it."""
         last = (self._added.get(len(self.lines)) or self.lines or [""])[-1]
@@ -64,7 +67,11 @@ def one_line(text: str) -> str:
 
 def as_text(text: str) -> str:
     """Any words as one line that Markdown shows as typed. Code spans stay code."""
+    return _OPENS_BLOCK.sub(r"\1\\\2", as_inline_text(text))
+
+
+def as_inline_text(text: str) -> str:
+    """The same, for a place where no list, quote or heading could begin."""
     parts = _CODE_SPAN.split(one_line(text))
     del parts[2::3]
-    line = "".join(part if i % 2 else _MARKUP.sub(r"\\\g<0>", part) for i, part in enumerate(parts))
-    return _OPENS_BLOCK.sub(r"\1\\\2", line)
+    return "".join(part if i % 2 else _MARKUP.sub(r"\\\g<0>", part) for i, part in enumerate(parts))

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterator
-from difflib import get_close_matches
 
 from threadbook.book.appending import is_redaction
 from threadbook.book.contents import Book
@@ -82,9 +81,8 @@ def _teller_fault(people: People, path: str, fact: Fact) -> tuple[str, str] | No
         told = f"{people.name(path)} has {_short(fact)} from {name}"
         tellers = people.named(name)
         if not tellers:
-            names = {people.name(it).casefold(): people.name(it) for it in people.paths}
-            if close := get_close_matches(name.casefold(), names, 1, 0.75):
-                return f"{told}, who has no record", f"Did you mean `{names[close[0]]}`?"
+            if close := people.nearly(name):
+                return f"{told}, who has no record", f"Did you mean `{close}`?"
             continue
         theirs = [known for teller in tellers if (known := people.knows(teller, fact))]
         if not theirs:

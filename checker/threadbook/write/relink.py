@@ -8,7 +8,7 @@ from threadbook.book.links import Links, address, stem
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.markdown.document import Link
-from threadbook.markdown.splice import as_text
+from threadbook.markdown.splice import as_inline_text
 from threadbook.write.sections import RecordEdit
 
 _TARGET = r"(?P<{0}><[^<>\n]*>|(?:[^\s()\\]|\\.|\([^\s()]*\))+)"
@@ -65,7 +65,7 @@ def follow_move(place: Place, book: Book, old: str, new: str, titles: tuple[str,
     links = Links(book)
     timeline = Timeline(place.objects, book, Scope()) if place.objects else None
     protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
-    before, after = map(as_text, titles)
+    before, after = map(as_inline_text, titles)
     labels = {before: after} if before != after and not re.search(r"[|#^\\/]", after) else {}
 
     def mover(link: Link, target: str) -> str | None:

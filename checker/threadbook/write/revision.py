@@ -3,7 +3,7 @@
 import json
 import re
 
-from threadbook.markdown.splice import as_text
+from threadbook.markdown.splice import as_inline_text
 from threadbook.write.sections import RecordEdit
 
 _FIELD = re.compile(r"\W*\w[\w ]{0,30}\W{0,3}:")
@@ -38,7 +38,7 @@ def set_title(edit: RecordEdit, title: str) -> None:
     record, splice = edit.record, edit.splice
     document = record.document
     if record.title_line is None:
-        splice.insert(document.body_line - 1, f"# {as_text(title)}", "")
+        splice.insert(document.body_line - 1, f"# {as_inline_text(title)}", "")
         return
     if record.title_line < document.body_line:
         name = splice.line(record.title_line).partition(":")[0]
@@ -47,4 +47,4 @@ def set_title(edit: RecordEdit, title: str) -> None:
     for heading in document.headings[:1]:
         if heading.line == record.title_line or heading.text == record.title:
             marks = re.match(r"\s*#+\s+", splice.line(heading.line))
-            splice.replace(heading.line, (marks[0] if marks else "") + as_text(title))
+            splice.replace(heading.line, (marks[0] if marks else "") + as_inline_text(title))

@@ -1,6 +1,7 @@
 """Adding to a record's sections and fields, in the style that the file already has."""
 
 import re
+from collections.abc import Sequence
 
 from threadbook.book.contents import Book
 from threadbook.book.facts import is_placeholder
@@ -37,17 +38,17 @@ class RecordEdit:
     def section(self, key: str) -> Section | None:
         return next((section for section in self.record.sections if section.key == key), None)
 
-    def add_items(self, key: str, heading: str, *texts: str) -> None:
+    def add_items(self, key: str, heading: str, *texts: str, below: Sequence[str] = ()) -> None:
         """After the section's last item, in place of a placeholder, or in a new section at the end."""
         section, splice = self.section(key), self.splice
         if section is None:
-            splice.append_block(f"{self._level} {heading}", "", *(f"- {text}" for text in texts))
+            splice.append_block(f"{self._level} {heading}", "", *(f"- {text}" for text in texts), *below)
             return
         items = [item for item in self.record.items(key) if item.line in section.body]
         items = [item for item in items if item.depth == items[0].depth]
         prose = [line for line in self.record.prose(section) if not line.listed]
         bullet = _next_bullet(splice.line(items[-1].line)) if items else "- "
-        lines = [bullet + text for text in texts]
+        lines = [*(bullet + text for text in texts), *below]
         if items and is_placeholder(items[-1].text) and items[-1].line == items[-1].last_line:
             splice.replace(items[-1].line, *lines)
         elif items:

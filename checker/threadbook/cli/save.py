@@ -1,0 +1,84 @@
+"""threadbook save"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from threadbook.cli.options import TEXT, agent_option, date_option, format_option, say, say_json
+from threadbook.git.place import Place
+from threadbook.report.terminal import Paint
+from threadbook.report.text import render_finding
+from threadbook.rules.finding import count, some
+
+if TYPE_CHECKING:
+    from threadbook.write.save import Saved
+
+
+@click.command("save")
+@click.option("-m", "--message", "what", metavar="WHAT", required=True, type=TEXT, help="What happened.")
+@click.option("--why", metavar="WHY", required=True, type=TEXT, help="Why, for a later session.")
+@click.option("--next", "next_step", metavar="TEXT", type=TEXT, help="What the next session should do.")
+@click.option("--dry-run", is_flag=True, help="Check, and show the commits, but change nothing.")
+@date_option
+@agent_option
+@format_option()
+def command(
+    what: str, why: str, next_step: str | None, dry_run: bool, date: str, agent: str | None, form: str
+) -> int:
+    """Check the session's work, log it, and commit it.
+
+    Each entry gets a commit of its own with its sources, then the static files, then the rest with the log.
+    All are made, or none. Code, and whatever else you have staged, is left alone.
+
+    \b
+    Example:
+      threadbook save -m "Choose the hall" --why "Only one has no steps"
+    """
+    from threadbook.write.save import Request, save
+
+    with Place(Path.cwd()) as place:
+        saved = save(place, Request(what, why, date, next_step, agent, dry_run))
+    if form == "json":
+        say_json(_as_json(saved))
+    else:
+        _print(saved, dry_run)
+    return 0 if saved.report.passes() else 1
+
+
+def _as_json(saved: "Saved") -> dict[str, Any]:
+    ids = saved.ids if len(saved.ids) == len(saved.commits) else [None] * len(saved.commits)
+    commits = [
+        {"commit": commit, "subject": planned.message.partition("\n")[0], "paths": list(planned.paths)}
+        for commit, planned in zip(ids, saved.commits if saved.report.passes() else [], strict=False)
+    ]
+    findings = saved.report.as_json()["findings"]
+    return {
+        "saved": bool(saved.ids),
+        "session": saved.session,
+        "commits": commits,
+        "left": saved.left,
+        "findings": findings,
+    }
+
+
+def _print(saved: "Saved", dry_run: bool) -> None:
+    for finding in saved.report.findings:
+        click.echo("\n".join(render_finding(finding, Paint(sys.stdout))) + "\n")
+    if not saved.report.passes():
+        say(f"Nothing was saved or changed, because of {count(saved.report.errors, 'error')}.")
+        return
+    for row in _as_json(saved)["commits"]:
+        say(f"{(row['commit'] or 'would commit')[: 12 if dry_run else 8]}  {row['subject']}")
+        for path in row["paths"]:
+            say(f"    {path}")
+    if saved.left:
+        say(f"Left to their owners: {some(saved.left)}.")
+    if saved.session is None:
+        say("There is nothing to save: the log ends with this session, and nothing has changed since.")
+    elif dry_run:
+        for line in (f"Would log session {saved.session}:", *(f"    {line}" for line in saved.block)):
+            say(line)
+    else:
+        say(f"Saved session {saved.session} in {count(len(saved.ids), 'commit')}.")

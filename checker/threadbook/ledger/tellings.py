@@ -1,0 +1,64 @@
+"""Who knows a fact, who doesn't, and who told whom."""
+
+from typing import Any
+
+from threadbook.book.contents import Book
+from threadbook.book.facts import Fact, session_key
+from threadbook.book.links import stem
+from threadbook.git.timeline import Step, Timeline
+from threadbook.ledger.people import FactSet, People
+from threadbook.markdown.names import key_of
+
+
+def who_knows(people: People, fact: Fact, timeline: Timeline | None, steps: list[Step]) -> dict[str, Any]:
+    """`steps` lead up to the book that `people` are of, oldest first. Those who know come in that order."""
+    knows, doesnt, unrecorded = [], [], []
+    for path in people.paths:
+        row = {"person": people.name(path), "path": path}
+        known, unknown = people.knows(path, fact), FactSet(people.book.outline(path).doesnt_know).find(fact)
+        if known:
+            rank, commit = _learnt(timeline, steps, people.book, path, fact) if timeline else (0, None)
+            message = timeline.message(commit) if timeline and commit else None
+            trailers = [session_key(it) for it in message.trailers("Session")] if message else []
+            tellers = people.named(known.teller) if known.teller else []
+            details = {
+                "line": known.line,
+                "from": people.name(tellers[0]) if len(tellers) == 1 else known.teller or None,
+                "date": known.date or None,
+                "session": known.session or (trailers[0] if len(set(trailers)) == 1 else None),
+                "entry": known.entry or None,
+                "commit": commit,
+            }
+            knows.append(((rank, bool(known.teller), known.date), row | details))
+        if unknown:
+            doesnt.append(row | {"line": unknown.line})
+        if not (known or unknown):
+            unrecorded.append(row)
+    in_order = [row for _, row in sorted(knows, key=lambda it: it[0])]
+    return {"fact": fact.text, "knows": in_order, "doesnt_know": doesnt, "unrecorded": unrecorded}
+
+
+def _learnt(
+    timeline: Timeline, steps: list[Step], book: Book, path: str, fact: Fact
+) -> tuple[int, str | None]:
+    """The newest step before which they did not know it, and its commit: None if it is not committed."""
+    outline = book.outline(path)
+    names = {stem(path), outline.title, *outline.aliases} - {""}
+
+    def knew(commit: str) -> bool:
+        then = Book(timeline.revision(commit), book.config)
+        if then.snapshot.stat(path):
+            return FactSet(then.outline(path).knows).find(fact) is not None
+        people = People(then)  # under another name, if at all
+        return any(people.knows(old, fact) for name in names for old in people.named(name))
+
+    for rank, step in reversed(list(enumerate(steps))):
+        changed = [it for it in step.changes[0] if it == path or _was_theirs(book, it, names)]
+        if changed and not any(map(knew, step.parents)) and (step.commit is None or knew(step.commit)):
+            return rank, step.commit
+    return 0, steps[0].commit if steps else None
+
+
+def _was_theirs(book: Book, path: str, names: set[str]) -> bool:
+    kind = book.config.kind_of(path)
+    return bool(kind and kind.is_a("person")) and key_of(stem(path)) in map(key_of, names)

@@ -1,0 +1,169 @@
+"""Saving a session: check the work, log it, and commit it in order."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from threadbook.audit import Report, audit, open_subject
+from threadbook.book.config import Config
+from threadbook.book.contents import Book
+from threadbook.book.links import Links, link_to
+from threadbook.book.sessions import sessions_of
+from threadbook.book.snapshot import Blend, Change, Overlay
+from threadbook.errors import ThreadbookError
+from threadbook.git import committing
+from threadbook.git.messages import Message
+from threadbook.git.place import Place
+from threadbook.git.timeline import Scope, Timeline
+from threadbook.markdown.splice import as_inline_text, one_line
+from threadbook.rules.finding import some
+from threadbook.write.commits import Group, group_changes
+from threadbook.write.guard import accept_words, proposed
+from threadbook.write.session import CurrentSession
+from threadbook.write.transaction import PlannedCommit, commit_all, exclusive
+
+# The work is judged as one step here, and committed as several.
+_ABOUT_ONE_COMMIT = ("commit-mixed", "commit-static", "session-unlogged")
+_TRAILER = re.compile(
+    r"(?im)^(?=[ \t*]*(?:session|agent|redacts|imported-from|co-authored-by|signed-off-by)[ \t]*:"
+    r"|\S+ -{24} >8)"
+)
+_CONVENTIONAL = re.compile(r"[a-z]+(?:\([^()]*\))?: ")
+
+
+@dataclass(frozen=True)
+class Request:
+    what: str
+    why: str
+    date: str
+    next: str | None = None
+    agent: str | None = None
+    dry_run: bool = False
+
+
+@dataclass
+class Saved:
+    report: Report
+    session: str | None = None  # None if there was nothing to save
+    block: list[str] = field(default_factory=list)
+    commits: list[PlannedCommit] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)  # pending, and not this agent's to write
+
+
+def save(place: Place, request: Request) -> Saved:
+    """Nothing is written or committed if the report has errors."""
+    accept_words("-m", request.what, 300)
+    accept_words("--why", request.why)
+    if request.next is not None:
+        accept_words("--next", request.next)
+    if place.repository is None or place.objects is None:
+        raise ThreadbookError(
+            "there is no git repository to save to", "Run `threadbook init`, or `git init`."
+        )
+    with exclusive(place):
+        committing.refuse_unless_ready(place.repository)
+        book = place.working_book()
+        timeline = Timeline(place.objects, book, Scope())
+        pending = {p: it for p, it in timeline.pending.changes[0].items() if _is_books(timeline, p, it)}
+        changes = _own(timeline, pending, request.agent)
+        left = [path for path in pending if path not in changes]
+        logged = sessions_of(book)
+        if not changes and logged and logged[-1].title == one_line(request.what):
+            return Saved(Report((), len(book.files), 0), left=left)
+
+        session = CurrentSession(place, book, request.agent)
+        head = timeline.revision(timeline.parents[0]) if timeline.parents else None
+        before = Links(
+            Book(head or Overlay(book.snapshot, dict.fromkeys(book.snapshot.paths())), book.config)
+        )
+        groups = group_changes(Links(book), place.objects, changes, before)
+        log = session.log_path(request.date)
+        lines = list(_block(request, log, groups, Links(book)))
+        files = session.logged(log, request.date, request.what, lines)
+        result = proposed(Book(Blend(head, book.snapshot, changes), book.config), files)
+        if not any(it.id == session.id for it in sessions_of(result)):
+            hint = "Close the code block or the comment that it ends in, or save it as UTF-8."
+            raise ThreadbookError(f"a session at the end of {log} could not be read", hint)
+
+        custody = open_subject(place, Scope(staged=True), result).custody
+        redacted = sorted({event.path for event in custody.redactions}) if custody else []
+        groups = _with_log(groups, [*files], together=timeline.pending.creates_book)
+        commits = [PlannedCommit(it.paths, _message(request, session.id, it, redacted)) for it in groups]
+        whole = _message(request, session.id, Group([*changes]), redacted)
+        report = audit(open_subject(place, Scope(staged=True, message=Message(whole)), result))
+        news = (it for it in report.findings if not it.standing and it.rule not in _ABOUT_ONE_COMMIT)
+        block = [f"{label}: {text}" for label, text in lines]
+        saved = Saved(replace(report, findings=tuple(news)), session.id, block, commits, left=left)
+        if saved.report.passes() and not request.dry_run:
+            saved.ids = commit_all(place, files, commits)
+            session.forget()
+        return saved
+
+
+def _is_books(timeline: Timeline, path: str, change: Change) -> bool:
+    """Not the project's own README or dotfiles, which are only scanned, nor an editor's clutter."""
+    config = timeline.book.config
+    if config.kind_of(path) or timeline.pending.judges[0].kind_of(path):
+        return True
+    if path.startswith(config.folder + "scratch/"):
+        return False
+    inside = path.removeprefix(config.root)
+    if "/" not in inside:
+        return timeline.pending.creates_book and config.is_answers_file(path)
+    hidden = any(part.startswith(".") and part != ".gitkeep" for part in inside.split("/"))
+    return change.old is not None or not hidden
+
+
+def _own(timeline: Timeline, changes: Mapping[str, Change], agent: str | None) -> dict[str, Change]:
+    """An agent that `owners` lists saves its own paths, and leaves the rest to the others."""
+    config = timeline.pending.judges[0]
+    if not config.owners:
+        return dict(changes)
+    author = timeline.author(None)
+    names = [name.casefold() for name in ([agent] if agent else [author.name, author.email])]
+    owner = next((name for name in names if name in config.owners), None)
+    return {
+        p: it for p, it in changes.items() if owner is None or config.owns(owner, p) or _is_log(config, p)
+    }
+
+
+def _is_log(config: Config, path: str) -> bool:
+    kind = config.kind_of(path)
+    return kind is not None and kind.is_a("log")
+
+
+def _block(request: Request, log: str, groups: list[Group], now: Links) -> Iterator[tuple[str, str]]:
+    """Only entries are linked, since any other file may be gone one day, and the log cannot follow."""
+    yield from (("Why", as_inline_text(part)) for part in re.split(r"\n\s*\n", request.why.strip()))
+    if request.agent:
+        yield "Agent", as_inline_text(request.agent)
+    if entries := [link_to(log, it.entry, now.title(it.entry)) for it in groups if it.entry]:
+        yield "Entries", ", ".join(entries)
+    others = [
+        path for it in groups if not it.entry for path in it.paths if not _is_log(now.book.config, path)
+    ]
+    titles = [now.title(path) for path in others if now.book.snapshot.stat(path)]
+    if titles:
+        yield "Changed", as_inline_text(some(list(dict.fromkeys(titles)), 12))
+    if request.next:
+        yield "Next", as_inline_text(request.next)
+
+
+def _with_log(groups: list[Group], log: list[str], *, together: bool) -> list[Group]:
+    """The commit that creates a book may hold all of it."""
+    apart = [] if together else [group for group in groups if group.action]
+    rest = [path for group in groups if group not in apart for path in group.paths]
+    return [*apart, Group(list(dict.fromkeys([*rest, *log])))]
+
+
+def _message(request: Request, session: str, group: Group, redacted: Collection[str]) -> str:
+    subject, body = one_line(request.what), request.why.strip()
+    body = _TRAILER.sub("> ", "\n".join(map(one_line, body.splitlines())))
+    if group.action:
+        prefix, action = _CONVENTIONAL.match(subject), one_line(group.action)
+        action = action if len(action) <= 72 else action[:70] + "…”"[: 1 + action.endswith("”")]
+        subject = prefix[0] + action if prefix else action[0].upper() + action[1:]
+    trailers = [f"Session: {session}", *([f"Agent: {one_line(request.agent)}"] if request.agent else [])]
+    trailers += [f"Redacts: {path}" for path in group.paths if path in redacted]
+    return "\n\n".join((subject, body, "\n".join(trailers))) + "\n"
