@@ -7,7 +7,7 @@ import click
 
 from threadbook.book.contents import Book
 from threadbook.book.records import Record, read_record
-from threadbook.cli.options import format_option, say
+from threadbook.cli.options import TEXT, format_option, say
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.git.place import Place
 from threadbook.markdown.document import parse
@@ -18,24 +18,44 @@ from threadbook.scan.secrets import find_secrets
 
 
 @click.command("show")
-@click.argument("file")
+@click.argument("file", required=False, type=TEXT)
+@click.option("--kind", type=TEXT, help="Print all entries of this kind, in order: the manuscript.")
 @format_option()
-def command(file: str, form: str) -> None:
-    """Print a record as the checker reads it.
+def command(file: str | None, kind: str | None, form: str) -> None:
+    """Print a record as the checker reads it, or the manuscript.
 
-    The JSON form is what the record's schema judges. Secrets are masked.
+    The JSON form of a record is what its schema judges. With --kind, each entry comes in its newest
+    revision. Secrets are masked.
 
     \b
-    Example:
+    Examples:
       threadbook show people/mira.md --format json
+      threadbook show --kind chapter > manuscript.md
     """
+    if (file is None) == (kind is None):
+        raise click.UsageError("Give either a FILE or --kind.")
     with Place(Path.cwd()) as place:
-        record = _masked_record(place.working_book(), place.path_of(file))
+        if kind is not None:
+            _print_manuscript(place, kind, form)
+            return
+        record = _masked_record(place.working_book(), place.path_of(file or ""))
     if form == "json":
         click.echo(dumps(record.as_json()))
     else:
         for line in _outline(record):
             say(line)
+
+
+def _print_manuscript(place: Place, kind: str, form: str) -> None:
+    from threadbook.context.manuscript import manuscript
+
+    entries = manuscript(place, kind)
+    if form == "json":
+        click.echo(dumps({"kind": kind, "entries": entries}))
+    elif entries:
+        click.echo("\n\n".join(entry["text"] for entry in entries))
+    else:
+        say(f"The book has no {kind} yet. A draft becomes one with `threadbook publish`.", aside=True)
 
 
 def _masked_record(book: Book, path: str) -> Record:

@@ -1,0 +1,78 @@
+"""The context of one session, from the options to the text."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from threadbook.book.contents import Book
+from threadbook.book.links import Links
+from threadbook.context.fitting import Size, fit, heading
+from threadbook.context.pieces import constitution_lines, safe
+from threadbook.context.relevance import bearing_on
+from threadbook.context.selection import Selection
+from threadbook.context.viewpoint import Viewpoint
+from threadbook.errors import ThreadbookError, Unreadable
+from threadbook.git.place import Place
+from threadbook.ledger.lookup import find_record
+from threadbook.ledger.order import Order
+from threadbook.ledger.until import Until
+from threadbook.scan.tokens import Tokenizer
+
+
+@dataclass(frozen=True)
+class Asked:
+    budget: int | None = None
+    max_bytes: int | None = None
+    about: str | None = None
+    at: str | None = None
+    person: str | None = None
+    until: str | None = None
+
+
+def assemble(place: Place, book: Book, asked: Asked) -> dict[str, Any]:
+    """The text, and an account of it, as `--format json` prints them."""
+    repository, links = place.repository, Links(book)
+    tip = (repository.commit_id(asked.at) if asked.at else repository.head) if repository else None
+    order = Order(links, place.objects, tip)
+    if asked.person is None:
+        pieces = Selection(links, order, asked.about).pieces()
+    else:
+        until = (
+            Until(links, order, find_record(place, book, asked.until, "entry", "draft"))
+            if asked.until
+            else None
+        )
+        viewpoint = Viewpoint(links, order, find_record(place, book, asked.person, "person"), until)
+        pieces = viewpoint.pieces(bearing_on(links, order.chains, asked.about) if asked.about else {})
+
+    tokenizer = Tokenizer(book.config.settings["tokenizer"])
+    budget, (source, constitution) = asked.budget or book.config.budget, _constitution(book)
+    fitted = fit(constitution, pieces, Size(budget, asked.max_bytes or 1 << 62), tokenizer.count)
+    first = (source, "Constitution", "whole", fitted.constitution_tokens, "always")
+    rows = [
+        (it.piece.path, it.piece.title, it.how, it.tokens, "; ".join(filter(None, (it.piece.why, it.cause))))
+        for it in fitted.placed
+    ]
+    return {
+        "text": fitted.text,
+        "tokens": fitted.size.tokens,
+        "bytes": fitted.size.bytes,
+        "budget": budget,
+        "tokenizer": tokenizer.name if tokenizer.exact else "estimate",
+        "records": [
+            {"path": safe(path), "title": safe(title), "loaded": how, "tokens": tokens, "why": safe(why)}
+            for path, title, how, tokens, why in ([first] if constitution else []) + rows
+        ],
+    }
+
+
+def _constitution(book: Book) -> tuple[str, str]:
+    """Its path and its text. A session that starts without it would not know that it had."""
+    for path in book.paths_of("rules"):
+        try:
+            record = book.record(path)
+        except Unreadable as error:
+            raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
+        if lines := constitution_lines(record):
+            text = "\n".join(record.document.lines[number - 1] for number in sorted(lines))
+            return path, heading(path) + safe(text.strip("\n")) + "\n\n"
+    return "", ""

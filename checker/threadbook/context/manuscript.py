@@ -1,0 +1,58 @@
+"""A kind's entries as a reader would have them: in order, each in its newest revision."""
+
+import re
+from typing import Any
+
+from threadbook.book.complaints import suggest
+from threadbook.book.links import Links
+from threadbook.book.records import Record
+from threadbook.context.pieces import safe
+from threadbook.errors import ThreadbookError, Unreadable
+from threadbook.git.place import Place
+from threadbook.ledger.order import Order
+
+_BOOKKEEPING = {"supersedes", "source", "order", "known_to", "session", "when"}
+
+
+def manuscript(place: Place, kind_name: str) -> list[dict[str, Any]]:
+    book = place.working_book()
+    kinds = {name.lower(): name for name, kind in book.config.kinds.items() if kind.holds_record(".md")}
+    kind = kinds.get(kind_name.lower()) or kinds.get(kind_name.lower().removesuffix("s"))
+    if kind is None:
+        raise ThreadbookError(f"this book has no kind `{kind_name}`", suggest(kind_name, kinds))
+    links = Links(book)
+    order = Order(links, place.objects, place.repository.head if place.repository else None)
+    if circle := next((it for it in order.chains.circles() if set(it) & set(book.paths_of(kind))), None):
+        message = f"{' and '.join(circle)} supersede one another, so none of them stands"
+        raise ThreadbookError(message, "`threadbook explain entry-supersedes` says how to mend it.")
+    is_prose = any(it.settings.get("publish") == kind != "entry" for it in book.config.kinds.values())
+    found = []
+    for path in order.reading(kind):
+        try:
+            text = _for_readers(book.record(path), is_prose=is_prose)
+        except Unreadable as error:
+            raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
+        earlier = order.chains.ancestors(path)[1:]
+        found.append(
+            {"path": path, "title": safe(links.title(path)), "supersedes": earlier, "text": safe(text)}
+        )
+    return found
+
+
+def _for_readers(record: Record, *, is_prose: bool) -> str:
+    """Without front matter, comments, and the lines under the title that are there for the book's sake."""
+    document = record.document
+    keys = _BOOKKEEPING | ({"date", *record.kind.vocabulary} if is_prose else set())
+    header_end = next(
+        (it.line for it in document.headings if it.line != record.title_line), len(document.lines) + 1
+    )
+    hidden = {it.line for key in keys for it in record.fields.get(key, ()) if it.line < header_end}
+    hidden.update(line for block in document.comments for line in block)
+    lines = [line for n, line in enumerate(document.lines, 1) if n >= document.body_line and n not in hidden]
+    if (
+        record.title
+        and (record.title_line or 0) < document.body_line
+        and not any(it.level == 1 for it in document.headings)
+    ):
+        lines[:0] = [f"# {record.title}", ""]
+    return re.sub(r"\A(.*)\n{3,}", r"\1\n\n", "\n".join(lines).strip("\n"))

@@ -1,0 +1,97 @@
+"""Where a book stands: budgets, threads, questions, the last session and unsaved work."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from threadbook.book.facts import is_placeholder
+from threadbook.book.imports import load
+from threadbook.book.sessions import sessions_of
+from threadbook.errors import Unreadable
+from threadbook.ledger.activity import untouched_for
+from threadbook.ledger.threads import ThreadIndex
+from threadbook.rules.subject import Subject
+from threadbook.rules.thread import STALE_AFTER
+
+MOST_BARS = 3  # of one kind: the fullest
+
+
+def overview(subject: Subject) -> dict[str, Any]:
+    book, timeline, links = subject.book, subject.timeline, subject.links
+    threads = ThreadIndex(links).threads
+    going = [path for path in threads if book.progress(path) != "closed"]
+    active = [path for path in going if book.progress(path) == "active"]
+    sessions, logged = subject.config.option("thread-stale", "sessions", STALE_AFTER), sessions_of(book)
+    stale = untouched_for(timeline, active, sessions) if timeline else set()
+    changes = timeline.pending.changes[0] if timeline else {}
+    return {
+        "budgets": list(budgets(subject)),
+        "threads": [
+            {
+                "path": path,
+                "title": links.title(path),
+                "status": book.outline(path).status,
+                "progress": book.progress(path),
+                "stale": path in stale,
+            }
+            for path in threads
+        ],
+        "stale_after": sessions,
+        "questions": [
+            {"path": path, "line": line, "text": text}
+            for path in going
+            for line, text in _questions(subject, path)
+        ],
+        "last_session": {key: getattr(logged[-1], key) for key in ("id", "date", "title", "path")}
+        if logged
+        else None,
+        "unsaved": [
+            {"path": path, "change": "new" if old is None else "deleted" if new is None else "changed"}
+            for path, (old, new) in changes.items()
+            if subject.config.kind_of(path)
+        ],
+        "git": timeline is not None,
+        "kinds": [
+            name for name, kind in subject.config.kinds.items() if "$" in (kind.settings.get("new") or "")
+        ],
+    }
+
+
+def budgets(subject: Subject) -> Iterator[dict[str, Any]]:
+    """What the files with a limit use of it, and then what every session reads at its start."""
+    book, tokenizer = subject.book, subject.tokenizer
+
+    def text(path: str) -> str:
+        try:
+            return "\n".join(load(book, path).lines)
+        except Unreadable:
+            return ""
+
+    def row(name: str, used: int, limit: int, unit: str) -> dict[str, Any]:
+        return {
+            "name": name,
+            "used": used,
+            "limit": limit,
+            "unit": unit,
+            "estimate": unit == "tokens" and not tokenizer.exact,
+        }
+
+    for kind in subject.config.kinds.values():
+        paths = [path for path, its in book.kinds.items() if its is kind and kind.holds_record(path)]
+        for unit, measure in (("bytes", lambda it: len(it.encode())), ("tokens", tokenizer.count)):
+            if limit := kind.limit("bytes" if unit == "bytes" else "tokens"):
+                rows = [row(path, measure(text(path)), limit, unit) for path in paths]
+                yield from sorted(rows, key=lambda it: -it["used"])[:MOST_BARS]
+    bootstrap = max((tokenizer.count(text(path)) for path in book.paths_of("bootstrap")), default=0)
+    others = sum(
+        tokenizer.count(text(it)) for name in ("state", "rules", "identity") for it in book.paths_of(name)
+    )
+    yield row("start-up set", bootstrap + others, subject.config.budget, "tokens")
+
+
+def _questions(subject: Subject, path: str) -> Iterator[tuple[int, str]]:
+    record, key = subject.book.record(path), "unresolved_questions"
+    items = [(item.line, item.text) for item in record.items(key) if not item.checked]
+    lines = [line for section in record.sections if section.key == key for line in record.prose(section)]
+    for line, text in items if record.items(key) else [(it.line, it.text) for it in lines]:
+        if not is_placeholder(text) and not text.startswith("~~"):
+            yield line, text

@@ -1,0 +1,59 @@
+"""`status` for a person to read."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from threadbook.report.terminal import Paint, printable
+from threadbook.rules.finding import count
+
+_BAR = 20
+_MOST = 15  # lines of one list
+
+
+def render(status: Mapping[str, Any], paint: Paint) -> Iterator[str]:
+    def block(title: str, lines: list[str], empty: str) -> Iterator[str]:
+        yield paint("bold", title)
+        yield from (f"  {line}" for line in lines[:_MOST] or [empty])
+        if len(lines) > _MOST:
+            yield f"  and {len(lines) - _MOST:,} more: --format json has them all"
+        yield ""
+
+    width = max(len(row["name"]) for row in status["budgets"])
+    yield from block("Budgets", [_bar(row, width, paint) for row in status["budgets"]], "")
+
+    threads, stale = status["threads"], f"  stale: untouched for {count(status['stale_after'], 'session')}"
+    tally = {name: sum(it["progress"] == name for it in threads) for name in ("active", "paused", "closed")}
+    active = sorted((it for it in threads if it["progress"] == "active"), key=lambda it: not it["stale"])
+    lines = [
+        printable(f"{it['title']} ({it['path']})") + paint("warning", stale) * it["stale"] for it in active
+    ]
+    summary = ", ".join(f"{number:,} {name}" for name, number in tally.items() if number or name == "active")
+    yield from block(f"Threads: {summary}", lines, "none is active")
+
+    questions = [printable(f"{it['text']} ({it['path']}:{it['line']})") for it in status["questions"]]
+    yield from block("Open questions", questions, "none")
+
+    last = status["last_session"]
+    said = (
+        " ".join(filter(None, (last["date"], last["id"] and f"Session {last['id']}:", last["title"])))
+        if last
+        else ""
+    )
+    yield from block("Last session", [printable(said)] if last else [], "none is logged yet")
+
+    unsaved = [printable(f"{it['change']:8}{it['path']}") for it in status["unsaved"]]
+    yield from block(
+        "Unsaved work", unsaved, "none" if status["git"] else "unknown: there is no git repository"
+    )
+    if unsaved:
+        yield "To save it: threadbook save -m WHAT --why WHY"
+    yield printable(f"Kinds for `threadbook new`: {', '.join(status['kinds'])}")
+
+
+def _bar(row: Mapping[str, Any], width: int, paint: Paint) -> str:
+    share = row["used"] / row["limit"]
+    filled = min(_BAR, round(share * _BAR))
+    style = "error" if share >= 1 else "warning" if share >= 0.85 else "good"
+    numbers = f"{row['used']:,} of {row['limit']:,} {row['unit']}{' (estimated)' * row['estimate']}"
+    bar = paint(style, "#" * filled) + "." * (_BAR - filled)
+    return f"{printable(row['name']):{width}}  [{bar}] {share:4.0%}  {numbers}"
