@@ -93,6 +93,18 @@ def test_each_book_of_a_repository_is_checked_when_it_is_touched(project):
     project.git("commit", "-qm", "wip", "--allow-empty")
 
 
+def test_a_merge_that_drops_the_other_side_is_checked_in_a_subfolder(project):
+    add_book(project, "notes/")
+    project.git("switch", "-qc", "side")
+    project.write({"notes/entries/frost.md": "# Frost\n\nIt took the blossom.\n"})
+    project.save("Report the frost")
+    project.git("switch", "-q", "main")
+    project.tb("init", "notes")
+    done = project.run("git", "merge", "--no-ff", "--no-edit", "-s", "ours", "side", check=False)
+    assert done.returncode
+    assert "history-removed" in done.stdout + done.stderr
+
+
 def test_a_worktree_is_checked(project):
     add_book(project, "notes/")
     project.git("worktree", "add", "-q", "../other")

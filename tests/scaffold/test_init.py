@@ -95,6 +95,13 @@ def test_it_finishes_what_plain_copier_began(project, template):
     assert project.errors() == []
 
 
+def test_after_plain_copier_in_a_subfolder_the_job_goes_to_the_top(project, template):
+    copier.run_copy(str(template.path), project.path / "notes", defaults=True, quiet=True)
+    project.tb("init", "notes")
+    assert 'BOOK: "notes"' in project.git("show", "HEAD:.github/workflows/threadbook-notes.yml")
+    project.tb("doctor", cwd="notes")
+
+
 def test_a_book_with_a_handwritten_config_gets_only_the_hook(project):
     project.write({"threadbook.yml": "extends: general\n"})
     project.tb("init")

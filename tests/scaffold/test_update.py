@@ -283,3 +283,16 @@ def test_with_no_known_base_no_line_of_the_rules_is_dropped(old_book, template):
     old_book.tb("update", "--on-conflict", "mine")
     assert "Count twice" in old_book.read("rules.md")
     assert template.commits[2] in old_book.read(".threadbook/run")
+
+
+def test_a_file_in_the_way_of_a_seed_does_not_stop_it(old_book, template):
+    old_book.write({"places": "The north gate\n"})
+    old_book.save("List the places in one file")
+    assert "Left out places/README.md" in old_book.tb("update")
+    assert_has_new_rules(old_book, template)
+
+
+def test_records_that_were_moved_by_half_are_named(old_book):
+    old_book.edit("threadbook.yml", "book_dir: .", "book_dir: docs")
+    old_book.save("Plan to move the records")
+    assert "name different folders" in old_book.tb("update", status=2)

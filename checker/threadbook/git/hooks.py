@@ -44,6 +44,7 @@ checker() {{
 
 unset GIT_LITERAL_PATHSPECS
 last=$(git rev-parse --quiet --verify HEAD)
+merging=$(git rev-parse --quiet --verify MERGE_HEAD)
 # A CI job may have the same name as a book's config.
 git ls-files -z ${{last:+"--with-tree=$last"}} -- ':(glob)**/threadbook.yml' \\
   ':(glob,exclude)**/.*/workflows/*' ':(exclude).gitlab/' | tr '\\0' '\\n' | uniq | {{
@@ -51,7 +52,7 @@ git ls-files -z ${{last:+"--with-tree=$last"}} -- ':(glob)**/threadbook.yml' \\
   while IFS= read -r config; do
     book=${{config%threadbook.yml}}
     [ -d "./$book" ] || continue
-    [ -n "$book" ] && git diff --cached --quiet --no-ext-diff -- ":(literal)$book" && continue
+    [ -n "$book" ] && [ -z "$merging" ] && git diff --cached --quiet -- ":(literal)$book" && continue
     (cd "./$book" && checker check --staged --message-file "$message" --quiet) </dev/null || status=1
   done
   exit $status

@@ -43,8 +43,9 @@ class Renewal:
         for name in rendering.files:
             if name in (rendering.answers_name, DOMAIN_FILE):
                 continue
-            path = seeding.existing(name)
-            if path is None:
+            if seeding.is_blocked(name):
+                seeding.notes.append(f"Left out {name}: a file or a symlink has the name of its folder.")
+            elif (path := seeding.existing(name)) is None:
                 missing[name] = seeding.spelt(name)
             elif name in BOOTSTRAPS:
                 self._renew_bootstrap(name, path)

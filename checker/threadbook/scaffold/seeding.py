@@ -51,6 +51,14 @@ class Seeding:
             path += (part if part in names or name.startswith(".") else next(twins, part)) + "/"
         return path[:-1]
 
+    def is_blocked(self, name: str) -> bool:
+        """Whether a file or a symlink stands where the way to `name` needs a folder."""
+        try:
+            folder = self.spelt(name).rpartition("/")[0]
+        except ThreadbookError:
+            return True
+        return bool(folder) and self.target(folder) != folder
+
     def is_plain_file(self, path: str) -> bool:
         return self.place.disk(path).is_file() and self.target(path) == path
 

@@ -134,8 +134,14 @@ def _wire_up(site: Site, name: str, stored: Answers, given: Answers) -> Started:
         return Started(site.folder, False, Adoption(seeding).commit(_WIRING_MESSAGE), seeding.notes)
 
     _settle_history(site, seeding, stored)
+    seeding.rendering.files = gates.for_folder(seeding.rendering.files, site.root)
+    for gate in gates.GATES if site.root else ():
+        if gate in seeding.rendering.files:
+            seeding.add(gate)
+            seeding.notes.append(f"Only the top of a repository counts, so {site.root}{gate} can go.")
     own = [it.relative_to(site.folder).as_posix() for it in site.folder.glob(".threadbook/**/*")]
-    states = founding.uncommitted(repository, [site.root + it for it in (*seeding.rendering.files, *own)])
+    own += [it for it in seeding.rendering.files if not (site.root and it in gates.GATES)]
+    states = founding.uncommitted(repository, [site.root + it for it in own])
     also = frozenset(path for path, state in states.items() if state[0] in "?!A")
     return Started(site.folder, True, Adoption(seeding).commit(_FIRST_MESSAGE, also=also), seeding.notes)
 

@@ -5,6 +5,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from threadbook.book.config import CONFIG_NAME
 from threadbook.book.contents import Book
 from threadbook.errors import ThreadbookError
 from threadbook.git import committing, founding
@@ -45,6 +46,9 @@ def plan_update(
     name, stored = _committed_answers(place)
     assert place.repository
     book = trial.as_committed(place, {})
+    if book.config.folder != place.root + in_book(stored, ""):
+        hint = f"If you moved the records, set `book_dir` in {name} to match, and commit."
+        raise ThreadbookError(f"{CONFIG_NAME} and {name} name different folders as `book_dir`", hint)
     answers = stored | (domain.answers if domain else answers_in_use(book)) | given
     answers.setdefault("trunk", book.config.trunk or founding.likely_trunk(place.repository))
     if answers.get("keep_rules") and not book.paths_of("rules"):
