@@ -126,6 +126,10 @@
       - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
       - {git: [switch main], add: {places/dome.md: "White.\n"}, commit: true}
       - {git: [merge -s ours side], expect: [error history-rewritten entries/comet.md @HEAD]}
+    a redaction on one side and a rename on the other:
+      - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
+      - {git: [switch main], move: {entries/comet.md: entries/visitor.md}, commit: true}
+      - {git: [merge side], expect: []}
     a redaction on one side and growth on the other:
       - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
       - {git: [switch main], add: {entries/comet.md: "Fading.\n"}, commit: true}
@@ -228,6 +232,16 @@
       - {git: [switch side], add: {session-log.md: "\n## 2026-01-03 Session 2-bb: west\n\nDarks.\n"}, commit: true}
       - {git: [merge main], check: --base main, expect: []}
       - {git: [switch main, merge --squash side], commit: true, expect: []}
+    a staged merge on the trunk answers for what it brings:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], swap: {entries/comet.md: [west, east]}, commit: true}
+      - {git: [switch main, merge --no-ff --no-commit side], check: --staged, expect: [error history-rewritten entries/comet.md]}
+    a staged merge cannot lay its cut to an earlier merge:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [branch side], put: {raw/a.txt: "rain\n"}, commit: true}
+      - {git: [switch side, merge --no-ff main, switch main], put: {raw/b.txt: "hail\nsnow\n"}, commit: true}
+      - {git: [switch side, merge --no-ff --no-commit main], put: {raw/b.txt: "hail\n"}, stage: true, check: --staged, expect: [error history-rewritten raw/b.txt]}
+      - {drop: [raw/b.txt], stage: true, check: --staged, expect: [error history-removed raw/b.txt]}
     origin's trunk stands in for a local one:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [switch -c side], put: {raw/a.txt: "a\n"}, commit: true}

@@ -104,6 +104,11 @@
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [switch -c side], put: {raw/a.txt: "rain\n"}, commit: true, tag: old}
       - {git: [reset --hard main], check: --before old, expect: []}
+    a merged branch that catches up with the trunk loses nothing:
+      - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
+      - {git: [switch -c side], add: {session-log.md: "\n## 2026-01-03 Session 2-aa: east\n"}, commit: true, tag: old}
+      - {git: [switch main], add: {session-log.md: "\n## 2026-01-03 Session 2-bb: west\n"}, commit: true}
+      - {git: [merge side, switch side, merge main], add: {places/dome.md: "White.\n"}, commit: true, check: --before old, expect: []}
     the trunk itself may not be forced back:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {put: {raw/a.txt: "rain\n"}, commit: true, tag: old}

@@ -14,7 +14,10 @@ def old_tip(timeline: Timeline) -> str | None:
     tip = timeline.base
     if timeline.trunk and _is_on_branch(timeline):
         # A branch may revise its own work by force. Only what it had from the trunk is protected.
-        return next(iter(timeline.repository.merge_bases(timeline.trunk, tip)), None)
+        shared = timeline.repository.merge_bases(timeline.trunk, tip)
+        return next(
+            (it for it in shared if timeline.repository.merge_bases(it, *timeline.parents) != [it]), None
+        )
     return None if tip in timeline.forks else tip
 
 

@@ -203,8 +203,9 @@ class MergeJudge:
     def dropped_by_others(self, side: int, path: str, files: list[File | None], held: list[Lines]) -> Lines:
         """The lines that a merge base has and another parent lacks."""
         dropped: Lines = ()
+        names = [self.name(it, path) or path for it in (side, *self.sides)]  # this side may have renamed it
         for base in self.bases:
-            lines = self.lines(base.stat(self.name(side, path) or path), path)
+            lines = self.lines(next(filter(None, map(base.stat, names)), None), path)
             for other in self.sides:
                 if other != side:
                     dropped += without(without(lines, held[other]), dropped)

@@ -125,7 +125,8 @@ class Custody:
         outcome = replay.outcome
         replay.run([whole_branch(self.timeline, fork, self._branch)])
         for event in (*outcome.faults, *outcome.redactions):
-            if event.commit is None:
+            # On the trunk, a merge that is under way answers for all that it brings.
+            if event.commit is None and fork != self.timeline.repository.head:
                 event.commit = self._last_to_cut(replay, event.path)
         for commit, path in list(outcome.restores):
             if commit is None:
@@ -148,10 +149,11 @@ class Custody:
                         )
 
     def _last_to_cut(self, replay: Replay, path: str) -> str | None:
-        for step in reversed((*self._branch, self.timeline.pending)):
+        steps = (self.timeline.pending, *reversed(self._branch))
+        for step in steps:
             log = is_log(step.config, path)
-            if all(
-                path in changes and not replay.texts.grew(*changes[path], log=log) for changes in step.changes
-            ):
+            sides = [changes.get(path) for changes in step.changes]
+            holding = [change for change in sides if change is None or change.old]
+            if holding and all(change and not replay.texts.grew(*change, log=log) for change in holding):
                 return step.commit
-        return next((step.commit for step in reversed(self._branch) if len(step.parents) > 1), None)
+        return next((step.commit for step in steps if len(step.parents) > 1), None)
