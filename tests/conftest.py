@@ -20,7 +20,7 @@ def plain_environment(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(("GIT_", "GITHUB_", "THREADBOOK_")) and not name.startswith("GIT_SSL"):
                 patch.delenv(name)
-        for name in ("NO_COLOR", "FORCE_COLOR"):
+        for name in ("NO_COLOR", "FORCE_COLOR", "PYTHONDONTWRITEBYTECODE"):
             patch.delenv(name, raising=False)
         (home / "git").mkdir()
         (home / "git/config").write_text(

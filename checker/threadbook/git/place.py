@@ -93,6 +93,8 @@ class Place:
         top = self.repository.top if self.repository else None
         folders = [f for f in (self.start, *self.start.parents) if top is None or f.is_relative_to(top)]
         for folder in folders:
+            if folder.parts[-2:] == (".github", "workflows"):  # the CI job has the config's name
+                continue
             if os.path.lexists(folder / CONFIG_NAME):
                 return folder
             if (folder / "threadbook.yaml").is_file():
