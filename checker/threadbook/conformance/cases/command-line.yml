@@ -109,6 +109,22 @@
       - {git: [switch -c side], add: {session-log.md: "\n## 2026-01-03 Session 2-aa: east\n"}, commit: true, tag: old}
       - {git: [switch main], add: {session-log.md: "\n## 2026-01-03 Session 2-bb: west\n"}, commit: true}
       - {git: [merge side, switch side, merge main], add: {places/dome.md: "White.\n"}, commit: true, check: --before old, expect: []}
+    a merge that makes the old trunk a second parent owes its text:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true, tag: fork}
+      - {put: {raw/a.txt: "rain\n"}, commit: true, tag: old}
+      - {git: [reset --hard fork], add: {places/dome.md: "White.\n"}, commit: true}
+      - {git: [merge -s ours old], check: --before old, expect: [error history-removed raw/a.txt]}
+    such a merge may put its own lines first:
+      - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "*.txt merge=union\n"}, commit: true, tag: fork}
+      - {add: {raw/night.txt: "22:00 flats\n"}, commit: true, tag: old}
+      - {git: [reset --hard fork], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {git: [merge old], check: --before old, expect: []}
+    a branch that was merged in part is rebased:
+      - {put: {.gitattributes: "*.txt merge=union\n"}, commit: true}
+      - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
+      - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {git: [merge side, switch side], add: {places/dome.md: "White.\n"}, commit: true, tag: old}
+      - {git: [rebase main], check: --before old, expect: []}
     the trunk itself may not be forced back:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {put: {raw/a.txt: "rain\n"}, commit: true, tag: old}

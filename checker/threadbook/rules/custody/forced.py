@@ -18,7 +18,9 @@ def old_tip(timeline: Timeline) -> str | None:
         return next(
             (it for it in shared if timeline.repository.merge_bases(it, *timeline.parents) != [it]), None
         )
-    return None if tip in timeline.forks else tip
+    # The walk along a trunk's first parents passes by a tip that a merge has made its second.
+    is_walked = tip in timeline.forks and (not timeline.trunk or tip in timeline.trunk_line)
+    return None if is_walked else tip
 
 
 def _is_on_branch(timeline: Timeline) -> bool:
@@ -29,11 +31,21 @@ def _is_on_branch(timeline: Timeline) -> bool:
     return timeline.repository.ask("symbolic-ref", "--quiet", "HEAD") not in (None, f"refs/heads/{trunk}")
 
 
+def _parting(timeline: Timeline, tip: str) -> str | None:
+    """Where HEAD's first parents join the history of `tip`. Text from after that may be in a new order."""
+    repository = timeline.repository
+    if repository.head is None:
+        return None
+    own = repository.run("rev-list", "--first-parent", "--parents", repository.head, f"^{tip}").splitlines()
+    joins = own[-1].decode().split()[1:] if own else [repository.head]
+    return next(iter(joins or repository.merge_bases(tip, *timeline.parents)), None)
+
+
 def judge_forced(replay: Replay, tip: str) -> Debts:
     """What the snapshot lacks of `tip`. A rebase may have put other text before that of the tip's branch."""
     timeline, texts = replay.timeline, replay.texts
     judge = timeline.configs.at(tip).config or timeline.first_config
-    forks = timeline.repository.merge_bases(tip, *timeline.parents) if timeline.parents else []
+    fork = _parting(timeline, tip)
     changes = timeline.changes_since(tip)
     arrivals = texts.arrivals(changes, timeline.book.config)
     debts: Debts = {}
@@ -43,7 +55,7 @@ def judge_forced(replay: Replay, tip: str) -> Debts:
         if old is None or not judge.protects(path) or texts.grew(old, new, log=log):
             continue
         held = texts.lines(old, log=log)
-        forked = texts.lines(timeline.revision(forks[0]).stat(path), log=log) if forks else ()
+        forked = texts.lines(timeline.revision(fork).stat(path), log=log) if fork else ()
         split = shared_lead(forked, held) if forked else len(held)
         owed = Owed(held[:split], without(held[split:], ()))
         earlier = [debt.caught_up(held).owed for debt in replay.debts.get(tip, {}).get(path, ())]
