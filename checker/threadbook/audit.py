@@ -11,6 +11,7 @@ from threadbook.book.waivers import load_waivers
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.rules.finding import Finding
+from threadbook.rules.per_file import judge_files
 from threadbook.rules.registry import Rule, all_rules
 from threadbook.rules.subject import Subject
 from threadbook.scan.mask import mask
@@ -111,12 +112,20 @@ def _run(
             continue
         if progress:
             progress(rule)
-        for finding in rule.check(subject):
+        for finding in _check(subject, rule):
             severity = min(finding.severity or configured, finding.ceiling, key=SEVERITIES.index)
             if severity != "off":
                 finding = replace(finding, rule=rule.id, severity=severity)
                 found.setdefault(finding.id, finding)
     return list(found.values())
+
+
+def _check(subject: Subject, rule: Rule) -> Iterable[Finding]:
+    if rule.reads != "files" or subject.config.severity(rule.id, rule.default) == "off":
+        return rule.check(subject)
+    if subject.by_file is None:
+        subject.by_file = judge_files(subject)
+    return subject.by_file.get(rule.id, ())
 
 
 def _ids_at(subject: Subject, book: Book | None, findings: list[Finding]) -> set[str]:
@@ -125,7 +134,7 @@ def _ids_at(subject: Subject, book: Book | None, findings: list[Finding]) -> set
         return set()
     rules = [all_rules()[name] for name in dict.fromkeys(finding.rule for finding in findings)]
     earlier = Subject(book, subject.timeline, only={finding.path or "" for finding in findings})
-    return {replace(it, rule=rule.id).id for rule in rules for it in rule.check(earlier)}
+    return {replace(it, rule=rule.id).id for rule in rules for it in _check(earlier, rule)}
 
 
 def _spare_protected(subject: Subject, findings: list[Finding]) -> list[Finding]:
@@ -144,7 +153,7 @@ def _spare_protected(subject: Subject, findings: list[Finding]) -> list[Finding]
     for then in map(timeline.revision, commits):
         files = {then.stat(path) for path in then.paths() if subject.config.protects(path)}
         spared |= {it.id for it in suspects if subject.book.snapshot.stat(it.path or "") in files}
-        spared |= _ids_at(subject, Book(then, subject.config), [it for it in suspects if it.id not in spared])
+        spared |= _ids_at(subject, subject.book.at(then), [it for it in suspects if it.id not in spared])
     for finding in suspects:
         if (
             finding.id not in spared
@@ -169,9 +178,9 @@ def _spare_standing(subject: Subject, findings: list[Finding]) -> list[Finding]:
         ]
         if untouched:
             config = timeline.configs.at(parent).config or subject.config
-            standing |= _ids_at(subject, Book(timeline.revision(parent), config), untouched) & {
-                it.id for it in untouched
-            }
+            standing |= _ids_at(
+                subject, Book(timeline.revision(parent), config, subject.book.memory), untouched
+            ) & {it.id for it in untouched}
     return [replace(it, severity="warning", standing=True) if it.id in standing else it for it in findings]
 
 

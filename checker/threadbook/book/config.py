@@ -61,6 +61,7 @@ class Config:
         self.trunk: str | None = history.get("trunk")
         self.since: str | None = history.get("since")
         self._check_references()
+        self._globs_by_folder: dict[str, list[tuple[Glob, Kind]]] = {}
         self._kind_by_path: dict[str, Kind | None] = {}
 
     def severity(self, rule: str, default: Severity) -> Severity:
@@ -102,12 +103,17 @@ class Config:
 
     def claims(self, path: str) -> bool:
         """Whether a file is the book's: it has a kind, or lies among those that have."""
-        folded = fold(path)
-        if self.kind_of(path) or folded.startswith(self._folders):
+        if self.kind_of(path) or (folded := fold(path)).startswith(self._folders):
             return True
         if not path.startswith(self.root) or "/" in (name := folded[len(fold(self.root)) :]):
             return False
         return name.startswith(".") or name.endswith(".md") or bool(_README.fullmatch(name))
+
+    @cached_property
+    def folders(self) -> frozenset[str]:
+        """Those that the kinds lie in, and all above them: folded, and with no final slash."""
+        fixed = {glob.fixed for kind in self.kinds.values() for glob in kind.globs}
+        return frozenset(path[:end] for path in fixed for end, char in enumerate(path) if char == "/")
 
     @cached_property
     def _folders(self) -> tuple[str, ...]:
@@ -123,11 +129,13 @@ class Config:
         return sorted(pairs, key=lambda pair: (pair[0].specificity, len(pair[1].lineage)), reverse=True)
 
     def _match(self, folded: str) -> Kind | None:
-        for glob, kind in self._globs:
+        folder, _, name = folded.rpartition("/")
+        if folder not in self._globs_by_folder:
+            self._globs_by_folder[folder] = [it for it in self._globs if it[0].reaches(folder)]
+        for glob, kind in self._globs_by_folder[folder]:
             if glob.matches(folded):
-                parts = folded[len(glob.fixed) :].split("/")
-                aside = any(part.startswith(".") for part in parts) or _README.fullmatch(parts[-1])
-                return None if aside else kind
+                hidden = glob.wild and "/." in "/" + folded[len(glob.fixed) :]
+                return None if hidden or (glob.wild and name.partition(".")[0] == "readme") else kind
         return None
 
     def _kind(self, name: str) -> Kind:

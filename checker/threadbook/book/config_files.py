@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from threadbook.book.complaints import complaint, suggest
+from threadbook.book.quick_schema import plainly_valid
 from threadbook.book.snapshot import Snapshot, follow, join
 from threadbook.data import domain_names, schemas_dir
 from threadbook.errors import ThreadbookError, Unreadable
@@ -135,9 +136,12 @@ def _fault_in(as_json: str) -> tuple[Trail, str, str] | None:
         message = f"this book has format {own['format']}, and this Threadbook reads format {FORMAT}"
         return ("format",), message, "Install a newer Threadbook."
 
+    schema = json.loads((schemas_dir() / "config.json").read_text("utf-8"))
+    if plainly_valid(own, schema, {}):
+        return None
+
     from jsonschema import Draft202012Validator
 
-    schema = json.loads((schemas_dir() / "config.json").read_text("utf-8"))
     for error in Draft202012Validator(schema).iter_errors(own):
         trail = tuple(error.absolute_path)
         part: Any = error.schema

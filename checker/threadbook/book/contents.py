@@ -1,42 +1,70 @@
-"""A book in one snapshot: its files, their kinds, and their text read once."""
+"""A book in one snapshot: its files, their kinds, and what each says."""
 
+import json
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from threadbook.book.config import Config
 from threadbook.book.kinds import Kind, Progress
-from threadbook.book.outline import Outline, outline_of
+from threadbook.book.memory import Memory, Row
+from threadbook.book.outline import Outline, outline_of, packed, plain_targets, unpacked
 from threadbook.book.records import Record, read_record
 from threadbook.book.schemas import KindSchema
 from threadbook.book.snapshot import Snapshot, follow
-from threadbook.errors import Unreadable
+from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.markdown.document import parse
+from threadbook.scan.secrets import find_secrets
+from threadbook.store.cache import digest
 from threadbook.text import decode
 
 MAX_RECORD_BYTES = 16 << 20
 
+_KEPT_CHARACTERS = 4 << 20  # of the texts last read; a parsed record takes about ten times its text
+
+
+class Known(NamedTuple):
+    """What is remembered of a file."""
+
+    findings: tuple[Any, ...] | None  # of the rules that judge each file alone; None if they have not run
+    outline: bytes
+    targets: tuple[str, ...] | None  # the paths that its links spell out; None if any needs a search
+    supersedes: bool
+
 
 class Book:
-    def __init__(self, snapshot: Snapshot, config: Config) -> None:
+    def __init__(self, snapshot: Snapshot, config: Config, memory: Memory | None = None) -> None:
         self.snapshot = snapshot
         self.config = config
+        self.memory = memory
         self._texts: dict[str, str] = {}
+        self._characters = 0
         self._records: dict[str, Record] = {}
         self._outlines: dict[str, Outline] = {}
         self._schemas: dict[str, KindSchema] = {}
+
+    def at(self, snapshot: Snapshot) -> "Book":
+        """The same book in another snapshot."""
+        return Book(snapshot, self.config, self.memory)
 
     @cached_property
     def files(self) -> list[str]:
         """Every file of the book in order, with the READMEs and dotfiles that have no kind."""
         claimed = filter(self.config.claims, self.snapshot.paths())
-        return sorted(path for path in claimed if self.snapshot.stat(path))
+        return sorted(filter(self.snapshot.stat, claimed))
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
-        return {path: kind for path in self.files if (kind := self.config.kind_of(path))}
+        kind_of = self.config.kind_of
+        return {path: kind for path in self.files if (kind := kind_of(path))}
+
+    @cached_property
+    def records(self) -> dict[str, Kind]:
+        return {path: kind for path, kind in self.kinds.items() if kind.holds_record(path)}
 
     def paths_of(self, kind_name: str) -> list[str]:
         """The records of a kind, and of every kind that is like it."""
-        return [path for path, kind in self.kinds.items() if kind.is_a(kind_name) and kind.holds_record(path)]
+        wanted = {kind for kind in self.config.kinds.values() if kind.is_a(kind_name)}
+        return [path for path, kind in self.records.items() if kind in wanted]
 
     def text(self, path: str) -> str:
         """Raises `Unreadable`."""
@@ -45,7 +73,11 @@ class Book:
             if (size := self.snapshot.size(source)) > MAX_RECORD_BYTES:
                 message = f"it has {size:,} bytes, and a record may have {MAX_RECORD_BYTES:,}"
                 raise Unreadable(message, "Split it, or keep it in raw/, which has no such limit.")
-            self._texts[path] = decode(self.snapshot.read(source))
+            text = decode(self.snapshot.read(source))
+            if self._characters > _KEPT_CHARACTERS:
+                self._texts, self._records, self._characters = {}, {}, 0
+            self._texts[path] = text
+            self._characters += len(text)
         return self._texts[path]
 
     def record(self, path: str) -> Record:
@@ -53,9 +85,8 @@ class Book:
         if path not in self._records:
             kind = self.config.kind_of(path)
             assert kind
-            self._records[path] = read_record(
-                path, kind, parse(self.text(path)), self.schema(kind).vocabulary
-            )
+            record = read_record(path, kind, parse(self.text(path)), self.schema(kind).vocabulary)
+            self._records[path] = record
         return self._records[path]
 
     def readable(self, path: str) -> Record | None:
@@ -67,10 +98,21 @@ class Book:
     def outline(self, path: str) -> Outline:
         """Empty for a file that is no record, or cannot be read."""
         if path not in self._outlines:
-            kind = self.config.kind_of(path) if self.snapshot.stat(path) else None
-            record = self.readable(path) if kind and kind.holds_record(path) else None
-            self._outlines[path] = outline_of(record) if record else Outline()
+            if row := self.recall(path):
+                self._outlines[path] = unpacked(row[1])
+            elif (record := self._if_record(path)) is None:
+                self._outlines[path] = Outline()
+            else:
+                self._outlines[path] = outline_of(record)
+                if self._table and not find_secrets(self.text(path).encode()):
+                    self.remember(path, None)
         return self._outlines[path]
+
+    @cached_property
+    def superseding(self) -> list[str]:
+        """The entries and drafts that have a `Supersedes` line."""
+        rows, paths = self.recalled, sorted({*self.paths_of("entry"), *self.paths_of("draft")})
+        return [path for path in paths if (rows[path][3] if path in rows else self.outline(path).supersedes)]
 
     def progress(self, path: str) -> Progress:
         return self.kinds[path].progress(self.outline(path).status)
@@ -79,3 +121,52 @@ class Book:
         if kind.name not in self._schemas:
             self._schemas[kind.name] = KindSchema(self.snapshot, kind)
         return self._schemas[kind.name]
+
+    def recall(self, path: str) -> Row | None:
+        """The fields of `Known`, if an earlier run left them."""
+        file = self.snapshot.stat(path)
+        return self._rows.get(file.blob + path) if file and file.mode == "file" else None
+
+    @cached_property
+    def recalled(self) -> dict[str, Row]:
+        """The same for every file at once, as things stood when first asked."""
+        files = zip(self.files, map(self.snapshot.stat, self.files), strict=True)
+        keys = {path: file.blob + path for path, file in files if file and file.mode == "file"}
+        if self.memory and self._table:
+            self.memory.keep(self._table, set(keys.values()))
+        rows = self._rows
+        return {path: rows[key] for path, key in keys.items() if key in rows}
+
+    def remember(self, path: str, findings: tuple[Any, ...] | None) -> None:
+        """For a file that holds no credential."""
+        file = self.snapshot.stat(path)
+        if not (self.memory and self._table and file and file.mode == "file"):
+            return
+        if path not in self._outlines:
+            record = self._if_record(path)
+            self._outlines[path] = outline_of(record) if record else Outline()
+        outline = self._outlines[path]
+        known = Known(findings, packed(outline), plain_targets(path, outline), bool(outline.supersedes))
+        self.memory.add(self._table, file.blob, path, tuple(known))
+
+    def _if_record(self, path: str) -> Record | None:
+        kind = self.config.kind_of(path) if self.snapshot.stat(path) else None
+        return self.readable(path) if kind and kind.holds_record(path) else None
+
+    @cached_property
+    def _rows(self) -> dict[str, Row]:
+        return self.memory.table(self._table) if self.memory and self._table else {}
+
+    @cached_property
+    def _table(self) -> str | None:
+        """A name for all that decides what a file means: the settings, and the book's own schemas."""
+        if self.memory is None or not self.memory.cache.is_on:
+            return None
+        own = [kind for kind in self.config.kinds.values() if (kind.schema or "").startswith("/")]
+        try:
+            schemas = [self.schema(kind).documents for kind in own]
+        except ThreadbookError:
+            return None
+        return "files-" + digest(
+            self.config.root, self.config.sources, json.dumps([self.config.settings, schemas])
+        )

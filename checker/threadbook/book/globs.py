@@ -38,6 +38,10 @@ class Glob:
         letters = sum(len(part.replace("*", "")) for part in self.wild)
         return (not self.wild, self.fixed.count("/"), letters, -self.wild.count("**"))
 
+    def reaches(self, folder: str) -> bool:
+        """Whether it could match a file right in this folder, which is folded and has no final slash."""
+        return f"{folder}/".startswith(self.fixed) if self.wild else self.fixed.rpartition("/")[0] == folder
+
     def matches(self, folded: str) -> bool:
         if not self.wild:
             return folded == self.fixed

@@ -50,9 +50,11 @@ class Kind:
         return self.settings.get("schema")
 
     def holds_record(self, path: str) -> bool:
-        return (
-            path.lower().endswith((".md", ".markdown")) and not self.is_a("raw") and not self.is_a("config")
-        )
+        return self._has_records and (path.endswith(".md") or path.lower().endswith((".md", ".markdown")))
+
+    @cached_property
+    def _has_records(self) -> bool:
+        return not (self.is_a("raw") or self.is_a("config"))
 
     def limit(self, unit: Literal["bytes", "tokens"]) -> int | None:
         limit: int | None = (self.settings.get("limits") or {}).get(unit)

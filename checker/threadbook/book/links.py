@@ -8,24 +8,21 @@ from urllib.parse import unquote
 
 from threadbook.book.contents import Book
 from threadbook.book.globs import fold
+from threadbook.book.outline import EXTERNAL
 from threadbook.book.snapshot import join
+from threadbook.book.snapshot import stem as stem
 from threadbook.markdown.document import Link
 from threadbook.markdown.names import key_of
 from threadbook.markdown.splice import as_inline_text
 
-_EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 _UNSAFE = re.compile(r"[\s()<>\[\]%#?\\`|&*\x00-\x1f]")
-
-
-def stem(path: str) -> str:
-    return re.sub(r"(?i)\.(?:md|markdown)$", "", path.rpartition("/")[2])
 
 
 def address(source: str, target: str) -> str:
     """What goes between the round brackets of a link in the file `source`."""
     relative = posixpath.relpath("/" + target, "/" + posixpath.dirname(source))
     relative = _UNSAFE.sub(lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), relative)
-    return "./" + relative if _EXTERNAL.match(relative) else relative
+    return "./" + relative if EXTERNAL.match(relative) else relative
 
 
 def link_to(source: str, target: str, title: str) -> str:
@@ -68,7 +65,7 @@ class Links:
 
     def spellings(self, source: str, link: Link) -> list[str]:
         """The paths that a Markdown link may mean, the likeliest first."""
-        if link.wiki or _EXTERNAL.match(link.target):
+        if link.wiki or EXTERNAL.match(link.target):
             return []
         bare = re.split("[#?]", link.target)[0]
         names = dict.fromkeys((unquote(bare), bare, link.target))

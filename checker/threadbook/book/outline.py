@@ -1,13 +1,20 @@
 """What other records and rules need to know of a record: its names, its links and its facts."""
 
+import marshal
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from threadbook.book.dates import find_date
 from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, facts_in, is_placeholder
 from threadbook.book.records import Record
+from threadbook.book.sessions import Session, sessions_in
+from threadbook.book.snapshot import join
 from threadbook.markdown.document import Link, parse_body
+
+EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 
 _SUPERSEDES = re.compile(r"super[sc]edes\b", re.IGNORECASE)
 _SEPARATOR = re.compile(r"\s*[,;，、]\s*")
@@ -27,6 +34,7 @@ class Outline(NamedTuple):
     supersedes: tuple[Link, ...] = ()  # a bare name counts as `[[name]]`
     knows: tuple[Fact, ...] = ()
     doesnt_know: tuple[Fact, ...] = ()
+    sessions: tuple[Session, ...] = ()
 
 
 def outline_of(record: Record) -> Outline:
@@ -51,7 +59,33 @@ def outline_of(record: Record) -> Outline:
         supersedes=supersedes,
         knows=tuple(facts_in(record, KNOWS)) if is_person else (),
         doesnt_know=tuple(facts_in(record, DOESNT_KNOW)) if is_person else (),
+        sessions=tuple(sessions_in(record.document, record.path)) if record.kind.is_a("log") else (),
     )
+
+
+def packed(outline: Outline) -> bytes:
+    *plain, links, supersedes, knows, doesnt_know, sessions = outline
+    lists = (links, supersedes, knows, doesnt_know, sessions)
+    return marshal.dumps((*plain, *(tuple(map(tuple, rows)) for rows in lists)))
+
+
+def unpacked(data: bytes) -> Outline:
+    *plain, links, supersedes, knows, doesnt_know, sessions = marshal.loads(data)
+    lists = zip(
+        (Link, Link, Fact, Fact, Session), (links, supersedes, knows, doesnt_know, sessions), strict=True
+    )
+    return Outline._make((*plain, *(tuple(map(partial(tuple.__new__, kind), rows)) for kind, rows in lists)))
+
+
+def plain_targets(path: str, outline: Outline) -> tuple[str, ...] | None:
+    """The files that its links name outright. If all are there, no link is broken."""
+    folder, targets = path.rpartition("/")[0], set()
+    for link in outline.links:
+        if link.wiki or link.target.startswith("/"):
+            return None
+        if link.target[:1] not in ("", "#") and not EXTERNAL.match(link.target):
+            targets.add(join(folder, unquote(re.split("[#?]", link.target)[0])))
+    return tuple(filter(None, targets))
 
 
 def words_of(record: Record, key: str) -> tuple[str, ...]:

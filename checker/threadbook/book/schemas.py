@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote, urldefrag, urljoin
 
 from threadbook.book.config_files import MAX_BYTES, ConfigError
 from threadbook.book.kinds import Kind
+from threadbook.book.quick_schema import plainly_valid
 from threadbook.book.records import Vocabulary
 from threadbook.book.snapshot import Snapshot, follow
 from threadbook.data import schemas_dir
@@ -48,6 +49,11 @@ class KindSchema:
 
     def errors(self, record: dict[str, Any], *, advice: bool = False) -> list["ValidationError"]:
         if advice and not self.advice:
+            return []
+
+        if not self.own_files and plainly_valid(
+            record, self.advice if advice else self.demands, self.documents
+        ):
             return []
 
         from jsonschema import Draft202012Validator

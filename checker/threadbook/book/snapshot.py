@@ -37,6 +37,13 @@ class Snapshot(Protocol):
         """The file's bytes; for a symlink, its target."""
 
 
+class Comparable:
+    """A snapshot that can tell at once where it may differ from some others."""
+
+    def differing(self, other: Snapshot) -> Collection[str] | None:
+        raise NotImplementedError
+
+
 class Overlay:
     """A snapshot with some files written anew or, for None, deleted."""
 
@@ -112,6 +119,13 @@ def join(folder: str, relative: str) -> str | None:
     return None if path == ".." or path.startswith("../") else path
 
 
+def stem(path: str) -> str:
+    """A file's name, less the ending of Markdown."""
+    name = path.rpartition("/")[2]
+    bare, dot, ending = name.rpartition(".")
+    return bare if dot and ending.lower() in ("md", "markdown") else name
+
+
 def follow(snapshot: Snapshot, path: str) -> str:
     """The regular file that `path` is or links to, without ever leaving the snapshot."""
     hint = "Replace the link with the file itself."
@@ -133,7 +147,8 @@ def follow(snapshot: Snapshot, path: str) -> str:
 def compare(old: Snapshot | None, new: Snapshot, wanted: Callable[[str], bool]) -> dict[str, Change]:
     """The wanted paths that differ between two snapshots."""
     changes = {}
-    for path in sorted({*(old.paths() if old else ()), *new.paths()}):
+    paths = old.differing(new) if isinstance(old, Comparable) else None
+    for path in sorted({*(old.paths() if old else ()), *new.paths()} if paths is None else paths):
         if wanted(path):
             change = Change(old.stat(path) if old else None, new.stat(path))
             if change.old != change.new:

@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 from threadbook.git.repository import GitError, Repository
 
 _RECENT_BYTES = 8 << 20
+_FEW = 50  # requests that cost less than one more process
 
 
 class _Cut(NamedTuple):
@@ -25,6 +26,7 @@ class Objects:
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._recent: dict[str, bytes] = {}
         self._recent_bytes = 0
+        self._sizes: dict[str, int] = {}
         self._cuts: dict[str, _Cut] = {}
 
     def close(self) -> None:
@@ -52,7 +54,20 @@ class Objects:
                 self._recent_bytes -= len(self._recent.pop(next(iter(self._recent))))
         return data
 
+    def expect(self, names: Sequence[str]) -> None:
+        """Learn the sizes of many blobs at once."""
+        unknown = [name for name in names if name not in self._sizes and name not in self.unstored]
+        if len(unknown) > _FEW:
+            rows = self.repository.run(
+                "cat-file", "--batch-check", "--buffer", feed="\n".join(unknown).encode()
+            )
+            self._sizes |= {
+                row[0]: int(row[2]) for row in map(str.split, rows.decode().splitlines()) if row[2:]
+            }
+
     def size(self, name: str) -> int:
+        if name in self._sizes and name not in self.unstored:
+            return self._sizes[name]
         if name in self._recent or name in self.unstored:
             return len(self.read(name))
         return self._request("--batch-check", name)[0]
@@ -64,6 +79,7 @@ class Objects:
         bytes: hash the newest one's first `size` bytes and compare.
         """
         whole, data = "", b""
+        self.expect(list(dict.fromkeys(versions)))
         for blob in reversed(versions):
             if blob in self._cuts or blob in self.unstored:
                 continue

@@ -8,11 +8,13 @@ from typing import Self
 from threadbook.book.config import CONFIG_NAME, load_config, looks_like_book
 from threadbook.book.contents import Book
 from threadbook.book.folder import Folder
+from threadbook.book.memory import Memory
 from threadbook.book.snapshot import Overlay, Snapshot, on_disk, to_text
 from threadbook.errors import ThreadbookError
 from threadbook.git.objects import Objects
 from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Index, Revision, WorkingTree
+from threadbook.store.cache import Cache
 
 
 class Place:
@@ -24,6 +26,8 @@ class Place:
         self.start = start.resolve()
         self.repository = Repository.find(self.start)
         self.objects = Objects(self.repository) if self.repository else None
+        self.cache = Cache(self.repository.common_dir) if self.repository else None
+        self.memory = Memory(self.cache, self.objects.unstored) if self.cache and self.objects else None
         try:
             self.folder = self._nearest_book()
         except BaseException:
@@ -41,6 +45,8 @@ class Place:
     def close(self) -> None:
         if self.objects:
             self.objects.close()
+        if self.memory:
+            self.memory.save()
 
     def disk(self, path: str) -> Path:
         return on_disk(self.top, path)
@@ -76,7 +82,7 @@ class Place:
         # A config that git does not hold yet, or ignores, is still the only one that there is.
         working = self.working_book()
         files = {source: working.snapshot.read(source) for source in working.config.sources}
-        return Book(Overlay(index, files), working.config)
+        return Book(Overlay(index, files), working.config, self.memory)
 
     def book_at(self, revision: str) -> Book:
         commit = self.repository.commit_id(revision) if self.repository else None
@@ -87,7 +93,7 @@ class Place:
         return self._book(Revision(self.objects, commit))
 
     def _book(self, snapshot: Snapshot) -> Book:
-        return Book(snapshot, load_config(snapshot, self.root))
+        return Book(snapshot, load_config(snapshot, self.root), self.memory)
 
     def _nearest_book(self) -> Path:
         top = self.repository.top if self.repository else None

@@ -5,17 +5,18 @@ from collections.abc import Collection, Iterable
 from functools import cached_property, partial
 
 from threadbook.book.folder import read_from_disk
-from threadbook.book.snapshot import File, Mode, content_id, on_disk, to_bytes, to_text
+from threadbook.book.snapshot import Comparable, File, Mode, Snapshot, content_id, on_disk, to_bytes, to_text
 from threadbook.errors import ThreadbookError
 from threadbook.git.objects import Objects
 
 _EMPTY_BLOBS = ("e69de29bb2d1d643", "473a0f4c3be8a936")  # how they begin under SHA-1 and SHA-256
 _MODES: dict[str, Mode] = {"120000": "link", "160000": "submodule"}
+_new = tuple.__new__  # twice as fast as calling a named tuple
 
 
 def file_of(mode: str, blob: str) -> File | None:
     """A file as git lists it. Whether it is executable makes no difference here."""
-    return None if mode == "000000" else File(_MODES.get(mode, "file"), blob)
+    return None if mode == "000000" else _new(File, (_MODES.get(mode, "file"), blob))
 
 
 class _Stored:
@@ -37,7 +38,7 @@ class _Stored:
         return file.blob
 
 
-class Revision(_Stored):
+class Revision(_Stored, Comparable):
     """Looks single paths up in tree objects, so that a glance at a commit starts no process."""
 
     def __init__(self, objects: Objects, commit: str) -> None:
@@ -61,6 +62,14 @@ class Revision(_Stored):
         mode, blob = self.listing(folder).get(name, ("40000", ""))
         return None if mode == "40000" else file_of(mode, blob)
 
+    def differing(self, other: Snapshot) -> Collection[str] | None:
+        """Git compares whole folders by their ids, where a listing would take each file."""
+        if not isinstance(other, _Listed):
+            return None
+        options = ("--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
+        staged = self.objects.repository.names("diff-index", *options, self.commit, "--")
+        return {*staged, *other.unstaged}
+
     def listing(self, folder: str) -> dict[str, tuple[str, str]]:
         """The mode and the id of each name in a folder, which has no final slash."""
         if folder not in self._trees:
@@ -83,9 +92,13 @@ class _Listed(_Stored):
         self.repository = objects.repository
         self.files: dict[str, File | None] = {}
         self.unmerged: set[str] = set()
+        self.unstaged: set[str] = set()  # where it may differ from the index
         self.unwatched: dict[str, str] = {}  # `assume-unchanged` and `skip-worktree`, with git's tag
         for row in self.repository.names("ls-files", "-z", "--stage", "-v"):
             facts, path = row.split("\t", 1)
+            if facts.startswith("H 100644") and facts.endswith("0"):  # nearly every row
+                self.files[path] = _new(File, ("file", facts[9:-2]))
+                continue
             tag, mode, blob, stage = facts.split()
             self.files[path] = file_of(mode, blob)
             if stage != "0":
@@ -126,7 +139,8 @@ class WorkingTree(_Listed):
         rows = self.repository.names("diff-files", "-z", "--name-status", "--ignore-submodules")
         changed = dict(zip(rows[1::2], rows[::2], strict=True))
         self.loose = {*changed, *self.unwatched, *self.unmerged, *(path.rstrip("/") for path in others)}
-        for path in list(self.loose):
+        self.unstaged = set(self.loose)
+        for path in self.unstaged:
             location = on_disk(self.top, path)
             if location.is_symlink() or location.is_file():
                 gone = changed.get(path) == "D"  # it lies behind a folder that became a symlink

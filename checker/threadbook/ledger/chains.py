@@ -31,8 +31,8 @@ class Chains:
         """For each entry that supersedes any, the files that it does. A draft supersedes nothing yet."""
         return {
             path: [target for link in named if (target := self.target(path, link))]
-            for path in self.book.paths_of("entry")
-            if (named := self.book.outline(path).supersedes)
+            for path in self.book.superseding
+            if self.book.kinds[path].is_a("entry") and (named := self.book.outline(path).supersedes)
         }
 
     @cached_property

@@ -20,7 +20,7 @@ def entry_supersedes(subject: Subject) -> Iterator[Finding]:
     To mend it, correct the line before the entry is committed.
     """
     chains, book = Chains(subject.links), subject.book
-    for path, _ in subject.records():
+    for path in book.superseding:
         for link in book.outline(path).supersedes:
             if chains.target(path, link) is None:
                 hint = likely_target(subject.links, path, link) + "Link to the entry that this one replaces."

@@ -61,10 +61,8 @@ def file_unreadable(subject: Subject) -> Iterator[Finding]:
                 message = f"this file cannot be read: {error.message}"
                 yield Finding(path, message, error.hint, error.message, error.line, quotes=quotes)
 
-    folders = {glob.fixed for kind in book.config.kinds.values() for glob in kind.globs}
-    ancestors = {folder[:end] for folder in folders for end, char in enumerate(folder) if char == "/"}
-    for path in book.snapshot.paths():
-        if fold(path) not in ancestors and not _may_be_folder(book, path):
+    for path in book.snapshot.paths() if subject.only is None else subject.only:
+        if fold(path) not in book.config.folders and not _may_be_folder(book, path):
             continue
         if (file := book.snapshot.stat(path)) and file.mode != "file":
             what = "a symlink" if file.mode == "link" else "a repository of its own"

@@ -79,7 +79,8 @@ def _in_message(timeline: Timeline, step: Step) -> Iterator[Finding]:
 def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
     scanner, objects = subject.scanner, timeline.objects
     # What is still in the book is secret-found's to report, or has been allowed there.
-    present = {hit.digest for path in subject.book.files for hit in scanner.in_file(path)}
+    unsure = [path for path in subject.book.files if not subject.book.recall(path)]
+    present = {hit.digest for path in unsure for hit in scanner.in_file(path)}
     reported = set()
     for step in timeline.commits:
         configs = (step.config, *subject.judges(step.judges[0]))

@@ -1,6 +1,6 @@
 """What one check looks at."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from threadbook.book.config import SEVERITIES, Config, Severity
@@ -11,7 +11,7 @@ from threadbook.book.snapshot import follow
 from threadbook.errors import Unreadable
 from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.verdict import Custody
-from threadbook.rules.finding import Quote
+from threadbook.rules.finding import Finding, Quote
 from threadbook.rules.quoting import Source
 from threadbook.rules.scanning import Scanner
 from threadbook.scan.tokens import Tokenizer
@@ -32,6 +32,7 @@ class Subject:
         self.timeline = timeline
         self.only = only  # rules that judge each file alone may skip the others
         self.custody = Custody(timeline) if timeline else None
+        self.by_file: dict[str, list[Finding]] | None = None  # what those rules found, once they have run
         self._source: tuple[str, Source] | None = None
 
     @cached_property
@@ -47,12 +48,23 @@ class Subject:
         return Links(self.book)
 
     def files(self) -> Iterator[str]:
-        return (path for path in self.book.files if self.only is None or path in self.only)
+        if self.only is None:
+            return iter(self.book.files)
+        return (
+            path for path in sorted(self.only) if self.config.claims(path) and self.book.snapshot.stat(path)
+        )
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """Say which files are about to be read, in order."""
+        if self.timeline:
+            files = filter(None, map(self.book.snapshot.stat, paths))
+            self.timeline.objects.expect([file.blob for file in files if file.mode == "file"])
 
     def records(self) -> Iterator[tuple[str, Kind]]:
-        for path in self.files():
-            if (kind := self.book.kinds.get(path)) and kind.holds_record(path):
-                yield path, kind
+        if self.only is None:
+            return iter(self.book.records.items())
+        kinds = ((path, self.config.kind_of(path)) for path in self.files())
+        return ((path, kind) for path, kind in kinds if kind and kind.holds_record(path))
 
     def quote(self, path: str, line: int | None, around: int | None = None) -> tuple[Quote, ...]:
         if line is None:
