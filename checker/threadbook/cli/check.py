@@ -1,23 +1,15 @@
 """threadbook check"""
 
 import os
-import shlex
 import sys
 from pathlib import Path
 
 import click
 
-from threadbook.audit import Report, audit, open_subject
-from threadbook.book.contents import Book
-from threadbook.cli.options import format_option, range_options, say
-from threadbook.errors import ThreadbookError
-from threadbook.git.messages import Message, read_message_file
-from threadbook.git.place import Place
-from threadbook.git.timeline import Scope
-from threadbook.report import as_json, text
-from threadbook.report.terminal import Paint, is_terminal
-from threadbook.rules.registry import Rule
-from threadbook.rules.subject import Subject
+from threadbook.cli.options import format_option, range_options
+from threadbook.cli.repeating import answer
+
+_SHAPE_THE_OUTPUT = ("TERM", "NO_COLOR", "GITHUB_ACTIONS", "GIT_INDEX_FILE")
 
 
 @click.command("check")
@@ -57,72 +49,19 @@ def command(
         raise click.UsageError("Give only one of --staged, --base, --before and --ci.")
     if message_file and not staged:
         raise click.UsageError("--message-file goes with --staged.")
-    with Place(Path.cwd()) as place:
-        if place.repository is None and (base, before) != (None, None):
-            raise ThreadbookError(
-                "--base and --before need a git repository, and there is none", "Run `git init`."
-            )
-        message = _message(place, message_file) if staged else None
-        scope = _ci_scope(place) if ci else Scope(staged, base, before, message)
-        if fix:
-            from threadbook.write.fix import fix_book
 
-            for line in fix_book(place, scope):
-                say(line, aside=form != "text")
-        subject = open_subject(place, scope)
-        report = _audit(subject)
-        if form != "text":
-            click.echo(_data(form, report, subject.book, strict=strict))
+    def work() -> tuple[str, int]:
+        from threadbook.cli.checking import Asked, run_check
 
-    passes = report.passes(strict=strict)
-    if form == "text" and not (quiet and passes and all(finding.standing for finding in report.findings)):
-        click.echo("\n".join(text.render(report, Paint(sys.stdout), everything=everything or strict)))
-        if place.root and not passes and "GIT_INDEX_FILE" in os.environ:  # a hook, which runs at the top
-            say(f"This book is in {place.root}: use `threadbook -C {shlex.quote(place.root)}` from the top.")
-    return 0 if passes else 1
+        return run_check(Asked(staged, message_file, base, before, ci, strict, fix, everything, quiet, form))
 
-
-def _message(place: Place, file: Path | None) -> Message | None:
-    if file is None and (ours := os.environ.get("THREADBOOK_MESSAGE_FILE")):
-        file = Path(ours)
-    if file is None or place.repository is None:
-        return None
-    if not file.exists() and (place.top / file).exists():
-        file = place.top / file  # git names it from the top, which -C may have left
-    return read_message_file(place.repository, file)
-
-
-def _ci_scope(place: Place) -> Scope:
-    from threadbook.git.events import choose_scope, read_event
-
-    event = read_event(os.environ)
-    if place.objects is None:
-        hint = "Install git in the job before the step that checks out the repository."
-        raise ThreadbookError("--ci needs a git repository, and there is none", hint)
-    scope, choice = choose_scope(event, place.objects, place.root)
-    say(choice, aside=True)
-    return scope
-
-
-def _data(form: str, report: Report, book: Book, *, strict: bool) -> str:
-    if form == "json":
-        return as_json.render(report)
-    from threadbook.report import github, junit, sarif
-
-    if form == "github":
-        return "\n".join(github.render(report))
-    return sarif.render(report, book) if form == "sarif" else junit.render(report, book.config, strict=strict)
-
-
-def _audit(subject: Subject) -> Report:
-    if not is_terminal(sys.stderr):
-        return audit(subject)
-
-    def show(rule: Rule | None) -> None:
-        sys.stderr.write(f"\r\x1b[K{f'Checking {rule.id} ...' if rule else ''}")
-        sys.stderr.flush()
-
-    try:
-        return audit(subject, show)
-    finally:
-        show(None)
+    if staged or ci or fix:
+        output, status = work()
+    else:
+        shown = (sys.stdout.isatty(), *map(os.environ.get, _SHAPE_THE_OUTPUT))
+        output, status = answer(
+            ("check", base, before, strict, everything, quiet, form, shown), (base, before), work
+        )
+    if output:
+        click.echo(output)
+    return status

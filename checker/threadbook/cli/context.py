@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from threadbook.cli.options import TEXT, format_option, say, say_json
-from threadbook.git.place import Place
+from threadbook.cli.repeating import answer
 
 _MOST_COUNTED = 20
 
@@ -45,15 +45,20 @@ def command(
       threadbook context --budget 4000 --about "src/billing/retry.py"
       threadbook context --as Mira --until "Chapter 3"
     """
-    from threadbook.context.assemble import Asked, assemble
-
     if until is not None and person is None:
         raise click.UsageError("--until goes with --as. For the whole book as it was, use --at.")
     if "" in (at, person, until):
         raise click.UsageError("--at, --as and --until each need a name.")
-    with Place(Path.cwd()) as place:
-        book = place.book_at(at) if at else place.working_book()
-        context = assemble(place, book, Asked(budget, max_bytes, about, at, person, until))
+    options = (budget, max_bytes, about, at, person, until)
+
+    def work() -> dict[str, Any]:
+        from threadbook.context.assemble import Asked, assemble
+        from threadbook.git.place import Place
+
+        with Place(Path.cwd()) as place:
+            return assemble(place, place.book_at(at) if at else place.working_book(), Asked(*options))
+
+    context = answer(("context", *options), [at], work)
     if form == "json":
         say_json(context)
     elif explain:

@@ -7,8 +7,6 @@ from typing import Any, TypeVar
 import click
 
 from threadbook.book.snapshot import to_text
-from threadbook.report.terminal import printable
-from threadbook.scan.mask import mask
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -65,6 +63,8 @@ def say_json(value: Any) -> None:
 
 
 def _masked(value: Any) -> Any:
+    from threadbook.scan.mask import mask
+
     if isinstance(value, dict):
         return {key: _masked(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -74,4 +74,6 @@ def _masked(value: Any) -> Any:
 
 def say(text: str = "", *, aside: bool = False) -> None:
     """Print a line that may hold users' text. `aside` keeps it out of the data on stdout."""
+    from threadbook.report.terminal import printable
+
     click.echo(printable(text), err=aside)

@@ -1,0 +1,107 @@
+"""The work behind `threadbook check`, apart so that an answer from the cache need not import it."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from threadbook.audit import Report, audit, open_subject
+from threadbook.book.contents import Book
+from threadbook.cli.options import say
+from threadbook.errors import ThreadbookError
+from threadbook.git.messages import Message, read_message_file
+from threadbook.git.place import Place
+from threadbook.git.timeline import Scope
+from threadbook.report import as_json, text
+from threadbook.report.terminal import Paint, is_terminal, printable
+from threadbook.rules.registry import Rule
+from threadbook.rules.subject import Subject
+
+
+class Asked(NamedTuple):
+    staged: bool
+    message_file: Path | None
+    base: str | None
+    before: str | None
+    ci: bool
+    strict: bool
+    fix: bool
+    everything: bool
+    quiet: bool
+    form: str
+
+
+def run_check(asked: Asked) -> tuple[str, int]:
+    """What to print, and the exit code."""
+    with Place(Path.cwd()) as place:
+        if place.repository is None and (asked.base, asked.before) != (None, None):
+            raise ThreadbookError(
+                "--base and --before need a git repository, and there is none", "Run `git init`."
+            )
+        message = _message(place, asked.message_file) if asked.staged else None
+        scope = _ci_scope(place) if asked.ci else Scope(asked.staged, asked.base, asked.before, message)
+        if asked.fix:
+            from threadbook.write.fix import fix_book
+
+            for line in fix_book(place, scope):
+                say(line, aside=asked.form != "text")
+        subject = open_subject(place, scope)
+        report = _audit(subject)
+        status = 0 if report.passes(strict=asked.strict) else 1
+        if asked.form != "text":
+            return _data(asked.form, report, subject.book, strict=asked.strict), status
+
+    if asked.quiet and not status and all(finding.standing for finding in report.findings):
+        return "", status
+    lines = list(text.render(report, Paint(sys.stdout), everything=asked.everything or asked.strict))
+    if place.root and status and "GIT_INDEX_FILE" in os.environ:  # a hook, which runs at the top
+        use = f"threadbook -C {shlex.quote(place.root)}"
+        lines.append(printable(f"This book is in {place.root}: use `{use}` from the top."))
+    return "\n".join(lines), status
+
+
+def _message(place: Place, file: Path | None) -> Message | None:
+    if file is None and (ours := os.environ.get("THREADBOOK_MESSAGE_FILE")):
+        file = Path(ours)
+    if file is None or place.repository is None:
+        return None
+    if not file.exists() and (place.top / file).exists():
+        file = place.top / file  # git names it from the top, which -C may have left
+    return read_message_file(place.repository, file)
+
+
+def _ci_scope(place: Place) -> Scope:
+    from threadbook.git.events import choose_scope, read_event
+
+    event = read_event(os.environ)
+    if place.objects is None:
+        hint = "Install git in the job before the step that checks out the repository."
+        raise ThreadbookError("--ci needs a git repository, and there is none", hint)
+    scope, choice = choose_scope(event, place.objects, place.root)
+    say(choice, aside=True)
+    return scope
+
+
+def _data(form: str, report: Report, book: Book, *, strict: bool) -> str:
+    if form == "json":
+        return as_json.render(report)
+    from threadbook.report import github, junit, sarif
+
+    if form == "github":
+        return "\n".join(github.render(report))
+    return sarif.render(report, book) if form == "sarif" else junit.render(report, book.config, strict=strict)
+
+
+def _audit(subject: Subject) -> Report:
+    if not is_terminal(sys.stderr):
+        return audit(subject)
+
+    def show(rule: Rule | None) -> None:
+        sys.stderr.write(f"\r\x1b[K{f'Checking {rule.id} ...' if rule else ''}")
+        sys.stderr.flush()
+
+    try:
+        return audit(subject, show)
+    finally:
+        show(None)
