@@ -2,6 +2,7 @@
 
 import hashlib
 import subprocess
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import IO, NamedTuple
@@ -9,7 +10,8 @@ from typing import IO, NamedTuple
 from threadbook.git.repository import GitError, Repository
 
 _RECENT_BYTES = 8 << 20
-_FEW = 50  # requests that cost less than one more process
+_SMALL_BYTES = 128 << 10
+_BATCH = 60  # requests at a time: they fit the smallest pipe, so that writing them never blocks
 
 
 class _Cut(NamedTuple):
@@ -24,9 +26,11 @@ class Objects:
         self.repository = repository
         self.unstored: dict[str, Callable[[], bytes]] = {}  # blobs that exist only in the working tree
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
-        self._recent: dict[str, bytes] = {}
+        self._recent: OrderedDict[str, bytes] = OrderedDict()
         self._recent_bytes = 0
         self._sizes: dict[str, int] = {}
+        self._queue: list[str] = []
+        self._places: dict[str, int] = {}
         self._cuts: dict[str, _Cut] = {}
 
     def close(self) -> None:
@@ -43,34 +47,37 @@ class Objects:
             return self.unstored[name]()
         if (cut := self._cuts.get(name)) and cut.whole != name:
             return self.read(cut.whole)[: cut.size]
-        size, output = self._request("--batch", name)
-        data = output.read(size)
-        if output.read(1) != b"\n":
+        names = [name, *self._following(name)]
+        output = self._send("--batch", names)
+        # Every answer is read before any fault is raised, or the next request would get a stale one.
+        first, *others = (_next_object(output) for _ in names)
+        for other, data in (*zip(names[1:], others, strict=True), (name, first)):
+            if data is not None and len(data) <= _RECENT_BYTES:
+                self._recent[other] = data
+                self._recent_bytes += len(data)
+        while self._recent_bytes > 4 * _RECENT_BYTES:
+            self._recent_bytes -= len(self._recent.popitem(last=False)[1])
+        if first is None:
             raise self._missing(name)
-        if size <= _RECENT_BYTES:
-            self._recent[name] = data
-            self._recent_bytes += size
-            while self._recent_bytes > 4 * _RECENT_BYTES:
-                self._recent_bytes -= len(self._recent.pop(next(iter(self._recent))))
-        return data
+        return first
 
-    def expect(self, names: Sequence[str]) -> None:
-        """Learn the sizes of many blobs at once."""
-        unknown = [name for name in names if name not in self._sizes and name not in self.unstored]
-        if len(unknown) > _FEW:
-            rows = self.repository.run(
-                "cat-file", "--batch-check", "--buffer", feed="\n".join(unknown).encode()
-            )
-            self._sizes |= {
-                row[0]: int(row[2]) for row in map(str.split, rows.decode().splitlines()) if row[2:]
-            }
+    def expect(self, names: Sequence[str], *, small: bool = False) -> None:
+        """These are about to be read in this order, so each request may bring the next ones too."""
+        if len(names) > _BATCH:
+            if not small:
+                self._learn_sizes(names)
+            self._queue = [it for it in dict.fromkeys(names) if self._sizes.get(it, 0) <= _SMALL_BYTES]
+            self._places = {name: place for place, name in enumerate(self._queue)}
 
     def size(self, name: str) -> int:
-        if name in self._sizes and name not in self.unstored:
-            return self._sizes[name]
         if name in self._recent or name in self.unstored:
             return len(self.read(name))
-        return self._request("--batch-check", name)[0]
+        if name not in self._sizes:
+            header = self._send("--batch-check", [name]).readline().split()
+            if len(header) != 3:
+                raise self._missing(name)
+            self._sizes[name] = int(header[2])
+        return self._sizes[name]
 
     def trace_growth(self, versions: Sequence[str]) -> None:
         """Prove the versions of one file, oldest first, to be starts of a later one, without reading them.
@@ -79,7 +86,7 @@ class Objects:
         bytes: hash the newest one's first `size` bytes and compare.
         """
         whole, data = "", b""
-        self.expect(list(dict.fromkeys(versions)))
+        self._learn_sizes(versions)
         for blob in reversed(versions):
             if blob in self._cuts or blob in self.unstored:
                 continue
@@ -97,23 +104,43 @@ class Objects:
         one, other = self._cuts.get(old), self._cuts.get(new)
         return bool(one and other and one.whole == other.whole and one.size <= other.size)
 
-    def _request(self, mode: str, name: str) -> tuple[int, IO[bytes]]:
+    def _learn_sizes(self, names: Sequence[str]) -> None:
+        unknown = [
+            name for name in dict.fromkeys(names) if name not in self._sizes and name not in self.unstored
+        ]
+        if len(unknown) > _BATCH:
+            listed = self.repository.run(
+                "cat-file", "--batch-check", "--buffer", feed="\n".join(unknown).encode()
+            )
+            self._sizes |= {
+                row[0]: int(row[2]) for row in map(str.split, listed.decode().splitlines()) if row[2:]
+            }
+
+    def _following(self, name: str) -> list[str]:
+        place = self._places.pop(name, None)
+        ahead = [] if place is None else self._queue[place + 1 : place + _BATCH]
+        return [it for it in ahead if it not in self._recent and it not in self.unstored]
+
+    def _send(self, mode: str, names: Sequence[str]) -> IO[bytes]:
         if mode not in self._processes:
             self._processes[mode] = self.repository.start("cat-file", mode)
         process = self._processes[mode]
         assert process.stdin
         assert process.stdout
         with suppress(OSError):
-            process.stdin.write(name.encode() + b"\n")
+            process.stdin.write("".join(f"{name}\n" for name in names).encode())
             process.stdin.flush()
-        header = process.stdout.readline().split()
-        if len(header) != 3:
-            raise self._missing(name)
-        return int(header[2]), process.stdout
+        return process.stdout
 
     def _missing(self, name: str) -> GitError:
         hint = "In a partial clone, run `git fetch --refetch --no-filter`. Otherwise run `git fsck`."
         return GitError(f"git does not have the object {name}, or it is damaged", hint)
+
+
+def _next_object(output: IO[bytes]) -> bytes | None:
+    header = output.readline().split()
+    data = output.read(int(header[2])) if len(header) == 3 else None
+    return data if data is not None and output.read(1) == b"\n" else None
 
 
 def _is_start(blob: str, data: bytes, size: int) -> bool:

@@ -1,5 +1,6 @@
 """The secrets in a book's blobs, each blob scanned once, less those that the user has allowed."""
 
+from collections.abc import Iterable
 from functools import cached_property, partial
 
 from threadbook.book.config import BASELINE_NAME
@@ -47,6 +48,13 @@ class Scanner:
         if blob not in self._hits:
             self._hits[blob] = find_secrets(canonical(self.timeline.objects.read(blob)))
         return self._hits[blob]
+
+    def has_seen(self, blob: str) -> bool:
+        return blob in self._hits
+
+    def trust(self, blobs: Iterable[str]) -> None:
+        """An earlier run found no credential in these."""
+        self._hits |= {blob: [] for blob in blobs}
 
     @staticmethod
     def in_bytes(data: bytes) -> list[Hit]:

@@ -46,6 +46,7 @@ def secret_in_history(subject: Subject) -> Iterator[Finding]:
         return
     if timeline.commits:
         yield from _in_old_files(subject, timeline)
+        timeline.objects.expect([step.commit or "" for step in timeline.commits], small=True)
     for step in (*timeline.commits, timeline.pending):
         # A step with no change at all may be the rewording of one that had some.
         touches = any(step.config.claims(path) for path in step.changes[0])
@@ -79,9 +80,16 @@ def _in_message(timeline: Timeline, step: Step) -> Iterator[Finding]:
 def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
     scanner, objects = subject.scanner, timeline.objects
     # What is still in the book is secret-found's to report, or has been allowed there.
-    unsure = [path for path in subject.book.files if not subject.book.recall(path)]
-    present = {hit.digest for path in unsure for hit in scanner.in_file(path)}
+    scanner.trust(file.blob for path in subject.book.recalled if (file := subject.book.snapshot.stat(path)))
+    present = {hit.digest for path in subject.book.files for hit in scanner.in_file(path)}
     reported = set()
+    written = (
+        objects.whole_of(file.blob)
+        for step in timeline.commits
+        for path, (_, file) in step.changes[0].items()
+        if file and step.config.claims(path)
+    )
+    objects.expect([blob for blob in written if not scanner.has_seen(blob)])
     for step in timeline.commits:
         configs = (step.config, *subject.judges(step.judges[0]))
         for path, (_, file) in step.changes[0].items():
