@@ -32,4 +32,4 @@ def command(
     from threadbook.write.new import new_record
 
     with Place(Path.cwd()) as place:
-        say_written(new_record(place, kind, title, date, list(supersedes), agent), form)
+        say_written(place, new_record(place, kind, title, date, list(supersedes), agent), form)

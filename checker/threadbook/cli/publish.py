@@ -27,4 +27,4 @@ def command(draft: str, kind: str | None, date: str, form: str) -> None:
     from threadbook.write.publish import publish
 
     with Place(Path.cwd()) as place:
-        say_written(publish(place, draft, kind, date), form)
+        say_written(place, publish(place, draft, kind, date), form)

@@ -25,4 +25,4 @@ def command(record: str, name: str, form: str) -> None:
     from threadbook.write.rename import rename
 
     with Place(Path.cwd()) as place:
-        say_written(rename(place, record, name), form)
+        say_written(place, rename(place, record, name), form)

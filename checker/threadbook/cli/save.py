@@ -59,6 +59,7 @@ def _as_json(saved: "Saved") -> dict[str, Any]:
         "session": saved.session,
         "commits": commits,
         "left": saved.left,
+        "notes": saved.notes,
         "findings": findings,
     }
 
@@ -73,6 +74,8 @@ def _print(saved: "Saved", dry_run: bool) -> None:
         say(f"{(row['commit'] or 'would commit')[: 12 if dry_run else 8]}  {row['subject']}")
         for path in row["paths"]:
             say(f"    {path}")
+    for note in saved.notes:
+        say(note)
     if saved.left:
         say(f"Left to their owners: {some(saved.left)}.")
     if saved.session is None:

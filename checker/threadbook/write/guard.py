@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from threadbook.audit import new_errors
+from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
 from threadbook.errors import ThreadbookError
@@ -35,6 +36,19 @@ def accept_words(name: str, text: str, most: int = MAX_WORDS_BYTES) -> None:
     if hits := [hit for hit in find_secrets(data) if not hit.allowed]:
         hint = "History would keep it for ever. Say where it is kept instead."
         raise ThreadbookError(f"{name} holds what looks like {hits[0].label}", hint)
+
+
+def may_write(config: Config, agent: str | None, path: str) -> bool:
+    name = (agent or "").casefold()
+    return name not in config.owners or config.owns(name, path)
+
+
+def refuse_unowned(config: Config, agent: str | None, paths: Iterable[str]) -> None:
+    """Its `save` would leave such a file, and the owner's would commit it as their own work."""
+    for path in paths:
+        if not may_write(config, agent, path):
+            hint = f"Leave it to its owner, or add the path to `owners` in {config.path}."
+            raise ThreadbookError(f"{path} is not {agent}'s to write", hint)
 
 
 def _listed(findings: Iterable[Finding]) -> str:

@@ -7,8 +7,10 @@ from collections.abc import Container, Iterable
 from string import Template
 
 from threadbook.book.config import Config
+from threadbook.book.contents import Book
 from threadbook.book.globs import fold
 from threadbook.book.kinds import Kind
+from threadbook.book.links import Links
 from threadbook.book.snapshot import join
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
@@ -16,6 +18,7 @@ from threadbook.markdown.names import key_of
 
 MAX_SLUG_BYTES = 60
 
+_EDIT_THAT = "Edit that file, or choose another title."
 _RESERVED = re.compile(r"readme|con|prn|aux|nul|(?:com|lpt)\d")  # no kind; Windows' devices
 
 
@@ -47,6 +50,35 @@ def is_shared(place: Place, config: Config) -> bool:
     return (
         len(branches) > 1 or (repository.common_dir / "worktrees").is_dir() or bool(repository.ask("remote"))
     )
+
+
+def place_for(place: Place, book: Book, kind: Kind, title: str, date: str) -> str:
+    """Two people or threads of one name are the same. Two entries are not, so theirs never collide."""
+    pattern, slug = kind.settings.get("new") or "", slug_of(title)
+    repeats = "slug" in pattern and (kind.category == "append-only" or "$date" in pattern)
+    stands_for_others = not 0 < len(key_of(title).encode()) <= MAX_SLUG_BYTES  # no letters, or cut short
+    if not repeats and (namesake := _namesake(book, kind, title)):
+        known_as = "" if book.outline(namesake).title.casefold() == title.casefold() else f", as “{title}”"
+        raise ThreadbookError(f"{namesake} is there already{known_as}", _EDIT_THAT)
+    if (repeats or stands_for_others) and is_shared(place, book.config):
+        slug += f"-{random_suffix()}"
+    path = new_path(book.config, kind, slug, date)
+    taken = Taken(place, book.snapshot.paths())
+    there = next((it for it in book.kinds if fold(it) == fold(path)), path)
+    if fold(path) in taken and not repeats and not ("slug" in pattern and book.outline(there).title):
+        raise ThreadbookError(f"{there} is there already", _EDIT_THAT)
+    return free_path(path, taken)
+
+
+def _namesake(book: Book, kind: Kind, title: str) -> str | None:
+    """A record that answers to this title. With an alias, a new file would take over its old links."""
+    for path in Links(book).titled(title):
+        other, outline = book.kinds[path], book.outline(path)
+        is_kin = other is kind or (other.is_a("person") and kind.is_a("person"))
+        aliases = filter(None, map(key_of, outline.aliases))
+        if is_kin and (outline.title.casefold() == title.casefold() or key_of(title) in aliases):
+            return path
+    return None
 
 
 def new_path(config: Config, kind: Kind, slug: str, date: str) -> str:

@@ -8,7 +8,6 @@ from string import Template
 from threadbook.book.complaints import suggest
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
-from threadbook.book.globs import fold
 from threadbook.book.kinds import Kind
 from threadbook.book.links import Links, link_to
 from threadbook.errors import ThreadbookError
@@ -16,14 +15,16 @@ from threadbook.git.place import Place
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.lookup import find_record
-from threadbook.markdown.splice import as_inline_text, one_line
+from threadbook.markdown.splice import as_inline_text, as_text, one_line
 from threadbook.write import index, relink, revision
-from threadbook.write.guard import accept_words, proposed, write_checked
-from threadbook.write.naming import Taken, free_path, is_shared, new_path, random_suffix, slug_of
+from threadbook.write.guard import accept_words, may_write, proposed, refuse_unowned, write_checked
+from threadbook.write.naming import place_for, slug_of
 from threadbook.write.sections import RecordEdit
 from threadbook.write.transaction import exclusive
 
 MAX_TITLE_BYTES = 600
+
+_TITLE = r"\$\{?title\}?"
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Written:
     kind: str
     also: list[str] = field(default_factory=list)  # the other files that changed
     notes: list[str] = field(default_factory=list)
+    moved_from: str | None = None
 
 
 def find_kind(config: Config, name: str) -> Kind:
@@ -58,6 +60,7 @@ def new_record(
         ]
         kind = next((it for it in drafts if it.settings.get("new")), asked)
         path = place_for(place, book, kind, title, date)
+        refuse_unowned(book.config, agent, [path])
         if supersedes:
             files = _revision(place, book, asked, path, title, date, supersedes)
         else:
@@ -72,28 +75,25 @@ def new_record(
         return written
 
 
-def place_for(place: Place, book: Book, kind: Kind, title: str, date: str) -> str:
-    """Two people or threads of one name are the same. Two entries are not, so theirs never collide."""
-    pattern, slug = kind.settings.get("new") or "", slug_of(title)
-    repeats = "$slug" in pattern and (kind.category == "append-only" or "$date" in pattern)
-    if repeats and is_shared(place, book.config):
-        slug += f"-{random_suffix()}"
-    path = new_path(book.config, kind, slug, date)
-    taken = Taken(place, book.snapshot.paths())
-    there = next((it for it in book.kinds if fold(it) == fold(path)), path)
-    is_namesake = book.outline(there).title.casefold() in ("", title.casefold())
-    if fold(path) in taken and not repeats and (is_namesake or "$slug" not in pattern):
-        raise ThreadbookError(f"{there} is there already", "Edit that file, or choose another title.")
-    return free_path(path, taken)
-
-
 def _from_skeleton(kind: Kind, title: str, date: str, slug: str) -> bytes:
-    skeleton = kind.settings.get("skeleton") or "# $title\n"
-    front = re.match(r"---\n.*?\n---\n", skeleton, re.DOTALL)
-    head, body = skeleton[: front.end() if front else 0], skeleton[front.end() if front else 0 :]
-    quoted = re.sub(r"""(["']?)\$\{?title\}?\1""", "$title", head)
-    text = Template(quoted).safe_substitute(title=json.dumps(title, ensure_ascii=False), date=date, slug=slug)
-    return (text + Template(body).safe_substitute(title=as_inline_text(title), date=date, slug=slug)).encode()
+    """The title stays text wherever the skeleton puts it: in YAML, in a heading, or to begin a line."""
+
+    def filled(template: str, words: str) -> str:
+        return Template(template).safe_substitute(title=words, date=date, slug=slug)
+
+    def in_yaml(line: str) -> str:
+        scalar = re.fullmatch(rf"""(\s*(?:- |[^:]+: )\s*)(?![\s\[{{])(["']?)(.*{_TITLE}.*?)\2\s*""", line)
+        if scalar:
+            return scalar[1] + json.dumps(filled(scalar[3], title), ensure_ascii=False)
+        return filled(re.sub(rf"""(["']){_TITLE}\1""", "$title", line), json.dumps(title, ensure_ascii=False))
+
+    def in_markdown(line: str) -> str:
+        begins = re.match(rf"[\s>*+-]*{_TITLE}", line)
+        return filled(line, as_text(title) if begins else as_inline_text(title))
+
+    lines = (kind.settings.get("skeleton") or "# $title\n").split("\n")
+    body = lines.index("---", 1) if lines[0] == "---" and "---" in lines[1:] else 0
+    return "\n".join([*map(in_yaml, lines[:body]), *map(in_markdown, lines[body:])]).encode()
 
 
 def _revision(
@@ -137,7 +137,7 @@ def _indexed(place: Place, book: Book, written: Written, title: str, agent: str 
             f"A branch leaves {states[0]} to {config.trunk}. After the merge, {later} there."
         )
         return {}
-    if agent and agent.casefold() in config.owners and not config.owns(agent.casefold(), states[0]):
+    if not may_write(config, agent, states[0]):
         written.notes.append(f"{states[0]} is not {agent}'s to write. For its owner, {later}.")
         return {}
     edit = RecordEdit(place, book, states[0])

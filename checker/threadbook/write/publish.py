@@ -9,7 +9,8 @@ from threadbook.ledger.chains import Chains
 from threadbook.ledger.lookup import find_record
 from threadbook.write import relink
 from threadbook.write.guard import write_checked
-from threadbook.write.new import Written, find_kind, place_for
+from threadbook.write.naming import place_for
+from threadbook.write.new import Written, find_kind
 from threadbook.write.sections import RecordEdit
 from threadbook.write.transaction import exclusive
 
@@ -24,14 +25,21 @@ def publish(place: Place, given: str, kind_name: str | None, date: str) -> Writt
         edit = RecordEdit(place, book, draft)
         kind, title = _kind(book, Chains(links), draft, kind_name), links.title(draft)
         path = place_for(place, book, kind, title, date)
-        relink.carry(edit, links, path)
+        if edit.file != draft:
+            raise ThreadbookError(f"{draft} is a symlink", f"Put the text of {edit.file} in its place.")
+        relink.carry(edit, links, path, itself=True)
         others = relink.follow_move(place, book, draft, path, (title, title))
         try:
             write_checked(place, book, {path: edit.splice.data, **others, draft: None}, _PAST_MENDING_LATER)
         except ThreadbookError as error:
             raise ThreadbookError(error.message.replace(f"  {path}", f"  {draft}"), error.hint) from None
-        note = "Once it is saved, it can only grow. To revise it then, use `threadbook new --supersedes`."
-        return Written(path, kind.name, [draft, *others], [note])
+        when = f"{book.config.trunk} holds it" if book.config.trunk else "it is saved"
+        notes = [f"Once {when}, it can only grow. To revise it then, use `threadbook new --supersedes`."]
+        for other in book.kinds:
+            by_path = (links.resolve(other, it) for it in book.outline(other).links if not it.wiki)
+            if other != draft and other not in others and draft in by_path:
+                notes.append(f"{other} is protected, so its link to the draft now leads nowhere.")
+        return Written(path, kind.name, list(others), notes, draft)
 
 
 def _kind(book: Book, chains: Chains, draft: str, asked: str | None) -> Kind:

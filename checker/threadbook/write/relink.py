@@ -33,11 +33,14 @@ def retarget(edit: RecordEdit, links: Links, home: str, mover: Mover, labels: di
         if part is None:
             return match[0]
         link = Link(re.sub(r"\\(\W)", r"\1", match[part].strip("<>")), 0, part == "name")
-        target = None if link.target.startswith("#") else links.resolve(record.path, link)
+        if link.target[:1] in ("", "#"):
+            return match[0]
+        # A file that git ignores, or that is still to be written, has a path too.
+        target = links.resolve(record.path, link) or next(iter(links.spellings(record.path, link)), None)
         moved = mover(link, target) if target else None
         if moved is None:
             return match[0]
-        fragment = re.search(r"#.*", link.target)
+        fragment = re.search(r"[#?].*", link.target)
         new = (
             stem(moved)
             if link.wiki
@@ -54,14 +57,25 @@ def retarget(edit: RecordEdit, links: Links, home: str, mover: Mover, labels: di
             edit.splice.change(number, lambda text: _LINK.sub(rewrite, text))
 
 
-def carry(edit: RecordEdit, links: Links, home: str) -> None:
-    """Make a record's relative links hold from another folder."""
+def carry(edit: RecordEdit, links: Links, home: str, *, itself: bool = False) -> None:
+    """Make a record's relative links hold from another folder. `itself`: it moves, and is not copied."""
+
+    def mover(link: Link, target: str) -> str | None:
+        if link.wiki or link.target[0] == "/":
+            return None
+        return home if itself and target == edit.record.path else target
+
     if home.rpartition("/")[0] != edit.record.path.rpartition("/")[0]:
-        retarget(edit, links, home, lambda link, to: None if link.wiki or link.target[0] == "/" else to, {})
+        retarget(edit, links, home, mover, {})
 
 
-def follow_move(place: Place, book: Book, old: str, new: str, titles: tuple[str, str]) -> dict[str, bytes]:
-    """The other records that link to `old`, now linking to `new`. Protected ones stay as they are."""
+def follow_move(
+    place: Place, book: Book, old: str, new: str, titles: tuple[str, str], *, aliased: bool = False
+) -> dict[str, bytes]:
+    """The other records that link to `old`, now linking to `new`. Protected ones stay as they are.
+
+    Where an alias keeps the old links working, a branch also leaves the state to its trunk.
+    """
     links = Links(book)
     timeline = Timeline(place.objects, book, Scope()) if place.objects else None
     protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
@@ -75,6 +89,8 @@ def follow_move(place: Place, book: Book, old: str, new: str, titles: tuple[str,
     files: dict[str, bytes] = {}
     for path, kind in book.kinds.items():
         if path == old or (kind.category == "append-only" and protected and protected.stat(path)):
+            continue
+        if aliased and kind.is_a("state") and timeline and timeline.is_off_trunk:
             continue
         outline = book.outline(path)
         if any(links.resolve(path, link) == old for link in (*outline.links, *outline.supersedes)):

@@ -5,7 +5,7 @@ import re
 
 from threadbook.book.globs import fold
 from threadbook.book.links import Links, stem
-from threadbook.book.outline import flattened
+from threadbook.book.outline import words_of
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
 from threadbook.ledger.lookup import find_record
@@ -59,10 +59,11 @@ def rename(place: Place, given: str, title: str) -> Written:
         if new == old:
             names.pop(key_of(title), None)
         _add_aliases(edit, list(names.values()))
-        others = relink.follow_move(place, book, old, new, (was, title))
+        others = relink.follow_move(place, book, old, new, (was, title), aliased=True)
         files = {new: edit.splice.data, **others} | ({} if new == old else {old: None})
-        write_checked(place, book, files, ("size",))
-        return Written(new, kind.name, [it for it in files if it != new], [f"“{was}” stays as an alias."])
+        write_checked(place, book, files, ("file", "size", "privacy"))
+        notes = [] if key_of(was) == key_of(title) else [f"“{was}” stays as an alias."]
+        return Written(new, kind.name, list(others), notes, None if new == old else old)
 
 
 def _add_aliases(edit: RecordEdit, names: list[str]) -> None:
@@ -80,15 +81,20 @@ def _add_aliases(edit: RecordEdit, names: list[str]) -> None:
     elif mention is None:
         splice.insert(body_line - 2, f"aliases: {as_yaml(names)}")
     elif mention.line >= body_line:
-        more = ", ".join(as_text(name.replace(",", " ")) for name in names)
+        more = ", ".join(as_text(re.sub("[,;，、]", " ", name)) for name in names)
         splice.change(mention.line, lambda line: f"{line.rstrip()}{', ' if mention.value else ' '}{more}")
     else:
         lines = edit.lines_of_field(mention.line)
-        if bullet := re.match(r"\s*- ", splice.line(lines[-1])):
-            splice.insert(lines[-1], *(bullet[0] + as_yaml(name) for name in names))
+        bullets = [found[0] for number in lines if (found := re.match(r"\s*- ", splice.line(number)))]
+        if bullets:
+            splice.insert(lines[-1], *(bullets[0] + as_yaml(name) for name in names))
+        elif isinstance(mention.value, list):
+            opening = next(number for number in lines if "[" in splice.line(number))
+            more = as_yaml(names)[1:-1] + (", " if mention.value else "")
+            splice.change(opening, lambda line: line.replace("[", "[" + more, 1))
         else:
-            listed = mention.value.split(",") if isinstance(mention.value, str) else flattened(mention.value)
+            listed = words_of(edit.record, "aliases")
             remark = re.search(r"""\s+#[^"'\]]*$""", splice.line(lines[-1]))
             splice.delete(lines)
-            every = [*filter(None, map(str.strip, listed)), *names]
+            every = [*listed, *names]
             splice.replace(mention.line, f"{mention.name}: {as_yaml(every)}{remark[0] if remark else ''}")

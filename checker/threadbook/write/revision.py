@@ -3,7 +3,8 @@
 import json
 import re
 
-from threadbook.markdown.splice import as_inline_text
+from threadbook.book.outline import outline_of
+from threadbook.markdown.splice import as_inline_text, as_text
 from threadbook.write.sections import RecordEdit
 
 _FIELD = re.compile(r"\W*\w[\w ]{0,30}\W{0,3}:")
@@ -32,6 +33,8 @@ def forget_predecessors(edit: RecordEdit) -> None:
             edit.splice.delete(range(section.line, section.body.stop))
     for mention in record.fields.get("supersedes", []):
         edit.splice.delete(edit.lines_of_field(mention.line))
+    for link in outline_of(record).supersedes:  # a list that is wrapped goes on over several lines
+        edit.splice.delete(range(link.line, link.line + 1))
 
 
 def set_title(edit: RecordEdit, title: str) -> None:
@@ -47,4 +50,5 @@ def set_title(edit: RecordEdit, title: str) -> None:
     for heading in document.headings[:1]:
         if heading.line == record.title_line or heading.text == record.title:
             marks = re.match(r"\s*#+\s+", splice.line(heading.line))
-            splice.replace(heading.line, (marks[0] if marks else "") + as_inline_text(title))
+            splice.delete(range(heading.line, heading.last_line))  # all but the underline
+            splice.replace(heading.line, marks[0] + as_inline_text(title) if marks else as_text(title))

@@ -20,13 +20,13 @@ from threadbook.rules.finding import some
 from threadbook.write.commits import Group, group_changes
 from threadbook.write.guard import accept_words, proposed
 from threadbook.write.session import CurrentSession
-from threadbook.write.transaction import PlannedCommit, commit_all, exclusive
+from threadbook.write.transaction import PlannedCommit, commit_all, exclusive, refuse_to_lose_staged
 
 # The work is judged as one step here, and committed as several.
 _ABOUT_ONE_COMMIT = ("commit-mixed", "commit-static", "session-unlogged")
 _TRAILER = re.compile(
     r"(?im)^(?=[ \t*]*(?:session|agent|redacts|imported-from|co-authored-by|signed-off-by)[ \t]*:"
-    r"|\S+ -{24} >8)"
+    r"|\S+ -{24} >8|---(?:\s|$))"
 )
 _CONVENTIONAL = re.compile(r"[a-z]+(?:\([^()]*\))?: ")
 
@@ -49,6 +49,7 @@ class Saved:
     commits: list[PlannedCommit] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)  # pending, and not this agent's to write
+    notes: list[str] = field(default_factory=list)
 
 
 def save(place: Place, request: Request) -> Saved:
@@ -57,6 +58,8 @@ def save(place: Place, request: Request) -> Saved:
     accept_words("--why", request.why)
     if request.next is not None:
         accept_words("--next", request.next)
+    if request.agent:
+        accept_words("--agent", request.agent, 200)
     if place.repository is None or place.objects is None:
         raise ThreadbookError(
             "there is no git repository to save to", "Run `threadbook init`, or `git init`."
@@ -95,9 +98,21 @@ def save(place: Place, request: Request) -> Saved:
         news = (it for it in report.findings if not it.standing and it.rule not in _ABOUT_ONE_COMMIT)
         block = [f"{label}: {text}" for label, text in lines]
         saved = Saved(replace(report, findings=tuple(news)), session.id, block, commits, left=left)
-        if saved.report.passes() and not request.dry_run:
+        saved.notes = [
+            f"{path} was edited on a branch. Branches leave it to {book.config.trunk}, since two that "
+            "change it will conflict."
+            for path in book.paths_of("state")
+            if path in changes and timeline.is_off_trunk
+        ]
+        if saved.report.passes() and request.dry_run:
+            paths = [path for commit in commits for path in commit.paths]
+            refuse_to_lose_staged(place, committing.index_entries(place.repository, paths), files)
+        elif saved.report.passes():
             saved.ids = commit_all(place, files, commits)
             session.forget()
+            if len(saved.ids) < len(commits):  # some changed nothing, once git's filters had run
+                made = committing.commits_since(place.repository, timeline.parents[0] if head else None) or []
+                saved.commits = [it for it in commits if any(paths & {*it.paths} for _, paths in made)]
         return saved
 
 

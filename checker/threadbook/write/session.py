@@ -12,6 +12,7 @@ from threadbook.errors import ThreadbookError
 from threadbook.git.committing import current_branch
 from threadbook.git.place import Place
 from threadbook.git.snapshots import Revision
+from threadbook.ledger.people import People
 from threadbook.markdown.splice import Splice, as_inline_text
 from threadbook.store.files import replace_file
 from threadbook.write.naming import is_shared, random_suffix
@@ -28,10 +29,9 @@ class CurrentSession:
         logged = sessions_of(book)
         self.begun = self._begun_by_hand(logged)
         number = max((session.number for session in logged), default=0) + 1
-        remembered = self._remembered()
         if self.begun:
             self.id = self.begun.id
-        elif remembered and all(session.id != remembered for session in logged):
+        elif remembered := self._remembered({session.id for session in logged}):
             self.id = remembered
         elif agent or is_shared(place, book.config):
             self.id = f"{number}-{random_suffix()}"
@@ -39,12 +39,13 @@ class CurrentSession:
             self.id = str(number)
 
     def remember(self) -> None:
-        if self._note and self.place.repository and "-" in self.id:
-            replace_file(self._note, json.dumps([current_branch(self.place.repository), self.id]).encode())
+        if self._note and "-" in self.id:
+            replace_file(self._note, json.dumps(self._unsaved() | {self.id: self._branch}).encode())
 
     def forget(self) -> None:
-        if self._note:
-            self._note.unlink(missing_ok=True)
+        unsaved = self._unsaved()
+        if self._note and unsaved.pop(self.id, None) is not None:
+            replace_file(self._note, json.dumps(unsaved).encode())
 
     def log_path(self, date: str) -> str:
         """With a trunk, a file of its own, since hosts ignore the merge driver that the log needs."""
@@ -76,14 +77,15 @@ class CurrentSession:
         splice = Splice(disk_bytes(self.place, self.book, path) if there else start)
         if not self.begun:
             splice.append_block(f"## {date} Session {self.id}: {as_inline_text(title)}")
-        splice.append_block(*(f"- {label} ({self.id}): {text}" for label, text in lines))
+        splice.append_block(*(f"- {label} (session {self.id}): {text}" for label, text in lines))
         return {path: splice.data}
 
     def _begun_by_hand(self, logged: list[Session]) -> Session | None:
         """A block that was written as rules.md says, and is not committed yet."""
         objects = self.place.objects
         head = objects.repository.head if objects else None
-        if self.agent or not (logged and logged[-1].id and objects and head):
+        may_be_anothers = self.agent and self.book.config.owners
+        if may_be_anothers or not (logged and logged[-1].id and objects and head):
             return None
         last, then = logged[-1], Revision(objects, head)
         if then.stat(last.path) == self.book.snapshot.stat(last.path):
@@ -97,11 +99,22 @@ class CurrentSession:
         name = hashlib.sha256(to_bytes(f"{self.place.root}\0{(self.agent or '').casefold()}")).hexdigest()
         return repository.git_dir / "threadbook" / "sessions" / name[:16] if repository else None
 
-    def _remembered(self) -> str | None:
-        if self._note is None or self.place.repository is None:
-            return None
+    @property
+    def _branch(self) -> str:
+        return (current_branch(self.place.repository) if self.place.repository else None) or ""
+
+    def _unsaved(self) -> dict[str, str]:
+        """The ids that have been given out and not saved, each with its branch."""
         try:
-            branch, session = json.loads(self._note.read_bytes())
+            return dict(json.loads(self._note.read_bytes())) if self._note else {}
         except (OSError, ValueError, TypeError):
+            return {}
+
+    def _remembered(self, logged: set[str]) -> str | None:
+        """The id that the facts cite, since unsaved work follows a switch of branches. Else this branch's."""
+        unsaved = {session: branch for session, branch in self._unsaved().items() if session not in logged}
+        if not unsaved:
             return None
-        return str(session) if branch == current_branch(self.place.repository) else None
+        cited, branch = {fact.session for _, fact, _ in People(self.book).facts()}, self._branch
+        found = [it for it in unsaved if it in cited] or [it for it in unsaved if unsaved[it] == branch]
+        return found[0] if found else None

@@ -5,17 +5,19 @@ import shlex
 from dataclasses import dataclass, field
 
 from threadbook.book.contents import Book
-from threadbook.book.facts import KNOWS, Fact, is_placeholder, without_provenance
+from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, is_placeholder, without_provenance
 from threadbook.book.links import Links, link_to
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
 from threadbook.ledger.lookup import find_record, near_facts, same_fact, typed_fact
-from threadbook.ledger.people import People
+from threadbook.ledger.people import FactSet, People
 from threadbook.markdown.splice import as_text, one_line
-from threadbook.write.guard import accept_words, write_checked
+from threadbook.write.guard import accept_words, proposed, refuse_unowned, write_checked
 from threadbook.write.sections import RecordEdit
 from threadbook.write.session import CurrentSession
 from threadbook.write.transaction import exclusive
+
+_LEAD = re.compile(r"((?:>\s*)*(?:[-*+]|\d+[.)])\s+)(?:\[[ xX]\]\s+)?")
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,9 @@ def tell(place: Place, telling: Telling) -> Told:
         teller, teller_path = _teller(people, telling, path, told)
         if teller_path and not people.knows(teller_path, fact):
             if listed:
-                first = f"threadbook tell {shlex.quote(teller)} {shlex.quote(fact.text)}"
-                hint = f"Record first how {teller} learnt it: `{first} --from NAME`"
+                dashes = ["--"] if "-" in (teller[0], fact.text[0]) else []
+                first = shlex.join(["threadbook", "tell", *dashes, teller, fact.text])
+                hint = f"Record first that {teller} learnt it, with --from if somebody told them: `{first}`"
                 raise ThreadbookError(f"{teller} doesn't know “{fact.text}”, and so cannot tell it", hint)
             theirs = RecordEdit(place, book, teller_path)
             _add(theirs, as_text(fact.text), fact.block, when, entry, book)
@@ -72,12 +75,16 @@ def tell(place: Place, telling: Telling) -> Told:
             told.notes.append(f"The fact is new to the book, so {teller} is recorded as knowing it too.")
 
         moved = [_take_out(edit, it) for it in unknown]
-        words, below = moved[0] if moved else (as_text(fact.text), [])
+        words, remark = moved[0] if moved else (as_text(fact.text), "")
         if not known:
             source = [f"from {as_text(teller)}"] if teller else []
-            _add(edit, words, fact.block, [*source, *when], entry, book, below)
+            _add(edit, words, fact.block, [*source, *when], entry, book, remark)
         edit.set_date("last_interaction", "Last Interaction", telling.date)
-        write_checked(place, book, files | edit.files, ("size", "privacy"))
+        files |= edit.files
+        refuse_unowned(book.config, telling.agent, files)
+        for person in filter(None, (path, teller_path)):
+            _refuse_if_misread(book, proposed(book, files), person, fact)
+        write_checked(place, book, files, ("size", "privacy"))
         session.remember()
         return told
 
@@ -109,27 +116,62 @@ def _teller(people: People, telling: Telling, hearer: str, told: Told) -> tuple[
     if found == [hearer]:
         raise ThreadbookError("nobody tells themselves", "If they found it out alone, leave --from out.")
     if not found and (close := people.nearly(telling.teller)):
-        raise ThreadbookError(f"the book has no person named “{telling.teller}”", f"Did you mean “{close}”?")
+        hint = f"Did you mean “{close}”? `threadbook new` makes a record for someone new."
+        raise ThreadbookError(f"the book has no person named “{telling.teller}”", hint)
     name = people.name(found[0]) if found else telling.teller
     if not found:
         told.notes.append(f"{name} has no record, so nothing checks that they knew it.")
     elif people.named(name) != found:  # a namesake
         name = found[0].rpartition("/")[2]
-    return one_line(re.sub(r"[,;()（），、]", " ", name)), found[0] if found else None
+    return _in_bracket(name), found[0] if found else None
 
 
-def _take_out(edit: RecordEdit, fact: Fact) -> tuple[str, list[str]]:
-    """The fact as it was written, markup and all, and the items under it, which move with it."""
-    splice, document = edit.splice, edit.record.document
-    if any(section.line == fact.line for section in edit.record.sections):  # `Doesn't know: the fact`
-        splice.change(fact.line, lambda line: re.sub(r"(?<=[:：])([*_]*)\s.*", r"\1", line))
-        return as_text(fact.text), []
-    inner = [item.line for item in document.items if fact.line < item.line <= fact.last_line]
-    stop = min(inner, default=fact.last_line + 1)
-    words = " ".join(splice.line(number).strip() for number in range(fact.line, stop))
-    words = re.sub(r"^(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?", "", words)
-    splice.delete(range(fact.line, fact.last_line + 1))
-    return without_provenance(words, fact), [splice.line(n) for n in range(stop, fact.last_line + 1)]
+def _in_bracket(name: str) -> str:
+    """Without the marks that divide provenance, or end it."""
+    return one_line(re.sub(r"[,;()（），、]", " ", name))
+
+
+def _take_out(edit: RecordEdit, fact: Fact) -> tuple[str, str]:
+    """The fact as it was written, markup and all, and any bracket that it had."""
+    splice, record = edit.splice, edit.record
+    items = record.document.items
+    if any(section.line == fact.line for section in record.sections):  # `Doesn't know: the fact`
+        source = splice.line(fact.line)
+        label = re.match(r".*?[:：]+[*_]*|", source)
+        words = source[label.end() if label else 0 :]
+        splice.replace(fact.line, source.removesuffix(words))
+    else:
+        # The items under it are facts of their own, which nobody has told: they stay, a level higher.
+        stop = min(
+            (it.line for it in items if fact.line < it.line <= fact.last_line), default=fact.last_line + 1
+        )
+        words = " ".join(splice.line(number).strip() for number in range(fact.line, stop))
+        lead = _LEAD.match(words)
+        words = words[lead.end() if lead else 0 :]
+        splice.delete(range(fact.line, stop))
+        outer, inner = (re.split(r"\S", splice.line(number))[0] for number in (fact.line, stop))
+        for number in range(stop, fact.last_line + 1):
+            splice.change(number, lambda line: re.sub(f"^{inner}", outer, line))
+        if stop > fact.last_line and lead and lead[0] and _leaves_a_lead_in(edit, fact):
+            splice.replace(fact.line, f"{outer}{lead[1]}(nothing)")
+    comments = re.findall(r"<!--.*?-->", words) if words.rstrip().endswith("-->") else []
+    for comment in comments:
+        words = words.replace(comment, "")
+    before = [f"<!-- before that: {fact.source.replace('-->', '->')} -->"] if fact.source else []
+    return without_provenance(words, fact), " ".join([*comments, *before])
+
+
+def _leaves_a_lead_in(edit: RecordEdit, fact: Fact) -> bool:
+    """Whether words such as `About the lease:` would be left with no item, and so read as a fact."""
+    items = edit.record.items(DOESNT_KNOW)
+    at = next((n for n, item in enumerate(items) if item.line == fact.line), None)
+    if at is None:
+        return False
+    if len(items) == 1:
+        sections = [it for it in edit.record.sections if it.key == DOESNT_KNOW]
+        return any(not line.listed for it in sections for line in edit.record.prose(it))
+    is_first = at > 0 and items[at - 1].depth < items[at].depth and items[at - 1].text.endswith((":", "："))
+    return is_first and items[at - 1].last_line == fact.last_line
 
 
 def _add(
@@ -139,10 +181,26 @@ def _add(
     source: list[str],
     entry: str | None,
     book: Book,
-    below: list[str] | None = None,
+    remark: str = "",
 ) -> None:
+    path = edit.record.path
     if entry:
-        source = [*source, f"in {link_to(edit.record.path, entry, Links(book).title(entry))}"]
-    edit.add_items(
-        KNOWS, "Knows", f"{words} ({', '.join(source)}){block and f' ^{block}'}", below=below or []
-    )
+        source = [*source, f"in {link_to(path, entry, _in_bracket(Links(book).title(entry)))}"]
+    line = " ".join(filter(None, (words, f"({', '.join(source)})", remark, block and f"^{block}")))
+    section = edit.section(KNOWS)
+    lines = {fact.line for fact in book.outline(path).knows}
+    if section and not edit.record.items(KNOWS) and any(number in section.body for number in lines):
+        edit.add_line(section, line)  # beside a list, the lines that are there would no longer be facts
+    else:
+        edit.add_items(KNOWS, "Knows", line)
+
+
+def _refuse_if_misread(before: Book, after: Book, path: str, fact: Fact) -> None:
+    """The record must read as it did, but for this fact."""
+    old, new = before.outline(path), after.outline(path)
+    knows, doesnt = FactSet(new.knows), FactSet(new.doesnt_know)
+    is_told = knows.find(fact) and (FactSet(old.knows).find(fact) or not doesnt.find(fact))
+    others = (it for it in old.doesnt_know if not it.is_same(fact))
+    if not (is_told and all(map(knows.find, old.knows)) and all(map(doesnt.find, others))):
+        hint = "Close any code block or comment that is open, and keep facts as a list under `## Knows`."
+        raise ThreadbookError(f"{path} is laid out so that the fact could not be read there", hint)
