@@ -4,13 +4,37 @@ from pathlib import Path
 
 import click
 
+from threadbook.cli.options import say
+from threadbook.git.place import Place
+
 
 @click.command("site")
 @click.option(
-    "-o", "--output", metavar="FILE", type=click.Path(path_type=Path), help="Where to write the page."
+    "-o",
+    "--output",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Where to write the page. Default: scratch/site.html in the book.",
 )
-def command(output: Path | None) -> None:
-    """Write the book as one offline web page."""
-    from threadbook.errors import ThreadbookError
+@click.option("--open", "show", is_flag=True, help="Open the page in your browser.")
+def command(output: Path | None, show: bool) -> None:
+    """Write the book as one offline web page, and print its path.
 
-    raise ThreadbookError("this build cannot write the page", "Use `threadbook status`.")
+    The page shows who knows what at each session, the threads, revisions, budgets and findings, and every
+    record. It loads nothing from anywhere. Credentials are masked; all else is there, spoilers too.
+
+    \b
+    Example:
+      threadbook site --open
+    """
+    import webbrowser
+
+    from threadbook.site.output import write_site
+
+    with Place(Path.cwd()) as place:
+        page = write_site(place, output)
+    say(str(page.file))
+    for note in page.notes:
+        say(note, aside=True)
+    if show and not webbrowser.open(page.file.as_uri()):
+        say("No browser could be started. Open that file in one yourself.", aside=True)

@@ -1,0 +1,48 @@
+// A record's text, from the tree that prose.py makes.
+
+function prose(node, inHead = false) {
+  if (typeof node === "string") return node;
+  const [tag, detail] = node;
+  const children = node.slice(2).map((child) => prose(child, tag === "thead"));
+  switch (tag) {
+    case "record":
+      return el("a", { href: addressOf(book.records[detail[0]].path, detail[1]) }, children);
+    case "web":
+      return el("a.web", { href: detail, target: "_blank", rel: "noopener noreferrer", title: detail }, children);
+    case "absent":
+      return el("span.absent", { title: `Not on this page: ${detail}` }, children);
+    case "picture":
+      return el("span.absent", { title: detail }, "[Picture: ", children.length ? children : detail, "]");
+    case "ol":
+      return el("ol", { start: detail }, children);
+    case "thead":
+      return el("thead", {}, el("tr", {}, children));
+    case "td":
+      return el(inHead ? "th" : "td", {}, children);
+    default:
+      return el(tag, detail ? { "data-line": detail, dir: "auto" } : {}, children);
+  }
+}
+
+const INLINE = new Set(["em", "strong", "del", "code", "record", "web", "absent", "span"]);
+
+function plain(node) {
+  return typeof node === "string" ? node : node.slice(2).map(plain).join("") + (INLINE.has(node[0]) ? "" : " ");
+}
+
+// The block that a line number, a heading's name or a block id points to.
+function spotIn(article, spot) {
+  const blocks = [...article.querySelectorAll("[data-line]")];
+  if (/^\d+$/.test(spot)) return blocks.findLast((block) => Number(block.dataset.line) <= Number(spot));
+  if (spot.startsWith("^")) return blocks.findLast((block) => block.textContent.includes(spot));
+  const key = (text) => folded(text).replace(/[^\p{L}\p{N}]/gu, "");
+  return blocks.find((block) => /^H\d$/.test(block.tagName) && key(block.textContent) === key(decoded(spot)));
+}
+
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

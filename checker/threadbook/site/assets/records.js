@@ -1,0 +1,97 @@
+// The records: a list to search, and the one that is being read.
+
+function textOf(record) {
+  const parts = () => [...(record.body ?? []).map(plain), ...(record.fields ?? []).flat()];
+  return (record.text ??= parts().join(" ").replace(/\s+/g, " "));
+}
+
+// Those with every word in their title come first.
+function searchRecords(words, kind) {
+  const among = book.records.filter((record) => !kind || record.kind === kind);
+  if (!words.length) return among;
+  const whole = (record) => (record.folded ??= folded(`${record.title} ${record.path} ${textOf(record)}`));
+  const found = among.filter((record) => holdsAll(whole(record), words));
+  const titled = new Set(found.filter((record) => holdsAll(folded(record.title), words)));
+  return [...titled, ...found.filter((record) => !titled.has(record))];
+}
+
+function excerpt(record, word) {
+  const text = textOf(record);
+  const at = text.toLowerCase().indexOf(word);
+  if (at < 0) return null;
+  const end = at + word.length;
+  const before = at > 30 ? "…" + text.slice(at - 30, at).replace(/^\S* /, "") : text.slice(0, at);
+  return el("small.excerpt", { dir: "auto" }, before, el("mark", {}, text.slice(at, end)), text.slice(end, end + 70));
+}
+
+function linkedFrom(record) {
+  const number = book.records.indexOf(record);
+  const leads = (node) => typeof node !== "string" && (node[0] === "record" ? node[1][0] === number : node.slice(2).some(leads));
+  return book.records.filter((other) => other !== record && other.body?.some(leads));
+}
+
+function reading(record) {
+  const sources = linkedFrom(record);
+  const later = record.later?.map((number, index) => [index > 0 && ", ", recordLink(book.records[number].path)]);
+  const field = ([name, value]) => [el("dt", {}, name), el("dd", { dir: "auto" }, value)];
+  return [
+    el("p.origin", {}, el("a.back", { href: "#records" }, "‹ All records"), el("span.tag", {}, record.kind), el("small", {}, record.path)),
+    later && el("p.note", {}, "Superseded by ", later.flat()),
+    record.note && el("p.note", {}, record.note),
+    el(
+      "div.prose",
+      {},
+      !record.body?.some((node) => node[0] === "h1") && el("h1", { dir: "auto" }, record.title),
+      record.body?.map((node) => prose(node)),
+    ),
+    record.fields?.length > 0 && el("dl.fields", {}, record.fields.map(field)),
+    sources.length > 0 &&
+      el("footer", {}, el("h4", {}, "Linked from"), inBatches(el("div.names"), sources, (it) => recordLink(it.path), 30)),
+  ];
+}
+
+views.records = {
+  label: "Records",
+  build() {
+    if (!book.records.length) return [heading("Records", ""), empty("No records yet", "This book has no Markdown files.")];
+    let current = null;
+    const list = el("ul");
+    const tally = el("small.tally", { role: "status" });
+    const article = el("article.reading.card", { tabindex: -1 });
+    const filter = searchBox("Search the records", draw);
+    const kinds = [...new Set(book.records.map((record) => record.kind))];
+    const which = choice("Which kind", [["", "All kinds"], ...kinds.map((kind) => [kind, capital(kind)])], draw);
+    const library = el("div.library", {}, el("div.shelf", {}, el("div.tools", {}, filter, which), tally, list), article);
+
+    function draw() {
+      const words = wordsOf(filter.value);
+      const found = searchRecords(words, which.value);
+      const item = (record) => {
+        const label = [el("span", { dir: "auto" }, record.title), el("small", {}, record.later ? "superseded" : record.kind)];
+        const attributes = { href: addressOf(record.path), "aria-current": record === current };
+        return el("li", {}, el("a", attributes, label, words.length > 0 && excerpt(record, words[0])));
+      };
+      tally.textContent = count(found.length, "record");
+      inBatches(list, found, item);
+    }
+
+    this.open = (path, spot) => {
+      const record = path ? recordAt.get(path) : (current ?? book.records[0]);
+      library.classList.toggle("open", Boolean(path));
+      const missing = [el("a.back", { href: "#records" }, "‹ All records"), empty("No such record", `${path} is not on this page.`)];
+      if (record !== current) refill(article, record ? reading(record) : missing);
+      current = record;
+      for (const link of list.querySelectorAll("a")) {
+        link.ariaCurrent = record && link.getAttribute("href") === addressOf(record.path) ? "true" : null;
+      }
+      article.querySelector(".spot")?.classList.remove("spot");
+      if (!path) return;
+      const block = spot && spotIn(article, spot);
+      focusOn(block || article, { preventScroll: true });
+      if (block) (block.classList.add("spot"), block.scrollIntoView({ block: "center" }));
+      else scrollTo(0, 0);
+    };
+    draw();
+    return [el("h2.unseen", {}, "Records"), library];
+  },
+};

@@ -1,0 +1,52 @@
+// The entries that stand, each above all that it replaced.
+
+function chainOf(head) {
+  const { entries } = book.revisions;
+  const replacedBy = new Map([[head, null]]);
+  for (const later of replacedBy.keys()) {
+    for (const earlier of entries[later].earlier) if (!replacedBy.has(earlier)) replacedBy.set(earlier, later);
+  }
+  const forks = [...replacedBy.keys()].some((it) => entries[it].earlier.length > 1);
+  const step = ([number, later]) => {
+    const entry = entries[number];
+    const tag = entry.superseded ? "superseded" : entry.status || (replacedBy.size > 1 && "current");
+    return el(
+      entry.superseded ? "li.old" : "li",
+      {},
+      recordLink(entry.path),
+      tag && el(entry.superseded ? "span.tag" : "span.tag.active", {}, tag),
+      forks && later !== null && el("small", {}, "by ", recordLink(entries[later].path)),
+      el("small.when", {}, entry.stop != null && [stopLink(entry.stop), entry.date && " · "], entry.date),
+    );
+  };
+  return inBatches(el("ol.chain"), [...replacedBy], step, 20);
+}
+
+views.revisions = {
+  label: "Revisions",
+  build() {
+    const { groups, entries } = book.revisions;
+    const head = heading("Decisions and revisions", "What stands today, in order, each above what it replaced.");
+    if (!groups.length) {
+      const advice = "Chapters, decisions and other finished work appear here, with their revisions.";
+      return [head, empty("No entries yet", advice, 'threadbook new entry "The plan"')];
+    }
+    const list = el("div");
+    const filter = searchBox("Find an entry", draw);
+    const which = choice("Which entries", [["all", "All entries"], ["revised", "Only revised ones"]], draw);
+    function draw() {
+      const words = wordsOf(filter.value);
+      const passes = (it) =>
+        (which.value === "all" || entries[it].earlier.length) &&
+        holdsAll(folded(recordAt.get(entries[it].path).title), words);
+      const sections = groups.map(({ kind, heads }) => {
+        const matching = heads.filter(passes);
+        const title = el("h3.group", {}, capital(kind), el("small", {}, figure(matching.length)));
+        return matching.length > 0 && [title, inBatches(el("div.card.chains"), matching, chainOf)];
+      });
+      refill(list, sections.some(Boolean) ? sections : el("p.nothing.quiet", {}, "Nothing matches."));
+    }
+    draw();
+    return el("div.narrow", {}, head, el("div.tools", {}, filter, which), list);
+  },
+};

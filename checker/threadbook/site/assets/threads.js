@@ -1,0 +1,80 @@
+// Each thread as a lane across the sessions, which opens to its timeline and questions.
+
+const MOST_KNOTS = 120;
+
+function lane(thread) {
+  const at = (stop) => `${((100 * (stop + 0.5)) / (book.last + 1)).toFixed(2)}%`;
+  const spans = thread.phases.map(([stop, status, progress], index) => {
+    const end = thread.phases[index + 1]?.[0] ?? book.last + 0.5;
+    const title = `${stopName(stop)}: ${status || progress}`;
+    if (progress === "closed") return el("span.end", { title, style: { left: at(stop) } });
+    return el(`span.span.${progress}`, { title, style: { left: at(stop), width: at(end - stop - 0.5) } });
+  });
+  const slots = new Map(thread.touched.map((stop) => [Math.floor((stop * MOST_KNOTS) / (book.last + 1)), stop]));
+  const knot = (stop) => el("span.knot", { title: stopName(stop), style: { left: at(stop) } });
+  const told = thread.phases.map(([stop, status, progress]) => `${stopName(stop)}: ${status || progress}`);
+  const attributes = { role: "img", "aria-label": told.slice(-5).join(", ") };
+  return el(slots.size > 40 ? "span.lane.dense" : "span.lane", attributes, [...slots.values()].map(knot), spans);
+}
+
+function threadStory(thread) {
+  const beat = ([stop, text]) => el("li", {}, el("span", { dir: "auto" }, text), stop != null && el("small", {}, stopLink(stop)));
+  const questions = thread.questions.map((text) => el("li", { dir: "auto" }, text));
+  const beats = thread.beats.length ? inBatches(el("ol.beats"), thread.beats, beat) : el("p.quiet", {}, "Its Timeline is empty.");
+  return el(
+    "div.story",
+    {},
+    el("div", {}, el("h4", {}, "Timeline"), beats),
+    el(
+      "div",
+      {},
+      questions.length > 0 && [el("h4", {}, "Open questions"), el("ul", {}, questions)],
+      el("p", {}, recordLink(thread.path, "Read the whole record")),
+    ),
+  );
+}
+
+function threadRow(thread) {
+  const tags = [
+    el(`span.tag.${thread.progress}`, {}, thread.status || thread.progress),
+    thread.stale && el("span.tag.warning", {}, "stale"),
+    el("small", {}, thread.kind, thread.questions.length > 0 && ` · ${count(thread.questions.length, "question")}`),
+  ];
+  const name = el("span.name", {}, el("strong", { dir: "auto" }, thread.title), el("span", {}, tags));
+  const ontoggle = () => row.children.length === 1 && row.append(threadStory(thread));
+  const row = el("details.thread", { ontoggle }, el("summary", {}, name, lane(thread)));
+  return row;
+}
+
+views.threads = {
+  label: "Threads",
+  build() {
+    const head = heading("Threads", "When each was opened, worked on and closed. Open one for its timeline.");
+    if (!book.threads.length) {
+      const advice = "A thread is anything that runs over several sessions: a plot, a project, a question.";
+      return [head, empty("No threads yet", advice, 'threadbook new thread "The missing key"')];
+    }
+    const closed = (thread) => thread.progress === "closed";
+    const ordered = book.threads.toSorted((a, b) => closed(a) - closed(b) || a.phases[0][0] - b.phases[0][0]);
+    const list = el("div");
+    const filter = searchBox("Find a thread", draw);
+    function draw() {
+      const words = wordsOf(filter.value);
+      const matching = ordered.filter((it) => holdsAll(folded(`${it.title} ${it.status} ${it.kind}`), words));
+      inBatches(list, matching, threadRow, 50);
+      if (!matching.length) list.append(el("p.nothing.quiet", {}, "Nothing matches."));
+    }
+    draw();
+    const ticks = [...new Set([0, 0.25, 0.5, 0.75, 1].map((part) => Math.round(part * book.last)))];
+    const tick = (stop) => el("span", { style: { left: `${(100 * (stop + 0.5)) / (book.last + 1)}%` } }, book.sessions[stop]?.id || stopName(stop));
+    const key = (shape, words) => el("span", {}, el("span.sample", {}, el(shape)), words);
+    const keys = [key("span.span.active", "Active"), key("span.span.paused", "Paused"), key("span.knot", "Worked on"), key("span.end", "Closed")];
+    const axis = el("div.axis", { "aria-hidden": "true" }, el("span", {}, "Session"), el("span.lane", {}, ticks.map(tick)));
+    return [
+      head,
+      historyNote("the lanes cannot show all that happened when."),
+      el("div.tools", {}, filter),
+      el("div.card", {}, axis, list, el("div.foot", {}, el("div.legend", {}, keys))),
+    ];
+  },
+};

@@ -1,0 +1,48 @@
+"""The entries of each kind in their order, and what each supersedes."""
+
+from typing import Any
+
+from threadbook.book.links import Links
+from threadbook.ledger.order import Order
+from threadbook.site.stops import Stops
+
+
+def revisions(stops: Stops, links: Links) -> dict[str, Any]:
+    """`groups` list, by their place in `entries`, those that head a chain."""
+    book, timeline = stops.book, stops.timeline
+    order = Order(links, timeline.objects if timeline else None, timeline and timeline.repository.head)
+    chains, paths = order.chains, book.paths_of("entry")
+    places = {path: place for place, path in enumerate(paths)}
+    added: dict[str, int | None] = {}
+    for step, among in stops.placed:
+        for path in step.changes[0]:
+            added.setdefault(path, among[0] if len(among) == 1 else None)
+
+    groups, shown = [], set()
+    for kind in dict.fromkeys(book.kinds[path] for path in paths):
+        heads = [path for path in order.reading(kind.name) if book.kinds[path] is kind]
+        shown.update(it for head in heads for it in chains.ancestors(head))
+        groups.append((kind, heads))
+    # Entries in a circle, and those that only their own status calls superseded, have no standing head.
+    for kind, heads in groups:
+        for path in sorted(paths, key=lambda it: it in chains.later):
+            if book.kinds[path] is kind and path not in shown:
+                heads.append(path)
+                shown.update(chains.ancestors(path))
+    groups.sort(key=lambda it: (-len(it[1]), it[0].name))
+    return {
+        "groups": [
+            {"kind": kind.name, "heads": [places[it] for it in heads]} for kind, heads in groups if heads
+        ],
+        "entries": [
+            {
+                "path": path,
+                "date": order.date(path),
+                "status": book.outline(path).status,
+                "stop": added.get(path),
+                "superseded": chains.is_superseded(path),
+                "earlier": [places[it] for it in chains.earlier.get(path, ()) if it in places],
+            }
+            for path in paths
+        ],
+    }
