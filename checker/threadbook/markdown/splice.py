@@ -47,18 +47,28 @@ class Splice:
 
     def append_block(self, *lines: str) -> None:
         """At the end, with a blank line before it."""
-        last = (self._added.get(len(self.lines)) or self.lines or [""])[-1]
+        rows = self._rows()
+        last = rows[-1][0] if rows else ""
         self.insert(len(self.lines), *([""] if last.strip() else []), *lines)
 
     @property
     def data(self) -> bytes:
-        usual = next(filter(None, self._ends), "\n")
+        rows, usual = self._rows(), self._usual_end
+        text = "".join(line + (end or usual) for line, end in rows[:-1]) + "".join(rows[-1] if rows else ())
+        return self._mark + text.encode(self._encoding, self._errors)
+
+    @property
+    def _usual_end(self) -> str:
+        return next(filter(None, self._ends), "\n")
+
+    def _rows(self) -> list[tuple[str, str]]:
+        """The lines as they now stand, each with its ending."""
+        usual = self._usual_end
         rows = [(line, usual) for line in self._added.get(0, ())]
         for number, (line, end) in enumerate(zip(self.lines, self._ends, strict=True), 1):
             rows += [(new, end) for new in self._replaced.get(number, (line,))]
             rows += [(new, end or usual) for new in self._added.get(number, ())]
-        text = "".join(line + (end or usual) for line, end in rows[:-1]) + "".join(rows[-1] if rows else ())
-        return self._mark + text.encode(self._encoding, self._errors)
+        return rows
 
 
 def one_line(text: str) -> str:

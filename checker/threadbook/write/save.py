@@ -20,7 +20,7 @@ from threadbook.rules.finding import some
 from threadbook.write.commits import Group, group_changes
 from threadbook.write.guard import accept_words, proposed
 from threadbook.write.session import CurrentSession
-from threadbook.write.transaction import PlannedCommit, commit_all, exclusive, refuse_to_lose_staged
+from threadbook.write.transaction import PlannedCommit, commit_all, exclusive
 
 # The work is judged as one step here, and committed as several.
 _ABOUT_ONE_COMMIT = ("commit-mixed", "commit-static", "session-unlogged")
@@ -104,10 +104,7 @@ def save(place: Place, request: Request) -> Saved:
             for path in book.paths_of("state")
             if path in changes and timeline.is_off_trunk
         ]
-        if saved.report.passes() and request.dry_run:
-            paths = [path for commit in commits for path in commit.paths]
-            refuse_to_lose_staged(place, committing.index_entries(place.repository, paths), files)
-        elif saved.report.passes():
+        if saved.report.passes() and not request.dry_run:
             saved.ids = commit_all(place, files, commits)
             session.forget()
             if len(saved.ids) < len(commits):  # some changed nothing, once git's filters had run
