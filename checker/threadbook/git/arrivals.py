@@ -4,8 +4,11 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from threadbook.book.snapshot import to_bytes
 from threadbook.git.log import read_log
 from threadbook.git.objects import Objects
+from threadbook.scan.secrets import find_secrets
+from threadbook.store.cache import Cache, digest
 
 
 class Arrival(NamedTuple):
@@ -15,15 +18,24 @@ class Arrival(NamedTuple):
 
 def arrivals(objects: Objects, tip: str | None, folder: str) -> dict[str, Arrival]:
     """By path. A file that is renamed unchanged keeps its first arrival."""
-    found: dict[str, Arrival] = {}
-    log = read_log(objects.repository, [tip] if tip else [], [], [folder] if folder else [])
-    for rank, logged in enumerate(log):
+    repository, paths = objects.repository, [folder] if folder else []
+    if tip is None:
+        return {}
+    cache, name = Cache(repository.common_dir), f"arrivals-{digest(folder, sorted(repository.shallow_ends))}"
+    known, counted, rows = cache.load(name) or (None, 0, {})
+    log = read_log(repository, [tip], [known], paths) if known and repository.commit_id(known) else None
+    # Only a straight line of commits on top of the known ones leaves their order as it was.
+    if log is None or [(known,), *((it.commit,) for it in log)] != [*(it.parents for it in log), (tip,)]:
+        log, counted, rows = read_log(repository, [tip], [], paths), 0, {}
+    for rank, logged in enumerate(log, counted):
         changes = logged.changes[0]
         gone = {old: path for path, (old, new) in changes.items() if new is None}
         for path, (old, new) in changes.items():
-            if old is None and path not in found:
-                found[path] = found.get(gone.get(new, "")) or Arrival(rank, logged.commit)
-    return found
+            if old is None and path not in rows:
+                rows[path] = rows.get(gone.get(new, "")) or (rank, logged.commit)
+    if log and tip == repository.head and not find_secrets(to_bytes("\n".join(rows))):
+        cache.store(name, (tip, counted + len(log), rows))
+    return {path: Arrival(*row) for path, row in rows.items()}
 
 
 def day_of(objects: Objects, commit: str) -> str:

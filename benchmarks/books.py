@@ -1,0 +1,168 @@
+"""Made-up books with long histories, built with `git fast-import`. One shape always gives the same text."""
+
+import random
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date, timedelta
+from pathlib import Path
+from pydoc_data.topics import topics
+from typing import NamedTuple
+
+Commit = tuple[str, dict[str, str]]  # the message, and the files that it writes
+
+_START = date(2020, 1, 1)
+_ACTIVE = 6  # threads at a time
+
+
+class Shape(NamedTuple):
+    name: str
+    commits: int
+    files: int
+    sessions: int
+    megabytes: float
+
+
+USUAL = Shape("usual", 1_000, 500, 250, 2)
+LARGE = Shape("large", 10_000, 5_000, 2_500, 20)
+
+
+class Prose:
+    """English that never repeats: a word chain over the language reference that ships with Python."""
+
+    def __init__(self) -> None:
+        self.random = random.Random(7)
+        words = re.findall(r"\b[A-Za-z]{2,}[,.]?(?=\s)", " ".join(topics[key] for key in sorted(topics)))
+        self.after = defaultdict(list)
+        for word, following in zip(words, [*words[1:], words[0]], strict=True):
+            self.after[word].append(following)
+        self.word = words[0]
+
+    def words(self, count: int) -> str:
+        found = []
+        for _ in range(count):
+            self.word = self.random.choice(self.after[self.word])
+            found.append(self.word)
+        return " ".join(found)
+
+    def title(self) -> str:
+        return re.sub("[,.]", "", self.words(4)).capitalize()
+
+    def text(self, size: int) -> str:
+        paragraphs: list[str] = []
+        while sum(map(len, paragraphs)) < size:
+            dice = self.random.random()
+            if dice < 0.2:
+                paragraphs.append("\n".join(f"- {self.words(9)}" for _ in range(3)))
+            elif dice < 0.4:
+                paragraphs.append(
+                    f"“{self.words(12)}” — *{self.words(2)}*, `{self.words(1)}` {self.words(25)}."
+                )
+            else:
+                paragraphs.append(self.words(self.random.randint(25, 70)) + ".")
+        return "\n\n".join(paragraphs) + "\n"
+
+
+def _story(shape: Shape, log: str) -> Iterator[Commit]:
+    """Four commits a session: two for entries or people, one for a thread, one for the state and the log."""
+    prose = Prose()
+    dice = prose.random
+    people, threads = shape.files // 25, shape.files // 50
+    outputs = shape.files - people - threads - 30
+    entries = outputs * 7 // 10
+    size = int(shape.megabytes * 1e6 * 0.9 / outputs)
+    known: dict[int, list[str]] = defaultdict(list)
+    timelines: dict[int, list[str]] = defaultdict(list)
+    titles = [f"{prose.title()} {number}" for number in range(threads)]
+    made, sources, last = 0, 0, ""
+
+    def person(number: int) -> dict[str, str]:
+        facts = "\n".join(known[number])
+        text = f"# Person {number}\n\n## Role\n\nColleague\n\n## Knows\n\n{facts}\n\n## Doesn't Know\n"
+        return {f"people/person-{number}.md": text}
+
+    def thread(number: int, status: str) -> dict[str, str]:
+        text = f"# {titles[number]}\n\nStatus: {status}\n\n## Timeline\n\n" + "\n".join(timelines[number])
+        return {f"threads/thread-{number}.md": text + "\n"}
+
+    for session in range(1, shape.sessions + 1):
+        day = (_START + timedelta(days=session)).isoformat()
+        why = f"\n\n{prose.words(14)}.\n\nSession: {session}\n"
+        written = []
+        for slot in (2 * session - 1, 2 * session):
+            title = prose.title()
+            if made < entries * slot // (2 * shape.sessions):
+                made += 1
+                name, files, head = (
+                    f"{day}-{title.lower().replace(' ', '-')}-{made}.md",
+                    {},
+                    f"# {title}\n\nDate: {day}\n",
+                )
+                if sources < (outputs - entries) * made // entries:
+                    sources += 1
+                    files[f"raw/{name}"] = prose.text(size)
+                    head += f"Source: [notes](../{'../' * (made % 4 == 0)}raw/{name})\n"
+                if made % 4:
+                    path, body = f"entries/{name}", prose.text(size)
+                else:
+                    sections = ("Context", "Decision", "Rationale", "Consequences")
+                    head += "Status: accepted\n" + (
+                        f"Supersedes: [old]({last})\n" if last and made % 40 == 0 else ""
+                    )
+                    path, last = f"entries/decisions/{name}", name
+                    body = "\n".join(f"## {it}\n\n{prose.text(size // 5)}" for it in sections)
+                written.append(f"[{title}]({path})")
+                yield f"Write up {title} {made}{why}", files | {path: f"{head}\n{body}"}
+            else:
+                number = len(known) if len(known) < people else dice.randrange(people)
+                cited = f" ({day}, session {session - 1})" if session > 1 else ""
+                known[number].append(f"- {prose.words(7)} {slot}{cited}")
+                yield f"Record what person {number} learnt{why}", person(number)
+
+        first = (threads - _ACTIVE) * session // shape.sessions
+        active, files = range(first, first + _ACTIVE), {}
+        for number in active:
+            if number % _ACTIVE == session % _ACTIVE or not timelines[number]:
+                timelines[number].append(f"- {day}: {prose.words(10)}, with Person {dice.randrange(people)}")
+                files |= thread(number, "active")
+        yield f"Follow the threads of {day}{why}", files | (thread(first - 1, "closed") if first else {})
+
+        listed = "\n".join(f"- [{titles[number]}](threads/thread-{number}.md)" for number in active)
+        state = f"# State\n\n## Current Situation\n\n{prose.words(60)}\n\n## Active Threads\n\n{listed}\n"
+        log += (
+            f"\n## {day} Session {session}: {prose.title()}\n\n- Why (session {session}): {prose.words(24)}\n"
+        )
+        log += f"- Entries (session {session}): {', '.join(written)}\n" if written else ""
+        yield f"Close session {session} on {prose.title()}{why}", {"state.md": state, "session-log.md": log}
+
+
+def build(shape: Shape, folder: Path) -> None:
+    """An engineering book as `init` makes it, with the history on top, packed as `git gc` would."""
+    subprocess.run(["git", "init", "-q", "-b", "main", str(folder)], check=True)
+    init = [sys.executable, "-m", "threadbook", "init", str(folder), "--domain", "engineering", "--defaults"]
+    subprocess.run(init, check=True, stdout=subprocess.DEVNULL)
+    branch = "refs/heads/main"
+    log = (folder / "session-log.md").read_text("utf-8")
+    command = ["git", "-c", "core.compression=1", "fast-import", "--quiet"]
+    with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE) as git:
+        assert git.stdin
+        for number, (message, files) in enumerate(_story(shape, log)):
+            stamp = 1_577_836_800 + number * 21_600
+            git.stdin.write(
+                f"commit {branch}\ncommitter Sample <sample@example.org> {stamp} +0000\n".encode()
+            )
+            git.stdin.write(_data(message) + (b"" if number else f"from {branch}^0\n".encode()))
+            for path, text in files.items():
+                git.stdin.write(f"M 100644 inline {path}\n".encode() + _data(text))
+    if git.returncode:
+        raise SystemExit("git fast-import failed")
+    for step in (["reset", "-q", "--hard"], ["repack", "-adfq"]):
+        subprocess.run(["git", *step], cwd=folder, check=True)
+    subprocess.run(["git", "update-index", "-q", "--refresh"], cwd=folder, check=True)
+
+
+def _data(text: str) -> bytes:
+    data = text.encode()
+    return b"data %d\n%s\n" % (len(data), data)

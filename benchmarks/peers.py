@@ -1,0 +1,67 @@
+"""What single-purpose tools take for their share of the same work. The slow ones get a sample."""
+
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+from timing import Job, once
+
+from threadbook.data import schemas_dir
+from threadbook.git.place import Place
+
+SAMPLE = 20  # one part in so many
+
+
+def detect_secrets(book: Path, work: Path) -> float:
+    """It cannot read history, so it gets only the text that commits add: the least that would do."""
+    patch = subprocess.check_output(["git", "log", "-p", "-U0", "--format=%x00%B"], cwd=book).split(b"\0")
+    texts = [
+        b"\n".join(it[1:] for it in commit.split(b"\n") if it[:1] == b"+" != it[1:2]) for commit in patch
+    ]
+    sample = random.Random(1).sample(texts, len(texts) // SAMPLE)
+    folder, empty = work / "added", work / "nothing"
+    folder.mkdir()
+    empty.mkdir()
+    for number in range(0, len(sample), 10):
+        (folder / f"{number}.md").write_bytes(b"\n".join(sample[number : number + 10]))
+    command = [sys.executable, "-m", "detect_secrets", "--cores=1", "scan", "--all-files", "--no-verify"]
+    return _scaled(Job(command, folder), Job(command, empty), sum(map(len, texts)) / sum(map(len, sample)))
+
+
+def gitlint(book: Path, programs: Path) -> float:
+    commits = int(subprocess.check_output(["git", "rev-list", "--count", "HEAD"], cwd=book))
+
+    def job(count: int) -> Job:
+        return Job(
+            [programs / "gitlint", "--ignore-stdin", "--commits", f"HEAD~{count}..HEAD"],
+            book,
+            statuses=range(253),
+        )
+
+    return _scaled(job(commits // SAMPLE + 1), job(1), SAMPLE)
+
+
+def check_jsonschema(book: Path, work: Path, programs: Path) -> float:
+    """It reads no Markdown, so it gets every record as JSON, made beforehand and not timed."""
+    by_schema: dict[str, list[Path]] = {}
+    (work / "records").mkdir()
+    with Place(book) as place:
+        contents = place.working_book()
+        for number, (path, kind) in enumerate(contents.records.items()):
+            if kind.schema:
+                file = work / "records" / f"{number}.json"
+                file.write_text(json.dumps(contents.record(path).as_json()), "utf-8")
+                by_schema.setdefault(kind.schema, []).append(file)
+    command: list[str | Path] = [programs / "check-jsonschema", "--regex-variant", "python", "--schemafile"]
+    jobs = [
+        Job([*command, schemas_dir() / "records" / name, *files], work) for name, files in by_schema.items()
+    ]
+    return sum(once(job).seconds for job in jobs)
+
+
+def _scaled(sample: Job, nothing: Job, factor: float) -> float:
+    """Its start-up is paid once, and only the rest grows with the work."""
+    start = min(once(nothing).seconds for _ in range(3))
+    return start + (once(sample).seconds - start) * factor

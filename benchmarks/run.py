@@ -1,0 +1,163 @@
+"""`make bench`: Threadbook beside its peers, in one run. docs/performance.md has the method."""
+
+import argparse
+import compileall
+import os
+import platform
+import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from importlib import metadata
+from itertools import count
+from pathlib import Path
+
+import books
+import peers
+from detection import gitleaks_version
+from timing import Job, once, side_by_side
+
+import threadbook
+
+PROJECT = Path(__file__).resolve().parents[1]
+THREADBOOK = Path(sys.executable).with_name("threadbook")
+PEERS = ("gitlint==0.19.1", "check-jsonschema==0.33.0")
+
+# Every commit with its changes, then every commit and every blob but the log's old versions.
+_FLOOR = """git rev-list HEAD | git diff-tree --stdin -r --raw --root --no-renames --no-abbrev |
+awk '/^:/ { if ($6 != "session-log.md" || !log_seen++) print $4; next } { print $1 }' |
+git cat-file --batch"""
+
+
+def row(work: str, seconds: float, ratio: str = "") -> None:
+    took = (
+        f"{seconds:.1f} s"
+        if seconds >= 10
+        else f"{seconds:.2f} s"
+        if seconds >= 0.5
+        else f"{seconds * 1000:.0f} ms"
+    )
+    print(f"| {work} | {took} | {ratio} |", flush=True)
+
+
+def forget(book: Path) -> None:
+    shutil.rmtree(book / ".git/threadbook", ignore_errors=True)
+
+
+def cold(usual: Path, large: Path, programs: Path | None, work: Path) -> None:
+    jobs = {
+        book.name: Job([THREADBOOK, "check", "--strict"], book, partial(forget, book))
+        for book in (usual, large)
+    }
+    costs = side_by_side(jobs | {"git": Job(["sh", "-c", _FLOOR], large)}, 5)
+    ours, small = costs["large"], costs["usual"]
+    row("cold `check`, usual book", small.seconds, f"{small.megabytes:.0f} MB")
+    row(
+        "cold `check`, large book",
+        ours.seconds,
+        f"{ours.seconds / small.seconds:.1f} times the usual; {ours.megabytes:.0f} MB",
+    )
+    row(
+        "git reading the same objects",
+        costs["git"].seconds,
+        f"we take {ours.seconds / costs['git'].seconds:.1f} times that",
+    )
+    if programs is None:
+        return
+    if shutil.which("gitleaks"):
+        seconds = once(Job(["gitleaks", "detect", "--source=.", "--exit-code=0"], large)).seconds
+        row(
+            f"gitleaks {gitleaks_version()}, secrets alone",
+            seconds,
+            f"{seconds / ours.seconds:.1f} times ours",
+        )
+    else:
+        print("| gitleaks | not on PATH | |")
+    slow = {
+        f"detect-secrets {metadata.version('detect-secrets')} (sampled)": peers.detect_secrets(large, work),
+        f"{PEERS[0].replace('==', ' ')} (sampled)": peers.gitlint(large, programs),
+        PEERS[1].replace("==", " "): peers.check_jsonschema(large, work, programs),
+    }
+    for name, seconds in slow.items():
+        row(name, seconds)
+    row("those three together", sum(slow.values()), f"{sum(slow.values()) / ours.seconds:.0f} times ours")
+
+
+def warm(usual: Path, large: Path) -> None:
+    edits = count()
+
+    def stage_an_edit(book: Path) -> None:
+        """A new one each time, so that no run finds its own work in the cache."""
+        with (book / "threads/thread-3.md").open("a", encoding="utf-8") as file:
+            file.write(f"- 2030-01-01: looked at it again, for the {next(edits)}th time\n")
+        subprocess.run(["git", "add", "threads/thread-3.md"], cwd=book, check=True)
+
+    bare = {"bare Python start": Job([sys.executable, "-c", "pass"], large)}
+    again = {
+        "`check` again, large book": Job([THREADBOOK, "check"], large),
+        "`context` again, large book": Job([THREADBOOK, "context"], large),
+    }
+    edited = {
+        f"`check --staged` of one edit, {it.name} book": Job(
+            [THREADBOOK, "check", "--staged"], it, partial(stage_an_edit, it)
+        )
+        for it in (usual, large)
+    }
+    edited["`context` after an edit, large book"] = Job(
+        [THREADBOOK, "context"], large, partial(stage_an_edit, large)
+    )
+    for jobs in (again, edited):
+        side_by_side(jobs, 2)
+        costs = side_by_side(bare | jobs, 21)
+        start = costs.pop("bare Python start").seconds
+        for name, cost in costs.items():
+            ratio = f"{cost.seconds / start:.1f} bare starts of {start * 1000:.0f} ms"
+            if (twin := name.replace("large", "usual")) != name and twin in costs:
+                ratio += f"; {cost.seconds / costs[twin].seconds:.2f} times the usual"
+            row(name, cost.seconds, ratio)
+
+
+def install_peers(folder: Path) -> Path:
+    """Apart from our own environment, since gitlint pins an old click."""
+    if not (folder / "bin/check-jsonschema").exists():
+        subprocess.run([sys.executable, "-m", "venv", str(folder)], check=True)
+        subprocess.run([folder / "bin/python", "-m", "pip", "install", "-q", *PEERS], check=True)
+    return folder / "bin"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--folder", type=Path, default=PROJECT / ".cache/bench", help="keeps the books between runs"
+    )
+    parser.add_argument("--no-peers", action="store_true", help="time only Threadbook and git")
+    arguments = parser.parse_args()
+    folder = arguments.folder.resolve()
+    os.environ["GIT_CONFIG_GLOBAL"] = os.devnull
+    for role in ("AUTHOR", "COMMITTER"):
+        os.environ |= {f"GIT_{role}_NAME": "Sample", f"GIT_{role}_EMAIL": "sample@example.org"}
+    runpy.run_path(str(PROJECT / "tools/vocabulary.py"))["provide"](folder / "vocabulary")
+    compileall.compile_dir(Path(threadbook.__file__).parent, quiet=1)  # as an install does
+
+    for shape in (books.USUAL, books.LARGE):
+        if not (folder / shape.name).exists():
+            print(f"Building the {shape.name} book ...", file=sys.stderr)
+            shutil.rmtree(folder / "next", ignore_errors=True)
+            books.build(shape, folder / "next")
+            (folder / "next").rename(folder / shape.name)
+        subprocess.run(["git", "reset", "-q", "--hard"], cwd=folder / shape.name, check=True)
+    programs = None if arguments.no_peers else install_peers(folder / "peers")
+
+    git = subprocess.check_output(["git", "version"], text=True).strip()
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"{machine}, Python {platform.python_version()}, {git}\n")
+    print("| Work | Time | Ratio |\n|---|---|---|")
+    with tempfile.TemporaryDirectory() as work:
+        cold(folder / "usual", folder / "large", programs, Path(work))
+    warm(folder / "usual", folder / "large")
+
+
+if __name__ == "__main__":
+    main()
