@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--kind", default="text", show_default=True, help="With --text: the word in the marker.")
 @click.option("--rotated", is_flag=True, help="The credential is revoked: accept that history holds it.")
 @click.option("--dry-run", is_flag=True, help="Say what would be redacted, and change nothing.")
-def command(targets: tuple[str, ...], text: str | None, kind: str, rotated: bool, dry_run: bool) -> None:
+def command(targets: tuple[str, ...], text: str | None, kind: str, rotated: bool, dry_run: bool) -> int:
     """Replace secrets and personal details with [REDACTED:kind].
 
     Takes the ids of findings, or files and folders; with none, all that `check` finds. This is the one
@@ -36,14 +36,17 @@ def command(targets: tuple[str, ...], text: str | None, kind: str, rotated: bool
     """
     from threadbook.write.redact import redact
 
-    if text is not None and (len(text.strip()) < 2 or "\n" in text):
+    if text is not None and (len(text.strip()) < 2 or "\n" in text or "\r" in text):
         raise click.UsageError("--text takes at least two characters, on one line.")
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 -]{0,39}", kind):
         raise click.UsageError("--kind takes a short word, such as name or address.")
+    if text is not None and text.casefold() in kind.casefold():
+        raise click.UsageError("--kind stays in the file, so it must not repeat --text.")
     with Place(Path.cwd()) as place:
         result = redact(place, targets, (text, kind) if text else None, rotated=rotated, dry_run=dry_run)
     for line in _account(result, dry_run):
         say(line)
+    return 1 if result.refused else 0
 
 
 def _account(result: "Redaction", dry_run: bool) -> Iterator[str]:
@@ -53,7 +56,12 @@ def _account(result: "Redaction", dry_run: bool) -> Iterator[str]:
     if result.waived:
         waived = count(len(result.waived), "finding")
         yield f"{'Would waive' if dry_run else 'Waived'} {waived} in history, as revoked."
-    if not (result.hits or result.waived):
+    for path, error in result.refused.items():
+        yield f"Cannot redact {path}: {error.message}. {error.hint}"
+    if result.doubtful:
+        places = some(list(dict.fromkeys(result.doubtful)), 10)
+        yield f"Left as it is in another letter case or inside a longer word, at {places}."
+    if not (result.hits or result.waived or result.refused):
         yield "There is nothing to redact."
     if result.committed:
         yield f"History still holds the old text of {some(result.committed)}, in every clone."
@@ -62,10 +70,8 @@ def _account(result: "Redaction", dry_run: bool) -> Iterator[str]:
         yield f"Revoke the credential, then record that: `threadbook redact --rotated {ids}`"
     if dry_run:
         return
-    if result.stale_index:
-        yield f"The staged text is not redacted yet: `git add {pathspecs(*result.stale_index)}`"
     if result.protected:
         trailers = " ".join(f"--trailer {shlex.quote('Redacts: ' + path)}" for path in result.protected)
         message = "-m 'Redact what must not be kept' -m 'It was committed by mistake.'"
         commit = f"git commit {message} {trailers} -- {pathspecs(*result.protected)}"
-        yield f"Commit it with `threadbook save`, or: `{commit}`"
+        yield f"Commit it with `threadbook save -m WHAT --why WHY`, or: `{commit}`"

@@ -8,6 +8,7 @@ from threadbook.book.config import WAIVERS_NAME
 from threadbook.cli.options import TEXT, range_options, say
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope
+from threadbook.rules.finding import pathspecs
 
 
 @click.command("waive")
@@ -30,4 +31,8 @@ def command(finding_id: str, reason: str, base: str | None, before: str | None) 
     with Place(Path.cwd()) as place:
         finding, is_new = waive(place, finding_id, reason, Scope(base=base, before=before))
     what = finding.rule + (f" in {finding.path}" if finding.path else "")
-    say(f"Waived {what}. Commit {place.root}{WAIVERS_NAME}." if is_new else f"{what} is waived already.")
+    path = place.root + WAIVERS_NAME
+    say(f"Waived {what}, in {path}." if is_new else f"{what} is waived already.")
+    if is_new and place.repository:
+        commit = f"git commit -m 'Accept a finding of {finding.rule}' -m 'The waiver gives the reason.'"
+        say(f"It is staged. Commit it with the change, or first: `{commit} -- {pathspecs(path)}`")

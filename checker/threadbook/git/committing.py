@@ -33,11 +33,15 @@ def current_branch(repository: Repository) -> str | None:
     return repository.ask("symbolic-ref", "--quiet", "HEAD")
 
 
+def under_way(repository: Repository) -> str | None:
+    """The git command that is waiting for its commit."""
+    return next((work for name, work in _UNDER_WAY.items() if (repository.git_dir / name).exists()), None)
+
+
 def refuse_unless_ready(repository: Repository) -> None:
-    for name, work in _UNDER_WAY.items():
-        if (repository.git_dir / name).exists():
-            hint = f"Finish it with `git {work} --continue`, or give it up with `git {work} --abort`."
-            raise ThreadbookError(f"a {work} is under way, so nothing else can be committed", hint)
+    if work := under_way(repository):
+        hint = f"Finish it with `git {work} --continue`, or give it up with `git {work} --abort`."
+        raise ThreadbookError(f"a {work} is under way, so nothing else can be committed", hint)
     if unmerged := repository.names("ls-files", "-z", "--unmerged"):
         path = unmerged[0].split("\t", 1)[1]
         raise ThreadbookError(f"{path} has a merge conflict", "Resolve it, `git add` it, and try again.")
@@ -55,7 +59,13 @@ def index_entries(repository: Repository, paths: Iterable[str]) -> Entries:
     return entries
 
 
+def blob_of(entry: str | None) -> str | None:
+    return entry and entry.split()[1]
+
+
 def set_entries(repository: Repository, entries: Mapping[str, str | None]) -> None:
+    if not entries:
+        return
     nothing = "0 " + "0" * (64 if repository.setting("extensions.objectFormat") == "sha256" else 40)
     rows = (f"{entry or nothing}\t{path}" for path, entry in entries.items())
     _update_index(repository, ["--index-info"], rows)
@@ -68,10 +78,13 @@ def stage(repository: Repository, paths: Sequence[str], executable: Iterable[str
         _update_index(repository, ["--chmod=+x", "--stdin"], runnable)  # the disk may have no such bit
 
 
-def stage_beside_others(repository: Repository, path: str) -> None:
-    """Stage a file if a commit is being put together, so that its hook sees the file too."""
-    if (repository.top / path).is_file() and repository.names("diff", "--cached", "-z", "--name-only"):
-        stage(repository, [path])
+def stage_bytes(repository: Repository, files: Mapping[str, bytes]) -> None:
+    """Give files that are in the index other bytes there, whatever the disk holds."""
+    entries = index_entries(repository, files) if files else {}
+    for path, data in files.items():
+        blob = repository.run("hash-object", "-w", "--stdin", feed=data).decode().strip()
+        entries[path] = f"{(entries[path] or '100644').split()[0]} {blob}"
+    set_entries(repository, entries)
 
 
 def commit_staged(repository: Repository, paths: Sequence[str], message: str, folder: Path) -> str | None:

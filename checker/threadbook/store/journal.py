@@ -1,64 +1,122 @@
-"""What a command is about to change, written down first, so that the next one can undo it after a kill."""
+"""What a command is about to change, written down first, so that the next one can undo or finish it."""
 
 import hashlib
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from threadbook.store.files import replace_file
+from threadbook.store.files import draft_beside, move_over, replace_file, write_draft, writing
+
+Plan = Mapping[str, Any]
 
 
 class Journal:
-    """A folder with a copy of each file as it was. It counts once `plan.json` is there."""
+    """A folder with each file as it was (`N.old`) and as it will be (`N.new`, gone once it is in place).
 
-    def __init__(self, folder: Path) -> None:
+    It counts once `plan.json` is there. Its paths are relative, so it moves with the repository.
+    """
+
+    def __init__(self, folder: Path, locate: Callable[[str], Path]) -> None:
         self.folder = folder
+        self.locate = locate
         self.plan = folder / "plan.json"
 
-    def begin(self, files: Mapping[Path, bytes | None], facts: Mapping[str, Any]) -> None:
+    def begin(self, files: Mapping[str, bytes | None], executable: Collection[str], facts: Plan) -> Plan:
+        """Writes keep their order and deletions come last, so that text is never in neither place."""
         self.end()
         self.folder.mkdir(parents=True)
         rows = []
-        for number, (path, data) in enumerate(files.items()):
-            if was_there := path.is_symlink() or path.is_file():
-                copy = shutil.copy2(path, self.folder / str(number), follow_symlinks=False)
-                _flush(Path(copy))
-            new_folders = [str(folder) for folder in path.parents if not folder.exists()]
+        for number, (path, data) in enumerate(sorted(files.items(), key=lambda it: it[1] is None)):
+            location = self.locate(path)
+            with writing(location):
+                if location.is_symlink() or location.is_file():
+                    _flush(Path(shutil.copy2(location, self._old(number), follow_symlinks=False)))
+                model = self._new(number) if data is None else location
+                write_draft(self._new(number), model, data or b"", executable=path in executable)
+            made = [str(it) for it in PurePosixPath(path).parents if not self.locate(str(it)).exists()]
             digest = None if data is None else hashlib.sha256(data).hexdigest()
-            rows.append({"path": str(path), "was_there": was_there, "digest": digest, "made": new_folders})
-        replace_file(self.plan, json.dumps({"files": rows, **facts}).encode())
+            rows.append({"path": path, "old": _digest(location), "new": digest, "made": made})
+        return self.note(files, {"files": rows, **facts})
 
-    def read(self) -> dict[str, Any] | None:
-        try:
-            plan: dict[str, Any] = json.loads(self.plan.read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
+    def note(self, paths: Collection[str], facts: Plan) -> Plan:
+        """By itself this copies nothing, and only lets `sweep` find half-written drafts."""
+        plan = {"process": os.getpid(), "paths": list(paths), **facts}
+        replace_file(self.plan, json.dumps(plan).encode())
         return plan
 
-    def put_back(self, plan: Mapping[str, Any]) -> None:
+    def read(self) -> Plan | None:
+        try:
+            plan = json.loads(self.plan.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+        return plan if isinstance(plan, dict) and "paths" in plan else None
+
+    def apply(self, plan: Plan) -> None:
+        """Make the writes that are not made yet, except where somebody has changed the file since."""
+        complete = True
+        for number, row, location in self._rows(plan):
+            if not self._new(number).exists():
+                complete = complete and _digest(location) == row["new"]
+            elif _digest(location) != row["old"]:
+                complete = False
+            elif row["new"]:
+                move_over(self._new(number), location)
+            elif complete:  # or else its text may not have reached its new place
+                with writing(location):
+                    location.unlink(missing_ok=True)
+                self._new(number).unlink()
+
+    def put_back(self, plan: Plan) -> None:
         """Undo each write, except where somebody has changed the file since. Safe to run twice."""
         # Old text comes back before new files go, so that a second kill leaves it in both.
-        for number, row in sorted(enumerate(plan["files"]), key=lambda it: (not it[1]["was_there"], -it[0])):
-            path, copy = Path(row["path"]), self.folder / str(number)
-            if _digest(path) == row["digest"]:
-                if not row["was_there"]:
-                    path.unlink(missing_ok=True)
-                elif os.path.lexists(copy):
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.move(copy, path)  # a rename needs no room on a full disk
-            for draft in path.parent.glob(f".threadbook-{plan['process']}.tmp"):
+        for number, row, location in sorted(self._rows(plan), key=lambda it: (not it[1]["old"], -it[0])):
+            if _digest(location) == row["new"] != row["old"]:
+                if row["old"] is None:
+                    location.unlink()
+                elif os.path.lexists(self._old(number)):
+                    move_over(self._old(number), location)
+        for folder in sorted({it for row in plan["files"] for it in row["made"]}, reverse=True):
+            with suppress(OSError):
+                self.locate(folder).rmdir()
+
+    def is_applied(self, plan: Plan) -> bool:
+        return all(_digest(location) == row["new"] for _, row, location in self._rows(plan))
+
+    def written(self, plan: Plan) -> list[str]:
+        """The files that were written and have not been put back, by anyone."""
+        return [
+            row["path"]
+            for number, row, location in self._rows(plan)
+            if (now := _digest(location)) != row["old"]
+            and (now == row["new"] or not self._new(number).exists())
+        ]
+
+    def is_built_on(self, plan: Plan) -> bool:
+        """Whether somebody has changed a file after it was written."""
+        written = set(self.written(plan))
+        return any(row["path"] in written and _digest(at) != row["new"] for _, row, at in self._rows(plan))
+
+    def sweep(self, plan: Plan) -> None:
+        for draft in {draft_beside(self.locate(path), plan["process"]) for path in plan["paths"]}:
+            with suppress(OSError):
                 draft.unlink()
-            for folder in row["made"]:
-                with suppress(OSError):
-                    Path(folder).rmdir()
 
     def end(self) -> None:
         self.plan.unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _rows(self, plan: Plan) -> Iterator[tuple[int, Plan, Path]]:
+        return ((number, row, self.locate(row["path"])) for number, row in enumerate(plan["files"]))
+
+    def _old(self, number: int) -> Path:
+        return self.folder / f"{number}.old"
+
+    def _new(self, number: int) -> Path:
+        return self.folder / f"{number}.new"
 
 
 def _digest(path: Path) -> str | None:

@@ -47,23 +47,37 @@ def mend_index(place: Place, book: Book, wanted: set[str]) -> tuple[dict[str, by
     for path, spans in leftover.items():
         done.append(f"Took {path} off the active threads in {state}.")
         # What the state said of the thread may be said nowhere else.
-        said = [text for lines in spans for text in _remarks(index, path, lines)]
-        if said:
-            thread = RecordEdit(place, book, path)
-            thread.add_items("timeline", "Timeline", *(f"Last in the state: {text}" for text in said))
+        said = [f"- Last in the state: {text}" for lines in spans for text in _remarks(index, path, lines)]
+        thread = RecordEdit(place, book, path)
+        if new := [it for it in said if not any(line.endswith(it[2:]) for line in thread.splice.lines)]:
+            if book.config.protects(path):
+                thread.splice.append_block(*new)
+            else:
+                thread.add_items("timeline", "Timeline", *(it[2:] for it in new))
             files |= thread.files
             done.append(f"Kept the state's note on it in {path}.")
     list_threads(edit, {path: links.title(path) for path in missing})
-    if missing and not fits(edit):
+    listed = bool(missing) and fits(edit)
+    if missing and not listed:
         edit = without_leftovers()
         done.append(f"{state} has no room for more threads. Shorten it, or pause some of them.")
     else:
         done += [f"Listed {path} in {state}." for path in missing]
-    return files | edit.files, done
+    return files | (edit.files if leftover or listed else {}), done
 
 
 def _remarks(index: ThreadIndex, path: str, lines: range) -> list[str]:
     assert index.state
-    words = " ".join(line.text for line in index.state.document.prose if line.line in lines)
-    rest = words.removeprefix(index.links.title(path)).strip(" :：-–—")
-    return [as_text(rest)] if rest else []
+    state, links = index.state, index.links
+    prose = {line.line: line.text for line in state.document.prose if line.line in lines}
+    prose |= {it.line: it.text for it in state.document.headings if it.line in lines}
+    words = " ".join(prose.get(number) or state.document.lines[number - 1].strip() for number in lines)
+    rest = words.strip().removeprefix(links.title(path)).strip(" :：-–—")
+    parts = [as_text(rest)] if rest else []
+    for link in (it for it in state.document.links if it.line in lines):
+        target = links.resolve(state.path, link)
+        if target and target != path:
+            parts.append(f"({link_to(path, target, links.title(target))})")
+        elif target is None and link.target not in words:
+            parts.append(f"({as_text(link.target)})")
+    return [" ".join(parts)] if parts else []

@@ -1,39 +1,43 @@
-"""Replacing secrets and personal details with markers, and changing no other byte."""
+"""Replacing secrets and personal details with markers, on disk and in the index."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from threadbook.audit import findings_of, open_subject
 from threadbook.book.appending import Owed, lines_of
 from threadbook.book.config import WAIVERS_NAME
-from threadbook.book.snapshot import to_bytes
-from threadbook.errors import ThreadbookError
+from threadbook.book.snapshot import Snapshot
+from threadbook.book.waivers import load_waivers
+from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.git import committing
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope
 from threadbook.rules.finding import Finding
 from threadbook.rules.subject import Subject
 from threadbook.scan.hits import Hit
-from threadbook.scan.mask import replace_hits
 from threadbook.scan.privacy import find_personal
-from threadbook.text import canonical, encoding_of, is_binary
+from threadbook.text import canonical
 from threadbook.write.guard import proposed
+from threadbook.write.hiding import find_words, with_markers
 from threadbook.write.sections import disk_bytes
-from threadbook.write.transaction import commit_all, exclusive
+from threadbook.write.transaction import exclusive, write_each
 from threadbook.write.waive import with_waivers
 
+_ID = re.compile("[0-9a-fA-F]{12}")
 _IN_FILES = ("secret-found", "privacy-personal")
 _IN_HISTORY = "secret-in-history"
+
+Reader = Callable[[str], bytes]
 
 
 @dataclass
 class Redaction:
     hits: dict[str, list[Hit]] = field(default_factory=dict)  # by path
+    doubtful: list[str] = field(default_factory=list)  # `path:line` of near matches, which stay
+    refused: dict[str, Unreadable] = field(default_factory=dict)
     committed: list[str] = field(default_factory=list)  # history still holds what these files held
     protected: list[str] = field(default_factory=list)  # their commit needs a `Redacts:` trailer
-    stale_index: list[str] = field(default_factory=list)  # staged in a version that was not redacted
     in_history: list[Finding] = field(default_factory=list)
     waived: list[Finding] = field(default_factory=list)
 
@@ -43,117 +47,119 @@ def redact(
 ) -> Redaction:
     """`targets` are ids of findings, or paths; none means all. `literal` is a text and a kind for it."""
     with exclusive(place):
-        subject = open_subject(place, Scope())
-        found = findings_of(subject, [*_IN_FILES, *([_IN_HISTORY] if rotated else [])])
-        ids = {it for it in targets if re.fullmatch("[0-9a-f]{12}", it) and not place.disk(it).exists()}
-        paths = [place.path_of(it) for it in targets if it not in ids]
-        if unknown := ids - {it.id for it in found}:
-            raise _unknown(subject, min(unknown))
+        subject, staged = open_subject(place, Scope()), _staged(place)
+        found = [it for view in (subject, staged) if view for it in findings_of(view, _IN_FILES)]
+        ids = {it.lower() for it in targets if _ID.fullmatch(it) and not (place.start / it).exists()}
+        paths = [_path(place, subject, it) for it in targets if it.lower() not in ids]
+        if literal and ids:
+            raise ThreadbookError("--text goes with paths, and not with ids", "Redact the two in turn.")
+        past = findings_of(subject, [_IN_HISTORY]) if rotated or ids - {it.id for it in found} else []
         # One value may be in several files, and is no safer for leaving one.
-        values = {it.about for it in found if it.id in ids}
-        chosen = [it for it in found if not targets or it.about in values or _under(it.path or "", paths)]
+        values = _named(subject, ids, found, past, rotated=rotated)
+        chosen = [it for it in (*found, *past) if not targets or it.about in values or _under(it.path, paths)]
 
-        result, files = Redaction(), {}
-        for path in subject.book.files:
-            wanted = {str(it.about) for it in chosen if it.path == path and it.rule in _IN_FILES}
-            if (not targets or _under(path, paths)) if literal else wanted:
-                data = disk_bytes(place, subject.book, path)
-                hits = list(_literal_hits(data, *literal) if literal else _hits(subject, data, wanted))
-                if hits and not place.disk(path).is_symlink():
-                    result.hits[path], files[path] = hits, _redacted(subject, path, data, hits)
+        def hits_in(path: str, read: Reader) -> list[Hit]:
+            if literal:
+                return list(find_words(read(path), *literal)) if not targets or _under(path, paths) else []
+            wanted = {it.about for it in chosen if it.path == path and it.rule in _IN_FILES}
+            data = canonical(read(path)) if wanted else b""
+            hits = (*subject.scanner.in_bytes(data), *find_personal(data)) if wanted else ()
+            return [replace(hit, allowed=False) for hit in hits if hit.digest in wanted]
 
+        result = Redaction()
+        files = _redacted(subject, result, hits_in, lambda path: disk_bytes(place, subject.book, path))
+        in_index = _redacted(staged, result, hits_in, staged.book.snapshot.read) if staged else {}
         after = open_subject(place, Scope(), proposed(subject.book, files))
-        values = {it.about for it in chosen} | {hit.digest for hits in result.hits.values() for hit in hits}
+        values = {it.about for it in chosen}
         result.in_history = [it for it in findings_of(after, [_IN_HISTORY]) if it.about in values]
-        result.committed = [path for path, hits in result.hits.items() if _is_committed(subject, path, hits)]
-        result.protected = [path for path in result.committed if subject.config.protects(path)]
         if rotated and result.in_history:
             result.waived, result.in_history = result.in_history, []
             files |= with_waivers(place, subject.book, result.waived, "The credential was revoked.")
         if not dry_run:
-            commit_all(place, files)
-            _restage(place, subject, result)
+            write_each(place, files)
+            if place.repository:
+                committing.stage_bytes(place.repository, in_index)
+                committing.stage(place.repository, [place.root + WAIVERS_NAME] if result.waived else [])
         return result
 
 
-def _is_committed(subject: Subject, path: str, hits: list[Hit]) -> bool:
-    timeline = subject.timeline
+def _staged(place: Place) -> Subject | None:
+    """The files that are staged with changes. A hook judges those, and the disk may have moved on."""
+    repository = place.repository
+    if repository is None or repository.names("ls-files", "-z", "--unmerged"):
+        return None
+    subject = open_subject(place, Scope(staged=True))
+    changed = subject.timeline.pending.changes[0] if subject.timeline else {}
+    return Subject(subject.book, subject.timeline, only=changed) if changed else None
+
+
+def _path(place: Place, subject: Subject, given: str) -> str:
+    path = place.path_of(given)
+    if not any(_under(it, [path]) for it in subject.book.files) and not place.disk(path).is_dir():
+        raise ThreadbookError(f"{path} is no file of this book, or git ignores it", "Edit that one by hand.")
+    return path
+
+
+def _named(
+    subject: Subject, ids: set[str], found: list[Finding], past: list[Finding], *, rotated: bool
+) -> set[str | bytes]:
+    """The values that the ids stand for. The id that a key had in a file still names it in history."""
+    present = {it.id: it.about for it in found}
+    gone = {name: it.about for it in past for name in (it.id, replace(it, rule="secret-found").id)}
+    for name in sorted(ids - present.keys()):
+        if name in gone and not rotated:
+            hint = f"Revoke it, then record that: `threadbook redact --rotated {name}`"
+            raise ThreadbookError(f"{name} is only in history, where it cannot be redacted", hint)
+        if name not in gone and name not in load_waivers(subject.book.snapshot, subject.config.root):
+            hint = "`threadbook check` lists those that are left, with their ids."
+            raise ThreadbookError(f"no secret or personal detail in this book has the id {name}", hint)
+    return {about for name, about in (gone | present).items() if name in ids}
+
+
+def _under(path: str | None, folders: Iterable[str]) -> bool:
+    return path is not None and any(it in ("", path) or path.startswith(it + "/") for it in folders)
+
+
+def _redacted(
+    subject: Subject, result: Redaction, hits_in: Callable[[str, Reader], list[Hit]], read: Reader
+) -> dict[str, bytes]:
+    """The new bytes of each file of one snapshot. What there is to say of them goes into `result`."""
+    files, timeline = {}, subject.timeline
     head = timeline.revision(timeline.parents[0]) if timeline and timeline.parents else None
-    if head is None or head.stat(path) is None:
-        return False
-    then, now = canonical(head.read(path)), canonical(subject.book.snapshot.read(path))
-    return any(now[hit.start : hit.end] in then for hit in hits)
-
-
-def _under(path: str, folders: Iterable[str]) -> bool:
-    return any(folder in ("", path) or path.startswith(folder + "/") for folder in folders)
-
-
-def _unknown(subject: Subject, name: str) -> ThreadbookError:
-    if any(it.id == name for it in findings_of(subject, [_IN_HISTORY])):
-        hint = f"Revoke it, then record that: `threadbook redact --rotated {name}`"
-        return ThreadbookError(f"{name} is only in history, where it cannot be redacted", hint)
-    hint = "`threadbook check` lists them. If the file is mended but staged as it was, `git add` it."
-    return ThreadbookError(f"no secret or personal detail in the book's files has the id {name}", hint)
-
-
-def _hits(subject: Subject, data: bytes, digests: set[str]) -> Iterator[Hit]:
-    for hit in (*subject.scanner.in_bytes(data), *find_personal(canonical(data))):
-        if hit.digest in digests:
-            yield hit
-
-
-def _literal_hits(data: bytes, text: str, kind: str) -> Iterator[Hit]:
-    data, line, counted = canonical(data), 1, 0
-    for match in re.finditer(re.escape(to_bytes(text)), data):
-        line, counted = line + data.count(b"\n", counted, match.start()), match.start()
-        yield Hit(kind, "the text", line, match.start(), match.end(), "")
-
-
-def _redacted(subject: Subject, path: str, data: bytes, hits: list[Hit]) -> bytes:
-    """The hits lie in the canonical text, and the file keeps its own encoding and line ends."""
-    if is_binary(data):
-        hint = "Take it out with the program that made the file, and waive the change if it is committed."
-        raise ThreadbookError(f"{path} is not text, and a marker would break it", hint)
-    mark, encoding = encoding_of(data)
-    body = data[len(mark) :]
-    try:
-        body = body if encoding == "utf-8" else body.decode(encoding).encode()
-    except UnicodeError:
-        raise ThreadbookError(f"{path} is not valid {encoding}", "Save it as UTF-8 first.") from None
-    folded = [match.start() - i for i, match in enumerate(re.finditer(rb"\r\n", body))]
-    moved = [
-        replace(it, start=it.start + bisect_left(folded, it.start), end=it.end + bisect_left(folded, it.end))
-        for it in hits
-    ]
-    body = replace_hits(body, moved, lambda hit: f"[REDACTED:{hit.kind}]".encode())
-    new = mark + (body if encoding == "utf-8" else body.decode().encode(encoding))
-
-    timeline = subject.timeline
     then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
-    if then and then.stat(path) and subject.config.protects(path):
-        owed = Owed(lines_of(then.read(path)))
-        if owed.met_by(lines_of(data), redacted=True) and not owed.met_by(lines_of(new), redacted=True):
-            hint = "Give only the value itself: a name, a number or a key."
-            raise ThreadbookError(
-                f"that would take a whole sentence out of {path}, which is append-only", hint
-            )
-    return new
+    for path in subject.files():
+        file = subject.book.snapshot.stat(path)
+        seen = hits_in(path, read) if file and file.mode == "file" else []
+        result.doubtful += [f"{path}:{it.line}" for it in seen if it.allowed]
+        if not (hits := [it for it in seen if not it.allowed]):
+            continue
+        data = read(path)
+        try:
+            new = with_markers(data, hits)
+            if subject.config.protects(path):
+                _refuse_rewrite(_text(then, path), subject.book.snapshot.read(path), data, new)
+        except Unreadable as error:
+            result.refused[path] = error
+            continue
+        files[path] = new
+        result.hits.setdefault(path, hits)
+        now, before = canonical(data), _text(head, path)
+        if path not in result.committed and any(now[hit.start : hit.end] in before for hit in hits):
+            result.committed.append(path)
+            result.protected += [path] if subject.config.protects(path) else []
+    return files
 
 
-def _restage(place: Place, before: Subject, result: Redaction) -> None:
-    """A hook judges the index, so what was staged whole is staged again."""
-    repository, timeline = place.repository, before.timeline
-    if repository is None or timeline is None:
-        return
-    head = timeline.revision(repository.head) if repository.head else None
-    staged = committing.index_entries(repository, result.hits)
-    for path, entry in staged.items():
-        old, was = head.stat(path) if head else None, before.book.snapshot.stat(path)
-        if entry and not (old and entry.endswith(old.blob)):
-            if was and entry.endswith(was.blob):
-                committing.stage(repository, [path])
-            else:
-                result.stale_index.append(path)
-    if result.waived:
-        committing.stage_beside_others(repository, before.config.root + WAIVERS_NAME)
+def _text(snapshot: Snapshot | None, path: str) -> bytes:
+    file = snapshot.stat(path) if snapshot else None
+    return canonical(snapshot.read(path)) if snapshot and file and file.mode == "file" else b""
+
+
+def _refuse_rewrite(protected: bytes, stored: bytes, data: bytes, new: bytes) -> None:
+    if protected and canonical(stored) != canonical(data):
+        hint = "Edit it by hand, and waive the change."
+        raise Unreadable("a filter such as LFS keeps it, so a redaction would look like a new file", hint)
+    owed = Owed(lines_of(protected))
+    if owed.met_by(lines_of(data), redacted=True) and not owed.met_by(lines_of(new), redacted=True):
+        hint = "Give only the value itself: a name, a number or a key."
+        raise Unreadable("it is append-only, and that would take a whole sentence out of it", hint)

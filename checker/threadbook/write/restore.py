@@ -1,100 +1,179 @@
 """One protected file as it must be again, and a place for the edit that was made to it."""
 
+from collections.abc import Sequence
 from datetime import date
-from itertools import pairwise
+from pathlib import PurePosixPath
 
-from threadbook.book.appending import Edit, Lines, edits_between, is_redaction, lines_of, without
+from threadbook.book.appending import Lines, edits_between, lines_of, without
 from threadbook.book.contents import Book
+from threadbook.book.globs import fold
 from threadbook.book.links import link_to
 from threadbook.book.snapshot import Overlay
+from threadbook.book.waivers import load_waivers
+from threadbook.errors import Unreadable
 from threadbook.git.place import Place
+from threadbook.git.repository import GitError
 from threadbook.rules.custody.debts import Debt
 from threadbook.rules.custody.texts import is_log
-from threadbook.rules.finding import count
+from threadbook.rules.finding import Finding, count
 from threadbook.rules.subject import Subject
+from threadbook.scan.hits import Hit
 from threadbook.scan.mask import replace_hits
-from threadbook.text import canonical, encode_like, is_binary
+from threadbook.text import canonical, decode, encode_like, is_binary
+from threadbook.write.addendum import addendum, spaced, with_redactions, worth_keeping
 from threadbook.write.naming import Taken, free_path
 from threadbook.write.revision import name_predecessors
-from threadbook.write.sections import RecordEdit, disk_bytes
+from threadbook.write.sections import RecordEdit
 
 LONGEST_ADDENDUM = 8  # lines; a larger edit of an entry is a revision
 
 
 class Restorer:
-    """Collects the files to write. A copy of an edit always comes before the file that loses it."""
+    """Adds to the `files` to write. A copy of an edit always comes before the file that loses it."""
 
-    def __init__(self, place: Place, subject: Subject) -> None:
+    def __init__(self, place: Place, subject: Subject, files: dict[str, bytes]) -> None:
         assert place.objects
         self.place = place
         self.objects = place.objects
         self.subject = subject
-        self.files: dict[str, bytes] = {}
-        self.done: list[str] = []
+        self.files = files
+        self.copies: list[str] = []  # the files that keep an edit, perhaps since a run that was cut off
+        self.said: list[str] = []
 
-    def mend(self, path: str, debt: Debt) -> None:
-        book, log = self.subject.book, is_log(debt.fault.judge, debt.fault.path)
-        file = book.snapshot.stat(path)
-        there = file is not None and file.mode == "file"
+    def mend(self, path: str, debts: Sequence[Debt]) -> None:
+        """Settling the oldest debt settles the later ones."""
+        debt, location = debts[0], self.place.disk(path)
+        if obstacle := self._in_the_way(path):
+            self.said.append(f"Cannot restore {path}: {obstacle} Move that away, and run this again.")
+            return
+        # From the disk, which may hold a version that git ignores.
+        current = location.read_bytes() if location.is_file() and not location.is_symlink() else None
         stored = self.objects.read(debt.origin)
-        checked_out = self.objects.repository.run("cat-file", "--filters", f"--path={path}", debt.origin)
-        current = disk_bytes(self.place, book, path) if there else b""
-        if is_binary(checked_out) or is_binary(current) or canonical(checked_out) != canonical(stored):
-            # An attachment, or a file that a filter such as LFS keeps elsewhere.
-            if current != checked_out:
-                kept = self._keep_beside(path, current) if there else ""
-                self._put(path, checked_out, kept)
+        original = self._checked_out(path, debt.origin, stored)
+        if is_binary(original) or canonical(original) != canonical(stored):
+            self._mend_whole(path, original, current)  # an attachment, or what a filter such as LFS keeps
+        elif current and not self._is_text(path, current, original):
+            self._mend_text(path, debts, original, None, self._keep_beside(path, current, as_record=False))
+        else:
+            self._mend_text(path, debts, original, current, "")
+
+    def _mend_whole(self, path: str, original: bytes, current: bytes | None) -> None:
+        if current is not None and self._cut_secrets(path, original, current):
+            self.said.append(f"Left {path}: its old version holds a credential. Waive the change instead.")
+        elif current != original:
+            self._put(path, original, self._keep_beside(path, current) if current else "")
+
+    def _mend_text(
+        self, path: str, debts: Sequence[Debt], original: bytes, current: bytes | None, kept: str
+    ) -> None:
+        debt, data = debts[0], current or b""
+        log, now = is_log(debt.fault.judge, debt.fault.path), lines_of(data)
+        blobs = dict.fromkeys(it.fault.old.blob for it in debts)
+        versions = [*(lines_of(self.objects.read(blob)) for blob in blobs), now]
+        lead = _lead(lines_of(original), debt, log=log)
+        later = debt.caught_up(lines_of(data, skip_blank=log)).owed.rest
+        old = with_redactions(self._without_secrets(path, lead, data), versions)
+        whole = with_redactions((*old, *self._without_secrets(path, later, data)), versions)
+        rest = without(whole[len(old) :], ())
+
+        edits, appended = edits_between(old, now)
+        missing = without(rest, appended)
+        if missing and edits:
+            text = (*old, *spaced((*rest, *without(appended, rest)), versions))
+        else:
+            text = (*old, *appended, *spaced(missing, versions))
+        if debt.fault.forced and edits and self._is_committed(path, now):
+            self._keep_earlier(path, _encoded((*old, *spaced(rest, versions)), original, original))
             return
 
-        now = lines_of(current)
-        old = _lead(lines_of(self._without_secrets(path, stored, current)), debt, log=log)
-        if debt.redacted:
-            old = tuple(next((new for new in now if is_redaction(line, new)), line) for line in old)
-        edits, appended = edits_between(old, now) if there else ([], ())
-        owed = (debt.caught_up(lines_of(current, skip_blank=log)) if there else debt).owed
-        rest = self._without_secrets(path, b"\n".join(owed.rest), current).split(b"\n")
-        missing = without(rest, appended)
-        text = (*old, *appended) if not missing else (*old, *_in_place(rest, (*now, *appended), appended))
-        edits = [it for it in edits if without(it.put, missing)]
-
-        kept, kind = "", book.config.kind_of(path)
+        edits, kind = worth_keeping(edits, missing), self.subject.config.kind_of(path)
         put = sum(len(without(it.put, ())) for it in edits)
         if edits and (kind is None or not kind.holds_record(path)):
-            kept = self._keep_beside(path, current)
-        elif put > LONGEST_ADDENDUM and kind and kind.is_a("entry") and book.readable(path):
-            kept = self._keep_as_revision(path, current)
+            kept = self._keep_beside(path, data)
+        elif put > LONGEST_ADDENDUM and kind and kind.is_a("entry") and self.subject.book.readable(path):
+            kept = self._keep_as_revision(path, data)
         elif edits:
-            text += _addendum(edits, missing, log=log)
-            kept = f", and kept {count(put, 'edited line')} as an addendum"
-        whole = text == lines_of(checked_out)
-        self._put(
-            path,
-            checked_out if whole else encode_like(b"\n".join((*text, b"")), current or checked_out),
-            kept,
-        )
+            text += addendum(edits, date.today().isoformat(), log=log)
+            kept = f", and kept {count(put, 'edited line')} at its end"
+        if (old, rest) != (lead, later):
+            kept += ". What had to be hidden stays redacted"
+        self._put(path, _encoded(text, original, data or original), kept)
 
     def _put(self, path: str, data: bytes, kept: str) -> None:
-        location = self.place.disk(path)
-        if location.is_symlink() or not location.is_file() or location.read_bytes() != data:
+        if not self._holds(path, data):
             self.files[path] = data
-            self.done.append(f"Restored {path}{kept}.")
+            self.said.append(f"Restored {path}{kept}.")
 
-    def _without_secrets(self, path: str, old: bytes, current: bytes) -> bytes:
-        """Whoever cut a key out meant it to go, so it comes back redacted."""
-        scanner, data = self.subject.scanner, canonical(old)
+    def _holds(self, path: str, data: bytes) -> bool:
+        location = self.place.disk(path)
+        return location.is_file() and not location.is_symlink() and location.read_bytes() == data
+
+    def _in_the_way(self, path: str) -> str | None:
+        for folder in map(str, PurePosixPath(path).parents[:-1]):
+            location = self.place.disk(folder)
+            if location.is_symlink() or location.is_file():
+                return f"{folder} is now a {'symlink' if location.is_symlink() else 'file'}."
+        location = self.place.disk(path)
+        return "a folder has its name." if location.is_dir() and not location.is_symlink() else None
+
+    def _checked_out(self, path: str, blob: str, stored: bytes) -> bytes:
+        try:
+            return self.objects.repository.run("cat-file", "--filters", f"--path={path}", blob)
+        except GitError:  # it is not committed yet, or LFS lacks the content and its pointer must do
+            return stored
+
+    def _is_text(self, path: str, current: bytes, original: bytes) -> bool:
+        """Whether lines of `current` can join those of `original`, and leave a file that can be read."""
+        kind = self.subject.config.kind_of(path)
+        is_record = kind is not None and kind.holds_record(path)
+        return not is_binary(current) and (not is_record or _decodes(current) or not _decodes(original))
+
+    def _is_committed(self, path: str, lines: Lines) -> bool:
+        timeline = self.subject.timeline
+        then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
+        return bool(lines and then and then.stat(path))
+
+    def _cut_secrets(self, path: str, old: bytes, current: bytes) -> list[Hit]:
+        book, scanner = self.subject.book, self.subject.scanner
+        hits = scanner.not_allowed(path, scanner.in_bytes(old))
+        if not hits:
+            return []
         staying = {hit.digest for hit in scanner.in_bytes(current)}
-        hits = [hit for hit in scanner.not_allowed(path, scanner.in_bytes(data)) if hit.digest not in staying]
-        return replace_hits(data, hits, lambda hit: f"[REDACTED:{hit.kind}]".encode())
+        false_alarms = load_waivers(book.snapshot, book.config.root)
+        return [
+            hit
+            for hit in hits
+            if hit.digest not in staying
+            and Finding(path, "", "", hit.digest, rule="secret-found").id not in false_alarms
+        ]
 
-    def _sibling(self, path: str, word: str) -> str:
-        name, dot, ending = path.rpartition(".") if "." in path.rpartition("/")[2] else (path, "", "")
+    def _without_secrets(self, path: str, lines: Lines, current: bytes) -> Lines:
+        """Whoever cut a key out meant it to go, so it comes back redacted."""
+        data = b"\n".join(lines)
+        if not (hits := self._cut_secrets(path, data, current)):
+            return lines
+        return tuple(replace_hits(data, hits, lambda hit: f"[REDACTED:{hit.kind}]".encode()).split(b"\n"))
+
+    def _sibling(self, path: str, word: str, ending: str | None = None) -> str:
+        name = PurePosixPath(path)
+        return str(name.with_name(f"{name.stem}-{word}{name.suffix if ending is None else ending}"))
+
+    def _copy(self, wanted: str, data: bytes) -> str:
+        """Write a new file, unless a run that was cut off already has."""
         taken = Taken(self.place, [*self.subject.book.snapshot.paths(), *self.files])
-        return free_path(f"{name}-{word}{dot}{ending}", taken)
+        path = free_path(wanted, taken)
+        tried: set[str] = set()
+        while (earlier := free_path(wanted, tried)) != path and not self._holds(earlier, data):
+            tried.add(fold(earlier))
+        if earlier == path:
+            self.files[path] = data
+        path = earlier
+        self.copies.append(path)
+        return path
 
-    def _keep_beside(self, path: str, current: bytes) -> str:
-        sibling = self._sibling(path, "edited")
-        self.files[sibling] = current
-        return f", and kept the edited file as {sibling}"
+    def _keep_beside(self, path: str, current: bytes, *, as_record: bool = True) -> str:
+        ending = None if as_record or not path.lower().endswith((".md", ".markdown")) else ".txt"
+        return f", and kept the edited file as {self._copy(self._sibling(path, 'edited', ending), current)}"
 
     def _keep_as_revision(self, path: str, current: bytes) -> str:
         book, sibling = self.subject.book, self._sibling(path, "revised")
@@ -102,8 +181,28 @@ class Restorer:
             return self._keep_beside(path, current)
         edit = RecordEdit(self.place, Book(Overlay(book.snapshot, {sibling: current}), book.config), sibling)
         name_predecessors(edit, [link_to(sibling, path, self.subject.links.title(path))])
-        self.files |= edit.files
-        return f", and kept the edit as {sibling}, which supersedes it"
+        return f", and kept the edit as {self._copy(sibling, edit.splice.data)}, which supersedes it"
+
+    def _keep_earlier(self, path: str, data: bytes) -> None:
+        """The forced push committed its own version, which is protected too."""
+        sibling = self._sibling(path, "earlier")
+        if self.subject.config.protects(sibling):
+            self.said.append(f"Restored what {path} held before the push as {self._copy(sibling, data)}.")
+        else:
+            self.said.append(f"Left {path}: both versions are committed. Append what it lacks, and waive it.")
+
+
+def _decodes(data: bytes) -> bool:
+    try:
+        decode(data)
+    except Unreadable:
+        return False
+    return True
+
+
+def _encoded(text: Lines, original: bytes, model: bytes) -> bytes:
+    """With nothing to add, the very bytes that were committed."""
+    return original if text == lines_of(original) else encode_like(b"\n".join((*text, b"")), model)
 
 
 def _lead(lines: Lines, debt: Debt, *, log: bool) -> Lines:
@@ -112,28 +211,3 @@ def _lead(lines: Lines, debt: Debt, *, log: bool) -> Lines:
         return lines[: len(debt.owed.lead)]
     filled = [number for number, line in enumerate(lines, 1) if line.strip()][: len(debt.owed.lead)]
     return lines[: filled[-1] if filled else 0]
-
-
-def _in_place(rest: list[bytes], now: Lines, appended: Lines) -> list[bytes]:
-    """The owed lines and the appended ones, each with the blank line that stands before it, if one does."""
-    spaced = {line for before, line in pairwise(now) if not before.strip()}
-    lines = []
-    for line in (*filter(bytes.strip, rest), *without(appended, rest)):
-        lines += [b"", line] if line in spaced or line.startswith(b"#") else [line]
-    return lines
-
-
-def _addendum(edits: list[Edit], restored: Lines, *, log: bool) -> Lines:
-    lines = [b"", b"%s Addendum %s" % (b"###" if log else b"##", date.today().isoformat().encode())]
-    blocks: list[bytes] = []
-    for edit in edits:
-        put = [line for line in edit.put if line not in restored]
-        while put and not put[0].strip():
-            del put[0]
-        if log and not without(edit.lost, ()) and put and put[0].startswith(b"## "):
-            blocks += [b"", *put]  # sessions that were put in too early only move to the end
-            continue
-        said = "Line {} was changed to:" if without(edit.lost, ()) else "This was put in before line {}:"
-        # Quoted in the log, where a heading would begin a session.
-        lines += [b"", said.format(edit.start + 1).encode(), b"", *(b"> " + it if log else it for it in put)]
-    return lines_of(b"\n".join((*(lines if lines[2:] else ()), *blocks)))

@@ -1,21 +1,21 @@
 """Changing a book all or nothing: files and commits under one lock and one journal."""
 
 import os
-import shlex
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from threadbook.book.appending import lines_of, without
 from threadbook.errors import ThreadbookError
 from threadbook.git import committing
 from threadbook.git.place import Place
 from threadbook.git.snapshots import Revision
+from threadbook.report.terminal import printable
+from threadbook.rules.finding import pathspecs
 from threadbook.store.files import replace_file
-from threadbook.store.journal import Journal
+from threadbook.write.recovery import give_up, journal_of, recover
 
 LOCK_SECONDS = 300
 
@@ -32,7 +32,7 @@ class PlannedCommit:
 
 @contextmanager
 def exclusive(place: Place) -> Iterator[None]:
-    """Keep other commands from writing in this checkout, and first undo one that was killed.
+    """Keep other commands from writing in this checkout, and first clear up after one that was killed.
 
     Read the book inside this, so that what is planned still holds when it is written.
     """
@@ -54,8 +54,8 @@ def exclusive(place: Place) -> Iterator[None]:
         raise ThreadbookError(message, "Wait for it or end it, and run this one again.") from None
     _held.add(repository.git_dir)
     try:
-        if note := _recover(place):
-            print(note, file=sys.stderr)
+        if note := recover(place):
+            print(printable(note), file=sys.stderr)
         committing.current_head(repository)
         yield
     finally:
@@ -77,7 +77,11 @@ def commit_all(
     if repository is None:
         if commits:
             raise ThreadbookError("there is no git repository to commit to", "Run `git init`.")
-        _write(place, files, executable)
+        for path, data in sorted(files.items(), key=lambda it: it[1] is None):
+            if data is None:
+                place.disk(path).unlink(missing_ok=True)
+            else:
+                replace_file(place.disk(path), data, executable=path in executable)
         return []
 
     with exclusive(place):
@@ -85,10 +89,9 @@ def commit_all(
         staged = committing.index_entries(repository, paths) if paths else {}
         if commits:
             committing.refuse_unless_ready(repository)
-            refuse_to_lose_staged(place, staged, files)
-        journal = _journal(place)
+            _refuse_to_lose_staged(place, staged, files)
+        journal = journal_of(place)
         facts = {
-            "process": os.getpid(),
             "head": repository.head,
             "branch": committing.current_branch(repository),
             "staged": staged,
@@ -98,8 +101,11 @@ def commit_all(
         }
         made = []
         try:
-            journal.begin({place.disk(path): data for path, data in files.items()}, facts)
-            _write(place, files, executable)
+            plan = journal.begin(files, executable, facts)
+            journal.apply(plan)
+            if not journal.is_applied(plan):
+                hint = "Nothing was changed. Run the command again."
+                raise ThreadbookError("another program wrote to the book's files at the same moment", hint)
             for commit in commits:
                 # Staged first: after a kill, the index then agrees with the commit, made or not.
                 committing.stage(repository, commit.paths, executable)
@@ -107,18 +113,32 @@ def commit_all(
                     committing.commit_staged(repository, commit.paths, commit.message, journal.folder)
                 )
         except BaseException as error:
-            undone = (plan := journal.read()) is None or _undo(place, plan)
-            journal.end()
-            if not undone and isinstance(error, ThreadbookError):
+            if not give_up(place) and isinstance(error, ThreadbookError):
                 error.hint = "Some commits were made and are in use, so they stay. Run the command again."
             raise
         journal.end()
         return [commit for commit in made if commit]
 
 
-def refuse_to_lose_staged(
-    place: Place, staged: committing.Entries, files: Files, also_in: bytes = b""
-) -> None:
+def write_each(place: Place, files: Mapping[str, bytes]) -> None:
+    """Write in order and keep no copy, for work that a second run finishes and that may hold a secret."""
+    for path in files:
+        _refuse_outside(place, path)
+    with exclusive(place):
+        journal = journal_of(place) if place.repository and files else None
+        try:
+            if journal:
+                journal.note(files, {})
+            for path, data in files.items():
+                replace_file(place.disk(path), data)
+        finally:
+            if journal:
+                journal.end()
+            if place.objects:
+                place.objects.unstored.clear()  # they stood for the files as they were
+
+
+def _refuse_to_lose_staged(place: Place, staged: committing.Entries, files: Files) -> None:
     """Staging a path anew drops the version in the index, which may be the only copy of some lines."""
     assert place.repository
     assert place.objects
@@ -135,13 +155,11 @@ def refuse_to_lose_staged(
         if blob in committed:
             continue
         on_disk = location.read_bytes() if location.is_file() else b""
-        elsewhere = (
-            lines_of(on_disk) + lines_of(also_in) + (lines_of(place.objects.read(old.blob)) if old else ())
-        )
+        elsewhere = lines_of(on_disk) + (lines_of(place.objects.read(old.blob)) if old else ())
         if without(lines_of(place.objects.read(blob)), elsewhere):
             raise ThreadbookError(
                 f"{path} is staged with lines that the file no longer has, and they would be lost",
-                f"Commit the staged version first, or let it go with `git add {shlex.quote(path)}`.",
+                f"Commit the staged version first, or let it go with `git add {pathspecs(path)}`.",
             )
 
 
@@ -150,52 +168,3 @@ def _refuse_outside(place: Place, path: str) -> None:
     if not folder.is_relative_to(place.top) or ".git" in path.lower().split("/"):
         hint = "Threadbook writes only inside the project. Replace the symlink on the way with a folder."
         raise ThreadbookError(f"{path} lies outside the project's files", hint)
-
-
-def _write(place: Place, files: Files, executable: Collection[str]) -> None:
-    """In the order given, and deletions last, so that text is never in neither place."""
-    for path, data in files.items():
-        if data is not None:
-            replace_file(place.disk(path), data, executable=path in executable)
-    for path, data in files.items():
-        if data is None:
-            place.disk(path).unlink(missing_ok=True)
-
-
-def _journal(place: Place) -> Journal:
-    assert place.repository
-    return Journal(place.repository.git_dir / "threadbook" / "journal")
-
-
-def _recover(place: Place) -> str | None:
-    journal = _journal(place)
-    if (plan := journal.read()) is None:
-        return None
-    work = f" (“{plan['commits'][-1][0]}”)" if plan["commits"] else ""
-    undone = _undo(place, plan)
-    journal.end()
-    if undone:
-        return f"An earlier command{work} was cut off. What it had done is undone."
-    return f"An earlier command{work} was cut off. Work has gone on since, so what it had done stays."
-
-
-def _undo(place: Place, plan: Mapping[str, Any]) -> bool:
-    """False, with nothing changed, if other work now rests on what the command did."""
-    repository = place.repository
-    assert repository
-    if committing.current_branch(repository) != plan["branch"]:
-        return False
-    made = committing.commits_since(repository, plan["head"])
-    if made is None or (made and committing.is_shared(repository, made[0][0])):
-        return False
-    planned = iter(plan["commits"])
-    for commit, paths in made:
-        message = committing.message_of(repository, commit)
-        if not any(subject in message and not paths.isdisjoint(own) for subject, own in planned):
-            return False
-    if made:
-        committing.move_head(repository, plan["head"], made[-1][0])
-    _journal(place).put_back(plan)
-    now = committing.index_entries(repository, plan["staged"]) if plan["staged"] else {}
-    committing.set_entries(repository, {path: it for path, it in plan["staged"].items() if now[path] != it})
-    return True

@@ -1,11 +1,13 @@
 """Recording that a person accepts a finding."""
 
+import hashlib
+import re
 from collections.abc import Iterable
 
 from threadbook.audit import audit, open_subject
 from threadbook.book.config import WAIVERS_NAME
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import Overlay
+from threadbook.book.snapshot import Overlay, to_bytes
 from threadbook.book.waivers import HEADER, Waiver, load_waivers
 from threadbook.errors import ThreadbookError
 from threadbook.git import committing
@@ -16,7 +18,7 @@ from threadbook.rules.finding import Finding
 from threadbook.scan.mask import mask
 from threadbook.write.guard import accept_words
 from threadbook.write.sections import disk_bytes
-from threadbook.write.transaction import commit_all, exclusive
+from threadbook.write.transaction import exclusive, write_each
 
 
 def waive(place: Place, finding_id: str, reason: str, scope: Scope) -> tuple[Finding, bool]:
@@ -30,11 +32,13 @@ def waive(place: Place, finding_id: str, reason: str, scope: Scope) -> tuple[Fin
         if finding.rule == "policy-loosened":
             hint = "It is there for a reviewer to see, and ends once the change is committed or merged."
             raise ThreadbookError("policy-loosened cannot be waived", hint)
+        if str(finding.about) in map(_digest, re.split(r"[\s\"'`“”]+|[.,;:)]+(?:\s|$)|\(", reason)):
+            raise ThreadbookError("the reason repeats the value that was found", "Say it without the value.")
         is_new = not is_waived and finding.id not in load_waivers(book.snapshot, book.config.root)
         if is_new:
-            commit_all(place, with_waivers(place, book, [finding], reason))
-        if place.repository:
-            committing.stage_beside_others(place.repository, book.config.root + WAIVERS_NAME)
+            write_each(place, with_waivers(place, book, [finding], reason))
+        if place.repository and place.disk(path := book.config.root + WAIVERS_NAME).is_file():
+            committing.stage(place.repository, [path])  # or the hook would not see it
         return finding, is_new
 
 
@@ -51,6 +55,10 @@ def with_waivers(place: Place, book: Book, findings: Iterable[Finding], reason: 
         splice.insert(len(splice.lines), indent + waiver.as_yaml().rstrip("\n"))
     load_waivers(Overlay(book.snapshot, {path: splice.data}), book.config.root)  # or say why not
     return {path: splice.data}
+
+
+def _digest(word: str) -> str:
+    return hashlib.sha256(to_bytes(word)).hexdigest()
 
 
 def _find(place: Place, finding_id: str, scope: Scope) -> tuple[Finding, bool]:
