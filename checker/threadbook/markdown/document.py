@@ -163,7 +163,8 @@ class _Walker:
             self.heading = Heading("", int(detail["level"][1]), lines[0], lines[-1])
             self.document.headings.append(self.heading)
         elif tag == "Item":
-            lines = self.lines_of(span)
+            # After a tab, pyromark starts an item on the end of the line before.
+            lines = self.lines_of({"start": span["start"] + 1, "end": span["end"]})
             self.open_items.append(Item("", lines[0], lines[-1], len(self.open_items)))
             self.document.items.append(self.open_items[-1])
         elif tag in ("Link", "Image") and detail["link_type"] != "Email":
