@@ -45,13 +45,13 @@ def policy_loosened(subject: Subject) -> Iterator[Finding]:
         return
     configs = (new.config, *subject.judges(old.config))
     severity = strictest("warning", *(config.severity("policy-loosened", "warning") for config in configs))
-    for path, line, message in _loosenings(old, new):
+    for path, line, message in loosenings(old, new):
         yield Finding(
             path, message, _HINT, message, line, quotes=subject.quote(path, line), severity=severity
         )
 
 
-def _loosenings(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
+def loosenings(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
     if old.config.settings != new.config.settings:
         found = [*_rules(old.config, new.config), *_settings(old.config, new.config), *_kinds(old, new)]
         for trail, message in found:

@@ -1,0 +1,1 @@
+"""What AI clients run: hooks, the MCP server and chat."""
