@@ -1,0 +1,1 @@
+"""Clients' sessions and exports, read as a stream of messages and written as Markdown."""

@@ -1,0 +1,104 @@
+"""A conversation as Markdown, with secrets masked.
+
+Each message is a quotation, so that nothing in it can pass for a heading or a mark of the page. A page
+only grows: a mark closes each message, and tells a later run that the page has it.
+"""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
+
+from threadbook.scan.mask import replace_hits
+from threadbook.scan.privacy import find_personal
+from threadbook.scan.secrets import find_secrets
+from threadbook.transcripts.messages import Conversation, Message
+from threadbook.transcripts.reading import FORMATS
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_MARK = re.compile(rb"<!-- m:([a-p]{12}) -->\s*")
+_LETTERS = str.maketrans("0123456789", "ghijklmnop")  # digits could pass for a card number
+_MAY_ACT = re.compile(r"<[A-Za-z/!?]|!\[|\]:")
+_LONGEST_CALL = 160
+
+
+class Renderer:
+    """Masks credentials always, and personal details if `personal`. `masked` counts them by kind."""
+
+    def __init__(self, personal: bool = True) -> None:
+        self.personal = personal
+        self.masked: Counter[str] = Counter()
+
+    def page(self, conversation: Conversation) -> Iterator[str]:
+        yield self.head(conversation)
+        yield from self.blocks(conversation.messages)
+
+    def head(self, conversation: Conversation) -> str:
+        client = FORMATS.get(conversation.source, conversation.source)
+        title = re.sub(r"([\\`*_\[\]<>#&~$])", r"\\\1", self.line(conversation.title, 120))
+        facts = [f"Client: {client}", f"Session: {_code(self.line(conversation.id, 100))}"]
+        facts += [f"Date: {conversation.started[:10]}"] if conversation.started else []
+        return f"# {title or f'{client} session'}\n\n" + "".join(f"- {fact}\n" for fact in facts)
+
+    def blocks(self, messages: Iterable[Message], skip: Container[str] = ()) -> Iterator[str]:
+        """One for each message whose mark is not in `skip`."""
+        seen: Counter[bytes] = Counter()
+        for message in messages:
+            # Not from the text: masking may change it, and a hash of it could give a short password away.
+            own = hashlib.sha256(ascii((message.role, message.id, message.time, len(message.text))).encode())
+            seen[first := own.digest()[:8]] += 1
+            own.update(b"%d" % seen[first])
+            if (mark := own.hexdigest()[:12].translate(_LETTERS)) not in skip:
+                yield f"\n{self._block(message)}\n<!-- m:{mark} -->\n"
+
+    def _block(self, message: Message) -> str:
+        if message.role == "tool":
+            return f"Tool: {_code(self.line(message.text, _LONGEST_CALL))}"
+        text = self.clean(message.text).strip("\n")
+        if _MAY_ACT.search(text) and _would_act(text):
+            fence = "`" * max(3, _longest_ticks(text) + 1)
+            text = f"{fence}text\n{text}\n{fence}"
+        quoted = "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
+        when = f", {message.time[:10]} {message.time[11:16]} UTC" if message.time else ""
+        return f"## {message.role.title()}{when}\n\n{self.clean(quoted)}\n"
+
+    def line(self, text: str, most: int) -> str:
+        """Masked before it is cut, since half a key is no longer recognised, and again as it then stands."""
+        text = " ".join(self.clean(text).split())
+        return self.clean(text if len(text) <= most else text[: most - 1] + "…")
+
+    def clean(self, text: str) -> str:
+        text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+        data = _CONTROL.sub("\ufffd", text).encode()
+        hits = find_secrets(data) + (find_personal(data) if self.personal else [])
+        self.masked.update(hit.kind for hit in hits)
+        return replace_hits(data, hits, lambda hit: f"[REDACTED:{hit.kind}]".encode()).decode(
+            errors="replace"
+        )
+
+
+def marks_in(lines: Iterable[bytes]) -> set[str]:
+    return {found[1].decode() for line in lines if (found := _MARK.fullmatch(line))}
+
+
+def _would_act(text: str) -> bool:
+    """Whether a viewer would run HTML, fetch an image, or hide a line as a link's definition."""
+    import pyromark
+
+    if re.search(r"(?m)^[ >]*\[[^\]\n]+\]:", text):
+        return True
+    for event in pyromark.events(text):
+        match event:
+            case {"Html": _} | {"InlineHtml": _} | {"Start": {"Image": _}}:
+                return True
+    return False
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def _code(text: str) -> str:
+    ticks = "`" * (_longest_ticks(text) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
