@@ -33,7 +33,7 @@ def identify(line: Record) -> str:
 
 def as_lines(document: Document) -> Iterator[Record]:
     """An older session, which is one object, as the lines of a newer one."""
-    header = {}
+    header: dict[str, object] = {}
     for key in document.keys():  # noqa: SIM118
         if key == "messages" and document.peek() == "[":
             yield header

@@ -30,7 +30,7 @@ def parts_of(path: Path) -> list[str | None]:
     from zipfile import ZipFile
 
     with _unpacking(), ZipFile(path) as archive:
-        return list(filter(_EXPORTED.search, sorted(archive.namelist())))
+        return [name for name in sorted(archive.namelist()) if _EXPORTED.search(name)]
 
 
 @contextmanager
@@ -67,9 +67,11 @@ def _unpacking(*faults: type[Exception]) -> Iterator[None]:
     import zlib
     from zipfile import BadZipFile
 
+    faults += (BadZipFile, zlib.error, EOFError, RuntimeError)  # the last for a password
+
     try:
         yield
-    except (BadZipFile, zlib.error, EOFError, RuntimeError, *faults) as error:
+    except faults as error:
         raise Unreadable(f"it cannot be unpacked: {error}", "Download or copy it again.") from None
 
 

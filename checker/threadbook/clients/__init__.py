@@ -1,0 +1,1 @@
+"""AI clients: their settings, their hooks' payloads, and models as back ends."""
