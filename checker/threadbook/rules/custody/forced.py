@@ -64,7 +64,8 @@ def judge_forced(replay: Replay, tip: str) -> Debts:
             *earlier,
             *(Owed(it.lead[: len(forked)], it.lead[len(forked) :] + it.rest) for it in earlier if forked),
         ]
-        for target, file in [(path, new)] if new else texts.likeliest(path, old, arrivals):
+        # If the push committed other text under that name, the old text can only come back beside it.
+        for target, file in [*([(path, new)] if new else []), *texts.likeliest(path, old, arrivals)]:
             lines = texts.lines(file, log=log)
             if any(it.met_by(lines, redacted=True) or it.met_by(lines) for it in accepted):
                 if not any(it.met_by(lines) for it in accepted):
