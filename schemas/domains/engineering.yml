@@ -267,7 +267,7 @@ context:
     - {kind: identity}
     - {kind: log, last: 3}
     - {kind: entry, last: 1, tokens: 2000}
-    - {kind: tasks, tokens: 800}
+    - {kind: tasks, status: active, tokens: 800}
     - {kind: conventions, tokens: 2000}
     - {kind: incident, status: active}
     - {kind: thread, status: active}

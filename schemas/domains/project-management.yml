@@ -232,7 +232,7 @@ context:
     - {kind: status-report, last: 1, tokens: 1500}
     - {kind: entry, last: 1, tokens: 1500}
     - {kind: blocker, status: active}
-    - {kind: tasks, tokens: 800}
+    - {kind: tasks, status: active, tokens: 800}
     - {kind: charter, tokens: 1500}
     - {kind: thread, status: active}
     - {kind: risk, status: active}

@@ -11,18 +11,35 @@ from threadbook.markdown.names import key_of
 
 KNOWS, DOESNT_KNOW = "knows", "doesnt_know"
 
+_UNITS = "one|two|three|four|five|six|seven|eight|nine"
+_IN_WORDS = (
+    rf"(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[ -](?:{_UNITS}))?"
+    rf"|{_UNITS}|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
+    r"|(?-i:(?!I [a-z])[IVXL]{1,9})"  # not `the chapter I wrote`
+)
+CHAPTER = (
+    r"\b(?P<word>chapter|chap|ch|kapitel|chapitre|cap[ií]tulo|capitolo|глава|scene)\.?[ #-]*"
+    rf"(?P<number>\d{{1,9}}(?:\.\d{{1,3}})?(?!\d)|\b(?:{_IN_WORDS})\b)"
+)
+
 _PLAIN = str.maketrans(
     dict.fromkeys("'’‘ʼ`´′‚\"“”„«»‹›「」『』\u00ad\u200b", "") | dict.fromkeys("‐‑–—", "-")
 )
 _FINAL = ".,;:!?。！？…।؟ "
 _BLOCK_ID = re.compile(r"\s\^([A-Za-z0-9-]+)(?=\s*$|\s*[(\[（])")
 _BRACKETS = {")": "(", "]": "[", "）": "（"}
-_TELLER = re.compile(r"(?:(?:heard |learn(?:ed|t) )?from|told by|per|via)\b:?\s*(.+)", re.IGNORECASE)
-_SESSION = re.compile(r"(?:\b(?:in|since) )?\bsession\s*[#:]?\s*(\d+(?:-[a-z0-9]+)?)\b", re.IGNORECASE)
-_ENTRY = re.compile(r"(?:in |entry:? ).+|(?:chapter|scene|ch\.?) ?\d.*|\S+\.md", re.IGNORECASE)
-_NOTHING = frozenset(
-    ("", "nothing", "nothing_yet", "none", "none_yet", "n_a", "na", "tbd", "tba", "todo", "empty", "unknown")
+_TELLER = re.compile(
+    r"(?:(?:heard |learn(?:ed|t) )?from|told by|(?:per|via)(?!\s+(?-i:[a-z])))\b:?\s*(?![\d\s])(.+)",
+    re.IGNORECASE,
 )
+_SESSION = re.compile(r"(?:\b(?:in|since) )?\bsession\s*[#:]?\s*(\d+(?:-[a-z0-9]+)?)\b", re.IGNORECASE)
+_ENTRY = re.compile(r"(?:in |entry:? ).+|\S+\.md", re.IGNORECASE)
+_CHAPTER = re.compile(CHAPTER, re.IGNORECASE)
+_TELLER_END = re.compile(r" (?:on|in) (?=\d|chapter|scene|ch\b)", re.IGNORECASE)
+_NOTHING = frozenset(
+    "nothing nothing_yet nothing_so_far nothing_recorded none none_yet none_so_far none_known none_recorded "  # noqa: SIM905
+    "n_a na tbd tba todo empty unknown".split()
+) | {""}
 
 
 class Fact(NamedTuple):
@@ -79,13 +96,15 @@ def read_fact(text: str, line: int = 0, last_line: int = 0, *, linked: bool = Fa
     parts = [part.strip() for part in re.split("[,;，、]", _SESSION.sub(",", source))]
     teller = next((told[1] for part in parts if (told := _TELLER.fullmatch(part))), "")
     entry = next((part for part in parts if _ENTRY.fullmatch(part)), "")
-    date = find_date(source)
+    date, chapter = find_date(source), _CHAPTER.search(source)
     # `(in Lisbon)` belongs to the fact, unless the bracket is plainly provenance.
-    if not (teller or session or date or linked or (entry and not entry.lower().startswith("in "))):
+    if not (
+        teller or session or date or linked or chapter or (entry and not entry.lower().startswith("in "))
+    ):
         return fact
     text = bare[:start].strip()
-    teller = re.split(r" (?:on|in) (?=\d|[Cc]hapter|[Ss]cene)", teller)[0]
-    entry = re.sub(r"(?i)^(?:in |entry:? )", "", entry)
+    teller = "" if _CHAPTER.match(teller) else _TELLER_END.split(teller)[0]
+    entry = re.sub(r"(?i)^(?:in |entry:? )", "", entry) or (chapter[0] if chapter else "")
     cited = session_key(session[1]) if session else ""
     return Fact(text, fact_key(text), fact.block, line, last_line, source, teller, cited, date, entry)
 
@@ -112,8 +131,10 @@ def _listed(record: Record, key: str) -> Iterator[Fact]:
     for item, following in zip(items, [*items[1:], None], strict=False):
         heads_group = following and following.depth > item.depth and item.text.endswith((":", "："))
         if not heads_group:
-            source = record.document.lines[item.line - 1]
-            linked = item.line in with_links and bool(re.search(r"\s\((?:in |see )?\[", source))
+            stop = min(following.line - 1, item.last_line) if following else item.last_line
+            linked = not with_links.isdisjoint(range(item.line, stop + 1)) and _ends_in_link(
+                " ".join(record.document.lines[item.line - 1 : stop])
+            )
             yield read_fact(item.text, item.line, item.last_line, linked=linked)
     for section in record.sections:
         if section.key == key:
@@ -121,6 +142,13 @@ def _listed(record: Record, key: str) -> Iterator[Fact]:
                 yield read_fact(section.lead, section.line, section.line)
             if not items:
                 yield from (read_fact(line.text, line.line, line.line) for line in record.prose(section))
+
+
+def _ends_in_link(source: str) -> bool:
+    """Whether the bracket that ends this Markdown begins with a link."""
+    source = _BLOCK_ID.sub("", source).rstrip(_FINAL)
+    start = _last_bracket(source)
+    return bool(start and re.match(r"\s\((?:in |see )?\[", source[start - 1 :]))
 
 
 def _last_bracket(text: str) -> int | None:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from threadbook.book.dates import find_date
 from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, facts_in, is_placeholder
+from threadbook.book.marks import KNOWN_TO, ORDER, WHEN, marks_of, standing
 from threadbook.book.records import Record
 from threadbook.book.sessions import Session, sessions_in
 from threadbook.book.snapshot import join
@@ -44,17 +45,17 @@ def outline_of(record: Record) -> Outline:
 
     supersedes = tuple(_superseded(record)) if record.kind.is_a("entry") or record.kind.is_a("draft") else ()
     is_person, status = record.kind.is_a("person"), record.mention("status")
-    dated = record.fields.get("date")
+    dated, marks = record.fields.get("date"), marks_of(record)
     return Outline(
         title=record.title or "",
         aliases=(*words_of(record, "aliases"), *words_of(record, "alias")),
         status=field("status"),
         status_line=status.line if status else None,
         date=find_date(str(dated[0].value)) if dated else "",  # an addendum's date is not the entry's
-        order=field("order"),
+        order="".join(standing(record, marks, ORDER)),
         session=field("session"),
-        known_to=words_of(record, "known_to") or words_of(record, "known_by"),
-        when=words_of(record, "when"),
+        known_to=standing(record, marks, KNOWN_TO),
+        when=standing(record, marks, WHEN),
         links=tuple(it for it in record.document.links if it not in supersedes and _is_meant(record, it)),
         supersedes=supersedes,
         knows=tuple(facts_in(record, KNOWS)) if is_person else (),
@@ -94,9 +95,6 @@ def words_of(record: Record, key: str) -> tuple[str, ...]:
     if mention is None:
         return ()
     value = mention.value
-    if key == "when" and mention.line >= record.document.body_line:
-        # From the source, since Markdown takes the stars of a glob for emphasis.
-        value = re.sub(r"^.*?[:：][*_]*\s|`", "", record.document.lines[mention.line - 1])
     groups = value.values() if isinstance(value, dict) else [value]
     words = [
         it

@@ -33,19 +33,17 @@ def assemble(place: Place, book: Book, asked: Asked) -> dict[str, Any]:
     repository, links = place.repository, Links(book)
     tip = (repository.commit_id(asked.at) if asked.at else repository.head) if repository else None
     order = Order(links, place.objects, tip)
+    source, constitution = _constitution(book)
     if asked.person is None:
         pieces = Selection(links, order, asked.about).pieces()
     else:
-        until = (
-            Until(links, order, find_record(place, book, asked.until, "entry", "draft"))
-            if asked.until
-            else None
-        )
+        until = Until(links, order, _entry(place, order, asked.until)) if asked.until else None
         viewpoint = Viewpoint(links, order, find_record(place, book, asked.person, "person"), until)
+        viewpoint.vet(source, constitution)
         pieces = viewpoint.pieces(bearing_on(links, order.chains, asked.about) if asked.about else {})
 
     tokenizer = Tokenizer(book.config.settings["tokenizer"])
-    budget, (source, constitution) = asked.budget or book.config.budget, _constitution(book)
+    budget = asked.budget or book.config.budget
     fitted = fit(constitution, pieces, Size(budget, asked.max_bytes or 1 << 62), tokenizer.count)
     first = (source, "Constitution", "whole", fitted.constitution_tokens, "always")
     rows = [
@@ -65,8 +63,18 @@ def assemble(place: Place, book: Book, asked: Asked) -> dict[str, Any]:
     }
 
 
+def _entry(place: Place, order: Order, name: str) -> str:
+    try:
+        return find_record(place, order.book, name, "entry", "draft")
+    except ThreadbookError:
+        if len(numbered := order.numbered(name, "entry")) != 1:
+            raise
+        return numbered[0]
+
+
 def _constitution(book: Book) -> tuple[str, str]:
     """Its path and its text. A session that starts without it would not know that it had."""
+    found = {}
     for path in book.paths_of("rules"):
         try:
             record = book.record(path)
@@ -74,5 +82,5 @@ def _constitution(book: Book) -> tuple[str, str]:
             raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
         if lines := constitution_lines(record):
             text = "\n".join(record.document.lines[number - 1] for number in sorted(lines))
-            return path, heading(path) + safe(text.strip("\n")) + "\n\n"
-    return "", ""
+            found[path] = heading(path) + safe(text.strip("\n")) + "\n\n"
+    return ", ".join(found), "".join(found.values())

@@ -93,12 +93,17 @@ def _place(pieces: Sequence[Piece], room: Size, measure: Callable[[str], Size]) 
 def _fill(pieces: Sequence[Piece], room: Size, measure: Callable[[str], Size]) -> list[Placed]:
     placed = []
     spent: Counter[int] = Counter()
+    broken: set[int] = set()
     for piece in pieces:
         capped = piece.cap is not None and piece.cap - spent[piece.group] < room.tokens
         allowed = room._replace(tokens=(piece.cap or 0) - spent[piece.group]) if capped else room
         cause = f"its kind's cap of {piece.cap:,} tokens" if capped else "no room"
-        if not piece.wanted or allowed.tokens < _LEAST or allowed.bytes < _LEAST:
-            placed.append(Placed(piece, "counted", cause=cause if piece.wanted else ""))
+        # The end of the log has no gaps.
+        is_behind = piece.session is not None and piece.group in broken
+        if not (piece.wanted or piece.spare):
+            placed.append(Placed(piece, "counted"))
+        elif is_behind or allowed.tokens < _LEAST or allowed.bytes < _LEAST:
+            placed.append(Placed(piece, "counted", cause=cause))
         elif not piece.parts:
             placed.append(Placed(piece, "counted", cause="it is empty, or cannot be read"))
         elif taken := _most_parts(piece, allowed, measure):
@@ -111,6 +116,7 @@ def _fill(pieces: Sequence[Piece], room: Size, measure: Callable[[str], Size]) -
             spent[piece.group] += size.tokens
         else:
             placed.append(Placed(piece, "counted", cause=cause))
+            broken.add(piece.group)
     return placed
 
 
@@ -123,7 +129,7 @@ def _most_parts(piece: Piece, room: Size, measure: Callable[[str], Size]) -> int
     low, high = 0, len(piece.parts)
     if fits(high):
         return high
-    while high - low > 1:
+    while high - low > 1 and not piece.spare:
         middle = (low + high) // 2
         low, high = (middle, high) if fits(middle) else (low, middle)
     return low

@@ -5,13 +5,12 @@ from typing import Any
 
 from threadbook.book.complaints import suggest
 from threadbook.book.links import Links
+from threadbook.book.marks import head_lines
 from threadbook.book.records import Record
 from threadbook.context.pieces import safe
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.git.place import Place
 from threadbook.ledger.order import Order
-
-_BOOKKEEPING = {"supersedes", "source", "order", "known_to", "session", "when"}
 
 
 def manuscript(place: Place, kind_name: str) -> list[dict[str, Any]]:
@@ -42,11 +41,7 @@ def manuscript(place: Place, kind_name: str) -> list[dict[str, Any]]:
 def _for_readers(record: Record, *, is_prose: bool) -> str:
     """Without front matter, comments, and the lines under the title that are there for the book's sake."""
     document = record.document
-    keys = _BOOKKEEPING | ({"date", *record.kind.vocabulary} if is_prose else set())
-    header_end = next(
-        (it.line for it in document.headings if it.line != record.title_line), len(document.lines) + 1
-    )
-    hidden = {it.line for key in keys for it in record.fields.get(key, ()) if it.line < header_end}
+    hidden = head_lines(record, record.kind.vocabulary | {"date"} if is_prose else frozenset())
     hidden.update(line for block in document.comments for line in block)
     lines = [line for n, line in enumerate(document.lines, 1) if n >= document.body_line and n not in hidden]
     if (

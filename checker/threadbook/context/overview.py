@@ -1,6 +1,7 @@
 """Where a book stands: budgets, threads, questions, the last session and unsaved work."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from threadbook.book.facts import is_placeholder
@@ -90,8 +91,13 @@ def budgets(subject: Subject) -> Iterator[dict[str, Any]]:
 
 def _questions(subject: Subject, path: str) -> Iterator[tuple[int, str]]:
     record, key = subject.book.record(path), "unresolved_questions"
-    items = [(item.line, item.text) for item in record.items(key) if not item.checked]
+    items = [it for it in record.items(key) if it.depth == 0]  # what is under a question is a note on it
+    found = [(item.line, item.text) for item in items if not item.checked]
     lines = [line for section in record.sections if section.key == key for line in record.prose(section)]
-    for line, text in items if record.items(key) else [(it.line, it.text) for it in lines]:
-        if not is_placeholder(text) and not text.startswith("~~"):
-            yield line, text
+    for above, line in pairwise([] if items else [None, *lines]):
+        assert line
+        if above and above.line + 1 == line.line and not above.text.endswith(("?", "？")):  # wrapped
+            found[-1] = (found[-1][0], f"{found[-1][1]} {line.text}")
+        else:
+            found.append((line.line, line.text))
+    yield from ((line, text) for line, text in found if not (is_placeholder(text) or text.startswith("~~")))

@@ -8,8 +8,8 @@ from functools import cached_property
 from threadbook.book.records import Record
 from threadbook.scan.mask import mask
 
-CONSTITUTION = "constitution"
-
+_CONSTITUTION = re.compile(r"(?:\d+_)*(?:\w+_)?constitution(?:_|$)")
+_SCENE_BREAK = re.compile(r" {0,3}([*_-])(?: *\1){2,}\s*")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -26,7 +26,8 @@ class Piece:
     read: Callable[[], list[str]]
     group: int = -1  # the line of `context.load` that asks for it
     cap: int | None = None  # the most tokens that its group may take
-    wanted: bool = True  # False: past a `last`, or nobody's concern now, so only named
+    wanted: bool = True  # False: past a `last`, or nobody's concern now
+    spare: bool = False  # not wanted, but loaded if it fits whole after all else
     session: str | None = None
 
     @cached_property
@@ -36,31 +37,39 @@ class Piece:
 
 
 def constitution_lines(record: Record) -> set[int]:
-    sections = [section for section in record.sections if section.key == CONSTITUTION]
-    if not sections and record.title and record.kind.key(record.title) == CONSTITUTION:
-        return set(range(1, len(record.document.lines) + 1))
-    headings = record.document.headings
+    """All that is under each heading that names it. The title counts only if no other heading does."""
+    headings, end = record.document.headings, len(record.document.lines) + 1
+    named = [it for it in headings if _CONSTITUTION.match(record.kind.key(it.text))]
     lines: set[int] = set()
-    for section in sections:
-        # All that is under its heading, even a subsection with a name that ends a section elsewhere.
-        level = next((it.level for it in headings if it.line == section.line), 6)
-        after = (it.line for it in headings if it.line > section.line and it.level <= level)
-        lines.update(range(section.line, next(after, len(record.document.lines) + 1)))
+    for heading in [it for it in named if it.line != record.title_line] or named:
+        after = (it.line for it in headings if it.line > heading.line and it.level <= heading.level)
+        lines.update(range(heading.line, next(after, end)))
     return lines
+
+
+def done_lines(record: Record) -> set[int]:
+    """The ticked items, but for those with an open one under them."""
+    items = record.document.items
+    waiting = {item.line for item in items if item.checked is False}
+    spans = (range(item.line, item.last_line + 1) for item in items if item.checked)
+    return {line for span in spans if waiting.isdisjoint(span) for line in span}
 
 
 def parts_of(
     record: Record, lines: range | None = None, skip: set[int] | frozenset[int] = frozenset()
 ) -> list[str]:
-    """The text, cut before each heading. Comments and done tasks cost tokens and tell a session nothing."""
+    """The text, cut before each heading and scene break. Comments cost tokens and tell a session nothing."""
     document = record.document
     lines = lines or range(1, len(document.lines) + 1)
     left_out = {*skip, *(line for block in document.comments for line in block)}
-    if record.kind.is_a("tasks"):
-        left_out.update(
-            n for item in document.items if item.checked for n in range(item.line, item.last_line + 1)
-        )
-    starts = {heading.line: heading for heading in document.headings if heading.line in lines}
+    starts = {heading.line for heading in document.headings}
+    starts.update(
+        number
+        for number in lines
+        if number > document.body_line
+        and _SCENE_BREAK.fullmatch(document.lines[number - 1])
+        and not (document.lines[number - 2].strip() or document.is_literal(number))
+    )
     parts: list[list[str]] = [[]]
     has_words = False
     for number in lines:

@@ -11,7 +11,9 @@ from threadbook.ledger.people import People
 from threadbook.markdown.names import holds_phrase, key_of
 
 MOST_BY_WORDS = 5
+BY_WORDS = "it speaks of "
 
+_AROUND = "`'\"“”‘’()[],;:?!"
 _NOT_RECORDS = ("bootstrap", "state", "rules", "identity", "log")
 _COMMON = frozenset(
     "about after all and are because before but can could did does for from had has have her him his how "  # noqa: SIM905
@@ -29,7 +31,9 @@ def bearing_on(links: Links, chains: Chains, about: str) -> dict[str, str]:
         if kind.holds_record(path) and kind.lineage[-1] not in _NOT_RECORDS and not chains.is_superseded(path)
     ]
     files = [
-        fold(word.strip("`'\"“”‘’()[],;:").removeprefix("./")).replace("\\", "/").rstrip(".")
+        re.sub(
+            r"^\./|(?::\d+)+$|#l\d+$", "", fold(word).replace("\\", "/").lstrip(_AROUND).rstrip(_AROUND + ".")
+        )
         for word in about.split()
     ]
     found: dict[str, str] = {}
@@ -45,6 +49,11 @@ def bearing_on(links: Links, chains: Chains, about: str) -> dict[str, str]:
 
 
 def _fires(trigger: str, said: str, files: list[str]) -> bool:
+    if choice := re.search(r"\{([^{}]*)\}", trigger):  # `*.{js,ts}`; one such group is opened
+        before, after = (
+            re.sub("[{}]", "", it) for it in (trigger[: choice.start()], trigger[choice.end() :])
+        )
+        return any(_fires(before + it.strip() + after, said, files) for it in choice[1].split(","))
     if not re.search(r"[/*]|^\S*\.\w+$", trigger):
         return holds_phrase(said, key_of(trigger), inflected=True)
     patterns = (trigger, trigger.rstrip("/") + "/", *([] if "/" in trigger else [f"**/{trigger}"]))
@@ -84,4 +93,4 @@ def _by_words(links: Links, paths: list[str], said: str) -> dict[str, str]:
             scores[path] = scores.get(path, 0) + math.log(1 + len(paths) / len(held)) * (3 if in_title else 1)
             shared.setdefault(path, []).append(word)
     best = sorted(scores, key=lambda path: (-round(scores[path], 6), path))[:MOST_BY_WORDS]
-    return {path: f"it speaks of {', '.join(shared[path][:3])}" for path in best}
+    return {path: f"{BY_WORDS}{', '.join(shared[path][:3])}" for path in best}

@@ -6,8 +6,8 @@ from typing import Any
 
 from threadbook.book.links import Links
 from threadbook.book.sessions import sessions_of
-from threadbook.context.pieces import Piece, constitution_lines, parts_of
-from threadbook.context.relevance import bearing_on
+from threadbook.context.pieces import Piece, constitution_lines, done_lines, parts_of
+from threadbook.context.relevance import BY_WORDS, bearing_on
 from threadbook.ledger.order import Order
 from threadbook.ledger.people import People
 from threadbook.markdown.names import key_of
@@ -31,10 +31,15 @@ class Selection:
         while opening < len(self.lines) and kinds[self.lines[opening]["kind"]].lineage[-1] in _START_UP:
             opening += 1
         bearing = bearing_on(self.links, self.order.chains, self.about) if self.about else {}
+        # Shared words are a weak sign, and do not crowd out the work that is going on.
+        going = max((n for n, line in enumerate(self.lines) if line.get("status") == "active"), default=-1)
         pieces = [
             *(piece for piece in asked if piece.group < opening and piece.wanted),
+            *(self._piece(path, why) for path, why in bearing.items() if not why.startswith(BY_WORDS)),
+            *(piece for piece in asked if piece.group <= going and piece.wanted),
             *(self._piece(path, why) for path, why in bearing.items()),
             *(piece for piece in asked if piece.wanted),
+            *(piece for piece in asked if piece.spare),
             *asked,
         ]
         unique: dict[object, Piece] = {}
@@ -56,7 +61,9 @@ class Selection:
             paths.sort(key=lambda path: path not in concerned)
             for position, path in enumerate(paths):
                 wanted = path in concerned and (last is None or position < last)
-                yield self._piece(path, concerned.get(path, "in no active thread"), wanted=wanted, **group)
+                spare = not wanted and (last is None or position < last)
+                reason = concerned.get(path, "not named in the work at hand")
+                yield self._piece(path, reason, wanted=wanted, spare=spare, **group)
             return
         if last or kind.category == "append-only":
             paths = self.order.by_time(paths)[::-1]
@@ -83,7 +90,13 @@ class Selection:
             record = self.book.readable(path)
             if record is None:
                 return []
-            return parts_of(record, skip=constitution_lines(record) if record.kind.is_a("rules") else set())
+            skip = constitution_lines(record) if record.kind.is_a("rules") else set()
+            # A kind with no statuses of its own is a list, and what is active in it is not ticked.
+            if not record.kind.settings.get("statuses") and any(
+                record.kind.is_a(line["kind"]) and line.get("status") == "active" for line in self.lines
+            ):
+                skip |= done_lines(record)
+            return parts_of(record, skip=skip)
 
         return Piece(path, self.links.title(path), why, read, **settings)
 
@@ -95,7 +108,8 @@ class Selection:
             yield Piece(session.path, title, "the end of the log", read, session=session.id, **group)
         if not sessions:  # a log of another shape still has an end
             for path in self.book.paths_of("log"):
-                if (record := self.book.readable(path)) and len(parts := parts_of(record)) > 1:
+                record = self.book.readable(path)
+                if record and (len(parts := parts_of(record)) > 1 or record.document.items):
                     for part in reversed(parts[-last:] if last else parts):
                         yield Piece(
                             path,
@@ -121,11 +135,18 @@ class Selection:
 
     @cached_property
     def _concerned(self) -> dict[str, str]:
-        """The people whom the state or an active thread links to or names, and which does."""
+        """The people whom the state, an active thread, the last entry or the draft names, and which does."""
         book, people = self.book, People(self.book)
         threads = [path for path in book.paths_of("thread") if book.progress(path) == "active"]
+        newest = [
+            path
+            for line in self.lines
+            if (kind := book.config.kinds[line["kind"]]).is_a("draft")
+            or (kind.is_a("entry") and line.get("last") == 1)
+            for path in self.order.by_time(self._paths(line))[-line.get("last", 0) :]
+        ]
         found: dict[str, str] = {}
-        for source in (*book.paths_of("state"), *threads):
+        for source in (*book.paths_of("state"), *threads, *newest):
             record = book.readable(source)
             words = key_of(record.text(range(1, len(record.document.lines) + 1))) if record else ""
             linked = (self.links.resolve(source, link) for link in book.outline(source).links)

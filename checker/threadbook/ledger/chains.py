@@ -20,11 +20,25 @@ class Chains:
     def target(self, source: str, link: Link) -> str | None:
         """The file that one item of `Supersedes` names: by link, by name, or by a number such as ADR-7."""
         found = self.links.resolve(source, link)
+        if link.wiki and len(namesakes := self._older(source, self.links.named(link.target, source))) > 1:
+            found = namesakes[-1]  # revisions share a title, which means the one before this
         if found is None and link.wiki and (number := _NUMBERED.fullmatch(link.target)):
-            kin = self.book.paths_of(self.book.kinds[source].name)
+            kin = [it for it in self.book.paths_of(self.book.kinds[source].name) if it != source]
             numbered = [path for path in kin if re.match(rf"0*{number[1]}(?!\d|-\d\d-)", stem(path))]
             found = numbered[0] if len(numbered) == 1 else None
         return found if found and self.book.snapshot.stat(found) else None
+
+    def _older(self, source: str, paths: list[str]) -> list[str]:
+        """The entries among `paths` whose names sort before its own, as dates and `-2` make them."""
+
+        def name(path: str) -> list[str]:
+            return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", stem(path))]
+
+        kinds = self.book.kinds
+        entries = (it for it in paths if it in kinds and kinds[it].is_a("entry"))
+        return sorted(
+            (it for it in entries if kinds[source].is_a("draft") or name(it) < name(source)), key=name
+        )
 
     @cached_property
     def earlier(self) -> dict[str, list[str]]:
@@ -45,7 +59,9 @@ class Chains:
 
     def is_superseded(self, path: str) -> bool:
         """Also where only its own status says so, as in records that were kept by other rules."""
-        return path in self.later or key_of(self.book.outline(path).status).startswith("superseded")
+        return path in self.later or key_of(self.book.outline(path).status).startswith(
+            ("superseded", "superceded")
+        )
 
     def ancestors(self, path: str) -> list[str]:
         """The entry itself, then all that it supersedes, the nearest first."""

@@ -1,5 +1,6 @@
 """The two orders of entries: as they were written, and as they are read."""
 
+import math
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -9,17 +10,10 @@ from threadbook.book.links import Links, stem
 from threadbook.git.arrivals import Arrival, arrivals, day_of
 from threadbook.git.objects import Objects
 from threadbook.ledger.chains import Chains
+from threadbook.ledger.numbers import CITATION, chapter_number, serial_number
 from threadbook.markdown.names import key_of
 
-_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_WORDS = {word: n for n, word in enumerate([*_UNITS.split(), "seventeen", "eighteen", "nineteen"], 1)}
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-_WORDS |= {word: 20 + 10 * n for n, word in enumerate(_TENS)}
-_IN_TITLE = re.compile(
-    r"(?:(?:chapter|ch\.?|kapitel|chapitre|cap\w+lo|глава|scene|adr)[ -]*|第\s*)(\d+)|(\d{1,3})[.:)] ",
-    re.IGNORECASE,
-)
-_IN_NAME = re.compile(r"(?:ch(?:apter)?[-_ ]?)?(\d{1,4})(?:[-_ .](?!\d\d[-_.]\d\d)|$)", re.IGNORECASE)
+_ENDS = {"prologue": -math.inf, "epilogue": math.inf}
 
 
 class Order:
@@ -28,6 +22,7 @@ class Order:
         self.chains = Chains(links)
         self.objects = objects
         self.tip = tip
+        self._numbers: dict[str, dict[str, float | None]] = {}
 
     @cached_property
     def arrived(self) -> dict[str, Arrival]:
@@ -40,6 +35,10 @@ class Order:
             return day_of(self.objects, self.arrived[path].commit)
         return given
 
+    def moment(self, path: str) -> tuple[str, float]:
+        arrival = self.arrived.get(path)
+        return self.date(path) or "9999", arrival.rank if arrival else math.inf
+
     def by_time(self, paths: Iterable[str]) -> list[str]:
         """Oldest first. Within a day, by first commit; what is not committed comes last."""
 
@@ -50,45 +49,54 @@ class Order:
 
         return sorted(paths, key=when)
 
-    def reading(self, kind: str) -> list[str]:
+    def reading(self, kind: str, drafts: Iterable[str] = ()) -> list[str]:
         """The records of a kind that stand, each in the place of the first that it supersedes."""
-        paths = self.book.paths_of(kind)
-        standing = [path for path in paths if not self.chains.is_superseded(path)]
+        standing = [path for path in self.book.paths_of(kind) if not self.chains.is_superseded(path)]
         lines = {path: self.chains.ancestors(path) for path in standing}
-        rank = {
-            path: n for n, path in enumerate(self.by_time({it for line in lines.values() for it in line}))
-        }
+        written = self.by_time({it for line in lines.values() for it in line})
+        rank = {path: n for n, path in enumerate(written)}
         standing.sort(key=lambda path: (min(rank[it] for it in lines[path]), rank[path]))
+        lines = {path: lines[path] for path in standing} | {path: [path] for path in drafts}
 
-        numbers = {
-            path: next((n for it in lines[path] if (n := self._number(it)) is not None), None)
-            for path in standing
+        numbers = {path: n for path, line in lines.items() if (n := self._number(line)) is not None}
+        # The halves of a split chapter share a number. If others do, numbers start again in each part.
+        if len({(n, lines[path][-1]) for path, n in numbers.items()}) > len(set(numbers.values())):
+            numbers = {}
+        asked = {
+            path: [it for old in line if (it := self.book.outline(old).order)] for path, line in lines.items()
         }
-        given = [number for number in numbers.values() if number is not None]
-        if not given or len(set(given)) < len(given):  # chapters that start again in each part
-            numbers = {path: n for n, path in enumerate(standing, 1)}
-        places: dict[str, float] = {}
-        highest = 0
-        for path in standing:
-            number = numbers[path]
+        orders = {path: float(said[0]) for path, said in asked.items() if said}
+        is_scale = bool(numbers) or 2 * len(orders) > len(lines)
+        places, highest = {}, 0.0
+        for path in lines:
+            name = key_of(self.book.outline(path).title).partition("_")[0]
+            number = numbers.get(path, orders.get(path) if is_scale and not numbers else None)
             highest = max(highest, number or 0)
-            asked = (self.book.outline(it).order for it in lines[path])
-            order = next((float(it) for it in asked if re.fullmatch(r"-?\d{1,9}(\.\d+)?", it)), None)
-            # An `Order` takes that place, before whichever had it.
-            places[path] = order - 1e-9 if order is not None else highest if number is None else number
-        return sorted(standing, key=places.__getitem__)
+            places[path] = _ENDS.get(name, highest) if number is None else number
+        if is_scale:  # an `Order` takes that number's place, before whichever had it
+            return sorted(lines, key=lambda path: (orders.get(path, places[path]), path not in orders))
+        found, at = sorted((path for path in lines if path not in orders), key=places.__getitem__), -1
+        for path in sorted(orders, key=orders.__getitem__):
+            found.insert(at := max(at + 1, math.ceil(orders[path]) - 1), path)
+        return found
 
-    def numbered(self, name: str, paths: Iterable[str]) -> list[str]:
-        """Those of `paths` that a name such as `chapter 3` may mean."""
-        found = _IN_TITLE.match(name)
-        return [path for path in paths if found and self._number(path) == int((found[1] or found[2])[:9])]
+    def numbered(self, name: str, kind: str) -> list[str]:
+        """What `chapter 3` means: the one of that number or, where titles have none, the third."""
+        found, number = CITATION.fullmatch(name.strip()), chapter_number(name.strip())
+        if found is None or number is None:
+            return []
+        word = "scene" if found["word"].lower() == "scene" else "chapter"
+        kind = word if word in self.book.config.kinds else kind
+        if kind not in self._numbers:
+            titled = {it: self._number(self.chains.ancestors(it)) for it in self.reading(kind)}
+            body = [it for it in titled if key_of(self.book.outline(it).title).partition("_")[0] not in _ENDS]
+            has_numbers = any(n is not None for n in titled.values())
+            self._numbers[kind] = titled if has_numbers else {it: n for n, it in enumerate(body, 1)}
+        return [path for path, its in self._numbers[kind].items() if its == number]
 
-    def _number(self, path: str) -> int | None:
-        title = self.book.outline(path).title
-        if found := _IN_TITLE.match(title):
-            return int((found[1] or found[2])[:9])
-        first, *words = key_of(re.split(r"[:.]| [-–—] ", title)[0]).split("_")
-        if first == "chapter" and words and all(word in _WORDS for word in words):
-            return sum(_WORDS[word] for word in words)
-        found = _IN_NAME.match(stem(path))
-        return int(found[1]) if found else None
+    def _number(self, line: list[str]) -> float | None:
+        """A revision may renumber a chapter. A serial number only says when it was written."""
+        titles = [self.book.outline(path).title for path in line]
+        chapters = (n for title in titles if (n := chapter_number(title)) is not None)
+        serials = (serial_number(title, stem(path)) for title, path in zip(titles, line, strict=True))
+        return next(chapters, min((n for n in serials if n is not None), default=None))

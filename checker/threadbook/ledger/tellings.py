@@ -1,5 +1,6 @@
 """Who knows a fact, who doesn't, and who told whom."""
 
+from functools import cache
 from typing import Any
 
 from threadbook.book.contents import Book
@@ -7,12 +8,12 @@ from threadbook.book.facts import Fact, session_key
 from threadbook.book.links import stem
 from threadbook.git.timeline import Step, Timeline
 from threadbook.ledger.people import FactSet, People
-from threadbook.markdown.names import key_of
 
 
 def who_knows(people: People, fact: Fact, timeline: Timeline | None, steps: list[Step]) -> dict[str, Any]:
     """`steps` lead up to the book that `people` are of, oldest first. Those who know come in that order."""
     knows, doesnt, unrecorded = [], [], []
+    told_by: dict[str, str] = {}
     for path in people.paths:
         row = {"person": people.name(path), "path": path}
         known, unknown = people.knows(path, fact), FactSet(people.book.outline(path).doesnt_know).find(fact)
@@ -29,13 +30,23 @@ def who_knows(people: People, fact: Fact, timeline: Timeline | None, steps: list
                 "entry": known.entry or None,
                 "commit": commit,
             }
-            knows.append(((rank, bool(known.teller), known.date), row | details))
+            knows.append((rank, path, known.date, row | details))
+            told_by[path] = tellers[0] if len(tellers) == 1 else ""
         if unknown:
             doesnt.append(row | {"line": unknown.line})
         if not (known or unknown):
             unrecorded.append(row)
-    in_order = [row for _, row in sorted(knows, key=lambda it: it[0])]
+    knows.sort(key=lambda it: (it[0], _removes(told_by, it[1]), it[2]))
+    in_order = [row for *_, row in knows]
     return {"fact": fact.text, "knows": in_order, "doesnt_know": doesnt, "unrecorded": unrecorded}
+
+
+def _removes(told_by: dict[str, str], path: str) -> int:
+    """How many tellers lie between them and the first who knew."""
+    chain = [path]
+    while (teller := told_by.get(chain[-1])) and teller not in chain:
+        chain.append(teller)
+    return len(chain)
 
 
 def _learnt(
@@ -45,6 +56,7 @@ def _learnt(
     outline = book.outline(path)
     names = {stem(path), outline.title, *outline.aliases} - {""}
 
+    @cache
     def knew(commit: str) -> bool:
         then = Book(timeline.revision(commit), book.config)
         if then.snapshot.stat(path):
@@ -52,13 +64,17 @@ def _learnt(
         people = People(then)  # under another name, if at all
         return any(people.knows(old, fact) for name in names for old in people.named(name))
 
-    for rank, step in reversed(list(enumerate(steps))):
-        changed = [it for it in step.changes[0] if it == path or _was_theirs(book, it, names)]
-        if changed and not any(map(knew, step.parents)) and (step.commit is None or knew(step.commit)):
-            return rank, step.commit
+    def is_anyones(changed: str) -> bool:
+        kind = book.config.kind_of(changed)
+        return bool(kind and kind.is_a("person"))
+
+    # Their file may have had a name that nothing remembers.
+    for is_theirs in (path.__eq__, is_anyones):
+        for rank, step in reversed(list(enumerate(steps))):
+            if (
+                any(map(is_theirs, step.changes[0]))
+                and not any(map(knew, step.parents))
+                and (step.commit is None or knew(step.commit))
+            ):
+                return rank, step.commit
     return 0, steps[0].commit if steps else None
-
-
-def _was_theirs(book: Book, path: str, names: set[str]) -> bool:
-    kind = book.config.kind_of(path)
-    return bool(kind and kind.is_a("person")) and key_of(stem(path)) in map(key_of, names)

@@ -1,122 +1,168 @@
 """A point in the story: what comes up to an entry, and what comes after. In doubt, it comes after."""
 
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 from threadbook.book.contents import Book
+from threadbook.book.dates import find_date
 from threadbook.book.facts import Fact, session_key
-from threadbook.book.links import Links
+from threadbook.book.links import Links, stem
 from threadbook.book.sessions import sessions_of
+from threadbook.git.log import read_log
 from threadbook.git.messages import parse_commit
 from threadbook.git.snapshots import Revision
+from threadbook.ledger.numbers import CITATION
 from threadbook.ledger.order import Order
 from threadbook.ledger.people import People
 
 
 class Until:
+    """Dates, sessions and commits tell the order of writing, which an inserted chapter does not keep."""
+
     def __init__(self, links: Links, order: Order, entry: str) -> None:
         self.links = links
-        self.book = links.book
+        self.book = book = links.book
         self.order = order
-        self.entry = self._first(entry)
-        self.sessions = sessions_of(self.book)
+        self.sessions = sessions_of(book)
+        self.entry = self._revised(entry)
+        kind = book.kinds[self.entry]
+        self.kind = kind.settings.get("publish") or "entry" if kind.is_a("draft") else kind.name
+        reading = order.reading(self.kind, [self.entry] if kind.is_a("draft") else [])
+        lines = [order.chains.ancestors(path) for path in reading]
+        own = next((n for n, line in enumerate(lines) if self.entry in line), -1)
+        self.later = {path for line in lines[own + 1 :] for path in line}
+        self.held = {path for line in lines[: own + 1] for path in line} - self.later
+        self.firsts = order.by_time({order.by_time(line)[0] for line in lines})
+        # The last one that was written before anything that comes later in the story.
+        stop = next((n for n, path in enumerate(self.firsts) if path in self.later), len(self.firsts))
+        self.anchor = self.firsts[stop - 1] if stop else None
+        self.is_now = bool(self.anchor and not self.later) and (
+            kind.is_a("draft") or (order.objects is not None and self.anchor not in order.arrived)
+        )
 
     def holds(self, path: str) -> bool:
         """Whether an entry or a draft is this one, or comes before it in the story."""
-        first = self._first(path)
-        if first == self.entry or self.book.kinds[self.entry].is_a("draft"):
-            return first == self.entry or not self.book.kinds[first].is_a("draft")
-        if self.book.kinds[first].is_a("draft"):
-            return False
-        if first in self._places and self.entry in self._places:
-            return self._places[first] < self._places[self.entry]
-        return self.order.by_time([first, self.entry])[0] == first
+        path = self._revised(path)
+        if path in self.held or path in self.later or self.book.kinds[path].is_a("draft"):
+            return path in self.held
+        if self.is_now or self.anchor is None:
+            return self.is_now
+        return self.order.moment(path) < self.order.moment(self.anchor)
 
-    def had_learnt(self, person: str, fact: Fact) -> bool:
-        """By the entry that the fact cites, else its session, else its date, else the book as it was then."""
-        if cited := self._cited(person, fact):
-            return all(map(self.holds, cited))
-        if fact.session:
-            theirs = [n for n, session in enumerate(self.sessions) if session.answers_to(fact.session)]
-            entries = [path for n in theirs for path in self._written.get(n, ())]
-            if entries:
-                return all(map(self.holds, entries))
-            ours = [n for n, paths in self._written.items() if self.entry in paths]
-            if ours or not theirs:
-                return bool(ours and theirs) and max(theirs) < min(ours)
-        dates = [it.date for it in self.sessions if fact.session and it.answers_to(fact.session)]
-        learnt, day = fact.date or max(dates, default=""), self.order.date(self.entry)
-        if learnt and day and learnt != day:
-            return learnt < day
-        if fact.entry and not (fact.session or fact.date):
-            return False
-        then = self._then
-        if then is None:
-            return not fact.source or self.book.kinds[self.entry].is_a("draft")
-        outline = self.book.outline(person)
-        names = (person.rpartition("/")[2], outline.title, *outline.aliases)
-        if not then.knows(next((path for name in names for path in then.named(name)), person), fact):
-            # Added with no provenance after the entry: nothing says that they knew it then.
-            return False
-        return not fact.session or any(it.answers_to(fact.session) for it in sessions_of(then.book))
+    def had_learnt(self, person: str, fact: Fact, cited: Sequence[str] = (), words: str = "") -> bool:
+        """By the entry that the fact cites, else its session, else its date, else the book as it was then.
 
-    def _first(self, path: str) -> str:
-        """A revision, and the draft of one, stand where the first version did."""
-        chains = self.order.chains
-        if self.book.kinds[path].is_a("draft"):
-            named = (chains.target(path, link) for link in self.book.outline(path).supersedes)
-            path = next((it for it in named if it in self.book.kinds and it), path)
-        return self.order.by_time(it for it in chains.ancestors(path) if it in self.book.kinds)[0]
+        `cited` are the files that its provenance links to, and `words` the headings that it stands under.
+        """
+        named = self._named(person, fact, cited)
+        if not self.allows(f"{words} {fact.text} {'' if named else fact.source}"):
+            return False
+        if named or CITATION.search(f"{words} {fact.source}"):
+            return all(map(self.holds, named))
+        if self.is_now:
+            return True
+        verdict = self._by_session(fact)
+        verdict = self._by_date(fact) if verdict is None else verdict
+        if verdict is not None:
+            return verdict
+        then = self.then
+        if fact.source and (then is None or self.later.intersection(then.book.kinds)):
+            return not self.later and not fact.session  # it was learnt, and nothing says when
+        if then and fact.session and not any(it.answers_to(fact.session) for it in sessions_of(then.book)):
+            return False
+        return then is None or then.knows(self.was(person), fact) is not None
 
-    def _cited(self, person: str, fact: Fact) -> list[str]:
-        on_its_lines = [
-            it for it in self.book.outline(person).links if fact.line <= it.line <= fact.last_line
-        ]
-        paths = [self.links.resolve(person, link) or "" for link in on_its_lines] if fact.source else []
-        if fact.entry and not paths:
-            paths = [*self.links.named(fact.entry, person), *self.order.numbered(fact.entry, self._places)][
-                :1
-            ]
-        kinds = self.book.kinds
-        return [it for it in paths if it in kinds and (kinds[it].is_a("entry") or kinds[it].is_a("draft"))]
+    def allows(self, text: str) -> bool:
+        """Whether each chapter or scene that the text names by its number is there, and not later."""
+        meant = (self.order.numbered(found[0], self.kind) for found in CITATION.finditer(text))
+        return all(paths and all(map(self.holds, paths)) for paths in meant)
+
+    def was(self, person: str) -> str:
+        """The path that their record had then."""
+        outline, then = self.book.outline(person), self.then
+        if then is None or person in then.paths:
+            return person
+        names = (stem(person), outline.title, *outline.aliases)
+        return next((it[0] for name in names if len(it := then.named(name)) == 1), person)
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        reading = self.order.reading(self.book.kinds[self.entry].name)
-        return {first: n for n, path in enumerate(reading) for first in self.order.chains.ancestors(path)}
+    def then(self) -> People | None:
+        """The people as they stood when the entry's session was saved. None if no commit tells."""
+        objects, arrived = self.order.objects, self.order.arrived
+        arrival = arrived.get(self.anchor or next(iter(self.firsts), ""))
+        if objects is None or arrival is None or self.is_now:
+            return None
+        commit, session, root = arrival.commit, self._trailer(arrival.commit), self.book.config.root
+        if self.anchor is None:  # it stands before all that was written first
+            commit = objects.repository.commit_id(f"{commit}^") or commit
+        elif session and self.order.tip:  # `save` commits people after entries
+            for step in read_log(objects.repository, [self.order.tip], [commit], [root] if root else []):
+                if step.parents == (commit,) and self._trailer(step.commit) == session:
+                    if self.later.intersection(step.changes[0]):
+                        break
+                    commit = step.commit
+        return People(Book(Revision(objects, commit), self.book.config))
+
+    def _revised(self, path: str) -> str:
+        """The draft of a revision stands where its entry does."""
+        if not self.book.kinds[path].is_a("draft"):
+            return path
+        named = (self.order.chains.target(path, link) for link in self.book.outline(path).supersedes)
+        return next((it for it in named if it and it in self.book.kinds), path)
+
+    def _named(self, person: str, fact: Fact, cited: Sequence[str]) -> list[str]:
+        kinds = self.book.kinds
+        names = [fact.entry, *re.findall(r"\((?:in |see )?([^()]+)\)\W*$", fact.text)]
+        for paths in (cited, *(self.links.named(name, person) for name in names if name)):
+            if found := [it for it in paths if it in kinds and kinds[it].lineage[-1] in ("entry", "draft")]:
+                return found
+        return []
+
+    def _by_session(self, fact: Fact) -> bool | None:
+        theirs = [n for n, session in enumerate(self.sessions) if session.answers_to(fact.session)]
+        if not theirs:
+            return False if fact.session else None
+        if entries := [path for n in theirs for path in self._written.get(n, ())]:
+            return all(map(self.holds, entries))
+        ours = [n for n, paths in self._written.items() if self.anchor in paths]
+        return max(theirs) < min(ours) if ours else None
+
+    def _by_date(self, fact: Fact) -> bool | None:
+        logged = [it.date for it in self.sessions if it.answers_to(fact.session)]
+        learnt = max(logged, default="") or fact.date
+        days = {path: self.book.outline(path).date or find_date(stem(path)) for path in self.firsts}
+        day = days.get(self.anchor or "")
+        # A date from before the book may be one of the story's own calendar.
+        if not (learnt and day) or learnt < min(
+            filter(None, (*days.values(), *(it.date for it in self.sessions)))
+        ):
+            return None
+        if learnt == day and any(days[path] in ("", day) for path in self.later.intersection(days)):
+            return None
+        return learnt <= day
 
     @cached_property
     def _written(self) -> dict[int, list[str]]:
         """By its place in the log, the entries of this kind that a session first wrote."""
-        firsts = [path for path in self._places if path in self.book.kinds and self._first(path) == path]
-        found = defaultdict(list)
-        for path in firsts:
-            named = [session_key(it) for it in (self.book.outline(path).session, *self._trailers(path)) if it]
-            numbers = [n for n, it in enumerate(self.sessions) if any(map(it.answers_to, named[:1]))]
-            for number in numbers[:1] or self._linking.get(path, [])[:1]:
-                found[number].append(path)
-        return dict(found)
-
-    @cached_property
-    def _linking(self) -> dict[str | None, list[int]]:
-        found = defaultdict(list)
+        linking = defaultdict(list)
         for number, session in enumerate(self.sessions):
             for link in self.book.outline(session.path).links:
                 if session.line <= link.line < session.stop:
-                    found[self.links.resolve(session.path, link)].append(number)
+                    linking[self.links.resolve(session.path, link)].append(number)
+        found = defaultdict(list)
+        for path in self.firsts:
+            arrival = self.order.arrived.get(path)
+            named = session_key(self.book.outline(path).session) or (
+                self._trailer(arrival.commit) if arrival else ""
+            )
+            numbers = [n for n, it in enumerate(self.sessions) if it.answers_to(named)]
+            for number in (numbers or linking[path])[:1]:
+                found[number].append(path)
         return dict(found)
 
-    def _trailers(self, path: str) -> list[str]:
-        objects, arrival = self.order.objects, self.order.arrived.get(path)
-        named = (
-            parse_commit(objects.read(arrival.commit))[0].trailers("Session") if objects and arrival else []
-        )
-        return named if len(set(named)) == 1 else []  # a squash names several
-
-    @cached_property
-    def _then(self) -> People | None:
-        """The people as they stood when the entry was committed."""
-        objects, arrival = self.order.objects, self.order.arrived.get(self.entry)
-        return (
-            People(Book(Revision(objects, arrival.commit), self.book.config)) if objects and arrival else None
-        )
+    def _trailer(self, commit: str) -> str:
+        objects = self.order.objects
+        named = parse_commit(objects.read(commit))[0].trailers("Session") if objects else []
+        return session_key(named[0]) if len(set(named)) == 1 else ""  # a squash names several

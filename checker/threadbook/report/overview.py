@@ -34,11 +34,8 @@ def render(status: Mapping[str, Any], paint: Paint) -> Iterator[str]:
     yield from block("Open questions", questions, "none")
 
     last = status["last_session"]
-    said = (
-        " ".join(filter(None, (last["date"], last["id"] and f"Session {last['id']}:", last["title"])))
-        if last
-        else ""
-    )
+    said = f"{last['date']} Session {last['id']}: {last['title']}".strip(" :") if last else ""
+    said = last["title"] if last and not last["id"] else said  # that is its whole heading
     yield from block("Last session", [printable(said)] if last else [], "none is logged yet")
 
     unsaved = [printable(f"{it['change']:8}{it['path']}") for it in status["unsaved"]]

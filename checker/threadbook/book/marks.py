@@ -1,0 +1,221 @@
+"""`Known to:`, `When:` and `Order:`, which tell `context` and `show` what to do with a record."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from threadbook.book.records import Record
+from threadbook.markdown.document import Heading
+from threadbook.markdown.names import key_of
+
+KNOWN_TO, UNKNOWN_TO, WHEN, ORDER = "known_to", "unknown_to", "when", "order"
+
+_KEYS = {"known_to": KNOWN_TO, "knownto": KNOWN_TO, "known_by": KNOWN_TO, "when": WHEN, "order": ORDER}
+_KEYS |= dict.fromkeys(("unknown_to", "not_known_to", "not_known_by", "hidden_from"), UNKNOWN_TO)
+_LIKELY = re.compile(r"[\W\d_]{0,12}(?:(?:un|not.)?known|hidden|when|order)", re.IGNORECASE)
+_LABEL = re.compile(
+    r"[^\w*\[\"“'‘]*(?:\*\s+)?(?P<open>[*_]{0,3})(?P<name>[^\W_][\w \u00a0-]{0,30}?)(?P<shut>[*_]{0,3})"
+    r"\s*(?:::?|：|\|)(?P<value>.*)"
+)
+_ADDENDUM = re.compile(r"(?:^|_)(?:addend(?:um|a)|update|correction|amendment|nachtrag)(?:_|$)")
+_WORD = re.compile(r"(?:\([^()]*\)|\{[^{}]*\}|\[[^\[\]]*\]\([^()]*\)|[^,;，、])+")
+_NUMBER = re.compile(r"#?\s*(-?\d{1,9}(?:[.,]\d{1,9})?)(?:st|nd|rd|th|\.)?(?:\s*\(.*\))?")
+_BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
+_NOT_MEANT = re.compile(r"<!--.*?(?:-->|$)|%%.*?(?:%%|$)|~~.*?~~|`")
+
+_BOOKKEEPING = {"supersedes", "source", "sources", "session", *_KEYS}
+_PLAIN_WORDS = {"source", "sources", "session", "when", "order", "date"}  # a sentence may begin with one
+_REFERENCE = re.compile(r"\]\(|\[\[|\w/|\w\.\w{2,4}$|^[\d\W]+$|^\d+-\w+$")
+_SENTENCE = re.compile(r"[.!?…。！？][\"”’'*_]*$")
+
+
+class Mark(NamedTuple):
+    key: str
+    words: tuple[str, ...]
+    lines: range  # its own
+    section: range | None = None  # the lines that it speaks of; None for the whole record
+
+
+def marks_of(record: Record) -> list[Mark]:
+    """In the file's order."""
+    document, found = record.document, []
+    if isinstance(document.front.value, dict):
+        for name, value in document.front.value.items():
+            if key := _KEYS.get(key_of(name)):
+                is_unclear = key != WHEN and isinstance(value, dict)
+                found.append(Mark(key, ("?",) if is_unclear else _words(*_texts(value)), range(1, 1)))
+    body = _Body(record)
+    for number, line in enumerate(document.lines[document.body_line - 1 :], document.body_line):
+        if _LIKELY.match(line) and (mark := body.mark_at(number)):
+            found.append(mark)
+    return [mark for mark in found if mark.words]
+
+
+def standing(record: Record, marks: list[Mark], key: str) -> tuple[str, ...]:
+    """What holds for the whole record. In one that only grows, the last word counts."""
+    said = [mark for mark in marks if mark.key == key and mark.section is None]
+    if key == ORDER:
+        numbers = ((mark, _NUMBER.fullmatch(",".join(mark.words))) for mark in said)
+        said = [mark._replace(words=(it[1].replace(",", "."),)) for mark, it in numbers if it]
+    if not said:
+        return ()
+    mark = said[-1 if record.kind.category == "append-only" else 0]
+    if key != KNOWN_TO:
+        return mark.words
+    since = 0 if mark is said[0] else mark.lines.start
+    barred = [it for it in marks if it.key == UNKNOWN_TO and not it.section and it.lines.start >= since]
+    return (*mark.words, *(f"except {word}" for it in barred for word in it.words))
+
+
+def head_lines(record: Record, more: frozenset[str] = frozenset()) -> set[int]:
+    """The bookkeeping in the run of fields right under the title. `more` names other fields that are such."""
+    hidden: set[int] = set()
+    for position, paragraph in enumerate(_paragraphs(record)):
+        fields = list(_fields(record, paragraph))
+        keys = [record.kind.key(name) for name, _, _ in fields]
+        sure = [
+            key in (_BOOKKEEPING | more) and (key not in _PLAIN_WORDS or bool(_REFERENCE.search(value)))
+            for key, (_, value, _) in zip(keys, fields, strict=True)
+        ]
+        is_all = bool(fields) and fields[-1][2].stop == paragraph.stop
+        # Fields end where a sentence begins, whatever its first word.
+        while fields and not sure[len(fields) - 1] and (not is_all or _SENTENCE.search(fields[-1][1])):
+            fields.pop()
+            is_all = False
+        if position and not any(sure):
+            break
+        hidden.update(
+            n for key, it in zip(keys, fields, strict=False) if key in _BOOKKEEPING | more for n in it[2]
+        )
+        if not is_all:
+            break
+    return hidden
+
+
+def _paragraphs(record: Record) -> Iterator[range]:
+    """Those between the title and the next heading."""
+    document = record.document
+    first = document.headings[0] if document.headings else None
+    is_title = first and (first.line == record.title_line or first.text == record.title or first.level == 1)
+    start = first.last_line + 1 if first and is_title else document.body_line
+    stop = next((it.line for it in document.headings if it.line >= start), len(document.lines) + 1)
+    for number in range(start, stop + 1):
+        if number == stop or not document.lines[number - 1].strip() or document.is_literal(number):
+            if number > start:
+                yield range(start, number)
+            start = number + 1
+
+
+def _fields(record: Record, paragraph: range) -> Iterator[tuple[str, str, range]]:
+    """The fields that a paragraph begins with."""
+    number = paragraph.start
+    while number in paragraph and (label := _label(record.document.lines[number - 1])):
+        texts, lines = _value(record, number, label[1])
+        yield label[0], ", ".join(texts), lines
+        number = lines.stop
+
+
+def _label(line: str) -> tuple[str, str] | None:
+    """From the source, since Markdown takes the stars of a glob for emphasis."""
+    found = _LABEL.fullmatch(line)
+    if found is None:
+        return None
+    value, opener = found["value"].strip(" \t\u00a0|\\"), found["open"]
+    if opener and not found["shut"]:
+        value = (
+            value.removeprefix(opener) if found["value"].startswith(opener) else value.removesuffix(opener)
+        )
+    return found["name"], value.strip()
+
+
+def _value(record: Record, number: int, said: str) -> tuple[list[str], range]:
+    """What follows the label, with the lines that a comma carries on to, or else the list under it."""
+    lines, texts, stop = record.document.lines, [said], number + 1
+    while (
+        stop <= len(lines)
+        and texts[-1].endswith((",", " but", " except", " and", " not"))
+        and lines[stop - 1].strip()
+    ):
+        if _label(lines[stop - 1]):
+            break
+        texts[-1] += " " + lines[stop - 1].strip()
+        stop += 1
+    below = stop + (stop <= len(lines) and not lines[stop - 1].strip())
+    while not said and below <= len(lines) and (bullet := _BULLET.match(lines[below - 1])):
+        texts.append(lines[below - 1][bullet.end() :])
+        if _KEYS.get(key_of((_label(texts[-1]) or [""])[0])):
+            return texts[:-1], range(number, stop)
+        stop = below = below + 1
+    return texts, range(number, stop)
+
+
+class _Body:
+    """Finds the marks below the front matter, and what each speaks of."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.document = record.document
+        self.end = len(self.document.lines) + 1
+        headings = self.document.headings
+        has_title = bool(headings) and (
+            headings[0].line == record.title_line or headings[0].text == record.title
+        )
+        self.headings = headings[has_title:]
+
+    def mark_at(self, number: int) -> Mark | None:
+        record, headings = self.record, self.headings
+        position = bisect_right(headings, number, key=lambda it: it.line)
+        own = headings[position - 1] if position and headings[position - 1].line == number else None
+        name, said = _label(self.document.lines[number - 1]) or (own.text if own else "", "")
+        key = _KEYS.get(key_of(name))
+        if key is None or number == record.title_line or self.document.is_literal(number):
+            return None
+        following = headings[position] if position < len(headings) else None
+        stop = following.line if following else self.end
+        if own and not said:
+            lines = range(number, stop)
+            texts = [_BULLET.sub("", it, 1) for it in record.text(lines[1:]).split("\n") if it.strip("=- ")]
+        else:
+            texts, lines = _value(record, number, said)
+        mark = Mark(key, _words(*texts), lines)
+        earlier = (headings[n] for n in reversed(range(position)))
+        above = next((it for it in earlier if own is None or it.level < own.level), None)
+        if record.kind.category == "append-only":
+            is_last = self._last_words[bisect_left(self._last_words, stop) - 1] < lines.stop
+            if (is_last and (following is None or _is_addendum(following))) or (
+                above and _is_addendum(above)
+            ):
+                return mark
+        if above is None:
+            return mark if key != ORDER or own or number in self._head else None
+        ends = (headings[n] for n in range(position, len(headings)) if headings[n].level <= above.level)
+        return mark._replace(section=range(above.line, next((it.line for it in ends), self.end)))
+
+    @cached_property
+    def _head(self) -> set[int]:
+        return head_lines(self.record)
+
+    @cached_property
+    def _last_words(self) -> list[int]:
+        """The lines that hold text, and no mark."""
+        numbered = enumerate(self.document.lines, 1)
+        return [0, *(n for n, it in numbered if it.strip() and not (_LIKELY.match(it) and _label(it)))]
+
+
+def _is_addendum(heading: Heading) -> bool:
+    return bool(_ADDENDUM.search(key_of(heading.text)))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif value is not None:
+        yield str(value)
+
+
+def _words(*texts: str) -> tuple[str, ...]:
+    bare = (re.sub(r"^\[(?!\[)([^\[\]]*)\]$", r"\1", _NOT_MEANT.sub("", text).strip()) for text in texts)
+    return tuple(filter(None, (word.strip(' \u00a0"“”') for text in bare for word in _WORD.findall(text))))
