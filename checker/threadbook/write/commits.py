@@ -42,7 +42,7 @@ def group_changes(
         old = changes[path].old
         verb = "rename" if path in renames else "add" if old is None else "extend"
         if old and not Texts(objects, None).grew(old, changes[path].new, log=False):
-            verb = "mend"
+            verb = "revise"
         outline = book.outline(path)
         sources = [it for link in outline.links if (it := links.resolve(path, link)) in left and it]
         sources = [it for it in sources if config.protects(it) and not book.kinds[it].holds_record(it)]

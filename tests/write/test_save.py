@@ -1,0 +1,287 @@
+import pytest
+
+from fake_secrets import fake
+from kit import BOOK, PROJECT, WHY
+from writer import DAY, Writer
+
+WORK = {
+    "entries/b-plan.md": "# Plan\n\nSource: [call](../raw/call.md)\n\n![rows](rows.png) for [[Noor]].\n",
+    "entries/a-review.md": "# Review\n\nOf [the plan](b-plan.md).\n",
+    "entries/rows.png": b"\x89PNG\0",
+    "raw/call.md": "user: graft?\n",
+    "raw/uncited.txt": "A note.\n",
+    "places/barn.md": "# Barn\n\n[Noor](../people/noor.md) has the key.\n",
+    "people/noor.md": "# Noor\n\n## Knows\n\n## Doesn't Know\n",
+    "threadbook.yml": "context: {budget: 7000}\n",
+}
+
+
+def history(book, since="start"):
+    """Each commit's subject and paths, oldest first."""
+    log = book.git("log", "--reverse", "--name-only", "--no-renames", "--format=%x00%s", f"{since}..")
+    return [tuple(filter(None, it.splitlines())) for it in log.split("\0")[1:]]
+
+
+def trailers(book):
+    return book.git("log", "--format=%(trailers:separator=|)", "start..").splitlines()
+
+
+def hook(book, name, script):
+    book.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
+    (book.path / ".git/hooks" / name).chmod(0o755)
+
+
+@pytest.fixture
+def worked(orchard):
+    orchard.write(WORK)
+    orchard.append({"state.md": "\nGrafting is planned.\n"})
+    return orchard
+
+
+def test_the_commits_and_the_log(worked):
+    done = worked.tb(
+        "save", "-m", "Plan the grafting", "--why", "Nine are ill.\n\nMay is late.", "--next", "Buy wax"
+    )
+    assert done.out.endswith("Saved session 2 in 6 commits.\n")
+    assert history(worked) == [
+        ("Change the book's settings", "threadbook.yml"),
+        ("Keep source material", "raw/uncited.txt"),
+        ("Add the entry “Plan”", "entries/b-plan.md", "entries/rows.png", "raw/call.md"),
+        ("Add the entry “Review”", "entries/a-review.md"),
+        ("Revise the standing text of Barn", "places/barn.md"),
+        ("Plan the grafting", "people/noor.md", "session-log.md", "state.md"),
+    ]
+    assert trailers(worked) == ["Session: 2"] * 6
+    assert worked.read("session-log.md") == BOOK["session-log.md"] + (
+        f"\n## {DAY} Session 2: Plan the grafting\n\n"
+        "- Why (session 2): Nine are ill.\n"
+        "- Why (session 2): May is late.\n"
+        "- Entries (session 2): [Plan](entries/b-plan.md), [Review](entries/a-review.md)\n"
+        "- Changed (session 2): threadbook.yml, uncited.txt, Barn, Noor and State\n"
+        "- Next (session 2): Buy wax\n"
+    )
+    assert worked.findings("--base", "start") == []
+    assert "nothing to save" in worked.tb("save", "-m", "Plan the grafting", "--why", "Once more.").out
+
+
+def test_a_dry_run_shows_what_a_save_does(worked):
+    before = worked.state()
+    planned = worked.save("feat(orchard): plan the grafting", "--dry-run")
+    assert worked.state() == before and not planned["saved"]
+    made = worked.save("feat(orchard): plan the grafting")["commits"]
+    assert [it["commit"] for it in made] == worked.git("rev-list", "--reverse", "start..").split()
+    assert [it | {"commit": None} for it in made] == planned["commits"]
+    assert made[2]["subject"] == "feat(orchard): add the entry “Plan”"
+
+
+def test_a_session_of_talk_alone_is_logged(orchard, monkeypatch):
+    monkeypatch.setenv("THREADBOOK_AGENT", "scribe")
+    session = orchard.save("Talk the lease over")["session"]
+    assert history(orchard) == [("Talk the lease over", "session-log.md")]
+    assert trailers(orchard) == [f"Session: {session}|Agent: scribe"] and session.startswith("2-")
+
+
+def test_code_and_staged_work_are_left_alone(orchard):
+    orchard.write({"src/a.py": "1\n", "src/b.py": "1\n", "README.md": "1\n"})
+    orchard.commit("Add the tally program" + WHY)
+    orchard.write({"src/a.py": "2\n", "src/c.py": "1\n"})
+    orchard.git("add", "src")
+    orchard.git("rm", "-q", "src/b.py")
+    orchard.write({"src/a.py": "3\n", "src/d.py": "1\n", "README.md": "2\n", "people/.DS_Store": b"\0"})
+    orchard.write({"scratch/note.md": "Mine.\n"})
+    before = orchard.git("status", "--porcelain=2"), orchard.git("diff"), orchard.git("diff", "--cached")
+    orchard.new("entry", "Harvest")
+    orchard.new("thread", "Wasps")
+    assert len(orchard.save()["commits"]) == 2
+    assert (
+        orchard.git("status", "--porcelain=2"),
+        orchard.git("diff"),
+        orchard.git("diff", "--cached"),
+    ) == before
+
+
+def test_staged_lines_that_are_nowhere_else_are_not_lost(orchard):
+    orchard.append({"threads/frost.md": "\nOnly in the index.\n"})
+    orchard.git("add", "threads")
+    orchard.edit("threads/frost.md", "Only in the index", "On disk")
+    assert "would be lost" in orchard.refusal("save", "-m", "Note the frost", "--why", WHY)
+
+
+@pytest.mark.parametrize(
+    ("files", "what", "rule"),
+    [
+        ({"entries/count.md": "# Tree count\n\nNone.\n"}, "Count again", "history-rewritten"),
+        ({"entries/c.md": "# C\n\n[x](gone.md)\n"}, "Count again", "link-broken"),
+        ({"raw/key.txt": fake("anthropic")}, "Count again", "secret-found"),
+        ({}, "wip", "commit-subject"),
+    ],
+    ids=["rewrite", "link", "secret", "subject"],
+)
+def test_an_error_stops_all_of_it(worked, files, what, rule):
+    worked.write(files)
+    before = worked.state()
+    saved = worked.save(what, status=1)
+    assert [it["rule"] for it in saved["findings"] if it["severity"] == "error"] == [rule]
+    assert (saved["saved"], saved["commits"], worked.state()) == (False, [], before)
+
+
+def test_words_that_cannot_be_kept_are_refused(orchard):
+    key = fake("anthropic")
+    said = orchard.refusal("save", "-m", "Rotate the key", "--why", f"It was {key}")
+    assert "--why holds what looks like" in said and key not in said
+    assert "-m is empty" in orchard.refusal("save", "-m", "", "--why", WHY)
+    orchard.append({"session-log.md": "\n```\n"})
+    assert "Close the code block" in orchard.refusal("save", "-m", "Count again", "--why", WHY)
+
+
+def test_words_stay_text(orchard):
+    hook(orchard, "commit-msg", 'git interpret-trailers --in-place --trailer "Change-Id: 1" "$1"')
+    what = "--amend the #1 *plan* [x](gone.md)\n## 2026-01-01 Session 9: no"
+    why = "# Because\n---\n```\n<!-- [[Nobody]]\n\nSession: 77\nAgent: boss\nRedacts: entries/count.md"
+    orchard.new("entry", "--", "-f `x` $(y) Session: 5")
+    orchard.tb("save", "-m", what, "--why", why, "--next", "- [ ] [y](gone.md)")
+    assert trailers(orchard) == ["Session: 2|Change-Id: 1"] * 2
+    assert history(orchard)[1][0] == " ".join(what.split())
+    assert "# Because" in orchard.git("log", "-1", "--format=%b")
+    assert orchard.save()["session"] == "3"
+    assert orchard.faults("--base", "start") == []
+
+
+def test_hooks_run_for_each_commit_and_a_refusal_undoes_them_all(worked):
+    worked.write({"code.py": "1\n"})
+    worked.git("add", "code.py", "state.md")
+    seen = worked.path / ".git/seen"
+    hook(worked, "pre-commit", "git diff --cached --name-only | head -1 >> .git/seen")
+    hook(worked, "commit-msg", '! grep -q "^Walk" "$1" || { echo "no walking"; exit 1; }')
+    before = worked.state()
+    assert "no walking" in worked.refusal("save", "-m", "Walk the north rows", "--why", WHY)
+    assert worked.state() == before
+    assert len(seen.read_text().split()) == 6 and "code.py" not in seen.read_text()
+    assert worked.save("Stroll the north rows")["session"] == "2"
+
+
+def test_commits_are_signed(orchard, tmp_path):
+    key = tmp_path / "key"
+    for setting in (("gpg.format", "ssh"), ("commit.gpgSign", "true"), ("user.signingKey", key)):
+        orchard.git("config", *setting)
+    orchard.new("entry", "Harvest")
+    assert "would not make the commit" in orchard.refusal("save", "-m", "Pick the pears", "--why", WHY)
+    orchard.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
+    (tmp_path / "signers").write_text("sample@example.org " + key.with_suffix(".pub").read_text())
+    orchard.git("config", "gpg.ssh.allowedSignersFile", tmp_path / "signers")
+    orchard.save()
+    assert orchard.git("log", "--format=%G?", "start..").split() == ["G", "G"]
+
+
+@pytest.mark.parametrize("move", ["git", "disk"])
+def test_a_moved_entry_is_one_commit(orchard, move):
+    for old, new in (("entries/count.md", "entries/census.md"), ("raw/count.md", "raw/census.md")):
+        orchard.git("mv", old, new) if move == "git" else (orchard.path / old).rename(orchard.path / new)
+    orchard.save("File the count as a census")
+    assert history(orchard)[:2] == [
+        ("Keep source material", "raw/census.md", "raw/count.md"),
+        ("Rename the entry “Tree count”", "entries/census.md", "entries/count.md"),
+    ]
+    assert orchard.faults("--base", "start") == []
+
+
+def test_a_redaction_gets_its_trailer(orchard):
+    orchard.tb("redact", "--text", "212", "--kind", "number")
+    orchard.save("Keep the number of trees private")
+    assert trailers(orchard) == [
+        "Session: 2",
+        "Session: 2|Redacts: entries/count.md",
+        "Session: 2|Redacts: raw/count.md",
+    ]
+    assert orchard.errors() == []
+
+
+@pytest.mark.parametrize("flags", [(), ("--agent", "scribe")])
+def test_a_handwritten_block_is_the_session(orchard, flags):
+    block = "\n## 2 April 2026, Session 7: by hand\n\nMy own words.\n"
+    orchard.append({"session-log.md": block})
+    assert orchard.save("Note the day by hand", *flags)["session"] == "7"
+    log = orchard.read("session-log.md")
+    assert log.startswith(BOOK["session-log.md"] + block + "\n- Why (session 7): ") and log.count("##") == 2
+
+
+@pytest.mark.parametrize(("root", "folder"), [("notes/é b/", ""), ("", "docs/book/"), ("app/", "memory/")])
+def test_a_book_in_a_folder(repo, root, folder):
+    book, inside = Writer(repo.path), root + folder
+    book.write({(root if name == "AGENTS.md" else inside) + name: text for name, text in BOOK.items()})
+    book.write({root + "threadbook.yml": f"book_dir: {folder or '.'}\n", "other/entries/x.md": "1\n"})
+    book.commit("Start the orchard book" + WHY)
+    book.git("tag", "start")
+    book.write({"other/entries/x.md": "2\n", root + "code.py": "1\n"})
+    here = {"cwd": inside + "people"}
+    entry = book.new("entry", "Harvest", **here)
+    book.tb("new", "thread", "Wasps", **here)
+    book.tb("tell", "mira.md", "The lease ends in June", "--in", "Harvest", **here)
+    assert book.save(**here)["findings"] == []
+    last = (inside + it for it in ("people/mira.md", "session-log.md", "state.md", "threads/wasps.md"))
+    assert [[path.strip('"').replace("\\303\\251", "é") for path in it[1:]] for it in history(book)] == [
+        [entry],
+        list(last),
+    ]
+    assert book.findings(**here) == []
+
+
+def test_the_first_commit_holds_the_whole_book(repo):
+    book = Writer(repo.path)
+    book.write(BOOK | {"code.py": "1\n"})
+    book.git("add", "code.py")
+    assert len(book.save("Start the orchard book")["commits"]) == 1
+    assert book.git("ls-tree", "-r", "--name-only", "HEAD").split() == sorted(BOOK)
+    assert book.git("status", "--porcelain") == "A  code.py" and book.findings() == []
+
+
+def test_without_git_it_says_so(loose):
+    assert "no git repository" in loose.refusal("save", "-m", "Count again", "--why", WHY)
+
+
+def test_with_a_trunk_a_session_is_a_file_and_the_state_is_the_trunks(configured):
+    book = configured("history: {trunk: main}\n")
+    book.append({"state.md": "\nFrom the trunk.\n"})
+    saved = book.save()
+    assert saved["notes"] == [] and saved["commits"][0]["paths"][1] == f"sessions/{DAY}-{saved['session']}.md"
+    book.git("switch", "-qc", "side")
+    entry = book.new("entry", "Harvest")
+    book.append({"state.md": "\nFrom a branch.\n"})
+    said = book.tb("save", "-m", "Pick the pears", "--why", WHY).out
+    assert "state.md was edited on a branch. Branches leave it to main" in said
+    book.edit(entry, "# Harvest", "# The harvest")
+    assert book.save("Answer the review")["commits"][0]["subject"] == "Revise the entry “The harvest”"
+    assert book.read("session-log.md") == BOOK["session-log.md"] and book.faults("--base", "main") == []
+
+
+def test_a_change_that_git_does_not_see_makes_no_commit(orchard):
+    orchard.git("config", "core.autocrlf", "true")
+    orchard.write({"identity.md": BOOK["identity.md"].replace("\n", "\r\n")})
+    assert [it["commit"] for it in orchard.save()["commits"]] == [orchard.git("rev-parse", "HEAD")]
+
+
+def test_under_the_hook_of_init(worked):
+    worked.git("add", "threadbook.yml")
+    worked.git("commit", "-qm", "Load less in each session" + WHY)
+    worked.tb("init")
+    assert "error[commit-subject]" in worked.run("git", "commit", "-qam", "wip", check=False).stderr
+    worked.tb("redact", "--text", "Nine", "--kind", "number")
+    worked.tb("rename", "Frost", "Cold nights")
+    assert len(worked.save("# 1 of the grafting plans")["commits"]) == 6
+    assert worked.errors("--base", "start") == []
+
+
+def test_under_pre_commit(orchard, tmp_path, monkeypatch):
+    config = (
+        (PROJECT / "template/.pre-commit-config.yaml").read_text().replace("sh .threadbook/run", "threadbook")
+    )
+    orchard.write({".pre-commit-config.yaml": config, "code.py": "1\n"})
+    orchard.commit("Check each commit" + WHY)
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    orchard.run("pre-commit", "install")
+    orchard.write({"code.py": "2\n"})
+    orchard.tb("rename", "Tomas", "Anselm")
+    entry = orchard.new("entry", "Harvest")
+    orchard.append({entry: "\nWith [Anselm](../people/anselm.md).\n"})
+    assert len(orchard.save()["commits"]) == 2
+    assert orchard.git("status", "--porcelain") == "M code.py" and orchard.faults() == []
