@@ -18,10 +18,12 @@ class Writer(Repo):
         args = [str(arg) for arg in args]
         if args[0] in ("new", "tell", "publish", "save") and "--date" not in args:
             args[1:1] = ["--date", DAY]
-        out, err = io.StringIO(), io.StringIO()
+        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="", write_through=True) for _ in "12")
         with chdir(self.path / cwd), redirect_stdout(out), redirect_stderr(err):
             code = run(args)
-        done = SimpleNamespace(code=code, out=out.getvalue(), err=err.getvalue())
+        done = SimpleNamespace(
+            code=code, out=out.buffer.getvalue().decode(), err=err.buffer.getvalue().decode()
+        )
         assert status in (None, code) and "unexpected" not in done.err, f"{args}: {done.out}{done.err}"
         return done
 

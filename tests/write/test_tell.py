@@ -143,15 +143,24 @@ def test_the_layout_of_the_file_is_kept(loose, before, after):
         ("## Last Interaction\n(none yet)\n", "## Last Interaction\n@\n"),
         ("## Last Interaction\n(at the fair)\n", "## Last Interaction\n@\n\n(at the fair)\n"),
         ("## Last Interaction\n[May 6](../state.md)\n", "## Last Interaction\n@\n\n[May 6](../state.md)\n"),
-        ("## Last Interaction\n- 2026-01-01\n- 2026-02-01\n", "## Last Interaction\n- 2026-01-01\n- 2026-02-01\n- @\n"),
-        ("## Last Interaction\n- 2026-02-01\n- 2026-01-01\n", "## Last Interaction\n- @\n- 2026-02-01\n- 2026-01-01\n"),
+        (
+            "## Last Interaction\n- 2026-01-01\n- 2026-02-01\n",
+            "## Last Interaction\n- 2026-01-01\n- 2026-02-01\n- @\n",
+        ),
+        (
+            "## Last Interaction\n- 2026-02-01\n- 2026-01-01\n",
+            "## Last Interaction\n- @\n- 2026-02-01\n- 2026-01-01\n",
+        ),
         ("## Last Interaction\n1 May 2026\n", "## Last Interaction\n1 May 2026\n"),
         ("**Last interaction**: 1 March 2026\n", "**Last interaction**: @\n"),
         ("Last interaction: at *the* fair\n", "Last interaction: @; before that, at *the* fair\n"),
         ("---\nlast_interaction: 2026-03-01 # x\n---\n", "---\nlast_interaction: @ # x\n---\n"),
-        ("---\nlast_interaction: 'fair: day'\n---\n", "---\nlast_interaction: '@; before that, fair: day'\n---\n"),
+        (
+            "---\nlast_interaction: 'fair: day'\n---\n",
+            "---\nlast_interaction: '@; before that, fair: day'\n---\n",
+        ),
     ],
-)  # fmt: skip
+)
 def test_last_interaction_loses_no_words(loose, before, after):
     title = "" if before.startswith("---") else "# Mira\n"
     loose.write({MIRA: f"{title}{before}## Knows\n- a b\n"})
