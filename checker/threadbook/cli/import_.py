@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from threadbook.cli.options import TEXT, format_option, say
+from threadbook.cli.options import TEXT, format_option, say, say_json
 
 _FORMATS = ("cline", "ctx", "adr", "opencode", "notes")
+_TRANSCRIPTS = ("claude", "codex", "gemini", "chatgpt", "claude-ai")
 
 
 @click.command("import")
@@ -14,8 +15,8 @@ _FORMATS = ("cline", "ctx", "adr", "opencode", "notes")
 @click.option(
     "--from",
     "source_format",
-    type=click.Choice(_FORMATS, case_sensitive=False),
-    help="The notes' format, where it is not recognised or there are several.",
+    type=click.Choice(_FORMATS + _TRANSCRIPTS, case_sensitive=False),
+    help="The format, where it is not recognised or there are several.",
 )
 @click.option("--dry-run", is_flag=True, help="Show what would be written, and write nothing.")
 @click.option(
@@ -33,23 +34,32 @@ def command(
     name: str | None,
     form: str,
 ) -> int:
-    """Bring notes that were kept another way into the book.
+    """Bring transcripts, or notes kept another way, into the book.
 
     PATH is a Cline memory bank, a ctx .context/, a folder of decision records, an .opencode/context/, a
     folder of character or session notes, or a project that holds one. It is only read. Every original is
     kept in raw/, and a later run adds only what is new.
 
+    Or PATH is a session of Claude Code, Codex or Gemini CLI, a folder of them, or an export of ChatGPT or
+    Claude.ai. Each conversation becomes Markdown, with secrets masked.
+
     \b
     Examples:
       threadbook import memory-bank --dry-run
       threadbook import ../old-project --from adr
+      threadbook import ~/.codex/sessions
     """
     from threadbook.git.place import Place
     from threadbook.importers import summary
     from threadbook.importers.importing import Request, import_notes
+    from threadbook.importers.transcripts.finding import holds_transcripts
     from threadbook.report.as_json import dumps
     from threadbook.scan.mask import mask
 
+    if source_format in _TRANSCRIPTS or (source_format is None and holds_transcripts(path)):
+        if dates or name:
+            raise click.UsageError("--dates and --name are for notes, and these are transcripts.")
+        return _import_transcripts(path, source_format, exclude, dry_run, form)
     day_first = dates == "day-first" if dates else None
     with Place(Path.cwd()) as place:
         outcome = import_notes(place, Request(path, source_format, name, exclude, day_first, dry_run))
@@ -59,3 +69,23 @@ def command(
         for line in mask("\n".join(summary.lines(outcome)), personal=False).split("\n"):
             say(line)
     return 0
+
+
+def _import_transcripts(
+    path: Path, source: str | None, exclude: tuple[str, ...], dry_run: bool, form: str
+) -> int:
+    from threadbook.git.place import Place
+    from threadbook.importers.transcripts.importing import import_transcripts
+    from threadbook.scan.mask import mask
+
+    with Place(Path.cwd()) as place:
+        imported = import_transcripts(place, path, source, exclude, dry_run)
+    if form == "json":
+        say_json(imported.as_json())
+    else:
+        for line in imported.lines():
+            say(line)
+    for label, lines in (("warning", imported.warnings), ("error", imported.errors)):
+        for line in lines:
+            say(f"{label}: {mask(line, personal=False)}", aside=True)
+    return 2 if imported.errors else 0

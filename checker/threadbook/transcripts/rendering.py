@@ -20,6 +20,8 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _MARK = re.compile(rb"<!-- m:([a-p]{12}) -->\s*")
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")  # digits could pass for a card number
 _MAY_ACT = re.compile(r"<[A-Za-z/!?]|!\[|\]:")
+_BLOCK = re.compile(r"(?m)^## (User|Assistant)(?:, (\S+) (\S+) UTC)?\n\n((?:>.*\n)+)")
+_FENCED = re.compile(r"(?s)(`{3,})text\n(.*)\n\1")
 _LONGEST_CALL = 160
 
 
@@ -80,6 +82,17 @@ class Renderer:
 
 def marks_in(lines: Iterable[bytes]) -> set[str]:
     return {found[1].decode() for line in lines if (found := _MARK.fullmatch(line))}
+
+
+def messages_in(page: str) -> list[Message]:
+    """What both sides said on a page, read back."""
+    found = []
+    for role, day, time, quoted in _BLOCK.findall(page):
+        text = re.sub(r"(?m)^> ?", "", quoted).removesuffix("\n")
+        if (fenced := _FENCED.fullmatch(text)) and _would_act(fenced[2]):
+            text = fenced[2]
+        found.append(Message(role.lower(), text, f"{day}T{time}:00Z" if day else ""))
+    return found
 
 
 def _would_act(text: str) -> bool:

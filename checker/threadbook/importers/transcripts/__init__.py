@@ -1,0 +1,1 @@
+"""Transcripts brought into a book, by `import` and by `chat`."""
