@@ -13,6 +13,7 @@ from threadbook.git.timeline import Scope, Timeline
 from threadbook.rules.finding import Finding
 from threadbook.rules.per_file import judge_files
 from threadbook.rules.registry import Rule, all_rules
+from threadbook.rules.scanning import read_baselines
 from threadbook.rules.subject import Subject
 from threadbook.scan.mask import mask
 
@@ -66,6 +67,7 @@ def open_subject(place: Place, scope: Scope, book: Book | None = None) -> Subjec
 def audit(subject: Subject, progress: Callable[[Rule], None] | None = None) -> Report:
     rules = all_rules()
     waivers = load_waivers(subject.book.snapshot, subject.config.root)
+    read_baselines(subject.book.snapshot, subject.config.root)  # refused if broken, even with nothing to scan
     findings = _run(subject, rules.values(), progress)
     findings = _spare_standing(subject, _spare_protected(subject, findings))
 

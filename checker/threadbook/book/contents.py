@@ -10,7 +10,7 @@ from threadbook.book.memory import Memory, Row
 from threadbook.book.outline import Outline, outline_of, packed, plain_targets, unpacked
 from threadbook.book.records import Record, read_record
 from threadbook.book.schemas import KindSchema
-from threadbook.book.snapshot import Snapshot, follow
+from threadbook.book.snapshot import Snapshot, follow, to_bytes
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.markdown.document import parse
 from threadbook.scan.secrets import find_secrets
@@ -124,30 +124,34 @@ class Book:
 
     def recall(self, path: str) -> Row | None:
         """The fields of `Known`, if an earlier run left them."""
-        file = self.snapshot.stat(path)
-        return self._rows.get(file.blob + path) if file and file.mode == "file" else None
+        key = self._key(path)
+        return self._rows.get(key) if key else None
 
     @cached_property
     def recalled(self) -> dict[str, Row]:
         """The same for every file at once, as things stood when first asked."""
-        files = zip(self.files, map(self.snapshot.stat, self.files), strict=True)
-        keys = {path: file.blob + path for path, file in files if file and file.mode == "file"}
+        keys = {path: key for path in self.files if (key := self._key(path))}
         if self.memory and self._table:
             self.memory.keep(self._table, set(keys.values()))
         rows = self._rows
         return {path: rows[key] for path, key in keys.items() if key in rows}
 
     def remember(self, path: str, findings: tuple[Any, ...] | None) -> None:
-        """For a file that holds no credential."""
-        file = self.snapshot.stat(path)
-        if not (self.memory and self._table and file and file.mode == "file"):
+        """For a file that holds no credential. Its name, or a finding that quotes the config, still may."""
+        key = self._key(path)
+        if not (self.memory and self._table and key) or find_secrets(to_bytes(f"{path}\n{findings}")):
             return
         if path not in self._outlines:
             record = self._if_record(path)
             self._outlines[path] = outline_of(record) if record else Outline()
         outline = self._outlines[path]
         known = Known(findings, packed(outline), plain_targets(path, outline), bool(outline.supersedes))
-        self.memory.add(self._table, file.blob, path, tuple(known))
+        self.memory.add(self._table, key, tuple(known))
+
+    def _key(self, path: str) -> str | None:
+        file = self.snapshot.stat(path)
+        is_stored = self.memory and file and file.mode == "file" and file.blob not in self.memory.unstored
+        return file.blob + path if file and is_stored else None
 
     def _if_record(self, path: str) -> Record | None:
         kind = self.config.kind_of(path) if self.snapshot.stat(path) else None

@@ -23,10 +23,9 @@ class Memory:
             self._tables[name] = loaded if isinstance(loaded, dict) else {}
         return self._tables[name]
 
-    def add(self, name: str, blob: str, path: str, row: Row) -> None:
-        if blob not in self.unstored:
-            self.table(name)[blob + path] = row
-            self._changed.add(name)
+    def add(self, name: str, key: str, row: Row) -> None:
+        self.table(name)[key] = row
+        self._changed.add(name)
 
     def keep(self, name: str, keys: set[str]) -> None:
         """Once old versions outnumber these, they go."""

@@ -55,9 +55,9 @@ def _holds(value: Any, keyword: str, schema: Any, base: str, documents: Mapping[
             return kind != "string" or re.search(demand, value) is not None
         case "enum" if kind not in ("object", "array") and all(type(it) in (str, int) for it in demand):
             return kind != "boolean" and value in demand
-        case "items":
+        case "items" if "prefixItems" not in schema:
             return kind != "array" or all(meets(item, demand) for item in value)
-        case "additionalProperties":
+        case "additionalProperties" if "patternProperties" not in schema:
             named = schema.get("properties", ())
             return kind != "object" or all(meets(value[key], demand) for key in value if key not in named)
         case "allOf":

@@ -20,6 +20,7 @@ _QUESTIONS = (
     ("ls-files", "-z", "--others", "--exclude-standard"),
     ("diff-files", "-z", "--name-only", "--ignore-submodules"),
     ("show-ref", "--head"),
+    ("rev-parse", "--symbolic-full-name", "HEAD"),
     ("config", "--list", "-z"),
 )
 _LANDMARKS = re.compile(r"(?i)threadbook\.ya?ml|(?:agents|claude|gemini|state|rules)\.md")
@@ -42,13 +43,16 @@ def fingerprint(repository: Repository, start: Path, revisions: Sequence[str]) -
     if len(loose) > MOST_LOOSE:
         return None
     files = [repository.top / os.fsdecode(path) for path in sorted(loose)]
-    files += [repository.git_dir / name for name in ("HEAD", "MERGE_HEAD", "SQUASH_MSG")]
-    files += [repository.common_dir / name for name in ("shallow", "info/attributes")]
+    files += [repository.git_dir / name for name in ("MERGE_HEAD", "SQUASH_MSG")]
+    files.append(repository.common_dir / "shallow")
+    if loose:  # their attributes decide what git would store of them
+        answers.append(repository.run("check-attr", "--all", "-z", "--stdin", feed=b"\0".join(sorted(loose))))
     try:
         marks = [_mark(path) for path in (*files, *_landmarks(repository.top, start))]
     except (OSError, _Unsettled):
         return None
     commits = [repository.commit_id(revision) for revision in revisions]
+    marks += sorted(it.name for it in (repository.common_dir / "lfs").glob("objects/*/*/*"))  # once fetched
     sizes = [len(answer) for answer in answers]
     return hashlib.sha256(
         b"".join((ascii((str(start), marks, commits, sizes)).encode(), *answers))
@@ -68,7 +72,7 @@ def _mark(path: Path) -> object:
     except (FileNotFoundError, NotADirectoryError):
         return None
     if stat.S_ISLNK(facts.st_mode):
-        return str(path), str(path.readlink())
+        return str(path), str(path.readlink()), path.is_file()
     if not stat.S_ISREG(facts.st_mode):
         return str(path), facts.st_mode
     if facts.st_size <= _HASHED_BYTES:

@@ -6,7 +6,6 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from threadbook.book.complaints import nearest
-from threadbook.book.contents import Book
 from threadbook.book.links import Links, address, stem
 from threadbook.git.snapshots import WorkingTree
 from threadbook.git.timeline import Timeline
@@ -91,4 +90,4 @@ class _Staged:
 
     @cached_property
     def _on_disk(self) -> Links:
-        return Links(Book(WorkingTree(self.timeline.objects), self.timeline.book.config))
+        return Links(self.timeline.book.at(WorkingTree(self.timeline.objects)))

@@ -19,7 +19,7 @@ from threadbook.data import schemas_dir
 
 MOST_FILES = 48
 
-_LIBRARIES = ("detect_secrets", "jsonschema", "pyromark", "re2", "tiktoken", "yaml")
+_LIBRARIES = ("detect_secrets", "jsonschema", "pyromark", "re2", "referencing", "tiktoken", "yaml")
 
 
 def digest(*parts: object) -> str:
@@ -35,7 +35,8 @@ def code_version() -> bytes:
         with os.scandir(folder) as entries:
             for entry in sorted(entries, key=lambda it: it.name):
                 if not entry.is_dir():
-                    stamps.append((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns))
+                    facts = entry.stat()  # some installers give every file the same mtime
+                    stamps.append((entry.path, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns))
                 elif not entry.name.startswith("_"):
                     folders.append(entry.path)
     for name in _LIBRARIES:
