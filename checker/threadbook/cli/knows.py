@@ -8,7 +8,6 @@ import click
 
 from threadbook.cli.options import TEXT, format_option, say, say_json
 from threadbook.git.place import Place
-from threadbook.git.timeline import Scope, Timeline
 from threadbook.rules.finding import some
 
 
@@ -26,31 +25,18 @@ def command(fact: str, at: str | None, form: str) -> int:
     Example:
       threadbook knows "The lease ends in June" --at HEAD~10
     """
-    from threadbook.ledger.lookup import near_facts, same_fact
-    from threadbook.ledger.people import People
-    from threadbook.ledger.tellings import who_knows
+    from threadbook.ledger.tellings import look_up
 
     if not fact.strip():
         raise click.UsageError("FACT is empty. Give its words, or some of them.")
     with Place(Path.cwd()) as place:
-        people = People(place.working_book() if at is None else place.book_at(at))
-        listed = same_fact(people, fact)
-        if listed is None:
-            near = near_facts((it for _, it, _ in people.facts()), fact, loosely=True)
-            answer = {"fact": None, "knows": [], "doesnt_know": [], "unrecorded": [], "near": near}
-        elif place.objects is None:
-            answer = who_knows(people, listed, None, []) | {"near": []}
-        else:
-            timeline = Timeline(place.objects, people.book, Scope())
-            tip = place.objects.repository.commit_id(at) if at else None
-            steps = timeline.read([tip]) if tip else [*timeline.read(timeline.parents), timeline.pending]
-            answer = who_knows(people, listed, timeline, steps) | {"near": []}
+        answer = look_up(place, fact, at)
     if form == "json":
         say_json(answer)
     else:
-        for line in _lines(answer) if listed else _offers(fact, near):
+        for line in _lines(answer) if answer["fact"] else _offers(fact, answer["near"]):
             say(line)
-    return 0 if listed else 1
+    return 0 if answer["fact"] else 1
 
 
 def _offers(fact: str, near: list[str]) -> Iterator[str]:

@@ -58,18 +58,9 @@ def agent_option(function: F) -> F:
 
 def say_json(value: Any) -> None:
     from threadbook.report.as_json import dumps
+    from threadbook.scan.mask import mask_values
 
-    click.echo(dumps(_masked(value)))
-
-
-def _masked(value: Any) -> Any:
-    from threadbook.scan.mask import mask
-
-    if isinstance(value, dict):
-        return {key: _masked(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item) for item in value]
-    return mask(value, personal=False) if isinstance(value, str) else value
+    click.echo(dumps(mask_values(value)))
 
 
 def say(text: str = "", *, aside: bool = False) -> None:

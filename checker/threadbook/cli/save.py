@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -41,27 +41,10 @@ def command(
     with Place(Path.cwd()) as place:
         saved = save(place, Request(what, why, date, next_step, agent, dry_run))
     if form == "json":
-        say_json(_as_json(saved))
+        say_json(saved.as_json())
     else:
         _print(saved, dry_run)
     return 0 if saved.report.passes() else 1
-
-
-def _as_json(saved: "Saved") -> dict[str, Any]:
-    ids = saved.ids if len(saved.ids) == len(saved.commits) else [None] * len(saved.commits)
-    commits = [
-        {"commit": commit, "subject": planned.message.partition("\n")[0], "paths": list(planned.paths)}
-        for commit, planned in zip(ids, saved.commits if saved.report.passes() else [], strict=False)
-    ]
-    findings = saved.report.as_json()["findings"]
-    return {
-        "saved": bool(saved.ids),
-        "session": saved.session,
-        "commits": commits,
-        "left": saved.left,
-        "notes": saved.notes,
-        "findings": findings,
-    }
 
 
 def _print(saved: "Saved", dry_run: bool) -> None:
@@ -70,7 +53,7 @@ def _print(saved: "Saved", dry_run: bool) -> None:
     if not saved.report.passes():
         say(f"Nothing was saved or changed, because of {count(saved.report.errors, 'error')}.")
         return
-    for row in _as_json(saved)["commits"]:
+    for row in saved.as_json()["commits"]:
         say(f"{(row['commit'] or 'would commit')[: 12 if dry_run else 8]}  {row['subject']}")
         for path in row["paths"]:
             say(f"    {path}")

@@ -5,16 +5,12 @@ from pathlib import Path
 
 import click
 
-from threadbook.book.contents import Book
-from threadbook.book.records import Record, read_record
+from threadbook.book.records import Record
 from threadbook.cli.options import TEXT, format_option, say
-from threadbook.errors import ThreadbookError, Unreadable
+from threadbook.context.record import masked_record
 from threadbook.git.place import Place
-from threadbook.markdown.document import parse
 from threadbook.report.as_json import dumps
 from threadbook.rules.finding import count
-from threadbook.scan.mask import replace_hits
-from threadbook.scan.secrets import find_secrets
 
 
 @click.command("show")
@@ -38,7 +34,7 @@ def command(file: str | None, kind: str | None, form: str) -> None:
         if kind is not None:
             _print_manuscript(place, kind, form)
             return
-        record = _masked_record(place.working_book(), place.path_of(file or ""))
+        record = masked_record(place.working_book(), place.path_of(file or ""))
     if form == "json":
         click.echo(dumps(record.as_json()))
     else:
@@ -56,25 +52,6 @@ def _print_manuscript(place: Place, kind: str, form: str) -> None:
         click.echo("\n\n".join(entry["text"] for entry in entries))
     else:
         say(f"The book has no {kind} yet. A draft becomes one with `threadbook publish`.", aside=True)
-
-
-def _masked_record(book: Book, path: str) -> Record:
-    kind = book.kinds.get(path)
-    if kind is None or not kind.holds_record(path):
-        hint = "Records are the Markdown files of a kind, outside raw/, that git does not ignore."
-        raise ThreadbookError(f"{path} is not a record of this book", hint)
-    try:
-        record, data = book.record(path), book.text(path).encode()
-        if hits := find_secrets(data):
-            # Round brackets, since front matter would read square ones as a list.
-            masked = replace_hits(data, hits, lambda hit: b"(%s)" % hit.kind.encode())
-            return read_record(
-                path, kind, parse(masked.decode("utf-8", "replace")), book.schema(kind).vocabulary
-            )
-        return record
-    except Unreadable as error:
-        where = f"{path}:{error.line}" if error.line else path
-        raise ThreadbookError(f"{where}: {error.message}", error.hint) from None
 
 
 def _outline(record: Record) -> Iterator[str]:

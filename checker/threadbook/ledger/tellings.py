@@ -6,8 +6,25 @@ from typing import Any
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact, session_key
 from threadbook.book.links import stem
-from threadbook.git.timeline import Step, Timeline
+from threadbook.git.place import Place
+from threadbook.git.timeline import Scope, Step, Timeline
+from threadbook.ledger.lookup import near_facts, same_fact
 from threadbook.ledger.people import FactSet, People
+
+
+def look_up(place: Place, fact: str, at: str | None) -> dict[str, Any]:
+    """Who knows it or, if the book does not have it, the near matches."""
+    people = People(place.working_book() if at is None else place.book_at(at))
+    listed = same_fact(people, fact)
+    if listed is None:
+        near = near_facts((it for _, it, _ in people.facts()), fact, loosely=True)
+        return {"fact": None, "knows": [], "doesnt_know": [], "unrecorded": [], "near": near}
+    if place.objects is None:
+        return who_knows(people, listed, None, []) | {"near": []}
+    timeline = Timeline(place.objects, people.book, Scope())
+    tip = place.objects.repository.commit_id(at) if at else None
+    steps = timeline.read([tip]) if tip else [*timeline.read(timeline.parents), timeline.pending]
+    return who_knows(people, listed, timeline, steps) | {"near": []}
 
 
 def who_knows(people: People, fact: Fact, timeline: Timeline | None, steps: list[Step]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Takes what the scanners found out of a text."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from threadbook.scan.hits import Hit
 from threadbook.scan.privacy import find_personal
@@ -19,6 +20,15 @@ def mask(text: str, personal: bool = True) -> str:
     if not hits:
         return text
     return replace_hits(data, hits, lambda hit: f"[{hit.kind}]".encode()).decode(errors="surrogatepass")
+
+
+def mask_values(value: Any) -> Any:
+    """Data for JSON, with no credential in any of its strings."""
+    if isinstance(value, dict):
+        return {key: mask_values(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [mask_values(item) for item in value]
+    return mask(value, personal=False) if isinstance(value, str) else value
 
 
 def replace_hits(data: bytes, hits: Iterable[Hit], marker: Callable[[Hit], bytes]) -> bytes:

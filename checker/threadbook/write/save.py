@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from threadbook.audit import Report, audit, open_subject
 from threadbook.book.config import Config
@@ -50,6 +51,22 @@ class Saved:
     ids: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)  # pending, and not this agent's to write
     notes: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        ids = self.ids if len(self.ids) == len(self.commits) else [None] * len(self.commits)
+        commits = [
+            {"commit": commit, "subject": planned.message.partition("\n")[0], "paths": list(planned.paths)}
+            for commit, planned in zip(ids, self.commits if self.report.passes() else [], strict=False)
+        ]
+        findings = self.report.as_json()["findings"]
+        return {
+            "saved": bool(self.ids),
+            "session": self.session,
+            "commits": commits,
+            "left": self.left,
+            "notes": self.notes,
+            "findings": findings,
+        }
 
 
 def save(place: Place, request: Request) -> Saved:
