@@ -1,6 +1,8 @@
 """Bytes as editors save them, turned into text: the one place that knows encodings and line ends."""
 
 import codecs
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from threadbook.errors import Unreadable
 
@@ -51,7 +53,47 @@ def canonical(data: bytes) -> bytes:
             body = body.decode(encoding).encode()
         except UnicodeError:
             return data
-    return body.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in body else body
+    return _with_lf(body)
+
+
+def canonical_chunks(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """`canonical` for a file that comes in pieces, of which the first must be 8,000 bytes or all of it."""
+    chunks = iter(chunks)
+    first, second = next(chunks, b""), next(chunks, None)
+    if second is None:
+        yield canonical(first)
+        return
+    if is_binary(first):
+        yield from chain((first, second), chunks)
+        return
+    mark, encoding = encoding_of(first)
+    chunks = chain((first[len(mark) :], second), chunks)
+    if encoding != "utf-8":
+        chunks = map(str.encode, codecs.iterdecode(chunks, encoding, "backslashreplace"))
+    held = b""
+    for chunk in chunks:
+        chunk = held + chunk
+        held = b"\r" if chunk.endswith(b"\r") else b""  # perhaps half of a line end
+        yield _with_lf(chunk.removesuffix(held))
+    yield _with_lf(held)
+
+
+def each_line(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The lines of the canonical text, as `split` would give them."""
+    unfinished = []
+    for chunk in canonical_chunks(chunks):
+        first, *others = chunk.split(b"\n")
+        unfinished.append(first)
+        if others:
+            first, unfinished = b"".join(unfinished), [others.pop()]
+            yield first
+            yield from others
+    last, unfinished = b"".join(unfinished), []
+    yield last
+
+
+def _with_lf(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
 def encode_like(text: bytes, model: bytes) -> bytes:

@@ -1,12 +1,15 @@
 """A snapshot of a folder that is in no git repository."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
+from hashlib import sha1
 from pathlib import Path
 
-from threadbook.book.snapshot import File, content_id, on_disk, to_text
+from threadbook.book.snapshot import Chunked, File, on_disk, to_text
 from threadbook.errors import Unreadable
+
+CHUNK = 1 << 20
 
 
 def read_from_disk(location: Path) -> bytes:
@@ -14,14 +17,31 @@ def read_from_disk(location: Path) -> bytes:
     try:
         return os.fsencode(location.readlink()) if location.is_symlink() else location.read_bytes()
     except OSError as error:
-        raise Unreadable(f"it cannot be read: {error.strerror}", "Check its permissions.") from None
+        raise _unreadable(error) from None
 
 
-class Folder:
+def chunks_from_disk(location: Path) -> Iterator[bytes]:
+    if location.is_symlink():
+        yield read_from_disk(location)
+        return
+    try:
+        with location.open("rb") as file:
+            while chunk := file.read(CHUNK):
+                yield chunk
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
+def _unreadable(error: OSError) -> Unreadable:
+    return Unreadable(f"it cannot be read: {error.strerror}", "Check its permissions.")
+
+
+class Folder(Chunked):
     """Leaves out what the folder's own `.gitignore` names, as git would."""
 
     def __init__(self, top: Path) -> None:
         self.top = top
+        self._files: dict[str, File] = {}
 
     @cached_property
     def _paths(self) -> frozenset[str]:
@@ -52,10 +72,19 @@ class Folder:
     def stat(self, path: str) -> File | None:
         if path not in self._paths:
             return None
-        return File("link" if on_disk(self.top, path).is_symlink() else "file", content_id(self.read(path)))
+        if path not in self._files:
+            digest = sha1(b"blob %d\0" % self.size(path), usedforsecurity=False)
+            for chunk in self.chunks(path):
+                digest.update(chunk)
+            is_link = on_disk(self.top, path).is_symlink()
+            self._files[path] = File("link" if is_link else "file", digest.hexdigest())
+        return self._files[path]
 
     def size(self, path: str) -> int:
         return on_disk(self.top, path).lstat().st_size
 
     def read(self, path: str) -> bytes:
         return read_from_disk(on_disk(self.top, path))
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        return chunks_from_disk(on_disk(self.top, path))

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from hashlib import sha1
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -44,7 +44,19 @@ class Comparable:
         raise NotImplementedError
 
 
-class Overlay:
+class Chunked:
+    """A snapshot that can hand a large file over in pieces."""
+
+    def chunks(self, path: str) -> Iterable[bytes]:
+        raise NotImplementedError
+
+
+def chunks_of(snapshot: Snapshot, path: str) -> Iterable[bytes]:
+    """What `read` gives, for a file that may not fit in memory."""
+    return snapshot.chunks(path) if isinstance(snapshot, Chunked) else (snapshot.read(path),)
+
+
+class Overlay(Chunked):
     """A snapshot with some files written anew or, for None, deleted."""
 
     def __init__(self, under: Snapshot, files: Mapping[str, bytes | None]) -> None:
@@ -66,8 +78,11 @@ class Overlay:
     def read(self, path: str) -> bytes:
         return self.files[path] or b"" if path in self.files else self.under.read(path)
 
+    def chunks(self, path: str) -> Iterable[bytes]:
+        return (self.read(path),) if path in self.files else chunks_of(self.under, path)
 
-class Blend:
+
+class Blend(Chunked):
     """The `chosen` paths as `over` has them, and all others as `under` does."""
 
     def __init__(self, under: Snapshot | None, over: Snapshot, chosen: Collection[str]) -> None:
@@ -87,6 +102,9 @@ class Blend:
 
     def read(self, path: str) -> bytes:
         return self._holder(path).read(path)
+
+    def chunks(self, path: str) -> Iterable[bytes]:
+        return chunks_of(self._holder(path), path)
 
     def _holder(self, path: str) -> Snapshot:
         return self.under if self.under and path not in self.chosen else self.over

@@ -1,15 +1,22 @@
 """Git's objects, read through two long-lived processes."""
 
 import hashlib
+import io
 import subprocess
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO, NamedTuple
 
+from threadbook.book.folder import CHUNK, chunks_from_disk
+from threadbook.book.snapshot import Snapshot, chunks_of
+from threadbook.git.lfs import POINTER_SIZES, Pointer, Store, pointer_in
 from threadbook.git.repository import GitError, Repository
 
-_RECENT_BYTES = 8 << 20
+LARGE = 4 << 20  # a larger blob is streamed
+
+_RECENT_BYTES = 32 << 20
+_HELD_BYTES = 64 << 20  # of one text, while its earlier versions are traced
 _SMALL_BYTES = 128 << 10
 _BATCH = 60  # requests at a time: they fit the smallest pipe, so that writing them never blocks
 
@@ -22,9 +29,13 @@ class _Cut(NamedTuple):
 
 
 class Objects:
+    """A Git LFS pointer reads as the file that it stands for, if this clone has that."""
+
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self.unstored: dict[str, Callable[[], bytes]] = {}  # blobs that exist only in the working tree
+        self.lfs = Store(repository)
+        self.unstored: dict[str, tuple[Snapshot, str]] = {}  # blobs that git lacks, and where they are
+        self.unfetched: dict[str, Pointer] = {}  # the pointers met so far whose files this clone lacks
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._recent: OrderedDict[str, bytes] = OrderedDict()
         self._recent_bytes = 0
@@ -35,31 +46,42 @@ class Objects:
 
     def close(self) -> None:
         while self._processes:
-            process = self._processes.popitem()[1]
-            process.kill()
-            with suppress(OSError), process:
-                pass
+            _end(self._processes.popitem()[1])
 
     def read(self, name: str) -> bytes:
-        if name in self._recent:
-            return self._recent[name]
+        """All of it in memory. For a file that may be large, there is `chunks`."""
+        if (data := self.if_small(name)) is not None:
+            return data
+        whole = io.BytesIO()  # unlike `join`, it needs the room only once
+        whole.writelines(self.chunks(name))
+        return whole.getvalue()
+
+    def if_small(self, name: str) -> bytes | None:
+        """None for a blob that is, or is cut from one that is, `LARGE`."""
         if name in self.unstored:
-            return self.unstored[name]()
+            snapshot, path = self.unstored[name]
+            return snapshot.read(path) if snapshot.size(path) <= LARGE else None
         if (cut := self._cuts.get(name)) and cut.whole != name:
-            return self.read(cut.whole)[: cut.size]
-        names = [name, *self._following(name)]
-        output = self._send("--batch", names)
-        # Every answer is read before any fault is raised, or the next request would get a stale one.
-        first, *others = (_next_object(output) for _ in names)
-        for other, data in (*zip(names[1:], others, strict=True), (name, first)):
-            if data is not None and len(data) <= _RECENT_BYTES:
-                self._recent[other] = data
-                self._recent_bytes += len(data)
-        while self._recent_bytes > 4 * _RECENT_BYTES:
-            self._recent_bytes -= len(self._recent.popitem(last=False)[1])
-        if first is None:
-            raise self._missing(name)
-        return first
+            whole = self.if_small(cut.whole)
+            return whole and whole[: cut.size]
+        data = self._stored(name)
+        if data is None or not (pointer := pointer_in(data)):
+            return data
+        if file := self.lfs.file_of(pointer):
+            return file.read_bytes() if pointer.size <= LARGE else None
+        self.unfetched[name] = pointer
+        return data
+
+    def chunks(self, name: str) -> Iterable[bytes]:
+        if (data := self.if_small(name)) is not None:
+            return (data,)
+        if name in self.unstored:
+            return chunks_of(*self.unstored[name])
+        if (cut := self._cuts.get(name)) and cut.whole != name:
+            return _first(cut.size, self.chunks(cut.whole))
+        if (pointer := self._pointer(name)) and (file := self.lfs.file_of(pointer)):
+            return chunks_from_disk(file)
+        return self._streamed(name)
 
     def expect(self, names: Sequence[str], *, small: bool = False) -> None:
         """These are about to be read in this order, so each request may bring the next ones too."""
@@ -70,14 +92,34 @@ class Objects:
             self._places = {name: place for place, name in enumerate(self._queue)}
 
     def size(self, name: str) -> int:
-        if name in self._recent or name in self.unstored:
-            return len(self.read(name))
-        if name not in self._sizes:
-            header = self._send("--batch-check", [name]).readline().split()
-            if len(header) != 3:
-                raise self._missing(name)
-            self._sizes[name] = int(header[2])
-        return self._sizes[name]
+        """That of what `read` gives."""
+        if name in self.unstored:
+            snapshot, path = self.unstored[name]
+            return snapshot.size(path)
+        if cut := self._cuts.get(name):
+            return cut.size
+        pointer = self._pointer(name)
+        return pointer.size if pointer and self.lfs.file_of(pointer) else self._stored_size(name)
+
+    def seam(self, old: str, chunks: Iterable[bytes]) -> bytes | None:
+        """If the chunks begin with the blob `old`: its last byte, and the next one if there is any.
+
+        Its id is enough to tell, so this works for a file that LFS has not fetched too.
+        """
+        if pointer := self._pointer(old):
+            name, left, digest = pointer.sha256, pointer.size, hashlib.sha256()
+        else:
+            name, left = old, self.size(old)
+            digest = hashlib.new("sha1" if len(old) == 40 else "sha256", usedforsecurity=False)
+            digest.update(b"blob %d\0" % left)
+        seam = b""
+        for chunk in chunks:
+            digest.update(memoryview(chunk)[:left])
+            seam = (seam + chunk[max(left - 1, 0) : left + 1])[:2] if left <= len(chunk) else b""
+            if left < len(chunk):
+                break
+            left -= len(chunk)
+        return seam if digest.hexdigest() == name else None
 
     def trace_growth(self, versions: Sequence[str]) -> None:
         """Prove the versions of one file, oldest first, to be starts of a later one, without reading them.
@@ -85,15 +127,21 @@ class Objects:
         A log that grows in every commit has versions of quadratic size. Their ids say the same as their
         bytes: hash the newest one's first `size` bytes and compare.
         """
-        whole, data = "", b""
+        whole, data = "", None
         self._learn_sizes(versions)
         for blob in reversed(versions):
             if blob in self._cuts or blob in self.unstored:
                 continue
-            size = self.size(blob)
-            if not (0 < size < len(data) and data[size - 1] == ord("\n") and _is_start(blob, data, size)):
-                whole, data = blob, self.read(blob)
-            self._cuts[blob] = _Cut(whole, size)
+            size = pointer.size if (pointer := self._pointer(blob)) else self.size(blob)
+            if whole and 0 < size < self._cuts[whole].size:
+                if data is None and self._cuts[whole].size <= _HELD_BYTES:
+                    data = self.read(whole)
+                if (self.seam(blob, (data,) if data else self.chunks(whole)) or b"").startswith(b"\n"):
+                    self._cuts[blob] = _Cut(whole, size)
+                    continue
+            if not pointer or self.lfs.file_of(pointer):
+                whole, data = blob, None
+                self._cuts[blob] = _Cut(whole, size)
 
     def whole_of(self, blob: str) -> str:
         """A blob that is known to begin with all the lines of this one; failing that, itself."""
@@ -103,6 +151,62 @@ class Objects:
     def known_to_grow(self, old: str, new: str) -> bool:
         one, other = self._cuts.get(old), self._cuts.get(new)
         return bool(one and other and one.whole == other.whole and one.size <= other.size)
+
+    def _stored(self, name: str) -> bytes | None:
+        """The object as git has it. None if it is large."""
+        if name in self._recent or self._sizes.get(name, 0) > LARGE:
+            return self._recent.get(name)
+        names = [name, *self._following(name)]
+        output = self._send("--batch", names)
+        # Every answer is read before any fault is raised, or the next request would get a stale one.
+        for other in names:
+            header = output.readline().split()
+            if len(header) == 3 and int(header[2]) > LARGE:
+                self._sizes[other] = int(header[2])
+                _end(self._processes.pop("--batch"))
+                break
+            data = output.read(int(header[2])) if len(header) == 3 else None
+            if data is not None and output.read(1) == b"\n":
+                self._recent[other] = data
+                self._recent_bytes += len(data)
+        found = self._recent.get(name)
+        while self._recent_bytes > _RECENT_BYTES:
+            self._recent_bytes -= len(self._recent.popitem(last=False)[1])
+        if found is None and self._sizes.get(name, 0) <= LARGE:
+            raise self._missing(name)
+        return found
+
+    def _stored_size(self, name: str) -> int:
+        if name in self._recent:
+            return len(self._recent[name])
+        if name not in self._sizes:
+            header = self._send("--batch-check", [name]).readline().split()
+            if len(header) != 3:
+                raise self._missing(name)
+            self._sizes[name] = int(header[2])
+        return self._sizes[name]
+
+    def _pointer(self, name: str) -> Pointer | None:
+        if name in self.unstored or self._stored_size(name) not in POINTER_SIZES:
+            return None
+        return pointer_in(self._stored(name) or b"")
+
+    def _streamed(self, name: str) -> Iterator[bytes]:
+        """Through a process of its own, so that a reader may stop early or read two at once."""
+        left, process = self._stored_size(name), self.repository.start("cat-file", "--batch")
+        assert process.stdin
+        assert process.stdout
+        try:
+            process.stdin.write(f"{name}\n".encode())
+            process.stdin.close()
+            process.stdout.readline()
+            while left:
+                if not (chunk := process.stdout.read(min(left, CHUNK))):
+                    raise self._missing(name)
+                left -= len(chunk)
+                yield chunk
+        finally:
+            _end(process)
 
     def _learn_sizes(self, names: Sequence[str]) -> None:
         unknown = [
@@ -137,13 +241,14 @@ class Objects:
         return GitError(f"git does not have the object {name}, or it is damaged", hint)
 
 
-def _next_object(output: IO[bytes]) -> bytes | None:
-    header = output.readline().split()
-    data = output.read(int(header[2])) if len(header) == 3 else None
-    return data if data is not None and output.read(1) == b"\n" else None
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    with suppress(OSError), process:
+        pass
 
 
-def _is_start(blob: str, data: bytes, size: int) -> bool:
-    digest = hashlib.new("sha1" if len(blob) == 40 else "sha256", b"blob %d\0" % size, usedforsecurity=False)
-    digest.update(memoryview(data)[:size])
-    return digest.hexdigest() == blob
+def _first(size: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    for chunk in chunks:
+        yield chunk[:size]
+        if (size := size - len(chunk)) <= 0:
+            return

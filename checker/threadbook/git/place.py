@@ -1,9 +1,10 @@
 """Finding the book that a command is about, and opening its snapshots."""
 
 import os
+from collections import ChainMap
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from threadbook.book.config import CONFIG_NAME, load_config, looks_like_book
 from threadbook.book.contents import Book
@@ -27,7 +28,11 @@ class Place:
         self.repository = Repository.find(self.start)
         self.objects = Objects(self.repository) if self.repository else None
         self.cache = Cache(self.repository.common_dir) if self.repository else None
-        self.memory = Memory(self.cache, self.objects.unstored) if self.cache and self.objects else None
+        self.memory: Memory | None = None
+        if self.cache and self.objects:
+            self.memory = Memory(
+                self.cache, ChainMap[str, Any](self.objects.unstored, self.objects.unfetched)
+            )
         try:
             self.folder = self._nearest_book()
         except BaseException:
@@ -54,7 +59,9 @@ class Place:
     def path_of(self, given: str | Path) -> str:
         """A path that a user typed: relative to where they stand or, as reports print it, to the top."""
         for base in (self.start, self.top, self.folder):
-            location = Path(os.path.normpath(base / given))
+            location = Path(
+                os.path.normpath(on_disk(base, given) if isinstance(given, str) else base / given)
+            )
             location = location.parent.resolve() / location.name
             if os.path.lexists(location) and location.is_relative_to(self.top):
                 return self._prefix(location, self.top).rstrip("/")

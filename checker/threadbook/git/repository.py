@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from threadbook.book.snapshot import to_bytes, to_text
@@ -18,7 +18,13 @@ _PINNED = {
     "GIT_TERMINAL_PROMPT": "0",
 }
 _DROPPED = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_FLUSH", "GIT_DIFF_OPTS")
-_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "core.safecrlf=false")
+_SETTINGS = ("core.fsmonitor=false", "core.safecrlf=false")
+# With these git streams a large file, where it would hold all of it in memory.
+_STREAMING = ("core.bigFileThreshold=4m", "core.packedGitWindowSize=32m", "core.packedGitLimit=128m")
+_ALSO = {
+    ("cat-file", "--batch"): (*_STREAMING, "protocol.allow=never"),
+    ("hash-object", "--stdin-paths"): (*_STREAMING, "pack.compression=0"),
+}
 
 
 class GitError(ThreadbookError):
@@ -39,8 +45,11 @@ class Repository:
         if "GIT_WORK_TREE" not in env:
             # A hook in a worktree gets GIT_DIR, and with it git takes any subfolder for the top.
             env.pop("GIT_DIR", None)
-        argv = [*_GIT, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"]
+        # Git runs in the checkout, where `.` on the PATH would find a stranger's `git` or `git-lfs`.
+        env["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+        env["NoDefaultCurrentDirectoryInExePath"] = "1"  # Windows looks there unasked
         try:
+            argv = _command(env, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
             done = subprocess.run(argv, cwd=start, env=env, capture_output=True, check=False)
         except FileNotFoundError:
             return None
@@ -49,13 +58,19 @@ class Repository:
         if done.returncode:
             raise _failure("rev-parse", done.stderr)
         top, git_dir, common = ((start / os.fsdecode(line)).resolve() for line in done.stdout.splitlines())
+        if "GIT_DIR" not in env and start.resolve().is_relative_to(git_dir):
+            # A commit can hold such a folder, and its config can name programs for git to run.
+            message = f"{git_dir} is laid out as git's own directory, so nothing in it is trusted"
+            raise GitError(
+                message, "If a pull request brought its HEAD, config, objects and refs, refuse it."
+            )
         if "GIT_WORK_TREE" in env:
             env |= {"GIT_WORK_TREE": str(top), "GIT_DIR": str(git_dir)}
         return cls(top, git_dir, common, env)
 
     def start(self, *args: str) -> "subprocess.Popen[bytes]":
         pipe = subprocess.PIPE
-        argv = [*_GIT, *(os.fsdecode(to_bytes(arg)) for arg in args)]
+        argv = _command(self.env, *args)
         return subprocess.Popen(argv, cwd=self.top, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe)
 
     def run(self, *args: str, feed: bytes = b"") -> bytes:
@@ -107,6 +122,22 @@ class Repository:
         """The commits whose parents a shallow clone leaves out."""
         listed = self.common_dir / "shallow"
         return frozenset(listed.read_text("ascii").split() if listed.is_file() else ())
+
+
+def _command(env: dict[str, str], *args: str) -> list[str]:
+    settings = (*_SETTINGS, *_ALSO.get((args[0], "".join(args[1:2])), ()))
+    options = (word for setting in settings for word in ("-c", setting))
+    return [_program(env.get("PATH", "")), *options, *(os.fsdecode(to_bytes(arg)) for arg in args)]
+
+
+@cache
+def _program(path: str) -> str:
+    """Git's full path. `shutil.which` and Windows itself would try the current folder first."""
+    for folder in filter(None, path.split(os.pathsep)):
+        file = Path(folder, "git.exe" if os.name == "nt" else "git")
+        if os.access(file, os.X_OK) and file.is_file():
+            return str(file)
+    raise FileNotFoundError("git is not on the PATH")
 
 
 def _failure(command: str, stderr: bytes) -> GitError:

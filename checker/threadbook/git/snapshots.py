@@ -2,10 +2,20 @@
 
 import re
 from collections.abc import Collection, Iterable
-from functools import cached_property, partial
+from functools import cached_property
 
-from threadbook.book.folder import read_from_disk
-from threadbook.book.snapshot import Comparable, File, Mode, Snapshot, content_id, on_disk, to_bytes, to_text
+from threadbook.book.folder import chunks_from_disk, read_from_disk
+from threadbook.book.snapshot import (
+    Chunked,
+    Comparable,
+    File,
+    Mode,
+    Snapshot,
+    content_id,
+    on_disk,
+    to_bytes,
+    to_text,
+)
 from threadbook.errors import ThreadbookError
 from threadbook.git.objects import Objects
 
@@ -19,7 +29,7 @@ def file_of(mode: str, blob: str) -> File | None:
     return None if mode == "000000" else _new(File, (_MODES.get(mode, "file"), blob))
 
 
-class _Stored:
+class _Stored(Chunked):
     objects: Objects
 
     def stat(self, path: str) -> File | None:
@@ -30,6 +40,9 @@ class _Stored:
 
     def read(self, path: str) -> bytes:
         return self.objects.read(self._blob(path))
+
+    def chunks(self, path: str) -> Iterable[bytes]:
+        return self.objects.chunks(self._blob(path))
 
     def _blob(self, path: str) -> str:
         file = self.stat(path)
@@ -186,12 +199,15 @@ class WorkingTree(_Listed):
     def read(self, path: str) -> bytes:
         return read_from_disk(on_disk(self.top, path)) if path in self.loose else super().read(path)
 
+    def chunks(self, path: str) -> Iterable[bytes]:
+        return chunks_from_disk(on_disk(self.top, path)) if path in self.loose else super().chunks(path)
+
     def _note(self, path: str, file: File) -> None:
         if file == self.files[path]:
             self.loose.remove(path)
         else:
             self.files[path] = file
-            self.objects.unstored[file.blob] = partial(self.read, path)
+            self.objects.unstored[file.blob] = self, path
 
     def _link_id(self, path: str) -> str:
         if self._is_sha1:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
@@ -54,7 +54,7 @@ class Timeline:
         if isinstance(proposed := book.snapshot, Overlay):
             for path in proposed.files:
                 if file := proposed.stat(path):
-                    objects.unstored[file.blob] = partial(proposed.read, path)
+                    objects.unstored[file.blob] = proposed, path
 
     @property
     def is_whole(self) -> bool:
@@ -129,7 +129,7 @@ class Timeline:
                 if judges[0].protects(path):
                     versions[path] += [file.blob for file in change if file and file.mode == "file"]
         for blobs in versions.values():
-            if len(blobs) >= 2 * _TRACED_FROM:
+            if len(blobs) >= 2 * _TRACED_FROM or (len(blobs) > 1 and self.objects.lfs.is_used):
                 self.objects.trace_growth(blobs)
         return steps
 

@@ -1,11 +1,14 @@
 """Committed text of an append-only file never changes."""
 
+import hashlib
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from threadbook.book.appending import edits_between
 from threadbook.book.config import Config, Severity
+from threadbook.git.objects import LARGE
 from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.debts import Debt, Event, Fault
 from threadbook.rules.custody.texts import Texts, is_log
@@ -13,7 +16,6 @@ from threadbook.rules.finding import Finding, Quote, count, pathspecs
 from threadbook.rules.quoting import Source
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject, strictest
-from threadbook.text import is_binary
 
 
 def _severity(subject: Subject, event: Event, name: str, default: Severity) -> Severity:
@@ -24,6 +26,13 @@ def _severity(subject: Subject, event: Event, name: str, default: Severity) -> S
 
 def _content(fault: Fault) -> bytes:
     """What was lost and what was put in its place: the same before and after a commit or a rebase."""
+    sides = [lines for edit in fault.edits for lines in (edit.lost, edit.put)]
+    if sum(sum(map(len, lines)) for lines in sides) > LARGE:
+        digest = hashlib.sha256(repr([len(lines) for lines in sides]).encode())
+        for line in (line for lines in sides for line in lines):
+            digest.update(line)
+            digest.update(b"\n")
+        return digest.digest()
     return b"\0".join(b"\n".join((*edit.lost, b"", *edit.put)) for edit in fault.edits)
 
 
@@ -31,13 +40,13 @@ def _lines(timeline: Timeline, fault: Fault) -> tuple[int | None, tuple[Quote, .
     """Where the first difference is, and the lines on both sides of it."""
     if not fault.edits or fault.new is None:
         return None, ()
-    old, new = (Source(timeline.objects.read(file.blob)) for file in (fault.old, fault.new))
-    if is_binary(old.data):
+    if Texts(timeline.objects, None).is_attachment(fault.old) or fault.old.blob in timeline.objects.unfetched:
         return None, ()
+    old, new = (Source(partial(timeline.objects.chunks, file.blob)) for file in (fault.old, fault.new))
     edit, log = fault.edits[0], is_log(fault.judge, fault.path)
     quotes: tuple[Quote, ...] = ()
     for source, lines, sign in ((old, edit.lost, "-"), (new, edit.put, "+")):
-        if first := next((line for line in lines if line.strip()), None):
+        if (first := next((line for line in lines if line.strip()), None)) and first[:1] != b"\0":
             near = source.number_of(edit.start, skip_blank=log) - 1
             quotes += source.quote(source.find(first, near), sign)
     return new.number_of(edit.start, skip_blank=log), quotes
@@ -46,7 +55,9 @@ def _lines(timeline: Timeline, fault: Fault) -> tuple[int | None, tuple[Quote, .
 def _what_changed(timeline: Timeline, fault: Fault) -> str:
     lost = sum(bool(line.strip()) for edit in fault.edits for line in edit.lost)
     put = sum(bool(line.strip()) for edit in fault.edits for line in edit.put)
-    if is_binary(timeline.objects.read(fault.old.blob)):
+    if any(file and file.blob in timeline.objects.unfetched for file in (fault.old, fault.new)):
+        return "its Git LFS pointer changed (`git lfs fetch --all` would show whether it only grew)"
+    if Texts(timeline.objects, None).is_attachment(fault.old):
         return "this attachment was replaced"
     if fault.unnamed_redaction:
         return "text was redacted, but the commit has no `Redacts:` trailer for this file"
@@ -185,7 +196,7 @@ def history_redacted(subject: Subject) -> Iterator[Finding]:
             hint += f" Commit it with `--trailer {shlex.quote('Redacts: ' + event.path)}`."
         # The old line is what was redacted: neither the quote nor the id may show it.
         about = b"\n".join(put for edit in edits for put in edit.put)
-        quotes = Source(subject.timeline.objects.read(event.new.blob)).quote(line) if event.new else ()
+        quotes = Source(partial(texts.objects.chunks, event.new.blob)).quote(line) if event.new else ()
         finding = Finding(event.path, "protected text was redacted", hint, about, line, event.commit, quotes)
         yield replace(finding, severity=_severity(subject, event, "history-redacted", "warning"))
 

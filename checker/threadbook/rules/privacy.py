@@ -1,12 +1,15 @@
 """Personal data."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 
+from threadbook.book.snapshot import chunks_of
 from threadbook.rules.finding import Finding
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject
+from threadbook.scan.hits import Hit
 from threadbook.scan.privacy import CONTACT_KINDS, find_personal
-from threadbook.text import canonical, is_binary
+from threadbook.scan.windows import windows
 
 
 @rule("privacy-personal", "warning", "files")
@@ -27,18 +30,23 @@ def privacy_personal(subject: Subject) -> Iterator[Finding]:
         kind, file = subject.book.kinds.get(path), snapshot.stat(path)
         if kind is None or kind.is_a("config") or file is None or file.mode != "file":
             continue
-        data = canonical(snapshot.read(path))
-        secrets = subject.scanner.in_file(path)
-        for hit in [] if is_binary(data) else find_personal(data):
+        secrets, seen = subject.scanner.in_file(path), set()
+        for hit in _personal_in(chunks_of(snapshot, path)):
             contact = hit.kind in CONTACT_KINDS
-            # The end of `user:password@host` reads like a mail address.
-            if (
-                hit.allowed
-                or (contact and kind.is_a("person"))
-                or any(s.start < hit.end and hit.start < s.end for s in secrets)
-            ):
+            if hit.allowed or hit.digest in seen or (contact and kind.is_a("person")):
                 continue
+            before = bisect_left(secrets, hit.end, key=lambda secret: secret.start)
+            if before and secrets[before - 1].end > hit.start:
+                continue  # the end of `user:password@host` reads like a mail address
+            seen.add(hit.digest)
             move = f", and keep it in {people[0]} if it is needed" if contact and people else ""
             hint = f"Take it out with `threadbook redact {{id}}`{move}. If it may be here: `{{waive}}`"
             quotes = subject.quote(path, hit.line, hit.start)
             yield Finding(path, f"this looks like {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
+
+
+def _personal_in(chunks: Iterable[bytes]) -> Iterator[Hit]:
+    for window in windows(chunks):
+        if window.binary:
+            return
+        yield from window.own_hits(find_personal)

@@ -6,13 +6,16 @@ from functools import cached_property, partial
 from threadbook.book.config import BASELINE_NAME
 from threadbook.book.config_files import ConfigError
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import Snapshot
+from threadbook.book.snapshot import Snapshot, chunks_of
 from threadbook.errors import Unreadable
 from threadbook.git.timeline import Timeline
 from threadbook.scan.baseline import Baseline
 from threadbook.scan.hits import Hit
 from threadbook.scan.secrets import find_secrets
+from threadbook.scan.windows import windows
 from threadbook.text import canonical
+
+MAX_BASELINE_BYTES = 16 << 20
 
 
 def read_baselines(snapshot: Snapshot, root: str) -> dict[str, Baseline]:
@@ -22,10 +25,16 @@ def read_baselines(snapshot: Snapshot, root: str) -> dict[str, Baseline]:
         file = snapshot.stat(folder + BASELINE_NAME)
         if file and file.mode == "file":
             try:
+                if snapshot.size(folder + BASELINE_NAME) > MAX_BASELINE_BYTES:
+                    raise Unreadable(f"it is larger than {MAX_BASELINE_BYTES:,} bytes", "Make it smaller.")
                 baselines[folder] = Baseline.parse(snapshot.read(folder + BASELINE_NAME))
             except Unreadable as error:
                 raise ConfigError(folder + BASELINE_NAME, error.line, error.message, error.hint) from None
     return baselines
+
+
+def _secrets_in(chunks: Iterable[bytes]) -> list[Hit]:
+    return [hit for window in windows(chunks) for hit in window.own_hits(find_secrets)]
 
 
 class Scanner:
@@ -40,13 +49,13 @@ class Scanner:
         if file is None or file.mode != "file":
             return []
         if file.blob not in self._hits:
-            self._hits[file.blob] = find_secrets(canonical(snapshot.read(path)))
+            self._hits[file.blob] = _secrets_in(chunks_of(snapshot, path))
         return self._hits[file.blob]
 
     def in_blob(self, blob: str) -> list[Hit]:
         assert self.timeline
         if blob not in self._hits:
-            self._hits[blob] = find_secrets(canonical(self.timeline.objects.read(blob)))
+            self._hits[blob] = _secrets_in(self.timeline.objects.chunks(blob))
         return self._hits[blob]
 
     def has_seen(self, blob: str) -> bool:

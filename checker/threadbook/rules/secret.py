@@ -1,6 +1,7 @@
 """Credentials, in the book or in its history."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from threadbook.book.snapshot import to_bytes
 from threadbook.git.timeline import Step, Timeline
@@ -99,13 +100,12 @@ def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
             if all(hit.digest in present or (path, hit.digest) in reported for hit in whole):
                 continue
             if objects.whole_of(file.blob) != file.blob:
-                lines = objects.read(file.blob).count(b"\n")
+                lines = sum(chunk.count(b"\n") for chunk in objects.chunks(file.blob))
                 whole = [hit for hit in whole if hit.line <= lines]
+            source = Source(partial(objects.chunks, objects.whole_of(file.blob)))
             for hit in scanner.not_allowed(path, whole):
                 if hit.digest not in present and (path, hit.digest) not in reported:
                     reported.add((path, hit.digest))
-                    quotes = Source(objects.read(objects.whole_of(file.blob))).quote(
-                        hit.line, around=hit.start
-                    )
+                    quotes = source.quote(hit.line, around=hit.start)
                     message = f"an earlier version of this file holds {hit.label}"
                     yield Finding(path, message, _REVOKE, hit.digest, hit.line, step.commit, quotes)

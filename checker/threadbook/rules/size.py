@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from typing import NamedTuple
 
 from threadbook.book.imports import Loaded, load, marked_block
 from threadbook.book.kinds import Kind
-from threadbook.book.snapshot import follow
+from threadbook.book.snapshot import chunks_of, follow
 from threadbook.errors import Unreadable
 from threadbook.rules.file import conflict_markers
 from threadbook.rules.finding import Finding, count
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject
-from threadbook.text import canonical, is_binary
+from threadbook.text import canonical_chunks, is_binary
 
 _SPLIT = "Split it, or keep it out of the book."
 _START_UP = ("state", "rules", "identity")
@@ -40,13 +41,13 @@ def _loaded(subject: Subject, path: str) -> Loaded | None:
         return None
 
 
-def _unparsed(subject: Subject, path: str, limit: int) -> bytes:
+def _unparsed(subject: Subject, path: str, limit: int) -> Iterator[bytes]:
     """A file that is no record, with text as UTF-8. Nothing, if it is too small to come near `limit`."""
     snapshot = subject.book.snapshot
     file = snapshot.stat(path)
     # UTF-8 takes at most half as many bytes again as UTF-16.
     near = file and file.mode == "file" and snapshot.size(path) * 2 >= limit
-    return canonical(snapshot.read(path)) if near else b""
+    return canonical_chunks(chunks_of(snapshot, path) if near else ())
 
 
 def _is_attachment(kind: Kind, data: bytes) -> bool:
@@ -107,9 +108,9 @@ def size_bytes(subject: Subject) -> Iterator[Finding]:
         if (limit := kind.limit("bytes")) is None:
             continue
         if not kind.holds_record(path):
-            data = _unparsed(subject, path, limit)
-            if len(data) >= limit and not _is_attachment(kind, data):
-                message = f"this file has {count(len(data), 'byte')}, and must stay under {limit:,}"
+            data = next(chunks := _unparsed(subject, path, limit))
+            if not _is_attachment(kind, data) and (size := len(data) + sum(map(len, chunks))) >= limit:
+                message = f"this file has {count(size, 'byte')}, and must stay under {limit:,}"
                 yield Finding(path, message, _SPLIT)
         elif (loaded := _loaded(subject, path)) and _bytes(loaded.lines) >= limit:
             over[path] = kind, loaded, limit
@@ -163,8 +164,8 @@ def size_tokens(subject: Subject) -> Iterator[Finding]:
     for path, kind in subject.book.kinds.items():
         limit = kind.limit("tokens")
         starts = any(map(kind.is_a, _START_UP))
-        if limit and not kind.holds_record(path) and not is_binary(data := _unparsed(subject, path, limit)):
-            tokens = subject.tokenizer.count(data.decode("utf-8", "replace")) if len(data) > limit else 0
+        if limit and not kind.holds_record(path):
+            tokens = _unparsed_tokens(subject, path, limit)
             if tokens > limit:
                 yield Finding(
                     path, f"this file has {_tokens(subject, tokens)}, and may have {limit:,}", _SPLIT
@@ -200,6 +201,14 @@ def size_tokens(subject: Subject) -> Iterator[Finding]:
                 f"This file is its largest part, with {costs[path]:,}. Shorten it, or raise `context.budget`."
             )
             yield Finding(path, message, hint, "start-up")
+
+
+def _unparsed_tokens(subject: Subject, path: str, limit: int) -> int:
+    """Nought for a binary file, and for one that has too few bytes to pass `limit`."""
+    opening = list(islice(chunks := _unparsed(subject, path, limit), 2))
+    if is_binary(opening[0]) or (len(opening) == 1 and len(opening[0]) <= limit):
+        return 0
+    return sum(subject.tokenizer.count(it.decode("utf-8", "replace")) for it in chain(opening, chunks))
 
 
 def _tokens(subject: Subject, tokens: int) -> str:

@@ -1,13 +1,13 @@
 """What one check looks at."""
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from threadbook.book.config import SEVERITIES, Config, Severity
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
 from threadbook.book.links import Links
-from threadbook.book.snapshot import follow
+from threadbook.book.snapshot import chunks_of, follow
 from threadbook.errors import Unreadable
 from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.verdict import Custody
@@ -69,12 +69,13 @@ class Subject:
     def quote(self, path: str, line: int | None, around: int | None = None) -> tuple[Quote, ...]:
         if line is None:
             return ()
-        if not self._source or self._source[0] != path:
-            try:
-                self._source = (path, Source(self.book.snapshot.read(follow(self.book.snapshot, path))))
-            except Unreadable:
-                return ()
-        return self._source[1].quote(line, around=around)
+        snapshot = self.book.snapshot
+        try:
+            if not self._source or self._source[0] != path:
+                self._source = (path, Source(partial(chunks_of, snapshot, follow(snapshot, path))))
+            return self._source[1].quote(line, around=around)
+        except Unreadable:
+            return ()
 
     def judges(self, parent_config: Config) -> list[Config]:
         """The configs that judge a step: its parent's, and that of `--base`."""

@@ -1,12 +1,16 @@
 """The versions of protected files, compared with as little reading as will do."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
+from itertools import chain, repeat
 
 from threadbook.book.appending import Lines, lines_of
 from threadbook.book.config import Config
 from threadbook.book.snapshot import Change, File
 from threadbook.git.objects import Objects
-from threadbook.text import is_binary
+from threadbook.text import each_line, is_binary
+
+MAX_TEXT_BYTES = 128 << 20  # a larger file is an attachment: it may grow, but its lines are not compared
 
 
 def is_log(config: Config, path: str) -> bool:
@@ -18,6 +22,7 @@ class Texts:
     def __init__(self, objects: Objects, base_config: Config | None) -> None:
         self.objects = objects
         self.base_config = base_config
+        self._last_large: Lines = ()
 
     def guardian(self, judge: Config, path: str) -> Config | None:
         """The config that protects a path: the parent's, or else that of `--base`."""
@@ -26,7 +31,28 @@ class Texts:
     def lines(self, file: File | None, *, log: bool) -> Lines:
         if file is None or file.mode != "file":
             return ()
-        return lines_of(self.objects.read(file.blob), skip_blank=log)
+        data = self.objects.if_small(file.blob)
+        if data is not None and not is_binary(data):
+            return lines_of(data, skip_blank=log)
+        # Two versions of a large text share the lines that they have alike.
+        pairs = zip(self._each_line(file, log), chain(self._last_large, repeat(b"")), strict=False)
+        lines = [earlier if earlier == line else line for line, earlier in pairs]
+        while lines and not lines[-1].strip():
+            lines.pop()
+        self._last_large = tuple(lines)
+        return self._last_large
+
+    def is_attachment(self, file: File) -> bool:
+        opening = next(iter(self.objects.chunks(file.blob)), b"")
+        return is_binary(opening) or self.objects.size(file.blob) > MAX_TEXT_BYTES
+
+    def _each_line(self, file: File, log: bool) -> Iterator[bytes]:
+        """An attachment is one line: a NUL, and a name for its bytes."""
+        if self.is_attachment(file):
+            data = self.objects.if_small(file.blob)
+            return iter([b"\0" + (file.blob if data is None else hashlib.sha256(data).hexdigest()).encode()])
+        lines = each_line(self.objects.chunks(file.blob))
+        return filter(bytes.strip, lines) if log else lines
 
     def grew(self, old: File | None, new: File | None, *, log: bool) -> bool:
         """Whether `new` begins with all of `old`. Only regular files hold text that could be lost."""
@@ -36,11 +62,23 @@ class Texts:
             return False
         if self.objects.known_to_grow(old.blob, new.blob):
             return True
-        before, after = self.objects.read(old.blob), self.objects.read(new.blob)
+        before, after = self.objects.if_small(old.blob), self.objects.if_small(new.blob)
+        if before is None or after is None or old.blob in self.objects.unfetched:
+            return self._grew_in_chunks(old, new, log)
         if after.startswith(before) and (before.endswith(b"\n") or is_binary(before)):
             return True
         lead = lines_of(before, skip_blank=log)
         return lines_of(after, skip_blank=log)[: len(lead)] == lead
+
+    def _grew_in_chunks(self, old: File, new: File, log: bool) -> bool:
+        seam = self.objects.seam(old.blob, self.objects.chunks(new.blob))
+        if seam is not None and (b"\n" in seam or b"\r" in seam or self.is_attachment(new)):
+            return True
+        before, after = self._each_line(old, log), self._each_line(new, log)
+        for line in before:
+            if line != next(after, None):
+                return not (line.strip() or any(map(bytes.strip, before)))
+        return True
 
     @staticmethod
     def arrivals(changes: Mapping[str, Change], config: Config) -> dict[str, File]:
@@ -55,7 +93,11 @@ class Texts:
         """
         if not arrivals:
             return list(changes)
-        gone = {path: len(self.lines(old, log=True)) for path, (old, new) in changes.items() if not new}
+        gone = {
+            path: sum(1 for _ in self._each_line(old, True))
+            for path, (old, new) in changes.items()
+            if old and old.mode == "file" and not new
+        }
         return sorted(changes, key=lambda path: -gone.get(path, 0))
 
     @staticmethod

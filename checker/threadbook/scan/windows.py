@@ -1,0 +1,45 @@
+"""A file of any size as overlapping windows, so that scanning it takes little memory."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from threadbook.scan.hits import Hit
+from threadbook.text import canonical_chunks, is_binary
+
+STRIDE = 2 << 20
+OVERLAP = 64 << 10  # to either side; no credential, with the words around it, is longer
+
+
+class Window(NamedTuple):
+    """Offsets and lines count in the file's canonical text."""
+
+    data: bytes
+    offset: int
+    line: int  # that of its first byte
+    own: range  # the offsets that this window, and no other, answers for
+    binary: bool  # whether the file is
+
+    def hits(self, find: Callable[[bytes], list[Hit]]) -> list[Hit]:
+        """All that `find` sees here, in the overlaps too."""
+        hits = find(self.data)
+        if not self.offset:
+            return hits
+        shift, lines = self.offset, self.line - 1
+        return [replace(it, start=it.start + shift, end=it.end + shift, line=it.line + lines) for it in hits]
+
+    def own_hits(self, find: Callable[[bytes], list[Hit]]) -> list[Hit]:
+        return [hit for hit in self.hits(find) if hit.start in self.own]
+
+
+def windows(chunks: Iterable[bytes]) -> Iterator[Window]:
+    """At least one. Where they lie does not depend on how the bytes arrive."""
+    data, offset, line, start, binary = b"", 0, 1, 0, False
+    for chunk in canonical_chunks(chunks):
+        data += chunk
+        binary = binary if offset else is_binary(data)
+        while (stop := start - offset + STRIDE) + OVERLAP < len(data):
+            yield Window(data[: stop + OVERLAP], offset, line, range(start, offset + stop), binary)
+            passed, start = stop - OVERLAP, offset + stop
+            data, offset, line = data[passed:], offset + passed, line + data.count(b"\n", 0, passed)
+    yield Window(data, offset, line, range(start, offset + len(data) + 1), binary)
