@@ -24,7 +24,7 @@ class Edit(NamedTuple):
 
     path: str  # today's
     stops: range
-    old: Record
+    old: Record | None  # None for a new file
     new: Record
     merges: bool
 
@@ -35,11 +35,11 @@ def edits_of(stops: Stops, kind: str) -> Iterator[Edit]:
     if stops.timeline is None:
         for path in book.paths_of(kind):
             if record := book.readable(path):
-                yield Edit(path, range(stops.last + 1), _read(book, path, ""), record, False)
+                yield Edit(path, range(stops.last + 1), None, record, False)
         return
     for path, among, (old, new), merges in reversed(list(_changes(stops, kind))):
         before, after = _without_shared(_text(stops, old), _text(stops, new))
-        yield Edit(path, among, _read(book, path, before), _read(book, path, after), merges)
+        yield Edit(path, among, _read(book, path, before) if old else None, _read(book, path, after), merges)
 
 
 def _changes(stops: Stops, kind: str) -> Iterator[tuple[str, range, Change, bool]]:
@@ -58,7 +58,8 @@ def _changes(stops: Stops, kind: str) -> Iterator[tuple[str, range, Change, bool
             for path, (old, new) in ours.items():
                 if new and (now := today.get(path) or aliases.get(key_of(stem(path)))):
                     was = ours[moved[path]].old if path in moved else old
-                    yield now, among, Change(was, new), len(step.parents) > 1
+                    if was or len(step.parents) < 2:  # what a merge adds, its branch has added before
+                        yield now, among, Change(was, new), len(step.parents) > 1
             today |= {earlier: today[later] for later, earlier in moved.items()}
 
 

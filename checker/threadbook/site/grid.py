@@ -36,25 +36,8 @@ def grid(stops: Stops) -> dict[str, Any]:
     """Today's people and facts. A cell is a person and their turns: `[stop, state, teller, source]`."""
     people = People(stops.book)
     wordings, rows = _rows(people)
-    turns: dict[tuple[str, int], list[_Turn]] = defaultdict(list)
-
-    for edit in edits_of(stops, "person"):
-        old, new = _listed(edit.old, rows), _listed(edit.new, rows)
-        for row in old.keys() | new.keys():
-            line, was, now = turns[edit.path, row], old.get(row, _UNLISTED), new.get(row, _UNLISTED)
-            if not was.says_as(now):
-                # An edit shows only the list that changed, so what the other list said still holds.
-                last = line[-1].listing if line else _UNLISTED
-                state = last.state & ~was.state | now.state
-                known = now.known or (last.known if state & _KNOWN else None)
-                _turn(line, _Listing(state, known), stops, edit.stops)
-
-    # Whatever the history did, the last stop is the book as it stands.
-    today = {path: _listed(stops.book.readable(path), rows) for path in people.paths}
-    for path, row in {*turns, *((path, row) for path, listed in today.items() for row in listed)}:
-        _turn(turns[path, row], today[path].get(row, _UNLISTED), stops, range(stops.last, stops.last + 1))
-
-    paths = sorted(people.paths, key=lambda path: (-len(today[path]), people.name(path), path))
+    turns = _turns(stops, people, rows)
+    paths = sorted(people.paths, key=lambda path: (people.name(path).casefold(), path))
     columns = {path: column for column, path in enumerate(paths)}
 
     def told(fact: Fact | None) -> list[Any]:
@@ -64,9 +47,10 @@ def grid(stops: Stops) -> dict[str, Any]:
         return [columns[tellers[0]] if len(tellers) == 1 else fact.teller or None, fact.source]
 
     cells: list[list[Any]] = [[] for _ in wordings]
-    for (path, row), line in sorted(turns.items(), key=lambda it: columns[it[0][0]]):
-        if line:
-            cells[row].append([columns[path], [[stop, it.state, *told(it.known)] for stop, it in line]])
+    for column, path in enumerate(paths):
+        for row, line in turns[path].items():
+            if line:
+                cells[row].append([column, [[stop, it.state, *told(it.known)] for stop, it in line]])
     facts = [
         {"text": text, "since": min(line[0][0] for _, line in own), "cells": own}
         for text, own in zip(wordings, cells, strict=True)
@@ -75,6 +59,33 @@ def grid(stops: Stops) -> dict[str, Any]:
         "people": [{"name": people.name(path), "path": path} for path in paths],
         "facts": sorted(facts, key=lambda it: it["since"]),
     }
+
+
+def _turns(stops: Stops, people: People, rows: dict[str, int]) -> dict[str, dict[int, list[_Turn]]]:
+    """By person and row."""
+    turns: dict[str, dict[int, list[_Turn]]] = {path: defaultdict(list) for path in people.paths}
+
+    def take_whole(path: str, record: Record | None, among: range) -> None:
+        listed = _listed(record, rows)
+        for row in turns[path].keys() | listed.keys():
+            _turn(turns[path][row], listed.get(row, _UNLISTED), stops, among)
+
+    for edit in edits_of(stops, "person"):
+        if edit.old is None:
+            take_whole(edit.path, edit.new, edit.stops)
+            continue
+        old, new = _listed(edit.old, rows), _listed(edit.new, rows)
+        for row in old.keys() | new.keys():
+            line, was, now = turns[edit.path][row], old.get(row, _UNLISTED), new.get(row, _UNLISTED)
+            if not was.says_as(now):
+                # An edit shows only the list that changed, so what the other list said still holds.
+                last = line[-1].listing if line else _UNLISTED
+                state = last.state & ~was.state | now.state
+                known = now.known or (last.known if state & _KNOWN else None)
+                _turn(line, _Listing(state, known), stops, edit.stops)
+    for path in people.paths:  # whatever the history did, the last stop is the book as it stands
+        take_whole(path, stops.book.readable(path), range(stops.last, stops.last + 1))
+    return turns
 
 
 def _rows(people: People) -> tuple[list[str], dict[str, int]]:

@@ -47,7 +47,7 @@ def tree_of(body: str, first_line: int, find: Callable[[Link], int | None]) -> N
     too_deep = 0
     events: Any = _PARSER.events_with_range(body)
     for event, span in events:
-        name, value = (event, None) if isinstance(event, str) else next(iter(event.items()))
+        name, value = _named(event)
         if name == "Start" and len(stack) > MAX_DEPTH:
             too_deep += 1
         elif name == "Start":
@@ -73,6 +73,10 @@ def tree_of(body: str, first_line: int, find: Callable[[Link], int | None]) -> N
     return stack[0]
 
 
+def _named(variant: Any) -> tuple[str, Any]:
+    return (variant, None) if isinstance(variant, str) else next(iter(variant.items()))
+
+
 def _add(parent: Node, child: str | Node) -> None:
     if isinstance(child, str) and len(parent) > 2 and isinstance(parent[-1], str):
         parent[-1] += child
@@ -81,7 +85,7 @@ def _add(parent: Node, child: str | Node) -> None:
 
 
 def _opened(value: Any, line: int, find: Callable[[Link], int | None]) -> Node:
-    tag, detail = (value, None) if isinstance(value, str) else next(iter(value.items()))
+    tag, detail = _named(value)
     if tag == "Heading":
         return [detail["level"].lower(), line]
     if tag == "List":

@@ -19,6 +19,7 @@ def records(links: Links) -> list[dict[str, Any]]:
     book, chains = links.book, Chains(links)
     paths = [path for path, kind in book.kinds.items() if kind.holds_record(path)]
     rank = {name: n for n, name in enumerate(("state", "person", "thread", "draft", "entry", "place"))}
+    paths.sort(key=lambda it: min(chains.ancestors(it)))  # a revision stays beside its original
     paths.sort(key=lambda it: (rank.get(book.kinds[it].lineage[-1], len(rank)), book.kinds[it].name))
     numbers = {path: number for number, path in enumerate(paths)}
 
@@ -29,7 +30,9 @@ def records(links: Links) -> list[dict[str, Any]]:
     room = MOST_OF_ALL
     by_need = sorted(paths, key=lambda it: (not chains.is_superseded(it), not book.kinds[it].is_a("entry")))
     for path in reversed(by_need):
-        row = rows[path] = {"path": path, "title": links.title(path), "kind": book.kinds[path].name}
+        kind = book.kinds[path]
+        title = path.rpartition("/")[2] if kind.is_a("bootstrap") else links.title(path)
+        row = rows[path] = {"path": path, "title": title, "kind": kind.name}
         try:
             document = book.record(path).document
         except Unreadable as error:

@@ -10,7 +10,7 @@ from threadbook.site.stops import Stops
 def revisions(stops: Stops, links: Links) -> dict[str, Any]:
     """`groups` list, by their place in `entries`, those that head a chain."""
     book, timeline = stops.book, stops.timeline
-    order = Order(links, timeline.objects if timeline else None, timeline and timeline.repository.head)
+    order = Order(links, timeline.objects, timeline.repository.head) if timeline else Order(links, None, None)
     chains, paths = order.chains, book.paths_of("entry")
     places = {path: place for place, path in enumerate(paths)}
     added: dict[str, int | None] = {}
@@ -18,7 +18,8 @@ def revisions(stops: Stops, links: Links) -> dict[str, Any]:
         for path in step.changes[0]:
             added.setdefault(path, among[0] if len(among) == 1 else None)
 
-    groups, shown = [], set()
+    groups = []
+    shown: set[str] = set()
     for kind in dict.fromkeys(book.kinds[path] for path in paths):
         heads = [path for path in order.reading(kind.name) if book.kinds[path] is kind]
         shown.update(it for head in heads for it in chains.ancestors(head))

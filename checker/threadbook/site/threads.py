@@ -19,13 +19,13 @@ def threads(stops: Stops, overview: Mapping[str, Any]) -> Iterator[dict[str, Any
     for question in overview["questions"]:
         questions[question["path"]].append(question["text"])
     for edit in edits_of(stops, "thread"):
-        if edit.merges and edit.path in phases:
+        if edit.merges:
             continue
         if len(edit.stops) == 1 and stops.timeline:
             touched[edit.path].add(edit.stops[0])
             for beat in _beats(edit.new):
                 written.setdefault((edit.path, beat), edit.stops[0])
-        if _status(edit.new) != _status(edit.old) or edit.path not in phases:
+        if edit.old is None or _status(edit.new) != _status(edit.old) or edit.path not in phases:
             phases[edit.path][edit.stops[0]] = _status(edit.new)
 
     for thread in overview["threads"]:

@@ -42,11 +42,16 @@ function budgetCard(budget) {
   );
 }
 
+// The fullest first, but those that never changed and have room to spare come last.
+function urgency({ used, limit, points }) {
+  return used / limit + (used >= 0.85 * limit || points.some((point) => point[1] !== used));
+}
+
 views.budgets = {
   label: "Budgets",
   build: () => [
     heading("Budgets", "What every session reads must stay small. In a chart, the dashed line is the limit."),
     historyNote("earlier sizes are missing."),
-    el("div.budgets", {}, book.budgets.toSorted((a, b) => b.used / b.limit - a.used / a.limit).map(budgetCard)),
+    el("div.budgets", {}, book.budgets.toSorted((a, b) => urgency(b) - urgency(a)).map(budgetCard)),
   ],
 };

@@ -58,7 +58,7 @@ function buildGrid() {
 
   const restart = () => ((firstRow = firstColumn = 0), draw());
   const factFilter = searchBox("Find a fact", restart);
-  const peopleFilter = searchBox("Names, with commas", restart);
+  const peopleFilter = searchBox("Find people: A, B", restart);
   const tests = {
     all: () => true,
     hidden: (turn) => turn[1] > 1,
@@ -100,10 +100,12 @@ function buildGrid() {
     cells = rows.map(() => columns.map(() => el("td", { tabindex: -1 })));
 
     const name = (person) => filled(recordLink(people[person].path, people[person].name), { tabindex: -1 }, []);
-    const head = el("tr", {}, el("th", { scope: "col" }, "Fact"), columns.map((it) => el("th", { scope: "col" }, name(it))));
+    const title = (person) => el("th", { scope: "col", style: { width: `${64 / columns.length}%` } }, name(person));
+    const head = el("tr", {}, el("th", { scope: "col" }, "Fact"), columns.map(title));
     const line = (fact, row) =>
       el("tr", {}, el("th", { scope: "row" }, el("span", { dir: "auto" }, fact.text)), cells[row]);
     refill(table, el("thead", {}, head), el("tbody", {}, rows.map(line)));
+    table.classList.toggle("crowded", columns.length > 9);
     table.hidden = panel.hidden = !rows.length;
     nothing.hidden = !table.hidden;
     refill(
@@ -149,6 +151,7 @@ function buildGrid() {
 
   function choose({ target }) {
     if (!target.matches("td")) return;
+    panel.parentNode.classList.add("asked");
     chosen = { fact: rows[target.parentNode.sectionRowIndex], person: columns[target.cellIndex - 1] };
     explain();
   }
@@ -181,6 +184,7 @@ function buildGrid() {
     "div.legend",
     {},
     [1, 2, 0, 3].filter(used).map((state) => el("span", {}, mark(state), capital(STATES[state].words))),
+    el("span", {}, el("span.ring"), "Their teller"),
     book.last > 0 && el("span", {}, el("span.swatch"), "Changed this session"),
   );
   const frame = el("div.frame", {}, table, nothing);

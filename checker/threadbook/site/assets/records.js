@@ -21,7 +21,8 @@ function excerpt(record, word) {
   if (at < 0) return null;
   const end = at + word.length;
   const before = at > 30 ? "…" + text.slice(at - 30, at).replace(/^\S* /, "") : text.slice(0, at);
-  return el("small.excerpt", { dir: "auto" }, before, el("mark", {}, text.slice(at, end)), text.slice(end, end + 70));
+  const after = text.length > end + 70 ? text.slice(end, end + 70).replace(/ \S*$/, "") + "…" : text.slice(end);
+  return el("small.excerpt", { dir: "auto" }, before, el("mark", {}, text.slice(at, end)), after);
 }
 
 function linkedFrom(record) {

@@ -34,6 +34,7 @@ views.revisions = {
     const list = el("div");
     const filter = searchBox("Find an entry", draw);
     const which = choice("Which entries", [["all", "All entries"], ["revised", "Only revised ones"]], draw);
+    const order = choice("Order", [["first", "First to last"], ["last", "Last to first"]], draw);
     function draw() {
       const words = wordsOf(filter.value);
       const passes = (it) =>
@@ -41,12 +42,13 @@ views.revisions = {
         holdsAll(folded(recordAt.get(entries[it].path).title), words);
       const sections = groups.map(({ kind, heads }) => {
         const matching = heads.filter(passes);
+        if (order.value === "last") matching.reverse();
         const title = el("h3.group", {}, capital(kind), el("small", {}, figure(matching.length)));
         return matching.length > 0 && [title, inBatches(el("div.card.chains"), matching, chainOf)];
       });
       refill(list, sections.some(Boolean) ? sections : el("p.nothing.quiet", {}, "Nothing matches."));
     }
     draw();
-    return el("div.narrow", {}, head, el("div.tools", {}, filter, which), list);
+    return el("div.narrow", {}, head, el("div.tools", {}, filter, which, order), list);
   },
 };

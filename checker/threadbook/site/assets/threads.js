@@ -14,13 +14,13 @@ function lane(thread) {
   const knot = (stop) => el("span.knot", { title: stopName(stop), style: { left: at(stop) } });
   const told = thread.phases.map(([stop, status, progress]) => `${stopName(stop)}: ${status || progress}`);
   const attributes = { role: "img", "aria-label": told.slice(-5).join(", ") };
-  return el(slots.size > 40 ? "span.lane.dense" : "span.lane", attributes, [...slots.values()].map(knot), spans);
+  return el(book.last > 80 ? "span.lane.dense" : "span.lane", attributes, [...slots.values()].map(knot), spans);
 }
 
 function threadStory(thread) {
   const beat = ([stop, text]) => el("li", {}, el("span", { dir: "auto" }, text), stop != null && el("small", {}, stopLink(stop)));
   const questions = thread.questions.map((text) => el("li", { dir: "auto" }, text));
-  const beats = thread.beats.length ? inBatches(el("ol.beats"), thread.beats, beat) : el("p.quiet", {}, "Its Timeline is empty.");
+  const beats = thread.beats.length ? inBatches(el("ol.beats"), thread.beats, beat, 25) : el("p.quiet", {}, "Its Timeline is empty.");
   return el(
     "div.story",
     {},

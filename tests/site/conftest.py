@@ -1,0 +1,84 @@
+"""Pages of sample books, as data and in a real browser."""
+
+import json
+import os
+import re
+import runpy
+import shutil
+from pathlib import Path
+
+import pytest
+
+from threadbook.git.place import Place
+from threadbook.site.output import write_site
+
+
+class Site:
+    """The page of the book in a folder, written afresh."""
+
+    def __init__(self, folder):
+        with Place(folder) as place:
+            self.file, self.notes = write_site(place)
+        self.html = self.file.read_text("utf-8")
+        self.data = json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', self.html)[1])
+
+    def states(self, person, fact):
+        """A sign for each stop: + knows, - doesn't know, . not recorded, ! both."""
+        grid = self.data["grid"]
+        column = [it["name"] for it in grid["people"]].index(person)
+        (row,) = (it for it in grid["facts"] if it["text"] == fact)
+        turns = dict(row["cells"]).get(column, [])
+        return "".join(
+            ".+-!"[[0, *(turn[1] for turn in turns if turn[0] <= stop)][-1]]
+            for stop in range(self.data["last"] + 1)
+        )
+
+    def record(self, path):
+        return next(it for it in self.data["records"] if it["path"] == path)
+
+
+@pytest.fixture(scope="session")
+def site():
+    return Site
+
+
+@pytest.fixture(scope="session")
+def long_book(tmp_path_factory, plain_environment):
+    """30 sessions, 15 people and 230 facts: its page, and who knew what at the end of each session."""
+    folder = tmp_path_factory.mktemp("long")
+    known = runpy.run_path(str(Path(__file__).with_name("long_book.py")))["make"](folder, 30, 230)
+    return Site(folder), known
+
+
+@pytest.fixture(scope="module")
+def browser(plain_environment):
+    """Not for the whole run, since Playwright holds the thread's event loop."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        (pytest.fail if os.environ.get("GATE_PROGRAMS") else pytest.skip)("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page. The test fails if it asks for anything but itself, or says anything on the console."""
+    context = browser.new_context(offline=True, viewport={"width": 1280, "height": 800})
+    context.set_default_timeout(30_000)
+    page, own = context.new_page(), set()
+    page.troubles = []
+    page.on("console", lambda message: page.troubles.append(message.text))
+    page.on("pageerror", lambda error: page.troubles.append(str(error)))
+    page.on("dialog", lambda dialog: (page.troubles.append("dialog"), dialog.dismiss()))
+    context.on("request", lambda it: it.url.partition("#")[0] in own or page.troubles.append(it.url))
+
+    def go(site, view=""):
+        own.add(site.file.as_uri())
+        page.goto(f"{site.file.as_uri()}#{view}")
+        return page
+
+    yield go
+    context.close()
+    assert page.troubles == []
