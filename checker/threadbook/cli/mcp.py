@@ -1,0 +1,36 @@
+"""threadbook mcp"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from threadbook.cli.options import agent_option
+from threadbook.errors import ThreadbookError
+
+
+@click.command("mcp")
+@agent_option
+def command(agent: str | None) -> None:
+    """Serve the book to an MCP client.
+
+    A client starts this itself, and talks to it over standard input and output. It needs the extra
+    `threadbook[mcp]`.
+
+    \b
+    Example:
+      claude mcp add threadbook -- threadbook -C ~/my-novel mcp
+    """
+    try:
+        from threadbook.agents.mcp.server import build_server
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] != "mcp":
+            raise
+        hint = (
+            "Install Threadbook as `threadbook[mcp]`, or add the SDK with pip or uv: "
+            f'uv pip install --python "{sys.executable}" "mcp>=2.4,<3"'
+        )
+        raise ThreadbookError(
+            "the server needs the MCP SDK 2.4 or later, which is not installed", hint
+        ) from None
+    build_server(Path.cwd(), agent).run()
