@@ -141,7 +141,8 @@ def _listed(record: Record, key: str) -> Iterator[Fact]:
             if section.lead:
                 yield read_fact(section.lead, section.line, section.line)
             if not items:
-                yield from (read_fact(line.text, line.line, line.line) for line in record.prose(section))
+                for line in record.prose(section):  # a word processor's bullets begin no list
+                    yield read_fact(line.text.lstrip("•◦▪‣"), line.line, line.line)
 
 
 def _ends_in_link(source: str) -> bool:
