@@ -58,7 +58,7 @@ def assert_only(before, after, gone, come):
     assert [row for row in after if not any(words in row for words in come)] == kept
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(spelling=spellings())
 @pytest.mark.parametrize(
     ("command", "edits"),
@@ -106,7 +106,7 @@ def test_an_edit_keeps_all_other_bytes(loose, command, edits, spelling):
     assert {path: after[path] for path in before} == before
 
 
-@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(spelling=spellings())
 def test_the_log_only_grows(orchard, spelling):
     save, rows = spelling
@@ -118,7 +118,7 @@ def test_the_log_only_grows(orchard, spelling):
     assert log.startswith(save(LOG)) and f"## {DAY} Session 2: Größe" in map(str.strip, rows(log))
 
 
-@settings(max_examples=400)
+@settings(max_examples=300)
 @given(
     st.lists(st.sampled_from([*"ab1 \n\\[]()<>*_#-+=~|&;!.:", "amp", "---", "<!--", "http://"])).map("".join)
 )

@@ -52,6 +52,8 @@ def test_a_protected_link_that_cannot_follow_is_named(novel):
 def test_a_draft_with_an_error_stays_a_draft(novel):
     novel.append({DRAFT: "\nSee [her](../people/nobody.md).\n"})
     assert f"{DRAFT}:8: the link to" in novel.refusal("publish", DRAFT)
+    novel.write({DRAFT: "\ufeff\r\n"})
+    assert f"{DRAFT} is empty" in novel.refusal("publish", DRAFT)
 
 
 def test_a_revision_takes_the_place_of_its_chapter(novel):

@@ -254,6 +254,17 @@ def test_with_a_trunk_a_session_is_a_file_and_the_state_is_the_trunks(configured
     assert book.read("session-log.md") == BOOK["session-log.md"] and book.faults("--base", "main") == []
 
 
+def test_a_branch_can_withdraw_its_entry(configured):
+    book = configured("history: {trunk: main}\n")
+    book.git("switch", "-qc", "side")
+    entry = book.new("entry", "Harvest")
+    log = book.save()["commits"][-1]["paths"][-1]
+    book.git("rm", "-q", entry)
+    book.edit(log, f"[Harvest](../{entry})", "none after all")
+    (commit,) = book.save("Withdraw the note on the harvest")["commits"]
+    assert {entry, log} < set(commit["paths"]) and book.faults("--base", "main") == []
+
+
 def test_a_change_that_git_does_not_see_makes_no_commit(orchard):
     orchard.git("config", "core.autocrlf", "true")
     orchard.write({"identity.md": BOOK["identity.md"].replace("\n", "\r\n")})

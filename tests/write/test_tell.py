@@ -102,6 +102,7 @@ def test_a_fact_stays_text(loose, fact):
         ("## Knows\n1. *None.*\n## Doesn't Know\n- @\n", "## Knows\n1. %\n## Doesn't Know\n"),
         ("## Knows\n- (ask her)\n## Doesn't Know\n- @\n", "## Knows\n- (ask her)\n- %\n## Doesn't Know\n"),
         ("## Knows\na b\n## Doesn't Know\n@\nc d\n", "## Knows\na b\n\n%\n## Doesn't Know\nc d\n"),
+        ("## Knows\n•\ta b\n## Doesn't Know\n• @\n", "## Knows\n•\ta b\n\n•\t%\n## Doesn't Know\n"),
         ("## Knows\n> - a b\n## Doesn't Know\n> - @\n", "## Knows\n> - a b\n> - %\n## Doesn't Know\n"),
         ("**Knows:** a b\n**Doesn't know:** @\n", "**Knows:** a b\n- %\n\n**Doesn't know:**\n"),
         ("## Doesn't Know\n- @\n- c d\n", "## Doesn't Know\n- c d\n\n## Knows\n\n- %\n"),
@@ -173,6 +174,7 @@ def test_a_fact_is_not_written_where_it_would_not_be_read(loose):
     assert "could not be read there" in loose.refusal("tell", "Mira", LEASE)
     loose.write({MIRA: "# Míra\n".encode("cp1252")})
     assert "save it as UTF-8" in loose.refusal("tell", MIRA, LEASE)
+    assert f"It may be {MIRA}, which cannot be read" in loose.refusal("tell", "Míra", LEASE)
 
 
 def test_the_session_follows_the_work_to_a_new_branch(orchard):

@@ -51,7 +51,11 @@ def find_record(place: Place, book: Book, given: str, *kinds: str) -> str:
         raise ThreadbookError(f"“{given}” may mean {' or '.join(found[:5])}", "Give the file's path.")
     close = nearest(given, sorted({links.title(path) for path in candidates}))
     hint = f"Did you mean “{close}”?" if close else "Give its path, its file name or its title."
-    if kinds == ("person",):
+    if unread := [
+        path for path in sorted(candidates) if not book.outline(path).title and not book.readable(path)
+    ]:
+        hint += f" It may be {unread[0]}, which cannot be read: `threadbook check` says why."
+    elif kinds == ("person",):
         hint += " `threadbook new` makes a record for someone new."
     raise ThreadbookError(f"the book has no {what} named “{given}”", hint)
 

@@ -53,7 +53,9 @@ def group_changes(
             Group(take(path, *sources, *moved, *drafts), f"{verb} the {name} “{links.title(path)}”", path)
         )
 
-    protected = [path for path in left if config.protects(path) and path not in of("log")]
+    # What a branch withdraws goes last, with the records that no longer link to it.
+    kept = [path for path in left if left[path].new or path in renames.values()]
+    protected = [path for path in kept if config.protects(path) and path not in of("log")]
     raw = Group(take(*protected), "keep source material")
     static = [path for path in left if (kind := config.kind_of(path)) is None or kind.category == "static"]
     titles = ", ".join((links if left[path].new else before).title(path) for path in static[:3])

@@ -27,6 +27,8 @@ def publish(place: Place, given: str, kind_name: str | None, date: str) -> Writt
         path = place_for(place, book, kind, title, date)
         if edit.file != draft:
             raise ThreadbookError(f"{draft} is a symlink", f"Put the text of {edit.file} in its place.")
+        if not any(map(str.strip, edit.splice.lines)):
+            raise ThreadbookError(f"{draft} is empty", "Write it first, or save it in your editor.")
         relink.carry(edit, links, path, itself=True)
         others = relink.follow_move(place, book, draft, path, (title, title))
         try:

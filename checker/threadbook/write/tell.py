@@ -17,7 +17,8 @@ from threadbook.write.sections import RecordEdit
 from threadbook.write.session import CurrentSession
 from threadbook.write.transaction import exclusive
 
-_LEAD = re.compile(r"((?:>\s*)*(?:[-*+]|\d+[.)])\s+)(?:\[[ xX]\]\s+)?")
+_PASTED = r"[•◦▪‣]\s*"  # a word processor's bullets, which begin no list in Markdown
+_LEAD = re.compile(rf"((?:>\s*)*(?:[-*+]|\d+[.)])\s+|{_PASTED})(?:\[[ xX]\]\s+)?")
 
 
 @dataclass(frozen=True)
@@ -190,7 +191,9 @@ def _add(
     section = edit.section(KNOWS)
     lines = {fact.line for fact in book.outline(path).knows}
     if section and not edit.record.items(KNOWS) and any(number in section.body for number in lines):
-        edit.add_line(section, line)  # beside a list, the lines that are there would no longer be facts
+        # Beside a list, the lines that are there would no longer be facts.
+        bullet = re.match(rf"\s*{_PASTED}", edit.splice.line(max(lines)))
+        edit.add_line(section, (bullet[0] if bullet else "") + line)
     else:
         edit.add_items(KNOWS, "Knows", line)
 
