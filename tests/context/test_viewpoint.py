@@ -63,6 +63,7 @@ def test_no_planted_fact_leaks_and_every_known_one_is_there(shelve, seed):
         f"{other} <!-- , {me} -->",
         "all but them",
     ]
+    bars += [f"everyone\nexcept {me}", f"everyone; {me} excluded", f"all (but not {me})"]
     hiding = [
         lambda: f"<!-- {secret()} -->",
         lambda: f"Rain <!-- {secret()} --> fell %% {secret()} %% on {known()}.",
@@ -206,3 +207,16 @@ def test_a_constitution_that_gives_a_fact_away_is_an_error(shelve):
     )
     message = book.refuses("context", "--as", "Mira")
     assert "rules.md" in message and "June" not in message
+
+
+def test_a_book_in_a_folder_of_a_larger_repository(shelve):
+    book = shelve(domain="fiction")
+    (book.path / "novel").mkdir()
+    book.git("mv", *book.git("ls-tree", "--name-only", "HEAD").split(), "novel")
+    book.add({"novel/entries/chapters/a.md": "# Rain\n", "novel/people/mira.md": person("Mira", ["zq1"])})
+    learnt = book.add(
+        {"novel/entries/chapters/b.md": "# Snow\n", "novel/people/mira.md": person("Mira", ["zq1", "zq2"])}
+    )
+    shown = book.says("context", "--as", "mira.md", "--until", "Rain", cwd="novel/people")
+    assert "zq1" in shown and "zq2" not in shown
+    assert learnt[:8] in book.says("knows", "zq2", cwd="novel")

@@ -133,12 +133,12 @@ def _label(line: str) -> tuple[str, str] | None:
 def _value(record: Record, number: int, said: str) -> tuple[list[str], range]:
     """What follows the label, with the lines that a comma carries on to, or else the list under it."""
     lines, texts, stop = record.document.lines, [said], number + 1
-    while (
-        stop <= len(lines)
-        and texts[-1].endswith((",", " but", " except", " and", " not"))
-        and lines[stop - 1].strip()
-    ):
-        if _label(lines[stop - 1]):
+    is_audience = "known" in lines[number - 1][:24].lower()
+    while stop <= len(lines) and lines[stop - 1].strip() and not _label(lines[stop - 1]):
+        is_exception = key_of(lines[stop - 1]).startswith(("except_", "but_", "excluding_", "apart_from_"))
+        if not (
+            texts[-1].endswith((",", " but", " except", " and", " not")) or (is_exception and is_audience)
+        ):
             break
         texts[-1] += " " + lines[stop - 1].strip()
         stop += 1
@@ -170,7 +170,7 @@ class _Body:
         own = headings[position - 1] if position and headings[position - 1].line == number else None
         name, said = _label(self.document.lines[number - 1]) or (own.text if own else "", "")
         key = _KEYS.get(key_of(name))
-        if key is None or number == record.title_line or self.document.is_literal(number):
+        if key is None or number == record.title_line or number in self._literal:
             return None
         following = headings[position] if position < len(headings) else None
         stop = following.line if following else self.end
@@ -192,6 +192,10 @@ class _Body:
             return mark if key != ORDER or own or number in self._head else None
         ends = (headings[n] for n in range(position, len(headings)) if headings[n].level <= above.level)
         return mark._replace(section=range(above.line, next((it.line for it in ends), self.end)))
+
+    @cached_property
+    def _literal(self) -> set[int]:
+        return {line for block in (*self.document.code, *self.document.comments) for line in block}
 
     @cached_property
     def _head(self) -> set[int]:

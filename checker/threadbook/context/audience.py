@@ -18,7 +18,7 @@ _LINK = re.compile(r"\[\[([^\]|#]+)[^\]]*\]\]|\[[^\]]*\]\(<?([^)>#]+)[^)]*\)")
 
 def admission(people: People, person: str, words: Sequence[str]) -> Fact | None:
     """The person's place in the list, with the provenance that may say since when."""
-    found, is_barring = None, False
+    own, everyones, is_barring, is_unclear = None, None, False, False
     for word in words:
         linked = _LINK.sub(lambda link: unquote(link[1] or link[2]).rpartition("/")[2], word)
         admitted, *barred = [linked] if people.named(linked) else _EXCEPT.split(linked)
@@ -30,10 +30,12 @@ def admission(people: People, person: str, words: Sequence[str]) -> Fact | None:
                 return None
         for name in _names(people, admitted):
             if people.named(name.text) == [person]:
-                found = name
+                own = name
             elif key_of(name.text) in _EVERYONE:
-                found = found or name
-    return found
+                everyones = name
+            elif not people.named(name.text):
+                is_unclear = True  # `everyone; Mira excluded`
+    return own or (None if is_unclear else everyones)
 
 
 def _names(people: People, text: str) -> Iterator[Fact]:

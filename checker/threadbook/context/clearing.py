@@ -10,13 +10,14 @@ from threadbook.markdown.names import holds_phrase, key_of
 WITHHELD = "(withheld)"
 
 _LINK = re.compile(
-    r"!?\[\[(?P<name>[^\]|]+)(?:\|(?P<shown>[^\]]*))?\]\]"
-    r"|!?\[(?P<label>(?:[^\[\]\\]|\\.|\[[^\]]*\])*)\](?:\((?P<to><[^>]*>|(?:[^\s()]|\([^()]*\))*)[^)]*\)|\[[^\]]*\])"
-    r"|<a\s[^>]*>.*?</a>",
+    r"!?\[\[(?P<name>[^\[\]|]+)(?:\|(?P<shown>[^\[\]]*))?\]\]"
+    r"|!?\[(?P<label>(?:[^\[\]\\]|\\.|\[[^\[\]]*\])*)\](?:\((?P<to><[^>]*>|(?:[^\s()]|\([^()]*\))*)[^)]*\)|\[[^\]]*\])"
+    r"|<a\s[^<>]*>.*?(?:</a>|\Z)",
     re.DOTALL,
 )
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|%%.*?%%", re.DOTALL)
-_DEFINITION = re.compile(r"^ {0,3}\[[^\]]+\]:[^\n]*$", re.MULTILINE)
+_DEFINITION = re.compile(r"^ {0,3}\[([^\[\]]+)\]:[^\n]*$", re.MULTILINE)
+_SHORTCUT = re.compile(r"(?<![\[\]])\[([^\[\]^]+)\](?![(\[\]:])")
 _PATH = re.compile(r"(?<![\w./%:-])[\w./%-]+\.md\b", re.IGNORECASE)
 _BLOCK = re.compile(r"\n(?=\n|\s*(?:[-*+]\s|[|#]|\d+[.)]\s))")
 
@@ -35,6 +36,7 @@ class Clearing:
         self.links = links
         self.withheld = {key_of(fact) for fact in withheld} - {""}
         self.allowed: set[str] = set()  # the records that may be named
+        self._references: dict[str, set[str]] = {}
 
     def gives_away(self, text: str) -> bool:
         words = key_of(label_of(text))
@@ -49,8 +51,9 @@ class Clearing:
         def named(file: re.Match[str]) -> str:
             return file[0] if self.allowed.issuperset(self.links.named(stem(file[0]))) else WITHHELD
 
-        for name in re.findall(r"(?m)^ {0,3}(\[[^\]^]+\]):", self.links.book.text(path)):
-            text = re.sub(rf"(?i)(?<!\]){re.escape(name)}(?![(\[:])", WITHHELD, text)
+        if path not in self._references:
+            self._references[path] = {key_of(it) for it in _DEFINITION.findall(self.links.book.text(path))}
+        text = _SHORTCUT.sub(lambda it: WITHHELD if key_of(it[1]) in self._references[path] else it[0], text)
         blocks = (block for block in _BLOCK.split(_DEFINITION.sub("", text)) if not self.gives_away(block))
         plain = _PATH.sub(named, "\n".join(_LINK.sub(linked, block) for block in blocks))
         return re.sub(r"\n{3,}", "\n\n", plain).strip()
