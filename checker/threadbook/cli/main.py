@@ -15,8 +15,8 @@ COMMANDS = {
     "Set up": ("init", "update", "import", "doctor"),
     "Check": ("check", "explain", "waive", "redact", "conformance"),
     "Write": ("new", "tell", "rename", "publish", "save"),
-    "Read": ("status", "show", "context", "knows", "site"),
-    "Agents": ("mcp", "chat"),
+    "Read": ("status", "show", "context", "knows", "search", "site"),
+    "Agents": ("hook", "mcp", "chat"),
 }
 
 
