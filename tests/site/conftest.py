@@ -59,7 +59,7 @@ def browser(plain_environment):
     if program is None:
         (pytest.fail if os.environ.get("GATE_PROGRAMS") else pytest.skip)("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 @pytest.fixture

@@ -113,24 +113,28 @@ def test_the_theme_follows_the_system_until_one_is_chosen(visit, orchard):
 def test_a_large_grid_filters_turns_pages_and_keeps_its_headers(visit, long_book):
     page = visit(long_book[0])
     rows = page.locator(".grid tbody tr")
+
+    def control(label):  # `get_by_label` would look at each of 3,000 cells
+        return page.locator(f":is(input, select, button)[aria-label^='{label}']")
+
     expect(rows).to_have_count(200)
     assert page.locator(".frame").evaluate("it => it.scrollWidth <= it.clientWidth")
     page.locator("td").first.press("Control+End")
     for seen in (".grid thead th:last-child", ".grid tr.chosen th", "td:focus"):
         expect(page.locator(seen)).to_be_in_viewport()
-    page.get_by_label("Next facts").click()
+    control("Next facts").click()
     expect(rows).to_have_count(30)
-    page.get_by_label("Which facts").select_option("changed")
+    control("Which facts").select_option("changed")
     ((_, fact),) = long_book[1][-1] - long_book[1][-2]
     expect(rows.locator("th")).to_have_text([fact])
-    page.get_by_label("Which facts").select_option("all")
-    page.get_by_label("Find people").fill("ada, CLEO")
-    page.get_by_label("Find a fact").fill("secret 225")
+    control("Which facts").select_option("all")
+    control("Find people").fill("ada, CLEO")
+    control("Find a fact").fill("secret 225")
     assert page.locator(".grid thead a").all_inner_texts() == ["Ada", "Cleo"]
     expect(rows).to_have_count(1)
-    page.get_by_label("Find a fact").fill("no such thing")
-    page.get_by_role("slider").press("Home")
-    expect(page.get_by_text("Nothing matches.")).to_be_visible()
+    control("Find a fact").fill("no such thing")
+    page.locator("[type=range]").press("Home")
+    expect(page.locator(".nothing")).to_be_visible()
 
 
 def test_hostile_text_stays_text_and_fits_a_phone(visit, book, site):
@@ -141,7 +145,7 @@ def test_hostile_text_stays_text_and_fits_a_phone(visit, book, site):
         "An <img src=x onerror=alert(1)> inline ![remote](https://images.invalid/a.png) ![local](a.png)",
         "[a](javascript:alert(1)) [b](JaVa&#x53;cript:alert(1)) [c](data:text/html,x) <javascript:alert(1)>",
         "[d](file:///a) [e](//images.invalid/) [[javascript:alert(1)]] [web](https://example.org/)",
-        ">" * 3000 + " deep",
+        ">" * 90 + "*_" * 2000 + "deep" + "_*" * 2000,
         "| " + "a | " * 40 + "\n|" + "-|" * 40,
     ]
     book.write(

@@ -150,3 +150,10 @@ def test_threads_revisions_and_budgets(book, site):
     ]
     (state,) = (it for it in data["budgets"] if it["name"] == "state.md")
     assert state["points"] == [[0, first, 2048], [1, 15, 2048], [2, 15, 2048], [3, 15, 2048]]
+
+
+def test_a_past_version_that_cannot_be_read_stops_nothing(book, site):
+    log(book, 2, {"people/mira.md": "---\nrole: [\n---\n" + person("Mira", [WELL, LEASE])})
+    log(book, 3, {"people/mira.md": ">" * 500 + " lost"})
+    log(book, 4, {"people/mira.md": person("Mira", [WELL, LEASE])})
+    assert site(book.path).states("Mira", LEASE) == "-+.+"

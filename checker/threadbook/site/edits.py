@@ -10,7 +10,7 @@ from threadbook.book.outline import outline_of
 from threadbook.book.records import Record, read_record
 from threadbook.book.snapshot import Change, File
 from threadbook.errors import Unreadable
-from threadbook.markdown.document import parse
+from threadbook.markdown.document import parse, parse_body
 from threadbook.markdown.names import key_of
 from threadbook.site.masking import masked_text
 from threadbook.site.stops import Stops
@@ -96,8 +96,8 @@ def _read(book: Book, path: str, text: str) -> Record:
     kind, text = book.kinds[path], masked_text(text)
     try:
         document = parse(text)
-    except Unreadable:  # only its front matter can be at fault
-        document = parse(text.partition("\n---")[2])
+    except Unreadable:  # the lists below a broken front matter still count
+        document = parse_body(text)
     return read_record(path, kind, document, book.schema(kind).vocabulary)
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from threadbook.audit import open_subject
 from threadbook.book.config import Config
-from threadbook.book.contents import Book
 from threadbook.book.globs import fold
 from threadbook.book.snapshot import Overlay
 from threadbook.errors import ThreadbookError
@@ -35,7 +34,7 @@ def write_site(place: Place, output: Path | None = None) -> Page:
     if (
         path and book.config.claims(path) and book.snapshot.stat(path)
     ):  # an earlier page is no part of the book
-        book = Book(Overlay(book.snapshot, {path: None}), book.config)
+        book = book.at(Overlay(book.snapshot, {path: None}))
     data, notes = content(open_subject(place, Scope(), book)), []
     if place.repository and path == default and not ignored(place.repository, [default]):
         if os.path.lexists(rules := file.with_name(".gitignore")):
