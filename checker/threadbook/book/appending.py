@@ -80,19 +80,23 @@ def redacted_lead(old: Lines, new: Lines) -> int | None:
 
 def _redacted_span(old: Lines, start: int, new: bytes) -> int:
     """How many old lines `new` is the redaction of: none, one, or those of a key block."""
-    if MARKER.search(new) and _KEY_BEGINS.search(old[start]) and not _KEY_ENDS.search(old[start]):
-        stop = start + 1
-        while stop < len(old) and not _KEY_ENDS.search(old[stop]) and _KEY_BODY.fullmatch(old[stop]):
-            stop += 1
-        if stop < len(old) and _KEY_ENDS.search(old[stop]):
-            stop += 1
-        else:  # a block that was cut off ends with its last line of base64
-            stop = start + 1
-            while stop < len(old) and len(old[stop]) > 15 and _KEY_BODY.fullmatch(old[stop]):
-                stop += 1
+    if MARKER.search(new) and _KEY_BEGINS.search(old[start]):
+        stop = _end_of_key(old, start)
         if is_redaction(b"".join(b"".join(old[start:stop]).split()), b"".join(new.split())):
             return stop - start
     return int(is_redaction(old[start], new))
+
+
+def _end_of_key(lines: Lines, start: int) -> int:
+    for i in range(start, len(lines)):
+        if _KEY_ENDS.search(lines[i]):
+            return i + 1
+        if i > start and not _KEY_BODY.fullmatch(lines[i]):
+            break
+    stop = start + 1  # a block that was cut off ends with its last line of base64
+    while stop < len(lines) and len(lines[stop]) > 15 and _KEY_BODY.fullmatch(lines[stop]):
+        stop += 1
+    return stop
 
 
 @dataclass(frozen=True)
@@ -162,15 +166,20 @@ def _one_edit(start: int, old: Lines, new: Lines) -> tuple[list[Edit], Lines]:
     return [Edit(start, old[: len(old) - tail], new[: end - tail])], new[end:]
 
 
-def gains_only_blocks(old: Lines, new: Lines, *, keep_first: bool) -> bool:
+def gains_only_blocks(old: Lines, new: Lines, *, keep_first: bool, redacted: bool = False) -> bool:
     """Whether `new` is `old` with whole blocks, each under a heading, put between its own."""
+
+    def span(i: int, j: int) -> int:
+        return 1 if old[i] == new[j] else _redacted_span(old, i, new[j]) if redacted else 0
+
     first = next((i for i, line in enumerate(old) if line.startswith(b"## ")), 0)
-    j = 0
-    for i, line in enumerate(old):
-        if j < len(new) and new[j] != line:
-            between_blocks = line.startswith(b"#") and new[j].startswith(b"#")
-            if not between_blocks or (keep_first and i <= first) or line not in new[j:]:
-                return False
-            j = new.index(line, j)
-        j += 1
-    return j <= len(new)
+    i = j = 0
+    while i < len(old):
+        place = next((k for k in range(j, len(new)) if span(i, k)), None)
+        if place is None:
+            return False
+        between_blocks = old[i].startswith(b"#") and new[j].startswith(b"#")
+        if place > j and (not between_blocks or (keep_first and i <= first)):
+            return False
+        i, j = i + span(i, place), place + 1
+    return True

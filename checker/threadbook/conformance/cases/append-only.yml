@@ -64,6 +64,11 @@
         put: {threadbook.yml: "book_dir: m\n"}
         expect: []
       - {commit: true, expect: []}
+    a move to a mutable kind that also appends is a removal:
+      - {move: {raw/night.txt: drafts/night.txt}, add: {drafts/night.txt: "22:00 haze\n"}, expect: [error history-removed raw/night.txt]}
+    a file that was emptied is restored under a new name:
+      - {put: {raw/night.txt: ""}, commit: true}
+      - {drop: [raw/night.txt], put: {raw/jan.txt: "21:04 clear\n21:40 comet in the finder\n"}, commit: true, expect: [warning history-restored raw/night.txt]}
 
 - clause: "5.3"
   title: Merges
@@ -134,6 +139,22 @@
       - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
       - {git: [switch main], add: {entries/comet.md: "Fading.\n"}, commit: true}
       - {git: [merge side], expect: []}
+    an old loss outlasts a merge that leaves its file alone:
+      - {swap: {raw/night.txt: [clear, foggy]}, commit: true, tag: edit}
+      - {git: [switch -c side], put: {raw/a.txt: "rain\n"}, commit: true}
+      - {git: [switch main, merge --no-ff side], expect: [error history-rewritten raw/night.txt @edit]}
+    a loss that one side restores is ended by the merge:
+      - {swap: {raw/night.txt: [clear, foggy]}, commit: true, tag: edit}
+      - {git: [switch -c side, revert HEAD, switch main], put: {raw/a.txt: "rain\n"}, commit: true}
+      - {git: [merge side], expect: [warning history-restored raw/night.txt @edit]}
+    a merge that undoes the other side's restore:
+      - {drop: [raw/night.txt], commit: true, tag: loss}
+      - {git: [switch -c side, revert HEAD, switch main, merge --no-ff -s ours side]}
+      - {expect: [error history-removed raw/night.txt]}
+    a merge redacts what a side appended:
+      - {git: [switch -c side], add: {raw/night.txt: "22:00 Uma came\n"}, commit: true}
+      - {git: [switch main, merge --no-ff --no-commit side], swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, stage: true, check: --staged, message: "Merge side\n", expect: [error history-rewritten raw/night.txt]}
+      - {commit: "Merge side\n\nRedacts: raw/night.txt", check: --base start, expect: [warning history-redacted raw/night.txt @HEAD]}
 
 - clause: "5.4"
   title: Restores
@@ -192,6 +213,15 @@
     a trailer names a path with a space:
       - {put: {raw/at home.txt: "gate code 4471 tonight\n"}, commit: true}
       - {swap: {raw/at home.txt: ["4471", "[REDACTED:code]"]}, commit: "Hide the gate code\n\nIt is private.\n\nRedacts: raw/at home.txt", expect: []}
+    several parts of one line are redacted:
+      - {swap: {entries/comet.md: ["low in the west", "[REDACTED:a] in the [REDACTED:b]"]}, expect: [warning history-redacted]}
+      - {swap: {entries/comet.md: [" in the ", " by the "]}, expect: [error history-rewritten entries/comet.md]}
+    a marker that replaces nothing is an insertion:
+      - {swap: {entries/comet.md: [west, "[REDACTED:a]west"]}, expect: [error history-rewritten entries/comet.md]}
+      - {swap: {entries/comet.md: ["[REDACTED:a]west", "[REDACTED:a]we[REDACTED:b]"]}, expect: [error history-rewritten entries/comet.md]}
+    a key block's marker cannot take the next line along:
+      - {add: {raw/night.txt: "${secret:private-key}\nflats\n22:00 darks\n"}, commit: true}
+      - {swap: {raw/night.txt: ["${secret:private-key}\nflats", "[REDACTED:private-key]"]}, expect: [error history-rewritten raw/night.txt, error secret-in-history]}
 
 - clause: "5.6"
   title: Trunks
@@ -261,6 +291,33 @@
     an uncommitted change does not stand in for a missing trailer:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: true, check: --base main, expect: [error history-rewritten]}
+    a branch that put its sessions first redacts one of the trunk's:
+      - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
+      - {git: [branch side], add: {session-log.md: "\n## 2026-01-03 Session 2-aa: with Uma\n\nUma took flats.\n"}, commit: true}
+      - {git: [switch side], add: {session-log.md: "\n## 2026-01-03 Session 2-bb: west\n\nDarks.\n"}, commit: true}
+      - {git: [merge main], swap: {session-log.md: ["Uma\n\nUma", "[REDACTED:name]\n\n[REDACTED:name]"]}, commit: true, expect: [error history-rewritten session-log.md]}
+      - {commit: "Declare the redaction\n\nIt was meant.\n\nRedacts: session-log.md", check: --base main, expect: [warning history-redacted session-log.md]}
+      - {git: [switch main, merge --no-ff side], expect: []}
+    a branch with no merge may not put a session between the trunk's:
+      - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
+      - {add: {session-log.md: "\n## 2026-01-04 Session 3: east\n\nFlats.\n"}, commit: true}
+      - {git: [switch -c side], swap: {session-log.md: ["## 2026-01-04", "## 2026-01-03 Session 2: west\n\n## 2026-01-04"]}, expect: [error history-rewritten session-log.md]}
+    a merge may not put lines into a session of the trunk:
+      - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
+      - {git: [switch -c side], swap: {session-log.md: ["Aligned", "## Aside\n\nAligned"]}, commit: true}
+      - {git: [switch main, merge --no-ff side], expect: [error history-rewritten session-log.md @HEAD]}
+    a squash may not put a session before the first:
+      - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
+      - {swap: {session-log.md: ["## 2026", "## 2026-01-01 Session 0: eve\n\n## 2026"]}, commit: true, expect: [error history-rewritten session-log.md @HEAD]}
+    a rename on a branch is no loss that was undone:
+      - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
+      - {git: [switch -c side], drop: [raw/night.txt], commit: true}
+      - {put: {raw/jan.txt: "21:04 clear\n21:40 comet in the finder\n"}, commit: true, expect: []}
+    a cut after a rename on the branch is charged to the cut:
+      - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
+      - {git: [switch -c side], move: {raw/night.txt: raw/jan.txt}, commit: true}
+      - {put: {raw/jan.txt: "21:04 clear\n"}, stage: true, check: --staged, expect: [error history-removed raw/night.txt]}
+      - {commit: true, expect: [error history-removed raw/night.txt @HEAD]}
 
 - clause: "5.7"
   title: Which config judges
@@ -308,6 +365,10 @@
     history.since must be a full id of a commit that is there:
       - {put: {threadbook.yml: "history: {since: start}\n"}, refuses: history.since}
       - {put: {threadbook.yml: "history: {since: 1234567890123456789012345678901234567890}\n"}, refuses: history.since}
+    a change to the file that the config extends judges later commits:
+      - {put: {threadbook.yml: "extends: own.yml\n", own.yml: ""}, commit: true}
+      - {put: {own.yml: "kinds: {place: {category: append-only}}\n"}, commit: true}
+      - {put: {places/dome.md: "Rebuilt.\n"}, commit: true, expect: [error history-rewritten places/dome.md @HEAD]}
 
 - clause: "5.8"
   title: What cannot be mended
@@ -330,3 +391,8 @@
       - {git: [switch main, merge side], expect: [warning file-conflict entries/nova.md]}
     a committed flaw in a mutable record stays an error:
       - {put: {people/uma.md: "# Uma\n## Knows\n"}, commit: true, expect: [error schema-invalid people/uma.md]}
+    a flaw that a merge brings in a committed entry is a warning:
+      - {git: [switch -c side], put: {entries/nova.md: "# Nova\n<<<<<<< HEAD\n"}, commit: true}
+      - {git: [switch main, merge --no-ff --no-commit side], expect: [warning file-conflict entries/nova.md]}
+    before the first commit nothing is past mending:
+      - {start: repository, seed: ., put: {threadbook.yml: "history: {trunk: main}\n", entries/nova.md: "# Nova\n<<<<<<< HEAD\n"}, expect: [error file-conflict entries/nova.md]}

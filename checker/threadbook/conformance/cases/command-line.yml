@@ -41,6 +41,9 @@
       - {git: [switch -c side], swap: {places/dome.md: [Six, Five]}, commit: true}
       - {git: [switch main], swap: {places/dome.md: [Six, Seven]}, commit: true}
       - {conflict: merge side, check: --staged, refuses: places/dome.md}
+    a config that git does not hold yet is the only one there is:
+      - {put: {threadbook.yml: "kinds: {place: {sections: {required: [Size]}}}\n"}, add: {places/dome.md: "White.\n"}}
+      - {git: [add places], check: --staged, expect: [error schema-invalid places/dome.md]}
 
 - clause: "8.3"
   title: A pull request
@@ -178,3 +181,12 @@
       - {git: [rebase main side], expect: [error history-rewritten entries/comet.md @HEAD], ids: same}
     the same flaw in two files has two ids:
       - {put: {people/uma.md: "# U\n## Knows\n", people/ivo.md: "# U\n## Knows\n"}, expect: [error schema-invalid people/uma.md, error schema-invalid people/ivo.md]}
+    a field that is called text has its value in the id:
+      - put: {threadbook.yml: "kinds: {place: {schema: ./own.json}}\n", own.json: '{"properties": {"fields": {"properties": {"text": {"enum": ["a"]}}}}}', places/dome.md: "---\ntext: b\n---\n"}
+        commit: true
+        expect: [error schema-invalid places/dome.md]
+      - {put: {places/dome.md: "---\ntext: c\n---\n"}, expect: [error schema-invalid places/dome.md], ids: other}
+    the id of a rewrite survives what is appended with it:
+      - {swap: {entries/comet.md: [west, east]}, expect: [error history-rewritten]}
+      - {add: {entries/comet.md: "Fading.\n"}, expect: [error history-rewritten], ids: same}
+      - {swap: {entries/comet.md: [east, north]}, expect: [error history-rewritten], ids: other}

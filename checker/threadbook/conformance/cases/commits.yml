@@ -49,6 +49,12 @@
       - {add: {state.md: "\nClouds.\n"}, stage: true, check: --staged, message: "\uFEFFupdate\r\n\r\nIt rained.\r\n", expect: [error commit-subject]}
     with no message its rules are not judged:
       - {add: {state.md: "\nClouds.\n"}, stage: true, check: --staged, expect: []}
+    a comment character that git chooses:
+      - {git: [config core.commentChar auto], add: {places/dome.md: "White.\n"}, stage: true, check: --staged, message: "#12 Paint the dome\n\n; Please enter a message\n", expect: [warning commit-reason]}
+      - {check: --staged, message: "Paint the dome\n\nIt was rusting.\n", expect: []}
+      - {check: --staged, message: "Paint the dome\n\nIt was rusting.\n# Or not\n", expect: []}
+    with cleanup set to verbatim a comment line is kept:
+      - {git: [config commit.cleanup verbatim], add: {places/dome.md: "White.\n"}, stage: true, check: --staged, message: "Paint the dome\n\n# It was rusting\n", expect: []}
 
 - clause: "7.16"
   title: commit-mixed
@@ -127,6 +133,8 @@
     a subject that is also the name of a file:
       - {put: {raw/a: "1\n"}, commit: "Update a\n\nIt rained.", check: --base start, expect: [error commit-subject]}
       - {git: [tag second], put: {raw/t: "1\n"}, commit: "Add tint\n\nIt rained.", check: --base second, expect: []}
+    a number says nothing:
+      - {add: {places/dome.md: "White.\n"}, commit: "Update 12\n\nIt was rusting.", check: --base start, expect: [error commit-subject]}
 
 - clause: "7.19"
   title: commit-reason
@@ -139,6 +147,9 @@
       - {add: {state.md: "\nClouds.\n"}, commit: "Close the dome\n\nRain."}
       - {add: {state.md: "\nRain.\n"}, commit: "Cover the mirror\n\nWhy: dust"}
       - {add: {state.md: "\nHail.\n"}, commit: Park the mount because of hail, expect: []}
+    a sentence after a colon is a reason and two words are a trailer:
+      - {add: {places/dome.md: "White.\n"}, stage: true, check: --staged, message: "Paint the dome\n\nNote: it was rusting\n", expect: []}
+      - {check: --staged, message: "Paint the dome\n\nShift: late watch\n", expect: [warning commit-reason]}
 
 - clause: "7.20"
   title: commit-pending

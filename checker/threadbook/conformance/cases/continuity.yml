@@ -76,6 +76,11 @@
       - {add: {state.md: "\nClouds.\n", session-log.md: "\n\n"}, commit: true, expect: [warning session-unlogged]}
     a trailer names the session that the commit belongs to:
       - {put: {entries/a.md: "A\n"}, commit: "Write up first light\n\nIt was owed.\n\nSession: 1", expect: []}
+    an entry needs a session, but not while it is staged:
+      - {add: {entries/comet.md: "Fading.\n"}, stage: true, check: --staged, expect: []}
+      - {expect: [warning session-unlogged entries/comet.md]}
+    an entry that loses a blank line has no new text:
+      - {put: {entries/comet.md: "# Comet\nSeen low in the west.\nTail of 3 degrees.\nMagnitude 6\nFading.\n"}, expect: [error history-rewritten entries/comet.md]}
 
 - clause: "7.23"
   title: link-broken
@@ -97,6 +102,15 @@
       - {commit: true, expect: [warning link-broken entries/nova.md], ids: same}
     an unreadable target is still a target:
       - {add: {threads/mirror.md: "${hex:ff}"}, expect: [error file-unreadable threads/mirror.md]}
+    a staged entry may link to a record that is still to be committed:
+      - {put: {entries/nova.md: "# Nova\n\nSeen by [Uma](../people/uma.md).\n"}, stage: true, check: --staged, expect: [error link-broken entries/nova.md]}
+      - {put: {people/uma.md: "# Uma\n## Knows\n## Doesn't Know\n"}, check: --staged, expect: [warning link-broken entries/nova.md]}
+    a staged entry may not leave its source behind:
+      - {put: {entries/nova.md: "# Nova\n\nSee [the plate](../raw/plate.txt).\n", src/a.py: "pass\n"}, stage: true}
+      - {put: {raw/plate.txt: "1\n"}, check: --staged, expect: [error link-broken entries/nova.md]}
+    staged state may not leave its new thread behind:
+      - {add: {state.md: "- [Roof](threads/roof.md)\n"}, stage: true}
+      - {put: {threads/roof.md: "# Roof\n\nStatus: active\n"}, check: --staged, expect: [error link-broken state.md]}
 
 - clause: "7.24"
   title: thread-unindexed
@@ -153,6 +167,13 @@
     the session under way may be cited until the commit:
       - {put: {people/uma.md: "# Uma\n## Knows\n- The dome leaks (from Noor, session 2)\n## Doesn't Know\n"}, expect: []}
       - {commit: true, expect: [warning knowledge-source people/uma.md]}
+    a session with a suffix may be under way though others saved since:
+      - {add: {session-log.md: "\n## 2026-01-03 Session 2-aa: east\n"}, commit: true}
+      - {swap: {people/noor.md: ["leaks\n", "leaks\n- The roof sticks (session 2-bb)\n"]}, expect: []}
+      - {swap: {people/noor.md: [2-bb, 4-bb]}, expect: [warning knowledge-source people/noor.md]}
+    a teller who learns it only in a later session:
+      - {add: {session-log.md: "\n## 2026-01-03 Session 2: east\n"}, swap: {people/pavel.md: ["late\n", "late\n- The roof sticks (session 2)\n"], people/noor.md: ["leaks\n", "leaks\n- The roof sticks (from Pavel, session 2)\n"]}, expect: []}
+      - {swap: {people/noor.md: [session 2, session 1]}, expect: [warning knowledge-source people/noor.md]}
 
 - clause: "7.28"
   title: knowledge-unexplained

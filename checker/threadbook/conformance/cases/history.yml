@@ -115,6 +115,9 @@
       - {git: [switch -c side], put: {raw/a.txt: "a\n"}, commit: true}
       - {put: {raw/a.txt: "b\n"}, commit: true}
       - {clone: --depth 1 --no-single-branch, expect: [error history-incomplete]}
+    a shallow clone will do for the next commit on a branch:
+      - {put: {raw/a.txt: "rain\n"}, commit: true}
+      - {clone: --depth 1, put: {raw/b.txt: "hail\n"}, stage: true, check: --staged, expect: []}
 
 - clause: "7.12"
   title: policy-loosened
@@ -170,3 +173,17 @@
     what the base tightened later is not laid to the branch:
       - {git: [branch side], put: {threadbook.yml: "context: {budget: 7000}\n"}, commit: true}
       - {git: [switch side], add: {places/dome.md: "White.\n"}, commit: true, check: --base main, expect: []}
+    a trunk that was there before is no news:
+      - {put: {threadbook.yml: "history: {trunk: main, since: '${commit:HEAD}'}\n"}, commit: true}
+      - {add: {threadbook.yml: "rules: {commit-reason: error}\n"}, expect: []}
+    a kind that is renamed and asks the same is not shown:
+      - {put: {threadbook.yml: "kinds: {clue: {glob: clues/*.md, category: append-only}}\n"}, commit: true}
+      - {put: {threadbook.yml: "kinds: {hint: {glob: clues/*.md, category: append-only}}\n"}, expect: []}
+      - {put: {threadbook.yml: "kinds: {hint: {glob: clues/*.md}}\n"}, expect: [warning policy-loosened threadbook.yml]}
+    a longer wait, kept transcripts and an agent set free:
+      - {put: {threadbook.yml: "transcripts: ignore\nowners: {bot: [raw/]}\n"}, commit: true}
+      - put: {threadbook.yml: "transcripts: keep\nrules: {thread-stale: {sessions: 11}}\n"}
+        expect: ["warning policy-loosened threadbook.yml:1", "warning policy-loosened threadbook.yml:2", warning policy-loosened]
+    a section that is no longer expected and a kind that is no longer like:
+      - {put: {threadbook.yml: "kinds: {place: {sections: {expected: [Size]}}, clue: {glob: clues/*.txt, like: draft}}\n", places/dome.md: "# Dome\n## Size\n"}, commit: true}
+      - {put: {threadbook.yml: "kinds: {clue: {glob: clues/*.txt, like: draft}}\n"}, expect: [warning policy-loosened]}

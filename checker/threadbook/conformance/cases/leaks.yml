@@ -78,6 +78,19 @@
       - {add: {session-log.md: "four\n"}, commit: true}
       - {add: {session-log.md: "five\n"}, commit: true}
       - {swap: {session-log.md: ["${secret:npm}", "[REDACTED:npm-token]"]}, expect: [error secret-in-history session-log.md @leak, warning history-redacted]}
+    a key in several old versions of a file is one finding:
+      - {add: {places/dome.md: "${secret:github}\n"}, commit: true, tag: leak}
+      - {add: {places/dome.md: "${secret:npm}\n"}, commit: true, tag: again}
+      - {put: {places/dome.md: "# The dome\n"}, commit: true, expect: [error secret-in-history places/dome.md @leak, error secret-in-history places/dome.md @again]}
+    a key in an old file outside the book is not its business:
+      - {put: {src/a.py: "${secret:github}\n"}, commit: true}
+      - {drop: [src/a.py], commit: true, expect: []}
+    a key in a message that is being reworded:
+      - {check: --staged, message: "Note the camera\n\nIts key is ${secret:github}\n", expect: [error secret-in-history]}
+      - {put: {src/a.py: "pass\n"}, stage: true, check: --staged, message: "Note the camera\n\nIts key is ${secret:github}\n", expect: []}
+    a false alarm that was waived stays so once it is only in history:
+      - {add: {places/dome.md: "${secret:github}\n"}, commit: true, expect: [error secret-found places/dome.md]}
+      - {put: {.threadbook/waivers.yml: "- {id: '${id:secret-found}', reason: a sample}\n", places/dome.md: "# The dome\n"}, commit: true, expect: []}
 
 - clause: "7.15"
   title: privacy-personal

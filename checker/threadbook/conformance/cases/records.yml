@@ -235,3 +235,6 @@
       - {put: {threadbook.yml: "tokenizer: estimate\ncontext: {budget: 500}\n"}, pad: {places/dome.md: 6000, session-log.md: 6000}, expect: []}
     a token limit holds for raw text:
       - {put: {threadbook.yml: "tokenizer: estimate\nkinds: {raw: {limits: {tokens: 100}}}\n"}, pad: {raw/night.txt: 2000}, expect: [warning size-tokens raw/night.txt]}
+    a bootstrap with no limit still counts towards the budget:
+      - {put: {threadbook.yml: "tokenizer: estimate\ncontext: {budget: 300}\nkinds: {bootstrap: {limits: null}}\n"}, commit: true, expect: []}
+      - {pad: {AGENTS.md: 4000}, expect: [warning size-tokens AGENTS.md]}

@@ -124,16 +124,19 @@ class _StepJudge:
             return tuple(_after_growth(debt, old, new, change.new) for debt in debts)
         if not old and not change.new:
             return debts  # an empty file holds nothing to lose
-        if named and Owed(old).met_by(new, redacted=True):
+        if not self.guarded(source) or (log and self.joins_sessions(old, new)):
+            return tuple(debt.moved_on(new, without(new, old)) for debt in debts)
+        if named and (
+            Owed(old).met_by(new, redacted=True) or (log and self.joins_sessions(old, new, redacted=True))
+        ):
             self.note_redaction(path, change)
             appended = edits_between(old, new)[1]
             return tuple(replace(debt.moved_on(new, appended), redacted=True) for debt in debts)
-        joins = self.passage.joins
-        if not self.guarded(source) or (
-            log and joins and gains_only_blocks(old, new, keep_first=joins == "squash")
-        ):
-            return tuple(debt.moved_on(new, without(new, old)) for debt in debts)
         return self.after_fault(path, change, old, new, debts)
+
+    def joins_sessions(self, old: Lines, new: Lines, *, redacted: bool = False) -> bool:
+        joins = self.passage.joins
+        return bool(joins) and gains_only_blocks(old, new, keep_first=joins == "squash", redacted=redacted)
 
     def after_fault(
         self, path: str, change: Change, old: Lines, new: Lines, debts: tuple[Debt, ...]

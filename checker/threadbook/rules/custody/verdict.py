@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
+from threadbook.book.appending import Owed
 from threadbook.git.timeline import Step, Timeline
 from threadbook.rules.custody.debts import Debt, Debts, Event, Fault
 from threadbook.rules.custody.forced import judge_forced, old_tip
@@ -127,7 +129,7 @@ class Custody:
         for event in (*outcome.faults, *outcome.redactions):
             # On the trunk, a merge that is under way answers for all that it brings.
             if event.commit is None and fork != self.timeline.repository.head:
-                event.commit = self._last_to_cut(replay, event.path)
+                event.commit = self._last_to_cut(replay, event)
         for commit, path in list(outcome.restores):
             if commit is None:
                 outcome.restores.update((step.commit, path) for step in self._branch)
@@ -148,12 +150,17 @@ class Custody:
                             (it.commit, fault.path) for it in (*self._branch, self.timeline.pending)
                         )
 
-    def _last_to_cut(self, replay: Replay, path: str) -> str | None:
-        steps = (self.timeline.pending, *reversed(self._branch))
-        for step in steps:
-            log = is_log(step.config, path)
+    def _last_to_cut(self, replay: Replay, event: Event) -> str | None:
+        """The newest step of the branch to take text from the file, under any name that it had there."""
+        steps, texts = (self.timeline.pending, *reversed(self._branch)), replay.texts
+        log, names = is_log(event.judge, event.path), {event.path}
+        if event.new is None:
+            owed = Owed(texts.lines(event.old, log=log))
+            arrivals = (it for step in steps for it in texts.arrivals(step.changes[0], step.config).items())
+            names |= {name for name, new in arrivals if owed.met_by(texts.lines(new, log=log), redacted=True)}
+        for step, path in product(steps, names):
             sides = [changes.get(path) for changes in step.changes]
             holding = [change for change in sides if change is None or change.old]
-            if holding and all(change and not replay.texts.grew(*change, log=log) for change in holding):
+            if holding and all(change and not texts.grew(*change, log=log) for change in holding):
                 return step.commit
         return next((step.commit for step in steps if len(step.parents) > 1), None)

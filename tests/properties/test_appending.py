@@ -1,0 +1,83 @@
+"""Comparing two versions of a text, against what was really done to it."""
+
+import random
+
+import pytest
+
+from threadbook.book import appending
+from threadbook.book.appending import Owed, edits_between, is_redaction, redacted_lead
+from warmth import seeds
+
+MARK = b"[REDACTED:x]"
+BEGIN, END, BODY = b"-----BEGIN PRIV" + b"ATE KEY-----", b"-----END PRIV" + b"ATE KEY-----", b"QUJD" * 16
+
+
+@pytest.mark.parametrize("most", [4000, 2])
+def test_the_edits_turn_the_old_text_into_the_new(monkeypatch, most):
+    monkeypatch.setattr(appending, "MAX_DIFFED", most)
+    for rng in map(random.Random, seeds(500)):
+        old = tuple(b"%d" % it for it in range(rng.randint(1, 9)))
+        kept = [(it, b"new", b"")[rng.choices(range(3), (6, 1, 1))[0]] for it in old[:-1]]
+        tail = (b"more",) * rng.randint(0, 2)
+        new = (*filter(None, kept), old[-1], *tail)
+        edits, appended = edits_between(old, new)
+        assert appended == tail
+        text = list(old)
+        for edit in reversed(edits):
+            assert old[edit.start :][: len(edit.lost)] == edit.lost
+            text[edit.start : edit.start + len(edit.lost)] = edit.put
+        assert (*text, *appended) == new
+        assert not any(old[-1] in edit.lost for edit in edits)
+
+
+def test_a_redaction_hides_something_at_each_marker_and_changes_nothing_else():
+    old = b"The key: abcdefghijklmnopqrstuvwxyz."
+    for rng in map(random.Random, seeds(500)):
+        cuts = [0, *sorted(rng.sample(range(9, len(old) + 1), 2 * rng.randint(1, 3))), len(old)]
+        kept = [old[start:stop] for start, stop in zip(cuts[::2], cuts[1::2], strict=True)]
+        assert is_redaction(old, MARK.join(kept))
+        where = rng.randrange(1, len(kept))
+        edited = [*kept[:where], kept[where] + b"!", *kept[where + 1 :]]
+        assert not is_redaction(old, MARK.join(edited))
+        assert not is_redaction(b"".join(kept), MARK.join(kept))
+        one_marker_idle = b"#".join(kept[:where]) + b"#".join(kept[where:])
+        assert not is_redaction(one_marker_idle, MARK.join(kept))
+
+
+@pytest.mark.parametrize(
+    ("line", "is_value"),
+    [
+        (b"x" * 99, True),
+        (b"Ada Quill", True),
+        (b"a " * 31 + b"aa", True),
+        (b"a " * 32 + b"a", False),
+        (b" ", False),
+    ],
+)
+def test_only_a_bare_value_may_go_whole(line, is_value):
+    assert is_redaction(line, MARK) == is_value
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        (BEGIN, BODY, b"QQ==", END),
+        (BEGIN, END),
+        (BEGIN, b"Proc-Type: 4,ENCRYPTED", b"", BODY, END),
+        (BEGIN, BODY, b"A" * 16),
+        (BEGIN, BODY),
+        (BEGIN,),
+        (BEGIN + BODY + END,),
+    ],
+)
+@pytest.mark.parametrize("after", [(), (b"fifteenlettersx",), (b"It was dry, then.", END)])
+def test_a_marker_stands_for_a_key_block_and_no_more(block, after):
+    old = (b"a", *block, *after)
+    assert redacted_lead(old, (b"a", MARK, *after, b"z")) == 2 + len(after)
+    assert Owed((b"a",), (*filter(None, block), *after)).met_by((b"a", *after, MARK), redacted=True)
+    if after:
+        assert redacted_lead(old, (b"a", MARK, *after[1:])) is None
+
+
+def test_a_key_on_one_line_opens_no_block():
+    assert redacted_lead((BEGIN + BODY + END, BODY), (MARK,)) is None

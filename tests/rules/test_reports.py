@@ -1,0 +1,119 @@
+"""What findings say and quote. The convention leaves that free, so no conformance case can ask for it."""
+
+import pytest
+
+from fake_secrets import fake
+from kit import BOOK, WHY
+from warmth import cold
+
+ENTRY, LOG = "entries/count.md", "session-log.md"
+COUNT = BOOK[ENTRY]
+CONFLICT = "<<<<<<< HEAD\n"
+REDACTED = {ENTRY: COUNT.replace("212", "[REDACTED:number]")}
+
+
+def own_schema(text):
+    return {"threadbook.yml": "kinds: {thread: {schema: ./own.json}}\n", "own.json": text}
+
+
+# By title: the commits, the pending change (None deletes a file), and what the report must hold.
+REPORTS = {
+    "edit": ([], {ENTRY: COUNT.replace("212", "213")}, "1 committed line was changed", "are 212", "are 213"),
+    "cut": ([], {ENTRY: "# Tree count\n"}, "2 committed lines were cut", "git restore -SW"),
+    "insertion": ([], {ENTRY: "Draft\n" + COUNT}, "text was put in before the end"),
+    "blank line": ([], {ENTRY: COUNT.replace("\n\n", "\n")}, "blank lines in committed text"),
+    "log cut": ([], {LOG: BOOK[LOG].partition("Counted")[0]}, f"{LOG}:4", "Counted the trees."),
+    "attachment": ([{"raw/a.png": b"\0a"}], {"raw/a.png": b"\0b"}, "this attachment was replaced"),
+    "old edit": ([{ENTRY: "# Count\n"}], {}, "keeps the edit as new text. If the loss is meant"),
+    "edit and rename": ([{ENTRY: "# A\n"}], {ENTRY: None, "entries/a.md": "# A\n"}, "is now entries/a.md"),
+    "deletion": ([], {ENTRY: None}, "file was deleted\n", "brings the text back."),
+    "move": ([], {ENTRY: None, "drafts/a.md": COUNT}, "moved to drafts/a.md"),
+    "deletion undone": ([{ENTRY: None}], {ENTRY: COUNT}, "was removed, and its text is back"),
+    "edit undone": ([{ENTRY: "# A\n"}], {ENTRY: COUNT}, "was rewritten, and its text is back"),
+    "redaction": ([], REDACTED, f"{ENTRY}:3", "[REDACTED:number]", f"--trailer 'Redacts: {ENTRY}'"),
+    "no trailer": ([REDACTED], {}, "has no `Redacts:` trailer for this file\n", "Name it now"),
+    "conflict": ([], {"identity.md": CONFLICT}, "Keep the lines that are right"),
+    "entry conflict": ([], {ENTRY: COUNT + CONFLICT}, "Keep both sides"),
+    "many files": ([], {f"raw/{it}": "" for it in "abcde"}, "5 files of the book are", "raw/c and 2 more"),
+    "mail": ([], {"identity.md": "ada@orchard.co.uk\n"}, "keep it in people/"),
+    "mail, no people": (
+        [{"threadbook.yml": "kinds: {person: null}\n"}],
+        {"identity.md": "ada@orchard.co.uk\n"},
+        "`. If it may be here",
+    ),
+    "long line": ([], {"raw/a": "word " * 90 + fake("npm") + " word" * 90}, "| ...", "[npm-token]", "...\n"),
+    "field": (
+        [],
+        {"threads/frost.md": "# Frost\n\nCold.\n"},
+        'has no "Status"\n',
+        "under the title: `Status: ",
+    ),
+    "section": ([], {"people/ada.md": "# Ada\n## Knows\n"}, "Add the heading `## Doesn't Know`", "ada.md:1"),
+    "typo": (
+        [],
+        {"people/ada.md": "# Ada\n## Knwos\n## Doesn't Know\n"},
+        "write it as `## Knows`",
+        "ada.md:2",
+    ),
+    "untitled key": ([own_schema('{"properties": {"fields": {"required": ["due_by"]}}}')], {}, '"Due by"'),
+    "extra field": (
+        [own_schema('{"properties": {"fields": {"additionalProperties": false}}}')],
+        {},
+        'the field "Status" is not allowed',
+        "frost.md:3",
+    ),
+    "size": (
+        [],
+        {"state.md": BOOK["state.md"] + "\n## Notes\n" + "x" * 3000},
+        "bytes, and",
+        'section "Notes"',
+    ),
+    "import": ([], {"AGENTS.md": "@raw/a.md\n", "raw/a.md": "x" * 2000}, "with its imports", "`@raw/a.md`"),
+    "link": ([], {"identity.md": "[a](threads/frots.md) [[Frots]]\n"}, "`threads/frost.md`?", "`[[frost]]`?"),
+    "no state": ([], {"state.md": None}, "Bring it back: `git restore -SW --source HEAD :/state.md`"),
+}
+
+
+def change(book, files):
+    for name in [name for name, text in files.items() if text is None]:
+        (book.path / name).unlink()
+    book.write({name: text for name, text in files.items() if text is not None})
+
+
+@pytest.mark.parametrize("title", REPORTS)
+def test_a_report_names_the_cause_and_the_way_out(book, title):
+    commits, pending, *phrases = REPORTS[title]
+    for files in commits:
+        change(book, files)
+        book.commit("Walk the rows" + WHY)
+    change(book, pending)
+    report = cold(book.path, "check", "--all").stdout
+    assert [phrase for phrase in phrases if phrase not in report] == [], report
+
+
+@pytest.mark.parametrize(
+    ("flags", "way_out"),
+    [
+        ((), "{id} --reason"),
+        (("--base", "start"), "{id} --reason"),
+        (("--before", "start"), "{id} --before "),
+    ],
+)
+def test_the_command_that_waives_has_the_flags_that_show_the_finding(book, flags, way_out):
+    book.write({ENTRY: "# A\n"})
+    book.commit("Shorten the count" + WHY)
+    finding = cold(book.path, "check", "--format=json", *flags).findings[0]
+    assert "threadbook waive " + way_out.format(**finding) in finding["hint"]
+
+
+def test_a_staged_edit_of_the_last_commit_is_told_how_to_amend(book):
+    def hint(text):
+        book.write({ENTRY: text})
+        book.git("add", "-A")
+        return cold(book.path, "check", "--staged", "--format=json").findings[0]["hint"]
+
+    book.append({ENTRY: "Two fell.\n"})
+    book.commit("Count the fallen" + WHY)
+    assert "check --staged --fix" in hint(COUNT + "Three fell.\n")
+    assert "git reset --soft" in hint(COUNT + "Four fell.\n")
+    assert "git reset --soft" not in hint("# A\n")
