@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from threadbook.book.config import WAIVERS_NAME
 from threadbook.cli.options import TEXT, say
 from threadbook.git.place import Place
 from threadbook.rules.finding import count, pathspecs, some
@@ -70,8 +71,11 @@ def _account(result: "Redaction", dry_run: bool) -> Iterator[str]:
         yield f"Revoke the credential, then record that: `threadbook redact --rotated {ids}`"
     if dry_run:
         return
-    if result.protected:
-        trailers = " ".join(f"--trailer {shlex.quote('Redacts: ' + path)}" for path in result.protected)
+    if result.committed:
+        trailers = "".join(f" -m {shlex.quote('Redacts: ' + path)}" for path in result.protected)
         message = "-m 'Redact what must not be kept' -m 'It was committed by mistake.'"
-        commit = f"git commit {message} {trailers} -- {pathspecs(*result.protected)}"
+        paths = [it for it in result.written if it in result.committed or it.endswith(WAIVERS_NAME)]
+        commit = f"git commit {message}{trailers} -- {pathspecs(*paths or result.committed)}"
         yield f"Commit it with `threadbook save -m WHAT --why WHY`, or: `{commit}`"
+    elif result.waived:
+        yield "Commit the waiver with `threadbook save -m WHAT --why WHY`, or with your next commit."

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from threadbook.book.appending import MARKER, Edit, Lines, edits_between, is_redaction, lines_of, without
 
@@ -59,7 +60,7 @@ def spaced(lines: Iterable[bytes], versions: Sequence[Lines]) -> Iterator[bytes]
         at += 1
 
 
-def addendum(edits: Iterable[Edit], day: str, *, log: bool) -> Lines:
+def addendum(old: Lines, edits: Iterable[Edit], day: str, *, log: bool) -> Lines:
     lines: list[bytes] = []
     sessions: list[bytes] = []
     for edit in edits:
@@ -68,9 +69,18 @@ def addendum(edits: Iterable[Edit], day: str, *, log: bool) -> Lines:
             starts = [n for n, line in enumerate(put) if line.startswith(b"## ")]
             for start in starts[sum(line.startswith(b"## ") for line in lost) :][:1]:
                 put, sessions = list(lines_of(b"\n".join(put[:start]))), [*sessions, b"", *put[start:]]
+                sessions += () if lost else _rest_of_session(old, edit.start, after=sessions[-1])
         if put:
             said = "Line {} was changed to:" if lost else "This was put in before line {}:"
             quote = b"> " if any(map(_STRUCTURE.match, put)) else b""
             lines += [b"", said.format(edit.start + 1).encode(), b"", *(quote + line for line in put)]
     heading = (b"", b"%s Addendum %s" % (b"###" if log else b"##", day.encode())) if lines else ()
     return (*heading, *lines, *sessions)
+
+
+def _rest_of_session(log: Lines, start: int, after: bytes) -> Lines:
+    """A union merge writes once the lines that end two sessions alike, and so puts one inside the other."""
+    if not any(line.startswith(b"## ") for line in log[:start]):
+        return ()
+    rest = lines_of(b"\n".join(takewhile(lambda line: not line.startswith(b"## "), log[start:])))
+    return (b"", *rest) if rest and rest[0] and after.startswith(b"#") else rest

@@ -16,7 +16,7 @@ from threadbook.rules.history import debt_finding
 from threadbook.rules.registry import all_rules
 from threadbook.rules.subject import Subject
 from threadbook.write.index import mend_index
-from threadbook.write.restore import Restorer
+from threadbook.write.restore import Restorer, is_copy_of
 from threadbook.write.transaction import exclusive, write_each
 
 _ROUNDS = 3  # a merge can leave one file owing text to each parent, and an item can list two threads
@@ -26,28 +26,30 @@ def fix_book(place: Place, scope: Scope) -> list[str]:
     """Mend the working tree, and say what was done. A file whose edit was staged is staged again."""
     said: list[str] = []
     with exclusive(place):
-        wanted = _debts(open_subject(place, scope)).keys() if scope.staged else None
+        staged = list(_debts(open_subject(place, scope))) if scope.staged else _staged_losses(place)
         head = place.repository.head if place.repository else None
+        # All that is pending: `git commit -a` and `git commit PATH` show the hook another index.
         on_disk = Scope(base=head) if scope.staged else scope
         written: list[str] = []
-        copies: dict[str, list[str]] = {path: [] for path in wanted or ()}
+        mended = set(staged)
         for _ in range(_ROUNDS):
             subject = open_subject(place, on_disk)
-            debts = {path: it for path, it in _debts(subject).items() if wanted is None or path in wanted}
             files: dict[str, bytes] = {}
-            for path, owed in debts.items():
+            for path, owed in _debts(subject).items():
                 restorer = Restorer(place, subject, files)
                 restorer.mend(path, owed)
-                copies.setdefault(path, []).extend(restorer.copies)
+                mended.add(path)
                 said += restorer.said
-            if not files and wanted is None:
+            if not files and not scope.staged:
                 files, done = _index_files(place, subject)
                 said += done
             if not files:
                 break
             write_each(place, files)
             written += files
-        said += _stage(place, copies, always=scope.staged)
+        # What git ignores is only back once the index has it.
+        ignored = {path for path in mended if subject.book.snapshot.stat(path) is None}
+        said += _stage(place, sorted({*staged, *ignored}), subject.book.files)
     if written and not scope.staged and place.repository:
         said.append("Nothing is committed yet: look it over, then run `threadbook save -m WHAT --why WHY`.")
     return list(dict.fromkeys(said))
@@ -75,25 +77,34 @@ def _index_files(place: Place, subject: Subject) -> tuple[dict[str, bytes], list
     return mend_index(place, subject.book, {str(it.about or it.path) for it in findings})
 
 
-def _stage(place: Place, copies: dict[str, list[str]], *, always: bool) -> Iterator[str]:
+def _staged_losses(place: Place) -> list[str]:
+    repository = place.repository
+    if repository is None or repository.names("ls-files", "-z", "--unmerged"):
+        return []
+    return list(_debts(open_subject(place, Scope(staged=True))))
+
+
+def _stage(place: Place, mended: list[str], files: Collection[str]) -> Iterator[str]:
     """Stage each mended file with the copies of its edit, unless that would drop lines from the index."""
     repository, objects = place.repository, place.objects
-    if not (copies and repository and objects and repository.head):
+    if not (mended and repository and objects and repository.head):
         return
     head, paths = Revision(objects, repository.head), []
-    unmerged = {row.split("\t", 1)[1] for row in repository.names("ls-files", "-z", "--unmerged")}
-    for path, entry in committing.index_entries(repository, copies).items():
-        old, blob, location = head.stat(path), committing.blob_of(entry), place.disk(path)
-        is_staged = blob != (old.blob if old else None)
-        if path in unmerged or not (always or is_staged) or location.is_symlink() or not location.is_file():
+    for path, entry in committing.index_entries(repository, mended).items():
+        old, location = head.stat(path), place.disk(path)
+        if location.resolve() != location or not location.is_file():
             continue
-        elsewhere = [place.disk(it).read_bytes() for it in (path, *copies[path])]
+        # By their names, since a run that was cut off may have written them.
+        copies = [
+            it for it in files if is_copy_of(it, path) and not head.stat(it) and place.disk(it).is_file()
+        ]
+        elsewhere = [place.disk(it).read_bytes() for it in (path, *copies)]
         elsewhere += [objects.read(old.blob)] if old else []
-        if blob and is_staged and _has_more(place, path, entry or "", elsewhere):
+        if entry and _has_more(place, path, entry, elsewhere):
             drop = f"To drop that edit: `git add {pathspecs(path)}`"
             yield f"{path} is staged with an edit that the file on disk lacks. {drop}"
         else:
-            paths += [*copies[path], path]
+            paths += [*copies, path]
     committing.stage(repository, paths)
     yield from (f"Staged {path}." for path in dict.fromkeys(paths))
 

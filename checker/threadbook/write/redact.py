@@ -12,7 +12,7 @@ from threadbook.book.waivers import load_waivers
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.git import committing
 from threadbook.git.place import Place
-from threadbook.git.timeline import Scope
+from threadbook.git.timeline import Scope, Timeline
 from threadbook.rules.finding import Finding
 from threadbook.rules.subject import Subject
 from threadbook.scan.hits import Hit
@@ -40,6 +40,7 @@ class Redaction:
     protected: list[str] = field(default_factory=list)  # their commit needs a `Redacts:` trailer
     in_history: list[Finding] = field(default_factory=list)
     waived: list[Finding] = field(default_factory=list)
+    written: list[str] = field(default_factory=list)
 
 
 def redact(
@@ -53,7 +54,7 @@ def redact(
         paths = [_path(place, subject, it) for it in targets if it.lower() not in ids]
         if literal and ids:
             raise ThreadbookError("--text goes with paths, and not with ids", "Redact the two in turn.")
-        past = findings_of(subject, [_IN_HISTORY]) if rotated or ids - {it.id for it in found} else []
+        past = _in_history(subject, ids) if rotated or ids - {it.id for it in found} else []
         # One value may be in several files, and is no safer for leaving one.
         values = _named(subject, ids, found, past, rotated=rotated)
         chosen = [it for it in (*found, *past) if not targets or it.about in values or _under(it.path, paths)]
@@ -71,12 +72,13 @@ def redact(
         in_index = _redacted(staged, result, hits_in, staged.book.snapshot.read) if staged else {}
         after = open_subject(place, Scope(), proposed(subject.book, files))
         values = {it.about for it in chosen}
-        result.in_history = [it for it in findings_of(after, [_IN_HISTORY]) if it.about in values]
+        result.in_history = [it for it in _in_history(after, ids) if it.about in values]
         if rotated and result.in_history:
             result.waived, result.in_history = result.in_history, []
             files |= with_waivers(place, subject.book, result.waived, "The credential was revoked.")
         if not dry_run:
             write_each(place, files)
+            result.written = list(files)
             if place.repository:
                 committing.stage_bytes(place.repository, in_index)
                 committing.stage(place.repository, [place.root + WAIVERS_NAME] if result.waived else [])
@@ -91,6 +93,15 @@ def _staged(place: Place) -> Subject | None:
     subject = open_subject(place, Scope(staged=True))
     changed = subject.timeline.pending.changes[0] if subject.timeline else {}
     return Subject(subject.book, subject.timeline, only=changed) if changed else None
+
+
+def _in_history(subject: Subject, ids: set[str]) -> list[Finding]:
+    """An id may come from a check with `--base`, which `history.since` does not narrow."""
+    if ids and subject.timeline and subject.config.since:
+        timeline = Timeline(subject.timeline.objects, subject.book, Scope())
+        timeline.cut_off = []
+        subject = Subject(subject.book, timeline)
+    return findings_of(subject, [_IN_HISTORY])
 
 
 def _path(place: Place, subject: Subject, given: str) -> str:

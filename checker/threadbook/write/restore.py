@@ -37,7 +37,6 @@ class Restorer:
         self.objects = place.objects
         self.subject = subject
         self.files = files
-        self.copies: list[str] = []  # the files that keep an edit, perhaps since a run that was cut off
         self.said: list[str] = []
 
     def mend(self, path: str, debts: Sequence[Debt]) -> None:
@@ -71,7 +70,8 @@ class Restorer:
         blobs = dict.fromkeys(it.fault.old.blob for it in debts)
         versions = [*(lines_of(self.objects.read(blob)) for blob in blobs), now]
         lead = _lead(lines_of(original), debt, log=log)
-        later = debt.caught_up(lines_of(data, skip_blank=log)).owed.rest
+        is_seen = self.subject.book.snapshot.stat(path) is not None
+        later = debt.caught_up(lines_of(data, skip_blank=log) if is_seen else ()).owed.rest
         old = with_redactions(self._without_secrets(path, lead, data), versions)
         whole = with_redactions((*old, *self._without_secrets(path, later, data)), versions)
         rest = without(whole[len(old) :], ())
@@ -93,7 +93,7 @@ class Restorer:
         elif put > LONGEST_ADDENDUM and kind and kind.is_a("entry") and self.subject.book.readable(path):
             kept = self._keep_as_revision(path, data)
         elif edits:
-            text += addendum(edits, date.today().isoformat(), log=log)
+            text += addendum(old, edits, date.today().isoformat(), log=log)
             kept = f", and kept {count(put, 'edited line')} at its end"
         if (old, rest) != (lead, later):
             kept += ". What had to be hidden stays redacted"
@@ -167,9 +167,7 @@ class Restorer:
             tried.add(fold(earlier))
         if earlier == path:
             self.files[path] = data
-        path = earlier
-        self.copies.append(path)
-        return path
+        return earlier
 
     def _keep_beside(self, path: str, current: bytes, *, as_record: bool = True) -> str:
         ending = None if as_record or not path.lower().endswith((".md", ".markdown")) else ".txt"
@@ -190,6 +188,12 @@ class Restorer:
             self.said.append(f"Restored what {path} held before the push as {self._copy(sibling, data)}.")
         else:
             self.said.append(f"Left {path}: both versions are committed. Append what it lacks, and waive it.")
+
+
+def is_copy_of(copy: str, path: str) -> bool:
+    """Whether `copy` has a name under which an edit of `path` is kept."""
+    start = str(PurePosixPath(path).with_suffix(""))
+    return copy.startswith((f"{start}-edited", f"{start}-revised"))
 
 
 def _decodes(data: bytes) -> bool:

@@ -1,0 +1,56 @@
+"""Running a command in a child that is killed, or finds the disk full, at a chosen step."""
+
+import errno
+import os
+import signal
+import sys
+from contextlib import suppress
+
+_GIT_WRITES = {"update-index", "commit", "update-ref", "write-tree", "read-tree", "-w"}
+_NEED_ROOM = ("open", "fsync", "os.mkdir", "subprocess.Popen")
+
+
+def _is_step(event, args, top):
+    """Whether this is about to change the book or its repository. A cache may go at any time."""
+    if event == "subprocess.Popen":
+        return not _GIT_WRITES.isdisjoint(map(str, args[1])) and str(args[2]).startswith(top)
+    if event == "open" and not args[2] & (os.O_WRONLY | os.O_RDWR):
+        return False
+    if event == "os.mkdir" and os.path.lexists(args[0]):
+        return False
+    if event in ("open", "os.rename", "os.remove", "os.mkdir", "os.rmdir"):
+        path = str(args[0])
+        wanted = "/.git/" not in path or "/journal" in path
+        return path.startswith(top) and wanted and (event != "os.remove" or os.path.lexists(path))
+    return event == "fsync"
+
+
+def interrupted(book, argv, step, fault):
+    """What became of the command: "killed", its exit status, or None if it has fewer steps.
+
+    A "full" disk stays full, so from that step on only renames and deletions work.
+    """
+    child = os.fork()
+    if child:
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert status != 99, "it crashed"
+        return {-signal.SIGKILL: "killed", 100: None}.get(status, status)
+
+    seen, status, top = 0, 99, str(book.path.resolve())
+
+    def watch(event, args):
+        nonlocal seen
+        if _is_step(event, args, top) and (fault == "kill" or event in _NEED_ROOM):
+            seen += 1
+            if seen > step and fault == "kill":
+                os.kill(os.getpid(), signal.SIGKILL)
+            if seen > step:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with suppress(BaseException):
+        os.fsync = lambda _: watch("fsync", ())  # the bytes are written, and the file is not in place
+        sys.addaudithook(watch)
+        code, said = book.attempt(*argv)
+        assert seen <= step or "No space left" in said
+        status = code if seen > step else 100
+    os._exit(status)

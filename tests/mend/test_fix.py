@@ -1,0 +1,331 @@
+import shutil
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fake_secrets import fake
+from kit import BOOK, WHY
+
+ENTRY, RAW, LOG = "entries/count.md", "raw/count.md", "session-log.md"
+SESSION = "\n## 2026-03-02 Session 2: pruning\n\nPruned row one.\n"
+
+
+def fix(book, *flags):
+    """A second run changes nothing."""
+    said, files = book.do("check", "--fix", *flags), book.files()
+    assert "Restored" not in book.do("check", "--fix", *flags)
+    assert book.files() == files
+    return said
+
+
+def saves(book, *flags):
+    book.save()
+    assert book.git("status", "--porcelain") == ""
+    assert book.errors(*flags) == []
+
+
+def addendum(*lines, marks="##"):
+    return f"\n{marks} Addendum {date.today()}\n\n" + "\n".join(lines) + "\n"
+
+
+def symlink(book):
+    (book.path / ENTRY).rename(book.path / "count.txt")
+    (book.path / ENTRY).symlink_to("../count.txt")
+
+
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize(
+    ("harm", "added"),
+    [
+        (
+            lambda it: it.edit(ENTRY, "212", "221"),
+            addendum("Line 3 was changed to:", "", "There are 221 pear trees."),
+        ),
+        (
+            lambda it: it.edit(ENTRY, "Nine", "Six are new.\nNine"),
+            addendum("This was put in before line 4:", "", "Six are new."),
+        ),
+        (
+            lambda it: it.edit(ENTRY, "# Tree count", "# Pears"),
+            addendum("Line 1 was changed to:", "", "> # Pears"),
+        ),
+        (lambda it: it.edit(ENTRY, "Nine are cankered.\n", ""), ""),
+        (lambda it: it.edit(ENTRY, "trees.", "trees.  "), ""),
+        (lambda it: (it.path / ENTRY).unlink(), ""),
+        (lambda it: (it.path / ENTRY).rename(it.path / "count.txt"), ""),
+        (symlink, ""),
+    ],
+    ids=["rewritten", "inserted", "retitled", "cut", "spaces", "deleted", "moved-out", "symlinked"],
+)
+def test_an_entry_comes_back_with_the_edit_at_its_end(book, harm, added, committed):
+    harm(book)
+    if committed:
+        book.commit("Tidy the count" + WHY)
+    book.follow(book.do("check", status=1), "--fix")
+    assert book.read(ENTRY) == BOOK[ENTRY] + added
+    assert not (book.path / ENTRY).is_symlink()
+    book.save()
+    assert book.errors() == []
+
+
+def test_what_was_appended_since_stays_in_order_with_its_blank_lines(book):
+    book.edit(ENTRY, "Nine", "Ten")
+    book.commit("Correct the count" + WHY)
+    book.append({ENTRY: "\nFirst note.\n\n```\n# code\nrun\n```\n"})
+    book.commit("Note a recount" + WHY)
+    book.append({ENTRY: "\nSecond note.\n"})
+    fix(book)
+    notes = "\nFirst note.\n\n```\n# code\nrun\n```\n\nSecond note.\n"
+    assert book.read(ENTRY) == BOOK[ENTRY] + notes + addendum(
+        "Line 4 was changed to:", "", "Ten are cankered."
+    )
+    saves(book)
+
+
+def test_half_a_restore_is_completed(book):
+    book.edit(ENTRY, "212", "221")
+    book.commit("Correct the count" + WHY)
+    book.append({ENTRY: "\nA later note.\n"})
+    book.commit("Note a recount" + WHY)
+    book.git("restore", "--source", "start", ENTRY)
+    fix(book)
+    assert book.read(ENTRY) == BOOK[ENTRY] + "\nA later note.\n"
+
+
+def test_a_session_after_an_edited_last_line_stays_a_session(book):
+    book.write({LOG: BOOK[LOG].replace("the trees", "the pears") + SESSION})
+    book.git("add", LOG)
+    fix(book)
+    note = addendum("Line 5 was changed to:", "", "Counted the pears.", marks="###")
+    assert book.read(LOG) == BOOK[LOG] + note + SESSION
+    saves(book)
+
+
+def test_a_session_put_in_at_the_top_moves_to_the_end(book):
+    book.edit(LOG, "# Session log\n", "# Session log\n" + SESSION)
+    fix(book)
+    assert book.read(LOG) == BOOK[LOG] + SESSION
+
+
+@pytest.mark.parametrize("flags", [(), ("--staged",)])
+def test_a_large_edit_supersedes_the_entry(book, flags):
+    rows = "".join(f"Row {n} has {n + 9} trees.\n" for n in range(12))
+    book.write({ENTRY: "# Tree count\n\n" + rows})
+    book.git("add", ENTRY)
+    fix(book, *flags)
+    assert book.read(ENTRY) == BOOK[ENTRY]
+    assert (
+        book.read("entries/count-revised.md")
+        == "# Tree count\n\nSupersedes: [Tree count](count.md)\n\n" + rows
+    )
+    assert book.git("status", "--porcelain") == "A  entries/count-revised.md"
+    saves(book)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "copy"),
+    [
+        ("raw/chat.jsonl", b'{"n": 1}\n{"n": 2}\n', b'{"n": 3}\n{"n": 2}\n', "raw/chat-edited.jsonl"),
+        ("raw/map.png", b"\x89PNG\0one", b"\x89PNG\0two", "raw/map-edited.png"),
+        ("entries/map.png", b"\x89PNG\0one", b"\x89PNG\0two", "entries/map-edited.png"),
+        ("entries/b.md", "# Café\n".encode(), "# Café\n".encode("latin-1"), "entries/b-edited.txt"),
+        ("entries/b.md", b"# Cafe\n", "# Cafe\n".encode("utf-16-le"), "entries/b-edited.txt"),
+    ],
+)
+def test_what_cannot_take_an_addendum_is_kept_beside(book, path, old, new, copy):
+    book.write({path: old})
+    book.commit("Keep a source" + WHY)
+    book.write({path: new})
+    book.git("add", path)
+    fix(book)
+    assert (book.files()[path], book.files()[copy]) == (old, new)
+    saves(book)
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
+def test_a_file_in_lfs_comes_back_as_its_content(book):
+    book.git("lfs", "install", "--local", "--skip-repo")
+    book.write({".gitattributes": "*.csv filter=lfs -text\n", "raw/rows.csv": "1,20\n"})
+    book.commit("Keep the rows" + WHY)
+    book.write({"raw/rows.csv": "1,21\n"})
+    book.git("add", "-A")
+    book.do("check", "--staged", "--fix")
+    assert (book.read("raw/rows.csv"), book.read("raw/rows-edited.csv")) == ("1,20\n", "1,21\n")
+    assert book.git("show", ":raw/rows-edited.csv").startswith("version ")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "autocrlf"), [("utf-8-sig", "false"), ("utf-16", "false"), ("utf-8", "true")]
+)
+def test_the_file_keeps_its_encoding_and_line_ends(book, encoding, autocrlf):
+    book.git("config", "core.autocrlf", autocrlf)
+    book.write({ENTRY: BOOK[ENTRY].replace("212", "二百").replace("\n", "\r\n").encode(encoding)})
+    fix(book)
+    text = BOOK[ENTRY] + addendum("Line 3 was changed to:", "", "There are 二百 pear trees.")
+    assert book.files()[ENTRY] == text.replace("\n", "\r\n").encode(encoding)
+
+
+@pytest.mark.parametrize("kind", ["github", "private-key"])
+@pytest.mark.parametrize("how", ["cut", "committed", "deleted"])
+def test_a_key_that_was_cut_out_never_comes_back(book, kind, how):
+    book.append({RAW: f"Use this:\n{fake(kind)}\nThanks.\n"})
+    book.commit("Keep the call" + WHY)
+    book.edit(RAW, fake(kind) + "\n", "")
+    if how == "deleted":
+        (book.path / RAW).unlink()
+    if how == "committed":
+        book.commit("Take the key out" + WHY)
+    said = book.do("check", "--fix", status=1)
+    marker = "github-token" if kind == "github" else kind
+    assert book.read(RAW) == BOOK[RAW] + f"Use this:\n[REDACTED:{marker}]\nThanks.\n"
+    book.follow(said, "--rotated")
+    saves(book)
+
+
+def test_an_attachment_whose_key_was_cut_out_is_left(book):
+    book.write({"raw/dump.bin": f"\0 {fake('github')} \0"})
+    book.commit("Keep the dump" + WHY)
+    book.write({"raw/dump.bin": "\0\0"})
+    assert "Waive the change" in book.do("check", "--fix", status=1)
+    assert book.read("raw/dump.bin") == "\0\0"
+
+
+def test_a_redaction_beside_an_edit_stays_and_hides_no_other_line(book):
+    book.append({ENTRY: "Owner\nMill Lane\nSold\n"})
+    book.commit("Name the owner" + WHY)
+    book.edit(ENTRY, "Mill Lane", "[REDACTED:address]")
+    book.edit(ENTRY, "212", "221")
+    fix(book)
+    assert book.read(ENTRY).startswith(BOOK[ENTRY] + "Owner\n[REDACTED:address]\nSold\n\n## Addendum")
+    saves(book)
+
+
+def test_an_ignored_version_is_not_overwritten(book):
+    book.git("rm", "-q", "--cached", ENTRY)
+    book.write({".gitignore": "entries/\n"})
+    book.commit("Stop tracking the entries" + WHY)
+    book.edit(ENTRY, "212", "221")
+    fix(book)
+    assert book.read(ENTRY) == BOOK[ENTRY] + addendum(
+        "Line 3 was changed to:", "", "There are 221 pear trees."
+    )
+
+
+def test_nothing_is_written_through_a_folder_that_became_a_symlink(book):
+    book.edit(ENTRY, "212", "221")
+    (book.path / "entries").rename(book.path / "elsewhere")
+    (book.path / "entries").symlink_to("elsewhere")
+    assert "entries is now a symlink" in book.do("check", "--fix", status=1)
+    assert book.read("elsewhere/count.md") == BOOK[ENTRY].replace("212", "221")
+
+
+def test_staged_stages_only_what_was_staged_and_drops_no_staged_line(book):
+    book.edit(ENTRY, "212", "221")
+    book.edit(LOG, "counting", "a count")
+    book.git("add", "-A")
+    book.git("restore", "--source", "HEAD", ENTRY)
+    book.edit(RAW, "north", "south")
+    said = book.do("check", "--staged", "--fix", status=1)
+    assert "221" in book.git("show", ":" + ENTRY)
+    assert "> ## 2026-03-01 Session 1: a count" in book.git("show", ":" + LOG)
+    assert "south" in book.read("raw/count-edited.md")
+    assert book.git("status", "--porcelain", "raw") == "?? raw/count-edited.md"
+    book.follow(said, "git add")
+    assert book.errors("--staged") == []
+
+
+def test_with_a_trunk_only_the_trunks_text_comes_back(book):
+    book.write({"threadbook.yml": "history: {trunk: main}\n"})
+    book.commit("Work in pull requests" + WHY)
+    book.git("switch", "-qc", "work")
+    book.write({"entries/new.md": "# New\n\nDraft.\n"})
+    book.edit(ENTRY, "212", "221")
+    book.commit("Recount the rows" + WHY)
+    book.write({"entries/new.md": "# New\n\nFinal.\n"})
+    fix(book, "--base", "main")
+    assert book.read("entries/new.md") == "# New\n\nFinal.\n"
+    assert book.read(ENTRY).startswith(BOOK[ENTRY])
+    saves(book)
+
+
+@pytest.mark.parametrize(
+    ("pushed", "forced", "after"),
+    [
+        ({"entries/b.md": "# B\n\nOne.\n"}, {}, {"entries/b.md": "# B\n\nOne.\n"}),
+        (
+            {"entries/b.md": "# B\n\nOne.\n"},
+            {"entries/b.md": "# B\n\nTwo.\n"},
+            {"entries/b.md": "# B\n\nTwo.\n", "entries/b-earlier.md": "# B\n\nOne.\n"},
+        ),
+        ({LOG: SESSION}, {LOG: "\n## Other\n"}, {LOG: BOOK[LOG] + "\n## Other\n" + SESSION}),
+    ],
+    ids=["dropped", "amended", "log"],
+)
+def test_what_a_forced_push_lost_comes_back(book, pushed, forced, after):
+    book.append(pushed)
+    tip = book.commit("Record the pruning" + WHY)
+    book.git("reset", "-q", "--hard", "start")
+    book.append(forced)
+    book.commit("Record the grafting" + WHY)
+    book.follow(book.do("check", "--before", tip, status=1), "--fix")
+    assert {path: book.read(path) for path in after} == after
+    saves(book, "--before", tip)
+
+
+def test_the_index_gains_active_threads_and_hands_its_note_to_a_closed_one(book):
+    note = ": see [Thaw](threads/thaw.md) and [the forecast](https://example.org/f)"
+    book.edit("state.md", "frost.md)", "frost.md)" + note)
+    book.write(
+        {"threads/frost.md": "# Frost\n\nStatus: done\n", "threads/thaw.md": "# Thaw\n\nStatus: active\n"}
+    )
+    fix(book)
+    assert book.read("state.md").split("## Active Threads")[1].strip() == "- [Thaw](threads/thaw.md)"
+    kept = "- Last in the state: see Thaw and the forecast ([Thaw](thaw.md)) (https://example.org/f)\n"
+    assert book.read("threads/frost.md").endswith("## Timeline\n\n" + kept)
+    assert "thread-unindexed" not in [it["rule"] for it in book.findings()]
+
+
+def test_a_full_state_is_left_as_it_is(book):
+    book.edit("state.md", "Blossom", "x" * (2040 - len(BOOK["state.md"])) + "Blossom")
+    book.write({"threads/thaw.md": "# Thaw\n\nStatus: active\n"})
+    before = book.files()
+    said = book.do("check", "--fix")
+    assert "no room" in said
+    assert "Nothing is committed" not in said
+    assert book.files() == before
+
+
+LINES = st.sampled_from(
+    ["", "", "```", "## Rows", "- a", "- a", "Status: done", "<!--", "Birnen 梨", *"bcdefg"]
+)
+SPLICE = st.tuples(st.integers(0, 12), st.integers(0, 3), st.lists(LINES, max_size=10), st.booleans())
+
+
+def test_no_edit_loses_a_line_and_the_check_passes(started, tmp_path_factory):
+    @settings(max_examples=12)
+    @given(
+        st.sampled_from([ENTRY, RAW, LOG]),
+        st.lists(LINES, max_size=8),
+        st.lists(SPLICE, min_size=1, max_size=3),
+    )
+    def holds(path, grown, splices):
+        book = started.copy(tmp_path_factory.mktemp("edit") / "book")
+        book.append({path: "".join(line + "\n" for line in grown)})
+        book.commit("Grow the record" + WHY)
+        first = book.read(path).splitlines()
+        last = list(first)
+        for start, length, put, committed in splices:
+            last[start : start + length] = put
+            book.write({path: "".join(line + "\n" for line in last)})
+            if committed:
+                book.commit("Rework the record" + WHY)
+        fix(book)
+        name = path.removesuffix(".md")
+        text = "".join(data.decode() for it, data in book.files().items() if it.startswith(name))
+        assert {*first, *last} - {""} <= {line.removeprefix("> ") for line in text.splitlines()}
+        book.commit("Bring the record back" + WHY)
+        assert book.errors() == []
+
+    holds()

@@ -1,0 +1,127 @@
+import json
+import unicodedata
+
+import pytest
+
+from fake_secrets import fake
+from kit import BOOK, WHY
+
+RAW, KEY, MARK = "raw/count.md", fake("github"), "[REDACTED:github-token]"
+
+
+def leaks(book, *said):
+    kept = [*book.files().values(), *book.files(".git/threadbook").values(), *map(str.encode, said)]
+    return any(KEY[8:].encode() in data for data in kept)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_committed_key_is_redacted_and_rotated_by_following_the_hints(book, by_hand):
+    book.append({RAW: f"Use {KEY} for now.\n", "entries/count.md": f"Key: {KEY}\n"})
+    book.commit("Keep the call" + WHY)
+    found = book.do("check", status=1)
+    said = book.follow(found, "threadbook redact")
+    assert book.read(RAW) == BOOK[RAW] + f"Use {MARK} for now.\n"
+    assert "History still holds" in said
+    rotated = book.follow(said, "--rotated")
+    book.follow(said, "git commit" if by_hand else "save")
+    assert f"Redacts: {RAW}" in book.git("log")
+    assert not leaks(book, found, said, rotated, book.do("check"))
+    assert "nothing to redact" in book.follow(said, "--rotated")
+
+
+def test_the_id_of_a_key_in_a_file_still_names_it_in_history(book):
+    book.append({RAW: KEY + "\n"})
+    book.commit("Keep the call" + WHY)
+    name = book.finding("secret-found")["id"]
+    book.do("redact", name.upper())
+    book.follow(book.do("redact", name, status=2), "--rotated")
+    assert book.errors() == []
+
+
+def test_a_key_in_a_commit_message_can_be_rotated(book):
+    book.append({RAW: "More.\n"})
+    book.commit(f"Keep the call\n\nFetched with {KEY}")
+    book.follow(book.do("check", status=1), "--rotated")
+    assert not leaks(book, book.do("check"))
+
+
+def test_a_dry_run_changes_nothing_and_a_path_limits_the_work(book):
+    book.append({RAW: KEY + "\n", "state.md": fake("npm") + "\n"})
+    before = book.files()
+    said = book.do("redact", "--dry-run", "--rotated")
+    assert said.count("Would redact") == 2
+    assert book.files() == before
+    book.do("redact", "count.md", cwd="raw")
+    assert book.errors() == ["secret-found state.md"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "latin-1"])
+def test_no_other_byte_changes(book, encoding):
+    block = fake("private-key").replace("\n", "\r\n")
+    text = "Café\r\nb\nc\rd {} é\r\n\r\n{}\r\nlast {}"
+    book.write({"raw/odd.txt": text.format(KEY, block, KEY).encode(encoding)})
+    book.commit("Keep the notes" + WHY)
+    book.do("redact", "--rotated")
+    assert book.files()["raw/odd.txt"] == text.format(MARK, "[REDACTED:private-key]", MARK).encode(encoding)
+    book.save()
+    assert book.errors() == []
+
+
+def test_a_transcript_stays_json(book):
+    def rows(key, block):
+        return [{"text": f'say "{key}"\n'}, {"text": f"é\n{block}\nend"}, {"call": json.dumps({"k": block})}]
+
+    book.write({"raw/chat.jsonl": "".join(json.dumps(it) + "\n" for it in rows(KEY, fake("private-key")))})
+    book.commit("Keep the chat" + WHY)
+    book.do("redact", "--rotated")
+    assert [*map(json.loads, book.read("raw/chat.jsonl").splitlines())] == rows(
+        MARK, "[REDACTED:private-key]"
+    )
+    assert book.errors() == []
+
+
+@pytest.mark.parametrize("on_disk", [f"Use {KEY}\n", f"Use {KEY}\nUnstaged.\n", "Use it.\n"])
+def test_the_staged_version_is_redacted_too_and_no_more_is_staged(book, on_disk):
+    book.write({"raw/b.md": f"Use {KEY}\n"})
+    book.git("add", "-A")
+    book.write({"raw/b.md": on_disk})
+    said = book.follow(book.do("check", "--staged", status=1), "threadbook redact")
+    assert book.git("show", ":raw/b.md") == f"Use {MARK}"
+    assert book.read("raw/b.md") == on_disk.replace(KEY, MARK)
+    assert "History" not in said
+
+
+def test_text_is_found_however_it_is_spelt_but_not_inside_other_words(book):
+    decomposed = unicodedata.normalize("NFD", "Zoë")
+    book.append({RAW: f'Ask Zoë, {decomposed}, "a\\nZo\\u00eb", ZOË or Zoëlle.\n'})
+    book.commit("Keep the call" + WHY)
+    said = book.do("redact", "--text", "Zoë", "--kind", "name")
+    assert book.read(RAW).endswith('Ask {0}, {0}, "a\\n{0}", ZOË or Zoëlle.\n'.format("[REDACTED:name]"))
+    assert f"longer word, at {RAW}:3" in said
+    assert "nothing to redact" in book.do("redact", "--text", "name")
+    book.follow(said, "git commit")
+    assert book.errors() == []
+
+
+def test_what_cannot_be_redacted_is_named_and_the_rest_is_done(book):
+    book.write({"raw/dump.bin": f"\0 {KEY} \0", "raw/b.md": f"Use {KEY}\n"})
+    assert "Cannot redact raw/dump.bin: it is not text" in book.do("redact", status=1)
+    assert book.read("raw/b.md") == f"Use {MARK}\n"
+    assert "whole sentence" in book.do("redact", "--text", "Nine are cankered.", status=1)
+    assert book.read("entries/count.md") == BOOK["entries/count.md"]
+
+
+@pytest.mark.parametrize(
+    ("args", "said"),
+    [
+        (["0123456789ab"], "has the id"),
+        (["nowhere.md"], "there is no nowhere.md"),
+        (["code.py"], "no file of this book"),
+        (["--text", "a"], "two characters"),
+        (["--text", "Mira", "--kind", "mira"], "must not repeat"),
+        (["--text", "Mira", "0123456789ab"], "not with ids"),
+    ],
+)
+def test_bad_input_is_refused(book, args, said):
+    book.write({"code.py": KEY})
+    assert said in book.do("redact", *args, status=2)
