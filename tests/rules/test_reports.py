@@ -70,6 +70,9 @@ REPORTS = {
     ),
     "import": ([], {"AGENTS.md": "@raw/a.md\n", "raw/a.md": "x" * 2000}, "with its imports", "`@raw/a.md`"),
     "link": ([], {"identity.md": "[a](threads/frots.md) [[Frots]]\n"}, "`threads/frost.md`?", "`[[frost]]`?"),
+    "spelling": ([], {"identity.md": "[a](places/gate.md)\n"}, "the link to places/gate.md has"),
+    "one file": ([], {"raw/a": ""}, "1 file of the book is not"),
+    "odd name": ([{"raw/a[1]": "a\n"}], {"raw/a[1]": None}, "':(top,literal)raw/a[1]'"),
     "no state": ([], {"state.md": None}, "Bring it back: `git restore -SW --source HEAD :/state.md`"),
 }
 
@@ -106,6 +109,17 @@ def test_the_command_that_waives_has_the_flags_that_show_the_finding(book, flags
     assert "threadbook waive " + way_out.format(**finding) in finding["hint"]
 
 
+def test_a_file_that_became_a_link_is_not_called_deleted(book):
+    (book.path / ENTRY).unlink()
+    (book.path / ENTRY).symlink_to("../identity.md")
+    assert "was replaced by a link" in cold(book.path, "check").stdout
+
+
+def test_a_loss_since_the_base_needs_no_flag_to_be_mended(book):
+    book.write({ENTRY: "# A\n"})
+    assert "`threadbook check --fix`" in cold(book.path, "check", "--base=start").stdout
+
+
 def test_a_staged_edit_of_the_last_commit_is_told_how_to_amend(book):
     def hint(text):
         book.write({ENTRY: text})
@@ -116,4 +130,12 @@ def test_a_staged_edit_of_the_last_commit_is_told_how_to_amend(book):
     book.commit("Count the fallen" + WHY)
     assert "check --staged --fix" in hint(COUNT + "Three fell.\n")
     assert "git reset --soft" in hint(COUNT + "Four fell.\n")
+    assert "git reset --soft" not in cold(book.path, "check").stdout
     assert "git reset --soft" not in hint("# A\n")
+
+
+def test_a_book_of_more_files_than_git_is_asked_for_at_once(book):
+    book.write({f"places/p{it}.md": f"# Row {it}\n" + CONFLICT * (it % 50 == 49) for it in range(150)})
+    book.commit("Map the rows" + WHY)
+    found = cold(book.path, "check", "--format=json").findings
+    assert {it["path"] for it in found} == {"places/p49.md", "places/p99.md", "places/p149.md"}

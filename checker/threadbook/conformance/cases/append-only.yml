@@ -155,6 +155,11 @@
       - {git: [switch -c side], add: {raw/night.txt: "22:00 Uma came\n"}, commit: true}
       - {git: [switch main, merge --no-ff --no-commit side], swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, stage: true, check: --staged, message: "Merge side\n", expect: [error history-rewritten raw/night.txt]}
       - {commit: "Merge side\n\nRedacts: raw/night.txt", check: --base start, expect: [warning history-redacted raw/night.txt @HEAD]}
+    a merge may revise a file that its parents did not protect:
+      - {put: {threadbook.yml: "kinds: {raw: {category: mutable}}\n"}, commit: true}
+      - {git: [switch -c side], put: {raw/night.txt: "fog\n"}, commit: true}
+      - {git: [switch main], put: {threadbook.yml: ""}, add: {places/dome.md: "White.\n"}, commit: true}
+      - {git: [merge --no-commit side], put: {raw/night.txt: "21:04 clear\n21:40 comet in the finder\n"}, commit: true, expect: []}
 
 - clause: "5.4"
   title: Restores
@@ -222,6 +227,8 @@
     a key block's marker cannot take the next line along:
       - {add: {raw/night.txt: "${secret:private-key}\nflats\n22:00 darks\n"}, commit: true}
       - {swap: {raw/night.txt: ["${secret:private-key}\nflats", "[REDACTED:private-key]"]}, expect: [error history-rewritten raw/night.txt, error secret-in-history]}
+    a marker does not excuse an edit before it:
+      - {swap: {entries/comet.md: ["Seen low in the west", "Lost low in the [REDACTED:place]"]}, expect: [error history-rewritten entries/comet.md]}
 
 - clause: "5.6"
   title: Trunks

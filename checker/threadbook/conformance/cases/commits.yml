@@ -32,6 +32,9 @@
     with a trunk a branch's commits can still be mended:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [switch -c side], add: {state.md: "\nClouds.\n"}, commit: "wip\n\nNo time.", check: --base main, expect: [error commit-subject @HEAD]}
+    a mixed commit that is staged on the trunk can still be mended:
+      - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
+      - {add: {entries/comet.md: "Fading.\n", state.md: "\nA comet.\n"}, stage: true, check: --staged, expect: [error commit-mixed entries/comet.md]}
 
 - clause: "6.2"
   title: Messages

@@ -81,6 +81,9 @@
       - {expect: [warning session-unlogged entries/comet.md]}
     an entry that loses a blank line has no new text:
       - {put: {entries/comet.md: "# Comet\nSeen low in the west.\nTail of 3 degrees.\nMagnitude 6\nFading.\n"}, expect: [error history-rewritten entries/comet.md]}
+    an entry that is only saved again or redacted needs no session:
+      - {recode: {entries/comet.md: [crlf]}, expect: []}
+      - {swap: {entries/comet.md: [west, "[REDACTED:place]"]}, expect: [warning history-redacted]}
 
 - clause: "7.23"
   title: link-broken

@@ -91,6 +91,9 @@
     a false alarm that was waived stays so once it is only in history:
       - {add: {places/dome.md: "${secret:github}\n"}, commit: true, expect: [error secret-found places/dome.md]}
       - {put: {.threadbook/waivers.yml: "- {id: '${id:secret-found}', reason: a sample}\n", places/dome.md: "# The dome\n"}, commit: true, expect: []}
+    a key in an old file that only the config of its day gave to the book:
+      - {put: {threadbook.yml: "kinds: {clue: {glob: clues/*.txt}}\n", clues/a.txt: "${secret:github}\n"}, commit: true, tag: leak}
+      - {drop: [clues, threadbook.yml], commit: true, expect: [error secret-in-history clues/a.txt @leak]}
 
 - clause: "7.15"
   title: privacy-personal
@@ -108,6 +111,8 @@
       - {add: {places/dome.md: "SSN 536-22-8741\n"}, recode: {places/dome.md: [crlf, bom, utf-16le]}, expect: ["warning privacy-personal places/dome.md:4"]}
     numbers that only look personal:
       - {add: {places/dome.md: "Serial 4539 1488 0343 6468, JD 2461045.5, 2026-01-05 21:40, +41 16 09, v1.2.3, git@github.com:sky/hut\n"}, expect: []}
+    the config, a README and a picture are not searched:
+      - {put: {threadbook.yml: "# Ask uma@observatory.co.uk\n", README.md: "Ask uma@observatory.co.uk\n", raw/a.png: "${hex:8900} uma@observatory.co.uk\n"}, expect: []}
 
 - clause: "9.3"
   title: No secret in the output
