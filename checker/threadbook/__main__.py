@@ -7,6 +7,11 @@ import sys
 def main() -> None:
     # A command is short and makes few cycles, and looking for them took a fifth of a large check.
     gc.set_threshold(200_000, 50, 100)
+    if sys.argv[1:2] == ["hook"]:
+        from threadbook import gate
+
+        if gate.is_hook(sys.argv[1:]):
+            gate.answer(sys.argv[2])
     from threadbook.cli.main import run
 
     status = run(sys.argv[1:])

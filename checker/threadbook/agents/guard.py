@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from threadbook.agents.wiring_guard import unwirings
 from threadbook.audit import findings_of, new_errors, open_subject
-from threadbook.book.config import CONFIG_NAME, Config, load_config
-from threadbook.book.config_files import ConfigError
+from threadbook.book.config import Config, load_config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay, follow
 from threadbook.errors import ThreadbookError
 from threadbook.git import founding
 from threadbook.git.place import Place
-from threadbook.git.snapshots import WorkingTree
+from threadbook.git.standing import standing_book
 from threadbook.git.timeline import Scope
 from threadbook.rules.finding import Finding, some
 from threadbook.rules.policy import loosenings
@@ -27,13 +27,16 @@ ASK_A_PERSON = "That is for a person to decide: tell the user what you would cha
 _MOST_REASONS = 3
 
 
-def why_denied(place: Place, files: Files, agent: str | None = None) -> str | None:
+def why_denied(place: Place, files: Files, agent: str | None = None, book: Book | None = None) -> str | None:
     """Why the write must not happen and what to do instead, or None if it may.
 
     `files` holds the whole new content of each path from the top of the repository; None deletes one.
     Only what the write itself brings counts, so a book that has errors can still be mended.
+    `book` is the working tree, if the caller has it open.
     """
-    before = standing_book(place)
+    if unwiring := next(unwirings(place, files), None):
+        return f"{unwiring} {ASK_A_PERSON}"
+    before = book or standing_book(place)
     if place.repository:
         untracked = [path for path in files if not before.snapshot.stat(path)]
         ignored = founding.ignored(place.repository, untracked) if untracked else set()
@@ -45,17 +48,6 @@ def why_denied(place: Place, files: Files, agent: str | None = None) -> str | No
         if reasons := list(dict.fromkeys(check(write))):
             return mask("\n".join(reasons[:_MOST_REASONS]), personal=False)
     return None
-
-
-def standing_book(place: Place) -> Book:
-    """The working tree. While its config is broken, the committed one keeps guard."""
-    try:
-        return place.working_book()
-    except ConfigError:
-        if not (place.objects and place.objects.repository.head):
-            raise
-        tree = WorkingTree(place.objects, always=[place.root + CONFIG_NAME])
-        return Book(tree, place.book_at("HEAD").config)
 
 
 @dataclass
@@ -89,9 +81,6 @@ def _weakening(write: _Write) -> Iterator[str]:
     config, snapshot = write.config, write.after.snapshot
     if config.path in write.files and write.files[config.path] is None:
         yield f"Without {config.path} the book loses its settings. {ASK_A_PERSON}"
-    for path in write.files:
-        if path in (config.root + ".threadbook/run", config.root + ".threadbook/run.cmd"):
-            yield f"{path} chooses the checker, and only `threadbook update` changes it. {ASK_A_PERSON}"
     try:
         is_touched = any(path in config.sources or path == config.path for path in write.files)
         has_deleted = None in write.files.values()

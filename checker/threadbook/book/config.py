@@ -16,12 +16,16 @@ from threadbook.book.config_files import (
 )
 from threadbook.book.globs import Glob, fold
 from threadbook.book.kinds import Kind, names
+from threadbook.book.policies import policies_of
 from threadbook.book.snapshot import Snapshot, join
 
 CONFIG_NAME = "threadbook.yml"
 WAIVERS_NAME = ".threadbook/waivers.yml"
 BASELINE_NAME = ".secrets.baseline"
 LANDMARKS = (("agents.md", "claude.md", "gemini.md"), ("state.md",), ("rules.md",))
+MAX_KINDS = 200
+MAX_GLOBS = 1000  # of kinds and owners together
+MAX_GLOB_LENGTH = 300
 
 Severity = Literal["error", "warning", "off"]
 SEVERITIES: tuple[Severity, ...] = ("off", "warning", "error")  # from lax to strict
@@ -56,11 +60,13 @@ class Config:
         if folder is None or not f"{folder}/".startswith(root):
             raise self._fault("`book_dir` lies outside this file's folder", "Name a folder under it, or `.`.")
         self.folder = "" if folder == "." else folder + "/"
+        self._check_limits()
         self.kinds = {name: self._kind(name) for name in settings["kinds"]}
         history = settings.get("history") or {}
         self.trunk: str | None = history.get("trunk")
         self.since: str | None = history.get("since")
         self._check_references()
+        self.policies = policies_of(self.path, settings)
         self._globs_by_folder: dict[str, list[tuple[Glob, Kind]]] = {}
         self._kind_by_path: dict[str, Kind | None] = {}
 
@@ -163,6 +169,17 @@ class Config:
                 )
             seen.append(parent)
             yield parent
+
+    def _check_limits(self) -> None:
+        kinds = self.settings["kinds"].values()
+        if len(kinds) > MAX_KINDS:
+            raise self._fault(f"there are more than {MAX_KINDS} kinds", "Join some.")
+        globs = [glob for kind in kinds for glob in names(kind.get("glob"))]
+        globs += [glob for own in (self.settings.get("owners") or {}).values() for glob in names(own)]
+        if len(globs) > MAX_GLOBS:
+            raise self._fault(f"there are more than {MAX_GLOBS:,} globs", "Join some with wildcards.")
+        if len(longest := max([self.folder, *globs], key=len)) > MAX_GLOB_LENGTH:
+            raise self._fault(f"`{longest[:40]}…` has more than {MAX_GLOB_LENGTH} characters", "Shorten it.")
 
     def _check_references(self) -> None:
         loaded = [line["kind"] for line in self.settings["context"].get("load", [])]

@@ -62,7 +62,10 @@ def command(
     with Place(Path.cwd()) as place, exclusive(place):
         update = plan_update(place, chosen, given_answers(options), Wish(source, ref, installed), on_conflict)
         stops = dry_run or update.errors or (update.conflicts and on_conflict == "stop")
-        listing = [f"  {'changed' if place.disk(it).exists() else 'added  '} {it}" for it in update.files]
+        listing = [
+            f"  {'removed' if data is None else 'changed' if place.disk(it).exists() else 'added  '} {it}"
+            for it, data in update.files.items()
+        ]
         if dry_run:
             _print_diff(place, update)
         elif update.files and not stops:
@@ -78,10 +81,11 @@ def _print_diff(place: "Place", update: "Update") -> None:
     paint = Paint(sys.stdout)
     for path, data in sorted(update.files.items()):
         file = place.disk(path)
-        sides = (file.read_bytes() if file.is_file() else b"", data)
+        sides = (file.read_bytes() if file.is_file() else b"", data or b"")
         old, new = ([it.decode("utf-8", "replace") for it in canonical(side).splitlines()] for side in sides)
         before = f"a/{path}" if file.is_file() else "/dev/null"
-        for line in difflib.unified_diff(old, new, before, f"b/{path}", lineterm=""):
+        after = "/dev/null" if data is None else f"b/{path}"
+        for line in difflib.unified_diff(old, new, before, after, lineterm=""):
             click.echo(paint(line[0] if line[0] in "+-" else "", printable(line)))
 
 

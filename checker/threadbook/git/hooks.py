@@ -13,6 +13,7 @@ from threadbook.store.files import replace_file
 
 CHECK = "threadbook-check"
 RELAY = "threadbook-hooks"
+PYTHON = "threadbook/python"  # for the launcher, when a client runs a hook
 SET_ASIDE = "commit-msg.before-threadbook"
 
 _CALL = (
@@ -103,6 +104,7 @@ def install(repository: Repository) -> str | None:
     paths = {"python": Path(sys.executable), "package": Path(__file__).resolve().parents[1]}
     script = _CHECK.format(**{name: shlex.quote(path.as_posix()) for name, path in paths.items()})
     renewed = _put(repository.common_dir / CHECK, to_bytes(script))
+    _put(repository.common_dir / PYTHON, to_bytes("".join(it.as_posix() + "\n" for it in paths.values())))
     if is_installed(repository):
         return "Pointed the commit-msg hook at this Threadbook." if renewed else None
     if repository.setting("core.hooksPath") is not None or own.is_symlink():

@@ -90,6 +90,14 @@ def _settings(old: Config, new: Config) -> Iterator[_Loosening]:
         )
     if (old.settings["transcripts"], new.settings["transcripts"]) == ("ignore", "keep"):
         yield _Loosening(("transcripts",), "transcripts may now be kept in git")
+    now = {policy.name: policy for policy in new.policies}
+    for policy in old.policies:
+        if now.get(policy.name) != policy:
+            what = "changed" if policy.name in now else "removed"
+            yield _Loosening(("policies", policy.name), f"the policy {policy.name} is {what}")
+    for name in sorted(now.keys() - {policy.name for policy in old.policies}):
+        if now[name].action == "rewrite":
+            yield _Loosening(("policies", name), f"the new policy {name} rewrites what tools do")
     for agent, paths in old.owners.items():
         if agent not in new.owners:
             yield _Loosening(("owners",), f"the agent {agent} may now write anywhere")

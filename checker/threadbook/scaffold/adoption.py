@@ -56,6 +56,8 @@ class Adoption:
                     self.to_commit.add(path)
                 elif path in seeding.files:
                     seeding.notes.append(_ignored_note(path, place.root))
+            elif path in seeding.private and state:
+                left += [path] * (path in seeding.files)
             elif path in also or (state == "??" and not place.repository.head):
                 self.to_commit.update([path] if state and not place.disk(path).is_dir() else [])
             elif path in seeding.files:

@@ -65,5 +65,5 @@ def _job(root: str) -> str:
     plain = re.sub("[^a-z0-9]+", "-", root.lower()).strip("-")
     is_whole = re.fullmatch("([a-z0-9]+/)*", root)  # else two folders could come to share a name
     return "-".join(
-        filter(None, ("threadbook", plain, not is_whole and sha256(to_bytes(root)).hexdigest()[:4]))
+        filter(None, ("threadbook", plain, "" if is_whole else sha256(to_bytes(root)).hexdigest()[:4]))
     )

@@ -21,7 +21,8 @@ def lines_of(data: bytes) -> list[str]:
 def replaced(old: bytes, part: bytes, text: bytes) -> bytes:
     """`old` with `text` in the place of `part`, where its line ends are regular enough to find that."""
     mark = encoding_of(old)[0]
-    return old.replace(*(encode_like(it, old).removeprefix(mark) for it in (part, text)), 1)
+    before, after = (encode_like(it, old).removeprefix(mark) for it in (part, text))
+    return old.replace(before, after, 1)
 
 
 def block_in(data: bytes) -> bytes:

@@ -8,7 +8,7 @@ from typing import Literal
 from threadbook.book.config import CONFIG_NAME, Config
 from threadbook.git import founding
 from threadbook.git.sources import merge_text
-from threadbook.scaffold import gates, joining
+from threadbook.scaffold import client_files, gates, joining
 from threadbook.scaffold.answers import Answers
 from threadbook.scaffold.past import Past
 from threadbook.scaffold.seeding import BLOCK_NAME, BOOTSTRAPS, RULE_FILES, Seeding
@@ -43,7 +43,9 @@ class Renewal:
         for name in rendering.files:
             if name in (rendering.answers_name, DOMAIN_FILE):
                 continue
-            if seeding.is_blocked(name):
+            if name in client_files.CLIENT_FILES:
+                self._renew_client_file(name)
+            elif seeding.is_blocked(name):
                 seeding.notes.append(f"Left out {name}: a file or a symlink has the name of its folder.")
             elif (path := seeding.existing(name)) is None:
                 missing[name] = seeding.spelt(name)
@@ -59,6 +61,9 @@ class Renewal:
             else:
                 self._renew_seed(name, path)
         self._add(missing)
+        for name in client_files.names_for(self.stored.get("clients") or ()):
+            if name not in client_files.names_for(self.answers.get("clients") or ()):
+                client_files.unwire(seeding, name)
         job = gates.CI_FILES.get(self.stored.get("ci", ""))
         if job and self.changed("ci") and (path := seeding.existing(job)):
             seeding.notes.append(f"The old job stays in {path}. Delete it if you no longer want it.")
@@ -121,6 +126,20 @@ class Renewal:
             self._write(path, old, canonical(new))
         elif name in RULE_FILES and not self.past.prints.matches(name, new):
             seeding.add(name)
+
+    def _renew_client_file(self, name: str) -> None:
+        """What the user took out stays out, until they name the clients or the template's entries change."""
+        seeding = self.seeding
+        new = seeding.rendering.files[name]
+        path = None if seeding.is_blocked(name) else seeding.existing(name)
+        if path and seeding.is_plain_file(path) and self.past.prints.matches(name, old := self._read(path)):
+            seeding.made[name] = new
+            self._write(path, old, new)
+        elif self._asked("clients") or (
+            not self.past.prints.matches(name, new)
+            and (path or not self.past.deleted({name: seeding.place.root + name}))
+        ):
+            client_files.wire(seeding, name)
 
     def _renew_bootstrap(self, name: str, path: str) -> None:
         seeding = self.seeding

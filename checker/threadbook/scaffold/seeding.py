@@ -28,8 +28,10 @@ class Seeding:
     rendering: Rendering
     files: dict[str, bytes] = field(default_factory=dict)
     executable: set[str] = field(default_factory=set)
+    removed: set[str] = field(default_factory=set)
     made: dict[str, bytes] = field(default_factory=dict)  # the template's own text, by its own names
     found: set[str] = field(default_factory=set)  # the user's files in the template's places
+    private: set[str] = field(default_factory=set)  # those of the user's that may hold their keys
     notes: list[str] = field(default_factory=list)
 
     def existing(self, name: str) -> str | None:

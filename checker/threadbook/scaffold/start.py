@@ -16,6 +16,7 @@ from threadbook.git.sources import Source
 from threadbook.scaffold import gates
 from threadbook.scaffold.adoption import Adoption
 from threadbook.scaffold.answers import Answers, find_answers, free_name
+from threadbook.scaffold.client_files import CLIENT_FILES, wire
 from threadbook.scaffold.origin import Origin, installed_origin, local_path
 from threadbook.scaffold.prints import PRINTS_NAME, Prints
 from threadbook.scaffold.render import Rendering, Template, in_book, render
@@ -69,7 +70,10 @@ def _make(site: Site, domain: Domain | None, answers: Answers, ask: bool) -> Sta
         path = name.startswith(".threadbook/") and seeding.existing(name)
         if path and site.disk(path).read_bytes() != rendering.files[name]:
             raise ThreadbookError(f"{path} is in the way of a new book", "Move it, and try again.")
-        seeding.add(name)
+        if name.endswith("/SKILL.md") and seeding.is_blocked(name):  # clients often share one folder
+            seeding.notes.append(f"Left out {name}: a file or a symlink has the name of its folder.")
+        else:
+            wire(seeding, name) if name in CLIENT_FILES else seeding.add(name)
     if not gates.can_name(site.root):
         seeding.notes.append("CI would misread the name of this folder, so there is no job for it.")
     seeding.files[site.root + PRINTS_NAME] = Prints().with_files(template.origin.time, seeding.made)
@@ -121,6 +125,8 @@ def _wire_up(site: Site, name: str, stored: Answers, given: Answers) -> Started:
     seeding = Seeding(site, render(_template_of(stored), stored, name))
     for rules in RULE_FILES:
         seeding.add(rules)
+    for settings in (it for it in CLIENT_FILES if it in seeding.rendering.files):
+        wire(seeding, settings)
     for bootstrap in BOOTSTRAPS:
         path = seeding.existing(bootstrap)
         if path and (is_uncommitted or bootstrap in seeding.rendering.files):

@@ -12,7 +12,7 @@ from threadbook.git.timeline import Scope
 from threadbook.rules.finding import Finding
 
 
-def as_committed(place: Place, files: Mapping[str, bytes]) -> Book:
+def as_committed(place: Place, files: Mapping[str, bytes | None]) -> Book:
     """The book of the last commit, with these files."""
     assert place.repository
     assert place.objects

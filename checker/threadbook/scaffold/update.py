@@ -13,6 +13,7 @@ from threadbook.git.place import Place
 from threadbook.rules.finding import Finding, some
 from threadbook.scaffold import gates, trial
 from threadbook.scaffold.answers import Answers, find_answers
+from threadbook.scaffold.client_files import CLIENT_FILES
 from threadbook.scaffold.past import Past
 from threadbook.scaffold.prints import PRINTS_NAME
 from threadbook.scaffold.render import Template, in_book, render
@@ -28,7 +29,7 @@ from threadbook.write.transaction import PlannedCommit, commit_all
 class Update:
     """A planned update. Paths start at the top of the repository."""
 
-    files: dict[str, bytes] = field(default_factory=dict)
+    files: dict[str, bytes | None] = field(default_factory=dict)
     executable: set[str] = field(default_factory=set)
     message: str = ""
     conflicts: list[str] = field(default_factory=list)
@@ -66,15 +67,17 @@ def plan_update(
     _take_domain(seeding, domain)
     _refuse_missing_trunk(place, renewal)
 
-    update = Update(seeding.files, seeding.executable, conflicts=renewal.conflicts)
+    update = Update({}, seeding.executable, conflicts=renewal.conflicts)
     update.notes = [*filter(None, [upstream.note]), *seeding.notes]
     changes = [key for key in {**stored, **renewal.answers} if key != "_commit" and renewal.changed(key)]
     old, new = (str(it.get("_commit") or "") for it in (stored, renewal.answers))
     is_newer = not (old and new.startswith(old.rpartition("-g")[2])) and old != new
-    if update.files or changes or is_newer:
+    _spare_ignored(seeding, update)
+    if seeding.files or seeding.removed or changes or is_newer:
         _record(seeding, name, seeding.rendering.files[name])
         _record(seeding, PRINTS_NAME, past.prints.with_files(template.origin.time, seeding.made))
         update.message = _message(old, new if is_newer else "", changes, renewal.answers)
+    update.files = {**seeding.files, **dict.fromkeys(sorted(seeding.removed))}
     after = trial.as_committed(place, update.files)
     update.notes += filter(None, [mismatch(after, renewal.answers)])
     if update.files and not update.conflicts:
@@ -118,6 +121,20 @@ def _seeding(place: Place, template: Template, answers: Answers, name: str) -> S
     if answers.get("keep_rules"):
         rendering.files.pop(in_book(answers, "rules.md"), None)
     return Seeding(place, rendering)
+
+
+def _spare_ignored(seeding: Seeding, update: Update) -> None:
+    """Settings that git ignores are this machine's own, and an update is a commit."""
+    assert seeding.place.repository
+    paths = {seeding.place.root + name for name in CLIENT_FILES} & {*seeding.files, *seeding.removed}
+    for path in sorted(founding.ignored(seeding.place.repository, paths) if paths else ()):
+        name = path.removeprefix(seeding.place.root)
+        is_wanted = name in seeding.rendering.files
+        todo = "Run `threadbook init` to wire it up." if is_wanted else "Take the book's entries out by hand."
+        update.notes = [note for note in update.notes if path not in note]
+        update.notes.append(f"Git ignores {path}, so it is unchanged. {todo}")
+        seeding.files.pop(path, None)
+        seeding.removed.discard(path)
 
 
 def _take_domain(seeding: Seeding, domain: Domain | None) -> None:

@@ -12,6 +12,7 @@ from threadbook.git.place import Place
 from threadbook.git.sources import Source
 from threadbook.scaffold import gates
 from threadbook.scaffold.answers import Answers, find_answers
+from threadbook.scaffold.hookup import examine_clients
 from threadbook.scaffold.origin import installed_origin, local_path
 from threadbook.scaffold.renewal import LAUNCHER
 from threadbook.scaffold.variant import mismatch
@@ -48,7 +49,7 @@ class _Setup:
 
 def examine(place: Place) -> list[Verdict]:
     setup = _Setup(place, place.working_book(), (find_answers(place.folder) or ("", {}))[1])
-    checks: list[Callable[[_Setup], Iterator[Verdict]]] = [_git, _hooks, _clients]
+    checks: list[Callable[[_Setup], Iterator[Verdict]]] = [_git, _hooks, _clients, _settings]
     checks += [_pin, _source, _ci, _domain] if setup.answers else [_no_template]
     return [*(verdict for check in checks for verdict in check(setup)), tokenizer(setup.book)]
 
@@ -113,6 +114,11 @@ def _clients(setup: _Setup) -> Iterator[Verdict]:
             yield Verdict("clients", "problem", f"{name} {fault}, so a session starts blind", hint)
     if not blind:
         yield Verdict("clients", "ok", f"sessions find the book through {' and '.join(names)}")
+
+
+def _settings(setup: _Setup) -> Iterator[Verdict]:
+    for said in examine_clients(setup.place, setup.book.config, setup.answers.get("clients") or []):
+        yield Verdict("clients", *said)
 
 
 def _no_template(setup: _Setup) -> Iterator[Verdict]:
