@@ -7,6 +7,8 @@ _subdirectory: template
 _exclude:
   - /macros.j2
   - /pin.j2
+  - /clients.j2
+  - /skills.j2
   - /launcher.py
   - __pycache__  # pip compiles launcher.py
   - |
@@ -32,6 +34,16 @@ _skip_if_exists:
   - /.github/workflows/threadbook.yml
   - /.gitlab-ci.yml
   - /.pre-commit-config.yaml
+  - /.claude/settings.json
+  - /.codex/hooks.json
+  - /.codex/config.toml
+  - /.gemini/settings.json
+  - /.mcp.json
+  - /.cursor/mcp.json
+  - /.vscode/mcp.json
+  - /opencode.json
+  - /.claude/skills/threadbook-*/SKILL.md
+  - /.agents/skills/threadbook-*/SKILL.md
   - README.md
   - state.md
   - identity.md

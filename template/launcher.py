@@ -20,6 +20,8 @@ CACHE = Path(CACHES, "threadbook/checkers").absolute()
 # A git hook has these, and they would turn the commands below on the book's own repository.
 OF_THE_BOOK = re.compile("GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX|.*OBJECT_DIRECTOR.*|QUARANTINE.*)")
 ENV = {name: value for name, value in os.environ.items() if not OF_THE_BOOK.fullmatch(name)}
+IS_HOOK = sys.argv[2:] in (["hook", "claude"], ["hook", "codex"], ["hook", "gemini"])
+IS_SERVER = sys.argv[2:3] == ["mcp"]
 OTHER = "To use a checker that you have, set THREADBOOK to its path."
 
 
@@ -79,6 +81,11 @@ def is_at(checker, commit):
     return f"# branch.oid {commit}" in lines and all(line.startswith("#") for line in lines)
 
 
+def can_serve(checker):
+    """Whether it has the extra that was asked for."""
+    return not IS_SERVER or (origin_of(checker).parents[1] / "mcp").is_dir()
+
+
 def remember(checker, commit):
     """For the shell above. It looks at the origin again, since an upgrade may have replaced the checker."""
     python = checker.with_name("python" + EXE)
@@ -123,12 +130,14 @@ def fetch(source, commit, folder):
 
 def build(home, folder, lock):
     python = home / BIN / ("python" + EXE)
+    package = ".[mcp]" if IS_SERVER else "."
     if uv := shutil.which("uv"):
         create = (uv, "venv", "-q", "--no-project", "--allow-existing", "--python", sys.executable, home)
-        fill = (uv, "pip", "install", "-q", "--compile-bytecode", "--python", python, ".")
+        fill = (uv, "pip", "install", "-q", "--compile-bytecode", "--python", python, package)
     else:
         create = (sys.executable, "-I", "-m", "venv", home)
-        fill = (python, "-I", "-m", "pip", "install", "-q", "--disable-pip-version-check", "--no-input", ".")
+        fill = (python, "-I", "-m", "pip", "install", "-q", "--disable-pip-version-check", "--no-input")
+        fill += (package,)
     hint = "Install uv, or Python's venv module (on Debian and Ubuntu: python3-venv)."
     need(call(*create, lock=lock), f"could not make a Python environment in {home}", hint)
     hint = f"The first run needs the network, to reach a Python package index. {OTHER}"
@@ -136,6 +145,7 @@ def build(home, folder, lock):
 
 
 def install(source, commit, name):
+    name += "-mcp" if IS_SERVER else ""
     home = CACHE / name
     checker = home / BIN / ("threadbook" + EXE)
 
@@ -144,6 +154,8 @@ def install(source, commit, name):
 
     if is_ready():
         return checker
+    if IS_HOOK:  # a client would wait for it
+        fail("the book's checker is not installed", "Run `.threadbook/run doctor`, which installs it.")
     CACHE.mkdir(parents=True, exist_ok=True)
     with (CACHE / f"{name}.lock").open("ab") as lock:
         wait_for(lock)
@@ -194,7 +206,7 @@ def find(launcher):
     checker = Path(found).resolve() if (found := shutil.which("threadbook")) else None
     if not commit:
         return checker if checker and not checker.samefile(launcher) else unpinned(Path(source))
-    if not (checker and is_at(checker, commit)):
+    if not (checker and is_at(checker, commit) and can_serve(checker)):
         checker = install(source, commit, commit)
     if commit in origin_of(checker).read_text("utf-8"):  # an editable one may change at any time
         remember(checker, commit)
