@@ -1,8 +1,13 @@
+import errno
+import shutil
+from pathlib import Path
+
 import pytest
 
+from kit import BOOK, Repo
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
-from threadbook.write.transaction import PlannedCommit, commit_all
+from threadbook.write.transaction import PlannedCommit, commit_all, exclusive
 
 FILES = {"entries/new/graft.md": b"# Graft\n", "state.md": b"# State\n\nGrafted.\n", "identity.md": None}
 COMMITS = [
@@ -72,3 +77,60 @@ def test_nothing_is_written_through_a_symlink_out_of_the_project(book, tmp_path)
     with pytest.raises(ThreadbookError, match="outside"):
         apply(book)
     assert not (tmp_path / "graft.md").exists()
+
+
+@pytest.fixture
+def cut_off(book, monkeypatch):
+    """All files are written and the first commit is made, and then nothing could be undone."""
+
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    hook(book, "commit-msg", '! grep -q "Note the" "$1"')
+    with monkeypatch.context() as patch, pytest.raises(ThreadbookError) as caught:
+        patch.setattr("threadbook.write.transaction.give_up", fail)
+        apply(book)
+    assert "the next run does that first" in caught.value.hint
+    (book.path / ".git/hooks/commit-msg").unlink()
+    return book
+
+
+def recover(repo):
+    with Place(repo.path) as place, exclusive(place):
+        return repo.git("log", "--format=%s", "start.."), repo.git("status", "--porcelain")
+
+
+def test_a_copy_of_the_folder_undoes_only_its_own_work(cut_off, tmp_path):
+    before = cut_off.git("status", "--porcelain")
+    assert recover(Repo(shutil.copytree(cut_off.path, tmp_path / "copy"))) == ("", "")
+    assert cut_off.git("status", "--porcelain") == before
+
+
+def test_a_version_that_was_staged_since_is_not_dropped(cut_off):
+    cut_off.append({"state.md": "Only staged.\n"})
+    cut_off.git("add", "state.md")
+    cut_off.write({"state.md": FILES["state.md"]})
+    assert recover(cut_off)[0] == "#12 Record the graft"
+    assert "Only staged." in cut_off.git("show", ":state.md")
+
+
+def test_new_files_stay_if_an_old_one_cannot_be_put_back(cut_off):
+    cut_off.write({"identity.md": "Written anew.\n"})
+    recover(cut_off)
+    assert (cut_off.read("identity.md"), cut_off.read("entries/new/graft.md")) == (
+        "Written anew.\n",
+        "# Graft\n",
+    )
+
+
+def test_files_may_lie_on_another_disk_than_the_repository(book, monkeypatch):
+    def replace(source, target, rename=Path.replace):
+        if (".git" in source.parts) != (".git" in target.parts):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    hook(book, "commit-msg", '! grep -q "Grafted" state.md')
+    with pytest.raises(ThreadbookError, match="would not make the commit"):
+        apply(book)
+    assert (book.read("identity.md"), book.git("status", "--porcelain")) == (BOOK["identity.md"], "")

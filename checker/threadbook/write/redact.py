@@ -81,7 +81,8 @@ def redact(
             result.written = list(files)
             if place.repository:
                 committing.stage_bytes(place.repository, in_index)
-                committing.stage(place.repository, [place.root + WAIVERS_NAME] if result.waived else [])
+                if rotated and place.disk(waivers := place.root + WAIVERS_NAME).is_file():
+                    committing.stage(place.repository, [waivers])
         return result
 
 

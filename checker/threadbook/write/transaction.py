@@ -113,8 +113,12 @@ def commit_all(
                     committing.commit_staged(repository, commit.paths, commit.message, journal.folder)
                 )
         except BaseException as error:
-            if not give_up(place) and isinstance(error, ThreadbookError):
-                error.hint = "Some commits were made and are in use, so they stay. Run the command again."
+            try:
+                stays = "" if give_up(place) else "Some commits were made and are in use, so they stay."
+            except (ThreadbookError, OSError):  # on a full disk, git cannot even move a branch back
+                stays = "It could not be undone yet, so the next run does that first."
+            if stays and isinstance(error, ThreadbookError):
+                error.hint = f"{stays} Mend the cause, and run the command again."
             raise
         journal.end()
         return [commit for commit in made if commit]
