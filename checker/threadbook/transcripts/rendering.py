@@ -21,7 +21,7 @@ _MARK = re.compile(rb"<!-- m:([a-p]{12}) -->\s*")
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")  # digits could pass for a card number
 _MAY_ACT = re.compile(r"<[A-Za-z/!?]|!\[|\]:")
 _BLOCK = re.compile(r"(?m)^## (User|Assistant)(?:, (\S+) (\S+) UTC)?\n\n((?:>.*\n)+)")
-_FENCED = re.compile(r"(?s)(`{3,})text\n(.*)\n\1")
+_FENCED = re.compile(r"(?s)(`{3,})verbatim\n(.*)\n\1")
 _LONGEST_CALL = 160
 
 
@@ -58,10 +58,10 @@ class Renderer:
         if message.role == "tool":
             return f"Tool: {_code(self.line(message.text, _LONGEST_CALL))}"
         text = self.clean(message.text).strip("\n")
-        if _MAY_ACT.search(text) and _would_act(text):
+        quoted = _quoted(text)
+        if _MAY_ACT.search(text) and _would_act(quoted):
             fence = "`" * max(3, _longest_ticks(text) + 1)
-            text = f"{fence}text\n{text}\n{fence}"
-        quoted = "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
+            quoted = _quoted(f"{fence}verbatim\n{text}\n{fence}")
         when = f", {message.time[:10]} {message.time[11:16]} UTC" if message.time else ""
         return f"## {message.role.title()}{when}\n\n{self.clean(quoted)}\n"
 
@@ -89,10 +89,14 @@ def messages_in(page: str) -> list[Message]:
     found = []
     for role, day, time, quoted in _BLOCK.findall(page):
         text = re.sub(r"(?m)^> ?", "", quoted).removesuffix("\n")
-        if (fenced := _FENCED.fullmatch(text)) and _would_act(fenced[2]):
+        if fenced := _FENCED.fullmatch(text):
             text = fenced[2]
         found.append(Message(role.lower(), text, f"{day}T{time}:00Z" if day else ""))
     return found
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
 
 
 def _would_act(text: str) -> bool:
@@ -101,7 +105,7 @@ def _would_act(text: str) -> bool:
 
     if re.search(r"(?m)^[ >]*\[[^\]\n]+\]:", text):
         return True
-    for event in pyromark.events(text):
+    for event in (*pyromark.events(text), *pyromark.events(text, options=pyromark.Options.ENABLE_TABLES)):
         match event:
             case {"Html": _} | {"InlineHtml": _} | {"Start": {"Image": _}}:
                 return True

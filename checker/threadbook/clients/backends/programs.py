@@ -19,6 +19,7 @@ _CODEX_EXTRAS = (
 )
 _CODEX_FILES = ("shell_tool", "unified_exec", "view_image", "js_repl", "code_mode")
 _GEMINI_READS = ["read_file", "read_many_files", "list_directory", "glob", "grep_search"]
+_GEMINI_IDLE = ["update_topic"]  # it touches no file; with no tool, the client sends an empty declaration
 
 
 class _Program:
@@ -122,6 +123,7 @@ class Gemini(_Program):
         text, session, folder = self._text(turn), turn.session or str(uuid4()), self._folder(turn)
         command = ["gemini", "--output-format", "json", *self.model]
         command += ["--resume" if turn.session else "--session-id", session]
+        settings = {}
         if turn.files == "write":
             command += ["--approval-mode", "auto_edit"]
         else:
@@ -129,12 +131,13 @@ class Gemini(_Program):
                 "hooksConfig": {"enabled": False},
                 "skills": {"enabled": False},
                 "context": {"fileName": "NO-BOOTSTRAP.md", "includeDirectoryTree": False},
-                "tools": {"core": _GEMINI_READS if turn.files == "read" else []},
+                "tools": {"core": _GEMINI_READS if turn.files == "read" else _GEMINI_IDLE},
             }
             replace_file(folder / ".gemini" / "settings.json", json.dumps(own).encode())
-            command += ["--skip-trust", "--extensions", "none", "--allowed-mcp-server-names", "none"]
+            settings = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}  # with --skip-trust, it ignores those settings
+            command += ["--extensions", "none", "--allowed-mcp-server-names", "none"]
             command += ["--include-directories", str(_book(turn))] if turn.files == "read" else []
-        output = run(command, text, turn, folder, {})
+        output = run(command, text, turn, folder, settings)
         found = _last_json(output.out) or _last_json(output.err)
         fault = dig(found, "error", "message")
         return self._reply(output, dig(found, "response"), dig(found, "session_id") or session, fault)
