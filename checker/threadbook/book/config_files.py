@@ -3,12 +3,13 @@
 import copy
 import json
 import posixpath
+import re
 from functools import cache, lru_cache
 from typing import Any
 
 from threadbook.book.complaints import complaint, suggest
 from threadbook.book.quick_schema import plainly_valid
-from threadbook.book.snapshot import Snapshot, follow, join
+from threadbook.book.snapshot import Snapshot, follow, join, spelt
 from threadbook.data import domain_names, schemas_dir
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.markdown.plain_yaml import Trail, Yaml, load_yaml
@@ -17,6 +18,7 @@ from threadbook.text import decode
 FORMAT = 1
 ROOT_DOMAIN = "general"
 MAX_BYTES = 1 << 20
+MAX_LAYERS = 16  # files that extend each other
 
 Settings = dict[str, Any]
 
@@ -70,12 +72,16 @@ def read_settings(snapshot: Snapshot, path: str, seen: list[str]) -> Settings:
     parent = own.get("extends", ROOT_DOMAIN)
     line = document.line_of(("extends",))
     if parent.lower() in domain_names():
+        if "extends" in own:
+            own["extends"] = parent.lower()
         return _layer(domain_settings(parent.lower()), own)
     if "/" not in parent and not parent.lower().endswith((".yml", ".yaml")):
         raise ConfigError(path, line, f"there is no domain `{parent}`", suggest(parent, domain_names()))
-    target = join(folder, parent)
+    target = spelt(snapshot, join(folder, parent))
     if target in seen:
         raise ConfigError(path, line, "`extends` leads round in a circle", "Let one file extend a domain.")
+    if len(seen) >= MAX_LAYERS:
+        raise ConfigError(path, line, f"`extends` leads through more than {MAX_LAYERS} files", "Join some.")
     if target is None or snapshot.stat(target) is None:
         seen.extend([target] if target else [])
         hint = "Name a file in this repository that git does not ignore, relative to this one."
@@ -110,19 +116,29 @@ def _tidied(value: Any) -> Any:
             word = holder[key].strip().strip("“”‘’„")
             holder[key] = word.lower() if lower else word
 
+    def number(holder: Any, *keys: str) -> None:
+        for key in keys if isinstance(holder, dict) else ():
+            if isinstance(holder.get(key), str) and re.fullmatch("[0-9]{1,15}", holder[key]):
+                holder[key] = int(holder[key])
+
     def parts(key: str) -> dict[str, Any]:
         return own[key] if isinstance(own, dict) and isinstance(own.get(key), dict) else {}
 
     for key in ("extends", "book_dir"):
         tidy(own, key, lower=False)
     tidy(own, "tokenizer")
+    tidy(own, "transcripts")
+    number(own, "format")
+    number(parts("context"), "budget")
     tidy(parts("history"), "trunk", lower=False)
     tidy(parts("history"), "since")
     for name, setting in parts("rules").items():
         tidy(parts("rules"), name)
         tidy(setting, "severity")
+        number(setting, "sessions")
     for kind in parts("kinds").values():
         tidy(kind, "category")
+        number(isinstance(kind, dict) and kind.get("limits"), "bytes", "tokens")
         tidy(kind, "glob", lower=False)
     return own
 
@@ -162,7 +178,7 @@ def _schema_address(snapshot: Snapshot, path: str, line: int | None, name: str) 
     shipped = sorted(file.name for file in (schemas_dir() / "records").glob("*.json"))
     if name in shipped:
         return name
-    target = join(posixpath.dirname(path), name)
+    target = spelt(snapshot, join(posixpath.dirname(path), name))
     if target is None or snapshot.stat(target) is None:
         hint = "Name a JSON file in this repository, relative to this one, or a shipped schema. "
         raise ConfigError(path, line, f"the schema {name} is not there", hint + suggest(name, shipped))

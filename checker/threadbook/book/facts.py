@@ -32,7 +32,7 @@ _TELLER = re.compile(
     r"(?:(?:heard |learn(?:ed|t) )?from|told by|(?:per|via)(?!\s+(?-i:[a-z])))\b:?\s*(?![\d\s])(.+)",
     re.IGNORECASE,
 )
-_SESSION = re.compile(r"(?:\b(?:in|since) )?\bsession\s*[#:]?\s*(\d+(?:-[a-z0-9]+)?)\b", re.IGNORECASE)
+_SESSION = re.compile(r"(?:\b(?:in|since) )?\bsession\s*+[#:]?\s*+(\d+(?:-[a-z0-9]+)?)\b", re.IGNORECASE)
 _ENTRY = re.compile(r"(?:in |entry:? ).+|\S+\.md", re.IGNORECASE)
 _CHAPTER = re.compile(CHAPTER, re.IGNORECASE)
 _TELLER_END = re.compile(r" (?:on|in) (?=\d|chapter|scene|ch\b)", re.IGNORECASE)

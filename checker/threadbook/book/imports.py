@@ -2,18 +2,20 @@
 
 import posixpath
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import follow, join
+from threadbook.book.snapshot import chunks_of, follow, join, spelt
 from threadbook.errors import Unreadable
-from threadbook.markdown.document import parse_body
+from threadbook.markdown.document import MAX_LINES, parse_body
 
 MAX_DEPTH = 5  # Claude Code's own limit
+MAX_BYTES = 16 << 20  # of all that one file imports; past it the file is too large anyway
 BLOCK_BEGIN = "<!-- threadbook:begin -->"
 BLOCK_END = "<!-- threadbook:end -->"
 
-_IMPORT = re.compile(r"[ \t]*(?:[-*+][ \t]+)?@((?:\\ |\S)+)[ \t]*")
+_IMPORT = re.compile(r"[ \t]*(?:[-*+][ \t]+)?@((?:\\ |\S){1,4096}+)[ \t]*")
 
 
 @dataclass
@@ -26,35 +28,57 @@ class Loaded:
         return "\n".join(self.lines)
 
 
-def load(book: Book, path: str, seen: set[str] | None = None, depth: int = 0) -> Loaded:
+def load(book: Book, path: str) -> Loaded:
     """Raises `Unreadable`. An import that is not in the repository stays a line, and each file comes once."""
-    text = book.text(path)
-    loaded = Loaded(text.split("\n"))
-    if "@" not in text or depth == MAX_DEPTH:
+    return _Loader(book).load(path, 0)
+
+
+class _Loader:
+    def __init__(self, book: Book) -> None:
+        self.book = book
+        self.seen: set[str] = set()
+        self.room = MAX_BYTES
+
+    def load(self, path: str, depth: int) -> Loaded:
+        text = self.book.text(path)
+        loaded = Loaded(text.split("\n", MAX_LINES))
+        if "@" not in text or depth == MAX_DEPTH:
+            return loaded
+        source = follow(self.book.snapshot, path)
+        self.seen.update((path, source))
+        for index, name in _named_in(text, loaded.lines):
+            target = spelt(self.book.snapshot, join(posixpath.dirname(source), name))
+            if target and target not in self.seen and self.room > 0 and self.book.snapshot.stat(target):
+                self.seen.add(target)
+                if inner := self._imported(target, depth + 1):
+                    loaded.lines[index] = inner.text
+                    loaded.imports += [target, *inner.imports]
         return loaded
-    seen = set() if seen is None else seen
-    source = follow(book.snapshot, path)
-    seen.update((path, source))
-    document = parse_body(text)
-    for index, line in enumerate(loaded.lines):
-        match = _IMPORT.fullmatch(line)
-        target = join(posixpath.dirname(source), match[1].replace("\\ ", " ")) if match else None
-        if (
-            target
-            and target not in seen
-            and book.snapshot.stat(target)
-            and not document.is_literal(index + 1)
-        ):
-            seen.add(target)
-            try:
-                inner = load(book, target, seen, depth + 1)
-                loaded.lines[index] = inner.text.removesuffix("\n")
-                loaded.imports += [target, *inner.imports]
-            except Unreadable:
-                if (file := book.snapshot.stat(target)) and file.mode == "file":  # it is loaded all the same
-                    loaded.lines[index] = book.snapshot.read(target).decode("utf-8", "replace")
-                    loaded.imports.append(target)
-    return loaded
+
+    def _imported(self, path: str, depth: int) -> Loaded | None:
+        snapshot = self.book.snapshot
+        try:
+            source = follow(snapshot, path)
+        except Unreadable:
+            return None
+        room, self.room = self.room, self.room - snapshot.size(source)
+        if self.room >= 0:
+            with suppress(Unreadable):
+                inner = self.load(path, depth)
+                return Loaded([inner.text.removesuffix("\n")], inner.imports)
+        data = bytearray()  # it is loaded all the same
+        for chunk in chunks_of(snapshot, source):
+            data += chunk
+            if len(data) >= room:
+                break
+        return Loaded([data[:room].decode("utf-8", "replace")])
+
+
+def _named_in(text: str, lines: list[str]) -> list[tuple[int, str]]:
+    """The index of each line that imports a file, and the name that it gives."""
+    matches = [(index, match) for index, line in enumerate(lines) if (match := _IMPORT.fullmatch(line))]
+    document = parse_body(text if matches else "")
+    return [(i, match[1].replace("\\ ", " ")) for i, match in matches if not document.is_literal(i + 1)]
 
 
 def marked_block(lines: list[str]) -> range | None:

@@ -163,6 +163,14 @@ class _Body:
             headings[0].line == record.title_line or headings[0].text == record.title
         )
         self.headings = headings[has_title:]
+        self._parents: dict[int, Heading | None] = {}  # by a heading's line
+        self._ends: dict[int, int] = {}
+        unclosed: list[Heading] = []
+        for heading in self.headings:
+            while unclosed and unclosed[-1].level >= heading.level:
+                self._ends[unclosed.pop().line] = heading.line
+            self._parents[heading.line] = unclosed[-1] if unclosed else None
+            unclosed.append(heading)
 
     def mark_at(self, number: int) -> Mark | None:
         record, headings = self.record, self.headings
@@ -180,8 +188,7 @@ class _Body:
         else:
             texts, lines = _value(record, number, said)
         mark = Mark(key, _words(*texts), lines)
-        earlier = (headings[n] for n in reversed(range(position)))
-        above = next((it for it in earlier if own is None or it.level < own.level), None)
+        above = self._parents[own.line] if own else headings[position - 1] if position else None
         if record.kind.category == "append-only":
             is_last = self._last_words[bisect_left(self._last_words, stop) - 1] < lines.stop
             if (is_last and (following is None or _is_addendum(following))) or (
@@ -190,8 +197,7 @@ class _Body:
                 return mark
         if above is None:
             return mark if key != ORDER or own or number in self._head else None
-        ends = (headings[n] for n in range(position, len(headings)) if headings[n].level <= above.level)
-        return mark._replace(section=range(above.line, next((it.line for it in ends), self.end)))
+        return mark._replace(section=range(above.line, self._ends.get(above.line, self.end)))
 
     @cached_property
     def _literal(self) -> set[int]:

@@ -18,7 +18,7 @@ from threadbook.markdown.document import Link, parse_body
 EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 
 _SUPERSEDES = re.compile(r"super[sc]edes\b", re.IGNORECASE)
-_SEPARATOR = re.compile(r"\s*[,;，、]\s*")
+_SEPARATOR = re.compile("[,;，、]")
 
 
 class Outline(NamedTuple):
@@ -56,7 +56,7 @@ def outline_of(record: Record) -> Outline:
         session=field("session"),
         known_to=standing(record, marks, KNOWN_TO),
         when=standing(record, marks, WHEN),
-        links=tuple(it for it in record.document.links if it not in supersedes and _is_meant(record, it)),
+        links=tuple(_meant(record, frozenset(supersedes))),
         supersedes=supersedes,
         knows=tuple(facts_in(record, KNOWS)) if is_person else (),
         doesnt_know=tuple(facts_in(record, DOESNT_KNOW)) if is_person else (),
@@ -101,7 +101,7 @@ def words_of(record: Record, key: str) -> tuple[str, ...]:
         for group in groups
         for it in (_SEPARATOR.split(group) if isinstance(group, str) else flattened(group))
     ]
-    return tuple(filter(None, (word.strip("[] ") for word in words)))
+    return tuple(filter(None, (word.strip().strip("[] ") for word in words)))
 
 
 def flattened(value: Any) -> Iterator[str]:
@@ -112,13 +112,18 @@ def flattened(value: Any) -> Iterator[str]:
         yield str(value)
 
 
-def _is_meant(record: Record, link: Link) -> bool:
+def _meant(record: Record, others: frozenset[Link]) -> Iterator[Link]:
     """Not a shell's `[[ -f x ]]`, a table of numbers, a wiki's `[[_TOC_]]`, or a citation `[[1]](url)`."""
-    if not link.wiki:
-        return True
-    if re.fullmatch(r"\s.*\s|_\w+_|REDACTED:.*|[\d\s.]+,.*", link.target):
-        return False
-    return f"[[{link.target}]](" not in record.document.lines[link.line - 1]
+    line, cited = 0, set[str]()
+    for link in record.document.links:
+        if link.wiki:
+            if link.line != line:
+                line = link.line
+                cited = set(re.findall(r"\[\[([^\[\]]*+)\]\]\(", record.document.lines[line - 1]))
+            if link.target in cited or re.fullmatch(r"\s.*\s|_\w+_|REDACTED:.*|[\d\s.]+,.*", link.target):
+                continue
+        if link not in others:
+            yield link
 
 
 def _superseded(record: Record) -> Iterator[Link]:
@@ -137,16 +142,18 @@ def _superseded(record: Record) -> Iterator[Link]:
             lines.add(line)
     linked = [link for link in document.links if link.line in lines]
     yield from linked
+    listed = [] if linked or not mentions else [(it.text, it.line) for it in record.items("supersedes")]
+    for text, line in listed if mentions and mentions[-1].line >= document.body_line else ():
+        yield from _bare_names(text, line)
     for mention in mentions:
         if mention.line < document.body_line:
             for text in flattened(mention.value):
                 found = [Link(it.target, mention.line, it.wiki) for it in parse_body(text).links]
                 yield from found or _bare_names(text, mention.line)
-        elif not linked:
-            listed = [(item.text, item.line) for item in record.items("supersedes")]
-            for text, line in listed or [(str(mention.value), mention.line)]:
-                yield from _bare_names(text, line)
+        elif not (linked or listed):
+            yield from _bare_names(str(mention.value), mention.line)
 
 
 def _bare_names(text: str, line: int) -> list[Link]:
-    return [Link(name.rstrip("."), line, True) for name in _SEPARATOR.split(text) if not is_placeholder(name)]
+    names = map(str.strip, _SEPARATOR.split(text))
+    return [Link(name.rstrip("."), line, True) for name in names if not is_placeholder(name)]

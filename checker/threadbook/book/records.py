@@ -8,14 +8,17 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from threadbook.book.kinds import Kind, Progress
+from threadbook.errors import Unreadable
 from threadbook.markdown.document import Document, Heading, Item, Line
 from threadbook.markdown.names import key_of
 
 SHORT_SECTION = 200  # characters
+MAX_HEADINGS = 50_000
 
 _LABEL = re.compile(r"([^:：]{1,40}?)\s*(?:::?(?=\s|$)|：)\s*(.*)")
 _TIGHT_LABEL = re.compile(r"([^:：]{1,40}?):(?!//)(.+)")
 _DECORATED = re.compile(r"(?:\d+(?:\.\d+)*[.)]?\s+)?(.+?)(?:\s*[(（].*|\s+[-–—]\s.*|\s*[:：].*)?")
+_LONGEST_NAME = 200  # characters of a heading in which a known name is looked for
 _LABEL_LEVEL = 7  # a line such as `**Context**: …` opens a section below every heading's level
 
 
@@ -73,6 +76,9 @@ class Record:
     def prose(self, section: Section) -> list[Line]:
         return _within(self.document.prose, section.body)
 
+    def headings(self, section: Section) -> list[Heading]:
+        return _within(self.document.headings, section.body)
+
     def text(self, lines: range) -> str:
         """The source of these lines, without comments."""
         kept = (number for number in lines if number not in self._commented)
@@ -85,10 +91,13 @@ class Record:
     def as_json(self) -> dict[str, Any]:
         """What schemas judge and `show` prints. Source lines are kept aside."""
         sections: dict[str, dict[str, Any]] = {}
+        texts: dict[str, list[str]] = {}
         for section in self.sections:
             joined = sections.setdefault(section.key, {"heading": section.heading, "text": "", "items": []})
-            joined["text"] = "\n".join(filter(None, (joined["text"], section.lead, self.text(section.body))))
+            texts.setdefault(section.key, []).extend((section.lead, self.text(section.body)))
             joined["items"] += [item.text for item in _within(self.document.items, section.body)]
+        for key, parts in texts.items():
+            sections[key]["text"] = "\n".join(filter(None, parts))
         return {
             "path": self.path,
             "kind": self.kind.name,
@@ -100,6 +109,9 @@ class Record:
 
 
 def read_record(path: str, kind: Kind, document: Document, vocabulary: Vocabulary) -> Record:
+    """Raises `Unreadable` past a limit."""
+    if len(document.headings) > MAX_HEADINGS:
+        raise Unreadable(f"it has more than {MAX_HEADINGS:,} headings", "Split it, or keep it in raw/.")
     record = Record(path, kind, document)
     known = kind.vocabulary | vocabulary.sections | vocabulary.fields | {"status", "supersedes", "known_to"}
     mentions = list(_front_matter(document))
@@ -144,7 +156,11 @@ def _is_title(headings: list[Heading], kind: Kind, known: frozenset[str]) -> boo
 def _section_key(heading: str, kind: Kind, known: frozenset[str]) -> str:
     """`2. Context (as of May)` is the section `context` if the kind has one."""
     key = kind.key(heading)
-    if key not in known and (bare := _DECORATED.fullmatch(heading)) and kind.key(bare[1]) in known:
+    if (
+        key not in known
+        and (bare := _DECORATED.fullmatch(heading[:_LONGEST_NAME]))
+        and kind.key(bare[1]) in known
+    ):
         return kind.key(bare[1])
     return key
 

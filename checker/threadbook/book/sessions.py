@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _ID = r"(\d+(?:-[a-z0-9]{2,12})?)(?![\w-])"
 _WORDS = "session|sitzung|séance|sesión|sessão|sessione|sessie|sesja|сессия|セッション|会话|세션"
-_NAMED = re.compile(rf"(?:{_WORDS})\s*(?:no\.?|[#№:])?\s*(?!\d{{4}}-\d\d-\d\d){_ID}", re.IGNORECASE)
+_NAMED = re.compile(rf"(?:{_WORDS})\s*+(?:no\.?|[#№:])?\s*+(?!\d{{4}}-\d\d-\d\d){_ID}", re.IGNORECASE)
 _REFERS = re.compile(r"\b(?:for|to|of|from|after|before|on|in|since|about)\s+$", re.IGNORECASE)
 _FILE = re.compile(rf"\d{{4}}-\d\d-\d\d-{_ID}", re.IGNORECASE)
 

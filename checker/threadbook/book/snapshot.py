@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from hashlib import sha1
 from pathlib import Path
@@ -135,6 +136,14 @@ def join(folder: str, relative: str) -> str | None:
         return None
     path = posixpath.normpath(posixpath.join(folder, relative))
     return None if path == ".." or path.startswith("../") else path
+
+
+def spelt(snapshot: Snapshot, path: str | None) -> str | None:
+    """The path with its accents composed or not, as the snapshot has it."""
+    if path is None or path.isascii():
+        return path
+    forms = (path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path))
+    return next(filter(snapshot.stat, forms), path)
 
 
 def stem(path: str) -> str:

@@ -36,6 +36,7 @@ def load_waivers(snapshot: Snapshot, root: str) -> dict[str, tuple[Waiver, int |
         line = document.line_of((index,))
         if not isinstance(item, dict) or not item.get("id") or not str(item.get("reason") or "").strip():
             raise ConfigError(path, line, "a waiver needs an `id` and a `reason`", hint)
+        item = item | {"id": str(item["id"]).strip(" “”‘’").lower()}
         waiver = Waiver(*(str(item.get(key) or "") for key in ("id", "rule", "path", "reason")))
         waivers[waiver.id] = (waiver, line)
     return waivers

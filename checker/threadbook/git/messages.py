@@ -95,8 +95,8 @@ def read_message_file(repository: Repository, file: Path) -> Message:
 
 def _decoded(data: bytes, encoding: str) -> str:
     try:
-        return data.decode(encoding, "replace")
-    except LookupError:
+        return data.decode(encoding, "replace").encode(errors="replace").decode()  # no half of a pair
+    except (LookupError, ValueError):
         return data.decode("utf-8", "replace")
 
 

@@ -125,6 +125,8 @@ class Repository:
 
 
 def _command(env: dict[str, str], *args: str) -> list[str]:
+    if any("\0" in arg for arg in args):
+        raise GitError(f"`git {args[0]}` cannot take a name that holds a NUL", "Correct the name.")
     settings = (*_SETTINGS, *_ALSO.get((args[0], "".join(args[1:2])), ()))
     options = (word for setting in settings for word in ("-c", setting))
     return [_program(env.get("PATH", "")), *options, *(os.fsdecode(to_bytes(arg)) for arg in args)]

@@ -28,7 +28,7 @@ class ThreadIndex:
         rows = {item.line: (item.text, item.last_line) for item in state.items(ACTIVE_THREADS)}
         for section in state.sections:
             if section.key == ACTIVE_THREADS:
-                headings = [it for it in state.document.headings if it.line in section.body]
+                headings = state.headings(section)
                 rows |= {it.line: (it.text, it.line) for it in state.prose(section) if not it.listed}
                 rows |= {it.line: (it.text, it.line) for it in headings}
         for line, (text, last_line) in sorted(rows.items()):

@@ -6,16 +6,13 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-import pyromark
-
 from threadbook.errors import Unreadable
+from threadbook.markdown.events import events_of
 from threadbook.markdown.plain_yaml import Yaml, load_yaml
 
-_PARSER = pyromark.Markdown(
-    options=pyromark.Options.ENABLE_WIKILINKS
-    | pyromark.Options.ENABLE_TASKLISTS
-    | pyromark.Options.ENABLE_TABLES
-)
+MAX_LINES = 500_000
+MAX_NESTING = 100  # lists and quotes within each other
+
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?![ \t]*\n)(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _OPENS_WITH_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*[\"']?\w[^:\n]{0,60}:(?:\s|$)")
 _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image"})
@@ -70,25 +67,39 @@ class Document:
 
     def is_literal(self, line: int) -> bool:
         """Whether the line lies in a code block or a comment."""
-        return any(line in block for block in (*self.code, *self.comments))
+        return _holds(self.code, line) or _holds(self.comments, line)
+
+
+def _holds(blocks: list[range], line: int) -> bool:
+    before = bisect_right(blocks, line, key=lambda block: block.start)
+    return before > 0 and line in blocks[before - 1]
 
 
 def parse(text: str) -> Document:
-    """Parse decoded text. Raises `Unreadable` for front matter that is not YAML."""
+    """Parse decoded text. Raises `Unreadable` for front matter that is not YAML, and past a limit."""
     match = _FRONT_MATTER.match(text)
     if not match or (match[1] and not _OPENS_WITH_KEY.match(match[1])):
-        return parse_body(text)
+        return _walked(text, 0)
     try:
         front = load_yaml(match[1] or "", first_line=2, digits=6)
     except Unreadable as error:
         raise Unreadable(f"in the front matter, {error.message}", error.hint, error.line) from None
-    document = parse_body(text, match.end())
+    document = _walked(text, match.end())
     document.front = front
     return document
 
 
 def parse_body(text: str, start: int = 0) -> Document:
-    """Parse `text` from `start` on, looking for no front matter. This cannot fail."""
+    """Parse `text` from `start` on, looking for no front matter. Past a limit, it has only lines."""
+    try:
+        return _walked(text, start)
+    except Unreadable:
+        return Document(text.split("\n", MAX_LINES), body_line=text.count("\n", 0, start) + 1)
+
+
+def _walked(text: str, start: int) -> Document:
+    if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
+        raise Unreadable(f"it has more than {MAX_LINES:,} lines", "Split it, or keep it in raw/.")
     document = Document(text.split("\n"), body_line=text.count("\n", 0, start) + 1)
     if start == len(text) and not text.endswith("\n"):
         document.body_line += 1
@@ -111,6 +122,7 @@ class _Walker:
         self.quotes = 0
         self.in_code = False
         self.html: list[str] = []
+        self.more: dict[int, list[str]] = {}  # the later lines of an open item or heading, by its id
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) + self.document.body_line
@@ -122,8 +134,7 @@ class _Walker:
         return range(first, last + 1)
 
     def walk(self) -> None:
-        events: Any = _PARSER.events_with_range(self.body)
-        for event, span in events:
+        for event, span in events_of(self.body):
             if isinstance(event, str):
                 self.end_line()
                 continue
@@ -152,8 +163,10 @@ class _Walker:
         text = "".join(self.pieces).strip()
         self.pieces.clear()
         holder = self.heading or (self.open_items[-1] if self.open_items else None)
-        if holder:
-            holder.text = f"{holder.text} {text}" if holder.text else text
+        if holder and holder.text:
+            self.more.setdefault(id(holder), []).append(text)
+        elif holder:
+            holder.text = text
         if text and not self.heading and not self.quotes:
             self.document.prose.append(Line(text, self.line_at(self.offset), bool(self.open_items)))
 
@@ -175,12 +188,20 @@ class _Walker:
             self.document.code.append(self.lines_of(span))
         elif tag == "BlockQuote":
             self.quotes += 1
+        if len(self.open_items) + self.quotes > MAX_NESTING:
+            message = f"its lists and quotes are nested more than {MAX_NESTING} deep"
+            raise Unreadable(message, "Flatten them.", self.line_at(span["start"]))
+
+    def close(self, holder: Heading | Item | None) -> None:
+        if holder and self.more:
+            holder.text = " ".join((holder.text, *self.more.pop(id(holder), ())))
 
     def end(self, tag: str, span: Any) -> None:
         if tag == "Heading":
+            self.close(self.heading)
             self.heading = None
         elif tag == "Item":
-            self.open_items.pop()
+            self.close(self.open_items.pop())
         elif tag == "CodeBlock":
             self.in_code = False
         elif tag == "BlockQuote":

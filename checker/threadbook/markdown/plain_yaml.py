@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -11,11 +11,14 @@ from threadbook.errors import Unreadable
 
 MAX_DEPTH = 32
 MAX_VALUES = 100_000  # counted with every alias expanded
+MAX_CHARACTERS = 16 << 20  # likewise
 
 Trail = tuple[str | int, ...]
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]{1,9})?")
+# A line up to its value. Text pasted from a web page has no-break spaces there.
+_LEAD = "(?m)^[ \u00a0-]*+(?:[^:\n]{1,200}+:[ \u00a0]++)?"
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _QUOTE_IT = "Mend that line. A value that holds a colon, or begins with a bracket or a sign, needs quotes."
 
@@ -34,6 +37,8 @@ class Yaml:
 
 def load_yaml(text: str, *, first_line: int = 1, digits: int = 15) -> Yaml:
     """Parse one document. A run of more than `digits` digits is an id, and stays text."""
+    if "\u00a0" in text:
+        text = re.sub(_LEAD, lambda lead: lead[0].replace("\u00a0", " "), text)
     builder = _Builder(yaml.parse(text, Loader=_LOADER), first_line, digits)
     try:
         return builder.document()
@@ -46,11 +51,23 @@ def load_yaml(text: str, *, first_line: int = 1, digits: int = 15) -> Yaml:
             cause = (
                 "a colon is missing" if unclosed[0] == "simple key" else "a bracket or a quote is left open"
             )
-        elif mark and text.split("\n")[mark.line][mark.column : mark.column + 1] == "\t":
+        elif mark and _character_at(text, mark.line, mark.column) == "\t":
             cause = "a tab is used to indent, where YAML takes only spaces"
         raise Unreadable(f"the YAML is not valid: {cause}", _QUOTE_IT, line) from None
     except yaml.YAMLError:
         raise Unreadable("the YAML holds a control character", "Delete that character.") from None
+
+
+def _character_at(text: str, line: int, column: int) -> str:
+    lines = re.split("[\n\x85\u2028\u2029]", text, maxsplit=line + 1)  # all are line ends to YAML
+    return lines[line][column : column + 1] if line < len(lines) else ""
+
+
+class _Anchored(NamedTuple):
+    value: Any
+    values: int
+    characters: int
+    height: int
 
 
 class _Builder:
@@ -58,8 +75,8 @@ class _Builder:
         self.events = events
         self.first_line = first_line
         self.digits = digits
-        self.anchors: dict[str, tuple[Any, int]] = {}
-        self.count = 0
+        self.anchors: dict[str, _Anchored] = {}
+        self.count = self.characters = self.deepest = 0
         self.result = Yaml()
 
     def document(self) -> Yaml:
@@ -75,19 +92,28 @@ class _Builder:
         return Unreadable(message, hint, event.start_mark.line + self.first_line)
 
     def value(self, event: Any, trail: Trail) -> Any:
-        before = self.count
+        count, characters, deepest = self.count, self.characters, self.deepest
         self.count += 1
-        if len(trail) > MAX_DEPTH:
-            raise self.fault(event, f"the YAML is nested more than {MAX_DEPTH} deep", "Flatten it.")
+        self.deepest = len(trail)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise self.fault(event, "a value begins with `*`, which YAML takes for an alias", _QUOTE_IT)
-            value, weight = self.anchors[event.anchor]
-            self.count += weight
-        else:
+            anchored = self.anchors[event.anchor]
+            value = anchored.value
+            self.count += anchored.values
+            self.characters += anchored.characters
+            self.deepest += anchored.height
+        elif self.deepest <= MAX_DEPTH:
             value = self.written(event, trail)
             if event.anchor:
-                self.anchors[event.anchor] = (value, self.count - before)
+                added = (self.count - count, self.characters - characters, self.deepest - len(trail))
+                self.anchors[event.anchor] = _Anchored(value, *added)
+        if self.deepest > MAX_DEPTH:
+            raise self.fault(event, f"the YAML is nested more than {MAX_DEPTH} deep", "Flatten it.")
+        self.deepest = max(self.deepest, deepest)
+        if self.characters > MAX_CHARACTERS:
+            message = f"the YAML's aliases stand for more than {MAX_CHARACTERS:,} characters"
+            raise self.fault(event, message, "Make it smaller.")
         if self.count > MAX_VALUES:
             raise self.fault(event, f"the YAML holds more than {MAX_VALUES:,} values", "Make it smaller.")
         return value
@@ -96,6 +122,7 @@ class _Builder:
         if isinstance(event, yaml.MappingStartEvent):
             return self.mapping(trail)
         if isinstance(event, yaml.ScalarEvent):
+            self.characters += len(event.value)
             return event.value if event.style or event.tag else self.scalar(event.value)
         items: list[Any] = []
         while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
@@ -111,6 +138,7 @@ class _Builder:
             if key.value in found:
                 raise self.fault(key, f"the key `{key.value}` is there twice", "Keep one of the two.")
             assert key.start_mark is not None
+            self.characters += len(key.value)
             self.result.lines[*trail, key.value] = key.start_mark.line + self.first_line
             found[key.value] = self.value(next(self.events), (*trail, key.value))
         return {**found.pop("<<"), **found} if isinstance(found.get("<<"), dict) else found

@@ -23,9 +23,11 @@ def conflict_markers(book: Book, path: str) -> list[tuple[int, str]]:
         return []
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return []
-    code = parse_body(text).code
-    found = ((text.count("\n", 0, match.start()) + 1, match[0]) for match in _MARKER.finditer(text))
-    return [(line, marker) for line, marker in found if not any(line in block for block in code)]
+    document = parse_body(text)
+    code = {line for block in document.code for line in block}
+    return [
+        (n, line) for n, line in enumerate(document.lines, 1) if n not in code and _MARKER.fullmatch(line)
+    ]
 
 
 def _may_be_folder(book: Book, path: str) -> bool:

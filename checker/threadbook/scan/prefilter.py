@@ -12,6 +12,9 @@ from threadbook.scan.lazy import lazy_pattern
 # A window is the stretch in which matches may begin. They may look this far to either side of it.
 _WINDOW = 512
 _MARGIN = 400
+# Where triggers come thick, windows double up to this, or the margins would be most of the work.
+_WIDEST_WINDOW = 8192
+_THICK = 64
 # Each edge moves on to the end of its word, but no further than this, which bounds the memory used.
 _LONGEST_WORD = 65_536
 _WORD_END = lazy_pattern(rb"""[\s"',\x00]""")
@@ -96,9 +99,10 @@ class Prefilter:
 
         One near the edge of a window may come twice.
         """
-        position = 0
+        position, width = 0, _WINDOW // 2
         while position < len(data) and (trigger := self._any_trigger.search(data, position)):
-            position = _word_end(data, trigger.start() + _WINDOW)
+            width = min(2 * width, _WIDEST_WINDOW) if trigger.start() - position < _THICK else _WINDOW
+            position = _word_end(data, trigger.start() + width)
             yield from self._in_window(data, trigger.start(), position)
 
     def _in_window(self, data: bytes, first: int, last: int) -> Iterator[tuple[Span, bytes]]:
@@ -106,8 +110,10 @@ class Prefilter:
         end = _word_end(data, last + _MARGIN) + 1
         excerpt = Excerpt(data, start, end)
         for rank in sorted(self._each_trigger.Match(data[first:end]) or ()):
-            for match in self._shapes[rank].matches(excerpt.text):
+            shape = self._shapes[rank]
+            for match in _compiled(shape.pattern).finditer(excerpt.text):
                 # A match that begins near a cut may lack the context that would have ruled it out.
-                if first - _MARGIN // 2 <= excerpt.source_offset(match.start()) <= last:
+                is_clear = first - _MARGIN // 2 <= excerpt.source_offset(match.start()) <= last
+                if is_clear and shape.accept(match):
                     left, right = map(excerpt.source_offset, match.span(match.lastindex or 0))
                     yield Span(left, right, rank, value_of(match)), match[0]

@@ -8,9 +8,11 @@ from threadbook.book.appending import Lines, lines_of
 from threadbook.book.config import Config
 from threadbook.book.snapshot import Change, File
 from threadbook.git.objects import Objects
-from threadbook.text import each_line, is_binary
+from threadbook.text import canonical_chunks, each_line, is_binary
 
-MAX_TEXT_BYTES = 128 << 20  # a larger file is an attachment: it may grow, but its lines are not compared
+# Past either, a text counts as an attachment: it may grow, but its lines are not compared.
+MAX_TEXT_BYTES = 128 << 20
+MAX_TEXT_LINES = 4 << 20
 
 
 def is_log(config: Config, path: str) -> bool:
@@ -23,6 +25,7 @@ class Texts:
         self.objects = objects
         self.base_config = base_config
         self._last_large: Lines = ()
+        self._attachments: dict[str, bool] = {}
 
     def guardian(self, judge: Config, path: str) -> Config | None:
         """The config that protects a path: the parent's, or else that of `--base`."""
@@ -43,8 +46,18 @@ class Texts:
         return self._last_large
 
     def is_attachment(self, file: File) -> bool:
-        opening = next(iter(self.objects.chunks(file.blob)), b"")
-        return is_binary(opening) or self.objects.size(file.blob) > MAX_TEXT_BYTES
+        if file.blob not in self._attachments:
+            size, opening = self.objects.size(file.blob), next(iter(self.objects.chunks(file.blob)), b"")
+            self._attachments[file.blob] = (
+                is_binary(opening)
+                or size > MAX_TEXT_BYTES
+                or (size > MAX_TEXT_LINES and self._has_too_many(file))
+            )
+        return self._attachments[file.blob]
+
+    def _has_too_many(self, file: File) -> bool:
+        chunks = canonical_chunks(self.objects.chunks(file.blob))
+        return sum(chunk.count(b"\n") for chunk in chunks) > MAX_TEXT_LINES
 
     def _each_line(self, file: File, log: bool) -> Iterator[bytes]:
         """An attachment is one line: a NUL, and a name for its bytes."""

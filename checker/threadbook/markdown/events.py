@@ -1,0 +1,94 @@
+"""Pyromark's events for a text of any size. It builds them all at once, so a long text goes in pieces."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyromark
+
+from threadbook.errors import Unreadable
+
+MAX_MARKS = 80_000  # in what is parsed at once; each makes up to four events of 600 bytes
+MAX_EVENTS = 600_000
+
+Event = tuple[Any, Any]  # what happens, and its range in bytes
+
+_PARSER = pyromark.Markdown(
+    options=pyromark.Options.ENABLE_WIKILINKS
+    | pyromark.Options.ENABLE_TASKLISTS
+    | pyromark.Options.ENABLE_TABLES
+)
+_PIECE = 1 << 14  # characters
+_MARKS = (*"\n\t*_[]<>`&\\|", "- ", "+ ", ". ", ") ")
+# Outside a code block and raw HTML, nothing reaches over one of these.
+_BOUNDARY = r"\n\n(?=\S)|\n(?=[-*+] \S|#{1,6} )"
+_DEFINITION = r"(?m)^ {0,3}\[([^\[\]\n]{1,999}+)\]:[ \t]*+(?:<[^>\n]{0,2000}+>|\S{1,2000}+)"
+_TABLE = r"(?m)^(?=[^\n]*\|)([ \t>|:-]++)\n((?:[^\n]++\n?)*+)"
+_SPLIT = "Split it, or keep it in raw/, which has no such limit."
+
+
+def events_of(text: str) -> Iterable[Event]:
+    """Raises `Unreadable` past a limit."""
+    if (len(text) <= _PIECE and "|" not in text) or _marks(text) <= MAX_MARKS:
+        return _PARSER.events_with_range(text)
+    return _in_pieces(text)
+
+
+def _marks(text: str) -> int:
+    """Line ends and signs of markup, and the cells of tables, whose short rows are filled up."""
+    marks = sum(map(text.count, _MARKS))
+    for table in re.finditer(_TABLE, text) if "|" in text and marks <= MAX_MARKS else ():
+        # Rows like the first may begin further tables, none wider than the widest line.
+        rows = table[0].split("\n")
+        marks += max(0, max(row.count("|") for row in rows) * len(rows) - table[0].count("|"))
+    return marks
+
+
+def _in_pieces(text: str) -> Iterator[Event]:
+    definitions: dict[str, str] = {}
+    for count, match in enumerate(re.finditer(_DEFINITION, text)):
+        if count > MAX_MARKS:
+            raise Unreadable(f"it defines more than {MAX_MARKS:,} links", _SPLIT)
+        definitions.setdefault(_label(match[1]), match[0])
+    start = offset = count = 0
+    while start < len(text):
+        piece, events = _piece_at(text, start, definitions)
+        if (count := count + len(events)) > MAX_EVENTS:
+            raise Unreadable(f"its Markdown has more than {MAX_EVENTS:,} parts", _SPLIT)
+        for event, span in events:
+            yield event, {"start": span["start"] + offset, "end": span["end"] + offset}
+        start, offset = start + len(piece), offset + len(piece.encode())
+
+
+def _piece_at(text: str, start: int, definitions: dict[str, str]) -> tuple[str, list[Event]]:
+    """Some whole blocks from `start` on, and their events."""
+    reach = _PIECE
+    while True:
+        boundary = re.compile(_BOUNDARY).search(text, start + reach)
+        piece = text[start : boundary.end() if boundary else None]
+        if _marks(piece) > MAX_MARKS:
+            message = f"one of its blocks has more than {MAX_MARKS:,} line ends, cells and signs of markup"
+            raise Unreadable(message, _SPLIT)
+        events = _parsed(piece, definitions)
+        if not (boundary and events and events[-1][0] in ({"End": "CodeBlock"}, {"End": "HtmlBlock"})):
+            return piece, events
+        # The last block may go on, so it is left for the next piece.
+        data = piece.encode()
+        if cut := data.rfind(b"\n", 0, events[-1][1]["start"]) + 1:
+            return data[:cut].decode(), [it for it in events if it[1]["start"] < cut]
+        reach = len(piece) * 5 // 4
+
+
+def _parsed(piece: str, definitions: dict[str, str]) -> list[Event]:
+    """With the definitions of the links that it uses, wherever in the text they stand."""
+    used = set(map(_label, re.findall(r"\[([^\[\]]{1,999}+)\]", piece))) if definitions else set()
+    lead = "".join(f"{definitions[label]}\n\n" for label in sorted(used & definitions.keys()))
+    events: Any = _PARSER.events_with_range(lead + piece)
+    if not (shift := len(lead.encode())):
+        return list(events)
+    kept = ((event, span) for event, span in events if span["start"] >= shift)
+    return [(event, {"start": span["start"] - shift, "end": span["end"] - shift}) for event, span in kept]
+
+
+def _label(text: str) -> str:
+    return " ".join(text.casefold().split())
