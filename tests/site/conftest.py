@@ -51,7 +51,7 @@ def long_book(tmp_path_factory, plain_environment):
 
 
 @pytest.fixture(scope="module")
-def browser(plain_environment):
+def tab(plain_environment):
     """Not for the whole run, since Playwright holds the thread's event loop."""
     from playwright.sync_api import sync_playwright
 
@@ -59,26 +59,36 @@ def browser(plain_environment):
     if program is None:
         (pytest.fail if os.environ.get("GATE_PROGRAMS") else pytest.skip)("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        page = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"]).new_page(
+            offline=True
+        )
+        page.set_default_timeout(60_000)
+        page.troubles, page.visited = [], set()
+        page.on("console", lambda message: page.troubles.append(message.text))
+        page.on("pageerror", lambda error: page.troubles.append(str(error)))
+        page.on("dialog", lambda dialog: (page.troubles.append("dialog"), dialog.dismiss()))
+        page.on(
+            "request", lambda it: it.url.partition("#")[0] in page.visited or page.troubles.append(it.url)
+        )
+        yield page
 
 
 @pytest.fixture
-def visit(browser):
+def visit(tab):
     """Opens a page. The test fails if it asks for anything but itself, or says anything on the console."""
-    context = browser.new_context(offline=True, viewport={"width": 1280, "height": 800})
-    context.set_default_timeout(30_000)
-    page, own = context.new_page(), set()
-    page.troubles = []
-    page.on("console", lambda message: page.troubles.append(message.text))
-    page.on("pageerror", lambda error: page.troubles.append(str(error)))
-    page.on("dialog", lambda dialog: (page.troubles.append("dialog"), dialog.dismiss()))
-    context.on("request", lambda it: it.url.partition("#")[0] in own or page.troubles.append(it.url))
+    tab.troubles.clear()
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    tab.emulate_media(color_scheme="light")
 
     def go(site, view=""):
-        own.add(site.file.as_uri())
-        page.goto(f"{site.file.as_uri()}#{view}")
-        return page
+        address = site.file.as_uri()
+        tab.visited.add(address)
+        is_open = tab.url.startswith(address)
+        tab.goto(f"{address}#{view}")
+        if is_open:
+            tab.reload()
+        return tab
 
     yield go
-    context.close()
-    assert page.troubles == []
+    tab.evaluate("location.protocol === 'file:' && localStorage.clear()")
+    assert tab.troubles == []

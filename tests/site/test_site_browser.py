@@ -166,6 +166,8 @@ def test_hostile_text_stays_text_and_fits_a_phone(visit, book, site):
     page.get_by_role("gridcell", name="changed").click()
     expect(page.locator(".telling h3")).to_contain_text(HOSTILE[:-2])
     expect(page.locator(".telling h3")).to_be_in_viewport()
+    page.get_by_label("Put this away").click()
+    expect(page.locator(".telling")).to_have_css("position", "static")
     for view in VIEWS:
         show(page, view)
         page.locator("details").evaluate_all("all => all.forEach(it => it.open = true)")

@@ -106,6 +106,9 @@ def test_parallel_branches_keep_their_own_sessions(book, site):
 @pytest.mark.parametrize("history", ["none", "shallow"])
 def test_without_the_history_provenance_places_the_facts(book, site, tmp_path, history):
     log(book, 2)
+    book.write(
+        {"threads/frost.md": "# Frost\nStatus: done\n## Timeline\n- 2 March 2026: a\n- 2026-03-03: b\n"}
+    )
     log(book, 3, {"people/mira.md": person("Mira", [WELL, f"{LEASE} (session 3)", "Hail fell (2026-03-02)"])})
     book.git("clone", "-q", "--depth=1", book.path.as_uri(), tmp_path / "copy")
     if history == "none":
@@ -113,6 +116,7 @@ def test_without_the_history_provenance_places_the_facts(book, site, tmp_path, h
     page = site(tmp_path / "copy")
     assert page.data["history"] == history
     assert [page.states("Mira", it) for it in (WELL, "Hail fell", LEASE)] == ["+++", ".++", "..+"]
+    assert page.data["threads"][0]["phases"] == [[1, "", "active"], [2, "done", "closed"]]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

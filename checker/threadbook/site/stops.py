@@ -27,6 +27,10 @@ class Stops:
         self._by_heading = {(it.id, it.date, it.title): stop for stop, it in enumerate(self.sessions)}
         numbered = [(it.id, stop) for stop, it in enumerate(self.sessions) if it.id]
         self._by_id = {name.partition("-")[0]: stop for name, stop in numbered} | dict(numbered)
+        self._by_date: dict[str, list[int]] = {}
+        for stop, session in enumerate(self.sessions):
+            if session.date:
+                self._by_date.setdefault(session.date, []).append(stop)
         self.placed = self._place(timeline) if timeline else []
         self.last = max([0, len(self.sessions) - 1, *(it.stops[-1] for it in self.placed)])
 
@@ -35,8 +39,7 @@ class Stops:
 
     def dated(self, date: str, among: range) -> int | None:
         """The first of these sessions that was held on that day."""
-        held = (stop for stop in among if stop < len(self.sessions) and self.sessions[stop].date == date)
-        return next(held, None) if date else None
+        return next((stop for stop in self._by_date.get(date, ()) if stop in among), None)
 
     def text(self, file: File | None) -> bytes:
         """A past version of a file, as UTF-8."""

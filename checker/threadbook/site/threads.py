@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from threadbook.book.dates import find_date
 from threadbook.book.facts import is_placeholder
 from threadbook.book.records import Record
 from threadbook.site.edits import edits_of
@@ -21,12 +22,23 @@ def threads(stops: Stops, overview: Mapping[str, Any]) -> Iterator[dict[str, Any
     for edit in edits_of(stops, "thread"):
         if edit.merges:
             continue
-        if len(edit.stops) == 1 and stops.timeline:
-            touched[edit.path].add(edit.stops[0])
-            for beat in _beats(edit.new):
-                written.setdefault((edit.path, beat), edit.stops[0])
-        if edit.old is None or _status(edit.new) != _status(edit.old) or edit.path not in phases:
-            phases[edit.path][edit.stops[0]] = _status(edit.new)
+        path, among, status = edit.path, edit.stops, _status(edit.new)
+        # Of many sessions in one commit, only a beat's date tells which.
+        beats = {
+            beat: stop
+            for beat in _beats(edit.new)
+            if (stop := among[0] if len(among) == 1 else stops.dated(find_date(beat), among)) is not None
+        }
+        for beat, stop in beats.items():
+            written.setdefault((path, beat), stop)
+        touched[path].update(among if len(among) == 1 else beats.values())
+        is_active = edit.new.progress == "active"
+        if path not in phases:
+            phases[path][min(beats.values(), default=among[0])] = status if is_active else ""
+            if is_active:
+                continue
+        if edit.old is None or status != _status(edit.old):
+            phases[path][max(beats.values(), default=among[-1])] = status
 
     for thread in overview["threads"]:
         path = thread["path"]

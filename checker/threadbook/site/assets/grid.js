@@ -71,6 +71,9 @@ function buildGrid() {
   const pagers = el("div.pagers");
   const panel = el("aside.telling.card", { "aria-label": "Who told whom" });
 
+  const putAway = () => panel.parentNode.classList.remove("asked");
+  const dismiss = el("button.round.dismiss", { type: "button", "aria-label": "Put this away", onclick: putAway }, "×");
+
   function pager(noun, first, size, total, turn) {
     if (total <= size) return el("span", {}, count(total, ...noun));
     const button = (word, sign, to) => {
@@ -146,7 +149,7 @@ function buildGrid() {
     filled(cell, { tabindex: 0, "aria-describedby": "verdict" }, []);
     for (const it of [cell, cell.parentNode, table.rows[0].cells[cell.cellIndex]]) it.classList.add("chosen");
     row[columns.indexOf(turnAt(chosen.fact, chosen.person, stop)[2])]?.classList.add("teller");
-    refill(panel, telling(chosen.fact, chosen.person, stop));
+    refill(panel, dismiss, telling(chosen.fact, chosen.person, stop));
   }
 
   function choose({ target }) {
