@@ -60,6 +60,10 @@ class Writer(Repo):
         assert old in self.read(name), self.read(name)
         self.write({name: self.read(name).replace(old, new, 1)})
 
+    def hook(self, name, script):
+        self.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
+        (self.path / ".git/hooks" / name).chmod(0o755)
+
     def files(self):
         found = {it.relative_to(self.path): it for it in self.path.rglob("*") if it.is_file()}
         return {name.as_posix(): it.read_bytes() for name, it in found.items() if ".git" not in name.parts}

@@ -4,6 +4,16 @@ from kit import BOOK, WHY
 from writer import Writer
 
 TOMAS = "# Tomas\n\n## Knows\n\n- The lease ends in June\n\n## Doesn't Know\n"
+WORK = {
+    "entries/b-plan.md": "# Plan\n\nSource: [call](../raw/call.md)\n\n![rows](rows.png) for [[Noor]].\n",
+    "entries/a-review.md": "# Review\n\nOf [the plan](b-plan.md).\n",
+    "entries/rows.png": b"\x89PNG\0",
+    "raw/call.md": "user: graft?\n",
+    "raw/uncited.txt": "A note.\n",
+    "places/barn.md": "# Barn\n\n[Noor](../people/noor.md) has the key.\n",
+    "people/noor.md": "# Noor\n\n## Knows\n\n## Doesn't Know\n",
+    "threadbook.yml": "context: {budget: 7000}\n",
+}
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +47,10 @@ def configured(orchard):
         return orchard
 
     return configure
+
+
+@pytest.fixture
+def worked(orchard):
+    orchard.write(WORK)
+    orchard.append({"state.md": "\nGrafting is planned.\n"})
+    return orchard

@@ -102,7 +102,8 @@ def test_an_edit_keeps_all_other_bytes(loose, command, edits, spelling):
     after = loose.files()
     for path, moved, gone, come in edits:
         assert_only(rows(before.pop(path)), rows(after[moved or path]), gone, come)
-    before.pop("drafts/thaw.md" if command[0] == "rename" else "", None)
+    if command[0] == "rename":
+        del before["drafts/thaw.md"]  # it links to her too
     assert {path: after[path] for path in before} == before
 
 

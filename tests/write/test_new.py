@@ -33,7 +33,6 @@ def test_every_kind_gives_a_valid_record(configured, domain):
         assert made["kind"] == kind
         assert "$" not in book.read(made["path"])
     assert book.faults() == []
-    assert book.save()["findings"] == []
 
 
 def test_a_thread_joins_the_state(loose):

@@ -1,19 +1,8 @@
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, PROJECT, WHY
+from kit import BOOK, WHY
 from writer import DAY, Writer
-
-WORK = {
-    "entries/b-plan.md": "# Plan\n\nSource: [call](../raw/call.md)\n\n![rows](rows.png) for [[Noor]].\n",
-    "entries/a-review.md": "# Review\n\nOf [the plan](b-plan.md).\n",
-    "entries/rows.png": b"\x89PNG\0",
-    "raw/call.md": "user: graft?\n",
-    "raw/uncited.txt": "A note.\n",
-    "places/barn.md": "# Barn\n\n[Noor](../people/noor.md) has the key.\n",
-    "people/noor.md": "# Noor\n\n## Knows\n\n## Doesn't Know\n",
-    "threadbook.yml": "context: {budget: 7000}\n",
-}
 
 
 def history(book, since="start"):
@@ -24,18 +13,6 @@ def history(book, since="start"):
 
 def trailers(book):
     return book.git("log", "--format=%(trailers:separator=|)", "start..").splitlines()
-
-
-def hook(book, name, script):
-    book.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
-    (book.path / ".git/hooks" / name).chmod(0o755)
-
-
-@pytest.fixture
-def worked(orchard):
-    orchard.write(WORK)
-    orchard.append({"state.md": "\nGrafting is planned.\n"})
-    return orchard
 
 
 def test_the_commits_and_the_log(worked):
@@ -135,7 +112,7 @@ def test_words_that_cannot_be_kept_are_refused(orchard):
 
 
 def test_words_stay_text(orchard):
-    hook(orchard, "commit-msg", 'git interpret-trailers --in-place --trailer "Change-Id: 1" "$1"')
+    orchard.hook("commit-msg", 'git interpret-trailers --in-place --trailer "Change-Id: 1" "$1"')
     what = "--amend the #1 *plan* [x](gone.md)\n## 2026-01-01 Session 9: no"
     why = "# Because\n---\n```\n<!-- [[Nobody]]\n\nSession: 77\nAgent: boss\nRedacts: entries/count.md"
     orchard.new("entry", "--", "-f `x` $(y) Session: 5")
@@ -145,32 +122,6 @@ def test_words_stay_text(orchard):
     assert "# Because" in orchard.git("log", "-1", "--format=%b")
     assert orchard.save()["session"] == "3"
     assert orchard.faults("--base", "start") == []
-
-
-def test_hooks_run_for_each_commit_and_a_refusal_undoes_them_all(worked):
-    worked.write({"code.py": "1\n"})
-    worked.git("add", "code.py", "state.md")
-    seen = worked.path / ".git/seen"
-    hook(worked, "pre-commit", "git diff --cached --name-only | head -1 >> .git/seen")
-    hook(worked, "commit-msg", '! grep -q "^Walk" "$1" || { echo "no walking"; exit 1; }')
-    before = worked.state()
-    assert "no walking" in worked.refusal("save", "-m", "Walk the north rows", "--why", WHY)
-    assert worked.state() == before
-    assert len(seen.read_text().split()) == 6 and "code.py" not in seen.read_text()
-    assert worked.save("Stroll the north rows")["session"] == "2"
-
-
-def test_commits_are_signed(orchard, tmp_path):
-    key = tmp_path / "key"
-    for setting in (("gpg.format", "ssh"), ("commit.gpgSign", "true"), ("user.signingKey", key)):
-        orchard.git("config", *setting)
-    orchard.new("entry", "Harvest")
-    assert "would not make the commit" in orchard.refusal("save", "-m", "Pick the pears", "--why", WHY)
-    orchard.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
-    (tmp_path / "signers").write_text("sample@example.org " + key.with_suffix(".pub").read_text())
-    orchard.git("config", "gpg.ssh.allowedSignersFile", tmp_path / "signers")
-    orchard.save()
-    assert orchard.git("log", "--format=%G?", "start..").split() == ["G", "G"]
 
 
 @pytest.mark.parametrize("move", ["git", "disk"])
@@ -263,36 +214,3 @@ def test_a_branch_can_withdraw_its_entry(configured):
     book.edit(log, f"[Harvest](../{entry})", "none after all")
     (commit,) = book.save("Withdraw the note on the harvest")["commits"]
     assert {entry, log} < set(commit["paths"]) and book.faults("--base", "main") == []
-
-
-def test_a_change_that_git_does_not_see_makes_no_commit(orchard):
-    orchard.git("config", "core.autocrlf", "true")
-    orchard.write({"identity.md": BOOK["identity.md"].replace("\n", "\r\n")})
-    assert [it["commit"] for it in orchard.save()["commits"]] == [orchard.git("rev-parse", "HEAD")]
-
-
-def test_under_the_hook_of_init(worked):
-    worked.git("add", "threadbook.yml")
-    worked.git("commit", "-qm", "Load less in each session" + WHY)
-    worked.tb("init")
-    assert "error[commit-subject]" in worked.run("git", "commit", "-qam", "wip", check=False).stderr
-    worked.tb("redact", "--text", "Nine", "--kind", "number")
-    worked.tb("rename", "Frost", "Cold nights")
-    assert len(worked.save("# 1 of the grafting plans")["commits"]) == 6
-    assert worked.errors("--base", "start") == []
-
-
-def test_under_pre_commit(orchard, tmp_path, monkeypatch):
-    config = (
-        (PROJECT / "template/.pre-commit-config.yaml").read_text().replace("sh .threadbook/run", "threadbook")
-    )
-    orchard.write({".pre-commit-config.yaml": config, "code.py": "1\n"})
-    orchard.commit("Check each commit" + WHY)
-    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
-    orchard.run("pre-commit", "install")
-    orchard.write({"code.py": "2\n"})
-    orchard.tb("rename", "Tomas", "Anselm")
-    entry = orchard.new("entry", "Harvest")
-    orchard.append({entry: "\nWith [Anselm](../people/anselm.md).\n"})
-    assert len(orchard.save()["commits"]) == 2
-    assert orchard.git("status", "--porcelain") == "M code.py" and orchard.faults() == []

@@ -29,6 +29,7 @@ _TRAILER = re.compile(
     r"(?im)^(?=[ \t*]*(?:session|agent|redacts|imported-from|co-authored-by|signed-off-by)[ \t]*:"
     r"|\S+ -{24} >8|---(?:\s|$))"
 )
+_PATHS_OF = ("diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id")
 _CONVENTIONAL = re.compile(r"[a-z]+(?:\([^()]*\))?: ")
 
 
@@ -124,9 +125,12 @@ def save(place: Place, request: Request) -> Saved:
         if saved.report.passes() and not request.dry_run:
             saved.ids = commit_all(place, files, commits)
             session.forget()
-            if len(saved.ids) < len(commits):  # some changed nothing, once git's filters had run
-                made = committing.commits_since(place.repository, timeline.parents[0] if head else None) or []
-                saved.commits = [it for it in commits if any(paths & {*it.paths} for _, paths in made)]
+            if len(saved.ids) < len(commits):  # a hook added files to one, and left others empty
+                git = place.repository
+                saved.commits = [
+                    PlannedCommit(git.names(*_PATHS_OF, it), committing.message_of(git, it))
+                    for it in saved.ids
+                ]
         return saved
 
 

@@ -1,0 +1,72 @@
+"""`save` under the user's own hooks, signing and settings."""
+
+from kit import BOOK, PROJECT, WHY
+
+
+def test_hooks_run_for_each_commit_and_a_refusal_undoes_them_all(worked):
+    worked.write({"code.py": "1\n"})
+    worked.git("add", "code.py", "state.md")
+    seen = worked.path / ".git/seen"
+    worked.hook("pre-commit", "git diff --cached --name-only | head -1 >> .git/seen")
+    worked.hook("commit-msg", '! grep -q "^Walk" "$1" || { echo "no walking"; exit 1; }')
+    before = worked.state()
+    assert "no walking" in worked.refusal("save", "-m", "Walk the north rows", "--why", WHY)
+    assert worked.state() == before
+    assert len(seen.read_text().split()) == 6 and "code.py" not in seen.read_text()
+    assert worked.save("Stroll the north rows")["session"] == "2"
+
+
+def test_the_commits_are_reported_as_a_hook_left_them(orchard):
+    orchard.hook("pre-commit", "git add -A")
+    entry = orchard.new("entry", "Harvest")
+    (commit,) = orchard.save()["commits"]
+    assert (commit["commit"], commit["paths"]) == (
+        orchard.git("rev-parse", "HEAD"),
+        [entry, "session-log.md"],
+    )
+
+
+def test_commits_are_signed(orchard, tmp_path):
+    key = tmp_path / "key"
+    for setting in (("gpg.format", "ssh"), ("commit.gpgSign", "true"), ("user.signingKey", key)):
+        orchard.git("config", *setting)
+    orchard.new("entry", "Harvest")
+    assert "would not make the commit" in orchard.refusal("save", "-m", "Pick the pears", "--why", WHY)
+    orchard.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
+    (tmp_path / "signers").write_text("sample@example.org " + key.with_suffix(".pub").read_text())
+    orchard.git("config", "gpg.ssh.allowedSignersFile", tmp_path / "signers")
+    orchard.save()
+    assert orchard.git("log", "--format=%G?", "start..").split() == ["G", "G"]
+
+
+def test_a_change_that_git_does_not_see_makes_no_commit(orchard):
+    orchard.git("config", "core.autocrlf", "true")
+    orchard.write({"identity.md": BOOK["identity.md"].replace("\n", "\r\n")})
+    assert [it["commit"] for it in orchard.save()["commits"]] == [orchard.git("rev-parse", "HEAD")]
+
+
+def test_under_the_hook_of_init(worked):
+    worked.git("add", "threadbook.yml")
+    worked.git("commit", "-qm", "Load less in each session" + WHY)
+    worked.tb("init")
+    assert "error[commit-subject]" in worked.run("git", "commit", "-qam", "wip", check=False).stderr
+    worked.tb("redact", "--text", "Nine", "--kind", "number")
+    worked.tb("rename", "Frost", "Cold nights")
+    assert len(worked.save("# 1 of the grafting plans")["commits"]) == 6
+    assert worked.errors("--base", "start") == []
+
+
+def test_under_pre_commit(orchard, tmp_path, monkeypatch):
+    config = (
+        (PROJECT / "template/.pre-commit-config.yaml").read_text().replace("sh .threadbook/run", "threadbook")
+    )
+    orchard.write({".pre-commit-config.yaml": config, "code.py": "1\n"})
+    orchard.commit("Check each commit" + WHY)
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    orchard.run("pre-commit", "install")
+    orchard.write({"code.py": "2\n"})
+    orchard.tb("rename", "Tomas", "Anselm")
+    entry = orchard.new("entry", "Harvest")
+    orchard.append({entry: "\nWith [Anselm](../people/anselm.md).\n"})
+    assert len(orchard.save()["commits"]) == 2
+    assert orchard.git("status", "--porcelain") == "M code.py" and orchard.faults() == []
