@@ -24,6 +24,7 @@ import threadbook
 PROJECT = Path(__file__).resolve().parents[1]
 THREADBOOK = Path(sys.executable).with_name("threadbook")
 PEERS = ("gitlint==0.19.1", "check-jsonschema==0.33.0")
+QUESTION = "why is the exception raised when a class attribute is deleted"
 
 # Every commit with its changes, then every commit and every blob but the log's old versions.
 _FLOOR = """git rev-list HEAD | git diff-tree --stdin -r --raw --root --no-renames --no-abbrev |
@@ -98,6 +99,7 @@ def warm(usual: Path, large: Path) -> None:
     again = {
         "`check` again, large book": Job([THREADBOOK, "check"], large),
         "`context` again, large book": Job([THREADBOOK, "context"], large),
+        "`search` by words, large book": Job([THREADBOOK, "search", "--no-semantic", QUESTION], large),
     }
     edited = {
         f"`check --staged` of one edit, {it.name} book": Job(

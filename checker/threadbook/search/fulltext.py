@@ -10,7 +10,7 @@ MOST_UNITS = 100
 MOST_PASSAGES = 500
 
 # Chosen on the first five conversations of benchmarks/retrieval.py.
-WEIGHTS = {"unit": 1.0, "passage": 1.0, "neighbour": 0.4, "near": 0.3, "names": 2.0}
+WEIGHTS = {"unit": 1.0, "passage": 1.0, "neighbour": 0.7, "near": 0.5, "names": 2.0}
 
 
 def by_text(index: sqlite3.Connection, words: list[str], allowed: str) -> dict[int, Lead]:

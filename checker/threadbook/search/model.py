@@ -61,19 +61,19 @@ class Model:
             weights.parent.parent if not (weights.parent / "tokenizer.json").is_file() else weights.parent
         )
         try:
-            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
             self.session = onnxruntime.InferenceSession(str(weights), providers=["CPUExecutionProvider"])
         except Exception as error:  # neither library has an exception of its own to catch
             hint = "Delete the folder, and run `threadbook search --fetch-model`."
             raise ThreadbookError(f"the model in {folder} cannot be loaded: {error}", hint) from None
-        self.tokenizer.enable_truncation(_MOST_TOKENS)
-        self.tokenizer.enable_padding()
 
     def vectors(self, texts: Sequence[str]) -> list[bytes]:
         """Each the mean of its tokens', of length 1, as 32-bit floats."""
         import numpy
+        from tokenizers import Padding, Truncation
 
-        encoded = self.tokenizer.encode_batch(list(texts))
+        cut = Truncation(max_length=_MOST_TOKENS)
+        encoded = self.tokenizer.encode_batch(list(texts), padding=Padding(), truncation=cut)
         columns = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
         arrays = {
             name: numpy.array([getattr(it, key) for it in encoded], "int64") for name, key in columns.items()

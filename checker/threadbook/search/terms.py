@@ -8,7 +8,7 @@ MOST_TERMS = 64
 # Scripts with no spaces between words: Thai, kana, Chinese characters; and Korean, for its endings.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
 _RUN = f"[{_UNSPACED}]+"
-_COMMON = frozenset(
+COMMON = frozenset(
     """a about after all also am an and any are as at be been before being both but by can could d did do
     does doing during each for from had has have having he her here hers him his how i if in into is it
     its just ll m many me might most much my of on or our re s she should so some such t than that the
@@ -48,7 +48,7 @@ def words_of(query: str) -> list[str]:
         text = re.sub(_RUN, lambda run: f" {' '.join(_pairs(run[0]) or [run[0]])} ", text)
     kept = (c if c.isalnum() or unicodedata.category(c)[0] == "M" else " " for c in text[:20_000])
     words = "".join(kept).split()
-    return ([word for word in words if word not in _COMMON] or words)[: MOST_TERMS * 4]
+    return ([word for word in words if word not in COMMON] or words)[: MOST_TERMS * 4]
 
 
 def forms_of(word: str) -> list[str]:
