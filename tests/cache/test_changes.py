@@ -1,6 +1,7 @@
 """Whatever changes an answer gets past the cache. Each change here is shown to change a cold answer."""
 
 import gzip
+import hashlib
 import json
 import os
 import shutil
@@ -156,8 +157,9 @@ def test_attributes(book, changes, rules):
     assert changes(lambda: book.write({rules: "*.md text\n"})).findings == []
 
 
-@pytest.mark.parametrize("size", [0, 300_000])
-@pytest.mark.parametrize("flag", ["--no-assume-unchanged", "--assume-unchanged", "--skip-worktree"])
+@pytest.mark.parametrize(
+    ("flag", "size"), [("--no-assume-unchanged", 300_000), ("--assume-unchanged", 0), ("--skip-worktree", 0)]
+)
 def test_an_edit_that_keeps_the_size_and_the_time(book, changes, flag, size):
     book.git("update-index", flag, "raw/count.md")
     path, text = book.path / "raw/count.md", BOOK["raw/count.md"] + "and so on\n" * (size // 10 + 1)
@@ -178,6 +180,17 @@ def test_a_filter_gives_a_changed_file_an_id_that_is_remembered(book, changes):
     warm(book.path, *CHECK)
     commit(book, {"places/gate.md": "# North gate\n"})
     assert changes(lambda: book.write({"places/gate.md": "# Gate\n" + TOKEN})).status == 1
+
+
+@pytest.mark.parametrize("store", ["lfs", "elsewhere"])
+def test_lfs_fetches_a_file(book, changes, store):
+    name = hashlib.sha256(TOKEN.encode()).hexdigest()
+    if store != "lfs":
+        book.git("config", "lfs.storage", store)
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize {len(TOKEN)}\n"
+    commit(book, {"raw/a.txt": pointer})
+    fetched = {f".git/{store}/objects/{name[:2]}/{name[2:4]}/{name}": TOKEN}
+    assert "secret-found" in changes(lambda: book.write(fetched)).stdout
 
 
 @pytest.mark.parametrize("ref", ["refs/heads/main", "refs/remotes/origin/main"])

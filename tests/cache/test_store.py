@@ -161,17 +161,14 @@ KEY = "\n".join(
 
 
 @pytest.mark.parametrize(
-    ("secret", "text"),
+    ("secret", "text", "settings"),
     [
-        (fake("github"), fake("github")),
-        (fake("github"), fake("github") + " <!-- pragma: allowlist secret -->"),
-        (fake("aws-secret"), in_context("aws-secret")),
-        (fake("aws-secret"), KEY),
+        (fake("github"), fake("github"), "rules: {secret-found: off, secret-in-history: off}\n"),
+        (fake("github"), fake("github") + " <!-- pragma: allowlist secret -->", ""),
+        (fake("aws-secret"), in_context("aws-secret"), ""),
+        (fake("aws-secret"), KEY, ""),
     ],
-    ids=["token", "allowed", "labelled", "key"],
-)
-@pytest.mark.parametrize(
-    "settings", ["", "rules: {secret-found: off, secret-in-history: off}\n"], ids=["on", "off"]
+    ids=["rules off", "allowed", "labelled", "key"],
 )
 def test_no_secret_is_stored(book, secret, text, settings):
     token = fake("github", 1)

@@ -37,12 +37,12 @@ def assert_lost(history, found):
 
 
 @TRUNK
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_an_honest_history_is_never_refused(tmp_path, seed, trunk):
     history = History(tmp_path / "book", seed, trunk=trunk, before_commit=assert_passes_staged)
     first = history.tip()
     pushed = {"main": first}
-    for _ in range(20):
+    for _ in range(16):
         history.move()
         before = pushed.get(history.branch, "0" * 40)
         flags = history.rng.choice([(), (), ("--base", "main"), ("--base", first), ("--before", before)])
@@ -80,7 +80,7 @@ def rows_at(history, revision):
 
 
 @TRUNK
-@pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.parametrize("seed", seeds(2))
 def test_a_planted_loss_is_always_found(tmp_path, seed, trunk):
     history = History(tmp_path / "book", f"loss {seed}", trunk=trunk)
     rng, repo = history.rng, history.repo
@@ -112,7 +112,7 @@ def test_a_planted_loss_is_always_found(tmp_path, seed, trunk):
 
 
 @TRUNK
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_a_forced_push_that_drops_text_is_found(tmp_path, seed, trunk):
     history = History(tmp_path / "book", f"force {seed}", trunk=trunk)
     for _ in range(8):

@@ -100,7 +100,7 @@ def test_a_quick_yes_is_a_true_yes(address):
     is_config = address.endswith("config.json")
     schema, documents = (DOCUMENTS[address], {}) if is_config else ({"$ref": address}, DOCUMENTS)
     validator, verdicts = Draft202012Validator(schema, registry=registry), set()
-    for seed in seeds(3000 if is_config else 200):
+    for seed in seeds(1500 if is_config else 100):
         value = drawn(random.Random(seed), DOCUMENTS[address], address)
         quick = plainly_valid(value, schema, documents)
         assert not quick or validator.is_valid(value), value

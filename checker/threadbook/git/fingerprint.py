@@ -40,7 +40,7 @@ def fingerprint(repository: Repository, start: Path, revisions: Sequence[str]) -
     index, others, changed = answers[:3]
     unwatched = re.findall(rb"\0[^H\0][^\t]*\t([^\0]*)", b"\0" + index)
     loose = {*others.split(b"\0"), *changed.split(b"\0"), *unwatched} - {b""}
-    if len(loose) > MOST_LOOSE:
+    if len(loose) > MOST_LOOSE or b"\0lfs.storage\n" in b"\0" + answers[-1]:  # a store that is not watched
         return None
     files = [repository.top / os.fsdecode(path) for path in sorted(loose)]
     files += [repository.git_dir / name for name in ("MERGE_HEAD", "SQUASH_MSG")]
