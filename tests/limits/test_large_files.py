@@ -1,6 +1,7 @@
 """Large files, scaled down: the sizes at which the checker begins to stream are lowered to match."""
 
 import json
+import random
 import shutil
 import tracemalloc
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 import threadbook
 from fake_secrets import fake
 from kit import WHY
+from threadbook.cli.main import run
 from threadbook.rules.quoting import Source
 from threadbook.scan import windows
 from threadbook.scan.secrets import find_secrets
@@ -145,3 +147,26 @@ def test_chunks_read_as_the_whole_does(text, encoding, size):
     chunks = [data[:first], *(data[at : at + size] for at in range(first, len(data), size))]
     assert b"".join(canonical_chunks(chunks)) == canonical(data)
     assert list(each_line(chunks)) == canonical(data).split(b"\n")
+
+
+@pytest.mark.parametrize("limit", ["MAX_TEXT_BYTES", "MAX_TEXT_LINES"])
+def test_a_text_too_large_to_compare_may_grow_and_can_be_restored(book, scaled, monkeypatch, limit):
+    monkeypatch.setattr(f"threadbook.rules.custody.texts.{limit}", 1000)
+    book.write({"raw/big": TRANSCRIPT})
+    book.commit("Keep the survey" + WHY)
+    book.append({"raw/big": "More.\n"})
+    assert errors(book) == []
+    edited = TRANSCRIPT.replace(b"row 7 ", b"row 8 ")
+    book.write({"raw/big": edited})
+    assert errors(book) == [("history-rewritten", "raw/big", None)]
+    monkeypatch.chdir(book.path)
+    assert run(["check", "--fix"]) == 0
+    assert [file.read_bytes() for file in sorted(book.path.glob("raw/big*"))] == [TRANSCRIPT, edited]
+
+
+def test_chance_bytes_in_an_attachment_are_no_password():
+    noise, label = random.Random(1).randbytes(200), b" pwd:"
+    value = b"k\xe99#Tz\xf6q7 "
+    assert find_secrets(noise + label + value + noise) == []
+    assert [hit.kind for hit in find_secrets(b"In Latin-1," + label + value)] == ["password"]
+    assert [hit.kind for hit in find_secrets(noise + label + b"k9#Tzq7w " + noise)] == ["password"]

@@ -15,6 +15,7 @@ from threadbook.book.snapshot import Overlay
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.markdown import events
 from threadbook.markdown.document import parse
+from threadbook.rules.scanning import read_baselines
 
 
 @pytest.fixture
@@ -178,3 +179,8 @@ def test_imports_stop_when_they_are_too_large_anyway(book_of, monkeypatch):
     files = {f"{n}.md": "a" * 1000 for n in range(50)}
     loaded = load(book_of({"AGENTS.md": "\n".join(f"@{name}" for name in files), **files}), "AGENTS.md")
     assert (loaded.imports, loaded.text.count("a")) == (["0.md", "1.md", "2.md"], 2500)
+
+
+def test_a_baseline_past_its_limit_is_refused(book_of):
+    with pytest.raises(ThreadbookError, match="larger than 16,777,216 bytes"):
+        read_baselines(book_of({".secrets.baseline": " " * ((16 << 20) + 1)}).snapshot, "")

@@ -110,7 +110,9 @@ def _is_international_phone(match: re.Match[bytes]) -> bool:
 
 
 def _number(kind: str, label: str, pattern: str, accept: Callable[[re.Match[bytes]], bool]) -> Shape:
-    return Shape(kind, label, pattern, f"{_START}({pattern}){_END}", accept)
+    # Telling digits apart at each place of a long number takes RE2 more states than it has room for.
+    trigger = re.sub(r"\[\d-\d\]", r"\\d", pattern)
+    return Shape(kind, label, trigger, f"{_START}({pattern}){_END}", accept)
 
 
 def _named(kind: str, label: str, name: str, pattern: str, check: Callable[[str], bool] = bool) -> Shape:

@@ -22,7 +22,7 @@ def find_secrets(data: bytes) -> list[Hit]:
 
 
 def _scan(data: bytes) -> list[Hit]:
-    candidates = dict(_PREFILTER.candidates(data))
+    candidates = {span: text for span, text in _PREFILTER.candidates(data) if not _is_noise(data, span)}
     blocks = list(private_keys(data, _KEY_BLOCK))
     if not candidates and not blocks:
         return []
@@ -33,6 +33,14 @@ def _scan(data: bytes) -> list[Hit]:
     allowed = allowed_spans(data, spans)
     lines = line_numbers(data, (span.start for span in spans))
     return [_hit(data, span, line, span in allowed) for span, line in zip(spans, lines, strict=True)]
+
+
+def _is_noise(data: bytes, span: Span) -> bool:
+    """A film or an archive spells `pwd:` by chance every few hundred megabytes."""
+    if span.value.isascii() or "\ufffd" not in span.value.decode(errors="replace"):
+        return False
+    around = data[max(0, span.start - _CONTEXT) : span.end + _CONTEXT]
+    return sum(byte < 9 or 13 < byte < 27 for byte in around) > 3  # no text in any code page has these
 
 
 def _hit(data: bytes, span: Span, line: int, allowed: bool) -> Hit:

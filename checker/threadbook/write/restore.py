@@ -8,13 +8,13 @@ from threadbook.book.appending import Lines, edits_between, lines_of, without
 from threadbook.book.contents import Book
 from threadbook.book.globs import fold
 from threadbook.book.links import link_to
-from threadbook.book.snapshot import Overlay
+from threadbook.book.snapshot import File, Overlay
 from threadbook.book.waivers import load_waivers
 from threadbook.errors import Unreadable
 from threadbook.git.place import Place
 from threadbook.git.repository import GitError
 from threadbook.rules.custody.debts import Debt
-from threadbook.rules.custody.texts import is_log
+from threadbook.rules.custody.texts import Texts, is_log
 from threadbook.rules.finding import Finding, count
 from threadbook.rules.subject import Subject
 from threadbook.scan.hits import Hit
@@ -49,7 +49,8 @@ class Restorer:
         current = location.read_bytes() if location.is_file() and not location.is_symlink() else None
         stored = self.objects.read(debt.origin)
         original = self._checked_out(path, debt.origin, stored)
-        if is_binary(original) or canonical(original) != canonical(stored):
+        is_attachment = Texts(self.objects, None).is_attachment(File("file", debt.origin))
+        if is_attachment or is_binary(original) or canonical(original) != canonical(stored):
             self._mend_whole(path, original, current)  # an attachment, or what a filter such as LFS keeps
         elif current and not self._is_text(path, current, original):
             self._mend_text(path, debts, original, None, self._keep_beside(path, current, as_record=False))
