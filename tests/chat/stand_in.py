@@ -1,0 +1,39 @@
+"""Stands in for claude, codex or gemini, by the name that it is called. Notes each call beside itself."""
+
+# pathlib would double its time to start.
+# ruff: noqa: PTH109, PTH123
+import json
+import os
+import sys
+import time
+
+folder, name = os.path.split(sys.argv[0])
+text, args = sys.stdin.buffer.read().decode(), sys.argv[1:]
+resumes = "--resume" in args or "resume" in args
+if name == "codex":
+    session = args[-2] if resumes else os.urandom(8).hex()
+else:
+    session = args[args.index("--resume" if resumes else "--session-id") + 1]
+call = {"args": args, "text": text, "cwd": os.getcwd(), "session": session, "resumes": resumes}
+with open(folder + "/calls", "a") as calls:
+    print(json.dumps(call | {"key": os.environ.get("THREADBOOK_API_KEY"), "pid": os.getpid()}), file=calls)
+
+said = text.rpartition("\n")[2]
+if said == "hang":
+    time.sleep(60)
+fault = "Not logged in" if said == "fail" else "No such session" if resumes and said == "pruned" else ""
+reply = f"Heard {said}"
+if name == "claude":
+    print(json.dumps({"result": fault or reply, "is_error": bool(fault), "session_id": session}))
+elif name == "gemini":
+    print("Loaded cached credentials.")
+    print(json.dumps({"error": {"message": fault}} if fault else {"response": reply}, indent=2))
+else:
+    print(json.dumps({"type": "thread.started", "thread_id": session}))
+    print(json.dumps({"type": "error", "message": "Reconnecting"}))
+    print(json.dumps({"type": "item.completed", "item": {"type": "agent_message", "text": reply}}))
+    print(
+        json.dumps(
+            {"type": "turn.failed", "error": {"message": fault}} if fault else {"type": "turn.completed"}
+        )
+    )
