@@ -53,7 +53,8 @@ def fixing(book):
 def updating(book):
     book.do("init", "--defaults")
     (book.path / ".git/hooks/commit-msg").unlink()
-    return ["update", "--installed", "--clients", "claude,gemini"], "AGENTS.md"
+    commit = upstream.installed_origin().commit
+    return ["update", *(["--ref", commit] if commit else ["--installed"]), "--ci", "gitlab"], "AGENTS.md"
 
 
 def nothing(book, _):
@@ -127,8 +128,9 @@ def goes_on(work, book, way):
     if way in (nothing, moves):
         assert state(book) == work.finished, where
         return
-    if "what it wrote stays" in said:
+    if "what it wrote stays" in said or "Commit them first" in said:
         book.commit("Keep the rest" + WHY)
+        book.do(*work.argv)
     files = book.files()
     assert files.keys() == work.after.keys(), where
     assert work.owed <= lines(files), where

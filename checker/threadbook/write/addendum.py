@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
 
 from threadbook.book.appending import MARKER, Edit, Lines, edits_between, is_redaction, lines_of, without
 
@@ -82,5 +81,6 @@ def _rest_of_session(log: Lines, start: int, after: bytes) -> Lines:
     """A union merge writes once the lines that end two sessions alike, and so puts one inside the other."""
     if not any(line.startswith(b"## ") for line in log[:start]):
         return ()
-    rest = lines_of(b"\n".join(takewhile(lambda line: not line.startswith(b"## "), log[start:])))
+    stop = next((n for n in range(start, len(log)) if log[n].startswith(b"## ")), len(log))
+    rest = lines_of(b"\n".join(log[start:stop]))
     return (b"", *rest) if rest and rest[0] and after.startswith(b"#") else rest
