@@ -142,4 +142,4 @@ class History:
             # The squash may put text before the end, which only a trunk allows.
             return not self.git("reset", "--hard")
         self.branches.remove(other)
-        return self.commit("squash")
+        return self.commit("squash", "\n\n" + self.repo.read(".git/SQUASH_MSG"))  # it has the trailers
