@@ -3,13 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint docs bench pins
+.PHONY: demo test test-clients lint docs bench pins
 
 demo: $(READY)
 	@$(BIN)/python tools/demo.py
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto
+
+# Real clients against a scripted model. Needs Linux, Node 20, unshare and ip.
+test-clients: $(READY)
+	mkdir -p .venv/clients && cp tests/clients_live/package.json .venv/clients
+	npm install --prefix .venv/clients --ignore-scripts --no-audit --no-fund
+	LIVE_CLIENTS=.venv/clients $(BIN)/pytest -q tests/clients_live
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,0 +1,83 @@
+"""`threadbook chat` with the real clients as its back ends."""
+
+import json
+
+from live_stage import say
+
+from kit import WHY
+
+MIRA = "# Mira\n\n## Knows\n\n- The well is dry\n\n## Doesn't Know\n\n- The lease ends in June\n"
+NO_FILES = {"claude": [], "codex": ["apply_patch", "tool_search"], "gemini": ["update_topic"]}
+
+
+def chat(stage, client, *args, script=()):
+    model = ["--model", "gemini-2.5-pro"] if client.name == "gemini" else []
+    return stage.run(["threadbook", "chat", "--backend", client.name, *model, *args], list(script))
+
+
+def tools(request):
+    listed = [
+        it for tool in request["body"].get("tools", []) for it in tool.get("functionDeclarations", [tool])
+    ]
+    return [it.get("name") or it["type"] for it in listed]
+
+
+def test_a_session_is_resumed_and_then_rotated(stage, client):
+    first = chat(stage, client, "How many pears?", script=[say("Exactly 212.")])
+    second = chat(stage, client, "--rotate-at", "1", "/plums too?", script=[say("No plums.")])
+    third = chat(stage, client, "And figs?", script=[say("One fig.")])
+
+    assert [it.stdout for it in (first, second, third)] == ["Exactly 212.\n", "No plums.\n", "One fig.\n"]
+    assert "Blossom is early." in first.turns[0]
+    assert '"Exactly 212."' in second.turns[0]  # a message of the client's own session
+    assert "/plums too?" in second.turns[0]
+    assert '"Exactly 212."' not in third.turns[0]
+    assert "assistant: No plums." in third.turns[0]
+    assert stage.book.git("ls-files", "raw/transcripts").startswith("raw/transcripts/chat-main/0001-")
+    assert stage.log() == []
+
+
+def test_a_person_gets_no_file_no_hook_and_no_bootstrap(stage, client):
+    stage.book.write({"people/mira.md": MIRA})
+    stage.book.commit("Meet Mira, the grower" + WHY)
+    mention = f'Read @"{stage.book.path / "people/mira.md"}" and @people/mira.md'
+
+    run = chat(stage, client, "--as", "Mira", mention, script=[say("No.")])
+
+    sent = json.dumps(run.requests)
+    assert "The well is dry" in sent
+    for hidden in ("The lease ends", "Blossom is early", "Before you answer, read there", "mcp__threadbook"):
+        assert hidden not in sent
+    assert [tools(it) for it in run.requests] == [NO_FILES[client.name]]
+    assert stage.log() == []
+
+
+def test_the_book_can_be_read_and_is_written_only_on_request(stage, client):
+    entry = stage.book.path / "entries/count.md"
+    read = {
+        "claude": {"tool": "Read", "input": {"file_path": str(entry)}},
+        "codex": client.shell(f"cat '{entry}'"),
+        "gemini": {"tool": "read_file", "input": {"file_path": str(entry)}},
+    }[client.name]
+    edit = client.edit(stage.book.path / "state.md", "Blossom is early.", "Blossom is late.")
+    stage.book.append({"entries/count.md": "<!-- counted at dawn -->\n"})  # which no context has
+
+    run = chat(stage, client, "Look.", script=[read, *edit, say("Seen.")])
+    assert ["counted at dawn" in it for it in run.turns[:2]] == [False, True]
+    assert "Blossom is early." in stage.book.read("state.md")
+
+    chat(stage, client, "--files", "write", "Change it.", script=[*edit, say("Done."), say("Not saved.")])
+    assert "Blossom is late." in stage.book.read("state.md")
+
+
+def test_the_clients_own_session_is_imported(stage, client):
+    stage.run(client.ask("How many pears?"), [client.shell("echo counted"), say("Exactly 212.")])
+    sessions = {"claude": ".claude/projects", "codex": ".codex/sessions", "gemini": ".gemini/tmp"}[
+        client.name
+    ]
+
+    stage.book.threadbook("import", stage.home / sessions)
+
+    (page,) = (stage.book.path / "raw/transcripts").iterdir()
+    said = [it for it in page.read_text().splitlines() if it.startswith((">", "Tool"))]
+    assert said == ["> How many pears?", f"Tool: `{client.shell('')['tool']} echo counted`", "> Exactly 212."]

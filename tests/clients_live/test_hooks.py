@@ -1,0 +1,99 @@
+"""The hooks and the MCP server, as the real clients run them."""
+
+import shutil
+
+from live_stage import say
+
+from kit import WHY
+
+ENTRY = "entries/count.md"
+
+
+def kept(stage, folder):
+    return "".join(it.read_text() for it in (stage.book.path / "scratch" / folder).glob("[!.]*"))
+
+
+def test_the_context_arrives_a_rewrite_is_denied_and_the_transcript_is_kept(stage, client):
+    before = stage.book.read(ENTRY)
+    edit = client.edit(stage.book.path / ENTRY, "There are 212 pear trees.", "There are 500 pear trees.")
+
+    run = stage.run(client.ask("Correct the tree count."), [*edit, say("I left the entry alone.")])
+
+    assert "Blossom is early." in run.turns[0]
+    assert "is append-only" not in run.turns[-2]
+    assert "entries/count.md is append-only" in run.turns[-1]
+    assert stage.book.read(ENTRY) == before
+    assert "Correct the tree count." in kept(stage, "transcripts")
+    assert "Last request: Correct the tree count." in kept(stage, "checkpoints")
+    assert "Last answer: I left the entry alone." in kept(stage, "checkpoints")
+    assert stage.log("--decision", "fault") == []
+    assert {row["client"] for row in stage.log()} == {client.name}
+    assert "Last answer: I left the entry alone." in stage.run(client.ask("Go on."), [say("Yes.")]).turns[0]
+
+
+def test_an_addendum_passes_and_unsaved_work_gets_one_reminder(stage, client):
+    edit = client.edit(stage.book.path / ENTRY, "Nine are cankered.", "Nine are cankered.\nOne fell.")
+
+    run = stage.run(client.ask("Add the fallen tree."), [*edit, say("Added."), say("Not yet.")])
+
+    assert stage.book.read(ENTRY).endswith("Nine are cankered.\nOne fell.\n")
+    assert len(run.turns) == len(edit) + 2
+    assert "The book has unsaved work: entries/count.md" in run.turns[-1]
+
+
+def test_shell_commands_meet_the_guard_and_the_policies_from_a_subfolder(stage, client):
+    stage.book.append(
+        {
+            "threadbook.yml": "policies:\n"
+            "  pears: {tool: shell, pattern: apples, rewrite: pears}\n"
+            "  ladder: {tool: shell, pattern: climb, inject: Take the long ladder.}\n"
+            "  frost: {event: prompt, pattern: cold, inject: The heaters are in the barn.}\n"
+        }
+    )
+    stage.book.commit("Add the orchard's policies" + WHY)
+    commands = ["cd entries", "git commit --allow-empty --no-verify -m Skip", "echo apples-red", "echo climb"]
+    script = [client.shell(it) for it in commands]
+    # Only Codex reads the settings of a folder above the one that it starts in.
+    start = "people" if client.name == "codex" else "."
+
+    run = stage.run(client.ask("It is cold."), [*script, say("Done.")], cwd=start)
+
+    assert "The heaters are in the barn." in run.turns[0]
+    assert "would skip the book's check" in run.turns[2]
+    assert "Skip" not in stage.book.git("log", "--format=%s")
+    assert "pears-red" in run.turns[3]
+    assert "Take the long ladder." in run.turns[4]
+
+
+def test_the_context_comes_back_after_compaction(stage, client):
+    stage.run(client.ask("Count the trees. " + "Slowly. " * 4000), [say("212.")])
+    stage.book.write({"state.md": "# State\n\n## Current Situation\n\nHail is due.\n"})
+    stage.book.commit("Note the hail" + WHY)
+    change = "printf '# State\\n\\nThe hail %s.\\n' passed > state.md"
+    full = client.shell(change) | {"tokens": 990_000}
+
+    run = stage.run(client.ask("Go on.", resume=True), [full, *[client.shell("true")] * 2, say("Done.")])
+
+    assert "The hail passed." not in run.turns[0]
+    assert "The hail passed." in run.turns[-1]
+    assert "keep" in [row["decision"] for row in stage.log("--event", "compact")]
+
+
+def test_the_mcp_server_starts(stage, client):
+    if client.name == "codex":  # it lists servers without starting them
+        argv = ["codex", "-c", "mcp_servers.threadbook.required=true", *client.ask("Hello.")[1:]]
+        assert "list_mcp_resources" in stage.run(argv, [say("Hello.")], cwd="people").turns[0]
+    else:
+        run = stage.run([client.name, "mcp", "list"], [])
+        assert "Connected" in run.stdout + run.stderr
+
+
+def test_a_client_works_on_when_threadbook_is_broken_or_gone(stage, client):
+    script = [client.shell("echo pruned >> pruning.txt"), say("Done.")]
+
+    stage.run(client.ask("Prune."), script, env={"THREADBOOK": shutil.which("false")})
+    assert "missing or broken" in stage.log()[-1]["reason"]
+    shutil.rmtree(stage.book.path / ".threadbook")
+    stage.run(client.ask("Prune."), script)
+
+    assert stage.book.read("pruning.txt") == "pruned\npruned\n"
