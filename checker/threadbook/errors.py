@@ -16,3 +16,16 @@ class Unreadable(ThreadbookError):
     def __init__(self, message: str, hint: str = "", line: int | None = None) -> None:
         super().__init__(message, hint)
         self.line = line
+
+
+class NeedsApproval(ThreadbookError):
+    """An agent's write that was held back. A caller that can reach the inbox makes a proposal of it."""
+
+    def __init__(
+        self, folder: str, agent: str, files: dict[str, bytes | None], pending: list[str], commit_message: str
+    ) -> None:
+        hint = "Tell the user what you would change and why."
+        super().__init__("this book has `authority: human`, so only a person may make this change", hint)
+        self.folder, self.agent, self.files = folder, agent, files
+        self.pending = pending  # changed on disk already, and to be committed
+        self.commit_message = commit_message

@@ -19,6 +19,7 @@ from threadbook.rules.policy import loosenings
 from threadbook.rules.subject import Subject
 from threadbook.scan.mask import mask
 from threadbook.text import canonical
+from threadbook.write.authority import needs_approval
 
 Files = Mapping[str, bytes | None]
 
@@ -47,6 +48,10 @@ def why_denied(place: Place, files: Files, agent: str | None = None, book: Book 
     for check in (_unowned, _weakening, _rewriting, _leaking, _oversized):
         if reasons := list(dict.fromkeys(check(write))):
             return mask("\n".join(reasons[:_MOST_REASONS]), personal=False)
+    if needs_approval(place, before.config):
+        from threadbook.inbox.edits import propose_instead
+
+        return propose_instead(place, before.config, files, agent or "an agent")
     return None
 
 

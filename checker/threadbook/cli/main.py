@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from threadbook.errors import ThreadbookError
+from threadbook.errors import NeedsApproval, ThreadbookError
 
 # Each is the `command` of the module of its name, in the order in which help lists them.
 COMMANDS = {
@@ -16,6 +16,7 @@ COMMANDS = {
     "Check": ("check", "explain", "waive", "redact", "conformance"),
     "Write": ("new", "tell", "rename", "publish", "save"),
     "Read": ("status", "show", "context", "knows", "search", "site"),
+    "Curate": ("inbox", "note"),
     "Agents": ("hook", "mcp", "chat"),
 }
 
@@ -43,6 +44,15 @@ class _Commands(click.Group):
 
             ctx.fail(f"There is no command `{args[0]}`. {suggest(args[0], self.list_commands(ctx))}")
         return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except NeedsApproval as held:
+            from threadbook.cli.inbox import say_proposed
+
+            say_proposed(held, ctx.meta.get("form", "text"))
+            return 0
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in COMMANDS.items():

@@ -26,7 +26,13 @@ TEXT = _Text()
 
 def format_option(*others: str) -> Callable[[F], F]:
     choices = click.Choice(["text", "json", *others], case_sensitive=False)
-    return click.option("--format", "form", type=choices, default="text", help="How to print the result.")
+
+    def noted(ctx: click.Context, _param: click.Parameter, value: str) -> str:
+        ctx.meta["form"] = value
+        return value
+
+    told = "How to print the result."
+    return click.option("--format", "form", type=choices, default="text", callback=noted, help=told)
 
 
 def range_options(function: F) -> F:
@@ -53,7 +59,17 @@ def date_option(function: F) -> F:
 
 def agent_option(function: F) -> F:
     told = "The agent at work, as `owners` names it. Default: $THREADBOOK_AGENT."
-    return click.option("--agent", metavar="NAME", type=TEXT, envvar="THREADBOOK_AGENT", help=told)(function)
+
+    def acting(ctx: click.Context, _param: click.Parameter, value: str | None) -> str | None:
+        if value:
+            from threadbook.write.authority import acting_as
+
+            ctx.with_resource(acting_as(value))
+        return value
+
+    return click.option(
+        "--agent", metavar="NAME", type=TEXT, envvar="THREADBOOK_AGENT", callback=acting, help=told
+    )(function)
 
 
 def say_json(value: Any) -> None:

@@ -90,6 +90,8 @@ def _settings(old: Config, new: Config) -> Iterator[_Loosening]:
         )
     if (old.settings["transcripts"], new.settings["transcripts"]) == ("ignore", "keep"):
         yield _Loosening(("transcripts",), "transcripts may now be kept in git")
+    if old.settings.get("authority") == "human" != new.settings.get("authority"):
+        yield _Loosening(("authority",), "agents may now write to the book with no person's approval")
     now = {policy.name: policy for policy in new.policies}
     for policy in old.policies:
         if now.get(policy.name) != policy:

@@ -17,8 +17,8 @@ def session_unlogged(subject: Subject) -> Iterator[Finding]:
 
     The next session starts from the end of the log. If the newest work is not there, it starts from an
     older story than the rest of the book tells. A commit is logged if the log grows in it or after it, or
-    if its `Session:` trailer names a session of the log. Imports need no session, and an entry that is
-    being committed may still get one.
+    if its `Session:` trailer names a session of the log. Imports and approved proposals need no session,
+    and an entry that is being committed may still get one.
 
     To mend it, run `threadbook save`, or add a `## DATE Session ID: title` block at the end of the log.
     """
@@ -76,4 +76,4 @@ def _is_accounted_for(subject: Subject, timeline: Timeline, step: Step) -> bool:
         return False
     named = [session_key(value) for value in message.trailers("Session")]
     logged = named and any(it.answers_to(name) for it in sessions_of(subject.book) for name in named)
-    return bool(logged or message.trailers("Imported-From"))
+    return bool(logged or message.trailers("Imported-From") or message.trailers("Approved-Proposal"))

@@ -64,18 +64,18 @@ def new_record(
         if supersedes:
             files = _revision(place, book, asked, path, title, date, supersedes)
         else:
-            files = {path: _from_skeleton(kind, title, date, slug_of(title))}
+            files = {path: from_skeleton(kind, title, date, slug_of(title))}
         written = Written(path, kind.name)
         if kind is not asked:
             written.notes.append(f"It is a draft. When it is done: `threadbook publish {path}`")
         if kind.is_a("thread") and proposed(book, files).progress(path) == "active":
-            files |= _indexed(place, book, written, title, agent)
+            files |= indexed(place, book, written, title, agent)
         write_checked(place, book, files, ("privacy",))
         written.also = [it for it in files if it != path]
         return written
 
 
-def _from_skeleton(kind: Kind, title: str, date: str, slug: str) -> bytes:
+def from_skeleton(kind: Kind, title: str, date: str, slug: str) -> bytes:
     """The title stays text wherever the skeleton puts it: in YAML, in a heading, or to begin a line."""
 
     def filled(template: str, words: str) -> str:
@@ -127,7 +127,7 @@ def _revision(
     return edit.files
 
 
-def _indexed(place: Place, book: Book, written: Written, title: str, agent: str | None) -> dict[str, bytes]:
+def indexed(place: Place, book: Book, written: Written, title: str, agent: str | None) -> dict[str, bytes]:
     states, config = book.paths_of("state"), book.config
     later = "`threadbook check --fix` lists it"
     if not states:

@@ -71,20 +71,20 @@ def tell(place: Place, telling: Telling) -> Told:
                 hint = f"Record first that {teller} learnt it, with --from if somebody told them: `{first}`"
                 raise ThreadbookError(f"{teller} doesn't know “{fact.text}”, and so cannot tell it", hint)
             theirs = RecordEdit(place, book, teller_path)
-            _add(theirs, as_text(fact.text), fact.block, when, entry, book)
+            add_fact(theirs, as_text(fact.text), fact.block, when, entry, book)
             files |= theirs.files
             told.notes.append(f"The fact is new to the book, so {teller} is recorded as knowing it too.")
 
-        moved = [_take_out(edit, it) for it in unknown]
+        moved = [take_out(edit, it) for it in unknown]
         words, remark = moved[0] if moved else (as_text(fact.text), "")
         if not known:
             source = [f"from {as_text(teller)}"] if teller else []
-            _add(edit, words, fact.block, [*source, *when], entry, book, remark)
+            add_fact(edit, words, fact.block, [*source, *when], entry, book, remark)
         edit.set_date("last_interaction", "Last Interaction", telling.date)
         files |= edit.files
         refuse_unowned(book.config, telling.agent, files)
         for person in filter(None, (path, teller_path)):
-            _refuse_if_misread(book, proposed(book, files), person, fact)
+            refuse_if_misread(book, proposed(book, files), person, fact)
         write_checked(place, book, files, ("size", "privacy"))
         session.remember()
         return told
@@ -132,7 +132,7 @@ def _in_bracket(name: str) -> str:
     return one_line(re.sub(r"[,;()（），、]", " ", name))
 
 
-def _take_out(edit: RecordEdit, fact: Fact) -> tuple[str, str]:
+def take_out(edit: RecordEdit, fact: Fact) -> tuple[str, str]:
     """The fact as it was written, markup and all, and any bracket that it had."""
     splice, record = edit.splice, edit.record
     items = record.document.items
@@ -175,7 +175,7 @@ def _leaves_a_lead_in(edit: RecordEdit, fact: Fact) -> bool:
     return is_first and items[at - 1].last_line == fact.last_line
 
 
-def _add(
+def add_fact(
     edit: RecordEdit,
     words: str,
     block: str,
@@ -198,7 +198,7 @@ def _add(
         edit.add_items(KNOWS, "Knows", line)
 
 
-def _refuse_if_misread(before: Book, after: Book, path: str, fact: Fact) -> None:
+def refuse_if_misread(before: Book, after: Book, path: str, fact: Fact) -> None:
     """The record must read as it did, but for this fact."""
     old, new = before.outline(path), after.outline(path)
     knows, doesnt = FactSet(new.knows), FactSet(new.doesnt_know)

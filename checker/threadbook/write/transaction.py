@@ -15,6 +15,7 @@ from threadbook.git.snapshots import Revision
 from threadbook.report.terminal import printable
 from threadbook.rules.finding import pathspecs
 from threadbook.store.files import replace_file
+from threadbook.write.authority import hold_for_approval, refuse_unapproved
 from threadbook.write.recovery import give_up, journal_of, recover
 
 LOCK_SECONDS = 300
@@ -74,6 +75,8 @@ def commit_all(
     repository = place.repository
     for path in files:
         _refuse_outside(place, path)
+    pending = [path for commit in commits for path in commit.paths if path not in files]
+    hold_for_approval(place, files, pending, commits[-1].message if commits else "")
     if repository is None:
         if commits:
             raise ThreadbookError("there is no git repository to commit to", "Run `git init`.")
@@ -128,6 +131,8 @@ def write_each(place: Place, files: Mapping[str, bytes]) -> None:
     """Write in order and keep no copy, for work that a second run finishes and that may hold a secret."""
     for path in files:
         _refuse_outside(place, path)
+    if files:
+        refuse_unapproved(place)
     with exclusive(place):
         journal = journal_of(place) if place.repository and files else None
         try:

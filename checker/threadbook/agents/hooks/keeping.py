@@ -53,6 +53,15 @@ def keep(call: Call, place: Place, book: Book) -> Answer:
     return Answer("keep" if kept else "pass", reason, fault=fault)
 
 
+def harvest(call: Call, place: Place, book: Book) -> None:
+    """In the background, from the session's copies, if the user has turned that on."""
+    if book.config.settings.get("harvest") == "at-compaction":
+        from threadbook.inbox.background import harvest_later
+
+        if copies := sorted((find_scratch(place, book.config) / TRANSCRIPTS).glob(f"{_name(call)}[.-]*")):
+            harvest_later(place, book.config, copies)
+
+
 def last_checkpoint(call: Call, place: Place, book: Book) -> str:
     """The session's own, or else the newest that was made in this folder."""
     folder = find_scratch(place, book.config) / CHECKPOINTS

@@ -38,10 +38,15 @@ def at_boundary(adapter: Adapter, call: Call, brief: Brief, log: HookLog) -> Ans
         if call.event == "start":
             with suppress(LogError, OSError):  # writing the log is about to fail too, and to say so
                 log.take_spool(brief.git_dir or brief.log_folder)
+            if call.cause == "compact" and adapter.compaction_mark:  # its own event comes at every turn
+                keeping.harvest(call, place, book)
             return _start(adapter, call, brief, place, book)
         if call.event == "stop":
             return _stop(adapter, call, brief, log, place, book)
-        return keeping.keep(call, place, book)
+        answer = keeping.keep(call, place, book)
+        if call.event == "compact" and not adapter.compaction_mark:
+            keeping.harvest(call, place, book)
+        return answer
 
 
 def _folder_at_work(call: Call, brief: Brief) -> str:

@@ -13,6 +13,8 @@ from threadbook.context.record import masked_record
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope
+from threadbook.inbox import harvest
+from threadbook.inbox.proposal import Proposal
 from threadbook.ledger.lookup import find_record
 from threadbook.ledger.tellings import look_up
 from threadbook.write import save as saving
@@ -140,6 +142,21 @@ def save(
     if not saved.report.passes():
         raise Refused("nothing was saved: mend these errors, and save again", saved.as_json())
     return saved.as_json()
+
+
+@tool(writes=True)
+def propose(
+    call: Call, type: str, text: str, quote: str, why: str = "", person: str = "", source: str = ""
+) -> Data:
+    """Propose something to remember. It enters the book only if the user approves it, which no tool does.
+
+    `type` is fact, decision, learning, task or procedure. `quote` is the words that it rests on, copied from
+    the file `source`, or else from this conversation. `person` is who has learnt a fact.
+    """
+    by = call.agent or "an agent"
+    draft = Proposal(type.lower(), "", text, quote, why, person, source, by, _day(None))
+    outcome, proposal = harvest.propose(call.place, draft)
+    return {"proposal": proposal.id, "outcome": outcome if outcome == "proposed" else f"already {outcome}"}
 
 
 @tool()

@@ -1,0 +1,1 @@
+"""Proposals for the book, which wait in scratch/inbox/ until a person decides."""

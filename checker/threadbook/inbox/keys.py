@@ -1,0 +1,122 @@
+"""The review on a terminal: one proposal at a time, and one key for each."""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from threadbook.errors import ThreadbookError
+from threadbook.inbox import edits
+from threadbook.inbox.card import Card
+from threadbook.inbox.deciding import IN_SCRATCH, Desk, Verdict
+from threadbook.inbox.proposal import EDIT, Proposal
+from threadbook.inbox.records import new_kind
+from threadbook.inbox.showing import card_lines, verdict_line
+from threadbook.report.terminal import Paint, printable
+from threadbook.text import decode
+
+
+class _Quit(Exception):
+    pass
+
+
+def review(desk: Desk, proposals: Sequence[Proposal]) -> None:
+    try:
+        for number, proposal in enumerate(proposals, 1):
+            if desk.shelf.has(proposal.id, "waiting"):
+                _decide(desk, proposal, f"{number} of {len(proposals)}")
+    except (_Quit, EOFError):
+        pass
+    left = len(desk.shelf.all())
+    click.echo(f"\n{left} still waiting." if left else "\nThe inbox is empty.")
+
+
+def _decide(desk: Desk, proposal: Proposal, position: str) -> None:
+    while True:
+        card = desk.card(proposal)
+        click.echo(f"\n{position}: " + "\n".join(card_lines(card, Paint(sys.stdout))))
+        key = _key(_choices(desk, card))
+        if key == "q":
+            raise _Quit
+        if key == "s":
+            return
+        try:
+            result = _act(desk, card, key)
+        except ThreadbookError as error:
+            for line in f"Not done: {error.message}. {error.hint}".split("\n"):
+                click.echo(printable(line))
+            continue
+        except click.ClickException as error:  # the editor
+            click.echo(printable(f"Not done: {error.message}. Name your editor in EDITOR."))
+            continue
+        if isinstance(result, Verdict):
+            click.echo(verdict_line(result))
+            return
+        if result != proposal:
+            desk.shelf.put(proposal := result)
+
+
+def _choices(desk: Desk, card: Card) -> dict[str, str]:
+    choices = {"a": "[a]pprove", "e": "[e]dit", "d": "re[d]irect", "u": "s[u]persede"}
+    if card.privacy.level == "high" or card.fault:
+        del choices["a"]
+    if card.proposal.type == EDIT:
+        del choices["d"]
+    if not _rival(desk, card):
+        del choices["u"]
+    return choices | {"r": "[r]eject", "s": "[s]kip", "q": "[q]uit"}
+
+
+def _rival(desk: Desk, card: Card) -> str | None:
+    """The first entry that it may contradict."""
+    for path in () if card.proposal.supersedes else card.contradicted:
+        if (kind := desk.config.kind_of(path)) and kind.is_a("entry"):
+            return path
+    return None
+
+
+def _act(desk: Desk, card: Card, key: str) -> Verdict | Proposal:
+    proposal = card.proposal
+    if key == "r":
+        return desk.reject(proposal)
+    if key == "u":
+        return desk.superseding(proposal, _rival(desk, card) or "")
+    if key == "e":
+        return _edit(desk, card)
+    if key == "d":
+        book = desk.place.working_book()
+        kinds = ["task", *IN_SCRATCH, *(it for it in book.config.kinds if new_kind(book, it))]
+        click.echo(printable(f"A record's name or path, or: {', '.join(kinds)}"))
+        if (to := input("To: ").strip()).lower() in IN_SCRATCH:
+            return desk.keep(proposal, to.lower())
+        return desk.redirected(proposal, to) if to else proposal
+    if card.doubts:
+        click.echo(printable(f"Look again, since git keeps it for ever: {'; '.join(card.doubts)}."))
+        if _key({"y": "[y]es, commit it", "n": "[n]o"}) == "n":
+            return proposal
+    return desk.approve(card, confirmed=bool(card.doubts))
+
+
+def _edit(desk: Desk, card: Card) -> Proposal:
+    proposal = card.proposal
+    if proposal.type == EDIT:
+        if len(proposal.edits) > 1:
+            return desk.edited(proposal, "")  # which says why not
+        path = proposal.edits[0].path
+        data = card.plan.files[path] if card.plan else edits.on_disk(desk.place, path)
+        text = click.edit(decode(data or b""), extension=".md", require_save=False)
+        return proposal if text is None or text == decode(data or b"") else desk.edited(proposal, text)
+    text = click.edit(f"# {proposal.title}\n\n{proposal.text}\n", extension=".md", require_save=False) or ""
+    first, _, rest = text.strip().partition("\n")
+    title, text = (first[2:].strip(), rest) if first.startswith("# ") else ("", text)
+    return desk.edited(proposal, text, title if title not in ("", proposal.title) else None)
+
+
+def _key(choices: dict[str, str]) -> str:
+    """Keys that were typed before the question count for nothing, nor does pasted text."""
+    click.echo("  ".join(choices.values()) + " ", nl=False)
+    while (key := click.getchar()).strip().lower() not in choices:
+        if not key:
+            raise _Quit
+    click.echo(key := key.strip().lower())
+    return key

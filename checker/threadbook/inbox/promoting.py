@@ -1,0 +1,111 @@
+"""Making a record of a wiki page, through the same scan and the same commit as a proposal."""
+
+import json
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from threadbook.book.complaints import suggest
+from threadbook.book.contents import Book
+from threadbook.book.links import Links, address
+from threadbook.book.outline import EXTERNAL
+from threadbook.errors import ThreadbookError
+from threadbook.git.place import Place
+from threadbook.inbox.deciding import Verdict
+from threadbook.inbox.plan import commit_plan
+from threadbook.inbox.privacy import privacy_of
+from threadbook.inbox.proposal import LEVELS
+from threadbook.inbox.records import Content, new_kind, plan_record, usual_kind
+from threadbook.markdown.document import Link, parse_body
+from threadbook.markdown.splice import as_inline_text
+from threadbook.notes.wiki import Page, Wiki
+from threadbook.write.naming import place_for
+from threadbook.write.transaction import exclusive
+
+_LINK = re.compile(
+    r"(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
+    r"|!?\[\[(?P<name>[^\[\]|]+)(?:\|(?P<shown>[^\[\]]*))?\]\]"
+    r"|(?P<lead>!?)\[(?P<label>[^\[\]]*)\]\((?P<target><[^<>]*>|[^\s()]+)\)"
+)
+
+
+def promote(
+    place: Place, name: str, to: str | None, supersedes: str, date: str, *, confirmed: bool
+) -> Verdict:
+    with exclusive(place):
+        book = place.working_book()
+        wiki = Wiki(place, book.config)
+        page = wiki.find(name)
+        if (there := page.field("promoted")) and book.snapshot.stat(there) and not supersedes:
+            hint = f"For a new version, add `--supersedes {there}`."
+            raise ThreadbookError(f"“{page.title}” is in the book already, as {there}", hint)
+        if not page.body.strip():
+            raise ThreadbookError(f"“{page.title}” has no text", "Write it first.")
+        _refuse_private(book, page, confirmed=confirmed)
+        to = (to or ("decision" if "decision" in page.tags else "entry")).lower()
+        if to not in ("decision", "learning") and not new_kind(book, to):
+            kinds = ["decision", *(it for it in book.config.kinds if new_kind(book, it))]
+            raise ThreadbookError(f"this book has no kind `{to}` to promote to", suggest(to, kinds))
+        kind = usual_kind(book, to)
+        body = _for_the_book(place, book, wiki, page, place_for(place, book, kind, page.title, date))
+        told = f"Promoted by a person on {date} from the working note “{as_inline_text(page.title)}”."
+        front = f"---\ntags: {json.dumps(page.tags, ensure_ascii=False)}\n---\n" if page.tags else ""
+        plan = plan_record(
+            place, book, kind, Content(to, page.title, body, told, front=front), date, supersedes
+        )
+        subject, why = f"Add the {plan.name} “{page.title}”", "A person promoted this working note."
+        commits = commit_plan(place, book, plan, subject, [why], f"note {page.file.stem}")
+        wiki.set_fields(page.file, {"promoted": plan.path})
+    return Verdict(f"“{page.title}”", "promoted", list(plan.files), commits)
+
+
+def _refuse_private(book: Book, page: Page, *, confirmed: bool) -> None:
+    said = page.field("privacy").lower() or "low"
+    text = "\n".join((page.title, *page.tags, page.body))
+    level, reason = privacy_of(book.config, text, said if said in LEVELS else "uncertain")
+    if level == "high":
+        hint = f"Take the private part, or its `privacy:` line, out of {page.file}."
+        raise ThreadbookError(f"“{page.title}” stays out of git: its privacy is high, as {reason}", hint)
+    if level != "low" and not confirmed:
+        fault = f"“{page.title}” needs a second look: its privacy is {level}, as {reason}"
+        raise ThreadbookError(fault, "Read it again. If it may go into git, add --confirm.")
+
+
+def _for_the_book(place: Place, book: Book, wiki: Wiki, page: Page, home: str) -> str:
+    """Links into the book hold from the record's folder. One to a note becomes words: no clone has it."""
+    links, document = Links(book), parse_body(page.body)
+
+    def promoted(other: Page | None) -> str | None:
+        return there if other and book.snapshot.stat(there := other.field("promoted")) else None
+
+    def rewrite(match: re.Match[str]) -> str:
+        if match["ticks"]:
+            return match[0]
+        if match["name"]:
+            note, words = wiki.named(match["name"]), match["shown"] or match["name"]
+            if note is None and links.resolve(home, Link(match["name"], 0, True)):
+                return match[0]
+            return f"[{words}]({address(home, there)})" if (there := promoted(note)) else words
+        target = match["target"].strip("<>")
+        if EXTERNAL.match(target) or target.startswith(("#", "/")):
+            return match[0]
+        name, mark, fragment = target.partition("#")
+        path = _in_project(place, book, wiki, page.file.parent / unquote(name))
+        return (
+            f"{match['lead']}[{match['label']}]({address(home, path)}{mark}{fragment})"
+            if path
+            else match["label"]
+        )
+
+    lines = enumerate(document.lines, 1)
+    return "\n".join(
+        line if document.is_literal(number) else _LINK.sub(rewrite, line) for number, line in lines
+    )
+
+
+def _in_project(place: Place, book: Book, wiki: Wiki, location: Path) -> str | None:
+    """The wiki lies in the first worktree, and so do the files that it links to."""
+    top = wiki.folder.parents[1 + book.config.folder.count("/")].resolve()
+    whole = location.resolve()
+    path = whole.relative_to(top).as_posix() if whole.is_relative_to(top) else None
+    return path if path and book.snapshot.stat(path) else None

@@ -1,0 +1,1 @@
+"""The notepad and the wiki in scratch/."""
