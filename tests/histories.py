@@ -91,7 +91,7 @@ class History:
         path = self.rng.choice([LOG, *self.protected()])
         text = self.repo.read(path)
         # Git's union of a redaction with an append next to it keeps both forms of the line.
-        names = [it for it in re.finditer("Ada", text) if text.count("Row", it.end())]
+        names = list(re.finditer(r"Ada(?=\.\nRow)", text))
         if not (names and self.redacts):
             return False
         name = self.rng.choice(names)
