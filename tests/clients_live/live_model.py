@@ -4,7 +4,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-SUMMARY = "<state_snapshot>We counted trees.</state_snapshot>"
+SUMMARY = "<summary><state_snapshot>We counted trees.</state_snapshot></summary>"
 
 
 class Model(ThreadingHTTPServer):
@@ -21,7 +21,8 @@ class Model(ThreadingHTTPServer):
 
     def step_for(self, path, body):
         with self.lock:
-            is_turn = bool(body.get("tools")) and "count" not in path.lower()
+            wants_summary = "Respond with TEXT ONLY" in str(body.get("messages", [])[-2:])  # Claude Code
+            is_turn = bool(body.get("tools")) and "count" not in path.lower() and not wants_summary
             self.requests.append({"path": path, "turn": is_turn, "body": body})
             if not is_turn:
                 return {"text": SUMMARY}, len(self.requests)

@@ -7,7 +7,7 @@ from live_stage import say
 from kit import WHY
 
 MIRA = "# Mira\n\n## Knows\n\n- The well is dry\n\n## Doesn't Know\n\n- The lease ends in June\n"
-NO_FILES = {"claude": [], "codex": ["apply_patch", "tool_search"], "gemini": ["update_topic"]}
+NO_FILES = {"claude": [], "codex": ["apply_patch", "tool_search"], "gemini": ["list_directory"]}
 
 
 def chat(stage, client, *args, script=()):
@@ -40,15 +40,25 @@ def test_a_session_is_resumed_and_then_rotated(stage, client):
 def test_a_person_gets_no_file_no_hook_and_no_bootstrap(stage, client):
     stage.book.write({"people/mira.md": MIRA})
     stage.book.commit("Meet Mira, the grower" + WHY)
+    look = {"tool": "list_directory", "input": {"dir_path": str(stage.book.path / "entries")}}
+    tries = {"codex": [client.shell(f"cat '{stage.book.path}/state.md'")], "gemini": [look]}.get(
+        client.name, []
+    )
     mention = f'Read @"{stage.book.path / "people/mira.md"}" and @people/mira.md'
 
-    run = chat(stage, client, "--as", "Mira", mention, script=[say("No.")])
+    run = chat(stage, client, "--as", "Mira", mention, script=[*tries, say("No.")])
 
     sent = json.dumps(run.requests)
     assert "The well is dry" in sent
-    for hidden in ("The lease ends", "Blossom is early", "Before you answer, read there", "mcp__threadbook"):
+    for hidden in (
+        "The lease ends",
+        "Blossom is early",
+        "Before you answer, read there",
+        "mcp__threadbook",
+        "count.md",
+    ):
         assert hidden not in sent
-    assert [tools(it) for it in run.requests] == [NO_FILES[client.name]]
+    assert [tools(it) for it in run.requests] == [NO_FILES[client.name]] * (1 + len(tries))
     assert stage.log() == []
 
 

@@ -83,9 +83,10 @@ def test_the_mcp_server_starts(stage, client):
     if client.name == "codex":  # it lists servers without starting them
         argv = ["codex", "-c", "mcp_servers.threadbook.required=true", *client.ask("Hello.")[1:]]
         assert "list_mcp_resources" in stage.run(argv, [say("Hello.")], cwd="people").turns[0]
+    elif client.name == "claude":  # its sessions begin without waiting for them
+        assert "Connected" in stage.run(["claude", "mcp", "list"], []).stdout
     else:
-        run = stage.run([client.name, "mcp", "list"], [])
-        assert "Connected" in run.stdout + run.stderr
+        assert "mcp_threadbook" in stage.run(client.ask("Hello."), [say("Hello.")]).turns[0]
 
 
 def test_a_client_works_on_when_threadbook_is_broken_or_gone(stage, client):

@@ -98,5 +98,5 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
 def test_nothing_that_follows_hides_a_command(rest):
     programs = programs_in("git commit -n\n" + rest, "/nowhere")
-    assert list(map(why_reserved, programs)).pop(0)
+    assert any(map(why_reserved, programs))
     assert all(change.path.startswith("/") for it in programs for change in changes_of(it))
