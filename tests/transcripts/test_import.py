@@ -99,6 +99,13 @@ def test_a_folder_gives_all_that_can_be_read_and_names_the_rest(desk):
     assert "conversations.json: its JSON is damaged or cut short" in error
 
 
+def test_the_hooks_copies_are_found_beside_earlier_imports(desk):
+    desk.use("transcripts: ignore")
+    for number in (1, 2):
+        desk.write({f"scratch/transcripts/claude-{number}.jsonl": sample("claude", id=str(number))})
+        assert len(desk.data("import", "scratch/transcripts")["transcripts"]) == 1
+
+
 def test_nothing_is_written_through_a_symlink(desk, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     (desk.path / "raw/transcripts").symlink_to(tmp_path / "elsewhere")

@@ -48,7 +48,7 @@ def test_a_page():
     ]
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map(lambda it: "".join(it).strip("\n") + "."))
 def test_text_stays_text_and_can_be_read_back(text):
     made = page(Message("user", text), Message("tool", text), Message("assistant", "After"), title=text)

@@ -90,7 +90,8 @@ class Chat:
                 now = self._basis(backend, turn)
                 reply = self._ask(backend, turn, session if basis == now else None)
             except ThreadbookError as error:
-                error.hint = f"{error.hint} Your message is kept, and goes along with the next.".lstrip()
+                kept = "Your message is kept, and goes along with the next. --rotate files it away."
+                error.hint = f"{error.hint} {kept}".lstrip()
                 raise
             journal.add("assistant", reply.text, reply.session, now)
             answer = Answer(self.name, journal.messages[-1].text)

@@ -12,9 +12,11 @@ from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from threadbook.agents.mcp.tools import TOOLS, Call, Refused, Tool
-from threadbook.errors import ThreadbookError
+from threadbook.errors import NeedsApproval, ThreadbookError
 from threadbook.git.place import Place
+from threadbook.inbox.edits import propose_held
 from threadbook.scan.mask import mask_values
+from threadbook.write.authority import acting_as
 
 _INSTRUCTIONS = (
     "This project's memory is a book of Markdown files. Call `context` before you start, and `save` when a "
@@ -23,10 +25,23 @@ _INSTRUCTIONS = (
 _ONE_CALL = threading.Lock()  # the SDK gives each call a thread, and the book's lock is a process's
 
 
+class _Strict(MCPServer):
+    """The SDK drops an unknown argument, so `as` for `person` would give the whole book away."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := [it for it in arguments if it not in known]):
+                return _result(
+                    f"{name} has no argument `{unknown[0]}`. It has: {', '.join(known)}.", failed=True
+                )
+        return await super().call_tool(name, arguments, context)
+
+
 def build_server(start: Path, agent: str | None) -> MCPServer:
     with Place(start) as place:
         folder = place.folder
-    server = MCPServer(
+    server = _Strict(
         "threadbook", instructions=_INSTRUCTIONS, version=version("threadbook"), log_level="WARNING"
     )
     for tool in TOOLS:
@@ -44,7 +59,7 @@ def _bound(tool: Tool, folder: Path, agent: str | None) -> Callable[..., CallToo
             with _ONE_CALL, Place(folder) as place:  # opened anew, since the book changes between calls
                 if place.folder != folder:
                     raise ThreadbookError(f"there is no longer a book in {folder}", "Start the server again.")
-                return _result(tool.function(Call(place, agent), **arguments))
+                return _result(_as_agent(tool, Call(place, agent), arguments))
         except Refused as error:
             return _result({"error": error.message, **error.data}, failed=True)
         except ThreadbookError as error:
@@ -56,6 +71,15 @@ def _bound(tool: Tool, folder: Path, agent: str | None) -> Callable[..., CallToo
     call.__name__ = tool.function.__name__
     vars(call)["__signature__"] = inspect.Signature(own)
     return call
+
+
+def _as_agent(tool: Tool, call: Call, arguments: dict[str, Any]) -> dict[str, Any] | str:
+    try:
+        with acting_as(call.agent or "an agent"):
+            return tool.function(call, **arguments)
+    except NeedsApproval as held:
+        proposal, told = propose_held(held)
+        return {"proposal": proposal.id, "note": told}
 
 
 def _result(value: dict[str, Any] | str, failed: bool = False) -> CallToolResult:

@@ -19,7 +19,8 @@ _CODEX_EXTRAS = (
 )
 _CODEX_FILES = ("shell_tool", "unified_exec", "view_image", "js_repl", "code_mode")
 _GEMINI_READS = ["read_file", "read_many_files", "list_directory", "glob", "grep_search"]
-_GEMINI_IDLE = ["update_topic"]  # it touches no file; with no tool, the client sends an empty declaration
+# With no tool, the client declares an empty one, which an API may refuse. This sees only the empty folder.
+_GEMINI_IDLE = ["list_directory"]
 
 
 class _Program:

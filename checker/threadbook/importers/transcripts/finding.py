@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from threadbook.errors import ThreadbookError, Unreadable
+from threadbook.importers.transcripts.shelf import is_page
 from threadbook.transcripts.reading import format_of
 
 _DATA = (".jsonl", ".ndjson", ".json", ".zst", ".zip")
@@ -23,7 +24,7 @@ def holds_transcripts(path: Path) -> bool:
         )
     if any(_EXPORT.fullmatch(it.name) for it in path.iterdir()):
         return True
-    if any(it.suffix.lower() in _NOTES for it in _files(path, _BESIDE_SESSIONS)):
+    if any(it.suffix.lower() in _NOTES and not is_page(it) for it in _files(path, _BESIDE_SESSIONS)):
         return False
     return any(_is_data(it) and _format(it) for it in _files(path))
 

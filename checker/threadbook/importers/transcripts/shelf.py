@@ -138,14 +138,16 @@ def key_in(name: str) -> str:
     return _parsed(name)[1]
 
 
+def is_page(path: Path) -> bool:
+    """A symlink is none, since it could lead to any file of this machine."""
+    return bool(_NAME.fullmatch(path.name)) and path.is_file() and not path.is_symlink()
+
+
 def pages_in(folder: Path) -> list[Path]:
-    """In order. A symlink is no page, since it could lead to any file of this machine."""
+    """In the order of their parts."""
     if not folder.is_dir() or folder.resolve() != folder:
         return []
-    found = (
-        it for it in folder.iterdir() if _NAME.fullmatch(it.name) and it.is_file() and not it.is_symlink()
-    )
-    return sorted(found, key=lambda it: _parsed(it.name))
+    return sorted(filter(is_page, folder.iterdir()), key=lambda it: _parsed(it.name))
 
 
 def _parsed(name: str) -> tuple[str, str, int]:
