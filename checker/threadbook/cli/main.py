@@ -16,7 +16,7 @@ COMMANDS = {
     "Check": ("check", "explain", "waive", "redact", "conformance"),
     "Write": ("new", "tell", "rename", "publish", "save"),
     "Read": ("status", "show", "context", "knows", "search", "site"),
-    "Curate": ("inbox", "note"),
+    "Curate": ("inbox", "note", "task"),
     "Agents": ("hook", "mcp", "chat"),
 }
 

@@ -58,6 +58,7 @@ def group_changes(
     protected = [path for path in kept if config.protects(path) and path not in of("log")]
     raw = Group(take(*protected), "keep source material")
     static = [path for path in left if (kind := config.kind_of(path)) is None or kind.category == "static"]
+    static = [path for path in static if config.kind_of(path) or path != config.folder + "tasks.md"]
     titles = ", ".join((links if left[path].new else before).title(path) for path in static[:3])
     revised = Group(take(*static), f"revise the standing text of {titles}{' and more' if static[3:] else ''}")
     return [group for group in (settings, raw, *groups, revised, Group(list(left))) if group.paths]
