@@ -128,3 +128,11 @@ def test_the_shortcut_never_hides_a_match(pattern):
         assume(False)
     texts = [f"{n:b}"[1:].translate(str.maketrans("01", "ab")) for n in range(1, 128)]
     assert all(policy.needle in text for text in texts if re.search(pattern, text))
+
+
+def test_search_on_each_prompt_is_opt_in_and_quiet_when_nothing_bears_on_it(own):
+    question = "How many pear trees are cankered?"
+    assert own.context("prompt", prompt=question) is None
+    own.append({"threadbook.yml": "search: on-prompt\n"})
+    assert "entries/count.md:3" in own.context("prompt", prompt=question)
+    assert own.context("prompt", prompt="Rename this variable, please") is None

@@ -71,6 +71,7 @@ def test_the_answers_are_those_of_the_commands(desk):
         (("show", {"file": "people/mira.md"}), ["show", "people/mira.md"]),
         (("show", {"kind": "entry"}), ["show", "--kind", "entry"]),
         (("knows", {"fact": LEASE, "at": "start"}), ["knows", LEASE, "--at", "start"]),
+        (("search", {"query": "lease", "kinds": ["person"]}), ["search", "lease", "--kind", "person"]),
         (("check", {}), ["check"]),
     ]
     *results, context = call(desk, *(it for it, _ in pairs), ("context", {"person": "Mira"}))

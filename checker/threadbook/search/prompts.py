@@ -17,10 +17,10 @@ _OF_ANY_REQUEST = frozenset(
 )
 
 
-def bearing_on_prompt(start: Path, prompt: str) -> str:
+def bearing_on_prompt(folder: str | Path, prompt: str) -> str:
     """By words alone, since loading the model would hold up every prompt."""
     words = [word for word in dict.fromkeys(words_of(prompt)) if word not in _OF_ANY_REQUEST | COMMON]
-    results = search(start, Query(" ".join(words), semantic=False)) if words else []
+    results = search(Path(folder), Query(" ".join(words), semantic=False)) if words else []
     said = key_of(prompt[:20_000])
     relevant = [it for it in results if _is_relevant(it, words, said)][:MOST]
     lines = (f"- {it.path}:{it.line} ({it.title}): {it.snippet}" for it in relevant)

@@ -12,7 +12,7 @@ from threadbook.search.terms import forms_of, match_any, words_of
 SNIPPET_CHARACTERS = 200
 
 # Chosen on the first five conversations of benchmarks/retrieval.py.
-WEIGHTS = {"meaning": 2.0, "day": 0.4}
+WEIGHTS = {"meaning": 1.5, "day": 0.4}
 
 Meaning = Callable[[str], dict[int, Lead]]  # from the condition on units
 

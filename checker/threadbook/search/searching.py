@@ -30,6 +30,8 @@ def search(start: Path, query: Query, progress: Progress = lambda done, total: N
     for place in (folder, folder) if folder else ():
         try:
             return _search(start, repository, place, query, weights, progress)
+        except TimeoutError:  # a hook's deadline, and no fault of the index
+            raise
         except (sqlite3.DatabaseError, OSError):
             with suppress(OSError):
                 (place / "words.db").unlink()

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import cache
@@ -15,7 +16,7 @@ from threadbook.search.model import Model
 from threadbook.search.query import Lead
 from threadbook.store.cache import digest
 
-NEAREST = 200
+NEAREST = 1000
 LEAST = 0.25  # the cosine under which two texts have nothing to do with each other
 
 _BATCH = 32
@@ -45,11 +46,21 @@ def by_meaning(
         f" {allowed and 'AND unit ' + allowed} ORDER BY id",
         [json.dumps(list(nearest))],
     )
-    leads: dict[int, Lead] = {}
+    by_unit: dict[int, dict[int, float]] = defaultdict(dict)
     for unit, passage, key in rows:
-        if nearest[key] > leads.get(unit, Lead(LEAST, None)).score:
-            leads[unit] = Lead(nearest[key], passage)
-    return leads
+        by_unit[unit][passage] = nearest[key]
+    rest = min(nearest.values(), default=0)
+    return {unit: _lead(cosines, rest) for unit, cosines in by_unit.items() if max(cosines.values()) > LEAST}
+
+
+def _lead(cosines: dict[int, float], rest: float) -> Lead:
+    """Its three best passages count, each with its better neighbour. `rest` stands for those not found."""
+    eased = [
+        (2 * cosine + max(cosines.get(passage + step, rest) for step in (-1, 1))) / 3
+        for passage, cosine in cosines.items()
+    ]
+    first, second, third, *_ = *sorted(eased, reverse=True), rest, rest
+    return Lead((4 * first + 2 * second + third) / 7, max(cosines, key=cosines.__getitem__))
 
 
 @cache

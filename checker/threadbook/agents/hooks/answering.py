@@ -74,6 +74,10 @@ class _Run:
         else:
             adding = policies.for_text(brief, "prompt", "inject", call.text)
             parts = [Answer("inject", policies.names_of(adding), context=policies.words_of(adding))]
+            if brief.searches:
+                from threadbook.search.prompts import bearing_on_prompt
+
+                parts.append(Answer("inject", "search", context=bearing_on_prompt(brief.folder, call.text)))
         if self._was_compacted(log):
             from threadbook.agents.hooks.sessions import at_boundary
 

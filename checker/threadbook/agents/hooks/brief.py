@@ -29,6 +29,7 @@ class Brief:
     guarded: list[Pattern]  # every file whose change could be denied, and perhaps more
     agents: list[str]  # those in `owners`
     policies: list[dict[str, Any]]
+    searches: bool  # on each prompt
     fault: str  # why the committed config stands in for the one on disk
     stamps: dict[str, tuple[int, ...] | None]  # of all the files that this was made from
 

@@ -44,6 +44,7 @@ def learn(folder: str) -> tuple[dict[str, Any], list[str]]:
             "guarded": [_pattern(glob) for glob in dict.fromkeys(globs)],
             "agents": list(config.owners),
             "policies": [_policy(config, policy) for policy in config.policies],
+            "searches": config.settings.get("search") == "on-prompt",
             "fault": fault,
         }
         sources = [*map(place.disk, tried), Path(__file__), *(schemas_dir() / "domains").glob("*.yml")]

@@ -17,6 +17,8 @@ from threadbook.inbox import harvest
 from threadbook.inbox.proposal import Proposal
 from threadbook.ledger.lookup import find_record
 from threadbook.ledger.tellings import look_up
+from threadbook.search import searching
+from threadbook.search.query import Query
 from threadbook.write import save as saving
 from threadbook.write import tell as telling
 from threadbook.write.guard import accept_words
@@ -101,6 +103,26 @@ def knows(call: Call, fact: str, at: str | None = None) -> Data:
     """Who knows a fact, who doesn't, and who told whom. If the book lacks it, `near` lists similar facts."""
     accept_words("`fact`", fact)
     return look_up(call.place, fact, at)
+
+
+@tool()
+def search(
+    call: Call,
+    query: str,
+    kinds: Sequence[str] = (),
+    tags: Sequence[str] = (),
+    since: str | None = None,
+    until: str | None = None,
+    scratch: bool = False,
+    limit: int = 10,
+) -> Data:
+    """Find records by any words, or by a question. Each result has a path, a line and a snippet.
+
+    `since` and `until` are dates. `scratch` also searches working notes, which nobody has approved.
+    """
+    days = (_day(since) if since else None, _day(until) if until else None)
+    asked = Query(query, tuple(kinds), tuple(tags), *days, scratch, max(1, min(limit, 100)))
+    return {"results": [it._asdict() for it in searching.search(call.place.folder, asked)]}
 
 
 @tool(writes=True)
