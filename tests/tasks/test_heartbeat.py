@@ -214,3 +214,16 @@ def test_a_turn_that_is_cut_off_while_it_lands_is_saved_once(tasks, monkeypatch,
     assert tasks.beat()["outcome"] == ("idle" if moved else "done")
     assert tasks.git("log", "--format=%s").count("Finish the task") == 1
     assert tasks.statuses() == {"Count the plums": "done"} and "A remark." in tasks.read("tasks.md")
+
+
+def test_edits_outlive_a_cut_while_the_worktree_is_bare(tasks, monkeypatch):
+    def cut_off(tree, _edits, base):
+        tree.git.run("checkout", "--force", base)
+        raise KeyboardInterrupt
+
+    tasks.approved(commit=False)
+    monkeypatch.setattr(side.SideTree, "lay_out", cut_off)
+    tasks.tb("task", "run", "--client", WORK, status=130)
+    tasks.task("revoke", "plums")
+    assert tasks.beat()["outcome"] == "idle"
+    assert "+40" in next(tasks.path.glob("scratch/heartbeat/*/edits.patch")).read_text()

@@ -67,14 +67,14 @@ def _after_kill(board: Board) -> list[str]:
     if running is None:
         if tree.folder.exists():  # the register was deleted
             unknown = Running("unknown", "", now(), board.checkout, "unknown")
-            ending.clear_away(tree, config, unknown, None, ["A turn was left behind."], saved=False)
+            ending.clear_away(tree, config, unknown, ["A turn was left behind."], saved=False)
         return []
     end_marked(TURN_MARK, running.mark)
     saved = bool(running.tip and side.holds(tree.home, running.tip))
     if running.tip and not saved:
         ending.unstage_landing(place, board.checklist.path, running.tip)
     reason = "the heartbeat was killed"
-    kept = ending.clear_away(tree, config, running, None, [reason], saved=saved)
+    kept = ending.clear_away(tree, config, running, [reason], saved=saved)
     board.register.running = None
     if saved:
         if (task := board.checklist.open.get(running.task)) and board.approval(task):  # in an unsaved copy
@@ -138,7 +138,6 @@ class _Turn:
         self.tree = ending.side_tree(board.place, board.book.config)
         folder = self.tree.folder / board.place.folder.relative_to(board.place.top)
         self.work = Work(self.tree, folder, board.book.config, board.checklist.path, task)
-        self.edits: str | None = None  # a commit of all that the client changed
         self.blocking: list[str] = []
 
     def take(self, client: Backend, timeout: float) -> Beat:
@@ -167,24 +166,25 @@ class _Turn:
     def _work(self, client: Backend, late: Event) -> list[str]:
         """The commits that the user's branch gained."""
         base, git = self.running.base, self.tree.home
-        self.edits = self.approval.ready and git.commit_id(self.approval.ready)
-        if self.edits is None:
+        edits = self.approval.ready and git.commit_id(self.approval.ready)
+        if edits is None:
             self.work.ask(client, self.approval.reason)
-            self.edits = self.tree.freeze(base)
-        self.work.vet(self.edits)
+            edits = self.tree.freeze(base)
+        self.running.edits = edits
+        self._record()  # before the worktree is laid out anew
+        self.work.vet(edits)
         for _ in range(_MOST_CATCH_UPS):
             with open_board(self.place) as board:
                 self._refuse_unless_approved(board)
                 base = git.head or base
-            self.tree.lay_out(self.edits, base)
+            self.tree.lay_out(edits, base)
             self.work.verify()
-            self.tree.lay_out(self.edits, base)  # what the command wrote is no part of the work
-            tip = self.work.save(self.edits)
+            self.tree.lay_out(edits, base)  # what the command wrote is no part of the work
+            tip = self.work.save(edits)
             if late.is_set():  # a check whose processes were ended proves nothing
                 raise TimeoutError
             self.running.base, self.running.tip = base, tip
-            with open_register(self.place) as register:
-                register.running = self.running
+            self._record()
             with open_board(self.place) as board:
                 self._refuse_unless_approved(board)
                 if git.head != base:
@@ -198,6 +198,11 @@ class _Turn:
                 return git.run("rev-list", "--reverse", f"{base}..{tip}").decode().split()
         raise ThreadbookError("the branch kept moving while the work was verified")
 
+    def _record(self) -> None:
+        """For the next heartbeat, should this one be killed."""
+        with open_register(self.place) as register:
+            register.running = self.running
+
     def _refuse_unless_approved(self, board: Board) -> None:
         task = board.checklist.open.get(self.task.id)
         if board.branch != self.approval.branch:
@@ -208,7 +213,7 @@ class _Turn:
     def _end(self, result: Beat) -> None:
         log = [f"{result.outcome}: {self.task.title}", *filter(None, [result.reason]), *self.work.said]
         saved = result.outcome == "done"
-        kept = ending.clear_away(self.tree, self.work.config, self.running, self.edits, log, saved=saved)
+        kept = ending.clear_away(self.tree, self.work.config, self.running, log, saved=saved)
         result.kept = str(kept)
         with open_register(self.place) as register:
             register.running = None
@@ -216,7 +221,7 @@ class _Turn:
             if approval is None or approval.fingerprint != self.task.fingerprint:
                 return
             if self.blocking:
-                approval.ready, approval.waits_for = self.edits, self.blocking
+                approval.ready, approval.waits_for = self.running.edits, self.blocking
                 approval.reason, approval.kept = result.reason, result.kept
             else:
                 _count_failure(approval, result.reason, kept)

@@ -68,9 +68,7 @@ def unstage_landing(place: Place, path: str, tip: str) -> None:
         git.run("reset", "--quiet", "HEAD", "--", path)
 
 
-def clear_away(
-    tree: side.SideTree, config: Config, running: Running, edits: str | None, log: list[str], *, saved: bool
-) -> Path:
+def clear_away(tree: side.SideTree, config: Config, running: Running, log: list[str], *, saved: bool) -> Path:
     """Remove the worktree, and return a folder that holds the log and all that was not saved."""
     tree.folder.parent.mkdir(parents=True, exist_ok=True)
     name = f"{running.since.replace(':', '')}-{running.task[:40]}-"
@@ -78,7 +76,7 @@ def clear_away(
     replace_file(kept / "turn.log", mask("\n\n".join(log), personal=False).encode(errors="replace") + b"\n")
     if tree.folder.exists():
         try:
-            _keep(tree, config, running.base, edits, kept, saved=saved)
+            _keep(tree, config, running, kept, saved=saved)
         except (ThreadbookError, OSError):  # git cannot tell what is new, so all of it stays
             tree.folder.rename(kept / ".files")
             with suppress(OSError):  # or it would pass for the next turn's worktree
@@ -87,12 +85,10 @@ def clear_away(
     return kept
 
 
-def _keep(
-    tree: side.SideTree, config: Config, base: str, edits: str | None, kept: Path, *, saved: bool
-) -> None:
+def _keep(tree: side.SideTree, config: Config, running: Running, kept: Path, *, saved: bool) -> None:
     notes = on_disk(tree.folder, config.folder + "scratch")
     if not saved:
-        patch = side.patch_of(tree.home, edits or tree.freeze(base))
+        patch = side.patch_of(tree.home, running.edits or tree.freeze(running.base))
         if b"\nnew file mode 160000\n" in patch:
             raise GitError("a patch cannot hold a repository")
         if patch:

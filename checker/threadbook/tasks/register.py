@@ -48,6 +48,7 @@ class Running:
     since: str
     checkout: str
     base: str
+    edits: str | None = None  # a commit of all that the client changed
     tip: str | None = None  # what the branch is about to move to
 
 
