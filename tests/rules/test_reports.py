@@ -1,5 +1,7 @@
 """What findings say and quote. The convention leaves that free, so no conformance case can ask for it."""
 
+import re
+
 import pytest
 
 from fake_secrets import fake
@@ -73,6 +75,7 @@ REPORTS = {
     "spelling": ([], {"identity.md": "[a](places/gate.md)\n"}, "the link to places/gate.md has"),
     "one file": ([], {"raw/a": ""}, "1 file of the book is not"),
     "odd name": ([{"raw/a[1]": "a\n"}], {"raw/a[1]": None}, "':(top,literal)raw/a[1]'"),
+    "left behind": ([], {"threadbook.yml": "book_dir: m\n"}, "the kind raw no longer covers raw/count.md"),
     "no state": ([], {"state.md": None}, "Bring it back: `git restore -SW --source HEAD :/state.md`"),
 }
 
@@ -118,6 +121,13 @@ def test_a_file_that_became_a_link_is_not_called_deleted(book):
 def test_a_loss_since_the_base_needs_no_flag_to_be_mended(book):
     book.write({ENTRY: "# A\n"})
     assert "`threadbook check --fix`" in cold(book.path, "check", "--base=start").stdout
+
+
+def test_the_budget_that_a_report_names_is_enough(book):
+    book.write({"threadbook.yml": "context: {budget: 10}\n"})
+    needed = re.search(r"start-up set has an estimated (\d+)", cold(book.path, "check").stdout)[1]
+    book.write({"threadbook.yml": f"context: {{budget: {needed}}}\n"})
+    assert "size-tokens" not in cold(book.path, "check").stdout
 
 
 def test_a_staged_edit_of_the_last_commit_is_told_how_to_amend(book):

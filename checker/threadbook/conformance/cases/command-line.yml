@@ -136,6 +136,8 @@
       - {drop: [raw/night.txt], commit: true, check: --before 0000000000000000000000000000000000000000, expect: [error history-removed raw/night.txt]}
     an old tip that is not there is refused:
       - {check: --before 1234567890123456789012345678901234567890, refuses: "1234567"}
+    a branch with no commit yet that holds all the old text:
+      - {git: [checkout --orphan anew], check: --before start, expect: []}
 
 - clause: "8.5"
   title: Exit status

@@ -54,6 +54,7 @@
       - {add: {state.md: "\nClouds.\n"}, stage: true, check: --staged, expect: []}
     a comment character that git chooses:
       - {git: [config core.commentChar auto], add: {places/dome.md: "White.\n"}, stage: true, check: --staged, message: "#12 Paint the dome\n\n; Please enter a message\n", expect: [warning commit-reason]}
+      - {check: --staged, message: "#12 Paint the dome because it rusts\n\n; Please enter a message\n", expect: []}
       - {check: --staged, message: "Paint the dome\n\nIt was rusting.\n", expect: []}
       - {check: --staged, message: "Paint the dome\n\nIt was rusting.\n# Or not\n", expect: []}
     with cleanup set to verbatim a comment line is kept:

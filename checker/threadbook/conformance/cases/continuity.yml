@@ -109,11 +109,13 @@
       - {put: {entries/nova.md: "# Nova\n\nSeen by [Uma](../people/uma.md).\n"}, stage: true, check: --staged, expect: [error link-broken entries/nova.md]}
       - {put: {people/uma.md: "# Uma\n## Knows\n## Doesn't Know\n"}, check: --staged, expect: [warning link-broken entries/nova.md]}
     a staged entry may not leave its source behind:
-      - {put: {entries/nova.md: "# Nova\n\nSee [the plate](../raw/plate.txt).\n", src/a.py: "pass\n"}, stage: true}
+      - {put: {entries/nova.md: "# Nova\n\nSee [the plate](../raw/plate.txt).\n", README.md: "Hello.\n"}, stage: true}
       - {put: {raw/plate.txt: "1\n"}, check: --staged, expect: [error link-broken entries/nova.md]}
     staged state may not leave its new thread behind:
       - {add: {state.md: "- [Roof](threads/roof.md)\n"}, stage: true}
       - {put: {threads/roof.md: "# Roof\n\nStatus: active\n"}, check: --staged, expect: [error link-broken state.md]}
+    a link is judged with no repository too:
+      - {start: folder, seed: ., add: {state.md: "- [Roof](threads/roof.md)\n"}, expect: [error link-broken state.md, error history-incomplete]}
 
 - clause: "7.24"
   title: thread-unindexed
