@@ -96,7 +96,8 @@ def harvest(
     has_model = any(chosen.values()) or (not marked and os.environ.get("THREADBOOK_BACKEND", "").strip())
     backend = backends.choose(chosen["backend"], chosen["model"], chosen["url"]) if has_model else None
     with Place(Path.cwd()) as place:
-        run = Harvest(place, date, backend, again, timeout)
+        desk = Desk(place, date)
+        run = Harvest(place, desk.config, date, backend, again, timeout)
         if transcripts == ("-",):
             try:
                 run.run([("standard input", [passage_of(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1))])])
@@ -104,7 +105,7 @@ def harvest(
                 raise ThreadbookError(f"standard input: {error.message}", error.hint) from None
         else:
             run.run(run.sources(map(Path, transcripts)))
-        cards = list(map(Desk(place, date).card, run.proposals))
+        cards = list(map(desk.card, run.proposals))
     if form == "json":
         found = {"proposals": [it.as_json() for it in cards], "dropped": dict(run.dropped)}
         return say_json(found | {"by": run.by, "requests": run.requests, "warnings": run.warnings})

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from difflib import unified_diff
 from typing import Any
 
+from threadbook.book.contents import Book
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
 from threadbook.inbox import edits
-from threadbook.inbox.likeness import share_within
+from threadbook.inbox.likeness import bears_out
 from threadbook.inbox.neighbours import CONTRADICTS, REPEATS, Neighbour, neighbours
 from threadbook.inbox.plan import Plan
 from threadbook.inbox.privacy import Privacy, privacy_of
@@ -41,7 +42,7 @@ class Card:
         if proposal.quote and not proposal.original:
             if not proposal.quote_checked:
                 found.append("its quote could not be checked against a source")
-            elif share_within(proposal.text, proposal.quote) < 0.25:
+            elif not bears_out(proposal.quote, proposal.text):
                 found.append("its quote has little to do with its text")
         return found + (self.plan.doubts if self.plan else [])
 
@@ -64,8 +65,8 @@ class Card:
         }
 
 
-def card_of(place: Place, proposal: Proposal, date: str) -> Card:
-    book = place.working_book()
+def card_of(place: Place, book: Book, proposal: Proposal, date: str, seen: Card | None = None) -> Card:
+    """With `seen`, an earlier card of this proposal, the book is not searched again."""
     said = "\n".join((proposal.title, proposal.text, proposal.why, proposal.quote))
     card = Card(proposal, privacy_of(book.config, said, proposal.privacy))
     target = ""
@@ -79,7 +80,7 @@ def card_of(place: Place, proposal: Proposal, date: str) -> Card:
     except ThreadbookError as error:
         card.fault = error
     if proposal.type != EDIT:
-        card.neighbours = neighbours(place, book, proposal.text, target)
+        card.neighbours = seen.neighbours if seen else neighbours(place, book, proposal.text, target)
         return card
     sides = {it.path: (edits.as_bytes(it.old), edits.as_bytes(it.new)) for it in proposal.edits}
     if card.plan:  # what the commit would hold, whatever the proposal says of the old text

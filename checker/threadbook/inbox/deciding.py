@@ -9,7 +9,7 @@ from threadbook.inbox.card import Card, card_of
 from threadbook.inbox.intake import clipped, title_of
 from threadbook.inbox.plan import commit_plan
 from threadbook.inbox.privacy import privacy_of
-from threadbook.inbox.proposal import EDIT, MAX_TEXT, MAX_TITLE, Edit, Proposal
+from threadbook.inbox.proposal import EDIT, MAX_TITLE, Edit, Proposal
 from threadbook.inbox.records import as_markdown, destination
 from threadbook.inbox.shelf import Shelf
 from threadbook.inbox.sources import cleaned
@@ -36,11 +36,15 @@ class Verdict:
 class Desk:
     def __init__(self, place: Place, date: str) -> None:
         self.place, self.date = place, date
-        self.config = place.working_book().config
+        self.book = place.working_book()
+        self.config = self.book.config
         self.shelf = Shelf(place, self.config)
 
-    def card(self, proposal: Proposal) -> Card:
-        return card_of(self.place, proposal, self.date)
+    def refresh(self) -> None:
+        self.book = self.place.working_book()
+
+    def card(self, proposal: Proposal, seen: Card | None = None) -> Card:
+        return card_of(self.place, self.book, proposal, self.date, seen)
 
     def why_not(self, card: Card, *, confirmed: bool) -> ThreadbookError | None:
         id = card.proposal.id
@@ -59,7 +63,8 @@ class Desk:
         proposal = seen.proposal
         with exclusive(self.place):
             self.shelf.find(proposal.id)
-            card = self.card(proposal)
+            self.refresh()
+            card = self.card(proposal, seen)
             if refusal := self.why_not(card, confirmed=confirmed):
                 raise refusal
             if card.diff != seen.diff:
@@ -72,9 +77,7 @@ class Desk:
                 body = [f"A person approved this proposal from {proposal.source}, by {proposal.by}."]
                 body += [f"It rests on “{proposal.quote}”"] if proposal.quote else []
             body += [f"The reason given is “{proposal.why}”"] if proposal.why else []
-            commits = commit_plan(
-                self.place, self.place.working_book(), card.plan, subject, body, proposal.id
-            )
+            commits = commit_plan(self.place, self.book, card.plan, subject, body, proposal.id)
             self.shelf.move(proposal, "waiting", "approved")
         return Verdict(proposal.id, "approved", list(card.plan.files), commits)
 
@@ -101,22 +104,20 @@ class Desk:
 
     def redirected(self, proposal: Proposal, to: str) -> Proposal:
         self._refuse_edit(proposal)
-        goal = destination(self.place, self.place.working_book(), replace(proposal, to=to))
-        is_record = isinstance(goal, str) and goal in self.place.working_book().records
+        goal = destination(self.place, self.book, replace(proposal, to=to))
+        is_record = isinstance(goal, str) and goal in self.book.records
         return replace(proposal, to=str(goal) if is_record else to)
 
     def superseding(self, proposal: Proposal, entry: str) -> Proposal:
         self._refuse_edit(proposal)
-        return replace(
-            proposal, supersedes=find_record(self.place, self.place.working_book(), entry, "entry")
-        )
+        return replace(proposal, supersedes=find_record(self.place, self.book, entry, "entry"))
 
     def edited(self, proposal: Proposal, text: str | None, title: str | None = None) -> Proposal:
         """What was too private needs a second look at least, and loses the quote that held it."""
         if proposal.type == EDIT:
             return self._edited_file(proposal, text, title)
         if text is not None:
-            accept_words("the text", text, MAX_TEXT)
+            accept_words("the text", text)
         if title is not None:
             accept_words("the title", title, 4 * MAX_TITLE)
         text = proposal.text if text is None else cleaned(text).strip()

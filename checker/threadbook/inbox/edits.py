@@ -55,6 +55,8 @@ def propose_instead(place: Place, config: Config, files: Files, agent: str) -> s
         told = propose_edit(place, own, agent)[1]
     except ThreadbookError as error:
         return f"Nothing was written: {error.message}. {error.hint}"
+    except OSError as error:  # a hook that fails would let the write through
+        return f"Nothing was written, and no proposal could be made: {error}. {_TELL}"
     others = [path for path in files if path not in own]
     return f"{told} Change {some(others)} in a call of its own." if others else told
 

@@ -14,6 +14,7 @@ from threadbook.git.place import Place
 from threadbook.git.scratch import find_scratch
 from threadbook.inbox import asking
 from threadbook.inbox.intake import Intake
+from threadbook.inbox.likeness import bears_out
 from threadbook.inbox.marked import marked_in
 from threadbook.inbox.proposal import MAX_TEXT, TYPES, Proposal
 from threadbook.inbox.shelf import Shelf
@@ -33,6 +34,7 @@ class Harvest:
     """One run. What it has proposed stays in the inbox if it then fails."""
 
     place: Place
+    config: Config
     date: str
     backend: Backend | None = None
     again: bool = False  # send what the model has read before, too
@@ -51,7 +53,7 @@ class Harvest:
 
     def sources(self, paths: Iterable[Path]) -> list[Source]:
         """With no path, the transcripts that the hooks have kept."""
-        kept = find_scratch(self.place, self.place.working_book().config) / "transcripts"
+        kept = find_scratch(self.place, self.config) / "transcripts"
         paths = list(paths)
         files = [file for path in paths or filter(Path.is_dir, [kept]) for file in files_at(path)]
         if not files:
@@ -60,10 +62,9 @@ class Harvest:
         return [(name_of(self.place, file), passages_in(file, self.warnings.append)) for file in files]
 
     def run(self, sources: Iterable[Source]) -> None:
-        config = self.place.working_book().config
-        shelf = Shelf(self.place, config)
+        shelf = Shelf(self.place, self.config)
         with _alone(shelf):
-            intake = Intake(shelf, config)
+            intake = Intake(shelf, self.config)
             for name, passages in sources:
                 drafts = self._asked(shelf, passages) if self.backend else _marked(passages)
                 for draft in drafts:
@@ -98,7 +99,8 @@ class Harvest:
                 continue
             # A quote may run over paragraphs, and may begin with its speaker as the model was shown it.
             texts = ["\n\n".join(it.text for it in part), *(f"{it.speaker}: {it.text}" for it in part)]
-            for item in items:
+            # Of two that say the same, the first is kept.
+            for item in sorted(items, key=lambda it: not (it and bears_out(it.quote, it.text))):
                 quote = item and next(filter(None, (find_quote(item.quote, it) for it in texts)), None)
                 if item and quote:
                     yield replace(item, quote=quote)

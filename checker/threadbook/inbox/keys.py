@@ -9,9 +9,11 @@ from threadbook.errors import ThreadbookError
 from threadbook.inbox import edits
 from threadbook.inbox.card import Card
 from threadbook.inbox.deciding import IN_SCRATCH, Desk, Verdict
+from threadbook.inbox.privacy import hidden
 from threadbook.inbox.proposal import EDIT, Proposal
 from threadbook.inbox.records import new_kind
 from threadbook.inbox.showing import card_lines, verdict_line
+from threadbook.notes.notepad import Notepad
 from threadbook.report.terminal import Paint, printable
 from threadbook.text import decode
 
@@ -33,6 +35,7 @@ def review(desk: Desk, proposals: Sequence[Proposal]) -> None:
 
 def _decide(desk: Desk, proposal: Proposal, position: str) -> None:
     while True:
+        desk.refresh()
         card = desk.card(proposal)
         click.echo(f"\n{position}: " + "\n".join(card_lines(card, Paint(sys.stdout))))
         key = _key(_choices(desk, card))
@@ -84,8 +87,7 @@ def _act(desk: Desk, card: Card, key: str) -> Verdict | Proposal:
     if key == "e":
         return _edit(desk, card)
     if key == "d":
-        book = desk.place.working_book()
-        kinds = ["task", *IN_SCRATCH, *(it for it in book.config.kinds if new_kind(book, it))]
+        kinds = ["task", *IN_SCRATCH, *(it for it in desk.config.kinds if new_kind(desk.book, it))]
         click.echo(printable(f"A record's name or path, or: {', '.join(kinds)}"))
         if (to := input("To: ").strip()).lower() in IN_SCRATCH:
             return desk.keep(proposal, to.lower())
@@ -99,17 +101,23 @@ def _act(desk: Desk, card: Card, key: str) -> Verdict | Proposal:
 
 def _edit(desk: Desk, card: Card) -> Proposal:
     proposal = card.proposal
-    if proposal.type == EDIT:
-        if len(proposal.edits) > 1:
-            return desk.edited(proposal, "")  # which says why not
-        path = proposal.edits[0].path
-        data = card.plan.files[path] if card.plan else edits.on_disk(desk.place, path)
-        text = click.edit(decode(data or b""), extension=".md", require_save=False)
-        return proposal if text is None or text == decode(data or b"") else desk.edited(proposal, text)
-    text = click.edit(f"# {proposal.title}\n\n{proposal.text}\n", extension=".md", require_save=False) or ""
+    if len(proposal.edits) > 1:
+        raise ThreadbookError(f"{proposal.id} changes several files", "Approve it whole, or reject it.")
+    given = f"# {proposal.title}\n\n{proposal.text}\n"
+    for path in (it.path for it in proposal.edits):
+        given = decode((card.plan.files[path] if card.plan else edits.on_disk(desk.place, path)) or b"")
+    text = click.edit(given, extension=".md", require_save=False) or ""
+    if text == given or not text.strip():
+        return proposal
     first, _, rest = text.strip().partition("\n")
-    title, text = (first[2:].strip(), rest) if first.startswith("# ") else ("", text)
-    return desk.edited(proposal, text, title if title not in ("", proposal.title) else None)
+    try:
+        if proposal.edits or not first.startswith("# "):
+            return desk.edited(proposal, text)
+        title = first[2:].strip()
+        return desk.edited(proposal, rest, title if title not in ("", proposal.title) else None)
+    except ThreadbookError as error:
+        error.hint += f" Your words are in {Notepad(desk.place, desk.config).add(hidden(text), desk.date)}."
+        raise
 
 
 def _key(choices: dict[str, str]) -> str:

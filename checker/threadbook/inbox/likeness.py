@@ -58,9 +58,10 @@ def overlap(one: str, other: str) -> float:
     return 2 * len(a & b) / (len(a) + len(b)) if a and b else 0.0
 
 
-def share_within(part: str, whole: str) -> float:
-    a = _words(part).all
-    return len(a & _words(whole).all) / len(a) if a else 1.0
+def bears_out(quote: str, text: str) -> bool:
+    """Small models pair a real quote with another sentence's point."""
+    words = _words(text).all
+    return 4 * len(words & _words(quote).all) >= len(words)
 
 
 @lru_cache(maxsize=8192)

@@ -57,7 +57,8 @@ def marked_in(text: str) -> Iterator[Proposal]:
 def _continuation(lines: list[str], start: int, said: str, type: str) -> list[str]:
     """The rest of a sentence that was wrapped, or the list that the line leads to."""
     takes_list = type == "procedure" or not said or said.endswith((":", "："))
-    start += takes_list and lines[start : start + 1] == [""]
+    if takes_list and lines[start : start + 1] == [""] and _STEP.match("".join(lines[start + 1 : start + 2])):
+        start += 1
     more: list[str] = []
     for line in lines[start : start + 60]:
         before = more[-1] if more else said

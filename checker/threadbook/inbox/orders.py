@@ -27,7 +27,9 @@ def carry_out(desk: Desk, ids: Sequence[str], order: Order) -> Iterator[Verdict]
     _refuse_nonsense(ids, order)
     state: State = "rejected" if order.restore else "waiting"
     named = {it.id: it for it in (desk.shelf.find(id, state) for id in ids)}
-    for proposal in desk.shelf.all(state) if order.every else named.values():
+    for number, proposal in enumerate(desk.shelf.all(state) if order.every else named.values()):
+        if number and order.approve:
+            desk.refresh()
         try:
             yield _one(desk, proposal, order)
         except ThreadbookError as error:

@@ -38,8 +38,7 @@ def tasks_path(config: Config) -> str:
 
 def refuse_agents(place: Place, command: str) -> None:
     """Clients' hooks deny these commands in any book. This holds where there are no hooks."""
-    agent = named_agent() or (agent_at_work() if needs_approval(place) else None)
-    if agent:
+    if (agent := agent_at_work()) and (named_agent() or needs_approval(place)):
         hint = f"Give the user the command. If you are the user, run it in a terminal outside {agent}."
         raise ThreadbookError(f"only a person may run `threadbook {command}`, and {agent} is at work", hint)
 
@@ -84,7 +83,7 @@ def _groups(config: Config, plan: Plan) -> list[list[str]]:
         return bool((kind := config.kind_of(path)) and name in (*kind.lineage, kind.category))
 
     if any(data is None and config.protects(path) for path, data in left.items()):
-        return [list(left)]  # a rename, whose halves would be a loss and a new file
+        return [list(left)]  # a move, whose halves would be a loss and a new file
     groups = [take(lambda it: is_a(it, "config")), take(lambda it: is_a(it, "raw"))]
     groups += [[path] for path in take(lambda it: is_a(it, "entry"))]
     groups += [take(lambda it: is_a(it, "static")), list(left)]

@@ -67,6 +67,10 @@ def loads(data: bytes, id: str) -> Proposal:
     texts += [side for edit in edits for side in (edit.old, edit.new) if side is not None]
     if not all(isinstance(text, str) for text in texts):
         raise ValueError("a field is not text")
+    for side in (it for edit in edits for it in (edit.old, edit.new) if it):
+        side.encode(errors="surrogateescape")
+    if any("\0" in text for text in (proposal.to, proposal.supersedes, *(it.path for it in edits))):
+        raise ValueError("a path holds a NUL character")
     for name, allowed in (("type", (*TYPES, EDIT)), ("lasting", CLASSES), ("privacy", LEVELS)):
         if getattr(proposal, name) not in allowed:
             raise ValueError(f"`{name}` is none of {', '.join(allowed)}")

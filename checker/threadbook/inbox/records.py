@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from threadbook.book.complaints import suggest
 from threadbook.book.contents import Book
@@ -28,7 +29,7 @@ from threadbook.write.sections import RecordEdit, disk_bytes
 TASK = "task"
 
 _STEP = re.compile(r"\s*(\d{1,3}[.)]|[-*+])\s+(.*)")
-_FIELD_LIKE = re.compile(r"^([^\s:：][^:：]{0,60})[:：]")
+_FIELD_LIKE = re.compile(r"(?i)\W*(?:super[sc]edes\b|(?:[^\s:：]+\s+){0,2}[^\s:：]+\s*[:：](?!//|\d\d|$))")
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def plan_statement(place: Place, book: Book, proposal: Proposal, date: str) -> P
     elif edit.section("timeline") or kind.is_a("thread"):
         edit.add_items("timeline", "Timeline", f"{date}: {as_inline_text(proposal.text)} ({origin[1]})")
     else:
-        edit.add_items("notes", "Notes", f"{_no_field(words)} ({', '.join(origin)})")
+        edit.add_items("notes", "Notes", f"{words} ({', '.join(origin)})")
     return Plan({**edit.files}, "fact" if kind.is_a("person") else proposal.type)
 
 
@@ -148,26 +149,18 @@ def plan_record(place: Place, book: Book, kind: Kind, content: Content, date: st
     return Plan({**files}, kind.name if kind.name != "entry" else content.type)
 
 
-def as_markdown(text: str) -> str:
-    """Untrusted words as paragraphs and steps. They make no heading, link or field."""
+def as_markdown(text: str, *, quoted: bool = False) -> str:
+    """Untrusted words as paragraphs and steps. They make no heading and no link.
+
+    A line such as `Status: …` or `Supersedes …` would act on the record, and in a quotation it does not.
+    """
     blocks: list[str] = []
-    was_step = False
-    for line in filter(str.strip, text.split("\n")):
-        step = _STEP.fullmatch(line)
-        words = f"{step[1]} {_no_field(as_text(step[2]))}" if step else _no_field(as_text(line))
-        blocks.append(("\n" if step and was_step else "\n\n") + words)
-        was_step = bool(step)
-    return "".join(blocks).strip()
-
-
-def _no_field(line: str) -> str:
-    """`Supersedes: …` or `Status: …` at the start of a line would act on the record."""
-    label = _FIELD_LIKE.match(line)
-    return (
-        f"“{line}”"
-        if label and len(label[1].split()) <= 3 and not line[label.end() :].startswith("//")
-        else line
-    )
+    lines = [(_STEP.fullmatch(line), line) for line in text.split("\n") if line.strip()]
+    for (before, _), (step, line) in pairwise([(None, ""), *lines]):
+        blocks += [] if step and before else [""]
+        blocks.append(f"{step[1]} {as_text(step[2])}" if step else as_text(line))
+        quoted = quoted or bool(_FIELD_LIKE.match((step[2] if step else line).strip()))
+    return "\n".join(f"> {it}".rstrip() if quoted else it for it in blocks[1:])
 
 
 def _provenance(proposal: Proposal, date: str) -> str:
@@ -177,8 +170,7 @@ def _provenance(proposal: Proposal, date: str) -> str:
     if not proposal.quote:
         return line
     unchecked = "" if proposal.quote_checked else " The quote is as the agent gave it."
-    quote = [f"> {it}".rstrip() for it in as_markdown(proposal.quote).split("\n")]
-    return "\n".join([line + unchecked, "", *quote])
+    return f"{line}{unchecked}\n\n{as_markdown(proposal.quote, quoted=True)}"
 
 
 def _split(text: str, kind: Kind) -> tuple[str, dict[str, tuple[str, str]]]:

@@ -85,8 +85,8 @@ def tell(place: Place, telling: Telling) -> Told:
         refuse_unowned(book.config, telling.agent, files)
         for person in filter(None, (path, teller_path)):
             refuse_if_misread(book, proposed(book, files), person, fact)
+        session.remember()  # first, since the write may become a proposal that cites it
         write_checked(place, book, files, ("size", "privacy"))
-        session.remember()
         return told
 
 

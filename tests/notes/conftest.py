@@ -1,0 +1,1 @@
+from in_process import desk, first_book  # noqa: F401
