@@ -26,6 +26,7 @@ DENIED = {
         "threadbook waive abc --reason x",
         "threadbook waive abc --reason --help",
         "./.threadbook/run -C docs inbox review",
+        "threadbook inbox --format json review",
         "sh .threadbook/run note promote 3",
         ".venv/bin/python -P -m threadbook task approve 2",
         "uvx --from git+https://example.org/t threadbook waive abc",

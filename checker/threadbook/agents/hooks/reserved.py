@@ -43,8 +43,11 @@ def _persons(words: list[str]) -> str | None:
         return None
     if words[:1] == ["redact"] and "--rotated" in words:
         return _PERSONS.format(name="redact --rotated", does="vouches that a key was revoked")
+    named = [
+        it for before, it in zip(["", *words], words, strict=False) if "--format" not in (before, it[:8])
+    ]
     for name, does in PERSONS_COMMANDS.items():
-        if tuple(words[: len(name)]) == name:
+        if tuple(named[: len(name)]) == name:
             return _PERSONS.format(name=" ".join(name), does=does)
     return None
 
