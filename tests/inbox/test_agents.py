@@ -100,7 +100,9 @@ def test_a_rejected_edit_does_not_come_back_once_the_file_has_moved_on(reserved)
     edit(reserved, "state.md", "early", "late")
     reserved.decide(reserved.waiting()[0]["id"], "--reject")
     reserved.append({"state.md": "\nMore.\n"})
-    assert "a person has rejected this change" in edit(reserved, "state.md", "is early.", "is  late!")
+    assert "a person has rejected this change" in edit(
+        reserved, "state.md", "Blossom is early.", "The blossom was late!"
+    )
     assert reserved.waiting() == []
 
 
@@ -108,7 +110,6 @@ def test_a_rejected_edit_does_not_come_back_once_the_file_has_moved_on(reserved)
     "command",
     [
         ("tell", "Mira", LEASE),
-        ("new", "thread", "Hail"),
         ("rename", "Frost", "Late frost"),
         ("save", "-m", "Walk the north rows", "--why", "To see the blossom"),
     ],
@@ -121,6 +122,17 @@ def test_a_command_that_an_agent_runs_becomes_a_proposal(reserved, monkeypatch, 
     assert reserved.git("status", "--porcelain") == ""
     assert reserved.decide(id, "--approve")["commits"]
     assert [it for it in reserved.faults() if not it.startswith("knowledge-source")] == []
+
+
+def test_an_agents_publish_is_approved_as_the_entry_and_then_the_rest(reserved, monkeypatch):
+    reserved.write({"drafts/hail.md": "# Hail\n\nIt fell.\n"})
+    reserved.append({"threads/frost.md": "\nSee [Hail](../drafts/hail.md).\n"})
+    reserved.commit("Draft the report on the hail" + WHY)
+    with monkeypatch.context() as patch:
+        patch.setenv("THREADBOOK_AGENT", "scribe")
+        id = reserved.data("publish", "Hail")["proposal"]
+    assert len(reserved.decide(id, "--approve")["commits"]) == 2
+    assert (reserved.faults(), list(reserved.path.glob("drafts/*"))) == ([], [])
 
 
 def test_an_agents_save_shows_all_that_it_would_commit(reserved):

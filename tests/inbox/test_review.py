@@ -70,8 +70,8 @@ def test_approval_passes_the_real_hook_and_commits_nothing_else(inbox):
 
 def test_a_refused_commit_or_unsaved_work_leaves_all_as_it_was(inbox):
     id = inbox.propose("TODO: oil the press")["id"]
-    inbox.write({"tasks.md": "\ufeff# Tasks\r\n\r\n## Open\r\n- [ ] mow\r\n  the verge\r\n## Done\r\n"})
-    assert "tasks.md has changes that are not committed" in inbox.not_approved(id)
+    inbox.write({"TASKS.md": "\ufeff# Tasks\r\n\r\n## Open\r\n- [ ] mow\r\n  the verge\r\n## Done\r\n"})
+    assert "TASKS.md has changes that are not committed" in inbox.not_approved(id)
     inbox.commit("List the tasks" + WHY)
     inbox.write({".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n"})
     (inbox.path / ".git/hooks/pre-commit").chmod(0o755)

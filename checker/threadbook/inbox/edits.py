@@ -13,6 +13,7 @@ from threadbook.git.founding import uncommitted
 from threadbook.git.place import Place
 from threadbook.git.standing import standing_book
 from threadbook.inbox.intake import clipped
+from threadbook.inbox.likeness import likeness
 from threadbook.inbox.merging import merged
 from threadbook.inbox.plan import Plan, tasks_path
 from threadbook.inbox.privacy import hidden, privacy_of
@@ -28,12 +29,13 @@ from threadbook.write.transaction import Files
 
 MAX_BYTES = 8 << 20
 
+_SHORT = 400  # characters
 _TELL = "Tell the user what you would change and why."
 
 
 def is_books(config: Config, path: str) -> bool:
     is_plain = path == posixpath.normpath(path) and not path.startswith(("/", "../")) and "\\" not in path
-    return is_plain and bool(config.kind_of(path) or path == tasks_path(config))
+    return is_plain and bool(config.kind_of(path) or path == tasks_path(config, [path]))
 
 
 def propose_held(held: NeedsApproval) -> tuple[Proposal, str]:
@@ -90,7 +92,7 @@ def propose_edit(
     )
     proposal, shelf = replace(proposal, id=proposal.digest()), Shelf(place, config)
     for rejected in shelf.all("rejected"):
-        if rejected.edits and _change(rejected) == _change(proposal):
+        if _is_again(proposal, rejected):
             raise ThreadbookError(f"a person has rejected this change ({rejected.id})", "Go on without it.")
     if not shelf.has(proposal.id, "waiting"):
         shelf.put(proposal)
@@ -98,7 +100,7 @@ def propose_edit(
     for earlier in shelf.all() if made else ():  # a file that is written anew, perhaps after `new`
         if earlier.id != proposal.id and [(it.path, it.old) for it in earlier.edits] == [(made[0], None)]:
             shelf.withdraw(earlier)
-    more = f" To give {made[0]} other text, write the whole file." if made and not pending else ""
+    more = f" To give {made[0]} other text, write the whole file." if made and len(edits) < 3 else ""
     return proposal, (
         f"This book has `authority: human`, so nothing was written. The change to {some(list(sides))} waits "
         f"as proposal {proposal.id}, for the user's `threadbook inbox review`. Do not repeat it.{more}"
@@ -165,7 +167,17 @@ def _title(sides: dict[str, tuple[bytes | None, bytes | None]]) -> str:
     return hidden(f"{verb} {path}: {words}" if words else f"{verb} {path}, as an agent proposed")
 
 
-def _change(proposal: Proposal) -> list[tuple[str, ...]]:
-    """What it adds and takes out, so that it is known again after the rest of the file has moved on."""
-    sides = [(it.path, as_bytes(it.old), as_bytes(it.new)) for it in proposal.edits]
-    return [(path, key_of(added_text(old, new)), key_of(added_text(new, old))) for path, old, new in sides]
+def _is_again(new: Proposal, old: Proposal) -> bool:
+    """By what each adds and takes out, so that it is known after the rest of the file has moved on."""
+
+    def change(edit: Edit) -> tuple[str, str]:
+        before, after = as_bytes(edit.old), as_bytes(edit.new)
+        return added_text(before, after), added_text(after, before)
+
+    def is_same(one: str, other: str) -> bool:
+        is_short = max(len(one), len(other)) <= _SHORT  # a long text that loses a sentence is a revision
+        return key_of(one) == key_of(other) or (is_short and likeness(one, other) == "same")
+
+    return [it.path for it in new.edits] == [it.path for it in old.edits] and all(
+        all(map(is_same, change(one), change(other))) for one, other in zip(new.edits, old.edits, strict=True)
+    )

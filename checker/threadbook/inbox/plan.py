@@ -1,6 +1,6 @@
 """What an approval would write, and committing just that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from threadbook.audit import audit, open_subject
@@ -29,11 +29,13 @@ class Plan:
         return next(iter(self.files))
 
 
-def tasks_path(config: Config) -> str:
+def tasks_path(config: Config, paths: Iterable[str] = ()) -> str:
+    """In the letter case that it has among `paths`."""
     kind = config.kinds.get("tasks")
     single = [it for it in kind.patterns if not {*"*?["} & {*it}] if kind else []
     pattern = single[0] if single else "tasks.md"
-    return config.root + pattern[1:] if pattern.startswith("/") else config.folder + pattern
+    path = config.root + pattern[1:] if pattern.startswith("/") else config.folder + pattern
+    return max((it for it in paths if it.lower() == path.lower()), default=path)
 
 
 def refuse_agents(place: Place, command: str) -> None:

@@ -64,7 +64,7 @@ def destination(place: Place, book: Book, proposal: Proposal) -> Kind | str:
     """A kind to make a record of, or the path of one to add to."""
     to = proposal.to
     if key_of(to or proposal.type) in (TASK, "tasks"):
-        return tasks_path(book.config)
+        return tasks_path(book.config, book.files)
     if not to:
         people = People(book).named(proposal.person) if proposal.person else []
         return people[0] if len(people) == 1 else usual_kind(book, proposal.type)
@@ -99,7 +99,7 @@ def plan_statement(place: Place, book: Book, proposal: Proposal, date: str) -> P
         return plan_record(place, book, goal, content, date, proposal.supersedes)
     if proposal.supersedes:
         raise ThreadbookError(f"a line in {goal} supersedes nothing", "Redirect it to a kind of entry.")
-    if goal == tasks_path(book.config):
+    if goal == tasks_path(book.config, [goal]):
         return Plan({goal: _with_task(place, book, goal, proposal.text)}, TASK)
     edit, kind = RecordEdit(place, book, goal), book.kinds[goal]
     words, origin = as_text(proposal.text), [date, f"proposal {proposal.id}"]

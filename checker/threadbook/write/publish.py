@@ -3,7 +3,7 @@
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
 from threadbook.book.links import Links
-from threadbook.errors import ThreadbookError
+from threadbook.errors import NeedsApproval, ThreadbookError
 from threadbook.git.place import Place
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.lookup import find_record
@@ -33,6 +33,8 @@ def publish(place: Place, given: str, kind_name: str | None, date: str) -> Writt
         others = relink.follow_move(place, book, draft, path, (title, title))
         try:
             write_checked(place, book, {path: edit.splice.data, **others, draft: None}, _PAST_MENDING_LATER)
+        except NeedsApproval:
+            raise
         except ThreadbookError as error:
             raise ThreadbookError(error.message.replace(f"  {path}", f"  {draft}"), error.hint) from None
         when = f"{book.config.trunk} holds it" if book.config.trunk else "it is saved"
