@@ -231,7 +231,7 @@ def _gaps(subject: Subject) -> Iterator[tuple[str, str, str]]:
             message,
             f"Correct `history.trunk` in {subject.config.path}, or run `git fetch origin {fetch}`.",
         )
-    if timeline.repository.shallow_ends and not timeline.scope.staged:
+    if timeline.repository.shallow_ends:
         unrelated = timeline.base is not None and not timeline.forks
         if unrelated or any(timeline.is_shallow_end(step.commit) for step in timeline.commits):
             message = "this clone is shallow, so a rewrite before its oldest commit would not be seen"
