@@ -382,3 +382,9 @@ def test_the_scanner_and_its_tests_hold_no_credential():
     paths = [*root.glob("checker/threadbook/scan/*.py"), *root.glob("tests/scan/*.py")]
     for path in [*paths, root / "tests/fake_secrets.py", root / "docs/secrets.md"]:
         assert found(path.read_bytes()) == [], path
+
+
+@pytest.mark.parametrize("bullet", ["- ", "* ", "  - ", "1. ", "12) "])
+def test_a_private_key_whose_lines_are_list_items(bullet):
+    listed = "".join(f"{bullet}{line}\n" for line in fake("private-key").splitlines())
+    assert [kind for kind, _ in found(listed)] == ["private-key"]

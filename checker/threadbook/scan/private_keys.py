@@ -10,11 +10,12 @@ from threadbook.scan.prefilter import compile_fast
 from threadbook.scan.values import is_stand_in
 
 _NAME = r"(?:[A-Z0-9]{2,10} ){0,2}PRIVATE KEY(?: BLOCK)?"
-# What may stand between two lines of a block: line ends, quoting, comment marks, and the line
+# What may stand between two lines of a block: line ends, quoting, comment and list marks, and the line
 # numbers that an agent's file viewer adds.
 _GAP = (
     r"""(?:[\s>#*"',]|\\++[nrt"']|\\++(?=\s)|<br ?/?>|[+] |//? """
     r"|(?:(?<=\n)|(?<=\\n))(?:-(?=[A-Za-z0-9+/=])|[+-](?=-{5}END))"
+    r"|(?:(?<=\s)|(?<=\\n))(?:-|\d{1,3}[.)]) "
     r"""|\d{1,6}(?:\t|\\++t|\xe2\x86\x92|\\++u2192)){0,200}+"""
 )
 _BASE64 = r"(?:[A-Za-z0-9+/=]|\\++/|\\++u00(?:2[bBfF]|3[dD]))"
