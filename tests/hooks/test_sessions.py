@@ -115,6 +115,17 @@ def test_unsaved_work_gets_one_reminder(own):
     assert own.hook("stop")["decision"] == "block"
 
 
+def test_a_heartbeat_s_turn_gets_no_reminder(own, monkeypatch):
+    monkeypatch.setenv("THREADBOOK_TURN", "1")
+    own.append({"state.md": "More.\n"})
+    assert own.hook("stop") == {}
+
+
+def test_open_tasks_come_in_a_domain_with_no_such_kind(own):
+    own.write({"tasks.md": "# Tasks\n\n- [ ] Oil the press\n"})
+    assert "Oil the press" in own.context()
+
+
 def test_guests_get_their_own_dialect_and_no_reminder(own):
     own.append({"state.md": "More.\n"})
     cursor = {"hook_event_name": "preToolUse", "cursor_version": "2", "tool_name": "Shell"}

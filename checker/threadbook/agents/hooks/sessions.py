@@ -1,7 +1,6 @@
 """The start, the stops, the compactions and the end of a session."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from threadbook.git.standing import standing_book
 from threadbook.markdown.splice import one_line
 from threadbook.rules.finding import count, some
 from threadbook.store.hook_log import HookLog, LogError
+from threadbook.tasks.board import TURN_MARK, read_checklist
 
 MOST_TASK_BYTES = 1_000
 
@@ -66,7 +66,7 @@ def _start(adapter: Adapter, call: Call, brief: Brief, place: Place, book: Book)
 
     own = policies.words_of(policies.for_text(brief, "start", "inject", call.cause))
     own = own and f"\n==> policies <==\n{safe(own)}\n"
-    checkpoint, tasks = keeping.last_checkpoint(call, place, book), _open_tasks(book)
+    checkpoint, tasks = keeping.last_checkpoint(call, place, book), _open_tasks(place, book)
     faults = [brief.fault]
     try:
         try:
@@ -86,11 +86,14 @@ def _start(adapter: Adapter, call: Call, brief: Brief, place: Place, book: Book)
     return Answer("inject", reason, context=text, fault=" ".join(filter(None, faults)))
 
 
-def _open_tasks(book: Book) -> list[str]:
+def _open_tasks(place: Place, book: Book) -> list[str]:
     """A heading, and then a line for each, as far as there is room."""
     lines: list[str] = []
     room = MOST_TASK_BYTES
-    tasks = list(_tasks(book))
+    try:
+        tasks = [task.title for task in read_checklist(place, book).open.values()]
+    except ThreadbookError:  # `check` says what is wrong with the file
+        return []
     for task in tasks:
         line = f"- {safe(one_line(task))[:200]}\n"
         if (room := room - len(line.encode())) < 0:
@@ -100,16 +103,11 @@ def _open_tasks(book: Book) -> list[str]:
     return ["\n==> open tasks <==\n", *lines] if lines else []
 
 
-def _tasks(book: Book) -> Iterator[str]:
-    for record in filter(None, map(book.readable, book.paths_of("tasks"))):
-        yield from (item.text for item in record.document.items if item.checked is False)
-
-
 def _stop(adapter: Adapter, call: Call, brief: Brief, log: HookLog, place: Place, book: Book) -> Answer:
     unsaved = keeping.unsaved_paths(place, book)
     if not unsaved:
         log.swap_mark(call.session, "reminded", 0)  # later work deserves a reminder of its own
-    if call.is_repeat or not adapter.can_remind:
+    if call.is_repeat or not adapter.can_remind or os.environ.get(TURN_MARK):  # a heartbeat saves itself
         return Answer()
     reasons = list(map(policies.denial, policies.for_text(brief, "stop", "deny", call.text)))
     if unsaved and not log.swap_mark(call.session, "reminded", 1):
