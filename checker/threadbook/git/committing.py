@@ -9,7 +9,7 @@ from pathlib import Path
 
 from threadbook.book.snapshot import to_bytes, to_text
 from threadbook.errors import ThreadbookError
-from threadbook.git.repository import GitError, Repository
+from threadbook.git.repository import GitError, Repository, git_program
 
 # For each path, what the index lists: `MODE BLOB`, or None.
 Entries = dict[str, str | None]
@@ -113,7 +113,14 @@ def commit_staged(repository: Repository, paths: Sequence[str], message: str, fo
     env["THREADBOOK_MESSAGE_FILE"] = str(folder / "message")  # git gives a pre-commit hook no message
     env |= {name: aside.env[name] for name in ("GIT_DIR", "GIT_WORK_TREE") if name in aside.env}
     done = subprocess.run(
-        ["git", *settings, "commit", "--quiet", "--file", str(folder / "message")],
+        [
+            git_program(repository.env["PATH"]),
+            *settings,
+            "commit",
+            "--quiet",
+            "--file",
+            str(folder / "message"),
+        ],
         cwd=repository.top,
         env=env | {"GIT_INDEX_FILE": str(index), "THREADBOOK_COMMITTING": str(repository.git_dir)},
         stdin=subprocess.DEVNULL,

@@ -129,11 +129,11 @@ def _command(env: dict[str, str], *args: str) -> list[str]:
         raise GitError(f"`git {args[0]}` cannot take a name that holds a NUL", "Correct the name.")
     settings = (*_SETTINGS, *_ALSO.get((args[0], "".join(args[1:2])), ()))
     options = (word for setting in settings for word in ("-c", setting))
-    return [_program(env.get("PATH", "")), *options, *(os.fsdecode(to_bytes(arg)) for arg in args)]
+    return [git_program(env.get("PATH", "")), *options, *(os.fsdecode(to_bytes(arg)) for arg in args)]
 
 
 @cache
-def _program(path: str) -> str:
+def git_program(path: str) -> str:
     """Git's full path. `shutil.which` and Windows itself would try the current folder first."""
     for folder in filter(None, path.split(os.pathsep)):
         file = Path(folder, "git.exe" if os.name == "nt" else "git")
