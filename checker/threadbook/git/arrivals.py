@@ -22,6 +22,7 @@ def arrivals(objects: Objects, tip: str | None, folder: str) -> dict[str, Arriva
     if tip is None:
         return {}
     cache, name = Cache(repository.common_dir), f"arrivals-{digest(folder, sorted(repository.shallow_ends))}"
+    rows: dict[str, tuple[int, str]]
     known, counted, rows = cache.load(name) or (None, 0, {})
     log = read_log(repository, [tip], [known], paths) if known and repository.commit_id(known) else None
     # Only a straight line of commits on top of the known ones leaves their order as it was.

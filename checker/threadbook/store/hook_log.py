@@ -3,7 +3,6 @@
 A hook writes here on every tool call, so this module imports nothing that is slow to load.
 """
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import _sqlite3

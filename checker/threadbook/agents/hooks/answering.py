@@ -1,6 +1,5 @@
 """One run of a hook, from the client's input to its reply. Whatever fails, the client goes on."""
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import os

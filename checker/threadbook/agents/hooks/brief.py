@@ -1,6 +1,5 @@
 """The little that a hook must know of a book, kept under git's directory so that no YAML is read."""
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import marshal

@@ -1,6 +1,5 @@
 """What a shell command plainly does to files. What a script does, only the commit's check can see."""
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import os

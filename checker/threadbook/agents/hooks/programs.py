@@ -1,6 +1,5 @@
 """The programs that a command line runs, each with its folder: past `env`, `sudo`, `sh -c` and `cd`."""
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import os

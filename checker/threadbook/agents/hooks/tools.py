@@ -1,6 +1,5 @@
 """Judging a tool call: the user's policies first, and then the book's own guards."""
 
-# ruff: noqa: PTH
 from __future__ import annotations
 
 import os
