@@ -25,6 +25,7 @@ PROJECT = Path(__file__).resolve().parents[1]
 THREADBOOK = Path(sys.executable).with_name("threadbook")
 PEERS = ("gitlint==0.19.1", "check-jsonschema==0.33.0")
 QUESTION = "why is the exception raised when a class attribute is deleted"
+CALL = b'{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm test"}}'
 
 # Every commit with its changes, then every commit and every blob but the log's old versions.
 _FLOOR = """git rev-list HEAD | git diff-tree --stdin -r --raw --root --no-renames --no-abbrev |
@@ -100,6 +101,9 @@ def warm(usual: Path, large: Path) -> None:
         "`check` again, large book": Job([THREADBOOK, "check"], large),
         "`context` again, large book": Job([THREADBOOK, "context"], large),
         "`search` by words, large book": Job([THREADBOOK, "search", "--no-semantic", QUESTION], large),
+        "a hook, on an unrelated tool call": Job(
+            ["sh", ".threadbook/run", "hook", "claude"], large, feed=CALL
+        ),
     }
     edited = {
         f"`check --staged` of one edit, {it.name} book": Job(
@@ -137,7 +141,7 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true", help="time only Threadbook and git")
     arguments = parser.parse_args()
     folder = arguments.folder.resolve()
-    os.environ["GIT_CONFIG_GLOBAL"] = os.devnull
+    os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "THREADBOOK": str(THREADBOOK)}
     for role in ("AUTHOR", "COMMITTER"):
         os.environ |= {f"GIT_{role}_NAME": "Sample", f"GIT_{role}_EMAIL": "sample@example.org"}
     runpy.run_path(str(PROJECT / "tools/vocabulary.py"))["provide"](folder / "vocabulary")
