@@ -76,7 +76,7 @@ NOTES = {
     "NPCs.md": "# NPCs\n\n## Villagers\n\n### Old Pell\n\nSells eels.\n\n### Mira\n\nWaters the pears.\n",
     "Session Notes.md": "# Notes\n\n## Example Entry\n\n### 2020-01-01\n\nBlank.\n\n## Recent\n\n"
     "### 2026-05-20 (Session 3: The ford)\n\n### What happened\n\nCrossed.\n\n"
-    "#### Plans for session 4\n\nRest.\n\n"
+    "#### Session 4 plans\n\nRest.\n\n"
     "### May 13, 2026 - Session 2\n\n### What happened\n\nHaggled.\n\n"
     "### 2026-05-06 (Session 2: The inn)\n\n### What happened\n\nSlept.\n\n"
     "### 2026-05-01\n\n### What happened\n\nRolled.\n\n## Archive\n\nOlder games are lost.\n",
@@ -216,7 +216,7 @@ def test_character_and_session_notes(general):
         "2026-05-20 Session 3: The ford",
     ]
     assert last.endswith("/old")
-    assert "Crossed.\n\n**Plans for session 4**\n\nRest." in book.read("session-log.md")
+    assert "Crossed.\n\n**Session 4 plans**\n\nRest." in book.read("session-log.md")
 
 
 def test_one_file_for_each_session(general):

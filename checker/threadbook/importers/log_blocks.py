@@ -30,7 +30,7 @@ def block(day: str, session: str, title: str, body: str) -> str:
 
 
 def _as_one_session(body: str) -> str:
-    """A heading such as `### Plans for session 5` would begin a session, so it is set in bold."""
+    """A heading such as `### Session 5 plans` would begin a session, so it is set in bold."""
     document = parse_body(body)
     lines = list(document.lines)
     for session in sessions_in(document):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from threadbook.search.query import Lead
 from threadbook.search.terms import match_any, match_neighbours
 
-MOST_UNITS = 100
+MOST_UNITS = 300
 MOST_PASSAGES = 500
 
 # Chosen on the first five conversations of benchmarks/retrieval.py.
@@ -24,9 +24,11 @@ def by_text(index: sqlite3.Connection, words: list[str], allowed: str) -> dict[i
             [WEIGHTS["names"], match_any(words), MOST_UNITS],
         )
     )
-    found = best_passages(index, "passage_words", match_any(words), allowed)
+    # Where very many units match, scoring every passage would be slow, so only the best units' are.
+    among = list(units) if len(units) == MOST_UNITS else None
+    found = best_passages(index, "passage_words", match_any(words), allowed, among)
     near = best_passages(index, "passage_words", match_neighbours(words), allowed)
-    alone = {key: score + WEIGHTS["near"] * near.get(key, 0) for key, score in found.items()}
+    alone = {key: found.get(key, 0) + WEIGHTS["near"] * near.get(key, 0) for key in found | near}
     places: dict[int, Lead] = defaultdict(lambda: Lead(0, None))
     for (unit, passage), score in alone.items():
         around = max(alone.get((unit, passage + step), 0) for step in (-1, 1))
@@ -46,12 +48,14 @@ def by_text(index: sqlite3.Connection, words: list[str], allowed: str) -> dict[i
 
 
 def best_passages(
-    index: sqlite3.Connection, table: str, match: str, allowed: str
+    index: sqlite3.Connection, table: str, match: str, allowed: str, among: list[int] | None = None
 ) -> dict[tuple[int, int], float]:
     """By unit and passage."""
     if not match:
         return {}
     within = allowed and f"AND (SELECT unit FROM passages WHERE id = {table}.rowid) {allowed}"
+    if among:
+        within = f"AND +rowid IN (SELECT id FROM passages WHERE unit IN ({', '.join(map(str, among))}))"
     rows = index.execute(
         f"""SELECT unit, id, score FROM passages JOIN (
           SELECT rowid AS found, -bm25({table}) AS score FROM {table} WHERE {table} MATCH ? {within}

@@ -35,7 +35,8 @@ def rank(index: sqlite3.Connection, query: Query, meaning: Meaning | None) -> li
         scores[unit] += WEIGHTS["day"] * fit
     successors = _below_successors(index, scores, channels["links"], allowed)
 
-    best = sorted(scores, key=lambda unit: -scores[unit])[: query.limit * 2 + 10]
+    least = min(sorted(scores.values(), reverse=True)[: query.limit], default=0)
+    best = [unit for unit, score in scores.items() if round(score, 4) >= round(least, 4)]  # with all ties
     results = [_result(index, unit, scores[unit], channels, words, successors.get(unit, [])) for unit in best]
     return sorted(results, key=lambda it: (-it.score, it.path, it.line))[: query.limit]
 
