@@ -81,3 +81,10 @@ def test_a_marker_stands_for_a_key_block_and_no_more(block, after):
 
 def test_a_key_on_one_line_opens_no_block():
     assert redacted_lead((BEGIN + BODY + END, BODY), (MARK,)) is None
+
+
+@pytest.mark.parametrize(("old", "new"), [("abcdxyz", "AbCxyz"), ("abcxyz", "AbCDxyz")])
+def test_past_the_limit_one_edit_reaches_from_the_first_difference_to_the_last(monkeypatch, old, new):
+    monkeypatch.setattr(appending, "MAX_DIFFED", 3)
+    old, new = (tuple(it.encode() for it in text) for text in (old, new))
+    assert edits_between(old, new) == ([appending.Edit(0, old[:-3], new[:-3])], ())

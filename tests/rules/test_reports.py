@@ -28,6 +28,11 @@ REPORTS = {
     "attachment": ([{"raw/a.png": b"\0a"}], {"raw/a.png": b"\0b"}, "this attachment was replaced"),
     "old edit": ([{ENTRY: "# Count\n"}], {}, "keeps the edit as new text. If the loss is meant"),
     "edit and rename": ([{ENTRY: "# A\n"}], {ENTRY: None, "entries/a.md": "# A\n"}, "is now entries/a.md"),
+    "edit, rename and copy": (
+        [{ENTRY: "# A\n"}],
+        {ENTRY: None, "entries/a.md": "# A\nMore.\n", "entries/z.md": "# A\n"},
+        "is now entries/z.md",
+    ),
     "deletion": ([], {ENTRY: None}, "file was deleted\n", "brings the text back."),
     "move": ([], {ENTRY: None, "drafts/a.md": COUNT}, "moved to drafts/a.md"),
     "deletion undone": ([{ENTRY: None}], {ENTRY: COUNT}, "was removed, and its text is back"),
@@ -102,14 +107,15 @@ def test_a_report_names_the_cause_and_the_way_out(book, title):
     [
         ((), "{id} --reason"),
         (("--base", "start"), "{id} --reason"),
-        (("--before", "start"), "{id} --before "),
+        (("--before", "start"), "{id} --before {start:.12} --reason"),
     ],
 )
 def test_the_command_that_waives_has_the_flags_that_show_the_finding(book, flags, way_out):
     book.write({ENTRY: "# A\n"})
     book.commit("Shorten the count" + WHY)
     finding = cold(book.path, "check", "--format=json", *flags).findings[0]
-    assert "threadbook waive " + way_out.format(**finding) in finding["hint"]
+    start = book.git("rev-parse", "start")
+    assert "threadbook waive " + way_out.format(start=start, **finding) in finding["hint"]
 
 
 def test_a_file_that_became_a_link_is_not_called_deleted(book):

@@ -29,6 +29,9 @@
       - {swap: {session-log.md: [two, owt]}, add: {session-log.md: "four\n"}, commit: true, tag: edit}
       - {add: {session-log.md: "five\n"}, commit: true}
       - {add: {session-log.md: "six\n"}, commit: true, expect: [error history-rewritten session-log.md @edit]}
+    an attachment may grow:
+      - {put: {raw/a.png: "${hex:89500001}"}, commit: true}
+      - {add: {raw/a.png: "${hex:0203}"}, expect: []}
 
 - clause: "5.2"
   title: Renames
@@ -160,6 +163,24 @@
       - {git: [switch -c side], put: {raw/night.txt: "fog\n"}, commit: true}
       - {git: [switch main], put: {threadbook.yml: ""}, add: {places/dome.md: "White.\n"}, commit: true}
       - {git: [merge --no-commit side], put: {raw/night.txt: "21:04 clear\n21:40 comet in the finder\n"}, commit: true, expect: []}
+    a merge owes nothing to a parent that did not protect the file:
+      - {git: [switch -c side], put: {threadbook.yml: "kinds: {raw: {category: mutable}}\n"}, commit: true}
+      - {add: {raw/night.txt: "22:00 fog\n"}, commit: true}
+      - {git: [switch main, merge --no-ff --no-commit -s ours side], add: {raw/night.txt: "22:05 darks\n"}, commit: true, expect: []}
+    a merge restores an emptied file and brings an empty one:
+      - {put: {raw/night.txt: ""}, commit: true}
+      - {git: [switch -c side start], put: {raw/dawn.txt: ""}, commit: true}
+      - {git: [switch main, merge --no-commit side, checkout start -- raw/night.txt], commit: true, expect: [warning history-restored raw/night.txt]}
+    a merge drops two files of one name and a third is deleted:
+      - {git: [switch -c one], put: {raw/a.txt: "rain\n"}, commit: true}
+      - {git: [switch -c two start], put: {raw/a.txt: "snow\n"}, commit: true}
+      - {git: [switch main], put: {raw/a.txt: "hail\n"}, commit: true}
+      - {conflict: merge one, drop: [raw/a.txt], commit: true, tag: loss}
+      - {git: [merge two], drop: [raw/a.txt], commit: true, expect: [error history-removed raw/a.txt @loss, error history-removed raw/a.txt @HEAD]}
+    a merge keeps an edit that the other side had undone:
+      - {swap: {raw/night.txt: [clear, foggy]}, commit: true, tag: edit}
+      - {git: [switch -c side, revert HEAD, switch main, merge --no-ff -s ours side]}
+      - {expect: [error history-rewritten raw/night.txt @edit, error history-rewritten raw/night.txt @HEAD]}
 
 - clause: "5.4"
   title: Restores
@@ -229,6 +250,18 @@
       - {swap: {raw/night.txt: ["${secret:private-key}\nflats", "[REDACTED:private-key]"]}, expect: [error history-rewritten raw/night.txt, error secret-in-history]}
     a marker does not excuse an edit before it:
       - {swap: {entries/comet.md: ["Seen low in the west", "Lost low in the [REDACTED:place]"]}, expect: [error history-rewritten entries/comet.md]}
+    a union merge brings a redacted key back, and may drop it again:
+      - {put: {.gitattributes: "session-log.md merge=union\n"}, add: {session-log.md: "Used ${secret:github} here.\n"}, commit: true}
+      - {git: [switch -c side], add: {session-log.md: "\n## 2026-01-03 Session 2: east\n\nFlats.\n"}, commit: true}
+      - {git: [switch main], swap: {session-log.md: ["${secret:github}", "[REDACTED:key]"]}, commit: "Take out the key\n\nIt leaked.\n\nRedacts: session-log.md"}
+      - {git: [merge --no-commit side], check: --staged, expect: ["error secret-found session-log.md:7"]}
+      - {swap: {session-log.md: ["Used ${secret:github} here.\n", ""]}, commit: true, expect: [error secret-in-history session-log.md]}
+    a key that a union merge brought back is redacted again:
+      - {put: {.gitattributes: "session-log.md merge=union\n"}, add: {session-log.md: "Used ${secret:github} here.\n"}, commit: true}
+      - {git: [switch -c side], swap: {session-log.md: ["${secret:github}", "[REDACTED:key]"]}, commit: "Take out the key\n\nIt leaked.\n\nRedacts: session-log.md"}
+      - {git: [switch main], add: {session-log.md: "\n## 2026-01-03 Session 2: east\n\nFlats.\n"}, commit: true}
+      - {git: [merge side], expect: ["error secret-found session-log.md:6"]}
+      - {swap: {session-log.md: ["${secret:github}", "[REDACTED:key]"]}, commit: "Take out the key again\n\nIt came back.\n\nRedacts: session-log.md", expect: [error secret-in-history session-log.md]}
 
 - clause: "5.6"
   title: Trunks
@@ -325,6 +358,9 @@
       - {git: [switch -c side], move: {raw/night.txt: raw/jan.txt}, commit: true}
       - {put: {raw/jan.txt: "21:04 clear\n"}, stage: true, check: --staged, expect: [error history-removed raw/night.txt]}
       - {commit: true, expect: [error history-removed raw/night.txt @HEAD]}
+    a push that brings the book and its trunk:
+      - {start: repository, put: {README.md: "An observatory.\n"}, commit: true, tag: old}
+      - {seed: ., put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true, check: --before old, expect: []}
 
 - clause: "5.7"
   title: Which config judges
@@ -376,6 +412,9 @@
       - {put: {threadbook.yml: "extends: own.yml\n", own.yml: ""}, commit: true}
       - {put: {own.yml: "kinds: {place: {category: append-only}}\n"}, commit: true}
       - {put: {places/dome.md: "Rebuilt.\n"}, commit: true, expect: [error history-rewritten places/dome.md @HEAD]}
+    the base's severity holds after a branch lowers it:
+      - {git: [switch -c side], put: {threadbook.yml: "rules: {history-rewritten: warning}\n"}, commit: true}
+      - {swap: {raw/night.txt: [clear, foggy]}, commit: true, check: --base main, expect: [error history-rewritten raw/night.txt @HEAD, warning policy-loosened]}
 
 - clause: "5.8"
   title: What cannot be mended
