@@ -28,10 +28,26 @@ from _pytest.runner import runtestprotocol
 
 PROJECT = Path(__file__).resolve().parents[1]
 PACKAGE = PROJECT / "checker" / "threadbook"
-# The rest of git/ serves commands that are tested as processes, which a mutant does not reach.
-GIT = ("configs", "fingerprint", "log", "messages", "objects", "place", "repository", "snapshots", "timeline")
-TARGETS = ("rules/**/*.py", "audit.py", "book/appending.py", *(f"git/{name}.py" for name in GIT))
-TESTS = ("conformance/test_checker.py::test_case", "cache", "rules", "properties/test_appending.py")
+_READING = "configs fingerprint log messages objects place repository snapshots timeline"
+# Not sandbox.py: with a fault in it, git would work with the settings of whoever runs this.
+_ACTING = "arrivals committing events founding hooks lfs scratch side sources standing versions"
+# For each part: the files that get faults, and the tests that call them in their own process.
+PARTS = {
+    "check": (
+        ("rules/**/*.py", "audit.py", "book/appending.py", *(f"git/{it}.py" for it in _READING.split())),
+        ("conformance/test_checker.py::test_case", "cache", "rules", "properties/test_appending.py"),
+    ),
+    "commands": (
+        tuple(f"git/{it}.py" for it in _ACTING.split()),
+        (
+            *("rules/test_events.py", "write/test_transaction.py", "write/test_save_git.py"),
+            *("notes", "context/test_knows.py", "hooks/test_writes.py", "tasks/test_heartbeat.py"),
+            *("scaffold/test_hooks.py", "scaffold/test_adoption.py", "scaffold/test_update.py"),
+        ),
+    ),
+}
+# With a fault, these could write or delete outside a test's folder.
+SPARED = ("open_site", "remove_tree", "_make_writable", "export")
 SECONDS = 30  # for one test; a mutant that takes longer has been noticed
 
 _PAIRS = ((ast.Eq, ast.NotEq), (ast.Is, ast.IsNot), (ast.In, ast.NotIn), (ast.Lt, ast.LtE), (ast.Gt, ast.GtE))
@@ -106,7 +122,7 @@ def mutants_of(file: Path) -> Iterator[Mutant]:
     seen: Counter[str] = Counter()
     tops = ast.parse(file.read_text("utf-8")).body
     for function in (it for top in tops for it in (top.body if isinstance(top, ast.ClassDef) else [top])):
-        if isinstance(function, ast.FunctionDef):
+        if isinstance(function, ast.FunctionDef) and function.name not in SPARED:
             for node in (node for statement in function.body for node in _nodes(statement)):
                 for new in _variants(node):
                     change = " -> ".join(ast.unparse(it).partition("\n")[0] for it in (node, new))
@@ -202,19 +218,20 @@ class Trial:
                 if any((file, number) in lines for number in span)
             }
             tests = sorted(nearness, key=nearness.__getitem__, reverse=True)[: self.most or None]
-            killer = _forked(lambda: self.killer(mutant, functions, tests))  # noqa: B023
+            killer = _forked(lambda: self.killer(mutant, functions, tests)) if tests else -1  # noqa: B023
             if killer == -1:
                 self.survivors.append(mutant.name)
             else:
                 kills[mutant.file][killer] += 1
-            verdict = "SURVIVED" if killer == -1 else "killed"
+            verdict = "killed" if killer != -1 else "SURVIVED" if tests else "UNREACHED"
             print(f"{verdict} line {line}, {len(tests)} of {len(nearness)} tests: {mutant.name}", flush=True)
         return True
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tests", nargs="*", help="pytest's paths; by default the quick in-process tests")
+    parser.add_argument("tests", nargs="*", help="pytest's paths; by default the part's in-process tests")
+    parser.add_argument("--part", choices=PARTS, default="check", help="what to put faults into")
     parser.add_argument("--sample", type=int, default=400, help="how many mutants; 0 for all")
     parser.add_argument("--seed", default="1")
     parser.add_argument("--most", type=int, default=0, help="tests for each mutant; 0 for all that reach it")
@@ -223,7 +240,8 @@ def main() -> int:
     options = parser.parse_args()
 
     sys.path.insert(0, str(PACKAGE.parent))
-    files = sorted(file for pattern in TARGETS for file in PACKAGE.glob(pattern))
+    targets, own_tests = PARTS[options.part]
+    files = sorted(file for pattern in targets for file in PACKAGE.glob(pattern))
     for file in files:
         import_module(".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts))
     for slow in ("jsonschema", "threadbook.scan.plugins", "threadbook.cli.checking"):
@@ -236,7 +254,7 @@ def main() -> int:
         mutants = [it for it in every if it.name in names]
 
     trial = Trial(files, mutants, options.most)
-    tests = options.tests or [str(PROJECT / "tests" / it) for it in TESTS]
+    tests = options.tests or [str(PROJECT / "tests" / it) for it in own_tests]
     with tempfile.TemporaryDirectory() as scratch:
         flags = ["-q", "-s", "--tb=no", "-p", "no:cacheprovider", f"--basetemp={scratch}/tests"]
         if status := pytest.main([*flags, *tests], [trial]):
