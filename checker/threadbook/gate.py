@@ -24,12 +24,21 @@ def answer(client: str) -> None:
 
 
 def _set_deadline() -> None:
-    if sys.platform == "win32":
-        return
     import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`
 
     def give_up(*_: object) -> None:
         raise TimeoutError(f"the hook had no answer after {DEADLINE} seconds")
 
-    _signal.signal(_signal.SIGALRM, give_up)
-    _signal.alarm(DEADLINE)
+    if hasattr(_signal, "alarm"):
+        _signal.signal(_signal.SIGALRM, give_up)
+        _signal.alarm(DEADLINE)
+    else:  # Windows
+        import _thread
+        import time
+
+        def wait() -> None:
+            time.sleep(DEADLINE)
+            _thread.interrupt_main()
+
+        _signal.signal(_signal.SIGINT, give_up)
+        _thread.start_new_thread(wait, ())

@@ -11,7 +11,7 @@ from threadbook.book.contents import Book
 from threadbook.book.dates import find_date
 from threadbook.book.facts import fact_key, is_placeholder, read_fact, without_provenance
 from threadbook.book.folder import Folder
-from threadbook.book.sessions import sessions_in, sessions_of
+from threadbook.book.sessions import sessions_in
 from threadbook.book.snapshot import Overlay
 from threadbook.markdown.document import parse_body
 
@@ -145,7 +145,7 @@ def test_sessions_come_oldest_first_wherever_they_lie(opened, own_file, newest_f
     files = {f"sessions/{n}.md": blocks.pop(n) for n, is_own in enumerate(own_file, 1) if is_own}
     logged = list(blocks.values())
     files["session-log.md"] = "".join(["# Log\n\n", *reversed(logged[:newest_first]), *logged[newest_first:]])
-    assert [it.number for it in sessions_of(opened(files))] == list(range(1, len(own_file) + 1))
+    assert [it.number for it in opened(files).sessions] == list(range(1, len(own_file) + 1))
 
 
 SHAPES = [

@@ -10,6 +10,7 @@ from threadbook.book.memory import Memory, Row
 from threadbook.book.outline import Outline, outline_of, packed, plain_targets, unpacked
 from threadbook.book.records import Record, read_record
 from threadbook.book.schemas import KindSchema
+from threadbook.book.sessions import Session, in_order
 from threadbook.book.snapshot import Snapshot, follow, to_bytes
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.markdown.document import parse
@@ -113,6 +114,11 @@ class Book:
         """The entries and drafts that have a `Supersedes` line."""
         rows, paths = self.recalled, sorted({*self.paths_of("entry"), *self.paths_of("draft")})
         return [path for path in paths if (rows[path][3] if path in rows else self.outline(path).supersedes)]
+
+    @cached_property
+    def sessions(self) -> list[Session]:
+        """Those that the log holds, oldest first."""
+        return in_order([self.outline(path).sessions for path in self.paths_of("log")])
 
     def progress(self, path: str) -> Progress:
         return self.kinds[path].progress(self.outline(path).status)

@@ -4,15 +4,12 @@ import heapq
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from threadbook.book.dates import find_date
 from threadbook.book.facts import session_key
 from threadbook.book.snapshot import stem
 from threadbook.markdown.document import Document, Heading
-
-if TYPE_CHECKING:
-    from threadbook.book.contents import Book
 
 _ID = r"(\d+(?:-[a-z0-9]{2,12})?)(?![\w-])"
 _WORDS = "session|sitzung|séance|sesión|sessão|sessione|sessie|sesja|сессия|セッション|会话|세션"
@@ -43,9 +40,8 @@ def number_of(session: str) -> int:
     return int(digits) if digits.isdecimal() and len(digits) < 19 else 0
 
 
-def sessions_of(book: "Book") -> list[Session]:
+def in_order(files: Sequence[Sequence[Session]]) -> list[Session]:
     """Oldest first: the log's own blocks as they stand, and the files of single sessions by their numbers."""
-    files = [book.outline(path).sessions for path in book.paths_of("log")]
     single = sorted((it[0] for it in files if len(it) == 1), key=lambda it: (it.number, it.date, it.path))
     several = sorted((it for it in files if len(it) > 1), key=lambda it: (it[0].date, it[0].number))
     blocks = (session for sessions in several for session in _oldest_first(sessions))

@@ -191,8 +191,8 @@ def run(
     Example, for a crontab:
       17 * * * *  /path/to/threadbook -C /path/to/book task run --backend claude --quiet
     """
-    from threadbook.agents.heartbeat import beat
-    from threadbook.agents.heartbeat_work import Command
+    from threadbook.agents.heartbeat.turn import beat
+    from threadbook.agents.heartbeat.work import Command
     from threadbook.clients.backends import choose
     from threadbook.git.place import Place
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from threadbook.book.facts import is_placeholder
 from threadbook.book.imports import load
-from threadbook.book.sessions import sessions_of
 from threadbook.errors import Unreadable
 from threadbook.ledger.activity import untouched_for
 from threadbook.ledger.threads import ThreadIndex
@@ -21,7 +20,7 @@ def overview(subject: Subject) -> dict[str, Any]:
     threads = ThreadIndex(links).threads
     going = [path for path in threads if book.progress(path) != "closed"]
     active = [path for path in going if book.progress(path) == "active"]
-    sessions, logged = subject.config.option("thread-stale", "sessions", STALE_AFTER), sessions_of(book)
+    sessions, logged = subject.config.option("thread-stale", "sessions", STALE_AFTER), book.sessions
     stale = untouched_for(timeline, active, sessions) if timeline else set()
     changes = timeline.pending.changes[0] if timeline else {}
     return {

@@ -5,7 +5,6 @@ from functools import cached_property, partial
 from typing import Any
 
 from threadbook.book.links import Links
-from threadbook.book.sessions import sessions_of
 from threadbook.context.pieces import Piece, constitution_lines, done_lines, parts_of
 from threadbook.context.relevance import BY_WORDS, bearing_on
 from threadbook.ledger.order import Order
@@ -101,7 +100,7 @@ class Selection:
         return Piece(path, self.links.title(path), why, read, **settings)
 
     def _sessions(self, last: int | None, group: Mapping[str, Any]) -> Iterator[Piece]:
-        sessions = sessions_of(self.book)
+        sessions = self.book.sessions
         for session in reversed(sessions[-last:] if last else sessions):
             read = partial(self._lines, session.path, range(session.line, session.stop))
             title = f"Session {session.id}: {session.title}" if session.id else session.title

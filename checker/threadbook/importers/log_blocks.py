@@ -3,7 +3,7 @@
 import re
 
 from threadbook.book.contents import Book
-from threadbook.book.sessions import sessions_in, sessions_of
+from threadbook.book.sessions import sessions_in
 from threadbook.importers.pieces import Piece
 from threadbook.markdown.document import parse_body
 from threadbook.markdown.splice import as_text
@@ -13,7 +13,7 @@ class SessionIds:
     """A session keeps its number. One that is in use gets a suffix, and one that has none gets none."""
 
     def __init__(self, book: Book) -> None:
-        self.taken = {session.id for session in sessions_of(book)}
+        self.taken = {session.id for session in book.sessions}
 
     def of(self, piece: Piece) -> str:
         if not piece.number:

@@ -19,12 +19,13 @@ from threadbook.ledger.lookup import find_record
 from threadbook.ledger.people import People
 from threadbook.markdown.document import parse_body
 from threadbook.markdown.names import key_of
-from threadbook.markdown.splice import Splice, as_inline_text, as_text, one_line
+from threadbook.markdown.splice import as_inline_text, as_text, one_line
+from threadbook.tasks.board import read_checklist
 from threadbook.write import tell
 from threadbook.write.guard import proposed
 from threadbook.write.naming import place_for, slug_of
 from threadbook.write.new import Written, from_skeleton, indexed
-from threadbook.write.sections import RecordEdit, disk_bytes
+from threadbook.write.sections import RecordEdit
 
 TASK = "task"
 
@@ -100,7 +101,7 @@ def plan_statement(place: Place, book: Book, proposal: Proposal, date: str) -> P
     if proposal.supersedes:
         raise ThreadbookError(f"a line in {goal} supersedes nothing", "Redirect it to a kind of entry.")
     if goal == tasks_path(book.config, [goal]):
-        return Plan({goal: _with_task(place, book, goal, proposal.text)}, TASK)
+        return Plan({goal: _with_task(place, book, proposal.text)}, TASK)
     edit, kind = RecordEdit(place, book, goal), book.kinds[goal]
     words, origin = as_text(proposal.text), [date, f"proposal {proposal.id}"]
     if kind.is_a("person"):
@@ -197,18 +198,5 @@ def _supersedes(place: Place, book: Book, kind: Kind, path: str, given: str) -> 
     return f"Supersedes: {link_to(path, old, links.title(old))}"
 
 
-def _with_task(place: Place, book: Book, path: str, text: str) -> bytes:
-    """After the last item under `## Open`."""
-    kind = book.config.kinds.get("tasks")
-    start = (kind and kind.settings.get("skeleton")) or "# Tasks\n\n## Open\n\n## Done\n"
-    splice = Splice(disk_bytes(place, book, path) if book.snapshot.stat(path) else start.encode())
-    document, line = parse_body("\n".join(splice.lines)), f"- [ ] {as_inline_text(text)}"
-    heading = next((it for it in document.headings if key_of(it.text) == "open"), None)
-    if heading is None:
-        splice.append_block("## Open", "", line)
-        return splice.data
-    stop = next((it.line for it in document.headings if it.line > heading.line), len(splice.lines) + 1)
-    last = next(n for n in range(stop - 1, 0, -1) if splice.line(n).strip())
-    is_listed = any(it.line <= last <= it.last_line for it in document.items)
-    splice.insert(last, *([] if is_listed else [""]), line, *([""] if splice.line(last + 1).strip() else []))
-    return splice.data
+def _with_task(place: Place, book: Book, text: str) -> bytes:
+    return read_checklist(place, book).adding([f"- [ ] {as_inline_text(text)}"]).data

@@ -9,7 +9,6 @@ from threadbook.book.contents import Book
 from threadbook.book.dates import find_date
 from threadbook.book.facts import Fact, session_key
 from threadbook.book.links import Links, stem
-from threadbook.book.sessions import sessions_of
 from threadbook.git.log import read_log
 from threadbook.git.messages import parse_commit
 from threadbook.git.snapshots import Revision
@@ -25,7 +24,7 @@ class Until:
         self.links = links
         self.book = book = links.book
         self.order = order
-        self.sessions = sessions_of(book)
+        self.sessions = book.sessions
         self.entry = self._revised(entry)
         kind = book.kinds[self.entry]
         self.kind = kind.settings.get("publish") or "entry" if kind.is_a("draft") else kind.name
@@ -70,7 +69,7 @@ class Until:
         then = self.then
         if fact.source and (then is None or self.later.intersection(then.book.kinds)):
             return not self.later and not fact.session  # it was learnt, and nothing says when
-        if then and fact.session and not any(it.answers_to(fact.session) for it in sessions_of(then.book)):
+        if then and fact.session and not any(it.answers_to(fact.session) for it in then.book.sessions):
             return False
         return then is None or then.knows(self.was(person), fact) is not None
 

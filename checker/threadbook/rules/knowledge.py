@@ -7,7 +7,7 @@ from threadbook.book.appending import is_redaction
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact
 from threadbook.book.links import stem
-from threadbook.book.sessions import number_of, sessions_of
+from threadbook.book.sessions import number_of
 from threadbook.ledger.people import FactSet, People
 from threadbook.rules.finding import Finding
 from threadbook.rules.registry import rule
@@ -62,7 +62,7 @@ def knowledge_source(subject: Subject) -> Iterator[Finding]:
     """
     people = People(subject.book)
     sourced = [(p, fact) for p in _people(subject) for fact in subject.book.outline(p).knows if fact.source]
-    sessions = sessions_of(subject.book) if any(fact.session for _, fact in sourced) else []
+    sessions = subject.book.sessions if any(fact.session for _, fact in sourced) else []
     logged = {name for it in sessions for name in (it.id, it.id.partition("-")[0])}
     coming = max((it.number for it in sessions), default=0) + 1
     for path, fact in sourced:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from threadbook.book.facts import session_key
-from threadbook.book.sessions import sessions_of
 from threadbook.git.timeline import Step, Timeline
 from threadbook.rules.custody.texts import Texts, is_log
 from threadbook.rules.finding import Finding, some
@@ -75,5 +74,5 @@ def _is_accounted_for(subject: Subject, timeline: Timeline, step: Step) -> bool:
     if message is None:
         return False
     named = [session_key(value) for value in message.trailers("Session")]
-    logged = named and any(it.answers_to(name) for it in sessions_of(subject.book) for name in named)
+    logged = named and any(it.answers_to(name) for it in subject.book.sessions for name in named)
     return bool(logged or message.trailers("Imported-From") or message.trailers("Approved-Proposal"))

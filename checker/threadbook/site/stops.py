@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from threadbook.book.contents import Book
 from threadbook.book.facts import session_key
-from threadbook.book.sessions import sessions_in, sessions_of
+from threadbook.book.sessions import sessions_in
 from threadbook.book.snapshot import File
 from threadbook.git.timeline import Step, Timeline
 from threadbook.markdown.document import parse_body
@@ -23,7 +23,7 @@ class Stops:
     def __init__(self, book: Book, timeline: Timeline | None) -> None:
         self.book = book
         self.timeline = timeline
-        self.sessions = sessions_of(book)
+        self.sessions = book.sessions
         self._by_heading = {(it.id, it.date, it.title): stop for stop, it in enumerate(self.sessions)}
         numbered = [(it.id, stop) for stop, it in enumerate(self.sessions) if it.id]
         self._by_id = {name.partition("-")[0]: stop for name, stop in numbered} | dict(numbered)

@@ -9,7 +9,6 @@ from threadbook.audit import Report, audit, open_subject
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.links import Links, link_to
-from threadbook.book.sessions import sessions_of
 from threadbook.book.snapshot import Blend, Change, Overlay
 from threadbook.errors import ThreadbookError
 from threadbook.git import committing
@@ -89,7 +88,7 @@ def save(place: Place, request: Request) -> Saved:
         pending = {p: it for p, it in timeline.pending.changes[0].items() if _is_books(timeline, p, it)}
         changes = _own(timeline, pending, request.agent)
         left = [path for path in pending if path not in changes]
-        logged = sessions_of(book)
+        logged = book.sessions
         if not changes and logged and logged[-1].title == one_line(request.what):
             return Saved(Report((), len(book.files), 0), left=left)
 
@@ -103,7 +102,7 @@ def save(place: Place, request: Request) -> Saved:
         lines = list(_block(request, log, groups, Links(book)))
         files = session.logged(log, request.date, request.what, lines)
         result = proposed(Book(Blend(head, book.snapshot, changes), book.config), files)
-        if not any(it.id == session.id for it in sessions_of(result)):
+        if not any(it.id == session.id for it in result.sessions):
             hint = "Close the code block or the comment that it ends in, or save it as UTF-8."
             raise ThreadbookError(f"a session at the end of {log} could not be read", hint)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from threadbook.book.contents import Book
-from threadbook.book.sessions import Session, sessions_of
+from threadbook.book.sessions import Session
 from threadbook.book.snapshot import follow, join, to_bytes
 from threadbook.errors import ThreadbookError
 from threadbook.git.committing import current_branch
@@ -26,7 +26,7 @@ class CurrentSession:
         self.place = place
         self.book = book
         self.agent = agent
-        logged = sessions_of(book)
+        logged = book.sessions
         self.begun = self._begun_by_hand(logged)
         number = max((session.number for session in logged), default=0) + 1
         if self.begun:
@@ -90,7 +90,7 @@ class CurrentSession:
         last, then = logged[-1], Revision(objects, head)
         if then.stat(last.path) == self.book.snapshot.stat(last.path):
             return None
-        committed = sessions_of(Book(then, self.book.config))
+        committed = Book(then, self.book.config).sessions
         return None if any(it.id == last.id for it in committed) else last
 
     @property

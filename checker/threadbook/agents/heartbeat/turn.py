@@ -7,9 +7,9 @@ from pathlib import Path
 from shutil import which
 from threading import Event
 
-from threadbook.agents import heartbeat_ending as ending
-from threadbook.agents.heartbeat_processes import bounded, end_marked
-from threadbook.agents.heartbeat_work import Work
+from threadbook.agents.heartbeat import ending
+from threadbook.agents.heartbeat.processes import bounded, end_marked
+from threadbook.agents.heartbeat.work import Work
 from threadbook.audit import audit, open_subject
 from threadbook.clients.backends import Backend
 from threadbook.errors import ThreadbookError

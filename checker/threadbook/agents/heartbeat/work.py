@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from threadbook.agents.heartbeat_processes import end_marked
+from threadbook.agents.heartbeat.processes import end_marked
 from threadbook.agents.wiring_guard import is_watched
 from threadbook.audit import Report, audit, open_subject
 from threadbook.book.config import BASELINE_NAME, Config

@@ -1,0 +1,1 @@
+"""`task run`: one bounded turn on one approved task."""
