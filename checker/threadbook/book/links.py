@@ -86,6 +86,8 @@ class Links:
             for path in self._by_name.get(fold(stem(ending)), ())
             if fold("/" + path).endswith((ending, f"{ending}.md", f"{ending}.markdown"))
         ] or self.titled(name)
+        if not matches and "." in name:  # Obsidian pastes a picture at the top, outside the book's folders
+            matches = [it for folded, it in self._by_path.items() if f"/{folded}".endswith(ending)]
         kinds = self.book.kinds
         return sorted(
             matches,

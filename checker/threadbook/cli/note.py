@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,8 +23,9 @@ class _Notes(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        """Words in quotes are a jotting. One word may be a slip in a command's name."""
-        is_text = len(args[0].split()) > 1 or not args[0].isascii()
+        """Several words are a jotting. One word may be a slip in a command's name."""
+        unquoted = len(args) > 2 and not get_close_matches(args[0], self.commands, 1, 0.75)
+        is_text = unquoted or len(args[0].split()) > 1 or not args[0].isascii()
         return super().resolve_command(ctx, ["add", *args] if is_text else args)
 
 

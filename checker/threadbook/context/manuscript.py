@@ -12,6 +12,10 @@ from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.git.place import Place
 from threadbook.ledger.order import Order
 
+_OBSIDIAN_COMMENT = re.compile(
+    r"(?P<code>^```.*?^```|`[^`\n]+`)|^%%(?:(?!%%).)*+%% *\n+| ?%%.*?%%", re.DOTALL | re.MULTILINE
+)
+
 
 def manuscript(place: Place, kind_name: str) -> list[dict[str, Any]]:
     book = place.working_book()
@@ -50,4 +54,5 @@ def _for_readers(record: Record, *, is_prose: bool) -> str:
         and not any(it.level == 1 for it in document.headings)
     ):
         lines[:0] = [f"# {record.title}", ""]
-    return re.sub(r"\A(.*)\n{3,}", r"\1\n\n", "\n".join(lines).strip("\n"))
+    text = _OBSIDIAN_COMMENT.sub(lambda found: found["code"] or "", "\n".join(lines))
+    return re.sub(r"\A(.*)\n{3,}", r"\1\n\n", text.strip("\n"))

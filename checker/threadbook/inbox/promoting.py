@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -37,7 +38,9 @@ def promote(
         wiki = Wiki(place, book.config)
         page = wiki.find(name)
         if (there := page.field("promoted")) and book.snapshot.stat(there) and not supersedes:
-            hint = f"For a new version, add `--supersedes {there}`."
+            hint = f"For a new version, add `--supersedes {shlex.quote(there)}`."
+            if not book.config.protects(there):
+                hint = f"Make your changes in {there} itself."
             raise ThreadbookError(f"“{page.title}” is in the book already, as {there}", hint)
         if not page.body.strip():
             raise ThreadbookError(f"“{page.title}” has no text", "Write it first.")

@@ -59,8 +59,9 @@ class Order:
         lines = {path: lines[path] for path in standing} | {path: [path] for path in drafts}
 
         numbers = {path: n for path, line in lines.items() if (n := self._number(line)) is not None}
-        # The halves of a split chapter share a number. If others do, numbers start again in each part.
-        if len({(n, lines[path][-1]) for path, n in numbers.items()}) > len(set(numbers.values())):
+        # The halves of a split chapter share a number. If others share the first, each part starts again.
+        first = min((n for n in numbers.values() if n >= 1), default=None)
+        if len({lines[path][-1] for path, n in numbers.items() if n == first}) > 1:
             numbers = {}
         asked = {
             path: [it for old in line if (it := self.book.outline(old).order)] for path, line in lines.items()

@@ -208,7 +208,7 @@ def commit_pending(subject: Subject) -> Iterator[Finding]:
     if paths:
         verb = "is" if len(paths) == 1 else "are"
         message = f"{count(len(paths), 'file')} of the book {verb} not committed: {some(paths)}"
-        hint = "Commit each entry alone, static files alone, then the rest."
+        hint = "Run `threadbook save -m WHAT --why WHY`, or commit each entry alone, then the rest."
         severity = strictest(*(config.severity("commit-pending", "warning") for config in judges))
         yield Finding(
             paths[0], message, hint if timeline.parents else "Make the first commit.", severity=severity

@@ -86,6 +86,8 @@ def _way_out(timeline: Timeline, fault: Fault, path: str) -> str:
         return f"{hint} To amend your last commit, if nobody else has it: {anew}."
     if fault.commit or fault.forced:
         return f"{hint} If the loss is meant: `{{waive}}`"
+    if not fault.removed and (kind := fault.judge.kind_of(path)) and kind.is_a("entry"):
+        hint += " A corrected version is a new entry, made with --supersedes."
     return f"{hint} To drop the change instead: `git restore -SW --source HEAD {pathspecs(path)}`"
 
 

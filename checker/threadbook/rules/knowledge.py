@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from threadbook.book.appending import is_redaction
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact
-from threadbook.book.links import stem
+from threadbook.book.links import Links, stem
 from threadbook.book.sessions import number_of
+from threadbook.ledger.chains import Chains
+from threadbook.ledger.numbers import chapter_number
 from threadbook.ledger.people import FactSet, People
 from threadbook.rules.finding import Finding
 from threadbook.rules.registry import rule
@@ -54,9 +56,9 @@ def knowledge_source(subject: Subject) -> Iterator[Finding]:
     """The teller doesn't know the fact, or the session that is cited doesn't exist.
 
     Provenance is the bracket after a fact: `(from Tomas, 2026-03-09, session 2)`. Nobody can pass on what
-    they do not know, or learn only in a later session. A teller with no record, such as `the newspaper`, is
-    not checked, unless the name is nearly somebody's. Until it is committed, a fact may cite the session
-    that is under way.
+    they do not know, or learn only in a later session, or in a chapter with a higher number. A teller with
+    no record, such as `the newspaper`, is not checked, unless the name is nearly somebody's. Until it is
+    committed, a fact may cite the session that is under way.
 
     To mend it, add the fact to the teller's Knows, or correct the bracket.
     """
@@ -92,7 +94,23 @@ def _teller_fault(people: People, path: str, fact: Fact) -> tuple[str, str] | No
         if fact.session and all(number_of(known.session) > number_of(fact.session) for known in theirs):
             message = f"{told} in session {fact.session}, who learns it only in session {theirs[0].session}"
             return message, f"Correct the session here or in {tellers[0]}."
+        if all(_is_later_chapter(people.book, known, fact) for known in theirs):
+            message = f"{told} in {fact.entry}, who learns it only in {theirs[0].entry}"
+            return (
+                message,
+                f"Correct the chapter here or in {tellers[0]}. If that is a flashback: `{{waive}}`",
+            )
     return None
+
+
+def _is_later_chapter(book: Book, one: Fact, other: Fact) -> bool:
+    """By the numbers that the two cite, unless chapters start again in each part."""
+    later, earlier = chapter_number(one.entry), chapter_number(other.entry)
+    if later is None or earlier is None or later <= earlier:
+        return False
+    chains = Chains(Links(book))
+    standing = (path for path in book.paths_of("entry") if not chains.is_superseded(path))
+    return [chapter_number(book.outline(path).title) for path in standing].count(1) < 2
 
 
 def _is_under_way(subject: Subject, path: str, fact: Fact, coming: int) -> bool:

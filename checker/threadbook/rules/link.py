@@ -1,5 +1,6 @@
 """Links that lead nowhere."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject
 
 _SUGGESTIONS = 50  # each one compares a name with every file's
+_DATED = re.compile(r"^\d{4}-\d\d-\d\d-")
 
 
 def written(link: Link) -> str:
@@ -26,7 +28,11 @@ def likely_target(links: Links, source: str, link: Link) -> str:
     name = stem(unquote(link.target).partition("#")[0])
     by_name = {stem(path): path for path in links.book.kinds if path != source}
     found = [path for path in links.named(name, source) if path != source]
-    if not found and (close := nearest(name, by_name)):
+    bare = _DATED.sub("", name)
+    found = found or [path for path in links.titled(bare) if path != source]
+    # Chapter 1 is no misspelling of chapter 2.
+    alike = [it for it in by_name if re.findall(r"\d+", _DATED.sub("", it)) == re.findall(r"\d+", bare)]
+    if not found and (close := nearest(name, alike)):
         found = [by_name[close]]
     if not found:
         return ""

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from threadbook.book.complaints import complaint, either, nearest
-from threadbook.book.records import Record
+from threadbook.book.facts import DOESNT_KNOW, KNOWS
+from threadbook.book.records import Record, Section
 from threadbook.book.schemas import KindSchema
 from threadbook.markdown.names import key_of
 from threadbook.rules.file import conflict_markers
@@ -49,6 +51,11 @@ def schema_invalid(subject: Subject) -> Iterator[Finding]:
             hint = f"Write the {kind.name}, or delete the file."
             yield Finding(path, f"this {kind.name} is still empty", hint, "empty", ceiling="warning")
             continue
+        for section, meant in _misspelt_facts(record):
+            message = f'the facts under "{section.heading}" are not read'
+            hint = f"If they are meant to be, move them under `## {meant}`."
+            quotes = subject.quote(path, section.line)
+            yield Finding(path, message, hint, section.key, section.line, quotes=quotes, ceiling="warning")
         for advice in (False, True):
             errors = schema.errors(value, advice=advice)
             for flaw in dict.fromkeys(flaw for error in errors for flaw in _flaws(record, schema, error)):
@@ -59,6 +66,14 @@ def schema_invalid(subject: Subject) -> Iterator[Finding]:
                 yield Finding(
                     path, flaw.message, flaw.hint, flaw.about, flaw.line, quotes=quotes, ceiling=ceiling
                 )
+
+
+def _misspelt_facts(record: Record) -> Iterator[tuple[Section, str]]:
+    """`## Dosent Know` beside the real heading. Where that is missing, the schema says so."""
+    names, keys = {KNOWS: "Knows", DOESNT_KNOW: "Doesn't Know"}, {it.key for it in record.sections}
+    for section in record.sections if record.kind.is_a("person") and keys >= names.keys() else ():
+        if section.key not in record.kind.vocabulary and record.items(section.key):
+            yield from ((section, names[it]) for it in get_close_matches(section.key, names, 1, 0.8))
 
 
 def _flaws(record: Record, schema: KindSchema, error: "ValidationError") -> Iterator[_Flaw]:

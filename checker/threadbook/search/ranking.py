@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from threadbook.search.fulltext import by_text
 from threadbook.search.query import Lead, Query, Result, allowed_units
-from threadbook.search.relations import by_facts, by_links, of_days
+from threadbook.search.relations import OF_KNOWLEDGE, by_facts, by_links, of_days
 from threadbook.search.terms import forms_of, match_any, words_of
 
 SNIPPET_CHARACTERS = 200
@@ -19,7 +19,10 @@ Meaning = Callable[[str], dict[int, Lead]]  # from the condition on units
 
 def rank(index: sqlite3.Connection, query: Query, meaning: Meaning | None) -> list[Result]:
     words, allowed = words_of(query.text), allowed_units(index, query)
-    channels = {"text": by_text(index, words, allowed), "facts": by_facts(index, query.text, words, allowed)}
+    facts = by_facts(index, query.text, words, allowed)
+    if facts:  # or every heading that says "Knows" would match
+        words = [word for word in words if word not in OF_KNOWLEDGE]
+    channels = {"text": by_text(index, words, allowed), "facts": facts}
     if meaning and words:
         nearest = meaning(allowed)
         # Measured from a little under the best, so that a query's own level does not count.

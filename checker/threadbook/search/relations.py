@@ -10,7 +10,7 @@ from threadbook.search.fulltext import best_passages
 from threadbook.search.query import Lead
 from threadbook.search.terms import match_any, match_word
 
-_OF_KNOWLEDGE = frozenset(
+OF_KNOWLEDGE = frozenset(
     ("know", "knows", "knew", "known", "told", "aware", "unaware", "learnt", "learned", "doesn", "not")
 )
 _DENIED = re.compile(r"\b(?:not|never|unaware)\b|n['’]t\b", re.IGNORECASE)
@@ -20,8 +20,8 @@ _REPORTED_WITHIN = timedelta(days=7)
 
 def by_facts(index: sqlite3.Connection, text: str, words: list[str], allowed: str) -> dict[int, Lead]:
     """People with a fact that has most of the query's words. Asking who knows puts them first."""
-    asks = not _OF_KNOWLEDGE.isdisjoint(words)
-    about = list(dict.fromkeys(word for word in words if word not in _OF_KNOWLEDGE))[:20]
+    asks = not OF_KNOWLEDGE.isdisjoint(words)
+    about = list(dict.fromkeys(word for word in words if word not in OF_KNOWLEDGE))[:20]
     found = best_passages(index, "fact_words", match_any(about), allowed)
     holding = [
         {

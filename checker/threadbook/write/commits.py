@@ -43,6 +43,8 @@ def group_changes(
         verb = "rename" if path in renames else "add" if old is None else "extend"
         if old and not Texts(objects, None).grew(old, changes[path].new, log=False):
             verb = "revise"
+        elif old and Texts(objects, None).grew(changes[path].new, old, log=False):
+            verb = "change the line ends or encoding of"
         outline = book.outline(path)
         sources = [it for link in outline.links if (it := links.resolve(path, link)) in left and it]
         sources = [it for it in sources if config.protects(it) and not book.kinds[it].holds_record(it)]
@@ -56,11 +58,13 @@ def group_changes(
     # What a branch withdraws goes last, with the records that no longer link to it.
     kept = [path for path in left if left[path].new or path in renames.values()]
     protected = [path for path in kept if config.protects(path) and path not in of("log")]
-    raw = Group(take(*protected), "keep source material")
+    pasted = [path for path in kept if not config.claims(path) and not changes[path].old]
+    raw = Group(take(*protected, *pasted), "keep source material")
     static = [path for path in left if (kind := config.kind_of(path)) is None or kind.category == "static"]
     static = [path for path in static if config.kind_of(path) or path != config.folder + "tasks.md"]
     titles = ", ".join((links if left[path].new else before).title(path) for path in static[:3])
-    revised = Group(take(*static), f"revise the standing text of {titles}{' and more' if static[3:] else ''}")
+    verb = "revise the standing text of" if any(left[path].old for path in static) else "describe"
+    revised = Group(take(*static), f"{verb} {titles}{' and more' if static[3:] else ''}")
     return [group for group in (settings, raw, *groups, revised, Group(list(left))) if group.paths]
 
 

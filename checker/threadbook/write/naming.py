@@ -8,6 +8,7 @@ from string import Template
 
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
+from threadbook.book.facts import fact_key
 from threadbook.book.globs import fold
 from threadbook.book.kinds import Kind
 from threadbook.book.links import Links
@@ -76,7 +77,7 @@ def _namesake(book: Book, kind: Kind, title: str) -> str | None:
         other, outline = book.kinds[path], book.outline(path)
         is_kin = other is kind or (other.is_a("person") and kind.is_a("person"))
         aliases = filter(None, map(key_of, outline.aliases))
-        if is_kin and (outline.title.casefold() == title.casefold() or key_of(title) in aliases):
+        if is_kin and (fact_key(outline.title) == fact_key(title) or key_of(title) in aliases):
             return path
     return None
 

@@ -2,12 +2,14 @@
 
 import json
 import re
+import shlex
 from dataclasses import dataclass, field
 from string import Template
 
 from threadbook.book.complaints import suggest
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
+from threadbook.book.facts import fact_key
 from threadbook.book.kinds import Kind
 from threadbook.book.links import Links, link_to
 from threadbook.errors import ThreadbookError
@@ -15,6 +17,7 @@ from threadbook.git.place import Place
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.lookup import find_record
+from threadbook.ledger.numbers import chapter_number
 from threadbook.markdown.splice import as_inline_text, as_text, one_line
 from threadbook.write import index, relink, revision
 from threadbook.write.guard import accept_words, may_write, proposed, refuse_unowned, write_checked
@@ -67,12 +70,30 @@ def new_record(
             files = {path: from_skeleton(kind, title, date, slug_of(title))}
         written = Written(path, kind.name)
         if kind is not asked:
-            written.notes.append(f"It is a draft. When it is done: `threadbook publish {path}`")
+            written.notes.append(f"It is a draft. When it is done: `threadbook publish {shlex.quote(path)}`")
+        if not supersedes and (twin := standing_twin(book, asked, title)):
+            written.notes.append(
+                f"{twin} has this title or number already. To revise that, delete this file, and run the "
+                f"command again with `--supersedes {shlex.quote(twin)}`."
+            )
         if kind.is_a("thread") and proposed(book, files).progress(path) == "active":
             files |= indexed(place, book, written, title, agent)
         write_checked(place, book, files, ("privacy",))
         written.also = [it for it in files if it != path]
         return written
+
+
+def standing_twin(book: Book, kind: Kind, title: str) -> str | None:
+    """The entry that one of this title was probably meant to supersede."""
+    links, number = Links(book), chapter_number(title)
+    paths = book.paths_of(kind.name) if kind.is_a("entry") else []
+    titles = {path: book.outline(path).title for path in paths}
+    twins = [
+        path
+        for path, its in titles.items()
+        if fact_key(its) == fact_key(title) or (number is not None and chapter_number(its) == number)
+    ]
+    return next((path for path in reversed(twins) if not Chains(links).is_superseded(path)), None)
 
 
 def from_skeleton(kind: Kind, title: str, date: str, slug: str) -> bytes:

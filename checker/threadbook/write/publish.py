@@ -2,7 +2,7 @@
 
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
-from threadbook.book.links import Links
+from threadbook.book.links import Links, link_to
 from threadbook.errors import NeedsApproval, ThreadbookError
 from threadbook.git.place import Place
 from threadbook.ledger.chains import Chains
@@ -10,7 +10,7 @@ from threadbook.ledger.lookup import find_record
 from threadbook.write import relink
 from threadbook.write.guard import write_checked
 from threadbook.write.naming import place_for
-from threadbook.write.new import Written, find_kind
+from threadbook.write.new import Written, find_kind, standing_twin
 from threadbook.write.sections import RecordEdit
 from threadbook.write.transaction import exclusive
 
@@ -39,6 +39,9 @@ def publish(place: Place, given: str, kind_name: str | None, date: str) -> Writt
             raise ThreadbookError(error.message.replace(f"  {path}", f"  {draft}"), error.hint) from None
         when = f"{book.config.trunk} holds it" if book.config.trunk else "it is saved"
         notes = [f"Once {when}, it can only grow. To revise it then, use `threadbook new --supersedes`."]
+        if not book.outline(draft).supersedes and (twin := standing_twin(book, kind, title)):
+            line = f"Supersedes: {link_to(path, twin, links.title(twin))}"
+            notes.append(f"{twin} has this title or number too. If this replaces it, add the line `{line}`.")
         for other in book.kinds:
             by_path = (links.resolve(other, it) for it in book.outline(other).links if not it.wiki)
             if other != draft and other not in others and draft in by_path:

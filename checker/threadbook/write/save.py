@@ -87,6 +87,7 @@ def save(place: Place, request: Request) -> Saved:
         timeline = Timeline(place.objects, book, Scope())
         pending = {p: it for p, it in timeline.pending.changes[0].items() if _is_books(timeline, p, it)}
         changes = _own(timeline, pending, request.agent)
+        changes |= _pasted(timeline, changes)
         left = [path for path in pending if path not in changes]
         logged = book.sessions
         if not changes and logged and logged[-1].title == one_line(request.what):
@@ -131,6 +132,15 @@ def save(place: Place, request: Request) -> Saved:
                     for it in saved.ids
                 ]
         return saved
+
+
+def _pasted(timeline: Timeline, changes: Mapping[str, Change]) -> dict[str, Change]:
+    """New files outside the book's folders that a saved record names as `[[picture.png]]`."""
+    book, links = timeline.book, Links(timeline.book)
+    head = timeline.revision(timeline.parents[0]) if timeline.parents else None
+    named = (links.resolve(path, it) for path in changes for it in book.outline(path).links if it.wiki)
+    outside = [it for it in named if it and not book.config.claims(it) and not (head and head.stat(it))]
+    return {path: Change(None, file) for path in outside if (file := book.snapshot.stat(path))}
 
 
 def _is_books(timeline: Timeline, path: str, change: Change) -> bool:

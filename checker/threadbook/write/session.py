@@ -10,6 +10,7 @@ from threadbook.book.sessions import Session
 from threadbook.book.snapshot import follow, join, to_bytes
 from threadbook.errors import ThreadbookError
 from threadbook.git.committing import current_branch
+from threadbook.git.objects import Objects
 from threadbook.git.place import Place
 from threadbook.git.snapshots import Revision
 from threadbook.ledger.people import People
@@ -91,7 +92,18 @@ class CurrentSession:
         if then.stat(last.path) == self.book.snapshot.stat(last.path):
             return None
         committed = Book(then, self.book.config).sessions
-        return None if any(it.id == last.id for it in committed) else last
+        if any(it.id == last.id for it in committed):
+            return None
+        # One that a revert took out, and `check --fix` brought back, is over.
+        return (
+            None if any(it.id == last.id for it in self._before_last_cut(objects, head, last.path)) else last
+        )
+
+    def _before_last_cut(self, objects: Objects, head: str, path: str) -> list[Session]:
+        """The sessions of the log's few versions before this one."""
+        commits = (objects.repository.ask("rev-list", "--max-count=4", head, "--", path) or "").split()[1:]
+        books = (Book(Revision(objects, commit), self.book.config) for commit in commits)
+        return [session for book in books for session in book.outline(path).sessions]
 
     @property
     def _note(self) -> Path | None:
