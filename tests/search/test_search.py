@@ -80,6 +80,11 @@ def test_who_knows_and_who_does_not(book):
     assert (first.path, first.snippet) == ("people/mira.md", "Doesn't know: The lease ends in June")
 
 
+def test_asking_who_does_not_know_never_shows_a_bare_heading(book):
+    found = search(book.path, Query("who doesn't know about the dry well?", semantic=False))
+    assert [it.snippet for it in found] == ["Knows: The well is dry"]
+
+
 def test_filters(book):
     assert set(paths(book, "lease well trees", kinds=("Person",))) == {"people/mira.md", "people/tomas.md"}
     assert paths(book, "pump", tags=("water",)) == ["entries/2026-03-02-pump.md"]
@@ -166,6 +171,8 @@ def test_any_encoding_and_no_repository(tmp_path):
         ("When does the lease end?", "people/tomas.md"),
         ("Write to Mira", "people/mira.md"),
         ("How many cankered pear trees did we count?", "entries/count.md"),
+        ("Frost?", "threads/frost.md"),
+        ("count", "entries/count.md"),
         ("yes, go ahead", None),
         ("Explain how a heat pump compresses its refrigerant in winter", None),
         ("what is the", None),

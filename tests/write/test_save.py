@@ -25,7 +25,7 @@ def test_the_commits_and_the_log(worked):
         ("Keep source material", "raw/uncited.txt"),
         ("Add the entry “Plan”", "entries/b-plan.md", "entries/rows.png", "raw/call.md"),
         ("Add the entry “Review”", "entries/a-review.md"),
-        ("Revise the standing text of Barn", "places/barn.md"),
+        ("Describe Barn", "places/barn.md"),
         ("Plan the grafting", "people/noor.md", "session-log.md", "state.md"),
     ]
     assert trailers(worked) == ["Session: 2"] * 6

@@ -94,3 +94,19 @@ def test_facts_under_a_misspelt_heading_are_reported(orchard):
 def test_a_hint_quotes_a_path_with_a_space(orchard):
     orchard.write({"threadbook.yml": "extends: fiction\nbook_dir: my book\n"})
     assert "publish 'my book/drafts/one.md'`" in orchard.data("new", "chapter", "One")["notes"][0]
+
+
+def test_a_record_that_git_ignores_is_never_left_out_unseen(orchard):
+    orchard.write({".gitignore": "places/\n", "places/barn.md": "# Barn\n"})
+    assert "git would ignore places/mill.md" in orchard.refusal("new", "place", "Mill")
+    assert "Not saved, since git ignores it: places/barn.md. Add `!/places/`" in orchard.save()["notes"][0]
+    orchard.append({".gitignore": "!/places/\n"})
+    assert orchard.new("place", "Mill") == "places/mill.md"
+    assert orchard.save("Describe the mill")["notes"] == []
+
+
+def test_telling_mends_a_fact_that_was_copied_and_not_moved(orchard):
+    orchard.edit("people/mira.md", "- The well is dry\n", "- The well is dry\n- The lease ends in June\n")
+    orchard.tb("tell", "Mira", "The lease ends in June", "--from", "Tomas")
+    assert [it.teller for it in orchard.outline("people/mira.md").knows] == ["", "Tomas"]
+    assert orchard.faults() == []

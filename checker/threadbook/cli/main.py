@@ -16,8 +16,8 @@ COMMANDS = {
     "Check": ("check", "explain", "waive", "redact", "conformance"),
     "Write": ("new", "tell", "rename", "publish", "save"),
     "Read": ("status", "show", "context", "knows", "search", "site"),
-    "Curate": ("inbox", "note", "task"),
-    "Agents": ("hook", "mcp", "chat"),
+    "Curate (optional)": ("inbox", "note", "task"),
+    "Agents (optional)": ("hook", "mcp", "chat"),
 }
 
 

@@ -126,7 +126,9 @@ def commit_mixed(subject: Subject) -> Iterator[Finding]:
         if entries and (others := [*entries[1:], *state]):
             restore = f"git restore --staged {pathspecs(*others)}"
             unstage = f"Commit the entry alone. Run `{restore}`, commit, then commit the rest."
-            if commit.timeline.repository.is_squashing:
+            if commit.timeline.repository.is_squashing and commit.config.trunk:
+                unstage += " A team that always squashes can turn this rule off in threadbook.yml."
+            elif commit.timeline.repository.is_squashing:
                 unstage += (
                     " If you always squash onto one branch, name it as `history.trunk` in threadbook.yml."
                 )

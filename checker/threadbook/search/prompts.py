@@ -35,4 +35,6 @@ def _is_relevant(result: Result, words: list[str], said: str) -> bool:
     shared = sum(
         f"{'_' * word.isascii()}{word[: max(4, len(word) - 2)]}" in there for word in words if word[1:]
     )
-    return holds_phrase(said, key_of(result.title)) or shared >= max(2, min(5, len(words) * 0.4))
+    title = key_of(result.title)
+    is_named = holds_phrase(said, title) or all(holds_phrase(title, word) for word in words)
+    return is_named or shared >= max(2, min(5, len(words) * 0.4))

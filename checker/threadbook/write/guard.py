@@ -1,5 +1,6 @@
 """Writing an edit only if the checker would accept it."""
 
+import shlex
 from collections.abc import Collection, Iterable
 
 from threadbook.audit import new_errors
@@ -7,6 +8,7 @@ from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
 from threadbook.errors import ThreadbookError
+from threadbook.git.founding import ignored
 from threadbook.git.place import Place
 from threadbook.rules.finding import Finding
 from threadbook.scan.secrets import find_secrets
@@ -23,7 +25,17 @@ def write_checked(place: Place, book: Book, files: Files, families: Collection[s
     """Refuse, and write nothing, if the files would bring an error of one of these families of rules."""
     if errors := new_errors(book, proposed(book, files), files, families):
         raise ThreadbookError(f"nothing was written, because of this:\n{_listed(errors)}", errors[0].hint)
+    fresh = [path for path in files if book.config.kind_of(path) and not book.snapshot.stat(path)]
+    if hidden := sorted(ignored(place.repository, fresh)) if place.repository and fresh else []:
+        raise ThreadbookError(
+            f"git would ignore {hidden[0]}, so it could never be saved", unignore(hidden[0])
+        )
     commit_all(place, files)
+
+
+def unignore(path: str) -> str:
+    rule = f"`git check-ignore -v {shlex.quote(path)}` names the rule"
+    return f"Add `!/{path.rpartition('/')[0]}/` to the top .gitignore, or take the rule out: {rule}."
 
 
 def accept_words(name: str, text: str, most: int = MAX_WORDS_BYTES) -> None:

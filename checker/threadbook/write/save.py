@@ -18,7 +18,7 @@ from threadbook.git.timeline import Scope, Timeline
 from threadbook.markdown.splice import as_inline_text, one_line
 from threadbook.rules.finding import some
 from threadbook.write.commits import Group, group_changes
-from threadbook.write.guard import accept_words, proposed
+from threadbook.write.guard import accept_words, proposed, unignore
 from threadbook.write.session import CurrentSession
 from threadbook.write.transaction import PlannedCommit, commit_all, exclusive
 
@@ -93,7 +93,7 @@ def save(place: Place, request: Request) -> Saved:
         if not changes and logged and logged[-1].title == one_line(request.what):
             return Saved(Report((), len(book.files), 0), left=left)
 
-        session = CurrentSession(place, book, request.agent)
+        session = CurrentSession(place, book, request.agent, one_line(request.what))
         head = timeline.revision(timeline.parents[0]) if timeline.parents else None
         before = Links(
             Book(head or Overlay(book.snapshot, dict.fromkeys(book.snapshot.paths())), book.config)
@@ -122,6 +122,8 @@ def save(place: Place, request: Request) -> Saved:
             for path in book.paths_of("state")
             if path in changes and timeline.is_off_trunk
         ]
+        if hidden := _ignored_records(timeline):
+            saved.notes.append(f"Not saved, since git ignores it: {some(hidden)}. {unignore(hidden[0])}")
         if saved.report.passes() and not request.dry_run:
             saved.ids = commit_all(place, files, commits)
             session.forget()
@@ -132,6 +134,15 @@ def save(place: Place, request: Request) -> Saved:
                     for it in saved.ids
                 ]
         return saved
+
+
+def _ignored_records(timeline: Timeline) -> list[str]:
+    config = timeline.book.config
+    patterns = (it for kind in config.kinds.values() if kind.holds_record(".md") for it in kind.patterns)
+    folders = {config.folder + it.partition("/")[0] for it in patterns if "/" in it and it[0].isalnum()}
+    options = ("-z", "--others", "--ignored", "--exclude-standard")
+    listed = timeline.repository.names("ls-files", *options, "--", *sorted(folders)) if folders else []
+    return [path for path in listed if (kind := config.kind_of(path)) and kind.holds_record(path)]
 
 
 def _pasted(timeline: Timeline, changes: Mapping[str, Change]) -> dict[str, Change]:

@@ -10,7 +10,6 @@ from threadbook.book.sessions import Session
 from threadbook.book.snapshot import follow, join, to_bytes
 from threadbook.errors import ThreadbookError
 from threadbook.git.committing import current_branch
-from threadbook.git.objects import Objects
 from threadbook.git.place import Place
 from threadbook.git.snapshots import Revision
 from threadbook.ledger.people import People
@@ -23,12 +22,12 @@ from threadbook.write.sections import disk_bytes
 class CurrentSession:
     """Where others may be saving, the id has a random suffix, and is kept until the session is saved."""
 
-    def __init__(self, place: Place, book: Book, agent: str | None) -> None:
+    def __init__(self, place: Place, book: Book, agent: str | None, title: str = "") -> None:
         self.place = place
         self.book = book
         self.agent = agent
         logged = book.sessions
-        self.begun = self._begun_by_hand(logged)
+        self.begun = self._begun_by_hand(logged, title)
         number = max((session.number for session in logged), default=0) + 1
         if self.begun:
             self.id = self.begun.id
@@ -81,7 +80,7 @@ class CurrentSession:
         splice.append_block(*(f"- {label} (session {self.id}): {text}" for label, text in lines))
         return {path: splice.data}
 
-    def _begun_by_hand(self, logged: list[Session]) -> Session | None:
+    def _begun_by_hand(self, logged: list[Session], title: str) -> Session | None:
         """A block that was written as rules.md says, and is not committed yet."""
         objects = self.place.objects
         head = objects.repository.head if objects else None
@@ -92,18 +91,9 @@ class CurrentSession:
         if then.stat(last.path) == self.book.snapshot.stat(last.path):
             return None
         committed = Book(then, self.book.config).sessions
-        if any(it.id == last.id for it in committed):
-            return None
-        # One that a revert took out, and `check --fix` brought back, is over.
-        return (
-            None if any(it.id == last.id for it in self._before_last_cut(objects, head, last.path)) else last
-        )
-
-    def _before_last_cut(self, objects: Objects, head: str, path: str) -> list[Session]:
-        """The sessions of the log's few versions before this one."""
-        commits = (objects.repository.ask("rev-list", "--max-count=4", head, "--", path) or "").split()[1:]
-        books = (Book(Revision(objects, commit), self.book.config) for commit in commits)
-        return [session for book in books for session in book.outline(path).sessions]
+        # One that `save` wrote is over, and `check --fix` brought it back, unless that save was cut off.
+        is_over = f"- Why (session {last.id}): " in self.book.text(last.path) and last.title != title
+        return None if is_over or any(it.id == last.id for it in committed) else last
 
     @property
     def _note(self) -> Path | None:

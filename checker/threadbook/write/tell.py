@@ -75,6 +75,8 @@ def tell(place: Place, telling: Telling) -> Told:
             files |= theirs.files
             told.notes.append(f"The fact is new to the book, so {teller} is recorded as knowing it too.")
 
+        if known and not known.source:  # it was copied by hand, and now gets its provenance
+            unknown, known = [known, *unknown], None
         moved = [take_out(edit, it) for it in unknown]
         words, remark = moved[0] if moved else (as_text(fact.text), "")
         if not known:
