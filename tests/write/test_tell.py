@@ -127,7 +127,7 @@ def test_a_fact_stays_text(loose, fact):
             "## Knows\n## Doesn't Know\n- @ (forgot, session 1)\n",
             "## Knows\n- % <!-- before that: forgot, session 1 -->\n## Doesn't Know\n",
         ),
-        ("## Knows\n- @\n## Doesn't Know\n- @\n", "## Knows\n- @\n## Doesn't Know\n"),
+        ("## Knows\n- @\n## Doesn't Know\n- @\n", "## Knows\n- %\n## Doesn't Know\n"),
     ],
 )
 def test_the_layout_of_the_file_is_kept(loose, before, after):
