@@ -72,7 +72,6 @@ class MergeJudge:
             for target, new in self.texts.likeliest(path, old, arrivals):
                 if old == new or self.continues(side, path, self.lines(new, target)):
                     self.sources[side, target] = path
-                    self.outcome.renames.add((self.step.commit, target))
                     del arrivals[target]
                     break
 

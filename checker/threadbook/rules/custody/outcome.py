@@ -12,9 +12,8 @@ class Outcome:
     redactions: list[Event] = field(default_factory=list)
     settled: dict[Fault, str | None] = field(default_factory=dict)  # by which commit
     replaced: set[Fault] = field(default_factory=set)  # by a later fault that says what is still lost
-    # Both by (commit, path): these files look new or grown, and hold no new work.
+    # By (commit, path): these files look new or grown, and hold no new work.
     restores: set[tuple[str | None, str]] = field(default_factory=set)
-    renames: set[tuple[str | None, str]] = field(default_factory=set)
 
     def settle(self, debts: Iterable[Debt], commit: str | None, path: str) -> None:
         self.restores.add((commit, path))

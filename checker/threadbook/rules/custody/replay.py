@@ -53,7 +53,6 @@ class _StepJudge:
                 and not change.new
                 and (target := self.renamed_to(path, change.old, debts, arrivals))
             ):
-                self.outcome.renames.add((self.step.commit, target))
                 self.updates[path] = ()
                 self.updates[target] = self.judge_file(
                     path, target, Change(change.old, arrivals.pop(target)), debts
