@@ -88,3 +88,9 @@ def test_past_the_limit_one_edit_reaches_from_the_first_difference_to_the_last(m
     monkeypatch.setattr(appending, "MAX_DIFFED", 3)
     old, new = (tuple(it.encode() for it in text) for text in (old, new))
     assert edits_between(old, new) == ([appending.Edit(0, old[:-3], new[:-3])], ())
+
+
+def test_a_log_that_gains_blocks_keeps_its_first_line():
+    old = (b"# Log", b"## 1", b"a")
+    assert appending.gains_only_blocks(old, (b"# Log", b"## 2", *old[1:]), keep_first=False)
+    assert not appending.gains_only_blocks(old, (b"# Diary", *old[1:]), keep_first=False)

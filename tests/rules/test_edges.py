@@ -5,11 +5,17 @@ import os
 import pytest
 
 from fake_secrets import fake
-from kit import WHY
-from threadbook.audit import findings_of
+from kit import BOOK, WHY
+from threadbook.audit import audit, findings_of, new_errors, open_subject
+from threadbook.book.contents import Book
+from threadbook.book.snapshot import Overlay
+from threadbook.errors import ThreadbookError
 from threadbook.git import fingerprint
 from threadbook.git.place import Place
 from threadbook.git.repository import GitError, Repository
+from threadbook.git.timeline import Scope
+from threadbook.rules.quoting import Source
+from threadbook.rules.registry import all_rules
 from threadbook.rules.subject import Subject
 from warmth import cold
 
@@ -61,3 +67,77 @@ def test_a_large_file_that_was_just_given_an_old_date_has_no_fingerprint(tmp_pat
     os.utime(file, (0, 0))
     with pytest.raises(fingerprint._Unsettled):
         fingerprint._mark(file)
+
+
+def test_an_edit_answers_for_the_errors_that_it_brings(book):
+    with Place(book.path) as place:
+        before = place.working_book()
+        files = {"identity.md": b"<<<<<<< HEAD\n", "raw/a.png": b"\0"}
+        after = Book(Overlay(before.snapshot, files), before.config)
+        assert [it.rule for it in new_errors(before, after, files, ["file"])] == ["file-conflict"]
+        assert [path for path, _ in Subject(after, only=files).records()] == ["identity.md"]
+
+
+def test_a_check_says_which_rule_it_has_reached(book):
+    reached = []
+    with Place(book.path) as place:
+        audit(open_subject(place, Scope()), reached.append)
+    assert reached == list(all_rules().values())
+
+
+def test_a_deleted_mutable_file_does_not_take_the_new_name_of_an_entry(book):
+    longer = BOOK["entries/count.md"] + "Two fell.\n"
+    book.write({"places/rows.md": longer})
+    book.commit("Map the rows" + WHY)
+    book.git("rm", "entries/count.md", "places/rows.md")
+    book.write({"entries/rows.md": longer})
+    assert found(book, family="history") == []
+
+
+def test_a_first_commit_creates_the_book_even_against_an_unrelated_base(book):
+    book.git("checkout", "--orphan", "anew")
+    book.commit("Start the book anew" + WHY)
+    assert found(book, "--base=main", family="commit") == []
+
+
+def test_a_first_commit_that_leaves_out_the_book_is_checked(repo):
+    repo.write(BOOK)
+    assert "error layout-missing state.md" in found(repo, "--staged")
+
+
+def test_a_detached_head_on_the_trunk_is_on_the_trunk(book):
+    book.write({"threadbook.yml": "history: {trunk: main}\n"})
+    book.commit("Review in pull requests" + WHY)
+    book.git("switch", "--detach")
+    book.write({"threads/hail.md": "# Hail\n\nStatus: active\n"})
+    assert len(found(book, family="thread")) == 1
+
+
+def test_the_password_of_an_address_is_not_also_a_mail_address(book):
+    book.write({"raw/a.txt": f"https://ada:{fake('github')[4:20]}@orchard.co.uk/rows\n"})
+    assert found(book, family=("secret", "privacy")) == ["error secret-found raw/a.txt"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such name")
+def test_a_tab_in_a_name(book):
+    book.write({"raw/a\tb": "a\n"})
+    book.commit("Keep a note" + WHY)
+    book.write({"raw/a\tb": "b\n"})
+    assert found(book, family="history") == ["error history-rewritten raw/a\tb"]
+
+
+def test_a_place_that_is_no_book_is_refused_with_the_cause(book):
+    with pytest.raises(ThreadbookError, match="is not a folder"):
+        Place(book.path / "state.md")
+    book.write({"threadbook.yaml": ""})
+    with pytest.raises(ThreadbookError, match="yaml is not read"):
+        Place(book.path)
+
+
+def test_the_variable_that_a_hook_gets_does_not_move_the_top(book, monkeypatch):
+    monkeypatch.setenv("GIT_DIR", str(book.path / ".git"))
+    assert Repository.find(book.path / "raw").top == book.path
+
+
+def test_of_lines_that_read_alike_the_one_at_the_place_is_quoted():
+    assert [Source(b"a\nb\na\nb\n").find(b"a", near) for near in range(4)] == [1, 3, 3, 1]

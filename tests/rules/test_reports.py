@@ -11,6 +11,7 @@ from warmth import cold
 ENTRY, LOG = "entries/count.md", "session-log.md"
 COUNT = BOOK[ENTRY]
 CONFLICT = "<<<<<<< HEAD\n"
+FACT = "The well is dry " * 4 + "until next April"  # the longest that is quoted whole
 REDACTED = {ENTRY: COUNT.replace("212", "[REDACTED:number]")}
 
 
@@ -78,6 +79,29 @@ REPORTS = {
     "import": ([], {"AGENTS.md": "@raw/a.md\n", "raw/a.md": "x" * 2000}, "with its imports", "`@raw/a.md`"),
     "link": ([], {"identity.md": "[a](threads/frots.md) [[Frots]]\n"}, "`threads/frost.md`?", "`[[frost]]`?"),
     "spelling": ([], {"identity.md": "[a](places/gate.md)\n"}, "the link to places/gate.md has"),
+    "section with no space": ([], {"people/ada.md": "# Ada\n\n##Knows\n\n## Doesn't Know\n"}, "ada.md:3"),
+    "nested key": (
+        [own_schema('{"properties": {"fields": {"properties": {"due": {"required": ["day"]}}}}}')],
+        {"threads/frost.md": "---\ndue: {month: 5}\n---\n# Frost\n\nStatus: active\n"},
+        "frost.md:2",
+    ),
+    "largest part": ([], {"state.md": BOOK["state.md"] + "\n## Notes\n" + "x" * 3000}, "with 3,009 bytes"),
+    "forgotten": (
+        [{"people/ada.md": f"# Ada\n## Knows\n- {FACT}\n## Doesn't Know\n"}],
+        {"people/ada.md": f"# Ada\n## Knows\n## Doesn't Know\n- {FACT}\n"},
+        "ada.md:4",
+        f"knew “{FACT}”",
+    ),
+    "owner": (
+        [{"threadbook.yml": "owners: {Sample: [people/]}\n"}, {"identity.md": "# A\n"}],
+        {},
+        "may write only people/",
+    ),
+    "waiver with no path": (
+        [],
+        {".threadbook/waivers.yml": "- {id: abcdef012345, rule: commit-body, reason: It is old.}\n"},
+        "added for commit-body (abcdef012345)",
+    ),
     "one file": ([], {"raw/a": ""}, "1 file of the book is not"),
     "odd name": ([{"raw/a[1]": "a\n"}], {"raw/a[1]": None}, "':(top,literal)raw/a[1]'"),
     "left behind": ([], {"threadbook.yml": "book_dir: m\n"}, "the kind raw no longer covers raw/count.md"),
@@ -155,3 +179,10 @@ def test_a_book_of_more_files_than_git_is_asked_for_at_once(book):
     book.commit("Map the rows" + WHY)
     found = cold(book.path, "check", "--format=json").findings
     assert {it["path"] for it in found} == {"places/p49.md", "places/p99.md", "places/p149.md"}
+
+
+def test_a_loss_by_a_forced_push_says_so(book):
+    book.append({ENTRY: "Two fell.\n"})
+    before = book.commit("Count the fallen" + WHY)
+    book.git("reset", "--hard", "start")
+    assert "(by a forced push)" in cold(book.path, "check", "--before", before).stdout

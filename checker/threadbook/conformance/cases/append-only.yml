@@ -181,6 +181,16 @@
       - {swap: {raw/night.txt: [clear, foggy]}, commit: true, tag: edit}
       - {git: [switch -c side, revert HEAD, switch main, merge --no-ff -s ours side]}
       - {expect: [error history-rewritten raw/night.txt @edit, error history-rewritten raw/night.txt @HEAD]}
+    both sides cut a line and the merge puts text first:
+      - {add: {raw/night.txt: "22:00 flats\n22:05 darks\n"}, commit: true}
+      - {git: [switch -c side], swap: {raw/night.txt: ["22:00 flats\n", ""]}, commit: true}
+      - {git: [switch main], swap: {raw/night.txt: ["22:05 darks\n", ""]}, commit: true}
+      - {conflict: merge side, put: {raw/night.txt: "20:00 fog\n21:04 clear\n21:40 comet in the finder\n"}, commit: true}
+      - {expect: [error history-rewritten raw/night.txt @side, error history-rewritten raw/night.txt @HEAD~, error history-rewritten raw/night.txt @HEAD]}
+    a merge renames a file and loses what the other side appended:
+      - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
+      - {git: [switch main, merge --no-ff --no-commit -s ours side], move: {raw/night.txt: raw/jan.txt}, commit: true}
+      - {expect: [error history-removed raw/night.txt @HEAD]}
 
 - clause: "5.4"
   title: Restores
@@ -208,6 +218,16 @@
     a branch restores what its base had lost:
       - {swap: {entries/comet.md: [west, east]}, commit: true}
       - {git: [switch -c side, revert HEAD], check: --base main, expect: [warning history-restored entries/comet.md]}
+    a restore owes what a merge itself appended:
+      - {swap: {raw/night.txt: [clear, foggy]}, commit: true}
+      - {git: [switch -c side start], put: {raw/a.txt: "rain\n"}, commit: true}
+      - {git: [switch main, merge --no-commit side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
+      - {git: [checkout start -- raw/night.txt], commit: true, expect: [error history-rewritten raw/night.txt]}
+    a restore owes what a merge put between the lines:
+      - {swap: {entries/comet.md: ["# Comet", "# Nova"]}, add: {entries/comet.md: "Fading.\n"}, commit: true}
+      - {git: [switch -c side start], add: {entries/comet.md: "Green.\n"}, commit: true}
+      - {git: [switch main, merge --no-commit -s ours side], swap: {entries/comet.md: [Fading, "Green.\nFading"]}, commit: true}
+      - {git: [checkout start -- entries/comet.md], add: {entries/comet.md: "Fading.\n"}, commit: true, expect: [error history-rewritten entries/comet.md]}
 
 - clause: "5.5"
   title: Redactions

@@ -179,6 +179,11 @@
     a teller who learns it only in a later session:
       - {add: {session-log.md: "\n## 2026-01-03 Session 2: east\n"}, swap: {people/pavel.md: ["late\n", "late\n- The roof sticks (session 2)\n"], people/noor.md: ["leaks\n", "leaks\n- The roof sticks (from Pavel, session 2)\n"]}, expect: []}
       - {swap: {people/noor.md: [session 2, session 1]}, expect: [warning knowledge-source people/noor.md]}
+    the first session may be cited while the log has none:
+      - {start: repository, seed: ., put: {session-log.md: "# Sessions\n"}, swap: {people/noor.md: ["leaks\n", "leaks (session 1)\n"]}, expect: []}
+      - {swap: {people/noor.md: [session 1, session 2]}, expect: [warning knowledge-source people/noor.md]}
+    a session may be cited without its suffix:
+      - {add: {session-log.md: "\n## 2026-01-03 Session 2-aa: east\n"}, swap: {people/noor.md: ["leaks\n", "leaks (session 2)\n"]}, commit: true, expect: []}
 
 - clause: "7.28"
   title: knowledge-unexplained

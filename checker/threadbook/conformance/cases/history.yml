@@ -118,6 +118,8 @@
     a shallow clone will do for the next commit on a branch:
       - {put: {raw/a.txt: "rain\n"}, commit: true}
       - {clone: --depth 1, put: {raw/b.txt: "hail\n"}, stage: true, check: --staged, expect: []}
+    a change cannot switch off the report of its own gap:
+      - {put: {threadbook.yml: "history: {trunk: release}\nrules: {history-incomplete: 'off'}\n"}, expect: [error history-incomplete, warning policy-loosened, warning policy-loosened]}
 
 - clause: "7.12"
   title: policy-loosened
