@@ -115,3 +115,18 @@ def test_without_the_sdk_it_says_what_to_install(desk, monkeypatch):
     monkeypatch.delitem(sys.modules, "threadbook.agents.mcp.server")
     monkeypatch.setitem(sys.modules, "mcp.server", None)
     assert "threadbook[mcp]" in desk.refusal("mcp")
+
+
+def test_a_path_matches_only_as_a_path_and_a_title_may_hold_a_slash(desk):
+    desk.write({"entries/ab.md": "# A/B test: the pears\n", "entries/io.md": "# In/Mira\n"})
+    desk.write({"people/wen.md": "---\naliases: [old-wen, Wen/Wendy]\n---\n# Wen\n", "src/mira.md": "Code"})
+    wrong = ["../other/state.md", "nowhere/mira.md", "nowhere\\mira.md", "../Mira", "/state.md", "mira/"]
+    wrong += ["src/mira.md", "entries/mira.md", "../people/mira.md", "~/state.md", "../A/B test", "x/old-wen"]
+    for text in refusals(desk, *(("show", {"file": it}) for it in wrong)):
+        assert "has no record named" in text
+    right = dict.fromkeys(("People/Mira", "people\\mira.md", "./people/mira", "mira.md"), "people/mira.md")
+    right |= dict.fromkeys(("a/b test: The Pears", "A / B test"), "entries/ab.md")
+    right |= dict.fromkeys(("people/old-wen.md", "Wen/Wendy"), "people/wen.md")
+    right |= {"In/Mira": "entries/io.md", "./state": "state.md"}
+    results = call(desk, *(("show", {"file": it}) for it in right))
+    assert [(it.structured_content or {}).get("path") for it in results] == list(right.values())

@@ -1,13 +1,17 @@
 """Finding what a user typed. A near match is offered, and never taken."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from functools import partial
 
 from threadbook.book.complaints import nearest
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact, fact_key, read_fact
+from threadbook.book.globs import fold
 from threadbook.book.links import Links
+from threadbook.book.snapshot import join
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
 from threadbook.ledger.chains import Chains
@@ -17,6 +21,7 @@ from threadbook.markdown.names import key_of
 from threadbook.markdown.splice import as_text, one_line
 
 _NEAR = 0.85
+_SLASH = re.compile(r"[/\\]")
 
 
 def find_record(place: Place, book: Book, given: str, *kinds: str) -> str:
@@ -34,11 +39,13 @@ def find_record(place: Place, book: Book, given: str, *kinds: str) -> str:
     if found and found[0] not in candidates:
         message = f"{found[0]} is no {what}: its kind is {book.kinds[found[0]].name}"
         raise ThreadbookError(message, f"Give the path, the file name or the title of the {what}.")
-    for search in (links.named, links.titled, People(book).named):
+    is_path = bool(_SLASH.search(given))
+    by_name = (links.named, links.titled, People(book).named)
+    for search in (partial(_at_path, links), partial(_with_slash, links)) if is_path else by_name:
         found = found or [path for path in search(given) if path in candidates]
     if not found and key_of(given):  # `Chapter 3` for `Chapter 3: The Thaw`
         leads = {path: re.split(r"[:：.]| [-–—] ", links.title(path))[0] for path in sorted(candidates)}
-        found = [path for path, lead in leads.items() if key_of(lead) == key_of(given)]
+        found = [path for path, lead in leads.items() if _is_same_name(lead, given)]
     if len(found) > 1:  # the revisions of an entry, and the draft of the next, share its title
         chains = Chains(links)
         found = [path for path in found if not chains.is_superseded(path)] or found
@@ -58,6 +65,28 @@ def find_record(place: Place, book: Book, given: str, *kinds: str) -> str:
     elif kinds == ("person",):
         hint += " `threadbook new` makes a record for someone new."
     raise ThreadbookError(f"the book has no {what} named “{given}”", hint)
+
+
+def _at_path(links: Links, given: str) -> list[str]:
+    """Only in the folder that it names. A wikilink falls back on the file's name, wherever that lies."""
+    given, config = given.replace("\\", "/"), links.book.config
+    folder = given[: given.rindex("/") + 1]
+    meant = {fold(it) for base in (config.folder, config.root, "") if (it := join(base, folder))}
+    homes = {path: fold(posixpath.dirname(path) or ".") for path in links.named(given)}
+    return [path for path, home in homes.items() if home in meant or f"/{home}/".endswith(fold(f"/{folder}"))]
+
+
+def _with_slash(links: Links, given: str) -> list[str]:
+    """The records whose title or alias this is, slash and all."""
+    names = {path: (links.title(path), *links.book.outline(path).aliases) for path in links.titled(given)}
+    return [path for path in names if any(_is_same_name(name, given) for name in names[path])]
+
+
+def _is_same_name(name: str, given: str) -> bool:
+    """A key has no punctuation, so by keys alone `../Mira` would be Mira."""
+    if not _SLASH.search(given):
+        return key_of(name) == key_of(given)
+    return [*map(key_of, _SLASH.split(name))] == [*map(key_of, _SLASH.split(given))]
 
 
 def typed_fact(text: str) -> list[Fact]:
