@@ -21,7 +21,11 @@ CACHE = Path(CACHES, "threadbook/checkers").absolute()
 OF_THE_BOOK = re.compile("GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX|.*OBJECT_DIRECTOR.*|QUARANTINE.*)")
 ENV = {name: value for name, value in os.environ.items() if not OF_THE_BOOK.fullmatch(name)}
 IS_HOOK = sys.argv[2:] in (["hook", "claude"], ["hook", "codex"], ["hook", "gemini"])
-IS_SERVER = sys.argv[2:3] == ["mcp"]
+ARGS = sys.argv[2:]
+while ARGS[:1] == ["-C"]:
+    ARGS = ARGS[2:]
+IS_SERVER, IS_SEARCH = ARGS[:1] == ["mcp"], ARGS[:1] == ["search"]
+EXTRAS = {"mcp": ("mcp",), "semantic": ("onnxruntime", "sqlite_vec")}  # and the packages that show each
 OTHER = "To use a checker that you have, set THREADBOOK to its path."
 
 
@@ -81,9 +85,22 @@ def is_at(checker, commit):
     return f"# branch.oid {commit}" in lines and all(line.startswith("#") for line in lines)
 
 
-def can_serve(checker):
-    """Whether it has the extra that was asked for."""
-    return not IS_SERVER or (origin_of(checker).parents[1] / "mcp").is_dir()
+def has_model():
+    named = os.path.expanduser(os.environ.get("THREADBOOK_SEARCH_MODEL", ""))  # noqa: PTH111
+    folder = Path(named or CACHE.parent / "models/all-MiniLM-L6-v2")
+    return (folder / "tokenizer.json").is_file()
+
+
+def installed(name, extras, own=None):
+    """A checker that has these extras, if not more: the user's own, or one that was installed here."""
+    if own and all((origin_of(own).parents[1] / it).is_dir() for extra in extras for it in EXTRAS[extra]):
+        return own
+    for has in ((), ("mcp",), ("semantic",), ("mcp", "semantic")):
+        home = CACHE / "-".join((name, *has))
+        checker, python = (home / BIN / (program + EXE) for program in ("threadbook", "python"))
+        if extras <= {*has} and (home / "ready").exists() and checker.exists() and python.exists():
+            return checker
+    return None
 
 
 def remember(checker, commit):
@@ -128,9 +145,9 @@ def fetch(source, commit, folder):
     need(done, f"{source} has no commit {commit}", f"Push it there, or correct .threadbook/run. {OTHER}")
 
 
-def build(home, folder, lock):
+def build(home, folder, extras, lock):
     python = home / BIN / ("python" + EXE)
-    package = ".[mcp]" if IS_SERVER else "."
+    package = f".[{','.join(sorted(extras))}]" if extras else "."
     if uv := shutil.which("uv"):
         create = (uv, "venv", "-q", "--no-project", "--allow-existing", "--python", sys.executable, home)
         fill = (uv, "pip", "install", "-q", "--compile-bytecode", "--python", python, package)
@@ -144,32 +161,25 @@ def build(home, folder, lock):
     need(call(*fill, cwd=folder, lock=lock), "could not install the checker and its libraries", hint)
 
 
-def install(source, commit, name):
-    name += "-mcp" if IS_SERVER else ""
-    home = CACHE / name
+def install(source, commit, name, extras):
+    home = CACHE / "-".join((name, *sorted(extras)))
     checker = home / BIN / ("threadbook" + EXE)
-
-    def is_ready():
-        return (home / "ready").exists() and checker.exists() and checker.with_name("python" + EXE).exists()
-
-    if is_ready():
-        return checker
     if IS_HOOK:  # a client would wait for it
         fail("the book's checker is not installed", "Run `.threadbook/run doctor`, which installs it.")
     CACHE.mkdir(parents=True, exist_ok=True)
-    with (CACHE / f"{name}.lock").open("ab") as lock:
+    with (CACHE / f"{home.name}.lock").open("ab") as lock:
         wait_for(lock)
-        if is_ready():
-            return checker
+        if meanwhile := installed(name, extras):
+            return meanwhile
         say(f"Installing Threadbook {commit[:10] or 'from ' + source} into {CACHE}. This happens once.")
-        (CACHE / f"{name}.found").unlink(missing_ok=True)
+        (CACHE / f"{home.name}.found").unlink(missing_ok=True)
         (home / "ready").unlink(missing_ok=True)
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home, ignore_cleanup_errors=True) as folder:
             if commit:
                 fetch(source, commit, folder)
-            build(home, folder if commit else source, lock)
+            build(home, folder if commit else source, extras, lock)
         if not (checker.exists() and (origin := origin_of(checker))):
             fail(f"{source} does not hold Threadbook", "Correct `source` in .threadbook/run.")
         if commit:  # the installer saw only the clone, which is gone
@@ -181,6 +191,24 @@ def install(source, commit, name):
             origin.write_text(json.dumps({"url": url, "vcs_info": {"vcs": "git", "commit_id": commit}}))
         (home / "ready").touch()
     return checker
+
+
+def provide(source, commit, name, own=None):
+    """With the extras that the command needs. Search and the server can do without the model's."""
+    needed = {"mcp"} if IS_SERVER else {"semantic"} if IS_SEARCH and "--fetch-model" in ARGS else set()
+    if "semantic" in needed:
+        if checker := installed(name, needed, own):
+            return checker
+        if installed(name, {"mcp"}, own):  # so that the server's next start waits for no install
+            needed.add("mcp")
+    elif (IS_SERVER or IS_SEARCH) and "--no-semantic" not in ARGS and has_model():
+        if checker := installed(name, needed | {"semantic"}, own):
+            return checker
+        if IS_SERVER:
+            with suppress(SystemExit):  # it has said why
+                return install(source, commit, name, needed | {"semantic"})
+        say("warning: no search by meaning, until `.threadbook/run search --fetch-model` installs its extra")
+    return installed(name, needed, own) or install(source, commit, name, needed)
 
 
 def unpinned(source):
@@ -195,7 +223,7 @@ def unpinned(source):
         fail(message, f"{hint} {OTHER}")
     files = [source / "pyproject.toml", *source.glob("checker/**/*.py"), *source.glob("schemas/**/*.*")]
     digest = hashlib.sha256(b"\0".join(file.read_bytes() for file in sorted(files))).hexdigest()
-    return install(str(source), "", "folder-" + digest[:16])
+    return provide(str(source), "", "folder-" + digest[:16])
 
 
 def find(launcher):
@@ -206,8 +234,7 @@ def find(launcher):
     checker = Path(found).resolve() if (found := shutil.which("threadbook")) else None
     if not commit:
         return checker if checker and not checker.samefile(launcher) else unpinned(Path(source))
-    if not (checker and is_at(checker, commit) and can_serve(checker)):
-        checker = install(source, commit, commit)
+    checker = provide(source, commit, commit, checker if checker and is_at(checker, commit) else None)
     if commit in origin_of(checker).read_text("utf-8"):  # an editable one may change at any time
         remember(checker, commit)
     return checker

@@ -17,6 +17,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from ci_hosts import GitHub
 from kit import PROJECT, WHY, Repo
+from threadbook.search.model import model_folder
 
 # A package that builds with no download, and says how it was started.
 STAND_IN = {
@@ -132,6 +133,49 @@ def test_uv_installs_the_pinned_commit_and_not_the_newest(bare, programs, progra
     bare.pin(source=source.path, commit="")
     del bare.env["THREADBOOK_SOURCE"]
     assert bare.launch(check=False).stdout.startswith("second")
+
+
+# Installs at once a checker that prints its extras, and fails for those that $BROKEN names.
+INSTALLER = """#!/bin/sh
+for last; do :; done
+[ "$1" = venv ] && mkdir -p "$last/bin" && exec ln -s /bin/sh "$last/bin/python"
+home=${6%/bin/python} && packages=$home/lib/python3/site-packages
+case $last in *"${BROKEN:-none}"*) exit 1 ;; esac
+case $last in *mcp*) mkdir -p "$packages/mcp" ;; esac
+case $last in *semantic*) mkdir -p "$packages/onnxruntime" "$packages/sqlite_vec" ;; esac
+mkdir -p "$packages/threadbook-0.dist-info" && : >"$packages/threadbook-0.dist-info/direct_url.json"
+printf '#!/bin/sh\\necho "%s"\\n' "$last" >"$home/bin/threadbook" && chmod +x "$home/bin/threadbook"
+"""
+
+
+@pytest.mark.parametrize("first", ["search", "mcp"])
+def test_search_by_meaning_gets_its_extra(bare, repo, programs, tmp_path, monkeypatch, first):
+    (tmp_path / "uv").write_text(INSTALLER)
+    (tmp_path / "uv").chmod(0o755)
+    bare.pin(source=repo.path, commit=repo.commit("Start"))
+    bare.env["PATH"] = programs("python3", "git", "sh", "mkdir", "ln", "chmod", "date", tmp_path / "uv")
+
+    def launch(*args):
+        done = bare.launch(*args)
+        return done.stdout.strip(), "Installing" in done.stderr, "no search by meaning" in done.stderr
+
+    assert launch("search", "pears") == (".", True, False)
+    monkeypatch.setenv("XDG_CACHE_HOME", bare.env["XDG_CACHE_HOME"])
+    model_folder().mkdir(parents=True)
+    (model_folder() / "tokenizer.json").touch()
+    assert launch("search", "pears") == (".", False, True)
+    assert launch("search", "pears", "--no-semantic") == launch("check") == (".", False, False)
+    assert not launch("hook", "claude")[1]
+    if first == "search":
+        assert launch("-C", ".", "search", "--fetch-model") == (".[semantic]", True, False)
+        assert launch("search", "pears") == (".[semantic]", False, False)
+        assert launch("mcp") == (".[mcp,semantic]", True, False)
+    else:
+        bare.env["BROKEN"] = "semantic"
+        assert launch("mcp") == (".[mcp]", True, True)
+        del bare.env["BROKEN"]
+        assert launch("search", "--fetch-model") == (".[mcp,semantic]", True, False)
+    assert launch("mcp") == launch("search", "pears") == (".[mcp,semantic]", False, False)
 
 
 def test_the_pin_is_the_template_s_source_and_commit_as_text(made, source):

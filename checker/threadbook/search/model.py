@@ -9,7 +9,10 @@ from threadbook.errors import ThreadbookError
 
 HUB_NAME = "Xenova/all-MiniLM-L6-v2"
 FILES = ("onnx/model.onnx", "tokenizer.json")
-INSTALL = 'Install the extra: in a clone of Threadbook, `pip install ".[semantic]"`.'
+INSTALL = (
+    'Install the extra: in a clone of Threadbook, `pip install ".[semantic]"`. '
+    "A book's pinned checker gets it from `.threadbook/run search --fetch-model`."
+)
 
 _MOST_TOKENS = 256
 _LIBRARIES = ("apsw", "numpy", "onnxruntime", "sqlite_vec", "tokenizers")
