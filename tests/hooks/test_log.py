@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 
 import pytest
 
+from kit import PROJECT
 from threadbook.store import hook_log
 
 READ = {"tool_name": "Read", "tool_input": {"file_path": "state.md"}}
@@ -139,3 +141,11 @@ gate.answer("claude")
 """
     done = own.run(sys.executable, "-c", script, input="{}")
     assert "no answer after 1 seconds" in done.stdout + done.stderr
+
+
+def test_the_manual_s_path_to_the_log_holds_in_a_second_worktree(own):
+    path = re.search("(?m)^sqlite3 (.*) 'SELECT", (PROJECT / "docs/clients.md").read_text("utf-8"))[1]
+    own.git("worktree", "add", "-q", "../other")
+    other = type(own)(own.path.parent / "other")
+    other.running("ls")
+    assert {it.run("sh", "-c", f"head -c 6 {path}").stdout for it in (own, other)} == {"SQLite"}

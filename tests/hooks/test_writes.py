@@ -156,3 +156,9 @@ def test_the_guard_alone_takes_paths_from_the_top(shared):
         assert "would remove it" in why_denied(place, {ENTRY: None})
         assert "loses its settings" in why_denied(place, {"threadbook.yml": None})
         assert why_denied(place, {"people/jo.md": b"# Jo\n"}, "scribe") is None
+
+
+def test_the_hint_for_a_removal_names_what_passes(shared):
+    said = shared.running(f"rm {ENTRY}")
+    assert "`git mv`" in said and "threadbook rename" not in said
+    assert shared.running(f"git mv {ENTRY} entries/trees.md") is None

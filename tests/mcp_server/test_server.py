@@ -114,7 +114,16 @@ def test_the_guards_of_the_commands_hold(desk):
 def test_without_the_sdk_it_says_what_to_install(desk, monkeypatch):
     monkeypatch.delitem(sys.modules, "threadbook.agents.mcp.server")
     monkeypatch.setitem(sys.modules, "mcp.server", None)
-    assert "threadbook[mcp]" in desk.refusal("mcp")
+    said = desk.refusal("mcp")
+    assert f'"{sys.executable}" -m pip install "mcp' in said and "uv pip install" in said
+    assert "threadbook[" not in said
+
+
+def test_a_save_of_nothing_says_so(desk):
+    first, second = call(desk, *[("save", {"what": "Look at the trees", "why": "It was due"})] * 2)
+    assert "nothing to save" not in first.content[0].text
+    assert not second.structured_content["saved"]
+    assert "nothing to save" in second.structured_content["notes"][-1]
 
 
 def test_a_path_matches_only_as_a_path_and_a_title_may_hold_a_slash(desk):

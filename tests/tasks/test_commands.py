@@ -14,7 +14,8 @@ def test_a_task_from_adding_to_saving_in_a_domain_without_the_kind(tasks):
     assert tasks.task("claim", "--agent", "scribe")["id"] == added["id"]
     assert "by scribe" in tasks.tb("task", "list").out
     for action in ("claim", "close", "release"):
-        assert "scribe claimed" in tasks.refusal("task", action, "plums", "--agent", "clerk")
+        said = tasks.refusal("task", action, "plums", "--agent", "clerk")
+        assert "scribe claimed" in said and ("--agent scribe" in said) == (action != "claim")
     assert "scribe claimed" in tasks.refusal("task", "claim", "plums", "--agent", "scribe")
     assert tasks.task("release", "plums", "--force")["status"] == "open"
     assert tasks.task("close", added["id"])["status"] == "done"
@@ -102,3 +103,9 @@ def test_an_agent_cannot_approve(tasks, monkeypatch):
     monkeypatch.setenv("THREADBOOK_AGENT", "scribe")
     assert "only a person" in tasks.refusal("task", "approve", "mow")
     assert tasks.statuses() == {"Mow": "open"}
+
+
+def test_run_offers_only_the_back_ends_that_it_takes(tasks, monkeypatch):
+    for usual in ("", "ollama", "openai", "sh"):
+        monkeypatch.setenv("THREADBOOK_BACKEND", usual)
+        assert "one of claude, codex, gemini, or --client" in tasks.refusal("task", "run")

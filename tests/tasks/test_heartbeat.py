@@ -81,7 +81,9 @@ def test_failures_are_put_aside_then_parked_then_tried_again(tasks):
     assert {it["reason"] for it in results} == {"`test -f plums.txt` ended with status 1"}
     assert "ended with status 1" in (tasks.out / "prompt").read_text()
     assert (tasks.git("status", "-s"), tasks.git("rev-parse", "HEAD")) == ("", before)
-    assert (tasks.beat()["outcome"], tasks.calls) == ("idle", 3)
+    idle = tasks.beat()
+    assert (idle["outcome"], tasks.calls) == ("idle", 3)
+    assert "“Count the plums” is parked" in idle["reason"] and "task approve" in idle["reason"]
     assert Path(results[0]["kept"], ".ignored/own.tmp").read_text() == "Mine\n"
     tasks.git("apply", Path(results[0]["kept"], "edits.patch"))
     assert tasks.read("half.md") == "Half done\n"

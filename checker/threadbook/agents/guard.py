@@ -117,7 +117,7 @@ def _rewriting(write: _Write) -> Iterator[str]:
             kind = write.config.kind_of(finding.path or "")
             instead = "Leave the committed text as it is, and add a correction at the end of the file."
             if finding.rule == "history-removed":
-                instead = "Leave it in place. To give it another name, run `threadbook rename`."
+                instead = "Leave it in place. `git mv` can give the file another name in its folder."
             if kind and kind.is_a("entry"):
                 instead += " For a new version, write a new entry with a `Supersedes:` link to this one."
             what = "remove it" if finding.rule == "history-removed" else "change its committed text"

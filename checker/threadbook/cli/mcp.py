@@ -15,7 +15,7 @@ def command(agent: str | None) -> None:
     """Serve the book to an MCP client.
 
     A client starts this itself, and talks to it over standard input and output. It needs the extra
-    `threadbook[mcp]`.
+    `mcp`.
 
     \b
     Example:
@@ -26,9 +26,10 @@ def command(agent: str | None) -> None:
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "mcp":
             raise
+        python, sdk = f'"{sys.executable}"', '"mcp>=2.4,<3"'
         hint = (
-            "Install Threadbook as `threadbook[mcp]`, or add the SDK with pip or uv: "
-            f'uv pip install --python "{sys.executable}" "mcp>=2.4,<3"'
+            f"Add it with pip or with uv:\n  {python} -m pip install {sdk}\n"
+            f"  uv pip install --python {python} {sdk}"
         )
         raise ThreadbookError(
             "the server needs the MCP SDK 2.4 or later, which is not installed", hint

@@ -1,5 +1,6 @@
 """threadbook task"""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -198,10 +199,12 @@ def run(
 
     if line and (backend or model):
         raise click.UsageError("--client goes with neither --backend nor --model.")
-    client = Command(line) if line else choose(backend, model)
-    if not line and client.name not in _CLIENTS:
+    name = (backend or os.environ.get("THREADBOOK_BACKEND", "")).strip().lower()
+    if not line and name not in _CLIENTS:
         hint = f"Give --backend with one of {', '.join(_CLIENTS)}, or --client with an agent's command."
-        raise ThreadbookError(f"the back end `{client.name}` cannot edit files", hint)
+        fault = f"`{name}` is no back end that can edit files" if name else "no back end is chosen"
+        raise ThreadbookError(fault, hint)
+    client = Command(line) if line else choose(backend, model)
     with Place(Path.cwd()) as place:
         result = beat(place, client, timeout)
     if form == "json":

@@ -1,6 +1,7 @@
 """What can be done with a task: the checklist and the register, changed together."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -186,9 +187,11 @@ class Board:
             raise ThreadbookError(f"the heartbeat is working on “{task.title}”", hint)
         if holder and not force and holder.agent.casefold() != (but_by or "").casefold():
             did = "closed" if holder.closed else "claimed"
+            as_them = f"If that is you, give {shlex.join(['--agent', holder.agent])}."
+            first = as_them if but_by else "Take another."
             raise ThreadbookError(
                 f"{holder.agent} {did} “{task.title}” at {holder.since}, in {holder.checkout}",
-                f"Take another. If that work was given up: threadbook task release --force {task.id}",
+                f"{first} If that work was given up: threadbook task release --force {task.id}",
             )
 
     def _name(self, agent: str | None) -> str:

@@ -92,7 +92,7 @@ def _next_turn(board: Board, client: Backend) -> "_Turn | Beat":
     assert git.head
     for name in [name for name, it in approvals.items() if board.is_here(it) and name not in checklist.open]:
         del approvals[name]  # ticked or deleted by hand
-    idle = Beat("idle", reason="no approved task is free on this branch")
+    idle = Beat("idle", reason=_why_idle(board))
     for task in checklist.open.values():
         if board.status(task) != "approved":
             continue
@@ -108,6 +108,19 @@ def _next_turn(board: Board, client: Backend) -> "_Turn | Beat":
         board.register.running = Running(task.id, secrets.token_hex(16), now(), board.checkout, git.head)
         return _Turn(board, task, approval, board.register.running)
     return idle
+
+
+def _why_idle(board: Board) -> str:
+    words = {
+        "parked": f"is parked after {MOST_FAILURES} failed turns",
+        "edited": "changed after its approval",
+    }
+    stuck = [
+        f"{task.id} “{task.title}” {words[status]}, until you run `threadbook task approve {task.id}`"
+        for task in board.checklist.open.values()
+        if (status := board.status(task)) in words
+    ]
+    return "; ".join(["no approved task is free on this branch", *stuck])
 
 
 def _refuse_hopeless(board: Board, client: Backend, approval: Approval) -> None:

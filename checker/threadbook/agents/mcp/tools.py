@@ -163,6 +163,9 @@ def save(
     saved = saving.save(call.place, saving.Request(what, why, _day(date), next, call.agent, dry_run))
     if not saved.report.passes():
         raise Refused("nothing was saved: mend these errors, and save again", saved.as_json())
+    if saved.session is None:
+        why_not = "There is nothing to save: the log ends with this session, and nothing has changed since."
+        return saved.as_json() | {"notes": [*saved.notes, why_not]}
     return saved.as_json()
 
 
