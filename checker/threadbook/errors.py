@@ -18,6 +18,14 @@ class Unreadable(ThreadbookError):
         self.line = line
 
 
+class NoRecord(ThreadbookError):
+    """A name that no record has. A caller that can reach the inbox looks among the proposals."""
+
+    def __init__(self, message: str, hint: str, folder: str, given: str, kinds: tuple[str, ...]) -> None:
+        super().__init__(message, hint)
+        self.folder, self.given, self.kinds = folder, given, kinds
+
+
 class NeedsApproval(ThreadbookError):
     """An agent's write that was held back. A caller that can reach the inbox makes a proposal of it."""
 

@@ -48,6 +48,7 @@ def test_mcp_proposes_and_never_approves(reserved):
         ("propose", fact | {"quote": "212, by the north gate", "source": "../talk.md"}),
         ("propose", {"type": "fact", "text": LEASE, "quote": "I told her the lease ends", "person": "Mira"}),
         ("new", {"kind": "person", "title": "Wen"}),
+        ("tell", {"person": "Wen", "fact": LEASE}),
     ]
 
     async def drive():
@@ -59,7 +60,8 @@ def test_mcp_proposes_and_never_approves(reserved):
     names, results = anyio.run(drive)
 
     assert not [it for it in names if any(word in it for word in ("approv", "review", "promote"))]
-    assert [it.is_error for it in results] == [False, True, True, False, False]
+    assert [it.is_error for it in results] == [False, True, True, False, False, True]
+    assert "people/wen.md waits as proposal" in results[5].content[0].text
     assert reserved.git("status", "--porcelain") == ""
     waiting = {it["id"]: it for it in reserved.waiting()}
     checked, unchecked, made = (waiting[results[n].structured_content["proposal"]] for n in (0, 3, 4))
@@ -179,3 +181,10 @@ def test_compaction_starts_a_harvest_only_if_that_is_on(inbox, tmp_path, monkeyp
     assert [it.wait(120) for it in started] == [0]
     assert [it["text"] for it in inbox.waiting()] == ["mow the verge"]
     assert "1 new proposal" in inbox.read("scratch/inbox/harvest.log")
+
+
+def test_a_person_who_waits_as_a_proposal_is_not_to_be_made_again(reserved):
+    id = reserved.data("new", "person", "Wen Li", "--agent", "scribe")["proposal"]
+    said = reserved.refusal("tell", "Wen", LEASE, "--agent", "scribe")
+    assert f"people/wen-li.md waits as proposal {id}" in said and "threadbook new" not in said
+    assert "threadbook new" in reserved.refusal("tell", "Tomás", LEASE, "--agent", "scribe")

@@ -170,3 +170,17 @@ def test_flags_that_make_no_sense(inbox):
     assert "no proposal `zz`" in inbox.not_approved(id, "zz")
     assert "no --confirm" in inbox.not_approved("--all", "--confirm")
     assert "quote          TODO: mow" in inbox.call("inbox", "review")[1]
+
+
+def test_in_a_shared_book_approval_writes_the_file_that_the_review_named(inbox):
+    inbox.git("branch", "other")
+    proposal = inbox.propose("Decision: graft in March")
+    (shown,) = inbox.data("inbox", "review", "--date", "2026-04-02")["proposals"]
+    assert shown["paths"] == proposal["paths"] and "graft-in-march-" in shown["paths"][0]
+    assert inbox.decide(proposal["id"], "--approve")["paths"] == shown["paths"]
+
+
+def test_a_proposal_that_lost_its_token_says_why_it_needs_a_second_look(inbox):
+    proposal = inbox.propose(f"Decision: deploy with {fake('github')}")
+    said = inbox.not_approved(proposal["id"], "--edit", "Deploy with the team's token")
+    assert "private before it was edited" in said and "came with" not in said

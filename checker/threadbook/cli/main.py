@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from threadbook.errors import NeedsApproval, ThreadbookError
+from threadbook.errors import NeedsApproval, NoRecord, ThreadbookError
 
 # Each is the `command` of the module of its name, in the order in which help lists them.
 COMMANDS = {
@@ -53,6 +53,10 @@ class _Commands(click.Group):
 
             say_proposed(held, ctx.meta.get("form", "text"))
             return 0
+        except NoRecord as missing:
+            from threadbook.inbox.awaited import hint_for
+
+            raise ThreadbookError(missing.message, hint_for(missing)) from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in COMMANDS.items():

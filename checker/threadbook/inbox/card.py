@@ -68,7 +68,8 @@ class Card:
 def card_of(place: Place, book: Book, proposal: Proposal, date: str, seen: Card | None = None) -> Card:
     """With `seen`, an earlier card of this proposal, the book is not searched again."""
     said = "\n".join((proposal.title, proposal.text, proposal.why, proposal.quote))
-    card = Card(proposal, privacy_of(book.config, said, proposal.privacy))
+    why = "it was private before it was edited" if proposal.original and proposal.privacy == "medium" else ""
+    card = Card(proposal, privacy_of(book.config, said, proposal.privacy, why))
     target = ""
     try:
         if proposal.type == EDIT:

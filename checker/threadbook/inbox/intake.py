@@ -1,6 +1,7 @@
 """Letting a statement into the inbox, unless it is there, or was decided before."""
 
 import re
+import secrets
 from dataclasses import replace
 from typing import Literal
 
@@ -54,6 +55,7 @@ class Intake:
             by=clipped(one_line(cleaned(draft.by)), 200),
             lasting="skill" if draft.type == "procedure" else "temporary" if is_passing else "durable",
             privacy=privacy_of(self.config, "\n".join((text, quote, why)), draft.privacy).level,
+            seed=secrets.token_hex(4),
         )
         return replace(proposal, id=proposal.digest())
 

@@ -29,9 +29,9 @@ def hidden(text: str) -> str:
     return replace_hits(data, hits, lambda hit: f"[REDACTED:{hit.kind}]".encode()).decode(errors="replace")
 
 
-def privacy_of(config: Config, text: str, least: str = "low") -> Privacy:
+def privacy_of(config: Config, text: str, least: str = "low", why: str = "") -> Privacy:
     """`least` is what a model or the writer said of it, which can raise the level and never lower it."""
-    said = Privacy(least, "" if least == "low" else "it came with that level")
+    said = Privacy(least, "" if least == "low" else why or "it came with that level")
     return max(_scanned(config, text), said, key=lambda it: LEVELS.index(it.level))
 
 

@@ -41,6 +41,7 @@ class Proposal:
     to: str = ""  # where a person has redirected it
     supersedes: str = ""
     original: str = ""  # its text before a person edited it
+    seed: str = ""  # for the suffix of its file: the same at each look, and another in another clone
     edits: tuple[Edit, ...] = ()
     id: str = ""
 

@@ -9,7 +9,7 @@ from threadbook.book.contents import Book
 from threadbook.book.facts import read_fact
 from threadbook.book.kinds import Kind, names
 from threadbook.book.links import Links, link_to
-from threadbook.errors import ThreadbookError
+from threadbook.errors import NoRecord, ThreadbookError
 from threadbook.git.founding import uncommitted
 from threadbook.git.place import Place
 from threadbook.inbox.plan import Plan, tasks_path
@@ -44,6 +44,7 @@ class Content:
     why: str = ""
     front: str = ""
     source: str = ""  # a file of raw/
+    seed: str = ""  # for the suffix of its name
 
 
 def new_kind(book: Book, name: str) -> Kind | None:
@@ -73,9 +74,7 @@ def destination(place: Place, book: Book, proposal: Proposal) -> Kind | str:
         return usual_kind(book, to)
     try:
         path = find_record(place, book, to)
-    except ThreadbookError as error:
-        if not error.message.startswith("the book has no"):
-            raise
+    except NoRecord as error:
         kinds = [TASK, "notepad", "wiki", *(it for it in book.config.kinds if new_kind(book, it))]
         hint = error.hint if error.hint.startswith("Did") else suggest(to, kinds)
         raise ThreadbookError(f"the book has no kind and no record named “{to}”", hint) from None
@@ -96,7 +95,8 @@ def plan_statement(place: Place, book: Book, proposal: Proposal, date: str) -> P
             and not uncommitted(place.repository, [proposal.source])
         )
         source = proposal.source if is_kept else ""
-        content = Content(proposal.type, proposal.title, body, _provenance(proposal, date), why, "", source)
+        provenance, seed = _provenance(proposal, date), proposal.id + proposal.seed
+        content = Content(proposal.type, proposal.title, body, provenance, why, source=source, seed=seed)
         return plan_record(place, book, goal, content, date, proposal.supersedes)
     if proposal.supersedes:
         raise ThreadbookError(f"a line in {goal} supersedes nothing", "Redirect it to a kind of entry.")
@@ -121,7 +121,7 @@ def plan_statement(place: Place, book: Book, proposal: Proposal, date: str) -> P
 
 
 def plan_record(place: Place, book: Book, kind: Kind, content: Content, date: str, supersedes: str) -> Plan:
-    path = place_for(place, book, kind, content.title, date)
+    path = place_for(place, book, kind, content.title, date, content.seed)
     head, sections = _split(from_skeleton(kind, content.title, date, slug_of(content.title)).decode(), kind)
     if "accepted" in names((kind.settings.get("statuses") or {}).get("active")):
         head = re.sub(r"(?m)^Status:.*", "Status: accepted", head)

@@ -12,7 +12,7 @@ from threadbook.book.facts import Fact, fact_key, read_fact
 from threadbook.book.globs import fold
 from threadbook.book.links import Links
 from threadbook.book.snapshot import join
-from threadbook.errors import ThreadbookError
+from threadbook.errors import NoRecord, ThreadbookError
 from threadbook.git.place import Place
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.people import People
@@ -64,7 +64,7 @@ def find_record(place: Place, book: Book, given: str, *kinds: str) -> str:
         hint += f" It may be {unread[0]}, which cannot be read: `threadbook check` says why."
     elif kinds == ("person",):
         hint += " `threadbook new` makes a record for someone new."
-    raise ThreadbookError(f"the book has no {what} named “{given}”", hint)
+    raise NoRecord(f"the book has no {what} named “{given}”", hint, str(place.folder), given, kinds)
 
 
 def _at_path(links: Links, given: str) -> list[str]:

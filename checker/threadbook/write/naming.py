@@ -1,5 +1,6 @@
 """Names for new records and sessions that parallel work will not take too."""
 
+import random
 import re
 import secrets
 import unicodedata
@@ -34,10 +35,11 @@ def slug_of(title: str) -> str:
     return f"{slug}-1" if _RESERVED.fullmatch(slug) else slug or "untitled"
 
 
-def random_suffix() -> str:
+def random_suffix(seed: str = "") -> str:
     """A letter first, so that it never reads as a number. No vowels, so that it spells no word."""
     letters = "bcdfghjkmnpqrstvwxz"
-    return secrets.choice(letters) + "".join(secrets.choice(letters + "23456789") for _ in range(3))
+    choice = random.Random(ascii(seed)).choice if seed else secrets.choice
+    return choice(letters) + "".join(choice(letters + "23456789") for _ in range(3))
 
 
 def is_shared(place: Place, config: Config) -> bool:
@@ -53,8 +55,11 @@ def is_shared(place: Place, config: Config) -> bool:
     )
 
 
-def place_for(place: Place, book: Book, kind: Kind, title: str, date: str) -> str:
-    """Two people or threads of one name are the same. Two entries are not, so theirs never collide."""
+def place_for(place: Place, book: Book, kind: Kind, title: str, date: str, seed: str = "") -> str:
+    """Two people or threads of one name are the same. Two entries are not, so theirs never collide.
+
+    With one `seed`, a name has the same suffix each time.
+    """
     pattern, slug = kind.settings.get("new") or "", slug_of(title)
     repeats = "slug" in pattern and (kind.category == "append-only" or "$date" in pattern)
     stands_for_others = not 0 < len(key_of(title).encode()) <= MAX_SLUG_BYTES  # no letters, or cut short
@@ -62,7 +67,7 @@ def place_for(place: Place, book: Book, kind: Kind, title: str, date: str) -> st
         known_as = "" if book.outline(namesake).title.casefold() == title.casefold() else f", as “{title}”"
         raise ThreadbookError(f"{namesake} is there already{known_as}", _EDIT_THAT)
     if (repeats or stands_for_others) and is_shared(place, book.config):
-        slug += f"-{random_suffix()}"
+        slug += f"-{random_suffix(seed)}"
     path = new_path(book.config, kind, slug, date)
     taken = Taken(place, book.snapshot.paths())
     there = next((it for it in book.kinds if fold(it) == fold(path)), path)

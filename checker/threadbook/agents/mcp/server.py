@@ -12,8 +12,9 @@ from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from threadbook.agents.mcp.tools import TOOLS, Call, Refused, Tool
-from threadbook.errors import NeedsApproval, ThreadbookError
+from threadbook.errors import NeedsApproval, NoRecord, ThreadbookError
 from threadbook.git.place import Place
+from threadbook.inbox.awaited import hint_for
 from threadbook.inbox.edits import propose_held
 from threadbook.scan.mask import mask_values
 from threadbook.write.authority import acting_as
@@ -80,6 +81,8 @@ def _as_agent(tool: Tool, call: Call, arguments: dict[str, Any]) -> dict[str, An
     except NeedsApproval as held:
         proposal, told = propose_held(held)
         return {"proposal": proposal.id, "note": told}
+    except NoRecord as missing:
+        raise ThreadbookError(missing.message, hint_for(missing)) from None
 
 
 def _result(value: dict[str, Any] | str, failed: bool = False) -> CallToolResult:
