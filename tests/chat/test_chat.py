@@ -130,10 +130,34 @@ def test_a_terminal_goes_on_after_a_failure(desk, server):
     answers = [None, (500, {})]
     server.before = answers.pop
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"Pears?\n\nPlums\\\nand figs?\n/rotate\n/quit\n")
+    os.write(keyboard, b"/help\n/rotat\nPears?\n\nPlums\\\nand figs?\n/rotate\n/quit\n")
     command = [sys.executable, "-m", "threadbook", "chat"]
     done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=240, check=True)
     os.close(keyboard), os.close(terminal)
     assert "status 500" in done.stderr
+    assert done.stderr.count("/rotate writes a chunk") == 3 and "no command /rotat." in done.stderr
+    assert len(server.seen) == 2
     assert "Heard Pears?\n\nPlums\nand figs?\n" in done.stdout
     assert len(desk.pages()) == 1
+
+
+@pytest.mark.parametrize("backend", ["openai", "ollama"])
+def test_an_answer_that_was_cut_off_gets_a_warning(desk, server, monkeypatch, backend):
+    def answer(text, why):
+        said = {"message": {"content": text}}
+        body = (
+            said | {"done_reason": why}
+            if backend == "ollama"
+            else {"choices": [said | {"finish_reason": why}]}
+        )
+        server.before = lambda: (200, body)
+
+    monkeypatch.setenv("THREADBOOK_BACKEND", backend)
+    answer("Pears.", "stop")
+    assert desk.call("chat", "Which?") == (0, "Pears.\n", "")
+    answer("[] Pears and", "length")
+    status, out, err = desk.call("chat", "Which?")
+    assert (status, out) == (0, "[] Pears and\n") and "warning: the answer was cut off" in err
+    assert "cut off" in desk.data("inbox", "harvest", "state.md")["warnings"][0]
+    answer("", "length")
+    assert "cut off before its answer began" in desk.refusal("chat", "Which?")

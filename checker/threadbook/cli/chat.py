@@ -1,5 +1,6 @@
 """threadbook chat"""
 
+import re
 import sys
 from contextlib import suppress
 from dataclasses import asdict
@@ -14,6 +15,10 @@ from threadbook.errors import ThreadbookError, Unreadable
 
 if TYPE_CHECKING:
     from threadbook.agents.chat.conversation import Answer, Chat
+
+_KEYS = (
+    "A line that ends in \\ goes on. /rotate writes a chunk, /help shows this, and /quit or Ctrl-D leaves."
+)
 
 
 @click.command("chat")
@@ -121,14 +126,15 @@ def _converse(chat: "Chat", backend: backends.Backend, form: str) -> None:
     with suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing)
 
-    say(
-        f"{chat.name}, with {backend.name}. A line that ends in \\ goes on. /quit or Ctrl-D leaves.",
-        aside=True,
-    )
+    say(f"{chat.name}, with {backend.name}. {_KEYS}", aside=True)
     while (text := _typed()) is not None:
         try:
-            if text.strip():
-                _print(chat.rotate() if text.strip() == "/rotate" else chat.send(backend, text), form)
+            if (word := text.strip().lower()) == "/rotate":
+                _print(chat.rotate(), form)
+            elif re.fullmatch(r"/[\w?]*", word):
+                say(_KEYS if word == "/help" else f"There is no command {word}. {_KEYS}", aside=True)
+            elif word:
+                _print(chat.send(backend, text), form)
         except ThreadbookError as error:
             say(f"error: {error.message}", aside=True)
             say(f"  help: {error.hint}", aside=True)
@@ -144,7 +150,7 @@ def _typed() -> str | None:
             lines[-1] = lines[-1][:-1]
             lines.append(input("  "))
     text = "\n".join(lines)
-    return text if lines and text.strip() not in ("/quit", "/exit") else None
+    return text if lines and text.strip().lower() not in ("/quit", "/exit") else None
 
 
 def _print(answer: "Answer", form: str) -> None:

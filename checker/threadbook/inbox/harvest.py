@@ -93,9 +93,11 @@ class Harvest:
                 self.warnings.append(f"Stopped at {MOST_REQUESTS} requests. Run it again for the rest.")
                 return
             self.requests += 1
-            answer = self.backend.send(Turn(asking.question(part), asking.PROMPT, timeout=self.timeout)).text
-            if (items := asking.read_answer(answer)) is None:
-                self.unanswered.append(answer)
+            reply = self.backend.send(Turn(asking.question(part), asking.PROMPT, timeout=self.timeout))
+            if reply.is_cut_off:
+                self.warnings.append("An answer was cut off. Raise the server's limit, and give --again.")
+            if (items := asking.read_answer(reply.text)) is None:
+                self.unanswered.append(reply.text)
                 continue
             # A quote may run over paragraphs, and may begin with its speaker as the model was shown it.
             texts = ["\n\n".join(it.text for it in part), *(f"{it.speaker}: {it.text}" for it in part)]

@@ -95,6 +95,8 @@ class Chat:
                 raise
             journal.add("assistant", reply.text, reply.session, now)
             answer = Answer(self.name, journal.messages[-1].text)
+            if reply.is_cut_off:
+                answer.warnings.append("the answer was cut off at the server's limit. Ask it to go on.")
             if self._tokens(journal) >= self.settings.rotate_at:
                 try:
                     answer.chunk = self._rotate(journal)

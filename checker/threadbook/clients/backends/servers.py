@@ -74,8 +74,12 @@ class _Server:
                 raise NoAnswer(url, timeout) from None
             raise ThreadbookError(f"cannot reach {url}: {cause}", hint) from None
         found = parsed(bytes(data))
+        is_cut_off = "length" in (dig(found, "choices", 0, "finish_reason"), dig(found, "done_reason"))
         if response.status == 200 and (text := dig(found, *answer)).strip():
-            return Reply(text)
+            return Reply(text, is_cut_off=is_cut_off)
+        if is_cut_off:  # a model that thinks first
+            hint = "Raise the server's limit on tokens, or ask for less."
+            raise ThreadbookError(f"{url} was cut off before its answer began", hint)
         why = dig(found, "error", "message") or dig(found, "error") or data.decode(errors="replace")
         why = quoted(why.replace(self._key, "[key]") if self._key else why)
         what = "sent no answer" if response.status == 200 else f"answered with status {response.status}"

@@ -35,6 +35,7 @@ class Turn:
 class Reply:
     text: str
     session: str | None = None
+    is_cut_off: bool = False  # by a server's limit on tokens
 
 
 class Backend(Protocol):
