@@ -10,6 +10,7 @@ from threadbook.cli.import_ import _FORMATS
 from threadbook.importers import source
 from threadbook.importers.dates import find_date
 from threadbook.importers.formats import FORMATS
+from transcript_samples import sample
 
 BANK = {"memory-bank/projectbrief.md": "# Brief\n\nPrint labels on [the board](techContext.md).\n"}
 BANK |= {"memory-bank/techContext.md": "# Board\n\nSmall.\n"}
@@ -20,6 +21,23 @@ ADR = {
 
 def test_the_option_lists_every_format():
     assert set(_FORMATS) == set(FORMATS)
+
+
+@pytest.mark.parametrize("args", [["."], ["docs"], ["docs", "--from", "notes"]])
+def test_a_folder_that_holds_the_book_is_imported_without_it(general, args):
+    (general.path / "docs/book").mkdir(parents=True)
+    general.git("mv", "state.md", "rules.md", "people", "docs/book")
+    general.write({"docs/SESSION_NOTES.md": "# Sessions\n\n## 2026-01-05\n\nPruned the pears.\n"})
+    general.use("book_dir: docs/book")
+    assert [it["file"] for it in general.bring(None, *args)["originals"]] == ["SESSION_NOTES.md"]
+    assert general.bring(None, *args)["records"] == []
+
+
+def test_a_path_in_scratch_works_from_a_second_worktree(general):
+    general.write({"scratch/transcripts/one.jsonl": sample("claude")})
+    general.git("worktree", "add", "-q", "../second")
+    general.path = general.path.parent / "second"
+    assert len(general.bring(None, "scratch/transcripts")["transcripts"]) == 1
 
 
 def test_a_dry_run_writes_nothing_and_tells_what_the_real_one_does(general):

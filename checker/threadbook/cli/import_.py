@@ -51,11 +51,15 @@ def command(
     """
     from threadbook.git.place import Place
     from threadbook.importers import summary
+    from threadbook.importers.discovery import shared_path
     from threadbook.importers.importing import Request, import_notes
     from threadbook.importers.transcripts.finding import holds_transcripts
     from threadbook.report.as_json import dumps
     from threadbook.scan.mask import mask
 
+    if not path.exists():
+        with Place(Path.cwd()) as place:
+            path = shared_path(place, path)
     if source_format in _TRANSCRIPTS or (source_format is None and holds_transcripts(path)):
         if dates or name:
             raise click.UsageError("--dates and --name are for notes, and these are transcripts.")

@@ -10,6 +10,7 @@ from threadbook.book.config import Config
 from threadbook.book.snapshot import to_text
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
+from threadbook.git.scratch import find_scratch
 from threadbook.importers.formats import FORMATS
 from threadbook.markdown.names import key_of
 
@@ -40,21 +41,17 @@ def find_notes(place: Place, config: Config, given: Path, wanted: str | None) ->
     else:
         found = _search(place, config, given, wanted)
     if _is_the_books(place, config, found.folder / (found.only or "x.md")) or (
-        not found.only and place.disk(config.folder).is_relative_to(found.folder)
+        not found.only and place.disk(config.folder) == found.folder
     ):
         hint = "Move the notes into a folder of their own, such as old-notes/, and name that."
-        raise ThreadbookError(f"{given} is this book, holds it or is a part of it", hint)
+        raise ThreadbookError(f"{given} is this book, or a part of it", hint)
     return found
 
 
 def _search(place: Place, config: Config, given: Path, wanted: str | None) -> Found:
     start = given.resolve()
     every = list(_candidates(place, config, start, wanted))
-    if (
-        wanted == "notes"
-        and not place.disk(config.folder).is_relative_to(start)
-        and not (start / ".git").exists()
-    ):
+    if wanted == "notes" and not _is_home(place, config, start) and not (start / ".git").exists():
         return Found(wanted, start)
     # Any project has some file that looks like notes, so a tool's own layout comes first.
     found = [it for it in every if it.format != "notes"] or every
@@ -80,7 +77,7 @@ def _candidates(place: Place, config: Config, start: Path, wanted: str | None) -
                 f"there are more than {MAX_FOLDERS:,} folders to search", "Name one further down."
             )
         folder = Path(top)
-        name = None if place.disk(config.folder).is_relative_to(folder) else _format_of(folder, wanted)
+        name = None if _is_home(place, config, folder) else _format_of(folder, wanted)
         if name:
             yield Found(name, folder)
         is_end = name not in (None, "notes") or len(folder.relative_to(start).parts) == MAX_DEPTH
@@ -102,6 +99,39 @@ def _format_of(folder: Path, wanted: str | None = None) -> str | None:
         return next((n for n, it in FORMATS.items() if wanted in (None, n) and it.fits(folder, names)), None)
     except PermissionError:
         return None
+
+
+def _is_home(place: Place, config: Config, folder: Path) -> bool:
+    """The book's folder or its project's, which would pass for notes by the book's own files."""
+    return folder in (place.disk(config.folder), place.folder) or place.top.is_relative_to(folder)
+
+
+def own_parts(place: Place, config: Config, folder: Path) -> list[str]:
+    """What is the book's in a folder that holds it, by paths from there. Folders end in a slash."""
+    records = place.disk(config.folder)
+    if not records.is_relative_to(folder):
+        return []
+    beside = [
+        it
+        for it in sorted(place.folder.iterdir())
+        if it.is_relative_to(folder)
+        and not it.is_relative_to(records)
+        and _is_the_books(place, config, it / "x.md" if it.is_dir() else it)
+    ]
+    names = (it.relative_to(folder).as_posix() + "/" * it.is_dir() for it in (records, *beside))
+    return [to_text(os.fsencode(name)) for name in names]
+
+
+def shared_path(place: Place, given: Path) -> Path:
+    """A path in scratch/ means the same in every worktree, though only the first has the folder."""
+    config = place.working_book().config
+    here, whole = place.disk(config.folder + "scratch"), given.resolve()
+    if (
+        whole.is_relative_to(here)
+        and (shared := find_scratch(place, config) / whole.relative_to(here)).exists()
+    ):
+        return shared
+    return given
 
 
 def _is_the_books(place: Place, config: Config, file: Path) -> bool:

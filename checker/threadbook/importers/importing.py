@@ -9,7 +9,7 @@ from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
 from threadbook.importers import log_blocks
 from threadbook.importers.commits import plan_commits
-from threadbook.importers.discovery import find_notes, label_of, project_of
+from threadbook.importers.discovery import find_notes, label_of, own_parts, project_of
 from threadbook.importers.draft import Draft
 from threadbook.importers.formats import FORMATS
 from threadbook.importers.matching import find_receipt
@@ -40,7 +40,8 @@ def import_notes(place: Place, request: Request) -> Outcome:
         book = place.working_book()
         found = find_notes(place, book.config, request.path, request.format)
         project = project_of(place, found.folder)
-        source = read_source(found.folder, label_of(place, found.folder), request.exclude, found.only)
+        own = own_parts(place, book.config, found.folder)
+        source = read_source(found.folder, label_of(place, found.folder), request.exclude, found.only, own)
         source.day_first = request.day_first
         add_pictures(source, found.folder, project)
         reading = _read(source, found.format, request.path)

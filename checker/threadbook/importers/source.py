@@ -57,16 +57,22 @@ def _is_page(path: str) -> bool:
     return path.lower().endswith(TEXT) and not path.rpartition("/")[2].startswith(".")
 
 
-def read_source(folder: Path, label: str, exclude: Sequence[str] = (), only: str | None = None) -> Source:
-    """`only` names the one file of the folder that is wanted."""
+def read_source(
+    folder: Path, label: str, exclude: Sequence[str] = (), only: str | None = None, own: Sequence[str] = ()
+) -> Source:
+    """`only` names the one file of the folder that is wanted, and `own` the parts of it that are the book."""
     try:
         unwanted = GitIgnoreSpec.from_lines(exclude, backend="simple")  # re2 fails on names not in UTF-8
     except ValueError as error:
         raise ThreadbookError(f"--exclude: {error}", "Write it as a line of .gitignore.") from None
-    paths = [only] if only else sorted(_walk(folder))
+    own = () if only else own
+    folders = tuple(it for it in own if it.endswith("/"))
+    paths = (
+        [only] if only else sorted(it for it in _walk(folder) if not (it in own or it.startswith(folders)))
+    )
     ignored = set() if only else _ignored(folder, paths)
     files: dict[str, bytes] = {}
-    left_out: dict[str, str] = {}
+    left_out = dict.fromkeys(own, "it is the book's own")
     total = 0
     for path in paths:
         location = on_disk(folder, path)
