@@ -79,6 +79,14 @@ _message_after_copy: |
   {%- endfor %}
   {%- import 'template/pin.j2' as pin %}
   {%- set caveat = pin.caveat(_copier_answers._src_path, _copier_conf, ci) %}{{ '\n\n' ~ caveat if caveat }}
+  {%- set typed = _copier_answers._src_path | string %}
+  {%- if pin.is_local(typed) and not typed | regex_search('^(git[+])?([/~\\\\]|[A-Za-z]:|file:)') %}
+
+  Copier stored the template's path as you typed it ({{ typed }}), and `copier update` cannot follow a relative one.
+  `.threadbook/run init` stores the whole path. Or set it yourself, in {{ _copier_conf.answers_file }}:
+
+      _src_path: {{ pin.source(typed) | to_json(ensure_ascii=false) }}
+  {%- endif %}
   {%- set nested = pin.nested(_copier_conf.dst_path, ci) %}{{ '\n\n' ~ nested if nested }}
 
 _message_after_update: |

@@ -130,11 +130,28 @@ def test_a_refusing_hook_leaves_the_project_as_it_was(project):
 def test_ignore_rules_hide_no_needed_file_and_are_otherwise_obeyed(project):
     project.write({".gitignore": ".*\n!.gitignore\nAGENTS.md\nraw/\n"})
     project.commit("Ignore the clutter")
-    assert "add `!/raw/` to .gitignore" in project.tb("init")
+    project.write({"raw/private.csv": "1,2\n"})
+    assert "Git ignores raw/, so records there are never committed. It holds ignored files" in project.tb(
+        "init"
+    )
     tracked = set(project.git("ls-files").split("\n"))
     assert {"AGENTS.md", ".threadbook/run", ".copier-answers.yml"} <= tracked
     assert "raw/README.md" not in tracked
     assert project.errors() == []
+
+
+def test_a_rule_that_hides_a_folder_of_records_is_negated_where_that_works(project):
+    project.write({".gitignore": "people/\nplaces/*\n"})
+    project.commit("Ignore the clutter")
+    said = project.tb("init")
+    assert "now has `!/people/`" in said
+    assert "Git ignores places/, so records there are never committed. Narrow" in said
+    assert "Wired up hooks and an MCP server for Claude Code" in said
+    assert "`--clients none` leaves those out" in said
+    assert project.git("ls-files", "people") == "people/README.md"
+    assert project.git("check-ignore", "people/a.md", "src/people/a.md") == "src/people/a.md"
+    assert "!/places/" not in project.read(".gitignore")
+    assert project.git("status", "--porcelain") == ""
 
 
 def test_a_file_in_the_place_of_a_folder_is_named(project):
@@ -208,13 +225,31 @@ def test_a_killed_run_is_undone_by_the_next(project):
     assert project.git("status", "--porcelain") == ""
 
 
+def removal_recipe():
+    section = (PROJECT / "docs/setup.md").read_text("utf-8").partition("## Removing Threadbook")[2]
+    return section.partition("```sh\n")[2].partition("```")[0]
+
+
+def test_the_docs_recipe_works_after_pre_commit_install(old_book, tmp_path):
+    old_book.env = {"PRE_COMMIT_HOME": str(tmp_path / "pre-commit")}
+    old_book.run("pre-commit", "install")
+    quick = removal_recipe().replace("threadbook update", "# the next test runs this")
+    old_book.run("sh", "-ec", quick)
+    assert old_book.git("status", "--porcelain") == ""
+    old_book.write({"a.txt": "Free.\n"})
+    old_book.git("add", "a.txt")
+    old_book.git("commit", "-m", "wip")
+
+
 def test_the_docs_recipe_removes_threadbook(project):
     project.write({"AGENTS.md": "Be brief.\n"})
     project.commit("Guide the assistants")
     project.git("config", "core.hooksPath", ".githooks")
     project.tb("init")
-    section = (PROJECT / "docs/setup.md").read_text("utf-8").partition("## Removing Threadbook")[2]
-    project.run("sh", "-ec", section.partition("```sh\n")[2].partition("```")[0])
+    project.append({".pre-commit-config.yaml": "      - id: our-own\n"})
+    project.save("Add a hook of our own")
+    project.run("sh", "-ec", removal_recipe())
+    assert project.has(".pre-commit-config.yaml")
     assert project.git("config", "core.hooksPath") == ".githooks"
     assert not [name for name in project.files(with_git=True) if "threadbook" in name]
     assert project.has("state.md")

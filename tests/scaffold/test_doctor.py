@@ -7,6 +7,8 @@ from importlib import metadata
 
 import pytest
 
+from threadbook.scaffold import wiring
+from threadbook.scaffold.origin import Origin
 from threadbook.scan import tokens
 
 
@@ -44,6 +46,27 @@ def test_notes_say_what_is_worth_knowing(old_book):
     assert re.search("note +source .*hosted CI cannot reach", said)
     assert re.search("note +pin +the book pins", said)
     assert re.search("note +tokenizer .*estimates", said)
+
+
+def test_the_pins_hint_fits_which_is_newer(old_book, template, monkeypatch):
+    old_book.edit(".threadbook/run", template.commits[0], template.commits[1])
+    for running, words in (
+        (template.origins[0], "The pin is newer"),
+        (template.origins[2], "update --installed"),
+        (Origin("elsewhere", "a" * 40, 1), "The pin is newer"),
+        (Origin("elsewhere", "a" * 40, 5000), "which runs the pinned one"),
+    ):
+        monkeypatch.setattr(wiring, "installed_origin", lambda running=running: running)
+        said = old_book.tb("doctor", status=1)
+        assert words in said
+        assert ("--installed" in said) == ("--installed" in words)
+
+
+def test_an_ignored_folder_of_records_is_a_problem(old_book):
+    old_book.append({".gitignore": "entries/\n"})
+    assert problems(old_book, 1)["git"] == "Add `!/entries/` to the end of .gitignore."
+    old_book.append({".gitignore": "!/entries/\n"})
+    assert "git" not in problems(old_book, 1)
 
 
 def test_a_book_with_no_repository(outside):

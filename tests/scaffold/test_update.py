@@ -5,6 +5,8 @@ import shutil
 import copier
 import pytest
 
+from threadbook.errors import ThreadbookError
+from threadbook.git.place import Place
 from threadbook.scaffold import upstream
 from threadbook.scaffold.origin import Origin
 
@@ -129,6 +131,8 @@ def test_the_ways_out_of_a_conflict(at_odds, way, start, status):
     assert at_odds.read("rules.md").startswith(start)
     assert "Count twice" in at_odds.read("rules.md")
     assert bool(at_odds.git("status", "--porcelain")) == (way == "mark")
+    if way == "mark":
+        assert "a conflict is left in rules.md:1" in at_odds.tb("update", status=2)
 
 
 def test_uncommitted_work_in_its_way_stops_it(old_book):
@@ -175,13 +179,15 @@ def test_new_answers_bring_their_files_and_settings(old_book):
     assert old_book.errors() == []
 
 
-def test_a_relative_source_of_plain_copier_is_found_and_stored_whole(project, template, monkeypatch):
-    source = shutil.copytree(template.path, project.path.parent / "threadbook")
-    monkeypatch.chdir(project.path.parent)
+def test_a_relative_source_of_plain_copier_is_found_and_stored_whole(project, template, monkeypatch, capsys):
+    source = template.path.as_posix()
+    monkeypatch.chdir(source)
     answers = {"book_dir": "docs/book", "example": True}
-    copier.run_copy(
-        "threadbook", project.path, answers, vcs_ref=template.commits[0], defaults=True, quiet=True
-    )
+    copier.run_copy(".", project.path, answers, vcs_ref=template.commits[0], defaults=True)
+    assert f'_src_path: "{source}"' in capsys.readouterr().err
+    started = project.copy(project.path.parent / "started")
+    started.tb("init")
+    assert f'_src_path: "{source}"' in started.git("show", "HEAD:.copier-answers.yml")
     project.append({"docs/book/rules.md": "\n- Count twice.\n"})  # before the first commit
     (project.path / "docs/book/people/tomas.md").unlink()
     (project.path / "docs/book/raw/README.md").unlink()
@@ -191,10 +197,36 @@ def test_a_relative_source_of_plain_copier_is_found_and_stored_whole(project, te
     project.tb("update")
     assert_has_new_rules(project, template, "docs/book/")
     assert f"_src_path: {source}" in project.read(".copier-answers.yml")
+    assert f"source='{source}'" in project.read(".threadbook/run")
+    assert "the template's source is now" in project.git("log", "-1", "--format=%b")
     assert "second edition" in project.read("docs/book/README.md")
     assert project.read("docs/book/state.md") == state
     assert not project.has("docs/book/people/tomas.md")
     assert not project.has("docs/book/raw/README.md")
+
+
+def test_a_relative_source_that_has_moved_is_never_swapped_for_the_installed(old_book, template, tmp_path):
+    old_book.edit(".threadbook/run", "source='", "source='/gone")
+    stored = {"_src_path": "fork", "_commit": template.commits[0]}
+    with Place(old_book.path) as place:
+        with pytest.raises(ThreadbookError, match="was in /gone"):
+            upstream.find_upstream(place, stored, upstream.Wish(), tmp_path)
+        beside = shutil.copytree(template.path, tmp_path / "fork")
+        found = upstream.find_upstream(place, stored, upstream.Wish(), tmp_path)
+    assert found.template.origin.source == beside.as_posix()
+
+
+def test_a_dropped_client_takes_its_unedited_skills_along(old_book):
+    skills = [f".claude/skills/threadbook-{name}/SKILL.md" for name in ("save", "start")]
+    old_book.append({skills[0]: "\nThen water the trees.\n"})
+    old_book.save("Add to a skill")
+    said = old_book.tb("update", "--clients", "none")
+    assert f"{skills[0]} stays" in said
+    assert "CLAUDE.md stays" in said
+    assert [it.name for it in (old_book.path / ".claude/skills").iterdir()] == ["threadbook-save"]
+    old_book.tb("update", "--clients", "claude")
+    assert old_book.has(skills[1])
+    assert "water the trees" in old_book.read(skills[0])
 
 
 def test_a_remote_source_and_the_new_address(old_book, template, monkeypatch):

@@ -1,11 +1,12 @@
 """A repository for a book that does not exist yet, and what git thinks of the files that are there."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from threadbook.book.snapshot import to_bytes, to_text
+from threadbook.book.snapshot import on_disk, to_bytes, to_text
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
 from threadbook.git.repository import Repository
@@ -61,6 +62,20 @@ def ignored(repository: Repository, paths: Iterable[str]) -> set[str]:
     with plain.start("check-ignore", "-z", "--stdin") as process:  # it refuses literal pathspecs
         output, _ = process.communicate(b"".join(b"./" + to_bytes(path) + b"\0" for path in paths))
     return {path.removeprefix("./") for path in to_text(output).split("\0")[:-1]}
+
+
+def ignored_under(repository: Repository, paths: Iterable[str], rules: Mapping[str, bytes]) -> set[str]:
+    """Those that git would ignore once these .gitignore files are written."""
+    wanted = list(paths)
+    above = {path[: end + 1] for path in wanted for end, letter in enumerate(path) if letter == "/"}
+    present = {name: on_disk(repository.top, name) for name in (it + ".gitignore" for it in ("", *above))}
+    files = {name: it.read_bytes() for name, it in present.items() if it.is_file() and not it.is_symlink()}
+    with tempfile.TemporaryDirectory(prefix="threadbook-") as top:
+        for name, data in {**files, **rules}.items():
+            on_disk(Path(top), name).parent.mkdir(parents=True, exist_ok=True)
+            on_disk(Path(top), name).write_bytes(data)
+        env = {**repository.env, "GIT_DIR": str(repository.git_dir), "GIT_WORK_TREE": top}
+        return ignored(Repository(Path(top), repository.git_dir, repository.common_dir, env), wanted)
 
 
 def uncommitted(repository: Repository, paths: Iterable[str]) -> dict[str, str]:

@@ -47,6 +47,8 @@ class Adoption:
         paths = {*seeding.files, *seeding.found, *also}
         states = founding.uncommitted(place.repository, paths)
         ignored = founding.ignored(place.repository, paths)
+        if ignored and (rules := place.root + ".gitignore") in seeding.files:
+            ignored = founding.ignored_under(place.repository, ignored, {rules: seeding.files[rules]})
         left = []
         for path in sorted(paths):
             is_new = not os.path.lexists(place.disk(path))
@@ -55,7 +57,7 @@ class Adoption:
                 if (is_new or path in also) and self._is_needed(path):
                     self.to_commit.add(path)
                 elif path in seeding.files:
-                    seeding.notes.append(_ignored_note(path, place.root))
+                    seeding.notes.append(f"Git ignores {path}, so it stays out of the commit.")
             elif path in seeding.private and state:
                 left += [path] * (path in seeding.files)
             elif path in also or (state == "??" and not place.repository.head):
@@ -126,11 +128,3 @@ class Adoption:
                 "Nothing was written. Take it out, and run the command again. If it is no secret, end its "
                 "line with `<!-- pragma: allowlist secret -->`.",
             )
-
-
-def _ignored_note(path: str, root: str) -> str:
-    folder, _, name = path.removeprefix(root).rpartition("/")
-    note = f"Git ignores {path}, so it stays out of the commit."
-    if folder and name == "README.md":
-        return f"{note} To have records there committed, add `!/{folder}/` to {root}.gitignore."
-    return note

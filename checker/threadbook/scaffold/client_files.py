@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from threadbook.clients import NAMES, settings
+from threadbook.clients import NAMES, adapter_of, settings
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.scaffold.hookup import file_for
 from threadbook.scaffold.seeding import Seeding
@@ -13,6 +13,20 @@ def names_for(clients: Iterable[str]) -> list[str]:
 
 
 CLIENT_FILES = names_for(NAMES)
+BOOTSTRAP_OF = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
+
+
+def describe(seeding: Seeding) -> None:
+    """Hooks and servers run programs, so a new book says that it has them."""
+    clients = seeding.rendering.answers.get("clients") or ()
+    said = []
+    for adapter in (adapter_of(name) for name in NAMES if name in clients):
+        parts = ["hooks"] if adapter.hooks_file in seeding.made else []
+        parts += ["an MCP server"] if any(name in seeding.made for name in adapter.servers) else []
+        files = ", ".join(name for name in settings.files_of(adapter.name) if name in seeding.made)
+        said += [f"Wired up {' and '.join(parts)} for {adapter.title} ({files})."] if parts else []
+    way_out = "`--clients none` leaves those out, and `threadbook update --clients none` takes them out."
+    seeding.notes += [*said, way_out] if said else []
 
 
 def wire(seeding: Seeding, name: str) -> None:

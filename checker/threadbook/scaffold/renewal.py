@@ -11,6 +11,7 @@ from threadbook.git.sources import merge_text
 from threadbook.scaffold import client_files, gates, joining
 from threadbook.scaffold.answers import Answers
 from threadbook.scaffold.past import Past
+from threadbook.scaffold.pin import LAUNCHER
 from threadbook.scaffold.seeding import BLOCK_NAME, BOOTSTRAPS, RULE_FILES, Seeding
 from threadbook.scaffold.settings import with_setting
 from threadbook.scaffold.variant import DOMAIN_FILE
@@ -18,8 +19,7 @@ from threadbook.text import canonical, encode_like
 
 OnConflict = Literal["stop", "mine", "template", "mark"]
 
-LAUNCHER = ".threadbook/run"
-
+_SKILLS = "threadbook-*/SKILL.md"
 _PREFER: dict[OnConflict, Literal["ours", "theirs"]] = {"mine": "ours", "template": "theirs"}
 
 
@@ -64,6 +64,8 @@ class Renewal:
         for name in client_files.names_for(self.stored.get("clients") or ()):
             if name not in client_files.names_for(self.answers.get("clients") or ()):
                 client_files.unwire(seeding, name)
+        if self.changed("clients"):
+            self._drop_client_texts()
         job = gates.CI_FILES.get(self.stored.get("ci", ""))
         if job and self.changed("ci") and (path := seeding.existing(job)):
             seeding.notes.append(f"The old job stays in {path}. Delete it if you no longer want it.")
@@ -74,6 +76,26 @@ class Renewal:
     def _asked(self, *names: str) -> bool:
         return self.changed(*names) or not self.given.isdisjoint(names)
 
+    def _drop_client_texts(self) -> None:
+        """A skill that nobody edited goes with its client. A bootstrap still leads to the book, and stays."""
+        seeding, folder = self.seeding, self.seeding.place.folder
+        skills = (it for home in (".claude", ".agents") for it in folder.glob(f"{home}/skills/{_SKILLS}"))
+        names = sorted(it.relative_to(folder).as_posix() for it in skills)
+        own = client_files.BOOTSTRAP_OF
+        names += [own[it] for it in self.stored.get("clients") or () if it in own]
+        left = []
+        for name in names:
+            if name in seeding.rendering.files or seeding.is_blocked(name):
+                continue
+            if (path := seeding.existing(name)) is None:
+                continue
+            is_skill = name not in BOOTSTRAPS and seeding.is_plain_file(path)
+            if is_skill and self.past.is_untouched(name, path, self._read(path)):
+                seeding.removed.add(path)
+            else:
+                left.append(path)
+        seeding.notes += [f"{it} stays, though its client is dropped. Delete it if you like." for it in left]
+
     def _is_owned(self, name: str) -> bool:
         return name == self.seeding.rendering.in_book("rules.md") or name.startswith(".threadbook/")
 
@@ -83,7 +105,8 @@ class Renewal:
         assert seeding.place.repository
         asked = {name for name in missing if name.startswith(".threadbook/")}
         asked |= {*gates.CI_FILES.values()} if self._asked("ci") else set()
-        asked |= {*BOOTSTRAPS} if self._asked("clients") else set()
+        skills = {name for name in missing if name.endswith("/SKILL.md")}
+        asked |= {*BOOTSTRAPS, *skills} if self._asked("clients") else set()
         asked |= {seeding.rendering.in_book("rules.md")} if self.changed("keep_rules") else set()
         gone = self.past.deleted({name: path for name, path in missing.items() if name not in asked})
         ignored = founding.ignored(seeding.place.repository, missing.values())

@@ -13,11 +13,12 @@ from threadbook.git import committing, founding, hooks, versions
 from threadbook.git.founding import Site
 from threadbook.git.place import Place
 from threadbook.git.sources import Source
-from threadbook.scaffold import gates
+from threadbook.scaffold import gates, ignores, trial
 from threadbook.scaffold.adoption import Adoption
 from threadbook.scaffold.answers import Answers, find_answers, free_name
-from threadbook.scaffold.client_files import CLIENT_FILES, wire
+from threadbook.scaffold.client_files import CLIENT_FILES, describe, wire
 from threadbook.scaffold.origin import Origin, installed_origin, local_path
+from threadbook.scaffold.pin import whole_source
 from threadbook.scaffold.prints import PRINTS_NAME, Prints
 from threadbook.scaffold.render import Rendering, Template, in_book, render
 from threadbook.scaffold.seeding import BOOTSTRAPS, RULE_FILES, Seeding
@@ -83,6 +84,8 @@ def _make(site: Site, domain: Domain | None, answers: Answers, ask: bool) -> Sta
             "save. To get that one, rename yours, commit, and run `threadbook update`."
         )
     _settle_history(site, seeding, rendering.answers)
+    ignores.uncover(seeding, trial.as_on_disk(site, seeding.files).config)
+    describe(seeding)
     committed = Adoption(seeding).commit(_FIRST_MESSAGE, also=_own_files(seeding, domain))
     return Started(site.folder, True, committed, [*seeding.notes, *_caveats(template, rendering.answers)])
 
@@ -122,7 +125,13 @@ def _wire_up(site: Site, name: str, stored: Answers, given: Answers) -> Started:
     is_uncommitted = states.get(site.root + name, "  ")[0] in "?!A"
     if is_uncommitted:
         committing.refuse_unless_ready(repository)
-    seeding = Seeding(site, render(_template_of(stored), stored, name))
+    recorded = str(stored.get("_src_path") or "")
+    source = whole_source(site, recorded)
+    seeding = Seeding(site, render(_template_of(stored | {"_src_path": source}), stored, name))
+    if source != recorded:
+        text = (site.folder / name).read_bytes()
+        seeding.files[site.root + name] = with_setting(text, ("_src_path",), source)
+        seeding.notes.append(f"Stored the template's whole path in {site.root}{name}: {source}")
     for rules in RULE_FILES:
         seeding.add(rules)
     for settings in (it for it in CLIENT_FILES if it in seeding.rendering.files):
@@ -140,6 +149,8 @@ def _wire_up(site: Site, name: str, stored: Answers, given: Answers) -> Started:
         return Started(site.folder, False, Adoption(seeding).commit(_WIRING_MESSAGE), seeding.notes)
 
     _settle_history(site, seeding, stored)
+    ignores.uncover(seeding, trial.as_on_disk(site, seeding.files).config)
+    describe(seeding)
     seeding.rendering.files = gates.for_folder(seeding.rendering.files, site.root)
     for gate in gates.GATES if site.root else ():
         if gate in seeding.rendering.files:

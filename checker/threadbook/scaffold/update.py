@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from threadbook.book.contents import Book
 from threadbook.errors import ThreadbookError
 from threadbook.git import committing, founding
 from threadbook.git.place import Place
+from threadbook.rules.file import conflict_markers
 from threadbook.rules.finding import Finding, some
-from threadbook.scaffold import gates, trial
+from threadbook.scaffold import gates, ignores, trial
 from threadbook.scaffold.answers import Answers, find_answers
 from threadbook.scaffold.client_files import CLIENT_FILES
 from threadbook.scaffold.past import Past
@@ -23,6 +25,16 @@ from threadbook.scaffold.upstream import Wish, find_upstream, going_back
 from threadbook.scaffold.variant import DOMAIN_FILE, Domain, answers_in_use, mismatch
 from threadbook.text import canonical
 from threadbook.write.transaction import PlannedCommit, commit_all
+
+_WORDS = {
+    "_src_path": "the template's source",
+    "project_name": "the project's name",
+    "variant": "the book's own domain",
+    "book_dir": "the book's folder",
+    "keep_rules": "the choice of own rules",
+    "ci": "the CI host",
+    "example": "the sample",
+}
 
 
 @dataclass
@@ -80,6 +92,9 @@ def plan_update(
     update.files = {**seeding.files, **dict.fromkeys(sorted(seeding.removed))}
     after = trial.as_committed(place, update.files)
     update.notes += filter(None, [mismatch(after, renewal.answers)])
+    if update.files:
+        hidden = ignores.hidden_folders(place, after.config)
+        update.notes += [f"Git {ignores.warning(it)}. {ignores.advice(place, it)}" for it in hidden]
     if update.files and not update.conflicts:
         _refuse_to_unprotect(book, after)
         update.findings = [it for it in trial.check(place, after, as_commit=True).findings if not it.standing]
@@ -97,6 +112,10 @@ def apply_update(place: Place, update: Update) -> None:
         )
     commits = [] if update.conflicts else [PlannedCommit(sorted(update.files), update.message)]
     commit_all(place, update.files, commits, executable=update.executable)
+    for path in (path for path, data in update.files.items() if data is None):
+        with suppress(OSError):  # at the first folder that holds something
+            for folder in place.disk(path).parents:
+                folder.rmdir()
 
 
 def _committed_answers(place: Place) -> tuple[str, Answers]:
@@ -106,10 +125,23 @@ def _committed_answers(place: Place) -> tuple[str, Answers]:
         raise ThreadbookError(f"there is no answers file in {place.folder}", hint)
     if not (place.repository and place.repository.head):
         raise ThreadbookError("the book has no commit yet", "`threadbook init` makes the first.")
-    own = [place.root + found[0], *place.working_book().config.sources]
+    book = place.working_book()
+    _refuse_open_conflicts(place, book)
+    own = [place.root + found[0], *book.config.sources]
     if dirty := sorted(founding.uncommitted(place.repository, own)):
         raise ThreadbookError(f"there are uncommitted changes in {some(dirty)}", "Commit them first.")
     return found
+
+
+def _refuse_open_conflicts(place: Place, book: Book) -> None:
+    assert place.repository
+    merged = [*book.paths_of("rules"), *book.paths_of("config")]
+    marked = {path: markers[0][0] for path in merged if (markers := conflict_markers(book, path))}
+    if left := sorted(founding.uncommitted(place.repository, marked)):
+        raise ThreadbookError(
+            f"a conflict is left in {some([f'{path}:{marked[path]}' for path in left])}",
+            "Settle the lines between <<<<<<< and >>>>>>>, then commit the update's files together.",
+        )
 
 
 def _seeding(place: Place, template: Template, answers: Answers, name: str) -> Seeding:
@@ -168,18 +200,24 @@ def _refuse_to_unprotect(before: Book, after: Book) -> None:
 
 
 def _message(old: str, new: str, changes: list[str], answers: Answers) -> str:
+    def name(key: str) -> str:
+        return _WORDS.get(key) or "the " + key.strip("_").replace("_", " ")
+
     def said(key: str) -> str:
         value = answers.get(key)
         if key == "variant":
             return "The book's own domain file changed."
         words = ", ".join(value) if isinstance(value, list) else str(value or "")
-        return f"{key.strip('_')} is now {' '.join(words.split()) or 'unset'}."
+        return f"The answer for {name(key)} is now {' '.join(words.split()) or 'none'}."
 
     if new:
         subject = f"Bring the book to template {new[:10]}"
         reasons = [f"The rules and the checker's pin follow the template{old and ', on from ' + old[:10]}."]
     elif changes:
-        subject, reasons = f"Follow a new answer for {some([key.strip('_') for key in changes])}", []
+        what = (
+            " and ".join(map(name, changes)) if len(changes) < 3 else f"{len(changes)} of the book's answers"
+        )
+        subject, reasons = f"Change {what}", []
     else:
         subject, reasons = "Bring the seeds in line with the template", ["They were missing or behind."]
     return "\n".join([subject, "", *reasons, *map(said, changes), ""])

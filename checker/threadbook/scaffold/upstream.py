@@ -10,6 +10,7 @@ from threadbook.git.repository import GitError
 from threadbook.git.sources import Source
 from threadbook.scaffold.answers import Answers
 from threadbook.scaffold.origin import Origin, copier_address, git_address, installed_origin, local_path
+from threadbook.scaffold.pin import pinned, whole_source
 from threadbook.scaffold.render import Template
 
 
@@ -39,12 +40,13 @@ def find_upstream(place: Place, stored: Answers, wish: Wish, scratch: Path) -> U
             raise ThreadbookError(f"{wish.source} is no git repository with the template", hint)
         return _pick(source, address, old, wish.ref)
 
+    recorded = whole_source(place, recorded)
     folder = local_path(recorded) if recorded else data_root()
     if folder is None:
         if not wish.installed:
             return _pick(_fetch(recorded, scratch), recorded, old, wish.ref)
         return _installed(None, old, wish.ref)
-    # Copier stores a relative path as it was typed, and not the folder in which it was.
+    # A path that is still relative may have moved along with the book.
     for base in (place.folder.parent, place.folder, place.top, place.top.parent, place.start):
         source = _open(found := (base / folder).resolve())
         if source and (folder.is_absolute() or not old or source.commit(old)):
@@ -52,6 +54,9 @@ def find_upstream(place: Place, stored: Answers, wish: Wish, scratch: Path) -> U
                 return _installed(source, old, wish.ref)
             is_whole = recorded and folder.is_absolute()
             return _pick(source, recorded if is_whole else found.as_posix(), old, wish.ref)
+    if not (folder.is_absolute() or wish.installed) and (gone := pinned(place, "source")):
+        hint = "Name where it is now with --source, or take this Threadbook's own with --installed."
+        raise ThreadbookError(f"the book's template was in {gone}, which is no git repository now", hint)
     note = f"{recorded} is no git repository here, so this uses the template that is installed."
     return _installed(None, old, wish.ref, "" if wish.installed else note)
 

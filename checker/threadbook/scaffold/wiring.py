@@ -10,16 +10,15 @@ from threadbook.errors import ThreadbookError
 from threadbook.git import committing, founding, hooks
 from threadbook.git.place import Place
 from threadbook.git.sources import Source
-from threadbook.scaffold import gates
+from threadbook.scaffold import gates, ignores
 from threadbook.scaffold.answers import Answers, find_answers
+from threadbook.scaffold.client_files import BOOTSTRAP_OF
 from threadbook.scaffold.hookup import examine_clients
 from threadbook.scaffold.origin import installed_origin, local_path
-from threadbook.scaffold.renewal import LAUNCHER
+from threadbook.scaffold.pin import LAUNCHER, is_pin_newer, pinned
 from threadbook.scaffold.variant import mismatch
 from threadbook.scan.tokens import has_vocabulary
 from threadbook.text import canonical
-
-_OWN_BOOTSTRAP = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
 
 
 @dataclass(frozen=True)
@@ -42,14 +41,10 @@ class _Setup:
         file = self.place.disk(path)
         return canonical(file.read_bytes()).decode("utf-8", "replace") if file.is_file() else ""
 
-    def pinned(self, key: str) -> str:
-        match = re.search(rf"^{key}=(.*)$", self.text(self.place.root + LAUNCHER), re.MULTILINE)
-        return match[1].strip().strip("'\"") if match else ""
-
 
 def examine(place: Place) -> list[Verdict]:
     setup = _Setup(place, place.working_book(), (find_answers(place.folder) or ("", {}))[1])
-    checks: list[Callable[[_Setup], Iterator[Verdict]]] = [_git, _hooks, _clients, _settings]
+    checks: list[Callable[[_Setup], Iterator[Verdict]]] = [_git, _ignores, _hooks, _clients, _settings]
     checks += [_pin, _source, _ci, _domain] if setup.answers else [_no_template]
     return [*(verdict for check in checks for verdict in check(setup)), tokenizer(setup.book)]
 
@@ -83,6 +78,20 @@ def _git(setup: _Setup) -> Iterator[Verdict]:
         yield Verdict("git", "ok", "the book is in a repository, and git knows who you are")
 
 
+def _ignores(setup: _Setup) -> Iterator[Verdict]:
+    place, config = setup.place, setup.book.config
+    if place.repository is None:
+        return
+    hidden = ignores.hidden_folders(place, config)
+    for folder in hidden:
+        yield Verdict("git", "problem", f"git {ignores.warning(folder)}", ignores.advice(place, folder))
+    talks = config.folder + "raw/transcripts/"
+    is_wanted = config.settings.get("transcripts") != "ignore" and not talks.startswith(tuple(hidden))
+    if is_wanted and founding.ignored(place.repository, [talks + "a.md"]):
+        hint = "Take that rule out of .gitignore, or set `transcripts: ignore` in threadbook.yml."
+        yield Verdict("git", "note", f"git ignores {talks}, though the settings keep transcripts", hint)
+
+
 def _hooks(setup: _Setup) -> Iterator[Verdict]:
     repository = setup.place.repository
     if repository and hooks.is_installed(repository):
@@ -101,7 +110,7 @@ def _clients(setup: _Setup) -> Iterator[Verdict]:
     root = setup.place.root
     present = {path[len(root) :].lower(): path for path in setup.book.paths_of("bootstrap")}
     clients = setup.answers.get("clients") or []
-    names = ["AGENTS.md", *(name for client, name in _OWN_BOOTSTRAP.items() if client in clients)]
+    names = ["AGENTS.md", *(name for client, name in BOOTSTRAP_OF.items() if client in clients)]
     names = names if setup.answers else [path[len(root) :] for path in present.values()] or names
     blind = []
     for name in names:
@@ -129,7 +138,8 @@ def _no_template(setup: _Setup) -> Iterator[Verdict]:
 
 
 def _pin(setup: _Setup) -> Iterator[Verdict]:
-    commit, running = setup.pinned("commit"), installed_origin().commit
+    origin = installed_origin()
+    commit, running = pinned(setup.place, "commit"), origin.commit
     if not setup.text(setup.place.root + LAUNCHER):
         yield Verdict("pin", "problem", f"{LAUNCHER} is missing", "Run `threadbook update`.")
     elif not commit:
@@ -137,7 +147,14 @@ def _pin(setup: _Setup) -> Iterator[Verdict]:
         yield Verdict("pin", "problem", message, "Run `threadbook update --source URL`.")
     elif commit != running:
         message = f"the book pins {commit[:10]}, and this Threadbook is {(running or 'of no commit')[:10]}"
-        hint = f"CI may judge otherwise. Use {LAUNCHER}, or move the pin: `threadbook update --installed`."
+        hint = (
+            "CI may judge otherwise. "
+            + {
+                True: f"The pin is newer: use {LAUNCHER}, or install a newer Threadbook.",
+                False: f"The pin is older: use {LAUNCHER}, or move it with `threadbook update --installed`.",
+                None: f"Use {LAUNCHER}, which runs the pinned one.",
+            }[is_pin_newer(setup.place, origin)]
+        )
         yield Verdict("pin", "note", message, hint)
     else:
         yield Verdict("pin", "ok", f"the book pins this Threadbook, {commit[:10]}")
@@ -155,8 +172,8 @@ def _source(setup: _Setup) -> Iterator[Verdict]:
         yield Verdict(
             "source", "problem", f"{recorded} does not have the book's version of the template", mend
         )
-    elif setup.answers.get("ci") != "none" and local_path(pinned := setup.pinned("source") or recorded):
-        message = f"the checker comes from a local path, which hosted CI cannot reach: {pinned}"
+    elif setup.answers.get("ci") != "none" and local_path(used := pinned(setup.place, "source") or recorded):
+        message = f"the checker comes from a local path, which hosted CI cannot reach: {used}"
         yield Verdict("source", "note", message, mend)
     else:
         yield Verdict("source", "ok", f"updates come from {recorded}")
