@@ -59,7 +59,7 @@ def test_a_packed_session_names_the_missing_extra(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "zstandard", None)
     with pytest.raises(Unreadable) as error:
         read(zstandard.compress(sample("codex").encode()))
-    assert "threadbook[zstd]" in error.value.hint
+    assert "pip install zstandard" in error.value.hint
 
 
 def test_claude_keeps_what_was_typed_and_said(read):

@@ -110,3 +110,9 @@ def test_telling_mends_a_fact_that_was_copied_and_not_moved(orchard):
     orchard.tb("tell", "Mira", "The lease ends in June", "--from", "Tomas")
     assert [it.teller for it in orchard.outline("people/mira.md").knows] == ["", "Tomas"]
     assert orchard.faults() == []
+
+
+def test_a_teller_s_path_must_be_the_real_one(orchard):
+    telling = ("tell", "Mira", "The lease ends in June", "--from")
+    assert "no person named" in orchard.refusal(*telling, "nowhere/tomas.md")
+    assert orchard.data(*telling, "people/tomas.md")["change"] == "moved"

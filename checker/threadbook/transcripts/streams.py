@@ -53,7 +53,7 @@ def _bytes(path: Path, part: str | None) -> Iterator[IO[bytes]]:
         try:
             zstandard = import_module("zstandard")
         except ImportError:
-            hint = "Install `threadbook[zstd]`, or unpack the file with `zstd -d`."
+            hint = "Run `pip install zstandard`, or unpack the file with `zstd -d`."
             raise Unreadable("it is compressed with Zstandard", hint) from None
         with _unpacking(zstandard.ZstdError), path.open("rb") as packed:
             yield zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)

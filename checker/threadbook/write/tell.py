@@ -63,7 +63,7 @@ def tell(place: Place, telling: Telling) -> Told:
         files: dict[str, bytes] = {}
         when = [telling.date, f"session {session.id}"]
         entry = find_record(place, book, telling.entry, "entry", "draft") if telling.entry else None
-        teller, teller_path = _teller(people, telling, path, told)
+        teller, teller_path = _teller(place, people, telling, path, told)
         if teller_path and not people.knows(teller_path, fact):
             if listed:
                 dashes = ["--"] if "-" in (teller[0], fact.text[0]) else []
@@ -106,13 +106,18 @@ def _new_fact(people: People, telling: Telling) -> Fact:
     return fact._replace(text=re.sub(r"\s\^[A-Za-z0-9-]+$", "", one_line(telling.fact)))
 
 
-def _teller(people: People, telling: Telling, hearer: str, told: Told) -> tuple[str, str | None]:
+def _teller(
+    place: Place, people: People, telling: Telling, hearer: str, told: Told
+) -> tuple[str, str | None]:
     """The name for the bracket, and the record if the teller has one."""
     if telling.teller is None:
         return "", None
     accept_words("--from", telling.teller, 200)
-    found = people.named(
-        telling.teller.rpartition("/")[2] if telling.teller.endswith(".md") else telling.teller
+    is_file = telling.teller.lower().endswith(".md")
+    found = (
+        [find_record(place, people.book, telling.teller, "person")]
+        if is_file
+        else people.named(telling.teller)
     )
     if len(found) > 1:
         raise ThreadbookError(f"“{telling.teller}” may mean {' or '.join(found)}", "Give the whole name.")
