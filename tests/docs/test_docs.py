@@ -1,0 +1,45 @@
+"""The manual stays true to the product."""
+
+import runpy
+import sys
+
+import pytest
+
+from kit import PROJECT, Repo
+from threadbook.cli.main import COMMANDS, run
+from threadbook.markdown.document import parse_body
+from threadbook.markdown.names import key_of
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+
+
+def test_every_link_leads_somewhere_and_the_readme_names_every_page():
+    reached = set()
+    for page in PAGES:
+        for link in parse_body(page.read_text("utf-8")).links:
+            name, _, anchor = link.target.partition("#")
+            if "://" not in name and not link.wiki:
+                target = (page.parent / name).resolve() if name else page
+                assert target.exists(), f"{page.name}: {link.target}"
+                headings = parse_body(target.read_text("utf-8")).headings if anchor else []
+                assert not anchor or key_of(anchor) in [key_of(it.text) for it in headings], link.target
+                reached |= {target} if page == PAGES[0] else set()
+    assert reached >= set(PAGES[1:])
+
+
+def test_the_page_of_rules_is_what_make_docs_writes():
+    tool = runpy.run_path(str(PROJECT / "tools/rule_docs.py"))
+    assert tool["PAGE"].read_text("utf-8") == tool["render"]()
+
+
+@pytest.mark.parametrize("name", [name for names in COMMANDS.values() for name in names])
+def test_every_command_s_help_has_an_example(name, capsys):
+    assert run([name, "--help"]) == 0
+    assert f" {name}" in capsys.readouterr().out.partition("Example")[2]
+
+
+def test_the_demo_breaks_a_book_and_mends_it(tmp_path):
+    shown = Repo(tmp_path).run(sys.executable, PROJECT / "tools/demo.py", tmp_path / "demo").stdout
+    for rule in ("history-rewritten", "secret-found", "knowledge-conflict", "commit-subject"):
+        assert f"error[{rule}]" in shown
+    assert "The book is sound" in shown.rpartition("$ threadbook check --strict")[2]
