@@ -40,7 +40,12 @@ PARTS = {
     "commands": (
         tuple(f"git/{it}.py" for it in _ACTING.split()),
         (
-            *("rules/test_events.py", "write/test_transaction.py", "write/test_save_git.py"),
+            *(
+                "rules/test_events.py",
+                "rules/test_git.py",
+                "write/test_transaction.py",
+                "write/test_save_git.py",
+            ),
             *("notes", "context/test_knows.py", "hooks/test_writes.py", "tasks/test_heartbeat.py"),
             *("scaffold/test_hooks.py", "scaffold/test_adoption.py", "scaffold/test_update.py"),
         ),

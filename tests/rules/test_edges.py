@@ -113,8 +113,8 @@ def test_a_detached_head_on_the_trunk_is_on_the_trunk(book):
     assert len(found(book, family="thread")) == 1
 
 
-def test_the_password_of_an_address_is_not_also_a_mail_address(book):
-    book.write({"raw/a.txt": f"https://ada:{fake('github')[4:20]}@orchard.co.uk/rows\n"})
+def test_a_password_is_not_also_a_mail_address(book):
+    book.write({"raw/a.txt": f"password = '{fake('github')[4:20]}@orchard.co.uk'\n"})
     assert found(book, family=("secret", "privacy")) == ["error secret-found raw/a.txt"]
 
 
@@ -141,3 +141,41 @@ def test_the_variable_that_a_hook_gets_does_not_move_the_top(book, monkeypatch):
 
 def test_of_lines_that_read_alike_the_one_at_the_place_is_quoted():
     assert [Source(b"a\nb\na\nb\n").find(b"a", near) for near in range(4)] == [1, 3, 3, 1]
+
+
+def test_a_rewrite_has_its_own_severity_and_not_that_of_a_removal(book):
+    book.write({"threadbook.yml": "rules: {history-removed: warning}\n"})
+    book.commit("Allow removals" + WHY)
+    book.write({"raw/count.md": "Nothing.\n"})
+    assert found(book, family="history") == ["error history-rewritten raw/count.md"]
+
+
+def test_a_wait_for_a_rule_that_has_none_loosens_nothing(book):
+    book.write({"threadbook.yml": "rules: {link-broken: {sessions: 3}}\n"})
+    assert found(book, family="policy") == []
+
+
+def test_a_repository_is_called_a_folder_unless_it_has_the_name_of_a_record(book):
+    for name in ("places/old.d", "places/old.md"):
+        book.git("update-index", "--add", "--cacheinfo", f"160000,{book.git('rev-parse', 'HEAD')},{name}")
+    findings = cold(book.path, "check", "--format=json", "--staged").findings
+    assert [it["path"] for it in findings if "this folder of the book" in it["message"]] == ["places/old.d"]
+
+
+def test_a_link_may_come_and_go_where_a_merge_dropped_two_files(book):
+    for branch in ("one", "two"):
+        book.git("switch", "-c", branch, "start")
+        book.write({"raw/a": branch})
+        book.commit("Keep a note" + WHY)
+    book.git("merge", "--no-commit", "-s", "ours", "one")
+    (book.path / "raw/a").unlink()
+    book.commit("Join the notes" + WHY)
+    (book.path / "raw/a").symlink_to("count.md")
+    book.commit("Point at the count" + WHY)
+    (book.path / "raw/a").unlink()
+    assert found(book, family="history") == ["error history-removed raw/a"]
+
+
+def test_an_older_git_is_also_kept_from_fetching_blobs(repo):
+    with Repository.find(repo.path).start("cat-file", "--batch", "--buffer") as process:
+        assert "protocol.allow=never" in process.args

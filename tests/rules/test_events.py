@@ -68,6 +68,8 @@ def test_an_event_that_cannot_be_read_is_refused(tmp_path):
         github(tmp_path, "push", {})
     with pytest.raises(ThreadbookError, match="`HEAD` where the id"):
         github(tmp_path, "push", PUSH | {"before": "HEAD"})
+    with pytest.raises(ThreadbookError, match="`` where the id"):
+        github(tmp_path, "merge_group", {"merge_group": {"base_ref": "main", "base_sha": ""}})
 
 
 def chosen(book, kind, *fields, **named):

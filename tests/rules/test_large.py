@@ -1,5 +1,7 @@
 """Files that are too large to hold in memory, with the limits made small."""
 
+import hashlib
+
 import pytest
 
 from threadbook.book.snapshot import File
@@ -55,3 +57,11 @@ def test_the_seam_is_found_wherever_the_chunks_end(objects):
         assert objects.seam(old, [new[at : at + size] for at in range(0, len(new), size)]) == b"fg"
     assert objects.seam(old, [b"abcdef"]) == b"f"
     assert objects.seam(old, [b"abXdefg"]) is None
+
+
+def test_a_file_that_lfs_has_not_fetched_is_seen_to_grow(objects, monkeypatch):
+    monkeypatch.setattr(module, "LARGE", 1000)
+    name = hashlib.sha256(b"one\n").hexdigest()
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize 4\n".encode()
+    files = [File("file", stored(objects, it)) for it in (pointer, b"one\ntwo\n")]
+    assert Texts(objects, None).grew(*files, log=False)
