@@ -94,3 +94,7 @@ def test_a_log_that_gains_blocks_keeps_its_first_line():
     old = (b"# Log", b"## 1", b"a")
     assert appending.gains_only_blocks(old, (b"# Log", b"## 2", *old[1:]), keep_first=False)
     assert not appending.gains_only_blocks(old, (b"# Diary", *old[1:]), keep_first=False)
+
+
+def test_a_redaction_lets_no_line_in_between():
+    assert redacted_lead((b"a", b"b"), (b"a", b"new", b"b")) is None

@@ -381,6 +381,10 @@
     a push that brings the book and its trunk:
       - {start: repository, put: {README.md: "An observatory.\n"}, commit: true, tag: old}
       - {seed: ., put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true, check: --before old, expect: []}
+    a merge that redacts an entry may not put a block before it:
+      - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
+      - {git: [switch -c side], swap: {entries/comet.md: ["# Comet\n\nSeen low in the west", "# Nova\n# Comet\n\nSeen low in the [REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
+      - {git: [switch main, merge --no-ff side], expect: [error history-rewritten entries/comet.md]}
 
 - clause: "5.7"
   title: Which config judges
@@ -435,6 +439,8 @@
     the base's severity holds after a branch lowers it:
       - {git: [switch -c side], put: {threadbook.yml: "rules: {history-rewritten: warning}\n"}, commit: true}
       - {swap: {raw/night.txt: [clear, foggy]}, commit: true, check: --base main, expect: [error history-rewritten raw/night.txt @HEAD, warning policy-loosened]}
+    a pending change cannot drop a kind with its files:
+      - {put: {threadbook.yml: "kinds: {raw: {glob: sources/**}}\n"}, drop: [raw/night.txt], expect: [error history-removed raw/night.txt, warning policy-loosened]}
 
 - clause: "5.8"
   title: What cannot be mended

@@ -202,6 +202,9 @@
     a fact with a block id may be reworded:
       - {swap: {people/noor.md: [leaks, leaks ^leak]}, commit: true}
       - {swap: {people/noor.md: [The dome leaks, Rain gets in]}, expect: []}
+    only a person can forget:
+      - {add: {places/dome.md: "\n## Knows\n\n- The wind\n"}, commit: true}
+      - {swap: {places/dome.md: ["- The wind\n", ""]}, expect: []}
 
 - clause: "7.29"
   title: entry-supersedes
