@@ -125,3 +125,17 @@ def test_what_cannot_be_redacted_is_named_and_the_rest_is_done(book):
 def test_bad_input_is_refused(book, args, said):
     book.write({"code.py": KEY})
     assert said in book.do("redact", *args, status=2)
+
+
+def test_during_a_merge_the_hint_finishes_the_merge(book):
+    book.git("switch", "-qc", "side")
+    book.append({RAW: f"Use {KEY} for now.\n"})
+    book.commit("Keep the call" + WHY)
+    book.git("switch", "-q", "main")
+    book.append({"state.md": "More.\n"})
+    book.commit("Note the weather" + WHY)
+    book.git("merge", "--no-commit", "side")
+    said = book.do("redact", "--rotated")
+    book.follow(said, "git add")
+    book.follow(said, "git commit")
+    assert (book.git("status", "--porcelain"), book.errors()) == ("", [])

@@ -45,12 +45,13 @@ def command(targets: tuple[str, ...], text: str | None, kind: str, rotated: bool
         raise click.UsageError("--kind stays in the file, so it must not repeat --text.")
     with Place(Path.cwd()) as place:
         result = redact(place, targets, (text, kind) if text else None, rotated=rotated, dry_run=dry_run)
-    for line in _account(result, dry_run):
+        is_merging = bool(place.repository and place.repository.next_parents[1:])
+    for line in _account(result, dry_run, is_merging):
         say(line)
     return 1 if result.refused else 0
 
 
-def _account(result: "Redaction", dry_run: bool) -> Iterator[str]:
+def _account(result: "Redaction", dry_run: bool, is_merging: bool) -> Iterator[str]:
     for path, hits in result.hits.items():
         for hit in hits:
             yield f"{'Would redact' if dry_run else 'Redacted'} {hit.label} at {path}:{hit.line}"
@@ -71,8 +72,11 @@ def _account(result: "Redaction", dry_run: bool) -> Iterator[str]:
         yield f"Revoke the credential, then record that: `threadbook redact --rotated {ids}`"
     if dry_run:
         return
-    if result.committed:
-        trailers = "".join(f" -m {shlex.quote('Redacts: ' + path)}" for path in result.protected)
+    trailers = "".join(f" -m {shlex.quote('Redacts: ' + path)}" for path in result.protected)
+    if is_merging and result.written:
+        commit = f"git commit -m 'Merge, and redact what must not be kept'{trailers}"
+        yield f"Stage it with `git add {pathspecs(*result.written)}`, and finish the merge: `{commit}`"
+    elif result.committed:
         message = "-m 'Redact what must not be kept' -m 'It was committed by mistake.'"
         paths = [it for it in result.written if it in result.committed or it.endswith(WAIVERS_NAME)]
         commit = f"git commit {message}{trailers} -- {pathspecs(*paths or result.committed)}"

@@ -137,7 +137,7 @@ def _redacted(
 ) -> dict[str, bytes]:
     """The new bytes of each file of one snapshot. What there is to say of them goes into `result`."""
     files, timeline = {}, subject.timeline
-    head = timeline.revision(timeline.parents[0]) if timeline and timeline.parents else None
+    parents = [timeline.revision(commit) for commit in timeline.parents] if timeline else []
     then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
     for path in subject.files():
         file = subject.book.snapshot.stat(path)
@@ -155,7 +155,7 @@ def _redacted(
             continue
         files[path] = new
         result.hits.setdefault(path, hits)
-        now, before = canonical(data), _text(head, path)
+        now, before = canonical(data), b"\0".join(_text(parent, path) for parent in parents)
         if path not in result.committed and any(now[hit.start : hit.end] in before for hit in hits):
             result.committed.append(path)
             result.protected += [path] if subject.config.protects(path) else []
