@@ -11,12 +11,14 @@ from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
 from threadbook.errors import ThreadbookError
 from threadbook.git import fingerprint
+from threadbook.git.messages import Message
 from threadbook.git.place import Place
 from threadbook.git.repository import GitError, Repository
 from threadbook.git.timeline import Scope
 from threadbook.rules.quoting import Source
 from threadbook.rules.registry import all_rules
 from threadbook.rules.subject import Subject
+from threadbook.rules.wording import says_what
 from warmth import cold
 
 
@@ -179,3 +181,51 @@ def test_a_link_may_come_and_go_where_a_merge_dropped_two_files(book):
 def test_an_older_git_is_also_kept_from_fetching_blobs(repo):
     with Repository.find(repo.path).start("cat-file", "--batch", "--buffer") as process:
         assert "protocol.allow=never" in process.args
+
+
+def test_chapters_that_start_again_in_each_part_are_not_compared(book):
+    knows = "# {}\n\n## Knows\n\n- It froze ({}in Chapter {}, 2026-03-01)\n\n## Doesn't Know\n"
+    book.write(
+        {"people/a.md": knows.format("Ana", "", 3), "people/b.md": knows.format("Bo", "from Ana, ", 1)}
+    )
+    book.write({"entries/one.md": "# Chapter 1\n\nSpring.\n"})
+    assert found(book, family="knowledge") == ["warning knowledge-source people/b.md"]
+    book.write({"entries/two.md": "# Chapter 1\n\nAutumn.\n"})
+    assert found(book, family="knowledge") == []
+
+
+def test_a_policy_is_said_to_be_changed_or_removed(book):
+    book.write({"threadbook.yml": "policies: {a: {pattern: x, deny: No.}, b: {pattern: y, deny: No.}}\n"})
+    book.commit("Guard the shell" + WHY)
+    book.write({"threadbook.yml": "policies: {a: {pattern: z, deny: No.}}\n"})
+    said = {it["message"] for it in cold(book.path, "check", "--format=json").findings}
+    assert said >= {"the policy a is changed", "the policy b is removed"}
+
+
+def test_only_the_first_prefix_of_a_subject_is_left_out():
+    assert says_what(Message("docs: Mira: update"), [])
+    assert not says_what(Message("docs: update"), [])
+
+
+def test_a_link_s_own_length_is_no_size(book):
+    book.write(
+        {"threadbook.yml": "kinds: {raw: {glob: notes/**, limits: {bytes: 8}}}\n", "notes/a.txt": "a\n"}
+    )
+    (book.path / "notes/b.txt").symlink_to("../notes/../notes/a.txt")
+    assert found(book, family="size") == []
+
+
+def test_a_copy_elsewhere_does_not_settle_a_file_that_came_back_changed(book):
+    (book.path / "raw/count.md").unlink()
+    book.commit("Drop the talk" + WHY)
+    book.write({"raw/count.md": "Other words.\n"})
+    book.commit("Note other words" + WHY)
+    book.write({"raw/copy.md": BOOK["raw/count.md"]})
+    assert found(book, family="history") == ["error history-removed raw/count.md"]
+
+
+def test_a_line_far_down_a_large_file_is_quoted_whole_and_masked():
+    source = Source(
+        b"Pears and more pears.\n" * 150_000 + f"Use {fake('github')} today.\nThe end.\n".encode()
+    )
+    assert [it.text for it in source.quote(150_001)] == ["Use [github-token] today."]
