@@ -85,7 +85,7 @@ def new_record(
 
 def standing_twin(book: Book, kind: Kind, title: str) -> str | None:
     """The entry that one of this title was probably meant to supersede."""
-    links, number = Links(book), chapter_number(title)
+    chains, number = Chains(Links(book)), chapter_number(title)
     paths = book.paths_of(kind.name) if kind.is_a("entry") else []
     titles = {path: book.outline(path).title for path in paths}
     twins = [
@@ -93,7 +93,7 @@ def standing_twin(book: Book, kind: Kind, title: str) -> str | None:
         for path, its in titles.items()
         if fact_key(its) == fact_key(title) or (number is not None and chapter_number(its) == number)
     ]
-    return next((path for path in reversed(twins) if not Chains(links).is_superseded(path)), None)
+    return next((path for path in reversed(twins) if not chains.is_superseded(path)), None)
 
 
 def from_skeleton(kind: Kind, title: str, date: str, slug: str) -> bytes:

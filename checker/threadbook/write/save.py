@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from threadbook.audit import Report, audit, open_subject
-from threadbook.book.config import Config
-from threadbook.book.contents import Book
 from threadbook.book.links import Links, link_to
 from threadbook.book.snapshot import Blend, Change, Overlay
 from threadbook.errors import ThreadbookError
@@ -16,9 +14,10 @@ from threadbook.git.messages import Message
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.markdown.splice import as_inline_text, one_line
+from threadbook.rules.custody.texts import is_log
 from threadbook.rules.finding import some
 from threadbook.write.commits import Group, group_changes
-from threadbook.write.guard import accept_words, proposed, unignore
+from threadbook.write.guard import accept_words, unignore
 from threadbook.write.session import CurrentSession
 from threadbook.write.transaction import PlannedCommit, commit_all, exclusive
 
@@ -84,10 +83,10 @@ def save(place: Place, request: Request) -> Saved:
     with exclusive(place):
         committing.refuse_unless_ready(place.repository)
         book = place.working_book()
-        timeline = Timeline(place.objects, book, Scope())
+        timeline, links = Timeline(place.objects, book, Scope()), Links(book)
         pending = {p: it for p, it in timeline.pending.changes[0].items() if _is_books(timeline, p, it)}
         changes = _own(timeline, pending, request.agent)
-        changes |= _pasted(timeline, changes)
+        changes |= _pasted(timeline, links, changes)
         left = [path for path in pending if path not in changes]
         logged = book.sessions
         if not changes and logged and logged[-1].title == one_line(request.what):
@@ -95,14 +94,12 @@ def save(place: Place, request: Request) -> Saved:
 
         session = CurrentSession(place, book, request.agent, one_line(request.what))
         head = timeline.revision(timeline.parents[0]) if timeline.parents else None
-        before = Links(
-            Book(head or Overlay(book.snapshot, dict.fromkeys(book.snapshot.paths())), book.config)
-        )
-        groups = group_changes(Links(book), place.objects, changes, before)
+        before = Links(book.at(head or Overlay(book.snapshot, dict.fromkeys(book.snapshot.paths()))))
+        groups = group_changes(links, place.objects, changes, before)
         log = session.log_path(request.date)
-        lines = list(_block(request, log, groups, Links(book)))
+        lines = list(_block(request, log, groups, links))
         files = session.logged(log, request.date, request.what, lines)
-        result = proposed(Book(Blend(head, book.snapshot, changes), book.config), files)
+        result = book.at(Overlay(Blend(head, book.snapshot, changes), files))
         if not any(it.id == session.id for it in result.sessions):
             hint = "Close the code block or the comment that it ends in, or save it as UTF-8."
             raise ThreadbookError(f"a session at the end of {log} could not be read", hint)
@@ -145,9 +142,9 @@ def _ignored_records(timeline: Timeline) -> list[str]:
     return [path for path in listed if (kind := config.kind_of(path)) and kind.holds_record(path)]
 
 
-def _pasted(timeline: Timeline, changes: Mapping[str, Change]) -> dict[str, Change]:
+def _pasted(timeline: Timeline, links: Links, changes: Mapping[str, Change]) -> dict[str, Change]:
     """New files outside the book's folders that a saved record names as `[[picture.png]]`."""
-    book, links = timeline.book, Links(timeline.book)
+    book = timeline.book
     head = timeline.revision(timeline.parents[0]) if timeline.parents else None
     named = (links.resolve(path, it) for path in changes for it in book.outline(path).links if it.wiki)
     outside = [it for it in named if it and not book.config.claims(it) and not (head and head.stat(it))]
@@ -178,14 +175,7 @@ def _own(timeline: Timeline, changes: Mapping[str, Change], agent: str | None) -
     author = timeline.author(None)
     names = [name.casefold() for name in ([agent] if agent else [author.name, author.email])]
     owner = next((name for name in names if name in config.owners), None)
-    return {
-        p: it for p, it in changes.items() if owner is None or config.owns(owner, p) or _is_log(config, p)
-    }
-
-
-def _is_log(config: Config, path: str) -> bool:
-    kind = config.kind_of(path)
-    return kind is not None and kind.is_a("log")
+    return {p: it for p, it in changes.items() if owner is None or config.owns(owner, p) or is_log(config, p)}
 
 
 def _block(request: Request, log: str, groups: list[Group], now: Links) -> Iterator[tuple[str, str]]:
@@ -195,9 +185,7 @@ def _block(request: Request, log: str, groups: list[Group], now: Links) -> Itera
         yield "Agent", as_inline_text(request.agent)
     if entries := [link_to(log, it.entry, now.title(it.entry)) for it in groups if it.entry]:
         yield "Entries", ", ".join(entries)
-    others = [
-        path for it in groups if not it.entry for path in it.paths if not _is_log(now.book.config, path)
-    ]
+    others = [path for it in groups if not it.entry for path in it.paths if not is_log(now.book.config, path)]
     titles = [now.title(path) for path in others if now.book.snapshot.stat(path)]
     if titles:
         yield "Changed", as_inline_text(some(list(dict.fromkeys(titles)), 12))
