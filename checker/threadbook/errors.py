@@ -17,6 +17,10 @@ class Unreadable(ThreadbookError):
         super().__init__(message, hint)
         self.line = line
 
+    def about(self, path: str) -> str:
+        """The message, after the file and the line."""
+        return f"{path}:{self.line}: {self.message}" if self.line else f"{path}: {self.message}"
+
 
 class NoRecord(ThreadbookError):
     """A name that no record has. A caller that can reach the inbox looks among the proposals."""

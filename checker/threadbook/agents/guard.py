@@ -1,6 +1,6 @@
 """Whether an agent may make a write. Hooks and the MCP server ask the same question here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,8 +20,7 @@ from threadbook.rules.subject import Subject
 from threadbook.scan.mask import mask
 from threadbook.text import canonical
 from threadbook.write.authority import needs_approval
-
-Files = Mapping[str, bytes | None]
+from threadbook.write.transaction import Files
 
 ASK_A_PERSON = "That is for a person to decide: tell the user what you would change and why, and go on."
 

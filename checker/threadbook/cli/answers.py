@@ -5,8 +5,7 @@ from typing import Any
 import click
 
 from threadbook.cli.options import TEXT, F
-
-CLIENTS = ("claude", "codex", "gemini", "cursor", "copilot", "opencode")
+from threadbook.clients import NAMES
 
 
 def _choice(*values: str) -> click.Choice[str]:
@@ -15,9 +14,9 @@ def _choice(*values: str) -> click.Choice[str]:
 
 def _clients(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
     names = {name for value in given for name in value.lower().replace(",", " ").split()} - {"none"}
-    if unknown := sorted(names.difference(CLIENTS)):
-        raise click.BadParameter(f"'{unknown[0]}' is not one of {', '.join(CLIENTS)}, none.")
-    return [name for name in CLIENTS if name in names] if given else None
+    if unknown := sorted(names.difference(NAMES)):
+        raise click.BadParameter(f"'{unknown[0]}' is not one of {', '.join(NAMES)}, none.")
+    return [name for name in NAMES if name in names] if given else None
 
 
 def answer_options(function: F) -> F:
@@ -32,7 +31,7 @@ def answer_options(function: F) -> F:
                 metavar="NAMES",
                 multiple=True,
                 callback=_clients,
-                help=f"The assistants that read the book, with commas between: {', '.join(CLIENTS)}.",
+                help=f"The assistants that read the book, with commas between: {', '.join(NAMES)}.",
             ),
             click.option("--ci", type=_choice("github", "gitlab", "none"), help="Where pushes are checked."),
         )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from threadbook.cli.options import TEXT, format_option, say, say_json
+from threadbook.cli.options import TEXT, certain_day, format_option, say, say_json
 from threadbook.clients import WITH_HOOKS, adapter_of
 
 _DECISIONS = ("pass", "deny", "rewrite", "inject", "remind", "keep", "fault")
@@ -61,15 +61,12 @@ def log(since: str | None, limit: int, form: str, **wanted: tuple[str, ...]) -> 
       threadbook hook log
       threadbook hook log --decision deny --decision fault --since 2026-05-06 --format json
     """
-    from threadbook.book.dates import find_date
     from threadbook.git.place import Place
     from threadbook.git.scratch import logged_hooks
     from threadbook.git.standing import standing_book
     from threadbook.scan.mask import mask
 
-    day = "" if since is None else find_date(since)
-    if day is None or (since is not None and not day):
-        raise click.BadParameter(f"“{since}” is not one certain day. Write it as YYYY-MM-DD.")
+    day = "" if since is None else certain_day(since)
     with Place(Path.cwd()) as place:
         rows = logged_hooks(place, standing_book(place).config, wanted, day, limit)
     if form == "json":

@@ -42,15 +42,19 @@ def range_options(function: F) -> F:
     return click.option("--base", metavar="REV", type=TEXT, help=base)(function)
 
 
+def certain_day(value: str) -> str:
+    from threadbook.book.dates import find_date
+
+    if day := find_date(value):
+        return day
+    raise click.BadParameter(f"“{value}” is not one certain day. Write it as YYYY-MM-DD.")
+
+
 def date_option(function: F) -> F:
     def checked(_ctx: click.Context, _param: click.Parameter, value: str | None) -> str:
         from datetime import date
 
-        from threadbook.book.dates import find_date
-
-        if value is not None and not find_date(value):
-            raise click.BadParameter(f"“{value}” is not one certain day. Write it as YYYY-MM-DD.")
-        return date.today().isoformat() if value is None else find_date(value)
+        return date.today().isoformat() if value is None else certain_day(value)
 
     return click.option("--date", metavar="DATE", type=TEXT, callback=checked, help="Default: today.")(
         function

@@ -5,16 +5,12 @@ from pathlib import Path
 
 import click
 
-from threadbook.cli.options import TEXT, format_option, say, say_json
+from threadbook.cli.options import TEXT, certain_day, format_option, say, say_json
 from threadbook.search.query import Query, Result
 
 
 def _day(_ctx: click.Context, _param: click.Parameter, value: str | None) -> str | None:
-    from threadbook.book.dates import find_date
-
-    if value is not None and not find_date(value):
-        raise click.BadParameter(f"“{value}” is not one certain day. Write it as YYYY-MM-DD.")
-    return value and find_date(value)
+    return None if value is None else certain_day(value)
 
 
 @click.command("search")

@@ -23,5 +23,4 @@ def masked_record(book: Book, path: str) -> Record:
             )
         return record
     except Unreadable as error:
-        where = f"{path}:{error.line}" if error.line else path
-        raise ThreadbookError(f"{where}: {error.message}", error.hint) from None
+        raise ThreadbookError(error.about(path), error.hint) from None

@@ -6,6 +6,7 @@ from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.git.place import Place
 from threadbook.markdown.splice import Splice
 from threadbook.text import decode, encode_like
+from threadbook.write.guard import proposed
 from threadbook.write.sections import disk_bytes
 
 
@@ -17,7 +18,7 @@ class Draft:
         self._snapshot = Overlay(book.snapshot, self.files)
 
     def result(self) -> Book:
-        return Book(Overlay(self.book.snapshot, dict(self.files)), self.book.config)
+        return proposed(self.book, dict(self.files))
 
     def has(self, path: str) -> bool:
         return self._snapshot.stat(path) is not None

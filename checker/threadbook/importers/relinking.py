@@ -4,16 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import pyromark
+from threadbook.markdown.events import PARSER
 
 # Given a target and whether it is a wiki link: the new target, or None if there is nothing to link to.
 Retarget = Callable[[str, bool], str | None]
 
-_PARSER = pyromark.Markdown(
-    options=pyromark.Options.ENABLE_WIKILINKS
-    | pyromark.Options.ENABLE_TASKLISTS
-    | pyromark.Options.ENABLE_TABLES
-)
 _DEFINITION = re.compile(r"^ {0,3}\[[^\]^][^\]]*\]:[ \t]*\S.*$", re.MULTILINE)
 _ATTRIBUTE = re.compile(rb"""<(?:img|a|source)\b[^>]*?\b(?:src|href)=["']([^"']+)""", re.IGNORECASE)
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp)$", re.IGNORECASE)
@@ -42,7 +37,7 @@ def relink(text: str, whole: str, retarget: Retarget) -> str:
 
 
 def _edits(text: str, data: bytes, retarget: Retarget) -> Iterator[_Edit]:
-    events: Any = _PARSER.events_with_range(text)
+    events: Any = PARSER.events_with_range(text)
     label_end = 0
     unclosed = []
     for event, span in events:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from threadbook.inbox.marked import marked_in
 from threadbook.inbox.proposal import MAX_TEXT, TYPES, Proposal
 from threadbook.inbox.shelf import Shelf
 from threadbook.inbox.sources import Passage, cleaned, files_at, find_quote, passages_in
+from threadbook.store.lock import holding
 
 MOST_PROPOSALS = 200  # of one run
 MOST_REQUESTS = 40
@@ -152,13 +153,7 @@ def _marked(passages: Iterable[Passage]) -> Iterator[Proposal]:
         yield from marked_in(passage.text)
 
 
-@contextmanager
-def _alone(shelf: Shelf) -> Iterator[None]:
+def _alone(shelf: Shelf) -> AbstractContextManager[None]:
     """Two harvests at once would pay a model twice for the same passages."""
-    from filelock import FileLock, Timeout
-
-    try:
-        with FileLock(shelf.made() / "lock", timeout=LOCK_SECONDS):
-            yield
-    except Timeout:
-        raise ThreadbookError("another harvest has been running for an hour", "End it, or wait.") from None
+    message = "another harvest has been running for an hour"
+    return holding(shelf.made() / "lock", LOCK_SECONDS, message, "End it, or wait.")

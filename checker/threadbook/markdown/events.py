@@ -13,7 +13,7 @@ MAX_EVENTS = 600_000
 
 Event = tuple[Any, Any]  # what happens, and its range in bytes
 
-_PARSER = pyromark.Markdown(
+PARSER = pyromark.Markdown(
     options=pyromark.Options.ENABLE_WIKILINKS
     | pyromark.Options.ENABLE_TASKLISTS
     | pyromark.Options.ENABLE_TABLES
@@ -30,7 +30,7 @@ _SPLIT = "Split it, or keep it in raw/, which has no such limit."
 def events_of(text: str) -> Iterable[Event]:
     """Raises `Unreadable` past a limit."""
     if (len(text) <= _PIECE and "|" not in text) or _marks(text) <= MAX_MARKS:
-        return _PARSER.events_with_range(text)
+        return PARSER.events_with_range(text)
     return _in_pieces(text)
 
 
@@ -83,7 +83,7 @@ def _parsed(piece: str, definitions: dict[str, str]) -> list[Event]:
     """With the definitions of the links that it uses, wherever in the text they stand."""
     used = set(map(_label, re.findall(r"\[([^\[\]]{1,999}+)\]", piece))) if definitions else set()
     lead = "".join(f"{definitions[label]}\n\n" for label in sorted(used & definitions.keys()))
-    events: Any = _PARSER.events_with_range(lead + piece)
+    events: Any = PARSER.events_with_range(lead + piece)
     if not (shift := len(lead.encode())):
         return list(events)
     kept = ((event, span) for event, span in events if span["start"] >= shift)

@@ -1,27 +1,21 @@
 """Changing a note that people and several agents write at once."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.markdown.splice import Splice
 from threadbook.store.files import replace_file
+from threadbook.store.lock import holding
 from threadbook.text import decode
 
 MAX_NOTE_BYTES = 1 << 20
 LOCK_SECONDS = 60
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    try:
-        with FileLock(folder / ".lock", timeout=LOCK_SECONDS):
-            yield
-    except Timeout:
-        raise ThreadbookError(f"another command is writing in {folder}", "Try again.") from None
+def locked(folder: Path) -> AbstractContextManager[None]:
+    return holding(folder / ".lock", LOCK_SECONDS, f"another command is writing in {folder}", "Try again.")
 
 
 def read_note(file: Path) -> str:

@@ -46,8 +46,7 @@ def _problems(folder: Path, adapter: Adapter) -> Iterator[Said]:
         try:
             found = settings.parse(name, data)
         except Unreadable as error:
-            where = f"{path}:{error.line}" if error.line else path
-            yield "problem", f"{where}: {error.message}", f"{error.hint} Then run `threadbook init`."
+            yield "problem", error.about(path), f"{error.hint} Then run `threadbook init`."
             continue
         if cause := settings.why_ignored(adapter, name, data):
             yield "problem", f"{adapter.title} may not read {path}: {cause}", "Save it as plain UTF-8 JSON."

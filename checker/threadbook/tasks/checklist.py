@@ -83,8 +83,7 @@ class Checklist:
         try:
             self._document = parse(decode(data))
         except Unreadable as error:
-            where = f"{path}:{error.line}" if error.line else path
-            raise ThreadbookError(f"{where}: {error.message}", error.hint) from None
+            raise ThreadbookError(error.about(path), error.hint) from None
         for number, line in enumerate(self._document.lines, 1):
             if line.startswith("<<<<<<< ") and not self._document.is_literal(number):
                 raise ThreadbookError(f"{path}:{number}: a merge conflict is left in it", "Resolve it.")

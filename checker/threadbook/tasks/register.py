@@ -15,6 +15,7 @@ from threadbook.book.snapshot import to_bytes
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
 from threadbook.store.files import replace_file
+from threadbook.store.lock import holding
 from threadbook.write.transaction import LOCK_SECONDS
 
 
@@ -70,20 +71,14 @@ def open_register(place: Place) -> Iterator[Register]:
         yield Register()
         return
     file = _folder(place) / "register.json"
-    lock = FileLock(file.with_suffix(".lock"), timeout=LOCK_SECONDS)
-    try:
-        lock.acquire()
-    except Timeout:
-        message = f"another `threadbook task` has been busy for {LOCK_SECONDS} seconds"
-        raise ThreadbookError(message, "Wait for it or end it, and run this one again.") from None
-    try:
+    message = f"another `threadbook task` has been busy for {LOCK_SECONDS} seconds"
+    hint = "Wait for it or end it, and run this one again."
+    with holding(file.with_suffix(".lock"), LOCK_SECONDS, message, hint):
         register = _read(file)
         before = asdict(register)
         yield register
         if asdict(register) != before:
             replace_file(file, json.dumps(asdict(register), indent=1).encode())
-    finally:
-        lock.release()
 
 
 def take_pulse(place: Place) -> BaseFileLock | None:

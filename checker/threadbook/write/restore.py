@@ -5,10 +5,9 @@ from datetime import date
 from pathlib import PurePosixPath
 
 from threadbook.book.appending import Lines, edits_between, lines_of, without
-from threadbook.book.contents import Book
 from threadbook.book.globs import fold
 from threadbook.book.links import link_to
-from threadbook.book.snapshot import File, Overlay
+from threadbook.book.snapshot import File
 from threadbook.book.waivers import load_waivers
 from threadbook.errors import Unreadable
 from threadbook.git.place import Place
@@ -21,6 +20,7 @@ from threadbook.scan.hits import Hit
 from threadbook.scan.mask import replace_hits
 from threadbook.text import canonical, decode, encode_like, is_binary
 from threadbook.write.addendum import addendum, spaced, with_redactions, worth_keeping
+from threadbook.write.guard import proposed
 from threadbook.write.naming import Taken, free_path
 from threadbook.write.revision import name_predecessors
 from threadbook.write.sections import RecordEdit
@@ -178,7 +178,7 @@ class Restorer:
         book, sibling = self.subject.book, self._sibling(path, "revised")
         if (kind := book.config.kind_of(sibling)) is None or not kind.is_a("entry"):
             return self._keep_beside(path, current)
-        edit = RecordEdit(self.place, Book(Overlay(book.snapshot, {sibling: current}), book.config), sibling)
+        edit = RecordEdit(self.place, proposed(book, {sibling: current}), sibling)
         name_predecessors(edit, [link_to(sibling, path, self.subject.links.title(path))])
         return f", and kept the edit as {self._copy(sibling, edit.splice.data)}, which supersedes it"
 

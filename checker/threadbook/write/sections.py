@@ -25,9 +25,7 @@ class RecordEdit:
         try:
             self.record: Record = book.record(path)
         except Unreadable as error:
-            raise ThreadbookError(
-                f"{path}{f':{error.line}' if error.line else ''}: {error.message}", error.hint
-            ) from None
+            raise ThreadbookError(error.about(path), error.hint) from None
         self.file = follow(book.snapshot, path)
         self.splice = Splice(disk_bytes(place, book, self.file))
 

@@ -15,6 +15,7 @@ from threadbook.git.snapshots import Revision
 from threadbook.report.terminal import printable
 from threadbook.rules.finding import pathspecs
 from threadbook.store.files import replace_file
+from threadbook.store.lock import holding
 from threadbook.write.authority import hold_for_approval, refuse_unapproved
 from threadbook.write.recovery import give_up, journal_of, recover
 
@@ -45,23 +46,17 @@ def exclusive(place: Place) -> Iterator[None]:
         hint = "Take the command out of the hook. Hooks may check a book, but not write to it."
         raise ThreadbookError("a git hook called Threadbook to write while Threadbook is committing", hint)
 
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(repository.git_dir / "threadbook" / "lock", timeout=LOCK_SECONDS)
-    try:
-        lock.acquire()
-    except Timeout:
-        message = f"another Threadbook command has been writing here for {LOCK_SECONDS} seconds"
-        raise ThreadbookError(message, "Wait for it or end it, and run this one again.") from None
-    _held.add(repository.git_dir)
-    try:
-        if note := recover(place):
-            print(printable(note), file=sys.stderr)
-        committing.current_head(repository)
-        yield
-    finally:
-        _held.discard(repository.git_dir)
-        lock.release()
+    message = f"another Threadbook command has been writing here for {LOCK_SECONDS} seconds"
+    hint = "Wait for it or end it, and run this one again."
+    with holding(repository.git_dir / "threadbook" / "lock", LOCK_SECONDS, message, hint):
+        _held.add(repository.git_dir)
+        try:
+            if note := recover(place):
+                print(printable(note), file=sys.stderr)
+            committing.current_head(repository)
+            yield
+        finally:
+            _held.discard(repository.git_dir)
 
 
 def commit_all(

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from threadbook.errors import ThreadbookError
 from threadbook.store.files import replace_file
+from threadbook.store.lock import holding
 from threadbook.transcripts.messages import Message, Role, moment
 from threadbook.transcripts.rendering import Renderer
 
@@ -63,21 +64,12 @@ def _message(role: Role, text: str, time: str) -> Message:
 @contextmanager
 def opened(folder: Path, seconds: float) -> Iterator[Journal]:
     """One turn at a time in a conversation. Other conversations do not wait."""
-    from filelock import FileLock, Timeout
-
     path, lock_path = folder / "turns.json", folder / "lock"
     if any(it.resolve() != it for it in (path, lock_path)):
         raise ThreadbookError(
             f"there is a symlink in or above {folder}", "Replace it with a file or a folder."
         )
     folder.mkdir(exist_ok=True)
-    lock = FileLock(lock_path, timeout=seconds)
-    try:
-        lock.acquire()
-    except Timeout:
-        message = f"another turn of this conversation is still under way after {seconds:g} seconds"
-        raise ThreadbookError(message, "Nothing was sent. Try again, or use another --name.") from None
-    try:
+    message = f"another turn of this conversation is still under way after {seconds:g} seconds"
+    with holding(lock_path, seconds, message, "Nothing was sent. Try again, or use another --name."):
         yield Journal(path)
-    finally:
-        lock.release()
