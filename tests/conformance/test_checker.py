@@ -1,19 +1,48 @@
-"""The checker against every shipped case, and the cases against a checker that lacks a rule."""
+"""The checker against every shipped case, and the cases against a checker that lacks a rule.
 
+A case leaves the wording and the ids free, but users' waivers name those ids. So each case's reports are
+also held to their record in __snapshots__/. After a change that is meant, or for a new case, run this file
+with `--snapshot-update` (and `-k`), and read the diff.
+"""
+
+import re
 from dataclasses import replace
+from itertools import groupby
 
 import pytest
 
+from threadbook.cli import checking
 from threadbook.conformance.suite import all_cases
+from threadbook.report import text
+from threadbook.report.terminal import Paint
 from threadbook.rules import registry
 
 
+@pytest.fixture
+def printed(monkeypatch):
+    """Each report that the test causes, as a person would see it."""
+    reports, audit = [], checking.audit
+
+    def recording(subject):
+        report = audit(subject)
+        lines = "\n".join(filter(None, text.render(report, Paint(None), everything=True)))
+        # Commit ids depend on the messages that a version of git writes.
+        reports.append(re.sub(r"\b[0-9a-f]{40}\b|(?:(?<=commit )|(?<=--before ))[0-9a-f]{7,}", "ID", lines))
+        return report
+
+    monkeypatch.setattr(checking, "audit", recording)
+    return reports
+
+
 @pytest.mark.parametrize("case", all_cases(), ids=lambda case: f"{case.clause.number} {case.title}")
-def test_case(runner, case):
+def test_case(runner, printed, snapshot, case):
     result = runner.run(case)
     if result.outcome == "skipped":
         pytest.skip(result.notes[0])
     assert result.outcome == "passed", "\n".join((*result.notes, f"{result.call} in {result.folder}"))
+    if printed:  # a repeated one may have come from the cache
+        record = "\n---\n".join(report for report, _ in groupby(printed))
+        assert record == snapshot, "If this is meant, add --snapshot-update."
 
 
 @pytest.mark.parametrize("name", registry.all_rules())
