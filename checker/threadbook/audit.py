@@ -12,6 +12,7 @@ from threadbook.git.place import Place
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.rules.finding import Finding
 from threadbook.rules.per_file import judge_files
+from threadbook.rules.quiet import skipping_quiet_commits
 from threadbook.rules.registry import Rule, all_rules
 from threadbook.rules.scanning import read_baselines
 from threadbook.rules.subject import Subject
@@ -68,7 +69,8 @@ def audit(subject: Subject, progress: Callable[[Rule], None] | None = None) -> R
     rules = all_rules()
     waivers = load_waivers(subject.book.snapshot, subject.config.root)
     read_baselines(subject.book.snapshot, subject.config.root)  # refused if broken, even with nothing to scan
-    findings = _run(subject, rules.values(), progress)
+    with skipping_quiet_commits(subject):
+        findings = _run(subject, rules.values(), progress)
     findings = _spare_standing(subject, _spare_protected(subject, findings))
 
     def is_waived(finding: Finding) -> bool:
@@ -115,6 +117,7 @@ def _run(
         if progress:
             progress(rule)
         for finding in _check(subject, rule):
+            subject.eventful.add(finding.commit)
             severity = min(finding.severity or configured, finding.ceiling, key=SEVERITIES.index)
             if severity != "off":
                 finding = replace(finding, rule=rule.id, severity=severity)

@@ -24,10 +24,10 @@ def arrivals(objects: Objects, tip: str | None, folder: str) -> dict[str, Arriva
     cache, name = Cache(repository.common_dir), f"arrivals-{digest(folder, sorted(repository.shallow_ends))}"
     rows: dict[str, tuple[int, str]]
     known, counted, rows = cache.load(name) or (None, 0, {})
-    log = read_log(repository, [tip], [known], paths) if known and repository.commit_id(known) else None
+    log = read_log(repository, tip, [known], paths) if known and repository.commit_id(known) else None
     # Only a straight line of commits on top of the known ones leaves their order as it was.
     if log is None or [(known,), *((it.commit,) for it in log)] != [*(it.parents for it in log), (tip,)]:
-        log, counted, rows = read_log(repository, [tip], [], paths), 0, {}
+        log, counted, rows = read_log(repository, tip, [], paths), 0, {}
     for rank, logged in enumerate(log, counted):
         changes = logged.changes[0]
         gone = {old: path for path, (old, new) in changes.items() if new is None}

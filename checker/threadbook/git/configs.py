@@ -29,7 +29,7 @@ class PastConfigs:
         """Like `at`, but cheap for a commit that leaves the config alone. Parents come first."""
         if logged.commit not in self._at:
             before = self.at(logged.parents[0]) if logged.parents else Standing(False, None)
-            if logged.parents and not self._may_change(logged.changes[0]):
+            if logged.parents and not self.may_change(logged.changes[0]):
                 self._at[logged.commit] = before
             else:
                 is_book, config = self._read(logged.commit)
@@ -42,7 +42,7 @@ class PastConfigs:
             self._at[commit] = Standing(is_book, config or self._last_valid(commit))
         return self._at[commit]
 
-    def _may_change(self, changes: Mapping[str, Change]) -> bool:
+    def may_change(self, changes: Mapping[str, Change]) -> bool:
         return any(
             path in self._watched or (None in change and path.lower() in self._landmarks)
             for path, change in changes.items()

@@ -101,6 +101,14 @@ class Objects:
         pointer = self._pointer(name)
         return pointer.size if pointer and self.lfs.file_of(pointer) else self._stored_size(name)
 
+    def lacking(self, names: Sequence[str]) -> set[str]:
+        """Those that are LFS pointers to files which this clone does not have."""
+        self._learn_sizes([name for name in names if name not in self._recent])
+        short = [name for name in dict.fromkeys(names) if self.size(name) in POINTER_SIZES]
+        self.expect(short, small=True)
+        pointers = {name: pointer_in(self.if_small(name) or b"") for name in short}
+        return {name for name, it in pointers.items() if it and not self.lfs.file_of(it)}
+
     def seam(self, old: str, chunks: Iterable[bytes]) -> bytes | None:
         """If the chunks begin with the blob `old`: its last byte, and the next one if there is any.
 

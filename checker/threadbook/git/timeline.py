@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from threadbook.book.config import Config
@@ -11,7 +11,7 @@ from threadbook.book.contents import Book
 from threadbook.book.snapshot import Change, Overlay, compare
 from threadbook.errors import ThreadbookError
 from threadbook.git.configs import PastConfigs
-from threadbook.git.log import read_log
+from threadbook.git.log import Listed, list_commits, read_changes
 from threadbook.git.messages import Author, Message, next_author, parse_commit
 from threadbook.git.objects import Objects
 from threadbook.git.snapshots import Revision
@@ -49,6 +49,7 @@ class Timeline:
         self.configs = PastConfigs(objects, book.config.root)
         self.parents = self.repository.next_parents
         self.base = self._named_base()
+        self.unread: Container[str] = ()  # among `commits`, these seem to change nothing
         self._revisions: dict[str, Revision] = {}
         self._commits: dict[str, tuple[Message, Author, int]] = {}
         if isinstance(proposed := book.snapshot, Overlay):
@@ -92,7 +93,23 @@ class Timeline:
     @cached_property
     def commits(self) -> list[Step]:
         """The commits that the check is about, parents first."""
-        return [] if self.cut_off == list(self.parents) else self.read(self.parents, self.cut_off)
+        if self.cut_off == list(self.parents):
+            return []
+        return self._steps(list_commits(self.repository, self.parents, self.cut_off), self.unread)
+
+    def newest_first(self) -> Iterator[Step]:
+        """The pending change and `commits`, with even the unread ones read, a few at a time."""
+        yield self.pending
+        stop, size = len(self.commits), 32
+        while stop > 0:
+            steps = self.commits[max(stop - size, 0) : stop]
+            if any(step.commit in self.unread for step in steps):
+                log = read_changes(
+                    self.repository, [(it.commit or "", it.parents) for it in steps], self._paths
+                )
+                steps = [replace(step, changes=it.changes) for step, it in zip(steps, log, strict=True)]
+            yield from reversed(steps)
+            stop, size = stop - size, size * 8
 
     @cached_property
     def pending(self) -> Step:
@@ -111,9 +128,15 @@ class Timeline:
         return self.book.config
 
     def read(self, tips: Sequence[str], without: Sequence[str] = (), limit: int = -1) -> list[Step]:
-        root = self.book.config.root
-        paths = [root, *self.book.config.sources] if root else []
-        log = read_log(self.repository, tips, without, paths, limit)
+        return self._steps(list_commits(self.repository, tips, without, limit))
+
+    @property
+    def _paths(self) -> list[str]:
+        config = self.book.config
+        return [config.root, *config.sources] if config.root else []
+
+    def _steps(self, commits: Sequence[Listed], unread: Container[str] = ()) -> list[Step]:
+        log = read_changes(self.repository, commits, self._paths, unread)
         standings = [self.configs.follow(logged) for logged in log]
         first = next((standing.config for standing in standings if standing.config), self.book.config)
         steps = []

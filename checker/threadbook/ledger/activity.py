@@ -46,10 +46,10 @@ def _text(timeline: Timeline, file: File | None) -> str:
 
 def _newest_first(timeline: Timeline) -> Iterator[Step]:
     """Read in growing batches, since the answer seldom lies far back."""
-    yield timeline.pending
     if not timeline.cut_off:
-        yield from reversed(timeline.commits)
+        yield from timeline.newest_first()
         return
+    yield timeline.pending
     done, limit = 0, 64
     while steps := timeline.read(timeline.parents, limit=limit)[::-1][done:]:
         yield from steps

@@ -97,7 +97,7 @@ class Until:
         if self.anchor is None:  # it stands before all that was written first
             commit = objects.repository.commit_id(f"{commit}^") or commit
         elif session and self.order.tip:  # `save` commits people after entries
-            for step in read_log(objects.repository, [self.order.tip], [commit], [root] if root else []):
+            for step in read_log(objects.repository, self.order.tip, [commit], [root] if root else []):
                 if step.parents == (commit,) and self._trailer(step.commit) == session:
                     if self.later.intersection(step.changes[0]):
                         break

@@ -69,7 +69,7 @@ def _commits(subject: Subject, name: str, default: Severity) -> Iterator[_Commit
     if timeline is None:
         return
     for step in (*timeline.commits, *([timeline.pending] if timeline.scope.staged else [])):
-        if len(step.parents) > 1 or timeline.is_shallow_end(step.commit):
+        if len(step.parents) > 1 or not step.changes[0] or timeline.is_shallow_end(step.commit):
             continue
         # Taking the base's book away and putting it back creates nothing.
         if step.creates_book and not (
@@ -122,6 +122,7 @@ def commit_mixed(subject: Subject) -> Iterator[Finding]:
         if not entries or not (state or entries[1:]) or commit.may_mix:
             continue
         assert subject.custody
+        subject.eventful.add(commit.step.commit)
         entries = [path for path in entries if not subject.custody.brings_back(commit.step.commit, path)]
         if entries and (others := [*entries[1:], *state]):
             restore = f"git restore --staged {pathspecs(*others)}"

@@ -47,8 +47,9 @@ def secret_in_history(subject: Subject) -> Iterator[Finding]:
         return
     if timeline.commits:
         yield from _in_old_files(subject, timeline)
-        timeline.objects.expect([step.commit or "" for step in timeline.commits], small=True)
-    for step in (*timeline.commits, timeline.pending):
+    steps = [step for step in timeline.commits if step.changes[0]]
+    timeline.objects.expect([step.commit or "" for step in steps], small=True)
+    for step in (*steps, timeline.pending):
         # A step with no change at all may be the rewording of one that had some.
         touches = any(step.config.claims(path) for path in step.changes[0])
         if touches or (step.commit is None and _rewords_book_commit(timeline)):
@@ -92,11 +93,13 @@ def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
     )
     objects.expect([blob for blob in written if not scanner.has_seen(blob)])
     for step in timeline.commits:
-        configs = (step.config, *subject.judges(step.judges[0]))
         for path, (_, file) in step.changes[0].items():
+            configs = (step.config, *subject.judges(step.judges[0]))
             if file is None or file.mode != "file" or not any(config.claims(path) for config in configs):
                 continue
             whole = scanner.in_blob(objects.whole_of(file.blob))
+            if whole:
+                subject.eventful.add(step.commit)
             if all(hit.digest in present or (path, hit.digest) in reported for hit in whole):
                 continue
             if objects.whole_of(file.blob) != file.blob:

@@ -25,7 +25,7 @@ def session_unlogged(subject: Subject) -> Iterator[Finding]:
     if timeline is None or not any(kind.is_a("log") for kind in subject.config.kinds.values()):
         return
     moved: dict[str, str | None] = {}
-    for step in reversed((*timeline.commits, timeline.pending)):
+    for step in timeline.newest_first():
         if len(step.parents) > 1:
             continue
         if step.creates_book or timeline.is_shallow_end(step.commit) or _logs(timeline, step):

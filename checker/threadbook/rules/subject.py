@@ -33,6 +33,8 @@ class Subject:
         self.only = only  # rules that judge each file alone may skip the others
         self.custody = Custody(timeline) if timeline else None
         self.by_file: dict[str, list[Finding]] | None = None  # what those rules found, once they have run
+        # Commits that a rule spoke of, or might with another snapshot or branch. See quiet.py.
+        self.eventful: set[str | None] = set()
         self._source: tuple[str, Source] | None = None
 
     @cached_property

@@ -15,6 +15,10 @@ class Outcome:
     # By (commit, path): these files look new or grown, and hold no new work.
     restores: set[tuple[str | None, str]] = field(default_factory=set)
 
+    @property
+    def events(self) -> int:
+        return len(self.faults) + len(self.redactions) + len(self.restores)
+
     def settle(self, debts: Iterable[Debt], commit: str | None, path: str) -> None:
         self.restores.add((commit, path))
         for debt in debts:

@@ -18,10 +18,21 @@ class Replay:
         self.texts = Texts(timeline.objects, timeline.base_config)
         self.outcome = Outcome()
         self.debts: dict[str | None, Debts] = {}
+        self.idle: dict[str | None, bool] = {}  # for each commit judged: an empty one would have done as well
 
     def run(self, passages: Iterable[Passage]) -> None:
         for passage in passages:
-            self.debts[passage.step.commit] = self.judge(passage)
+            step = passage.step
+            if not (any(step.changes) or any(map(self.debts.get, step.parents))):
+                self.debts[step.commit], self.idle[step.commit] = {}, True
+                continue
+            seen = self.outcome.events
+            debts = self.debts[step.commit] = self.judge(passage)
+            self.idle[step.commit] = (
+                seen == self.outcome.events
+                and all(self.debts.get(parent, {}) == debts for parent in step.parents)
+                and not any(debt.fault.unnamed_redaction for owed in debts.values() for debt in owed)
+            )
 
     def judge(self, passage: Passage) -> Debts:
         inherited = [self.debts.get(parent, {}) for parent in passage.step.parents]

@@ -19,6 +19,7 @@ from threadbook.rules.custody.texts import is_log
 class _Walk:
     outcome: Outcome
     debts: Debts  # those that the snapshot being checked has not settled
+    idle: dict[str | None, bool]
 
 
 class Custody:
@@ -57,6 +58,11 @@ class Custody:
         events = self._walk.outcome.redactions
         return [e for e in events if e.commit is None or (self.timeline.base and self._in_question(e.commit))]
 
+    @property
+    def redactions_met(self) -> list[Event]:
+        """Those of all the commits in question."""
+        return self._own_walk.outcome.redactions
+
     def brings_back(self, commit: str | None, path: str) -> bool:
         """Whether a step restores a file, where it seems to add one."""
         return (commit, path) in self._full_walk.outcome.restores
@@ -64,6 +70,10 @@ class Custody:
     def was_restored(self, commit: str | None, path: str) -> bool:
         """As `brings_back`, as far as the commits in question show it."""
         return (commit, path) in self._walk.outcome.restores
+
+    def was_idle(self, commit: str) -> bool | None:
+        """Whether an empty commit would have done as well. None if the walk does not pass it."""
+        return self._own_walk.idle.get(commit)
 
     def _in_question(self, commit: str | None) -> bool:
         return commit is None or commit in self._commits
@@ -74,16 +84,17 @@ class Custody:
 
     @cached_property
     def _walk(self) -> _Walk:
-        if not self.timeline.cut_off:
-            return self._full_walk
-        walk = self._run(self.timeline.commits)
-        return self._full_walk if walk.outcome.faults else walk
+        return self._full_walk if self._own_walk.outcome.faults else self._own_walk
+
+    @cached_property
+    def _own_walk(self) -> _Walk:
+        return self._run(self.timeline.commits)
 
     @cached_property
     def _full_walk(self) -> _Walk:
         timeline = self.timeline
         if not timeline.cut_off:
-            return self._run(timeline.commits)
+            return self._own_walk
         return self._run(timeline.read([*timeline.parents, *filter(None, [self._old_tip])]))
 
     @cached_property
@@ -120,7 +131,7 @@ class Custody:
             for path, lost in forced.items():
                 if not any(self._in_question(debt.fault.commit) for debt in debts.get(path, ())):
                     debts = debts | {path: lost}
-        return _Walk(replay.outcome, debts)
+        return _Walk(replay.outcome, debts, replay.idle)
 
     def _run_branch(self, replay: Replay, fork: str) -> None:
         """Judge the branch as one step, then name the commits in it that did what was found."""

@@ -1,0 +1,129 @@
+"""A plain check reads only the commits that are new to it, or that it had something to say of."""
+
+from itertools import count
+from unittest import mock
+
+import pytest
+
+from fake_secrets import fake
+from kit import WHY
+from threadbook.git.repository import Repository
+from warmth import both, warm
+
+CHECK = ("check", "--format", "json")
+EDITS = count()
+
+
+def found(book):
+    return [(it["rule"], it["commit"]) for it in both(book.path, *CHECK).findings]
+
+
+def diffed(book):
+    """The commits whose changes a check asks git for, all at once."""
+    book.append({"identity.md": f"Edit {next(EDITS)}.\n"})  # or the whole answer would be repeated
+    with mock.patch.object(Repository, "run", autospec=True, side_effect=Repository.run) as run:
+        warm(book.path, *CHECK)
+    book.git("restore", "identity.md")
+    first = next(call for call in run.call_args_list if call.args[1:3] == ("diff-tree", "--stdin"))
+    return {line[:40] for line in first.kwargs["feed"].decode().splitlines()} - {
+        book.git("rev-parse", "start")
+    }
+
+
+def note(book, text="Noted.\n", message="Note the weather" + WHY, path="raw/count.md"):
+    book.append({path: text})
+    return book.commit(message)
+
+
+def test_only_new_and_eventful_commits_are_read_again(book):
+    quiet, curt = note(book), note(book, message="Note the rain")
+    assert diffed(book) == {quiet, curt}
+    new = note(book)
+    assert diffed(book) == {curt, new}
+    assert diffed(book) == {curt}
+    assert found(book) == [("commit-reason", curt)]
+    assert '"commits": 4' in warm(book.path, *CHECK).stdout
+
+
+def test_a_loss_that_stands_is_carried_through_quiet_commits(book):
+    book.write({"raw/count.md": "user: how many?\n"})
+    loss = book.commit("Shorten the count" + WHY)
+    note(book), note(book, path="threads/frost.md")
+    assert found(book) == [("history-rewritten", loss)]
+    assert diffed(book) == {loss}
+    warm(book.path, "check", "--fix")
+    assert book.read("raw/count.md").count("Noted.") == 1
+    book.commit("Bring the count back" + WHY)
+    assert found(book) == [("history-restored", loss)]
+
+
+def test_a_trailer_that_comes_late_is_still_heeded(book):
+    book.write({"raw/count.md": book.read("raw/count.md").replace("north", "[REDACTED:place]")})
+    loss = book.commit("Hide the gate" + WHY)
+    note(book, path="threads/frost.md")
+    assert found(book) == [("history-rewritten", loss)]
+    book.commit("Declare the redaction" + WHY + "\n\nRedacts: raw/count.md")
+    assert found(book) == []
+    note(book)
+    assert found(book) == []
+
+
+@pytest.mark.parametrize("at_first", ["", "rules: {secret-in-history: off}\n"])
+def test_a_key_that_was_still_in_the_book_is_found_in_history_once_it_is_gone(book, at_first):
+    book.write({"threadbook.yml": at_first})
+    book.commit("Choose the rules" + WHY)
+    leak = note(book, f"The token is {fake('github')}\n", path="threads/frost.md")
+    assert found(book) == [("secret-found", None)]
+    book.git("restore", "--source", "start", "threads/frost.md")
+    book.write({"threadbook.yml": ""})
+    assert ("secret-in-history", leak) in found(book)
+
+
+def test_quiet_commits_still_count_as_unlogged_work_and_as_sessions(book):
+    book.write({"threadbook.yml": "rules: {thread-stale: {sessions: 2}}\n"})
+    book.commit("Choose the rules" + WHY)
+    for number in (2, 3):
+        note(book, f"\n## 2026-03-02 Session {number}: rows\n\nPruned.\n", path="session-log.md")
+    assert found(book) == [("thread-stale", None)]
+    for _ in range(32):  # past the first batch
+        book.git("commit", "-q", "--allow-empty", "-m", "Wait for spring")
+    book.append({"identity.md": "More.\n"})
+    assert ("thread-stale", None) in found(book)
+    work = note(book, path="state.md")
+    book.git("commit", "-q", "--allow-empty", "-m", "Wait for spring")
+    assert ("session-unlogged", work) in found(book)
+
+
+def test_a_branch_that_mended_its_own_work_is_judged_once_it_is_the_trunk(book):
+    book.write({"threadbook.yml": "history: {trunk: main}\n"})
+    book.commit("Name the trunk" + WHY)
+    book.git("switch", "-qc", "side")
+    grown = note(book, "Wrnog.\n")
+    book.write({"raw/count.md": book.read("raw/count.md").replace("Wrnog", "Wrong")})
+    mended = book.commit("Mend a slip" + WHY)
+    assert found(book) == []
+    assert diffed(book).isdisjoint({grown, mended})
+    book.git("switch", "-q", "main")
+    book.git("merge", "-q", "--ff-only", "side")
+    assert found(book) == [("history-rewritten", mended)]
+    assert diffed(book).isdisjoint({grown})
+
+
+def test_commits_from_before_the_book_are_judged_by_the_config_of_today(repo):
+    repo.commit("Begin" + WHY)
+    note(repo, path="clues/a.md")
+    repo.write({"clues/a.md": "Other.\n", "notes.txt": ""})
+    loss = repo.commit("Change the clue" + WHY)
+    repo.write({"threadbook.yml": ""})
+    assert ("history-rewritten", loss) not in found(repo)
+    repo.write({"threadbook.yml": "kinds: {clue: {like: raw, glob: 'clues/*'}}\n"})
+    assert ("history-rewritten", loss) in found(repo)
+
+
+def test_a_change_of_config_in_the_past_keeps_its_force(book):
+    for settings in ("", "rules: {commit-reason: off}\n"):
+        book.write({"threadbook.yml": settings})
+        book.commit("Choose the rules" + WHY)
+    assert found(book) == []
+    note(book, message="Note the rain")
+    assert found(book) == []
