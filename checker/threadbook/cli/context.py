@@ -50,15 +50,17 @@ def command(
     if "" in (at, person, until):
         raise click.UsageError("--at, --as and --until each need a name.")
     options = (budget, max_bytes, about, at, person, until)
+    account = explain or form == "json"
 
     def work() -> dict[str, Any]:
         from threadbook.context.assemble import Asked, assemble
         from threadbook.git.place import Place
 
         with Place(Path.cwd()) as place:
-            return assemble(place, place.book_at(at) if at else place.working_book(), Asked(*options))
+            book = place.book_at(at) if at else place.working_book()
+            return assemble(place, book, Asked(*options), account=account)
 
-    context = answer(("context", *options), [at], work)
+    context = answer(("context", account, *options), [at], work)
     if form == "json":
         say_json(context)
     elif explain:

@@ -28,8 +28,8 @@ class Asked:
     until: str | None = None
 
 
-def assemble(place: Place, book: Book, asked: Asked) -> dict[str, Any]:
-    """The text, and an account of it, as `--format json` prints them."""
+def assemble(place: Place, book: Book, asked: Asked, *, account: bool = False) -> dict[str, Any]:
+    """The text and, if asked, an account of it, as `--format json` prints them."""
     repository, links = place.repository, Links(book)
     tip = (repository.commit_id(asked.at) if asked.at else repository.head) if repository else None
     order = Order(links, place.objects, tip)
@@ -45,6 +45,8 @@ def assemble(place: Place, book: Book, asked: Asked) -> dict[str, Any]:
     tokenizer = Tokenizer(book.config.settings["tokenizer"])
     budget = asked.budget or book.config.budget
     fitted = fit(constitution, pieces, Size(budget, asked.max_bytes or 1 << 62), tokenizer.count)
+    if not account:
+        return {"text": fitted.text}
     first = (source, "Constitution", "whole", fitted.constitution_tokens, "always")
     rows = [
         (it.piece.path, it.piece.title, it.how, it.tokens, "; ".join(filter(None, (it.piece.why, it.cause))))

@@ -1,14 +1,16 @@
 """What a session is given, most important first."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from threadbook.book.links import Links
+from threadbook.book.records import Record
 from threadbook.context.pieces import Piece, constitution_lines, done_lines, parts_of
 from threadbook.context.relevance import BY_WORDS, bearing_on
 from threadbook.ledger.order import Order
 from threadbook.ledger.people import People
+from threadbook.markdown.document import parse_body
 from threadbook.markdown.names import key_of
 
 _START_UP = ("state", "rules", "identity", "log")
@@ -21,6 +23,7 @@ class Selection:
         self.order = order
         self.about = about
         self.lines: list[Mapping[str, Any]] = self.book.config.settings["context"].get("load") or []
+        self._log_lines = cache(lambda path: self.book.text(path).split("\n"))
 
     def pieces(self) -> list[Piece]:
         """Each record once. What bears on the work at hand comes right after the start-up files."""
@@ -120,7 +123,9 @@ class Selection:
                         )
 
     def _lines(self, path: str, lines: range) -> list[str]:
-        return parts_of(self.book.record(path), lines)
+        """A session begins at a heading, so it can be read without the years of log before it."""
+        own = self._log_lines(path)[lines.start - 1 : lines.stop - 1]
+        return parts_of(Record(path, self.book.kinds[path], parse_body("\n".join(own))))
 
     @cached_property
     def _in_state(self) -> dict[str, int]:

@@ -22,6 +22,7 @@ class Order:
         self.chains = Chains(links)
         self.objects = objects
         self.tip = tip
+        self._times: dict[str, tuple[str, float, list[str]]] = {}
         self._numbers: dict[str, dict[str, float | None]] = {}
 
     @cached_property
@@ -43,9 +44,10 @@ class Order:
         """Oldest first. Within a day, by first commit; what is not committed comes last."""
 
         def when(path: str) -> tuple[str, float, list[str]]:
-            arrival = self.arrived.get(path)
-            natural = [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", path)]
-            return self.date(path) or "9999", arrival.rank if arrival else float("inf"), natural
+            if path not in self._times:
+                natural = [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", path)]
+                self._times[path] = (*self.moment(path), natural)
+            return self._times[path]
 
         return sorted(paths, key=when)
 
