@@ -196,7 +196,7 @@ def _exceptions(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
             yield (
                 root + WAIVERS_NAME,
                 line,
-                f"a waiver is added for {waiver.rule}{where} ({waiver.id}): {waiver.reason}",
+                f"a waiver is added for {waiver.rule or 'a finding'}{where} ({waiver.id}): {waiver.reason}",
             )
     for folder, baseline in read_baselines(new.snapshot, root).items():
         added = baseline.entries - (listed[folder].entries if folder in listed else frozenset())

@@ -98,11 +98,22 @@ def _flaws(record: Record, schema: KindSchema, error: "ValidationError") -> Iter
             yield _Flaw(
                 f"extra {key}", f"{name} is not allowed in this {record.kind.name}", "Take it out.", line
             )
+    elif error.validator is None and (keys := _keys_holding(record, trail, given)):
+        name, line = _located(record, schema, (*trail, keys[0]))
+        if keys[1:]:
+            name = either(_located(record, schema, (*trail, key))[0] for key in keys)
+        yield _Flaw(_about(error), f"{name} is not allowed in this {record.kind.name}", "Take it out.", line)
     else:
         name, line = _located(record, schema, trail)
         described = part if isinstance(part, dict) else {}
         advice = described.get("description") or _label(schema, trail).get("description") or "Correct it."
         yield _Flaw(_about(error), f"{name} {complaint(error)}", advice, line)
+
+
+def _keys_holding(record: Record, trail: tuple[str, ...], value: Any) -> list[str]:
+    """For a part whose schema is `false`, jsonschema gives the value and leaves out its key."""
+    parts = record.as_json()[trail[0]] if trail in (("fields",), ("sections",)) else {}
+    return [key for key, held in parts.items() if held == value]
 
 
 def _about(error: "ValidationError") -> str:
