@@ -4,7 +4,7 @@ python benchmarks/detection.py                  recall on a generated corpus
 python benchmarks/detection.py FOLDER           also the alarms on a folder of real text
 python benchmarks/detection.py FOLDER --speed   speed and memory on that text, and on hostile lines
 
-docs/secrets.md has the figures, and says how to make the folder.
+docs/secrets.md has the figures, and held_out.py makes the folder.
 """
 
 import argparse
@@ -111,16 +111,17 @@ def report_recall(scanners: dict[str, Scanner], seeds: range) -> None:
                 print(f"    missed: {dict(Counter(kind for kind, _ in missed))}")
 
 
-def report_alarms(scanners: dict[str, Scanner], texts: dict[str, bytes], listing: bool) -> None:
+def report_alarms(scanners: dict[str, Scanner], texts: dict[str, bytes], listing: bool, step: int) -> None:
     """Every finding counts, the sample credentials of a manual too. Each text is saved as Markdown."""
     megabytes = sum(map(len, texts.values())) / 1e6
     print(f"Alarms: {megabytes:.1f} MB in {len(texts)} files")
-    with tempfile.TemporaryDirectory() as scratch:
-        for number, text in enumerate(texts.values()):
-            Path(scratch, f"{number}.md").write_bytes(text)
-        for title, scanner in scanners.items():
-            alarms = len(scanner(Path(scratch)))
-            print(f"  {title}: {alarms}, or {alarms * 10 / megabytes:.2f} in 10 MB")
+    for title, scanner in scanners.items():
+        given = list(texts.values())[:: step if scanner is detect_secrets else 1]
+        with tempfile.TemporaryDirectory() as scratch:
+            for number, text in enumerate(given):
+                Path(scratch, f"{number}.md").write_bytes(text)
+            alarms, size = len(scanner(Path(scratch))), sum(map(len, given)) / 1e6
+        print(f"  {title}: {alarms} in {size:.1f} MB, or {alarms * 10 / size:.2f} in 10 MB")
     if threadbook not in scanners.values():
         return
     for title, find in scan_speed.SCANS.items():
@@ -136,6 +137,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5, help="credentials of each kind in each setting")
     parser.add_argument("--only", choices=["threadbook", "detect-secrets", "gitleaks"], help="one scanner")
     parser.add_argument("--list", action="store_true", help="print the place of each alarm")
+    parser.add_argument("--step", type=int, default=1, help="give the slow detect-secrets every STEPth file")
     parser.add_argument("--speed", action="store_true", help="measure speed and memory instead")
     options = parser.parse_args()
     texts = dict(texts_in(options.folder)) if options.folder else {}
@@ -150,7 +152,7 @@ def main() -> None:
     # The tests use the first few seeds, so these are credentials that they have not seen.
     report_recall(scanners, range(1000, 1000 + max(1, options.seeds)))
     if texts:
-        report_alarms(scanners, texts, options.list)
+        report_alarms(scanners, texts, options.list, max(1, options.step))
 
 
 if __name__ == "__main__":

@@ -125,7 +125,7 @@ def test_an_aws_secret_is_found_beside_its_id():
         "密码：{}",
     ],
 )
-@pytest.mark.parametrize("value", [WORD, "hunter" + "2", "Tr0ub4dor" + "&3", "Blå" + "bær77!"])
+@pytest.mark.parametrize("value", [WORD, "walrus" + "2", "Tr0ub4dor" + "&3", "Blå" + "bær77!"])
 def test_passwords(setting, value):
     assert found(setting.format(value)) == [("password", value)]
     assert json.loads(redacted(json.dumps(setting.format(value)))) == setting.format("[REDACTED:password]")

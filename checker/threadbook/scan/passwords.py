@@ -58,11 +58,15 @@ _BOOKKEEPING = lazy_pattern(
     rb"|forward|backward|idempotency|request|status|site|cache|gpg|pub|cancel(?:lation)?|resume|change|lock"
     rb"|verification|csrfmiddleware)[_.-]?$"
 )
-_NO_REAL_HOST = lazy_pattern(rb"@(?:[\w-]+|127\.0\.0\.1|[\w.-]*(?:example|host|domain|server|proxy)\.\w+|.)$")
+_NO_REAL_HOST = lazy_pattern(
+    rb"@(?:[\w-]+|127\.0\.0\.1|[\w.-]*(?:example|ejemplo|exempl[eo]|esempio|beispiel|host|domain|server|proxy)\.\w+|.)$"
+)
 # Forms and translations keep their labels and messages under the name "password" too.
 _SENTENCE = lazy_pattern(
     rb"(?i)pass|secret|\b(?:the|an?|is|be|to|of|for|in|or|not?|must|your?|this|enter|de|characters)\b|[.:%]"
 )
+_URL_VARIABLE = lazy_pattern(rb"(?:[A-Z]+[_:])+(?:ID|KEY|PASS|PASSWORD|PWD|SECRET|TOKEN)|\$[a-z_]+\\")
+_KEY_FILE = lazy_pattern(rb"\.(?:pem|key|crt|der|p12|pfx|jks|json|txt)$")
 _QUALIFIER = r"(?:(?:api|access|auth|bot|refresh|client)[ _.-]?|[a-z0-9]_)"
 
 
@@ -91,6 +95,8 @@ def _is_passphrase(match: re.Match[bytes]) -> bool:
 
 def _is_url_password(match: re.Match[bytes]) -> bool:
     user, password = match.groups()
+    if user.endswith(b"[") or _URL_VARIABLE.fullmatch(password):  # the first is `user[:password]@host`
+        return False
     if is_placeholder(password) or re.match(rb"\d+[,;]|[$%{<\[]\w+[}>\]]?$(?<!\d)", password):
         return False
     if (
@@ -106,7 +112,7 @@ def _is_named_key(match: re.Match[bytes]) -> bool:
     value = value_of(match)[:1000]
     if not looks_random(value) or _is_no_whole_token(match):
         return False
-    if re.match(rb"[A-Za-z]_(?:test|live)_|pk_|\.{0,2}/[a-z]+/", value):
+    if re.match(rb"[A-Za-z]_(?:test|live)_|pk_|\.{0,2}/[a-z]+/", value) or _KEY_FILE.search(value):
         return False
     name, word = match["name"].lower(), match["word"].lower()
     is_any_key = word[1:] == b"_key"
@@ -116,6 +122,8 @@ def _is_named_key(match: re.Match[bytes]) -> bool:
         return False
     if (is_any_key or word == b"token") and _BOOKKEEPING.search(before):
         return False
+    if name in (b"signing key", b"signingkey") and is_hex(value) and len(value) in (16, 40):
+        return False  # the id or the fingerprint of a public key
     if UUID.fullmatch(value):
         return bool(re.search(rb"api.?(?:key|token)", name))
     # A bare "token" or "secret" before hexadecimal digits is as often a hash or an id.

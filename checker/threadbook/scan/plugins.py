@@ -40,6 +40,7 @@ from detect_secrets.plugins import (
 from threadbook.scan.passwords import CONTEXTS
 from threadbook.scan.prefilter import Shape, value_of
 from threadbook.scan.providers import PROVIDERS
+from threadbook.scan.services import SERVICES
 
 UPSTREAM: dict[str, base.BasePlugin] = {
     type(plugin).__name__: plugin
@@ -93,7 +94,7 @@ class ProviderKeyDetector(base.BasePlugin):
         self._shapes = [shape] if shape else self._all_shapes()
 
     def _all_shapes(self) -> list[Shape]:
-        return [shape for shape in PROVIDERS if not shape.plugin]
+        return [shape for shape in (*PROVIDERS, *SERVICES) if not shape.plugin]
 
     def analyze_string(self, string: str) -> Generator[str, None, None]:
         text = string.encode(errors="surrogateescape")

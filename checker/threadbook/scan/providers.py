@@ -17,13 +17,13 @@ _GIVEN = r"""["'`*\]]{0,3} {0,20}(?:=>|:=|[=:]| is |\| )?[ *]{0,20}["'`]?"""
 _WORDS = lazy_pattern(rb"(?:(?:[A-Z]?[a-z]{1,15}+|[A-Z]{2,15}+)\d{0,4}+(?:[_-]++|$))++")
 
 
-def _is_key(match: re.Match[bytes]) -> bool:
+def is_key(match: re.Match[bytes]) -> bool:
     value = value_of(match)[:1000]
     return not is_stand_in(value) and not _WORDS.fullmatch(value)
 
 
-def _is_random_key(match: re.Match[bytes]) -> bool:
-    return _is_key(match) and looks_random(value_of(match)[:1000])
+def is_random_key(match: re.Match[bytes]) -> bool:
+    return is_key(match) and looks_random(value_of(match)[:1000])
 
 
 def _is_signed_token(match: re.Match[bytes]) -> bool:
@@ -37,18 +37,18 @@ def _is_signed_token(match: re.Match[bytes]) -> bool:
     return b'"John Doe"' not in claims  # the sample that every introduction to JWTs shows
 
 
-def _prefixed(kind: str, label: str, prefix: str, body: str, plugin: str = "", vague: bool = False) -> Shape:
+def prefixed(kind: str, label: str, prefix: str, body: str, plugin: str = "", vague: bool = False) -> Shape:
     """A key with a prefix. If other things begin that way too, it is `vague` and must look random."""
     trigger = prefix.replace("_", r"\\*_") + r"[\w+/=.\\-]{8}"
     pattern = f"{_START}((?:{prefix}){body}){_END}"
-    return Shape(kind, label, trigger, pattern, _is_random_key if vague else _is_key, plugin)
+    return Shape(kind, label, trigger, pattern, is_random_key if vague else is_key, plugin)
 
 
 def _named(kind: str, label: str, name: str, value: str, plugin: str = "") -> Shape:
     """A key that only the name before it tells apart."""
     trigger = rf"(?i:{name})[^A-Za-z0-9\n]+(?:is[^A-Za-z0-9\n]+)?[\w+/\\-]{{12}}"
     pattern = f"(?i:{name}){_GIVEN}({value})(?![\\w+/=-])"
-    return Shape(kind, label, trigger, pattern, _is_random_key, plugin)
+    return Shape(kind, label, trigger, pattern, is_random_key, plugin)
 
 
 def _is_cloudant_key(match: re.Match[bytes]) -> bool:
@@ -59,23 +59,21 @@ _SECRET = "(?:api)?[_-]?(?:key|pwd|password|pass|token)"
 
 # The first shape that matches a stretch of text names it.
 PROVIDERS = (
-    _prefixed("anthropic-key", "an Anthropic API key", r"sk-ant-[a-z]{3,6}\d\d-", f"{_W}{{20,}}+"),
-    _prefixed("openai-key", "an OpenAI API key", "sk-(?:proj|svcacct|admin|None)-", f"{_W}{{32,}}+"),
-    _prefixed("openai-key", "an OpenAI API key", "sk-", f"{_A}{{20}}T3BlbkFJ{_A}{{20}}", "OpenAIDetector"),
-    _prefixed("openrouter-key", "an OpenRouter API key", "sk-or-v1-", f"{_HEX}{{64}}"),
-    _prefixed("github-token", "a GitHub token", "gh[pousr]_", f"{_A}{{36,}}+", "GitHubTokenDetector"),
-    _prefixed("github-token", "a GitHub fine-grained token", "github_pat_", r"\w{40,}+"),
-    _prefixed(
+    prefixed("anthropic-key", "an Anthropic API key", r"sk-ant-[a-z]{3,6}\d\d-", f"{_W}{{20,}}+"),
+    prefixed("openai-key", "an OpenAI API key", "sk-(?:proj|svcacct|admin|None)-", f"{_W}{{32,}}+"),
+    prefixed("openai-key", "an OpenAI API key", "sk-", f"{_A}{{20}}T3BlbkFJ{_A}{{20}}", "OpenAIDetector"),
+    prefixed("openrouter-key", "an OpenRouter API key", "sk-or-v1-", f"{_HEX}{{64}}"),
+    prefixed("github-token", "a GitHub token", "gh[pousr]_", f"{_A}{{36,}}+", "GitHubTokenDetector"),
+    prefixed("github-token", "a GitHub fine-grained token", "github_pat_", r"\w{40,}+"),
+    prefixed(
         "gitlab-token",
         "a GitLab token",
         "(?:gl(?:pat|dt|ft|soat|rt|cbt|imt|ptt|agent|oas)-|GR1348941)",
         rf"{_W}{{20,}}+(?:\.[0-9a-z]{{2}}\.[0-9a-z]{{9}})?",
         "GitLabTokenDetector",
     ),
-    _prefixed(
-        "gitlab-token", "a GitLab token", "glpat-", rf"{_W}{{20,}}+(?:\.[0-9a-z]{{2}}\.[0-9a-z]{{9}})?"
-    ),
-    _prefixed(
+    prefixed("gitlab-token", "a GitLab token", "glpat-", rf"{_W}{{20,}}+(?:\.[0-9a-z]{{2}}\.[0-9a-z]{{9}})?"),
+    prefixed(
         "aws-key",
         "an AWS access key ID",
         "(?:AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9])",
@@ -93,52 +91,52 @@ PROVIDERS = (
         "an AWS secret access key",
         "A[KS]IA[A-Z0-9]{16}",
         rf"A[KS]IA[A-Z0-9]{{16}}[\s\S]{{0,60}}?(?<![\w+/])({_BASE64}{{40}})(?![\w+/=])",
-        lambda match: _is_random_key(match) and not value_of(match).islower(),
+        lambda match: is_random_key(match) and not value_of(match).islower(),
     ),
-    _prefixed("aws-key", "an Amazon Bedrock API key", "ABSKQmVkcm9ja0FQSUtleS", f"{_BASE64}{{40,}}+=*+"),
-    _prefixed("google-key", "a Google API key", "AIza", f"{_W}{{35}}"),
-    _prefixed("google-secret", "a Google OAuth client secret", "GOCSPX-", f"{_W}{{28}}"),
-    _prefixed("google-token", "a Google OAuth token", r"ya29\.", rf"(?:[a-z]\.)?{_W}{{40,}}+"),
-    _prefixed("huggingface-token", "a Hugging Face token", "(?:hf|api_org)_", f"{_A}{{34,40}}", vague=True),
-    _prefixed("npm-token", "an npm token", "npm_", f"{_A}{{36}}"),
+    prefixed("aws-key", "an Amazon Bedrock API key", "ABSKQmVkcm9ja0FQSUtleS", f"{_BASE64}{{40,}}+=*+"),
+    prefixed("google-key", "a Google API key", "AIza", f"{_W}{{35}}"),
+    prefixed("google-secret", "a Google OAuth client secret", "GOCSPX-", f"{_W}{{28}}"),
+    prefixed("google-token", "a Google OAuth token", r"ya29\.", rf"(?:[a-z]\.)?{_W}{{40,}}+"),
+    prefixed("huggingface-token", "a Hugging Face token", "(?:hf|api_org)_", f"{_A}{{34,40}}", vague=True),
+    prefixed("npm-token", "an npm token", "npm_", f"{_A}{{36}}"),
     Shape(
         "npm-token",
         "an npm token",
         ":_authToken=",
         r"//[^\s/]{1,100}+(?:/[^\s/]{1,50}+){0,6}/:_authToken= ?([0-9A-Fa-f-]{36})",
-        _is_key,
+        is_key,
         "NpmDetector",
     ),
-    _prefixed("pypi-token", "a PyPI token", "pypi-AgE", f"{_W}{{80,}}+", "PypiTokenDetector"),
-    _prefixed(
+    prefixed("pypi-token", "a PyPI token", "pypi-AgE", f"{_W}{{80,}}+", "PypiTokenDetector"),
+    prefixed(
         "slack-token",
         "a Slack token",
         "xox[abposr]-",
         rf"(?:\d{{1,20}}-){{1,4}}{_A}{{10,}}+",
         "SlackDetector",
     ),
-    _prefixed("slack-token", "a Slack token", r"(?:xapp|xox[a-z]|xoxe\.xox[bp])-", r"\d[A-Za-z0-9-]{30,}+"),
+    prefixed("slack-token", "a Slack token", r"(?:xapp|xox[a-z]|xoxe\.xox[bp])-", r"\d[A-Za-z0-9-]{30,}+"),
     Shape(
         "slack-webhook",
         "a Slack webhook",
         r"hooks\.slack\.com",
         r"https://hooks\.slack\.com/services/(T\w{1,20}/B\w{1,20}/\w{16,}+)",
-        _is_key,
+        is_key,
         "SlackDetector",
     ),
-    _prefixed("stripe-key", "a Stripe API key", "[sr]k_live_", f"{_A}{{24,}}+", "StripeDetector"),
-    _prefixed("stripe-secret", "a webhook signing secret", "whsec_", f"{_BASE64}{{32,}}+=*+"),
-    _prefixed("sendgrid-key", "a SendGrid API key", r"SG\.", rf"{_W}{{22}}\.{_W}{{43}}", "SendGridDetector"),
-    _prefixed("twilio-key", "a Twilio API key", "SK", f"{_HEX}{{32}}", "TwilioKeyDetector"),
-    _prefixed("square-secret", "a Square OAuth secret", "sq0csp-", f"{_W}{{43}}", "SquareOAuthDetector"),
-    _prefixed("square-token", "a Square access token", "sq0atp-", f"{_W}{{22}}"),
-    _prefixed("artifactory-token", "an Artifactory token", "AKCp", f"{_A}{{40,}}+", "ArtifactoryDetector"),
+    prefixed("stripe-key", "a Stripe API key", "[sr]k_live_", f"{_A}{{24,}}+", "StripeDetector"),
+    prefixed("stripe-secret", "a webhook signing secret", "whsec_", f"{_BASE64}{{32,}}+=*+"),
+    prefixed("sendgrid-key", "a SendGrid API key", r"SG\.", rf"{_W}{{22}}\.{_W}{{43}}", "SendGridDetector"),
+    prefixed("twilio-key", "a Twilio API key", "SK", f"{_HEX}{{32}}", "TwilioKeyDetector"),
+    prefixed("square-secret", "a Square OAuth secret", "sq0csp-", f"{_W}{{43}}", "SquareOAuthDetector"),
+    prefixed("square-token", "a Square access token", "sq0atp-", f"{_W}{{22}}"),
+    prefixed("artifactory-token", "an Artifactory token", "AKCp", f"{_A}{{40,}}+", "ArtifactoryDetector"),
     Shape(
         "mailchimp-key",
         "a Mailchimp API key",
         rf"{_HEX}{{4}}-us\d",
         rf"{_START}({_HEX}{{32}}-us\d\d?){_END}",
-        _is_key,
+        is_key,
         "MailchimpDetector",
     ),
     Shape(
@@ -146,7 +144,7 @@ PROVIDERS = (
         "a Telegram bot token",
         r"\d{4}:AA",
         rf"(?<!\d)(\d{{8,10}}:AA{_W}{{33}}){_END}",
-        _is_key,
+        is_key,
         "TelegramBotTokenDetector",
     ),
     Shape(
@@ -154,7 +152,7 @@ PROVIDERS = (
         "a Discord bot token",
         rf"\.{_W}{{6}}\.{_W}{{27}}",
         rf"{_START}([MNO]{_W}{{23,25}}\.{_W}{{6}}\.{_W}{{27,}}+)",
-        _is_random_key,
+        is_random_key,
         "DiscordBotTokenDetector",
     ),
     Shape(
@@ -162,7 +160,7 @@ PROVIDERS = (
         "a Discord webhook",
         r"discord(?:app)?\.com\\*/api\\*/webhooks",
         rf"discord(?:app)?\.com/api/webhooks/\d{{15,22}}/({_W}{{60,}}+)",
-        _is_key,
+        is_key,
     ),
     Shape(
         "azure-key",
@@ -170,7 +168,7 @@ PROVIDERS = (
         "AccountKey=",
         # The key that begins with Eby8vdM02 is the storage emulator's, the same for everybody.
         f"AccountKey=(?!Eby8vdM02)({_BASE64}{{86}}==)",
-        _is_key,
+        is_key,
         "AzureStorageKeyDetector",
     ),
     _named(
@@ -185,7 +183,7 @@ PROVIDERS = (
         "a SoftLayer API key",
         r"api\.softlayer\.com",
         r"https?://api\.softlayer\.com/soap/v3(?:\.1)?/([a-z0-9]{64})",
-        _is_key,
+        is_key,
         "SoftlayerDetector",
     ),
     Shape(
@@ -210,30 +208,30 @@ PROVIDERS = (
         f"{_HEX}{{48}}",
         "IbmCosHmacDetector",
     ),
-    _prefixed("groq-key", "a Groq API key", "gsk_", f"{_A}{{48,}}+"),
-    _prefixed("xai-key", "an xAI API key", "xai-", f"{_A}{{60,}}+"),
-    _prefixed("perplexity-key", "a Perplexity API key", "pplx-", f"{_A}{{40,}}+"),
-    _prefixed("replicate-token", "a Replicate token", "r8_", f"{_A}{{37}}"),
-    _prefixed("langsmith-key", "a LangSmith API key", "lsv2_(?:pt|sk)_", f"{_HEX}{{32}}_{_HEX}{{10}}"),
-    _prefixed("pinecone-key", "a Pinecone API key", "pcsk_", r"\w{50,}+"),
-    _prefixed("digitalocean-token", "a DigitalOcean token", "do[opr]_v1_", f"{_HEX}{{64}}"),
-    _prefixed("docker-token", "a Docker Hub token", "dckr_[op]at_", f"{_W}{{27,}}+"),
-    _prefixed("shopify-token", "a Shopify token", "shp(?:at|ca|pa|ss)_", "[0-9a-fA-F]{32}"),
-    _prefixed("databricks-token", "a Databricks token", "dapi", rf"{_HEX}{{32}}(?:-\d)?"),
-    _prefixed("linear-key", "a Linear API key", "lin_api_", f"{_A}{{40}}"),
-    _prefixed("notion-token", "a Notion token", "ntn_", f"{_A}{{40,}}+"),
-    _prefixed("atlassian-token", "an Atlassian API token", "ATATT3", "[A-Za-z0-9_=-]{100,}+"),
-    _prefixed("vault-token", "a Vault token", r"hv[sb]\.", f"{_W}{{24,}}+", vague=True),
-    _prefixed("grafana-token", "a Grafana token", "glsa_", f"{_A}{{32}}_{_HEX}{{8}}"),
-    _prefixed("sentry-token", "a Sentry token", "sntry[su]_", "[A-Za-z0-9+/=_]{60,}+"),
-    _prefixed("supabase-key", "a Supabase key", "(?:sbp|sb_secret)_", f"{_W}{{30,}}+", vague=True),
-    _prefixed("tailscale-key", "a Tailscale key", "tskey-(?:auth|api|client)-", f"{_W}{{30,}}+", vague=True),
-    _prefixed("postman-key", "a Postman API key", "PMAK-", f"{_HEX}{{24}}-{_HEX}{{34}}"),
-    _prefixed("rubygems-key", "a RubyGems API key", "rubygems_", f"{_HEX}{{48}}"),
-    _prefixed(
+    prefixed("groq-key", "a Groq API key", "gsk_", f"{_A}{{48,}}+"),
+    prefixed("xai-key", "an xAI API key", "xai-", f"{_A}{{60,}}+"),
+    prefixed("perplexity-key", "a Perplexity API key", "pplx-", f"{_A}{{40,}}+"),
+    prefixed("replicate-token", "a Replicate token", "r8_", f"{_A}{{37}}"),
+    prefixed("langsmith-key", "a LangSmith API key", "lsv2_(?:pt|sk)_", f"{_HEX}{{32}}_{_HEX}{{10}}"),
+    prefixed("pinecone-key", "a Pinecone API key", "pcsk_", r"\w{50,}+"),
+    prefixed("digitalocean-token", "a DigitalOcean token", "do[opr]_v1_", f"{_HEX}{{64}}"),
+    prefixed("docker-token", "a Docker Hub token", "dckr_[op]at_", f"{_W}{{27,}}+"),
+    prefixed("shopify-token", "a Shopify token", "shp(?:at|ca|pa|ss)_", "[0-9a-fA-F]{32}"),
+    prefixed("databricks-token", "a Databricks token", "dapi", rf"{_HEX}{{32}}(?:-\d)?"),
+    prefixed("linear-key", "a Linear API key", "lin_api_", f"{_A}{{40}}"),
+    prefixed("notion-token", "a Notion token", "ntn_", f"{_A}{{40,}}+"),
+    prefixed("atlassian-token", "an Atlassian API token", "ATATT3", "[A-Za-z0-9_=-]{100,}+"),
+    prefixed("vault-token", "a Vault token", r"hv[sb]\.", f"{_W}{{24,}}+", vague=True),
+    prefixed("grafana-token", "a Grafana token", "glsa_", f"{_A}{{32}}_{_HEX}{{8}}"),
+    prefixed("sentry-token", "a Sentry token", "sntry[su]_", "[A-Za-z0-9+/=_]{60,}+"),
+    prefixed("supabase-key", "a Supabase key", "(?:sbp|sb_secret)_", f"{_W}{{30,}}+", vague=True),
+    prefixed("tailscale-key", "a Tailscale key", "tskey-(?:auth|api|client)-", f"{_W}{{30,}}+", vague=True),
+    prefixed("postman-key", "a Postman API key", "PMAK-", f"{_HEX}{{24}}-{_HEX}{{34}}"),
+    prefixed("rubygems-key", "a RubyGems API key", "rubygems_", f"{_HEX}{{48}}"),
+    prefixed(
         "doppler-token", "a Doppler token", r"dp\.(?:pt|st|sa|ct)\.", rf"(?:[a-z_]{{2,35}}\.)?{_A}{{40,}}+"
     ),
-    _prefixed("age-key", "an age secret key", "AGE-SECRET-KEY-1", "[A-Z0-9]{58}"),
+    prefixed("age-key", "an age secret key", "AGE-SECRET-KEY-1", "[A-Z0-9]{58}"),
     Shape(
         "jwt",
         "a JSON Web Token",
@@ -242,5 +240,5 @@ PROVIDERS = (
         _is_signed_token,
         "JwtTokenDetector",
     ),
-    _prefixed("api-key", "an API key", "sk-", f"{_A}{{32,}}+", vague=True),
+    prefixed("api-key", "an API key", "sk-", f"{_A}{{32,}}+", vague=True),
 )

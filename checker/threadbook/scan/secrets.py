@@ -8,9 +8,11 @@ from threadbook.scan.pragma import allowed_spans
 from threadbook.scan.prefilter import Prefilter
 from threadbook.scan.private_keys import private_keys
 from threadbook.scan.providers import PROVIDERS
+from threadbook.scan.services import SERVICES
 from threadbook.scan.utf16 import with_wide_text
 
-_SHAPES = (*PROVIDERS, *CONTEXTS)
+# A finding's id comes from its value, so a new shape goes last, where it changes no value that was found.
+_SHAPES = (*PROVIDERS, *CONTEXTS, *SERVICES)
 _PREFILTER = Prefilter(_SHAPES)
 _KEY_BLOCK = -1  # outranks every shape, since its base64 may hold anything
 _CONTEXT = 120
