@@ -12,6 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import accumulate
 from multiprocessing import get_context
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -38,8 +39,12 @@ class Trial:
 
     current: "Trial"  # for the workers, which get it by the fork
 
-    def __init__(self, every: list[Mutant], chosen: list[Mutant], seconds: float, jobs: int) -> None:
-        self.every, self.chosen, self.seconds, self.jobs = _by_file(every), _by_file(chosen), seconds, jobs
+    def __init__(self, every: list[Mutant], seconds: dict[str, float], jobs: int, record: Path) -> None:
+        """Those of `every` that have `seconds` are tried. The `record` of killers says where to begin."""
+        self.every, self.chosen = _by_file(every), _by_file([it for it in every if it.name in seconds])
+        self.seconds, self.jobs, self.record = seconds, jobs, record
+        rows = record.read_text("utf-8").splitlines() if record.exists() else []
+        self.killers = dict(row.split("\t") for row in rows)
         self.survivors: list[str] = []
         self.runs: dict[int, Run] = {}
         self.sound: set[int] = set()  # tests that were seen to pass alone, with no fault
@@ -85,15 +90,17 @@ class Trial:
         kills: dict[str, Counter[int]] = defaultdict(Counter)
         for mutant in self.chosen[file]:
             able = self.likeliest(mutant, kills)
-            spent = 0.0
-            tests = [it for it in able if (spent := spent + self.runs[it].seconds) <= self.seconds] or able[
-                :1
+            spent = accumulate((self.runs[it].seconds for it in able), initial=0.0)
+            tests = [
+                it for it, before in zip(able, spent, strict=False) if before <= self.seconds[mutant.name]
             ]
             killer = self.apart(partial(self.killer, mutant, tests)) if tests else -1
             if killer == -1:
                 yield mutant.name
             elif killer is not None:
                 self.confirm(killer)
+                with self.record.open("a", encoding="utf-8") as record:
+                    record.write(f"{mutant.name}\t{self.items[killer].nodeid}\n")
                 kills[mutant.function][killer] += 3
                 kills[""][killer] += 1
             verdict = "killed" if killer != -1 else "SURVIVED" if tests else "UNTOUCHED"
@@ -122,7 +129,8 @@ class Trial:
         for test in sorted(ways, key=promise, reverse=True):
             turns[test] = walked[ways[test]] // 2
             walked[ways[test]] += 1
-        return sorted(turns, key=turns.__getitem__)
+        last = self.killers.get(mutant.name)
+        return sorted(turns, key=lambda test: -1 if self.items[test].nodeid == last else turns[test])
 
     def killer(self, mutant: Mutant, tests: list[int]) -> int:
         import resource
