@@ -111,9 +111,9 @@ def warm(usual: Path, large: Path) -> None:
         )
         for it in (usual, large)
     }
-    edited["`context` after an edit, large book"] = Job(
-        [THREADBOOK, "context"], large, partial(stage_an_edit, large)
-    )
+    for command in ("check", "context"):
+        job = Job([THREADBOOK, command], large, partial(stage_an_edit, large))
+        edited[f"`{command}` after an edit, large book"] = job
     for jobs in (again, edited):
         side_by_side(jobs, 2)
         costs = side_by_side(bare | jobs, 21)
