@@ -34,7 +34,7 @@ class Store:
 
     @cached_property
     def is_used(self) -> bool:
-        return (self.repository.common_dir / "lfs").is_dir()
+        return self._folder.parent.is_dir()
 
     @cached_property
     def _folder(self) -> Path:
