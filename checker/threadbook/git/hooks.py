@@ -146,7 +146,7 @@ def _relay(repository: Repository) -> str:
     it is. Git is sent to a folder of ours, whose hooks run theirs."""
     relay, theirs = repository.common_dir / RELAY, _active_folder(repository)
     present = [file.name for file in theirs.iterdir() if _runs(file)] if theirs.is_dir() else []
-    for name in {*_RELAYED, *present}:
+    for name in {*_RELAYED, *present} - {"config"}:  # no hook has that name, and our setting does
         _put(relay / name, (_RELAY + (f"{_CALL}\n" if name == "commit-msg" else "")).encode())
     repository.run("config", "--file", str(relay / "config"), "core.hooksPath", relay.as_posix())
     # The setting holds only while the repository lies here. Once it is moved, the user's hooks run alone.
