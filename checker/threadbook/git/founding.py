@@ -90,8 +90,8 @@ def likely_trunk(repository: Repository) -> str:
     """The branch that the remote calls its default, else a usual name, else the current branch."""
     remote = repository.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or ""
     names = (remote.removeprefix("refs/remotes/origin/"), "main", "master")
-    current = repository.ask("symbolic-ref", "--quiet", "--short", "HEAD")
-    return next((name for name in names if name and has_branch(repository, name)), current or "main")
+    current = (repository.ask("symbolic-ref", "--quiet", "HEAD") or "main").removeprefix("refs/heads/")
+    return next((name for name in names if name and has_branch(repository, name)), current)
 
 
 def last_shared(repository: Repository) -> str | None:

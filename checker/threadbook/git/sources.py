@@ -75,8 +75,10 @@ class Source:
     def address_of(self, commit: str) -> str | None:
         """The URL of a remote that is known to hold the commit, `origin` first."""
         holders = self.git.ask("for-each-ref", "--format=%(refname)", "--contains", commit, "refs/remotes")
-        names = sorted({ref.split("/")[2] for ref in (holders or "").split()}, key=lambda it: it != "origin")
-        return self.git.setting(f"remote.{names[0]}.url") if names else None
+        for name in ("origin", *(self.git.ask("remote") or "").split()):
+            if any(ref.startswith(f"refs/remotes/{name}/") for ref in (holders or "").split()):
+                return self.git.setting(f"remote.{name}.url")
+        return None
 
     def export(self, commit: str, into: Path) -> None:
         objects = Objects(self.git)
