@@ -54,7 +54,9 @@ class SideTree:
         return self.git.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
     def remove(self) -> None:
-        if self.folder.exists():
+        if self.folder.is_symlink():
+            self.folder.unlink()
+        elif self.folder.exists():
             _make_writable(self.folder)
             shutil.rmtree(self.folder)
         self.home.ask("worktree", "remove", "--force", "--force", str(self.folder))
@@ -87,6 +89,7 @@ def fast_forward(repository: Repository, commit: str) -> None:
 
 def _make_writable(folder: Path) -> None:
     """Builds leave files and folders that are read-only."""
+    folder.chmod(stat.S_IRWXU)
     for parent, folders, files in os.walk(folder):
         for name in folders + files if os.name == "nt" else folders:
             if not (entry := Path(parent, name)).is_symlink():
