@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kit import WHY
+from kit import WHY, Repo
 from threadbook.errors import ThreadbookError
 from threadbook.git.events import Event, choose_scope, read_event
 from threadbook.git.place import Place
@@ -102,6 +102,20 @@ def test_the_range_of_a_push(book):
     book.git("update-ref", "refs/remotes/origin/next", start)
     assert push("rows", lost) == ("push beside the trunk next", Scope(base=start))
     assert push("next") == ("first push", Scope(branch_at=("next", head)))
+    book.git("update-ref", "-d", "refs/remotes/origin/next")
+    assert push("rows") == ("new branch", Scope(base=head))
+
+
+def test_a_commit_is_fetched_only_when_the_clone_lacks_it(book, tmp_path):
+    start = book.head
+    book.git("clone", "--template=", ".", "../host")
+    lost = Repo(tmp_path / "host").commit("Try a row" + WHY)
+    book.git("remote", "add", "origin", "../host")
+    assert chosen(book, "push", "main", start)[1].before == start
+    with pytest.raises(ThreadbookError, match=r"was at refs/remotes/origin/main, .* be seen$"):
+        chosen(book, "request", "main")
+    assert not (book.path / ".git/FETCH_HEAD").exists()
+    assert chosen(book, "push", "main", lost)[1].before == lost
 
 
 def test_the_range_of_a_request_or_a_queue(book):
@@ -110,6 +124,8 @@ def test_the_range_of_a_request_or_a_queue(book):
     book.git("switch", "-c", "rows", "start")
     proposed = book.commit("Walk the rows" + WHY)
     assert chosen(book, "request", "main", start, proposed)[1] == Scope(base=start, branch_at=("main", start))
+    assert chosen(book, "request", "main", newer, proposed)[1].base == newer
+    assert chosen(book, "request", "main", start)[1].base == start
     assert chosen(book, "request", "main")[1] == Scope(base=newer, branch_at=("main", newer))
     assert chosen(book, "queue", "main", start)[1] == Scope(base=start, branch_at=("main", proposed))
     assert chosen(book, "other")[1] == Scope()

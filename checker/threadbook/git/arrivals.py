@@ -31,8 +31,8 @@ def arrivals(objects: Objects, tip: str | None, folder: str) -> dict[str, Arriva
     for rank, logged in enumerate(log, counted):
         changes = logged.changes[0]
         gone = {old: path for path, (old, new) in changes.items() if new is None}
-        for path, (old, new) in changes.items():
-            if old is None and path not in rows:
+        for path, (_, new) in changes.items():
+            if path not in rows:
                 rows[path] = rows.get(gone.get(new, "")) or (rank, logged.commit)
     if log and tip == repository.head and not find_secrets(to_bytes("\n".join(rows))):
         cache.store(name, (tip, counted + len(log), rows))

@@ -1,0 +1,50 @@
+"""From a pointer of Git LFS to its file."""
+
+import hashlib
+
+import pytest
+
+from kit import WHY
+from threadbook.git.lfs import Pointer, Store, pointer_in
+from warmth import cold
+
+
+def pointer_to(text):
+    name = hashlib.sha256(text.encode()).hexdigest()
+    return f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize {len(text)}\n"
+
+
+def place_of(text, storage):
+    name = hashlib.sha256(text.encode()).hexdigest()
+    return f".git/{storage}/objects/{name[:2]}/{name[2:4]}/{name}"
+
+
+def test_only_a_whole_pointer_is_one():
+    text = pointer_to("rows").encode()
+    assert pointer_in(text) == Pointer(hashlib.sha256(b"rows").hexdigest(), 4)
+    assert pointer_in(text.replace(b"/v1", b"/v2")) is None
+    assert pointer_in(text + b"and more\n") is None
+
+
+@pytest.mark.parametrize("storage", ["lfs", "elsewhere"])
+def test_a_pointer_leads_only_to_a_whole_file(repo, storage):
+    if storage != "lfs":
+        repo.git("config", "lfs.storage", storage)
+    pointer, path = pointer_in(pointer_to("rows").encode()), place_of("rows", storage)
+    assert not Store(repo.found).is_used
+    assert Store(repo.found).file_of(pointer) is None
+    for data, found in (("row", None), ("rows", repo.path / path)):
+        repo.write({path: data})
+        assert Store(repo.found).file_of(pointer) == found
+    assert Store(repo.found).is_used
+
+
+@pytest.mark.parametrize("storage", ["lfs", "elsewhere"])
+def test_the_newest_version_proves_that_unfetched_ones_only_grew(book, storage):
+    book.git("config", "lfs.storage", storage)
+    for text in ("one\n", "one\ntwo\n", "one\ntwo\nthree\n"):
+        book.write({"raw/rows.txt": pointer_to(text)})
+        book.commit("Count the pear trees" + WHY)
+    book.write({place_of(text, storage): text})
+    answer = cold(book.path, "check")
+    assert answer.status == 0, answer.stdout
