@@ -70,8 +70,9 @@ def audit(subject: Subject, progress: Callable[[Rule], None] | None = None) -> R
     waivers = load_waivers(subject.book.snapshot, subject.config.root)
     read_baselines(subject.book.snapshot, subject.config.root)  # refused if broken, even with nothing to scan
     with skipping_quiet_commits(subject):
-        findings = _run(subject, rules.values(), progress)
-    findings = _spare_standing(subject, _spare_protected(subject, findings))
+        findings = _spare_protected(subject, _run(subject, rules.values(), progress))
+        commits = len(subject.timeline.commits) if subject.timeline else 0
+    findings = _spare_standing(subject, findings)
 
     def is_waived(finding: Finding) -> bool:
         # A false alarm that was waived in a file is no secret once it is only in that file's past.
@@ -80,12 +81,11 @@ def audit(subject: Subject, progress: Callable[[Rule], None] | None = None) -> R
 
     order = list(rules)
     findings.sort(key=lambda it: (it.severity != "error", order.index(it.rule), it.path or "", it.line or 0))
-    timeline = subject.timeline
     return Report(
         findings=tuple(_presentable(subject, finding) for finding in findings if not is_waived(finding)),
         waived=tuple(_presentable(subject, finding) for finding in findings if is_waived(finding)),
         files=len(subject.book.files),
-        commits=len(timeline.commits) if timeline else 0,
+        commits=commits,
     )
 
 
@@ -133,10 +133,8 @@ def _check(subject: Subject, rule: Rule) -> Iterable[Finding]:
     return subject.by_file.get(rule.id, ())
 
 
-def _ids_at(subject: Subject, book: Book | None, findings: list[Finding]) -> set[str]:
+def _ids_at(subject: Subject, book: Book, findings: list[Finding]) -> set[str]:
     """Which of these findings an earlier snapshot has too."""
-    if book is None or not findings:
-        return set()
     rules = [all_rules()[name] for name in dict.fromkeys(finding.rule for finding in findings)]
     earlier = Subject(book, subject.timeline, only={finding.path or "" for finding in findings})
     return {replace(it, rule=rule.id).id for rule in rules for it in _check(earlier, rule)}

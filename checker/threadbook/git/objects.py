@@ -36,6 +36,7 @@ class Objects:
         self.lfs = Store(repository)
         self.unstored: dict[str, tuple[Snapshot, str]] = {}  # blobs that git lacks, and where they are
         self.unfetched: dict[str, Pointer] = {}  # the pointers met so far whose files this clone lacks
+        self.met_pointer = False
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._recent: OrderedDict[str, bytes] = OrderedDict()
         self._recent_bytes = 0
@@ -67,6 +68,7 @@ class Objects:
         data = self._stored(name)
         if data is None or not (pointer := pointer_in(data)):
             return data
+        self.met_pointer = True
         if file := self.lfs.file_of(pointer):
             return file.read_bytes() if pointer.size <= LARGE else None
         self.unfetched[name] = pointer
@@ -104,7 +106,8 @@ class Objects:
     def lacking(self, names: Sequence[str]) -> set[str]:
         """Those that are LFS pointers to files which this clone does not have."""
         self._learn_sizes([name for name in names if name not in self._recent])
-        short = [name for name in dict.fromkeys(names) if self.size(name) in POINTER_SIZES]
+        sizes = {it: self.size(it) if it in self.unstored else self._stored_size(it) for it in set(names)}
+        short = [name for name, size in sizes.items() if size in POINTER_SIZES]
         self.expect(short, small=True)
         pointers = {name: pointer_in(self.if_small(name) or b"") for name in short}
         return {name for name, it in pointers.items() if it and not self.lfs.file_of(it)}
@@ -123,7 +126,7 @@ class Objects:
         seam = b""
         for chunk in chunks:
             digest.update(memoryview(chunk)[:left])
-            seam = (seam + chunk[max(left - 1, 0) : left + 1])[:2] if left <= len(chunk) else b""
+            seam += chunk[max(left - 1, 0) : left + 1]
             if left < len(chunk):
                 break
             left -= len(chunk)
@@ -141,7 +144,7 @@ class Objects:
             if blob in self._cuts or blob in self.unstored:
                 continue
             size = pointer.size if (pointer := self._pointer(blob)) else self.size(blob)
-            if whole and 0 < size < self._cuts[whole].size:
+            if whole and size < self._cuts[whole].size:
                 if data is None and self._cuts[whole].size <= _HELD_BYTES:
                     data = self.read(whole)
                 if (self.seam(blob, (data,) if data else self.chunks(whole)) or b"").startswith(b"\n"):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -49,7 +49,7 @@ class Timeline:
         self.configs = PastConfigs(objects, book.config.root)
         self.parents = self.repository.next_parents
         self.base = self._named_base()
-        self.unread: Container[str] = ()  # among `commits`, these seem to change nothing
+        self.unread: Collection[str] = ()  # among `commits`, these seem to change nothing
         self._revisions: dict[str, Revision] = {}
         self._commits: dict[str, tuple[Message, Author, int]] = {}
         if isinstance(proposed := book.snapshot, Overlay):
@@ -96,6 +96,12 @@ class Timeline:
         if self.cut_off == list(self.parents):
             return []
         return self._steps(list_commits(self.repository, self.parents, self.cut_off), self.unread)
+
+    def leave_unread(self, commits: Collection[str]) -> None:
+        """In place of those that were left so far."""
+        if self.unread:
+            vars(self).pop("commits", None)
+        self.unread = commits
 
     def newest_first(self) -> Iterator[Step]:
         """The pending change and `commits`, with even the unread ones read, a few at a time."""

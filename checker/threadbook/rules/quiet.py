@@ -11,39 +11,43 @@ from threadbook.git.timeline import Step, Timeline
 from threadbook.rules.subject import Subject
 from threadbook.store.cache import digest
 
+_FIRST = "first"  # among the commits, a row for the config that judges those from before the book
+
 
 @contextmanager
 def skipping_quiet_commits(subject: Subject) -> Iterator[None]:
-    """Around one run of all rules."""
+    """Around one run of all rules. Afterwards the timeline's commits have their changes again."""
     timeline, custody, memory = subject.timeline, subject.custody, subject.book.memory
-    # What an LFS pointer stands for comes and goes.
-    if not (timeline and custody and memory and timeline.is_whole) or timeline.objects.lfs.is_used:
+    if not (timeline and custody and memory and timeline.is_whole):
         yield
         return
     name = _name(subject, timeline)
     known = memory.table(name)  # by commit: whether the append-only rule walked it too
-    timeline.unread = unread = known.keys() - _route(
-        timeline, {it for it, row in known.items() if not row[0]}
-    )
+    timeline.leave_unread(known.keys() - _route(timeline, {it for it, row in known.items() if not row[0]}))
+    first = (digest(timeline.first_config.settings, timeline.first_config.sources),)
+    if known.get(_FIRST) != first:
+        known.clear()
+        memory.add(name, _FIRST, first)
+        timeline.leave_unread(())
     yield
-    if timeline.objects.unfetched:
-        return
-    for step in timeline.commits:
-        commit = step.commit or ""
-        if commit in unread or commit in subject.eventful:
-            continue
-        if (idle := custody.was_idle(commit)) is not False and _keeps_its_config(timeline, step):
-            memory.add(name, commit, (bool(idle),))
-    memory.keep(name, {step.commit or "" for step in timeline.commits})
+    steps = {step.commit or "": step for step in timeline.commits}
+    if not timeline.objects.met_pointer:  # what an LFS pointer stands for comes and goes
+        for commit, step in steps.items():
+            if commit in timeline.unread or commit in subject.eventful:
+                continue
+            if (idle := custody.was_idle(commit)) is not False and _may_go_unread(timeline, step):
+                memory.add(name, commit, (bool(idle),))
+    memory.keep(name, {_FIRST, *steps})
+    timeline.leave_unread(())
 
 
 def _name(subject: Subject, timeline: Timeline) -> str:
     """For all else that decides what the rules make of a commit."""
     config = subject.config
-    scans = config.severity("secret-in-history", "error") != "off"
+    scan = config.severity("secret-in-history", "error")
     ends = sorted(timeline.repository.shallow_ends)
     return "commits-" + digest(
-        config.root, config.sources, timeline.cut_off, ends, bool(timeline.trunk), scans
+        config.root, config.sources, timeline.cut_off, ends, bool(timeline.trunk), scan
     )
 
 
@@ -55,9 +59,8 @@ def _route(timeline: Timeline, unwalked: set[str]) -> set[str]:
     return unwalked.intersection(listed.decode().split())
 
 
-def _keeps_its_config(timeline: Timeline, step: Step) -> bool:
-    """Before the book there is no config, and the one that stands in for it may change."""
-    configs = timeline.configs
-    if not step.parents or configs.may_change(step.changes[0]):
-        return False
-    return not any(step.changes) or all(configs.at(parent).config for parent in step.parents)
+def _may_go_unread(timeline: Timeline, step: Step) -> bool:
+    """Not if it changes the config, or had a version read from the disk, past any filter of git's."""
+    changes, on_disk = step.changes[0], timeline.objects.unstored
+    blobs = (file.blob for change in changes.values() for file in change if file)
+    return not timeline.configs.may_change(changes) and on_disk.keys().isdisjoint(blobs)

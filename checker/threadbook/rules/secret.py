@@ -9,7 +9,9 @@ from threadbook.rules.finding import Finding
 from threadbook.rules.quoting import Source
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject
+from threadbook.scan.hits import Hit
 from threadbook.scan.secrets import find_secrets
+from threadbook.text import canonical_chunks
 
 _REVOKE = "Whoever has a clone has it. Revoke it, then record that: `threadbook redact --rotated {id}`"
 
@@ -79,6 +81,13 @@ def _in_message(timeline: Timeline, step: Step) -> Iterator[Finding]:
             )
 
 
+def _ends_within_a_key(timeline: Timeline, blob: str, hits: list[Hit]) -> bool:
+    """Then the `hits` of a longer version do not tell what this one holds."""
+    keys = [hit for hit in hits if hit.kind == "private-key"]
+    size = sum(map(len, canonical_chunks(timeline.objects.chunks(blob)))) if keys else 0
+    return any(size in range(key.start, key.end) for key in keys)
+
+
 def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
     scanner, objects = subject.scanner, timeline.objects
     # What is still in the book is secret-found's to report, or has been allowed there.
@@ -100,6 +109,8 @@ def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
             whole = scanner.in_blob(objects.whole_of(file.blob))
             if whole:
                 subject.eventful.add(step.commit)
+            if _ends_within_a_key(timeline, file.blob, whole):
+                whole = scanner.in_blob(file.blob)
             if all(hit.digest in present or (path, hit.digest) in reported for hit in whole):
                 continue
             if objects.whole_of(file.blob) != file.blob:
