@@ -98,3 +98,44 @@ def test_a_log_that_gains_blocks_keeps_its_first_line():
 
 def test_a_redaction_lets_no_line_in_between():
     assert redacted_lead((b"a", b"b"), (b"a", b"new", b"b")) is None
+
+
+def test_the_bytes_of_an_attachment_all_count():
+    assert appending.lines_of(b"\0a\r\n\n") == (b"\0a\r\n\n",)
+
+
+def test_blank_lines_are_never_owed():
+    assert appending.without((b"a", b"", b" ", b"a"), (b"a",)) == (b"a",)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_one"),
+    [(b"abcdef", b"abc", False), (b"abc", b"", False), (b"a b", b"a" + MARK + b"b", True)],
+)
+def test_a_redaction_has_a_marker(old, new, is_one):
+    assert is_redaction(old, new) == is_one
+
+
+def test_a_marker_settles_one_owed_line_and_only_in_a_redaction():
+    owed, marked = Owed((), (b"pin 1", b"pin 2", b"other")), b"pin " + MARK
+    assert owed.lacking((marked,)) == owed.rest
+    assert owed.lacking((marked, b"key " + MARK), redacted=True) == (b"pin 2", b"other")
+    assert owed.lacking((), redacted=True) == owed.rest
+
+
+@pytest.mark.parametrize(("old", "new"), [("abcz", "AbCz"), ("abcz", "Abz"), ("bcz", "AbCz")])
+def test_up_to_the_limit_each_edit_is_told_apart(monkeypatch, old, new):
+    monkeypatch.setattr(appending, "MAX_DIFFED", 3)
+    assert len(edits_between(*(tuple(it.encode() for it in text) for text in (old, new)))[0]) == 2
+
+
+def test_lines_that_both_end_with_do_not_count_towards_the_limit(monkeypatch):
+    monkeypatch.setattr(appending, "MAX_DIFFED", 3)
+    old, new = (tuple(it.encode() for it in text) for text in ("abcwxyz", "AbCwxyz"))
+    assert [edit.lost for edit in edits_between(old, new)[0]] == [(b"a",), (b"c",)]
+
+
+def test_what_a_log_gains_between_its_blocks_begins_with_a_heading():
+    old = (b"# One", b"# Two")
+    assert appending.gains_only_blocks(old, (old[0], b"# New", old[1]), keep_first=True)
+    assert not appending.gains_only_blocks(old, (old[0], b"More.", old[1]), keep_first=True)

@@ -10,6 +10,14 @@ from threadbook.git.log import Logged
 from threadbook.git.objects import Objects
 from threadbook.git.snapshots import Revision
 
+# Git is given literal paths, in which case counts.
+_SPELT_LANDMARKS = [
+    spelt
+    for group in LANDMARKS
+    for name in group
+    for spelt in (name, name.capitalize(), name.upper(), name.upper().replace(".MD", ".md"))
+]
+
 
 class Standing(NamedTuple):
     is_book: bool
@@ -67,11 +75,9 @@ class PastConfigs:
         return Standing(True, config)
 
     def _last_valid(self, commit: str) -> Config | None:
-        listed = self.objects.repository.run(
-            "rev-list", "--first-parent", commit, "--", *sorted(self._watched)
-        )
-        for earlier in listed.decode().split():
-            parent = self.objects.repository.commit_id(f"{earlier}^")
-            if parent and (config := self._read(parent).config):
-                return config
-        return None
+        repository = self.objects.repository
+        paths = {*self._watched, *(self.root + name for name in _SPELT_LANDMARKS)}
+        changing = repository.run("rev-list", "--first-parent", commit, "--", *sorted(paths))
+        rows = repository.run("rev-list", "--no-walk=unsorted", "--parents", "--stdin", feed=changing)
+        parents = (parent for row in rows.decode().splitlines() for parent in row.split()[1:2])
+        return next(filter(None, (self._read(parent).config for parent in parents)), None)

@@ -109,7 +109,7 @@ class _Listed(_Stored):
         self.unwatched: dict[str, str] = {}  # `assume-unchanged` and `skip-worktree`, with git's tag
         for row in self.repository.names("ls-files", "-z", "--stage", "-v"):
             facts, path = row.split("\t", 1)
-            if facts.startswith("H 100644") and facts.endswith("0"):  # nearly every row
+            if facts.startswith("H 100644"):  # nearly every row; one in conflict has the tag M
                 self.files[path] = _new(File, ("file", facts[9:-2]))
                 continue
             tag, mode, blob, stage = facts.split()
