@@ -13,7 +13,6 @@ from threadbook.scan.baseline import Baseline
 from threadbook.scan.hits import Hit
 from threadbook.scan.secrets import find_secrets
 from threadbook.scan.windows import windows
-from threadbook.text import canonical
 
 MAX_BASELINE_BYTES = 16 << 20
 
@@ -64,10 +63,6 @@ class Scanner:
     def trust(self, blobs: Iterable[str]) -> None:
         """An earlier run found no credential in these."""
         self._hits |= {blob: [] for blob in blobs}
-
-    @staticmethod
-    def in_bytes(data: bytes) -> list[Hit]:
-        return find_secrets(canonical(data))
 
     def not_allowed(self, path: str, hits: list[Hit]) -> list[Hit]:
         """The hits that neither a pragma nor a baseline covers."""

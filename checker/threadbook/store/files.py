@@ -3,14 +3,16 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from threadbook.errors import ThreadbookError
 
+Content = bytes | Iterable[bytes]  # whole, or in chunks
 
-def replace_file(path: Path, data: bytes, *, executable: bool = False) -> None:
+
+def replace_file(path: Path, data: Content, *, executable: bool = False) -> None:
     """Give `path` these bytes. It keeps its permissions; a symlink in its place is replaced."""
     draft = draft_beside(path, os.getpid())
     try:
@@ -27,13 +29,13 @@ def draft_beside(path: Path, process: int) -> Path:
     return path.with_name(f".threadbook-{process}.tmp")
 
 
-def write_draft(draft: Path, path: Path, data: bytes, *, executable: bool = False) -> None:
+def write_draft(draft: Path, path: Path, data: Content, *, executable: bool = False) -> None:
     """A file that is ready to take the place of `path`."""
     with draft.open("wb") as file:
         model = path if path.is_file() and not path.is_symlink() else draft
         # Before the bytes, which may be private.
         draft.chmod(stat.S_IMODE(model.stat().st_mode) | (0o111 if executable else 0))
-        file.write(data)
+        file.writelines((data,) if isinstance(data, bytes) else data)
         file.flush()
         os.fsync(file.fileno())
 

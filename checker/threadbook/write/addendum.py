@@ -33,24 +33,26 @@ def worth_keeping(edits: Iterable[Edit], restored: Lines) -> list[Edit]:
     """The edits, less the lines that come back anyway, and those that only changed trailing spaces."""
     left, kept = Counter(restored), []
     for edit in edits:
-        same = Counter(line.rstrip() for line in edit.lost)
+        same, lost = Counter(line.rstrip() for line in edit.lost), set(edit.lost)
         put: list[bytes] = []
         for line in edit.put:
             if left[line]:
                 left[line] -= 1
-            elif line.strip() and line not in edit.lost and same[line.rstrip()]:
+            elif line.strip() and line not in lost and same[line.rstrip()]:
                 same[line.rstrip()] -= 1
             elif put or line.strip():
                 put.append(line)
+        while put and not put[-1].strip():
+            put.pop()
         if put:
-            kept.append(replace(edit, put=lines_of(b"\n".join(put))))
+            kept.append(replace(edit, put=tuple(put)))
     return kept
 
 
-def spaced(lines: Iterable[bytes], versions: Sequence[Lines]) -> Iterator[bytes]:
+def spaced(lines: Lines, versions: Sequence[Lines]) -> Iterator[bytes]:
     """These lines, each after a blank one if some version of the file has it so."""
-    text = [line for version in versions for line in version]
-    first = {line: number for number, line in reversed(list(enumerate(text)))}
+    text, wanted = [line for version in versions for line in version], set(lines)
+    first = {text[number]: number for number in reversed(range(len(text))) if text[number] in wanted}
     at = 0
     for line in lines:
         near = text[at : at + 4]

@@ -1,22 +1,31 @@
 """`check --fix`: bring lost text back without losing the edit, and mend the thread index."""
 
-from collections.abc import Collection, Iterator
+import gc
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from threadbook.audit import open_subject
-from threadbook.book.appending import lines_of
+from threadbook.book.contents import Book
+from threadbook.book.folder import chunks_from_disk
+from threadbook.book.snapshot import File
 from threadbook.book.waivers import load_waivers
+from threadbook.errors import Unreadable
 from threadbook.git import committing
 from threadbook.git.place import Place
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope
 from threadbook.rules.custody.debts import Debt
+from threadbook.rules.custody.texts import Texts
 from threadbook.rules.finding import pathspecs
 from threadbook.rules.history import debt_finding
 from threadbook.rules.registry import all_rules
 from threadbook.rules.subject import Subject
+from threadbook.store.files import Content
+from threadbook.text import each_line, is_binary
 from threadbook.write.index import mend_index
 from threadbook.write.restore import Restorer, is_copy_of
+from threadbook.write.streams import Stream, checked_out, opening, same_bytes, within_memory
 from threadbook.write.transaction import exclusive, write_each
 
 _ROUNDS = 3  # a merge can leave one file owing text to each parent, and an item can list two threads
@@ -33,26 +42,41 @@ def fix_book(place: Place, scope: Scope) -> list[str]:
         written: list[str] = []
         mended = set(staged)
         for _ in range(_ROUNDS):
-            subject = open_subject(place, on_disk)
-            files: dict[str, bytes] = {}
-            for path, owed in _debts(subject).items():
-                restorer = Restorer(place, subject, files)
-                restorer.mend(path, owed)
-                mended.add(path)
-                said += restorer.said
-            if not files and not scope.staged:
-                files, done = _index_files(place, subject)
-                said += done
-            if not files:
+            gc.collect()  # the lines of a large text, which the last look at the book held
+            book, paths = _round(place, on_disk, mended, said, with_index=not scope.staged)
+            if not paths:
                 break
-            write_each(place, files)
-            written += files
+            written += paths
         # What git ignores is only back once the index has it.
-        ignored = {path for path in mended if subject.book.snapshot.stat(path) is None}
-        said += _stage(place, sorted({*staged, *ignored}), subject.book.files)
+        ignored = {path for path in mended if book.snapshot.stat(path) is None}
+        said += _stage(place, sorted({*staged, *ignored}), book.files)
     if written and not scope.staged and place.repository:
         said.append("Nothing is committed yet: look it over, then run `threadbook save -m WHAT --why WHY`.")
     return list(dict.fromkeys(said))
+
+
+def _round(
+    place: Place, scope: Scope, mended: set[str], said: list[str], *, with_index: bool
+) -> tuple[Book, list[str]]:
+    """The book as it was found, and the paths that were written."""
+    subject = open_subject(place, scope)
+    restored: dict[str, Content] = {}
+    for path, owed in _debts(subject).items():
+        restorer = Restorer(place, subject, restored)
+        try:
+            with within_memory():
+                restorer.mend(path, owed)
+        except Unreadable as error:
+            restorer.said = [f"Cannot restore {path}: {error.message}. {error.hint}"]
+        mended.add(path)
+        said += restorer.said
+    files: Mapping[str, Content] = restored
+    if not files and with_index:
+        files, done = _index_files(place, subject)
+        said += done
+    if files:
+        write_each(place, files)
+    return subject.book, list(files)
 
 
 def _debts(subject: Subject) -> dict[str, list[Debt]]:
@@ -98,8 +122,8 @@ def _stage(place: Place, mended: list[str], files: Collection[str]) -> Iterator[
         copies = [
             it for it in files if is_copy_of(it, path) and not head.stat(it) and place.disk(it).is_file()
         ]
-        elsewhere = [place.disk(it).read_bytes() for it in (path, *copies)]
-        elsewhere += [objects.read(old.blob)] if old else []
+        elsewhere: list[Stream] = [partial(chunks_from_disk, place.disk(it)) for it in (path, *copies)]
+        elsewhere += [partial(objects.chunks, old.blob)] if old else []
         if entry and _has_more(place, path, entry, elsewhere):
             drop = f"To drop that edit: `git add {pathspecs(path)}`"
             yield f"{path} is staged with an edit that the file on disk lacks. {drop}"
@@ -109,11 +133,24 @@ def _stage(place: Place, mended: list[str], files: Collection[str]) -> Iterator[
     yield from (f"Staged {path}." for path in dict.fromkeys(paths))
 
 
-def _has_more(place: Place, path: str, entry: str, elsewhere: Collection[bytes]) -> bool:
-    assert place.repository
+def _has_more(place: Place, path: str, entry: str, elsewhere: Collection[Stream]) -> bool:
+    assert place.objects
     mode, blob = entry.split()
     if mode == "120000":
         return False
-    staged = place.repository.run("cat-file", "--filters", f"--path={path}", blob)
-    kept = {line.lstrip(b"> ").rstrip() for data in elsewhere for line in lines_of(data)}
-    return any(line.lstrip(b"> ").rstrip() not in kept for line in lines_of(staged, skip_blank=True))
+    staged = checked_out(place.objects, path, blob)
+    if any(same_bytes(staged, it) for it in elsewhere):
+        return False
+    is_large = place.objects.if_small(blob) is None
+    if is_binary(opening(staged)) or (
+        is_large and Texts(place.objects, None).is_attachment(File("file", blob))
+    ):
+        return True
+    only_staged = set(_bare_lines(staged))
+    for stream in elsewhere:
+        only_staged.difference_update(() if is_binary(opening(stream)) else _bare_lines(stream))
+    return bool(only_staged)
+
+
+def _bare_lines(stream: Stream) -> Iterator[bytes]:
+    return (line.lstrip(b"> ").rstrip() for line in each_line(stream()) if line.strip())

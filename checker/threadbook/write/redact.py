@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from threadbook.audit import findings_of, open_subject
-from threadbook.book.appending import Owed, lines_of
+from threadbook.book.appending import Owed
 from threadbook.book.config import WAIVERS_NAME
-from threadbook.book.snapshot import Snapshot
+from threadbook.book.folder import chunks_from_disk
+from threadbook.book.snapshot import Snapshot, chunks_of
 from threadbook.book.waivers import load_waivers
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.git import committing
@@ -17,10 +19,11 @@ from threadbook.rules.finding import Finding
 from threadbook.rules.subject import Subject
 from threadbook.scan.hits import Hit
 from threadbook.scan.privacy import find_personal
-from threadbook.text import canonical
+from threadbook.scan.secrets import find_secrets
+from threadbook.scan.windows import windows
 from threadbook.write.guard import proposed
 from threadbook.write.hiding import find_words, with_markers
-from threadbook.write.sections import disk_bytes
+from threadbook.write.streams import Stream, hits_in, lines_in, opening, same_text, stream_of, within_memory
 from threadbook.write.transaction import exclusive, write_each
 from threadbook.write.waive import with_waivers
 
@@ -28,7 +31,7 @@ _ID = re.compile("[0-9a-fA-F]{12}")
 _IN_FILES = ("secret-found", "privacy-personal")
 _IN_HISTORY = "secret-in-history"
 
-Reader = Callable[[str], bytes]
+Finder = Callable[[str, Stream], list[Hit]]
 
 
 @dataclass
@@ -59,20 +62,20 @@ def redact(
         values = _named(subject, ids, found, past, rotated=rotated)
         chosen = [it for it in (*found, *past) if not targets or it.about in values or _under(it.path, paths)]
 
-        def hits_in(path: str, read: Reader) -> list[Hit]:
+        def find(path: str, file: Stream) -> list[Hit]:
             if literal:
-                return list(find_words(read(path), *literal)) if not targets or _under(path, paths) else []
+                return list(find_words(file, *literal)) if not targets or _under(path, paths) else []
             wanted = {it.about for it in chosen if it.path == path and it.rule in _IN_FILES}
-            data = canonical(read(path)) if wanted else b""
-            hits = (*subject.scanner.in_bytes(data), *find_personal(data)) if wanted else ()
+            hits = (*hits_in(file, find_secrets), *hits_in(file, find_personal)) if wanted else ()
             return [replace(hit, allowed=False) for hit in hits if hit.digest in wanted]
 
         result = Redaction()
-        files = _redacted(subject, result, hits_in, lambda path: disk_bytes(place, subject.book, path))
-        in_index = _redacted(staged, result, hits_in, staged.book.snapshot.read) if staged else {}
-        after = open_subject(place, Scope(), proposed(subject.book, files))
-        values = {it.about for it in chosen}
-        result.in_history = [it for it in _in_history(after, ids) if it.about in values]
+        files = _redacted(subject, result, find, partial(_on_disk, place, subject.book.snapshot))
+        in_index = _redacted(staged, result, find, partial(_stored, staged.book.snapshot)) if staged else {}
+        in_index = {path: files[path] if files.get(path) == it else it for path, it in in_index.items()}
+        if values := {it.about for it in chosen}:
+            after = open_subject(place, Scope(), proposed(subject.book, files))
+            result.in_history = [it for it in _in_history(after, ids) if it.about in values]
         if rotated and result.in_history:
             result.waived, result.in_history = result.in_history, []
             files |= with_waivers(place, subject.book, result.waived, "The credential was revoked.")
@@ -133,7 +136,7 @@ def _under(path: str | None, folders: Iterable[str]) -> bool:
 
 
 def _redacted(
-    subject: Subject, result: Redaction, hits_in: Callable[[str, Reader], list[Hit]], read: Reader
+    subject: Subject, result: Redaction, find: Finder, read: Callable[[str], Stream]
 ) -> dict[str, bytes]:
     """The new bytes of each file of one snapshot. What there is to say of them goes into `result`."""
     files, timeline = {}, subject.timeline
@@ -141,37 +144,61 @@ def _redacted(
     then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
     for path in subject.files():
         file = subject.book.snapshot.stat(path)
-        seen = hits_in(path, read) if file and file.mode == "file" else []
+        seen = find(path, read(path)) if file and file.mode == "file" else []
         result.doubtful += [f"{path}:{it.line}" for it in seen if it.allowed]
         if not (hits := [it for it in seen if not it.allowed]):
             continue
         data = read(path)
         try:
-            new = with_markers(data, hits)
-            if subject.config.protects(path):
-                _refuse_rewrite(_text(then, path), subject.book.snapshot.read(path), data, new)
+            with within_memory():
+                new = with_markers(data, hits)
+                if subject.config.protects(path):
+                    _refuse_rewrite(_stored(then, path), _stored(subject.book.snapshot, path), data, new)
         except Unreadable as error:
             result.refused[path] = error
             continue
         files[path] = new
         result.hits.setdefault(path, hits)
-        now, before = canonical(data), b"\0".join(_text(parent, path) for parent in parents)
-        if path not in result.committed and any(now[hit.start : hit.end] in before for hit in hits):
+        values = _values(data, hits)
+        before = (window.data for parent in parents for window in windows(_stored(parent, path)()))
+        if path not in result.committed and any(value in text for text in before for value in values):
             result.committed.append(path)
             result.protected += [path] if subject.config.protects(path) else []
     return files
 
 
-def _text(snapshot: Snapshot | None, path: str) -> bytes:
+def _values(file: Stream, hits: list[Hit]) -> set[bytes]:
+    return {
+        window.data[hit.start - window.offset : hit.end - window.offset]
+        for window in windows(file())
+        for hit in hits
+        if hit.start in window.own
+    }
+
+
+def _stored(snapshot: Snapshot | None, path: str) -> Stream:
     file = snapshot.stat(path) if snapshot else None
-    return canonical(snapshot.read(path)) if snapshot and file and file.mode == "file" else b""
+    return partial(chunks_of, snapshot, path) if snapshot and file and file.mode == "file" else stream_of(b"")
 
 
-def _refuse_rewrite(protected: bytes, stored: bytes, data: bytes, new: bytes) -> None:
-    if protected and canonical(stored) != canonical(data):
+def _on_disk(place: Place, snapshot: Snapshot, path: str) -> Stream:
+    """Git may keep it with other line ends."""
+    location = place.disk(path)
+    is_plain = location.is_file() and not location.is_symlink()
+    return partial(chunks_from_disk, location) if is_plain else _stored(snapshot, path)
+
+
+def _refuse_rewrite(protected: Stream, stored: Stream, data: Stream, new: bytes) -> None:
+    if not opening(protected):
+        return
+    if not same_text(stored, data):
         hint = "Edit it by hand, and waive the change."
         raise Unreadable("a filter such as LFS keeps it, so a redaction would look like a new file", hint)
-    owed = Owed(lines_of(protected))
-    if owed.met_by(lines_of(data), redacted=True) and not owed.met_by(lines_of(new), redacted=True):
+    owed = Owed(lines_in(protected))
+
+    def is_met(file: Stream) -> bool:
+        return owed.met_by(lines_in(file, owed.lead), redacted=True)
+
+    if not is_met(stream_of(new)) and is_met(data):
         hint = "Give only the value itself: a name, a number or a key."
         raise Unreadable("it is append-only, and that would take a whole sentence out of it", hint)

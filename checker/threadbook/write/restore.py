@@ -2,28 +2,43 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from pathlib import PurePosixPath
 
-from threadbook.book.appending import Lines, edits_between, lines_of, without
+from threadbook.book.appending import Lines, edits_between, without
+from threadbook.book.folder import chunks_from_disk
 from threadbook.book.globs import fold
 from threadbook.book.links import link_to
 from threadbook.book.snapshot import File
 from threadbook.book.waivers import load_waivers
 from threadbook.errors import Unreadable
 from threadbook.git.place import Place
-from threadbook.git.repository import GitError
 from threadbook.rules.custody.debts import Debt
 from threadbook.rules.custody.texts import Texts, is_log
 from threadbook.rules.finding import Finding, count
 from threadbook.rules.subject import Subject
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import replace_hits
-from threadbook.text import canonical, decode, encode_like, is_binary
+from threadbook.scan.secrets import find_secrets
+from threadbook.store.files import Content
+from threadbook.text import decode, encode_like, is_binary
 from threadbook.write.addendum import addendum, spaced, with_redactions, worth_keeping
 from threadbook.write.guard import proposed
 from threadbook.write.naming import Taken, free_path
 from threadbook.write.revision import name_predecessors
 from threadbook.write.sections import RecordEdit
+from threadbook.write.streams import (
+    Stream,
+    checked_out,
+    gathered,
+    hits_in,
+    lines_in,
+    opening,
+    same_bytes,
+    same_text,
+    stream_of,
+    stream_of_lines,
+)
 
 LONGEST_ADDENDUM = 8  # lines; a larger edit of an entry is a revision
 
@@ -31,48 +46,55 @@ LONGEST_ADDENDUM = 8  # lines; a larger edit of an entry is a revision
 class Restorer:
     """Adds to the `files` to write. A copy of an edit always comes before the file that loses it."""
 
-    def __init__(self, place: Place, subject: Subject, files: dict[str, bytes]) -> None:
+    def __init__(self, place: Place, subject: Subject, files: dict[str, Content]) -> None:
         assert place.objects
         self.place = place
         self.objects = place.objects
+        self.texts = Texts(place.objects, None)
         self.subject = subject
         self.files = files
         self.said: list[str] = []
 
     def mend(self, path: str, debts: Sequence[Debt]) -> None:
         """Settling the oldest debt settles the later ones."""
-        debt, location = debts[0], self.place.disk(path)
+        debt = debts[0]
         if obstacle := self._in_the_way(path):
             self.said.append(f"Cannot restore {path}: {obstacle} Move that away, and run this again.")
             return
         # From the disk, which may hold a version that git ignores.
-        current = location.read_bytes() if location.is_file() and not location.is_symlink() else None
-        stored = self.objects.read(debt.origin)
-        original = self._checked_out(path, debt.origin, stored)
-        is_attachment = Texts(self.objects, None).is_attachment(File("file", debt.origin))
-        if is_attachment or is_binary(original) or canonical(original) != canonical(stored):
+        current = self._on_disk(path)
+        original = checked_out(self.objects, path, debt.origin)
+        if (
+            self.texts.is_attachment(File("file", debt.origin))
+            or is_binary(opening(original))
+            or not same_text(original, partial(self.objects.chunks, debt.origin))
+        ):
             self._mend_whole(path, original, current)  # an attachment, or what a filter such as LFS keeps
         elif current and not self._is_text(path, current, original):
             self._mend_text(path, debts, original, None, self._keep_beside(path, current, as_record=False))
         else:
             self._mend_text(path, debts, original, current, "")
 
-    def _mend_whole(self, path: str, original: bytes, current: bytes | None) -> None:
-        if current is not None and self._cut_secrets(path, original, current):
+    def _mend_whole(self, path: str, original: Stream, current: Stream | None) -> None:
+        if current and self._cut_secrets(path, original, current):
             self.said.append(f"Left {path}: its old version holds a credential. Waive the change instead.")
-        elif current != original:
-            self._put(path, original, self._keep_beside(path, current) if current else "")
+        elif not self._holds(path, original):
+            self._put(
+                path, original, self._keep_beside(path, current) if current and opening(current) else ""
+            )
 
     def _mend_text(
-        self, path: str, debts: Sequence[Debt], original: bytes, current: bytes | None, kept: str
+        self, path: str, debts: Sequence[Debt], original: Stream, current: Stream | None, kept: str
     ) -> None:
-        debt, data = debts[0], current or b""
-        log, now = is_log(debt.fault.judge, debt.fault.path), lines_of(data)
-        blobs = dict.fromkeys(it.fault.old.blob for it in debts)
-        versions = [*(lines_of(self.objects.read(blob)) for blob in blobs), now]
-        lead = _lead(lines_of(original), debt, log=log)
-        is_seen = self.subject.book.snapshot.stat(path) is not None
-        later = debt.caught_up(lines_of(data, skip_blank=log) if is_seen else ()).owed.rest
+        debt, data = debts[0], current or stream_of(b"")
+        log, committed = is_log(debt.fault.judge, debt.fault.path), lines_in(original, debt.owed.lead)
+        held = [committed, *(edit.put for it in debts for edit in it.fault.edits)]
+        now = lines_in(data, *held)
+        files = (it for it in dict.fromkeys(it.fault.old for it in debts) if not self.texts.is_attachment(it))
+        versions = [*(lines_in(partial(self.objects.chunks, it.blob), *held) for it in files), now]
+        lead = _lead(committed, debt, log=log)
+        seen = now if self.subject.book.snapshot.stat(path) else ()
+        later = debt.caught_up(without(seen, ()) if log else seen).owed.rest
         old = with_redactions(self._without_secrets(path, lead, data), versions)
         whole = with_redactions((*old, *self._without_secrets(path, later, data)), versions)
         rest = without(whole[len(old) :], ())
@@ -84,7 +106,8 @@ class Restorer:
         else:
             text = (*old, *appended, *spaced(missing, versions))
         if debt.fault.forced and edits and self._is_committed(path, now):
-            self._keep_earlier(path, _encoded((*old, *spaced(rest, versions)), original, original))
+            earlier = (*old, *spaced(rest, versions))
+            self._keep_earlier(path, original if earlier == committed else _encoded(earlier, original))
             return
 
         edits, kind = worth_keeping(edits, missing), self.subject.config.kind_of(path)
@@ -98,16 +121,24 @@ class Restorer:
             kept = f", and kept {count(put, 'edited line')} at its end"
         if (old, rest) != (lead, later):
             kept += ". What had to be hidden stays redacted"
-        self._put(path, _encoded(text, original, data or original), kept)
+        # With nothing to add, the very bytes that were committed.
+        model = data if opening(data) else original
+        self._put(path, original if text == committed else _encoded(text, model), kept)
 
-    def _put(self, path: str, data: bytes, kept: str) -> None:
+    def _put(self, path: str, data: Stream, kept: str) -> None:
         if not self._holds(path, data):
-            self.files[path] = data
+            self.files[path] = data()
             self.said.append(f"Restored {path}{kept}.")
 
-    def _holds(self, path: str, data: bytes) -> bool:
+    def _on_disk(self, path: str) -> Stream | None:
         location = self.place.disk(path)
-        return location.is_file() and not location.is_symlink() and location.read_bytes() == data
+        return (
+            partial(chunks_from_disk, location) if location.is_file() and not location.is_symlink() else None
+        )
+
+    def _holds(self, path: str, data: Stream) -> bool:
+        current = self._on_disk(path)
+        return current is not None and same_bytes(current, data)
 
     def _in_the_way(self, path: str) -> str | None:
         for folder in map(str, PurePosixPath(path).parents[:-1]):
@@ -117,29 +148,26 @@ class Restorer:
         location = self.place.disk(path)
         return "a folder has its name." if location.is_dir() and not location.is_symlink() else None
 
-    def _checked_out(self, path: str, blob: str, stored: bytes) -> bytes:
-        try:
-            return self.objects.repository.run("cat-file", "--filters", f"--path={path}", blob)
-        except GitError:  # it is not committed yet, or LFS lacks the content and its pointer must do
-            return stored
-
-    def _is_text(self, path: str, current: bytes, original: bytes) -> bool:
+    def _is_text(self, path: str, current: Stream, original: Stream) -> bool:
         """Whether lines of `current` can join those of `original`, and leave a file that can be read."""
         kind = self.subject.config.kind_of(path)
         is_record = kind is not None and kind.holds_record(path)
-        return not is_binary(current) and (not is_record or _decodes(current) or not _decodes(original))
+        file = self.subject.book.snapshot.stat(path)
+        if is_binary(opening(current)) or (file and self.texts.is_attachment(file)):
+            return False
+        return not is_record or _decodes(current) or not _decodes(original)
 
     def _is_committed(self, path: str, lines: Lines) -> bool:
         timeline = self.subject.timeline
         then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
         return bool(lines and then and then.stat(path))
 
-    def _cut_secrets(self, path: str, old: bytes, current: bytes) -> list[Hit]:
+    def _cut_secrets(self, path: str, old: Stream, current: Stream) -> list[Hit]:
         book, scanner = self.subject.book, self.subject.scanner
-        hits = scanner.not_allowed(path, scanner.in_bytes(old))
+        hits = scanner.not_allowed(path, hits_in(old, find_secrets))
         if not hits:
             return []
-        staying = {hit.digest for hit in scanner.in_bytes(current)}
+        staying = {hit.digest for hit in hits_in(current, find_secrets)}
         false_alarms = load_waivers(book.snapshot, book.config.root)
         return [
             hit
@@ -148,18 +176,20 @@ class Restorer:
             and Finding(path, "", "", hit.digest, rule="secret-found").id not in false_alarms
         ]
 
-    def _without_secrets(self, path: str, lines: Lines, current: bytes) -> Lines:
+    def _without_secrets(self, path: str, lines: Lines, current: Stream) -> Lines:
         """Whoever cut a key out meant it to go, so it comes back redacted."""
-        data = b"\n".join(lines)
-        if not (hits := self._cut_secrets(path, data, current)):
+        if not (hits := self._cut_secrets(path, stream_of_lines(lines), current)):
             return lines
-        return tuple(replace_hits(data, hits, lambda hit: f"[REDACTED:{hit.kind}]".encode()).split(b"\n"))
+        data = replace_hits(
+            gathered(stream_of_lines(lines)()), hits, lambda it: f"[REDACTED:{it.kind}]".encode()
+        )
+        return lines_in(stream_of(data), lines)
 
     def _sibling(self, path: str, word: str, ending: str | None = None) -> str:
         name = PurePosixPath(path)
         return str(name.with_name(f"{name.stem}-{word}{name.suffix if ending is None else ending}"))
 
-    def _copy(self, wanted: str, data: bytes) -> str:
+    def _copy(self, wanted: str, data: Stream) -> str:
         """Write a new file, unless a run that was cut off already has."""
         taken = Taken(self.place, [*self.subject.book.snapshot.paths(), *self.files])
         path = free_path(wanted, taken)
@@ -167,22 +197,24 @@ class Restorer:
         while (earlier := free_path(wanted, tried)) != path and not self._holds(earlier, data):
             tried.add(fold(earlier))
         if earlier == path:
-            self.files[path] = data
+            self.files[path] = data()
         return earlier
 
-    def _keep_beside(self, path: str, current: bytes, *, as_record: bool = True) -> str:
+    def _keep_beside(self, path: str, current: Stream, *, as_record: bool = True) -> str:
         ending = None if as_record or not path.lower().endswith((".md", ".markdown")) else ".txt"
         return f", and kept the edited file as {self._copy(self._sibling(path, 'edited', ending), current)}"
 
-    def _keep_as_revision(self, path: str, current: bytes) -> str:
+    def _keep_as_revision(self, path: str, current: Stream) -> str:
         book, sibling = self.subject.book, self._sibling(path, "revised")
         if (kind := book.config.kind_of(sibling)) is None or not kind.is_a("entry"):
             return self._keep_beside(path, current)
-        edit = RecordEdit(self.place, proposed(book, {sibling: current}), sibling)
+        edit = RecordEdit(self.place, proposed(book, {sibling: gathered(current())}), sibling)
         name_predecessors(edit, [link_to(sibling, path, self.subject.links.title(path))])
-        return f", and kept the edit as {self._copy(sibling, edit.splice.data)}, which supersedes it"
+        return (
+            f", and kept the edit as {self._copy(sibling, stream_of(edit.splice.data))}, which supersedes it"
+        )
 
-    def _keep_earlier(self, path: str, data: bytes) -> None:
+    def _keep_earlier(self, path: str, data: Stream) -> None:
         """The forced push committed its own version, which is protected too."""
         sibling = self._sibling(path, "earlier")
         if self.subject.config.protects(sibling):
@@ -197,17 +229,16 @@ def is_copy_of(copy: str, path: str) -> bool:
     return copy.startswith((f"{start}-edited", f"{start}-revised"))
 
 
-def _decodes(data: bytes) -> bool:
+def _decodes(data: Stream) -> bool:
     try:
-        decode(data)
+        decode(gathered(data()))
     except Unreadable:
         return False
     return True
 
 
-def _encoded(text: Lines, original: bytes, model: bytes) -> bytes:
-    """With nothing to add, the very bytes that were committed."""
-    return original if text == lines_of(original) else encode_like(b"\n".join((*text, b"")), model)
+def _encoded(text: Lines, model: Stream) -> Stream:
+    return stream_of(encode_like(gathered(stream_of_lines(text)()), opening(model)))
 
 
 def _lead(lines: Lines, debt: Debt, *, log: bool) -> Lines:

@@ -14,7 +14,7 @@ from threadbook.git.place import Place
 from threadbook.git.snapshots import Revision
 from threadbook.report.terminal import printable
 from threadbook.rules.finding import pathspecs
-from threadbook.store.files import replace_file
+from threadbook.store.files import Content, replace_file
 from threadbook.store.lock import holding
 from threadbook.write.authority import hold_for_approval, refuse_unapproved
 from threadbook.write.recovery import give_up, journal_of, recover
@@ -122,7 +122,7 @@ def commit_all(
         return [commit for commit in made if commit]
 
 
-def write_each(place: Place, files: Mapping[str, bytes]) -> None:
+def write_each(place: Place, files: Mapping[str, Content]) -> None:
     """Write in order and keep no copy, for work that a second run finishes and that may hold a secret."""
     for path in files:
         _refuse_outside(place, path)
