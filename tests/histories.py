@@ -4,21 +4,21 @@ import itertools
 import random
 import re
 
+from conflicts import LOG, MARK, in_both_forms, only_grows, settle, texts, unmerged
 from kit import BOOK, WHY, Repo
-
-LOG = "session-log.md"
+from warmth import warm
 
 
 class History:
     """Each move is something that an honest team does. It returns False if it cannot be done just now."""
 
-    def __init__(self, path, seed, *, trunk, before_commit=lambda history, message: None):
+    def __init__(self, path, seed, *, trunk, union, before_commit=lambda history, message: None):
         self.rng, self.trunk, self.before_commit = random.Random(f"{seed} {trunk}"), trunk, before_commit
         self.repo, self.numbers, self.diary = Repo.create(path), itertools.count(100), []
         self.branch, self.branches, self.redacts, self.last_check = "main", ["main"], True, ""
         # With a trunk, only the log may gain text before its end, so only the log is joined blindly.
         joined = (LOG,) if trunk else (LOG, "raw/*", "entries/*")
-        self.repo.write(BOOK | {".gitattributes": "".join(f"{it} merge=union\n" for it in joined)})
+        self.repo.write(BOOK | {".gitattributes": "".join(f"{it} merge=union\n" for it in joined if union)})
         self.repo.write({"entries/count.md": "# Count\n\n" + self.lines(4), "raw/count.md": self.lines(4)})
         if trunk:
             self.repo.write({"threadbook.yml": "history: {trunk: main}\n"})
@@ -37,7 +37,7 @@ class History:
         )
 
     def lines(self, count):
-        return "".join(f"Row n{next(self.numbers)} was pruned by Ada.\n" for _ in range(count))
+        return "".join(f"Row n{n} was pruned by Ada{n}.\n" for n in itertools.islice(self.numbers, count))
 
     def protected(self):
         found = (it for folder in ("entries", "raw") for it in (self.repo.path / folder).glob("*.md"))
@@ -53,7 +53,14 @@ class History:
 
     def move(self):
         moves = {self.log: 5, self.append: 4, self.add: 2, self.rename: 2, self.redact: 2, self.fork: 3}
-        moves |= {self.switch: 4, self.merge: 5, self.rebase: 3, self.squash: 2}
+        moves |= {
+            self.switch: 4,
+            self.merge: 5,
+            self.rebase: 3,
+            self.squash: 2,
+            self.clash: 9,
+            self.redact_again: 6,
+        }
         while not self.rng.choices(list(moves), list(moves.values()))[0]():
             pass
 
@@ -62,10 +69,10 @@ class History:
         self.repo.append({LOG: f"\n## 2026-03-02 Session {number}: rows\n\n{self.lines(2)}"})
         return self.commit(f"session {number}")
 
-    def append(self):
+    def append(self, path=None):
         if not self.protected():
             return False
-        path = self.rng.choice(self.protected())
+        path = path or self.rng.choice(self.protected())
         self.repo.append({path: self.rng.choice(("", "\n")) + self.lines(self.rng.randint(1, 2))})
         return self.commit(f"append to {path}")
 
@@ -74,29 +81,42 @@ class History:
         (self.repo.path / folder).mkdir(exist_ok=True)
         return f"{folder}/{next(self.numbers)}.md"
 
-    def add(self):
-        path = self.new_name()
+    def add(self, path=None):
+        path = path or self.new_name()
         self.repo.write({path: "# Rows\n\n" + self.lines(self.rng.randint(1, 4))})
         return self.commit(f"add {path}")
 
-    def rename(self):
+    def rename(self, path=None):
         if not self.protected():
             return False
-        path, target = self.rng.choice(self.protected()), self.new_name()
+        path, target = path or self.rng.choice(self.protected()), self.new_name()
         (self.repo.path / path).rename(self.repo.path / target)
-        self.repo.append({target: self.lines(self.rng.randint(0, 1))})
+        self.repo.append({target: self.lines(self.rng.choice((0, 0, 1, 9)))})
         return self.commit(f"rename {path} to {target}")
 
-    def redact(self):
-        path = self.rng.choice([LOG, *self.protected()])
+    def redact(self, path=None):
+        """Of a given file, the last name: that is the one which git cannot join with an append."""
+        last, path = bool(path), path or self.rng.choice([LOG, *self.protected()])
         text = self.repo.read(path)
-        # Git's union of a redaction with an append next to it keeps both forms of the line.
-        names = list(re.finditer(r"Ada(?=\.\nRow)", text))
+        names = re.findall(r"Ada\d+", text)
         if not (names and self.redacts):
             return False
-        name = self.rng.choice(names)
-        self.repo.write({path: f"{text[: name.start()]}[REDACTED:name]{text[name.end() :]}"})
-        return self.commit(f"redact {path} at {text[: name.start()].split()[-4]}", f"\n\nRedacts: {path}")
+        name = names[-1] if last else self.rng.choice(names)
+        self.repo.write({path: text.replace(name, MARK)})
+        return self.commit(f"redact {name} in {path}", f"\n\nRedacts: {path}")
+
+    def returned(self):
+        """For each file, the names that a join has brought back beside their redaction."""
+        return {path: names for path, text in texts(self.repo).items() if (names := in_both_forms(text))}
+
+    def redact_again(self):
+        if not (self.redacts and (returned := self.returned())):
+            return False
+        for path, names in returned.items():
+            for name in names:
+                answer = warm(self.repo.path, "redact", "--text", name, "--kind", "name", path)
+                assert answer.status == 0, answer
+        return self.commit(f"redact {returned} again", "\n" + "".join(f"\nRedacts: {it}" for it in returned))
 
     def fork(self):
         if len(self.branches) > 2:
@@ -108,38 +128,87 @@ class History:
     def other(self):
         return self.rng.choice([it for it in self.branches if it != self.branch] or [None])
 
-    def switch(self):
-        if not (other := self.other()):
-            return False
-        self.branch = other
-        return self.git("switch", other) and self.rng.choice((self.log, self.add, self.append))()
+    def go_to(self, branch):
+        self.branch = branch
+        return self.git("switch", branch)
 
-    def join(self, *flags):
-        """Stage another branch's work, and name that branch. A conflict is left to another day."""
+    def switch(self):
         other = self.other()
+        return other and self.go_to(other) and self.rng.choice((self.log, self.add, self.append))()
+
+    def diverge(self):
+        """Work on one file here and on another branch, and name that branch. HEAD stays on this one."""
+        if len(self.branches) == 1:
+            self.branches.append(f"side{next(self.numbers)}")
+            self.git("branch", self.branches[-1])
+        here, there = self.branch, self.other() if self.branch == "main" else "main"
+        shared = sorted(texts(self.repo, there).keys() & set(self.protected()))
+        path = self.rng.choice([LOG, self.new_name(), *self.rng.sample(shared, min(2, len(shared)))])
+        for branch in (there, here):
+            self.go_to(branch)
+            if path == LOG:
+                (self.rng.random() < 0.3 and self.redact(LOG)) or self.log()
+            elif path in shared:
+                self.rng.choice((self.append, self.append, self.rename, self.redact))(path) or self.append(
+                    path
+                )
+            else:
+                (self.repo.path / path).parent.mkdir(exist_ok=True)
+                self.add(path)
+        return there
+
+    def clash(self):
+        other = self.diverge()
+        join = self.rng.choice((self.merge, self.squash if self.branch == "main" else self.rebase))
+        join(other)
+        return True
+
+    def join(self, *flags, other=None):
+        """Stage another branch's work, with each conflict settled, and name that branch."""
+        other = other or self.other()
         if not other or self.descends_from(other):
             return None
-        if self.git("merge", *flags, other):
-            return other
-        self.git("reset", "--hard")
+        for ours_first in self.rng.sample((True, False), 2):
+            if not self.git("merge", *flags, other):
+                settle(self, ours_first=ours_first)
+            if self.may_land(other, squashed="--squash" in flags):
+                return other
+            self.git("reset", "--hard")
         return None
 
-    def merge(self):
-        return self.join("--no-ff", "--no-commit") and self.commit("merge")
+    def may_land(self, other, *, squashed):
+        """With no trunk, a merge may have any order. All else is one step from the protected text."""
+        if not (self.trunk or squashed):
+            return True
+        forks = (
+            self.repo.git("merge-base", "--all", "main", "HEAD", other).split() if self.trunk else ["HEAD"]
+        )
+        now = texts(self.repo)
+        return all(only_grows(texts(self.repo, it), now, between_sessions=self.trunk) for it in forks)
 
-    def has_merges(self, *revisions):
-        return bool(self.repo.git("rev-list", "--merges", *revisions))
+    def merge(self, other=None):
+        return self.join("--no-ff", "--no-commit", other=other) and self.commit("merge")
 
-    def rebase(self):
-        if self.branch == "main" or self.descends_from("main") or self.has_merges("main...HEAD"):
+    def can_rebase(self):
+        has_merges = self.repo.git("rev-list", "--merges", "main..HEAD")
+        return not (self.branch == "main" or self.descends_from("main") or has_merges)
+
+    def rebase(self, _=None):
+        if not self.can_rebase():
             return False
-        return self.git("rebase", "main") or not self.git("rebase", "--abort")
+        before, done = self.tip(), self.git("rebase", "main")
+        while not done:
+            assert unmerged(self.repo), self.diary
+            settle(self, ours_first=True)
+            done = self.git("rebase", "--continue")
+        steps = ["HEAD"] if self.trunk else self.repo.git("rev-list", "--reverse", "main..HEAD").split()
+        versions = [texts(self.repo, it) for it in ("main", *steps)]
+        return all(itertools.starmap(only_grows, itertools.pairwise(versions))) or not self.git(
+            "reset", "--hard", before
+        )
 
-    def squash(self):
-        if self.branch != "main" or not (other := self.join("--squash")):
+    def squash(self, other=None):
+        if self.branch != "main" or not (other := self.join("--squash", other=other)):
             return False
-        if not self.trunk and self.has_merges(f"main...{other}"):
-            # The squash may put text before the end, which only a trunk allows.
-            return not self.git("reset", "--hard")
         self.branches.remove(other)
         return self.commit("squash", "\n\n" + self.repo.read(".git/SQUASH_MSG"))  # it has the trailers

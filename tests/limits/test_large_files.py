@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 
 import threadbook
 from fake_secrets import fake
-from kit import WHY
+from kit import WHY, Repo
 from threadbook.cli.main import run
 from threadbook.rules.quoting import Source
 from threadbook.scan import windows
 from threadbook.scan.secrets import find_secrets
 from threadbook.text import canonical, canonical_chunks, each_line
+from warmth import both
 
 KEY = fake("openrouter")
 TRANSCRIPT = "".join(
@@ -107,6 +108,28 @@ def test_growth_is_proved_from_the_pointers_of_versions_that_were_not_fetched(bo
     assert "git lfs fetch --all" in book.threadbook("check", check=False).stdout
     (tmp_path / "away").rename(store)
     assert book.threadbook("check").returncode == 0
+
+
+@needs_lfs
+def test_what_lfs_has_not_fetched_is_a_warning_until_it_is_fetched(book, tmp_path):
+    with_lfs(book)
+    for text in ("One.\n", "One.\nTwo.\n"):
+        book.write({"raw/big-a": text, "raw/big-b": f"key {KEY}\n"})
+        book.commit("Keep the survey" + WHY)
+    book.git("clone", "-q", book.path.as_uri(), tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+
+    def found(*flags):
+        findings = both(clone.path, "check", "--format", "json", *flags).findings
+        return [it for it in findings if it["rule"] in ("history-incomplete", "secret-found")]
+
+    (unread,) = found()
+    assert (unread["severity"], found()) == ("warning", [unread])
+    assert "raw/big-a and raw/big-b" in unread["message"]
+    assert "of raw/big-a, so" in found("--base", "HEAD~")[0]["message"]
+    assert found("--base", "HEAD") == found("--staged") == []
+    clone.git("lfs", "fetch")  # not the older version, which the newer one begins with
+    assert [it["rule"] for it in found()] == ["secret-found"]
 
 
 def test_no_large_file_is_held_in_memory(book):

@@ -139,3 +139,28 @@ def test_during_a_merge_the_hint_finishes_the_merge(book):
     book.follow(said, "git add")
     book.follow(said, "git commit")
     assert (book.git("status", "--porcelain"), book.errors()) == ("", [])
+
+
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize(("here", "there"), [("main", "side"), ("side", "main")])
+@pytest.mark.parametrize("config", ["", "history: {trunk: main}\n"], ids=["no-trunk", "trunk"])
+def test_a_name_that_a_merge_brings_back_is_redacted_again(book, config, here, there, committed):
+    book.write({"threadbook.yml": config, ".gitattributes": "session-log.md merge=union\n"})
+    book.append({"session-log.md": "Ottoline helped.\n"})
+    book.commit("Note who helped" + WHY)
+    book.git("switch", "-qc", "side")
+    book.append({"session-log.md": "\n## 2026-03-02 Session 2: pruning\n\nPruned.\n"})
+    book.commit("Log the pruning" + WHY)
+    book.git("switch", "-q", "main")
+    book.follow(book.do("redact", "--text", "Ottoline", "--kind", "name"), "git commit")
+    book.git("switch", "-q", here)
+    book.git("merge", "--no-edit" if committed else "--no-commit", there)
+
+    (found,) = [it for it in book.findings() if it["rule"] == "history-redacted"]
+    assert "Ottoline" not in book.attempt("check")[1]
+    said = book.follow(found["hint"].replace("WORDS", "Ottoline"), "threadbook redact")
+    if not committed:
+        book.follow(said, "git add")
+    book.follow(said, "git commit")
+    assert "Ottoline" not in book.git("show", "HEAD:session-log.md")
+    assert [it for it in book.findings() if it["rule"].startswith("history-")] == []

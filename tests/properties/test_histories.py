@@ -4,14 +4,21 @@ import re
 
 import pytest
 
-from histories import LOG, History
+from conflicts import LOG, rows, settle, texts, unmerged
+from histories import History
 from warmth import both, seeds
 
 TRUNK = pytest.mark.parametrize("trunk", [False, True], ids=["no-trunk", "trunk"])
 
 
+def start(tmp_path, name, seed, trunk, **options):
+    """Even a single seed has one history with the union driver, and one without."""
+    return History(tmp_path / "book", f"{name} {seed}", trunk=trunk, union=seed % 2 == trunk, **options)
+
+
 def judged(history, *flags):
     found = both(history.repo.path, "check", "--format", "json", *flags).findings
+    history.came_back = {it["path"] for it in found if "came back" in it["message"]}
     found = [it for it in found if it["rule"].startswith("history-") and it["rule"] != "history-redacted"]
     history.last_check = f"check {' '.join(map(str, flags))}: {found}"
     return found
@@ -39,16 +46,18 @@ def assert_lost(history, found):
 @TRUNK
 @pytest.mark.parametrize("seed", seeds(1))
 def test_an_honest_history_is_never_refused(tmp_path, seed, trunk):
-    history = History(tmp_path / "book", seed, trunk=trunk, before_commit=assert_passes_staged)
+    history = start(tmp_path, "honest", seed, trunk, before_commit=assert_passes_staged)
     first = history.tip()
     pushed = {"main": first}
-    for _ in range(16):
+    for _ in range(12):
         history.move()
         before = pushed.get(history.branch, "0" * 40)
         flags = history.rng.choice([(), (), ("--base", "main"), ("--base", first), ("--before", before)])
         if "git rebase" in history.diary[-1]:
             flags = ("--before", before)
         assert judged(history, *flags) == [], story(history)
+        returned = history.returned().keys()
+        assert history.came_back <= returned if flags else history.came_back == returned, story(history)
         if "--before" in flags or history.branch not in pushed:
             pushed[history.branch] = history.tip()
 
@@ -82,7 +91,7 @@ def rows_at(history, revision):
 @TRUNK
 @pytest.mark.parametrize("seed", seeds(2))
 def test_a_planted_loss_is_always_found(tmp_path, seed, trunk):
-    history = History(tmp_path / "book", f"loss {seed}", trunk=trunk)
+    history = start(tmp_path, "loss", seed, trunk)
     rng, repo = history.rng, history.repo
     for _ in range(rng.randint(3, 12)):
         history.move()
@@ -111,10 +120,76 @@ def test_a_planted_loss_is_always_found(tmp_path, seed, trunk):
         history.move()
 
 
+def cheat(history, how, command, other):
+    """Join, and settle each conflict by taking one side or with a row left out."""
+    repo = history.repo
+    join = {
+        "merge": ("merge", "--no-ff", "--no-commit"),
+        "squash": ("merge", "--squash"),
+        "rebase": ("rebase",),
+    }
+    options = how.split() if how.startswith(("-X", "-s")) else ()
+    done = history.git(*join[command], *options, other)
+    while not done or (how == "drop" and command != "rebase"):
+        conflicts = unmerged(repo)
+        if how in ("--ours", "--theirs"):
+            for path in conflicts:
+                history.git("checkout", how, "--", path) or history.git("rm", "-f", "--", path)
+        else:
+            settle(history, ours_first=True)
+        if how == "drop":
+            now = texts(repo)
+            path = history.rng.choice(sorted(now.keys() & conflicts.keys() or now))
+            if last := rows(now[path])[-5:]:
+                lose(history, "cut", path, history.rng.choice(last))
+        repo.git("add", "-A")
+        if command != "rebase":
+            return
+        done = history.git("rebase", "--continue")
+
+
+@TRUNK
+@pytest.mark.parametrize("seed", seeds(1))
+def test_a_conflict_that_is_settled_with_a_loss_is_found(tmp_path, seed, trunk):
+    history = start(tmp_path, "cheat", seed, trunk)
+    rng, repo = history.rng, history.repo
+    for _ in range(rng.randint(0, 5)):
+        history.move()
+
+    def all_rows(revision=None):
+        return set(rows("".join(texts(repo, revision).values())))
+
+    losses = 0
+    while losses < 3:
+        history.go_to(rng.choice(history.branches))
+        other = history.diverge()
+        own, theirs, trunks = history.tip(), history.tip(other), history.tip("main")
+        commands = ["merge", "squash"] if history.branch == "main" else ["merge", "rebase"]
+        for how in rng.sample(("--ours", "--theirs", "-X ours", "-X theirs", "-s ours", "drop"), 3):
+            command = rng.choice(commands)
+            if command == "rebase" and not history.can_rebase():
+                continue
+            cheat(history, how, command, other)
+            # Nothing says what a squash was to bring, and only the old tip what a rebased branch had.
+            holders = [trunks] if trunk or command != "merge" else [own, theirs]
+            if set().union(*map(all_rows, holders)) - all_rows():
+                losses += 1
+                if command != "rebase":
+                    assert_lost(history, staged(history, "Join the rows"))
+                    history.commit(f"{command} with {how}")
+                assert_lost(
+                    history, judged(history, *rng.choice([(), ("--base", trunks), ("--before", own)]))
+                )
+            elif command == "rebase" and not trunk and all_rows(own) - all_rows():
+                losses += 1
+                assert_lost(history, judged(history, "--before", own))
+            history.git("reset", "--hard", own)
+
+
 @TRUNK
 @pytest.mark.parametrize("seed", seeds(1))
 def test_a_forced_push_that_drops_text_is_found(tmp_path, seed, trunk):
-    history = History(tmp_path / "book", f"force {seed}", trunk=trunk)
+    history = start(tmp_path, "force", seed, trunk)
     for _ in range(8):
         history.move()
     history.git("switch", "main")

@@ -11,8 +11,10 @@ from threadbook.book.config import Config, Severity
 from threadbook.git.objects import LARGE
 from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.debts import Debt, Event, Fault
+from threadbook.rules.custody.returns import Returns
 from threadbook.rules.custody.texts import Texts, is_log
-from threadbook.rules.finding import Finding, Quote, count, pathspecs
+from threadbook.rules.custody.unfetched import unread_files
+from threadbook.rules.finding import Finding, Quote, count, pathspecs, some
 from threadbook.rules.quoting import Source
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject, strictest
@@ -125,9 +127,15 @@ def debt_finding(subject: Subject, path: str, debt: Debt) -> Finding:
 
 
 def _open_debts(subject: Subject, *, removed: bool) -> Iterator[Finding]:
-    for path, debt in subject.custody.open if subject.custody else ():
+    if subject.custody is None:
+        return
+    for path, debt in subject.custody.open:
         if debt.fault.removed == removed:
-            yield debt_finding(subject, path, debt)
+            finding = debt_finding(subject, path, debt)
+            if path in subject.custody.returns.found:  # a quote might show it
+                first = "First redact the text that came back, which may end this too."
+                finding = replace(finding, quotes=(), hint=f"{first} {finding.hint}")
+            yield finding
 
 
 @rule("history-rewritten", "error", "steps")
@@ -176,13 +184,16 @@ def history_restored(subject: Subject) -> Iterator[Finding]:
 
 @rule("history-redacted", "warning", "steps")
 def history_redacted(subject: Subject) -> Iterator[Finding]:
-    """Protected text was redacted, in pending changes or since `--base`.
+    """Protected text was redacted, in pending changes or since `--base`; or redacted text came back.
 
     A redaction replaces part of a line, or one key block, with `[REDACTED:kind]`. It is the one change
     that an append-only file allows, so each is shown to whoever reviews it. Earlier commits still hold the
     text.
 
     There is nothing to mend if the redaction is right. Its commit needs a `Redacts: PATH` trailer.
+
+    A merge, a rebase or a squash can keep a line in both its forms. To mend that, run
+    `threadbook redact --text` again, with the words that are back.
     """
     if not (subject.custody and subject.timeline):
         return
@@ -199,6 +210,27 @@ def history_redacted(subject: Subject) -> Iterator[Finding]:
         quotes = Source(partial(texts.objects.chunks, event.new.blob)).quote(line) if event.new else ()
         finding = Finding(event.path, "protected text was redacted", hint, about, line, event.commit, quotes)
         yield replace(finding, severity=_severity(subject, event, "history-redacted", "warning"))
+    yield from _came_back(subject, subject.custody.returns)
+
+
+def _came_back(subject: Subject, returns: Returns) -> Iterator[Finding]:
+    """No quote, and an id from the redacted form. A credential is for secret-found to report."""
+    judges = subject.judges(returns.timeline.pending.judges[0])
+    severity = strictest(*(config.severity("history-redacted", "warning") for config in judges))
+    for path, found in returns.found.items():
+        keys = subject.scanner.in_file(path)
+        found = [it for it in found if not any(k.line <= it.line and it.offset < k.end for k in keys)]
+        if not found:
+            continue
+        first = min(found)
+        message = "redacted text came back, beside its redacted form"
+        message += f" (in {count(len(found), 'line')})" if found[1:] else ""
+        kind = first.marked.partition(b"[REDACTED:")[2].partition(b"]")[0].decode(errors="replace")
+        words = f"--text WORDS --kind {shlex.quote(kind)} {shlex.quote(path)}"
+        hint = f"Redact it again: `threadbook redact {words}`. If it may stay: `{{waive}}`"
+        about = b"\n".join((b"\0back", *sorted(it.marked for it in found)))
+        yield Finding(path, message, hint, about, first.line, severity=severity)
+    subject.eventful |= returns.witnesses
 
 
 @rule("history-incomplete", "error", "steps")
@@ -210,12 +242,19 @@ def history_incomplete(subject: Subject) -> Iterator[Finding]:
 
     To mend it, run `git init` and commit the book, fetch the branch that `history.trunk` names, or run
     `git fetch --unshallow`. In CI, check out the whole history (`fetch-depth: 0`, or `GIT_DEPTH: "0"`).
+
+    Files in Git LFS whose content the clone lacks cannot be scanned for secrets. That is only a warning,
+    which `git lfs fetch --all` ends. With `--staged` or `--base` it names only what the change brings.
     """
     timeline = subject.timeline
     judges: list[Config] = subject.judges(timeline.pending.judges[0]) if timeline else [subject.config]
     severity = strictest(*(config.severity("history-incomplete", "error") for config in judges))
     for about, message, hint in _gaps(subject):
         yield Finding(None, message, hint, about, severity=severity)
+    if timeline and severity != "off" and (paths := unread_files(timeline)):
+        message = f"this clone lacks Git LFS content of {some(paths)}, so that was not scanned for secrets"
+        hint = "Run `git lfs fetch --all`, in CI too. To go without that scan: `{waive}`"
+        yield Finding(None, message, hint, "lfs", severity=severity, ceiling="warning")
 
 
 def _gaps(subject: Subject) -> Iterator[tuple[str, str, str]]:

@@ -282,6 +282,19 @@
       - {git: [switch main], add: {session-log.md: "\n## 2026-01-03 Session 2: east\n\nFlats.\n"}, commit: true}
       - {git: [merge side], expect: ["error secret-found session-log.md:6"]}
       - {swap: {session-log.md: ["${secret:github}", "[REDACTED:key]"]}, commit: "Take out the key again\n\nIt came back.\n\nRedacts: session-log.md", expect: [error secret-in-history session-log.md]}
+    a rebased redaction names its file as it was called:
+      - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
+      - {git: [switch main], move: {entries/comet.md: entries/visitor.md}, commit: true}
+      - {git: [rebase main side], expect: []}
+    a merge onto a trunk carries a redaction into a renamed file:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
+      - {git: [switch main], move: {entries/comet.md: entries/visitor.md}, commit: true}
+      - {git: [merge --no-commit side], check: --staged, message: "Merge side\n", expect: [warning history-redacted entries/visitor.md]}
+      - {commit: true, expect: []}
+    the old name of another file is no trailer for this one:
+      - {move: {entries/comet.md: entries/visitor.md}, commit: true}
+      - {swap: {raw/night.txt: [clear, "[REDACTED:sky]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md", expect: [error history-rewritten raw/night.txt]}
 
 - clause: "5.6"
   title: Trunks
@@ -332,6 +345,23 @@
       - {git: [switch side, merge --no-ff main, switch main], put: {raw/b.txt: "hail\nsnow\n"}, commit: true}
       - {git: [switch side, merge --no-ff --no-commit main], put: {raw/b.txt: "hail\n"}, stage: true, check: --staged, expect: [error history-rewritten raw/b.txt]}
       - {drop: [raw/b.txt], stage: true, check: --staged, expect: [error history-removed raw/b.txt]}
+    a staged merge cannot lay its cut to the branch's redaction:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [branch side], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {git: [switch side], swap: {raw/night.txt: [clear, "[REDACTED:sky]"]}, commit: "Hide the sky\n\nIt is private.\n\nRedacts: raw/night.txt"}
+      - {git: [merge --no-commit -s ours main], check: --staged, expect: [error history-rewritten raw/night.txt]}
+      - {commit: true, expect: [error history-rewritten raw/night.txt @HEAD]}
+    a staged merge cannot lay its order to the branch's revision:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [branch side], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {git: [switch side], add: {raw/night.txt: "22:00 flat\n"}, commit: true}
+      - {swap: {raw/night.txt: [flat, flats]}, commit: true}
+      - {git: [merge --no-commit -s ours main], add: {raw/night.txt: "22:05 darks\n"}, stage: true, check: --staged, expect: [error history-rewritten raw/night.txt]}
+    a branch's own edit is not laid to its merge of the trunk:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [branch side], add: {entries/comet.md: "Fading.\n"}, commit: true}
+      - {git: [switch side], swap: {entries/comet.md: [west, east]}, commit: true, tag: edit}
+      - {git: [merge main], expect: [error history-rewritten entries/comet.md @edit]}
     origin's trunk stands in for a local one:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [switch -c side], put: {raw/a.txt: "a\n"}, commit: true}

@@ -85,6 +85,21 @@
       - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true, tag: old}
       - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
       - {git: [rebase main side], check: --before old, expect: []}
+    a rebase puts other text before that of a branch that renamed the file:
+      - {git: [switch -c side], move: {raw/night.txt: raw/jan.txt}, commit: true}
+      - {add: {raw/jan.txt: "22:00 flats\n"}, commit: true, tag: old}
+      - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {conflict: rebase main side, put: {raw/jan.txt: "21:04 clear\n21:40 comet in the finder\n22:05 darks\n22:00 flats\n"}, stage: true}
+      - {git: [commit --reuse-message old, rebase --continue], check: --before old, expect: []}
+      - {git: [reset --soft HEAD~], swap: {raw/jan.txt: [flats, dew]}, commit: true, check: --before old, expect: [error history-rewritten raw/jan.txt]}
+    a rebase joins two new files of one name:
+      - {put: {.gitattributes: "*.txt merge=union\n"}, commit: true}
+      - {git: [switch -c side], put: {raw/a.txt: "rain\n"}, commit: true, tag: old}
+      - {git: [switch main], put: {raw/a.txt: "hail\n"}, commit: true}
+      - {git: [rebase main side], check: --before old, expect: []}
+    a forced push may not put a line into a new entry:
+      - {put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true, tag: old}
+      - {git: [reset --soft start], swap: {entries/nova.md: [Bright, "Red.\nBright"]}, commit: true, check: --before old, expect: [error history-rewritten entries/nova.md]}
     a forced push that redacts:
       - {put: {raw/a.txt: "login ${secret:github} ok\n"}, commit: true, tag: old}
       - {git: [reset --hard start], put: {raw/a.txt: "login [REDACTED:github-token] ok\n"}, commit: true, check: --before old, expect: [warning history-redacted raw/a.txt]}

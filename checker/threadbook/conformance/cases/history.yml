@@ -80,6 +80,32 @@
       - {add: {raw/night.txt: "22:00 login with [REDACTED:password]\n"}, expect: []}
     a redaction in a mutable file is none:
       - {swap: {people/noor.md: [dome, "[REDACTED:place]"]}, commit: true, expect: []}
+    a union merge brings a redacted name back:
+      - {put: {.gitattributes: "*.txt merge=union\n"}, add: {raw/night.txt: "22:00 Uma came\n"}, commit: true, tag: old}
+      - {git: [switch -c side], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {git: [switch main], swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest\n\nIt is private.\n\nRedacts: raw/night.txt"}
+      - {git: [merge --no-commit side], expect: ["warning history-redacted raw/night.txt:4"]}
+      - {check: --staged, message: "Merge side\n", expect: ["warning history-redacted raw/night.txt:4"], ids: same}
+      - {commit: true, check: --base HEAD~, expect: ["warning history-redacted raw/night.txt:4"], ids: same}
+      - {move: {raw/night.txt: raw/jan.txt}, commit: true, expect: ["warning history-redacted raw/jan.txt:4"]}
+      - {add: {raw/jan.txt: "23:00 dew\n"}, stage: true, check: --staged, expect: []}
+      - {swap: {raw/jan.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest again\n\nIt came back.\n\nRedacts: raw/jan.txt", expect: []}
+    a rebase over a redaction brings the name back:
+      - {put: {.gitattributes: "*.txt merge=union\n"}, add: {raw/night.txt: "22:00 Uma came\n"}, commit: true, tag: old}
+      - {git: [switch -c side], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {git: [switch main], swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest\n\nIt is private.\n\nRedacts: raw/night.txt"}
+      - {git: [rebase main side], check: --base main, expect: ["warning history-redacted raw/night.txt:4"]}
+    a redaction that is rebased or squashed over an append leaves the name:
+      - {put: {.gitattributes: "*.txt merge=union\n"}, add: {raw/night.txt: "22:00 Uma came\n"}, commit: true, tag: old}
+      - {git: [switch -c side], swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest\n\nIt is private.\n\nRedacts: raw/night.txt"}
+      - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {git: [merge --squash side], check: --staged, expect: ["warning history-redacted raw/night.txt:3"]}
+      - {git: [reset --hard, rebase main side], check: --base main, expect: ["warning history-redacted raw/night.txt:3"], ids: same}
+    a line that only looks like a redacted one has not come back:
+      - {add: {raw/night.txt: "guest Uma\nguest Ben\nguest Uma\n"}, commit: true}
+      - {swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest\n\nIt is private.\n\nRedacts: raw/night.txt"}
+      - {add: {raw/night.txt: "guest [REDACTED:name]\nguest Ben\n"}, stage: true, check: --staged, expect: []}
+      - {commit: true, expect: []}
 
 - clause: "7.11"
   title: history-incomplete
@@ -120,6 +146,17 @@
       - {clone: --depth 1, put: {raw/b.txt: "hail\n"}, stage: true, check: --staged, expect: []}
     a change cannot switch off the report of its own gap:
       - {put: {threadbook.yml: "history: {trunk: release}\nrules: {history-incomplete: 'off'}\n"}, expect: [error history-incomplete, warning policy-loosened, warning policy-loosened]}
+    a file that Git LFS has not fetched is a warning where it is in question:
+      - put: {raw/a.csv: &pointer "version https://git-lfs.github.com/spec/v1\noid sha256:0000000000000000000000000000000000000000000000000000000000000000\nsize 9\n", other/b.csv: *pointer}
+        expect: [warning history-incomplete]
+      - {stage: true, check: --staged, expect: [warning history-incomplete], ids: same}
+      - {commit: true, check: --base start, expect: [warning history-incomplete], ids: same}
+      - {put: {other/c.csv: *pointer}, add: {raw/night.txt: "22:00 flats\n"}, stage: true, check: --staged, expect: []}
+      - {commit: true, check: --base HEAD~, expect: []}
+      - {expect: [warning history-incomplete]}
+    a branch does not answer for the unfetched file that it merges in:
+      - {git: [branch side], put: {raw/a.csv: *pointer}, commit: true}
+      - {git: [switch side, merge --no-ff main], check: --base main, expect: []}
 
 - clause: "7.12"
   title: policy-loosened

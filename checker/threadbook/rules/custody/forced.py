@@ -1,6 +1,9 @@
 """After a forced push: all the protected text that the old tip held must still be there."""
 
-from threadbook.book.appending import Owed, edits_between, shared_lead, without
+from collections.abc import Iterator
+
+from threadbook.book.appending import Lines, Owed, edits_between, shared_lead, without
+from threadbook.book.snapshot import compare
 from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.debts import Debts, Event, Fault, new_debt
 from threadbook.rules.custody.replay import Replay
@@ -41,6 +44,20 @@ def _parting(timeline: Timeline, tip: str) -> str | None:
     return next(iter(joins or repository.merge_bases(tip, *timeline.parents)), None)
 
 
+def _other_starts(replay: Replay, fork: str, tip: str, path: str, held: Lines, log: bool) -> Iterator[Lines]:
+    """For a path that is new since the fork: the texts that a rebase may have put the tip's lines after."""
+    timeline, texts = replay.timeline, replay.texts
+    changes = compare(timeline.revision(fork), timeline.revision(tip), timeline.book.config.protects)
+    for lines in (texts.lines(old, log=log) for old, new in changes.values() if not new):
+        if lines and Owed(lines).met_by(held, redacted=True):
+            yield lines  # the branch renamed this file
+    listed = timeline.repository.ask("rev-list", *timeline.parents, f"^{fork}", "--", path) or ""
+    for commit in listed.split()[-1:]:
+        lines = texts.lines(timeline.revision(commit).stat(path), log=log)
+        if without(lines, held) and without(held, lines):
+            yield lines  # the other side gave the same name to a file of its own
+
+
 def judge_forced(replay: Replay, tip: str) -> Debts:
     """What the snapshot lacks of `tip`. A rebase may have put other text before that of the tip's branch."""
     timeline, texts = replay.timeline, replay.texts
@@ -64,6 +81,10 @@ def judge_forced(replay: Replay, tip: str) -> Debts:
             *earlier,
             *(Owed(it.lead[: len(forked)], it.lead[len(forked) :] + it.rest) for it in earlier if forked),
         ]
+        if fork and new and not forked:
+            for start in _other_starts(replay, fork, tip, path, held, log):
+                split = shared_lead(start, held)
+                accepted.append(Owed(held[:split], without(held[split:], ())))
         # If the push committed other text under that name, the old text can only come back beside it.
         for target, file in [*([(path, new)] if new else []), *texts.likeliest(path, old, arrivals)]:
             lines = texts.lines(file, log=log)

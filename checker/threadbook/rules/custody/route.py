@@ -4,33 +4,70 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain, product
 
+from threadbook.book.appending import Owed, without
 from threadbook.book.globs import fold
+from threadbook.book.snapshot import File, join
+from threadbook.git.messages import Message
 from threadbook.git.timeline import Step, Timeline
 from threadbook.rules.custody.debts import Passage
+from threadbook.rules.custody.texts import Texts
 
 
 class _Redacts:
     """Whether the message of one of the commits names a path. No message is read until it is asked."""
 
     def __init__(self, timeline: Timeline, step: Step, commits: Callable[[], Iterable[str | None]]) -> None:
-        self.timeline, self.config, self.commits = timeline, step.config, commits
+        self.timeline, self.step, self.config, self.commits = timeline, step, step.config, commits
 
     def __call__(self, path: str) -> bool:
-        return fold(path) in self._named
+        return fold(path) in self._named or self._had_such_a_name(path)
+
+    def _had_such_a_name(self, path: str) -> bool:
+        """A join carries a redaction into a file that the other side renamed, and leaves the trailer."""
+        files = [file for file in self.step.changes[0].get(path, ()) if file]
+        if not (files and self._left):
+            return False
+        texts = Texts(self.timeline.objects, None)
+        versions = [texts.lines(file, log=False) for file in files]
+        earlier = filter(None, (texts.lines(file, log=False) for file in self._left))
+        owing = (Owed(lines[:1], without(lines[1:], ())) for lines in earlier)
+        return any(owed.met_by(lines, redacted=True) for owed in owing for lines in versions)
+
+    @cached_property
+    def _left(self) -> list[File]:
+        """For each trailer's path that a parent no longer has, the file that was last there."""
+        timeline, found = self.timeline, []
+        tips = dict.fromkeys((*self.step.parents, *(() if self.step.commit else timeline.parents)))
+        for tip, path in product(tips, sorted(self._paths)):
+            if (
+                join("", path) == path
+                and self.config.protects(path)
+                and not timeline.revision(tip).stat(path)
+            ):
+                last = timeline.repository.ask("rev-list", "-1", "--parents", tip, "--", path) or ""
+                found += [file for it in last.split()[1:] if (file := timeline.revision(it).stat(path))]
+        return found
 
     @cached_property
     def _named(self) -> frozenset[str]:
+        # No trailer is asked of a change that has no message yet.
+        unsaid = self.timeline.pending.changes if None in self._messages else ()
+        return frozenset(map(fold, chain(self._paths, *unsaid)))
+
+    @cached_property
+    def _messages(self) -> list[Message | None]:
+        return [self.timeline.message(commit) for commit in self.commits()]
+
+    @cached_property
+    def _paths(self) -> frozenset[str]:
         found: set[str] = set()
-        for commit in self.commits():
-            message = self.timeline.message(commit)
-            if message is None:  # no trailer is asked of a change that has no message yet
-                found.update(fold(path) for changes in self.timeline.pending.changes for path in changes)
-                continue
+        for message in filter(None, self._messages):
             for value in message.trailers("Redacts"):
                 for name in (value, *value.split(","), *re.split(r"[,\s]+", value)):
                     name = name.strip().strip("\"'`“”‘’").replace("\\", "/").removeprefix("./")
-                    found.update(fold(base + name) for base in ("", self.config.root, self.config.folder))
+                    found.update(base + name for base in ("", self.config.root, self.config.folder))
         return frozenset(found)
 
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
-from threadbook.book.appending import Owed
+from threadbook.book.appending import Owed, gains_only_blocks, without
 from threadbook.git.timeline import Step, Timeline
 from threadbook.rules.custody.debts import Debt, Debts, Event, Fault
 from threadbook.rules.custody.forced import judge_forced, old_tip
 from threadbook.rules.custody.outcome import Outcome
 from threadbook.rules.custody.replay import Replay
+from threadbook.rules.custody.returns import Returns
 from threadbook.rules.custody.route import first_parents, single, whole_branch
-from threadbook.rules.custody.texts import is_log
+from threadbook.rules.custody.texts import Texts, is_log
 
 
 @dataclass
@@ -58,10 +59,9 @@ class Custody:
         events = self._walk.outcome.redactions
         return [e for e in events if e.commit is None or (self.timeline.base and self._in_question(e.commit))]
 
-    @property
-    def redactions_met(self) -> list[Event]:
-        """Those of all the commits in question."""
-        return self._own_walk.outcome.redactions
+    @cached_property
+    def returns(self) -> Returns:
+        return Returns(self.timeline, self._own_walk.outcome.redactions)
 
     def brings_back(self, commit: str | None, path: str) -> bool:
         """Whether a step restores a file, where it seems to add one."""
@@ -174,4 +174,24 @@ class Custody:
             holding = [change for change in sides if change is None or change.old]
             if holding and all(change and not texts.grew(*change, log=log) for change in holding):
                 return step.commit
+            if sides[1:] and self._cuts_what_it_brings(texts, event, step, path):
+                return step.commit
         return next((step.commit for step in steps if len(step.parents) > 1), None)
+
+    def _cuts_what_it_brings(self, texts: Texts, event: Event, merge: Step, path: str) -> bool:
+        """Whether a merge of the trunk's text did the harm, and no earlier change to the branch's version."""
+        brought = next((it for side in merge.changes if (it := side.get(path)) and it.old == event.old), None)
+        if not (brought and isinstance(event, Fault)) or event.unnamed_redaction:
+            return False
+        timeline, log = self.timeline, is_log(event.judge, event.path)
+        bases = timeline.repository.merge_bases(*merge.parents)
+        base = texts.lines(timeline.revision(bases[0]).stat(path), log=log) if bases else ()
+        theirs, result = (texts.lines(file, log=log) for file in brought)
+        if not Owed((), without(theirs, base)).met_by(result, redacted=True):
+            return True
+        held = (texts.lines(timeline.revision(it).stat(path), log=log) for it in merge.parents)
+        return all(
+            Owed(base).met_by(lines, redacted=True)
+            or (log and gains_only_blocks(base, lines, keep_first=False, redacted=True))
+            for lines in held
+        )

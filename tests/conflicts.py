@@ -1,0 +1,111 @@
+"""Settling conflicts as people do, and which results the convention allows, without the checker."""
+
+import re
+
+LOG = "session-log.md"
+MARK = "[REDACTED:name]"
+
+_HUNK = re.compile(r"(?m)^<{7,} .*\n((?:(?![<=>]{7}).*\n)*)={7,}\n((?:(?![<=>]{7}).*\n)*)>{7,} .*\n")
+
+
+def hidden(text):
+    return re.sub(r"Ada\d+", MARK, text)
+
+
+def rows(text):
+    return re.findall(r"Row (n\d+) ", text)
+
+
+def texts(repo, revision=None):
+    """The protected files of a commit, or else those on disk."""
+    args = ("grep", "-z", "", revision) if revision else ("grep", "-z", "--no-index", "")
+    found = {}
+    for row in repo.run("git", *args, "--", LOG, "entries", "raw", check=False).stdout.splitlines():
+        name, line = row.split("\0")
+        path = name.rpartition(":")[2]
+        found[path] = f"{found.get(path, '')}{line}\n"
+    return found
+
+
+def in_both_forms(text):
+    """The names that a file has beside their redaction."""
+    plain = re.findall(r"(?m)^(.*(Ada\d+).*)$", text)
+    return [name for line, name in plain if hidden(line) in text]
+
+
+def unmerged(repo):
+    """Git's two letters for each path in conflict."""
+    listed = repo.run("git", "status", "--porcelain", "--no-renames").stdout.splitlines()
+    return {it[3:]: it[:2] for it in listed if "U" in it[:2] or it[:2] in ("AA", "DD")}
+
+
+def joined(first, second, *, careful):
+    """A careful person keeps a row once, and redacted if either side has it so."""
+    if not careful:
+        return first + second
+    ours, theirs = first.splitlines(True), second.splitlines(True)
+    kept = []
+    for line in ours:
+        twin = next((it for it in theirs if rows(it) and hidden(it) == hidden(line)), None)
+        if twin:
+            theirs.remove(twin)
+        kept.append(twin if twin and MARK in twin else line)
+    return "".join((*kept, *theirs))
+
+
+def keep_both(text, *, ours_first, careful):
+    while match := _HUNK.search(text):
+        sides = match.groups() if ours_first else match.groups()[::-1]
+        text = text[: match.start()] + joined(*sides, careful=careful) + text[match.end() :]
+    return text
+
+
+def settle(history, *, ours_first):
+    """Resolve every conflict on disk, and lose no row."""
+    repo, rng = history.repo, history.rng
+    conflicts, careful = unmerged(repo), rng.random() < 0.6
+    history.diary.append(f"settle {conflicts}: ours first {ours_first}, careful {careful}")
+    for path, how in conflicts.items():
+        if how == "AA" and rng.random() < 0.6:  # two files of one name: the second gets another
+            sides = [repo.run("git", "show", f":{stage}:{path}").stdout for stage in (2, 3)]
+            repo.write(dict(zip((path, history.new_name()), sides[:: 1 if ours_first else -1], strict=True)))
+        elif (repo.path / path).exists():
+            repo.write({path: keep_both(repo.read(path), ours_first=ours_first, careful=careful)})
+    for path, how in conflicts.items():
+        # One side renamed it further than git can follow. Either both names stay, or the new one gets all.
+        if how in ("DU", "UD") and rng.random() < 0.7:
+            text = repo.read(path)
+            for name, other in texts(repo).items():
+                if name not in conflicts and rows(other)[:1] == rows(text)[:1]:
+                    sides = (other, text) if ours_first == (how == "DU") else (text, other)
+                    rest = sides[1].removeprefix("# Rows\n\n").removeprefix("# Count\n\n")
+                    repo.write({name: joined(sides[0], rest, careful=True)})
+                    (repo.path / path).unlink()
+                    history.diary.append(f"settle {path} into {name}")
+                    break
+    repo.git("add", "-A")
+
+
+def _begins(new, old):
+    before, after = old.rstrip().splitlines(), new.splitlines()
+    return len(after) >= len(before) and all(b in (a, hidden(a)) for a, b in zip(before, after, strict=False))
+
+
+def _sessions(log):
+    return re.sub(r"\n+", "\n", log).split("\n## ")
+
+
+def only_grows(old, new, *, between_sessions=False):
+    """Whether one step may lead from these files to those (5.1, 5.2 and 5.6)."""
+    arrivals = {path: text for path, text in new.items() if path not in old}
+    for path, text in sorted(old.items(), key=lambda it: -len(it[1])):
+        if path == LOG and between_sessions:
+            later = iter(_sessions(new[path]))
+            grew = all(any(_begins(it, session) for it in later) for session in _sessions(text))
+        elif path in new:
+            grew = _begins(new[path], text)
+        else:
+            grew = arrivals.pop(next((it for it in arrivals if _begins(arrivals[it], text)), None), None)
+        if not grew:
+            return False
+    return True
