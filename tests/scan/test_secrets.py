@@ -388,3 +388,9 @@ def test_the_scanner_and_its_tests_hold_no_credential():
 def test_a_private_key_whose_lines_are_list_items(bullet):
     listed = "".join(f"{bullet}{line}\n" for line in fake("private-key").splitlines())
     assert [kind for kind, _ in found(listed)] == ["private-key"]
+
+
+def test_a_label_in_each_language():
+    latin = ["Passwort", "Kennwort", "Wachtwoord", "Mot de passe", "Contraseña", "db.pw", "db-pass"]
+    for label in [*latin, "пароль", "密碼", "パスワード", "비밀번호"]:
+        assert found(f"{label}: {WORD}") == found(json.dumps(f"{label}: {WORD}")) == [("password", WORD)]

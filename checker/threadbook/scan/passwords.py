@@ -18,6 +18,8 @@ _PASSWORD = (
     r"(?:pass(?:word|wd|phrase|wort|code)|[_.-]pass|[_.-]pw|pwd|contrasena|mot de passe|wachtwoord|kennwort"
     f"|{_spellings('contraseña', 'пароль', 'Пароль', '密码', '密碼', 'パスワード', '비밀번호')})"
 )
+# Every word above begins so, and testing for that first is several times faster.
+_PASSWORD_BEGINS = r"(?=[pcmwk_.\\\xc0-\xff-])"
 _KEY = (
     r"(?:(?:api|access|auth|secret|private|client|account|service|signing|encryption|master|app|subscription)"
     r"[ _.-]?key(?:_base)?|(?-i:[A-Z0-9]_KEY)|secret|token)"
@@ -163,7 +165,7 @@ CONTEXTS = (
         "password",
         "a password",
         f"(?i:{_PASSWORD}){_ASSIGNED_TRIGGER}",
-        f"(?i:{_PASSWORD}){_ASSIGNED}{_VALUE}",
+        f"(?i:{_PASSWORD_BEGINS}{_PASSWORD}){_ASSIGNED}{_VALUE}",
         _is_assigned_password,
     ),
     Shape(

@@ -40,7 +40,8 @@ def _is_signed_token(match: re.Match[bytes]) -> bool:
 def prefixed(kind: str, label: str, prefix: str, body: str, plugin: str = "", vague: bool = False) -> Shape:
     """A key with a prefix. If other things begin that way too, it is `vague` and must look random."""
     trigger = prefix.replace("_", r"\\*_") + r"[\w+/=.\\-]{8}"
-    pattern = f"{_START}((?:{prefix}){body}){_END}"
+    # The prefix rules out most places at less cost than the look behind.
+    pattern = f"(?={prefix}){_START}((?:{prefix}){body}){_END}"
     return Shape(kind, label, trigger, pattern, is_random_key if vague else is_key, plugin)
 
 
