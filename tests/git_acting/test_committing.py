@@ -119,6 +119,7 @@ def test_the_line_of_commits_since_one(book):
 def test_a_commit_is_shared_once_another_ref_holds_it(book):
     git, commit = book.found, book.commit("Walk the rows" + WHY)
     assert not committing.is_shared(git, commit)
+    assert committing.is_shared(git, "a" * 40)  # where git cannot tell, nothing may be taken back
     book.git("update-ref", "refs/remotes/origin/main", commit)
     assert committing.is_shared(git, commit)
     book.git("switch", "--detach")

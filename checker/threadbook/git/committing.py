@@ -169,9 +169,9 @@ def message_of(repository: Repository, commit: str) -> str:
 
 
 def is_shared(repository: Repository, commit: str) -> bool:
-    """Whether a branch or tag other than the current one, here or on a remote, holds the commit."""
-    holders = repository.ask("for-each-ref", "--format=%(refname)", "--contains", commit) or ""
-    return bool(set(holders.splitlines()) - {current_branch(repository)})
+    """Whether a branch or tag other than the current one, here or on a remote, may hold the commit."""
+    holders = repository.ask("for-each-ref", "--format=%(refname)", "--contains", commit)
+    return holders is None or bool(set(holders.splitlines()) - {current_branch(repository)})
 
 
 def move_head(repository: Repository, to: str | None, expected: str) -> None:
