@@ -142,6 +142,14 @@ def test_a_folder_of_the_users_hooks_stays_as_it_is_and_still_runs(repo, way):
     assert [it for it in run if it != "post-index-change"] == ["pre-commit", "commit-msg", "check"]
 
 
+def test_in_a_moved_repository_the_users_hooks_run_alone(repo, tmp_path):
+    repo.script("mine/commit-msg", MINE)
+    repo.git("config", "core.hooksPath", "mine")
+    hooks.install(repo.found)
+    repo.path = repo.path.rename(tmp_path / "moved")
+    assert ran(repo) == ["mine"]
+
+
 def test_a_program_called_config_among_the_hooks_is_no_hook(repo):
     repo.script("bin/config", MINE)
     repo.git("config", "core.hooksPath", "bin")

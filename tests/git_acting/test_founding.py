@@ -8,6 +8,7 @@ from kit import WHY, Repo
 from threadbook.errors import ThreadbookError
 from threadbook.git import founding
 from threadbook.git.repository import GitError
+from threadbook.git.sources import remove_tree
 
 posix = pytest.mark.skipif(os.name == "nt", reason="it needs symlinks")
 
@@ -47,6 +48,7 @@ def test_a_site_needs_git_and_a_folder(tmp_path, monkeypatch):
 
 def test_a_failure_takes_back_the_folders_and_the_repository_that_were_made(tmp_path):
     give_up(tmp_path / "a/b", lambda: (tmp_path / "a/b/c/d").mkdir(parents=True))
+    give_up(tmp_path / "c", lambda: remove_tree(tmp_path / "c/.git"))
     assert not list(tmp_path.iterdir())
 
 
@@ -83,10 +85,10 @@ def test_the_ignored_paths_are_all_named(repo):
 
 
 def test_planned_ignore_rules_are_judged_with_those_that_stay(repo):
-    repo.write({".gitignore": "*.old\n", "a/b/.gitignore": "*.deep\n", ".git/info/exclude": "*.own\n"})
-    paths = [f"a/b/c/x.{it}" for it in ("old", "new", "deep", "own", "md")]
+    repo.write({".gitignore": "*.old\n", "book/raw/.gitignore": "*.deep\n", ".git/info/exclude": "*.own\n"})
+    paths = [f"book/raw/may/x.{it}" for it in ("old", "new", "deep", "own", "md")]
     ignored = founding.ignored_under(repo.found, iter(paths), {".gitignore": b"*.new\n"})
-    assert ignored == {"a/b/c/x.new", "a/b/c/x.deep", "a/b/c/x.own"}
+    assert ignored == {"book/raw/may/x.new", "book/raw/may/x.deep", "book/raw/may/x.own"}
     assert repo.read(".gitignore") == "*.old\n"
 
 

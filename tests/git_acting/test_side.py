@@ -1,7 +1,8 @@
 """The worktree in which a heartbeat's turn works, and how its work reaches the checkout."""
 
 import os
-import shutil
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
@@ -95,22 +96,18 @@ def test_git_forgets_a_removed_tree(book, tree):
 
 
 @posix
-def test_read_only_folders_are_opened_for_removal_but_none_behind_a_link(tree, tmp_path, monkeypatch):
-    """The modes are looked at, since root could delete the folders anyway."""
-    (tmp_path / "outside").mkdir(0o500)
+@pytest.mark.parametrize(("system", "file_mode"), [("posix", 0o500), ("nt", 0o700)])
+def test_removal_unlocks_what_is_read_only_but_nothing_behind_a_link(tree, tmp_path, system, file_mode):
+    """The modes are looked at, since root could delete it all anyway."""
+    (tmp_path / "outside").mkdir()
     (tree.folder / "link").symlink_to(tmp_path / "outside")
-    folders, modes, remove = [tree.folder / "raw", tree.folder], [], shutil.rmtree
-    for folder in folders:
-        folder.chmod(0o500)
-
-    def noting(folder):
-        modes.extend(it.stat().st_mode & 0o700 for it in (*folders, tmp_path / "outside"))
-        remove(folder)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(shutil, "rmtree", noting)
+    locked = [tree.folder / "raw/count.md", tree.folder / "raw", tree.folder, tmp_path / "outside"]
+    for path in locked:
+        path.chmod(0o500)
+    with mock.patch.multiple(side, os=SimpleNamespace(name=system, walk=os.walk), shutil=mock.Mock()):
+        tree.home = mock.Mock()  # or git would delete it
         tree.remove()
-    assert modes == [0o700, 0o700, 0o500]
+    assert [it.stat().st_mode & 0o700 for it in locked] == [file_mode, 0o700, 0o700, 0o500]
 
 
 @posix

@@ -1,6 +1,7 @@
 """Reading a template from its repository, and merging its text with the user's."""
 
 import os
+from unittest import mock
 
 import pytest
 
@@ -53,7 +54,8 @@ def test_only_the_templates_own_files_make_a_draft(book):
     assert Source(book.path).has_draft()
 
 
-def test_the_address_is_origins_or_else_that_of_the_first_remote_with_the_commit(book):
+def test_the_address_is_origins_or_else_that_of_the_first_remote_with_the_commit(book, tmp_path):
+    assert Source(tmp_path).address_of("HEAD") is None
     source = Source(book.path)
     book.git("remote", "add", "behind", "../behind")
     book.git("update-ref", "refs/remotes/deleted/main", "HEAD")
@@ -92,6 +94,9 @@ def test_a_tree_goes_with_its_read_only_files_and_without_what_it_links_to(repo,
     (repo.path / "dangling").symlink_to("gone")
     for name in ("locked/a", "locked", "../outside/a"):
         (repo.path / name).chmod(0o500)
+    with mock.patch("shutil.rmtree"):  # root could delete it anyway
+        remove_tree(repo.path)
+    assert (repo.path / "locked/a").stat().st_mode & 0o777 == 0o700
     remove_tree(repo.path)
     assert not repo.path.exists()
     assert (tmp_path / "outside/a").stat().st_mode & 0o777 == 0o500

@@ -78,7 +78,7 @@ hook=${{yours:-$(git rev-parse --git-common-dir)/hooks}}/${{0##*/}}
 def is_installed(repository: Repository) -> bool:
     """Whether a commit made now would run the check."""
     hook = _active_folder(repository) / "commit-msg"
-    if not _runs(hook) or not (repository.common_dir / CHECK).is_file():
+    if not (repository.common_dir / CHECK).is_file():
         return False
     if has_pre_commit(repository):
         hook = hook.with_name("commit-msg.legacy")
