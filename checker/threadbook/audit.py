@@ -98,7 +98,7 @@ def findings_of(subject: Subject, rule_ids: Iterable[str]) -> list[Finding]:
 
 def new_errors(before: Book, after: Book, paths: Collection[str], families: Collection[str]) -> list[Finding]:
     """The errors that an edit of these files brings into them."""
-    names = [it.id for it in all_rules().values() if it.family in families and it.reads in ("files", "book")]
+    names = [it.id for it in all_rules().values() if it.family in families]
     subject = Subject(after, only=paths)
     errors = [it for it in findings_of(subject, names) if it.severity == "error" and it.path in paths]
     standing = _ids_at(subject, before, errors)

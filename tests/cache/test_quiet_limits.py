@@ -1,10 +1,12 @@
 """Where a commit that was quiet once must not be taken for quiet again."""
 
 import hashlib
+from unittest import mock
 
 from fake_secrets import fake
 from kit import WHY
 from threadbook.audit import audit, open_subject
+from threadbook.git.log import read_changes
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope
 from threadbook.site.content import content
@@ -16,6 +18,11 @@ CHECK = ("check", "--format", "json")
 
 def found(book, *flags):
     return [(it["rule"], it["commit"]) for it in both(book.path, *CHECK, *flags).findings]
+
+
+def check(book):
+    with Place(book.path) as place:
+        audit(open_subject(place, Scope()))
 
 
 def commit(book, files):
@@ -59,6 +66,17 @@ def test_a_merge_brings_an_older_first_config(repo):
     repo.git("switch", "-q", "main")
     repo.git("merge", "-q", "-s", "ours", "--no-edit", "side")
     assert ("history-restored", loss) in found(repo)
+    repo.write({"notes.md": ""})
+    assert ("history-restored", loss) in found(repo)
+
+
+def test_commits_from_before_the_book_go_unread_too(repo):
+    old = commit(repo, {"code.py": ""})
+    commit(repo, {"threadbook.yml": ""})
+    check(repo)
+    with mock.patch("threadbook.git.timeline.read_changes", side_effect=read_changes) as read:
+        check(repo)
+    assert [old in call.args[3] for call in read.call_args_list if call.args[3:]] == [True]
 
 
 def test_lfs_content_goes_from_a_store_in_another_place(book, tmp_path):
@@ -106,17 +124,12 @@ def test_a_check_against_a_base_leaves_no_commit_quiet(book):
 
 def test_commits_that_are_gone_are_forgotten(book):
     quiet = commit(book, {"threads/frost.md": "# Frost\n\nIt came.\n"})
-
-    def check():
-        with Place(book.path) as place:
-            audit(open_subject(place, Scope()))
-
-    check()
+    check(book)
     (name,) = (it.name for it in book.path.glob(".git/threadbook/cache/commits-*"))
     cache = Cache(book.path / ".git")
     rows = cache.load(name)
     cache.store(name, rows | {f"{it:040}": (True,) for it in range(300)})
     commit(book, {"threads/frost.md": "# Frost\n\nIt went.\n"})
-    check()
+    check(book)
     assert quiet in rows.keys() < cache.load(name).keys()
     assert len(cache.load(name)) == len(rows) + 1

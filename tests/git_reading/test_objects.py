@@ -114,7 +114,7 @@ def test_a_blob_that_breaks_off_is_an_error_and_no_short_text(objects, monkeypat
     file.write_bytes(file.read_bytes()[:50_000])
     assert objects.size(name) == 100_000
     with pytest.raises(GitError, match="damaged"):
-        objects.read(name)
+        objects.if_small(name) if limit == 100_000 else objects.read(name)
 
 
 @pytest.mark.parametrize("small", [False, True])
@@ -146,6 +146,8 @@ def test_what_lfs_lacks_is_told_from_the_blobs_of_a_pointers_size(objects, reque
     absent = [unfetched(objects, b"%d" % it) for it in range(4)]
     short = [*absent, fetched(objects, b"here"), stored(objects, b"x" * 130)]
     assert objects.lacking([*short, stored(objects, b"text"), unstored(objects, b"new")]) == set(absent)
+    fetched(objects, b"here too")
+    assert not objects.lacking([unstored(objects, pointer_to(b"here too"))])
     first, second = requests["--batch"]
     assert sorted(first + second) == sorted(short)
     assert requests["--batch-check"] == []
@@ -157,6 +159,8 @@ def test_old_versions_of_a_large_log_are_read_as_starts_of_the_newest(objects, s
     texts = [rows(1), rows(8), rows(12), rows(28), rows(30)]
     versions = [stored(objects, it) for it in texts]
     objects.trace_growth(versions)
+    for name in versions[:-1]:
+        loose_file(objects, name).unlink()
     streams = [it for it in started if it.returncode is not None and "--batch" in it.args]
     assert len(streams) == (1 if held == 8 * 30 else 4)  # once, if it may be held in memory
     for name, text in zip(versions, texts, strict=True):
@@ -167,6 +171,8 @@ def test_old_versions_of_a_large_log_are_read_as_starts_of_the_newest(objects, s
         )
     assert objects.if_small(versions[0]) is None
     assert list(objects.chunks(versions[1])) == [rows(8)]
+    monkeypatch.setattr(module, "CHUNK", 63)
+    assert list(map(len, objects.chunks(versions[1]))) == [63, 1]
 
 
 def test_old_versions_are_never_asked_for(objects, requests):
@@ -187,6 +193,12 @@ def test_a_cut_or_a_rewrite_begins_a_new_line_of_versions(objects, requests):
     assert requests["--batch"] == [[cee], [ce], [ab]]
     objects.trace_growth([c, cd, unstored(objects, b"c\nd\nf\n")])
     assert (objects.whole_of(c), objects.known_to_grow(a, cd)) == (ce, False)
+
+
+def test_a_shorter_version_need_not_be_a_start(objects):
+    old, new = stored(objects, b"a\n"), stored(objects, b"b\nc\n")
+    objects.trace_growth([old, new])
+    assert not objects.known_to_grow(old, new)
 
 
 def test_a_version_on_disk_proves_nothing_about_stored_ones(objects):

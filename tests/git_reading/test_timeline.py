@@ -86,6 +86,18 @@ def test_a_config_that_was_never_valid_makes_a_book_with_no_config(repo, objects
     assert PastConfigs(objects, "").at(commit) == (True, None)
 
 
+def test_the_last_valid_config_is_sought_along_first_parents(repo, objects):
+    _, broken, other, worse = history(repo, budget(1001), {CONFIG: BROKEN}, budget(1002), {CONFIG: "{"})
+    merge = repo.git("commit-tree", "-m", "Join", "-p", broken, "-p", other, worse + "^{tree}")
+    assert PastConfigs(objects, "").at(merge).config.budget == 1001
+
+
+def test_each_first_commit_is_judged_by_its_own_config(repo, timeline):
+    first, second = history(repo, budget(1001), budget(1002))
+    steps = timeline().read([first, repo.git("commit-tree", "-m", "Begin anew", second + "^{tree}")])
+    assert [it.judges[0].budget for it in steps] == [1001, 1002]
+
+
 def test_a_change_to_a_file_that_the_config_extends_is_followed(repo, timeline):
     def layer(tokens):
         return {"shared.yml": budget(tokens)[CONFIG]}
@@ -99,7 +111,7 @@ def test_a_change_to_a_file_that_the_config_extends_is_followed(repo, timeline):
 
 def test_a_commit_that_leaves_the_config_alone_is_not_opened(repo, timeline, requests):
     commits = history(repo, LANDMARKS, {"state.md": "Frost."}, {"a.md": ""})
-    assert len(timeline().commits) == 3
+    assert [it.creates_book for it in timeline().commits] == [True, False, False]
     assert set(commits) & {name for names in requests["--batch"] for name in names} == {commits[0]}
 
 
@@ -185,6 +197,12 @@ def test_before_the_first_commit_there_is_no_trunk_and_no_fork(repo, timeline):
     repo.git("checkout", "-q", "--orphan", "anew")
     line = timeline(base="main")
     assert (line.trunk, line.forks, line.start) == (None, [], None)
+
+
+def test_no_branch_is_the_trunk_unless_the_config_names_it(repo, timeline):
+    history(repo, LANDMARKS)
+    repo.git("branch", "None")
+    assert timeline().trunk is None
 
 
 def test_a_shallow_clone_need_not_reach_history_since(repo, timeline):

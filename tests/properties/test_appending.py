@@ -116,6 +116,10 @@ def test_a_redaction_has_a_marker(old, new, is_one):
     assert is_redaction(old, new) == is_one
 
 
+def test_a_key_gives_way_only_to_a_true_marker():
+    assert redacted_lead((BEGIN, BODY, END), (b"[RE DACTED:x]",)) is None
+
+
 def test_a_marker_settles_one_owed_line_and_only_in_a_redaction():
     owed, marked = Owed((), (b"pin 1", b"pin 2", b"other")), b"pin " + MARK
     assert owed.lacking((marked,)) == owed.rest

@@ -10,8 +10,9 @@ from in_process import desk, first_book  # noqa: F401
 from kit import BOOK, WHY
 from threadbook.audit import audit, new_errors, open_subject
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import Overlay
+from threadbook.book.snapshot import Overlay, content_id
 from threadbook.errors import ThreadbookError
+from threadbook.git.objects import Objects
 from threadbook.git.place import Place
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Scope
@@ -57,6 +58,21 @@ def test_a_rules_findings_are_in_the_order_of_path_and_line(book, only):
     assert [(it.path, it.line) for it in findings(book)] == places
 
 
+def test_errors_come_first_even_with_no_repository(tmp_path, only):
+    (tmp_path / "threadbook.yml").touch()
+    only("link-broken", Finding("a.md", "", "", ceiling="warning"), Finding("b.md", "", ""))
+    with Place(tmp_path) as place:
+        report = audit(open_subject(place, Scope()))
+    assert ([it.path for it in report.findings], report.commits) == (["b.md", "a.md"], 0)
+
+
+def test_a_book_with_no_memory_is_checked_too(book, only):
+    only("link-broken")
+    with Place(book.path) as place:
+        working = place.working_book()
+        assert audit(open_subject(place, Scope(), Book(working.snapshot, working.config))).commits == 1
+
+
 def test_a_findings_words_hide_credentials_and_no_address(book, only):
     token, words = fake("github"), "ada@quill-orchard.org has "
     only("link-broken", Finding("a.md", words + token, words + token))
@@ -68,6 +84,7 @@ def test_a_findings_words_hide_credentials_and_no_address(book, only):
     ("rule", "waived", "stays"),
     [
         ("secret-in-history", "secret-found", False),
+        ("secret-in-history", "secret-in-history", False),
         ("link-broken", "secret-found", True),
         ("policy-loosened", "policy-loosened", True),
     ],
@@ -146,6 +163,14 @@ def test_the_commit_hook_reads_no_history_for_what_does_not_block(book, committe
         assert "error" not in links(book, staged=True).values()
     commands = {call.args[1] for call in run.call_args_list}
     assert ("diff-tree" in commands, "ls-tree" in commands) == (False, listed)
+
+
+def test_the_old_versions_of_a_log_are_not_scanned(book):
+    for number in range(4):
+        commit(book, {"raw/count.md": f"Row {number}.\n"})
+    with mock.patch.object(Objects, "chunks", autospec=True, side_effect=Objects.chunks) as chunks:
+        assert findings(book) == ()
+    assert content_id(BOOK["raw/count.md"].encode()) not in [call.args[1] for call in chunks.call_args_list]
 
 
 def test_the_commit_that_founds_a_book_is_not_blocked_by_files_that_were_there(repo):

@@ -37,7 +37,7 @@ class PastConfigs:
         """Like `at`, but cheap for a commit that leaves the config alone. Parents come first."""
         if logged.commit not in self._at:
             before = self.at(logged.parents[0]) if logged.parents else Standing(False, None)
-            if logged.parents and not self.may_change(logged.changes[0]):
+            if not self.may_change(logged.changes[0]):
                 self._at[logged.commit] = before
             else:
                 is_book, config = self._read(logged.commit)
