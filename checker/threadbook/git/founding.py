@@ -90,7 +90,7 @@ def likely_trunk(repository: Repository) -> str:
     """The branch that the remote calls its default, else a usual name, else the current branch."""
     remote = repository.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or ""
     names = (remote.removeprefix("refs/remotes/origin/"), "main", "master")
-    current = (repository.ask("symbolic-ref", "--quiet", "HEAD") or "main").removeprefix("refs/heads/")
+    current = repository.branch() or "main"
     return next((name for name in names if name and has_branch(repository, name)), current)
 
 

@@ -101,6 +101,11 @@ class Repository:
     def setting(self, name: str) -> str | None:
         return self.ask("config", "--get", name)
 
+    def branch(self) -> str | None:
+        """None if HEAD is detached. Git's own short name differs where a tag is called the same."""
+        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
     @cached_property
     def head(self) -> str | None:
         """None before the first commit."""

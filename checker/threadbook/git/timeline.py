@@ -200,7 +200,7 @@ class Timeline:
         """Whether the work is on its way to a trunk, and not on it."""
         if self.trunk is None:
             return False
-        branch = self.repository.ask("symbolic-ref", "--quiet", "--short", "HEAD")
+        branch = self.repository.branch()
         name = (self.base_config or self.pending.judges[0]).trunk
         return branch != name if branch else self.repository.head not in self.trunk_line
 

@@ -145,7 +145,7 @@ def _last_words(copy: Path) -> dict[str, str]:
 def _facts(place: Place, book: Book, said: dict[str, str], copy: Path | None) -> Iterator[str]:
     yield _where(place)
     if (repository := place.repository) and repository.head:
-        branch = repository.ask("symbolic-ref", "--quiet", "--short", "HEAD") or "no branch"
+        branch = repository.branch() or "no branch"
         yield f"At commit {repository.head[:10]}, on {branch}"
     unsaved = unsaved_paths(place, book)
     yield f"Unsaved then: {clipped(safe(one_line(', '.join(unsaved))), 300) or 'nothing'}"

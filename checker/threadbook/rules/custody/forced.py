@@ -31,7 +31,7 @@ def _is_on_branch(timeline: Timeline) -> bool:
     if timeline.protected != timeline.repository.head:
         return True
     trunk = (timeline.base_config or timeline.pending.judges[0]).trunk
-    return timeline.repository.ask("symbolic-ref", "--quiet", "HEAD") not in (None, f"refs/heads/{trunk}")
+    return timeline.repository.branch() not in (None, trunk)
 
 
 def _parting(timeline: Timeline, tip: str) -> str | None:
