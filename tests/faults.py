@@ -1,6 +1,7 @@
 """Running a command in a child that is killed, or finds the disk full, at a chosen step."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -36,6 +37,7 @@ def interrupted(book, argv, step, fault):
         assert status != 99, "it crashed"
         return {-signal.SIGKILL: "killed", 100: None}.get(status, status)
 
+    gc.disable()  # a collection would copy all of the parent's pages
     seen, status, top = 0, 99, str(book.path.resolve())
 
     def watch(event, args):

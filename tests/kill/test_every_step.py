@@ -1,7 +1,7 @@
 """Commands that are killed, or find the disk full, at each of their steps.
 
-To be quick, the disk fills at every third step, and what the user does before the next run changes with
-each new state. KILL_EVERY_WAY=1 tries every step and every way.
+To be quick, what the user does before the next run changes with each new state. KILL_EVERY_WAY=1 tries
+every way from every state.
 """
 
 import os
@@ -143,7 +143,7 @@ def goes_on(work, book, way):
 @pytest.mark.parametrize("fault", ["kill", "full"])
 def test_no_text_is_lost_and_the_next_run_ends_the_work(work, fault):
     before, seen = state(work.book), []
-    for step in count(step=1 if EVERY_WAY or fault == "kill" else 3):
+    for step in count():
         cut = work.book.copy(work.book.path.with_name(f"{fault}-{step}"))
         outcome = interrupted(cut, work.argv, step, fault)
         if outcome is None:
@@ -159,3 +159,14 @@ def test_no_text_is_lost_and_the_next_run_ends_the_work(work, fault):
                 goes_on(work, cut.copy(cut.path.with_name(f"{cut.path.name}-{way.__name__}")), way)
     assert step > 5
     assert seen or fault == "full"
+
+
+@pytest.mark.parametrize("free", [0, 1 << 30])
+def test_a_full_disk_is_named_where_git_does_not_name_it(book, monkeypatch, free):
+    book = Hands(book.path)
+    argv = saving(book)[0]
+    book.write(
+        {".git/refs/heads/main.lock": ""}
+    )  # on a full disk too, git only says that it cannot write this
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=free))
+    assert ("The disk is full" in book.do(*argv, status=2)) == (not free)

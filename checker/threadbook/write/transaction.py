@@ -1,6 +1,7 @@
 """Changing a book all or nothing: files and commits under one lock and one journal."""
 
 import os
+import shutil
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from threadbook.write.authority import hold_for_approval, refuse_unapproved
 from threadbook.write.recovery import give_up, journal_of, recover
 
 LOCK_SECONDS = 300
+_LEAST_ROOM = 64 << 10  # bytes; with less, a disk counts as full
 
 Files = Mapping[str, bytes | None]  # by path from the repository's root; None deletes
 
@@ -111,12 +113,15 @@ def commit_all(
                     committing.commit_staged(repository, commit.paths, commit.message, journal.folder)
                 )
         except BaseException as error:
+            is_full = shutil.disk_usage(repository.git_dir).free < _LEAST_ROOM
             try:
                 stays = "" if give_up(place) else "Some commits were made and are in use, so they stay."
             except (ThreadbookError, OSError):  # on a full disk, git cannot even move a branch back
                 stays = "It could not be undone yet, so the next run does that first."
             if stays and isinstance(error, ThreadbookError):
                 error.hint = f"{stays} Mend the cause, and run the command again."
+            if is_full and isinstance(error, ThreadbookError):  # git does not always say so
+                error.hint = f"The disk is full. {error.hint}"
             raise
         journal.end()
         return [commit for commit in made if commit]
