@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import tracemalloc
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 import threadbook
 from fake_secrets import fake
+from hands import Hands
 from kit import WHY, Repo
 from threadbook.cli.main import run
 from threadbook.rules.quoting import Source
@@ -148,6 +150,58 @@ def test_no_large_file_is_held_in_memory(book):
         tracemalloc.stop()
     assert found == [("history-rewritten", "raw/film", None), ("secret-found", "raw/film", 2)]
     assert peak < 28 << 20
+
+
+def test_mending_holds_no_attachment_in_memory(book, scaled):
+    book, film = Hands(book.path), ATTACHMENT * 60
+    book.write({"raw/film": film})
+    book.commit("Keep the film" + WHY)
+    book.append({"raw/count.md": f"key {KEY}\n"})
+    book.do("redact", "raw/count.md")  # imports most of what the others need
+    book.do("check", "--fix")
+    book.write({"raw/film": b"!" + film})
+    book.git("add", "raw/film")
+    tracemalloc.start()
+    try:
+        book.do("check", "--fix")
+        book.do("redact", "--text", "Ottoline")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < len(film) / 2
+    assert (book.files()["raw/film"], book.files()["raw/film-edited"]) == (film, b"!" + film)
+
+
+def test_a_large_text_is_redacted_and_restored_across_its_chunks(book, scaled, monkeypatch):
+    encoding = "utf-16"
+    monkeypatch.setattr("threadbook.write.streams.CHUNK", 9000)
+    book, text = Hands(book.path), TRANSCRIPT.decode().replace("\n", "\r\n") + f"key {KEY}\r\n"
+    book.write({"raw/big": text.encode(encoding)})
+    book.commit("Keep the survey" + WHY)
+    book.do("redact", "--text", "pears", "--kind", "fruit")
+    text = text.replace("pears", "[REDACTED:fruit]")
+    assert book.files()["raw/big"] == text.encode(encoding)
+    book.commit("Hide the fruit" + WHY + "\n\nRedacts: raw/big")
+    book.write({"raw/big": text.replace(f"key {KEY}\r\n", "").encode(encoding)})
+    book.do("check", "--fix", status=1)
+    assert book.files()["raw/big"] == text.replace(KEY, "[REDACTED:openrouter-key]").encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("argv", "where", "status", "said"),
+    [
+        (["check", "--fix"], "write.restore.lines_in", 1, "Cannot restore raw/count.md: it is too large"),
+        (["redact"], "write.hiding.gathered", 1, "Cannot redact raw/count.md: it is too large"),
+        (["check", "--fix"], "rules.custody.texts.Texts.lines", 2, "not enough memory"),
+    ],
+)
+def test_a_lack_of_memory_is_named_and_changes_nothing(book, monkeypatch, argv, where, status, said):
+    book = Hands(book.path)
+    book.edit("raw/count.md", "north", KEY)
+    before = book.files()
+    monkeypatch.setattr(f"threadbook.{where}", Mock(side_effect=MemoryError))
+    assert said in book.do(*argv, status=status)
+    assert book.files() == before
 
 
 @pytest.mark.parametrize("kind", ["openrouter", "private-key"])

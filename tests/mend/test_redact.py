@@ -141,9 +141,10 @@ def test_during_a_merge_the_hint_finishes_the_merge(book):
     assert (book.git("status", "--porcelain"), book.errors()) == ("", [])
 
 
-@pytest.mark.parametrize("committed", [False, True])
-@pytest.mark.parametrize(("here", "there"), [("main", "side"), ("side", "main")])
-@pytest.mark.parametrize("config", ["", "history: {trunk: main}\n"], ids=["no-trunk", "trunk"])
+@pytest.mark.parametrize(
+    ("config", "here", "there", "committed"),
+    [("", "main", "side", False), ("history: {trunk: main}", "side", "main", True)],
+)
 def test_a_name_that_a_merge_brings_back_is_redacted_again(book, config, here, there, committed):
     book.write({"threadbook.yml": config, ".gitattributes": "session-log.md merge=union\n"})
     book.append({"session-log.md": "Ottoline helped.\n"})

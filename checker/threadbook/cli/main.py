@@ -110,6 +110,8 @@ def run(argv: list[str]) -> int:
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         return _fail(cause, "Mend the cause, and run the command again.")
+    except MemoryError:
+        return _fail("there is not enough memory for this book's files", "Run the command again with more.")
     except Exception as error:
         if os.environ.get("THREADBOOK_DEBUG"):
             raise

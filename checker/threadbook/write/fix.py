@@ -1,6 +1,5 @@
 """`check --fix`: bring lost text back without losing the edit, and mend the thread index."""
 
-import gc
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -42,7 +41,6 @@ def fix_book(place: Place, scope: Scope) -> list[str]:
         written: list[str] = []
         mended = set(staged)
         for _ in range(_ROUNDS):
-            gc.collect()  # the lines of a large text, which the last look at the book held
             book, paths = _round(place, on_disk, mended, said, with_index=not scope.staged)
             if not paths:
                 break

@@ -21,6 +21,7 @@ from threadbook.scan.hits import Hit
 from threadbook.scan.privacy import find_personal
 from threadbook.scan.secrets import find_secrets
 from threadbook.scan.windows import windows
+from threadbook.text import is_binary
 from threadbook.write.guard import proposed
 from threadbook.write.hiding import find_words, with_markers
 from threadbook.write.streams import Stream, hits_in, lines_in, opening, same_text, stream_of, within_memory
@@ -66,7 +67,8 @@ def redact(
             if literal:
                 return list(find_words(file, *literal)) if not targets or _under(path, paths) else []
             wanted = {it.about for it in chosen if it.path == path and it.rule in _IN_FILES}
-            hits = (*hits_in(file, find_secrets), *hits_in(file, find_personal)) if wanted else ()
+            hits = hits_in(file, find_secrets) if wanted else []
+            hits += hits_in(file, find_personal) if wanted and not is_binary(opening(file)) else []
             return [replace(hit, allowed=False) for hit in hits if hit.digest in wanted]
 
         result = Redaction()

@@ -21,6 +21,7 @@ class _Walk:
     outcome: Outcome
     debts: Debts  # those that the snapshot being checked has not settled
     idle: dict[str | None, bool]
+    needs_more: bool = False  # it met a loss, which only the whole history can explain
 
 
 class Custody:
@@ -84,11 +85,16 @@ class Custody:
 
     @cached_property
     def _walk(self) -> _Walk:
-        return self._full_walk if self._own_walk.outcome.faults else self._own_walk
+        return self._full_walk if self._own_walk.needs_more else self._own_walk
 
     @cached_property
     def _own_walk(self) -> _Walk:
-        return self._run(self.timeline.commits)
+        walk = self._run(self.timeline.commits)
+        if (
+            walk.outcome.faults and self.timeline.cut_off
+        ):  # its faults go, or a large text would be held twice
+            return _Walk(Outcome(redactions=walk.outcome.redactions), {}, walk.idle, needs_more=True)
+        return walk
 
     @cached_property
     def _full_walk(self) -> _Walk:
