@@ -6,6 +6,7 @@ import pytest
 
 from fake_secrets import fake
 from kit import BOOK, WHY
+from sketch import change
 from warmth import cold
 
 ENTRY, LOG = "entries/count.md", "session-log.md"
@@ -107,12 +108,6 @@ REPORTS = {
     "left behind": ([], {"threadbook.yml": "book_dir: m\n"}, "the kind raw no longer covers raw/count.md"),
     "no state": ([], {"state.md": None}, "Bring it back: `git restore -SW --source HEAD :/state.md`"),
 }
-
-
-def change(book, files):
-    for name in [name for name, text in files.items() if text is None]:
-        (book.path / name).unlink()
-    book.write({name: text for name, text in files.items() if text is not None})
 
 
 @pytest.mark.parametrize("title", REPORTS)

@@ -86,9 +86,7 @@ def _commits(subject: Subject, name: str, default: Severity) -> Iterator[_Commit
 def _new_work(subject: Subject, commit: _Commit) -> list[str]:
     """The entries that a commit adds or extends. A rename or a redaction brings no new text."""
     texts = Texts(commit.timeline.objects, None)
-    gone = [
-        old for path, (old, new) in commit.changes.items() if old and not new and commit.config.protects(path)
-    ]
+    gone = [old for path, (old, new) in commit.changes.items() if not new and commit.config.protects(path)]
     found = []
     for path in commit.paths("append-only"):
         old, new = commit.changes[path]

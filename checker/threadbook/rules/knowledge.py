@@ -14,12 +14,14 @@ from threadbook.ledger.people import FactSet, People
 from threadbook.rules.finding import Finding
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject
+from threadbook.scan.mask import mask
 
 _PROVENANCE = "(from NAME, DATE, session ID)"
 
 
 def _short(fact: Fact) -> str:
-    return f"“{fact.text if len(fact.text) <= 80 else fact.text[:79] + '…'}”"
+    text = mask(fact.text, personal=False)  # the half of a secret could not be masked
+    return f"“{text if len(text) <= 80 else text[:79] + '…'}”"
 
 
 def _finding(subject: Subject, path: str, fact: Fact, message: str, hint: str, about: str = "") -> Finding:
@@ -152,17 +154,16 @@ def _unexplained(subject: Subject, then: Book, start: str) -> Iterator[Finding]:
     book, people = subject.book, People(subject.book)
     for old_path, (old, new) in subject.timeline.changes_since(start).items():
         kind = subject.config.kind_of(old_path)
-        if old is None or kind is None or not kind.is_a("person"):
+        if old is None or kind is None or not (kind.is_a("person") and kind.holds_record(old_path)):
             continue
         before = then.outline(old_path)
-        renamed = [] if new else people.named(before.title or stem(old_path)) or people.named(stem(old_path))
-        if not (new or renamed):
+        heirs = [old_path] if new else people.named(before.title) or people.named(stem(old_path))
+        if not heirs:
             if before.knows:
                 message = f"the record of {before.title or stem(old_path)} is gone, with all that they know"
                 yield Finding(old_path, message, "Bring the file back. If it is meant to go: `{waive}`")
             continue
-        path = old_path if new else renamed[0]
-        if not book.kinds[path].holds_record(path) or book.readable(path) is None:
+        if book.readable(path := heirs[0]) is None:
             continue
         now, name = book.outline(path), people.name(path)
         knew, did_not, does_not = FactSet(before.knows), FactSet(before.doesnt_know), FactSet(now.doesnt_know)

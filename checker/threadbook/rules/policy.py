@@ -68,15 +68,14 @@ def _where(book: Book, trail: Trail) -> tuple[str, int | None]:
 
 
 def _rules(old: Config, new: Config) -> Iterator[_Loosening]:
-    defaults = {name: known.default for name, known in all_rules().items()}
-    for name in {**old.settings.get("rules", {}), **new.settings.get("rules", {})}:
-        before, after = (config.severity(name, defaults.get(name, "warning")) for config in (old, new))
+    for name, known in all_rules().items():
+        before, after = (config.severity(name, known.default) for config in (old, new))
         if SEVERITIES.index(after) < SEVERITIES.index(before):
             yield _Loosening(("rules", name), f"the rule {name} goes from {before} to {after}")
-        default = defaults.get(name) and all_rules()[name].options.get("sessions")
-        waited, waits = (config.option(name, "sessions", default) for config in (old, new))
-        if waited and waits and waits > waited:
-            yield _Loosening(("rules", name), f"the rule {name} waits {waits} sessions, up from {waited}")
+        if default := known.options.get("sessions"):
+            waited, waits = (config.option(name, "sessions", default) for config in (old, new))
+            if waits > waited:
+                yield _Loosening(("rules", name), f"the rule {name} waits {waits} sessions, up from {waited}")
 
 
 def _settings(old: Config, new: Config) -> Iterator[_Loosening]:

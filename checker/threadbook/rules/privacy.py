@@ -33,7 +33,7 @@ def privacy_personal(subject: Subject) -> Iterator[Finding]:
         secrets, seen = subject.scanner.in_file(path), set()
         for hit in _personal_in(chunks_of(snapshot, path)):
             contact = hit.kind in CONTACT_KINDS
-            if hit.allowed or hit.digest in seen or (contact and kind.is_a("person")):
+            if hit.digest in seen or (contact and kind.is_a("person")):
                 continue
             before = bisect_left(secrets, hit.end, key=lambda secret: secret.start)
             if before and secrets[before - 1].end > hit.start:

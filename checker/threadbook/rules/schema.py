@@ -14,6 +14,7 @@ from threadbook.rules.file import conflict_markers
 from threadbook.rules.finding import Finding
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject
+from threadbook.scan.mask import mask
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -138,13 +139,15 @@ def _located(record: Record, schema: KindSchema, trail: tuple[str, ...]) -> tupl
         if trail == ("title",):
             return "the title", record.title_line
         return f"the {trail[0]} of this {record.kind.name}" if trail else f"this {record.kind.name}", None
-    name = f'the {_NOUNS[trail[0]]} "{_title(schema, trail[:2])}"'
-    if trail[0] == "fields":
-        mention = record.mention(trail[1])
-        return name, mention.line if mention else None
-    if len(trail) == 4 and trail[2] == "items":
-        return f"an item in {name}", record.items(trail[1])[int(trail[3])].line
-    return name, next((section.line for section in record.sections if section.key == trail[1]), None)
+    group, key, *within = trail
+    section, mention = next((it for it in record.sections if it.key == key), None), record.mention(key)
+    written = section.heading if section else mention.name if mention else ""
+    masked = mask(written, personal=False)  # respelt as a key, a secret could not be masked
+    name = f'the {_NOUNS[group]} "{_title(schema, (group, key)) if masked == written else masked}"'
+    if group == "sections" and within[1:]:
+        return f"an item in {name}", record.items(key)[int(within[1])].line
+    place = mention if group == "fields" else section
+    return name, place.line if place else None
 
 
 def _missing(record: Record, schema: KindSchema, trail: tuple[str, ...]) -> _Flaw:

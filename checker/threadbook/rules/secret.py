@@ -114,7 +114,7 @@ def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
             if all(hit.digest in present or (path, hit.digest) in reported for hit in whole):
                 continue
             if objects.whole_of(file.blob) != file.blob:
-                lines = sum(chunk.count(b"\n") for chunk in objects.chunks(file.blob))
+                lines = sum(chunk.count(b"\n") for chunk in canonical_chunks(objects.chunks(file.blob)))
                 whole = [hit for hit in whole if hit.line <= lines]
             source = Source(partial(objects.chunks, objects.whole_of(file.blob)))
             for hit in scanner.not_allowed(path, whole):

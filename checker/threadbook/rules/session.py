@@ -22,7 +22,7 @@ def session_unlogged(subject: Subject) -> Iterator[Finding]:
     To mend it, run `threadbook save`, or add a `## DATE Session ID: title` block at the end of the log.
     """
     timeline = subject.timeline
-    if timeline is None or not any(kind.is_a("log") for kind in subject.config.kinds.values()):
+    if timeline is None or not any(it.is_a("log") and it.globs for it in subject.config.kinds.values()):
         return
     moved: dict[str, str | None] = {}
     for step in timeline.newest_first():

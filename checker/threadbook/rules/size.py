@@ -34,7 +34,7 @@ def _bytes(lines: list[str]) -> int:
 
 
 def _loaded(subject: Subject, path: str) -> Loaded | None:
-    """None where a file-* rule has the cause."""
+    """None where a file-* rule has the cause. Whether it can be parsed is asked only of what is too large."""
     try:
         return None if conflict_markers(subject.book, path) else load(subject.book, path)
     except Unreadable:
@@ -57,9 +57,7 @@ def _is_attachment(kind: Kind, data: bytes) -> bool:
 
 def _largest_part(subject: Subject, path: str, loaded: Loaded, within: range) -> _Part | None:
     """The section, or the imported file, that takes the most room."""
-    record = subject.book.readable(path)
-    if record is None:
-        return None
+    record = subject.book.record(path)
     source = record.document.lines
     parts = [
         _Part(
@@ -112,7 +110,7 @@ def size_bytes(subject: Subject) -> Iterator[Finding]:
             if not _is_attachment(kind, data) and (size := len(data) + sum(map(len, chunks))) >= limit:
                 message = f"this file has {count(size, 'byte')}, and must stay under {limit:,}"
                 yield Finding(path, message, _SPLIT)
-        elif (loaded := _loaded(subject, path)) and _bytes(loaded.lines) >= limit:
+        elif (loaded := _loaded(subject, path)) and _bytes(loaded.lines) >= limit and book.readable(path):
             over[path] = kind, loaded, limit
     for path, (kind, loaded, limit) in over.items():
         # CLAUDE.md is too large because it imports AGENTS.md, or links to it: that is one cause.
@@ -183,6 +181,7 @@ def size_tokens(subject: Subject) -> Iterator[Finding]:
             limit
             and _bytes(loaded.lines) > limit
             and (tokens := subject.tokenizer.count(loaded.text)) > limit
+            and subject.book.readable(path)
         ):
             message = f"this {kind.name} has {_tokens(subject, tokens)}, and may have {limit:,}"
             yield _too_large(subject, path, kind, loaded, range(len(loaded.lines)), message)
@@ -193,7 +192,8 @@ def size_tokens(subject: Subject) -> Iterator[Finding]:
         start_up[path] = loaded.text
     budget = subject.config.budget
     if sum(len(text.encode()) for text in start_up.values()) > budget:
-        costs = {path: subject.tokenizer.count(text) for path, text in start_up.items()}
+        readable = filter(subject.book.readable, start_up)
+        costs = {path: subject.tokenizer.count(start_up[path]) for path in readable}
         if (total := sum(costs.values())) > budget:
             path = max(costs, key=costs.__getitem__)
             message = f"the start-up set has {_tokens(subject, total)}, and the budget is {budget:,}"

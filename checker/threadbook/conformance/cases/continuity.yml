@@ -79,6 +79,9 @@
     an entry needs a session, but not while it is staged:
       - {add: {entries/comet.md: "Fading.\n"}, stage: true, check: --staged, expect: []}
       - {expect: [warning session-unlogged entries/comet.md]}
+    a book that has removed the log has no sessions to log:
+      - {put: {threadbook.yml: "kinds: {log: null}\n"}, commit: true}
+      - {add: {state.md: "\nClouds.\n"}, commit: true, expect: []}
     an entry that loses a blank line has no new text:
       - {put: {entries/comet.md: "# Comet\nSeen low in the west.\nTail of 3 degrees.\nMagnitude 6\nFading.\n"}, expect: [error history-rewritten entries/comet.md]}
     an entry that is only saved again or redacted needs no session:

@@ -78,6 +78,12 @@
       - {add: {session-log.md: "four\n"}, commit: true}
       - {add: {session-log.md: "five\n"}, commit: true}
       - {swap: {session-log.md: ["${secret:npm}", "[REDACTED:npm-token]"]}, expect: [error secret-in-history session-log.md @leak, warning history-redacted]}
+    a key in a long log with lone CRs names the commit that brought it:
+      - {add: {session-log.md: "one\rtwo\rused ${secret:npm} today\n"}, commit: true, tag: leak}
+      - {add: {session-log.md: "four\n"}, commit: true}
+      - {add: {session-log.md: "five\n"}, commit: true}
+      - {add: {session-log.md: "six\n"}, commit: true}
+      - {swap: {session-log.md: ["${secret:npm}", "[REDACTED:npm-token]"]}, expect: [error secret-in-history session-log.md @leak, warning history-redacted]}
     a key in several old versions of a file is one finding:
       - {add: {places/dome.md: "${secret:github}\n"}, commit: true, tag: leak}
       - {add: {places/dome.md: "${secret:npm}\n"}, commit: true, tag: again}
@@ -129,6 +135,9 @@
         add: {threads/mirror.md: "Password: ${secret:password}\n"}
         commit: true
         expect: [error secret-found threads/mirror.md, error schema-invalid threads/mirror.md]
+    a key at the end of a long fact:
+      - add: {people/pavel.md: "\n## Knows\n\n- The camera on the east pier uploads its frames with ${secret:github} (from Noor)\n"}
+        expect: [error secret-found people/pavel.md, warning knowledge-source people/pavel.md]
     a key in a waiver's reason:
       - {put: {.threadbook/waivers.yml: "- {id: abc, reason: 'revoked ${secret:github}'}\n"}, expect: [error secret-found, warning policy-loosened]}
     a key in a config that is refused:

@@ -217,6 +217,8 @@
       - put: {threadbook.yml: "kinds: {entry: {limits: {bytes: 100}}, raw: {limits: {bytes: 100}}}\n", entries/a.png: "${hex:895000}", raw/a.png: "${hex:895000}"}
         pad: {entries/a.png: 100, raw/a.png: 100}
         expect: [error size-bytes raw/a.png]
+    a file with broken front matter has no size:
+      - {put: {state.md: "---\nnight: [\n---\n"}, pad: {state.md: 2500}, expect: [error file-unreadable state.md]}
     carriage returns add nothing to a raw file:
       - {put: {threadbook.yml: "kinds: {raw: {limits: {bytes: 300}}}\n"}, pad: {raw/night.txt: 299}, recode: {raw/night.txt: [crlf, bom]}, expect: []}
       - {add: {raw/night.txt: "x"}, expect: [error size-bytes raw/night.txt]}
