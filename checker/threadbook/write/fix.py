@@ -17,7 +17,7 @@ from threadbook.git.timeline import Scope
 from threadbook.rules.custody.debts import Debt
 from threadbook.rules.custody.texts import Texts
 from threadbook.rules.finding import pathspecs
-from threadbook.rules.history import debt_finding
+from threadbook.rules.losses import debt_finding
 from threadbook.rules.registry import all_rules
 from threadbook.rules.subject import Subject
 from threadbook.store.files import Content
