@@ -106,14 +106,15 @@ def test_the_range_of_a_push(book):
     assert push("rows") == ("new branch", Scope(base=head))
 
 
-def test_a_commit_is_fetched_only_when_the_clone_lacks_it(book, tmp_path):
+def test_a_commit_is_fetched_only_for_a_push_whose_old_tip_the_clone_lacks(book, tmp_path):
     start = book.head
     book.git("clone", "--template=", ".", "../host")
     lost = Repo(tmp_path / "host").commit("Try a row" + WHY)
     book.git("remote", "add", "origin", "../host")
     assert chosen(book, "push", "main", start)[1].before == start
-    with pytest.raises(ThreadbookError, match=r"was at refs/remotes/origin/main, .* be seen$"):
-        chosen(book, "request", "main")
+    for kind, base in (("request", ""), ("request", lost), ("queue", lost)):
+        with pytest.raises(ThreadbookError, match=f"lacks {base or 'refs/remotes/origin/main'}, which"):
+            chosen(book, kind, "main", base)
     assert not (book.path / ".git/FETCH_HEAD").exists()
     assert chosen(book, "push", "main", lost)[1].before == lost
 

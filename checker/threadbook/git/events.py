@@ -102,7 +102,7 @@ def choose_scope(event: Event, objects: Objects, root: str) -> tuple[Scope, str]
         base = _request_base(event, repository)
         scope = Scope(base=base, branch_at=(event.branch, base))
     elif event.kind == "queue":
-        scope = Scope(base=_present(event, repository), branch_at=(event.branch, repository.head))
+        scope = Scope(base=_base(event, repository, event.start), branch_at=(event.branch, repository.head))
     elif event.kind == "push":
         scope, name = _push(event, objects, root)
     flag = f"--before {scope.before}" if scope.before else f"--base {scope.base}" if scope.base else ""
@@ -111,14 +111,14 @@ def choose_scope(event: Event, objects: Objects, root: str) -> tuple[Scope, str]
 
 def _request_base(event: Event, repository: Repository) -> str:
     if not event.start:  # GitLab names no base for a request that changes no file
-        return _present(event, repository, f"refs/remotes/origin/{event.branch}")
+        return _base(event, repository, f"refs/remotes/origin/{event.branch}")
     if event.proposed:
         if repository.commit_id("HEAD^2") == event.proposed and (first := repository.commit_id("HEAD^")):
             return first  # the host's trial merge, whose base may be newer than the event's
         if not _descends(repository, event.proposed):
             hint = "Run the job on `pull_request`, which checks out the proposed commits."
             raise ThreadbookError(f"the checkout does not hold the pull request ({event.proposed})", hint)
-    return _present(event, repository)
+    return _base(event, repository, event.start)
 
 
 def _push(event: Event, objects: Objects, root: str) -> tuple[Scope, str]:
@@ -132,10 +132,9 @@ def _push(event: Event, objects: Objects, root: str) -> tuple[Scope, str]:
         # Such a branch may revise its own work, even by force, so it is judged as its pull request will be.
         return Scope(base=tip), f"push beside the trunk {trunk}"
     if event.start:
-        before = _present(event, repository)
-        return Scope(before=before, branch_at=here), "push" if _descends(
-            repository, before
-        ) else "forced push"
+        before = _old_tip(event, repository)
+        name = "push" if _descends(repository, before) else "forced push"
+        return Scope(before=before, branch_at=here), name
     if default and trunk != event.branch:
         return Scope(base=default), "new branch"
     return Scope(branch_at=here), "first push"
@@ -149,10 +148,18 @@ def _descends(repository: Repository, ancestor: str) -> bool:
     return repository.ask("merge-base", "--is-ancestor", ancestor, "HEAD") is not None
 
 
-def _present(event: Event, repository: Repository, name: str = "") -> str:
+def _base(event: Event, repository: Repository, name: str) -> str:
+    """Never fetched: a check of a stranger's work opens no connection."""
+    if commit := repository.commit_id(name):
+        return commit
+    hint = f'Check out all of {event.branch} too: `fetch-depth: 0` on GitHub, `GIT_DEPTH: "0"` on GitLab.'
+    raise ThreadbookError(f"the checkout lacks {name}, which the {event.name} is to be held against", hint)
+
+
+def _old_tip(event: Event, repository: Repository) -> str:
     """A forced push leaves the old commit on no branch, so no clone has it. Hosts keep it for a while."""
-    name, said = name or event.start, ""
-    if event.start and not repository.commit_id(name):
+    name, said = event.start, ""
+    if not repository.commit_id(name):
         try:
             repository.run("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", name)
         except GitError as error:
