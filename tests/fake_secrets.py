@@ -82,6 +82,8 @@ _SHAPES = {
     "prefect": ("pnu_<a36>", "prefect-key"),
     "pulumi": ("pul-<h40>", "pulumi-token"),
     "sourcegraph": ("sgp_<h16>_<h40>", "sourcegraph-token"),
+    "square-token": ("EAAA<w60>", "square-token"),
+    "vault-legacy": ("s.<a24>", "vault-token"),
     "jwt": ("<w43>", "jwt"),
     "bearer": ("<a40>", "bearer-token"),
     "api-key": ("<a32>", "api-key"),
@@ -96,6 +98,7 @@ _UUID = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
 _CONTEXTS = {
     "slack-workflow": "https://hooks.slack.com/triggers/{}",
     "teams": f"https://orchard.webhook.office.com/webhookb2/{_UUID}@{_UUID}/IncomingWebhook/{{}}",
+    "vault-legacy": "vault login {}",
     "aws-secret": "aws_secret_access_key = {}",
     "slack-webhook": "https://hooks.slack.com/services/{}",
     "npm-legacy": "//packages.internal/:_authToken={}",

@@ -1,5 +1,6 @@
 """What manuals and code put where a password goes, and the real passwords that look most like it."""
 
+import base64
 import hashlib
 import json
 
@@ -28,6 +29,11 @@ LOOKALIKES = {
     "variables": ["$oldPW", "$jobsDBPassword", "$db_password$", "$APP_HOME/.passphrase", "@user_password"],
     "constants": ["asn1_NOVALUE", "0x00000004", "Safe\\ssh2_auth_password", "share_user_pwd", "rfc2307"],
     "templates": ["%env(DB_PASSWORD)%", "@@newPassword@@", "[%END%]", "{#generated-users}"],
+    "numbers of bugs": ["Bug#3994", "issue#1207"],
+    "code that is cut short": ["($_password", "read=$record[2]", "$this->", "argv[optind++]", "f($userId,"],
+    "named arguments": ["Column(uniqueId=True,"],
+    "prompts and instructions": ["<=Type", "auto-generated1"],
+    "the end of a template": ["json:file:SECRETS_FILE)%", "C=5}{ENTER}"],
     "markup": ["changed\\&", "$url\\->password", "\\./sample\\.passwd", "&lt;PASSWORD&gt;"],
     "the rest of a passwd line": ["1000:1000::/home/user", "$UID:$GID::$HOME"],
     "hashes and ciphertexts": [f"*{HEX.upper()}", f"encrypted:{RANDOM}", f"U2FsdGVkX1{RANDOM}"],
@@ -54,6 +60,23 @@ def test_a_lookalike_is_no_password(kind):
         ("private_key: {}", "keys/private_key_admin1.pem", RANDOM),
         ("api_key: {}", "a123b45c6d78e9f012a34cd5e6a7890b", HEX),
         ("def load(passphrase: {})", "BytesOrStr", "BqtzsOrXtr"),
+        ("contrib/ftpasswd: {} was not set by the script", "umask077", RANDOM),
+        ("{}passwd: walrus" + "77 for the new share", "bin/smb", "smb"),
+        ("smtp://nadia:{};auth=cram-md5@localhost", "guessme", "walrus77"),
+        ("mail+https://KEY:{}@default", "DOMAIN", "WALRUS77"),
+        ("user: anonymous\npassword: {}", "web-proxy@", "walrus77@"),
+        ("{}\npassword: walrus" + "@", "user = anonymous", "anonymous_identity = guest"),
+        ("username={}&password=walrus" + "77", "johndoe", "alice"),
+        ("export OS_USERNAME=yourname\nexport OS_PASSWORD={}", "walrus77", fake("password")),
+        ("run --user {} --password walrus" + "77", "jane.doe", "jane"),
+        ("user: johndoe\n{} walrus77", "password:", "but my password is"),
+        ("token: {}", "thetoken/generatedby/slack", RANDOM),
+        ("{}:secret:" + RANDOM, "arn:aws:secretsmanager:eu-west-1:123456789012", "orchard"),
+        ("{}({{ apiKey: '" + HEX + "'", "docsearch", "connect"),
+        ("{} " + fake("vault-legacy"), "see", "token           "),
+        ("token = vault.read({})", "s.getAuthenticationTokenId", fake("vault-legacy")),
+        ("{}\n" + fake("square-token"), fake("softlayer"), "Square:"),
+        (fake("square-token") + "\n{}", fake("softlayer"), "is for Square"),
         ("the password is {}", "128bits", "2024" + "summer"),
     ],
 )
@@ -94,3 +117,38 @@ def test_a_later_shape_does_not_change_the_value_of_a_named_key():
         assert [hit.digest for hit in find_secrets(text.encode())] == [
             hashlib.sha256(value.encode()).hexdigest()
         ]
+
+
+@pytest.mark.parametrize("name", ["secret_key", "OAUTH_CLIENT_SECRET", "accessToken"])
+def test_a_uuid_is_a_key_after_a_telling_name(name):
+    key = fake("npm-legacy")
+    assert found(f"{name}: {key}") == [key]
+    assert found(f"client_id: {key}, token: {key}") == []
+    assert found(f"{name}: " + "-".join(["550e8400", "e29b", "41d4", "a716", "446655440000"])) == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "pieces"),
+    [
+        ("oauth_token_secret={}", ("pfkkdhi9", "sl3r4s00")),
+        ("Authorization: Bearer {}", ("2YotnFZFEjr", "1zCsicMWpAA")),
+        ("Authorization: Basic {}", ("czZCaGRSa3F0Mz", "pnWDFmQmF0M2JW")),
+        ("password={}", ("A3d", "dj3w")),
+    ],
+)
+def test_a_sample_of_an_rfc_passes_but_not_one_letter_off(setting, pieces):
+    sample = "".join(pieces)
+    assert found(setting.format(sample)) == []
+    assert found(setting.format(sample[:-1] + "Z")) == [sample[:-1] + "Z"]
+
+
+@pytest.mark.parametrize(("issuer", "alarms"), [("https://auth.example.com/", 0), ("example.company.io", 1)])
+def test_a_jwt_that_a_reserved_domain_issued_is_a_sample(issuer, alarms):
+    header, _, signature = fake("jwt").split(".")
+    claims = base64.urlsafe_b64encode(json.dumps({"iss": issuer, "sub": "7"}).encode()).decode().rstrip("=")
+    assert len(found(f"{header}.{claims}.{signature}")) == alarms
+
+
+def test_a_person_s_password_is_found_beside_a_reserved_domain():
+    value = "Walrus" + "1987!"
+    assert found(f"postgres://bob:{value}@db.example.com/a") == [value]

@@ -76,3 +76,19 @@ def test_no_alarm(text):
 def test_lines_and_order():
     hits = find_personal("é\n<nadia@orchard.org>\n\n4111 1111 1111 1111 12/29\n".encode())
     assert [(hit.kind, hit.line, hit.start) for hit in hits] == [("email", 2, 4), ("card", 4, 24)]
+
+
+def test_a_run_of_numbers_holds_no_card():
+    card = "4111 1111 1111 1111"
+    for text in (
+        f"2 1 0 2 1 7 50 0 -1 0.000\n\t {card}\n",
+        f"4200 900 6450 900 {card} 4200 900\n4 0 1 50",
+        f"{'4461 ' * 12}\\\n    {card} 4465",
+    ):
+        assert found(text) == found(json.dumps(text)) == []
+
+
+def test_cards_among_their_own_numbers_are_found():
+    cards = ["4111 1111 1111 1111", "5555 5555 5555 4444", "3782 822463 10005"]
+    assert found("".join(f"{card} 12 29 123\n" for card in cards)) == [("card", card) for card in cards]
+    assert ("card", cards[0]) in found(f"020 7946 0958\n{cards[0]}\n12 29 123")

@@ -14,7 +14,11 @@ _CODE = lazy_pattern(
     rb"|^--?[a-z-]+$|^v?\d+(?:[.:/-]\d+)+$|^[\w./-]+\.(?:txt|json|ya?ml|pem|key|md|html?|env|conf)$"
 )
 # A name as programmers write one: snake_case, camelCase, CAPITALS, or such as `md5` and `b64decode`.
-_NAME = r"(?:_*+(?:[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}+|[a-z](?![A-Za-z])|(?<=_)\d)\d{0,3}+)++_*+"
+_SHORT_WORD = "(?:As|At|By|Db|Dn|Id|In|Ip|Is|Of|On|Or|Pw|To|Up)(?![a-z])"
+_NAME = (
+    rf"(?:_*+(?:[A-Z]{{2,}}(?![a-z])|[A-Z]?[a-z]{{2,}}+|{_SHORT_WORD}|[a-z](?![A-Za-z])|(?<=_)\d)"
+    r"\d{0,3}+)++_*+"
+)
 _PATH = rf"{_NAME}(?:(?:\.|::|->){_NAME})*+"
 _ARGUMENT = rf"{_PATH}|\d{{1,3}}(?!\d)|[A-Z](?!\w)|->|[$@&*,.:'(\[{{-]|[)\]}}](?![\w$@&*])"
 _SHAPES = (
@@ -23,6 +27,11 @@ _SHAPES = (
     # A variable with its sigil, and what shells and templates join to it.
     rf"(?:\$|@(?=\w*_))(?=\D*$){_PATH}[$=]?",
     rf"\${_PATH}(?:/[\w./-]*|(?::+\${_PATH})+)",
+    rf"(?:\(+|\\|[a-z_]{{2,}}=)\${_PATH}(?:\)|\[\w{{1,3}})?|\${_PATH}(?:->|\\n)",
+    # An index that counts, and a call whose argument has a name.
+    rf"{_PATH}\[{_PATH}(?:\+\+|--)|{_PATH}\({_NAME}=(?:True|False|None)",
+    # An arrow that points at a prompt.
+    r"<[=-]+[A-Z]?[a-z]+",
     # The value is empty, and this is the next setting.
     r"--[a-z][a-z0-9-]+=.*|[a-z_-]{4,}=(?:yes|no|true|false|on|off)|[a-z]{2,}(?:_[a-z]{2,})+=.*",
     # A path as a manual page escapes it, a name in a PHP namespace, a flag's number.
@@ -31,6 +40,8 @@ _SHAPES = (
     r"\d+:\d+:.*",
     # A tag of a template, a group of a regular expression, a constant of a generated module.
     r"[A-Za-z]*\[%[A-Z|].*|.*\(\?[:i=!].*\|.*|.*\|\(\?:.*|[a-z]+\d?_[A-Z]{4,}",
+    # The end of a template that began before the label.
+    r"[a-z]+(?::\w+)+\)%|[\w=]+\}\{[A-Z]{3,}",
 )
 _EXPRESSION = lazy_pattern("|".join(_SHAPES).encode())
 _ROFF = lazy_pattern(rb"\\(?:&|f[BIPR]|(?=-))")

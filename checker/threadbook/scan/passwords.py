@@ -3,8 +3,10 @@
 import re
 
 from threadbook.scan.lazy import lazy_pattern
-from threadbook.scan.prefilter import Shape, value_of
-from threadbook.scan.values import UUID, could_be_password, is_hex, is_placeholder, looks_random
+from threadbook.scan.named_keys import SEALED, is_bearer_token, is_named_key
+from threadbook.scan.prefilter import Shape, text_before, value_of
+from threadbook.scan.samples import is_sample_login
+from threadbook.scan.values import could_be_password, is_placeholder, looks_random
 
 
 def _spellings(*words: str) -> str:
@@ -52,14 +54,6 @@ _VALUE = (
 )
 _ARGUMENTS = r"(?: [\w.=-]{1,60}+){0,6}?"
 _TOKEN = r"""(?:\*\*)?["'`]?([A-Za-z0-9+/_~-](?:\.?[A-Za-z0-9+/_~-]|%2[BF]|%3D){15,}+={0,2})"""
-# These match the text before the word "password", "token" or "key".
-_SEALED = lazy_pattern(rb"(?i)(?:hashed|encrypted)[_.-]?$")
-_PUBLIC = lazy_pattern(rb"(?i)(?:public|publishable)[\w-]{0,8}$")
-_BOOKKEEPING = lazy_pattern(
-    rb"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:next|page|continuation|pagination|sync|cursor|csrf|xsrf"
-    rb"|forward|backward|idempotency|request|status|site|cache|gpg|pub|cancel(?:lation)?|resume|change|lock"
-    rb"|verification|csrfmiddleware)[_.-]?$"
-)
 _NO_REAL_HOST = lazy_pattern(
     rb"@(?:[\w-]+|127\.0\.0\.1|[\w.-]*(?:example|ejemplo|exempl[eo]|esempio|beispiel|host|domain|server|proxy)\.\w+|.)$"
 )
@@ -68,22 +62,33 @@ _SENTENCE = lazy_pattern(
     rb"(?i)pass|secret|\b(?:the|an?|is|be|to|of|for|in|or|not?|must|your?|this|enter|de|characters)\b|[.:%]"
 )
 _URL_VARIABLE = lazy_pattern(rb"(?:[A-Z]+[_:])+(?:ID|KEY|PASS|PASSWORD|PWD|SECRET|TOKEN)|\$[a-z_]+\\")
-_KEY_FILE = lazy_pattern(rb"\.(?:pem|key|crt|der|p12|pfx|jks|json|txt)$")
+_PROGRAM = lazy_pattern(rb"\b(?:s?bin|contrib|src|utils|tools)/[a-z_-]*$")
+_MORE_WORDS = lazy_pattern(rb"(?: -)?(?: [a-z']{1,20}){3}")
 _QUALIFIER = r"(?:(?:api|access|auth|bot|refresh|client)[ _.-]?|[a-z0-9]_)"
 
 
-def _before(match: re.Match[bytes]) -> bytes:
-    return match.string[max(0, match.start() - 24) : match.start()]
+def _is_message(match: re.Match[bytes]) -> bool:
+    """Whether a sentence about a program such as `bin/htpasswd` follows its path, as in a log of changes."""
+    if not match[0].startswith(b"passwd: ") or not _PROGRAM.search(text_before(match, 24)):
+        return False
+    return bool(_MORE_WORDS.match(match.string, match.end())) and not looks_random(value_of(match))
 
 
 def _is_assigned_password(match: re.Match[bytes]) -> bool:
     shell = re.match(rb"[A-Z_]+=\S", match[0]) and b"_" not in value_of(match)
     literal = bool(shell) or match.lastgroup in ("double", "single")
-    return could_be_password(value_of(match), literal) and not _SEALED.search(_before(match))
+    if not could_be_password(value_of(match), literal) or _is_message(match):
+        return False
+    before = text_before(match, 80)
+    return not SEALED.search(before) and not is_sample_login(before, value_of(match))
 
 
 def _is_told_password(match: re.Match[bytes]) -> bool:
     return could_be_password(value_of(match), literal=False)
+
+
+def _is_given_password(match: re.Match[bytes]) -> bool:
+    return _is_told_password(match) and not is_sample_login(text_before(match, 80), value_of(match))
 
 
 def _is_random_password(match: re.Match[bytes]) -> bool:
@@ -96,7 +101,7 @@ def _is_passphrase(match: re.Match[bytes]) -> bool:
 
 
 def _is_url_password(match: re.Match[bytes]) -> bool:
-    user, password = match.groups()
+    user, password = match[1], re.sub(rb"(?i);auth=.*", b"", match[2])  # mail URLs name a mechanism there
     if user.endswith(b"[") or _URL_VARIABLE.fullmatch(password):  # the first is `user[:password]@host`
         return False
     if is_placeholder(password) or re.match(rb"\d+[,;]|[$%{<\[]\w+[}>\]]?$(?<!\d)", password):
@@ -105,42 +110,11 @@ def _is_url_password(match: re.Match[bytes]) -> bool:
         password in (user, b"x-oauth-basic") or user == b"scott" or len(password) < 4
     ):  # scott is Oracle's demo
         return False
+    if user.isupper() and password.isupper():  # `KEY:DOMAIN@default`
+        password = password.lower()
     # A mere word is a password only for a host that exists.
     is_words = re.fullmatch(rb"[a-z]{1,11}(?:(?:[_-]|%[0-9A-F]{2})[a-z]{0,11})*", password)
     return not (is_words and _NO_REAL_HOST.search(match[0]))
-
-
-def _is_named_key(match: re.Match[bytes]) -> bool:
-    value = value_of(match)[:1000]
-    if not looks_random(value) or _is_no_whole_token(match):
-        return False
-    if re.match(rb"[A-Za-z]_(?:test|live)_|pk_|\.{0,2}/[a-z]+/", value) or _KEY_FILE.search(value):
-        return False
-    name, word = match["name"].lower(), match["word"].lower()
-    is_any_key = word[1:] == b"_key"
-    start = match.start("word") + is_any_key
-    before = match.string[max(0, start - 24) : start]
-    if _SEALED.search(before) or _PUBLIC.search(before):
-        return False
-    if (is_any_key or word == b"token") and _BOOKKEEPING.search(before):
-        return False
-    if name in (b"signing key", b"signingkey") and is_hex(value) and len(value) in (16, 40):
-        return False  # the id or the fingerprint of a public key
-    if UUID.fullmatch(value):
-        return bool(re.search(rb"api.?(?:key|token)", name))
-    # A bare "token" or "secret" before hexadecimal digits is as often a hash or an id.
-    return not is_hex(value) or name not in (b"token", b"secret")
-
-
-def _is_bearer_token(match: re.Match[bytes]) -> bool:
-    return looks_random(value_of(match)[:1000]) and not _is_no_whole_token(match)
-
-
-def _is_no_whole_token(match: re.Match[bytes]) -> bool:
-    """Whether it is cut short by an ellipsis, or is a JWT, which its own shape has judged."""
-    value = value_of(match)
-    is_cut = match.string.startswith((b"...", "…".encode(), b"***"), match.end())
-    return is_cut or (value.startswith(b"eyJ") and b".eyJ" in value)
 
 
 def _is_basic_login(match: re.Match[bytes]) -> bool:
@@ -181,7 +155,7 @@ CONTEXTS = (
         r"(?i:(?:--|with |and |use )password |identified by |sshpass -p)",
         # In lower case, "identified by" is prose unless a quoted user comes before it.
         r"(?:(?i:(?:--|with |and |use )password |sshpass -p ?|' identified by )|IDENTIFIED BY )" + _VALUE,
-        _is_told_password,
+        _is_given_password,
     ),
     Shape(
         "password",
@@ -233,7 +207,7 @@ CONTEXTS = (
         "a bearer token",
         r"(?:[Bb]earer|BEARER|: [Tt]oken) [\w+/~.%\\-]{16}",
         rf"(?:[Bb]earer|BEARER|(?i:authorization): [Tt]oken) {_TOKEN}",
-        _is_bearer_token,
+        is_bearer_token,
     ),
     Shape(
         "password",
@@ -248,7 +222,7 @@ CONTEXTS = (
         rf"(?i:(?:key|key_base|secret|token)(?:{_ASSIGNED_TRIGGER}[>=:]?| is:?))"
         r"""[ \t"'`*\\]*[\w+/~.%\\-]{16}""",
         f"(?i:(?P<name>{_QUALIFIER}?(?P<word>{_KEY}))(?:{_ASSIGNED}| is:? )){_TOKEN}",
-        _is_named_key,
+        is_named_key,
     ),
     Shape(
         "api-key",
@@ -256,6 +230,6 @@ CONTEXTS = (
         r"(?i:--(?:[a-z]+-)?(?:token|secret|key) |(?:api.key|token) for )",
         r"(?i:(?:--|(?=(?:api.key|(?:api|access).token) for ))"
         rf"(?P<name>{_QUALIFIER}?(?P<word>{_KEY}))(?: for(?: [\w./'-]{{1,40}}+){{1,5}}? is)? ){_TOKEN}",
-        _is_named_key,
+        is_named_key,
     ),
 )

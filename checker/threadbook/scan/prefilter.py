@@ -50,6 +50,10 @@ def value_of(match: re.Match[bytes]) -> bytes:
     return match[match.lastindex or 0]
 
 
+def text_before(match: re.Match[bytes], length: int) -> bytes:
+    return match.string[max(0, match.start() - length) : match.start()]
+
+
 def _options() -> Any:
     import re2
 

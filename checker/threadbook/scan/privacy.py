@@ -7,7 +7,7 @@ from collections.abc import Callable
 from threadbook.scan import checksums
 from threadbook.scan.hits import Hit, line_numbers, without_overlaps
 from threadbook.scan.lazy import lazy_pattern
-from threadbook.scan.prefilter import Prefilter, Shape, value_of
+from threadbook.scan.prefilter import Prefilter, Shape, text_before, value_of
 from threadbook.scan.utf16 import with_wide_text
 
 CONTACT_KINDS = frozenset({"email", "phone"})
@@ -19,6 +19,8 @@ _ISSUERS = lazy_pattern(
     rb"4\d{15}|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}|3[47]\d{13}"
     rb"|(?:6011|64[4-9]\d|65\d\d|62\d\d|352[89]|35[3-8]\d)\d{12}|3(?:0[0-5]|[68]\d)\d{11}"
 )
+_NUMBERS = b"0123456789.- \t\r\n\\"
+_WHOLE_NUMBER = lazy_pattern(rb"(?<!\d{4} )\b(?:\d{4}(?: \d{4}){3}|\d{4} \d{6} \d{4,5}|\d{14,16})\b")
 _IBAN_LENGTHS = {
     15: "NO",
     16: "BE",
@@ -62,7 +64,7 @@ def _compact(match: re.Match[bytes]) -> str:
 
 
 def _before(match: re.Match[bytes]) -> bytes:
-    return match.string[max(0, match.start() - 40) : match.start()]
+    return text_before(match, 40)
 
 
 def _checked(check: Callable[[str], bool]) -> Callable[[re.Match[bytes]], bool]:
@@ -74,16 +76,29 @@ def _is_no_id(match: re.Match[bytes]) -> bool:
     return not _AN_ID.search(before) or bool(re.search(rb"(?i)(?:tax|national|personal|caller).id", before))
 
 
+def _could_be_card(digits: str) -> bool:
+    return bool(_ISSUERS.fullmatch(digits.encode())) and checksums.luhn(digits)
+
+
+def _is_among_numbers(match: re.Match[bytes]) -> bool:
+    """Whether it is part of a run such as a drawing's coordinates, and not of a list of cards."""
+    before = text_before(match, 160)
+    before, after = before[len(before.rstrip(_NUMBERS)) :], match.string[match.end() : match.end() + 160]
+    others = before + b"\n" + after[: len(after) - len(after.lstrip(_NUMBERS))]
+    if any(_could_be_card(number.decode().replace(" ", "")) for number in _WHOLE_NUMBER.findall(others)):
+        return False
+    return len(others.split()) >= 10  # more than a phone number, an expiry date and a code
+
+
 def _is_card(match: re.Match[bytes]) -> bool:
-    digits = _compact(match)
-    if not _ISSUERS.fullmatch(digits.encode()) or not checksums.luhn(digits):
+    if not _could_be_card(_compact(match)):
         return False
     if re.search(rb"(?i)card|visa|amex|\bcc|\bpan\b", _before(match)):
         return True
     # One long number in ten passes Luhn's check, so those in code and data are left alone.
     in_data = value_of(match).isdigit() and re.search(rb"""(?:[=\[(*]|":) ?$""", _before(match))
     in_data = in_data or re.search(rb"(?<!\d)\d{4}[ -]$", _before(match))
-    return _is_no_id(match) and not in_data
+    return _is_no_id(match) and not in_data and not (b" " in value_of(match) and _is_among_numbers(match))
 
 
 def _is_email(match: re.Match[bytes]) -> bool:

@@ -4,6 +4,7 @@ import re
 
 from threadbook.scan.lazy import lazy_pattern
 from threadbook.scan.prefilter import Shape, value_of
+from threadbook.scan.samples import has_sample_claims
 from threadbook.scan.values import is_stand_in, looks_random
 
 # A key begins a word, or follows an escaped line end, a percent code or a terminal's colour code.
@@ -34,7 +35,7 @@ def _is_signed_token(match: re.Match[bytes]) -> bool:
         return False
     claims = parts[1][:400].rstrip(b"=")
     claims = base64.urlsafe_b64decode(claims[: len(claims) // 4 * 4].replace(b"=", b"A"))
-    return b'"John Doe"' not in claims  # the sample that every introduction to JWTs shows
+    return not has_sample_claims(claims)
 
 
 def prefixed(kind: str, label: str, prefix: str, body: str, plugin: str = "", vague: bool = False) -> Shape:

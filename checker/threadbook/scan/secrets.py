@@ -8,6 +8,7 @@ from threadbook.scan.pragma import allowed_spans
 from threadbook.scan.prefilter import Prefilter
 from threadbook.scan.private_keys import private_keys
 from threadbook.scan.providers import PROVIDERS
+from threadbook.scan.samples import is_published
 from threadbook.scan.services import SERVICES
 from threadbook.scan.utf16 import with_wide_text
 
@@ -24,7 +25,11 @@ def find_secrets(data: bytes) -> list[Hit]:
 
 
 def _scan(data: bytes) -> list[Hit]:
-    candidates = {span: text for span, text in _PREFILTER.candidates(data) if not _is_noise(data, span)}
+    candidates = {
+        span: text
+        for span, text in _PREFILTER.candidates(data)
+        if not _is_noise(data, span) and not is_published(span.value)
+    }
     blocks = list(private_keys(data, _KEY_BLOCK))
     if not candidates and not blocks:
         return []

@@ -1,12 +1,27 @@
 """More keys with a shape of their own. One that follows a name like `token:` is reported under that name."""
 
-from threadbook.scan.prefilter import Shape
+import re
+
+from threadbook.scan.lazy import lazy_pattern
+from threadbook.scan.prefilter import Shape, text_before, value_of
 from threadbook.scan.providers import is_key, is_random_key, prefixed
 
 _A = "[A-Za-z0-9]"
 _W = "[A-Za-z0-9_-]"
 _HEX = "[0-9a-f]"
 _BASE64 = "[A-Za-z0-9+/]"
+_ENDS_IN_BASE64 = lazy_pattern(rb"(?<![\w+/-])(?!EAAA)[\w+/-]{64}[\s\"',>#*]+$")
+_BEGINS_WITH_BASE64 = lazy_pattern(rb"[\s\"',>#*]{1,40}(?!EAAA)[\w+/=-]{64}(?![\w+/-])")
+
+
+def _is_square_token(match: re.Match[bytes]) -> bool:
+    """A line of a certificate, or of any base64, is as long and may begin the same way."""
+    if _ENDS_IN_BASE64.search(text_before(match, 120)) or _BEGINS_WITH_BASE64.match(
+        match.string, match.end()
+    ):
+        return False
+    return b"AAA" not in value_of(match)[4:] and is_random_key(match)
+
 
 SERVICES = (
     prefixed("aws-key", "an Amazon Bedrock API key", "bedrock-api-key-YmVkcm9jay", f"{_BASE64}{{60,}}+=*+"),
@@ -65,4 +80,18 @@ SERVICES = (
     prefixed("prefect-key", "a Prefect API key", "pn[ub]_", f"{_A}{{36}}"),
     prefixed("pulumi-token", "a Pulumi token", "pul-", f"{_HEX}{{40}}"),
     prefixed("sourcegraph-token", "a Sourcegraph token", "sgp_", f"(?:{_HEX}{{16}}_|local_)?{_HEX}{{40}}"),
+    Shape(
+        "square-token",
+        "a Square access token",
+        f"EAAA{_W}{{8}}",
+        rf"(?=EAAA)(?<![\w+/-])(EAAA{_W}{{60}})(?![\w+/=-])",
+        _is_square_token,
+    ),
+    Shape(
+        "vault-token",
+        "a Vault token",
+        rf"(?:\W|\\t)s\.{_A}{{24}}",
+        rf"(?i:vault|token)[^\n]{{0,60}}?(?<![\w.$/-])(s\.{_A}{{24}}(?:\.{_A}{{5}})?)(?![\w(-])",
+        is_random_key,
+    ),
 )

@@ -25,6 +25,7 @@ _COUNTING = lazy_pattern(rb"(?i)abcdef|123456|a1b2c3|abc123|deadbeef|(.)\1{7}")
 # A value made of these words alone describes a password instead of being one.
 _DESCRIBING = lazy_pattern(
     rb"(?:a|abc|access|admin|an|and|another|api|app|auth|bad|bar|baz|client|correct|current|database|db"
+    rb"|(?:auto)?generated?"
     rb"|default|demo|dev|dummy|empty|encrypted|fake|false|foo|for|good|guest|hashed|hidden|incorrect"
     rb"|insecure|invalid|is|key|local|login|long|masked|mock|my|mysql|name|new|nil|no|none|not|null|of"
     rb"|old|optional|or|other|pass|passphrase|passwd|password|plain|postgres|proxy|pw|pwd|random|real"
@@ -54,6 +55,7 @@ _CAMEL_CASE = lazy_pattern(rb"[a-z]*+(?:[A-Z][a-z]++)++")
 _NAMES_CODE = lazy_pattern(rb"(?i)auth|field|input|login|hash|required|error|valid")
 _TECHNICAL = lazy_pattern(
     rb"(?i)(?:sha|md|aes|utf|base|rot|argon|pbkdf|pkcs|rsa|u?int|v|oauth|rfc)[_#-]?\d+[a-z-]*"
+    rb"|\(?(?:bug|issue|pr|gh|bz|lp)#\d+"
 )
 _MEASURE = lazy_pattern(
     rb"\d+(?:[+-]\d*-?[a-z]{2,}|[a-z]{2,3}|(?:bit|byte|char|character|digit|day|hour|minute|second)s?)(?:-[a-z]+)*"
