@@ -49,6 +49,11 @@ def test_a_remembered_file_whose_targets_are_all_there_needs_no_search(book):
     assert not search.called
 
 
+def test_a_remembered_wiki_link_is_searched_for_each_time(book):
+    commit(book, {"identity.md": "[[count]]\n", "rules.md": "[[nowhere]]\n"})
+    assert [weighed(checked(book, "link-broken")) for _ in range(2)] == [["error rules.md"]] * 2
+
+
 # By title: what is staged, what else the working tree has, and the severity.
 WAITS = {
     "an entry with its draft": ({ENTRY: TO_GATE, "drafts/hail.md": "# Hail\n"}, {GATE: "A\n"}, "warning"),
@@ -97,6 +102,7 @@ def test_a_staged_config_may_take_the_kind_from_a_file_with_a_broken_link(book):
 
 def test_a_circle_is_laid_to_the_entry_that_can_still_be_edited(repo):
     circle = {"entries/a.md": "# A\nSupersedes: [[z]]\n", "entries/z.md": "# Z\nSupersedes: [[a]]\n"}
+    assert weighed(judged("entry-supersedes", circle)) == ["error entries/z.md"]
     repo.write(BOOK | circle)
     assert weighed(checked(repo, "entry-supersedes")) == ["error entries/z.md"]
     commit(repo, {"entries/a.md": None})

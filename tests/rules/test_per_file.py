@@ -2,6 +2,7 @@
 
 import pytest
 
+from fake_secrets import fake
 from kit import BOOK
 from sketch import CONFIG, Link, checked, commit, judged, sketch, spy, weighed
 from threadbook.book import contents
@@ -55,6 +56,13 @@ def test_a_file_that_was_only_outlined_is_still_judged(book):
     assert weighed(checked(book, "file-conflict")) == ["error rules.md"]
 
 
+def test_a_file_with_a_key_is_never_remembered(book):
+    commit(book, {"raw/a": fake("github")})
+    checked(book, "secret-found")
+    with Place(book.path) as place:
+        assert sorted(place.working_book().recalled) == sorted(BOOK)
+
+
 def test_files_are_asked_of_git_together(book, monkeypatch):
     monkeypatch.setattr(objects, "_BATCH", 5)
     with spy(Objects, "_send") as send:
@@ -65,6 +73,10 @@ def test_files_are_asked_of_git_together(book, monkeypatch):
 @pytest.mark.parametrize("files", [{"places": "A list.\n"}, {"raw/latest": Link("count.md")}])
 def test_a_file_or_a_link_to_one_is_no_folder(files):
     assert judged("file-unreadable", files) == []
+
+
+def test_a_link_that_leads_nowhere_and_has_no_kind_is_no_folder():
+    assert judged("file-unreadable", {"raw/.cache/old": Link("../../../old")}) == []
 
 
 @pytest.mark.parametrize(("only", "paths"), [(None, ["places"]), (["drafts", "state.md"], [])])

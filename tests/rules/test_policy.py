@@ -69,9 +69,11 @@ def test_what_a_change_of_config_loosens(title):
     assert loosened({CONFIG: old, "own.yml": ""}, {CONFIG: new, "own.yml": ""}) == messages
 
 
-@pytest.mark.parametrize(("rule", "named"), [("", "a finding"), (", rule: size-bytes", "size-bytes")])
-def test_a_waiver_need_not_name_its_rule(rule, named):
-    waivers = {".threadbook/waivers.yml": f"- {{id: abc, reason: It is old.{rule}}}\n"}
+@pytest.mark.parametrize(
+    ("keys", "named"), [("", "a finding"), (", rule: size-bytes, path: state.md", "size-bytes in state.md")]
+)
+def test_a_waiver_need_not_name_its_rule_and_file(keys, named):
+    waivers = {".threadbook/waivers.yml": f"- {{id: abc, reason: It is old.{keys}}}\n"}
     assert loosened({}, waivers) == [f"a waiver is added for {named} (abc): It is old."]
 
 

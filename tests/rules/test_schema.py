@@ -56,6 +56,14 @@ FLAWS = {
         fields(owner=False),
         (4, 'the field "Owner" or the field "Ask" is not allowed in this thread'),
     ),
+    "one of two is needed": (
+        {"fields": {"anyOf": [{"required": ["due"]}, {"required": ["done"]}]}},
+        (1, 'this thread has no "Due" and no "Done", and needs one'),
+    ),
+    "one of two unlike forms": (
+        {"sections": {"properties": {"plan": {"anyOf": [{"required": ["due"]}, {"maxProperties": 1}]}}}},
+        (7, 'the section "Plan" has none of the forms that are allowed'),
+    ),
     "forbidden title": ({"title": False}, (None, "this thread is not allowed here")),
 }
 
@@ -71,6 +79,11 @@ def test_a_flaw_deep_in_a_field_is_laid_to_the_field():
         fields(due={"properties": {"days": {"items": {"minimum": 1}}}}), "---\ndue: {days: [0]}\n---\n"
     )
     assert [(it.line, it.message) for it in found] == [(2, 'the field "Due" must be at least 1')]
+
+
+def test_a_missing_field_is_shown_with_a_value_that_it_may_have():
+    [finding] = flaws({"fields": {"required": ["risk"], "properties": {"risk": {"enum": ["low", "high"]}}}})
+    assert "`Risk: low`" in finding.hint
 
 
 def test_a_bad_name_is_not_laid_to_the_field_that_has_it_as_its_value():

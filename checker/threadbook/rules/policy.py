@@ -68,7 +68,8 @@ def _where(book: Book, trail: Trail) -> tuple[str, int | None]:
 
 
 def _rules(old: Config, new: Config) -> Iterator[_Loosening]:
-    for name, known in all_rules().items():
+    for name in {**old.settings.get("rules", {}), **new.settings.get("rules", {})}:
+        known = all_rules()[name]
         before, after = (config.severity(name, known.default) for config in (old, new))
         if SEVERITIES.index(after) < SEVERITIES.index(before):
             yield _Loosening(("rules", name), f"the rule {name} goes from {before} to {after}")
