@@ -12,6 +12,7 @@ CLUE = "kinds: {clue: {glob: clues/*.md, %s}}"
 # By title: the old config, the new one, and all that is said.
 CHANGES = {
     "a wait is put back": ("rules: {thread-stale: {sessions: 20}}", ""),
+    "the same wait": ("", "rules: {thread-stale: error}"),
     "a wait that no rule reads": (
         "rules: {link-broken: {sessions: 3}}",
         "rules: {link-broken: {sessions: 4}}",
