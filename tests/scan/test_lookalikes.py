@@ -152,3 +152,9 @@ def test_a_jwt_that_a_reserved_domain_issued_is_a_sample(issuer, alarms):
 def test_a_person_s_password_is_found_beside_a_reserved_domain():
     value = "Walrus" + "1987!"
     assert found(f"postgres://bob:{value}@db.example.com/a") == [value]
+
+
+def test_a_variable_in_capitals_is_no_password_in_a_url_or_in_a_shells_json():
+    url, quoted = "mysql://shop:{}@controller/shop", """curl -d '{{"password": "'{}'"}}'"""
+    assert found(url.format("SHOP_DBPASS")) == found(quoted.format("$SHOP_LOGIN")) == []
+    assert found(url.format("SHOP_QXZ47")) == ["SHOP_QXZ47"]

@@ -61,7 +61,9 @@ _NO_REAL_HOST = lazy_pattern(
 _SENTENCE = lazy_pattern(
     rb"(?i)pass|secret|\b(?:the|an?|is|be|to|of|for|in|or|not?|must|your?|this|enter|de|characters)\b|[.:%]"
 )
-_URL_VARIABLE = lazy_pattern(rb"(?:[A-Z]+[_:])+(?:ID|KEY|PASS|PASSWORD|PWD|SECRET|TOKEN)|\$[a-z_]+\\")
+_URL_VARIABLE = lazy_pattern(
+    rb"(?:[A-Z]+[_:])+(?:ID|KEY|[A-Z]{0,6}(?:PASS|PASSWORD|PWD|SECRET|TOKEN))|\$[a-z_]+\\"
+)
 _PROGRAM = lazy_pattern(rb"\b(?:s?bin|contrib|src|utils|tools)/[a-z_-]*$")
 _MORE_WORDS = lazy_pattern(rb"(?: -)?(?: [a-z']{1,20}){3}")
 _QUALIFIER = r"(?:(?:api|access|auth|bot|refresh|client)[ _.-]?|[a-z0-9]_)"

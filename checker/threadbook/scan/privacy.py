@@ -96,7 +96,9 @@ def _is_card(match: re.Match[bytes]) -> bool:
     if re.search(rb"(?i)card|visa|amex|\bcc|\bpan\b", _before(match)):
         return True
     # One long number in ten passes Luhn's check, so those in code and data are left alone.
-    in_data = value_of(match).isdigit() and re.search(rb"""(?:[=\[(*]|":) ?$""", _before(match))
+    in_data = value_of(match).isdigit() and re.search(
+        rb"""(?:[=\[(*]|":) ?$|(?<![A-Za-z.])\.$""", _before(match)
+    )
     in_data = in_data or re.search(rb"(?<!\d)\d{4}[ -]$", _before(match))
     return _is_no_id(match) and not in_data and not (b" " in value_of(match) and _is_among_numbers(match))
 
