@@ -51,8 +51,8 @@ def pathspecs(*paths: str) -> str:
     )
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun if number == 1 else noun + 's'}"
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def some(names: list[str], most: int = 3) -> str:
