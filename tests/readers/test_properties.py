@@ -1,13 +1,13 @@
-"""Our own parsers on generated input. For a long run with new seeds: FUZZ_EXAMPLES=20000 pytest FILE"""
+"""The readers of a book's own files, on generated input."""
 
 import fnmatch
 import json
-import os
 from contextlib import suppress
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from readers.fuzzing import LONG, fuzz, soup, values
 from threadbook.book.facts import read_fact
 from threadbook.book.globs import Glob
 from threadbook.book.imports import load
@@ -21,18 +21,6 @@ from threadbook.markdown.splice import Splice, as_text, one_line
 from threadbook.scan.baseline import Baseline
 from threadbook.scan.mask import mask
 
-_LONG = int(os.environ.get("FUZZ_EXAMPLES", "0"))
-fuzz = settings(max_examples=_LONG or 40, derandomize=not _LONG, suppress_health_check=list(HealthCheck))
-
-
-def soup(*tokens):
-    """Texts made mostly of the tokens that a parser looks for."""
-    piece = st.sampled_from(
-        [*tokens, "\n", "\n\n", " ", "\t", "\r", "\u00a0", "\u2028", "\x85", "é", "²", "٣"]
-    )
-    return st.lists(st.one_of(piece, piece, piece, st.text(max_size=2)), max_size=40).map("".join)
-
-
 MARKDOWN = soup(
     *("---\n", "a: ", "title: ", "supersedes: ", "\n# ", "\n## Knows\n", "\n## Session ", "\n- ", "\n1. "),
     *("> ", "```", "<!--", "-->", "[[", "]]", "[", "](", ")", " (", "from ", "session ", "2026-03-14", "12"),
@@ -42,12 +30,6 @@ MARKDOWN = soup(
 YAML = soup(
     *"[]{},:#|>!?'\"", ": ", "- ", "&a ", "*a", "<<: ", "---\n", "id: ", "reason: ", '"\\ud800"', "1.5"
 )
-
-
-def values(*keys):
-    words = st.sampled_from([*keys, "", ".", "..", "/", "*", "a\0", "\ud800", "off", "#", "s.json", "("])
-    leaves = st.one_of(words, st.none(), st.booleans(), st.integers(-1, 2), st.floats())
-    return st.recursive(leaves, lambda it: st.lists(it, max_size=2) | st.dictionaries(words, it, max_size=3))
 
 
 @fuzz
@@ -228,7 +210,7 @@ def respelt_people(draw):
     return text.replace("\n", one("\n", "\r\n", "\r")).encode(one("utf-8", "utf-8-sig", "utf-16"))
 
 
-@settings(fuzz, max_examples=_LONG or 100)
+@settings(fuzz, max_examples=LONG or 100)
 @given(respelt_people())
 def test_a_respelt_record_gives_the_same_json(book_of, data):
     value = book_of({"people/zoe.md": data}).record("people/zoe.md").as_json()

@@ -19,7 +19,7 @@ _IN_WORDS = (
 )
 CHAPTER = (
     r"\b(?P<word>chapter|chap|ch|kapitel|chapitre|cap[ií]tulo|capitolo|глава|scene)\.?[ #-]*"
-    rf"(?P<number>\d{{1,9}}(?:\.\d{{1,3}})?(?!\d)|\b(?:{_IN_WORDS})\b)"
+    rf"(?P<number>\d{{1,9}}(?:\.\d{{1,3}})?(?!\d)|\b(?a:{_IN_WORDS})\b)"
 )
 
 _PLAIN = str.maketrans(

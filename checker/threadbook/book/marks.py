@@ -132,16 +132,16 @@ def _label(line: str) -> tuple[str, str] | None:
 
 def _value(record: Record, number: int, said: str) -> tuple[list[str], range]:
     """What follows the label, with the lines that a comma carries on to, or else the list under it."""
-    lines, texts, stop = record.document.lines, [said], number + 1
+    lines, parts, stop = record.document.lines, [said], number + 1
     is_audience = "known" in lines[number - 1][:24].lower()
     while stop <= len(lines) and lines[stop - 1].strip() and not _label(lines[stop - 1]):
         is_exception = key_of(lines[stop - 1]).startswith(("except_", "but_", "excluding_", "apart_from_"))
-        if not (
-            texts[-1].endswith((",", " but", " except", " and", " not")) or (is_exception and is_audience)
-        ):
+        goes_on = parts[-1].endswith((",", " but", " except", " and", " not"))
+        if not (goes_on or (is_exception and is_audience)):
             break
-        texts[-1] += " " + lines[stop - 1].strip()
+        parts.append(" " + lines[stop - 1].strip())
         stop += 1
+    texts = ["".join(parts)]
     below = stop + (stop <= len(lines) and not lines[stop - 1].strip())
     while not said and below <= len(lines) and (bullet := _BULLET.match(lines[below - 1])):
         texts.append(lines[below - 1][bullet.end() :])

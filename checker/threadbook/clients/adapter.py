@@ -89,9 +89,9 @@ def text_at(holder: dict[str, Any], *keys: str) -> str:
     return ""
 
 
-def needed(tool: str, given: dict[str, Any], key: str) -> str:
+def needed(tool: str, given: object, key: str) -> str:
     """If a client changes a tool's fields, its guard must not lapse unseen."""
-    if not isinstance(value := given.get(key), str):
+    if not isinstance(value := given.get(key) if isinstance(given, dict) else None, str):
         raise ThreadbookError(f"the input of {tool} has no text in `{key}`, so the call was not judged")
     return value
 
@@ -106,10 +106,10 @@ def writing_tool(name: str, given: dict[str, Any]) -> Tool:
     return Tool(name, given, "write", changes=[change], text_keys=("content",))
 
 
-def replacing_tool(name: str, given: dict[str, Any], edits: list[dict[str, Any]], everywhere: str) -> Tool:
+def replacing_tool(name: str, given: dict[str, Any], edits: Any, everywhere: str) -> Tool:
     parts = [
         (needed(name, edit, "old_string"), needed(name, edit, "new_string"), bool(edit.get(everywhere)))
-        for edit in edits
+        for edit in (edits if isinstance(edits, list) else [None])
     ]
     change = Change("replace", needed(name, given, "file_path"), parts=parts)
     return Tool(name, given, "write", changes=[change], text_keys=("new_string",))

@@ -54,27 +54,30 @@ def changes_in(patch: str) -> list[Change]:
 def patched(text: str, body: Sequence[str]) -> str | None:
     """`text` after the hunks of one section, or None if one of them fits nowhere."""
     lines = text.removesuffix("\n").split("\n") if text else []
+    find = _Finder(lines).find
     position = 0
+    result: list[str] = []
     appended: list[str] = []
     for landmark, hunk, is_at_end in _hunks(body):
         if landmark:
-            if (found := _find(lines, [landmark], position)) is None:
+            if (found := find([landmark], position)) is None:
                 return None
+            result += lines[position : found + 1]
             position = found + 1
         old = [line[1:] for line in hunk if not line.startswith("+")]
         new = [line[1:] for line in hunk if not line.startswith("-")]
         if not old:
             appended += new
             continue
-        start = _find(lines, old, position, is_at_end)
+        start = find(old, position, is_at_end)
         if start is None and not old[-1]:  # a blank line before the next hunk
             old, new = old[:-1], new[:-1] if new[-1:] == [""] else new
-            start = _find(lines, old, position, is_at_end)
+            start = find(old, position, is_at_end)
         if start is None:
             return None
-        lines[start : start + len(old)] = new
-        position = start + len(new)
-    return "".join(line + "\n" for line in (*lines, *appended))
+        result += lines[position:start] + new
+        position = start + len(old)
+    return "".join(line + "\n" for line in (*result, *lines[position:], *appended))
 
 
 def _hunks(body: Sequence[str]) -> list[tuple[str, list[str], bool]]:
@@ -91,16 +94,26 @@ def _hunks(body: Sequence[str]) -> list[tuple[str, list[str], bool]]:
     return hunks
 
 
-def _find(lines: list[str], wanted: list[str], start: int, is_at_end: bool = False) -> int | None:
+class _Finder:
     """As Codex looks: for the very lines first, and then with more and more lenience."""
-    last = len(lines) - len(wanted)
-    forms: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip, _plain)
-    for form in forms:
-        among, sought = list(map(form, lines)), list(map(form, wanted))
-        for index in range(max(last, 0) if is_at_end else start, last + 1):
-            if among[index : index + len(sought)] == sought:
-                return index
-    return None
+
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines
+        self.texts: dict[Callable[[str], str], tuple[str, list[int]]] = {}  # each with its line ends
+
+    def find(self, wanted: list[str], start: int, is_at_end: bool = False) -> int | None:
+        start = max(start, len(self.lines) - len(wanted)) if is_at_end else start
+        forms: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip, _plain)
+        for form in forms:
+            if form not in self.texts:
+                among, ends = list(map(form, self.lines)), [0]
+                for line in among:
+                    ends.append(ends[-1] + len(line) + 1)
+                self.texts[form] = "\n".join(["", *among, ""]), ends
+            text, ends = self.texts[form]
+            if (found := text.find("\n".join(["", *map(form, wanted), ""]), ends[start])) >= 0:
+                return start + text.count("\n", ends[start], found)
+        return None
 
 
 def _plain(line: str) -> str:

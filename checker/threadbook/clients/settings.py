@@ -162,7 +162,7 @@ def _value(name: str, text: str) -> dict[str, Any]:
     if name.endswith(".toml"):
         try:
             return tomllib.loads(text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise Unreadable(f"it is not valid TOML: {error}", "Correct that line.") from None
     value = jsonc.loads(text) if text.strip() else {}
     if not isinstance(value, dict):

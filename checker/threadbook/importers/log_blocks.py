@@ -35,7 +35,8 @@ def _as_one_session(body: str) -> str:
     lines = list(document.lines)
     for session in sessions_in(document):
         if session.id:
-            lines[session.line - 1] = re.sub(
-                r"#+\s*(.*?)[\s#]*$", r"**\1**", lines[session.line - 1], count=1
-            )
+            before, hashes, words = lines[session.line - 1].partition("#")
+            if hashes:
+                words = re.sub(r"(?<![\s#])[\s#]++$", "", words.lstrip("#").lstrip())
+                lines[session.line - 1] = f"{before}**{words}**"
     return "\n".join(lines)

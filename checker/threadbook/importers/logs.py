@@ -13,6 +13,7 @@ from threadbook.markdown.document import Heading
 from threadbook.markdown.names import key_of
 
 _SESSION = re.compile(r"\bsession[\s_-]*(?:#|no\.?\s*)?0*(\d{1,5})(?![\d/-]\d|\d)", re.IGNORECASE)
+_FOREIGN_DATE = re.compile(r"^\d\d? (?:[^\W\d]+ ){1,3}\d{4} ")  # 14 März 2026, which stays text
 _COUNTED = re.compile(r"s?0*(\d{1,3})(?!\d)", re.IGNORECASE)  # 03 The Cave.md
 _SAMPLE = re.compile(
     r"(?:an?_)?(?:example|template|sample)s?(?:_(?:entry|format|session))?|(?:entry|session|decision)_template\w*"
@@ -59,7 +60,8 @@ def read_sessions(reading: Reading, page: Page) -> None:
     whole = page.whole()
 
     def opens(heading: Heading) -> bool:
-        return bool(_stamp(page, heading) or _SESSION.match(key_of(heading.text).replace("_", " ")))
+        words = _FOREIGN_DATE.sub("", key_of(heading.text).replace("_", " "))
+        return bool(_stamp(page, heading) or _SESSION.match(words))
 
     named = find_date(page.stem) or _SESSION.search(page.stem)
     parts = [] if named else _cut(_with_title(whole, opens), opens)

@@ -2,14 +2,16 @@
 
 import posixpath
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from threadbook.errors import Unreadable
 from threadbook.importers.dates import day_comes_first
-from threadbook.markdown.document import Document, Heading, parse, parse_body
+from threadbook.markdown.document import Document, Heading, Line, parse, parse_body
 from threadbook.markdown.names import key_of
 
 _RULE = re.compile(r"\s*(?:[-*_]\s*){3,}")
@@ -17,6 +19,9 @@ MARKUP = re.compile(r"<(?:!--|a |img |span|https?:)")
 _FRONT_END = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _LABEL = re.compile(r"([^:：]{1,30})[:：]\s*(.*)")
 _FIELD_BREAK = re.compile(r"\s[|·•]\s")
+_LINE = attrgetter("line")
+
+_Placed = TypeVar("_Placed", Heading, Line)
 
 
 class Page:
@@ -85,6 +90,10 @@ class Page:
     def commented(self) -> frozenset[int]:
         return frozenset(line for block in self.document.comments for line in block)
 
+    @cached_property
+    def linked(self) -> frozenset[int]:
+        return frozenset(link.line for link in self.document.links)
+
     def is_blank(self, line: int) -> bool:
         text = self.lines[line - 1]
         return not text.strip() or bool(_RULE.fullmatch(text))
@@ -115,13 +124,26 @@ class Part:
 
     @cached_property
     def headings(self) -> list[Heading]:
-        return [heading for heading in self.page.document.headings if heading.line in self._inside]
+        return self._own(self.page.document.headings)
+
+    @property
+    def prose(self) -> list[Line]:
+        return self._own(self.page.document.prose)
+
+    def _own(self, things: list[_Placed]) -> list[_Placed]:
+        if not self.body:
+            return []
+        start, stop = (
+            bisect_left(things, self.body[0], key=_LINE),
+            bisect_right(things, self.body[-1], key=_LINE),
+        )
+        return [it for it in things[start:stop] if it.line in self._inside]
 
     @property
     def has_text(self) -> bool:
         """Whether it holds more than headings, rules and comments."""
-        bare = self.page.commented.union(*map(lines_of, self.headings))
-        return any(line not in bare and not self.page.is_blank(line) for line in self.body)
+        page, bare = self.page, {line for heading in self.headings for line in lines_of(heading)}
+        return not all(line in bare or line in page.commented or page.is_blank(line) for line in self.body)
 
     @property
     def size(self) -> int:
@@ -130,8 +152,9 @@ class Part:
     def under(self, heading: Heading, end: int | None = None) -> "Part":
         """From `heading` to the line before `end`, by default to the next heading that is as high."""
         if end is None:
-            later = (it.line for it in self.headings if it.line > heading.line and it.level <= heading.level)
-            end = next(later, len(self.page.lines) + 1)
+            places = range(bisect_right(self.headings, heading.line, key=_LINE), len(self.headings))
+            later = (it.line for at in places if (it := self.headings[at]).level <= heading.level)
+            end = next(later, self.body[-1] + 1 if self.body else 0)
         body = tuple(line for line in range(heading.last_line + 1, end) if line in self._inside)
         return Part(self.page, heading, heading.text, body)
 
@@ -152,11 +175,10 @@ class Part:
 
     def labelled(self) -> Iterator[tuple[str, str, int]]:
         """The key, the value and the line of each `Status: x`, also where several share a line."""
-        for line in self.page.document.prose:
-            if line.line in self._inside:
-                for cell in _FIELD_BREAK.split(line.text):
-                    if match := _LABEL.fullmatch(cell):
-                        yield key_of(match[1]), match[2], line.line
+        for line in self.prose:
+            for cell in _FIELD_BREAK.split(line.text):
+                if match := _LABEL.fullmatch(cell):
+                    yield key_of(match[1]), match[2], line.line
 
     def field(self, *keys: str) -> tuple[str, tuple[int, ...]]:
         """A value from front matter, a section or a label, and the lines that say it."""
@@ -172,8 +194,7 @@ class Part:
                 if key_of(name) == key:
                     section = self.under(heading)
                     section = section.without(section.children())
-                    said = [it.text for it in self.page.document.prose if it.line in section._inside]
-                    if value := lead.strip() or "".join(said[:1]):
+                    if value := lead.strip() or "".join(it.text for it in section.prose[:1]):
                         found.append((heading.line, value, (heading.line, *section.body)))
             if found:
                 return min(found)[1:]

@@ -71,7 +71,7 @@ class Piece:
         for text in (written if lines[:1] <= top or not top else "", *texts):
             if stamp := find_date(text, self.page.day_first):
                 return self.stamped(stamp, text)
-        first = next((it.text for it in self.page.document.prose if it.line in self.part.body[:3]), "")
+        first = next((it.text for it in self.part.prose if it.line in self.part.body[:3]), "")
         stamp = find_date(first, self.page.day_first)
         return (
             self.stamped(stamp, first) if stamp and not without_span(first, stamp.start, stamp.end) else self
@@ -111,7 +111,7 @@ class Reading:
 
 def without_span(text: str, start: int, end: int) -> str:
     """A heading without its date or its number, and without the brackets and dashes that this leaves."""
-    left = re.sub(r"[(\[]\s*[,:–—-]*\s*[)\]]", " ", f"{text[:start]} {text[end:]}")
+    left = re.sub(r"[(\[]\s*+[,:–—-]*+\s*+[)\]]", " ", f"{text[:start]} {text[end:]}")
     left = " ".join(left.split()).strip(" :：|·,.–—-")
     enclosed = re.fullmatch(r"\(((?:[^()]|\([^()]*\))*)\)", left)
     return enclosed[1].strip(" :,–—-") if enclosed else left

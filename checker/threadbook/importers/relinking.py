@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from threadbook.markdown.events import PARSER
@@ -9,8 +10,9 @@ from threadbook.markdown.events import PARSER
 # Given a target and whether it is a wiki link: the new target, or None if there is nothing to link to.
 Retarget = Callable[[str, bool], str | None]
 
-_DEFINITION = re.compile(r"^ {0,3}\[[^\]^][^\]]*\]:[ \t]*\S.*$", re.MULTILINE)
-_ATTRIBUTE = re.compile(rb"""<(?:img|a|source)\b[^>]*?\b(?:src|href)=["']([^"']+)""", re.IGNORECASE)
+_DEFINITION = re.compile(r"^ {0,3}\[(?!\^)(?:[^\[\]\\]|\\[\s\S])++\]:[ \t]*\S.*$", re.MULTILINE)
+_TAG = rb"<(?:img|a|source)\b"
+_ATTRIBUTE = re.compile(rb"""%s(?:(?!%s)[^>])*?\b(?:src|href)=["']([^"']+)""" % (_TAG, _TAG), re.IGNORECASE)
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp)$", re.IGNORECASE)
 
 _Edit = tuple[int, int, str]
@@ -29,11 +31,16 @@ def relink(text: str, whole: str, retarget: Retarget) -> str:
     if "[" not in text and "<" not in text:
         return text
     data = text.encode()
-    definitions = "\n".join(_DEFINITION.findall(whole))
-    edits = sorted(_edits(f"{text}\n\n{definitions}", data, retarget), reverse=True)
-    for start, end, new in edits:
-        data = data[:start] + new.encode() + data[end:]
-    return data.decode()
+    pieces, copied = [], 0
+    for start, end, new in sorted(_edits(f"{text}\n\n{_definitions(whole)}", data, retarget)):
+        pieces += [data[copied:start], new.encode()]
+        copied = max(copied, end)
+    return b"".join([*pieces, data[copied:]]).decode()
+
+
+@lru_cache(maxsize=1)  # a file is cut into many pieces
+def _definitions(whole: str) -> str:
+    return "\n".join(_DEFINITION.findall(whole))
 
 
 def _edits(text: str, data: bytes, retarget: Retarget) -> Iterator[_Edit]:

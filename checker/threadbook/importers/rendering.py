@@ -46,7 +46,7 @@ def body_of(piece: Piece, level: int) -> str:
             lines[heading.line] = " ".join((hashes, *words))
     if part.heading:
         written = page.lines[part.heading.line - 1]
-        if MARKUP.search(written) or any(link.line == part.heading.line for link in page.document.links):
+        if MARKUP.search(written) or part.heading.line in page.linked:
             lines[0] = written.strip("# ") + "\n"  # a title holds no link
     filled = [n for n in sorted(lines) if n == 0 or not page.is_blank(n)]
     return _closed("\n".join(lines[n] for n in sorted(lines) if filled and filled[0] <= n <= filled[-1]))

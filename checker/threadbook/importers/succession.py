@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import unquote
 
@@ -10,31 +11,38 @@ from threadbook.importers.pieces import Piece
 from threadbook.markdown.names import key_of
 
 _CLAIM = re.compile(
-    r"(?:^|[|·;,.:]\s*)\W*(?:(?P<old>super[sc]eded|replaced)[\s_-]+by|super[sc]edes|replaces)\b\W*?(?P<whom>[^|·]*)",
+    r"(?:^\W*+|[|·;,.:][^\w|·;,.:]*+)"
+    r"(?:(?P<old>super[sc]eded|replaced)[\s_-]+by|super[sc]edes|replaces)\b\W*?(?P<whom>[^|·]*)",
     re.IGNORECASE,
 )
 _PARTLY = re.compile(r"\b(?:in part|parts? of|partly|partially|portions? of|sections? of)\b", re.IGNORECASE)
-_TARGET = re.compile(r"\[\[([^\]|#]+)[^\]]*\]\]|\]\(<?([^)>#?]+)|([\w.-]+\.md)\b")
+_TARGET = re.compile(r"\[\[([^\[\]|#]++)[^\[\]]*+\]\]|\]\(<?([^)>#?]+)|(?<![\w.-])([\w.-]+\.md)\b")
 _NUMBER = re.compile(
     r"(?:\b(?:adr|decision)[-\s#]*|^\W*|(?<=,)\s*|\band\s+)0*(\d{1,5})(?![\d-]|\.\d)", re.IGNORECASE
 )
-_QUOTED = re.compile(r"[\"“]([^\"”]{4,})[\"”]")
+_QUOTED = re.compile(r"[\"“]([^\"“”]{4,})[\"”]")
+
+_Index = defaultdict[tuple[str, str], list[Piece]]
 
 
 def link_successors(pieces: list[Piece]) -> list[str]:
     """Fills in `supersedes`. Returns a remark for each claim that could not be followed."""
     entries = [piece for piece in pieces if piece.role == "entry"]
-    by_title: dict[str, list[Piece]] = {}
+    by: _Index = defaultdict(list)
     for piece in entries:
-        by_title.setdefault(title_key(piece.title), []).append(piece)
+        by["title", title_key(piece.title)].append(piece)
+        by["day", piece.day].append(piece)
+        by["number", _number(piece)].append(piece)
+        if piece.part.is_whole:
+            by["file", piece.page.stem.lower()].append(piece)
     remarks = []
     for piece in entries:
         pairs = []
-        named = [it for it in by_title.get(title_key(piece.successor), ()) if it is not piece]
+        named = [it for it in by["title", title_key(piece.successor)] if it is not piece]
         if piece.successor and len(named := [it for it in named if it.kinds == piece.kinds]) == 1:
             pairs.append((named[0], piece))
         for line, is_old, whom in _claims(piece):
-            others = [other for other in _meant(piece, whom, entries, by_title) if other is not piece]
+            others = [other for other in _meant(piece, whom, by) if other is not piece]
             pairs += [(other, piece) if is_old else (piece, other) for other in others]
             if not others:
                 remarks.append(
@@ -76,23 +84,26 @@ def _list_below(piece: Piece, number: int) -> str:
     return ", ".join(line.lstrip(" -*") for line in block[0].splitlines()) if block else ""
 
 
-def _meant(piece: Piece, whom: str, entries: list[Piece], by_title: dict[str, list[Piece]]) -> list[Piece]:
+def _meant(piece: Piece, whom: str, by: _Index) -> list[Piece]:
     """By link; else by title, date or number, where that fits one piece only."""
     if targets := [unquote("".join(groups)).strip() for groups in _TARGET.findall(whom)]:
         stems = {posixpath.basename(target).lower().removesuffix(".md") for target in targets}
-        linked = [it for it in entries if it.part.is_whole and it.page.stem.lower() in stems]
+        linked = sorted((it for stem in stems for it in by["file", stem]), key=lambda it: it.page.path)
         beside = [it for it in linked if it.page.folders == piece.page.folders]
         if linked:
             return beside if len(linked) > len(stems) else linked
-    kin = [other for other in entries if other.kinds == piece.kinds and other is not piece]
-    choices = [by_title.get(title_key(title), []) for title in _QUOTED.findall(whom) or [whom]]
+
+    def kin(name: str, value: str) -> list[Piece]:
+        return [it for it in by[name, value] if it.kinds == piece.kinds and it is not piece]
+
+    choices = [by["title", title_key(title)] for title in _QUOTED.findall(whom) or [whom]]
     if not any(choices) and (stamp := find_date(whom)):
-        that_day = [it for it in kin if it.day == stamp.day and stamp.time in ("", it.time)]
+        that_day = [it for it in kin("day", stamp.day) if stamp.time in ("", it.time)]
         words = set(key_of(whom[stamp.end :]).split("_")) - {""}
         worded = [it for it in that_day if words <= set(key_of(it.title).split("_"))]
         choices = [that_day if stamp.time and len(that_day) == 1 else worded]
     elif not any(choices):
-        choices = [[it for it in kin if number == _number(it)] for number in _NUMBER.findall(whom)]
+        choices = [kin("number", number) for number in _NUMBER.findall(whom)]
     return [fitting[0] for fitting in choices if len(fitting) == 1]
 
 

@@ -37,7 +37,7 @@ _MOST_TRIES = 500
 
 def question(part: Iterable[Passage]) -> str:
     said = "\n\n".join(f"{it.speaker}: {it.text}" if it.speaker else it.text for it in part)
-    said = re.sub(r"(?i)<(?=\s*/?\s*conversation)", "‹", said)
+    said = re.sub(r"(?i)<(?=\s*+/?\s*+conversation)", "‹", said)
     return f"<conversation>\n{said}\n</conversation>\n\nList what should be remembered, as a JSON array."
 
 

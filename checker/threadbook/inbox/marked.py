@@ -23,11 +23,11 @@ MARKS = {
 _MARK = re.compile(
     r"(?:^[^\w`\"“]{0,20}(?:\d{1,3}[.)]\s+|x\]\s+)?(?:[\w .]{1,30}[*_]{0,2}[:：][*_]{0,2}\s+)??"
     r"|(?<=[.!?])\s{1,3}|(?<=[。！？]))"
-    rf"(?P<whole>[*_]{{0,3}}(?P<mark>{'|'.join(MARKS)})(?:\([\w @.-]{{1,30}}\))?[*_]{{0,3}}\s?[:：]"
+    rf"(?P<whole>[*_]{{0,3}}(?P<mark>(?a:{'|'.join(MARKS)}))(?:\([\w @.-]{{1,30}}\))?[*_]{{0,3}}\s?[:：]"
     r"(?:[*_]{1,3}(?=\s|$))?)",
     re.IGNORECASE,
 )
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
 _STEP = re.compile(r"\s*(?:\d+[.)]|[-*+•])\s+(?:\[ \]\s+)?(?=\S)")
 _SPEAKER = re.compile(r"\s*[\w .]{1,30}[:：]\s")
 _BOLD = re.compile(r"\*\*(?=\S)([^*]+)(?<=\S)\*\*|\*\*$")
@@ -41,7 +41,7 @@ def marked_in(text: str) -> Iterator[Proposal]:
             type, stop = MARKS[mark["mark"].casefold()], after.start() if after else len(line)
             said = line[mark.end() : stop].strip()
             more = [] if after else _continuation(lines, number + 1, said, type)
-            start = len(line[: mark.start("whole")].rstrip("*_"))
+            start = mark.start() + len(line[mark.start() : mark.start("whole")].rstrip("*_"))
             quote = "\n".join([line[start:stop], *more]).strip()
             if not said and type != "procedure" and more and all(map(_STEP.match, more)):
                 for item in more:  # `TODO:` over a list

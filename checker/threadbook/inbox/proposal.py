@@ -68,6 +68,8 @@ def loads(data: bytes, id: str) -> Proposal:
     texts += [side for edit in edits for side in (edit.old, edit.new) if side is not None]
     if not all(isinstance(text, str) for text in texts):
         raise ValueError("a field is not text")
+    if not isinstance(proposal.quote_checked, bool):
+        raise ValueError("`quote_checked` is neither true nor false")
     for side in (it for edit in edits for it in (edit.old, edit.new) if it):
         side.encode(errors="surrogateescape")
     if any("\0" in text for text in (proposal.to, proposal.supersedes, *(it.path for it in edits))):

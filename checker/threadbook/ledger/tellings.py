@@ -6,6 +6,8 @@ from typing import Any
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact, session_key
 from threadbook.book.links import stem
+from threadbook.book.outline import Outline
+from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope, Step, Timeline
 from threadbook.ledger.lookup import near_facts, same_fact
@@ -15,6 +17,8 @@ from threadbook.ledger.people import FactSet, People
 def look_up(place: Place, fact: str, at: str | None) -> dict[str, Any]:
     """Who knows it or, if the book does not have it, the near matches."""
     people = People(place.working_book() if at is None else place.book_at(at))
+    if at is None:  # a past version cannot be mended
+        _refuse_unreadable(people)
     listed = same_fact(people, fact)
     if listed is None:
         near = near_facts((it for _, it, _ in people.facts()), fact, loosely=True)
@@ -25,6 +29,16 @@ def look_up(place: Place, fact: str, at: str | None) -> dict[str, Any]:
     tip = place.objects.repository.commit_id(at) if at else None
     steps = timeline.read([tip]) if tip else [*timeline.read(timeline.parents), timeline.pending]
     return who_knows(people, listed, timeline, steps) | {"near": []}
+
+
+def _refuse_unreadable(people: People) -> None:
+    """Such a record would pass for that of someone who knows nothing."""
+    for path in people.paths:
+        try:
+            if people.book.outline(path) == Outline():
+                people.book.record(path)
+        except Unreadable as error:
+            raise ThreadbookError(error.about(path), error.hint) from None
 
 
 def who_knows(people: People, fact: Fact, timeline: Timeline | None, steps: list[Step]) -> dict[str, Any]:

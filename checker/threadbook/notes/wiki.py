@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,9 @@ from threadbook.markdown.document import Document, Heading, parse
 from threadbook.markdown.names import key_of
 from threadbook.markdown.splice import Splice, as_inline_text, one_line
 from threadbook.notes.files import change, locked, note_lines, read_note
+from threadbook.search.terms import tag_key
 from threadbook.search.units import tags_in
+from threadbook.text import decode
 from threadbook.write.naming import slug_of
 
 MAX_TITLE = 200
@@ -78,7 +81,7 @@ class Page:
 
 
 def tags_of(given: Sequence[str]) -> list[str]:
-    tags = (tag.lstrip("#").casefold() for it in given for tag in re.split(r"[\s,]+", one_line(it)))
+    tags = (tag_key(tag) for it in given for tag in re.split(r"[\s,]+", one_line(it)))
     return list(dict.fromkeys(filter(None, tags)))
 
 
@@ -104,8 +107,7 @@ class Wiki:
         """By title, alias or file name."""
         name = re.sub(r"(?i)\.(md|markdown)$", "", name.strip())
         for text in dict.fromkeys((name, re.split(r"[#^]", name)[0])):
-            exact = [it for it in self.pages if it.title.casefold() == text.casefold()]
-            if found := exact or self._by_name.get(key_of(text) or text):
+            if found := self._by_title.get(text.casefold()) or self._by_name.get(key_of(text) or text):
                 return found[0]
         return None
 
@@ -118,6 +120,7 @@ class Wiki:
         self._refuse_unreadable(name)
         close = nearest(name, [it.title for it in self.pages])
         hint = f"Did you mean “{close}”?" if close else "`threadbook note list` names the pages."
+        hint += "".join(f"\nNot looked in: {fault.message}" for fault in list(self.faults.values())[:3])
         raise ThreadbookError(f"the wiki has no page “{name}”", hint)
 
     def backlinks(self, page: Page) -> list[Page]:
@@ -139,7 +142,7 @@ class Wiki:
             fields |= {"tags": wanted} if (wanted := tags_of([*listed, *tags])) != listed or not page else {}
 
             def edit(splice: Splice) -> None:
-                _set_fields(splice, page.document.body_line if page else 1, fields | {"updated": date})
+                _set_fields(splice, page or Page(file, Document([])), fields | {"updated": date})
                 if lines:
                     splice.append_block(*lines)
 
@@ -149,8 +152,12 @@ class Wiki:
 
     def set_fields(self, file: Path, fields: Mapping[str, object]) -> None:
         with locked(scratch_folder(self._place, self._config, "wiki")):
-            change(file, "", lambda splice: _set_fields(splice, _read(file).document.body_line, fields))
+            change(file, "", lambda splice: _set_fields(splice, _read(file), fields))
         self._forget()
+
+    @cached_property
+    def _by_title(self) -> dict[str, list[Page]]:
+        return {page.title.casefold(): [page] for page in reversed(self.pages)}
 
     @cached_property
     def _by_name(self) -> dict[str, list[Page]]:
@@ -162,7 +169,7 @@ class Wiki:
         return found
 
     def _forget(self) -> None:
-        for name in ("pages", "_by_name"):
+        for name in ("pages", "_by_title", "_by_name"):
             vars(self).pop(name, None)
 
     def _refuse_unreadable(self, name: str) -> None:
@@ -185,18 +192,27 @@ def _read(file: Path) -> Page:
         raise ThreadbookError(f"{file}:{error.line or 1}: {error.message}", error.hint) from None
 
 
-def _set_fields(splice: Splice, body_line: int, fields: Mapping[str, object]) -> None:
+def _set_fields(splice: Splice, page: Page, fields: Mapping[str, object]) -> None:
     """Every other line of the front matter stays as it is."""
     lines = {key: f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items()}
-    if body_line == 1 or not splice.line(1).startswith("---"):
+    front, body_line = page.document.front, page.document.body_line
+    if body_line == 1:
         splice.prepend("---", *lines.values(), "---")
         return
-    key = ""
+    keys = {line: key_of(str(trail[0])) for trail, line in front.lines.items() if len(trail) == 1}
+    first = splice.line(min(keys, default=0))
+    key, indent = "", first[: len(first) - len(first.lstrip())]
     for number in range(2, body_line - 1):
-        if name := re.match(r"([^\s#:-][^:]*):", splice.line(number)):
-            key = key_of(name[1])
-            if key in lines:
-                splice.replace(number, lines.pop(key))
+        key = keys.get(number, key)
+        if key in lines:
+            splice.replace(number, indent + lines.pop(key))
         elif key in fields and not splice.line(number).lstrip().startswith("#"):
             splice.delete(range(number, number + 1))
-    splice.insert(body_line - 2, *lines.values())
+    splice.insert(body_line - 2, *(indent + line for line in lines.values()))
+    with suppress(Unreadable):
+        had = front.value.items() if isinstance(front.value, dict) else ()
+        wanted = {key: it for key, it in had if key_of(key) not in fields} | dict(fields)
+        if parse(decode(splice.data)).front.value == wanted:
+            return
+    message = f"{page.file}: its front matter has a form that cannot be added to"
+    raise ThreadbookError(message, "Write each field on a line of its own, as `name: value`.")

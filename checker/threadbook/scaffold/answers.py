@@ -19,8 +19,10 @@ def parse_answers(data: bytes, name: str) -> Answers:
     hint = f"Bring back its last good version: `git log -- {name}` lists them."
     try:
         text = decode(data)
-        answers = yaml.safe_load(text)
-    except (Unreadable, yaml.YAMLError, ValueError):
+        answers = yaml.safe_load(text)  # which fails in many ways on a value that belies its tag
+    except Unreadable as error:
+        raise ThreadbookError(error.about(name), error.hint) from None
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError):
         raise ThreadbookError(f"{name} is not valid YAML", hint) from None
     if not isinstance(answers, dict):
         raise ThreadbookError(f"{name} holds no answers", hint)

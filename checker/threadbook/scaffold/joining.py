@@ -38,6 +38,11 @@ def block_for(bootstrap: bytes) -> bytes:
     return b"%s\n\n%s\n%s\n" % (BLOCK_BEGIN.encode(), body, BLOCK_END.encode())
 
 
+def suits_git(rules: bytes) -> bool:
+    """Git knows no UTF-16, and ends no line at a carriage return alone."""
+    return encoding_of(rules)[1] == "utf-8" and (b"\n" in rules or b"\r" not in rules)
+
+
 def with_rules(old: bytes, made: bytes) -> bytes:
     """A .gitignore or .gitattributes with the lines of the template's that it lacks.
 

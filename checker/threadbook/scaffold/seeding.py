@@ -121,9 +121,12 @@ class Seeding:
     def _add_rules(self, name: str, path: str) -> None:
         self.found.add(path)
         made, old = self.rendering.files[name], self._read(path)
-        if old is None or self.place.disk(path).is_symlink() or old.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if old is None or self.place.disk(path).is_symlink() or not joining.suits_git(old):
             lines = ", ".join(line for line in joining.lines_of(made) if line.startswith(("/", '"')))
-            self.notes.append(f"Git cannot read {path}. Save it as a plain UTF-8 file, and add: {lines}")
+            ends = " with LF line ends" if old and b"\r" in old and b"\n" not in old else ""
+            self.notes.append(
+                f"Git cannot read {path}. Save it as a plain UTF-8 file{ends}, and add: {lines}"
+            )
         elif (new := joining.with_rules(old, made)) != old:
             self.files[path], self.made[name] = new, made
             self.notes.append(f"Added the book's lines to {path}.")

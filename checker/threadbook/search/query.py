@@ -4,6 +4,8 @@ import json
 import sqlite3
 from typing import NamedTuple
 
+from threadbook.search.terms import tag_key
+
 
 class Query(NamedTuple):
     text: str
@@ -43,7 +45,7 @@ def allowed_units(index: sqlite3.Connection, query: Query) -> str:
         return ""
     index.execute("DROP TABLE IF EXISTS temp.allowed")
     index.execute("CREATE TEMP TABLE allowed (id INTEGER PRIMARY KEY)")
-    tags = [tag.lstrip("#").casefold() for tag in query.tags]
+    tags = list(map(tag_key, query.tags))
     index.execute(
         """INSERT INTO allowed SELECT units.id FROM units JOIN files ON files.id = units.file
         WHERE (:scratch OR NOT scratch)

@@ -37,6 +37,10 @@ def indexed(text: str) -> str:
     return re.sub(_RUN, lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", text)
 
 
+def tag_key(tag: str) -> str:
+    return unicodedata.normalize("NFC", tag.lstrip("#").casefold())
+
+
 def _pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 from threadbook.book.outline import Outline
 
@@ -40,7 +41,7 @@ def units_of(text: str, outline: Outline, name: str, date: str) -> Iterator[Unit
 
 
 def tags_in(prose: Sequence[str]) -> set[str]:
-    return {tag for line in prose if "#" in line for tag in _TAG.findall(line)}
+    return {tag for line in prose if "#" in line for tag in _TAG.findall(normalize("NFC", line))}
 
 
 def _passages(lines: list[str], within: range, facts: dict[int, bool]) -> Iterator[Passage]:

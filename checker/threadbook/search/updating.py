@@ -22,7 +22,7 @@ from threadbook.scan.hits import Hit
 from threadbook.scan.mask import replace_hits
 from threadbook.scan.secrets import find_secrets
 from threadbook.search.index import note, set_note
-from threadbook.search.terms import indexed
+from threadbook.search.terms import indexed, tag_key
 from threadbook.search.units import Unit, tags_in, units_of
 from threadbook.store.cache import digest
 from threadbook.text import canonical, is_binary
@@ -121,7 +121,7 @@ def _put(index: sqlite3.Connection, book: Book, key: str, source: _Source) -> No
         "path": shown,
         "stamp": source.stamp,
         "kinds": f"\n{'scratch' if source.scratch else chr(10).join(kind.lineage)}\n",
-        "tags": "".join(f"\n{part.lstrip('#').casefold()}\n" for tag in sorted(tags) for part in tag.split()),
+        "tags": "".join(f"\n{tag_key(part)}\n" for tag in sorted(tags) for part in tag.split()),
         "scratch": source.scratch,
     }
     index.execute(

@@ -148,7 +148,10 @@ class Checklist:
             self._put_under(splice, heading, lines)
         else:
             splice.append_block("## Done", "", *lines)
-        return self._after(splice, open_tasks=len(self.open))
+        result = self._after(splice, open_tasks=len(self.open))
+        if len(result.tasks) <= len(self.tasks):
+            raise self._misread()
+        return result
 
     def verifying(self, task: Task, command: str) -> "Checklist":
         splice = Splice(self.data)
@@ -157,7 +160,10 @@ class Checklist:
         for number, _ in task.verifies:
             splice.replace(number)
         splice.insert(task.line + len(task.lines) - 1, line)
-        return self._after(splice, open_tasks=len(self.open))
+        result = self._after(splice, open_tasks=len(self.open))
+        if task.id not in result.open or not result.open[task.id].verifies:
+            raise self._misread()
+        return result
 
     def following(self, old: "Checklist", new: "Checklist") -> "Checklist":
         """With the tasks added and closed that were added and closed between two other versions."""
@@ -186,9 +192,12 @@ class Checklist:
     def _after(self, splice: Splice, *, open_tasks: int) -> "Checklist":
         result = Checklist(self.path, splice.data)
         if len(result.open) != open_tasks:
-            hint = "Close the code block or the comment that is left open, or make the change by hand."
-            raise ThreadbookError(f"{self.path} would not read as it should after this change", hint)
+            raise self._misread()
         return result
+
+    def _misread(self) -> ThreadbookError:
+        hint = "Close the code block or the comment that is left open, or make the change by hand."
+        return ThreadbookError(f"{self.path} would not read as it should after this change", hint)
 
 
 def _tasks(document: Document) -> Iterator[Task]:

@@ -3,11 +3,22 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from threadbook.transcripts.messages import Message, Record, moment, record, said, text_of, with_calls, word
+from threadbook.transcripts.messages import (
+    Message,
+    Record,
+    moment,
+    past,
+    record,
+    said,
+    text_of,
+    with_calls,
+    word,
+)
 
 # The client writes these into the user's turns.
 _INJECTED = re.compile(
-    r"\s*<(system-reminder|local-command-\w+|bash-std\w+|task-notification|ide_\w+|command-message)>.*?</\1>",
+    r"\s*<(system-reminder|local-command-\w+|bash-std\w+|task-notification|ide_\w+|command-message)>"
+    r".*?</\1>\n*",
     re.DOTALL,
 )
 _COMMAND = re.compile(r"</?command-(?:name|args)>")
@@ -42,9 +53,7 @@ def messages(lines: Iterable[Record]) -> Iterator[Message]:
 def _typed(content: object) -> str:
     kept = []
     for block in content if isinstance(content, list) else [content]:
-        text = text_of(block)
-        while found := _INJECTED.match(text):
-            text = text[found.end() :].lstrip("\n")
+        text = past(_INJECTED, text_of(block))
         if text.startswith("<command-name>"):
             name, _, rest = text.partition("</command-name>")
             text = _COMMAND.sub("", f"{name} {rest.partition('<command-args>')[2]}").strip()

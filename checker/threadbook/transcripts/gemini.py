@@ -9,6 +9,7 @@ from threadbook.transcripts.messages import (
     Message,
     Record,
     moment,
+    past,
     record,
     records,
     said,
@@ -72,14 +73,8 @@ def _turn(item: Record) -> Iterator[Message]:
     content = item.get("displayContent") or item.get("content")
     if item["type"] == "user":
         blocks = map(text_of, content if isinstance(content, list) else [content])
-        yield from said("user", text_of([_typed(block) for block in blocks]), time, id)
+        yield from said("user", text_of([past(_INJECTED, block) for block in blocks]), time, id)
     elif item["type"] == "gemini":
         yield from said("assistant", text_of(content), time, id)
         for call in records(item.get("toolCalls")):
             yield tool_call(call.get("name"), call.get("args"), time, id)
-
-
-def _typed(text: str) -> str:
-    while found := _INJECTED.match(text):
-        text = text[found.end() :]
-    return text

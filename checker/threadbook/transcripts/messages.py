@@ -1,6 +1,7 @@
 """What every format is read into, and the pieces that the formats have in common."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -75,6 +76,14 @@ def _block_text(block: object) -> str:
         return "(a document)"
     is_said = kind in ("", "text", "input_text", "output_text", "audio_transcription")
     return word(found.get("text")) if is_said and not found.get("thought") else ""
+
+
+def past(added: re.Pattern[str], text: str) -> str:
+    """Without all that a client has put before it."""
+    start = 0
+    while found := added.match(text, start):
+        start = found.end()
+    return text[start:]
 
 
 def said(role: Role, text: str, time: str, id: str) -> Iterator[Message]:

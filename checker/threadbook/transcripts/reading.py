@@ -1,7 +1,7 @@
 """Tells a file's format from its content, and reads its conversations."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from threadbook.errors import Unreadable
 from threadbook.transcripts import claude, codex, exports, gemini
 from threadbook.transcripts.messages import Conversation, Message, Record, record
-from threadbook.transcripts.streams import Document, Warn, lines, opened, parts_of
+from threadbook.transcripts.streams import Document, Warn, first_invalid_line, lines, opened, parts_of
 
 FORMATS = {
     "claude": "Claude Code",
@@ -27,9 +27,17 @@ def conversations(
 ) -> Iterator[Conversation]:
     """Those that have a message. `source` is one of FORMATS, and `warn` hears of all that is left out."""
     count = 0
+    doubtful: set[str | None] = set()
+
+    def watched(messages: Iterable[Message], part: str | None) -> Iterator[Message]:
+        for message in messages:
+            if "\ufffd" in message.text:
+                doubtful.add(part)
+            yield message
+
     for part in parts_of(path):
         for conversation in _read(path, part, source, warn):
-            messages = iter(conversation.messages)
+            messages = watched(conversation.messages, part)
             if (first := next(messages, None)) is None:
                 if conversation.source not in _SESSIONS:
                     warn(f"the conversation “{conversation.title or conversation.id}” has no message")
@@ -38,6 +46,8 @@ def conversations(
             id = conversation.id or hashlib.sha256(ascii(first).encode()).hexdigest()[:16]
             started = conversation.started or first.time
             yield replace(conversation, id=id, started=started, messages=chain([first], messages))
+        if part in doubtful and (line := first_invalid_line(path, part)):
+            warn(f"it is not valid UTF-8, first in line {line}, and each such character became \ufffd")
     if not count and path.stat().st_size:
         warn("no message was found in it: the format may be unknown, or its client may have changed it")
 

@@ -1,5 +1,6 @@
 """JSON from files of any size, one line or one item at a time."""
 
+import codecs
 import io
 import json
 import re
@@ -40,6 +41,21 @@ def opened(path: Path, part: str | None = None) -> Iterator[IO[str]]:
     with _bytes(path, part) as data:
         data.read(len(mark))
         yield io.TextIOWrapper(data, encoding, errors="replace")
+
+
+def first_invalid_line(path: Path, part: str | None) -> int | None:
+    """Where `opened` first replaces a byte. A torn end does not count."""
+    with _bytes(path, part) as data:
+        chunk, number = data.read(1 << 16), 1
+        encoding = encoding_of(chunk)[1]
+        decoder = codecs.getincrementaldecoder(encoding)()
+        while chunk:
+            try:
+                number += decoder.decode(chunk).count("\n")
+            except UnicodeDecodeError as error:
+                return number + error.object[: error.start].decode(encoding).count("\n")
+            chunk = data.read(1 << 16)
+    return None
 
 
 @contextmanager

@@ -12,15 +12,17 @@ if TYPE_CHECKING:
     from threadbook.agents.hooks.shell import Command
 
 _DRY = ("-n", "--dry-run")
+_MOST_PRINTED = 1 << 22  # characters from a format that is used again and again
 
 
 def changes_of(program: Program) -> list[Change]:
     """With whole paths."""
     command = program.command
+    text = _printed(command) if command.outputs else None
     return [
         *_of_program(program),
         *(
-            Change("append" if appends else "put", program.path(word), _printed(command))
+            Change("append" if appends else "put", program.path(word), text)
             for word, appends in command.outputs
             if not word.startswith("/dev/")
         ),
@@ -48,7 +50,8 @@ def _of_program(program: Program) -> list[Change]:
         return _transfers(program)
     if name == "tee":
         appends = "-a" in args or "--append" in args
-        return [Change("append" if appends else "put", path, _fed(command)) for path in _operands(program)]
+        text = _fed(command)
+        return [Change("append" if appends else "put", path, text) for path in _operands(program)]
     if name == "truncate" or (name in ("sed", "perl") and any(map(_is_in_place, args))):
         return [Change("put", path) for path in _operands(program) if os.path.isfile(path)]
     if name in ("apply_patch", "applypatch"):
@@ -121,5 +124,7 @@ def _printed(command: Command, *, follow: bool = True) -> str | None:
         rounds = (
             [values[at : at + slots] for at in range(0, len(values), slots)] if slots and values else [[]]
         )
+        if len(rounds) > 1 and len(rounds) * len(args[0]) > _MOST_PRINTED:
+            return None
         return "".join(a + b for it in rounds for a, b in zip(pieces, it + [""] * len(pieces), strict=False))
     return _fed(command) if name == "cat" and not args and follow else None

@@ -6,6 +6,7 @@ import os
 
 from threadbook.agents.hooks.shell import MOST_NESTED, Command, commands_in
 
+_LONGEST_PATH = 4096
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "pwsh", "powershell")
 _KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "{", "!")
 # Each runs the rest of its words, and has these options that take a value.
@@ -54,7 +55,9 @@ def programs_in(line: str, folder: str, depth: int = 0) -> list[Program]:
         else:
             found.append(program)
         if program.name in ("cd", "pushd"):
-            folder = program.path(next((it for it in program.args if it not in ("--", "-P", "-L")), "~"))
+            to = program.path(next((it for it in program.args if it not in ("--", "-P", "-L")), "~"))
+            to = os.path.normpath(to) if len(to) > _LONGEST_PATH else to
+            folder = folder if len(to) > _LONGEST_PATH else to  # there is no such folder
         elif depth < MOST_NESTED and (script := _script(program)):
             found += programs_in(script, folder, depth + 1)
     return found

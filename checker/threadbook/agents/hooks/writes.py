@@ -140,9 +140,10 @@ def _replaced(text: str, parts: Sequence[tuple[str, str, bool]]) -> str | None:
         starts = [match.start() for match in re.finditer(re.escape(sought), among)]
         if not starts:
             return None
-        for start in reversed(starts if everywhere else starts[:1]):
-            found = text[start : start + len(old)]
-            text = text[:start] + new.replace(old, found, 1) + text[start + len(old) :]
+        pieces, end = [], 0
+        for start in starts if everywhere else starts[:1]:
+            pieces += [text[end:start], new.replace(old, text[start : (end := start + len(old))], 1)]
+        text = "".join(pieces) + text[end:]
     return text
 
 

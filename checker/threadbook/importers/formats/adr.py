@@ -11,7 +11,7 @@ ABOUT = "a folder of decision records"
 
 _FOLDER = re.compile(r"(?:architecture[-_ ]?)?(?:adrs?|decisions|decision[-_ ]?(?:records|log))")
 _NUMBERED = re.compile(r"(?:adr[-_ ]?)?0*(\d+)(?:[-_ .]|$)", re.IGNORECASE)
-_SECTION = re.compile(rb"(?im)^#+[^\w\n]*(?:decision|decision outcome)\W*$")
+_SECTION = re.compile(rb"(?im)^#[^\w\n]*+(?:decision|decision outcome)\W*$")
 _TEMPLATE = re.compile(r"\d*(?:m?adr)?\d*template(?:bare|minimal|short|long)*")
 _SAMPLED = 5
 

@@ -1,5 +1,6 @@
 """The `.context/` folder of ctx, with its theme files and its archive."""
 
+from bisect import bisect_left
 from pathlib import Path
 
 from threadbook.importers.formats.notes import read_page
@@ -47,8 +48,8 @@ def _read_archive(reading: Reading, page: Page, kind: str) -> None:
     pieces = read_entries(found, page, kind)
     marks = [it for it in page.document.headings if it.text.lower().startswith(("group:", "archived:"))]
     for piece in pieces:
-        above = [mark.text for mark in marks if mark.line < min(piece.part.lines)]
-        group = above[-1].partition(":")[2].strip() if above else ""
+        above = bisect_left(marks, min(piece.part.lines), key=lambda mark: mark.line)
+        group = marks[above - 1].text.partition(":")[2].strip() if above else ""
         piece.successor = group
         piece.extra["Archived"] = group or "yes"
     reading.add(*pieces)
