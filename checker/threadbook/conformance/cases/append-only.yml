@@ -122,6 +122,12 @@
       - {git: [switch main], put: {raw/three.txt: "3\n"}, commit: true}
       - {git: [merge --no-commit one two], check: --staged, expect: []}
       - {drop: [raw/two.txt], commit: true, expect: [error history-removed raw/two.txt @HEAD]}
+    a third parent has not dropped what it never had:
+      - {put: {raw/a.txt: "rain\n"}, commit: true}
+      - {git: [switch -c one], put: {raw/one.txt: "1\n"}, commit: true}
+      - {git: [switch -c two start], put: {raw/two.txt: "2\n"}, commit: true}
+      - {git: [switch main], put: {raw/three.txt: "3\n"}, commit: true}
+      - {git: [merge --no-commit one two], drop: [raw/a.txt], commit: true, expect: [error history-removed raw/a.txt @HEAD]}
     both sides add a file of one name and both texts are kept:
       - {git: [switch -c side], put: {raw/a.txt: "rain\n"}, commit: true}
       - {git: [switch main], put: {raw/a.txt: "hail\n"}, commit: true}
@@ -228,6 +234,25 @@
       - {git: [switch -c side start], add: {entries/comet.md: "Green.\n"}, commit: true}
       - {git: [switch main, merge --no-commit -s ours side], swap: {entries/comet.md: [Fading, "Green.\nFading"]}, commit: true}
       - {git: [checkout start -- entries/comet.md], add: {entries/comet.md: "Fading.\n"}, commit: true, expect: [error history-rewritten entries/comet.md]}
+    a merge that drops lines of both sides owes them all:
+      - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
+      - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
+      - {conflict: merge side, put: {raw/night.txt: "21:04 clear\n21:40 comet in the finder\n"}, commit: true, tag: loss}
+      - {add: {raw/night.txt: "22:05 darks\n"}, commit: true, expect: [error history-rewritten raw/night.txt @loss]}
+      - {add: {raw/night.txt: "22:00 flats\n"}, commit: true, expect: [warning history-restored raw/night.txt @loss]}
+    undoing an edit does not end what a later merge lost:
+      - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
+      - {git: [switch main], swap: {raw/night.txt: [clear, foggy]}, commit: true, tag: edit}
+      - {git: [merge -s ours side], swap: {raw/night.txt: [foggy, clear]}, commit: true, expect: [error history-rewritten raw/night.txt]}
+      - {add: {raw/night.txt: "22:00 flats\n"}, commit: true, expect: [warning history-restored raw/night.txt]}
+    a merge that takes one side's restore owes the other side's lines:
+      - {swap: {raw/night.txt: [clear, foggy]}, commit: true, tag: edit}
+      - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
+      - {git: [switch main, revert HEAD, merge -s ours side], expect: [error history-rewritten raw/night.txt @HEAD, warning history-restored raw/night.txt @edit]}
+    a merge that gives a deleted file's name to another is no restore:
+      - {put: {raw/a.txt: "rain\n"}, drop: [raw/night.txt], commit: true, tag: loss}
+      - {git: [switch -c side], put: {raw/b.txt: "hail\n"}, commit: true}
+      - {git: [switch main, merge --no-ff --no-commit side], move: {raw/a.txt: raw/night.txt}, commit: true, expect: [error history-removed raw/night.txt @loss]}
 
 - clause: "5.5"
   title: Redactions
@@ -295,6 +320,14 @@
     the old name of another file is no trailer for this one:
       - {move: {entries/comet.md: entries/visitor.md}, commit: true}
       - {swap: {raw/night.txt: [clear, "[REDACTED:sky]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md", expect: [error history-rewritten raw/night.txt]}
+    a trailer names a file as it was called as a draft:
+      - {put: {drafts/a.txt: "Uma came\n"}, commit: true}
+      - {move: {drafts/a.txt: raw/a.txt}, commit: true}
+      - {swap: {raw/a.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest\n\nIt is private.\n\nRedacts: drafts/a.txt", expect: []}
+    a later commit supplies the trailer for a merge:
+      - {git: [switch -c side], add: {raw/night.txt: "22:00 Uma came\n"}, commit: true}
+      - {git: [switch main, merge --no-ff --no-commit side], swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, commit: true}
+      - {commit: "Declare the redaction\n\nIt was meant.\n\nRedacts: raw/night.txt", expect: []}
 
 - clause: "5.6"
   title: Trunks
@@ -408,6 +441,11 @@
       - {git: [switch -c side], move: {raw/night.txt: raw/jan.txt}, commit: true}
       - {put: {raw/jan.txt: "21:04 clear\n"}, stage: true, check: --staged, expect: [error history-removed raw/night.txt]}
       - {commit: true, expect: [error history-removed raw/night.txt @HEAD]}
+    a branch's redaction is not pending after a rename:
+      - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
+      - {git: [switch -c side], swap: {raw/night.txt: [clear, "[REDACTED:sky]"]}, commit: "Hide the sky\n\nIt is private.\n\nRedacts: raw/night.txt", tag: hide}
+      - {move: {raw/night.txt: raw/jan.txt}, commit: true, expect: []}
+      - {check: --base main, expect: [warning history-redacted raw/jan.txt @hide]}
     a push that brings the book and its trunk:
       - {start: repository, put: {README.md: "An observatory.\n"}, commit: true, tag: old}
       - {seed: ., put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true, check: --before old, expect: []}

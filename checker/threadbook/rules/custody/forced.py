@@ -86,17 +86,16 @@ def judge_forced(replay: Replay, tip: str) -> Debts:
                 split = shared_lead(start, held)
                 accepted.append(Owed(held[:split], without(held[split:], ())))
         # If the push committed other text under that name, the old text can only come back beside it.
-        for target, file in [*([(path, new)] if new else []), *texts.likeliest(path, old, arrivals)]:
+        for target, file in [(path, new), *texts.likeliest(path, old, arrivals)]:
             lines = texts.lines(file, log=log)
-            if any(it.met_by(lines, redacted=True) or it.met_by(lines) for it in accepted):
+            if any(it.met_by(lines, redacted=True) for it in accepted):
                 if not any(it.met_by(lines) for it in accepted):
                     replay.outcome.redactions.append(Event(path, None, judge, old, file))
                 arrivals.pop(target, None)
                 break
         else:
-            if held:
-                lines = texts.lines(new, log=log)
-                fault = Fault(path, None, judge, old, new, tuple(edits_between(held, lines)[0]), forced=True)
-                replay.outcome.faults.append(fault)
-                debts[path] = (new_debt(fault, owed, old.blob, lines),)
+            lines = texts.lines(new, log=log)
+            fault = Fault(path, None, judge, old, new, tuple(edits_between(held, lines)[0]), forced=True)
+            replay.outcome.faults.append(fault)
+            debts[path] = (new_debt(fault, owed, old.blob, lines),)
     return debts

@@ -5,8 +5,8 @@ often as in each parent. What another parent dropped since the merge base is not
 that dropped it is judged instead.
 """
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from threadbook.book.appending import Edit, Lines, Owed, edits_between, shared_lead, without
 from threadbook.book.snapshot import File
@@ -27,6 +27,7 @@ class MergeJudge:
         self.inherited = inherited
         self.sides = range(len(inherited))
         self.sources: dict[tuple[int, str], str] = {}  # what a parent calls a file that the merge renames
+        self._bases: dict[tuple[str, ...], list[Revision]] = {}
 
     def judge(self) -> Debts:
         paths = {path for debts in self.inherited for path in debts}
@@ -47,10 +48,15 @@ class MergeJudge:
     def log(self, path: str) -> bool:
         return any(is_log(config, path) for config in (*self.step.judges, self.step.config))
 
-    @cached_property
-    def bases(self) -> list[Revision]:
-        commits = self.timeline.repository.merge_bases(*self.step.parents)
-        return [self.timeline.revision(commit) for commit in commits]
+    def bases(self, *sides: int) -> list[Revision]:
+        parents = tuple(self.step.parents[side] for side in sorted(sides))
+        if parents not in self._bases:
+            commits = self.timeline.repository.merge_bases(*parents)
+            self._bases[parents] = [self.timeline.revision(commit) for commit in commits]
+        return self._bases[parents]
+
+    def base(self, path: str) -> Lines:
+        return next((self.lines(it.stat(path), path) for it in self.bases(*self.sides)), ())
 
     def held(self, side: int, path: str) -> File | None:
         """A parent's version of a path, under that name."""
@@ -100,9 +106,13 @@ class MergeJudge:
             return None
         return self.sources.get((side, path), path)
 
+    def debts_of(self, side: int, name: str, path: str) -> tuple[Debt, ...]:
+        """A file that takes the name of a deleted one does not end that loss."""
+        return tuple(debt for it in dict.fromkeys((path, name)) for debt in self.inherited[side].get(it, ()))
+
     def judge_file(self, path: str) -> tuple[Debt, ...]:
         names = [self.name(side, path) for side in self.sides]
-        debts = [self.inherited[side].get(name, ()) if name else () for side, name in enumerate(names)]
+        debts = [self.debts_of(side, name, path) if name else () for side, name in enumerate(names)]
         if all(own == debts[0] for own in debts) and not any(path in c for c in self.step.changes):
             return debts[0]
         files = [self.held(side, name) if name else None for side, name in enumerate(names)]
@@ -120,23 +130,28 @@ class MergeJudge:
                 if debt.fault in carried:
                     continue
                 debt = self.widened(debt.caught_up(held[side]), path, side, held, new, grew[side])
-                if self.is_settled(debt, path, side, new, debts):
+                if new and debt.settled_by(new):
                     self.outcome.settle(debts[side][index:], self.step.commit, path)
                     restored.add(side)
                     break
-                carried[debt.fault] = debt
-        owing = [
-            s for s in self.sides if not grew[s] and s not in restored and self.guarded(s, names[s] or path)
-        ]
+                if self.is_settled_by_another(debt, path, debts):
+                    self.outcome.settle(
+                        [debt], self.step.commit, path
+                    )  # this side's own lines are still owed
+                else:
+                    carried[debt.fault] = debt
+        owing = {
+            side: grew[side]
+            for side, name in enumerate(names)
+            if name and files[side] and side not in restored and self.guarded(side, name)
+        }
         own = self.new_fault(path, owing, files, held, result, new)
-        return (*carried.values(), *([own] if own else []))
+        return tuple(self.taking_over([*carried.values(), *([own] if own else [])], path, new))
 
-    def is_settled(self, debt: Debt, path: str, side: int, new: Lines, debts: list[tuple[Debt, ...]]) -> bool:
-        if new and debt.settled_by(new):
-            return True
-        # Another parent may have settled it in a way that this file does not show: under a new name, or
-        # with a redaction. The result must then be that parent's work.
-        others = [s for s in self.sides if s != side and all(debt.fault is not d.fault for d in debts[s])]
+    def is_settled_by_another(self, debt: Debt, path: str, debts: list[tuple[Debt, ...]]) -> bool:
+        """Another parent may have settled it in a way that this file does not show: under a new name, or
+        with a redaction. The result must then be that parent's work."""
+        others = [s for s in self.sides if all(debt.fault is not d.fault for d in debts[s])]
         settler = self.outcome.settled.get(debt.fault)
         return settler is not None and any(
             self.timeline.repository.merge_bases(settler, self.step.parents[other]) == [settler]
@@ -148,7 +163,7 @@ class MergeJudge:
         """The debt with what the other parents appended, anywhere after the merge base's text."""
         if grew and not debt.appendable:
             return debt.caught_up(new)
-        base = self.lines(self.bases[0].stat(path), path) if self.bases else ()
+        base = self.base(path)
         theirs = [line for s in self.sides if s != side for line in edits_between(base, held[s])[1]]
         theirs = list(without(theirs, (*without(theirs, new), *debt.owed.rest, *debt.owed.lead[len(base) :])))
         if theirs and base and shared_lead(base, debt.owed.lead) == len(base):
@@ -156,56 +171,82 @@ class MergeJudge:
             debt = replace(debt, owed=owed)
         return debt.moved_on(new, theirs)
 
+    def taking_over(self, debts: Sequence[Debt], path: str, new: Lines) -> Iterator[Debt]:
+        """Settling a debt settles the later ones, so each also owes the new lines that those miss."""
+        edited = [line for debt in debts for edit in debt.fault.edits for line in edit.put]
+        for index, debt in enumerate(debts, 1):
+            for later in debts[index:]:
+                known = _united((debt.owed.lead + debt.owed.rest, new, self.base(path), edited))
+                hidden = later.redacted or later.fault.unnamed_redaction
+                missing = Owed((), later.owed.lead + later.owed.rest).lacking(known, redacted=hidden)
+                debt = debt.moved_on(new, missing or ())
+            yield debt
+
     def new_fault(
         self,
         path: str,
-        owing: list[int],
+        owing: dict[int, bool],  # for each parent whose text is owed: whether the result begins with it
         files: list[File | None],
         held: list[Lines],
         result: File | None,
         new: Lines,
     ) -> Debt | None:
-        present = [held[side] for side in self.sides if files[side]]
-        for side in owing:
-            old = files[side]
+        """The fault shows the loss of the first parent that has one. Its debt is to them all."""
+        for side in (side for side, grew in owing.items() if not grew):
+            old, owed = files[side], self.owed_to(side, path, files, held, new)
             assert old
-            lead = held[side][: min(shared_lead(held[side], other) for other in present)]
-            owed = Owed(lead, without(held[side][len(lead) :], ()))
-            if result and result.mode == "file" and owed.met_by(new):
-                continue
-            dropped = self.dropped_by_others(side, path, files, held)
-            if len(present) == 1 and dropped:
-                owed = Owed((), without(held[side], dropped))
-            else:
-                owed = Owed(lead, without(owed.rest, dropped))
             if owed.met_by(new):
                 continue
-            if self.passage.redacts(path) and owed.met_by(new, redacted=True):
+            named = self.passage.redacts(path)
+            if named and owed.met_by(new, redacted=True):
                 self.outcome.redactions.append(
                     Event(path, self.step.commit, self.step.judges[side], old, result)
                 )
                 continue
             lacking = owed.lacking(new)
             edits = (
-                [Edit(held[side].index(lacking[0]), lacking, ())] if lacking else edits_between(lead, new)[0]
+                [Edit(held[side].index(lacking[0]), lacking, ())]
+                if lacking
+                else edits_between(self.lead(side, files, held), new)[0]
             )
             fault = Fault(path, self.step.commit, self.step.judges[side], old, result, tuple(edits))
-            fault.unnamed_redaction = bool(new) and owed.met_by(new, redacted=True)
             self.outcome.faults.append(fault)
-            if lacking and result and result.mode == "file":
+            rests = (self.owed_to(it, path, files, held, new).rest for it in (side, *owing))
+            owed = Owed(owed.lead, _united(rests))
+            fault.unnamed_redaction = owed.met_by(new, redacted=True)
+            lacking = owed.lacking(new, redacted=named)
+            if lacking and result and result.mode == "file" and not fault.unnamed_redaction:
                 return new_debt(fault, Owed(new, lacking), result.blob, new)
-            theirs = (line for s in self.sides if s != side for line in without(held[s], held[side]))
-            owed = Owed(owed.lead, (*owed.rest, *without(theirs, ())))
             return new_debt(fault, owed, old.blob, new)
         return None
 
-    def dropped_by_others(self, side: int, path: str, files: list[File | None], held: list[Lines]) -> Lines:
+    def lead(self, side: int, files: list[File | None], held: list[Lines]) -> Lines:
+        return held[side][: min(shared_lead(held[side], held[s]) for s in self.sides if files[s])]
+
+    def owed_to(self, side: int, path: str, files: list[File | None], held: list[Lines], new: Lines) -> Owed:
+        lead = self.lead(side, files, held)
+        owed = Owed(lead, without(held[side][len(lead) :], ()))
+        if owed.met_by(new):
+            return owed  # with no need to ask git for the merge bases
+        dropped = self.dropped_by_others(side, path, held)
+        if dropped and sum(map(bool, files)) == 1:
+            return Owed((), without(held[side], dropped))
+        return Owed(lead, without(owed.rest, dropped))
+
+    def dropped_by_others(self, side: int, path: str, held: list[Lines]) -> Lines:
         """The lines that a merge base has and another parent lacks."""
         dropped: Lines = ()
         names = [self.name(it, path) or path for it in (side, *self.sides)]  # this side may have renamed it
-        for base in self.bases:
-            lines = self.lines(next(filter(None, map(base.stat, names)), None), path)
-            for other in self.sides:
-                if other != side:
-                    dropped += without(without(lines, held[other]), dropped)
+        for other in self.sides:
+            for base in self.bases(side, other) if other != side else ():
+                lines = self.lines(next(filter(None, map(base.stat, names)), None), path)
+                dropped += without(without(lines, held[other]), dropped)
         return dropped
+
+
+def _united(texts: Iterable[Iterable[bytes]]) -> Lines:
+    """Each line as often as the text that has it most."""
+    lines: Lines = ()
+    for text in texts:
+        lines += without(text, lines)
+    return lines

@@ -41,11 +41,7 @@ class _Redacts:
         timeline, found = self.timeline, []
         tips = dict.fromkeys((*self.step.parents, *(() if self.step.commit else timeline.parents)))
         for tip, path in product(tips, sorted(self._paths)):
-            if (
-                join("", path) == path
-                and self.config.protects(path)
-                and not timeline.revision(tip).stat(path)
-            ):
+            if join("", path) == path and not timeline.revision(tip).stat(path):
                 last = timeline.repository.ask("rev-list", "-1", "--parents", tip, "--", path) or ""
                 found += [file for it in last.split()[1:] if (file := timeline.revision(it).stat(path))]
         return found

@@ -1,11 +1,12 @@
 """The append-only rule's answer for one check."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
 from threadbook.book.appending import Owed, gains_only_blocks, without
+from threadbook.book.snapshot import Change
 from threadbook.git.timeline import Step, Timeline
 from threadbook.rules.custody.debts import Debt, Debts, Event, Fault
 from threadbook.rules.custody.forced import judge_forced, old_tip
@@ -49,9 +50,7 @@ class Custody:
         return [
             fault
             for fault, commit in outcome.settled.items()
-            if fault not in standing
-            and not fault.unnamed_redaction
-            and (self._in_question(fault.commit) or self._in_question(commit))
+            if fault not in standing and not fault.unnamed_redaction and self._in_question(commit)
         ]
 
     @cached_property
@@ -142,11 +141,12 @@ class Custody:
     def _run_branch(self, replay: Replay, fork: str) -> None:
         """Judge the branch as one step, then name the commits in it that did what was found."""
         outcome = replay.outcome
-        replay.run([whole_branch(self.timeline, fork, self._branch)])
+        whole = whole_branch(self.timeline, fork, self._branch)
+        replay.run([whole])
         for event in (*outcome.faults, *outcome.redactions):
             # On the trunk, a merge that is under way answers for all that it brings.
             if event.commit is None and fork != self.timeline.repository.head:
-                event.commit = self._last_to_cut(replay, event)
+                event.commit = self._last_to_cut(replay.texts, whole.step.changes[0], event)
         for commit, path in list(outcome.restores):
             if commit is None:
                 outcome.restores.update((step.commit, path) for step in self._branch)
@@ -167,15 +167,20 @@ class Custody:
                             (it.commit, fault.path) for it in (*self._branch, self.timeline.pending)
                         )
 
-    def _last_to_cut(self, replay: Replay, event: Event) -> str | None:
+    def _last_to_cut(self, texts: Texts, whole: Mapping[str, Change], event: Event) -> str | None:
         """The newest step of the branch to take text from the file, under any name that it had there."""
-        steps, texts = (self.timeline.pending, *reversed(self._branch)), replay.texts
+        steps = (self.timeline.pending, *reversed(self._branch))
         log, names = is_log(event.judge, event.path), {event.path}
-        if event.new is None:
+        is_renamed = event.path in whole and whole[event.path].old is None
+        if is_renamed:
+            names |= {name for name, change in whole.items() if change == (event.old, None)}
+        if is_renamed or event.new is None:
             owed = Owed(texts.lines(event.old, log=log))
             arrivals = (it for step in steps for it in texts.arrivals(step.changes[0], step.config).items())
             names |= {name for name, new in arrivals if owed.met_by(texts.lines(new, log=log), redacted=True)}
         for step, path in product(steps, names):
+            if is_renamed and _only_moves(texts, step, path, log):
+                continue
             sides = [changes.get(path) for changes in step.changes]
             holding = [change for change in sides if change is None or change.old]
             if holding and all(change and not texts.grew(*change, log=log) for change in holding):
@@ -201,3 +206,9 @@ class Custody:
             or (log and gains_only_blocks(base, lines, keep_first=False, redacted=True))
             for lines in held
         )
+
+
+def _only_moves(texts: Texts, step: Step, path: str, log: bool) -> bool:
+    old, new = step.changes[0].get(path, (None, None))
+    arrivals = texts.arrivals(step.changes[0], step.config).values()
+    return old is not None and new is None and any(texts.grew(old, it, log=log) for it in arrivals)
