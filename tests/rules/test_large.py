@@ -59,9 +59,13 @@ def test_the_seam_is_found_wherever_the_chunks_end(objects):
     assert objects.seam(old, [b"abXdefg"]) is None
 
 
-def test_a_file_that_lfs_has_not_fetched_is_seen_to_grow(objects, monkeypatch):
+@pytest.mark.parametrize(
+    ("old", "new", "grew"),
+    [(b"one\n", b"one\ntwo\n", True), (b"one", b"one\r\ntwo", True), (b"one", b"ones", False)],
+)
+def test_a_file_that_lfs_has_not_fetched_is_seen_to_grow(objects, monkeypatch, old, new, grew):
     monkeypatch.setattr(module, "LARGE", 1000)
-    name = hashlib.sha256(b"one\n").hexdigest()
-    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize 4\n".encode()
-    files = [File("file", stored(objects, it)) for it in (pointer, b"one\ntwo\n")]
-    assert Texts(objects, None).grew(*files, log=False)
+    name = hashlib.sha256(old).hexdigest()
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize {len(old)}\n".encode()
+    files = [File("file", stored(objects, it)) for it in (pointer, new)]
+    assert Texts(objects, None).grew(*files, log=False) == grew

@@ -68,7 +68,7 @@ def _way_out(timeline: Timeline, fault: Fault, path: str) -> str:
     trailer = shlex.quote(f"Redacts: {path}")
     if fault.unnamed_redaction and fault.commit:
         return f"Name it now: `git commit --allow-empty -m 'Declare an earlier redaction' -m {trailer}`"
-    if fault.unnamed_redaction and not fault.forced:
+    if fault.unnamed_redaction:
         return f"Add the trailer: `git commit --trailer {trailer}`"
     flags = " --staged" if timeline.scope.staged else ""
     if fault.forced:

@@ -53,6 +53,13 @@
     an empty file holds nothing to lose:
       - {put: {raw/a.txt: ""}, commit: true}
       - {drop: [raw/a.txt], commit: true, expect: []}
+    an empty file may become a symlink:
+      - {put: {raw/a.txt: ""}, commit: true}
+      - {drop: [raw/a.txt], link: {raw/a.txt: night.txt}, commit: true, expect: []}
+    another file that is renamed to the deleted one's name is no restore:
+      - {put: {raw/a.txt: "rain\n"}, commit: true}
+      - {drop: [raw/night.txt], commit: true, tag: loss}
+      - {move: {raw/a.txt: raw/night.txt}, commit: true, expect: [error history-removed raw/night.txt @loss]}
     a sparse checkout removes nothing:
       - {git: [sparse-checkout set people threads], check: --strict, expect: []}
 
@@ -65,6 +72,14 @@
     a deletion that is undone in the working tree:
       - {drop: [entries/comet.md], commit: true}
       - {git: [restore --source start entries/comet.md], expect: [warning history-restored entries/comet.md]}
+    a file that was edited and then deleted comes back under another name:
+      - {swap: {raw/night.txt: [clear, foggy]}, commit: true, tag: edit}
+      - {drop: [raw/night.txt], commit: true, tag: loss}
+      - put: {raw/jan.txt: "21:04 clear\n21:40 comet in the finder\n"}
+        expect: [warning history-restored raw/night.txt @edit, warning history-restored raw/night.txt @loss]
+    a deleted log comes back as a raw file:
+      - {move: {session-log.md: old.txt}, commit: true}
+      - {move: {old.txt: raw/log.md}, expect: [warning history-restored session-log.md]}
     a loss and restore before the base are not shown:
       - {drop: [entries/comet.md], commit: true}
       - {git: [revert HEAD, switch -c side], add: {entries/comet.md: "Fading.\n"}, commit: true, check: --base main, expect: []}
@@ -106,6 +121,11 @@
       - {swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest\n\nIt is private.\n\nRedacts: raw/night.txt"}
       - {add: {raw/night.txt: "guest [REDACTED:name]\nguest Ben\n"}, stage: true, check: --staged, expect: []}
       - {commit: true, expect: []}
+    a line that is redacted twice over brings back no look-alike:
+      - {add: {raw/night.txt: "guest Uma\nguest Uma\nguest Ben\n"}, commit: true}
+      - put: {raw/night.txt: "21:04 clear\n21:40 comet in the finder\nguest [REDACTED:name]\nguest [REDACTED:name]\nguest Ben\n"}
+        commit: "Hide the guest\n\nIt is private.\n\nRedacts: raw/night.txt"
+        expect: []
 
 - clause: "7.11"
   title: history-incomplete

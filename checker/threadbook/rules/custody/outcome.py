@@ -11,13 +11,13 @@ class Outcome:
     faults: list[Fault] = field(default_factory=list)
     redactions: list[Event] = field(default_factory=list)
     settled: dict[Fault, str | None] = field(default_factory=dict)  # by which commit
-    replaced: set[Fault] = field(default_factory=set)  # by a later fault that says what is still lost
     # By (commit, path): these files look new or grown, and hold no new work.
     restores: set[tuple[str | None, str]] = field(default_factory=set)
 
     @property
-    def events(self) -> int:
-        return len(self.faults) + len(self.redactions) + len(self.restores)
+    def events(self) -> tuple[int, ...]:
+        """How many there were of each sort."""
+        return len(self.faults), len(self.redactions), len(self.restores)
 
     def settle(self, debts: Iterable[Debt], commit: str | None, path: str) -> None:
         self.restores.add((commit, path))

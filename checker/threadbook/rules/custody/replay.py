@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 
 from threadbook.book.appending import Lines, Owed, edits_between, gains_only_blocks, shared_lead, without
 from threadbook.book.snapshot import Change, File
@@ -64,11 +65,8 @@ class _StepJudge:
                 and not change.new
                 and (target := self.renamed_to(path, change.old, debts, arrivals))
             ):
-                self.updates[path] = ()
-                self.updates[target] = self.judge_file(
-                    path, target, Change(change.old, arrivals.pop(target)), debts
-                )
-            elif path not in self.updates:
+                self.follow(path, target, Change(change.old, arrivals.pop(target)), debts)
+            else:
                 self.updates[path] = self.judge_file(path, path, change, debts)
         for path, debts in self.inherited.items():
             if path not in self.changes:
@@ -99,20 +97,33 @@ class _StepJudge:
                     return target
         return None
 
+    def follow(self, path: str, target: str, change: Change, debts: tuple[Debt, ...]) -> None:
+        """Debts go with a renamed file. They stay behind if the new name has its own, since no text can
+        begin with both, or if it counts blank lines in another way."""
+        debts, log = self.judge_file(path, target, change, debts), self.log(path)
+        if target in self.inherited or log != self.log(target):
+            lines = self.texts.lines(change.new, log=log)
+            self.updates[path] = tuple(debt.caught_up(lines).moved_on((), ()) for debt in debts)
+        else:
+            self.updates[path], self.updates[target] = (), debts
+
     def settle_untouched(self, path: str, debts: tuple[Debt, ...], arrivals: dict[str, File]) -> None:
         """A file may come back under another name, and a trailer may come a commit late."""
-        for index, debt in enumerate(debts):
-            if debt.fault.removed and not debt.seen:
-                for target, new in arrivals.items():
-                    if debt.settled_by(self.texts.lines(new, log=self.log(target))):
-                        self.outcome.settle(debts[index:], self.step.commit, target)
-                        self.updates[path] = debts[:index]
-                        del arrivals[target]
-                        return
-            elif debt.fault.unnamed_redaction and self.passage.redacts(path):
-                file = self.timeline.revision(self.step.parents[0]).stat(path)
-                self.updates[path] = self.judge_file(path, path, Change(file, file), debts)
+        emptied = ((index, debt) for index, debt in enumerate(debts) if not debt.seen)
+        for (index, debt), (target, new) in product(emptied, arrivals.items()):
+            if debt.settled_by(self.texts.lines(new, log=self.log(path))) and (
+                debt.fault.removed or not self.held(path)
+            ):
+                self.outcome.settle(debts[index:], self.step.commit, target)
+                self.updates[path] = debts[:index]
+                del arrivals[target]
                 return
+        if any(debt.fault.unnamed_redaction for debt in debts) and self.passage.redacts(path):
+            file = self.held(path)
+            self.updates[path] = self.judge_file(path, path, Change(file, file), debts)
+
+    def held(self, path: str) -> File | None:
+        return self.timeline.revision(self.step.parents[0]).stat(path)
 
     def judge_file(self, source: str, path: str, change: Change, debts: tuple[Debt, ...]) -> tuple[Debt, ...]:
         log = self.log(source)
@@ -124,7 +135,7 @@ class _StepJudge:
         debts = tuple(debt.caught_up(old) for debt in debts)
 
         for index, debt in enumerate(debts):
-            if new and debt.settled_by(new, redacted=named):
+            if debt.settled_by(new, redacted=named):
                 self.outcome.settle(debts[index:], self.step.commit, path)
                 if not debt.settled_by(new):
                     self.note_redaction(path, Change(File("file", debt.origin), change.new))
@@ -132,7 +143,7 @@ class _StepJudge:
                 return tuple(earlier.moved_on(new, added) for earlier in debts[:index])
         if grew:
             return tuple(_after_growth(debt, old, new, change.new) for debt in debts)
-        if not old and not change.new:
+        if not old:
             return debts  # an empty file holds nothing to lose
         if not self.guarded(source) or (log and self.joins_sessions(old, new)):
             return tuple(debt.moved_on(new, without(new, old)) for debt in debts)
@@ -155,7 +166,7 @@ class _StepJudge:
         edits, appended = edits_between(old, new)
         fault = Fault(path, self.step.commit, self.step.judges[0], change.old, change.new, tuple(edits))
         owing = (Owed(old), *(debt.owed for debt in debts))
-        fault.unnamed_redaction = bool(new) and any(owed.met_by(new, redacted=True) for owed in owing)
+        fault.unnamed_redaction = any(owed.met_by(new, redacted=True) for owed in owing)
         if not change.new:
             moved = (other for other, it in self.changes.items() if it == (None, change.old))
             fault.moved_to = next(moved, None)
@@ -166,7 +177,6 @@ class _StepJudge:
             if lacking and change.new:
                 # Half a restore: the old text is back, and what was appended since is the one loss left.
                 fault.edits = tuple(edits_between((*new, *lacking), new)[0])
-                self.outcome.replaced.update(later.fault for later in debts[index:])
                 earlier = (it.moved_on(new, ()) for it in debts[:index])
                 return (*earlier, new_debt(fault, Owed(new, lacking), change.new.blob, new))
         own = new_debt(fault, Owed(old, without(appended, ())), change.old.blob, new)

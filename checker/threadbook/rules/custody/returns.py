@@ -101,13 +101,14 @@ class Returns:
             return {}
         old, new = (self.texts.lines(file, log=False) for file in change)
         lead = shared_lead(old, new)
-        lost, put = set(without(old[lead:], new[lead:])), without(new[lead:], old[lead:])
-        left = dict.fromkeys(lost, 0) | Counter(line for line in new if line in lost)
+        lost, put = without(old[lead:], new[lead:]), without(new[lead:], old[lead:])
+        left = dict.fromkeys(lost, 0)
+        left |= Counter(line for line in new if line in left)
         # A redaction that was rebased or squashed over an append leaves its line, and follows the append.
         for marked in takewhile(MARKER.search, put[len(lost) :]):
             if MARKER.sub(b"", marked).strip():
                 fits = (it for it in reversed(old) if it != marked and is_redaction(it, marked))
-                if (line := next(fits, None)) and line not in lost:
+                if line := next(fits, None):
                     left[line] = new.count(line) - 1
         return left
 
