@@ -49,6 +49,7 @@ HISTORIES = {
     "a loss follows a rename": ([{A: TEXT}, {A: EDITED}, {A: None, B: EDITED}, {B: TEXT}], [f"restored {A}"]),
     "a rename that restores": ([{A: TEXT}, {A: EDITED}, {A: None, B: TEXT}], [f"restored {A}"]),
     "a rename that redacts may name the old path": ([{A: TEXT}, {A: None, B: HIDDEN, "Redacts": A}], []),
+    "or the new one": ([{A: TEXT}, {A: None, B: HIDDEN, "Redacts": B}], []),
     "a rename that takes a name pays off that name's loss": (
         [{A: TEXT, B: TEXT}, {A: None}, {B: None, A: TEXT}],
         [f"restored {A}"],
@@ -162,6 +163,16 @@ def test_a_merge_that_changes_nothing_of_one_parent_owes_the_other(repo):
     merge = repo.git("commit-tree", "-m", "Join", "-p", "HEAD~", "-p", "HEAD", "HEAD~^{tree}")
     repo.git("reset", "--hard", merge)
     assert verdict(repo) == [f"rewritten {A}"]
+
+
+def test_a_trailer_does_not_excuse_deleting_what_a_merge_redacted(repo):
+    first = commit(repo, {A: "by Ada\n"})
+    second = commit(repo, {A: "fog\n"})
+    other = repo.git("commit-tree", "-m", "Start elsewhere", second + "^{tree}")
+    commit(repo, {A: "by [REDACTED:name]\nfog\n"})
+    repo.git("reset", repo.git("commit-tree", "-m", "Join", "-p", first, "-p", other, "HEAD^{tree}"))
+    play(repo, [{A: None}, {"Redacts": A}])
+    assert verdict(repo) == [f"rewritten {A}", f"removed {A}"]
 
 
 @pytest.mark.parametrize("name", ["Ada", "[REDACTED:name]"])

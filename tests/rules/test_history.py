@@ -105,6 +105,25 @@ def test_nobody_is_told_to_amend_the_trunk(repo):
     assert "git reset" not in finding.hint
 
 
+def test_nobody_is_told_to_amend_during_a_merge(repo):
+    commit(repo, {})
+    commit(repo, {A: "rain\n"})
+    side = repo.git("commit-tree", "-m", "Walk", "-p", "HEAD~", "HEAD~^{tree}")
+    repo.git("merge", "--no-commit", side)
+    stage(repo, {A: "hail\n"})
+    [finding] = checked(repo, REWRITTEN, staged=True)
+    assert "git reset" not in finding.hint
+
+
+def test_the_hint_for_a_forced_push_names_the_old_tip(repo):
+    commit(repo, {A: "rain\n"})
+    before = commit(repo, {A: "rain\nfog\n"})
+    repo.git("reset", "--hard", "HEAD~")
+    [finding] = checked(repo, REWRITTEN, before=before)
+    assert finding.hint.startswith(f"`threadbook check --before {before} --fix`")
+    assert finding.hint.endswith("If the loss is meant: `{waive}`")
+
+
 def test_a_restore_that_redacts_what_was_appended_is_shown_and_quotes_nothing_of_it(repo):
     for text in ("rain\nfog\n", "hail\nfog\n", "hail\nfog\nby Ada\n"):
         commit(repo, {A: text})
@@ -118,6 +137,11 @@ def test_a_change_cannot_lower_the_weight_of_a_gap(repo):
     commit(repo, {A: "rain\n"})
     change(repo, {CONFIG: "history: {trunk: gone}\nrules: {history-incomplete: warning}\n"})
     assert weighed(checked(repo, INCOMPLETE)) == ["error None"]
+
+
+def test_before_the_first_commit_no_trunk_is_missed(repo):
+    change(repo, {CONFIG: "history: {trunk: main}\n"})
+    assert checked(repo, INCOMPLETE) == []
 
 
 def test_a_shallow_base_that_shares_no_commit_is_a_gap(repo):
