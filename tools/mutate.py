@@ -75,7 +75,8 @@ def main() -> int:
         every, {it: 0 if it in harmless else options.seconds for it in chosen}, options.jobs, KILLERS
     )
     tests = options.tests or [str(PROJECT / "tests" / it) for it in own_tests]
-    if status := pytest.main(["-q", "-s", "--tb=no", "-p", "no:cacheprovider", *tests], [trial]):
+    flags = ["-q", "-s", "--tb=no", "-p", "no:cacheprovider", "--snapshot-warn-unused"]
+    if status := pytest.main([*flags, *tests], [trial]):
         return status
     left = sorted(set(trial.survivors) - harmless)
     if options.survivors:

@@ -22,7 +22,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 from mutants import Mutant, probed
 
-SECONDS = 60  # for one test; a mutant that takes longer has been noticed
+SECONDS = 30  # for one test; a mutant that takes longer has been noticed
 
 _ORDERS = {"Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": operator.ge}
 
