@@ -5,6 +5,7 @@ import unicodedata
 
 import pytest
 
+from threadbook.agents.hooks.answering import answer_hook
 from threadbook.agents.hooks.effects import changes_of
 from threadbook.agents.hooks.programs import programs_in
 from threadbook.clients import settings
@@ -100,9 +101,16 @@ def test_rules_are_added_only_where_git_would_read_them():
     assert list(map(suits_git, files)) == [True, True, True, True, False, False]
 
 
-@pytest.mark.parametrize("opener", ["<!--", "```"])
-def test_a_task_is_not_moved_out_of_sight(opener):
-    tasks = Checklist("tasks.md", f"- [ ] Prune\n  {opener}\n## Done\n{opener}".encode())
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- [ ] Prune\n  <!--\n## Done\n<!--",
+        "- [ ] Prune\n  ```\n## Done\n```",
+        "- [ ] Prune\n  - Verify: a\nb\n## Done\n  Notes\n---",
+    ],
+)
+def test_an_edit_neither_hides_a_task_nor_rewords_it(text):
+    tasks = Checklist("tasks.md", text.encode())
     with pytest.raises(ThreadbookError, match="would not read as it should"):
         tasks.closing(tasks.find("Prune"))
     with pytest.raises(ThreadbookError, match="would not read as it should"):
@@ -139,3 +147,12 @@ def test_what_a_command_line_stands_for_has_a_bound():
 def test_a_hunk_at_the_end_does_not_reach_back_into_another():
     assert patched("a\nb\n", ["@@", "-a", "+c", "@@", "-b", "*** End of File"]) == "c\n"
     assert patched("a\nb\n", ["@@", " a", " b", "@@", "-b", "*** End of File"]) is None
+
+
+@pytest.mark.parametrize("name", ["a\0", "~a\ud800", "a" * 300], ids=["nul", "surrogate", "long"])
+def test_an_impossible_name_does_not_keep_the_rest_from_being_judged(desk, name):
+    desk.use("format: 1")
+    given = {"command": f"rm {name}; echo a > entries/{name}.md; rm entries/count.md"}
+    call = {"hook_event_name": "PreToolUse", "cwd": str(desk.path), "tool_name": "Bash", "tool_input": given}
+    reply = json.loads(answer_hook("claude", json.dumps(call).encode()))
+    assert "entries/count.md" in reply["hookSpecificOutput"]["permissionDecisionReason"]

@@ -107,9 +107,10 @@ def writing_tool(name: str, given: dict[str, Any]) -> Tool:
 
 
 def replacing_tool(name: str, given: dict[str, Any], edits: Any, everywhere: str) -> Tool:
+    edits = edits if isinstance(edits, list) else [None]  # which has none of the fields
     parts = [
         (needed(name, edit, "old_string"), needed(name, edit, "new_string"), bool(edit.get(everywhere)))
-        for edit in (edits if isinstance(edits, list) else [None])
+        for edit in edits
     ]
     change = Change("replace", needed(name, given, "file_path"), parts=parts)
     return Tool(name, given, "write", changes=[change], text_keys=("new_string",))

@@ -54,6 +54,7 @@ class Planner:
         self.outgrown: list[Step] = []  # states that were in the book's own, and are split now
         self.remarks: list[str] = []
         self.log = self._log_file()
+        self._blocks: list[str] = []  # for the log, which is written once
 
     def plan(self, pieces: list[Piece], within: str, is_here: bool) -> None:
         # A piece that the source holds twice, word for word, is one record.
@@ -73,6 +74,8 @@ class Planner:
             )
         for step in self.steps.values():
             self._carry_out(step)
+        if self._blocks:
+            self.draft.append(self.log, paragraphs(*self._blocks))
         self._add_signposts()
 
     def _add_signposts(self) -> None:
@@ -212,7 +215,7 @@ class Planner:
             piece, session = replace(piece, title=title), self.session_ids.of(piece)
         source = field_lines({"Source": self._fields(step, raw)["Source"]})
         body = paragraphs(self.targets.relink(piece.page, self.log, body), source)
-        self.draft.append(self.log, log_blocks.block(piece.day, session, piece.title, body))
+        self._blocks.append(log_blocks.block(piece.day, session, piece.title, body))
 
     def _log_file(self) -> str:
         """A team's branches each write a file of their own, since hosts do not merge the log."""

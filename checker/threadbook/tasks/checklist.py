@@ -149,7 +149,7 @@ class Checklist:
         else:
             splice.append_block("## Done", "", *lines)
         result = self._after(splice, open_tasks=len(self.open))
-        if len(result.tasks) <= len(self.tasks):
+        if _titles(result.tasks) != _titles([*self.tasks, task]):
             raise self._misread()
         return result
 
@@ -161,7 +161,8 @@ class Checklist:
             splice.replace(number)
         splice.insert(task.line + len(task.lines) - 1, line)
         result = self._after(splice, open_tasks=len(self.open))
-        if task.id not in result.open or not result.open[task.id].verifies:
+        own = result.open.get(task.id)
+        if _titles(result.tasks) != _titles(self.tasks) or not (own and own.verifies):
             raise self._misread()
         return result
 
@@ -231,6 +232,10 @@ def _task(document: Document, item: Item, seen: Counter[str]) -> Task | None:
         name += f".{seen[name]}" if seen[name] > 1 else ""
     lines = tuple(line.removeprefix(_indent(written[0])) for line in written)
     return Task(name, title, bool(item.checked), item.line, lines, verifies)
+
+
+def _titles(tasks: Sequence[Task]) -> list[str]:
+    return sorted(task.title for task in tasks)
 
 
 def _indent(line: str) -> str:

@@ -6,7 +6,7 @@ import os
 import sys
 
 from threadbook.agents.hooks import policies
-from threadbook.agents.hooks.brief import Brief, brief_at, git_dir_of, nearest_config
+from threadbook.agents.hooks.brief import Brief, brief_at, git_dir_of, nameable, nearest_config
 from threadbook.clients import WITH_HOOKS, adapter_of
 from threadbook.clients.calls import Answer, Call
 from threadbook.clients.wire import read_payload, write_reply
@@ -47,7 +47,7 @@ class _Run:
         payload = read_payload(data)
         self.adapter = adapter = self.adapter.speaker(payload)
         self.call = call = adapter.read(payload)
-        call.folder = os.path.abspath(call.folder)
+        call.folder = os.path.abspath(nameable(call.folder))
         brief, log = self._book()
         if call.event == "tool":
             from threadbook.agents.hooks.tools import before_tool

@@ -70,6 +70,16 @@ def matches(pattern: Pattern, path: str) -> bool:
     return Glob(fixed, wild).matches(path)
 
 
+def nameable(text: str) -> str:
+    """Without what no file's name can hold, which would stop the hook before it has judged the rest."""
+    if text.isascii() and "\0" not in text:
+        return text
+    return "".join(
+        "\ufffd" if it == "\0" or "\ud800" <= it < "\udc80" or "\udcff" < it <= "\udfff" else it
+        for it in text
+    )
+
+
 def spellings(path: str) -> list[str]:
     """Where a whole path lies and, if that is a symlink, where it leads."""
     folder, name = os.path.split(path.rstrip("/") or path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from threadbook.agents.hooks import policies
-from threadbook.agents.hooks.brief import Brief, brief_at, nearest_config, spellings
+from threadbook.agents.hooks.brief import Brief, brief_at, nameable, nearest_config, spellings
 from threadbook.clients.calls import Answer, Change
 
 TYPE_CHECKING = False
@@ -20,7 +20,7 @@ class _Use:
 
     def __init__(self, call: Call, tool: Tool) -> None:
         self.tool = tool
-        self.folder = os.path.join(call.folder, tool.folder)
+        self.folder = os.path.join(call.folder, nameable(tool.folder))
         self.programs: list[Program] = []
         self.changes = [
             Change(it.action, self._whole(it.path), it.text, it.parts, it.source and self._whole(it.source))
@@ -30,7 +30,7 @@ class _Use:
             from threadbook.agents.hooks.effects import changes_of
             from threadbook.agents.hooks.programs import programs_in
 
-            self.programs = programs_in(tool.command, self.folder)
+            self.programs = programs_in(nameable(tool.command), self.folder)
             self.changes = [change for program in self.programs for change in changes_of(program)]
 
     def locations(self) -> list[str]:
@@ -43,7 +43,7 @@ class _Use:
         return [location for path in paths for location in spellings(path)]
 
     def _whole(self, path: str) -> str:
-        return os.path.join(self.folder, os.path.expanduser(path))
+        return os.path.join(self.folder, os.path.expanduser(nameable(path)))
 
 
 def before_tool(adapter: Adapter, call: Call, brief: Brief) -> Answer:

@@ -57,7 +57,7 @@ class _Outcome:
         if not location.is_relative_to(top) and not _is_same(Path(*parts[:depth]), top):
             return None
         path = "/".join(to_text(os.fsencode(part)) for part in parts[depth:])
-        if self.book.snapshot.stat(path) is None and location.is_file():
+        if self.book.snapshot.stat(path) is None and os.path.isfile(location):
             twins = (it for it in self.book.snapshot.paths() if it.casefold() == path.casefold())
             return next((it for it in twins if _is_same(self.place.disk(it), location)), path)
         return path
@@ -87,8 +87,9 @@ class _Outcome:
 
     def _under(self, location: Path) -> list[Path]:
         """The file, or those in the folder that git or the guard would miss."""
-        if location.is_symlink() or not location.is_dir():
-            return [location] if location.is_symlink() or self._read(location) is not None else []
+        # Unlike those of `Path`, these tests do not fail on a name that is too long.
+        if os.path.islink(location) or not os.path.isdir(location):
+            return [location] if os.path.islink(location) or self._read(location) is not None else []
         if (path := self.path_of(location)) is None:
             return [it for it in location.rglob("*") if it.is_file()]
         inside = path and path + "/"
