@@ -60,7 +60,7 @@ def test_a_merge_may_rename_and_redact(tmp_path):
     ("no parent had the new text", "root a=1 | side | merge < root side a=2 b=1", "rewritten a @merge"),
     (
         "a copy of a file that is still there",
-        "root a=1 | one a=1,2 | two < root a=1,3,4 | merge < one two a=1,2,3,4 b=1,4,3",
+        "root | one a=1,2 | two < root a=1,3,4 | merge < one two a=1,2,3,4 b=1,4,3",
         "",
     ),
     (
@@ -82,6 +82,20 @@ def test_a_file_gives_up_its_name_only_to_another_parents(tmp_path, script, verd
     ("one parent did not protect it", "root a=1 | side config=loose a=1,2 | merge < root side a=1,3", ""),
 )
 def test_the_parents_configs_judge_a_merge(tmp_path, script, verdict):
+    assert Lineage(tmp_path, script).verdict() == verdict
+
+
+@table(
+    ("a trailer excuses no cut", f"{APPENDS} | merge < one two Redacts:a", "rewritten a @merge"),
+    ("a file of one side keeps its order", "root | one a=1,2 | merge < one root a=2,1", "rewritten a @merge"),
+    (
+        "what one side deleted need not lead",
+        "root a=1 | drop a=- | grow < root a=1,2 | merge < drop grow a=2",
+        "removed a @drop",
+    ),
+    ("two files of one name", f"{CLASH} | merge < one two a=-", "removed a @merge"),
+)
+def test_what_a_merge_owes(tmp_path, script, verdict):
     assert Lineage(tmp_path, script).verdict() == verdict
 
 

@@ -26,7 +26,7 @@ APPENDS = "root a=1 | one a=1,2 | two < root a=1,3"
     ("the histories are unrelated", f"{EDIT} | other < b=5 | merge < edit other b=5", "rewritten a @edit"),
     (
         "both sides append to the edited text",
-        f"{EDIT} | one a=x,2,3 | two < edit a=x,2,4 | merge < one two a=x,2,3,4",
+        f"{EDIT} | one a=x,2,3 | two < edit a=x,2,4 | merge < one two a=x,2,5,4,3",
         "rewritten a @edit",
     ),
     (
@@ -60,6 +60,16 @@ def test_a_loss_outlasts_a_merge(tmp_path, script, verdict):
         "one side, under a new name",
         "root a=1 | drop a=- | back b=1 | other < drop | merge < other back b=1",
         "restored a @drop",
+    ),
+    (
+        "one side, which then lost other text",
+        f"{EDIT} | back a=1,* Redacts:a | cut a=1 | other < edit | merge < other cut a=1",
+        "restored a @edit, rewritten a @cut",
+    ),
+    (
+        "the merge appends what was cut",
+        "root a=1,2 | cut a=1 | side | merge < cut side a=1,2",
+        "restored a @cut",
     ),
 )
 def test_a_merge_brings_a_restore(tmp_path, script, verdict):
@@ -113,6 +123,7 @@ def test_a_restore_after_a_merge(tmp_path, script, verdict):
     "script",
     [
         f"{APPENDS} | merge < one two a=1 | back a=1,2",
+        "root a=1 | one a=1,2 | two < root a=1,4 | merge < one two a=1,2,3 | back a=1,2,4",
         f"{APPENDS} | merge < one two a=0,1,2,3 | back a=1,2",
         f"{APPENDS} | merge < two one a=1,3,* | back a=1,2",
         f"{APPENDS} | merge < one two a=1,* | late Redacts:a",
@@ -134,7 +145,8 @@ def test_no_loss_ends_while_line_3_is_missing(tmp_path, script):
     [
         ("root a=1 | one a=1,2 | two < root a=1,3,4 | merge < one two a=1,4", "1,4,2,3"),
         (f"{APPENDS} | merge < one two a=->", "1,2,3"),
-        ("root | one a=1 | two < root a=2 | merge < one two a=->", "1,2"),
+        ("root | one a=\ufeff1 | two < root a=2 | merge < one two a=->", "\ufeff1,2"),
+        (f"{EDIT} | one a=x,2,3 | two < edit a=x,2,4 | merge < one two a=-", "1,2,3,4"),
         ("root a=1,uma | one a=1,* Redacts:a | two < root a=1,uma,3 | merge < one two a=-", "1,*,3"),
         (f"{EDIT} | side < root a=1,2,3 | merge < edit side", "1,2,3"),
     ],
@@ -142,8 +154,14 @@ def test_no_loss_ends_while_line_3_is_missing(tmp_path, script):
 def test_fix_brings_back_the_text_of_both_sides(tmp_path, script, text):
     history = Lineage(tmp_path, script)
     cold(tmp_path, "check", "--fix")
-    assert (tmp_path / "raw/a.txt").read_text() == text_of(text)
+    assert (tmp_path / "raw/a.txt").read_text("utf-8") == text_of(text)
     assert all(it.severity == "warning" for it in history.findings())
+
+
+def test_a_restore_that_a_merge_brings_is_no_new_work(tmp_path):
+    Lineage(tmp_path, f"{EDIT} | back a=1,* Redacts:a | other < edit | staged < other back a=1,*")
+    with Place(tmp_path) as place:
+        assert open_subject(place, Scope()).custody.brings_back(None, "raw/a.txt")
 
 
 def test_a_merge_that_leaves_an_old_loss_alone_need_not_be_read_again(tmp_path):

@@ -28,6 +28,11 @@ from lineage import Lineage, table
         "root a=1 b=1,2 | grow a=1,2 | hide b=1,* Redacts:a | moved a=- c=1,2",
         "rewritten b @hide",
     ),
+    (
+        "no file can have that name",
+        "root a=1,2 | hide a=1,* Redacts:raw/\0 Redacts:../a",
+        "rewritten a @hide",
+    ),
 )
 def test_a_trailer_names_a_file_as_it_was_called(tmp_path, script, verdict):
     assert Lineage(tmp_path, script).verdict() == verdict

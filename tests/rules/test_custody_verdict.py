@@ -48,6 +48,11 @@ def test_an_entry_that_a_branch_restores_is_no_new_work(tmp_path, script, verdic
         "root config=trunk log=#1 | main log=#1,#2 | side < root log=#1,#3 | merge < main side log=#1,#3,#2",
         "",
     ),
+    (
+        "a rename onto a deleted file",
+        "main config=trunk a=1 b=1 | drop b=- | moved a=- b=1 | back a=1",
+        "restored b @drop",
+    ),
 )
 def test_a_loss_that_a_branch_undid(tmp_path, script, verdict):
     assert Lineage(tmp_path, script).verdict() == verdict
@@ -68,6 +73,8 @@ def test_a_loss_that_a_branch_undid(tmp_path, script, verdict):
         f"{MAIN} | edit a=x,2 | side < main a=1,2,3 | merge < edit side a=x,2,3",
         "rewritten a @edit",
     ),
+    ("a copy is cut later", f"{MAIN} | edit a=x,2 | copy b=1,2 | trim b=1", "rewritten a @edit"),
+    ("a rename of what a cut left", f"{MAIN} | cut a=1 | moved a=- b=1", "removed a @moved"),
 )
 def test_a_loss_on_a_branch_is_charged_to_the_commit_that_made_it(tmp_path, script, verdict):
     assert Lineage(tmp_path, script).verdict() == verdict
@@ -114,9 +121,19 @@ def test_a_merge_of_the_trunk_answers_only_for_its_own_harm(tmp_path, script, ve
 
 
 @table(
-    ("a merge", f"{BEHIND} | hide < root a=*,2 Redacts:a | merge < hide main a=*,2,3", "redacted a @hide"),
-    ("a rename", f"{MAIN} | hide a=*,2 Redacts:a | moved a=- b=*,2", "redacted b @hide"),
-    ("a rename in the same commit", f"{MAIN} | hide a=- b=*,2 Redacts:a | more", "redacted b @hide"),
+    (
+        "before a merge",
+        f"{BEHIND} | hide < root a=*,2 Redacts:a | merge < hide main a=*,2,3",
+        "redacted a @hide",
+    ),
+    ("before a rename", f"{MAIN} | hide a=*,2 Redacts:a | moved a=- b=*,2 c=5", "redacted b @hide"),
+    ("with a rename", f"{MAIN} | hide a=- b=*,2 Redacts:a | more", "redacted b @hide"),
+    ("beside a copy", f"{MAIN} | hide a=*,2 c=1,2,9 Redacts:a | moved a=- b=*,2", "redacted b @hide"),
 )
-def test_a_redaction_on_a_branch_keeps_its_commit_through(tmp_path, script, verdict):
+def test_a_redaction_on_a_branch_names_its_commit(tmp_path, script, verdict):
     assert Lineage(tmp_path, script).verdict(base="main") == verdict
+
+
+def test_a_trailer_that_a_branch_gave_for_the_trunk_is_not_pending(tmp_path):
+    history = Lineage(tmp_path, "root config=trunk a=1,2 | main a=1,* | late Redacts:a | more")
+    assert history.verdict() == ""

@@ -130,7 +130,7 @@ class MergeJudge:
                 if debt.fault in carried:
                     continue
                 debt = self.widened(debt.caught_up(held[side]), path, side, held, new, grew[side])
-                if new and debt.settled_by(new):
+                if debt.settled_by(new):
                     self.outcome.settle(debts[side][index:], self.step.commit, path)
                     restored.add(side)
                     break
@@ -143,7 +143,7 @@ class MergeJudge:
         owing = {
             side: grew[side]
             for side, name in enumerate(names)
-            if name and files[side] and side not in restored and self.guarded(side, name)
+            if name and side not in restored and self.guarded(side, name)
         }
         own = self.new_fault(path, owing, files, held, result, new)
         return tuple(self.taking_over([*carried.values(), *([own] if own else [])], path, new))

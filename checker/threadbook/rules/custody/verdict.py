@@ -170,8 +170,10 @@ class Custody:
     def _last_to_cut(self, texts: Texts, whole: Mapping[str, Change], event: Event) -> str | None:
         """The newest step of the branch to take text from the file, under any name that it had there."""
         steps = (self.timeline.pending, *reversed(self._branch))
+        if event.path not in whole:  # the branch only gave the trailer for a redaction on the trunk
+            return next((it.commit for it in steps if single(self.timeline, it).redacts(event.path)), None)
         log, names = is_log(event.judge, event.path), {event.path}
-        is_renamed = event.path in whole and whole[event.path].old is None
+        is_renamed = whole[event.path].old is None
         if is_renamed:
             names |= {name for name, change in whole.items() if change == (event.old, None)}
         if is_renamed or event.new is None:
