@@ -127,6 +127,13 @@ def test_the_constitution_under_any_usual_heading(shelve, heading):
     assert book.says("context").count("Never fell a tree.") == 20
 
 
+def test_an_unreadable_log_is_named(shelve):
+    book = shelve()
+    book.write({"session-log.md": "## 2026-03-01 Session 1: café\n".encode("cp1252")})
+    assert "cannot be read" in rows(book)["session-log.md"]["why"]
+    assert "session-log.md" in book.says("context").partition("==> not loaded <==")[2]
+
+
 def test_an_unreadable_constitution_is_an_error_and_another_record_is_named(shelve):
     book = shelve({"threads/bad.md": b"# Bad \xff\n"}, git=False)
     assert "cannot be read" in rows(book)["threads/bad.md"]["why"]

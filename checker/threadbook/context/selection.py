@@ -108,6 +108,9 @@ class Selection:
             read = partial(self._lines, session.path, range(session.line, session.stop))
             title = f"Session {session.id}: {session.title}" if session.id else session.title
             yield Piece(session.path, title, "the end of the log", read, session=session.id, **group)
+        for path in self.book.paths_of("log"):
+            if not self.book.outline(path).sessions and self.book.readable(path) is None:
+                yield self._piece(path, "the log", **group)  # so that it is named
         if not sessions:  # a log of another shape still has an end
             for path in self.book.paths_of("log"):
                 record = self.book.readable(path)

@@ -34,7 +34,7 @@ def read_event(env: Mapping[str, str]) -> Event:
         path = env.get("GITHUB_EVENT_PATH", "")
         try:
             return _github(env["GITHUB_EVENT_NAME"], json.loads(Path(path).read_bytes()))
-        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             message = f"cannot read the event in GITHUB_EVENT_PATH ({path}): {type(error).__name__}: {error}"
             raise ThreadbookError(message, _BY_HAND) from None
     if env.get("GITLAB_CI"):
@@ -50,7 +50,7 @@ def _github(name: str, data: Any) -> Event:
         )
     if request := data.get("pull_request"):
         base = request["base"]
-        return Event("request", "pull request", base["ref"], _id(base["sha"]), _id(request["head"]["sha"]))
+        return Event("request", "pull request", str(base["ref"]), _id(base["sha"]), _id(request["head"]["sha"]))
     if name != "push":
         return Event("other", name)
     if not data["ref"].startswith("refs/heads/"):
@@ -60,7 +60,7 @@ def _github(name: str, data: Any) -> Event:
     branch = data["ref"].removeprefix("refs/heads/")
     if queued := _QUEUE_BRANCH.fullmatch(branch):
         return Event("queue", "merge queue", queued[1], queued[2])
-    default = data["repository"]["default_branch"]
+    default = str(data["repository"]["default_branch"])
     return Event("push", "push", branch, _id(data["before"], may_lack=True), default=default)
 
 
