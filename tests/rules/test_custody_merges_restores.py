@@ -168,3 +168,30 @@ def test_a_merge_that_leaves_an_old_loss_alone_need_not_be_read_again(tmp_path):
     history = Lineage(tmp_path, f"{EDIT} | grow a=x,2,3 | side b=5 | merge < grow side b=5")
     with Place(tmp_path) as place:
         assert open_subject(place, Scope()).custody.was_idle(history.ids["merge"])
+
+
+@pytest.mark.parametrize(
+    ("script", "half"),
+    [
+        ("root a=1,2 | cut a=2 | drop a=- | back < root a=1,2,3 | join < back cut"
+         " | merge < drop join a=1,2,3", "2,3"),
+        ("root a=1,2 | grow a=1,2,3 | drop a=- | side < root a=1,2,4 | join < side grow a=1,2,4,3"
+         " | merge < join drop", "1,2,3"),
+        ("root a=1,2 | drop a=- | new a=3 | other < root a=- | merge < other new a=3", "1,2"),
+        ("root | one a=1,2 | two < root a=3 | join < two one a=3,1,2 | cut < one a=2"
+         " | merge < cut join a=3,1,2 | drop a=-", "1,2"),
+    ],
+)  # fmt: skip
+def test_an_old_version_is_no_restore_while_it_lacks_what_a_merge_brought(tmp_path, script, half):
+    history = Lineage(tmp_path, f"{script} | staged a={half}")
+    assert any(it.severity == "error" for it in history.findings())
+
+
+def test_a_line_and_its_redaction_are_owed_as_one(tmp_path):
+    script = "root a=1,ada | edit a=x,ada | side < root a=1,* Redacts:a | merge < edit side a=x,*"
+    history = Lineage(tmp_path, f"{script} | staged a=1,*")
+    assert all(it.severity == "warning" for it in history.findings())
+
+
+def test_a_trailer_may_name_a_path_of_any_depth(tmp_path):
+    assert Lineage(tmp_path, f"root a=1 | hide a=* Redacts:{'d/' * 2000}a").verdict() == "rewritten a @hide"

@@ -1,10 +1,10 @@
 """A fault is a step that lost protected text. Its debt is what a file must hold again to end it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from threadbook.book.appending import Edit, Lines, Owed, shared_lead, without
+from threadbook.book.appending import MARKER, Edit, Lines, Owed, shared_lead, without
 from threadbook.book.config import Config
 from threadbook.book.snapshot import File
 from threadbook.git.timeline import Step
@@ -71,6 +71,23 @@ def can_grow_into(lines: Lines, owed: Owed) -> bool:
 
 def new_debt(fault: Fault, owed: Owed, origin: str, lines: Lines) -> Debt:
     return Debt(fault, owed, origin, len(lines), can_grow_into(lines, owed))
+
+
+def owing_all(debts: Sequence[Debt], lines: Lines) -> Iterator[Debt]:
+    """Settling a debt replaces the file and ends the later debts. So each owes their lines, less edits."""
+    edited = [line for debt in debts for edit in debt.fault.edits for line in edit.put]
+    for index, debt in enumerate(debts, 1):
+        for held in (*(later.owed.lead + later.owed.rest for later in debts[index:]), lines):
+            known = (*debt.owed.lead, *debt.owed.rest, *edited)
+            others, spare = without(held, known), without(known, held)
+            # A line and its redaction are one line.
+            others = Owed((), others).lacking(spare, redacted=True) or ()
+            debt = debt.moved_on(lines, (it for it in others if not _redacts_any(it, spare)))
+        yield debt
+
+
+def _redacts_any(line: bytes, lines: Lines) -> bool:
+    return bool(MARKER.search(line)) and Owed((), lines).lacking((line,), redacted=True) != lines
 
 
 # By path, oldest first. Settling one debt settles the later ones of its file: they owe text that it replaces.

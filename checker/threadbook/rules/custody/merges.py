@@ -5,14 +5,14 @@ often as in each parent. What another parent dropped since the merge base is not
 that dropped it is judged instead.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from threadbook.book.appending import Edit, Lines, Owed, edits_between, shared_lead, without
 from threadbook.book.snapshot import File
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Timeline
-from threadbook.rules.custody.debts import Debt, Debts, Event, Fault, Passage, new_debt
+from threadbook.rules.custody.debts import Debt, Debts, Event, Fault, Passage, new_debt, owing_all
 from threadbook.rules.custody.outcome import Outcome
 from threadbook.rules.custody.texts import Texts, is_log
 
@@ -135,9 +135,8 @@ class MergeJudge:
                     restored.add(side)
                     break
                 if self.is_settled_by_another(debt, path, debts):
-                    self.outcome.settle(
-                        [debt], self.step.commit, path
-                    )  # this side's own lines are still owed
+                    # This side's own lines are still owed.
+                    self.outcome.settle([debt], self.step.commit, path)
                 else:
                     carried[debt.fault] = debt
         owing = {
@@ -146,7 +145,7 @@ class MergeJudge:
             if name and side not in restored and self.guarded(side, name)
         }
         own = self.new_fault(path, owing, files, held, result, new)
-        return tuple(self.taking_over([*carried.values(), *([own] if own else [])], path, new))
+        return tuple(owing_all([*carried.values(), *([own] if own else [])], new))
 
     def is_settled_by_another(self, debt: Debt, path: str, debts: list[tuple[Debt, ...]]) -> bool:
         """Another parent may have settled it in a way that this file does not show: under a new name, or
@@ -170,17 +169,6 @@ class MergeJudge:
             owed = Owed(base, (*without(debt.owed.lead[len(base) :], ()), *debt.owed.rest))
             debt = replace(debt, owed=owed)
         return debt.moved_on(new, theirs)
-
-    def taking_over(self, debts: Sequence[Debt], path: str, new: Lines) -> Iterator[Debt]:
-        """Settling a debt settles the later ones, so each also owes the new lines that those miss."""
-        edited = [line for debt in debts for edit in debt.fault.edits for line in edit.put]
-        for index, debt in enumerate(debts, 1):
-            for later in debts[index:]:
-                known = _united((debt.owed.lead + debt.owed.rest, new, self.base(path), edited))
-                hidden = later.redacted or later.fault.unnamed_redaction
-                missing = Owed((), later.owed.lead + later.owed.rest).lacking(known, redacted=hidden)
-                debt = debt.moved_on(new, missing or ())
-            yield debt
 
     def new_fault(
         self,

@@ -1,0 +1,50 @@
+"""Small, tangled histories in which lines are cut, brought back and merged in any way at all."""
+
+import random
+
+import pytest
+
+from lineage import Lineage, text_of
+from warmth import cold, seeds
+
+LOSSES = ("history-rewritten", "history-removed")
+
+
+def tangle(seed):
+    """The script of a history of one file, and the texts that its last commit and their ancestors hold."""
+    rng = random.Random(seed)
+    texts, ancestors = [rng.choice([(), ("a", "b")])], [{0}]
+    script = [f"c0 a={','.join(texts[0]) or '-'}"]
+    for commit in range(1, rng.randint(6, 12)):
+        first = rng.choice([commit - 1, rng.randrange(commit) if commit < 5 else commit - 2])
+        text, others = texts[first], [it for it in range(commit) if it not in ancestors[first]]
+        if others and rng.random() < commit / 8:
+            parents = [first, *dict.fromkeys(rng.choices(others, k=rng.choice([1, 1, 1, 2])))]
+            kept = rng.sample(parents, rng.choice([1, len(parents), len(parents)]))
+            text = tuple(dict.fromkeys(line for it in kept for line in texts[it]))
+        else:
+            parents, earlier = [first], texts[rng.choice(sorted(ancestors[first]))]
+            cut, grown = rng.randint(0, len(text)), (*text, str(commit))
+            restored = tuple(dict.fromkeys(earlier + text))
+            text = rng.choice([grown, grown, grown, text[:cut] + text[cut + 1 :], (), earlier, restored])
+        texts.append(text)
+        ancestors.append({commit}.union(*(ancestors[it] for it in parents)))
+        script.append(f"c{commit} < {' '.join(f'c{it}' for it in parents)} a={','.join(text) or '-'}")
+    return " | ".join(script), {texts[it] for it in ancestors[-1]}
+
+
+@pytest.mark.parametrize("seed", seeds(4))
+def test_the_errors_end_with_a_fix_and_never_while_a_committed_line_is_missing(tmp_path, seed):
+    script, texts = tangle(seed)
+    book, file = Lineage(tmp_path, script), tmp_path / "raw/a.txt"
+    committed = {line for text in texts for line in text}
+    cold(tmp_path, "check", "--fix")
+    assert book.verdict(LOSSES) == "", script
+    assert committed <= {line for it in tmp_path.glob("raw/*") for line in it.read_text().split()}, script
+
+    book.git("clean", "-fdq")
+    file.parent.mkdir(exist_ok=True)
+    all_but_one = {(*text, *sorted(committed - {*text, line})) for text in texts for line in committed}
+    for text in sorted(it for it in texts | all_but_one if committed - set(it)):
+        file.write_text(text_of(",".join(text)))
+        assert book.verdict(LOSSES), f"{script} | staged a={','.join(text)}"
