@@ -50,7 +50,9 @@ def _github(name: str, data: Any) -> Event:
         )
     if request := data.get("pull_request"):
         base = request["base"]
-        return Event("request", "pull request", str(base["ref"]), _id(base["sha"]), _id(request["head"]["sha"]))
+        return Event(
+            "request", "pull request", str(base["ref"]), _id(base["sha"]), _id(request["head"]["sha"])
+        )
     if name != "push":
         return Event("other", name)
     if not data["ref"].startswith("refs/heads/"):

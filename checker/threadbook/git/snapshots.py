@@ -85,16 +85,24 @@ class Revision(_Stored, Comparable):
 
     def listing(self, folder: str) -> dict[str, tuple[str, str]]:
         """The mode and the id of each name in a folder, which has no final slash."""
-        if folder not in self._trees:
-            if folder:
-                parent, _, name = folder.rpartition("/")
-                mode, tree = self.listing(parent).get(name, ("", ""))
-            else:
-                mode, tree = "40000", self.objects.read(self.commit)[5 : 5 + len(self.commit)].decode()
-            data = self.objects.read(tree) if mode == "40000" else b""
-            rows = re.findall(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(self.commit) // 2), data, re.DOTALL)
-            self._trees[folder] = {to_text(name): (bits.decode(), blob.hex()) for bits, name, blob in rows}
-        return self._trees[folder]
+        names = self._tree(self._root)
+        for name in folder.split("/") if folder else ():
+            mode, tree = names.get(name, ("", ""))
+            if mode != "40000":
+                return {}
+            names = self._tree(tree)
+        return names
+
+    @cached_property
+    def _root(self) -> str:
+        return self.objects.read(self.commit)[5 : 5 + len(self.commit)].decode()
+
+    def _tree(self, tree: str) -> dict[str, tuple[str, str]]:
+        if tree not in self._trees:
+            entry = rb"(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2)
+            rows = re.findall(entry, self.objects.read(tree), re.DOTALL)
+            self._trees[tree] = {to_text(name): (bits.decode(), blob.hex()) for bits, name, blob in rows}
+        return self._trees[tree]
 
 
 class _Listed(_Stored):
