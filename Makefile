@@ -3,13 +3,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test test-clients lint docs bench pins
+.PHONY: demo test test-clients lint lint-here lint-windows docs bench pins
 
 demo: $(READY)
 	@$(BIN)/python tools/demo.py
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 # Real clients against a scripted model. Needs Linux, Node 20, unshare and ip.
 test-clients: $(READY)
@@ -17,12 +17,17 @@ test-clients: $(READY)
 	npm install --prefix .venv/clients --ignore-scripts --no-audit --no-fund
 	LIVE_CLIENTS=.venv/clients $(BIN)/pytest -q tests/clients_live
 
-lint: $(READY)
+lint: lint-here lint-windows
+
+lint-here: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 checker
 	$(BIN)/lint-imports
+
+# Refuses a call that Windows lacks, unless a branch keeps it from Windows.
+lint-windows: $(READY)
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 checker
 
 docs: $(READY)
 	$(BIN)/python tools/rule_docs.py

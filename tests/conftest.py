@@ -1,5 +1,6 @@
 """Keeps every test away from the git settings of whoever runs it."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -13,6 +14,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks thousands of test items
+
+
 @pytest.fixture(scope="session", autouse=True)
 def plain_environment(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
@@ -22,10 +27,12 @@ def plain_environment(tmp_path_factory):
                 patch.delenv(name)
         for name in ("NO_COLOR", "FORCE_COLOR", "PYTHONDONTWRITEBYTECODE"):
             patch.delenv(name, raising=False)
-        (home / "git").mkdir()
+        for folder in ("hooks", "info"):  # as git's own template, less the samples that each copy would carry
+            (home / "git/template" / folder).mkdir(parents=True)
         (home / "git/config").write_text(
             "[user]\nname = Sample\nemail = sample@example.org\n"
-            "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+            f"[init]\ndefaultBranch = main\ntemplateDir = {(home / 'git/template').as_posix()}\n"
+            "[core]\nfsync = none\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
         )
         patch.setenv("GIT_CONFIG_GLOBAL", str(home / "git/config"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")

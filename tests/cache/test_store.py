@@ -82,7 +82,7 @@ def test_with_the_cache_off_nothing_is_written(flawed):
 )
 def test_damage_changes_no_result(flawed, damage):
     truth = warm(flawed.path, *CHECK)
-    assert len(stored(flawed)) == 2
+    assert [it.name.partition("-")[0] for it in stored(flawed)] == ["answer", "commits", "files"]
     for path in stored(flawed):
         damage(path, path.read_bytes())
     assert warm(flawed.path, *CHECK) == warm(flawed.path, *CHECK) == truth

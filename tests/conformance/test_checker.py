@@ -40,7 +40,7 @@ def test_case(runner, printed, snapshot, case):
     if result.outcome == "skipped":
         pytest.skip(result.notes[0])
     assert result.outcome == "passed", "\n".join((*result.notes, f"{result.call} in {result.folder}"))
-    if printed:  # a repeated one may have come from the cache
+    if printed:
         record = "\n---\n".join(report for report, _ in groupby(printed))
         assert record == snapshot, "If this is meant, add --snapshot-update."
 

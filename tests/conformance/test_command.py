@@ -49,10 +49,10 @@ def test_this_threadbook_meets_clauses_under_a_hostile_git_config(tmp_path):
     }
     done = user.threadbook("conformance", "--clause", "history-restored", "--clause", "9.1", "-j", "2")
     assert done.stdout.splitlines() == [
-        "7.9   history-restored    3/3",
+        "7.9   history-restored    5/5",
         "9.1   The JSON report     1/1",
         "",
-        "Cases: 4 of 4 passed.",
+        "Cases: 6 of 6 passed.",
         "Clauses: 2 of 2 met.",
     ]
     assert [it.name for it in tmp_path.iterdir()] == ["git"]

@@ -35,8 +35,8 @@ def test_switching_a_rule_on_is_not_blocked_by_its_old_findings(book):
     assert found(book, "--staged", family="file") == ["warning file-conflict identity.md"]
 
 
-def test_a_merge_does_not_end_the_fault_of_an_empty_file_that_became_a_link(book):
-    book.write({"raw/a.txt": ""})
+def test_a_merge_does_not_end_the_fault_of_a_file_that_became_a_link(book):
+    book.write({"raw/a.txt": "Rain.\n"})
     book.commit("Open a page" + WHY)
     book.git("switch", "-c", "side")
     (book.path / "raw/a.txt").unlink()
