@@ -45,9 +45,14 @@ def command(targets: tuple[str, ...], text: str | None, kind: str, rotated: bool
         raise click.UsageError("--kind stays in the file, so it must not repeat --text.")
     with Place(Path.cwd()) as place:
         result = redact(place, targets, (text, kind) if text else None, rotated=rotated, dry_run=dry_run)
-        is_merging = bool(place.repository and place.repository.next_parents[1:])
+        git = place.repository
+        is_merging = bool(git and git.next_parents[1:])
+        quoting = git.ask("rev-list", "--all", "--fixed-strings", f"--grep={text}") if git and text else None
     for line in _account(result, dry_run, is_merging):
         say(line)
+    if quoting:
+        commits = some([commit[:10] for commit in quoting.split()])
+        say(f"The words are also in the message of {commits}, which cannot be redacted.")
     return 1 if result.refused else 0
 
 

@@ -5,7 +5,7 @@ import shlex
 from functools import partial
 
 from threadbook.book.config import Severity
-from threadbook.git.objects import LARGE
+from threadbook.git.objects import LARGE, Objects
 from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.debts import Debt, Event, Fault
 from threadbook.rules.custody.texts import Texts, is_log
@@ -64,7 +64,16 @@ def _what_changed(timeline: Timeline, fault: Fault) -> str:
     return "text was put in before the end" if put else "blank lines in committed text were changed"
 
 
+def awaits_lfs(objects: Objects, fault: Fault) -> bool:
+    """Whether a commit may only have added to a file whose content this clone lacks."""
+    if fault.new is None or fault.commit is None:
+        return False
+    return bool(objects.lacking([fault.old.blob, fault.new.blob]))
+
+
 def _way_out(timeline: Timeline, fault: Fault, path: str) -> str:
+    if awaits_lfs(timeline.objects, fault):
+        return "Run `git lfs fetch --all`, and check again. If the content is gone for good: `{waive}`"
     trailer = shlex.quote(f"Redacts: {path}")
     if fault.unnamed_redaction and fault.commit:
         return f"Name it now: `git commit --allow-empty -m 'Declare an earlier redaction' -m {trailer}`"
@@ -82,6 +91,8 @@ def _way_out(timeline: Timeline, fault: Fault, path: str) -> str:
         return f"{hint} To amend your last commit, if nobody else has it: {anew}."
     if fault.commit or fault.forced:
         return f"{hint} If the loss is meant: `{{waive}}`"
+    if timeline.parents[1:]:
+        return hint  # going back to one parent would lose the other's text
     if not fault.removed and (kind := fault.judge.kind_of(path)) and kind.is_a("entry"):
         hint += " A corrected version is a new entry, made with --supersedes."
     return f"{hint} To drop the change instead: `git restore -SW --source HEAD {pathspecs(path)}`"

@@ -113,7 +113,7 @@ def _stage(place: Place, mended: list[str], files: Collection[str]) -> Iterator[
         return
     head, paths = Revision(objects, repository.head), []
     for path, entry in committing.index_entries(repository, mended).items():
-        old, location = head.stat(path), place.disk(path)
+        location = place.disk(path)
         if location.resolve() != location or not location.is_file():
             continue
         # By their names, since a run that was cut off may have written them.
@@ -121,7 +121,8 @@ def _stage(place: Place, mended: list[str], files: Collection[str]) -> Iterator[
             it for it in files if is_copy_of(it, path) and not head.stat(it) and place.disk(it).is_file()
         ]
         elsewhere: list[Stream] = [partial(chunks_from_disk, place.disk(it)) for it in (path, *copies)]
-        elsewhere += [partial(objects.chunks, old.blob)] if old else []
+        committed = filter(None, (Revision(objects, it).stat(path) for it in repository.next_parents))
+        elsewhere += [partial(objects.chunks, old.blob) for old in committed]
         if entry and _has_more(place, path, entry, elsewhere):
             drop = f"To drop that edit: `git add {pathspecs(path)}`"
             yield f"{path} is staged with an edit that the file on disk lacks. {drop}"

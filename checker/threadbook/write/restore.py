@@ -5,7 +5,7 @@ from datetime import date
 from functools import partial
 from pathlib import PurePosixPath
 
-from threadbook.book.appending import Lines, edits_between, without
+from threadbook.book.appending import MARKER, Lines, edits_between, is_redaction, without
 from threadbook.book.folder import chunks_from_disk
 from threadbook.book.globs import fold
 from threadbook.book.links import link_to
@@ -16,6 +16,7 @@ from threadbook.git.place import Place
 from threadbook.rules.custody.debts import Debt
 from threadbook.rules.custody.texts import Texts, is_log
 from threadbook.rules.finding import Finding, count
+from threadbook.rules.losses import awaits_lfs
 from threadbook.rules.subject import Subject
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import replace_hits
@@ -61,6 +62,9 @@ class Restorer:
         if obstacle := self._in_the_way(path):
             self.said.append(f"Cannot restore {path}: {obstacle} Move that away, and run this again.")
             return
+        if any(awaits_lfs(self.objects, it.fault) for it in debts):
+            self.said.append(f"Left {path}, which may only have grown. Run `git lfs fetch --all` first.")
+            return
         # From the disk, which may hold a version that git ignores.
         current = self._on_disk(path)
         original = checked_out(self.objects, path, debt.origin)
@@ -89,7 +93,9 @@ class Restorer:
         debt, data = debts[0], current or stream_of(b"")
         log, committed = is_log(debt.fault.judge, debt.fault.path), lines_in(original, debt.owed.lead)
         held = [committed, *(edit.put for it in debts for edit in it.fault.edits)]
-        now = lines_in(data, *held)
+        shown = lines_in(data, *held)
+        if (now := self._hidden_again(path, debts, shown, committed)) != shown:
+            data = _encoded(now, data)
         files = (it for it in dict.fromkeys(it.fault.old for it in debts) if not self.texts.is_attachment(it))
         versions = [*(lines_in(partial(self.objects.chunks, it.blob), *held) for it in files), now]
         lead = _lead(committed, debt, log=log)
@@ -119,11 +125,22 @@ class Restorer:
         elif edits:
             text += addendum(old, edits, date.today().isoformat(), log=log)
             kept = f", and kept {count(put, 'edited line')} at its end"
-        if (old, rest) != (lead, later):
+        if (old, rest, now) != (lead, later, shown):
             kept += ". What had to be hidden stays redacted"
         # With nothing to add, the very bytes that were committed.
         model = data if opening(data) else original
         self._put(path, original if text == committed else _encoded(text, model), kept)
+
+    def _hidden_again(self, path: str, debts: Sequence[Debt], now: Lines, committed: Lines) -> Lines:
+        """A redacted line that a commit or a merge brought back is no edit to keep: git has it."""
+        marked = [it for it in without((*committed, *debts[0].owed.rest), now) if MARKER.search(it)]
+        timeline = self.subject.timeline
+        if not (marked and timeline):
+            return now
+        files = [timeline.revision(it).stat(path) for it in timeline.parents]
+        back = {line for file in files for line in self.texts.lines(file, log=False)}
+        back = back.intersection(without(now, committed))
+        return tuple(next((m for m in marked if is_redaction(it, m)), it) if it in back else it for it in now)
 
     def _put(self, path: str, data: Stream, kept: str) -> None:
         if not self._holds(path, data):

@@ -119,6 +119,11 @@ def save(place: Place, request: Request) -> Saved:
             for path in book.paths_of("state")
             if path in changes and timeline.is_off_trunk
         ]
+        saved.notes += [
+            f"{path} has changes that say how files are stored, and is not saved with them. Commit it too."
+            for path in dict.fromkeys((".gitattributes", book.config.root + ".gitattributes"))
+            if head and path not in changes and head.stat(path) != book.snapshot.stat(path)
+        ]
         if hidden := _ignored_records(timeline):
             saved.notes.append(f"Not saved, since git ignores it: {some(hidden)}. {unignore(hidden[0])}")
         if saved.report.passes() and not request.dry_run:

@@ -12,7 +12,16 @@ from threadbook.book.appending import Edit, Lines, Owed, edits_between, shared_l
 from threadbook.book.snapshot import File
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Timeline
-from threadbook.rules.custody.debts import Debt, Debts, Event, Fault, Passage, new_debt, owing_all
+from threadbook.rules.custody.debts import (
+    Debt,
+    Debts,
+    Event,
+    Fault,
+    Passage,
+    new_debt,
+    owing_all,
+    redacts_any,
+)
 from threadbook.rules.custody.outcome import Outcome
 from threadbook.rules.custody.texts import Texts, is_log
 
@@ -199,11 +208,13 @@ class MergeJudge:
             )
             fault = Fault(path, self.step.commit, self.step.judges[side], old, result, tuple(edits))
             self.outcome.faults.append(fault)
-            rests = (self.owed_to(it, path, files, held, new).rest for it in (side, *owing))
+            rests = (self.owed_to(it, path, files, held, None).rest for it in (side, *owing))
             owed = Owed(owed.lead, _united(rests))
             fault.unnamed_redaction = owed.met_by(new, redacted=True)
             lacking = owed.lacking(new, redacted=named)
-            if lacking and result and result.mode == "file" and not fault.unnamed_redaction:
+            # What is there may stay as it is, unless it shows again what was redacted.
+            may_stay = lacking and not any(redacts_any(it, without(new, held[side])) for it in lacking)
+            if lacking and may_stay and result and result.mode == "file" and not fault.unnamed_redaction:
                 return new_debt(fault, Owed(new, lacking), result.blob, new)
             return new_debt(fault, owed, old.blob, new)
         return None
@@ -211,10 +222,12 @@ class MergeJudge:
     def lead(self, side: int, files: list[File | None], held: list[Lines]) -> Lines:
         return held[side][: min(shared_lead(held[side], held[s]) for s in self.sides if files[s])]
 
-    def owed_to(self, side: int, path: str, files: list[File | None], held: list[Lines], new: Lines) -> Owed:
+    def owed_to(
+        self, side: int, path: str, files: list[File | None], held: list[Lines], new: Lines | None
+    ) -> Owed:
         lead = self.lead(side, files, held)
         owed = Owed(lead, without(held[side][len(lead) :], ()))
-        if owed.met_by(new):
+        if new is not None and owed.met_by(new):
             return owed  # with no need to ask git for the merge bases
         dropped = self.dropped_by_others(side, path, held)
         if dropped and sum(map(bool, files)) == 1:

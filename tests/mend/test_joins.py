@@ -1,0 +1,84 @@
+"""Mending where branches, redactions and Git LFS meet."""
+
+import hashlib
+
+import pytest
+
+from kit import BOOK, WHY
+
+RAW = "raw/count.md"
+HIDDEN = BOOK[RAW].replace("north", "[REDACTED:place]")
+
+
+def merge_with_a_redaction(book, side):
+    book.git("switch", "-qc", "side")
+    book.append({RAW: "user: thanks\n"})
+    book.commit("Keep the thanks" + WHY)
+    book.git("switch", "-q", "main")
+    book.do("redact", "--text", "north", "--kind", "place")
+    book.save()
+    book.refused("merge", "side")
+    book.git("checkout", side, RAW)
+    book.git("add", "-A")
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_merge_that_undid_a_redaction_leaves_no_copy_of_the_words(book, committed):
+    merge_with_a_redaction(book, "--theirs")
+    if committed:
+        book.commit("Merge the thanks" + WHY)
+    assert "stays redacted" in book.follow(
+        book.do("check", *["--staged"] * (not committed), status=1), "--fix"
+    )
+    assert book.files("raw") == {"count.md": f"{HIDDEN}user: thanks\n".encode()}
+    book.commit("Hide the gate again" + WHY)
+    assert book.errors() == []
+
+
+def test_words_typed_over_a_marker_are_an_edit_and_are_kept(book):
+    book.do("redact", "--text", "north", "--kind", "place")
+    book.save()
+    book.edit(RAW, "[REDACTED:place]", "other")
+    assert "stays redacted" not in book.do("check", "--fix")
+    assert book.read(RAW) == HIDDEN and "other gate" in book.read("raw/count-edited.md")
+
+
+def test_in_a_merge_no_hint_goes_back_to_one_parent(book):
+    merge_with_a_redaction(book, "--ours")
+    assert "git restore" not in book.finding("history-rewritten", "--staged")["hint"]
+
+
+def test_what_a_rebase_dropped_of_ones_own_comes_back_from_the_old_tip(book):
+    book.git("switch", "-qc", "side")
+    book.append({RAW: "user: thanks\n"})
+    book.commit("Keep the thanks" + WHY)
+    book.git("switch", "-q", "main")
+    book.append({RAW: "user: and plums?\n"})
+    book.commit("Keep the question" + WHY)
+    book.git("rebase", "-X", "ours", "main", "side")
+    book.do("check", "--before", "ORIG_HEAD", "--fix")
+    assert book.read(RAW) == BOOK[RAW] + "user: and plums?\nuser: thanks\n"
+
+
+def test_a_file_in_lfs_is_not_rolled_back_unseen(book):
+    for data in (b"one\n", b"one\ntwo\n"):
+        facts = f"oid sha256:{hashlib.sha256(data).hexdigest()}\nsize {len(data)}\n"
+        book.write({"raw/chat.jsonl": f"version https://git-lfs.github.com/spec/v1\n{facts}"})
+        book.commit("Keep the chat" + WHY)
+    before = book.files()
+    assert book.finding("history-rewritten")["hint"].startswith("Run `git lfs fetch --all`")
+    assert "Left raw/chat.jsonl" in book.do("check", "--fix", status=1)
+    assert book.files() == before
+
+
+def test_save_names_attributes_that_it_leaves(book):
+    book.write({"raw/a.txt": "Rain.\n"})
+    assert ".gitattributes" not in book.save()
+    book.write({".gitattributes": "raw/*.bin -text\n", "raw/a.bin": "Hail.\n"})
+    assert ".gitattributes has changes" in book.save()
+
+
+def test_redact_names_the_messages_that_hold_the_words(book):
+    assert "message" not in book.do("redact", "--text", "north", "--dry-run")
+    commit = book.commit("Walk to the north gate" + WHY)
+    assert f"also in the message of {commit[:10]}" in book.do("redact", "--text", "north")
