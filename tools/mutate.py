@@ -25,7 +25,7 @@ PARTS = {
         ("rules/**/*.py", "audit.py", "book/appending.py", *(f"git/{it}.py" for it in _READING.split())),
         (
             *("conformance/test_checker.py::test_case", "cache", "rules", "properties/test_appending.py"),
-            *("git_reading", "mend", "formats", "readers/test_repositories.py"),
+            *("git_reading", "properties/test_tangles.py", "mend", "formats", "readers/test_repositories.py"),
         ),
     ),
     "commands": (

@@ -52,6 +52,7 @@ class Trial:
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self.items, Trial.current = session.items, self
         runtestprotocol(self.items[0], log=False, nextitem=None)  # what it loads, no fork need load again
+        gc.unfreeze()  # what the tests froze is not listed
         things = gc.get_objects()
         self.functions = [it for it in things if isinstance(it, FunctionType)]
         self.cached = [it for it in things if type(it).__name__ == "_lru_cache_wrapper"]
