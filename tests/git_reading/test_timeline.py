@@ -234,6 +234,11 @@ def test_a_new_branch_is_off_the_trunk_and_ci_may_know_the_trunks_tip(repo, time
     assert timeline(branch_at=("side", old)).trunk == head
 
 
+def test_with_no_trunk_no_work_is_off_it(repo, timeline):
+    history(repo, {"threadbook.yml": ""}, {"a.md": ""})
+    assert timeline().is_off_trunk is False
+
+
 def test_a_tag_of_the_trunks_name_does_not_take_the_work_off_it(repo, timeline):
     history(repo, TRUNK, {"a.md": ""})
     repo.git("tag", "main")

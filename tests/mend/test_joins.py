@@ -70,6 +70,15 @@ def test_a_file_in_lfs_is_not_rolled_back_unseen(book):
     assert "Left raw/chat.jsonl" in book.do("check", "--fix", status=1)
     assert book.files() == before
 
+    book.git("reset", "-q", "HEAD~1")
+    book.write({"raw/chat.jsonl": "Not a pointer.\n"})
+    assert "--fix" in book.finding("history-rewritten")["hint"]
+
+
+def test_only_an_entry_is_mended_by_one_that_supersedes_it(book):
+    book.write({RAW: "Other.\n"})
+    assert "--supersedes" not in book.finding("history-rewritten")["hint"]
+
 
 def test_save_names_attributes_that_it_leaves(book):
     book.write({"raw/a.txt": "Rain.\n"})

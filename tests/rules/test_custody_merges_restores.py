@@ -193,5 +193,15 @@ def test_a_line_and_its_redaction_are_owed_as_one(tmp_path):
     assert all(it.severity == "warning" for it in history.findings())
 
 
+def test_a_marked_line_of_its_own_is_owed_like_any_other(tmp_path):
+    script = "root a=1,2 | drop a=- | new a=see_*_soon | other < root a=- | merge < other new a=see_*_soon"
+    assert Lineage(tmp_path, f"{script} | staged a=1,2").verdict() == "rewritten a"
+
+
+def test_the_lines_that_a_merge_dropped_may_come_back_in_their_place(tmp_path):
+    script = "root a=1 | one a=1,2 | two < root a=1,3,4 | merge < one two a=1,4 | back a=1,2,3,4"
+    assert Lineage(tmp_path, script).verdict() == "restored a @merge"
+
+
 def test_a_trailer_may_name_a_path_of_any_depth(tmp_path):
     assert Lineage(tmp_path, f"root a=1 | hide a=* Redacts:{'d/' * 2000}a").verdict() == "rewritten a @hide"

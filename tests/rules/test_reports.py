@@ -7,6 +7,7 @@ import pytest
 from fake_secrets import fake
 from kit import BOOK, WHY
 from sketch import change
+from threadbook.rules.finding import count
 from warmth import cold
 
 ENTRY, LOG = "entries/count.md", "session-log.md"
@@ -181,3 +182,7 @@ def test_a_loss_by_a_forced_push_says_so(book):
     before = book.commit("Count the fallen" + WHY)
     book.git("reset", "--hard", "start")
     assert "(by a forced push)" in cold(book.path, "check", "--before", before).stdout
+
+
+def test_a_count_takes_the_plural_that_it_is_given():
+    assert [count(n, "entry", "entries") for n in (1, 2)] == ["1 entry", "2 entries"]

@@ -82,11 +82,11 @@ def owing_all(debts: Sequence[Debt], lines: Lines) -> Iterator[Debt]:
             others, spare = without(held, known), without(known, held)
             # A line and its redaction are one line.
             others = Owed((), others).lacking(spare, redacted=True) or ()
-            debt = debt.moved_on(lines, (it for it in others if not redacts_any(it, spare)))
+            debt = debt.moved_on(lines, (it for it in others if not _redacts_any(it, spare)))
         yield debt
 
 
-def redacts_any(line: bytes, lines: Lines) -> bool:
+def _redacts_any(line: bytes, lines: Lines) -> bool:
     return bool(MARKER.search(line)) and Owed((), lines).lacking((line,), redacted=True) != lines
 
 

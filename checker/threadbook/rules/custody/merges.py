@@ -12,16 +12,7 @@ from threadbook.book.appending import Edit, Lines, Owed, edits_between, shared_l
 from threadbook.book.snapshot import File
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Timeline
-from threadbook.rules.custody.debts import (
-    Debt,
-    Debts,
-    Event,
-    Fault,
-    Passage,
-    new_debt,
-    owing_all,
-    redacts_any,
-)
+from threadbook.rules.custody.debts import Debt, Debts, Event, Fault, Passage, new_debt, owing_all
 from threadbook.rules.custody.outcome import Outcome
 from threadbook.rules.custody.texts import Texts, is_log
 
@@ -138,7 +129,7 @@ class MergeJudge:
             for index, debt in enumerate(debts[side]):
                 if debt.fault in carried:
                     continue
-                debt = self.widened(debt.caught_up(held[side]), path, side, held, new, grew[side])
+                debt = self.widened(debt.caught_up(held[side]), path, side, held, new)
                 if debt.settled_by(new):
                     self.outcome.settle(debts[side][index:], self.step.commit, path)
                     restored.add(side)
@@ -167,10 +158,8 @@ class MergeJudge:
             for other in others
         )
 
-    def widened(self, debt: Debt, path: str, side: int, held: list[Lines], new: Lines, grew: bool) -> Debt:
+    def widened(self, debt: Debt, path: str, side: int, held: list[Lines], new: Lines) -> Debt:
         """The debt with what the other parents appended, anywhere after the merge base's text."""
-        if grew and not debt.appendable:
-            return debt.caught_up(new)
         base = self.base(path)
         theirs = [line for s in self.sides if s != side for line in edits_between(base, held[s])[1]]
         theirs = list(without(theirs, (*without(theirs, new), *debt.owed.rest, *debt.owed.lead[len(base) :])))
@@ -194,8 +183,7 @@ class MergeJudge:
             assert old
             if owed.met_by(new):
                 continue
-            named = self.passage.redacts(path)
-            if named and owed.met_by(new, redacted=True):
+            if self.passage.redacts(path) and owed.met_by(new, redacted=True):
                 self.outcome.redactions.append(
                     Event(path, self.step.commit, self.step.judges[side], old, result)
                 )
@@ -211,11 +199,6 @@ class MergeJudge:
             rests = (self.owed_to(it, path, files, held, None).rest for it in (side, *owing))
             owed = Owed(owed.lead, _united(rests))
             fault.unnamed_redaction = owed.met_by(new, redacted=True)
-            lacking = owed.lacking(new, redacted=named)
-            # What is there may stay as it is, unless it shows again what was redacted.
-            may_stay = lacking and not any(redacts_any(it, without(new, held[side])) for it in lacking)
-            if lacking and may_stay and result and result.mode == "file" and not fault.unnamed_redaction:
-                return new_debt(fault, Owed(new, lacking), result.blob, new)
             return new_debt(fault, owed, old.blob, new)
         return None
 
