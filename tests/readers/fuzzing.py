@@ -12,6 +12,7 @@ brief = settings(fuzz, max_examples=LONG or 20)
 
 # The last two match `i` and `s` in a pattern that ignores case, though `lower` makes neither of them.
 ODD = ("\n", "\n\n", " ", "\t", "\r", "\u00a0", "\u2028", "\x85", "é", "²", "٣", "ı", "ſ")
+WRONG = (None, True, 0, -1, 1e300, 10**30, float("nan"), "", "a\0\ud800", [], [[]], [1], ["a"], {}, {"a": {}})
 
 
 def soup(*tokens):
@@ -44,30 +45,25 @@ def at(value, trail):
 def damaged(draw, *samples):
     """One of the samples, with a few values missing, moved, or of another type."""
     sample = copy.deepcopy(draw(st.sampled_from(samples)))
-    wrong = (
-        None,
-        True,
-        0,
-        -1,
-        1e300,
-        10**30,
-        float("nan"),
-        "",
-        "a\0\ud800",
-        [],
-        [[]],
-        [1],
-        ["a"],
-        {},
-        {"a": {}},
-    )
     for _ in range(draw(st.integers(1, 3))):
         if not (trails := list(places(sample))):
             break
         *way, last = trails[draw(st.integers(0, len(trails) - 1))]
-        if (change := draw(st.integers(0, len(wrong) + 3))) > len(wrong):
+        if (change := draw(st.integers(0, len(WRONG) + 3))) > len(WRONG):
             del at(sample, way)[last]
         else:
             other = at(sample, trails[draw(st.integers(0, len(trails) - 1))])
-            at(sample, way)[last] = copy.deepcopy((*wrong, other)[change])
+            at(sample, way)[last] = copy.deepcopy((*WRONG, other)[change])
     return sample
+
+
+def each_damage(sample, *wrong):
+    """The sample with one value missing or wrong, in every way."""
+    for *way, last in places(sample):
+        for value in (..., *(wrong or WRONG)):
+            changed = copy.deepcopy(sample)
+            if value is ...:
+                del at(changed, way)[last]
+            else:
+                at(changed, way)[last] = value
+            yield changed

@@ -9,7 +9,14 @@ from dataclasses import asdict, dataclass, field
 
 from threadbook.book.contents import Book
 from threadbook.errors import ThreadbookError, Unreadable
+from threadbook.store.rows import read_row
 from threadbook.text import decode
+
+
+@dataclass(frozen=True)
+class _Head:
+    source: str
+    format: str
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ class Receipt:
         return self.folder.removesuffix("/") + ".jsonl"
 
     def add(self, row: Original | Made) -> None:
-        self.text = self.text or _line({"source": self.label, "format": self.format})
+        self.text = self.text or _line(asdict(_Head(self.label, self.format)))
         self.text += _line({name: value for name, value in asdict(row).items() if value})
         self._note(row)
 
@@ -67,11 +74,12 @@ def read_receipts(book: Book, folder: str) -> Iterator[Receipt]:
 def _read(book: Book, path: str) -> Receipt:
     try:
         text = decode(book.snapshot.read(path)).rstrip("\n") + "\n"
-        head, *rows = (json.loads(line) for line in text.split("\n") if line.strip())
-        receipt = Receipt(path.removesuffix(".jsonl") + "/", head["source"], head["format"], text)
+        first, *rows = (json.loads(line) for line in text.split("\n") if line.strip())
+        head = read_row(_Head, {name: first[name] for name in ("source", "format")})
+        receipt = Receipt(path.removesuffix(".jsonl") + "/", head.source, head.format, text)
         for row in rows:
-            receipt._note(Made(**row) if "piece" in row else Original(**row))
-    except (Unreadable, ValueError, TypeError, KeyError):
+            receipt._note(read_row(Made, row) if "piece" in row else read_row(Original, row))
+    except (Unreadable, ValueError, TypeError, KeyError, RecursionError):
         hint = "If it was edited, `threadbook check --fix` brings it back. Any other file belongs elsewhere."
         raise ThreadbookError(f"{path} is not the receipt of an import", hint) from None
     return receipt

@@ -16,6 +16,7 @@ from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
 from threadbook.store.files import replace_file
 from threadbook.store.lock import holding
+from threadbook.store.rows import read_row
 from threadbook.write.transaction import LOCK_SECONDS
 
 
@@ -110,12 +111,12 @@ def _read(file: Path) -> Register:
     try:
         held = json.loads(file.read_bytes())
         return Register(
-            {name: Claim(**it) for name, it in held["claims"].items()},
-            {name: Approval(**it) for name, it in held["approvals"].items()},
-            held["running"] and Running(**held["running"]),
+            {name: read_row(Claim, it) for name, it in held["claims"].items()},
+            {name: read_row(Approval, it) for name, it in held["approvals"].items()},
+            None if held["running"] is None else read_row(Running, held["running"]),
         )
     except FileNotFoundError:
         return Register()
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         hint = "Delete it. No task is lost, but each must be claimed and approved again."
         raise ThreadbookError(f"{file} is damaged", hint) from None

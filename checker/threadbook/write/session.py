@@ -109,7 +109,7 @@ class CurrentSession:
         """The ids that have been given out and not saved, each with its branch."""
         try:
             return dict(json.loads(self._note.read_bytes())) if self._note else {}
-        except (OSError, ValueError, TypeError):
+        except (OSError, ValueError, TypeError, RecursionError):
             return {}
 
     def _remembered(self, logged: set[str]) -> str | None:

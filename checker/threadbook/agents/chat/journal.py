@@ -52,13 +52,13 @@ class Journal:
     def _write(self) -> None:
         messages = [{"role": it.role, "text": it.text, "time": it.time} for it in self.messages]
         stored = {"id": self.id, "session": self.session, "basis": self.basis, "messages": messages}
-        replace_file(self.path, json.dumps(stored, ensure_ascii=False, indent=1).encode())
+        replace_file(self.path, json.dumps(stored, ensure_ascii=False, indent=1).encode(errors="replace"))
 
 
 def _message(role: Role, text: str, time: str) -> Message:
     if role not in ("user", "assistant") or not isinstance(text, str):
         raise ValueError(role)
-    return Message(role, text, moment(time))
+    return Message(role, text.encode(errors="replace").decode(), moment(time))
 
 
 @contextmanager

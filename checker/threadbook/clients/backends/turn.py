@@ -59,13 +59,13 @@ def parsed(text: str | bytes) -> Any:
 
 
 def dig(value: Any, *path: str | int) -> str:
-    """The string at that place in some JSON, or an empty one."""
+    """The string at that place in some JSON, or an empty one. Half of a cut-off emoji becomes `?`."""
     try:
         for step in path:
             value = value[step]
     except (LookupError, TypeError):
         return ""
-    return value if isinstance(value, str) else ""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
 def quoted(text: str) -> str:

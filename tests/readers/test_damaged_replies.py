@@ -1,0 +1,78 @@
+"""What back ends answer, with each value in turn missing or wrong. No client is started."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from readers.fuzzing import each_damage
+from threadbook.clients.backends import programs, servers
+from threadbook.clients.backends.running import Output
+from threadbook.clients.backends.turn import Turn
+from threadbook.errors import ThreadbookError
+
+CODEX = [
+    {"type": "thread.started", "thread_id": "t1"},
+    {"type": "item.completed", "item": {"type": "agent_message", "text": "Hello"}},
+    {"type": "turn.completed"},
+]
+PRINTED = [
+    (programs.Claude, [{"result": "Hello", "is_error": False, "errors": ["no"], "session_id": "s1"}]),
+    (programs.Codex, CODEX),
+    (programs.Gemini, [{"response": "Hello", "session_id": "s1", "error": {"message": ""}}]),
+]
+SENT = [
+    (servers.Ollama, {"message": {"content": "Hello"}, "done_reason": "stop"}),
+    (servers.OpenAI, {"choices": [{"message": {"content": "Hello"}, "finish_reason": "stop"}]}),
+]
+
+
+def answers_or_fails(backend):
+    try:
+        reply = backend.send(Turn("Hi"))
+    except ThreadbookError as error:
+        return bool(error.message.encode())
+    return bool(reply.text.encode().strip()) and isinstance(reply.session, str | None)
+
+
+@pytest.mark.parametrize(("client", "events"), PRINTED)
+def test_what_a_client_prints(client, events, tmp_path, monkeypatch):
+    def printing(events):
+        output = Output(0, "\n".join(map(json.dumps, events)), "")
+        monkeypatch.setattr(programs, "run", lambda *_: output)
+
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    monkeypatch.setattr(programs, "empty_folder", lambda _: tmp_path)
+    printing(events)
+    assert client().send(Turn("Hi")).text == "Hello"
+    for damaged in each_damage(events):
+        printing(damaged)
+        assert answers_or_fails(client()), damaged
+
+
+class Canned(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(self.server.body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server():
+    with HTTPServer(("127.0.0.1", 0), Canned) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize(("kind", "body"), SENT)
+def test_what_a_server_sends(kind, body, server):
+    backend, server.body = kind("small", f"http://127.0.0.1:{server.server_port}", ""), body
+    assert backend.send(Turn("Hi")).text == "Hello"
+    for server.body in (*each_damage(body), *each_damage({"error": {"message": "no"}})):
+        assert answers_or_fails(backend), server.body
