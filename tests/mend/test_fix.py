@@ -1,4 +1,5 @@
 import shutil
+import sys
 from datetime import date
 
 import pytest
@@ -272,6 +273,18 @@ def test_what_a_forced_push_lost_comes_back(book, pushed, forced, after):
     book.follow(book.do("check", "--before", tip, status=1), "--fix")
     assert {path: book.read(path) for path in after} == after
     saves(book, "--before", tip)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf8_gets_a_link_and_a_hint_that_work(book):
+    book.write({"threads/caf\udce9.md": "# Cafe\n\nStatus: active\n", "raw/caf\udce9.md": "One\nTwo\n"})
+    fix(book)
+    assert "- [Cafe](threads/caf%E9.md)" in book.read("state.md")
+    saves(book)
+    book.write({"raw/caf\udce9.md": "One\n"})
+    (hint,) = (it["hint"] for it in book.findings() if it["rule"] == "history-rewritten")
+    book.run("sh", "-c", hint.split("`")[-2])
+    assert book.findings() == []
 
 
 def test_the_index_gains_active_threads_and_hands_its_note_to_a_closed_one(book):

@@ -9,19 +9,19 @@ from urllib.parse import unquote
 from threadbook.book.contents import Book
 from threadbook.book.globs import fold
 from threadbook.book.outline import EXTERNAL
-from threadbook.book.snapshot import join
+from threadbook.book.snapshot import join, to_bytes
 from threadbook.book.snapshot import stem as stem
 from threadbook.markdown.document import Link
 from threadbook.markdown.names import key_of
 from threadbook.markdown.splice import as_inline_text
 
-_UNSAFE = re.compile(r"[\s()<>\[\]%#?\\`|&*\x00-\x1f]")
+_UNSAFE = re.compile(r"[\s()<>\[\]%#?\\`|&*\x00-\x1f\udc80-\udcff]")
 
 
 def address(source: str, target: str) -> str:
     """What goes between the round brackets of a link in the file `source`."""
     relative = posixpath.relpath("/" + target, "/" + posixpath.dirname(source))
-    relative = _UNSAFE.sub(lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), relative)
+    relative = _UNSAFE.sub(lambda match: "".join(f"%{byte:02X}" for byte in to_bytes(match[0])), relative)
     return "./" + relative if EXTERNAL.match(relative) else relative
 
 
@@ -68,7 +68,7 @@ class Links:
         if link.wiki or EXTERNAL.match(link.target):
             return []
         bare = re.split("[#?]", link.target)[0]
-        names = dict.fromkeys((unquote(bare), bare, link.target))
+        names = dict.fromkeys((unquote(bare, errors="surrogateescape"), bare, link.target))
         config = self.book.config
         folders = ("", config.folder, config.root) if bare[:1] == "/" else (posixpath.dirname(source),)
         return [path for folder in folders for name in names if (path := join(folder, name.lstrip("/")))]

@@ -85,7 +85,7 @@ def plain_targets(path: str, outline: Outline) -> tuple[str, ...] | None:
         if link.wiki or link.target.startswith("/"):
             return None
         if link.target[:1] not in ("", "#") and not EXTERNAL.match(link.target):
-            targets.add(join(folder, unquote(re.split("[#?]", link.target)[0])))
+            targets.add(join(folder, unquote(re.split("[#?]", link.target)[0], errors="surrogateescape")))
     return tuple(filter(None, targets))
 
 

@@ -1,12 +1,15 @@
 """What a rule reports."""
 
 import hashlib
+import re
 import shlex
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from threadbook.book.config import Severity
 from threadbook.book.snapshot import to_bytes
+
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # such a byte cannot be printed, so the shell makes it
 
 
 class Quote(NamedTuple):
@@ -46,9 +49,10 @@ class Finding:
 def pathspecs(*paths: str) -> str:
     """Paths for a git command in a hint: quoted, and right from any folder."""
     literal = {True: ":(top,literal)", False: ":/"}
-    return " ".join(
+    words = " ".join(
         shlex.quote(literal[any(c in path for c in "*?[\\") or path[0] in ":!^"] + path) for path in paths
     )
+    return _NOT_UTF8.sub(lambda byte: f"""'"$(printf '\\{to_bytes(byte[0])[0]:o}')"'""", words)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
