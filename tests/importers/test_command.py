@@ -124,6 +124,13 @@ def test_a_file_name_that_is_not_utf8(general):
     assert general.faults() == []
 
 
+def test_notes_beside_a_tools_layout_are_named(general):
+    remarks = general.bring(BANK | {"story/characters/mira.md": "# Mira\n\nShe counts pears.\n"})["remarks"]
+    (command,) = (it.split("`")[1] for it in remarks if "not imported" in it)
+    assert command in general.call("../old")[1]
+    assert [it["kind"] for it in general.bring(None, *command.split()[2:])["records"]] == ["person"]
+
+
 def test_a_link_out_of_the_source_is_not_followed(general):
     general.old.write(BANK | {"other.md": "Not part of it."})
     (general.old.path / "memory-bank/linked.md").symlink_to("../other.md")

@@ -28,6 +28,7 @@ class Found(NamedTuple):
     format: str
     folder: Path
     only: str | None = None  # the one file that was named
+    passed_over: tuple[str, ...] = ()  # a command for each other folder that looks like notes
 
 
 def find_notes(place: Place, config: Config, given: Path, wanted: str | None) -> Found:
@@ -56,18 +57,19 @@ def _search(place: Place, config: Config, given: Path, wanted: str | None) -> Fo
     # Any project has some file that looks like notes, so a tool's own layout comes first.
     found = [it for it in every if it.format != "notes"] or every
     if len(found) == 1:
-        return found[0]
+        return found[0]._replace(passed_over=_commands(given, [it for it in every if it not in found]))
     if found:
-        ways = [
-            f"threadbook import {shlex.quote(str(given / it.folder.relative_to(start)))} --from {it.format}"
-            for it in found
-        ]
-        hint = "\n  ".join(["Import one at a time:", *ways[:10]])
+        hint = "\n  ".join(["Import one at a time:", *_commands(given, found)])
         raise ThreadbookError(f"{given} holds {len(found)} sets of notes", hint)
     if wanted:
         return Found(wanted, start)
     hint = f"Name the folder that holds them, and their format: `--from {'|'.join(FORMATS)}`."
     raise ThreadbookError(f"no notes of a known format were found in {given}", hint)
+
+
+def _commands(given: Path, found: list[Found]) -> tuple[str, ...]:
+    folders = ((given / it.folder.relative_to(given.resolve()), it.format) for it in found[:10])
+    return tuple(f"threadbook import {shlex.quote(str(folder))} --from {name}" for folder, name in folders)
 
 
 def _candidates(place: Place, config: Config, start: Path, wanted: str | None) -> Iterator[Found]:

@@ -14,6 +14,7 @@ def lines(outcome: Outcome) -> Iterator[str]:
     if not outcome.originals:
         yield f"Nothing new in {outcome.source}: the book already holds all of it."
         yield from _listed("Left out", [(reason, file) for file, reason in outcome.left_out.items()])
+        yield from outcome.remarks
         return
     verb = "Would import" if outcome.dry_run else "Imported"
     yield f"{verb} {outcome.source}, {FORMATS[outcome.format].ABOUT}."
