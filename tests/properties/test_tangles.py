@@ -33,9 +33,18 @@ def tangle(seed):
     return " | ".join(script), {texts[it] for it in ancestors[-1]}
 
 
+def with_changes_of_kind(script, seed):
+    """With blank lines, and with configs that now make the file the log and now do not."""
+    rng = random.Random(seed)
+    parts = (it + rng.choice(["", "", " config=diary", " config=plain"]) for it in script.split(" | "))
+    return " | ".join(parts).replace(",", ",,")
+
+
+@pytest.mark.parametrize("changes_kind", [False, True])
 @pytest.mark.parametrize("seed", seeds(4))
-def test_the_errors_end_with_a_fix_and_never_while_a_committed_line_is_missing(tmp_path, seed):
+def test_the_errors_end_with_a_fix_and_never_while_a_committed_line_is_missing(tmp_path, seed, changes_kind):
     script, texts = tangle(seed)
+    script = with_changes_of_kind(script, seed) if changes_kind else script
     book, file = Lineage(tmp_path, script), tmp_path / "raw/a.txt"
     committed = {line for text in texts for line in text}
     cold(tmp_path, "check", "--fix")

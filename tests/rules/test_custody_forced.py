@@ -48,6 +48,7 @@ def test_what_the_old_tip_held(tmp_path, script, verdict):
 
 @table(
     ("the branch renamed the file", "root a=1,2 | old a=- b=1,2,3 | new < root a=- b=1,2,4,3", ""),
+    ("both sides renamed it", "root a=1 | old a=- b=1,2 | main < root a=- c=1,3 | new c=1,3,2", ""),
     (
         "the branch renamed and redacted it",
         "root a=1,2 | old a=- b=*,2,3 Redacts:a | new < root a=- b=*,2,4,3 Redacts:a",
@@ -64,6 +65,11 @@ def test_other_text_may_come_before_the_lines_of_the_old_tip(tmp_path, script, v
 
 
 @table(
+    (
+        "both sides renamed the file",
+        "root a=1 | old a=- b=1,2 | new < root a=- c=3,1,2",
+        "removed a @new, removed b",
+    ),
     ("the branch deleted an empty file", "root b= | old b=- a=1,2 | new < root a=2,1", "rewritten a"),
     ("the branch deleted another file", "root b=9 | old b=- a=1,2 | new < root a=2,1", "rewritten a"),
     (

@@ -8,7 +8,7 @@ from threadbook.book.config import Severity
 from threadbook.git.objects import LARGE, Objects
 from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.debts import Debt, Event, Fault
-from threadbook.rules.custody.texts import Texts, is_log
+from threadbook.rules.custody.texts import Texts
 from threadbook.rules.finding import Finding, Quote, count, pathspecs
 from threadbook.rules.quoting import Source
 from threadbook.rules.subject import Subject, strictest
@@ -39,7 +39,7 @@ def _lines(timeline: Timeline, fault: Fault) -> tuple[int | None, tuple[Quote, .
     if Texts(timeline.objects, None).is_attachment(fault.old) or fault.old.blob in timeline.objects.unfetched:
         return None, ()
     old, new = (Source(partial(timeline.objects.chunks, file.blob)) for file in (fault.old, fault.new))
-    edit, log = fault.edits[0], is_log(fault.judge, fault.path)
+    edit, log = fault.edits[0], fault.log
     quotes: tuple[Quote, ...] = ()
     for source, lines, sign in ((old, edit.lost, "-"), (new, edit.put, "+")):
         if (first := next((line for line in lines if line.strip()), None)) and first[:1] != b"\0":
@@ -104,8 +104,7 @@ def _amends_own_work(timeline: Timeline, fault: Fault) -> bool:
     if before is None:
         return False
     earlier = timeline.revision(before).stat(fault.path)
-    log = is_log(fault.judge, fault.path)
-    return earlier != fault.old and Texts(timeline.objects, None).grew(earlier, fault.new, log=log)
+    return earlier != fault.old and Texts(timeline.objects, None).grew(earlier, fault.new, log=fault.log)
 
 
 def debt_finding(subject: Subject, path: str, debt: Debt) -> Finding:

@@ -14,7 +14,7 @@ from threadbook.book.waivers import load_waivers
 from threadbook.errors import Unreadable
 from threadbook.git.place import Place
 from threadbook.rules.custody.debts import Debt
-from threadbook.rules.custody.texts import Texts, is_log
+from threadbook.rules.custody.texts import Texts
 from threadbook.rules.finding import Finding, count
 from threadbook.rules.losses import awaits_lfs
 from threadbook.rules.subject import Subject
@@ -91,7 +91,7 @@ class Restorer:
         self, path: str, debts: Sequence[Debt], original: Stream, current: Stream | None, kept: str
     ) -> None:
         debt, data = debts[0], current or stream_of(b"")
-        log, committed = is_log(debt.fault.judge, debt.fault.path), lines_in(original, debt.owed.lead)
+        log, committed = debt.log, lines_in(original, debt.owed.lead)
         held = [committed, *(edit.put for it in debts for edit in it.fault.edits)]
         shown = lines_in(data, *held)
         if (now := self._hidden_again(path, debts, shown, committed)) != shown:

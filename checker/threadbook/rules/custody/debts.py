@@ -37,6 +37,7 @@ class Fault(Event):
     unnamed_redaction: bool = False  # a trailer would have made it honest
     moved_to: str | None = None
     forced: bool = False  # the loss lies between what was pushed before and what is pushed now
+    log: bool = False  # its lines were counted as in the log, without the blank ones
 
     @property
     def removed(self) -> bool:
@@ -50,6 +51,7 @@ class Debt:
     origin: str  # a blob that begins with `owed.lead`
     seen: int  # how many of the file's lines `owed` accounts for; later ones were appended since
     appendable: bool  # appending alone could still settle it
+    log: bool  # once so, it stays so whatever the config, since `owed` has lost its blank lines
     redacted: bool = False  # the file has had a redaction, which a restore need not undo
 
     def caught_up(self, lines: Lines) -> "Debt":
@@ -61,6 +63,12 @@ class Debt:
         owed = Owed(self.owed.lead, (*self.owed.rest, *without(appended, ())))
         return replace(self, owed=owed, seen=len(lines), appendable=can_grow_into(lines, owed))
 
+    def as_log(self, lines: Lines) -> "Debt":
+        """For a file that has become the log. `lines` are all that it holds, the blank ones too."""
+        owed = self.caught_up(lines).owed
+        debt = replace(self, owed=Owed(without(owed.lead, ()), owed.rest), log=True)
+        return debt.moved_on(without(lines, ()), ())
+
     def settled_by(self, lines: Lines, *, redacted: bool = False) -> bool:
         return self.owed.met_by(lines, redacted=redacted or self.redacted)
 
@@ -70,7 +78,7 @@ def can_grow_into(lines: Lines, owed: Owed) -> bool:
 
 
 def new_debt(fault: Fault, owed: Owed, origin: str, lines: Lines) -> Debt:
-    return Debt(fault, owed, origin, len(lines), can_grow_into(lines, owed))
+    return Debt(fault, owed, origin, len(lines), can_grow_into(lines, owed), fault.log)
 
 
 def owing_all(debts: Sequence[Debt], lines: Lines) -> Iterator[Debt]:
@@ -92,3 +100,10 @@ def _redacts_any(line: bytes, lines: Lines) -> bool:
 
 # By path, oldest first. Settling one debt settles the later ones of its file: they owe text that it replaces.
 Debts = dict[str, tuple[Debt, ...]]
+
+
+def counted_alike(debts: Debts, is_log: Callable[[str], bool], held: Callable[[str], Lines]) -> Debts:
+    """With blank lines left out of what is owed to each file that is now compared as the log."""
+    turned = [path for path, owed in debts.items() if not owed[0].log and is_log(path)]
+    recounted = {path: tuple(debt.as_log(held(path)) for debt in debts[path]) for path in turned}
+    return debts | recounted if recounted else debts

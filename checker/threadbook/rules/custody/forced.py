@@ -1,9 +1,10 @@
 """After a forced push: all the protected text that the old tip held must still be there."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 from threadbook.book.appending import Lines, Owed, edits_between, shared_lead, without
-from threadbook.book.snapshot import compare
+from threadbook.book.snapshot import File, compare
 from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.debts import Debts, Event, Fault, new_debt
 from threadbook.rules.custody.replay import Replay
@@ -44,13 +45,21 @@ def _parting(timeline: Timeline, tip: str) -> str | None:
     return next(iter(joins or repository.merge_bases(tip, *timeline.parents)), None)
 
 
-def _other_starts(replay: Replay, fork: str, tip: str, path: str, held: Lines, log: bool) -> Iterator[Lines]:
+def _gone(timeline: Timeline, fork: str, tip: str) -> list[File | None]:
+    changes = compare(timeline.revision(fork), timeline.revision(tip), timeline.book.config.protects)
+    return [old for old, new in changes.values() if not new]
+
+
+def _other_starts(
+    replay: Replay, fork: str, gone: list[File | None], path: str, held: Lines, log: bool
+) -> Iterator[Lines]:
     """For a path that is new since the fork: the texts that a rebase may have put the tip's lines after."""
     timeline, texts = replay.timeline, replay.texts
-    changes = compare(timeline.revision(fork), timeline.revision(tip), timeline.book.config.protects)
-    for lines in (texts.lines(old, log=log) for old, new in changes.values() if not new):
+    for lines in (texts.lines(old, log=log) for old in gone):
         if lines and Owed(lines).met_by(held, redacted=True):
             yield lines  # the branch renamed this file
+    if not timeline.book.snapshot.stat(path):
+        return
     listed = timeline.repository.ask("rev-list", *timeline.parents, f"^{fork}", "--", path) or ""
     for commit in listed.split()[-1:]:
         lines = texts.lines(timeline.revision(commit).stat(path), log=log)
@@ -65,24 +74,26 @@ def judge_forced(replay: Replay, tip: str) -> Debts:
     fork = _parting(timeline, tip)
     changes = timeline.changes_since(tip)
     arrivals = texts.arrivals(changes, timeline.book.config)
+    gone = cache(partial(_gone, timeline, tip=tip))
     debts: Debts = {}
     for path in texts.longest_first(changes, arrivals):
         old, new = changes[path]
-        log = is_log(judge, path)
+        standing = replay.debts.get(tip, {}).get(path, ())
+        log = is_log(judge, path) or any(debt.log for debt in standing)
         if old is None or not judge.protects(path) or texts.grew(old, new, log=log):
             continue
         held = texts.lines(old, log=log)
         forked = texts.lines(timeline.revision(fork).stat(path), log=log) if fork else ()
         split = shared_lead(forked, held) if forked else len(held)
         owed = Owed(held[:split], without(held[split:], ()))
-        earlier = [debt.caught_up(held).owed for debt in replay.debts.get(tip, {}).get(path, ())]
+        earlier = [debt.caught_up(held).owed for debt in standing]
         accepted = [
             owed,
             *earlier,
             *(Owed(it.lead[: len(forked)], it.lead[len(forked) :] + it.rest) for it in earlier if forked),
         ]
-        if fork and new and not forked:
-            for start in _other_starts(replay, fork, tip, path, held, log):
+        if fork and (new or arrivals) and not forked:
+            for start in _other_starts(replay, fork, gone(fork), path, held, log):
                 split = shared_lead(start, held)
                 accepted.append(Owed(held[:split], without(held[split:], ())))
         # If the push committed other text under that name, the old text can only come back beside it.
@@ -96,6 +107,7 @@ def judge_forced(replay: Replay, tip: str) -> Debts:
         else:
             lines = texts.lines(new, log=log)
             fault = Fault(path, None, judge, old, new, tuple(edits_between(held, lines)[0]), forced=True)
+            fault.log = log
             replay.outcome.faults.append(fault)
             debts[path] = (new_debt(fault, owed, old.blob, lines),)
     return debts

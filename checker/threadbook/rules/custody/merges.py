@@ -7,12 +7,22 @@ that dropped it is judged instead.
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from threadbook.book.appending import Edit, Lines, Owed, edits_between, shared_lead, without
 from threadbook.book.snapshot import File
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Timeline
-from threadbook.rules.custody.debts import Debt, Debts, Event, Fault, Passage, new_debt, owing_all
+from threadbook.rules.custody.debts import (
+    Debt,
+    Debts,
+    Event,
+    Fault,
+    Passage,
+    counted_alike,
+    new_debt,
+    owing_all,
+)
 from threadbook.rules.custody.outcome import Outcome
 from threadbook.rules.custody.texts import Texts, is_log
 
@@ -30,6 +40,10 @@ class MergeJudge:
         self._bases: dict[tuple[str, ...], list[Revision]] = {}
 
     def judge(self) -> Debts:
+        self.inherited = [
+            counted_alike(debts, self.log, partial(self.all_lines, side))
+            for side, debts in enumerate(self.inherited)
+        ]
         paths = {path for debts in self.inherited for path in debts}
         for side, changes in enumerate(self.step.changes):
             guarded = [path for path, change in changes.items() if change.old and self.guarded(side, path)]
@@ -45,8 +59,12 @@ class MergeJudge:
     def lines(self, file: File | None, path: str) -> Lines:
         return self.texts.lines(file, log=self.log(path))
 
+    def all_lines(self, side: int, path: str) -> Lines:
+        return self.texts.lines(self.held(side, path), log=False)
+
     def log(self, path: str) -> bool:
-        return any(is_log(config, path) for config in (*self.step.judges, self.step.config))
+        was_log = any(debt.log for debts in self.inherited for debt in debts.get(path, ()))
+        return was_log or any(is_log(config, path) for config in (*self.step.judges, self.step.config))
 
     def bases(self, *sides: int) -> list[Revision]:
         parents = tuple(self.step.parents[side] for side in sorted(sides))
@@ -195,6 +213,7 @@ class MergeJudge:
                 else edits_between(self.lead(side, files, held), new)[0]
             )
             fault = Fault(path, self.step.commit, self.step.judges[side], old, result, tuple(edits))
+            fault.log = self.log(path)
             self.outcome.faults.append(fault)
             rests = (self.owed_to(it, path, files, held, None).rest for it in (side, *owing))
             owed = Owed(owed.lead, _united(rests))

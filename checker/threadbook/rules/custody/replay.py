@@ -7,7 +7,7 @@ from itertools import product
 from threadbook.book.appending import Lines, Owed, edits_between, gains_only_blocks, shared_lead, without
 from threadbook.book.snapshot import Change, File
 from threadbook.git.timeline import Timeline
-from threadbook.rules.custody.debts import Debt, Debts, Event, Fault, Passage, new_debt
+from threadbook.rules.custody.debts import Debt, Debts, Event, Fault, Passage, counted_alike, new_debt
 from threadbook.rules.custody.merges import MergeJudge
 from threadbook.rules.custody.outcome import Outcome
 from threadbook.rules.custody.texts import Texts, is_log
@@ -51,6 +51,9 @@ class _StepJudge:
         self.step = passage.step
         self.changes = self.step.changes[0]
         self.inherited = inherited
+        self.inherited = counted_alike(
+            inherited, self.log, lambda it: self.texts.lines(self.held(it), log=False)
+        )
         self.updates: Debts = {}
 
     def judge(self) -> Debts:
@@ -79,7 +82,8 @@ class _StepJudge:
         return self.texts.guardian(self.step.judges[0], path) is not None
 
     def log(self, path: str) -> bool:
-        return is_log(self.texts.guardian(self.step.judges[0], path) or self.step.config, path)
+        config = self.texts.guardian(self.step.judges[0], path) or self.step.config
+        return is_log(config, path) or any(debt.log for debt in self.inherited.get(path, ()))
 
     def renamed_to(
         self, path: str, old: File, debts: tuple[Debt, ...], arrivals: dict[str, File]
@@ -153,18 +157,20 @@ class _StepJudge:
             self.note_redaction(path, change)
             appended = edits_between(old, new)[1]
             return tuple(replace(debt.moved_on(new, appended), redacted=True) for debt in debts)
-        return self.after_fault(path, change, old, new, debts)
+        return self.after_fault(path, change, old, new, debts, log)
 
     def joins_sessions(self, old: Lines, new: Lines, *, redacted: bool = False) -> bool:
         joins = self.passage.joins
         return bool(joins) and gains_only_blocks(old, new, keep_first=joins == "squash", redacted=redacted)
 
     def after_fault(
-        self, path: str, change: Change, old: Lines, new: Lines, debts: tuple[Debt, ...]
+        self, path: str, change: Change, old: Lines, new: Lines, debts: tuple[Debt, ...], log: bool
     ) -> tuple[Debt, ...]:
         assert change.old
         edits, appended = edits_between(old, new)
-        fault = Fault(path, self.step.commit, self.step.judges[0], change.old, change.new, tuple(edits))
+        fault = Fault(
+            path, self.step.commit, self.step.judges[0], change.old, change.new, tuple(edits), log=log
+        )
         owing = (Owed(old), *(debt.owed for debt in debts))
         fault.unnamed_redaction = any(owed.met_by(new, redacted=True) for owed in owing)
         if not change.new:
