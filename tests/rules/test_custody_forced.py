@@ -39,6 +39,12 @@ def test_the_first_push_of_a_branch_has_no_old_tip(tmp_path):
 @table(
     ("a file that it did not protect", "root config=loose | old a=1 | new < root config=plain", ""),
     ("a file from before the book", "root config=- | old a=1 | new < root config=plain", "removed a"),
+    ("blank lines of the log", "root config=diary | old a=1,,2 | new < root a=1,2", ""),
+    (
+        "blank lines of a former log with a loss",
+        "root config=diary a=1,,2,,3 | cut a=1,,2 | old config=plain | new < cut config=plain a=1,2",
+        "",
+    ),
     ("an attachment that has grown", "root | old a=\0 | new < root a=\0,1", ""),
     ("an empty file, and one that is back beside its name", "root | old a= b=1 | new < root b=2 c=1", ""),
 )
@@ -48,6 +54,7 @@ def test_what_the_old_tip_held(tmp_path, script, verdict):
 
 @table(
     ("the branch renamed the file", "root a=1,2 | old a=- b=1,2,3 | new < root a=- b=1,2,4,3", ""),
+    ("both sides added it, and it was renamed", "root | old a=1,2 | one < root a=3 | new a=- b=3,1,2", ""),
     ("both sides renamed it", "root a=1 | old a=- b=1,2 | main < root a=- c=1,3 | new c=1,3,2", ""),
     (
         "the branch renamed and redacted it",

@@ -6,6 +6,7 @@ from lineage import Lineage, table
 from warmth import cold
 
 CUT = "root config=ONE a=1,,2,,3 | cut a=1,,2"
+GAP = "root config=ONE a=1,,2,,3 | cut a=1,,3 | more a=1,,3,,4"
 TURNS = pytest.mark.parametrize(("one", "two"), [("plain", "diary"), ("diary", "plain")])
 
 
@@ -26,6 +27,21 @@ def history(path, script, one, two):
         "not without that",
         f"{CUT} | more a=1,,2,,4,,5 | turn config=TWO | back a=1,,2,,3,,5",
         "rewritten a @back",
+    ),
+    (
+        "nor after a cut in the middle",
+        f"{GAP} | turn config=TWO | back a=1,,2,,3",
+        "rewritten a @back",
+    ),
+    (
+        "nor by a merge",
+        f"{GAP} | side < root config=TWO | merge < more side config=TWO a=1,,2,,3",
+        "rewritten a @cut, rewritten a @merge",
+    ),
+    (
+        "a later merge ends it",
+        f"{CUT} | turn config=TWO | side | merge < turn side a=1,,2,,3",
+        "restored a @cut",
     ),
     (
         "a merge ends it",

@@ -58,8 +58,6 @@ def _other_starts(
     for lines in (texts.lines(old, log=log) for old in gone):
         if lines and Owed(lines).met_by(held, redacted=True):
             yield lines  # the branch renamed this file
-    if not timeline.book.snapshot.stat(path):
-        return
     listed = timeline.repository.ask("rev-list", *timeline.parents, f"^{fork}", "--", path) or ""
     for commit in listed.split()[-1:]:
         lines = texts.lines(timeline.revision(commit).stat(path), log=log)
