@@ -124,9 +124,10 @@ def test_a_file_name_that_is_not_utf8(general):
     assert general.faults() == []
 
 
-def test_notes_beside_a_tools_layout_are_named(general):
-    remarks = general.bring(BANK | {"story/characters/mira.md": "# Mira\n\nShe counts pears.\n"})["remarks"]
-    (command,) = (it.split("`")[1] for it in remarks if "not imported" in it)
+@pytest.mark.parametrize("cast", ["story/characters", "characters"])
+def test_notes_beside_a_tools_layout_are_named(general, cast):
+    remarks = general.bring(ADR | {f"{cast}/mira.md": "# Mira\n\nShe counts pears.\n"})["remarks"]
+    (command,) = (it.split("`")[1] for it in remarks if "other notes" in it)
     assert command in general.call("../old")[1]
     assert [it["kind"] for it in general.bring(None, *command.split()[2:])["records"]] == ["person"]
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
 from threadbook.book.config import Config
 from threadbook.book.snapshot import to_text
 from threadbook.errors import ThreadbookError
@@ -57,9 +59,10 @@ def _search(place: Place, config: Config, given: Path, wanted: str | None) -> Fo
     # Any project has some file that looks like notes, so a tool's own layout comes first.
     found = [it for it in every if it.format != "notes"] or every
     if len(found) == 1:
-        return found[0]._replace(passed_over=_commands(given, [it for it in every if it not in found]))
+        others = [_command(given, it, found[0].folder) for it in every if it not in found]
+        return found[0]._replace(passed_over=tuple(others[:10]))
     if found:
-        hint = "\n  ".join(["Import one at a time:", *_commands(given, found)])
+        hint = "\n  ".join(["Import one at a time:", *(_command(given, it) for it in found[:10])])
         raise ThreadbookError(f"{given} holds {len(found)} sets of notes", hint)
     if wanted:
         return Found(wanted, start)
@@ -67,9 +70,14 @@ def _search(place: Place, config: Config, given: Path, wanted: str | None) -> Fo
     raise ThreadbookError(f"no notes of a known format were found in {given}", hint)
 
 
-def _commands(given: Path, found: list[Found]) -> tuple[str, ...]:
-    folders = ((given / it.folder.relative_to(given.resolve()), it.format) for it in found[:10])
-    return tuple(f"threadbook import {shlex.quote(str(folder))} --from {name}" for folder, name in folders)
+def _command(given: Path, found: Found, without: Path | None = None) -> str:
+    words = [str(given / found.folder.relative_to(given.resolve())), "--from", found.format]
+    if without and without.is_relative_to(found.folder):
+        words += [
+            "--exclude",
+            f"/{GitIgnoreSpecPattern.escape(without.relative_to(found.folder).as_posix())}/",
+        ]
+    return shlex.join(["threadbook", "import", *words])
 
 
 def _candidates(place: Place, config: Config, start: Path, wanted: str | None) -> Iterator[Found]:

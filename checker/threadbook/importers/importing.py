@@ -48,7 +48,9 @@ def import_notes(place: Place, request: Request) -> Outcome:
         receipt = find_receipt(book, source.label, found.format, reading.pieces, request.name)
         changed = changed_files(source.files, receipt)
         outcome = Outcome(source.label, found.format, request.dry_run, left_out=source.left_out)
-        outcome.remarks += [f"Other notes were not imported. For them: `{it}`" for it in found.passed_over]
+        outcome.remarks += [
+            f"This import leaves out other notes. For them: `{it}`" for it in found.passed_over
+        ]
         if not changed:
             return outcome
         refuse_secrets(source.label, changed)
