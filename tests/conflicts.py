@@ -91,6 +91,10 @@ def _begins(new, old):
     return len(after) >= len(before) and all(b in (a, hidden(a)) for a, b in zip(before, after, strict=False))
 
 
+def _is_same(new, old):
+    return _begins(new, old) and new.rstrip().count("\n") == old.rstrip().count("\n")
+
+
 def _sessions(log):
     return re.sub(r"\n+", "\n", log).split("\n## ")
 
@@ -100,8 +104,9 @@ def only_grows(old, new, *, between_sessions=False):
     arrivals = {path: text for path, text in new.items() if path not in old}
     for path, text in sorted(old.items(), key=lambda it: -len(it[1])):
         if path == LOG and between_sessions:
-            later = iter(_sessions(new[path]))
-            grew = all(any(_begins(it, session) for it in later) for session in _sessions(text))
+            later, (*closed, last) = iter(_sessions(new[path])), _sessions(text)
+            grew = all(any(_is_same(it, session) for it in later) for session in closed)
+            grew = grew and any(_begins(it, last) for it in later)
         elif path in new:
             grew = _begins(new[path], text)
         else:
