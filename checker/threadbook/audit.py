@@ -7,6 +7,7 @@ from typing import Any
 
 from threadbook.book.config import SEVERITIES
 from threadbook.book.contents import Book
+from threadbook.book.snapshot import Blend
 from threadbook.book.waivers import load_waivers
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope, Timeline
@@ -22,7 +23,9 @@ REPORT_FORMAT = 1
 
 # Protected text cannot be edited, so its flaws in these families must not block.
 _MENDED_BY_EDITING = ("file", "schema", "link", "entry")
-_PAST_MENDING = "This text is protected and stays as it is. Append a correction, or accept it: `{waive}`"
+_PAST_MENDING = (
+    "This text is protected and stays as it is. You can append a correction. To end this warning: `{waive}`"
+)
 
 
 @dataclass(frozen=True)
@@ -157,6 +160,10 @@ def _spare_protected(subject: Subject, findings: list[Finding]) -> list[Finding]
         files = {then.stat(path) for path in then.paths() if subject.config.protects(path)}
         spared |= {it.id for it in suspects if subject.book.snapshot.stat(it.path or "") in files}
         spared |= _ids_at(subject, subject.book.at(then), [it for it in suspects if it.id not in spared])
+        # A link in the protected text may have lost its target only now.
+        links = [it for it in suspects if it.id not in spared and it.rule == "link-broken"]
+        if grown := {it.path for it in links if it.path and then.stat(it.path)}:
+            spared |= _ids_at(subject, subject.book.at(Blend(subject.book.snapshot, then, grown)), links)
     for finding in suspects:
         if (
             finding.id not in spared

@@ -95,7 +95,8 @@ def _way_out(timeline: Timeline, fault: Fault, path: str) -> str:
         return hint  # going back to one parent would lose the other's text
     if not fault.removed and (kind := fault.judge.kind_of(path)) and kind.is_a("entry"):
         hint += " A corrected version is a new entry, made with --supersedes."
-    return f"{hint} To drop the change instead: `git restore -SW --source HEAD {pathspecs(path)}`"
+    drop = f"git restore -SW --source HEAD {pathspecs(path)}"
+    return f"{hint} To drop all that is uncommitted in this file instead: `{drop}`"
 
 
 def _amends_own_work(timeline: Timeline, fault: Fault) -> bool:

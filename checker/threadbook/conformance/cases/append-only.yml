@@ -520,6 +520,12 @@
       - {put: {entries/nova.md: "# Nova\n<<<<<<< HEAD\n"}, commit: true}
       - {add: {entries/nova.md: "Fading.\n"}, expect: [warning file-conflict entries/nova.md]}
       - {git: [restore entries], move: {entries/nova.md: entries/star.md}, expect: [warning file-conflict entries/star.md]}
+    a protected link that loses its target stays a warning when its file grows:
+      - {put: {entries/nova.md: "# Nova\n\nAfter [the comet](comet.md).\n"}, commit: true}
+      - {move: {entries/comet.md: entries/visitor.md}, expect: [warning link-broken entries/nova.md]}
+      - {add: {entries/nova.md: "Fading.\n"}, expect: [warning link-broken entries/nova.md], ids: same}
+    a new link to nothing at the end of an old entry is an error:
+      - {add: {entries/comet.md: "See [the nova](nova.md).\n"}, expect: [error link-broken entries/comet.md]}
     a new flaw at the end of an old entry is an error:
       - {add: {entries/comet.md: "<<<<<<< HEAD\n"}, expect: [error file-conflict entries/comet.md]}
     a second conflict is not excused by the first:
