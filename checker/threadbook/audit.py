@@ -159,11 +159,10 @@ def _spare_protected(subject: Subject, findings: list[Finding]) -> list[Finding]
     for then in map(timeline.revision, commits):
         files = {then.stat(path) for path in then.paths() if subject.config.protects(path)}
         spared |= {it.id for it in suspects if subject.book.snapshot.stat(it.path or "") in files}
-        spared |= _ids_at(subject, subject.book.at(then), [it for it in suspects if it.id not in spared])
-        # A link in the protected text may have lost its target only now.
-        links = [it for it in suspects if it.id not in spared and it.rule == "link-broken"]
-        if grown := {it.path for it in links if it.path and then.stat(it.path)}:
-            spared |= _ids_at(subject, subject.book.at(Blend(subject.book.snapshot, then, grown)), links)
+        # The protected text is judged among today's files, since a link's target may have gone only now.
+        rest = [it for it in suspects if it.id not in spared]
+        ungrown = Blend(subject.book.snapshot, then, {it.path or "" for it in rest})
+        spared |= _ids_at(subject, subject.book.at(ungrown), rest)
     for finding in suspects:
         if (
             finding.id not in spared
