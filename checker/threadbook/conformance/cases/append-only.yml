@@ -520,7 +520,7 @@
       - {put: {entries/nova.md: "# Nova\n<<<<<<< HEAD\n"}, commit: true}
       - {add: {entries/nova.md: "Fading.\n"}, expect: [warning file-conflict entries/nova.md]}
       - {git: [restore entries], move: {entries/nova.md: entries/star.md}, expect: [warning file-conflict entries/star.md]}
-    a protected link that loses its target stays a warning when its file grows:
+    a link that loses its target stays a warning when its entry grows:
       - {put: {entries/nova.md: "# Nova\n\nAfter [the comet](comet.md).\n"}, commit: true}
       - {move: {entries/comet.md: entries/visitor.md}, expect: [warning link-broken entries/nova.md]}
       - {add: {entries/nova.md: "Fading.\n"}, expect: [warning link-broken entries/nova.md], ids: same}
