@@ -106,7 +106,11 @@ def test_the_theme_follows_the_system_until_one_is_chosen(visit, orchard):
     tab_to(page, "#theme")
     page.keyboard.press("Space")
     assert not is_dark()
-    page.reload()
+    for _ in range(20):  # Chromium stores the choice apart from the page, and a reload can overtake that
+        page.reload()
+        if not is_dark():
+            break
+        page.wait_for_timeout(250)
     assert not is_dark()
 
 
