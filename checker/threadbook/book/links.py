@@ -4,11 +4,10 @@ import posixpath
 import re
 from collections import defaultdict
 from functools import cached_property
-from urllib.parse import unquote
 
 from threadbook.book.contents import Book
 from threadbook.book.globs import fold
-from threadbook.book.outline import EXTERNAL
+from threadbook.book.outline import EXTERNAL, named_path
 from threadbook.book.snapshot import join, to_bytes
 from threadbook.book.snapshot import stem as stem
 from threadbook.markdown.document import Link
@@ -68,7 +67,7 @@ class Links:
         if link.wiki or EXTERNAL.match(link.target):
             return []
         bare = re.split("[#?]", link.target)[0]
-        names = dict.fromkeys((unquote(bare, errors="surrogateescape"), bare, link.target))
+        names = dict.fromkeys((named_path(link), bare, link.target))
         config = self.book.config
         folders = ("", config.folder, config.root) if bare[:1] == "/" else (posixpath.dirname(source),)
         return [path for folder in folders for name in names if (path := join(folder, name.lstrip("/")))]

@@ -78,6 +78,11 @@ def unpacked(data: bytes) -> Outline:
     return Outline._make((*plain, *(tuple(map(partial(tuple.__new__, kind), rows)) for kind, rows in lists)))
 
 
+def named_path(link: Link) -> str:
+    """What a Markdown link names, decoded, and without what follows `#` or `?`."""
+    return unquote(re.split("[#?]", link.target)[0], errors="surrogateescape")
+
+
 def plain_targets(path: str, outline: Outline) -> tuple[str, ...] | None:
     """The files that its links name outright. If all are there, no link is broken."""
     folder, targets = path.rpartition("/")[0], set()
@@ -85,7 +90,7 @@ def plain_targets(path: str, outline: Outline) -> tuple[str, ...] | None:
         if link.wiki or link.target.startswith("/"):
             return None
         if link.target[:1] not in ("", "#") and not EXTERNAL.match(link.target):
-            targets.add(join(folder, unquote(re.split("[#?]", link.target)[0], errors="surrogateescape")))
+            targets.add(join(folder, named_path(link)))
     return tuple(filter(None, targets))
 
 
