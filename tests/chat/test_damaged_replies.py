@@ -1,8 +1,6 @@
 """What back ends answer, with each value in turn missing or wrong. No client is started."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -51,28 +49,10 @@ def test_what_a_client_prints(client, events, tmp_path, monkeypatch):
         assert answers_or_fails(client()), damaged
 
 
-class Canned(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(self.server.body).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def server():
-    with HTTPServer(("127.0.0.1", 0), Canned) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
-
-
 @pytest.mark.parametrize(("kind", "body"), SENT)
 def test_what_a_server_sends(kind, body, server):
-    backend, server.body = kind("small", f"http://127.0.0.1:{server.server_port}", ""), body
+    backend, server.before = kind("small", server.url, ""), lambda: (200, body)
     assert backend.send(Turn("Hi")).text == "Hello"
-    for server.body in (*each_damage(body), *each_damage({"error": {"message": "no"}})):
-        assert answers_or_fails(backend), server.body
+    for damaged in (*each_damage(body), *each_damage({"error": {"message": "no"}})):
+        server.before = lambda damaged=damaged: (200, damaged)
+        assert answers_or_fails(backend), damaged
