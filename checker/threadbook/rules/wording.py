@@ -6,7 +6,13 @@ from collections.abc import Iterable
 from threadbook.git.messages import Message
 from threadbook.markdown.names import key_of
 
-_PREFIX = re.compile(r"(?:(?:fixup|squash|amend)! +)*(?:[A-Za-z]+(?:\([^()]*\))?!?: *)?")
+# Any other word before a colon says something: `Typo: state.md`, `Mira: update`.
+_PREFIX = re.compile(
+    r"(?:(?:fixup|squash|amend)! +)*"
+    r"(?:(?:auto|autosave|backup|book|build|chore|ci|docs?|feat|feature|fix|perf|refactor|revert|style|tests?"
+    r"|threadbook|update|wip)(?:\([^()]*\))?!?: *)?",
+    re.IGNORECASE,
+)
 _FILE_NAME = re.compile(r"\S+\.(?:md|markdown|ya?ml|jsonl?|txt)\b", re.IGNORECASE)
 _EMPTY_WORDS = frozenset(
     key_of(word)
@@ -16,11 +22,16 @@ _EMPTY_WORDS = frozenset(
     delete deleted done edit edited editing edits fix fixed fixes fixing minor modified modify new progress
     quick remove removed save saved saves saving sync temp test tmp tweak tweaks update updated updates
     updating upload uploaded wip work
-    asdf bar book context docs file files foo md memory note notes state stuff things typo x xx xxx
+    asdf bar book context docs file files foo md memory note notes state stuff things x xx xxx
     aktualisiert aktualisierung änderung änderungen à jour maj mise modifications actualización actualizar
     cambios aggiornamento modifiche atualização alterações изменения обновление правки
     更新 修正 変更 修改 保存 提交 수정 업데이트
     """.split()  # noqa: SIM905
+)
+# Filler by themselves, and the thing that was changed after these verbs: `Sync`, but `Fix the sync`.
+_NAMED_CHANGE = re.compile(
+    r"(?:^|_)(?:(?:add|fix|remove|delete)(?:e?[ds])?_(?:an?_|the_)?(?:checkpoint|cleanup|sync|test|upload)"
+    r"|(?:remove|delete)[ds]?_(?:the_)?(?:temp|tmp))(?:_|$)"
 )
 _REASON = re.compile(
     r"\b(?:because|since|so that|so (?:we|it|the|they|i)|in order to|to (?:avoid|prevent|keep|let|allow)"
@@ -36,8 +47,10 @@ def says_what(message: Message, paths: Iterable[str]) -> bool:
     for path in sorted(paths, key=len, reverse=True):
         if (name := path.rpartition("/")[2]) in subject:
             subject = re.sub(rf"(?<!\w)(?:{re.escape(path)}|{re.escape(name)})(?!\w)", " ", subject)
-    words = key_of(re.sub(r"(?<=\d)[TZ](?=\d|\b)", " ", _FILE_NAME.sub(" ", subject))).split("_")
-    return any(word and word not in _EMPTY_WORDS and not word.isdigit() for word in words)
+    words = key_of(re.sub(r"(?<=\d)[TZ](?=\d|\b)", " ", _FILE_NAME.sub(" ", subject)))
+    if _NAMED_CHANGE.search(words):
+        return True
+    return any(word and word not in _EMPTY_WORDS and not word.isdigit() for word in words.split("_"))
 
 
 def says_why(message: Message) -> bool:

@@ -123,6 +123,14 @@
       - {check: --staged, message: "Update state.md\n\nIt rained.", expect: [error commit-subject]}
       - {check: --staged, message: "chore(book): minor updates\n\nIt rained.", expect: [error commit-subject]}
       - {check: --staged, message: "...\n\nIt rained.", expect: [error commit-subject]}
+    a short subject that names a change:
+      - {add: {state.md: "\nClouds.\n"}, stage: true, check: --staged, message: "Fix typo\n\nIt was wrong.", expect: []}
+      - {check: --staged, message: "docs: fixed a typo in state.md\n\nIt was wrong.", expect: []}
+      - {check: --staged, message: "Spelling: state.md\n\nIt was wrong.", expect: []}
+      - {check: --staged, message: "Fix the upload\n\nIt was wrong.", expect: []}
+      - {check: --staged, message: "Remove temp files\n\nThey were old.", expect: []}
+      - {check: --staged, message: "fix\n\nIt was wrong.", expect: [error commit-subject]}
+      - {check: --staged, message: "Quick upload\n\nIt was late.", expect: [error commit-subject]}
     a file name with spaces says nothing:
       - {put: {places/tool shed.md: "Damp.\n"}, commit: "Create tool shed.md\n\nIt is new.", check: --base start, expect: [error commit-subject @HEAD]}
     a date says nothing:
