@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from threadbook.errors import Unreadable
+from threadbook.markdown.comments import comments_in
 from threadbook.markdown.events import events_of
 from threadbook.markdown.plain_yaml import Yaml, load_yaml
 
@@ -16,6 +17,9 @@ MAX_NESTING = 100  # lists and quotes within each other
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?![ \t]*\n)(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _OPENS_WITH_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*[\"']?\w[^:\n]{0,60}:(?:\s|$)")
 _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image"})
+_HEADING_LINE = re.compile(r"\n#{1,6} ")
+_SPACES = re.compile(r"[ \t]*")
+_MATH_SIGNS = {"InlineMath": "$", "DisplayMath": "$$"}
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
@@ -104,8 +108,34 @@ def _walked(text: str, start: int) -> Document:
     if start == len(text) and not text.endswith("\n"):
         document.body_line += 1
     # A word processor puts a no-break space after `#` or `-` as readily as a plain one.
-    _Walker(document, text[start:].replace("\u00a0", " ")).walk()
+    _Walker(document, _without_obsidian_comments(text[start:].replace("\u00a0", " "))).walk()
     return document
+
+
+def _without_obsidian_comments(body: str) -> str:
+    """The parser knows no `%%`. Each line that such a comment fills becomes an empty HTML comment.
+
+    A `%%` in mid-line that is never closed, or only beyond a heading, is more likely a stray sign and stays.
+    """
+    kept, position = [], 0
+    for start, end, closed in comments_in(body) if "%%" in body else ():
+        if body[start] != "%":
+            continue
+        before = body[position:start].rpartition("\n")
+        opens_line = bool(before[1] or not position) and not before[2].strip(" \t>")
+        if not opens_line and (not closed or _HEADING_LINE.search(body, start, end)):
+            continue
+        indent = before[2] if opens_line else ""
+        lines = [f"{indent}<!---->"] * (body.count("\n", start, end) + 1)
+        lines[0] = "<!---->" if opens_line else ""
+        kept.append(body[position:start])
+        spaces = _SPACES.match(body, end)
+        assert spaces
+        position = spaces.end() if opens_line or len(lines) > 1 or body[start - 1] == " " else end
+        if body[spaces.end() : spaces.end() + 1] not in ("", "\n"):
+            lines[-1] = indent if len(lines) > 1 else ""
+        kept.append("\n".join(lines))
+    return "".join(kept) + body[position:]
 
 
 class _Walker:
@@ -121,6 +151,7 @@ class _Walker:
         self.heading: Heading | None = None
         self.quotes = 0
         self.in_code = False
+        self.footnote = ""  # its label goes before its text, so that `[^1]: Status: old` is no field
         self.html: list[str] = []
         self.more: dict[int, list[str]] = {}  # the later lines of an open item or heading, by its id
 
@@ -141,9 +172,9 @@ class _Walker:
             ((name, value),) = event.items()
             if name in ("Text", "Code"):
                 if not self.in_code:
-                    if not self.pieces:
-                        self.offset = span["start"]
-                    self.pieces.append(value)
+                    self.add_text(value, span)
+            elif sign := _MATH_SIGNS.get(name):
+                self.add_text(sign + value.replace("\n", " ") + sign, span)
             elif name in ("Start", "End"):
                 tag, detail = (value, None) if isinstance(value, str) else next(iter(value.items()))
                 if tag not in _INLINE:
@@ -156,6 +187,13 @@ class _Walker:
                 self.html.append(value)
             elif name == "TaskListMarker" and self.open_items:
                 self.open_items[-1].checked = value
+
+    def add_text(self, text: str, span: Any) -> None:
+        if not self.pieces:
+            self.offset = span["start"]
+            if self.footnote:
+                text, self.footnote = f"[^{self.footnote}]: {text}", ""
+        self.pieces.append(text)
 
     def end_line(self) -> None:
         if not self.pieces:
@@ -188,6 +226,8 @@ class _Walker:
             self.document.code.append(self.lines_of(span))
         elif tag == "BlockQuote":
             self.quotes += 1
+        elif tag == "FootnoteDefinition":
+            self.footnote = detail
         if len(self.open_items) + self.quotes > MAX_NESTING:
             message = f"its lists and quotes are nested more than {MAX_NESTING} deep"
             raise Unreadable(message, "Flatten them.", self.line_at(span["start"]))
@@ -206,6 +246,8 @@ class _Walker:
             self.in_code = False
         elif tag == "BlockQuote":
             self.quotes -= 1
+        elif tag == "FootnoteDefinition":
+            self.footnote = ""
         elif tag == "HtmlBlock":
             if not _HTML_COMMENT.sub("", "".join(self.html)).strip():
                 self.document.comments.append(self.lines_of(span))

@@ -1,7 +1,7 @@
 """Pyromark's events for a text of any size. It builds them all at once, so a long text goes in pieces."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import pyromark
@@ -17,9 +17,11 @@ PARSER = pyromark.Markdown(
     options=pyromark.Options.ENABLE_WIKILINKS
     | pyromark.Options.ENABLE_TASKLISTS
     | pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_FOOTNOTES
+    | pyromark.Options.ENABLE_MATH
 )
 _PIECE = 1 << 14  # characters
-_MARKS = (*"\n\t*_[]<>`&\\|", "- ", "+ ", ". ", ") ")
+_MARKS = (*"\n\t*_[]<>`&\\|$", "- ", "+ ", ". ", ") ")
 # Outside a code block and raw HTML, nothing reaches over one of these.
 _BOUNDARY = r"\n\n(?=\S)|\n(?=[-*+] \S|#{1,6} )"
 _DEFINITION = r"(?m)^ {0,3}\[([^\[\]\n]{1,999}+)\]:[ \t]*+(?:<[^>\n]{0,2000}+>|\S{1,2000}+)"
@@ -32,6 +34,26 @@ def events_of(text: str) -> Iterable[Event]:
     if (len(text) <= _PIECE and "|" not in text) or _marks(text) <= MAX_MARKS:
         return PARSER.events_with_range(text)
     return _in_pieces(text)
+
+
+def spans_of(text: str, names: Container[str]) -> Iterator[tuple[str, Any, range]]:
+    """The name, the details and the range in characters of each element with one of these names."""
+    data = text.encode()
+    byte = character = 0
+    for event, span in events_of(text):
+        name, detail = name_of(event)
+        if name == "Start":
+            name, detail = name_of(detail)
+        if name in names:
+            start = span["start"]
+            character += len(data[byte:start].decode()) - len(data[start:byte].decode())
+            byte = start
+            yield name, detail, range(character, character + len(data[start : span["end"]].decode()))
+
+
+def name_of(event: Any) -> tuple[str, Any]:
+    """`{"Text": "a"}` gives `("Text", "a")`, and `"Rule"` gives `("Rule", None)`."""
+    return (event, None) if isinstance(event, str) else next(iter(event.items()))
 
 
 def _marks(text: str) -> int:
@@ -83,6 +105,7 @@ def _parsed(piece: str, definitions: dict[str, str]) -> list[Event]:
     """With the definitions of the links that it uses, wherever in the text they stand."""
     used = set(map(_label, re.findall(r"\[([^\[\]]{1,999}+)\]", piece))) if definitions else set()
     lead = "".join(f"{definitions[label]}\n\n" for label in sorted(used & definitions.keys()))
+    lead += "<!---->\n\n" if lead else ""  # ends a footnote, which would take in indented lines
     events: Any = PARSER.events_with_range(lead + piece)
     if not (shift := len(lead.encode())):
         return list(events)

@@ -1,0 +1,94 @@
+"""An author's comments, `<!-- like this -->` and `%% like this %%`: finding them and taking them out."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from threadbook.errors import Unreadable
+from threadbook.markdown.events import spans_of
+
+_OPENER = re.compile(r"\\[\\<%]|<!--|%%")  # the first choice steps over an escaped sign
+_MAX_PARSES = 20
+
+
+class Comment(NamedTuple):
+    """`text[start:end]` is the comment with its signs. One that is never closed runs to the end."""
+
+    start: int
+    end: int
+    closed: bool
+
+
+def comments_in(text: str) -> list[Comment]:
+    """Every comment, in order. None opens inside code."""
+    if "<!--" not in text and "%%" not in text:
+        return []
+    comments: list[Comment] = []
+    code = _code(text, 0)
+    position, parses = 0, 1
+    while opener := _OPENER.search(text, position):
+        start, position = opener.span()
+        while code and code[-1].stop <= start:
+            code.pop()
+        if opener[0].startswith("\\") or (code and start in code[-1]):
+            continue
+        closer = "%%" if opener[0] == "%%" else "-->"
+        closes_at = text.find(closer, start + 2)
+        if closes_at < 0 and closer == "%%" and text[start - 1 : start].isdigit():
+            continue  # "100%% sure"
+        position = closes_at + len(closer) if closes_at >= 0 else len(text)
+        comments.append(Comment(start, position, closes_at >= 0))
+        while code and code[-1].stop <= position:
+            code.pop()
+        if code and code[-1].start < position:
+            # A stray backtick or fence in the comment made code of what follows it.
+            parses += 1
+            code = _code(text, position) if parses <= _MAX_PARSES else []
+    return comments
+
+
+def without_comments(text: str, *, keep_lines: bool = False) -> str:
+    """The text as its reader sees it: `a %% b %% c` gives `a c`.
+
+    With `keep_lines`, all that is left keeps its line number.
+    """
+    if not keep_lines:
+        return cut_out(text, ((comment.start, comment.end) for comment in comments_in(text)))
+    kept, position = [], 0
+    for start, end, _ in comments_in(text):
+        kept += [text[position:start], "\n" * text.count("\n", start, end)]
+        position = end
+    return "".join(kept) + text[position:]
+
+
+def cut_out(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Without these spans, which are in order, and without the spaces and empty lines that they leave."""
+    lines: list[str] = []
+    line, position, was_cut = "", 0, False
+    for start, end in (*spans, (len(text), len(text))):
+        first, *others = text[position:start].split("\n")
+        if was_cut and (not line or line[-1] in " \t"):
+            first = first.lstrip(" \t")
+            if re.match(r"[.,;:!?)](?!\w|\[)", first) and line.strip():
+                line = line.rstrip(" \t")
+        line += first
+        if others and was_cut:
+            line = line if first.strip() else line.rstrip(" \t")
+            if re.fullmatch(r"[\s>]*+(?:[-*+]|\d+[.)]|#+)?\s*", line):  # nothing else was on the line
+                if len(others) > 1 and not others[0].strip() and not (lines and lines[-1].strip()):
+                    del others[0]
+                line = others.pop(0)
+        for following in others:
+            lines.append(line)
+            line = following
+        position, was_cut = end, True
+    return "\n".join((*lines, line))
+
+
+def _code(text: str, start: int) -> list[range]:
+    """Where code lies from `start` on, the last first. Past the parser's limits, nowhere."""
+    try:
+        spans = [span for _, _, span in spans_of(text[start:], {"CodeBlock", "Code"})]
+    except Unreadable:
+        return []
+    return [range(start + span.start, start + span.stop) for span in reversed(spans)]
