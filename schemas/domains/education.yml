@@ -153,6 +153,7 @@ kinds:
     aliases:
       author: [Student, By]
       sources: *sources
+    not_in_force: {waiting: [proposed]}  # publishing ends `status: draft`
     new: entries/essays/$date-$slug.md
     skeleton: *essay
   goals:

@@ -121,6 +121,8 @@ kinds:
     schema: titled.json
     aliases: &viewpoint
       pov: [Point of View, Viewpoint]
+    # Publishing makes it canon, even if `status: draft` is still in its front matter.
+    not_in_force: &published {waiting: [proposed]}
     new: entries/chapters/$date-$slug.md
     skeleton: *prose
   scene:
@@ -129,6 +131,7 @@ kinds:
     glob: entries/scenes/**
     schema: titled.json
     aliases: *viewpoint
+    not_in_force: *published
     new: entries/scenes/$date-$slug.md
     skeleton: *prose
   world:

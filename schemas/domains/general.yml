@@ -101,6 +101,10 @@ kinds:
     glob: entries/**
     category: append-only
     schema: text.json
+    not_in_force:
+      waiting: [proposed, proposal, draft, deferred, pending, in review, under review, not yet accepted]
+      rejected: [rejected, withdrawn, declined, not accepted, not approved]
+      retired: [deprecated, obsolete, retired, retracted]
     new: entries/$date-$slug.md
     skeleton: |
       # $title

@@ -140,6 +140,8 @@ kinds:
     aliases:
       abstract: [Summary]
       references: [Bibliography, Works Cited, Literature Cited]
+    # A journal's review or rejection does not change which text is the paper.
+    not_in_force: {waiting: [proposed], rejected: [withdrawn]}
     new: entries/papers/$date-$slug.md
     skeleton: *paper
   source:

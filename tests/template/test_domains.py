@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from string import Template
+from typing import get_args
 
 import pytest
 import yaml
@@ -13,7 +14,7 @@ from jsonschema import Draft202012Validator
 
 from kit import PROJECT
 from threadbook.book.config_files import ROOT_DOMAIN
-from threadbook.book.kinds import PROGRESS, names
+from threadbook.book.kinds import Progress, names
 from threadbook.data import domain_names
 from threadbook.scan.tokens import Tokenizer
 
@@ -110,7 +111,7 @@ def test_a_status_word_has_one_meaning_and_its_schema_allows_it(domains, judge, 
     book = domains[domain]
     for kind, path, text in new_records(book):
         filled = re.sub("(?m)^## .*", r"\g<0>\n\nSome words.", text)
-        for meaning in PROGRESS:
+        for meaning in get_args(Progress):
             for word in names(kind.settings.get("statuses", {}).get(meaning)):
                 assert kind.progress(word) == meaning
                 assert judge(book, path, re.sub("(?m)^Status: .*", f"Status: {word}", filled)) == [], word

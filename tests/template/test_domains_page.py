@@ -2,13 +2,14 @@
 
 import re
 from string import Template
+from typing import get_args
 
 import pytest
 import yaml
 
 from kit import PROJECT
 from threadbook.book.config_files import ROOT_DOMAIN
-from threadbook.book.kinds import PROGRESS
+from threadbook.book.kinds import Progress
 from threadbook.data import domain_names
 
 PAGE = (PROJECT / "docs/domains.md").read_text("utf-8")
@@ -43,7 +44,7 @@ def test_the_tables_are_true(domains, judge, domain):
             where = f"`{kind.settings['new'].partition('$')[0]}`" + ("" if like else f", {kind.category}")
             kinds[name] = [like, where, *demands(book, judge, kind)]
             if words := kind.settings.get("statuses"):
-                statuses[name] = [", ".join(words.get(meaning, ())) for meaning in PROGRESS]
+                statuses[name] = [", ".join(words.get(meaning, ())) for meaning in get_args(Progress)]
     assert table(domain, "Kind") == kinds
     assert table(domain, "Status of") == statuses
     assert re.search(rf"\| \[{domain}\].*\| {book.config.budget:,} \|", PAGE)

@@ -4,16 +4,18 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from threadbook.book.globs import Glob
 from threadbook.markdown.names import key_of
 
 Category = Literal["mutable", "append-only", "static"]
 Progress = Literal["active", "paused", "closed"]
-PROGRESS: tuple[Progress, ...] = ("active", "paused", "closed")
+Force = Literal["in force", "waiting", "rejected", "retired", "superseded"]
 
 _SKELETON_NAME = re.compile(r"^(?:#{2,6} +([^$\n]+)|(\w[\w ]*):.*)$", re.MULTILINE)
+_FORMER_STATUS = re.compile(r"^.*(?:~~|→|⇒|[-=]>)(?=\W*\w)")  # `~~proposed~~ accepted`, `draft -> final`
+_Meaning = TypeVar("_Meaning", bound=str)
 
 
 def names(value: str | list[str] | None) -> tuple[str, ...]:
@@ -80,13 +82,24 @@ class Kind:
         return frozenset(self.key(name) for name in spoken)
 
     def progress(self, status: str) -> Progress:
-        """What a status means. Its first words decide, and words that are not listed mean active."""
-        said = key_of(status) + "_"
-        listed = self.settings.get("statuses") or {}
-        fitting = [
-            (len(word), meaning)
-            for meaning in PROGRESS
-            for word in names(listed.get(meaning))
-            if said.startswith(key_of(word) + "_")
-        ]
-        return max(fitting)[1] if fitting else "active"
+        """What a status says of the work. Words that are not listed mean active."""
+        return _meaning(status, self.settings.get("statuses") or {}, "active")
+
+    def force(self, status: str) -> Force:
+        """What a status says of whether the record holds. Words that are not listed mean that it does."""
+        listed: dict[Force, list[str]] = {"superseded": ["superseded", "superceded"]}
+        return _meaning(status, listed | (self.settings.get("not_in_force") or {}), "in force")
+
+
+def _meaning(status: str, listed: Mapping[_Meaning, Any], default: _Meaning) -> _Meaning:
+    """The meaning of the longest listed phrase that the status begins with."""
+    if not status:
+        return default
+    said = key_of(_FORMER_STATUS.sub("", status)) + "_"
+    fitting = [
+        (len(phrase), meaning)
+        for meaning, phrases in listed.items()
+        for phrase in names(phrases)
+        if said.startswith(key_of(phrase) + "_")
+    ]
+    return max(fitting)[1] if fitting else default

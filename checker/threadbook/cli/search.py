@@ -45,7 +45,7 @@ def command(
     """Find what the book knows.
 
     Any text is a query. It is matched by its words, by who knows what and what links where, and, with the
-    extra `semantic`, by its meaning. A superseded record ranks below what replaces it.
+    extra `semantic`, by its meaning. An entry that is not in force ranks below the one that is.
 
     \b
     Examples:
@@ -76,8 +76,12 @@ def command(
 
 
 def _mark(result: Result) -> str:
-    by = f" by {', '.join(result.superseded_by)}" if result.superseded_by else ""
-    return f"  (superseded{by})" if result.superseded else ""
+    instead = ", ".join(result.in_force_instead)
+    if result.superseded:
+        return f"  (superseded{instead and ' by '}{instead})"
+    if result.not_in_force:
+        return f"  ({result.not_in_force}, not in force{instead and '; in force: '}{instead})"
+    return ""
 
 
 def _show_progress(done: int, total: int) -> None:

@@ -12,6 +12,7 @@ from threadbook.errors import ThreadbookError
 from threadbook.markdown.splice import one_line
 
 MOST_NAMED = 10  # of those that one line of `context.load` does not even ask for
+NAMED_ONLY = -2  # the group of pieces that are never loaded, and for whose names room is kept
 
 _FOR_NAMES = 10  # percent of the room, at most, that naming may take from text
 _LEAST = 12  # tokens; with less room than this no record is worth opening
@@ -80,7 +81,9 @@ def _place(pieces: Sequence[Piece], room: Size, measure: Callable[[str], Size]) 
     if not left:
         return placed
     least = measure(_LEFT_OUT + _tally(len(pieces)))
-    names = measure(_LEFT_OUT + _tally(len(pieces)) + "".join(_name(it) for it in left[:200] if it.wanted))
+    named = [piece for piece in left if piece.group == NAMED_ONLY][:MOST_NAMED]
+    named += [piece for piece in left[:200] if piece.wanted]
+    names = measure(_LEFT_OUT + _tally(len(pieces)) + "".join(map(_name, named)))
     kept = Size(
         *(
             max(low, min(need, whole * _FOR_NAMES // 100))
@@ -153,7 +156,8 @@ def _texts(placed: list[Placed]) -> list[str]:
 
 
 def _left_out(placed: list[Placed], room: Size, measure: Callable[[str], Size]) -> str:
-    left = sorted((it for it in placed if it.how == "counted"), key=lambda it: not it.piece.wanted)
+    left = [it for it in placed if it.how == "counted"]
+    left.sort(key=lambda it: (it.piece.group != NAMED_ONLY, not it.piece.wanted))
     for it in placed:
         room = room.less(measure(it.text)) if it.text else room
     if not left or not room.holds(measure(_LEFT_OUT + _tally(len(left)))):

@@ -28,7 +28,7 @@ def bearing_on(links: Links, chains: Chains, about: str) -> dict[str, str]:
     paths = [
         path
         for path, kind in book.kinds.items()
-        if kind.holds_record(path) and kind.lineage[-1] not in _NOT_RECORDS and not chains.is_superseded(path)
+        if kind.holds_record(path) and kind.lineage[-1] not in _NOT_RECORDS and chains.in_force(path)
     ]
     files = [
         re.sub(

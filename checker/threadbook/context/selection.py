@@ -6,6 +6,7 @@ from typing import Any
 
 from threadbook.book.links import Links
 from threadbook.book.records import Record
+from threadbook.context.fitting import NAMED_ONLY
 from threadbook.context.pieces import Piece, constitution_lines, done_lines, parts_of
 from threadbook.context.relevance import BY_WORDS, bearing_on
 from threadbook.ledger.order import Order
@@ -42,12 +43,20 @@ class Selection:
             *(self._piece(path, why) for path, why in bearing.items()),
             *(piece for piece in asked if piece.wanted),
             *(piece for piece in asked if piece.spare),
+            *self._waiting(),
             *asked,
         ]
         unique: dict[object, Piece] = {}
         for piece in pieces:
             unique.setdefault(piece.path if piece.session is None else piece, piece)
         return list(unique.values())
+
+    def _waiting(self) -> Iterator[Piece]:
+        """Proposed entries, newest first. They are named and never loaded, since they do not hold yet."""
+        paths = (path for path in self.book.paths_of("entry") if self.order.chains.force(path) == "waiting")
+        for path in reversed(self.order.by_time(paths)):
+            title = f"(waiting, not in force) {self.links.title(path)}"
+            yield Piece(path, title, "it waits to be accepted", list, NAMED_ONLY, wanted=False)
 
     def _of_line(self, number: int, line: Mapping[str, Any]) -> Iterator[Piece]:
         kind, last = self.book.config.kinds[line["kind"]], line.get("last")
@@ -82,7 +91,7 @@ class Selection:
                 )
 
     def _paths(self, line: Mapping[str, Any]) -> list[str]:
-        paths = [it for it in self.book.paths_of(line["kind"]) if not self.order.chains.is_superseded(it)]
+        paths = [it for it in self.book.paths_of(line["kind"]) if self.order.chains.in_force(it)]
         if line.get("status"):
             paths = [path for path in paths if self.book.progress(path) == line["status"]]
         return sorted(paths, key=lambda path: self._in_state.get(path, len(self._in_state)))

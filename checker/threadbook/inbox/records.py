@@ -24,7 +24,7 @@ from threadbook.tasks.board import read_checklist
 from threadbook.write import tell
 from threadbook.write.guard import proposed
 from threadbook.write.naming import place_for, slug_of
-from threadbook.write.new import Written, from_skeleton, indexed
+from threadbook.write.new import Written, from_skeleton, indexed, refuse_superseded
 from threadbook.write.sections import RecordEdit
 
 TASK = "task"
@@ -193,8 +193,7 @@ def _supersedes(place: Place, book: Book, kind: Kind, path: str, given: str) -> 
     if not kind.is_a("entry"):
         raise ThreadbookError(f"a {kind.name} supersedes nothing", "Redirect it to a kind of entry.")
     links, old = Links(book), find_record(place, book, given, "entry")
-    if (chains := Chains(links)).is_superseded(old) and (newest := chains.newest(old)):
-        raise ThreadbookError(f"{old} is superseded already", f"Supersede the one that stands: {newest[0]}")
+    refuse_superseded(Chains(links), old)
     return f"Supersedes: {link_to(path, old, links.title(old))}"
 
 

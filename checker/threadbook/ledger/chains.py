@@ -1,13 +1,21 @@
-"""Which entry supersedes which."""
+"""Which entry supersedes which, and which is in force.
+
+An entry that is waiting or was rejected replaces nothing. Take A (accepted), and B, which supersedes A:
+
+    B proposed, or rejected      A is in force
+    B accepted                   B is in force
+    B deprecated                 neither is
+    B proposed, and an accepted C supersedes B      C is in force, in the place of both
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from threadbook.book.kinds import Force
 from threadbook.book.links import Links, stem
 from threadbook.markdown.document import Link
-from threadbook.markdown.names import key_of
 
 _NUMBERED = re.compile(r"(?:[a-z]+[ _-]?)?#?0*(\d+)(?:[.: ].*)?", re.IGNORECASE)
 
@@ -51,30 +59,54 @@ class Chains:
 
     @cached_property
     def later(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path, targets in self.earlier.items():
-            for target in targets:
-                found[target].append(path)
-        return dict(found)
+        """For each file that has been replaced, the entries that replaced it."""
+        adopted = (path for path in self.earlier if self._own_force(path) not in ("waiting", "rejected"))
+        replacing = set(_reach(self.earlier, *adopted))
+        return _reversed({path: olds for path, olds in self.earlier.items() if path in replacing})
+
+    def force(self, path: str) -> Force:
+        """Whether a record is in force and, if not, why. Every command that needs to know asks here."""
+        return "superseded" if path in self.later else self._own_force(path)
+
+    def in_force(self, path: str) -> bool:
+        return self.force(path) == "in force"
 
     def is_superseded(self, path: str) -> bool:
         """Also where only its own status says so, as in records that were kept by other rules."""
-        return path in self.later or key_of(self.book.outline(path).status).startswith(
-            ("superseded", "superceded")
-        )
+        return self.force(path) == "superseded"
+
+    def instead(self, path: str) -> list[str]:
+        """What is in force in its place: its newest successors, or what it has failed to replace."""
+        related = self.newest(path)
+        if self.force(path) in ("waiting", "rejected"):
+            related = [newest for old in self.ancestors(path) for newest in self.newest(old)]
+        return [other for other in dict.fromkeys(related) if other != path and self.in_force(other)]
+
+    def _own_force(self, path: str) -> Force:
+        kind = self.book.kinds.get(path)
+        return kind.force(self.book.outline(path).status) if kind else "in force"
 
     def ancestors(self, path: str) -> list[str]:
         """The entry itself, then all that it supersedes, the nearest first."""
         return _reach(self.earlier, path)
 
     def newest(self, path: str) -> list[str]:
-        """The entries that stand in its place: itself, if nothing supersedes it."""
+        """The last entries that replaced it: itself, if nothing has."""
         return [it for it in _reach(self.later, path) if it not in self.later]
+
+    def forks(self) -> Iterator[tuple[str, list[str]]]:
+        """Each entry whose chain divides, with the two or more entries in force that it leads to."""
+        for old, successors in self.later.items():
+            if len(successors) > 1:
+                branches = [set(filter(self.in_force, self.newest(path))) for path in successors]
+                if (heads := set[str]().union(*branches)) not in branches:
+                    yield old, sorted(heads)
 
     def circles(self) -> Iterator[list[str]]:
         """Each group of entries that supersede one another."""
         # Whatever nothing supersedes is in no circle. Taking those away leaves little to search.
-        waiting = {path: len(self.later.get(path, ())) for path in self.earlier}
+        later = _reversed(self.earlier)
+        waiting = {path: len(later.get(path, ())) for path in self.earlier}
         free = [path for path, count in waiting.items() if not count]
         for path in free:
             del waiting[path]
@@ -86,14 +118,22 @@ class Chains:
         seen: set[str] = set()
         for path in waiting:
             if path not in seen:
-                group = sorted(set(_reach(self.earlier, path)) & set(_reach(self.later, path)))
+                group = sorted(set(_reach(self.earlier, path)) & set(_reach(later, path)))
                 if len(group) > 1 or path in self.earlier[path]:
                     seen.update(group)
                     yield group
 
 
-def _reach(edges: Mapping[str, list[str]], start: str) -> list[str]:
-    found, seen = [start], {start}
+def _reversed(edges: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for path, targets in edges.items():
+        for target in targets:
+            found[target].append(path)
+    return dict(found)
+
+
+def _reach(edges: Mapping[str, list[str]], *starts: str) -> list[str]:
+    found, seen = list(starts), set(starts)
     for path in found:
         fresh = [it for it in dict.fromkeys(edges.get(path, ())) if it not in seen]
         seen.update(fresh)

@@ -48,7 +48,8 @@ def find_record(place: Place, book: Book, given: str, *kinds: str) -> str:
         found = [path for path, lead in leads.items() if _is_same_name(lead, given)]
     if len(found) > 1:  # the revisions of an entry, and the draft of the next, share its title
         chains = Chains(links)
-        found = [path for path in found if not chains.is_superseded(path)] or found
+        for force in ("in force", "waiting", "retired", "rejected"):
+            found = [path for path in found if chains.force(path) == force] or found
         drafts = [path for path in found if book.kinds[path].is_a("draft")]
         revised = {chains.target(path, link) for path in drafts for link in book.outline(path).supersedes}
         found = [path for path in found if path not in revised] or found

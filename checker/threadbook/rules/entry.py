@@ -1,4 +1,4 @@
-"""Chains of revisions that have no beginning, or no end."""
+"""Chains of revisions that have no beginning, no end, or two ends."""
 
 from collections.abc import Iterator
 
@@ -35,6 +35,29 @@ def entry_supersedes(subject: Subject) -> Iterator[Finding]:
         message = "this entry supersedes itself" + (f", by way of {some(others)}" if others else "")
         hint = "Only the newer entry names the older one. Take the other line out."
         yield Finding(path, message, hint, "\n".join(circle), line, quotes=subject.quote(path, line))
+
+
+@rule("entry-forked", "warning", "book")
+def entry_forked(subject: Subject) -> Iterator[Finding]:
+    """Two entries in force supersede the same one.
+
+    This happens when two branches each revise a decision. A session is then given both, and they may
+    contradict each other. An entry that is only proposed, or was rejected, does not count.
+
+    To fix it, append `Status: withdrawn` to one of them, or write an entry that supersedes both. If the
+    old entry was split in two on purpose, waive the finding.
+    """
+    chains, book = Chains(subject.links), subject.book
+    for old, heads in chains.forks():
+        *others, path = heads
+        links = book.outline(path).supersedes
+        line = next((it.line for it in links if old in chains.ancestors(chains.target(path, it) or "")), None)
+        message = f"this and {some(others)} supersede {old}, and each is in force"
+        hint = (
+            "Append the line `Status: withdrawn` to the one that should not hold, or replace them with "
+            "`threadbook new KIND TITLE --supersedes ONE --supersedes OTHER`. If all are meant: `{waive}`"
+        )
+        yield Finding(path, message, hint, "\n".join((old, *heads)), line, quotes=subject.quote(path, line))
 
 
 def _newest(subject: Subject, circle: list[str]) -> str:

@@ -12,8 +12,9 @@ _WORDS = "content='', tokenize=\"porter unicode61 remove_diacritics 2 categories
 _TABLES = f"""
 CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE files (id INTEGER PRIMARY KEY, key TEXT UNIQUE, path TEXT, stamp TEXT, kinds TEXT, tags TEXT,
-  scratch INTEGER, superseded INTEGER DEFAULT 0);
-CREATE TABLE links (source INTEGER, target INTEGER, supersedes INTEGER);
+  scratch INTEGER, not_in_force TEXT);
+-- `instead` is 1 where the source is in force in the place of the target.
+CREATE TABLE links (source INTEGER, target INTEGER, instead INTEGER);
 CREATE INDEX links_from ON links (source);
 CREATE INDEX links_to ON links (target);
 -- A unit is what one result stands for: a file, or one session of the log.

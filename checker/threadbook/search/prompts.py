@@ -29,7 +29,7 @@ def bearing_on_prompt(folder: str | Path, prompt: str) -> str:
 
 def _is_relevant(result: Result, words: list[str], said: str) -> bool:
     """The prompt names the record, or shares several of its words with one place in it."""
-    if result.superseded or result.kind in _LOADED_ANYWAY:
+    if result.not_in_force or result.kind in _LOADED_ANYWAY:
         return False
     there = f"_{key_of(f'{result.title} {result.snippet}')}"
     shared = sum(

@@ -36,6 +36,8 @@ class Result(NamedTuple):
     score: float
     superseded: bool
     superseded_by: list[str]
+    not_in_force: str | None  # waiting, rejected, retired or superseded
+    in_force_instead: list[str]
 
 
 def allowed_units(index: sqlite3.Connection, query: Query) -> str:

@@ -36,11 +36,11 @@ def rank(index: sqlite3.Connection, query: Query, meaning: Meaning | None) -> li
     scores = _summed(channels)
     for unit, fit in of_days(index, query.text, list(scores)).items():
         scores[unit] += WEIGHTS["day"] * fit
-    successors = _below_successors(index, scores, channels["links"], allowed)
+    instead = _below_those_in_force(index, scores, channels["links"], allowed)
 
     least = min(sorted(scores.values(), reverse=True)[: query.limit], default=0)
     best = [unit for unit, score in scores.items() if round(score, 4) >= round(least, 4)]  # with all ties
-    results = [_result(index, unit, scores[unit], channels, words, successors.get(unit, [])) for unit in best]
+    results = [_result(index, unit, scores[unit], channels, words, instead.get(unit, [])) for unit in best]
     return sorted(results, key=lambda it: (-it.score, it.path, it.line))[: query.limit]
 
 
@@ -52,26 +52,26 @@ def _summed(channels: Mapping[str, Mapping[int, Lead]]) -> dict[int, float]:
     return scores
 
 
-def _below_successors(
+def _below_those_in_force(
     index: sqlite3.Connection, scores: dict[int, float], linked: dict[int, Lead], allowed: str
 ) -> dict[int, list[str]]:
-    """What replaces a match is the answer, even where it has none of the words. Returns those paths."""
+    """What is in force in a match's place is the answer, even with none of the words. Returns those paths."""
     rows = index.execute(
         f"""SELECT old.id, new.id, newer.path, {f"new.id {allowed}" if allowed else 1} FROM files
         JOIN units AS old ON old.file = files.id
-        LEFT JOIN links ON target = files.id AND supersedes
+        LEFT JOIN links ON target = files.id AND instead
         LEFT JOIN files AS newer ON newer.id = source LEFT JOIN units AS new ON new.file = source
-        WHERE files.superseded ORDER BY newer.path"""
+        WHERE files.not_in_force NOTNULL ORDER BY newer.path"""
     )
-    had, successors = dict(scores), dict[int, list[str]]()
+    had, instead = dict(scores), dict[int, list[str]]()
     for old, new, path, is_allowed in rows:
         if old in had:
             scores[old] = had[old] * 0.7
-            successors.setdefault(old, []).extend([path] if path else [])
+            instead.setdefault(old, []).extend([path] if path else [])
             if new is not None and is_allowed and scores.get(new, 0) < had[old]:
                 linked[new] = Lead(had[old] - had.get(new, 0), None)
                 scores[new] = had[old]
-    return successors
+    return instead
 
 
 def _result(
@@ -80,7 +80,7 @@ def _result(
     score: float,
     channels: Mapping[str, Mapping[int, Lead]],
     words: list[str],
-    successors: list[str],
+    instead: list[str],
 ) -> Result:
     leads = sorted(
         ((name, it[unit]) for name, it in channels.items() if unit in it), key=lambda it: -it[1].score
@@ -88,8 +88,8 @@ def _result(
     shown = next((lead.passage for _, lead in leads if lead.passage), None) or _first_match(
         index, unit, words
     )
-    path, kinds, superseded, title, date, line, text, knows = index.execute(
-        """SELECT path, kinds, superseded, title, date, line, text, knows FROM passages
+    path, kinds, not_in_force, title, date, line, text, knows = index.execute(
+        """SELECT path, kinds, not_in_force, title, date, line, text, knows FROM passages
         JOIN units ON units.id = unit JOIN files ON files.id = file WHERE passages.id = ?""",
         [shown],
     ).fetchone()
@@ -107,8 +107,10 @@ def _result(
         snippet,
         names,
         round(score, 4),
-        bool(superseded),
-        successors,
+        not_in_force == "superseded",
+        instead if not_in_force == "superseded" else [],
+        not_in_force,
+        instead,
     )
 
 

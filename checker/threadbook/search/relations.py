@@ -55,8 +55,8 @@ def by_links(index: sqlite3.Connection, scores: dict[int, float], allowed: str) 
         linked = index.execute(
             f"""WITH own AS (SELECT file FROM units WHERE id = ?)
             SELECT min(id) FROM units WHERE file IN (
-              SELECT target FROM links WHERE source IN own AND NOT supersedes
-              UNION SELECT source FROM links WHERE target IN own AND NOT supersedes)
+              SELECT target FROM links WHERE source IN own AND NOT instead
+              UNION SELECT source FROM links WHERE target IN own AND NOT instead)
             {allowed and "AND id " + allowed} GROUP BY file""",
             [unit],
         ).fetchall()

@@ -200,10 +200,10 @@ def _link(index: sqlite3.Connection, book: Book) -> None:
         if not book.kinds[path].is_a("log"):
             targets = (links.resolve(path, link) for link in book.outline(path).links)
             rows |= {(file, files[it], False) for it in targets if it in files and it != path}
-        if path in chains.later:
-            rows |= {(files[it], file, True) for it in chains.newest(path) if it in files}
+        if not chains.in_force(path):
+            rows |= {(files[it], file, True) for it in chains.instead(path) if it in files}
     index.execute("DELETE FROM links")
     index.executemany("INSERT INTO links VALUES (?, ?, ?)", sorted(rows))
-    index.execute("UPDATE files SET superseded = 0 WHERE superseded")
-    superseded = [[file] for path, file in files.items() if chains.is_superseded(path)]
-    index.executemany("UPDATE files SET superseded = 1 WHERE id = ?", superseded)
+    index.execute("UPDATE files SET not_in_force = NULL WHERE not_in_force NOTNULL")
+    reasons = [(chains.force(path), file) for path, file in files.items() if not chains.in_force(path)]
+    index.executemany("UPDATE files SET not_in_force = ? WHERE id = ?", reasons)

@@ -51,4 +51,7 @@ def records(links: Links) -> list[dict[str, Any]]:
             row["fields"] = [[str(name), ", ".join(flattened(value))] for name, value in front.items()]
         if later := [numbers[it] for it in chains.later.get(path, ()) if it in numbers]:
             row["later"] = later
+        if not chains.in_force(path):
+            row["force"] = chains.force(path)
+            row["instead"] = [numbers[it] for it in chains.instead(path) if it in numbers]
     return [rows[path] for path in paths]

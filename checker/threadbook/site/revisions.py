@@ -3,6 +3,7 @@
 from typing import Any
 
 from threadbook.book.links import Links
+from threadbook.ledger.chains import Chains
 from threadbook.ledger.order import Order
 from threadbook.site.stops import Stops
 
@@ -22,14 +23,14 @@ def revisions(stops: Stops, links: Links) -> dict[str, Any]:
     shown: set[str] = set()
     for kind in dict.fromkeys(book.kinds[path] for path in paths):
         heads = [path for path in order.reading(kind.name) if book.kinds[path] is kind]
-        shown.update(it for head in heads for it in chains.ancestors(head))
+        shown.update(it for head in heads for it in _with_replaced(chains, head))
         groups.append((kind, heads))
-    # Entries in a circle, and those that only their own status calls superseded, have no standing head.
+    # What no entry in force has replaced comes last: proposals, rejected and retired entries, and circles.
     for kind, heads in groups:
         for path in sorted(paths, key=lambda it: it in chains.later):
             if book.kinds[path] is kind and path not in shown:
                 heads.append(path)
-                shown.update(chains.ancestors(path))
+                shown.update(_with_replaced(chains, path))
     groups.sort(key=lambda it: (-len(it[1]), it[0].name))
     return {
         "groups": [
@@ -41,9 +42,17 @@ def revisions(stops: Stops, links: Links) -> dict[str, Any]:
                 "date": order.date(path),
                 "status": book.outline(path).status,
                 "stop": added.get(path),
-                "superseded": chains.is_superseded(path),
-                "earlier": [places[it] for it in chains.earlier.get(path, ()) if it in places],
+                "force": chains.force(path),
+                "earlier": [places[it] for it in _replaced_by(chains, path) if it in places],
             }
             for path in paths
         ],
     }
+
+
+def _replaced_by(chains: Chains, path: str) -> list[str]:
+    return [old for old in chains.earlier.get(path, ()) if path in chains.later.get(old, ())]
+
+
+def _with_replaced(chains: Chains, path: str) -> list[str]:
+    return chains.ancestors(path) if _replaced_by(chains, path) else [path]

@@ -76,6 +76,8 @@ def new_record(
                 f"{twin} has this title or number already. To revise that, delete this file, and run the "
                 f"command again with `--supersedes {shlex.quote(twin)}`."
             )
+        if supersedes and kind.force(proposed(book, files).outline(path).status) == "waiting":
+            written.notes.append("What it supersedes stays in force until this has `Status: accepted`.")
         if kind.is_a("thread") and proposed(book, files).progress(path) == "active":
             files |= indexed(place, book, written, title, agent)
         write_checked(place, book, files, ("privacy",))
@@ -93,7 +95,7 @@ def standing_twin(book: Book, kind: Kind, title: str) -> str | None:
         for path, its in titles.items()
         if fact_key(its) == fact_key(title) or (number is not None and chapter_number(its) == number)
     ]
-    return next((path for path in reversed(twins) if not chains.is_superseded(path)), None)
+    return next((path for path in reversed(twins) if chains.force(path) in ("in force", "waiting")), None)
 
 
 def from_skeleton(kind: Kind, title: str, date: str, slug: str) -> bytes:
@@ -117,6 +119,12 @@ def from_skeleton(kind: Kind, title: str, date: str, slug: str) -> bytes:
     return "\n".join([*map(in_yaml, lines[:body]), *map(in_markdown, lines[body:])]).encode()
 
 
+def refuse_superseded(chains: Chains, old: str) -> None:
+    """A second successor would be in force beside the first."""
+    if old in chains.later and (newest := chains.newest(old)):
+        raise ThreadbookError(f"{old} is superseded already", f"Supersede the newest version: {newest[0]}")
+
+
 def _revision(
     place: Place, book: Book, kind: Kind, path: str, title: str, date: str, named: list[str]
 ) -> dict[str, bytes]:
@@ -128,10 +136,7 @@ def _revision(
     chains = Chains(links)
     olds = list(dict.fromkeys(find_record(place, book, name, "entry") for name in named))
     for old in olds:
-        if old in chains.later and (newest := chains.newest(old)):
-            raise ThreadbookError(
-                f"{old} is superseded already", f"Supersede the one that stands: {newest[0]}"
-            )
+        refuse_superseded(chains, old)
 
     moved = RecordEdit(place, book, olds[0])
     relink.carry(moved, links, path)
@@ -144,6 +149,9 @@ def _revision(
     if fresh := re.search(r"(?m)^Status: *(.+)", kind.settings.get("skeleton") or ""):
         for mention in edit.record.fields.get("status", []):
             edit.set_value(mention, fresh[1])
+    elif not chains.in_force(olds[0]):  # or the new entry would begin as withdrawn
+        for mention in edit.record.fields.get("status", []):
+            edit.splice.delete(edit.lines_of_field(mention.line))
     revision.name_predecessors(edit, [link_to(path, old, links.title(old)) for old in olds])
     return edit.files
 

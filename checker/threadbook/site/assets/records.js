@@ -33,11 +33,13 @@ function linkedFrom(record) {
 
 function reading(record) {
   const sources = linkedFrom(record);
-  const later = record.later?.map((number, index) => [index > 0 && ", ", recordLink(book.records[number].path)]);
+  const linksTo = (numbers) => numbers.flatMap((number, index) => [index > 0 && ", ", recordLink(book.records[number].path)]);
+  const instead = record.instead?.length > 0 && String(record.instead) !== String(record.later);
+  const why = record.later ? ["Superseded by ", ...linksTo(record.later)] : [`Not in force: ${record.force}`];
   const field = ([name, value]) => [el("dt", {}, name), el("dd", { dir: "auto" }, value)];
   return [
     el("p.origin", {}, el("a.back", { href: "#records" }, "‹ All records"), el("span.tag", {}, record.kind), el("small", {}, record.path)),
-    later && el("p.note", {}, "Superseded by ", later.flat()),
+    record.force && el("p.note", {}, why, instead && [". In force: ", ...linksTo(record.instead)]),
     record.note && el("p.note", {}, record.note),
     el(
       "div.prose",
@@ -68,7 +70,7 @@ views.records = {
       const words = wordsOf(filter.value);
       const found = searchRecords(words, which.value);
       const item = (record) => {
-        const label = [el("span", { dir: "auto" }, record.title), el("small", {}, record.later ? "superseded" : record.kind)];
+        const label = [el("span", { dir: "auto" }, record.title), el("small", {}, record.force ?? record.kind)];
         const attributes = { href: addressOf(record.path), "aria-current": record === current };
         return el("li", {}, el("a", attributes, label, words.length > 0 && excerpt(record, words[0])));
       };

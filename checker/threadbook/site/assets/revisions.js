@@ -1,4 +1,4 @@
-// The entries that stand, each above all that it replaced.
+// The entries in force, each above all that it replaced.
 
 function chainOf(head) {
   const { entries } = book.revisions;
@@ -9,12 +9,14 @@ function chainOf(head) {
   const forks = [...replacedBy.keys()].some((it) => entries[it].earlier.length > 1);
   const step = ([number, later]) => {
     const entry = entries[number];
-    const tag = entry.superseded ? "superseded" : entry.status || (replacedBy.size > 1 && "current");
+    const inForce = entry.force === "in force";
+    const lapsed = entry.force === "superseded" ? "superseded" : `${entry.status}, not in force`;
+    const tag = inForce ? entry.status || (replacedBy.size > 1 && "current") : lapsed;
     return el(
-      entry.superseded ? "li.old" : "li",
+      inForce ? "li" : "li.old",
       {},
       recordLink(entry.path),
-      tag && el(entry.superseded ? "span.tag" : "span.tag.active", {}, tag),
+      tag && el(inForce ? "span.tag.active" : "span.tag", {}, tag),
       forks && later !== null && el("small", {}, "by ", recordLink(entries[later].path)),
       el("small.when", {}, entry.stop != null && [stopLink(entry.stop), entry.date && " · "], entry.date),
     );
@@ -26,7 +28,7 @@ views.revisions = {
   label: "Revisions",
   build() {
     const { groups, entries } = book.revisions;
-    const head = heading("Decisions and revisions", "What stands today, in order, each above what it replaced.");
+    const head = heading("Decisions and revisions", "What is in force, in order, each above what it replaced. What is not comes last.");
     if (!groups.length) {
       const advice = "Chapters, decisions and other finished work appear here, with their revisions.";
       return [head, empty("No entries yet", advice, 'threadbook new entry "The plan"')];
