@@ -1,0 +1,73 @@
+"""Which texts are revised in place, and where their earlier versions are kept.
+
+`entries/chapters/frost.md` always holds today's text. What it held before a revision is kept as
+`entries/earlier/frost.3f9c2a71.md`, and a `Supersedes:` line links each version to the one before it.
+"""
+
+import hashlib
+import re
+
+from threadbook.book.appending import Lines
+from threadbook.book.config import Config
+from threadbook.book.contents import Book
+from threadbook.book.outline import named_path
+from threadbook.book.snapshot import stem, to_bytes
+from threadbook.markdown.document import Link
+
+FOLDER = "entries/earlier/"
+
+_NAME = re.compile(r"[^/]+\.[0-9a-f]{8}\.md")
+_MAX_STEM_BYTES = 200
+
+
+def is_earlier_version(config: Config, path: str) -> bool:
+    folder = config.folder + FOLDER
+    return path.startswith(folder) and bool(_NAME.fullmatch(path, len(folder)))
+
+
+def earlier_path(config: Config, path: str, lines: Lines) -> str:
+    """Named by its text, so two branches that revise one version keep the same file."""
+    name = to_bytes(stem(path))[:_MAX_STEM_BYTES].decode(errors="ignore") or "untitled"
+    digest = hashlib.sha256(b"\n".join(lines)).hexdigest()[:8]
+    return f"{config.folder}{FOLDER}{name}.{digest}.md"
+
+
+def is_revisable(config: Config, path: str) -> bool:
+    """Whether the record is of a kind that is published from drafts. Plain entries do not count."""
+    kind = config.kind_of(path)
+    if kind is None or not (kind.is_a("entry") and kind.holds_record(path) and config.protects(path)):
+        return False
+    published = {other.settings.get("publish") for other in config.kinds.values()} - {"entry"}
+    return (
+        not published.isdisjoint(kind.lineage)
+        and not is_earlier_version(config, path)
+        and config.protects(earlier_path(config, path, ()))
+    )
+
+
+def linked_version(book: Book, link: Link) -> str | None:
+    """The earlier version that a link names. Its file name decides, so the linking file may have moved."""
+    name = named_path(link).rpartition("/")[2]
+    path = f"{book.config.folder}{FOLDER}{stem(name)}.md"
+    return path if is_earlier_version(book.config, path) and book.snapshot.stat(path) else None
+
+
+def linked_versions(book: Book, path: str) -> list[str]:
+    """The earlier versions that a record's `Supersedes` lines name."""
+    found = (linked_version(book, link) for link in book.outline(path).supersedes)
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def current_versions(book: Book) -> dict[str, str]:
+    """From each earlier version to the file that holds that text today."""
+    current: dict[str, str] = {}
+    if not any(is_earlier_version(book.config, path) for path in book.files):
+        return current
+    for path in book.superseding:
+        if book.kinds[path].is_a("entry") and not is_earlier_version(book.config, path):
+            waiting = linked_versions(book, path)
+            for version in waiting:
+                if version not in current:
+                    current[version] = path
+                    waiting += linked_versions(book, version)
+    return current
