@@ -7,6 +7,7 @@ from functools import cached_property
 
 from threadbook.book.dates import find_date
 from threadbook.book.links import Links, stem
+from threadbook.book.versions import current_versions
 from threadbook.git.arrivals import Arrival, arrivals, day_of
 from threadbook.git.objects import Objects
 from threadbook.ledger.chains import Chains
@@ -27,7 +28,10 @@ class Order:
 
     @cached_property
     def arrived(self) -> dict[str, Arrival]:
-        return arrivals(self.objects, self.tip, self.book.config.root) if self.objects else {}
+        """An earlier version counts from when its text was first published, not from the revision."""
+        found = arrivals(self.objects, self.tip, self.book.config.root) if self.objects else {}
+        versions = current_versions(self.book).items()
+        return found | {version: found[current] for version, current in versions if current in found}
 
     def date(self, path: str) -> str:
         """The day that it gives, in a field or its name, or else that of its first commit."""
@@ -53,7 +57,7 @@ class Order:
 
     def reading(self, kind: str, drafts: Iterable[str] = ()) -> list[str]:
         """The records of a kind that stand, each in the place of the first that it supersedes."""
-        standing = [path for path in self.book.paths_of(kind) if not self.chains.is_superseded(path)]
+        standing = [path for path in self.book.paths_of(kind) if self.chains.in_force(path)]
         lines = {path: self.chains.ancestors(path) for path in standing}
         written = self.by_time({it for line in lines.values() for it in line})
         rank = {path: n for n, path in enumerate(written)}
