@@ -11,10 +11,11 @@ An entry that is waiting or was rejected replaces nothing. Take A (accepted), an
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from threadbook.book.kinds import Force
 from threadbook.book.links import Links, stem
+from threadbook.book.versions import is_earlier_version, linked_version
 from threadbook.markdown.document import Link
 
 _NUMBERED = re.compile(r"(?:[a-z]+[ _-]?)?#?0*(\d+)(?:[.: ].*)?", re.IGNORECASE)
@@ -27,6 +28,9 @@ class Chains:
 
     def target(self, source: str, link: Link) -> str | None:
         """The file that one item of `Supersedes` names: by link, by name, or by a number such as ADR-7."""
+        version = linked_version(self.book, link)
+        if version or is_earlier_version(self.book.config, source):
+            return version  # today's text says for itself which other entries it supersedes
         found = self.links.resolve(source, link)
         if link.wiki and len(namesakes := self._older(source, self.links.named(link.target, source))) > 1:
             found = namesakes[-1]  # revisions share a title, which means the one before this
@@ -62,7 +66,13 @@ class Chains:
         """For each file that has been replaced, the entries that replaced it."""
         adopted = (path for path in self.earlier if self._own_force(path) not in ("waiting", "rejected"))
         replacing = set(_reach(self.earlier, *adopted))
-        return _reversed({path: olds for path, olds in self.earlier.items() if path in replacing})
+        is_version = partial(is_earlier_version, self.book.config)  # a revision in place always takes effect
+        return _reversed(
+            {
+                path: olds if path in replacing else list(filter(is_version, olds))
+                for path, olds in self.earlier.items()
+            }
+        )
 
     def force(self, path: str) -> Force:
         """Whether a record is in force and, if not, why. Every command that needs to know asks here."""
@@ -83,6 +93,8 @@ class Chains:
         return [other for other in dict.fromkeys(related) if other != path and self.in_force(other)]
 
     def _own_force(self, path: str) -> Force:
+        if is_earlier_version(self.book.config, path):
+            return "superseded"
         kind = self.book.kinds.get(path)
         return kind.force(self.book.outline(path).status) if kind else "in force"
 

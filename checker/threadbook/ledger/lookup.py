@@ -12,6 +12,7 @@ from threadbook.book.facts import Fact, fact_key, read_fact
 from threadbook.book.globs import fold
 from threadbook.book.links import Links
 from threadbook.book.snapshot import join
+from threadbook.book.versions import current_versions
 from threadbook.errors import NoRecord, ThreadbookError
 from threadbook.git.place import Place
 from threadbook.ledger.chains import Chains
@@ -46,6 +47,8 @@ def find_record(place: Place, book: Book, given: str, *kinds: str) -> str:
     if not found and key_of(given):  # `Chapter 3` for `Chapter 3: The Thaw`
         leads = {path: re.split(r"[:：.]| [-–—] ", links.title(path))[0] for path in sorted(candidates)}
         found = [path for path, lead in leads.items() if _is_same_name(lead, given)]
+        current = current_versions(book)  # a name never means an earlier version
+        found = list(dict.fromkeys(current.get(path, path) for path in found))
     if len(found) > 1:  # the revisions of an entry, and the draft of the next, share its title
         chains = Chains(links)
         for force in ("in force", "waiting", "retired", "rejected"):
