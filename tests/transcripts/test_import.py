@@ -13,7 +13,7 @@ from transcript_samples import FORMATS, TALK, jsonl, sample
 
 def bring(desk, content, *flags):
     desk.write({"../session.jsonl": content})
-    return desk.data("import", "../session.jsonl", *flags)
+    return desk.data("import", "../session.jsonl", "--all", *flags)
 
 
 def said(pages):
@@ -91,7 +91,7 @@ def test_a_folder_gives_all_that_can_be_read_and_names_the_rest(desk):
     desk.write({f"../old/{name}": text for name, text in files.items()})
     assert len(desk.data("import", "../old", "--from", "codex", "--dry-run")["transcripts"]) == 1
     assert len(desk.data("import", "../old", "--exclude", "b/", "--dry-run")["transcripts"]) == 1
-    status, out, err = desk.call("import", "../old")
+    status, out, err = desk.call("import", "../old", "--all")
     assert (status, len(desk.pages())) == (2, 3)
     assert "Imported 3 transcripts in 1 commit" in out
     warning, error = err.splitlines()

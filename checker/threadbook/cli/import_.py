@@ -1,10 +1,17 @@
 """threadbook import"""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from threadbook.cli.options import TEXT, format_option, say, say_json
+from threadbook.report.terminal import printable
+
+if TYPE_CHECKING:
+    from threadbook.importers.transcripts.choosing import Candidate, Choice
 
 _FORMATS = ("cline", "ctx", "adr", "opencode", "notes")
 _TRANSCRIPTS = ("claude", "codex", "gemini", "chatgpt", "claude-ai")
@@ -22,6 +29,10 @@ _TRANSCRIPTS = ("claude", "codex", "gemini", "chatgpt", "claude-ai")
 @click.option(
     "--exclude", metavar="PATTERN", type=TEXT, multiple=True, help="Leave files out, as .gitignore does."
 )
+@click.option(
+    "--match", metavar="TEXT", type=TEXT, multiple=True, help="Only conversations with this in their title."
+)
+@click.option("--all", "everything", is_flag=True, help="Every conversation of an account, however private.")
 @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 03/04/2026.")
 @click.option("--name", type=TEXT, help="The source's folder in raw/imports/: tells two sources apart.")
 @format_option()
@@ -30,6 +41,8 @@ def command(
     source_format: str | None,
     dry_run: bool,
     exclude: tuple[str, ...],
+    match: tuple[str, ...],
+    everything: bool,
     dates: str | None,
     name: str | None,
     form: str,
@@ -41,18 +54,21 @@ def command(
     kept in raw/, and a later run adds only what is new.
 
     Or PATH is a session of Claude Code, Codex or Gemini CLI, a folder of them, or an export of ChatGPT or
-    Claude.ai. Each conversation becomes Markdown, with secrets masked.
+    Claude.ai. Each conversation becomes Markdown, with secrets masked. From an export, or from the
+    sessions of several projects, only what you choose is imported: pick on a terminal, or use --match
+    or --all.
 
     \b
     Examples:
       threadbook import memory-bank --dry-run
       threadbook import ../old-project --from adr
-      threadbook import ~/.codex/sessions
+      threadbook import ~/Downloads/export.zip --match "Orchard plan"
     """
     from threadbook.git.place import Place
     from threadbook.importers import summary
     from threadbook.importers.discovery import shared_path
     from threadbook.importers.importing import Request, import_notes
+    from threadbook.importers.transcripts.choosing import Choice
     from threadbook.importers.transcripts.finding import holds_transcripts
     from threadbook.report.as_json import dumps
     from threadbook.scan.mask import mask
@@ -63,7 +79,13 @@ def command(
     if source_format in _TRANSCRIPTS or (source_format is None and holds_transcripts(path)):
         if dates or name:
             raise click.UsageError("--dates and --name are for notes, and these are transcripts.")
-        return _import_transcripts(path, source_format, exclude, dry_run, form)
+        if (match and everything) or not all(map(str.strip, match)):
+            raise click.UsageError("Give either --match with some words of a title, or --all.")
+        can_ask = form == "text" and sys.stdin.isatty() and sys.stdout.isatty()
+        choice = Choice(everything, match, _pick if can_ask else None)
+        return _import_transcripts(path, source_format, exclude, choice, dry_run, form)
+    if match or everything:
+        raise click.UsageError("--match and --all are for conversations, and these are notes.")
     day_first = dates == "day-first" if dates else None
     with Place(Path.cwd()) as place:
         outcome = import_notes(place, Request(path, source_format, name, exclude, day_first, dry_run))
@@ -75,15 +97,28 @@ def command(
     return 0
 
 
+def _pick(candidates: "Sequence[Candidate]") -> "list[Candidate]":
+    import questionary
+
+    picked: list[Candidate] = questionary.checkbox(
+        "Which conversations should git keep for good?",
+        [questionary.Choice(printable(candidate.label), candidate) for candidate in candidates],
+        instruction="(type to filter, Space to choose, Enter to import)",
+        use_search_filter=True,
+        use_jk_keys=False,
+    ).unsafe_ask()
+    return picked
+
+
 def _import_transcripts(
-    path: Path, source: str | None, exclude: tuple[str, ...], dry_run: bool, form: str
+    path: Path, source: str | None, exclude: tuple[str, ...], choice: "Choice", dry_run: bool, form: str
 ) -> int:
     from threadbook.git.place import Place
     from threadbook.importers.transcripts.importing import import_transcripts
     from threadbook.scan.mask import mask
 
     with Place(Path.cwd()) as place:
-        imported = import_transcripts(place, path, source, exclude, dry_run)
+        imported = import_transcripts(place, path, source, exclude, choice, dry_run)
     if form == "json":
         say_json(imported.as_json())
     else:

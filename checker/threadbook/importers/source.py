@@ -16,6 +16,7 @@ from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.git.repository import Repository
 from threadbook.importers.pages import Page
 from threadbook.importers.relinking import html_targets, is_picture
+from threadbook.importers.transcripts.finding import is_export
 from threadbook.text import decode
 
 MAX_FILES = 5000
@@ -71,6 +72,7 @@ def read_source(
         [only] if only else sorted(it for it in _walk(folder) if not (it in own or it.startswith(folders)))
     )
     ignored = set() if only else _ignored(folder, paths)
+    exported = _of_chat_exports(folder, paths)
     files: dict[str, bytes] = {}
     left_out = dict.fromkeys(own, "it is the book's own")
     total = 0
@@ -78,6 +80,8 @@ def read_source(
         location = on_disk(folder, path)
         if unwanted.match_file(path):
             left_out[path] = "excluded"
+        elif path in exported:
+            left_out[path] = "it belongs to a chat export: import that by itself, and choose from it"
         elif path in ignored:
             left_out[path] = "git ignores it"
         elif not location.is_file() or not (only or location.resolve().is_relative_to(folder)):
@@ -91,6 +95,20 @@ def read_source(
                 raise ThreadbookError(message, _NARROW)
             files[path] = location.read_bytes()
     return Source(label, files, left_out)
+
+
+def _of_chat_exports(folder: Path, paths: list[str]) -> set[str]:
+    """Each export, and what an unpacked one has beside it: the conversations as HTML, and attachments."""
+    found = set()
+    for export in (path for path in paths if is_export(on_disk(folder, path))):
+        found.add(export)
+        if export.lower().endswith(".zip"):
+            continue
+        if home := export.rpartition("/")[0]:
+            found.update(path for path in paths if path.startswith(f"{home}/") and not _is_page(path))
+        else:  # the pictures here may be the notes' own
+            found.update(path for path in paths if "/" not in path and path.endswith((".json", ".html")))
+    return found
 
 
 def add_pictures(source: Source, folder: Path, project: Path) -> None:

@@ -32,6 +32,8 @@ class Conversation:
     title: str
     started: str
     messages: Iterable[Message]
+    project: str = ""  # the folder in which a session was held, or what its client calls that
+    opening: str = ""  # the text of its first message
 
 
 def record(value: object) -> Record:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from threadbook.errors import Unreadable
 from threadbook.transcripts import claude, codex, exports, gemini
-from threadbook.transcripts.messages import Conversation, Message, Record, record
+from threadbook.transcripts.messages import Conversation, Message, Record, record, word
 from threadbook.transcripts.streams import Document, Warn, first_invalid_line, lines, opened, parts_of
 
 FORMATS = {
@@ -18,6 +18,7 @@ FORMATS = {
     "chatgpt": "ChatGPT",
     "claude-ai": "Claude.ai",
 }
+EXPORTS = ("chatgpt", "claude-ai")
 _SESSIONS = {"claude": claude, "codex": codex, "gemini": gemini}
 _LINES_TO_TELL = 1000
 
@@ -45,7 +46,8 @@ def conversations(
             count += 1
             id = conversation.id or hashlib.sha256(ascii(first).encode()).hexdigest()[:16]
             started = conversation.started or first.time
-            yield replace(conversation, id=id, started=started, messages=chain([first], messages))
+            whole = chain([first], messages)
+            yield replace(conversation, id=id, started=started, messages=whole, opening=first.text)
         if part in doubtful and (line := first_invalid_line(path, part)):
             warn(f"it is not valid UTF-8, first in line {line}, and each such character became \ufffd")
     if not count and path.stat().st_size:
@@ -83,7 +85,16 @@ def _read(path: Path, part: str | None, source: str | None, warn: Warn) -> Itera
             return
     source, id = _session(path, part, source)
     if source in _SESSIONS:
-        yield Conversation(source, id, "", "", _SESSIONS[source].messages(_lines(path, part, warn)))
+        messages = _SESSIONS[source].messages(_lines(path, part, warn))
+        yield Conversation(source, id, "", "", messages, _project(path, part))
+
+
+def _project(path: Path, part: str | None) -> str:
+    lines = islice(_lines(path, part, lambda _: None), _LINES_TO_TELL)
+    named = (
+        line.get("cwd") or record(line.get("payload")).get("cwd") or line.get("projectHash") for line in lines
+    )
+    return next(filter(None, map(word, named)), "")
 
 
 def _export_format(item: Record) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.importers.transcripts.shelf import is_page
-from threadbook.transcripts.reading import format_of
+from threadbook.transcripts.reading import EXPORTS, format_of
 
 _DATA = (".jsonl", ".ndjson", ".json", ".zst", ".zip")
 _NOTES = (".md", ".markdown", ".mdx", ".mdc", ".txt")
@@ -27,6 +27,11 @@ def holds_transcripts(path: Path) -> bool:
     if any(it.suffix.lower() in _NOTES and not is_page(it) for it in _files(path, _BESIDE_SESSIONS)):
         return False
     return any(_is_data(it) and _format(it) for it in _files(path))
+
+
+def is_export(path: Path) -> bool:
+    """Whether this is an account's conversations: the export's archive, or that file from it."""
+    return path.suffix.lower() in (".zip", ".json") and path.is_file() and _format(path) in EXPORTS
 
 
 def transcripts_in(path: Path, wanted: str | None, exclude: Sequence[str]) -> list[Path]:
