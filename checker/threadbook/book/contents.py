@@ -37,6 +37,9 @@ class Book:
         self.snapshot = snapshot
         self.config = config
         self.memory = memory
+        self.conflict_copies: dict[
+            str, str
+        ] = {}  # on disk, but left out of the snapshot; with their originals
         self._texts: dict[str, str] = {}
         self._characters = 0
         self._records: dict[str, Record] = {}

@@ -8,6 +8,7 @@ import click
 
 from threadbook.cli.options import TEXT, agent_option, date_option, format_option, say, say_json
 from threadbook.git.place import Place
+from threadbook.report.overview import held_back_lines
 from threadbook.report.terminal import Paint
 from threadbook.report.text import render_finding
 from threadbook.rules.finding import count, some
@@ -20,17 +21,31 @@ if TYPE_CHECKING:
 @click.option("-m", "--message", "what", metavar="WHAT", required=True, type=TEXT, help="What happened.")
 @click.option("--why", metavar="WHY", required=True, type=TEXT, help="Why, for a later session.")
 @click.option("--next", "next_step", metavar="TEXT", type=TEXT, help="What the next session should do.")
+@click.option(
+    "--include",
+    metavar="FILE",
+    multiple=True,
+    help="Save this file, though it looks unfilled or like a copy.",
+)
 @click.option("--dry-run", is_flag=True, help="Check, and show the commits, but change nothing.")
 @date_option
 @agent_option
 @format_option()
 def command(
-    what: str, why: str, next_step: str | None, dry_run: bool, date: str, agent: str | None, form: str
+    what: str,
+    why: str,
+    next_step: str | None,
+    include: tuple[str, ...],
+    dry_run: bool,
+    date: str,
+    agent: str | None,
+    form: str,
 ) -> int:
     """Check the session's work, log it, and commit it.
 
     Each entry gets a commit of its own with its sources, then the static files, then the rest with the log.
-    All are made, or none. Code, and whatever else you have staged, is left alone.
+    All are made, or none. Code, and whatever else you have staged, is left alone. Unfilled
+    skeletons and the conflict copies of sync tools are held back, and named.
 
     \b
     Example:
@@ -39,7 +54,8 @@ def command(
     from threadbook.write.save import Request, save
 
     with Place(Path.cwd()) as place:
-        saved = save(place, Request(what, why, date, next_step, agent, dry_run))
+        paths = [place.path_of(file) for file in include]
+        saved = save(place, Request(what, why, date, next_step, agent, dry_run, paths))
     if form == "json":
         say_json(saved.as_json())
     else:
@@ -50,14 +66,17 @@ def command(
 def _print(saved: "Saved", dry_run: bool) -> None:
     for finding in saved.report.findings:
         click.echo("\n".join(render_finding(finding, Paint(sys.stdout))) + "\n")
+    held_back = list(held_back_lines(saved.as_json()["held_back"]))
     if not saved.report.passes():
+        for line in held_back:
+            say(line)
         say(f"Nothing was saved or changed, because of {count(saved.report.errors, 'error')}.")
         return
     for row in saved.as_json()["commits"]:
         say(f"{(row['commit'] or 'would commit')[: 12 if dry_run else 8]}  {row['subject']}")
         for path in row["paths"]:
             say(f"    {path}")
-    for note in saved.notes:
+    for note in (*saved.notes, *held_back):
         say(note)
     if saved.left:
         say(f"Left to their owners: {some(saved.left)}.")

@@ -11,6 +11,7 @@ from threadbook.ledger.activity import untouched_for
 from threadbook.ledger.threads import ThreadIndex
 from threadbook.rules.subject import Subject
 from threadbook.rules.thread import STALE_AFTER
+from threadbook.rules.unsaved import held_back
 
 MOST_BARS = 3  # of one kind: the fullest
 
@@ -49,6 +50,7 @@ def overview(subject: Subject) -> dict[str, Any]:
             for path, (old, new) in changes.items()
             if subject.config.kind_of(path)
         ],
+        "held_back": [file._asdict() for file in held_back(subject)],
         "git": timeline is not None,
         "kinds": [
             name for name, kind in subject.config.kinds.items() if "$" in (kind.settings.get("new") or "")

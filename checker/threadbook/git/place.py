@@ -2,11 +2,14 @@
 
 import os
 from collections import ChainMap
+from collections.abc import Collection
+from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
 from threadbook.book.config import CONFIG_NAME, load_config, looks_like_book
+from threadbook.book.conflict_copies import marked_original, may_be_copy, original_of
 from threadbook.book.contents import Book
 from threadbook.book.folder import Folder
 from threadbook.book.memory import Memory
@@ -24,6 +27,7 @@ class Place:
     def __init__(self, start: Path) -> None:
         if not start.is_dir():
             raise ThreadbookError(f"{start} is not a folder", "Name the folder of a book.")
+        self.on_close = ExitStack()  # work that follows a command, such as backing up scratch/
         self.start = start.resolve()
         self.repository = Repository.find(self.start)
         self.objects = Objects(self.repository) if self.repository else None
@@ -48,6 +52,7 @@ class Place:
         self.close()
 
     def close(self) -> None:
+        self.on_close.close()
         if self.objects:
             self.objects.close()
         if self.memory:
@@ -67,13 +72,33 @@ class Place:
                 return self._prefix(location, self.top).rstrip("/")
         raise ThreadbookError(f"there is no {given} in this repository", "Check the spelling of the path.")
 
-    def working_book(self) -> Book:
+    def working_book(self, include: Collection[str] = ()) -> Book:
+        """The files on disk, less the uncommitted conflict copies that `include` does not name."""
         if not self.objects:
-            return self._book(Folder(self.top))
+            book = self._book(Folder(self.top))
+            marked = {path: original for path in book.snapshot.paths() if (original := marked_original(path))}
+            book = book.at(Overlay(book.snapshot, dict.fromkeys(marked))) if marked else book
+            book.conflict_copies = marked
+            return book
         tree = WorkingTree(self.objects, always=[self.root + CONFIG_NAME])
         book = self._book(tree)
         tree.prepare(filter(book.config.claims, tree.loose))
+        book.conflict_copies = self._conflict_copies(book, include)
+        tree.leave_out(book.conflict_copies)
         return book
+
+    def _conflict_copies(self, book: Book, include: Collection[str]) -> dict[str, str]:
+        assert self.objects
+        suspects = [path for path in book.snapshot.paths() if may_be_copy(path) and path not in include]
+        commits = self.objects.repository.next_parents if suspects else ()
+        parents = [Revision(self.objects, commit) for commit in commits]
+        return {
+            path: original
+            for path in sorted(suspects)
+            if not any(parent.stat(path) for parent in parents)
+            and (original := original_of(book.snapshot, path))
+            and book.config.claims(original)
+        }
 
     def staged_book(self) -> Book:
         if not self.objects:

@@ -196,6 +196,12 @@ class WorkingTree(_Listed):
                 indexed = self.files[path]
                 self._note(path, indexed if indexed and indexed.blob == blob else File("file", blob))
 
+    def leave_out(self, paths: Iterable[str]) -> None:
+        """From now on, these files count as not being there."""
+        for path in paths:
+            del self.files[path]
+            self.loose.discard(path)
+
     def stat(self, path: str) -> File | None:
         if path in self.loose and path not in self._hashed:
             self.prepare([path])

@@ -1,10 +1,10 @@
 """`status` for a person to read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from threadbook.report.terminal import Paint, printable
-from threadbook.rules.finding import count
+from threadbook.rules.finding import count, some
 
 _BAR = 20
 _MOST = 15  # lines of one list
@@ -44,7 +44,18 @@ def render(status: Mapping[str, Any], paint: Paint) -> Iterator[str]:
     )
     if unsaved:
         yield "To save it: threadbook save -m WHAT --why WHY"
+    yield from map(printable, held_back_lines(status["held_back"]))
     yield printable(f"Kinds for `threadbook new`: {', '.join(status['kinds'])}")
+
+
+def held_back_lines(files: Iterable[Mapping[str, str]]) -> Iterator[str]:
+    """The files that `save` leaves out. Those with the same advice are named together."""
+    paths_by_advice: dict[str, list[str]] = {}
+    for file in files:
+        paths_by_advice.setdefault(file["advice"], []).append(file["path"])
+    for advice, paths in paths_by_advice.items():
+        yield f"Held back: {some(paths, _MOST)}"
+        yield f"    {advice}"
 
 
 def _bar(row: Mapping[str, Any], width: int, paint: Paint) -> str:

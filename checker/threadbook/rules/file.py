@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterator
 
+from threadbook.book.conflict_copies import marked_original
 from threadbook.book.contents import Book
 from threadbook.book.globs import fold
 from threadbook.book.snapshot import follow
 from threadbook.errors import Unreadable
 from threadbook.markdown.document import parse_body
+from threadbook.rules.conflicts import written_markers
 from threadbook.rules.finding import Finding
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject
 
 _MARKER = re.compile(r"^(?:<{7}|>{7})(?: .*)?$", re.MULTILINE)
+_BASE_MARKER = re.compile(r"\|{7} [^|]+")
+_LONG_MARKER = re.compile(r"(<{8,}|>{8,}) [^<>]+")
 
 
 def conflict_markers(book: Book, path: str) -> list[tuple[int, str]]:
@@ -21,13 +25,17 @@ def conflict_markers(book: Book, path: str) -> list[tuple[int, str]]:
         text = book.text(path)
     except Unreadable:
         return []
-    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+    if not any(character * 7 in text for character in "<>|"):
         return []
     document = parse_body(text)
     code = {line for block in document.code for line in block}
-    return [
-        (n, line) for n, line in enumerate(document.lines, 1) if n not in code and _MARKER.fullmatch(line)
-    ]
+    lines = [(number, line) for number, line in enumerate(document.lines, 1) if number not in code]
+    usual, base, long = (
+        [(number, line) for number, line in lines if marker.fullmatch(line)]
+        for marker in (_MARKER, _BASE_MARKER, _LONG_MARKER)
+    )
+    is_pair = {line[0] for _, line in long} == {"<", ">"}  # one alone may be an ornament
+    return usual or (long if is_pair else base)
 
 
 def _may_be_folder(book: Book, path: str) -> bool:
@@ -74,14 +82,20 @@ def file_unreadable(subject: Subject) -> Iterator[Finding]:
 
 @rule("file-conflict", "error", "files")
 def file_conflict(subject: Subject) -> Iterator[Finding]:
-    """Merge conflict markers are left in a record.
+    """Merge conflict markers are left in a record, or a sync tool's conflict copy is in git.
 
     A session that reads both sides of a conflict takes both for true. Markers in a code block are taken
-    for an example.
+    for an example. `save` holds conflict copies back, so only `git add` brings one in.
 
     To mend it, keep the lines that are right and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines. In
-    an append-only file, keep both sides.
+    an append-only file, keep both sides. Move what you need from a copy into its original, and delete it.
     """
+    for path in subject.files():
+        if (kind := subject.config.kind_of(path)) and (original := marked_original(path)):
+            hint = f"Move what you need into {original}, and delete the copy. To keep it, rename it."
+            is_entry = kind.category == "append-only" and kind.holds_record(path)
+            message = "this file is named like a sync tool's conflict copy"
+            yield Finding(path, message, hint, "copy", ceiling="error" if is_entry else "warning")
     for path, kind in subject.records():
         if markers := conflict_markers(subject.book, path):
             keep = "both sides" if kind.category == "append-only" else "the lines that are right"
@@ -90,3 +104,29 @@ def file_conflict(subject: Subject) -> Iterator[Finding]:
             yield Finding(
                 path, "a merge conflict is left here", hint, about, line, quotes=subject.quote(path, line)
             )
+
+
+@rule("history-conflict", "error", "changes")
+def history_conflict(subject: Subject) -> Iterator[Finding]:
+    """Git's conflict markers are left in an append-only file, even in a raw file or a code block.
+
+    Once committed, they would be protected like the rest. They are told from a quoted conflict by where they
+    stand: git puts them around lines that are already committed. A plain check judges only uncommitted
+    work. With `--base`, it also judges commits, since `git rebase --continue` runs no check.
+
+    To mend it, keep both sides, and delete the `<<<<<<<`, `|||||||`, `=======` and `>>>>>>>` lines. Amend a
+    commit that is not pushed yet, or else waive the finding.
+    """
+    timeline = subject.timeline
+    if timeline is None:
+        return
+    steps = [*(timeline.commits if timeline.base else ()), timeline.pending]
+    for path, step, line in written_markers(subject, steps):
+        hint = "Keep both sides, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines."
+        if step.commit:
+            hint += " Then amend that commit, if it is not pushed. To accept it as it is: `{waive}`"
+        elif subject.book.kinds[path].holds_record(path) and conflict_markers(subject.book, path):
+            continue  # file-conflict reports it
+        quotes = subject.quote(path, line)
+        about = "".join(quote.text for quote in quotes)
+        yield Finding(path, "a merge conflict is left here", hint, about, line, step.commit, quotes)

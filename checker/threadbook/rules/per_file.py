@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from threadbook.book.globs import fold
+from threadbook.book.outside import is_outside_note
 from threadbook.rules.finding import Finding, Quote
 from threadbook.rules.registry import all_rules
 from threadbook.rules.subject import Subject
@@ -22,6 +23,7 @@ def judge_files(subject: Subject) -> dict[str, list[Finding]]:
         paths = [
             *book.files,
             *(it for it in book.snapshot.paths() if it not in book.kinds and fold(it) in config.folders),
+            *subject.changed_files(is_outside_note),
         ]
         rows = book.recalled
     else:
@@ -37,7 +39,9 @@ def judge_files(subject: Subject) -> dict[str, list[Finding]]:
     try:
         for path in fresh:
             subject.only = (path,)
-            own = [(rule.id, finding) for rule in rules for finding in rule.check(subject)]
+            is_outside = is_outside_note(config, path)  # such a note is only scanned for secrets
+            its_rules = [rule for rule in rules if rule.family == "secret" or not is_outside]
+            own = [(rule.id, finding) for rule in its_rules for finding in rule.check(subject)]
             for rule_id, finding in own:
                 found[rule_id].append(finding)
             if book.memory and config.claims(path) and not subject.scanner.in_file(path):

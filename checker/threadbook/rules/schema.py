@@ -29,6 +29,27 @@ class _Flaw(NamedTuple):
     line: int | None = None
 
 
+class Missing(NamedTuple):
+    """What a record lacks, and has not merely misspelt."""
+
+    title: bool
+    fields: list[str]  # their keys
+    sections: dict[str, str]  # the required ones: headings by their keys
+    expected: dict[str, str]  # those that the kind only expects
+
+
+def missing_parts(record: Record, schema: KindSchema) -> Missing:
+    def lacking(group: str, *, advice: bool = False) -> dict[str, str]:
+        errors = schema.errors(record.as_json(), advice=advice)
+        trails = [flaw.about.split("/") for error in errors for flaw in _flaws(record, schema, error)]
+        keys = [trail[-1] for trail in trails if trail[:-1] == ([group] if group else [])]
+        absent = [key for key in keys if " " not in key and not (group and _near_miss(record, key))]
+        return {key: _title(schema, (group, key)) for key in absent}
+
+    sections, expected = lacking("sections"), lacking("sections", advice=True)
+    return Missing("title" in lacking(""), list(lacking("fields")), sections, expected)
+
+
 @rule("schema-invalid", "error", "files")
 def schema_invalid(subject: Subject) -> Iterator[Finding]:
     """A record breaks the schema of its kind.
@@ -38,7 +59,8 @@ def schema_invalid(subject: Subject) -> Iterator[Finding]:
     trailing colon, and a field may be front matter, a `Status: x` line or a short section. An empty file,
     and a missing section that the kind only expects, are warnings.
 
-    To mend it, add what is named. `threadbook show FILE` prints what the checker sees. If you call a
+    To mend it, add what is named; `save` and `check --fix` add an editable record's title and empty
+    sections. `threadbook show FILE` prints what the checker sees. If you call a
     section something else, say so in threadbook.yml: `kinds: {person: {aliases: {knows: [Weiß]}}}`.
     """
     book = subject.book

@@ -1,14 +1,16 @@
 """What one check looks at."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, partial
 
 from threadbook.book.config import SEVERITIES, Config, Severity
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
 from threadbook.book.links import Links
+from threadbook.book.outside import is_outside_note
 from threadbook.book.snapshot import chunks_of, follow
 from threadbook.errors import Unreadable
+from threadbook.git.snapshots import WorkingTree
 from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.verdict import Custody
 from threadbook.rules.finding import Finding, Quote
@@ -52,9 +54,21 @@ class Subject:
     def files(self) -> Iterator[str]:
         if self.only is None:
             return iter(self.book.files)
-        return (
-            path for path in sorted(self.only) if self.config.claims(path) and self.book.snapshot.stat(path)
-        )
+        known = (path for path in self.only if self.config.claims(path) or is_outside_note(self.config, path))
+        return filter(self.book.snapshot.stat, sorted(known))
+
+    def changed_files(self, wanted: Callable[[Config, str], bool]) -> list[str]:
+        """The wanted files of no kind that are new, or differ from each parent of the pending change."""
+        if self.timeline is None:
+            return []
+        snapshot = self.book.snapshot
+        paths = [
+            path for path in snapshot.paths() if path not in self.book.kinds and wanted(self.config, path)
+        ]
+        if isinstance(snapshot, WorkingTree):
+            snapshot.prepare(paths)
+        parents = [self.timeline.revision(commit) for commit in self.timeline.parents]
+        return sorted(path for path in paths if all(old.stat(path) != snapshot.stat(path) for old in parents))
 
     def prefetch(self, paths: Iterable[str]) -> None:
         """Say which files are about to be read, in order."""

@@ -1,13 +1,13 @@
 """Saving a session: check the work, log it, and commit it in order."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from threadbook.audit import Report, audit, open_subject
 from threadbook.book.links import Links, link_to
-from threadbook.book.snapshot import Blend, Change, Overlay
+from threadbook.book.snapshot import Blend, Overlay
 from threadbook.errors import ThreadbookError
 from threadbook.git import committing
 from threadbook.git.messages import Message
@@ -16,9 +16,13 @@ from threadbook.git.timeline import Scope, Timeline
 from threadbook.markdown.splice import as_inline_text, one_line
 from threadbook.rules.custody.texts import is_log
 from threadbook.rules.finding import some
+from threadbook.rules.subject import Subject
+from threadbook.rules.unsaved import HeldBack
 from threadbook.write.commits import Group, group_changes
 from threadbook.write.guard import accept_words, unignore
+from threadbook.write.pending import sort_pending
 from threadbook.write.session import CurrentSession
+from threadbook.write.stubs import complete_stubs
 from threadbook.write.transaction import PlannedCommit, commit_all, exclusive
 
 # The work is judged as one step here, and committed as several.
@@ -39,6 +43,7 @@ class Request:
     next: str | None = None
     agent: str | None = None
     dry_run: bool = False
+    include: Collection[str] = ()  # paths to save even if they would be held back
 
 
 @dataclass
@@ -49,6 +54,7 @@ class Saved:
     commits: list[PlannedCommit] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)  # pending, and not this agent's to write
+    held_back: list[HeldBack] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
@@ -63,6 +69,7 @@ class Saved:
             "session": self.session,
             "commits": commits,
             "left": self.left,
+            "held_back": [file._asdict() for file in self.held_back],
             "notes": self.notes,
             "findings": findings,
         }
@@ -82,15 +89,14 @@ def save(place: Place, request: Request) -> Saved:
         )
     with exclusive(place):
         committing.refuse_unless_ready(place.repository)
-        book = place.working_book()
-        timeline, links = Timeline(place.objects, book, Scope()), Links(book)
-        pending = {p: it for p, it in timeline.pending.changes[0].items() if _is_books(timeline, p, it)}
-        changes = _own(timeline, pending, request.agent)
-        changes |= _pasted(timeline, links, changes)
-        left = [path for path in pending if path not in changes]
+        book = place.working_book(request.include)
+        timeline = Timeline(place.objects, book, Scope())
+        subject = Subject(book, timeline)
+        pending = sort_pending(subject, request.agent, request.include)
+        changes, links = pending.changes, subject.links
         logged = book.sessions
         if not changes and logged and logged[-1].title == one_line(request.what):
-            return Saved(Report((), len(book.files), 0), left=left)
+            return Saved(Report((), len(book.files), 0), left=pending.left, held_back=pending.held_back)
 
         session = CurrentSession(place, book, request.agent, one_line(request.what))
         head = timeline.revision(timeline.parents[0]) if timeline.parents else None
@@ -98,7 +104,9 @@ def save(place: Place, request: Request) -> Saved:
         groups = group_changes(links, place.objects, changes, before)
         log = session.log_path(request.date)
         lines = list(_block(request, log, groups, links))
-        files = session.logged(log, request.date, request.what, lines)
+        log_files = session.logged(log, request.date, request.what, lines)
+        stubs, completed = complete_stubs(place, book, changes)
+        files = {**stubs, **log_files}
         result = book.at(Overlay(Blend(head, book.snapshot, changes), files))
         if not any(it.id == session.id for it in result.sessions):
             hint = "Close the code block or the comment that it ends in, or save it as UTF-8."
@@ -106,14 +114,17 @@ def save(place: Place, request: Request) -> Saved:
 
         custody = open_subject(place, Scope(staged=True), result).custody
         redacted = sorted({event.path for event in custody.redactions}) if custody else []
-        groups = _with_log(groups, [*files], together=timeline.pending.creates_book)
+        groups = _with_log(groups, [*log_files], together=timeline.pending.creates_book)
         commits = [PlannedCommit(it.paths, _message(request, session.id, it, redacted)) for it in groups]
         whole = _message(request, session.id, Group([*changes]), redacted)
-        report = audit(open_subject(place, Scope(staged=True, message=Message(whole)), result))
+        judged = open_subject(place, Scope(staged=True, message=Message(whole)), result)
+        report = audit(judged)
         news = (it for it in report.findings if not it.standing and it.rule not in _ABOUT_ONE_COMMIT)
         block = [f"{label}: {text}" for label, text in lines]
-        saved = Saved(replace(report, findings=tuple(news)), session.id, block, commits, left=left)
-        saved.notes = [
+        saved = Saved(replace(report, findings=tuple(news)), session.id, block, commits)
+        saved.left, saved.held_back = pending.left, pending.held_back
+        saved.notes = completed if saved.report.passes() else []
+        saved.notes += [
             f"{path} was edited on a branch. Branches leave it to {book.config.trunk}, since two that "
             "change it will conflict."
             for path in book.paths_of("state")
@@ -145,42 +156,6 @@ def _ignored_records(timeline: Timeline) -> list[str]:
     options = ("-z", "--others", "--ignored", "--exclude-standard")
     listed = timeline.repository.names("ls-files", *options, "--", *sorted(folders)) if folders else []
     return [path for path in listed if (kind := config.kind_of(path)) and kind.holds_record(path)]
-
-
-def _pasted(timeline: Timeline, links: Links, changes: Mapping[str, Change]) -> dict[str, Change]:
-    """New files outside the book's folders that a saved record names as `[[picture.png]]`."""
-    book = timeline.book
-    head = timeline.revision(timeline.parents[0]) if timeline.parents else None
-    named = (links.resolve(path, it) for path in changes for it in book.outline(path).links if it.wiki)
-    outside = [it for it in named if it and not book.config.claims(it) and not (head and head.stat(it))]
-    return {path: Change(None, file) for path in outside if (file := book.snapshot.stat(path))}
-
-
-def _is_books(timeline: Timeline, path: str, change: Change) -> bool:
-    """Not the project's own README or dotfiles, which are only scanned, nor an editor's clutter."""
-    config = timeline.book.config
-    if config.kind_of(path) or timeline.pending.judges[0].kind_of(path):
-        return True
-    if path == config.folder + "tasks.md":  # `task add` writes it in every domain
-        return True
-    if path.startswith(config.folder + "scratch/"):
-        return False
-    inside = path.removeprefix(config.root)
-    if "/" not in inside:
-        return timeline.pending.creates_book and config.is_answers_file(path)
-    hidden = any(part.startswith(".") and part != ".gitkeep" for part in inside.split("/"))
-    return change.old is not None or not hidden
-
-
-def _own(timeline: Timeline, changes: Mapping[str, Change], agent: str | None) -> dict[str, Change]:
-    """An agent that `owners` lists saves its own paths, and leaves the rest to the others."""
-    config = timeline.pending.judges[0]
-    if not config.owners:
-        return dict(changes)
-    author = timeline.author(None)
-    names = [name.casefold() for name in ([agent] if agent else [author.name, author.email])]
-    owner = next((name for name in names if name in config.owners), None)
-    return {p: it for p, it in changes.items() if owner is None or config.owns(owner, p) or is_log(config, p)}
 
 
 def _block(request: Request, log: str, groups: list[Group], now: Links) -> Iterator[tuple[str, str]]:

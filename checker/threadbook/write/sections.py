@@ -57,6 +57,10 @@ class RecordEdit:
         else:
             self._add_block(section, lines)
 
+    def add_section(self, heading: str) -> None:
+        """An empty section at the end."""
+        self.splice.append_block(f"{self._level} {heading}")
+
     def add_line(self, section: Section, text: str) -> None:
         """A paragraph at the end of a section."""
         self._add_block(section, [text])
