@@ -30,7 +30,8 @@ def privacy_personal(subject: Subject) -> Iterator[Finding]:
         kind, file = subject.book.kinds.get(path), snapshot.stat(path)
         if kind is None or kind.is_a("config") or file is None or file.mode != "file":
             continue
-        secrets, seen = subject.scanner.in_file(path), set()
+        secrets = [secret for secret in subject.scanner.in_file(path) if not secret.inside]
+        seen = set()
         for hit in _personal_in(chunks_of(snapshot, path)):
             contact = hit.kind in CONTACT_KINDS
             if hit.digest in seen or (contact and kind.is_a("person")):

@@ -1,6 +1,6 @@
 """The secrets in a book's blobs, each blob scanned once, less those that the user has allowed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
 from threadbook.book.config import BASELINE_NAME
@@ -9,10 +9,10 @@ from threadbook.book.contents import Book
 from threadbook.book.snapshot import Snapshot, chunks_of
 from threadbook.errors import Unreadable
 from threadbook.git.timeline import Timeline
+from threadbook.rules.finding import some
 from threadbook.scan.baseline import Baseline
+from threadbook.scan.files import FileScan, scan_file
 from threadbook.scan.hits import Hit
-from threadbook.scan.secrets import find_secrets
-from threadbook.scan.windows import windows
 
 MAX_BASELINE_BYTES = 16 << 20
 
@@ -32,37 +32,48 @@ def read_baselines(snapshot: Snapshot, root: str) -> dict[str, Baseline]:
     return baselines
 
 
-def _secrets_in(chunks: Iterable[bytes]) -> list[Hit]:
-    return [hit for window in windows(chunks) for hit in window.own_hits(find_secrets)]
-
-
 class Scanner:
     def __init__(self, book: Book, timeline: Timeline | None) -> None:
         self.book = book
         self.timeline = timeline
-        self._hits: dict[str, list[Hit]] = {}
+        self._scans: dict[str, FileScan] = {}
+        self._trusted: set[str] = set()
 
-    def in_file(self, path: str, snapshot: Snapshot | None = None) -> list[Hit]:
+    def scan(self, path: str, snapshot: Snapshot | None = None) -> FileScan:
         snapshot = snapshot or self.book.snapshot
         file = snapshot.stat(path)
         if file is None or file.mode != "file":
-            return []
-        if file.blob not in self._hits:
-            self._hits[file.blob] = _secrets_in(chunks_of(snapshot, path))
-        return self._hits[file.blob]
+            return FileScan([], [])
+        if file.blob not in self._scans:
+            self._scans[file.blob] = scan_file(chunks_of(snapshot, path))
+        return self._scans[file.blob]
+
+    def in_file(self, path: str, snapshot: Snapshot | None = None) -> list[Hit]:
+        file = (snapshot or self.book.snapshot).stat(path)
+        return [] if file and file.blob in self._trusted else self.scan(path, snapshot).hits
 
     def in_blob(self, blob: str) -> list[Hit]:
         assert self.timeline
-        if blob not in self._hits:
-            self._hits[blob] = _secrets_in(self.timeline.objects.chunks(blob))
-        return self._hits[blob]
+        if blob in self._trusted:
+            return []
+        if blob not in self._scans:
+            self._scans[blob] = scan_file(self.timeline.objects.chunks(blob))
+        return self._scans[blob].hits
 
     def has_seen(self, blob: str) -> bool:
-        return blob in self._hits
+        return blob in self._scans or blob in self._trusted
 
     def trust(self, blobs: Iterable[str]) -> None:
         """An earlier run found no credential in these."""
-        self._hits |= {blob: [] for blob in blobs}
+        self._trusted.update(blobs)
+
+    def unscanned_notes(self, paths: Iterable[str]) -> Iterator[str]:
+        """A sentence for each of these files that could not be read in full, with the reason."""
+        for path in paths:
+            if skipped := self.scan(path).skipped:
+                extent = "Not fully" if any(part.name for part in skipped) else "Not"
+                reasons = some([f"{part.name or 'it'} {part.reason}" for part in skipped])
+                yield f"{extent} scanned for secrets: {path} ({reasons}). Check it yourself before you push."
 
     def not_allowed(self, path: str, hits: list[Hit]) -> list[Hit]:
         """The hits that neither a pragma nor a baseline covers."""

@@ -14,6 +14,15 @@ from threadbook.scan.secrets import find_secrets
 from threadbook.text import canonical_chunks
 
 _REVOKE = "Whoever has a clone has it. Revoke it, then record that: `threadbook redact --rotated {id}`"
+_REDACT = "Take it out with `threadbook redact {id}`. If it is no real secret: `{waive}`"
+_EDIT_ATTACHMENT = (
+    "`redact` cannot rewrite this. Take it out with the program that made the file, or move the file out of "
+    "the book, and `git add` that change if the file is staged. If it is no real secret: `{waive}`"
+)
+_REVOKE_IN_ATTACHMENT = (
+    "It is committed, so whoever has a clone has it, and `redact` cannot rewrite this. Revoke it. "
+    "Then, or if it is no real secret: `{waive}`"
+)
 
 
 @rule("secret-found", "error", "files")
@@ -22,16 +31,30 @@ def secret_found(subject: Subject) -> Iterator[Finding]:
 
     A book is shared, pushed and read aloud to models, and its history keeps whatever is committed. Every
     file is scanned, whatever its name or encoding: transcripts, attachments, READMEs and dotfiles too.
+    So is the text inside office documents, zip, tar and gzip files, and encoded mail.
 
-    To mend it, run `threadbook redact`, which also works on append-only files. If it was ever committed,
-    revoke it too. For a false alarm, use `threadbook waive`, or detect-secrets' comment
-    `pragma: allowlist secret` on that line, or its `.secrets.baseline`.
+    To mend it, run `threadbook redact`, which also works on append-only files, but not inside an attachment.
+    If it was ever committed, revoke it too. For a false alarm, use `threadbook waive`, or detect-secrets'
+    comment `pragma: allowlist secret` on that line, or its `.secrets.baseline`.
     """
     for path in subject.files():
         for hit in subject.scanner.not_allowed(path, subject.scanner.in_file(path)):
-            hint = "Take it out with `threadbook redact {id}`. If it is no real secret: `{waive}`"
-            quotes = subject.quote(path, hit.line, hit.start)
-            yield Finding(path, f"this looks like {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
+            is_text = not (hit.inside or subject.scanner.scan(path).binary)
+            hint = _REDACT if is_text else _attachment_hint(subject, path, hit)
+            line = None if hit.inside else hit.line
+            quotes = subject.quote(path, line, hit.start)
+            yield Finding(path, f"this looks like {_described(hit)}", hint, hit.digest, line, quotes=quotes)
+
+
+def _described(hit: Hit) -> str:
+    return f"{hit.label}, on line {hit.line} of {hit.inside}" if hit.inside else hit.label
+
+
+def _attachment_hint(subject: Subject, path: str, hit: Hit) -> str:
+    timeline = subject.timeline
+    parents = [timeline.revision(commit) for commit in timeline.parents] if timeline else []
+    committed = {old.digest for parent in parents for old in subject.scanner.in_file(path, parent)}
+    return _REVOKE_IN_ATTACHMENT if hit.digest in committed else _EDIT_ATTACHMENT
 
 
 @rule("secret-in-history", "error", "changes")
@@ -109,17 +132,19 @@ def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
             whole = scanner.in_blob(objects.whole_of(file.blob))
             if whole:
                 subject.eventful.add(step.commit)
-            if _ends_within_a_key(timeline, file.blob, whole):
+            # The lines of an inner file do not tell which version of the outer one brought it.
+            if any(hit.inside for hit in whole) or _ends_within_a_key(timeline, file.blob, whole):
                 whole = scanner.in_blob(file.blob)
             if all(hit.digest in present or (path, hit.digest) in reported for hit in whole):
                 continue
             if objects.whole_of(file.blob) != file.blob:
                 lines = sum(chunk.count(b"\n") for chunk in canonical_chunks(objects.chunks(file.blob)))
-                whole = [hit for hit in whole if hit.line <= lines]
+                whole = [hit for hit in whole if hit.inside or hit.line <= lines]
             source = Source(partial(objects.chunks, objects.whole_of(file.blob)))
             for hit in scanner.not_allowed(path, whole):
                 if hit.digest not in present and (path, hit.digest) not in reported:
                     reported.add((path, hit.digest))
-                    quotes = source.quote(hit.line, around=hit.start)
-                    message = f"an earlier version of this file holds {hit.label}"
-                    yield Finding(path, message, _REVOKE, hit.digest, hit.line, step.commit, quotes)
+                    line = None if hit.inside else hit.line
+                    quotes = source.quote(line, around=hit.start)
+                    message = f"an earlier version of this file holds {_described(hit)}"
+                    yield Finding(path, message, _REVOKE, hit.digest, line, step.commit, quotes)

@@ -1,8 +1,8 @@
-"""What a scanner found, without the value itself."""
+"""What a scanner found."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -21,6 +21,10 @@ class Hit:
     """An allowlist pragma covers it."""
     baseline_hashes: tuple[str, ...] = ()
     """How a detect-secrets baseline may list it. Only the first is sure to stand for the whole value."""
+    inside: str = ""
+    """The file within an archive, a document or a mail. `line` counts in its text, and the offsets are 0."""
+    value: bytes = field(default=b"", repr=False, compare=False)
+    """What `digest` is made from, to find its other copies. Never print or store it."""
 
 
 class Span(NamedTuple):

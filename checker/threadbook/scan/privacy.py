@@ -221,7 +221,6 @@ def _scan(data: bytes) -> list[Hit]:
     hits = []
     for span, line in zip(spans, line_numbers(data, (span.start for span in spans)), strict=True):
         shape = _SHAPES[span.rank]
-        hits.append(
-            Hit(shape.kind, shape.label, line, span.start, span.end, hashlib.sha256(span.value).hexdigest())
-        )
+        digest = hashlib.sha256(span.value).hexdigest()
+        hits.append(Hit(shape.kind, shape.label, line, span.start, span.end, digest, value=span.value))
     return hits

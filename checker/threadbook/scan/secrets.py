@@ -64,4 +64,4 @@ def _hit(data: bytes, span: Span, line: int, allowed: bool) -> Hit:
     texts = dict.fromkeys([span.value, *(text.encode() for text in recorded)])
     hashes = tuple(hashlib.sha1(text, usedforsecurity=False).hexdigest() for text in texts)
     digest = hashlib.sha256(span.value).hexdigest()
-    return Hit(kind, label, line, span.start, span.end, digest, allowed, hashes)
+    return Hit(kind, label, line, span.start, span.end, digest, allowed, hashes, value=span.value)

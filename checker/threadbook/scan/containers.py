@@ -1,0 +1,268 @@
+"""Opens archives, office documents and mail, which it knows by their content and never by their name.
+
+Most books have none, so each reader is imported when it is needed.
+"""
+
+import io
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from typing import IO, NamedTuple
+
+from threadbook.scan.lazy import lazy_pattern
+from threadbook.text import canonical, is_binary
+
+MAX_BYTES = 256 << 20  # of one container, and of all that is unpacked from one file
+MAX_MEMBERS = 10_000
+MAX_DEPTH = 5
+MAX_XML_BYTES = 64 << 20  # of the office documents in one file together
+MAX_MESSAGE_BYTES = 40 << 20
+
+_CHUNK = 1 << 20
+_DAMAGED = "is damaged or encrypted"
+_UNREADABLE = (
+    (lazy_pattern(rb"\s*%PDF-\d"), "is a PDF"),
+    (
+        lazy_pattern(rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:hei|avif)"),
+        "is an image",
+    ),
+    (lazy_pattern(rb"\xd0\xcf\x11\xe0"), "is an encrypted or old binary Office file"),
+    (
+        lazy_pattern(rb"BZh\d1AY&SY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18"),
+        "has another compression than zip or gzip",
+    ),
+    (lazy_pattern(rb"-----BEGIN (?:PGP MESSAGE|AGE ENCRYPTED)|age-encryption\.org/"), "is encrypted"),
+)
+_OFFICE_NAMESPACES = (b"//schemas.openxmlformats.org/", b"//purl.oclc.org/ooxml/", b":tc:opendocument:xmlns:")
+_XML = lazy_pattern(rb"\s*<(?:\?xml|[\w:.-]+\s+xmlns)")
+_MAILBOX = lazy_pattern(rb"From \S[^\n]*\n[\w-]+:")
+_MAIL = lazy_pattern(
+    rb"\n*+(?:[\w.-]++:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?"
+    rb"(?i:mime-version|content-type|content-transfer-encoding):"
+)
+# Programs add these by themselves, so it is no news that they cannot be read.
+_PROGRAM_FILES = lazy_pattern(
+    rb"(?:^|/)(?:docProps/thumbnail\.|Thumbnails/|printerSettings/|word/fonts/|layout-cache$|__MACOSX/"
+    rb"|\.DS_Store$|\._)"
+)
+
+
+class Skipped(NamedTuple):
+    """What could not be read. `name` is empty for the file itself, and `reason` reads "is a PDF"."""
+
+    name: str
+    reason: str
+
+
+def read_texts(chunks: Iterable[bytes], visit: Callable[[str, Iterable[bytes]], None]) -> list[Skipped]:
+    """Calls `visit` with the name and the text of each file inside this one, and last with "" and its bytes.
+
+    A name leads through the containers on the way: `old.zip/plan.docx/word/document.xml`.
+    """
+    reader = _Reader(visit)
+    reader.read("", chunks, 0)
+    return list(dict.fromkeys(reader.skipped))
+
+
+class _PastLimitError(Exception):
+    """Its text is the reason for skipping the rest of the file."""
+
+
+class _Reader:
+    """Reads one file. The limits count for all that is inside it together."""
+
+    def __init__(self, visit: Callable[[str, Iterable[bytes]], None]) -> None:
+        self._visit = visit
+        self.skipped: list[Skipped] = []
+        self._bytes = self._xml_bytes = self._members = 0
+        self._shared_strings: list[str] = []  # of the workbook that is being read
+
+    def read(self, name: str, chunks: Iterable[bytes], depth: int) -> None:
+        rest = iter(chunks)
+        first = next(rest, b"")
+        chunks = chain((first,), rest)
+        label = name or ("the compressed text" if depth else "")
+        opening = first[:65_536]
+        text = canonical(opening)
+        if _is_office_xml(text):
+            self._office_xml(label, chunks)
+        elif (unpack := self._unpacker(opening, text)) is None:
+            reason = _why_unreadable(opening)
+            if reason and not _PROGRAM_FILES.search(name.encode(errors="replace")):
+                self.skipped.append(Skipped(name, reason))
+            self._visit(label, chunks)
+        elif depth == MAX_DEPTH:
+            self.skipped.append(Skipped(name, f"is past the limit of {MAX_DEPTH} archives within each other"))
+            self._visit(label, chunks)
+        else:
+            with _copy_of(chunks, MAX_BYTES) as copy:
+                if copy.tell() > MAX_BYTES:
+                    self.skipped.append(Skipped(name, f"is past the limit of {MAX_BYTES >> 20} MiB"))
+                else:
+                    copy.seek(0)
+                    with self._noting_errors(name):
+                        unpack(name, copy, depth + 1)
+                self._visit(label, chain(_from_start(copy), chunks))
+
+    def _unpacker(self, opening: bytes, text: bytes) -> Callable[[str, IO[bytes], int], None] | None:
+        if opening.startswith((b"PK\3\4", b"PK\5\6", b"PK\7\x08PK")):
+            return self._zip
+        if opening.startswith(b"\x1f\x8b\x08"):
+            return self._gzip
+        if opening.startswith((b"ustar\0", b"ustar  \0"), 257):
+            return self._tar
+        if b":" in text[:200] and (_MAILBOX.match(text) or _MAIL.match(text)):
+            return self._mail
+        return None
+
+    @contextmanager
+    def _noting_errors(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except _PastLimitError as limit:
+            self.skipped.append(Skipped("", str(limit)))
+        except _damage_errors():
+            self.skipped.append(Skipped(name, _DAMAGED))
+
+    def _member(self, name: str, opener: Callable[[], object], depth: int) -> None:
+        self._members += 1
+        if self._members > MAX_MEMBERS:
+            raise _PastLimitError(f"holds more than the limit of {MAX_MEMBERS:,} files")
+        self._count_bytes(0)
+        self.read(name, self._unpacked(name, opener), depth)
+
+    def _count_bytes(self, more: int) -> None:
+        self._bytes += more
+        if self._bytes > MAX_BYTES:
+            raise _PastLimitError(f"unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
+
+    def _unpacked(self, name: str, opener: Callable[[], object]) -> Iterator[bytes]:
+        """The member's bytes, as far as they can be read. The size that an archive claims is not trusted."""
+        held = bytearray()
+        with self._noting_errors(name):
+            file = opener()
+            assert isinstance(file, io.BufferedIOBase)
+            while piece := file.read1(65_536):
+                self._count_bytes(len(piece))
+                held += piece
+                if len(held) >= _CHUNK:
+                    yield bytes(held)
+                    held.clear()
+        if held:
+            yield bytes(held)
+
+    def _zip(self, name: str, file: IO[bytes], depth: int) -> None:
+        import zipfile
+
+        # ZipFile holds its whole list of members in memory, so their headers are counted first.
+        if sum(chunk.count(b"PK\1\2") for chunk in _from_start(file)) > 10 * MAX_MEMBERS:
+            raise _PastLimitError(f"holds more than the limit of {MAX_MEMBERS:,} files")
+        with zipfile.ZipFile(file) as archive:
+            # A workbook's sheets refer to its shared strings. An embedded workbook has its own.
+            members = sorted(
+                archive.infolist(), key=lambda info: "sharedstrings" not in info.filename.lower()
+            )
+            outer_strings, self._shared_strings = self._shared_strings, []
+            for member in members:
+                inner = _joined(name, member.filename)
+                if member.flag_bits & 1:
+                    self.skipped.append(Skipped(inner, "is encrypted"))
+                elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    # zipfile cannot limit what bzip2 or LZMA unpack in one step.
+                    self.skipped.append(Skipped(inner, "has another compression than deflate"))
+                elif not member.filename.endswith("/"):
+                    self._member(inner, partial(archive.open, member), depth)
+            self._shared_strings = outer_strings
+
+    def _gzip(self, name: str, file: IO[bytes], depth: int) -> None:
+        import gzip
+
+        self._member(name, partial(gzip.GzipFile, fileobj=file, mode="rb"), depth)
+
+    def _tar(self, name: str, file: IO[bytes], depth: int) -> None:
+        import tarfile
+
+        with tarfile.open(fileobj=file, mode="r:") as archive:
+            for member in archive:
+                opener = partial(archive.extractfile, member) if member.isfile() else io.BytesIO
+                self._member(_joined(name, member.name), opener, depth)
+
+    def _mail(self, name: str, file: IO[bytes], depth: int) -> None:
+        from threadbook.scan.mail import encoded_parts, messages_in
+
+        for title, message in messages_in(file, MAX_MESSAGE_BYTES):
+            place = _joined(name, title)
+            if len(message) > MAX_MESSAGE_BYTES:
+                reason = f"is past the limit of {MAX_MESSAGE_BYTES >> 20} MiB for one message"
+                self.skipped.append(Skipped(place, reason))
+                continue
+            for part, content in encoded_parts(message):
+                self._member(_joined(place, part), partial(io.BytesIO, content), depth)
+
+    def _office_xml(self, name: str, chunks: Iterator[bytes]) -> None:
+        """A part of an office document or, with no `name`, a document that is one XML file."""
+        from threadbook.scan.markup import OfficeText
+
+        with _copy_of(chunks, MAX_XML_BYTES - self._xml_bytes) as copy:
+            self._xml_bytes += copy.tell()
+            document, is_whole = OfficeText(self._shared_strings, MAX_XML_BYTES), False
+            with self._noting_errors(name):
+                if self._xml_bytes > MAX_XML_BYTES:
+                    raise _PastLimitError(f"holds more than the limit of {MAX_XML_BYTES >> 20} MiB of XML")
+                document.parse(_from_start(copy))
+                is_whole = True
+            text = document.text()
+            self._bytes += len(text)
+            self._visit(name or "the document", (text,))
+            # In the markup a value may be cut in two, and its first half would be a finding of its own.
+            if not name or not is_whole:
+                self._visit(name, chain(_from_start(copy), chunks))
+
+
+def _damage_errors() -> tuple[type[Exception], ...]:
+    """What the standard library's readers raise on bad input."""
+    import struct
+    import tarfile
+    import zipfile
+    import zlib
+    from xml.parsers.expat import ExpatError
+
+    general = (EOFError, LookupError, OSError, OverflowError, RuntimeError, ValueError)
+    return (*general, ExpatError, struct.error, tarfile.TarError, zipfile.BadZipFile, zlib.error)
+
+
+@contextmanager
+def _copy_of(chunks: Iterator[bytes], limit: int) -> Iterator[IO[bytes]]:
+    """A file to seek in, with the chunks up to the one that passes the limit."""
+    from tempfile import SpooledTemporaryFile
+
+    with SpooledTemporaryFile(16 << 20) as copy:
+        for chunk in chunks:
+            copy.write(chunk)
+            if copy.tell() > limit:
+                break
+        yield copy
+
+
+def _from_start(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(partial(file.read, _CHUNK), b"")
+
+
+def _joined(outer: str, inner: str) -> str:
+    return "/".join(filter(None, (outer, inner.removeprefix("./"))))
+
+
+def _is_office_xml(opening: bytes) -> bool:
+    return any(name in opening[:8000] for name in _OFFICE_NAMESPACES) and bool(_XML.match(opening))
+
+
+def _why_unreadable(opening: bytes) -> str | None:
+    binary = is_binary(opening)
+    if binary or opening.lstrip()[:3] in (b"%PD", b"BZh", b"age") or opening.startswith(b"-----"):
+        for signature, reason in _UNREADABLE:
+            if signature.match(opening):
+                return reason
+    is_utf16 = any(half.count(0) > 0.9 * len(half) for half in (opening[:2000:2], opening[1:2000:2]))
+    return "is not text" if binary and not (is_utf16 and b"\0\0\0\0" not in opening[:2000]) else None

@@ -1,0 +1,189 @@
+"""The text of an office document's XML, or of HTML: a line for each paragraph, and tables as in Markdown."""
+
+import re
+from collections.abc import Iterable
+from html.parser import HTMLParser
+from xml.parsers import expat
+
+_WIDEST_GAP = 256  # empty columns; a spreadsheet pads its rows with thousands
+_DEEPEST = 1000
+
+# The elements of both office formats, without their prefixes.
+_ROWS = ("tr", "row", "table-row")
+_CELLS = ("tc", "c", "table-cell", "covered-table-cell")
+_TABLES = ("tbl", "table", "sheetData")
+_SPACES = {"tab": "\t", "s": " ", "br": "\n", "cr": "\n", "line-break": "\n", "noBreakHyphen": "-"}
+_PARAGRAPHS = ("p", "h", "si")
+# Tracked deletions, field codes, formulas and remarks stand amid the text, and are no part of it.
+_ASIDES = ("del", "instrText", "f", "rPh", "annotation", "note", "posOffset", "txbxContent")
+
+
+class _Writer:
+    """Collects text. A table inside a cell is written before the row that holds it."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.size = 0
+        self._later: list[str] = []
+        self._rows: list[list[list[str]]] = []  # the open rows, each with the pieces of its cells
+
+    def write(self, text: str) -> None:
+        self.size += len(text)
+        (self._rows[-1][-1] if self._rows and self._rows[-1] else self.pieces).append(text)
+
+    def open_row(self) -> None:
+        self._rows.append([])
+
+    def open_cell(self, column: int = 0) -> None:
+        """Starts the next cell, or the one in `column` (from 1) if that lies further right."""
+        if self._rows:
+            row = self._rows[-1]
+            added = max(1, min(column - len(row), _WIDEST_GAP))
+            row.extend([] for _ in range(added))
+            self.size += added
+
+    def span_cell(self, columns: int, *, repeat: bool = False) -> None:
+        """Makes the last cell take up so many columns."""
+        if self._rows and (row := self._rows[-1]):
+            added = min(columns, _WIDEST_GAP) - 1
+            self.size += added * (1 + repeat * sum(map(len, row[-1])))
+            row.extend(row[-1] if repeat else [] for _ in range(added))
+
+    def close_row(self) -> None:
+        if not self._rows:
+            return
+        cells = ["".join(cell).strip() for cell in self._rows.pop()]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            escaped = (cell.replace("|", "\\|").replace("\n", " <br> ") for cell in cells)
+            self.pieces.append(f"| {' | '.join(escaped)} |\n")
+            # Lines of their own keep a key block, or a label above its value, as it was typed.
+            self._later += [cell for cell in cells if "\n" in cell]
+
+    def text(self, more: Iterable[str] = ()) -> bytes:
+        while self._rows:
+            self.close_row()
+        text = "\n\n---\n\n".join(("".join(self.pieces), *self._later, *more))
+        return text.replace("\xa0", " ").replace("\xad", "").replace("\u200b", "").encode(errors="replace")
+
+
+class OfficeText:
+    """Reads one XML part of an Office Open XML or OpenDocument file.
+
+    Both formats cut text into runs anywhere, so only the elements named here separate words.
+    `<w:p><w:t>pass</w:t><w:t>word</w:t></w:p>` gives the line `password`.
+    """
+
+    def __init__(self, shared_strings: list[str], limit: int) -> None:
+        self._shared_strings = shared_strings
+        self._limit = limit
+        self._writers = [_Writer()]  # the last is that of the open aside or shared string
+        self._apart: dict[str, None] = {}  # asides, link targets and other attributes
+        self._open: list[tuple[str, dict[str, str]]] = []
+        self._paragraphs = 0  # how many are open
+
+    def parse(self, chunks: Iterable[bytes]) -> None:
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = self._characters
+        parser.EntityDeclHandler = self._refuse_entity
+        for chunk in chunks:
+            parser.Parse(chunk)
+        parser.Parse(b"", True)
+
+    def text(self) -> bytes:
+        """What was read, also if `parse` failed midway."""
+        return self._writers[0].text(self._apart)
+
+    def _refuse_entity(self, *_: object) -> None:
+        raise ValueError("no office document declares entities")
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        name, writer = tag.rpartition(":")[2], self._writers[-1]
+        self._open.append((name, attributes))
+        if len(self._open) > _DEEPEST or writer.size > self._limit:
+            raise ValueError("no office document nests or repeats so much")
+        for value in attributes.values():
+            if len(value) >= 16:
+                self._apart[value] = None
+        if name in _ASIDES or name == "si":
+            self._writers.append(_Writer())
+        elif name in _ROWS:
+            writer.open_row()
+        elif name in _CELLS:
+            writer.open_cell(_column_of(attributes.get("r", "")))
+        elif name in _SPACES and self._open[-2:][0][0] != "tabs":
+            writer.write(_SPACES[name])
+        elif name == "gridSpan":  # Word gives the width of a merged cell at its start
+            writer.span_cell(int(attributes.get("w:val", 1)))
+        self._paragraphs += name in _PARAGRAPHS
+
+    def _characters(self, text: str) -> None:
+        name = self._open[-1][0]
+        if name == "v" and self._open[-2:][0][1].get("t") == "s" and text.strip().isdecimal():
+            self._writers[-1].write(self._shared_strings[int(text)])
+        elif name in ("t", "delText") or (self._paragraphs and not (text.isspace() and "\n" in text)):
+            self._writers[-1].write(text)
+        elif not text.isspace():
+            self._writers[-1].write(text)
+            self._open[-1][1]["ends-line"] = ""
+
+    def _end(self, _: str) -> None:
+        (name, attributes), writer = self._open.pop(), self._writers[-1]
+        self._paragraphs -= name in _PARAGRAPHS
+        if name == "si":
+            self._shared_strings.append(self._writers.pop().text().decode())
+        elif name in _ASIDES:
+            self._apart[self._writers.pop().text().decode()] = None
+        elif name in _ROWS:
+            writer.close_row()
+        elif repeated := attributes.get("table:number-columns-repeated", "") if name in _CELLS else "":
+            writer.span_cell(int(repeated), repeat=True)
+        elif name in (*_PARAGRAPHS, *_TABLES, "text") or "ends-line" in attributes:
+            writer.write("\n")
+
+
+def _column_of(reference: str) -> int:
+    """3 for the cell `C7`."""
+    column = 0
+    for letter in reference.rstrip("0123456789")[:3]:
+        column = 26 * column + ord(letter) - ord("A") + 1
+    return column
+
+
+class _HtmlText(HTMLParser):
+    _BLOCKS = re.compile(r"p|br|div|pre|li|d[td]|h\d|table|blockquote|title|style")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.writer = _Writer()
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "tr":
+            self.writer.open_row()
+        elif tag in ("td", "th"):
+            self.writer.open_cell()
+        elif self._BLOCKS.fullmatch(tag):
+            self.writer.write("\n")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == "tr":
+            self.writer.close_row()
+        elif self._BLOCKS.fullmatch(tag):
+            self.writer.write("\n")
+
+    def handle_data(self, data: str) -> None:
+        self.writer.write(data)
+
+
+def html_text(html: str) -> bytes:
+    page = _HtmlText()
+    try:
+        page.feed(html)
+        page.close()
+    except AssertionError:  # how html.parser refuses a `<![` that it does not know
+        pass
+    return page.writer.text()
