@@ -135,6 +135,7 @@ def save(place: Place, request: Request) -> Saved:
             for path in dict.fromkeys((".gitattributes", book.config.root + ".gitattributes"))
             if head and path not in changes and head.stat(path) != book.snapshot.stat(path)
         ]
+        saved.notes += judged.scanner.unscanned_notes(changes)
         if hidden := _ignored_records(timeline):
             saved.notes.append(f"Not saved, since git ignores it: {some(hidden)}. {unignore(hidden[0])}")
         if saved.report.passes() and not request.dry_run:
