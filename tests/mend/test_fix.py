@@ -27,8 +27,13 @@ def saves(book, *flags):
     assert book.errors(*flags) == []
 
 
-def addendum(*lines, marks="##"):
-    return f"\n{marks} Addendum {date.today()}\n\n" + "\n".join(lines) + "\n"
+def addendum(where, *diff, marks="##"):
+    return "\n".join(("", f"{marks} Addendum {date.today()}", "", where, "", "```diff", *diff, "```", ""))
+
+
+def recount(number):
+    where = "Under “Tree count”, line 3 was changed."
+    return addendum(where, "- There are 212 pear trees.", f"+ There are {number} pear trees.")
 
 
 def symlink(book):
@@ -42,17 +47,20 @@ def symlink(book):
     [
         (
             lambda it: it.edit(ENTRY, "212", "221"),
-            addendum("Line 3 was changed to:", "", "There are 221 pear trees."),
+            recount(221),
         ),
         (
             lambda it: it.edit(ENTRY, "Nine", "Six are new.\nNine"),
-            addendum("This was put in before line 4:", "", "Six are new."),
+            addendum("Under “Tree count”, this was put in before line 4.", "+ Six are new."),
         ),
         (
             lambda it: it.edit(ENTRY, "# Tree count", "# Pears"),
-            addendum("Line 1 was changed to:", "", "> # Pears"),
+            addendum("Under “Tree count”, line 1 was changed.", "- # Tree count", "+ # Pears"),
         ),
-        (lambda it: it.edit(ENTRY, "Nine are cankered.\n", ""), ""),
+        (
+            lambda it: it.edit(ENTRY, "Nine are cankered.\n", ""),
+            addendum("Under “Tree count”, line 4 was cut.", "- Nine are cankered."),
+        ),
         (lambda it: it.edit(ENTRY, "trees.", "trees.  "), ""),
         (lambda it: (it.path / ENTRY).unlink(), ""),
         (lambda it: (it.path / ENTRY).rename(it.path / "count.txt"), ""),
@@ -80,7 +88,7 @@ def test_what_was_appended_since_stays_in_order_with_its_blank_lines(book):
     fix(book)
     notes = "\nFirst note.\n\n```\n# code\nrun\n```\n\nSecond note.\n"
     assert book.read(ENTRY) == BOOK[ENTRY] + notes + addendum(
-        "Line 4 was changed to:", "", "Ten are cankered."
+        "Under “Tree count”, line 4 was changed.", "- Nine are cankered.", "+ Ten are cankered."
     )
     saves(book)
 
@@ -99,7 +107,8 @@ def test_a_session_after_an_edited_last_line_stays_a_session(book):
     book.write({LOG: BOOK[LOG].replace("the trees", "the pears") + SESSION})
     book.git("add", LOG)
     fix(book)
-    note = addendum("Line 5 was changed to:", "", "Counted the pears.", marks="###")
+    where = "Under “2026-03-01 Session 1: counting”, line 5 was changed."
+    note = addendum(where, "- Counted the trees.", "+ Counted the pears.", marks="###")
     assert book.read(LOG) == BOOK[LOG] + note + SESSION
     saves(book)
 
@@ -164,7 +173,7 @@ def test_the_file_keeps_its_encoding_and_line_ends(book, encoding, autocrlf):
     book.git("config", "core.autocrlf", autocrlf)
     book.write({ENTRY: BOOK[ENTRY].replace("212", "二百").replace("\n", "\r\n").encode(encoding)})
     fix(book)
-    text = BOOK[ENTRY] + addendum("Line 3 was changed to:", "", "There are 二百 pear trees.")
+    text = BOOK[ENTRY] + recount("二百")
     assert book.files()[ENTRY] == text.replace("\n", "\r\n").encode(encoding)
 
 
@@ -209,9 +218,7 @@ def test_an_ignored_version_is_not_overwritten(book):
     book.commit("Stop tracking the entries" + WHY)
     book.edit(ENTRY, "212", "221")
     fix(book)
-    assert book.read(ENTRY) == BOOK[ENTRY] + addendum(
-        "Line 3 was changed to:", "", "There are 221 pear trees."
-    )
+    assert book.read(ENTRY) == BOOK[ENTRY] + recount(221)
 
 
 def test_nothing_is_written_through_a_folder_that_became_a_symlink(book):
@@ -230,7 +237,7 @@ def test_staged_stages_only_what_was_staged_and_drops_no_staged_line(book):
     book.edit(RAW, "north", "south")
     said = book.do("check", "--staged", "--fix", status=1)
     assert "221" in book.git("show", ":" + ENTRY)
-    assert "> ## 2026-03-01 Session 1: a count" in book.git("show", ":" + LOG)
+    assert "+ ## 2026-03-01 Session 1: a count" in book.git("show", ":" + LOG)
     assert "south" in book.read("raw/count-edited.md")
     assert book.git("status", "--porcelain", "raw") == "?? raw/count-edited.md"
     book.follow(said, "git add")
@@ -337,7 +344,7 @@ def test_no_edit_loses_a_line_and_the_check_passes(started, tmp_path_factory):
         fix(book)
         name = path.removesuffix(".md")
         text = "".join(data.decode() for it, data in book.files().items() if it.startswith(name))
-        assert {*first, *last} - {""} <= {line.removeprefix("> ") for line in text.splitlines()}
+        assert {*first, *last} - {""} <= {line.removeprefix("+ ") for line in text.splitlines()}
         book.commit("Bring the record back" + WHY)
         assert book.errors() == []
 

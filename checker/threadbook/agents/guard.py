@@ -6,14 +6,16 @@ from functools import cached_property
 
 from threadbook.agents.wiring_guard import unwirings
 from threadbook.audit import findings_of, new_errors, open_subject
+from threadbook.book.appending import Owed, lines_of
 from threadbook.book.config import Config, load_config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay, follow
+from threadbook.book.versions import is_earlier_version, is_revisable
 from threadbook.errors import ThreadbookError
 from threadbook.git import founding
 from threadbook.git.place import Place
 from threadbook.git.standing import standing_book
-from threadbook.git.timeline import Scope
+from threadbook.git.timeline import Scope, Timeline
 from threadbook.rules.finding import Finding, some
 from threadbook.rules.policy import loosenings
 from threadbook.rules.subject import Subject
@@ -25,6 +27,10 @@ from threadbook.write.transaction import Files
 ASK_A_PERSON = "That is for a person to decide: tell the user what you would change and why, and go on."
 
 _MOST_REASONS = 3
+_WRITE_A_DRAFT = (
+    "Only a person revises a published text in place. Start a draft with "
+    "`threadbook new KIND TITLE --supersedes ENTRY`, and make the change there."
+)
 
 
 def why_denied(place: Place, files: Files, agent: str | None = None, book: Book | None = None) -> str | None:
@@ -44,7 +50,7 @@ def why_denied(place: Place, files: Files, agent: str | None = None, book: Book 
     if not files:
         return None
     write = _Write(place, before, files, agent)
-    for check in (_unowned, _weakening, _rewriting, _leaking, _oversized):
+    for check in (_unowned, _weakening, _revising, _rewriting, _leaking, _oversized):
         if reasons := list(dict.fromkeys(check(write))):
             return mask("\n".join(reasons[:_MOST_REASONS]), personal=False)
     if needs_approval(place, before.config):
@@ -94,6 +100,24 @@ def _weakening(write: _Write) -> Iterator[str]:
     except ThreadbookError as error:
         if any(error.message.startswith(path) for path in write.files) or is_touched:
             yield f"This would break the book's settings: {error.message}. {error.hint}"
+
+
+def _revising(write: _Write) -> Iterator[str]:
+    """The checker accepts an edit whose earlier version is kept, so an agent may write neither half."""
+    place, config, before = write.place, write.config, write.before.snapshot
+    for path, data in write.files.items():
+        if data is None or not (is_earlier_version(config, path) or is_revisable(config, path)):
+            continue
+        if is_earlier_version(config, path):
+            if not before.stat(path):
+                yield f"{path} would be the earlier version of a published text. {_WRITE_A_DRAFT}"
+            continue
+        timeline = Timeline(place.objects, write.before, Scope()) if place.objects else None
+        protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
+        if protected and protected.stat(path) and config.severity("history-rewritten", "error") == "error":
+            texts = (lines_of(snapshot.read(path)) for snapshot in (protected, before) if snapshot.stat(path))
+            if not any(Owed(text).met_by(lines_of(data), redacted=True) for text in texts):
+                yield f"{path} is append-only, and this would change its committed text. {_WRITE_A_DRAFT}"
 
 
 def _rewriting(write: _Write) -> Iterator[str]:

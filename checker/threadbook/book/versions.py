@@ -27,9 +27,17 @@ def is_earlier_version(config: Config, path: str) -> bool:
 
 def earlier_path(config: Config, path: str, lines: Lines) -> str:
     """Named by its text, so two branches that revise one version keep the same file."""
-    name = to_bytes(stem(path))[:_MAX_STEM_BYTES].decode(errors="ignore") or "untitled"
     digest = hashlib.sha256(b"\n".join(lines)).hexdigest()[:8]
-    return f"{config.folder}{FOLDER}{name}.{digest}.md"
+    return f"{_prefix(config, path)}{digest}.md"
+
+
+def is_named_after(config: Config, version: str, path: str) -> bool:
+    return is_earlier_version(config, version) and version.startswith(_prefix(config, path))
+
+
+def _prefix(config: Config, path: str) -> str:
+    name = to_bytes(stem(path))[:_MAX_STEM_BYTES].decode(errors="ignore") or "untitled"
+    return f"{config.folder}{FOLDER}{name}."
 
 
 def is_revisable(config: Config, path: str) -> bool:

@@ -8,6 +8,7 @@ from threadbook.book.appending import redacted_lead
 from threadbook.book.config import WAIVERS_NAME, Config, Severity
 from threadbook.book.kinds import Kind
 from threadbook.book.snapshot import Change
+from threadbook.book.versions import is_earlier_version
 from threadbook.git.messages import Message
 from threadbook.git.timeline import Step, Timeline
 from threadbook.rules.custody.texts import Texts
@@ -92,7 +93,7 @@ def _new_work(subject: Subject, commit: _Commit) -> list[str]:
         old, new = commit.changes[path]
         if new is None or not commit.kinds[path].is_a("entry") or not commit.kinds[path].holds_record(path):
             continue
-        if old is None and new in gone:
+        if old is None and (new in gone or is_earlier_version(commit.config, path)):
             continue
         lines = texts.lines(new, log=False)
         kept = [redacted_lead(texts.lines(file, log=False), lines) for file in ([old] if old else gone)]
@@ -237,9 +238,8 @@ def commit_scope(subject: Subject) -> Iterator[Finding]:
         if not all(agent.casefold() in owners for agent in agents):
             continue
         for path, kind in commit.kinds.items():
-            if not kind.is_a("log") and not any(
-                commit.config.owns(agent.casefold(), path) for agent in agents
-            ):
+            is_everyones = kind.is_a("log") or is_earlier_version(commit.config, path)
+            if not is_everyones and not any(commit.config.owns(agent.casefold(), path) for agent in agents):
                 own = some(list(owners[agents[0].casefold()])) or "nothing"
                 message = f"the agent {agents[0]} wrote this file, and may write only {own}"
                 unstage = (

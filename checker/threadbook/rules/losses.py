@@ -5,6 +5,8 @@ import shlex
 from functools import partial
 
 from threadbook.book.config import Severity
+from threadbook.book.versions import is_revisable
+from threadbook.book.waivers import load_waivers
 from threadbook.git.objects import LARGE, Objects
 from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.debts import Debt, Event, Fault
@@ -12,6 +14,8 @@ from threadbook.rules.custody.texts import Texts
 from threadbook.rules.finding import Finding, Quote, count, pathspecs
 from threadbook.rules.quoting import Source
 from threadbook.rules.subject import Subject, strictest
+
+_NOT_FOR_AGENTS = "Only a person can revise this way: an agent starts a draft with `new --supersedes`."
 
 
 def severity_of(subject: Subject, event: Event, name: str, default: Severity) -> Severity:
@@ -84,6 +88,13 @@ def _way_out(timeline: Timeline, fault: Fault, path: str) -> str:
         flags = f" --before {timeline.base}"
     elif timeline.base and timeline.book.config.since:
         flags = f" --base {timeline.base}"
+    drop = f"git restore -SW --source HEAD {pathspecs(path)}"
+    if not fault.removed and is_revisable(fault.judge, path):
+        keeps = "keeps the earlier version in the book, and your edit stands"
+        if fault.commit or fault.forced or timeline.parents[1:]:
+            return f"`threadbook check{flags} --fix` {keeps}. {_NOT_FOR_AGENTS}"
+        hint = f"`threadbook save -m WHAT --why WHY` {keeps}. {_NOT_FOR_AGENTS}"
+        return f"{hint} To drop all that is uncommitted in this file instead: `{drop}`"
     kept = "" if fault.removed else ", and keeps the edit as new text"
     hint = f"`threadbook check{flags} --fix` brings the text back{kept}."
     if timeline.scope.staged and not timeline.trunk and _amends_own_work(timeline, fault):
@@ -95,7 +106,6 @@ def _way_out(timeline: Timeline, fault: Fault, path: str) -> str:
         return hint  # going back to one parent would lose the other's text
     if not fault.removed and (kind := fault.judge.kind_of(path)) and kind.is_a("entry"):
         hint += " A corrected version is a new entry, made with --supersedes."
-    drop = f"git restore -SW --source HEAD {pathspecs(path)}"
     return f"{hint} To drop all that is uncommitted in this file instead: `{drop}`"
 
 
@@ -129,3 +139,16 @@ def debt_finding(subject: Subject, path: str, debt: Debt) -> Finding:
     name = "history-removed" if fault.removed else "history-rewritten"
     hint, severity = _way_out(timeline, fault, path), severity_of(subject, fault, name, "error")
     return Finding(fault.path, message, hint, content_of(fault), line, fault.commit, quotes, name, severity)
+
+
+def unaccepted_debts(subject: Subject) -> dict[str, list[Debt]]:
+    """For each file, the losses that nobody has accepted, oldest first."""
+    waivers = load_waivers(subject.book.snapshot, subject.config.root)
+    found: dict[str, list[Debt]] = {}
+    for path, debt in subject.custody.open if subject.custody else ():
+        finding = debt_finding(subject, path, debt)
+        # A redaction that only lacks its trailer hid something on purpose.
+        counts = finding.severity != "off" and finding.id not in waivers and not debt.fault.unnamed_redaction
+        if counts or path in found:
+            found.setdefault(path, []).append(debt)
+    return found

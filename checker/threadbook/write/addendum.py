@@ -1,35 +1,19 @@
 """The lines of a restored file: the old text, what was appended since, and then the edit."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from threadbook.book.appending import MARKER, Edit, Lines, edits_between, is_redaction, lines_of, without
+from threadbook.book.appending import Edit, Lines, lines_of, without
+from threadbook.errors import Unreadable
+from threadbook.markdown.document import Heading, parse
+from threadbook.markdown.splice import as_inline_text
+from threadbook.rules.finding import some
 
-# Out of their place, these would begin a section, a session, or a block that swallows what follows.
-_STRUCTURE = re.compile(rb"\s*(?:#+\s|```|~~~|-+\s*$|=+\s*$|[<=>]{7})|.*<!--")
-
-
-def with_redactions(old: Lines, versions: Iterable[Lines]) -> Lines:
-    """`old`, with each line that a later version redacted as that version has it."""
-    for version in versions:
-        if not any(b"[REDACTED:" in line for line in version):
-            continue
-        lines = list(old)
-        for edit in edits_between(old, version)[0]:
-            free = dict(enumerate(edit.lost))
-            for place, line in enumerate(edit.put):
-                fits = [n for n in free if is_redaction(free[n], line)] if MARKER.search(line) else []
-                if fits:
-                    nearest = min((abs(n - place), n) for n in fits)[1]
-                    lines[edit.start + nearest] = line
-                    del free[nearest]
-        old = tuple(lines)
-    return old
+_LONGEST_CUT = 20  # lines
 
 
-def worth_keeping(edits: Iterable[Edit], restored: Lines) -> list[Edit]:
+def worth_keeping(edits: Iterable[Edit], restored: Lines, *, with_cuts: bool) -> list[Edit]:
     """The edits, less the lines that come back anyway, and those that only changed trailing spaces."""
     left, kept = Counter(restored), []
     for edit in edits:
@@ -44,8 +28,14 @@ def worth_keeping(edits: Iterable[Edit], restored: Lines) -> list[Edit]:
                 put.append(line)
         while put and not put[-1].strip():
             put.pop()
-        if put:
-            kept.append(replace(edit, put=tuple(put)))
+        cut = []
+        for (
+            line
+        ) in edit.lost:  # a line that only lost its spaces is blanked, so the others keep their numbers
+            cut.append(line if same[line.rstrip()] else b"")
+            same[line.rstrip()] -= bool(cut[-1])
+        if put or (with_cuts and any(map(bytes.strip, cut))):
+            kept.append(replace(edit, lost=tuple(cut), put=tuple(put)))
     return kept
 
 
@@ -61,9 +51,14 @@ def spaced(lines: Lines, versions: Sequence[Lines]) -> Iterator[bytes]:
         at += 1
 
 
-def addendum(old: Lines, edits: Iterable[Edit], day: str, *, log: bool) -> Lines:
+def addendum(old: Lines, edits: Iterable[Edit], day: str, fields: Lines = (), *, log: bool) -> Lines:
+    """Each edit as a diff in a code block, where nothing is read as a field, a fact or a session.
+
+    `fields` are lines that are to take effect, such as a new status.
+    """
     lines: list[bytes] = []
     sessions: list[bytes] = []
+    headings = _headings(old)
     for edit in edits:
         put, lost = list(edit.put), without(edit.lost, ())
         if log:  # new sessions only move to the end
@@ -71,12 +66,42 @@ def addendum(old: Lines, edits: Iterable[Edit], day: str, *, log: bool) -> Lines
             for start in starts[sum(line.startswith(b"## ") for line in lost) :][:1]:
                 put, sessions = list(lines_of(b"\n".join(put[:start]))), [*sessions, b"", *put[start:]]
                 sessions += () if lost else _rest_of_session(old, edit.start, after=sessions[-1])
-        if put:
-            said = "Line {} was changed to:" if lost else "This was put in before line {}:"
-            quote = b"> " if any(map(_STRUCTURE.match, put)) else b""
-            lines += [b"", said.format(edit.start + 1).encode(), b"", *(quote + line for line in put)]
+        if put or lost:
+            lines += [b"", _where(edit, headings, has_new_text=bool(put)).encode(), b"", *_diff(lost, put)]
+    lines += [line for field in fields for line in (b"", field)]
     heading = (b"", b"%s Addendum %s" % (b"###" if log else b"##", day.encode())) if lines else ()
     return (*heading, *lines, *sessions)
+
+
+def _headings(lines: Lines) -> list[Heading]:
+    text = b"\n".join(lines).decode(errors="replace")
+    try:
+        return parse(text).headings
+    except Unreadable:
+        return []
+
+
+def _where(edit: Edit, headings: list[Heading], *, has_new_text: bool) -> str:
+    """As in `Under “Context”, lines 7 to 9 were cut.` The numbers hold, since the old text stays."""
+    numbers = [number for number, line in enumerate(edit.lost, edit.start + 1) if line.strip()]
+    first, last = (numbers[0], numbers[-1]) if numbers else (edit.start, edit.start)
+    if not numbers:
+        what = f"this was put in before line {edit.start + 1}"
+    else:
+        what = f"line {first} was" if first == last else f"lines {first} to {last} were"
+        what += " changed" if has_new_text else " cut"
+    above = [heading for heading in headings if heading.line <= first][-1:]
+    spanned = [*above, *(heading for heading in headings if first < heading.line <= last)]
+    names = [f"“{as_inline_text(heading.text)}”" for heading in spanned]
+    return f"Under {some(names)}, {what}." if names else f"At the top, {what}."
+
+
+def _diff(lost: Lines, put: Sequence[bytes]) -> Lines:
+    """A long cut is shown by its two ends: all of it stands above."""
+    cut = [b"- " + line for line in lost]
+    if len(cut) > _LONGEST_CUT:
+        cut[3:-3] = [b"  (%d more lines)" % (len(cut) - 6)]
+    return (b"```diff", *cut, *((b"+ " + line) if line.strip() else b"+" for line in put), b"```")
 
 
 def _rest_of_session(log: Lines, start: int, after: bytes) -> Lines:

@@ -6,6 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from threadbook.book.links import Links
 from threadbook.book.snapshot import Change
+from threadbook.book.versions import current_versions
 from threadbook.git.objects import Objects
 from threadbook.rules.custody.texts import Texts
 
@@ -37,17 +38,21 @@ def group_changes(
     settings = Group(take(*of("config")), "change the book's settings")
     renames = _renames(links, objects, changes)
     entries = [path for path in of("entry") if left[path].new and book.kinds[path].holds_record(path)]
+    versions = {path: current for path, current in current_versions(book).items() if current in entries}
+    entries = [path for path in entries if path not in versions]
     groups = []
     for path in _cited_first(links, entries):
+        earlier = [version for version in left if versions.get(version) == path]
         old = changes[path].old
         verb = "rename" if path in renames else "add" if old is None else "extend"
-        if old and not Texts(objects, None).grew(old, changes[path].new, log=False):
+        if earlier or (old and not Texts(objects, None).grew(old, changes[path].new, log=False)):
             verb = "revise"
         elif old and Texts(objects, None).grew(changes[path].new, old, log=False):
             verb = "change the line ends or encoding of"
         outline = book.outline(path)
         sources = [it for link in outline.links if (it := links.resolve(path, link)) in left and it]
         sources = [it for it in sources if config.protects(it) and not book.kinds[it].holds_record(it)]
+        sources += earlier
         drafts = [it for it in of("draft") if _became(before, it, left, outline.title)]
         moved = [renames[it] for it in (path, *sources) if it in renames]
         name = book.kinds[path].name.replace("-", " ")

@@ -8,33 +8,39 @@ from threadbook.audit import open_subject
 from threadbook.book.contents import Book
 from threadbook.book.folder import chunks_from_disk
 from threadbook.book.snapshot import File
+from threadbook.book.versions import is_named_after
 from threadbook.book.waivers import load_waivers
 from threadbook.errors import Unreadable
 from threadbook.git import committing
 from threadbook.git.place import Place
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope
-from threadbook.rules.custody.debts import Debt
+from threadbook.rules.conflicts import pending_conflicts
 from threadbook.rules.custody.texts import Texts
-from threadbook.rules.finding import pathspecs
-from threadbook.rules.losses import debt_finding
+from threadbook.rules.finding import pathspecs, some
+from threadbook.rules.losses import unaccepted_debts
 from threadbook.rules.registry import all_rules
 from threadbook.rules.subject import Subject
 from threadbook.store.files import Content
 from threadbook.text import each_line, is_binary
+from threadbook.write.authority import agent_at_work
 from threadbook.write.index import mend_index
 from threadbook.write.restore import Restorer, is_copy_of
+from threadbook.write.revision import CannotRevise, Reviser
 from threadbook.write.streams import Stream, checked_out, opening, same_bytes, within_memory
+from threadbook.write.stubs import complete_stubs
 from threadbook.write.transaction import exclusive, write_each
 
-_ROUNDS = 3  # a merge can leave one file owing text to each parent, and an item can list two threads
+# A merge can leave one file owing text to each parent, a stub is completed before it is listed, and an item
+# can list two threads.
+_ROUNDS = 4
 
 
 def fix_book(place: Place, scope: Scope) -> list[str]:
     """Mend the working tree, and say what was done. A file whose edit was staged is staged again."""
     said: list[str] = []
     with exclusive(place):
-        staged = list(_debts(open_subject(place, scope))) if scope.staged else _staged_losses(place)
+        staged = list(unaccepted_debts(open_subject(place, scope))) if scope.staged else _staged_losses(place)
         head = place.repository.head if place.repository else None
         # All that is pending: `git commit -a` and `git commit PATH` show the hook another index.
         on_disk = Scope(base=head) if scope.staged else scope
@@ -47,7 +53,7 @@ def fix_book(place: Place, scope: Scope) -> list[str]:
             written += paths
         # What git ignores is only back once the index has it.
         ignored = {path for path in mended if book.snapshot.stat(path) is None}
-        said += _stage(place, sorted({*staged, *ignored}), book.files)
+        said += _stage(place, sorted({*staged, *ignored}), book)
     if written and not scope.staged and place.repository:
         said.append("Nothing is committed yet: look it over, then run `threadbook save -m WHAT --why WHY`.")
     return list(dict.fromkeys(said))
@@ -59,35 +65,36 @@ def _round(
     """The book as it was found, and the paths that were written."""
     subject = open_subject(place, scope)
     restored: dict[str, Content] = {}
-    for path, owed in _debts(subject).items():
+    reviser = None if agent_at_work() else Reviser(place, subject)
+    conflicts = pending_conflicts(subject)
+    said += [f"Left {path}, which has conflict markers. Settle the conflict first." for path in conflicts]
+    for path, owed in unaccepted_debts(subject).items():
+        if path in conflicts:
+            continue
         restorer = Restorer(place, subject, restored)
         try:
             with within_memory():
-                restorer.mend(path, owed)
-        except Unreadable as error:
+                if not (reviser and reviser.accept_edit(path, owed)):
+                    restorer.mend(path, owed)
+        except (Unreadable, CannotRevise) as error:
             restorer.said = [f"Cannot restore {path}: {error.message}. {error.hint}"]
         mended.add(path)
         said += restorer.said
+    if reviser:
+        reviser.link_strays()
+        restored |= reviser.files
+        mended.update(reviser.kept)
+        said += [f"Revised {path}: its earlier text is {some(kept)}." for path, kept in reviser.kept.items()]
     files: Mapping[str, Content] = restored
+    if not files and with_index:
+        files, done = complete_stubs(place, subject.book, subject.book.records)
+        said += done
     if not files and with_index:
         files, done = _index_files(place, subject)
         said += done
     if files:
         write_each(place, files)
     return subject.book, list(files)
-
-
-def _debts(subject: Subject) -> dict[str, list[Debt]]:
-    """For each file, the losses that nobody has accepted, oldest first."""
-    waivers = load_waivers(subject.book.snapshot, subject.config.root)
-    found: dict[str, list[Debt]] = {}
-    for path, debt in subject.custody.open if subject.custody else ():
-        finding = debt_finding(subject, path, debt)
-        # A redaction that only lacks its trailer hid something on purpose.
-        counts = finding.severity != "off" and finding.id not in waivers and not debt.fault.unnamed_redaction
-        if counts or path in found:
-            found.setdefault(path, []).append(debt)
-    return found
 
 
 def _index_files(place: Place, subject: Subject) -> tuple[dict[str, bytes], list[str]]:
@@ -103,10 +110,10 @@ def _staged_losses(place: Place) -> list[str]:
     repository = place.repository
     if repository is None or repository.names("ls-files", "-z", "--unmerged"):
         return []
-    return list(_debts(open_subject(place, Scope(staged=True))))
+    return list(unaccepted_debts(open_subject(place, Scope(staged=True))))
 
 
-def _stage(place: Place, mended: list[str], files: Collection[str]) -> Iterator[str]:
+def _stage(place: Place, mended: list[str], book: Book) -> Iterator[str]:
     """Stage each mended file with the copies of its edit, unless that would drop lines from the index."""
     repository, objects = place.repository, place.objects
     if not (mended and repository and objects and repository.head):
@@ -117,9 +124,8 @@ def _stage(place: Place, mended: list[str], files: Collection[str]) -> Iterator[
         if location.resolve() != location or not location.is_file():
             continue
         # By their names, since a run that was cut off may have written them.
-        copies = [
-            it for it in files if is_copy_of(it, path) and not head.stat(it) and place.disk(it).is_file()
-        ]
+        named = (it for it in book.files if is_copy_of(it, path) or is_named_after(book.config, it, path))
+        copies = [copy for copy in named if not head.stat(copy) and place.disk(copy).is_file()]
         elsewhere: list[Stream] = [partial(chunks_from_disk, place.disk(it)) for it in (path, *copies)]
         committed = filter(None, (Revision(objects, it).stat(path) for it in repository.next_parents))
         elsewhere += [partial(objects.chunks, old.blob) for old in committed]
@@ -152,4 +158,4 @@ def _has_more(place: Place, path: str, entry: str, elsewhere: Collection[Stream]
 
 
 def _bare_lines(stream: Stream) -> Iterator[bytes]:
-    return (line.lstrip(b"> ").rstrip() for line in each_line(stream()) if line.strip())
+    return (line.lstrip(b"+> ").rstrip() for line in each_line(stream()) if line.strip())

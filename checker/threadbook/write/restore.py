@@ -1,38 +1,40 @@
 """One protected file as it must be again, and a place for the edit that was made to it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import partial
 from pathlib import PurePosixPath
 
-from threadbook.book.appending import MARKER, Lines, edits_between, is_redaction, without
+from threadbook.book.appending import MARKER, Edit, Lines, edits_between, is_redaction, without
 from threadbook.book.folder import chunks_from_disk
 from threadbook.book.globs import fold
 from threadbook.book.links import link_to
+from threadbook.book.outline import flattened
 from threadbook.book.snapshot import File
-from threadbook.book.waivers import load_waivers
+from threadbook.book.versions import is_earlier_version, is_revisable
 from threadbook.errors import Unreadable
 from threadbook.git.place import Place
+from threadbook.markdown.splice import one_line
 from threadbook.rules.custody.debts import Debt
 from threadbook.rules.custody.texts import Texts
-from threadbook.rules.finding import Finding, count
+from threadbook.rules.finding import count
 from threadbook.rules.losses import awaits_lfs
 from threadbook.rules.subject import Subject
+from threadbook.scan.files import scan_file
 from threadbook.scan.hits import Hit
-from threadbook.scan.mask import replace_hits
-from threadbook.scan.secrets import find_secrets
 from threadbook.store.files import Content
 from threadbook.text import decode, encode_like, is_binary
-from threadbook.write.addendum import addendum, spaced, with_redactions, worth_keeping
+from threadbook.write.addendum import addendum, spaced, worth_keeping
 from threadbook.write.guard import proposed
-from threadbook.write.naming import Taken, free_path
-from threadbook.write.revision import name_predecessors
+from threadbook.write.kept_text import credentials_in, marked, with_markers, with_redactions
+from threadbook.write.naming import Taken, free_path, new_path, slug_of
+from threadbook.write.relink import carry
+from threadbook.write.revision import forget_predecessors, name_predecessors
 from threadbook.write.sections import RecordEdit
 from threadbook.write.streams import (
     Stream,
     checked_out,
     gathered,
-    hits_in,
     lines_in,
     opening,
     same_bytes,
@@ -58,6 +60,8 @@ class Restorer:
 
     def mend(self, path: str, debts: Sequence[Debt]) -> None:
         """Settling the oldest debt settles the later ones."""
+        if is_revisable(self.subject.config, path) and debts[-1].fault.removed:
+            debts = debts[-1:]  # its last text comes back, and the next round keeps the earlier ones
         debt = debts[0]
         if obstacle := self._in_the_way(path):
             self.said.append(f"Cannot restore {path}: {obstacle} Move that away, and run this again.")
@@ -116,15 +120,24 @@ class Restorer:
             self._keep_earlier(path, original if earlier == committed else _encoded(earlier, original))
             return
 
-        edits, kind = worth_keeping(edits, missing), self.subject.config.kind_of(path)
+        # A file that is gone or empty was not edited, and a forced push drops commits, not lines.
+        edits = worth_keeping(edits, missing, with_cuts=bool(now) and not debt.fault.forced)
+        kind = self.subject.config.kind_of(path)
         put = sum(len(without(it.put, ())) for it in edits)
         if edits and (kind is None or not kind.holds_record(path)):
             kept = self._keep_beside(path, data)
+        elif edits and is_revisable(self.subject.config, path):
+            kept = self._keep_as_draft(path, data)
+        elif edits and is_earlier_version(self.subject.config, path):
+            kept = self._keep_beside(path, data, as_record=False)
         elif put > LONGEST_ADDENDUM and kind and kind.is_a("entry") and self.subject.book.readable(path):
             kept = self._keep_as_revision(path, data)
         elif edits:
-            text += addendum(old, edits, date.today().isoformat(), log=log)
-            kept = f", and kept {count(put, 'edited line')} at its end"
+            text += self._addendum(path, old, now, edits, log=log)
+            if self._hides_credential(path, now, text):
+                self.said.append(f"Left {path}: its edit holds a credential. Redact or waive that first.")
+                return
+            kept = f", and recorded {count(len(edits), 'edit')} at its end"
         if (old, rest, now) != (lead, later, shown):
             kept += ". What had to be hidden stays redacted"
         # With nothing to add, the very bytes that were committed.
@@ -180,27 +193,59 @@ class Restorer:
         return bool(lines and then and then.stat(path))
 
     def _cut_secrets(self, path: str, old: Stream, current: Stream) -> list[Hit]:
-        book, scanner = self.subject.book, self.subject.scanner
-        hits = scanner.not_allowed(path, hits_in(old, find_secrets))
-        if not hits:
-            return []
-        staying = {hit.digest for hit in hits_in(current, find_secrets)}
-        false_alarms = load_waivers(book.snapshot, book.config.root)
-        return [
-            hit
-            for hit in hits
-            if hit.digest not in staying
-            and Finding(path, "", "", hit.digest, rule="secret-found").id not in false_alarms
-        ]
+        hits = credentials_in(self.subject, path, old)
+        staying = {hit.digest for hit in scan_file(current()).hits} if hits else set()
+        return [hit for hit in hits if hit.digest not in staying]
 
     def _without_secrets(self, path: str, lines: Lines, current: Stream) -> Lines:
         """Whoever cut a key out meant it to go, so it comes back redacted."""
-        if not (hits := self._cut_secrets(path, stream_of_lines(lines), current)):
-            return lines
-        data = replace_hits(
-            gathered(stream_of_lines(lines)()), hits, lambda it: f"[REDACTED:{it.kind}]".encode()
-        )
-        return lines_in(stream_of(data), lines)
+        return with_markers(lines, self._cut_secrets(path, stream_of_lines(lines), current))
+
+    def _addendum(self, path: str, old: Lines, now: Lines, edits: list[Edit], *, log: bool) -> Lines:
+        """A credential that the old text holds is not written a second time."""
+        values: dict[bytes, bytes] = {}
+        if hits := credentials_in(self.subject, path, stream_of_lines(old)):
+            text = gathered(stream_of_lines(old)())
+            values = {
+                part.strip(): f"[REDACTED:{hit.kind}]".encode()
+                for hit in hits
+                for part in text[hit.start : hit.end].split(b"\n")
+                if part.strip()
+            }
+        edits = [
+            Edit(
+                edit.start, *(tuple(marked(line, values) for line in side) for side in (edit.lost, edit.put))
+            )
+            for edit in edits
+        ]
+        fields = () if log else tuple(marked(line, values) for line in self._changed_fields(path, old, now))
+        return addendum(old, edits, date.today().isoformat(), fields, log=log)
+
+    def _hides_credential(self, path: str, now: Lines, text: Lines) -> bool:
+        """Out of its place, such as without its table's heading, a new password may no longer be found."""
+        brought = {hit.digest for hit in credentials_in(self.subject, path, stream_of_lines(now))}
+        return bool(brought and brought - {hit.digest for hit in scan_file(stream_of_lines(text)()).hits})
+
+    def _changed_fields(self, path: str, old: Lines, now: Lines) -> Iterator[bytes]:
+        """The last mention of a field counts, so stating it again lets an edit of `Status` take effect."""
+        books = (proposed(self.subject.book, {path: b"\n".join((*lines, b""))}) for lines in (old, now))
+        before, after = (book.readable(path) for book in books)
+        if not (before and after):
+            return
+        body = after.sections[0].line if after.sections else len(now) + 1
+        for key in after.fields:
+            was, mention = before.mention(key), after.mention(key)
+            if (
+                not mention
+                or (was and was.value == mention.value)
+                or (mention.line >= body and key != "status")
+            ):
+                continue
+            line = now[mention.line - 1]
+            if mention.line >= after.document.body_line and line.startswith(mention.name.encode() + b":"):
+                yield line
+            elif value := ", ".join(flattened(mention.value)):
+                yield f"{key.replace('_', ' ').capitalize()}: {one_line(value)}".encode()
 
     def _sibling(self, path: str, word: str, ending: str | None = None) -> str:
         name = PurePosixPath(path)
@@ -230,6 +275,23 @@ class Restorer:
         return (
             f", and kept the edit as {self._copy(sibling, stream_of(edit.splice.data))}, which supersedes it"
         )
+
+    def _keep_as_draft(self, path: str, current: Stream) -> str:
+        """An agent's edit of a published text: an addendum would be printed as part of that text."""
+        book, links = self.subject.book, self.subject.links
+        lineage, kinds = book.kinds[path].lineage, book.config.kinds.values()
+        drafts = [
+            kind for kind in kinds if kind.settings.get("new") and kind.settings.get("publish") in lineage
+        ]
+        if not (drafts and book.readable(path)):
+            return self._keep_beside(path, current, as_record=False)
+        kind = min(drafts, key=lambda kind: lineage.index(kind.settings["publish"]))
+        draft = new_path(book.config, kind, slug_of(links.title(path)), date.today().isoformat())
+        edit = RecordEdit(self.place, book, path)
+        carry(edit, links, draft)
+        forget_predecessors(edit)
+        name_predecessors(edit, [link_to(draft, path, links.title(path))])
+        return f", and kept the edit as the draft {self._copy(draft, stream_of(edit.splice.data))}"
 
     def _keep_earlier(self, path: str, data: Stream) -> None:
         """The forced push committed its own version, which is protected too."""

@@ -1,13 +1,212 @@
-"""Turning the text of an entry into the start of its successor."""
+"""Revisions: the start of an entry's successor, and the edit of a published text that keeps the old one."""
 
 import json
 import re
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
 
+from threadbook.audit import open_subject
+from threadbook.book.appending import Lines, Owed, lines_of
+from threadbook.book.contents import Book
+from threadbook.book.links import link_to
 from threadbook.book.outline import outline_of
+from threadbook.book.snapshot import File
+from threadbook.book.versions import (
+    current_versions,
+    earlier_path,
+    is_earlier_version,
+    is_named_after,
+    is_revisable,
+    linked_version,
+    linked_versions,
+)
+from threadbook.errors import ThreadbookError
+from threadbook.git.place import Place
+from threadbook.git.timeline import Scope
+from threadbook.ledger.chains import Chains
 from threadbook.markdown.splice import as_inline_text, as_text
-from threadbook.write.sections import RecordEdit
+from threadbook.rules.conflicts import pending_conflicts
+from threadbook.rules.custody.debts import Debt
+from threadbook.rules.custody.texts import Texts
+from threadbook.rules.losses import unaccepted_debts
+from threadbook.rules.subject import Subject
+from threadbook.text import encode_like
+from threadbook.write.authority import agent_at_work
+from threadbook.write.guard import proposed
+from threadbook.write.kept_text import credentials_in, with_markers, with_redactions
+from threadbook.write.sections import RecordEdit, disk_bytes
+from threadbook.write.streams import checked_out, gathered, stream_of_lines
 
 _FIELD = re.compile(r"\W*\w[\w ]{0,30}\W{0,3}:")
+_SENTENCE = re.compile(r"[.!?…][\"”’'*_]*\s*$")
+_ONLY_LINKS = re.compile(r"Supersedes:(?:,? \[(?:\\.|[^\[\]])*\]\([^()\s]*\))+\s*")
+_ALIKE = 0.6  # the share of its words that a renamed and edited text must have kept
+
+
+class CannotRevise(ThreadbookError):
+    """No earlier version can be kept that is both whole and free of what was redacted."""
+
+
+def revise_published(place: Place, book: Book) -> dict[str, bytes]:
+    """The files that turn each uncommitted edit of a published text into a revision."""
+    head = place.repository.head if place.repository else None
+    if head is None or agent_at_work():
+        return {}
+    subject = open_subject(place, Scope(base=head), book)
+    assert subject.timeline
+    config, changes = book.config, subject.timeline.pending.changes[0]
+    if not any(
+        is_earlier_version(config, path) or (change.old and is_revisable(config, path))
+        for path, change in changes.items()
+    ):
+        return {}
+    reviser, conflicts = Reviser(place, subject), pending_conflicts(subject)
+    for path, debts in unaccepted_debts(subject).items():
+        if path not in conflicts:
+            reviser.accept_edit(path, debts)
+    reviser.link_strays()
+    return reviser.files
+
+
+class Reviser:
+    """Plans `files`. An earlier version comes before the file that replaces it, so a kill loses neither."""
+
+    def __init__(self, place: Place, subject: Subject) -> None:
+        self.place = place
+        self.subject = subject
+        self.book = subject.book
+        self.files: dict[str, bytes] = {}
+        self.kept: dict[str, list[str]] = {}  # for each revised file, its new earlier versions
+
+    def accept_edit(self, path: str, debts: Sequence[Debt]) -> bool:
+        """False if this is no published text, or if what is left of it is gone, empty or unreadable."""
+        assert self.place.objects
+        if not all(is_revisable(debt.fault.judge, path) for debt in debts):
+            return False
+        files = [file for debt in debts for file in (debt.fault.old, *debt.fault.other_parents)]
+        if any(map(Texts(self.place.objects, None).is_attachment, files)):
+            return False
+        lost = self._texts(path, files)
+        current = path if self.place.disk(path).exists() else self._renamed_to(path, lost[-1])
+        if current is None or not self._can_revise(current):
+            return False
+        self.replace(current, disk_bytes(self.place, self.book, current), lost)
+        return True
+
+    def link_strays(self) -> None:
+        """Finish a run that was killed, or put back a `Supersedes` line that an open editor overwrote."""
+        for version in self._strays:
+            named = (path for path in self.book.records if is_named_after(self.book.config, version, path))
+            for path in filter(self._can_revise, named):
+                if path not in self.files:
+                    self.replace(path, disk_bytes(self.place, self.book, path), [])
+
+    def replace(self, path: str, text: bytes, lost: Sequence[bytes], others: Sequence[str] = ()) -> None:
+        """Make `text` the file's, and keep the `lost` texts, oldest first, and the protected one.
+
+        `others` are links to further entries that it supersedes.
+        """
+        texts = [*dict.fromkeys((*lost, *self._protected_texts(path)))]
+        versions = [lines_of(data) for data in (*texts, text)]
+        kept = [self._keep(path, data, versions) for data in texts]
+        kept += [version for version in self._strays if is_named_after(self.book.config, version, path)]
+        kept = self.kept[path] = list(dict.fromkeys(kept))
+        self._hold_drafts(path, kept[-1])
+        self.files[path] = self._linked(path, text, kept, others)
+
+    def _keep(self, path: str, data: bytes, versions: list[Lines]) -> str:
+        whole = lines_of(data)
+        lines = with_markers(whole, credentials_in(self.subject, path, stream_of_lines(whole)))
+        lines = with_redactions(lines, versions)
+        if not Owed(whole).met_by(lines, redacted=True):
+            message = f"{path} has a `[REDACTED:…]` marker in place of a whole sentence"
+            hint = "Its earlier version would show that again. Undo it, and use `threadbook redact --text`."
+            raise CannotRevise(message, hint)
+        version = earlier_path(self.book.config, path, lines)
+        if not self.book.snapshot.stat(version):
+            redacted = encode_like(gathered(stream_of_lines(lines)()), data)
+            self.files[version] = data if lines == whole else redacted
+        return version
+
+    def _linked(self, path: str, text: bytes, kept: list[str], others: Sequence[str]) -> bytes:
+        """`text` with one line for the newest earlier versions. Those lead on to the older ones."""
+        book = proposed(self.book, self.files | {path: text})
+        edit, named = RecordEdit(self.place, book, path), book.outline(path).supersedes
+        versions = dict.fromkeys((*kept, *linked_versions(book, path)))
+        older = list(versions)
+        for version in older:
+            for reached in linked_versions(book, version):
+                versions.pop(reached, None)
+                older += [] if reached in older else [reached]
+        ours = [link.line for link in named if linked_version(book, link)]
+        ours = [number for number in dict.fromkeys(ours) if _ONLY_LINKS.fullmatch(edit.splice.line(number))]
+        # A bare name, as in `Supersedes: Chapter 1`, no longer counts once the record has a linked one.
+        carried = [link for link in named if link.line in ours or (link.wiki and not ours)]
+        chains, title = Chains(self.subject.links), self.subject.links.title
+        entries = (chains.target(path, link) for link in carried if not linked_version(book, link))
+        links = [link_to(path, version, "earlier version") for version in versions]
+        links += [*others, *(link_to(path, entry, title(entry)) for entry in entries if entry)]
+        for number in ours:
+            edit.splice.replace(number, *([f"Supersedes: {', '.join(links)}"] if number == ours[0] else []))
+        if not ours:
+            name_predecessors(edit, links)
+        return edit.splice.data
+
+    def _hold_drafts(self, path: str, version: str) -> None:
+        """A draft that began from the old text now supersedes that, so `publish` cannot undo this edit."""
+        links, chains = self.subject.links, Chains(self.subject.links)
+        for draft in self.book.superseding:
+            named = self.book.outline(draft).supersedes if self.book.kinds[draft].is_a("draft") else ()
+            olds = [old for link in named if (old := chains.target(draft, link))]
+            if path in olds:
+                book = proposed(self.book, self.files)
+                olds = [old for link in book.outline(draft).supersedes if (old := chains.target(draft, link))]
+                edit = RecordEdit(self.place, book, draft)
+                forget_predecessors(edit)
+                named_now = [
+                    link_to(draft, version if old == path else old, links.title(old)) for old in olds
+                ]
+                name_predecessors(edit, named_now)
+                self.files |= edit.files
+
+    def _can_revise(self, path: str) -> bool:
+        file = self.book.snapshot.stat(path)
+        if not (file and file.mode == "file" and is_revisable(self.book.config, path)):
+            return False
+        return bool(self.book.readable(path) and self.book.text(path).strip())
+
+    def _renamed_to(self, path: str, old: bytes) -> str | None:
+        """The new file of the same kind that has most of the old one's words."""
+        assert self.subject.timeline
+        kind, likeness = self.book.config.kind_of(path), {}
+        for other, change in self.subject.timeline.pending.changes[0].items():
+            if not change.old and self.book.kinds.get(other) is kind and self._can_revise(other):
+                words = self.book.text(other).encode().split()
+                likeness[other] = SequenceMatcher(None, b" ".join(lines_of(old)).split(), words).ratio()
+        alike = [other for other in likeness if likeness[other] >= _ALIKE and other not in self.files]
+        return max(alike, key=likeness.__getitem__, default=None)
+
+    def _protected_texts(self, path: str) -> list[bytes]:
+        timeline = self.subject.timeline
+        if not (timeline and timeline.protected):
+            return []
+        commits = [timeline.protected] if timeline.trunk else timeline.parents
+        return self._texts(path, filter(None, (timeline.revision(commit).stat(path) for commit in commits)))
+
+    def _texts(self, path: str, files: Iterable[File]) -> list[bytes]:
+        objects = self.place.objects
+        assert objects
+        return [gathered(checked_out(objects, path, file.blob)()) for file in files if file.mode == "file"]
+
+    @cached_property
+    def _strays(self) -> list[str]:
+        """The uncommitted earlier versions that no text leads to."""
+        timeline, config = self.subject.timeline, self.book.config
+        added = Texts.arrivals(timeline.pending.changes[0], config) if timeline else {}
+        versions = [path for path in added if is_earlier_version(config, path)]
+        linked = current_versions(self.book) if versions else {}
+        return [path for path in versions if path not in linked]
 
 
 def name_predecessors(edit: RecordEdit, links: list[str]) -> None:
@@ -17,7 +216,8 @@ def name_predecessors(edit: RecordEdit, links: list[str]) -> None:
     title = next((it for it in document.headings if it.line == record.title_line), None)
     after = title.last_line if title else document.body_line - 1
     line = f"Supersedes: {', '.join(links)}"
-    if title and not splice.line(after + 1).strip() and _FIELD.match(splice.line(after + 2)):
+    is_above_fields = _FIELD.match(splice.line(after + 2)) and not _SENTENCE.search(splice.line(after + 2))
+    if title and not splice.line(after + 1).strip() and is_above_fields:
         splice.insert(after + 1, line)
     else:
         splice.insert(

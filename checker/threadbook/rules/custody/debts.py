@@ -38,6 +38,7 @@ class Fault(Event):
     moved_to: str | None = None
     forced: bool = False  # the loss lies between what was pushed before and what is pushed now
     log: bool = False  # its lines were counted as in the log, without the blank ones
+    other_parents: tuple[File, ...] = ()  # in a merge, their versions that the result does not begin with
 
     @property
     def removed(self) -> bool:

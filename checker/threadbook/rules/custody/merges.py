@@ -214,6 +214,8 @@ class MergeJudge:
             )
             fault = Fault(path, self.step.commit, self.step.judges[side], old, result, tuple(edits))
             fault.log = self.log(path)
+            others = (files[other] for other, grew in owing.items() if not grew and other != side)
+            fault.other_parents = tuple(filter(None, others))
             self.outcome.faults.append(fault)
             rests = (self.owed_to(it, path, files, held, None).rest for it in (side, *owing))
             owed = Owed(owed.lead, _united(rests))

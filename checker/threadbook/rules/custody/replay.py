@@ -10,6 +10,7 @@ from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.debts import Debt, Debts, Event, Fault, Passage, counted_alike, new_debt
 from threadbook.rules.custody.merges import MergeJudge
 from threadbook.rules.custody.outcome import Outcome
+from threadbook.rules.custody.revisions import RevisionJudge
 from threadbook.rules.custody.texts import Texts, is_log
 
 
@@ -38,8 +39,13 @@ class Replay:
     def judge(self, passage: Passage) -> Debts:
         inherited = [self.debts.get(parent, {}) for parent in passage.step.parents]
         if len(inherited) > 1:
-            return MergeJudge(self.timeline, self.texts, self.outcome, passage, inherited).judge()
-        return _StepJudge(self, passage, inherited[0] if inherited else {}).judge()
+            debts = MergeJudge(self.timeline, self.texts, self.outcome, passage, inherited).judge()
+        else:
+            debts = _StepJudge(self, passage, inherited[0] if inherited else {}).judge()
+        return self.less_revisions(passage, debts)
+
+    def less_revisions(self, passage: Passage, debts: Debts) -> Debts:
+        return RevisionJudge(self.timeline, self.texts, self.outcome, passage).remaining(debts)
 
 
 class _StepJudge:

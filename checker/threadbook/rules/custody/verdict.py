@@ -133,6 +133,7 @@ class Custody:
         debts = replay.debts[None]
         if self._old_tip:
             forced = judge_forced(replay, self._old_tip)
+            forced = replay.less_revisions(single(timeline, timeline.pending), forced)
             for path, lost in forced.items():
                 if not any(self._in_question(debt.fault.commit) for debt in debts.get(path, ())):
                     debts = debts | {path: lost}
