@@ -33,6 +33,12 @@ class Writer(Repo):
     def new(self, *args, **options):
         return self.data("new", *args, **options)["path"]
 
+    def new_entry(self, *args, **options):
+        """An entry with some text of its own, which `save` will take."""
+        path = self.new("entry", *args, **options)
+        self.append({path: "\nForty crates.\n"})
+        return path
+
     def save(self, what="Walk the north rows", *flags, **options):
         return self.data("save", "-m", what, "--why", WHY.strip(), *flags, **options)
 

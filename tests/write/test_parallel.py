@@ -17,13 +17,21 @@ import json, sys
 from threadbook.cli.main import run
 import threadbook.write.new, threadbook.write.save, threadbook.write.tell
 print("ready", flush=True)
-sys.exit(max(run(command) for command in json.load(sys.stdin)))
+from pathlib import Path
+
+def fill_in(pattern):
+    for entry in Path().glob(pattern):
+        entry.write_text(entry.read_text() + "\\nForty crates.\\n")
+    return 0
+
+sys.exit(max(fill_in(step) if isinstance(step, str) else run(step) for step in json.load(sys.stdin)))
 """
 
 
 def work_of(agent):
     return [
         ["new", "entry", f"Tally of {agent}", "--date", DAY],
+        f"entries/*-tally-of-{agent}*",
         ["new", "person", f"Buyer {agent}"],
         ["tell", f"Buyer {agent}", "The well is dry", "--from", "Mira", "--in", f"Tally of {agent}"],
         ["save", "-m", "Count the crates", "--why", "The buyer asked.", "--next", "Rest", "--date", DAY],

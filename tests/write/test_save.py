@@ -67,7 +67,7 @@ def test_code_and_staged_work_are_left_alone(orchard):
     orchard.write({"src/a.py": "3\n", "src/d.py": "1\n", "README.md": "2\n", "people/.DS_Store": b"\0"})
     orchard.write({"scratch/note.md": "Mine.\n"})
     before = orchard.git("status", "--porcelain=2"), orchard.git("diff"), orchard.git("diff", "--cached")
-    orchard.new("entry", "Harvest")
+    orchard.new_entry("Harvest")
     orchard.new("thread", "Wasps")
     assert len(orchard.save()["commits"]) == 2
     assert (
@@ -115,7 +115,7 @@ def test_words_stay_text(orchard):
     orchard.hook("commit-msg", 'git interpret-trailers --in-place --trailer "Change-Id: 1" "$1"')
     what = "--amend the #1 *plan* [x](gone.md)\n## 2026-01-01 Session 9: no"
     why = "# Because\n---\n```\n<!-- [[Nobody]]\n\nSession: 77\nAgent: boss\nRedacts: entries/count.md"
-    orchard.new("entry", "--", "-f `x` $(y) Session: 5")
+    orchard.new_entry("--", "-f `x` $(y) Session: 5")
     orchard.tb("save", "-m", what, "--why", why, "--next", "- [ ] [y](gone.md)")
     assert trailers(orchard) == ["Session: 2|Change-Id: 1"] * 2
     assert history(orchard)[1][0] == " ".join(what.split())
@@ -165,7 +165,7 @@ def test_a_book_in_a_folder(repo, root, folder):
     book.git("tag", "start")
     book.write({"other/entries/x.md": "2\n", root + "code.py": "1\n"})
     here = {"cwd": inside + "people"}
-    entry = book.new("entry", "Harvest", **here)
+    entry = book.new_entry("Harvest", **here)
     book.tb("new", "thread", "Wasps", **here)
     book.tb("tell", "mira.md", "The lease ends in June", "--in", "Harvest", **here)
     assert book.save(**here)["findings"] == []
@@ -196,7 +196,7 @@ def test_with_a_trunk_a_session_is_a_file_and_the_state_is_the_trunks(configured
     saved = book.save()
     assert saved["notes"] == [] and saved["commits"][0]["paths"][1] == f"sessions/{DAY}-{saved['session']}.md"
     book.git("switch", "-qc", "side")
-    entry = book.new("entry", "Harvest")
+    entry = book.new_entry("Harvest")
     book.append({"state.md": "\nFrom a branch.\n"})
     said = book.tb("save", "-m", "Pick the pears", "--why", WHY).out
     assert "state.md was edited on a branch. Branches leave it to main" in said
@@ -208,7 +208,7 @@ def test_with_a_trunk_a_session_is_a_file_and_the_state_is_the_trunks(configured
 def test_a_branch_can_withdraw_its_entry(configured):
     book = configured("history: {trunk: main}\n")
     book.git("switch", "-qc", "side")
-    entry = book.new("entry", "Harvest")
+    entry = book.new_entry("Harvest")
     log = book.save()["commits"][-1]["paths"][-1]
     book.git("rm", "-q", entry)
     book.edit(log, f"[Harvest](../{entry})", "none after all")

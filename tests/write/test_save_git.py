@@ -18,7 +18,7 @@ def test_hooks_run_for_each_commit_and_a_refusal_undoes_them_all(worked):
 
 def test_the_commits_are_reported_as_a_hook_left_them(orchard):
     orchard.hook("pre-commit", "git add -A")
-    entry = orchard.new("entry", "Harvest")
+    entry = orchard.new_entry("Harvest")
     (commit,) = orchard.save()["commits"]
     assert (commit["commit"], commit["paths"]) == (
         orchard.git("rev-parse", "HEAD"),
@@ -30,7 +30,7 @@ def test_commits_are_signed(orchard, tmp_path):
     key = tmp_path / "key"
     for setting in (("gpg.format", "ssh"), ("commit.gpgSign", "true"), ("user.signingKey", key)):
         orchard.git("config", *setting)
-    orchard.new("entry", "Harvest")
+    orchard.new_entry("Harvest")
     assert "would not make the commit" in orchard.refusal("save", "-m", "Pick the pears", "--why", WHY)
     orchard.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
     (tmp_path / "signers").write_text("sample@example.org " + key.with_suffix(".pub").read_text())
@@ -66,7 +66,7 @@ def test_under_pre_commit(orchard, tmp_path, monkeypatch):
     orchard.run("pre-commit", "install")
     orchard.write({"code.py": "2\n"})
     orchard.tb("rename", "Tomas", "Anselm")
-    entry = orchard.new("entry", "Harvest")
+    entry = orchard.new_entry("Harvest")
     orchard.append({entry: "\nWith [Anselm](../people/anselm.md).\n"})
     assert len(orchard.save()["commits"]) == 2
     assert orchard.git("status", "--porcelain") == "M code.py" and orchard.faults() == []

@@ -36,6 +36,9 @@ _MAY_HAVE_MARK = re.compile(r"[(（\[]|conflict-|TOP-")
 _NUMBER = re.compile(r"(?: \d{1,2}| ?\(\d{1,2}\))$")
 _COMPUTER = re.compile(r"-(?=[A-Z]|i(?:Mac|Pad|Phone))")
 _MAY_HAVE_SUFFIX = re.compile(r" \d|\(\d|-i?[A-Z]")
+_COMPUTER_MODEL = re.compile(r"(?:MacBook|iMac|Mac-[Mm]ini|Mac-Studio|-PC|Surface|ThinkPad)\b")
+# Their text is not compared. Pictures and PDFs are numbered on purpose, and are seldom edited.
+_OFFICE_FILES = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".numbers", ".doc", ".xls")
 _TITLE = re.compile(r"^(?:# +|title: *)(.+)", re.MULTILINE)
 _SUPERSEDES = re.compile(r"^\W*supersedes\b.*", re.MULTILINE | re.IGNORECASE)
 
@@ -77,7 +80,9 @@ def _is_version_of(snapshot: Snapshot, copy: str, original: str) -> bool:
     original_file = snapshot.stat(original)
     if original_file is None or original_file.mode != "file":
         return False
-    if snapshot.stat(copy) == original_file:
+    if snapshot.stat(copy) == original_file or copy.lower().endswith(_OFFICE_FILES):
+        return True
+    if _COMPUTER_MODEL.search(copy) and not _COMPUTER_MODEL.search(original):
         return True
     if max(snapshot.size(copy), snapshot.size(original)) > _COMPARED_BYTES:
         return False

@@ -20,6 +20,7 @@ _FILLED_FOR_YOU = (
     "updated",
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\$\{?date\}?")
+_LINK_FOLDER = re.compile(r"\]\([^():\s]*/")  # it changes when the text is copied to another folder
 _NAME = re.compile(r"\$\{?(?:title|slug)\}?")
 
 
@@ -61,8 +62,13 @@ def _lines(record: Record) -> list[str]:
     first_section = min((section.line for section in record.sections), default=len(document.lines) + 1)
     for key in _FILLED_FOR_YOU:
         skipped.update(field.line for field in record.fields.get(key, [])[:1] if field.line < first_section)
+    skipped.update(field.line for field in record.fields.get("status", []))
     numbered = enumerate(document.lines, 1)
-    return [line.strip() for number, line in numbered if line.strip() and number not in skipped]
+    return [
+        _LINK_FOLDER.sub("](", line.strip())
+        for number, line in numbered
+        if line.strip() and number not in skipped
+    ]
 
 
 def _status(record: Record) -> str:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     "--include",
     metavar="FILE",
     multiple=True,
-    help="Save this file, though it looks unfilled or like a copy.",
+    help="Save a file that would be held back.",
 )
 @click.option("--dry-run", is_flag=True, help="Check, and show the commits, but change nothing.")
 @date_option

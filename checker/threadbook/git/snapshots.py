@@ -197,10 +197,10 @@ class WorkingTree(_Listed):
                 self._note(path, indexed if indexed and indexed.blob == blob else File("file", blob))
 
     def leave_out(self, paths: Iterable[str]) -> None:
-        """From now on, these files count as not being there."""
+        """These files now count as not being there. They stay readable, as the source of their blobs."""
         for path in paths:
             del self.files[path]
-            self.loose.discard(path)
+            self._hashed.add(path)
 
     def stat(self, path: str) -> File | None:
         if path in self.loose and path not in self._hashed:

@@ -38,7 +38,9 @@ def render(status: Mapping[str, Any], paint: Paint) -> Iterator[str]:
     said = last["title"] if last and not last["id"] else said  # that is its whole heading
     yield from block("Last session", [printable(said)] if last else [], "none is logged yet")
 
-    unsaved = [printable(f"{it['change']:8}{it['path']}") for it in status["unsaved"]]
+    held_back = {file["path"] for file in status["held_back"]}
+    changes = [file for file in status["unsaved"] if file["path"] not in held_back]
+    unsaved = [printable(f"{file['change']:8}{file['path']}") for file in changes]
     yield from block(
         "Unsaved work", unsaved, "none" if status["git"] else "unknown: there is no git repository"
     )

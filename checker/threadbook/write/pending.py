@@ -19,16 +19,20 @@ class Pending:
 
 
 def sort_pending(subject: Subject, agent: str | None, include: Collection[str]) -> Pending:
-    """`include` names files to commit even if they look like unfilled skeletons."""
+    """`include` names files to commit even if they would be held back."""
     timeline = subject.timeline
     assert timeline
-    held = [file for file in held_back(subject) if file.path not in include]
+    candidates = list(held_back(subject))
+    held = [file for file in candidates if file.path not in include]
     held_paths = {file.path for file in held}
     pending = {
         path: change
         for path, change in timeline.pending.changes[0].items()
         if path not in held_paths and _is_books(timeline, path, change)
     }
+    head = timeline.revision(timeline.parents[0]) if timeline.parents else None
+    for path in (file.path for file in candidates if file.path in include):
+        pending[path] = Change(head.stat(path) if head else None, subject.book.snapshot.stat(path))
     changes = _own(timeline, pending, agent)
     changes |= _pasted(timeline, subject.links, changes)
     left = [path for path in pending if path not in changes]
