@@ -10,6 +10,7 @@ from threadbook.book.globs import fold
 from threadbook.book.outline import EXTERNAL, named_path
 from threadbook.book.snapshot import join, to_bytes
 from threadbook.book.snapshot import stem as stem
+from threadbook.book.versions import current_versions
 from threadbook.markdown.document import Link
 from threadbook.markdown.names import key_of
 from threadbook.markdown.splice import as_inline_text
@@ -144,9 +145,12 @@ class Links:
     @cached_property
     def _by_title(self) -> dict[str, list[str]]:
         found = defaultdict(list)
-        for path, kind in self.book.kinds.items():
+        current = current_versions(self.book)
+        # Earlier versions come last: an old title leads to today's text, unless another record has it now.
+        for path, kind in sorted(self.book.kinds.items(), key=lambda pair: pair[0] in current):
             if kind.holds_record(path) and not kind.is_a("log"):
                 outline = self.book.outline(path)
                 for name in {key_of(it) or it for it in (stem(path), outline.title, *outline.aliases) if it}:
-                    found[name].append(path)
+                    if path not in current or name not in found:
+                        found[name].append(current.get(path, path))
         return found

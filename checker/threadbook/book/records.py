@@ -142,6 +142,8 @@ def _within(things: list[Any], lines: range) -> list[Any]:
 def _front_matter(document: Document) -> Iterator[Field]:
     if isinstance(document.front.value, dict):
         for name, value in document.front.value.items():
+            if isinstance(value, list) and len(value) == 1 and key_of(name) in ("title", "status", "date"):
+                (value,) = value  # Obsidian writes a property as a list once any note has it as one
             yield Field(name, "" if value is None else value, document.front.line_of((name,)) or 1)
 
 

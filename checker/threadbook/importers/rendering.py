@@ -59,9 +59,9 @@ def _renamed(line: str) -> str:
 def _closed(text: str) -> str:
     """A code block or a comment that is left open would swallow all that comes after it."""
     fences = _FENCE.findall(text)
-    if not fences and "<!--" not in text:
+    if not fences and "<!--" not in text and "%%" not in text:
         return text
-    for closed in (text, *(f"{text}\n{end}" for end in (*sorted(set(fences), key=len), "-->"))):
+    for closed in (text, *(f"{text}\n{end}" for end in (*sorted(set(fences), key=len), "-->", "%%"))):
         probe = parse_body(f"{closed}\n\n# probe")
         if probe.headings and probe.headings[-1].line == len(probe.lines):
             return closed
@@ -79,7 +79,8 @@ def title_of(piece: Piece) -> str:
 
 def section_of(piece: Piece, level: int) -> str:
     """Its text for a file that it shares with others, where front matter can only be quoted."""
-    front = front_of(piece)[1:-1]
+    numbers = piece.page.document.front_lines if piece.part.is_whole else ()
+    front = front_of(piece)[1:-1] if piece.page.has_bad_front else [piece.page.lines[n - 1] for n in numbers]
     return paragraphs("\n".join(["~~~yaml", *front, "~~~"]) if front else "", body_of(piece, level))
 
 

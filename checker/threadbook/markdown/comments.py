@@ -7,7 +7,15 @@ from typing import NamedTuple
 from threadbook.errors import Unreadable
 from threadbook.markdown.events import spans_of
 
-_OPENER = re.compile(r"\\[\\<%]|<!--|%%")  # the first choice steps over an escaped sign
+_OPENER = re.compile(
+    r"\\[\\<%]"  # an escaped sign, which is stepped over
+    r"|<!--|%%"
+    # A link definition that leads nowhere: `[//]: # (like this)`.
+    r"|\[(?P<label>[^\[\]\n^]{1,40}+)\]:[ \t]*+(?:#|<>)(?![^\s(])[ \t]*+"
+    r"(?P<note>\((?:[^()\n]|\n(?!\s*\n)){0,2000}+\)(?=[ \t]*$)|.*)",
+    re.MULTILINE,
+)
+_HEADING_LINE = re.compile(r"\n#{1,6} ")
 _MAX_PARSES = 20
 
 
@@ -21,7 +29,7 @@ class Comment(NamedTuple):
 
 def comments_in(text: str) -> list[Comment]:
     """Every comment, in order. None opens inside code."""
-    if "<!--" not in text and "%%" not in text:
+    if not _OPENER.search(text):
         return []
     comments: list[Comment] = []
     code = _code(text, 0)
@@ -31,6 +39,13 @@ def comments_in(text: str) -> list[Comment]:
         while code and code[-1].stop <= start:
             code.pop()
         if opener[0].startswith("\\") or (code and start in code[-1]):
+            continue
+        if label := opener["label"]:
+            is_used = label not in ("//", "comment") and text.count(f"[{label}]") > text.count(f"[{label}]:")
+            if label == "//" or (opens_line(text, start) and not is_used):
+                comments.append(Comment(start, position, True))
+            else:
+                position = opener.start("note")
             continue
         closer = "%%" if opener[0] == "%%" else "-->"
         closes_at = text.find(closer, start + 2)
@@ -45,6 +60,26 @@ def comments_in(text: str) -> list[Comment]:
             parses += 1
             code = _code(text, position) if parses <= _MAX_PARSES else []
     return comments
+
+
+def sure_comments(text: str) -> list[Comment]:
+    """The `%%` and `<!--` comments that hide headings, fields and links from the checker.
+
+    One that opens in mid-line and is never closed, or only beyond a heading, may be a stray sign.
+    """
+    return [
+        Comment(start, end, closed)
+        for start, end, closed in comments_in(text)
+        if text[start] != "["
+        and (opens_line(text, start) or (closed and not _HEADING_LINE.search(text, start, end)))
+    ]
+
+
+def opens_line(text: str, position: int) -> bool:
+    """Whether only indentation and the signs of a quote stand before this position."""
+    while position and text[position - 1] in " \t>":
+        position -= 1
+    return not position or text[position - 1] == "\n"
 
 
 def without_comments(text: str, *, keep_lines: bool = False) -> str:
@@ -87,8 +122,18 @@ def cut_out(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 def _code(text: str, start: int) -> list[range]:
     """Where code lies from `start` on, the last first. Past the parser's limits, nowhere."""
+    found = []
     try:
-        spans = [span for _, _, span in spans_of(text[start:], {"CodeBlock", "Code"})]
+        for name, detail, span in spans_of(text[start:], {"CodeBlock", "Code"}):
+            first, stop = start + span.start, start + span.stop
+            if not (name == "CodeBlock" and detail == "Indented" and _is_prose(text[first:stop])):
+                found.append(range(first, stop))
     except Unreadable:
         return []
-    return [range(start + span.start, start + span.stop) for span in reversed(spans)]
+    return found[::-1]
+
+
+def _is_prose(indented: str) -> bool:
+    """Markdown takes a paragraph that begins with a tab for code. Sentences without its signs are none."""
+    words = re.sub(r"(?s)<!--.*?(?:-->|\Z)|%%.*?(?:%%|\Z)", "", indented)
+    return bool(re.search(r"\w[.!?…][\"'”’*_]*(?:\s|$)", words)) and not re.search(r"[=<>{}\\|]|\w\(", words)

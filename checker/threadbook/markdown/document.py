@@ -7,17 +7,16 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from threadbook.errors import Unreadable
-from threadbook.markdown.comments import comments_in
+from threadbook.markdown.comments import opens_line, sure_comments
 from threadbook.markdown.events import events_of
-from threadbook.markdown.plain_yaml import Yaml, load_yaml
+from threadbook.markdown.front_matter import Problem, read_front_matter
+from threadbook.markdown.plain_yaml import Yaml
 
 MAX_LINES = 500_000
 MAX_NESTING = 100  # lists and quotes within each other
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(?![ \t]*\n)(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_OPENS_WITH_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*[\"']?\w[^:\n]{0,60}:(?:\s|$)")
 _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image"})
-_HEADING_LINE = re.compile(r"\n#{1,6} ")
+_FIELD_LINE = re.compile(r"[*_]{0,2}\w[\w -]{0,30}[*_]{0,2}:(?:[*_]{0,2}\s|$)")
 _SPACES = re.compile(r"[ \t]*")
 _MATH_SIGNS = {"InlineMath": "$", "DisplayMath": "$$"}
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -68,6 +67,8 @@ class Document:
     links: list[Link] = field(default_factory=list)
     code: list[range] = field(default_factory=list)  # the lines of each code block
     comments: list[range] = field(default_factory=list)
+    front_lines: range = range(0)  # between the front matter's delimiters
+    front_problem: Problem | None = None
 
     def is_literal(self, line: int) -> bool:
         """Whether the line lies in a code block or a comment."""
@@ -81,15 +82,9 @@ def _holds(blocks: list[range], line: int) -> bool:
 
 def parse(text: str) -> Document:
     """Parse decoded text. Raises `Unreadable` for front matter that is not YAML, and past a limit."""
-    match = _FRONT_MATTER.match(text)
-    if not match or (match[1] and not _OPENS_WITH_KEY.match(match[1])):
-        return _walked(text, 0)
-    try:
-        front = load_yaml(match[1] or "", first_line=2, digits=6)
-    except Unreadable as error:
-        raise Unreadable(f"in the front matter, {error.message}", error.hint, error.line) from None
-    document = _walked(text, match.end())
-    document.front = front
+    front = read_front_matter(text)
+    document = _walked(text, front.end)
+    document.front, document.front_lines, document.front_problem = front.fields, front.lines, front.problem
     return document
 
 
@@ -113,25 +108,19 @@ def _walked(text: str, start: int) -> Document:
 
 
 def _without_obsidian_comments(body: str) -> str:
-    """The parser knows no `%%`. Each line that such a comment fills becomes an empty HTML comment.
-
-    A `%%` in mid-line that is never closed, or only beyond a heading, is more likely a stray sign and stays.
-    """
+    """The parser knows no `%%`. Each line that such a comment fills becomes an empty HTML comment."""
     kept, position = [], 0
-    for start, end, closed in comments_in(body) if "%%" in body else ():
+    for start, end, _ in sure_comments(body) if "%%" in body else ():
         if body[start] != "%":
             continue
-        before = body[position:start].rpartition("\n")
-        opens_line = bool(before[1] or not position) and not before[2].strip(" \t>")
-        if not opens_line and (not closed or _HEADING_LINE.search(body, start, end)):
-            continue
-        indent = before[2] if opens_line else ""
+        is_first = opens_line(body, start)
+        indent = body[body.rfind("\n", 0, start) + 1 : start] if is_first else ""
         lines = [f"{indent}<!---->"] * (body.count("\n", start, end) + 1)
-        lines[0] = "<!---->" if opens_line else ""
+        lines[0] = "<!---->" if is_first else ""
         kept.append(body[position:start])
         spaces = _SPACES.match(body, end)
         assert spaces
-        position = spaces.end() if opens_line or len(lines) > 1 or body[start - 1] == " " else end
+        position = spaces.end() if is_first or len(lines) > 1 or body[start - 1] == " " else end
         if body[spaces.end() : spaces.end() + 1] not in ("", "\n"):
             lines[-1] = indent if len(lines) > 1 else ""
         kept.append("\n".join(lines))
@@ -211,6 +200,8 @@ class _Walker:
     def start(self, tag: str, detail: Any, span: Any) -> None:
         if tag == "Heading" and not self.quotes:
             lines = self.lines_of(span)
+            if detail["level"] == "H2" and self.are_fields(lines[:-1]):
+                return
             self.heading = Heading("", int(detail["level"][1]), lines[0], lines[-1])
             self.document.headings.append(self.heading)
         elif tag == "Item":
@@ -231,6 +222,13 @@ class _Walker:
         if len(self.open_items) + self.quotes > MAX_NESTING:
             message = f"its lists and quotes are nested more than {MAX_NESTING} deep"
             raise Unreadable(message, "Flatten them.", self.line_at(span["start"]))
+
+    def are_fields(self, numbers: range) -> bool:
+        """Fields with a `---` line right under them, as in misplaced front matter, are no heading."""
+        lines = [self.document.lines[number - 1] for number in numbers]
+        return (
+            bool(lines) and all(map(_FIELD_LINE.match, lines)) and (len(lines) > 1 or lines[0][0].islower())
+        )
 
     def close(self, holder: Heading | Item | None) -> None:
         if holder and self.more:

@@ -13,27 +13,65 @@ MAX_EVENTS = 600_000
 
 Event = tuple[Any, Any]  # what happens, and its range in bytes
 
-PARSER = pyromark.Markdown(
-    options=pyromark.Options.ENABLE_WIKILINKS
+_OPTIONS = (
+    pyromark.Options.ENABLE_WIKILINKS
     | pyromark.Options.ENABLE_TASKLISTS
     | pyromark.Options.ENABLE_TABLES
     | pyromark.Options.ENABLE_FOOTNOTES
     | pyromark.Options.ENABLE_MATH
 )
+_PARSER = pyromark.Markdown(options=_OPTIONS)
 _PIECE = 1 << 14  # characters
 _MARKS = (*"\n\t*_[]<>`&\\|$", "- ", "+ ", ". ", ") ")
 # Outside a code block and raw HTML, nothing reaches over one of these.
 _BOUNDARY = r"\n\n(?=\S)|\n(?=[-*+] \S|#{1,6} )"
 _DEFINITION = r"(?m)^ {0,3}\[([^\[\]\n]{1,999}+)\]:[ \t]*+(?:<[^>\n]{0,2000}+>|\S{1,2000}+)"
 _TABLE = r"(?m)^(?=[^\n]*\|)([ \t>|:-]++)\n((?:[^\n]++\n?)*+)"
+# Where the parser and editors disagree, a control character stands in for a sign while the text is parsed.
+_STAND_INS = {"\x01": "$", "\x02": "\n", "\x03": "["}
+_PRICE = r"(?:(?<=[^\s$\\])\$(?=\d)|(?<=\[)\$)(?![^\s$\]]{1,80}+\$(?!\d))"  # `$5/$6` closes no formula
+_FORMULA = r"`[^`\n]*+`|\$\$(?:(?!\$\$|\n[ \t>]*+(?:```|~~~|#{1,6} ))[\s\S])*+\$\$"
+_INLINE_NOTE = r"(?<=\^)\[(?![^\[\]]*+\]\(|\[[^\[\]]*+\]\])"  # the bracket of `^[a note]`
 _SPLIT = "Split it, or keep it in raw/, which has no such limit."
 
 
 def events_of(text: str) -> Iterable[Event]:
     """Raises `Unreadable` past a limit."""
+    shown = _with_stand_ins(text)
     if (len(text) <= _PIECE and "|" not in text) or _marks(text) <= MAX_MARKS:
-        return PARSER.events_with_range(text)
-    return _in_pieces(text)
+        events: Iterable[Event] = _PARSER.events_with_range(shown)
+    else:
+        events = _in_pieces(shown)
+    return events if shown == text else ((_restored(event), span) for event, span in events)
+
+
+def display_events(text: str) -> Iterable[Event]:
+    """With `~~struck~~` text marked as well. The text is parsed whole, so the caller limits its size."""
+    options, shown = _OPTIONS | pyromark.Options.ENABLE_STRIKETHROUGH, _with_stand_ins(text)
+    events: Iterable[Event] = pyromark.events_with_range(shown, options=options)
+    return events if shown == text else ((_restored(event), span) for event, span in events)
+
+
+def _with_stand_ins(text: str) -> str:
+    """The same number of bytes, so that ranges hold."""
+    if ("$" not in text and "^[" not in text) or any(sign in text for sign in _STAND_INS):
+        return text
+
+    line_starts = {found.end() for found in re.finditer(r"(?m)^[ \t>]*+(?=\$\$)", text)}
+
+    def on_one_line(formula: re.Match[str]) -> str:
+        """A line of a `$$` block may be blank, or look like a list item or a heading's underline."""
+        is_block = re.match(r"\$\$[ \t]*[\n\\]", formula[0]) and formula.start() in line_starts
+        return formula[0].replace("\n", "\x02") if is_block else formula[0]
+
+    shown = re.sub(_FORMULA, on_one_line, text) if "$$" in text else text
+    return re.sub(_INLINE_NOTE, "\x03", re.sub(_PRICE, "\x01", shown))
+
+
+def _restored(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _restored(item) for key, item in value.items()}
+    return value.translate(str.maketrans(_STAND_INS)) if isinstance(value, str) else value
 
 
 def spans_of(text: str, names: Container[str]) -> Iterator[tuple[str, Any, range]]:
@@ -71,7 +109,7 @@ def _in_pieces(text: str) -> Iterator[Event]:
     for count, match in enumerate(re.finditer(_DEFINITION, text)):
         if count > MAX_MARKS:
             raise Unreadable(f"it defines more than {MAX_MARKS:,} links", _SPLIT)
-        definitions.setdefault(_label(match[1]), match[0])
+        definitions.setdefault(label_key(match[1]), match[0])
     start = offset = count = 0
     while start < len(text):
         piece, events = _piece_at(text, start, definitions)
@@ -103,15 +141,16 @@ def _piece_at(text: str, start: int, definitions: dict[str, str]) -> tuple[str, 
 
 def _parsed(piece: str, definitions: dict[str, str]) -> list[Event]:
     """With the definitions of the links that it uses, wherever in the text they stand."""
-    used = set(map(_label, re.findall(r"\[([^\[\]]{1,999}+)\]", piece))) if definitions else set()
+    used = set(map(label_key, re.findall(r"\[([^\[\]]{1,999}+)\]", piece))) if definitions else set()
     lead = "".join(f"{definitions[label]}\n\n" for label in sorted(used & definitions.keys()))
     lead += "<!---->\n\n" if lead else ""  # ends a footnote, which would take in indented lines
-    events: Any = PARSER.events_with_range(lead + piece)
+    events: Any = _PARSER.events_with_range(lead + piece)
     if not (shift := len(lead.encode())):
         return list(events)
     kept = ((event, span) for event, span in events if span["start"] >= shift)
     return [(event, {"start": span["start"] - shift, "end": span["end"] - shift}) for event, span in kept]
 
 
-def _label(text: str) -> str:
+def label_key(text: str) -> str:
+    """Labels of links and footnotes that differ only in case or spacing are the same."""
     return " ".join(text.casefold().split())

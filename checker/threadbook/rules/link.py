@@ -16,11 +16,19 @@ from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject
 
 _SUGGESTIONS = 50  # each one compares a name with every file's
+_ATTACHMENT = re.compile(
+    r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|m4a|wav|ogg|flac|mov|mkv|webm)$"
+)
 _DATED = re.compile(r"^\d{4}-\d\d-\d\d-")
 
 
 def written(link: Link) -> str:
     return f"[[{link.target}]]" if link.wiki else link.target
+
+
+def is_note(link: Link) -> bool:
+    """Whether it is a wiki link to a note, which may be written later, and not to an attachment."""
+    return link.wiki and not _ATTACHMENT.search(link.target.partition("#")[0])
 
 
 def likely_target(links: Links, source: str, link: Link) -> str:
@@ -47,7 +55,9 @@ def link_broken(subject: Subject) -> Iterator[Finding]:
     link is a path from the file that holds it, percent-encoded or not. `[[name]]` finds a file by its name,
     its title or one of its `aliases`. Letter case does not count. Addresses on the web, files outside the
     book, `scratch/`, and the part after `#` are not checked. An entry has a commit of its own, so under
-    `--staged` its link to a record that is still to be committed is only a warning.
+    `--staged` its link to a record that is still to be committed is only a warning. So is `[[name]]` for
+    a note that is not written yet, since writing the note is all it takes. Code, math and comments hold no
+    links, and a footnote's mark is none.
 
     To mend it, correct the link, or bring the file back. `threadbook rename` mends the links that may
     change, and leaves an alias for those in entries.
@@ -68,7 +78,10 @@ def link_broken(subject: Subject) -> Iterator[Finding]:
                 finding = Finding(
                     path, message, hint, link.target, link.line, quotes=subject.quote(path, link.line)
                 )
-                if staged and not staged.cannot_wait(path, link):
+                if is_note(link):
+                    hint = f"{likely}Write that note when you are ready, or correct the name."
+                    finding = replace(finding, hint=hint, ceiling="warning")
+                elif staged and not staged.cannot_wait(path, link):
                     finding = replace(finding, hint="Commit the rest of the work next.", ceiling="warning")
                 yield finding
 

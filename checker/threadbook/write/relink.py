@@ -8,17 +8,9 @@ from threadbook.book.links import Links, address, stem
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.markdown.document import Link
+from threadbook.markdown.links import links_in, replaced
 from threadbook.markdown.splice import as_inline_text
 from threadbook.write.sections import RecordEdit
-
-_TARGET = r"(?P<{0}><[^<>\n]*>|(?:[^\s()\\]|\\.|\([^\s()]*\))+)"
-_LINK = re.compile(
-    r"(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
-    r"|\[\[(?P<name>[^\[\]|#^\\]+)"
-    rf"|(?:\[(?P<label>[^\[\]]*))?\]\(\s*{_TARGET.format('inline')}"
-    rf"|^ {{0,3}}\[[^\]^]+\]:\s*{_TARGET.format('defined')}"
-    r"""|\b(?:src|href)=["'](?P<html>[^"']+)"""
-)
 
 # From a link as written and the file that it leads to: that file's new path, or None to leave the link.
 Mover = Callable[[Link, str], str | None]
@@ -26,35 +18,35 @@ Mover = Callable[[Link, str], str | None]
 
 def retarget(edit: RecordEdit, links: Links, home: str, mover: Mover, labels: dict[str, str]) -> None:
     """Rewrite links for a record that will lie at `home`. `labels` gives new words for a link's old ones."""
-    record = edit.record
-
-    def rewrite(match: re.Match[str]) -> str:
-        part = next((name for name in ("name", "inline", "defined", "html") if match[name]), None)
-        if part is None:
-            return match[0]
-        link = Link(re.sub(r"\\(\W)", r"\1", match[part].strip("<>")), 0, part == "name")
-        if link.target[:1] in ("", "#"):
-            return match[0]
+    record, first = edit.record, edit.record.document.body_line
+    lines = edit.splice.lines[first - 1 :]
+    body, edits = "\n".join(lines), []
+    for written in links_in(body):
+        start, end = written.address.start, written.address.stop
+        link = Link(written.target, 0, written.form == "wiki")
+        if link.wiki:
+            link = link._replace(target=re.split("[#^]", link.target)[0])
+            end = start + len(link.target)
+        if written.form == "reference" or link.target[:1] in ("", "#") or "\n" in body[start:end]:
+            continue
         # A file that git ignores, or that is still to be written, has a path too.
         target = links.resolve(record.path, link) or next(iter(links.spellings(record.path, link)), None)
         moved = mover(link, target) if target else None
         if moved is None:
-            return match[0]
+            continue
+        if link.wiki:
+            edits.append((start, end, labels.get(link.target, stem(moved))))
+            continue
         fragment = re.search(r"[#?].*", link.target)
-        new = (
-            stem(moved)
-            if link.wiki
-            else address(home, moved) + (fragment[0].replace(" ", "%20") if fragment else "")
+        edits.append(
+            (start, end, address(home, moved) + (fragment[0].replace(" ", "%20") if fragment else ""))
         )
-        lead = match.string[match.start() : match.start(part)]
-        if match["label"] in labels:
-            lead = lead.replace(match["label"], labels[match["label"]], 1)
-        return lead + labels.get(link.target, new) if link.wiki else lead + new
-
-    for number in range(record.document.body_line, len(edit.splice.lines) + 1):
-        line = edit.splice.line(number)
-        if ("[" in line or "]" in line or "=" in line) and not record.document.is_literal(number):
-            edit.splice.change(number, lambda text: _LINK.sub(rewrite, text))
+        label = body[written.label.start : written.label.stop]
+        if written.form == "inline" and label in labels:
+            edits.append((written.label.start, written.label.stop, labels[label]))
+    for number, (old, new) in enumerate(zip(lines, replaced(body, edits).split("\n"), strict=False), first):
+        if new != old:
+            edit.splice.replace(number, new)
 
 
 def carry(edit: RecordEdit, links: Links, home: str, *, itself: bool = False) -> None:

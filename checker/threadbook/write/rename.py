@@ -79,7 +79,13 @@ def _add_aliases(edit: RecordEdit, names: list[str]) -> None:
     if mention is None and body_line == 1:
         splice.prepend("---", f"aliases: {as_yaml(names)}", "---")
     elif mention is None:
-        splice.insert(body_line - 2, f"aliases: {as_yaml(names)}")
+        lines = edit.record.document.front_lines
+        if splice.line(lines.start - 1).strip() == "+++" and "=" in splice.line(lines.start):
+            splice.insert(lines.start - 1, f"aliases = {as_yaml(names)}")
+        else:
+            first = next((line for line in map(splice.line, lines) if ":" in line), "")
+            margin = first[: len(first) - len(first.lstrip(" -"))]
+            splice.insert(lines.stop - 1, f"{margin}aliases: {as_yaml(names)}")
     elif mention.line >= body_line:
         more = ", ".join(as_text(re.sub("[,;，、]", " ", name)) for name in names)
         splice.change(mention.line, lambda line: f"{line.rstrip()}{', ' if mention.value else ' '}{more}")
