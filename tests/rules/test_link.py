@@ -51,7 +51,7 @@ def test_a_remembered_file_whose_targets_are_all_there_needs_no_search(book):
 
 def test_a_remembered_wiki_link_is_searched_for_each_time(book):
     commit(book, {"identity.md": "[[count]]\n", "rules.md": "[[nowhere]]\n"})
-    assert [weighed(checked(book, "link-broken")) for _ in range(2)] == [["error rules.md"]] * 2
+    assert [weighed(checked(book, "link-broken")) for _ in range(2)] == [["warning rules.md"]] * 2
 
 
 # By title: what is staged, what else the working tree has, and the severity.

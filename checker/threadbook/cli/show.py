@@ -21,7 +21,7 @@ def command(file: str | None, kind: str | None, form: str) -> None:
     """Print a record as the checker reads it, or the manuscript.
 
     The JSON form of a record is what its schema judges. With --kind, each entry comes in its newest
-    revision. Secrets are masked.
+    revision, without comments. Secrets are masked.
 
     \b
     Examples:
@@ -45,7 +45,7 @@ def command(file: str | None, kind: str | None, form: str) -> None:
 def _print_manuscript(place: Place, kind: str, form: str) -> None:
     from threadbook.context.manuscript import manuscript
 
-    entries = manuscript(place, kind)
+    entries = manuscript(place, kind, lambda message: say(message, aside=True))
     if form == "json":
         click.echo(dumps({"kind": kind, "entries": entries}))
     elif entries:

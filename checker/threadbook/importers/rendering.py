@@ -8,7 +8,7 @@ from threadbook.book.kinds import Kind, names
 from threadbook.book.records import Record, read_record
 from threadbook.importers.pages import MARKUP, lines_of
 from threadbook.importers.pieces import Piece
-from threadbook.markdown.document import parse, parse_body
+from threadbook.markdown.document import closed, parse
 from threadbook.markdown.names import key_of
 from threadbook.markdown.splice import as_text
 
@@ -18,7 +18,7 @@ _HASHES = re.compile(r" {0,3}#{1,6}(?=\s|$)")
 # The book would follow this field, and the source's version of it names files that are not the book's.
 _SUPERSEDES = re.compile(r"^([\W_]*)([Ss])uper[sc]edes(?=[*_\s]*(?:[:：]|$)|.*\[)", re.IGNORECASE)
 _SIGNS = {"✅✔☑🟢": "accepted", "❌🚫⛔🔴": "rejected", "🟡🚧🤔⏳📝": "proposed", "⚠🗑": "deprecated"}
-_FENCE = re.compile(r"`{3,}|~{3,}")
+_MISTYPED_BOX = re.compile(r"^(\s*(?:[-*+]|\d+[.)])) *\[ *([xX]?) *\](?= +\S)")
 
 
 def status_of(piece: Piece) -> str:
@@ -36,6 +36,8 @@ def body_of(piece: Piece, level: int) -> str:
     for n in lines:
         if _SUPERSEDES.match(lines[n]) and not page.document.is_literal(n):
             lines[n] = _renamed(lines[n])
+        if (box := _MISTYPED_BOX.match(lines[n])) and not page.document.is_literal(n):
+            lines[n] = f"{box[1]} [{box[2] or ' '}]{lines[n][box.end() :]}"  # `- [] x` is meant as a task
     shift = level - min((heading.level for heading in part.headings), default=level)
     for heading in part.headings:
         hashes, first = "#" * min(6, heading.level + shift), lines[heading.line]
@@ -49,23 +51,11 @@ def body_of(piece: Piece, level: int) -> str:
         if MARKUP.search(written) or part.heading.line in page.linked:
             lines[0] = written.strip("# ") + "\n"  # a title holds no link
     filled = [n for n in sorted(lines) if n == 0 or not page.is_blank(n)]
-    return _closed("\n".join(lines[n] for n in sorted(lines) if filled and filled[0] <= n <= filled[-1]))
+    return closed("\n".join(lines[n] for n in sorted(lines) if filled and filled[0] <= n <= filled[-1]))
 
 
 def _renamed(line: str) -> str:
     return _SUPERSEDES.sub(lambda it: it[1] + ("Replaces" if it[2] == "S" else "replaces"), line)
-
-
-def _closed(text: str) -> str:
-    """A code block or a comment that is left open would swallow all that comes after it."""
-    fences = _FENCE.findall(text)
-    if not fences and "<!--" not in text and "%%" not in text:
-        return text
-    for closed in (text, *(f"{text}\n{end}" for end in (*sorted(set(fences), key=len), "-->", "%%"))):
-        probe = parse_body(f"{closed}\n\n# probe")
-        if probe.headings and probe.headings[-1].line == len(probe.lines):
-            return closed
-    return text
 
 
 def front_of(piece: Piece) -> list[str]:

@@ -19,7 +19,7 @@ _KNOWLEDGE = re.compile(
     r"|architecture|constraints|reference|related_files)(?:_|$)"
 )
 _WORK = re.compile(r"(?:^|_)(?:current|focus|working|work|progress|active_(?:projects|tasks))(?:_|$)")
-_OPEN_BOX = re.compile(r"\s*[-*+] \[ \]")
+_OPEN_BOX = re.compile(r"\s*[-*+] *\[ *\](?![(\[])")
 
 
 def split_state(state: Piece) -> list[Piece]:

@@ -96,6 +96,18 @@ def parse_body(text: str, start: int = 0) -> Document:
         return Document(text.split("\n", MAX_LINES), body_line=text.count("\n", 0, start) + 1)
 
 
+def closed(text: str) -> str:
+    """With a code block or a comment closed that is left open, and would swallow what is put after it."""
+    fences = re.findall(r"`{3,}|~{3,}", text)
+    if not fences and "<!--" not in text and "%%" not in text:
+        return text
+    for attempt in (text, *(f"{text}\n{end}" for end in (*sorted(set(fences), key=len), "-->", "%%"))):
+        probe = parse_body(f"{attempt}\n\n# probe")
+        if probe.headings and probe.headings[-1].line == len(probe.lines):
+            return attempt
+    return text
+
+
 def _walked(text: str, start: int) -> Document:
     if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
         raise Unreadable(f"it has more than {MAX_LINES:,} lines", "Split it, or keep it in raw/.")
@@ -103,11 +115,11 @@ def _walked(text: str, start: int) -> Document:
     if start == len(text) and not text.endswith("\n"):
         document.body_line += 1
     # A word processor puts a no-break space after `#` or `-` as readily as a plain one.
-    _Walker(document, _without_obsidian_comments(text[start:].replace("\u00a0", " "))).walk()
+    _Walker(document, without_obsidian_comments(text[start:].replace("\u00a0", " "))).walk()
     return document
 
 
-def _without_obsidian_comments(body: str) -> str:
+def without_obsidian_comments(body: str) -> str:
     """The parser knows no `%%`. Each line that such a comment fills becomes an empty HTML comment."""
     kept, position = [], 0
     for start, end, _ in sure_comments(body) if "%%" in body else ():
@@ -226,9 +238,9 @@ class _Walker:
     def are_fields(self, numbers: range) -> bool:
         """Fields with a `---` line right under them, as in misplaced front matter, are no heading."""
         lines = [self.document.lines[number - 1] for number in numbers]
-        return (
-            bool(lines) and all(map(_FIELD_LINE.match, lines)) and (len(lines) > 1 or lines[0][0].islower())
-        )
+        if len(lines) == 1:
+            return bool(re.match(r"[a-z][\w -]{0,30}: +\S", lines[0]))
+        return bool(lines) and all(map(_FIELD_LINE.match, lines))
 
     def close(self, holder: Heading | Item | None) -> None:
         if holder and self.more:

@@ -14,6 +14,7 @@ from threadbook.markdown.document import Link
 from threadbook.rules.finding import Finding
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject
+from threadbook.rules.unsaved import would_be_held_back
 
 _SUGGESTIONS = 50  # each one compares a name with every file's
 _ATTACHMENT = re.compile(
@@ -94,11 +95,13 @@ class _Staged:
 
     def cannot_wait(self, path: str, link: Link) -> bool:
         """False if the working tree has it right, and what mends it may not join this commit."""
+        on_disk = self._on_disk
+        target = on_disk.resolve(path, link)
+        if target and would_be_held_back(on_disk, target):
+            return False
         kinds = [self.timeline.book.config.kind_of(it) for it in self.timeline.pending.changes[0]]
         if any(kind and kind.category == "mutable" and not kind.is_a("draft") for kind in kinds):
             return True
-        on_disk = self._on_disk
-        target = on_disk.resolve(path, link)
         if target is None:
             kind = on_disk.book.config.kind_of(path)
             return not (kind and kind.category == "mutable") or link.target in (

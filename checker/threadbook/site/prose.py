@@ -9,18 +9,11 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
-import pyromark
-
-from threadbook.markdown.document import Link
+from threadbook.markdown.document import Link, without_obsidian_comments
+from threadbook.markdown.events import Event, display_events, label_key, name_of
 
 MAX_DEPTH = 32
 
-_PARSER = pyromark.Markdown(
-    options=pyromark.Options.ENABLE_WIKILINKS
-    | pyromark.Options.ENABLE_TASKLISTS
-    | pyromark.Options.ENABLE_TABLES
-    | pyromark.Options.ENABLE_STRIKETHROUGH
-)
 _BLOCKS = {
     "Paragraph": "p",
     "Item": "li",
@@ -41,15 +34,19 @@ Node = list[Any]
 
 def tree_of(body: str, first_line: int, find: Callable[[Link], int | None]) -> Node:
     """`find` gives the number of the record that a link leads to."""
+    body = without_obsidian_comments(body)
     lines = body.split("\n")
     starts = list(accumulate(len(line.encode()) + 1 for line in lines))
     stack: list[Node] = [[]]
     too_deep = 0
-    events: Any = _PARSER.events_with_range(body)
+    events = list(display_events(body))
+    footnotes = _footnotes(events)
     for event, span in events:
-        name, value = _named(event)
+        name, value = name_of(event)
         if name == "Start" and len(stack) > MAX_DEPTH:
             too_deep += 1
+        elif name == "Start" and name_of(value)[0] == "FootnoteDefinition":
+            stack.append(["footnote", footnotes[label_key(name_of(value)[1])]])
         elif name == "Start":
             stack.append(_opened(value, bisect_right(starts, span["start"]) + first_line, find))
         elif name == "End" and too_deep:
@@ -66,15 +63,23 @@ def tree_of(body: str, first_line: int, find: Callable[[Link], int | None]) -> N
             _add(stack[-1], ["hr" if name == "Rule" else "br", 0])
         elif name == "TaskListMarker":
             _add(stack[-1], "☑ " if value else "☐ ")
-        elif name == "Code":
-            _add(stack[-1], ["code", 0, value])
+        elif name in ("Code", "InlineMath"):
+            _add(stack[-1], ["code", 0, value if name == "Code" else f"${value}$"])
+        elif name == "DisplayMath":
+            _add(stack[-1], ["formula", 0, value.strip()])
+        elif name == "FootnoteReference":
+            _add(stack[-1], ["footnote-mark", footnotes[label_key(value)]])
         elif not (name == "InlineHtml" and _COMMENT.fullmatch(value)):
             _add(stack[-1], value)
-    return stack[0]
+    return sorted(stack[0], key=lambda node: node[1] if node[0] == "footnote" else 0)  # footnotes go last
 
 
-def _named(variant: Any) -> tuple[str, Any]:
-    return (variant, None) if isinstance(variant, str) else next(iter(variant.items()))
+def _footnotes(events: list[Event]) -> dict[str, int]:
+    """Each footnote's number, in the order in which the text refers to them."""
+    named = [name_of(event) for event, _ in events]
+    started = [name_of(value) for name, value in named if name == "Start"]
+    labels = [value for name, value in (*named, *started) if name.startswith("Footnote")]
+    return {key: number for number, key in enumerate(dict.fromkeys(map(label_key, labels)), 1)}
 
 
 def _add(parent: Node, child: str | Node) -> None:
@@ -85,7 +90,7 @@ def _add(parent: Node, child: str | Node) -> None:
 
 
 def _opened(value: Any, line: int, find: Callable[[Link], int | None]) -> Node:
-    tag, detail = _named(value)
+    tag, detail = name_of(value)
     if tag == "Heading":
         return [detail["level"].lower(), line]
     if tag == "List":

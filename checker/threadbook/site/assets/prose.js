@@ -13,6 +13,12 @@ function prose(node, inHead = false) {
       return el("span.absent", { title: `Not on this page: ${detail}` }, children);
     case "picture":
       return el("span.absent", { title: detail }, "[Picture: ", children.length ? children : detail, "]");
+    case "footnote-mark":
+      return el("sup", {}, el("button.footnote-mark", { type: "button", "aria-label": `Footnote ${detail}`, onclick: (event) => showFootnote(event.target, detail) }, String(detail)));
+    case "footnote":
+      return el("ol.footnote", { start: detail, tabindex: -1 }, el("li", {}, children));
+    case "formula":
+      return el("code.formula", {}, children);
     case "ol":
       return el("ol", { start: detail }, children);
     case "thead":
@@ -24,7 +30,11 @@ function prose(node, inHead = false) {
   }
 }
 
-const INLINE = new Set(["em", "strong", "del", "code", "record", "web", "absent", "span"]);
+function showFootnote(mark, number) {
+  mark.closest(".prose")?.querySelector(`.footnote[start="${number}"]`)?.focus();
+}
+
+const INLINE = new Set(["footnote-mark", "em", "strong", "del", "code", "record", "web", "absent", "span"]);
 
 function plain(node) {
   return typeof node === "string" ? node : node.slice(2).map(plain).join("") + (INLINE.has(node[0]) ? "" : " ");
