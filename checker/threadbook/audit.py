@@ -3,26 +3,38 @@
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from threadbook.book.config import SEVERITIES
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import Blend
-from threadbook.book.waivers import load_waivers
+from threadbook.book.snapshot import Blend, to_bytes
+from threadbook.book.versions import current_versions, is_earlier_version
+from threadbook.book.waivers import Waivers, files_waived_for, finding_id, load_waivers
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope, Timeline
+from threadbook.ledger.chains import Chains
 from threadbook.rules.finding import Finding
 from threadbook.rules.per_file import judge_files
 from threadbook.rules.quiet import skipping_quiet_commits
 from threadbook.rules.registry import Rule, all_rules
 from threadbook.rules.scanning import read_baselines
 from threadbook.rules.subject import Subject
-from threadbook.scan.mask import mask
+from threadbook.scan.hits import Hit
+from threadbook.scan.mask import known_secrets, mask
+from threadbook.scan.secrets import find_secrets
 
 REPORT_FORMAT = 1
 
-# Protected text cannot be edited, so its flaws in these families must not block.
-_MENDED_BY_EDITING = ("file", "schema", "link", "entry")
+# Protected text cannot be edited, so its flaws under these rules must not block.
+_MENDED_BY_EDITING = ("file-", "schema-", "link-", "entry-supersedes")
+_ASKED_OF_EARLIER_VERSIONS = ("secret", "privacy", "history", "commit", "policy")
+# For each rule that finds values, the rule whose waiver calls a value a false alarm.
+_FALSE_ALARM_RULE = {
+    "secret-found": "secret-found",
+    "secret-in-history": "secret-found",
+    "privacy-personal": "privacy-personal",
+}
 _PAST_MENDING = (
     "This text is protected and stays as it is. You can append a correction. To end this warning: `{waive}`"
 )
@@ -76,17 +88,17 @@ def audit(subject: Subject, progress: Callable[[Rule], None] | None = None) -> R
         findings = _spare_protected(subject, _run(subject, rules.values(), progress))
         commits = len(subject.timeline.commits) if subject.timeline else 0
     findings = _spare_standing(subject, findings)
-
-    def is_waived(finding: Finding) -> bool:
-        # A false alarm that was waived in a file is no secret once it is only in that file's past.
-        twin = replace(finding, rule="secret-found") if finding.rule == "secret-in-history" else finding
-        return finding.rule != "policy-loosened" and (finding.id in waivers or twin.id in waivers)
+    waived = _waived_ids(subject, findings, waivers)
+    if in_history := [finding for finding in findings if finding.rule == "secret-in-history"]:
+        false_alarms = _waived_as_false_alarms(subject, in_history, waivers)
+        real = (finding for finding in in_history if finding.id not in false_alarms)
+        known_secrets().values.add(hit for finding in real for hit in hits_in_history(subject, finding))
 
     order = list(rules)
     findings.sort(key=lambda it: (it.severity != "error", order.index(it.rule), it.path or "", it.line or 0))
     return Report(
-        findings=tuple(_presentable(subject, finding) for finding in findings if not is_waived(finding)),
-        waived=tuple(_presentable(subject, finding) for finding in findings if is_waived(finding)),
+        findings=tuple(_presentable(subject, finding) for finding in findings if finding.id not in waived),
+        waived=tuple(_presentable(subject, finding) for finding in findings if finding.id in waived),
         files=len(subject.book.files),
         commits=commits,
     )
@@ -96,7 +108,20 @@ def findings_of(subject: Subject, rule_ids: Iterable[str]) -> list[Finding]:
     """What some rules find and nobody has waived, as the rules word it."""
     waivers = load_waivers(subject.book.snapshot, subject.config.root)
     found = _run(subject, [all_rules()[name] for name in rule_ids])
-    return [finding for finding in found if finding.id not in waivers]
+    waived = _waived_ids(subject, found, waivers)
+    return [finding for finding in found if finding.id not in waived]
+
+
+def hits_in_history(subject: Subject, finding: Finding) -> list[Hit]:
+    """What a finding of secret-in-history is about. A finding holds only a digest of the value."""
+    timeline = subject.timeline
+    assert timeline
+    if finding.path and finding.commit:
+        hits = subject.scanner.in_file(finding.path, timeline.revision(finding.commit))
+    else:
+        message = timeline.message(finding.commit)
+        hits = find_secrets(to_bytes(message.text)) if message else []
+    return [hit for hit in hits if hit.digest == finding.about]
 
 
 def new_errors(before: Book, after: Book, paths: Collection[str], families: Collection[str]) -> list[Finding]:
@@ -106,6 +131,41 @@ def new_errors(before: Book, after: Book, paths: Collection[str], families: Coll
     errors = [it for it in findings_of(subject, names) if it.severity == "error" and it.path in paths]
     standing = _ids_at(subject, before, errors)
     return [_presentable(subject, finding) for finding in errors if finding.id not in standing]
+
+
+def _waived_ids(subject: Subject, findings: list[Finding], waivers: Waivers) -> set[str]:
+    named = {finding.id for finding in findings if finding.rule != "policy-loosened"} & waivers.keys()
+    return named | _waived_as_false_alarms(subject, findings, waivers)
+
+
+def _waived_as_false_alarms(subject: Subject, findings: list[Finding], waivers: Waivers) -> set[str]:
+    """The waiver of a value follows it: into history, to another version of the text, or out of its file.
+
+    While the waived file still holds the value, a copy in an unrelated file is a finding of its own.
+    """
+    found = [finding for finding in findings if waivers and finding.rule in _FALSE_ALARM_RULE]
+    present = {finding.id for finding in found}
+
+    @cache
+    def revisions() -> tuple[Chains, dict[str, str]]:
+        return Chains(subject.links), current_versions(subject.book)
+
+    def versions_of(path: str) -> set[str]:
+        chains, current = revisions()
+        return set(chains.ancestors(current.get(path, path)))
+
+    def follows(finding: Finding, rule: str, waived_path: str) -> bool:
+        if waived_path == finding.path or finding_id(rule, waived_path, finding.about) not in present:
+            return True
+        return not versions_of(waived_path).isdisjoint(versions_of(finding.path or ""))
+
+    waived = set()
+    for finding in found:
+        rule = _FALSE_ALARM_RULE[finding.rule]
+        paths = files_waived_for(waivers, rule, finding.path, finding.about)
+        if any(follows(finding, rule, path) for path in paths):
+            waived.add(finding.id)
+    return waived
 
 
 def _run(
@@ -120,6 +180,10 @@ def _run(
         if progress:
             progress(rule)
         for finding in _check(subject, rule):
+            if rule.family not in _ASKED_OF_EARLIER_VERSIONS and is_earlier_version(
+                subject.config, finding.path or ""
+            ):
+                continue  # nobody edits such a copy, and its links were written for another folder
             subject.eventful.add(finding.commit)
             severity = min(finding.severity or configured, finding.ceiling, key=SEVERITIES.index)
             if severity != "off":
@@ -149,8 +213,7 @@ def _spare_protected(subject: Subject, findings: list[Finding]) -> list[Finding]
     suspects = [
         finding
         for finding in findings
-        if all_rules()[finding.rule].family in _MENDED_BY_EDITING
-        and subject.config.protects(finding.path or "")
+        if finding.rule.startswith(_MENDED_BY_EDITING) and subject.config.protects(finding.path or "")
     ]
     if not (suspects and timeline and timeline.protected and subject.custody):
         return findings
@@ -198,7 +261,9 @@ def _presentable(subject: Subject, finding: Finding) -> Finding:
     flags = " ".join(_scope_flags(subject, finding))
     waive = f"threadbook waive {finding.id}{flags and ' ' + flags} --reason '…'"
     hint = finding.hint.replace("{waive}", waive).replace("{id}", finding.id)
-    return replace(finding, message=mask(finding.message, personal=False), hint=mask(hint, personal=False))
+    quotes = tuple(quote._replace(text=mask(quote.text, personal=False)) for quote in finding.quotes)
+    message, hint = (mask(text, personal=False) for text in (finding.message, hint))
+    return replace(finding, message=message, hint=hint, quotes=quotes)
 
 
 def _scope_flags(subject: Subject, finding: Finding) -> Iterator[str]:

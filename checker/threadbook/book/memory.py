@@ -1,6 +1,7 @@
 """What earlier runs worked out about each version of each file, under one config."""
 
-from collections.abc import Container
+import marshal
+from collections.abc import Callable, Container
 from typing import Any
 
 from threadbook.store.cache import Cache
@@ -33,6 +34,14 @@ class Memory:
         if len(table) > len(keys) * 5 // 4 + 200:
             for key in table.keys() - keys:
                 del table[key]
+
+    def drop_rows(self, holds_secret: Callable[[bytes], object]) -> None:
+        """A file with only a bare copy of a password looks clean, and its row may quote the copy."""
+        for name, table in self._tables.items():
+            if holds_secret(marshal.dumps(table)):
+                for key in [key for key, row in table.items() if holds_secret(marshal.dumps((key, row)))]:
+                    del table[key]
+                    self._changed.add(name)
 
     def save(self) -> None:
         while self._changed:

@@ -1,11 +1,13 @@
 """The findings that a person has accepted, each with a reason."""
 
+import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 from threadbook.book.config import WAIVERS_NAME
 from threadbook.book.config_files import ConfigError, read_yaml
-from threadbook.book.snapshot import Snapshot
+from threadbook.book.snapshot import Snapshot, to_bytes
 
 HEADER = "# Findings that a person has accepted. `threadbook waive` adds one; delete one to get it back.\n"
 
@@ -22,7 +24,25 @@ class Waiver:
         return f"- {json.dumps(asdict(self), ensure_ascii=not (self.reason + self.path).isprintable())}\n"
 
 
-def load_waivers(snapshot: Snapshot, root: str) -> dict[str, tuple[Waiver, int | None]]:
+Waivers = Mapping[str, tuple[Waiver, int | None]]
+
+
+def finding_id(rule: str, path: str | None, about: str | bytes) -> str:
+    content = about if isinstance(about, bytes) else to_bytes(about)
+    return hashlib.sha256(to_bytes(f"{rule}\0{path or ''}\0") + content).hexdigest()[:12]
+
+
+def files_waived_for(waivers: Waivers, rule: str, path: str | None, digest: str | bytes) -> set[str]:
+    """The files for which a value that was found at `path` is waived.
+
+    An id is a hash of the rule, the path and the value's digest. So hashing the digest with the path that
+    a waiver names tells whether the waiver is for this value, wherever the value is now.
+    """
+    paths = {path or "", *(waiver.path for waiver, _ in waivers.values() if waiver.rule in (rule, ""))}
+    return {other for other in paths if finding_id(rule, other, digest) in waivers}
+
+
+def load_waivers(snapshot: Snapshot, root: str) -> Waivers:
     """Each waiver and its line, by the id of its finding."""
     path = root + WAIVERS_NAME
     if snapshot.stat(path) is None:

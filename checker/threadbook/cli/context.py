@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from threadbook.cli.options import TEXT, format_option, say, say_json
+from threadbook.cli.options import TEXT, format_option, say
 from threadbook.cli.repeating import answer
 
 _MOST_COUNTED = 20
@@ -62,7 +62,9 @@ def command(
 
     context = answer(("context", account, *options), [at], work)
     if form == "json":
-        say_json(context)
+        from threadbook.report.as_json import dumps
+
+        click.echo(dumps(context))  # masked as it was made, when the book's waivers were at hand
     elif explain:
         for line in _explained(context):
             say(line)

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from contextvars import Context
 from importlib import import_module
 from pathlib import Path
 
@@ -94,6 +95,11 @@ def run(argv: list[str]) -> int:
             stream.reconfigure(
                 encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace"
             )
+    # A context of its own, so that what one command learns of a book's secrets ends with it.
+    return Context().run(_run, argv)
+
+
+def _run(argv: list[str]) -> int:
     try:
         status = threadbook.main(argv, prog_name="threadbook", standalone_mode=False)
         sys.stdout.flush()

@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 def command(targets: tuple[str, ...], text: str | None, kind: str, rotated: bool, dry_run: bool) -> int:
     """Replace secrets and personal details with [REDACTED:kind].
 
-    Takes the ids of findings, or files and folders; with none, all that `check` finds. This is the one
-    change that an append-only file allows. Earlier commits still hold the text.
+    Takes the ids of findings, or files and folders; with none, all that `check` finds. Every copy of
+    a value goes, in every file. This is the one change that an append-only file allows. Earlier commits
+    still hold the text.
 
     \b
     Examples:
@@ -47,12 +48,8 @@ def command(targets: tuple[str, ...], text: str | None, kind: str, rotated: bool
         result = redact(place, targets, (text, kind) if text else None, rotated=rotated, dry_run=dry_run)
         git = place.repository
         is_merging = bool(git and git.next_parents[1:])
-        quoting = git.ask("rev-list", "--all", "--fixed-strings", f"--grep={text}") if git and text else None
     for line in _account(result, dry_run, is_merging):
         say(line)
-    if quoting:
-        commits = some([commit[:10] for commit in quoting.split()])
-        say(f"The words are also in the message of {commits}, which cannot be redacted.")
     return 1 if result.refused else 0
 
 
@@ -65,6 +62,13 @@ def _account(result: "Redaction", dry_run: bool, is_merging: bool) -> Iterator[s
         yield f"{'Would waive' if dry_run else 'Waived'} {waived} in history, as revoked."
     for path, error in result.refused.items():
         yield f"Cannot redact {path}: {error.message}. {error.hint}"
+    for path, reason in result.unsearched.items():
+        yield f"Could not search {path}: it {reason}. Look through it yourself."
+    if result.in_names:
+        yield f"It is also in the name of {some(result.in_names, 10)}, which you must rename."
+    if result.in_messages:
+        commits = some([commit[:10] for commit in result.in_messages])
+        yield f"The words are also in the message of {commits}, which cannot be redacted."
     if result.doubtful:
         places = some(list(dict.fromkeys(result.doubtful)), 10)
         yield f"Left as it is in another letter case or inside a longer word, at {places}."

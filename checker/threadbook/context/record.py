@@ -4,8 +4,7 @@ from threadbook.book.contents import Book
 from threadbook.book.records import Record, read_record
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.markdown.document import parse
-from threadbook.scan.mask import replace_hits
-from threadbook.scan.secrets import find_secrets
+from threadbook.scan.mask import replace_hits, secrets_to_mask
 
 
 def masked_record(book: Book, path: str) -> Record:
@@ -15,7 +14,7 @@ def masked_record(book: Book, path: str) -> Record:
         raise ThreadbookError(f"{path} is not a record of this book", hint)
     try:
         record, data = book.record(path), book.text(path).encode()
-        if hits := find_secrets(data):
+        if hits := secrets_to_mask(data):
             # Round brackets, since front matter would read square ones as a list.
             masked = replace_hits(data, hits, lambda hit: b"(%s)" % hit.kind.encode())
             return read_record(

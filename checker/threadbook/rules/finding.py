@@ -1,6 +1,5 @@
 """What a rule reports."""
 
-import hashlib
 import re
 import shlex
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 
 from threadbook.book.config import Severity
 from threadbook.book.snapshot import to_bytes
+from threadbook.book.waivers import finding_id
 
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")  # such a byte cannot be printed, so the shell makes it
 
@@ -38,8 +38,7 @@ class Finding:
 
     @property
     def id(self) -> str:
-        about = self.about if isinstance(self.about, bytes) else to_bytes(self.about)
-        return hashlib.sha256(to_bytes(f"{self.rule}\0{self.path or ''}\0") + about).hexdigest()[:12]
+        return finding_id(self.rule, self.path, self.about)
 
     def as_json(self) -> dict[str, Any]:
         keys = ("rule", "severity", "path", "line", "commit", "message", "hint", "id")

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from threadbook.rules.finding import Quote
+from threadbook.scan.copies import with_copies
 from threadbook.scan.hits import Hit
 from threadbook.scan.privacy import find_personal
 from threadbook.scan.secrets import find_secrets
@@ -99,7 +100,11 @@ class _Page:
 
     @cached_property
     def _hits(self) -> tuple[list[Hit], ...]:
-        return self.window.hits(find_secrets), self.window.hits(find_personal)
+        """Copies from other files are masked when the report is made, since quotes are cached by file."""
+        return (
+            self.window.hits(lambda data: with_copies(data, find_secrets(data))),
+            self.window.hits(lambda data: with_copies(data, find_personal(data))),
+        )
 
     @cached_property
     def _starts(self) -> "array[int]":

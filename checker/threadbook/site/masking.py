@@ -6,14 +6,13 @@ from typing import Any
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
 from threadbook.errors import Unreadable
-from threadbook.scan.mask import mask, replace_hits
-from threadbook.scan.secrets import find_secrets
+from threadbook.scan.mask import mask, replace_hits, secrets_to_mask
 
 
 def masked_text(text: str) -> str:
     """Every line keeps its number, also after a key block."""
     data = text.encode()
-    hits = find_secrets(data)
+    hits = secrets_to_mask(data)
     return replace_hits(
         data, hits, lambda hit: f"[{hit.kind}]".encode() + b"\n" * data.count(b"\n", hit.start, hit.end)
     ).decode(errors="replace")
@@ -36,7 +35,7 @@ def masked_data(value: Any) -> Any:
     """For what no file's text shows: file names, and a key that Markdown's escapes had broken up."""
     if isinstance(value, str):
         return mask(value, personal=False)
-    if not find_secrets("\n".join(_strings(value)).encode(errors="replace")):
+    if not secrets_to_mask("\n".join(_strings(value)).encode(errors="replace")):
         return value
     if isinstance(value, dict):
         return {key: masked_data(item) for key, item in value.items()}

@@ -8,8 +8,11 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
 
-from threadbook.scan.mask import replace_hits
+from threadbook.scan.copies import Values, with_copies
+from threadbook.scan.mask import known_secrets, replace_hits
 from threadbook.scan.privacy import find_personal
 from threadbook.scan.secrets import find_secrets
 from threadbook.transcripts.messages import Conversation, Message
@@ -23,6 +26,7 @@ _MAY_ACT = re.compile(r"<[A-Za-z/!?]|!\[|\]:")
 _BLOCK = re.compile(r"(?m)^## (User|Assistant)(?:, (\S+) (\S+) UTC)?\n\n((?:>.*\n)+)")
 _FENCED = re.compile(r"(?s)(`{3,})verbatim\n(.*)\n\1")
 _LONGEST_CALL = 160
+_READ_AHEAD = 8 << 20  # characters
 
 
 class Renderer:
@@ -31,10 +35,28 @@ class Renderer:
     def __init__(self, personal: bool = True) -> None:
         self.personal = personal
         self.masked: Counter[str] = Counter()
+        self._found = Values()
 
     def page(self, conversation: Conversation) -> Iterator[str]:
         yield self.head(conversation)
         yield from self.blocks(conversation.messages)
+
+    def reading_ahead(self, conversation: Conversation) -> Conversation:
+        """The same, with its credentials noted early, so that bare copies before them are masked too."""
+        messages = iter(conversation.messages)
+
+        def batch() -> list[Message]:
+            taken, characters = [], 0
+            while characters < _READ_AHEAD and (message := next(messages, None)):
+                taken.append(message)
+                characters += len(message.text) + 200
+                self._found.add(find_secrets(message.text.encode(errors="replace")))
+            return taken
+
+        self._found.add(find_secrets(conversation.title.encode(errors="replace")))
+        first = batch()
+        title = self.clean(conversation.title)
+        return replace(conversation, title=title, messages=chain(first, chain.from_iterable(iter(batch, []))))
 
     def head(self, conversation: Conversation) -> str:
         client = FORMATS.get(conversation.source, conversation.source)
@@ -73,7 +95,8 @@ class Renderer:
     def clean(self, text: str) -> str:
         text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
         data = _CONTROL.sub("\ufffd", text).encode()
-        hits = find_secrets(data) + (find_personal(data) if self.personal else [])
+        hits = with_copies(data, find_secrets(data), known_secrets().values, self._found)
+        hits += find_personal(data) if self.personal else []
         self.masked.update(hit.kind for hit in hits)
         return replace_hits(data, hits, lambda hit: f"[REDACTED:{hit.kind}]".encode()).decode(
             errors="replace"

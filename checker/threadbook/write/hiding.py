@@ -1,30 +1,28 @@
-"""Putting markers into one file's bytes, and changing no other byte."""
+"""Searching one file for what is to be redacted, and putting in markers that change no other byte."""
 
-import json
 import re
-import unicodedata
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
-from threadbook.book.appending import MARKER
-from threadbook.book.snapshot import to_bytes, to_text
 from threadbook.errors import Unreadable
+from threadbook.git.lfs import pointer_in
+from threadbook.scan.containers import read_texts
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import replace_hits
 from threadbook.scan.windows import windows
 from threadbook.text import encoding_of, is_binary
 from threadbook.write.streams import Stream, gathered, opening
 
-_LETTER = "[0-9A-Za-z\u00c0-\u024f\u0300-\u052f]"  # of the scripts that put spaces between words
+NOT_TEXT = "it is not text, and a marker would break it"
+EDIT_ELSEWHERE = "Take it out with the program that made the file, and waive the change if it is committed."
 
 
 def with_markers(file: Stream, hits: Sequence[Hit]) -> bytes:
     """The hits lie in the canonical text, and the file keeps its own encoding and line ends."""
     if is_binary(opening(file)):
-        hint = "Take it out with the program that made the file, and waive the change if it is committed."
-        raise Unreadable("it is not text, and a marker would break it", hint)
+        raise Unreadable(NOT_TEXT, EDIT_ELSEWHERE)
     mark, encoding = encoding_of(opening(file))
     body = gathered(file())[len(mark) :]
     try:
@@ -40,29 +38,38 @@ def with_markers(file: Stream, hits: Sequence[Hit]) -> bytes:
     return mark + (body if encoding == "utf-8" else body.decode().encode(encoding))
 
 
-def find_words(file: Stream, words: str, kind: str) -> Iterator[Hit]:
-    """Where the words stand, in either Unicode form or as JSON escapes them.
+@dataclass
+class Search:
+    """What one file holds."""
 
-    A match in another letter case or inside a longer word may be something else, and is `allowed`.
-    """
-    forms = {words, *(unicodedata.normalize(form, words) for form in ("NFC", "NFD"))}
-    forms |= {json.dumps(it, ensure_ascii=escaped)[1:-1] for it in forms for escaped in (True, False)}
-    for window in windows(file()):
-        # An attachment is slow to read as text, and only an exact match in it is worth a word.
-        if not window.binary or any(to_bytes(form) in window.data for form in forms):
-            yield from window.own_hits(lambda data: list(_matches(data, forms, kind)))
+    hits: list[Hit] = field(default_factory=list)  # in its own bytes
+    inside: list[str] = field(default_factory=list)  # the names of the packed files that have a hit
+    unsearched: list[str] = field(default_factory=list)  # such as "is a PDF"
+    is_text: bool = True
 
 
-def _matches(data: bytes, forms: set[str], kind: str) -> Iterator[Hit]:
-    choices = "|".join(map(re.escape, sorted(forms, key=lambda it: (-len(it), it))))
-    text, line, counted, offset = to_text(data), 1, 0, 0
-    for match in re.finditer(f"{MARKER.pattern.decode()}|({choices})", text, re.IGNORECASE):
-        if not match[1]:
-            continue
-        start, end = match.span()
-        line, offset = line + text.count("\n", counted, start), offset + len(to_bytes(text[counted:start]))
-        counted = start
-        before = re.sub(r"\\[nrt]$", " ", text[max(start - 2, 0) : start])[-1:]
-        edges = (before + text[start], text[end - 1 : end + 1])
-        doubtful = match[1] not in forms or any(re.fullmatch(_LETTER * 2, edge) for edge in edges)
-        yield Hit(kind, "the text", line, offset, offset + len(to_bytes(match[1])), "", doubtful)
+def search(file: Stream, find: Callable[[bytes], list[Hit]]) -> Search:
+    """Looks inside archives, office documents and encoded mail too."""
+    result = Search()
+    has_parts = False
+
+    def visit(name: str, chunks: Iterable[bytes]) -> None:
+        nonlocal has_parts
+        has_parts = has_parts or bool(name)
+        for window in windows(chunks):
+            hits = window.own_hits(find)
+            if not name:
+                result.is_text = not window.binary
+                result.hits += [hit for hit in hits if not (window.binary and hit.allowed)]
+            elif name not in result.inside and any(not hit.allowed for hit in hits):
+                result.inside.append(name)
+
+    for name, reason in read_texts(file(), visit):
+        result.unsearched.append(f"holds {name}, which {reason}" if name else reason)
+        result.is_text = result.is_text and (bool(name) or has_parts)
+    if pointer_in(opening(file)):
+        result.unsearched.append("is in Git LFS, and not fetched")
+        result.hits.clear()
+    elif not (result.is_text or has_parts or result.unsearched):
+        result.unsearched.append("is not text")
+    return result

@@ -4,26 +4,31 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 
-from threadbook.audit import findings_of, open_subject
+from threadbook.audit import findings_of, hits_in_history, open_subject
 from threadbook.book.appending import Owed
 from threadbook.book.config import WAIVERS_NAME
 from threadbook.book.folder import chunks_from_disk
-from threadbook.book.snapshot import Snapshot, chunks_of
+from threadbook.book.outside import is_outside_note, users_own
+from threadbook.book.snapshot import Snapshot, chunks_of, follow, to_bytes
 from threadbook.book.waivers import load_waivers
 from threadbook.errors import ThreadbookError, Unreadable
 from threadbook.git import committing
 from threadbook.git.place import Place
+from threadbook.git.scratch import find_scratch
 from threadbook.git.timeline import Scope, Timeline
-from threadbook.rules.finding import Finding
+from threadbook.rules.finding import Finding, some
 from threadbook.rules.subject import Subject
+from threadbook.scan.copies import Values, merged
 from threadbook.scan.hits import Hit
-from threadbook.scan.privacy import find_personal
+from threadbook.scan.privacy import CONTACT_KINDS, find_personal
 from threadbook.scan.secrets import find_secrets
 from threadbook.scan.windows import windows
-from threadbook.text import is_binary
+from threadbook.scan.words import Words
+from threadbook.store.files import replace_file
 from threadbook.write.guard import proposed
-from threadbook.write.hiding import find_words, with_markers
+from threadbook.write.hiding import EDIT_ELSEWHERE, NOT_TEXT, search, with_markers
 from threadbook.write.streams import Stream, hits_in, lines_in, opening, same_text, stream_of, within_memory
 from threadbook.write.transaction import exclusive, write_each
 from threadbook.write.waive import with_waivers
@@ -32,7 +37,10 @@ _ID = re.compile("[0-9a-fA-F]{12}")
 _IN_FILES = ("secret-found", "privacy-personal")
 _IN_HISTORY = "secret-in-history"
 
-Finder = Callable[[str, Stream], list[Hit]]
+_SCRATCH_TEXTS = (".md", ".txt", ".json", ".jsonl")
+
+Find = Callable[[bytes], list[Hit]]
+Finder = Callable[[str], Find | None]  # how to search the file at a path, if at all
 
 
 @dataclass
@@ -40,6 +48,9 @@ class Redaction:
     hits: dict[str, list[Hit]] = field(default_factory=dict)  # by path
     doubtful: list[str] = field(default_factory=list)  # `path:line` of near matches, which stay
     refused: dict[str, Unreadable] = field(default_factory=dict)
+    unsearched: dict[str, str] = field(default_factory=dict)  # by path: why, such as "is a PDF"
+    in_names: list[str] = field(default_factory=list)  # paths that hold what was redacted
+    in_messages: list[str] = field(default_factory=list)  # commits
     committed: list[str] = field(default_factory=list)  # history still holds what these files held
     protected: list[str] = field(default_factory=list)  # their commit needs a `Redacts:` trailer
     in_history: list[Finding] = field(default_factory=list)
@@ -52,28 +63,34 @@ def redact(
 ) -> Redaction:
     """`targets` are ids of findings, or paths; none means all. `literal` is a text and a kind for it."""
     with exclusive(place):
-        subject, staged = open_subject(place, Scope()), _staged(place)
+        book = place.working_book()
+        book = place.working_book(include=book.conflict_copies) if book.conflict_copies else book
+        subject, staged = open_subject(place, Scope(), book), _staged(place)
         found = [it for view in (subject, staged) if view for it in findings_of(view, _IN_FILES)]
         ids = {it.lower() for it in targets if _ID.fullmatch(it) and not (place.start / it).exists()}
         paths = [_path(place, subject, it) for it in targets if it.lower() not in ids]
         if literal and ids:
             raise ThreadbookError("--text goes with paths, and not with ids", "Redact the two in turn.")
-        past = _in_history(subject, ids) if rotated or ids - {it.id for it in found} else []
+        needs_history = rotated or ids - {it.id for it in found} or not (targets or literal)
+        past = _in_history(subject, ids) if needs_history else []
         # One value may be in several files, and is no safer for leaving one.
         values = _named(subject, ids, found, past, rotated=rotated)
         chosen = [it for it in (*found, *past) if not targets or it.about in values or _under(it.path, paths)]
-
-        def find(path: str, file: Stream) -> list[Hit]:
-            if literal:
-                return list(find_words(file, *literal)) if not targets or _under(path, paths) else []
-            wanted = {it.about for it in chosen if it.path == path and it.rule in _IN_FILES}
-            hits = hits_in(file, find_secrets) if wanted else []
-            hits += hits_in(file, find_personal) if wanted and not is_binary(opening(file)) else []
-            return [replace(hit, allowed=False) for hit in hits if hit.digest in wanted]
-
         result = Redaction()
+        if literal:
+            words = Words(*literal)
+
+            def find(path: str) -> Find | None:
+                return words.find if not targets or _under(path, paths) else None
+
+            result.in_names, result.in_messages = _beyond_files(place, subject, literal[0], words)
+        else:
+            wanted = _Wanted([view for view in (subject, staged) if view], chosen)
+            find = wanted.finder
+            result.in_names = [path for path in subject.book.files if wanted.values.find(to_bytes(path))]
         files = _redacted(subject, result, find, partial(_on_disk, place, subject.book.snapshot))
         in_index = _redacted(staged, result, find, partial(_stored, staged.book.snapshot)) if staged else {}
+        in_scratch = _redacted_scratch(place, subject, result, find)
         in_index = {path: files[path] if files.get(path) == it else it for path, it in in_index.items()}
         if values := {it.about for it in chosen}:
             after = open_subject(place, Scope(), proposed(subject.book, files))
@@ -83,6 +100,8 @@ def redact(
             files |= with_waivers(place, subject.book, result.waived, "The credential was revoked.")
         if not dry_run:
             write_each(place, files)
+            for location, data in in_scratch.items():
+                replace_file(location, data)
             result.written = list(files)
             if place.repository:
                 committing.stage_bytes(place.repository, in_index)
@@ -91,14 +110,110 @@ def redact(
         return result
 
 
+class _Wanted:
+    """The values of some findings, and where to take them out."""
+
+    def __init__(self, views: Sequence[Subject], findings: Sequence[Finding]) -> None:
+        self.config = views[0].config
+        self.reported = {(it.path, it.about) for it in findings if it.rule in _IN_FILES}
+        self.digests = {finding.about for finding in findings}
+        secret, personal = ({it.path or "" for it in findings if it.rule == rule} for rule in _IN_FILES)
+        hits = [hit for it in findings if it.rule == _IN_HISTORY for hit in hits_in_history(views[0], it)]
+        for view in views:
+            hits += [hit for path in secret for hit in view.scanner.in_file(path)]
+            for path in personal:
+                hits += hits_in(_stored(view.book.snapshot, path), find_personal)
+        self.values = Values(hit for hit in hits if hit.digest in self.digests)
+        self._reported_files = secret | personal
+
+    def finder(self, path: str) -> Find | None:
+        return partial(self._find, path) if self.digests else None
+
+    def _find(self, path: str, data: bytes) -> list[Hit]:
+        """A value stays where the check sees and accepts it: it is waived there, or a person's own phone."""
+        copies = self.values.find(data)
+        if not (copies or path in self._reported_files):
+            return []
+        seen = [hit for hit in find_secrets(data) + find_personal(data) if hit.digest in self.digests]
+        accepted = {hit.digest for hit in seen if (path, hit.digest) not in self.reported}
+        if not self.config.claims(path):
+            accepted.clear()
+        elif (kind := self.config.kind_of(path)) and kind.is_a("person"):
+            accepted |= {hit.digest for hit in copies if hit.kind in CONTACT_KINDS}
+        return merged(replace(hit, allowed=False) for hit in seen + copies if hit.digest not in accepted)
+
+
+def _beyond_files(place: Place, subject: Subject, text: str, words: Words) -> tuple[list[str], list[str]]:
+    """The paths and the commit messages that hold the words."""
+
+    def slug(name: str) -> str:
+        return re.sub(r"[\W_]+", "-", f"-{name.casefold()}-")
+
+    names = [path for path in subject.book.files if slug(text) in slug(path) and slug(text) != "-"]
+    if not (place.repository and place.objects):
+        return names, []
+    longest = max(text.split(), key=len)
+    commits = (
+        place.repository.ask("rev-list", "--all", "--fixed-strings", f"--grep={longest}") or ""
+    ).split()
+    messages = ((commit, place.objects.read(commit).partition(b"\n\n")[2]) for commit in commits)
+    return names, [
+        commit for commit, message in messages if not all(it.allowed for it in words.find(message))
+    ]
+
+
+def _redacted_scratch(place: Place, subject: Subject, result: Redaction, finder: Finder) -> dict[Path, bytes]:
+    """Notes and transcripts that git ignores are given to models too."""
+    folder, files = find_scratch(place, subject.config), {}
+    for location in sorted(folder.rglob("*")):
+        path = f"{subject.config.folder}scratch/{location.relative_to(folder).as_posix()}"
+        is_text = location.suffix in _SCRATCH_TEXTS and location.is_file() and not location.is_symlink()
+        if is_text and not subject.book.snapshot.stat(path) and (find := finder(path)):
+            file = partial(chunks_from_disk, location)
+            if hits := _hits_to_replace(path, file, find, result):
+                try:
+                    files[location], result.hits[path] = with_markers(file, hits), hits
+                except Unreadable as error:
+                    result.refused[path] = error
+    return files
+
+
+def _hits_to_replace(path: str, file: Stream, find: Find, result: Redaction) -> list[Hit]:
+    """What cannot be searched or replaced goes into `result`."""
+    found = search(file, find)
+    result.doubtful += [f"{path}:{hit.line}" for hit in found.hits if hit.allowed]
+    hits = [hit for hit in found.hits if not hit.allowed]
+    if hits and found.inside and found.is_text:  # a mail may show as plain text what it also encodes
+        found.inside = search(stream_of(with_markers(file, hits)), find).inside
+    if found.inside:
+        message = f"it is in {some(found.inside)}, which is packed or encoded inside this file"
+        result.refused[path] = Unreadable(message, EDIT_ELSEWHERE)
+    elif hits and not found.is_text:
+        result.refused[path] = Unreadable(NOT_TEXT, EDIT_ELSEWHERE)
+    elif found.unsearched:
+        result.unsearched[path] = found.unsearched[0]
+    return hits if found.is_text else []
+
+
 def _staged(place: Place) -> Subject | None:
     """The files that are staged with changes. A hook judges those, and the disk may have moved on."""
     repository = place.repository
     if repository is None or repository.names("ls-files", "-z", "--unmerged"):
         return None
     subject = open_subject(place, Scope(staged=True))
-    changed = subject.timeline.pending.changes[0] if subject.timeline else {}
+    changes = subject.timeline.pending.changes[0] if subject.timeline else {}
+    changed = [*changes, *subject.changed_files(is_outside_note)]
     return Subject(subject.book, subject.timeline, only=changed) if changed else None
+
+
+def _searched_files(subject: Subject) -> list[str]:
+    """The book's files, and the user's notes in other folders."""
+    if subject.only is not None:
+        return list(subject.files())
+    notes = [path for path in subject.book.snapshot.paths() if is_outside_note(subject.config, path)]
+    return sorted(
+        {*subject.files(), *users_own(subject.book, notes), *subject.changed_files(is_outside_note)}
+    )
 
 
 def _in_history(subject: Subject, ids: set[str]) -> list[Finding]:
@@ -112,7 +227,7 @@ def _in_history(subject: Subject, ids: set[str]) -> list[Finding]:
 
 def _path(place: Place, subject: Subject, given: str) -> str:
     path = place.path_of(given)
-    if not any(_under(it, [path]) for it in subject.book.files) and not place.disk(path).is_dir():
+    if not any(_under(it, [path]) for it in _searched_files(subject)) and not place.disk(path).is_dir():
         raise ThreadbookError(f"{path} is no file of this book, or git ignores it", "Edit that one by hand.")
     return path
 
@@ -138,19 +253,25 @@ def _under(path: str | None, folders: Iterable[str]) -> bool:
 
 
 def _redacted(
-    subject: Subject, result: Redaction, find: Finder, read: Callable[[str], Stream]
+    subject: Subject, result: Redaction, finder: Finder, read: Callable[[str], Stream]
 ) -> dict[str, bytes]:
     """The new bytes of each file of one snapshot. What there is to say of them goes into `result`."""
     files, timeline = {}, subject.timeline
     parents = [timeline.revision(commit) for commit in timeline.parents] if timeline else []
     then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
-    for path in subject.files():
-        file = subject.book.snapshot.stat(path)
-        seen = find(path, read(path)) if file and file.mode == "file" else []
-        result.doubtful += [f"{path}:{it.line}" for it in seen if it.allowed]
-        if not (hits := [it for it in seen if not it.allowed]):
+    for path in _searched_files(subject):
+        file, find = subject.book.snapshot.stat(path), finder(path)
+        if not (file and find):
+            continue
+        if file.mode != "file":
+            try:
+                follow(subject.book.snapshot, path)
+            except Unreadable as error:
+                result.unsearched[path] = error.message.removeprefix("it ")
             continue
         data = read(path)
+        if not (hits := _hits_to_replace(path, data, find, result)):
+            continue
         try:
             with within_memory():
                 new = with_markers(data, hits)

@@ -1,0 +1,96 @@
+"""The credentials in an open book, gathered so that every output can mask their copies.
+
+Only the files that hold one are read each time. The cache lists the others, and never a value.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from threadbook.book.contents import MAX_RECORD_BYTES, Book
+from threadbook.book.memory import Memory
+from threadbook.book.outside import is_outside_note, users_own
+from threadbook.book.snapshot import chunks_of
+from threadbook.book.waivers import Waivers, files_waived_for, load_waivers
+from threadbook.errors import ThreadbookError
+from threadbook.scan.files import scan_file
+from threadbook.scan.hits import Hit
+from threadbook.scan.mask import KnownSecrets, use_known_secrets
+
+_CLEAN_BLOBS = "clean-blobs"
+
+
+class BookSecrets:
+    """Gathers them when something is first masked, which may be after the book was closed."""
+
+    def __init__(self, open_book: Callable[[], Book], close: Callable[[], None]) -> None:
+        self._open_book, self._close = open_book, close
+        self._book: Book | None = None
+        self._past: Book | None = None
+        self._known: KnownSecrets | None = None
+        self._is_closed = False
+
+    def use(self) -> None:
+        use_known_secrets(self._gathered)
+
+    def opened(self, book: Book, *, past: bool = False) -> Book:
+        """The working tree or the index replaces the one before. A `past` commit counts beside it."""
+        self._book, self._past = (self._book, book) if past else (book, self._past)
+        self._known = None
+        self.use()
+        return book
+
+    def closing(self, memory: Memory | None) -> None:
+        self._is_closed = True
+        if memory and self._known and self._known.values:
+            memory.drop_rows(self._known.values.find)
+
+    def _gathered(self) -> KnownSecrets:
+        if self._known is None:
+            try:
+                book = self._book or self._open_book()
+                known = _secrets_of(book, self._past)
+            except (ThreadbookError, OSError):  # the error that says so is about to be masked
+                known = KnownSecrets()
+            self._known = known
+            if self._is_closed:
+                self._close()
+        return self._known
+
+
+def _secrets_of(book: Book, past: Book | None) -> KnownSecrets:
+    """A waiver makes a value a false alarm. So do pragmas on a password, if each place has one.
+
+    Baselines, and pragmas on a provider's key, often excuse real credentials. Those stay masked.
+    """
+    waivers: Waivers = {}
+    with suppress(ThreadbookError):  # a broken file excuses nothing
+        waivers = load_waivers(book.snapshot, book.config.root)
+    found = [*_hits(book), *(_hits(past) if past else ())]
+    waived = {
+        hit.digest for path, hit in found if files_waived_for(waivers, "secret-found", path, hit.digest)
+    }
+    real = [hit for _, hit in found if not (hit.digest in waived or (hit.allowed and hit.kind == "password"))]
+    known = KnownSecrets(false_alarms={hit.digest for _, hit in found} - {hit.digest for hit in real})
+    known.values.add(real)
+    return known
+
+
+def _hits(book: Book) -> Iterator[tuple[str, Hit]]:
+    snapshot, memory = book.snapshot, book.memory
+    clean = memory.table(_CLEAN_BLOBS) if memory else {}
+    notes = [path for path in snapshot.paths() if is_outside_note(book.config, path)]
+    paths = [*book.files, *users_own(book, notes)]
+    files = {path: file for path in paths if (file := snapshot.stat(path)) and file.mode == "file"}
+    for path, file in files.items():
+        if file.blob in clean or book.recall(path):
+            continue
+        with suppress(ThreadbookError, OSError):  # the command may have moved it since
+            is_stored = memory is not None and file.blob not in memory.unstored
+            if not is_stored and snapshot.size(path) > MAX_RECORD_BYTES:
+                continue  # every command would read it anew
+            hits = scan_file(chunks_of(snapshot, path)).hits
+            yield from ((path, hit) for hit in hits)
+            if memory and not hits and file.blob not in memory.unstored:
+                memory.add(_CLEAN_BLOBS, file.blob, ())
+    if memory:
+        memory.keep(_CLEAN_BLOBS, {file.blob for file in files.values()})
