@@ -33,6 +33,7 @@ def plain_environment(tmp_path_factory):
             "[user]\nname = Sample\nemail = sample@example.org\n"
             f"[init]\ndefaultBranch = main\ntemplateDir = {(home / 'git/template').as_posix()}\n"
             "[core]\nfsync = none\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+            "[threadbook]\ninstallHooks = false\n"  # so that a test can commit a fault after a command
         )
         patch.setenv("GIT_CONFIG_GLOBAL", str(home / "git/config"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")

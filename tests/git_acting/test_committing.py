@@ -1,6 +1,7 @@
 """Making commits beside the user's staged work, and taking them back."""
 
 import os
+import shutil
 
 import pytest
 
@@ -136,3 +137,22 @@ def test_head_moves_back_only_from_where_it_is_expected(book):
     assert git.next_parents == (start,)
     committing.move_head(git, None, start)
     assert git.head is None
+
+
+@pytest.mark.parametrize("work", ["cherry-pick", "revert", "merge"])
+def test_work_under_way_is_seen_in_a_reftable_repository(repo, monkeypatch, work):
+    if folder := os.environ.get("NEW_GIT"):
+        monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
+    shutil.rmtree(repo.path / ".git")
+    if repo.run("git", "init", "--ref-format=reftable", check=False).returncode:
+        (pytest.fail if os.environ.get("GATE_PROGRAMS") else pytest.skip)("it needs git 2.45, in NEW_GIT")
+    for text in ("pear", "plum", "fig"):
+        repo.write({"a": text})
+        repo.commit(f"Plant a {text}")
+    repo.git("switch", "-qc", "CHERRY_PICK_HEAD", "HEAD~2")  # a branch of that name is no cherry-pick
+    assert committing.under_way(repo.found) is None
+    repo.write({"a": "quince"})
+    repo.commit("Plant a quince")
+    repo.git(work, "main", check=False)
+    repo.git("add", "a")
+    assert committing.under_way(repo.found) == work

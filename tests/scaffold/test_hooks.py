@@ -1,5 +1,6 @@
 """The hook under real commits, beside the hooks that users have."""
 
+import json
 import os
 import shutil
 import sys
@@ -162,8 +163,6 @@ def test_global_hooks_are_unchanged_and_outlive_a_move(book, tmp_path, monkeypat
     moved = type(book)(book.path.rename(tmp_path / "moved [1]"))
     commit_work(moved)
     assert moved.read(".git/ran").split() == ["commit-msg"] * 2
-    assert "commits are not checked" in moved.tb("doctor", status=1)
-    moved.tb("init")
     assert_guards(moved)
 
 
@@ -186,9 +185,55 @@ def test_the_pre_commit_framework_keeps_working(book, tmp_path, first):
 def test_when_its_threadbook_is_gone_the_hook_finds_another_or_says_so(book):
     book.tb("init")
     book.edit(".git/threadbook-check", "python=", "python=/gone")
+    book.edit(".git/threadbook/check-push", "python=", "python=/gone")
     assert "is gone" in book.tb("doctor", status=1)
     assert_guards(book)
     book.edit(".git/threadbook-check", "command -v threadbook", "command -v no-such-threadbook")
     assert "--no-verify" in book.run("git", "commit", "--allow-empty", "-m", "Try it", check=False).stderr
     book.tb("init")
     book.tb("doctor")
+
+
+@pytest.fixture
+def clone(book):
+    book.git("clone", "-q", "-c", "threadbook.installHooks=true", ".", "../clone")
+    return type(book)(book.path.parent / "clone")
+
+
+@pytest.mark.parametrize("command", [("new", "thread", "Hail"), ("note", "Ask about the ladder")])
+def test_the_first_command_that_writes_guards_a_clone(clone, command):
+    assert "Installed git hooks that check commits and pushes" in clone.tb(*command)
+    assert "Installed" not in clone.tb("new", "thread", "Wasps")
+    assert_guards(clone)
+
+
+def test_a_dry_run_installs_nothing_and_json_stays_json(clone):
+    save = ("save", "-m", "Walk the north rows", "--why", "Frost is due")
+    clone.tb(*save, "--dry-run")
+    assert "commits and pushes are not checked" in clone.tb("status")
+    done = clone.threadbook(*save, "--format", "json")
+    assert json.loads(done.stdout)
+    assert "Installed git hooks" in done.stderr
+    assert "not checked" not in clone.tb("status")
+
+
+@pytest.mark.parametrize("setting", [("threadbook.installHooks", "no"), ("core.hooksPath", os.devnull)])
+def test_a_user_who_switched_hooks_off_gets_none(clone, setting):
+    clone.git("config", *setting)
+    assert "Installed" not in clone.tb("new", "thread", "Hail")
+    assert not clone.has(".git/threadbook-check")
+
+
+def test_a_clone_with_only_the_commit_hook_gains_the_other(clone):
+    clone.tb("init")
+    for name in (".git/hooks/pre-push", ".git/threadbook/check-push"):
+        (clone.path / name).unlink()
+    assert "pushes are not checked" in clone.tb("doctor", status=1)
+    assert "hooks that check pushes" in clone.tb("new", "thread", "Hail")
+
+
+def test_hooks_that_cannot_be_installed_do_not_fail_the_write(clone):
+    shutil.rmtree(clone.path / ".git/hooks")
+    clone.write({".git/hooks": "no folder"})
+    assert "could not be installed" in clone.tb("new", "thread", "Hail")
+    assert clone.has("threads/hail.md")

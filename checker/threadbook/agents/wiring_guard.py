@@ -7,7 +7,8 @@ from threadbook.clients import WITH_HOOKS, adapter_of
 from threadbook.clients.settings import hooks_in_force
 from threadbook.git.place import Place
 
-_OF_GIT = (".git/config", ".git/hooks/commit-msg", ".git/threadbook-check")
+_GIT_HOOKS = ("commit-msg", "commit-msg.legacy", "pre-push", "pre-push.legacy")
+_OF_GIT = (".git/config", ".git/threadbook-check", *(f".git/hooks/{name}" for name in _GIT_HOOKS))
 _FOLDERS_OF_GIT = (".git/threadbook/", ".git/threadbook-hooks/")
 _LAUNCHERS = (".threadbook/run", ".threadbook/run.cmd")
 
@@ -34,7 +35,7 @@ def unwirings(place: Place, files: Mapping[str, bytes | None]) -> Iterator[str]:
 
     for name in proposed:
         if name.startswith(".git/"):
-            yield f"{name} decides whether commits are checked."
+            yield f"{name} decides whether commits or pushes are checked."
         elif name in _LAUNCHERS:
             yield f"{place.root}{name} chooses the checker, and only `threadbook update` changes it."
     for adapter in map(adapter_of, WITH_HOOKS) if proposed else ():

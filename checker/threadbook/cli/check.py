@@ -17,6 +17,7 @@ _SHAPE_THE_OUTPUT = ("TERM", "NO_COLOR", "GITHUB_ACTIONS", "GIT_INDEX_FILE")
 @click.option("--message-file", type=click.Path(path_type=Path), help="With --staged: the commit's message.")
 @range_options
 @click.option("--ci", is_flag=True, help="Take --base or --before from the GitHub or GitLab event.")
+@click.option("--push", metavar="REMOTE", help="For a pre-push hook: judge the refs that stdin lists.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--fix", is_flag=True, help="Bring lost text back, keeping every edit, and check again.")
 @click.option("--all", "everything", is_flag=True, help="Print every warning, however many there are.")
@@ -28,6 +29,7 @@ def command(
     base: str | None,
     before: str | None,
     ci: bool,
+    push: str | None,
     strict: bool,
     fix: bool,
     everything: bool,
@@ -49,6 +51,12 @@ def command(
         raise click.UsageError("Give only one of --staged, --base, --before and --ci.")
     if message_file and not staged:
         raise click.UsageError("--message-file goes with --staged.")
+    if push is not None:
+        if staged or ci or fix or strict or form != "text" or (base, before) != (None, None):
+            raise click.UsageError("--push goes with no other option.")
+        from threadbook.cli.checking import check_push
+
+        return check_push(push)
 
     def work() -> tuple[str, int]:
         from threadbook.cli.checking import Asked, run_check

@@ -3,18 +3,24 @@
 import os
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import click
+
 from threadbook.audit import Report, audit, open_subject
 from threadbook.book.contents import Book
+from threadbook.book.snapshot import to_text
 from threadbook.cli.options import say
 from threadbook.errors import ThreadbookError
 from threadbook.git.messages import Message, read_message_file
 from threadbook.git.place import Place
+from threadbook.git.repository import Repository
 from threadbook.git.timeline import Scope
 from threadbook.report import as_json, text
 from threadbook.report.terminal import Paint, is_terminal, printable
+from threadbook.rules.finding import count
 from threadbook.rules.registry import Rule
 from threadbook.rules.subject import Subject
 
@@ -61,6 +67,31 @@ def run_check(asked: Asked) -> tuple[str, int]:
     return "\n".join(lines), status
 
 
+def check_push(remote: str) -> int:
+    """Prints nothing for a push that brings no fault. It needs no book in the working tree."""
+    from threadbook.git.pushes import parse_updates
+    from threadbook.push import audit_push
+
+    repository = Repository.find(Path.cwd())
+    if repository is None:
+        raise ThreadbookError("--push needs a git repository, and there is none", "Run it from a git hook.")
+    status, paint = 0, Paint(sys.stdout)
+    for ref, root, report in audit_push(repository, remote, parse_updates(to_text(sys.stdin.buffer.read()))):
+        for finding in report.findings:
+            click.echo("\n".join([*text.render_finding(finding, paint), ""]))
+        if not report.errors:
+            continue
+        status, branch = 1, ref.removeprefix("refs/heads/")
+        say(f"Nothing was pushed: {branch} has {count(report.errors, 'error')} that the remote lacks.")
+        if branch not in (ref, repository.branch()):
+            say(f"To fix or waive a finding, first run `git switch {shlex.quote(branch)}`.")
+        if root:
+            say(f"This book is in {root}: use `threadbook -C {shlex.quote(root)}` from the top.")
+    if status:
+        say("Only commits count here, so commit a fix or a waiver before you push again.")
+    return status
+
+
 def _message(place: Place, file: Path | None) -> Message | None:
     if file is None and (ours := os.environ.get("THREADBOOK_MESSAGE_FILE")):
         file = Path(ours)
@@ -80,7 +111,7 @@ def _ci_scope(place: Place) -> Scope:
         raise ThreadbookError("--ci needs a git repository, and there is none", hint)
     scope, choice = choose_scope(event, place.objects, place.root)
     say(choice, aside=True)
-    return scope
+    return replace(scope, is_hosted=True)
 
 
 def _data(form: str, report: Report, book: Book, *, strict: bool) -> str:

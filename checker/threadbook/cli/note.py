@@ -57,9 +57,11 @@ def add(words: tuple[str, ...], date: str) -> None:
       threadbook note add "Ask about the ladder"
     """
     from threadbook.notes.notepad import Notepad
+    from threadbook.write.upkeep import guard_clone
 
     with _opened() as (place, book):
         say(_shown(Notepad(place, book.config).add(_given(" ".join(words)), date)))
+        guard_clone(place)
 
 
 @command.command("write")
@@ -76,9 +78,11 @@ def write(title: str, text: str | None, tags: tuple[str, ...], date: str) -> Non
       $EDITOR "$(threadbook note write Pumps)"
     """
     from threadbook.notes.wiki import Wiki
+    from threadbook.write.upkeep import guard_clone
 
     with _opened() as (place, book):
         say(_shown(Wiki(place, book.config).write(title, text and _given(text), tags, date).file))
+        guard_clone(place)
 
 
 @command.command("show")

@@ -55,6 +55,7 @@ def command(
     from threadbook.scaffold.upstream import Wish
     from threadbook.scaffold.variant import read_domain
     from threadbook.write.transaction import exclusive
+    from threadbook.write.upkeep import guard_clone
 
     if installed and (source or ref):
         raise click.UsageError("--installed goes without --source and --ref.")
@@ -73,6 +74,8 @@ def command(
             say("Wrote, and did not commit:" if update.conflicts else update.message.partition("\n")[0])
             for line in sorted(listing):
                 say(line)
+        if not stops:
+            guard_clone(place)
     _print_outcome(update, written=not stops, aside=dry_run)
     return 1 if update.conflicts or update.errors else 0
 

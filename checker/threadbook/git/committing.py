@@ -14,7 +14,7 @@ from threadbook.git.repository import GitError, Repository, git_program
 # For each path, what the index lists: `MODE BLOB`, or None.
 Entries = dict[str, str | None]
 
-_UNDER_WAY = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+_UNDER_WAY = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 _PATIENCE = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 1, 2)  # seconds between tries at an index that is locked
 
 
@@ -35,7 +35,14 @@ def current_branch(repository: Repository) -> str | None:
 
 def under_way(repository: Repository) -> str | None:
     """The git command that is waiting for its commit."""
-    return next((work for name, work in _UNDER_WAY.items() if (repository.git_dir / name).exists()), None)
+    if (repository.git_dir / "MERGE_HEAD").exists():  # a file in every repository: it can name many commits
+        return "merge"
+    # These are refs, and no files in a reftable repository. The full name tells them from a branch of
+    # the same name, and is empty if there are both.
+    for name, work in _UNDER_WAY.items():
+        if repository.ask("rev-parse", "--verify", "--quiet", "--symbolic-full-name", name) in (name, ""):
+            return work
+    return None
 
 
 def refuse_unless_ready(repository: Repository) -> None:

@@ -8,6 +8,8 @@ from pathlib import Path
 from threadbook.book.snapshot import to_bytes, to_text
 from threadbook.errors import ThreadbookError
 
+PLACEHOLDER = "threadbook-placeholder"  # marks the empty repository in scratch/, which is passed over
+
 _PINNED = {
     "LC_ALL": "C",
     "GIT_NO_REPLACE_OBJECTS": "1",  # `git replace` and grafts can hide a rewrite
@@ -58,6 +60,8 @@ class Repository:
         if done.returncode:
             raise _failure("rev-parse", done.stderr)
         top, git_dir, common = ((start / os.fsdecode(line)).resolve() for line in done.stdout.splitlines())
+        if (git_dir / PLACEHOLDER).exists() and git_dir == top / ".git":
+            return cls.find(top.parent)
         if "GIT_DIR" not in env and start.resolve().is_relative_to(git_dir):
             # A commit can hold such a folder, and its config can name programs for git to run.
             message = f"{git_dir} is laid out as git's own directory, so nothing in it is trusted"
@@ -87,9 +91,9 @@ class Repository:
         except GitError:
             return None
 
-    def names(self, *args: str) -> list[str]:
+    def names(self, *args: str, feed: bytes = b"") -> list[str]:
         """The output of a command that was given `-z`."""
-        return to_text(self.run(*args)).split("\0")[:-1]
+        return to_text(self.run(*args, feed=feed)).split("\0")[:-1]
 
     def commit_id(self, revision: str) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")

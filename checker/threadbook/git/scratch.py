@@ -1,19 +1,53 @@
-"""Where a book's `scratch/` lies: one for all worktrees, so that no note goes with a removed one."""
+"""Where a book's `scratch/` lies, and keeping its notes from `git clean`.
 
+All worktrees share one, so that no note goes with a removed worktree. It holds an empty repository, because
+`git clean -xfd` and `git stash --all` pass over a repository. `git clean -xffd` does not, so the files are
+also mirrored in git's own directory, and come back from there.
+"""
+
+import re
+import shutil
+import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from threadbook.book.config import Config
-from threadbook.book.snapshot import on_disk
+from threadbook.book.snapshot import on_disk, to_bytes
 from threadbook.errors import ThreadbookError
+from threadbook.git.founding import ignored
 from threadbook.git.place import Place
+from threadbook.git.repository import PLACEHOLDER, Repository
 from threadbook.store import hook_log
-from threadbook.store.files import writing
+from threadbook.store.cache import digest
+from threadbook.store.files import replace_file, writing
+from threadbook.store.mirror import prune_mirror, restore_from_mirror, update_mirror
+
+_INTACT = ".intact"  # while this file is there, a missing note was deleted on purpose
+_MADE_ANEW = (hook_log.FOLDER, "site.html")  # a live database, and a page that a command makes
 
 
 def find_scratch(place: Place, config: Config) -> Path:
-    """The folder, which may not exist yet."""
-    return on_disk(_first_worktree(place), config.folder + "scratch")
+    """The folder, which may not exist yet. Notes that were cleaned away are back in it."""
+    folder = on_disk(_first_worktree(place), config.folder + "scratch")
+    repository = place.repository
+    if repository and not folder.is_relative_to(repository.common_dir):
+        mirror = repository.common_dir / "threadbook" / "scratch" / digest(config.folder)[:16]
+        if mirror.is_dir() and not (folder / _INTACT).exists():
+            if restore_from_mirror(folder, mirror):
+                print("scratch/ had been deleted, and its notes are back.", file=sys.stderr)
+            if not _protect(repository, config, folder):
+                shutil.rmtree(mirror)
+        place.on_close.callback(_back_up, repository, config, folder, mirror)
+    return folder
+
+
+def protect_scratch(place: Place, config: Config) -> None:
+    """Make the folder ahead of its first note, which an editor may write."""
+    folder = find_scratch(place, config)
+    if place.repository and ignored(place.repository, [f"{config.folder}scratch/notepad.md"]):
+        with suppress(OSError):
+            folder.mkdir(exist_ok=True)
 
 
 def scratch_folder(place: Place, config: Config, name: str) -> Path:
@@ -40,6 +74,39 @@ def logged_hooks(
         raise ThreadbookError(f"the hook log {log.path} cannot be used: {error}", hint) from None
     finally:
         log.close()
+
+
+def _back_up(repository: Repository, config: Config, folder: Path, mirror: Path) -> None:
+    """At the end of a command, which must not fail for this: the disk may be full or read-only."""
+    with suppress(OSError, ThreadbookError):
+        if (folder / _INTACT).exists():
+            prune_mirror(folder, mirror)
+        elif not folder.is_dir() or mirror.is_dir() or not _protect(repository, config, folder):
+            return  # there are no notes, or they were cleaned away while the command ran
+        update_mirror(folder, mirror, _MADE_ANEW)
+
+
+def _protect(repository: Repository, config: Config, folder: Path) -> bool:
+    """False for a folder that is kept elsewhere, or that the user has told git not to ignore."""
+    path = f"{config.folder}scratch/"
+    if folder.is_symlink():
+        return False
+    # On a branch whose .gitignore lacks the folder, `git add -A` would stop at the empty repository.
+    exclude = repository.common_dir / "info" / "exclude"
+    line = to_bytes("/" + re.sub(r"[*?[\\]", r"\\\g<0>", path))
+    lines = exclude.read_bytes().splitlines() if exclude.is_file() else []
+    if line not in lines:
+        replace_file(exclude, b"\n".join([*lines, line, b""]))
+    if not ignored(repository, [path + "notepad.md"]):
+        return False
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (nested := folder / ".git").exists():
+        for name in ("objects", "refs"):
+            (nested / name).mkdir(parents=True)
+        (nested / PLACEHOLDER).write_bytes(b"Threadbook keeps this empty repository against `git clean`.\n")
+        (nested / "HEAD").write_bytes(b"ref: refs/heads/scratch\n")
+    (folder / _INTACT).touch()
+    return True
 
 
 def _first_worktree(place: Place) -> Path:

@@ -14,6 +14,7 @@ from threadbook.git.configs import PastConfigs
 from threadbook.git.log import Listed, list_commits, read_changes
 from threadbook.git.messages import Author, Message, next_author, parse_commit
 from threadbook.git.objects import Objects
+from threadbook.git.pushes import Outgoing, outgoing, remote_tips
 from threadbook.git.snapshots import Revision
 
 _TRACED_FROM = 4  # versions of one file; fewer are cheaper to read than to prove
@@ -28,6 +29,8 @@ class Scope:
     before: str | None = None
     message: Message | None = None  # of the staged commit
     branch_at: tuple[str, str] | None = None  # a branch and its tip, where CI knows better than the clone
+    already_pushed: tuple[str, ...] = ()  # for a push: more commits to leave out, with their ancestors
+    is_hosted: bool = False  # in CI, where every commit has been pushed
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +84,7 @@ class Timeline:
         if self.scope.staged and not self.base:
             return list(self.parents)
         if self.base:
-            return [self.base]
+            return [self.base, *self.scope.already_pushed]
         since = self.book.config.since
         if since is None or self.repository.commit_id(since):
             return [since] if since else []
@@ -96,6 +99,13 @@ class Timeline:
         if self.cut_off == list(self.parents):
             return []
         return self._steps(list_commits(self.repository, self.parents, self.cut_off), self.unread)
+
+    @cached_property
+    def unpushed(self) -> Outgoing:
+        """The commits that no remote has, as far as this clone knows."""
+        if self.scope.is_hosted:
+            return Outgoing([], [])
+        return outgoing(self.repository, self.parents, remote_tips(self.repository))
 
     def leave_unread(self, commits: Collection[str]) -> None:
         """In place of those that were left so far."""

@@ -26,6 +26,7 @@ from threadbook.scaffold.settings import with_setting
 from threadbook.scaffold.variant import Domain
 from threadbook.text import canonical
 from threadbook.write.transaction import exclusive
+from threadbook.write.upkeep import guard_scratch
 
 _FIRST_MESSAGE = "Start the book\n\nSessions need a memory that outlasts them.\n"
 _WIRING_MESSAGE = "Point the project's files at the book\n\nSessions and git did not know where it is.\n"
@@ -54,6 +55,7 @@ def start_book(folder: Path, domain: Domain | None, answers: Answers, *, ask: bo
         if site.is_new_repository:
             started.notes.insert(0, "Made a git repository.")
         started.notes += filter(None, [hooks.install(site.repository)])
+        guard_scratch(site)
     return started
 
 

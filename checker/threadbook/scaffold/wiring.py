@@ -94,16 +94,18 @@ def _ignores(setup: _Setup) -> Iterator[Verdict]:
 
 def _hooks(setup: _Setup) -> Iterator[Verdict]:
     repository = setup.place.repository
-    if repository and hooks.is_installed(repository):
-        if hooks.finds_checker(repository):
-            yield Verdict("hooks", "ok", "each commit is checked")
-        else:
-            message = "the hook names a Threadbook that is gone, and has to look for another"
-            yield Verdict("hooks", "problem", message, "Run `threadbook init`.")
-    elif repository and hooks.has_pre_commit(repository) and "threadbook" in setup.text(gates.PRE_COMMIT):
-        yield Verdict("hooks", "ok", "each commit is checked, through pre-commit")
+    missing = hooks.unchecked(repository) if repository else ["commits"]
+    if repository and hooks.has_pre_commit(repository) and "threadbook" in setup.text(gates.PRE_COMMIT):
+        missing = [what for what in missing if what != "commits"]
+    if missing:
+        yield Verdict(
+            "hooks", "problem", f"{' and '.join(missing)} are not checked", "Run `threadbook init`."
+        )
+    elif repository and not hooks.finds_checker(repository):
+        message = "the hooks name a Threadbook that is gone, and have to look for another"
+        yield Verdict("hooks", "problem", message, "Run `threadbook init`.")
     else:
-        yield Verdict("hooks", "problem", "commits are not checked", "Run `threadbook init`.")
+        yield Verdict("hooks", "ok", "each commit and each push is checked")
 
 
 def _clients(setup: _Setup) -> Iterator[Verdict]:

@@ -19,6 +19,7 @@ from threadbook.store.files import Content, replace_file
 from threadbook.store.lock import holding
 from threadbook.write.authority import hold_for_approval, refuse_unapproved
 from threadbook.write.recovery import give_up, journal_of, recover
+from threadbook.write.upkeep import guard_clone
 
 LOCK_SECONDS = 300
 _LEAST_ROOM = 64 << 10  # bytes; with less, a disk counts as full
@@ -124,6 +125,7 @@ def commit_all(
                 error.hint = f"The disk is full. {error.hint}"
             raise
         journal.end()
+        guard_clone(place)
         return [commit for commit in made if commit]
 
 
@@ -145,6 +147,8 @@ def write_each(place: Place, files: Mapping[str, Content]) -> None:
                 journal.end()
             if place.objects:
                 place.objects.unstored.clear()  # they stood for the files as they were
+        if files:
+            guard_clone(place)
 
 
 def _refuse_to_lose_staged(place: Place, staged: committing.Entries, files: Files) -> None:

@@ -93,9 +93,14 @@ def nearest_config(location: str) -> str | None:
         is_job = _folded(folder).endswith("/.github/workflows")
         if not is_job and os.path.lexists(os.path.join(folder, _CONFIG_NAME)):
             return folder
-        if os.path.lexists(os.path.join(folder, ".git")):
+        if os.path.lexists(os.path.join(folder, ".git")) and not _is_scratch(folder):
             break
     return None
+
+
+def _is_scratch(folder: str) -> bool:
+    """Its empty repository only keeps `git clean` out: see git/scratch.py, which is slow to import."""
+    return os.path.exists(os.path.join(folder, ".git", "threadbook-placeholder"))
 
 
 def brief_at(folder: str) -> Brief:
@@ -130,7 +135,7 @@ def stamp(path: str) -> tuple[int, ...] | None:
 def git_dir_of(location: str) -> tuple[str, str] | None:
     """The top of the working tree, and its own git directory."""
     for folder in _upwards(location):
-        if os.path.isdir(entry := os.path.join(folder, ".git")):
+        if os.path.isdir(entry := os.path.join(folder, ".git")) and not _is_scratch(folder):
             return folder, entry
         if os.path.isfile(entry):
             with open(entry, "rb") as file:

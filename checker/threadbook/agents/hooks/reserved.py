@@ -21,6 +21,7 @@ _PERSONS = (
     "Give the user the exact command and your reason, and go on with other work."
 )
 _VERIFIED = ("commit", "merge", "pull", "push", "rebase", "am")
+_HOOK_SETTINGS = ("core.hookspath", "threadbook.installhooks")
 _TAKES_VALUE = ("--message", "--file", "--author", "--date", "--trailer", "--template", "--fixup", "--squash")
 
 
@@ -43,6 +44,10 @@ def _persons(words: list[str]) -> str | None:
         return None
     if words[:1] == ["redact"] and "--rotated" in words:
         return _PERSONS.format(name="redact --rotated", does="vouches that a key was revoked")
+    if words[:1] == ["redact"] and "--unpushed" in words:
+        return _PERSONS.format(name="redact --unpushed", does="rewrites commits")
+    if words[:1] == ["import"] and "--all" in words:
+        return _PERSONS.format(name="import --all", does="commits every conversation of an account")
     named = [
         it for before, it in zip(["", *words], words, strict=False) if "--format" not in (before, it[:8])
     ]
@@ -54,11 +59,13 @@ def _persons(words: list[str]) -> str | None:
 
 def _skipping(options: list[str], words: list[str]) -> str | None:
     name, args = words[0] if words else "", words[1:]
+    if name == "send-pack":  # it pushes, and runs no hook
+        return "`git send-pack`"
     if name == "config":
-        key = next((at for at, it in enumerate(args) if it.lower() == "core.hookspath"), None)
+        key = next((at for at, it in enumerate(args) if it.lower() in _HOOK_SETTINGS), None)
         is_read = any(it.removeprefix("--").startswith("get") for it in args)
         is_set = key is not None and (args[key + 1 :] or any("unset" in it for it in args))
-        return "Changing core.hooksPath" if is_set and not is_read else None
+        return f"Changing {args[key]}" if key is not None and is_set and not is_read else None
     if name not in _VERIFIED:
         return None
     if any("core.hookspath=" in it.lower() for it in options):

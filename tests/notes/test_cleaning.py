@@ -1,0 +1,96 @@
+"""What lies in scratch/ outlasts `git clean` and `git stash --all`."""
+
+import os
+
+import pytest
+
+from kit import WHY
+
+
+@pytest.fixture
+def noted(desk):
+    desk.write({"threadbook.yml": "format: 1\n", ".gitignore": "scratch/\n"})
+    desk.commit("Keep notes out of git" + WHY)
+    desk.call("note", "write", "Pumps", "The north one leaks.")
+    desk.call("note", "Ask about the ladder")
+    return desk
+
+
+def titles(desk):
+    return desk.call("note", "list")[1]
+
+
+@pytest.mark.parametrize("command", ["clean -xfd", "clean -Xfd", "stash --all"])
+def test_pages_that_no_command_has_seen_stay_on_disk(noted, command):
+    noted.write({"scratch/wiki/by hand.md": "Typed in an editor.\n", "scratch/loose.txt": "Mine.\n"})
+    noted.append({"state.md": "\nWindy.\n"})
+    noted.git(*command.split())
+    assert noted.read("scratch/wiki/by hand.md") == "Typed in an editor.\n"
+    assert noted.read("scratch/loose.txt") == "Mine.\n"
+    noted.commit("Note the wind" + WHY)
+    assert "scratch" not in noted.git("log", "--all", "--name-only", "--format=")
+
+
+def test_after_a_double_force_they_come_back_with_their_edits(noted):
+    noted.write({"talk.txt": "Decision: graft the north rows in March\n", "scratch/chat/a/b.jsonl": "{}\n"})
+    noted.call("inbox", "harvest", "talk.txt")
+    noted.append({"scratch/wiki/pumps.md": "\nAnd the south one.\n"})
+    for _ in range(2):
+        noted.git("clean", "-xffd")
+        assert not (noted.path / "scratch").exists()
+        _, out, err = noted.call("note", "show", "Pumps")
+        assert "And the south one." in out
+        assert "notes are back" in err
+    assert "ladder" in noted.call("note")[1]
+    assert "north rows" in noted.call("inbox")[1]
+    assert noted.read("scratch/chat/a/b.jsonl") == "{}\n"
+
+
+def test_they_come_back_from_copies_where_the_disk_has_no_hard_links(noted, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "link", refuse)
+    noted.call("note", "write", "Pumps", "The east one too.")
+    noted.git("clean", "-xffd")
+    assert "east one" in noted.call("note", "show", "Pumps")[1]
+
+
+def test_a_page_that_was_deleted_stays_deleted(noted):
+    (noted.path / "scratch/wiki/pumps.md").unlink()
+    assert "Pumps" not in titles(noted)
+    noted.git("clean", "-xffd")
+    assert "Pumps" not in titles(noted)
+    assert not list(noted.path.glob(".git/**/pumps.md"))
+
+
+def test_a_note_written_since_the_cleaning_is_not_overwritten(noted):
+    noted.git("clean", "-xffd")
+    noted.write({"scratch/notepad.md": "Newer.\n"})
+    assert "Newer." in noted.call("note")[1]
+    assert "ladder" in noted.read("scratch/notepad-restored-1.md")
+
+
+def test_the_notes_of_an_older_book_are_kept_from_its_first_write(desk):
+    desk.write(
+        {"threadbook.yml": "format: 1\n", ".gitignore": "scratch/\n", "scratch/wiki/old.md": "# Old\n"}
+    )
+    desk.commit("Keep notes out of git" + WHY)
+    desk.call("save", "-m", "Walk the north rows", "--why", "Frost is due")
+    desk.git("clean", "-xffd")
+    assert "Old" in titles(desk)
+
+
+def test_commands_work_from_inside_scratch_and_from_another_worktree(noted, monkeypatch):
+    monkeypatch.chdir(noted.path / "scratch/wiki")
+    assert "Pumps" in titles(noted)
+    noted.git("worktree", "add", "-q", "../other")
+    monkeypatch.chdir(noted.path.parent / "other")
+    noted.git("clean", "-xffd")
+    assert "Pumps" in titles(noted)
+
+
+def test_a_branch_that_does_not_ignore_scratch_commits_none_of_it(noted):
+    noted.git("switch", "-qc", "older", "start")
+    noted.commit("Go on from the start" + WHY)
+    assert "scratch" not in noted.git("ls-files")
