@@ -161,10 +161,8 @@ def test_an_included_file_is_the_books_from_then_on(orchard):
 def test_a_marked_copy_of_an_entry_cannot_be_committed_by_hand(orchard):
     orchard.write({"entries/count (conflicted copy 2026-01-09 101500).md": COUNT + "Or ten.\n"})
     orchard.git("add", "-A")
-    assert [(found["rule"], found["severity"]) for found in orchard.findings("--staged")][0] == (
-        "file-conflict",
-        "error",
-    )
+    first = orchard.findings("--staged")[0]
+    assert (first["rule"], first["severity"]) == ("file-conflict", "error")
 
 
 def test_a_marked_copy_is_not_read_without_git(loose):

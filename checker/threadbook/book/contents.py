@@ -48,7 +48,9 @@ class Book:
 
     def at(self, snapshot: Snapshot) -> "Book":
         """The same book in another snapshot."""
-        return Book(snapshot, self.config, self.memory)
+        other = Book(snapshot, self.config, self.memory)
+        other.conflict_copies = self.conflict_copies
+        return other
 
     @cached_property
     def files(self) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from threadbook.book.links import Links
 from threadbook.book.snapshot import Change
+from threadbook.book.versions import is_earlier_version
 from threadbook.git.timeline import Timeline
 from threadbook.rules.custody.texts import is_log
 from threadbook.rules.subject import Subject
@@ -72,4 +73,11 @@ def _own(timeline: Timeline, changes: Mapping[str, Change], agent: str | None) -
     author = timeline.author(None)
     names = [name.casefold() for name in ([agent] if agent else [author.name, author.email])]
     owner = next((name for name in names if name in config.owners), None)
-    return {p: it for p, it in changes.items() if owner is None or config.owns(owner, p) or is_log(config, p)}
+    return {
+        path: change
+        for path, change in changes.items()
+        if owner is None
+        or config.owns(owner, path)
+        or is_log(config, path)
+        or is_earlier_version(config, path)
+    }

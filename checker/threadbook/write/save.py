@@ -8,6 +8,7 @@ from typing import Any
 from threadbook.audit import Report, audit, open_subject
 from threadbook.book.links import Links, link_to
 from threadbook.book.snapshot import Blend, Overlay
+from threadbook.book.versions import is_earlier_version
 from threadbook.errors import ThreadbookError
 from threadbook.git import committing
 from threadbook.git.messages import Message
@@ -21,6 +22,7 @@ from threadbook.rules.unsaved import HeldBack
 from threadbook.write.commits import Group, group_changes
 from threadbook.write.guard import accept_words, unignore
 from threadbook.write.pending import sort_pending
+from threadbook.write.revision import revise_published
 from threadbook.write.session import CurrentSession
 from threadbook.write.stubs import complete_stubs
 from threadbook.write.transaction import PlannedCommit, commit_all, exclusive
@@ -90,6 +92,8 @@ def save(place: Place, request: Request) -> Saved:
     with exclusive(place):
         committing.refuse_unless_ready(place.repository)
         book = place.working_book(request.include)
+        revised = {} if request.agent else revise_published(place, book)
+        book = book.at(Overlay(book.snapshot, revised)) if revised else book
         timeline = Timeline(place.objects, book, Scope())
         subject = Subject(book, timeline)
         pending = sort_pending(subject, request.agent, request.include)
@@ -106,7 +110,8 @@ def save(place: Place, request: Request) -> Saved:
         lines = list(_block(request, log, groups, links))
         log_files = session.logged(log, request.date, request.what, lines)
         stubs, completed = complete_stubs(place, book, changes)
-        files = {**stubs, **log_files}
+        revised = {path: data for path, data in revised.items() if path in changes}
+        files = {**revised, **stubs, **log_files}
         result = book.at(Overlay(Blend(head, book.snapshot, changes), files))
         if not any(it.id == session.id for it in result.sessions):
             hint = "Close the code block or the comment that it ends in, or save it as UTF-8."
@@ -123,21 +128,10 @@ def save(place: Place, request: Request) -> Saved:
         block = [f"{label}: {text}" for label, text in lines]
         saved = Saved(replace(report, findings=tuple(news)), session.id, block, commits)
         saved.left, saved.held_back = pending.left, pending.held_back
-        saved.notes = completed if saved.report.passes() else []
-        saved.notes += [
-            f"{path} was edited on a branch. Branches leave it to {book.config.trunk}, since two that "
-            "change it will conflict."
-            for path in book.paths_of("state")
-            if path in changes and timeline.is_off_trunk
-        ]
-        saved.notes += [
-            f"{path} has changes that say how files are stored, and is not saved with them. Commit it too."
-            for path in dict.fromkeys((".gitattributes", book.config.root + ".gitattributes"))
-            if head and path not in changes and head.stat(path) != book.snapshot.stat(path)
-        ]
-        saved.notes += judged.scanner.unscanned_notes(changes)
-        if hidden := _ignored_records(timeline):
-            saved.notes.append(f"Not saved, since git ignores it: {some(hidden)}. {unignore(hidden[0])}")
+        if saved.report.passes():
+            kept = [path for path in revised if is_earlier_version(book.config, path)]
+            saved.notes = [*completed, *(f"The earlier text is kept as {path}." for path in kept)]
+        saved.notes += [*_cautions(timeline, changes), *judged.scanner.unscanned_notes(changes)]
         if saved.report.passes() and not request.dry_run:
             saved.ids = commit_all(place, files, commits)
             session.forget()
@@ -148,6 +142,26 @@ def save(place: Place, request: Request) -> Saved:
                     for it in saved.ids
                 ]
         return saved
+
+
+def _cautions(timeline: Timeline, changes: Collection[str]) -> Iterator[str]:
+    """What the user should know about this save, though it does not stop it."""
+    book = timeline.book
+    head = timeline.revision(timeline.parents[0]) if timeline.parents else None
+    for path in book.paths_of("state"):
+        if path in changes and timeline.is_off_trunk:
+            yield (
+                f"{path} was edited on a branch. Branches leave it to {book.config.trunk}, since two that "
+                "change it will conflict."
+            )
+    for path in dict.fromkeys((".gitattributes", book.config.root + ".gitattributes")):
+        if head and path not in changes and head.stat(path) != book.snapshot.stat(path):
+            yield (
+                f"{path} has changes that say how files are stored, and is not saved with them. "
+                "Commit it too."
+            )
+    if hidden := _ignored_records(timeline):
+        yield f"Not saved, since git ignores it: {some(hidden)}. {unignore(hidden[0])}"
 
 
 def _ignored_records(timeline: Timeline) -> list[str]:
