@@ -129,9 +129,14 @@ def test_copies_are_held_back_and_are_not_canon(orchard):
     orchard.write(copies | {"raw/rows.xlsx": b"PK\0a", "raw/rows.png": b"\x89PNG\0a"})
     orchard.append({"state.md": "\nPruning is next.\n"})
     orchard.git("add", "entries")
-    for command in (["context"], ["show", "--kind", "entry"], ["search", "pear"], ["knows", "well"]):
+    for command in (
+        ["context"],
+        ["show", "--kind", "entry"],
+        ["search", "pear"],
+        ["knows", "The well is dry"],
+    ):
         said = orchard.tb(*command).out
-        assert "999" not in said and "burnt" not in said
+        assert "999" not in said and "burnt" not in said and "(1)" not in said
     assert {file["path"] for file in orchard.data("status")["held_back"]} == set(copies)
     saved = orchard.save()
     assert held(saved) == dict.fromkeys(copies, "conflict-copy") and saved["session"] == "2"

@@ -7,6 +7,7 @@ from typing import Any
 from threadbook.book.facts import is_placeholder
 from threadbook.book.imports import load
 from threadbook.errors import Unreadable
+from threadbook.git import hooks
 from threadbook.ledger.activity import untouched_for
 from threadbook.ledger.threads import ThreadIndex
 from threadbook.rules.subject import Subject
@@ -24,6 +25,7 @@ def overview(subject: Subject) -> dict[str, Any]:
     sessions, logged = subject.config.option("thread-stale", "sessions", STALE_AFTER), book.sessions
     stale = untouched_for(timeline, active, sessions) if timeline else set()
     changes = timeline.pending.changes[0] if timeline else {}
+    has_config = book.snapshot.stat(book.config.path) is not None
     return {
         "budgets": list(budgets(subject)),
         "threads": [
@@ -51,6 +53,7 @@ def overview(subject: Subject) -> dict[str, Any]:
             if subject.config.kind_of(path)
         ],
         "held_back": [file._asdict() for file in held_back(subject)],
+        "unchecked": hooks.unchecked(timeline.repository) if timeline and has_config else [],
         "git": timeline is not None,
         "kinds": [
             name for name, kind in subject.config.kinds.items() if "$" in (kind.settings.get("new") or "")

@@ -47,6 +47,10 @@ def render(status: Mapping[str, Any], paint: Paint) -> Iterator[str]:
     if unsaved:
         yield "To save it: threadbook save -m WHAT --why WHY"
     yield from map(printable, held_back_lines(status["held_back"]))
+    if unchecked := " and ".join(status["unchecked"]):
+        yield paint(
+            "warning", f"Git hooks are missing, so {unchecked} are not checked. Run `threadbook init`."
+        )
     yield printable(f"Kinds for `threadbook new`: {', '.join(status['kinds'])}")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from threadbook.book.config import Severity
 from threadbook.book.conflict_copies import marked_original
 from threadbook.book.contents import Book
 from threadbook.book.globs import fold
@@ -57,19 +58,27 @@ def file_unreadable(subject: Subject) -> Iterator[Finding]:
 
     Records are UTF-8, or UTF-16 with a byte order mark, and at most 16 MiB. Front matter is YAML that is
     at most 32 levels deep. A symlink must end at a file in the repository, and a folder of the book must
-    be a real folder: the checker never reads what a clone would not have.
+    be a real folder: the checker never reads what a clone would not have. Front matter that lacks its
+    closing line, or in which a `#` cuts a value short, is read, and is a warning.
 
     To mend it, save the file as UTF-8, correct the line that is named, or replace the link with the file.
     """
     book = subject.book
     for path, _ in subject.records():
         try:
-            book.record(path)
+            problem = book.record(path).document.front_problem
         except Unreadable as error:
             if not conflict_markers(book, path):
                 quotes = subject.quote(path, error.line)
                 message = f"this file cannot be read: {error.message}"
                 yield Finding(path, message, error.hint, error.message, error.line, quotes=quotes)
+        else:
+            if problem:
+                ceiling: Severity = "warning" if problem.is_read else "error"
+                message, quotes = problem.message, subject.quote(path, problem.line)
+                yield Finding(
+                    path, message, problem.hint, message, problem.line, quotes=quotes, ceiling=ceiling
+                )
 
     for path in book.snapshot.paths() if subject.only is None else subject.only:
         if fold(path) not in book.config.folders and not _may_be_folder(book, path):

@@ -26,6 +26,7 @@ from threadbook.write.revision import revise_published
 from threadbook.write.session import CurrentSession
 from threadbook.write.stubs import complete_stubs
 from threadbook.write.transaction import PlannedCommit, commit_all, exclusive
+from threadbook.write.upkeep import guard_clone
 
 # The work is judged as one step here, and committed as several.
 _ABOUT_ONE_COMMIT = ("commit-mixed", "commit-static", "session-unlogged")
@@ -90,6 +91,8 @@ def save(place: Place, request: Request) -> Saved:
             "there is no git repository to save to", "Run `threadbook init`, or `git init`."
         )
     with exclusive(place):
+        if not request.dry_run:
+            guard_clone(place)
         committing.refuse_unless_ready(place.repository)
         book = place.working_book(request.include)
         revised = {} if request.agent else revise_published(place, book)
