@@ -20,6 +20,7 @@ from threadbook.rules.quiet import skipping_quiet_commits
 from threadbook.rules.registry import Rule, all_rules
 from threadbook.rules.scanning import read_baselines
 from threadbook.rules.subject import Subject
+from threadbook.rules.unpushed import with_unpushed_hint
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import known_secrets, mask
 from threadbook.scan.secrets import find_secrets
@@ -258,6 +259,7 @@ def _spare_standing(subject: Subject, findings: list[Finding]) -> list[Finding]:
 
 def _presentable(subject: Subject, finding: Finding) -> Finding:
     """With its hint filled in, and no secret in any word."""
+    finding = with_unpushed_hint(subject, finding)
     flags = " ".join(_scope_flags(subject, finding))
     waive = f"threadbook waive {finding.id}{flags and ' ' + flags} --reason '…'"
     hint = finding.hint.replace("{waive}", waive).replace("{id}", finding.id)

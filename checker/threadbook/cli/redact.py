@@ -22,8 +22,11 @@ if TYPE_CHECKING:
 @click.option("--text", type=TEXT, help="Redact these very words, which no scanner would find.")
 @click.option("--kind", default="text", show_default=True, help="With --text: the word in the marker.")
 @click.option("--rotated", is_flag=True, help="The credential is revoked: accept that history holds it.")
+@click.option("--unpushed", is_flag=True, help="Take credentials out of the commits that no remote has yet.")
 @click.option("--dry-run", is_flag=True, help="Say what would be redacted, and change nothing.")
-def command(targets: tuple[str, ...], text: str | None, kind: str, rotated: bool, dry_run: bool) -> int:
+def command(
+    targets: tuple[str, ...], text: str | None, kind: str, rotated: bool, unpushed: bool, dry_run: bool
+) -> int:
     """Replace secrets and personal details with [REDACTED:kind].
 
     Takes the ids of findings, or files and folders; with none, all that `check` finds. Every copy of
@@ -38,6 +41,15 @@ def command(targets: tuple[str, ...], text: str | None, kind: str, rotated: bool
     """
     from threadbook.write.redact import redact
 
+    if unpushed:
+        from threadbook.write.unpushed import redact_unpushed
+
+        if text is not None or rotated:
+            raise click.UsageError("--unpushed goes without --text and --rotated.")
+        with Place(Path.cwd()) as place:
+            for line in redact_unpushed(place, targets, dry_run=dry_run):
+                say(line)
+        return 0
     if text is not None and (len(text.strip()) < 2 or "\n" in text or "\r" in text):
         raise click.UsageError("--text takes at least two characters, on one line.")
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9 -]{0,39}", kind):
@@ -78,6 +90,7 @@ def _account(result: "Redaction", dry_run: bool, is_merging: bool) -> Iterator[s
         yield f"History still holds the old text of {some(result.committed)}, in every clone."
     if result.in_history:
         ids = " ".join(finding.id for finding in result.in_history)
+        yield "If no remote has those commits yet, `threadbook redact --unpushed` takes it out of them."
         yield f"Revoke the credential, then record that: `threadbook redact --rotated {ids}`"
     if dry_run:
         return
