@@ -19,8 +19,7 @@ from threadbook.git.scratch import find_scratch
 from threadbook.ledger.chains import Chains
 from threadbook.markdown.document import parse, parse_body
 from threadbook.scan.hits import Hit
-from threadbook.scan.mask import replace_hits
-from threadbook.scan.secrets import find_secrets
+from threadbook.scan.mask import known_secrets, replace_hits, secrets_and_copies
 from threadbook.search.index import note, set_note
 from threadbook.search.terms import indexed, tag_key
 from threadbook.search.units import Unit, tags_in, units_of
@@ -41,12 +40,16 @@ class _Source(NamedTuple):
 def update(index: sqlite3.Connection, place: Place, *, scratch: bool) -> int:
     """How many files were read. Without `scratch`, what the index has of that folder stays as it is."""
     book = place.working_book()
-    settings = digest(book.config.root, book.config.settings)
+    # A new password may have bare copies in files that did not change.
+    secrets = sorted(found[:8] for found in known_secrets().values.digests)
+    settings = digest(book.config.root, book.config.settings, secrets)
     sources = {
         digest(it.path, it.scratch): it
         for it in (*_of_book(book), *(_of_scratch(place, book) if scratch else ()))
     }
     fresh = note(index, "settings") == settings
+    if not fresh:
+        index.execute("UPDATE files SET stamp = NULL WHERE scratch")
     known = {
         key: (file, stamp)
         for file, key, stamp in index.execute(
@@ -147,7 +150,7 @@ def _masked(data: bytes) -> str:
     def marker(hit: Hit) -> bytes:
         return b"(%s)" % hit.kind.encode() + b"\n" * data.count(b"\n", hit.start, hit.end)
 
-    return replace_hits(data, find_secrets(data), marker).decode("utf-8", "replace")
+    return replace_hits(data, secrets_and_copies(data), marker).decode("utf-8", "replace")
 
 
 def _set_units(index: sqlite3.Connection, file: int, units: list[Unit]) -> None:

@@ -82,7 +82,8 @@ def import_transcripts(
                     if not is_chosen(conversation):
                         imported.not_chosen += 1
                         continue
-                    page = shelf.add(conversation, _label(conversation))
+                    scanned = shelf.renderer.reading_ahead(conversation)
+                    page = shelf.add(scanned, _label(scanned))
                     imported.transcripts += [page] if page.added else []
                     imported.unchanged += not page.added
             except Unreadable as error:
