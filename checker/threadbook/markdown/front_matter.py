@@ -46,6 +46,9 @@ def read_front_matter(text: str) -> FrontMatter:
         shorter = _mistyped(text[: match.end(1)])
         if shorter.end and not shorter.problem:
             return shorter
+        if shorter.end and shorter.problem and re.match(r"\n*# ", text[shorter.end :]):
+            hint = "Put a line `---` under its last field."
+            raise Unreadable(shorter.problem.message, hint, shorter.problem.line) from None
         raise Unreadable(f"in the front matter, {error.message}", error.hint, error.line) from None
 
 
@@ -58,12 +61,17 @@ def _mistyped(text: str) -> FrontMatter:
     closing = re.compile(f"(?m)^{_DELIMITER}").search(text, start)
     between = text[start : closing.start()] if closing else ""
     is_closed = _holds_fields(between, is_closed=True)
-    # With no closing line, the fields end at the first blank line, heading or sentence.
-    unclosed = re.compile(rf"\n*+(?:(?:{_KEY}|[ \t]++\S|- ).*+(?:\n|\Z))*+").match(text, start)
-    assert unclosed
-    if not is_closed and not _holds_fields(unclosed[0], is_closed=False):
-        return FrontMatter()
-    source, end = (between, closing.end()) if closing and is_closed else (unclosed[0], unclosed.end())
+    if closing and is_closed:
+        source, end = between, closing.end()
+    else:  # the fields end at the first blank line, heading or sentence
+        end = len(text) - len(text[start:].lstrip("\n"))
+        line = re.compile(rf"(?:{_KEY}|[ \t]++\S|- ).*\n?")
+        while found := line.match(text, end):
+            end = found.end()
+        source = text[start:end]
+        is_after_a_rule = re.match(r"\n+[^a-z\n]", source)
+        if is_after_a_rule or not _holds_fields(source, is_closed=False):
+            return FrontMatter()
     try:
         front = (_read_toml if "+" in opening[0] and "=" in source else _read)(source, first_line, end)
     except Unreadable as error:
