@@ -13,6 +13,7 @@ from threadbook.book.conflict_copies import marked_original, may_be_copy, origin
 from threadbook.book.contents import Book
 from threadbook.book.folder import Folder
 from threadbook.book.memory import Memory
+from threadbook.book.secrets import BookSecrets
 from threadbook.book.snapshot import Overlay, Snapshot, on_disk, to_text
 from threadbook.errors import ThreadbookError
 from threadbook.git.objects import Objects
@@ -37,6 +38,7 @@ class Place:
             self.memory = Memory(
                 self.cache, ChainMap[str, Any](self.objects.unstored, self.objects.unfetched)
             )
+        self.secrets = BookSecrets(self.working_book, self.close)
         try:
             self.folder = self._nearest_book()
         except BaseException:
@@ -44,6 +46,7 @@ class Place:
             raise
         self.top = self.repository.top if self.repository else self.folder
         self.root = self._prefix(self.folder, self.top)
+        self.secrets.use()
 
     def __enter__(self) -> Self:
         return self
@@ -53,6 +56,7 @@ class Place:
 
     def close(self) -> None:
         self.on_close.close()
+        self.secrets.closing(self.memory)
         if self.objects:
             self.objects.close()
         if self.memory:
@@ -125,7 +129,8 @@ class Place:
         return self._book(Revision(self.objects, commit))
 
     def _book(self, snapshot: Snapshot) -> Book:
-        return Book(snapshot, load_config(snapshot, self.root), self.memory)
+        book = Book(snapshot, load_config(snapshot, self.root), self.memory)
+        return self.secrets.opened(book, past=isinstance(snapshot, Revision))
 
     def _nearest_book(self) -> Path:
         top = self.repository.top if self.repository else None
