@@ -72,14 +72,14 @@ def audit_push(repository: Repository, remote: str, updates: Sequence[RefUpdate]
         if is_covered and not _is_forced(repository, tip):
             continue
         judged.add(tip.commit)
-        for book, report in audit_tip(repository, tip, known):
+        for subject, report in audit_tip(repository, tip, known):
             if update in fetched and any(it.rule in _LOSS_RULES and not it.commit for it in report.findings):
                 raise _fetch_first(tip.branch or "", "would drop their entries or sessions")
             if report.findings:
-                yield Verdict(update.local_ref, book.config.root, report)
+                yield Verdict(update.local_ref, subject.config.root, report)
 
 
-def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterator[tuple[Book, Report]]:
+def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterator[tuple[Subject, Report]]:
     """For each book, what `tip` brings to a remote that has the commits `known`."""
     sent = pushes.outgoing(repository, [tip.commit], known)
     is_forced = _is_forced(repository, tip)
@@ -106,7 +106,7 @@ def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterato
                 for it in others
                 if it.rule != "history-incomplete"  # that is about the clone, and not about its commits
             ]
-            yield subject.book, replace(report, findings=(*keys, *others))
+            yield subject, replace(report, findings=(*keys, *others))
 
 
 def _is_forced(repository: Repository, tip: Tip) -> bool:

@@ -21,7 +21,7 @@ def problems(book, status):
     ("files", "topic"),
     [
         ({".git/hooks/commit-msg": None}, "hooks"),
-        ({".gitignore": "*.o\n"}, "git"),
+        ({".gitignore": "*.o\n", ".git/info/exclude": None}, "git"),
         ({"CLAUDE.md": "Be brief.\n"}, "clients"),
         ({".threadbook/run": None}, "pin"),
         ({".github/workflows/threadbook.yml": None}, "ci"),

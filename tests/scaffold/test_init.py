@@ -77,7 +77,7 @@ def test_a_fresh_clone_gets_only_the_hook(old_book, outside):
     outside.git("clone", "-q", old_book.path, "clone")
     clone = type(outside)(outside.path / "clone")
     before = clone.state()
-    assert "Installed a commit-msg hook" in clone.tb("init")
+    assert "Installed git hooks" in clone.tb("init")
     assert clone.state() == before
 
 
