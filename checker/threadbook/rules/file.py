@@ -123,7 +123,7 @@ def history_conflict(subject: Subject) -> Iterator[Finding]:
     stand: git puts them around lines that are already committed. A plain check judges only uncommitted
     work. With `--base`, it also judges commits, since `git rebase --continue` runs no check.
 
-    To mend it, keep both sides, and delete the `<<<<<<<`, `|||||||`, `=======` and `>>>>>>>` lines. Amend a
+    To mend it, keep both sides, and delete the `<<<<<<<`, `|||||||`, `=======` and `>>>>>>>` lines. Redo a
     commit that is not pushed yet, or else waive the finding.
     """
     timeline = subject.timeline
@@ -133,7 +133,8 @@ def history_conflict(subject: Subject) -> Iterator[Finding]:
     for path, step, line in written_markers(subject, steps):
         hint = "Keep both sides, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines."
         if step.commit:
-            hint += " Then amend that commit, if it is not pushed. To accept it as it is: `{waive}`"
+            undo = "If that is your last commit and is not pushed, undo it: `git reset --soft HEAD~1`."
+            hint = f"{undo} {hint} Then commit again. To accept the commit as it is: `{{waive}}`"
         elif subject.book.kinds[path].holds_record(path) and conflict_markers(subject.book, path):
             continue  # file-conflict reports it
         quotes = subject.quote(path, line)

@@ -205,3 +205,17 @@
     an import is not exempt:
       - {put: {threadbook.yml: "owners: {scribe: [people/]}\n"}, commit: true, tag: base}
       - {put: {raw/a.txt: "a\n"}, commit: "Import the logbook\n\nOld.\n\nImported-From: x\nAgent: scribe", check: --base base, expect: [error commit-scope raw/a.txt]}
+
+- clause: "7.32"
+  title: history-conflict
+  cases:
+    markers that a merge left in a raw file:
+      - {put: {raw/seeing.txt: "Monday 2\n"}, commit: true}
+      - {git: [switch -c side], add: {raw/seeing.txt: "Tuesday 3\n"}, commit: true}
+      - {git: [switch main], add: {raw/seeing.txt: "Tuesday 4\n"}, commit: true}
+      - {conflict: merge side, expect: ["error history-conflict raw/seeing.txt:2"]}
+      - {put: {raw/seeing.txt: "Monday 2\nTuesday 4\nTuesday 3\n"}, expect: []}
+    a raw file that quotes a conflict at its end:
+      - {put: {raw/chat.txt: "x = 1\n"}, commit: true}
+      - {add: {raw/chat.txt: "<<<<<<< HEAD\nx = 1\n=======\nx = 2\n>>>>>>> side\n"}, expect: []}
+      - {commit: true, check: --base start, expect: []}
