@@ -1,5 +1,8 @@
+import io
 import json
+import re
 import unicodedata
+import zipfile
 
 import pytest
 
@@ -18,6 +21,7 @@ def leaks(book, *said):
 def test_a_committed_key_is_redacted_and_rotated_by_following_the_hints(book, by_hand):
     book.append({RAW: f"Use {KEY} for now.\n", "entries/count.md": f"Key: {KEY}\n"})
     book.commit("Keep the call" + WHY)
+    book.git("update-ref", "refs/remotes/origin/main", "HEAD")
     found = book.do("check", status=1)
     said = book.follow(found, "threadbook redact")
     assert book.read(RAW) == BOOK[RAW] + f"Use {MARK} for now.\n"
@@ -41,6 +45,7 @@ def test_the_id_of_a_key_in_a_file_still_names_it_in_history(book):
 def test_a_key_in_a_commit_message_can_be_rotated(book):
     book.append({RAW: "More.\n"})
     book.commit(f"Keep the call\n\nFetched with {KEY}")
+    book.git("update-ref", "refs/remotes/origin/main", "HEAD")
     book.follow(book.do("check", status=1), "--rotated")
     assert not leaks(book, book.do("check"))
 
@@ -142,26 +147,43 @@ def test_during_a_merge_the_hint_finishes_the_merge(book):
 
 
 @pytest.mark.parametrize(
-    ("config", "here", "there", "committed"),
-    [("", "main", "side", False), ("history: {trunk: main}", "side", "main", True)],
+    ("text", "expected"),
+    [
+        ("at 9 Quay\r\nRoad now.\r\n", "at @\r\n@ now.\r\n"),
+        ("> at 9  \n> > Quay\n> Road, Hull.\n", "> at @  \n> > @\n> @, Hull.\n"),
+        ("- at 9 Quay\n    Road\n- at 9\n- Quay Road\n", "- at @\n    @\n- at @\n- @\n"),
+        ("at 9\u00a0Quay&nbsp;Road and 9\tQuay  Road.\n", "at @ and @.\n"),
+        ('{"a": "at 9 Quay\\r\\n> Road", "b": "9\\u00a0Quay\\\\nRoad"}\n', '{"a": "at @", "b": "@"}\n'),
+        ("at 9 Quay Road and 9 Quay\nRoadside.\n", "at @ and 9 Quay\nRoadside.\n"),
+    ],
+    ids=["CRLF", "quote", "list", "spaces", "JSON", "longer word"],
 )
-def test_a_name_that_a_merge_brings_back_is_redacted_again(book, config, here, there, committed):
-    book.write({"threadbook.yml": config, ".gitattributes": "session-log.md merge=union\n"})
-    book.append({"session-log.md": "Ottoline helped.\n"})
-    book.commit("Note who helped" + WHY)
-    book.git("switch", "-qc", "side")
-    book.append({"session-log.md": "\n## 2026-03-02 Session 2: pruning\n\nPruned.\n"})
-    book.commit("Log the pruning" + WHY)
-    book.git("switch", "-q", "main")
-    book.follow(book.do("redact", "--text", "Ottoline", "--kind", "name"), "git commit")
-    book.git("switch", "-q", here)
-    book.git("merge", "--no-edit" if committed else "--no-commit", there)
+def test_text_is_followed_over_line_ends_and_passes_as_a_redaction(book, text, expected):
+    book.write({"raw/letter.txt": text})
+    book.commit("Keep the letter" + WHY)
+    book.follow(book.do("redact", "--text", "9 Quay Road", "--kind", "address"), "git commit")
+    assert book.read("raw/letter.txt") == expected.replace("@", "[REDACTED:address]")
+    assert book.errors() == []
 
-    (found,) = [it for it in book.findings() if it["rule"] == "history-redacted"]
-    assert "Ottoline" not in book.attempt("check")[1]
-    said = book.follow(found["hint"].replace("WORDS", "Ottoline"), "threadbook redact")
-    if not committed:
-        book.follow(said, "git add")
-    book.follow(said, "git commit")
-    assert "Ottoline" not in book.git("show", "HEAD:session-log.md")
-    assert [it for it in book.findings() if it["rule"].startswith("history-")] == []
+
+def test_files_that_cannot_be_searched_or_rewritten_are_named_and_left_whole(book):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("letter.txt", "Write to 9 Quay\nRoad. " * 9)
+    files = {
+        "raw/post.zip": packed.getvalue(),
+        "raw/deed.pdf": b"%PDF-1.4\n(9 Quay Road) Tj\n",
+        "raw/scan.pdf": b"%PDF-1.4\nstream\n",
+        "raw/door.png": b"\x89PNG\r\n\x1a\n\0\0",
+        "raw/talk.wav": b"RIFF\0\0",
+        "raw/film.txt": b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 9\n" % (b"a" * 64),
+    }
+    book.write({**files, "raw/9-quay-road.md": "A house.\n"})
+    book.commit("Keep the papers of 9 Quay\nRoad" + WHY)
+    said = book.do("redact", "--text", "9 Quay Road", status=1)
+    assert re.findall(r"Cannot redact (\S+):", said) == ["raw/deed.pdf", "raw/post.zip"]
+    unsearched = ["raw/door.png", "raw/film.txt", "raw/scan.pdf", "raw/talk.wav"]
+    assert re.findall(r"Could not search (\S+):", said) == unsearched
+    assert "in the name of raw/9-quay-road.md" in said
+    assert "in the message of" in said
+    assert files.items() <= book.files().items()

@@ -108,13 +108,13 @@ def test_a_staged_change(repo, steps, staged, message, expected):
     assert back(repo, staged=True, message=message) == expected
 
 
-def test_several_lines_are_one_finding_at_the_first_with_its_fullest_form(repo):
+def test_several_lines_are_one_finding_at_the_first(repo):
     line, place = "Ada met Bo at noon\n", "Ada met Bo at [REDACTED:time of day]\n"
     play(repo, [{A: ADA + line}, ({A: MARK + HALF}, A), {A: MARK + HALF + place + line + ADA}])
     [finding] = checked(repo, RULE)
     assert said([finding]) == ["redacted text came back, beside its redacted form (in 2 lines)"]
     assert (finding.line, finding.quotes) == (4, ())
-    assert "--kind 'time of day' raw/a.md" in finding.hint
+    assert "check --fix" in finding.hint
 
 
 def test_only_the_line_with_a_credential_is_left_to_the_rule_for_those(repo):

@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from threadbook.book.appending import edits_between
-from threadbook.book.config import Config
+from threadbook.book.config import Config, Severity
+from threadbook.book.waivers import finding_id
 from threadbook.rules.custody.returns import Returns
 from threadbook.rules.custody.texts import Texts
 from threadbook.rules.finding import Finding, count, some
@@ -15,6 +16,9 @@ from threadbook.rules.losses import content_of, debt_finding, severity_of
 from threadbook.rules.quoting import Source
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject, strictest
+from threadbook.scan.hits import Hit
+from threadbook.scan.mask import replace_hits
+from threadbook.text import canonical
 
 
 def _open_debts(subject: Subject, *, removed: bool) -> Iterator[Finding]:
@@ -23,9 +27,8 @@ def _open_debts(subject: Subject, *, removed: bool) -> Iterator[Finding]:
     for path, debt in subject.custody.open:
         if debt.fault.removed == removed:
             finding = debt_finding(subject, path, debt)
-            if path in subject.custody.returns.found:  # a quote might show it
-                first = "First redact the text that came back, which may end this too."
-                finding = replace(finding, quotes=(), hint=f"{first} {finding.hint}")
+            if path in subject.custody.returns.hits:  # a quote might show it
+                finding = replace(finding, quotes=())
             yield finding
 
 
@@ -38,9 +41,11 @@ def history_rewritten(subject: Subject) -> Iterator[Finding]:
     commits or in a merge. New line ends, a byte order mark, a final newline, a file mode and a rename are
     no change, and nor is a redaction in a file that the commit's `Redacts:` trailer names.
 
-    To mend it, run `threadbook check --fix`: the text comes back, with all that was appended since, and
-    the edit is kept as an addendum or as a new entry that supersedes the old one. If the edit is meant to
-    stand, `threadbook waive` records that. For edits from before the book, set `history.since`.
+    To revise a chapter, or another text that is published from drafts, run `threadbook save`: the edit
+    stands, and the earlier version is kept in entries/earlier/. For any other file, run
+    `threadbook check --fix`: the text comes back, with all that was appended since, and the edit is kept
+    as an addendum or as a new entry that supersedes the old one. If the edit is meant to stand,
+    `threadbook waive` records that. For edits from before the book, set `history.since`.
     """
     return _open_debts(subject, removed=False)
 
@@ -83,8 +88,9 @@ def history_redacted(subject: Subject) -> Iterator[Finding]:
 
     There is nothing to mend if the redaction is right. Its commit needs a `Redacts: PATH` trailer.
 
-    A merge, a rebase or a squash can keep a line in both its forms. To mend that, run
-    `threadbook redact --text` again, with the words that are back.
+    A merge, a squash, a rebase or a cherry-pick can bring the words back from work that lacked the
+    redaction. That is an error, unless the config sets this rule's severity. To mend it, run
+    `threadbook check --fix`, which redacts them again.
     """
     if not (subject.custody and subject.timeline):
         return
@@ -106,22 +112,44 @@ def history_redacted(subject: Subject) -> Iterator[Finding]:
 
 def _came_back(subject: Subject, returns: Returns) -> Iterator[Finding]:
     """No quote, and an id from the redacted form. A credential is for secret-found to report."""
-    judges = subject.judges(returns.timeline.pending.judges[0])
-    severity = strictest(*(config.severity("history-redacted", "warning") for config in judges))
-    for path, found in returns.found.items():
-        keys = subject.scanner.in_file(path)
-        found = [it for it in found if not any(k.line <= it.line and it.offset < k.end for k in keys)]
-        if not found:
+    for path, hits in returns.hits.items():
+        if not (lines := sorted({hit.line for hit in hits if not _is_credential(subject, path, hit)})):
             continue
-        first = min(found)
-        message = "redacted text came back, beside its redacted form"
-        message += f" (in {count(len(found), 'line')})" if found[1:] else ""
-        kind = first.marked.partition(b"[REDACTED:")[2].partition(b"]")[0].decode(errors="replace")
-        words = f"--text WORDS --kind {shlex.quote(kind)} {shlex.quote(path)}"
-        hint = f"Redact it again: `threadbook redact {words}`. If it may stay: `{{waive}}`"
-        about = b"\n".join((b"\0back", *sorted(it.marked for it in found)))
-        yield Finding(path, message, hint, about, first.line, severity=severity)
+        message = "redacted text came back" + (", beside its redacted form" if path in returns.found else "")
+        message += f" (in {count(len(lines), 'line')})" if lines[1:] else ""
+        fix = "threadbook check --staged --fix" if returns.timeline.scope.staged else "threadbook check --fix"
+        hint = f"`{fix}` redacts it again. If it may stay: `{{waive}}`"
+        about, severity = _what_came_back(subject, path), came_back_severity(subject)
+        yield Finding(path, message, hint, about, lines[0], severity=severity)
     subject.eventful |= returns.witnesses
+
+
+def came_back_severity(subject: Subject) -> Severity:
+    assert subject.timeline
+    judges = subject.judges(subject.timeline.pending.judges[0])
+    return strictest(*(config.severity("history-redacted", "error") for config in judges))
+
+
+def came_back_id(subject: Subject, path: str) -> str:
+    return finding_id("history-redacted", path, _what_came_back(subject, path))
+
+
+def _what_came_back(subject: Subject, path: str) -> bytes:
+    """The lines in their redacted form."""
+    assert subject.custody
+    returns = subject.custody.returns
+    hits = [hit for hit in returns.hits[path] if not _is_credential(subject, path, hit)]
+    numbers = {hit.line for hit in hits}
+    marked = [line.marked for line in returns.found.get(path, ()) if line.line in numbers]
+    if not marked:
+        text = canonical(subject.book.snapshot.read(path))
+        lines = replace_hits(text, returns.hits[path], lambda hit: hit.kind.encode()).split(b"\n")
+        marked = [lines[number - 1] for number in numbers]
+    return b"\n".join((b"\0back", *sorted(marked)))
+
+
+def _is_credential(subject: Subject, path: str, hit: Hit) -> bool:
+    return any(key.start < hit.end and hit.start < key.end for key in subject.scanner.in_file(path))
 
 
 @rule("history-incomplete", "error", "steps")

@@ -99,23 +99,29 @@
       - {put: {.gitattributes: "*.txt merge=union\n"}, add: {raw/night.txt: "22:00 Uma came\n"}, commit: true, tag: old}
       - {git: [switch -c side], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
       - {git: [switch main], swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest\n\nIt is private.\n\nRedacts: raw/night.txt"}
-      - {git: [merge --no-commit side], expect: ["warning history-redacted raw/night.txt:4"]}
-      - {check: --staged, message: "Merge side\n", expect: ["warning history-redacted raw/night.txt:4"], ids: same}
-      - {commit: true, check: --base HEAD~, expect: ["warning history-redacted raw/night.txt:4"], ids: same}
-      - {move: {raw/night.txt: raw/jan.txt}, commit: true, expect: ["warning history-redacted raw/jan.txt:4"]}
+      - {git: [merge --no-commit side], expect: ["error history-redacted raw/night.txt:4"]}
+      - {check: --staged, message: "Merge side\n", expect: ["error history-redacted raw/night.txt:4"], ids: same}
+      - {commit: true, check: --base HEAD~, expect: ["error history-redacted raw/night.txt:4"], ids: same}
+      - {move: {raw/night.txt: raw/jan.txt}, commit: true, expect: ["error history-redacted raw/jan.txt:4"]}
       - {add: {raw/jan.txt: "23:00 dew\n"}, stage: true, check: --staged, expect: []}
       - {swap: {raw/jan.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest again\n\nIt came back.\n\nRedacts: raw/jan.txt", expect: []}
     a rebase over a redaction brings the name back:
       - {put: {.gitattributes: "*.txt merge=union\n"}, add: {raw/night.txt: "22:00 Uma came\n"}, commit: true, tag: old}
       - {git: [switch -c side], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
       - {git: [switch main], swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest\n\nIt is private.\n\nRedacts: raw/night.txt"}
-      - {git: [rebase main side], check: --base main, expect: ["warning history-redacted raw/night.txt:4"]}
+      - {git: [rebase main side], check: --base main, expect: ["error history-redacted raw/night.txt:4"]}
     a redaction that is rebased or squashed over an append leaves the name:
       - {put: {.gitattributes: "*.txt merge=union\n"}, add: {raw/night.txt: "22:00 Uma came\n"}, commit: true, tag: old}
       - {git: [switch -c side], swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest\n\nIt is private.\n\nRedacts: raw/night.txt"}
       - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
-      - {git: [merge --squash side], check: --staged, expect: ["warning history-redacted raw/night.txt:3"]}
-      - {git: [reset --hard, rebase main side], check: --base main, expect: ["warning history-redacted raw/night.txt:3"], ids: same}
+      - {git: [merge --squash side], check: --staged, expect: ["error history-redacted raw/night.txt:3"]}
+      - {git: [reset --hard, rebase main side], check: --base main, expect: ["error history-redacted raw/night.txt:3"], ids: same}
+    a merge brings redacted words in a new file:
+      - {add: {raw/night.txt: "22:00 Uma Reyes came\n"}, commit: true}
+      - {git: [switch -c side], put: {raw/guests.txt: "ring Uma\nReyes at noon\n"}, commit: true}
+      - {git: [switch main], swap: {raw/night.txt: [Uma Reyes, "[REDACTED:name]"]}, commit: "Hide the guest\n\nIt is private.\n\nRedacts: raw/night.txt"}
+      - {git: [merge --no-commit side], check: --staged, expect: ["error history-redacted raw/guests.txt:1"]}
+      - {commit: true, expect: ["error history-redacted raw/guests.txt:1"], ids: same}
     a line that only looks like a redacted one has not come back:
       - {add: {raw/night.txt: "guest Uma\nguest Ben\nguest Uma\n"}, commit: true}
       - {swap: {raw/night.txt: [Uma, "[REDACTED:name]"]}, commit: "Hide the guest\n\nIt is private.\n\nRedacts: raw/night.txt"}

@@ -5,6 +5,7 @@ A line that merely looks like the original of a marked one proves nothing, so a 
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import product, takewhile
 from typing import NamedTuple
@@ -15,6 +16,9 @@ from threadbook.git.timeline import Step, Timeline
 from threadbook.rules.custody.debts import Event
 from threadbook.rules.custody.route import single
 from threadbook.rules.custody.texts import Texts
+from threadbook.rules.redactions import RedactedWords, replaced_parts
+from threadbook.scan.copies import merged
+from threadbook.scan.hits import Hit
 from threadbook.text import canonical_chunks, each_line
 
 _MOST_PAIRS = 100_000  # of lines; with more, asking history is the cheaper way to tell
@@ -55,6 +59,20 @@ class Returns:
         }
         found = {path: list(self._in_file(file, left)) for path, file in files.items() if file}
         return {path: returns for path, returns in found.items() if returns}
+
+    @cached_property
+    def hits(self) -> dict[str, list[Hit]]:
+        """All that came back, by path: the parts of those lines, and the same words in other lines."""
+        hits = {path: list(found) for path, found in RedactedWords(self.timeline).came_back.items()}
+        for path, returns in self.found.items():
+            lines = self.texts.lines(self.timeline.book.snapshot.stat(path), log=False)
+            hits.setdefault(path, [])
+            hits[path] += [
+                replace(part, line=number, start=offset + part.start, end=offset + part.end)
+                for number, offset, marked in returns
+                for part in replaced_parts(lines[number - 1], marked)
+            ]
+        return {path: merged(found) for path, found in sorted(hits.items())}
 
     def _suspects(self) -> Iterator[str]:
         timeline = self.timeline
