@@ -11,6 +11,7 @@ from threadbook.book.snapshot import to_bytes
 from threadbook.errors import ThreadbookError
 from threadbook.importers.pieces import digest
 from threadbook.importers.receipt import Original, Receipt
+from threadbook.scan.files import scan_file
 from threadbook.scan.mask import mask
 from threadbook.scan.secrets import find_secrets
 from threadbook.text import canonical, is_binary
@@ -41,9 +42,10 @@ def refuse_secrets(label: str, files: Mapping[str, bytes]) -> None:
 def _secrets(path: str, data: bytes) -> Iterator[str]:
     for hit in find_secrets(to_bytes(path)):
         yield f"{mask(path, personal=False)}: its name holds {hit.label}"
-    for hit in find_secrets(canonical(data)):
+    for hit in scan_file([data]).hits:
         if not hit.allowed:
-            yield f"{mask(path, personal=False)}:{hit.line}: [{hit.kind}] looks like {hit.label}"
+            place = mask(f"{path}, in {hit.inside}" if hit.inside else path, personal=False)
+            yield f"{place}:{hit.line}: [{hit.kind}] looks like {hit.label}"
 
 
 def keep_originals(book: Book, receipt: Receipt, files: Mapping[str, bytes], above: str) -> dict[str, bytes]:

@@ -16,13 +16,13 @@ def _spellings(*words: str) -> str:
     return "|".join([*plain, *escaped])
 
 
-_PASSWORD = (
+PASSWORD_WORDS = (
     r"(?:pass(?:word|wd|phrase|wort|code)|[_.-]pass|[_.-]pw|pwd|contrasena|mot de passe|wachtwoord|kennwort"
     f"|{_spellings('contraseña', 'пароль', 'Пароль', '密码', '密碼', 'パスワード', '비밀번호')})"
 )
 # Every word above begins so, and testing for that first is several times faster.
 _PASSWORD_BEGINS = r"(?=[pcmwk_.\\\xc0-\xff-])"
-_KEY = (
+KEY_WORDS = (
     r"(?:(?:api|access|auth|secret|private|client|account|service|signing|encryption|master|app|subscription)"
     r"[ _.-]?key(?:_base)?|(?-i:[A-Z0-9]_KEY)|secret|token)"
 )
@@ -66,6 +66,8 @@ _URL_VARIABLE = lazy_pattern(
 )
 _PROGRAM = lazy_pattern(rb"\b(?:s?bin|contrib|src|utils|tools)/[a-z_-]*$")
 _MORE_WORDS = lazy_pattern(rb"(?: -)?(?: [a-z']{1,20}){3}")
+_PORT = lazy_pattern(rb"(?:\d*|[\w-]*(?i:port)\w*|[$%{<\[][^/]*[}>\]%]|\$[A-Z_]+)[/?#]")
+_PATH_WORD = lazy_pattern(rb"/[A-Z]?[a-z_.-]{3,}(?:[/?=]|$)|/$")
 _QUALIFIER = r"(?:(?:api|access|auth|bot|refresh|client)[ _.-]?|[a-z0-9]_)"
 
 
@@ -97,8 +99,7 @@ def _is_random_password(match: re.Match[bytes]) -> bool:
     return _is_told_password(match) and len(value_of(match)) >= 8 and looks_random(value_of(match))
 
 
-def _is_passphrase(match: re.Match[bytes]) -> bool:
-    value = value_of(match)
+def is_passphrase(value: bytes) -> bool:
     return len(value) >= 16 and value.isascii() and not is_placeholder(value) and not _SENTENCE.search(value)
 
 
@@ -119,6 +120,23 @@ def _is_url_password(match: re.Match[bytes]) -> bool:
     return not (is_words and _NO_REAL_HOST.search(match[0]))
 
 
+def _is_url_password_with_slash(match: re.Match[bytes]) -> bool:
+    """Most text of this form is a port and a path with an `@`: `http://host:8080/@ann`."""
+    user, password = match["user"], value_of(match)
+    if not could_be_password(password.lstrip(b"/"), literal=False) or not _is_url_password(match):
+        return False
+    if _PORT.match(password) or len(user) == 1:  # one letter is a Windows drive
+        is_host = b"." in user or user == b"localhost" or user.startswith(b"[")
+        return not is_host and not _PATH_WORD.search(password) and looks_random(password)
+    return not match.string.startswith((b"sha256:", b"sha512:"), match.end(2) + 1)
+
+
+def is_value_of_key(name: bytes, value: bytes) -> bool:
+    """Whether `value` would count as a key in `name: value`."""
+    line = b"%b: %b" % (name, value)
+    return any(value_of(match) == value for match in _NAMED_KEY.matches(line))
+
+
 def _is_basic_login(match: re.Match[bytes]) -> bool:
     import base64
 
@@ -129,6 +147,14 @@ def _is_basic_login(match: re.Match[bytes]) -> bool:
     return password.isascii() and b" " not in password and could_be_password(password, literal=True)
 
 
+_NAMED_KEY = Shape(
+    "api-key",
+    "an API key or token",
+    rf"(?i:(?:key|key_base|secret|token)(?:{_ASSIGNED_TRIGGER}[>=:]?| is:?))"
+    r"""[ \t"'`*\\]*[\w+/~.%\\-]{16}""",
+    f"(?i:(?P<name>{_QUALIFIER}?(?P<word>{KEY_WORDS}))(?:{_ASSIGNED}| is:? )){_TOKEN}",
+    is_named_key,
+)
 CONTEXTS = (
     Shape(
         "password",
@@ -140,8 +166,8 @@ CONTEXTS = (
     Shape(
         "password",
         "a password",
-        f"(?i:{_PASSWORD}){_ASSIGNED_TRIGGER}",
-        f"(?i:{_PASSWORD_BEGINS}{_PASSWORD}){_ASSIGNED}{_VALUE}",
+        f"(?i:{PASSWORD_WORDS}){_ASSIGNED_TRIGGER}",
+        f"(?i:{_PASSWORD_BEGINS}{PASSWORD_WORDS}){_ASSIGNED}{_VALUE}",
         _is_assigned_password,
     ),
     Shape(
@@ -195,7 +221,7 @@ CONTEXTS = (
         "a passphrase",
         f"(?i:pass(?:word|phrase)){_ASSIGNED_TRIGGER}",
         r"""(?i:pass(?:word|phrase))(?: ?= ?|": ?)["']((?:[^\s"']{1,30}+ ){2,9}+[^\s"']{1,30}+)["']""",
-        _is_passphrase,
+        lambda match: is_passphrase(value_of(match)),
     ),
     Shape(
         "api-key",
@@ -218,20 +244,21 @@ CONTEXTS = (
         r"(?i:authorization\W{1,5}basic )([A-Za-z0-9+/]{12,}+={0,2})",
         _is_basic_login,
     ),
-    Shape(
-        "api-key",
-        "an API key or token",
-        rf"(?i:(?:key|key_base|secret|token)(?:{_ASSIGNED_TRIGGER}[>=:]?| is:?))"
-        r"""[ \t"'`*\\]*[\w+/~.%\\-]{16}""",
-        f"(?i:(?P<name>{_QUALIFIER}?(?P<word>{_KEY}))(?:{_ASSIGNED}| is:? )){_TOKEN}",
-        is_named_key,
-    ),
+    _NAMED_KEY,
     Shape(
         "api-key",
         "an API key or token",
         r"(?i:--(?:[a-z]+-)?(?:token|secret|key) |(?:api.key|token) for )",
         r"(?i:(?:--|(?=(?:api.key|(?:api|access).token) for ))"
-        rf"(?P<name>{_QUALIFIER}?(?P<word>{_KEY}))(?: for(?: [\w./'-]{{1,40}}+){{1,5}}? is)? ){_TOKEN}",
+        rf"(?P<name>{_QUALIFIER}?(?P<word>{KEY_WORDS}))(?: for(?: [\w./'-]{{1,40}}+){{1,5}}? is)? ){_TOKEN}",
         is_named_key,
     ),
+)
+
+URL_WITH_SLASH = Shape(
+    "password",
+    "a password in a URL",
+    r""":\\*/\\*/[^\s/:@"]*:[^\s/@"]*/[^\s:@"]*@""",
+    r"""://(?P<user>[^\s/:@"'<>]{0,100}+):([^\s/@"`]{0,200}+/[^\s"`]{0,200}?)@(?![\w.-]{0,100}+@)[\w.-]{1,100}""",
+    _is_url_password_with_slash,
 )

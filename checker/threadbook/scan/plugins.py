@@ -37,7 +37,7 @@ from detect_secrets.plugins import (
     twilio,
 )
 
-from threadbook.scan.passwords import CONTEXTS
+from threadbook.scan.passwords import CONTEXTS, URL_WITH_SLASH
 from threadbook.scan.prefilter import Shape, value_of
 from threadbook.scan.providers import PROVIDERS
 from threadbook.scan.services import SERVICES
@@ -109,7 +109,7 @@ class PasswordDetector(ProviderKeyDetector):
     secret_type = "Password or Token"
 
     def _all_shapes(self) -> list[Shape]:
-        return list(CONTEXTS)
+        return [*CONTEXTS, URL_WITH_SLASH]
 
 
 @cache

@@ -3,7 +3,8 @@
 import hashlib
 
 from threadbook.scan.hits import Hit, Span, line_numbers, without_overlaps
-from threadbook.scan.passwords import CONTEXTS
+from threadbook.scan.layout import in_layout
+from threadbook.scan.passwords import CONTEXTS, URL_WITH_SLASH
 from threadbook.scan.pragma import allowed_spans
 from threadbook.scan.prefilter import Prefilter
 from threadbook.scan.private_keys import private_keys
@@ -13,9 +14,11 @@ from threadbook.scan.services import SERVICES
 from threadbook.scan.utf16 import with_wide_text
 
 # A finding's id comes from its value, so a new shape goes last, where it changes no value that was found.
-_SHAPES = (*PROVIDERS, *CONTEXTS, *SERVICES)
+_SHAPES = (*PROVIDERS, *CONTEXTS, *SERVICES, URL_WITH_SLASH)
 _PREFILTER = Prefilter(_SHAPES)
 _KEY_BLOCK = -1  # outranks every shape, since its base64 may hold anything
+# What only its place gives away ranks after every shape, in this order.
+_PLACED = {"password": "a password", "api-key": "an API key or token", "pin": "a PIN"}
 _CONTEXT = 120
 
 
@@ -31,15 +34,21 @@ def _scan(data: bytes) -> list[Hit]:
         if not _is_noise(data, span) and not is_published(span.value)
     }
     blocks = list(private_keys(data, _KEY_BLOCK))
-    if not candidates and not blocks:
+    placed = [span for span in _placed(data) if not _is_noise(data, span) and not is_published(span.value)]
+    if not (candidates or blocks or placed):
         return []
     from threadbook.scan.plugins import confirms
 
     confirmed = [span for span, matched in candidates.items() if confirms(_SHAPES[span.rank], matched)]
-    spans = without_overlaps(blocks + confirmed)
+    spans = without_overlaps(blocks + confirmed + placed)
     allowed = allowed_spans(data, spans)
     lines = line_numbers(data, (span.start for span in spans))
     return [_hit(data, span, line, span in allowed) for span, line in zip(spans, lines, strict=True)]
+
+
+def _placed(data: bytes) -> list[Span]:
+    ranks = {kind: rank for rank, kind in enumerate(_PLACED, len(_SHAPES))}
+    return [Span(found.start, found.end, ranks[found.kind], found.value) for found in in_layout(data)]
 
 
 def _is_noise(data: bytes, span: Span) -> bool:
@@ -55,6 +64,8 @@ def _hit(data: bytes, span: Span, line: int, allowed: bool) -> Hit:
 
     if span.rank == _KEY_BLOCK:
         kind, label, plugin = "private-key", "a private key", ""
+    elif span.rank >= len(_SHAPES):
+        (kind, label), plugin = list(_PLACED.items())[span.rank - len(_SHAPES)], ""
     else:
         shape = _SHAPES[span.rank]
         kind, label, plugin = shape.kind, shape.label, shape.plugin

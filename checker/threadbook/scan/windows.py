@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from threadbook.scan.hits import Hit
+from threadbook.scan.tables import heading_of
 from threadbook.text import canonical_chunks, is_binary
 
 STRIDE = 2 << 20
@@ -19,13 +20,17 @@ class Window(NamedTuple):
     line: int  # that of its first byte
     own: range  # the offsets that this window, and no other, answers for
     binary: bool  # whether the file is
+    heading: bytes = b""  # of a file that is one table; without it a later row means nothing
 
     def hits(self, find: Callable[[bytes], list[Hit]]) -> list[Hit]:
         """All that `find` sees here, in the overlaps too."""
-        hits = find(self.data)
         if not self.offset:
-            return hits
-        shift, lines = self.offset, self.line - 1
+            return find(self.data)
+        # The heading takes the place of the first line, which is cut off and lies in the overlap.
+        cut = self.data.find(b"\n", 0, OVERLAP // 2) + 1 if self.heading else 0
+        heading = self.heading if cut else b""
+        hits = [hit for hit in find(heading + self.data[cut:]) if hit.start >= len(heading)]
+        shift, lines = self.offset + cut - len(heading), self.line - 1
         return [replace(it, start=it.start + shift, end=it.end + shift, line=it.line + lines) for it in hits]
 
     def own_hits(self, find: Callable[[bytes], list[Hit]]) -> list[Hit]:
@@ -35,11 +40,13 @@ class Window(NamedTuple):
 def windows(chunks: Iterable[bytes]) -> Iterator[Window]:
     """At least one. Where they lie does not depend on how the bytes arrive."""
     data, offset, line, start, binary = b"", 0, 1, 0, False
+    heading = b""
     for chunk in canonical_chunks(chunks):
         data += chunk
         binary = binary if offset else is_binary(data)
         while (stop := start - offset + STRIDE) + OVERLAP < len(data):
-            yield Window(data[: stop + OVERLAP], offset, line, range(start, offset + stop), binary)
+            heading = heading if offset else heading_of(data)
+            yield Window(data[: stop + OVERLAP], offset, line, range(start, offset + stop), binary, heading)
             passed, start = stop - OVERLAP, offset + stop
             data, offset, line = data[passed:], offset + passed, line + data.count(b"\n", 0, passed)
-    yield Window(data, offset, line, range(start, offset + len(data) + 1), binary)
+    yield Window(data, offset, line, range(start, offset + len(data) + 1), binary, heading)

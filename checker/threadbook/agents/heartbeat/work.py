@@ -21,7 +21,7 @@ from threadbook.git import side
 from threadbook.git.place import Place
 from threadbook.git.timeline import Scope
 from threadbook.rules.finding import some
-from threadbook.scan.secrets import find_secrets
+from threadbook.scan.files import scan_file
 from threadbook.store.files import replace_file
 from threadbook.tasks.board import HEARTBEAT, TURN_MARK, checklist_at, read_checklist
 from threadbook.tasks.checklist import SKELETON, Checklist, Task
@@ -167,8 +167,8 @@ def _leaks(before: Book, after: Book, paths: list[str]) -> Iterator[str]:
         if (file := new.stat(path)) and file.mode == "submodule":
             yield f"{path} is a repository of its own, which a commit cannot hold"
         elif file:
-            known = {hit.digest for hit in find_secrets(old.read(path))} if old.stat(path) else set()
-            for hit in find_secrets(new.read(path)):
+            known = {hit.digest for hit in scan_file([old.read(path)]).hits} if old.stat(path) else set()
+            for hit in scan_file([new.read(path)]).hits:
                 if not hit.allowed and hit.digest not in known:
                     yield f"{path}:{hit.line} holds what looks like {hit.label}"
 
