@@ -5,8 +5,8 @@ import random
 import string
 
 import pytest
-from fake_secrets import fake
 
+from fake_secrets import fake
 from threadbook.scan.files import scan_file
 from threadbook.scan.mask import replace_hits
 from threadbook.scan.secrets import find_secrets
@@ -131,7 +131,9 @@ def test_a_column_is_followed_through_a_large_file():
     assert (hit.line, data[hit.start : hit.end]) == (rows + 2, WORD.encode())
 
 
-@pytest.mark.parametrize("value", [f"{KEY[:9]}/{KEY[9:]}", f"/{KEY}", f"81/{KEY}", f"{HUMAN}/a/b", f"{KEY}/x@y"])
+@pytest.mark.parametrize(
+    "value", [f"{KEY[:9]}/{KEY[9:]}", f"/{KEY}", f"81/{KEY}", f"{HUMAN}/a/b", f"{KEY}/x@y"]
+)
 @pytest.mark.parametrize("url", ["mysql://ines:{}@db.corp.test:3306/app", "redis://:{}@cache"])
 def test_a_password_in_a_url_may_hold_a_slash(url, value):
     assert values_in(f"Use {url.format(value)} for now.") == [value]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from threadbook.book.outside import is_outside_note
 from threadbook.book.snapshot import to_bytes
 from threadbook.git.timeline import Step, Timeline
 from threadbook.rules.finding import Finding
@@ -115,7 +116,8 @@ def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
     scanner, objects = subject.scanner, timeline.objects
     # What is still in the book is secret-found's to report, or has been allowed there.
     scanner.trust(file.blob for path in subject.book.recalled if (file := subject.book.snapshot.stat(path)))
-    present = {hit.digest for path in subject.book.files for hit in scanner.in_file(path)}
+    paths = (*subject.book.files, *subject.changed_files(is_outside_note))
+    present = {hit.digest for path in paths for hit in scanner.in_file(path)}
     reported = set()
     written = (
         objects.whole_of(file.blob)
@@ -127,7 +129,10 @@ def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
     for step in timeline.commits:
         for path, (_, file) in step.changes[0].items():
             configs = (step.config, *subject.judges(step.judges[0]))
-            if file is None or file.mode != "file" or not any(config.claims(path) for config in configs):
+            # A whole audit leaves those notes out, so that adopting a project does not fail on its old docs.
+            is_note = not timeline.is_whole and is_outside_note(step.config, path)
+            is_claimed = any(config.claims(path) for config in configs)
+            if file is None or file.mode != "file" or not (is_claimed or is_note):
                 continue
             whole = scanner.in_blob(objects.whole_of(file.blob))
             if whole:

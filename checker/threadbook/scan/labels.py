@@ -17,7 +17,10 @@ LABEL_WORDS = (
 
 _DECORATION = lazy_pattern(rb"""</?[a-z]{1,6}>|\([^()]*\)|\[[^\[\]]*\]$|[*`"]|\\(?=_)|\xef\xbc\x9a""")
 _QUALIFIERS = r"(?P<before>(?:[^\s,;|=:]++ ){0,3}?[^\s,;|=:]*?)"
-_PURPOSE = r"(?: ?\d|[ _]value| (?:for|of(?! the)|to|on|f\xc3\xbcr|pour|du|de|para|voor)(?: [^\s,;|=:]++){1,4}| ?/ ?[a-z ]++)?"
+_PURPOSE = (
+    r"(?: ?\d|[ _]value| (?:for|of(?! the)|to|on|f\xc3\xbcr|pour|du|de|para|voor)(?: [^\s,;|=:]++){1,4}"
+    r"| ?/ ?[a-z ]++)?"
+)
 _LABEL = lazy_pattern(
     (
         rf"(?i){_QUALIFIERS}(?:(?P<password>{PASSWORD_WORDS}|(?<![^ _-])(?:pw|senha|psk)|^pass"
@@ -40,7 +43,7 @@ _NO_VALUE = lazy_pattern(
     rb"!?\[.*\][(\[]|\[\[|</?[a-zA-Z]+[ >]|<!--|#[a-z][\w/-]*$|:[\w+-]+:|&#?\w+;|\{#|@[\w-]+$"
     rb"|[\w.+-]+@[\w-]+\.[a-z.]+$|(?:[\w-]+\.)+(?:com|org|net|io)\b|\d{4}-\d\d-\d\d|[\d.,]+[eE][+-]?\d+$"
     rb"|[a-z_]{3,}=|[A-Z_]{3,}=|.*\xc2\xb6|.*@my(?:domain|host)"
-    rb"|(?i:(?:var|n|nvar)?(?:char|binary|string|text)2?\(|(?:bit|1?pass|keepass|vault)\w*$)"
+    rb"|(?i:(?:var|n|nvar)?(?:char|binary|string|text)(?:2?\(|\d+$)|(?:bit|1?pass|keepass|vault)\w*$)"
 )
 _JOINED_WORDS = lazy_pattern(rb"(?:[A-Za-z]++\d{0,2}+[._/-])++[A-Za-z]++\d{0,2}(?<!\w{14})|[a-z]+")
 _VARIABLE_OR_HASH = lazy_pattern(rb"[$*%<{\[]|\w+[$:(.]|ENC|SCRAM|U2FsdGVkX1|\w*$")

@@ -41,7 +41,7 @@ class Tables:
         """What the labels in the line `data[start:end]` give away, in that row or in the rows below."""
         line = self._data[start:end]
         for delimiter in (b"|", b"\t", b";", b","):
-            if delimiter not in line:
+            if delimiter not in line or (delimiter == b"|" and self._is_pattern(line, end)):
                 continue
             cells, after = self._row(start, delimiter)
             labels = {index: label for index, cell in enumerate(cells) if (label := label_of(cell.text))}
@@ -52,6 +52,11 @@ class Tables:
             if not in_row and start >= self._read_to and self._is_heading(start, after, cells, delimiter):
                 yield from self._columns(after, cells, labels, delimiter)
             return
+
+    def _is_pattern(self, line: bytes, end: int) -> bool:
+        """Whether the pipes part the choices of a regular expression, as in `user|pw|host`."""
+        is_row = line.lstrip(b" \t>").startswith(b"|") or b" | " in line or line.count(b"|") == 1
+        return not (is_row or _RULE.match(self._line(end + 1)))
 
     def _after_labels(self, cells: list[Cell], labels: dict[int, Label], delimiter: bytes) -> Iterator[Found]:
         """As in `| Password | x |`. Commas also part the words of a sentence and the arguments of a call."""
@@ -166,15 +171,15 @@ def _pipe_row(line: bytes, offset: int) -> list[Cell]:
 # The csv module does not tell where a cell lies, and a redaction needs that.
 _CSV_CELL = {
     delimiter: lazy_pattern(
-        rb'(?:\xef\xbb\xbf)? *+(?:"(?P<quoted>(?:[^"]|""){0,16000}+)" *+(?=[%b\r\n]|\Z)|(?P<bare>[^%b\n]*+))\r?'
-        % (delimiter, delimiter)
+        rb'(?:\xef\xbb\xbf)? *+(?:"(?P<quoted>(?:[^"]|""){0,16000}+)" *+(?=[%b\r\n]|\Z)'
+        rb"|(?P<bare>[^%b\n]*+))\r?" % (delimiter, delimiter)
     )
     for delimiter in (b",", b";", b"\t")
 }
 
 
 def _csv_row(data: bytes, position: int, delimiter: bytes) -> tuple[list[Cell], int]:
-    cells = []
+    cells: list[Cell] = []
     while match := _CSV_CELL[delimiter].match(data, position):
         group = match.lastgroup or "bare"
         if len(cells) < 1000:
