@@ -224,8 +224,9 @@ guide:
     drafts: >-
       Prose that is not canon yet. Rewrite it freely. Nothing here changes what a character knows.
     entries/chapters: >-
-      The manuscript. To revise a chapter, copy it to `drafts/`, and bring it back as a new file with
-      a `Supersedes:` line that links to the old one. It then takes the old one's place in the order.
+      The manuscript as it is today. The author revises a chapter by editing it and running
+      `threadbook save`, which keeps the earlier version in `entries/earlier/`. Anyone else copies it to
+      `drafts/`, with a `Supersedes:` line that links to it. Add no addendum: readers would get it.
   example:
     - path: state.md
       text: |

@@ -215,7 +215,9 @@ guide:
       that they came first. Status takes only the words below, and a verdict needs Evidence.
     threads/experiments: >-
       Method should let a stranger repeat it. A completed experiment needs a Result.
-    drafts: Papers in progress. Each version that is sent out becomes an entry in `entries/papers/`.
+    drafts: >-
+      Papers in progress. A paper that is sent out becomes an entry in `entries/papers/`, and each revision
+      keeps the version before it in `entries/earlier/`.
     entries/findings: >-
       One claim a file. Evidence gives the numbers, Limitations what they cannot show, and To Reproduce
       the data, code and command. A reanalysis is a new finding that supersedes this one.

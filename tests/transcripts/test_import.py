@@ -7,6 +7,7 @@ import transcript_samples as samples
 from fake_secrets import fake
 from kit import WHY
 from threadbook.importers.transcripts import shelf
+from threadbook.transcripts import rendering
 from threadbook.transcripts.rendering import messages_in
 from transcript_samples import FORMATS, TALK, jsonl, sample
 
@@ -118,6 +119,7 @@ def test_nothing_is_written_through_a_symlink(desk, tmp_path):
 def test_memory_does_not_grow_with_the_file(desk, monkeypatch, source):
     monkeypatch.setattr(shelf, "PAGE_BYTES", 200_000)
     monkeypatch.setattr(shelf, "COMMIT_BYTES", 400_000)
+    monkeypatch.setattr(rendering, "_READ_AHEAD", 200_000)
     desk.use("transcripts: ignore")
     bring(desk, sample(source, id="loads the scanner"))
     texts = [f"{number} " + "pear tree " * 5000 for number in range(160)]

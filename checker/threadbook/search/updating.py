@@ -13,6 +13,7 @@ from threadbook.book.links import Links, stem
 from threadbook.book.outline import Outline, outline_of, words_of
 from threadbook.book.records import Vocabulary, read_record
 from threadbook.book.snapshot import follow
+from threadbook.book.versions import is_earlier_version
 from threadbook.errors import Unreadable
 from threadbook.git.place import Place
 from threadbook.git.scratch import find_scratch
@@ -81,6 +82,8 @@ def update(index: sqlite3.Connection, place: Place, *, scratch: bool) -> int:
 def _of_book(book: Book) -> Iterator[_Source]:
     snapshot = book.snapshot
     for path, kind in book.kinds.items():
+        if is_earlier_version(book.config, path):
+            continue
         if path.lower().endswith(_TEXT) and not kind.is_a("config") and not kind.is_a("bootstrap"):
             try:
                 real = follow(snapshot, path)
