@@ -53,6 +53,8 @@ def marked_original(path: str) -> str | None:
 
 def may_be_copy(path: str) -> bool:
     """A quick test that nearly every other path fails."""
+    if path.islower() and not (" " in path or "(" in path or "（" in path or "conflict-" in path):
+        return False
     return bool(_MAY_HAVE_MARK.search(path) or _MAY_HAVE_SUFFIX.search(path))
 
 
