@@ -72,7 +72,7 @@ SHEET = (
 )
 STRINGS = (
     f"<si><r><t>{WORD[:4]}</t></r><r><t>{WORD[4:]}</t></r></si>"
-STRINGS += "<si><t>Site</t></si><si><t>Password</t></si>"
+    "<si><t>Site</t></si><si><t>Password</t></si>"
 )
 ODS = (
     "<table:table-row><table:table-cell/><table:table-cell/><table:table-cell><text:p>Kennwort</text:p>"

@@ -36,14 +36,18 @@ class Tables:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._read_to = 0  # columns have been followed up to here
+        self._row_end = 0  # quoted cells may carry a row over many lines
 
     def at(self, start: int, end: int) -> Iterator[Found]:
         """What the labels in the line `data[start:end]` give away, in that row or in the rows below."""
+        if start < self._row_end:
+            return
         line = self._data[start:end]
         for delimiter in (b"|", b"\t", b";", b","):
             if delimiter not in line or (delimiter == b"|" and self._is_pattern(line, end)):
                 continue
             cells, after = self._row(start, delimiter)
+            self._row_end = max(self._row_end, after)
             labels = {index: label for index, cell in enumerate(cells) if (label := label_of(cell.text))}
             if not labels:
                 continue
