@@ -69,6 +69,16 @@ def test_links_to_a_skeleton_do_not_block_the_save_or_its_hook(orchard):
     assert "entries/review.md" in committed(orchard) and path in orchard.tb("status").out
 
 
+def test_a_chapter_that_is_only_renamed_and_retitled_is_saved(configured):
+    book = configured("extends: fiction\n")
+    text = "\n\nThe frost came early.\n\nMira lit the pots.\n\nNobody slept.\n"
+    book.write({"entries/chapters/frost.md": "# Frost" + text})
+    book.save()
+    (book.path / "entries/chapters/frost.md").unlink()
+    book.write({"entries/chapters/rime.md": "# Rime" + text})
+    assert held(book.save("Retitle the chapter")) == {} and "entries/chapters/rime.md" in committed(book)
+
+
 def test_a_committed_skeleton_can_move(orchard):
     path = orchard.new("entry", "Spray plan")
     orchard.commit("Reserve the spray plan" + WHY)

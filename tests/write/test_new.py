@@ -133,7 +133,7 @@ def test_a_revision_starts_from_the_old_text(orchard):
         "2026-03-01", DAY
     )
     assert orchard.read("entries/plan.md") == old
-    assert f"the one that stands: {second}" in orchard.refusal("new", "entry", "X", "--supersedes", "plan")
+    assert f"the newest version: {second}" in orchard.refusal("new", "entry", "X", "--supersedes", "plan")
     third = orchard.new("entry", "Better plan", "--supersedes", "Better plan")
     assert [it.target for it in orchard.outline(third).supersedes] == [second.removeprefix("entries/")]
     assert orchard.save()["findings"] == []

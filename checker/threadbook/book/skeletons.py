@@ -4,7 +4,7 @@ import re
 
 from threadbook.book.links import Links
 from threadbook.book.records import Record
-from threadbook.book.versions import is_earlier_version
+from threadbook.book.versions import is_earlier_version, linked_versions
 from threadbook.markdown.names import key_of
 
 # `new` sets these fields, or an editor adds them, so they are no sign of writing.
@@ -31,7 +31,7 @@ def is_unfilled(links: Links, path: str) -> bool:
     if kind is None or kind.category != "append-only" or kind.is_a("log") or not kind.holds_record(path):
         return False
     record = book.readable(path)
-    if record is None or is_earlier_version(book.config, path):
+    if record is None or is_earlier_version(book.config, path) or linked_versions(book, path):
         return False
     predecessors = [links.resolve(path, link) for link in book.outline(path).supersedes]
     originals = [book.readable(other) for other in predecessors if other and other in book.records]
