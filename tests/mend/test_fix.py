@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 from datetime import date
@@ -187,10 +188,11 @@ def test_a_key_that_was_cut_out_never_comes_back(book, kind, how):
         (book.path / RAW).unlink()
     if how == "committed":
         book.commit("Take the key out" + WHY)
-    said = book.do("check", "--fix", status=1)
+    book.do("check", "--fix", status=1)
     marker = "github-token" if kind == "github" else kind
     assert book.read(RAW) == BOOK[RAW] + f"Use this:\n[REDACTED:{marker}]\nThanks.\n"
-    book.follow(said, "--rotated")
+    assert "raw/count-edited.md" not in book.files()
+    book.do("redact", "--rotated", book.finding("secret-in-history")["id"])
     saves(book)
 
 
@@ -349,3 +351,69 @@ def test_no_edit_loses_a_line_and_the_check_passes(started, tmp_path_factory):
         assert book.errors() == []
 
     holds()
+
+
+DECISION = "entries/frost-fans.md"
+FANS = """# Frost fans
+
+Status: proposed
+
+## Plan
+
+Buy two fans.
+Status: trial only
+
+## Cost
+
+About 900.
+Paid from the reserve.
+"""
+
+
+@pytest.fixture
+def decided(book):
+    book.write({DECISION: FANS})
+    book.commit("Propose the fans" + WHY)
+    return book
+
+
+def test_each_edit_is_recorded_with_its_section_and_is_read_as_no_field(decided):
+    text = FANS.replace("Status: trial only\n", "").replace("900.", "950.\n\n```\nSee [[Nobody]]")
+    decided.write({DECISION: text})
+    fix(decided)
+    added = decided.read(DECISION).removeprefix(FANS)
+    assert "Under “Plan”, line 8 was cut.\n\n```diff\n- Status: trial only\n```\n" in added
+    assert "Under “Cost”, line 12 was changed.\n\n```diff\n- About 900.\n+ About 950.\n" in added
+    saves(decided)
+    assert decided.findings() == []
+
+
+def test_an_edited_status_takes_effect(decided):
+    decided.write({DECISION: FANS.replace("proposed", "accepted").replace("Status: trial only\n", "")})
+    fix(decided)
+    assert json.loads(decided.do("show", DECISION, "--format", "json"))["fields"]["status"] == "accepted"
+
+
+def test_a_cut_from_a_raw_file_is_kept_beside_it(book):
+    book.append({RAW: "A second line.\n"})
+    book.commit("Keep more of the call" + WHY)
+    book.write({RAW: BOOK[RAW]})
+    fix(book)
+    assert (book.read(RAW), book.read("raw/count-edited.md")) == (BOOK[RAW] + "A second line.\n", BOOK[RAW])
+
+
+@pytest.mark.parametrize("edit", [("Log in with", "Sign in with"), ("Log in with KEY today.\n", "")])
+def test_an_addendum_never_repeats_a_key(decided, edit):
+    decided.append({DECISION: f"Log in with {fake('github')} today.\nThat is all.\n"})
+    decided.commit("Note the login" + WHY)
+    decided.edit(DECISION, *(words.replace("KEY", fake("github")) for words in edit))
+    decided.do("check", "--fix", status=1)
+    added = decided.read(DECISION).partition("## Addendum")[2]
+    assert "- Log in with [REDACTED:github-token] today." in added and fake("github") not in added
+
+
+def test_words_redacted_in_a_line_that_was_also_edited_stay_out(decided):
+    decided.edit(DECISION, "Paid from the reserve.", "Lent from the [REDACTED:fund].")
+    fix(decided)
+    assert "reserve" not in decided.read(DECISION)
+    saves(decided)

@@ -30,8 +30,10 @@ class Order:
     def arrived(self) -> dict[str, Arrival]:
         """An earlier version counts from when its text was first published, not from the revision."""
         found = arrivals(self.objects, self.tip, self.book.config.root) if self.objects else {}
-        versions = current_versions(self.book).items()
-        return found | {version: found[current] for version, current in versions if current in found}
+        for version, current in current_versions(self.book).items():
+            if current in found:
+                found[version] = min(found[current], found.get(version, found[current]))
+        return found
 
     def date(self, path: str) -> str:
         """The day that it gives, in a field or its name, or else that of its first commit."""

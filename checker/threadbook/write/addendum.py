@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from threadbook.book.appending import Edit, Lines, lines_of, without
+from threadbook.book.appending import MARKER, Edit, Lines, lines_of, without
 from threadbook.errors import Unreadable
 from threadbook.markdown.document import Heading, parse
 from threadbook.markdown.splice import as_inline_text
@@ -34,7 +34,8 @@ def worth_keeping(edits: Iterable[Edit], restored: Lines, *, with_cuts: bool) ->
         ) in edit.lost:  # a line that only lost its spaces is blanked, so the others keep their numbers
             cut.append(line if same[line.rstrip()] else b"")
             same[line.rstrip()] -= bool(cut[-1])
-        if put or (with_cuts and any(map(bytes.strip, cut))):
+        has_cut = any(MARKER.sub(b"", line).strip() for line in cut)  # a key that was cut has its marker
+        if put or (with_cuts and has_cut):
             kept.append(replace(edit, lost=tuple(cut), put=tuple(put)))
     return kept
 

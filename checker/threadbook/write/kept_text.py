@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
 from threadbook.book.appending import MARKER, Edit, Lines, edits_between, is_redaction, without
-from threadbook.book.waivers import load_waivers
-from threadbook.rules.finding import Finding
+from threadbook.book.waivers import files_waived_for, load_waivers
 from threadbook.rules.subject import Subject
 from threadbook.scan.files import scan_file
 from threadbook.scan.hits import Hit
@@ -22,7 +21,7 @@ def credentials_in(subject: Subject, path: str, text: Stream) -> list[Hit]:
     """Less the false alarms that a pragma, a baseline or a waiver covers in this file."""
     hits = subject.scanner.not_allowed(path, scan_file(text()).hits)
     waivers = load_waivers(subject.book.snapshot, subject.config.root) if hits else {}
-    return [hit for hit in hits if Finding(path, "", "", hit.digest, rule="secret-found").id not in waivers]
+    return [hit for hit in hits if not files_waived_for(waivers, "secret-found", path, hit.digest)]
 
 
 def with_markers(lines: Lines, hits: list[Hit]) -> Lines:

@@ -11,6 +11,7 @@ from threadbook.git.place import Place
 from threadbook.git.timeline import Scope
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.lookup import find_record
+from threadbook.rules.link import is_note
 from threadbook.write import relink
 from threadbook.write.guard import proposed, write_checked
 from threadbook.write.naming import place_for
@@ -52,6 +53,13 @@ def publish(place: Place, given: str, kind_name: str | None, date: str) -> Writt
         if is_revisable(book.config, path):
             notes = [f"Once {when}, its text is kept for good. To revise it then, edit it and save."]
         notes += [f"The earlier text is kept as {it}." for it in files if is_earlier_version(book.config, it)]
+        unwritten = [
+            link for link in book.outline(draft).links if is_note(link) and links.is_broken(draft, link)
+        ]
+        notes += [
+            f"[[{name}]] is not written yet. The link works once a note has that name."
+            for name in dict.fromkeys(link.target for link in unwritten)
+        ]
         also = [other for other in others | files if other != path]
         if not book.outline(draft).supersedes and (twin := standing_twin(book, kind, title)):
             line = f"Supersedes: {link_to(path, twin, links.title(twin))}"

@@ -29,7 +29,7 @@ from threadbook.write.guard import proposed
 from threadbook.write.kept_text import credentials_in, marked, with_markers, with_redactions
 from threadbook.write.naming import Taken, free_path, new_path, slug_of
 from threadbook.write.relink import carry
-from threadbook.write.revision import forget_predecessors, name_predecessors
+from threadbook.write.revision import name_predecessors, with_predecessors
 from threadbook.write.sections import RecordEdit
 from threadbook.write.streams import (
     Stream,
@@ -289,9 +289,8 @@ class Restorer:
         draft = new_path(book.config, kind, slug_of(links.title(path)), date.today().isoformat())
         edit = RecordEdit(self.place, book, path)
         carry(edit, links, draft)
-        forget_predecessors(edit)
-        name_predecessors(edit, [link_to(draft, path, links.title(path))])
-        return f", and kept the edit as the draft {self._copy(draft, stream_of(edit.splice.data))}"
+        text = with_predecessors(self.place, book, edit, draft, [link_to(draft, path, links.title(path))])
+        return f", and kept the edit as the draft {self._copy(draft, stream_of(text))}"
 
     def _keep_earlier(self, path: str, data: Stream) -> None:
         """The forced push committed its own version, which is protected too."""

@@ -9,7 +9,7 @@ from functools import cached_property
 from threadbook.audit import open_subject
 from threadbook.book.appending import Lines, Owed, lines_of
 from threadbook.book.contents import Book
-from threadbook.book.links import link_to
+from threadbook.book.links import Links, link_to
 from threadbook.book.outline import outline_of
 from threadbook.book.snapshot import File
 from threadbook.book.versions import (
@@ -91,7 +91,7 @@ class Reviser:
         current = path if self.place.disk(path).exists() else self._renamed_to(path, lost[-1])
         if current is None or not self._can_revise(current):
             return False
-        self.replace(current, disk_bytes(self.place, self.book, current), lost)
+        self.replace(current, disk_bytes(self.place, self.book, current), lost, old_path=path)
         return True
 
     def link_strays(self) -> None:
@@ -102,14 +102,16 @@ class Reviser:
                 if path not in self.files:
                     self.replace(path, disk_bytes(self.place, self.book, path), [])
 
-    def replace(self, path: str, text: bytes, lost: Sequence[bytes], others: Sequence[str] = ()) -> None:
+    def replace(
+        self, path: str, text: bytes, lost: Sequence[bytes], others: Sequence[str] = (), *, old_path: str = ""
+    ) -> None:
         """Make `text` the file's, and keep the `lost` texts, oldest first, and the protected one.
 
-        `others` are links to further entries that it supersedes.
+        `others` are links to further entries that it supersedes. `old_path` is its name before a rename.
         """
         texts = [*dict.fromkeys((*lost, *self._protected_texts(path)))]
         versions = [lines_of(data) for data in (*texts, text)]
-        kept = [self._keep(path, data, versions) for data in texts]
+        kept = [self._keep(old_path or path, data, versions) for data in texts]
         kept += [version for version in self._strays if is_named_after(self.book.config, version, path)]
         kept = self.kept[path] = list(dict.fromkeys(kept))
         self._hold_drafts(path, kept[-1])
@@ -155,20 +157,16 @@ class Reviser:
 
     def _hold_drafts(self, path: str, version: str) -> None:
         """A draft that began from the old text now supersedes that, so `publish` cannot undo this edit."""
-        links, chains = self.subject.links, Chains(self.subject.links)
-        for draft in self.book.superseding:
-            named = self.book.outline(draft).supersedes if self.book.kinds[draft].is_a("draft") else ()
-            olds = [old for link in named if (old := chains.target(draft, link))]
+        book = proposed(self.book, self.files)
+        links = Links(book)
+        for draft in (other for other in self.book.superseding if self.book.kinds[other].is_a("draft")):
+            olds = [
+                old for link in book.outline(draft).supersedes if (old := Chains(links).target(draft, link))
+            ]
             if path in olds:
-                book = proposed(self.book, self.files)
-                olds = [old for link in book.outline(draft).supersedes if (old := chains.target(draft, link))]
+                held = [link_to(draft, version if old == path else old, links.title(old)) for old in olds]
                 edit = RecordEdit(self.place, book, draft)
-                forget_predecessors(edit)
-                named_now = [
-                    link_to(draft, version if old == path else old, links.title(old)) for old in olds
-                ]
-                name_predecessors(edit, named_now)
-                self.files |= edit.files
+                self.files[edit.file] = with_predecessors(self.place, book, edit, draft, held)
 
     def _can_revise(self, path: str) -> bool:
         file = self.book.snapshot.stat(path)
@@ -184,7 +182,8 @@ class Reviser:
             if not change.old and self.book.kinds.get(other) is kind and self._can_revise(other):
                 words = self.book.text(other).encode().split()
                 likeness[other] = SequenceMatcher(None, b" ".join(lines_of(old)).split(), words).ratio()
-        alike = [other for other in likeness if likeness[other] >= _ALIKE and other not in self.files]
+        taken = {*self.files, *self.book.conflict_copies}
+        alike = [other for other in likeness if likeness[other] >= _ALIKE and other not in taken]
         return max(alike, key=likeness.__getitem__, default=None)
 
     def _protected_texts(self, path: str) -> list[bytes]:
@@ -233,8 +232,18 @@ def forget_predecessors(edit: RecordEdit) -> None:
             edit.splice.delete(range(section.line, section.body.stop))
     for mention in record.fields.get("supersedes", []):
         edit.splice.delete(edit.lines_of_field(mention.line))
-    for link in outline_of(record).supersedes:  # a list that is wrapped goes on over several lines
-        edit.splice.delete(range(link.line, link.line + 1))
+    lines = {link.line for link in outline_of(record).supersedes}  # a list may be wrapped over several
+    for number in lines:
+        is_paragraph = not (edit.splice.line(number - 1).strip() or edit.splice.line(number + 1).strip())
+        edit.splice.delete(range(number, number + 1 + is_paragraph))
+
+
+def with_predecessors(place: Place, book: Book, edit: RecordEdit, path: str, links: list[str]) -> bytes:
+    """The edited record as it will be at `path`, superseding only what `links` name."""
+    forget_predecessors(edit)
+    edit = RecordEdit(place, proposed(book, {path: edit.splice.data}), path)
+    name_predecessors(edit, links)
+    return edit.splice.data
 
 
 def set_title(edit: RecordEdit, title: str) -> None:
@@ -244,9 +253,9 @@ def set_title(edit: RecordEdit, title: str) -> None:
         splice.insert(document.body_line - 1, f"# {as_inline_text(title)}", "")
         return
     if record.title_line < document.body_line:
-        name = splice.line(record.title_line).partition(":")[0]
+        name = re.split("(?<=[:=：])", splice.line(record.title_line), maxsplit=1)[0]
         splice.delete(edit.lines_of_field(record.title_line))
-        splice.replace(record.title_line, f"{name}: {json.dumps(title, ensure_ascii=False)}")
+        splice.replace(record.title_line, f"{name} {json.dumps(title, ensure_ascii=False)}")
     for heading in document.headings[:1]:
         if heading.line == record.title_line or heading.text == record.title:
             marks = re.match(r"\s*#+\s+", splice.line(heading.line))

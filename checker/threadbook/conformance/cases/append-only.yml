@@ -542,3 +542,42 @@
       - {git: [switch main, merge --no-ff --no-commit side], expect: [warning file-conflict entries/nova.md]}
     before the first commit nothing is past mending:
       - {start: repository, seed: ., put: {threadbook.yml: "history: {trunk: main}\n", entries/nova.md: "# Nova\n<<<<<<< HEAD\n"}, expect: [error file-conflict entries/nova.md]}
+
+- clause: "5.9"
+  title: Revisions
+  cases:
+    a published text may change if its earlier version is kept:
+      - &essay {put: {threadbook.yml: "kinds: {essay: {like: entry, glob: entries/essays/**}, draft: {publish: essay}}\n"}, commit: true}
+      - &dome {put: {entries/essays/dome.md: "# Dome\n\nIt leeks.\n\nWe mop.\n"}, commit: true, tag: published}
+      - &revised {put: {entries/essays/dome.md: "# Dome\n\nSupersedes: [earlier](../earlier/dome.0a1b2c3d.md)\n\nIt leaks.\n", entries/earlier/dome.0a1b2c3d.md: "# Dome\n\nIt leeks.\n\nWe mop.\n"}}
+      - {stage: true, check: --staged, expect: []}
+      - {commit: true, expect: []}
+      - {check: --before published, expect: []}
+    the edit alone is a rewrite:
+      - *essay
+      - *dome
+      - {swap: {entries/essays/dome.md: [leeks, leaks]}, expect: ["error history-rewritten entries/essays/dome.md:3"]}
+    the earlier version must be whole:
+      - *essay
+      - *dome
+      - *revised
+      - {swap: {entries/earlier/dome.0a1b2c3d.md: ["We mop.\n", ""]}, expect: [error history-rewritten entries/essays/dome.md]}
+    the earlier version is append-only:
+      - *essay
+      - *dome
+      - *revised
+      - {commit: true}
+      - {swap: {entries/earlier/dome.0a1b2c3d.md: [mop, bail]}, expect: [error history-rewritten entries/earlier/dome.0a1b2c3d.md]}
+    a later commit may keep it:
+      - *essay
+      - *dome
+      - {swap: {entries/essays/dome.md: [leeks, leaks]}, commit: true}
+      - {put: {entries/earlier/dome.0a1b2c3d.md: "# Dome\n\nIt leeks.\n\nWe mop.\n"}, commit: true, expect: []}
+    a redaction in the earlier version needs its trailer:
+      - *essay
+      - *dome
+      - *revised
+      - {swap: {entries/earlier/dome.0a1b2c3d.md: [We mop, "[REDACTED:name] mop"]}, commit: true, expect: [error history-rewritten entries/essays/dome.md]}
+      - {commit: "Declare an earlier redaction\n\nIt names someone.\n\nRedacts: entries/essays/dome.md\n", expect: []}
+    a plain entry is not revised in place:
+      - {put: {entries/earlier/comet.0a1b2c3d.md: "# Comet\n\nSeen low in the west.\nTail of 3 degrees.\nMagnitude 6\n"}, swap: {entries/comet.md: [west, east]}, expect: [error history-rewritten entries/comet.md]}
