@@ -1,5 +1,8 @@
 """`show --kind`: the entries in their order, each in its newest revision."""
 
+import re
+
+import pyromark
 import pytest
 
 
@@ -92,3 +95,51 @@ def test_what_cannot_be_shown_is_said(shelve):
     book.write({"entries/chapters/a.md": b"# A \xff\n"})
     book.write(chapters(b="B"))
     assert "entries/chapters/a.md" in book.refuses("show", "--kind", "chapter")
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("Rain <!-- hail? --> fell %% or hail %%.", "Rain fell."),
+        ("## Dawn <!-- hail -->\n\n- oars\n- %% hail %%\n- rope", "## Dawn\n\n- oars\n- rope"),
+        ("> Rain\n> %% hail %%\n> fell", "> Rain\n> fell"),
+        ("| a | b |\n|-|-|\n| 1 %% a|b %% | 2 |", "| a | b |\n|-|-|\n| 1 | 2 |"),
+        ("Rain <!-- hail\n\n## Hail\n\nhail --> fell.", "Rain fell."),
+        ("Rain.\n\n%%\n```\nhail\n%%\n\nSun. %% hail %%", "Rain.\n\nSun."),
+        ("Rain.\n\n[//]: # (hail)\n[note]: <> (more\nhail)\n\nSun.", "Rain.\n\nSun."),
+        ("POV: Ada %% hail\nor sleet %%\n\nRain.", "Rain."),
+        ("Rain.[^a] %% Hail.[^b] %%\n\n[^a]: Wet. <!-- x -->\n[^b]: Hard.", "Rain.[^a]\n\n[^a]: Wet."),
+        ("\tRain fell. %% hail %%", "\tRain fell."),
+        ("100%% sure %% hail %%", "100%% sure"),
+        ("`<!-- a -->`\n\n~~~\n%% b %%\n~~~\n\n    <p><!-- c --></p>", None),
+    ],
+)
+def test_comments_go_and_code_stays(shelve, written, shown):
+    book = shelve(chapters(a=f"One %% or Two %%\n\n{written}"), "fiction", git=False)
+    (entry,) = book.data("show", "--kind", "chapter")["entries"]
+    assert (entry["title"], entry["text"]) == ("One", f"# One\n\n{shown or written}")
+
+
+@pytest.mark.parametrize("sign", ["%%", "<!--"])
+def test_an_unclosed_comment_runs_to_the_end_of_its_chapter_and_is_named(shelve, sign):
+    book = shelve(chapters(a=f"One\n\nRain. {sign} hail\n\nsleet", b="Two"), "fiction", git=False)
+    _, text, said = book.call("show", "--kind", "chapter")
+    assert text == "# One\n\nRain.\n\n# Two\n"
+    assert "entries/chapters/a.md:3: this comment is never closed" in said
+
+
+def test_each_chapter_keeps_its_footnotes_and_link_definitions(shelve):
+    def chapter(name):
+        return (
+            f"{name}\n\nSee[^1] [it][Map], [map] `[^1]`.\n\n[^1]: From {name}.\n\n[map]: https://{name}.test"
+        )
+
+    book = shelve(chapters(a=chapter("a"), b=chapter("b"), c="c\n\nNo [map] or[^1]"), "fiction", git=False)
+    page = pyromark.html(book.says("show", "--kind", "chapter"), options=pyromark.Options.ENABLE_FOOTNOTES)
+    _, *pages, last = page.split("<h1>")
+    for name, part in zip("ab", pages, strict=True):
+        (label,) = re.findall('href="#([^"]+)"', part)
+        assert page.count(f'id="{label}"') == part.count(f'id="{label}"') == 1
+        assert re.findall('href="https://([^"]+)"', part) == [f"{name}.test"] * 2
+        assert "<code>[^1]</code>" in part
+    assert "No [map] or[^1]" in last

@@ -217,3 +217,16 @@ def test_an_empty_book_with_no_git(visit, site, tmp_path):
     for view, words in zip(VIEWS, said, strict=True):
         show(page, view)
         expect(page.locator(f"#view-{view}")).to_contain_text(words)
+
+
+def test_footnotes_and_formulas_are_shown_and_comments_are_not(visit, book, site):
+    text = "# Tides\n\nHigh[^b] %% or low %% at $h[i](t)$.\n\n[^b]: Ibid.\n\n$$\na\n=\nb\n$$\n"
+    book.write({"places/tides.md": text})
+    page = visit(site(book.path))
+    show(page, "records")
+    page.get_by_role("link", name="Tides").click()
+    expect(page.locator(".prose > p").first).to_have_text("High1 at $h[i](t)$.")
+    expect(page.locator(".prose .formula")).to_have_text("a = b")
+    page.get_by_label("Footnote 1").click()
+    expect(page.locator(".prose > :last-child")).to_be_focused()
+    expect(page.locator(".prose > :last-child")).to_have_text("Ibid.")

@@ -1,8 +1,8 @@
 """Making a record of a wiki page, through the same scan and the same commit as a proposal."""
 
 import json
-import re
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -17,17 +17,12 @@ from threadbook.inbox.plan import commit_plan
 from threadbook.inbox.privacy import privacy_of
 from threadbook.inbox.proposal import LEVELS
 from threadbook.inbox.records import Content, new_kind, plan_record, usual_kind
-from threadbook.markdown.document import Link, parse_body
+from threadbook.markdown.document import Link
+from threadbook.markdown.links import WrittenLink, links_in, replaced
 from threadbook.markdown.splice import as_inline_text
 from threadbook.notes.wiki import Page, Wiki
 from threadbook.write.naming import place_for
 from threadbook.write.transaction import exclusive
-
-_LINK = re.compile(
-    r"(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
-    r"|!?\[\[(?P<name>[^\[\]|]+)(?:\|(?P<shown>[^\[\]]*))?\]\]"
-    r"|(?P<lead>!?)\[(?P<label>[^\[\]]*)\]\((?P<target><[^<>]*>|[^\s()]+)\)"
-)
 
 
 def promote(
@@ -76,34 +71,26 @@ def _refuse_private(book: Book, page: Page, *, confirmed: bool) -> None:
 
 def _for_the_book(place: Place, book: Book, wiki: Wiki, page: Page, home: str) -> str:
     """Links into the book hold from the record's folder. One to a note becomes words: no clone has it."""
-    links, document = Links(book), parse_body(page.body)
+    links, text = Links(book), page.body
 
     def promoted(other: Page | None) -> str | None:
         return there if other and book.snapshot.stat(there := other.field("promoted")) else None
 
-    def rewrite(match: re.Match[str]) -> str:
-        if match["ticks"]:
-            return match[0]
-        if match["name"]:
-            note, words = wiki.named(match["name"]), match["shown"] or match["name"]
-            if note is None and links.resolve(home, Link(match["name"], 0, True)):
-                return match[0]
-            return f"[{words}]({address(home, there)})" if (there := promoted(note)) else words
-        target = match["target"].strip("<>")
-        if EXTERNAL.match(target) or target.startswith(("#", "/")):
-            return match[0]
-        name, mark, fragment = target.partition("#")
-        path = _in_project(place, book, wiki, page.file.parent / unquote(name))
-        return (
-            f"{match['lead']}[{match['label']}]({address(home, path)}{mark}{fragment})"
-            if path
-            else match["label"]
-        )
+    def edits(link: WrittenLink) -> Iterator[tuple[int, int, str]]:
+        whole, label = link.whole, link.label
+        if link.form == "wiki":
+            note, words = wiki.named(link.target), text[label.start : label.stop] or link.target
+            if note is not None or not links.resolve(home, Link(link.target, 0, True)):
+                there = promoted(note)
+                yield whole.start, whole.stop, f"[{words}]({address(home, there)})" if there else words
+        elif link.form == "inline" and not (EXTERNAL.match(link.target) or link.target[:1] in "#/"):
+            name, mark, fragment = link.target.partition("#")
+            if path := _in_project(place, book, wiki, page.file.parent / unquote(name)):
+                yield link.address.start, link.address.stop, f"{address(home, path)}{mark}{fragment}"
+            else:
+                yield from ((whole.start, label.start, ""), (label.stop, whole.stop, ""))
 
-    lines = enumerate(document.lines, 1)
-    return "\n".join(
-        line if document.is_literal(number) else _LINK.sub(rewrite, line) for number, line in lines
-    )
+    return replaced(text, (edit for link in links_in(text) for edit in edits(link)))
 
 
 def _in_project(place: Place, book: Book, wiki: Wiki, location: Path) -> str | None:

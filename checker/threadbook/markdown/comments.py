@@ -34,6 +34,7 @@ def comments_in(text: str) -> list[Comment]:
     comments: list[Comment] = []
     code = _code(text, 0)
     position, parses = 0, 1
+    used: set[str] | None = None  # the labels of links
     while opener := _OPENER.search(text, position):
         start, position = opener.span()
         while code and code[-1].stop <= start:
@@ -41,16 +42,18 @@ def comments_in(text: str) -> list[Comment]:
         if opener[0].startswith("\\") or (code and start in code[-1]):
             continue
         if label := opener["label"]:
-            is_used = label not in ("//", "comment") and text.count(f"[{label}]") > text.count(f"[{label}]:")
-            if label == "//" or (opens_line(text, start) and not is_used):
+            used = used if used is not None else set(re.findall(r"\[([^\[\]]{1,40}+)\](?!:)", text))
+            if label == "//" or (opens_line(text, start) and (label == "comment" or label not in used)):
                 comments.append(Comment(start, position, True))
             else:
                 position = opener.start("note")
             continue
         closer = "%%" if opener[0] == "%%" else "-->"
+        if closer == "%%" and text[start - 1 : start].isdigit():
+            paragraph = text[start : start + 5000].partition("\n\n")[0]
+            if paragraph.count("%%") % 2:
+                continue  # "100%% sure"
         closes_at = text.find(closer, start + 2)
-        if closes_at < 0 and closer == "%%" and text[start - 1 : start].isdigit():
-            continue  # "100%% sure"
         position = closes_at + len(closer) if closes_at >= 0 else len(text)
         comments.append(Comment(start, position, closes_at >= 0))
         while code and code[-1].stop <= position:
@@ -62,17 +65,22 @@ def comments_in(text: str) -> list[Comment]:
     return comments
 
 
-def sure_comments(text: str) -> list[Comment]:
-    """The `%%` and `<!--` comments that hide headings, fields and links from the checker.
+def unparsed_comments(text: str) -> list[Comment]:
+    """Those that the parser does not know: `%%`, and `<!--` from mid-line on over several lines.
 
-    One that opens in mid-line and is never closed, or only beyond a heading, may be a stray sign.
+    One that opens in mid-line and is never closed, or only beyond a heading, may be a stray sign, and is
+    left out: it must not hide a record's sections from the checker.
     """
-    return [
-        Comment(start, end, closed)
-        for start, end, closed in comments_in(text)
-        if text[start] != "["
-        and (opens_line(text, start) or (closed and not _HEADING_LINE.search(text, start, end)))
-    ]
+    if "%%" not in text and not ("<!--" in text and re.search(r"(?<=.)<!--(?:(?!-->|<!--).)*+\n", text)):
+        return []
+
+    def is_unparsed(start: int, end: int, closed: bool) -> bool:
+        if opens_line(text, start) or text[start] == "[":
+            return text[start] == "%"
+        is_sure = closed and not _HEADING_LINE.search(text, start, end)
+        return is_sure and (text[start] == "%" or "\n" in text[start:end])
+
+    return [comment for comment in comments_in(text) if is_unparsed(*comment)]
 
 
 def opens_line(text: str, position: int) -> bool:

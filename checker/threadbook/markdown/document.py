@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from threadbook.errors import Unreadable
-from threadbook.markdown.comments import opens_line, sure_comments
+from threadbook.markdown.comments import opens_line, unparsed_comments
 from threadbook.markdown.events import events_of
 from threadbook.markdown.front_matter import Problem, read_front_matter
 from threadbook.markdown.plain_yaml import Yaml
@@ -115,16 +115,14 @@ def _walked(text: str, start: int) -> Document:
     if start == len(text) and not text.endswith("\n"):
         document.body_line += 1
     # A word processor puts a no-break space after `#` or `-` as readily as a plain one.
-    _Walker(document, without_obsidian_comments(text[start:].replace("\u00a0", " "))).walk()
+    _Walker(document, with_parsable_comments(text[start:].replace("\u00a0", " "))).walk()
     return document
 
 
-def without_obsidian_comments(body: str) -> str:
+def with_parsable_comments(body: str) -> str:
     """The parser knows no `%%`. Each line that such a comment fills becomes an empty HTML comment."""
     kept, position = [], 0
-    for start, end, _ in sure_comments(body) if "%%" in body else ():
-        if body[start] != "%":
-            continue
+    for start, end, _ in unparsed_comments(body):
         is_first = opens_line(body, start)
         indent = body[body.rfind("\n", 0, start) + 1 : start] if is_first else ""
         lines = [f"{indent}<!---->"] * (body.count("\n", start, end) + 1)

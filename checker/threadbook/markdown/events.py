@@ -28,10 +28,11 @@ _BOUNDARY = r"\n\n(?=\S)|\n(?=[-*+] \S|#{1,6} )"
 _DEFINITION = r"(?m)^ {0,3}\[([^\[\]\n]{1,999}+)\]:[ \t]*+(?:<[^>\n]{0,2000}+>|\S{1,2000}+)"
 _TABLE = r"(?m)^(?=[^\n]*\|)([ \t>|:-]++)\n((?:[^\n]++\n?)*+)"
 # Where the parser and editors disagree, a control character stands in for a sign while the text is parsed.
-_STAND_INS = {"\x01": "$", "\x02": "\n", "\x03": "["}
+_STAND_INS = {"\x01": "$", "\x02": "\n", "\x03": "[", "\x04": "("}
 _PRICE = r"(?:(?<=[^\s$\\])\$(?=\d)|(?<=\[)\$)(?![^\s$\]]{1,80}+\$(?!\d))"  # `$5/$6` closes no formula
 _FORMULA = r"`[^`\n]*+`|\$\$(?:(?!\$\$|\n[ \t>]*+(?:```|~~~|#{1,6} ))[\s\S])*+\$\$"
-_INLINE_NOTE = r"(?<=\^)\[(?![^\[\]]*+\]\(|\[[^\[\]]*+\]\])"  # the bracket of `^[a note]`
+_INLINE_NOTE = r"(?<=\^)\[(?!\[[^\[\]]*+\]\])"  # the bracket of `^[a note]`
+_MARK_AND_BRACKET = r"(\[\^[^\[\]\s]{1,99}+\])\("  # `[^1](an aside)`
 _SPLIT = "Split it, or keep it in raw/, which has no such limit."
 
 
@@ -54,18 +55,20 @@ def display_events(text: str) -> Iterable[Event]:
 
 def _with_stand_ins(text: str) -> str:
     """The same number of bytes, so that ranges hold."""
-    if ("$" not in text and "^[" not in text) or any(sign in text for sign in _STAND_INS):
+    if not any(sign in text for sign in ("$", "^[", "[^")) or any(sign in text for sign in _STAND_INS):
         return text
 
-    line_starts = {found.end() for found in re.finditer(r"(?m)^[ \t>]*+(?=\$\$)", text)}
+    if "$$" in text:
+        line_starts = {found.end() for found in re.finditer(r"(?m)^[ \t>]*+(?=\$\$)", text)}
 
-    def on_one_line(formula: re.Match[str]) -> str:
-        """A line of a `$$` block may be blank, or look like a list item or a heading's underline."""
-        is_block = re.match(r"\$\$[ \t]*[\n\\]", formula[0]) and formula.start() in line_starts
-        return formula[0].replace("\n", "\x02") if is_block else formula[0]
+        def on_one_line(formula: re.Match[str]) -> str:
+            """A line of a `$$` block may be blank, or look like a list item or a heading's underline."""
+            is_block = formula.start() in line_starts and re.match(r"\$\$[ \t]*[\n\\]", formula[0])
+            return formula[0].replace("\n", "\x02") if is_block else formula[0]
 
-    shown = re.sub(_FORMULA, on_one_line, text) if "$$" in text else text
-    return re.sub(_INLINE_NOTE, "\x03", re.sub(_PRICE, "\x01", shown))
+        text = re.sub(_FORMULA, on_one_line, text)
+    text = re.sub(_MARK_AND_BRACKET, "\\1\x04", text)
+    return re.sub(_INLINE_NOTE, "\x03", re.sub(_PRICE, "\x01", text))
 
 
 def _restored(value: Any) -> Any:

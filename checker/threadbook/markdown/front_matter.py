@@ -9,12 +9,16 @@ from threadbook.errors import Unreadable
 from threadbook.markdown.plain_yaml import MAX_DEPTH, MAX_VALUES, Yaml, load_yaml
 
 _STANDARD = re.compile(r"---[ \t]*\n(?![ \t]*\n)(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_OPENS_WITH_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*[\"']?\w[^:\n]{0,60}:(?:\s|$)")
+_OPENS_WITH_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:\{\s*(?=\"))?[\"']?\w[^:\n]{0,60}:(?:\s|$)")
 # An editor turns dashes into a long one, and a web page brings no-break and zero-width spaces.
-_DELIMITER = r"[ \t\u00a0\u200b\ufeff]*+(?:[-–—−]{2,8}|[–—]|\+\+\+|\.\.\.|…)[ \t\u00a0\u200b]*+(?:\n|\Z)"
+_DELIMITER = (
+    r"[ \t\u00a0\u200b\ufeff]*+(?:[-–—−]{2,8}|[–—]|\+\+\+|\.\.\.|…)(?:yaml)?[ \t\u00a0\u200b]*+(?:\n|\Z)"
+)
 _OPENING = re.compile(rf"\s*+{_DELIMITER}")
 _KEY = r"(?P<lead>[ \t]*+(?:- )?)[\"'“‘]?(?P<key>\w[\w -]{0,40}?)[\"'”’]?[ \t]*(?P<sign>:(?!//)|：|=)"
-_USUAL_KEY = r"(?i)title|status|date|tags|alias(?:es)?|supersedes|(?:un|not.)?known.?(?:to|by)|order|privacy"
+_USUAL_KEY = r"title|status|date|tags|alias(?:es)?|supersedes|(?:un|not.)?known.?(?:to|by)|order|privacy"
+# `--- status: done` on one line, or `status done` without its colon.
+_BROKEN_START = rf"\s*+--- *+(?:(?:{_USUAL_KEY}):|\n(?:{_USUAL_KEY}) [^:=\n]++\n---)"
 _WIKI_LINKS = r"(?:(?:\[\[(?![\d\s.]+,)[^\[\]\"]++\]\]|\[[^\[\]]*+\]\([^()]*+\))[,; ]*+)++"
 _CURLY_QUOTED = r"[“„][^“”]*+[”“]|‘[^‘’]*+’"
 
@@ -54,6 +58,10 @@ def read_front_matter(text: str) -> FrontMatter:
 
 def _mistyped(text: str) -> FrontMatter:
     """Front matter whose delimiters or first line are unusual. A text that opens with a rule has none."""
+    if "---" in text[:20] and (broken := re.match(_BROKEN_START, text)):
+        hint = "Put `---` on a line of its own, and under it one `name: value` on each line."
+        line = broken[0].count("\n") + 1
+        return FrontMatter(problem=Problem("the front matter cannot be read", hint, line, is_read=False))
     opening = _OPENING.match(text)
     if not opening:
         return FrontMatter()
@@ -69,7 +77,7 @@ def _mistyped(text: str) -> FrontMatter:
         while found := line.match(text, end):
             end = found.end()
         source = text[start:end]
-        is_after_a_rule = re.match(r"\n+[^a-z\n]", source)
+        is_after_a_rule = source[:1] == "\n" and not re.search(rf"(?m)^(?:{_USUAL_KEY})\b", source)
         if is_after_a_rule or not _holds_fields(source, is_closed=False):
             return FrontMatter()
     try:
@@ -93,7 +101,7 @@ def _holds_fields(source: str, *, is_closed: bool) -> bool:
         return False
     others = [line for line in filled if not re.match(rf"{_KEY}|\s|[-#\[\]{{}}]", line)]
     is_compact = is_closed and "\n\n" not in source.lstrip("\n")
-    if any(re.fullmatch(_USUAL_KEY, key) for key in keys):
+    if any(re.fullmatch(_USUAL_KEY, key.lower()) for key in keys):
         return not others or (is_compact and len(others) <= len(keys))
     is_name = r"\w[\w-]*" if is_compact else r"[a-z][\w-]*"
     is_list = filled[0].startswith("- ")

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from threadbook.markdown.comments import sure_comments
+from threadbook.markdown.comments import opens_line, unparsed_comments
 from threadbook.markdown.events import label_key, spans_of
 
 _TARGET = r"<[^<>\n]*+>|(?:[^\s()\\]|\\.|\((?:[^\s()]|\([^\s()]*+\))*+\))*+"
@@ -15,7 +15,7 @@ _DEFINITION = re.compile(
     r"(<[^<>\n]*+>|\S++)",
     re.MULTILINE,
 )
-_ATTRIBUTE = re.compile(r"""(?<![\w-])(?:src|href)=["']([^"']+)""", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""<!(?=--)|-->|(?<![\w-])(?:src|href)=["']([^"']+)""", re.IGNORECASE)
 _LEAVES = {"Text", "Code", "InlineMath", "DisplayMath", "Html", "InlineHtml", "FootnoteReference"}
 
 
@@ -33,23 +33,23 @@ class WrittenLink(NamedTuple):
 
 def links_in(text: str) -> list[WrittenLink]:
     """In order. Code, math, comments and the marks of footnotes hold none. Raises `Unreadable`."""
-    # Comments are blanked out, and keep their length.
-    blanks = [
-        (start, end, re.sub(r"\S" if text[start] == "%" else r"\w", "x", text[start:end]))
-        for start, end, _ in sure_comments(text)
-    ]
+    blanks = [(start, end, _blanked(text, start, end)) for start, end, _ in unparsed_comments(text)]
     text = replaced(text, blanks).replace("\u00a0", " ")
     elements = list(spans_of(text, _LEAVES | {"Link", "Image"}))
     starts = [span.start for _, _, span in elements]
     found: list[WrittenLink] = []
+    in_comment = False
     for index, (name, detail, span) in enumerate(elements):
         if name in ("Link", "Image"):
             inside = elements[index + 1 : bisect_right(starts, span.stop - 1, index + 1)]
             found += _link(text, span, detail, max((part.stop for _, _, part in inside), default=span.start))
         elif name in ("Html", "InlineHtml"):
             for match in _ATTRIBUTE.finditer(text, span.start, span.stop):
-                address = range(*match.span(1))
-                found.append(WrittenLink("html", address, range(0), address, match[1]))
+                if not match[1]:
+                    in_comment = match[0] == "<!"
+                elif not in_comment:
+                    address = range(*match.span(1))
+                    found.append(WrittenLink("html", address, range(0), address, match[1]))
     # The parser reports no definitions: they are what it makes nothing else of.
     for match in _DEFINITION.finditer(text):
         before = bisect_right(starts, match.start(1))
@@ -67,6 +67,12 @@ def replaced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
         pieces += [text[copied:start], new]
         copied = max(copied, end)
     return "".join(pieces) + text[copied:]
+
+
+def _blanked(text: str, start: int, end: int) -> str:
+    """A comment without its markup, and as long. Spaces would make code of any text that follows it."""
+    fills_lines = opens_line(text, start) and not text[end : end + 80].partition("\n")[0].strip()
+    return re.sub(r"\S", " " if fills_lines else "x", text[start:end])
 
 
 def _link(text: str, span: range, detail: Any, label_end: int) -> Iterator[WrittenLink]:

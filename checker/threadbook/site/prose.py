@@ -9,7 +9,7 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
-from threadbook.markdown.document import Link, without_obsidian_comments
+from threadbook.markdown.document import Link, with_parsable_comments
 from threadbook.markdown.events import Event, display_events, label_key, name_of
 
 MAX_DEPTH = 32
@@ -34,7 +34,7 @@ Node = list[Any]
 
 def tree_of(body: str, first_line: int, find: Callable[[Link], int | None]) -> Node:
     """`find` gives the number of the record that a link leads to."""
-    body = without_obsidian_comments(body)
+    body = with_parsable_comments(body)
     lines = body.split("\n")
     starts = list(accumulate(len(line.encode()) + 1 for line in lines))
     stack: list[Node] = [[]]

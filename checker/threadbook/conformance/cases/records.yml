@@ -18,6 +18,16 @@
       - {put: {threads/mirror.md: "---\ntitle: Mirror\nStatus: active\n---\nRecoating.\n"}, expect: []}
     a rule before a blank line opens no front matter:
       - {put: {threads/mirror.md: "---\n\n# Mirror\n\nStatus: active: [soon\n\n---\n"}, expect: []}
+    blank lines and long dashes around front matter:
+      - {put: {threads/mirror.md: "\n—\n\ntitle: Mirror\nstatus:active\n—\nRecoating.\n"}, expect: []}
+    front matter in TOML:
+      - {put: {threads/mirror.md: "+++\ntitle = 'Mirror'\nstatus = 'active'\n+++\nRecoating.\n"}, expect: []}
+    front matter with no closing line is read and reported:
+      - {put: {threads/mirror.md: "---\nstatus: active\n\n# Mirror\n"}, expect: ["warning file-unreadable threads/mirror.md:2"]}
+    a value that a hash cuts short is reported:
+      - {put: {threads/mirror.md: "---\nstatus: active\ntitle: Mirror #two\n---\n"}, expect: ["warning file-unreadable threads/mirror.md:3"]}
+    mistyped front matter that is no YAML is reported:
+      - {put: {places/dome.md: "\n---\ntags: a\ntags: b\n---\n# Dome\n"}, expect: ["error file-unreadable places/dome.md:4"]}
     dates and the word no stay text:
       - put:
           threadbook.yml: "kinds: {night: {glob: nights/*.md, schema: ./night.json}}\n"
@@ -240,3 +250,16 @@
     a bootstrap with no limit still counts towards the budget:
       - {put: {threadbook.yml: "tokenizer: estimate\ncontext: {budget: 300}\nkinds: {bootstrap: {limits: null}}\n"}, commit: true, expect: []}
       - {pad: {AGENTS.md: 4000}, expect: [warning size-tokens AGENTS.md]}
+
+- clause: "4.7"
+  title: What holds no link
+  cases:
+    footnotes, math and comments hold no links:
+      - add: {threads/mirror.md: "\nDull.[^a] $m[i](t)$ ^[so far](I think)\n\n[^a]: Hearsay\n\n%%\n[a](gone.md)\n\n[[gone]]\n%%\n"}
+        expect: []
+    a link in a footnote, or between two prices, is one:
+      - add: {threads/mirror.md: "\n$5 for [foil](foil.md), or $6.[^a]\n\n[^a]: See [the bill](bill.md).\n"}
+        expect: ["error link-broken threads/mirror.md:5", "error link-broken threads/mirror.md:7"]
+    a note may be written later, and a picture may not:
+      - add: {threads/mirror.md: "\n[[Silvering]]\n![[blank.png]]\n"}
+        expect: ["warning link-broken threads/mirror.md:5", "error link-broken threads/mirror.md:6"]
