@@ -116,7 +116,7 @@ def test_a_later_rule_is_not_taken_for_the_closing_line():
         "---\n\nAda: Is it lit?\n\nBo: Not yet.\n\n---\n",
         "---\n\nDate: 4 June\n\nDear Bo,\n",
         "---\n- clay\n- sand\n---\n",
-        "---\n# Kiln\n\nStatus: cold\n\n---\n",
+        "---\n\n# Kiln\n\nStatus: cold\n\n---\n",
         "—\nShe lit it.\n—\n",
     ],
 )

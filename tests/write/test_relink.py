@@ -25,7 +25,7 @@ def test_a_successor_in_another_folder_keeps_them_too(orchard):
 
 
 def test_a_draft_with_an_unwritten_note_is_saved_and_published(configured):
-    book = configured("domain: fiction\n")
+    book = configured("extends: fiction\n")
     text = f"# Chapter 1\n\nTo [[The Mill]].\n\n{NO_LINKS}"
     book.write({"drafts/one.md": text})
     book.save()

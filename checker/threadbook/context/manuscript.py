@@ -84,4 +84,4 @@ def _for_readers(record: Record, *, is_prose: bool) -> str:
         and not any(it.level == 1 for it in document.headings)
     ):
         lines[:0] = [f"# {without_comments(record.title).strip()}", ""]
-    return closed(re.sub(r"\A(.*)\n{3,}", r"\1\n\n", "\n".join(lines).strip("\n")))
+    return closed(re.sub(r"\A(.*(?:\n[=-]+ *)?)\n{3,}", r"\1\n\n", "\n".join(lines).strip("\n")))

@@ -16,7 +16,7 @@ _OPENER = re.compile(
     re.MULTILINE,
 )
 _HEADING_LINE = re.compile(r"\n#{1,6} ")
-_MAX_PARSES = 20
+_MAX_PARSES = 8  # after that many, the rest of a text is taken to hold no code
 
 
 class Comment(NamedTuple):
@@ -107,6 +107,7 @@ def without_comments(text: str, *, keep_lines: bool = False) -> str:
 def cut_out(text: str, spans: Iterable[tuple[int, int]]) -> str:
     """Without these spans, which are in order, and without the spaces and empty lines that they leave."""
     lines: list[str] = []
+    text += "\n"  # so that the last line ends as any other
     line, position, was_cut = "", 0, False
     for start, end in (*spans, (len(text), len(text))):
         first, *others = text[position:start].split("\n")
@@ -125,7 +126,7 @@ def cut_out(text: str, spans: Iterable[tuple[int, int]]) -> str:
             lines.append(line)
             line = following
         position, was_cut = end, True
-    return "\n".join((*lines, line))
+    return "\n".join(lines)
 
 
 def _code(text: str, start: int) -> list[range]:

@@ -73,8 +73,8 @@ def _mistyped(text: str) -> FrontMatter:
         source, end = between, closing.end()
     else:  # the fields end at the first blank line, heading or sentence
         end = len(text) - len(text[start:].lstrip("\n"))
-        line = re.compile(rf"(?:{_KEY}|[ \t]++\S|- ).*\n?")
-        while found := line.match(text, end):
+        field_line = re.compile(rf"(?:{_KEY}|[ \t]++\S|- ).*\n?")
+        while found := field_line.match(text, end):
             end = found.end()
         source = text[start:end]
         is_after_a_rule = source[:1] == "\n" and not re.search(rf"(?m)^(?:{_USUAL_KEY})\b", source)

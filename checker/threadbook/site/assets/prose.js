@@ -14,7 +14,7 @@ function prose(node, inHead = false) {
     case "picture":
       return el("span.absent", { title: detail }, "[Picture: ", children.length ? children : detail, "]");
     case "footnote-mark":
-      return el("sup", {}, el("button.footnote-mark", { type: "button", "aria-label": `Footnote ${detail}`, onclick: (event) => showFootnote(event.target, detail) }, String(detail)));
+      return el("sup", {}, el("a.footnote-mark", { href: "#records", "aria-label": `Footnote ${detail}`, onclick: (event) => showFootnote(event, detail) }, String(detail)));
     case "footnote":
       return el("ol.footnote", { start: detail, tabindex: -1 }, el("li", {}, children));
     case "formula":
@@ -30,8 +30,9 @@ function prose(node, inHead = false) {
   }
 }
 
-function showFootnote(mark, number) {
-  mark.closest(".prose")?.querySelector(`.footnote[start="${number}"]`)?.focus();
+function showFootnote(event, number) {
+  event.preventDefault();
+  event.target.closest(".prose")?.querySelector(`.footnote[start="${number}"]`)?.focus();
 }
 
 const INLINE = new Set(["footnote-mark", "em", "strong", "del", "code", "record", "web", "absent", "span"]);
