@@ -1,4 +1,4 @@
-"""The facts that a person's record lists, and how each came to be known."""
+"""A fact: its words, and how it came to be known."""
 
 import re
 import unicodedata
@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from threadbook.book.dates import find_date
-from threadbook.book.records import Record
+from threadbook.book.decorations import TRAILING, undecorated
+from threadbook.markdown.comments import without_comments
 from threadbook.markdown.names import key_of
 
-KNOWS, DOESNT_KNOW = "knows", "doesnt_know"
+KNOWS, DOESNT_KNOW, BELIEVES = "knows", "doesnt_know", "believes"
 
 _UNITS = "one|two|three|four|five|six|seven|eight|nine"
 _IN_WORDS = (
@@ -26,13 +27,14 @@ _PLAIN = str.maketrans(
     dict.fromkeys("'’‘ʼ`´′‚\"“”„«»‹›「」『』\u00ad\u200b", "") | dict.fromkeys("‐‑–—", "-")
 )
 _FINAL = ".,;:!?。！？…।؟ "
-_BLOCK_ID = re.compile(r"\s\^([A-Za-z0-9-]+)(?=\s*$|\s*[(\[（])")
+_BLOCK_ID = re.compile(r"\s\^([A-Za-z0-9-]+)(?=\s*$|\s*[(\[（]|\s+(?:#\w|%%|<!--))")
+_MAX_DECORATIONS = 30  # after a fact's bracket
 _BRACKETS = {")": "(", "]": "[", "）": "（"}
 _TELLER = re.compile(
-    r"(?:(?:heard |learn(?:ed|t) )?from|told by|(?:per|via)(?!\s+(?-i:[a-z])))\b:?\s*(?![\d\s])(.+)",
+    r"(?:(?:heard |learn(?:ed|t) )?from|told by|(?:per|via)(?!\s+(?-i:[a-z])))\b:*\s*(?![\d\s])(.+)",
     re.IGNORECASE,
 )
-_SESSION = re.compile(r"(?:\b(?:in|since) )?\bsession\s*+[#:]?\s*+(\d+(?:-[a-z0-9]+)?)\b", re.IGNORECASE)
+_SESSION = re.compile(r"(?:\b(?:in|since) )?\bsession\s*+(?:#|::?)?\s*+(\d+(?:-[a-z0-9]+)?)\b", re.IGNORECASE)
 _ENTRY = re.compile(r"(?:in |entry:? ).+|\S+\.md", re.IGNORECASE)
 _CHAPTER = re.compile(CHAPTER, re.IGNORECASE)
 _TELLER_END = re.compile(r" (?:on|in) (?=\d|chapter|scene|ch\b)", re.IGNORECASE)
@@ -43,7 +45,7 @@ _NOTHING = frozenset(
 
 
 class Fact(NamedTuple):
-    text: str  # without its provenance and its block id
+    text: str  # without its provenance, its block id and its decorations
     key: str
     block: str
     line: int
@@ -53,14 +55,21 @@ class Fact(NamedTuple):
     session: str = ""
     date: str = ""
     entry: str = ""  # in words, where no link names it
+    written: str = ""  # its key with the decorations left in, from which the ids of findings are made
+    readings: tuple[str, ...] = ()  # other keys: with its tags as words, or its links as their targets
+    untagged: str = ""  # its key with no tag at all, if it has any
 
     def is_same(self, other: "Fact") -> bool:
-        return self.key == other.key or bool(self.block and self.block == other.block)
+        """`Ask #ops for it` is the same as `Ask for it`, and not as `Ask #dev for it`."""
+        is_untagged = bool(self.key and other.key) and (
+            self.untagged == other.key or other.untagged == self.key
+        )
+        return is_untagged or not set(self.handles).isdisjoint(other.handles)
 
     @property
     def handles(self) -> tuple[str, ...]:
         """Two facts are the same if they share one."""
-        return (self.key, f"\0{self.block}") if self.block else (self.key,)
+        return (self.key, *self.readings, *([f"\0{self.block}"] if self.block else []))
 
 
 def fact_key(text: str) -> str:
@@ -86,70 +95,79 @@ def read_fact(text: str, line: int = 0, last_line: int = 0, *, linked: bool = Fa
     block = _BLOCK_ID.search(text)
     if block:
         text = text[: block.start()] + text[block.end() :]
-    text = text.strip()
-    fact = Fact(text, fact_key(text), block[1].lower() if block else "", line, last_line)
-    bare = text.rstrip(_FINAL)
-    if not (start := _last_bracket(bare)):
+    text = written = text.strip()
+    fact = Fact("", "", block[1].lower() if block else "", line, last_line)
+    for start, end in _final_brackets(text):
+        if sourced := _with_provenance(fact, text[start + 1 : end - 1].strip(), linked):
+            rest = text[end:].lstrip(_FINAL)
+            fact, text, written = (
+                sourced,
+                f"{text[:start].strip()} {rest}".strip(),
+                text if rest else text[:start],
+            )
+            break
+    plain = undecorated(text)
+    key = fact_key(plain)
+    fact = fact._replace(text=plain, key=key, written=fact_key(written))
+    if "#" not in text and "::" not in text:
         return fact
-    source = bare[start + 1 : -1].strip()
+    readings = tuple({fact_key(undecorated(text, as_words=True))} - {key})
+    return fact._replace(readings=readings, untagged=fact_key(undecorated(text, as_words=False)))
+
+
+def _with_provenance(fact: Fact, source: str, linked: bool) -> Fact | None:
+    """None if these words of a bracket are no provenance."""
     session = _SESSION.search(source)
     parts = [part.strip() for part in re.split("[,;，、]", _SESSION.sub(",", source))]
     teller = next((told[1] for part in parts if (told := _TELLER.fullmatch(part))), "")
     entry = next((part for part in parts if _ENTRY.fullmatch(part)), "")
-    date, chapter = find_date(source), _CHAPTER.search(source)
+    date, chapter = find_date(source), _CHAPTER.search(source.replace("::", ""))
     # `(in Lisbon)` belongs to the fact, unless the bracket is plainly provenance.
     if not (
         teller or session or date or linked or chapter or (entry and not entry.lower().startswith("in "))
     ):
-        return fact
-    text = bare[:start].strip()
-    teller = "" if _CHAPTER.match(teller) else _TELLER_END.split(teller)[0]
+        return None
+    teller = "" if _CHAPTER.match(teller) else undecorated(_TELLER_END.split(teller)[0])
     entry = re.sub(r"(?i)^(?:in |entry:? )", "", entry) or (chapter[0] if chapter else "")
     cited = session_key(session[1]) if session else ""
-    return Fact(text, fact_key(text), fact.block, line, last_line, source, teller, cited, date, entry)
+    return fact._replace(
+        source=source.replace("::", ""), teller=teller, session=cited, date=date, entry=entry
+    )
+
+
+def _final_brackets(text: str) -> Iterator[tuple[int, int]]:
+    """Where provenance may stand, the last place first: only decorations may follow it."""
+    for _ in range(_MAX_DECORATIONS):
+        text = text.rstrip(_FINAL)
+        start = _last_bracket(text)
+        if start and "^" not in text[start - 1 : start + 2]:  # a footnote is the author's
+            yield start, len(text)
+        decoration = (
+            TRAILING.search(text, max(0, len(text) - 2000)) if re.search("[#^]|::|==", text) else None
+        )
+        if decoration is None:
+            return
+        text = text[: decoration.start()]
 
 
 def without_provenance(source: str, fact: Fact) -> str:
     """The Markdown that `fact` was read from, less its block id and its bracket."""
     source = _BLOCK_ID.sub("", source).strip()
-    start = _last_bracket(source.rstrip(_FINAL)) if fact.source else None
-    return source[:start].strip()
+    for start, end in _final_brackets(source) if fact.source else ():
+        bracket = source[start + 1 : end - 1]
+        if "::" not in bracket or _with_provenance(fact, bracket, False):
+            return f"{source[:start].strip()} {source[end:].lstrip(_FINAL)}".strip()
+    return source
+
+
+def ends_in_link(source: str) -> bool:
+    """Whether the bracket that ends this Markdown begins with a link."""
+    source = _BLOCK_ID.sub("", without_comments(source))
+    return any(re.match(r"\s\((?:in |see )?\[", source[start - 1 :]) for start, _ in _final_brackets(source))
 
 
 def session_key(session: str) -> str:
     return re.sub(r"^0+(?=\d)", "", session.lower())
-
-
-def facts_in(record: Record, key: str) -> list[Fact]:
-    """One for each list item. A section with no list has one for each line."""
-    return [fact for fact in _listed(record, key) if not is_placeholder(fact.text)]
-
-
-def _listed(record: Record, key: str) -> Iterator[Fact]:
-    items = record.items(key)
-    with_links = {link.line for link in record.document.links} if items else set()
-    for item, following in zip(items, [*items[1:], None], strict=False):
-        heads_group = following and following.depth > item.depth and item.text.endswith((":", "："))
-        if not heads_group:
-            stop = min(following.line - 1, item.last_line) if following else item.last_line
-            linked = not with_links.isdisjoint(range(item.line, stop + 1)) and _ends_in_link(
-                " ".join(record.document.lines[item.line - 1 : stop])
-            )
-            yield read_fact(item.text, item.line, item.last_line, linked=linked)
-    for section in record.sections:
-        if section.key == key:
-            if section.lead:
-                yield read_fact(section.lead, section.line, section.line)
-            if not items:
-                for line in record.prose(section):  # a word processor's bullets begin no list
-                    yield read_fact(line.text.lstrip("•◦▪‣"), line.line, line.line)
-
-
-def _ends_in_link(source: str) -> bool:
-    """Whether the bracket that ends this Markdown begins with a link."""
-    source = _BLOCK_ID.sub("", source).rstrip(_FINAL)
-    start = _last_bracket(source)
-    return bool(start and re.match(r"\s\((?:in |see )?\[", source[start - 1 :]))
 
 
 def _last_bracket(text: str) -> int | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from threadbook.book.blocks import Blocks, unquoted
 from threadbook.book.records import Record
 from threadbook.markdown.document import Heading
 from threadbook.markdown.names import key_of
@@ -13,8 +14,9 @@ from threadbook.markdown.names import key_of
 KNOWN_TO, UNKNOWN_TO, WHEN, ORDER = "known_to", "unknown_to", "when", "order"
 
 _KEYS = {"known_to": KNOWN_TO, "knownto": KNOWN_TO, "known_by": KNOWN_TO, "when": WHEN, "order": ORDER}
+_KEYS |= dict.fromkeys(("known_only_to", "only_known_to", "known_only_by", "only_known_by"), KNOWN_TO)
 _KEYS |= dict.fromkeys(("unknown_to", "not_known_to", "not_known_by", "hidden_from"), UNKNOWN_TO)
-_LIKELY = re.compile(r"[\W\d_]{0,12}(?:(?:un|not.)?known|hidden|when|order)", re.IGNORECASE)
+_LIKELY = re.compile(r"[\W\d_]{0,12}(?:(?:un|not.|only.)?known|hidden|when|order)", re.IGNORECASE)
 _LABEL = re.compile(
     r"[^\w*\[\"“'‘]*(?:\*\s+)?(?P<open>[*_]{0,3})(?P<name>[^\W_][\w \u00a0-]{0,30}?)(?P<shut>[*_]{0,3})"
     r"\s*(?:::?|：|\|)(?P<value>.*)"
@@ -45,7 +47,7 @@ def marks_of(record: Record) -> list[Mark]:
         for name, value in document.front.value.items():
             if key := _KEYS.get(key_of(name)):
                 is_unclear = key != WHEN and isinstance(value, dict)
-                found.append(Mark(key, ("?",) if is_unclear else _words(*_texts(value)), range(1, 1)))
+                found.append(Mark(key, ("?",) if is_unclear else words_in(*texts_in(value)), range(1, 1)))
     body = _Body(record)
     for number, line in enumerate(document.lines[document.body_line - 1 :], document.body_line):
         if _LIKELY.match(line) and (mark := body.mark_at(number)):
@@ -112,7 +114,7 @@ def _fields(record: Record, paragraph: range) -> Iterator[tuple[str, str, range]
     """The fields that a paragraph begins with."""
     number = paragraph.start
     while number in paragraph and (label := _label(record.document.lines[number - 1])):
-        texts, lines = _value(record, number, label[1])
+        texts, lines = value_at(record, number, label[1])
         yield label[0], ", ".join(texts), lines
         number = lines.stop
 
@@ -130,7 +132,7 @@ def _label(line: str) -> tuple[str, str] | None:
     return found["name"], value.strip()
 
 
-def _value(record: Record, number: int, said: str) -> tuple[list[str], range]:
+def value_at(record: Record, number: int, said: str) -> tuple[list[str], range]:
     """What follows the label, with the lines that a comma carries on to, or else the list under it."""
     lines, parts, stop = record.document.lines, [said], number + 1
     is_audience = "known" in lines[number - 1][:24].lower()
@@ -186,14 +188,21 @@ class _Body:
             lines = range(number, stop)
             texts = [_BULLET.sub("", it, 1) for it in record.text(lines[1:]).split("\n") if it.strip("=- ")]
         else:
-            texts, lines = _value(record, number, said)
-        mark = Mark(key, _words(*texts), lines)
+            texts, lines = value_at(record, number, said)
+        mark = Mark(key, words_in(*texts), lines)
         above = self._parents[own.line] if own else headings[position - 1] if position else None
+        if key in (KNOWN_TO, UNKNOWN_TO):
+            if (
+                own
+                and said
+                and not all(map(_label, filter(str.strip, record.text(range(lines.stop, stop)).split("\n"))))
+            ):
+                return mark._replace(section=range(number, self._ends.get(number, self.end)))
+            if number in self._in_callouts or (above is None and number in self._in_subitems):
+                return None  # it speaks of that block alone: see `restrictions.py`
         if record.kind.category == "append-only":
             is_last = self._last_words[bisect_left(self._last_words, stop) - 1] < lines.stop
-            if (is_last and (following is None or _is_addendum(following))) or (
-                above and _is_addendum(above)
-            ):
+            if (is_last and (following is None or is_addendum(following))) or (above and is_addendum(above)):
                 return mark
         if above is None:
             return mark if key != ORDER or own or number in self._head else None
@@ -202,6 +211,21 @@ class _Body:
     @cached_property
     def _literal(self) -> set[int]:
         return {line for block in (*self.document.code, *self.document.comments) for line in block}
+
+    @cached_property
+    def _in_callouts(self) -> set[int]:
+        """The lines of each callout that holds more than fields."""
+        lines = self.document.lines
+        return {
+            number
+            for callout in Blocks(self.document).callouts
+            if any(unquoted(lines[n - 1]) and not _label(lines[n - 1]) for n in callout.lines[1:])
+            for number in callout.lines
+        }
+
+    @cached_property
+    def _in_subitems(self) -> set[int]:
+        return {item.line for item in self.document.items if item.depth}
 
     @cached_property
     def _head(self) -> set[int]:
@@ -214,18 +238,27 @@ class _Body:
         return [0, *(n for n, it in numbered if it.strip() and not (_LIKELY.match(it) and _label(it)))]
 
 
-def _is_addendum(heading: Heading) -> bool:
+def recorded_edits(record: Record) -> set[int]:
+    """The lines of each `diff` block in an addendum, where `check --fix` quotes an edit of any section."""
+    document = record.document
+    first = next((heading.line for heading in document.headings[1:] if is_addendum(heading)), None)
+    blocks = (block for block in document.code if first and block.start > first)
+    diffs = (block for block in blocks if document.lines[block.start - 1].strip("`~ ") == "diff")
+    return {number for block in diffs for number in block}
+
+
+def is_addendum(heading: Heading) -> bool:
     return bool(_ADDENDUM.search(key_of(heading.text)))
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+            yield from texts_in(item)
     elif value is not None:
         yield str(value)
 
 
-def _words(*texts: str) -> tuple[str, ...]:
+def words_in(*texts: str) -> tuple[str, ...]:
     bare = (re.sub(r"^\[(?!\[)([^\[\]]*)\]$", r"\1", _NOT_MEANT.sub("", text).strip()) for text in texts)
     return tuple(filter(None, (word.strip(' \u00a0"“”') for text in bare for word in _WORD.findall(text))))

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from threadbook.book.dates import find_date
-from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, facts_in, is_placeholder
+from threadbook.book.fact_lists import facts_in
+from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, is_placeholder
 from threadbook.book.marks import KNOWN_TO, ORDER, WHEN, marks_of, standing
 from threadbook.book.records import Record
+from threadbook.book.restrictions import Restriction, restrictions_of
 from threadbook.book.sessions import Session, sessions_in
 from threadbook.book.snapshot import join
 from threadbook.markdown.document import Link, parse_body
@@ -18,6 +20,8 @@ from threadbook.markdown.document import Link, parse_body
 EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 
 _SUPERSEDES = re.compile(r"super[sc]edes\b", re.IGNORECASE)
+_AUDIENCE = re.compile(r"^\W*k[nwo]{3,4}[ _-]?(?:to|by)\W*:", re.IGNORECASE | re.MULTILINE)
+_HEAD = 40  # lines
 _SEPARATOR = re.compile("[,;，、]")
 
 
@@ -36,6 +40,9 @@ class Outline(NamedTuple):
     knows: tuple[Fact, ...] = ()
     doesnt_know: tuple[Fact, ...] = ()
     sessions: tuple[Session, ...] = ()
+    restrictions: tuple[
+        Restriction, ...
+    ] = ()  # only of a record that may be shown to a person, or is meant to
 
 
 def outline_of(record: Record) -> Outline:
@@ -46,6 +53,8 @@ def outline_of(record: Record) -> Outline:
     supersedes = tuple(_superseded(record)) if record.kind.is_a("entry") or record.kind.is_a("draft") else ()
     is_person, status = record.kind.is_a("person"), record.mention("status")
     dated, marks = record.fields.get("date"), marks_of(record)
+    known_to = standing(record, marks, KNOWN_TO)
+    has_audience = known_to or is_person or _AUDIENCE.search("\n".join(record.document.lines[:_HEAD]))
     return Outline(
         title=record.title or "",
         aliases=(*words_of(record, "aliases"), *words_of(record, "alias")),
@@ -54,28 +63,36 @@ def outline_of(record: Record) -> Outline:
         date=find_date(str(dated[0].value)) if dated else "",  # an addendum's date is not the entry's
         order="".join(standing(record, marks, ORDER)),
         session=field("session"),
-        known_to=standing(record, marks, KNOWN_TO),
+        known_to=known_to,
         when=standing(record, marks, WHEN),
         links=tuple(_meant(record, frozenset(supersedes))),
         supersedes=supersedes,
         knows=tuple(facts_in(record, KNOWS)) if is_person else (),
         doesnt_know=tuple(facts_in(record, DOESNT_KNOW)) if is_person else (),
         sessions=tuple(sessions_in(record.document, record.path)) if record.kind.is_a("log") else (),
+        restrictions=tuple(restrictions_of(record, marks)) if has_audience else (),
     )
 
 
 def packed(outline: Outline) -> bytes:
-    *plain, links, supersedes, knows, doesnt_know, sessions = outline
-    lists = (links, supersedes, knows, doesnt_know, sessions)
+    *plain, links, supersedes, knows, doesnt_know, sessions, restrictions = outline
+    lists = (links, supersedes, knows, doesnt_know, sessions, restrictions)
     return marshal.dumps((*plain, *(tuple(map(tuple, rows)) for rows in lists)))
 
 
 def unpacked(data: bytes) -> Outline:
-    *plain, links, supersedes, knows, doesnt_know, sessions = marshal.loads(data)
+    *plain, links, supersedes, knows, doesnt_know, sessions, restrictions = marshal.loads(data)
     lists = zip(
-        (Link, Link, Fact, Fact, Session), (links, supersedes, knows, doesnt_know, sessions), strict=True
+        (Link, Link, Fact, Fact, Session, Restriction),
+        (links, supersedes, knows, doesnt_know, sessions, restrictions),
+        strict=True,
     )
     return Outline._make((*plain, *(tuple(map(partial(tuple.__new__, kind), rows)) for kind, rows in lists)))
+
+
+def may_name_audience(data: bytes) -> bool:
+    """Whether a packed outline may hold a restriction with names. It spares unpacking all the others."""
+    return KNOWN_TO.encode() in data
 
 
 def named_path(link: Link) -> str:

@@ -1,10 +1,12 @@
 """The context of one session, from the options to the text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from threadbook.book.contents import Book
 from threadbook.book.links import Links
+from threadbook.book.records import Record
 from threadbook.context.fitting import Size, fit, heading
 from threadbook.context.pieces import constitution_lines, safe
 from threadbook.context.relevance import bearing_on
@@ -33,13 +35,13 @@ def assemble(place: Place, book: Book, asked: Asked, *, account: bool = False) -
     repository, links = place.repository, Links(book)
     tip = (repository.commit_id(asked.at) if asked.at else repository.head) if repository else None
     order = Order(links, place.objects, tip)
-    source, constitution = _constitution(book)
+    source, constitution = _constitution(book, _as_written)
     if asked.person is None:
         pieces = Selection(links, order, asked.about).pieces()
     else:
         until = Until(links, order, _entry(place, order, asked.until)) if asked.until else None
         viewpoint = Viewpoint(links, order, find_record(place, book, asked.person, "person"), until)
-        viewpoint.vet(source, constitution)
+        source, constitution = _constitution(book, viewpoint.constitution)
         pieces = viewpoint.pieces(bearing_on(links, order.chains, asked.about) if asked.about else {})
 
     tokenizer = Tokenizer(book.config.settings["tokenizer"])
@@ -74,7 +76,7 @@ def _entry(place: Place, order: Order, name: str) -> str:
         return numbered[0]
 
 
-def _constitution(book: Book) -> tuple[str, str]:
+def _constitution(book: Book, read: Callable[[Record], str]) -> tuple[str, str]:
     """Its path and its text. A session that starts without it would not know that it had."""
     found = {}
     for path in book.paths_of("rules"):
@@ -82,7 +84,10 @@ def _constitution(book: Book) -> tuple[str, str]:
             record = book.record(path)
         except Unreadable as error:
             raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
-        if lines := constitution_lines(record):
-            text = "\n".join(record.document.lines[number - 1] for number in sorted(lines))
+        if text := read(record):
             found[path] = heading(path) + safe(text.strip("\n")) + "\n\n"
     return ", ".join(found), "".join(found.values())
+
+
+def _as_written(record: Record) -> str:
+    return "\n".join(record.document.lines[number - 1] for number in sorted(constitution_lines(record)))

@@ -1,9 +1,15 @@
 """Taking out of a text what its reader must not see."""
 
+import html
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from urllib.parse import unquote
 
+from threadbook.book.decorations import FOOTNOTE, undecorated
+from threadbook.book.facts import Fact
 from threadbook.book.links import Links, stem
+from threadbook.ledger.people import People
 from threadbook.markdown.document import Link
 from threadbook.markdown.names import holds_phrase, key_of
 
@@ -15,15 +21,13 @@ _LINK = re.compile(
     r"|<a\s[^<>]*>.*?(?:</a>|\Z)",
     re.DOTALL,
 )
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|%%.*?%%", re.DOTALL)
 _DEFINITION = re.compile(r"^ {0,3}\[([^\[\]]+)\]:[^\n]*$", re.MULTILINE)
 _SHORTCUT = re.compile(r"(?<![\[\]])\[([^\[\]^]+)\](?![(\[\]:])")
 _PATH = re.compile(r"(?<![\w./%:-])[\w./%-]+\.md\b", re.IGNORECASE)
-_BLOCK = re.compile(r"\n(?=\n|\s*(?:[-*+]\s|[|#]|\d+[.)]\s))")
-
-
-def uncommented(text: str) -> str:
-    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+_BLOCK = re.compile(r"\n(?=\n|\s*(?:[-*+]\s|\||#+\s|\d+[.)]\s))")
+_STYLE = re.compile(r"\*+|~~")
+_HTML_TAG = re.compile(r"</?\w*(?:\s[^<>]*)?/?>")
+_REMARK = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\]|(?:[—–]|\s--?\s).*)")
 
 
 def label_of(text: str) -> str:
@@ -31,19 +35,43 @@ def label_of(text: str) -> str:
     return _LINK.sub(_label, text)
 
 
+class Withheld:
+    """The facts that a reader must not be given, however a text dresses them."""
+
+    def __init__(self, people: People, facts: Iterable[Fact]) -> None:
+        self.people = people
+        keys = {key_of(wording) for fact in facts for wording in _wordings(fact)} - {""}
+        self.keys = keys | set(map(people.with_one_name_each, keys))
+
+    def are_in(self, text: str) -> bool:
+        if not self.keys:
+            return False
+        linked = {label_of(text), _LINK.sub(_target_name, text)}
+        plain = {html.unescape(_STYLE.sub("", form)).replace("<br", " <") for form in linked}
+        forms = {undecorated(form, as_words=as_words) for form in plain for as_words in (False, True)}
+        keys = {key_of(_HTML_TAG.sub("", form)) for form in forms} | {key_of(label_of(text))}
+        keys |= set(map(self.people.with_one_name_each, keys))
+        return any(holds_phrase(words, fact) for words in keys for fact in self.keys)
+
+
+def _wordings(fact: Fact) -> Iterator[str]:
+    """`That the well is dry (she finds out in spring)` is also `the well is dry`."""
+    yield from (fact.text, *fact.readings)
+    for text in (fact.text, undecorated(fact.written, as_words=False)):
+        shorter = re.sub(r"(?i)^that ", "", _REMARK.sub("", text))
+        if len(shorter.split()) > 2:
+            yield shorter
+
+
 class Clearing:
-    def __init__(self, links: Links, withheld: Iterable[str]) -> None:
+    def __init__(self, links: Links, withheld: Withheld, allowed: Iterable[str]) -> None:
         self.links = links
-        self.withheld = {key_of(fact) for fact in withheld} - {""}
-        self.allowed: set[str] = set()  # the records that may be named
+        self.gives_away = withheld.are_in
+        self.allowed = set(allowed)  # the records that may be named
         self._references: dict[str, set[str]] = {}
 
-    def gives_away(self, text: str) -> bool:
-        words = key_of(label_of(text))
-        return any(holds_phrase(words, fact) for fact in self.withheld)
-
-    def cleared(self, path: str, text: str) -> str:
-        """Less the names of other records, and each paragraph or item that states a withheld fact."""
+    def cleared(self, path: str, text: str, is_hidden: Callable[[str], bool]) -> str:
+        """Less footnote marks, the names of other records, and each paragraph or item that `is_hidden`."""
 
         def linked(link: re.Match[str]) -> str:
             return _label(link) if self._is_open(path, link) else WITHHELD
@@ -54,7 +82,7 @@ class Clearing:
         if path not in self._references:
             self._references[path] = {key_of(it) for it in _DEFINITION.findall(self.links.book.text(path))}
         text = _SHORTCUT.sub(lambda it: WITHHELD if key_of(it[1]) in self._references[path] else it[0], text)
-        blocks = (block for block in _BLOCK.split(_DEFINITION.sub("", text)) if not self.gives_away(block))
+        blocks = without_blocks(FOOTNOTE.sub("", _DEFINITION.sub("", text)), is_hidden)
         plain = _PATH.sub(named, "\n".join(_LINK.sub(linked, block) for block in blocks))
         return re.sub(r"\n{3,}", "\n\n", plain).strip()
 
@@ -81,5 +109,22 @@ class Clearing:
         return is_named or target in self.allowed or "://" in (link["to"] or "")
 
 
+def without_blocks(text: str, is_hidden: Callable[[str], bool]) -> list[str]:
+    """The other paragraphs, items and rows. Two go together if a comment stood between a fact's halves."""
+    blocks = _BLOCK.split(text)
+    hidden = {position for position, block in enumerate(blocks) if is_hidden(block)}
+    others = [position for position, block in enumerate(blocks) if block.strip() and position not in hidden]
+    for first, second in pairwise(others):
+        if blocks[first].rstrip()[-1] not in ".!?|" and is_hidden(f"{blocks[first]} {blocks[second]}"):
+            hidden.update((first, second))
+    return [block for position, block in enumerate(blocks) if position not in hidden]
+
+
+def _target_name(link: re.Match[str]) -> str:
+    address = link["name"] or unquote(link["to"] or "").strip("<>")
+    return stem(address.partition("#")[0].rstrip("\\")) or _label(link)
+
+
 def _label(link: re.Match[str]) -> str:
-    return link["shown"] or link["name"] or link["label"] or re.sub(r"<[^>]*>|^!?\[\].*", "", link[0])
+    name = (link["name"] or "").partition("#")[0]  # the heading that it links to may be a hidden one
+    return link["shown"] or name or link["label"] or re.sub(r"<[^>]*>|^!?\[[\[\]].*", "", link[0])

@@ -1,5 +1,6 @@
 """The people of a book, by name, and what each knows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
@@ -14,13 +15,17 @@ from threadbook.markdown.names import holds_phrase, key_of
 class FactSet:
     def __init__(self, facts: Iterable[Fact]) -> None:
         self._by_handle: dict[str, Fact] = {}
+        self._by_untagged: dict[str, Fact] = {}
         for fact in facts:
+            if fact.untagged:
+                self._by_untagged.setdefault(fact.untagged, fact)
             for handle in fact.handles:
                 self._by_handle.setdefault(handle, fact)
 
     def find(self, fact: Fact) -> Fact | None:
         """The same fact, as this list words it."""
-        return next(filter(None, map(self._by_handle.get, fact.handles)), None)
+        handles = filter(None, (*fact.handles, fact.untagged))
+        return next(filter(None, map(self._by_handle.get, handles)), self._by_untagged.get(fact.key))
 
 
 class People:
@@ -54,6 +59,26 @@ class People:
             paths[0] for word, paths in parts.items() if len(paths) == 1 and len(word) > 2 and word in said
         ]
         return sorted(set(found))
+
+    def with_one_name_each(self, words: str) -> str:
+        """A key, with each person under one name: `dov_lied` and `captain_harrow_lied` become the same."""
+        whole, parts = self._names
+
+        def numbered(name: re.Match[str]) -> str:
+            paths = whole.get(name[0]) or parts[name[0]]
+            return f"person{self._numbers[paths[0]]}" if len(paths) == 1 else name[0]
+
+        return self._any_name.sub(numbered, words) if whole else words
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {path: number for number, path in enumerate(self.paths)}
+
+    @cached_property
+    def _any_name(self) -> re.Pattern[str]:
+        whole, parts = self._names
+        names = sorted({*whole, *parts}, key=lambda name: (-len(name), name))
+        return re.compile(f"(?<![^_])(?:{'|'.join(map(re.escape, names))})(?=s?(?:_|$))")
 
     def nearly(self, name: str) -> str | None:
         """Whose name this is probably a misspelling of."""

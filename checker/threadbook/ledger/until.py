@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from threadbook.book.contents import Book
 from threadbook.book.dates import find_date
@@ -12,9 +13,15 @@ from threadbook.book.links import Links, stem
 from threadbook.git.log import read_log
 from threadbook.git.messages import parse_commit
 from threadbook.git.snapshots import Revision
-from threadbook.ledger.numbers import CITATION
+from threadbook.ledger.numbers import CITATION, chapter_number
 from threadbook.ledger.order import Order
-from threadbook.ledger.people import People
+from threadbook.ledger.people import FactSet
+from threadbook.markdown.names import key_of
+
+
+class Version(NamedTuple):
+    book: Book
+    path: str
 
 
 class Until:
@@ -28,8 +35,7 @@ class Until:
         self.entry = self._revised(entry)
         kind = book.kinds[self.entry]
         self.kind = kind.settings.get("publish") or "entry" if kind.is_a("draft") else kind.name
-        reading = order.reading(self.kind, [self.entry] if kind.is_a("draft") else [])
-        lines = [order.chains.ancestors(path) for path in reading]
+        lines = [order.chains.ancestors(path) for path in self._reading()]
         own = next((n for n, line in enumerate(lines) if self.entry in line), -1)
         self.later = {path for line in lines[own + 1 :] for path in line}
         self.held = {path for line in lines[: own + 1] for path in line} - self.later
@@ -41,11 +47,29 @@ class Until:
             kind.is_a("draft") or (order.objects is not None and self.anchor not in order.arrived)
         )
 
+    def _reading(self) -> list[str]:
+        """The entries in force, with this one in its place even if it is a draft or is not in force."""
+        order, entry = self.order, self.entry
+        reading = order.reading(self.kind)
+        if any(entry in order.chains.ancestors(path) for path in reading):
+            return reading
+        if self.book.kinds[entry].is_a("draft") or chapter_number(self.links.title(entry)) is not None:
+            return order.reading(self.kind, [entry])
+        written = order.by_time((entry, *(order.chains.ancestors(path)[-1] for path in reading)))
+        before = set(written[: written.index(entry)])
+        later = (n for n, path in enumerate(reading) if order.chains.ancestors(path)[-1] not in before)
+        reading.insert(next(later, len(reading)), entry)
+        return reading
+
     def holds(self, path: str) -> bool:
         """Whether an entry or a draft is this one, or comes before it in the story."""
         path = self._revised(path)
         if path in self.held or path in self.later or self.book.kinds[path].is_a("draft"):
             return path in self.held
+        if self.book.kinds[path].is_a(self.kind) and not self.order.chains.in_force(path):
+            numbers = [chapter_number(self.links.title(entry)) for entry in (path, self.entry)]
+            if numbers[0] is not None and numbers[1] is not None:
+                return numbers[0] <= numbers[1]
         if self.is_now or self.anchor is None:
             return self.is_now
         return self.order.moment(path) < self.order.moment(self.anchor)
@@ -66,29 +90,54 @@ class Until:
         verdict = self._by_date(fact) if verdict is None else verdict
         if verdict is not None:
             return verdict
-        then = self.then
-        if fact.source and (then is None or self.later.intersection(then.book.kinds)):
+        saved = self.saved
+        if fact.source and (saved is None or self.later.intersection(saved.kinds)):
             return not self.later and not fact.session  # it was learnt, and nothing says when
-        if then and fact.session and not any(it.answers_to(fact.session) for it in then.book.sessions):
+        if saved and fact.session and not any(session.answers_to(fact.session) for session in saved.sessions):
             return False
-        return then is None or then.knows(self.was(person), fact) is not None
+        if version := self.version_of(person):
+            return FactSet(version.book.outline(version.path).knows).find(fact) is not None
+        return saved is None
 
     def allows(self, text: str) -> bool:
         """Whether each chapter or scene that the text names by its number is there, and not later."""
         meant = (self.order.numbered(found[0], self.kind) for found in CITATION.finditer(text))
         return all(paths and all(map(self.holds, paths)) for paths in meant)
 
-    def was(self, person: str) -> str:
-        """The path that their record had then."""
-        outline, then = self.book.outline(person), self.then
-        if then is None or person in then.paths:
-            return person
-        names = (stem(person), outline.title, *outline.aliases)
-        return next((it[0] for name in names if len(it := then.named(name)) == 1), person)
+    def version_of(self, path: str) -> Version | None:
+        """A record as it was then or, if it came in one commit with later entries, as it first was."""
+        versions = (self.version_in(book, path) for book in (self.earlier, self.saved) if book)
+        return next(filter(None, versions), None)
+
+    def version_in(self, then: Book, path: str) -> Version | None:
+        """The record in another version of the book, where it may have had another file name."""
+        if path in then.records:
+            return Version(then, path)
+        kind, outline = self.book.kinds[path].lineage[-1], self.book.outline(path)
+        gone = [old for old in then.paths_of(kind) if old not in self.book.kinds]
+        names = set(map(key_of, (stem(path), outline.title, *outline.aliases))) - {""}
+        found = [old for old in gone if names & {key_of(stem(old)), key_of(then.outline(old).title)}]
+        if gone and not found:  # renamed by hand: it still has most of its lines
+            lines = _own_lines(self.book, path)
+            olds = {old: _own_lines(then, old) for old in gone}
+            found = [old for old, had in olds.items() if 2 * len(had & lines) > len(had)]
+        return Version(then, found[0]) if len(found) == 1 else None
 
     @cached_property
-    def then(self) -> People | None:
-        """The people as they stood when the entry's session was saved. None if no commit tells."""
+    def earlier(self) -> Book | None:
+        """The newest version of the book that holds nothing from later. None if there is none."""
+        objects, arrived = self.order.objects, self.order.arrived
+        if self.is_now or (objects is None and not self.later):
+            return self.book
+        if objects is None or (self.saved and self.later.isdisjoint(self.saved.kinds)):
+            return self.saved
+        first = min((arrived[path] for path in self.later if path in arrived), default=None)
+        commit = objects.repository.commit_id(f"{first.commit}^") if first else self.order.tip
+        return self.book.at(Revision(objects, commit)) if commit else None
+
+    @cached_property
+    def saved(self) -> Book | None:
+        """The book as it stood when the entry's session was saved. None if no commit tells."""
         objects, arrived = self.order.objects, self.order.arrived
         arrival = arrived.get(self.anchor or next(iter(self.firsts), ""))
         if objects is None or arrival is None or self.is_now:
@@ -102,11 +151,13 @@ class Until:
                     if self.later.intersection(step.changes[0]):
                         break
                     commit = step.commit
-        return People(Book(Revision(objects, commit), self.book.config))
+        return self.book.at(Revision(objects, commit))
 
     def _revised(self, path: str) -> str:
-        """The draft of a revision stands where its entry does."""
-        if not self.book.kinds[path].is_a("draft"):
+        """A revision that is a draft, or is not accepted, stands where its entry does."""
+        if not (
+            self.book.kinds[path].is_a("draft") or self.order.chains.force(path) in ("waiting", "rejected")
+        ):
             return path
         named = (self.order.chains.target(path, link) for link in self.book.outline(path).supersedes)
         return next((it for it in named if it and it in self.book.kinds), path)
@@ -165,3 +216,9 @@ class Until:
         objects = self.order.objects
         named = parse_commit(objects.read(commit))[0].trailers("Session") if objects else []
         return session_key(named[0]) if len(set(named)) == 1 else ""  # a squash names several
+
+
+def _own_lines(book: Book, path: str) -> set[str]:
+    """Not the headings and fields, which records of one kind share."""
+    record = book.readable(path)
+    return {line.text for line in record.document.prose if ":" not in line.text} if record else set()

@@ -7,10 +7,14 @@ from threadbook.book.appending import is_redaction
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact
 from threadbook.book.links import Links, stem
+from threadbook.book.marks import KNOWN_TO
+from threadbook.book.outline import may_name_audience
 from threadbook.book.sessions import number_of
+from threadbook.ledger.audience import in_effect, unclear_names
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.numbers import chapter_number
 from threadbook.ledger.people import FactSet, People
+from threadbook.markdown.names import key_of
 from threadbook.rules.finding import Finding
 from threadbook.rules.registry import rule
 from threadbook.rules.subject import Subject
@@ -25,7 +29,9 @@ def _short(fact: Fact) -> str:
 
 
 def _finding(subject: Subject, path: str, fact: Fact, message: str, hint: str, about: str = "") -> Finding:
-    return Finding(path, message, hint, about + fact.key, fact.line, quotes=subject.quote(path, fact.line))
+    return Finding(
+        path, message, hint, about + fact.written, fact.line, quotes=subject.quote(path, fact.line)
+    )
 
 
 def _people(subject: Subject) -> list[str]:
@@ -50,7 +56,7 @@ def knowledge_conflict(subject: Subject) -> Iterator[Finding]:
                 message = f"{outline.title or stem(path)} both knows and doesn't know {_short(fact)}"
                 hint = f"Take out line {fact.line} if they have learnt it, or else line {twin.line}."
                 quotes = sum((subject.quote(path, line) for line in sorted({twin.line, fact.line})), ())
-                yield Finding(path, message, hint, fact.key, fact.line, quotes=quotes)
+                yield Finding(path, message, hint, fact.written, fact.line, quotes=quotes)
 
 
 @rule("knowledge-source", "warning", "book")
@@ -180,5 +186,46 @@ def _unexplained(subject: Subject, then: Book, start: str) -> Iterator[Finding]:
                 line = forgotten.line if forgotten else None
                 message = f"{name} knew {_short(fact)}, and no longer does"
                 yield Finding(
-                    path, message, hint, "gone\0" + fact.key, line, quotes=subject.quote(path, line)
+                    path, message, hint, "gone\0" + fact.written, line, quotes=subject.quote(path, line)
                 )
+
+
+@rule("knowledge-audience", "warning", "book")
+def knowledge_audience(subject: Subject) -> Iterator[Finding]:
+    """A `Known to:`, or a label like it, is empty or gives a name that fits nobody, or several people.
+
+    `context --as` shows nothing on a guess, so the text that the label speaks of is kept from people who
+    should see it. `everyone`, `nobody` and `GM` are fine.
+
+    To mend it, correct the name, or give the person a record or an alias. In a committed entry, add a new
+    `Known to:` line at the end.
+    """
+    book, people = subject.book, People(subject.book)
+    for path, kind in subject.records():
+        if kind.is_a("log") or ((row := book.recall(path)) and not may_name_audience(row[1])):
+            continue
+        outline = book.outline(path)
+        facts = {fact.line for fact in (*outline.knows, *outline.doesnt_know)}
+        faults: dict[str, tuple[str, str, int]] = {}
+        for restriction in in_effect(people, outline.restrictions):
+            is_replaced = restriction.start == restriction.stop == 1
+            if is_replaced or restriction.line in facts:
+                continue
+            if restriction.key == KNOWN_TO and not restriction.words:
+                message = "this label names nobody, so what it speaks of is shown to nobody"
+                faults.setdefault("", (message, "Name who knows it, or write `nobody`.", restriction.line))
+            for name in unclear_names(people, restriction):
+                faults.setdefault(key_of(name), (*_name_fault(people, name), restriction.line))
+        for about, (message, hint, line) in faults.items():
+            if kind.category == "append-only":
+                hint += " If the file is committed, add a new `Known to:` at its end, or else: `{waive}`"
+            yield Finding(path, message, hint, about, line, quotes=subject.quote(path, line))
+
+
+def _name_fault(people: People, name: str) -> tuple[str, str]:
+    shown = mask(name, personal=False)[:60]
+    if several := people.named(name):
+        return f"“{shown}” may mean {' or '.join(map(people.name, several[:5]))}", "Give the whole name."
+    close = people.nearly(name)
+    hint = f"Did you mean `{close}`?" if close else "List people by name, or give one of them this alias."
+    return f"“{shown}” is nobody in the book, so this text may be kept from those who know it", hint

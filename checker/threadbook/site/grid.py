@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, facts_in
+from threadbook.book.fact_lists import facts_in
+from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact
 from threadbook.book.records import Record
 from threadbook.ledger.people import People
 from threadbook.site.edits import edits_of

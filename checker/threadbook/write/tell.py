@@ -4,13 +4,17 @@ import re
 import shlex
 from dataclasses import dataclass, field
 
+from threadbook.book.blocks import Blocks, with_empty_cell
 from threadbook.book.contents import Book
-from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, is_placeholder, without_provenance
+from threadbook.book.decorations import undecorated
+from threadbook.book.fact_lists import listed_in, main_column
+from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, fact_key, is_placeholder, without_provenance
 from threadbook.book.links import Links, link_to
 from threadbook.errors import ThreadbookError
 from threadbook.git.place import Place
 from threadbook.ledger.lookup import find_record, near_facts, same_fact, typed_fact
 from threadbook.ledger.people import FactSet, People
+from threadbook.markdown.comments import comments_in
 from threadbook.markdown.splice import as_text, one_line
 from threadbook.write.guard import accept_words, proposed, refuse_unowned, write_checked
 from threadbook.write.sections import RecordEdit
@@ -103,7 +107,8 @@ def _new_fact(people: People, telling: Telling) -> Fact:
         offered = "".join(f"\n  {text}" for text in near)
         hint = "Use those words if you mean that fact. If yours is another, add --new."
         raise ThreadbookError(f"the book does not have “{fact.text}”, but it has:{offered}", hint)
-    return fact._replace(text=re.sub(r"\s\^[A-Za-z0-9-]+$", "", one_line(telling.fact)))
+    text = re.sub(r"\s\^[A-Za-z0-9-]+$", "", one_line(telling.fact))
+    return fact._replace(text=text, readings=(fact_key(undecorated(fact.text)),))
 
 
 def _teller(
@@ -142,31 +147,47 @@ def _in_bracket(name: str) -> str:
 def take_out(edit: RecordEdit, fact: Fact) -> tuple[str, str]:
     """The fact as it was written, markup and all, and any bracket that it had."""
     splice, record = edit.splice, edit.record
-    items = record.document.items
-    if any(section.line == fact.line for section in record.sections):  # `Doesn't know: the fact`
-        source = splice.line(fact.line)
-        label = re.match(r".*?[:：]+[*_]*|", source)
-        words = source[label.end() if label else 0 :]
-        splice.replace(fact.line, source.removesuffix(words))
+    items, blocks = record.document.items, Blocks(record.document)
+    lists = (*listed_in(record, DOESNT_KNOW), *listed_in(record, KNOWS))
+    _, words, cell = next(listed for listed in lists if listed.fact == fact)
+    if cell is not None:
+        splice.change(fact.line, lambda line: with_empty_cell(line, cell))
+    elif any(section.line == fact.line for section in record.sections):  # `Doesn't know: the fact`
+        splice.replace(fact.line, splice.line(fact.line).rstrip().removesuffix(words).rstrip())
+    elif any(callout.lines[1:] == range(fact.line, fact.line + 1) for callout in blocks.callouts):
+        splice.replace(fact.line, "> (nothing)")  # or else the callout's title would read as a fact
     else:
         # The items under it are facts of their own, which nobody has told: they stay, a level higher.
         stop = min(
             (it.line for it in items if fact.line < it.line <= fact.last_line), default=fact.last_line + 1
         )
-        words = " ".join(splice.line(number).strip() for number in range(fact.line, stop))
-        lead = _LEAD.match(words)
-        words = words[lead.end() if lead else 0 :]
+        lead = _LEAD.match(splice.line(fact.line).strip())
         splice.delete(range(fact.line, stop))
         outer, inner = (re.split(r"\S", splice.line(number))[0] for number in (fact.line, stop))
         for number in range(stop, fact.last_line + 1):
             splice.change(number, lambda line: re.sub(f"^{inner}", outer, line))
         if stop > fact.last_line and lead and lead[0] and _leaves_a_lead_in(edit, fact):
             splice.replace(fact.line, f"{outer}{lead[1]}(nothing)")
-    comments = re.findall(r"<!--.*?-->", words) if words.rstrip().endswith("-->") else []
+    spans = comments_in(words) if words.endswith(("-->", "%%")) else []
+    comments = [words[start:end] for start, end, _ in spans]
     for comment in comments:
         words = words.replace(comment, "")
     before = [f"<!-- before that: {fact.source.replace('-->', '->')} -->"] if fact.source else []
-    return without_provenance(words, fact), " ".join([*comments, *before])
+    return without_provenance(words, fact), " ".join(
+        [*comments, *_other_cells(edit, blocks, fact, cell), *before]
+    )
+
+
+def _other_cells(edit: RecordEdit, blocks: Blocks, fact: Fact, cell: int | None) -> list[str]:
+    """The author's notes in the row that is taken out, as a comment, so that they are not lost."""
+    for table in blocks.tables:
+        if cell is None and (row := table.rows.get(fact.line)):
+            column = main_column(edit.record, table)
+            notes = "; ".join(
+                f"{table.header[n]}: {text}" for n, text in enumerate(row) if text and n != column
+            )
+            return [f"<!-- {notes.replace('-->', '->')} -->"] if notes else []
+    return []
 
 
 def _leaves_a_lead_in(edit: RecordEdit, fact: Fact) -> bool:
@@ -196,8 +217,12 @@ def add_fact(
         source = [*source, f"in {link_to(path, entry, _in_bracket(Links(book).title(entry)))}"]
     line = " ".join(filter(None, (words, f"({', '.join(source)})", remark, block and f"^{block}")))
     section = edit.section(KNOWS)
-    lines = {fact.line for fact in book.outline(path).knows}
-    if section and not edit.record.items(KNOWS) and any(number in section.body for number in lines):
+    rows = {number for table in Blocks(edit.record.document).tables for number in table.rows}
+    lines = {fact.line for fact in book.outline(path).knows} - rows
+    unknown = {fact.line for fact in book.outline(path).doesnt_know}
+    if section and any(item.line in unknown for item in edit.record.items(KNOWS)[-1:]):
+        edit.add_line(section, f"- {line}")  # the section ends with a callout titled Doesn't Know
+    elif section and not edit.record.items(KNOWS) and any(number in section.body for number in lines):
         # Beside a list, the lines that are there would no longer be facts.
         bullet = re.match(rf"\s*{_PASTED}", edit.splice.line(max(lines)))
         edit.add_line(section, (bullet[0] if bullet else "") + line)

@@ -25,6 +25,15 @@
       - {put: {people/uma.md: "# Uma\n## Knows\n- The dome leaks (a little)\n## Doesn't Know\n- The dome leaks (a lot)\n"}, expect: []}
     a block id joins two wordings:
       - {put: {people/uma.md: "# Uma\n## Knows\n- Rain gets in ^leak\n## Doesn't Know\n- The dome leaks ^leak\n"}, expect: [error knowledge-conflict people/uma.md]}
+    a tag, a highlight or a comment makes no other fact:
+      - {put: {people/uma.md: "# Uma\n## Knows\n- The ==dome== leaks %% badly %%\n## Doesn't Know\n- The dome leaks #repairs\n"}, expect: [error knowledge-conflict people/uma.md]}
+    a tag that the sentence needs is one of its words:
+      - {put: {people/uma.md: "# Uma\n## Knows\n- Alerts go to #dome\n## Doesn't Know\n- Alerts go to #night\n"}, expect: []}
+    a row of a table and a line of a callout are facts:
+      - put: {people/uma.md: "# Uma\n## Knows\n\n| Fact | From |\n|---|---|\n| The dome leaks | |\n\n## Doesn't Know\n\n> [!note] So far\n> The dome leaks\n"}
+        expect: [error knowledge-conflict people/uma.md]
+    the header of a table is no fact:
+      - {put: {people/uma.md: "# Uma\n## Knows\n\n| Fact |\n|---|\n| It rains |\n\n## Doesn't Know\n\n| Fact |\n|---|\n| It snows |\n"}, expect: []}
     a placeholder is no fact:
       - {put: {people/uma.md: "# Uma\n## Knows\n- (nothing yet)\n## Doesn't Know\n- (nothing yet)\n"}, expect: []}
     composed and decomposed letters are the same:
@@ -225,3 +234,21 @@
     an addendum that closes a circle is an error:
       - {put: {entries/a.md: "# A\n\nSupersedes: [[comet]]\n"}, commit: true}
       - {add: {entries/comet.md: "\nSupersedes: [[a]]\n"}, expect: [error entry-supersedes entries/comet.md]}
+
+- clause: "7.31"
+  title: knowledge-audience
+  cases:
+    an audience that is misspelt:
+      - {put: {places/dome.md: "# Dome\n\nKnown to: Noor, Pavle\n"}, expect: ["warning knowledge-audience places/dome.md:3"]}
+    an audience that is empty:
+      - {put: {places/dome.md: "# Dome\n\nKnown to: everyone\n\n## Loft\n\nKnown to:\n\nBats.\n"}, expect: ["warning knowledge-audience places/dome.md:7"]}
+    a misspelt name among those who are kept out:
+      - {put: {places/dome.md: "# Dome\n\nKnown to: everyone\nNot known to: Nor\n"}, expect: [warning knowledge-audience places/dome.md]}
+    people, everyone, nobody and the author are audiences:
+      - put: {places/dome.md: "# Dome\n\nKnown to: everyone except [[noor]]\n\n## Loft\n\nKnown to: nobody\n\n## Pit\n\nKnown to: GM\n"}
+        expect: []
+    prose names no audience:
+      - {put: {places/dome.md: "# Dome\n\nKnown to: Noor\n\nIt was known to leak.\n"}, expect: []}
+    a later line replaces the audience of an entry:
+      - {put: {entries/memo.md: "# Memo\n\nKnown to: Pavle\n\nClouds.\n"}, expect: [warning knowledge-audience entries/memo.md]}
+      - {add: {entries/memo.md: "\n## Addendum\n\nKnown to: Pavel\n"}, expect: []}

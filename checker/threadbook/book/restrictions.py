@@ -1,0 +1,439 @@
+"""All that narrows who may see a part of a record, in whatever words and wherever it stands.
+
+Only the marks of `marks.py` open a record. What is found here can only hide, so a doubtful label is kept.
+"""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from threadbook.book.blocks import CALLOUT, Blocks
+from threadbook.book.marks import (
+    KNOWN_TO,
+    UNKNOWN_TO,
+    Mark,
+    is_addendum,
+    recorded_edits,
+    texts_in,
+    value_at,
+    words_in,
+)
+from threadbook.book.records import Record
+from threadbook.markdown.comments import comments_in
+from threadbook.markdown.document import Heading
+from threadbook.markdown.names import key_of
+
+AUTHOR_ONLY, SECRET = "author_only", "secret"  # two more keys, which take no names
+
+# The forms of a restriction. Whether the last two are one at all depends on who is in the book.
+LABEL = "label"  # `Visible to: Tomas` restricts, whatever follows it
+NAMES = "names"  # `Known to Tomas` does if names follow, and `Known to flood` does not
+SENTENCE = "sentence"  # `Hidden from Mira by a curtain` does if a name comes first
+
+# In these patterns a space stands for any spaces and hyphens, or none.
+_ALLOWS = r"(?:only )?(?:known|visible)(?: only)? (?:to|by)(?: only)?"
+_DENIES = (
+    r"(?:unknown|not (?:yet )?(?:known|visible|shown|revealed)) (?:to|by)|unbeknown(?:st)? to"
+    r"|(?:hidden|secret|withheld|concealed) from"
+)
+_MAY_ALLOW = (
+    r"(?:only )?(?:show|shown|reveal|revealed|restricted|secret|private|limited)(?: only)? to(?: only)?"
+    r"|only for"
+)
+_MAY_DENY = (
+    r"(?:hide|keep|kept|withhold)(?: this)? from|invisible to|not for|except(?: for)?|but not"
+    r"|(?:do not|don['’]?t|never) (?:show|tell|reveal)(?: this)?(?: to)?"
+)
+_FIELD = r"(?:who knows(?: this| it)?|audience|visibility|known|visible|access)(?=\s*[:：])"
+_GAME_MASTER = r"gm|dm|game master|dungeon master"
+_AUTHOR = (
+    rf"(?:for (?:the )?)?(?:{_GAME_MASTER}|author|writer|keeper|referee|storyteller)"
+    r"(?:['’]?s)?(?: eyes)? only"
+    rf"|not for (?:the )?players|(?:for (?:the )?)?(?:{_GAME_MASTER})(?:['’]?s)?(?: notes?| secrets?| info)?"
+    r"|author(?:['’]?s)? (?:notes?|aside)|note to self"
+)
+_SECRET = r"(?:top )?secrets?|spoilers?(?: alert| warning| ahead)?|private|hidden|confidential"
+_LABELS = re.compile(
+    rf"(?<![^\W_])(?:(?P<denies>{_DENIES})|(?P<allows>{_ALLOWS})|(?P<may_deny>{_MAY_DENY})"
+    rf"|(?P<may_allow>{_MAY_ALLOW}|{_FIELD})|(?P<author>{_AUTHOR})|(?P<secret>{_SECRET}))\b".replace(
+        " ", r"[\s-]{0,3}"
+    ),
+    re.IGNORECASE,
+)
+_END = r"\s*+(?:$|[:：.!)\]}|—–<#]|-->|%%|-\s)"
+_ENDS_CLAUSE = re.compile(_END)
+_WHO = r"(?P<who>(?:\[\[|[^\W\d_])[^.:;!?(|<>%#—–]{0,80}?)"
+_THIS = rf"(?:(?: of| about)? (?:this|it))?(?: yet)?(?={_END})"
+_NAMES_FIRST = (
+    (KNOWN_TO, re.compile(rf"only {_WHO} knows?(?: that\b|{_THIS})", re.IGNORECASE)),
+    (KNOWN_TO, re.compile(rf"(?:for )?{_WHO}(?:['’]s? eyes)?[ -]only(?={_END})", re.IGNORECASE)),
+    (UNKNOWN_TO, re.compile(rf"{_WHO} (?:do|does|must)(?: not|n['’]?t) know(?: that\b|{_THIS})", re.I)),
+)
+_CLAUSE_START = re.compile(r"(?:^|[(\[{|>#—–]|<!--|%%|[.!?:;：]\s|\s-\s)[^\w(\[{|>#—–%<]*+")
+_MAYBE_MISSPELT = re.compile(
+    r"[a-z]{3,12}(?:[ -]+[a-z]{1,6}){0,2}(?=\s*[:：])|[a-z]{4,9}(?: only)? (?:to|too|ot|by|from|form)\b",
+    re.IGNORECASE,
+)
+_SPELLINGS = dict.fromkeys(("known_to", "known_by", "known_only_to", "only_known_to", "visible_to"), KNOWN_TO)
+_SPELLINGS |= dict.fromkeys(("unknown_to", "not_known_to", "hidden_from", "secret_from"), UNKNOWN_TO)
+_LINK = re.compile(r"\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)|://\S+")
+_COLON = re.compile(r"\s*(?:[:：]+|/(?=\w))")
+_EMPHASIS = str.maketrans("*_=`\u00a0", "     ")
+_VALUE_PART = re.compile(
+    r"\[\[.*?\]\]|\[[^\[\]]*\]|\([^()]*\)|\b(?:Mrs?|Ms|Dr|St|Prof|Capt|Lt|[A-Z]|[Cc]h)\."
+    r"|(?P<end>[)\]}|]|-->|<[!/]|%%|\s#\w|(?:[.!?](?=\s|$)|[—–]|\s-\s)(?!\W*(?i:except|but|not)\b))"
+)
+_NO_WORDS = re.compile(rf"{CALLOUT.pattern}|</?\w[^<>]*>|^[\s>]*\d+[.)]|\[[ xX]\]|\[\^[^\]]*\]:?")
+_CONNECTORS = frozenset(("and", "or", "but", "not", "except", "only", "the", "of", "alone"))
+
+
+class Restriction(NamedTuple):
+    key: str
+    words: tuple[str, ...]
+    form: str
+    line: int
+    own_lines: int  # how many lines, from `line` on, hold nothing else
+    start: int  # the lines that it speaks of; both are 0 for the whole record
+    stop: int
+    source: str = ""  # the label as typed, where it shares its line with other words
+
+
+class _Label(NamedTuple):
+    key: str
+    value: str
+    form: str
+    start: int  # in its line
+    end: int
+
+
+def restrictions_of(record: Record, marks: list[Mark]) -> list[Restriction]:
+    """In the file's order. In an append-only record, a later `Known to:` replaces the record's others."""
+    marks = [mark for mark in marks if mark.key in (KNOWN_TO, UNKNOWN_TO)]
+    found = [*_in_front_matter(record), *_Body(record, marks).restrictions()]
+    read = {(entry.key, entry.words) for entry in found if not entry.stop}
+    for mark in (mark for mark in marks if mark.lines or (mark.key, mark.words) not in read):
+        scope = mark.section or range(0)
+        found.append(
+            Restriction(
+                mark.key, mark.words, LABEL, mark.lines.start, len(mark.lines), scope.start, scope.stop
+            )
+        )
+    opening = [mark.lines.start for mark in marks if mark.key == KNOWN_TO and not mark.section]
+    since = opening[-1] if record.kind.category == "append-only" and opening[1:] else 0
+    # What is replaced speaks of no lines, and is listed so that its own line is not shown.
+    current = (
+        entry._replace(start=1, stop=1) if not entry.stop and entry.line < since else entry for entry in found
+    )
+    return sorted(set(current), key=lambda restriction: (restriction.line, restriction))
+
+
+def _labels_in(line: str, *, is_code: bool = False) -> list[_Label]:
+    """`Damp. (Visible to: Tomas)` has one, with the value `Tomas`."""
+    plain = line.translate(_EMPHASIS)
+    starts = {found.end() for found in _CLAUSE_START.finditer(plain)}
+    starts.update(number.end() for number in re.finditer(r"^[\s>]*(?:\d+[.)]|[-+] \[.\])\s+", plain))
+    names = [(name.start(), name.end(), name.lastgroup or "") for name in _LABELS.finditer(plain)]
+    taken = {start for start, _, _ in names}
+    labels = []
+    for start in sorted(starts):
+        name = None if start in taken else _MAYBE_MISSPELT.match(plain, start)
+        if name and (group := _misspelt(name[0])):
+            names.append((start, name.end(), group))
+        for key, pattern in _NAMES_FIRST:
+            if said := pattern.match(plain, start):
+                labels.append(_Label(key, line[slice(*said.span("who"))], NAMES, start, said.end()))
+    read_to, links = 0, [range(*link.span()) for link in _LINK.finditer(line)]
+    for start, end, group in sorted(names):
+        if any(start in link for link in links):
+            continue
+        if start < read_to and not _COLON.match(plain, end):
+            continue  # `secret` in `Known to: Tomas (secret)`
+        if group in ("author", "secret"):
+            label = _without_names(line, start, end, group, start in starts)
+        else:
+            is_quoted = is_code or (line.count("`", 0, start) % 2 == 1 and start not in starts)
+            label = _with_names(line, start, end, group, start in starts, is_quoted)
+        if label:
+            labels.append(label)
+            read_to = max(read_to, label.end if label.form == LABEL else end)
+    sure = [range(label.start, label.end) for label in labels if label.form == LABEL]
+    kept = (label for label in labels if label.form == LABEL or not any(label.start in span for span in sure))
+    return sorted(kept, key=lambda label: label.start)
+
+
+@lru_cache(maxsize=4096)
+def _misspelt(name: str) -> str | None:
+    """The group of `_LABELS` that a slip such as `Knwon to` belongs to."""
+    key = key_of(name)
+    # `Ridden from` and `Known for` are other words, and no slips.
+    close = get_close_matches(
+        key, [right for right in _SPELLINGS if set(key[:2]) == set(right[:2]) or key[0] == right[0]], 1, 0.85
+    )
+    if not close or key in _SPELLINGS or key.endswith(("_as", "_for")):
+        return None
+    return "allows" if _SPELLINGS[close[0]] == KNOWN_TO else "denies"
+
+
+def _without_names(line: str, start: int, end: int, group: str, opens_clause: bool) -> _Label | None:
+    """`GM only` or `#secret`. Such words are common, so most count only where they stand apart."""
+    plain = line.translate(_EMPHASIS)
+    name, before, after = key_of(line[start:end]), plain[:start], plain[end:]
+    if re.match(r"\s*[:：]+\s*(?:no|false|none)\W*$", after, re.IGNORECASE):
+        return None
+    is_tag = bool(re.search(r"(?:^|\s)#$", before[-2:])) and not re.match(r"[\w-]", after)
+    is_type = before.endswith("[!") and after[:1] in ("]", "|")
+    is_first = not re.search(r"\w", _NO_WORDS.sub("", before))
+    stands_apart = opens_clause and bool(_ENDS_CLAUSE.match(after))
+    if name in ("private", "hidden") or name.removesuffix("s") in ("game_master", "dungeon_master"):
+        stands_apart = stands_apart and is_first and not after.startswith(".")
+    elif group == "secret":
+        stands_apart = stands_apart and (is_first or not re.search(r"[.!?]\s*$", before) or ":" in after[:3])
+    is_plain = name.endswith("only") and (opens_clause or name.startswith(("gm", "dm", "for_")))
+    if not (is_tag or is_type or stands_apart or is_plain):
+        return None
+    answer = re.match(r"\s*[:：]+\s*(?:yes|true)\b", after, re.IGNORECASE)
+    return _Label(
+        AUTHOR_ONLY if group == "author" else SECRET, "", LABEL, start, end + (answer.end() if answer else 0)
+    )
+
+
+def _with_names(
+    line: str, start: int, end: int, group: str, opens_clause: bool, is_code: bool
+) -> _Label | None:
+    plain = line.translate(_EMPHASIS)
+    name, key = key_of(line[start:end]), UNKNOWN_TO if group in ("denies", "may_deny") else KNOWN_TO
+    colon = _COLON.match(plain, end) or (
+        re.compile(r"\s*(?:\||[—–]|-\s)").match(plain, end) if opens_clause else None
+    )
+    first = colon.end() if colon else end
+    ends = (part.start() for part in _VALUE_PART.finditer(plain, first) if part["end"])
+    stop = next(ends, len(line))
+    value = line[first:stop].strip(" \t*_=`\u00a0")
+    is_strong = group in ("allows", "denies")
+    is_exclusive = is_strong and ("only" in name or key == UNKNOWN_TO)
+    words = [word for word in re.findall(r"[^\W\d_][\w'’]*", value) if word not in _CONNECTORS]
+    # In `Hidden From View`, capitals do not show a name.
+    is_names = (
+        all(word[0].isupper() for word in words) and not line[start + 1 : end].partition(" ")[2].istitle()
+    )
+    is_names = is_names or (name in ("known_only_to", "only_known_to", "secret_from") and len(words) < 3)
+    if is_strong and not is_code and (colon or (opens_clause and (is_names or not value))):
+        return _Label(key, value, LABEL, start, stop)
+    if is_exclusive or opens_clause or colon:
+        return _Label(key, value, SENTENCE if is_exclusive else NAMES, start, stop)
+    return None
+
+
+def _in_front_matter(record: Record) -> Iterator[Restriction]:
+    front = record.document.front
+    for name, value in _properties(front.value):
+        line, texts = front.line_of((name,)) or 1, list(texts_in(value))
+        if key_of(name) in ("tags", "tag"):
+            tags = (tag for text in texts for tag in re.findall(r"[^\s,#]+", text))
+            labels = [(label, [label.value]) for tag in tags for label in _labels_in(f"#{tag}")]
+        else:
+            labels = [(label, texts) for label in _labels_in(f"{name}:") if label.start == 0]
+            if [text.lower() for text in texts] not in (["true"], ["yes"]):  # `secret: words` is never shown
+                labels = [pair for pair in labels if pair[0].key in (KNOWN_TO, UNKNOWN_TO)]
+        for label, said in labels:
+            yield Restriction(label.key, words_in(*said), label.form, line, 0, 0, 0)
+    for number, text in enumerate(record.document.lines[: record.document.body_line - 1], 1):
+        for label in _labels_in(text.partition("# ")[2]):  # a YAML comment
+            yield Restriction(label.key, words_in(label.value), label.form, number, 0, 0, 0)
+
+
+def _properties(value: Any) -> Iterator[tuple[str, Any]]:
+    for name, inner in value.items() if isinstance(value, dict) else ():
+        yield str(name), inner
+        yield from _properties(inner)
+
+
+class _Body:
+    """Finds the labels below the front matter that are not marks, and the lines that each speaks of."""
+
+    def __init__(self, record: Record, marks: list[Mark]) -> None:
+        self.record = record
+        self.document = document = record.document
+        self.blocks = Blocks(document)
+        self.end = len(document.lines) + 1
+        self.marked = {number for mark in marks for number in mark.lines}
+        self.numbers = range(document.body_line, self.end)
+        self.body = "\n".join(document.lines[document.body_line - 1 :])
+        code = {number for block in document.code for number in block}
+        edits = recorded_edits(record)
+        self.labels = {
+            number: labels
+            for number in self.numbers
+            if number not in edits
+            and (line := document.lines[number - 1])
+            and (labels := _labels_in(line, is_code=number in code))
+        }
+
+    def restrictions(self) -> Iterator[Restriction]:
+        if not self.labels:
+            return
+        headers = set()
+        for restriction, header in self._in_columns():
+            headers.add(header)
+            yield restriction
+        for number, labels in self.labels.items():
+            for position, label in enumerate(labels):
+                is_mark = number in self.marked and not position and not self._is_comment(number, label)
+                if not (
+                    is_mark
+                    or self._is_note(number, label)
+                    or (number in headers and label.key in (KNOWN_TO, UNKNOWN_TO))
+                ):
+                    yield from self._read(number, label)
+
+    def _in_columns(self) -> Iterator[tuple[Restriction, int]]:
+        """In a column `Known to`, each cell restricts its row. Each comes with the line of its header."""
+        for table in self.blocks.tables:
+            for column, cell in enumerate(table.header if table.lines.start not in self.marked else ()):
+                labels = _labels_in(f"{cell}:") if column or len(table.header) > 2 else []
+                for label in labels:
+                    if label.key in (KNOWN_TO, UNKNOWN_TO) and not label.value.strip(":"):
+                        for number, row in table.rows.items():
+                            words = words_in(row[column].strip("-–— "))
+                            found = Restriction(label.key, words, label.form, number, 0, number, number + 1)
+                            yield found, table.lines.start
+
+    def _read(self, number: int, label: _Label) -> Iterator[Restriction]:
+        line, heading = self.document.lines[number - 1], self._heading_above(number)
+        is_heading = heading is not None and heading.line == number
+        is_alone = not self._words_left(number)
+        texts, own = [label.value], range(number, number + is_alone)
+        if is_alone and label.key in (KNOWN_TO, UNKNOWN_TO) and not re.search(r"[)\]%>]\W*$", line):
+            texts, own = value_at(self.record, number, label.value)
+        if heading and is_heading and is_alone and not label.value and label.key in (KNOWN_TO, UNKNOWN_TO):
+            own = self._section(heading) or own  # `## Visible to`, with the names under it
+            texts = [self.document.lines[below - 1].lstrip("-*+ ") for below in own[1:]]
+            parents = (above for above in reversed(self.document.headings) if above.line < number)
+            scopes = [self._section(next((above for above in parents if above.level < heading.level), None))]
+        elif is_heading:
+            scopes, own = [self._section(heading)], range(0)
+        else:
+            scopes = self._scopes(number, label, own)
+        source = "" if is_alone and not is_heading else line[label.start : label.end].strip()
+        for scope in scopes:
+            words = words_in(*texts)
+            yield Restriction(label.key, words, label.form, number, len(own), scope.start, scope.stop, source)
+
+    def _scopes(self, number: int, label: _Label, own: range) -> list[range]:
+        for lines, name in self.blocks.footnotes.items():
+            if number in lines:  # it speaks of the text that refers to it
+                callers = (n for n in self.numbers if f"[^{name}]" in self.document.lines[n - 1])
+                return [self._scope(caller, label, range(0)) for caller in callers if caller not in lines]
+        return [self._scope(number, label, own)]
+
+    def _scope(self, number: int, label: _Label, own: range) -> range:
+        """The nearest row, item or quote that has other words, or else the section.
+
+        A label in brackets or before other words speaks of its paragraph and the rest of the section.
+        """
+        line, heading = self.document.lines[number - 1], self._heading_above(number)
+        is_type = line[: label.start].endswith("[!")
+        for lines in self._containers.get(number, ()):
+            has_title = CALLOUT.search(self.document.lines[lines.start - 1]) and not is_type
+            if any(self._words_left(n) for n in lines[bool(has_title) :] if n not in own):
+                return lines
+        section = self._section(heading)
+        if own:
+            is_last = not any(map(self._words_left, range(own.stop, self.end)))
+            is_added = is_last or (heading is not None and is_addendum(heading))
+            is_for_all = self.record.kind.category == "append-only" and label.key in (KNOWN_TO, UNKNOWN_TO)
+            return range(0) if is_added and is_for_all else section
+        is_bare = label.key in (KNOWN_TO, UNKNOWN_TO) and not re.search(
+            r"[(\[{%#-][\s*_=]*$", line[: label.start]
+        )
+        if (
+            section
+            and is_bare
+            and not _is_sentence(label)
+            and (label.form == LABEL or not self._words_left(number))
+        ):
+            return section
+        if section and re.match(r"\W*(?:all )?(?:this|these|the above)\b", line, re.IGNORECASE):
+            return section  # `This room is known only to Tomas.`
+        first = number
+        while (
+            first - 1 in self.numbers
+            and self.document.lines[first - 2].strip()
+            and not (heading and first - 1 <= heading.last_line)
+        ):
+            first -= 1
+        following = (below.line for below in self.document.headings if below.line > number)
+        return range(first, section.stop if section else next(following, self.end))
+
+    def _heading_above(self, number: int) -> Heading | None:
+        position = bisect_right(self.document.headings, number, key=lambda heading: heading.line)
+        return self.document.headings[position - 1] if position else None
+
+    def _section(self, heading: Heading | None) -> range:
+        """Empty for the title, whose section is the whole record."""
+        headings = self.document.headings
+        is_first = heading is not None and heading is headings[0]
+        if heading is None or (
+            is_first and (heading.line == self.record.title_line or heading.text == self.record.title)
+        ):
+            return range(0)
+        position = bisect_right(headings, heading.line, key=lambda other: other.line)
+        below = (headings[n] for n in range(position, len(headings)))
+        return range(
+            heading.line, next((other.line for other in below if other.level <= heading.level), self.end)
+        )
+
+    @cached_property
+    def _containers(self) -> dict[int, list[range]]:
+        """By line, the rows, tables, items and quotes that hold it, the smallest first."""
+        blocks = [range(item.line, item.last_line + 1) for item in self.document.items]
+        blocks += self.blocks.quotes
+        for table in self.blocks.tables:
+            # `| Visible to | Tomas |` is a field, and no part of a table's contents.
+            is_fields = len(table.header) == 2 and any(
+                label.value for number in table.lines for label in self.labels.get(number, ())
+            )
+            blocks += [range(number, number + 1) for number in table.rows] + (
+                [] if is_fields else [table.lines]
+            )
+        containers = defaultdict(list)
+        for lines in sorted(blocks, key=len):
+            for number in lines:
+                containers[number].append(lines)
+        return containers
+
+    @cached_property
+    def _visible(self) -> dict[int, str]:
+        """The lines, with spaces in place of comments."""
+        characters = list(self.body)
+        for start, end, _ in comments_in(self.body):
+            characters[start:end] = re.sub(r"[^\n]", " ", self.body[start:end])
+        return dict(enumerate("".join(characters).split("\n"), self.numbers.start))
+
+    def _words_left(self, number: int) -> bool:
+        """Whether the line shows any words besides its labels."""
+        line = self._visible.get(number, "")
+        for label in self.labels.get(number, ()):
+            if not _is_sentence(label) and not line[: label.start].endswith("[!"):
+                line = line[: label.start] + " " * (label.end - label.start) + line[label.end :]
+        return bool(re.search(r"[^\W_]", _NO_WORDS.sub("", line)))
+
+    def _is_comment(self, number: int, label: _Label) -> bool:
+        return not self._visible[number][label.start : label.end].strip()
+
+    def _is_note(self, number: int, label: _Label) -> bool:
+        """`%% GM note: he lies %%` speaks of its own words, which are never shown. A footnote too."""
+        rest = self.document.lines[number - 1][label.end :]
+        is_unseen = self._is_comment(number, label) or any(number in lines for lines in self.blocks.footnotes)
+        has_words = re.match(r"[\s*_]*[:：][\s*_]*\w", rest) is not None
+        return label.key in (AUTHOR_ONLY, SECRET) and is_unseen and has_words
+
+
+def _is_sentence(label: _Label) -> bool:
+    """Whether more than names follow it, as in `Unknown to Mira, the cellar is full`."""
+    words = re.findall(r"(?<!\S)[^\W\d_]+", re.sub(r"\([^()]*\)", "", label.value))
+    return label.form != LABEL and sum(word.islower() and word not in _CONNECTORS for word in words) > 1

@@ -1,0 +1,126 @@
+"""Whom a `Known to:` line, or another restriction, admits. What cannot be made out admits nobody."""
+
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
+
+from threadbook.book.facts import Fact, read_fact
+from threadbook.book.marks import KNOWN_TO, UNKNOWN_TO
+from threadbook.book.restrictions import LABEL, SECRET, SENTENCE, Restriction
+from threadbook.ledger.people import People
+from threadbook.markdown.names import key_of
+
+_EVERYONE = ("everyone", "everybody", "all", "anyone", "public")
+_NOBODY = re.compile(
+    r"(?:the_)?(?:nobody|no_?one|none|gm|dm|game_master|dungeon_master|author|narrator|readers?|me"
+    r"|private|secret|hidden)(?:_yet|_else)?"
+)
+_PLAYERS = re.compile(r"(?:the_|all_)?(?:players?|party|pcs?|characters)")
+_BETWEEN_NAMES = re.compile(r"(\s*(?:[,;&+/]|\b(?:and|or|except(?: for)?|but(?: not)?)\b)\s*)", re.IGNORECASE)
+_EXCEPT = re.compile(
+    r"\(?\b(?:except(?: for)?|but(?: not)?|not|without|excluding|other than|apart from)\b:?", re.IGNORECASE
+)
+_AND = re.compile(r"\s(?:and|[&+/])\s|^and\s", re.IGNORECASE)
+_LINK = re.compile(r"\[\[([^\]|#]+)[^\]]*\]\]|\[[^\]]*\]\(<?([^)>#]+)[^)]*\)")
+
+
+def admission(people: People, person: str, words: Sequence[str]) -> Fact | None:
+    """The person's place in the list, with the provenance that may say since when."""
+    own, everyones, is_barring, is_unclear = None, None, False, False
+    for word in words:
+        linked = _unlinked(word)
+        admitted, *barred = [linked] if people.named(linked) else _EXCEPT.split(linked)
+        if is_barring:
+            admitted, barred = "", [admitted, *barred]
+        is_barring = bool(barred)
+        for name in (it for text in barred for it in _names(people, text.strip(" )"))):
+            if person in (meant := people.named(name.text)) or not meant:
+                return None
+        for name in _names(people, admitted):
+            if people.named(name.text) == [person]:
+                own = name
+            elif key_of(name.text) in _EVERYONE:
+                everyones = name
+            elif not people.named(name.text):
+                is_unclear = True  # `everyone; Mira excluded`
+    return own or (None if is_unclear else everyones)
+
+
+def in_effect(people: People, restrictions: Sequence[Restriction]) -> list[Restriction]:
+    """Those that are no ordinary prose, each with only its names for words."""
+    found = []
+    for restriction in restrictions:
+        if restriction.form == LABEL:
+            if restriction.words or restriction.key != UNKNOWN_TO:
+                found.append(restriction)
+        elif names := _opening_names(people, restriction):
+            found.append(restriction._replace(words=names))
+    # `> [!secret] Known to: Tomas` is a secret of Tomas's, and not only of the author's.
+    named = {
+        (other.start, other.stop)
+        for other in found
+        if other.key == KNOWN_TO and other.words and key_of(other.words[0]).split("_")[0] not in _EVERYONE
+    }
+    return [one for one in found if one.key != SECRET or (one.start, one.stop) not in named]
+
+
+def audience_of(restriction: Restriction) -> tuple[str, ...]:
+    """Its words as those of a `Known to:`."""
+    return ("everyone", "except", *restriction.words) if restriction.key == UNKNOWN_TO else restriction.words
+
+
+def unclear_names(people: People, restriction: Restriction) -> Iterator[str]:
+    """Its names that fit nobody, or several people."""
+    for linked in map(_unlinked, restriction.words):
+        for part in [linked] if people.named(linked) else _EXCEPT.split(linked):
+            for name in _names(people, part.strip(" )") if part != linked else part):
+                key = key_of(name.text)
+                is_meant = key in _EVERYONE or bool(_NOBODY.fullmatch(key))
+                is_meant = is_meant or (restriction.key == UNKNOWN_TO and bool(_PLAYERS.fullmatch(key)))
+                if len(people.named(name.text)) != 1 and not is_meant:
+                    yield name.text
+
+
+def _opening_names(people: People, restriction: Restriction) -> tuple[str, ...]:
+    """`Tomas and Wen, who dug it` gives `Tomas and Wen`, and `flood in spring` gives nothing."""
+
+    def is_name(text: str) -> bool:
+        name = _name(text).text
+        key = key_of(name)
+        return bool(
+            people.named(name) or key in _EVERYONE or _NOBODY.fullmatch(key) or _PLAYERS.fullmatch(key)
+        )
+
+    parts = _BETWEEN_NAMES.split(", ".join(map(_unlinked, restriction.words)))
+    names = ""
+    for separator, part in zip(["", *parts[1::2]], parts[::2], strict=True):
+        if not part or is_name(part) or (len(parts) == 1 and " " not in part and people.nearly(part)):
+            names += separator + part
+            continue
+        words = part.split()[:4] if restriction.form == SENTENCE or _EXCEPT.search(separator) else []
+        openings = (" ".join(words[:count]) for count in range(len(words), 0, -1))
+        if name := next((text for text in openings if not text.islower() and people.named(text)), None):
+            names += separator + name
+        break
+    words = [word.strip() for word in names.split(",") if word.strip()]
+    # `It was a secret from everyone`, and `known only to me`, are figures of speech.
+    is_figure = (
+        restriction.form == SENTENCE and not restriction.own_lines and not people.mentioned(key_of(names))
+    )
+    return () if is_figure and not re.search(r"(?i)\b(?:gm|dm|author|players)\b", names) else tuple(words)
+
+
+def _unlinked(word: str) -> str:
+    return _LINK.sub(lambda link: unquote(link[1] or link[2]).rpartition("/")[2], word)
+
+
+def _names(people: People, text: str) -> Iterator[Fact]:
+    for name in [text] if people.named(text) else _AND.split(text):
+        if name.strip():
+            yield _name(name)
+
+
+def _name(text: str) -> Fact:
+    """A name is read as a fact is, since its bracket may say since when."""
+    name = re.sub(r"(?i)^only | only$| alone$", "", text.strip())
+    return read_fact(re.sub(r"(?i)(?<=\w) ((?:since|from|as of) [^()]*\d)$", r" (\1)", name))
