@@ -83,6 +83,11 @@ def test_a_value_whose_label_is_only_in_history_is_still_masked_and_redacted(lea
     assert not shows_it(leaky.read("state.md"))
 
 
+def test_a_file_that_is_named_after_the_value_is_masked_and_reported(leaky):
+    assert "2lw7" not in leaky.do("new", "place", f"Hall {VALUE}")
+    assert "in the name of places/hall-[password].md" in leaky.do("redact")
+
+
 def test_a_password_that_is_a_plain_word_has_no_copies(book):
     book.write(
         {"places/db.md": "# DB\n\npostgres:" + "//clerk:blossom@db.internal/trees\n\nThe blossom fell.\n"}

@@ -41,14 +41,20 @@ class Values:
         for hit in hits:
             if hit.digest not in self.digests and _is_distinctive(hit):
                 self.digests.add(hit.digest)
-                for form in sorted(_forms(hit.value) - self._hit_by_form.keys()):
-                    self._hit_by_form[form] = hit
+                forms = _forms(hit.value)
+                for form in sorted((forms | _in_file_names(hit.value)) - self._hit_by_form.keys()):
+                    label = f"a copy of {hit.label}"
+                    copy = Hit(hit.kind, label, 0, 0, 0, hit.digest, form not in forms, value=hit.value)
+                    self._hit_by_form[form] = copy
                     self._forms_by_start.setdefault(form[:_SHORTEST_PART], []).append(form)
                     self._forms_by_end.setdefault(form[-_SHORTEST_PART:], []).append(form)
                     self._uncompiled.append(form)
 
     def find(self, data: bytes) -> list[Hit]:
-        """Every whole copy in `data`, in order and with no overlaps."""
+        """Every whole copy in `data`, in order and with no overlaps.
+
+        One that is spelt as in a file's name is `allowed`: it may be a link, which a redaction would break.
+        """
         return self._hits(data, self._whole(data))
 
     def find_shortened(self, data: bytes) -> list[Hit]:
@@ -85,10 +91,9 @@ class Values:
     def _hits(self, data: bytes, found: Iterable[Span]) -> list[Hit]:
         spans = without_overlaps(found)
         lines = line_numbers(data, (span.start for span in spans))
-        originals = (self._hit_by_form[span.value] for span in spans)
         return [
-            Hit(hit.kind, f"a copy of {hit.label}", line, span.start, span.end, hit.digest, value=hit.value)
-            for hit, span, line in zip(originals, spans, lines, strict=True)
+            replace(self._hit_by_form[span.value], line=line, start=span.start, end=span.end)
+            for span, line in zip(spans, lines, strict=True)
         ]
 
 
@@ -137,3 +142,9 @@ def _forms(value: bytes) -> set[bytes]:
         )
         forms |= {plain, *(form.encode() for form in escaped)}
     return {form for form in forms if len(form) >= _SHORTEST}
+
+
+def _in_file_names(value: bytes) -> set[bytes]:
+    """What a title with the value leaves in a file's name."""
+    slug = re.sub(rb"[\W_]+", b"-", value.lower()).strip(b"-")
+    return {slug} if len(slug) >= _DISTINCT and not slug.replace(b"-", b"").isalpha() else set()

@@ -22,6 +22,7 @@ from threadbook.rules.finding import Finding, some
 from threadbook.rules.subject import Subject
 from threadbook.scan.copies import Values, merged
 from threadbook.scan.hits import Hit
+from threadbook.scan.mask import known_secrets
 from threadbook.scan.privacy import CONTACT_KINDS, find_personal
 from threadbook.scan.secrets import find_secrets
 from threadbook.scan.windows import windows
@@ -107,6 +108,8 @@ def redact(
                 committing.stage_bytes(place.repository, in_index)
                 if rotated and place.disk(waivers := place.root + WAIVERS_NAME).is_file():
                     committing.stage(place.repository, [waivers])
+        if not literal:  # the book no longer shows them as secrets, but a file's name may hold one
+            known_secrets().values.add(wanted.hits)
         return result
 
 
@@ -123,7 +126,8 @@ class _Wanted:
             hits += [hit for path in secret for hit in view.scanner.in_file(path)]
             for path in personal:
                 hits += hits_in(_stored(view.book.snapshot, path), find_personal)
-        self.values = Values(hit for hit in hits if hit.digest in self.digests)
+        self.hits = [hit for hit in hits if hit.digest in self.digests]
+        self.values = Values(self.hits)
         self._reported_files = secret | personal
 
     def finder(self, path: str) -> Find | None:
@@ -140,7 +144,8 @@ class _Wanted:
             accepted.clear()
         elif (kind := self.config.kind_of(path)) and kind.is_a("person"):
             accepted |= {hit.digest for hit in copies if hit.kind in CONTACT_KINDS}
-        return merged(replace(hit, allowed=False) for hit in seen + copies if hit.digest not in accepted)
+        hits = [replace(hit, allowed=False) for hit in seen] + copies
+        return merged(hit for hit in hits if hit.digest not in accepted)
 
 
 def _beyond_files(place: Place, subject: Subject, text: str, words: Words) -> tuple[list[str], list[str]]:
