@@ -26,6 +26,7 @@ from threadbook.text import each_line, is_binary
 from threadbook.write.authority import agent_at_work
 from threadbook.write.index import mend_index
 from threadbook.write.restore import Restorer, is_copy_of
+from threadbook.write.returned import redact_again
 from threadbook.write.revision import CannotRevise, Reviser
 from threadbook.write.streams import Stream, checked_out, opening, same_bytes, within_memory
 from threadbook.write.stubs import complete_stubs
@@ -40,6 +41,7 @@ def fix_book(place: Place, scope: Scope) -> list[str]:
     """Mend the working tree, and say what was done. A file whose edit was staged is staged again."""
     said: list[str] = []
     with exclusive(place):
+        said += (redacted := redact_again(place, scope))
         staged = list(unaccepted_debts(open_subject(place, scope))) if scope.staged else _staged_losses(place)
         head = place.repository.head if place.repository else None
         # All that is pending: `git commit -a` and `git commit PATH` show the hook another index.
@@ -54,7 +56,9 @@ def fix_book(place: Place, scope: Scope) -> list[str]:
         # What git ignores is only back once the index has it.
         ignored = {path for path in mended if book.snapshot.stat(path) is None}
         said += _stage(place, sorted({*staged, *ignored}), book)
-    if written and not scope.staged and place.repository:
+        if written:  # what was restored may come from a side that lacked a redaction
+            said += redact_again(place, scope)
+    if (written or redacted) and not scope.staged and place.repository:
         said.append("Nothing is committed yet: look it over, then run `threadbook save -m WHAT --why WHY`.")
     return list(dict.fromkeys(said))
 

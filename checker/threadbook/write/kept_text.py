@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from threadbook.book.appending import MARKER, Edit, Lines, edits_between, is_redaction, without
 from threadbook.book.waivers import files_waived_for, load_waivers
 from threadbook.rules.subject import Subject
+from threadbook.scan.copies import with_copies
 from threadbook.scan.files import scan_file
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import replace_hits
@@ -29,7 +30,8 @@ def with_markers(lines: Lines, hits: list[Hit]) -> Lines:
     if not hits:
         return lines
     text = gathered(stream_of_lines(lines)())
-    return lines_in(stream_of(replace_hits(text, hits, lambda hit: f"[REDACTED:{hit.kind}]".encode())), lines)
+    text = replace_hits(text, with_copies(text, hits), lambda hit: f"[REDACTED:{hit.kind}]".encode())
+    return lines_in(stream_of(text), lines)
 
 
 def with_redactions(old: Lines, versions: Iterable[Lines]) -> Lines:

@@ -13,6 +13,7 @@ from threadbook.git.messages import Message
 from threadbook.git.timeline import Step, Timeline
 from threadbook.rules.custody.debts import Passage
 from threadbook.rules.custody.texts import Texts
+from threadbook.rules.redactions import merges_a_redaction
 
 
 class _Redacts:
@@ -22,7 +23,11 @@ class _Redacts:
         self.timeline, self.step, self.config, self.commits = timeline, step, step.config, commits
 
     def __call__(self, path: str) -> bool:
-        return fold(path) in self._named or self._had_such_a_name(path)
+        return fold(path) in self._named or self._had_such_a_name(path) or self._merges_a_redaction
+
+    @cached_property
+    def _merges_a_redaction(self) -> bool:
+        return any(merges_a_redaction(self.timeline, commit) for commit in self.commits())
 
     def _had_such_a_name(self, path: str) -> bool:
         """A join carries a redaction into a file that the other side renamed, and leaves the trailer."""
