@@ -143,3 +143,11 @@ def test_each_chapter_keeps_its_footnotes_and_link_definitions(shelve):
         assert re.findall('href="https://([^"]+)"', part) == [f"{name}.test"] * 2
         assert "<code>[^1]</code>" in part
     assert "No [map] or[^1]" in last
+
+
+def test_a_title_in_front_matter_loses_its_comment(shelve):
+    book = shelve(
+        {"entries/chapters/a.md": "---\ntitle: Ebb <!-- or Flood -->\n---\nRain.\n"}, "fiction", git=False
+    )
+    assert book.says("show", "--kind", "chapter") == "# Ebb\n\nRain.\n"
+    assert book.data("show", "entries/chapters/a.md")["title"] == "Ebb"

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from threadbook.book.kinds import Kind, Progress
 from threadbook.errors import Unreadable
+from threadbook.markdown.comments import comments_in, cut_out
 from threadbook.markdown.document import Document, Heading, Item, Line
 from threadbook.markdown.names import key_of
 
@@ -122,7 +123,10 @@ def read_record(path: str, kind: Kind, document: Document, vocabulary: Vocabular
     for mention in mentions:
         key = key_of(mention.name)
         if mention.value != "" and (key == "title" or (key == "name" and not record.title)):
-            record.title, record.title_line = str(mention.value), mention.line
+            title = str(mention.value)
+            if comments := [(start, end) for start, end, closed in comments_in(title) if closed]:
+                title = cut_out(title, comments)
+            record.title, record.title_line = title, mention.line
 
     record.sections = _sections(record, headings, known, vocabulary.sections)
     in_body = [*_labelled_lines(record, headings, known), *_short_sections(record, known)]

@@ -252,7 +252,7 @@
       - {pad: {AGENTS.md: 4000}, expect: [warning size-tokens AGENTS.md]}
 
 - clause: "4.7"
-  title: What holds no link
+  title: Links
   cases:
     footnotes, math and comments hold no links:
       - add: {threads/mirror.md: "\nDull.[^a] $m[i](t)$ ^[so far](I think)\n\n[^a]: Hearsay\n\n%%\n[a](gone.md)\n\n[[gone]]\n%%\n"}
