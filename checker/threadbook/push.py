@@ -101,6 +101,8 @@ def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterato
             others = _brought(subject, [it for it in errors if it.rule not in SECRET_RULES], own)
             if not subject.timeline.configs.at(tip.commit).is_book:  # it was moved, or taken out whole
                 others = [it for it in others if is_forced and it.rule in _LOSS_RULES and not it.commit]
+            if not sent.boundary:  # a first push: a plain check does not fail on how commits were made
+                others = [it for it in others if all_rules()[it.rule].family != "commit"]
             others = [
                 replace(it, severity="warning") if it.rule in _ONLY_WARNED_OF else it
                 for it in others
@@ -125,6 +127,7 @@ def _open(objects: Objects, root: str, tip: Tip, sent: Outgoing) -> Subject:
         base=None if tip.replaces else next(iter(sent.boundary), None),
         before=tip.replaces,
         branch_at=(tip.branch, tip.commit) if tip.branch else None,
+        is_push=True,
         already_pushed=(*sent.boundary, *([since] if since else [])),
     )
     book = Book(snapshot, config, Memory(Cache(repository.common_dir), objects.unfetched))

@@ -94,3 +94,14 @@ def test_a_branch_that_does_not_ignore_scratch_commits_none_of_it(noted):
     noted.git("switch", "-qc", "older", "start")
     noted.commit("Go on from the start" + WHY)
     assert "scratch" not in noted.git("ls-files")
+
+
+def test_a_scratch_folder_of_the_projects_own_stays_in_sight_of_git(desk):
+    desk.write({"threadbook.yml": "format: 1\n", "scratch/trial.py": "1\n"})
+    desk.call("note", "write", "Pumps", "The north one leaks.")
+    assert desk.git("status", "--porcelain", "-uall", "scratch") == "?? scratch/trial.py"
+
+
+def test_redacted_words_stay_in_no_copy(noted):
+    noted.call("redact", "--text", "ladder")
+    assert ["ladder" in file.read_text() for file in noted.path.rglob("notepad.md")] == [False, False]

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 from importlib import metadata
 
 import pytest
@@ -21,7 +22,7 @@ def problems(book, status):
     ("files", "topic"),
     [
         ({".git/hooks/commit-msg": None}, "hooks"),
-        ({".gitignore": "*.o\n", ".git/info/exclude": None}, "git"),
+        ({".gitignore": "*.o\n"}, "git"),
         ({"CLAUDE.md": "Be brief.\n"}, "clients"),
         ({".threadbook/run": None}, "pin"),
         ({".github/workflows/threadbook.yml": None}, "ci"),
@@ -30,6 +31,8 @@ def problems(book, status):
 def test_following_the_hint_mends_the_problem(old_book, files, topic):
     old_book.tb("init")
     assert problems(old_book, 0) == {}
+    shutil.rmtree(old_book.path / "scratch")  # as in a fresh clone, where only .gitignore can hide it
+    (old_book.path / ".git/info/exclude").unlink()
     for name, text in files.items():
         old_book.write({name: text}) if text else (old_book.path / name).unlink()
     if old_book.git("status", "--porcelain"):

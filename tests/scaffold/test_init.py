@@ -1,6 +1,7 @@
 """`init` in an empty folder, and in a book that is there already."""
 
 import os
+import shutil
 import sys
 
 import copier
@@ -78,6 +79,7 @@ def test_a_fresh_clone_gets_only_the_hook(old_book, outside):
     clone = type(outside)(outside.path / "clone")
     before = clone.state()
     assert "Installed git hooks" in clone.tb("init")
+    shutil.rmtree(clone.path / "scratch")
     assert clone.state() == before
 
 

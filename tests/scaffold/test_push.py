@@ -131,6 +131,17 @@ def test_a_first_push_of_a_book_in_a_subfolder_with_a_key_in_an_attachment(proje
     assert not host_has_key(project)
 
 
+def test_a_first_push_with_a_false_alarm_in_a_folder_of_the_users_own(project):
+    add_book(project)
+    work(project, {"notes/sensor.md": f"Its token is {KEY}\n"})
+    add_host(project)
+    project.tb("init")
+    said = refused(project, "origin", "main")
+    project.tb(*shlex.split(re.search(r"`threadbook (waive .*?) --reason", said)[1]), "--reason", "A sample")
+    project.save("Accept the sample key")
+    project.git("push", "origin", "main")
+
+
 def test_tags_and_deletions(book):
     book.git("tag", "-am", f"Token {KEY}", "worded")
     assert "tag's message" in refused(book, "origin", "worded")

@@ -35,7 +35,7 @@ def unwirings(place: Place, files: Mapping[str, bytes | None]) -> Iterator[str]:
 
     for name in proposed:
         if name.startswith(".git/"):
-            yield f"{name} decides whether commits or pushes are checked."
+            yield f"{name} decides whether {'pushes' if 'push' in name else 'commits'} are checked."
         elif name in _LAUNCHERS:
             yield f"{place.root}{name} chooses the checker, and only `threadbook update` changes it."
     for adapter in map(adapter_of, WITH_HOOKS) if proposed else ():

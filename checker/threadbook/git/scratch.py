@@ -87,9 +87,10 @@ def _back_up(repository: Repository, config: Config, folder: Path, mirror: Path)
 
 
 def _protect(repository: Repository, config: Config, folder: Path) -> bool:
-    """False for a folder that is kept elsewhere, or that the user has told git not to ignore."""
+    """False for a folder that is kept elsewhere, or that the project uses for files that git sees."""
     path = f"{config.folder}scratch/"
-    if folder.is_symlink():
+    seen = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", path)
+    if folder.is_symlink() or (repository.names(*seen) and not ignored(repository, [path + "notepad.md"])):
         return False
     # On a branch whose .gitignore lacks the folder, `git add -A` would stop at the empty repository.
     exclude = repository.common_dir / "info" / "exclude"

@@ -29,6 +29,7 @@ class Scope:
     before: str | None = None
     message: Message | None = None  # of the staged commit
     branch_at: tuple[str, str] | None = None  # a branch and its tip, where CI knows better than the clone
+    is_push: bool = False  # the commits are about to be sent, even if they are the whole history
     already_pushed: tuple[str, ...] = ()  # for a push: more commits to leave out, with their ancestors
     is_hosted: bool = False  # in CI, where every commit has been pushed
 
@@ -62,7 +63,7 @@ class Timeline:
 
     @property
     def is_whole(self) -> bool:
-        return not self.scope.staged and self.base is None
+        return not (self.scope.staged or self.scope.is_push) and self.base is None
 
     @cached_property
     def base_config(self) -> Config | None:
