@@ -52,6 +52,15 @@ def fixing(book):
     return ["check", "--fix"], "state.md"
 
 
+def revising(book):
+    book.write({"threadbook.yml": "extends: fiction\n"})
+    book.commit("Make it a novel" + WHY)
+    book.write({"entries/chapters/thaw.md": "# Thaw\n\nThe ice went out.\n"})
+    book.commit("Write the thaw" + WHY)
+    book.edit("entries/chapters/thaw.md", "went out", "held")
+    return ["check", "--fix"], "entries/chapters/thaw.md"
+
+
 def updating(book):
     book.do("init", "--defaults")
     (book.path / ".git/hooks/commit-msg").unlink()
@@ -90,7 +99,9 @@ def lines(files):
     return {line for line in text.splitlines() if line.strip()}
 
 
-@pytest.fixture(scope="module", params=[saving, importing, redacting, fixing, updating])
+@pytest.fixture(
+    scope="module", params=[saving, importing, redacting, fixing, revising, updating]
+)
 def work(request, tmp_path_factory):
     """A book that is ready for the command, and what the command makes of it when nothing goes wrong."""
     book = Hands(tmp_path_factory.mktemp("kill") / "book")
@@ -134,7 +145,9 @@ def goes_on(work, book, way):
         book.commit("Keep the rest" + WHY)
         book.do(*work.argv)
     files = book.files()
-    assert files.keys() == work.after.keys(), where
+    # An edit that was committed in between is protected too, so its text is kept as one more version.
+    more = {path for path in files.keys() - work.after.keys() if path.startswith("entries/earlier/")}
+    assert files.keys() - more == work.after.keys(), where
     assert work.owed <= lines(files), where
     assert way is not edits or "Written in between." in book.read(work.path), where
     assert book.errors() == [], where

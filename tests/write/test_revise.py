@@ -192,6 +192,11 @@ def test_a_chapter_that_supersedes_another_by_name_still_does(novel):
     for old, new in (("twice", "thrice"), ("thrice", "again")):
         novel.edit(path, old, new)
         novel.save(f"Let it rise {new}")
+    novel.write({path: "# Flood\n\nThe river rose anew.\n"})
+    novel.save("Paste the flood over the old text")
+    novel.edit(draft := novel.new("chapter", "Flood", "--supersedes", path), "anew", "again")
+    novel.tb("publish", draft)
+    novel.save("Publish the last flood")
     assert manuscript(novel).endswith("Nobody spoke.\n\n# Flood\n\nThe river rose again.\n")
     assert is_sound(novel)
 
@@ -325,3 +330,26 @@ def test_two_branches_revise_one_chapter(novel, has_trunk, join):
         assert "at noon" in text and any(b"at dusk" in version for version in kept(novel).values())
     else:
         assert "at dusk" in text and "stirred" in text
+
+
+def test_a_draft_that_joins_two_chapters_takes_the_firsts_name(novel):
+    draft = novel.new("chapter", "Spring", "--supersedes", "Thaw", "--supersedes", "Flood")
+    novel.append({draft: "\nThe river rose.\n"})
+    assert novel.data("publish", draft)["path"] == ONE
+    novel.save("Join the two chapters")
+    assert [it["title"] for it in novel.data("show", "--kind", "chapter")["entries"]] == ["Spring"]
+    assert is_sound(novel)
+
+
+def test_a_merge_does_not_bring_redacted_words_back_in_an_earlier_version(novel):
+    novel.git("switch", "-qc", "polish")
+    novel.edit(ONE, "spoke", "stirred")
+    novel.save("Polish the ending")
+    novel.git("switch", "-q", "main")
+    novel.tb("redact", "--text", "9 Weir Street", "--kind", "address")
+    novel.save("Hide the address")
+    novel.git("merge", "-q", "--no-commit", "polish")
+    fix(novel, "--staged")
+    novel.git("commit", "-q", "--no-edit")
+    assert not any(b"Weir" in data for data in novel.files().values())
+    assert "stirred" in manuscript(novel) and novel.errors() == []

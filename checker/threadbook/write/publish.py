@@ -95,9 +95,8 @@ def _is_revisable(book: Book, path: str) -> bool:
 def _revision(place: Place, book: Book, draft: RecordEdit, path: str, olds: list[str]) -> dict[str, bytes]:
     """The draft takes the name of the text that it revises, and that is kept as an earlier version."""
     forget_predecessors(draft)
-    reviser, links = Reviser(place, open_subject(place, Scope(), book)), Links(book)
-    others = [link_to(path, old, links.title(old)) for old in olds if old != path]
-    reviser.replace(path, draft.splice.data, [disk_bytes(place, book, path)], others)
+    reviser = Reviser(place, open_subject(place, Scope(), book))
+    reviser.replace(path, draft.splice.data, [disk_bytes(place, book, path)], olds)
     return reviser.files
 
 

@@ -107,7 +107,7 @@ class Reviser:
     ) -> None:
         """Make `text` the file's, and keep the `lost` texts, oldest first, and the protected one.
 
-        `others` are links to further entries that it supersedes. `old_path` is its name before a rename.
+        `others` are further entries that it supersedes. `old_path` is its name before a rename.
         """
         texts = [*dict.fromkeys((*lost, *self._protected_texts(path)))]
         versions = [lines_of(data) for data in (*texts, text)]
@@ -143,12 +143,17 @@ class Reviser:
                 older += [] if reached in older else [reached]
         ours = [link.line for link in named if linked_version(book, link)]
         ours = [number for number in dict.fromkeys(ours) if _ONLY_LINKS.fullmatch(edit.splice.line(number))]
-        # A bare name, as in `Supersedes: Chapter 1`, no longer counts once the record has a linked one.
-        carried = [link for link in named if link.line in ours or (link.wiki and not ours)]
-        chains, title = Chains(self.subject.links), self.subject.links.title
-        entries = (chains.target(path, link) for link in carried if not linked_version(book, link))
+        # An entry that was superseded stays so. A bare name stops counting once a linked one is there.
+        chains, title = Chains(Links(book)), Links(book).title
+        named_before = book.outline(kept[-1]).supersedes
+        entries = [*others, *(chains.target(path, link) for link in (*named, *named_before))]
+        listed = {chains.target(path, link) for link in named if link.line not in ours and not link.wiki}
         links = [link_to(path, version, "earlier version") for version in versions]
-        links += [*others, *(link_to(path, entry, title(entry)) for entry in entries if entry)]
+        links += [
+            link_to(path, entry, title(entry))
+            for entry in dict.fromkeys(entries)
+            if entry and entry not in (path, *listed) and not is_earlier_version(book.config, entry)
+        ]
         for number in ours:
             edit.splice.replace(number, *([f"Supersedes: {', '.join(links)}"] if number == ours[0] else []))
         if not ours:
