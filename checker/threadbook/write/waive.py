@@ -63,7 +63,7 @@ def _digest(word: str) -> str:
 
 def _find(place: Place, finding_id: str, scope: Scope) -> tuple[Finding, bool]:
     """A hook shows what only the index has, so look there too."""
-    for tried in (scope, *([Scope(staged=True)] if place.repository else [])):
+    for tried in (scope, *([Scope(staged=True), Scope(is_push=True)] if place.repository else [])):
         try:
             report = audit(open_subject(place, tried))
         except ThreadbookError:
