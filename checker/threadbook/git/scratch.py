@@ -11,6 +11,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakSet
 
 from threadbook.book.config import Config
 from threadbook.book.snapshot import on_disk, to_bytes
@@ -21,10 +22,12 @@ from threadbook.git.repository import PLACEHOLDER, Repository
 from threadbook.store import hook_log
 from threadbook.store.cache import digest
 from threadbook.store.files import replace_file, writing
-from threadbook.store.mirror import prune_mirror, restore_from_mirror, update_mirror
+from threadbook.store.mirror import restore_from_mirror, update_mirror
 
 _INTACT = ".intact"  # while this file is there, a missing note was deleted on purpose
 _MADE_ANEW = (hook_log.FOLDER, "site.html")  # a live database, and a page that a command makes
+
+_to_back_up: WeakSet[Place] = WeakSet()
 
 
 def find_scratch(place: Place, config: Config) -> Path:
@@ -38,7 +41,9 @@ def find_scratch(place: Place, config: Config) -> Path:
                 print("scratch/ had been deleted, and its notes are back.", file=sys.stderr)
             if not _protect(repository, config, folder):
                 shutil.rmtree(mirror)
-        place.on_close.callback(_back_up, repository, config, folder, mirror)
+        if place not in _to_back_up:
+            _to_back_up.add(place)
+            place.on_close.callback(_back_up, repository, config, folder, mirror)
     return folder
 
 
@@ -79,11 +84,10 @@ def logged_hooks(
 def _back_up(repository: Repository, config: Config, folder: Path, mirror: Path) -> None:
     """At the end of a command, which must not fail for this: the disk may be full or read-only."""
     with suppress(OSError, ThreadbookError):
-        if (folder / _INTACT).exists():
-            prune_mirror(folder, mirror)
-        elif not folder.is_dir() or mirror.is_dir() or not _protect(repository, config, folder):
-            return  # there are no notes, or they were cleaned away while the command ran
-        update_mirror(folder, mirror, _MADE_ANEW)
+        # With a mirror and no `_INTACT`, the notes were cleaned away while the command ran.
+        is_new = folder.is_dir() and not mirror.is_dir()
+        if (folder / _INTACT).exists() or (is_new and _protect(repository, config, folder)):
+            update_mirror(folder, mirror, _MADE_ANEW)
 
 
 def _protect(repository: Repository, config: Config, folder: Path) -> bool:
