@@ -68,6 +68,7 @@ FOR_ILSE = [
     ),
     *("<small>Known to: Ilse</small>", "### Visible to\n\nIlse\n\n### Floor", "Who knows: Ilse"),
     *("Known to: everyone\nHidden from Wen", "    Known to: Ilse", "Known to Ilse (since chapter 2)"),
+    *("Only Ilse:", "Known to just Ilse", "Nobody but Ilse knows this.", "This is known only\nto Ilse."),
 ]
 FOR_NOBODY = [
     *("GM only", "**DM ONLY**", "(GM-only)", "GM's eyes only:", "#gm-only", "#spoiler", "%% GM only %%"),
@@ -75,6 +76,7 @@ FOR_NOBODY = [
     *("Hidden from: players", "Known to: GM only", "<details><summary>Spoiler</summary>"),
 ]
 REPORTED = [
+    "Known to the guild",
     *(
         "Known to:",
         "Visible to:",
@@ -127,6 +129,7 @@ def test_a_label_in_any_words_narrows_its_section(story, shape):
 
 
 BLOCKS = [
+    "```ad-secret\nKnown to: Ilse\nGold\n```\n\nReeds",
     "## Sluice (known to: Ilse)\n\nGold\n\n## Bank\n\nReeds",
     "## Known to: Ilse\n\nGold\n\n## Bank\n\nReeds",
     "## Sluice — Ilse only\n\n### Under it\n\nGold\n\n## Bank\n\nReeds",
@@ -174,6 +177,7 @@ CLOSED = [
     "# Weir\n\nGold\n\n## Known to: everyone\n\nIt is haunted.",
 ]
 OPEN = [
+    "# Weir: Secrets\n\nKnown to: everyone\n\nGold",
     "# Weir\n\nKnown only to: Wen\n\nGold",
     "---\nknown_to: Wen\ntags: [secret]\ngm_only: false\ngm_notes: soon\nhidden_from:\n---\n# Weir\n\nGold",
     "# Weir\n\n> [!infobox]\n> Type: dam\n> Known to: Wen\n\nGold",
@@ -285,6 +289,13 @@ def test_a_table_of_facts_gives_provenance_and_keeps_its_notes(story):
 
 
 BELIEFS = [
+    *(
+        "- {}. Gold did it.",
+        "- {} ==it was Gold==",
+        "- {} although Gold did",
+        "- {} / Gold",
+        "- {}\n  Gold did",
+    ),
     *("- {} [Gold]", "- {} (no: Gold (and more))", "- {} — Gold", "- {} - Gold", "- {} -- actually Gold"),
     *(
         "- {}\n  - Gold",
@@ -309,7 +320,7 @@ BELIEFS = [
 @pytest.mark.parametrize("layout", BELIEFS)
 def test_only_the_belief_reaches_the_character(story, layout):
     more = "## False Beliefs\n\n" + layout.format("A storm took the boat")
-    context = story({WEN: person("Wen", more=more)}).says("context", "--as", "Wen")
+    context = story({WEN: person("Wen", "", "- Gold sank it", more)}).says("context", "--as", "Wen")
     assert re.search(r"## Believes\n\n- A storm took the boat\.?( \(from Ilse\))?\n", context)
     assert "Gold" not in context
 
@@ -415,3 +426,16 @@ def test_a_tag_that_is_a_word_of_the_fact_stays(story):
     book = story({WEN: person("Wen", "- Ask #ferry for oars\n- It is in #weir", "- Ask #mill for oars")})
     assert "- Ask #ferry for oars\n- It is in #weir\n" in book.says("context", "--as", "Wen")
     assert book.data("knows", "Ask #mill for oars")["knows"] == []
+
+
+def test_until_places_a_revised_chapter_where_its_first_version_was(story):
+    book = story({}, git=True)
+    book.write({"places/weir.md": place("Reeds")})
+    first = write_chapter(book, 1, "Known to: Wen")
+    book.write({"places/weir.md": place("Gold")})
+    book.says("tell", "Wen", "Gold is heavy", "--date", "2026-03-02")
+    write_chapter(book, 2, "Known to: Wen")
+    book.write({first: book.read(first).replace("Prose1.", "Better.")})
+    book.save("2026-03-09")
+    context = book.says("context", "--as", "Wen", "--until", "Chapter 1")
+    assert re.findall(r"Reeds|Better|Gold|Prose\d|earlier", context) == ["Reeds", "Better"]

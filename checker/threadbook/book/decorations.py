@@ -10,7 +10,7 @@ TRAILING = re.compile(rf"(?:{_TAG}|{_FIELD}|{FOOTNOTE.pattern}|\^[A-Za-z0-9-]+|=
 
 _ANY = re.compile(r"[#^]|==|::")
 _LABELLED = re.compile(rf"{_TAG}|{_FIELD}")
-_HIGHLIGHT = re.compile(r"==(?=\S)(.+?)(?<=\S)==")
+_HIGHLIGHT = re.compile(r"==(?=\S)((?:(?!==).)++)(?<=\S)==")
 # A sentence cannot end with one of these, so a tag after it is one of its words.
 _NEEDS_MORE = re.compile(
     r"\b(?:the|an?|is|are|was|were|of|to|in|on|at|by|for|from|with|and|or|as|his|her|their|my)\s+$",

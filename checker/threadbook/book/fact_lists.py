@@ -14,6 +14,7 @@ from threadbook.markdown.names import key_of
 
 _BULLET = re.compile(r"^(?:(?:[-*+]|\d+[.)])\s+|[•◦▪‣]\s*)(?:\[[ xX]\]\s+)?")
 _WIKILINK = re.compile(r"(?<!!)\[\[([^\[\]|#]+)(?:\|[^\[\]]*)?\]\]")
+_LINK_END = re.compile(r"\][(\[\]]")
 _FACT_COLUMN = re.compile(r"(?:facts?|what|secrets?|beliefs?|believes|knowledge|information)(?:_|$)")
 _TELLER_COLUMNS = ("from", "told_by", "teller", "heard_from", "learned_from", "learnt_from")
 _WHEN_COLUMNS = (
@@ -151,7 +152,7 @@ def _provenance(header: str, cell: str) -> str:
 
 
 def _listed(text: str, markdown: str, line: int, last_line: int) -> Listed:
-    linked = "[" in markdown and bool(parse_body(markdown).links) and ends_in_link(markdown)
+    linked = bool(_LINK_END.search(markdown)) and ends_in_link(markdown)
     fact = read_fact(text, line, last_line, linked=linked)
     if _WIKILINK.search(markdown):  # `[[old-tom|the smith]] left` also reads `old tom left`
         targets = _WIKILINK.sub(lambda link: re.sub("[-_]", " ", stem(link[1].rstrip("\\"))), markdown)

@@ -192,11 +192,8 @@ class _Body:
         mark = Mark(key, words_in(*texts), lines)
         above = self._parents[own.line] if own else headings[position - 1] if position else None
         if key in (KNOWN_TO, UNKNOWN_TO):
-            if (
-                own
-                and said
-                and not all(map(_label, filter(str.strip, record.text(range(lines.stop, stop)).split("\n"))))
-            ):
+            below = record.text(range(max(lines.stop, own.last_line + 1), stop)) if own and said else ""
+            if not all(map(_label, filter(str.strip, below.split("\n")))):  # the heading of a section
                 return mark._replace(section=range(number, self._ends.get(number, self.end)))
             if number in self._in_callouts or (above is None and number in self._in_subitems):
                 return None  # it speaks of that block alone: see `restrictions.py`

@@ -11,7 +11,7 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from threadbook.book.blocks import CALLOUT, Blocks
+from threadbook.book.blocks import CALLOUT, Blocks, unquoted
 from threadbook.book.marks import (
     KNOWN_TO,
     UNKNOWN_TO,
@@ -35,7 +35,7 @@ NAMES = "names"  # `Known to Tomas` does if names follow, and `Known to flood` d
 SENTENCE = "sentence"  # `Hidden from Mira by a curtain` does if a name comes first
 
 # In these patterns a space stands for any spaces and hyphens, or none.
-_ALLOWS = r"(?:only )?(?:known|visible)(?: only)? (?:to|by)(?: only)?"
+_ALLOWS = r"(?:only )?(?:known|visible)(?: only)? (?:to|by)(?: only| just)?"
 _DENIES = (
     r"(?:unknown|not (?:yet )?(?:known|visible|shown|revealed)) (?:to|by)|unbeknown(?:st)? to"
     r"|(?:hidden|secret|withheld|concealed) from"
@@ -48,7 +48,9 @@ _MAY_DENY = (
     r"(?:hide|keep|kept|withhold)(?: this)? from|invisible to|not for|except(?: for)?|but not"
     r"|(?:do not|don['’]?t|never) (?:show|tell|reveal)(?: this)?(?: to)?"
 )
-_FIELD = r"(?:who knows(?: this| it)?|audience|visibility|known|visible|access)(?=\s*[:：])"
+_FIELD = (
+    r"(?:who knows(?: this| it)?|audience|visibility|known|knowers|visible|access|restricted)(?=\s*[:：])"
+)
 _GAME_MASTER = r"gm|dm|game master|dungeon master"
 _AUTHOR = (
     rf"(?:for (?:the )?)?(?:{_GAME_MASTER}|author|writer|keeper|referee|storyteller)"
@@ -64,12 +66,22 @@ _LABELS = re.compile(
     ),
     re.IGNORECASE,
 )
+_MAY_HOLD_LABEL = re.compile(  # a quick first look: each label, and each slip of one, has some of these letters
+    r"k[nw]|ko[nw]|keep|kept|nown|vis|ible|hid|den|sec|cret|only|[gd]m|master|author|spoil|priv|con[fc]|withh|show|reveal"
+    r"|restrict|limit|not|n.?t (?:tell|know)|never|except|audience|access"
+)
 _END = r"\s*+(?:$|[:：.!)\]}|—–<#]|-->|%%|-\s)"
 _ENDS_CLAUSE = re.compile(_END)
 _WHO = r"(?P<who>(?:\[\[|[^\W\d_])[^.:;!?(|<>%#—–]{0,80}?)"
 _THIS = rf"(?:(?: of| about)? (?:this|it))?(?: yet)?(?={_END})"
 _NAMES_FIRST = (
-    (KNOWN_TO, re.compile(rf"only {_WHO} knows?(?: that\b|{_THIS})", re.IGNORECASE)),
+    (
+        KNOWN_TO,
+        re.compile(
+            rf"(?:only|no(?:body|.one) (?:but|except)) {_WHO} knows?(?: that\b|{_THIS})", re.IGNORECASE
+        ),
+    ),
+    (KNOWN_TO, re.compile(rf"only {_WHO}(?=\s*+(?:$|[:：)\]|]|-->|%%))", re.IGNORECASE)),
     (KNOWN_TO, re.compile(rf"(?:for )?{_WHO}(?:['’]s? eyes)?[ -]only(?={_END})", re.IGNORECASE)),
     (UNKNOWN_TO, re.compile(rf"{_WHO} (?:do|does|must)(?: not|n['’]?t) know(?: that\b|{_THIS})", re.I)),
 )
@@ -82,12 +94,15 @@ _SPELLINGS = dict.fromkeys(("known_to", "known_by", "known_only_to", "only_known
 _SPELLINGS |= dict.fromkeys(("unknown_to", "not_known_to", "hidden_from", "secret_from"), UNKNOWN_TO)
 _LINK = re.compile(r"\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\([^()]*\)|://\S+")
 _COLON = re.compile(r"\s*(?:[:：]+|/(?=\w))")
-_EMPHASIS = str.maketrans("*_=`\u00a0", "     ")
+_EMPHASIS = str.maketrans("*_=`\u00a0\u200b\u00ad", " " * 7)
 _VALUE_PART = re.compile(
-    r"\[\[.*?\]\]|\[[^\[\]]*\]|\([^()]*\)|\b(?:Mrs?|Ms|Dr|St|Prof|Capt|Lt|[A-Z]|[Cc]h)\."
+    r"\[\[[^\[\]]*\]\]|\[[^\[\]]*\]|\([^()]*\)|\b(?:Mrs?|Ms|Dr|St|Prof|Capt|Lt|[A-Z]|[Cc]h)\."
     r"|(?P<end>[)\]}|]|-->|<[!/]|%%|\s#\w|(?:[.!?](?=\s|$)|[—–]|\s-\s)(?!\W*(?i:except|but|not)\b))"
 )
 _NO_WORDS = re.compile(rf"{CALLOUT.pattern}|</?\w[^<>]*>|^[\s>]*\d+[.)]|\[[ xX]\]|\[\^[^\]]*\]:?")
+_TYPE_SIGN = ("[!", "```ad-")  # before the type of a callout, or of the Admonition plugin's block
+_LABEL_AT_END = re.compile(r"\b(?:known|visible|only|to|by|from|hidden|secret|unknown|not)[\s*_:]*$", re.I)
+_MAX_LABELS = 200  # in one line; with more, it is kept from everyone
 _CONNECTORS = frozenset(("and", "or", "but", "not", "except", "only", "the", "of", "alone"))
 
 
@@ -133,6 +148,8 @@ def restrictions_of(record: Record, marks: list[Mark]) -> list[Restriction]:
 
 def _labels_in(line: str, *, is_code: bool = False) -> list[_Label]:
     """`Damp. (Visible to: Tomas)` has one, with the value `Tomas`."""
+    if not _MAY_HOLD_LABEL.search(line.lower()):
+        return []
     plain = line.translate(_EMPHASIS)
     starts = {found.end() for found in _CLAUSE_START.finditer(plain)}
     starts.update(number.end() for number in re.finditer(r"^[\s>]*(?:\d+[.)]|[-+] \[.\])\s+", plain))
@@ -146,6 +163,8 @@ def _labels_in(line: str, *, is_code: bool = False) -> list[_Label]:
         for key, pattern in _NAMES_FIRST:
             if said := pattern.match(plain, start):
                 labels.append(_Label(key, line[slice(*said.span("who"))], NAMES, start, said.end()))
+    if len(names) > _MAX_LABELS:
+        return [_Label(AUTHOR_ONLY, "", LABEL, 0, 0)]
     read_to, links = 0, [range(*link.span()) for link in _LINK.finditer(line)]
     for start, end, group in sorted(names):
         if any(start in link for link in links):
@@ -185,7 +204,7 @@ def _without_names(line: str, start: int, end: int, group: str, opens_clause: bo
     if re.match(r"\s*[:：]+\s*(?:no|false|none)\W*$", after, re.IGNORECASE):
         return None
     is_tag = bool(re.search(r"(?:^|\s)#$", before[-2:])) and not re.match(r"[\w-]", after)
-    is_type = before.endswith("[!") and after[:1] in ("]", "|")
+    is_type = line[:start].endswith(_TYPE_SIGN) and after[:1] in ("]", "|", "")
     is_first = not re.search(r"\w", _NO_WORDS.sub("", before))
     stands_apart = opens_clause and bool(_ENDS_CLAUSE.match(after))
     if name in ("private", "hidden") or name.removesuffix("s") in ("game_master", "dungeon_master"):
@@ -221,6 +240,8 @@ def _with_names(
         all(word[0].isupper() for word in words) and not line[start + 1 : end].partition(" ")[2].istitle()
     )
     is_names = is_names or (name in ("known_only_to", "only_known_to", "secret_from") and len(words) < 3)
+    is_group = name == "known_to" and value.startswith("the ") and len(words) < 3 and not plain[stop:].strip()
+    is_names = is_names or is_group
     if is_strong and not is_code and (colon or (opens_clause and (is_names or not value))):
         return _Label(key, value, LABEL, start, stop)
     if is_exclusive or opens_clause or colon:
@@ -265,13 +286,24 @@ class _Body:
         self.body = "\n".join(document.lines[document.body_line - 1 :])
         code = {number for block in document.code for number in block}
         edits = recorded_edits(record)
-        self.labels = {
-            number: labels
-            for number in self.numbers
-            if number not in edits
-            and (line := document.lines[number - 1])
-            and (labels := _labels_in(line, is_code=number in code))
-        }
+        found = ((number, self._labels_at(number, number in code)) for number in self.numbers)
+        self.labels = {number: labels for number, labels in found if labels and number not in edits}
+
+    def _labels_at(self, number: int, is_code: bool) -> list[_Label]:
+        """A label, or its names, may go on in the next line."""
+        line, following = [*self.document.lines[number - 1 : number + 1], ""][:2]
+        is_wrapped = bool(_LABEL_AT_END.search(line[-20:]) and re.match(r"[\s>]*(?:[^\W\d]|\[\[)", following))
+        is_wrapped = is_wrapped and not line.startswith("#") and not re.match(r"[^:]{8,}:", following)
+        labels = (
+            _labels_in(f"{line} {unquoted(following)}" if is_wrapped else line, is_code=is_code)
+            if line
+            else []
+        )
+        if number == self.record.title_line:  # `Chapter 3: Secrets` is only a title
+            labels = [
+                one for one in labels if one.key != SECRET or line[: one.start].endswith(("(", "[", "#"))
+            ]
+        return [one._replace(end=min(one.end, len(line))) for one in labels if one.start < len(line)]
 
     def restrictions(self) -> Iterator[Restriction]:
         if not self.labels:
@@ -324,10 +356,8 @@ class _Body:
             yield Restriction(label.key, words, label.form, number, len(own), scope.start, scope.stop, source)
 
     def _scopes(self, number: int, label: _Label, own: range) -> list[range]:
-        for lines, name in self.blocks.footnotes.items():
-            if number in lines:  # it speaks of the text that refers to it
-                callers = (n for n in self.numbers if f"[^{name}]" in self.document.lines[n - 1])
-                return [self._scope(caller, label, range(0)) for caller in callers if caller not in lines]
+        if number in self._footnotes:  # it speaks of the text that refers to it
+            return [self._scope(caller, label, range(0)) for caller in self._footnotes[number]]
         return [self._scope(number, label, own)]
 
     def _scope(self, number: int, label: _Label, own: range) -> range:
@@ -336,14 +366,14 @@ class _Body:
         A label in brackets or before other words speaks of its paragraph and the rest of the section.
         """
         line, heading = self.document.lines[number - 1], self._heading_above(number)
-        is_type = line[: label.start].endswith("[!")
+        is_type = line[: label.start].endswith(_TYPE_SIGN)
         for lines in self._containers.get(number, ()):
             has_title = CALLOUT.search(self.document.lines[lines.start - 1]) and not is_type
             if any(self._words_left(n) for n in lines[bool(has_title) :] if n not in own):
                 return lines
         section = self._section(heading)
         if own:
-            is_last = not any(map(self._words_left, range(own.stop, self.end)))
+            is_last = self._last_words < own.stop
             is_added = is_last or (heading is not None and is_addendum(heading))
             is_for_all = self.record.kind.category == "append-only" and label.key in (KNOWN_TO, UNKNOWN_TO)
             return range(0) if is_added and is_for_all else section
@@ -359,13 +389,7 @@ class _Body:
             return section
         if section and re.match(r"\W*(?:all )?(?:this|these|the above)\b", line, re.IGNORECASE):
             return section  # `This room is known only to Tomas.`
-        first = number
-        while (
-            first - 1 in self.numbers
-            and self.document.lines[first - 2].strip()
-            and not (heading and first - 1 <= heading.last_line)
-        ):
-            first -= 1
+        first = self._paragraph_starts[bisect_right(self._paragraph_starts, number) - 1]
         following = (below.line for below in self.document.headings if below.line > number)
         return range(first, section.stop if section else next(following, self.end))
 
@@ -392,6 +416,7 @@ class _Body:
         """By line, the rows, tables, items and quotes that hold it, the smallest first."""
         blocks = [range(item.line, item.last_line + 1) for item in self.document.items]
         blocks += self.blocks.quotes
+        blocks += (block for block in self.document.code if "```ad-" in self.document.lines[block.start - 1])
         for table in self.blocks.tables:
             # `| Visible to | Tomas |` is a field, and no part of a table's contents.
             is_fields = len(table.header) == 2 and any(
@@ -418,9 +443,28 @@ class _Body:
         """Whether the line shows any words besides its labels."""
         line = self._visible.get(number, "")
         for label in self.labels.get(number, ()):
-            if not _is_sentence(label) and not line[: label.start].endswith("[!"):
+            if not _is_sentence(label) and not line[: label.start].endswith(_TYPE_SIGN):
                 line = line[: label.start] + " " * (label.end - label.start) + line[label.end :]
         return bool(re.search(r"[^\W_]", _NO_WORDS.sub("", line)))
+
+    @cached_property
+    def _last_words(self) -> int:
+        return next(filter(self._words_left, reversed(self.numbers)), 0)
+
+    @cached_property
+    def _paragraph_starts(self) -> list[int]:
+        blank = (number for number in self.numbers if not self.document.lines[number - 1].strip())
+        ends = (*blank, *(heading.last_line for heading in self.document.headings))
+        return sorted({self.numbers.start, *(number + 1 for number in ends)})
+
+    @cached_property
+    def _footnotes(self) -> dict[int, list[int]]:
+        """For each line of a footnote, the lines that refer to it."""
+        callers = defaultdict(list)
+        for number in self.numbers if self.blocks.footnotes else ():
+            for name in re.findall(r"(?<!^)\[\^([^\[\]]+)\]", self.document.lines[number - 1]):
+                callers[name].append(number)
+        return {number: callers[name] for lines, name in self.blocks.footnotes.items() for number in lines}
 
     def _is_comment(self, number: int, label: _Label) -> bool:
         return not self._visible[number][label.start : label.end].strip()
@@ -428,7 +472,7 @@ class _Body:
     def _is_note(self, number: int, label: _Label) -> bool:
         """`%% GM note: he lies %%` speaks of its own words, which are never shown. A footnote too."""
         rest = self.document.lines[number - 1][label.end :]
-        is_unseen = self._is_comment(number, label) or any(number in lines for lines in self.blocks.footnotes)
+        is_unseen = self._is_comment(number, label) or number in self._footnotes
         has_words = re.match(r"[\s*_]*[:：][\s*_]*\w", rest) is not None
         return label.key in (AUTHOR_ONLY, SECRET) and is_unseen and has_words
 

@@ -1,22 +1,24 @@
 """An author's asides in a person's own record, such as the truth beside a false belief."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Set
 
-from threadbook.book.decorations import undecorated
+from threadbook.book.decorations import FOOTNOTE, undecorated
 
 _BRACKET = re.compile(
     r"\s*(?:\((?:[^()]|\([^()]*\))*+\)|\[(?:[^\[\]]|\[[^\[\]]*\])*+\]|\{[^{}]*\}|（[^（）]*）)"
 )
 _UNCLOSED = re.compile(r"\s*[(\[{（].*")
 _TAIL = re.compile(
-    r"\s*(?:—|(?<!\d)–|--|\s-\s|[-=]>|<-|[→⇒←❌✗✘⚠|]|\s//|\s\w+::|<(?:br|sub|sup|small)\b).*", re.DOTALL
+    r"\s*(?:—|(?<!\d)–|--|\s-\s|[-=]>|<-|[→⇒←❌✗✘⚠|]|\s//?\s|\s\w+::|(?<=\S)\s*<(?:br|sub|sup|small|span|details)\b).*",
+    re.DOTALL,
 )
 _EMPHASISED_END = re.compile(
-    r"(?:(?<=[.!?,;:])\s+[*_]{1,3}[^*_]+|\s+[*_]{1,3}[^*_ ]+ [^*_ ]+ [^*_]+)[*_]{1,3}\.?$"
+    r"(?:(?<=[.!?,;:])\s+[*_=`]{1,3}[^*_=`]+|\s+[*_=`]{1,3}(?:[^*_=` ]+ ){2}[^*_=`]+)[*_=`]{1,3}\.?$"
 )
 _CLAUSE = re.compile(
-    r"(?<=[.,;:!?…])\s+|\s+(?=(?:but|when|though|although) (?:in fact|in truth|actually|really)\b)"
+    r"(?<!\bMr\.)(?<!\bMrs\.)(?<!\b[DS][rt]\.)(?<=[.,;:!?…])\s+"
+    r"|\s+(?=(?:(?:but|when) (?:in fact|in truth|actually|really)|(?:al)?though|whereas)\b)"
 )
 _UNAWARE = (
     r"(?:do|does|did|must|will)(?: not|n['’]t)(?: yet)? (?:know|realise|realize|suspect)|unaware"
@@ -24,7 +26,7 @@ _UNAWARE = (
     r"|spoilers?|authors?|gm|dm|todo|twist|red herring"
 )
 _TRUTH = (
-    rf"{_UNAWARE}|actually|in (?:fact|truth|reality)|truth|reality|really|secretly|wrong(?:ly)?"
+    rf"{_UNAWARE}|actually|in (?:fact|truth|reality)|truth|reality|real(?:ly)?|secretly|wrong(?:ly)?"
     r"|mistaken(?:ly)?|incorrect|a lie|revealed|finds out|turns out"
 )
 _SAYS_UNAWARE = re.compile(rf"\b(?:{_UNAWARE})\b", re.IGNORECASE)
@@ -51,22 +53,26 @@ _EMPTY_EMPHASIS = re.compile(r"\s[*_]{2,}(?![\w*])")
 _STRUCK = re.compile(r"~~.*?~~")
 
 
-def belief_alone(markdown: str) -> str:
+def belief_alone(markdown: str, hidden_names: Set[str]) -> str:
     """The belief without anything that may be the author's. Links must be plain words already.
 
     `Her father drowned (he did not) — see Brack` gives `Her father drowned`. So does
     `Her father drowned. In truth he fled.`, while `Her father drowned. She saw the boat.` stays whole.
+    A later sentence also goes if it brings in one of the `hidden_names`, those in the facts that they lack.
     """
     if markdown.lstrip().startswith("~~"):  # it is no longer held, and what follows may say why
         return ""
-    text = _EMPTY_EMPHASIS.sub("", _BRACKET.sub("", _STRUCK.sub("", undecorated(markdown))))
-    text = _VERDICT.sub("", _EMPHASISED_END.sub("", _TAIL.sub("", _UNCLOSED.sub("", text)).strip()))
+    text = _EMPTY_EMPHASIS.sub("", _BRACKET.sub("", FOOTNOTE.sub("", _STRUCK.sub("", markdown))))
+    text = _EMPHASISED_END.sub("", _TAIL.sub("", _UNCLOSED.sub("", text)).strip())
+    text = _VERDICT.sub("", undecorated(text))
     if _OPENS_ASIDE.match(text):
         return ""
     first, *others = _CLAUSE.split(text)
     kept = [first]
     for clause in others:
-        if _SAYS_TRUTH.search(clause) or _CONTRADICTS.match(clause):
+        new_words = set(re.findall(r"\w+", clause)) - set(re.findall(r"\w+", first))
+        names_hidden = not kept[-1].endswith(",") and not new_words.isdisjoint(hidden_names)
+        if names_hidden or _SAYS_TRUTH.search(clause) or _CONTRADICTS.match(clause):
             break
         kept.append(clause)
     return " ".join(kept).rstrip(",;: ")

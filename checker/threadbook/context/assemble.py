@@ -8,6 +8,7 @@ from threadbook.book.contents import Book
 from threadbook.book.links import Links
 from threadbook.book.records import Record
 from threadbook.context.fitting import Size, fit, heading
+from threadbook.context.own_record import OwnRecord
 from threadbook.context.pieces import constitution_lines, safe
 from threadbook.context.relevance import bearing_on
 from threadbook.context.selection import Selection
@@ -42,7 +43,8 @@ def assemble(place: Place, book: Book, asked: Asked, *, account: bool = False) -
         until = Until(links, order, _entry(place, order, asked.until)) if asked.until else None
         viewpoint = Viewpoint(links, order, find_record(place, book, asked.person, "person"), until)
         source, constitution = _constitution(book, viewpoint.constitution)
-        pieces = viewpoint.pieces(bearing_on(links, order.chains, asked.about) if asked.about else {})
+        bearing = bearing_on(links, order.chains, asked.about) if asked.about else {}
+        pieces = [OwnRecord(viewpoint).piece(), *viewpoint.pieces(bearing)]
 
     tokenizer = Tokenizer(book.config.settings["tokenizer"])
     budget = asked.budget or book.config.budget

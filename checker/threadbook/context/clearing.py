@@ -25,9 +25,10 @@ _DEFINITION = re.compile(r"^ {0,3}\[([^\[\]]+)\]:[^\n]*$", re.MULTILINE)
 _SHORTCUT = re.compile(r"(?<![\[\]])\[([^\[\]^]+)\](?![(\[\]:])")
 _PATH = re.compile(r"(?<![\w./%:-])[\w./%-]+\.md\b", re.IGNORECASE)
 _BLOCK = re.compile(r"\n(?=\n|\s*(?:[-*+]\s|\||#+\s|\d+[.)]\s))")
+_NO_NAMES = {"A", "An", "The", "That", "There", "It", "I", "He", "She", "They", "His", "Her", "Their"}
 _STYLE = re.compile(r"\*+|~~")
 _HTML_TAG = re.compile(r"</?\w*(?:\s[^<>]*)?/?>")
-_REMARK = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\]|(?:[—–]|\s--?\s).*)")
+_REMARK = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\]|(?:[—–\u2600-\u27bf\U0001f300-\U0001faff]|\s--?\s).*)")
 
 
 def label_of(text: str) -> str:
@@ -40,7 +41,10 @@ class Withheld:
 
     def __init__(self, people: People, facts: Iterable[Fact]) -> None:
         self.people = people
-        keys = {key_of(wording) for fact in facts for wording in _wordings(fact)} - {""}
+        wordings = [wording for fact in facts for wording in _wordings(fact)]
+        self.names = {word for text in wordings for word in re.findall(r"\w+", text) if word.istitle()}
+        self.names -= _NO_NAMES
+        keys = set(map(key_of, wordings)) - {""}
         self.keys = keys | set(map(people.with_one_name_each, keys))
 
     def are_in(self, text: str) -> bool:
@@ -58,7 +62,7 @@ def _wordings(fact: Fact) -> Iterator[str]:
     """`That the well is dry (she finds out in spring)` is also `the well is dry`."""
     yield from (fact.text, *fact.readings)
     for text in (fact.text, undecorated(fact.written, as_words=False)):
-        shorter = re.sub(r"(?i)^that ", "", _REMARK.sub("", text))
+        shorter = re.sub(r"(?i)^(?:that |\w+(?: \w+)?: )", "", _REMARK.sub("", text))
         if len(shorter.split()) > 2:
             yield shorter
 

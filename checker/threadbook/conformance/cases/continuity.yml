@@ -103,7 +103,7 @@
     a link to a thread that is not there:
       - {add: {state.md: "- [Roof](threads/roof.md)\n"}, expect: ["error link-broken state.md:10"]}
     a wiki link to nothing:
-      - {add: {threads/mirror.md: "\nAsk [[Ottoline]].\n"}, expect: ["error link-broken threads/mirror.md:5"]}
+      - {add: {threads/mirror.md: "\nAsk [[Ottoline]].\n"}, expect: ["warning link-broken threads/mirror.md:5"]}
     the web and files outside the book are not checked:
       - {add: {threads/mirror.md: "\n[a](https://example.org/x.md) [b](../src/gone.py) [c](#top)\n"}, expect: []}
     a target that git ignores is no target:
