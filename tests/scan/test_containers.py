@@ -71,12 +71,12 @@ SHEET = (
     '<row><c r="C2" t="s"><v>0</v></c></row></sheetData>'
 )
 STRINGS = (
-    f"<si><r><t>{WORD[:4]}</t></r><r><t>{WORD[4:]}</t></r></si>"
-    "<si><t>Site</t></si><si><t>Password</t></si>"
+    f"<si><r><t>{WORD[:4]}</t></r><r><t>{WORD[4:]}</t></r></si><si><t>Site</t></si><si><t>Password</t></si>"
 )
 ODS = (
     "<table:table-row><table:table-cell/><table:table-cell/><table:table-cell><text:p>Kennwort</text:p>"
-    '</table:table-cell></table:table-row><table:table-row><table:table-cell table:number-columns-repeated="2"/>'
+    "</table:table-cell></table:table-row>"
+    '<table:table-row><table:table-cell table:number-columns-repeated="2"/>'
     f"<table:table-cell><text:p>{WORD}</text:p></table:table-cell></table:table-row>"
 )
 DELETED = (
@@ -131,6 +131,7 @@ def encrypted_zip():
     return bytes(data)
 
 
+REPEATS = f'<table-row><table-cell table:number-columns-repeated="99">{"a" * 99}</table-cell><c/></table-row>'
 ENTITIES = f'<?xml version="1.0"?><!DOCTYPE d [<!ENTITY a "aaaa">]><d {OOXML}>&a;</d>'
 
 
@@ -171,6 +172,7 @@ def test_the_readable_start_of_a_damaged_file_is_scanned():
         ("MAX_MEMBERS", 3, dict.fromkeys("bcde", "")),
         ("MAX_DEPTH", 2, {"b.gz": gzip.compress(gzip.compress(b"text"))}),
         ("MAX_XML_BYTES", 100, {"b.docx": word_file("text")}),
+        ("MAX_XML_BYTES", 5000, {"b.ods": office("content.xml", REPEATS, ODF)}),
         ("MAX_MESSAGE_BYTES", 100, {"b.eml": mail("text")}),
     ],
 )

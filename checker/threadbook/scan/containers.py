@@ -16,7 +16,7 @@ from threadbook.text import canonical, is_binary
 MAX_BYTES = 256 << 20  # of one container, and of all that is unpacked from one file
 MAX_MEMBERS = 10_000
 MAX_DEPTH = 5
-MAX_XML_BYTES = 64 << 20  # of the office documents in one file together
+MAX_XML_BYTES = 64 << 20  # of the office documents in one file together, with repeats written out
 MAX_MESSAGE_BYTES = 40 << 20
 
 _CHUNK = 1 << 20
@@ -137,6 +137,11 @@ class _Reader:
         if self._bytes > MAX_BYTES:
             raise _PastLimitError(f"unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
 
+    def _count_xml(self, more: int) -> None:
+        self._xml_bytes += more
+        if self._xml_bytes > MAX_XML_BYTES:
+            raise _PastLimitError(f"holds more than the limit of {MAX_XML_BYTES >> 20} MiB of XML")
+
     def _unpacked(self, name: str, opener: Callable[[], object]) -> Iterator[bytes]:
         """The member's bytes, as far as they can be read. The size that an archive claims is not trusted."""
         held = bytearray()
@@ -205,16 +210,12 @@ class _Reader:
         from threadbook.scan.markup import OfficeText
 
         with _copy_of(chunks, MAX_XML_BYTES - self._xml_bytes) as copy:
-            self._xml_bytes += copy.tell()
-            document, is_whole = OfficeText(self._shared_strings, MAX_XML_BYTES), False
+            document, is_whole = OfficeText(self._shared_strings, self._count_xml), False
             with self._noting_errors(name):
-                if self._xml_bytes > MAX_XML_BYTES:
-                    raise _PastLimitError(f"holds more than the limit of {MAX_XML_BYTES >> 20} MiB of XML")
+                self._count_xml(copy.tell())
                 document.parse(_from_start(copy))
                 is_whole = True
-            text = document.text()
-            self._bytes += len(text)
-            self._visit(name or "the document", (text,))
+            self._visit(name or "the document", (document.text(),))
             # In the markup a value may be cut in two, and its first half would be a finding of its own.
             if not name or not is_whole:
                 self._visit(name, chain(_from_start(copy), chunks))

@@ -33,6 +33,7 @@ _TOPIC = lazy_pattern(
     rb"(?i)(?:\b|_)(?:hashed|encrypted|forgot(?:ten)?|reset(?:ting)?|chang(?:e|ing)|sett?(?:ing)?|us(?:e|ing)|has"
     rb"|requires?d?|needs?|no|without|with|example|sample|weak|common|bad|worst|existing|public|gpio|enter|see)(?:\b|_)"
 )
+_FILE_NAME = lazy_pattern(rb"^[/~%]|/[\w-]*\.\w+$|(?:etc|bin)/")
 _CELL = lazy_pattern(
     rb"""(?P<bold>\*\*|__|[*_](?=\S+[*_]$))?(?:(?P<ticks>`++) ?(?P<code>\S+?) ?(?P=ticks)(?!`)"""
     rb"""|<(?:code|kbd|tt|b|strong)>(?P<tagged>\S+?)</\w+>|"(?P<double>\S+)"|'(?P<single>\S+)'"""
@@ -42,7 +43,7 @@ _REMARK = lazy_pattern(rb"[.,;]?\s*(?:$|[(<#%]|-+ |\xe2\x80[\x93\x94])")
 _NO_VALUE = lazy_pattern(
     rb"!?\[.*\][(\[]|\[\[|</?[a-zA-Z]+[ >]|<!--|#[a-z][\w/-]*$|:[\w+-]+:|&#?\w+;|\{#|@[\w-]+$"
     rb"|[\w.+-]+@[\w-]+\.[a-z.]+$|(?:[\w-]+\.)+(?:com|org|net|io)\b|\d{4}-\d\d-\d\d|[\d.,]+[eE][+-]?\d+$"
-    rb"|[a-z_]{3,}=|[A-Z_]{3,}=|.*\xc2\xb6|.*@my(?:domain|host)"
+    rb"|[a-z_]{3,}=|[A-Z_]{3,}=|%\w+%|\\\[\w+\]|.*\xc2\xb6|.*@my(?:domain|host)"
     rb"|(?i:(?:var|n|nvar)?(?:char|binary|string|text)(?:2?\(|\d+$)|(?:bit|1?pass|keepass|vault)\w*$)"
 )
 _JOINED_WORDS = lazy_pattern(rb"(?:[A-Za-z]++\d{0,2}+[._/-])++[A-Za-z]++\d{0,2}(?<!\w{14})|[a-z]+")
@@ -62,7 +63,7 @@ def label_of(text: bytes) -> Label | None:
         return None
     name = b" ".join(_DECORATION.sub(b"", text).split()).strip(b" :_'")
     match = _LABEL.fullmatch(name)
-    if match is None or _TOPIC.search(match["before"]):
+    if match is None or _TOPIC.search(match["before"]) or _FILE_NAME.search(name):
         return None
     if match["key"]:
         return Label("api-key", name[: match.end("key")])
@@ -72,7 +73,7 @@ def label_of(text: bytes) -> Label | None:
 def value_in(text: bytes, label: Label, *, doubtful: bool = False) -> tuple[int, int] | None:
     """Where the credential lies in a cell or a line, less its markup and any remark after it.
 
-    In a `doubtful` place, and before other words, a password counts only if it looks generated.
+    In a `doubtful` place, and before other words, a value counts only if it looks generated.
     """
     match = _CELL.match(text[:500])
     if match is None:
@@ -85,7 +86,8 @@ def value_in(text: bytes, label: Label, *, doubtful: bool = False) -> tuple[int,
         if label.kind == "pin" or not looks_random(value):
             return None
         doubtful = True
-    if doubtful and label.kind == "password" and not _GENERATED.match(value):
+    is_hex_key = label.kind == "api-key" and is_hex(value.replace(b"-", b""))
+    if doubtful and label.kind != "pin" and not (is_hex_key or _GENERATED.match(value)):
         return None
     return match.span(group) if _is_credential(value, label) else None
 

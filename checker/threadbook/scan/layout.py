@@ -22,6 +22,7 @@ _NO_CREDENTIAL = lazy_pattern(
     rb"(?i)user|login|name|host|ssid|hash|sha|md5|salt|commit|\bid\b|url|example|e\.g|default|type|format|since"
 )
 _SECTION_END = lazy_pattern(rb"[ \t>]*+(?:#{1,6} |\*\*[^*]+\*\*:?\s*$)")
+_CODE = lazy_pattern(rb"pass$|.*\$")
 _NUMBER = lazy_pattern(rb"\d\d")
 _JSON_STRING = lazy_pattern(rb'"((?:[^"\\]++|\\.)*+)"?')
 _MOST_LINES = 40  # that are read under one heading
@@ -80,7 +81,7 @@ def _under_heading(data: bytes, start: int, end: int) -> Iterator[Found]:
     """
     heading = _HEADING.match(data[start:end].removeprefix(b"\xef\xbb\xbf"))
     label = label_of(heading["text"]) if heading else None
-    if not heading or not label or b"$" in label.name:
+    if not heading or not label or _CODE.match(heading["text"]):
         return
     is_heading = bool(heading["hashes"]) or data.startswith((b"==", b"--"), end + 1)
     is_bold = heading["text"].startswith((b"**", b"__", b"<"))

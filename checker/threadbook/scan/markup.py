@@ -1,8 +1,8 @@
 """The text of an office document's XML, or of HTML: a line for each paragraph, and tables as in Markdown."""
 
+import html
 import re
-from collections.abc import Iterable
-from html.parser import HTMLParser
+from collections.abc import Callable, Iterable
 from xml.parsers import expat
 
 _WIDEST_GAP = 256  # empty columns; a spreadsheet pads its rows with thousands
@@ -17,18 +17,20 @@ _PARAGRAPHS = ("p", "h", "si")
 # Tracked deletions, field codes, formulas and remarks stand amid the text, and are no part of it.
 _ASIDES = ("del", "instrText", "f", "rPh", "annotation", "note", "posOffset", "txbxContent")
 
+_HTML_PIECE = re.compile(r"<(/?)([\w:!-]++)[^<>]*+>|(<?[^<]*+)")
+_HTML_BLOCK = re.compile(r"p|br|div|pre|li|d[td]|h\d|table|blockquote|title|style")
+
 
 class _Writer:
     """Collects text. A table inside a cell is written before the row that holds it."""
 
-    def __init__(self) -> None:
+    def __init__(self, count: Callable[[int], None] = lambda _: None) -> None:
         self.pieces: list[str] = []
-        self.size = 0
+        self._count = count  # is told of each size that a few bytes of markup add
         self._later: list[str] = []
         self._rows: list[list[list[str]]] = []  # the open rows, each with the pieces of its cells
 
     def write(self, text: str) -> None:
-        self.size += len(text)
         (self._rows[-1][-1] if self._rows and self._rows[-1] else self.pieces).append(text)
 
     def open_row(self) -> None:
@@ -39,14 +41,14 @@ class _Writer:
         if self._rows:
             row = self._rows[-1]
             added = max(1, min(column - len(row), _WIDEST_GAP))
+            self._count(3 * added)
             row.extend([] for _ in range(added))
-            self.size += added
 
     def span_cell(self, columns: int, *, repeat: bool = False) -> None:
         """Makes the last cell take up so many columns."""
         if self._rows and (row := self._rows[-1]):
-            added = min(columns, _WIDEST_GAP) - 1
-            self.size += added * (1 + repeat * sum(map(len, row[-1])))
+            added = max(0, min(columns, _WIDEST_GAP) - 1)
+            self._count(added * (3 + repeat * sum(map(len, row[-1]))))
             row.extend(row[-1] if repeat else [] for _ in range(added))
 
     def close_row(self) -> None:
@@ -75,13 +77,16 @@ class OfficeText:
     `<w:p><w:t>pass</w:t><w:t>word</w:t></w:p>` gives the line `password`.
     """
 
-    def __init__(self, shared_strings: list[str], limit: int) -> None:
+    def __init__(self, shared_strings: list[str], count: Callable[[int], None]) -> None:
+        """`count` is told the size of what the XML repeats, and raises when that is too much."""
         self._shared_strings = shared_strings
-        self._limit = limit
-        self._writers = [_Writer()]  # the last is that of the open aside or shared string
+        self._count = count
+        self._writers = [_Writer(count)]  # the last is that of the open aside or shared string
         self._apart: dict[str, None] = {}  # asides, link targets and other attributes
         self._open: list[tuple[str, dict[str, str]]] = []
         self._paragraphs = 0  # how many are open
+        self._repeated = 1  # columns of the last cell, written out if another cell follows
+        self._is_loose = False  # the open element has text outside any paragraph, such as a title
 
     def parse(self, chunks: Iterable[bytes]) -> None:
         parser = expat.ParserCreate()
@@ -104,16 +109,19 @@ class OfficeText:
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         name, writer = tag.rpartition(":")[2], self._writers[-1]
         self._open.append((name, attributes))
-        if len(self._open) > _DEEPEST or writer.size > self._limit:
-            raise ValueError("no office document nests or repeats so much")
+        if len(self._open) > _DEEPEST:
+            raise ValueError("no office document nests so deeply")
         for value in attributes.values():
             if len(value) >= 16:
                 self._apart[value] = None
         if name in _ASIDES or name == "si":
-            self._writers.append(_Writer())
+            self._writers.append(_Writer(self._count))
         elif name in _ROWS:
+            self._repeated = 1
             writer.open_row()
         elif name in _CELLS:
+            writer.span_cell(self._repeated, repeat=True)
+            self._repeated = 1
             writer.open_cell(_column_of(attributes.get("r", "")))
         elif name in _SPACES and self._open[-2:][0][0] != "tabs":
             writer.write(_SPACES[name])
@@ -124,12 +132,14 @@ class OfficeText:
     def _characters(self, text: str) -> None:
         name = self._open[-1][0]
         if name == "v" and self._open[-2:][0][1].get("t") == "s" and text.strip().isdecimal():
-            self._writers[-1].write(self._shared_strings[int(text)])
+            string = self._shared_strings[int(text)]
+            self._count(len(string))
+            self._writers[-1].write(string)
         elif name in ("t", "delText") or (self._paragraphs and not (text.isspace() and "\n" in text)):
             self._writers[-1].write(text)
         elif not text.isspace():
             self._writers[-1].write(text)
-            self._open[-1][1]["ends-line"] = ""
+            self._is_loose = True
 
     def _end(self, _: str) -> None:
         (name, attributes), writer = self._open.pop(), self._writers[-1]
@@ -140,10 +150,11 @@ class OfficeText:
             self._apart[self._writers.pop().text().decode()] = None
         elif name in _ROWS:
             writer.close_row()
-        elif repeated := attributes.get("table:number-columns-repeated", "") if name in _CELLS else "":
-            writer.span_cell(int(repeated), repeat=True)
-        elif name in (*_PARAGRAPHS, *_TABLES, "text") or "ends-line" in attributes:
+        elif name in _CELLS:
+            self._repeated = int(attributes.get("table:number-columns-repeated", 1))
+        elif name in (*_PARAGRAPHS, *_TABLES, "text") or self._is_loose:
             writer.write("\n")
+        self._is_loose = False
 
 
 def _column_of(reference: str) -> int:
@@ -154,36 +165,19 @@ def _column_of(reference: str) -> int:
     return column
 
 
-class _HtmlText(HTMLParser):
-    _BLOCKS = re.compile(r"p|br|div|pre|li|d[td]|h\d|table|blockquote|title|style")
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.writer = _Writer()
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "tr":
-            self.writer.open_row()
-        elif tag in ("td", "th"):
-            self.writer.open_cell()
-        elif self._BLOCKS.fullmatch(tag):
-            self.writer.write("\n")
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag == "tr":
-            self.writer.close_row()
-        elif self._BLOCKS.fullmatch(tag):
-            self.writer.write("\n")
-
-    def handle_data(self, data: str) -> None:
-        self.writer.write(data)
-
-
-def html_text(html: str) -> bytes:
-    page = _HtmlText()
-    try:
-        page.feed(html)
-        page.close()
-    except AssertionError:  # how html.parser refuses a `<![` that it does not know
-        pass
-    return page.writer.text()
+def html_text(page: str) -> bytes:
+    """html.parser is not used, since it takes quadratic time on tags that are never closed."""
+    writer = _Writer()
+    for piece in _HTML_PIECE.finditer(page):
+        closing, tag, text = piece[1], (piece[2] or "").lower(), piece[3]
+        if text:
+            writer.write(html.unescape(text))
+        elif tag == "tr" and closing:
+            writer.close_row()
+        elif tag == "tr":
+            writer.open_row()
+        elif tag in ("td", "th") and not closing:
+            writer.open_cell()
+        elif _HTML_BLOCK.fullmatch(tag):
+            writer.write("\n")
+    return writer.text()

@@ -16,6 +16,15 @@
       - {add: {places/dome.md: "The password is ${secret:password} for now.\n"}, expect: ["error secret-found places/dome.md:4"]}
     a password in a URL is no mail address as well:
       - {add: {places/dome.md: "`postgres://sky:${secret:password}@db.skyhut.net/plates`\n"}, expect: ["error secret-found places/dome.md:4"]}
+    a password in a table, in a CSV column and under a heading:
+      - put:
+          raw/a.md: "| Host | Password |\n|---|---|\n| dome | `${secret:password}` |\n"
+          raw/b.csv: "user;password\nsky;${secret:password}\n"
+          raw/c.md: "### Admin password\n\n- ${secret:password}\n"
+          raw/d.md: "| Host | Password |\n|---|---|\n| dome | required |\n"
+        expect: ["error secret-found raw/a.md:3", "error secret-found raw/b.csv:2", "error secret-found raw/c.md:3"]
+    a password with a slash in a URL:
+      - {add: {places/dome.md: "`mysql://sky:q7/${secret:password}@db.skyhut.net/plates`\n"}, expect: ["error secret-found places/dome.md:4"]}
     a key between escaped line ends in a transcript:
       - {put: {raw/chat.jsonl: "{\"text\": \"use this\\n${secret:github}\\nthanks\"}\n"}, expect: ["error secret-found raw/chat.jsonl:1"]}
     a key in UTF-16 and beside bytes that are not text:
