@@ -214,9 +214,9 @@ def test_a_correction_does_not_quote_a_hidden_section(story):
 
 
 def test_the_constitution_comes_without_the_authors_notes(story):
-    rules = "# Rules\n\n## Constitution\n\nBe kind. %% Gold %%\n\n### GM only\n\nGold\n"
+    rules = "# Rules\n\n## Constitution\n\nBe kind. %% Gold %%\n\nSpoilers: never.\n\n### GM only\n\nGold\n"
     context = story({"rules.md": rules}).says("context", "--as", "Wen")
-    assert "Be kind." in context and "Gold" not in context
+    assert "Be kind." in context and "Spoilers: never." in context and "Gold" not in context
 
 
 DRESSED = [

@@ -66,7 +66,7 @@ _LABELS = re.compile(
     ),
     re.IGNORECASE,
 )
-_MAY_HOLD_LABEL = re.compile(  # a quick first look: each label, and each slip of one, has some of these letters
+_MAY_HOLD_LABEL = re.compile(  # a quick first look: a label, or a slip of one, has one of these
     r"k[nw]|ko[nw]|keep|kept|nown|vis|ible|hid|den|sec|cret|only|[gd]m|master|author|spoil|priv|con[fc]|withh|show|reveal"
     r"|restrict|limit|not|n.?t (?:tell|know)|never|except|audience|access"
 )

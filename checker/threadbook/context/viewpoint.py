@@ -229,9 +229,10 @@ class Viewpoint:
             listed = tuple(restrictions_of(record, marks_of(record)))
         found = in_effect(self.people, listed)
         kind = book.config.kind_of(path)
-        if not (kind and kind.is_a("person")):
+        if not (kind and (kind.is_a("person") or kind.is_a("rules"))):
             return found
-        # `#secret` and `a spy, known only to Tomas` tell of a secret that is their own.
+        # `#secret` and `a spy, known only to Tomas` tell of a secret that is their own,
+        # and `Spoilers: never` is a rule.
         lines = book.record(path).document.lines
         return [
             one
