@@ -173,6 +173,7 @@ KEY = "\n".join(
 def test_no_secret_is_stored(book, secret, text, settings):
     token = fake("github", 1)
     book.git("config", "remote.origin.url", f"https://{token}@example.org/a.git")
+    book.append({"people/mira.md": "\n## Notes\n\n"})
     book.append(dict.fromkeys(("rules.md", "state.md", "entries/count.md", "people/mira.md"), f"- {text}\n"))
     book.append({"session-log.md": f"\n## 2026-03-02 Session 2: {text}\n"})
     book.write(

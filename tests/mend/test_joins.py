@@ -27,7 +27,7 @@ def test_a_merge_that_undid_a_redaction_leaves_no_copy_of_the_words(book, commit
     merge_with_a_redaction(book, "--theirs")
     if committed:
         book.commit("Merge the thanks" + WHY)
-    assert "stays redacted" in book.follow(
+    assert "Redacted again" in book.follow(
         book.do("check", *["--staged"] * (not committed), status=1), "--fix"
     )
     assert book.files("raw") == {"count.md": f"{HIDDEN}user: thanks\n".encode()}

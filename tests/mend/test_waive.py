@@ -52,6 +52,7 @@ def test_since_starts_the_audit_later_but_never_narrows_base(book):
     book.commit("Start the audit here" + WHY)
     book.do("check", "--fix")
     assert book.git("status", "--porcelain") == ""
+    book.git("update-ref", "refs/remotes/origin/main", "HEAD")
     found = book.do("check", "--base", "start", status=1)
     book.follow(found, "--rotated")
     book.follow(found, "--fix")
