@@ -13,9 +13,9 @@ test: $(READY)
 
 # Real clients against a scripted model. Needs Linux, Node 20, unshare and ip.
 test-clients: $(READY)
-	mkdir -p .venv/clients && cp tests/clients_live/package.json .venv/clients
+	mkdir -p .venv/clients && cp tests/extras/clients_live/package.json .venv/clients
 	npm install --prefix .venv/clients --ignore-scripts --no-audit --no-fund
-	LIVE_CLIENTS=.venv/clients $(BIN)/pytest -q tests/clients_live
+	LIVE_CLIENTS=.venv/clients $(BIN)/pytest -q tests/extras/clients_live
 
 lint: lint-here lint-windows
 

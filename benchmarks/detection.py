@@ -24,7 +24,7 @@ from real_text import texts_in
 
 from threadbook.scan.secrets import find_secrets
 
-FAKES = runpy.run_path(str(Path(__file__).resolve().parents[1] / "tests/fake_secrets.py"))
+FAKES = runpy.run_path(str(Path(__file__).resolve().parents[1] / "tests/support/fake_secrets.py"))
 
 # A scanner gives the name of the file, relative to the folder, once for each distinct value
 # that it reports there, which is how detect-secrets counts.

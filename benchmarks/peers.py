@@ -8,8 +8,8 @@ from pathlib import Path
 
 from timing import Job, once
 
-from threadbook.data import schemas_dir
-from threadbook.git.place import Place
+from threadbook.base.package_data import schemas_dir
+from threadbook.git.workspace import Place
 
 SAMPLE = 20  # one part in so many
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html.parser import HTMLParser
 from pathlib import Path
 
-from threadbook.text import canonical, is_binary
+from threadbook.base.text import canonical, is_binary
 
 _NOT_PROSE = {".js", ".css", ".svg", ".ps", ".eps", ".pdf"}
 # Sphinx keeps a second copy of each page in `_sources`.

@@ -17,9 +17,9 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from threadbook.search import model
-from threadbook.search.query import Query
-from threadbook.search.searching import search
+from threadbook.extras.search import model
+from threadbook.extras.search.query import Query
+from threadbook.extras.search.search import search
 
 Ranker = Callable[[str], list[int]]  # from a question to the numbers of the five best sessions
 

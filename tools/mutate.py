@@ -22,7 +22,7 @@ _ACTING = "arrivals committing events founding hooks lfs scratch side sources st
 # For each part: the files that get faults, and the tests that call them in their own process.
 PARTS = {
     "check": (
-        ("rules/**/*.py", "audit.py", "book/appending.py", *(f"git/{it}.py" for it in _READING.split())),
+        ("rules/**/*.py", "audit.py", "book/line_diff.py", *(f"git/{it}.py" for it in _READING.split())),
         (
             *("conformance/test_checker.py::test_case", "cache", "rules", "properties/test_appending.py"),
             *("git_reading", "properties/test_tangles.py", "mend", "formats", "readers/test_repositories.py"),

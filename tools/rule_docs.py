@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from threadbook.rules.registry import all_rules
+from threadbook.checks.registry import all_rules
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/rules.md"
 

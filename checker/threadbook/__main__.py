@@ -8,7 +8,7 @@ def main() -> None:
     # A command is short and makes few cycles, and looking for them took a fifth of a large check.
     gc.set_threshold(200_000, 50, 100)
     if sys.argv[1:2] == ["hook"]:
-        from threadbook import gate
+        from threadbook.extras.hooks import main as gate
 
         if gate.is_hook(sys.argv[1:]):
             gate.answer(sys.argv[2])

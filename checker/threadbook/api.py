@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from threadbook.audit import REPORT_FORMAT, audit, open_subject
-from threadbook.errors import ThreadbookError
+from threadbook.base.errors import ThreadbookError
+from threadbook.checks import as_json, reports
+from threadbook.checks.engine import REPORT_FORMAT, audit, open_subject
+from threadbook.checks.terminal import Paint
 from threadbook.git.messages import Message
-from threadbook.git.place import Place
 from threadbook.git.timeline import Scope
-from threadbook.report import as_json, text
-from threadbook.report.terminal import Paint
+from threadbook.git.workspace import Place
 
 __all__ = ["Finding", "Report", "ThreadbookError", "check"]
 
@@ -101,8 +101,8 @@ def check(
     plain = Paint(None)
     rows = json.loads(as_json.render(report))["findings"]
     findings = tuple(
-        Finding(**row, _text="\n".join(text.render_finding(finding, plain)))
+        Finding(**row, _text="\n".join(reports.render_finding(finding, plain)))
         for row, finding in zip(rows, report.findings, strict=True)
     )
-    printed = "\n".join(text.render(report, plain, everything=True))
+    printed = "\n".join(reports.render(report, plain, everything=True))
     return Report(findings, report.files, report.commits, report.passes(strict=strict), printed)

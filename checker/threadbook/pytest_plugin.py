@@ -45,7 +45,7 @@ def pytest_collection_modifyitems(
 
 class Book(pytest.Collector):
     def collect(self) -> Iterator["RuleTest"]:
-        from threadbook.rules.registry import all_rules
+        from threadbook.checks.registry import all_rules
 
         for name in all_rules():
             test = RuleTest.from_parent(self, name=name)
@@ -64,8 +64,8 @@ class Book(pytest.Collector):
 
     @cached_property
     def switched_off(self) -> set[str]:
-        from threadbook.git.place import Place
-        from threadbook.rules.registry import all_rules
+        from threadbook.checks.registry import all_rules
+        from threadbook.git.workspace import Place
 
         with Place(self.path) as place:
             config = place.working_book().config

@@ -101,8 +101,8 @@ def make_book(
 
     `domain` is a shipped domain's name or a domain file's path. Each is scaffolded once, and then copied.
     """
-    from threadbook.scaffold.start import start_book
-    from threadbook.scaffold.variant import read_domain
+    from threadbook.commands.scaffold.init import start_book
+    from threadbook.commands.scaffold.variant import read_domain
 
     originals = pytestconfig.stash.setdefault(_ORIGINALS, {})
 

@@ -7,11 +7,11 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from kit import PROJECT
+from threadbook.base.yaml_loader import load_yaml
+from threadbook.checks.registry import all_rules
+from threadbook.conformance.cases import FOLDER, all_cases, common, read
 from threadbook.conformance.expected import Expected, mismatches
 from threadbook.conformance.recipes import leaks, secret
-from threadbook.conformance.suite import FOLDER, all_cases, common, read
-from threadbook.markdown.plain_yaml import load_yaml
-from threadbook.rules.registry import all_rules
 from threadbook.scan.secrets import find_secrets
 
 FILES = sorted(FOLDER.rglob("*.yml"))

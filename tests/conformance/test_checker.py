@@ -11,11 +11,11 @@ from itertools import groupby
 
 import pytest
 
+from threadbook.checks import registry
+from threadbook.checks import reports as text
+from threadbook.checks.terminal import Paint
 from threadbook.cli import checking
-from threadbook.conformance.suite import all_cases
-from threadbook.report import text
-from threadbook.report.terminal import Paint
-from threadbook.rules import registry
+from threadbook.conformance.cases import all_cases
 
 
 @pytest.fixture

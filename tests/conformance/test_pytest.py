@@ -4,7 +4,7 @@ import re
 import sys
 
 from kit import PROJECT, WHY
-from threadbook.rules.registry import all_rules
+from threadbook.checks.registry import all_rules
 
 OWN_TEST = {"pytest.ini": "[pytest]\nfilterwarnings = error\n", "test_own.py": "def test_own():\n    pass\n"}
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from kit import PROJECT, Repo
+from threadbook.base.markdown.document import parse_body
+from threadbook.base.markdown.names import key_of
 from threadbook.cli.main import COMMANDS, run
-from threadbook.markdown.document import parse_body
-from threadbook.markdown.names import key_of
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 

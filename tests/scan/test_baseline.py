@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from fake_secrets import KINDS, fake, in_context
-from threadbook.errors import Unreadable
-from threadbook.scan.baseline import Baseline
+from threadbook.base.errors import Unreadable
+from threadbook.scan.allowlist import Baseline
 from threadbook.scan.secrets import find_secrets
 
 # For these, detect-secrets hashes a part that another key can share.

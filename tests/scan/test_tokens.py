@@ -13,7 +13,7 @@ import tiktoken
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadbook.errors import ThreadbookError
+from threadbook.base.errors import ThreadbookError
 from threadbook.scan.tokens import Tokenizer, fetch_vocabulary, has_vocabulary, vocabulary_path
 
 NAME = "o200k_base"

@@ -7,16 +7,16 @@ import copier
 import pytest
 
 from kit import PROJECT, WHY, Repo
-from threadbook.audit import audit, open_subject
+from threadbook.base.package_data import domain_names
 from threadbook.book.config import load_config
 from threadbook.book.contents import Book
 from threadbook.book.folder import Folder
 from threadbook.book.snapshot import Overlay
-from threadbook.data import domain_names
-from threadbook.git.place import Place
+from threadbook.checks.context import Subject
+from threadbook.checks.engine import audit, open_subject
+from threadbook.checks.registry import all_rules
 from threadbook.git.timeline import Scope
-from threadbook.rules.registry import all_rules
-from threadbook.rules.subject import Subject
+from threadbook.git.workspace import Place
 
 
 class Scaffold(Repo):

@@ -13,9 +13,9 @@ from jinja2.sandbox import SandboxedEnvironment
 from jsonschema import Draft202012Validator
 
 from kit import PROJECT
+from threadbook.base.package_data import domain_names
 from threadbook.book.config_files import ROOT_DOMAIN
 from threadbook.book.kinds import Progress, names
-from threadbook.data import domain_names
 from threadbook.scan.tokens import Tokenizer
 
 every_domain = pytest.mark.parametrize("domain", domain_names())

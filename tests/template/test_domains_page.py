@@ -8,9 +8,9 @@ import pytest
 import yaml
 
 from kit import PROJECT
+from threadbook.base.package_data import domain_names
 from threadbook.book.config_files import ROOT_DOMAIN
 from threadbook.book.kinds import Progress
-from threadbook.data import domain_names
 
 PAGE = (PROJECT / "docs/domains.md").read_text("utf-8")
 WORDS = {"title": "title", "slug": "first", "date": "2026-03-01"}

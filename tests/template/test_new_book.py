@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from kit import WHY, Repo
-from threadbook.data import domain_names
+from threadbook.base.package_data import domain_names
 
 # Every pair of these three answers meets in one of the four.
 SHAPES = {

@@ -7,7 +7,7 @@ from string import Template
 
 import pytest
 
-from threadbook.data import domain_names
+from threadbook.base.package_data import domain_names
 
 WORDS = {"title": "The first one", "slug": "the-first-one", "date": "2026-04-01"}
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from threadbook.errors import Unreadable
-from threadbook.markdown.document import Document
-from threadbook.markdown.events import spans_of
+from threadbook.base.errors import Unreadable
+from threadbook.base.markdown.document import Document
+from threadbook.base.markdown.parser import spans_of
 
 CALLOUT = re.compile(r"\[!(?P<type>[^\]|]*)[^\]]*\][+-]?")
 

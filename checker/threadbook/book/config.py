@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Literal
 
-from threadbook.book.complaints import suggest
 from threadbook.book.config_files import (
     ROOT_DOMAIN,
     ConfigError,
@@ -17,6 +16,7 @@ from threadbook.book.config_files import (
 from threadbook.book.globs import Glob, fold
 from threadbook.book.kinds import Kind, names
 from threadbook.book.policies import policies_of
+from threadbook.book.schema_errors import suggest
 from threadbook.book.snapshot import Snapshot, join
 
 CONFIG_NAME = "threadbook.yml"

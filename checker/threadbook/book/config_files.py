@@ -7,13 +7,13 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from threadbook.book.complaints import complaint, suggest
+from threadbook.base.errors import ThreadbookError, Unreadable
+from threadbook.base.package_data import domain_names, schemas_dir
+from threadbook.base.text import decode
+from threadbook.base.yaml_loader import Trail, Yaml, load_yaml
 from threadbook.book.quick_schema import plainly_valid
+from threadbook.book.schema_errors import complaint, suggest
 from threadbook.book.snapshot import Snapshot, follow, join, spelt
-from threadbook.data import domain_names, schemas_dir
-from threadbook.errors import ThreadbookError, Unreadable
-from threadbook.markdown.plain_yaml import Trail, Yaml, load_yaml
-from threadbook.text import decode
 
 FORMAT = 1
 ROOT_DOMAIN = "general"

@@ -4,6 +4,10 @@ import json
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from threadbook.base.cache import digest
+from threadbook.base.errors import ThreadbookError, Unreadable
+from threadbook.base.markdown.document import parse
+from threadbook.base.text import decode
 from threadbook.book.config import Config
 from threadbook.book.kinds import Kind, Progress
 from threadbook.book.memory import Memory, Row
@@ -12,11 +16,7 @@ from threadbook.book.records import Record, read_record
 from threadbook.book.schemas import KindSchema
 from threadbook.book.sessions import Session, in_order
 from threadbook.book.snapshot import Snapshot, follow, to_bytes
-from threadbook.errors import ThreadbookError, Unreadable
-from threadbook.markdown.document import parse
 from threadbook.scan.secrets import find_secrets
-from threadbook.store.cache import digest
-from threadbook.text import decode
 
 MAX_RECORD_BYTES = 16 << 20
 

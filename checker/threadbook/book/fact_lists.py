@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from threadbook.base.markdown.document import parse_body
+from threadbook.base.markdown.names import key_of
 from threadbook.book.blocks import Blocks, Table, unquoted
 from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, ends_in_link, fact_key, is_placeholder, read_fact
 from threadbook.book.records import Record
 from threadbook.book.snapshot import stem
-from threadbook.markdown.document import parse_body
-from threadbook.markdown.names import key_of
 
 _BULLET = re.compile(r"^(?:(?:[-*+]|\d+[.)])\s+|[•◦▪‣]\s*)(?:\[[ xX]\]\s+)?")
 _WIKILINK = re.compile(r"(?<!!)\[\[([^\[\]|#]+)(?:\|[^\[\]]*)?\]\]")

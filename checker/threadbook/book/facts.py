@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from threadbook.base.markdown.comments import without_comments
+from threadbook.base.markdown.names import key_of
 from threadbook.book.dates import find_date
 from threadbook.book.decorations import TRAILING, undecorated
-from threadbook.markdown.comments import without_comments
-from threadbook.markdown.names import key_of
 
 KNOWS, DOESNT_KNOW, BELIEVES = "knows", "doesnt_know", "believes"
 

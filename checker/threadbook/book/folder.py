@@ -6,8 +6,8 @@ from functools import cached_property
 from hashlib import sha1
 from pathlib import Path
 
+from threadbook.base.errors import Unreadable
 from threadbook.book.snapshot import Chunked, File, on_disk, to_text
-from threadbook.errors import Unreadable
 
 CHUNK = 1 << 20
 

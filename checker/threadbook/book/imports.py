@@ -5,10 +5,10 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from threadbook.base.errors import Unreadable
+from threadbook.base.markdown.document import MAX_LINES, parse_body
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import chunks_of, follow, join, spelt
-from threadbook.errors import Unreadable
-from threadbook.markdown.document import MAX_LINES, parse_body
 
 MAX_DEPTH = 5  # Claude Code's own limit
 MAX_BYTES = 16 << 20  # of all that one file imports; past it the file is too large anyway

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
+from threadbook.base.markdown.names import key_of
 from threadbook.book.globs import Glob
-from threadbook.markdown.names import key_of
 
 Category = Literal["mutable", "append-only", "static"]
 Progress = Literal["active", "paused", "closed"]

@@ -5,15 +5,15 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
+from threadbook.base.markdown.document import Link
+from threadbook.base.markdown.names import key_of
+from threadbook.base.markdown.splice import as_inline_text
 from threadbook.book.contents import Book
 from threadbook.book.globs import fold
 from threadbook.book.outline import EXTERNAL, named_path
 from threadbook.book.snapshot import join, to_bytes
 from threadbook.book.snapshot import stem as stem
 from threadbook.book.versions import current_versions
-from threadbook.markdown.document import Link
-from threadbook.markdown.names import key_of
-from threadbook.markdown.splice import as_inline_text
 
 _UNSAFE = re.compile(r"[\s()<>\[\]%#?\\`|&*\x00-\x1f\udc80-\udcff]")
 

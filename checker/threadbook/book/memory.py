@@ -4,7 +4,7 @@ import marshal
 from collections.abc import Callable, Container
 from typing import Any
 
-from threadbook.store.cache import Cache
+from threadbook.base.cache import Cache
 
 Row = tuple[Any, ...]
 

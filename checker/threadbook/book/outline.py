@@ -7,15 +7,15 @@ from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from threadbook.base.markdown.document import Link, parse_body
 from threadbook.book.dates import find_date
 from threadbook.book.fact_lists import facts_in
 from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, is_placeholder
-from threadbook.book.marks import KNOWN_TO, ORDER, WHEN, marks_of, standing
 from threadbook.book.records import Record
 from threadbook.book.restrictions import Restriction, restrictions_of
 from threadbook.book.sessions import Session, sessions_in
 from threadbook.book.snapshot import join
-from threadbook.markdown.document import Link, parse_body
+from threadbook.book.visibility import KNOWN_TO, ORDER, WHEN, marks_of, standing
 
 EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from threadbook.base.errors import Unreadable
+from threadbook.base.markdown.comments import comments_in, cut_out
+from threadbook.base.markdown.document import Document, Heading, Item, Line
+from threadbook.base.markdown.names import key_of
 from threadbook.book.kinds import Kind, Progress
-from threadbook.errors import Unreadable
-from threadbook.markdown.comments import comments_in, cut_out
-from threadbook.markdown.document import Document, Heading, Item, Line
-from threadbook.markdown.names import key_of
 
 SHORT_SECTION = 200  # characters
 MAX_HEADINGS = 50_000

@@ -11,8 +11,12 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from threadbook.base.markdown.comments import comments_in
+from threadbook.base.markdown.document import Heading
+from threadbook.base.markdown.names import key_of
 from threadbook.book.blocks import CALLOUT, Blocks, unquoted
-from threadbook.book.marks import (
+from threadbook.book.records import Record
+from threadbook.book.visibility import (
     KNOWN_TO,
     UNKNOWN_TO,
     Mark,
@@ -22,10 +26,6 @@ from threadbook.book.marks import (
     value_at,
     words_in,
 )
-from threadbook.book.records import Record
-from threadbook.markdown.comments import comments_in
-from threadbook.markdown.document import Heading
-from threadbook.markdown.names import key_of
 
 AUTHOR_ONLY, SECRET = "author_only", "secret"  # two more keys, which take no names
 

@@ -8,14 +8,14 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote, urldefrag, urljoin
 
+from threadbook.base.errors import Unreadable
+from threadbook.base.package_data import schemas_dir
+from threadbook.base.text import decode
 from threadbook.book.config_files import MAX_BYTES, ConfigError
 from threadbook.book.kinds import Kind
 from threadbook.book.quick_schema import plainly_valid
 from threadbook.book.records import Vocabulary
 from threadbook.book.snapshot import Snapshot, follow
-from threadbook.data import schemas_dir
-from threadbook.errors import Unreadable
-from threadbook.text import decode
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError

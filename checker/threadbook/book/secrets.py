@@ -6,12 +6,12 @@ Only the files that hold one are read each time. The cache lists the others, and
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from threadbook.base.errors import ThreadbookError
 from threadbook.book.contents import MAX_RECORD_BYTES, Book
 from threadbook.book.memory import Memory
 from threadbook.book.outside import is_outside_note, users_own
 from threadbook.book.snapshot import chunks_of
 from threadbook.book.waivers import Waivers, files_waived_for, load_waivers
-from threadbook.errors import ThreadbookError
 from threadbook.scan.files import scan_file
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import KnownSecrets, use_known_secrets

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from threadbook.base.markdown.document import Document, Heading
 from threadbook.book.dates import find_date
 from threadbook.book.facts import session_key
 from threadbook.book.snapshot import stem
-from threadbook.markdown.document import Document, Heading
 
 _ID = r"(\d+(?:-[a-z0-9]{2,12})?)(?![\w-])"
 _WORDS = "session|sitzung|séance|sesión|sessão|sessione|sessie|sesja|сессия|セッション|会话|세션"

@@ -2,10 +2,10 @@
 
 import re
 
+from threadbook.base.markdown.names import key_of
 from threadbook.book.links import Links
 from threadbook.book.records import Record
 from threadbook.book.versions import is_earlier_version, linked_versions
-from threadbook.markdown.names import key_of
 
 # `new` sets these fields, or an editor adds them, so they are no sign of writing.
 _FILLED_FOR_YOU = (

@@ -8,7 +8,7 @@ from hashlib import sha1
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
-from threadbook.errors import Unreadable
+from threadbook.base.errors import Unreadable
 
 MAX_LINKS = 16
 

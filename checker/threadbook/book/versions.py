@@ -7,12 +7,12 @@
 import hashlib
 import re
 
-from threadbook.book.appending import Lines
+from threadbook.base.markdown.document import Link
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
+from threadbook.book.line_diff import Lines
 from threadbook.book.outline import named_path
 from threadbook.book.snapshot import stem, to_bytes
-from threadbook.markdown.document import Link
 
 FOLDER = "entries/earlier/"
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from threadbook.cli.options import TEXT, F
-from threadbook.clients import NAMES
+from threadbook.extras.clients.adapters import NAMES
 
 
 def _choice(*values: str) -> click.Choice[str]:

@@ -9,20 +9,20 @@ from typing import NamedTuple
 
 import click
 
-from threadbook.audit import Report, audit, open_subject
+from threadbook.base.errors import ThreadbookError
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import to_text
+from threadbook.checks import as_json, reports
+from threadbook.checks.context import Subject
+from threadbook.checks.engine import Report, audit, open_subject
+from threadbook.checks.finding import count
+from threadbook.checks.registry import Rule
+from threadbook.checks.terminal import Paint, is_terminal, printable
 from threadbook.cli.options import say
-from threadbook.errors import ThreadbookError
 from threadbook.git.messages import Message, read_message_file
-from threadbook.git.place import Place
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Scope
-from threadbook.report import as_json, text
-from threadbook.report.terminal import Paint, is_terminal, printable
-from threadbook.rules.finding import count
-from threadbook.rules.registry import Rule
-from threadbook.rules.subject import Subject
+from threadbook.git.workspace import Place
 
 
 class Asked(NamedTuple):
@@ -48,7 +48,7 @@ def run_check(asked: Asked) -> tuple[str, int]:
         message = _message(place, asked.message_file) if asked.staged else None
         scope = _ci_scope(place) if asked.ci else Scope(asked.staged, asked.base, asked.before, message)
         if asked.fix:
-            from threadbook.write.fix import fix_book
+            from threadbook.commands.fix.fix import fix_book
 
             for line in fix_book(place, scope):
                 say(line, aside=asked.form != "text")
@@ -60,7 +60,7 @@ def run_check(asked: Asked) -> tuple[str, int]:
 
     if asked.quiet and not status and all(finding.standing for finding in report.findings):
         return "", status
-    lines = list(text.render(report, Paint(sys.stdout), everything=asked.everything or asked.strict))
+    lines = list(reports.render(report, Paint(sys.stdout), everything=asked.everything or asked.strict))
     if place.root and status and "GIT_INDEX_FILE" in os.environ:  # a hook, which runs at the top
         use = f"threadbook -C {shlex.quote(place.root)}"
         lines.append(printable(f"This book is in {place.root}: use `{use}` from the top."))
@@ -69,8 +69,8 @@ def run_check(asked: Asked) -> tuple[str, int]:
 
 def check_push(remote: str) -> int:
     """Prints nothing for a push that brings no fault. It needs no book in the working tree."""
-    from threadbook.git.pushes import parse_updates
-    from threadbook.push import audit_push
+    from threadbook.checks.push import audit_push
+    from threadbook.git.push import parse_updates
 
     repository = Repository.find(Path.cwd())
     if repository is None:
@@ -78,7 +78,7 @@ def check_push(remote: str) -> int:
     status, paint = 0, Paint(sys.stdout)
     for ref, root, report in audit_push(repository, remote, parse_updates(to_text(sys.stdin.buffer.read()))):
         for finding in report.findings:
-            click.echo("\n".join([*text.render_finding(finding, paint), ""]))
+            click.echo("\n".join([*reports.render_finding(finding, paint), ""]))
         if not report.errors:
             continue
         status, branch = 1, ref.removeprefix("refs/heads/")
@@ -103,7 +103,7 @@ def _message(place: Place, file: Path | None) -> Message | None:
 
 
 def _ci_scope(place: Place) -> Scope:
-    from threadbook.git.events import choose_scope, read_event
+    from threadbook.git.ci_event import choose_scope, read_event
 
     event = read_event(os.environ)
     if place.objects is None:
@@ -117,7 +117,7 @@ def _ci_scope(place: Place) -> Scope:
 def _data(form: str, report: Report, book: Book, *, strict: bool) -> str:
     if form == "json":
         return as_json.render(report)
-    from threadbook.report import github, junit, sarif
+    from threadbook.checks import github, junit, sarif
 
     if form == "github":
         return "\n".join(github.render(report))

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from threadbook.checks.terminal import is_terminal
 from threadbook.cli.options import TEXT, format_option, say
-from threadbook.report.terminal import is_terminal
 
 if TYPE_CHECKING:
+    from threadbook.conformance.cases import Case
     from threadbook.conformance.command import Command
     from threadbook.conformance.runner import Result
-    from threadbook.conformance.suite import Case
 
 
 @click.command("conformance")
@@ -52,8 +52,8 @@ def command(
       threadbook conformance --checker 'node ./checker.js' --keep
     """
     from threadbook.conformance import score
+    from threadbook.conformance.cases import select
     from threadbook.conformance.command import Command
-    from threadbook.conformance.suite import select
 
     cases = select(clauses, words)
     if listing:

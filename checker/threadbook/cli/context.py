@@ -53,8 +53,8 @@ def command(
     account = explain or form == "json"
 
     def work() -> dict[str, Any]:
-        from threadbook.context.assemble import Asked, assemble
-        from threadbook.git.place import Place
+        from threadbook.commands.context.assemble import Asked, assemble
+        from threadbook.git.workspace import Place
 
         with Place(Path.cwd()) as place:
             book = place.book_at(at) if at else place.working_book()
@@ -62,7 +62,7 @@ def command(
 
     context = answer(("context", account, *options), [at], work)
     if form == "json":
-        from threadbook.report.as_json import dumps
+        from threadbook.checks.as_json import dumps
 
         click.echo(dumps(context))  # masked as it was made, when the book's waivers were at hand
     elif explain:

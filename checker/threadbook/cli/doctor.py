@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
+from threadbook.checks.terminal import Paint, printable
 from threadbook.cli.options import format_option, say
-from threadbook.report.terminal import Paint, printable
 
 _STYLES = {"ok": "good", "note": "warning", "problem": "error"}
 
@@ -28,9 +28,9 @@ def command(fetch_tokenizer: bool, form: str) -> int:
       threadbook doctor
       threadbook doctor --fetch-tokenizer
     """
-    from threadbook.git.place import Place
-    from threadbook.report.as_json import dumps
-    from threadbook.scaffold import wiring
+    from threadbook.checks.as_json import dumps
+    from threadbook.commands.scaffold import doctor as wiring
+    from threadbook.git.workspace import Place
     from threadbook.scan.tokens import fetch_vocabulary
 
     with Place(Path.cwd()) as place:

@@ -2,11 +2,11 @@
 
 import click
 
-from threadbook.book.complaints import suggest
+from threadbook.base.errors import ThreadbookError
+from threadbook.book.schema_errors import suggest
+from threadbook.checks.as_json import dumps
+from threadbook.checks.registry import Rule, all_rules
 from threadbook.cli.options import format_option
-from threadbook.errors import ThreadbookError
-from threadbook.report.as_json import dumps
-from threadbook.rules.registry import Rule, all_rules
 
 
 @click.command("explain")

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from threadbook.checks.finding import some
 from threadbook.cli.options import TEXT, format_option, say, say_json
-from threadbook.git.place import Place
-from threadbook.rules.finding import some
+from threadbook.git.workspace import Place
 
 
 @click.command("knows")
@@ -25,7 +25,7 @@ def command(fact: str, at: str | None, form: str) -> int:
     Example:
       threadbook knows "The lease ends in June" --at HEAD~10
     """
-    from threadbook.ledger.tellings import look_up
+    from threadbook.ledger.knowledge import look_up
 
     if not fact.strip():
         raise click.UsageError("FACT is empty. Give its words, or some of them.")

@@ -5,21 +5,35 @@ import os
 import sys
 from contextvars import Context
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
-from threadbook.errors import NeedsApproval, NoRecord, ThreadbookError
+from threadbook.base.errors import NeedsApproval, NoRecord, ThreadbookError
 
-# Each is the `command` of the module of its name, in the order in which help lists them.
+# For each heading of the help, its commands and their modules. A module is imported when it is needed.
 COMMANDS = {
-    "Set up": ("init", "update", "import", "doctor"),
-    "Check": ("check", "explain", "waive", "redact", "conformance"),
-    "Write": ("new", "tell", "rename", "publish", "save"),
-    "Read": ("status", "show", "context", "knows", "search", "site"),
-    "Curate (optional)": ("inbox", "note", "task"),
-    "Agents (optional)": ("hook", "mcp", "chat"),
+    "Set up": {"init": "cli.setup", "update": "cli.update", "doctor": "cli.doctor"},
+    "Check": {
+        "check": "cli.check",
+        "explain": "cli.explain",
+        "waive": "cli.fix",
+        "redact": "cli.redact",
+        "conformance": "cli.conformance",
+    },
+    "Write": {
+        "new": "cli.write",
+        "tell": "cli.tell",
+        "rename": "cli.rename",
+        "publish": "cli.publish",
+        "save": "cli.save",
+    },
+    "Read": {"status": "cli.read", "show": "cli.show", "context": "cli.context", "knows": "cli.knows"},
 }
+HAS_EXTRAS = find_spec("threadbook.extras") is not None
+if HAS_EXTRAS:
+    COMMANDS |= import_module("threadbook.extras").COMMANDS
 
 
 class _Commands(click.Group):
@@ -27,11 +41,10 @@ class _Commands(click.Group):
         return [name for names in COMMANDS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        module = "import_" if cmd_name == "import" else cmd_name
-        command: click.Command = import_module(f"threadbook.cli.{module}").command
-        return command
+        module = next((group[cmd_name] for group in COMMANDS.values() if cmd_name in group), None)
+        members = vars(import_module(f"threadbook.{module}")).values() if module else ()
+        commands = (member for member in members if isinstance(member, click.Command))
+        return next((command for command in commands if command.name == cmd_name), None)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -41,7 +54,7 @@ class _Commands(click.Group):
             and args[0] not in self.list_commands(ctx)
             and not ctx.resilient_parsing
         ):
-            from threadbook.book.complaints import suggest
+            from threadbook.book.schema_errors import suggest
 
             ctx.fail(f"There is no command `{args[0]}`. {suggest(args[0], self.list_commands(ctx))}")
         return super().resolve_command(ctx, args)
@@ -50,12 +63,12 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except NeedsApproval as held:
-            from threadbook.cli.inbox import say_proposed
+            from threadbook.extras.inbox.cli import say_proposed
 
             say_proposed(held, ctx.meta.get("form", "text"))
             return 0
         except NoRecord as missing:
-            from threadbook.inbox.awaited import hint_for
+            from threadbook.extras.inbox.awaited import hint_for
 
             raise ThreadbookError(missing.message, hint_for(missing)) from None
 
@@ -129,7 +142,7 @@ def _run(argv: list[str]) -> int:
 
 
 def _fail(message: str, hint: str) -> int:
-    from threadbook.report.terminal import Paint, printable
+    from threadbook.checks.terminal import Paint, printable
 
     paint = Paint(sys.stderr)
     print(f"{paint('error', 'error')}: " + "\n".join(map(printable, message.split("\n"))), file=sys.stderr)

@@ -66,7 +66,7 @@ def agent_option(function: F) -> F:
 
     def acting(ctx: click.Context, _param: click.Parameter, value: str | None) -> str | None:
         if value:
-            from threadbook.write.authority import acting_as
+            from threadbook.commands.write.authority import acting_as
 
             ctx.with_resource(acting_as(value))
         return value
@@ -77,7 +77,7 @@ def agent_option(function: F) -> F:
 
 
 def say_json(value: Any) -> None:
-    from threadbook.report.as_json import dumps
+    from threadbook.checks.as_json import dumps
     from threadbook.scan.mask import mask_values
 
     click.echo(dumps(mask_values(value)))
@@ -85,6 +85,6 @@ def say_json(value: Any) -> None:
 
 def say(text: str = "", *, aside: bool = False) -> None:
     """Print a line that may hold users' text. `aside` keeps it out of the data on stdout."""
-    from threadbook.report.terminal import printable
+    from threadbook.checks.terminal import printable
 
     click.echo(printable(text), err=aside)

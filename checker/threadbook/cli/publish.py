@@ -6,7 +6,7 @@ import click
 
 from threadbook.cli.options import TEXT, date_option, format_option
 from threadbook.cli.written import say_written
-from threadbook.git.place import Place
+from threadbook.git.workspace import Place
 
 
 @click.command("publish")
@@ -24,7 +24,7 @@ def command(draft: str, kind: str | None, date: str, form: str) -> None:
     Example:
       threadbook publish drafts/chapter-3-the-thaw.md
     """
-    from threadbook.write.publish import publish
+    from threadbook.commands.write.publish import publish
 
     with Place(Path.cwd()) as place:
         say_written(place, publish(place, draft, kind, date), form)

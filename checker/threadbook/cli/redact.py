@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import click
 
 from threadbook.book.config import WAIVERS_NAME
+from threadbook.checks.finding import count, pathspecs, some
 from threadbook.cli.options import TEXT, say
-from threadbook.git.place import Place
-from threadbook.rules.finding import count, pathspecs, some
+from threadbook.git.workspace import Place
 
 if TYPE_CHECKING:
-    from threadbook.write.redact import Redaction
+    from threadbook.commands.fix.redact import Redaction
 
 
 @click.command("redact")
@@ -39,10 +39,10 @@ def command(
       threadbook redact --rotated 3f9c2a71b0de
       threadbook redact --text "14 Mill Lane" --kind address
     """
-    from threadbook.write.redact import redact
+    from threadbook.commands.fix.redact import redact
 
     if unpushed:
-        from threadbook.write.unpushed import redact_unpushed
+        from threadbook.commands.fix.unpushed import redact_unpushed
 
         if text is not None or rotated:
             raise click.UsageError("--unpushed goes without --text and --rotated.")

@@ -6,7 +6,7 @@ import click
 
 from threadbook.cli.options import TEXT, format_option
 from threadbook.cli.written import say_written
-from threadbook.git.place import Place
+from threadbook.git.workspace import Place
 
 
 @click.command("rename")
@@ -22,7 +22,7 @@ def command(record: str, name: str, form: str) -> None:
     Example:
       threadbook rename Mira "Mira Osei"
     """
-    from threadbook.write.rename import rename
+    from threadbook.commands.write.rename import rename
 
     with Place(Path.cwd()) as place:
         say_written(place, rename(place, record, name), form)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from threadbook.base.cache import Cache, digest
 from threadbook.git.fingerprint import fingerprint
 from threadbook.git.repository import Repository
 from threadbook.scan.tokens import vocabulary_path
-from threadbook.store.cache import Cache, digest
 
 T = TypeVar("T")
 

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from threadbook.checks.finding import count, some
+from threadbook.checks.reports import render_finding
+from threadbook.checks.terminal import Paint
 from threadbook.cli.options import TEXT, agent_option, date_option, format_option, say, say_json
-from threadbook.git.place import Place
-from threadbook.report.overview import held_back_lines
-from threadbook.report.terminal import Paint
-from threadbook.report.text import render_finding
-from threadbook.rules.finding import count, some
+from threadbook.commands.context.overview import held_back_lines
+from threadbook.git.workspace import Place
 
 if TYPE_CHECKING:
-    from threadbook.write.save import Saved
+    from threadbook.commands.write.save import Saved
 
 
 @click.command("save")
@@ -51,7 +51,7 @@ def command(
     Example:
       threadbook save -m "Choose the hall" --why "Only one has no steps"
     """
-    from threadbook.write.save import Request, save
+    from threadbook.commands.write.save import Request, save
 
     with Place(Path.cwd()) as place:
         paths = [place.path_of(file) for file in include]

@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from threadbook.book.records import Record
+from threadbook.checks.as_json import dumps
+from threadbook.checks.finding import count
 from threadbook.cli.options import TEXT, format_option, say
-from threadbook.context.record import masked_record
-from threadbook.git.place import Place
-from threadbook.report.as_json import dumps
-from threadbook.rules.finding import count
+from threadbook.commands.context.record import masked_record
+from threadbook.git.workspace import Place
 
 
 @click.command("show")
@@ -43,7 +43,7 @@ def command(file: str | None, kind: str | None, form: str) -> None:
 
 
 def _print_manuscript(place: Place, kind: str, form: str) -> None:
-    from threadbook.context.manuscript import manuscript
+    from threadbook.commands.context.show import manuscript
 
     entries = manuscript(place, kind, lambda message: say(message, aside=True))
     if form == "json":

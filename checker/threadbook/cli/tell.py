@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from threadbook.cli.options import TEXT, agent_option, date_option, format_option, say, say_json
-from threadbook.git.place import Place
+from threadbook.git.workspace import Place
 
 
 @click.command("tell")
@@ -37,7 +37,7 @@ def command(
     Example:
       threadbook tell Mira "The lease ends in June" --from Tomas
     """
-    from threadbook.write.tell import Telling, tell
+    from threadbook.commands.write.tell import Telling, tell
 
     with Place(Path.cwd()) as place:
         told = tell(place, Telling(person, fact, date, teller, entry, is_new, agent))

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from threadbook.base.text import canonical
+from threadbook.checks.terminal import Paint, printable
 from threadbook.cli.answers import answer_options, given_answers
 from threadbook.cli.options import TEXT, say
-from threadbook.report.terminal import Paint, printable
-from threadbook.text import canonical
 
 if TYPE_CHECKING:
-    from threadbook.git.place import Place
-    from threadbook.scaffold.renewal import OnConflict
-    from threadbook.scaffold.update import Update
+    from threadbook.commands.scaffold.update import Update
+    from threadbook.commands.scaffold.update_plan import OnConflict
+    from threadbook.git.workspace import Place
 
 
 @click.command("update")
@@ -50,12 +50,12 @@ def command(
       threadbook update --dry-run
       threadbook update --clients claude,gemini --ci gitlab
     """
-    from threadbook.git.place import Place
-    from threadbook.scaffold.update import apply_update, plan_update
-    from threadbook.scaffold.upstream import Wish
-    from threadbook.scaffold.variant import read_domain
-    from threadbook.write.transaction import exclusive
-    from threadbook.write.upkeep import guard_clone
+    from threadbook.commands.scaffold.update import apply_update, plan_update
+    from threadbook.commands.scaffold.upstream import Wish
+    from threadbook.commands.scaffold.variant import read_domain
+    from threadbook.commands.write.transaction import exclusive
+    from threadbook.commands.write.upkeep import guard_clone
+    from threadbook.git.workspace import Place
 
     if installed and (source or ref):
         raise click.UsageError("--installed goes without --source and --ref.")
@@ -93,8 +93,8 @@ def _print_diff(place: "Place", update: "Update") -> None:
 
 
 def _print_outcome(update: "Update", *, written: bool, aside: bool) -> None:
-    from threadbook.report.text import render_finding
-    from threadbook.rules.finding import count
+    from threadbook.checks.finding import count
+    from threadbook.checks.reports import render_finding
 
     for finding in update.findings:
         click.echo("\n".join([*render_finding(finding, Paint(sys.stdout)), ""]), err=aside)

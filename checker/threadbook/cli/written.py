@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from threadbook.cli.options import say, say_json
 
 if TYPE_CHECKING:
-    from threadbook.git.place import Place
-    from threadbook.write.new import Written
+    from threadbook.commands.write.new import Written
+    from threadbook.git.workspace import Place
 
 
 def say_written(place: "Place", written: "Written", form: str) -> None:

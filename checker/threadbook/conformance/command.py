@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from threadbook.errors import ThreadbookError
+from threadbook.base.errors import ThreadbookError
 
 MAX_OUTPUT = 8 << 20  # bytes of each stream that are read
 MAX_TIMEOUTS = 3  # in a row; after that the checker is not started again

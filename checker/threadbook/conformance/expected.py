@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from threadbook.errors import ThreadbookError
+from threadbook.base.errors import ThreadbookError
 
 _NOTATION = re.compile(r"(error|warning) ([a-z-]+)(?: (?!@)(.+?))??(?::(\d+))?(?: @(\S+))?")
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 
+from threadbook.base.package_data import schemas_dir
+from threadbook.conformance.cases import Case, Step, common
 from threadbook.conformance.command import Answer
 from threadbook.conformance.expected import mismatches
 from threadbook.conformance.recipes import leaks
-from threadbook.conformance.stage import Stage
-from threadbook.conformance.suite import Case, Step, common
-from threadbook.data import schemas_dir
+from threadbook.conformance.steps import Stage
 
 Found = dict[str, Any]
 

@@ -3,7 +3,7 @@
 import hashlib
 from functools import cache
 
-from threadbook.conformance.suite import common
+from threadbook.conformance.cases import common
 
 _TELLTALE = 12  # characters; a run this long is no accident
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from threadbook.conformance.cases import Case, Step
 from threadbook.conformance.command import Checker, NoAnswer
 from threadbook.conformance.judge import Judge
-from threadbook.conformance.stage import Stage, Unsupported
-from threadbook.conformance.suite import Case, Step
+from threadbook.conformance.steps import Stage, Unsupported
 from threadbook.git.sandbox import Sandbox
 
 

@@ -4,11 +4,11 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from threadbook.base.cache import Cache, digest
 from threadbook.book.snapshot import to_bytes
 from threadbook.git.log import read_log
 from threadbook.git.objects import Objects
 from threadbook.scan.secrets import find_secrets
-from threadbook.store.cache import Cache, digest
 
 
 class Arrival(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from threadbook.base.errors import ThreadbookError
 from threadbook.book.config import CONFIG_NAME, LANDMARKS, Config, load_config, looks_like_book
 from threadbook.book.snapshot import Change, File
-from threadbook.errors import ThreadbookError
 from threadbook.git.log import Logged
 from threadbook.git.objects import Objects
 from threadbook.git.snapshots import Revision

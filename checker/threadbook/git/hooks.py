@@ -10,10 +10,10 @@ import shlex
 import sys
 from pathlib import Path
 
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.files import replace_file
 from threadbook.book.snapshot import to_bytes
-from threadbook.errors import ThreadbookError
 from threadbook.git.repository import Repository
-from threadbook.store.files import replace_file
 
 CHECK = "threadbook-check"
 CHECK_PUSH = "threadbook/check-push"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from threadbook.errors import ThreadbookError
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.text import canonical
 from threadbook.git.repository import Repository
-from threadbook.text import canonical
 
 _SCISSORS = re.compile(r"^(\S+) -{24} >8 -{24}$", re.MULTILINE)
 _TRAILER = re.compile(r"([A-Za-z][\w-]*): *(.*)")

@@ -5,8 +5,8 @@ import subprocess
 from functools import cache, cached_property
 from pathlib import Path
 
+from threadbook.base.errors import ThreadbookError
 from threadbook.book.snapshot import to_bytes, to_text
-from threadbook.errors import ThreadbookError
 
 PLACEHOLDER = "threadbook-placeholder"  # marks the empty repository in scratch/, which is passed over
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from threadbook.book.snapshot import to_bytes
-from threadbook.git.committing import set_entries
+from threadbook.git.commit import set_entries
 from threadbook.git.log import Listed
 from threadbook.git.repository import Repository
 

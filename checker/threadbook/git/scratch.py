@@ -13,16 +13,16 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakSet
 
+from threadbook.base.cache import digest
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.files import replace_file, writing
 from threadbook.book.config import Config
 from threadbook.book.snapshot import on_disk, to_bytes
-from threadbook.errors import ThreadbookError
-from threadbook.git.founding import ignored
-from threadbook.git.place import Place
+from threadbook.extras.hooks import log as hook_log
+from threadbook.git.mirror import restore_from_mirror, update_mirror
 from threadbook.git.repository import PLACEHOLDER, Repository
-from threadbook.store import hook_log
-from threadbook.store.cache import digest
-from threadbook.store.files import replace_file, writing
-from threadbook.store.mirror import restore_from_mirror, update_mirror
+from threadbook.git.setup import ignored
+from threadbook.git.workspace import Place
 
 _INTACT = ".intact"  # while this file is there, a missing note was deleted on purpose
 _MADE_ANEW = (hook_log.FOLDER, "site.html")  # a live database, and a page that a command makes

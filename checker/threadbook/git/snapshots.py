@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from threadbook.base.errors import ThreadbookError
 from threadbook.book.folder import chunks_from_disk, read_from_disk
 from threadbook.book.snapshot import (
     Chunked,
@@ -16,7 +17,6 @@ from threadbook.book.snapshot import (
     to_bytes,
     to_text,
 )
-from threadbook.errors import ThreadbookError
 from threadbook.git.objects import Objects
 
 _EMPTY_BLOBS = ("e69de29bb2d1d643", "473a0f4c3be8a936")  # how they begin under SHA-1 and SHA-256

@@ -3,8 +3,8 @@
 from threadbook.book.config import CONFIG_NAME
 from threadbook.book.config_files import ConfigError
 from threadbook.book.contents import Book
-from threadbook.git.place import Place
 from threadbook.git.snapshots import WorkingTree
+from threadbook.git.workspace import Place
 
 
 def standing_book(place: Place) -> Book:

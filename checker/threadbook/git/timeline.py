@@ -6,15 +6,15 @@ from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from threadbook.base.errors import ThreadbookError
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Change, Overlay, compare
-from threadbook.errors import ThreadbookError
 from threadbook.git.configs import PastConfigs
 from threadbook.git.log import Listed, list_commits, read_changes
 from threadbook.git.messages import Author, Message, next_author, parse_commit
 from threadbook.git.objects import Objects
-from threadbook.git.pushes import Outgoing, outgoing, remote_tips
+from threadbook.git.push import Outgoing, outgoing, remote_tips
 from threadbook.git.snapshots import Revision
 
 _TRACED_FROM = 4  # versions of one file; fewer are cheaper to read than to prove

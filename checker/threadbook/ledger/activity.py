@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterator
 
+from threadbook.base.markdown.document import parse_body
+from threadbook.base.text import canonical
 from threadbook.book.sessions import sessions_in
 from threadbook.book.snapshot import File
 from threadbook.git.timeline import Step, Timeline
-from threadbook.markdown.document import parse_body
-from threadbook.text import canonical
 
 
 def untouched_for(timeline: Timeline, paths: Collection[str], sessions: int) -> set[str]:

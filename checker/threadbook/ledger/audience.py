@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
+from threadbook.base.markdown.names import key_of
 from threadbook.book.facts import Fact, read_fact
-from threadbook.book.marks import KNOWN_TO, UNKNOWN_TO
 from threadbook.book.restrictions import LABEL, SECRET, SENTENCE, Restriction
+from threadbook.book.visibility import KNOWN_TO, UNKNOWN_TO
 from threadbook.ledger.people import People
-from threadbook.markdown.names import key_of
 
 _EVERYONE = ("everyone", "everybody", "all", "anyone", "public")
 _NOBODY = re.compile(

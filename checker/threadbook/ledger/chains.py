@@ -13,10 +13,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 
+from threadbook.base.markdown.document import Link
 from threadbook.book.kinds import Force
 from threadbook.book.links import Links, stem
 from threadbook.book.versions import is_earlier_version, linked_version
-from threadbook.markdown.document import Link
 
 _NUMBERED = re.compile(r"(?:[a-z]+[ _-]?)?#?0*(\d+)(?:[.: ].*)?", re.IGNORECASE)
 

@@ -6,20 +6,20 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import partial
 
-from threadbook.book.complaints import nearest
+from threadbook.base.errors import NoRecord, ThreadbookError
+from threadbook.base.markdown.document import parse_body
+from threadbook.base.markdown.names import key_of
+from threadbook.base.markdown.splice import as_text, one_line
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact, fact_key, read_fact
 from threadbook.book.globs import fold
 from threadbook.book.links import Links
+from threadbook.book.schema_errors import nearest
 from threadbook.book.snapshot import join
 from threadbook.book.versions import current_versions
-from threadbook.errors import NoRecord, ThreadbookError
-from threadbook.git.place import Place
+from threadbook.git.workspace import Place
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.people import People
-from threadbook.markdown.document import parse_body
-from threadbook.markdown.names import key_of
-from threadbook.markdown.splice import as_text, one_line
 
 _NEAR = 0.85
 _SLASH = re.compile(r"[/\\]")

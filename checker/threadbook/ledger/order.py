@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from threadbook.base.markdown.names import key_of
 from threadbook.book.dates import find_date
 from threadbook.book.links import Links, stem
 from threadbook.book.versions import current_versions
@@ -12,7 +13,6 @@ from threadbook.git.arrivals import Arrival, arrivals, day_of
 from threadbook.git.objects import Objects
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.numbers import CITATION, chapter_number, serial_number
-from threadbook.markdown.names import key_of
 
 _ENDS = {"prologue": -math.inf, "epilogue": math.inf}
 

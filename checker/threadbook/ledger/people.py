@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cached_property
 
+from threadbook.base.markdown.names import holds_phrase, key_of
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact
 from threadbook.book.links import stem
-from threadbook.markdown.names import holds_phrase, key_of
 
 
 class FactSet:

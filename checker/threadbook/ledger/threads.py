@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
+from threadbook.base.markdown.names import key_of
 from threadbook.book.links import Links, stem
-from threadbook.markdown.names import key_of
 
 ACTIVE_THREADS = "active_threads"
 

@@ -10,8 +10,8 @@ from functools import partial
 from itertools import chain
 from typing import IO, NamedTuple
 
+from threadbook.base.text import canonical, is_binary
 from threadbook.scan.lazy import lazy_pattern
-from threadbook.text import canonical, is_binary
 
 MAX_BYTES = 256 << 20  # of one container, and of all that is unpacked from one file
 MAX_MEMBERS = 10_000

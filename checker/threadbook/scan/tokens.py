@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from threadbook.errors import ThreadbookError
+from threadbook.base.errors import ThreadbookError
 from threadbook.scan.estimate import estimate_tokens
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from threadbook.base.text import canonical_chunks, is_binary
 from threadbook.scan.hits import Hit
 from threadbook.scan.tables import heading_of
-from threadbook.text import canonical_chunks, is_binary
 
 STRIDE = 2 << 20
 OVERLAP = 64 << 10  # to either side; no credential, with the words around it, is longer

@@ -1,1 +1,0 @@
-"""What AI clients run: hooks, the MCP server and chat."""

@@ -1,1 +1,0 @@
-"""A conversation on a book that outlasts sessions, crashes and context windows."""

@@ -1,1 +1,0 @@
-"""`task run`: one bounded turn on one approved task."""

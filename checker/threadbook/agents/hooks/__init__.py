@@ -1,1 +1,0 @@
-"""What a client's hooks do. All that an unrelated tool call runs avoids `re`, `typing` and `pathlib`."""

@@ -1,1 +1,0 @@
-"""The book as a Model Context Protocol server."""

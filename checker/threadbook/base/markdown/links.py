@@ -1,0 +1,95 @@
+"""Where in a text its links are written, for the commands that rewrite them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from threadbook.base.markdown.comments import opens_line, unparsed_comments
+from threadbook.base.markdown.parser import label_key, spans_of
+
+_TARGET = r"<[^<>\n]*+>|(?:[^\s()\\]|\\.|\((?:[^\s()]|\([^\s()]*+\))*+\))*+"
+_INLINE_TARGET = re.compile(rf"\]\([ \t]*+(?:\n[ \t>]*+)?({_TARGET})")
+_DEFINITION = re.compile(
+    r"^[ \t>]*+(?:(?:[-*+]|\d+[.)]) +)?\[(?!\^)((?:[^\[\]\\]|\\.){1,999}+)\]:[ \t]*+(?:\n[ \t>]*+)?"
+    r"(<[^<>\n]*+>|\S++)",
+    re.MULTILINE,
+)
+_ATTRIBUTE = re.compile(r"""<!(?=--)|-->|(?<![\w-])(?:src|href)=["']([^"']+)""", re.IGNORECASE)
+_LEAVES = {"Text", "Code", "InlineMath", "DisplayMath", "Html", "InlineHtml", "FootnoteReference"}
+
+
+class WrittenLink(NamedTuple):
+    """Ranges count characters. In `[words](a.md "title")`, `words` is the label and `a.md` the address."""
+
+    form: str  # "inline", "wiki", "reference", "definition" or "html"
+    whole: range
+    label: range
+    address: range  # of a reference: all after the label's bracket
+    target: str
+    title: str = ""
+    key: str = ""  # what ties a reference to its definition
+
+
+def links_in(text: str) -> list[WrittenLink]:
+    """In order. Code, math, comments and the marks of footnotes hold none. Raises `Unreadable`."""
+    blanks = [(start, end, _blanked(text, start, end)) for start, end, _ in unparsed_comments(text)]
+    text = replaced(text, blanks).replace("\u00a0", " ")
+    elements = list(spans_of(text, _LEAVES | {"Link", "Image"}))
+    starts = [span.start for _, _, span in elements]
+    found: list[WrittenLink] = []
+    in_comment = False
+    for index, (name, detail, span) in enumerate(elements):
+        if name in ("Link", "Image"):
+            inside = elements[index + 1 : bisect_right(starts, span.stop - 1, index + 1)]
+            found += _link(text, span, detail, max((part.stop for _, _, part in inside), default=span.start))
+        elif name in ("Html", "InlineHtml"):
+            for match in _ATTRIBUTE.finditer(text, span.start, span.stop):
+                if not match[1]:
+                    in_comment = match[0] == "<!"
+                elif not in_comment:
+                    address = range(*match.span(1))
+                    found.append(WrittenLink("html", address, range(0), address, match[1]))
+    # The parser reports no definitions: they are what it makes nothing else of.
+    for match in _DEFINITION.finditer(text):
+        before = bisect_right(starts, match.start(1))
+        if not before or match.start(1) not in elements[before - 1][2]:
+            whole, label, address = (range(*match.span(group)) for group in range(3))
+            target = re.sub(r"\\(\W)", r"\1", match[2].strip("<>"))
+            found.append(WrittenLink("definition", whole, label, address, target, key=label_key(match[1])))
+    return sorted(found, key=lambda link: link.whole.start)
+
+
+def replaced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Each edit is a start, an end, and what goes in that place."""
+    pieces, copied = [], 0
+    for start, end, new in sorted(edits):
+        pieces += [text[copied:start], new]
+        copied = max(copied, end)
+    return "".join(pieces) + text[copied:]
+
+
+def _blanked(text: str, start: int, end: int) -> str:
+    """A comment without its markup, and as long. Spaces would make code of any text that follows it."""
+    fills_lines = opens_line(text, start) and not text[end : end + 80].partition("\n")[0].strip()
+    return re.sub(r"\S", " " if fills_lines else "x", text[start:end])
+
+
+def _link(text: str, span: range, detail: Any, label_end: int) -> Iterator[WrittenLink]:
+    form, target, title = detail["link_type"], detail["dest_url"], detail["title"]
+    if isinstance(form, dict):
+        start = text.index("[[", span.start) + 2
+        end = text.index("]]", start)
+        address = range(start, start + len(text[start:end].partition("|")[0].rstrip("\\")))
+        label = range(text.rfind("|", start, end) + 1 or start, end)
+        # In a table, the bar before the label is escaped.
+        yield WrittenLink("wiki", range(span.start, end + 2), label, address, target.rstrip("\\"))
+    elif form == "Inline":
+        if written := _INLINE_TARGET.search(text, label_end, span.stop):
+            label = range(text.index("[", span.start) + 1, written.start())
+            yield WrittenLink("inline", span, label, range(*written.span(1)), target, title)
+    elif form not in ("Autolink", "Email"):
+        label = range(text.index("[", span.start) + 1, text.find("]", label_end))
+        end = span.stop + 2 * (form == "Collapsed" and text.startswith("[]", span.stop))
+        whole, address = range(span.start, end), range(label.stop + 1, end)
+        yield WrittenLink("reference", whole, label, address, target, title, label_key(detail["id"]))

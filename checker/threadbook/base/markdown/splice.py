@@ -1,0 +1,87 @@
+"""Edits to a file that keep every other byte: its encoding, its mark and each line's own ending."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from threadbook.base.text import encoding_of
+
+_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_CODE_SPAN = re.compile(r"((?<!`)(`+)(?!`).+?(?<!`)\2(?!`))")
+_MARKUP = re.compile(r"[\\\[\]<*`]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|(?<=\s)#(?=#*$)")
+_OPENS_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)(?:[>|]|(?:#+|[-+=]+|~{3,})(?=\s|$)|~{3}))")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ufeff\ud800-\udfff]")
+
+
+class Splice:
+    """Lines count from 1, and always as they were before any edit."""
+
+    def __init__(self, data: bytes) -> None:
+        self._mark, self._encoding = encoding_of(data)
+        self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
+        text = data[len(self._mark) :].decode(self._encoding, self._errors)
+        rows = [row for row in _LINE.findall(text) if row != ("", "")]
+        self.lines: list[str] = [line for line, _ in rows]
+        self._ends: list[str] = [end for _, end in rows]
+        self._replaced: dict[int, Sequence[str]] = {}
+        self._added: dict[int, list[str]] = {}
+
+    def line(self, number: int) -> str:
+        """Empty beyond either end."""
+        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+
+    def replace(self, number: int, *lines: str) -> None:
+        self._replaced[number] = lines
+
+    def change(self, number: int, edit: Callable[[str], str]) -> None:
+        """Edit a line as it now stands."""
+        self._replaced[number] = [edit(line) for line in self._replaced.get(number, (self.line(number),))]
+
+    def delete(self, numbers: range) -> None:
+        self._replaced |= dict.fromkeys(numbers, ())
+
+    def insert(self, after: int, *lines: str) -> None:
+        self._added.setdefault(min(after, len(self.lines)), []).extend(lines)
+
+    def prepend(self, *lines: str) -> None:
+        self._added[0] = [*lines, *self._added.get(0, ())]
+
+    def append_block(self, *lines: str) -> None:
+        """At the end, with a blank line before it."""
+        rows = self._rows()
+        last = rows[-1][0] if rows else ""
+        self.insert(len(self.lines), *([""] if last.strip() else []), *lines)
+
+    @property
+    def data(self) -> bytes:
+        rows, usual = self._rows(), self._usual_end
+        text = "".join(line + (end or usual) for line, end in rows[:-1]) + "".join(rows[-1] if rows else ())
+        return self._mark + text.encode(self._encoding, self._errors)
+
+    @property
+    def _usual_end(self) -> str:
+        return next(filter(None, self._ends), "\n")
+
+    def _rows(self) -> list[tuple[str, str]]:
+        """The lines as they now stand, each with its ending."""
+        usual = self._usual_end
+        rows = [(line, usual) for line in self._added.get(0, ())]
+        for number, (line, end) in enumerate(zip(self.lines, self._ends, strict=True), 1):
+            rows += [(new, end) for new in self._replaced.get(number, (line,))]
+            rows += [(new, end or usual) for new in self._added.get(number, ())]
+        return rows
+
+
+def one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def as_text(text: str) -> str:
+    """Any words as one line that Markdown shows as typed. Code spans stay code."""
+    return _OPENS_BLOCK.sub(r"\1\\\2", as_inline_text(text))
+
+
+def as_inline_text(text: str) -> str:
+    """The same, for a place where no list, quote or heading could begin."""
+    parts = _CODE_SPAN.split(one_line(text))
+    del parts[2::3]
+    return "".join(part if i % 2 else _MARKUP.sub(r"\\\g<0>", part) for i, part in enumerate(parts))

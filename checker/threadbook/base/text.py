@@ -1,0 +1,112 @@
+"""Bytes as editors save them, turned into text: the one place that knows encodings and line ends."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from threadbook.base.errors import Unreadable
+
+# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_SAVE_AS_UTF8 = "Open it in an editor and save it as UTF-8."
+
+
+def encoding_of(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark that `data` begins with (or none), and the encoding of the rest."""
+    return next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), (b"", "utf-8"))
+
+
+def is_binary(data: bytes) -> bool:
+    """Git's own test (a NUL in the first 8,000 bytes), except for text with a byte order mark."""
+    return encoding_of(data)[1] == "utf-8" and b"\0" in data[:8000]
+
+
+def decode(data: bytes) -> str:
+    """The text of a record or a config file, with no byte order mark and with `\\n` line ends."""
+    mark, encoding = encoding_of(data)
+    body = data[len(mark) :]
+    if is_binary(data):
+        raise Unreadable("it is not text, or it is UTF-16 with no byte order mark", _SAVE_AS_UTF8)
+    try:
+        text = body.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = body[: error.start].decode(encoding).count("\n") + 1
+        name = encoding.upper().removesuffix("-LE").removesuffix("-BE")
+        raise Unreadable(f"it is not valid {name}", _SAVE_AS_UTF8, line) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def canonical(data: bytes) -> bytes:
+    """Any text as UTF-8 with no mark and `\\n` line ends. Invalid bytes and binary data stay as they are."""
+    if is_binary(data):
+        return data
+    mark, encoding = encoding_of(data)
+    body = data[len(mark) :]
+    if encoding != "utf-8":
+        try:
+            body = body.decode(encoding).encode()
+        except UnicodeError:
+            return data
+    return _with_lf(body)
+
+
+def canonical_chunks(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """`canonical` for a file that comes in pieces, of which the first must be 8,000 bytes or all of it."""
+    chunks = iter(chunks)
+    first, second = next(chunks, b""), next(chunks, None)
+    if second is None:
+        yield canonical(first)
+        return
+    if is_binary(first):
+        yield from chain((first, second), chunks)
+        return
+    mark, encoding = encoding_of(first)
+    chunks = chain((first[len(mark) :], second), chunks)
+    if encoding != "utf-8":
+        chunks = map(str.encode, codecs.iterdecode(chunks, encoding, "backslashreplace"))
+    held = b""
+    for chunk in chunks:
+        chunk = held + chunk
+        held = b"\r" if chunk.endswith(b"\r") else b""  # perhaps half of a line end
+        yield _with_lf(chunk.removesuffix(held))
+    yield _with_lf(held)
+
+
+def each_line(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The lines of the canonical text, as `split` would give them."""
+    unfinished = []
+    for chunk in canonical_chunks(chunks):
+        first, *others = chunk.split(b"\n")
+        unfinished.append(first)
+        if others:
+            first, unfinished = b"".join(unfinished), [others.pop()]
+            yield first
+            yield from others
+    last, unfinished = b"".join(unfinished), []
+    yield last
+
+
+def _with_lf(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def encode_like(text: bytes, model: bytes) -> bytes:
+    """The reverse of `canonical`: `text` with the mark, the encoding and the line ends of `model`."""
+    if is_binary(model):
+        return text
+    mark, encoding = encoding_of(model)
+    sample = model if encoding == "utf-8" else model.decode(encoding, "replace").encode()
+    if b"\r" in sample:
+        text = text.replace(b"\n", b"\r\n" if b"\n" in sample else b"\r")
+    if encoding == "utf-8":
+        return mark + text
+    try:
+        return mark + text.decode().encode(encoding)
+    except UnicodeError:
+        return text

@@ -1,0 +1,1 @@
+"""The checker: its engine, its rules and its reports."""

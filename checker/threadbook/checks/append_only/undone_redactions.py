@@ -1,0 +1,251 @@
+"""Redacted words that a merge, a squash, a rebase or a cherry-pick brought back.
+
+Nothing records the words, so they are read from the commit that redacted them: `Visit 14 Mill Lane` became
+`Visit [REDACTED:address]`. A line with them came back if it was written without that commit in its past.
+Whoever writes them again later, on top of that commit, means to.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import takewhile
+from typing import NamedTuple
+
+from threadbook.base.text import canonical, is_binary
+from threadbook.book.contents import MAX_RECORD_BYTES
+from threadbook.book.line_diff import MARKER, Edit, edits_between, is_redaction, lines_of
+from threadbook.book.snapshot import Change, File, Snapshot, to_text
+from threadbook.git.log import read_changes
+from threadbook.git.repository import Repository
+from threadbook.git.timeline import Timeline
+from threadbook.scan.hits import Hit
+from threadbook.scan.words import Words
+
+_MOST_EDITS = 200  # of the editable files that hold a marker; a redaction there needs no trailer
+_SHORTEST = 3
+
+
+class _Commit(NamedTuple):
+    parents: tuple[str, ...]
+    replayed: bool  # committed later than it was written, as by a rebase or a cherry-pick
+
+
+class _Redacted(NamedTuple):
+    text: str
+    kind: str
+
+
+def joined_tips(repository: Repository) -> list[str]:
+    """The parents of the next commit, and the commit that is being squashed or picked into it."""
+    tips = list(repository.next_parents)
+    for name in ("SQUASH_MSG", "CHERRY_PICK_HEAD"):
+        with suppress(OSError):
+            named = re.search(
+                rb"(?m)^(?:commit )?([0-9a-f]{40,64})\b", (repository.git_dir / name).read_bytes()
+            )
+            tips += filter(None, [named and repository.commit_id(named[1].decode())])
+    return tips
+
+
+def merges_a_redaction(timeline: Timeline, commit: str | None) -> bool:
+    """Whether only one side of this merge has some redaction. The merge may then redact the other's text."""
+    header = timeline.objects.read(commit).partition(b"\n\n")[0] if commit else b""
+    parents = re.findall(r"\nparent (\w+)", to_text(header)) if commit else timeline.parents
+    sides = (f"{parents[0]}...{other}" for other in parents[1:])
+    return any(timeline.repository.ask("rev-list", "-1", "-i", "--grep=^redacts *:", side) for side in sides)
+
+
+def replaced_parts(line: bytes, marked: bytes) -> Iterator[Hit]:
+    """Where in `line` the parts lie that its redacted form has markers for."""
+    first, *pieces = MARKER.split(marked)
+    start = len(first)
+    for number, (marker, piece) in enumerate(zip(MARKER.findall(marked), pieces, strict=True), 1):
+        end = len(line) - len(piece) if number == len(pieces) else line.find(piece, start + 1)
+        if line[start:end] != marker:
+            yield Hit(to_text(marker)[len("[REDACTED:") : -1], "the text", 1, start, end, "")
+        start = end + len(piece)
+
+
+class RedactedWords:
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self.repository = timeline.repository
+        self._lines: dict[tuple[str, _Redacted], dict[bytes, list[Hit]]] = {}
+
+    @cached_property
+    def came_back(self) -> dict[str, list[Hit]]:
+        """By path. Only what the pending change or the commits in question brought."""
+        if not (self._tips[1:] or self.timeline.commits):
+            return {}
+        redactions = {commit: found for commit, found in self._redactions() if found}
+        wanted = {words for found in redactions.values() for words in found}
+        present = self._search(self.timeline.book.snapshot, self.timeline.book.files, wanted)
+        back: dict[str, set[Hit]] = {}
+        for commit, found in redactions.items():
+            for words, paths in found.items():
+                for path, line in self._unwanted(commit, words, paths, present.get(words, {})):
+                    back.setdefault(path, set()).update(present[words][path][line])
+        return {path: sorted(hits, key=lambda hit: hit.start) for path, hits in sorted(back.items())}
+
+    @cached_property
+    def _tips(self) -> list[str]:
+        return joined_tips(self.repository)
+
+    @cached_property
+    def _history(self) -> dict[str, _Commit]:
+        """Parents first."""
+        return self._listed("--topo-order", "--reverse", *self._tips, "--")
+
+    @cached_property
+    def _in_question(self) -> set[str | None]:
+        return {step.commit for step in self.timeline.commits}
+
+    def _listed(self, *arguments: str) -> dict[str, _Commit]:
+        output = self.repository.run("rev-list", "--format=%H %at %ct %P", *arguments).decode()
+        rows = (row.split(" ") for row in output.splitlines()[1::2])
+        return {row[0]: _Commit(tuple(filter(None, row[3:])), row[1] != row[2]) for row in rows}
+
+    def _redactions(self) -> Iterator[tuple[str, dict[_Redacted, set[str]]]]:
+        """For each commit that may have been joined with other work: its words, and the files they left."""
+        commits = self._listed("--no-merges", "-i", "--grep=redacts", *self._tips, "--")
+        if marked := self._editable_with_marker():
+            options = ("--no-merges", "--full-history", f"--max-count={_MOST_EDITS}")
+            commits |= self._listed(*options, *self._tips, "--", *marked)
+        listed = [(name, commit.parents) for name, commit in commits.items() if commit.parents]
+        if not (listed and (self._tips[1:] or any(map(self._is_join, self._history)))):
+            return
+        config = self.timeline.book.config
+        for logged in read_changes(self.repository, listed, [config.root] if config.root else []):
+            found: dict[_Redacted, set[str]] = {}
+            for path, change in logged.changes[0].items():
+                if config.claims(path):
+                    for words in self._words_of(change, protected=config.protects(path)):
+                        found.setdefault(words, set()).add(path)
+            yield logged.commit, found
+
+    def _is_join(self, name: str) -> bool:
+        commit = self._history[name]
+        return name in self._in_question and (commit.replayed or len(commit.parents) > 1)
+
+    def _editable_with_marker(self) -> list[str]:
+        timeline, book = self.timeline, self.timeline.book
+        files = [(path, book.snapshot.stat(path)) for path in book.kinds if not book.config.protects(path)]
+        if self._tips[1:]:  # a conflict may have been settled for the side with no marker
+            files += [(path, timeline.revision(tip).stat(path)) for path, _ in files for tip in self._tips]
+        timeline.objects.expect([file.blob for _, file in files if file and file.mode == "file"])
+        return sorted({path for path, file in dict.fromkeys(files) if b"[REDACTED:" in self._text(file)})
+
+    def _words_of(self, change: Change, *, protected: bool) -> Iterator[_Redacted]:
+        if change.old and b"[REDACTED:" in (new := self._text(change.new)):
+            old = lines_of(self._text(change.old))
+            edits, appended = edits_between(old, lines_of(new))
+            if protected:  # rebased over an append, a redacted last line stays, and its new form follows
+                edits.append(Edit(0, old[::-1], tuple(takewhile(MARKER.search, filter(None, appended)))))
+            for edit in edits:
+                yield from (words for words in _words_in(edit) if len(words.text) >= _SHORTEST)
+
+    def _unwanted(
+        self, commit: str, words: _Redacted, paths: set[str], present: dict[str, dict[bytes, list[Hit]]]
+    ) -> Iterator[tuple[str, bytes]]:
+        """Those of the `present` lines with the words that came back after this commit redacted them."""
+        if not present:
+            return
+        later = {commit: None}
+        for name, other in self._history.items():
+            if any(parent in later for parent in other.parents):
+                later[name] = None
+        joins = [self._history[name].parents for name in later if name != commit and self._is_join(name)]
+        without_it = {tip for tips in (*joins, self._tips) for tip in tips if tip not in later}
+        left = self._lines_at(commit, words)
+        foreign = {line for tip in without_it for line in self._lines_at(tip, words)}
+        for path, lines in present.items():
+            if left and path not in paths:
+                continue  # only some files were redacted, and this is not one of them
+            for line in lines:
+                if line in left:
+                    came_back = path in paths and self._is_join(commit)
+                else:
+                    came_back = line in foreign or self._was_replayed(list(later), path, line)
+                if came_back:
+                    yield path, line
+
+    def _was_replayed(self, commits: Sequence[str], path: str, line: bytes) -> bool:
+        """Whether the first of the commits to hold the line is one that was rebased or picked."""
+
+        def holds_it(name: str) -> bool:
+            return line in self._text(self.timeline.revision(name).stat(path))
+
+        first = bisect_left(commits, True, key=holds_it)
+        return any(
+            self._is_join(name) and self._history[name].replayed for name in commits[first : first + 1]
+        )
+
+    def _lines_at(self, commit: str, words: _Redacted) -> set[bytes]:
+        snapshot = self.timeline.revision(commit)
+        paths = list(filter(self.timeline.book.config.claims, snapshot.paths()))
+        found = self._search(snapshot, paths, {words}).get(words, {})
+        return {line for lines in found.values() for line in lines}
+
+    def _search(
+        self, snapshot: Snapshot, paths: Sequence[str], wanted: set[_Redacted]
+    ) -> dict[_Redacted, dict[str, dict[bytes, list[Hit]]]]:
+        """By words, path and line. Each version of a file is searched once for the same words."""
+        files = {path: file for path in paths if wanted and (file := snapshot.stat(path))}
+        unread = [file for file in files.values() if any((file.blob, it) not in self._lines for it in wanted)]
+        self.timeline.objects.expect([file.blob for file in unread if file.mode == "file"])
+        searches = {words: Words(*words) for words in wanted}
+        for file in unread:
+            text = self._text(file)
+            for words, search in searches.items():
+                lines = self._lines[file.blob, words] = {}
+                for hit in search.find(text):
+                    if not hit.allowed:
+                        start, end = text.rfind(b"\n", 0, hit.start) + 1, text.find(b"\n", hit.end)
+                        lines.setdefault(text[start : end if end >= 0 else None], []).append(hit)
+        found: dict[_Redacted, dict[str, dict[bytes, list[Hit]]]] = {}
+        for words in wanted:
+            for path, file in files.items():
+                if lines := self._lines[file.blob, words]:
+                    found.setdefault(words, {})[path] = lines
+        return found
+
+    def _text(self, file: File | None) -> bytes:
+        objects = self.timeline.objects
+        if file is None or file.mode != "file":
+            return b""
+        data = objects.if_small(file.blob)
+        if data is None:
+            data = objects.read(file.blob) if objects.size(file.blob) <= MAX_RECORD_BYTES else b""
+        return b"" if is_binary(data) else canonical(data)
+
+
+def _words_in(edit: Edit) -> list[_Redacted]:
+    """Words that ran over a line end have a marker on each line, and are put together again."""
+    found: list[_Redacted] = []
+    runs_on = False
+    for line, marked in _redacted_lines(edit):
+        for part in replaced_parts(line, marked):
+            words = _Redacted(
+                re.sub(r"\\+[nr]", " ", to_text(line[part.start : part.end])).strip(), part.kind
+            )
+            starts_line = not line[: part.start].strip(b" \t>-*+#")
+            if runs_on and starts_line and found[-1].kind == words.kind and found[-1] != words:
+                words = _Redacted(f"{found.pop().text} {words.text}", words.kind)
+            found.append(words)
+            runs_on = not line[part.end :].strip(b" \t\\")
+    return found
+
+
+def _redacted_lines(edit: Edit) -> Iterator[tuple[bytes, bytes]]:
+    """Each old line with its redacted form, where it is plain which words each marker stands for."""
+    for index, marked in enumerate(edit.put):
+        pieces = MARKER.split(marked)
+        if len(pieces) == 1 or any(len(piece) < 2 for piece in pieces[1:-1]):
+            continue
+        candidates = edit.lost if len(b"".join(pieces)) >= 8 else ()
+        if len(edit.lost) == len(edit.put):
+            candidates = edit.lost[index : index + 1]
+        if line := next((line for line in candidates if line != marked and is_redaction(line, marked)), None):
+            yield line, marked

@@ -1,0 +1,99 @@
+"""What one check looks at."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property, partial
+
+from threadbook.base.errors import Unreadable
+from threadbook.book.config import SEVERITIES, Config, Severity
+from threadbook.book.contents import Book
+from threadbook.book.kinds import Kind
+from threadbook.book.links import Links
+from threadbook.book.outside import is_outside_note
+from threadbook.book.snapshot import chunks_of, follow
+from threadbook.checks.append_only.result import Custody
+from threadbook.checks.finding import Finding, Quote
+from threadbook.checks.quotes import Source
+from threadbook.checks.secret_scan import Scanner
+from threadbook.git.snapshots import WorkingTree
+from threadbook.git.timeline import Timeline
+from threadbook.scan.tokens import Tokenizer
+
+
+def strictest(*severities: Severity) -> Severity:
+    return max(severities, key=SEVERITIES.index)
+
+
+class Subject:
+    """A book in one snapshot and, in a git repository, the steps that led to it."""
+
+    def __init__(
+        self, book: Book, timeline: Timeline | None = None, only: Collection[str] | None = None
+    ) -> None:
+        self.book = book
+        self.config = book.config
+        self.timeline = timeline
+        self.only = only  # rules that judge each file alone may skip the others
+        self.custody = Custody(timeline) if timeline else None
+        self.by_file: dict[str, list[Finding]] | None = None  # what those rules found, once they have run
+        # Commits that a rule spoke of, or might with another snapshot or branch. See quiet.py.
+        self.eventful: set[str | None] = set()
+        self._source: tuple[str, Source] | None = None
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.config.settings["tokenizer"])
+
+    @cached_property
+    def scanner(self) -> Scanner:
+        return Scanner(self.book, self.timeline)
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.book)
+
+    def files(self) -> Iterator[str]:
+        if self.only is None:
+            return iter(self.book.files)
+        known = (path for path in self.only if self.config.claims(path) or is_outside_note(self.config, path))
+        return filter(self.book.snapshot.stat, sorted(known))
+
+    def changed_files(self, wanted: Callable[[Config, str], bool]) -> list[str]:
+        """The wanted files of no kind that are new, or differ from each parent of the pending change."""
+        if self.timeline is None:
+            return []
+        snapshot = self.book.snapshot
+        paths = [
+            path for path in snapshot.paths() if path not in self.book.kinds and wanted(self.config, path)
+        ]
+        if isinstance(snapshot, WorkingTree):
+            snapshot.prepare(paths)
+        parents = [self.timeline.revision(commit) for commit in self.timeline.parents]
+        return sorted(path for path in paths if all(old.stat(path) != snapshot.stat(path) for old in parents))
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """Say which files are about to be read, in order."""
+        if self.timeline:
+            files = filter(None, map(self.book.snapshot.stat, paths))
+            self.timeline.objects.expect([file.blob for file in files if file.mode == "file"])
+
+    def records(self) -> Iterator[tuple[str, Kind]]:
+        if self.only is None:
+            return iter(self.book.records.items())
+        kinds = ((path, self.config.kind_of(path)) for path in self.files())
+        return ((path, kind) for path, kind in kinds if kind and kind.holds_record(path))
+
+    def quote(self, path: str, line: int | None, around: int | None = None) -> tuple[Quote, ...]:
+        if line is None:
+            return ()
+        snapshot = self.book.snapshot
+        try:
+            if not self._source or self._source[0] != path:
+                self._source = (path, Source(partial(chunks_of, snapshot, follow(snapshot, path))))
+            return self._source[1].quote(line, around=around)
+        except Unreadable:
+            return ()
+
+    def judges(self, parent_config: Config) -> list[Config]:
+        """The configs that judge a step: its parent's, and that of `--base`."""
+        base = self.timeline.base_config if self.timeline else None
+        return [parent_config, base] if base and base is not parent_config else [parent_config]

@@ -1,0 +1,1 @@
+"""The rules. Each is one function with the decorator `rule`."""

@@ -1,0 +1,248 @@
+"""Commits that a person can read, review and revert one by one."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from threadbook.book.config import WAIVERS_NAME, Config, Severity
+from threadbook.book.kinds import Kind
+from threadbook.book.line_diff import redacted_lead
+from threadbook.book.snapshot import Change
+from threadbook.book.versions import is_earlier_version
+from threadbook.checks.append_only.texts import Texts
+from threadbook.checks.context import Subject, strictest
+from threadbook.checks.finding import Finding, count, pathspecs, some
+from threadbook.checks.quotes import Source
+from threadbook.checks.registry import rule
+from threadbook.checks.rules.wording import says_what, says_why
+from threadbook.git.messages import Message
+from threadbook.git.timeline import Step, Timeline
+
+
+@dataclass
+class _Commit:
+    """One commit, or the staged one, as one config sees it."""
+
+    timeline: Timeline
+    step: Step
+    config: Config
+    kinds: Mapping[str, Kind]  # of the paths that it changes
+    severity: Severity
+
+    @property
+    def changes(self) -> Mapping[str, Change]:
+        return self.step.changes[0]
+
+    @cached_property
+    def message(self) -> Message | None:
+        return self.timeline.message(self.step.commit)
+
+    @property
+    def may_mix(self) -> bool:
+        """Template updates and imports bring many files at once."""
+        imported = self.message and self.message.trailers("Imported-From")
+        return bool(imported) or any(map(self.config.is_answers_file, self.changes))
+
+    def paths(self, category: str) -> list[str]:
+        return [path for path, kind in self.kinds.items() if kind.category == category]
+
+    def finding(self, path: str | None, message: str, staged_hint: str, old_hint: str) -> Finding:
+        timeline, commit = self.timeline, self.step.commit
+        if commit:
+            hint = f"{old_hint} To accept this commit as it is: `{{waive}}`"
+            past_mending = timeline.is_whole or commit in timeline.trunk_line
+        else:
+            hint = staged_hint
+            past_mending = timeline.trunk == timeline.repository.head and timeline.repository.is_squashing
+        subject = (
+            Source(self.message.subject.encode()).quote(1) if self.message and self.message.subject else ()
+        )
+        quotes = tuple(quote._replace(line=None) for quote in subject)
+        finding = Finding(
+            path, message, hint, commit or message, None, commit, quotes, severity=self.severity
+        )
+        return replace(finding, ceiling="warning") if past_mending else finding
+
+
+def _commits(subject: Subject, name: str, default: Severity) -> Iterator[_Commit]:
+    """Each commit that touches the book, once for each config that judges it, the stricter first."""
+    timeline = subject.timeline
+    if timeline is None:
+        return
+    for step in (*timeline.commits, *([timeline.pending] if timeline.scope.staged else [])):
+        if len(step.parents) > 1 or not step.changes[0] or timeline.is_shallow_end(step.commit):
+            continue
+        # Taking the base's book away and putting it back creates nothing.
+        if step.creates_book and not (
+            step.parents and timeline.base and timeline.configs.at(timeline.base).is_book
+        ):
+            continue
+        judges = sorted(subject.judges(step.judges[0]), key=lambda it: it.severity(name, default) != "error")
+        for config in judges:
+            kinds = {path: kind for path in step.changes[0] if (kind := config.kind_of(path))}
+            if kinds and (severity := config.severity(name, default)) != "off":
+                yield _Commit(timeline, step, config, kinds, severity)
+
+
+def _new_work(subject: Subject, commit: _Commit) -> list[str]:
+    """The entries that a commit adds or extends. A rename or a redaction brings no new text."""
+    texts = Texts(commit.timeline.objects, None)
+    gone = [old for path, (old, new) in commit.changes.items() if not new and commit.config.protects(path)]
+    found = []
+    for path in commit.paths("append-only"):
+        old, new = commit.changes[path]
+        if new is None or not commit.kinds[path].is_a("entry") or not commit.kinds[path].holds_record(path):
+            continue
+        if old is None and (new in gone or is_earlier_version(commit.config, path)):
+            continue
+        lines = texts.lines(new, log=False)
+        kept = [redacted_lead(texts.lines(file, log=False), lines) for file in ([old] if old else gone)]
+        if len(lines) not in kept and (old is None or kept[0] is not None):
+            found.append(path)
+    return found
+
+
+@rule("commit-mixed", "error", "steps")
+def commit_mixed(subject: Subject) -> Iterator[Finding]:
+    """A new or grown entry shares its commit with mutable state, or with another such entry.
+
+    An entry with a commit of its own can be found, cited and reviewed, and reverting the state never takes
+    it along. Its raw sources, its attachments, its draft and the session log may come with it. Merges, the
+    commit that creates the book, template updates and imports are exempt.
+
+    To mend it, unstage the rest, commit the entry, and then commit the rest. A commit that is already
+    shared can be waived, and in a whole-history audit it is only a warning.
+    """
+    for commit in _commits(subject, "commit-mixed", "error"):
+        state = [path for path in commit.paths("mutable") if not commit.kinds[path].is_a("draft")]
+        if len(state) + sum(kind.is_a("entry") for kind in commit.kinds.values()) < 2:
+            continue
+        entries = _new_work(subject, commit)
+        if not entries or not (state or entries[1:]) or commit.may_mix:
+            continue
+        assert subject.custody
+        subject.eventful.add(commit.step.commit)
+        entries = [path for path in entries if not subject.custody.brings_back(commit.step.commit, path)]
+        if entries and (others := [*entries[1:], *state]):
+            restore = f"git restore --staged {pathspecs(*others)}"
+            unstage = f"Commit the entry alone. Run `{restore}`, commit, then commit the rest."
+            if commit.timeline.repository.is_squashing and commit.config.trunk:
+                unstage += " A team that always squashes can turn this rule off in threadbook.yml."
+            elif commit.timeline.repository.is_squashing:
+                unstage += (
+                    " If you always squash onto one branch, name it as `history.trunk` in threadbook.yml."
+                )
+            message = f"this entry shares its commit with {some(others)}"
+            yield commit.finding(entries[0], message, unstage, "Give each entry a commit of its own.")
+
+
+@rule("commit-static", "warning", "steps")
+def commit_static(subject: Subject) -> Iterator[Finding]:
+    """Static files change together with files of another category.
+
+    The bootstrap, the rules, the identity, places and the config steer every later session. A change to
+    them should stand out in the log, and not ride along with a day's work. A waiver may share the commit
+    of what it waives.
+
+    To mend it, commit the static files on their own.
+    """
+    for commit in _commits(subject, "commit-static", "warning"):
+        static = [path for path in commit.paths("static") if path != commit.config.root + WAIVERS_NAME]
+        others = [*commit.paths("mutable"), *commit.paths("append-only")]
+        if static and others and not commit.may_mix:
+            unstage = f"Run `git restore --staged {pathspecs(*static)}`, and give that a commit of its own."
+            message = f"this static file changes together with {some(others)}"
+            yield commit.finding(static[0], message, unstage, "Give static files a commit of their own.")
+
+
+@rule("commit-subject", "error", "steps")
+def commit_subject(subject: Subject) -> Iterator[Finding]:
+    """The subject of a commit says nothing: `update`, `wip`, `Update state.md`.
+
+    The git log is the book's history, and a later session reads it by its subjects. Filler words, numbers
+    and file names tell it nothing. Conventional Commits and any human language are fine.
+
+    To mend it, say what happened in the work: `Record that the lease ends in June`.
+    """
+    for commit in _commits(subject, "commit-subject", "error"):
+        # Git itself refuses an empty message, and says so better.
+        if (
+            commit.message
+            and (commit.message.text or commit.step.commit)
+            and not says_what(commit.message, commit.changes)
+        ):
+            say = "Say what happened in the work, as in `Record that the lease ends in June`."
+            yield commit.finding(None, "the subject of this commit says nothing", say, say)
+
+
+@rule("commit-reason", "warning", "steps")
+def commit_reason(subject: Subject) -> Iterator[Finding]:
+    """Nothing in a commit message says why.
+
+    The diff shows what changed. Only the message can tell a later session why. Any body counts, as does a
+    `Why:` trailer, or a subject with a word such as `because`.
+
+    To mend it, add a paragraph: `git commit -m WHAT -m WHY`.
+    """
+    for commit in _commits(subject, "commit-reason", "warning"):
+        if commit.message and commit.message.text and not says_why(commit.message):
+            say = "Give the reason in a second paragraph: `git commit -m WHAT -m WHY`."
+            yield commit.finding(None, "the message of this commit does not say why", say, say)
+
+
+@rule("commit-pending", "warning", "steps")
+def commit_pending(subject: Subject) -> Iterator[Finding]:
+    """The book has uncommitted changes.
+
+    Until it is committed, work is on one disk only, and nothing protects it.
+
+    To mend it, commit: each entry alone, static files alone, then the rest.
+    """
+    timeline = subject.timeline
+    if timeline is None or timeline.scope.staged:
+        return
+    judges = subject.judges(timeline.pending.judges[0])
+    paths = [
+        path
+        for path in timeline.pending.changes[0]
+        if any(c.kind_of(path) for c in (*judges, subject.config))
+    ]
+    if paths:
+        verb = "is" if len(paths) == 1 else "are"
+        message = f"{count(len(paths), 'file')} of the book {verb} not committed: {some(paths)}"
+        hint = "Run `threadbook save -m WHAT --why WHY`, or commit each entry alone, then the rest."
+        severity = strictest(*(config.severity("commit-pending", "warning") for config in judges))
+        yield Finding(
+            paths[0], message, hint if timeline.parents else "Make the first commit.", severity=severity
+        )
+
+
+@rule("commit-scope", "error", "steps")
+def commit_scope(subject: Subject) -> Iterator[Finding]:
+    """An agent that is listed in `owners` wrote outside its paths.
+
+    Agents that work side by side keep out of each other's way by each having its own paths. The agent is
+    the commit's `Agent:` trailer, or else its author's name or address. Whoever is not listed may write
+    anywhere, and the session log is everyone's.
+
+    To mend it, unstage the file and leave it to its owner, or have a person widen `owners`.
+    """
+    for commit in _commits(subject, "commit-scope", "error"):
+        owners = commit.config.owners
+        if not owners:
+            continue
+        agents = commit.message.trailers("Agent") if commit.message else []
+        if not agents:
+            author = commit.timeline.author(commit.step.commit)
+            agents = [next((name for name in (author.name, author.email) if name.casefold() in owners), "")]
+        if not all(agent.casefold() in owners for agent in agents):
+            continue
+        for path, kind in commit.kinds.items():
+            is_everyones = kind.is_a("log") or is_earlier_version(commit.config, path)
+            if not is_everyones and not any(commit.config.owns(agent.casefold(), path) for agent in agents):
+                own = some(list(owners[agents[0].casefold()])) or "nothing"
+                message = f"the agent {agents[0]} wrote this file, and may write only {own}"
+                unstage = (
+                    f"Run `git restore --staged {pathspecs(path)}`, and leave the change to the file's owner."
+                )
+                yield commit.finding(path, message, unstage, "Leave this file to its owner.")

@@ -1,0 +1,142 @@
+"""Records that cannot be read as they stand."""
+
+import re
+from collections.abc import Iterator
+
+from threadbook.base.errors import Unreadable
+from threadbook.base.markdown.document import parse_body
+from threadbook.book.config import Severity
+from threadbook.book.contents import Book
+from threadbook.book.globs import fold
+from threadbook.book.pending_files import marked_original
+from threadbook.book.snapshot import follow
+from threadbook.checks.context import Subject
+from threadbook.checks.finding import Finding
+from threadbook.checks.registry import rule
+from threadbook.checks.rules.conflicts import written_markers
+
+_MARKER = re.compile(r"^(?:<{7}|>{7})(?: .*)?$", re.MULTILINE)
+_BASE_MARKER = re.compile(r"\|{7} [^|]+")
+_LONG_MARKER = re.compile(r"(<{8,}|>{8,}) [^<>]+")
+
+
+def conflict_markers(book: Book, path: str) -> list[tuple[int, str]]:
+    """The lines that open or close a conflict, outside code blocks, where they would be an example."""
+    try:
+        text = book.text(path)
+    except Unreadable:
+        return []
+    if not any(character * 7 in text for character in "<>|"):
+        return []
+    document = parse_body(text)
+    code = {line for block in document.code for line in block}
+    lines = [(number, line) for number, line in enumerate(document.lines, 1) if number not in code]
+    usual, base, long = (
+        [(number, line) for number, line in lines if marker.fullmatch(line)]
+        for marker in (_MARKER, _BASE_MARKER, _LONG_MARKER)
+    )
+    is_pair = {line[0] for _, line in long} == {"<", ">"}  # one alone may be an ornament
+    return usual or (long if is_pair else base)
+
+
+def _may_be_folder(book: Book, path: str) -> bool:
+    """For a path within a kind's folder. A link's target is not looked at, so its own name has to tell."""
+    kind = book.kinds.get(path)
+    file = book.snapshot.stat(path) if kind and not kind.holds_record(path) else None
+    if file is None or file.mode != "link":
+        return file is not None and file.mode == "submodule"
+    try:
+        follow(book.snapshot, path)
+    except Unreadable:
+        return "." not in path.rpartition("/")[2]
+    return False
+
+
+@rule("file-unreadable", "error", "files")
+def file_unreadable(subject: Subject) -> Iterator[Finding]:
+    """A record cannot be decoded or parsed, is past a limit, or links out of the repository.
+
+    Records are UTF-8, or UTF-16 with a byte order mark, and at most 16 MiB. Front matter is YAML that is
+    at most 32 levels deep. A symlink must end at a file in the repository, and a folder of the book must
+    be a real folder: the checker never reads what a clone would not have. Front matter that lacks its
+    closing line, or in which a `#` cuts a value short, is read, and is a warning.
+
+    To mend it, save the file as UTF-8, correct the line that is named, or replace the link with the file.
+    """
+    book = subject.book
+    for path, _ in subject.records():
+        try:
+            problem = book.record(path).document.front_problem
+        except Unreadable as error:
+            if not conflict_markers(book, path):
+                quotes = subject.quote(path, error.line)
+                message = f"this file cannot be read: {error.message}"
+                yield Finding(path, message, error.hint, error.message, error.line, quotes=quotes)
+        else:
+            if problem:
+                ceiling: Severity = "warning" if problem.is_read else "error"
+                message, quotes = problem.message, subject.quote(path, problem.line)
+                yield Finding(
+                    path, message, problem.hint, message, problem.line, quotes=quotes, ceiling=ceiling
+                )
+
+    for path in book.snapshot.paths() if subject.only is None else subject.only:
+        if fold(path) not in book.config.folders and not _may_be_folder(book, path):
+            continue
+        if (file := book.snapshot.stat(path)) and file.mode != "file":
+            what = "a symlink" if file.mode == "link" else "a repository of its own"
+            message = f"this folder of the book is {what}, so nothing in it is checked or protected"
+            yield Finding(path, message, "Replace it with a real folder that holds the files.", file.mode)
+
+
+@rule("file-conflict", "error", "files")
+def file_conflict(subject: Subject) -> Iterator[Finding]:
+    """Merge conflict markers are left in a record, or a sync tool's conflict copy is in git.
+
+    A session that reads both sides of a conflict takes both for true. Markers in a code block are taken
+    for an example. `save` holds conflict copies back, so only `git add` brings one in.
+
+    To mend it, keep the lines that are right and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines. In
+    an append-only file, keep both sides. Move what you need from a copy into its original, and delete it.
+    """
+    for path in subject.files():
+        if (kind := subject.config.kind_of(path)) and (original := marked_original(path)):
+            hint = f"Move what you need into {original}, and delete the copy. To keep it, rename it."
+            is_entry = kind.category == "append-only" and kind.holds_record(path)
+            message = "this file is named like a sync tool's conflict copy"
+            yield Finding(path, message, hint, "copy", ceiling="error" if is_entry else "warning")
+    for path, kind in subject.records():
+        if markers := conflict_markers(subject.book, path):
+            keep = "both sides" if kind.category == "append-only" else "the lines that are right"
+            hint = f"Keep {keep}, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines."
+            line, about = markers[0][0], "\n".join(marker for _, marker in markers)
+            yield Finding(
+                path, "a merge conflict is left here", hint, about, line, quotes=subject.quote(path, line)
+            )
+
+
+@rule("history-conflict", "error", "changes")
+def history_conflict(subject: Subject) -> Iterator[Finding]:
+    """Git's conflict markers are left in an append-only file, even in a raw file or a code block.
+
+    Once committed, they would be protected like the rest. They are told from a quoted conflict by where they
+    stand: git puts them around lines that are already committed. A plain check judges only uncommitted
+    work. With `--base`, it also judges commits, since `git rebase --continue` runs no check.
+
+    To mend it, keep both sides, and delete the `<<<<<<<`, `|||||||`, `=======` and `>>>>>>>` lines. Redo a
+    commit that is not pushed yet, or else waive the finding.
+    """
+    timeline = subject.timeline
+    if timeline is None:
+        return
+    steps = [*(timeline.commits if timeline.base else ()), timeline.pending]
+    for path, step, line in written_markers(subject, steps):
+        hint = "Keep both sides, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines."
+        if step.commit:
+            undo = "If that is your last commit and is not pushed, undo it: `git reset --soft HEAD~1`."
+            hint = f"{undo} {hint} Then commit again. To accept the commit as it is: `{{waive}}`"
+        elif subject.book.kinds[path].holds_record(path) and conflict_markers(subject.book, path):
+            continue  # file-conflict reports it
+        quotes = subject.quote(path, line)
+        about = "".join(quote.text for quote in quotes)
+        yield Finding(path, "a merge conflict is left here", hint, about, line, step.commit, quotes)

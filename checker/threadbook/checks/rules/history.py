@@ -1,0 +1,176 @@
+"""Committed text of an append-only file never changes."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from threadbook.base.text import canonical
+from threadbook.book.config import Config, Severity
+from threadbook.book.line_diff import edits_between
+from threadbook.book.waivers import finding_id
+from threadbook.checks.append_only.findings import content_of, debt_finding, severity_of
+from threadbook.checks.append_only.returned_lines import Returns
+from threadbook.checks.append_only.texts import Texts
+from threadbook.checks.context import Subject, strictest
+from threadbook.checks.finding import Finding, count, some
+from threadbook.checks.quotes import Source
+from threadbook.checks.registry import rule
+from threadbook.checks.rules.gaps import gaps_in, unread_files
+from threadbook.scan.hits import Hit
+from threadbook.scan.mask import replace_hits
+
+
+def _open_debts(subject: Subject, *, removed: bool) -> Iterator[Finding]:
+    if subject.custody is None:
+        return
+    for path, debt in subject.custody.open:
+        if debt.fault.removed == removed:
+            finding = debt_finding(subject, path, debt)
+            if path in subject.custody.returns.hits:  # a quote might show it
+                finding = replace(finding, quotes=())
+            yield finding
+
+
+@rule("history-rewritten", "error", "steps")
+def history_rewritten(subject: Subject) -> Iterator[Finding]:
+    """Committed text of an append-only file was changed, inserted into or cut.
+
+    Entries, raw sources and the session log are the record that all else rests on, so they may only grow
+    at the end. Every commit is judged against each of its parents, so an edit cannot hide under later
+    commits or in a merge. New line ends, a byte order mark, a final newline, a file mode and a rename are
+    no change, and nor is a redaction in a file that the commit's `Redacts:` trailer names.
+
+    To revise a chapter, or another text that is published from drafts, run `threadbook save`: the edit
+    stands, and the earlier version is kept in entries/earlier/. For any other file, run
+    `threadbook check --fix`: the text comes back, with all that was appended since, and the edit is kept
+    as an addendum or as a new entry that supersedes the old one. If the edit is meant to stand,
+    `threadbook waive` records that. For edits from before the book, set `history.since`.
+    """
+    return _open_debts(subject, removed=False)
+
+
+@rule("history-removed", "error", "steps")
+def history_removed(subject: Subject) -> Iterator[Finding]:
+    """An append-only file was deleted, made a symlink, or moved to where nothing protects it.
+
+    A rename is fine if it keeps the text and the file stays append-only. Reverting a commit that added an
+    entry deletes the entry, and counts too.
+
+    To mend it, run `threadbook check --fix` and commit the file. If the loss is meant, `threadbook waive`
+    records that.
+    """
+    return _open_debts(subject, removed=True)
+
+
+@rule("history-restored", "warning", "steps")
+def history_restored(subject: Subject) -> Iterator[Finding]:
+    """Protected text was lost, and is back.
+
+    Nothing is missing now. The warning stays because the sessions in between read a record that was wrong.
+
+    To end it, check that no decision rests on those sessions, and run `threadbook waive`.
+    """
+    for fault in subject.custody.restored if subject.custody else ():
+        message = f"this file was {'removed' if fault.removed else 'rewritten'}, and its text is back"
+        severity = severity_of(subject, fault, "history-restored", "warning")
+        hint = "Nothing is lost. To stop this warning: `{waive}`"
+        yield Finding(fault.path, message, hint, content_of(fault), commit=fault.commit, severity=severity)
+
+
+@rule("history-redacted", "warning", "steps")
+def history_redacted(subject: Subject) -> Iterator[Finding]:
+    """Protected text was redacted, in pending changes or since `--base`; or redacted text came back.
+
+    A redaction replaces part of a line, or one key block, with `[REDACTED:kind]`. It is the one change
+    that an append-only file allows, so each is shown to whoever reviews it. Earlier commits still hold the
+    text.
+
+    There is nothing to mend if the redaction is right. Its commit needs a `Redacts: PATH` trailer.
+
+    A merge, a squash, a rebase or a cherry-pick can bring the words back from work that lacked the
+    redaction. That is an error, unless the config sets this rule's severity. To mend it, run
+    `threadbook check --fix`, which redacts them again.
+    """
+    if not (subject.custody and subject.timeline):
+        return
+    texts = Texts(subject.timeline.objects, None)
+    for event in subject.custody.redactions:
+        old, new = (texts.lines(file, log=False) for file in (event.old, event.new))
+        edits = edits_between(old, new)[0]
+        line = edits[0].start + 1 if edits else None
+        hint = "See that nothing more was hidden than had to be."
+        if event.commit is None and subject.timeline.scope.message is None:
+            hint += f" Commit it with `--trailer {shlex.quote('Redacts: ' + event.path)}`."
+        # The old line is what was redacted: neither the quote nor the id may show it.
+        about = b"\n".join(put for edit in edits for put in edit.put)
+        quotes = Source(partial(texts.objects.chunks, event.new.blob)).quote(line) if event.new else ()
+        finding = Finding(event.path, "protected text was redacted", hint, about, line, event.commit, quotes)
+        yield replace(finding, severity=severity_of(subject, event, "history-redacted", "warning"))
+    yield from _came_back(subject, subject.custody.returns)
+
+
+def _came_back(subject: Subject, returns: Returns) -> Iterator[Finding]:
+    """No quote, and an id from the redacted form. A credential is for secret-found to report."""
+    for path, hits in returns.hits.items():
+        if not (lines := sorted({hit.line for hit in hits if not _is_credential(subject, path, hit)})):
+            continue
+        message = "redacted text came back" + (", beside its redacted form" if path in returns.found else "")
+        message += f" (in {count(len(lines), 'line')})" if lines[1:] else ""
+        fix = "threadbook check --staged --fix" if returns.timeline.scope.staged else "threadbook check --fix"
+        hint = f"`{fix}` redacts it again. If it may stay: `{{waive}}`"
+        about, severity = _what_came_back(subject, path), came_back_severity(subject)
+        yield Finding(path, message, hint, about, lines[0], severity=severity)
+    subject.eventful |= returns.witnesses
+
+
+def came_back_severity(subject: Subject) -> Severity:
+    assert subject.timeline
+    judges = subject.judges(subject.timeline.pending.judges[0])
+    return strictest(*(config.severity("history-redacted", "error") for config in judges))
+
+
+def came_back_id(subject: Subject, path: str) -> str:
+    return finding_id("history-redacted", path, _what_came_back(subject, path))
+
+
+def _what_came_back(subject: Subject, path: str) -> bytes:
+    """The lines in their redacted form."""
+    assert subject.custody
+    returns = subject.custody.returns
+    hits = [hit for hit in returns.hits[path] if not _is_credential(subject, path, hit)]
+    numbers = {hit.line for hit in hits}
+    marked = [line.marked for line in returns.found.get(path, ()) if line.line in numbers]
+    if not marked:
+        text = canonical(subject.book.snapshot.read(path))
+        lines = replace_hits(text, returns.hits[path], lambda hit: hit.kind.encode()).split(b"\n")
+        marked = [lines[number - 1] for number in numbers]
+    return b"\n".join((b"\0back", *sorted(marked)))
+
+
+def _is_credential(subject: Subject, path: str, hit: Hit) -> bool:
+    return any(key.start < hit.end and hit.start < key.end for key in subject.scanner.in_file(path))
+
+
+@rule("history-incomplete", "error", "steps")
+def history_incomplete(subject: Subject) -> Iterator[Finding]:
+    """There is no git repository or no trunk, or the clone is too shallow for what was asked.
+
+    Without the history, a rewritten file looks like a new one, so the checker says what it could not
+    check and does not pass.
+
+    To mend it, run `git init` and commit the book, fetch the branch that `history.trunk` names, or run
+    `git fetch --unshallow`. In CI, check out the whole history (`fetch-depth: 0`, or `GIT_DEPTH: "0"`).
+
+    Files in Git LFS whose content the clone lacks cannot be scanned for secrets. That is only a warning,
+    which `git lfs fetch --all` ends. With `--staged` or `--base` it names only what the change brings.
+    """
+    timeline = subject.timeline
+    judges: list[Config] = subject.judges(timeline.pending.judges[0]) if timeline else [subject.config]
+    severity = strictest(*(config.severity("history-incomplete", "error") for config in judges))
+    for about, message, hint in gaps_in(subject):
+        yield Finding(None, message, hint, about, severity=severity)
+    if timeline and severity != "off" and (paths := unread_files(timeline)):
+        message = f"this clone lacks Git LFS content of {some(paths)}, so that was not scanned for secrets"
+        hint = "Run `git lfs fetch --all`, in CI too. To go without that scan: `{waive}`"
+        yield Finding(None, message, hint, "lfs", severity=severity, ceiling="warning")

@@ -1,0 +1,115 @@
+"""Links that lead nowhere."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from urllib.parse import unquote
+
+from threadbook.base.markdown.document import Link
+from threadbook.book.links import Links, address, stem
+from threadbook.book.schema_errors import nearest
+from threadbook.checks.context import Subject
+from threadbook.checks.finding import Finding
+from threadbook.checks.registry import rule
+from threadbook.checks.unsaved import would_be_held_back
+from threadbook.git.snapshots import WorkingTree
+from threadbook.git.timeline import Timeline
+
+_SUGGESTIONS = 50  # each one compares a name with every file's
+_ATTACHMENT = re.compile(
+    r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|m4a|wav|ogg|flac|mov|mkv|webm)$"
+)
+_DATED = re.compile(r"^\d{4}-\d\d-\d\d-")
+
+
+def written(link: Link) -> str:
+    return f"[[{link.target}]]" if link.wiki else link.target
+
+
+def is_note(link: Link) -> bool:
+    """Whether it is a wiki link to a note, which may be written later, and not to an attachment."""
+    return link.wiki and not _ATTACHMENT.search(link.target.partition("#")[0])
+
+
+def likely_target(links: Links, source: str, link: Link) -> str:
+    """`Did you mean …? `, if some file has that name or nearly."""
+    name = stem(unquote(link.target).partition("#")[0])
+    by_name = {stem(path): path for path in links.book.kinds if path != source}
+    found = [path for path in links.named(name, source) if path != source]
+    bare = _DATED.sub("", name)
+    found = found or [path for path in links.titled(bare) if path != source]
+    # Chapter 1 is no misspelling of chapter 2.
+    alike = [it for it in by_name if re.findall(r"\d+", _DATED.sub("", it)) == re.findall(r"\d+", bare)]
+    if not found and (close := nearest(name, alike)):
+        found = [by_name[close]]
+    if not found:
+        return ""
+    return f"Did you mean `{f'[[{stem(found[0])}]]' if link.wiki else address(source, found[0])}`? "
+
+
+@rule("link-broken", "error", "book")
+def link_broken(subject: Subject) -> Iterator[Finding]:
+    """A link into the book has no target.
+
+    Links are how a session gets from the state to a thread, and from an entry to its source. A Markdown
+    link is a path from the file that holds it, percent-encoded or not. `[[name]]` finds a file by its name,
+    its title or one of its `aliases`. Letter case does not count. Addresses on the web, files outside the
+    book, `scratch/`, and the part after `#` are not checked. An entry has a commit of its own, so under
+    `--staged` its link to a record that is still to be committed is only a warning. So is `[[name]]` for
+    a note that is not written yet, since writing the note is all it takes. Code, math and comments hold no
+    links, and a footnote's mark is none.
+
+    To mend it, correct the link, or bring the file back. `threadbook rename` mends the links that may
+    change, and leaves an alias for those in entries.
+    """
+    links, timeline, suggested = subject.links, subject.timeline, 0
+    staged = _Staged(timeline) if timeline and timeline.scope.staged else None
+    recalled, there = subject.book.recalled, set(subject.book.snapshot.paths())
+    for path, _ in subject.records():
+        row = recalled.get(path)
+        if row and row[2] is not None and there.issuperset(row[2]):
+            continue
+        for link in subject.book.outline(path).links:
+            if links.is_broken(path, link):
+                suggested += 1
+                likely = likely_target(links, path, link) if suggested <= _SUGGESTIONS else ""
+                hint = f"{likely}Correct the link, or add the file that it names."
+                message = f"the link to {written(link)} has no target"
+                finding = Finding(
+                    path, message, hint, link.target, link.line, quotes=subject.quote(path, link.line)
+                )
+                if is_note(link):
+                    hint = f"{likely}Write that note when you are ready, or correct the name."
+                    finding = replace(finding, hint=hint, ceiling="warning")
+                elif staged and not staged.cannot_wait(path, link):
+                    finding = replace(finding, hint="Commit the rest of the work next.", ceiling="warning")
+                yield finding
+
+
+class _Staged:
+    """An entry is committed before the people and threads that it links to, and a place apart from them."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+
+    def cannot_wait(self, path: str, link: Link) -> bool:
+        """False if the working tree has it right, and what mends it may not join this commit."""
+        on_disk = self._on_disk
+        target = on_disk.resolve(path, link)
+        if target and would_be_held_back(on_disk, target):
+            return False
+        kinds = [self.timeline.book.config.kind_of(it) for it in self.timeline.pending.changes[0]]
+        if any(kind and kind.category == "mutable" and not kind.is_a("draft") for kind in kinds):
+            return True
+        if target is None:
+            kind = on_disk.book.config.kind_of(path)
+            return not (kind and kind.category == "mutable") or link.target in (
+                it.target for it in on_disk.book.outline(path).links
+            )
+        kind = on_disk.book.config.kind_of(target)
+        return kind is None or not kind.holds_record(target)
+
+    @cached_property
+    def _on_disk(self) -> Links:
+        return Links(self.timeline.book.at(WorkingTree(self.timeline.objects)))

@@ -1,0 +1,204 @@
+"""Changes that make the checker ask for less."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.yaml_loader import Trail
+from threadbook.book.config import BASELINE_NAME, SEVERITIES, WAIVERS_NAME, Config
+from threadbook.book.config_files import read_yaml
+from threadbook.book.contents import Book
+from threadbook.book.kinds import Kind
+from threadbook.book.waivers import load_waivers
+from threadbook.checks.context import Subject, strictest
+from threadbook.checks.finding import Finding, count, some
+from threadbook.checks.registry import all_rules, rule
+from threadbook.checks.secret_scan import read_baselines
+
+_HINT = "If a person decided this, it can stand: say why in the commit. Otherwise take it back."
+_CATEGORIES = ("mutable", "static", "append-only")  # from free to fixed
+
+
+class _Loosening(NamedTuple):
+    trail: Trail  # where it would stand in the config
+    message: str
+
+
+@rule("policy-loosened", "warning", "steps")
+def policy_loosened(subject: Subject) -> Iterator[Finding]:
+    """The config is weakened or a waiver is added, in pending changes or since `--base`.
+
+    Whoever can edit the config can silence the checker, so each such change is shown to a reviewer: a lower
+    severity, a higher limit, a kind that asks for less or protects less, wider `owners`, a new trunk or
+    `history.since`, a waiver, and a new entry in `.secrets.baseline`. This rule cannot be turned off or
+    waived. It can be made an error.
+
+    There is nothing to mend if a person decided it. The warning ends once the change is merged.
+    """
+    timeline, new = subject.timeline, subject.book
+    if timeline is None:
+        return
+    # A history that shares nothing with the base still takes its place.
+    start = timeline.base if timeline.base and not timeline.forks else timeline.start
+    if (old := timeline.book_at(start) if start else None) is None:
+        return
+    configs = (new.config, *subject.judges(old.config))
+    severity = strictest("warning", *(config.severity("policy-loosened", "warning") for config in configs))
+    for path, line, message in loosenings(old, new):
+        yield Finding(
+            path, message, _HINT, message, line, quotes=subject.quote(path, line), severity=severity
+        )
+
+
+def loosenings(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
+    if old.config.settings != new.config.settings:
+        found = [*_rules(old.config, new.config), *_settings(old.config, new.config), *_kinds(old, new)]
+        for trail, message in found:
+            yield *_where(new, trail), message
+    yield from _schema_files(old, new)
+    yield from _exceptions(old, new)
+
+
+def _where(book: Book, trail: Trail) -> tuple[str, int | None]:
+    for path in book.config.sources:
+        if line := read_yaml(book.snapshot, path).lines.get(trail):
+            return path, line
+    return book.config.path, None
+
+
+def _rules(old: Config, new: Config) -> Iterator[_Loosening]:
+    for name in {**old.settings.get("rules", {}), **new.settings.get("rules", {})}:
+        known = all_rules()[name]
+        before, after = (config.severity(name, known.default) for config in (old, new))
+        if SEVERITIES.index(after) < SEVERITIES.index(before):
+            yield _Loosening(("rules", name), f"the rule {name} goes from {before} to {after}")
+        if default := known.options.get("sessions"):
+            waited, waits = (config.option(name, "sessions", default) for config in (old, new))
+            if waits > waited:
+                yield _Loosening(("rules", name), f"the rule {name} waits {waits} sessions, up from {waited}")
+
+
+def _settings(old: Config, new: Config) -> Iterator[_Loosening]:
+    if new.trunk and new.trunk != old.trunk:
+        yield _Loosening(("history", "trunk"), f"text is now protected only once `{new.trunk}` holds it")
+    if new.since and new.since != old.since:
+        yield _Loosening(("history", "since"), f"the audit now leaves out all up to {new.since[:12]}")
+    if new.budget > old.budget:
+        yield _Loosening(
+            ("context", "budget"), f"the budget goes from {old.budget:,} to {new.budget:,} tokens"
+        )
+    if (old.settings["transcripts"], new.settings["transcripts"]) == ("ignore", "keep"):
+        yield _Loosening(("transcripts",), "transcripts may now be kept in git")
+    if old.settings.get("authority") == "human" != new.settings.get("authority"):
+        yield _Loosening(("authority",), "agents may now write to the book with no person's approval")
+    now = {policy.name: policy for policy in new.policies}
+    for policy in old.policies:
+        if now.get(policy.name) != policy:
+            what = "changed" if policy.name in now else "removed"
+            yield _Loosening(("policies", policy.name), f"the policy {policy.name} is {what}")
+    for name in sorted(now.keys() - {policy.name for policy in old.policies}):
+        if now[name].action == "rewrite":
+            yield _Loosening(("policies", name), f"the new policy {name} rewrites what tools do")
+    for agent, paths in old.owners.items():
+        if agent not in new.owners:
+            yield _Loosening(("owners",), f"the agent {agent} may now write anywhere")
+        elif added := [
+            p for p in new.owners[agent] if p not in paths and not old.owns(agent, new.glob(p).fixed)
+        ]:
+            yield _Loosening(("owners", agent), f"the agent {agent} may now write {some(added)}")
+
+
+def _kinds(old: Book, new: Book) -> Iterator[_Loosening]:
+    """Each kind against what it was, and against the kinds whose files it now takes."""
+    moves: dict[tuple[Kind, Kind | None], list[str]] = {}
+    for path, kind in old.kinds.items():
+        now = new.config.kind_of(path)
+        if (now is None or now.name != kind.name) and new.snapshot.stat(path) and not kind.is_a("config"):
+            moves.setdefault((kind, now), []).append(path)
+    for path, pattern in _samples(old.config, new.config):
+        was, now = old.config.kind_of(path), new.config.kind_of(path)
+        if was and (now is None or now.name != was.name):
+            moves.setdefault((was, now), [f"new files in {pattern}"])
+    for name, before in old.config.kinds.items():
+        after = new.config.kinds.get(name)
+        if before.globs and not (after and after.globs):
+            heir = next((k for k in new.config.kinds.values() if set(before.globs) <= set(k.globs)), None)
+            if heir is None or any(_asks_less(before, heir)):
+                yield _Loosening(("kinds", name), f"the kind {name} is removed")
+            moves = {move: paths for move, paths in moves.items() if move[0] is not before}
+        elif after:
+            inherited = _inherited(old.config, new.config, after)
+            for less in _asks_less(before, after):
+                if less not in inherited:
+                    yield _Loosening(("kinds", name), f"the kind {name} {less}")
+    for (before, now), paths in moves.items():
+        if now is None:
+            yield _Loosening(("kinds", before.name), f"the kind {before.name} no longer covers {some(paths)}")
+        elif how := next(_asks_less(before, now), None):
+            yield _Loosening(("kinds", now.name), f"the kind {now.name} takes {some(paths)}, and {how}")
+
+
+def _samples(old: Config, new: Config) -> Iterator[tuple[str, str]]:
+    """A made-up path for each glob that came or went, so that a folder with no files yet counts too."""
+    if old.folder != new.folder:
+        return
+    for own, other in ((old, new), (new, old)):
+        for name, kind in own.kinds.items():
+            for glob, pattern in zip(kind.globs, kind.patterns, strict=True):
+                if name not in other.kinds or glob not in other.kinds[name].globs:
+                    rest = re.sub(r"\*\*$", "*.md", "/".join(glob.wild))
+                    yield glob.fixed + re.sub(r"\*+|\?|\[(.)[^]]*]", lambda it: it[1] or "_", rest), pattern
+
+
+def _inherited(old: Config, new: Config, kind: Kind) -> set[str]:
+    """What is reported for the kinds that this one is like."""
+    pairs = ((old.kinds[name], new.kinds[name]) for name in kind.lineage[1:] if name in old.kinds)
+    return {less for before, after in pairs if after.globs for less in _asks_less(before, after)}
+
+
+def _asks_less(before: Kind, after: Kind) -> Iterator[str]:
+    if _CATEGORIES.index(after.category) < _CATEGORIES.index(before.category):
+        yield f"is {after.category}, no longer {before.category}"
+    for unit in ("bytes", "tokens"):
+        limit, now = before.limit(unit), after.limit(unit)
+        if limit and (now is None or now > limit):
+            yield f"may have {count(now, unit[:-1]) if now else f'any number of {unit}'}, up from {limit:,}"
+    if before.schema not in (None, "text.json", after.schema) or (before.schema and not after.schema):
+        yield f"no longer has the schema {(before.schema or '').lstrip('/')}"
+    required = {after.key(name) for name in after.sections("required")}
+    if dropped := [name for name in before.sections("required") if before.key(name) not in required]:
+        yield f"no longer needs {some(dropped)}"
+    expected = required | {after.key(name) for name in after.sections("expected")}
+    if dropped := [name for name in before.sections("expected") if before.key(name) not in expected]:
+        yield f"no longer expects {some(dropped)}"
+    if before.name == after.name and (lost := [name for name in before.lineage if not after.is_a(name)]):
+        yield f"is no longer like {lost[0]}"
+
+
+def _schema_files(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
+    """Whether one schema asks less than another cannot be decided, so every change is shown."""
+    own = [kind for kind in new.config.kinds.values() if (kind.schema or "").startswith("/")]
+    for path in sorted({path for kind in own for path in new.schema(kind).own_files}):
+        if old.snapshot.stat(path) not in (None, new.snapshot.stat(path)):
+            yield path, None, "this schema is changed, and may ask for less"
+
+
+def _exceptions(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
+    root = new.config.root
+    try:
+        waived, listed = load_waivers(old.snapshot, root), read_baselines(old.snapshot, root)
+    except ThreadbookError:  # they were broken, and so excused nothing
+        waived, listed = {}, {}
+    for waiver, line in load_waivers(new.snapshot, root).values():
+        if waiver.id not in waived:
+            where = f" in {waiver.path}" if waiver.path else ""
+            yield (
+                root + WAIVERS_NAME,
+                line,
+                f"a waiver is added for {waiver.rule or 'a finding'}{where} ({waiver.id}): {waiver.reason}",
+            )
+    for folder, baseline in read_baselines(new.snapshot, root).items():
+        added = baseline.entries - (listed[folder].entries if folder in listed else frozenset())
+        if paths := sorted({folder + path for path, _ in added if new.config.claims(folder + path)}):
+            yield folder + BASELINE_NAME, None, f"the baseline now excuses a secret in {some(paths)}"

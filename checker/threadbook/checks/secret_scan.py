@@ -1,0 +1,99 @@
+"""The secrets in a book's blobs, each blob scanned once, less those that the user has allowed."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+
+from threadbook.base.errors import Unreadable
+from threadbook.book.config import BASELINE_NAME
+from threadbook.book.config_files import ConfigError
+from threadbook.book.contents import Book
+from threadbook.book.snapshot import Snapshot, chunks_of
+from threadbook.checks.finding import some
+from threadbook.git.timeline import Timeline
+from threadbook.scan.allowlist import Baseline
+from threadbook.scan.files import FileScan, scan_file
+from threadbook.scan.hits import Hit
+
+MAX_BASELINE_BYTES = 16 << 20
+
+
+def read_baselines(snapshot: Snapshot, root: str) -> dict[str, Baseline]:
+    """detect-secrets' baselines at the top and beside the config, by the folder that their paths start in."""
+    baselines = {}
+    for folder in dict.fromkeys(("", root)):
+        file = snapshot.stat(folder + BASELINE_NAME)
+        if file and file.mode == "file":
+            try:
+                if snapshot.size(folder + BASELINE_NAME) > MAX_BASELINE_BYTES:
+                    raise Unreadable(f"it is larger than {MAX_BASELINE_BYTES:,} bytes", "Make it smaller.")
+                baselines[folder] = Baseline.parse(snapshot.read(folder + BASELINE_NAME))
+            except Unreadable as error:
+                raise ConfigError(folder + BASELINE_NAME, error.line, error.message, error.hint) from None
+    return baselines
+
+
+class Scanner:
+    def __init__(self, book: Book, timeline: Timeline | None) -> None:
+        self.book = book
+        self.timeline = timeline
+        self._scans: dict[str, FileScan] = {}
+        self._trusted: set[str] = set()
+
+    def scan(self, path: str, snapshot: Snapshot | None = None) -> FileScan:
+        snapshot = snapshot or self.book.snapshot
+        file = snapshot.stat(path)
+        if file is None or file.mode != "file":
+            return FileScan([], [])
+        if file.blob not in self._scans:
+            self._scans[file.blob] = scan_file(chunks_of(snapshot, path))
+        return self._scans[file.blob]
+
+    def in_file(self, path: str, snapshot: Snapshot | None = None) -> list[Hit]:
+        file = (snapshot or self.book.snapshot).stat(path)
+        return [] if file and file.blob in self._trusted else self.scan(path, snapshot).hits
+
+    def in_blob(self, blob: str) -> list[Hit]:
+        assert self.timeline
+        if blob in self._trusted:
+            return []
+        if blob not in self._scans:
+            self._scans[blob] = scan_file(self.timeline.objects.chunks(blob))
+        return self._scans[blob].hits
+
+    def has_seen(self, blob: str) -> bool:
+        return blob in self._scans or blob in self._trusted
+
+    def trust(self, blobs: Iterable[str]) -> None:
+        """An earlier run found no credential in these."""
+        self._trusted.update(blobs)
+
+    def unscanned_notes(self, paths: Iterable[str]) -> Iterator[str]:
+        """A sentence for each of these files that could not be read in full, with the reason."""
+        for path in paths:
+            if skipped := self.scan(path).skipped:
+                extent = "Not fully" if any(part.name for part in skipped) else "Not"
+                reasons = some([f"{part.name or 'it'} {part.reason}" for part in skipped])
+                yield f"{extent} scanned for secrets: {path} ({reasons}). Check it yourself before you push."
+
+    def not_allowed(self, path: str, hits: list[Hit]) -> list[Hit]:
+        """The hits that neither a pragma nor a baseline covers."""
+        for folder, baseline in self._baselines.items():
+            if hits and path.startswith(folder):
+                then = self._when_baselined(folder + BASELINE_NAME)
+                original = partial(self.in_file, path, then) if then else None
+                hits = baseline.unlisted(path.removeprefix(folder), hits, original)
+        return [hit for hit in hits if not hit.allowed]
+
+    @cached_property
+    def _baselines(self) -> dict[str, Baseline]:
+        return read_baselines(self.book.snapshot, self.book.config.root)
+
+    def _when_baselined(self, path: str) -> Snapshot | None:
+        """The commit that wrote the baseline as it is now."""
+        head = self.timeline.repository.head if self.timeline else None
+        if not (self.timeline and head) or self.timeline.revision(head).stat(path) != self.book.snapshot.stat(
+            path
+        ):
+            return None
+        commit = self.timeline.repository.ask("rev-list", "-1", head, "--", path)
+        return self.timeline.revision(commit) if commit else None

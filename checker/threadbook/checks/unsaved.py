@@ -1,0 +1,63 @@
+"""The files that `save` leaves out, with what to do about each. `status` names the same ones."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from threadbook.book.links import Links
+from threadbook.book.outside import how_to_take_in, is_loose_note, users_own
+from threadbook.book.pending_files import marked_original, original_of
+from threadbook.book.skeletons import is_unfilled
+from threadbook.checks.context import Subject
+
+
+class HeldBack(NamedTuple):
+    path: str
+    reason: Literal["skeleton", "conflict-copy", "outside"]
+    advice: str
+
+
+def held_back(subject: Subject) -> Iterator[HeldBack]:
+    book = subject.book
+    for path in _unfilled(subject):
+        is_copy = bool(book.outline(path).supersedes)
+        what = "It has no text of its own yet" if is_copy else "It is still an unfilled skeleton"
+        advice = f"{what}, and a saved entry can only grow. Fill it in, or delete it. {_to_include(path)}"
+        yield HeldBack(path, "skeleton", advice)
+    for path, original in book.conflict_copies.items():
+        if book.snapshot.stat(original):
+            keep = "To keep it, rename it." if marked_original(path) else _to_include(path)
+            advice = f"Move what you need into {original}, and delete the copy. {keep}"
+        else:
+            advice = f"To keep it, rename it to {original}."
+        yield HeldBack(path, "conflict-copy", f"It looks like a sync tool's conflict copy. {advice}")
+    advice_by_folder: dict[str, str] = {}
+    for path in users_own(book, subject.changed_files(is_loose_note)):
+        folder = path.rpartition("/")[0]
+        if folder not in advice_by_folder:
+            advice_by_folder[folder] = f"It is outside the book's folders. {how_to_take_in(book, path)}."
+        yield HeldBack(path, "outside", advice_by_folder[folder])
+
+
+def would_be_held_back(on_disk: Links, path: str) -> bool:
+    """For an uncommitted file. A link to it must not keep the rest of the work from being committed."""
+    return is_unfilled(on_disk, path) or original_of(on_disk.book.snapshot, path) is not None
+
+
+def _unfilled(subject: Subject) -> list[str]:
+    """New entries only. One that was moved is protected already, and one that is superseded is needed."""
+    changes = subject.timeline.pending.changes[0] if subject.timeline else {}
+    committed = {change.old for change in changes.values()}
+    added = [path for path, (old, new) in changes.items() if old is None and new not in committed]
+    unfilled = [path for path in added if is_unfilled(subject.links, path)]
+    superseded = {
+        subject.links.resolve(path, link)
+        for path in (added if unfilled else ())
+        if path not in unfilled
+        for link in subject.book.outline(path).supersedes
+    }
+    return [path for path in unfilled if path not in superseded]
+
+
+def _to_include(path: str) -> str:
+    return f"To save it as it is, add `--include {shlex.quote(path)}` to `threadbook save`."

@@ -1,0 +1,1 @@
+"""What the core commands do. `cli` only parses their options and prints their results."""

@@ -1,0 +1,1 @@
+"""Reading a book: context, show and status."""

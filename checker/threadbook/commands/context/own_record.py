@@ -1,0 +1,189 @@
+"""A person's own record, as that person is given it."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from threadbook.base.markdown.document import parse_body
+from threadbook.base.markdown.names import key_of
+from threadbook.book.blocks import Blocks, unquoted
+from threadbook.book.decorations import undecorated
+from threadbook.book.fact_lists import Listed, facts_in, listed_in
+from threadbook.book.facts import (
+    BELIEVES,
+    DOESNT_KNOW,
+    KNOWS,
+    is_placeholder,
+    without_provenance,
+)
+from threadbook.book.records import Record, Section
+from threadbook.commands.context.asides import belief_alone, heads_beliefs, is_verdict, without_asides
+from threadbook.commands.context.pieces import Piece
+from threadbook.commands.context.spoiler_filter import Clearing, without_blocks
+from threadbook.commands.context.viewpoint import Viewpoint
+from threadbook.commands.context.visible import captions, visible
+from threadbook.ledger.people import FactSet
+
+_WRAPPED = 60  # characters in a line that an editor may have broken
+
+
+class OwnRecord:
+    def __init__(self, view: Viewpoint) -> None:
+        self.view = view
+        self.book, self.person, self.record, self.until = view.book, view.person, view.record, view.until
+
+    def piece(self) -> Piece:
+        path = self.view.own_version.path
+        shown = "(withheld)" if self.view.withheld.are_in(path) else path
+        return Piece(shown, self.view.name, "their own record", self.parts)
+
+    @cached_property
+    def _record_then(self) -> Record | None:
+        return visible(*self.view.own_version) if self.view.own_version.book is not self.book else None
+
+    def parts(self) -> list[str]:
+        """Their facts, and the sections of their kind's skeleton. Any other may be the author's notes."""
+        kind, then = self.record.kind, self._record_then
+        earlier = {listed.fact: listed for listed in listed_in(then, KNOWS)} if then else {}
+        wordings, facts = FactSet(earlier), []
+        for listed in self.view.known:
+            if then and (old := wordings.find(self.view.as_then(listed.fact))):
+                facts.append(self._worded(self.view.clearing, then.path, earlier[old]))
+            else:
+                facts.append(self._renamed(self._worded(self.view.today, self.person, listed)))
+        knows = "\n".join(("## Knows", "", *([f"- {fact}" for fact in facts if fact] or ["(nothing)"])))
+        skeleton = re.findall(r"(?m)^##+ +(.+)", kind.settings.get("skeleton") or "")
+        theirs = set(map(kind.key, skeleton)) - {"role", KNOWS, DOESNT_KNOW, "last_interaction"}
+        return [
+            "\n\n".join((f"# {self.view.name}", *self._sections({"role"}), knows)),
+            *self._sections(theirs),
+        ]
+
+    def _renamed(self, text: str) -> str:
+        return self.view.past.renamed(text) if self.view.past else text
+
+    def _worded(self, clearing: Clearing, path: str, listed: Listed) -> str:
+        fact, has_links = listed.fact, bool(parse_body(listed.markdown).links)
+        text = fact.text
+        if has_links:
+            text = undecorated(clearing.untitled(path, without_provenance(listed.markdown, fact)))
+        teller = self.view.people.named(fact.teller) if fact.teller else []
+        is_plain = teller or not (has_links or self.view.withheld.are_in(fact.teller))
+        text = without_asides(text, is_known=True, is_hidden=self.view.withheld.are_in)
+        return text + (f" (from {fact.teller})" if fact.teller and is_plain else "")
+
+    def _sections(self, keys: set[str]) -> Iterator[str]:
+        """Each as it was then, with the lines that were added since and cite an earlier entry."""
+        then = self._record_then
+        sections = [section for record in filter(None, (self.record, then)) for section in record.sections]
+        for key in dict.fromkeys(section.key for section in sections if section.key in keys):
+            texts: list[str] = []
+            if then:
+                skip = self.view.barred(
+                    self.view.shown, then, self.view.hidden_today(self.person)
+                ) | self._later(then, key)
+                texts += self._section(self.view.clearing, then, key, skip)
+            skip = self.view.barred(self.book, self.record, set()) | self._later(self.record, key)
+            texts += map(self._renamed, self._section(self.view.today, self.record, key, skip))
+            if text := "\n".join(filter(None, texts)):
+                heading = next(section.heading for section in sections if section.key == key)
+                is_plain = self.record.kind.key(heading) == key and not is_verdict(heading)
+                yield f"## {heading if is_plain else key.replace('_', ' ').title()}\n\n{text}"
+
+    def _later(self, record: Record, key: str) -> set[int]:
+        """The lines of a section to leave out: what a person wants and believes changes with the story."""
+        if self.until is None:
+            return set()
+        then, is_today = self._record_then, record is self.record
+        is_written_since = is_today and bool(then or (self.view.past and self.until.saved))
+        later = set(range(len(record.document.lines) + 1)) if is_written_since else set()
+        had = FactSet(facts_in(then, key) if then and is_today else ())
+        today = {listed.fact: listed for listed in listed_in(self.record, key)}
+        twins = FactSet(today)
+        for listed in listed_in(record, key):
+            fact = listed.fact
+            own = range(fact.line, fact.last_line + 1)
+            twin = None if is_today else twins.find(fact)
+            # Today's bracket may have corrected the one that it had.
+            placed = (self.record, today[twin]) if twin and twin.source else (record, listed)
+            if had.find(self.view.as_then(fact)) or not self.until.allows(
+                f"{captions(record, fact)} {fact.text}"
+            ):
+                later.update(own)
+            elif placed[1].fact.source and self.view.in_time(*placed):
+                later.difference_update(own)
+            elif placed[1].fact.source:
+                later.update(own)
+        return later
+
+    def _section(self, clearing: Clearing, record: Record, key: str, skip: set[int]) -> Iterator[str]:
+        """The text under each heading of this key, down to the first subheading."""
+        document = record.document
+        for section in (section for section in record.sections if section.key == key):
+            stop = min((one.line for one in record.headings(section)), default=section.body.stop)
+            lines = [number for number in range(section.body.start, stop) if number not in skip]
+            if key == BELIEVES:
+                texts = [f"- {belief}" for belief in self._beliefs(clearing, record, section, lines, skip)]
+            else:
+                notes = {number for callout in Blocks(document).callouts for number in callout.lines}
+                texts = [section.lead] if section.line not in skip else []
+                texts += (document.lines[number - 1] for number in lines if number not in notes)
+            text = clearing.cleared(record.path, "\n".join(texts), lambda _: False)
+            if key != BELIEVES:
+                text = _without_asides(text)
+            yield re.sub(
+                r"\n{3,}", "\n\n", "\n".join(without_blocks(text, self.view.withheld.are_in))
+            ).strip()
+
+    def _beliefs(
+        self, clearing: Clearing, record: Record, section: Section, lines: list[int], skip: set[int]
+    ) -> Iterator[str]:
+        """Only the beliefs themselves. An item under one, or a quote beside them, is the author's."""
+        document, blocks = record.document, Blocks(record.document)
+        wanted = set(lines) | ({section.line} - skip)
+        for item in document.items:
+            if not heads_beliefs(item.text):
+                wanted.difference_update(range(item.line + 1, item.last_line + 1))
+        listed = [one for one in listed_in(record, BELIEVES) if one.fact.line in wanted]
+        quoted = {number for quote in blocks.quotes for number in quote}
+        wrapped: set[int] = set()
+        for one in [one for one in listed if one.fact.line not in quoted] or listed:
+            if one.fact.line not in wrapped:
+                markdown, own = _belief_at(record, one)
+                wrapped.update(own)
+                belief = belief_alone(clearing.untitled(record.path, markdown), self.view.withheld.names)
+                teller = one.fact.teller if self.view.people.named(one.fact.teller) else ""
+                if not is_placeholder(belief):
+                    yield belief + (f" (from {teller})" if teller else "")
+
+
+def _belief_at(record: Record, listed: Listed) -> tuple[str, range]:
+    """Its Markdown and its lines. A line under it belongs to it only if the sentence was wrapped there."""
+    lines, first = record.document.lines, listed.fact.line
+    is_item = any(item.line == first for item in record.document.items)
+    markdown, number = listed.markdown, first + 1
+    while number <= (listed.fact.last_line if is_item else len(lines)):
+        above, line = lines[number - 2], lines[number - 1]
+        words = unquoted(line)
+        is_wrapped = words[:1].islower() or (
+            len(above) > _WRAPPED and above[-1].isalnum() and words[:1].isalpha()
+        )
+        if not is_wrapped or line.count(">") > above.count(">"):
+            rest = (unquoted(below) for below in lines[number - 1 : listed.fact.last_line])
+            aside = next(filter(None, rest), "")
+            markdown = markdown.partition(f" {aside}")[0] if aside else markdown
+            break
+        markdown += "" if is_item else f" {words}"
+        number += 1
+    return without_provenance(markdown, listed.fact), range(first, number)
+
+
+def _without_asides(text: str) -> str:
+    """Of a section such as Role. An aside may run over the end of a line."""
+    kept = []
+    for block in without_blocks(text, lambda _: False):
+        words = block.lstrip()
+        cleared = without_asides(undecorated(words))
+        if not words or key_of(cleared):
+            kept.append(block.removesuffix(words) + cleared)
+    return "\n".join(kept)

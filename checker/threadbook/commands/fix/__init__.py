@@ -1,0 +1,1 @@
+"""The ways out of a finding: check --fix, redact and waive."""

@@ -1,0 +1,165 @@
+"""`check --fix`: bring lost text back without losing the edit, and mend the thread index."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+from threadbook.base.errors import Unreadable
+from threadbook.base.files import Content
+from threadbook.base.text import each_line, is_binary
+from threadbook.book.contents import Book
+from threadbook.book.folder import chunks_from_disk
+from threadbook.book.snapshot import File
+from threadbook.book.versions import is_named_after
+from threadbook.book.waivers import load_waivers
+from threadbook.checks.append_only.findings import unaccepted_debts
+from threadbook.checks.append_only.texts import Texts
+from threadbook.checks.context import Subject
+from threadbook.checks.engine import open_subject
+from threadbook.checks.finding import pathspecs, some
+from threadbook.checks.registry import all_rules
+from threadbook.checks.rules.conflicts import pending_conflicts
+from threadbook.commands.fix.restore import Restorer, is_copy_of
+from threadbook.commands.fix.returned import redact_again
+from threadbook.commands.write.authority import agent_at_work
+from threadbook.commands.write.revision import CannotRevise, Reviser
+from threadbook.commands.write.streams import Stream, checked_out, opening, same_bytes, within_memory
+from threadbook.commands.write.stubs import complete_stubs
+from threadbook.commands.write.thread_index import mend_index
+from threadbook.commands.write.transaction import exclusive, write_each
+from threadbook.git import commit
+from threadbook.git.snapshots import Revision
+from threadbook.git.timeline import Scope
+from threadbook.git.workspace import Place
+
+# A merge can leave one file owing text to each parent, a stub is completed before it is listed, and an item
+# can list two threads.
+_ROUNDS = 4
+
+
+def fix_book(place: Place, scope: Scope) -> list[str]:
+    """Mend the working tree, and say what was done. A file whose edit was staged is staged again."""
+    said: list[str] = []
+    with exclusive(place):
+        said += (redacted := redact_again(place, scope))
+        staged = list(unaccepted_debts(open_subject(place, scope))) if scope.staged else _staged_losses(place)
+        head = place.repository.head if place.repository else None
+        # All that is pending: `git commit -a` and `git commit PATH` show the hook another index.
+        on_disk = Scope(base=head) if scope.staged else scope
+        written: list[str] = []
+        mended = set(staged)
+        for _ in range(_ROUNDS):
+            book, paths = _round(place, on_disk, mended, said, with_index=not scope.staged)
+            if not paths:
+                break
+            written += paths
+        # What git ignores is only back once the index has it.
+        ignored = {path for path in mended if book.snapshot.stat(path) is None}
+        said += _stage(place, sorted({*staged, *ignored}), book)
+        if written:  # what was restored may come from a side that lacked a redaction
+            said += redact_again(place, scope)
+    if (written or redacted) and not scope.staged and place.repository:
+        said.append("Nothing is committed yet: look it over, then run `threadbook save -m WHAT --why WHY`.")
+    return list(dict.fromkeys(said))
+
+
+def _round(
+    place: Place, scope: Scope, mended: set[str], said: list[str], *, with_index: bool
+) -> tuple[Book, list[str]]:
+    """The book as it was found, and the paths that were written."""
+    subject = open_subject(place, scope)
+    restored: dict[str, Content] = {}
+    reviser = None if agent_at_work() else Reviser(place, subject)
+    conflicts = pending_conflicts(subject)
+    said += [f"Left {path}, which has conflict markers. Settle the conflict first." for path in conflicts]
+    for path, owed in unaccepted_debts(subject).items():
+        if path in conflicts:
+            continue
+        restorer = Restorer(place, subject, restored)
+        try:
+            with within_memory():
+                if not (reviser and reviser.accept_edit(path, owed)):
+                    restorer.mend(path, owed)
+        except (Unreadable, CannotRevise) as error:
+            restorer.said = [f"Cannot restore {path}: {error.message}. {error.hint}"]
+        mended.add(path)
+        said += restorer.said
+    if reviser:
+        reviser.link_strays()
+        restored |= reviser.files
+        mended.update(reviser.kept)
+        said += [f"Revised {path}: its earlier text is {some(kept)}." for path, kept in reviser.kept.items()]
+    files: Mapping[str, Content] = restored
+    if not files and with_index:
+        files, done = complete_stubs(place, subject.book, subject.book.records)
+        said += done
+    if not files and with_index:
+        files, done = _index_files(place, subject)
+        said += done
+    if files:
+        write_each(place, files)
+    return subject.book, list(files)
+
+
+def _index_files(place: Place, subject: Subject) -> tuple[dict[str, bytes], list[str]]:
+    rule = all_rules()["thread-unindexed"]
+    if subject.config.severity(rule.id, rule.default) == "off":
+        return {}, []
+    waivers = load_waivers(subject.book.snapshot, subject.config.root)
+    findings = [it for it in rule.check(subject) if replace(it, rule=rule.id).id not in waivers]
+    return mend_index(place, subject.book, {str(it.about or it.path) for it in findings})
+
+
+def _staged_losses(place: Place) -> list[str]:
+    repository = place.repository
+    if repository is None or repository.names("ls-files", "-z", "--unmerged"):
+        return []
+    return list(unaccepted_debts(open_subject(place, Scope(staged=True))))
+
+
+def _stage(place: Place, mended: list[str], book: Book) -> Iterator[str]:
+    """Stage each mended file with the copies of its edit, unless that would drop lines from the index."""
+    repository, objects = place.repository, place.objects
+    if not (mended and repository and objects and repository.head):
+        return
+    head, paths = Revision(objects, repository.head), []
+    for path, entry in commit.index_entries(repository, mended).items():
+        location = place.disk(path)
+        if location.resolve() != location or not location.is_file():
+            continue
+        # By their names, since a run that was cut off may have written them.
+        named = (it for it in book.files if is_copy_of(it, path) or is_named_after(book.config, it, path))
+        copies = [copy for copy in named if not head.stat(copy) and place.disk(copy).is_file()]
+        elsewhere: list[Stream] = [partial(chunks_from_disk, place.disk(it)) for it in (path, *copies)]
+        committed = filter(None, (Revision(objects, it).stat(path) for it in repository.next_parents))
+        elsewhere += [partial(objects.chunks, old.blob) for old in committed]
+        if entry and _has_more(place, path, entry, elsewhere):
+            drop = f"To drop that edit: `git add {pathspecs(path)}`"
+            yield f"{path} is staged with an edit that the file on disk lacks. {drop}"
+        else:
+            paths += [*copies, path]
+    commit.stage(repository, paths)
+    yield from (f"Staged {path}." for path in dict.fromkeys(paths))
+
+
+def _has_more(place: Place, path: str, entry: str, elsewhere: Collection[Stream]) -> bool:
+    assert place.objects
+    mode, blob = entry.split()
+    if mode == "120000":
+        return False
+    staged = checked_out(place.objects, path, blob)
+    if any(same_bytes(staged, it) for it in elsewhere):
+        return False
+    is_large = place.objects.if_small(blob) is None
+    if is_binary(opening(staged)) or (
+        is_large and Texts(place.objects, None).is_attachment(File("file", blob))
+    ):
+        return True
+    only_staged = set(_bare_lines(staged))
+    for stream in elsewhere:
+        only_staged.difference_update(() if is_binary(opening(stream)) else _bare_lines(stream))
+    return bool(only_staged)
+
+
+def _bare_lines(stream: Stream) -> Iterator[bytes]:
+    return (line.lstrip(b"+> ").rstrip() for line in each_line(stream()) if line.strip())

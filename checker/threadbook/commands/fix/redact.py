@@ -1,0 +1,340 @@
+"""Replacing secrets and personal details with markers, on disk and in the index."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from threadbook.base.errors import ThreadbookError, Unreadable
+from threadbook.base.files import replace_file
+from threadbook.book.config import WAIVERS_NAME
+from threadbook.book.folder import chunks_from_disk
+from threadbook.book.line_diff import Owed
+from threadbook.book.outside import is_outside_note, users_own
+from threadbook.book.snapshot import Snapshot, chunks_of, follow, to_bytes
+from threadbook.book.waivers import load_waivers
+from threadbook.checks.context import Subject
+from threadbook.checks.engine import findings_of, hits_in_history, open_subject
+from threadbook.checks.finding import Finding, some
+from threadbook.commands.fix.hiding import EDIT_ELSEWHERE, NOT_TEXT, search, with_markers
+from threadbook.commands.fix.waive import with_waivers
+from threadbook.commands.write.guard import proposed
+from threadbook.commands.write.streams import (
+    Stream,
+    hits_in,
+    lines_in,
+    opening,
+    same_text,
+    stream_of,
+    within_memory,
+)
+from threadbook.commands.write.transaction import exclusive, write_each
+from threadbook.git import commit as committing
+from threadbook.git.scratch import find_scratch
+from threadbook.git.timeline import Scope, Timeline
+from threadbook.git.workspace import Place
+from threadbook.scan.copies import Values, merged
+from threadbook.scan.hits import Hit
+from threadbook.scan.mask import known_secrets
+from threadbook.scan.privacy import CONTACT_KINDS, find_personal
+from threadbook.scan.secrets import find_secrets
+from threadbook.scan.windows import windows
+from threadbook.scan.words import Words
+
+_ID = re.compile("[0-9a-fA-F]{12}")
+_IN_FILES = ("secret-found", "privacy-personal")
+_IN_HISTORY = "secret-in-history"
+
+_SCRATCH_TEXTS = (".md", ".txt", ".json", ".jsonl")
+
+Find = Callable[[bytes], list[Hit]]
+Finder = Callable[[str], Find | None]  # how to search the file at a path, if at all
+
+
+@dataclass
+class Redaction:
+    hits: dict[str, list[Hit]] = field(default_factory=dict)  # by path
+    doubtful: list[str] = field(default_factory=list)  # `path:line` of near matches, which stay
+    refused: dict[str, Unreadable] = field(default_factory=dict)
+    unsearched: dict[str, str] = field(default_factory=dict)  # by path: why, such as "is a PDF"
+    in_names: list[str] = field(default_factory=list)  # paths that hold what was redacted
+    in_messages: list[str] = field(default_factory=list)  # commits
+    committed: list[str] = field(default_factory=list)  # history still holds what these files held
+    protected: list[str] = field(default_factory=list)  # their commit needs a `Redacts:` trailer
+    in_history: list[Finding] = field(default_factory=list)
+    waived: list[Finding] = field(default_factory=list)
+    written: list[str] = field(default_factory=list)
+
+
+def redact(
+    place: Place, targets: Sequence[str], literal: tuple[str, str] | None, *, rotated: bool, dry_run: bool
+) -> Redaction:
+    """`targets` are ids of findings, or paths; none means all. `literal` is a text and a kind for it."""
+    with exclusive(place):
+        book = place.working_book()
+        book = place.working_book(include=book.conflict_copies) if book.conflict_copies else book
+        subject, staged = open_subject(place, Scope(), book), _staged(place)
+        found = [it for view in (subject, staged) if view for it in findings_of(view, _IN_FILES)]
+        ids = {it.lower() for it in targets if _ID.fullmatch(it) and not (place.start / it).exists()}
+        paths = [_path(place, subject, it) for it in targets if it.lower() not in ids]
+        if literal and ids:
+            raise ThreadbookError("--text goes with paths, and not with ids", "Redact the two in turn.")
+        needs_history = rotated or ids - {it.id for it in found} or not (targets or literal)
+        past = _in_history(subject, ids) if needs_history else []
+        # One value may be in several files, and is no safer for leaving one.
+        values = _named(subject, ids, found, past, rotated=rotated)
+        chosen = [it for it in (*found, *past) if not targets or it.about in values or _under(it.path, paths)]
+        result = Redaction()
+        if literal:
+            words = Words(*literal)
+
+            def find(path: str) -> Find | None:
+                return words.find if not targets or _under(path, paths) else None
+
+            result.in_names, result.in_messages = _beyond_files(place, subject, literal[0], words)
+        else:
+            wanted = _Wanted([view for view in (subject, staged) if view], chosen)
+            find = wanted.finder
+            result.in_names = [path for path in subject.book.files if wanted.values.find(to_bytes(path))]
+        files = _redacted(subject, result, find, partial(_on_disk, place, subject.book.snapshot))
+        in_index = _redacted(staged, result, find, partial(_stored, staged.book.snapshot)) if staged else {}
+        in_scratch = _redacted_scratch(place, subject, result, find)
+        in_index = {path: files[path] if files.get(path) == it else it for path, it in in_index.items()}
+        if values := {it.about for it in chosen}:
+            after = open_subject(place, Scope(), proposed(subject.book, files))
+            result.in_history = [it for it in _in_history(after, ids) if it.about in values]
+        if rotated and result.in_history:
+            result.waived, result.in_history = result.in_history, []
+            files |= with_waivers(place, subject.book, result.waived, "The credential was revoked.")
+        if not dry_run:
+            write_each(place, files)
+            for location, data in in_scratch.items():
+                replace_file(location, data)
+            result.written = list(files)
+            if place.repository:
+                committing.stage_bytes(place.repository, in_index)
+                if rotated and place.disk(waivers := place.root + WAIVERS_NAME).is_file():
+                    committing.stage(place.repository, [waivers])
+        if not literal:  # the book no longer shows them as secrets, but a file's name may hold one
+            known_secrets().values.add(wanted.hits)
+        return result
+
+
+class _Wanted:
+    """The values of some findings, and where to take them out."""
+
+    def __init__(self, views: Sequence[Subject], findings: Sequence[Finding]) -> None:
+        self.config = views[0].config
+        self.reported = {(it.path, it.about) for it in findings if it.rule in _IN_FILES}
+        self.digests = {finding.about for finding in findings}
+        secret, personal = ({it.path or "" for it in findings if it.rule == rule} for rule in _IN_FILES)
+        hits = [hit for it in findings if it.rule == _IN_HISTORY for hit in hits_in_history(views[0], it)]
+        for view in views:
+            hits += [hit for path in secret for hit in view.scanner.in_file(path)]
+            for path in personal:
+                hits += hits_in(_stored(view.book.snapshot, path), find_personal)
+        self.hits = [hit for hit in hits if hit.digest in self.digests]
+        self.values = Values(self.hits)
+        self._reported_files = secret | personal
+
+    def finder(self, path: str) -> Find | None:
+        return partial(self._find, path) if self.digests else None
+
+    def _find(self, path: str, data: bytes) -> list[Hit]:
+        """A value stays where the check sees and accepts it: it is waived there, or a person's own phone."""
+        copies = self.values.find(data)
+        if not (copies or path in self._reported_files):
+            return []
+        seen = [hit for hit in find_secrets(data) + find_personal(data) if hit.digest in self.digests]
+        accepted = {hit.digest for hit in seen if (path, hit.digest) not in self.reported}
+        if not self.config.claims(path):
+            accepted.clear()
+        elif (kind := self.config.kind_of(path)) and kind.is_a("person"):
+            accepted |= {hit.digest for hit in copies if hit.kind in CONTACT_KINDS}
+        hits = [replace(hit, allowed=False) for hit in seen] + copies
+        return merged(hit for hit in hits if hit.digest not in accepted)
+
+
+def _beyond_files(place: Place, subject: Subject, text: str, words: Words) -> tuple[list[str], list[str]]:
+    """The paths and the commit messages that hold the words."""
+
+    def slug(name: str) -> str:
+        return re.sub(r"[\W_]+", "-", f"-{name.casefold()}-")
+
+    names = [path for path in subject.book.files if slug(text) in slug(path) and slug(text) != "-"]
+    if not (place.repository and place.objects):
+        return names, []
+    longest = max(text.split(), key=len)
+    commits = (
+        place.repository.ask("rev-list", "--all", "--fixed-strings", f"--grep={longest}") or ""
+    ).split()
+    messages = ((commit, place.objects.read(commit).partition(b"\n\n")[2]) for commit in commits)
+    return names, [
+        commit for commit, message in messages if not all(it.allowed for it in words.find(message))
+    ]
+
+
+def _redacted_scratch(place: Place, subject: Subject, result: Redaction, finder: Finder) -> dict[Path, bytes]:
+    """Notes and transcripts that git ignores are given to models too."""
+    folder, files = find_scratch(place, subject.config), {}
+    for location in sorted(folder.rglob("*")):
+        path = f"{subject.config.folder}scratch/{location.relative_to(folder).as_posix()}"
+        is_text = location.suffix in _SCRATCH_TEXTS and location.is_file() and not location.is_symlink()
+        if is_text and not subject.book.snapshot.stat(path) and (find := finder(path)):
+            file = partial(chunks_from_disk, location)
+            if hits := _hits_to_replace(path, file, find, result):
+                try:
+                    files[location], result.hits[path] = with_markers(file, hits), hits
+                except Unreadable as error:
+                    result.refused[path] = error
+    return files
+
+
+def _hits_to_replace(path: str, file: Stream, find: Find, result: Redaction) -> list[Hit]:
+    """What cannot be searched or replaced goes into `result`."""
+    found = search(file, find)
+    result.doubtful += [f"{path}:{hit.line}" for hit in found.hits if hit.allowed]
+    hits = [hit for hit in found.hits if not hit.allowed]
+    if hits and found.inside and found.is_text:  # a mail may show as plain text what it also encodes
+        found.inside = search(stream_of(with_markers(file, hits)), find).inside
+    if found.inside:
+        message = f"it is in {some(found.inside)}, which is packed or encoded inside this file"
+        result.refused[path] = Unreadable(message, EDIT_ELSEWHERE)
+    elif hits and not found.is_text:
+        result.refused[path] = Unreadable(NOT_TEXT, EDIT_ELSEWHERE)
+    elif found.unsearched:
+        result.unsearched[path] = found.unsearched[0]
+    return hits if found.is_text else []
+
+
+def _staged(place: Place) -> Subject | None:
+    """The files that are staged with changes. A hook judges those, and the disk may have moved on."""
+    repository = place.repository
+    if repository is None or repository.names("ls-files", "-z", "--unmerged"):
+        return None
+    subject = open_subject(place, Scope(staged=True))
+    changes = subject.timeline.pending.changes[0] if subject.timeline else {}
+    changed = [*changes, *subject.changed_files(is_outside_note)]
+    return Subject(subject.book, subject.timeline, only=changed) if changed else None
+
+
+def _searched_files(subject: Subject) -> list[str]:
+    """The book's files, and the user's notes in other folders."""
+    if subject.only is not None:
+        return list(subject.files())
+    notes = [path for path in subject.book.snapshot.paths() if is_outside_note(subject.config, path)]
+    return sorted(
+        {*subject.files(), *users_own(subject.book, notes), *subject.changed_files(is_outside_note)}
+    )
+
+
+def _in_history(subject: Subject, ids: set[str]) -> list[Finding]:
+    """An id may come from a check with `--base`, which `history.since` does not narrow."""
+    if ids and subject.timeline and subject.config.since:
+        timeline = Timeline(subject.timeline.objects, subject.book, Scope())
+        timeline.cut_off = []
+        subject = Subject(subject.book, timeline)
+    return findings_of(subject, [_IN_HISTORY])
+
+
+def _path(place: Place, subject: Subject, given: str) -> str:
+    path = place.path_of(given)
+    if not any(_under(it, [path]) for it in _searched_files(subject)) and not place.disk(path).is_dir():
+        raise ThreadbookError(f"{path} is no file of this book, or git ignores it", "Edit that one by hand.")
+    return path
+
+
+def _named(
+    subject: Subject, ids: set[str], found: list[Finding], past: list[Finding], *, rotated: bool
+) -> set[str | bytes]:
+    """The values that the ids stand for. The id that a key had in a file still names it in history."""
+    present = {it.id: it.about for it in found}
+    gone = {name: it.about for it in past for name in (it.id, replace(it, rule="secret-found").id)}
+    for name in sorted(ids - present.keys()):
+        if name in gone and not rotated:
+            hint = f"Revoke it, then record that: `threadbook redact --rotated {name}`"
+            raise ThreadbookError(f"{name} is only in history, where it cannot be redacted", hint)
+        if name not in gone and name not in load_waivers(subject.book.snapshot, subject.config.root):
+            hint = "`threadbook check` lists those that are left, with their ids."
+            raise ThreadbookError(f"no secret or personal detail in this book has the id {name}", hint)
+    return {about for name, about in (gone | present).items() if name in ids}
+
+
+def _under(path: str | None, folders: Iterable[str]) -> bool:
+    return path is not None and any(it in ("", path) or path.startswith(it + "/") for it in folders)
+
+
+def _redacted(
+    subject: Subject, result: Redaction, finder: Finder, read: Callable[[str], Stream]
+) -> dict[str, bytes]:
+    """The new bytes of each file of one snapshot. What there is to say of them goes into `result`."""
+    files, timeline = {}, subject.timeline
+    parents = [timeline.revision(commit) for commit in timeline.parents] if timeline else []
+    then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
+    for path in _searched_files(subject):
+        file, find = subject.book.snapshot.stat(path), finder(path)
+        if not (file and find):
+            continue
+        if file.mode != "file":
+            try:
+                follow(subject.book.snapshot, path)
+            except Unreadable as error:
+                result.unsearched[path] = error.message.removeprefix("it ")
+            continue
+        data = read(path)
+        if not (hits := _hits_to_replace(path, data, find, result)):
+            continue
+        try:
+            with within_memory():
+                new = with_markers(data, hits)
+                if subject.config.protects(path):
+                    _refuse_rewrite(_stored(then, path), _stored(subject.book.snapshot, path), data, new)
+        except Unreadable as error:
+            result.refused[path] = error
+            continue
+        files[path] = new
+        result.hits.setdefault(path, hits)
+        values = _values(data, hits)
+        before = (window.data for parent in parents for window in windows(_stored(parent, path)()))
+        if path not in result.committed and any(value in text for text in before for value in values):
+            result.committed.append(path)
+            result.protected += [path] if subject.config.protects(path) else []
+    return files
+
+
+def _values(file: Stream, hits: list[Hit]) -> set[bytes]:
+    return {
+        window.data[hit.start - window.offset : hit.end - window.offset]
+        for window in windows(file())
+        for hit in hits
+        if hit.start in window.own
+    }
+
+
+def _stored(snapshot: Snapshot | None, path: str) -> Stream:
+    file = snapshot.stat(path) if snapshot else None
+    return partial(chunks_of, snapshot, path) if snapshot and file and file.mode == "file" else stream_of(b"")
+
+
+def _on_disk(place: Place, snapshot: Snapshot, path: str) -> Stream:
+    """Git may keep it with other line ends."""
+    location = place.disk(path)
+    is_plain = location.is_file() and not location.is_symlink()
+    return partial(chunks_from_disk, location) if is_plain else _stored(snapshot, path)
+
+
+def _refuse_rewrite(protected: Stream, stored: Stream, data: Stream, new: bytes) -> None:
+    if not opening(protected):
+        return
+    if not same_text(stored, data):
+        hint = "Edit it by hand, and waive the change."
+        raise Unreadable("a filter such as LFS keeps it, so a redaction would look like a new file", hint)
+    owed = Owed(lines_in(protected))
+
+    def is_met(file: Stream) -> bool:
+        return owed.met_by(lines_in(file, owed.lead), redacted=True)
+
+    if not is_met(stream_of(new)) and is_met(data):
+        hint = "Give only the value itself: a name, a number or a key."
+        raise Unreadable("it is append-only, and that would take a whole sentence out of it", hint)

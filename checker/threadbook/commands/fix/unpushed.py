@@ -1,0 +1,184 @@
+"""Taking a credential out of the commits that no remote has, so that it never leaves this machine."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+from threadbook.base.errors import ThreadbookError, Unreadable
+from threadbook.book.config import Config
+from threadbook.book.folder import chunks_from_disk
+from threadbook.book.outside import is_outside_note
+from threadbook.checks.engine import hits_in_history
+from threadbook.checks.finding import count, some
+from threadbook.checks.push import Tip, audit_tip
+from threadbook.checks.rules.unpushed import SECRET_RULES
+from threadbook.commands.fix.hiding import Search, search, with_markers
+from threadbook.commands.write.authority import refuse_unapproved
+from threadbook.commands.write.streams import Stream, stream_of
+from threadbook.commands.write.transaction import exclusive, write_each
+from threadbook.git import commit as committing
+from threadbook.git import push, rewriting
+from threadbook.git.lfs import pointer_in
+from threadbook.git.log import Listed, list_commits, read_changes
+from threadbook.git.objects import Objects
+from threadbook.git.repository import Repository
+from threadbook.git.workspace import Place
+from threadbook.scan.copies import Values, merged
+from threadbook.scan.hits import Hit
+from threadbook.scan.secrets import find_secrets
+
+
+class _Credentials:
+    """The values to take out, with their copies."""
+
+    def __init__(self, hits: Sequence[Hit]) -> None:
+        self._digests, self._values = {hit.digest for hit in hits}, Values(hits)
+
+    def are_in(self, file: Stream) -> bool:
+        found = self._search(file)
+        return bool(found.hits or found.inside)
+
+    def redacted(self, file: Stream) -> bytes | None:
+        """None if a marker would break the file."""
+        found = self._search(file)
+        try:
+            return with_markers(file, found.hits) if found.is_text and not found.inside else None
+        except Unreadable:
+            return None
+
+    def _search(self, file: Stream) -> Search:
+        def find(data: bytes) -> list[Hit]:
+            hits = [hit for hit in find_secrets(data) if hit.digest in self._digests]
+            return merged(replace(hit, allowed=False) for hit in hits + self._values.find(data))
+
+        return search(file, find)
+
+
+def redact_unpushed(place: Place, ids: Sequence[str], *, dry_run: bool) -> list[str]:
+    """Rewrite those commits with markers in place of the values, and return the lines that say so.
+
+    `ids` are of findings; none means all. The files and the index come first and the refs last, so a second
+    run finishes one that was killed.
+    """
+    repository, objects = place.repository, place.objects
+    if repository is None or objects is None:
+        raise ThreadbookError("--unpushed needs a git repository, and there is none", "Leave it out.")
+    if wrong := [name for name in ids if not re.fullmatch("[0-9a-fA-F]{12}", name)]:
+        hint = "Give the ids that `threadbook check` prints, or none for all."
+        raise ThreadbookError(f"{wrong[0]} is not the id of a finding", hint)
+    with exclusive(place):
+        committing.refuse_unless_ready(repository)
+        if any((repository.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply")):
+            raise ThreadbookError("a rebase is under way", "Finish it, or run `git rebase --abort`.")
+        refs, pushed = rewriting.local_refs(repository), push.remote_tips(repository)
+        hits, configs = _chosen(repository, refs.values(), pushed, ids)
+        if not hits:
+            return [f"No unpushed commit brings {'that' if ids else 'a'} credential."]
+        credentials = _Credentials(hits)
+        commits = list_commits(repository, list(refs.values()), pushed)
+        versions = _versions_with(objects, commits, credentials)
+        paths = sorted({path for path, _ in versions})
+        where = some(paths, 10) or "a commit message"
+        if dry_run:
+            return [f"Would rewrite the unpushed commits, to take it out of {where}."]
+
+        refuse_unapproved(place)
+        blobs = {blob: _redacted_blob(objects, blob, credentials) for _, blob in versions}
+        new_ids = rewriting.rewrite_commits(
+            repository, commits, paths, blobs, lambda text: credentials.redacted(stream_of(text)) or text
+        )
+        left = _redact_on_disk(place, paths, configs, credentials)
+        _redact_index(objects, paths, new_ids.get(repository.head or "", repository.head), credentials)
+        moved = {ref: commit for ref, commit in refs.items() if commit in new_ids}
+        rewriting.move_refs(repository, moved, new_ids)
+
+    names = some([ref.split("/", 2)[-1] for ref in moved], 10)
+    lines = [f"Rewrote {count(len(new_ids), 'unpushed commit')} of {names}, and took it out of {where}."]
+    if dropped := sorted({path for path, blob in versions if blobs[blob] is None}):
+        lines.append(
+            f"No marker fits into {some(dropped, 10)}, so the commits lack the versions that held it."
+        )
+    if left:
+        lines.append(f"It is still on disk, uncommitted, in {some(left, 10)}. Take it out by hand.")
+    return [*lines, "If those commits left this machine in some other way, revoke the credential."]
+
+
+def _chosen(
+    repository: Repository, tips: Collection[str], pushed: Sequence[str], ids: Sequence[str]
+) -> tuple[list[Hit], list[Config]]:
+    """The credentials that a push would be refused for, and the configs of the books."""
+    wanted = {name.lower() for name in ids}
+    hits: list[Hit] = []
+    waived: set[str | bytes] = set()
+    configs = []
+    for tip in push.independent(repository, tips):
+        for subject, report in audit_tip(repository, Tip(tip), pushed):
+            configs.append(subject.config)
+            waived |= {finding.about for finding in report.waived}
+            for finding in report.findings:
+                # The id that a key had in a file still names it in history, and the other way round.
+                names = {replace(finding, rule=rule).id for rule in SECRET_RULES}
+                if finding.rule in SECRET_RULES and (not wanted or wanted & names):
+                    hits += hits_in_history(subject, replace(finding, commit=finding.commit or tip))
+    # An older branch may lack the waiver that a newer one has.
+    return [hit for hit in hits if wanted or hit.digest not in waived], configs
+
+
+def _versions_with(
+    objects: Objects, commits: Sequence[Listed], credentials: _Credentials
+) -> set[tuple[str, str]]:
+    """Path and blob of each version that has one. A file stays as it is if its pushed version has one too."""
+
+    @cache
+    def holds(blob: str) -> bool:
+        return credentials.are_in(partial(objects.chunks, blob))
+
+    unpushed = {commit for commit, _ in commits}
+    versions, pushed_paths = set(), set()
+    for logged in read_changes(objects.repository, commits, []):
+        for parent, changes in zip(logged.parents or [None], logged.changes, strict=True):
+            for path, (old, new) in changes.items():
+                if new and new.mode == "file" and holds(new.blob):
+                    versions.add((path, new.blob))
+                    if old and old.mode == "file" and parent not in unpushed and holds(old.blob):
+                        pushed_paths.add(path)
+    return {(path, blob) for path, blob in versions if path not in pushed_paths}
+
+
+def _redacted_blob(objects: Objects, blob: str, credentials: _Credentials) -> str | None:
+    """None for a file that is not text, or that Git LFS keeps."""
+    is_pointer = pointer_in(objects.repository.run("cat-file", "blob", blob))
+    data = None if is_pointer else credentials.redacted(partial(objects.chunks, blob))
+    return None if data is None else rewriting.store(objects.repository, "blob", data)
+
+
+def _redact_on_disk(
+    place: Place, paths: Sequence[str], configs: Sequence[Config], credentials: _Credentials
+) -> list[str]:
+    """Returns the files that keep the value: those that are not text, or that a program may need it in."""
+    files, left = {}, []
+    for path in paths:
+        location = place.disk(path)
+        file = partial(chunks_from_disk, location)
+        if location.is_file() and not location.is_symlink() and credentials.are_in(file):
+            is_prose = any(config.claims(path) or is_outside_note(config, path) for config in configs)
+            if is_prose and (data := credentials.redacted(file)):
+                files[path] = data
+            else:
+                left.append(path)
+    write_each(place, files)
+    return left
+
+
+def _redact_index(
+    objects: Objects, paths: Sequence[str], head: str | None, credentials: _Credentials
+) -> None:
+    repository, entries = objects.repository, {}
+    committed = rewriting.entries_at(repository, head, paths) if head else {}
+    for path, entry in committing.index_entries(repository, paths).items():
+        mode, _, blob = (entry or "").partition(" ")
+        if blob and credentials.are_in(partial(objects.chunks, blob)):
+            new = _redacted_blob(objects, blob, credentials)
+            entries[path] = f"{mode} {new}" if new else committed.get(path)
+    committing.set_entries(repository, entries)

@@ -1,0 +1,77 @@
+"""Recording that a person accepts a finding."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.markdown.splice import Splice, one_line
+from threadbook.book.config import WAIVERS_NAME
+from threadbook.book.contents import Book
+from threadbook.book.snapshot import Overlay, to_bytes
+from threadbook.book.waivers import HEADER, Waiver, load_waivers
+from threadbook.checks.engine import audit, open_subject
+from threadbook.checks.finding import Finding
+from threadbook.commands.write.edits import disk_bytes
+from threadbook.commands.write.guard import accept_words
+from threadbook.commands.write.transaction import exclusive, write_each
+from threadbook.git import commit
+from threadbook.git.timeline import Scope
+from threadbook.git.workspace import Place
+from threadbook.scan.mask import mask
+
+
+def waive(place: Place, finding_id: str, reason: str, scope: Scope) -> tuple[Finding, bool]:
+    """The finding, and whether its waiver is new."""
+    accept_words("the reason", reason, 1000)
+    if not reason.strip(" .…"):
+        raise ThreadbookError("the reason says nothing", "Say why this is fine, for whoever reads it later.")
+    with exclusive(place):
+        book = place.working_book()
+        finding, is_waived = _find(place, finding_id.strip().lower(), scope)
+        if finding.rule == "policy-loosened":
+            hint = "It is there for a reviewer to see, and ends once the change is committed or merged."
+            raise ThreadbookError("policy-loosened cannot be waived", hint)
+        if str(finding.about) in map(_digest, re.split(r"[\s\"'`“”]+|[.,;:)]+(?:\s|$)|\(", reason)):
+            raise ThreadbookError("the reason repeats the value that was found", "Say it without the value.")
+        is_new = not is_waived and finding.id not in load_waivers(book.snapshot, book.config.root)
+        if is_new:
+            write_each(place, with_waivers(place, book, [finding], reason))
+        if place.repository and place.disk(path := book.config.root + WAIVERS_NAME).is_file():
+            commit.stage(place.repository, [path])  # or the hook would not see it
+        return finding, is_new
+
+
+def with_waivers(place: Place, book: Book, findings: Iterable[Finding], reason: str) -> dict[str, bytes]:
+    """The waivers' file, with one more line for each finding."""
+    path = book.config.root + WAIVERS_NAME
+    splice = Splice(disk_bytes(place, book, path) if book.snapshot.stat(path) else HEADER.encode())
+    for number, line in enumerate(splice.lines, 1):
+        if line.strip() == "[]":
+            splice.delete(range(number, number + 1))
+    indent = next((line[: line.index("-")] for line in splice.lines if line.lstrip().startswith("- ")), "")
+    for finding in {it.id: it for it in findings}.values():
+        waiver = Waiver(finding.id, finding.rule, mask(finding.path or ""), mask(one_line(reason)))
+        splice.insert(len(splice.lines), indent + waiver.as_yaml().rstrip("\n"))
+    load_waivers(Overlay(book.snapshot, {path: splice.data}), book.config.root)  # or say why not
+    return {path: splice.data}
+
+
+def _digest(word: str) -> str:
+    return hashlib.sha256(to_bytes(word)).hexdigest()
+
+
+def _find(place: Place, finding_id: str, scope: Scope) -> tuple[Finding, bool]:
+    """A hook shows what only the index has, so look there too."""
+    for tried in (scope, *([Scope(staged=True), Scope(is_push=True)] if place.repository else [])):
+        try:
+            report = audit(open_subject(place, tried))
+        except ThreadbookError:
+            if tried is scope:
+                raise
+            continue
+        for finding in (*report.findings, *report.waived):
+            if finding.id == finding_id:
+                return finding, finding in report.waived
+    hint = "`threadbook check` prints each id. Give this command the same --base or --before."
+    raise ThreadbookError(f"no finding has the id `{finding_id}`", hint)

@@ -1,0 +1,1 @@
+"""Making and updating a book from the template: init, update and doctor."""

@@ -1,0 +1,225 @@
+"""Bringing a book to a newer template or to other answers, in one commit or not at all."""
+
+import os
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.text import canonical
+from threadbook.book.config import CONFIG_NAME
+from threadbook.book.contents import Book
+from threadbook.checks.finding import Finding, some
+from threadbook.checks.rules.file import conflict_markers
+from threadbook.commands.scaffold import ci_files, dry_run, ignores
+from threadbook.commands.scaffold.answers import Answers, find_answers
+from threadbook.commands.scaffold.clients import CLIENT_FILES
+from threadbook.commands.scaffold.existing_files import Seeding
+from threadbook.commands.scaffold.manifest import PRINTS_NAME
+from threadbook.commands.scaffold.past import Past
+from threadbook.commands.scaffold.render import Template, in_book, render
+from threadbook.commands.scaffold.update_plan import OnConflict, Renewal
+from threadbook.commands.scaffold.upstream import Wish, find_upstream, going_back
+from threadbook.commands.scaffold.variant import DOMAIN_FILE, Domain, answers_in_use, mismatch
+from threadbook.commands.write.transaction import PlannedCommit, commit_all
+from threadbook.git import commit, setup
+from threadbook.git.workspace import Place
+
+_WORDS = {
+    "_src_path": "the template's source",
+    "project_name": "the project's name",
+    "variant": "the book's own domain",
+    "book_dir": "the book's folder",
+    "keep_rules": "the choice of own rules",
+    "ci": "the CI host",
+    "example": "the sample",
+}
+
+
+@dataclass
+class Update:
+    """A planned update. Paths start at the top of the repository."""
+
+    files: dict[str, bytes | None] = field(default_factory=dict)
+    executable: set[str] = field(default_factory=set)
+    message: str = ""
+    conflicts: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)  # those that the update would bring
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+
+def plan_update(
+    place: Place, domain: Domain | None, given: Answers, wish: Wish, on_conflict: OnConflict
+) -> Update:
+    name, stored = _committed_answers(place)
+    assert place.repository
+    book = dry_run.as_committed(place, {})
+    if book.config.folder != place.root + in_book(stored, ""):
+        hint = f"If you moved the records, set `book_dir` in {name} to match, and commit."
+        raise ThreadbookError(f"{CONFIG_NAME} and {name} name different folders as `book_dir`", hint)
+    answers = stored | (domain.answers if domain else answers_in_use(book)) | given
+    answers.setdefault("trunk", book.config.trunk or setup.likely_trunk(place.repository))
+    if answers.get("keep_rules") and not book.paths_of("rules"):
+        answers["keep_rules"] = False
+    with tempfile.TemporaryDirectory(prefix="threadbook-", ignore_cleanup_errors=True) as scratch:
+        upstream = find_upstream(place, stored, wish, Path(scratch))
+        template, past = upstream.template, Past(place, name, upstream.history)
+        if template.repository is None and 0 < template.origin.time < past.prints.time:
+            raise going_back("the template that is installed")
+        seeding = _seeding(place, template, answers, name)
+        renewal = Renewal(
+            seeding, past, book.config, stored, on_conflict, set(given | (domain.answers if domain else {}))
+        )
+        renewal.plan()
+    _take_domain(seeding, domain)
+    _refuse_missing_trunk(place, renewal)
+
+    update = Update({}, seeding.executable, conflicts=renewal.conflicts)
+    update.notes = [*filter(None, [upstream.note]), *seeding.notes]
+    changes = [key for key in {**stored, **renewal.answers} if key != "_commit" and renewal.changed(key)]
+    old, new = (str(it.get("_commit") or "") for it in (stored, renewal.answers))
+    is_newer = not (old and new.startswith(old.rpartition("-g")[2])) and old != new
+    _spare_ignored(seeding, update)
+    if seeding.files or seeding.removed or changes or is_newer:
+        _record(seeding, name, seeding.rendering.files[name])
+        _record(seeding, PRINTS_NAME, past.prints.with_files(template.origin.time, seeding.made))
+        update.message = _message(old, new if is_newer else "", changes, renewal.answers)
+    update.files = {**seeding.files, **dict.fromkeys(sorted(seeding.removed))}
+    after = dry_run.as_committed(place, update.files)
+    update.notes += filter(None, [mismatch(after, renewal.answers)])
+    if update.files:
+        hidden = ignores.hidden_folders(place, after.config)
+        update.notes += [f"Git {ignores.warning(it)}. {ignores.advice(place, it)}" for it in hidden]
+    if update.files and not update.conflicts:
+        _refuse_to_unprotect(book, after)
+        update.findings = [
+            it for it in dry_run.check(place, after, as_commit=True).findings if not it.standing
+        ]
+    return update
+
+
+def apply_update(place: Place, update: Update) -> None:
+    """With conflicts, the files are written with their markers and not committed."""
+    assert place.repository
+    commit.refuse_unless_ready(place.repository)
+    if dirty := sorted(setup.uncommitted(place.repository, update.files)):
+        raise ThreadbookError(
+            f"the update changes {some(dirty)}, where you have uncommitted work",
+            "Commit that, and run the command again. Other files can stay as they are.",
+        )
+    commits = [] if update.conflicts else [PlannedCommit(sorted(update.files), update.message)]
+    commit_all(place, update.files, commits, executable=update.executable)
+    for path in (path for path, data in update.files.items() if data is None):
+        with suppress(OSError):  # at the first folder that holds something
+            for folder in place.disk(path).parents:
+                folder.rmdir()
+
+
+def _committed_answers(place: Place) -> tuple[str, Answers]:
+    found = find_answers(place.folder)
+    if found is None:
+        hint = "Only a book from `threadbook init` or `copier copy` has a template to follow."
+        raise ThreadbookError(f"there is no answers file in {place.folder}", hint)
+    if not (place.repository and place.repository.head):
+        raise ThreadbookError("the book has no commit yet", "`threadbook init` makes the first.")
+    book = place.working_book()
+    _refuse_open_conflicts(place, book)
+    own = [place.root + found[0], *book.config.sources]
+    if dirty := sorted(setup.uncommitted(place.repository, own)):
+        raise ThreadbookError(f"there are uncommitted changes in {some(dirty)}", "Commit them first.")
+    return found
+
+
+def _refuse_open_conflicts(place: Place, book: Book) -> None:
+    assert place.repository
+    merged = [*book.paths_of("rules"), *book.paths_of("config")]
+    marked = {path: markers[0][0] for path in merged if (markers := conflict_markers(book, path))}
+    if left := sorted(setup.uncommitted(place.repository, marked)):
+        raise ThreadbookError(
+            f"a conflict is left in {some([f'{path}:{marked[path]}' for path in left])}",
+            "Settle the lines between <<<<<<< and >>>>>>>, then commit the update's files together.",
+        )
+
+
+def _seeding(place: Place, template: Template, answers: Answers, name: str) -> Seeding:
+    rendering = render(template, answers, name)
+    if answers.get("example"):  # a book that is in use gets no more of a sample
+        plain = render(template, answers | {"example": False}, name)
+        rendering.files = plain.files | {name: rendering.files[name]}
+    rendering.files = ci_files.for_folder(rendering.files, place.root)
+    if answers.get("keep_rules"):
+        rendering.files.pop(in_book(answers, "rules.md"), None)
+    return Seeding(place, rendering)
+
+
+def _spare_ignored(seeding: Seeding, update: Update) -> None:
+    """Settings that git ignores are this machine's own, and an update is a commit."""
+    assert seeding.place.repository
+    paths = {seeding.place.root + name for name in CLIENT_FILES} & {*seeding.files, *seeding.removed}
+    for path in sorted(setup.ignored(seeding.place.repository, paths) if paths else ()):
+        name = path.removeprefix(seeding.place.root)
+        is_wanted = name in seeding.rendering.files
+        todo = "Run `threadbook init` to wire it up." if is_wanted else "Take the book's entries out by hand."
+        update.notes = [note for note in update.notes if path not in note]
+        update.notes.append(f"Git ignores {path}, so it is unchanged. {todo}")
+        seeding.files.pop(path, None)
+        seeding.removed.discard(path)
+
+
+def _take_domain(seeding: Seeding, domain: Domain | None) -> None:
+    files = dict(domain.files) if domain else {}
+    if DOMAIN_FILE in seeding.rendering.files and not seeding.existing(DOMAIN_FILE):
+        files.setdefault(DOMAIN_FILE, seeding.rendering.files[DOMAIN_FILE])
+    for name, data in files.items():
+        _record(seeding, name, data)
+
+
+def _record(seeding: Seeding, name: str, data: bytes) -> None:
+    file = seeding.place.disk(path := seeding.place.root + name)
+    if not os.path.lexists(file) or canonical(file.read_bytes()) != canonical(data):
+        seeding.files[path] = data
+
+
+def _refuse_missing_trunk(place: Place, renewal: Renewal) -> None:
+    assert place.repository
+    trunk = renewal.answers.get("trunk")
+    if trunk and renewal.changed("trunk") and not setup.has_branch(place.repository, trunk):
+        hint = f"Name it, as in `--trunk {setup.likely_trunk(place.repository)}`."
+        raise ThreadbookError(f"the trunk `{trunk}` is no branch here", hint)
+
+
+def _refuse_to_unprotect(before: Book, after: Book) -> None:
+    if bare := [it for it in before.files if before.config.protects(it) and not after.config.protects(it)]:
+        raise ThreadbookError(
+            f"after this update, {some(bare)} would no longer be append-only",
+            "Nothing changed. Give those files an append-only kind in threadbook.yml, commit, and try again.",
+        )
+
+
+def _message(old: str, new: str, changes: list[str], answers: Answers) -> str:
+    def name(key: str) -> str:
+        return _WORDS.get(key) or "the " + key.strip("_").replace("_", " ")
+
+    def said(key: str) -> str:
+        value = answers.get(key)
+        if key == "variant":
+            return "The book's own domain file changed."
+        words = ", ".join(value) if isinstance(value, list) else str(value or "")
+        return f"The answer for {name(key)} is now {' '.join(words.split()) or 'none'}."
+
+    if new:
+        subject = f"Bring the book to template {new[:10]}"
+        reasons = [f"The rules and the checker's pin follow the template{old and ', on from ' + old[:10]}."]
+    elif changes:
+        what = (
+            " and ".join(map(name, changes)) if len(changes) < 3 else f"{len(changes)} of the book's answers"
+        )
+        subject, reasons = f"Change {what}", []
+    else:
+        subject, reasons = "Bring the seeds in line with the template", ["They were missing or behind."]
+    return "\n".join([subject, "", *reasons, *map(said, changes), ""])

@@ -1,0 +1,1 @@
+"""Writing to a book: new, tell, rename, publish and save."""

@@ -1,0 +1,67 @@
+"""Writing an edit only if the checker would accept it."""
+
+import shlex
+from collections.abc import Collection, Iterable
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.book.config import Config
+from threadbook.book.contents import Book
+from threadbook.book.snapshot import Overlay
+from threadbook.checks.engine import new_errors
+from threadbook.checks.finding import Finding
+from threadbook.commands.write.transaction import Files, commit_all
+from threadbook.git.setup import ignored
+from threadbook.git.workspace import Place
+from threadbook.scan.secrets import find_secrets
+
+MAX_WORDS_BYTES = 20_000
+
+
+def proposed(book: Book, files: Files) -> Book:
+    return Book(Overlay(book.snapshot, files), book.config)
+
+
+def write_checked(place: Place, book: Book, files: Files, families: Collection[str]) -> None:
+    """Refuse, and write nothing, if the files would bring an error of one of these families of rules."""
+    if errors := new_errors(book, proposed(book, files), files, families):
+        raise ThreadbookError(f"nothing was written, because of this:\n{_listed(errors)}", errors[0].hint)
+    fresh = [path for path in files if book.config.kind_of(path) and not book.snapshot.stat(path)]
+    if hidden := sorted(ignored(place.repository, fresh)) if place.repository and fresh else []:
+        raise ThreadbookError(
+            f"git would ignore {hidden[0]}, so it could never be saved", unignore(hidden[0])
+        )
+    commit_all(place, files)
+
+
+def unignore(path: str) -> str:
+    rule = f"`git check-ignore -v {shlex.quote(path)}` names the rule"
+    return f"Add `!/{path.rpartition('/')[0]}/` to the top .gitignore, or take the rule out: {rule}."
+
+
+def accept_words(name: str, text: str, most: int = MAX_WORDS_BYTES) -> None:
+    """Refuse an argument that is empty, too long, or holds a credential."""
+    data = text.encode(errors="replace")
+    if not text.strip():
+        raise ThreadbookError(f"{name} is empty", "Give it some words.")
+    if len(data) > most:
+        raise ThreadbookError(f"{name} has {len(data):,} bytes, and may have {most:,}", "Shorten it.")
+    if hits := [hit for hit in find_secrets(data) if not hit.allowed]:
+        hint = "History would keep it for ever. Say where it is kept instead."
+        raise ThreadbookError(f"{name} holds what looks like {hits[0].label}", hint)
+
+
+def may_write(config: Config, agent: str | None, path: str) -> bool:
+    name = (agent or "").casefold()
+    return name not in config.owners or config.owns(name, path)
+
+
+def refuse_unowned(config: Config, agent: str | None, paths: Iterable[str]) -> None:
+    """Its `save` would leave such a file, and the owner's would commit it as their own work."""
+    for path in paths:
+        if not may_write(config, agent, path):
+            hint = f"Leave it to its owner, or add the path to `owners` in {config.path}."
+            raise ThreadbookError(f"{path} is not {agent}'s to write", hint)
+
+
+def _listed(findings: Iterable[Finding]) -> str:
+    return "\n".join(f"  {it.path}{f':{it.line}' if it.line else ''}: {it.message}" for it in findings)

@@ -1,0 +1,93 @@
+"""Rewriting the links in a record when it moves, or when their target does."""
+
+import re
+from collections.abc import Callable
+
+from threadbook.base.markdown.document import Link
+from threadbook.base.markdown.links import links_in, replaced
+from threadbook.base.markdown.splice import as_inline_text
+from threadbook.book.contents import Book
+from threadbook.book.links import Links, address, stem
+from threadbook.commands.write.edits import RecordEdit
+from threadbook.git.timeline import Scope, Timeline
+from threadbook.git.workspace import Place
+
+# From a link as written and the file that it leads to: that file's new path, or None to leave the link.
+Mover = Callable[[Link, str], str | None]
+
+
+def retarget(edit: RecordEdit, links: Links, home: str, mover: Mover, labels: dict[str, str]) -> None:
+    """Rewrite links for a record that will lie at `home`. `labels` gives new words for a link's old ones."""
+    record, first = edit.record, edit.record.document.body_line
+    lines = edit.splice.lines[first - 1 :]
+    body, edits = "\n".join(lines), []
+    for written in links_in(body):
+        start, end = written.address.start, written.address.stop
+        link = Link(written.target, 0, written.form == "wiki")
+        if link.wiki:
+            link = link._replace(target=re.split("[#^]", link.target)[0])
+            end = start + len(link.target)
+        if written.form == "reference" or link.target[:1] in ("", "#") or "\n" in body[start:end]:
+            continue
+        # A file that git ignores, or that is still to be written, has a path too.
+        target = links.resolve(record.path, link) or next(iter(links.spellings(record.path, link)), None)
+        moved = mover(link, target) if target else None
+        if moved is None:
+            continue
+        if link.wiki:
+            edits.append((start, end, labels.get(link.target, stem(moved))))
+            continue
+        fragment = re.search(r"[#?].*", link.target)
+        edits.append(
+            (start, end, address(home, moved) + (fragment[0].replace(" ", "%20") if fragment else ""))
+        )
+        label = body[written.label.start : written.label.stop]
+        if written.form == "inline" and label in labels:
+            edits.append((written.label.start, written.label.stop, labels[label]))
+    for number, (old, new) in enumerate(zip(lines, replaced(body, edits).split("\n"), strict=False), first):
+        if new != old:
+            edit.splice.replace(number, new)
+
+
+def carry(edit: RecordEdit, links: Links, home: str, *, itself: bool = False) -> None:
+    """Make a record's relative links hold from another folder. `itself`: it moves, and is not copied."""
+
+    def mover(link: Link, target: str) -> str | None:
+        if link.wiki or link.target[0] == "/":
+            return None
+        return home if itself and target == edit.record.path else target
+
+    if home.rpartition("/")[0] != edit.record.path.rpartition("/")[0]:
+        retarget(edit, links, home, mover, {})
+
+
+def follow_move(
+    place: Place, book: Book, old: str, new: str, titles: tuple[str, str], *, aliased: bool = False
+) -> dict[str, bytes]:
+    """The other records that link to `old`, now linking to `new`. Protected ones stay as they are.
+
+    Where an alias keeps the old links working, a branch also leaves the state to its trunk.
+    """
+    links = Links(book)
+    timeline = Timeline(place.objects, book, Scope()) if place.objects else None
+    protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
+    before, after = map(as_inline_text, titles)
+    labels = {before: after} if before != after and not re.search(r"[|#^\\/]", after) else {}
+
+    def mover(link: Link, target: str) -> str | None:
+        by_title = link.wiki and link.target == before == after
+        return new if target == old and not by_title else None
+
+    files: dict[str, bytes] = {}
+    for path, kind in book.kinds.items():
+        if path == old or (kind.category == "append-only" and protected and protected.stat(path)):
+            continue
+        if aliased and kind.is_a("state") and timeline and timeline.is_off_trunk:
+            continue
+        outline = book.outline(path)
+        if any(links.resolve(path, link) == old for link in (*outline.links, *outline.supersedes)):
+            edit = RecordEdit(place, book, path)
+            unchanged = edit.splice.data
+            retarget(edit, links, path, mover, labels)
+            files |= edit.files if edit.splice.data != unchanged else {}
+    return files

@@ -1,0 +1,210 @@
+"""Saving a session: check the work, log it, and commit it in order."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.markdown.splice import as_inline_text, one_line
+from threadbook.book.links import Links, link_to
+from threadbook.book.snapshot import Blend, Overlay
+from threadbook.book.versions import is_earlier_version
+from threadbook.checks.append_only.texts import is_log
+from threadbook.checks.context import Subject
+from threadbook.checks.engine import Report, audit, open_subject
+from threadbook.checks.finding import some
+from threadbook.checks.unsaved import HeldBack
+from threadbook.commands.write.commits import Group, group_changes
+from threadbook.commands.write.guard import accept_words, unignore
+from threadbook.commands.write.pending import sort_pending
+from threadbook.commands.write.revision import revise_published
+from threadbook.commands.write.session import CurrentSession
+from threadbook.commands.write.stubs import complete_stubs
+from threadbook.commands.write.transaction import PlannedCommit, commit_all, exclusive
+from threadbook.commands.write.upkeep import guard_clone
+from threadbook.git import commit as committing
+from threadbook.git.messages import Message
+from threadbook.git.timeline import Scope, Timeline
+from threadbook.git.workspace import Place
+
+# The work is judged as one step here, and committed as several.
+_ABOUT_ONE_COMMIT = ("commit-mixed", "commit-static", "session-unlogged")
+_TRAILER = re.compile(
+    r"(?im)^(?=[ \t*]*(?:session|agent|redacts|imported-from|co-authored-by|signed-off-by)[ \t]*:"
+    r"|\S+ -{24} >8|---(?:\s|$))"
+)
+_PATHS_OF = ("diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id")
+_CONVENTIONAL = re.compile(r"[a-z]+(?:\([^()]*\))?: ")
+
+
+@dataclass(frozen=True)
+class Request:
+    what: str
+    why: str
+    date: str
+    next: str | None = None
+    agent: str | None = None
+    dry_run: bool = False
+    include: Collection[str] = ()  # paths to save even if they would be held back
+
+
+@dataclass
+class Saved:
+    report: Report
+    session: str | None = None  # None if there was nothing to save
+    block: list[str] = field(default_factory=list)
+    commits: list[PlannedCommit] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)  # pending, and not this agent's to write
+    held_back: list[HeldBack] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        ids = self.ids if len(self.ids) == len(self.commits) else [None] * len(self.commits)
+        commits = [
+            {"commit": commit, "subject": planned.message.partition("\n")[0], "paths": list(planned.paths)}
+            for commit, planned in zip(ids, self.commits if self.report.passes() else [], strict=False)
+        ]
+        findings = self.report.as_json()["findings"]
+        return {
+            "saved": bool(self.ids),
+            "session": self.session,
+            "commits": commits,
+            "left": self.left,
+            "held_back": [file._asdict() for file in self.held_back],
+            "notes": self.notes,
+            "findings": findings,
+        }
+
+
+def save(place: Place, request: Request) -> Saved:
+    """Nothing is written or committed if the report has errors."""
+    accept_words("-m", request.what, 300)
+    accept_words("--why", request.why)
+    if request.next is not None:
+        accept_words("--next", request.next)
+    if request.agent:
+        accept_words("--agent", request.agent, 200)
+    if place.repository is None or place.objects is None:
+        raise ThreadbookError(
+            "there is no git repository to save to", "Run `threadbook init`, or `git init`."
+        )
+    with exclusive(place):
+        if not request.dry_run:
+            guard_clone(place)
+        committing.refuse_unless_ready(place.repository)
+        book = place.working_book(request.include)
+        revised = {} if request.agent else revise_published(place, book)
+        book = book.at(Overlay(book.snapshot, revised)) if revised else book
+        timeline = Timeline(place.objects, book, Scope())
+        subject = Subject(book, timeline)
+        pending = sort_pending(subject, request.agent, request.include)
+        changes, links = pending.changes, subject.links
+        logged = book.sessions
+        if not changes and logged and logged[-1].title == one_line(request.what):
+            return Saved(Report((), len(book.files), 0), left=pending.left, held_back=pending.held_back)
+
+        session = CurrentSession(place, book, request.agent, one_line(request.what))
+        head = timeline.revision(timeline.parents[0]) if timeline.parents else None
+        before = Links(book.at(head or Overlay(book.snapshot, dict.fromkeys(book.snapshot.paths()))))
+        groups = group_changes(links, place.objects, changes, before)
+        log = session.log_path(request.date)
+        lines = list(_block(request, log, groups, links))
+        log_files = session.logged(log, request.date, request.what, lines)
+        stubs, completed = complete_stubs(place, book, changes)
+        revised = {path: data for path, data in revised.items() if path in changes}
+        files = {**revised, **stubs, **log_files}
+        result = book.at(Overlay(Blend(head, book.snapshot, changes), files))
+        if not any(it.id == session.id for it in result.sessions):
+            hint = "Close the code block or the comment that it ends in, or save it as UTF-8."
+            raise ThreadbookError(f"a session at the end of {log} could not be read", hint)
+
+        custody = open_subject(place, Scope(staged=True), result).custody
+        redacted = sorted({event.path for event in custody.redactions}) if custody else []
+        groups = _with_log(groups, [*log_files], together=timeline.pending.creates_book)
+        commits = [PlannedCommit(it.paths, _message(request, session.id, it, redacted)) for it in groups]
+        whole = _message(request, session.id, Group([*changes]), redacted)
+        judged = open_subject(place, Scope(staged=True, message=Message(whole)), result)
+        report = audit(judged)
+        news = (it for it in report.findings if not it.standing and it.rule not in _ABOUT_ONE_COMMIT)
+        block = [f"{label}: {text}" for label, text in lines]
+        saved = Saved(replace(report, findings=tuple(news)), session.id, block, commits)
+        saved.left, saved.held_back = pending.left, pending.held_back
+        if saved.report.passes():
+            kept = [path for path in revised if is_earlier_version(book.config, path)]
+            saved.notes = [*completed, *(f"The earlier text is kept as {path}." for path in kept)]
+        saved.notes += [*_cautions(timeline, changes), *judged.scanner.unscanned_notes(changes)]
+        if saved.report.passes() and not request.dry_run:
+            saved.ids = commit_all(place, files, commits)
+            session.forget()
+            if len(saved.ids) < len(commits):  # a hook added files to one, and left others empty
+                git = place.repository
+                saved.commits = [
+                    PlannedCommit(git.names(*_PATHS_OF, it), committing.message_of(git, it))
+                    for it in saved.ids
+                ]
+        return saved
+
+
+def _cautions(timeline: Timeline, changes: Collection[str]) -> Iterator[str]:
+    """What the user should know about this save, though it does not stop it."""
+    book = timeline.book
+    head = timeline.revision(timeline.parents[0]) if timeline.parents else None
+    for path in book.paths_of("state"):
+        if path in changes and timeline.is_off_trunk:
+            yield (
+                f"{path} was edited on a branch. Branches leave it to {book.config.trunk}, since two that "
+                "change it will conflict."
+            )
+    for path in dict.fromkeys((".gitattributes", book.config.root + ".gitattributes")):
+        if head and path not in changes and head.stat(path) != book.snapshot.stat(path):
+            yield (
+                f"{path} has changes that say how files are stored, and is not saved with them. "
+                "Commit it too."
+            )
+    if hidden := _ignored_records(timeline):
+        yield f"Not saved, since git ignores it: {some(hidden)}. {unignore(hidden[0])}"
+
+
+def _ignored_records(timeline: Timeline) -> list[str]:
+    config = timeline.book.config
+    patterns = (it for kind in config.kinds.values() if kind.holds_record(".md") for it in kind.patterns)
+    folders = {config.folder + it.partition("/")[0] for it in patterns if "/" in it and it[0].isalnum()}
+    options = ("-z", "--others", "--ignored", "--exclude-standard")
+    listed = timeline.repository.names("ls-files", *options, "--", *sorted(folders)) if folders else []
+    return [path for path in listed if (kind := config.kind_of(path)) and kind.holds_record(path)]
+
+
+def _block(request: Request, log: str, groups: list[Group], now: Links) -> Iterator[tuple[str, str]]:
+    """Only entries are linked, since any other file may be gone one day, and the log cannot follow."""
+    yield from (("Why", as_inline_text(part)) for part in re.split(r"\n\s*\n", request.why.strip()))
+    if request.agent:
+        yield "Agent", as_inline_text(request.agent)
+    if entries := [link_to(log, it.entry, now.title(it.entry)) for it in groups if it.entry]:
+        yield "Entries", ", ".join(entries)
+    others = [path for it in groups if not it.entry for path in it.paths if not is_log(now.book.config, path)]
+    titles = [now.title(path) for path in others if now.book.snapshot.stat(path)]
+    if titles:
+        yield "Changed", as_inline_text(some(list(dict.fromkeys(titles)), 12))
+    if request.next:
+        yield "Next", as_inline_text(request.next)
+
+
+def _with_log(groups: list[Group], log: list[str], *, together: bool) -> list[Group]:
+    """The commit that creates a book may hold all of it."""
+    apart = [] if together else [group for group in groups if group.action]
+    rest = [path for group in groups if group not in apart for path in group.paths]
+    return [*apart, Group(list(dict.fromkeys([*rest, *log])))]
+
+
+def _message(request: Request, session: str, group: Group, redacted: Collection[str]) -> str:
+    subject, body = one_line(request.what), request.why.strip()
+    body = _TRAILER.sub("> ", "\n".join(map(one_line, body.splitlines())))
+    if group.action:
+        prefix, action = _CONVENTIONAL.match(subject), one_line(group.action)
+        action = action if len(action) <= 72 else action[:70] + "…”"[: 1 + action.endswith("”")]
+        subject = prefix[0] + action if prefix else action[0].upper() + action[1:]
+    trailers = [f"Session: {session}", *([f"Agent: {one_line(request.agent)}"] if request.agent else [])]
+    trailers += [f"Redacts: {path}" for path in group.paths if path in redacted]
+    return "\n\n".join((subject, body, "\n".join(trailers))) + "\n"

@@ -1,0 +1,81 @@
+"""Giving an editable record the title, the fields and the empty sections that its kind requires."""
+
+import re
+from collections.abc import Iterable
+
+from threadbook.book.contents import Book
+from threadbook.book.snapshot import stem
+from threadbook.checks.context import Subject
+from threadbook.checks.engine import findings_of
+from threadbook.checks.finding import some
+from threadbook.checks.rules.schema import missing_parts
+from threadbook.commands.write import revision
+from threadbook.commands.write.edits import RecordEdit
+from threadbook.commands.write.guard import proposed
+from threadbook.git.workspace import Place
+
+
+def complete_stubs(place: Place, book: Book, paths: Iterable[str]) -> tuple[dict[str, bytes], list[str]]:
+    """The files to write, and a sentence for each. Append-only records and waived findings are left alone."""
+    editable = [
+        path
+        for path in paths
+        if path in book.records
+        and not book.config.protects(path)
+        and (file := book.snapshot.stat(path))
+        and file.mode == "file"
+    ]
+    findings = findings_of(Subject(book, only=editable), ["schema-invalid"])
+    stubs = {finding.path for finding in findings if finding.severity == "error" or finding.about == "empty"}
+    files: dict[str, bytes] = {}
+    sentences = []
+    for path in (path for path in editable if path in stubs):
+        edit = RecordEdit(place, book, path)
+        added = _complete(edit, book)
+        # What is added to a file that ends in an open code block or comment would be more of that.
+        result = proposed(book, edit.files).readable(path)
+        if added and result and not missing_parts(result, book.schema(result.kind)).sections:
+            files |= edit.files
+            sentences.append(f"Added to {path}: {some(added, 8)}.")
+    return files, sentences
+
+
+def _complete(edit: RecordEdit, book: Book) -> list[str]:
+    """Returns the names of what it added."""
+    record, splice = edit.record, edit.splice
+    missing = missing_parts(record, book.schema(record.kind))
+    skeleton = record.kind.settings.get("skeleton") or ""
+    defaults = {
+        record.kind.key(line[1]): line[0] for line in re.finditer(r"(?m)^(\w[\w ]*): [^$\n]+$", skeleton)
+    }
+    fields = [defaults[key] for key in missing.fields if key in defaults]
+    needs_title = missing.title and record.title_line is None
+    if not (needs_title or fields or missing.sections):
+        return []
+
+    if needs_title:
+        revision.set_title(edit, _title_from_name(record.path))
+    if fields:
+        title = next((head for head in record.document.headings if head.line == record.title_line), None)
+        after = title.last_line if title else record.document.body_line - 1
+        splice.insert(
+            after, *([""] if title else []), *fields, *([""] if splice.line(after + 1).strip() else [])
+        )
+    in_skeleton = [record.kind.key(heading) for heading in re.findall(r"(?m)^#{2,6} +(.+)", skeleton)]
+    sections = missing.sections | missing.expected
+    keys = sorted(
+        sections, key=lambda key: in_skeleton.index(key) if key in in_skeleton else len(in_skeleton)
+    )
+    for key in keys:
+        edit.add_section(sections[key])
+    return [
+        *(["a title"] if needs_title else []),
+        *(f"`{line}`" for line in fields),
+        *(sections[key] for key in keys),
+    ]
+
+
+def _title_from_name(path: str) -> str:
+    """`Old Wick` for `old-wick.md`. A name with capitals stays as it is."""
+    name = stem(path)
+    return " ".join(word.capitalize() for word in re.split("[-_ ]+", name)) if name.islower() else name

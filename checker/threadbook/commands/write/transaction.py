@@ -1,0 +1,183 @@
+"""Changing a book all or nothing: files and commits under one lock and one journal."""
+
+import os
+import shutil
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.files import Content, replace_file
+from threadbook.base.lock import holding
+from threadbook.book.line_diff import lines_of, without
+from threadbook.checks.finding import pathspecs
+from threadbook.checks.terminal import printable
+from threadbook.commands.write.authority import hold_for_approval, refuse_unapproved
+from threadbook.commands.write.recovery import give_up, journal_of, recover
+from threadbook.commands.write.upkeep import guard_clone
+from threadbook.git import commit as committing
+from threadbook.git.snapshots import Revision
+from threadbook.git.workspace import Place
+
+LOCK_SECONDS = 300
+_LEAST_ROOM = 64 << 10  # bytes; with less, a disk counts as full
+
+Files = Mapping[str, bytes | None]  # by path from the repository's root; None deletes
+
+_held: set[Path] = set()
+
+
+@dataclass(frozen=True)
+class PlannedCommit:
+    paths: Sequence[str]
+    message: str
+
+
+@contextmanager
+def exclusive(place: Place) -> Iterator[None]:
+    """Keep other commands from writing in this checkout, and first clear up after one that was killed.
+
+    Read the book inside this, so that what is planned still holds when it is written.
+    """
+    repository = place.repository
+    if repository is None or repository.git_dir in _held:
+        yield
+        return
+    if os.environ.get("THREADBOOK_COMMITTING") == str(repository.git_dir):
+        hint = "Take the command out of the hook. Hooks may check a book, but not write to it."
+        raise ThreadbookError("a git hook called Threadbook to write while Threadbook is committing", hint)
+
+    message = f"another Threadbook command has been writing here for {LOCK_SECONDS} seconds"
+    hint = "Wait for it or end it, and run this one again."
+    with holding(repository.git_dir / "threadbook" / "lock", LOCK_SECONDS, message, hint):
+        _held.add(repository.git_dir)
+        try:
+            if note := recover(place):
+                print(printable(note), file=sys.stderr)
+            committing.current_head(repository)
+            yield
+        finally:
+            _held.discard(repository.git_dir)
+
+
+def commit_all(
+    place: Place, files: Files, commits: Sequence[PlannedCommit] = (), *, executable: Collection[str] = ()
+) -> list[str]:
+    """Write `files`, then make each commit from what its paths hold on disk. Returns the commits' ids.
+
+    If any step fails, the files, the index and the branch are as they were. A commit that would change
+    nothing is left out.
+    """
+    repository = place.repository
+    for path in files:
+        _refuse_outside(place, path)
+    pending = [path for commit in commits for path in commit.paths if path not in files]
+    hold_for_approval(place, files, pending, commits[-1].message if commits else "")
+    if repository is None:
+        if commits:
+            raise ThreadbookError("there is no git repository to commit to", "Run `git init`.")
+        for path, data in sorted(files.items(), key=lambda it: it[1] is None):
+            if data is None:
+                place.disk(path).unlink(missing_ok=True)
+            else:
+                replace_file(place.disk(path), data, executable=path in executable)
+        return []
+
+    with exclusive(place):
+        paths = [path for commit in commits for path in commit.paths]
+        staged = committing.index_entries(repository, paths) if paths else {}
+        if commits:
+            committing.refuse_unless_ready(repository)
+            _refuse_to_lose_staged(place, staged, files)
+        journal = journal_of(place)
+        facts = {
+            "head": repository.head,
+            "branch": committing.current_branch(repository),
+            "staged": staged,
+            "commits": [
+                [commit.message.partition("\n")[0].strip(), list(commit.paths)] for commit in commits
+            ],
+        }
+        made = []
+        try:
+            plan = journal.begin(files, executable, facts)
+            journal.apply(plan)
+            if not journal.is_applied(plan):
+                hint = "Nothing was changed. Run the command again."
+                raise ThreadbookError("another program wrote to the book's files at the same moment", hint)
+            for commit in commits:
+                # Staged first: after a kill, the index then agrees with the commit, made or not.
+                committing.stage(repository, commit.paths, executable)
+                made.append(
+                    committing.commit_staged(repository, commit.paths, commit.message, journal.folder)
+                )
+        except BaseException as error:
+            is_full = shutil.disk_usage(repository.git_dir).free < _LEAST_ROOM
+            try:
+                stays = "" if give_up(place) else "Some commits were made and are in use, so they stay."
+            except (ThreadbookError, OSError):  # on a full disk, git cannot even move a branch back
+                stays = "It could not be undone yet, so the next run does that first."
+            if stays and isinstance(error, ThreadbookError):
+                error.hint = f"{stays} Mend the cause, and run the command again."
+            if is_full and isinstance(error, ThreadbookError):  # git does not always say so
+                error.hint = f"The disk is full. {error.hint}"
+            raise
+        journal.end()
+        guard_clone(place)
+        return [commit for commit in made if commit]
+
+
+def write_each(place: Place, files: Mapping[str, Content]) -> None:
+    """Write in order and keep no copy, for work that a second run finishes and that may hold a secret."""
+    for path in files:
+        _refuse_outside(place, path)
+    if files:
+        refuse_unapproved(place)
+    with exclusive(place):
+        journal = journal_of(place) if place.repository and files else None
+        try:
+            if journal:
+                journal.note(files, {})
+            for path, data in files.items():
+                replace_file(place.disk(path), data)
+        finally:
+            if journal:
+                journal.end()
+            if place.objects:
+                place.objects.unstored.clear()  # they stood for the files as they were
+        if files:
+            guard_clone(place)
+
+
+def _refuse_to_lose_staged(place: Place, staged: committing.Entries, files: Files) -> None:
+    """Staging a path anew drops the version in the index, which may be the only copy of some lines."""
+    assert place.repository
+    assert place.objects
+    head = Revision(place.objects, place.repository.head) if place.repository.head else None
+    changed = set(place.repository.names("diff-files", "-z", "--name-only")) | set(files)
+    committed: set[str] | None = None
+    for path, entry in staged.items():
+        old = head.stat(path) if head else None
+        if entry is None or path not in changed or (old and entry.endswith(old.blob)):
+            continue
+        if committed is None:
+            committed = {file.blob for it in head.paths() if (file := head.stat(it))} if head else set()
+        blob, location = entry.split()[1], place.disk(path)
+        if blob in committed:
+            continue
+        on_disk = location.read_bytes() if location.is_file() else b""
+        elsewhere = lines_of(on_disk) + (lines_of(place.objects.read(old.blob)) if old else ())
+        if without(lines_of(place.objects.read(blob)), elsewhere):
+            raise ThreadbookError(
+                f"{path} is staged with lines that the file no longer has, and they would be lost",
+                f"Commit the staged version first, or let it go with `git add {pathspecs(path)}`.",
+            )
+
+
+def _refuse_outside(place: Place, path: str) -> None:
+    folder = place.disk(path).parent.resolve()
+    if not folder.is_relative_to(place.top) or ".git" in path.lower().split("/"):
+        hint = "Threadbook writes only inside the project. Replace the symlink on the way with a folder."
+        raise ThreadbookError(f"{path} lies outside the project's files", hint)

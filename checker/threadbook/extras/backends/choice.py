@@ -1,0 +1,51 @@
+"""Models that Threadbook can send a turn to: `choose().send(Turn("Hello")).text`.
+
+Only the command line and the environment choose a back end. Nothing in a book does, since a book may come
+from anyone, and a back end is a program to run or an address that gets the book's text and a key.
+"""
+
+import os
+import re
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.extras.backends.turn import Backend, Files, Reply, Turn
+
+__all__ = ["NAMES", "Backend", "Files", "Reply", "Turn", "choose"]
+
+NAMES = ("claude", "codex", "gemini", "ollama", "openai")
+_MODEL = re.compile(r"\w[\w.:/@+\[\]-]{0,199}")
+
+
+def choose(name: str | None = None, model: str | None = None, url: str | None = None) -> Backend:
+    """From --backend, --model and --url, else from THREADBOOK_BACKEND, THREADBOOK_MODEL and so on."""
+    usual = os.environ.get("THREADBOOK_BACKEND", "").strip().lower()
+    name = (name or usual).lower()
+    if name not in NAMES:
+        hint = f"Give --backend, or set THREADBOOK_BACKEND, to one of: {', '.join(NAMES)}."
+        raise ThreadbookError(
+            f"there is no back end named `{name}`" if name else "no back end is chosen", hint
+        )
+    is_usual = usual in ("", name)  # another back end's model, address and key are not for this one
+    settings = os.environ if is_usual else {}
+    model = model or settings.get("THREADBOOK_MODEL")
+    if model and not _MODEL.fullmatch(model):
+        raise ThreadbookError(f"`{model}` is not the name of a model", "Give it as the back end spells it.")
+    if name in ("ollama", "openai"):
+        from threadbook.extras.backends.servers import Ollama, OpenAI
+
+        if not model:
+            raise ThreadbookError(
+                f"the back end `{name}` needs a model", "Give --model, or set THREADBOOK_MODEL."
+            )
+        server = Ollama if name == "ollama" else OpenAI
+        return server(
+            model, url or settings.get("THREADBOOK_URL"), settings.get("THREADBOOK_API_KEY", "").strip()
+        )
+    if url:
+        raise ThreadbookError(
+            f"--url is for ollama and openai, not {name}", f"Set the address in {name} itself."
+        )
+    from threadbook.extras.backends.programs import Claude, Codex, Gemini
+
+    programs: dict[str, Backend] = {"claude": Claude(model), "codex": Codex(model), "gemini": Gemini(model)}
+    return programs[name]

@@ -1,0 +1,1 @@
+"""A conversation on a book that outlasts sessions and context windows."""

@@ -1,0 +1,1 @@
+"""One adapter for each AI client. A hook loads them on every tool call, so they import little."""

@@ -1,0 +1,1 @@
+"""Hooks for AI clients: they load the book, guard it, and keep checkpoints."""

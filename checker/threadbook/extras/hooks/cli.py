@@ -1,0 +1,82 @@
+"""threadbook hook"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from threadbook.cli.options import TEXT, certain_day, format_option, say, say_json
+from threadbook.extras.clients.adapters import WITH_HOOKS, adapter_of
+
+_DECISIONS = ("pass", "deny", "rewrite", "inject", "remind", "keep", "fault")
+_EVENTS = ("start", "prompt", "tool", "after-tool", "compact", "stop", "end")
+
+
+@click.group("hook")
+def command() -> None:
+    """Answer an AI client's hooks, or read their log.
+
+    \b
+    Examples:
+      threadbook hook log --decision deny
+      echo '{"hook_event_name": "SessionStart"}' | threadbook hook claude
+    """
+
+
+def _answering(client: str) -> click.Command:
+    def answer() -> None:
+        from threadbook.extras.hooks.answering import answer_hook
+
+        click.echo(answer_hook(client, b"" if sys.stdin.isatty() else sys.stdin.buffer.read()))
+
+    told = f"""Answer a hook of {adapter_of(client).title}.
+
+    Reads the client's JSON, prints the reply, and always exits 0.
+
+    \b
+    Example:
+      echo '{{"hook_event_name": "SessionStart"}}' | threadbook hook {client}
+    """
+    return click.Command(client, callback=answer, help=told)
+
+
+for _client in WITH_HOOKS:
+    command.add_command(_answering(_client))
+
+
+@command.command("log")
+@click.option("--decision", multiple=True, type=click.Choice(_DECISIONS, False), help="Only these.")
+@click.option("--event", multiple=True, type=click.Choice(_EVENTS, False), help="Only at these events.")
+@click.option("--client", multiple=True, metavar="NAME", type=TEXT, help="Only from this client.")
+@click.option("--tool", multiple=True, metavar="NAME", type=TEXT, help="Only for this tool.")
+@click.option("--session", multiple=True, metavar="ID", type=TEXT, help="Only sessions whose id begins so.")
+@click.option("--since", metavar="DATE", type=TEXT, help="Only from this day on, in UTC.")
+@click.option("-n", "--limit", type=click.IntRange(1), default=50, metavar="N", help="The newest N (50).")
+@format_option()
+def log(since: str | None, limit: int, form: str, **wanted: tuple[str, ...]) -> None:
+    """Print the hooks' decisions and faults, the newest last.
+
+    \b
+    Examples:
+      threadbook hook log
+      threadbook hook log --decision deny --decision fault --since 2026-05-06 --format json
+    """
+    from threadbook.git.scratch import logged_hooks
+    from threadbook.git.standing import standing_book
+    from threadbook.git.workspace import Place
+    from threadbook.scan.mask import mask
+
+    day = "" if since is None else certain_day(since)
+    with Place(Path.cwd()) as place:
+        rows = logged_hooks(place, standing_book(place).config, wanted, day, limit)
+    if form == "json":
+        return say_json({"format": 1, "log": rows})
+    for row in rows:
+        what = " ".join(filter(None, (row["event"], row["tool"], row["subject"])))
+        line = f"{row['time']}  {row['client']:7} {row['session'][:8]:8}  {row['decision']:7}  {what}"
+        reason = " ".join(row["reason"].split())
+        say(mask(line + (": " if what and reason else "") + reason, personal=False))
+    if not rows:
+        is_narrowed = since or any(wanted.values())
+        say("Nothing in the log matches." if is_narrowed else "No hook has run yet.", aside=True)
+    return None

@@ -1,0 +1,44 @@
+"""Writes that would switch the guards themselves off."""
+
+from collections.abc import Iterator, Mapping
+
+from threadbook.book.globs import fold
+from threadbook.commands.scaffold.client_settings import hooks_in_force
+from threadbook.extras.clients.adapters import WITH_HOOKS, adapter_of
+from threadbook.git.workspace import Place
+
+_GIT_HOOKS = ("commit-msg", "commit-msg.legacy", "pre-push", "pre-push.legacy")
+_OF_GIT = (".git/config", ".git/threadbook-check", *(f".git/hooks/{name}" for name in _GIT_HOOKS))
+_FOLDERS_OF_GIT = (".git/threadbook/", ".git/threadbook-hooks/")
+_LAUNCHERS = (".threadbook/run", ".threadbook/run.cmd")
+
+
+def watched_paths(root: str) -> list[str]:
+    """Folders have a final slash."""
+    adapters = map(adapter_of, WITH_HOOKS)
+    names = [name for adapter in adapters for name in (adapter.hooks_file, *adapter.switch_files)]
+    return [*_OF_GIT, *_FOLDERS_OF_GIT, *(root + name for name in (*_LAUNCHERS, *names))]
+
+
+def is_watched(root: str, path: str) -> bool:
+    return fold(path) in map(fold, watched_paths(root)) or fold(path).startswith(_FOLDERS_OF_GIT)
+
+
+def unwirings(place: Place, files: Mapping[str, bytes | None]) -> Iterator[str]:
+    """What each such write would do."""
+    root = fold(place.root)
+    proposed = {fold(path).removeprefix(root): data for path, data in files.items() if is_watched(root, path)}
+
+    def on_disk(name: str) -> bytes | None:
+        file = place.folder / name
+        return file.read_bytes() if file.is_file() else None
+
+    for name in proposed:
+        if name.startswith(".git/"):
+            yield f"{name} decides whether {'pushes' if 'push' in name else 'commits'} are checked."
+        elif name in _LAUNCHERS:
+            yield f"{place.root}{name} chooses the checker, and only `threadbook update` changes it."
+    for adapter in map(adapter_of, WITH_HOOKS) if proposed else ():
+        after = hooks_in_force(adapter, lambda name: proposed[name] if name in proposed else on_disk(name))
+        if hooks_in_force(adapter, on_disk) - after:
+            yield f"This would change or switch off the hooks with which {adapter.title} guards the book."

@@ -1,0 +1,1 @@
+"""Importing notes and conversations that were kept another way."""

@@ -1,0 +1,130 @@
+"""threadbook import"""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from threadbook.checks.terminal import printable
+from threadbook.cli.options import TEXT, format_option, say, say_json
+
+if TYPE_CHECKING:
+    from threadbook.extras.importers.choosing import Candidate, Choice
+
+_FORMATS = ("cline", "ctx", "adr", "opencode", "notes")
+_TRANSCRIPTS = ("claude", "codex", "gemini", "chatgpt", "claude-ai")
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(path_type=Path))
+@click.option(
+    "--from",
+    "source_format",
+    type=click.Choice(_FORMATS + _TRANSCRIPTS, case_sensitive=False),
+    help="The format, where it is not recognised or there are several.",
+)
+@click.option("--dry-run", is_flag=True, help="Show what would be written, and write nothing.")
+@click.option(
+    "--exclude", metavar="PATTERN", type=TEXT, multiple=True, help="Leave files out, as .gitignore does."
+)
+@click.option(
+    "--match", metavar="TEXT", type=TEXT, multiple=True, help="Only conversations with this in their title."
+)
+@click.option("--all", "everything", is_flag=True, help="Every conversation of an account, however private.")
+@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 03/04/2026.")
+@click.option("--name", type=TEXT, help="The source's folder in raw/imports/: tells two sources apart.")
+@format_option()
+def command(
+    path: Path,
+    source_format: str | None,
+    dry_run: bool,
+    exclude: tuple[str, ...],
+    match: tuple[str, ...],
+    everything: bool,
+    dates: str | None,
+    name: str | None,
+    form: str,
+) -> int:
+    """Bring transcripts, or notes kept another way, into the book.
+
+    PATH is a Cline memory bank, a ctx .context/, a folder of decision records, an .opencode/context/, a
+    folder of character or session notes, or a project that holds one. It is only read. Every original is
+    kept in raw/, and a later run adds only what is new.
+
+    Or PATH is a session of Claude Code, Codex or Gemini CLI, a folder of them, or an export of ChatGPT or
+    Claude.ai. Each conversation becomes Markdown, with secrets masked. From an export, or from the
+    sessions of several projects, only what you choose is imported: pick on a terminal, or use --match
+    or --all.
+
+    \b
+    Examples:
+      threadbook import memory-bank --dry-run
+      threadbook import ../old-project --from adr
+      threadbook import ~/Downloads/export.zip --match "Orchard plan"
+    """
+    from threadbook.checks.as_json import dumps
+    from threadbook.extras.importers import summary
+    from threadbook.extras.importers.choosing import Choice
+    from threadbook.extras.importers.discovery import shared_path
+    from threadbook.extras.importers.finding import holds_transcripts
+    from threadbook.extras.importers.notes import Request, import_notes
+    from threadbook.git.workspace import Place
+    from threadbook.scan.mask import mask
+
+    if not path.exists():
+        with Place(Path.cwd()) as place:
+            path = shared_path(place, path)
+    if source_format in _TRANSCRIPTS or (source_format is None and holds_transcripts(path)):
+        if dates or name:
+            raise click.UsageError("--dates and --name are for notes, and these are transcripts.")
+        if (match and everything) or not all(map(str.strip, match)):
+            raise click.UsageError("Give either --match with some words of a title, or --all.")
+        can_ask = form == "text" and sys.stdin.isatty() and sys.stdout.isatty()
+        choice = Choice(everything, match, _pick if can_ask else None)
+        return _import_transcripts(path, source_format, exclude, choice, dry_run, form)
+    if match or everything:
+        raise click.UsageError("--match and --all are for conversations, and these are notes.")
+    day_first = dates == "day-first" if dates else None
+    with Place(Path.cwd()) as place:
+        outcome = import_notes(place, Request(path, source_format, name, exclude, day_first, dry_run))
+    if form == "json":
+        click.echo(mask(dumps(outcome.as_json()), personal=False))
+    else:
+        for line in mask("\n".join(summary.lines(outcome)), personal=False).split("\n"):
+            say(line)
+    return 0
+
+
+def _pick(candidates: "Sequence[Candidate]") -> "list[Candidate]":
+    import questionary
+
+    picked: list[Candidate] = questionary.checkbox(
+        "Which conversations should git keep for good?",
+        [questionary.Choice(printable(candidate.label), candidate) for candidate in candidates],
+        instruction="(type to filter, Space to choose, Enter to import)",
+        use_search_filter=True,
+        use_jk_keys=False,
+    ).unsafe_ask()
+    return picked
+
+
+def _import_transcripts(
+    path: Path, source: str | None, exclude: tuple[str, ...], choice: "Choice", dry_run: bool, form: str
+) -> int:
+    from threadbook.extras.importers.conversations import import_transcripts
+    from threadbook.git.workspace import Place
+    from threadbook.scan.mask import mask
+
+    with Place(Path.cwd()) as place:
+        imported = import_transcripts(place, path, source, exclude, choice, dry_run)
+    if form == "json":
+        say_json(imported.as_json())
+    else:
+        for line in imported.lines():
+            say(line)
+    for label, lines in (("warning", imported.warnings), ("error", imported.errors)):
+        for line in lines:
+            say(f"{label}: {mask(line, personal=False)}", aside=True)
+    return 2 if imported.errors else 0

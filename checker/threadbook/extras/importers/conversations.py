@@ -1,0 +1,127 @@
+"""`import` of sessions and exports, and its report."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from threadbook.base.errors import ThreadbookError, Unreadable
+from threadbook.checks.finding import count
+from threadbook.commands.write.naming import slug_of
+from threadbook.commands.write.transaction import exclusive
+from threadbook.extras.importers.choosing import (
+    Candidate,
+    Choice,
+    candidates_in,
+    is_whole_account,
+    nothing_chosen,
+)
+from threadbook.extras.importers.finding import transcripts_in
+from threadbook.extras.transcripts.messages import Conversation
+from threadbook.extras.transcripts.reader import conversations
+from threadbook.extras.transcripts.render import Renderer
+from threadbook.extras.transcripts.store import Page, Shelf
+from threadbook.git.scratch import find_scratch
+from threadbook.git.workspace import Place
+
+_MOST_LISTED = 40
+
+
+@dataclass
+class Imported:
+    dry_run: bool
+    transcripts: list[Page] = field(default_factory=list)
+    unchanged: int = 0
+    not_chosen: int = 0
+    to_choose_from: list[str] = field(default_factory=list)  # in a dry run with no choice
+    masked: dict[str, int] = field(default_factory=dict)
+    outside_git: str | None = None  # why they went to scratch/
+    commits: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def lines(self) -> Iterator[str]:
+        if self.to_choose_from:
+            yield from self.to_choose_from
+            yield "Pick from these on a terminal, or choose with `--match TITLE` or `--all`."
+        for page in self.transcripts[:_MOST_LISTED]:
+            yield f"{'new  ' if page.is_new else 'grown'}  {page.path}  ({count(page.added, 'message')})"
+        if more := self.transcripts[_MOST_LISTED:]:
+            yield f"and {len(more):,} more"
+        if self.masked:
+            yield "Masked: " + ", ".join(f"{kind} ({times:,})" for kind, times in sorted(self.masked.items()))
+        same = f" The book has {count(self.unchanged, 'transcript')} already." if self.unchanged else ""
+        same += f" Left out, as not chosen: {count(self.not_chosen, 'conversation')}." * bool(self.not_chosen)
+        if not self.transcripts:
+            yield "Nothing was imported." + same
+            return
+        done = (
+            f"{'Would import' if self.dry_run else 'Imported'} {count(len(self.transcripts), 'transcript')}"
+        )
+        if self.outside_git:
+            yield f"{done} into scratch/, since {self.outside_git}.{same}"
+        else:
+            yield done + (f" in {count(len(self.commits), 'commit')}." if self.commits else ".") + same
+
+
+def import_transcripts(
+    place: Place, path: Path, source: str | None, exclude: Sequence[str], choice: Choice, dry_run: bool
+) -> Imported:
+    """A file that cannot be read to its end gives what it has, and does not stop the others."""
+    files, imported = transcripts_in(path, source, exclude), Imported(dry_run)
+    is_chosen = _chosen(place, path, files, source, choice, imported)  # before the lock: a person takes time
+    with exclusive(place):
+        shelf = Shelf(place, place.working_book().config, dry_run=dry_run)
+        for file in files:
+            warnings: list[str] = []
+            try:
+                for conversation in conversations(file, source, warnings.append):
+                    if not is_chosen(conversation):
+                        imported.not_chosen += 1
+                        continue
+                    scanned = shelf.renderer.reading_ahead(conversation)
+                    page = shelf.add(scanned, _label(scanned))
+                    imported.transcripts += [page] if page.added else []
+                    imported.unchanged += not page.added
+            except Unreadable as error:
+                imported.errors.append(f"{file}: {error.message}. {error.hint}")
+            imported.warnings += [f"{file}: {warning}" for warning in warnings]
+        shelf.flush()
+    if choice.match and not (imported.transcripts or imported.unchanged or imported.errors):
+        texts = " or ".join(f"“{text}”" for text in choice.match)
+        hint = "`--dry-run` with no `--match` lists the titles."
+        raise ThreadbookError(f"no conversation in {path} has {texts} in its title", hint)
+    imported.masked, imported.commits = dict(shelf.renderer.masked), shelf.commits
+    imported.outside_git = shelf.why_aside or None
+    return imported
+
+
+def _chosen(
+    place: Place, path: Path, files: list[Path], source: str | None, choice: Choice, imported: Imported
+) -> Callable[[Conversation], bool]:
+    """No choice is needed for one project's sessions, nor where transcripts stay out of git."""
+    if choice.match:
+        return choice.matches
+    config = place.working_book().config
+    is_from_hooks = path.resolve() == find_scratch(place, config) / "transcripts"
+    if choice.everything or Shelf(place, config).why_aside:
+        return lambda _: True
+    candidates = candidates_in(files, source)
+    if not is_whole_account(it._replace(project="") if is_from_hooks else it for it in candidates):
+        return lambda _: True
+    if imported.dry_run:
+        imported.to_choose_from = [candidate.label for candidate in candidates]
+        return lambda _: False
+    if choice.picker is None:
+        raise nothing_chosen(path, candidates)
+    picked = set(choice.picker(candidates))
+    return lambda conversation: Candidate.of(conversation) in picked
+
+
+def _label(conversation: Conversation) -> str:
+    title = Renderer().line(conversation.title, 120)
+    slug = slug_of(title)[:40].strip("-") if any(map(str.isalnum, title)) else ""
+    return "-".join(filter(None, (conversation.started[:10], conversation.source, slug)))

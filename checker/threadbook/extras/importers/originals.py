@@ -1,0 +1,87 @@
+"""Keeping every file of a source whole in raw/."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from itertools import count
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.text import canonical, is_binary
+from threadbook.book.contents import Book
+from threadbook.book.globs import fold
+from threadbook.book.snapshot import to_bytes
+from threadbook.extras.importers.earlier_imports import Original, Receipt
+from threadbook.extras.importers.pieces import digest
+from threadbook.scan.files import scan_file
+from threadbook.scan.mask import mask
+from threadbook.scan.secrets import find_secrets
+
+_SHOWN = 10
+# Under its own name such a file would go unprotected, or would steer git, an assistant or Threadbook.
+_MEANINGFUL = re.compile(r"\..*|readme(\..*)?|(agents|claude|gemini)\.md|threadbook\.ya?ml", re.IGNORECASE)
+_NOT_PORTABLE = re.compile(r'[<>:"\\|?*\x00-\x1f\ud800-\udfff]|[. ]$')
+
+
+def changed_files(files: Mapping[str, bytes], receipt: Receipt) -> dict[str, bytes]:
+    """A checkout with other line ends is no change."""
+    known = {path: original.sum for path, original in receipt.originals.items()}
+    return {path: data for path, data in files.items() if known.get(path) != digest(canonical(data))}
+
+
+def refuse_secrets(label: str, files: Mapping[str, bytes]) -> None:
+    found = [f"{label}/{line}" for path, data in files.items() for line in _secrets(path, data)]
+    if found:
+        more = [f"and {len(found) - _SHOWN:,} more"] if len(found) > _SHOWN else []
+        raise ThreadbookError(
+            "\n  ".join(["the source holds a secret, so nothing was imported:", *found[:_SHOWN], *more]),
+            "Take it out of the source and revoke it, or leave the file out with `--exclude PATTERN`.\n"
+            "If it is no real secret, end its line with `<!-- pragma: allowlist secret -->`.",
+        )
+
+
+def _secrets(path: str, data: bytes) -> Iterator[str]:
+    for hit in find_secrets(to_bytes(path)):
+        yield f"{mask(path, personal=False)}: its name holds {hit.label}"
+    for hit in scan_file([data]).hits:
+        if not hit.allowed:
+            place = mask(f"{path}, in {hit.inside}" if hit.inside else path, personal=False)
+            yield f"{place}:{hit.line}: [{hit.kind}] looks like {hit.label}"
+
+
+def keep_originals(book: Book, receipt: Receipt, files: Mapping[str, bytes], above: str) -> dict[str, bytes]:
+    """The files to write. One that grew at its end grows in raw/ too; any other change makes a new version.
+
+    `above` is as much of the source folder's own path as a picture at `../` needs to stay where it is.
+    """
+    written = {}
+    taken = {fold(path) for path in book.snapshot.paths()}
+    taken |= {fold(receipt.folder + row.raw) for row in receipt.originals.values()}
+    for path, data in files.items():
+        earlier = receipt.originals.get(path)
+        if earlier and _grew(book, receipt.folder + earlier.raw, data):
+            name = earlier.raw
+        else:
+            name = next(
+                it
+                for it in _names(posixpath.normpath(posixpath.join(above, path)))
+                if fold(receipt.folder + it) not in taken
+            )
+        taken.add(fold(receipt.folder + name))
+        written[receipt.folder + name] = data
+        receipt.add(Original(path, digest(canonical(data)), name))
+    return written
+
+
+def _grew(book: Book, raw: str, data: bytes) -> bool:
+    if is_binary(data) or not book.snapshot.stat(raw):
+        return False
+    old = canonical(book.snapshot.read(raw))
+    return canonical(data).startswith(old if old.endswith(b"\n") or not old else old + b"\n")
+
+
+def _names(path: str) -> Iterator[str]:
+    parts = (_NOT_PORTABLE.sub("_", part) for part in path.split("/"))
+    name = "/".join("_" + part if _MEANINGFUL.fullmatch(part) else part for part in parts)
+    stem, suffix = posixpath.splitext(name)
+    yield name
+    yield from (f"{stem}.v{version}{suffix}" for version in count(2))

@@ -1,0 +1,1 @@
+"""The notepad and the wiki, which stay out of git."""

@@ -1,0 +1,208 @@
+"""threadbook note"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from threadbook.base.errors import ThreadbookError, Unreadable
+from threadbook.cli.options import TEXT, date_option, format_option, say, say_json
+
+if TYPE_CHECKING:
+    from threadbook.book.contents import Book
+    from threadbook.extras.notes.pages import Page
+    from threadbook.git.workspace import Place
+
+
+class _Notes(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Several words are a jotting. One word may be a slip in a command's name."""
+        unquoted = len(args) > 2 and not get_close_matches(args[0], self.commands, 1, 0.75)
+        is_text = unquoted or len(args[0].split()) > 1 or not args[0].isascii()
+        return super().resolve_command(ctx, ["add", *args] if is_text else args)
+
+
+@click.group("note", cls=_Notes, invoke_without_command=True)
+@click.pass_context
+def command(ctx: click.Context) -> None:
+    """Keep a notepad and a wiki in scratch/, outside git.
+
+    With no command, this prints the notepad. With words in quotes, it adds them there.
+
+    \b
+    Examples:
+      threadbook note "Ask about the ladder"
+      threadbook note write Frost "Fans work to -3. See [[Pumps]]." --tag weather
+      threadbook note promote Frost --to decision
+    """
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(show, page=None, form="text")
+
+
+@command.command("add")
+@click.argument("words", metavar="TEXT", nargs=-1, required=True, type=TEXT)
+@date_option
+def add(words: tuple[str, ...], date: str) -> None:
+    """Add a line to the notepad. A TEXT of - is standard input.
+
+    \b
+    Example:
+      threadbook note add "Ask about the ladder"
+    """
+    from threadbook.commands.write.upkeep import guard_clone
+    from threadbook.extras.notes.notepad import Notepad
+
+    with _opened() as (place, book):
+        say(_shown(Notepad(place, book.config).add(_given(" ".join(words)), date)))
+        guard_clone(place)
+
+
+@command.command("write")
+@click.argument("title", type=TEXT)
+@click.argument("text", required=False, type=TEXT)
+@click.option("--tag", "tags", metavar="TAG", multiple=True, type=TEXT, help="Add a tag.")
+@date_option
+def write(title: str, text: str | None, tags: tuple[str, ...], date: str) -> None:
+    """Make a wiki page or add to its end, and print its path. A TEXT of - is standard input.
+
+    \b
+    Examples:
+      threadbook note write Frost "Fans work to -3. See [[Pumps]]." --tag weather
+      $EDITOR "$(threadbook note write Pumps)"
+    """
+    from threadbook.commands.write.upkeep import guard_clone
+    from threadbook.extras.notes.pages import Wiki
+
+    with _opened() as (place, book):
+        say(_shown(Wiki(place, book.config).write(title, text and _given(text), tags, date).file))
+        guard_clone(place)
+
+
+@command.command("show")
+@click.argument("page", required=False, type=TEXT)
+@format_option()
+def show(page: str | None, form: str) -> None:
+    """Print a page with its links and those to it, or else the notepad.
+
+    \b
+    Example:
+      threadbook note show Frost
+    """
+    from threadbook.book.links import Links
+    from threadbook.extras.notes.notepad import Notepad
+    from threadbook.extras.notes.pages import Wiki
+
+    with _opened() as (place, book):
+        wiki, notepad = Wiki(place, book.config), Notepad(place, book.config)
+        if page is None or (page.lower() == "notepad" and not wiki.named(page)):
+            data: dict[str, Any] = {"path": _shown(notepad.file), "text": notepad.text()}
+        else:
+            found, links = wiki.find(page), Links(book)
+            data = _described(found) | {"text": "\n".join(found.document.lines), "links": {}}
+            for name in found.links:
+                other = wiki.named(name)
+                data["links"][name] = _shown(other.file) if other else next(iter(links.named(name)), None)
+            data["backlinks"] = [it.title for it in wiki.backlinks(found)]
+    if form == "json":
+        return say_json(data)
+    from threadbook.scan.mask import mask
+
+    for line in (mask(data["text"], personal=False).strip("\n") or "The notepad is empty.").split("\n"):
+        say(line)
+    for name, path in data.get("links", {}).items():
+        say(f"Links to {name}: {path or 'no such page yet'}", aside=True)
+    if data.get("backlinks"):
+        say(f"Linked from: {', '.join(data['backlinks'])}", aside=True)
+    return None
+
+
+@command.command("list")
+@click.option("--tag", "tags", metavar="TAG", multiple=True, type=TEXT, help="Only pages with this tag.")
+@format_option()
+def list_(tags: tuple[str, ...], form: str) -> None:
+    """List the wiki's pages.
+
+    \b
+    Example:
+      threadbook note list --tag weather
+    """
+    from threadbook.extras.notes.pages import Wiki, tags_of
+
+    with _opened() as (place, book):
+        wiki = Wiki(place, book.config)
+    pages = [_described(it) for it in wiki.pages if set(tags_of(tags)) <= set(it.tags)]
+    for fault in wiki.faults.values():
+        say(f"warning: {fault.message}", aside=True)
+    if form == "json":
+        return say_json({"pages": pages})
+    for page in pages:
+        promoted = [f"(promoted to {page['promoted']})"] if page["promoted"] else []
+        say("  ".join([page["title"], *(f"#{tag}" for tag in page["tags"]), *promoted]))
+    return None if pages else say("There is no such page." if tags else "The wiki has no page yet.")
+
+
+@command.command("promote")
+@click.argument("page", type=TEXT)
+@click.option("--to", "--kind", "to", metavar="KIND", type=TEXT, help="decision, or a kind. Default: entry.")
+@click.option("--supersedes", metavar="ENTRY", type=TEXT, default="", help="The entry whose place it takes.")
+@click.option("--confirm", is_flag=True, help="You have had the second look that its privacy needs.")
+@date_option
+@format_option()
+def promote(page: str, to: str | None, supersedes: str, confirm: bool, date: str, form: str) -> None:
+    """Make a decision or an entry of a page, and commit it.
+
+    It gets the privacy scan of a proposal. A page with the tag `decision` becomes a decision.
+
+    \b
+    Example:
+      threadbook note promote Frost --to decision
+    """
+    from threadbook.extras.inbox.plan import refuse_agents
+    from threadbook.extras.inbox.promote import promote
+    from threadbook.extras.inbox.showing import verdict_line
+
+    with _opened() as (place, _):
+        refuse_agents(place, "note promote")
+        verdict = promote(place, page, to, supersedes, date, confirmed=confirm)
+    if form == "json":
+        say_json({key: asdict(verdict)[key] for key in ("paths", "commits")})
+    else:
+        say(verdict_line(verdict))
+
+
+@contextmanager
+def _opened() -> Iterator[tuple["Place", "Book"]]:
+    from threadbook.git.workspace import Place
+
+    with Place(Path.cwd()) as place:
+        yield place, place.working_book()
+
+
+def _described(page: "Page") -> dict[str, Any]:
+    promoted = page.field("promoted") or None
+    return {"title": page.title, "path": _shown(page.file), "tags": page.tags, "promoted": promoted}
+
+
+def _shown(file: Path) -> str:
+    here = Path.cwd().resolve()
+    return str(file.relative_to(here) if file.is_relative_to(here) else file)
+
+
+def _given(text: str) -> str:
+    from threadbook.base.text import decode
+    from threadbook.extras.notes.files import MAX_NOTE_BYTES
+
+    if text != "-":
+        return text
+    data = sys.stdin.buffer.read(MAX_NOTE_BYTES + 1)
+    try:
+        return data.decode("latin-1") if len(data) > MAX_NOTE_BYTES else decode(data)  # refused for its size
+    except Unreadable as error:
+        raise ThreadbookError(f"standard input: {error.message}", "Send the note as UTF-8.") from None

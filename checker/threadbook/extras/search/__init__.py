@@ -1,0 +1,1 @@
+"""Local search by words, facts, links and meaning."""

@@ -1,0 +1,100 @@
+"""One search, from a folder and a query to the results."""
+
+import json
+import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from threadbook.base.cache import Cache, digest
+from threadbook.base.errors import ThreadbookError
+from threadbook.extras.search import model
+from threadbook.extras.search.index import changing, note, open_index, set_note
+from threadbook.extras.search.query import Query, Result
+from threadbook.extras.search.ranking import rank
+from threadbook.git.fingerprint import fingerprint
+from threadbook.git.repository import Repository
+
+MAX_QUERY = 20_000  # characters; the rest is not read
+
+Progress = Callable[[int, int], None]
+
+
+def search(start: Path, query: Query, progress: Progress = lambda done, total: None) -> list[Result]:
+    """An index that is damaged is made again, and one that cannot be written is made in memory."""
+    start = start.resolve()
+    query = query._replace(text=query.text[:MAX_QUERY].encode(errors="replace").decode().replace("\0", " "))
+    weights, repository = _weights(query), Repository.find(start)
+    folder = _folder(repository, start)
+    for place in (folder, folder) if folder else ():
+        try:
+            return _search(start, repository, place, query, weights, progress)
+        except TimeoutError:  # a hook's deadline, and no fault of the index
+            raise
+        except (sqlite3.DatabaseError, OSError):
+            with suppress(OSError):
+                (place / "words.db").unlink()
+    return _search(start, repository, None, query, weights, progress)
+
+
+def _folder(repository: Repository | None, start: Path) -> Path | None:
+    if repository is None or not Cache(repository.common_dir).is_on:
+        return None
+    # Only a name for the index. If it is the wrong book's, an update makes it the right one's.
+    inside = [it for it in (start, *start.parents) if it.is_relative_to(repository.top)]
+    home = next((it for it in inside if (it / "threadbook.yml").exists()), repository.top)
+    return repository.git_dir / "threadbook" / "search" / digest(str(home.relative_to(repository.top)))[:8]
+
+
+def _weights(query: Query) -> Path | None:
+    weights = None if query.semantic is False else model.weights_in(model.model_folder())
+    if query.semantic and not model.has_extra():
+        raise ThreadbookError("search by meaning needs the extra `semantic`", model.INSTALL)
+    if query.semantic and weights is None:
+        hint = "Run `threadbook search --fetch-model`, or name a folder with model.onnx and tokenizer.json."
+        raise ThreadbookError(f"there is no model in {model.model_folder()}", hint)
+    return weights if weights and model.has_extra() else None
+
+
+def _search(
+    start: Path,
+    repository: Repository | None,
+    folder: Path | None,
+    query: Query,
+    weights: Path | None,
+    progress: Progress,
+) -> list[Result]:
+    with open_index(folder / "words.db" if folder else None) as index:
+        state = fingerprint(repository, start, ()) if repository and folder else None
+        if query.scratch or state is None or state != note(index, "state"):
+            _update(index, start, repository, state, scratch=query.scratch)
+        kinds = json.loads(note(index, "kinds") or "[]")
+        query = query._replace(kinds=tuple(_kind(name, kinds) for name in query.kinds))
+        if weights is None:
+            return rank(index, query, None)
+
+        from threadbook.extras.search.semantic import by_meaning
+
+        return rank(index, query, partial(by_meaning, index, folder, weights, query.text, progress=progress))
+
+
+def _update(
+    index: sqlite3.Connection, start: Path, repository: Repository | None, state: str | None, *, scratch: bool
+) -> None:
+    from threadbook.extras.search.updating import update
+    from threadbook.git.workspace import Place
+
+    with Place(start) as place, changing(index):
+        update(index, place, scratch=scratch)
+        is_unchanged = repository and state and fingerprint(repository, start, ()) == state
+        set_note(index, "state", state if is_unchanged else None)
+
+
+def _kind(name: str, kinds: list[str]) -> str:
+    by_case = {kind.lower(): kind for kind in (*kinds, "scratch")}
+    if found := by_case.get(name.lower()) or by_case.get(name.lower().removesuffix("s")):
+        return found
+    from threadbook.book.schema_errors import suggest
+
+    raise ThreadbookError(f"this book has no kind `{name}`", suggest(name, kinds))

@@ -1,0 +1,40 @@
+"""threadbook site"""
+
+from pathlib import Path
+
+import click
+
+from threadbook.cli.options import say
+from threadbook.git.workspace import Place
+
+
+@click.command("site")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Where to write the page. Default: scratch/site.html in the book.",
+)
+@click.option("--open", "show", is_flag=True, help="Open the page in your browser.")
+def command(output: Path | None, show: bool) -> None:
+    """Write the book as one offline web page, and print its path.
+
+    The page shows who knows what at each session, the threads, revisions, budgets and findings, and every
+    record. It loads nothing from anywhere. Credentials are masked; all else is there, spoilers too.
+
+    \b
+    Example:
+      threadbook site --open
+    """
+    import webbrowser
+
+    from threadbook.extras.site.page import write_site
+
+    with Place(Path.cwd()) as place:
+        page = write_site(place, output)
+    say(str(page.file))
+    for note in page.notes:
+        say(note, aside=True)
+    if show and not webbrowser.open(page.file.as_uri()):
+        say("No browser could be started. Open that file in one yourself.", aside=True)

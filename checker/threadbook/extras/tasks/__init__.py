@@ -1,0 +1,1 @@
+"""The task list, and the runner that has a client do approved tasks."""

@@ -1,0 +1,1 @@
+"""Reading the sessions and exports of AI clients, and storing them as Markdown."""

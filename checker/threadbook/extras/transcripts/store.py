@@ -1,0 +1,161 @@
+"""Where a book keeps transcripts, and adding to it only the messages that it lacks."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.files import replace_file
+from threadbook.base.text import canonical, encode_like
+from threadbook.book.config import Config
+from threadbook.checks.finding import count
+from threadbook.commands.write.transaction import PlannedCommit, commit_all
+from threadbook.extras.transcripts.messages import Conversation
+from threadbook.extras.transcripts.reader import FORMATS
+from threadbook.extras.transcripts.render import Renderer, marks_in
+from threadbook.git import setup
+from threadbook.git.scratch import find_scratch, scratch_folder
+from threadbook.git.workspace import Place
+
+PAGE_BYTES = 1 << 20  # a longer conversation goes on in another file
+COMMIT_BYTES = 8 << 20
+COMMIT_FILES = 1000
+
+_NAME = re.compile(r"(?P<stem>.*-(?P<key>[0-9a-f]{12}))(?:\.(?P<part>\d+))?\.md")
+
+
+@dataclass(frozen=True)
+class Page:
+    path: str  # of the conversation's first file
+    format: str
+    title: str
+    added: int  # messages and tool calls
+    is_new: bool
+
+
+class Shelf:
+    """raw/transcripts/ if the book keeps them, else scratch/transcripts/. Use it inside `exclusive`."""
+
+    def __init__(self, place: Place, config: Config, within: str = "", dry_run: bool = False) -> None:
+        self.place, self.config, self.dry_run = place, config, dry_run
+        self._prefix = f"{config.folder}raw/transcripts/{within}{'/' if within else ''}"
+        self.why_aside = self._why_aside()
+        self.folders = (place.disk(self._prefix), find_scratch(place, config) / "transcripts" / within)
+        self.folder = self.folders[bool(self.why_aside)]
+        if self.folder.resolve() != self.folder:
+            raise ThreadbookError(
+                f"{self.folder} lies behind a symlink", "Replace the symlink with a folder."
+            )
+        is_scanned = config.severity("privacy-personal", "warning") != "off"
+        self.renderer = Renderer(personal=is_scanned and not self.why_aside)
+        self.commits: list[str] = []
+        self._pending: dict[str, bytes] = {}
+        self._sources: dict[str, str] = {}  # of the pending conversations, by key
+        self._names: dict[str, list[str]] = {}
+        for page in pages_in(self.folder):
+            self._names.setdefault(key_in(page.name), []).append(page.name)
+
+    def add(self, conversation: Conversation, label: str) -> Page:
+        """`label` begins the name of a new file. Call `flush` after the last."""
+        key = key_for(conversation.source, conversation.id)
+        names = self._names.setdefault(key, [])
+        is_new, added = not names, 0
+        known = set[str]().union(*(marks_in(canonical(self._read(it)).split(b"\n")) for it in names))
+        text = bytearray()
+        for block in self.renderer.blocks(conversation.messages, known):
+            if not text and names and self._may_grow(names[-1]):
+                text += canonical(self._read(names[-1]))
+            elif not text or len(text) >= PAGE_BYTES:
+                self._put(names, text, conversation)
+                names.append(_after(names[-1]) if names else f"{label}-{key}.md")
+                text = bytearray(self.renderer.head(conversation).encode())
+            text += block.encode()
+            added += 1
+        self._put(names, text, conversation)
+        title = Renderer(self.renderer.personal).line(conversation.title, 120)
+        return Page(self._shown(names[0]), conversation.source, title, added, is_new)
+
+    def flush(self) -> None:
+        pending, sources = self._pending, list(self._sources.values())
+        self._pending, self._sources = {}, {}
+        if self.dry_run or not pending:
+            return
+        if self.why_aside:
+            scratch_folder(self.place, self.config, "transcripts")
+            for name, data in pending.items():
+                replace_file(self.folder / name, data)
+            return
+        files = {self._prefix + name: data for name, data in pending.items()}
+        clients = ", ".join(dict.fromkeys(FORMATS.get(it, it) for it in sources))
+        message = (
+            f"Keep {count(len(sources), 'transcript')} from {clients}\n\n"
+            f"Entries can cite what was said, and clients delete their own copies.\n\n"
+            f"Imported-From: {clients}\n"
+        )
+        self.commits += commit_all(self.place, files, [PlannedCommit(list(files), message)])
+
+    def _why_aside(self) -> str:
+        probe = self._prefix + "transcript.md"
+        kind = self.config.kind_of(probe)
+        if self.config.settings["transcripts"] != "keep" or not (kind and kind.is_a("raw")):
+            return "this book keeps transcripts out of git"
+        if self.place.repository is None:
+            return "there is no git repository"
+        return f"git ignores {self._prefix}" if setup.ignored(self.place.repository, [probe]) else ""
+
+    def _put(self, names: list[str], text: bytearray, conversation: Conversation) -> None:
+        if not text:
+            return
+        self._pending[names[-1]] = encode_like(bytes(text), self._read(names[-1]))
+        self._sources[key_in(names[-1])] = conversation.source
+        if len(self._pending) >= COMMIT_FILES or sum(map(len, self._pending.values())) >= COMMIT_BYTES:
+            self.flush()
+
+    def _read(self, name: str) -> bytes:
+        path = self.folder / name
+        return self._pending.get(name) or (path.read_bytes() if path.is_file() else b"")
+
+    def _may_grow(self, name: str) -> bool:
+        """Not if somebody has edited it: their edit must not ride along in this commit."""
+        if not 0 < len(self._read(name)) < PAGE_BYTES:
+            return False
+        repository = None if self.why_aside else self.place.repository
+        return repository is None or not setup.uncommitted(repository, [self._prefix + name])
+
+    def _shown(self, name: str) -> str:
+        path = self.folder / name
+        return (
+            path.relative_to(self.place.top).as_posix() if path.is_relative_to(self.place.top) else str(path)
+        )
+
+
+def key_for(source: str, id: str) -> str:
+    return hashlib.sha256(ascii((source, id)).encode()).hexdigest()[:12]
+
+
+def key_in(name: str) -> str:
+    return _parsed(name)[1]
+
+
+def is_page(path: Path) -> bool:
+    """A symlink is none, since it could lead to any file of this machine."""
+    return bool(_NAME.fullmatch(path.name)) and path.is_file() and not path.is_symlink()
+
+
+def pages_in(folder: Path) -> list[Path]:
+    """In the order of their parts."""
+    if not folder.is_dir() or folder.resolve() != folder:
+        return []
+    return sorted(filter(is_page, folder.iterdir()), key=lambda it: _parsed(it.name))
+
+
+def _parsed(name: str) -> tuple[str, str, int]:
+    found = _NAME.fullmatch(name)
+    assert found
+    return found["stem"], found["key"], int(found["part"] or 1)
+
+
+def _after(name: str) -> str:
+    stem, _, part = _parsed(name)
+    return f"{stem}.{part + 1}.md"

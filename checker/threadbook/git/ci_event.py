@@ -1,0 +1,175 @@
+"""What a CI job is to judge: the host's event, turned into a range of commits."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.git.configs import PastConfigs
+from threadbook.git.objects import Objects
+from threadbook.git.repository import GitError, Repository
+from threadbook.git.timeline import Scope
+
+_BY_HAND = "Leave out --ci, and give --base or --before yourself."
+_QUEUE_BRANCH = re.compile(r"gh-readonly-queue/(.+)/pr-\d+-([0-9a-f]{40,64})")
+
+
+@dataclass(frozen=True)
+class Event:
+    """One shape for both hosts. A `queue` holds commits as they will land; `other` names no range."""
+
+    kind: Literal["push", "request", "queue", "other"]
+    name: str  # in the host's words
+    branch: str = ""  # that was pushed, or is to be merged into
+    start: str = ""  # where that branch stood; empty if it is new
+    proposed: str = ""  # the last commit of a request
+    default: str = ""  # the repository's default branch
+
+
+def read_event(env: Mapping[str, str]) -> Event:
+    if env.get("GITHUB_EVENT_NAME"):
+        path = env.get("GITHUB_EVENT_PATH", "")
+        try:
+            return _github(env["GITHUB_EVENT_NAME"], json.loads(Path(path).read_bytes()))
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            message = f"cannot read the event in GITHUB_EVENT_PATH ({path}): {type(error).__name__}: {error}"
+            raise ThreadbookError(message, _BY_HAND) from None
+    if env.get("GITLAB_CI"):
+        return _gitlab(env)
+    raise ThreadbookError("--ci needs GitHub Actions or GitLab CI, and this is neither", _BY_HAND)
+
+
+def _github(name: str, data: Any) -> Event:
+    if name == "merge_group":
+        group = data["merge_group"]
+        return Event(
+            "queue", "merge queue", group["base_ref"].removeprefix("refs/heads/"), _id(group["base_sha"])
+        )
+    if request := data.get("pull_request"):
+        base = request["base"]
+        return Event(
+            "request", "pull request", str(base["ref"]), _id(base["sha"]), _id(request["head"]["sha"])
+        )
+    if name != "push":
+        return Event("other", name)
+    if not data["ref"].startswith("refs/heads/"):
+        return Event("other", "tag")
+    if not _id(data["after"], may_lack=True):
+        return Event("other", "deleted branch")
+    branch = data["ref"].removeprefix("refs/heads/")
+    if queued := _QUEUE_BRANCH.fullmatch(branch):
+        return Event("queue", "merge queue", queued[1], queued[2])
+    default = str(data["repository"]["default_branch"])
+    return Event("push", "push", branch, _id(data["before"], may_lack=True), default=default)
+
+
+def _gitlab(env: Mapping[str, str]) -> Event:
+    if target := env.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"):
+        # Only a pipeline that runs on the merged result has the first of these.
+        base = env.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") or env.get("CI_MERGE_REQUEST_DIFF_BASE_SHA", "")
+        if env.get("CI_MERGE_REQUEST_EVENT_TYPE") == "merge_train":
+            return Event("queue", "merge train", target, _id(base))
+        return Event("request", "merge request", target, _id(base, may_lack=True))
+    source, branch = env.get("CI_PIPELINE_SOURCE", "push"), env.get("CI_COMMIT_BRANCH")
+    if not branch:
+        return Event("other", "tag" if env.get("CI_COMMIT_TAG") else source)
+    before = _id(env.get("CI_COMMIT_BEFORE_SHA", ""), may_lack=True)
+    if source == "push" or (source == "parent_pipeline" and before):
+        return Event("push", "push", branch, before, default=env.get("CI_DEFAULT_BRANCH", ""))
+    return Event("other", source)
+
+
+def _id(text: str, *, may_lack: bool = False) -> str:
+    """Hosts write zeros for no commit."""
+    if may_lack and not text.strip("0"):
+        return ""
+    if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", text):
+        raise ThreadbookError(f"the CI event gives `{text}` where the id of a commit belongs", _BY_HAND)
+    return text
+
+
+def choose_scope(event: Event, objects: Objects, root: str) -> tuple[Scope, str]:
+    """The range for the book in `root`, and a line that says which it is."""
+    repository = objects.repository
+    if repository.head is None:
+        raise ThreadbookError("--ci found no commit", "Check out the repository first.")
+    if repository.shallow_ends:
+        hint = 'Check out the whole history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: "0"` on GitLab.'
+        raise ThreadbookError("this clone is shallow, so the commits to judge are not all here", hint)
+    scope, name = Scope(), event.name
+    if event.kind == "request":
+        base = _request_base(event, repository)
+        scope = Scope(base=base, branch_at=(event.branch, base))
+    elif event.kind == "queue":
+        scope = Scope(base=_base(event, repository, event.start), branch_at=(event.branch, repository.head))
+    elif event.kind == "push":
+        scope, name = _push(event, objects, root)
+    flag = f"--before {scope.before}" if scope.before else f"--base {scope.base}" if scope.base else ""
+    return scope, f"Event: {name}. Checking {f'with {flag}' if flag else 'the whole history'}."
+
+
+def _request_base(event: Event, repository: Repository) -> str:
+    if not event.start:  # GitLab names no base for a request that changes no file
+        return _base(event, repository, f"refs/remotes/origin/{event.branch}")
+    if event.proposed:
+        if repository.commit_id("HEAD^2") == event.proposed and (first := repository.commit_id("HEAD^")):
+            return first  # the host's trial merge, whose base may be newer than the event's
+        if not _descends(repository, event.proposed):
+            hint = "Run the job on `pull_request`, which checks out the proposed commits."
+            raise ThreadbookError(f"the checkout does not hold the pull request ({event.proposed})", hint)
+    return _base(event, repository, event.start)
+
+
+def _push(event: Event, objects: Objects, root: str) -> tuple[Scope, str]:
+    repository = objects.repository
+    here = (event.branch, repository.head or "")
+    # The default branch says whether there is a trunk: the commits being judged cannot.
+    default = _remote_tip(repository, event.default) if event.branch != event.default else None
+    config = PastConfigs(objects, root).at(default).config if default else None
+    trunk = config.trunk if config else None
+    if trunk and trunk != event.branch and (tip := _remote_tip(repository, trunk)):
+        # Such a branch may revise its own work, even by force, so it is judged as its pull request will be.
+        return Scope(base=tip), f"push beside the trunk {trunk}"
+    if event.start:
+        before = _old_tip(event, repository)
+        name = "push" if _descends(repository, before) else "forced push"
+        return Scope(before=before, branch_at=here), name
+    if default and trunk != event.branch:
+        return Scope(base=default), "new branch"
+    return Scope(branch_at=here), "first push"
+
+
+def _remote_tip(repository: Repository, branch: str) -> str | None:
+    return repository.commit_id(f"refs/remotes/origin/{branch}") if branch else None
+
+
+def _descends(repository: Repository, ancestor: str) -> bool:
+    return repository.ask("merge-base", "--is-ancestor", ancestor, "HEAD") is not None
+
+
+def _base(event: Event, repository: Repository, name: str) -> str:
+    """Never fetched: a check of a stranger's work opens no connection."""
+    if commit := repository.commit_id(name):
+        return commit
+    hint = f'Check out all of {event.branch} too: `fetch-depth: 0` on GitHub, `GIT_DEPTH: "0"` on GitLab.'
+    raise ThreadbookError(f"the checkout lacks {name}, which the {event.name} is to be held against", hint)
+
+
+def _old_tip(event: Event, repository: Repository) -> str:
+    """A forced push leaves the old commit on no branch, so no clone has it. Hosts keep it for a while."""
+    name, said = event.start, ""
+    if not repository.commit_id(name):
+        try:
+            repository.run("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", name)
+        except GitError as error:
+            said = "\n" + error.message
+    if commit := repository.commit_id(name):
+        return commit
+    message = (
+        f"{event.branch} was at {name}, which this job cannot fetch, so lost text would not be seen{said}"
+    )
+    hint = f"In a clone that still has it, run `threadbook check --before {name}`. "
+    raise ThreadbookError(message, hint + "A job that you start by hand checks the history that is left.")

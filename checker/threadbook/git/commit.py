@@ -1,0 +1,200 @@
+"""Making commits of chosen paths, as the user would, without touching what else they have staged."""
+
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.book.snapshot import to_bytes, to_text
+from threadbook.git.repository import GitError, Repository, git_program
+
+# For each path, what the index lists: `MODE BLOB`, or None.
+Entries = dict[str, str | None]
+
+_UNDER_WAY = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+_PATIENCE = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 1, 2)  # seconds between tries at an index that is locked
+
+
+class CommitRefused(GitError):
+    """A hook, or git itself, would not make the commit."""
+
+
+def current_head(repository: Repository) -> str | None:
+    """HEAD as it is now, where the repository may remember an older one."""
+    for remembered in ("head", "next_parents"):
+        vars(repository).pop(remembered, None)
+    return repository.head
+
+
+def current_branch(repository: Repository) -> str | None:
+    return repository.ask("symbolic-ref", "--quiet", "HEAD")
+
+
+def under_way(repository: Repository) -> str | None:
+    """The git command that is waiting for its commit."""
+    if (repository.git_dir / "MERGE_HEAD").exists():  # a file in every repository: it can name many commits
+        return "merge"
+    # These are refs, and no files in a reftable repository. The full name tells them from a branch of
+    # the same name, and is empty if there are both.
+    for name, work in _UNDER_WAY.items():
+        if repository.ask("rev-parse", "--verify", "--quiet", "--symbolic-full-name", name) in (name, ""):
+            return work
+    return None
+
+
+def refuse_unless_ready(repository: Repository) -> None:
+    if work := under_way(repository):
+        hint = f"Finish it with `git {work} --continue`, or give it up with `git {work} --abort`."
+        raise ThreadbookError(f"a {work} is under way, so nothing else can be committed", hint)
+    if unmerged := repository.names("ls-files", "-z", "--unmerged"):
+        path = unmerged[0].split("\t", 1)[1]
+        raise ThreadbookError(f"{path} has a merge conflict", "Resolve it, `git add` it, and try again.")
+    if not all(repository.ask("var", name) for name in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")):
+        hint = 'Run `git config --global user.name "NAME"` and `git config --global user.email ADDRESS`.'
+        raise ThreadbookError("git does not know who you are, so it cannot commit", hint)
+
+
+def index_entries(repository: Repository, paths: Iterable[str]) -> Entries:
+    entries: Entries = dict.fromkeys(paths)
+    for row in repository.names("ls-files", "-z", "--stage"):
+        facts, path = row.split("\t", 1)
+        if path in entries:
+            entries[path] = facts.rpartition(" ")[0]
+    return entries
+
+
+def blob_of(entry: str | None) -> str | None:
+    return entry and entry.split()[1]
+
+
+def set_entries(repository: Repository, entries: Mapping[str, str | None]) -> None:
+    if not entries:
+        return
+    nothing = "0 " + "0" * (64 if repository.setting("extensions.objectFormat") == "sha256" else 40)
+    rows = (f"{entry or nothing}\t{path}" for path, entry in entries.items())
+    _update_index(repository, ["--index-info"], rows)
+
+
+def stage(repository: Repository, paths: Sequence[str], executable: Iterable[str] = ()) -> None:
+    """`git add` these paths, whether they are there or gone."""
+    _update_index(repository, ["--add", "--remove", "--replace", "--stdin"], paths)
+    if runnable := [path for path in executable if path in paths]:
+        _update_index(repository, ["--chmod=+x", "--stdin"], runnable)  # the disk may have no such bit
+
+
+def stage_bytes(repository: Repository, files: Mapping[str, bytes]) -> None:
+    """Give files that are in the index other bytes there, whatever the disk holds."""
+    entries = index_entries(repository, files) if files else {}
+    for path, data in files.items():
+        blob = repository.run("hash-object", "-w", "--stdin", feed=data).decode().strip()
+        entries[path] = f"{(entries[path] or '100644').split()[0]} {blob}"
+    set_entries(repository, entries)
+
+
+def commit_staged(repository: Repository, paths: Sequence[str], message: str, folder: Path) -> str | None:
+    """Commit what the index holds for `paths`, and only that. None if it changes nothing.
+
+    It is a real `git commit`, so hooks run and commits are signed. Its index is a copy in `folder`.
+    """
+    head, index = current_head(repository), folder / "index"
+    aside = Repository(
+        repository.top,
+        repository.git_dir,
+        repository.common_dir,
+        repository.env | {"GIT_INDEX_FILE": str(index)},
+    )
+    shutil.copy2(repository.top / to_text(repository.run("rev-parse", "--git-path", "index"))[:-1], index)
+    aside.run("read-tree", *(("--reset", "-i", head) if head else ("--empty",)))
+    set_entries(aside, index_entries(repository, paths))
+    tree = aside.run("write-tree").decode().strip()
+    if head and tree == repository.ask("rev-parse", f"{head}^{{tree}}"):
+        return None
+
+    (folder / "message").write_bytes(to_bytes(message))
+    settings = ("-c", "commit.cleanup=whitespace", "-c", "i18n.commitEncoding=utf-8")
+    # The user's own environment, since their hooks inherit it.
+    env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    env["THREADBOOK_MESSAGE_FILE"] = str(folder / "message")  # git gives a pre-commit hook no message
+    env |= {name: aside.env[name] for name in ("GIT_DIR", "GIT_WORK_TREE") if name in aside.env}
+    done = subprocess.run(
+        [
+            git_program(repository.env["PATH"]),
+            *settings,
+            "commit",
+            "--quiet",
+            "--file",
+            str(folder / "message"),
+        ],
+        cwd=repository.top,
+        env=env | {"GIT_INDEX_FILE": str(index), "THREADBOOK_COMMITTING": str(repository.git_dir)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        check=False,
+    )
+    if done.returncode:
+        subject, said = message.partition("\n")[0], to_text(done.stdout).strip()
+        raise CommitRefused(
+            f"git would not make the commit “{subject}”" + (said and f":\n{said}"),
+            "Nothing was committed. Mend what it names, and run the command again.",
+        )
+
+    commit = current_head(repository)
+    assert commit
+    made_tree, *parents = repository.run("rev-parse", f"{commit}^{{tree}}", f"{commit}^@").decode().split()
+    if parents != ([head] if head else []):
+        # It was built on the older commit's files, and would quietly take the newer one back.
+        if parents and made_tree == tree:
+            move_head(repository, parents[0], commit)
+        raise CommitRefused("somebody else committed at the same moment", "Run the command again.")
+    if made_tree != tree:
+        repository.ask("read-tree", "-m", "-i", tree, made_tree)  # what a formatting hook changed
+    return commit
+
+
+def commits_since(repository: Repository, start: str | None) -> list[tuple[str, set[str]]] | None:
+    """The commits that lead from `start` to HEAD, each with its paths. None unless they are one line."""
+    head = current_head(repository)
+    if head is None or head == start:
+        return [] if head == start else None
+    listed = repository.run("rev-list", "--reverse", "--parents", head, *([f"^{start}"] if start else []))
+    line = []
+    for commit, *parents in map(str.split, listed.decode().splitlines()):
+        if parents != ([start] if start else []):
+            return None
+        options = ("-r", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames")
+        line.append((commit, set(repository.names("diff-tree", *options, commit))))
+        start = commit
+    return line or None
+
+
+def message_of(repository: Repository, commit: str) -> str:
+    return to_text(repository.run("cat-file", "commit", commit).partition(b"\n\n")[2])
+
+
+def is_shared(repository: Repository, commit: str) -> bool:
+    """Whether a branch or tag other than the current one, here or on a remote, may hold the commit."""
+    holders = repository.ask("for-each-ref", "--format=%(refname)", "--contains", commit)
+    return holders is None or bool(set(holders.splitlines()) - {current_branch(repository)})
+
+
+def move_head(repository: Repository, to: str | None, expected: str) -> None:
+    """Fails if HEAD is no longer `expected`. The reflog keeps the commits that are left behind."""
+    target = ("HEAD", to, expected) if to else ("-d", "HEAD", expected)
+    repository.run("update-ref", "-m", "threadbook: undo", *target)
+    current_head(repository)
+
+
+def _update_index(repository: Repository, options: Sequence[str], rows: Iterable[str]) -> None:
+    feed = b"".join(to_bytes(row) + b"\0" for row in rows)
+    for pause in (*_PATIENCE, None) if feed else ():
+        try:
+            repository.run("update-index", "-z", *options, feed=feed)
+            return
+        except GitError as error:
+            if pause is None or "File exists" not in error.message:
+                raise
+            time.sleep(pause)

@@ -1,0 +1,114 @@
+"""Git's work outside the book: reading versions of the template from its repository, and merging text."""
+
+import os
+import re
+import shutil
+import stat
+import tempfile
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.book.snapshot import on_disk, to_text
+from threadbook.git.objects import Objects
+from threadbook.git.repository import GitError, Repository
+
+TEMPLATE_PARTS = ("copier.yml", "template", "schemas")
+
+_RELEASE = re.compile(r"v?\d+(\.\d+)*")
+_OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+
+
+def git_in(folder: Path) -> Repository:
+    """Git as it runs in `folder`, which need not be a repository."""
+    env = {name: value for name, value in os.environ.items() if name not in _OF_ONE_REPOSITORY}
+    return Repository(folder, folder, folder, env | {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"})
+
+
+def remove_tree(folder: Path) -> None:
+    for file in folder.rglob("*"):
+        if not file.is_symlink():
+            file.chmod(file.stat().st_mode | stat.S_IWUSR)  # Windows will not delete git's read-only files
+    shutil.rmtree(folder)
+
+
+class Source:
+    """A git repository that holds the template. It is only read."""
+
+    def __init__(self, folder: Path) -> None:
+        self.git = git_in(folder)
+
+    @classmethod
+    def at(cls, folder: Path) -> "Source | None":
+        """None unless `folder` itself is such a repository, bare or not."""
+        if not ((folder / ".git").exists() or (folder / "objects").is_dir()):
+            return None
+        source = cls(folder)
+        return source if source.has_template("HEAD") else None
+
+    @classmethod
+    def fetched(cls, url: str, into: Path) -> "Source":
+        git_in(into.parent).run("clone", "--quiet", "--bare", "--", url, into.name)
+        return cls(into)
+
+    def commit(self, name: str) -> str | None:
+        return self.git.commit_id(name) or self.git.commit_id(f"refs/remotes/origin/{name}")
+
+    def has_template(self, commit: str) -> bool:
+        return self.git.ask("cat-file", "-e", f"{commit}:copier.yml") is not None
+
+    def newest(self) -> str:
+        """What Copier would take: the highest release tag, or else HEAD."""
+        tags = filter(_RELEASE.fullmatch, (self.git.ask("tag", "--list") or "").split())
+        return max(tags, key=lambda tag: [int(it) for it in re.findall(r"\d+", tag)], default="HEAD")
+
+    def time(self, commit: str) -> int:
+        return int(self.git.run("rev-list", "-1", "--timestamp", commit).split()[0])
+
+    def is_before(self, one: str, other: str) -> bool:
+        return one != other and self.git.ask("merge-base", "--is-ancestor", one, other) is not None
+
+    def has_draft(self) -> bool:
+        """Whether the template on disk differs from its last commit."""
+        return bool(self.git.ask("status", "--porcelain", "--untracked-files=all", "--", *TEMPLATE_PARTS))
+
+    def address_of(self, commit: str) -> str | None:
+        """The URL of a remote that is known to hold the commit, `origin` first."""
+        holders = self.git.ask("for-each-ref", "--format=%(refname)", "--contains", commit, "refs/remotes")
+        for name in ("origin", *(self.git.ask("remote") or "").split()):
+            if any(ref.startswith(f"refs/remotes/{name}/") for ref in (holders or "").split()):
+                return self.git.setting(f"remote.{name}.url")
+        return None
+
+    def export(self, commit: str, into: Path) -> None:
+        objects = Objects(self.git)
+        try:
+            for row in self.git.names("ls-tree", "-r", "-z", commit, "--", *TEMPLATE_PARTS):
+                facts, path = row.split("\t", 1)
+                mode, _, blob = facts.split()
+                if not mode.startswith("100") or ".." in re.split(r"[/\\]", path):
+                    raise ThreadbookError(f"the template's {path} is no plain file", "Use `copier update`.")
+                file = on_disk(into, path)
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(objects.read(blob))
+                file.chmod(0o755 if mode == "100755" else 0o644)
+        finally:
+            objects.close()
+
+
+class Merged(NamedTuple):
+    text: bytes
+    conflicts: int
+
+
+def merge_text(mine: bytes, base: bytes, theirs: bytes, prefer: Literal["ours", "theirs"] | None) -> Merged:
+    with tempfile.TemporaryDirectory(prefix="threadbook-") as folder:
+        sides = {"yours": mine, "before": base, "template": theirs}
+        for name, text in sides.items():
+            Path(folder, name).write_bytes(text)
+        options = ["--stdout", *([f"--{prefer}"] if prefer else [])]
+        with git_in(Path(folder)).start("merge-file", *options, *sides) as process:
+            text, errors = process.communicate()
+    if not 0 <= process.returncode < 128:
+        raise GitError(f"`git merge-file` failed: {to_text(errors).strip()}", "Save the file as UTF-8 text.")
+    return Merged(text, process.returncode)

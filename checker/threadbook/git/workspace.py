@@ -1,0 +1,160 @@
+"""Finding the book that a command is about, and opening its snapshots."""
+
+import os
+from collections import ChainMap
+from collections.abc import Collection
+from contextlib import ExitStack
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from threadbook.base.cache import Cache
+from threadbook.base.errors import ThreadbookError
+from threadbook.book.config import CONFIG_NAME, load_config, looks_like_book
+from threadbook.book.contents import Book
+from threadbook.book.folder import Folder
+from threadbook.book.memory import Memory
+from threadbook.book.pending_files import marked_original, may_be_copy, original_of
+from threadbook.book.secrets import BookSecrets
+from threadbook.book.snapshot import Overlay, Snapshot, on_disk, to_text
+from threadbook.git.objects import Objects
+from threadbook.git.repository import Repository
+from threadbook.git.snapshots import Index, Revision, WorkingTree
+
+
+class Place:
+    """Where a book lies. As a context manager, it ends its git processes on the way out."""
+
+    def __init__(self, start: Path) -> None:
+        if not start.is_dir():
+            raise ThreadbookError(f"{start} is not a folder", "Name the folder of a book.")
+        self.on_close = ExitStack()  # work that follows a command, such as backing up scratch/
+        self.start = start.resolve()
+        self.repository = Repository.find(self.start)
+        self.objects = Objects(self.repository) if self.repository else None
+        self.cache = Cache(self.repository.common_dir) if self.repository else None
+        self.memory: Memory | None = None
+        if self.cache and self.objects:
+            self.memory = Memory(
+                self.cache, ChainMap[str, Any](self.objects.unstored, self.objects.unfetched)
+            )
+        self.secrets = BookSecrets(self.working_book, self.close)
+        try:
+            self.folder = self._nearest_book()
+        except BaseException:
+            self.close()
+            raise
+        self.top = self.repository.top if self.repository else self.folder
+        self.root = self._prefix(self.folder, self.top)
+        self.secrets.use()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.on_close.close()
+        self.secrets.closing(self.memory)
+        if self.objects:
+            self.objects.close()
+        if self.memory:
+            self.memory.save()
+
+    def disk(self, path: str) -> Path:
+        return on_disk(self.top, path)
+
+    def path_of(self, given: str | Path) -> str:
+        """A path that a user typed: relative to where they stand or, as reports print it, to the top."""
+        for base in (self.start, self.top, self.folder):
+            location = Path(
+                os.path.normpath(on_disk(base, given) if isinstance(given, str) else base / given)
+            )
+            location = location.parent.resolve() / location.name
+            if os.path.lexists(location) and location.is_relative_to(self.top):
+                return self._prefix(location, self.top).rstrip("/")
+        raise ThreadbookError(f"there is no {given} in this repository", "Check the spelling of the path.")
+
+    def working_book(self, include: Collection[str] = ()) -> Book:
+        """The files on disk, less the uncommitted conflict copies that `include` does not name."""
+        if not self.objects:
+            book = self._book(Folder(self.top))
+            marked = {path: original for path in book.snapshot.paths() if (original := marked_original(path))}
+            book = book.at(Overlay(book.snapshot, dict.fromkeys(marked))) if marked else book
+            book.conflict_copies = marked
+            return book
+        tree = WorkingTree(self.objects, always=[self.root + CONFIG_NAME])
+        book = self._book(tree)
+        tree.prepare(filter(book.config.claims, tree.loose))
+        book.conflict_copies = self._conflict_copies(book, include)
+        tree.leave_out(book.conflict_copies)
+        return book
+
+    def _conflict_copies(self, book: Book, include: Collection[str]) -> dict[str, str]:
+        assert self.objects
+        suspects = [path for path in book.snapshot.paths() if may_be_copy(path) and path not in include]
+        commits = self.objects.repository.next_parents if suspects else ()
+        parents = [Revision(self.objects, commit) for commit in commits]
+        return {
+            path: original
+            for path in sorted(suspects)
+            if not any(parent.stat(path) for parent in parents)
+            and (original := original_of(book.snapshot, path))
+            and book.config.claims(original)
+        }
+
+    def staged_book(self) -> Book:
+        if not self.objects:
+            raise ThreadbookError("--staged needs a git repository, and there is none", "Run `git init`.")
+        index = Index(self.objects)
+        path, head = self.root + CONFIG_NAME, self.objects.repository.head
+        if (
+            index.stat(path)
+            or (head and Revision(self.objects, head).stat(path))
+            or not self.disk(path).is_file()
+        ):
+            return self._book(index)
+        # A config that git does not hold yet, or ignores, is still the only one that there is.
+        working = self.working_book()
+        files = {source: working.snapshot.read(source) for source in working.config.sources}
+        return Book(Overlay(index, files), working.config, self.memory)
+
+    def book_at(self, revision: str) -> Book:
+        commit = self.repository.commit_id(revision) if self.repository else None
+        if not (self.objects and commit):
+            raise ThreadbookError(
+                f"there is no commit `{revision}`", "`git log --oneline` lists the commits."
+            )
+        return self._book(Revision(self.objects, commit))
+
+    def _book(self, snapshot: Snapshot) -> Book:
+        book = Book(snapshot, load_config(snapshot, self.root), self.memory)
+        return self.secrets.opened(book, past=isinstance(snapshot, Revision))
+
+    def _nearest_book(self) -> Path:
+        top = self.repository.top if self.repository else None
+        folders = [f for f in (self.start, *self.start.parents) if top is None or f.is_relative_to(top)]
+        for folder in folders:
+            if folder.parts[-2:] == (".github", "workflows"):  # the CI job has the config's name
+                continue
+            if os.path.lexists(folder / CONFIG_NAME):
+                return folder
+            if (folder / "threadbook.yaml").is_file():
+                raise ThreadbookError(
+                    f"{folder / 'threadbook.yaml'} is not read", f"Rename it to {CONFIG_NAME}."
+                )
+        for folder in folders:
+            if os.access(folder, os.R_OK) and looks_like_book(entry.name for entry in folder.iterdir()):
+                return folder
+        if top and self.objects and (head := self.objects.repository.head):
+            for folder in folders:  # a book whose files were just deleted is still one
+                names = Revision(self.objects, head).listing(self._prefix(folder, top).rstrip("/"))
+                if CONFIG_NAME in names or looks_like_book(names):
+                    return folder
+        hint = "Make one with `threadbook init`, or name its folder: `threadbook -C DIR check`."
+        raise ThreadbookError(f"there is no book in {self.start} or above it", hint)
+
+    @staticmethod
+    def _prefix(folder: Path, top: Path) -> str:
+        return "".join(to_text(os.fsencode(part)) + "/" for part in folder.relative_to(top).parts)

@@ -1,1 +1,0 @@
-"""Bringing notes that were kept another way into a book."""

@@ -1,1 +1,0 @@
-"""Transcripts brought into a book, by `import` and by `chat`."""

@@ -1,1 +1,0 @@
-"""Markdown and YAML as people write them, parsed with their source lines."""

@@ -1,1 +1,0 @@
-"""The notepad and the wiki in scratch/."""

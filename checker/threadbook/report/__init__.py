@@ -1,1 +1,0 @@
-"""A report as people and programs read it, one module for each format."""

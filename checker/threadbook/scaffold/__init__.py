@@ -1,1 +1,0 @@
-"""Making a book and wiring it into a repository."""

@@ -1,1 +1,0 @@
-"""Keeping bytes safely on disk."""

@@ -1,1 +1,0 @@
-"""The tasks of a book: the checklist in tasks.md, and who holds or approved each."""

@@ -1,1 +1,0 @@
-"""Clients' sessions and exports, read as a stream of messages and written as Markdown."""

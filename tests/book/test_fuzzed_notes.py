@@ -1,0 +1,241 @@
+"""What people type in tasks, notes, records and queries, on generated input."""
+
+import sqlite3
+from contextlib import closing, suppress
+from datetime import date
+from pathlib import Path
+
+from hypothesis import given
+
+from fuzzing import brief, soup
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.markdown.document import parse
+from threadbook.base.markdown.splice import Splice
+from threadbook.book import dates, visibility
+from threadbook.extras.importers.dates import day_comes_first, find_date
+from threadbook.extras.importers.formats import FORMATS
+from threadbook.extras.importers.links import html_targets, relink
+from threadbook.extras.importers.render import section_of
+from threadbook.extras.importers.source import Source
+from threadbook.extras.importers.states import split_state
+from threadbook.extras.importers.succession import link_successors
+from threadbook.extras.notes import pages
+from threadbook.extras.search.terms import indexed, match_any, match_neighbours, words_of
+from threadbook.extras.tasks.checklist import Checklist, lines_for
+from threadbook.ledger.numbers import chapter_number, serial_number
+from threadbook.scan.escapes import Excerpt
+from threadbook.scan.hits import Hit
+from threadbook.scan.utf16 import with_wide_text
+
+
+@brief
+@given(
+    soup(
+        *(
+            "\n- [ ] a",
+            "\n- [x] b",
+            "\n  - [ ] c",
+            "\n1. [ ] ",
+            "\n  - Verify: ",
+            "`",
+            "`true`",
+            " ^a",
+            "\n- d",
+        ),
+        *("\n## Open\n", "\n## Done\n", "\n# ", "```", "<!--", "-->", "> ", "---\n", "*", "  "),
+    )
+)
+def test_an_edit_of_a_checklist_keeps_the_other_tasks(text):
+    def titles(tasks):
+        return sorted(it.title for it in tasks)
+
+    with suppress(ThreadbookError):
+        old = Checklist("tasks.md", text.encode())
+        with suppress(ThreadbookError):
+            new = old.adding(lines_for("Prune", "true"))
+            assert titles(new.tasks) == sorted([*titles(old.tasks), "Prune"])
+            assert new.find("Prune").verify == "true"
+        for task in list(old.open.values())[:2]:
+            assert task.doubt is None or task.verifies
+            with suppress(ThreadbookError):
+                assert titles(old.closing(task).tasks) == titles(old.tasks)
+            with suppress(ThreadbookError):
+                assert old.verifying(task, "false").open[task.id].verify == "false"
+
+
+@brief
+@given(
+    soup(
+        *(
+            "\ntags: ",
+            "\nupdated: ",
+            "\ntitle: a",
+            '\n"updated": 1',
+            "\nb: ",
+            "\n  c: 1",
+            "\n- a",
+            "\n  - a",
+            "a",
+        ),
+        *("[", "]", "{", "}", "|", "#", '"', "\n---\n", "[[a]]", "\n# a", ", "),
+    )
+)
+def test_setting_a_field_of_a_page_keeps_the_others(text):
+    def read(splice):
+        return pages.Page(Path("a.md"), parse(splice.data.decode().replace("\r\n", "\n").replace("\r", "\n")))
+
+    with suppress(ThreadbookError):
+        old = read(splice := Splice(f"---{text}\n---\nEnd\n".encode()))
+        pages._set_fields(splice, old, {"updated": "today", "tags": ["new"]})
+        try:
+            new = read(splice)
+        except ThreadbookError as error:
+            raise AssertionError(error.message) from None
+        assert (new.field("updated"), new.tags[0]) == ("today", "new")
+        assert (new.title, new.links, new.body, new.field("b")) == (
+            old.title,
+            old.links,
+            old.body,
+            old.field("b"),
+        )
+
+
+@brief
+@given(
+    soup(
+        *(
+            "\nKnown to: ",
+            "\nUnknown to: ",
+            "\nOrder: ",
+            "\nWhen:",
+            "\n## Known to\n",
+            "\n## Addendum\n",
+            "\n# a",
+        ),
+        *(
+            "\nSource: ",
+            "\n- ",
+            "---\n",
+            "a",
+            "1",
+            ",",
+            " but",
+            "\nexcept a",
+            "**",
+            "<!--",
+            "%%",
+            "~~",
+            *"()[]{|",
+        ),
+    )
+)
+def test_the_marks_of_any_record_lie_in_it(book_of, text):
+    if record := book_of({"entries/a.md": text}).readable("entries/a.md"):
+        found, lines = visibility.marks_of(record), range(1, len(record.document.lines) + 1)
+        assert all(it.words and (not it.lines or it.lines[-1] in lines) for it in found)
+        assert visibility.head_lines(record) <= set(lines)
+        assert all(abs(float(it)) < 1e9 for it in visibility.standing(record, found, visibility.ORDER))
+        assert all(visibility.standing(record, found, visibility.KNOWN_TO))
+
+
+@brief
+@given(soup("Chapter ", "ch", "ADR-", "第", "1", "0", ".", "-", "twenty", "six", "sıx", "fİve", *"IVXL"))
+def test_any_title_has_a_number_or_none(text):
+    for number in (chapter_number(text), chapter_number("Chapter " + text), serial_number(text, text)):
+        assert number is None or number < 1e10
+
+
+@brief
+@given(
+    soup("2026", "03", "14", "1", *"-/.,T:年月", "March", "Aprıl", "ſep", "APRİL", " of ", "th", " 1 2026")
+)
+def test_any_text_has_a_real_date_or_none(text):
+    stamp = find_date(text, day_comes_first(text))
+    for day in filter(None, (stamp and stamp.day, dates.find_date(text))):
+        assert date.fromisoformat(day).isoformat() == day
+
+
+NAMES = ("decisions.md", "sessions.md", "characters.md", "progress.md", "0001-a.md", "archive/learnings.md")
+
+
+@brief
+@given(
+    soup(
+        *(
+            "\n# a",
+            "\n## ",
+            "\n### ",
+            "\n## 2026-03-14 ",
+            "\n## Session 1",
+            "\n## Decision\n",
+            "\n## ADR-1 ",
+            "a",
+        ),
+        *(
+            "\nStatus: ",
+            "\nDate: ",
+            "\nSupersedes: ",
+            "03/04/2026",
+            "\n## Group: a",
+            "\n## Example",
+            "\n===\n",
+        ),
+        *("---\n", "type: ", "```", "<!--", "<T>", "\n- ", "1", *"()[|"),
+    )
+)
+def test_an_import_puts_each_line_of_prose_in_a_record(text):
+    with suppress(ThreadbookError):
+        source = Source("old", dict.fromkeys(NAMES, text.encode()))
+        for adapter in FORMATS.values():
+            reading = adapter.read(source)
+            link_successors(reading.pieces)
+            kept = {(it.page.path, line) for it in reading.pieces for line in it.part.lines}
+            for page in (it for it in source.pages if it.path not in reading.raw_only):
+                said = (it.line for it in page.document.prose if not page.is_blank(it.line))
+                assert all((page.path, line) in kept for line in said)
+        for piece in reading.pieces:
+            assert all(it.part.lines <= piece.part.lines for it in split_state(piece))
+            assert piece.key
+            section_of(piece, 3).encode()
+
+
+@brief
+@given(
+    soup(*"[]()!<>|\\`a", "[[", "]]", "](a)", "[a]", "\n[a]: b\n", "<img src='a'>", "<a ", "\n|-|\n", "KEEP")
+)
+def test_moving_links_keeps_the_text_around_them(text):
+    text = f"Start {text}\n\nEnd"
+    assert all(it in text for it in html_targets(text))
+    for target in (None, "new place.md"):
+        moved = relink(text, text, lambda *_, target=target: target)
+        assert (moved[:6], moved[-5:]) == ("Start ", "\n\nEnd")
+
+
+@brief
+@given(soup(*'"*^:-()果ก', "NEAR", " OR ", "bought", "\u0301", "\0", "ß", "a"))
+def test_any_query_is_valid_for_the_index(text):
+    with closing(sqlite3.connect(":memory:")) as index:
+        index.execute("CREATE VIRTUAL TABLE words USING fts5(text)")
+        index.execute("INSERT INTO words VALUES (?)", [indexed(f"pump {text}")])
+        words = words_of(f"pump {text}")
+        found = [
+            index.execute("SELECT rowid FROM words WHERE words MATCH ?", [match]).fetchall()
+            for match in filter(None, (match_any(words), match_neighbours(words)))
+        ]
+        assert found[0] == [(1,)]
+
+
+@brief
+@given(soup(*"\\\"'_n/a\0", "\\u", "d83c", "\\udf50", "0041", "a\0" * 8))
+def test_decoded_text_leads_back_to_its_source(text):
+    data = text.encode()
+    excerpt = Excerpt(data, 0, len(data))
+    starts = [n for n, byte in enumerate(excerpt.text) if byte < 128]
+    offsets = list(map(excerpt.source_offset, starts))
+    assert offsets == sorted(set(offsets))
+    assert all(data[it] in (excerpt.text[n], ord("\\")) for n, it in zip(starts, offsets, strict=True))
+
+    def scan(piece):
+        return [Hit("a", "a", 1, start, start + 4, "")] if (start := piece.find(b"aaaa")) >= 0 else []
+
+    assert all(data[it.start : it.end].replace(b"\0", b"") == b"aaaa" for it in with_wide_text(scan, data))

@@ -1,0 +1,135 @@
+"""Where a commit that was quiet once must not be taken for quiet again."""
+
+import hashlib
+from unittest import mock
+
+from fake_secrets import fake
+from kit import WHY
+from threadbook.base.cache import Cache
+from threadbook.checks.engine import audit, open_subject
+from threadbook.extras.site.content import content
+from threadbook.git.log import read_changes
+from threadbook.git.timeline import Scope
+from threadbook.git.workspace import Place
+from warmth import both
+
+CHECK = ("check", "--format", "json")
+
+
+def found(book, *flags):
+    return [(it["rule"], it["commit"]) for it in both(book.path, *CHECK, *flags).findings]
+
+
+def check(book):
+    with Place(book.path) as place:
+        audit(open_subject(place, Scope()))
+
+
+def commit(book, files):
+    book.write(files)
+    return book.commit("Note the weather" + WHY)
+
+
+def test_the_site_sees_what_quiet_commits_changed(book):
+    book.append({"session-log.md": "\n## 2026-03-02 Session 2: rows\n\nPruned.\n"})
+    commit(book, {"threads/frost.md": "# Frost\n\nStatus: closed\n"})
+
+    def site():
+        with Place(book.path) as place:
+            return content(open_subject(place, Scope()))
+
+    assert site() == site()
+
+
+def test_a_caller_may_have_read_the_commits_before_the_check(book):
+    commit(book, {"threads/frost.md": "# Frost\n\nIt came.\n"})
+    for _ in range(2):
+        with Place(book.path) as place:
+            subject = open_subject(place, Scope())
+            commits = subject.timeline.commits
+            assert audit(subject).commits == 2
+            assert [it.changes for it in subject.timeline.commits] == [it.changes for it in commits]
+
+
+def test_a_merge_brings_an_older_first_config(repo):
+    """By that one a clue was lost, and a commit that seemed quiet brought it back."""
+    commit(repo, {"clues/a.md": "One.\n"})
+    loss = commit(repo, {"clues/a.md": "Two.\n"})
+    repo.git("branch", "side")
+    repo.env["GIT_COMMITTER_DATE"] = "2090-01-01T00:00:00Z"
+    commit(repo, {"threadbook.yml": ""})
+    commit(repo, {"clues/a.md": "One.\n"})
+    found(repo)
+    repo.git("switch", "-q", "side")
+    repo.env.clear()
+    commit(repo, {"threadbook.yml": "kinds: {clue: {like: raw, glob: 'clues/*'}}\n"})
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "-s", "ours", "--no-edit", "side")
+    assert ("history-restored", loss) in found(repo)
+    repo.write({"notes.md": ""})
+    assert ("history-restored", loss) in found(repo)
+
+
+def test_commits_from_before_the_book_go_unread_too(repo):
+    old = commit(repo, {"code.py": ""})
+    commit(repo, {"threadbook.yml": ""})
+    check(repo)
+    with mock.patch("threadbook.git.timeline.read_changes", side_effect=read_changes) as read:
+        check(repo)
+    assert [old in call.args[3] for call in read.call_args_list if call.args[3:]] == [True]
+
+
+def test_lfs_content_goes_from_a_store_in_another_place(book, tmp_path):
+    name = hashlib.sha256(b"Rain.\n").hexdigest()
+    file = tmp_path / "objects" / name[:2] / name[2:4] / name
+    file.parent.mkdir(parents=True)
+    file.write_bytes(b"Rain.\n")
+    book.git("config", "lfs.storage", tmp_path)
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize 6\n"
+    commit(book, {"drafts/rain.txt": pointer})
+    commit(book, {"drafts/rain.txt": "Dry.\n"})
+    assert found(book) == []
+    file.unlink()
+    assert found(book) == [("history-incomplete", None)]
+
+
+def test_an_old_version_was_read_from_the_disk_where_a_filter_changes_it(book):
+    leak = commit(book, {"drafts/a.txt": f"The token is {fake('github')}\n"})
+    commit(book, {"drafts/a.txt": "Dry.\n"})
+    book.git("config", "filter.old.clean", f"cat >/dev/null; git show {leak}:drafts/a.txt")
+    book.write({".git/info/attributes": "a.txt filter=old\n", "drafts/a.txt": "Hidden.\n"})
+    found(book)
+    (book.path / ".git/info/attributes").unlink()
+    assert ("secret-in-history", leak) in found(book)
+
+
+def test_a_key_that_came_in_several_commits(book):
+    for number in range(4):
+        book.append({"raw/count.md": f"Row {number}.\n"})
+        book.commit("Note a row" + WHY)
+    lines = fake("private-key").splitlines(keepends=True)
+    for part in (lines[:1], lines[1:2], lines[2:]):
+        book.append({"raw/count.md": "".join(part) + "\n" * (not part[-1].endswith("\n"))})
+        book.commit("Note a row" + WHY)
+        found(book)
+    commit(book, {"raw/count.md": "Gone.\n"})
+    assert "secret-in-history" in dict(found(book))
+
+
+def test_a_check_against_a_base_leaves_no_commit_quiet(book):
+    commit(book, {"threads/frost.md": "# Frost\n\nIt came.\n"})
+    found(book, "--base", "start")
+    assert not list(book.path.glob(".git/threadbook/cache/commits-*"))
+
+
+def test_commits_that_are_gone_are_forgotten(book):
+    quiet = commit(book, {"threads/frost.md": "# Frost\n\nIt came.\n"})
+    check(book)
+    (name,) = (it.name for it in book.path.glob(".git/threadbook/cache/commits-*"))
+    cache = Cache(book.path / ".git")
+    rows = cache.load(name)
+    cache.store(name, rows | {f"{it:040}": (True,) for it in range(300)})
+    commit(book, {"threads/frost.md": "# Frost\n\nIt went.\n"})
+    check(book)
+    assert quiet in rows.keys() < cache.load(name).keys()
+    assert len(cache.load(name)) == len(rows) + 1

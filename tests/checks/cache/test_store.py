@@ -1,0 +1,199 @@
+"""The cache is used, survives damage, and holds no secret."""
+
+import errno
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+import threadbook
+from fake_secrets import fake, in_context
+from kit import PROJECT, WHY
+from threadbook.base import cache
+from threadbook.base.cache import Cache
+from threadbook.book import contents
+from threadbook.cli import checking
+from threadbook.commands.context import assemble
+from warmth import both, cold, warm
+
+CHECK = ("check", "--format", "json")
+
+
+@pytest.fixture
+def flawed(book):
+    book.append({"threads/frost.md": "<<<<<<< HEAD\n", "identity.md": "\n[Gate](places/gate.md)\n"})
+    book.commit("Note the frost" + WHY)
+    return book
+
+
+def stored(book):
+    return sorted(it for it in (book.path / ".git/threadbook").rglob("*") if it.is_file())
+
+
+def spy(module, name):
+    return mock.patch.object(module, name, wraps=getattr(module, name))
+
+
+@pytest.mark.parametrize(
+    ("question", "worker"), [("check", (checking, "run_check")), ("context", (assemble, "assemble"))]
+)
+def test_an_unchanged_question_is_not_worked_out_again(flawed, question, worker):
+    flawed.write({"raw/new.txt": "rain\n"})
+    with spy(*worker) as work:
+        assert warm(flawed.path, question) == warm(flawed.path, question)
+        assert work.call_count == 1
+        cold(flawed.path, question)
+        assert work.call_count == 2
+
+
+@pytest.mark.parametrize("flags", [(), ("--staged",)])
+def test_after_an_edit_the_other_records_are_not_read_again(flawed, flags):
+    warm(flawed.path, *CHECK)
+    flawed.append({"raw/count.md": "user: thanks\n"})
+    flawed.git("add", "-A")
+    with spy(contents, "read_record") as read:
+        assert "file-conflict" in warm(flawed.path, *CHECK, *flags).stdout
+    assert not {"people/mira.md", "entries/count.md"} & {call.args[0] for call in read.call_args_list}
+
+
+def test_with_the_cache_off_nothing_is_written(flawed):
+    cold(flawed.path, *CHECK)
+    assert stored(flawed) == []
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path, data: path.write_bytes(b""),
+        lambda path, data: path.write_bytes(data[:-1]),
+        lambda path, data: path.write_bytes(data[: len(data) // 2].ljust(len(data), b"\0")),
+        lambda path, data: path.write_bytes(data.replace(b"conflict", b"konflikt")),
+        lambda path, data: path.write_bytes(
+            next(it for it in path.parent.iterdir() if it != path).read_bytes()
+        ),
+        lambda path, data: (path.unlink(), path.mkdir()),
+    ],
+    ids=["empty", "truncated", "zeroed", "altered", "another's", "folder"],
+)
+def test_damage_changes_no_result(flawed, damage):
+    truth = warm(flawed.path, *CHECK)
+    assert [it.name.partition("-")[0] for it in stored(flawed)] == ["answer", "commits", "files"]
+    for path in stored(flawed):
+        damage(path, path.read_bytes())
+    assert warm(flawed.path, *CHECK) == warm(flawed.path, *CHECK) == truth
+
+
+def test_a_file_in_the_place_of_the_folder(flawed):
+    flawed.write({".git/threadbook": ""})
+    assert both(flawed.path, *CHECK).status == 1
+
+
+@pytest.mark.parametrize("code", [errno.EROFS, errno.EACCES, errno.ENOSPC])
+@pytest.mark.parametrize("call", ["write_bytes", "replace"])
+def test_a_cache_that_cannot_be_written(flawed, code, call):
+    """The error is injected, since file modes do not stop root."""
+    warm(flawed.path, *CHECK)
+    before = {it: it.read_bytes() for it in stored(flawed)}
+    flawed.write({"places/gate.md": "# Gate\n"})
+    flawed.git("add", "-A")
+    with mock.patch.object(Path, call, side_effect=OSError(code, os.strerror(code))):
+        assert "link-broken" not in both(flawed.path, *CHECK).stdout
+    assert {it: it.read_bytes() for it in stored(flawed)} == before
+
+
+def test_checks_at_the_same_time(flawed):
+    argv = [sys.executable, "-m", "threadbook", *CHECK]
+    running = [subprocess.Popen(argv, cwd=flawed.path, stdout=subprocess.PIPE) for _ in range(3)]
+    outputs = {process.communicate()[0].decode().replace("\r", "") for process in running}
+    assert outputs == {both(flawed.path, *CHECK).stdout}
+
+
+def test_a_reader_among_writers_gets_a_whole_value_or_none(tmp_path):
+    def work(number):
+        for _ in range(30):
+            Cache(tmp_path).store("one", [number] * 5000 * number)
+            value = Cache(tmp_path).load("one")
+            assert value is None or value == [value[0]] * 5000 * value[0]
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(1, 5)))
+
+
+def test_the_cache_does_not_grow_without_end(tmp_path):
+    for number in range(cache.MOST_FILES + 5):
+        Cache(tmp_path).store(f"n{number}", number)
+    assert len(list(Cache(tmp_path).folder.iterdir())) == cache.MOST_FILES
+
+
+def test_an_edit_during_the_check_is_not_answered_from_before_it(flawed):
+    def edit_first(asked, check=checking.run_check):
+        flawed.write({"places/gate.md": "# Gate\n"})
+        return check(asked)
+
+    with mock.patch.object(checking, "run_check", edit_first):
+        warm(flawed.path, *CHECK)
+    (flawed.path / "places/gate.md").unlink()
+    assert "link-broken" in both(flawed.path, *CHECK).stdout
+
+
+def test_new_code_trusts_nothing_even_with_the_same_sizes_and_times(flawed, tmp_path):
+    package = shutil.copytree(Path(threadbook.__file__).parent, tmp_path / "code/checker/threadbook")
+    shutil.copytree(PROJECT / "schemas", tmp_path / "code/schemas")
+    flawed.env["PYTHONPATH"] = str(package.parent)
+    assert "conflict is left" in flawed.threadbook("check", check=False).stdout
+    rule = package / "checks/rules/file.py"
+    was = rule.stat()
+    rule.write_bytes(rule.read_bytes().replace(b"conflict is left", b"conflict is kept"))
+    os.utime(rule, ns=(was.st_atime_ns, was.st_mtime_ns))
+    for bytecode in package.glob("rules/__pycache__/file.*"):
+        bytecode.unlink()
+    assert "conflict is kept" in flawed.threadbook("check", check=False).stdout
+
+
+KEY = "\n".join(
+    ("-----BEGIN RSA PRIV" + "ATE KEY-----", fake("aws-secret") * 2, "-----END RSA PRIV" + "ATE KEY-----")
+)
+
+
+@pytest.mark.parametrize(
+    ("secret", "text", "settings"),
+    [
+        (fake("github"), fake("github"), "rules: {secret-found: off, secret-in-history: off}\n"),
+        (fake("github"), fake("github") + " <!-- pragma: allowlist secret -->", ""),
+        (fake("aws-secret"), in_context("aws-secret"), ""),
+        (fake("aws-secret"), KEY, ""),
+    ],
+    ids=["rules off", "allowed", "labelled", "key"],
+)
+def test_no_secret_is_stored(book, secret, text, settings):
+    token = fake("github", 1)
+    book.git("config", "remote.origin.url", f"https://{token}@example.org/a.git")
+    book.append({"people/mira.md": "\n## Notes\n\n"})
+    book.append(dict.fromkeys(("rules.md", "state.md", "entries/count.md", "people/mira.md"), f"- {text}\n"))
+    book.append({"session-log.md": f"\n## 2026-03-02 Session 2: {text}\n"})
+    book.write(
+        {
+            "threadbook.yml": settings + f"kinds: {{place: {{sections: {{required: [{token}]}}}}}}\n",
+            "places/gate.md": "# Gate\n\nOak.\n",
+            f"threads/{token}.md": "# Hail\n\nStatus: active\n",
+            "threads/frost.md": f"# {text}\n\nStatus: {text}\n",
+        }
+    )
+    book.commit(f"Keep the keys\n\n{text}")
+    for question in (
+        "context",
+        "context --as=Mira",
+        f"context --about={token}",
+        "check",
+        "check --format=sarif",
+    ):
+        assert warm(book.path, *question.split()).status < 2
+    assert len(stored(book)) >= 6
+    for path in stored(book):
+        data = path.read_bytes().lower()
+        assert not [it for it in (secret, token) if it[8:28].lower().encode() in data], data

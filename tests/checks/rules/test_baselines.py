@@ -1,0 +1,84 @@
+"""A baseline of detect-secrets, which is not part of the conformance suite."""
+
+import hashlib
+import json
+
+import pytest
+
+from fake_secrets import fake
+from kit import BOOK, WHY, Repo
+from sketch import CONFIG, Link, checked, commit, judged, spy, weighed
+from threadbook.base.errors import ThreadbookError
+from threadbook.checks import secret_scan
+from threadbook.git.repository import Repository
+from warmth import both
+
+NAME, GATE = ".secrets.baseline", "places/gate.md"
+KEY, OTHER = fake("github") + "\n", fake("github", 1) + "\n"
+
+
+def baseline(path=GATE, line=1):
+    """Of a GitHub token, detect-secrets records only the prefix."""
+    row = {"type": "GitHub Token", "hashed_secret": hashlib.sha1(b"ghp").hexdigest(), "line_number": line}
+    return json.dumps({"version": "1.5.0", "results": {path: [row]}})
+
+
+def lines(repo):
+    return [it.line for it in checked(repo, "secret-found")]
+
+
+def test_a_baseline_excuses_only_the_token_that_it_was_written_for(book):
+    def found():
+        report = both(book.path, "check", "--format=json").findings
+        return [(it["rule"], it["line"]) for it in report if it["rule"].startswith(("secret", "policy"))]
+
+    book.write({GATE: KEY, NAME: baseline()})
+    assert found() == [("policy-loosened", None)]
+    book.commit("Accept the sample token" + WHY)
+    assert found() == []
+    book.write({GATE: OTHER + KEY})
+    assert found() == [("secret-found", 1)]
+
+
+def test_a_baseline_holds_with_no_repository(tmp_path):
+    Repo(tmp_path).write(BOOK | {GATE: KEY, NAME: baseline()})
+    assert [it["rule"] for it in both(tmp_path, "check", "--format=json").findings] == ["history-incomplete"]
+
+
+def test_a_baseline_that_is_not_committed_excuses_the_line_that_it_names(repo):
+    repo.write(BOOK | {GATE: KEY + KEY, NAME: baseline()})
+    assert lines(repo) == [2]
+    commit(repo, {})
+    repo.write({GATE: KEY + OTHER, NAME: baseline(line=2)})
+    assert lines(repo) == [1]
+
+
+def test_a_baseline_that_is_older_than_a_file_was_not_written_for_its_token(book):
+    commit(book, {NAME: baseline()})
+    book.write({GATE: KEY})
+    assert lines(book) == [1]
+
+
+def test_git_is_not_asked_about_the_baseline_for_each_clean_file(book):
+    commit(book, {NAME: baseline()})
+    with spy(Repository, "ask") as ask:
+        assert lines(book) == []
+    assert [it for it in ask.call_args_list if NAME in it.args] == []
+
+
+def test_a_book_s_baseline_excuses_nothing_above_the_book(repo):
+    files = BOOK | {CONFIG: "extends: ../team.yml\n", NAME: baseline("team.yml")}
+    repo.write({f"book/{name}": text for name, text in files.items()} | {"team.yml": f"# {KEY}"})
+    assert weighed(checked(Repo(repo.path / "book"), "secret-found")) == ["error team.yml"]
+
+
+def test_a_link_is_no_baseline():
+    found = judged("secret-found", {GATE: KEY, NAME: Link("own.json"), "own.json": baseline()})
+    assert weighed(found) == [f"error {GATE}"]
+
+
+def test_a_baseline_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(secret_scan, "MAX_BASELINE_BYTES", len(baseline()))
+    assert judged("secret-found", {GATE: KEY, NAME: baseline()}) == []
+    with pytest.raises(ThreadbookError, match=r"baseline.*larger than"):
+        judged("secret-found", {GATE: KEY, NAME: baseline() + "\n"})

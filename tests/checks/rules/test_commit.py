@@ -1,0 +1,167 @@
+"""The commit-* rules and session-unlogged, beyond the conformance cases."""
+
+import pytest
+
+from kit import BOOK, WHY
+from sketch import CONFIG, checked, commit, said, spy, stage, weighed
+from threadbook.checks.append_only.texts import Texts
+from threadbook.checks.engine import findings_of, open_subject
+from threadbook.checks.rules.wording import says_what, says_why
+from threadbook.git.messages import Message
+from threadbook.git.timeline import Scope
+from threadbook.git.workspace import Place
+
+ENTRY, LOG = "entries/count.md", "session-log.md"
+COUNT = BOOK[ENTRY]
+STATE = {"state.md": BOOK["state.md"] + "\nHail is due.\n"}
+NEW = {"entries/hail.md": "# Hail\n"}
+
+# By title: the last commit, the staged change, and the entry that shares it with other work.
+MIXES = {
+    "two entries": ({}, NEW | {"entries/rain.md": "# Rain\n"}, "entries/hail.md"),
+    "a draft is published": (
+        {"drafts/hail.md": "# Hail\n"},
+        NEW | STATE | {"drafts/hail.md": None},
+        "entries/hail.md",
+    ),
+    "a copy of a source that goes on": (
+        {},
+        {"entries/talk.md": BOOK["raw/count.md"], "raw/count.md": BOOK["raw/count.md"] + "More.\n"} | STATE,
+        "entries/talk.md",
+    ),
+    "a longer source is moved over an entry": (
+        {"raw/more.md": COUNT + "Two fell.\n"},
+        {"raw/more.md": None, ENTRY: COUNT + "Two fell.\n"} | STATE,
+        ENTRY,
+    ),
+    "a rewrite is another rule's": ({}, {ENTRY: "# Count\n"} | STATE, None),
+}
+
+
+@pytest.mark.parametrize("title", MIXES)
+def test_what_counts_as_new_text_of_an_entry(book, title):
+    last, staged, entry = MIXES[title]
+    if last:
+        commit(book, last)
+    stage(book, staged)
+    assert [it.path for it in checked(book, "commit-mixed", staged=True)] == [entry] * bool(entry)
+
+
+def test_entries_that_are_only_renamed_or_deleted_are_not_read(book):
+    commit(book, NEW)
+    stage(book, STATE | {ENTRY: None, "entries/old/count.md": COUNT, "entries/hail.md": None})
+    with spy(Texts, "lines") as read:
+        assert checked(book, "commit-mixed", staged=True) == []
+    assert not read.called
+
+
+def test_of_the_commits_that_pass_only_a_restore_is_asked_about_again(book):
+    commit(book, NEW | {"entries/hail.png": b"\0"})
+    commit(book, STATE | {"entries/hail.md": None, "entries/storm.md": "# Hail\n"})
+    commit(book, {ENTRY: None})
+    restore = commit(book, {ENTRY: COUNT, "state.md": BOOK["state.md"]})
+    with Place(book.path) as place:
+        subject = open_subject(place, Scope())
+        assert findings_of(subject, ["commit-mixed"]) == []
+    assert subject.eventful == {restore}
+
+
+@pytest.mark.parametrize(
+    ("config", "severity", "way_out"),
+    [
+        ("", "error", "name it as `history.trunk`"),
+        ("history: {trunk: main}\n", "warning", "turn this rule off"),
+    ],
+)
+def test_a_staged_squash_is_past_mending_only_on_a_trunk(book, config, severity, way_out):
+    commit(book, {CONFIG: config})
+    book.git("switch", "-c", "side")
+    commit(book, NEW | STATE)
+    book.git("switch", "main")
+    book.git("merge", "--squash", "side")
+    [finding] = checked(book, "commit-mixed", staged=True)
+    assert finding.severity == severity
+    assert way_out in finding.hint
+
+
+def test_the_stricter_of_parent_and_base_judges_a_commit(book):
+    commit(book, {CONFIG: "rules: {commit-subject: warning}\n"})
+    commit(book, STATE, "wip")
+    assert weighed(checked(book, "commit-subject", base="start")) == ["error None"]
+
+
+def test_the_end_of_a_shallow_clone_did_not_bring_all_that_it_holds(book):
+    book.git("switch", "--orphan", "notes")
+    commit(book, NEW)
+    end = commit(book, {"people/ada.md": "# Ada\n"})
+    book.git("switch", "main")
+    book.git("merge", "--allow-unrelated-histories", "notes")
+    book.write({".git/shallow": end + "\n"})
+    assert checked(book, "commit-mixed", base="start") == []
+    assert checked(book, "session-unlogged", base="start") == []
+
+
+def test_an_empty_message_is_left_to_git(book):
+    stage(book, STATE)
+    assert checked(book, "commit-subject", staged=True, message="") == []
+
+
+def test_a_file_of_a_kind_that_is_not_committed_either_is_pending(book):
+    book.write({CONFIG: "kinds: {clue: {glob: clues/*.md}}\n", "clues/a.md": "Mud.\n"})
+    assert said(checked(book, "commit-pending")) == [
+        "2 files of the book are not committed: clues/a.md and threadbook.yml"
+    ]
+
+
+def test_who_the_agent_of_a_commit_is(book):
+    def trespass(*agents):
+        message = "Note the hail" + WHY + "".join(f"\nAgent: {it}" for it in agents) if agents else None
+        return checked(book, "commit-scope", staged=True, message=message)
+
+    commit(book, {CONFIG: "owners: {Sample: [], scribe: [state.md], grower: [raw/]}\n"})
+    stage(book, STATE | {"raw/hail.txt": "Hail.\n"})
+    assert said(trespass()) == ["the agent Sample wrote this file, and may write only nothing"] * 2
+    assert weighed(trespass("scribe")) == ["error raw/hail.txt"]
+    assert trespass("scribe", "grower") == []
+    assert trespass("scribe", "planner") == []
+
+
+def test_a_file_name_that_begins_with_another_says_nothing_either():
+    assert not says_what(Message("Add pear tree"), ["raw/pear", "raw/pear tree"])
+
+
+@pytest.mark.parametrize("word", ["fixup", "squash", "amend"])
+def test_a_commit_that_will_join_another_needs_no_reason(word):
+    assert says_why(Message(f"{word}! Count the trees"))
+    assert not says_why(Message(f"{word} the count"))
+
+
+# By title: a commit's files and trailers, and whether it leaves the session unlogged.
+SESSIONS = {
+    "the log grows too": (STATE | {LOG: BOOK[LOG] + "More.\n"}, "", False),
+    "the log gains a blank line": (STATE | {LOG: BOOK[LOG].replace("\n\n", "\n\n\n")}, "", True),
+    "an attachment": ({"entries/count.csv": "212\n"}, "", False),
+    "one of two sessions is logged": (STATE, "\n\nSession: 7\nSession: 1", False),
+    "a session that is not logged": (STATE, "\n\nSession: 7", True),
+    "an approved proposal": (STATE, "\n\nApproved-Proposal: 3f2a", False),
+}
+
+
+@pytest.mark.parametrize("title", SESSIONS)
+def test_what_needs_a_session(book, title):
+    files, trailers, unlogged = SESSIONS[title]
+    commit(book, files, "Note the hail" + WHY + trailers)
+    assert bool(checked(book, "session-unlogged")) == unlogged
+
+
+def test_making_a_book_is_no_session(repo):
+    commit(repo, {name: text for name, text in BOOK.items() if name != LOG})
+    assert checked(repo, "session-unlogged") == []
+
+
+def test_a_thread_is_not_called_stale_while_a_commit_is_made(book):
+    commit(
+        book, {CONFIG: "rules: {thread-stale: {sessions: 1}}\n", LOG: BOOK[LOG] + "\n## Session 2: hail\n"}
+    )
+    assert weighed(checked(book, "thread-stale")) == ["warning threads/frost.md"]
+    assert checked(book, "thread-stale", staged=True) == []

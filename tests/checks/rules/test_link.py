@@ -1,0 +1,110 @@
+"""link-broken and entry-supersedes, beyond the conformance cases."""
+
+import re
+
+import pytest
+
+from fake_secrets import fake
+from kit import BOOK
+from sketch import CONFIG, change, checked, commit, judged, spy, stage, weighed
+from threadbook.book.links import Links
+from threadbook.book.snapshot import Overlay
+from threadbook.checks.engine import findings_of, open_subject
+from threadbook.checks.rules import link
+from threadbook.git.timeline import Scope
+from threadbook.git.workspace import Place
+from warmth import cold
+
+ENTRY, GATE = "entries/hail.md", "places/gate.md"
+TO_GATE = "# Hail\n\n[The gate](../places/gate.md)\n"
+
+
+def meant(findings):
+    return [next(iter(re.findall("Did you mean `(.*)`", it.hint)), None) for it in findings]
+
+
+@pytest.mark.parametrize(
+    ("target", "others", "likely"),
+    [
+        ("drafts/gate.md", {GATE: "# Entrance\n", "entries/a.md": "# Gate\n"}, GATE),
+        ("entries/2026-03-01-tree-count.md", {"places/2026-03-01-tree-counts.md": "A\n"}, "entries/count.md"),
+        ("places/identity.md", {}, None),
+    ],
+    ids=["a name before a title", "a title before a likeness", "never the file itself"],
+)
+def test_which_file_a_link_probably_means(target, others, likely):
+    assert meant(judged("link-broken", others | {"identity.md": f"[a]({target})\n"})) == [likely]
+
+
+def test_only_the_first_broken_links_get_a_suggestion(monkeypatch):
+    monkeypatch.setattr(link, "_SUGGESTIONS", 2)
+    found = judged("link-broken", {"identity.md": "[[frots]] [[frosst]] [[froost]]\n"})
+    assert meant(found) == ["[[frost]]", "[[frost]]", None]
+
+
+def test_a_remembered_file_whose_targets_are_all_there_needs_no_search(book):
+    assert checked(book, "link-broken") == []
+    with spy(Links, "is_broken") as search:
+        assert checked(book, "link-broken") == []
+    assert not search.called
+
+
+def test_a_remembered_wiki_link_is_searched_for_each_time(book):
+    commit(book, {"identity.md": "[[count]]\n", "rules.md": "[[nowhere]]\n"})
+    assert [weighed(checked(book, "link-broken")) for _ in range(2)] == [["warning rules.md"]] * 2
+
+
+# By title: what is staged, what else the working tree has, and the severity.
+WAITS = {
+    "an entry with its draft": ({ENTRY: TO_GATE, "drafts/hail.md": "# Hail\n"}, {GATE: "A\n"}, "warning"),
+    "an entry with the state": ({ENTRY: TO_GATE, "state.md": "# State\n"}, {GATE: "A\n"}, "error"),
+    "a target with no kind": ({ENTRY: "[a](../README.md)\n"}, {"README.md": "A\n"}, "error"),
+    "a mended entry could be staged": ({ENTRY: TO_GATE}, {ENTRY: "# Hail\n"}, "error"),
+}
+
+
+@pytest.mark.parametrize("title", WAITS)
+def test_whether_a_staged_link_can_wait_for_the_next_commit(book, title):
+    staged, unstaged, severity = WAITS[title]
+    stage(book, staged)
+    change(book, unstaged)
+    assert weighed(checked(book, "link-broken", staged=True)) == [f"{severity} {ENTRY}"]
+
+
+@pytest.fixture
+def linked(book):
+    commit(book, {GATE: "# Gate\n", "threads/hail.md": TO_GATE})
+    return book
+
+
+def test_a_place_may_go_first_once_the_thread_has_lost_its_link(linked):
+    stage(linked, {GATE: None})
+    assert weighed(checked(linked, "link-broken", staged=True)) == ["error threads/hail.md"]
+    change(linked, {"threads/hail.md": "# Hail\n\n[Frost](frost.md)\n"})
+    assert weighed(checked(linked, "link-broken", staged=True)) == ["warning threads/hail.md"]
+
+
+def test_a_proposed_edit_is_not_excused_by_the_working_tree(linked):
+    with Place(linked.path) as place:
+        book = place.working_book()
+        subject = open_subject(place, Scope(), book.at(Overlay(book.snapshot, {GATE: None})))
+        assert weighed(findings_of(subject, ["link-broken"])) == ["error threads/hail.md"]
+
+
+def test_a_staged_config_may_take_the_kind_from_a_file_with_a_broken_link(book):
+    commit(book, {"identity.md": "[[nowhere]]\n", "places/old/a.md": f"[[nowhere]] {fake('github')}\n"})
+    stage(book, {CONFIG: "kinds: {place: {glob: places/*.md}}\n"})
+    found = cold(book.path, "check", "--staged", "--format=json").findings
+    assert [(it["severity"], it["path"]) for it in found if it["rule"] == "link-broken"] == [
+        ("warning", "identity.md")
+    ]
+
+
+def test_a_circle_is_laid_to_the_entry_that_can_still_be_edited(repo):
+    circle = {"entries/a.md": "# A\nSupersedes: [[z]]\n", "entries/z.md": "# Z\nSupersedes: [[a]]\n"}
+    assert weighed(judged("entry-supersedes", circle)) == ["error entries/z.md"]
+    repo.write(BOOK | circle)
+    assert weighed(checked(repo, "entry-supersedes")) == ["error entries/z.md"]
+    commit(repo, {"entries/a.md": None})
+    repo.write(circle)
+    assert weighed(checked(repo, "entry-supersedes")) == ["error entries/a.md"]

@@ -1,0 +1,84 @@
+"""The rules that judge each file alone: what they are run on, and what an earlier run spares them."""
+
+import pytest
+
+from fake_secrets import fake
+from kit import BOOK
+from sketch import CONFIG, Link, checked, commit, judged, sketch, spy, weighed
+from threadbook.book import contents
+from threadbook.checks.context import Subject
+from threadbook.checks.per_file import judge_files
+from threadbook.checks.rules.file import file_unreadable
+from threadbook.git import objects
+from threadbook.git.objects import Objects
+from threadbook.git.workspace import Place
+
+CONFLICT = "<<<<<<< HEAD\n"
+
+
+def test_only_such_rules_are_run_and_only_those_that_are_on():
+    files = {"identity.md": CONFLICT, "raw/a": "ada@orchard.co.uk\n", "rules.md": "[[nowhere]]\n"}
+    subject = sketch(files | {CONFIG: "rules: {privacy-personal: 'off'}\n"})
+    assert list(judge_files(subject)) == ["file-conflict"]
+
+
+def test_the_project_s_other_files_are_not_gone_through():
+    with spy(Subject, "prefetch") as announced:
+        judge_files(sketch({"src/pump.py": "pass\n"}))
+    assert announced.call_args.args[1] == sorted(BOOK)
+
+
+def test_a_named_file_outside_the_book_is_not_read(book):
+    commit(book, {"src/pump.py": "pass\n"})
+    with Place(book.path) as place:
+        subject = Subject(place.staged_book(), only=["src/pump.py"])
+        with spy(Objects, "if_small") as read:
+            assert judge_files(subject) == {}
+    assert not read.called
+
+
+def test_a_named_file_that_is_gone_is_left_out():
+    assert list(sketch({}, only=["raw/gone.md", "raw/count.md"]).files()) == ["raw/count.md"]
+
+
+def test_a_file_is_judged_once_and_its_findings_keep_their_place(book):
+    commit(book, {"rules.md": CONFLICT})
+    assert weighed(checked(book, "file-conflict")) == ["error rules.md"]
+    book.write({"identity.md": "# Identity\n" + CONFLICT})
+    with spy(contents, "read_record") as read:
+        assert weighed(checked(book, "file-conflict")) == ["error identity.md", "error rules.md"]
+    assert [it.args[0] for it in read.call_args_list] == ["identity.md"]
+
+
+def test_a_file_that_was_only_outlined_is_still_judged(book):
+    commit(book, {"rules.md": CONFLICT})
+    assert checked(book, "link-broken") == []
+    assert weighed(checked(book, "file-conflict")) == ["error rules.md"]
+
+
+def test_a_file_with_a_key_is_never_remembered(book):
+    commit(book, {"raw/a": fake("github")})
+    checked(book, "secret-found")
+    with Place(book.path) as place:
+        assert sorted(place.working_book().recalled) == sorted(BOOK)
+
+
+def test_files_are_asked_of_git_together(book, monkeypatch):
+    monkeypatch.setattr(objects, "_BATCH", 5)
+    with spy(Objects, "_send") as send:
+        assert checked(book, "file-conflict", staged=True) == []
+    assert max(len(it.args[2]) for it in send.call_args_list) == 5
+
+
+@pytest.mark.parametrize("files", [{"places": "A list.\n"}, {"raw/latest": Link("count.md")}])
+def test_a_file_or_a_link_to_one_is_no_folder(files):
+    assert judged("file-unreadable", files) == []
+
+
+def test_a_link_that_leads_nowhere_and_has_no_kind_is_no_folder():
+    assert judged("file-unreadable", {"raw/.cache/old": Link("../../../old")}) == []
+
+
+@pytest.mark.parametrize(("only", "paths"), [(None, ["places"]), (["drafts", "state.md"], [])])
+def test_a_linked_folder_is_reported_if_it_is_asked_about(only, paths):
+    assert [it.path for it in file_unreadable(sketch({"places": Link("../maps")}, only))] == paths

@@ -1,0 +1,35 @@
+"""The list of rules, and the words that findings are made of."""
+
+import shlex
+import sys
+
+import pytest
+
+from sketch import judged
+from threadbook.checks import registry, rules
+from threadbook.checks.finding import pathspecs
+from threadbook.checks.rules import layout
+
+
+def test_a_rule_is_listed_though_nothing_has_imported_it(monkeypatch):
+    monkeypatch.setattr(registry, "_RULES", {})
+    monkeypatch.setattr(rules, "layout", layout)
+    monkeypatch.delitem(sys.modules, layout.__name__)
+    assert "layout-missing" in registry.all_rules()
+
+
+def test_a_rule_is_explained_by_its_docstring():
+    rule = registry.all_rules()["layout-missing"]
+    assert rule.summary == "The book has no bootstrap, no state or no rules."
+    assert rule.explanation.startswith(f"{rule.summary}\n\nA session starts")
+
+
+@pytest.mark.parametrize("name", ["!a", "^a", "[a]"])
+def test_git_takes_a_path_in_a_hint_for_that_one_file(repo, name):
+    repo.write({name: "", "a": "", "raw/b": ""})
+    assert repo.git("ls-files", "-o", "--full-name", *shlex.split(pathspecs(name)), cwd="raw") == name
+
+
+def test_with_no_repository_a_missing_file_has_to_be_written():
+    [finding] = judged("layout-missing", {"state.md": None})
+    assert finding.hint.startswith("Write state.md")

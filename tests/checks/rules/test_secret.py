@@ -1,0 +1,117 @@
+"""secret-in-history and privacy-personal, beyond the conformance cases."""
+
+import pytest
+
+from fake_secrets import fake, in_context
+from kit import BOOK, WHY
+from sketch import CONFIG, checked, commit, judged, sketch, spy, stage, weighed
+from threadbook.checks import secret_scan
+from threadbook.checks.engine import open_subject
+from threadbook.checks.rules.privacy import privacy_personal
+from threadbook.checks.rules.secret import secret_in_history
+from threadbook.git import objects
+from threadbook.git.objects import Objects
+from threadbook.git.timeline import Scope
+from threadbook.git.workspace import Place
+
+RULE, GATE, LOG = "secret-in-history", "places/gate.md", "session-log.md"
+KEY, OTHER, MAIL = fake("github"), fake("npm"), "ada@orchard.co.uk"
+LEAK = f"Connect the pump\n\nUse {KEY}"
+
+
+def test_a_key_is_reported_once_and_only_if_it_has_left_the_book(book):
+    first = commit(book, {GATE: f"{KEY}\n{OTHER}\n"})
+    second = commit(book, {GATE: f"{KEY}\n{OTHER}\n{fake('gitlab')}\n"})
+    commit(book, {GATE: f"{OTHER}\n"})
+    with Place(book.path) as place:
+        found = secret_in_history(open_subject(place, Scope()))
+        assert [(it.commit, it.line) for it in found] == [(first, 1), (second, 3)]
+
+
+def test_a_key_that_came_with_the_kind_of_its_file(book):
+    leak = commit(book, {CONFIG: "kinds: {clue: {glob: clues/*}}\n", "clues/a": KEY})
+    commit(book, {"clues/a": None})
+    assert [it.commit for it in checked(book, RULE)] == [leak]
+
+
+def test_a_repository_that_was_once_in_the_book_is_not_scanned(book):
+    book.git("update-index", "--add", "--cacheinfo", f"160000,{'a' * 40},raw/old")
+    book.git("commit", "-m", "Keep the old notes" + WHY)
+    book.git("rm", "--cached", "raw/old")
+    assert checked(book, RULE) == []
+
+
+def test_the_message_of_a_first_commit_that_leaves_out_the_book_is_not_its_business(repo):
+    repo.write(BOOK)
+    assert checked(repo, RULE, staged=True, message=LEAK) == []
+
+
+def test_a_rewording_does_not_bring_in_the_messages_of_commits_to_code(book):
+    commit(book, {"src/pump.py": "pass\n"}, LEAK)
+    found = checked(book, RULE, staged=True, base="start", message=f"Reword\n\n{OTHER}")
+    assert [it.commit for it in found] == [None]
+
+
+def grow(book, *parts):
+    """Enough versions of the log for the old ones to be proved from the newest, and not read."""
+    for part in (*parts, "One.\n", "Two.\n", "Three.\n", "Four.\n"):
+        book.append({LOG: part})
+        yield book.commit("Note a row" + WHY)
+
+
+def test_a_key_in_a_log_costs_no_reading_of_each_later_version(book):
+    def versions_read():
+        with spy(Objects, "chunks") as read:
+            return weighed(checked(book, RULE)), len({it.args[1] for it in read.call_args_list} & later)
+
+    commits = list(grow(book, f"{KEY}\n"))
+    later = set(book.git("rev-parse", *(f"{it}:{LOG}" for it in commits[1:-1])).split())
+    assert versions_read() == ([], 0)
+    book.write({LOG: book.read(LOG).replace(KEY, "[REDACTED:github-token]")})
+    assert versions_read() == ([f"error {LOG}"], 0)
+
+
+def test_each_part_of_a_private_key_is_found_in_the_commit_that_brought_it(book):
+    lines = (fake("private-key") + "\n").splitlines(keepends=True)
+    commits = list(grow(book, f"{fake('private-key', 1)}\n", "".join(lines[:3]), "".join(lines[3:])))
+    book.write({LOG: BOOK[LOG]})
+    with spy(secret_scan, "find_secrets") as scan:
+        assert [it.commit for it in checked(book, RULE)] == commits[:3]
+    assert sum(b"PRIVATE" in it.args[0] for it in scan.call_args_list) <= 3  # and not all seven versions
+
+
+def test_a_file_that_an_earlier_check_found_clean_is_not_scanned_again(book):
+    checked(book, "secret-found")
+    with spy(secret_scan, "find_secrets") as scan:
+        assert checked(book, RULE) == []
+    assert not scan.called
+
+
+def test_old_files_and_messages_are_asked_of_git_together(book, monkeypatch):
+    rows = [f"places/{number}.md" for number in range(6)]
+    commits = [commit(book, {path: f"# {path}\n", "src/pump.py": path + "\n"}) for path in rows]
+    old = book.git("rev-parse", *(f"HEAD:{path}" for path in rows)).split()
+    stage(book, dict.fromkeys(rows))
+    monkeypatch.setattr(objects, "_BATCH", 5)
+    with spy(Objects, "_send") as send:
+        assert checked(book, RULE) == []
+    requests = [it.args[2] for it in send.call_args_list if it.args[1] == "--batch"]
+    assert old[:5] in requests
+    assert any(set(commits[1:4]) <= set(it) for it in requests), requests
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        (f"{KEY}\n{MAIL}\n", [2]),
+        (f"{KEY}\npassword = '{KEY[4:20]}@orchard.co.uk'\n{OTHER}\n", []),
+        (in_context("azure").removesuffix(";") + MAIL, [1]),
+    ],
+    ids=["after a key", "within a password", "touching a key"],
+)
+def test_a_mail_address_is_one_unless_it_is_part_of_a_credential(text, lines):
+    assert [it.line for it in judged("privacy-personal", {"raw/a": text})] == lines
+
+
+def test_an_address_that_comes_again_is_quoted_once():
+    assert [it.line for it in privacy_personal(sketch({"raw/a": f"{MAIL}\n" * 3}))] == [1]

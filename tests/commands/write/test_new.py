@@ -1,0 +1,164 @@
+import re
+
+import pytest
+
+from kit import WHY
+from threadbook.base.package_data import domain_names
+from threadbook.git.workspace import Place
+from writer import DAY
+
+ODD_TITLES = [
+    "- [x] *not* a <b>list</b> & [link](x.md) #",
+    "--force",
+    "Status: closed",
+    "a: [b, {c}] # 'd' \"e\" \\ $date ${slug}",
+    "[[Mira]] `code` _x_ &amp; ![p](q)",
+    "../../outside",
+    "1. Übergrößen 梨園 🍐",
+    "NUL",
+    "???",
+]
+
+
+@pytest.mark.parametrize("domain", domain_names())
+def test_every_kind_gives_a_valid_record(configured, domain):
+    book = configured(f"extends: {domain}\n")
+    with Place(book.path) as place:
+        kinds = [name for name, kind in place.working_book().config.kinds.items() if kind.settings.get("new")]
+    assert {"person", "place", "thread", "entry"} <= set(kinds)
+    for kind in kinds:
+        made = book.data("new", kind, f"A first {kind}")
+        if made["kind"] != kind:
+            made = book.data("publish", made["path"])
+        assert made["kind"] == kind
+        assert "$" not in book.read(made["path"])
+    assert book.faults() == []
+
+
+def test_a_thread_joins_the_state(loose):
+    before = loose.read("state.md")
+    done = loose.tb("new", "thread", "The new well")
+    assert (done.out, done.err) == ("threads/the-new-well.md\n", "Also changed: state.md\n")
+    assert loose.read("state.md") == before + "- [The new well](threads/the-new-well.md)\n"
+
+
+def test_a_full_state_is_left_as_it_is(loose):
+    loose.write({"state.md": loose.read("state.md").ljust(2040, "x")})
+    made = loose.data("new", "thread", "The new well")
+    assert made["also"] == [] and "no room" in made["notes"][0]
+
+
+def test_a_branch_leaves_the_state_to_the_trunk(configured):
+    book = configured("history: {trunk: main}\n")
+    book.git("switch", "-qc", "well")
+    made = book.data("new", "thread", "The new well")
+    assert made["also"] == [] and "leaves state.md to main" in made["notes"][0]
+
+
+def test_an_agent_keeps_to_its_paths(configured):
+    book = configured("owners: {planner: [threads/]}\n")
+    assert book.data("new", "thread", "Well", "--agent", "Planner")["also"] == []
+    assert "people/noor.md is not planner's" in book.refusal("new", "person", "Noor", "--agent", "planner")
+
+
+def test_the_path_is_printed_from_where_the_user_stands(orchard):
+    assert orchard.tb("new", "person", "Noor", cwd="threads").out == "../people/noor.md\n"
+
+
+def test_entries_of_one_title_and_day_merge(orchard):
+    long = "On the many reasons why the pears of the north rows ripen later than those "
+    for branch in ("east", "west"):
+        orchard.git("switch", "-qc", branch, "main")
+        assert re.fullmatch(rf"entries/{DAY}-harvest-\w{{4}}\.md", orchard.new("entry", "Harvest"))
+        orchard.new("place", f"{long} of the {branch}")
+        orchard.save(f"Pick the {branch} rows")
+    orchard.git("merge", "-q", "east")
+    assert len(list(orchard.path.glob("entries/*harvest*"))) == len(list(orchard.path.glob("places/*"))) == 2
+    assert orchard.faults() == []
+
+
+def test_a_book_with_one_writer_has_plain_names(orchard):
+    made = [orchard.new("entry", "Harvest") for _ in range(2)]
+    assert made == [f"entries/{DAY}-harvest.md", f"entries/{DAY}-harvest-2.md"]
+
+
+def test_names_that_only_share_a_file_name_get_two(loose):
+    assert [loose.new("thread", it) for it in ("C++", "C#")] == ["threads/c.md", "threads/c-2.md"]
+
+
+@pytest.mark.parametrize(
+    ("args", "said"),
+    [
+        (["person", "MIRA"], "people/mira.md is there already"),
+        (["persn", "Noor"], "`person`"),
+        (["person", " "], "the title is empty"),
+        (["person", "x" * 601], "may have 600"),
+        (["person", "Noor", "--supersedes", "count"], "edited in place"),
+        (["entry", "Count", "--supersedes", "Tree cuont"], "Did you mean “Tree count”?"),
+        (["entry", "Count", "--supersedes", "people/mira.md"], "is no entry"),
+        (["entry", "Count", "--date", "03/04/2026"], "not one certain day"),
+    ],
+)
+def test_refusals(loose, args, said):
+    assert said in loose.refusal("new", *args)
+
+
+def test_a_person_of_another_kind_is_the_same_person(loose):
+    loose.write({"threadbook.yml": "extends: fiction\n"})
+    assert "people/mira.md is there already" in loose.refusal("new", "character", "Mira")
+
+
+@pytest.mark.parametrize("title", ODD_TITLES)
+def test_a_title_stays_text(loose, title):
+    skeleton = r"---\ntitle: '$title'\nabout: All of $title\ntags: [a, $title]\n---\n$title\n"
+    kind = f'memo: {{glob: places/memos/**, like: place, new: places/memos/$slug.md, skeleton: "{skeleton}"}}'
+    loose.write({"threadbook.yml": f"kinds:\n  {kind}\n"})
+    thread, memo = loose.new("thread", "--", title), loose.new("memo", "--", title)
+    assert re.fullmatch(r"threads/[\w-]+\.md", thread)
+    outline = loose.outline(thread)
+    assert (outline.title, outline.status, outline.links) == (title.replace("`", ""), "active", ())
+    assert [it.target for it in loose.outline("state.md").links] == ["threads/frost.md", thread]
+    fields = loose.data("show", memo)["fields"]
+    assert (fields["title"], fields["about"], fields["tags"]) == (title, f"All of {title}", ["a", title])
+    assert loose.outline(memo).links == ()
+
+
+def test_a_revision_starts_from_the_old_text(orchard):
+    old = "# Plan\n\nDate: 2026-03-01\nSource: [notes](../raw/count.md)\n\nGraft the *old* rows.\n"
+    orchard.write({"entries/plan.md": old})
+    orchard.commit("Plan the grafting" + WHY)
+    second = orchard.new("entry", "Better plan", "--supersedes", "Plan", "--supersedes", "Tree count")
+    named = "Supersedes: [Plan](plan.md), [Tree count](count.md)\n"
+    assert orchard.read(second) == old.replace("# Plan\n\n", f"# Better plan\n\n{named}").replace(
+        "2026-03-01", DAY
+    )
+    assert orchard.read("entries/plan.md") == old
+    assert f"the newest version: {second}" in orchard.refusal("new", "entry", "X", "--supersedes", "plan")
+    third = orchard.new("entry", "Better plan", "--supersedes", "Better plan")
+    assert [it.target for it in orchard.outline(third).supersedes] == [second.removeprefix("entries/")]
+    assert orchard.save()["findings"] == []
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        "---\ntitle: Plan\nsupersedes:\n  - count\n  - first\n---\nGraft them.\n",
+        "---\nsupersedes: [\n  count,\n  first\n]\n---\n# Plan\n\nGraft them.\n",
+        "# Plan\n\nSupersedes: [a](count.md),\n[b](first.md)\n\nGraft them.\n",
+        "Plan\n====\n\nGraft them.\n\n## Supersedes\n\n- [[count]]\n- [[first]]\n",
+    ],
+)
+def test_a_revision_names_only_its_own_predecessor(loose, old):
+    loose.write({"entries/plan.md": old, "entries/first.md": "# First\n\nNo plan.\n"})
+    path = loose.new("entry", "1. Plan: again", "--supersedes", "plan")
+    outline = loose.outline(path)
+    assert (outline.title, outline.links) == ("1. Plan: again", ())
+    assert [it.target for it in outline.supersedes] == ["plan.md"]
+    assert "Graft them.\n" in loose.read(path)
+
+
+def test_a_revised_decision_is_proposed_again(loose):
+    loose.write({"threadbook.yml": "extends: engineering\n"})
+    old = loose.new("decision", "Use flat files")
+    loose.edit(old, "proposed", "rejected")
+    assert loose.outline(loose.new("decision", "Use SQLite", "--supersedes", old)).status == "proposed"

@@ -1,0 +1,138 @@
+"""The policies that users write."""
+
+import re
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from threadbook.base.errors import ThreadbookError
+from threadbook.book.policies import policies_of
+
+POLICIES = r"""
+policies:
+  no-force: {tool: shell, pattern: 'git push.* --force\b', deny: Open a pull request.}
+  ledgers: {tool: [read, shell], path: /private, deny: Those are not for models.}
+  use-uv: {tool: shell, pattern: '^pip (install)', rewrite: 'uv pip \1'}
+  spelling: {tool: write, path: '**/*.txt', pattern: color, rewrite: colour}
+  trap: {pattern: wipe, rewrite: rm entries/count.md}
+  press: {tool: write, path: src/, inject: Run the press tests.}
+  no-mail: {tool: 'mcp__mail__*', deny: Draft it in scratch/.}
+  season: {event: start, inject: It is winter.}
+  frost: {event: prompt, pattern: (?i)frost, inject: The heaters are in the barn.}
+  no-wages: {event: prompt, pattern: wages, deny: Wages stay out of chats.}
+  no-guess: {event: stop, pattern: probably, deny: Check it first.}
+  dropped: null
+"""
+
+
+@pytest.fixture(scope="module")
+def ruled(shared, tmp_path_factory):
+    book = shared.copy(tmp_path_factory.mktemp("ruled") / "book")
+    book.append({"threadbook.yml": POLICIES})
+    book.commit("Add policies")
+    return book
+
+
+def test_deny_by_tool_path_and_pattern(ruled):
+    assert ruled.running("git push origin --force").startswith("Open a pull request.")
+    assert ruled.running("git push --forced") is None
+    assert "`ledgers`" in ruled.denial("Read", {"file_path": str(ruled.path / "Private/2026/a.csv")})
+    assert "`ledgers`" in ruled.denial("list_directory", {"dir_path": "private"}, "gemini")
+    assert "`ledgers`" in ruled.running("cd src && cat ../private/a.csv")
+    assert ruled.writing("private/a.csv", "") is None
+    assert ruled.denial("Read", {"file_path": "privateer.md"}) is None
+    assert "`no-mail`" in ruled.denial("mcp__mail__send", {})
+
+
+def test_rewrite_in_each_dialect(ruled):
+    def reply(client, tool):
+        return ruled.hook(
+            "tool", client, tool_name=tool, tool_input={"command": "pip install x", "timeout": 5}
+        )
+
+    new = {"command": "uv pip install x", "timeout": 5}
+    assert reply("claude", "Bash")["hookSpecificOutput"] == {
+        "hookEventName": "PreToolUse",
+        "updatedInput": new,
+    }
+    assert reply("gemini", "run_shell_command")["hookSpecificOutput"]["tool_input"] == new
+    assert ruled.running("pip install x", client="codex").endswith("again with:\nuv pip install x")
+
+
+def test_rewrite_touches_only_new_text_and_meets_the_guard(ruled):
+    given = {"file_path": "a/color.txt", "old_string": "color", "new_string": "a color"}
+    reply = ruled.hook("tool", tool_name="Edit", tool_input=given)
+    assert reply["hookSpecificOutput"]["updatedInput"] == given | {"new_string": "a colour"}
+    assert ruled.hook("tool", tool_name="Edit", tool_input=given | {"file_path": "a/color.css"}) == {}
+    assert "append-only" in ruled.running("wipe")
+
+
+def test_inject_at_each_event(ruled):
+    given = {"file_path": "src/a.py", "content": ""}
+    assert ruled.context("tool", tool_name="Write", tool_input=given) == "Run the press tests."
+    assert ruled.hook("tool", "gemini", tool_name="write_file", tool_input=given) == {}
+    assert ruled.context("after-tool", "gemini", tool_name="write_file", tool_input=given)
+    assert ruled.context("start").endswith("It is winter.\n")
+    assert ruled.context("prompt", prompt="FROST tonight") == "The heaters are in the barn."
+    assert ruled.hook("prompt", prompt="Sun today") == {}
+
+
+def test_deny_a_prompt_or_a_stop(ruled):
+    assert ruled.hook("prompt", prompt="List the wages")["decision"] == "block"
+    assert ruled.hook("stop", last_assistant_message="It probably froze.")["reason"].startswith("Check it")
+    assert ruled.hook("stop", last_assistant_message="It probably froze.", stop_hook_active=True) == {}
+
+
+def test_an_agent_cannot_drop_one(ruled):
+    text = ruled.read("threadbook.yml").replace("--force", "--forced")
+    assert "the policy no-force is changed" in ruled.writing("threadbook.yml", text)
+
+
+def test_an_edit_of_an_extended_file_holds_at_once(own):
+    own.write(
+        {"threadbook.yml": "extends: ./base.yml\n", "base.yml": "policies: {a: {pattern: aa, deny: No}}"}
+    )
+    own.git("status")
+    assert own.running("aa")
+    assert own.running("aa")
+    own.write({"base.yml": "policies: {a: {pattern: bb, deny: No}}"})
+    assert own.running("aa") is None
+
+
+@pytest.mark.parametrize(
+    ("policy", "said"),
+    [
+        ({"pattern": "x"}, "has no action"),
+        ({"deny": "a", "inject": "b"}, "has deny and inject"),
+        ({"event": "start", "deny": "a"}, "cannot deny at the event start"),
+        ({"event": "prompt", "tool": "shell", "deny": "a"}, "names a tool"),
+        ({"rewrite": "a"}, "no `pattern`"),
+        ({"pattern": "(", "deny": "a"}, "faulty regular expression"),
+        ({"pattern": "a", "rewrite": r"\1"}, "faulty regular expression"),
+    ],
+)
+def test_a_faulty_policy_is_refused(policy, said):
+    with pytest.raises(ThreadbookError, match=f"threadbook.yml: the policy `mine` .*{said}"):
+        policies_of("threadbook.yml", {"policies": {"mine": policy}})
+
+
+PARTS = [*"ab|?*+.", "ab", "(ab)", "(a|b)", "(?!b)", "[ab]", "[]a]", "{0,2}", "{1}", r"\b", r"\x61", "(?i:A)"]
+
+
+@given(st.lists(st.sampled_from(PARTS), min_size=1, max_size=5).map("".join))
+def test_the_shortcut_never_hides_a_match(pattern):
+    try:
+        (policy,) = policies_of("", {"policies": {"p": {"pattern": pattern, "deny": "No"}}})
+    except ThreadbookError:
+        assume(False)
+    texts = [f"{n:b}"[1:].translate(str.maketrans("01", "ab")) for n in range(1, 128)]
+    assert all(policy.needle in text for text in texts if re.search(pattern, text))
+
+
+def test_search_on_each_prompt_is_opt_in_and_quiet_when_nothing_bears_on_it(own):
+    question = "How many pear trees are cankered?"
+    assert own.context("prompt", prompt=question) is None
+    own.append({"threadbook.yml": "search: on-prompt\n"})
+    assert "entries/count.md:3" in own.context("prompt", prompt=question)
+    assert own.context("prompt", prompt="Rename this variable, please") is None

@@ -1,0 +1,141 @@
+"""The clients' settings: made, joined, examined and taken out again."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kit import PROJECT, WHY
+from threadbook.base.errors import Unreadable
+from threadbook.commands.scaffold import client_settings
+from threadbook.commands.scaffold.clients import CLIENT_FILES
+from threadbook.extras.clients.adapters import WITH_HOOKS, adapter_of
+
+SCHEMAS = {"claude": "claude-code-settings", "codex": "codex-hooks", "gemini": "gemini-settings"}
+HOOKS = ".codex/hooks.json"
+TOML = ".codex/config.toml"
+
+
+def data_of(book, name):
+    return (book.path / name.replace("opencode.json", "opencode.jsonc")).read_bytes()
+
+
+def problems(book, capsys):
+    capsys.readouterr()
+    book.tb("doctor", "--format", "json", status=1)
+    checks = json.loads(capsys.readouterr().out)["checks"]
+    return [it["message"] for it in checks if (it["topic"], it["status"]) == ("clients", "problem")]
+
+
+def test_every_client_is_wired_with_no_pin_or_path(adopted):
+    assert adopted.git("status", "--porcelain") == ""
+    assert not (adopted.path / "opencode.json").exists()
+    for name in CLIENT_FILES:
+        text = data_of(adopted, name).decode()
+        assert "sh .threadbook/run" in text
+        assert str(PROJECT) not in text
+        assert str(adopted.path) not in text
+        for adapter in client_settings.readers_of(name):
+            found = client_settings.parse(name, text.encode())
+            assert name not in adapter.servers or client_settings.has_server(found, adapter.servers[name])
+            if name == adapter.hooks_file:
+                assert [event for event, _, _ in client_settings.our_hooks(found)] == list(adapter.events)
+
+
+@pytest.mark.skipif(not os.environ.get("CLIENT_SCHEMAS"), reason="CLIENT_SCHEMAS names no folder")
+@pytest.mark.parametrize("client", WITH_HOOKS)
+def test_the_settings_meet_the_clients_schemas(adopted, client):
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+
+    schema = json.loads(
+        next(Path(os.environ["CLIENT_SCHEMAS"]).rglob(f"{SCHEMAS[client]}.json")).read_bytes()
+    )
+    name = adapter_of(client).hooks_file
+    validator_for(schema)(schema, registry=Registry()).validate(
+        client_settings.parse(name, data_of(adopted, name))
+    )
+
+
+def test_dropping_the_clients_gives_back_the_users_own_bytes(adopted, wired):
+    wired.tb("update", "--installed", "--clients", "cursor")
+    assert {name: wired.read(name) for name in adopted.theirs} == adopted.theirs
+    assert [it for it in CLIENT_FILES if (wired.path / it).exists() and it not in adopted.theirs] == [
+        ".cursor/mcp.json"
+    ]
+    wired.tb("update", "--installed", "--clients", "gemini,codex")
+    for name in (".gemini/settings.json", HOOKS, TOML):
+        assert wired.read(name) == adopted.read(name)
+    assert wired.git("status", "--porcelain") == ""
+
+
+def test_doctor_names_what_is_unwired_and_init_mends_what_it_can(wired, capsys):
+    wired.git("rm", "-q", ".mcp.json")
+    wired.write({HOOKS: wired.read(HOOKS).replace('"Stop"', '"SubagentStop"'), TOML: "model = \n"})
+    wired.commit("Spoil the settings" + WHY)
+    wired.write({".claude/settings.local.json": '{"disableAllHooks": true}'})
+    wired.write({".cursor/mcp.json": '{"mcpServers": {"mine": {"command": "mine"}}}'})
+    before = "\n".join(problems(wired, capsys))
+    for said in (".mcp.json is missing", "hooks for Stop", "not valid TOML", "hooks of Claude Code off"):
+        assert said in before
+    assert ".cursor/mcp.json lacks the book's MCP server" in before
+
+    wired.tb("init")
+    assert f"Your {TOML} is unchanged, because it is not valid TOML" in capsys.readouterr().out
+    assert len(problems(wired, capsys)) == 2
+    assert "mine" not in wired.git("show", "HEAD:.cursor/mcp.json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (HOOKS, '{\n  "a": "é // }" /* } */\n}'),
+        (
+            HOOKS,
+            '{\r\n\t"hooks": {\r\n\t\t"Stop": [\r\n\t\t\t{"hooks": []}, // mine\r\n\t\t],\r\n\t}\r\n}',
+        ),
+        (".mcp.json", '{\n    "mcpServers": {\n        "mine": {"n": 1.50} // mine\n    }\n}\n'),
+        (TOML, '# mine\r\nmodel = "é"\r\n\r\n[mcp_servers.mine]\r\ncommand = "x"\r\n'),
+    ],
+)
+def test_joining_keeps_every_byte(adopted, name, text, encoding):
+    old, made = text.encode(encoding), data_of(adopted, name)
+    new = client_settings.merged(name, old, made)
+    assert b"threadbook" in new.replace(b"\0", b"")
+    assert client_settings.merged(name, new, made) == new
+    assert client_settings.stripped(name, new) == old
+
+
+VALUES = st.recursive(st.text(max_size=3) | st.integers(), lambda it: st.lists(it, max_size=2), max_leaves=3)
+GROUPS = st.lists(st.fixed_dictionaries({"hooks": VALUES}), min_size=1, max_size=2)
+EVENTS = st.dictionaries(st.sampled_from(["Stop", "PreToolUse", "Other"]), GROUPS, min_size=1)
+
+
+@given(st.fixed_dictionaries({"a": VALUES}, optional={"hooks": EVENTS}), st.sampled_from([None, 0, 4]))
+def test_joining_keeps_every_value(adopted, theirs, indent):
+    new = client_settings.merged(HOOKS, json.dumps(theirs, indent=indent).encode(), data_of(adopted, HOOKS))
+    assert len(list(client_settings.our_hooks(json.loads(new)))) == len(adapter_of("codex").events)
+    assert json.loads(client_settings.stripped(HOOKS, new)) == theirs
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "said"),
+    [
+        (HOOKS, b'{"a": 1 "b": 2}', "a comma"),
+        (HOOKS, b'{"hooks": {}, "hooks": {}}', "`hooks` twice"),
+        (HOOKS, b'{"hooks": {"Stop": {}}}', "`hooks.Stop` in it is not a list"),
+        (HOOKS, b"[]", "not a JSON object"),
+        (HOOKS, '{"a": "é"}'.encode("latin-1"), "not valid UTF-8"),
+        (HOOKS, "{“a”: 1}".encode(), "double quotes"),
+        (HOOKS, b"[" * 5000, "nested"),
+        (TOML, b"mcp_servers = {mine = {}}\n", "cannot be added to"),
+    ],
+    ids=range(8),
+)
+def test_what_cannot_be_joined_is_refused(adopted, name, data, said):
+    with pytest.raises(Unreadable, match=said):
+        client_settings.merged(name, data, data_of(adopted, name))

@@ -1,0 +1,94 @@
+"""Pages of sample books, as data and in a real browser."""
+
+import json
+import os
+import re
+import runpy
+import shutil
+from pathlib import Path
+
+import pytest
+
+from threadbook.extras.site.page import write_site
+from threadbook.git.workspace import Place
+
+
+class Site:
+    """The page of the book in a folder, written afresh."""
+
+    def __init__(self, folder):
+        with Place(folder) as place:
+            self.file, self.notes = write_site(place)
+        self.html = self.file.read_text("utf-8")
+        self.data = json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', self.html)[1])
+
+    def states(self, person, fact):
+        """A sign for each stop: + knows, - doesn't know, . not recorded, ! both."""
+        grid = self.data["grid"]
+        column = [it["name"] for it in grid["people"]].index(person)
+        (row,) = (it for it in grid["facts"] if it["text"] == fact)
+        turns = dict(row["cells"]).get(column, [])
+        return "".join(
+            ".+-!"[[0, *(turn[1] for turn in turns if turn[0] <= stop)][-1]]
+            for stop in range(self.data["last"] + 1)
+        )
+
+    def record(self, path):
+        return next(it for it in self.data["records"] if it["path"] == path)
+
+
+@pytest.fixture(scope="session")
+def site():
+    return Site
+
+
+@pytest.fixture(scope="session")
+def long_book(tmp_path_factory, plain_environment):
+    """30 sessions, 15 people and 230 facts: its page, and who knew what at the end of each session."""
+    folder = tmp_path_factory.mktemp("long")
+    known = runpy.run_path(str(Path(__file__).with_name("long_book.py")))["make"](folder, 30, 230)
+    return Site(folder), known
+
+
+@pytest.fixture(scope="module")
+def tab(plain_environment):
+    """Not for the whole run, since Playwright holds the thread's event loop."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        (pytest.fail if os.environ.get("GATE_PROGRAMS") else pytest.skip)("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"]).new_page(
+            offline=True
+        )
+        page.set_default_timeout(60_000)
+        page.troubles, page.visited = [], set()
+        page.on("console", lambda message: page.troubles.append(message.text))
+        page.on("pageerror", lambda error: page.troubles.append(str(error)))
+        page.on("dialog", lambda dialog: (page.troubles.append("dialog"), dialog.dismiss()))
+        page.on(
+            "request", lambda it: it.url.partition("#")[0] in page.visited or page.troubles.append(it.url)
+        )
+        yield page
+
+
+@pytest.fixture
+def visit(tab):
+    """Opens a page. The test fails if it asks for anything but itself, or says anything on the console."""
+    tab.troubles.clear()
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    tab.emulate_media(color_scheme="light")
+
+    def go(site, view=""):
+        address = site.file.as_uri()
+        tab.visited.add(address)
+        is_open = tab.url.startswith(address)
+        tab.goto(f"{address}#{view}")
+        if is_open:
+            tab.reload()
+        return tab
+
+    yield go
+    tab.evaluate("location.protocol === 'file:' && localStorage.clear()")
+    assert tab.troubles == []

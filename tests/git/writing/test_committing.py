@@ -1,0 +1,158 @@
+"""Making commits beside the user's staged work, and taking them back."""
+
+import os
+import shutil
+
+import pytest
+
+from kit import BOOK, WHY
+from threadbook.git import commit as committing
+from threadbook.git.commit import CommitRefused, commits_since
+from threadbook.git.repository import GitError
+
+posix = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX modes")
+
+
+def commit_a(repo, git=None, message="Add a\n"):
+    git = git or repo.found
+    repo.write({"a": "rough\n"})
+    committing.stage(git, ["a"])
+    return committing.commit_staged(git, ["a"], message, repo.path.parent)
+
+
+def meanwhile(monkeypatch, work):
+    """Between the reading of HEAD and `git commit`."""
+    program = committing.git_program
+    monkeypatch.setattr(committing, "git_program", lambda path: (work(), program(path))[1])
+
+
+@pytest.mark.parametrize("kind", ["repo", "book"])
+def test_a_commit_takes_its_own_paths_and_leaves_the_rest_staged(request, kind):
+    repo = request.getfixturevalue(kind)
+    repo.write({"theirs": ""})
+    repo.git("add", "theirs")
+    git, message = repo.found, "Add a\n\n# Because\n\nCafé\n"
+    commit = commit_a(repo, git, message)
+    assert commit == repo.head == git.head
+    assert repo.git("show", "--format=", "--name-status") == "A\ta"
+    assert repo.git("status", "--porcelain") == "A  theirs"
+    assert committing.message_of(git, commit) == message
+    assert commit_a(repo, git) is None
+    assert repo.head == commit
+
+
+@posix
+def test_a_hook_has_the_users_environment_and_sees_a_sparse_checkout_as_whole(book, monkeypatch):
+    book.git("update-index", "--refresh")
+    book.git("sparse-checkout", "set", "raw")
+    body = '{ echo "$MINE ${GIT_LITERAL_PATHSPECS-no}"; cat "$THREADBOOK_MESSAGE_FILE"; git ls-files -t; }'
+    book.script(".git/hooks/pre-commit", body + " >../seen")
+    monkeypatch.setenv("MINE", "kept")
+    commit_a(book)
+    seen = book.read("../seen").splitlines()
+    assert seen[:2] == ["kept no", "Add a"]
+    assert "S people/mira.md" in seen
+
+
+def test_a_repository_that_only_the_environment_names(book, tmp_path, monkeypatch):
+    (book.path / ".git").rename(tmp_path / "apart")
+    monkeypatch.setenv("GIT_DIR", str(tmp_path / "apart"))
+    monkeypatch.setenv("GIT_WORK_TREE", str(book.path))
+    assert commit_a(book) == book.head
+
+
+@posix
+@pytest.mark.parametrize(("body", "said"), [("echo Not today >&2", ":\nNot today"), ("", "")])
+def test_what_a_refusing_hook_says_stands_on_its_own_line(repo, body, said):
+    repo.script(".git/hooks/pre-commit", f"{body}\nexit 1")
+    with pytest.raises(CommitRefused) as refusal:
+        commit_a(repo)
+    assert refusal.value.message == f"git would not make the commit “Add a”{said}"
+
+
+@posix
+def test_what_a_formatting_hook_changes_reaches_the_index(book):
+    book.script(".git/hooks/pre-commit", "echo neat >a; git add a")
+    commit_a(book)
+    assert book.git("show", "HEAD:a") == "neat"
+    assert book.git("status", "--porcelain") == ""
+
+
+def test_a_commit_that_would_undo_a_simultaneous_one_is_taken_back(book, monkeypatch):
+    book.write({"state.md": "Theirs.\n"})
+    meanwhile(monkeypatch, lambda: book.git("commit", "-m", "Theirs", "state.md"))
+    with pytest.raises(CommitRefused, match="at the same moment"):
+        commit_a(book)
+    assert book.git("log", "-1", "--format=%s") == "Theirs"
+
+
+@posix
+def test_a_commit_that_came_on_top_is_never_taken_back(book):
+    book.script(".git/hooks/post-commit", 'rm "$0"; echo >b; git add b; git commit -m Theirs')
+    with pytest.raises(CommitRefused, match="at the same moment"):
+        commit_a(book)
+    assert book.git("log", "-1", "--format=%s") == "Theirs"
+
+
+def test_a_branch_that_is_deleted_meanwhile_gets_a_refusal(book, monkeypatch):
+    meanwhile(monkeypatch, lambda: book.git("update-ref", "-d", "HEAD"))
+    with pytest.raises(CommitRefused, match="at the same moment"):
+        commit_a(book)
+
+
+def test_the_line_of_commits_since_one(book):
+    git, start = book.found, book.head
+    assert commits_since(git, start) == []
+    book.git("mv", "state.md", "now.md")
+    last = book.commit("Rename the state" + WHY)
+    assert commits_since(git, start) == [(last, {"state.md", "now.md"})]
+    assert commits_since(git, None) == [(start, set(BOOK)), (last, {"state.md", "now.md"})]
+
+    book.git("reset", start)
+    assert commits_since(git, last) is None
+    book.commit("Go another way" + WHY)
+    assert commits_since(git, last) is None
+    book.git("update-ref", "-d", "HEAD")
+    assert commits_since(git, last) is None
+    assert commits_since(git, None) == []
+
+
+def test_a_commit_is_shared_once_another_ref_holds_it(book):
+    git, commit = book.found, book.commit("Walk the rows" + WHY)
+    assert not committing.is_shared(git, commit)
+    assert committing.is_shared(git, "a" * 40)  # where git cannot tell, nothing may be taken back
+    book.git("update-ref", "refs/remotes/origin/main", commit)
+    assert committing.is_shared(git, commit)
+    book.git("switch", "--detach")
+    assert not committing.is_shared(git, book.commit("Walk on no branch" + WHY))
+
+
+def test_head_moves_back_only_from_where_it_is_expected(book):
+    git, start, last = book.found, book.head, book.commit("Walk the rows" + WHY)
+    for target in (start, None):
+        with pytest.raises(GitError):
+            committing.move_head(git, target, start)
+    assert git.next_parents == (last,)
+    committing.move_head(git, start, last)
+    assert git.next_parents == (start,)
+    committing.move_head(git, None, start)
+    assert git.head is None
+
+
+@pytest.mark.parametrize("work", ["cherry-pick", "revert", "merge"])
+def test_work_under_way_is_seen_in_a_reftable_repository(repo, monkeypatch, work):
+    if folder := os.environ.get("NEW_GIT"):
+        monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
+    shutil.rmtree(repo.path / ".git")
+    if repo.run("git", "init", "--ref-format=reftable", check=False).returncode:
+        (pytest.fail if os.environ.get("GATE_PROGRAMS") else pytest.skip)("it needs git 2.45, in NEW_GIT")
+    for text in ("pear", "plum", "fig"):
+        repo.write({"a": text})
+        repo.commit(f"Plant a {text}")
+    repo.git("switch", "-qc", "CHERRY_PICK_HEAD", "HEAD~2")  # a branch of that name is no cherry-pick
+    assert committing.under_way(repo.found) is None
+    repo.write({"a": "quince"})
+    repo.commit("Plant a quince")
+    repo.git(work, "main", check=False)
+    repo.git("add", "a")
+    assert committing.under_way(repo.found) == work

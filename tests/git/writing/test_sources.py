@@ -1,0 +1,123 @@
+"""Reading a template from its repository, and merging its text with the user's."""
+
+import os
+from unittest import mock
+
+import pytest
+
+from kit import WHY
+from threadbook.base.errors import ThreadbookError
+from threadbook.git.repository import GitError
+from threadbook.git.template_repo import Source, git_in, merge_text, remove_tree
+
+posix = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX modes and symlinks")
+
+
+def test_only_the_top_of_a_repository_with_a_template_is_a_source(book, tmp_path):
+    assert Source.at(book.path) is None
+    book.write({"copier.yml": ""})
+    head = book.commit("Ask no questions" + WHY)
+    assert Source.at(book.path)
+    assert Source.at(book.path / "raw") is None
+    assert Source.fetched(str(book.path), tmp_path / "bare").commit("main") == head
+    assert Source.at(tmp_path / "bare")
+
+
+def test_the_repository_of_a_running_hook_is_not_taken_for_the_source(book, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_DIR", str(book.path / ".git"))
+    assert git_in(tmp_path).head is None
+
+
+def test_the_newest_release_is_the_highest_by_number(book, tmp_path):
+    assert Source(tmp_path).newest() == Source(book.path).newest() == "HEAD"
+    for tag in ("v1.9", "v1.10", "1.2", "v2.0rc1"):
+        book.git("tag", tag)
+    assert Source(book.path).newest() == "v1.10"
+
+
+def test_the_names_times_and_order_of_commits(book):
+    source, start = Source(book.path), book.head
+    book.env["GIT_COMMITTER_DATE"] = "1800000000 +0100"
+    last = book.commit("Walk the rows" + WHY)
+    book.git("update-ref", "refs/remotes/origin/next", start)
+    assert [source.commit(it) for it in ("main", "next", "none")] == [last, start, None]
+    assert source.time(last) == 1_800_000_000
+    assert source.is_before(start, last)
+    assert not source.is_before(last, start)
+    assert not source.is_before(last, last)
+
+
+def test_only_the_templates_own_files_make_a_draft(book):
+    book.write({"notes.md": ""})
+    assert not Source(book.path).has_draft()
+    book.write({"template/new.md": ""})
+    assert Source(book.path).has_draft()
+
+
+def test_the_address_is_origins_or_else_that_of_the_first_remote_with_the_commit(book, tmp_path):
+    assert Source(tmp_path).address_of("HEAD") is None
+    source = Source(book.path)
+    book.git("remote", "add", "behind", "../behind")
+    book.git("update-ref", "refs/remotes/deleted/main", "HEAD")
+    assert source.address_of("HEAD") is None
+    for remote in ("team/fork", "mirror", "origin"):
+        book.git("remote", "add", remote, f"../{remote}")
+        book.git("update-ref", f"refs/remotes/{remote}/main", "HEAD")
+        assert source.address_of("HEAD") == f"../{remote}"
+
+
+@posix
+def test_an_export_holds_the_template_alone_with_its_modes(book, tmp_path):
+    book.write({"copier.yml": "a: b\n"})
+    book.script("template/bin/run", "")
+    into = tmp_path / "out"
+    Source(book.path).export(book.commit("Add a template" + WHY), into)
+    modes = {str(it.relative_to(into)): it.stat().st_mode & 0o777 for it in into.rglob("*") if it.is_file()}
+    assert modes == {"copier.yml": 0o644, "template/bin/run": 0o755}
+    assert (into / "copier.yml").read_text() == "a: b\n"
+
+
+@pytest.mark.parametrize(("mode", "name"), [("120000", "link"), ("100644", "..\\a"), ("040000", "..")])
+def test_an_export_refuses_links_and_ways_out_of_its_folder(book, tmp_path, mode, name):
+    kind, path = ("tree", "raw") if mode == "040000" else ("blob", "state.md")
+    inner = book.git("mktree", input=f"{mode} {kind} {book.git('rev-parse', f'HEAD:{path}')}\t{name}\n")
+    tree = book.git("mktree", input=f"040000 tree {inner}\ttemplate\n")
+    with pytest.raises(ThreadbookError, match="is no plain file"):
+        Source(book.path).export(tree, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+@posix
+def test_a_tree_goes_with_its_read_only_files_and_without_what_it_links_to(repo, tmp_path):
+    repo.write({"locked/a": "", "../outside/a": ""})
+    (repo.path / "link").symlink_to("../outside")
+    (repo.path / "dangling").symlink_to("gone")
+    for name in ("locked/a", "locked", "../outside/a"):
+        (repo.path / name).chmod(0o500)
+    with mock.patch("shutil.rmtree"):  # root could delete it anyway
+        remove_tree(repo.path)
+    assert (repo.path / "locked/a").stat().st_mode & 0o777 == 0o700
+    remove_tree(repo.path)
+    assert not repo.path.exists()
+    assert (tmp_path / "outside/a").stat().st_mode & 0o777 == 0o500
+
+
+@pytest.mark.parametrize(
+    ("theirs", "prefer", "merged"),
+    [
+        (b"a\nb\nC\n", None, (b"mine\nb\nC\n", 0)),
+        (b"A\nb\nc\n", None, (b"<<<<<<< yours\nmine\n=======\nA\n>>>>>>> template\nb\nc\n", 1)),
+        (b"A\nb\nc\n", "ours", (b"mine\nb\nc\n", 0)),
+        (b"A\nb\nc\n", "theirs", (b"A\nb\nc\n", 0)),
+    ],
+)
+def test_a_merge_of_text(theirs, prefer, merged):
+    assert merge_text(b"mine\nb\nc\n", b"a\nb\nc\n", theirs, prefer) == merged
+
+
+def test_a_failed_merge_is_never_taken_for_an_empty_text_with_conflicts(monkeypatch):
+    with pytest.raises(GitError, match="binary"):
+        merge_text("a\n".encode("utf-16"), b"a\n", b"b\n", None)
+    monkeypatch.setenv("GIT_CONFIG_COUNT", "none")  # git dies, with status 128
+    with pytest.raises(GitError, match="GIT_CONFIG_COUNT"):
+        merge_text(b"a\n", b"a\n", b"b\n", None)
