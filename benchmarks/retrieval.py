@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from threadbook.extras.search import model
+from threadbook.extras.search import semantic as model
 from threadbook.extras.search.query import Query
 from threadbook.extras.search.search import search
 

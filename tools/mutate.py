@@ -63,7 +63,7 @@ def main() -> int:
     labels = sorted(file.relative_to(PACKAGE).as_posix() for it in targets for file in PACKAGE.glob(it))
     for label in labels:
         import_module("threadbook." + label.removesuffix(".py").replace("/", "."))
-    for slow in ("jsonschema", "threadbook.scan.plugins", "threadbook.cli.checking"):
+    for slow in ("jsonschema", "threadbook.scan.plugins", "threadbook.cli.check"):
         import_module(slow)  # once, and not in each fork
     labels = [label for label in labels if any(fnmatch(label, it) for it in options.files)]
     every = [it for label in labels for it in mutants_of(PACKAGE / label, label) if it.function not in SPARED]

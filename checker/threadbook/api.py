@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.checks import as_json, reports
+from threadbook.checks import reports
+from threadbook.checks import reports as as_json
 from threadbook.checks.engine import REPORT_FORMAT, audit, open_subject
 from threadbook.checks.terminal import Paint
-from threadbook.git.messages import Message
+from threadbook.git.commit import Message
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 
@@ -99,10 +100,10 @@ def check(
         raise ThreadbookError(cause, "Mend the cause, and check again.") from error
 
     plain = Paint(None)
-    rows = json.loads(as_json.render(report))["findings"]
+    rows = json.loads(as_json.render_json(report))["findings"]
     findings = tuple(
         Finding(**row, _text="\n".join(reports.render_finding(finding, plain)))
         for row, finding in zip(rows, report.findings, strict=True)
     )
-    printed = "\n".join(reports.render(report, plain, everything=True))
+    printed = "\n".join(reports.render_text(report, plain, everything=True))
     return Report(findings, report.files, report.commits, report.passes(strict=strict), printed)

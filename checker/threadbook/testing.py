@@ -11,7 +11,7 @@ from unittest import mock
 import pytest
 
 from threadbook.api import Report, check
-from threadbook.conformance.expected import Expected, mismatches
+from threadbook.conformance.cases import Expected, mismatches
 from threadbook.git.sandbox import Sandbox
 
 __all__ = ["SampleBook", "make_book"]
@@ -101,8 +101,8 @@ def make_book(
 
     `domain` is a shipped domain's name or a domain file's path. Each is scaffolded once, and then copied.
     """
+    from threadbook.commands.scaffold.answers import read_domain
     from threadbook.commands.scaffold.init import start_book
-    from threadbook.commands.scaffold.variant import read_domain
 
     originals = pytestconfig.stash.setdefault(_ORIGINALS, {})
 

@@ -3,8 +3,7 @@ import pytest
 from in_process import desk, first_book  # noqa: F401
 from threadbook.book.config import load_config
 from threadbook.book.contents import Book
-from threadbook.book.folder import Folder
-from threadbook.book.snapshot import Overlay
+from threadbook.book.snapshot import Folder, Overlay
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import pytest
 
 from fuzzing import each_damage
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.chat.journal import Journal
+from threadbook.extras.chat.conversation import Journal
 from threadbook.extras.transcripts.render import Renderer
 
 DEEP = b"[" * 100_000

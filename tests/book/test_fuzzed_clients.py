@@ -13,14 +13,12 @@ from fuzzing import at, brief, damaged, places, soup
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.commands.scaffold import client_settings, jsonc
 from threadbook.commands.scaffold.answers import parse_answers
-from threadbook.commands.scaffold.joining import with_rules
+from threadbook.commands.scaffold.existing_files import with_rules
+from threadbook.extras.clients.adapter import Answer, read_payload, write_reply
 from threadbook.extras.clients.adapters import WITH_HOOKS, adapter_of
-from threadbook.extras.clients.calls import Answer
 from threadbook.extras.clients.patches import changes_in, patched
-from threadbook.extras.clients.wire import read_payload, write_reply
-from threadbook.extras.hooks.programs import programs_in
-from threadbook.extras.hooks.reserved import why_reserved
-from threadbook.extras.hooks.shell import commands_in
+from threadbook.extras.hooks.shell import commands_in, programs_in
+from threadbook.extras.hooks.tools import why_reserved
 
 GAPS = ("", "", " ", "\n", "\r\n", "\r", "\n\t", "/* a */", "/* // */", " // b\n", "// c\r", '// "d", }\r\n')
 SERVER = '[mcp_servers.threadbook]\ncommand = ".threadbook/run"\n'

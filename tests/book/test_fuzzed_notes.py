@@ -12,20 +12,18 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import parse
 from threadbook.base.markdown.splice import Splice
 from threadbook.book import dates, visibility
-from threadbook.extras.importers.dates import day_comes_first, find_date
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.links import html_targets, relink
+from threadbook.extras.importers.pages import day_comes_first, find_date
+from threadbook.extras.importers.pieces import link_successors, split_state
 from threadbook.extras.importers.render import section_of
 from threadbook.extras.importers.source import Source
-from threadbook.extras.importers.states import split_state
-from threadbook.extras.importers.succession import link_successors
 from threadbook.extras.notes import pages
-from threadbook.extras.search.terms import indexed, match_any, match_neighbours, words_of
+from threadbook.extras.search.query import indexed, match_any, match_neighbours, words_of
 from threadbook.extras.tasks.checklist import Checklist, lines_for
-from threadbook.ledger.numbers import chapter_number, serial_number
-from threadbook.scan.escapes import Excerpt
+from threadbook.ledger.order import chapter_number, serial_number
 from threadbook.scan.hits import Hit
-from threadbook.scan.utf16 import with_wide_text
+from threadbook.scan.prefilter import Excerpt, with_wide_text
 
 
 @brief

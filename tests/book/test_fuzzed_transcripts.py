@@ -10,9 +10,8 @@ from hypothesis import given
 from fuzzing import brief, damaged, soup
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.inbox import store
-from threadbook.extras.inbox.asking import PART_CHARACTERS, pieces_of, question, read_answer
-from threadbook.extras.inbox.marked import marked_in
-from threadbook.extras.inbox.sources import Passage
+from threadbook.extras.inbox.harvest import PART_CHARACTERS, marked_in, pieces_of, question, read_answer
+from threadbook.extras.inbox.intake import Passage
 from threadbook.extras.transcripts import claude, codex, gemini
 from threadbook.extras.transcripts.messages import Message
 from threadbook.extras.transcripts.reader import conversations

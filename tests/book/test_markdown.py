@@ -8,8 +8,7 @@ from threadbook.base.errors import Unreadable
 from threadbook.base.markdown import parser
 from threadbook.base.markdown.comments import without_comments
 from threadbook.base.markdown.document import parse, parse_body
-from threadbook.base.markdown.labels import with_own_labels
-from threadbook.base.markdown.links import links_in
+from threadbook.base.markdown.links import links_in, with_own_labels
 
 BODY = "# Kiln\n\nIt is lit.\n"
 

@@ -12,12 +12,12 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import parse
 from threadbook.base.markdown.splice import Splice, as_text, one_line
 from threadbook.book.facts import read_fact
-from threadbook.book.globs import Glob
 from threadbook.book.imports import load
+from threadbook.book.kinds import Glob
 from threadbook.book.links import Links, link_to
 from threadbook.book.outline import outline_of, packed, unpacked
 from threadbook.book.waivers import load_waivers
-from threadbook.git.messages import parse_commit
+from threadbook.git.commit import parse_commit
 from threadbook.scan.allowlist import Baseline
 from threadbook.scan.mask import mask
 

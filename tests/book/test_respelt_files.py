@@ -8,18 +8,17 @@ import pytest
 from threadbook.base.errors import ThreadbookError
 from threadbook.commands.scaffold import client_settings
 from threadbook.commands.scaffold.answers import parse_answers
-from threadbook.commands.scaffold.joining import suits_git
+from threadbook.commands.scaffold.existing_files import suits_git
 from threadbook.extras.clients.patches import patched
-from threadbook.extras.hooks.answering import answer_hook
-from threadbook.extras.hooks.effects import changes_of
-from threadbook.extras.hooks.programs import programs_in
+from threadbook.extras.hooks.main import answer_hook
+from threadbook.extras.hooks.shell import changes_of, programs_in
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.source import Source
 from threadbook.extras.inbox import store
-from threadbook.extras.inbox.marked import marked_in
+from threadbook.extras.inbox.harvest import marked_in
 from threadbook.extras.tasks.checklist import Checklist
 from threadbook.extras.transcripts.reader import messages
-from threadbook.ledger.numbers import chapter_number
+from threadbook.ledger.order import chapter_number
 
 SAVED = (
     str.encode,

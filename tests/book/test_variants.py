@@ -12,7 +12,7 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.book.dates import find_date
 from threadbook.book.imports import load
 from threadbook.book.waivers import load_waivers
-from threadbook.git.messages import read_message_file
+from threadbook.git.commit import read_message_file
 from threadbook.git.repository import Repository
 from threadbook.scan.allowlist import Baseline
 

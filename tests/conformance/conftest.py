@@ -8,8 +8,8 @@ from unittest import mock
 import pytest
 
 from threadbook.cli.main import run
-from threadbook.conformance.command import Answer
 from threadbook.conformance.runner import Runner
+from threadbook.conformance.steps import Answer
 
 
 def in_process(args, folder, env):

@@ -9,9 +9,7 @@ from jsonschema import Draft202012Validator
 from kit import PROJECT
 from threadbook.base.yaml_loader import load_yaml
 from threadbook.checks.registry import all_rules
-from threadbook.conformance.cases import FOLDER, all_cases, common, read
-from threadbook.conformance.expected import Expected, mismatches
-from threadbook.conformance.recipes import leaks, secret
+from threadbook.conformance.cases import FOLDER, Expected, all_cases, common, leaks, mismatches, read, secret
 from threadbook.scan.secrets import find_secrets
 
 FILES = sorted(FOLDER.rglob("*.yml"))

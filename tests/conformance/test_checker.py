@@ -14,23 +14,23 @@ import pytest
 from threadbook.checks import registry
 from threadbook.checks import reports as text
 from threadbook.checks.terminal import Paint
-from threadbook.cli import checking
+from threadbook.cli import check
 from threadbook.conformance.cases import all_cases
 
 
 @pytest.fixture
 def printed(monkeypatch):
     """Each report that the test causes, as a person would see it."""
-    reports, audit = [], checking.audit
+    reports, audit = [], check.audit
 
     def recording(subject):
         report = audit(subject)
-        lines = "\n".join(filter(None, text.render(report, Paint(None), everything=True)))
+        lines = "\n".join(filter(None, text.render_text(report, Paint(None), everything=True)))
         # Commit ids depend on the messages that a version of git writes.
         reports.append(re.sub(r"\b[0-9a-f]{40}\b|(?:(?<=commit )|(?<=--before ))[0-9a-f]{7,}", "ID", lines))
         return report
 
-    monkeypatch.setattr(checking, "audit", recording)
+    monkeypatch.setattr(check, "audit", recording)
     return reports
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from kit import Repo
 from threadbook.cli.main import run
-from threadbook.conformance.command import Command, NoAnswer
+from threadbook.conformance.steps import Command, NoAnswer
 
 SOUND = ("-k", "the common book is sound")
 PYTHON = f"{shlex.quote(sys.executable)} -S"

@@ -7,10 +7,9 @@ import string
 import pytest
 
 from fake_secrets import fake
-from threadbook.scan.files import scan_file
+from threadbook.scan.files import STRIDE, scan_file
 from threadbook.scan.mask import replace_hits
 from threadbook.scan.secrets import find_secrets
-from threadbook.scan.windows import STRIDE
 
 WORD = fake("password")
 HUMAN = "Marigold" + "1987"

@@ -9,7 +9,7 @@ from threadbook.book.contents import Book
 from threadbook.book.snapshot import Chunked, File, content_id
 from threadbook.checks.context import Subject
 from threadbook.checks.engine import findings_of, open_subject
-from threadbook.git.messages import Message
+from threadbook.git.commit import Message
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 

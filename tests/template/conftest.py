@@ -10,8 +10,7 @@ from kit import PROJECT, WHY, Repo
 from threadbook.base.package_data import domain_names
 from threadbook.book.config import load_config
 from threadbook.book.contents import Book
-from threadbook.book.folder import Folder
-from threadbook.book.snapshot import Overlay
+from threadbook.book.snapshot import Folder, Overlay
 from threadbook.checks.context import Subject
 from threadbook.checks.engine import audit, open_subject
 from threadbook.checks.registry import all_rules

@@ -1,4 +1,4 @@
-"""Writing a file so that a reader, or a crash, finds the old bytes or the new and nothing between."""
+"""Writing files safely: each is replaced in one step, and processes take turns under a lock."""
 
 import errno
 import os
@@ -64,3 +64,19 @@ def writing(path: Path) -> Iterator[None]:
     except OSError as error:
         hint = "The file is as it was. Mend the cause and run the command again."
         raise ThreadbookError(f"cannot write {path}: {error.strerror or error}", hint) from None
+
+
+@contextmanager
+def holding(path: Path, seconds: float, message: str, hint: str) -> Iterator[None]:
+    """`message` and `hint` are the error if somebody else still has it after so many seconds."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path, timeout=seconds)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise ThreadbookError(message, hint) from None
+    try:
+        yield
+    finally:
+        lock.release()

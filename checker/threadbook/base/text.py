@@ -1,4 +1,4 @@
-"""Bytes as editors save them, turned into text: the one place that knows encodings and line ends."""
+"""Turning bytes into text, and back."""
 
 import codecs
 from collections.abc import Iterable, Iterator
@@ -110,3 +110,12 @@ def encode_like(text: bytes, model: bytes) -> bytes:
         return mark + text.decode().encode(encoding)
     except UnicodeError:
         return text
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def to_text(name: bytes) -> str:
+    """A path as git stores it, whatever the locale. Bytes that are not UTF-8 survive the round trip."""
+    return name.decode("utf-8", "surrogateescape")

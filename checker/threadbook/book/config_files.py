@@ -10,9 +10,10 @@ from typing import Any
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.package_data import domain_names, schemas_dir
 from threadbook.base.text import decode
+from threadbook.base.wording import suggest
 from threadbook.base.yaml_loader import Trail, Yaml, load_yaml
 from threadbook.book.quick_schema import plainly_valid
-from threadbook.book.schema_errors import complaint, suggest
+from threadbook.book.schema_errors import complaint
 from threadbook.book.snapshot import Snapshot, follow, join, spelt
 
 FORMAT = 1

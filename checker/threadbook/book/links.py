@@ -8,10 +8,11 @@ from functools import cached_property
 from threadbook.base.markdown.document import Link
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.splice import as_inline_text
+from threadbook.base.text import to_bytes
 from threadbook.book.contents import Book
-from threadbook.book.globs import fold
+from threadbook.book.kinds import fold
 from threadbook.book.outline import EXTERNAL, named_path
-from threadbook.book.snapshot import join, to_bytes
+from threadbook.book.snapshot import join
 from threadbook.book.snapshot import stem as stem
 from threadbook.book.versions import current_versions
 

@@ -1,13 +1,22 @@
-"""Recognising the copies that Dropbox, iCloud, OneDrive, Syncthing and the like make in a conflict."""
+"""Files that a save leaves out: conflict copies, unfilled entries and notes outside the book."""
 
+import glob
+import json
 import re
 import unicodedata
-from collections.abc import Iterator
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import count, pairwise
 
 from threadbook.base.errors import Unreadable
+from threadbook.base.markdown.names import key_of
 from threadbook.base.text import decode
+from threadbook.book.config import Config
+from threadbook.book.contents import Book
+from threadbook.book.links import Links
+from threadbook.book.records import Record
 from threadbook.book.snapshot import Snapshot
+from threadbook.book.versions import is_earlier_version, linked_versions
 
 _COMPARED_BYTES = 4 << 20  # larger files are copies only if they are the same
 
@@ -41,6 +50,37 @@ _COMPUTER_MODEL = re.compile(r"(?:MacBook|iMac|Mac-[Mm]ini|Mac-Studio|-PC|Surfac
 _OFFICE_FILES = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".numbers", ".doc", ".xls")
 _TITLE = re.compile(r"^(?:# +|title: *)(.+)", re.MULTILINE)
 _SUPERSEDES = re.compile(r"^\W*supersedes\b.*", re.MULTILINE | re.IGNORECASE)
+
+_DOCUMENTS = (
+    *(".md", ".markdown", ".txt", ".text", ".org", ".rst", ".adoc", ".tex", ".fountain", ".canvas", ".eml"),
+    *(".rtf", ".doc", ".docx", ".odt", ".pdf", ".csv", ".tsv", ".xlsx", ".ods", ".pptx", ".odp"),
+)
+_SOURCE = re.compile(
+    r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|scala|swift|rb|php|c|h|cc|[ch]pp|cs|dart|exs?|hs|lua|sh|sql|tf|vue|svelte)$"
+)
+_HIDDEN_OR_CODE = re.compile(
+    r"(?:^|/)(?:\.|~\$|(?:src|lib|tests?|__tests__|testdata|fixtures|vendor|node_modules|site-packages)/)"
+)
+_PROJECT_FILE = re.compile(
+    r"(?i:readme|changelog|changes|contributing|licen[cs]e|copying|notice|authors|security|code.of.conduct"
+    r"|agents|claude|gemini|cmakelists|robots|(?:requirements|constraints)[^.]*)\.[^/]*"
+)
+
+# `new` sets these fields, or an editor adds them, so they are no sign of writing.
+_FILLED_FOR_YOU = (
+    "title",
+    "date",
+    "status",
+    "supersedes",
+    "aliases",
+    "tags",
+    "created",
+    "modified",
+    "updated",
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\$\{?date\}?")
+_LINK_FOLDER = re.compile(r"\]\([^():\s]*/")  # it changes when the text is copied to another folder
+_NAME = re.compile(r"\$\{?(?:title|slug)\}?")
 
 
 def marked_original(path: str) -> str | None:
@@ -101,3 +141,109 @@ def _is_version_of(snapshot: Snapshot, copy: str, original: str) -> bool:
     if len(titles) == 2:  # two records from one skeleton share its words
         return len(fewer & more) > max(0.8 * len(more), 30)
     return len(fewer & more) > 0.5 * len(fewer)
+
+
+def is_outside_note(config: Config, path: str) -> bool:
+    """Whether this is a document that the book does not claim, though the book is the whole repository."""
+    if config.folder or not path.lower().endswith(_DOCUMENTS):
+        return False
+    return not (config.claims(path) or _HIDDEN_OR_CODE.search(path))
+
+
+def is_loose_note(config: Config, path: str) -> bool:
+    """The same, or a Markdown file of no kind at the top, which is scanned but not saved."""
+    if config.folder or "/" in path or not config.claims(path):
+        return is_outside_note(config, path)
+    return path.lower().endswith(".md") and path[0] != "." and not config.kind_of(path) and path != "tasks.md"
+
+
+def users_own(book: Book, notes: Collection[str]) -> list[str]:
+    """These notes, less the files of a software project: its READMEs, its docs and what is among its code."""
+    paths = [path for path in book.snapshot.paths() if not book.config.claims(path)] if notes else []
+    sources = Counter(_top_folder(path) for path in paths if _SOURCE.search(path) and path[0] != ".")
+    documents = Counter(_top_folder(path) for path in paths if path.lower().endswith(_DOCUMENTS))
+    project = {folder for folder, number in sources.items() if folder and number > documents[folder]}
+    project |= {"doc", "docs"} if sources else set()
+    return [
+        path
+        for path in notes
+        if _top_folder(path) not in project and not _PROJECT_FILE.fullmatch(path.rpartition("/")[2])
+    ]
+
+
+def how_to_take_in(book: Book, path: str) -> str:
+    """Advice for one note, which holds for all in its folder."""
+    config, folder = book.config, _top_folder(path)
+    homes = [config.kinds[name].globs[0].fixed for name in ("draft", "raw") if name in config.kinds]
+    move = f"move it to {' or '.join(homes) or 'a folder of the book'}"
+    if not folder:
+        return f"To take it in, {move}"
+    name = next(
+        name for number in count(1) if (name := f"notes-{number}".removesuffix("-1")) not in config.kinds
+    )
+    kind = f"{name}: {{glob: {json.dumps(glob.escape(folder) + '/**', ensure_ascii=False)}}}"
+    settings = book.text(config.path) if book.snapshot.stat(config.path) else ""
+    if re.search(r"(?m)^kinds *:", settings):
+        return f"To take it in, {move}, or add `{kind}` under `kinds:` in {config.path}"
+    return f"To take it in, {move}, or add the lines `kinds:` and, indented, `{kind}` to {config.path}"
+
+
+def _top_folder(path: str) -> str:
+    return path.partition("/")[0] if "/" in path else ""
+
+
+def is_unfilled(links: Links, path: str) -> bool:
+    """Whether this entry has no words but its skeleton's, or is an unedited copy of what it supersedes."""
+    book = links.book
+    kind = book.kinds.get(path)
+    if kind is None or kind.category != "append-only" or kind.is_a("log") or not kind.holds_record(path):
+        return False
+    record = book.readable(path)
+    if record is None or is_earlier_version(book.config, path) or linked_versions(book, path):
+        return False
+    predecessors = [links.resolve(path, link) for link in book.outline(path).supersedes]
+    originals = [book.readable(other) for other in predecessors if other and other in book.records]
+    if not originals:
+        return _has_only_skeleton(links, record)
+    # An entry that only says `Status: deprecated` of its predecessor is complete.
+    if _status(record) != _skeleton_status(record) and _skeleton_status(record):
+        return False
+    own_lines = _lines(record)
+    return _has_only_skeleton(links, record) or any(old and _lines(old) == own_lines for old in originals)
+
+
+def _has_only_skeleton(links: Links, record: Record) -> bool:
+    """A published draft still has the skeleton of the draft."""
+    kinds = links.book.config.kinds.values()
+    drafts = [kind for kind in kinds if kind.settings.get("publish") == record.kind.name]
+    skeleton = "\n".join(kind.settings.get("skeleton") or "" for kind in (record.kind, *drafts))
+    named = _NAME.sub(lambda _: record.title or "", skeleton)
+    given = {"", *(key_of(_DATE.sub("", line)) for line in named.split("\n"))}
+    return all(key_of(_DATE.sub("", line)) in given for line in _lines(record))
+
+
+def _lines(record: Record) -> list[str]:
+    """The lines that are not blank, less the title and the fields that `new` sets."""
+    document = record.document
+    skipped = {record.title_line}
+    skipped.update(heading.line for heading in document.headings[:1] if heading.text == record.title)
+    first_section = min((section.line for section in record.sections), default=len(document.lines) + 1)
+    for key in _FILLED_FOR_YOU:
+        skipped.update(field.line for field in record.fields.get(key, [])[:1] if field.line < first_section)
+    skipped.update(field.line for field in record.fields.get("status", []))
+    numbered = enumerate(document.lines, 1)
+    return [
+        _LINK_FOLDER.sub("](", line.strip())
+        for number, line in numbered
+        if line.strip() and number not in skipped
+    ]
+
+
+def _status(record: Record) -> str:
+    mention = record.mention("status")
+    return key_of(str(mention.value)) if mention else ""
+
+
+def _skeleton_status(record: Record) -> str:
+    line = re.search(r"(?m)^Status: *(.+)", record.kind.settings.get("skeleton") or "")
+    return key_of(line[1]) if line else ""

@@ -1,9 +1,9 @@
 """What a JSON Schema finds wrong with a value, said in plain words."""
 
-import difflib
 import json
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
+
+from threadbook.base.wording import either
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -35,25 +35,6 @@ _BOUNDS = {
     "uniqueItems": "lists something twice",
     "contains": "lacks an item that it must list",
 }
-
-
-def either(words: Iterable[object], last: str = "or") -> str:
-    *others, final = [str(word) for word in words] or [""]
-    return f"{', '.join(others)} {last} {final}" if others else final
-
-
-def nearest(word: str, choices: Iterable[str]) -> str | None:
-    """The choice that `word` is probably a misspelling of."""
-    by_case = {choice.casefold(): choice for choice in choices}
-    close = difflib.get_close_matches(word.casefold(), by_case, n=1, cutoff=0.7)
-    return by_case[close[0]] if close else None
-
-
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """A hint for a word that is none of the choices."""
-    choices = list(choices)
-    close = nearest(word, choices)
-    return f"Did you mean `{close}`?" if close else f"The choices are {either(sorted(choices), 'and')}."
 
 
 def complaint(error: "ValidationError") -> str:

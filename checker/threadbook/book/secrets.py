@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.book.contents import MAX_RECORD_BYTES, Book
-from threadbook.book.memory import Memory
-from threadbook.book.outside import is_outside_note, users_own
+from threadbook.book.contents import MAX_RECORD_BYTES, Book, Memory
+from threadbook.book.pending_files import is_outside_note, users_own
 from threadbook.book.snapshot import chunks_of
 from threadbook.book.waivers import Waivers, files_waived_for, load_waivers
 from threadbook.scan.files import scan_file

@@ -1,18 +1,22 @@
-"""The files of a repository at one moment: the working tree, the index, a commit or a proposed edit."""
+"""The files of a repository or a folder at one moment."""
 
 import os
 import posixpath
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from hashlib import sha1
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from threadbook.base.errors import Unreadable
+from threadbook.base.text import to_bytes, to_text
 
 MAX_LINKS = 16
 
 Mode = Literal["file", "link", "submodule"]
+
+CHUNK = 1 << 20
 
 
 class File(NamedTuple):
@@ -116,15 +120,6 @@ def content_id(data: bytes) -> str:
     return sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
 
 
-def to_bytes(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
-
-
-def to_text(name: bytes) -> str:
-    """A path as git stores it, whatever the locale. Bytes that are not UTF-8 survive the round trip."""
-    return name.decode("utf-8", "surrogateescape")
-
-
 def on_disk(top: Path, path: str) -> Path:
     return top / os.fsdecode(to_bytes(path))
 
@@ -181,3 +176,81 @@ def compare(old: Snapshot | None, new: Snapshot, wanted: Callable[[str], bool]) 
             if change.old != change.new:
                 changes[path] = change
     return changes
+
+
+def read_from_disk(location: Path) -> bytes:
+    """A file's bytes or a symlink's target, as git would store them."""
+    try:
+        return os.fsencode(location.readlink()) if location.is_symlink() else location.read_bytes()
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
+def chunks_from_disk(location: Path) -> Iterator[bytes]:
+    if location.is_symlink():
+        yield read_from_disk(location)
+        return
+    try:
+        with location.open("rb") as file:
+            while chunk := file.read(CHUNK):
+                yield chunk
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
+def _unreadable(error: OSError) -> Unreadable:
+    return Unreadable(f"it cannot be read: {error.strerror}", "Check its permissions.")
+
+
+class Folder(Chunked):
+    """Leaves out what the folder's own `.gitignore` names, as git would."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+        self._files: dict[str, File] = {}
+
+    @cached_property
+    def _paths(self) -> frozenset[str]:
+        from pathspec import GitIgnoreSpec
+
+        listed = self.top / ".gitignore"
+        lines = to_text(read_from_disk(listed)).splitlines() if listed.is_file() else []
+        try:
+            ignored = GitIgnoreSpec.from_lines([".git", *lines], backend="simple")
+        except ValueError:  # git skips a malformed pattern; here more files are checked instead
+            ignored = GitIgnoreSpec.from_lines([".git"], backend="simple")
+        found = set()
+        folders = [""]
+        while folders:
+            folder = folders.pop()
+            for entry in os.scandir(on_disk(self.top, folder)):
+                path = folder + to_text(os.fsencode(entry.name))
+                if entry.is_dir(follow_symlinks=False):
+                    if not ignored.match_file(path + "/"):
+                        folders.append(path + "/")
+                elif (entry.is_symlink() or entry.is_file()) and not ignored.match_file(path):
+                    found.add(path)
+        return frozenset(found)
+
+    def paths(self) -> Collection[str]:
+        return self._paths
+
+    def stat(self, path: str) -> File | None:
+        if path not in self._paths:
+            return None
+        if path not in self._files:
+            digest = sha1(b"blob %d\0" % self.size(path), usedforsecurity=False)
+            for chunk in self.chunks(path):
+                digest.update(chunk)
+            is_link = on_disk(self.top, path).is_symlink()
+            self._files[path] = File("link" if is_link else "file", digest.hexdigest())
+        return self._files[path]
+
+    def size(self, path: str) -> int:
+        return on_disk(self.top, path).lstat().st_size
+
+    def read(self, path: str) -> bytes:
+        return read_from_disk(on_disk(self.top, path))
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        return chunks_from_disk(on_disk(self.top, path))

@@ -8,11 +8,12 @@ import hashlib
 import re
 
 from threadbook.base.markdown.document import Link
+from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.line_diff import Lines
 from threadbook.book.outline import named_path
-from threadbook.book.snapshot import stem, to_bytes
+from threadbook.book.snapshot import stem
 
 FOLDER = "entries/earlier/"
 

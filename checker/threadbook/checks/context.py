@@ -8,7 +8,7 @@ from threadbook.book.config import SEVERITIES, Config, Severity
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
 from threadbook.book.links import Links
-from threadbook.book.outside import is_outside_note
+from threadbook.book.pending_files import is_outside_note
 from threadbook.book.snapshot import chunks_of, follow
 from threadbook.checks.append_only.result import Custody
 from threadbook.checks.finding import Finding, Quote

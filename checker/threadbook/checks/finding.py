@@ -1,15 +1,10 @@
 """What a rule reports."""
 
-import re
-import shlex
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from threadbook.book.config import Severity
-from threadbook.book.snapshot import to_bytes
 from threadbook.book.waivers import finding_id
-
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # such a byte cannot be printed, so the shell makes it
 
 
 class Quote(NamedTuple):
@@ -43,23 +38,3 @@ class Finding:
     def as_json(self) -> dict[str, Any]:
         keys = ("rule", "severity", "path", "line", "commit", "message", "hint", "id")
         return {key: getattr(self, key) for key in keys}
-
-
-def pathspecs(*paths: str) -> str:
-    """Paths for a git command in a hint: quoted, and right from any folder."""
-    literal = {True: ":(top,literal)", False: ":/"}
-    words = " ".join(
-        shlex.quote(literal[any(c in path for c in "*?[\\") or path[0] in ":!^"] + path) for path in paths
-    )
-    return _NOT_UTF8.sub(lambda byte: f"""'"$(printf '\\{to_bytes(byte[0])[0]:o}')"'""", words)
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def some(names: list[str], most: int = 3) -> str:
-    """`a, b, c and 4 more`."""
-    if len(names) > most:
-        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))

@@ -9,13 +9,12 @@ from typing import NamedTuple
 from threadbook.base.cache import Cache
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.config import load_config
-from threadbook.book.contents import Book
-from threadbook.book.memory import Memory
+from threadbook.book.contents import Book, Memory
 from threadbook.checks.context import Subject
 from threadbook.checks.engine import Report, audit, findings_of
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import all_rules
-from threadbook.checks.rules.unpushed import SECRET_RULES
+from threadbook.checks.rules.secret import SECRET_RULES
 from threadbook.git import push as pushes
 from threadbook.git.objects import Objects
 from threadbook.git.push import AtCommit, Outgoing, RefUpdate

@@ -9,10 +9,10 @@ from itertools import accumulate
 from threadbook.base.text import each_line
 from threadbook.checks.finding import Quote
 from threadbook.scan.copies import with_copies
+from threadbook.scan.files import Window, windows
 from threadbook.scan.hits import Hit
 from threadbook.scan.privacy import find_personal
 from threadbook.scan.secrets import find_secrets
-from threadbook.scan.windows import Window, windows
 
 WIDTH = 120  # bytes kept on each side of the place of interest
 

@@ -1,16 +1,33 @@
-"""A report as a compiler would print it."""
+"""A report as text, JSON, GitHub annotations, JUnit XML or SARIF."""
 
+import json
+import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from importlib import metadata
+from typing import Any
+from urllib import parse
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from threadbook.base.errors import Unreadable
+from threadbook.base.text import to_bytes
+from threadbook.base.wording import count
+from threadbook.book.config import Config
+from threadbook.book.contents import Book
+from threadbook.book.snapshot import follow
 from threadbook.checks.engine import Report
-from threadbook.checks.finding import Finding, count
+from threadbook.checks.finding import Finding
+from threadbook.checks.registry import Rule, all_rules
 from threadbook.checks.terminal import Paint, printable
+from threadbook.scan.mask import mask
 
 MOST_WARNINGS = 10  # of one rule, unless all are asked for
 
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
-def render(report: Report, paint: Paint, *, everything: bool = False) -> Iterator[str]:
+
+def render_text(report: Report, paint: Paint, *, everything: bool = False) -> Iterator[str]:
     seen: Counter[str] = Counter()
     standing = 0
     for finding in report.findings:
@@ -64,3 +81,126 @@ def _summary(report: Report, paint: Paint) -> str:
         return f"{paint('good', 'The book is sound')}: checked {scope}{waived}."
     tally = f"{count(report.errors, 'error')}, {count(report.warnings, 'warning')}"
     return f"{paint('error' if report.errors else 'warning', tally)} in {scope}{waived}."
+
+
+def dumps(value: Any) -> str:
+    """ASCII, so that the bytes are the same under every locale and hold no control character."""
+    return json.dumps(value, indent=2).replace("##[", "##\\u005b")  # a command in GitHub's log
+
+
+def render_json(report: Report) -> str:
+    data = report.as_json()
+    for finding in data["findings"]:
+        finding["path"] = finding["path"] and mask(finding["path"], personal=False)
+    return dumps(data)
+
+
+def render_github(report: Report) -> Iterator[str]:
+    """The log shows an annotation without its place, so the plain report follows."""
+    yield from map(_annotation, report.findings)
+    yield from (printable(line, runner=True) for line in render_text(report, Paint(None), everything=True))
+
+
+def _annotation(finding: Finding) -> str:
+    properties = {"file": finding.path, "line": finding.path and finding.line, "title": finding.rule}
+    listed = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items() if value)
+    return f"::{finding.severity} {listed}::{_data(words(finding))}"
+
+
+def _data(words: str) -> str:
+    return words.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+
+def _property(value: str) -> str:
+    return _data(printable(value, runner=False)).replace(":", "%3A").replace(",", "%2C")
+
+
+def render_junit(report: Report, config: Config, *, strict: bool) -> str:
+    suites = Element("testsuites")
+    suite = SubElement(suites, "testsuite", name="threadbook")
+    for rule in all_rules().values():
+        findings = [finding for finding in report.findings if finding.rule == rule.id]
+        suite.extend([_case(finding, fails=strict or finding.severity == "error") for finding in findings])
+        if not findings:
+            case = SubElement(suite, "testcase", classname=f"threadbook.{rule.id}", name=rule.id)
+            if config.severity(rule.id, rule.default) == "off":
+                SubElement(case, "skipped", message="This rule is off.")
+    counts = {"tests": len(suite), "failures": len(suite.findall("*/failure")), "errors": 0}
+    for element in (suites, suite):
+        element.attrib |= {name: str(number) for name, number in counts.items()}
+    suite.set("skipped", str(len(suite.findall("*/skipped"))))
+    indent(suites)
+    # `printable` has dealt with the other characters that XML forbids.
+    xml = re.sub("[\ufffe\uffff]", "\ufffd", tostring(suites, "unicode")).replace("#[", "#&#91;")
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + xml.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _case(finding: Finding, *, fails: bool) -> Element:
+    # Viewers merge tests of one name, so the id is part of it.
+    path = printable(finding.path or "", runner=False)
+    case = Element(
+        "testcase", classname=f"threadbook.{finding.rule}", name=f"{path or finding.rule} ({finding.id})"
+    )
+    if path:
+        case.attrib |= {"file": path} | ({"line": str(finding.line)} if finding.line else {})
+    if fails:
+        message = printable(finding.message, runner=False)
+        body = SubElement(case, "failure", message=message, type=finding.severity or "error")
+    else:
+        body = SubElement(case, "system-out")
+    body.text = "\n".join(render_finding(finding, Paint(None)))
+    return case
+
+
+def render_sarif(report: Report, book: Book) -> str:
+    rules = all_rules()
+    driver = {
+        "name": "Threadbook",
+        "version": metadata.version("threadbook"),
+        "rules": [_rule(rule) for rule in rules.values()],
+    }
+    results = [_result(finding, list(rules).index(finding.rule), book) for finding in report.findings]
+    run = {"tool": {"driver": driver}, "results": results}
+    return dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def _rule(rule: Rule) -> dict[str, Any]:
+    return {
+        "id": rule.id,
+        "shortDescription": _message(rule.summary),
+        "fullDescription": _message(" ".join(" ".join(rule.explanation.split("\n\n")[:2]).split())),
+        "help": _message(rule.explanation),
+        "defaultConfiguration": {"level": "none" if rule.default == "off" else rule.default},
+    }
+
+
+def _result(finding: Finding, index: int, book: Book) -> dict[str, Any]:
+    location = {
+        "artifactLocation": {"uri": parse.quote(to_bytes(mask(_file(finding, book), personal=False)))},
+        "region": {"startLine": (finding.path and finding.line) or 1},
+    }
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": index,
+        "level": finding.severity,
+        "message": _message(words(finding)),
+        "locations": [{"physicalLocation": location}],
+        "partialFingerprints": {"threadbook/v1": finding.id},
+        **({"properties": {"commit": finding.commit}} if finding.commit else {}),
+    }
+
+
+def _file(finding: Finding, book: Book) -> str:
+    """GitHub wants a file that is no symlink. Where a finding has none, the config stands for the book."""
+    if finding.path is None:
+        return next(filter(book.snapshot.stat, (book.config.path, *book.kinds)), book.config.path)
+    with suppress(Unreadable):
+        return follow(book.snapshot, finding.path)
+    return finding.path
+
+
+def _message(words: str) -> dict[str, str]:
+    """Even in plain text, SARIF reads braces as placeholders and `[a](b)` as a link."""
+    if "](" in words:
+        words = re.sub(r"[][\\]", r"\\\g<0>", words)
+    return {"text": re.sub("[{}]", r"\g<0>\g<0>", words)}

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
 from threadbook.base.errors import Unreadable
+from threadbook.base.wording import some
 from threadbook.book.config import BASELINE_NAME
 from threadbook.book.config_files import ConfigError
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Snapshot, chunks_of
-from threadbook.checks.finding import some
 from threadbook.git.timeline import Timeline
 from threadbook.scan.allowlist import Baseline
 from threadbook.scan.files import FileScan, scan_file

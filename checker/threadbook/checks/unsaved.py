@@ -5,9 +5,14 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from threadbook.book.links import Links
-from threadbook.book.outside import how_to_take_in, is_loose_note, users_own
-from threadbook.book.pending_files import marked_original, original_of
-from threadbook.book.skeletons import is_unfilled
+from threadbook.book.pending_files import (
+    how_to_take_in,
+    is_loose_note,
+    is_unfilled,
+    marked_original,
+    original_of,
+    users_own,
+)
 from threadbook.checks.context import Subject
 
 

@@ -1,13 +1,31 @@
-"""threadbook check"""
+"""The commands check and explain."""
 
 import os
+import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
-from threadbook.cli.options import format_option, range_options
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.text import to_text
+from threadbook.base.wording import count, suggest
+from threadbook.book.contents import Book
+from threadbook.checks import reports
+from threadbook.checks import reports as as_json
+from threadbook.checks.context import Subject
+from threadbook.checks.engine import Report, audit, open_subject
+from threadbook.checks.registry import Rule, all_rules
+from threadbook.checks.reports import dumps
+from threadbook.checks.terminal import Paint, is_terminal, printable
+from threadbook.cli.options import format_option, range_options, say
 from threadbook.cli.repeating import answer
+from threadbook.git.commit import Message, read_message_file
+from threadbook.git.repository import Repository
+from threadbook.git.timeline import Scope
+from threadbook.git.workspace import Place
 
 _SHAPE_THE_OUTPUT = ("TERM", "NO_COLOR", "GITHUB_ACTIONS", "GIT_INDEX_FILE")
 
@@ -23,7 +41,7 @@ _SHAPE_THE_OUTPUT = ("TERM", "NO_COLOR", "GITHUB_ACTIONS", "GIT_INDEX_FILE")
 @click.option("--all", "everything", is_flag=True, help="Print every warning, however many there are.")
 @click.option("--quiet", "-q", is_flag=True, help="Print nothing if there is nothing new to report.")
 @format_option("sarif", "github", "junit")
-def command(
+def check_command(
     staged: bool,
     message_file: Path | None,
     base: str | None,
@@ -54,12 +72,10 @@ def command(
     if push is not None:
         if staged or ci or fix or strict or form != "text" or (base, before) != (None, None):
             raise click.UsageError("--push goes with no other option.")
-        from threadbook.cli.checking import check_push
 
         return check_push(push)
 
     def work() -> tuple[str, int]:
-        from threadbook.cli.checking import Asked, run_check
 
         return run_check(Asked(staged, message_file, base, before, ci, strict, fix, everything, quiet, form))
 
@@ -73,3 +89,156 @@ def command(
     if output:
         click.echo(output)
     return status
+
+
+class Asked(NamedTuple):
+    staged: bool
+    message_file: Path | None
+    base: str | None
+    before: str | None
+    ci: bool
+    strict: bool
+    fix: bool
+    everything: bool
+    quiet: bool
+    form: str
+
+
+def run_check(asked: Asked) -> tuple[str, int]:
+    """What to print, and the exit code."""
+    with Place(Path.cwd()) as place:
+        if place.repository is None and (asked.base, asked.before) != (None, None):
+            raise ThreadbookError(
+                "--base and --before need a git repository, and there is none", "Run `git init`."
+            )
+        message = _message(place, asked.message_file) if asked.staged else None
+        scope = _ci_scope(place) if asked.ci else Scope(asked.staged, asked.base, asked.before, message)
+        if asked.fix:
+            from threadbook.commands.fix.fix import fix_book
+
+            for line in fix_book(place, scope):
+                say(line, aside=asked.form != "text")
+        subject = open_subject(place, scope)
+        report = _audit(subject)
+        status = 0 if report.passes(strict=asked.strict) else 1
+        if asked.form != "text":
+            return _data(asked.form, report, subject.book, strict=asked.strict), status
+
+    if asked.quiet and not status and all(finding.standing for finding in report.findings):
+        return "", status
+    lines = list(reports.render_text(report, Paint(sys.stdout), everything=asked.everything or asked.strict))
+    if place.root and status and "GIT_INDEX_FILE" in os.environ:  # a hook, which runs at the top
+        use = f"threadbook -C {shlex.quote(place.root)}"
+        lines.append(printable(f"This book is in {place.root}: use `{use}` from the top."))
+    return "\n".join(lines), status
+
+
+def check_push(remote: str) -> int:
+    """Prints nothing for a push that brings no fault. It needs no book in the working tree."""
+    from threadbook.checks.push import audit_push
+    from threadbook.git.push import parse_updates
+
+    repository = Repository.find(Path.cwd())
+    if repository is None:
+        raise ThreadbookError("--push needs a git repository, and there is none", "Run it from a git hook.")
+    status, paint = 0, Paint(sys.stdout)
+    for ref, root, report in audit_push(repository, remote, parse_updates(to_text(sys.stdin.buffer.read()))):
+        for finding in report.findings:
+            click.echo("\n".join([*reports.render_finding(finding, paint), ""]))
+        if not report.errors:
+            continue
+        status, branch = 1, ref.removeprefix("refs/heads/")
+        say(f"Nothing was pushed: {branch} has {count(report.errors, 'error')} that the remote lacks.")
+        if branch not in (ref, repository.branch()):
+            say(f"To fix or waive a finding, first run `git switch {shlex.quote(branch)}`.")
+        if root:
+            say(f"This book is in {root}: use `threadbook -C {shlex.quote(root)}` from the top.")
+    if status:
+        say("Only commits count here, so commit a fix or a waiver before you push again.")
+    return status
+
+
+def _message(place: Place, file: Path | None) -> Message | None:
+    if file is None and (ours := os.environ.get("THREADBOOK_MESSAGE_FILE")):
+        file = Path(ours)
+    if file is None or place.repository is None:
+        return None
+    if not file.exists() and (place.top / file).exists():
+        file = place.top / file  # git names it from the top, which -C may have left
+    return read_message_file(place.repository, file)
+
+
+def _ci_scope(place: Place) -> Scope:
+    from threadbook.git.ci_event import choose_scope, read_event
+
+    event = read_event(os.environ)
+    if place.objects is None:
+        hint = "Install git in the job before the step that checks out the repository."
+        raise ThreadbookError("--ci needs a git repository, and there is none", hint)
+    scope, choice = choose_scope(event, place.objects, place.root)
+    say(choice, aside=True)
+    return replace(scope, is_hosted=True)
+
+
+def _data(form: str, report: Report, book: Book, *, strict: bool) -> str:
+    if form == "json":
+        return as_json.render_json(report)
+    from threadbook.checks import reports as github
+    from threadbook.checks import reports as junit
+    from threadbook.checks import reports as sarif
+
+    if form == "github":
+        return "\n".join(github.render_github(report))
+    return (
+        sarif.render_sarif(report, book)
+        if form == "sarif"
+        else junit.render_junit(report, book.config, strict=strict)
+    )
+
+
+def _audit(subject: Subject) -> Report:
+    if not is_terminal(sys.stderr):
+        return audit(subject)
+
+    def show(rule: Rule | None) -> None:
+        sys.stderr.write(f"\r\x1b[K{f'Checking {rule.id} ...' if rule else ''}")
+        sys.stderr.flush()
+
+    try:
+        return audit(subject, show)
+    finally:
+        show(None)
+
+
+@click.command("explain")
+@click.argument("name", metavar="[RULE]", required=False)
+@format_option()
+def explain_command(name: str | None, form: str) -> None:
+    """Say what a rule looks for, why, and how to mend it.
+
+    With no rule, lists them all.
+
+    \b
+    Example:
+      threadbook explain history-rewritten
+    """
+    rules = all_rules()
+    if name is None:
+        rows = (f"{rule.id:22}{rule.default:9}{rule.summary}" for rule in rules.values())
+        click.echo(dumps([_as_json(rule) for rule in rules.values()]) if form == "json" else "\n".join(rows))
+        return
+    rule = rules.get(name.strip().lower().replace("_", "-"))
+    if rule is None:
+        raise ThreadbookError(f"there is no rule `{name}`", suggest(name, rules))
+    paragraphs = (click.wrap_text(" ".join(part.split()), 96) for part in rule.explanation.split("\n\n"))
+    words = "\n\n".join((f"{rule.id} (by default: {rule.default})", *paragraphs))
+    click.echo(dumps(_as_json(rule)) if form == "json" else words)
+
+
+def _as_json(rule: Rule) -> dict[str, str]:
+    return {
+        "rule": rule.id,
+        "severity": rule.default,
+        "summary": rule.summary,
+        "explanation": rule.explanation,
+    }

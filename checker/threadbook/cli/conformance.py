@@ -16,8 +16,8 @@ from threadbook.cli.options import TEXT, format_option, say
 
 if TYPE_CHECKING:
     from threadbook.conformance.cases import Case
-    from threadbook.conformance.command import Command
     from threadbook.conformance.runner import Result
+    from threadbook.conformance.steps import Command
 
 
 @click.command("conformance")
@@ -51,9 +51,9 @@ def command(
       threadbook conformance --clause size
       threadbook conformance --checker 'node ./checker.js' --keep
     """
-    from threadbook.conformance import score
+    from threadbook.conformance import runner
     from threadbook.conformance.cases import select
-    from threadbook.conformance.command import Command
+    from threadbook.conformance.steps import Command
 
     cases = select(clauses, words)
     if listing:
@@ -70,11 +70,11 @@ def command(
                 tempfile.TemporaryDirectory("", "threadbook-", ignore_cleanup_errors=True)
             )
         )
-        data = score.as_json(_run(cases, program, Path(folder), jobs or os.cpu_count() or 1), kept=keep)
+        data = runner.as_json(_run(cases, program, Path(folder), jobs or os.cpu_count() or 1), kept=keep)
     if form == "json":
         click.echo(json.dumps(data, indent=2))
     else:
-        for line in score.as_text(data):
+        for line in runner.as_text(data):
             say(line)
     if keep:
         say(f"The repositories are in {folder}.", aside=True)

@@ -14,22 +14,22 @@ from threadbook.base.errors import NeedsApproval, NoRecord, ThreadbookError
 
 # For each heading of the help, its commands and their modules. A module is imported when it is needed.
 COMMANDS = {
-    "Set up": {"init": "cli.setup", "update": "cli.update", "doctor": "cli.doctor"},
+    "Set up": {"init": "cli.setup", "update": "cli.setup", "doctor": "cli.setup"},
     "Check": {
         "check": "cli.check",
-        "explain": "cli.explain",
+        "explain": "cli.check",
         "waive": "cli.fix",
-        "redact": "cli.redact",
+        "redact": "cli.fix",
         "conformance": "cli.conformance",
     },
     "Write": {
         "new": "cli.write",
-        "tell": "cli.tell",
-        "rename": "cli.rename",
-        "publish": "cli.publish",
-        "save": "cli.save",
+        "tell": "cli.write",
+        "rename": "cli.write",
+        "publish": "cli.write",
+        "save": "cli.write",
     },
-    "Read": {"status": "cli.read", "show": "cli.show", "context": "cli.context", "knows": "cli.knows"},
+    "Read": {"status": "cli.read", "show": "cli.read", "context": "cli.read", "knows": "cli.read"},
 }
 HAS_EXTRAS = find_spec("threadbook.extras") is not None
 if HAS_EXTRAS:
@@ -54,7 +54,7 @@ class _Commands(click.Group):
             and args[0] not in self.list_commands(ctx)
             and not ctx.resilient_parsing
         ):
-            from threadbook.book.schema_errors import suggest
+            from threadbook.base.wording import suggest
 
             ctx.fail(f"There is no command `{args[0]}`. {suggest(args[0], self.list_commands(ctx))}")
         return super().resolve_command(ctx, args)
@@ -68,7 +68,7 @@ class _Commands(click.Group):
             say_proposed(held, ctx.meta.get("form", "text"))
             return 0
         except NoRecord as missing:
-            from threadbook.extras.inbox.awaited import hint_for
+            from threadbook.extras.inbox.edits import hint_for
 
             raise ThreadbookError(missing.message, hint_for(missing)) from None
 

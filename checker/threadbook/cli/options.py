@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from threadbook.book.snapshot import to_text
+from threadbook.base.text import to_text
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -66,7 +66,7 @@ def agent_option(function: F) -> F:
 
     def acting(ctx: click.Context, _param: click.Parameter, value: str | None) -> str | None:
         if value:
-            from threadbook.commands.write.authority import acting_as
+            from threadbook.commands.write.transaction import acting_as
 
             ctx.with_resource(acting_as(value))
         return value
@@ -77,7 +77,7 @@ def agent_option(function: F) -> F:
 
 
 def say_json(value: Any) -> None:
-    from threadbook.checks.as_json import dumps
+    from threadbook.checks.reports import dumps
     from threadbook.scan.mask import mask_values
 
     click.echo(dumps(mask_values(value)))

@@ -1,18 +1,27 @@
-"""threadbook status"""
+"""The commands that read: status, show, context and knows."""
 
 import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import click
 
-from threadbook.cli.options import format_option, say_json
+from threadbook.base.wording import count, some
+from threadbook.book.records import Record
+from threadbook.checks.reports import dumps
+from threadbook.cli.options import TEXT, format_option, say, say_json
+from threadbook.cli.repeating import answer
+from threadbook.commands.context.show import masked_record
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
+
+_MOST_COUNTED = 20
 
 
 @click.command("status")
 @format_option()
-def command(form: str) -> None:
+def status_command(form: str) -> None:
     """Show budgets, threads, open questions and unsaved work.
 
     \b
@@ -21,8 +30,7 @@ def command(form: str) -> None:
     """
     from threadbook.checks.engine import open_subject
     from threadbook.checks.terminal import Paint
-    from threadbook.commands.context.overview import render
-    from threadbook.commands.context.status import overview
+    from threadbook.commands.context.status import overview, render
 
     with Place(Path.cwd()) as place:
         # From HEAD, so that no more history is read than the threads need.
@@ -32,3 +40,181 @@ def command(form: str) -> None:
         say_json(status)
     else:
         click.echo("\n".join(render(status, Paint(sys.stdout))))
+
+
+@click.command("show")
+@click.argument("file", required=False, type=TEXT)
+@click.option("--kind", type=TEXT, help="Print all entries of this kind, in order: the manuscript.")
+@format_option()
+def show_command(file: str | None, kind: str | None, form: str) -> None:
+    """Print a record as the checker reads it, or the manuscript.
+
+    The JSON form of a record is what its schema judges. With --kind, each entry comes in its newest
+    revision, without comments. Secrets are masked.
+
+    \b
+    Examples:
+      threadbook show people/mira.md --format json
+      threadbook show --kind chapter > manuscript.md
+    """
+    if (file is None) == (kind is None):
+        raise click.UsageError("Give either a FILE or --kind.")
+    with Place(Path.cwd()) as place:
+        if kind is not None:
+            _print_manuscript(place, kind, form)
+            return
+        record = masked_record(place.working_book(), place.path_of(file or ""))
+    if form == "json":
+        click.echo(dumps(record.as_json()))
+    else:
+        for line in _outline(record):
+            say(line)
+
+
+def _print_manuscript(place: Place, kind: str, form: str) -> None:
+    from threadbook.commands.context.show import manuscript
+
+    entries = manuscript(place, kind, lambda message: say(message, aside=True))
+    if form == "json":
+        click.echo(dumps({"kind": kind, "entries": entries}))
+    elif entries:
+        click.echo("\n\n".join(entry["text"] for entry in entries))
+    else:
+        say(f"The book has no {kind} yet. A draft becomes one with `threadbook publish`.", aside=True)
+
+
+def _outline(record: Record) -> Iterator[str]:
+    yield f"{record.path}: {record.kind.name} ({record.kind.category})"
+    yield f"title: {record.title or '(none)'}"
+    for key in record.fields:
+        if mention := record.mention(key):
+            yield f"field {key} (line {mention.line}): {mention.value}"
+    for section in record.sections:
+        items = record.items(section.key)
+        size = count(len(items), "item") if items else count(len(record.text(section.body).split()), "word")
+        yield f"section {section.key} (line {section.line}): {size}"
+        yield from (f"  {'  ' * item.depth}- {item.text}" for item in items if item.line in section.body)
+
+
+@click.command("context")
+@click.option(
+    "--budget", type=click.IntRange(1), metavar="N", help="The most tokens. Default: context.budget."
+)
+@click.option("--max-bytes", type=click.IntRange(1), metavar="N", help="The most bytes, for a client's cap.")
+@click.option("--about", type=TEXT, help="The work at hand, in words or paths: brings in what bears on it.")
+@click.option("--at", metavar="REV", type=TEXT, help="The context as it was at this commit.")
+@click.option("--as", "person", metavar="PERSON", type=TEXT, help="Only what this person knows.")
+@click.option(
+    "--until", metavar="ENTRY", type=TEXT, help="With --as: nothing that they learn after this entry."
+)
+@click.option("--explain", is_flag=True, help="Print what goes in, why, and at what cost, and not the text.")
+@format_option()
+def context_command(
+    budget: int | None,
+    max_bytes: int | None,
+    about: str | None,
+    at: str | None,
+    person: str | None,
+    until: str | None,
+    explain: bool,
+    form: str,
+) -> None:
+    """Print what a session needs, within a budget.
+
+    The constitution is always whole. The rest comes in the domain's order, cut between sections, and what
+    does not fit is named. The same book and options give the same bytes.
+
+    \b
+    Examples:
+      threadbook context --budget 4000 --about "src/billing/retry.py"
+      threadbook context --as Mira --until "Chapter 3"
+    """
+    if until is not None and person is None:
+        raise click.UsageError("--until goes with --as. For the whole book as it was, use --at.")
+    if "" in (at, person, until):
+        raise click.UsageError("--at, --as and --until each need a name.")
+    options = (budget, max_bytes, about, at, person, until)
+    account = explain or form == "json"
+
+    def work() -> dict[str, Any]:
+        from threadbook.commands.context.assemble import Asked, assemble
+        from threadbook.git.workspace import Place
+
+        with Place(Path.cwd()) as place:
+            book = place.book_at(at) if at else place.working_book()
+            return assemble(place, book, Asked(*options), account=account)
+
+    context = answer(("context", account, *options), [at], work)
+    if form == "json":
+        from threadbook.checks.reports import dumps
+
+        click.echo(dumps(context))  # masked as it was made, when the book's waivers were at hand
+    elif explain:
+        for line in _explained(context):
+            say(line)
+    else:
+        click.echo(context["text"].encode(), nl=False)  # as bytes, since Windows would add to each line
+
+
+def _explained(context: Mapping[str, Any]) -> Iterator[str]:
+    counted = [row for row in context["records"] if row["loaded"] == "counted"]
+    rows = [row for row in context["records"] if row["loaded"] != "counted"] + counted[:_MOST_COUNTED]
+    width = min(60, max((len(row["path"]) for row in rows), default=0))
+    yield f"tokens  loaded   {'record':{width}}  why"
+    for row in rows:
+        yield f"{row['tokens']:6,}  {row['loaded']:7}  {row['path']:{width}}  {row['why']}"
+    if counted[_MOST_COUNTED:]:
+        yield f"{'':8}and {len(counted) - _MOST_COUNTED:,} more that are only counted"
+    how = "estimated" if context["tokenizer"] == "estimate" else context["tokenizer"]
+    yield f"{context['tokens']:6,}  of {context['budget']:,} tokens ({how}), in {context['bytes']:,} bytes"
+
+
+@click.command("knows")
+@click.argument("fact", type=TEXT)
+@click.option("--at", metavar="REV", type=TEXT, help="As things stood at this commit.")
+@format_option()
+def knows_command(fact: str, at: str | None, form: str) -> int:
+    """Show who knows a fact, who doesn't, and who told whom.
+
+    FACT is its words, or its block id. If the book does not have it, near matches are offered, and the exit
+    code is 1.
+
+    \b
+    Example:
+      threadbook knows "The lease ends in June" --at HEAD~10
+    """
+    from threadbook.ledger.knowledge import look_up
+
+    if not fact.strip():
+        raise click.UsageError("FACT is empty. Give its words, or some of them.")
+    with Place(Path.cwd()) as place:
+        answer = look_up(place, fact, at)
+    if form == "json":
+        say_json(answer)
+    else:
+        for line in _lines(answer) if answer["fact"] else _offers(fact, answer["near"]):
+            say(line)
+    return 0 if answer["fact"] else 1
+
+
+def _offers(fact: str, near: list[str]) -> Iterator[str]:
+    yield f"Nobody's record has “{fact}”." + (" Did you mean:" if near else "")
+    yield from (f"  {text}" for text in near)
+
+
+def _lines(answer: Mapping[str, Any]) -> Iterator[str]:
+    yield f"“{answer['fact']}”"
+    width = max((len(row["person"]) for row in answer["knows"]), default=0)
+    yield "Knows:" if answer["knows"] else "Knows: nobody"
+    for row in answer["knows"]:
+        how = (
+            row["from"] and f"from {row['from']}",
+            row["date"],
+            row["session"] and f"session {row['session']}",
+            row["entry"] and f"in {row['entry']}",
+            f"commit {row['commit'][:8]}" if row["commit"] else "not committed",
+        )
+        yield f"  {row['person']:{width}}  {', '.join(filter(None, how))}"
+    yield "Doesn't know: " + (", ".join(row["person"] for row in answer["doesnt_know"]) or "nobody is listed")
+    if answer["unrecorded"]:
+        yield f"Not recorded either way: {some([row['person'] for row in answer['unrecorded']], 15)}"

@@ -1,16 +1,65 @@
-"""threadbook init"""
+"""The commands that set a book up: init, update and doctor."""
 
+import difflib
 import shlex
 import sys
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.checks.terminal import Paint, is_terminal
-from threadbook.cli.answers import answer_options, given_answers
-from threadbook.cli.options import TEXT, say
+from threadbook.base.text import canonical
+from threadbook.checks.terminal import Paint, is_terminal, printable
+from threadbook.cli.options import TEXT, F, format_option, say
+from threadbook.extras.clients.adapters import NAMES
+
+if TYPE_CHECKING:
+    from threadbook.commands.scaffold.update import Update
+    from threadbook.commands.scaffold.update_plan import OnConflict
+    from threadbook.git.workspace import Place
+
+_STYLES = {"ok": "good", "note": "warning", "problem": "error"}
+
+
+def _choice(*values: str) -> click.Choice[str]:
+    return click.Choice(values, case_sensitive=False)
+
+
+def _clients(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    names = {name for value in given for name in value.lower().replace(",", " ").split()} - {"none"}
+    if unknown := sorted(names.difference(NAMES)):
+        raise click.BadParameter(f"'{unknown[0]}' is not one of {', '.join(NAMES)}, none.")
+    return [name for name in NAMES if name in names] if given else None
+
+
+def answer_options(function: F) -> F:
+    for option in reversed(
+        (
+            click.option("--domain", metavar="NAME|FILE", help="A shipped domain, or a file with your own."),
+            click.option("--name", "project_name", type=TEXT, help="What the project is called."),
+            click.option("--workflow", type=_choice("solo", "pull-requests"), help="How changes arrive."),
+            click.option("--trunk", metavar="BRANCH", type=TEXT, help="Where pull requests are merged."),
+            click.option(
+                "--clients",
+                metavar="NAMES",
+                multiple=True,
+                callback=_clients,
+                help=f"The assistants that read the book, with commas between: {', '.join(NAMES)}.",
+            ),
+            click.option("--ci", type=_choice("github", "gitlab", "none"), help="Where pushes are checked."),
+        )
+    ):
+        function = option(function)
+    return function
+
+
+def given_answers(options: dict[str, Any]) -> dict[str, Any]:
+    answers = {name: value for name, value in options.items() if value is not None}
+    if "trunk" in answers and answers.setdefault("workflow", "pull-requests") != "pull-requests":
+        raise click.UsageError("--trunk goes with --workflow pull-requests.")
+    return answers
 
 
 @click.command("init")
@@ -19,7 +68,7 @@ from threadbook.cli.options import TEXT, say
 @click.option("--book-dir", metavar="DIR", type=TEXT, help="The folder for the records, such as docs/book.")
 @click.option("--example", is_flag=True, default=None, help="Fill the book with a small worked sample.")
 @click.option("--defaults", is_flag=True, help="Ask nothing: take the default for each answer not given.")
-def command(folder: Path, domain: str | None, defaults: bool, **options: Any) -> int:
+def init_command(folder: Path, domain: str | None, defaults: bool, **options: Any) -> int:
     """Make a book, with git, its first commit and a hook.
 
     In an existing project it overwrites nothing. In an existing book, such as a fresh clone, it wires up
@@ -31,11 +80,11 @@ def command(folder: Path, domain: str | None, defaults: bool, **options: Any) ->
       threadbook init --domain engineering --book-dir docs/book --defaults
       threadbook init campaign --domain ./tabletop.yml
     """
+    from threadbook.base.wording import count
     from threadbook.checks import reports
     from threadbook.checks.engine import audit, open_subject
-    from threadbook.checks.finding import count
+    from threadbook.commands.scaffold.answers import read_domain
     from threadbook.commands.scaffold.init import start_book
-    from threadbook.commands.scaffold.variant import read_domain
     from threadbook.git.timeline import Scope
     from threadbook.git.workspace import Place
 
@@ -56,7 +105,7 @@ def command(folder: Path, domain: str | None, defaults: bool, **options: Any) ->
         if ask:
             _offer_tokenizer(subject.config.settings["tokenizer"])
         report = audit(subject)
-    click.echo("\n".join(["", *reports.render(report, Paint(sys.stdout))]))
+    click.echo("\n".join(["", *reports.render_text(report, Paint(sys.stdout))]))
     where = "this folder" if started.folder == Path.cwd().resolve() else shlex.quote(str(folder))
     say(f"Next, open {where} with your assistant. It starts from AGENTS.md.")
     return 0 if report.passes() else 1
@@ -72,3 +121,142 @@ def _offer_tokenizer(name: str) -> None:
             fetch_vocabulary(name)
         except ThreadbookError as error:
             say(f"{error.message}. Later, try `threadbook doctor --fetch-tokenizer`.")
+
+
+@click.command("update")
+@click.option("--dry-run", is_flag=True, help="Print the changes as a diff, and make none.")
+@click.option("--source", metavar="URL|DIR", help="Take the template from here, now and later.")
+@click.option("--ref", metavar="REV", type=TEXT, help="Take this version, and not the newest.")
+@click.option("--installed", is_flag=True, help="Take the template of this Threadbook. Needs no network.")
+@click.option(
+    "--on-conflict",
+    type=click.Choice(["stop", "mine", "template", "mark"], case_sensitive=False),
+    default="stop",
+    help="Where you and the template changed the same lines: stop, keep one side, or write both.",
+)
+@answer_options
+def update_command(
+    dry_run: bool,
+    source: str | None,
+    ref: str | None,
+    installed: bool,
+    on_conflict: "OnConflict",
+    domain: str | None,
+    **options: Any,
+) -> int:
+    """Bring in a newer template, or change an answer.
+
+    Merges rules.md with your edits, moves the checker's pin, adds missing seeds and renews those that you
+    never edited. It checks the result and makes one commit. Exits 1, with the book as it was, if there are
+    conflicts or the result has new errors.
+
+    \b
+    Examples:
+      threadbook update --dry-run
+      threadbook update --clients claude,gemini --ci gitlab
+    """
+    from threadbook.commands.scaffold.answers import read_domain
+    from threadbook.commands.scaffold.update import Wish, apply_update, plan_update
+    from threadbook.commands.write.transaction import exclusive, guard_clone
+    from threadbook.git.workspace import Place
+
+    if installed and (source or ref):
+        raise click.UsageError("--installed goes without --source and --ref.")
+    chosen = None if domain is None else read_domain(domain)
+    with Place(Path.cwd()) as place, exclusive(place):
+        update = plan_update(place, chosen, given_answers(options), Wish(source, ref, installed), on_conflict)
+        stops = dry_run or update.errors or (update.conflicts and on_conflict == "stop")
+        listing = [
+            f"  {'removed' if data is None else 'changed' if place.disk(it).exists() else 'added  '} {it}"
+            for it, data in update.files.items()
+        ]
+        if dry_run:
+            _print_diff(place, update)
+        elif update.files and not stops:
+            apply_update(place, update)
+            say("Wrote, and did not commit:" if update.conflicts else update.message.partition("\n")[0])
+            for line in sorted(listing):
+                say(line)
+        if not stops:
+            guard_clone(place)
+    _print_outcome(update, written=not stops, aside=dry_run)
+    return 1 if update.conflicts or update.errors else 0
+
+
+def _print_diff(place: "Place", update: "Update") -> None:
+    paint = Paint(sys.stdout)
+    for path, data in sorted(update.files.items()):
+        file = place.disk(path)
+        sides = (file.read_bytes() if file.is_file() else b"", data or b"")
+        old, new = ([it.decode("utf-8", "replace") for it in canonical(side).splitlines()] for side in sides)
+        before = f"a/{path}" if file.is_file() else "/dev/null"
+        after = "/dev/null" if data is None else f"b/{path}"
+        for line in difflib.unified_diff(old, new, before, after, lineterm=""):
+            click.echo(paint(line[0] if line[0] in "+-" else "", printable(line)))
+
+
+def _print_outcome(update: "Update", *, written: bool, aside: bool) -> None:
+    from threadbook.base.wording import count
+    from threadbook.checks.reports import render_finding
+
+    for finding in update.findings:
+        click.echo("\n".join([*render_finding(finding, Paint(sys.stdout)), ""]), err=aside)
+    lines = list(update.notes)
+    if update.conflicts:
+        lines += [f"{count(len(update.conflicts), 'conflict')} with your edits:"]
+        lines += "\n".join(update.conflicts).split("\n")
+        lines += [
+            "Settle the lines between <<<<<<< and >>>>>>>, then commit these files together."
+            if written
+            else "The book is as it was. Run it again with --on-conflict mine, template or mark."
+        ]
+    elif update.errors:
+        lines += [f"The update would bring {count(len(update.errors), 'error')}, so the book is as it was."]
+    elif not update.files:
+        lines += ["The book is up to date."]
+    elif not written:
+        lines += [f"{count(len(update.files), 'file')} would change. Nothing was written."]
+    for line in lines:
+        say(line, aside=aside)
+
+
+@click.command("doctor")
+@click.option(
+    "--fetch-tokenizer", is_flag=True, help="Only download tiktoken's vocabulary, for exact counts."
+)
+@format_option()
+def doctor_command(fetch_tokenizer: bool, form: str) -> int:
+    """Say what is not wired up, and how to mend it.
+
+    Looks at git, the hook, the assistants' files, the checker's pin, the template's source, CI and the
+    tokenizer. Exits 1 if there is a problem, and 0 if there are only notes.
+
+    \b
+    Examples:
+      threadbook doctor
+      threadbook doctor --fetch-tokenizer
+    """
+    from threadbook.checks.reports import dumps
+    from threadbook.commands.scaffold import doctor as wiring
+    from threadbook.git.workspace import Place
+    from threadbook.scan.tokens import fetch_vocabulary
+
+    with Place(Path.cwd()) as place:
+        if fetch_tokenizer:
+            book = place.working_book()
+            if (name := book.config.settings["tokenizer"]) != "estimate":
+                fetch_vocabulary(name)
+            verdicts = [wiring.tokenizer(book)]
+        else:
+            verdicts = wiring.examine(place)
+
+    if form == "json":
+        rows = [{key: printable(value) for key, value in asdict(it).items()} for it in verdicts]
+        click.echo(dumps({"format": 1, "checks": rows}))
+    else:
+        paint = Paint(sys.stdout)
+        for it in verdicts:
+            click.echo(f"{paint(_STYLES[it.status], f'{it.status:8}')}{it.topic:10}{printable(it.message)}")
+            if it.hint:
+                say(f"{'':18}{it.hint}")
+    return int(any(verdict.status == "problem" for verdict in verdicts))

@@ -1,12 +1,38 @@
-"""threadbook new"""
+"""The commands that write: new, tell, rename, publish and save."""
 
+import posixpath
+import sys
+from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from threadbook.cli.options import TEXT, agent_option, date_option, format_option
-from threadbook.cli.written import say_written
+from threadbook.base.wording import count, some
+from threadbook.checks.reports import render_finding
+from threadbook.checks.terminal import Paint
+from threadbook.cli.options import TEXT, agent_option, date_option, format_option, say, say_json
+from threadbook.commands.context.status import held_back_lines
 from threadbook.git.workspace import Place
+
+if TYPE_CHECKING:
+    from threadbook.commands.write.new import Written
+    from threadbook.commands.write.save import Saved
+    from threadbook.git.workspace import Place
+
+
+def say_written(place: "Place", written: "Written", form: str) -> None:
+    """The path alone goes to stdout, from where the user stands, so that it can be handed to an editor."""
+    if form == "json":
+        say_json(asdict(written))
+        return
+    say(posixpath.relpath("/" + written.path, "/" + place.start.relative_to(place.top).as_posix()))
+    if written.moved_from:
+        say(f"Moved from {written.moved_from}", aside=True)
+    if written.also:
+        say(f"Also changed: {', '.join(written.also)}", aside=True)
+    for note in written.notes:
+        say(note, aside=True)
 
 
 @click.command("new")
@@ -16,7 +42,7 @@ from threadbook.git.workspace import Place
 @date_option
 @agent_option
 @format_option()
-def command(
+def new_command(
     kind: str, title: str, supersedes: tuple[str, ...], date: str, agent: str | None, form: str
 ) -> None:
     """Make a record from its kind's skeleton, and print its path.
@@ -33,3 +59,157 @@ def command(
 
     with Place(Path.cwd()) as place:
         say_written(place, new_record(place, kind, title, date, list(supersedes), agent), form)
+
+
+@click.command("tell")
+@click.argument("person", type=TEXT)
+@click.argument("fact", type=TEXT)
+@click.option("--from", "teller", metavar="PERSON", type=TEXT, help="Who told them. Leave out if nobody did.")
+@click.option("--in", "entry", metavar="ENTRY", type=TEXT, help="The entry or draft in which they learn it.")
+@click.option("--new", "is_new", is_flag=True, help="It is a new fact, however like another it reads.")
+@date_option
+@agent_option
+@format_option()
+def tell_command(
+    person: str,
+    fact: str,
+    teller: str | None,
+    entry: str | None,
+    is_new: bool,
+    date: str,
+    agent: str | None,
+    form: str,
+) -> None:
+    """Record that a person has learnt a fact.
+
+    Moves it from Doesn't Know to Knows, or adds it, with who told them, when, and in which session. FACT is
+    its words, or its block id such as ^lease-ends.
+
+    \b
+    Example:
+      threadbook tell Mira "The lease ends in June" --from Tomas
+    """
+    from threadbook.commands.write.tell import Telling, tell
+
+    with Place(Path.cwd()) as place:
+        told = tell(place, Telling(person, fact, date, teller, entry, is_new, agent))
+    if form == "json":
+        say_json(asdict(told))
+    elif told.change == "none":
+        say(f"{told.person} knows “{told.fact}” already.")
+    else:
+        how = "moved from Doesn't Know" if told.change == "moved" else "added"
+        for line in (f"{told.person} now knows “{told.fact}”: {how} in {told.path}.", *told.notes):
+            say(line)
+
+
+@click.command("rename")
+@click.argument("record", type=TEXT)
+@click.argument("name", type=TEXT)
+@format_option()
+def rename_command(record: str, name: str, form: str) -> None:
+    """Rename a person, a place or a thread, and mend the links.
+
+    The old name stays as an alias, so links and provenance in entries still resolve. Prose is left alone.
+
+    \b
+    Example:
+      threadbook rename Mira "Mira Osei"
+    """
+    from threadbook.commands.write.rename import rename
+
+    with Place(Path.cwd()) as place:
+        say_written(place, rename(place, record, name), form)
+
+
+@click.command("publish")
+@click.argument("draft", type=TEXT)
+@click.option("--kind", type=TEXT, help="The kind of entry. Default: the one that the draft is for.")
+@date_option
+@format_option()
+def publish_command(draft: str, kind: str | None, date: str, form: str) -> None:
+    """Make a draft an entry, and print its new path.
+
+    Links to the draft follow it. A draft with an error is refused, since an entry cannot be edited once
+    `threadbook save` has committed it.
+
+    \b
+    Example:
+      threadbook publish drafts/chapter-3-the-thaw.md
+    """
+    from threadbook.commands.write.publish import publish
+
+    with Place(Path.cwd()) as place:
+        say_written(place, publish(place, draft, kind, date), form)
+
+
+@click.command("save")
+@click.option("-m", "--message", "what", metavar="WHAT", required=True, type=TEXT, help="What happened.")
+@click.option("--why", metavar="WHY", required=True, type=TEXT, help="Why, for a later session.")
+@click.option("--next", "next_step", metavar="TEXT", type=TEXT, help="What the next session should do.")
+@click.option(
+    "--include",
+    metavar="FILE",
+    multiple=True,
+    help="Save a file that would be held back.",
+)
+@click.option("--dry-run", is_flag=True, help="Check, and show the commits, but change nothing.")
+@date_option
+@agent_option
+@format_option()
+def save_command(
+    what: str,
+    why: str,
+    next_step: str | None,
+    include: tuple[str, ...],
+    dry_run: bool,
+    date: str,
+    agent: str | None,
+    form: str,
+) -> int:
+    """Check the session's work, log it, and commit it.
+
+    Each entry gets a commit of its own with its sources, then the static files, then the rest with the log.
+    All are made, or none. Code, and whatever else you have staged, is left alone. Unfilled
+    skeletons and the conflict copies of sync tools are held back, and named.
+
+    \b
+    Example:
+      threadbook save -m "Choose the hall" --why "Only one has no steps"
+    """
+    from threadbook.commands.write.save import Request, save
+
+    with Place(Path.cwd()) as place:
+        paths = [place.path_of(file) for file in include]
+        saved = save(place, Request(what, why, date, next_step, agent, dry_run, paths))
+    if form == "json":
+        say_json(saved.as_json())
+    else:
+        _print(saved, dry_run)
+    return 0 if saved.report.passes() else 1
+
+
+def _print(saved: "Saved", dry_run: bool) -> None:
+    for finding in saved.report.findings:
+        click.echo("\n".join(render_finding(finding, Paint(sys.stdout))) + "\n")
+    held_back = list(held_back_lines(saved.as_json()["held_back"]))
+    if not saved.report.passes():
+        for line in held_back:
+            say(line)
+        say(f"Nothing was saved or changed, because of {count(saved.report.errors, 'error')}.")
+        return
+    for row in saved.as_json()["commits"]:
+        say(f"{(row['commit'] or 'would commit')[: 12 if dry_run else 8]}  {row['subject']}")
+        for path in row["paths"]:
+            say(f"    {path}")
+    for note in (*saved.notes, *held_back):
+        say(note)
+    if saved.left:
+        say(f"Left to their owners: {some(saved.left)}.")
+    if saved.session is None:
+        say("There is nothing to save: the log ends with this session, and nothing has changed since.")
+    elif dry_run:
+        for line in (f"Would log session {saved.session}:", *(f"    {line}" for line in saved.block)):
+            say(line)
+    else:
+        say(f"Saved session {saved.session} in {count(len(saved.ids), 'commit')}.")

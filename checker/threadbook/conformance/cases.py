@@ -1,6 +1,8 @@
-"""The shipped cases, as `schemas/cases.json` describes them."""
+"""The shipped cases: their steps, the findings that they expect, and their made-up credentials."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,10 +11,56 @@ from typing import Any
 import yaml
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.conformance.expected import Expected
+
+_NOTATION = re.compile(r"(error|warning) ([a-z-]+)(?: (?!@)(.+?))??(?::(\d+))?(?: @(\S+))?")
 
 FOLDER = Path(__file__).parent
 Step = Mapping[str, Any]
+
+_TELLTALE = 12  # characters; a run this long is no accident
+
+
+@dataclass(frozen=True)
+class Expected:
+    """`SEVERITY RULE [PATH[:LINE]] [@REVISION]`. What is left out is not compared."""
+
+    text: str
+    severity: str
+    rule: str
+    path: str | None
+    line: int | None
+    revision: str | None
+
+    @classmethod
+    def parse(cls, text: str) -> "Expected":
+        match = _NOTATION.fullmatch(text)
+        if not match:
+            hint = "Write `SEVERITY RULE [PATH[:LINE]]`, as in `error size-bytes state.md`."
+            raise ThreadbookError(f"`{text}` is not in the form `SEVERITY RULE [PATH[:LINE]]`", hint)
+        return cls(text, match[1], match[2], match[3], int(match[4]) if match[4] else None, match[5])
+
+
+def mismatches(
+    texts: Iterable[str], findings: Iterable[Mapping[str, Any]], commit_id: Callable[[str], str]
+) -> Iterator[str]:
+    """Each text needs a finding of its own, and each finding a text."""
+    left = list(findings)
+    # The most exact first, so that a looser one does not take its finding.
+    for expected in sorted(
+        map(Expected.parse, texts), key=lambda it: (not it.line, not it.revision, not it.path)
+    ):
+        commit = commit_id(expected.revision) if expected.revision else None
+        wanted = {"path": expected.path, "line": expected.line, "commit": commit}
+        wanted |= {"severity": expected.severity, "rule": expected.rule}
+        fitting = [it for it in left if all(value in (None, it[key]) for key, value in wanted.items())]
+        if fitting:
+            left.remove(fitting[0])
+        else:
+            yield f"missing: {expected.text}"
+    for it in left:
+        where = "".join(f"{sign}{it[key]}" for sign, key in ((" ", "path"), (":", "line")) if it[key])
+        where += f" @{it['commit'][:10]}" if it["commit"] else ""
+        yield f"unexpected: {it['severity']} {it['rule']}{where} ({it['message'][:200]})"
 
 
 @dataclass(frozen=True)
@@ -76,3 +124,31 @@ def select(clauses: Sequence[str] = (), words: Iterable[str] = ()) -> list[Case]
         if not cases:
             raise ThreadbookError(f"no title of a chosen case holds `{word}`", hint)
     return cases
+
+
+@cache
+def _parts(name: str) -> list[tuple[str, bool]]:
+    """Each part of a recipe, and whether it was drawn."""
+    parts = []
+    for index, part in enumerate(common()["secrets"][name]):
+        if isinstance(part, str):
+            parts.append((part, False))
+        else:
+            alphabet = common()["alphabets"][part["from"]]
+            draws = (hashlib.sha256(f"{name} {index} {i}".encode()).digest()[0] for i in range(part["count"]))
+            parts.append(("".join(alphabet[draw % len(alphabet)] for draw in draws), True))
+    return parts
+
+
+def secret(name: str) -> str:
+    return "".join(text for text, _ in _parts(name))
+
+
+def leaks(name: str, output: str) -> bool:
+    """Whether `output` holds a telltale run of the drawn characters."""
+    return any(
+        text[start : start + _TELLTALE] in output
+        for text, drawn in _parts(name)
+        if drawn
+        for start in range(len(text) - _TELLTALE + 1)
+    )

@@ -1,16 +1,19 @@
-"""Building each case's repository, and asking a checker about it."""
+"""Running the cases against a checker, and scoring the results by clause."""
 
 import shutil
 import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from threadbook.conformance.cases import Case, Step
-from threadbook.conformance.command import Checker, NoAnswer
-from threadbook.conformance.judge import Judge
-from threadbook.conformance.steps import Stage, Unsupported
+from threadbook.conformance.steps import Checker, Judge, NoAnswer, Stage, Unsupported
 from threadbook.git.sandbox import Sandbox
+
+FORMAT = 1
+MAX_SHOWN = 20  # failed cases in the text; JSON has them all
 
 
 @dataclass(frozen=True)
@@ -66,3 +69,54 @@ def _arguments(step: Step, stage: Stage) -> list[str]:
         stage.write("../message", step["message"])
         args += ["--message-file", str(stage.room / "message")]
     return args
+
+
+def _counts(results: Sequence[Result]) -> dict[str, int]:
+    outcomes = [result.outcome for result in results]
+    return {outcome: outcomes.count(outcome) for outcome in ("passed", "failed", "skipped")}
+
+
+def as_json(results: Sequence[Result], *, kept: bool) -> dict[str, Any]:
+    clauses = []
+    for clause, group in groupby(results, lambda result: result.case.clause):
+        own = list(group)
+        cases = [
+            {
+                "title": it.case.title,
+                "outcome": it.outcome,
+                "notes": list(it.notes),
+                "call": it.call,
+                "folder": str(it.folder) if kept and it.folder else None,
+            }
+            for it in own
+        ]
+        clauses.append({"clause": clause.number, "title": clause.title, **_counts(own), "cases": cases})
+    return {"format": FORMAT, "clauses": clauses, "summary": _counts(results)}
+
+
+def as_text(score: dict[str, Any]) -> Iterator[str]:
+    """The lines for what `as_json` gave."""
+    clauses = score["clauses"]
+    odd = [(clause, case) for clause in clauses for case in clause["cases"] if case["outcome"] != "passed"]
+    odd.sort(key=lambda pair: pair[1]["outcome"])
+    for clause, case in odd[:MAX_SHOWN]:
+        yield f"{case['outcome']} {clause['clause']}: {case['title']}"
+        yield from (f"  {key}: {case[key]}" for key in ("call", "folder") if case[key])
+        yield from (f"  {note}" for note in case["notes"])
+        yield ""
+    if len(odd) > MAX_SHOWN:
+        yield from (
+            f"And {len(odd) - MAX_SHOWN} more: narrow the run with --clause, or use --format json.",
+            "",
+        )
+    width = max(len(clause["title"]) for clause in clauses)
+    for clause in clauses:
+        tally = f"{clause['passed']}/{len(clause['cases'])}"
+        mark = "  FAILED" if clause["failed"] else ""
+        yield f"{clause['clause']:6}{clause['title']:{width}} {tally:>6}{mark}"
+    summary = score["summary"]
+    met = sum(not (clause["failed"] or clause["skipped"]) for clause in clauses)
+    skipped = f", {summary['skipped']} skipped" if summary["skipped"] else ""
+    yield ""
+    yield f"Cases: {summary['passed']} of {sum(summary.values())} passed{skipped}."
+    yield f"Clauses: {met} of {len(clauses)} met."

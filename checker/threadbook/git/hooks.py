@@ -12,7 +12,7 @@ from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
-from threadbook.book.snapshot import to_bytes
+from threadbook.base.text import to_bytes
 from threadbook.git.repository import Repository
 
 CHECK = "threadbook-check"

@@ -1,11 +1,17 @@
-"""Commits and what each changed against every parent, from two plumbing commands."""
+"""Reading the commit log: what each commit changed, and when each file first came."""
 
-from collections.abc import Container, Sequence
+import re
+from collections.abc import Collection, Container, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from threadbook.base.cache import Cache, digest
+from threadbook.base.text import to_bytes
 from threadbook.book.snapshot import Change
-from threadbook.git.repository import Repository
+from threadbook.git.objects import Objects
+from threadbook.git.repository import GitError, Repository
 from threadbook.git.snapshots import file_of
+from threadbook.scan.secrets import find_secrets
 
 Listed = tuple[str, tuple[str, ...]]  # a commit and its parents
 
@@ -63,3 +69,63 @@ def read_changes(
         Logged(commit, parents, tuple([{} if commit in unread else next(in_order) for _ in parents or [""]]))
         for commit, parents in commits
     ]
+
+
+class Arrival(NamedTuple):
+    rank: int  # of the commit, from the oldest
+    commit: str
+
+
+def arrivals(objects: Objects, tip: str | None, folder: str) -> dict[str, Arrival]:
+    """By path. A file that is renamed unchanged keeps its first arrival."""
+    repository, paths = objects.repository, [folder] if folder else []
+    if tip is None:
+        return {}
+    cache, name = Cache(repository.common_dir), f"arrivals-{digest(folder, sorted(repository.shallow_ends))}"
+    rows: dict[str, tuple[int, str]]
+    known, counted, rows = cache.load(name) or (None, 0, {})
+    log = read_log(repository, tip, [known], paths) if known and repository.commit_id(known) else None
+    # Only a straight line of commits on top of the known ones leaves their order as it was.
+    if log is None or [(known,), *((it.commit,) for it in log)] != [*(it.parents for it in log), (tip,)]:
+        log, counted, rows = read_log(repository, tip, [], paths), 0, {}
+    for rank, logged in enumerate(log, counted):
+        changes = logged.changes[0]
+        gone = {old: path for path, (old, new) in changes.items() if new is None}
+        for path, (_, new) in changes.items():
+            if path not in rows:
+                rows[path] = rows.get(gone.get(new, "")) or (rank, logged.commit)
+    if log and tip == repository.head and not find_secrets(to_bytes("\n".join(rows))):
+        cache.store(name, (tip, counted + len(log), rows))
+    return {path: Arrival(*row) for path, row in rows.items()}
+
+
+def day_of(objects: Objects, commit: str) -> str:
+    """The day on which its author wrote it, where they were."""
+    stamp = re.search(rb"^author .* (\d{1,11}) ([-+])(\d\d)(\d\d)$", objects.read(commit), re.MULTILINE)
+    if stamp is None:
+        return ""
+    offset = timedelta(hours=int(stamp[3]), minutes=int(stamp[4])) * (1 if stamp[2] == b"+" else -1)
+    return (datetime.fromtimestamp(int(stamp[1]), UTC) + offset).date().isoformat()
+
+
+def commits_changing(repository: Repository, path: str) -> list[str]:
+    """Newest first."""
+    return repository.run("rev-list", "--topo-order", "HEAD", "--", path).decode().split()
+
+
+def read_at(repository: Repository, commit: str, path: str) -> bytes | None:
+    try:
+        return repository.run("cat-file", "blob", f"{commit}:{path}")
+    except GitError:
+        return None
+
+
+def versions_of(repository: Repository, path: str) -> Iterator[bytes]:
+    """Newest first."""
+    for commit in commits_changing(repository, path):
+        if (data := read_at(repository, commit, path)) is not None:
+            yield data
+
+
+def once_there(repository: Repository, paths: Collection[str]) -> set[str]:
+    return {path for path in paths if repository.run("rev-list", "-1", "--full-history", "HEAD", "--", path)}

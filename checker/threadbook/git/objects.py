@@ -1,17 +1,22 @@
-"""Git's objects, read through two long-lived processes."""
+"""Reading git's objects, and the files that Git LFS pointers stand for."""
 
 import hashlib
 import io
+import re
 import subprocess
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import IO, NamedTuple
 
-from threadbook.book.folder import CHUNK, chunks_from_disk
-from threadbook.book.snapshot import Snapshot, chunks_of
-from threadbook.git.lfs import POINTER_SIZES, Pointer, Store, pointer_in
+from threadbook.book.snapshot import CHUNK, Snapshot, chunks_from_disk, chunks_of
 from threadbook.git.repository import GitError, Repository
+
+POINTER_SIZES = range(120, 151)  # bytes
+
+_OPENING = b"version https://git-lfs.github.com/spec/v1\n"
 
 LARGE = 4 << 20  # a larger blob is streamed
 
@@ -19,6 +24,35 @@ _RECENT_BYTES = 32 << 20
 _HELD_BYTES = 64 << 20  # of one text, while its earlier versions are traced
 _SMALL_BYTES = 128 << 10
 _BATCH = 60  # requests at a time: they fit the smallest pipe, so that writing them never blocks
+
+
+class Pointer(NamedTuple):
+    sha256: str
+    size: int
+
+
+def pointer_in(data: bytes) -> Pointer | None:
+    if not data.startswith(_OPENING):
+        return None
+    match = re.fullmatch(rb"oid sha256:([0-9a-f]{64})\nsize (\d{1,18})\n", data[len(_OPENING) :])
+    return Pointer(match[1].decode(), int(match[2])) if match else None
+
+
+class Store:
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+
+    def file_of(self, pointer: Pointer) -> Path | None:
+        file = self._folder / pointer.sha256[:2] / pointer.sha256[2:4] / pointer.sha256
+        return file if file.is_file() and file.stat().st_size == pointer.size else None
+
+    @cached_property
+    def is_used(self) -> bool:
+        return self._folder.parent.is_dir()
+
+    @cached_property
+    def _folder(self) -> Path:
+        return self.repository.common_dir / (self.repository.setting("lfs.storage") or "lfs") / "objects"
 
 
 class _Cut(NamedTuple):

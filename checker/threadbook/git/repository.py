@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.book.snapshot import to_bytes, to_text
+from threadbook.base.text import to_bytes, to_text
 
 PLACEHOLDER = "threadbook-placeholder"  # marks the empty repository in scratch/, which is passed over
 

@@ -1,25 +1,30 @@
-"""Where a book's `scratch/` lies, and keeping its notes from `git clean`.
+"""A book's `scratch/` folder: where it is, and the backup that survives `git clean`.
+
+The names are hard links, so they take no room and follow an edit that is made in place. Where the disk has
+no hard links they are copies.
 
 All worktrees share one, so that no note goes with a removed worktree. It holds an empty repository, because
 `git clean -xfd` and `git stash --all` pass over a repository. `git clean -xffd` does not, so the files are
 also mirrored in git's own directory, and come back from there.
 """
 
+import os
 import re
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from weakref import WeakSet
 
 from threadbook.base.cache import digest
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.files import replace_file, writing
+from threadbook.base.files import draft_beside, replace_file, writing
+from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
-from threadbook.book.snapshot import on_disk, to_bytes
+from threadbook.book.snapshot import on_disk
 from threadbook.extras.hooks import log as hook_log
-from threadbook.git.mirror import restore_from_mirror, update_mirror
 from threadbook.git.repository import PLACEHOLDER, Repository
 from threadbook.git.setup import ignored
 from threadbook.git.workspace import Place
@@ -28,6 +33,62 @@ _INTACT = ".intact"  # while this file is there, a missing note was deleted on p
 _MADE_ANEW = (hook_log.FOLDER, "site.html")  # a live database, and a page that a command makes
 
 _to_back_up: WeakSet[Place] = WeakSet()
+
+
+def update_mirror(folder: Path, mirror: Path, skipped: Collection[str]) -> None:
+    """Make `mirror` hold what `folder` does now, less the names `skipped` at its top."""
+    mirrored = dict(_files_in(mirror))
+    for name, version in _files_in(folder, skipped):
+        if mirrored.pop(name, None) != version:
+            with suppress(FileNotFoundError):  # it was deleted just now
+                _link(folder / name, mirror / name)
+    for name in mirrored if folder.is_dir() else ():
+        (mirror / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            os.removedirs((mirror / name).parent)
+
+
+def restore_from_mirror(folder: Path, mirror: Path) -> int:
+    """How many files came back. One whose name has been taken since comes back as `NAME-restored-1`."""
+    restored = 0
+    for name, _ in _files_in(mirror):
+        source, target = mirror / name, folder / name
+        for number in count(1):
+            if not os.path.lexists(target) or (
+                target.is_file() and target.read_bytes() == source.read_bytes()
+            ):
+                break
+            target = (folder / name).with_stem(f"{source.stem}-restored-{number}")
+        if not target.exists():
+            with writing(target):
+                _link(source, target)
+            restored += 1
+    return restored
+
+
+def _files_in(folder: Path, skipped: Collection[str] = ()) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Each file's path, with its size and time. Hidden ones are locks, drafts, worktrees and settings."""
+    for entry in list(os.scandir(folder)) if folder.is_dir() else ():
+        if entry.name[0] == "." or entry.name in skipped:
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from ((f"{entry.name}/{name}", version) for name, version in _files_in(folder / entry.name))
+        elif entry.is_file(follow_symlinks=False):
+            facts = entry.stat()
+            yield entry.name, (facts.st_size, facts.st_mtime_ns)
+
+
+def _link(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = draft_beside(target, os.getpid())
+    try:
+        try:
+            os.link(source, draft)
+        except OSError:
+            shutil.copy2(source, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def find_scratch(place: Place, config: Config) -> Path:

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.book.snapshot import on_disk, to_bytes, to_text
+from threadbook.base.text import to_bytes, to_text
+from threadbook.book.snapshot import on_disk
 from threadbook.git.repository import Repository
 from threadbook.git.template_repo import git_in, remove_tree
 from threadbook.git.workspace import Place

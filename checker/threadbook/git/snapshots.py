@@ -5,17 +5,17 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.book.folder import chunks_from_disk, read_from_disk
+from threadbook.base.text import to_bytes, to_text
 from threadbook.book.snapshot import (
     Chunked,
     Comparable,
     File,
     Mode,
     Snapshot,
+    chunks_from_disk,
     content_id,
     on_disk,
-    to_bytes,
-    to_text,
+    read_from_disk,
 )
 from threadbook.git.objects import Objects
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.book.snapshot import on_disk, to_text
+from threadbook.base.text import to_text
+from threadbook.book.snapshot import on_disk
 from threadbook.git.objects import Objects
 from threadbook.git.repository import GitError, Repository
 

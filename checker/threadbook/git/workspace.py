@@ -10,13 +10,13 @@ from typing import Any, Self
 
 from threadbook.base.cache import Cache
 from threadbook.base.errors import ThreadbookError
+from threadbook.base.text import to_text
 from threadbook.book.config import CONFIG_NAME, load_config, looks_like_book
-from threadbook.book.contents import Book
-from threadbook.book.folder import Folder
-from threadbook.book.memory import Memory
+from threadbook.book.config_files import ConfigError
+from threadbook.book.contents import Book, Memory
 from threadbook.book.pending_files import marked_original, may_be_copy, original_of
 from threadbook.book.secrets import BookSecrets
-from threadbook.book.snapshot import Overlay, Snapshot, on_disk, to_text
+from threadbook.book.snapshot import Folder, Overlay, Snapshot, on_disk
 from threadbook.git.objects import Objects
 from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Index, Revision, WorkingTree
@@ -158,3 +158,14 @@ class Place:
     @staticmethod
     def _prefix(folder: Path, top: Path) -> str:
         return "".join(to_text(os.fsencode(part)) + "/" for part in folder.relative_to(top).parts)
+
+
+def standing_book(place: Place) -> Book:
+    """The working tree, under its own config or else under the committed one."""
+    try:
+        return place.working_book()
+    except ConfigError:
+        if not (place.objects and place.objects.repository.head):
+            raise
+        tree = WorkingTree(place.objects, always=[place.root + CONFIG_NAME])
+        return Book(tree, place.book_at("HEAD").config)

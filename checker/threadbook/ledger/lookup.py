@@ -10,11 +10,11 @@ from threadbook.base.errors import NoRecord, ThreadbookError
 from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.splice import as_text, one_line
+from threadbook.base.wording import nearest
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact, fact_key, read_fact
-from threadbook.book.globs import fold
+from threadbook.book.kinds import fold
 from threadbook.book.links import Links
-from threadbook.book.schema_errors import nearest
 from threadbook.book.snapshot import join
 from threadbook.book.versions import current_versions
 from threadbook.git.workspace import Place

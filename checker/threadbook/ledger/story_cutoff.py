@@ -11,11 +11,10 @@ from threadbook.book.contents import Book
 from threadbook.book.dates import find_date
 from threadbook.book.facts import Fact, session_key
 from threadbook.book.links import Links, stem
+from threadbook.git.commit import parse_commit
 from threadbook.git.log import read_log
-from threadbook.git.messages import parse_commit
 from threadbook.git.snapshots import Revision
-from threadbook.ledger.numbers import CITATION, chapter_number
-from threadbook.ledger.order import Order
+from threadbook.ledger.order import CITATION, Order, chapter_number
 from threadbook.ledger.people import FactSet
 
 

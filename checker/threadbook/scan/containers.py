@@ -1,17 +1,22 @@
-"""Opens archives, office documents and mail, which it knows by their content and never by their name.
+"""Opens archives, office documents and mail, which it recognises by their content.
 
 Most books have none, so each reader is imported when it is needed.
 """
 
+import codecs
+import email
 import io
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from email.errors import HeaderParseError
+from email.header import decode_header, make_header
 from functools import partial
 from itertools import chain
 from typing import IO, NamedTuple
 
 from threadbook.base.text import canonical, is_binary
-from threadbook.scan.lazy import lazy_pattern
+from threadbook.scan.hits import lazy_pattern
+from threadbook.scan.markup import html_text
 
 MAX_BYTES = 256 << 20  # of one container, and of all that is unpacked from one file
 MAX_MEMBERS = 10_000
@@ -194,7 +199,6 @@ class _Reader:
                 self._member(_joined(name, member.name), opener, depth)
 
     def _mail(self, name: str, file: IO[bytes], depth: int) -> None:
-        from threadbook.scan.mail import encoded_parts, messages_in
 
         for title, message in messages_in(file, MAX_MESSAGE_BYTES):
             place = _joined(name, title)
@@ -267,3 +271,48 @@ def _why_unreadable(opening: bytes) -> str | None:
                 return reason
     is_utf16 = any(half.count(0) > 0.9 * len(half) for half in (opening[:2000:2], opening[1:2000:2]))
     return "is not text" if binary and not (is_utf16 and b"\0\0\0\0" not in opening[:2000]) else None
+
+
+def messages_in(file: IO[bytes], limit: int) -> Iterator[tuple[str, bytes]]:
+    """A title and the bytes of each message in an mbox, or of a single one. Each ends soon after `limit`."""
+    message = bytearray(file.readline(65_536).removeprefix(codecs.BOM_UTF8).lstrip())
+    is_mailbox = message.startswith(b"From ")
+    number, after_blank = 1, False
+    for line in iter(partial(file.readline, 65_536), b""):
+        if is_mailbox and after_blank and line.startswith(b"From "):
+            yield f"message {number}", bytes(message)
+            message.clear()
+            number += 1
+        if len(message) <= limit:
+            message += line
+        after_blank = not line.strip()
+    yield f"message {number}" if is_mailbox else "", bytes(message)
+
+
+def encoded_parts(data: bytes) -> Iterator[tuple[str, bytes]]:
+    """A name and the content of each part in base64, quoted-printable or HTML, and of an encoded subject."""
+    message = email.message_from_bytes(data.lstrip())
+    if "=?" in (subject := str(message.get("subject", ""))):
+        yield "the subject", _decoded_header(subject).encode(errors="replace")
+    leaves = (part for part in message.walk() if not part.is_multipart())
+    for number, part in enumerate(leaves, 1):
+        is_html = part.get_content_type() == "text/html"
+        encoding = str(part.get("content-transfer-encoding", "")).strip().lower()
+        if encoding in ("", "7bit", "8bit") and not is_html:
+            continue
+        content = part.get_payload(decode=True)
+        assert isinstance(content, bytes)
+        if charset := part.get_content_charset():
+            with suppress(LookupError, ValueError):  # the charset is unknown or wrong: keep the bytes
+                content = content.decode(charset).encode()
+        name = _decoded_header(part.get_filename("")) or f"part {number}"
+        yield name, content
+        if is_html:
+            yield name, html_text(content.decode(errors="replace"))
+
+
+def _decoded_header(header: str) -> str:
+    try:
+        return str(make_header(decode_header(header)))
+    except (HeaderParseError, LookupError, ValueError):
+        return header

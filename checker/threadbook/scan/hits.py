@@ -1,9 +1,10 @@
-"""What a scanner found."""
+"""What the scanners share: a hit and its place, and patterns that are compiled on first use."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 
 @dataclass(frozen=True)
@@ -61,3 +62,17 @@ def line_numbers(data: bytes, offsets: Iterable[int]) -> Iterator[int]:
         line += data.count(b"\n", counted, offset)
         counted = offset
         yield line
+
+
+class _Lazy:
+    def __init__(self, source: bytes) -> None:
+        self._source = source
+
+    def __getattr__(self, name: str) -> object:
+        value: object = getattr(re.compile(self._source), name)
+        setattr(self, name, value)
+        return value
+
+
+def lazy_pattern(source: bytes) -> re.Pattern[bytes]:
+    return cast(re.Pattern[bytes], _Lazy(source))

@@ -11,9 +11,9 @@ from typing import Any
 
 from threadbook.scan.copies import Values, merged, with_copies
 from threadbook.scan.hits import Hit
+from threadbook.scan.prefilter import encode_as
 from threadbook.scan.privacy import find_personal
 from threadbook.scan.secrets import find_secrets
-from threadbook.scan.utf16 import encode_as
 
 
 @dataclass

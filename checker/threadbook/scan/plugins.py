@@ -39,8 +39,7 @@ from detect_secrets.plugins import (
 
 from threadbook.scan.passwords import CONTEXTS, URL_WITH_SLASH
 from threadbook.scan.prefilter import Shape, value_of
-from threadbook.scan.providers import PROVIDERS
-from threadbook.scan.services import SERVICES
+from threadbook.scan.providers import PROVIDERS, SERVICES
 
 UPSTREAM: dict[str, base.BasePlugin] = {
     type(plugin).__name__: plugin

@@ -1,13 +1,23 @@
-"""Finds, at the speed of RE2, the few places in a file that deserve a closer look."""
+"""Finds the few places in a file that deserve a close look, also behind JSON escapes and in UTF-16."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from threadbook.scan.escapes import Excerpt
-from threadbook.scan.hits import Span
-from threadbook.scan.lazy import lazy_pattern
+from threadbook.scan.hits import Hit, Span, lazy_pattern, line_numbers
+
+# A run of backslashes counts as one, which decodes JSON inside JSON at any depth. No span can then
+# begin or end inside an escape, so replacing one leaves the JSON valid.
+_ESCAPE = lazy_pattern(
+    rb"""\\++(?:u([dD][89abAB][0-9a-fA-F]{2})\\++u([dD][c-fC-F][0-9a-fA-F]{2})"""
+    rb"""|u([0-9a-fA-F]{4})|([nrt"'/_]))?"""
+)
+_MARKDOWN_ESCAPE = lazy_pattern(rb"(?<!\\)\\++_")
+_QUOTE = lazy_pattern(rb"""["']""")
+_CONTROLS = {b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 
 # A window is the stretch in which matches may begin. They may look this far to either side of it.
 _WINDOW = 512
@@ -18,6 +28,66 @@ _THICK = 64
 # Each edge moves on to the end of its word, but no further than this, which bounds the memory used.
 _LONGEST_WORD = 65_536
 _WORD_END = lazy_pattern(rb"""[\s"',\x00]""")
+
+
+def _meaning(escape: re.Match[bytes]) -> bytes:
+    if not escape.re.groups:
+        return b"_"  # Markdown's
+    high, low, code, letter = escape.groups()
+    if letter:
+        return _CONTROLS.get(letter, letter)
+    if high or code:
+        return bytes.fromhex((code or high + low).decode()).decode("utf-16-be", "replace").encode()
+    return b"\\"
+
+
+def unescape(text: bytes) -> bytes:
+    """A piece of a quoted string, decoded."""
+    return _ESCAPE.sub(_meaning, text)
+
+
+class Excerpt:
+    """`data[start:end]`, decoded. A backslash is an escape only after a quote on its line.
+
+    Elsewhere it stands for itself, as in an unquoted password, except in Markdown's `\\_`.
+    """
+
+    def __init__(self, data: bytes, start: int, end: int) -> None:
+        self.text = source = data[start:end]
+        self._decoded = [0]
+        self._source = [start]
+        if b"\\" not in source:
+            return
+        pieces = []
+        copied = length = 0
+        for escape in _escapes(source, mid_line=start > 0 and data[start - 1] != ord("\n")):
+            piece = source[copied : escape.start()] + _meaning(escape)
+            pieces.append(piece)
+            length += len(piece)
+            copied = escape.end()
+            self._decoded.append(length)
+            self._source.append(start + copied)
+        self.text = b"".join([*pieces, source[copied:]])
+
+    def source_offset(self, offset: int) -> int:
+        """Where in `data` the character at `offset` of `text` begins."""
+        index = bisect_right(self._decoded, offset) - 1
+        return self._source[index] + offset - self._decoded[index]
+
+
+def _escapes(source: bytes, mid_line: bool) -> Iterator[re.Match[bytes]]:
+    end = 0
+    while (backslash := source.find(b"\\", end)) >= 0:
+        start = source.rfind(b"\n", 0, backslash) + 1
+        end = source.find(b"\n", backslash)
+        if end < 0:
+            end = len(source)
+        if mid_line and start == 0:
+            quoted = start
+        else:
+            quoted = quote.start() if (quote := _QUOTE.search(source, start, end)) else end
+        yield from _MARKDOWN_ESCAPE.finditer(source, start, quoted)
+        yield from _ESCAPE.finditer(source, quoted, end)
 
 
 class Shape(NamedTuple):
@@ -121,3 +191,36 @@ class Prefilter:
                 if is_clear and shape.accept(match):
                     left, right = map(excerpt.source_offset, match.span(match.lastindex or 0))
                     yield Span(left, right, rank, value_of(match)), match[0]
+
+
+@cache
+def _runs() -> Any:
+    # Both byte orders read like this from a run's first letter to its last.
+    return compile_fast(r"(?:[\t\n\r -~]\x00){8,}[\t\n\r -~]?")
+
+
+def with_wide_text(scan: Callable[[bytes], list[Hit]], data: bytes) -> list[Hit]:
+    """The hits of `scan` in `data` as it is, and in each run of UTF-16 in it."""
+    hits = scan(data)
+    if b"\0" not in data:
+        return hits
+    kept: list[Hit] = []
+    for hit in sorted([*hits, *_wide_hits(scan, data)], key=lambda hit: hit.start):
+        if not kept or kept[-1].end <= hit.start:
+            kept.append(hit)
+    lines = line_numbers(data, (hit.start for hit in kept))
+    return [replace(hit, line=line) for hit, line in zip(kept, lines, strict=True)]
+
+
+def _wide_hits(scan: Callable[[bytes], list[Hit]], data: bytes) -> Iterator[Hit]:
+    for run in _runs().finditer(data):
+        start, end = run.span()
+        for hit in scan(data[start:end:2]):
+            yield replace(hit, start=start + 2 * hit.start, end=start + 2 * hit.end - 1)
+
+
+def encode_as(marker: bytes, replaced: bytes) -> bytes:
+    """`marker` with NULs between its letters if `replaced` has them, so that the file stays UTF-16."""
+    if len(replaced) > 1 and not replaced[1::2].strip(b"\0"):
+        return b"\0".join(bytes([letter]) for letter in marker)
+    return marker

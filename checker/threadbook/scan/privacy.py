@@ -4,11 +4,8 @@ import hashlib
 import re
 from collections.abc import Callable
 
-from threadbook.scan import checksums
-from threadbook.scan.hits import Hit, line_numbers, without_overlaps
-from threadbook.scan.lazy import lazy_pattern
-from threadbook.scan.prefilter import Prefilter, Shape, text_before, value_of
-from threadbook.scan.utf16 import with_wide_text
+from threadbook.scan.hits import Hit, lazy_pattern, line_numbers, without_overlaps
+from threadbook.scan.prefilter import Prefilter, Shape, text_before, value_of, with_wide_text
 
 CONTACT_KINDS = frozenset({"email", "phone"})
 
@@ -59,6 +56,51 @@ _MESSAGE_ID = lazy_pattern(rb"(?:19|20)\d\d(?:[A-Z][a-z]{2}\d\d?\.\d{6}|\d{8,10}
 _CALL = r"(?:phone|tel|telephone|telefon|mobile|cell|fax|whatsapp|call(?: [a-z]+)? (?:on|at))"
 
 
+_SSN = "a US Social Security number"
+
+
+def luhn(digits: str) -> bool:
+    doubled = (sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
+    return (sum(map(int, digits[::-2])) + sum(doubled)) % 10 == 0
+
+
+def iban(text: str) -> bool:
+    return int("".join(str(int(letter, 36)) for letter in text[4:] + text[:4])) % 97 == 1
+
+
+def routing_number(digits: str) -> bool:
+    return _weighted(digits, [3, 7, 1] * 3) % 10 == 0
+
+
+def nhs_number(digits: str) -> bool:
+    return _weighted(digits, list(range(10, 0, -1))) % 11 == 0
+
+
+def dutch_bsn(digits: str) -> bool:
+    return _weighted(digits, [*range(9, 1, -1), -1]) % 11 == 0
+
+
+def brazilian_cpf(digits: str) -> bool:
+    return len(set(digits)) > 1 and all(
+        _weighted(digits, list(range(length + 1, 1, -1))) * 10 % 11 % 10 == int(digits[length])
+        for length in (9, 10)
+    )
+
+
+def spanish_dni(text: str) -> bool:
+    number = text[:-1].translate(str.maketrans("XYZ", "012"))
+    return "TRWAGMYFPDXBNJZSQVHLCKE"[int(number) % 23] == text[-1]
+
+
+def chinese_resident_id(text: str) -> bool:
+    total = _weighted(text, [pow(2, power, 11) for power in range(17, 0, -1)])
+    return (total + (10 if text[-1] == "X" else int(text[-1]))) % 11 == 1
+
+
+def _weighted(digits: str, weights: list[int]) -> int:
+    return sum(int(digit) * weight for digit, weight in zip(digits, weights, strict=False))
+
+
 def _compact(match: re.Match[bytes]) -> str:
     return re.sub(r"[ .()/-]", "", value_of(match).decode()).upper()
 
@@ -77,7 +119,7 @@ def _is_no_id(match: re.Match[bytes]) -> bool:
 
 
 def _could_be_card(digits: str) -> bool:
-    return bool(_ISSUERS.fullmatch(digits.encode())) and checksums.luhn(digits)
+    return bool(_ISSUERS.fullmatch(digits.encode())) and luhn(digits)
 
 
 def _is_among_numbers(match: re.Match[bytes]) -> bool:
@@ -138,12 +180,11 @@ def _named(kind: str, label: str, name: str, pattern: str, check: Callable[[str]
     return Shape(kind, label, rf"{lead}[\d(]", f"(?<![A-Za-z]){lead}({pattern}){_END}", _checked(check))
 
 
-_SSN = "a US Social Security number"
 _SHAPES = (
-    Shape("iban", "an IBAN", r"[A-Z]{2}\d\d ?[A-Z0-9]{4} ?\d", rf"\b({_IBAN})\b", _checked(checksums.iban)),
+    Shape("iban", "an IBAN", r"[A-Z]{2}\d\d ?[A-Z0-9]{4} ?\d", rf"\b({_IBAN})\b", _checked(iban)),
     _number("card", "a payment card number", r"[2-6]\d{3}(?:[ -]\d{4}){3}", _is_card),
     _number("card", "a payment card number", r"3\d{3}[ -]\d{6}[ -]\d{4,5}|[2-6]\d{13,15}", _is_card),
-    _named("bank", "a bank routing number", "(?:routing|aba)", r"\d{9}", checksums.routing_number),
+    _named("bank", "a bank routing number", "(?:routing|aba)", r"\d{9}", routing_number),
     _named("bank", "a bank sort code", "sort[ _]code", r"\d\d[ -]?\d\d[ -]?\d\d"),
     _named("bank", "a bank account number", "(?:bank|checking|savings)[ _]account", r"\d{6,17}"),
     _named("bank", "a bank account number", "account[ _](?:number|no)", r"\d{8,10}"),
@@ -160,22 +201,22 @@ _SHAPES = (
         r"[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z] ?\d\d ?\d\d ?\d\d ?[A-D]",
         _is_no_id,
     ),
-    _named("national-id", "an NHS number", "nhs", r"\d{3}[ -]?\d{3}[ -]?\d{4}", checksums.nhs_number),
+    _named("national-id", "an NHS number", "nhs", r"\d{3}[ -]?\d{3}[ -]?\d{4}", nhs_number),
     _named(
         "national-id",
         "a Canadian Social Insurance Number",
         "(?:sin|social[ _]insurance)",
         r"\d{3}[ -]?\d{3}[ -]?\d{3}",
-        checksums.luhn,
+        luhn,
     ),
-    _named("national-id", "a Dutch citizen service number", "bsn", r"\d{9}", checksums.dutch_bsn),
-    _number("national-id", "a Brazilian CPF", r"\d{3}\.\d{3}\.\d{3}-\d\d", _checked(checksums.brazilian_cpf)),
-    _number("national-id", "a Spanish DNI or NIE", r"[\dXYZ]\d{7}[A-Z]", _checked(checksums.spanish_dni)),
+    _named("national-id", "a Dutch citizen service number", "bsn", r"\d{9}", dutch_bsn),
+    _number("national-id", "a Brazilian CPF", r"\d{3}\.\d{3}\.\d{3}-\d\d", _checked(brazilian_cpf)),
+    _number("national-id", "a Spanish DNI or NIE", r"[\dXYZ]\d{7}[A-Z]", _checked(spanish_dni)),
     _number(
         "national-id",
         "a Chinese resident id",
         r"[1-8]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{4}[\dX]",
-        _checked(checksums.chinese_resident_id),
+        _checked(chinese_resident_id),
     ),
     Shape(
         "email",

@@ -2,10 +2,9 @@
 
 import re
 
-from threadbook.scan.lazy import lazy_pattern
-from threadbook.scan.prefilter import Shape, value_of
-from threadbook.scan.samples import has_sample_claims
-from threadbook.scan.values import is_stand_in, looks_random
+from threadbook.scan.hits import lazy_pattern
+from threadbook.scan.prefilter import Shape, text_before, value_of
+from threadbook.scan.values import has_sample_claims, is_stand_in, looks_random
 
 # A key begins a word, or follows an escaped line end, a percent code or a terminal's colour code.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
@@ -16,6 +15,12 @@ _HEX = "[0-9a-f]"
 _BASE64 = "[A-Za-z0-9+/]"
 _GIVEN = r"""["'`*\]]{0,3} {0,20}(?:=>|:=|[=:]| is |\| )?[ *]{0,20}["'`]?"""
 _WORDS = lazy_pattern(rb"(?:(?:[A-Z]?[a-z]{1,15}+|[A-Z]{2,15}+)\d{0,4}+(?:[_-]++|$))++")
+
+
+_SECRET = "(?:api)?[_-]?(?:key|pwd|password|pass|token)"
+
+_ENDS_IN_BASE64 = lazy_pattern(rb"(?<![\w+/-])(?!EAAA)[\w+/-]{64}[\s\"',>#*]+$")
+_BEGINS_WITH_BASE64 = lazy_pattern(rb"[\s\"',>#*]{1,40}(?!EAAA)[\w+/=-]{64}(?![\w+/-])")
 
 
 def is_key(match: re.Match[bytes]) -> bool:
@@ -56,8 +61,6 @@ def _named(kind: str, label: str, name: str, value: str, plugin: str = "") -> Sh
 def _is_cloudant_key(match: re.Match[bytes]) -> bool:
     return not is_stand_in(value_of(match))
 
-
-_SECRET = "(?:api)?[_-]?(?:key|pwd|password|pass|token)"
 
 # The first shape that matches a stretch of text names it.
 PROVIDERS = (
@@ -243,4 +246,87 @@ PROVIDERS = (
         "JwtTokenDetector",
     ),
     prefixed("api-key", "an API key", "sk-", f"{_A}{{32,}}+", vague=True),
+)
+
+
+def _is_square_token(match: re.Match[bytes]) -> bool:
+    """A line of a certificate, or of any base64, is as long and may begin the same way."""
+    if _ENDS_IN_BASE64.search(text_before(match, 120)) or _BEGINS_WITH_BASE64.match(
+        match.string, match.end()
+    ):
+        return False
+    return b"AAA" not in value_of(match)[4:] and is_random_key(match)
+
+
+SERVICES = (
+    prefixed("aws-key", "an Amazon Bedrock API key", "bedrock-api-key-YmVkcm9jay", f"{_BASE64}{{60,}}+=*+"),
+    prefixed("artifactory-token", "an Artifactory token", "cmVmd", f"{_A}{{59}}"),
+    prefixed("gitlab-token", "a GitLab token", "gl(?:ffct|rt)-", rf"{_W}{{20,}}+(?:\.[0-9a-z]{{9}})?"),
+    prefixed("grafana-token", "a Grafana token", "(?:glc_|eyJrIjoi)", f"{_BASE64}{{32,}}+=*+", vague=True),
+    prefixed("onepassword-token", "a 1Password token", "ops_eyJ", f"{_BASE64}{{200,}}+=*+"),
+    Shape(
+        "onepassword-key",
+        "a 1Password secret key",
+        "A3-[A-Z0-9]{6}-",
+        r"\b(A3-[A-Z0-9]{6}-[A-Z0-9]{6}-?[A-Z0-9]{5}(?:-[A-Z0-9]{5}){3})\b",
+        is_key,
+    ),
+    Shape(
+        "airtable-token",
+        "an Airtable token",
+        rf"pat{_A}{{14}}\.",
+        rf"\b(pat{_A}{{14}}\.{_HEX}{{64}})\b",
+        is_key,
+    ),
+    Shape(
+        "azure-secret",
+        "a Microsoft Entra client secret",
+        r"\dQ~",
+        r"(?<![\w~.-])([\w~.-]{3}\dQ~[\w~.-]{31,34})(?![\w~-])",
+        is_random_key,
+    ),
+    Shape(
+        "terraform-token",
+        "a Terraform token",
+        r"\.atlasv1\.",
+        rf"\b({_A}{{14}}\.atlasv1\.[\w=-]{{60,}}+)",
+        is_key,
+    ),
+    Shape(
+        "slack-webhook",
+        "a Slack webhook",
+        r"hooks\.slack\.com",
+        r"hooks\.slack\.com/(?:workflows|triggers)/([TE]\w{1,20}(?:/\w{1,20}){1,2}/\w{16,}+)",
+        is_key,
+    ),
+    Shape(
+        "teams-webhook",
+        "a Microsoft Teams webhook",
+        r"\.webhook\.office\.com",
+        r"\.webhook\.office\.com/webhookb2/[\w@-]{73}/IncomingWebhook/(\w{32}/[\w-]{36}(?:/[\w-]{20,}+)?)",
+        is_key,
+    ),
+    prefixed("brevo-key", "a Brevo API key", "xkeysib-", f"{_HEX}{{64}}-{_A}{{16}}"),
+    prefixed("dynatrace-token", "a Dynatrace token", r"dt0c01\.", rf"{_A}{{24}}\.{_A}{{64}}"),
+    prefixed("fly-token", "a Fly.io token", "(?:fm1[ar]|fm2)_", f"{_BASE64}{{100,}}+=*+"),
+    prefixed("fly-token", "a Fly.io token", "fo1_", f"{_W}{{43}}", vague=True),
+    prefixed("heroku-key", "a Heroku API key", "HRKU-", f"{_W}{{36,}}+"),
+    prefixed("planetscale-token", "a PlanetScale token", "pscale_(?:tkn|oauth|pw)_", f"{_W}{{32,}}+"),
+    prefixed("prefect-key", "a Prefect API key", "pn[ub]_", f"{_A}{{36}}"),
+    prefixed("pulumi-token", "a Pulumi token", "pul-", f"{_HEX}{{40}}"),
+    prefixed("sourcegraph-token", "a Sourcegraph token", "sgp_", f"(?:{_HEX}{{16}}_|local_)?{_HEX}{{40}}"),
+    Shape(
+        "square-token",
+        "a Square access token",
+        f"EAAA{_W}{{8}}",
+        rf"(?=EAAA)(?<![\w+/-])(EAAA{_W}{{60}})(?![\w+/=-])",
+        _is_square_token,
+    ),
+    Shape(
+        "vault-token",
+        "a Vault token",
+        rf"(?:\W|\\t)s\.{_A}{{24}}",
+        rf"(?i:vault|token)[^\n]{{0,60}}?(?<![\w.$/-])(s\.{_A}{{24}}(?:\.{_A}{{5}})?)(?![\w(-])",
+        is_random_key,
+    ),
 )

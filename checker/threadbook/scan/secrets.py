@@ -1,17 +1,34 @@
-"""Finds credentials: a prefilter picks candidates, and the plugins of detect-secrets confirm them."""
+"""Finds the credentials in a text."""
 
 import hashlib
+import re
+from collections.abc import Iterator
+from functools import cache
 
+from threadbook.scan.allowlist import allowed_spans
 from threadbook.scan.hits import Hit, Span, line_numbers, without_overlaps
-from threadbook.scan.layout import in_layout
 from threadbook.scan.passwords import CONTEXTS, URL_WITH_SLASH
-from threadbook.scan.pragma import allowed_spans
-from threadbook.scan.prefilter import Prefilter
-from threadbook.scan.private_keys import private_keys
-from threadbook.scan.providers import PROVIDERS
-from threadbook.scan.samples import is_published
-from threadbook.scan.services import SERVICES
-from threadbook.scan.utf16 import with_wide_text
+from threadbook.scan.prefilter import Prefilter, compile_fast, unescape, with_wide_text
+from threadbook.scan.providers import PROVIDERS, SERVICES
+from threadbook.scan.tables import in_layout
+from threadbook.scan.values import is_published, is_stand_in
+
+_NAME = r"(?:[A-Z0-9]{2,10} ){0,2}PRIVATE KEY(?: BLOCK)?"
+# What may stand between two lines of a block: line ends, quoting, comment and list marks, and the line
+# numbers that an agent's file viewer adds.
+_GAP = (
+    r"""(?:[\s>#*"',]|\\++[nrt"']|\\++(?=\s)|<br ?/?>|[+] |//? """
+    r"|(?:(?<=\n)|(?<=\\n))(?:-(?=[A-Za-z0-9+/=])|[+-](?=-{5}END))"
+    r"|(?:(?<=\s)|(?<=\\n))(?:-|\d{1,3}[.)]) "
+    r"""|\d{1,6}(?:\t|\\++t|\xe2\x86\x92|\\++u2192)){0,200}+"""
+)
+_BASE64 = r"(?:[A-Za-z0-9+/=]|\\++/|\\++u00(?:2[bBfF]|3[dD]))"
+_FIELD = (
+    r"(?:Proc-Type|DEK-Info|Version|Comment|Encryption|Public-Lines|Private-Lines|Key-Derivation|Argon2-\w+)"
+)
+_NO_JSON_KEY = r'(?!\\*+" ?:)'
+_HEADER = rf"(?:-{{4,5}} ?)?BEGIN {_NAME}(?: ?-{{4,5}})?|PuTTY-User-Key-File-\d: [\w-]{{1,40}}"
+_SHORTEST_BODY = 40
 
 # A finding's id comes from its value, so a new shape goes last, where it changes no value that was found.
 _SHAPES = (*PROVIDERS, *CONTEXTS, *SERVICES, URL_WITH_SLASH)
@@ -20,6 +37,68 @@ _KEY_BLOCK = -1  # outranks every shape, since its base64 may hold anything
 # What only its place gives away ranks after every shape, in this order.
 _PLACED = {"password": "a password", "api-key": "an API key or token", "pin": "a PIN"}
 _CONTEXT = 120
+
+
+@cache
+def _grammar() -> tuple[re.Pattern[bytes], ...]:
+    patterns = (
+        rf"{_GAP}(?:{_FIELD}:|(?:<!-- ?)?pragma: )[^\n\\]{{0,200}}+",
+        rf"{_GAP}({_BASE64}++){_NO_JSON_KEY}",
+        rf"{_GAP}(?>(?:-{{4,5}} ?)?END {_NAME}(?: ?-{{4,5}})?|Private-MAC: [0-9a-f]{{1,64}}){_NO_JSON_KEY}",
+    )
+    return tuple(re.compile(pattern.encode()) for pattern in patterns)
+
+
+def private_keys(data: bytes, rank: int) -> Iterator[Span]:
+    """Each block that has a body. Its value is the base64 alone, however the block is laid out."""
+    if b"PRIVATE KEY" not in data and b"PuTTY-User-Key" not in data:
+        return
+    headers = compile_fast(_HEADER)
+    position = 0
+    while header := headers.search(data, position):
+        position, lines = _read_block(data, header.end())
+        in_diff = data.endswith(b"+", 0, header.start())
+        body = b"".join(line.removeprefix(b"+") if in_diff else line for line in lines)
+        if _is_key(body):
+            yield Span(header.start(), position, rank, body)
+
+
+def _is_key(body: bytes) -> bool:
+    # Any long base64 spells some word by chance, so only a short one is taken for a placeholder.
+    return len(body) >= _SHORTEST_BODY and len(set(body)) >= 16 and (len(body) > 100 or not is_stand_in(body))
+
+
+def _read_block(data: bytes, position: int) -> tuple[int, list[bytes]]:
+    """Where the block whose header ends at `position` ends, and its lines of base64."""
+    field, line, footer = _grammar()
+    end = position
+    body: list[bytes] = []
+    short: list[re.Match[bytes]] = []  # the last line and a checksum are short, but so are words
+    while len(short) <= 2:
+        if closing := footer.match(data, position):
+            return closing.end(), body + [unescape(piece[1]) for piece in short]
+        if skipped := field.match(data, position):
+            position = skipped.end()
+        elif piece := line.match(data, position):
+            position = piece.end()
+            short.append(piece)
+            if len(piece[1]) >= 24:
+                body += [unescape(piece[1]) for piece in short]
+                end, short = position, []
+        else:
+            break
+    if body and short and _is_last_line(short[0]):
+        return short[0].end(), [*body, unescape(short[0][1])]
+    return end, body
+
+
+def _is_last_line(piece: re.Match[bytes]) -> bool:
+    """Whether a short `piece` ends a block that lacks its footer, and is not the next word or field."""
+    text, following = piece[1], piece.string[piece.end() : piece.end() + 1]
+    if text.endswith(b"="):
+        return True
+    is_alone = following in (b"", b"\n", b"\\", b'"') and b'"' not in piece[0]
+    return is_alone and len(text) % 4 == 0 and not text[1:].islower()
 
 
 def find_secrets(data: bytes) -> list[Hit]:

@@ -1,11 +1,56 @@
-"""Credentials in a Markdown table or a CSV file, which a column's heading or a row's label gives away."""
+"""Credentials that only their place gives away: in a table, a CSV column, or under a heading."""
 
+import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple
 
-from threadbook.scan.labels import Label, is_stored_value, label_of, value_in
-from threadbook.scan.lazy import lazy_pattern
-from threadbook.scan.values import could_be_password
+from threadbook.scan.hits import lazy_pattern
+from threadbook.scan.passwords import KEY_WORDS, PASSWORD_WORDS, is_passphrase, is_value_of_key
+from threadbook.scan.prefilter import Excerpt, compile_fast
+from threadbook.scan.values import could_be_password, is_hex, looks_random
+
+LONGEST_LABEL = 80
+# For RE2: every label has one of these words.
+LABEL_WORDS = (
+    rf"(?i:{PASSWORD_WORDS}|passw..rter|[^a-z](?:pass|pw|pin|psk)|^(?:pass|pw|pin|psk)|senha|credential"
+    rf"|{KEY_WORDS}|(?:wi-?fi|wlan|wpa2?|shared)[ _-]key)"
+)
+
+_DECORATION = lazy_pattern(rb"""</?[a-z]{1,6}>|\([^()]*\)|\[[^\[\]]*\]$|[*`"]|\\(?=_)|\xef\xbc\x9a""")
+_QUALIFIERS = r"(?P<before>(?:[^\s,;|=:]++ ){0,3}?[^\s,;|=:]*?)"
+_PURPOSE = (
+    r"(?: ?\d|[ _]value| (?:for|of(?! the)|to|on|f\xc3\xbcr|pour|du|de|para|voor)(?: [^\s,;|=:]++){1,4}"
+    r"| ?/ ?[a-z ]++)?"
+)
+_LABEL = lazy_pattern(
+    (
+        rf"(?i){_QUALIFIERS}(?:(?P<password>{PASSWORD_WORDS}|(?<![^ _-])(?:pw|senha|psk)|^pass"
+        r"|(?:wi-?fi|wlan|wpa2?|pre-?shared)[ _-]key|passw\xc3\xb6rter)|(?P<pin>(?<![^ -])pin(?:[ -]?code)?)"
+        rf"|(?P<key>secret|token|key|credential))s?{_PURPOSE}"
+    ).encode()
+)
+# With one of these in front, the label names a topic or a property, and not the credential itself.
+_TOPIC = lazy_pattern(
+    rb"(?i)(?:\b|_)(?:hashed|encrypted|forgot(?:ten)?|reset(?:ting)?|chang(?:e|ing)|sett?(?:ing)?|us(?:e|ing)|has"
+    rb"|requires?d?|needs?|no|without|with|example|sample|weak|common|bad|worst|existing|public|gpio|enter|see)(?:\b|_)"
+)
+_FILE_NAME = lazy_pattern(rb"^[/~%]|/[\w-]*\.\w+$|(?:etc|bin)/")
+_CELL = lazy_pattern(
+    rb"""(?P<bold>\*\*|__|[*_](?=\S+[*_]$))?(?:(?P<ticks>`++) ?(?P<code>\S+?) ?(?P=ticks)(?!`)"""
+    rb"""|<(?:code|kbd|tt|b|strong)>(?P<tagged>\S+?)</\w+>|"(?P<double>\S+)"|'(?P<single>\S+)'"""
+    rb"""|\xe2\x80\x9c(?P<curly>\S+)\xe2\x80\x9d|(?P<bare>\S+?))(?(bold)(?P=bold))(?=[.,;]?(?:\s|$|<br))"""
+)
+_REMARK = lazy_pattern(rb"[.,;]?\s*(?:$|[(<#%]|-+ |\xe2\x80[\x93\x94])")
+_NO_VALUE = lazy_pattern(
+    rb"!?\[.*\][(\[]|\[\[|</?[a-zA-Z]+[ >]|<!--|#[a-z][\w/-]*$|:[\w+-]+:|&#?\w+;|\{#|@[\w-]+$"
+    rb"|[\w.+-]+@[\w-]+\.[a-z.]+$|(?:[\w-]+\.)+(?:com|org|net|io)\b|\d{4}-\d\d-\d\d|[\d.,]+[eE][+-]?\d+$"
+    rb"|[a-z_]{3,}=|[A-Z_]{3,}=|%\w+%|\\\[\w+\]|.*\xc2\xb6|.*@my(?:domain|host)"
+    rb"|(?i:(?:var|n|nvar)?(?:char|binary|string|text)(?:2?\(|\d+$)|(?:bit|1?pass|keepass|vault)\w*$)"
+)
+_JOINED_WORDS = lazy_pattern(rb"(?:[A-Za-z]++\d{0,2}+[._/-])++[A-Za-z]++\d{0,2}(?<!\w{14})|[a-z]+")
+_VARIABLE_OR_HASH = lazy_pattern(rb"[$*%<{\[]|\w+[$:(.]|ENC|SCRAM|U2FsdGVkX1|\w*$")
+_GENERATED = lazy_pattern(rb"(?=.*[a-z])(?=.*[A-Z])(?=.*[\d!#$%&*@^]).{8}")
 
 LONGEST_ROW = 16 << 10
 
@@ -15,6 +60,110 @@ _RULE = lazy_pattern(rb"[ \t>]*+(?=.*[-=])[-=+:| \t]{3,}+\r?$")
 _COLUMN_NAME = lazy_pattern(rb"(?s)(?![\d.:/ -]{3,}$|.*(?:://|@\w+\.)).{1,80}")
 _USER = lazy_pattern(rb"(?i)user|login|e-?mail|account|benutzer|url")
 _ADDRESS = lazy_pattern(rb"(?i)address|city|district|state|post|parcel|gpio|signal")
+
+
+# The csv module does not tell where a cell lies, and a redaction needs that.
+_CSV_CELL = {
+    delimiter: lazy_pattern(
+        rb'(?:\xef\xbb\xbf)? *+(?:"(?P<quoted>(?:[^"]|""){0,16000}+)" *+(?=[%b\r\n]|\Z)'
+        rb"|(?P<bare>[^%b\n]*+))\r?" % (delimiter, delimiter)
+    )
+    for delimiter in (b",", b";", b"\t")
+}
+
+_HEADING = lazy_pattern(
+    rb"[ \t>]*+(?:(?P<hashes>#{1,6}+ )|(?:[-*+]|\d+[.)]) |\[!\w+\][+-]? )?(?P<text>.*?)[ #\t\r]*$"
+)
+# Blank lines, a setext underline, a code fence and a comment lie between a heading and its value.
+_BETWEEN = lazy_pattern(rb"[ \t>]*+(?:[=~^-]{2,}|(?:```|~~~)[`~]*+ ?[\w-]*+|<!--.*-->|</?pre>)?\s*$")
+_ITEM = lazy_pattern(rb"[ \t>]*+(?P<bullet>(?:[-*+:]|\xe2\x80\xa2|\d+[.)])[ \t]++(?:\[[ xX]\] )?)?")
+# `staging: `, or `**Guest network** - `
+_NAME = lazy_pattern(rb"[^\s:|][^:|]{0,40}?(?::[*_]{0,2}| -| \xe2\x80[\x93\x94]| =) ++")
+_NO_CREDENTIAL = lazy_pattern(
+    rb"(?i)user|login|name|host|ssid|hash|sha|md5|salt|commit|\bid\b|url|example|e\.g|default|type|format|since"
+)
+_SECTION_END = lazy_pattern(rb"[ \t>]*+(?:#{1,6} |\*\*[^*]+\*\*:?\s*$)")
+_CODE = lazy_pattern(rb"pass$|.*\$")
+_NUMBER = lazy_pattern(rb"\d\d")
+_JSON_STRING = lazy_pattern(rb'"((?:[^"\\]++|\\.)*+)"?')
+_MOST_LINES = 40  # that are read under one heading
+
+
+class Label(NamedTuple):
+    kind: Literal["password", "pin", "api-key"]
+    name: bytes
+
+
+@lru_cache(1024)
+def label_of(text: bytes) -> Label | None:
+    """What `**Admin password:**` or `API key (staging)` announces, if `text` is a label and no more."""
+    if len(text) > LONGEST_LABEL:
+        return None
+    name = b" ".join(_DECORATION.sub(b"", text).split()).strip(b" :_'")
+    match = _LABEL.fullmatch(name)
+    if match is None or _TOPIC.search(match["before"]) or _FILE_NAME.search(name):
+        return None
+    if match["key"]:
+        return Label("api-key", name[: match.end("key")])
+    return Label("password" if match["password"] else "pin", name)
+
+
+def value_in(text: bytes, label: Label, *, doubtful: bool = False) -> tuple[int, int] | None:
+    """Where the credential lies in a cell or a line, less its markup and any remark after it.
+
+    In a `doubtful` place, and before other words, a value counts only if it looks generated.
+    """
+    match = _CELL.match(text[:500])
+    if match is None:
+        return None
+    group = match.lastgroup or "bare"
+    value = match[group]
+    if _NO_VALUE.match(value):
+        return None
+    if not _REMARK.match(text, match.end()):
+        if label.kind == "pin" or not looks_random(value):
+            return None
+        doubtful = True
+    is_hex_key = label.kind == "api-key" and is_hex(value.replace(b"-", b""))
+    if doubtful and label.kind != "pin" and not (is_hex_key or _GENERATED.match(value)):
+        return None
+    return match.span(group) if _is_credential(value, label) else None
+
+
+def is_stored_value(value: bytes, label: Label) -> bool:
+    """Whether a whole cell is a credential, in a list of logins such as a password manager exports."""
+    if label.kind != "password":
+        return _is_credential(value, label)
+    if _NO_VALUE.match(value) and not looks_random(value):
+        return False
+    if b" " in value:
+        words = value.split()
+        return (len(words) > 2 and is_passphrase(value)) or any(_is_generated(word) for word in words)
+    # A generator's symbols can make a password look like code or a template.
+    return could_be_password(value, literal=True) or _has_random_symbols(value)
+
+
+def _has_random_symbols(value: bytes) -> bool:
+    return bool(_GENERATED.match(value)) and not _VARIABLE_OR_HASH.match(value) and looks_random(value)
+
+
+def _is_generated(value: bytes) -> bool:
+    return bool(_GENERATED.match(value)) and looks_random(value) and could_be_password(value, literal=False)
+
+
+def _is_credential(value: bytes, label: Label) -> bool:
+    if label.kind == "pin":
+        counts = value in b"0123456789" or value in b"9876543210" or len(set(value)) == 1
+        return value.isdigit() and 4 <= len(value) <= 8 and not counts
+    if label.kind == "password":
+        return could_be_password(value, literal=False)
+    if value.startswith(b"0x") and is_hex(value[2:].lower()):  # the address of a blockchain's token
+        return False
+    if _JOINED_WORDS.fullmatch(value) and not is_hex(value.replace(b"-", b"")):
+        return False
+    if re.search(rb"(?i)secret$|credential$", label.name) and not is_hex(value) and _is_generated(value):
+        return True
+    return is_value_of_key(label.name, value)
 
 
 class Cell(NamedTuple):
@@ -172,16 +321,6 @@ def _pipe_row(line: bytes, offset: int) -> list[Cell]:
     return cells
 
 
-# The csv module does not tell where a cell lies, and a redaction needs that.
-_CSV_CELL = {
-    delimiter: lazy_pattern(
-        rb'(?:\xef\xbb\xbf)? *+(?:"(?P<quoted>(?:[^"]|""){0,16000}+)" *+(?=[%b\r\n]|\Z)'
-        rb"|(?P<bare>[^%b\n]*+))\r?" % (delimiter, delimiter)
-    )
-    for delimiter in (b",", b";", b"\t")
-}
-
-
 def _csv_row(data: bytes, position: int, delimiter: bytes) -> tuple[list[Cell], int]:
     cells: list[Cell] = []
     while match := _CSV_CELL[delimiter].match(data, position):
@@ -204,3 +343,87 @@ def _found(cell: Cell, span: tuple[int, int], label: Label, delimiter: bytes) ->
     start, end = span
     value = _decoded(cell, cell.text[start:end], delimiter)
     return Found(cell.start + start, cell.start + end, label.kind, value)
+
+
+@cache
+def _labels() -> Any:
+    """Matches near the end of every label, at the speed of RE2."""
+    purpose = r" (?i:for|of|to|on|f..r|pour|du|de|para|voor)(?: [^\s,;|]+){1,4}| ?/ ?[A-Za-z ]+"
+    markup = r"""[ \d*_`"':#]|</\w+>|\xef\xbc\x9a|\([^()\n]*\)|\[[^\[\]\n]*\]"""
+    ending = r"[|,;\t\r\n\\]|$"
+    return compile_fast(f"{LABEL_WORDS}(?i:s|[ -]?code|[ _]value)?(?:{purpose})?(?:{markup})*(?:{ending})")
+
+
+def in_layout(data: bytes) -> Iterator[Found]:
+    """A value may come twice."""
+    tables, position = Tables(data), 0
+    while position < len(data) and (match := _labels().search(data, position)):
+        inside = match.start() + 1  # the match may begin with the end of the line before
+        start, end = data.rfind(b"\n", 0, inside) + 1, data.find(b"\n", inside)
+        end = len(data) if end < 0 else end
+        quote = data.find(b'"', start, end)
+        if quote >= 0 and data.find(b"\\n", quote, end) >= 0:
+            yield from _in_json_strings(data, start, end)
+        elif end - start <= LONGEST_ROW:
+            yield from tables.at(start, end)
+        if end - start <= 120:
+            yield from _under_heading(data, start, end)
+        position = end
+
+
+def _in_json_strings(data: bytes, start: int, end: int) -> Iterator[Found]:
+    """A transcript holds a whole table in one line."""
+    for string in _JSON_STRING.finditer(data, start, end):
+        if b"\\n" in string[1] and _labels().search(string[1]):
+            excerpt = Excerpt(data, *string.span(1))
+            for found in in_layout(excerpt.text):
+                left, right = map(excerpt.source_offset, (found.start, found.end))
+                yield found._replace(start=left, end=right)
+
+
+def _lines_from(data: bytes, start: int) -> Iterator[tuple[int, bytes]]:
+    for _ in range(_MOST_LINES):
+        if start >= len(data):
+            return
+        end = data.find(b"\n", start)
+        end = len(data) if end < 0 else end
+        yield start, data[start : min(end, start + 1000)].rstrip()
+        start = end + 1
+
+
+def _under_heading(data: bytes, start: int, end: int) -> Iterator[Found]:
+    """The first line under a label is its value. Under a real heading, later lines may hold more.
+
+    Those, and the line under a label with no markup or colon, count only if they look generated.
+    """
+    heading = _HEADING.match(data[start:end].removeprefix(b"\xef\xbb\xbf"))
+    label = label_of(heading["text"]) if heading else None
+    if not heading or not label or _CODE.match(heading["text"]):
+        return
+    is_heading = bool(heading["hashes"]) or data.startswith((b"==", b"--"), end + 1)
+    is_bold = heading["text"].startswith((b"**", b"__", b"<"))
+    is_marked = is_heading or is_bold or heading["text"].endswith(b":")
+    is_first, in_list, in_fence = True, False, False
+    for offset, line in _lines_from(data, end + 1):
+        in_fence ^= line.lstrip(b" \t>").startswith((b"```", b"~~~"))
+        if _BETWEEN.match(line):
+            continue
+        item = _ITEM.match(line)
+        assert item
+        text, skipped = line[item.end() :], item.end()
+        in_list = bool(item["bullet"]) and (is_first or in_list)
+        if not (is_first or is_heading or (is_bold and in_list)):
+            return
+        # In a Word file a heading has no markup.
+        is_likely = is_marked or (heading["text"][:1].isupper() and bool(_NUMBER.search(text)))
+        span = value_in(text, label, doubtful=not (is_likely and (is_first or in_list)))
+        if span is None and ((not in_fence and _SECTION_END.match(line)) or label_of(text)):
+            return
+        name = _NAME.match(text) if span is None and (is_heading or is_bold) and not in_fence else None
+        if name and not _NO_CREDENTIAL.search(name[0]):
+            skipped += name.end()
+            span = value_in(line[skipped:], label, doubtful=not item["bullet"])
+        if span and (label.kind != "pin" or is_first or in_list):
+            left, right = skipped + span[0], skipped + span[1]
+            yield Found(offset + left, offset + right, label.kind, line[left:right].replace(b"\\_", b"_"))
+        is_first = False

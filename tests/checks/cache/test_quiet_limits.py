@@ -7,7 +7,7 @@ from fake_secrets import fake
 from kit import WHY
 from threadbook.base.cache import Cache
 from threadbook.checks.engine import audit, open_subject
-from threadbook.extras.site.content import content
+from threadbook.extras.site.page import content
 from threadbook.git.log import read_changes
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place

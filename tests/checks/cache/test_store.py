@@ -17,7 +17,7 @@ from kit import PROJECT, WHY
 from threadbook.base import cache
 from threadbook.base.cache import Cache
 from threadbook.book import contents
-from threadbook.cli import checking
+from threadbook.cli import check as checking
 from threadbook.commands.context import assemble
 from warmth import both, cold, warm
 

@@ -17,7 +17,7 @@ from kit import WHY, Repo
 from threadbook.base.text import canonical, canonical_chunks, each_line
 from threadbook.checks.quotes import Source
 from threadbook.cli.main import run
-from threadbook.scan import windows
+from threadbook.scan import files
 from threadbook.scan.secrets import find_secrets
 from warmth import both
 
@@ -34,9 +34,9 @@ def scaled(monkeypatch):
     monkeypatch.setattr("threadbook.git.objects.LARGE", 20_000)
     monkeypatch.setattr("threadbook.git.objects._HELD_BYTES", 20_000)
     monkeypatch.setattr("threadbook.git.objects.CHUNK", 9000)
-    monkeypatch.setattr("threadbook.book.folder.CHUNK", 9000)
-    monkeypatch.setattr(windows, "STRIDE", 10_000)
-    monkeypatch.setattr(windows, "OVERLAP", 2000)
+    monkeypatch.setattr("threadbook.book.snapshot.CHUNK", 9000)
+    monkeypatch.setattr(files, "STRIDE", 10_000)
+    monkeypatch.setattr(files, "OVERLAP", 2000)
 
 
 def errors(book, **options):
@@ -206,9 +206,9 @@ def test_a_lack_of_memory_is_named_and_changes_nothing(book, monkeypatch, argv, 
 
 @pytest.mark.parametrize("kind", ["openrouter", "private-key"])
 def test_a_key_on_the_edge_of_a_window_is_found_once_and_never_quoted(scaled, kind):
-    for start in range(windows.STRIDE - len(fake(kind)) - 20, windows.STRIDE + 20, 13):
+    for start in range(files.STRIDE - len(fake(kind)) - 20, files.STRIDE + 20, 13):
         data = TRANSCRIPT[:start] + f"\n{fake(kind)}\n".encode() + TRANSCRIPT[:15_000]
-        hits = [hit for window in windows.windows([data]) for hit in window.own_hits(find_secrets)]
+        hits = [hit for window in files.windows([data]) for hit in window.own_hits(find_secrets)]
         assert len(hits) == 1
         assert hits == find_secrets(data)
         lines = range(hits[0].line, hits[0].line + fake(kind).count("\n") + 1)

@@ -12,9 +12,8 @@ from threadbook.base.markdown import parser
 from threadbook.base.markdown.document import parse
 from threadbook.book.config import load_config
 from threadbook.book.contents import Book
-from threadbook.book.folder import Folder
 from threadbook.book.imports import load
-from threadbook.book.snapshot import Overlay
+from threadbook.book.snapshot import Folder, Overlay
 from threadbook.checks.secret_scan import read_baselines
 
 
@@ -139,8 +138,8 @@ DOUBLING = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in ran
     ],
 )
 def test_a_costly_schema_is_refused(book_of, monkeypatch, schema, cause):
-    monkeypatch.setattr("threadbook.book.bounded_schema.MAX_SECONDS", 0.02)
-    monkeypatch.setattr("threadbook.book.bounded_schema.MAX_STEPS", 1000)
+    monkeypatch.setattr("threadbook.book.schemas.MAX_SECONDS", 0.02)
+    monkeypatch.setattr("threadbook.book.schemas.MAX_STEPS", 1000)
     with pytest.raises(ThreadbookError, match=f"^s.json: .*{cause}"):
         flaws(book_of, schema)
 

@@ -6,8 +6,8 @@ from kit import BOOK, WHY
 from sketch import CONFIG, checked, commit, said, spy, stage, weighed
 from threadbook.checks.append_only.texts import Texts
 from threadbook.checks.engine import findings_of, open_subject
-from threadbook.checks.rules.wording import says_what, says_why
-from threadbook.git.messages import Message
+from threadbook.checks.rules.commit import says_what, says_why
+from threadbook.git.commit import Message
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 

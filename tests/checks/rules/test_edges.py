@@ -13,9 +13,9 @@ from threadbook.checks.context import Subject
 from threadbook.checks.engine import audit, findings_of, new_errors, open_subject
 from threadbook.checks.quotes import Source
 from threadbook.checks.registry import all_rules
-from threadbook.checks.rules.wording import says_what
+from threadbook.checks.rules.commit import says_what
 from threadbook.git import fingerprint
-from threadbook.git.messages import Message
+from threadbook.git.commit import Message
 from threadbook.git.repository import GitError, Repository
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place

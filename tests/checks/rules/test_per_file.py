@@ -7,7 +7,7 @@ from kit import BOOK
 from sketch import CONFIG, Link, checked, commit, judged, sketch, spy, weighed
 from threadbook.book import contents
 from threadbook.checks.context import Subject
-from threadbook.checks.per_file import judge_files
+from threadbook.checks.engine import judge_files
 from threadbook.checks.rules.file import file_unreadable
 from threadbook.git import objects
 from threadbook.git.objects import Objects

@@ -5,15 +5,15 @@ import pytest
 from fake_secrets import fake
 from sketch import Sketch, sketch
 from threadbook.checks.quotes import WIDTH, Source
-from threadbook.scan import windows
+from threadbook.scan import files
 
 ROWS = "".join(f"Row {number:04}\n" for number in range(1, 1001)).encode()
 
 
 @pytest.fixture
 def small_windows(monkeypatch):
-    monkeypatch.setattr(windows, "STRIDE", 1000)
-    monkeypatch.setattr(windows, "OVERLAP", 300)
+    monkeypatch.setattr(files, "STRIDE", 1000)
+    monkeypatch.setattr(files, "OVERLAP", 300)
 
 
 def shown(source, line, around=None):

@@ -6,15 +6,15 @@ import sys
 import pytest
 
 from sketch import judged
+from threadbook.base.wording import pathspecs
 from threadbook.checks import registry, rules
-from threadbook.checks.finding import pathspecs
-from threadbook.checks.rules import layout
+from threadbook.checks.rules import file
 
 
 def test_a_rule_is_listed_though_nothing_has_imported_it(monkeypatch):
     monkeypatch.setattr(registry, "_RULES", {})
-    monkeypatch.setattr(rules, "layout", layout)
-    monkeypatch.delitem(sys.modules, layout.__name__)
+    monkeypatch.setattr(rules, "file", file)
+    monkeypatch.delitem(sys.modules, file.__name__)
     assert "layout-missing" in registry.all_rules()
 
 

@@ -7,7 +7,7 @@ import pytest
 from fake_secrets import fake
 from kit import BOOK, WHY
 from sketch import change
-from threadbook.checks.finding import count
+from threadbook.base.wording import count
 from warmth import cold
 
 ENTRY, LOG = "entries/count.md", "session-log.md"

@@ -7,8 +7,7 @@ from kit import BOOK, WHY
 from sketch import CONFIG, checked, commit, judged, sketch, spy, stage, weighed
 from threadbook.checks import secret_scan
 from threadbook.checks.engine import open_subject
-from threadbook.checks.rules.privacy import privacy_personal
-from threadbook.checks.rules.secret import secret_in_history
+from threadbook.checks.rules.secret import privacy_personal, secret_in_history
 from threadbook.git import objects
 from threadbook.git.objects import Objects
 from threadbook.git.timeline import Scope

@@ -13,11 +13,10 @@ from kit import BOOK, Repo
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import domain_names
 from threadbook.book.config import load_config
-from threadbook.book.folder import Folder
+from threadbook.book.snapshot import Folder
 from threadbook.commands.context.assemble import Asked, assemble
 from threadbook.git.workspace import Place
-from threadbook.scan.estimate import estimate_tokens
-from threadbook.scan.tokens import vocabulary_path
+from threadbook.scan.tokens import estimate_tokens, vocabulary_path
 
 START = ["rules.md", "state.md", "identity.md", "session-log.md"]
 WORDS = [

@@ -11,9 +11,8 @@ from threadbook.book.config import load_config
 from threadbook.book.contents import Book
 from threadbook.book.dates import find_date
 from threadbook.book.facts import fact_key, is_placeholder, read_fact, without_provenance
-from threadbook.book.folder import Folder
-from threadbook.book.sessions import sessions_in
-from threadbook.book.snapshot import Overlay
+from threadbook.book.outline import sessions_in
+from threadbook.book.snapshot import Folder, Overlay
 
 QUICK = settings(max_examples=60)
 MONTHS = "January February March April May June July August September October November December"

@@ -15,7 +15,9 @@ from fake_secrets import fake
 from faults import interrupted
 from hands import Hands
 from kit import WHY
-from threadbook.commands.scaffold import init, origin, past, render, update, upstream
+from threadbook.commands.scaffold import init, render, update, update_plan
+from threadbook.commands.scaffold import render as origin
+from threadbook.commands.scaffold import update as upstream
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
@@ -116,7 +118,7 @@ def work(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for module in (init, upstream):
             patch.setattr(module, "installed_origin", lambda: installed)  # the checkout may move on
-        for module in (init, update, past):
+        for module in (init, update, update_plan):
             patch.setattr(module, "render", render_once)
         patch.setattr("threadbook.commands.write.session.random_suffix", lambda: "k4qz")
         argv, path = request.param(book)

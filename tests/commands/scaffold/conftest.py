@@ -13,8 +13,8 @@ import pytest
 from kit import PROJECT, WHY, Repo
 from threadbook.cli.main import run
 from threadbook.commands.scaffold import init as start
-from threadbook.commands.scaffold import past, render, update
-from threadbook.commands.scaffold.origin import Origin
+from threadbook.commands.scaffold import render, update, update_plan
+from threadbook.commands.scaffold.render import Origin
 
 
 class Project(Repo):
@@ -118,7 +118,7 @@ def remembering():
         return copy.deepcopy(known[key])
 
     def patch_with(patch):
-        for module in (start, update, past):
+        for module in (start, update, update_plan):
             patch.setattr(module, "render", remembered)
 
     return patch_with

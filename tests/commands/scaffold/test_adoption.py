@@ -8,8 +8,8 @@ import yaml
 
 from kit import PROJECT
 from threadbook.base.text import decode
-from threadbook.commands.scaffold import joining
-from threadbook.commands.scaffold.settings import with_setting
+from threadbook.commands.scaffold import existing_files
+from threadbook.commands.scaffold.existing_files import with_setting
 
 LONG = "# Orchard\n\n## Build\n\nRun make.\n\n## Style\n\n" + "Keep the rows straight, and say why.\n" * 300
 
@@ -194,7 +194,7 @@ def test_the_gates_of_a_book_in_a_subfolder_lie_at_the_top(project):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_added_text_takes_the_form_of_the_file(encoding, end):
     old = f"Café{end}Thé".encode(encoding)
-    assert joining.appended(old, b"More\n") == f"Café{end}Thé{end}{end}More{end}".encode(encoding)
+    assert existing_files.appended(old, b"More\n") == f"Café{end}Thé{end}{end}More{end}".encode(encoding)
 
 
 @pytest.mark.parametrize(

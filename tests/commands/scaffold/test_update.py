@@ -6,8 +6,8 @@ import copier
 import pytest
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.commands.scaffold import upstream
-from threadbook.commands.scaffold.origin import Origin
+from threadbook.commands.scaffold import update
+from threadbook.commands.scaffold.render import Origin
 from threadbook.git.workspace import Place
 
 OWNED = {".copier-answers.yml", "rules.md", ".threadbook/run"}
@@ -210,9 +210,9 @@ def test_a_relative_source_that_has_moved_is_never_swapped_for_the_installed(old
     stored = {"_src_path": "fork", "_commit": template.commits[0]}
     with Place(old_book.path) as place:
         with pytest.raises(ThreadbookError, match="was in /gone"):
-            upstream.find_upstream(place, stored, upstream.Wish(), tmp_path)
+            update.find_upstream(place, stored, update.Wish(), tmp_path)
         beside = shutil.copytree(template.path, tmp_path / "fork")
-        found = upstream.find_upstream(place, stored, upstream.Wish(), tmp_path)
+        found = update.find_upstream(place, stored, update.Wish(), tmp_path)
     assert found.template.origin.source == beside.as_posix()
 
 
@@ -247,15 +247,15 @@ def test_with_no_source_in_reach_the_installed_template_is_merged(old_book, temp
     from threadbook.commands.scaffold import render
 
     data = shutil.copytree(template.path, outside.path / "_data", ignore=shutil.ignore_patterns(".git"))
-    for module in (upstream, render):
+    for module in (update, render):
         monkeypatch.setattr(module, "data_root", lambda: data)
     old_book.edit(".copier-answers.yml", str(template.path), "/gone/threadbook")
     old_book.save("Stand for a book from another machine")
 
-    monkeypatch.setattr(upstream, "installed_origin", lambda: Origin("/gone/threadbook", "a" * 40, 999))
+    monkeypatch.setattr(update, "installed_origin", lambda: Origin("/gone/threadbook", "a" * 40, 999))
     assert "is older than" in old_book.tb("update", status=2)
     newer = template.origins[2]._replace(source="/gone/threadbook")
-    monkeypatch.setattr(upstream, "installed_origin", lambda: newer)
+    monkeypatch.setattr(update, "installed_origin", lambda: newer)
     assert "uses the template that is installed" in old_book.tb("update")
     assert_has_new_rules(old_book, template)
     assert "second edition" in old_book.read("README.md")

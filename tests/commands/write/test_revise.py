@@ -4,7 +4,7 @@ import pytest
 
 from fake_secrets import fake
 from kit import WHY
-from threadbook.extras.hooks.guard import why_denied
+from threadbook.extras.hooks.writes import why_denied
 from threadbook.git.workspace import Place
 
 ONE, TWO = "entries/chapters/2026-03-01-thaw.md", "entries/chapters/2026-03-02-flood.md"

@@ -7,7 +7,7 @@ import pytest
 from fuzzing import each_damage
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.backends import programs, servers
-from threadbook.extras.backends.running import Output
+from threadbook.extras.backends.programs import Output
 from threadbook.extras.backends.turn import Turn
 
 CODEX = [

@@ -9,7 +9,7 @@ import pytest
 from kit import WHY, Repo
 from threadbook.cli.main import run
 from threadbook.extras.clients.adapters import NAMES, adapter_of
-from threadbook.extras.hooks.answering import answer_hook
+from threadbook.extras.hooks.main import answer_hook
 
 CONFIG = "owners: {scribe: [people/]}\n"
 

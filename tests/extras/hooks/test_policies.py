@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.book.policies import policies_of
+from threadbook.book.config import policies_of
 
 POLICIES = r"""
 policies:

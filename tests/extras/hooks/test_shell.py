@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadbook.extras.hooks.effects import changes_of
-from threadbook.extras.hooks.programs import programs_in
-from threadbook.extras.hooks.reserved import why_reserved
+from threadbook.extras.hooks.shell import changes_of, programs_in
+from threadbook.extras.hooks.tools import why_reserved
 
 DENIED = {
     "would skip the book's check": [

@@ -5,7 +5,7 @@ import pytest
 from fake_secrets import fake
 from kit import BOOK, WHY
 from threadbook.extras.clients.patches import changes_in, patched
-from threadbook.extras.hooks.guard import why_denied
+from threadbook.extras.hooks.writes import why_denied
 from threadbook.git.workspace import Place
 
 ENTRY = "entries/count.md"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit import WHY
-from threadbook.extras.importers.merging import merge
+from threadbook.extras.importers.earlier_imports import merge
 
 FIRST = (
     "## [2026-02-01] Use threads\n\n**Status**: Accepted\n\n**Context**: Slow.\n\n**Decision**: Threads.\n\n"

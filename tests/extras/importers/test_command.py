@@ -8,8 +8,8 @@ from fake_secrets import fake
 from kit import WHY
 from threadbook.extras.importers import source
 from threadbook.extras.importers.cli import _FORMATS
-from threadbook.extras.importers.dates import find_date
 from threadbook.extras.importers.formats import FORMATS
+from threadbook.extras.importers.pages import find_date
 from transcript_samples import sample
 
 BANK = {"memory-bank/projectbrief.md": "# Brief\n\nPrint labels on [the board](techContext.md).\n"}

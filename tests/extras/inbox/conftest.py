@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from in_process import Desk, first_book  # noqa: F401
-from threadbook.commands.write.authority import CLIENT_VARIABLES
+from threadbook.commands.write.transaction import CLIENT_VARIABLES
 
 
 class Inbox(Desk):

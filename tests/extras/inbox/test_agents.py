@@ -8,7 +8,7 @@ import pytest
 
 from fake_secrets import fake
 from kit import BOOK, WHY
-from threadbook.extras.hooks.answering import answer_hook
+from threadbook.extras.hooks.main import answer_hook
 from transcript_samples import claude, jsonl
 
 LEASE = "The lease ends in June"

@@ -1,7 +1,8 @@
 import pytest
 
 from fake_secrets import fake
-from threadbook.extras.inbox import asking, harvest
+from threadbook.extras.inbox import harvest
+from threadbook.extras.inbox import harvest as asking
 from transcript_samples import claude, codex, gemini, jsonl
 
 TALK = "We will graft the north rows in March.\n\nThe press needs new seals before autumn."

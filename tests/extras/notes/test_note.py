@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fake_secrets import fake
-from threadbook.extras.notes.notepad import Notepad
+from threadbook.extras.notes.pages import Notepad
 from threadbook.git.workspace import Place
 
 DAY = ("--date", "2026-04-02")

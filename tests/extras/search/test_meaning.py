@@ -6,7 +6,7 @@ import pytest
 
 from kit import PROJECT
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.search import model
+from threadbook.extras.search import semantic
 from threadbook.extras.search.query import Query
 from threadbook.extras.search.search import search
 
@@ -15,7 +15,7 @@ MODEL = PROJECT / ".cache/model"
 
 @pytest.fixture
 def book(book, monkeypatch):
-    if not (model.weights_in(MODEL) or os.environ.get("GATE_PROGRAMS")):
+    if not (semantic.weights_in(MODEL) or os.environ.get("GATE_PROGRAMS")):
         pytest.skip("run `THREADBOOK_SEARCH_MODEL=.cache/model .venv/bin/threadbook search --fetch-model`")
     monkeypatch.setenv("THREADBOOK_SEARCH_MODEL", str(MODEL))
     book.write({"entries/loan.md": "# Autumn\n\nThe bank lent us forty thousand against the farmhouse.\n"})
@@ -30,9 +30,9 @@ def test_meaning_finds_what_words_do_not_and_embeds_each_text_once(book, monkeyp
     assert "entries/loan.md" not in [it.path for it in search(book.path, Query(question, kinds=("person",)))]
     assert search(book.path, Query("quantum chromodynamics")) == []
 
-    embedded, vectors = [], model.Model.vectors
+    embedded, vectors = [], semantic.Model.vectors
     monkeypatch.setattr(
-        model.Model, "vectors", lambda self, texts: (embedded.extend(texts), vectors(self, texts))[1]
+        semantic.Model, "vectors", lambda self, texts: (embedded.extend(texts), vectors(self, texts))[1]
     )
     book.append({"entries/loan.md": "\nThe first repayment falls due in May.\n"})
     search(book.path, Query(question))

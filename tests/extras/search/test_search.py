@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 
 from fake_secrets import fake
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.search import updating
-from threadbook.extras.search.prompts import bearing_on_prompt
+from threadbook.extras.search import index as updating
 from threadbook.extras.search.query import Query
-from threadbook.extras.search.search import search
+from threadbook.extras.search.search import bearing_on_prompt, search
 
 RECORDS = {
     "entries/2026-03-02-pump.md": "---\ntags: [water/pumps]\n---\n# Diesel pump\n\nPrices rose.\n\n"

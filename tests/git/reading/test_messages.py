@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from threadbook.git.messages import Author, Message, next_author, parse_commit, read_message_file
+from threadbook.git.commit import Author, Message, next_author, parse_commit, read_message_file
 from threadbook.git.repository import Repository
 
 

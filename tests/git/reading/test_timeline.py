@@ -5,9 +5,8 @@ from contextlib import ExitStack
 import pytest
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.git.configs import PastConfigs
 from threadbook.git.log import list_commits, read_changes
-from threadbook.git.timeline import Scope, Timeline
+from threadbook.git.timeline import PastConfigs, Scope, Timeline
 from threadbook.git.workspace import Place
 
 CONFIG, BROKEN = "threadbook.yml", "[broken"

@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from kit import WHY
-from threadbook.git.lfs import Pointer, Store, pointer_in
+from threadbook.git.objects import Pointer, Store, pointer_in
 from warmth import cold
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from fake_secrets import fake
 from kit import BOOK, WHY
-from threadbook.git import arrivals, versions
+from threadbook.git import log as arrivals
+from threadbook.git import log as versions
 from threadbook.git.workspace import Place
 
 

@@ -9,8 +9,7 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.book.config_files import ConfigError
 from threadbook.extras.hooks.log import HookLog, spool_fault
 from threadbook.git.scratch import find_scratch, logged_hooks, scratch_folder
-from threadbook.git.standing import standing_book
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Place, standing_book
 
 BROKEN = {"threadbook.yml": "history: [\n"}
 

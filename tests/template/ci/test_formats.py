@@ -17,8 +17,8 @@ from ci_hosts import commands
 from kit import WHY, Repo
 from threadbook.book.config import load_config
 from threadbook.book.contents import Book
-from threadbook.book.folder import Folder
-from threadbook.checks import github, junit, sarif
+from threadbook.book.snapshot import Folder
+from threadbook.checks import reports
 from threadbook.checks.engine import Report
 from threadbook.checks.finding import Finding, Quote
 from threadbook.checks.registry import all_rules
@@ -92,7 +92,9 @@ def test_sarif_names_the_target_of_a_link_and_keeps_text_as_text(book):
     (book.path / "CLAUDE.md").symlink_to("AGENTS.md")
     finding = Finding("CLAUDE.md", "{0} [a](1)", "Mend it.", rule="size-bytes", severity="error")
     snapshot = Folder(book.path)
-    (result,) = valid_sarif(sarif.render(Report((finding,), 1, 0), Book(snapshot, load_config(snapshot, ""))))
+    (result,) = valid_sarif(
+        reports.render_sarif(Report((finding,), 1, 0), Book(snapshot, load_config(snapshot, "")))
+    )
     assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "AGENTS.md"
     assert result["message"]["text"].startswith("{{0}} \\[a\\](1)\n")
 
@@ -179,13 +181,17 @@ def test_any_text_stays_text(empty, text):
         f"a{text}", text, text, quotes=(Quote(None, text),), rule="size-bytes", severity="error"
     )
     report = Report((finding, replace(finding, path=None, severity="warning")), 1, 0)
-    annotations = commands("\n".join(github.render(report)))
+    annotations = commands("\n".join(reports.render_github(report)))
     assert [re.match(r"::(\w+) (file=[^:,]+,)?title=size-bytes::", it)[1] for it in annotations] == [
         "error",
         "warning",
     ]
     assert (
-        len(ElementTree.fromstring(junit.render(report, empty.config, strict=True)).findall(".//failure"))
+        len(
+            ElementTree.fromstring(reports.render_junit(report, empty.config, strict=True)).findall(
+                ".//failure"
+            )
+        )
         == 2
     )
-    assert len(valid_sarif(sarif.render(report, empty))) == 2
+    assert len(valid_sarif(reports.render_sarif(report, empty))) == 2

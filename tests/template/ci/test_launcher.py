@@ -17,7 +17,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from ci_hosts import GitHub
 from kit import PROJECT, WHY, Repo
-from threadbook.extras.search.model import model_folder
+from threadbook.extras.search.semantic import model_folder
 
 # A package that builds with no download, and says how it was started.
 STAND_IN = {

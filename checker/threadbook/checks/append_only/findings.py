@@ -4,13 +4,14 @@ import hashlib
 import shlex
 from functools import partial
 
+from threadbook.base.wording import count, pathspecs
 from threadbook.book.config import Severity
 from threadbook.book.versions import is_revisable
 from threadbook.book.waivers import load_waivers
 from threadbook.checks.append_only.missing_text import Debt, Event, Fault
 from threadbook.checks.append_only.texts import Texts
 from threadbook.checks.context import Subject, strictest
-from threadbook.checks.finding import Finding, Quote, count, pathspecs
+from threadbook.checks.finding import Finding, Quote
 from threadbook.checks.quotes import Source
 from threadbook.git.objects import LARGE, Objects
 from threadbook.git.timeline import Timeline

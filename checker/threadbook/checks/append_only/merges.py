@@ -16,12 +16,12 @@ from threadbook.checks.append_only.missing_text import (
     Debts,
     Event,
     Fault,
+    Outcome,
     Passage,
     counted_alike,
     new_debt,
     owing_all,
 )
-from threadbook.checks.append_only.outcome import Outcome
 from threadbook.checks.append_only.texts import Texts, is_log
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Timeline

@@ -1,7 +1,7 @@
-"""A fault is a step that lost protected text. Its debt is what a file must hold again to end it."""
+"""A violation is a step that lost protected text. Its missing text is what a file must hold again."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from threadbook.book.config import Config
@@ -108,3 +108,22 @@ def counted_alike(debts: Debts, is_log: Callable[[str], bool], held: Callable[[s
     turned = [path for path, owed in debts.items() if not owed[0].log and is_log(path)]
     recounted = {path: tuple(debt.as_log(held(path)) for debt in debts[path]) for path in turned}
     return debts | recounted if recounted else debts
+
+
+@dataclass
+class Outcome:
+    faults: list[Fault] = field(default_factory=list)
+    redactions: list[Event] = field(default_factory=list)
+    settled: dict[Fault, str | None] = field(default_factory=dict)  # by which commit
+    # By (commit, path): these files look new or grown, and hold no new work.
+    restores: set[tuple[str | None, str]] = field(default_factory=set)
+
+    @property
+    def events(self) -> tuple[int, ...]:
+        """How many there were of each sort."""
+        return len(self.faults), len(self.redactions), len(self.restores)
+
+    def settle(self, debts: Iterable[Debt], commit: str | None, path: str) -> None:
+        self.restores.add((commit, path))
+        for debt in debts:
+            self.settled.setdefault(debt.fault, commit)

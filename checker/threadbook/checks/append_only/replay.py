@@ -12,13 +12,12 @@ from threadbook.checks.append_only.missing_text import (
     Debts,
     Event,
     Fault,
+    Outcome,
     Passage,
     counted_alike,
     new_debt,
 )
-from threadbook.checks.append_only.outcome import Outcome
-from threadbook.checks.append_only.revisions import RevisionJudge
-from threadbook.checks.append_only.texts import Texts, is_log
+from threadbook.checks.append_only.texts import RevisionJudge, Texts, is_log
 from threadbook.git.timeline import Timeline
 
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, product
 
-from threadbook.book.globs import fold
+from threadbook.book.kinds import fold
 from threadbook.book.line_diff import Owed, without
 from threadbook.book.snapshot import File, join
 from threadbook.checks.append_only.missing_text import Passage
 from threadbook.checks.append_only.texts import Texts
 from threadbook.checks.append_only.undone_redactions import merges_a_redaction
-from threadbook.git.messages import Message
+from threadbook.git.commit import Message
 from threadbook.git.timeline import Step, Timeline
 
 

@@ -13,15 +13,15 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from threadbook.base.text import canonical, is_binary
+from threadbook.base.text import canonical, is_binary, to_text
 from threadbook.book.contents import MAX_RECORD_BYTES
 from threadbook.book.line_diff import MARKER, Edit, edits_between, is_redaction, lines_of
-from threadbook.book.snapshot import Change, File, Snapshot, to_text
+from threadbook.book.snapshot import Change, File, Snapshot
 from threadbook.git.log import read_changes
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Timeline
+from threadbook.scan.copies import Words
 from threadbook.scan.hits import Hit
-from threadbook.scan.words import Words
 
 _MOST_EDITS = 200  # of the editable files that hold a marker; a redaction there needs no trailer
 _SHORTEST = 3

@@ -1,19 +1,20 @@
-"""Records that cannot be read as they stand."""
+"""Rules for files that are missing or cannot be read."""
 
 import re
 from collections.abc import Iterator
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import parse_body
+from threadbook.base.wording import pathspecs
 from threadbook.book.config import Severity
 from threadbook.book.contents import Book
-from threadbook.book.globs import fold
+from threadbook.book.kinds import fold
 from threadbook.book.pending_files import marked_original
 from threadbook.book.snapshot import follow
 from threadbook.checks.context import Subject
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import rule
-from threadbook.checks.rules.conflicts import written_markers
+from threadbook.checks.rules.history import written_markers
 
 _MARKER = re.compile(r"^(?:<{7}|>{7})(?: .*)?$", re.MULTILINE)
 _BASE_MARKER = re.compile(r"\|{7} [^|]+")
@@ -140,3 +141,29 @@ def history_conflict(subject: Subject) -> Iterator[Finding]:
         quotes = subject.quote(path, line)
         about = "".join(quote.text for quote in quotes)
         yield Finding(path, "a merge conflict is left here", hint, about, line, step.commit, quotes)
+
+
+@rule("layout-missing", "error", "book")
+def layout_missing(subject: Subject) -> Iterator[Finding]:
+    """The book has no bootstrap, no state or no rules.
+
+    A session starts at the bootstrap (AGENTS.md, CLAUDE.md or GEMINI.md), which sends it to state.md and
+    rules.md. Without one of the three it starts blind. A file that git ignores counts as missing, since no
+    clone would have it.
+
+    To mend it, bring the file back or write it. A book that has no use for one says so in threadbook.yml,
+    as in `kinds: {rules: null}`.
+    """
+    config, timeline = subject.config, subject.timeline
+    for name in ("bootstrap", "state", "rules"):
+        kind = config.kinds[name]
+        if not kind.globs or any(other.is_a(name) for other in subject.book.kinds.values()):
+            continue
+        pattern = kind.patterns[0]
+        path = config.root + pattern[1:] if pattern.startswith("/") else config.folder + pattern
+        hint = f"Write {path}, and see that git does not ignore it."
+        if timeline and (head := timeline.repository.head):
+            held = [other for other in timeline.revision(head).paths() if config.kind_of(other) is kind]
+            if held:
+                path, hint = held[0], f"Bring it back: `git restore -SW --source HEAD {pathspecs(*held)}`"
+        yield Finding(path, f"the book has no {name} file ({kind.settings.get('description', name)})", hint)

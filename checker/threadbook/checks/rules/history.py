@@ -1,24 +1,74 @@
-"""Committed text of an append-only file never changes."""
+"""Rules for append-only files: their committed text never changes."""
 
+import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from threadbook.base.text import canonical
+from threadbook.base.text import canonical, canonical_chunks, each_line, is_binary
+from threadbook.base.wording import count, some
 from threadbook.book.config import Config, Severity
 from threadbook.book.line_diff import edits_between
+from threadbook.book.snapshot import File, chunks_of
 from threadbook.book.waivers import finding_id
 from threadbook.checks.append_only.findings import content_of, debt_finding, severity_of
 from threadbook.checks.append_only.returned_lines import Returns
 from threadbook.checks.append_only.texts import Texts
 from threadbook.checks.context import Subject, strictest
-from threadbook.checks.finding import Finding, count, some
+from threadbook.checks.finding import Finding
 from threadbook.checks.quotes import Source
 from threadbook.checks.registry import rule
-from threadbook.checks.rules.gaps import gaps_in, unread_files
+from threadbook.git.timeline import Step, Timeline
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import replace_hits
+
+if TYPE_CHECKING:
+    from threadbook.checks.context import Subject
+
+_MARKER = re.compile(rb"^(?:(?:<{7,}|\|{7,}|>{7,}) .*|={7,})\n", re.MULTILINE)
+
+
+def gaps_in(subject: Subject) -> Iterator[tuple[str, str, str]]:
+    """For each: what its id is made from, the message and the hint."""
+    timeline = subject.timeline
+    if timeline is None:
+        message = "there is no git repository, so only the files were checked: not their history, nor commits"
+        yield "repository", message, "Run `git init`, and commit the book."
+        return
+    trunk = subject.config.trunk
+    if trunk and timeline.parents and not timeline.branch_tip(trunk):
+        message = f"the trunk `{trunk}` is neither a local branch nor one of origin's"
+        fetch = shlex.quote(f"{trunk}:refs/remotes/origin/{trunk}")
+        yield (
+            "trunk",
+            message,
+            f"Correct `history.trunk` in {subject.config.path}, or run `git fetch origin {fetch}`.",
+        )
+    if timeline.repository.shallow_ends:
+        unrelated = timeline.base is not None and not timeline.forks
+        if unrelated or any(timeline.is_shallow_end(step.commit) for step in timeline.commits):
+            message = "this clone is shallow, so a rewrite before its oldest commit would not be seen"
+            yield "shallow", message, "Run `git fetch --unshallow`. In CI, set `fetch-depth: 0`."
+
+
+def unread_files(timeline: Timeline) -> list[str]:
+    """The files in Git LFS with a version in question whose content this clone lacks."""
+    book, objects = timeline.book, timeline.objects
+    versions = [(path, book.snapshot.stat(path)) for path in book.files] if timeline.is_whole else []
+    for step in (*timeline.commits, timeline.pending):
+        first, *others = step.changes
+        versions += [
+            (path, change.new)
+            for path, change in first.items()
+            if step.config.claims(path) and all(path in changes for changes in others)
+        ]
+    # A version that a later one begins with was read as a part of that.
+    blobs = [(path, objects.whole_of(file.blob)) for path, file in versions if file and file.mode == "file"]
+    lacking = objects.lacking([blob for _, blob in blobs])
+    return sorted({path for path, blob in blobs if blob in lacking})
 
 
 def _open_debts(subject: Subject, *, removed: bool) -> Iterator[Finding]:
@@ -174,3 +224,68 @@ def history_incomplete(subject: Subject) -> Iterator[Finding]:
         message = f"this clone lacks Git LFS content of {some(paths)}, so that was not scanned for secrets"
         hint = "Run `git lfs fetch --all`, in CI too. To go without that scan: `{waive}`"
         yield Finding(None, message, hint, "lfs", severity=severity, ceiling="warning")
+
+
+def pending_conflicts(subject: "Subject") -> list[str]:
+    """The append-only files whose uncommitted change holds markers that git wrote."""
+    steps = [subject.timeline.pending] if subject.timeline else []
+    return [path for path, _, _ in written_markers(subject, steps)]
+
+
+def written_markers(subject: "Subject", steps: Sequence[Step]) -> Iterator[tuple[str, Step, int]]:
+    """Each append-only file that still holds markers from one of these steps, with the step and the line."""
+    snapshot = subject.book.snapshot
+    edits: dict[str, list[Step]] = {}
+    for step in steps:
+        for path, (old, new) in step.changes[0].items():
+            if old and new and subject.config.protects(path) and all(path in side for side in step.changes):
+                edits.setdefault(path, []).append(step)
+    for path, its_steps in edits.items():
+        file = snapshot.stat(path)
+        if not (file and file.mode == "file" and _has_marker(subject, path)):
+            continue
+        current = b"".join(canonical_chunks(chunks_of(snapshot, path))) + b"\n"
+        for step in its_steps:
+            parents = [_text(subject, side[path].old) for side in step.changes]
+            text = _text(subject, step.changes[0][path].new) if step.commit else current
+            marker = _written_marker(text, parents)
+            if marker and (start := (b"\n" + current).find(b"\n" + marker)) >= 0:
+                yield path, step, current.count(b"\n", 0, start) + 1
+                break
+
+
+def _has_marker(subject: "Subject", path: str) -> bool:
+    if is_binary(next(iter(chunks_of(subject.book.snapshot, path)), b"")):
+        return False
+    lines = each_line(chunks_of(subject.book.snapshot, path))
+    return any(line.startswith((b"<<<<<<<", b">>>>>>>", b"|||||||")) for line in lines)
+
+
+def _text(subject: "Subject", file: File | None) -> bytes:
+    assert subject.timeline
+    if file is None or file.mode != "file":
+        return b""
+    return b"".join(canonical_chunks(subject.timeline.objects.chunks(file.blob))).removesuffix(b"\n") + b"\n"
+
+
+def _written_marker(text: bytes, parents: list[bytes]) -> bytes | None:
+    """The first marker line that git wrote, if there is one.
+
+    Git puts its opening marker before lines that are committed: the parent's `a b` becomes
+    `a <<<<<<< b ======= c >>>>>>>`. A quoted conflict can only be added after all that is committed.
+    """
+    markers = list(_MARKER.finditer(text))
+    if len(parents) > 1:  # a merge brings no text of its own
+        for marker in markers:
+            if marker[0][:1] != b"=" and not any(marker[0] in parent for parent in parents):
+                return marker[0]
+    for opening, following in pairwise(markers):
+        if opening[0][:1] != b"<":
+            continue
+        line_above = text[text.rfind(b"\n", 0, max(opening.start() - 1, 0)) + 1 : opening.start()]
+        first_side = text[opening.end() : following.start()]
+        if any(line_above + opening[0] + first_side in parent for parent in parents):
+            continue
+        if any(line_above + first_side in parent and not text.startswith(parent) for parent in parents):
+            return opening[0]
+    return None

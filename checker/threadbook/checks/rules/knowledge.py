@@ -8,15 +8,14 @@ from threadbook.book.contents import Book
 from threadbook.book.facts import Fact
 from threadbook.book.line_diff import is_redaction
 from threadbook.book.links import Links, stem
-from threadbook.book.outline import may_name_audience
-from threadbook.book.sessions import number_of
+from threadbook.book.outline import may_name_audience, number_of
 from threadbook.book.visibility import KNOWN_TO
 from threadbook.checks.context import Subject
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import rule
 from threadbook.ledger.audience import in_effect, unclear_names
 from threadbook.ledger.chains import Chains
-from threadbook.ledger.numbers import chapter_number
+from threadbook.ledger.order import chapter_number
 from threadbook.ledger.people import FactSet, People
 from threadbook.scan.mask import mask
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from threadbook.base.errors import ThreadbookError
+from threadbook.base.wording import count, some
 from threadbook.base.yaml_loader import Trail
 from threadbook.book.config import BASELINE_NAME, SEVERITIES, WAIVERS_NAME, Config
 from threadbook.book.config_files import read_yaml
@@ -12,7 +13,7 @@ from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
 from threadbook.book.waivers import load_waivers
 from threadbook.checks.context import Subject, strictest
-from threadbook.checks.finding import Finding, count, some
+from threadbook.checks.finding import Finding
 from threadbook.checks.registry import all_rules, rule
 from threadbook.checks.secret_scan import read_baselines
 

@@ -6,9 +6,10 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from threadbook.base.markdown.names import key_of
+from threadbook.base.wording import either, nearest
 from threadbook.book.facts import DOESNT_KNOW, KNOWS
 from threadbook.book.records import Record, Section
-from threadbook.book.schema_errors import complaint, either, nearest
+from threadbook.book.schema_errors import complaint
 from threadbook.book.schemas import KindSchema
 from threadbook.checks.context import Subject
 from threadbook.checks.finding import Finding

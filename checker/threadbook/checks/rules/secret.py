@@ -1,17 +1,21 @@
-"""Credentials, in the book or in its history."""
+"""Rules for credentials and personal data, in the book or in its history."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
-from threadbook.base.text import canonical_chunks
-from threadbook.book.outside import is_outside_note
-from threadbook.book.snapshot import to_bytes
+from threadbook.base.text import canonical_chunks, to_bytes
+from threadbook.book.pending_files import is_outside_note
+from threadbook.book.snapshot import chunks_of
 from threadbook.checks.context import Subject
 from threadbook.checks.finding import Finding
 from threadbook.checks.quotes import Source
 from threadbook.checks.registry import rule
 from threadbook.git.timeline import Step, Timeline
+from threadbook.scan.files import windows
 from threadbook.scan.hits import Hit
+from threadbook.scan.privacy import CONTACT_KINDS, find_personal
 from threadbook.scan.secrets import find_secrets
 
 _REVOKE = "Whoever has a clone has it. Revoke it, then record that: `threadbook redact --rotated {id}`"
@@ -23,6 +27,13 @@ _EDIT_ATTACHMENT = (
 _REVOKE_IN_ATTACHMENT = (
     "It is committed, so whoever has a clone has it, and `redact` cannot rewrite this. Revoke it. "
     "Then, or if it is no real secret: `{waive}`"
+)
+
+SECRET_RULES = ("secret-found", "secret-in-history")
+
+_KEEP_IT_HERE = (
+    "No remote has it yet. Take it out of your commits, which keep all else: "
+    "`threadbook redact --unpushed {id}`. If it is no real secret: `{waive}`"
 )
 
 
@@ -153,3 +164,64 @@ def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
                     quotes = source.quote(line, around=hit.start)
                     message = f"an earlier version of this file holds {_described(hit)}"
                     yield Finding(path, message, _REVOKE, hit.digest, line, step.commit, quotes)
+
+
+def with_unpushed_hint(subject: Subject, finding: Finding) -> Finding:
+    if finding.rule in SECRET_RULES and _is_only_in_unpushed_commits(subject, finding):
+        return replace(finding, hint=_KEEP_IT_HERE)
+    return finding
+
+
+def _is_only_in_unpushed_commits(subject: Subject, finding: Finding) -> bool:
+    timeline = subject.timeline
+    if timeline is None or not timeline.unpushed.commits:
+        return False
+
+    def holds(commit: str) -> bool:
+        hits = subject.scanner.in_file(finding.path, timeline.revision(commit)) if finding.path else []
+        return any(hit.digest == finding.about for hit in hits)
+
+    commits, pushed = timeline.unpushed
+    is_committed = finding.commit in commits if finding.commit else any(map(holds, timeline.parents))
+    return is_committed and not any(map(holds, pushed))
+
+
+@rule("privacy-personal", "warning", "files")
+def privacy_personal(subject: Subject) -> Iterator[Finding]:
+    """Personal data is in the book: a card, a bank account or a national id; mail or phone outside people/.
+
+    History keeps it for ever, and every session sends it to a model. Contact details belong in a person's
+    own file, where they can be changed or taken out. The research domain makes this an error.
+
+    To mend it, run `threadbook redact`. If it may be there, such as a public address, use
+    `threadbook waive`.
+    """
+    snapshot = subject.book.snapshot
+    people = [
+        glob.fixed for kind in subject.config.kinds.values() if kind.is_a("person") for glob in kind.globs
+    ]
+    for path in subject.files():
+        kind, file = subject.book.kinds.get(path), snapshot.stat(path)
+        if kind is None or kind.is_a("config") or file is None or file.mode != "file":
+            continue
+        secrets = [secret for secret in subject.scanner.in_file(path) if not secret.inside]
+        seen = set()
+        for hit in _personal_in(chunks_of(snapshot, path)):
+            contact = hit.kind in CONTACT_KINDS
+            if hit.digest in seen or (contact and kind.is_a("person")):
+                continue
+            before = bisect_left(secrets, hit.end, key=lambda secret: secret.start)
+            if before and secrets[before - 1].end > hit.start:
+                continue  # the end of `user:password@host` reads like a mail address
+            seen.add(hit.digest)
+            move = f", and keep it in {people[0]} if it is needed" if contact and people else ""
+            hint = f"Take it out with `threadbook redact {{id}}`{move}. If it may be here: `{{waive}}`"
+            quotes = subject.quote(path, hit.line, hit.start)
+            yield Finding(path, f"this looks like {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
+
+
+def _personal_in(chunks: Iterable[bytes]) -> Iterator[Hit]:
+    for window in windows(chunks):
+        if window.binary:
+            return
+        yield from window.own_hits(find_personal)

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.text import canonical_chunks, is_binary
+from threadbook.base.wording import count
 from threadbook.book.imports import Loaded, load, marked_block
 from threadbook.book.kinds import Kind
 from threadbook.book.snapshot import chunks_of, follow
 from threadbook.checks.context import Subject
-from threadbook.checks.finding import Finding, count
+from threadbook.checks.finding import Finding
 from threadbook.checks.registry import rule
 from threadbook.checks.rules.file import conflict_markers
 

@@ -8,11 +8,9 @@ from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.book.contents import Book
 from threadbook.book.links import Links
 from threadbook.book.records import Record
-from threadbook.commands.context.budget import Size, fit, heading
+from threadbook.commands.context.budget import Size, constitution_lines, fit, heading, safe
 from threadbook.commands.context.own_record import OwnRecord
-from threadbook.commands.context.pieces import constitution_lines, safe
-from threadbook.commands.context.relevance import bearing_on
-from threadbook.commands.context.selection import Selection
+from threadbook.commands.context.selection import Selection, bearing_on
 from threadbook.commands.context.viewpoint import Viewpoint
 from threadbook.git.workspace import Place
 from threadbook.ledger.lookup import find_record

@@ -1,4 +1,4 @@
-"""A kind's entries as a reader would have them: in order, each in its newest revision."""
+"""What `show` prints: one record, or a kind's entries as a manuscript."""
 
 import re
 from collections.abc import Callable
@@ -7,16 +7,17 @@ from typing import Any
 
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.comments import comments_in, without_comments
-from threadbook.base.markdown.document import closed, parse_body
-from threadbook.base.markdown.labels import footnotes_cited, with_own_labels, without_footnotes
+from threadbook.base.markdown.document import closed, parse, parse_body
+from threadbook.base.markdown.links import footnotes_cited, with_own_labels, without_footnotes
+from threadbook.base.wording import suggest
 from threadbook.book.contents import Book
 from threadbook.book.links import Links
 from threadbook.book.records import Record, read_record
-from threadbook.book.schema_errors import suggest
 from threadbook.book.visibility import head_lines
-from threadbook.commands.context.pieces import safe
+from threadbook.commands.context.budget import safe
 from threadbook.git.workspace import Place
 from threadbook.ledger.order import Order
+from threadbook.scan.mask import replace_hits, secrets_to_mask
 
 
 def manuscript(
@@ -85,3 +86,21 @@ def _for_readers(record: Record, *, is_prose: bool) -> str:
     ):
         lines[:0] = [f"# {without_comments(record.title).strip()}", ""]
     return closed(re.sub(r"\A(.*(?:\n[=-]+ *)?)\n{3,}", r"\1\n\n", "\n".join(lines).strip("\n")))
+
+
+def masked_record(book: Book, path: str) -> Record:
+    kind = book.kinds.get(path)
+    if kind is None or not kind.holds_record(path):
+        hint = "Records are the Markdown files of a kind, outside raw/, that git does not ignore."
+        raise ThreadbookError(f"{path} is not a record of this book", hint)
+    try:
+        record, data = book.record(path), book.text(path).encode()
+        if hits := secrets_to_mask(data):
+            # Round brackets, since front matter would read square ones as a list.
+            masked = replace_hits(data, hits, lambda hit: b"(%s)" % hit.kind.encode())
+            return read_record(
+                path, kind, parse(masked.decode("utf-8", "replace")), book.schema(kind).vocabulary
+            )
+        return record
+    except Unreadable as error:
+        raise ThreadbookError(error.about(path), error.hint) from None

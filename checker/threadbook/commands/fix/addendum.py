@@ -7,8 +7,8 @@ from dataclasses import replace
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import Heading, parse
 from threadbook.base.markdown.splice import as_inline_text
+from threadbook.base.wording import some
 from threadbook.book.line_diff import MARKER, Edit, Lines, lines_of, without
-from threadbook.checks.finding import some
 
 _LONGEST_CUT = 20  # lines
 

@@ -1,6 +1,8 @@
-"""Replacing secrets and personal details with markers, on disk and in the index."""
+"""Replacing secrets and personal details with markers, on disk and in what is staged."""
 
 import re
+from array import array
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,20 +10,21 @@ from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.files import replace_file
+from threadbook.base.text import encoding_of, is_binary, to_bytes
+from threadbook.base.wording import some
 from threadbook.book.config import WAIVERS_NAME
-from threadbook.book.folder import chunks_from_disk
 from threadbook.book.line_diff import Owed
-from threadbook.book.outside import is_outside_note, users_own
-from threadbook.book.snapshot import Snapshot, chunks_of, follow, to_bytes
+from threadbook.book.pending_files import is_outside_note, users_own
+from threadbook.book.snapshot import Snapshot, chunks_from_disk, chunks_of, follow
 from threadbook.book.waivers import load_waivers
 from threadbook.checks.context import Subject
 from threadbook.checks.engine import findings_of, hits_in_history, open_subject
-from threadbook.checks.finding import Finding, some
-from threadbook.commands.fix.hiding import EDIT_ELSEWHERE, NOT_TEXT, search, with_markers
+from threadbook.checks.finding import Finding
 from threadbook.commands.fix.waive import with_waivers
 from threadbook.commands.write.guard import proposed
 from threadbook.commands.write.streams import (
     Stream,
+    gathered,
     hits_in,
     lines_in,
     opening,
@@ -31,16 +34,20 @@ from threadbook.commands.write.streams import (
 )
 from threadbook.commands.write.transaction import exclusive, write_each
 from threadbook.git import commit as committing
+from threadbook.git.objects import pointer_in
 from threadbook.git.scratch import find_scratch
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Place
-from threadbook.scan.copies import Values, merged
+from threadbook.scan.containers import read_texts
+from threadbook.scan.copies import Values, Words, merged
+from threadbook.scan.files import windows
 from threadbook.scan.hits import Hit
-from threadbook.scan.mask import known_secrets
+from threadbook.scan.mask import known_secrets, replace_hits
 from threadbook.scan.privacy import CONTACT_KINDS, find_personal
 from threadbook.scan.secrets import find_secrets
-from threadbook.scan.windows import windows
-from threadbook.scan.words import Words
+
+NOT_TEXT = "it is not text, and a marker would break it"
+EDIT_ELSEWHERE = "Take it out with the program that made the file, and waive the change if it is committed."
 
 _ID = re.compile("[0-9a-fA-F]{12}")
 _IN_FILES = ("secret-found", "privacy-personal")
@@ -50,6 +57,62 @@ _SCRATCH_TEXTS = (".md", ".txt", ".json", ".jsonl")
 
 Find = Callable[[bytes], list[Hit]]
 Finder = Callable[[str], Find | None]  # how to search the file at a path, if at all
+
+
+def with_markers(file: Stream, hits: Sequence[Hit]) -> bytes:
+    """The hits lie in the canonical text, and the file keeps its own encoding and line ends."""
+    if is_binary(opening(file)):
+        raise Unreadable(NOT_TEXT, EDIT_ELSEWHERE)
+    mark, encoding = encoding_of(opening(file))
+    body = gathered(file())[len(mark) :]
+    try:
+        body = body if encoding == "utf-8" else body.decode(encoding).encode()
+    except UnicodeError:
+        raise Unreadable(f"it is not valid {encoding}", "Save it as UTF-8 first.") from None
+    folded = array("q", (match.start() - i for i, match in enumerate(re.finditer(rb"\r\n", body))))
+    moved = [
+        replace(it, start=it.start + bisect_left(folded, it.start), end=it.end + bisect_left(folded, it.end))
+        for it in hits
+    ]
+    body = replace_hits(body, moved, lambda hit: f"[REDACTED:{hit.kind}]".encode())
+    return mark + (body if encoding == "utf-8" else body.decode().encode(encoding))
+
+
+@dataclass
+class Search:
+    """What one file holds."""
+
+    hits: list[Hit] = field(default_factory=list)  # in its own bytes
+    inside: list[str] = field(default_factory=list)  # the names of the packed files that have a hit
+    unsearched: list[str] = field(default_factory=list)  # such as "is a PDF"
+    is_text: bool = True
+
+
+def search(file: Stream, find: Callable[[bytes], list[Hit]]) -> Search:
+    """Looks inside archives, office documents and encoded mail too."""
+    result = Search()
+    has_parts = False
+
+    def visit(name: str, chunks: Iterable[bytes]) -> None:
+        nonlocal has_parts
+        has_parts = has_parts or bool(name)
+        for window in windows(chunks):
+            hits = window.own_hits(find)
+            if not name:
+                result.is_text = not window.binary
+                result.hits += [hit for hit in hits if not (window.binary and hit.allowed)]
+            elif name not in result.inside and any(not hit.allowed for hit in hits):
+                result.inside.append(name)
+
+    for name, reason in read_texts(file(), visit):
+        result.unsearched.append(f"holds {name}, which {reason}" if name else reason)
+        result.is_text = result.is_text and (bool(name) or has_parts)
+    if pointer_in(opening(file)):
+        result.unsearched.append("is in Git LFS, and not fetched")
+        result.hits.clear()
+    elif not (result.is_text or has_parts or result.unsearched):
+        result.unsearched.append("is not text")
+    return result
 
 
 @dataclass

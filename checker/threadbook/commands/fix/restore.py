@@ -9,25 +9,30 @@ from threadbook.base.errors import Unreadable
 from threadbook.base.files import Content
 from threadbook.base.markdown.splice import one_line
 from threadbook.base.text import decode, encode_like, is_binary
-from threadbook.book.folder import chunks_from_disk
-from threadbook.book.globs import fold
+from threadbook.base.wording import count
+from threadbook.book.kinds import fold
 from threadbook.book.line_diff import MARKER, Edit, Lines, edits_between, is_redaction, without
 from threadbook.book.links import link_to
 from threadbook.book.outline import flattened
-from threadbook.book.snapshot import File
+from threadbook.book.snapshot import File, chunks_from_disk
 from threadbook.book.versions import is_earlier_version, is_revisable
 from threadbook.checks.append_only.findings import awaits_lfs
 from threadbook.checks.append_only.missing_text import Debt
 from threadbook.checks.append_only.texts import Texts
 from threadbook.checks.context import Subject
-from threadbook.checks.finding import count
 from threadbook.commands.fix.addendum import addendum, spaced, worth_keeping
-from threadbook.commands.fix.kept_text import credentials_in, marked, with_markers, with_redactions
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.commands.write.guard import proposed
-from threadbook.commands.write.naming import Taken, free_path, new_path, slug_of
 from threadbook.commands.write.relink import carry
-from threadbook.commands.write.revision import name_predecessors, with_predecessors
+from threadbook.commands.write.revision import (
+    credentials_in,
+    marked,
+    name_predecessors,
+    with_markers,
+    with_predecessors,
+    with_redactions,
+)
+from threadbook.commands.write.session import Taken, free_path, new_path, slug_of
 from threadbook.commands.write.streams import (
     Stream,
     checked_out,

@@ -6,22 +6,21 @@ from dataclasses import replace
 from functools import cache, partial
 
 from threadbook.base.errors import ThreadbookError, Unreadable
+from threadbook.base.wording import count, some
 from threadbook.book.config import Config
-from threadbook.book.folder import chunks_from_disk
-from threadbook.book.outside import is_outside_note
+from threadbook.book.pending_files import is_outside_note
+from threadbook.book.snapshot import chunks_from_disk
 from threadbook.checks.engine import hits_in_history
-from threadbook.checks.finding import count, some
 from threadbook.checks.push import Tip, audit_tip
-from threadbook.checks.rules.unpushed import SECRET_RULES
-from threadbook.commands.fix.hiding import Search, search, with_markers
-from threadbook.commands.write.authority import refuse_unapproved
+from threadbook.checks.rules.secret import SECRET_RULES
+from threadbook.commands.fix.redact import Search, search, with_markers
 from threadbook.commands.write.streams import Stream, stream_of
-from threadbook.commands.write.transaction import exclusive, write_each
+from threadbook.commands.write.transaction import exclusive, refuse_unapproved, write_each
 from threadbook.git import commit as committing
-from threadbook.git import push, rewriting
-from threadbook.git.lfs import pointer_in
+from threadbook.git import push
+from threadbook.git import push as rewriting
 from threadbook.git.log import Listed, list_commits, read_changes
-from threadbook.git.objects import Objects
+from threadbook.git.objects import Objects, pointer_in
 from threadbook.git.repository import Repository
 from threadbook.git.workspace import Place
 from threadbook.scan.copies import Values, merged

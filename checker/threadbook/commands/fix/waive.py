@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.splice import Splice, one_line
+from threadbook.base.text import to_bytes
 from threadbook.book.config import WAIVERS_NAME
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import Overlay, to_bytes
+from threadbook.book.snapshot import Overlay
 from threadbook.book.waivers import HEADER, Waiver, load_waivers
 from threadbook.checks.engine import audit, open_subject
 from threadbook.checks.finding import Finding

@@ -1,18 +1,29 @@
-"""Copier's answers file, which says what a book was made from."""
+"""What a book was made from: Copier's answers file, and the user's own domain file."""
 
+import posixpath
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from threadbook.base.errors import ThreadbookError, Unreadable
+from threadbook.base.package_data import domain_names
 from threadbook.base.text import decode
+from threadbook.base.wording import suggest
 from threadbook.base.yaml_loader import load_yaml
+from threadbook.book.config import Config
+from threadbook.book.config_files import ROOT_DOMAIN, read_settings, read_yaml
+from threadbook.book.contents import Book
+from threadbook.book.schemas import KindSchema
+from threadbook.book.snapshot import File, Folder, content_id, on_disk
 
 # The second is for a project whose first belongs to another template.
 ANSWERS_NAMES = (".copier-answers.yml", ".copier-answers.threadbook.yml")
 
 Answers = dict[str, Any]
+
+DOMAIN_FILE = ".threadbook/domain.yml"
 
 
 def parse_answers(data: bytes, name: str) -> Answers:
@@ -44,3 +55,69 @@ def find_answers(folder: Path) -> tuple[str, Answers] | None:
 
 def free_name(folder: Path) -> str:
     return ANSWERS_NAMES[(folder / ANSWERS_NAMES[0]).exists()]
+
+
+@dataclass(frozen=True)
+class Domain:
+    answers: dict[str, Any]
+    files: dict[str, bytes] = field(default_factory=dict)  # for the book, as the user wrote them
+
+
+class _Neighbours(Folder):
+    """The files around a domain file, which may lie in a folder that is far too large to list."""
+
+    def stat(self, path: str) -> File | None:
+        return File("file", content_id(self.read(path))) if on_disk(self.top, path).is_file() else None
+
+    def read(self, path: str) -> bytes:
+        return on_disk(self.top, path).read_bytes()
+
+
+def read_domain(given: str) -> Domain:
+    """`given` is the name of a shipped domain, or the path of a domain file."""
+    if given.lower() in domain_names():
+        return Domain({"domain": given.lower(), "variant": {}})
+    file = Path(given).expanduser()
+    if file.is_dir() and (file / "domain.yml").is_file():
+        file = file / "domain.yml"
+    if not file.is_file():
+        hint = suggest(given, domain_names()) + " For a domain of your own, give the path of its file."
+        raise ThreadbookError(f"{given} is neither a domain nor a file", hint)
+
+    around = _Neighbours(file.parent)
+    config = Config("", read_settings(around, file.name, []))
+    files = {DOMAIN_FILE: file.read_bytes()}
+    for kind in config.kinds.values():
+        for path in KindSchema(around, kind).own_files:
+            files[posixpath.join(posixpath.dirname(DOMAIN_FILE), path)] = around.read(path)
+    answers = _answers_of(read_yaml(around, file.name).value or {})
+    if not answers:
+        hint = "Copy that file's settings into this one, and let it extend a shipped domain."
+        raise ThreadbookError(f"{given} extends another file, and a book takes only one", hint)
+    return Domain(answers, files)
+
+
+def answers_in_use(book: Book) -> dict[str, Any]:
+    """The answers that the book's own domain file gives. The user edits that file, so it has the say."""
+    path = book.config.root + DOMAIN_FILE
+    return _answers_of(read_yaml(book.snapshot, path).value or {}) if path in book.config.sources else {}
+
+
+def mismatch(book: Book, answers: dict[str, Any]) -> str | None:
+    """Says so if the checker follows one shipped domain and rules.md another."""
+    if book.config.sources != (book.config.path,):
+        return None
+    checked = _answers_of(read_yaml(book.snapshot, book.config.path).value or {}).get("domain")
+    written = f"./{DOMAIN_FILE}" if answers.get("variant") else answers.get("domain")
+    if checked == written:
+        return None
+    return (
+        f"threadbook.yml extends {checked}, but rules.md is written for {written}. "
+        "Run `threadbook update --domain D`, where D is the one that you want."
+    )
+
+
+def _answers_of(own: dict[str, Any]) -> dict[str, Any]:
+    """Nothing, if these settings extend another file."""
+    base = str(own.get("extends") or ROOT_DOMAIN).strip().strip("“”‘’„").lower()
+    return {"domain": base, "variant": own | {"extends": base}} if base in domain_names() else {}

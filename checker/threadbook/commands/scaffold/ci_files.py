@@ -5,7 +5,7 @@ import re
 import shlex
 from hashlib import sha256
 
-from threadbook.book.snapshot import to_bytes
+from threadbook.base.text import to_bytes
 from threadbook.git.workspace import Place
 
 GITHUB = ".github/workflows/threadbook.yml"

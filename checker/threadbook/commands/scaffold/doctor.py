@@ -9,12 +9,10 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import canonical
 from threadbook.book.contents import Book
 from threadbook.commands.scaffold import ci_files, ignores
-from threadbook.commands.scaffold.answers import Answers, find_answers
-from threadbook.commands.scaffold.clients import BOOTSTRAP_OF
-from threadbook.commands.scaffold.hookup import examine_clients
-from threadbook.commands.scaffold.origin import installed_origin, local_path
-from threadbook.commands.scaffold.pin import LAUNCHER, is_pin_newer, pinned
-from threadbook.commands.scaffold.variant import mismatch
+from threadbook.commands.scaffold.answers import Answers, find_answers, mismatch
+from threadbook.commands.scaffold.clients import BOOTSTRAP_OF, examine_clients
+from threadbook.commands.scaffold.manifest import LAUNCHER, is_pin_newer, pinned
+from threadbook.commands.scaffold.render import installed_origin, local_path
 from threadbook.git import commit as committing
 from threadbook.git import hooks
 from threadbook.git import setup as founding

@@ -1,16 +1,22 @@
-"""Laying the template's files beside a user's own. Nothing is overwritten, and nothing is written yet."""
+"""Adding the template's files and lines beside a user's own. Nothing is overwritten."""
 
+import json
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from threadbook.base.errors import ThreadbookError
-from threadbook.base.text import canonical, is_binary
-from threadbook.book.snapshot import to_text
-from threadbook.commands.scaffold import ci_files, joining
+from threadbook.base.errors import ThreadbookError, Unreadable
+from threadbook.base.text import canonical, decode, encode_like, encoding_of, is_binary, to_bytes, to_text
+from threadbook.base.yaml_loader import load_yaml
+from threadbook.book.config import CONFIG_NAME
+from threadbook.book.imports import BLOCK_BEGIN, BLOCK_END, marked_block
+from threadbook.commands.scaffold import ci_files
 from threadbook.commands.scaffold.render import Rendering
 from threadbook.git.workspace import Place
+
+RULES_HEADING = b"# Threadbook"
 
 BOOTSTRAPS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 RULE_FILES = (".gitignore", ".gitattributes")
@@ -18,6 +24,58 @@ BLOCK_NAME = "AGENTS.md#block"  # among the fingerprints
 
 _IMPORT = b"@AGENTS.md\n"
 _IMPORTS = re.compile(rb"^@(\./)?AGENTS\.md[ \t]*$", re.MULTILINE)
+
+
+def appended(old: bytes, text: bytes) -> bytes:
+    """`text` as a new paragraph, in the encoding and with the line ends of `old`."""
+    ending = canonical(old)[-2:]
+    gap = b"" if ending in (b"", b"\n\n") else b"\n" if ending.endswith(b"\n") else b"\n\n"
+    return old + encode_like(gap + text, old).removeprefix(encoding_of(old)[0])
+
+
+def lines_of(data: bytes) -> list[str]:
+    return canonical(data).decode("utf-8", "surrogateescape").split("\n")
+
+
+def replaced(old: bytes, part: bytes, text: bytes) -> bytes:
+    """`old` with `text` in the place of `part`, where its line ends are regular enough to find that."""
+    mark = encoding_of(old)[0]
+    before, after = (encode_like(it, old).removeprefix(mark) for it in (part, text))
+    return old.replace(before, after, 1)
+
+
+def block_in(data: bytes) -> bytes:
+    """Threadbook's marked block, or nothing."""
+    lines = lines_of(data)
+    return to_bytes("".join(lines[index] + "\n" for index in marked_block(lines) or ()))
+
+
+def block_for(bootstrap: bytes) -> bytes:
+    """The template's bootstrap as a part of another, without the project's name."""
+    title, _, rest = bootstrap.partition(b"\n")
+    body = b"## Project memory\n" + rest if title.startswith(b"# ") else bootstrap
+    return b"%s\n\n%s\n%s\n" % (BLOCK_BEGIN.encode(), body, BLOCK_END.encode())
+
+
+def suits_git(rules: bytes) -> bool:
+    """Git knows no UTF-16, and ends no line at a carriage return alone."""
+    return encoding_of(rules)[1] == "utf-8" and (b"\n" in rules or b"\r" not in rules)
+
+
+def with_rules(old: bytes, made: bytes) -> bytes:
+    """A .gitignore or .gitattributes with the lines of the template's that it lacks.
+
+    If it has all that name the book's own paths, the user has left the others out on purpose.
+    """
+
+    def plain(line: str) -> list[str]:
+        return line.strip().lstrip("!/").replace("/ ", " ").rstrip("/").split()
+
+    present = [plain(line) for line in lines_of(old)]
+    missing = [line for line in lines_of(made) if line and line[0] != "#" and plain(line) not in present]
+    if not any(line.startswith(("/", '"/')) for line in missing):
+        return old
+    return appended(old, b"\n".join([RULES_HEADING, *(to_bytes(line) for line in missing), b""]))
 
 
 @dataclass
@@ -106,28 +164,28 @@ class Seeding:
             self.notes.append(f"{path} is no text file in this repository, and is unchanged. {self._advice}")
             return
         made = self.rendering.files[BOOTSTRAPS[0]] if real == main else _IMPORT
-        if real in self.files or joining.block_in(old) or canonical(old) == made:
+        if real in self.files or block_in(old) or canonical(old) == made:
             return
         if real != main and _IMPORTS.search(canonical(old)):
-            if joining.block_in(self.files.get(main or "") or self._read(main) or b""):
+            if block_in(self.files.get(main or "") or self._read(main) or b""):
                 return
             made = b"AGENTS.md, which this file imports, says where the project's memory is.\n"
         if real == main:
-            self.made[BLOCK_NAME] = joining.block_for(made)
+            self.made[BLOCK_NAME] = block_for(made)
         self.found.add(real)
-        self.files[real] = joining.appended(old, joining.block_for(made))
+        self.files[real] = appended(old, block_for(made))
         self.notes.append(f"Added a marked block to {real}.")
 
     def _add_rules(self, name: str, path: str) -> None:
         self.found.add(path)
         made, old = self.rendering.files[name], self._read(path)
-        if old is None or self.place.disk(path).is_symlink() or not joining.suits_git(old):
-            lines = ", ".join(line for line in joining.lines_of(made) if line.startswith(("/", '"')))
+        if old is None or self.place.disk(path).is_symlink() or not suits_git(old):
+            lines = ", ".join(line for line in lines_of(made) if line.startswith(("/", '"')))
             ends = " with LF line ends" if old and b"\r" in old and b"\n" not in old else ""
             self.notes.append(
                 f"Git cannot read {path}. Save it as a plain UTF-8 file{ends}, and add: {lines}"
             )
-        elif (new := joining.with_rules(old, made)) != old:
+        elif (new := with_rules(old, made)) != old:
             self.files[path], self.made[name] = new, made
             self.notes.append(f"Added the book's lines to {path}.")
 
@@ -150,3 +208,54 @@ class Seeding:
             return None
         data = self.place.disk(path).read_bytes() if self.place.disk(path).exists() else b""
         return None if is_binary(data) else data
+
+
+def with_setting(data: bytes, trail: tuple[str] | tuple[str, str], value: str | None) -> bytes:
+    """None removes it."""
+    text = decode(data)
+    document = load_yaml(text)
+    wanted = _settled(document.value or {}, trail, value)
+    if wanted == _settled(document.value or {}, (), None):
+        return data
+    lines = text.removesuffix("\n").split("\n")
+    entry = f"{trail[-1]}: {_scalar(value)}" if value else ""
+    own, outer = document.lines.get(trail), document.lines.get(trail[:1])
+    if len(trail) == 2 and outer and (flow := re.fullmatch(r"(.*?:\s*)\{.*\}(.*)", lines[outer - 1])):
+        inner = ", ".join(f"{key}: {_scalar(it)}" for key, it in wanted.get(trail[0], {}).items())
+        lines[outer - 1] = f"{flow[1]}{{{inner}}}{flow[2]}"
+    elif own and entry:
+        indent, comment = re.findall(r"^(\s*).*?(\s+#.*)?$", lines[own - 1])[0]
+        lines[own - 1] = indent + entry + comment
+    elif own:
+        del lines[own - 1]
+        if outer and outer != own and trail[0] not in wanted and "#" not in lines[outer - 1]:
+            del lines[outer - 1]
+    elif outer:
+        sibling = next((at for key, at in document.lines.items() if key[:-1] == trail[:1]), None)
+        lines.insert(outer, (re.findall(r"^\s*", lines[sibling - 1])[0] if sibling else "  ") + entry)
+    else:
+        after = document.lines.get(("book_dir",), len(lines))
+        lines[after:after] = [f"{trail[0]}:", f"  {entry}"] if len(trail) == 2 else [entry]
+
+    changed = "\n".join([*lines, ""])
+    try:
+        if _settled(load_yaml(changed).value or {}, (), None) == wanted:
+            return encode_like(changed.encode(), data)
+    except Unreadable:
+        pass
+    name = ".".join(trail)
+    hint = f"Set `{name}` to {value} there" if value else f"Take `{name}` out"
+    raise ThreadbookError(f"{CONFIG_NAME} is too unusual to edit safely", f"{hint}, commit, and try again.")
+
+
+def _scalar(text: Any) -> str:
+    is_plain = isinstance(text, str) and re.fullmatch(r"[\w.][\w./-]*", text)
+    return text if is_plain and load_yaml(text).value == text else json.dumps(text, ensure_ascii=False)
+
+
+def _settled(settings: dict[str, Any], trail: tuple[str, ...], value: str | None) -> dict[str, Any]:
+    """A copy with that one change, and without what is empty."""
+    copy = dict(settings)
+    if trail:
+        copy[trail[0]] = _settled(copy.get(trail[0]) or {}, trail[1:], value) if trail[1:] else value
+    return {key: it for key, it in copy.items() if it not in (None, {})}

@@ -3,9 +3,10 @@
 import os
 import re
 
+from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
-from threadbook.book.snapshot import join, to_bytes
-from threadbook.commands.scaffold import joining
+from threadbook.book.snapshot import join
+from threadbook.commands.scaffold import existing_files
 from threadbook.commands.scaffold.existing_files import Seeding
 from threadbook.git import setup
 from threadbook.git.workspace import Place
@@ -29,7 +30,7 @@ def warning(folder: str) -> str:
 def advice(place: Place, folder: str) -> str:
     assert place.repository
     rules, line = place.root + ".gitignore", _negation(place, folder)
-    text = joining.appended(_on_disk(place, rules), to_bytes(line + "\n"))
+    text = existing_files.appended(_on_disk(place, rules), to_bytes(line + "\n"))
     if setup.ignored_under(place.repository, [folder + _PROBE], {rules: text}):
         return f"Narrow the rule that hides it. `git check-ignore -v {folder}{_PROBE}` names it."
     return f"Add `{line}` to the end of {rules}."
@@ -46,7 +47,7 @@ def uncover(seeding: Seeding, config: Config) -> None:
     lines: list[bytes] = []
     for folder in hidden_folders(place, config):
         line = to_bytes(_negation(place, folder))
-        text = joining.appended(old, b"\n".join([_HEADING, *lines, line, b""]))
+        text = existing_files.appended(old, b"\n".join([_HEADING, *lines, line, b""]))
         states = setup.uncommitted(place.repository, [folder])
         if any(state == "!!" and path not in ours for path, state in states.items()):
             todo = f"It holds ignored files of yours, so move those first. {advice(place, folder)}"

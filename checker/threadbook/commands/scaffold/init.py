@@ -1,36 +1,155 @@
-"""Starting a book in a folder, or wiring up the one that is there."""
+"""Starting a book in a folder, among whatever it already holds, or setting up the one that is there."""
 
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import data_root
-from threadbook.base.text import canonical
-from threadbook.book.config import CONFIG_NAME
-from threadbook.book.snapshot import to_text
-from threadbook.commands.scaffold import ci_files, dry_run, ignores
-from threadbook.commands.scaffold.adoption import Adoption
-from threadbook.commands.scaffold.answers import Answers, find_answers, free_name
+from threadbook.base.text import canonical, to_bytes, to_text
+from threadbook.base.wording import count, some
+from threadbook.book.config import CONFIG_NAME, WAIVERS_NAME
+from threadbook.book.contents import Book
+from threadbook.book.waivers import HEADER, Waiver
+from threadbook.commands.scaffold import ci_files, dry_run, existing_files, ignores
+from threadbook.commands.scaffold.answers import Answers, Domain, find_answers, free_name
 from threadbook.commands.scaffold.clients import CLIENT_FILES, describe, wire
-from threadbook.commands.scaffold.existing_files import BOOTSTRAPS, RULE_FILES, Seeding
-from threadbook.commands.scaffold.manifest import PRINTS_NAME, Prints
-from threadbook.commands.scaffold.origin import Origin, installed_origin, local_path
-from threadbook.commands.scaffold.pin import whole_source
-from threadbook.commands.scaffold.render import Rendering, Template, in_book, render
-from threadbook.commands.scaffold.settings import with_setting
-from threadbook.commands.scaffold.variant import Domain
-from threadbook.commands.write.transaction import exclusive
-from threadbook.commands.write.upkeep import guard_scratch
+from threadbook.commands.scaffold.existing_files import BOOTSTRAPS, RULE_FILES, Seeding, with_setting
+from threadbook.commands.scaffold.manifest import PRINTS_NAME, Prints, whole_source
+from threadbook.commands.scaffold.render import (
+    Origin,
+    Rendering,
+    Template,
+    in_book,
+    installed_origin,
+    local_path,
+    render,
+)
+from threadbook.commands.write.transaction import PlannedCommit, commit_all, exclusive, guard_scratch
 from threadbook.git import commit as committing
-from threadbook.git import hooks, setup, versions
+from threadbook.git import hooks, log, setup
 from threadbook.git.setup import Site
 from threadbook.git.template_repo import Source
 from threadbook.git.workspace import Place
 
+_NEVER_WAIVED = ("secret", "history", "layout", "commit", "policy")
+_REASON = "It was here before the book"
+
 _FIRST_MESSAGE = "Start the book\n\nSessions need a memory that outlasts them.\n"
 _WIRING_MESSAGE = "Point the project's files at the book\n\nSessions and git did not know where it is.\n"
+
+
+@dataclass
+class Adoption:
+    seeding: Seeding
+    to_commit: set[str] = field(default_factory=set)
+
+    def commit(self, message: str, *, also: frozenset[str] = frozenset()) -> list[str]:
+        """`also` names files on disk that the template made earlier. Returns the paths committed."""
+        seeding, place = self.seeding, self.seeding.place
+        self._choose(also)
+        if place.root + CONFIG_NAME in self.to_commit:
+            book = dry_run.as_on_disk(place, seeding.files)
+            self._describe_claims(book)
+            self._waive_old_flaws(book)
+        self._refuse_secrets()
+        paths = sorted(self.to_commit)
+        # The answers go last: with them there, the next `init` takes the book for made.
+        answers = place.root + seeding.rendering.answers_name
+        files = dict(sorted(seeding.files.items(), key=lambda pair: pair[0] == answers))
+        commits = [PlannedCommit(paths, message)] if paths else []
+        return paths if commit_all(place, files, commits, executable=seeding.executable) else []
+
+    def _choose(self, also: frozenset[str]) -> None:
+        """What the user has not committed is theirs to commit, unless this is the first commit of all."""
+        seeding, place = self.seeding, self.seeding.place
+        assert place.repository
+        paths = {*seeding.files, *seeding.found, *also}
+        states = setup.uncommitted(place.repository, paths)
+        ignored = setup.ignored(place.repository, paths)
+        if ignored and (rules := place.root + ".gitignore") in seeding.files:
+            ignored = setup.ignored_under(place.repository, ignored, {rules: seeding.files[rules]})
+        left = []
+        for path in sorted(paths):
+            is_new = not os.path.lexists(place.disk(path))
+            state = states.get(path)
+            if path in ignored:
+                if (is_new or path in also) and self._is_needed(path):
+                    self.to_commit.add(path)
+                elif path in seeding.files:
+                    seeding.notes.append(f"Git ignores {path}, so it stays out of the commit.")
+            elif path in seeding.private and state:
+                left += [path] * (path in seeding.files)
+            elif path in also or (state == "??" and not place.repository.head):
+                self.to_commit.update([path] if state and not place.disk(path).is_dir() else [])
+            elif path in seeding.files:
+                left.append(path) if state else self.to_commit.add(path)
+        if left:
+            seeding.notes.append(
+                f"You had uncommitted work in {some(left)}. Commit the book's lines there along with it."
+            )
+
+    def _is_needed(self, path: str) -> bool:
+        rendering = self.seeding.rendering
+        name = path.removeprefix(self.seeding.place.root)
+        records = map(rendering.in_book, ("state.md", "rules.md", "identity.md", "session-log.md"))
+        needed = (CONFIG_NAME, BOOTSTRAPS[0], rendering.answers_name, *records)
+        return name in needed or name.startswith(".threadbook/")
+
+    def _describe_claims(self, book: Book) -> None:
+        seeding = self.seeding
+        claimed: Counter[tuple[str, str]] = Counter()
+        for path, kind in book.kinds.items():
+            is_ours = path in seeding.files or (path in self.to_commit and path not in seeding.found)
+            if not (is_ours or kind.is_a("bootstrap") or kind.is_a("config")):
+                first, slash, _ = path.removeprefix(book.config.folder).partition("/")
+                claimed[book.config.folder + first + slash, kind.category] += 1
+        for (name, category), number in claimed.items():
+            what = f"the {count(number, 'file')} in {name}" if name.endswith("/") else name
+            seeding.notes.append(f"Kept {what}, now part of the book ({category}).")
+
+    def _waive_old_flaws(self, book: Book) -> None:
+        """A user's older notes need not have the form of records. New flaws in them still count."""
+        seeding, place = self.seeding, self.seeding.place
+        if all(path in seeding.made or path in seeding.files for path in book.kinds):
+            return
+        flaws = [
+            finding
+            for finding in dry_run.errors(dry_run.check(place, book, as_commit=False))
+            if not finding.rule.startswith(_NEVER_WAIVED)
+            and finding.path not in seeding.files
+            and not (finding.path and (kind := book.kinds.get(finding.path)) and kind.is_a("bootstrap"))
+        ]
+        if not flaws:
+            return
+        path = place.root + WAIVERS_NAME
+        lines = to_bytes("".join(Waiver(it.id, it.rule, it.path or "", _REASON).as_yaml() for it in flaws))
+        old = place.disk(path).read_bytes() if place.disk(path).is_file() else HEADER.encode()
+        seeding.files[path] = existing_files.appended(old, lines)
+        self.to_commit.add(path)
+        seeding.notes += [
+            f"Waived {count(len(flaws), 'finding')} in your older files. To see one again, delete its line "
+            f"from {path}.",
+            *map(dry_run.in_a_line, flaws[:5]),
+        ]
+
+    def _refuse_secrets(self) -> None:
+        seeding, place = self.seeding, self.seeding.place
+        assert place.repository
+        states = setup.uncommitted(place.repository, self.to_commit)
+        fresh = {path for path in states if place.disk(path).is_file() and not place.disk(path).is_symlink()}
+        if not fresh:
+            return
+        files = {path: place.disk(path).read_bytes() for path in fresh} | seeding.files
+        report = dry_run.check(place, dry_run.as_committed(place, files), as_commit=True)
+        if leaks := [it for it in dry_run.errors(report) if it.rule == "secret-found" and it.path in fresh]:
+            raise ThreadbookError(
+                "\n".join(["the first commit would hold a secret", *map(dry_run.in_a_line, leaks)]),
+                "Nothing was written. Take it out, and run the command again. If it is no secret, end its "
+                "line with `<!-- pragma: allowlist secret -->`.",
+            )
 
 
 @dataclass
@@ -142,7 +261,7 @@ def _wire_up(site: Site, name: str, stored: Answers, given: Answers) -> Started:
     for bootstrap in BOOTSTRAPS:
         path = seeding.existing(bootstrap)
         if path and (is_uncommitted or bootstrap in seeding.rendering.files):
-            is_older = is_uncommitted and versions.read_at(repository, "HEAD", path) is not None
+            is_older = is_uncommitted and log.read_at(repository, "HEAD", path) is not None
             if is_older or not seeding.points_at_book(bootstrap):
                 seeding.add_bootstrap(bootstrap)
     if not is_uncommitted:

@@ -1,26 +1,96 @@
-"""Working out what an update does to each file. Nothing is written yet."""
+"""Working out what an update does to each file. Nothing is written here."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import canonical, encode_like
 from threadbook.book.config import CONFIG_NAME, Config
-from threadbook.commands.scaffold import ci_files, clients, joining
-from threadbook.commands.scaffold.answers import Answers
-from threadbook.commands.scaffold.existing_files import BLOCK_NAME, BOOTSTRAPS, RULE_FILES, Seeding
-from threadbook.commands.scaffold.past import Past
-from threadbook.commands.scaffold.pin import LAUNCHER
-from threadbook.commands.scaffold.settings import with_setting
-from threadbook.commands.scaffold.variant import DOMAIN_FILE
-from threadbook.git import setup
-from threadbook.git.template_repo import merge_text
+from threadbook.commands.scaffold import ci_files, clients, existing_files
+from threadbook.commands.scaffold.answers import DOMAIN_FILE, Answers, parse_answers
+from threadbook.commands.scaffold.ci_files import for_folder
+from threadbook.commands.scaffold.existing_files import (
+    BLOCK_NAME,
+    BOOTSTRAPS,
+    RULE_FILES,
+    Seeding,
+    with_setting,
+)
+from threadbook.commands.scaffold.manifest import LAUNCHER, PRINTS_NAME, Prints
+from threadbook.commands.scaffold.render import Origin, Template, render
+from threadbook.git import log, setup
+from threadbook.git.template_repo import Source, merge_text
+from threadbook.git.workspace import Place
 
 OnConflict = Literal["stop", "mine", "template", "mark"]
 
 _SKILLS = "threadbook-*/SKILL.md"
 _PREFER: dict[OnConflict, Literal["ours", "theirs"]] = {"mine": "ours", "template": "theirs"}
+
+
+class Past:
+    """Asks the fingerprints first, and then makes old versions again from the template's history.
+
+    Plain Copier leaves no fingerprints, and a source can be out of reach. Where neither knows a text, it
+    counts as the user's.
+    """
+
+    def __init__(self, place: Place, answers_name: str, history: Source | None) -> None:
+        assert place.repository
+        self.place = place
+        self.repository = place.repository
+        self.answers_name = answers_name
+        self.history = history
+        file = place.disk(place.root + PRINTS_NAME)
+        self.prints = Prints.parse(file.read_bytes() if file.is_file() else b"")
+        self._made: dict[str, dict[str, bytes]] = {}
+
+    @cached_property
+    def _steps(self) -> list[str]:
+        """The book's commits that came from the template, newest first."""
+        return log.commits_changing(self.repository, self.place.root + self.answers_name)
+
+    @property
+    def last(self) -> dict[str, bytes]:
+        return self._made_for(self._steps[0])
+
+    def is_untouched(self, name: str, path: str, data: bytes) -> bool:
+        if self.prints.matches(name, data):
+            return True
+        # Plain Copier leaves seeds behind, so a seed is as old as the last commit that changed it.
+        changed = next(iter(log.commits_changing(self.repository, path)), "")
+        made = self._made_for(changed).get(name) if changed in self._steps else None
+        return made is not None and canonical(made) == canonical(data)
+
+    def base(self, name: str, path: str) -> bytes:
+        """The template's text that the user's edits of an owned file started from."""
+        if name in self.last:
+            return self.last[name]
+        earlier = log.versions_of(self.repository, path) if name in self.prints.files else ()
+        return next((data for data in earlier if self.prints.matches(name, data)), b"")
+
+    def deleted(self, missing: dict[str, str]) -> set[str]:
+        """Which of these names, each with its path, the user once got."""
+        unknown = {name: path for name, path in missing.items() if name not in self.prints.files}
+        committed = log.once_there(self.repository, unknown.values())
+        unknown = {name: path for name, path in unknown.items() if path not in committed}
+        first = self._made_for(self._steps[-1]) if unknown else {}
+        return {name for name in missing if name not in unknown or name in first}
+
+    def _made_for(self, step: str) -> dict[str, bytes]:
+        if step not in self._made:
+            self._made[step] = {}
+            with suppress(ThreadbookError):
+                data = log.read_at(self.repository, step, self.place.root + self.answers_name)
+                answers = parse_answers(data or b"", self.answers_name)
+                if self.history and (commit := self.history.commit(str(answers.get("_commit")))):
+                    template = Template(Origin(str(answers.get("_src_path")), commit), self.history)
+                    files = render(template, answers, self.answers_name).files
+                    self._made[step] = for_folder(files, self.place.root)
+        return self._made[step]
 
 
 @dataclass
@@ -143,7 +213,7 @@ class Renewal:
         if canonical(old) == canonical(new) or self.config.protects(path) or is_sample:
             return
         # A rule that the template drops may be all that keeps someone's transcripts out of git.
-        drops_rules = name in RULE_FILES and joining.with_rules(new, old) != new
+        drops_rules = name in RULE_FILES and existing_files.with_rules(new, old) != new
         if not drops_rules and self.past.is_untouched(name, path, old):
             seeding.made[name] = new
             self._write(path, old, canonical(new))
@@ -170,12 +240,14 @@ class Renewal:
         if real is None or not seeding.is_plain_file(real):
             return
         old = self._read(real)
-        if block := joining.block_in(old):
-            if name == BOOTSTRAPS[0] and block != (new := joining.block_for(seeding.rendering.files[name])):
+        if block := existing_files.block_in(old):
+            if name == BOOTSTRAPS[0] and block != (
+                new := existing_files.block_for(seeding.rendering.files[name])
+            ):
                 is_untouched = self.past.prints.matches(BLOCK_NAME, block)
-                if is_untouched or block == joining.block_for(self.past.last.get(name, b"")):
+                if is_untouched or block == existing_files.block_for(self.past.last.get(name, b"")):
                     seeding.made[BLOCK_NAME] = new
-                    seeding.files[real] = joining.replaced(old, block, new)
+                    seeding.files[real] = existing_files.replaced(old, block, new)
         elif name != BOOTSTRAPS[0] and self._asked("clients") and not seeding.points_at_book(name):
             seeding.add_bootstrap(name)
         elif real == path:

@@ -8,22 +8,22 @@ from string import Template
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.splice import as_inline_text, as_text, one_line
+from threadbook.base.wording import suggest
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.facts import fact_key
 from threadbook.book.kinds import Kind
 from threadbook.book.links import Links, link_to
-from threadbook.book.schema_errors import suggest
 from threadbook.commands.write import relink, revision, thread_index
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.commands.write.guard import accept_words, may_write, proposed, refuse_unowned, write_checked
-from threadbook.commands.write.naming import place_for, slug_of
+from threadbook.commands.write.session import place_for, slug_of
 from threadbook.commands.write.transaction import exclusive
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Place
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.lookup import find_record
-from threadbook.ledger.numbers import chapter_number
+from threadbook.ledger.order import chapter_number
 
 MAX_TITLE_BYTES = 600
 

@@ -11,9 +11,9 @@ from threadbook.checks.rules.link import is_note
 from threadbook.commands.write import relink
 from threadbook.commands.write.edits import RecordEdit, disk_bytes
 from threadbook.commands.write.guard import proposed, write_checked
-from threadbook.commands.write.naming import place_for
 from threadbook.commands.write.new import Written, find_kind, standing_twin
 from threadbook.commands.write.revision import Reviser, forget_predecessors
+from threadbook.commands.write.session import place_for
 from threadbook.commands.write.transaction import exclusive
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place

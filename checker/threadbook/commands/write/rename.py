@@ -6,14 +6,14 @@ import re
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.splice import as_text, one_line
-from threadbook.book.globs import fold
+from threadbook.book.kinds import fold
 from threadbook.book.links import Links, stem
 from threadbook.book.outline import words_of
 from threadbook.commands.write import relink, revision
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.commands.write.guard import accept_words, write_checked
-from threadbook.commands.write.naming import Taken, slug_of
 from threadbook.commands.write.new import MAX_TITLE_BYTES, Written
+from threadbook.commands.write.session import Taken, slug_of
 from threadbook.commands.write.transaction import exclusive
 from threadbook.git.workspace import Place
 from threadbook.ledger.lookup import find_record

@@ -9,12 +9,12 @@ from itertools import chain
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.text import canonical_chunks, each_line
-from threadbook.book.folder import CHUNK
 from threadbook.book.line_diff import Lines
+from threadbook.book.snapshot import CHUNK
 from threadbook.git.objects import Objects
 from threadbook.git.repository import GitError
+from threadbook.scan.files import windows
 from threadbook.scan.hits import Hit
-from threadbook.scan.windows import windows
 
 Stream = Callable[[], Iterable[bytes]]  # gives the bytes anew at each call
 

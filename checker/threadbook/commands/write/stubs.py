@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from threadbook.base.wording import some
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import stem
 from threadbook.checks.context import Subject
 from threadbook.checks.engine import findings_of
-from threadbook.checks.finding import some
 from threadbook.checks.rules.schema import missing_parts
 from threadbook.commands.write import revision
 from threadbook.commands.write.edits import RecordEdit

@@ -9,9 +9,17 @@ from threadbook.base.markdown.comments import comments_in
 from threadbook.base.markdown.splice import as_text, one_line
 from threadbook.book.blocks import Blocks, with_empty_cell
 from threadbook.book.contents import Book
-from threadbook.book.decorations import undecorated
-from threadbook.book.fact_lists import listed_in, main_column
-from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, fact_key, is_placeholder, without_provenance
+from threadbook.book.facts import (
+    DOESNT_KNOW,
+    KNOWS,
+    Fact,
+    fact_key,
+    is_placeholder,
+    listed_in,
+    main_column,
+    undecorated,
+    without_provenance,
+)
 from threadbook.book.links import Links, link_to
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.commands.write.guard import accept_words, proposed, refuse_unowned, write_checked

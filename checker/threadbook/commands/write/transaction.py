@@ -1,25 +1,42 @@
-"""Changing a book all or nothing: files and commits under one lock and one journal."""
+"""Changing a book all or nothing: files and commits under one lock, by someone who may."""
 
 import os
 import shutil
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-from threadbook.base.errors import ThreadbookError
-from threadbook.base.files import Content, replace_file
-from threadbook.base.lock import holding
+from threadbook.base.errors import NeedsApproval, ThreadbookError
+from threadbook.base.files import Content, holding, replace_file
+from threadbook.base.wording import pathspecs
+from threadbook.book.config import CONFIG_NAME, Config, load_config
 from threadbook.book.line_diff import lines_of, without
-from threadbook.checks.finding import pathspecs
+from threadbook.book.snapshot import Folder
 from threadbook.checks.terminal import printable
-from threadbook.commands.write.authority import hold_for_approval, refuse_unapproved
 from threadbook.commands.write.recovery import give_up, journal_of, recover
-from threadbook.commands.write.upkeep import guard_clone
 from threadbook.git import commit as committing
+from threadbook.git import hooks
+from threadbook.git.scratch import protect_scratch
+from threadbook.git.setup import Site
 from threadbook.git.snapshots import Revision
 from threadbook.git.workspace import Place
+
+# What each client sets for the commands that it runs.
+CLIENT_VARIABLES = {
+    "CLAUDECODE": "claude",
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_SANDBOX": "codex",
+    "GEMINI_CLI": "gemini",
+    "CURSOR_AGENT": "cursor",
+    "COPILOT_CLI": "copilot",
+    "OPENCODE": "opencode",
+    "AI_AGENT": "an agent",
+}
+
+_acting: ContextVar[str | None] = ContextVar("acting", default=None)
 
 LOCK_SECONDS = 300
 _LEAST_ROOM = 64 << 10  # bytes; with less, a disk counts as full
@@ -27,6 +44,75 @@ _LEAST_ROOM = 64 << 10  # bytes; with less, a disk counts as full
 Files = Mapping[str, bytes | None]  # by path from the repository's root; None deletes
 
 _held: set[Path] = set()
+
+
+def guard_clone(place: Place) -> None:
+    """Install missing git hooks, and keep scratch/ from `git clean`. It never fails the command."""
+    # `init` does this itself, once the book is made. The hooks know a book only by its config.
+    if isinstance(place, Site) or place.repository is None or not (place.folder / CONFIG_NAME).is_file():
+        return
+    guard_scratch(place)
+    try:
+        note = hooks.install_unless_declined(place.repository)
+    except (ThreadbookError, OSError) as error:
+        cause = error.message if isinstance(error, ThreadbookError) else error
+        note = f"The git hooks could not be installed: {cause}. `threadbook init` tries again."
+    if note:
+        print(printable(note), file=sys.stderr)
+
+
+def guard_scratch(place: Place) -> None:
+    with suppress(ThreadbookError, OSError):  # a broken config is for the check to report
+        protect_scratch(place, load_config(Folder(place.top), place.root))
+
+
+@contextmanager
+def acting_as(agent: str) -> Iterator[None]:
+    token = _acting.set(agent)
+    try:
+        yield
+    finally:
+        _acting.reset(token)
+
+
+def named_agent() -> str | None:
+    return _acting.get() or os.environ.get("THREADBOOK_AGENT") or None
+
+
+def agent_at_work() -> str | None:
+    variables = [name for name in CLIENT_VARIABLES if os.environ.get(name)]
+    # Claude Code gives its commands no terminal, so one that has a terminal is a person's.
+    if variables == ["CLAUDECODE"] and sys.stdin and sys.stdin.isatty():
+        variables = []
+    return named_agent() or (CLIENT_VARIABLES[variables[0]] if variables else None)
+
+
+def _is_reserved(config: Config) -> bool:
+    return config.settings.get("authority") == "human"
+
+
+def needs_approval(place: Place, config: Config | None = None) -> bool:
+    """The committed config counts too, so that taking the line out is not enough."""
+    with suppress(ThreadbookError):
+        if _is_reserved(config or place.working_book().config):
+            return True
+    with suppress(ThreadbookError):
+        return _is_reserved(place.book_at("HEAD").config)
+    return False
+
+
+def hold_for_approval(
+    place: Place, files: Mapping[str, bytes | None], pending: Sequence[str] = (), message: str = ""
+) -> None:
+    if (files or pending) and (agent := agent_at_work()) and needs_approval(place):
+        raise NeedsApproval(str(place.folder), agent, dict(files), list(pending), message)
+
+
+def refuse_unapproved(place: Place) -> None:
+    """For mending, whose steps build on each other and so make no proposal."""
+    if agent_at_work() and needs_approval(place):
+        message = "this book has `authority: human`, so only a person may run this command"
+        raise ThreadbookError(message, "Give the user the exact command and your reason.")
 
 
 @dataclass(frozen=True)

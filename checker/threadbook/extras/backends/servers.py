@@ -11,7 +11,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.backends.turn import MAX_REPLY_BYTES, NoAnswer, Reply, Turn, dig, parsed, quoted
-from threadbook.scan.estimate import estimate_tokens
+from threadbook.scan.tokens import estimate_tokens
 
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 _ROOM_TO_ANSWER = 4096

@@ -168,7 +168,7 @@ def _print(answer: "Answer", form: str) -> None:
 
 
 def _print_history(chat: "Chat", form: str) -> None:
-    from threadbook.commands.context.pieces import safe
+    from threadbook.commands.context.budget import safe
 
     messages = [{"role": it.role, "text": safe(it.text), "time": it.time} for it in chat.history()]
     if form == "json":

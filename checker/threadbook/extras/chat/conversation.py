@@ -1,31 +1,38 @@
-"""One conversation: its turns, and the rotation of its sessions."""
+"""One conversation: its turns, their journal, and the transcripts that earlier turns become."""
 
 import hashlib
+import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
+from uuid import uuid4
 
 from threadbook.base.errors import ThreadbookError
+from threadbook.base.files import holding, replace_file
 from threadbook.base.markdown.names import key_of
+from threadbook.base.text import canonical
 from threadbook.book.contents import Book
 from threadbook.book.links import stem
 from threadbook.commands.context.assemble import Asked, assemble
-from threadbook.commands.write.naming import slug_of
+from threadbook.commands.context.budget import safe
+from threadbook.commands.write.session import slug_of
 from threadbook.commands.write.transaction import exclusive
 from threadbook.extras.backends.choice import Backend, Files, Reply, Turn
 from threadbook.extras.backends.turn import NoAnswer
-from threadbook.extras.chat import chunks
-from threadbook.extras.chat.journal import Journal, opened
-from threadbook.extras.transcripts.messages import Message
-from threadbook.extras.transcripts.store import Shelf
+from threadbook.extras.transcripts.messages import Conversation, Message, Role, moment
+from threadbook.extras.transcripts.render import Renderer, messages_in
+from threadbook.extras.transcripts.store import Shelf, key_for, key_in, pages_in
 from threadbook.git.scratch import scratch_folder
 from threadbook.git.workspace import Place
 from threadbook.ledger.lookup import find_record
 from threadbook.scan.tokens import Tokenizer
+
+_SOURCE = "threadbook chat"
 
 MAX_MESSAGE_BYTES = 1_000_000
 
@@ -34,6 +41,111 @@ _PERSON = (
     "You are the person described below. Speak as them, in the first person. You know what is written "
     "here and what is said in this conversation, and nothing else about these people and events."
 )
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.id = uuid4().hex  # of the chunk that these turns will become
+        self.messages: list[Message] = []
+        self.session: str | None = None  # a client's, which holds exactly these turns
+        self.basis = ""  # a digest of what that session was started with
+        try:
+            stored = json.loads(path.read_bytes())
+            self.id, self.basis = str(stored["id"]), str(stored["basis"])
+            self.session = stored["session"] and str(stored["session"])
+            self.messages = [_message(**it) for it in stored["messages"]]
+        except FileNotFoundError:
+            pass
+        except (ValueError, LookupError, TypeError, RecursionError):
+            hint = "It holds the latest turns. Mend it, or move it away to go on from the last chunk."
+            raise ThreadbookError(f"{path} is damaged", hint) from None
+
+    @property
+    def unanswered(self) -> list[Message]:
+        answered = max((n + 1 for n, it in enumerate(self.messages) if it.role == "assistant"), default=0)
+        return self.messages[answered:]
+
+    def add(self, role: Role, text: str, session: str | None = None, basis: str = "") -> None:
+        """A question that is asked again, for want of an answer, is kept once."""
+        text = Renderer(personal=False).clean(text)
+        if not (role == "user" and self.unanswered and self.messages[-1].text == text):
+            self.messages.append(Message(role, text, moment(datetime.now(UTC).isoformat())))
+        self.session, self.basis = session, basis
+        self._write()
+
+    def clear(self) -> None:
+        self.id, self.messages, self.session = uuid4().hex, [], None
+        self._write()
+
+    def _write(self) -> None:
+        messages = [{"role": it.role, "text": it.text, "time": it.time} for it in self.messages]
+        stored = {"id": self.id, "session": self.session, "basis": self.basis, "messages": messages}
+        replace_file(self.path, json.dumps(stored, ensure_ascii=False, indent=1).encode(errors="replace"))
+
+
+def _message(role: Role, text: str, time: str) -> Message:
+    if role not in ("user", "assistant") or not isinstance(text, str):
+        raise ValueError(role)
+    return Message(role, text.encode(errors="replace").decode(), moment(time))
+
+
+@contextmanager
+def opened(folder: Path, seconds: float) -> Iterator[Journal]:
+    """One turn at a time in a conversation. Other conversations do not wait."""
+    path, lock_path = folder / "turns.json", folder / "lock"
+    if any(it.resolve() != it for it in (path, lock_path)):
+        raise ThreadbookError(
+            f"there is a symlink in or above {folder}", "Replace it with a file or a folder."
+        )
+    folder.mkdir(exist_ok=True)
+    message = f"another turn of this conversation is still under way after {seconds:g} seconds"
+    with holding(lock_path, seconds, message, "Nothing was sent. Try again, or use another --name."):
+        yield Journal(path)
+
+
+def write_chunk(shelf: Shelf, journal: Journal, title: str) -> str:
+    """Its path. After a crash it can be called again, since the shelf adds only what it lacks."""
+    number = max(map(_number, _pages(shelf, journal)), default=0) + 1
+    chunk = Conversation(
+        _SOURCE, journal.id, f"{title}, part {number}", journal.messages[0].time, journal.messages
+    )
+    page = shelf.add(chunk, f"{number:04}")
+    shelf.flush()
+    journal.clear()
+    return page.path
+
+
+def earlier(shelf: Shelf, journal: Journal) -> Iterator[Message]:
+    """The messages of the chunks, newest first."""
+    for page in reversed(_pages(shelf, journal)):
+        yield from reversed(messages_in(canonical(page.read_bytes()).decode(errors="replace")))
+
+
+def recent_history(shelf: Shelf, journal: Journal, budget: int, count: Callable[[str], int]) -> str:
+    """The last messages that fit, or the end of the very last."""
+    kept: list[str] = []
+    for message in earlier(shelf, journal) if budget else ():
+        text, lead = safe(message.text), f"{message.role}: "
+        while not kept and text and count(lead + text) > budget:
+            text, lead = text[len(text) // 4 + 1 :], f"{message.role}: …"
+        budget -= count(lead + text)
+        if budget < 0:
+            break
+        kept.append(lead + text)
+    return "\n\n".join(reversed(kept))
+
+
+def _pages(shelf: Shelf, journal: Journal) -> list[Path]:
+    """Wherever the book kept them at the time. Not the journal's own chunk, which a crash may have left."""
+    own = key_for(_SOURCE, journal.id)
+    pages = [it for folder in shelf.folders for it in pages_in(folder) if key_in(it.name) != own]
+    return sorted(pages, key=_number)
+
+
+def _number(page: Path) -> int:
+    found = re.match(r"\d+", page.name)
+    return int(found[0]) if found else 0
 
 
 @dataclass(frozen=True)
@@ -113,7 +225,7 @@ class Chat:
 
     def history(self) -> list[Message]:
         with opened(self.folder, self.settings.timeout) as journal, self._book() as (_, _, shelf):
-            return [*reversed(list(chunks.earlier(shelf, journal))), *journal.messages]
+            return [*reversed(list(earlier(shelf, journal))), *journal.messages]
 
     @contextmanager
     def _book(self) -> Iterator[tuple[Place, Book, Shelf]]:
@@ -126,7 +238,7 @@ class Chat:
         settings = self.settings
         with self._book() as (place, book, shelf):
             context = assemble(place, book, Asked(person=settings.person, until=settings.until))["text"]
-            recent = chunks.recent(shelf, journal, settings.recent, self.tokenizer.count)
+            recent = recent_history(shelf, journal, settings.recent, self.tokenizer.count)
             folder = place.folder if settings.files == "write" else place.disk(book.config.folder)
         system = [_PERSON if settings.person else _ASSISTANT, context.strip()]
         system += ["# Earlier in this conversation", recent] if recent else []
@@ -151,7 +263,7 @@ class Chat:
 
     def _rotate(self, journal: Journal) -> str:
         with self._book() as (_, _, shelf):
-            return chunks.write_chunk(shelf, journal, f"Chat {self.name}")
+            return write_chunk(shelf, journal, f"Chat {self.name}")
 
     def _tokens(self, journal: Journal) -> int:
         return sum(self.tokenizer.count(it.text) for it in journal.messages)

@@ -1,18 +1,116 @@
-"""What Threadbook knows of a client. The defaults are the dialect that most of them share."""
+"""What a client asks a hook and what the hook answers, and the adapter that translates both."""
 
 from __future__ import annotations
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.clients.calls import Answer, Call, Change, Tool
+from threadbook.extras.clients.adapters import adapter_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
+    from collections.abc import Callable, Sequence
+    from typing import Any, Literal
 
-    from threadbook.extras.clients.calls import Event
+    Event = Literal["start", "prompt", "tool", "after-tool", "compact", "stop", "end"]
+    Action = Literal["put", "append", "replace", "patch", "delete", "copy", "move"]
+    Decision = Literal["pass", "deny", "rewrite", "inject", "remind", "keep", "fault"]
+    from collections.abc import Mapping
 
 _PATH_KEYS = ("file_path", "path", "dir_path", "notebook_path", "absolute_path")
+
+MAX_BYTES = 64 << 20
+
+_SHELLS = ("shell", "bash", "run_in_terminal")
+
+
+class Change:
+    """What a tool would do to one file.
+
+    `put` and `append` have a `text`, or None where only running the command would tell. `replace` has
+    `parts` of (old, new, everywhere), `patch` has the lines of its hunks there, and `copy` and `move` have
+    a `source`.
+    """
+
+    def __init__(
+        self, action: Action, path: str, text: str | None = None, parts: Sequence[Any] = (), source: str = ""
+    ) -> None:
+        self.action = action
+        self.path = path
+        self.text = text
+        self.parts = parts
+        self.source = source
+
+
+class Tool:
+    """One use of a tool. `sort` is shell, write, read or other; `input` is as the client gave it."""
+
+    def __init__(
+        self,
+        name: str,
+        input: dict[str, Any],
+        sort: str = "other",
+        *,
+        command: str = "",
+        folder: str = "",
+        changes: Sequence[Change] = (),
+        paths: Sequence[str] = (),
+        text_keys: Sequence[str] | None = None,
+    ) -> None:
+        self.name = name
+        self.input = input
+        self.sort = sort
+        self.command = command
+        self.folder = folder  # where the command runs, if not in the session's folder
+        self.changes = changes
+        self.paths = [*paths, *(path for it in changes for path in (it.path, it.source) if path)]
+        self.text_keys = text_keys  # the parts of the input that a policy's pattern sees; None: all
+
+    def with_text(self, convert: Callable[[str], str]) -> dict[str, Any]:
+        """The input, with the command or the text to be written passed through `convert`."""
+
+        def walk(value: Any, key: str) -> Any:
+            if isinstance(value, dict):
+                return {name: walk(item, name) for name, item in value.items()}
+            if isinstance(value, list):
+                return [walk(item, key) for item in value]
+            is_text = isinstance(value, str) and (self.text_keys is None or key in self.text_keys)
+            return convert(value) if is_text else value
+
+        converted: dict[str, Any] = walk(self.input, "")
+        return converted
+
+
+class Call:
+    """One run of a hook. `event` is None for one that Threadbook has no part in."""
+
+    def __init__(self, client: str, name: str, event: Event | None) -> None:
+        self.client = client
+        self.name = name  # the client's own, for the event
+        self.event = event
+        self.session = ""
+        self.folder = ""
+        self.transcript = ""
+        self.cause = ""  # of a start, a compaction or an end
+        self.text = ""  # the prompt, or the answer at a stop
+        self.subagent = ""
+        self.is_repeat = False  # a stop that follows one which a hook turned back
+        self.tool: Tool | None = None
+
+
+class Answer:
+    def __init__(
+        self,
+        decision: Decision = "pass",
+        reason: str = "",
+        *,
+        context: str = "",
+        input: dict[str, Any] | None = None,
+        fault: str = "",
+    ) -> None:
+        self.decision = decision
+        self.reason = reason  # for the log and, with deny and remind, for the model
+        self.context = context  # for the model
+        self.input = input  # to use in the place of the tool's
+        self.fault = fault  # for the user: what went wrong on the way
 
 
 class Adapter:
@@ -118,3 +216,66 @@ def replacing_tool(name: str, given: dict[str, Any], edits: Any, everywhere: str
 
 def other_tool(name: str, given: dict[str, Any], sort: str = "other") -> Tool:
     return Tool(name, given, sort, paths=[path for key in _PATH_KEYS if (path := text_at(given, key))])
+
+
+class _Defaults:
+    """What the scanner asks of a `JSONDecoder`."""
+
+    strict = False
+    object_hook = object_pairs_hook = None
+    parse_int = int
+    parse_float = parse_constant = float
+
+
+def read_payload(data: bytes) -> dict[str, Any]:
+    if len(data) > MAX_BYTES:
+        raise ThreadbookError(f"the hook's input has more than {MAX_BYTES:,} bytes, and was not judged")
+    try:
+        from _json import make_scanner
+
+        text = data.decode().strip()
+        payload, end = make_scanner(_Defaults())(text, 0)  # type: ignore[arg-type]
+        if end < len(text):
+            raise ValueError
+    except Exception:  # `json` knows byte order marks and UTF-16, and how to word an error
+        import json
+
+        try:
+            payload = json.loads(data, strict=False)
+        except (ValueError, RecursionError) as error:
+            raise ThreadbookError(f"the hook's input is not JSON: {error}") from None
+    if not isinstance(payload, dict):
+        raise ThreadbookError("the hook's input is not a JSON object")
+    return payload
+
+
+def write_reply(reply: dict[str, Any]) -> str:
+    """In ASCII, which every console's encoding keeps."""
+    if not reply:
+        return "{}"
+    import json
+
+    return json.dumps(reply)
+
+
+class Guest(Adapter):
+    """What has the shape of Claude Code's tools is judged. All else passes, and is no fault."""
+
+    events = {
+        "SessionStart": "start",
+        "sessionStart": "start",
+        "PreToolUse": "tool",
+        "preToolUse": "tool",
+    }
+    can_rewrite = False
+    can_remind = False
+
+    def read(self, payload: dict[str, Any]) -> Call:
+        name = text_at(payload, "hook_event_name", "hookEventName") or "unnamed"
+        return super().read(payload | {"hook_event_name": name})
+
+    def tool(self, name: str, given: dict[str, Any]) -> Tool:
+        try:
+            return adapter_of("claude").tool("Bash" if name.lower() in _SHELLS else name, given)
+        except ThreadbookError:
+            return other_tool(name, given)

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from threadbook.extras.clients.calls import Tool
+    from threadbook.extras.clients.adapter import Tool
 
 
 class Codex(Adapter):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from threadbook.extras.clients.guest import Guest
+from threadbook.extras.clients.adapter import Guest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from threadbook.extras.clients.calls import Answer, Call
+    from threadbook.extras.clients.adapter import Answer, Call
 
 
 class Copilot(Guest):

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from threadbook.extras.clients.adapter import (
     Adapter,
+    Tool,
     needed,
     other_tool,
     replacing_tool,
     shell_tool,
     writing_tool,
 )
-from threadbook.extras.clients.calls import Tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from threadbook.extras.clients.calls import Answer, Call
+    from threadbook.extras.clients.adapter import Answer, Call
 
 _READERS = ("read_file", "list_directory", "glob", "grep_search", "search_file_content")
 

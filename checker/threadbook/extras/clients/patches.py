@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from threadbook.extras.clients.calls import Change, Tool
+from threadbook.extras.clients.adapter import Change, Tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from threadbook.base.markdown.splice import one_line
 from threadbook.base.text import canonical
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import compare
-from threadbook.commands.context.pieces import safe
-from threadbook.extras.clients.calls import Answer, Call
+from threadbook.commands.context.budget import safe
+from threadbook.extras.clients.adapter import Answer, Call
 from threadbook.extras.hooks.log import now
 from threadbook.git.scratch import find_scratch, scratch_folder
 from threadbook.git.snapshots import Revision

@@ -25,7 +25,7 @@ def command() -> None:
 
 def _answering(client: str) -> click.Command:
     def answer() -> None:
-        from threadbook.extras.hooks.answering import answer_hook
+        from threadbook.extras.hooks.main import answer_hook
 
         click.echo(answer_hook(client, b"" if sys.stdin.isatty() else sys.stdin.buffer.read()))
 
@@ -62,8 +62,7 @@ def log(since: str | None, limit: int, form: str, **wanted: tuple[str, ...]) -> 
       threadbook hook log --decision deny --decision fault --since 2026-05-06 --format json
     """
     from threadbook.git.scratch import logged_hooks
-    from threadbook.git.standing import standing_book
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Place, standing_book
     from threadbook.scan.mask import mask
 
     day = "" if since is None else certain_day(since)

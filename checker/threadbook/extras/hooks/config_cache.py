@@ -65,7 +65,7 @@ def matches(pattern: Pattern, path: str) -> bool:
         return False
     if wild == ("**",):
         return True
-    from threadbook.book.globs import Glob
+    from threadbook.book.kinds import Glob
 
     return Glob(fixed, wild).matches(path)
 

@@ -8,15 +8,13 @@ from typing import Any
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
 from threadbook.base.package_data import schemas_dir
-from threadbook.book.config import BASELINE_NAME, Config, load_config
+from threadbook.book.config import BASELINE_NAME, Config, Policy, load_config
 from threadbook.book.config_files import ConfigError
-from threadbook.book.globs import Glob, fold
-from threadbook.book.policies import Policy
+from threadbook.book.kinds import Glob, fold
 from threadbook.extras.hooks import log
 from threadbook.extras.hooks.protected_settings import watched_paths
 from threadbook.git.scratch import find_scratch
-from threadbook.git.standing import standing_book
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Place, standing_book
 
 
 def learn(folder: str) -> tuple[dict[str, Any], list[str]]:

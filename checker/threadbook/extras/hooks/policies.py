@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
     from typing import Any
 
-    from threadbook.extras.clients.calls import Tool
+    from threadbook.extras.clients.adapter import Tool
 
     Policy = dict[str, Any]  # the fields of `book.policies.Policy`
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from threadbook.book.globs import fold
+from threadbook.book.kinds import fold
 from threadbook.commands.scaffold.client_settings import hooks_in_force
 from threadbook.extras.clients.adapters import WITH_HOOKS, adapter_of
 from threadbook.git.workspace import Place

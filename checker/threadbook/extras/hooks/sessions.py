@@ -6,18 +6,16 @@ from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.splice import one_line
+from threadbook.base.wording import count, some
 from threadbook.book.contents import Book
-from threadbook.checks.finding import count, some
-from threadbook.commands.context.pieces import safe
-from threadbook.extras.clients.adapter import Adapter
-from threadbook.extras.clients.calls import Answer, Call
+from threadbook.commands.context.budget import safe
+from threadbook.extras.clients.adapter import Adapter, Answer, Call
 from threadbook.extras.hooks import checkpoint as keeping
 from threadbook.extras.hooks import policies
 from threadbook.extras.hooks.config_cache import Brief, brief_at, nearest_config
 from threadbook.extras.hooks.log import HookLog, LogError
 from threadbook.extras.tasks.board import TURN_MARK, read_checklist
-from threadbook.git.standing import standing_book
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Place, standing_book
 
 MOST_TASK_BYTES = 1_000
 

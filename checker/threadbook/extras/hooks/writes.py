@@ -1,22 +1,180 @@
-"""Working out what files would hold after a tool has run, and asking the guard."""
+"""Working out what a tool would write, and whether an agent may write it."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from threadbook.base.text import canonical, encode_like, encoding_of
+from threadbook.base.errors import ThreadbookError
+from threadbook.base.text import canonical, encode_like, encoding_of, to_text
+from threadbook.base.wording import some
+from threadbook.book.config import Config, load_config
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import to_text
-from threadbook.extras.clients.calls import Change
+from threadbook.book.line_diff import Owed, lines_of
+from threadbook.book.snapshot import Overlay, follow
+from threadbook.book.versions import is_earlier_version, is_revisable
+from threadbook.checks.context import Subject
+from threadbook.checks.engine import findings_of, new_errors, open_subject
+from threadbook.checks.finding import Finding
+from threadbook.checks.rules.policy import loosenings
+from threadbook.commands.write.transaction import Files, needs_approval
+from threadbook.extras.clients.adapter import Change
 from threadbook.extras.clients.patches import patched
-from threadbook.extras.hooks.guard import why_denied
-from threadbook.extras.hooks.protected_settings import is_watched
-from threadbook.git.standing import standing_book
-from threadbook.git.workspace import Place
+from threadbook.extras.hooks.protected_settings import is_watched, unwirings
+from threadbook.git import setup
+from threadbook.git.timeline import Scope, Timeline
+from threadbook.git.workspace import Place, standing_book
+from threadbook.scan.mask import mask
+
+ASK_A_PERSON = "That is for a person to decide: tell the user what you would change and why, and go on."
+
+_MOST_REASONS = 3
+_WRITE_A_DRAFT = (
+    "Only a person revises a published text in place. Start a draft with "
+    "`threadbook new KIND TITLE --supersedes ENTRY`, and make the change there."
+)
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def why_denied(place: Place, files: Files, agent: str | None = None, book: Book | None = None) -> str | None:
+    """Why the write must not happen and what to do instead, or None if it may.
+
+    `files` holds the whole new content of each path from the top of the repository; None deletes one.
+    Only what the write itself brings counts, so a book that has errors can still be mended.
+    `book` is the working tree, if the caller has it open.
+    """
+    if unwiring := next(unwirings(place, files), None):
+        return f"{unwiring} {ASK_A_PERSON}"
+    before = book or standing_book(place)
+    if place.repository:
+        untracked = [path for path in files if not before.snapshot.stat(path)]
+        ignored = setup.ignored(place.repository, untracked) if untracked else set()
+        files = {path: data for path, data in files.items() if path not in ignored}
+    if not files:
+        return None
+    write = _Write(place, before, files, agent)
+    for check in (_unowned, _weakening, _revising, _rewriting, _leaking, _oversized):
+        if reasons := list(dict.fromkeys(check(write))):
+            return mask("\n".join(reasons[:_MOST_REASONS]), personal=False)
+    if needs_approval(place, before.config):
+        from threadbook.extras.inbox.edits import propose_instead
+
+        return propose_instead(place, before.config, files, agent or "an agent")
+    return None
+
+
+@dataclass
+class _Write:
+    place: Place
+    before: Book
+    files: Files
+    agent: str | None
+
+    @property
+    def config(self) -> Config:
+        return self.before.config
+
+    @cached_property
+    def after(self) -> Book:
+        return Book(Overlay(self.before.snapshot, self.files), self.config)
+
+
+def _unowned(write: _Write) -> Iterator[str]:
+    config, name = write.config, (write.agent or "").casefold()
+    for path in write.files if name in config.owners else ():
+        if (kind := config.kind_of(path)) and not kind.is_a("log") and not config.owns(name, path):
+            own = some(list(config.owners[name])) or "nothing"
+            yield (
+                f"{path} is not {write.agent}'s to write: `owners` gives this agent {own}. "
+                "Leave the change to the file's owner, and describe it in your answer or in the session log."
+            )
+
+
+def _weakening(write: _Write) -> Iterator[str]:
+    config, snapshot = write.config, write.after.snapshot
+    if config.path in write.files and write.files[config.path] is None:
+        yield f"Without {config.path} the book loses its settings. {ASK_A_PERSON}"
+    try:
+        is_touched = any(path in config.sources or path == config.path for path in write.files)
+        has_deleted = None in write.files.values()
+        new = load_config(snapshot, config.root) if is_touched or has_deleted else config
+        for path, _, message in loosenings(write.before, Book(snapshot, new)):
+            yield f"This would weaken {path}: {message}. {ASK_A_PERSON}"
+    except ThreadbookError as error:
+        if any(error.message.startswith(path) for path in write.files) or is_touched:
+            yield f"This would break the book's settings: {error.message}. {error.hint}"
+
+
+def _revising(write: _Write) -> Iterator[str]:
+    """The checker accepts an edit whose earlier version is kept, so an agent may write neither half."""
+    place, config, before = write.place, write.config, write.before.snapshot
+    for path, data in write.files.items():
+        if data is None or not (is_earlier_version(config, path) or is_revisable(config, path)):
+            continue
+        if is_earlier_version(config, path):
+            if not before.stat(path):
+                yield f"{path} would be the earlier version of a published text. {_WRITE_A_DRAFT}"
+            continue
+        timeline = Timeline(place.objects, write.before, Scope()) if place.objects else None
+        protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
+        if protected and protected.stat(path) and config.severity("history-rewritten", "error") == "error":
+            texts = (lines_of(snapshot.read(path)) for snapshot in (protected, before) if snapshot.stat(path))
+            if not any(Owed(text).met_by(lines_of(data), redacted=True) for text in texts):
+                yield f"{path} is append-only, and this would change its committed text. {_WRITE_A_DRAFT}"
+
+
+def _rewriting(write: _Write) -> Iterator[str]:
+    place, repository = write.place, write.place.repository
+    if not (repository and repository.head):
+        return
+    committed = place.book_at("HEAD").config if write.config.sources else write.config
+    if not any(config.protects(path) for config in (write.config, committed) for path in write.files):
+        return
+
+    def losses(book: Book) -> list[Finding]:
+        subject = open_subject(place, Scope(base=repository.head), book)
+        found = findings_of(subject, ("history-rewritten", "history-removed"))
+        return [it for it in found if it.severity == "error" and it.path in write.files]
+
+    found = losses(write.after)
+    standing = {it.id for it in losses(write.before)} if found else set()
+    for finding in found:
+        if finding.id not in standing:
+            kind = write.config.kind_of(finding.path or "")
+            instead = "Leave the committed text as it is, and add a correction at the end of the file."
+            if finding.rule == "history-removed":
+                instead = "Leave it in place. `git mv` can give the file another name in its folder."
+            if kind and kind.is_a("entry"):
+                instead += " For a new version, write a new entry with a `Supersedes:` link to this one."
+            what = "remove it" if finding.rule == "history-removed" else "change its committed text"
+            yield f"{finding.path} is append-only, and this would {what}. {instead}"
+
+
+def _leaking(write: _Write) -> Iterator[str]:
+    for finding in new_errors(write.before, write.after, write.files, ("secret",)):
+        yield (
+            f"Line {finding.line} of {finding.path} would hold a secret ({finding.message}), and history "
+            "keeps it for ever. Leave the value out, and say where it is kept instead."
+        )
+
+
+def _oversized(write: _Write) -> Iterator[str]:
+    def excesses(book: Book) -> list[Finding]:
+        found = findings_of(Subject(book), ("size-bytes", "size-tokens"))
+        return [it for it in found if it.severity == "error"]
+
+    def size(book: Book, path: str) -> int:
+        return len(canonical(book.snapshot.read(path))) if book.snapshot.stat(path) else 0
+
+    grown = {path for path in write.files if size(write.after, path) > size(write.before, path)}
+    found = excesses(write.after) if grown else []
+    standing = {it.id for it in excesses(write.before)} if found else set()
+    for finding in found:
+        if finding.id not in standing or follow(write.after.snapshot, finding.path or "") in grown:
+            yield f"{finding.path} would pass its size limit: {finding.message}. {finding.hint}"
 
 
 class _Unclear(Exception):

@@ -11,7 +11,7 @@ from threadbook.checks.terminal import printable
 from threadbook.cli.options import TEXT, format_option, say, say_json
 
 if TYPE_CHECKING:
-    from threadbook.extras.importers.choosing import Candidate, Choice
+    from threadbook.extras.importers.conversations import Candidate, Choice
 
 _FORMATS = ("cline", "ctx", "adr", "opencode", "notes")
 _TRANSCRIPTS = ("claude", "codex", "gemini", "chatgpt", "claude-ai")
@@ -64,12 +64,12 @@ def command(
       threadbook import ../old-project --from adr
       threadbook import ~/Downloads/export.zip --match "Orchard plan"
     """
-    from threadbook.checks.as_json import dumps
-    from threadbook.extras.importers import summary
-    from threadbook.extras.importers.choosing import Choice
+    from threadbook.checks.reports import dumps
+    from threadbook.extras.importers import report
+    from threadbook.extras.importers.conversations import Choice
     from threadbook.extras.importers.discovery import shared_path
-    from threadbook.extras.importers.finding import holds_transcripts
     from threadbook.extras.importers.notes import Request, import_notes
+    from threadbook.extras.importers.source import holds_transcripts
     from threadbook.git.workspace import Place
     from threadbook.scan.mask import mask
 
@@ -92,7 +92,7 @@ def command(
     if form == "json":
         click.echo(mask(dumps(outcome.as_json()), personal=False))
     else:
-        for line in mask("\n".join(summary.lines(outcome)), personal=False).split("\n"):
+        for line in mask("\n".join(report.lines(outcome)), personal=False).split("\n"):
             say(line)
     return 0
 

@@ -10,8 +10,8 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.names import key_of
+from threadbook.base.text import to_text
 from threadbook.book.config import Config
-from threadbook.book.snapshot import to_text
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.git.scratch import find_scratch
 from threadbook.git.workspace import Place

@@ -1,11 +1,19 @@
-"""Pointing the links of a text at where their targets lie in the book."""
+"""Pointing the links of an imported text at their targets in the book."""
 
+import posixpath
 import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache, partial
+from urllib.parse import unquote
 
 from threadbook.base.errors import Unreadable
+from threadbook.base.markdown.document import Link
 from threadbook.base.markdown.links import WrittenLink, links_in, replaced
+from threadbook.base.markdown.names import key_of
+from threadbook.book.contents import Book
+from threadbook.book.kinds import fold
+from threadbook.book.links import Links, address, stem
+from threadbook.extras.importers.pages import Page
 
 # Given a target and whether it is a wiki link: the new target, or None if there is nothing to link to.
 Retarget = Callable[[str, bool], str | None]
@@ -16,6 +24,8 @@ _ATTRIBUTE = re.compile(rb"""%s(?:(?!%s)[^>])*?\b(?:src|href)=["']([^"']+)""" % 
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp)$", re.IGNORECASE)
 
 _Edit = tuple[int, int, str]
+
+_EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:|//|www\.|#|$")
 
 
 def is_picture(path: str) -> bool:
@@ -77,3 +87,56 @@ def _wiki(text: str, link: WrittenLink, retarget: Retarget) -> Iterator[_Edit]:
         label = target if is_picture(new) else text[link.label.start : link.label.stop]
         embeds_text = text[start - 1 : start] == "!" and not is_picture(new)
         yield start - embeds_text, end, f"[{label}]({new})"
+
+
+class Targets:
+    def __init__(
+        self, book: Book, by_file: Mapping[str, str], by_name: Mapping[str, str], within: str, is_here: bool
+    ) -> None:
+        """`within` is the source folder's path in its project, which `is_here` if it is this repository."""
+        self.links = Links(book)
+        self.by_file = {fold(file): path for file, path in by_file.items()}
+        self.by_name = {key_of(name): path for name, path in by_name.items()}
+        self.within = within
+        self.is_here = is_here
+        self.dead: dict[tuple[str, str], None] = {}  # each file and target, once
+        self.used: dict[str, set[str]] = {}  # what each record links to
+
+    def relink(self, page: Page, record: str, text: str) -> str:
+        return relink(text, page.text, partial(self._retarget, page, record))
+
+    def _retarget(self, page: Page, record: str, target: str, wiki: bool) -> str | None:
+        if not wiki and _EXTERNAL.match(target):
+            return target
+        name, _, fragment = target.partition("#")
+        if wiki and not name:
+            return target
+        found = self._named(name.strip()) if wiki else self._at(page, unquote(name.partition("?")[0]))
+        if found is None and wiki and self.links.named(name):
+            return target
+        if found is None:
+            self.dead[page.path, target] = None
+            return None
+        self.used.setdefault(record, set()).add(found)
+        return address(record, found) + (f"#{'-'.join(fragment.split())}" if fragment else "")
+
+    def _at(self, page: Page, name: str) -> str | None:
+        name = name.replace("\\", "/")
+        beside = posixpath.join(self.within, posixpath.dirname(page.path), name).lstrip("/")
+        in_project = posixpath.normpath(name[1:] if name.startswith("/") else beside)
+        if in_project.startswith("../"):
+            return None
+        here = self.links.resolve("", Link(address("", in_project), 0, False)) if self.is_here else None
+        # Failing all else, its writer counted from the top of the project or of the notes.
+        guesses = (self._in_source(path) for path in (name, f"{self.within}/{name}"))
+        return self._in_source(in_project) or here or next(filter(None, guesses), None)
+
+    def _in_source(self, in_project: str) -> str | None:
+        path = fold(posixpath.relpath(f"/{in_project.lstrip('/')}", f"/{self.within}"))
+        files = (posixpath.normpath(path + ending) for ending in ("", ".md", "/index.md", "/readme.md"))
+        return next(filter(None, map(self.by_file.get, files)), None)
+
+    def _named(self, name: str) -> str | None:
+        ending = "/" + fold(name)
+        files = (path for file, path in self.by_file.items() if f"/{file}".endswith((ending, f"{ending}.md")))
+        return next(files, None) or self.by_name.get(key_of(stem(name)))

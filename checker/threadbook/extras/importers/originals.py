@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.text import canonical, is_binary
+from threadbook.base.text import canonical, is_binary, to_bytes
 from threadbook.book.contents import Book
-from threadbook.book.globs import fold
-from threadbook.book.snapshot import to_bytes
+from threadbook.book.kinds import fold
 from threadbook.extras.importers.earlier_imports import Original, Receipt
 from threadbook.extras.importers.pieces import digest
 from threadbook.scan.files import scan_file

@@ -1,27 +1,139 @@
 """From the pieces of any source to the files of this book. Writes nothing."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from threadbook.base.errors import ThreadbookError
+from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import key_of
+from threadbook.base.markdown.splice import as_text
 from threadbook.book.contents import Book
-from threadbook.book.links import link_to
-from threadbook.extras.importers import log_blocks
+from threadbook.book.kinds import Kind, fold
+from threadbook.book.links import link_to, stem
+from threadbook.book.outline import sessions_in
+from threadbook.commands.write.session import free_path, new_path, slug_of
 from threadbook.extras.importers.draft import Draft
-from threadbook.extras.importers.earlier_imports import Made, Receipt
-from threadbook.extras.importers.matching import Earlier, match
-from threadbook.extras.importers.merging import merge
-from threadbook.extras.importers.pieces import Piece
-from threadbook.extras.importers.placing import Placer, Spot, single_file
+from threadbook.extras.importers.earlier_imports import (
+    Earlier,
+    Made,
+    Receipt,
+    added_lines,
+    addendum,
+    match,
+    merge,
+)
+from threadbook.extras.importers.links import Targets
+from threadbook.extras.importers.pieces import Piece, link_successors, split_state
 from threadbook.extras.importers.render import field_lines, paragraphs, record_of, section_of, title_of
-from threadbook.extras.importers.revising import added_lines, addendum
 from threadbook.extras.importers.source import Source
-from threadbook.extras.importers.states import split_state
-from threadbook.extras.importers.succession import link_successors
-from threadbook.extras.importers.targets import Targets
+from threadbook.scan.tokens import Tokenizer
+
+_NO_DATE = "0000-00-00"
+_HEADROOM = 0.85  # of a limit, since links grow longer and the owner will add to the file
 
 _INDEX_ROOM = 600  # bytes of the state that stay free for its list of threads
+
+
+@dataclass
+class Spot:
+    kind: Kind
+    path: str
+    is_shared: bool = False  # the piece is one section of the file
+    signpost: str = ""  # the single file that had no room for it, and links to it
+
+
+def single_file(book: Book, name: str) -> str | None:
+    """The one file of a kind such as `state` or `tasks`."""
+    kind = book.config.kinds.get(name)
+    if kind is None or kind.globs[0].wild:
+        return None
+    present = (path for path in book.paths_of(name) if fold(path) == kind.globs[0].fixed)
+    return next(present, book.config.folder + kind.patterns[0])
+
+
+class Placer:
+    def __init__(self, book: Book) -> None:
+        self.book = book
+        self.config = book.config
+        self.taken = {fold(path) for path in book.snapshot.paths()}
+        self.tokenizer = Tokenizer(self.config.settings["tokenizer"])
+        self.filled: dict[str, str] = {}
+        self.people = {
+            key_of(book.outline(path).title or stem(path)): path for path in book.paths_of("person")
+        }
+
+    def place(self, piece: Piece) -> Spot:
+        if piece.role == "person" and (path := self.people.get(key_of(piece.title))):
+            return Spot(self.book.kinds[path], path, is_shared=True)
+        signpost = ""
+        for name in (*piece.kinds, piece.role, "entry"):
+            kind = self.config.kinds.get(name)
+            if path := single_file(self.book, name):
+                assert kind
+                if piece.role == "state" or self._has_room(kind, path, piece):
+                    return Spot(kind, path, is_shared=True)
+                signpost = path
+            elif kind and kind.settings.get("new") and record_of(self.book, piece, kind, {"Source": "-"})[1]:
+                return Spot(kind, self.new_path(kind, piece, stem(signpost)), signpost=signpost)
+        hint = "Give the book an `entry` kind that takes any text, or leave the file out with `--exclude`."
+        raise ThreadbookError(f"{piece.where} fits no kind of this book", hint)
+
+    def new_path(self, kind: Kind, piece: Piece, topic: str = "") -> str:
+        """An undated piece gets no date in its name."""
+        title = piece.title or piece.page.stem
+        slug = slug_of(title if topic in title.lower() else f"{topic} {title}")
+        path = new_path(self.config, kind, slug, piece.day or _NO_DATE)
+        path = free_path(path.replace(f"{_NO_DATE}-", "").replace(_NO_DATE, "undated"), self.taken)
+        self.taken.add(fold(path))
+        return path
+
+    def _has_room(self, kind: Kind, path: str, piece: Piece) -> bool:
+        if path not in self.filled:
+            self.filled[path] = (
+                self.book.text(path) if path in self.book.kinds and self.book.readable(path) else ""
+            )
+        text = self.filled[path] + section_of(piece, 3)
+        tokens, size = kind.limit("tokens"), kind.limit("bytes")
+        if (size and len(text.encode()) > size * _HEADROOM) or (
+            tokens and self.tokenizer.count(text) > tokens * _HEADROOM
+        ):
+            return False
+        self.filled[path] = text
+        return True
+
+
+class SessionIds:
+    """A session keeps its number. One that is in use gets a suffix, and one that has none gets none."""
+
+    def __init__(self, book: Book) -> None:
+        self.taken = {session.id for session in book.sessions}
+
+    def of(self, piece: Piece) -> str:
+        if not piece.number:
+            return ""
+        ids = (piece.number, *(f"{piece.number}-{piece.sum[:size]}" for size in range(4, 13)))
+        self.taken.add(free := next(it for it in ids if it not in self.taken))
+        return free
+
+
+def block(day: str, session: str, title: str, body: str) -> str:
+    name = f"Session {session}{':' if title else ''}" if session else ""
+    heading = " ".join(filter(None, ("##", day, name, as_text(title))))
+    return f"{heading}\n\n{_as_one_session(body)}".rstrip("\n")
+
+
+def _as_one_session(body: str) -> str:
+    """A heading such as `### Session 5 plans` would begin a session, so it is set in bold."""
+    document = parse_body(body)
+    lines = list(document.lines)
+    for session in sessions_in(document):
+        if session.id:
+            before, hashes, words = lines[session.line - 1].partition("#")
+            if hashes:
+                words = re.sub(r"(?<![\s#])[\s#]++$", "", words.lstrip("#").lstrip())
+                lines[session.line - 1] = f"{before}**{words}**"
+    return "\n".join(lines)
 
 
 @dataclass
@@ -49,7 +161,7 @@ class Planner:
         self.today = today
         self.earlier = Earlier(self.book, receipt, source)
         self.placer = Placer(self.book)
-        self.session_ids = log_blocks.SessionIds(self.book)
+        self.session_ids = SessionIds(self.book)
         self.steps: dict[Piece, Step] = {}
         self.outgrown: list[Step] = []  # states that were in the book's own, and are split now
         self.remarks: list[str] = []
@@ -215,7 +327,7 @@ class Planner:
             piece, session = replace(piece, title=title), self.session_ids.of(piece)
         source = field_lines({"Source": self._fields(step, raw)["Source"]})
         body = paragraphs(self.targets.relink(piece.page, self.log, body), source)
-        self._blocks.append(log_blocks.block(piece.day, session, piece.title, body))
+        self._blocks.append(block(piece.day, session, piece.title, body))
 
     def _log_file(self) -> str:
         """A team's branches each write a file of their own, since hosts do not merge the log."""

@@ -14,8 +14,7 @@ from threadbook.cli.options import TEXT, date_option, format_option, say, say_js
 from threadbook.extras.backends import choice
 
 if TYPE_CHECKING:
-    from threadbook.extras.inbox.card import Card
-    from threadbook.extras.inbox.review import Desk
+    from threadbook.extras.inbox.review import Card, Desk
 
 
 @click.group("inbox", invoke_without_command=True)
@@ -84,11 +83,11 @@ def harvest(
     """
     import os
 
-    from threadbook.checks.finding import count
+    from threadbook.base.wording import count
     from threadbook.extras.inbox.harvest import Harvest
+    from threadbook.extras.inbox.intake import MAX_TEXT_BYTES, passage_of
     from threadbook.extras.inbox.review import Desk
-    from threadbook.extras.inbox.showing import row
-    from threadbook.extras.inbox.sources import MAX_TEXT_BYTES, passage_of
+    from threadbook.extras.inbox.terminal import row
     from threadbook.git.workspace import Place
 
     if marked and any(chosen.values()):
@@ -154,10 +153,9 @@ def review(ids: tuple[str, ...], date: str, form: str, **flags: Any) -> None:
       threadbook inbox review 3f9a --redirect Mira --approve
     """
     from threadbook.extras.inbox import terminal
-    from threadbook.extras.inbox.orders import Order, carry_out
-    from threadbook.extras.inbox.plan import refuse_agents
-    from threadbook.extras.inbox.review import Desk
-    from threadbook.extras.inbox.showing import verdict_line
+    from threadbook.extras.inbox.records import refuse_agents
+    from threadbook.extras.inbox.review import Desk, Order, carry_out
+    from threadbook.extras.inbox.terminal import verdict_line
     from threadbook.git.workspace import Place
 
     order = Order(**flags)
@@ -199,7 +197,7 @@ def say_proposed(held: NeedsApproval, form: str) -> None:
 
 def _print(desk: "Desk", cards: Sequence["Card"], form: str, *, whole: bool = False) -> None:
     from threadbook.checks.terminal import Paint
-    from threadbook.extras.inbox.showing import card_lines, row
+    from threadbook.extras.inbox.terminal import card_lines, row
 
     _warn(desk)
     if form == "json":

@@ -2,35 +2,61 @@
 
 import posixpath
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from difflib import SequenceMatcher
 from pathlib import Path
 
-from threadbook.base.errors import NeedsApproval, ThreadbookError
+from threadbook.base.errors import NeedsApproval, NoRecord, ThreadbookError
 from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.splice import one_line
-from threadbook.base.text import canonical
+from threadbook.base.text import canonical, encode_like, is_binary
+from threadbook.base.wording import some
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
-from threadbook.checks.finding import some
+from threadbook.commands.write.guard import proposed
 from threadbook.commands.write.transaction import Files
 from threadbook.extras.inbox.intake import clipped
-from threadbook.extras.inbox.merging import merged
-from threadbook.extras.inbox.plan import Plan, tasks_path
-from threadbook.extras.inbox.privacy import hidden, privacy_of
-from threadbook.extras.inbox.shelf import Shelf
+from threadbook.extras.inbox.records import Plan, tasks_path
 from threadbook.extras.inbox.similarity import likeness
-from threadbook.extras.inbox.store import EDIT, MAX_TEXT, MAX_TITLE, Edit, Proposal
+from threadbook.extras.inbox.store import EDIT, MAX_TEXT, MAX_TITLE, Edit, Proposal, Shelf, hidden, privacy_of
 from threadbook.git.setup import uncommitted
-from threadbook.git.standing import standing_book
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Place, standing_book
+from threadbook.ledger.lookup import find_record
 from threadbook.scan.secrets import find_secrets
+
+MAX_LINES = 20_000
+
+_Hunk = tuple[int, int, tuple[bytes, ...]]  # the old lines from and to, and what takes their place
 
 MAX_BYTES = 8 << 20
 
 _SHORT = 400  # characters
 _TELL = "Tell the user what you would change and why."
+
+
+def merged(old: bytes, now: bytes, new: bytes) -> bytes | None:
+    """`now` with the change from `old` to `new`. None if both changed the same lines."""
+    base, ours, theirs = (
+        (canonical(it).removesuffix(b"\n") + b"\n").splitlines(True) for it in (old, now, new)
+    )
+    if any(map(is_binary, (old, now, new))) or max(map(len, (base, ours, theirs))) > MAX_LINES:
+        return None
+    hunks = sorted(dict.fromkeys([*_hunks(base, ours), *_hunks(base, theirs)]), key=lambda it: it[:2])
+    lines, copied = list[bytes](), 0
+    for start, stop, put in hunks:
+        if start < copied:
+            return None
+        lines += [*base[copied:start], *put]
+        copied = stop
+    return encode_like(b"".join([*lines, *base[copied:]]), now)
+
+
+def _hunks(base: list[bytes], other: list[bytes]) -> list[_Hunk]:
+    steps = SequenceMatcher(None, base, other).get_opcodes()
+    return [(start, stop, tuple(other[a:b])) for tag, start, stop, a, b in steps if tag != "equal"]
 
 
 def is_books(config: Config, path: str) -> bool:
@@ -181,3 +207,19 @@ def _is_again(new: Proposal, old: Proposal) -> bool:
     return [it.path for it in new.edits] == [it.path for it in old.edits] and all(
         all(map(is_same, change(one), change(other))) for one, other in zip(new.edits, old.edits, strict=True)
     )
+
+
+def hint_for(missing: NoRecord) -> str:
+    """Its own hint, unless a waiting proposal would make that record."""
+    with Place(Path(missing.folder)) as place:
+        book = place.working_book()
+        for proposal in Shelf(place, book.config).all():
+            new = (it for it in proposal.edits if it.old is None and is_books(book.config, it.path))
+            if made := {it.path: as_bytes(it.new) or b"" for it in new}:
+                with suppress(ThreadbookError):
+                    path = find_record(place, proposed(book, made), missing.given, *missing.kinds)
+                    return (
+                        f"{path} waits as proposal {proposal.id}, so do not make it again. "
+                        "Repeat this once the user has approved it with `threadbook inbox review`."
+                    )
+    return missing.hint

@@ -10,17 +10,15 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import Link
 from threadbook.base.markdown.links import WrittenLink, links_in, replaced
 from threadbook.base.markdown.splice import as_inline_text
+from threadbook.base.wording import suggest
 from threadbook.book.contents import Book
 from threadbook.book.links import Links, address
 from threadbook.book.outline import EXTERNAL
-from threadbook.book.schema_errors import suggest
-from threadbook.commands.write.naming import place_for
+from threadbook.commands.write.session import place_for
 from threadbook.commands.write.transaction import exclusive
-from threadbook.extras.inbox.plan import commit_plan
-from threadbook.extras.inbox.privacy import privacy_of
-from threadbook.extras.inbox.records import Content, new_kind, plan_record, usual_kind
+from threadbook.extras.inbox.records import Content, commit_plan, new_kind, plan_record, usual_kind
 from threadbook.extras.inbox.review import Verdict
-from threadbook.extras.inbox.store import LEVELS
+from threadbook.extras.inbox.store import LEVELS, privacy_of
 from threadbook.extras.notes.pages import Page, Wiki
 from threadbook.git.workspace import Place
 

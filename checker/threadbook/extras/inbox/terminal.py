@@ -1,7 +1,7 @@
-"""The review on a terminal: one proposal at a time, and one key for each."""
+"""The review on a terminal: one proposal at a time, and one key for each choice."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import click
 
@@ -9,13 +9,49 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import decode
 from threadbook.checks.terminal import Paint, printable
 from threadbook.extras.inbox import edits
-from threadbook.extras.inbox.card import Card
-from threadbook.extras.inbox.privacy import hidden
 from threadbook.extras.inbox.records import new_kind
-from threadbook.extras.inbox.review import IN_SCRATCH, Desk, Verdict
-from threadbook.extras.inbox.showing import card_lines, verdict_line
-from threadbook.extras.inbox.store import EDIT, Proposal
-from threadbook.extras.notes.notepad import Notepad
+from threadbook.extras.inbox.review import IN_SCRATCH, Card, Desk, Verdict
+from threadbook.extras.inbox.store import EDIT, Proposal, hidden
+from threadbook.extras.notes.pages import Notepad
+
+
+def row(card: Card) -> str:
+    it = card.proposal
+    return printable(f"{it.id}  {it.type:9}  {card.lasting:9}  {card.privacy.level:9}  {it.title}")
+
+
+def card_lines(card: Card, paint: Paint) -> Iterator[str]:
+    it, level = card.proposal, card.privacy.level
+    privacy = paint({"low": "", "high": "error"}.get(level, "warning"), f"privacy {level}")
+    yield f"{it.id}  {it.type}, {card.lasting}, {privacy}"
+    yield "  " + paint("bold", printable(it.title))
+    if it.text.rstrip(".").casefold() != it.title.casefold():
+        yield from _labelled("text", it.text)
+    yield from _labelled("why", it.why)
+    yield from _labelled("quote", it.quote)
+    yield from _labelled("from", ", by ".join(filter(None, (it.source, it.by))))
+    yield from _labelled("goes to", ", ".join(card.plan.files) if card.plan and level != "high" else "")
+    yield from _labelled("supersedes", it.supersedes)
+    for near in card.neighbours:
+        yield from _labelled(near.relation, f"{near.path}:{near.line}\n{near.text[:300]}")
+    yield from (f"    {printable(line)}" for line in card.diff)
+    if level == "high":
+        yield from _labelled("not for git", card.privacy.reason)
+    elif card.fault:
+        yield from _labelled("in the way", f"{card.fault.message}. {card.fault.hint}")
+    else:
+        yield from _labelled("second look", "\n".join(card.doubts))
+
+
+def verdict_line(verdict: Verdict) -> str:
+    commits = f" ({', '.join(it[:8] for it in verdict.commits)})" if verdict.commits else ""
+    detail = ", ".join(verdict.paths) + commits + verdict.reason
+    return printable(f"{verdict.outcome.capitalize()} {verdict.id}" + (f": {detail}" if detail else "."))
+
+
+def _labelled(label: str, text: str) -> Iterator[str]:
+    for number, line in enumerate(filter(str.strip, text.split("\n"))):
+        yield f"  {'' if number else label:14} {printable(line)}"
 
 
 class _Quit(Exception):

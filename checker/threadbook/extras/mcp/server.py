@@ -1,29 +1,219 @@
-"""Offers the tools through the official SDK, which keeps all but the protocol off standard output."""
+"""The MCP server and its tools. Each tool is one function, whose docstring a model reads."""
 
 import inspect
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from datetime import date as Date
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from threadbook.base.errors import NeedsApproval, NoRecord, ThreadbookError
-from threadbook.commands.write.authority import acting_as
-from threadbook.extras.inbox.awaited import hint_for
-from threadbook.extras.inbox.edits import propose_held
-from threadbook.extras.mcp.tools import TOOLS, Call, Refused, Tool
+from threadbook.book.dates import find_date
+from threadbook.checks.engine import audit, open_subject
+from threadbook.commands.context.assemble import Asked, assemble
+from threadbook.commands.context.show import manuscript, masked_record
+from threadbook.commands.write import save as saving
+from threadbook.commands.write import tell as telling
+from threadbook.commands.write.guard import accept_words
+from threadbook.commands.write.new import new_record
+from threadbook.commands.write.transaction import acting_as
+from threadbook.extras.inbox import harvest
+from threadbook.extras.inbox.edits import hint_for, propose_held
+from threadbook.extras.inbox.store import Proposal
+from threadbook.extras.search import search as searching
+from threadbook.extras.search.query import Query
+from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
+from threadbook.ledger.knowledge import look_up
+from threadbook.ledger.lookup import find_record
 from threadbook.scan.mask import mask_values
+
+Data = dict[str, Any]
+F = TypeVar("F", bound=Callable[..., Data | str])
+
+_MOST_FINDINGS = 100
 
 _INSTRUCTIONS = (
     "This project's memory is a book of Markdown files. Call `context` before you start, and `save` when a "
     "piece of work is done. Never edit a committed entry: add to its end, or supersede it with `new`."
 )
 _ONE_CALL = threading.Lock()  # the SDK gives each call a thread, and the book's lock is a process's
+
+
+class Call(NamedTuple):
+    """What the server was started with, which no argument of a tool can change."""
+
+    place: Place
+    agent: str | None
+
+
+class Tool(NamedTuple):
+    function: Callable[..., Data | str]
+    writes: bool
+
+
+class Refused(ThreadbookError):
+    """The call failed, and `data` says why."""
+
+    def __init__(self, message: str, data: Data) -> None:
+        super().__init__(message)
+        self.data = data
+
+
+TOOLS: list[Tool] = []
+
+
+def tool(*, writes: bool = False) -> Callable[[F], F]:
+    def register(function: F) -> F:
+        TOOLS.append(Tool(function, writes))
+        return function
+
+    return register
+
+
+@tool()
+def context(
+    call: Call,
+    about: str | None = None,
+    budget: int | None = None,
+    person: str | None = None,
+    until: str | None = None,
+    at: str | None = None,
+) -> str:
+    """What a session needs to read first: the rules, the state, the last sessions, and open threads.
+
+    `about` is the work at hand, in words or paths, and brings in what bears on it. `budget` is the most
+    tokens. `person` gives only what that person knows, and `until` only up to that entry. `at` is a commit.
+    """
+    if until is not None and person is None:
+        raise ThreadbookError("`until` goes with `person`", "For the whole book as it was, use `at`.")
+    if "" in (at, person, until) or (budget is not None and budget < 1):
+        raise ThreadbookError("an argument is empty, or `budget` is under 1", "Leave it out.")
+    book = call.place.book_at(at) if at else call.place.working_book()
+    asked = Asked(budget=budget, about=about, at=at, person=person, until=until)
+    return str(assemble(call.place, book, asked)["text"])
+
+
+@tool()
+def show(call: Call, file: str | None = None, kind: str | None = None) -> Data:
+    """One record with its fields, sections and text: `file` is its path or title.
+
+    Or, with `kind` (such as chapter), all entries of that kind in order, each in its newest revision.
+    """
+    if (file is None) == (kind is None):
+        raise ThreadbookError("give either `file` or `kind`")
+    if kind is not None:
+        return {"kind": kind, "entries": manuscript(call.place, kind)}
+    book = call.place.working_book()
+    return masked_record(book, find_record(call.place, book, file or "")).as_json()
+
+
+@tool()
+def knows(call: Call, fact: str, at: str | None = None) -> Data:
+    """Who knows a fact, who doesn't, and who told whom. If the book lacks it, `near` lists similar facts."""
+    accept_words("`fact`", fact)
+    return look_up(call.place, fact, at)
+
+
+@tool()
+def search(
+    call: Call,
+    query: str,
+    kinds: Sequence[str] = (),
+    tags: Sequence[str] = (),
+    since: str | None = None,
+    until: str | None = None,
+    scratch: bool = False,
+    limit: int = 10,
+) -> Data:
+    """Find records by any words, or by a question. Each result has a path, a line and a snippet.
+
+    `since` and `until` are dates. `scratch` also searches working notes, which nobody has approved.
+    """
+    days = (_day(since) if since else None, _day(until) if until else None)
+    asked = Query(query, tuple(kinds), tuple(tags), *days, scratch, max(1, min(limit, 100)))
+    return {"results": [it._asdict() for it in searching.search(call.place.folder, asked)]}
+
+
+@tool(writes=True)
+def new(call: Call, kind: str, title: str, supersedes: Sequence[str] = (), date: str | None = None) -> Data:
+    """Make a record (a person, thread, entry or another kind) from its skeleton. Then edit the file.
+
+    `supersedes` names the entries that it revises, and starts from their text.
+    """
+    return asdict(new_record(call.place, kind, title, _day(date), list(supersedes), call.agent))
+
+
+@tool(writes=True)
+def tell(
+    call: Call,
+    person: str,
+    fact: str,
+    teller: str | None = None,
+    entry: str | None = None,
+    is_new: bool = False,
+    date: str | None = None,
+) -> Data:
+    """Record that a person has learnt a fact: from `teller`, in `entry`.
+
+    `is_new` (--new in messages) says that it is a new fact, however like another it reads.
+    """
+    told = telling.Telling(person, fact, _day(date), teller, entry, is_new, call.agent)
+    return asdict(telling.tell(call.place, told))
+
+
+@tool(writes=True)
+def save(
+    call: Call, what: str, why: str, next: str | None = None, dry_run: bool = False, date: str | None = None
+) -> Data:
+    """Check the session's work, log it, and commit it, all or nothing.
+
+    `what` happened, in one line; `why`, for a later session; `next` is what that session should do.
+    """
+    saved = saving.save(call.place, saving.Request(what, why, _day(date), next, call.agent, dry_run))
+    if not saved.report.passes():
+        raise Refused("nothing was saved: mend these errors, and save again", saved.as_json())
+    if saved.session is None:
+        why_not = "There is nothing to save: the log ends with this session, and nothing has changed since."
+        return saved.as_json() | {"notes": [*saved.notes, why_not]}
+    return saved.as_json()
+
+
+@tool(writes=True)
+def propose(
+    call: Call, type: str, text: str, quote: str, why: str = "", person: str = "", source: str = ""
+) -> Data:
+    """Propose something to remember. It enters the book only if the user approves it, which no tool does.
+
+    `type` is fact, decision, learning, task or procedure. `quote` is the words that it rests on, copied from
+    the file `source`, or else from this conversation. `person` is who has learnt a fact.
+    """
+    by = call.agent or "an agent"
+    draft = Proposal(type.lower(), "", text, quote, why, person, source, by, _day(None))
+    outcome, proposal = harvest.propose(call.place, draft)
+    return {"proposal": proposal.id, "outcome": outcome if outcome == "proposed" else f"already {outcome}"}
+
+
+@tool()
+def check(call: Call, base: str | None = None) -> Data:
+    """Check that the book is sound. Each finding has a hint. With `base`, only the commits that it lacks."""
+    if base is not None and call.place.repository is None:
+        raise ThreadbookError("`base` needs a git repository", "Leave it out.")
+    report = audit(open_subject(call.place, Scope(base=base))).as_json()
+    findings = sorted(report["findings"], key=lambda it: it["severity"] != "error")
+    return report | {"findings": findings[:_MOST_FINDINGS]}
+
+
+def _day(given: str | None) -> str:
+    if given is not None and not find_date(given):
+        raise ThreadbookError(f"“{given}” is not one certain day", "Write it as YYYY-MM-DD.")
+    return find_date(given) if given else Date.today().isoformat()
 
 
 class _Strict(MCPServer):

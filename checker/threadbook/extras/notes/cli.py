@@ -56,8 +56,8 @@ def add(words: tuple[str, ...], date: str) -> None:
     Example:
       threadbook note add "Ask about the ladder"
     """
-    from threadbook.commands.write.upkeep import guard_clone
-    from threadbook.extras.notes.notepad import Notepad
+    from threadbook.commands.write.transaction import guard_clone
+    from threadbook.extras.notes.pages import Notepad
 
     with _opened() as (place, book):
         say(_shown(Notepad(place, book.config).add(_given(" ".join(words)), date)))
@@ -77,7 +77,7 @@ def write(title: str, text: str | None, tags: tuple[str, ...], date: str) -> Non
       threadbook note write Frost "Fans work to -3. See [[Pumps]]." --tag weather
       $EDITOR "$(threadbook note write Pumps)"
     """
-    from threadbook.commands.write.upkeep import guard_clone
+    from threadbook.commands.write.transaction import guard_clone
     from threadbook.extras.notes.pages import Wiki
 
     with _opened() as (place, book):
@@ -96,8 +96,7 @@ def show(page: str | None, form: str) -> None:
       threadbook note show Frost
     """
     from threadbook.book.links import Links
-    from threadbook.extras.notes.notepad import Notepad
-    from threadbook.extras.notes.pages import Wiki
+    from threadbook.extras.notes.pages import Notepad, Wiki
 
     with _opened() as (place, book):
         wiki, notepad = Wiki(place, book.config), Notepad(place, book.config)
@@ -164,9 +163,9 @@ def promote(page: str, to: str | None, supersedes: str, confirm: bool, date: str
     Example:
       threadbook note promote Frost --to decision
     """
-    from threadbook.extras.inbox.plan import refuse_agents
     from threadbook.extras.inbox.promote import promote
-    from threadbook.extras.inbox.showing import verdict_line
+    from threadbook.extras.inbox.records import refuse_agents
+    from threadbook.extras.inbox.terminal import verdict_line
 
     with _opened() as (place, _):
         refuse_agents(place, "note promote")
@@ -197,7 +196,7 @@ def _shown(file: Path) -> str:
 
 def _given(text: str) -> str:
     from threadbook.base.text import decode
-    from threadbook.extras.notes.files import MAX_NOTE_BYTES
+    from threadbook.extras.notes.pages import MAX_NOTE_BYTES
 
     if text != "-":
         return text

@@ -1,28 +1,60 @@
-"""scratch/wiki/: pages with front matter, tags and `[[links]]`, as any Markdown editor writes them."""
+"""The notepad and the wiki in `scratch/`."""
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError, Unreadable
+from threadbook.base.files import holding, replace_file
 from threadbook.base.markdown.document import Document, Heading, parse
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.splice import Splice, as_inline_text, one_line
 from threadbook.base.text import decode
+from threadbook.base.wording import nearest
 from threadbook.book.config import Config
-from threadbook.book.schema_errors import nearest
-from threadbook.commands.write.naming import slug_of
-from threadbook.extras.notes.files import change, locked, note_lines, read_note
-from threadbook.extras.search.terms import tag_key
+from threadbook.commands.write.session import slug_of
+from threadbook.extras.search.query import tag_key
 from threadbook.extras.search.units import tags_in
 from threadbook.git.scratch import find_scratch, scratch_folder
 from threadbook.git.workspace import Place
 
+MAX_NOTE_BYTES = 1 << 20
+LOCK_SECONDS = 60
+
 MAX_TITLE = 200
+
+
+def locked(folder: Path) -> AbstractContextManager[None]:
+    return holding(folder / ".lock", LOCK_SECONDS, f"another command is writing in {folder}", "Try again.")
+
+
+def read_note(file: Path) -> str:
+    try:
+        return decode(file.read_bytes())
+    except Unreadable as error:
+        raise ThreadbookError(f"{file}: {error.message}", error.hint) from None
+
+
+def change(file: Path, start: str, edit: Callable[[Splice], None]) -> None:
+    """`start` is the text of a new file. One that is there keeps its encoding and line ends."""
+    if file.is_file():
+        read_note(file)
+    splice = Splice(file.read_bytes() if file.is_file() else start.encode(errors="replace"))
+    edit(splice)
+    replace_file(file, splice.data)
+
+
+def note_lines(text: str) -> list[str]:
+    data = text.encode(errors="replace")
+    if not text.strip():
+        raise ThreadbookError("the note is empty", "Give it some words.")
+    if len(data) > MAX_NOTE_BYTES:
+        raise ThreadbookError(f"a note may have {MAX_NOTE_BYTES:,} bytes, and this has more", "Split it.")
+    return data.decode().replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").strip("\n").split("\n")
 
 
 @dataclass
@@ -216,3 +248,31 @@ def _set_fields(splice: Splice, page: Page, fields: Mapping[str, object]) -> Non
             return
     message = f"{page.file}: its front matter has a form that cannot be added to"
     raise ThreadbookError(message, "Write each field on a line of its own, as `name: value`.")
+
+
+class Notepad:
+    def __init__(self, place: Place, config: Config) -> None:
+        self._place, self._config = place, config
+        self.file = find_scratch(place, config) / "notepad.md"
+
+    def text(self) -> str:
+        return read_note(self.file) if self.file.is_file() else ""
+
+    def made(self) -> Path:
+        scratch_folder(self._place, self._config, "")
+        return self.file
+
+    def add(self, text: str, date: str) -> Path:
+        first, *rest = note_lines(text)
+        item = [f"- {first.strip()}", *(f"  {line}".rstrip() for line in rest)]
+
+        def edit(splice: Splice) -> None:
+            days = [line.strip() for line in splice.lines if line.startswith("## ")]
+            if days[-1:] == [f"## {date}"]:
+                splice.insert(len(splice.lines), *item)
+            else:
+                splice.append_block(f"## {date}", "", *item)
+
+        with locked(self.made().parent):
+            change(self.file, "# Notepad\n", edit)
+        return self.file

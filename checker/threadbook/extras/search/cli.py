@@ -55,7 +55,7 @@ def command(
     from threadbook.extras.search.search import search
 
     if fetch_model:
-        from threadbook.extras.search.model import fetch_model as fetch
+        from threadbook.extras.search.semantic import fetch_model as fetch
 
         say(f"The model is in {fetch()}.", aside=bool(words))
     elif not words:

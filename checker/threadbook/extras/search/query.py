@@ -1,10 +1,84 @@
-"""What is asked, and what comes back."""
+"""Queries, results, and text as the index takes it."""
 
 import json
+import re
 import sqlite3
+import unicodedata
 from typing import NamedTuple
 
-from threadbook.extras.search.terms import tag_key
+MOST_TERMS = 64
+
+# Scripts with no spaces between words: Thai, kana, Chinese characters; and Korean, for its endings.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
+_RUN = f"[{_UNSPACED}]+"
+COMMON = frozenset(
+    """a about after all also am an and any are as at be been before being both but by can could d did do
+    does doing during each for from had has have having he her here hers him his how i if in into is it
+    its just ll m many me might most much my of on or our re s she should so some such t than that the
+    their them then there these they this those to ve very was we were what when where which while who
+    whom whose why will with would you your""".split()  # noqa: SIM905
+)
+# Porter's stemmer joins `paint` and `painted`, but not `buy` and `bought`.
+_IRREGULAR = """
+begin began begun, break broke broken, bring brought, build built, buy bought, catch caught,
+child children, choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten,
+fall fell fallen, feel felt, fight fought, find found, fly flew flown, forget forgot forgotten,
+get got gotten, give gave given, go went gone, grow grew grown, hear heard, hide hid hidden, hold held,
+keep kept, know knew known, learn learnt, leave left, lose lost, make made, man men, meet met, pay paid,
+run ran, say said, see saw seen, sell sold, send sent, sing sang sung, speak spoke spoken, spend spent,
+steal stole stolen, take took taken, teach taught, tell told, think thought, throw threw thrown,
+wear wore worn, win won, woman women, write wrote written
+"""
+_FORMS = {word: forms for forms in map(str.split, _IRREGULAR.split(",")) for word in forms}
+
+
+def indexed(text: str) -> str:
+    """A run of an unspaced script becomes its pairs of characters, and its last one alone."""
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text).replace("ß", "ss")
+    return re.sub(_RUN, lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", text)
+
+
+def tag_key(tag: str) -> str:
+    return unicodedata.normalize("NFC", tag.lstrip("#").casefold())
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[start : start + 2] for start in range(len(run) - 1)]
+
+
+def words_of(query: str) -> list[str]:
+    """In order. Words that every text has are left out, unless there are no others."""
+    text = unicodedata.normalize("NFKC", query).lower().replace("ß", "ss")
+    if not text.isascii():
+        text = re.sub(_RUN, lambda run: f" {' '.join(_pairs(run[0]) or [run[0]])} ", text)
+    kept = (c if c.isalnum() or unicodedata.category(c)[0] == "M" else " " for c in text[:20_000])
+    words = "".join(kept).split()
+    return ([word for word in words if word not in COMMON] or words)[: MOST_TERMS * 4]
+
+
+def forms_of(word: str) -> list[str]:
+    return _FORMS.get(word, [word])
+
+
+def match_word(word: str) -> str:
+    """In FTS5's syntax. It is quoted, so nothing that a user types is an operator."""
+    if len(word) == 1 and not word.isascii() and re.match(_RUN, word):
+        return f'"{word}"*'
+    return "(" + " OR ".join(f'"{form}"' for form in forms_of(word)) + ")"
+
+
+def match_any(words: list[str]) -> str:
+    return " OR ".join(map(match_word, list(dict.fromkeys(words))[:MOST_TERMS]))
+
+
+def match_neighbours(words: list[str]) -> str:
+    """Words that stand together in the query, and near each other in the text."""
+    pairs = dict.fromkeys(zip(words, words[1:], strict=False))  # noqa: RUF007
+    return " OR ".join(
+        f'NEAR("{one}" "{other}", 2)' for one, other in list(pairs)[:MOST_TERMS] if one != other
+    )
 
 
 class Query(NamedTuple):

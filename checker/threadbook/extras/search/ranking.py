@@ -1,13 +1,37 @@
-"""The channels' leads fused into one list, each with the place to show."""
+"""Finding matches by words, facts and links, and combining them into one ranked list."""
 
+import json
 import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Mapping
+from datetime import date, timedelta
 
-from threadbook.extras.search.fulltext import by_text
-from threadbook.extras.search.query import Lead, Query, Result, allowed_units
-from threadbook.extras.search.relations import OF_KNOWLEDGE, by_facts, by_links, of_days
-from threadbook.extras.search.terms import forms_of, match_any, words_of
+from threadbook.book.dates import find_date
+from threadbook.extras.search.query import (
+    Lead,
+    Query,
+    Result,
+    allowed_units,
+    forms_of,
+    match_any,
+    match_neighbours,
+    match_word,
+    words_of,
+)
+
+MOST_UNITS = 300
+MOST_PASSAGES = 500
+
+# Chosen on the first five conversations of benchmarks/retrieval.py.
+TEXT_WEIGHTS = {"unit": 1.0, "passage": 1.0, "neighbour": 0.7, "near": 0.5, "names": 2.0}
+
+OF_KNOWLEDGE = frozenset(
+    ("know", "knows", "knew", "known", "told", "aware", "unaware", "learnt", "learned", "doesn", "not")
+)
+_DENIED = re.compile(r"\b(?:not|never|unaware)\b|n['’]t\b", re.IGNORECASE)
+_FOLLOWED = 3  # of the best results, whose links are followed
+_REPORTED_WITHIN = timedelta(days=7)
 
 SNIPPET_CHARACTERS = 200
 
@@ -15,6 +39,127 @@ SNIPPET_CHARACTERS = 200
 WEIGHTS = {"meaning": 1.5, "day": 0.4}
 
 Meaning = Callable[[str], dict[int, Lead]]  # from the condition on units
+
+
+def by_text(index: sqlite3.Connection, words: list[str], allowed: str) -> dict[int, Lead]:
+    """Scores are at most 1. A unit ranks by all it holds, and by its best passage with its neighbours."""
+    if not words:
+        return {}
+    units = dict(
+        index.execute(
+            f"SELECT rowid, -bm25(unit_words, ?, 1.0) AS score FROM unit_words WHERE unit_words MATCH ?"
+            f" {allowed and 'AND +rowid ' + allowed} ORDER BY score DESC, rowid LIMIT ?",
+            [TEXT_WEIGHTS["names"], match_any(words), MOST_UNITS],
+        )
+    )
+    # Where very many units match, scoring every passage would be slow, so only the best units' are.
+    among = list(units) if len(units) == MOST_UNITS else None
+    found = best_passages(index, "passage_words", match_any(words), allowed, among)
+    near = best_passages(index, "passage_words", match_neighbours(words), allowed)
+    alone = {key: found.get(key, 0) + TEXT_WEIGHTS["near"] * near.get(key, 0) for key in found | near}
+    places: dict[int, Lead] = defaultdict(lambda: Lead(0, None))
+    for (unit, passage), score in alone.items():
+        around = max(alone.get((unit, passage + step), 0) for step in (-1, 1))
+        if (score := score + TEXT_WEIGHTS["neighbour"] * around) > places[unit].score:
+            places[unit] = Lead(score, passage)
+
+    top_unit = max(units.values(), default=0) or 1
+    top_place = max((lead.score for lead in places.values()), default=0) or 1
+    share = TEXT_WEIGHTS["unit"] / (TEXT_WEIGHTS["unit"] + TEXT_WEIGHTS["passage"])
+    return {
+        unit: Lead(
+            share * units.get(unit, 0) / top_unit + (1 - share) * places[unit].score / top_place,
+            places[unit].passage,
+        )
+        for unit in sorted({*units, *places})
+    }
+
+
+def best_passages(
+    index: sqlite3.Connection, table: str, match: str, allowed: str, among: list[int] | None = None
+) -> dict[tuple[int, int], float]:
+    """By unit and passage."""
+    if not match:
+        return {}
+    within = allowed and f"AND (SELECT unit FROM passages WHERE id = {table}.rowid) {allowed}"
+    if among:
+        within = f"AND +rowid IN (SELECT id FROM passages WHERE unit IN ({', '.join(map(str, among))}))"
+    rows = index.execute(
+        f"""SELECT unit, id, score FROM passages JOIN (
+          SELECT rowid AS found, -bm25({table}) AS score FROM {table} WHERE {table} MATCH ? {within}
+          ORDER BY score DESC, rowid LIMIT ?) ON id = found ORDER BY score DESC, id""",
+        [match, MOST_PASSAGES],
+    )
+    return {(unit, passage): score for unit, passage, score in rows}
+
+
+def by_facts(index: sqlite3.Connection, text: str, words: list[str], allowed: str) -> dict[int, Lead]:
+    """People with a fact that has most of the query's words. Asking who knows puts them first."""
+    asks = not OF_KNOWLEDGE.isdisjoint(words)
+    about = list(dict.fromkeys(word for word in words if word not in OF_KNOWLEDGE))[:20]
+    found = best_passages(index, "fact_words", match_any(about), allowed)
+    holding = [
+        {
+            row[0]
+            for row in index.execute(
+                "SELECT rowid FROM fact_words WHERE fact_words MATCH ?", [match_word(it)]
+            )
+        }
+        for it in (about if found else ())
+    ]
+    leads: dict[int, Lead] = {}
+    for unit, passage in list(found)[:100]:
+        knows, names = index.execute(
+            "SELECT knows, lower(names) FROM passages JOIN units ON units.id = unit WHERE passages.id = ?",
+            [passage],
+        ).fetchone()
+        own = re.findall(r"\w+", names)
+        share = sum(passage in held or word in own for word, held in zip(about, holding, strict=True)) / len(
+            about
+        )
+        weight = 0.5 if not asks else 2.0 if bool(knows) != bool(_DENIED.search(text)) else 1.0
+        if share > 0.5 and share * weight > leads.get(unit, Lead(0, None)).score:
+            leads[unit] = Lead(share * weight, passage)
+    return leads
+
+
+def by_links(index: sqlite3.Connection, scores: dict[int, float], allowed: str) -> dict[int, Lead]:
+    """What the best results link to, or are linked from. A record with many links says little by each."""
+    leads: dict[int, Lead] = {}
+    for unit in sorted(scores, key=lambda it: (-scores[it], it))[:_FOLLOWED]:
+        linked = index.execute(
+            f"""WITH own AS (SELECT file FROM units WHERE id = ?)
+            SELECT min(id) FROM units WHERE file IN (
+              SELECT target FROM links WHERE source IN own AND NOT instead
+              UNION SELECT source FROM links WHERE target IN own AND NOT instead)
+            {allowed and "AND id " + allowed} GROUP BY file""",
+            [unit],
+        ).fetchall()
+        for (other,) in linked:
+            score = 0.15 * scores[unit] / len(linked) ** 0.5
+            leads[other] = Lead(max(score, leads.get(other, Lead(0, None)).score), None)
+    return leads
+
+
+def of_days(index: sqlite3.Connection, text: str, units: list[int]) -> dict[int, float]:
+    """How well each unit's date fits the day or the month that the query names: 0 to 1."""
+    text = text[:500]
+    month = re.search(r"\b([A-Za-z]{3,9}),? (\d{4})\b", text)
+    if day := find_date(text):
+        first = last = date.fromisoformat(day)
+    elif month and (day := find_date(f"1 {month[1]} {month[2]}")):
+        first = date.fromisoformat(day)
+        last = first + timedelta(days=30)
+    else:
+        return {}
+    if last.year > 9000:
+        return {}
+    rows = index.execute(
+        "SELECT id, date FROM units WHERE id IN (SELECT value FROM json_each(?))", [json.dumps(units)]
+    )
+    # What happened on a day is often written down a few days later.
+    late = (last + _REPORTED_WITHIN).isoformat()
+    return {unit: 1.0 if dated <= last.isoformat() else 0.6 for unit, dated in rows if day <= dated <= late}
 
 
 def rank(index: sqlite3.Connection, query: Query, meaning: Meaning | None) -> list[Result]:

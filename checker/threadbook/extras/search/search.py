@@ -9,9 +9,10 @@ from pathlib import Path
 
 from threadbook.base.cache import Cache, digest
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.search import model
+from threadbook.base.markdown.names import holds_phrase, key_of
+from threadbook.extras.search import semantic
 from threadbook.extras.search.index import changing, note, open_index, set_note
-from threadbook.extras.search.query import Query, Result
+from threadbook.extras.search.query import COMMON, Query, Result, words_of
 from threadbook.extras.search.ranking import rank
 from threadbook.git.fingerprint import fingerprint
 from threadbook.git.repository import Repository
@@ -19,6 +20,15 @@ from threadbook.git.repository import Repository
 MAX_QUERY = 20_000  # characters; the rest is not read
 
 Progress = Callable[[int, int], None]
+
+MOST = 3
+
+_LOADED_ANYWAY = ("state", "rules", "identity")
+_OF_ANY_REQUEST = frozenset(
+    """again ahead add bit change check continue fine fix go good great help let like look make need new
+    next no now ok okay please really run see show start sure tell thank thanks thing think try use
+    want work write yes""".split()  # noqa: SIM905
+)
 
 
 def search(start: Path, query: Query, progress: Progress = lambda done, total: None) -> list[Result]:
@@ -48,13 +58,13 @@ def _folder(repository: Repository | None, start: Path) -> Path | None:
 
 
 def _weights(query: Query) -> Path | None:
-    weights = None if query.semantic is False else model.weights_in(model.model_folder())
-    if query.semantic and not model.has_extra():
-        raise ThreadbookError("search by meaning needs the extra `semantic`", model.INSTALL)
+    weights = None if query.semantic is False else semantic.weights_in(semantic.model_folder())
+    if query.semantic and not semantic.has_extra():
+        raise ThreadbookError("search by meaning needs the extra `semantic`", semantic.INSTALL)
     if query.semantic and weights is None:
         hint = "Run `threadbook search --fetch-model`, or name a folder with model.onnx and tokenizer.json."
-        raise ThreadbookError(f"there is no model in {model.model_folder()}", hint)
-    return weights if weights and model.has_extra() else None
+        raise ThreadbookError(f"there is no model in {semantic.model_folder()}", hint)
+    return weights if weights and semantic.has_extra() else None
 
 
 def _search(
@@ -82,7 +92,7 @@ def _search(
 def _update(
     index: sqlite3.Connection, start: Path, repository: Repository | None, state: str | None, *, scratch: bool
 ) -> None:
-    from threadbook.extras.search.updating import update
+    from threadbook.extras.search.index import update
     from threadbook.git.workspace import Place
 
     with Place(start) as place, changing(index):
@@ -95,6 +105,29 @@ def _kind(name: str, kinds: list[str]) -> str:
     by_case = {kind.lower(): kind for kind in (*kinds, "scratch")}
     if found := by_case.get(name.lower()) or by_case.get(name.lower().removesuffix("s")):
         return found
-    from threadbook.book.schema_errors import suggest
+    from threadbook.base.wording import suggest
 
     raise ThreadbookError(f"this book has no kind `{name}`", suggest(name, kinds))
+
+
+def bearing_on_prompt(folder: str | Path, prompt: str) -> str:
+    """By words alone, since loading the model would hold up every prompt."""
+    words = [word for word in dict.fromkeys(words_of(prompt)) if word not in _OF_ANY_REQUEST | COMMON]
+    results = search(Path(folder), Query(" ".join(words), semantic=False)) if words else []
+    said = key_of(prompt[:20_000])
+    relevant = [it for it in results if _is_relevant(it, words, said)][:MOST]
+    lines = (f"- {it.path}:{it.line} ({it.title}): {it.snippet}" for it in relevant)
+    return "\n".join(("The book has these on the subject:", *lines)) if relevant else ""
+
+
+def _is_relevant(result: Result, words: list[str], said: str) -> bool:
+    """The prompt names the record, or shares several of its words with one place in it."""
+    if result.not_in_force or result.kind in _LOADED_ANYWAY:
+        return False
+    there = f"_{key_of(f'{result.title} {result.snippet}')}"
+    shared = sum(
+        f"{'_' * word.isascii()}{word[: max(4, len(word) - 2)]}" in there for word in words if word[1:]
+    )
+    title = key_of(result.title)
+    is_named = holds_phrase(said, title) or all(holds_phrase(title, word) for word in words)
+    return is_named or shared >= max(2, min(5, len(words) * 0.4))

@@ -3,11 +3,9 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from threadbook.book.fact_lists import facts_in
-from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact
+from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, facts_in
 from threadbook.book.records import Record
-from threadbook.extras.site.edits import edits_of
-from threadbook.extras.site.history import Stops
+from threadbook.extras.site.history import Stops, edits_of
 from threadbook.ledger.people import People
 
 _KNOWN, _UNKNOWN = 1, 2

@@ -1,33 +1,134 @@
-"""One unattended turn: take an approved task, have it done in a worktree of its own, and save what passes."""
+"""One unattended turn: have an approved task done in a worktree, and save or set aside the result."""
 
 import os
 import secrets
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import which
+from tempfile import mkdtemp
 from threading import Event
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
+from threadbook.base.wording import count, some
+from threadbook.book.config import Config
+from threadbook.book.snapshot import on_disk
 from threadbook.checks.engine import audit, open_subject
-from threadbook.checks.finding import count, some
-from threadbook.commands.write.authority import needs_approval
 from threadbook.commands.write.guard import refuse_unowned
+from threadbook.commands.write.transaction import needs_approval
 from threadbook.extras.backends.choice import Backend
-from threadbook.extras.tasks import ending, worktree
-from threadbook.extras.tasks.board import HEARTBEAT, MOST_FAILURES, TURN_MARK, Board, mark_closed, open_board
-from threadbook.extras.tasks.checklist import Task
-from threadbook.extras.tasks.processes import bounded, end_marked
-from threadbook.extras.tasks.register import Approval, Running, now, open_register, take_pulse
-from threadbook.extras.tasks.work import Work
+from threadbook.extras.tasks import worktree
+from threadbook.extras.tasks.board import (
+    HEARTBEAT,
+    MOST_FAILURES,
+    TURN_MARK,
+    Approval,
+    Board,
+    Running,
+    checklist_at,
+    mark_closed,
+    now,
+    open_board,
+    open_register,
+    take_pulse,
+)
+from threadbook.extras.tasks.checklist import Checklist, Task
+from threadbook.extras.tasks.work import Work, bounded, end_marked
 from threadbook.git import commit
-from threadbook.git.scratch import scratch_folder
+from threadbook.git.repository import GitError
+from threadbook.git.scratch import find_scratch, scratch_folder
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 from threadbook.scan.mask import mask
 
+FOLDER = "heartbeat"
+
 _CRONS_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin", "/snap/bin")
 _MOST_CATCH_UPS = 3
+
+
+def side_tree(place: Place, config: Config) -> worktree.SideTree:
+    """Inside the project, where clients trust it, and hidden, so that the user's tools pass it by."""
+    assert place.repository
+    return worktree.SideTree(place.repository, find_scratch(place, config) / FOLDER / ".turn")
+
+
+def in_the_way(place: Place, paths: list[str], tasks_path: str) -> list[str]:
+    """Those in which the user has unsaved work. In tasks.md, only staged work is in the way."""
+    assert place.repository
+    unsaved = worktree.unsaved(place.repository)
+    if not place.repository.names("diff-index", "-z", "--cached", "--name-only", "HEAD", "--", tasks_path):
+        unsaved.discard(tasks_path)
+    return [path for path in paths if path in unsaved]
+
+
+def land(place: Place, checklist: Checklist, task: Task, base: str, tip: str) -> None:
+    """Move the branch to `tip`. Unsaved edits of tasks.md stay, and stay unsaved."""
+    git, path = place.repository, checklist.path
+    assert git
+    if path not in worktree.unsaved(git):
+        worktree.fast_forward(git, tip)
+        return
+    old, new = checklist_at(place, base, path), checklist_at(place, tip, path)
+    merged = checklist.following(old, new)
+    merged = merged.closing(task) if task.id in merged.open else merged
+    # Git leaves a file alone whose entry in the index is already the new one.
+    mode, _, blob = git.run("ls-tree", "-z", tip, "--", path).decode(errors="replace").split()[:3]
+    staged = commit.index_entries(git, [path])
+    commit.set_entries(git, {path: f"{mode} {blob}"})
+    try:
+        worktree.fast_forward(git, tip)
+    except GitError:
+        commit.set_entries(git, staged)
+        raise
+    if place.disk(path).read_bytes() == checklist.data:
+        replace_file(place.disk(path), merged.data)
+
+
+def unstage_landing(place: Place, path: str, tip: str) -> None:
+    """After a heartbeat was killed in `land`, before the branch moved."""
+    git = place.repository
+    assert git
+    staged = commit.blob_of(commit.index_entries(git, [path])[path])
+    if staged and staged == git.ask("rev-parse", f"{tip}:{path}"):
+        git.run("reset", "--quiet", "HEAD", "--", path)
+
+
+def clear_away(
+    tree: worktree.SideTree, config: Config, running: Running, log: list[str], *, saved: bool
+) -> Path:
+    """Remove the worktree, and return a folder that holds the log and all that was not saved."""
+    tree.folder.parent.mkdir(parents=True, exist_ok=True)
+    name = f"{running.since.replace(':', '')}-{running.task[:40]}-"
+    kept = Path(mkdtemp(prefix=name, dir=tree.folder.parent))
+    replace_file(kept / "turn.log", mask("\n\n".join(log), personal=False).encode(errors="replace") + b"\n")
+    if tree.folder.exists():
+        try:
+            _keep(tree, config, running, kept, saved=saved)
+        except (ThreadbookError, OSError):  # git cannot tell what is new, so all of it stays
+            tree.folder.rename(kept / ".files")
+            with suppress(OSError):  # or it would pass for the next turn's worktree
+                (kept / ".files" / ".git").unlink()
+    tree.remove()
+    return kept
+
+
+def _keep(tree: worktree.SideTree, config: Config, running: Running, kept: Path, *, saved: bool) -> None:
+    notes = on_disk(tree.folder, config.folder + "scratch")
+    if not saved:
+        patch = worktree.patch_of(tree.home, running.edits or tree.freeze(running.base))
+        if b"\nnew file mode 160000\n" in patch:
+            raise GitError("a patch cannot hold a repository")
+        if patch:
+            replace_file(kept / "edits.patch", patch)
+        for path in tree.leftovers():
+            if on_disk(tree.folder, path).exists():
+                on_disk(kept / ".ignored", path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(on_disk(tree.folder, path), on_disk(kept / ".ignored", path))
+    elif notes.is_dir():
+        shutil.move(notes, kept / "scratch")
 
 
 @dataclass
@@ -63,18 +164,18 @@ def beat(place: Place, client: Backend, timeout: float) -> Beat:
 def _after_kill(board: Board) -> list[str]:
     """Clear up after the last heartbeat, if it never ended its turn."""
     running, place, config = board.register.running, board.place, board.book.config
-    tree = ending.side_tree(place, config)
+    tree = side_tree(place, config)
     if running is None:
         if tree.folder.exists():  # the register was deleted
             unknown = Running("unknown", "", now(), board.checkout, "unknown")
-            ending.clear_away(tree, config, unknown, ["A turn was left behind."], saved=False)
+            clear_away(tree, config, unknown, ["A turn was left behind."], saved=False)
         return []
     end_marked(TURN_MARK, running.mark)
     saved = bool(running.tip and worktree.holds(tree.home, running.tip))
     if running.tip and not saved:
-        ending.unstage_landing(place, board.checklist.path, running.tip)
+        unstage_landing(place, board.checklist.path, running.tip)
     reason = "the heartbeat was killed"
-    kept = ending.clear_away(tree, config, running, [reason], saved=saved)
+    kept = clear_away(tree, config, running, [reason], saved=saved)
     board.register.running = None
     if saved:
         if (task := board.checklist.open.get(running.task)) and board.approval(task):  # in an unsaved copy
@@ -98,7 +199,7 @@ def _next_turn(board: Board, client: Backend) -> "_Turn | Beat":
             continue
         approval = approvals[task.id]
         logs = [*board.book.paths_of("log"), checklist.path]
-        blocking = ending.in_the_way(board.place, [*approval.waits_for, *logs], checklist.path)
+        blocking = in_the_way(board.place, [*approval.waits_for, *logs], checklist.path)
         if work := commit.under_way(git):
             return Beat("waiting", task.id, task.title, f"a {work} is under way")
         if blocking:
@@ -148,14 +249,14 @@ class _Turn:
         self.task = task
         self.approval = approval
         self.running = running
-        self.tree = ending.side_tree(board.place, board.book.config)
+        self.tree = side_tree(board.place, board.book.config)
         folder = self.tree.folder / board.place.folder.relative_to(board.place.top)
         self.work = Work(self.tree, folder, board.book.config, board.checklist.path, task)
         self.blocking: list[str] = []
 
     def take(self, client: Backend, timeout: float) -> Beat:
         result = Beat("failed", self.task.id, self.task.title)
-        scratch_folder(self.place, self.work.config, ending.FOLDER)
+        scratch_folder(self.place, self.work.config, FOLDER)
         settings = {
             "PATH": _path(self.approval),
             "THREADBOOK_AGENT": HEARTBEAT,
@@ -203,10 +304,10 @@ class _Turn:
                 if git.head != base:
                     continue
                 changed = worktree.changed_by(git, tip, base)
-                self.blocking = ending.in_the_way(self.place, changed, board.checklist.path)
+                self.blocking = in_the_way(self.place, changed, board.checklist.path)
                 if self.blocking:
                     return []
-                ending.land(self.place, board.checklist, board.checklist.open[self.task.id], base, tip)
+                land(self.place, board.checklist, board.checklist.open[self.task.id], base, tip)
                 mark_closed(board.register, self.task.id, HEARTBEAT, board.checkout)
                 return git.run("rev-list", "--reverse", f"{base}..{tip}").decode().split()
         raise ThreadbookError("the branch kept moving while the work was verified")
@@ -226,7 +327,7 @@ class _Turn:
     def _end(self, result: Beat) -> None:
         log = [f"{result.outcome}: {self.task.title}", *filter(None, [result.reason]), *self.work.said]
         saved = result.outcome == "done"
-        kept = ending.clear_away(self.tree, self.work.config, self.running, log, saved=saved)
+        kept = clear_away(self.tree, self.work.config, self.running, log, saved=saved)
         result.kept = str(kept)
         with open_register(self.place) as register:
             register.running = None

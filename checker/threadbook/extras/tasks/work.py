@@ -1,8 +1,16 @@
-"""The steps of a turn, all in its own worktree: the client's work, the verifying command, the save."""
+"""The steps of a turn in its own worktree, and ending every process that they start.
+
+A process group is not enough, since clients start each shell command in a session of its own. So every
+process of a turn carries a random mark in its environment.
+"""
 
 import os
+import signal
 import subprocess
-from collections.abc import Iterator
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -10,10 +18,10 @@ from tempfile import TemporaryFile
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
+from threadbook.base.wording import some
 from threadbook.book.config import BASELINE_NAME, Config
 from threadbook.book.contents import Book
 from threadbook.checks.engine import Report, audit, open_subject
-from threadbook.checks.finding import some
 from threadbook.commands.context.assemble import Asked, assemble
 from threadbook.commands.write.save import Request, save
 from threadbook.commands.write.transaction import PlannedCommit, commit_all
@@ -23,10 +31,13 @@ from threadbook.extras.hooks.protected_settings import is_watched
 from threadbook.extras.tasks import worktree
 from threadbook.extras.tasks.board import HEARTBEAT, TURN_MARK, checklist_at, read_checklist
 from threadbook.extras.tasks.checklist import SKELETON, Checklist, Task
-from threadbook.extras.tasks.processes import end_marked
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 from threadbook.scan.files import scan_file
+
+# It waits for the end of a pipe that only the heartbeat holds.
+_WATCHER = f"import sys; sys.stdin.read(); from {__name__} import end_marked; end_marked(*sys.argv[1:])"
+_MOST_ROUNDS = 20
 
 # With the book's settings and rules, these decide what later turns run and what is checked.
 _STEERING = (".claude/", ".codex/", ".gemini/", ".mcp.json", ".pre-commit-config.yaml", BASELINE_NAME)
@@ -41,6 +52,61 @@ If the situation has changed, bring state.md up to date. Do not commit, save, pu
 that is done for you once the work has passed. Leave the book's settings and rules, and the clients' \
 settings, as they are. End with a few sentences on what you did.
 """
+
+
+def end_marked(name: str, mark: str) -> None:
+    """With their descendants, which may have dropped the mark."""
+    import psutil
+
+    spared = {os.getpid(), *(it.pid for it in psutil.Process().parents())}
+    for _ in range(_MOST_ROUNDS):  # one may start another before it is ended
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if process.pid not in spared and process.environ().get(name) == mark:
+                    found += [process, *process.children(recursive=True)]
+        if not found:
+            return
+        for process in found:
+            with suppress(psutil.Error, OSError):
+                if sys.platform != "win32" and os.getsid(process.pid) == process.pid:
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.kill()
+
+
+@contextmanager
+def bounded(name: str, mark: str, seconds: float, settings: Mapping[str, str]) -> Iterator[threading.Event]:
+    """What starts in here has the mark and the settings. The event is set once the time is up."""
+    watcher = subprocess.Popen(
+        [sys.executable, "-P", "-c", _WATCHER, name, mark],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    late, over = threading.Event(), threading.Event()
+
+    def keep_time() -> None:
+        pause = seconds
+        while not over.wait(pause):
+            late.set()
+            end_marked(name, mark)
+            pause = 0.5
+
+    timer = threading.Thread(target=keep_time, daemon=True)
+    before = dict(os.environ)
+    with watcher:
+        try:
+            os.environ.update({**settings, name: mark})
+            timer.start()
+            yield late
+        finally:
+            over.set()
+            timer.join()
+            os.environ.clear()
+            os.environ.update(before)
+            end_marked(name, mark)
+            watcher.kill()
 
 
 class Command:

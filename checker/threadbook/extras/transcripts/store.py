@@ -8,8 +8,8 @@ from pathlib import Path
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
 from threadbook.base.text import canonical, encode_like
+from threadbook.base.wording import count
 from threadbook.book.config import Config
-from threadbook.checks.finding import count
 from threadbook.commands.write.transaction import PlannedCommit, commit_all
 from threadbook.extras.transcripts.messages import Conversation
 from threadbook.extras.transcripts.reader import FORMATS

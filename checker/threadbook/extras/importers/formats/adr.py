@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from threadbook.extras.importers.dates import find_date
+from threadbook.extras.importers.pages import find_date
 from threadbook.extras.importers.pieces import Piece, Reading
 from threadbook.extras.importers.source import MARKDOWN, Source
 

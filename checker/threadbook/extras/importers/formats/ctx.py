@@ -5,9 +5,8 @@ from pathlib import Path
 
 from threadbook.base.markdown.names import key_of
 from threadbook.extras.importers.formats.notes import read_page
-from threadbook.extras.importers.logs import read_entries
 from threadbook.extras.importers.pages import Page
-from threadbook.extras.importers.pieces import Reading
+from threadbook.extras.importers.pieces import Reading, read_entries
 from threadbook.extras.importers.source import Source
 
 ABOUT = "a ctx .context folder"

@@ -4,12 +4,16 @@ import re
 from pathlib import Path
 
 from threadbook.base.markdown.names import key_of
-from threadbook.extras.importers.dates import find_date
-from threadbook.extras.importers.logs import holds_sessions, read_entries, read_sessions
-from threadbook.extras.importers.pages import Page, Part
-from threadbook.extras.importers.pieces import Piece, Reading
+from threadbook.extras.importers.pages import Page, Part, find_date
+from threadbook.extras.importers.pieces import (
+    Piece,
+    Reading,
+    as_thread,
+    holds_sessions,
+    read_entries,
+    read_sessions,
+)
 from threadbook.extras.importers.source import TEXT, Source
-from threadbook.extras.importers.states import as_thread
 
 ABOUT = "a folder of notes"
 

@@ -1,0 +1,49 @@
+"""Small pieces of messages: counts, lists, suggestions and paths for git commands."""
+
+import difflib
+import re
+import shlex
+from collections.abc import Iterable
+
+from threadbook.base.text import to_bytes
+
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # such a byte cannot be printed, so the shell makes it
+
+
+def pathspecs(*paths: str) -> str:
+    """Paths for a git command in a hint: quoted, and right from any folder."""
+    literal = {True: ":(top,literal)", False: ":/"}
+    words = " ".join(
+        shlex.quote(literal[any(c in path for c in "*?[\\") or path[0] in ":!^"] + path) for path in paths
+    )
+    return _NOT_UTF8.sub(lambda byte: f"""'"$(printf '\\{to_bytes(byte[0])[0]:o}')"'""", words)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(names: list[str], most: int = 3) -> str:
+    """`a, b, c and 4 more`."""
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def either(words: Iterable[object], last: str = "or") -> str:
+    *others, final = [str(word) for word in words] or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is probably a misspelling of."""
+    by_case = {choice.casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(word.casefold(), by_case, n=1, cutoff=0.7)
+    return by_case[close[0]] if close else None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A hint for a word that is none of the choices."""
+    choices = list(choices)
+    close = nearest(word, choices)
+    return f"Did you mean `{close}`?" if close else f"The choices are {either(sorted(choices), 'and')}."
