@@ -148,9 +148,9 @@ def test_threads_revisions_and_budgets(book, site):
     assert (thread["touched"], thread["beats"]) == ([0, 1, 3], [[1, "Buds froze"], [3, "Thaw"]])
     assert data["revisions"]["groups"] == [{"kind": "entry", "heads": [1]}]
     entries = data["revisions"]["entries"]
-    assert [(it["stop"], it["superseded"], it["earlier"]) for it in entries] == [
-        (0, True, []),
-        (2, False, [0]),
+    assert [(it["stop"], it["force"], it["earlier"]) for it in entries] == [
+        (0, "superseded", []),
+        (2, "in force", [0]),
     ]
     (state,) = (it for it in data["budgets"] if it["name"] == "state.md")
     assert state["points"] == [[0, first, 2048], [1, 15, 2048], [2, 15, 2048], [3, 15, 2048]]

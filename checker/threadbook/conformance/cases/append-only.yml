@@ -139,7 +139,7 @@
     a merge that drops the other side's redaction:
       - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
       - {git: [switch main], add: {places/dome.md: "White.\n"}, commit: true}
-      - {git: [merge -s ours side], expect: [error history-rewritten entries/comet.md @HEAD]}
+      - {git: [merge -s ours side], expect: [error history-rewritten entries/comet.md @HEAD, error history-redacted entries/comet.md]}
     a redaction on one side and a rename on the other:
       - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
       - {git: [switch main], move: {entries/comet.md: entries/visitor.md}, commit: true}
