@@ -11,7 +11,6 @@ from threadbook.base.wording import count, some
 from threadbook.book.records import Record
 from threadbook.checks.reports import dumps
 from threadbook.cli.options import TEXT, format_option, say, say_json
-from threadbook.cli.repeating import answer
 from threadbook.commands.context.show import masked_record
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
@@ -133,21 +132,13 @@ def context_command(
         raise click.UsageError("--until goes with --as. For the whole book as it was, use --at.")
     if "" in (at, person, until):
         raise click.UsageError("--at, --as and --until each need a name.")
-    options = (budget, max_bytes, about, at, person, until)
-    account = explain or form == "json"
+    from threadbook.commands.context.assemble import Asked, assemble
 
-    def work() -> dict[str, Any]:
-        from threadbook.commands.context.assemble import Asked, assemble
-        from threadbook.git.workspace import Place
-
-        with Place(Path.cwd()) as place:
-            book = place.book_at(at) if at else place.working_book()
-            return assemble(place, book, Asked(*options), account=account)
-
-    context = answer(("context", account, *options), [at], work)
+    with Place(Path.cwd()) as place:
+        book = place.book_at(at) if at else place.working_book()
+        options = Asked(budget, max_bytes, about, at, person, until)
+        context = assemble(place, book, options, account=explain or form == "json")
     if form == "json":
-        from threadbook.checks.reports import dumps
-
         click.echo(dumps(context))  # masked as it was made, when the book's waivers were at hand
     elif explain:
         for line in _explained(context):
