@@ -1,16 +1,18 @@
 """Writing an edit only if the checker would accept it."""
 
+import re
 import shlex
 from collections.abc import Collection, Iterable
 
 from threadbook.base.errors import ThreadbookError
+from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
 from threadbook.checks.engine import new_errors
 from threadbook.checks.finding import Finding
 from threadbook.commands.write.transaction import Files, commit_all
-from threadbook.git.setup import ignored
+from threadbook.git.setup import ignored, ignored_under
 from threadbook.git.workspace import Place
 from threadbook.scan.secrets import find_secrets
 
@@ -28,14 +30,24 @@ def write_checked(place: Place, book: Book, files: Files, families: Collection[s
     fresh = [path for path in files if book.config.kind_of(path) and not book.snapshot.stat(path)]
     if hidden := sorted(ignored(place.repository, fresh)) if place.repository and fresh else []:
         raise ThreadbookError(
-            f"git would ignore {hidden[0]}, so it could never be saved", unignore(hidden[0])
+            f"git would ignore {hidden[0]}, so it could never be saved", unignore_hint(place, hidden[0])
         )
     commit_all(place, files)
 
 
-def unignore(path: str) -> str:
-    rule = f"`git check-ignore -v {shlex.quote(path)}` names the rule"
-    return f"Add `!/{path.rpartition('/')[0]}/` to the top .gitignore, or take the rule out: {rule}."
+def unignore_rule(place: Place, folder: str) -> str:
+    """Return the line of the book's .gitignore that stops git from ignoring `folder`."""
+    return "!/" + re.sub(r"[*?\[\\]", r"\\\g<0>", folder.removeprefix(place.root))
+
+
+def unignore_hint(place: Place, path: str) -> str:
+    """Say how to stop git from ignoring the file at `path`. A new rule is advised only if it would work."""
+    assert place.repository
+    gitignore, rule = place.root + ".gitignore", unignore_rule(place, path.rpartition("/")[0] + "/")
+    old_rules = place.disk(gitignore).read_bytes() if place.disk(gitignore).is_file() else b""
+    if ignored_under(place.repository, [path], {gitignore: old_rules + to_bytes(f"\n{rule}\n")}):
+        return f"Narrow the rule that hides it. `git check-ignore -v {shlex.quote(path)}` names it."
+    return f"Add `{rule}` to the end of {gitignore}."
 
 
 def accept_words(name: str, text: str, most: int = MAX_WORDS_BYTES) -> None:

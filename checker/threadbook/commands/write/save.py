@@ -16,7 +16,7 @@ from threadbook.checks.context import Subject
 from threadbook.checks.engine import Report, audit, open_subject
 from threadbook.checks.unsaved import HeldBack, held_back
 from threadbook.commands.write.commits import Group, group_changes
-from threadbook.commands.write.guard import accept_words, unignore
+from threadbook.commands.write.guard import accept_words, unignore_hint
 from threadbook.commands.write.revision import revise_published
 from threadbook.commands.write.session import CurrentSession
 from threadbook.commands.write.stubs import complete_stubs
@@ -203,7 +203,7 @@ def save(place: Place, request: Request) -> Saved:
         if saved.report.passes():
             kept = [path for path in revised if is_earlier_version(book.config, path)]
             saved.notes = [*completed, *(f"The earlier text is kept as {path}." for path in kept)]
-        saved.notes += [*_cautions(timeline, changes), *judged.scanner.unscanned_notes(changes)]
+        saved.notes += [*_cautions(place, timeline, changes), *judged.scanner.unscanned_notes(changes)]
         if saved.report.passes() and not request.dry_run:
             saved.ids = commit_all(place, files, commits)
             session.forget()
@@ -216,7 +216,7 @@ def save(place: Place, request: Request) -> Saved:
         return saved
 
 
-def _cautions(timeline: Timeline, changes: Collection[str]) -> Iterator[str]:
+def _cautions(place: Place, timeline: Timeline, changes: Collection[str]) -> Iterator[str]:
     """What the user should know about this save, though it does not stop it."""
     book = timeline.book
     head = timeline.revision(timeline.parents[0]) if timeline.parents else None
@@ -233,7 +233,7 @@ def _cautions(timeline: Timeline, changes: Collection[str]) -> Iterator[str]:
                 "Commit it too."
             )
     if hidden := _ignored_records(timeline):
-        yield f"Not saved, since git ignores it: {some(hidden)}. {unignore(hidden[0])}"
+        yield f"Not saved, since git ignores it: {some(hidden)}. {unignore_hint(place, hidden[0])}"
 
 
 def _ignored_records(timeline: Timeline) -> list[str]:
