@@ -102,8 +102,10 @@ kinds:
     category: append-only
     schema: text.json
     not_in_force:
-      waiting: [proposed, proposal, draft, deferred, pending, in review, under review, not yet accepted]
-      rejected: [rejected, withdrawn, declined, not accepted, not approved]
+      waiting: [proposed, proposal, draft, deferred, pending, in review, under review, not yet accepted,
+                wip, work in progress, rfc, under discussion, in discussion, on hold, postponed]
+      rejected: [rejected, withdrawn, declined, not accepted, not approved,
+                 cancelled, canceled, abandoned, dropped, won't do, wontfix, vetoed]
       retired: [deprecated, obsolete, retired, retracted]
     new: entries/$date-$slug.md
     skeleton: |
