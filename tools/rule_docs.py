@@ -1,17 +1,17 @@
-"""`make docs`: write docs/rules.md from the rules' docstrings."""
+"""`make docs`: write docs/reference/rules.md from the rules' docstrings."""
 
 from pathlib import Path
 
 from threadbook.checks.registry import all_rules
 
-PAGE = Path(__file__).resolve().parents[1] / "docs/rules.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs/reference/rules.md"
 
 _OPENING = """\
 <!-- Made by `make docs` from the docstrings in checker/threadbook/rules/. Edit those. -->
 # Rules
 
 `threadbook explain RULE` prints the same words. [Configuration](configuration.md) says how to change a
-severity, and [the convention](convention.md) gives each rule exactly.
+severity, and [the convention](specification.md) gives each rule exactly.
 
 What cannot be mended does not block. In text that is already protected, `file-*`, `schema-*`, `link-*` and
 `entry-*` errors are warnings. So are `commit-*` errors in a check of the whole history.

@@ -1,4 +1,4 @@
-"""docs/domains.md says what the checker does."""
+"""docs/guides/domains.md says what the checker does."""
 
 import re
 from string import Template
@@ -12,7 +12,7 @@ from threadbook.base.package_data import domain_names
 from threadbook.book.config_files import ROOT_DOMAIN
 from threadbook.book.kinds import Progress
 
-PAGE = (PROJECT / "docs/domains.md").read_text("utf-8")
+PAGE = (PROJECT / "docs/guides/domains.md").read_text("utf-8")
 WORDS = {"title": "title", "slug": "first", "date": "2026-03-01"}
 
 

@@ -21,7 +21,7 @@ def general(text):
     [("novelist", "context --as", "millpond"), ("team", "show --kind", "# Retry three times")],
 )
 def test_a_tutorial(tmp_path, page, command, hidden):
-    text = (PROJECT / f"docs/tutorial-{page}.md").read_text(encoding="utf-8")
+    text = (PROJECT / f"docs/start/tutorial-{page}.md").read_text(encoding="utf-8")
     blocks = re.findall(r"(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?", text)
     assert 2 * (len(blocks) + sum(bool(shown) for _, shown in blocks)) == text.count("```")
     script = "exec 2>&1; trap 'echo \"[exit $?]\"' ERR\n" + f"echo '{NEXT}'\n".join(it for it, _ in blocks)
