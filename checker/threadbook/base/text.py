@@ -1,43 +1,42 @@
 """Turning bytes into text, and back."""
 
 import codecs
+import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from threadbook.base.errors import Unreadable
 
-# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _SAVE_AS_UTF8 = "Open it in an editor and save it as UTF-8."
 
 
 def encoding_of(data: bytes) -> tuple[bytes, str]:
-    """The byte order mark that `data` begins with (or none), and the encoding of the rest."""
-    return next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), (b"", "utf-8"))
+    """Return the byte order mark of `data` (empty if it has none) and the codec of the bytes after it.
+
+    This is for streaming a file, or for writing it back as it was. To read one, call `decode`.
+    """
+    codec = json.detect_encoding(data)
+    mark = data[: len("".encode(codec))]  # a codec that reads a mark also writes one, of the same length
+    if len(mark) in (2, 4):
+        # Python's `utf-16` and `utf-32` write in the machine's byte order, so name the file's own.
+        return mark, codec + ("-le" if mark.startswith(codecs.BOM_UTF16_LE) else "-be")
+    return mark, "utf-8"
 
 
 def is_binary(data: bytes) -> bool:
-    """Git's own test (a NUL in the first 8,000 bytes), except for text with a byte order mark."""
-    return encoding_of(data)[1] == "utf-8" and b"\0" in data[:8000]
+    """Apply git's test for binary data, a NUL in the first 8,000 bytes, unless a mark says UTF-16 or -32."""
+    return b"\0" in data[:8000] and encoding_of(data)[1] == "utf-8"
 
 
 def decode(data: bytes) -> str:
-    """The text of a record or a config file, with no byte order mark and with `\\n` line ends."""
-    mark, encoding = encoding_of(data)
-    body = data[len(mark) :]
+    """Return the text of a file, without its byte order mark and with `\\n` line ends."""
     if is_binary(data):
         raise Unreadable("it is not text, or it is UTF-16 with no byte order mark", _SAVE_AS_UTF8)
     try:
-        text = body.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        line = body[: error.start].decode(encoding).count("\n") + 1
-        name = encoding.upper().removesuffix("-LE").removesuffix("-BE")
+        line = error.object[: error.start].decode(error.encoding).count("\n") + 1
+        name = error.encoding.upper().removesuffix("-LE").removesuffix("-BE")
         raise Unreadable(f"it is not valid {name}", _SAVE_AS_UTF8, line) from None
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
