@@ -12,7 +12,6 @@ from threadbook.base.package_data import domain_names, schemas_dir
 from threadbook.base.text import decode
 from threadbook.base.wording import suggest
 from threadbook.base.yaml_loader import Trail, Yaml, load_yaml
-from threadbook.book.quick_schema import plainly_valid
 from threadbook.book.schema_errors import complaint
 from threadbook.book.snapshot import Snapshot, follow, join, spelt
 
@@ -154,10 +153,8 @@ def _fault_in(as_json: str) -> tuple[Trail, str, str] | None:
         return ("format",), message, "Install a newer Threadbook."
 
     schema = json.loads((schemas_dir() / "config.json").read_text("utf-8"))
-    if plainly_valid(own, schema, {}):
-        return None
 
-    from jsonschema import Draft202012Validator
+    from jsonschema import Draft202012Validator  # slow to import, and a folder with no config needs none
 
     for error in Draft202012Validator(schema).iter_errors(own):
         trail = tuple(error.absolute_path)

@@ -7,23 +7,22 @@ import time
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, unquote, urldefrag, urljoin
 
 import regex
-from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.package_data import schemas_dir
 from threadbook.base.text import decode
 from threadbook.book.config_files import MAX_BYTES, ConfigError
 from threadbook.book.kinds import Kind
-from threadbook.book.quick_schema import plainly_valid
 from threadbook.book.records import Vocabulary
 from threadbook.book.snapshot import Snapshot, follow
-
-if TYPE_CHECKING:
-    from jsonschema import ValidationError
 
 MAX_FILES = 64  # that one kind's schema reaches
 MAX_VALUES = 20_000  # in those of the book, together
@@ -75,19 +74,9 @@ class KindSchema:
         self.vocabulary = Vocabulary(frozenset(self.labels["sections"]), frozenset(self.labels["fields"]))
         self._validators: dict[bool, Bounded] = {}
 
-    def errors(self, record: dict[str, Any], *, advice: bool = False) -> list["ValidationError"]:
+    def errors(self, record: dict[str, Any], *, advice: bool = False) -> list[ValidationError]:
         if advice and not self.advice:
             return []
-
-        if not self.own_files and plainly_valid(
-            record, self.advice if advice else self.demands, self.documents
-        ):
-            return []
-
-        from referencing import Registry
-        from referencing.exceptions import Unresolvable
-        from referencing.jsonschema import DRAFT202012
-
         if advice not in self._validators:
             resources = [(uri, DRAFT202012.create_resource(it)) for uri, it in self.documents.items()]
             registry: Registry[Any] = Registry().with_resources(resources)
@@ -158,8 +147,6 @@ class KindSchema:
         return json.loads(text, object_hook=note)
 
     def _own(self, path: str) -> Any:
-        from jsonschema import SchemaError
-
         self.own_files.append(path)
         try:
             source = follow(self.snapshot, path)
