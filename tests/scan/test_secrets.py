@@ -380,7 +380,7 @@ def test_prose_does_not_import_detect_secrets():
 def test_the_scanner_and_its_tests_hold_no_credential():
     root = Path(__file__).parents[2]
     paths = [*root.glob("checker/threadbook/scan/*.py"), *root.glob("tests/scan/*.py")]
-    for path in [*paths, root / "tests/support/fake_secrets.py", root / "docs/secrets.md"]:
+    for path in [*paths, root / "tests/support/fake_secrets.py", root / "docs/reference/secrets.md"]:
         assert found(path.read_bytes()) == [], path
 
 

@@ -24,6 +24,7 @@ _ALLOWED = {"start": ("inject",), "prompt": ("deny", "inject"), "tool": ACTIONS,
 _ESCAPE_OR_SET = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]", re.DOTALL)
 
 CONFIG_NAME = "threadbook.yml"
+TASKS_NAME = "tasks.md"
 WAIVERS_NAME = ".threadbook/waivers.yml"
 BASELINE_NAME = ".secrets.baseline"
 LANDMARKS = (("agents.md", "claude.md", "gemini.md"), ("state.md",), ("rules.md",))
@@ -162,6 +163,21 @@ class Config:
     def protects(self, path: str) -> bool:
         kind = self.kind_of(path)
         return kind is not None and kind.category == "append-only"
+
+    def tasks_path(self, existing: Iterable[str] = ()) -> str:
+        """Return the path of the task list, in the letter case that it has among `existing`.
+
+        That is the file that the kind `tasks` names, or else tasks.md in the book's folder.
+        """
+        patterns = self.kinds["tasks"].patterns if "tasks" in self.kinds else ()
+        name = next((pattern for pattern in patterns if not self.glob(pattern).wild), TASKS_NAME)
+        path = join(self.root if name.startswith("/") else self.folder, name.lstrip("/")) or TASKS_NAME
+        spellings = {other for other in existing if other.lower() == path.lower()}
+        return path if path in spellings else min(spellings, default=path)
+
+    def is_default_tasks_file(self, path: str) -> bool:
+        """Return whether this is tasks.md in the book's folder, which is saved even if it has no kind."""
+        return path == self.folder + TASKS_NAME
 
     def is_answers_file(self, path: str) -> bool:
         return path.startswith(self.root) and bool(_ANSWERS.fullmatch(path, len(self.root)))

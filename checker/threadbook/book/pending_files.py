@@ -154,7 +154,12 @@ def is_loose_note(config: Config, path: str) -> bool:
     """The same, or a Markdown file of no kind at the top, which is scanned but not saved."""
     if config.folder or "/" in path or not config.claims(path):
         return is_outside_note(config, path)
-    return path.lower().endswith(".md") and path[0] != "." and not config.kind_of(path) and path != "tasks.md"
+    return (
+        path.lower().endswith(".md")
+        and path[0] != "."
+        and not config.kind_of(path)
+        and not config.is_default_tasks_file(path)
+    )
 
 
 def users_own(book: Book, notes: Collection[str]) -> list[str]:
