@@ -62,6 +62,17 @@ class Place:
         if self.memory:
             self.memory.save()
 
+    def require_repository(self) -> Repository:
+        """Return the repository, for work that cannot be done without one."""
+        return self.require_objects().repository
+
+    def require_objects(self) -> Objects:
+        """Return the reader of git's objects, for work that cannot be done without a repository."""
+        if self.objects is None:
+            message = f"this needs a git repository, and {self.folder} is not in one"
+            raise ThreadbookError(message, "Run `git init` there, and commit the book.")
+        return self.objects
+
     def disk(self, path: str) -> Path:
         return on_disk(self.top, path)
 
