@@ -20,6 +20,7 @@ _PINNED = {
     "GIT_TERMINAL_PROMPT": "0",
 }
 _DROPPED = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_FLUSH", "GIT_DIFF_OPTS")
+_OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 _SETTINGS = ("core.fsmonitor=false", "core.safecrlf=false")
 # With these git streams a large file, where it would hold all of it in memory.
 _STREAMING = ("core.bigFileThreshold=4m", "core.packedGitWindowSize=32m", "core.packedGitLimit=128m")
@@ -133,6 +134,12 @@ class Repository:
         return frozenset(listed.read_text("ascii").split() if listed.is_file() else ())
 
 
+def git_in(folder: Path) -> Repository:
+    """Git as it runs in `folder`, which need not be a repository."""
+    env = {name: value for name, value in os.environ.items() if name not in _OF_ONE_REPOSITORY}
+    return Repository(folder, folder, folder, env | {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"})
+
+
 def _command(env: dict[str, str], *args: str) -> list[str]:
     if any("\0" in arg for arg in args):
         raise GitError(f"`git {args[0]}` cannot take a name that holds a NUL", "Correct the name.")
@@ -144,7 +151,7 @@ def _command(env: dict[str, str], *args: str) -> list[str]:
 @cache
 def git_program(path: str) -> str:
     """Git's full path. `shutil.which` and Windows itself would try the current folder first."""
-    for folder in filter(None, path.split(os.pathsep)):
+    for folder in filter(os.path.isabs, path.split(os.pathsep)):
         file = Path(folder, "git.exe" if os.name == "nt" else "git")
         if os.access(file, os.X_OK) and file.is_file():
             return str(file)

@@ -30,7 +30,7 @@ from threadbook.git.setup import ignored
 from threadbook.git.workspace import Place
 
 _INTACT = ".intact"  # while this file is there, a missing note was deleted on purpose
-_MADE_ANEW = (hook_log.FOLDER, "site.html")  # a live database, and a page that a command makes
+_MADE_ANEW = ("hooks", "site.html")  # a live database, and a page that a command makes
 
 _to_back_up: WeakSet[Place] = WeakSet()
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import to_bytes, to_text
 from threadbook.book.snapshot import on_disk
-from threadbook.git.repository import Repository
-from threadbook.git.template_repo import git_in, remove_tree
+from threadbook.git.repository import Repository, git_in
+from threadbook.git.template_repo import remove_tree
 from threadbook.git.workspace import Place
 
 

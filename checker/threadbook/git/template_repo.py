@@ -1,6 +1,5 @@
 """Git's work outside the book: reading versions of the template from its repository, and merging text."""
 
-import os
 import re
 import shutil
 import stat
@@ -12,18 +11,11 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import to_text
 from threadbook.book.snapshot import on_disk
 from threadbook.git.objects import Objects
-from threadbook.git.repository import GitError, Repository
+from threadbook.git.repository import GitError, git_in
 
 TEMPLATE_PARTS = ("copier.yml", "template", "schemas")
 
 _RELEASE = re.compile(r"v?\d+(\.\d+)*")
-_OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
-
-
-def git_in(folder: Path) -> Repository:
-    """Git as it runs in `folder`, which need not be a repository."""
-    env = {name: value for name, value in os.environ.items() if name not in _OF_ONE_REPOSITORY}
-    return Repository(folder, folder, folder, env | {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"})
 
 
 def remove_tree(folder: Path) -> None:

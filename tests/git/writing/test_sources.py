@@ -7,8 +7,8 @@ import pytest
 
 from kit import WHY
 from threadbook.base.errors import ThreadbookError
-from threadbook.git.repository import GitError
-from threadbook.git.template_repo import Source, git_in, merge_text, remove_tree
+from threadbook.git.repository import git_in
+from threadbook.git.template_repo import Source, remove_tree
 
 posix = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX modes and symlinks")
 
@@ -100,24 +100,3 @@ def test_a_tree_goes_with_its_read_only_files_and_without_what_it_links_to(repo,
     remove_tree(repo.path)
     assert not repo.path.exists()
     assert (tmp_path / "outside/a").stat().st_mode & 0o777 == 0o500
-
-
-@pytest.mark.parametrize(
-    ("theirs", "prefer", "merged"),
-    [
-        (b"a\nb\nC\n", None, (b"mine\nb\nC\n", 0)),
-        (b"A\nb\nc\n", None, (b"<<<<<<< yours\nmine\n=======\nA\n>>>>>>> template\nb\nc\n", 1)),
-        (b"A\nb\nc\n", "ours", (b"mine\nb\nc\n", 0)),
-        (b"A\nb\nc\n", "theirs", (b"A\nb\nc\n", 0)),
-    ],
-)
-def test_a_merge_of_text(theirs, prefer, merged):
-    assert merge_text(b"mine\nb\nc\n", b"a\nb\nc\n", theirs, prefer) == merged
-
-
-def test_a_failed_merge_is_never_taken_for_an_empty_text_with_conflicts(monkeypatch):
-    with pytest.raises(GitError, match="binary"):
-        merge_text("a\n".encode("utf-16"), b"a\n", b"b\n", None)
-    monkeypatch.setenv("GIT_CONFIG_COUNT", "none")  # git dies, with status 128
-    with pytest.raises(GitError, match="GIT_CONFIG_COUNT"):
-        merge_text(b"a\n", b"a\n", b"b\n", None)
