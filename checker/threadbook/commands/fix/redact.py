@@ -35,6 +35,7 @@ from threadbook.commands.write.streams import (
 from threadbook.commands.write.transaction import exclusive, write_each
 from threadbook.git import commit as committing
 from threadbook.git.objects import pointer_in
+from threadbook.git.pending_redactions import remember_redaction
 from threadbook.git.scratch import find_scratch
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Place
@@ -171,6 +172,7 @@ def redact(
             result.waived, result.in_history = result.in_history, []
             files |= with_waivers(place, subject.book, result.waived, "The credential was revoked.")
         if not dry_run:
+            _remember_in_committed_texts(subject, result, find)
             write_each(place, files)
             for location, data in in_scratch.items():
                 replace_file(location, data)
@@ -217,6 +219,19 @@ class _Wanted:
             accepted |= {hit.digest for hit in copies if hit.kind in CONTACT_KINDS}
         hits = [replace(hit, allowed=False) for hit in seen] + copies
         return merged(hit for hit in hits if hit.digest not in accepted)
+
+
+def _remember_in_committed_texts(subject: Subject, result: Redaction, finder: Finder) -> None:
+    """Note where the committed records hold the redacted words, in case an edit removes their markers."""
+    if not (timeline := subject.timeline):
+        return
+    commits = dict.fromkeys(filter(None, (*timeline.parents, timeline.protected)))
+    for path in {*result.hits, *timeline.pending.changes[0]} - result.refused.keys():
+        kind, find = subject.config.kind_of(path), finder(path)
+        if find and kind and kind.holds_record(path) and subject.config.protects(path):
+            for commit in commits:
+                committed = lines_in(_stored(timeline.revision(commit), path))
+                remember_redaction(timeline.repository, committed, find)
 
 
 def _beyond_files(place: Place, subject: Subject, text: str, words: Words) -> tuple[list[str], list[str]]:

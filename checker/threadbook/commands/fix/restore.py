@@ -44,6 +44,7 @@ from threadbook.commands.write.streams import (
     stream_of,
     stream_of_lines,
 )
+from threadbook.git.pending_redactions import redacted_forms
 from threadbook.git.workspace import Place
 from threadbook.scan.files import scan_file
 from threadbook.scan.hits import Hit
@@ -55,10 +56,9 @@ class Restorer:
     """Adds to the `files` to write. A copy of an edit always comes before the file that loses it."""
 
     def __init__(self, place: Place, subject: Subject, files: dict[str, Content]) -> None:
-        assert place.objects
         self.place = place
-        self.objects = place.objects
-        self.texts = Texts(place.objects, None)
+        self.objects = place.require_objects()
+        self.texts = Texts(self.objects, None)
         self.subject = subject
         self.files = files
         self.said: list[str] = []
@@ -107,6 +107,7 @@ class Restorer:
             data = _encoded(now, data)
         files = (it for it in dict.fromkeys(it.fault.old for it in debts) if not self.texts.is_attachment(it))
         versions = [*(lines_in(partial(self.objects.chunks, it.blob), *held) for it in files), now]
+        versions += redacted_forms(self.objects.repository, versions[:-1], now)
         lead = _lead(committed, debt, log=log)
         seen = now if self.subject.book.snapshot.stat(path) else ()
         later = debt.caught_up(without(seen, ()) if log else seen).owed.rest
