@@ -1,15 +1,27 @@
-"""Where the template and the schemas lie."""
+"""Where the template and the schemas are stored.
 
-from functools import cache
-from pathlib import Path
+The client hook imports this module on every tool call, so it imports pathlib and typing only on demand.
+"""
+
+# ruff: noqa: PTH
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+_IN_WHEEL = os.path.join(_PACKAGE, "_data")
+# The folder with `copier.yml`, `template/` and `schemas/`: inside a wheel, or else the checkout.
+DATA_FOLDER = _IN_WHEEL if os.path.isdir(_IN_WHEEL) else os.path.dirname(os.path.dirname(_PACKAGE))
 
 
-@cache
 def data_root() -> Path:
-    """The folder with `copier.yml`, `template/` and `schemas/`: inside a wheel, else the checkout."""
-    package = Path(__file__).resolve().parents[1]
-    packed = package / "_data"
-    return packed if packed.is_dir() else package.parents[1]
+    from pathlib import Path
+
+    return Path(DATA_FOLDER)
 
 
 def schemas_dir() -> Path:
@@ -17,4 +29,5 @@ def schemas_dir() -> Path:
 
 
 def domain_names() -> list[str]:
+    """Return the names of the domains that ship with Threadbook."""
     return sorted(path.stem for path in (schemas_dir() / "domains").glob("*.yml"))
