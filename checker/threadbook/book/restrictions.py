@@ -78,12 +78,29 @@ _NAMES_FIRST = (
     (
         KNOWN_TO,
         re.compile(
-            rf"(?:only|no(?:body|.one) (?:but|except)) {_WHO} knows?(?: that\b|{_THIS})", re.IGNORECASE
+            rf"(?:what )?(?:only|no(?:body|.one) (?:but|except)) {_WHO} knows?(?: that\b|{_THIS})",
+            re.IGNORECASE,
         ),
     ),
     (KNOWN_TO, re.compile(rf"only {_WHO}(?=\s*+(?:$|[:：)\]|]|-->|%%))", re.IGNORECASE)),
     (KNOWN_TO, re.compile(rf"(?:for )?{_WHO}(?:['’]s? eyes)?[ -]only(?={_END})", re.IGNORECASE)),
-    (UNKNOWN_TO, re.compile(rf"{_WHO} (?:do|does|must)(?: not|n['’]?t) know(?: that\b|{_THIS})", re.I)),
+    (
+        UNKNOWN_TO,
+        re.compile(rf"(?:what )?{_WHO} (?:do|does|must)(?: not|n['’]?t) know(?: that\b|{_THIS})", re.I),
+    ),
+)
+# A heading, the title of a callout, or a line in bold. Its few words say what all below it is.
+_TITLE = re.compile(rf"[\s>]*+(?:#{{1,6}}\s|{CALLOUT.pattern}|(?=\*\*[^*]+\*\*:?\s*$))[\s*]*+")
+_SECRET_TITLE = re.compile(
+    r"\b(?:(?P<author>(?-i:[GD]M)\b)|secrets\b|spoilers?\b|secret\b(?![\s-]*[^\W\d_])"
+    r"|(?:do not|don['’]?t|never) (?:show|tell|reveal)\W*$)",
+    re.IGNORECASE,
+)
+_KNOWER_TITLE = re.compile(rf"(?:what )?{_WHO} knows?\W*$", re.IGNORECASE)
+# Spoiler markup: HTML classes, Discord's bars and Reddit's quotes.
+_SPOILER_MARKUP = re.compile(
+    r"""<\w+ [^<>]*class=["']?[\w -]*\b(?:secret|spoiler|[gd]m)\b"""
+    r"|(?<!\|)\|\|\w[^|]*+(?<! )\|\||^\s*>!(?!\[)"
 )
 _CLAUSE_START = re.compile(r"(?:^|[(\[{|>#—–]|<!--|%%|[.!?:;：]\s|\s-\s)[^\w(\[{|>#—–%<]*+")
 _MAYBE_MISSPELT = re.compile(
@@ -148,11 +165,29 @@ def restrictions_of(record: Record, marks: list[Mark]) -> list[Restriction]:
 
 def _labels_in(line: str, *, is_code: bool = False) -> list[_Label]:
     """`Damp. (Visible to: Tomas)` has one, with the value `Tomas`."""
-    if not _MAY_HOLD_LABEL.search(line.lower()):
-        return []
+    labels = _worded_labels(line, is_code) if _MAY_HOLD_LABEL.search(line.lower()) else []
+    if not is_code and (markup := _SPOILER_MARKUP.search(line)):
+        labels.append(_Label(SECRET, "", LABEL, markup.start(), markup.start()))
+    return labels
+
+
+def _title_label(line: str) -> _Label | None:
+    """The restriction that a title such as `## Secrets and Rumours` or `> [!tip] What Oren knows` implies."""
+    title = _TITLE.match(line)
+    if title is None:
+        return None
+    if secret := _SECRET_TITLE.search(line, title.end()):
+        return _Label(AUTHOR_ONLY if secret["author"] else SECRET, "", LABEL, title.end(), len(line))
+    knower = _KNOWER_TITLE.match(line, title.end())
+    return _Label(KNOWN_TO, knower["who"], NAMES, title.end(), len(line)) if knower else None
+
+
+def _worded_labels(line: str, is_code: bool) -> list[_Label]:
     plain = line.translate(_EMPHASIS)
     starts = {found.end() for found in _CLAUSE_START.finditer(plain)}
     starts.update(number.end() for number in re.finditer(r"^[\s>]*(?:\d+[.)]|[-+] \[.\])\s+", plain))
+    if title := _TITLE.match(line):
+        starts.add(title.end())
     names = [(name.start(), name.end(), name.lastgroup or "") for name in _LABELS.finditer(plain)]
     taken = {start for start, _, _ in names}
     labels = []
@@ -231,6 +266,8 @@ def _with_names(
     first = colon.end() if colon else end
     ends = (part.start() for part in _VALUE_PART.finditer(plain, first) if part["end"])
     stop = next(ends, len(line))
+    if group == "may_deny" and not colon and ":" in line[first:stop]:  # `Do not tell Ilse: he lives`
+        stop = line.index(":", first)
     value = line[first:stop].strip(" \t*_=`\u00a0")
     is_strong = group in ("allows", "denies")
     is_exclusive = is_strong and ("only" in name or key == UNKNOWN_TO)
@@ -294,11 +331,13 @@ class _Body:
         line, following = [*self.document.lines[number - 1 : number + 1], ""][:2]
         is_wrapped = bool(_LABEL_AT_END.search(line[-20:]) and re.match(r"[\s>]*(?:[^\W\d]|\[\[)", following))
         is_wrapped = is_wrapped and not line.startswith("#") and not re.match(r"[^:]{8,}:", following)
-        labels = (
-            _labels_in(f"{line} {unquoted(following)}" if is_wrapped else line, is_code=is_code)
-            if line
-            else []
-        )
+        labels = _labels_in(f"{line} {unquoted(following)}", is_code=is_code) if is_wrapped else []
+        labels = [label for label in labels if label.start < len(line)]
+        if line and not any(label.form == LABEL for label in labels):
+            labels = list(dict.fromkeys([*labels, *_labels_in(line, is_code=is_code)]))
+        is_explicit = any(label.form == LABEL for label in labels)
+        if not (is_explicit or is_code or number == self.record.title_line) and (title := _title_label(line)):
+            labels.append(title)
         if number == self.record.title_line:  # `Chapter 3: Secrets` is only a title
             labels = [
                 one for one in labels if one.key != SECRET or line[: one.start].endswith(("(", "[", "#"))
