@@ -3,7 +3,7 @@
 The client hook imports this module on every tool call, so it imports pathlib and typing only on demand.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH112, PTH118, PTH120
 from __future__ import annotations
 
 import os
