@@ -22,7 +22,7 @@ def schema(name):
 
 
 def clauses():
-    text = (PROJECT / "docs/convention.md").read_text("utf-8")
+    text = (PROJECT / "docs/reference/specification.md").read_text("utf-8")
     return re.findall(r"^\*\*(\d+\.\d+) (.+?)\.?\*\*(?: \((error|warning)\))?", text, re.MULTILINE)
 
 

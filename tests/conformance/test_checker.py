@@ -47,8 +47,8 @@ def test_case(runner, printed, snapshot, case):
 
 @pytest.mark.parametrize("name", registry.all_rules())
 def test_switching_a_rule_off_fails_its_clause(runner, monkeypatch, name):
-    silent = replace(registry.all_rules()[name], check=lambda subject: ())
-    monkeypatch.setitem(registry._RULES, name, silent)
+    silent = replace(registry.all_rules()[name], function=lambda context, **options: ())
+    monkeypatch.setitem(registry.all_rules(), name, silent)
     case = next(case for case in all_cases() if case.clause.title == name and name in case.rules)
     result = runner.run(case)
     assert result.outcome == "failed"

@@ -91,7 +91,7 @@ def test_a_shipped_domain_in_a_folder(make_book):
 
 
 def test_the_fixture_runs_the_example_of_the_docs(repo, tmp_path):
-    page = (PROJECT / "docs/conformance.md").read_text("utf-8")
+    page = (PROJECT / "docs/reference/conformance.md").read_text("utf-8")
     files = dict(re.findall(r"```\w+\n# (audit\.yml|conftest\.py|test_audit\.py)\n(.*?)```", page, re.DOTALL))
     repo.write(files | {"test_more.py": MORE_TESTS})
     (tmp_path / "gitconfig").write_text("[commit]\ngpgSign = true\n")  # and no identity

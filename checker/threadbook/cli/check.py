@@ -21,13 +21,10 @@ from threadbook.checks.registry import Rule, all_rules
 from threadbook.checks.reports import dumps
 from threadbook.checks.terminal import Paint, is_terminal, printable
 from threadbook.cli.options import format_option, range_options, say
-from threadbook.cli.repeating import answer
 from threadbook.git.commit import Message, read_message_file
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
-
-_SHAPE_THE_OUTPUT = ("TERM", "NO_COLOR", "GITHUB_ACTIONS", "GIT_INDEX_FILE")
 
 
 @click.command("check")
@@ -75,17 +72,9 @@ def check_command(
 
         return check_push(push)
 
-    def work() -> tuple[str, int]:
-
-        return run_check(Asked(staged, message_file, base, before, ci, strict, fix, everything, quiet, form))
-
-    if staged or ci or fix:
-        output, status = work()
-    else:
-        shown = (sys.stdout.isatty(), *map(os.environ.get, _SHAPE_THE_OUTPUT))
-        output, status = answer(
-            ("check", base, before, strict, everything, quiet, form, shown), (base, before), work
-        )
+    output, status = run_check(
+        Asked(staged, message_file, base, before, ci, strict, fix, everything, quiet, form)
+    )
     if output:
         click.echo(output)
     return status

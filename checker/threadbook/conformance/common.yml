@@ -1,4 +1,4 @@
-# What all cases share. docs/conformance.md says how it is used.
+# What all cases share. docs/reference/conformance.md says how it is used.
 
 # The files of `seed`. A case starts with them committed on `main`, and that commit tagged `start`.
 book:

@@ -46,7 +46,7 @@ def only(monkeypatch):
     """Leaves one rule, which finds what it is given."""
 
     def use(name, *found):
-        rule = replace(all_rules()[name], check=lambda _: found)
+        rule = replace(all_rules()[name], function=lambda _: found)
         monkeypatch.setattr("threadbook.checks.engine.all_rules", lambda: {name: rule})
 
     return use

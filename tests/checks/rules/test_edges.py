@@ -14,7 +14,6 @@ from threadbook.checks.engine import audit, findings_of, new_errors, open_subjec
 from threadbook.checks.quotes import Source
 from threadbook.checks.registry import all_rules
 from threadbook.checks.rules.commit import says_what
-from threadbook.git import fingerprint
 from threadbook.git.commit import Message
 from threadbook.git.repository import GitError, Repository
 from threadbook.git.timeline import Scope
@@ -60,15 +59,6 @@ def test_of_the_files_that_a_command_names_only_the_books_are_judged(book):
 def test_a_failure_of_git_names_its_command(repo):
     with pytest.raises(GitError, match="git cat-file"):
         Repository.find(repo.path).run("cat-file", "blob", "missing")
-
-
-def test_a_large_file_that_was_just_given_an_old_date_has_no_fingerprint(tmp_path, monkeypatch):
-    monkeypatch.setattr(fingerprint, "_HASHED_BYTES", 1)
-    monkeypatch.setattr(fingerprint, "_SETTLED_NS", 10**15)  # days, so that a slow machine changes nothing
-    (file := tmp_path / "a").write_text("ab")
-    os.utime(file, (0, 0))
-    with pytest.raises(fingerprint._Unsettled):
-        fingerprint._mark(file)
 
 
 def test_an_edit_answers_for_the_errors_that_it_brings(book):

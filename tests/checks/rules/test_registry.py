@@ -1,21 +1,12 @@
 """The list of rules, and the words that findings are made of."""
 
 import shlex
-import sys
 
 import pytest
 
 from sketch import judged
 from threadbook.base.wording import pathspecs
-from threadbook.checks import registry, rules
-from threadbook.checks.rules import file
-
-
-def test_a_rule_is_listed_though_nothing_has_imported_it(monkeypatch):
-    monkeypatch.setattr(registry, "_RULES", {})
-    monkeypatch.setattr(rules, "file", file)
-    monkeypatch.delitem(sys.modules, file.__name__)
-    assert "layout-missing" in registry.all_rules()
+from threadbook.checks import registry
 
 
 def test_a_rule_is_explained_by_its_docstring():

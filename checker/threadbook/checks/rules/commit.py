@@ -156,7 +156,7 @@ def _new_work(subject: Subject, commit: _Commit) -> list[str]:
     return found
 
 
-@rule("commit-mixed", "error", "steps")
+@rule("commit-mixed", "error", "steps", order=170, handled_by_save=True, on_push="warn")
 def commit_mixed(subject: Subject) -> Iterator[Finding]:
     """A new or grown entry shares its commit with mutable state, or with another such entry.
 
@@ -190,7 +190,7 @@ def commit_mixed(subject: Subject) -> Iterator[Finding]:
             yield commit.finding(entries[0], message, unstage, "Give each entry a commit of its own.")
 
 
-@rule("commit-static", "warning", "steps")
+@rule("commit-static", "warning", "steps", order=180, handled_by_save=True)
 def commit_static(subject: Subject) -> Iterator[Finding]:
     """Static files change together with files of another category.
 
@@ -209,7 +209,7 @@ def commit_static(subject: Subject) -> Iterator[Finding]:
             yield commit.finding(static[0], message, unstage, "Give static files a commit of their own.")
 
 
-@rule("commit-subject", "error", "steps")
+@rule("commit-subject", "error", "steps", order=190, on_push="warn")
 def commit_subject(subject: Subject) -> Iterator[Finding]:
     """The subject of a commit says nothing: `update`, `wip`, `Update state.md`.
 
@@ -229,7 +229,7 @@ def commit_subject(subject: Subject) -> Iterator[Finding]:
             yield commit.finding(None, "the subject of this commit says nothing", say, say)
 
 
-@rule("commit-reason", "warning", "steps")
+@rule("commit-reason", "warning", "steps", order=200)
 def commit_reason(subject: Subject) -> Iterator[Finding]:
     """Nothing in a commit message says why.
 
@@ -244,7 +244,7 @@ def commit_reason(subject: Subject) -> Iterator[Finding]:
             yield commit.finding(None, "the message of this commit does not say why", say, say)
 
 
-@rule("commit-pending", "warning", "steps")
+@rule("commit-pending", "warning", "steps", order=210, shows_id=False)
 def commit_pending(subject: Subject) -> Iterator[Finding]:
     """The book has uncommitted changes.
 
@@ -271,7 +271,7 @@ def commit_pending(subject: Subject) -> Iterator[Finding]:
         )
 
 
-@rule("commit-scope", "error", "steps")
+@rule("commit-scope", "error", "steps", order=220)
 def commit_scope(subject: Subject) -> Iterator[Finding]:
     """An agent that is listed in `owners` wrote outside its paths.
 

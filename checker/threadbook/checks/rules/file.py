@@ -53,7 +53,7 @@ def _may_be_folder(book: Book, path: str) -> bool:
     return False
 
 
-@rule("file-unreadable", "error", "files")
+@rule("file-unreadable", "error", "files", order=20, needs_edit=True)
 def file_unreadable(subject: Subject) -> Iterator[Finding]:
     """A record cannot be decoded or parsed, is past a limit, or links out of the repository.
 
@@ -90,7 +90,7 @@ def file_unreadable(subject: Subject) -> Iterator[Finding]:
             yield Finding(path, message, "Replace it with a real folder that holds the files.", file.mode)
 
 
-@rule("file-conflict", "error", "files")
+@rule("file-conflict", "error", "files", order=30, needs_edit=True)
 def file_conflict(subject: Subject) -> Iterator[Finding]:
     """Merge conflict markers are left in a record, or a sync tool's conflict copy is in git.
 
@@ -116,7 +116,7 @@ def file_conflict(subject: Subject) -> Iterator[Finding]:
             )
 
 
-@rule("history-conflict", "error", "changes")
+@rule("history-conflict", "error", "changes", order=120, checks_earlier_versions=True)
 def history_conflict(subject: Subject) -> Iterator[Finding]:
     """Git's conflict markers are left in an append-only file, even in a raw file or a code block.
 
@@ -143,7 +143,7 @@ def history_conflict(subject: Subject) -> Iterator[Finding]:
         yield Finding(path, "a merge conflict is left here", hint, about, line, step.commit, quotes)
 
 
-@rule("layout-missing", "error", "book")
+@rule("layout-missing", "error", "book", order=10)
 def layout_missing(subject: Subject) -> Iterator[Finding]:
     """The book has no bootstrap, no state or no rules.
 

@@ -82,7 +82,7 @@ def _open_debts(subject: Subject, *, removed: bool) -> Iterator[Finding]:
             yield finding
 
 
-@rule("history-rewritten", "error", "steps")
+@rule("history-rewritten", "error", "steps", order=70)
 def history_rewritten(subject: Subject) -> Iterator[Finding]:
     """Committed text of an append-only file was changed, inserted into or cut.
 
@@ -100,7 +100,7 @@ def history_rewritten(subject: Subject) -> Iterator[Finding]:
     return _open_debts(subject, removed=False)
 
 
-@rule("history-removed", "error", "steps")
+@rule("history-removed", "error", "steps", order=80)
 def history_removed(subject: Subject) -> Iterator[Finding]:
     """An append-only file was deleted, made a symlink, or moved to where nothing protects it.
 
@@ -113,7 +113,7 @@ def history_removed(subject: Subject) -> Iterator[Finding]:
     return _open_debts(subject, removed=True)
 
 
-@rule("history-restored", "warning", "steps")
+@rule("history-restored", "warning", "steps", order=90)
 def history_restored(subject: Subject) -> Iterator[Finding]:
     """Protected text was lost, and is back.
 
@@ -128,7 +128,7 @@ def history_restored(subject: Subject) -> Iterator[Finding]:
         yield Finding(fault.path, message, hint, content_of(fault), commit=fault.commit, severity=severity)
 
 
-@rule("history-redacted", "warning", "steps")
+@rule("history-redacted", "warning", "steps", order=100)
 def history_redacted(subject: Subject) -> Iterator[Finding]:
     """Protected text was redacted, in pending changes or since `--base`; or redacted text came back.
 
@@ -202,7 +202,7 @@ def _is_credential(subject: Subject, path: str, hit: Hit) -> bool:
     return any(key.start < hit.end and hit.start < key.end for key in subject.scanner.in_file(path))
 
 
-@rule("history-incomplete", "error", "steps")
+@rule("history-incomplete", "error", "steps", order=110, on_push="skip")
 def history_incomplete(subject: Subject) -> Iterator[Finding]:
     """There is no git repository or no trunk, or the clone is too shallow for what was asked.
 

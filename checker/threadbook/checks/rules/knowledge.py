@@ -37,7 +37,7 @@ def _people(subject: Subject) -> list[str]:
     return [path for path, kind in subject.records() if kind.is_a("person")]
 
 
-@rule("knowledge-conflict", "error", "files")
+@rule("knowledge-conflict", "error", "files", order=270)
 def knowledge_conflict(subject: Subject) -> Iterator[Finding]:
     """A person both knows and doesn't know a fact.
 
@@ -58,7 +58,7 @@ def knowledge_conflict(subject: Subject) -> Iterator[Finding]:
                 yield Finding(path, message, hint, fact.written, fact.line, quotes=quotes)
 
 
-@rule("knowledge-source", "warning", "book")
+@rule("knowledge-source", "warning", "book", order=280)
 def knowledge_source(subject: Subject) -> Iterator[Finding]:
     """The teller doesn't know the fact, or the session that is cited doesn't exist.
 
@@ -128,7 +128,7 @@ def _is_under_way(subject: Subject, path: str, fact: Fact, coming: int) -> bool:
     return number_of(fact.session) == coming or ("-" in fact.session and number_of(fact.session) < coming)
 
 
-@rule("knowledge-unexplained", "warning", "changes")
+@rule("knowledge-unexplained", "warning", "changes", order=290)
 def knowledge_unexplained(subject: Subject) -> Iterator[Finding]:
     """A fact moved into Knows with no provenance, or vanished from it, in pending changes or since `--base`.
 
@@ -189,7 +189,7 @@ def _unexplained(subject: Subject, then: Book, start: str) -> Iterator[Finding]:
                 )
 
 
-@rule("knowledge-audience", "warning", "book")
+@rule("knowledge-audience", "warning", "book", order=300)
 def knowledge_audience(subject: Subject) -> Iterator[Finding]:
     """A `Known to:`, or a label like it, is empty or gives a name that fits nobody, or several people.
 

@@ -49,7 +49,7 @@ def likely_target(links: Links, source: str, link: Link) -> str:
     return f"Did you mean `{f'[[{stem(found[0])}]]' if link.wiki else address(source, found[0])}`? "
 
 
-@rule("link-broken", "error", "book")
+@rule("link-broken", "error", "book", order=240, needs_edit=True)
 def link_broken(subject: Subject) -> Iterator[Finding]:
     """A link into the book has no target.
 
@@ -116,7 +116,7 @@ class _Staged:
         return Links(self.timeline.book.at(WorkingTree(self.timeline.objects)))
 
 
-@rule("entry-supersedes", "error", "book")
+@rule("entry-supersedes", "error", "book", order=310, needs_edit=True)
 def entry_supersedes(subject: Subject) -> Iterator[Finding]:
     """A `Supersedes` chain has a missing target, or leads round in a circle.
 
@@ -144,7 +144,7 @@ def entry_supersedes(subject: Subject) -> Iterator[Finding]:
         yield Finding(path, message, hint, "\n".join(circle), line, quotes=subject.quote(path, line))
 
 
-@rule("entry-forked", "warning", "book")
+@rule("entry-forked", "warning", "book", order=320)
 def entry_forked(subject: Subject) -> Iterator[Finding]:
     """Two entries in force supersede the same one.
 

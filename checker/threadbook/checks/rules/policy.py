@@ -26,7 +26,7 @@ class _Loosening(NamedTuple):
     message: str
 
 
-@rule("policy-loosened", "warning", "steps")
+@rule("policy-loosened", "warning", "steps", order=130, mandatory=True, shows_id=False)
 def policy_loosened(subject: Subject) -> Iterator[Finding]:
     """The config is weakened or a waiver is added, in pending changes or since `--base`.
 
@@ -74,10 +74,11 @@ def _rules(old: Config, new: Config) -> Iterator[_Loosening]:
         before, after = (config.severity(name, known.default) for config in (old, new))
         if SEVERITIES.index(after) < SEVERITIES.index(before):
             yield _Loosening(("rules", name), f"the rule {name} goes from {before} to {after}")
-        if default := known.options.get("sessions"):
-            waited, waits = (config.option(name, "sessions", default) for config in (old, new))
-            if waits > waited:
-                yield _Loosening(("rules", name), f"the rule {name} waits {waits} sessions, up from {waited}")
+        for key, option in known.options.items():
+            old_value, new_value = known.settings(old)[key], known.settings(new)[key]
+            if option.when_raised and new_value > old_value:
+                change = option.when_raised.format(old=old_value, new=new_value)
+                yield _Loosening(("rules", name), f"the rule {name} {change}")
 
 
 def _settings(old: Config, new: Config) -> Iterator[_Loosening]:

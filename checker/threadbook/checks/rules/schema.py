@@ -51,7 +51,7 @@ def missing_parts(record: Record, schema: KindSchema) -> Missing:
     return Missing("title" in lacking(""), list(lacking("fields")), sections, expected)
 
 
-@rule("schema-invalid", "error", "files")
+@rule("schema-invalid", "error", "files", order=40, needs_edit=True)
 def schema_invalid(subject: Subject) -> Iterator[Finding]:
     """A record breaks the schema of its kind.
 

@@ -8,14 +8,20 @@ from threadbook.book.links import link_to
 from threadbook.checks.append_only.texts import Texts, is_log
 from threadbook.checks.context import Subject
 from threadbook.checks.finding import Finding
-from threadbook.checks.registry import rule
+from threadbook.checks.registry import Option, rule
 from threadbook.git.timeline import Step, Timeline
 from threadbook.ledger.threads import ThreadIndex, untouched_for
 
 STALE_AFTER = 10
 
+_SESSIONS = Option(
+    STALE_AFTER,
+    "After how many sessions an untouched thread is stale.",
+    when_raised="waits {new} sessions, up from {old}",
+)
 
-@rule("session-unlogged", "warning", "changes")
+
+@rule("session-unlogged", "warning", "changes", order=230, handled_by_save=True)
 def session_unlogged(subject: Subject) -> Iterator[Finding]:
     """The state or the entries moved on, and the session log did not.
 
@@ -83,7 +89,7 @@ def _is_accounted_for(subject: Subject, timeline: Timeline, step: Step) -> bool:
     return bool(logged or message.trailers("Imported-From") or message.trailers("Approved-Proposal"))
 
 
-@rule("thread-unindexed", "warning", "book")
+@rule("thread-unindexed", "warning", "book", order=250)
 def thread_unindexed(subject: Subject) -> Iterator[Finding]:
     """An active thread is not in state.md, or a closed one is still listed there as active.
 
@@ -111,8 +117,8 @@ def thread_unindexed(subject: Subject) -> Iterator[Finding]:
         yield Finding(state, message, hint, path, lines[0], quotes=subject.quote(state, lines[0]))
 
 
-@rule("thread-stale", "warning", "changes", sessions=STALE_AFTER)
-def thread_stale(subject: Subject) -> Iterator[Finding]:
+@rule("thread-stale", "warning", "changes", order=260, options={"sessions": _SESSIONS})
+def thread_stale(subject: Subject, sessions: int) -> Iterator[Finding]:
     """An active thread is untouched for many logged sessions.
 
     A subplot that was dropped, or a task that nobody holds, costs every session its tokens and never ends.
@@ -123,7 +129,6 @@ def thread_stale(subject: Subject) -> Iterator[Finding]:
     timeline, book = subject.timeline, subject.book
     if timeline is None or timeline.scope.staged:
         return
-    sessions = subject.config.option("thread-stale", "sessions", STALE_AFTER)
     active = [path for path in ThreadIndex(subject.links).threads if book.progress(path) == "active"]
     for path in sorted(untouched_for(timeline, active, sessions)):
         message = f"this thread is active, and untouched for {count(sessions, 'session')} or more"

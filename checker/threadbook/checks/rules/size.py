@@ -89,7 +89,7 @@ def _too_large(
     return Finding(path, message, hint, line=part.line, quotes=subject.quote(path, part.line))
 
 
-@rule("size-bytes", "error", "book")
+@rule("size-bytes", "error", "book", order=50)
 def size_bytes(subject: Subject) -> Iterator[Finding]:
     """A file is at or past the byte limit of its kind.
 
@@ -147,7 +147,7 @@ def _imports_adopted(loaded: Loaded, within: range) -> bool:
     return any(marked_block(loaded.lines[index].split("\n")) for index in within)
 
 
-@rule("size-tokens", "warning", "book")
+@rule("size-tokens", "warning", "book", order=60)
 def size_tokens(subject: Subject) -> Iterator[Finding]:
     """A file, or the start-up set, passes its token limit.
 
