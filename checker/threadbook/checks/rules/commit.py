@@ -158,14 +158,14 @@ def _new_work(subject: Subject, commit: _Commit) -> list[str]:
 
 @rule("commit-mixed", "error", "steps", order=170, handled_by_save=True, on_push="warn")
 def commit_mixed(subject: Subject) -> Iterator[Finding]:
-    """A new or grown entry shares its commit with mutable state, or with another such entry.
+    """A new or extended entry shares its commit with a mutable file, or with another such entry.
 
-    An entry with a commit of its own can be found, cited and reviewed, and reverting the state never takes
-    it along. Its raw sources, its attachments, its draft and the session log may come with it. Merges, the
-    commit that creates the book, template updates and imports are exempt.
+    An entry with its own commit is easy to find and review, and reverting the state never removes it.
 
-    To mend it, unstage the rest, commit the entry, and then commit the rest. A commit that is already
-    shared can be waived, and in a whole-history audit it is only a warning.
+    Raw sources, attachments, drafts and the session log may share the commit. Renames, restores and
+    redactions do not count as new text. There is one finding for each commit.
+
+    To fix it, commit the entry first and the rest afterwards. Waive a commit that is already shared.
     """
     for commit in _commits(subject, "commit-mixed", "error"):
         state = [path for path in commit.paths("mutable") if not commit.kinds[path].is_a("draft")]
@@ -192,13 +192,12 @@ def commit_mixed(subject: Subject) -> Iterator[Finding]:
 
 @rule("commit-static", "warning", "steps", order=180, handled_by_save=True)
 def commit_static(subject: Subject) -> Iterator[Finding]:
-    """Static files change together with files of another category.
+    """A commit changes a static file together with a file of another category.
 
-    The bootstrap, the rules, the identity, places and the config steer every later session. A change to
-    them should stand out in the log, and not ride along with a day's work. A waiver may share the commit
-    of what it waives.
+    Static files, such as the rules and the config, steer every later session, so a change to them should
+    be easy to spot. The waivers file may share any commit. There is one finding for each commit.
 
-    To mend it, commit the static files on their own.
+    To fix it, commit the static files on their own.
     """
     for commit in _commits(subject, "commit-static", "warning"):
         static = [path for path in commit.paths("static") if path != commit.config.root + WAIVERS_NAME]
@@ -211,12 +210,14 @@ def commit_static(subject: Subject) -> Iterator[Finding]:
 
 @rule("commit-subject", "error", "steps", order=190, on_push="warn")
 def commit_subject(subject: Subject) -> Iterator[Finding]:
-    """The subject of a commit says nothing: `update`, `wip`, `Update state.md`.
+    """The subject of a commit says nothing, as in `update`, `wip` or `Update state.md`.
 
-    The git log is the book's history, and a later session reads it by its subjects. Filler words, numbers
-    and file names tell it nothing. Conventional Commits and any human language are fine.
+    Later sessions read the book's history through its commit subjects.
 
-    To mend it, say what happened in the work: `Record that the lease ends in June`.
+    A subject fails if, apart from a usual Conventional Commits prefix, it holds only file names, numbers,
+    dates and filler such as `minor` or `fix`. Any other word in any language is enough, as in `Fix typo`.
+
+    To fix it, say what happened: `Record that the lease ends in June`.
     """
     for commit in _commits(subject, "commit-subject", "error"):
         # Git itself refuses an empty message, and says so better.
@@ -231,12 +232,12 @@ def commit_subject(subject: Subject) -> Iterator[Finding]:
 
 @rule("commit-reason", "warning", "steps", order=200)
 def commit_reason(subject: Subject) -> Iterator[Finding]:
-    """Nothing in a commit message says why.
+    """A commit message does not say why the change was made.
 
-    The diff shows what changed. Only the message can tell a later session why. Any body counts, as does a
-    `Why:` trailer, or a subject with a word such as `because`.
+    The diff shows what changed, but only the message can say why. A body other than trailers is enough,
+    as is a `Why:` trailer, or a word such as `because` in the subject.
 
-    To mend it, add a paragraph: `git commit -m WHAT -m WHY`.
+    To fix it, add a paragraph: `git commit -m WHAT -m WHY`.
     """
     for commit in _commits(subject, "commit-reason", "warning"):
         if commit.message and commit.message.text and not says_why(commit.message):
@@ -248,9 +249,10 @@ def commit_reason(subject: Subject) -> Iterator[Finding]:
 def commit_pending(subject: Subject) -> Iterator[Finding]:
     """The book has uncommitted changes.
 
-    Until it is committed, work is on one disk only, and nothing protects it.
+    Nothing protects work until it is committed. There is one finding for all files that have a kind, and
+    none with `--staged`.
 
-    To mend it, commit: each entry alone, static files alone, then the rest.
+    To fix it, run `threadbook save`.
     """
     timeline = subject.timeline
     if timeline is None or timeline.scope.staged:
@@ -275,11 +277,13 @@ def commit_pending(subject: Subject) -> Iterator[Finding]:
 def commit_scope(subject: Subject) -> Iterator[Finding]:
     """An agent that is listed in `owners` wrote outside its paths.
 
-    Agents that work side by side keep out of each other's way by each having its own paths. The agent is
-    the commit's `Agent:` trailer, or else its author's name or address. Whoever is not listed may write
-    anywhere, and the session log is everyone's.
+    Separate paths keep agents that work side by side from overwriting each other.
 
-    To mend it, unstage the file and leave it to its owner, or have a person widen `owners`.
+    The agent is the commit's `Agent:` trailer, or else its author's name or address, in any letter case.
+    Each changed file that has a kind is one finding. Anyone may write the session log, and whoever is not
+    listed may write anywhere.
+
+    To fix it, unstage the file and leave it to its owner, or have a person widen `owners`.
     """
     for commit in _commits(subject, "commit-scope", "error"):
         owners = commit.config.owners

@@ -55,14 +55,17 @@ def _may_be_folder(book: Book, path: str) -> bool:
 
 @rule("file-unreadable", "error", "files", order=20, needs_edit=True)
 def file_unreadable(subject: Subject) -> Iterator[Finding]:
-    """A record cannot be decoded or parsed, is past a limit, or links out of the repository.
+    """A record cannot be decoded or parsed, is over a limit, or links out of the repository.
 
-    Records are UTF-8, or UTF-16 with a byte order mark, and at most 16 MiB. Front matter is YAML that is
-    at most 32 levels deep. A symlink must end at a file in the repository, and a folder of the book must
-    be a real folder: the checker never reads what a clone would not have. Front matter that lacks its
-    closing line, or in which a `#` cuts a value short, is read, and is a warning.
+    No other rule can check a record that cannot be read, and the checker never reads what a clone would
+    not have.
 
-    To mend it, save the file as UTF-8, correct the line that is named, or replace the link with the file.
+    This covers a wrong encoding, invalid front matter, a symlink that does not end at one of the files
+    being checked, and a folder of the book that is a symlink or a repository of its own. Front matter
+    with no closing line, or in which a `#word` cuts a value short, is still read and is only a warning.
+
+    To fix it, save the file as UTF-8, correct the line that is named, or replace the symlink with the
+    file.
     """
     book = subject.book
     for path, _ in subject.records():
@@ -92,13 +95,16 @@ def file_unreadable(subject: Subject) -> Iterator[Finding]:
 
 @rule("file-conflict", "error", "files", order=30, needs_edit=True)
 def file_conflict(subject: Subject) -> Iterator[Finding]:
-    """Merge conflict markers are left in a record, or a sync tool's conflict copy is in git.
+    """A record holds merge conflict markers, or a sync tool's conflict copy is in git.
 
-    A session that reads both sides of a conflict takes both for true. Markers in a code block are taken
-    for an example. `save` holds conflict copies back, so only `git add` brings one in.
+    A session that reads both sides of a conflict takes both as true.
 
-    To mend it, keep the lines that are right and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines. In
-    an append-only file, keep both sides. Move what you need from a copy into its original, and delete it.
+    A marker is a line outside code blocks with seven `<` or `>`, alone or before a space, a labelled line
+    of seven `|`, or a labelled pair of longer markers. The first in each file is reported. A conflict
+    copy is an error if it is an append-only record, and otherwise a warning.
+
+    To fix it, keep the right lines (both sides, in an append-only file) and delete the markers. Move what
+    you need from a conflict copy into the original, and delete the copy.
     """
     for path in subject.files():
         if (kind := subject.config.kind_of(path)) and (original := marked_original(path)):
@@ -120,12 +126,15 @@ def file_conflict(subject: Subject) -> Iterator[Finding]:
 def history_conflict(subject: Subject) -> Iterator[Finding]:
     """Git's conflict markers are left in an append-only file, even in a raw file or a code block.
 
-    Once committed, they would be protected like the rest. They are told from a quoted conflict by where they
-    stand: git puts them around lines that are already committed. A plain check judges only uncommitted
-    work. With `--base`, it also judges commits, since `git rebase --continue` runs no check.
+    Once committed, the markers would be protected like the rest of the text.
 
-    To mend it, keep both sides, and delete the `<<<<<<<`, `|||||||`, `=======` and `>>>>>>>` lines. Redo a
-    commit that is not pushed yet, or else waive the finding.
+    It applies when a change puts markers around committed lines, or a merge adds a marker line that no
+    parent has, and the file still holds them. A conflict that is quoted in a new file, or at a file's
+    end, passes. A check of the whole history looks only at uncommitted work. `--base` also looks at
+    commits, since `git rebase --continue` runs no hook.
+
+    To fix it, keep both sides and delete the markers. Redo a commit that is not pushed yet, or else waive
+    the finding.
     """
     timeline = subject.timeline
     if timeline is None:
@@ -145,14 +154,16 @@ def history_conflict(subject: Subject) -> Iterator[Finding]:
 
 @rule("layout-missing", "error", "book", order=10)
 def layout_missing(subject: Subject) -> Iterator[Finding]:
-    """The book has no bootstrap, no state or no rules.
+    """The book has no bootstrap file, no state or no rules.
 
-    A session starts at the bootstrap (AGENTS.md, CLAUDE.md or GEMINI.md), which sends it to state.md and
-    rules.md. Without one of the three it starts blind. A file that git ignores counts as missing, since no
-    clone would have it.
+    A session starts at the bootstrap file (AGENTS.md, CLAUDE.md or GEMINI.md), which sends it to state.md
+    and rules.md.
 
-    To mend it, bring the file back or write it. A book that has no use for one says so in threadbook.yml,
-    as in `kinds: {rules: null}`.
+    A file that git ignores counts as missing. The finding names the path that HEAD had, or else the
+    kind's first path.
+
+    To fix it, restore or write the file. If the book has no use for it, remove the kind in
+    threadbook.yml: `kinds: {rules: null}`.
     """
     config, timeline = subject.config, subject.timeline
     for name in ("bootstrap", "state", "rules"):

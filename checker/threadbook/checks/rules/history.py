@@ -84,42 +84,45 @@ def _open_debts(subject: Subject, *, removed: bool) -> Iterator[Finding]:
 
 @rule("history-rewritten", "error", "steps", order=70)
 def history_rewritten(subject: Subject) -> Iterator[Finding]:
-    """Committed text of an append-only file was changed, inserted into or cut.
+    """Committed text of an append-only file was changed or cut, or text was inserted into it.
 
-    Entries, raw sources and the session log are the record that all else rests on, so they may only grow
-    at the end. Every commit is judged against each of its parents, so an edit cannot hide under later
-    commits or in a merge. New line ends, a byte order mark, a final newline, a file mode and a rename are
-    no change, and nor is a redaction in a file that the commit's `Redacts:` trailer names.
+    Entries, raw sources and the session log are the evidence for everything else, so they may only grow
+    at the end.
 
-    To revise a chapter, or another text that is published from drafts, run `threadbook save`: the edit
-    stands, and the earlier version is kept in entries/earlier/. For any other file, run
-    `threadbook check --fix`: the text comes back, with all that was appended since, and the edit is kept
-    as an addendum or as a new entry that supersedes the old one. If the edit is meant to stand,
-    `threadbook waive` records that. For edits from before the book, set `history.since`.
+    Each commit is compared with each of its parents, so later commits and merges cannot hide an edit.
+    Until the text is restored, there is one finding for each commit and file, at the first line that
+    differs.
+
+    To revise a chapter or another published text, run `threadbook save`, which keeps the earlier version.
+    For any other file, run `threadbook check --fix`, which restores the text and keeps your edit
+    separately. To accept the edit as it is, use `threadbook waive`.
     """
     return _open_debts(subject, removed=False)
 
 
 @rule("history-removed", "error", "steps", order=80)
 def history_removed(subject: Subject) -> Iterator[Finding]:
-    """An append-only file was deleted, made a symlink, or moved to where nothing protects it.
+    """An append-only file was deleted, made a symlink, or moved to where it is not protected.
 
-    A rename is fine if it keeps the text and the file stays append-only. Reverting a commit that added an
-    entry deletes the entry, and counts too.
+    Reverting the commit that added an entry counts too. A rename is fine if the file keeps its text and
+    stays append-only. The finding names the old path.
 
-    To mend it, run `threadbook check --fix` and commit the file. If the loss is meant, `threadbook waive`
-    records that.
+    To fix it, run `threadbook check --fix` and commit the file. If you meant to remove it, use
+    `threadbook waive`.
     """
     return _open_debts(subject, removed=True)
 
 
 @rule("history-restored", "warning", "steps", order=90)
 def history_restored(subject: Subject) -> Iterator[Finding]:
-    """Protected text was lost, and is back.
+    """Protected text was lost, and has been restored.
 
-    Nothing is missing now. The warning stays because the sessions in between read a record that was wrong.
+    Nothing is missing now, but the sessions in between read a record that was wrong.
 
-    To end it, check that no decision rests on those sessions, and run `threadbook waive`.
+    The finding names the commit that lost the text. A loss from before the checked commits is reported
+    too, if one of them undid it by more than adding text.
+
+    To clear it, make sure that no decision depends on those sessions, and run `threadbook waive`.
     """
     for fault in subject.custody.restored if subject.custody else ():
         message = f"this file was {'removed' if fault.removed else 'rewritten'}, and its text is back"
@@ -130,17 +133,20 @@ def history_restored(subject: Subject) -> Iterator[Finding]:
 
 @rule("history-redacted", "warning", "steps", order=100)
 def history_redacted(subject: Subject) -> Iterator[Finding]:
-    """Protected text was redacted, in pending changes or since `--base`; or redacted text came back.
+    """Protected text was redacted, in uncommitted work or since `--base`, or redacted text came back.
 
-    A redaction replaces part of a line, or one key block, with `[REDACTED:kind]`. It is the one change
-    that an append-only file allows, so each is shown to whoever reviews it. Earlier commits still hold the
-    text.
+    A redaction is the only edit that an append-only file allows, so a reviewer should see each one. A
+    correct redaction needs no fix.
 
-    There is nothing to mend if the redaction is right. Its commit needs a `Redacts: PATH` trailer.
+    Text that came back is an error, unless the config sets this rule's severity. The first such line in
+    each file is reported, and never shown. Text has come back if a file holds a line in both its redacted
+    and its earlier form; with `--staged` or a base, only if the change brings one of the two. It has also
+    come back if redacted words arrive from work that lacked the redaction: by a merge, a squash or
+    cherry-pick in progress, or a commit whose author and committer dates differ. If the redacting commit
+    left the words elsewhere in the book, only the files that it redacted count. Credentials are left to
+    `secret-found`.
 
-    A merge, a squash, a rebase or a cherry-pick can bring the words back from work that lacked the
-    redaction. That is an error, unless the config sets this rule's severity. To mend it, run
-    `threadbook check --fix`, which redacts them again.
+    To fix it, run `threadbook check --fix`, which redacts the words again.
     """
     if not (subject.custody and subject.timeline):
         return
@@ -204,16 +210,17 @@ def _is_credential(subject: Subject, path: str, hit: Hit) -> bool:
 
 @rule("history-incomplete", "error", "steps", order=110, on_push="skip")
 def history_incomplete(subject: Subject) -> Iterator[Finding]:
-    """There is no git repository or no trunk, or the clone is too shallow for what was asked.
+    """There is no git repository or no trunk, or the clone is too shallow for this check.
 
-    Without the history, a rewritten file looks like a new one, so the checker says what it could not
-    check and does not pass.
+    Without history a rewritten file looks like a new one, so the check cannot pass. The other rules still
+    check what is there.
 
-    To mend it, run `git init` and commit the book, fetch the branch that `history.trunk` names, or run
-    `git fetch --unshallow`. In CI, check out the whole history (`fetch-depth: 0`, or `GIT_DEPTH: "0"`).
+    Git LFS files whose content the clone lacks cannot be scanned for secrets. Together they are one
+    warning, with no path. It covers the versions that the checked changes bring and, in a plain check,
+    the current ones.
 
-    Files in Git LFS whose content the clone lacks cannot be scanned for secrets. That is only a warning,
-    which `git lfs fetch --all` ends. With `--staged` or `--base` it names only what the change brings.
+    To fix it, run `git init` and commit, fetch the branch that `history.trunk` names, or run
+    `git fetch --unshallow` or `git lfs fetch --all`. In CI, set `fetch-depth: 0` or `GIT_DEPTH: "0"`.
     """
     timeline = subject.timeline
     judges: list[Config] = subject.judges(timeline.pending.judges[0]) if timeline else [subject.config]

@@ -39,13 +39,11 @@ def _people(subject: Subject) -> list[str]:
 
 @rule("knowledge-conflict", "error", "files", order=270)
 def knowledge_conflict(subject: Subject) -> Iterator[Finding]:
-    """A person both knows and doesn't know a fact.
+    """A person has the same fact under both Knows and Doesn't Know.
 
-    Two facts are the same when their text is, less case, spacing, quotes, final punctuation and provenance,
-    or when they share a block id such as `^lease-ends`. It happens when a fact is copied and not moved, and
-    when two branches are merged.
+    This happens when a fact is copied instead of moved, or when two branches are merged.
 
-    To mend it, take out the line that is wrong. `threadbook tell` moves a fact in one step.
+    To fix it, delete the wrong line. `threadbook tell` moves a fact in one step.
     """
     for path in _people(subject):
         outline = subject.book.outline(path)
@@ -60,14 +58,16 @@ def knowledge_conflict(subject: Subject) -> Iterator[Finding]:
 
 @rule("knowledge-source", "warning", "book", order=280)
 def knowledge_source(subject: Subject) -> Iterator[Finding]:
-    """The teller doesn't know the fact, or the session that is cited doesn't exist.
+    """The teller of a fact doesn't know it, or the session that the fact cites does not exist.
 
-    Provenance is the bracket after a fact: `(from Tomas, 2026-03-09, session 2)`. Nobody can pass on what
-    they do not know, or learn only in a later session, or in a chapter with a higher number. A teller with
-    no record, such as `the newspaper`, is not checked, unless the name is nearly somebody's. Until it is
-    committed, a fact may cite the session that is under way.
+    A fact says where it came from in a final bracket: `(from Tomas, 2026-03-09, session 2)`. Nobody can
+    pass on what they learn only in a later session.
 
-    To mend it, add the fact to the teller's Knows, or correct the bracket.
+    A teller with no record, such as `the newspaper`, is not checked. An uncommitted change may cite the
+    next session. A misspelt teller, and one who learns the fact only in a later chapter, are reported too
+    (optional for other checkers).
+
+    To fix it, add the fact to the teller's Knows, or correct the bracket.
     """
     people = People(subject.book)
     sourced = [(p, fact) for p in _people(subject) for fact in subject.book.outline(p).knows if fact.source]
@@ -130,14 +130,15 @@ def _is_under_way(subject: Subject, path: str, fact: Fact, coming: int) -> bool:
 
 @rule("knowledge-unexplained", "warning", "changes", order=290)
 def knowledge_unexplained(subject: Subject) -> Iterator[Finding]:
-    """A fact moved into Knows with no provenance, or vanished from it, in pending changes or since `--base`.
+    """A fact entered or left Knows with no explanation, in uncommitted work or since `--base`.
 
-    People learn from somebody, at some time, and seldom forget. A fact that changes sides without a word is
-    how a model quietly makes a scene work. Rewording a fact counts as its vanishing, unless it has a block
-    id such as `^lease-ends`.
+    A model may quietly change what someone knows to make a scene work.
 
-    To mend it, add `(from NAME, DATE, session ID)` to the fact, or put it back. If they really forgot, list
-    it under Doesn't Know with such a bracket.
+    A fact that moves between Doesn't Know and Knows, in either direction, needs a bracket that says how.
+    A fact that disappears from Knows is reported unless it was redacted. Rewording counts as
+    disappearing, unless the fact has a block id such as `^lease-ends`.
+
+    To fix it, add `(from NAME, DATE, session ID)` to the fact, or put it back.
     """
     timeline = subject.timeline
     if timeline is None or timeline.start is None:
@@ -191,12 +192,15 @@ def _unexplained(subject: Subject, then: Book, start: str) -> Iterator[Finding]:
 
 @rule("knowledge-audience", "warning", "book", order=300)
 def knowledge_audience(subject: Subject) -> Iterator[Finding]:
-    """A `Known to:`, or a label like it, is empty or gives a name that fits nobody, or several people.
+    """A `Known to` or `Not known to` label is empty, or has a name that fits nobody or several people.
 
-    `context --as` shows nothing on a guess, so the text that the label speaks of is kept from people who
-    should see it. `everyone`, `nobody` and `GM` are fine.
+    `context --as` never guesses, so it would hide the text from people who should see it.
 
-    To mend it, correct the name, or give the person a record or an alias. In a committed entry, add a new
+    `everyone`, `nobody`, `GM` and `author` are valid. In an append-only record, a label for the whole
+    record is skipped if a later one replaces it. Labels in other words, such as `Hidden from`, are
+    checked too (optional for other checkers).
+
+    To fix it, correct the name, or give the person a record or an alias. In a committed entry, add a new
     `Known to:` line at the end.
     """
     book, people = subject.book, People(subject.book)

@@ -51,18 +51,16 @@ def likely_target(links: Links, source: str, link: Link) -> str:
 
 @rule("link-broken", "error", "book", order=240, needs_edit=True)
 def link_broken(subject: Subject) -> Iterator[Finding]:
-    """A link into the book has no target.
+    """A wiki link, or a link to a path in the book, has no target.
 
-    Links are how a session gets from the state to a thread, and from an entry to its source. A Markdown
-    link is a path from the file that holds it, percent-encoded or not. `[[name]]` finds a file by its name,
-    its title or one of its `aliases`. Letter case does not count. Addresses on the web, files outside the
-    book, `scratch/`, and the part after `#` are not checked. An entry has a commit of its own, so under
-    `--staged` its link to a record that is still to be committed is only a warning. So is `[[name]]` for
-    a note that is not written yet, since writing the note is all it takes. Code, math and comments hold no
-    links, and a footnote's mark is none.
+    Sessions follow links from the state to a thread, and from an entry to its source.
 
-    To mend it, correct the link, or bring the file back. `threadbook rename` mends the links that may
-    change, and leaves an alias for those in entries.
+    There is one finding for each file and target. URLs, `scratch/` and `Supersedes` links are not checked
+    here. A `[[name]]` for a note that is not written yet is only a warning, unlike one for a picture or
+    another attachment. With `--staged`, so is an entry's link to a record that is still to be committed.
+
+    To fix it, correct the link or restore the file. Use `threadbook rename` to rename a record without
+    breaking links.
     """
     links, timeline, suggested = subject.links, subject.timeline, 0
     staged = _Staged(timeline) if timeline and timeline.scope.staged else None
@@ -118,13 +116,12 @@ class _Staged:
 
 @rule("entry-supersedes", "error", "book", order=310, needs_edit=True)
 def entry_supersedes(subject: Subject) -> Iterator[Finding]:
-    """A `Supersedes` chain has a missing target, or leads round in a circle.
+    """A `Supersedes` link has no target, or such links form a cycle.
 
-    An entry is never edited, so a revision is a new entry that names the old one: `Supersedes: LINK, …`.
-    Which entry stands is worked out from these lines. With a target missing the old text stands beside the
-    new, and in a circle none stands.
+    These links decide which entry is in force. With a missing target both the old and the new text are,
+    and in a cycle neither is. There is one finding for each target or cycle.
 
-    To mend it, correct the line before the entry is committed.
+    To fix it, correct the line before you commit the entry.
     """
     chains, book = Chains(subject.links), subject.book
     for path in book.superseding:
@@ -146,13 +143,13 @@ def entry_supersedes(subject: Subject) -> Iterator[Finding]:
 
 @rule("entry-forked", "warning", "book", order=320)
 def entry_forked(subject: Subject) -> Iterator[Finding]:
-    """Two entries in force supersede the same one.
+    """Two entries in force supersede the same entry, directly or through others.
 
-    This happens when two branches each revise a decision. A session is then given both, and they may
-    contradict each other. An entry that is only proposed, or was rejected, does not count.
+    This happens when two branches each revise a decision. Sessions then get both, and they may contradict
+    each other. There is one finding for each entry at which the chain divides.
 
-    To fix it, append `Status: withdrawn` to one of them, or write an entry that supersedes both. If the
-    old entry was split in two on purpose, waive the finding.
+    To fix it, append `Status: withdrawn` to one of them, or write an entry that supersedes both. If you
+    split the old entry on purpose, waive the finding.
     """
     chains, book = Chains(subject.links), subject.book
     for old, heads in chains.forks():

@@ -28,14 +28,18 @@ class _Loosening(NamedTuple):
 
 @rule("policy-loosened", "warning", "steps", order=130, mandatory=True, shows_id=False)
 def policy_loosened(subject: Subject) -> Iterator[Finding]:
-    """The config is weakened or a waiver is added, in pending changes or since `--base`.
+    """The config was weakened or a waiver was added, in uncommitted work or since `--base`.
 
-    Whoever can edit the config can silence the checker, so each such change is shown to a reviewer: a lower
-    severity, a higher limit, a kind that asks for less or protects less, wider `owners`, a new trunk or
-    `history.since`, a waiver, and a new entry in `.secrets.baseline`. This rule cannot be turned off or
-    waived. It can be made an error.
+    Whoever can edit the config can silence the checker, so a reviewer should see each such change. This
+    rule cannot be turned off or waived.
 
-    There is nothing to mend if a person decided it. The warning ends once the change is merged.
+    Each of these is one finding: a lower severity; a higher limit, budget or number of sessions; a kind
+    with a freer category (append-only, then static, then mutable), another schema or fewer sections; a
+    glob that gives present or future files to such a kind or to none; a changed schema file; wider
+    `owners`; a new trunk or `history.since`; `transcripts: keep`; a new waiver; a new entry in
+    `.secrets.baseline`.
+
+    If a person decided on the change, there is nothing to fix. The warning ends once it is merged.
     """
     timeline, new = subject.timeline, subject.book
     if timeline is None:

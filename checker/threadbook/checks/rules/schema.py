@@ -53,16 +53,18 @@ def missing_parts(record: Record, schema: KindSchema) -> Missing:
 
 @rule("schema-invalid", "error", "files", order=40, needs_edit=True)
 def schema_invalid(subject: Subject) -> Iterator[Finding]:
-    """A record breaks the schema of its kind.
+    """A record does not match the schema of its kind.
 
-    Each kind asks for what a later session relies on: a person has a title, Knows and Doesn't Know; a
-    thread has a title and a status. Spelling is free: headings match whatever their case, level, emoji or
-    trailing colon, and a field may be front matter, a `Status: x` line or a short section. An empty file,
-    and a missing section that the kind only expects, are warnings.
+    Each kind requires what later sessions rely on, such as a person's Knows and Doesn't Know, or a
+    thread's status.
 
-    To mend it, add what is named; `save` and `check --fix` add an editable record's title and empty
-    sections. `threadbook show FILE` prints what the checker sees. If you call a
-    section something else, say so in threadbook.yml: `kinds: {person: {aliases: {knows: [Weiß]}}}`.
+    Each violation of the schema, and each missing section of `sections.required`, is one finding. An
+    empty record and a missing section of `sections.expected` are only warnings, as is a second, misspelt
+    Knows or Doesn't Know (optional for other checkers). An invalid schema stops the check, and no `$ref`
+    is fetched.
+
+    To fix it, add what is named. `threadbook show FILE` prints what the checker sees. If you call a
+    section something else, add an alias: `kinds: {person: {aliases: {knows: [Weiß]}}}`.
     """
     book = subject.book
     for path, kind in subject.records():

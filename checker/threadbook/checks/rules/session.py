@@ -23,14 +23,15 @@ _SESSIONS = Option(
 
 @rule("session-unlogged", "warning", "changes", order=230, handled_by_save=True)
 def session_unlogged(subject: Subject) -> Iterator[Finding]:
-    """The state or the entries moved on, and the session log did not.
+    """The state changed, or an entry was written, after the session log last grew.
 
-    The next session starts from the end of the log. If the newest work is not there, it starts from an
-    older story than the rest of the book tells. A commit is logged if the log grows in it or after it, or
-    if its `Session:` trailer names a session of the log. Imports and approved proposals need no session,
-    and an entry that is being committed may still get one.
+    The next session starts from the end of the log, and would miss the newest work.
 
-    To mend it, run `threadbook save`, or add a `## DATE Session ID: title` block at the end of the log.
+    Merges, template updates, imports, approved proposals and a staged entry are exempt, as is a commit
+    whose `Session:` trailer names a logged session. There is one finding at most, and none if the config
+    removes the log.
+
+    To fix it, run `threadbook save`, or add a `## DATE Session ID: title` block at the end of the log.
     """
     timeline = subject.timeline
     if timeline is None or not any(it.is_a("log") and it.globs for it in subject.config.kinds.values()):
@@ -91,13 +92,15 @@ def _is_accounted_for(subject: Subject, timeline: Timeline, step: Step) -> bool:
 
 @rule("thread-unindexed", "warning", "book", order=250)
 def thread_unindexed(subject: Subject) -> Iterator[Finding]:
-    """An active thread is not in state.md, or a closed one is still listed there as active.
+    """An active thread is missing from state.md, or a closed one is still listed there as active.
 
-    A session finds its threads through the state, so one that is not there is forgotten. A link anywhere in
-    the state will do, as will the thread's name under Active Threads. A paused thread may be listed or not.
-    With a trunk, a branch leaves the state alone, so this is asked on the trunk only.
+    Sessions find their threads through the state, so an unlisted thread is forgotten.
 
-    To mend it, run `threadbook check --fix`.
+    A link anywhere in the state is enough, as is the thread's name under Active Threads. The finding has
+    the thread's path if it is missing, and the state's if it is closed. With a trunk, other branches are
+    not checked.
+
+    To fix it, run `threadbook check --fix`.
     """
     if subject.timeline and subject.timeline.is_off_trunk:
         return
@@ -119,12 +122,13 @@ def thread_unindexed(subject: Subject) -> Iterator[Finding]:
 
 @rule("thread-stale", "warning", "changes", order=260, options={"sessions": _SESSIONS})
 def thread_stale(subject: Subject, sessions: int) -> Iterator[Finding]:
-    """An active thread is untouched for many logged sessions.
+    """An active thread has not changed for many logged sessions.
 
-    A subplot that was dropped, or a task that nobody holds, costs every session its tokens and never ends.
-    Sessions are counted, not days, so a book that rests does not go stale. `--staged` does not ask this.
+    A dropped subplot or an abandoned task costs every session tokens. It is stale once the log has gained
+    `sessions` sessions since it changed, so a book that rests does not go stale. `--staged` skips this
+    rule.
 
-    To mend it, add what happened to the thread's Timeline, or set its Status to paused or closed.
+    To fix it, add what happened to the thread's Timeline, or set its Status to paused or closed.
     """
     timeline, book = subject.timeline, subject.book
     if timeline is None or timeline.scope.staged:

@@ -91,15 +91,19 @@ def _too_large(
 
 @rule("size-bytes", "error", "book", order=50)
 def size_bytes(subject: Subject) -> Iterator[Finding]:
-    """A file is at or past the byte limit of its kind.
+    """A file has reached the byte limit of its kind.
 
-    The bootstrap and the state are read by every session, so they stay under 1,024 and 2,048 bytes. Size
-    is counted in UTF-8, without a byte order mark or carriage returns, and an `@file` line counts as that
-    file. In a bootstrap that Threadbook adopted, only its own marked block can be an error; the size of the
-    rest is a warning.
+    Every session reads the bootstrap file and the state, so by default they stay under 1,024 and 2,048
+    bytes.
 
-    To mend it, move the section that the hint names into a thread or into rules.md and leave a link. To
-    set another limit: `kinds: {state: {limits: {bytes: 3072}}}`.
+    Size is counted as UTF-8 with LF line ends and no byte order mark. A record's line `@PATH` counts as
+    that file, once and at most five imports deep. A file that is too large only because of another
+    reported file is not reported too. In a bootstrap file with a `<!-- threadbook:begin -->` to
+    `<!-- threadbook:end -->` block, only the block's size can be an error. Binary files of a kind that
+    has a schema are attachments, and have no limit.
+
+    To fix it, move the largest section, which the hint names, into a thread or rules.md. Or raise the
+    limit: `kinds: {state: {limits: {bytes: 3072}}}`.
     """
     book = subject.book
     over: dict[str, tuple[Kind, Loaded, int]] = {}
@@ -149,14 +153,16 @@ def _imports_adopted(loaded: Loaded, within: range) -> bool:
 
 @rule("size-tokens", "warning", "book", order=60)
 def size_tokens(subject: Subject) -> Iterator[Finding]:
-    """A file, or the start-up set, passes its token limit.
+    """A file, or the start-up set, is over its token limit.
 
-    A kind may have `limits: {tokens: N}`. The start-up set is what every session loads whole: a bootstrap
-    with its imports, the state, the rules and the identity. It must fit in `context.budget`. Tokens are
-    counted by tiktoken; where its vocabulary is not on the machine the count is a cautious estimate, and
-    the message says so.
+    The start-up set is what every session loads whole: the largest bootstrap file with its imports, the
+    state, the rules and the identity.
 
-    To mend it, shorten the file that is named, or raise the limit in threadbook.yml.
+    The set must fit in `context.budget`, and the finding names its largest file. Any text file must fit
+    in its kind's `limits.tokens`. Without tiktoken's vocabulary, or with `tokenizer: estimate`, the count
+    is a cautious estimate and the message says so.
+
+    To fix it, shorten the file, or raise the limit in threadbook.yml.
     """
     start_up: dict[str, str] = {}
     bootstraps: list[tuple[str, Loaded]] = []
