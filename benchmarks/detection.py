@@ -4,7 +4,7 @@ python benchmarks/detection.py                  recall on a generated corpus
 python benchmarks/detection.py FOLDER           also the alarms on a folder of real text
 python benchmarks/detection.py FOLDER --speed   speed and memory on that text, and on hostile lines
 
-docs/secrets.md has the figures, and held_out.py makes the folder.
+docs/reference/secrets.md has the figures, and held_out.py makes the folder.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""`make bench`: Threadbook beside its peers, in one run. docs/performance.md has the method."""
+"""`make bench`: Threadbook beside its peers, in one run. docs/reference/performance.md has the method."""
 
 import argparse
 import compileall

@@ -1,6 +1,6 @@
 """Mutation testing of the checker: small faults are put into its functions, and the tests must notice.
 
-No file of the checkout is changed. docs/testing.md has the method.
+No file of the checkout is changed. docs/contributing/testing.md has the method.
 """
 
 import argparse
