@@ -226,7 +226,7 @@ def test_a_killed_run_is_undone_by_the_next(project):
 
 
 def removal_recipe():
-    section = (PROJECT / "docs/setup.md").read_text("utf-8").partition("## Removing Threadbook")[2]
+    section = (PROJECT / "docs/guides/setup.md").read_text("utf-8").partition("## Removing Threadbook")[2]
     return section.partition("```sh\n")[2].partition("```")[0]
 
 

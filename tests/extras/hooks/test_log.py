@@ -144,7 +144,7 @@ gate.answer("claude")
 
 
 def test_the_manual_s_path_to_the_log_holds_in_a_second_worktree(own):
-    path = re.search("(?m)^sqlite3 (.*) 'SELECT", (PROJECT / "docs/clients.md").read_text("utf-8"))[1]
+    path = re.search("(?m)^sqlite3 (.*) 'SELECT", (PROJECT / "docs/optional/clients.md").read_text("utf-8"))[1]
     own.git("worktree", "add", "-q", "../other")
     other = type(own)(own.path.parent / "other")
     other.running("ls")

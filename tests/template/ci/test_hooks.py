@@ -93,7 +93,7 @@ def test_the_steps_of_the_action(fresh, source, borrowed_libraries, tmp_path):
 
 def test_the_action_passes_the_linters(repo, program):
     text = (PROJECT / "action.yml").read_text()
-    page = (PROJECT / "docs/ci.md").read_text()
+    page = (PROJECT / "docs/guides/ci.md").read_text()
     sample = next(block for block in page.split("```") if "sarif-file:" in block).removeprefix("yaml")
     workflow = sample.replace("OWNER/threadbook@COMMIT", "./action")
     repo.write({"action/action.yml": text, ".github/workflows/book.yml": workflow})

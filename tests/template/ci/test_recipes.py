@@ -1,4 +1,4 @@
-"""The commands of docs/recipes.md, as they stand there."""
+"""The commands of docs/guides/recipes.md, as they stand there."""
 
 import re
 
@@ -6,7 +6,7 @@ import pytest
 
 from kit import PROJECT, WHY, Repo
 
-PAGE = (PROJECT / "docs/recipes.md").read_text()
+PAGE = (PROJECT / "docs/guides/recipes.md").read_text()
 KEY = "ghp_" + "Wm4tR8kVb1Zq6Ly3" + "Xd9Jc2Ns7Fh5Ga0PuT4e"
 BOOK = "docs/book/"
 
