@@ -27,9 +27,11 @@ def test_every_link_leads_somewhere_and_the_readme_names_every_page():
     assert reached >= set(PAGES[1:])
 
 
-def test_the_page_of_rules_is_what_make_docs_writes():
-    tool = runpy.run_path(str(PROJECT / "tools/rule_docs.py"))
-    assert tool["PAGE"].read_text("utf-8") == tool["render"]()
+@pytest.mark.parametrize("name", ["rules.md", "commands.md"])
+def test_a_generated_page_is_current(name):
+    path = PROJECT / "docs/reference" / name
+    render = runpy.run_path(str(PROJECT / "tools/reference_docs.py"))["PAGES"][path]
+    assert path.read_text("utf-8") == render(), "Run `make docs`."
 
 
 @pytest.mark.parametrize("name", [name for names in COMMANDS.values() for name in names])
