@@ -269,3 +269,29 @@ def test_notes_as_a_vault_holds_them(general):
     assert general.outline("threads/key.md").status == "done"
     assert "~~~yaml\nborn: [spring\n~~~\n\nBakes." in general.read("people/zoe.md")
     assert general.faults() == []
+
+
+@pytest.mark.parametrize("folder", ["adr", "decisions", "misc"])
+def test_decision_records_read_as_notes_keep_their_supersessions(engineering, folder):
+    files = {name.replace("doc/adr", f"notes/{folder}"): text for name, text in ADR.items()}
+    result = engineering.bring(files, "../old/notes", "--from", "notes")
+    assert engineering.faults() == []
+    links = {
+        record["title"]: [link.target for link in engineering.outline(record["path"]).supersedes]
+        for record in result["records"]
+    }
+    assert {title: targets for title, targets in links.items() if targets} == {
+        "3. Push": ["2021-02-03-1-poll.md"],
+        "Queue on disk": ["2022-01-09-queue-in-memory.md"],
+    }
+
+
+def test_a_plain_note_keeps_its_supersession_or_has_it_reported(general):
+    files = {
+        "notes/rota.md": "# Rota\n\nAnn opens the shop.\n",
+        "notes/new-rota.md": "# New rota\n\nSupersedes: [[rota]]\n\nBo opens the shop.\n",
+        "notes/prices.md": "# Prices\n\nStatus: superseded by the spring list\n\nA loaf is two coins.\n",
+    }
+    result = general.bring(files, "../old/notes", "--from", "notes")
+    assert [link.target for link in general.outline("entries/new-rota.md").supersedes] == ["rota.md"]
+    assert [remark.partition(": ")[0] for remark in result["remarks"]] == ["prices.md:3"]

@@ -43,6 +43,7 @@ _SAMPLE = re.compile(
     r"(?:an?_)?(?:example|template|sample)s?(?:_(?:entry|format|session))?|(?:entry|session|decision)_template\w*"
 )
 _NUMBERED = re.compile(r"(?:adr|dec|d|decision|learning|lesson)(?:[-\s#]*\d+\b|\s*:)", re.IGNORECASE)
+NUMBERED_FILE = re.compile(r"(?:adr[-_ ]?)?0*(\d+)(?:[-_ .]|$)", re.IGNORECASE)
 _PREFIX = re.compile(r"(?:decision|learning|lesson)\s*:\s*(?=\S)", re.IGNORECASE)
 _OWN_SECTIONS = frozenset({"context", "decision", "rationale", "lesson"})
 
@@ -360,9 +361,9 @@ def title_key(title: str) -> str:
 
 def _claims(piece: Piece) -> Iterator[tuple[int, bool, str]]:
     """Only a status, a field or a line of its own claims it. A passing remark does not."""
-    if not piece.kinds:
-        return
     page, lines = piece.page, piece.part.lines
+    if not piece.kinds and page.name in ("readme", "index"):
+        return  # these list the statuses of other records
     for number in sorted(lines):
         text = page.lines[number - 1]
         if not (match := _CLAIM.search(text)) or page.document.is_literal(number) or _PARTLY.search(text):
@@ -407,7 +408,13 @@ def _meant(piece: Piece, whom: str, by: _Index) -> list[Piece]:
 
 def _number(piece: Piece) -> str:
     match = re.match(r"(?:adr|dec|decision|d)[-\s#]*0*(\d+)", piece.title, re.IGNORECASE)
-    return piece.number or (match[1] if match else "")
+    return piece.number or (match[1] if match else "") or (file_number(piece.page) * piece.part.is_whole)
+
+
+def file_number(page: Page) -> str:
+    """Return the number in a file name such as `0007-use-dns.md`, or "". A date is not a number."""
+    match = None if find_date(page.stem) else NUMBERED_FILE.match(page.stem)
+    return match[1] if match else ""
 
 
 def _replaces(new: Piece, old: Piece) -> bool:

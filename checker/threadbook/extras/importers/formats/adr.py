@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
-from threadbook.extras.importers.pages import find_date
-from threadbook.extras.importers.pieces import Piece, Reading
+from threadbook.base.markdown.names import key_of
+from threadbook.extras.importers.pages import Page
+from threadbook.extras.importers.pieces import NUMBERED_FILE, Piece, Reading, file_number
 from threadbook.extras.importers.source import MARKDOWN, Source
 
 ABOUT = "a folder of decision records"
 
 _FOLDER = re.compile(r"(?:architecture[-_ ]?)?(?:adrs?|decisions|decision[-_ ]?(?:records|log))")
-_NUMBERED = re.compile(r"(?:adr[-_ ]?)?0*(\d+)(?:[-_ .]|$)", re.IGNORECASE)
 _SECTION = re.compile(rb"(?im)^#[^\w\n]*+(?:decision|decision outcome)\W*$")
 _TEMPLATE = re.compile(r"\d*(?:m?adr)?\d*template(?:bare|minimal|short|long)*")
 _SAMPLED = 5
@@ -18,11 +18,13 @@ _SAMPLED = 5
 
 def fits(folder: Path, names: list[str]) -> bool:
     pages = [name for name in names if name.endswith(MARKDOWN)]
-    if _FOLDER.fullmatch(folder.name.lower()) and any(map(_NUMBERED.match, pages)):
+    if is_decision_folder(folder.name) and any(map(NUMBERED_FILE.match, pages)):
         return True
-    if not any(map(_NUMBERED.match, pages)):
+    if not any(map(NUMBERED_FILE.match, pages)):
         return False
-    numbered = sorted(it for it in folder.iterdir() if it.name.lower() in pages and _NUMBERED.match(it.name))
+    numbered = sorted(
+        it for it in folder.iterdir() if it.name.lower() in pages and NUMBERED_FILE.match(it.name)
+    )
     sample = [it for it in numbered[:_SAMPLED] if it.is_file()]
     return 2 * sum(bool(_SECTION.search(_opening(it))) for it in sample) > len(sample)
 
@@ -32,16 +34,30 @@ def _opening(file: Path) -> bytes:
         return opened.read(1 << 16).replace(b"\0", b"")  # enough of UTF-16 to find a heading in
 
 
+def is_decision_folder(name: str) -> bool:
+    return bool(_FOLDER.fullmatch(name.lower()))
+
+
+def has_decision_section(page: Page) -> bool:
+    """Return whether the page is laid out as one decision record, with one main section `Decision`."""
+    sections = [key_of(heading.text) for heading in page.document.headings if heading.level <= 2]
+    return sections.count("decision") + sections.count("decision_outcome") == 1
+
+
+def as_decision(page: Page) -> Piece:
+    """Read a whole page as one decision, with its number, date and status."""
+    piece = Piece("entry", page.whole(), page.title, ("decision",), number=file_number(page))
+    return piece.dated(page.stem).with_status()
+
+
 def read(source: Source) -> Reading:
     reading = Reading()
     for page in source.pages:
-        part = page.whole()
-        number = None if find_date(page.stem) else _NUMBERED.match(page.stem)
-        piece = Piece("entry", part, part.title, ("decision",), number=number[1] if number else "")
-        piece.dated(page.stem).with_status()
+        piece = as_decision(page)
+        is_record = piece.part.has_text and (piece.number or piece.status or piece.day)
         if _TEMPLATE.fullmatch(page.name) or "templates" in page.folders:
             reading.raw_only[page.path] = "a template"
-        elif page.name not in ("readme", "index") and part.has_text and (number or piece.status or piece.day):
+        elif page.name not in ("readme", "index") and is_record:
             reading.add(piece)
         else:
             reading.whole(page)

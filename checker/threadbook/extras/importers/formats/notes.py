@@ -4,11 +4,13 @@ import re
 from pathlib import Path
 
 from threadbook.base.markdown.names import key_of
+from threadbook.extras.importers.formats import adr
 from threadbook.extras.importers.pages import Page, Part, find_date
 from threadbook.extras.importers.pieces import (
     Piece,
     Reading,
     as_thread,
+    file_number,
     holds_sessions,
     read_entries,
     read_sessions,
@@ -67,6 +69,8 @@ def read_page(reading: Reading, page: Page, top: str = "") -> None:
         reading.raw_only[page.path] = "a template"
     elif name in ("readme", "index"):
         reading.whole(page)
+    elif file_number(page) and any(map(adr.is_decision_folder, folders)) and adr.has_decision_section(page):
+        reading.add(adr.as_decision(page))  # whatever its name: `0004-architecture.md` is a decision too
     elif not (_read_by_name(reading, page, name) or any(_read_as(reading, page, it) for it in folders)):
         _read_by_content(reading, page)
 
@@ -120,6 +124,8 @@ def _read_by_content(reading: Reading, page: Page) -> None:
         or (find_date(page.stem) and not _word(page.stem))
     ):
         read_sessions(reading, page)
+    elif adr.has_decision_section(page) and (decision := adr.as_decision(page)).status:
+        reading.add(decision)
     else:
         reading.whole(page)
 
