@@ -148,8 +148,10 @@ def update(index: sqlite3.Connection, place: Place, *, scratch: bool) -> int:
         _put(index, book, key, source)
     if gone or any(not source.scratch for source in changed.values()):
         _link(index, book)
-    set_note(index, "settings", settings)
-    set_note(index, "kinds", json.dumps(list(book.config.kinds)))
+    if not fresh:
+        set_note(index, "settings", settings)
+    if (kinds := json.dumps(list(book.config.kinds))) != note(index, "kinds"):
+        set_note(index, "kinds", kinds)
     if gone or changed:
         set_note(
             index, "edition", digest(note(index, "edition"), gone, [it.stamp for it in changed.values()])

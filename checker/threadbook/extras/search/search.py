@@ -10,12 +10,13 @@ from pathlib import Path
 from threadbook.base.cache import Cache, digest
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.names import holds_phrase, key_of
+from threadbook.base.wording import suggest
 from threadbook.extras.search import semantic
-from threadbook.extras.search.index import changing, note, open_index, set_note
+from threadbook.extras.search.index import changing, note, open_index, update
 from threadbook.extras.search.query import COMMON, Query, Result, words_of
 from threadbook.extras.search.ranking import rank
-from threadbook.git.fingerprint import fingerprint
 from threadbook.git.repository import Repository
+from threadbook.git.workspace import Place
 
 MAX_QUERY = 20_000  # characters; the rest is not read
 
@@ -39,13 +40,13 @@ def search(start: Path, query: Query, progress: Progress = lambda done, total: N
     folder = _folder(repository, start)
     for place in (folder, folder) if folder else ():
         try:
-            return _search(start, repository, place, query, weights, progress)
+            return _search(start, place, query, weights, progress)
         except TimeoutError:  # a hook's deadline, and no fault of the index
             raise
         except (sqlite3.DatabaseError, OSError):
             with suppress(OSError):
                 (place / "words.db").unlink()
-    return _search(start, repository, None, query, weights, progress)
+    return _search(start, None, query, weights, progress)
 
 
 def _folder(repository: Repository | None, start: Path) -> Path | None:
@@ -69,44 +70,27 @@ def _weights(query: Query) -> Path | None:
 
 def _search(
     start: Path,
-    repository: Repository | None,
     folder: Path | None,
     query: Query,
     weights: Path | None,
     progress: Progress,
 ) -> list[Result]:
     with open_index(folder / "words.db" if folder else None) as index:
-        state = fingerprint(repository, start, ()) if repository and folder else None
-        if query.scratch or state is None or state != note(index, "state"):
-            _update(index, start, repository, state, scratch=query.scratch)
+        with Place(start) as place, changing(index):
+            update(index, place, scratch=query.scratch)
         kinds = json.loads(note(index, "kinds") or "[]")
         query = query._replace(kinds=tuple(_kind(name, kinds) for name in query.kinds))
         if weights is None:
             return rank(index, query, None)
-
-        from threadbook.extras.search.semantic import by_meaning
-
-        return rank(index, query, partial(by_meaning, index, folder, weights, query.text, progress=progress))
-
-
-def _update(
-    index: sqlite3.Connection, start: Path, repository: Repository | None, state: str | None, *, scratch: bool
-) -> None:
-    from threadbook.extras.search.index import update
-    from threadbook.git.workspace import Place
-
-    with Place(start) as place, changing(index):
-        update(index, place, scratch=scratch)
-        is_unchanged = repository and state and fingerprint(repository, start, ()) == state
-        set_note(index, "state", state if is_unchanged else None)
+        return rank(
+            index, query, partial(semantic.by_meaning, index, folder, weights, query.text, progress=progress)
+        )
 
 
 def _kind(name: str, kinds: list[str]) -> str:
     by_case = {kind.lower(): kind for kind in (*kinds, "scratch")}
     if found := by_case.get(name.lower()) or by_case.get(name.lower().removesuffix("s")):
         return found
-    from threadbook.base.wording import suggest
-
     raise ThreadbookError(f"this book has no kind `{name}`", suggest(name, kinds))
 
 
