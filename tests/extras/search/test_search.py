@@ -180,3 +180,9 @@ def test_any_encoding_and_no_repository(tmp_path):
 def test_a_prompt_gets_only_what_plainly_bears_on_it(book, prompt, expected):
     said = bearing_on_prompt(book.path, prompt)
     assert expected in said if expected else said == ""
+
+
+def test_search_by_words_imports_no_library_of_the_semantic_extra():
+    code = "import sys, threadbook.extras.search.search; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"apsw", "sqlite_vec", "numpy", "onnxruntime", "tokenizers"} & set(loaded)
