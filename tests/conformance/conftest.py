@@ -16,8 +16,6 @@ def in_process(args, folder, env):
     stdout, stderr = io.StringIO(), io.StringIO()
     with (
         mock.patch.dict(os.environ, {**env, "THREADBOOK_DEBUG": "1"}, clear=True),
-        # No whole answer is repeated, which halves git's processes. The other caches are in use.
-        mock.patch("threadbook.cli.repeating.fingerprint", return_value=None),
         contextlib.chdir(folder),
         contextlib.redirect_stdout(stdout),
         contextlib.redirect_stderr(stderr),
