@@ -30,7 +30,7 @@ lint-windows: $(READY)
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 checker
 
 docs: $(READY)
-	$(BIN)/python tools/rule_docs.py
+	$(BIN)/python tools/reference_docs.py
 
 bench: $(READY)
 	$(BIN)/python benchmarks/run.py
