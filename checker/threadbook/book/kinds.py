@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 from threadbook.base.markdown.names import key_of
+from threadbook.book.dates import locate_date
 
 _WILD = re.compile(r"[*?\[]")
 
@@ -18,6 +19,9 @@ Force = Literal["in force", "waiting", "rejected", "retired", "superseded"]
 
 _SKELETON_NAME = re.compile(r"^(?:#{2,6} +([^$\n]+)|(\w[\w ]*):.*)$", re.MULTILINE)
 _FORMER_STATUS = re.compile(r"^.*(?:~~|→|⇒|[-=]>)(?=\W*\w)")  # `~~proposed~~ accepted`, `draft -> final`
+_BEFORE_DATE = ("", "as_of", "on", "since", "from")
+# No kind needs to list these, since a record is in force by default. They are statuses all the same.
+_ADOPTED = ["accepted", "approved", "adopted", "agreed", "decided", "final", "reinstated"]
 _Meaning = TypeVar("_Meaning", bound=str)
 
 
@@ -148,12 +152,20 @@ class Kind:
         listed: dict[Force, list[str]] = {"superseded": ["superseded", "superceded"]}
         return _meaning(status, listed | (self.settings.get("not_in_force") or {}), "in force")
 
+    def knows_status(self, status: str) -> bool:
+        """Return whether the status begins with a phrase that has a meaning for this kind."""
+        listed = {"adopted": _ADOPTED} | (self.settings.get("statuses") or {})
+        return bool(_meaning(status, listed, "")) or self.force(status) != "in force"
+
 
 def _meaning(status: str, listed: Mapping[_Meaning, Any], default: _Meaning) -> _Meaning:
     """The meaning of the longest listed phrase that the status begins with."""
     if not status:
         return default
-    said = key_of(_FORMER_STATUS.sub("", status)) + "_"
+    status = _FORMER_STATUS.sub("", status)
+    if (date := locate_date(status)) and key_of(status[: date.start]) in _BEFORE_DATE:
+        status = status[date.end :]  # `2026-03-04 rejected`
+    said = key_of(status) + "_"
     fitting = [
         (len(phrase), meaning)
         for meaning, phrases in listed.items()

@@ -5,20 +5,26 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.comments import comments_in, cut_out
 from threadbook.base.markdown.document import Document, Heading, Item, Line
 from threadbook.base.markdown.names import key_of
+from threadbook.book.dates import find_date, locate_date
 from threadbook.book.kinds import Kind, Progress
 
 SHORT_SECTION = 200  # characters
 MAX_HEADINGS = 50_000
+ADDENDUM = re.compile(r"(?:^|_)(?:addend(?:um|a)|update|correction|amendment|nachtrag)(?:_|$)")  # in a key
 
 _LABEL = re.compile(r"([^:：]{1,40}?)\s*(?:::?(?=\s|$)|：)\s*(.*)")
 _TIGHT_LABEL = re.compile(r"([^:：]{1,40}?):(?!//)(.+)")
 _DECORATED = re.compile(r"(?:\d+(?:\.\d+)*[.)]?\s+)?(.+?)(?:\s*[(（].*|\s+[-–—]\s.*|\s*[:：].*)?")
+_STATUS_UPDATE = re.compile(r"(?P<lead>.{1,60}?)\b(?P<name>status)\s*[:：]\s*(?P<value>.+)", re.IGNORECASE)
+_RELATION = re.compile(r"(?:super[sc]edes|amends|clarifies)\b", re.IGNORECASE)  # adr-tools writes these
+_HTTP_STATUS = re.compile(r"\d{3}\b")
 _LONGEST_NAME = 200  # characters of a heading in which a known name is looked for
 _LABEL_LEVEL = 7  # a line such as `**Context**: …` opens a section below every heading's level
 
@@ -35,6 +41,7 @@ class Field:
     name: str
     value: Any
     line: int
+    is_outdated: bool = False  # a status in a dated list that has a newer one
 
 
 @dataclass
@@ -61,7 +68,8 @@ class Record:
         mentions = self.fields.get(key)
         if not mentions:
             return None
-        filled = [mention for mention in mentions if mention.value != ""] or mentions
+        current = [mention for mention in mentions if not mention.is_outdated]
+        filled = [mention for mention in current if mention.value != ""] or current or mentions
         return filled[-1 if self.kind.category == "append-only" else 0]
 
     @property
@@ -88,6 +96,14 @@ class Record:
     @cached_property
     def _commented(self) -> frozenset[int]:
         return frozenset(line for block in self.document.comments for line in block)
+
+    @cached_property
+    def status_lines(self) -> frozenset[int]:
+        """The lines of the sections that are meant to state or change the status: Status and addenda."""
+        sections = (
+            section for section in self.sections if section.key == "status" or ADDENDUM.search(section.key)
+        )
+        return frozenset(line for section in sections for line in (section.line, *section.body))
 
     def as_json(self) -> dict[str, Any]:
         """What schemas judge and `show` prints. Source lines are kept aside."""
@@ -129,10 +145,16 @@ def read_record(path: str, kind: Kind, document: Document, vocabulary: Vocabular
             record.title, record.title_line = title, mention.line
 
     record.sections = _sections(record, headings, known, vocabulary.sections)
-    in_body = [*_labelled_lines(record, headings, known), *_short_sections(record, known)]
+    in_body = [
+        *_labelled_lines(record, headings, known),
+        *_short_sections(record, known),
+        *_status_updates(record),
+    ]
     for mention in (*mentions, *sorted(in_body, key=lambda mention: mention.line)):
         if key := kind.key(mention.name):
             record.fields.setdefault(key, []).append(mention)
+    if len(record.fields.get("status", ())) > 1:
+        record.fields["status"] = _without_pasted_statuses(record)
     return record
 
 
@@ -225,8 +247,12 @@ def _labelled_lines(record: Record, headings: list[Heading], known: frozenset[st
 def _short_sections(record: Record, known: frozenset[str]) -> Iterator[Field]:
     for section in record.sections:
         lines = record.prose(section)
+        if section.key == "status":
+            lines = [line for line in lines if not _RELATION.match(line.text)]
         if section.lead:
             yield Field(section.key, section.lead, section.line)
+        elif section.key == "status" and (history := _status_history(record.kind, lines)):
+            yield from history
         elif lines and (section.key in ("status", "supersedes") or _is_short(lines)):
             label = _label(lines[0].text, record.kind, known)
             if not label or record.kind.key(label[0]) != section.key:
@@ -235,3 +261,61 @@ def _short_sections(record: Record, known: frozenset[str]) -> Iterator[Field]:
 
 def _is_short(lines: list[Line]) -> bool:
     return len(lines) == 1 and not lines[0].listed and len(lines[0].text) <= SHORT_SECTION
+
+
+def _status_history(kind: Kind, lines: list[Line]) -> list[Field]:
+    """Return the statuses of a `## Status` section that lists them by date, or nothing for a plain one.
+
+    Of `Proposed 2026-03-01` and `Accepted 2026-03-05`, in either order, the first is marked as outdated.
+    """
+    # The cells of a table row share a line.
+    rows = groupby(lines, key=lambda line: line.line)
+    fields = [Field("status", " ".join(cell.text for cell in cells), number) for number, cells in rows]
+    statuses = [mention for mention in fields if kind.knows_status(mention.value)]
+    history = [mention for mention in statuses if find_date(mention.value)]
+    if not history:
+        return []
+    if statuses[0] is not history[0]:
+        # An undated status on top is the current one, unless it still waits for a decision.
+        if kind.force(statuses[0].value) != "waiting":
+            return []
+        history.insert(0, statuses[0])
+    newest = max(reversed(history), key=lambda mention: find_date(mention.value))
+    for mention in history:
+        mention.is_outdated = mention is not newest
+    return history
+
+
+def _status_updates(record: Record) -> Iterator[Field]:
+    """Yield the status in each line such as `Update 2026-03-09: Status: rejected`."""
+    for line in record.document.prose if record.kind.category == "append-only" else ():
+        if "status" not in line.text[:70].lower() or not (match := _STATUS_UPDATE.fullmatch(line.text)):
+            continue
+        lead = match["lead"]
+        if date := locate_date(lead):
+            lead = lead[: date.start] + lead[date.end :]
+        words = key_of(lead).removesuffix("_on")
+        is_update = words in ("updated", "edit") or ADDENDUM.fullmatch(words)
+        is_dated_note = date and not words and line.line in record.status_lines
+        if (is_update or is_dated_note) and record.kind.knows_status(match["value"]):
+            yield Field(match["name"], match["value"], line.line)
+
+
+def _without_pasted_statuses(record: Record) -> list[Field]:
+    """Return the mentions of the status, without later ones that are only text, as `Status: 200 OK` is.
+
+    Inside an ordinary section, a later one counts if the kind knows its word, or if it ends the file.
+    """
+    lines = record.document.lines
+    last_line = next(number for number in range(len(lines), 0, -1) if lines[number - 1].strip())
+    first_section = record.sections[0].line if record.sections else len(lines) + 1
+    kept: list[Field] = []
+    has_status = False
+    for mention in record.fields["status"]:
+        value = str(mention.value)
+        is_in_text = mention.line >= first_section and mention.line not in record.status_lines
+        is_appended = mention.line == last_line and not _HTTP_STATUS.match(value)
+        if not (has_status and is_in_text) or is_appended or record.kind.knows_status(value):
+            kept.append(mention)
+            has_status = has_status or bool(value)
+    return kept

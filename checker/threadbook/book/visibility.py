@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from threadbook.base.markdown.document import Heading
 from threadbook.base.markdown.names import key_of
 from threadbook.book.blocks import Blocks, unquoted
-from threadbook.book.records import Record
+from threadbook.book.records import ADDENDUM, Record
 
 KNOWN_TO, UNKNOWN_TO, WHEN, ORDER = "known_to", "unknown_to", "when", "order"
 
@@ -21,7 +21,6 @@ _LABEL = re.compile(
     r"[^\w*\[\"“'‘]*(?:\*\s+)?(?P<open>[*_]{0,3})(?P<name>[^\W_][\w \u00a0-]{0,30}?)(?P<shut>[*_]{0,3})"
     r"\s*(?:::?|：|\|)(?P<value>.*)"
 )
-_ADDENDUM = re.compile(r"(?:^|_)(?:addend(?:um|a)|update|correction|amendment|nachtrag)(?:_|$)")
 _WORD = re.compile(r"(?:\([^()]*\)|\{[^{}]*\}|\[[^\[\]]*\]\([^()]*\)|[^,;，、])+")
 _NUMBER = re.compile(r"#?\s*(-?\d{1,9}(?:[.,]\d{1,9})?)(?:st|nd|rd|th|\.)?(?:\s*\(.*\))?")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
@@ -245,7 +244,7 @@ def recorded_edits(record: Record) -> set[int]:
 
 
 def is_addendum(heading: Heading) -> bool:
-    return bool(_ADDENDUM.search(key_of(heading.text)))
+    return bool(ADDENDUM.search(key_of(heading.text)))
 
 
 def texts_in(value: Any) -> Iterator[str]:
