@@ -50,6 +50,14 @@ PASSWORDS = [
     "## Password\n\nChange it each spring.\n\n    @\n",
     "- Password\n  - @\n",
     "> [!note] Password\n> @\n",
+    "| Host | Login / Password |\n|-|-|\n| nas | ines / @ |\n",
+    "| Host | Credentials |\n|-|-|\n| nas | `root` / `@` |\n",
+    "### Credentials\n\nines.b / @\n",
+    "# Router password 🔐️\n@\n",
+    "| Host | Password :key: |\n|-|-|\n| nas | @ |\n",
+    "```\nNAME  PASSWORD              ROLE\n----  --------              ----\nnas   @  admin\n```\n",
+    "Login    Password\nola      none\nines     @\n",
+    "| Field | Owner |\n|-|-|\n| Name | Ines |\n\n| Field | Value |\n|-|-|\n| Password | @ |\n",
 ]
 KEYS = [
     "| Service | API key |\n|---|---|\n| maps | `@` |\n",
@@ -59,6 +67,13 @@ KEYS = [
     "## Access token\n\n@\n",
 ]
 LOOKALIKES = [
+    "| Event | Seen |\n|-|-|\n| Invalid PIN | 7391 |\n",
+    "| Prompt | Total |\n|-|-|\n| Card | 1204 |\n| PIN | 7391 |\n",
+    "| Topic | Team |\n|-|-|\n| Passwords | Platform2 |\n",
+    "| Topic | When |\n|-|-|\n| Passwords | 2027-H1 |\n| Password | SEC-4471 |\n| Password | FY27Q2 |\n",
+    "| App | Password |\n|-|-|\n| a | SAML2+MFA |\n| b | SSO / OAuth2.0 |\n| c | Okta / 1Password |\n",
+    "## Passwords\n\n- `app/models/User2.rb:40`\n- reset_v3.sql\n- lib/auth/v2\n",
+    "USER   PASSWORD   IMAGE\napp    <hidden>   Debian12Slim\n",
     "| User | Password |\n|---|---|\n| ines | required |\n| ola | ******** |\n| ci | ${DB_PASS} |\n"
     "| a | see 1Password |\n| b | [vault](https://vault.test/a1) |\n| c | 2026-03-01 |\n| d | Bitwarden |\n",
     "| Column | Type |\n|---|---|\n| password | varchar(255) |\n| oauth2_id | int64 |\n",

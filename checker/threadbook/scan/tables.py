@@ -17,7 +17,10 @@ LABEL_WORDS = (
     rf"|{KEY_WORDS}|(?:wi-?fi|wlan|wpa2?|shared)[ _-]key)"
 )
 
-_DECORATION = lazy_pattern(rb"""</?[a-z]{1,6}>|\([^()]*\)|\[[^\[\]]*\]$|[*`"]|\\(?=_)|\xef\xbc\x9a""")
+_EMOJI = r"\xf0\x9f..|\xe2[\x98-\x9e\xac\xad].|\xef\xb8\x8f|:[a-z_]{3,30}:"
+_DECORATION = lazy_pattern(
+    rb"""</?[a-z]{1,6}>|\([^()]*\)|\[[^\[\]]*\]$|[*`"]|\\(?=_)|\xef\xbc\x9a|""" + _EMOJI.encode()
+)
 _QUALIFIERS = r"(?P<before>(?:[^\s,;|=:]++ ){0,3}?[^\s,;|=:]*?)"
 _PURPOSE = (
     r"(?: ?\d|[ _]value| (?:for|of(?! the)|to|on|f\xc3\xbcr|pour|du|de|para|voor)(?: [^\s,;|=:]++){1,4}"
@@ -33,7 +36,8 @@ _LABEL = lazy_pattern(
 # With one of these in front, the label names a topic or a property, and not the credential itself.
 _TOPIC = lazy_pattern(
     rb"(?i)(?:\b|_)(?:hashed|encrypted|forgot(?:ten)?|reset(?:ting)?|chang(?:e|ing)|sett?(?:ing)?|us(?:e|ing)|has"
-    rb"|requires?d?|needs?|no|without|with|example|sample|weak|common|bad|worst|existing|public|gpio|enter|see)(?:\b|_)"
+    rb"|requires?d?|needs?|no|without|with|example|sample|weak|common|bad|worst|existing|public|gpio|enter|see"
+    rb"|wrong|invalid|incorrect|failed|missing|mismatched)(?:\b|_)"
 )
 _FILE_NAME = lazy_pattern(rb"^[/~%]|/[\w-]*\.\w+$|(?:etc|bin)/")
 _CELL = lazy_pattern(
@@ -48,6 +52,26 @@ _NO_VALUE = lazy_pattern(
     rb"|[a-z_]{3,}=|[A-Z_]{3,}=|%\w+%|\\\[\w+\]|.*\xc2\xb6|.*@my(?:domain|host)"
     rb"|(?i:(?:var|n|nvar)?(?:char|binary|string|text)(?:2?\(|\d+$)|(?:bit|1?pass|keepass|vault)\w*$)"
 )
+_LOGIN_METHOD = (
+    rb"(?:oauth|openid|oidc|saml|sso|ldaps?|ntlm|kerberos|[2m]fa|t?otp|u2f|fido|webauthn|passkeys?|okta|auth0|jwt"
+    rb"|ssh|m?tls|x509|wpa|azure|ad|entra|google|github|only)v?\d?(?:\.\d)?"
+)
+# What plans and inventories hold beside the word "password".
+_NOT_A_PASSWORD = lazy_pattern(
+    rb"(?i:%b(?:[/+&_-]%b)*"
+    % (_LOGIN_METHOD, _LOGIN_METHOD)
+    + rb"|(?:q[1-4]|h[12]|k?w\d\d?|fy)[/_'-]?(?:fy)?(?:20)?\d\d|(?:20|fy)\d\d[/_-]?(?:q[1-4]|h[12]|w\d\d?)"
+    rb"|(?:sprint|week|phase|milestone)[_-]\d{1,3})"
+    rb"|[A-Z]{2,10}-(?!19\d\d$|20\d\d$)\d{1,5}"  # a ticket
+    rb"|(?:[a-z_.][\w.-]*/)+[\w.-]+\.[a-z]{1,4}(?::\d+|#L\d+)?|[a-z]{2,}(?:/[a-z][a-z_-]*\d?){2,}/?"
+    rb"|[a-z_-]+\d?\.(?:py|[jt]sx?|go|rs|rb|java|php|sh|sql|toml|xlsx|docx|pdf|kdbx)"
+)
+_USER_AND_SLASH = lazy_pattern(rb"[`*]*+[\w.@\\-]{2,60}+[`*]*+ [/:] ")  # `admin / ` before a password
+_ABOUT_THE_ROW = lazy_pattern(
+    rb"(?i)[*_ ]*(?:count|total|number of .*|#|hits|attempts|occurrences|requests|errors|failures|owner|assignee"
+    rb"|team|due|deadline|target|eta|year|ticket|issue|priority|budget|cost)s?[*_ ]*"
+)
+_ALIGNED_CELL = lazy_pattern(rb"\S+(?: \S+)*")
 _JOINED_WORDS = lazy_pattern(rb"(?:[A-Za-z]++\d{0,2}+[._/-])++[A-Za-z]++\d{0,2}(?<!\w{14})|[a-z]+")
 _VARIABLE_OR_HASH = lazy_pattern(rb"[$*%<{\[]|\w+[$:(.]|ENC|SCRAM|U2FsdGVkX1|\w*$")
 _GENERATED = lazy_pattern(rb"(?=.*[a-z])(?=.*[A-Z])(?=.*[\d!#$%&*@^]).{8}")
@@ -94,6 +118,13 @@ class Label(NamedTuple):
     name: bytes
 
 
+class Found(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    value: bytes
+
+
 @lru_cache(1024)
 def label_of(text: bytes) -> Label | None:
     """What `**Admin password:**` or `API key (staging)` announces, if `text` is a label and no more."""
@@ -108,17 +139,26 @@ def label_of(text: bytes) -> Label | None:
     return Label("password" if match["password"] else "pin", name)
 
 
-def value_in(text: bytes, label: Label, *, doubtful: bool = False) -> tuple[int, int] | None:
+def value_in(text: bytes, label: Label, *, doubtful: bool = False) -> Found | None:
     """Where the credential lies in a cell or a line, less its markup and any remark after it.
 
     In a `doubtful` place, and before other words, a value counts only if it looks generated.
     """
+    takes_logins = label.kind == "password" or label.name.lower().endswith(b"credential")
+    if takes_logins and (user := _USER_AND_SLASH.match(text)):
+        found = _first_value(text[user.end() :], Label("password", label.name), doubtful=True)
+        if found:
+            return found._replace(start=user.end() + found.start, end=user.end() + found.end)
+    return _first_value(text, label, doubtful=doubtful)
+
+
+def _first_value(text: bytes, label: Label, *, doubtful: bool) -> Found | None:
     match = _CELL.match(text[:500])
     if match is None:
         return None
     group = match.lastgroup or "bare"
     value = match[group]
-    if _NO_VALUE.match(value):
+    if _NO_VALUE.match(value) or _NOT_A_PASSWORD.fullmatch(value):
         return None
     if not _REMARK.match(text, match.end()):
         if label.kind == "pin" or not looks_random(value):
@@ -127,14 +167,14 @@ def value_in(text: bytes, label: Label, *, doubtful: bool = False) -> tuple[int,
     is_hex_key = label.kind == "api-key" and is_hex(value.replace(b"-", b""))
     if doubtful and label.kind != "pin" and not (is_hex_key or _GENERATED.match(value)):
         return None
-    return match.span(group) if _is_credential(value, label) else None
+    return Found(*match.span(group), label.kind, value) if _is_credential(value, label) else None
 
 
 def is_stored_value(value: bytes, label: Label) -> bool:
     """Whether a whole cell is a credential, in a list of logins such as a password manager exports."""
     if label.kind != "password":
         return _is_credential(value, label)
-    if _NO_VALUE.match(value) and not looks_random(value):
+    if (_NO_VALUE.match(value) and not looks_random(value)) or _NOT_A_PASSWORD.fullmatch(value):
         return False
     if b" " in value:
         words = value.split()
@@ -170,13 +210,6 @@ class Cell(NamedTuple):
     start: int
     text: bytes  # as it is written, less the spaces and CSV's quotes around it
     quoted: bool = False
-
-
-class Found(NamedTuple):
-    start: int
-    end: int
-    kind: str
-    value: bytes
 
 
 class Tables:
@@ -222,8 +255,20 @@ class Tables:
                 if delimiter in b",;" and self._data[cell.start - 1 : cell.start] == b" ":
                     break
                 doubtful = not (is_next and (is_pair or delimiter == b"|"))
-                if span := value_in(cell.text, label, doubtful=doubtful):
-                    yield _found(cell, span, label, delimiter)
+                found = value_in(cell.text, label, doubtful=doubtful)
+                if found and (_is_generated(found.value) or not self._is_metadata(cell, column, delimiter)):
+                    yield _found(cell, found, delimiter)
+
+    def _is_metadata(self, cell: Cell, column: int, delimiter: bytes) -> bool:
+        """Return whether the cell's column has a name such as `Count` or `Owner`."""
+        start = self._data.rfind(b"\n", 0, cell.start) + 1
+        for _ in range(_MOST_LINES):
+            above, line = self._above(start)
+            if delimiter not in line:
+                break
+            start = above
+        header = self._row(start, delimiter)[0]
+        return column < len(header) and bool(_ABOUT_THE_ROW.fullmatch(header[column].text))
 
     def _is_heading(self, start: int, after: int, cells: list[Cell], delimiter: bytes) -> bool:
         """A heading has a rule below it, or else is a row of names with no row above it, or only a title."""
@@ -271,9 +316,9 @@ class Tables:
                     and not is_spaced
                     and is_stored_value(_decoded(cell, cell.text, delimiter), label)
                 ):
-                    yield _found(cell, (0, len(cell.text)), label, delimiter)
-                elif span := value_in(cell.text, label, doubtful=is_spaced):
-                    yield _found(cell, span, label, delimiter)
+                    yield _found(cell, Found(0, len(cell.text), label.kind, cell.text), delimiter)
+                elif found := value_in(cell.text, label, doubtful=is_spaced):
+                    yield _found(cell, found, delimiter)
             position = after
         self._read_to = position
 
@@ -339,18 +384,17 @@ def _decoded(cell: Cell, text: bytes, delimiter: bytes) -> bytes:
     return text.replace(b'""', b'"') if cell.quoted else text
 
 
-def _found(cell: Cell, span: tuple[int, int], label: Label, delimiter: bytes) -> Found:
-    start, end = span
-    value = _decoded(cell, cell.text[start:end], delimiter)
-    return Found(cell.start + start, cell.start + end, label.kind, value)
+def _found(cell: Cell, found: Found, delimiter: bytes) -> Found:
+    value = _decoded(cell, found.value, delimiter)
+    return Found(cell.start + found.start, cell.start + found.end, found.kind, value)
 
 
 @cache
 def _labels() -> Any:
     """Matches near the end of every label, at the speed of RE2."""
     purpose = r" (?i:for|of|to|on|f..r|pour|du|de|para|voor)(?: [^\s,;|]+){1,4}| ?/ ?[A-Za-z ]+"
-    markup = r"""[ \d*_`"':#]|</\w+>|\xef\xbc\x9a|\([^()\n]*\)|\[[^\[\]\n]*\]"""
-    ending = r"[|,;\t\r\n\\]|$"
+    markup = r"""[ \d*_`"':#]|</\w+>|\xef\xbc\x9a|\([^()\n]*\)|\[[^\[\]\n]*\]|""" + _EMOJI
+    ending = r"[|,;\t\r\n\\]|  |$"
     return compile_fast(f"{LABEL_WORDS}(?i:s|[ -]?code|[ _]value)?(?:{purpose})?(?:{markup})*(?:{ending})")
 
 
@@ -368,6 +412,8 @@ def in_layout(data: bytes) -> Iterator[Found]:
             yield from tables.at(start, end)
         if end - start <= 120:
             yield from _under_heading(data, start, end)
+        if end - start <= 300:
+            yield from _in_aligned_columns(data, start, end)
         position = end
 
 
@@ -379,6 +425,31 @@ def _in_json_strings(data: bytes, start: int, end: int) -> Iterator[Found]:
             for found in in_layout(excerpt.text):
                 left, right = map(excerpt.source_offset, (found.start, found.end))
                 yield found._replace(start=left, end=right)
+
+
+def _aligned_labels(line: bytes) -> dict[range, Label]:
+    """Return the labels, by their columns, in a header such as `USER   PASSWORD` that spaces align."""
+    cells = list(_ALIGNED_CELL.finditer(line))
+    if len(cells) < 2 or not (line.isupper() or _names_logins([cell[0] for cell in cells])):
+        return {}
+    labels = {range(*cell.span()): label_of(cell[0]) for cell in cells}
+    return {columns: label for columns, label in labels.items() if label and label.kind != "pin"}
+
+
+def _in_aligned_columns(data: bytes, start: int, end: int) -> Iterator[Found]:
+    """Yield the values under the header `data[start:end]` of a table as command-line tools print it."""
+    labels = _aligned_labels(data[start:end])
+    while labels and end < len(data):
+        start, end = end + 1, data.find(b"\n", end + 1)
+        end = len(data) if end < 0 else end
+        line = data[start : min(end, start + 1000)]
+        if b"  " not in line.strip() or _aligned_labels(line):
+            return
+        for word in re.finditer(rb"\S+", line):
+            for columns, label in labels.items():
+                is_under = word.start() < columns.stop and columns.start < word.end()
+                if is_under and (found := value_in(word[0], label, doubtful=True)):
+                    yield _found(Cell(start + word.start(), word[0]), found, b" ")
 
 
 def _lines_from(data: bytes, start: int) -> Iterator[tuple[int, bytes]]:
@@ -424,6 +495,6 @@ def _under_heading(data: bytes, start: int, end: int) -> Iterator[Found]:
             skipped += name.end()
             span = value_in(line[skipped:], label, doubtful=not item["bullet"])
         if span and (label.kind != "pin" or is_first or in_list):
-            left, right = skipped + span[0], skipped + span[1]
-            yield Found(offset + left, offset + right, label.kind, line[left:right].replace(b"\\_", b"_"))
+            left, right = offset + skipped + span.start, offset + skipped + span.end
+            yield Found(left, right, span.kind, span.value.replace(b"\\_", b"_"))
         is_first = False
