@@ -9,13 +9,15 @@ from collections.abc import Collection, Iterator
 from itertools import count, pairwise
 
 from threadbook.base.errors import Unreadable
+from threadbook.base.markdown.comments import comments_in
+from threadbook.base.markdown.links import replaced
 from threadbook.base.markdown.names import key_of
-from threadbook.base.text import decode
+from threadbook.base.text import decode, is_binary
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.links import Links
 from threadbook.book.records import Record
-from threadbook.book.snapshot import Snapshot
+from threadbook.book.snapshot import Snapshot, chunks_of
 from threadbook.book.versions import is_earlier_version, linked_versions
 
 _COMPARED_BYTES = 4 << 20  # larger files are copies only if they are the same
@@ -42,9 +44,16 @@ _MARK = re.compile(
 )
 _MAY_HAVE_MARK = re.compile(r"[(（\[]|conflict-|TOP-")
 # What a person might: iCloud's `name 2`, Google Drive's `name (1)`, and OneDrive's `name-Computer`.
-_NUMBER = re.compile(r"(?: \d{1,2}| ?\(\d{1,2}\))$")
+_NUMBER = re.compile(r"(?:(?: -)? [Cc]opy)?(?: \d{1,2}| ?\(\d{1,2}\))$|(?: -)? [Cc]opy$")
 _COMPUTER = re.compile(r"-(?=[A-Z]|i(?:Mac|Pad|Phone))")
-_MAY_HAVE_SUFFIX = re.compile(r" \d|\(\d|-i?[A-Z]")
+_MAY_HAVE_SUFFIX = re.compile(r" \d|\(\d|-i?[A-Z]| [Cc]opy")
+_SEPARATOR = re.compile(r"[ _.-](?<!-(?=\d{1,3}$))")  # Threadbook's own commands add `-2` to a taken name
+# A download in progress, by Syncthing, Resilio, Nextcloud, Unison or a browser.
+_TEMPORARY = re.compile(
+    r"(?:~syncthing~|\.syncthing\.)(.+)\.tmp|(.+)\.(?:!sync|crdownload)|\.(.+)\.~[0-9a-f]{1,8}"
+    r"|\.unison\.(.+)\.[0-9a-f]+\.unison\.tmp"
+)
+_TEMPORARY_ENDS = (".tmp", ".!sync", ".crdownload")
 _COMPUTER_MODEL = re.compile(r"(?:MacBook|iMac|Mac-[Mm]ini|Mac-Studio|-PC|Surface|ThinkPad)\b")
 # Their text is not compared. Pictures and PDFs are numbered on purpose, and are seldom edited.
 _OFFICE_FILES = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".numbers", ".doc", ".xls")
@@ -98,14 +107,58 @@ def may_be_copy(path: str) -> bool:
     return bool(_MAY_HAVE_MARK.search(path) or _MAY_HAVE_SUFFIX.search(path))
 
 
+def possible_copies(paths: Collection[str]) -> list[str]:
+    """Return the few paths that are worth giving to `original_of`, judged by their names alone."""
+    found = {path for path in paths if may_be_copy(path)}
+    found.update(
+        path for path in paths if ("~" in path or path.endswith(_TEMPORARY_ENDS)) and _temporary_of(path)
+    )
+    # In sorted order, the names that extend another name come right after it.
+    shorter = "\0"
+    for name, path in sorted((path.rpartition(".")[0], path) for path in paths if "." in path[1:]):
+        if name.startswith(shorter):
+            found.add(path)
+        else:
+            shorter = name
+    return sorted(found)
+
+
+def _temporary_of(path: str) -> str | None:
+    """Return the path that a sync tool's temporary file will get, or None for any other file."""
+    folder, slash, name = path.rpartition("/")
+    match = _TEMPORARY.fullmatch(name)
+    return folder + slash + match[match.lastindex or 0] if match else None
+
+
 def original_of(snapshot: Snapshot, path: str) -> str | None:
     """The file that `path` is a conflict copy of, which may be gone. None if it is no copy.
 
     `Chapter 2.md` is a copy of `Chapter.md` only if that has the same title or mostly the same text.
     """
-    if original := marked_original(path):
+    if original := marked_original(path) or _temporary_of(path):
         return original
-    return next((other for other in _without_suffix(path) if _is_version_of(snapshot, path, other)), None)
+    for other in _without_suffix(path):
+        if _is_version_of(snapshot, path, other):
+            return other
+    return next((other for other in _shorter_names(path) if _is_near_copy(snapshot, path, other)), None)
+
+
+def _shorter_names(path: str) -> Iterator[str]:
+    """Yield `a-b.md` and `a.md` for `a-b-c.md`: the file's name with any suffix taken off."""
+    folder, slash, file_name = path.rpartition("/")
+    name, dot, extension = file_name.rpartition(".")
+    for separator in reversed(list(_SEPARATOR.finditer(name, 1))):
+        yield folder + slash + name[: separator.start()] + dot + extension
+
+
+def _is_near_copy(snapshot: Snapshot, copy: str, original: str) -> bool:
+    """Return whether two files have the same title and nearly the same text, whatever their names."""
+    texts = _comparable_texts(snapshot, copy, original)
+    titles = _titles(texts)
+    if len(titles) < 2 or titles[0] != titles[1]:
+        return False
+    fewer, more = _word_pairs(texts)
+    return len(fewer & more) > max(0.8 * len(fewer), 0.5 * len(more))
 
 
 def _without_suffix(path: str) -> Iterator[str]:
@@ -126,21 +179,39 @@ def _is_version_of(snapshot: Snapshot, copy: str, original: str) -> bool:
         return True
     if _COMPUTER_MODEL.search(copy) and not _COMPUTER_MODEL.search(original):
         return True
-    if max(snapshot.size(copy), snapshot.size(original)) > _COMPARED_BYTES:
+    texts = _comparable_texts(snapshot, copy, original)
+    if not texts:
         return False
-    try:
-        texts = [decode(snapshot.read(path)) for path in (copy, original)]
-    except Unreadable:
-        return False
-    if set(_SUPERSEDES.findall(texts[0])) - set(_SUPERSEDES.findall(texts[1])):
-        return False  # a successor, written on purpose
-    titles = [match[1].strip() for text in texts if (match := _TITLE.search(text))]
+    titles = _titles(texts)
     if len(titles) == 2 and titles[0] == titles[1]:
         return True
-    fewer, more = sorted((set(pairwise(re.findall(r"\w+", text))) for text in texts), key=len)
+    fewer, more = _word_pairs(texts)
     if len(titles) == 2:  # two records from one skeleton share its words
         return len(fewer & more) > max(0.8 * len(more), 30)
     return len(fewer & more) > 0.5 * len(fewer)
+
+
+def _comparable_texts(snapshot: Snapshot, copy: str, original: str) -> list[str]:
+    """Return the two texts, or nothing if they cannot be compared, or the copy is a deliberate successor."""
+    files = (snapshot.stat(copy), snapshot.stat(original))
+    if not all(file and file.mode == "file" for file in files):
+        return []
+    if max(snapshot.size(copy), snapshot.size(original)) > _COMPARED_BYTES:
+        return []
+    try:
+        texts = [decode(snapshot.read(path)) for path in (copy, original)]
+    except Unreadable:
+        return []
+    return [] if set(_SUPERSEDES.findall(texts[0])) - set(_SUPERSEDES.findall(texts[1])) else texts
+
+
+def _titles(texts: list[str]) -> list[str]:
+    return [match[1].strip() for text in texts if (match := _TITLE.search(text))]
+
+
+def _word_pairs(texts: list[str]) -> list[set[tuple[str, str]]]:
+    """Return the pairs of neighbouring words in each text, the smaller set first."""
+    return sorted((set(pairwise(re.findall(r"\w+", text))) for text in texts), key=len)
 
 
 def is_outside_note(config: Config, path: str) -> bool:
