@@ -2,7 +2,7 @@
 
 import pytest
 
-from threadbook.book.pending_files import original_of, possible_copies
+from threadbook.book.pending_files import is_loose_note, original_of, possible_copies, users_own
 
 TEXT = "# Frost\n\nThe frost came early. Mira lit the pots, and nobody slept that night.\n"
 
@@ -33,3 +33,15 @@ def test_a_copy_is_recognised_whatever_its_suffix(book_of, name):
 def test_a_file_that_was_written_on_purpose_is_no_copy(book_of, name, text):
     snapshot = book_of({"entries/frost.md": TEXT, f"entries/{name}": text}).snapshot
     assert original_of(snapshot, f"entries/{name}") is None
+
+
+def test_a_text_with_no_extension_is_a_note(book_of):
+    others = {
+        "ops/Dockerfile": "FROM x",
+        "ops/deploy": "#!/bin/sh",
+        "ops/tool": b"\x7fELF\0",
+        "LICENSE": "MIT",
+    }
+    book = book_of({"ideas/wifi": "Ask Noor.\n", "todo": "Prune.\n", **others})
+    notes = [path for path in sorted(book.snapshot.paths()) if is_loose_note(book.config, path)]
+    assert users_own(book, notes) == ["ideas/wifi", "todo"]

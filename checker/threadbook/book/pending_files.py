@@ -70,6 +70,11 @@ _SOURCE = re.compile(
 _HIDDEN_OR_CODE = re.compile(
     r"(?:^|/)(?:\.|~\$|(?:src|lib|tests?|__tests__|testdata|fixtures|vendor|node_modules|site-packages)/)"
 )
+_SCRIPT_OR_BUILD_FILE = re.compile(
+    r"(?:^|/)(?:(?:s?bin|scripts?|tools|hooks|debian|etc|config|build|dist|target)/"
+    r"|(?:[A-Z]\w+file|makefile|justfile|configure|gradlew|mvnw|env|BUILD|WORKSPACE|VERSION|CNAME|(?:CODE)?OWNERS"
+    r"|README|CHANGE(?:LOG|S)|NEWS|LICEN[CS]E[\w-]*|COPYING|NOTICE|AUTHORS|INSTALL|MANIFEST)$)"
+)
 _PROJECT_FILE = re.compile(
     r"(?i:readme|changelog|changes|contributing|licen[cs]e|copying|notice|authors|security|code.of.conduct"
     r"|agents|claude|gemini|cmakelists|robots|(?:requirements|constraints)[^.]*)\.[^/]*"
@@ -216,9 +221,24 @@ def _word_pairs(texts: list[str]) -> list[set[tuple[str, str]]]:
 
 def is_outside_note(config: Config, path: str) -> bool:
     """Whether this is a document that the book does not claim, though the book is the whole repository."""
-    if config.folder or not path.lower().endswith(_DOCUMENTS):
+    if config.folder or not (path.lower().endswith(_DOCUMENTS) or _has_plain_name(path)):
         return False
     return not (config.claims(path) or _HIDDEN_OR_CODE.search(path))
+
+
+def _has_plain_name(path: str) -> bool:
+    """Return whether the file has no extension, and is not named or placed as scripts and build files are."""
+    return "." not in path.rpartition("/")[2] and not _SCRIPT_OR_BUILD_FILE.search(path)
+
+
+def _is_text_note(snapshot: Snapshot, path: str) -> bool:
+    """Return whether a file with no extension holds text, and is no script."""
+    file = snapshot.stat(path)
+    try:
+        opening = next(iter(chunks_of(snapshot, path)), b"") if file and file.mode == "file" else b""
+    except Unreadable:
+        return False
+    return bool(opening) and not is_binary(opening) and not opening.startswith(b"#!")
 
 
 def is_loose_note(config: Config, path: str) -> bool:
@@ -243,7 +263,9 @@ def users_own(book: Book, notes: Collection[str]) -> list[str]:
     return [
         path
         for path in notes
-        if _top_folder(path) not in project and not _PROJECT_FILE.fullmatch(path.rpartition("/")[2])
+        if _top_folder(path) not in project
+        and not _PROJECT_FILE.fullmatch(path.rpartition("/")[2])
+        and (not _has_plain_name(path) or _is_text_note(book.snapshot, path))
     ]
 
 
