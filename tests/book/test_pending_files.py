@@ -2,7 +2,8 @@
 
 import pytest
 
-from threadbook.book.pending_files import is_loose_note, original_of, possible_copies, users_own
+from threadbook.book.links import Links
+from threadbook.book.pending_files import is_loose_note, is_unfilled, original_of, possible_copies, users_own
 
 TEXT = "# Frost\n\nThe frost came early. Mira lit the pots, and nobody slept that night.\n"
 
@@ -45,3 +46,17 @@ def test_a_text_with_no_extension_is_a_note(book_of):
     book = book_of({"ideas/wifi": "Ask Noor.\n", "todo": "Prune.\n", **others})
     notes = [path for path in sorted(book.snapshot.paths()) if is_loose_note(book.config, path)]
     assert users_own(book, notes) == ["ideas/wifi", "todo"]
+
+
+@pytest.mark.parametrize(
+    ("added", "unfilled"),
+    [
+        ("<!-- ask\nNoor -->", True),
+        ("%% soon %% #wip/spray", True),
+        ("- #later", True),
+        ("Copper. #wip", False),
+    ],
+)
+def test_a_comment_or_a_tag_does_not_fill_an_entry(book_of, added, unfilled):
+    book = book_of({"entries/spray.md": f"# Spray\n\n{added}\n"})
+    assert is_unfilled(Links(book), "entries/spray.md") is unfilled

@@ -93,6 +93,7 @@ _FILLED_FOR_YOU = (
     "updated",
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\$\{?date\}?")
+_TAG = re.compile(r"(?<!\S)#[^\W\d][\w/-]*")
 _LINK_FOLDER = re.compile(r"\]\([^():\s]*/")  # it changes when the text is copied to another folder
 _NAME = re.compile(r"\$\{?(?:title|slug)\}?")
 
@@ -316,8 +317,15 @@ def _has_only_skeleton(links: Links, record: Record) -> bool:
     drafts = [kind for kind in kinds if kind.settings.get("publish") == record.kind.name]
     skeleton = "\n".join(kind.settings.get("skeleton") or "" for kind in (record.kind, *drafts))
     named = _NAME.sub(lambda _: record.title or "", skeleton)
-    given = {"", *(key_of(_DATE.sub("", line)) for line in named.split("\n"))}
-    return all(key_of(_DATE.sub("", line)) in given for line in _lines(record))
+    given = {"", *(key_of(_DATE.sub("", line)) for line in _uncommented_lines(_TAG.sub("", named)))}
+    return all(key_of(_DATE.sub("", _TAG.sub("", line))) in given for line in _lines(record))
+
+
+def _uncommented_lines(text: str) -> list[str]:
+    """Split the text into lines, with each comment that is closed blanked out."""
+    comments = (comment for comment in comments_in(text) if comment.closed)
+    blanks = ((start, end, "\n" * text.count("\n", start, end)) for start, end, _ in comments)
+    return replaced(text, blanks).split("\n")
 
 
 def _lines(record: Record) -> list[str]:
@@ -329,7 +337,7 @@ def _lines(record: Record) -> list[str]:
     for key in _FILLED_FOR_YOU:
         skipped.update(field.line for field in record.fields.get(key, [])[:1] if field.line < first_section)
     skipped.update(field.line for field in record.fields.get("status", []))
-    numbered = enumerate(document.lines, 1)
+    numbered = enumerate(_uncommented_lines("\n".join(document.lines)), 1)
     return [
         _LINK_FOLDER.sub("](", line.strip())
         for number, line in numbered
