@@ -17,8 +17,10 @@ from threadbook.book.snapshot import stem
 _INNER = r"(?:[^\[\]]|\[\[[^\[\]]*\]\]|\[[^\[\]]*\])*+"
 _TAG = r"(?<![^\s(])#(?P<tag>(?!\d+\b)[\w/-]+)"
 _FIELD = rf"\[[\w *-]{{1,40}}::(?P<square>{_INNER})\]|\([\w *-]{{1,40}}::(?P<round>[^()]*)\)"
+_EMOJI = "[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]"
+_ICON = re.compile(rf"{_EMOJI}|^\[[^\[\]\d]\]\s")  # Obsidian's themes show `[!]` and `[?]` as icons
 FOOTNOTE = re.compile(rf"\[\^[^\[\]\s]+\]|\^\[{_INNER}\]")
-TRAILING = re.compile(rf"(?:{_TAG}|{_FIELD}|{FOOTNOTE.pattern}|\^[A-Za-z0-9-]+|==)[\s.]*$")
+TRAILING = re.compile(rf"(?:{_TAG}|{_FIELD}|{FOOTNOTE.pattern}|\^[A-Za-z0-9-]+|==|{_EMOJI})[\s.]*$")
 
 _ANY = re.compile(r"[#^]|==|::")
 _LABELLED = re.compile(rf"{_TAG}|{_FIELD}")
@@ -121,7 +123,7 @@ class Fact(NamedTuple):
     entry: str = ""  # in words, where no link names it
     written: str = ""  # its key with the decorations left in, from which the ids of findings are made
     readings: tuple[str, ...] = ()  # other keys: with its tags as words, or its links as their targets
-    untagged: str = ""  # its key with no tag at all, if it has any
+    untagged: str = ""  # its key with no tag or icon at all, if it has any
 
     def is_same(self, other: "Fact") -> bool:
         """`Ask #ops for it` is the same as `Ask for it`, and not as `Ask #dev for it`."""
@@ -173,10 +175,11 @@ def read_fact(text: str, line: int = 0, last_line: int = 0, *, linked: bool = Fa
     plain = undecorated(text)
     key = fact_key(plain)
     fact = fact._replace(text=plain, key=key, written=fact_key(written))
-    if "#" not in text and "::" not in text:
+    if "#" not in text and "::" not in text and not _ICON.search(text):
         return fact
     readings = tuple({fact_key(undecorated(text, as_words=True))} - {key})
-    return fact._replace(readings=readings, untagged=fact_key(undecorated(text, as_words=False)))
+    untagged = fact_key(undecorated(_ICON.sub("", text), as_words=False))
+    return fact._replace(readings=readings, untagged=untagged)
 
 
 def _with_provenance(fact: Fact, source: str, linked: bool) -> Fact | None:
@@ -207,7 +210,9 @@ def _final_brackets(text: str) -> Iterator[tuple[int, int]]:
         if start and "^" not in text[start - 1 : start + 2]:  # a footnote is the author's
             yield start, len(text)
         decoration = (
-            TRAILING.search(text, max(0, len(text) - 2000)) if re.search("[#^]|::|==", text) else None
+            TRAILING.search(text, max(0, len(text) - 2000))
+            if re.search(f"[#^]|::|==|{_EMOJI}", text)
+            else None
         )
         if decoration is None:
             return
