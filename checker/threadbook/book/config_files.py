@@ -107,6 +107,18 @@ def _layer(under: Settings, own: Settings) -> Settings:
     return merge(under, own)
 
 
+@cache
+def _config_schema() -> Any:
+    return json.loads((schemas_dir() / "config.json").read_text("utf-8"))
+
+
+def _integer_options(rule: str) -> list[str]:
+    """Return the names of a rule's options that take a whole number."""
+    rules = _config_schema()["properties"]["rules"].get("properties", {})
+    options = rules.get(rule, {}).get("then", {}).get("properties", {})
+    return [name for name, option in options.items() if option.get("type") == "integer"]
+
+
 def _tidied(value: Any) -> Any:
     """A copy, with the words that people capitalise or put in curly quotes spelt as the schema has them."""
     own: Any = copy.deepcopy({} if value is None else value)
@@ -135,7 +147,7 @@ def _tidied(value: Any) -> Any:
     for name, setting in parts("rules").items():
         tidy(parts("rules"), name)
         tidy(setting, "severity")
-        number(setting, "sessions")
+        number(setting, *_integer_options(name))
     for kind in parts("kinds").values():
         tidy(kind, "category")
         number(isinstance(kind, dict) and kind.get("limits"), "bytes", "tokens")
@@ -152,11 +164,9 @@ def _fault_in(as_json: str) -> tuple[Trail, str, str] | None:
         message = f"this book has format {own['format']}, and this Threadbook reads format {FORMAT}"
         return ("format",), message, "Install a newer Threadbook."
 
-    schema = json.loads((schemas_dir() / "config.json").read_text("utf-8"))
-
     from jsonschema import Draft202012Validator  # slow to import, and a folder with no config needs none
 
-    for error in Draft202012Validator(schema).iter_errors(own):
+    for error in Draft202012Validator(_config_schema()).iter_errors(own):
         trail = tuple(error.absolute_path)
         part: Any = error.schema
         given: Any = error.instance
