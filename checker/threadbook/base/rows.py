@@ -13,6 +13,8 @@ def read_row(shape: type[Row], stored: Any) -> Row:
     """For fields of plain types, unions of them and `list[str]`. Raises TypeError."""
     row = shape(**stored)
     for field in fields(row):
+        if field.name not in stored:
+            continue
         value, wanted = getattr(row, field.name), field.type
         if wanted == list[str]:
             fits = isinstance(value, list) and all(isinstance(it, str) for it in value)
