@@ -153,3 +153,7 @@ def test_any_run_of_signs_is_read(text):
     assert without_comments(text, keep_lines=True).count("\n") == text.count("\n")
     assert len(with_own_labels([text, text])) == 2
     assert parse_body(text).lines == text.split("\n")
+
+
+def test_criticmarkup_has_only_closed_comments():
+    assert without_comments("Rain {>>or snow?<<} fell. `{>>a<<}` {>> on") == "Rain fell. `{>>a<<}` {>> on"

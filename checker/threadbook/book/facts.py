@@ -378,7 +378,7 @@ def _listed(text: str, markdown: str, line: int, last_line: int) -> Listed:
         targets = _WIKILINK.sub(lambda link: re.sub("[-_]", " ", stem(link[1].rstrip("\\"))), markdown)
         reading = fact_key(read_fact(shown_words(targets), linked=linked).text)
         fact = fact._replace(readings=tuple(sorted({*fact.readings, reading} - {fact.key, ""})))
-    if "%%" in markdown or "[^" in markdown:  # the parser drops these, and they are part of a finding's id
-        escaped = markdown.replace("%%", r"\%\%").replace("[^", r"\[^")
+    if re.search(r"%%|\[\^|\{>>", markdown):  # the parser drops these, and they are part of a finding's id
+        escaped = markdown.replace("%%", r"\%\%").replace("[^", r"\[^").replace("{>>", r"{\>>")
         fact = fact._replace(written=read_fact(shown_words(escaped), linked=linked).written)
     return Listed(fact, markdown.strip())

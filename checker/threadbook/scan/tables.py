@@ -53,8 +53,8 @@ _NO_VALUE = lazy_pattern(
     rb"|(?i:(?:var|n|nvar)?(?:char|binary|string|text)(?:2?\(|\d+$)|(?:bit|1?pass|keepass|vault)\w*$)"
 )
 _LOGIN_METHOD = (
-    rb"(?:oauth|openid|oidc|saml|sso|ldaps?|ntlm|kerberos|[2m]fa|t?otp|u2f|fido|webauthn|passkeys?|okta|auth0|jwt"
-    rb"|ssh|m?tls|x509|wpa|azure|ad|entra|google|github|only)v?\d?(?:\.\d)?"
+    rb"(?:oauth|openid|oidc|saml|sso|ldaps?|ntlm|kerberos|[2m]fa|t?otp|u2f|fido|webauthn|passkeys?|okta|auth0"
+    rb"|jwt|ssh|m?tls|x509|wpa|azure|ad|entra|google|github|only)v?\d?(?:\.\d)?"
 )
 # What plans and inventories hold beside the word "password".
 _NOT_A_PASSWORD = lazy_pattern(

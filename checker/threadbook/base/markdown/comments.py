@@ -9,12 +9,13 @@ from threadbook.base.markdown.parser import spans_of
 
 _OPENER = re.compile(
     r"\\[\\<%]"  # an escaped sign, which is stepped over
-    r"|<!--|%%"
+    r"|<!--|%%|\{>>"
     # A link definition that leads nowhere: `[//]: # (like this)`.
     r"|\[(?P<label>[^\[\]\n^]{1,40}+)\]:[ \t]*+(?:#|<>)(?![^\s(])[ \t]*+"
     r"(?P<note>\((?:[^()\n]|\n(?!\s*\n)){0,2000}+\)(?=[ \t]*$)|.*)",
     re.MULTILINE,
 )
+_CLOSERS = {"%%": "%%", "<!--": "-->", "{>>": "<<}"}
 _HEADING_LINE = re.compile(r"\n#{1,6} ")
 _MAX_PARSES = 8  # after that many, the rest of a text is taken to hold no code
 
@@ -33,7 +34,7 @@ def comments_in(text: str) -> list[Comment]:
         return []
     comments: list[Comment] = []
     code = _code(text, 0)
-    position, parses = 0, 1
+    position, parses, last_critic_closer = 0, 1, text.rfind("<<}")
     used: set[str] | None = None  # the labels of links
     while opener := _OPENER.search(text, position):
         start, position = opener.span()
@@ -48,7 +49,9 @@ def comments_in(text: str) -> list[Comment]:
             else:
                 position = opener.start("note")
             continue
-        closer = "%%" if opener[0] == "%%" else "-->"
+        closer = _CLOSERS[opener[0]]
+        if closer == "<<}" and start > last_critic_closer:
+            continue  # CriticMarkup has no unclosed comments
         if closer == "%%" and text[start - 1 : start].isdigit():
             paragraph = text[start : start + 5000].partition("\n\n")[0]
             if paragraph.count("%%") % 2:
@@ -71,14 +74,15 @@ def unparsed_comments(text: str) -> list[Comment]:
     One that opens in mid-line and is never closed, or only beyond a heading, may be a stray sign, and is
     left out: it must not hide a record's sections from the checker.
     """
-    if "%%" not in text and not ("<!--" in text and re.search(r"(?<=.)<!--(?:(?!-->|<!--).)*+\n", text)):
+    has_long_html = "<!--" in text and re.search(r"(?<=.)<!--(?:(?!-->|<!--).)*+\n", text)
+    if not ("%%" in text or "{>>" in text or has_long_html):
         return []
 
     def is_unparsed(start: int, end: int, closed: bool) -> bool:
         if opens_line(text, start) or text[start] == "[":
-            return text[start] == "%"
+            return text[start] in "%{"
         is_sure = closed and not _HEADING_LINE.search(text, start, end)
-        return is_sure and (text[start] == "%" or "\n" in text[start:end])
+        return is_sure and (text[start] in "%{" or "\n" in text[start:end])
 
     return [comment for comment in comments_in(text) if is_unparsed(*comment)]
 
