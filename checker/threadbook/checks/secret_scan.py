@@ -63,9 +63,10 @@ class Scanner:
     def has_seen(self, blob: str) -> bool:
         return blob in self._scans or blob in self._trusted
 
-    def trust(self, blobs: Iterable[str]) -> None:
-        """An earlier run found no credential in these."""
-        self._trusted.update(blobs)
+    def trust_cached(self) -> None:
+        """Skip the files that are in the cache from now on. A file with a credential is never cached."""
+        files = filter(None, map(self.book.snapshot.stat, self.book.recalled))
+        self._trusted.update(file.blob for file in files)
 
     def unscanned_notes(self, paths: Iterable[str]) -> Iterator[str]:
         """A sentence for each of these files that could not be read in full, with the reason."""

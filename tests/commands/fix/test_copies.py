@@ -139,3 +139,19 @@ def test_a_false_alarm_is_not_masked(book, tmp_path, excuse):
         assert VALUE in book.do(*command)
     book.do("site", "-o", tmp_path / "page.html")
     assert VALUE[-6:] in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_a_copy_is_a_finding_until_the_original_is_waived(leaky):
+    found = [finding for finding in leaky.findings() if finding["rule"].startswith("secret-")]
+    assert {finding["path"] for finding in found if finding["rule"] == "secret-copied"} == set(COPIES)
+    leaky.do("waive", found[0]["id"], "--reason", "It is made up")
+    assert [finding for finding in leaky.findings() if finding["rule"].startswith("secret-")] == []
+
+
+def test_a_copy_stays_a_finding_when_the_label_is_only_in_history(leaky):
+    leaky.commit("Note the router's password" + WHY)
+    leaky.write({"places/router.md": "# Router\n"})
+    assert "secret-copied state.md" in leaky.errors()
+    assert not shows_it(leaky.attempt("check")[1])
+    leaky.do("redact")
+    assert not any(error.startswith("secret-copied") for error in leaky.errors())

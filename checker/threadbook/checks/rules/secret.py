@@ -1,18 +1,21 @@
 """Rules for credentials and personal data, in the book or in its history."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from threadbook.base.text import canonical_chunks, to_bytes
 from threadbook.book.pending_files import is_outside_note
 from threadbook.book.snapshot import chunks_of
+from threadbook.book.waivers import files_waived_for, load_waivers
 from threadbook.checks.context import Subject
 from threadbook.checks.finding import Finding
 from threadbook.checks.quotes import Source
 from threadbook.checks.registry import rule
 from threadbook.git.timeline import Step, Timeline
+from threadbook.scan.copies import Values
 from threadbook.scan.files import windows
 from threadbook.scan.hits import Hit
 from threadbook.scan.privacy import CONTACT_KINDS, find_personal
@@ -31,23 +34,70 @@ _REVOKE_IN_ATTACHMENT = (
 
 SECRET_RULES = ("secret-found", "secret-in-history")
 
-_KEEP_IT_HERE = (
-    "No remote has it yet. Take it out of your commits, which keep all else: "
+_UNPUSHED = (
+    "The commit that added it is not pushed yet. Take it out of your commits, which keep everything else: "
     "`threadbook redact --unpushed {id}`. If it is no real secret: `{waive}`"
 )
 
 
-@rule("secret-found", "error", "files")
+class _RemovedSecret(NamedTuple):
+    path: str
+    hit: Hit
+    commit: str | None  # the first that held it
+    blob: str  # a version of the file from which it can be quoted
+
+
+def with_unpushed_hint(subject: Subject, finding: Finding) -> Finding:
+    """Name `redact --unpushed` in the hint, if only commits that no remote has hold the credential."""
+    timeline = subject.timeline
+    if finding.rule not in SECRET_RULES or timeline is None or not timeline.unpushed.commits:
+        return finding
+
+    def holds(commit: str) -> bool:
+        hits = subject.scanner.in_file(finding.path, timeline.revision(commit)) if finding.path else []
+        return any(hit.digest == finding.about for hit in hits)
+
+    unpushed, remote_tips = timeline.unpushed
+    is_committed = finding.commit in unpushed if finding.commit else any(map(holds, timeline.parents))
+    return replace(finding, hint=_UNPUSHED) if is_committed and not any(map(holds, remote_tips)) else finding
+
+
+def hits_in_history(subject: Subject, finding: Finding) -> list[Hit]:
+    """Return the credential behind a finding of secret-in-history, which holds only its digest."""
+    timeline = subject.timeline
+    assert timeline
+    if finding.path and finding.commit:
+        hits = subject.scanner.in_file(finding.path, timeline.revision(finding.commit))
+    else:
+        message = timeline.message(finding.commit)
+        hits = find_secrets(to_bytes(message.text)) if message else []
+    return [hit for hit in hits if hit.digest == finding.about]
+
+
+@rule(
+    "secret-found",
+    "error",
+    "files",
+    order=140,
+    checks_earlier_versions=True,
+    checks_outside_notes=True,
+    false_alarm_rule="secret-found",
+    refine_hint=with_unpushed_hint,
+)
 def secret_found(subject: Subject) -> Iterator[Finding]:
-    """A credential is in a file of the book that git does not ignore.
+    """A file of the book that git does not ignore holds a credential.
 
-    A book is shared, pushed and read aloud to models, and its history keeps whatever is committed. Every
-    file is scanned, whatever its name or encoding: transcripts, attachments, READMEs and dotfiles too.
-    So is the text inside office documents, zip, tar and gzip files, and encoded mail.
+    A book is pushed, shared and sent to models, and its history keeps whatever is committed.
 
-    To mend it, run `threadbook redact`, which also works on append-only files, but not inside an attachment.
-    If it was ever committed, revoke it too. For a false alarm, use `threadbook waive`, or detect-secrets'
-    comment `pragma: allowlist secret` on that line, or its `.secrets.baseline`.
+    A credential is a key or token in a provider's known format, a private key, or a password in an
+    assignment, a URL, a sentence, a table or under a heading. There is one finding for each file and
+    credential, whatever the file's encoding. JSON escapes are decoded first. Office documents, zip, tar
+    and gzip files and encoded mail are opened (recommended for other checkers, which may also know more
+    formats). If the book is the whole repository, documents outside its folders are scanned too.
+
+    To fix it, run `threadbook redact`, and revoke the credential if it was ever committed. For a false
+    alarm, use `threadbook waive`, or detect-secrets' `pragma: allowlist secret` comment or
+    `.secrets.baseline`.
     """
     for path in subject.files():
         for hit in subject.scanner.not_allowed(path, subject.scanner.in_file(path)):
@@ -69,39 +119,98 @@ def _attachment_hint(subject: Subject, path: str, hit: Hit) -> str:
     return _REVOKE_IN_ATTACHMENT if hit.digest in committed else _EDIT_ATTACHMENT
 
 
-@rule("secret-in-history", "error", "changes")
+@rule(
+    "secret-in-history",
+    "error",
+    "changes",
+    order=150,
+    checks_earlier_versions=True,
+    false_alarm_rule="secret-found",
+    secrets_of=hits_in_history,
+    refine_hint=with_unpushed_hint,
+)
 def secret_in_history(subject: Subject) -> Iterator[Finding]:
-    """A credential is only in an earlier commit, or in a commit message.
+    """A credential is in an earlier commit only, or in a commit message.
 
-    Deleting a key from a file does not take it out of git. It stays valid, and readable in every clone,
-    until it is revoked.
+    Deleting a key from a file does not take it out of git. Every clone can read it until it is revoked.
 
-    To mend it, revoke the key, and run `threadbook redact --rotated`, which records that as a waiver. A key
-    in a message that is not committed yet only needs taking out.
+    There is one finding for each file that held it, with the first such commit. Messages count if their
+    commit changes the book, or if it is being pushed. That finding has no path.
+
+    To fix it, revoke the key and run `threadbook redact --rotated`, which records that as a waiver. If
+    the message is not committed yet, take the key out of it.
     """
     timeline = subject.timeline
     if timeline is None:
         return
-    if timeline.commits:
-        yield from _in_old_files(subject, timeline)
-    steps = [step for step in timeline.commits if step.changes[0]]
+    for path, hit, commit, blob in _removed_secrets(subject, timeline) if timeline.commits else ():
+        line = None if hit.inside else hit.line
+        quotes = Source(partial(timeline.objects.chunks, blob)).quote(line, around=hit.start)
+        message = f"an earlier version of this file holds {_described(hit)}"
+        yield Finding(path, message, _REVOKE, hit.digest, line, commit, quotes)
+    is_push = timeline.scope.is_push
+    steps = [step for step in timeline.commits if is_push or step.changes[0]]
     timeline.objects.expect([step.commit or "" for step in steps], small=True)
     for step in (*steps, timeline.pending):
-        # A step with no change at all may be the rewording of one that had some.
-        touches = any(step.config.claims(path) for path in step.changes[0])
-        if touches or (step.commit is None and _rewords_book_commit(timeline)):
+        changes_book = any(step.config.claims(path) for path in step.changes[0])
+        if is_push or changes_book or (step.commit is None and _is_rewording_with_secret(timeline)):
             yield from _in_message(timeline, step)
 
 
-def _rewords_book_commit(timeline: Timeline) -> bool:
-    if (
-        timeline.scope.message is None
-        or not timeline.parents
-        or not find_secrets(to_bytes(timeline.scope.message.text))
-    ):
+def _is_rewording_with_secret(timeline: Timeline) -> bool:
+    """Return whether the new message has a secret and nothing is staged, as when amending a message."""
+    message = timeline.scope.message
+    if message is None or not timeline.parents or not find_secrets(to_bytes(message.text)):
         return False
-    staged = timeline.repository.names("diff-index", "--cached", "-z", "--name-only", timeline.parents[0])
-    return not staged
+    return not timeline.repository.names("diff-index", "--cached", "-z", "--name-only", timeline.parents[0])
+
+
+@rule("secret-copied", "error", "changes", order=155, checks_earlier_versions=True)
+def secret_copied(subject: Subject) -> Iterator[Finding]:
+    """A file holds a bare copy of a credential that was found in another file, or in history.
+
+    A password is recognised by its label. Without this rule, removing the label would hide every copy.
+
+    There is one finding for each file and credential, as long as that credential is reported itself. Under
+    `--staged`, or with a base, only the changed files are searched.
+
+    To fix it, run `threadbook redact`, which removes all copies. If the credential is a false alarm, waive
+    its own finding, and these go too.
+    """
+    values = Values(_reported_secrets(subject))
+    timeline, snapshot = subject.timeline, subject.book.snapshot
+    paths = subject.book.files if values else []
+    if paths and timeline and not timeline.is_whole:
+        changed = {path for step in (*timeline.commits, timeline.pending) for path in step.changes[0]}
+        paths = [path for path in paths if path in changed]
+    hint = "Take it out with `threadbook redact`. If it is no real secret, waive the finding of the original."
+    for path in paths:
+        file = snapshot.stat(path)
+        if file is None or file.mode != "file":
+            continue
+        seen = {hit.digest for hit in subject.scanner.in_file(path)}
+        for hit in _hits_in_text(chunks_of(snapshot, path), values.find):
+            if not hit.allowed and hit.digest not in seen:
+                seen.add(hit.digest)
+                quotes = subject.quote(path, hit.line, hit.start)
+                yield Finding(path, f"this is {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
+
+
+def _reported_secrets(subject: Subject) -> list[Hit]:
+    """Return the credentials in the book, and in the checked commits, that nobody has waived or allowed."""
+    book, scanner, timeline = subject.book, subject.scanner, subject.timeline
+    if book.config.severity("secret-found", "error") != "error":
+        return []
+    scanner.trust_cached()
+    found = [(path, hit) for path in book.files for hit in scanner.not_allowed(path, scanner.in_file(path))]
+    if timeline and timeline.commits:
+        found += [(old.path, old.hit) for old in _removed_secrets(subject, timeline)]
+    waivers = load_waivers(book.snapshot, book.config.root) if found else {}
+    return [
+        hit
+        for path, hit in found
+        if not any(files_waived_for(waivers, rule_id, path, hit.digest) for rule_id in SECRET_RULES)
+    ]
 
 
 def _in_message(timeline: Timeline, step: Step) -> Iterator[Finding]:
@@ -117,16 +226,20 @@ def _in_message(timeline: Timeline, step: Step) -> Iterator[Finding]:
 
 
 def _ends_within_a_key(timeline: Timeline, blob: str, hits: list[Hit]) -> bool:
-    """Then the `hits` of a longer version do not tell what this one holds."""
+    """Return whether this version of a log stops inside a private key that a longer version holds."""
     keys = [hit for hit in hits if hit.kind == "private-key"]
     size = sum(map(len, canonical_chunks(timeline.objects.chunks(blob)))) if keys else 0
     return any(size in range(key.start, key.end) for key in keys)
 
 
-def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
+def _removed_secrets(subject: Subject, timeline: Timeline) -> Iterator[_RemovedSecret]:
+    """Yield each credential that a checked commit holds and the book no longer does, once for each file.
+
+    A log has a version for each session, each a prefix of the next. Only the longest is scanned, and a hit
+    belongs to a shorter version if that has its line.
+    """
     scanner, objects = subject.scanner, timeline.objects
-    # What is still in the book is secret-found's to report, or has been allowed there.
-    scanner.trust(file.blob for path in subject.book.recalled if (file := subject.book.snapshot.stat(path)))
+    scanner.trust_cached()
     paths = (*subject.book.files, *subject.changed_files(is_outside_note))
     present = {hit.digest for path in paths for hit in scanner.in_file(path)}
     reported = set()
@@ -138,63 +251,49 @@ def _in_old_files(subject: Subject, timeline: Timeline) -> Iterator[Finding]:
     )
     objects.expect([blob for blob in written if not scanner.has_seen(blob)])
     for step in timeline.commits:
+        configs = (step.config, *subject.judges(step.judges[0]))
         for path, (_, file) in step.changes[0].items():
-            configs = (step.config, *subject.judges(step.judges[0]))
-            # A whole audit leaves those notes out, so that adopting a project does not fail on its old docs.
+            # A check of all history skips outside notes, so that a project's old docs do not block adoption.
             is_note = not timeline.is_whole and is_outside_note(step.config, path)
-            is_claimed = any(config.claims(path) for config in configs)
-            if file is None or file.mode != "file" or not (is_claimed or is_note):
+            is_in_book = any(config.claims(path) for config in configs)
+            if file is None or file.mode != "file" or not (is_in_book or is_note):
                 continue
-            whole = scanner.in_blob(objects.whole_of(file.blob))
-            if whole:
+            longest = objects.whole_of(file.blob)
+            hits = scanner.in_blob(longest)
+            if hits:
                 subject.eventful.add(step.commit)
-            # The lines of an inner file do not tell which version of the outer one brought it.
-            if any(hit.inside for hit in whole) or _ends_within_a_key(timeline, file.blob, whole):
-                whole = scanner.in_blob(file.blob)
-            if all(hit.digest in present or (path, hit.digest) in reported for hit in whole):
+            # The lines of an inner file do not tell which version of the outer one added it.
+            if any(hit.inside for hit in hits) or _ends_within_a_key(timeline, file.blob, hits):
+                hits = scanner.in_blob(file.blob)
+            if all(hit.digest in present or (path, hit.digest) in reported for hit in hits):
                 continue
-            if objects.whole_of(file.blob) != file.blob:
+            if longest != file.blob:
                 lines = sum(chunk.count(b"\n") for chunk in canonical_chunks(objects.chunks(file.blob)))
-                whole = [hit for hit in whole if hit.inside or hit.line <= lines]
-            source = Source(partial(objects.chunks, objects.whole_of(file.blob)))
-            for hit in scanner.not_allowed(path, whole):
+                hits = [hit for hit in hits if hit.inside or hit.line <= lines]
+            for hit in scanner.not_allowed(path, hits):
                 if hit.digest not in present and (path, hit.digest) not in reported:
                     reported.add((path, hit.digest))
-                    line = None if hit.inside else hit.line
-                    quotes = source.quote(line, around=hit.start)
-                    message = f"an earlier version of this file holds {_described(hit)}"
-                    yield Finding(path, message, _REVOKE, hit.digest, line, step.commit, quotes)
+                    yield _RemovedSecret(path, hit, step.commit, longest)
 
 
-def with_unpushed_hint(subject: Subject, finding: Finding) -> Finding:
-    if finding.rule in SECRET_RULES and _is_only_in_unpushed_commits(subject, finding):
-        return replace(finding, hint=_KEEP_IT_HERE)
-    return finding
-
-
-def _is_only_in_unpushed_commits(subject: Subject, finding: Finding) -> bool:
-    timeline = subject.timeline
-    if timeline is None or not timeline.unpushed.commits:
-        return False
-
-    def holds(commit: str) -> bool:
-        hits = subject.scanner.in_file(finding.path, timeline.revision(commit)) if finding.path else []
-        return any(hit.digest == finding.about for hit in hits)
-
-    commits, pushed = timeline.unpushed
-    is_committed = finding.commit in commits if finding.commit else any(map(holds, timeline.parents))
-    return is_committed and not any(map(holds, pushed))
-
-
-@rule("privacy-personal", "warning", "files")
+@rule(
+    "privacy-personal",
+    "warning",
+    "files",
+    order=160,
+    checks_earlier_versions=True,
+    false_alarm_rule="privacy-personal",
+)
 def privacy_personal(subject: Subject) -> Iterator[Finding]:
-    """Personal data is in the book: a card, a bank account or a national id; mail or phone outside people/.
+    """The book holds personal data, such as a card number, a national id or a phone number.
 
-    History keeps it for ever, and every session sends it to a model. Contact details belong in a person's
-    own file, where they can be changed or taken out. The research domain makes this an error.
+    History keeps it permanently, and sessions send it to a model. Contact details belong in a person's
+    own file, where they can be removed.
 
-    To mend it, run `threadbook redact`. If it may be there, such as a public address, use
-    `threadbook waive`.
+    Card numbers and IBANs with a valid checksum, and national ids, are reported in any text file but the
+    config. Email addresses and phone numbers are reported outside people's files.
+
+    To fix it, run `threadbook redact`. If the data is public, use `threadbook waive`.
     """
     snapshot = subject.book.snapshot
     people = [
@@ -206,7 +305,7 @@ def privacy_personal(subject: Subject) -> Iterator[Finding]:
             continue
         secrets = [secret for secret in subject.scanner.in_file(path) if not secret.inside]
         seen = set()
-        for hit in _personal_in(chunks_of(snapshot, path)):
+        for hit in _hits_in_text(chunks_of(snapshot, path), find_personal):
             contact = hit.kind in CONTACT_KINDS
             if hit.digest in seen or (contact and kind.is_a("person")):
                 continue
@@ -220,8 +319,9 @@ def privacy_personal(subject: Subject) -> Iterator[Finding]:
             yield Finding(path, f"this looks like {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
 
 
-def _personal_in(chunks: Iterable[bytes]) -> Iterator[Hit]:
+def _hits_in_text(chunks: Iterable[bytes], find: Callable[[bytes], list[Hit]]) -> Iterator[Hit]:
+    """Yield what `find` finds in a file of any size, and nothing for a binary file."""
     for window in windows(chunks):
         if window.binary:
             return
-        yield from window.own_hits(find_personal)
+        yield from window.own_hits(find)
