@@ -14,7 +14,7 @@ from typing import NamedTuple
 Commit = tuple[str, dict[str, str]]  # the message, and the files that it writes
 
 _START = date(2020, 1, 1)
-_ACTIVE = 6  # threads at a time
+_ACTIVE = 6  # how many threads are active at a time
 
 
 class Shape(NamedTuple):
@@ -30,20 +30,20 @@ LARGE = Shape("large", 10_000, 5_000, 2_500, 20)
 
 
 class Prose:
-    """English that never repeats: a word chain over the language reference that ships with Python."""
+    """English that never repeats: a Markov chain over the language reference that ships with Python."""
 
     def __init__(self) -> None:
         self.random = random.Random(7)
         words = re.findall(r"\b[A-Za-z]{2,}[,.]?(?=\s)", " ".join(topics[key] for key in sorted(topics)))
-        self.after = defaultdict(list)
+        self.followers = defaultdict(list)
         for word, following in zip(words, [*words[1:], words[0]], strict=True):
-            self.after[word].append(following)
+            self.followers[word].append(following)
         self.word = words[0]
 
     def words(self, count: int) -> str:
         found = []
         for _ in range(count):
-            self.word = self.random.choice(self.after[self.word])
+            self.word = self.random.choice(self.followers[self.word])
             found.append(self.word)
         return " ".join(found)
 
@@ -53,10 +53,10 @@ class Prose:
     def text(self, size: int) -> str:
         paragraphs: list[str] = []
         while sum(map(len, paragraphs)) < size:
-            dice = self.random.random()
-            if dice < 0.2:
+            roll = self.random.random()
+            if roll < 0.2:
                 paragraphs.append("\n".join(f"- {self.words(9)}" for _ in range(3)))
-            elif dice < 0.4:
+            elif roll < 0.4:
                 paragraphs.append(
                     f"“{self.words(12)}” — *{self.words(2)}*, `{self.words(1)}` {self.words(25)}."
                 )
@@ -65,10 +65,10 @@ class Prose:
         return "\n\n".join(paragraphs) + "\n"
 
 
-def _story(shape: Shape, log: str) -> Iterator[Commit]:
-    """Four commits a session: two for entries or people, one for a thread, one for the state and the log."""
+def _commits(shape: Shape, log: str) -> Iterator[Commit]:
+    """Yield four commits a session: two of entries or people, one of a thread, one of the state and log."""
     prose = Prose()
-    dice = prose.random
+    rng = prose.random
     people, threads = shape.files // 25, shape.files // 50
     outputs = shape.files - people - threads - 30
     entries = outputs * 7 // 10
@@ -76,7 +76,7 @@ def _story(shape: Shape, log: str) -> Iterator[Commit]:
     known: dict[int, list[str]] = defaultdict(list)
     timelines: dict[int, list[str]] = defaultdict(list)
     titles = [f"{prose.title()} {number}" for number in range(threads)]
-    made, sources, last = 0, 0, ""
+    entry_count, source_count, last_decision = 0, 0, ""
 
     def person(number: int) -> dict[str, str]:
         facts = "\n".join(known[number])
@@ -89,45 +89,45 @@ def _story(shape: Shape, log: str) -> Iterator[Commit]:
 
     for session in range(1, shape.sessions + 1):
         day = (_START + timedelta(days=session)).isoformat()
-        why = f"\n\n{prose.words(14)}.\n\nSession: {session}\n"
+        body = f"\n\n{prose.words(14)}.\n\nSession: {session}\n"
         written = []
         for slot in (2 * session - 1, 2 * session):
             title = prose.title()
-            if made < entries * slot // (2 * shape.sessions):
-                made += 1
-                name, files, head = (
-                    f"{day}-{title.lower().replace(' ', '-')}-{made}.md",
-                    {},
-                    f"# {title}\n\nDate: {day}\n",
-                )
-                if sources < (outputs - entries) * made // entries:
-                    sources += 1
+            if entry_count < entries * slot // (2 * shape.sessions):
+                entry_count += 1
+                name = f"{day}-{title.lower().replace(' ', '-')}-{entry_count}.md"
+                head = f"# {title}\n\nDate: {day}\n"
+                files = {}
+                if source_count < (outputs - entries) * entry_count // entries:
+                    source_count += 1
                     files[f"raw/{name}"] = prose.text(size)
-                    head += f"Source: [notes](../{'../' * (made % 4 == 0)}raw/{name})\n"
-                if made % 4:
-                    path, body = f"entries/{name}", prose.text(size)
+                    head += f"Source: [notes](../{'../' * (entry_count % 4 == 0)}raw/{name})\n"
+                if entry_count % 4:
+                    path, text = f"entries/{name}", prose.text(size)
                 else:
                     sections = ("Context", "Decision", "Rationale", "Consequences")
                     head += "Status: accepted\n" + (
-                        f"Supersedes: [old]({last})\n" if last and made % 40 == 0 else ""
+                        f"Supersedes: [old]({last_decision})\n"
+                        if last_decision and entry_count % 40 == 0
+                        else ""
                     )
-                    path, last = f"entries/decisions/{name}", name
-                    body = "\n".join(f"## {it}\n\n{prose.text(size // 5)}" for it in sections)
+                    path, last_decision = f"entries/decisions/{name}", name
+                    text = "\n".join(f"## {heading}\n\n{prose.text(size // 5)}" for heading in sections)
                 written.append(f"[{title}]({path})")
-                yield f"Write up {title} {made}{why}", files | {path: f"{head}\n{body}"}
+                yield f"Write up {title} {entry_count}{body}", files | {path: f"{head}\n{text}"}
             else:
-                number = len(known) if len(known) < people else dice.randrange(people)
+                number = len(known) if len(known) < people else rng.randrange(people)
                 cited = f" ({day}, session {session - 1})" if session > 1 else ""
                 known[number].append(f"- {prose.words(7)} {slot}{cited}")
-                yield f"Record what person {number} learnt{why}", person(number)
+                yield f"Record what person {number} learnt{body}", person(number)
 
         first = (threads - _ACTIVE) * session // shape.sessions
         active, files = range(first, first + _ACTIVE), {}
         for number in active:
             if number % _ACTIVE == session % _ACTIVE or not timelines[number]:
-                timelines[number].append(f"- {day}: {prose.words(10)}, with Person {dice.randrange(people)}")
+                timelines[number].append(f"- {day}: {prose.words(10)}, with Person {rng.randrange(people)}")
                 files |= thread(number, "active")
-        yield f"Follow the threads of {day}{why}", files | (thread(first - 1, "closed") if first else {})
+        yield f"Follow the threads of {day}{body}", files | (thread(first - 1, "closed") if first else {})
 
         listed = "\n".join(f"- [{titles[number]}](threads/thread-{number}.md)" for number in active)
         state = f"# State\n\n## Current Situation\n\n{prose.words(60)}\n\n## Active Threads\n\n{listed}\n"
@@ -135,11 +135,11 @@ def _story(shape: Shape, log: str) -> Iterator[Commit]:
             f"\n## {day} Session {session}: {prose.title()}\n\n- Why (session {session}): {prose.words(24)}\n"
         )
         log += f"- Entries (session {session}): {', '.join(written)}\n" if written else ""
-        yield f"Close session {session} on {prose.title()}{why}", {"state.md": state, "session-log.md": log}
+        yield f"Close session {session} on {prose.title()}{body}", {"state.md": state, "session-log.md": log}
 
 
 def build(shape: Shape, folder: Path) -> None:
-    """An engineering book as `init` makes it, with the history on top, packed as `git gc` would."""
+    """Make an engineering book with `init`, add the history, and pack it as `git gc` would."""
     subprocess.run(["git", "init", "-q", "-b", "main", str(folder)], check=True)
     init = [sys.executable, "-m", "threadbook", "init", str(folder), "--domain", "engineering", "--defaults"]
     subprocess.run(init, check=True, stdout=subprocess.DEVNULL)
@@ -148,7 +148,7 @@ def build(shape: Shape, folder: Path) -> None:
     command = ["git", "-c", "core.compression=1", "fast-import", "--quiet"]
     with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE) as git:
         assert git.stdin
-        for number, (message, files) in enumerate(_story(shape, log)):
+        for number, (message, files) in enumerate(_commits(shape, log)):
             stamp = 1_577_836_800 + number * 21_600
             git.stdin.write(
                 f"commit {branch}\ncommitter Sample <sample@example.org> {stamp} +0000\n".encode()

@@ -90,15 +90,15 @@ def installed() -> dict[str, Scanner]:
 
 
 def report_recall(scanners: dict[str, Scanner], seeds: range) -> None:
-    """Plants one credential in each file. Any finding in a file counts as finding it."""
+    """Plant one credential in each file, and print how many are found. Any finding in the file counts."""
     planted: dict[str, tuple[str, str]] = {}
     with tempfile.TemporaryDirectory() as scratch:
         for kind in FAKES["KINDS"]:
-            for setting, (suffix, place) in SETTINGS.items():
+            for setting, (suffix, embed) in SETTINGS.items():
                 for seed in seeds:
                     name = f"{len(planted)}{suffix}"
                     planted[name] = kind, setting
-                    Path(scratch, name).write_bytes(place(FAKES["in_context"](kind, seed)).encode())
+                    Path(scratch, name).write_bytes(embed(FAKES["in_context"](kind, seed)).encode())
         print(f"Recall: {len(planted)} credentials of {len(FAKES['KINDS'])} kinds")
         for title, scanner in scanners.items():
             missed = [planted[name] for name in planted.keys() - set(scanner(Path(scratch)))]
@@ -112,7 +112,7 @@ def report_recall(scanners: dict[str, Scanner], seeds: range) -> None:
 
 
 def report_alarms(scanners: dict[str, Scanner], texts: dict[str, bytes], listing: bool, step: int) -> None:
-    """Every finding counts, the sample credentials of a manual too. Each text is saved as Markdown."""
+    """Print the false alarms on real text, saved as Markdown. A manual's sample credentials count too."""
     megabytes = sum(map(len, texts.values())) / 1e6
     print(f"Alarms: {megabytes:.1f} MB in {len(texts)} files")
     for title, scanner in scanners.items():
@@ -136,7 +136,7 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path, help="real text that holds no credential")
     parser.add_argument("--seeds", type=int, default=5, help="credentials of each kind in each setting")
     parser.add_argument("--only", choices=["threadbook", "detect-secrets", "gitleaks"], help="one scanner")
-    parser.add_argument("--list", action="store_true", help="print the place of each alarm")
+    parser.add_argument("--list", action="store_true", help="print the file and line of each alarm")
     parser.add_argument("--step", type=int, default=1, help="give the slow detect-secrets every STEPth file")
     parser.add_argument("--speed", action="store_true", help="measure speed and memory instead")
     options = parser.parse_args()

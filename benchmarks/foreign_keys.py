@@ -29,14 +29,14 @@ SETTINGS = (
 # A rule of this form wants the provider's name, a sign, and then the key as its last group.
 NAMED = re.compile(r"\(\?:=\|>\|.*?\{0,5\}(\(.*\))\(\?:\[\\x60")
 BOUNDARY = re.compile(r"\\b|\(\?:\[\\x60[^()]*\|\$\)$|\(\?:\[\^[^()]*\|(?:\$|\\z)\)$")
-# Ids and public keys are no credentials. The other rules describe a file or a command, and not a key.
+# Ids and public keys are not credentials. The other rules describe a file or a command, and not a key.
 LEFT_OUT = re.compile(
     r"-id$|-pub-key|public-key|^(?:generic|curl|kubernetes|nuget|pkcs12|private-key|jwt|hashicorp-tf-password)"
 )
 
 
 def samples(rule: dict[str, Any]) -> Iterator[str]:
-    """A key in a sentence or, if the rule wants a name, in a variable that is named after the rule."""
+    """Yield keys that match a rule, each in a sentence or, if the rule wants a name, in such a variable."""
     named = NAMED.search(rule["regex"])
     pattern = BOUNDARY.sub("", named[1] if named else rule["regex"])
     if "(?i" in rule["regex"]:
@@ -51,7 +51,7 @@ def samples(rule: dict[str, Any]) -> Iterator[str]:
 
 
 def report_passwords() -> None:
-    """Words, numbers and anything under six characters are left out, as the scanner does not claim them."""
+    """Print the recall on leaked passwords, except words, numbers and short ones, which are not promised."""
     leaked = import_module("zxcvbn.frequency_lists").FREQUENCY_LISTS["passwords"]
     chosen = [word for word in leaked if len(word) >= 6 and not word.isalpha() and not word.isdigit()]
     found = sum(bool(find_secrets(text.format(word).encode())) for word, text in zip(chosen, cycle(SETTINGS)))

@@ -12,13 +12,13 @@ LIST = Path(__file__).with_suffix(".txt")
 
 
 def listed() -> dict[str, tuple[str, str]]:
-    """The part and the version of each package."""
+    """Return the part and the version of each package."""
     rows = (line.partition("#")[0].split() for line in LIST.read_text(encoding="utf-8").splitlines())
     return {name: (part, version) for part, name, version in filter(None, rows)}
 
 
 def download(versions: dict[str, str], folder: str) -> None:
-    """Debian drops a version when it updates a package. The new one then takes its place."""
+    """Download each package in its listed version, or in the current one if Debian has dropped that."""
     table = subprocess.run(["apt-cache", "madison", *versions], capture_output=True, text=True, check=True)
     offered = {tuple(line.replace("|", " ").split()[:2]) for line in table.stdout.splitlines()}
     if gone := [name for name, version in versions.items() if (name, version) not in offered]:

@@ -1,4 +1,4 @@
-"""What single-purpose tools take for their share of the same work. The slow ones get a sample."""
+"""Times single-purpose tools on their share of a check's work. The slow ones get a sample."""
 
 import json
 import random
@@ -6,20 +6,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-from timing import Job, once
+from timing import Job, time_once
 
 from threadbook.base.package_data import schemas_dir
 from threadbook.git.workspace import Place
 
-SAMPLE = 20  # one part in so many
+SAMPLE = 20  # a slow tool gets one twentieth of the work
 
 
 def detect_secrets(book: Path, work: Path) -> float:
-    """It cannot read history, so it gets only the text that commits add: the least that would do."""
+    """Time detect-secrets. It cannot read history, so it gets only the text that commits add."""
     patch = subprocess.check_output(["git", "log", "-p", "-U0", "--format=%x00%B"], cwd=book).split(b"\0")
-    texts = [
-        b"\n".join(it[1:] for it in commit.split(b"\n") if it[:1] == b"+" != it[1:2]) for commit in patch
-    ]
+    texts = [_added_lines(commit) for commit in patch]
     sample = random.Random(1).sample(texts, len(texts) // SAMPLE)
     folder, empty = work / "added", work / "nothing"
     folder.mkdir()
@@ -44,11 +42,11 @@ def gitlint(book: Path, programs: Path) -> float:
 
 
 def check_jsonschema(book: Path, work: Path, programs: Path) -> float:
-    """It reads no Markdown, so it gets every record as JSON, made beforehand and not timed."""
+    """Time check-jsonschema. It reads no Markdown, so each record is first made into JSON, untimed."""
     by_schema: dict[str, list[Path]] = {}
     (work / "records").mkdir()
-    with Place(book) as place:
-        contents = place.working_book()
+    with Place(book) as workspace:
+        contents = workspace.working_book()
         for number, (path, kind) in enumerate(contents.records.items()):
             if kind.schema:
                 file = work / "records" / f"{number}.json"
@@ -58,10 +56,15 @@ def check_jsonschema(book: Path, work: Path, programs: Path) -> float:
     jobs = [
         Job([*command, schemas_dir() / "records" / name, *files], work) for name, files in by_schema.items()
     ]
-    return sum(once(job).seconds for job in jobs)
+    return sum(time_once(job).seconds for job in jobs)
+
+
+def _added_lines(patch: bytes) -> bytes:
+    lines = patch.split(b"\n")
+    return b"\n".join(line[1:] for line in lines if line.startswith(b"+") and not line.startswith(b"++"))
 
 
 def _scaled(sample: Job, nothing: Job, factor: float) -> float:
-    """Its start-up is paid once, and only the rest grows with the work."""
-    start = min(once(nothing).seconds for _ in range(3))
-    return start + (once(sample).seconds - start) * factor
+    """Estimate the time for `factor` times the sample. Start-up is paid once, and only the rest grows."""
+    start = min(time_once(nothing).seconds for _ in range(3))
+    return start + (time_once(sample).seconds - start) * factor

@@ -1,4 +1,4 @@
-"""The text in a folder of documentation, such as `dpkg-deb --extract` leaves."""
+"""Reads the text in a folder of documentation, such as `dpkg-deb --extract` leaves."""
 
 import gzip
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ def _text_of(path: Path) -> bytes:
 
 
 def texts_in(folder: Path) -> Iterator[tuple[str, bytes]]:
-    """Each distinct text once, with its file's name: unpacked, and without the tags of HTML."""
+    """Yield each distinct text once, with its file's name: unpacked, and without the tags of HTML."""
     seen = {b""}
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder)

@@ -28,18 +28,18 @@ def sessions_of(conversation: dict[str, Any]) -> dict[int, str]:
     texts = {}
     for key, turns in conversation.items():
         if re.fullmatch(r"session_\d+", key):
-            said = (
+            lines = (
                 f"{turn['speaker']}: {' '.join(turn['text'].split())}"
                 + (f" (shares {turn['blip_caption']})" if turn.get("blip_caption") else "")
                 for turn in turns
             )
             head = f"# Session {key[8:]}\n\nDate: {conversation[key + '_date_time']}\n\n"
-            texts[int(key[8:])] = head + "\n\n".join(said) + "\n"
+            texts[int(key[8:])] = head + "\n\n".join(lines) + "\n"
     return texts
 
 
 def questions_of(sample: dict[str, Any]) -> Iterator[tuple[str, set[int]]]:
-    """Categories 1 to 4, each with the sessions that hold its evidence."""
+    """Yield the questions of categories 1 to 4, each with the sessions that hold its evidence."""
     for item in sample["qa"]:
         wanted = {int(number) for number in re.findall(r"D:?(\d+)", " ".join(item.get("evidence", [])))}
         if item["category"] <= 4 and wanted:
@@ -69,7 +69,7 @@ def make_book(folder: Path, texts: dict[int, str]) -> None:
         subprocess.run(["git", *step], cwd=folder, check=True)
 
 
-def ours(folder: Path, *, semantic: bool) -> Ranker:
+def threadbook_ranker(folder: Path, *, semantic: bool) -> Ranker:
     def ranked(question: str) -> list[int]:
         results = search(folder, Query(question, limit=5, semantic=semantic))
         return [int(Path(result.path).stem[8:]) for result in results]
@@ -91,10 +91,10 @@ def main() -> None:
             rankers = {
                 "plain FTS5 BM25": baseline(texts, "unicode61"),
                 "the same, with Porter's stemmer": baseline(texts, "porter unicode61"),
-                "Threadbook": ours(folder, semantic=False),
+                "Threadbook": threadbook_ranker(folder, semantic=False),
             }
             if model.has_extra() and model.weights_in(model.model_folder()):
-                rankers["Threadbook, with `semantic`"] = ours(folder, semantic=True)
+                rankers["Threadbook, with `semantic`"] = threadbook_ranker(folder, semantic=True)
             for name, ranked in rankers.items():
                 for question, wanted in questions_of(sample):
                     found = ranked(question)
@@ -105,9 +105,8 @@ def main() -> None:
                     scores.setdefault(name, []).append(row)
     print("| Search | Questions | Hit@1 | Recall@5 |\n|---|---|---|---|")
     for name, rows in scores.items():
-        print(
-            f"| {name} | {len(rows)} | {mean(it[0] for it in rows):.3f} | {mean(it[1] for it in rows):.3f} |"
-        )
+        hits, recalls = zip(*rows, strict=True)
+        print(f"| {name} | {len(rows)} | {mean(hits):.3f} | {mean(recalls):.3f} |")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from pathlib import Path
 import books
 import peers
 from detection import gitleaks_version
-from timing import Job, once, side_by_side
+from timing import Job, side_by_side, time_once
 
 import threadbook
 
@@ -25,43 +25,44 @@ PROJECT = Path(__file__).resolve().parents[1]
 THREADBOOK = Path(sys.executable).with_name("threadbook")
 PEERS = ("gitlint==0.19.1", "check-jsonschema==0.33.0")
 QUESTION = "why is the exception raised when a class attribute is deleted"
-CALL = b'{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm test"}}'
+TOOL_CALL = b'{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm test"}}'
 
-# Every commit with its changes, then every commit and every blob but the log's old versions.
-_FLOOR = """git rev-list HEAD | git diff-tree --stdin -r --raw --root --no-renames --no-abbrev |
+# The least that git must do for a check: list every commit with its changes, then read every commit
+# and every blob, except the old versions of the log.
+_GIT_ALONE = """git rev-list HEAD | git diff-tree --stdin -r --raw --root --no-renames --no-abbrev |
 awk '/^:/ { if ($6 != "session-log.md" || !log_seen++) print $4; next } { print $1 }' |
 git cat-file --batch"""
 
 
-def row(work: str, seconds: float, ratio: str = "") -> None:
-    took = (
-        f"{seconds:.1f} s"
-        if seconds >= 10
-        else f"{seconds:.2f} s"
-        if seconds >= 0.5
-        else f"{seconds * 1000:.0f} ms"
-    )
-    print(f"| {work} | {took} | {ratio} |", flush=True)
+def print_row(work: str, seconds: float, ratio: str = "") -> None:
+    if seconds >= 10:
+        duration = f"{seconds:.1f} s"
+    elif seconds >= 0.5:
+        duration = f"{seconds:.2f} s"
+    else:
+        duration = f"{seconds * 1000:.0f} ms"
+    print(f"| {work} | {duration} | {ratio} |", flush=True)
 
 
-def forget(book: Path) -> None:
+def clear_cache(book: Path) -> None:
     shutil.rmtree(book / ".git/threadbook", ignore_errors=True)
 
 
-def cold(usual: Path, large: Path, programs: Path | None, work: Path) -> None:
+def time_cold(usual: Path, large: Path, programs: Path | None, work: Path) -> None:
+    """Time a check with an empty cache, and the peers too if their `programs` are given."""
     jobs = {
-        book.name: Job([THREADBOOK, "check", "--strict"], book, partial(forget, book))
+        book.name: Job([THREADBOOK, "check", "--strict"], book, partial(clear_cache, book))
         for book in (usual, large)
     }
-    costs = side_by_side(jobs | {"git": Job(["sh", "-c", _FLOOR], large)}, 5)
+    costs = side_by_side(jobs | {"git": Job(["sh", "-c", _GIT_ALONE], large)}, 5)
     ours, small = costs["large"], costs["usual"]
-    row("cold `check`, usual book", small.seconds, f"{small.megabytes:.0f} MB")
-    row(
+    print_row("cold `check`, usual book", small.seconds, f"{small.megabytes:.0f} MB")
+    print_row(
         "cold `check`, large book",
         ours.seconds,
         f"{ours.seconds / small.seconds:.1f} times the usual; {ours.megabytes:.0f} MB",
     )
-    row(
+    print_row(
         "git reading the same objects",
         costs["git"].seconds,
         f"we take {ours.seconds / costs['git'].seconds:.1f} times that",
@@ -69,8 +70,8 @@ def cold(usual: Path, large: Path, programs: Path | None, work: Path) -> None:
     if programs is None:
         return
     if shutil.which("gitleaks"):
-        seconds = once(Job(["gitleaks", "detect", "--source=.", "--exit-code=0"], large)).seconds
-        row(
+        seconds = time_once(Job(["gitleaks", "detect", "--source=.", "--exit-code=0"], large)).seconds
+        print_row(
             f"gitleaks {gitleaks_version()}, secrets alone",
             seconds,
             f"{seconds / ours.seconds:.1f} times ours",
@@ -83,50 +84,53 @@ def cold(usual: Path, large: Path, programs: Path | None, work: Path) -> None:
         PEERS[1].replace("==", " "): peers.check_jsonschema(large, work, programs),
     }
     for name, seconds in slow.items():
-        row(name, seconds)
-    row("those three together", sum(slow.values()), f"{sum(slow.values()) / ours.seconds:.0f} times ours")
+        print_row(name, seconds)
+    print_row(
+        "those three together", sum(slow.values()), f"{sum(slow.values()) / ours.seconds:.0f} times ours"
+    )
 
 
-def warm(usual: Path, large: Path) -> None:
+def time_warm(usual: Path, large: Path) -> None:
+    """Time the everyday commands with a filled cache, and compare each with a bare start of Python."""
     edits = count()
 
     def stage_an_edit(book: Path) -> None:
-        """A new one each time, so that no run finds its own work in the cache."""
+        """Stage a new edit each time, so that no run finds its own work in the cache."""
         with (book / "threads/thread-3.md").open("a", encoding="utf-8") as file:
             file.write(f"- 2030-01-01: looked at it again, for the {next(edits)}th time\n")
         subprocess.run(["git", "add", "threads/thread-3.md"], cwd=book, check=True)
 
     bare = {"bare Python start": Job([sys.executable, "-c", "pass"], large)}
-    again = {
-        "`check` again, large book": Job([THREADBOOK, "check"], large),
-        "`context` again, large book": Job([THREADBOOK, "context"], large),
+    unchanged = {
+        "`check` with nothing changed, large book": Job([THREADBOOK, "check"], large),
+        "`context` with nothing changed, large book": Job([THREADBOOK, "context"], large),
         "`search` by words, large book": Job([THREADBOOK, "search", "--no-semantic", QUESTION], large),
         "a hook, on an unrelated tool call": Job(
-            ["sh", ".threadbook/run", "hook", "claude"], large, feed=CALL
+            ["sh", ".threadbook/run", "hook", "claude"], large, stdin=TOOL_CALL
         ),
     }
     edited = {
-        f"`check --staged` of one edit, {it.name} book": Job(
-            [THREADBOOK, "check", "--staged"], it, partial(stage_an_edit, it)
+        f"`check --staged` of one edit, {book.name} book": Job(
+            [THREADBOOK, "check", "--staged"], book, partial(stage_an_edit, book)
         )
-        for it in (usual, large)
+        for book in (usual, large)
     }
     for command in ("check", "context"):
         job = Job([THREADBOOK, command], large, partial(stage_an_edit, large))
         edited[f"`{command}` after an edit, large book"] = job
-    for jobs in (again, edited):
-        side_by_side(jobs, 2)
+    for jobs in (unchanged, edited):
+        side_by_side(jobs, 2)  # fills the cache
         costs = side_by_side(bare | jobs, 21)
         start = costs.pop("bare Python start").seconds
         for name, cost in costs.items():
             ratio = f"{cost.seconds / start:.1f} bare starts of {start * 1000:.0f} ms"
-            if (twin := name.replace("large", "usual")) != name and twin in costs:
-                ratio += f"; {cost.seconds / costs[twin].seconds:.2f} times the usual"
-            row(name, cost.seconds, ratio)
+            if (usual_name := name.replace("large", "usual")) != name and usual_name in costs:
+                ratio += f"; {cost.seconds / costs[usual_name].seconds:.2f} times the usual"
+            print_row(name, cost.seconds, ratio)
 
 
 def install_peers(folder: Path) -> Path:
-    """Apart from our own environment, since gitlint pins an old click."""
+    """Install the peers into an environment of their own, since gitlint pins an old click."""
     if not (folder / "bin/check-jsonschema").exists():
         subprocess.run([sys.executable, "-m", "venv", str(folder)], check=True)
         subprocess.run([folder / "bin/python", "-m", "pip", "install", "-q", *PEERS], check=True)
@@ -161,8 +165,8 @@ def main() -> None:
     print(f"{machine}, Python {platform.python_version()}, {git}\n")
     print("| Work | Time | Ratio |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as work:
-        cold(folder / "usual", folder / "large", programs, Path(work))
-    warm(folder / "usual", folder / "large")
+        time_cold(folder / "usual", folder / "large", programs, Path(work))
+    time_warm(folder / "usual", folder / "large")
 
 
 if __name__ == "__main__":

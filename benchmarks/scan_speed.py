@@ -1,4 +1,4 @@
-"""The scanners' CPU time and memory: on real text, on hostile lines and on a long transcript."""
+"""Measures the scanners' CPU time and memory: on real text, on hostile lines and on a long transcript."""
 
 import json
 import time
@@ -66,7 +66,7 @@ def report_long_lines() -> None:
 
 
 def report_memory(texts: Sequence[bytes]) -> None:
-    """Counts what Python allocates, beyond the transcript itself. RE2 has a ceiling of its own."""
+    """Print what Python allocates to scan a 50 MB transcript. RE2 has a memory limit of its own."""
     transcript = bytearray()
     for text in cycle(texts):
         transcript += json.dumps({"role": "user", "content": text.decode(errors="replace")}).encode() + b"\n"

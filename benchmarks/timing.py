@@ -1,4 +1,4 @@
-"""Timing whole processes."""
+"""Measures the time and memory of whole processes."""
 
 import os
 import statistics
@@ -15,7 +15,7 @@ class Job(NamedTuple):
     folder: Path
     before: Callable[[], object] = lambda: None  # not timed
     statuses: Sequence[int] = (0,)
-    feed: bytes = b""
+    stdin: bytes = b""
 
 
 class Cost(NamedTuple):
@@ -23,14 +23,14 @@ class Cost(NamedTuple):
     megabytes: float  # the peak of the process, or of its largest child
 
 
-def once(job: Job) -> Cost:
+def time_once(job: Job) -> Cost:
     job.before()
     start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(job.argv, cwd=job.folder, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
+    null = subprocess.DEVNULL
+    process = subprocess.Popen(job.argv, cwd=job.folder, stdin=subprocess.PIPE, stdout=null, stderr=null)
     assert process.stdin
     with process.stdin:
-        process.stdin.write(job.feed)
+        process.stdin.write(job.stdin)
     _, status, usage = os.wait4(process.pid, 0)
     seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
     if process.returncode not in job.statuses:
@@ -39,12 +39,12 @@ def once(job: Job) -> Cost:
 
 
 def side_by_side(jobs: Mapping[str, Job], rounds: int) -> dict[str, Cost]:
-    """The median of each. They take turns, so that a busy spell slows them all alike."""
+    """Return each job's median time and peak memory. Jobs take turns, so other load slows them all alike."""
     costs: dict[str, list[Cost]] = {name: [] for name in jobs}
     for _ in range(rounds):
         for name, job in jobs.items():
-            costs[name].append(once(job))
+            costs[name].append(time_once(job))
     return {
-        name: Cost(statistics.median(it.seconds for it in runs), max(it.megabytes for it in runs))
+        name: Cost(statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs))
         for name, runs in costs.items()
     }

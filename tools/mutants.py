@@ -1,4 +1,4 @@
-"""The small faults that mutation testing puts into a file, and probes that tell when one would matter."""
+"""The small bugs that mutation testing puts into a file, and probes that tell when one could matter."""
 
 import ast
 import copy
@@ -9,15 +9,18 @@ from types import CodeType
 from typing import Any, Literal, NamedTuple
 
 _PAIRS = ((ast.Eq, ast.NotEq), (ast.Is, ast.IsNot), (ast.In, ast.NotIn), (ast.Lt, ast.LtE), (ast.Gt, ast.GtE))
-_OTHER: dict[type, type] = {a: b for pair in (*_PAIRS, (ast.Add, ast.Sub)) for a, b in (pair, pair[::-1])}
+_OPPOSITE: dict[type, type] = {a: b for pair in (*_PAIRS, (ast.Add, ast.Sub)) for a, b in (pair, pair[::-1])}
 _CALLS = {"any": "all", "all": "any", "min": "max", "max": "min"}
 
-Place = tuple[object, ...]
+Position = tuple[object, ...]
 When = Literal["run", "true", "false", "tie"]
 
 
-class Fault(NamedTuple):
-    """`new` in place of a node. It can matter only `when` the node `watched` is run, is true, and so on."""
+class Mutation(NamedTuple):
+    """A node is replaced by `new`. That can matter only `when` the node `watched` is run, is true, etc.
+
+    For example, `a or b` -> `b` can matter only when `a` is true, and `a < b` -> `a <= b` only on a tie.
+    """
 
     new: ast.AST
     watched: ast.AST
@@ -30,39 +33,42 @@ class Mutant(NamedTuple):
     source: str
     function: str
     old: Any
-    fault: Fault
+    mutation: Mutation
 
     def code(self) -> CodeType:
-        """The module, with the fault in it."""
-        return _rewritten(self, {_place(self.old): lambda _: self.fault.new})
+        """Compile the module with this change in it."""
+        return _rewritten(self, {_position(self.old): lambda _: self.mutation.new})
 
 
 def mutants_of(file: Path, label: str) -> Iterator[Mutant]:
+    """Yield each mutant of the file's functions and methods. `label` begins their names."""
     seen: Counter[str] = Counter()
     source = file.read_text("utf-8")
-    tops = ast.parse(source).body
-    for function in (it for top in tops for it in (top.body if isinstance(top, ast.ClassDef) else [top])):
-        if isinstance(function, ast.FunctionDef):
-            for node in (node for statement in function.body for node in _nodes(statement)):
-                for fault in _faults(node):
-                    change = " -> ".join(ast.unparse(it).partition("\n")[0] for it in (node, fault.new))
-                    name = f"{label} {function.name}: {change}"
-                    seen[name] += 1
-                    yield Mutant(f"{name} #{seen[name]}", file, source, function.name, node, fault)
+    for function in _functions(ast.parse(source)):
+        for node in (node for statement in function.body for node in _nodes(statement)):
+            for mutation in _mutations(node):
+                summary = " -> ".join(ast.unparse(side).partition("\n")[0] for side in (node, mutation.new))
+                name = f"{label} {function.name}: {summary}"
+                seen[name] += 1
+                yield Mutant(f"{name} #{seen[name]}", file, source, function.name, node, mutation)
 
 
 def probed(mutants: list[Mutant]) -> CodeType:
-    """Their module as it is, but that it calls the builtins `_probe` and `_tie` with the mutants' names."""
-    watching: dict[Place, dict[When, list[str]]] = defaultdict(lambda: defaultdict(list))
+    """Compile the mutants' module with no change but calls of `_probe` and `_tie`, which name the mutants.
+
+    The runner puts these two among the builtins, to learn which mutants each test could notice.
+    """
+    watching: dict[Position, dict[When, list[str]]] = defaultdict(lambda: defaultdict(list))
     for mutant in mutants:
-        watching[_place(mutant.fault.watched)][mutant.fault.when].append(mutant.name)
+        watching[_position(mutant.mutation.watched)][mutant.mutation.when].append(mutant.name)
 
     def probe(names: dict[When, list[str]]) -> Callable[[Any], ast.AST]:
         def call(function: str, *args: Any) -> ast.Call:
-            given = [it if isinstance(it, ast.expr) else ast.Constant(it) for it in args]
-            return ast.Call(ast.Name(function, ast.Load()), given, [])
+            arguments = [arg if isinstance(arg, ast.expr) else ast.Constant(arg) for arg in args]
+            return ast.Call(ast.Name(function, ast.Load()), arguments, [])
 
         def around(node: Any) -> ast.AST:
+            # The mutants that could matter if the value is false, and those if it is true.
             sides = tuple(names["run"] + names["false"]), tuple(names["run"] + names["true"])
             if isinstance(node, ast.stmt):
                 return ast.If(call("_probe", True, sides), [node], [])
@@ -73,61 +79,67 @@ def probed(mutants: list[Mutant]) -> CodeType:
 
         return around
 
-    return _rewritten(mutants[0], {place: probe(names) for place, names in watching.items()})
+    return _rewritten(mutants[0], {position: probe(names) for position, names in watching.items()})
 
 
-def _rewritten(mutant: Mutant, changes: Mapping[Place, Callable[[Any], ast.AST]]) -> CodeType:
-    class Change(ast.NodeTransformer):
+def _rewritten(mutant: Mutant, changes: Mapping[Position, Callable[[Any], ast.AST]]) -> CodeType:
+    class Rewriter(ast.NodeTransformer):
         def visit(self, node: ast.AST) -> Any:
-            change, node = changes.get(_place(node)), self.generic_visit(node)
+            change, node = changes.get(_position(node)), self.generic_visit(node)
             return ast.copy_location(change(node), node) if change else node
 
-    tree = ast.fix_missing_locations(Change().visit(ast.parse(mutant.source)))
+    tree = ast.fix_missing_locations(Rewriter().visit(ast.parse(mutant.source)))
     return compile(tree, str(mutant.file), "exec")
 
 
-def _place(node: ast.AST) -> Place:
-    return type(node), *(getattr(node, it, None) for it in ast.expr._attributes)
+def _position(node: ast.AST) -> Position:
+    return type(node), *(getattr(node, field, None) for field in ast.expr._attributes)
 
 
-def _faults(node: ast.AST) -> Iterator[Fault]:
+def _mutations(node: ast.AST) -> Iterator[Mutation]:
     def altered(**fields: object) -> ast.AST:
-        twin = copy.copy(node)
-        vars(twin).update(fields)
-        return twin
+        clone = copy.copy(node)
+        vars(clone).update(fields)
+        return clone
 
     match node:
-        case ast.Compare(ops=[first, *rest]) if type(first) in _OTHER:
+        case ast.Compare(ops=[first, *rest]) if type(first) in _OPPOSITE:
             ties = isinstance(first, ast.Lt | ast.LtE | ast.Gt | ast.GtE) and not rest
-            yield Fault(altered(ops=[_OTHER[type(first)](), *rest]), node, "tie" if ties else "run")
-        case ast.BinOp(op=op) if type(op) in _OTHER:
-            yield Fault(altered(op=_OTHER[type(op)]()), node)
+            yield Mutation(altered(ops=[_OPPOSITE[type(first)](), *rest]), node, "tie" if ties else "run")
+        case ast.BinOp(op=op) if type(op) in _OPPOSITE:
+            yield Mutation(altered(op=_OPPOSITE[type(op)]()), node)
         case ast.BoolOp(op=op, values=values):
             decides: When = "true" if isinstance(op, ast.Or) else "false"
             for index, value in enumerate(values):
                 left = values[:index] + values[index + 1 :]
                 gives_value = value is values[-1] and not isinstance(value, ast.Compare | ast.UnaryOp)
-                yield Fault(
+                yield Mutation(
                     altered(values=left) if left[1:] else left[0], value, "run" if gives_value else decides
                 )
         case ast.UnaryOp(op=ast.Not(), operand=operand):
-            yield Fault(operand, node)
+            yield Mutation(operand, node)
         case ast.IfExp(test=test, body=body, orelse=orelse):
-            yield from (Fault(body, test, "false"), Fault(orelse, test, "true"))
+            yield from (Mutation(body, test, "false"), Mutation(orelse, test, "true"))
         case ast.If(test=test):
-            yield Fault(altered(test=ast.Constant(False)), test, "true")
+            yield Mutation(altered(test=ast.Constant(False)), test, "true")
         case ast.Constant(value=bool(flag)):
-            yield Fault(ast.Constant(not flag), node)
+            yield Mutation(ast.Constant(not flag), node)
         case ast.Constant(value=int(number)):
-            yield Fault(ast.Constant(number + 1), node)
+            yield Mutation(ast.Constant(number + 1), node)
         case ast.Name(id=name) if name in _CALLS:
-            yield Fault(altered(id=_CALLS[name]), node)
+            yield Mutation(altered(id=_CALLS[name]), node)
         case ast.Expr(value=ast.Call()) | ast.AugAssign() | ast.Delete() | ast.Break():
-            yield Fault(ast.Pass(), node)
+            yield Mutation(ast.Pass(), node)
+
+
+def _functions(module: ast.Module) -> Iterator[ast.FunctionDef]:
+    for statement in module.body:
+        members = statement.body if isinstance(statement, ast.ClassDef) else [statement]
+        yield from (member for member in members if isinstance(member, ast.FunctionDef))
 
 
 def _nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """All but assertions, annotations and patterns."""
+    """Yield a node and all below it, except assertions, annotations and patterns."""
     if not isinstance(node, ast.Assert | ast.pattern):
         yield node
         for child in ast.iter_child_nodes(node):

@@ -1,4 +1,4 @@
-"""Running the collected tests against mutants, each in a forked process (so not on Windows)."""
+"""Runs the collected tests against mutants, each in a forked process (so not on Windows)."""
 
 import builtins
 import gc
@@ -22,48 +22,52 @@ import pytest
 from _pytest.runner import runtestprotocol
 from mutants import Mutant, probed
 
-SECONDS = 30  # for one test; a mutant that takes longer has been noticed
+SECONDS = 30  # the limit for one test; a mutant that takes longer counts as killed
 
 _ORDERS = {"Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": operator.ge}
 
 
 class Run(NamedTuple):
-    """One test with no fault."""
+    """What one test did with no mutant in place."""
 
     touches: frozenset[str]  # the mutants that could have changed its course
     seconds: float
 
 
-class Trial:
+class MutationRunner:
     """A pytest plugin that takes over the running of the tests."""
 
-    current: "Trial"  # for the workers, which get it by the fork
+    current: "MutationRunner"  # for the workers, which get it by the fork
 
-    def __init__(self, every: list[Mutant], seconds: dict[str, float], jobs: int, record: Path) -> None:
-        """Those of `every` that have `seconds` are tried. The `record` of killers says where to begin."""
-        self.every, self.chosen = _by_file(every), _by_file([it for it in every if it.name in seconds])
+    def __init__(self, mutants: list[Mutant], seconds: dict[str, float], jobs: int, record: Path) -> None:
+        """Try each mutant that has a time budget in `seconds`. `record` lists each one's last killer."""
+        self.mutants, self.chosen = (
+            _by_file(mutants),
+            _by_file([mutant for mutant in mutants if mutant.name in seconds]),
+        )
         self.seconds, self.jobs, self.record = seconds, jobs, record
         rows = record.read_text("utf-8").splitlines() if record.exists() else []
         self.killers = dict(row.split("\t") for row in rows)
         self.survivors: list[str] = []
         self.runs: dict[int, Run] = {}
-        self.sound: set[int] = set()  # tests that were seen to pass alone, with no fault
+        self.confirmed: set[int] = set()  # tests that were seen to pass alone, with no fault
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self.items, Trial.current = session.items, self
-        runtestprotocol(self.items[0], log=False, nextitem=None)  # what it loads, no fork need load again
-        gc.unfreeze()  # what the tests froze is not listed
-        things = gc.get_objects()
-        self.functions = [it for it in things if isinstance(it, FunctionType)]
-        self.cached = [it for it in things if type(it).__name__ == "_lru_cache_wrapper"]
+        self.items, MutationRunner.current = session.items, self
+        runtestprotocol(self.items[0], log=False, nextitem=None)  # loads modules once for all forks
+        gc.unfreeze()  # or `get_objects` leaves out what conftest.py froze
+        objects = gc.get_objects()
+        self.functions = [value for value in objects if isinstance(value, FunctionType)]
+        self.cached = [value for value in objects if type(value).__name__ == "_lru_cache_wrapper"]
         gc.freeze()
         with get_context("fork").Pool(self.jobs) as pool:
-            self.runs = dict(it for share in pool.map(_watch, range(self.jobs)) for it in share.items())
+            self.runs = dict(item for share in pool.map(_watch, range(self.jobs)) for item in share.items())
         with get_context("fork").Pool(self.jobs) as pool:
             self.survivors = [name for names in pool.imap_unordered(_try, self.chosen) for name in names]
         return True
 
     def watch(self, share: int) -> dict[int, Run]:
+        """Run one worker's share of the tests with probes, to learn which mutants each could notice."""
         touched: set[str] = set()
 
         def probe(value: Any, names: tuple[tuple[str, ...], ...]) -> Any:
@@ -76,7 +80,7 @@ class Trial:
 
         vars(builtins).update(_probe=probe, _tie=tie)
         for file in self.chosen:
-            self.install(probed(self.every[file]))
+            self.install(probed(self.mutants[file]))
         runs = {}
         for test in range(share, len(self.items), self.jobs):
             touched.clear()
@@ -88,14 +92,17 @@ class Trial:
         return runs
 
     def survivors_in(self, file: Path) -> Iterator[str]:
+        """Try each chosen mutant of a file, and yield the names of those that no test noticed."""
         kills: dict[str, Counter[int]] = defaultdict(Counter)
         for mutant in self.chosen[file]:
-            able = self.likeliest(mutant, kills)
-            spent = accumulate((self.runs[it].seconds for it in able), initial=0.0)
+            candidates = self.likeliest(mutant, kills)
+            spent = accumulate((self.runs[test].seconds for test in candidates), initial=0.0)
             tests = [
-                it for it, before in zip(able, spent, strict=False) if before <= self.seconds[mutant.name]
+                test
+                for test, before in zip(candidates, spent, strict=False)
+                if before <= self.seconds[mutant.name]
             ]
-            killer = self.apart(partial(self.killer, mutant, tests)) if tests else -1
+            killer = self.in_child(partial(self.killer, mutant, tests)) if tests else -1
             if killer == -1:
                 yield mutant.name
             elif killer is not None:
@@ -105,36 +112,44 @@ class Trial:
                 kills[mutant.function][killer] += 3
                 kills[""][killer] += 1
             verdict = "killed" if killer != -1 else "SURVIVED" if tests else "UNTOUCHED"
-            tried = f"{len(tests)} of {len(able)} tests"
+            tried = f"{len(tests)} of {len(candidates)} tests"
             print(f"{verdict} line {mutant.old.lineno}, {tried}: {mutant.name}", flush=True)
 
     def confirm(self, test: int) -> None:
-        if test not in self.sound and not self.apart(partial(self.passes, test)):
+        """Warn if a test that killed a mutant also fails when it runs alone without one."""
+        if test not in self.confirmed and not self.in_child(partial(self.passes, test)):
             print(f"DOUBT, since it fails alone with no mutant: {self.items[test].nodeid}", flush=True)
-        self.sound.add(test)
+        self.confirmed.add(test)
 
     def likeliest(self, mutant: Mutant, kills: dict[str, Counter[int]]) -> list[int]:
-        """The tests that it can touch. First one for each way through its function, the rarest ways first."""
-        near = {it.name for it in self.every[mutant.file] if it.function == mutant.function}
-        ways = {test: run.touches & near for test, run in self.runs.items() if mutant.name in run.touches}
-        wider = frozenset(it.name for it in self.every[mutant.file])
-        walkers, walked = Counter(ways.values()), Counter[frozenset[str]]()
-        wide_ways = {test: self.runs[test].touches & wider for test in ways}
-        wide_walkers = Counter(wide_ways.values())
+        """Return the tests that could notice a mutant, the likeliest first.
 
-        def promise(test: int) -> float:
-            rarity = 1 / walkers[ways[test]] + 0.3 / wide_walkers[wide_ways[test]]
+        The mutants that a test touches stand for its path through the code. Tests take turns by path, and
+        rare paths, earlier killers and quick tests come first.
+        """
+        in_function = {other.name for other in self.mutants[mutant.file] if other.function == mutant.function}
+        paths = {
+            test: run.touches & in_function for test, run in self.runs.items() if mutant.name in run.touches
+        }
+        in_file = frozenset(other.name for other in self.mutants[mutant.file])
+        path_counts, taken = Counter(paths.values()), Counter[frozenset[str]]()
+        file_paths = {test: self.runs[test].touches & in_file for test in paths}
+        file_path_counts = Counter(file_paths.values())
+
+        def score(test: int) -> float:
+            rarity = 1 / path_counts[paths[test]] + 0.3 / file_path_counts[file_paths[test]]
             return rarity * (1 + kills[mutant.function][test] + kills[""][test]) / self.runs[test].seconds
 
         turns = {}
-        for test in sorted(ways, key=promise, reverse=True):
-            turns[test] = walked[ways[test]] // 2
-            walked[ways[test]] += 1
+        for test in sorted(paths, key=score, reverse=True):
+            turns[test] = taken[paths[test]] // 2
+            taken[paths[test]] += 1
         last = self.killers.get(mutant.name)
         return sorted(turns, key=lambda test: -1 if self.items[test].nodeid == last else turns[test])
 
     def killer(self, mutant: Mutant, tests: list[int]) -> int:
-        import resource
+        """Return the first of the tests that fails with the mutant in place, or -1."""
+        import resource  # Windows lacks it
 
         resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
         self.install(mutant.code())
@@ -145,7 +160,8 @@ class Trial:
         return -1
 
     def install(self, module: CodeType) -> None:
-        codes = {(it.co_qualname, it.co_firstlineno): it for it in _codes(module)}
+        """Swap the code of each loaded function of a module, wherever it has been imported."""
+        codes = {(code.co_qualname, code.co_firstlineno): code for code in _codes(module)}
         for function in self.functions:
             old = function.__code__
             if old.co_filename == module.co_filename and "<" not in old.co_qualname:
@@ -158,11 +174,11 @@ class Trial:
                 cached.cache_clear()
 
     def passes(self, test: int) -> bool:
-        item = self.items[test]  # with the session as what comes next, its fixtures are kept
-        return not any(it.failed for it in runtestprotocol(item, log=False, nextitem=item.session))  # type: ignore[arg-type]
+        item = self.items[test]  # naming the session as the next item keeps the session's fixtures
+        return not any(report.failed for report in runtestprotocol(item, log=False, nextitem=item.session))  # type: ignore[arg-type]
 
-    def apart(self, work: Callable[[], Any]) -> Any:
-        """What `work` returns in a process and a folder of its own; None if that process dies."""
+    def in_child(self, work: Callable[[], Any]) -> Any:
+        """Call `work` in a process and a folder of its own. Return its result, or None if it dies."""
         with tempfile.TemporaryFile() as answer, tempfile.TemporaryDirectory() as folder:
             if not (child := os.fork()):
                 try:
@@ -181,11 +197,11 @@ class Trial:
 
 
 def _watch(share: int) -> Any:
-    return Trial.current.apart(partial(Trial.current.watch, share))
+    return MutationRunner.current.in_child(partial(MutationRunner.current.watch, share))
 
 
 def _try(file: Path) -> list[str]:
-    return list(Trial.current.survivors_in(file))
+    return list(MutationRunner.current.survivors_in(file))
 
 
 def _by_file(mutants: list[Mutant]) -> dict[Path, list[Mutant]]:
