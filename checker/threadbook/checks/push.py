@@ -24,8 +24,6 @@ from threadbook.git.timeline import Scope, Timeline
 from threadbook.scan.secrets import find_secrets
 
 _LOSS_RULES = ("history-removed", "history-rewritten")
-# The commit is made, and nothing is lost or leaked. A check of the whole history is as lenient.
-_ONLY_WARNED_OF = ("commit-mixed", "commit-subject")
 
 
 class Verdict(NamedTuple):
@@ -103,9 +101,9 @@ def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterato
             if not sent.boundary:  # a first push: a plain check does not fail on how commits were made
                 others = [it for it in others if all_rules()[it.rule].family != "commit"]
             others = [
-                replace(it, severity="warning") if it.rule in _ONLY_WARNED_OF else it
+                replace(it, severity="warning") if all_rules()[it.rule].on_push == "warn" else it
                 for it in others
-                if it.rule != "history-incomplete"  # that is about the clone, and not about its commits
+                if all_rules()[it.rule].on_push != "skip"
             ]
             yield subject, replace(report, findings=(*keys, *others))
 

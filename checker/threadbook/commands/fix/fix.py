@@ -205,7 +205,7 @@ def _round(
 
 def _index_files(place: Place, subject: Subject) -> tuple[dict[str, bytes], list[str]]:
     rule = all_rules()["thread-unindexed"]
-    if subject.config.severity(rule.id, rule.default) == "off":
+    if rule.severity(subject.config) == "off":
         return {}, []
     waivers = load_waivers(subject.book.snapshot, subject.config.root)
     findings = [it for it in rule.check(subject) if replace(it, rule=rule.id).id not in waivers]

@@ -13,6 +13,7 @@ from threadbook.book.snapshot import Overlay
 from threadbook.book.waivers import HEADER, Waiver, load_waivers
 from threadbook.checks.engine import audit, open_subject
 from threadbook.checks.finding import Finding
+from threadbook.checks.registry import all_rules
 from threadbook.commands.write.edits import disk_bytes
 from threadbook.commands.write.guard import accept_words
 from threadbook.commands.write.transaction import exclusive, write_each
@@ -30,9 +31,9 @@ def waive(place: Place, finding_id: str, reason: str, scope: Scope) -> tuple[Fin
     with exclusive(place):
         book = place.working_book()
         finding, is_waived = _find(place, finding_id.strip().lower(), scope)
-        if finding.rule == "policy-loosened":
+        if all_rules()[finding.rule].mandatory:
             hint = "It is there for a reviewer to see, and ends once the change is committed or merged."
-            raise ThreadbookError("policy-loosened cannot be waived", hint)
+            raise ThreadbookError(f"{finding.rule} cannot be waived", hint)
         if str(finding.about) in map(_digest, re.split(r"[\s\"'`“”]+|[.,;:)]+(?:\s|$)|\(", reason)):
             raise ThreadbookError("the reason repeats the value that was found", "Say it without the value.")
         is_new = not is_waived and finding.id not in load_waivers(book.snapshot, book.config.root)
