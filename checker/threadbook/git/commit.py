@@ -42,6 +42,10 @@ def current_branch(repository: Repository) -> str | None:
 
 def under_way(repository: Repository) -> str | None:
     """The git command that is waiting for its commit."""
+    if (repository.git_dir / "rebase-apply" / "applying").exists():
+        return "am"
+    if any((repository.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply")):
+        return "rebase"
     if (repository.git_dir / "MERGE_HEAD").exists():  # a file in every repository: it can name many commits
         return "merge"
     # These are refs, and no files in a reftable repository. The full name tells them from a branch of
@@ -55,7 +59,8 @@ def under_way(repository: Repository) -> str | None:
 def refuse_unless_ready(repository: Repository) -> None:
     if work := under_way(repository):
         hint = f"Finish it with `git {work} --continue`, or give it up with `git {work} --abort`."
-        raise ThreadbookError(f"a {work} is under way, so nothing else can be committed", hint)
+        name = "`git am`" if work == "am" else f"a {work}"
+        raise ThreadbookError(f"{name} is under way, so nothing else can be committed", hint)
     if unmerged := repository.names("ls-files", "-z", "--unmerged"):
         path = unmerged[0].split("\t", 1)[1]
         raise ThreadbookError(f"{path} has a merge conflict", "Resolve it, `git add` it, and try again.")

@@ -156,3 +156,19 @@ def test_work_under_way_is_seen_in_a_reftable_repository(repo, monkeypatch, work
     repo.git(work, "main", check=False)
     repo.git("add", "a")
     assert committing.under_way(repo.found) == work
+
+
+@pytest.mark.parametrize("how", ["rebase --merge side", "rebase --apply side", "am ../side.patch"])
+def test_nothing_is_committed_where_an_abort_would_drop_it(book, how):
+    book.git("switch", "-qc", "side")
+    book.write({"pump.py": "1\n"})
+    book.commit("Add the pump")
+    book.git("format-patch", "-1", "--output=../side.patch")
+    book.git("switch", "-q", "-")
+    book.write({"pump.py": "2\n"})
+    book.commit("Add another pump")
+    book.git(*how.split(), check=False)
+    book.git("add", "pump.py")
+    with pytest.raises(ThreadbookError, match="is under way") as refusal:
+        refuse_unless_ready(book.found)
+    assert f"git {how.split()[0]} --abort" in refusal.value.hint

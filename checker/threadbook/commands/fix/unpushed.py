@@ -68,8 +68,6 @@ def redact_unpushed(place: Place, ids: Sequence[str], *, dry_run: bool) -> list[
         raise ThreadbookError(f"{wrong[0]} is not the id of a finding", hint)
     with exclusive(place):
         committing.refuse_unless_ready(repository)
-        if any((repository.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply")):
-            raise ThreadbookError("a rebase is under way", "Finish it, or run `git rebase --abort`.")
         refs, pushed = rewriting.local_refs(repository), push.remote_tips(repository)
         hits, configs = _chosen(repository, refs.values(), pushed, ids)
         if not hits:
