@@ -58,11 +58,13 @@ class Repository:
             return None
         if b"not a git repository" in done.stderr:
             return None
+        if b"must be run in a work tree" in done.stderr:
+            for folder in (start.resolve(), *start.resolve().parents):
+                if (folder / ".git" / PLACEHOLDER).exists():
+                    return cls.find(folder.parent)
         if done.returncode:
             raise _failure("rev-parse", done.stderr)
         top, git_dir, common = ((start / os.fsdecode(line)).resolve() for line in done.stdout.splitlines())
-        if (git_dir / PLACEHOLDER).exists() and git_dir == top / ".git":
-            return cls.find(top.parent)
         if "GIT_DIR" not in env and start.resolve().is_relative_to(git_dir):
             # A commit can hold such a folder, and its config can name programs for git to run.
             message = f"{git_dir} is laid out as git's own directory, so nothing in it is trusted"
@@ -72,6 +74,15 @@ class Repository:
         if "GIT_WORK_TREE" in env:
             env |= {"GIT_WORK_TREE": str(top), "GIT_DIR": str(git_dir)}
         return cls(top, git_dir, common, env)
+
+    def with_index(self, index: Path) -> "Repository":
+        """Return the same repository with another file as its index."""
+        return Repository(self.top, self.git_dir, self.common_dir, self.env | {"GIT_INDEX_FILE": str(index)})
+
+    def with_pathspec_magic(self) -> "Repository":
+        """Return the same repository for a command that needs `:(glob)`, or refuses literal pathspecs."""
+        env = {name: value for name, value in self.env.items() if name != "GIT_LITERAL_PATHSPECS"}
+        return Repository(self.top, self.git_dir, self.common_dir, env)
 
     def start(self, *args: str) -> "subprocess.Popen[bytes]":
         pipe = subprocess.PIPE

@@ -25,7 +25,8 @@ from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
 from threadbook.book.snapshot import on_disk
 from threadbook.extras.hooks import log as hook_log
-from threadbook.git.repository import PLACEHOLDER, Repository
+from threadbook.git.placeholder import add_placeholder
+from threadbook.git.repository import Repository
 from threadbook.git.setup import ignored
 from threadbook.git.workspace import Place
 
@@ -166,11 +167,7 @@ def _protect(repository: Repository, config: Config, folder: Path) -> bool:
     if not ignored(repository, [path + "notepad.md"]):
         return False
     folder.mkdir(parents=True, exist_ok=True)
-    if not (nested := folder / ".git").exists():
-        for name in ("objects", "refs"):
-            (nested / name).mkdir(parents=True)
-        (nested / PLACEHOLDER).write_bytes(b"Threadbook keeps this empty repository against `git clean`.\n")
-        (nested / "HEAD").write_bytes(b"ref: refs/heads/scratch\n")
+    add_placeholder(folder)
     (folder / _INTACT).touch()
     return True
 

@@ -1,0 +1,31 @@
+"""The empty repository in scratch/ protects the notes, and is in nobody's way."""
+
+import pytest
+
+from hands import Hands
+from kit import WHY
+
+
+@pytest.fixture
+def noted(tmp_path):
+    """A book whose only note was written with an editor."""
+    book = Hands(tmp_path)
+    book.git("init", "-q", "--template=")
+    book.start_book()
+    book.write({".gitignore": "scratch/\n", ".threadbook/run": 'echo "$PWD $*"\n'})
+    book.commit("Keep notes out of git" + WHY)
+    book.write({"scratch/wiki/pumps.md": "The north one leaks.\n"})
+    return book
+
+
+def test_git_commits_nothing_from_inside_scratch(noted):
+    noted.do("note", "list")
+    for command in (["add", "-A"], ["commit", "--allow-empty", "-m", "Save my work"], ["clean", "-xfd"]):
+        assert "work tree" in noted.refused(*command, cwd="scratch/wiki")
+    assert "Pumps" in noted.do("note", "list", cwd="scratch/wiki").title()
+
+
+def test_a_clients_entry_reaches_the_launcher_from_inside_scratch(noted):
+    noted.do("note", "list")
+    entry = "until [ -e .threadbook ] || [ -e .git ]; do cd -P ..; done; sh .threadbook/run hook codex"
+    assert noted.run("sh", "-c", entry, cwd="scratch/wiki").stdout == f"{noted.path} hook codex\n"
