@@ -29,3 +29,17 @@ def test_a_clients_entry_reaches_the_launcher_from_inside_scratch(noted):
     noted.do("note", "list")
     entry = "until [ -e .threadbook ] || [ -e .git ]; do cd -P ..; done; sh .threadbook/run hook codex"
     assert noted.run("sh", "-c", entry, cwd="scratch/wiki").stdout == f"{noted.path} hook codex\n"
+
+
+@pytest.mark.parametrize("command", ["status", "check", "context"])
+def test_a_command_that_only_reads_protects_the_notes(noted, command):
+    noted.do(command)
+    noted.git("clean", "-xfd")
+    assert noted.read("scratch/wiki/pumps.md") == "The north one leaks.\n"
+    assert noted.git("status", "--porcelain") == ""
+
+
+def test_a_scratch_folder_that_git_sees_is_left_alone(noted):
+    noted.write({".gitignore": ""})
+    noted.do("status")
+    assert [path.name for path in (noted.path / "scratch").iterdir()] == ["wiki"]

@@ -18,6 +18,7 @@ from threadbook.book.pending_files import marked_original, may_be_copy, original
 from threadbook.book.secrets import BookSecrets
 from threadbook.book.snapshot import Folder, Overlay, Snapshot, on_disk
 from threadbook.git.objects import Objects
+from threadbook.git.placeholder import add_placeholder_if_ignored
 from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Index, Revision, WorkingTree
 
@@ -141,6 +142,8 @@ class Place:
 
     def _book(self, snapshot: Snapshot) -> Book:
         book = Book(snapshot, load_config(snapshot, self.root), self.memory)
+        if self.repository and not isinstance(snapshot, Revision):
+            add_placeholder_if_ignored(self.repository, book.config.folder)
         return self.secrets.opened(book, past=isinstance(snapshot, Revision))
 
     def _nearest_book(self) -> Path:
