@@ -417,3 +417,15 @@ def test_words_redacted_in_a_line_that_was_also_edited_stay_out(decided):
     fix(decided)
     assert "reserve" not in decided.read(DECISION)
     saves(decided)
+
+
+def test_the_hint_for_a_deleted_chapter_says_how_to_withdraw_it(book):
+    chapter = "entries/chapters/2026-03-01-thaw.md"
+    book.write({"threadbook.yml": "extends: fiction\n", chapter: "# Thaw\n\nThe ice went out.\n"})
+    book.commit("Write a chapter" + WHY)
+    (book.path / chapter).unlink()
+    assert "`Status: withdrawn`" in book.finding("history-removed")["hint"]
+    book.do("check", "--fix")
+    book.edit(chapter, "# Thaw\n", "# Thaw\n\nStatus: withdrawn\n")
+    book.save()
+    assert "The ice went out" not in book.attempt("show", "--kind", "chapter")[1]

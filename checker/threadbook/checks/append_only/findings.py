@@ -98,6 +98,8 @@ def _way_out(timeline: Timeline, fault: Fault, path: str) -> str:
         return f"{hint} To drop all that is uncommitted in this file instead: `{drop}`"
     kept = "" if fault.removed else ", and keeps the edit as new text"
     hint = f"`threadbook check{flags} --fix` brings the text back{kept}."
+    if fault.removed and is_revisable(fault.judge, path):
+        hint += " To take it out of the manuscript, then add `Status: withdrawn` under its title."
     if timeline.scope.staged and not timeline.trunk and _amends_own_work(timeline, fault):
         anew = "`git reset --soft HEAD~1`, and commit anew"
         return f"{hint} To amend your last commit, if nobody else has it: {anew}."
