@@ -137,3 +137,26 @@ def test_a_waiver_lets_the_words_stay(book):
     book.follow(book.do("check", status=1), "waive")
     book.do("check", "--fix")
     assert WORDS in book.read("raw/call.md")
+
+
+@pytest.mark.parametrize("command", [["rebase", "main"], ["cherry-pick", "side"]])
+def test_a_redaction_that_is_replayed_covers_the_new_files_below_it(book, command):
+    diverge(book, "side", {"raw/call.md": f"Ask {WORDS}.\n"})
+    book.git("switch", "-q", "side" if command[0] == "rebase" else "main")
+    book.git(*command)
+    assert "history-redacted raw/call.md" in book.errors()
+    book.do("check", "--fix")
+    book.save()
+    assert_clean(book)
+
+
+def test_a_rebased_redaction_of_one_file_still_leaves_the_others(book):
+    book.append({ENTRY: f"{WORDS} is ill.\n", PERSON: f"- {WORDS} is her aunt\n"})
+    book.commit("Note the aunt" + WHY)
+    book.git("branch", "side")
+    book.write({"raw/call.md": f"Ask {WORDS}.\n"})
+    book.commit("Keep the call" + WHY)
+    book.git("switch", "-q", "side")
+    book.follow(book.do("redact", "--text", WORDS, ENTRY), "git commit")
+    book.git("rebase", "main")
+    assert book.errors() == []

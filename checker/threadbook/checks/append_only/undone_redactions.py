@@ -114,7 +114,10 @@ class RedactedWords:
             options = ("--no-merges", "--full-history", f"--max-count={_MOST_EDITS}")
             commits |= self._listed(*options, *self._tips, "--", *marked)
         listed = [(name, commit.parents) for name, commit in commits.items() if commit.parents]
-        if not (listed and (self._tips[1:] or any(map(self._is_join, self._history)))):
+        if not listed:
+            return
+        is_rebased = any(self._before_rebase(name) for name, _ in listed)
+        if not (is_rebased or self._tips[1:] or any(map(self._is_join, self._history))):
             return
         config = self.timeline.book.config
         for logged in read_changes(self.repository, listed, [config.root] if config.root else []):
@@ -128,6 +131,20 @@ class RedactedWords:
     def _is_join(self, name: str) -> bool:
         commit = self._history[name]
         return name in self._in_question and (commit.replayed or len(commit.parents) > 1)
+
+    def _before_rebase(self, commit: str) -> list[str]:
+        """Return the reflog's copies of a commit in question that have another parent."""
+        if commit not in self._in_question or commit not in self._reflog:
+            return []
+        identity, parents = self._reflog[commit]
+        return [name for name, other in self._reflog.items() if other[0] == identity and other[1] != parents]
+
+    @cached_property
+    def _reflog(self) -> dict[str, tuple[str, str]]:
+        """For each commit in a reflog, what a rebase keeps (author, date and subject), and its parents."""
+        output = self.repository.ask("rev-list", "--reflog", "--no-walk", "--format=%H%x00%at %ae %s%x00%P")
+        rows = (row.split("\0") for row in (output or "").split("\n")[1::2])
+        return {name: (identity, parents) for name, identity, parents in rows}
 
     def _editable_with_marker(self) -> list[str]:
         timeline, book = self.timeline, self.timeline.book
@@ -160,6 +177,11 @@ class RedactedWords:
         without_it = {tip for tips in (*joins, self._tips) for tip in tips if tip not in later}
         left = self._lines_at(commit, words)
         foreign = {line for tip in without_it for line in self._lines_at(tip, words)}
+        # A rebased redaction did not choose to leave the lines that only its new parent has.
+        for original in self._before_rebase(commit):
+            if original not in self._history:
+                unseen = left - self._lines_at(original, words)
+                left, foreign = left - unseen, foreign | unseen
         for path, lines in present.items():
             if left and path not in paths:
                 continue  # only some files were redacted, and this is not one of them
