@@ -160,3 +160,16 @@ def test_a_rebased_redaction_of_one_file_still_leaves_the_others(book):
     book.follow(book.do("redact", "--text", WORDS, ENTRY), "git commit")
     book.git("rebase", "main")
     assert book.errors() == []
+
+
+def test_fix_says_how_to_keep_the_words_of_a_rebased_branch_from_being_pushed(book):
+    diverge(book, "main", {"raw/call.md": f"Ask {WORDS}.\n"})
+    book.git("update-ref", "refs/remotes/origin/main", "main")
+    book.git("switch", "-q", "side")
+    book.git("rebase", "main")
+    output = book.do("check", "--fix")
+    book.follow(output, "git reset")
+    book.follow(output, "git add")
+    book.save()
+    assert_clean(book)
+    assert "Ottoline" not in book.git("log", "-p", "main..side")

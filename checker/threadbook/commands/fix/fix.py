@@ -66,6 +66,7 @@ def redact_again(place: Place, scope: Scope) -> list[str]:
             with within_memory():
                 on_disk[path] = _redacted(subject, path, disk_bytes(place, subject.book, path))
             said.append(f"Redacted again what came back in {path}.")
+            said += _unpushed_notice(subject, path)
         except Unreadable as error:
             said.append(f"Cannot redact {path}: {error.message}. {error.hint}")
     in_index = {}
@@ -81,6 +82,29 @@ def redact_again(place: Place, scope: Scope) -> list[str]:
     if in_index:
         commit.stage_bytes(repository, in_index)
     return list(dict.fromkeys(said))
+
+
+def _unpushed_notice(subject: Subject, path: str) -> list[str]:
+    """Warn if the words that came back are in commits that no remote has, since a push would send them."""
+    assert subject.custody
+    timeline = subject.custody.returns.timeline
+    commits, pushed = timeline.unpushed
+    if not (commits and pushed):
+        return []
+    texts = Texts(timeline.objects, None)
+
+    def lines_at(commits: Collection[str]) -> set[bytes]:
+        files = (timeline.revision(commit).stat(path) for commit in commits)
+        return {line for file in files for line in texts.lines(file, log=False)}
+
+    current = texts.lines(subject.book.snapshot.stat(path), log=False)
+    with_words = {current[hit.line - 1] for hit in subject.custody.returns.hits[path]}
+    if not with_words & (lines_at(timeline.parents) - lines_at(pushed)):
+        return []
+    notice = "Commits that no remote has yet still hold the redacted words, and a push would send them."
+    if len(pushed) == 1 and len(timeline.parents) == 1:
+        notice += f" To keep the words here, run `git reset --soft {pushed[0][:12]}`, `git add -u`, and save."
+    return [notice]
 
 
 def _paths(subject: Subject) -> list[str]:
