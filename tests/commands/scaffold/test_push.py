@@ -244,3 +244,17 @@ def test_an_older_threadbook_does_not_stop_every_push(book, tmp_path):
     put_hook(tmp_path / "old/threadbook", '#!/bin/sh\n[ "$2" = --help ] && echo --staged\n')
     book.env = {"PATH": f"{tmp_path / 'old'}{os.pathsep}{os.environ['PATH']}"}
     assert "is not checked" in book.run("git", "push").stderr
+
+
+def test_a_bare_copy_is_redacted_too_and_one_on_the_remote_is_named(book):
+    password = "Vq7" + "xT!k29Lm" + "zR4w"
+    work(book, {"raw/call.md": f"Try {password} first.\n"})
+    book.git("push")
+    work(book, {"raw/env.md": f"db password: {password}\n"})
+    book.append({"threads/frost.md": f"\nIt opens with {password}\n"})
+    output = book.tb("redact", "--unpushed")
+    assert "A remote already has it, in raw/call.md. Revoke" in output
+    assert book.git("grep", password, check=False) == ""
+    book.tb("save", "-m", "Hide the password", "--why", "It was copied by mistake")
+    book.git("push")
+    assert book.git("grep", password, "origin/main", check=False) == ""

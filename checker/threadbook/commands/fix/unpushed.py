@@ -77,16 +77,20 @@ def redact_unpushed(place: Place, ids: Sequence[str], *, dry_run: bool) -> list[
         versions = _versions_with(objects, commits, credentials)
         paths = sorted({path for path, _ in versions})
         where = some(paths, 10) or "a commit message"
+        copies = [path for path in _prose_files(repository, configs) if path not in paths]
+        warning = _remote_copy_warning(objects, pushed, configs, credentials)
         if dry_run:
-            return [f"Would rewrite the unpushed commits, to take it out of {where}."]
+            return [f"Would rewrite the unpushed commits, to take it out of {where}.", *warning]
 
         refuse_unapproved(place)
         blobs = {blob: _redacted_blob(objects, blob, credentials) for _, blob in versions}
         new_ids = rewriting.rewrite_commits(
             repository, commits, paths, blobs, lambda text: credentials.redacted(stream_of(text)) or text
         )
-        left = _redact_on_disk(place, paths, configs, credentials)
-        _redact_index(objects, paths, new_ids.get(repository.head or "", repository.head), credentials)
+        written, left = _redact_on_disk(place, [*paths, *copies], configs, credentials)
+        _redact_index(
+            objects, [*paths, *copies], new_ids.get(repository.head or "", repository.head), credentials
+        )
         moved = {ref: commit for ref, commit in refs.items() if commit in new_ids}
         rewriting.move_refs(repository, moved, new_ids)
 
@@ -98,7 +102,43 @@ def redact_unpushed(place: Place, ids: Sequence[str], *, dry_run: bool) -> list[
         )
     if left:
         lines.append(f"It is still on disk, uncommitted, in {some(left, 10)}. Take it out by hand.")
-    return [*lines, "If those commits left this machine in some other way, revoke the credential."]
+    if unsaved := [path for path in written if path not in paths]:
+        save = "`threadbook save -m WHAT --why WHY`"
+        lines.append(f"Also redacted its copy in {some(unsaved, 10)}. Commit that with {save}.")
+    return lines + (
+        warning or ["If those commits left this machine in some other way, revoke the credential."]
+    )
+
+
+def _is_prose(configs: Sequence[Config], path: str) -> bool:
+    """Whether the file is a book's or a note. In any other, a program may need the value."""
+    return any(config.claims(path) or is_outside_note(config, path) for config in configs)
+
+
+def _prose_files(repository: Repository, configs: Sequence[Config]) -> list[str]:
+    paths = repository.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return sorted({path for path in paths if _is_prose(configs, path)})
+
+
+def _remote_copy_warning(
+    objects: Objects, pushed: Sequence[str], configs: Sequence[Config], credentials: _Credentials
+) -> list[str]:
+    """Return a warning if a pushed message, or a pushed version of a book's file or a note, has a value."""
+    commits = list_commits(objects.repository, pushed, [])
+    path_by_blob = {
+        new.blob: path
+        for logged in read_changes(objects.repository, commits, [])
+        for path, (_, new) in logged.changes[0].items()
+        if new and new.mode == "file" and _is_prose(configs, path)
+    }
+    places = {
+        path for blob, path in path_by_blob.items() if credentials.are_in(partial(objects.chunks, blob))
+    }
+    if credentials.are_in(stream_of(b"\n".join(objects.read(commit) for commit, _ in commits))):
+        places.add("a commit message")
+    return (
+        [f"A remote already has it, in {some(sorted(places), 10)}. Revoke the credential."] if places else []
+    )
 
 
 def _chosen(
@@ -152,30 +192,32 @@ def _redacted_blob(objects: Objects, blob: str, credentials: _Credentials) -> st
 
 def _redact_on_disk(
     place: Place, paths: Sequence[str], configs: Sequence[Config], credentials: _Credentials
-) -> list[str]:
-    """Returns the files that keep the value: those that are not text, or that a program may need it in."""
+) -> tuple[list[str], list[str]]:
+    """Return the files that were redacted, and those that keep the value: attachments and code."""
     files, left = {}, []
     for path in paths:
         location = place.disk(path)
         file = partial(chunks_from_disk, location)
         if location.is_file() and not location.is_symlink() and credentials.are_in(file):
-            is_prose = any(config.claims(path) or is_outside_note(config, path) for config in configs)
-            if is_prose and (data := credentials.redacted(file)):
+            if _is_prose(configs, path) and (data := credentials.redacted(file)):
                 files[path] = data
             else:
                 left.append(path)
     write_each(place, files)
-    return left
+    return list(files), left
 
 
 def _redact_index(
     objects: Objects, paths: Sequence[str], head: str | None, credentials: _Credentials
 ) -> None:
     repository, entries = objects.repository, {}
-    committed = rewriting.entries_at(repository, head, paths) if head else {}
     for path, entry in committing.index_entries(repository, paths).items():
         mode, _, blob = (entry or "").partition(" ")
         if blob and credentials.are_in(partial(objects.chunks, blob)):
             new = _redacted_blob(objects, blob, credentials)
-            entries[path] = f"{mode} {new}" if new else committed.get(path)
+            entries[path] = f"{mode} {new}" if new else _committed_entry(repository, head, path)
     committing.set_entries(repository, entries)
+
+
+def _committed_entry(repository: Repository, head: str | None, path: str) -> str | None:
+    return rewriting.entries_at(repository, head, [path]).get(path) if head else None
