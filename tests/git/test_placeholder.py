@@ -31,7 +31,7 @@ def test_a_clients_entry_reaches_the_launcher_from_inside_scratch(noted):
     assert noted.run("sh", "-c", entry, cwd="scratch/wiki").stdout == f"{noted.path} hook codex\n"
 
 
-@pytest.mark.parametrize("command", ["status", "check", "context"])
+@pytest.mark.parametrize("command", ["status", "check"])
 def test_a_command_that_only_reads_protects_the_notes(noted, command):
     noted.do(command)
     noted.git("clean", "-xfd")

@@ -88,7 +88,8 @@ def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterato
     holders = [tip.commit, *([tip.replaces] if tip.replaces else [])]
     with closing(Objects(AtCommit(repository, tip.commit, tip.branch))) as objects:
         for root in pushes.book_roots(repository, holders, sent.commits):
-            if not (is_forced or pushes.touches(repository, root, sent.commits)):
+            touches_book = is_forced or pushes.touches(repository, root, sent.commits)
+            if not (touches_book or _has_secret_in_message(objects, sent.commits)):
                 continue
             subject = _open(objects, root, tip, sent)
             assert subject.timeline
@@ -106,6 +107,11 @@ def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterato
                 if all_rules()[it.rule].on_push != "skip"
             ]
             yield subject, replace(report, findings=(*keys, *others))
+
+
+def _has_secret_in_message(objects: Objects, commits: Sequence[str]) -> bool:
+    objects.expect(commits, small=True)
+    return any(find_secrets(objects.read(commit).partition(b"\n\n")[2]) for commit in commits)
 
 
 def _is_forced(repository: Repository, tip: Tip) -> bool:

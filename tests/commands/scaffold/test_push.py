@@ -258,3 +258,20 @@ def test_a_bare_copy_is_redacted_too_and_one_on_the_remote_is_named(book):
     book.tb("save", "-m", "Hide the password", "--why", "It was copied by mistake")
     book.git("push")
     assert book.git("grep", password, "origin/main", check=False) == ""
+
+
+@pytest.mark.parametrize("folder", ["", "notes/"])
+def test_a_key_in_the_message_of_a_commit_that_leaves_the_book_alone(project, folder):
+    add_book(project, folder)
+    add_host(project)
+    project.git("push", "-qu", "origin", "main")
+    project.tb("init", folder or ".")
+    project.write({"code.py": "1\n"})
+    project.git("add", "code.py")
+    commit = ("commit", "-m", "Call the sensor", "-m", f"Tested with {KEY}")
+    assert folder or project.run("git", *commit, check=False).returncode
+    project.git(*commit, "--no-verify")
+    assert "commit message holds" in refused(project)
+    project.tb("redact", "--unpushed", cwd=folder or ".")
+    project.git("push")
+    assert not host_has_key(project)

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from kit import BOOK, WHY
+from threadbook.base.errors import ThreadbookError
 from threadbook.git import commit as committing
 from threadbook.git.commit import CommitRefused, commits_since
 from threadbook.git.repository import GitError
