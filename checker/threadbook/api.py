@@ -1,72 +1,20 @@
-"""`threadbook.check`: the command of that name, for Python."""
+"""`threadbook.check`: the `check` command as a Python function."""
 
-import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.checks import reports
-from threadbook.checks import reports as as_json
-from threadbook.checks.engine import REPORT_FORMAT, audit, open_subject
+from threadbook.checks.engine import Report, audit, open_subject
+from threadbook.checks.finding import Finding
+from threadbook.checks.reports import render_finding, render_text
 from threadbook.checks.terminal import Paint
 from threadbook.git.commit import Message
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
+from threadbook.scan.mask import mask
 
 __all__ = ["Finding", "Report", "ThreadbookError", "check"]
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One finding, with the keys of the JSON report. `str()` gives it as the command prints it."""
-
-    rule: str
-    severity: Literal["error", "warning"]
-    path: str | None
-    line: int | None
-    commit: str | None
-    message: str
-    hint: str
-    id: str
-    _text: str = field(default="", repr=False, compare=False)
-
-    def __str__(self) -> str:
-        return self._text or f"{self.severity}[{self.rule}]: {self.message}"
-
-
-@dataclass(frozen=True)
-class Report:
-    """The result of a check. `str()` gives it as the command prints it."""
-
-    findings: tuple[Finding, ...]
-    files: int
-    commits: int
-    ok: bool  # the command would exit 0
-    _text: str = field(default="", repr=False, compare=False)
-
-    @property
-    def errors(self) -> tuple[Finding, ...]:
-        return tuple(it for it in self.findings if it.severity == "error")
-
-    @property
-    def warnings(self) -> tuple[Finding, ...]:
-        return tuple(it for it in self.findings if it.severity == "warning")
-
-    def as_json(self) -> dict[str, Any]:
-        """What `threadbook check --format json` prints."""
-        findings = [{k: v for k, v in asdict(it).items() if k != "_text"} for it in self.findings]
-        counts = {"errors": len(self.errors), "warnings": len(self.warnings)}
-        summary = counts | {"files": self.files, "commits": self.commits}
-        return {"format": REPORT_FORMAT, "findings": findings, "summary": summary}
-
-    def __bool__(self) -> bool:
-        """So that `assert threadbook.check()` can fail."""
-        return self.ok
-
-    def __str__(self) -> str:
-        return self._text
 
 
 def check(
@@ -97,13 +45,22 @@ def check(
             report = audit(open_subject(place, scope))
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-        raise ThreadbookError(cause, "Mend the cause, and check again.") from error
+        raise ThreadbookError(cause, "Fix the cause, and check again.") from error
 
-    plain = Paint(None)
-    rows = json.loads(as_json.render_json(report))["findings"]
-    findings = tuple(
-        Finding(**row, _text="\n".join(reports.render_finding(finding, plain)))
-        for row, finding in zip(rows, report.findings, strict=True)
+    printed = "\n".join(render_text(report, Paint(None), everything=True))
+    findings = tuple(map(_without_secrets, report.findings))
+    return Report(findings, report.files, report.commits, strict=strict, printed=printed)
+
+
+def _without_secrets(finding: Finding) -> Finding:
+    """Return a copy in which no field holds a secret, so that callers can log or store all of it.
+
+    Its text is rendered now, because masking needs the secrets of the book that was just checked.
+    """
+    return replace(
+        finding,
+        path=finding.path and mask(finding.path, personal=False),
+        about="",
+        fixed_id=finding.id,
+        printed="\n".join(render_finding(finding, Paint(None))),
     )
-    printed = "\n".join(reports.render_text(report, plain, everything=True))
-    return Report(findings, report.files, report.commits, report.passes(strict=strict), printed)

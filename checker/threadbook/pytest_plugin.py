@@ -69,8 +69,9 @@ class Book(pytest.Collector):
 
         with Place(self.path) as place:
             config = place.working_book().config
-        off = {name for name, rule in all_rules().items() if config.severity(name, rule.default) == "off"}
-        return off - {"policy-loosened"}
+        return {
+            rule.id for rule in all_rules().values() if rule.severity(config) == "off" and not rule.mandatory
+        }
 
 
 class BookWarning(UserWarning):

@@ -1,6 +1,7 @@
 """`threadbook.check`, and the schema of its report."""
 
 import json
+import pickle
 import sys
 
 import pytest
@@ -32,6 +33,15 @@ def test_the_report_is_the_commands_and_fits_its_schema(book):
     assert list(printed) == list(schema["properties"])
     assert list(printed["summary"]) == list(schema["properties"]["summary"]["properties"])
     assert list(printed["findings"][0]) == list(schema["$defs"]["finding"]["properties"])
+
+
+def test_no_field_of_a_finding_holds_a_secret(book):
+    token = fake("github")
+    book.write({f"places/{token}.md": f"# Gate\n\n[The key]({token}-lost.md)\n"})
+    report = threadbook.check(book.path)
+    assert "link-broken" in {finding.rule for finding in report.errors}
+    assert token.encode() not in pickle.dumps(report)
+    assert pickle.loads(pickle.dumps(report)) == report
 
 
 def test_the_options_are_the_commands(book):

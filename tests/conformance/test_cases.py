@@ -22,8 +22,13 @@ def schema(name):
 
 
 def clauses():
-    text = (PROJECT / "docs/reference/specification.md").read_text("utf-8")
-    return re.findall(r"^\*\*(\d+\.\d+) (.+?)\.?\*\*(?: \((error|warning)\))?", text, re.MULTILINE)
+    """The number and title of each clause, in order. A rule's clause also has its default severity."""
+    specification, rules = (
+        (PROJECT / f"docs/reference/{name}.md").read_text("utf-8") for name in ("specification", "rules")
+    )
+    found = re.findall(r"(?m)^\*\*(\d+\.\d+) (.+?)\.\*\*()", specification)
+    found += re.findall(r"(?m)^\| (\d+\.\d+) \| \[(.+?)\]\S+ \| (error|warning) \|", rules)
+    return sorted(found, key=lambda clause: [int(part) for part in clause[0].split(".")])
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from threadbook.base.cache import digest
 from threadbook.checks.context import Subject
+from threadbook.checks.registry import all_rules
 from threadbook.git.timeline import Step, Timeline
 
 _FIRST = "first"  # among the commits, a row for the config that judges those from before the book
@@ -44,10 +45,15 @@ def skipping_quiet_commits(subject: Subject) -> Iterator[None]:
 def _name(subject: Subject, timeline: Timeline) -> str:
     """For all else that decides what the rules make of a commit."""
     config = subject.config
-    scan = config.severity("secret-in-history", "error")
+    # The other rules that read commits follow the config of each commit's parent, which its id fixes.
+    rules = [
+        (rule.severity(config), rule.settings(config))
+        for rule in all_rules().values()
+        if rule.reads == "changes"
+    ]
     ends = sorted(timeline.repository.shallow_ends)
     return "commits-" + digest(
-        config.root, config.sources, timeline.cut_off, ends, bool(timeline.trunk), scan
+        config.root, config.sources, timeline.cut_off, ends, bool(timeline.trunk), rules
     )
 
 

@@ -51,6 +51,11 @@ class Subject:
     def links(self) -> Links:
         return Links(self.book)
 
+    def with_book(self, book: Book) -> "Subject":
+        """Return the context for the same check of another version of the book."""
+        timeline = Timeline(self.timeline.objects, book, self.timeline.scope) if self.timeline else None
+        return Subject(book, timeline, self.only)
+
     def files(self) -> Iterator[str]:
         if self.only is None:
             return iter(self.book.files)

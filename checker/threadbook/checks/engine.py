@@ -1,13 +1,12 @@
-"""Running the rules on a book, and deciding how severe each finding is. Writes nothing."""
+"""Runs the rules on a book, applies waivers, and decides how severe each finding is. Writes nothing."""
 
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
-from threadbook.base.text import to_bytes
 from threadbook.book.config import SEVERITIES
 from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
@@ -19,319 +18,407 @@ from threadbook.checks.commit_cache import skipping_quiet_commits
 from threadbook.checks.context import Subject
 from threadbook.checks.finding import Finding, Quote
 from threadbook.checks.registry import Rule, all_rules
-from threadbook.checks.rules.secret import with_unpushed_hint
+from threadbook.checks.rules.secret import hits_in_history as hits_in_history
 from threadbook.checks.secret_scan import read_baselines
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Place
 from threadbook.ledger.chains import Chains
-from threadbook.scan.hits import Hit
 from threadbook.scan.mask import known_secrets, mask
-from threadbook.scan.secrets import find_secrets
 
 REPORT_FORMAT = 1
 
-# Protected text cannot be edited, so its flaws under these rules must not block.
-_MENDED_BY_EDITING = ("file-", "schema-", "link-", "entry-supersedes")
-_ASKED_OF_EARLIER_VERSIONS = ("secret", "privacy", "history", "commit", "policy")
-# For each rule that finds values, the rule whose waiver calls a value a false alarm.
-_FALSE_ALARM_RULE = {
-    "secret-found": "secret-found",
-    "secret-in-history": "secret-found",
-    "privacy-personal": "privacy-personal",
-}
-_PAST_MENDING = (
+_PROTECTED_HINT = (
     "This text is protected and stays as it is. You can append a correction. To end this warning: `{waive}`"
 )
 
 
-def judge_files(subject: Subject) -> dict[str, list[Finding]]:
-    """The findings of each such rule that is on, by its id."""
-    book, config, only = subject.book, subject.config, subject.only
+@dataclass(frozen=True)
+class Report:
+    """The result of a check. It is true if the check passed."""
+
+    findings: tuple[Finding, ...]
+    files: int
+    commits: int
+    waived: tuple[Finding, ...] = field(default=(), repr=False)
+    strict: bool = False  # warnings fail the check too
+    printed: str = field(default="", repr=False, compare=False)  # set by `threadbook.check`, for `str()`
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "error")
+
+    @property
+    def warnings(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "warning")
+
+    @property
+    def ok(self) -> bool:
+        """Whether the command would exit 0."""
+        return not (self.findings if self.strict else self.errors)
+
+    def passes(self) -> bool:
+        return self.ok
+
+    def as_json(self) -> dict[str, Any]:
+        """Return what `threadbook check --format json` prints."""
+        return {
+            "format": REPORT_FORMAT,
+            "findings": [finding.as_json() for finding in self.findings],
+            "summary": {
+                "errors": len(self.errors),
+                "warnings": len(self.warnings),
+                "files": self.files,
+                "commits": self.commits,
+            },
+        }
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return self.printed or "\n".join(map(str, self.findings))
+
+
+def open_subject(workspace: Place, scope: Scope, book: Book | None = None) -> Subject:
+    """Return the context for a check. Pass `book` to check a proposed edit in place of the real files."""
+    book = book or (workspace.staged_book() if scope.staged else workspace.working_book())
+    return Subject(book, Timeline(workspace.objects, book, scope) if workspace.objects else None)
+
+
+def audit(context: Subject, progress: Callable[[Rule], None] | None = None) -> Report:
+    """Run every rule and return the report. `progress` is called before each rule."""
+    # Broken settings stop the check, even if no finding would need them.
+    waivers = load_waivers(context.book.snapshot, context.config.root)
+    read_baselines(context.book.snapshot, context.config.root)
+    with skipping_quiet_commits(context):
+        findings = _downgrade_protected(context, _run(context, all_rules().values(), progress))
+        commits = _count_commits(context)  # after this block, counting would read the skipped ones
+    return _report(context, _downgrade_preexisting(context, findings), waivers, commits)
+
+
+def check_edit(
+    after: Subject,
+    before: Book | None = None,
+    *,
+    rules: Collection[str] | None = None,
+    skip: Collection[str] = (),
+    paths: Collection[str] | None = None,
+) -> Report:
+    """Report the findings that an edit would add. `after` holds the book as the edit would leave it.
+
+    What the book `before` already has, at the same severity, is left out. So, with a staged scope, is what
+    HEAD has in files that the commit does not touch; what remains is what the commit hook would report.
+
+    `rules` and `skip` choose rules by id or by family. With `paths`, only findings in those files count.
+    """
+
+    def is_named(rule: Rule, names: Collection[str]) -> bool:
+        return rule.id in names or rule.family in names
+
+    chosen = [
+        rule
+        for rule in all_rules().values()
+        if (rules is None or is_named(rule, rules)) and not is_named(rule, skip)
+    ]
+    waivers = load_waivers(after.book.snapshot, after.config.root)
+    findings = _downgrade_preexisting(after, _downgrade_protected(after, _run(after, chosen)))
+    report = _report(after, findings, waivers, _count_commits(after))
+    added = [
+        finding
+        for finding in report.findings
+        if not finding.standing and (paths is None or finding.path in paths)
+    ]
+    if before and added:
+        earlier = after.with_book(before)
+        old = _downgrade_protected(earlier, _run(earlier, _rules_of(added)))
+        known = {(finding.id, finding.severity) for finding in old}
+        added = [finding for finding in added if (finding.id, finding.severity) not in known]
+    return replace(report, findings=tuple(added))
+
+
+def new_errors(before: Book, after: Book, paths: Collection[str], families: Collection[str]) -> list[Finding]:
+    """The errors that an edit of these files brings into them."""
+    return list(check_edit(Subject(after, only=paths), before, rules=families, paths=paths).errors)
+
+
+def findings_of(context: Subject, rule_ids: Iterable[str]) -> list[Finding]:
+    """Return the unwaived findings of some rules. They are not downgraded, and not masked for printing."""
+    waivers = load_waivers(context.book.snapshot, context.config.root)
+    findings = _run(context, [all_rules()[rule_id] for rule_id in rule_ids])
+    waived = _waived_ids(context, findings, waivers)
+    return [finding for finding in findings if finding.id not in waived]
+
+
+def _rule_of(finding: Finding) -> Rule:
+    return all_rules()[finding.rule]
+
+
+def _rules_of(findings: Iterable[Finding]) -> list[Rule]:
+    return [all_rules()[rule_id] for rule_id in dict.fromkeys(finding.rule for finding in findings)]
+
+
+# Running the rules
+
+
+def _run(
+    context: Subject, rules: Iterable[Rule], progress: Callable[[Rule], None] | None = None
+) -> list[Finding]:
+    """Return each finding once, with its rule and its severity filled in."""
+    by_id: dict[str, Finding] = {}
+    for rule in rules:
+        configured = rule.severity(context.config)
+        if configured == "off" and rule.reads != "steps":
+            continue
+        if progress:
+            progress(rule)
+        # Nobody edits the kept copy of a revised text, and its links were written for another folder.
+        skips_earlier_versions = not (rule.checks_earlier_versions or rule.reads == "steps")
+        for finding in _raw_findings(context, rule):
+            if skips_earlier_versions and is_earlier_version(context.config, finding.path or ""):
+                continue
+            context.eventful.add(finding.commit)
+            severity = min(finding.severity or configured, finding.ceiling, key=SEVERITIES.index)
+            if severity != "off":
+                finding = replace(finding, rule=rule.id, severity=severity)
+                by_id.setdefault(finding.id, finding)
+    return list(by_id.values())
+
+
+def _raw_findings(context: Subject, rule: Rule) -> Iterable[Finding]:
+    if rule.reads != "files" or rule.severity(context.config) == "off":
+        return rule.check(context)
+    if context.by_file is None:
+        context.by_file = run_file_rules(context)
+    return context.by_file.get(rule.id, ())
+
+
+def run_file_rules(context: Subject) -> dict[str, list[Finding]]:
+    """Run all enabled `files` rules, and return their findings by rule id.
+
+    They run together, one file at a time, so that each file is read once and its findings can be cached.
+    """
+    book, config, only = context.book, context.config, context.only
     rules = [
-        it
-        for it in all_rules().values()
-        if it.reads == "files" and config.severity(it.id, it.default) != "off"
+        rule for rule in all_rules().values() if rule.reads == "files" and rule.severity(config) != "off"
     ]
     if only is None:
-        # A link or a repository in the place of one of the book's folders is no file of the book.
-        paths = [
-            *book.files,
-            *(it for it in book.snapshot.paths() if it not in book.kinds and fold(it) in config.folders),
-            *subject.changed_files(is_outside_note),
+        # A symlink or a repository that replaces one of the book's folders is not among `book.files`.
+        fake_folders = [
+            path for path in book.snapshot.paths() if path not in book.kinds and fold(path) in config.folders
         ]
+        paths = [*book.files, *fake_folders, *context.changed_files(is_outside_note)]
         rows = book.recalled
     else:
         paths = sorted(filter(book.snapshot.stat, only))
         rows = {path: row for path in paths if (row := book.recall(path))}
 
-    found = defaultdict(list)
-    fresh = [path for path in dict.fromkeys(paths) if path not in rows or rows[path][0] is None]
-    for path, row in rows.items():
-        for rule_id, *fields in row[0] or ():
-            found[rule_id].append(_unpacked(path, *fields))
-    subject.prefetch(fresh)
+    cached = {path: row[0] for path, row in rows.items() if row[0] is not None}
+    findings = [_from_cache(fields) for stored in cached.values() for fields in stored]
+    unchecked = [path for path in dict.fromkeys(paths) if path not in cached]
+    context.prefetch(unchecked)
     try:
-        for path in fresh:
-            subject.only = (path,)
-            is_outside = is_outside_note(config, path)  # such a note is only scanned for secrets
-            its_rules = [rule for rule in rules if rule.family == "secret" or not is_outside]
-            own = [(rule.id, finding) for rule in its_rules for finding in rule.check(subject)]
-            for rule_id, finding in own:
-                found[rule_id].append(finding)
-            if book.memory and config.claims(path) and not subject.scanner.in_file(path):
-                book.remember(path, tuple((rule_id, *_packed(finding)) for rule_id, finding in own))
+        for path in unchecked:
+            context.only = (path,)
+            is_outside = is_outside_note(config, path)
+            in_file = [
+                replace(finding, rule=rule.id)
+                for rule in rules
+                if rule.checks_outside_notes or not is_outside
+                for finding in rule.check(context)
+            ]
+            findings += in_file
+            # Nothing from a file that holds a secret is written to the cache.
+            if book.memory and config.claims(path) and not context.scanner.in_file(path):
+                book.remember(path, tuple(map(_for_cache, in_file)))
     finally:
-        subject.only = only
-    return {rule_id: sorted(findings, key=lambda it: it.path or "") for rule_id, findings in found.items()}
+        context.only = only
+
+    by_rule = defaultdict(list)
+    for finding in sorted(findings, key=lambda finding: finding.path or ""):
+        by_rule[finding.rule].append(finding)
+    return dict(by_rule)
 
 
-def _packed(it: Finding) -> tuple[Any, ...]:
-    return it.message, it.hint, it.about, it.line, tuple(map(tuple, it.quotes)), it.ceiling
+def _for_cache(finding: Finding) -> dict[str, Any]:
+    """Return every field of the finding as plain data."""
+    return vars(finding) | {"quotes": tuple(map(tuple, finding.quotes))}
 
 
-def _unpacked(path: str, *fields: Any) -> Finding:
-    message, hint, about, line, quotes, ceiling = fields
-    return Finding(
-        path, message, hint, about, line, quotes=tuple(Quote(*it) for it in quotes), ceiling=ceiling
-    )
+def _from_cache(fields: dict[str, Any]) -> Finding:
+    return replace(Finding(**fields), quotes=tuple(Quote(*quote) for quote in fields["quotes"]))
 
 
-@dataclass(frozen=True)
-class Report:
-    """The result of a check."""
-
-    findings: tuple[Finding, ...]
-    files: int
-    commits: int
-    waived: tuple[Finding, ...] = ()
-
-    @property
-    def errors(self) -> int:
-        return sum(finding.severity == "error" for finding in self.findings)
-
-    @property
-    def warnings(self) -> int:
-        return len(self.findings) - self.errors
-
-    def passes(self, *, strict: bool = False) -> bool:
-        return not (self.findings if strict else self.errors)
-
-    def as_json(self) -> dict[str, Any]:
-        summary = {
-            "errors": self.errors,
-            "warnings": self.warnings,
-            "files": self.files,
-            "commits": self.commits,
-        }
-        return {
-            "format": REPORT_FORMAT,
-            "findings": [it.as_json() for it in self.findings],
-            "summary": summary,
-        }
+# Errors that must not block
 
 
-def open_subject(place: Place, scope: Scope, book: Book | None = None) -> Subject:
-    """What `scope` asks about. `book` stands in for the working tree or the index: a proposed edit."""
-    book = book or (place.staged_book() if scope.staged else place.working_book())
-    return Subject(book, Timeline(place.objects, book, scope) if place.objects else None)
+def _downgrade_protected(context: Subject, findings: list[Finding]) -> list[Finding]:
+    """Turn errors into warnings if only an edit of protected text could fix them.
 
-
-def audit(subject: Subject, progress: Callable[[Rule], None] | None = None) -> Report:
-    rules = all_rules()
-    waivers = load_waivers(subject.book.snapshot, subject.config.root)
-    read_baselines(subject.book.snapshot, subject.config.root)  # refused if broken, even with nothing to scan
-    with skipping_quiet_commits(subject):
-        findings = _spare_protected(subject, _run(subject, rules.values(), progress))
-        commits = len(subject.timeline.commits) if subject.timeline else 0
-    findings = _spare_standing(subject, findings)
-    waived = _waived_ids(subject, findings, waivers)
-    if in_history := [finding for finding in findings if finding.rule == "secret-in-history"]:
-        false_alarms = _waived_as_false_alarms(subject, in_history, waivers)
-        real = (finding for finding in in_history if finding.id not in false_alarms)
-        known_secrets().values.add(hit for finding in real for hit in hits_in_history(subject, finding))
-
-    order = list(rules)
-    findings.sort(key=lambda it: (it.severity != "error", order.index(it.rule), it.path or "", it.line or 0))
-    return Report(
-        findings=tuple(_presentable(subject, finding) for finding in findings if finding.id not in waived),
-        waived=tuple(_presentable(subject, finding) for finding in findings if finding.id in waived),
-        files=len(subject.book.files),
-        commits=commits,
-    )
-
-
-def findings_of(subject: Subject, rule_ids: Iterable[str]) -> list[Finding]:
-    """What some rules find and nobody has waived, as the rules word it."""
-    waivers = load_waivers(subject.book.snapshot, subject.config.root)
-    found = _run(subject, [all_rules()[name] for name in rule_ids])
-    waived = _waived_ids(subject, found, waivers)
-    return [finding for finding in found if finding.id not in waived]
-
-
-def hits_in_history(subject: Subject, finding: Finding) -> list[Hit]:
-    """What a finding of secret-in-history is about. A finding holds only a digest of the value."""
-    timeline = subject.timeline
-    assert timeline
-    if finding.path and finding.commit:
-        hits = subject.scanner.in_file(finding.path, timeline.revision(finding.commit))
-    else:
-        message = timeline.message(finding.commit)
-        hits = find_secrets(to_bytes(message.text)) if message else []
-    return [hit for hit in hits if hit.digest == finding.about]
-
-
-def new_errors(before: Book, after: Book, paths: Collection[str], families: Collection[str]) -> list[Finding]:
-    """The errors that an edit of these files brings into them."""
-    names = [it.id for it in all_rules().values() if it.family in families]
-    subject = Subject(after, only=paths)
-    errors = [it for it in findings_of(subject, names) if it.severity == "error" and it.path in paths]
-    standing = _ids_at(subject, before, errors)
-    return [_presentable(subject, finding) for finding in errors if finding.id not in standing]
-
-
-def _waived_ids(subject: Subject, findings: list[Finding], waivers: Waivers) -> set[str]:
-    named = {finding.id for finding in findings if finding.rule != "policy-loosened"} & waivers.keys()
-    return named | _waived_as_false_alarms(subject, findings, waivers)
-
-
-def _waived_as_false_alarms(subject: Subject, findings: list[Finding], waivers: Waivers) -> set[str]:
-    """The waiver of a value follows it: into history, to another version of the text, or out of its file.
-
-    While the waived file still holds the value, a copy in an unrelated file is a finding of its own.
+    A broken link in a committed entry is a warning. One in a paragraph that is being appended to the same
+    entry stays an error, since that paragraph can still be edited.
     """
-    found = [finding for finding in findings if waivers and finding.rule in _FALSE_ALARM_RULE]
-    present = {finding.id for finding in found}
+    timeline, snapshot = context.timeline, context.book.snapshot
+    candidates = [
+        finding
+        for finding in findings
+        if _rule_of(finding).needs_edit and context.config.protects(finding.path or "")
+    ]
+    if not (candidates and timeline and timeline.protected and context.custody):
+        return findings
+    commits = [timeline.protected] if timeline.trunk else timeline.parents
+    protected: set[str] = set()
+    for revision in map(timeline.revision, commits):
+        files = {revision.stat(path) for path in revision.paths() if context.config.protects(path)}
+        protected |= {finding.id for finding in candidates if snapshot.stat(finding.path or "") in files}
+        # For a file that has changed, check its protected version among today's other files, since a link's
+        # target may have been deleted only now.
+        rest = [finding for finding in candidates if finding.id not in protected]
+        without_additions = Blend(snapshot, revision, {finding.path or "" for finding in rest})
+        protected |= _ids_in(context, context.book.at(without_additions), rest)
+    for finding in candidates:
+        is_open = finding.id not in protected and finding.severity == "error"
+        if is_open and context.custody.brings_back(None, finding.path or ""):
+            protected.add(finding.id)  # lost text that is being restored cannot be edited either
+    return [_as_protected(context, finding) if finding.id in protected else finding for finding in findings]
+
+
+def _as_protected(context: Subject, finding: Finding) -> Finding:
+    return replace(finding, severity="warning", hint=_PROTECTED_HINT)
+
+
+def _downgrade_preexisting(context: Subject, findings: list[Finding]) -> list[Finding]:
+    """Under `--staged`, make a finding a warning if a parent has it and the commit leaves its file alone."""
+    timeline = context.timeline
+    if not (timeline and timeline.scope.staged):
+        return findings
+    preexisting: set[str] = set()
+    for parent, changes in zip(timeline.parents, timeline.pending.changes, strict=False):
+        untouched = [
+            finding
+            for finding in findings
+            if _rule_of(finding).reads in ("files", "book") and finding.path not in changes
+        ]
+        if untouched:
+            config = timeline.configs.at(parent).config or context.config
+            parent_book = Book(timeline.revision(parent), config, context.book.memory)
+            preexisting |= _ids_in(context, parent_book, untouched) & {finding.id for finding in untouched}
+    return [
+        replace(finding, severity="warning", standing=True) if finding.id in preexisting else finding
+        for finding in findings
+    ]
+
+
+def _ids_in(context: Subject, book: Book, findings: list[Finding]) -> set[str]:
+    """Run the rules of these findings on their files in another version of the book, and return the ids."""
+    other = Subject(book, context.timeline, only={finding.path or "" for finding in findings})
+    return {
+        replace(finding, rule=rule.id).id
+        for rule in _rules_of(findings)
+        for finding in _raw_findings(other, rule)
+    }
+
+
+# Waivers
+
+
+def _waived_ids(context: Subject, findings: list[Finding], waivers: Waivers) -> set[str]:
+    named = {finding.id for finding in findings if not _rule_of(finding).mandatory} & waivers.keys()
+    return named | _false_alarm_ids(context, findings, waivers)
+
+
+def _false_alarm_ids(context: Subject, findings: list[Finding], waivers: Waivers) -> set[str]:
+    """Return the ids of the findings about a value that a waiver calls a false alarm.
+
+    Such a waiver follows its value into history, into another version of the same text, and into the file
+    that the value moved to. While the waived file still holds the value, a copy in an unrelated file is a
+    finding of its own.
+    """
+    about_values = [
+        (finding, rule_id)
+        for finding in findings
+        if waivers and (rule_id := _rule_of(finding).false_alarm_rule)
+    ]
+    present = {finding.id for finding, _ in about_values}
 
     @cache
     def revisions() -> tuple[Chains, dict[str, str]]:
-        return Chains(subject.links), current_versions(subject.book)
+        return Chains(context.links), current_versions(context.book)
 
     def versions_of(path: str) -> set[str]:
         chains, current = revisions()
         return set(chains.ancestors(current.get(path, path)))
 
-    def follows(finding: Finding, rule: str, waived_path: str) -> bool:
-        if waived_path == finding.path or finding_id(rule, waived_path, finding.about) not in present:
+    def covers(waived_path: str, finding: Finding, rule_id: str) -> bool:
+        if waived_path == finding.path or finding_id(rule_id, waived_path, finding.about) not in present:
             return True
         return not versions_of(waived_path).isdisjoint(versions_of(finding.path or ""))
 
     waived = set()
-    for finding in found:
-        rule = _FALSE_ALARM_RULE[finding.rule]
-        paths = files_waived_for(waivers, rule, finding.path, finding.about)
-        if any(follows(finding, rule, path) for path in paths):
+    for finding, rule_id in about_values:
+        paths = files_waived_for(waivers, rule_id, finding.path, finding.about)
+        if any(covers(path, finding, rule_id) for path in paths):
             waived.add(finding.id)
     return waived
 
 
-def _run(
-    subject: Subject, rules: Iterable[Rule], progress: Callable[[Rule], None] | None = None
-) -> list[Finding]:
-    """Each finding once, with its rule and its severity."""
-    found: dict[str, Finding] = {}
-    for rule in rules:
-        configured = subject.config.severity(rule.id, rule.default)
-        if configured == "off" and rule.reads != "steps":
-            continue
-        if progress:
-            progress(rule)
-        for finding in _check(subject, rule):
-            if rule.family not in _ASKED_OF_EARLIER_VERSIONS and is_earlier_version(
-                subject.config, finding.path or ""
-            ):
-                continue  # nobody edits such a copy, and its links were written for another folder
-            subject.eventful.add(finding.commit)
-            severity = min(finding.severity or configured, finding.ceiling, key=SEVERITIES.index)
-            if severity != "off":
-                finding = replace(finding, rule=rule.id, severity=severity)
-                found.setdefault(finding.id, finding)
-    return list(found.values())
+# The report
 
 
-def _check(subject: Subject, rule: Rule) -> Iterable[Finding]:
-    if rule.reads != "files" or subject.config.severity(rule.id, rule.default) == "off":
-        return rule.check(subject)
-    if subject.by_file is None:
-        subject.by_file = judge_files(subject)
-    return subject.by_file.get(rule.id, ())
+def _report(context: Subject, findings: list[Finding], waivers: Waivers, commits: int) -> Report:
+    waived = _waived_ids(context, findings, waivers)
+    _learn_secrets(context, findings, waivers)
+    position = {rule_id: index for index, rule_id in enumerate(all_rules())}
+
+    def sort_key(finding: Finding) -> tuple[bool, int, str, int]:
+        return finding.severity != "error", position[finding.rule], finding.path or "", finding.line or 0
+
+    findings = [_printable(context, finding) for finding in sorted(findings, key=sort_key)]
+    return Report(
+        findings=tuple(finding for finding in findings if finding.id not in waived),
+        waived=tuple(finding for finding in findings if finding.id in waived),
+        files=sum(1 for _ in context.files()),
+        commits=commits,
+    )
 
 
-def _ids_at(subject: Subject, book: Book, findings: list[Finding]) -> set[str]:
-    """Which of these findings an earlier snapshot has too."""
-    rules = [all_rules()[name] for name in dict.fromkeys(finding.rule for finding in findings)]
-    earlier = Subject(book, subject.timeline, only={finding.path or "" for finding in findings})
-    return {replace(it, rule=rule.id).id for rule in rules for it in _check(earlier, rule)}
+def _count_commits(context: Subject) -> int:
+    return len(context.timeline.commits) if context.timeline else 0
 
 
-def _spare_protected(subject: Subject, findings: list[Finding]) -> list[Finding]:
-    """What cannot be mended does not block."""
-    timeline = subject.timeline
-    suspects = [
-        finding
-        for finding in findings
-        if finding.rule.startswith(_MENDED_BY_EDITING) and subject.config.protects(finding.path or "")
+def _learn_secrets(context: Subject, findings: list[Finding], waivers: Waivers) -> None:
+    """Tell the masking about the secrets that only a finding knows of, such as those in old commits."""
+    with_secrets = [finding for finding in findings if _rule_of(finding).secrets_of]
+    false_alarms = _false_alarm_ids(context, with_secrets, waivers)
+    hits = [
+        hit
+        for finding in with_secrets
+        if finding.id not in false_alarms and (secrets_of := _rule_of(finding).secrets_of)
+        for hit in secrets_of(context, finding)
     ]
-    if not (suspects and timeline and timeline.protected and subject.custody):
-        return findings
-    commits = [timeline.protected] if timeline.trunk else timeline.parents
-    spared: set[str] = set()
-    for then in map(timeline.revision, commits):
-        files = {then.stat(path) for path in then.paths() if subject.config.protects(path)}
-        spared |= {it.id for it in suspects if subject.book.snapshot.stat(it.path or "") in files}
-        # The protected text is judged among today's files, since a link's target may have gone only now.
-        rest = [it for it in suspects if it.id not in spared]
-        ungrown = Blend(subject.book.snapshot, then, {it.path or "" for it in rest})
-        spared |= _ids_at(subject, subject.book.at(ungrown), rest)
-    for finding in suspects:
-        if (
-            finding.id not in spared
-            and finding.severity == "error"
-            and subject.custody.brings_back(None, finding.path or "")
-        ):
-            spared.add(finding.id)
-    return [replace(it, severity="warning", hint=_PAST_MENDING) if it.id in spared else it for it in findings]
+    if hits:
+        known_secrets().values.add(hits)
 
 
-def _spare_standing(subject: Subject, findings: list[Finding]) -> list[Finding]:
-    """Under `--staged`, what a parent already has in a file that the commit leaves alone is a warning."""
-    timeline = subject.timeline
-    if not (timeline and timeline.scope.staged):
-        return findings
-    standing: set[str] = set()
-    for parent, changes in zip(timeline.parents, timeline.pending.changes, strict=False):
-        untouched = [
-            it
-            for it in findings
-            if all_rules()[it.rule].reads in ("files", "book") and it.path not in changes
-        ]
-        if untouched:
-            config = timeline.configs.at(parent).config or subject.config
-            standing |= _ids_at(
-                subject, Book(timeline.revision(parent), config, subject.book.memory), untouched
-            ) & {it.id for it in untouched}
-    return [replace(it, severity="warning", standing=True) if it.id in standing else it for it in findings]
-
-
-def _presentable(subject: Subject, finding: Finding) -> Finding:
-    """With its hint filled in, and no secret in any word."""
-    finding = with_unpushed_hint(subject, finding)
-    flags = " ".join(_scope_flags(subject, finding))
-    waive = f"threadbook waive {finding.id}{flags and ' ' + flags} --reason '…'"
+def _printable(context: Subject, finding: Finding) -> Finding:
+    """Fill in the hint's placeholders, and mask secrets in the message, the hint and the quotes."""
+    if refine_hint := _rule_of(finding).refine_hint:
+        finding = refine_hint(context, finding)
+    waive = " ".join(["threadbook waive", finding.id, *_scope_flags(context, finding), "--reason '…'"])
     hint = finding.hint.replace("{waive}", waive).replace("{id}", finding.id)
-    quotes = tuple(quote._replace(text=mask(quote.text, personal=False)) for quote in finding.quotes)
-    message, hint = (mask(text, personal=False) for text in (finding.message, hint))
-    return replace(finding, message=message, hint=hint, quotes=quotes)
+    return replace(
+        finding,
+        message=mask(finding.message, personal=False),
+        hint=mask(hint, personal=False),
+        quotes=tuple(quote._replace(text=mask(quote.text, personal=False)) for quote in finding.quotes),
+    )
 
 
-def _scope_flags(subject: Subject, finding: Finding) -> Iterator[str]:
-    """The flags without which a plain check would not show this finding."""
-    timeline = subject.timeline
-    if timeline and timeline.base and all_rules()[finding.rule].reads in ("changes", "steps"):
-        if timeline.scope.before:
-            yield f"--before {timeline.base[:12]}"
-        elif (
-            subject.config.since
-            or timeline.base_config is not timeline.pending.judges[0]
-            or not finding.commit
-        ):
-            yield f"--base {shlex.quote(timeline.scope.base or '')}"
+def _scope_flags(context: Subject, finding: Finding) -> Iterator[str]:
+    """Yield the flag that `waive` needs, if a plain check would not show this finding."""
+    timeline = context.timeline
+    if not (timeline and timeline.base and _rule_of(finding).reads in ("changes", "steps")):
+        return
+    if timeline.scope.before:
+        yield f"--before {timeline.base[:12]}"
+    elif context.config.since or timeline.base_config is not timeline.pending.judges[0] or not finding.commit:
+        yield f"--base {shlex.quote(timeline.scope.base or '')}"

@@ -1,6 +1,6 @@
 """What a rule reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from threadbook.book.config import Severity
@@ -8,7 +8,7 @@ from threadbook.book.waivers import finding_id
 
 
 class Quote(NamedTuple):
-    """A source line to show, with its secrets masked. `sign` is `-` or `+` for a line lost or put."""
+    """A source line to show, with its secrets masked. `sign` is `-` or `+` for a removed or added line."""
 
     line: int | None
     text: str
@@ -17,24 +17,35 @@ class Quote(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    """In `hint`, `{id}` stands for the finding's id, and `{waive}` for the command that waives it."""
+    """One problem in a book. A rule gives the first fields, and the engine fills in `rule` and `severity`.
+
+    In `hint`, the engine replaces `{id}` with the finding's id and `{waive}` with the command to waive it.
+    """
 
     path: str | None
     message: str
     hint: str
-    about: str | bytes = ""  # the content at fault, for the id: never a line number
+    # The offending content. It is hashed into the id, which users' waivers name, so it must never change and
+    # never hold a line number. It is not masked.
+    about: str | bytes = field(default="", repr=False)
     line: int | None = None
     commit: str | None = None
-    quotes: tuple[Quote, ...] = ()
+    quotes: tuple[Quote, ...] = field(default=(), repr=False)
     rule: str = ""
-    severity: Severity | None = None  # None leaves it to the config of the snapshot being checked
-    ceiling: Severity = "error"
-    standing: bool = False  # under --staged: HEAD already has it
+    severity: Severity | None = None  # None leaves it to the config
+    ceiling: Severity = field(default="error", repr=False)  # the highest severity that it can get
+    standing: bool = field(default=False, repr=False)  # under --staged: HEAD already has it
+    # `threadbook.check` sets these two on the copies that it returns, which have no `about`.
+    fixed_id: str = field(default="", repr=False)
+    printed: str = field(default="", repr=False, compare=False)
 
     @property
     def id(self) -> str:
-        return finding_id(self.rule, self.path, self.about)
+        return self.fixed_id or finding_id(self.rule, self.path, self.about)
 
     def as_json(self) -> dict[str, Any]:
         keys = ("rule", "severity", "path", "line", "commit", "message", "hint", "id")
         return {key: getattr(self, key) for key in keys}
+
+    def __str__(self) -> str:
+        return self.printed or f"{self.severity}[{self.rule}]: {self.message}"

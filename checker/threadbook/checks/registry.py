@@ -20,11 +20,6 @@ from threadbook.scan.hits import Hit
 if TYPE_CHECKING:
     from threadbook.checks.context import Subject
 
-FAMILIES = (
-    *("layout", "file", "schema", "size", "history", "policy", "secret", "privacy", "commit"),
-    *("session", "link", "thread", "knowledge", "entry"),
-)
-
 Check = TypeVar("Check", bound=Callable[..., Iterable[Finding]])
 
 # What a rule looks at:
@@ -119,4 +114,4 @@ def all_rules() -> dict[str, Rule]:
     """Return every rule by its id, in the order of reports."""
     for module in iter_modules(rules.__path__):
         import_module(f"{rules.__name__}.{module.name}")
-    return dict(sorted(_RULES.items(), key=lambda item: FAMILIES.index(item[1].family)))
+    return dict(sorted(_RULES.items(), key=lambda item: (item[1].order, item[0])))

@@ -61,7 +61,7 @@ def render_finding(finding: Finding, paint: Paint) -> Iterator[str]:
         source = f"{quote.sign} {printable(quote.text)}" if quote.sign else printable(quote.text).strip(" ")
         yield f"{frame} {paint(quote.sign, source)}"
     yield f"{margin} {paint('frame', '=')} {paint('bold', 'help')}: {printable(finding.hint)}"
-    if finding.id not in finding.hint and finding.rule not in ("policy-loosened", "commit-pending"):
+    if finding.id not in finding.hint and all_rules()[finding.rule].shows_id:
         yield f"{margin} {paint('frame', '=')} id: {finding.id}"
 
 
@@ -79,7 +79,7 @@ def _summary(report: Report, paint: Paint) -> str:
     waived = f" ({len(report.waived):,} waived)" if report.waived else ""
     if not report.findings:
         return f"{paint('good', 'The book is sound')}: checked {scope}{waived}."
-    tally = f"{count(report.errors, 'error')}, {count(report.warnings, 'warning')}"
+    tally = f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
     return f"{paint('error' if report.errors else 'warning', tally)} in {scope}{waived}."
 
 
@@ -123,7 +123,7 @@ def render_junit(report: Report, config: Config, *, strict: bool) -> str:
         suite.extend([_case(finding, fails=strict or finding.severity == "error") for finding in findings])
         if not findings:
             case = SubElement(suite, "testcase", classname=f"threadbook.{rule.id}", name=rule.id)
-            if config.severity(rule.id, rule.default) == "off":
+            if rule.severity(config) == "off":
                 SubElement(case, "skipped", message="This rule is off.")
     counts = {"tests": len(suite), "failures": len(suite.findall("*/failure")), "errors": 0}
     for element in (suites, suite):

@@ -108,8 +108,8 @@ def run_check(asked: Asked) -> tuple[str, int]:
             for line in fix_book(place, scope):
                 say(line, aside=asked.form != "text")
         subject = open_subject(place, scope)
-        report = _audit(subject)
-        status = 0 if report.passes(strict=asked.strict) else 1
+        report = replace(_audit(subject), strict=asked.strict)
+        status = 0 if report.ok else 1
         if asked.form != "text":
             return _data(asked.form, report, subject.book, strict=asked.strict), status
 
@@ -137,7 +137,7 @@ def check_push(remote: str) -> int:
         if not report.errors:
             continue
         status, branch = 1, ref.removeprefix("refs/heads/")
-        say(f"Nothing was pushed: {branch} has {count(report.errors, 'error')} that the remote lacks.")
+        say(f"Nothing was pushed: {branch} has {count(len(report.errors), 'error')} that the remote lacks.")
         if branch not in (ref, repository.branch()):
             say(f"To fix or waive a finding, first run `git switch {shlex.quote(branch)}`.")
         if root:

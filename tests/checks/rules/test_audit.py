@@ -11,7 +11,8 @@ from kit import BOOK, WHY
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay, content_id
-from threadbook.checks.engine import audit, new_errors, open_subject
+from threadbook.checks.context import Subject
+from threadbook.checks.engine import audit, check_edit, open_subject
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import all_rules
 from threadbook.git.objects import Objects
@@ -188,5 +189,6 @@ def test_an_edit_answers_only_for_errors_of_the_families_asked_and_in_its_files(
     with Place(book.path) as place:
         before = place.working_book()
         after = Book(Overlay(before.snapshot, edit), before.config)
-        errors = new_errors(before, after, ["threads/frost.md"], ("link", "privacy", "layout", "history"))
+        paths, families = ["threads/frost.md"], ("link", "privacy", "layout", "history")
+        errors = check_edit(Subject(after, only=paths), before, rules=families, paths=paths).errors
     assert [it.rule for it in errors] == ["link-broken"]

@@ -10,7 +10,7 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
 from threadbook.checks.context import Subject
-from threadbook.checks.engine import audit, findings_of, new_errors, open_subject
+from threadbook.checks.engine import audit, check_edit, findings_of, open_subject
 from threadbook.checks.quotes import Source
 from threadbook.checks.registry import all_rules
 from threadbook.checks.rules.commit import says_what
@@ -66,7 +66,9 @@ def test_an_edit_answers_for_the_errors_that_it_brings(book):
         before = place.working_book()
         files = {"identity.md": b"<<<<<<< HEAD\n", "raw/a.png": b"\0"}
         after = Book(Overlay(before.snapshot, files), before.config)
-        assert [it.rule for it in new_errors(before, after, files, ["file"])] == ["file-conflict"]
+        assert [it.rule for it in check_edit(Subject(after), before, rules=["file"]).errors] == [
+            "file-conflict"
+        ]
         assert [path for path, _ in Subject(after, only=files).records()] == ["identity.md"]
 
 
@@ -142,9 +144,10 @@ def test_a_rewrite_has_its_own_severity_and_not_that_of_a_removal(book):
     assert found(book, family="history") == ["error history-rewritten raw/count.md"]
 
 
-def test_a_wait_for_a_rule_that_has_none_loosens_nothing(book):
+def test_an_option_of_another_rule_is_refused(book):
     book.write({"threadbook.yml": "rules: {link-broken: {sessions: 3}}\n"})
-    assert found(book, family="policy") == []
+    with Place(book.path) as place, pytest.raises(ThreadbookError, match="unknown key `sessions` under"):
+        place.working_book()
 
 
 def test_a_repository_is_called_a_folder_unless_it_has_the_name_of_a_record(book):

@@ -7,7 +7,7 @@ from kit import BOOK
 from sketch import CONFIG, Link, checked, commit, judged, sketch, spy, weighed
 from threadbook.book import contents
 from threadbook.checks.context import Subject
-from threadbook.checks.engine import judge_files
+from threadbook.checks.engine import run_file_rules
 from threadbook.checks.rules.file import file_unreadable
 from threadbook.git import objects
 from threadbook.git.objects import Objects
@@ -19,12 +19,12 @@ CONFLICT = "<<<<<<< HEAD\n"
 def test_only_such_rules_are_run_and_only_those_that_are_on():
     files = {"identity.md": CONFLICT, "raw/a": "ada@orchard.co.uk\n", "rules.md": "[[nowhere]]\n"}
     subject = sketch(files | {CONFIG: "rules: {privacy-personal: 'off'}\n"})
-    assert list(judge_files(subject)) == ["file-conflict"]
+    assert list(run_file_rules(subject)) == ["file-conflict"]
 
 
 def test_the_project_s_other_files_are_not_gone_through():
     with spy(Subject, "prefetch") as announced:
-        judge_files(sketch({"src/pump.py": "pass\n"}))
+        run_file_rules(sketch({"src/pump.py": "pass\n"}))
     assert announced.call_args.args[1] == sorted(BOOK)
 
 
@@ -33,7 +33,7 @@ def test_a_named_file_outside_the_book_is_not_read(book):
     with Place(book.path) as place:
         subject = Subject(place.staged_book(), only=["src/pump.py"])
         with spy(Objects, "if_small") as read:
-            assert judge_files(subject) == {}
+            assert run_file_rules(subject) == {}
     assert not read.called
 
 

@@ -13,10 +13,6 @@ CLUE = "kinds: {clue: {glob: clues/*.md, %s}}"
 CHANGES = {
     "a wait is put back": ("rules: {thread-stale: {sessions: 20}}", ""),
     "the same wait": ("", "rules: {thread-stale: error}"),
-    "a wait that no rule reads": (
-        "rules: {link-broken: {sessions: 3}}",
-        "rules: {link-broken: {sessions: 4}}",
-    ),
     "the trunk goes": ("history: {trunk: main}", ""),
     "the start goes": (f"history: {{since: {'a' * 40}}}", ""),
     "authority": ("authority: human", "", "agents may now write to the book with no person's approval"),

@@ -455,7 +455,7 @@
       - {git: [switch main, merge --no-ff side], expect: [error history-rewritten entries/comet.md]}
 
 - clause: "5.7"
-  title: Which config judges
+  title: Which config applies
   cases:
     a commit cannot switch off its own check:
       - {put: {threadbook.yml: "rules: {history-rewritten: off}\n"}, swap: {entries/comet.md: [west, east]}, commit: true}
@@ -511,7 +511,7 @@
       - {put: {threadbook.yml: "kinds: {raw: {glob: sources/**}}\n"}, drop: [raw/night.txt], expect: [error history-removed raw/night.txt, warning policy-loosened]}
 
 - clause: "5.8"
-  title: What cannot be mended
+  title: What cannot be fixed
   cases:
     a flaw in an entry blocks only until it is committed:
       - {put: {entries/nova.md: "# Nova\n\ncaf${hex:e9}\n"}, expect: [error file-unreadable entries/nova.md]}

@@ -1,5 +1,5 @@
 - clause: "6.1"
-  title: Which commits are judged
+  title: Which commits are checked
   cases:
     the commit that creates the book is exempt:
       - {start: repository, put: {src/a.py: "pass\n"}, commit: true, tag: code}
