@@ -1,5 +1,6 @@
 """A point in the story: what comes up to an entry, and what comes after. In doubt, it comes after."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,9 +14,12 @@ from threadbook.book.facts import Fact, session_key
 from threadbook.book.links import Links, stem
 from threadbook.git.commit import parse_commit
 from threadbook.git.log import read_log
+from threadbook.git.objects import Objects
 from threadbook.git.snapshots import Revision
 from threadbook.ledger.order import CITATION, Order, chapter_number
 from threadbook.ledger.people import FactSet
+
+_OUTLINE_SHARE = 0.1  # a draft that is shorter than this share of a chapter is only an outline
 
 
 class Version(NamedTuple):
@@ -45,6 +49,50 @@ class Until:
         self.is_now = bool(self.anchor and not self.later) and (
             kind.is_a("draft") or (order.objects is not None and self.anchor not in order.arrived)
         )
+        self.later_drafts = self._find_later_drafts()
+        self.later |= self.later_drafts
+        self.is_now = self.is_now and not self.later_drafts
+
+    def _find_later_drafts(self) -> set[str]:
+        """Return the drafts of later chapters that existed when this one was saved, or exist beside its draft.
+
+        Work on such a draft changes the records just as a published chapter does. Outlines do not count.
+        """
+        is_unpublished = self.is_now or self.book.kinds[self.entry].is_a("draft")
+        then = self.book if is_unpublished else self.saved or self.book
+        number = chapter_number(self.links.title(self.entry))
+        later_titles = {key_of(self.links.title(path)) for path in self.later}
+        drafts = set()
+        for path in then.paths_of("draft"):
+            is_same_kind = (then.kinds[path].settings.get("publish") or "entry") == self.kind
+            if path == self.entry or not is_same_kind or then.outline(path).supersedes:
+                continue
+            if _length(then, path) < _OUTLINE_SHARE * _length(self.book, self.entry):
+                continue
+            title = Links(then).title(path)
+            if number is not None and (draft_number := chapter_number(title)) is not None:
+                is_later = draft_number > number
+            else:
+                is_later = key_of(title) in later_titles or self._rank(path) > self._first_rank
+            if is_later:
+                drafts.add(path)
+        return drafts
+
+    def _rank(self, path: str) -> float:
+        """Return the position in history of the file's first commit, or infinity if it has none."""
+        arrival = self.order.arrived.get(path)
+        return arrival.rank if arrival else math.inf
+
+    @cached_property
+    def _first_rank(self) -> float:
+        """The position in history of the first commit that holds the entry, or the draft that it was."""
+        objects, arrival = self.order.objects, self.order.arrived.get(self.entry)
+        parent = objects.repository.commit_id(f"{arrival.commit}^") if objects and arrival else self.order.tip
+        if objects is None or parent is None:
+            return self._rank(self.entry)
+        before, title = Links(self.book.at(Revision(objects, parent))), key_of(self.links.title(self.entry))
+        drafts = [path for path in before.book.paths_of("draft") if key_of(before.title(path)) == title]
+        return min(map(self._rank, (self.entry, *drafts)))
 
     def _reading(self) -> list[str]:
         """The entries in force, with this one in its place even if it is a draft or is not in force."""
@@ -63,12 +111,17 @@ class Until:
     def holds(self, path: str) -> bool:
         """Whether an entry or a draft is this one, or comes before it in the story."""
         path = self._revised(path)
-        if path in self.held or path in self.later or self.book.kinds[path].is_a("draft"):
+        if path in self.held or path in self.later:
             return path in self.held
-        if self.book.kinds[path].is_a(self.kind) and not self.order.chains.in_force(path):
+        is_draft = self.book.kinds[path].is_a("draft")
+        if is_draft and self.book.kinds[path] is not self.book.kinds[self.entry]:
+            return False
+        if is_draft or (self.book.kinds[path].is_a(self.kind) and not self.order.chains.in_force(path)):
             numbers = [chapter_number(self.links.title(entry)) for entry in (path, self.entry)]
             if numbers[0] is not None and numbers[1] is not None:
                 return numbers[0] <= numbers[1]
+        if is_draft:
+            return False
         if self.is_now or self.anchor is None:
             return self.is_now
         return self.order.moment(path) < self.order.moment(self.anchor)
@@ -85,6 +138,9 @@ class Until:
             return all(map(self.holds, named))
         if self.is_now:
             return True
+        # Once a later draft is begun, a session or a date no longer tells which chapter a fact belongs to.
+        if self.later_drafts and fact.source and not self._was_listed(person, fact):
+            return False
         verdict = self._by_session(fact)
         verdict = self._by_date(fact) if verdict is None else verdict
         if verdict is not None:
@@ -97,6 +153,11 @@ class Until:
         if version := self.version_of(person):
             return FactSet(version.book.outline(version.path).knows).find(fact) is not None
         return saved is None
+
+    def _was_listed(self, person: str, fact: Fact) -> bool:
+        """Return whether the person's record listed the fact before anything later was written."""
+        version = self.version_in(self.earlier, person) if self.earlier else None
+        return bool(version and FactSet(version.book.outline(version.path).knows).find(fact))
 
     def allows(self, text: str) -> bool:
         """Whether each chapter or scene that the text names by its number is there, and not later."""
@@ -131,8 +192,15 @@ class Until:
         if objects is None or (self.saved and self.later.isdisjoint(self.saved.kinds)):
             return self.saved
         first = min((arrived[path] for path in self.later if path in arrived), default=None)
-        commit = objects.repository.commit_id(f"{first.commit}^") if first else self.order.tip
+        commit = self._before_session(objects, first.commit) if first else self.order.tip
         return self.book.at(Revision(objects, commit)) if commit else None
+
+    def _before_session(self, objects: Objects, commit: str) -> str | None:
+        """Return the last commit before the session that made `commit`. `save` commits places before drafts."""
+        session, parent = self._trailer(commit), objects.repository.commit_id(f"{commit}^")
+        while session and parent and self._trailer(parent) == session:
+            parent = objects.repository.commit_id(f"{parent}^")
+        return parent
 
     @cached_property
     def saved(self) -> Book | None:
@@ -221,3 +289,7 @@ def _own_lines(book: Book, path: str) -> set[str]:
     """Not the headings and fields, which records of one kind share."""
     record = book.readable(path)
     return {line.text for line in record.document.prose if ":" not in line.text} if record else set()
+
+
+def _length(book: Book, path: str) -> int:
+    return len(book.text(path)) if book.readable(path) else 0

@@ -439,3 +439,36 @@ def test_until_places_a_revised_chapter_where_its_first_version_was(story):
     book.save("2026-03-09")
     context = book.says("context", "--as", "Wen", "--until", "Chapter 1")
     assert re.findall(r"Reeds|Better|Gold|Prose\d|earlier", context) == ["Reeds", "Better"]
+
+
+@pytest.mark.parametrize("titles", [("Chapter 1", "Chapter 2"), ("Rain", "Snow")])
+def test_until_leaves_out_what_came_with_a_later_draft(story, titles):
+    first, second = titles
+    book = story({}, git=True)
+    book.write({"places/weir.md": place("Reeds"), WEN: person("Wen", more="## Role\n\nFerryman")})
+    book.write({"drafts/a.md": f"# {first}\n\nBy [the weir](../places/weir.md).\n"})
+    book.says("tell", "Wen", "Eels bite", "--in", first)
+    book.says("tell", "Wen", "The tide is late")
+    book.save()
+    book.write({"places/weir.md": place("Gold"), WEN: book.read(WEN).replace("Ferryman", "Gold king")})
+    book.write({"drafts/b.md": f"# {second}\n\nFar from [the weir](../places/weir.md).\n"})
+    book.says("tell", "Wen", "Gold is heavy")
+    for published in (None, first, second):
+        if published:
+            book.says("publish", published)
+        for is_saved in (False, True):
+            if is_saved:
+                book.save()
+            context = book.says("context", "--as", "Wen", "--until", first)
+            expected = ["Ferryman", "Eels", "tide", "Reeds"]
+            assert re.findall("Ferryman|Eels|tide|Reeds|Gold", context) == expected, (published, is_saved)
+
+
+def test_until_a_draft_takes_in_earlier_drafts_and_ignores_outlines(story):
+    drafts = {f"drafts/{n}.md": f"# Chapter {n}\n\n{'It rained. ' * 90}\n" for n in (1, 2)}
+    book = story(drafts | {"drafts/3.md": "# Chapter 3\n\nThey flee.\n"}, git=True)
+    book.write({"places/weir.md": place("Reeds")})
+    book.says("tell", "Wen", "Eels bite", "--in", "Chapter 1")
+    book.says("tell", "Wen", "Gold is heavy", "--in", "Chapter 3")
+    context = book.says("context", "--as", "Wen", "--until", "Chapter 2")
+    assert re.findall("Eels|Reeds|Gold", context) == ["Eels", "Reeds"]
