@@ -147,7 +147,8 @@ class Until:
             return verdict
         saved = self.saved
         if fact.source and (saved is None or self.later.intersection(saved.kinds)):
-            return not self.later and not fact.session  # it was learnt, and nothing says when
+            # It was learnt, and nothing says when.
+            return self._was_listed(person, fact) if self.later else not fact.session
         if saved and fact.session and not any(session.answers_to(fact.session) for session in saved.sessions):
             return False
         if version := self.version_of(person):
@@ -215,8 +216,6 @@ class Until:
         elif session and self.order.tip:  # `save` commits people after entries
             for step in read_log(objects.repository, self.order.tip, [commit], [root] if root else []):
                 if step.parents == (commit,) and self._trailer(step.commit) == session:
-                    if self.later.intersection(step.changes[0]):
-                        break
                     commit = step.commit
         return self.book.at(Revision(objects, commit))
 

@@ -472,3 +472,13 @@ def test_until_a_draft_takes_in_earlier_drafts_and_ignores_outlines(story):
     book.says("tell", "Wen", "Gold is heavy", "--in", "Chapter 3")
     context = book.says("context", "--as", "Wen", "--until", "Chapter 2")
     assert re.findall("Eels|Reeds|Gold", context) == ["Eels", "Reeds"]
+
+
+def test_until_starts_a_person_who_was_saved_with_two_chapters(story):
+    book = story({WEN: None, ILSE: person("Ilse", "- Carp are shy (from Tomas)")}, git=True)
+    book.write({f"entries/chapters/{n}.md": f"# Chapter {n}\n\nProse.\n" for n in (1, 2)})
+    book.write({WEN: person("Wen", "- Eels bite\n- Gold is heavy (from Ilse)"), "places/a.md": place("Gold")})
+    book.save()
+    context = book.says("context", "--as", "Wen", "--until", "Chapter 1")
+    assert "Eels bite" in context and "Gold" not in context
+    assert "Carp are shy" in book.says("context", "--as", "Ilse", "--until", "Chapter 1")
