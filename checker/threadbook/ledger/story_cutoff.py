@@ -19,6 +19,13 @@ from threadbook.git.snapshots import Revision
 from threadbook.ledger.order import CITATION, Order, chapter_number
 from threadbook.ledger.people import FactSet
 
+_AFTER = re.compile(r"\b(?:after|following|post)\b", re.IGNORECASE)
+_DOUBT = re.compile(
+    r"\?|\b(?:not|never|until|till|later|beyond|between|or|maybe|perhaps|sometime|eventually"
+    r"|(?:suspect|guess|hint|foreshadow)\w*|sequel|finale|epilogue|climax|ending|the end(?! of)"
+    r"|(?:book|bk|part|vol|volume|act|season)\.? ?(?:\d+|[ivx]+|one|two|three|four|five))\b",
+    re.IGNORECASE,
+)
 _OUTLINE_SHARE = 0.1  # a draft that is shorter than this share of a chapter is only an outline
 
 
@@ -132,10 +139,12 @@ class Until:
         `cited` are the files that its provenance links to, and `words` the headings that it stands under.
         """
         named = self._named(person, fact, cited)
-        if not self.allows(f"{words} {fact.text} {'' if named else fact.source}"):
+        # The title of a cited entry may hold any words, so only the rest of the bracket is examined.
+        rest = "" if cited and named else fact.source.replace(fact.entry, "") if named else fact.source
+        if not self.allows(f"{words} {fact.text} {rest}"):
             return False
         if named or CITATION.search(f"{words} {fact.source}"):
-            return all(map(self.holds, named))
+            return all(map(self.holds, named)) and self._is_sure(person, fact, named, rest)
         if self.is_now:
             return True
         # Once a later draft is begun, a session or a date no longer tells which chapter a fact belongs to.
@@ -154,6 +163,22 @@ class Until:
         if version := self.version_of(person):
             return FactSet(version.book.outline(version.path).knows).find(fact) is not None
         return saved is None
+
+    def _is_sure(self, person: str, fact: Fact, named: list[str], rest: str) -> bool:
+        """Return whether a citation still places the fact in time, given the `rest` of its bracket.
+
+        `(after chapter 1)` counts from chapter 2 on. `(Book 2, chapter 1)` may mean any time, so the record
+        must also have listed the fact by then.
+        """
+        rest = rest.replace(fact.teller, "")
+        is_doubtful = bool(_DOUBT.search(rest))
+        if not (is_doubtful or _AFTER.search(rest)):
+            return True
+        numbered = (self.order.numbered(found[0], self.kind) for found in CITATION.finditer(fact.source))
+        cited = [*named, *(path for paths in numbered for path in paths)]
+        if any(self.entry in self.order.chains.ancestors(path) for path in cited):
+            return False
+        return not is_doubtful or self._was_listed(person, fact)
 
     def _was_listed(self, person: str, fact: Fact) -> bool:
         """Return whether the person's record listed the fact before anything later was written."""

@@ -482,3 +482,18 @@ def test_until_starts_a_person_who_was_saved_with_two_chapters(story):
     context = book.says("context", "--as", "Wen", "--until", "Chapter 1")
     assert "Eels bite" in context and "Gold" not in context
     assert "Carp are shy" in book.says("context", "--as", "Ilse", "--until", "Chapter 1")
+
+
+def test_until_leaves_out_a_doubtful_citation(story):
+    sure = ["chapter 1", "at the end of Chapter 1", "from Ilse, in Chapter 1", "ch. 1, at the weir"]
+    doubtful = [
+        *("sometime after ch. 1", "not in Chapter 1", "Volume II, chapter 1", "chapter 1 or later"),
+        *("hinted in Chapter 1; told in the epilogue", "chapter 1, confirmed in chapter 9", "chapter 1?"),
+    ]
+    brackets = [*sure, "after Chapter 1", *doubtful]
+    book = story({}, git=True)
+    write_chapter(book, 1)
+    write_chapter(book, 2)
+    book.write({WEN: person("Wen", "\n".join(f"- Eels{n}q ({text})" for n, text in enumerate(brackets)))})
+    assert shown(book, brackets, "Eels", "--as", "Wen", "--until", "Chapter 1") == sure
+    assert shown(book, brackets, "Eels", "--as", "Wen", "--until", "Chapter 2") == [*sure, "after Chapter 1"]
