@@ -314,6 +314,7 @@ BELIEFS = [
         "> [!note] Views\n> {} (Gold)",
     ),
     *("- {}\n\n### The truth\n\n- Gold", "- {} ([Gold](../../threads/x.md))", "- {}: false, Gold did"),
+    *("- {}, never realising it was the heir", "- {} WRONG the heir did", "- {} ==untrue, Gold=="),
 ]
 
 
@@ -497,3 +498,20 @@ def test_until_leaves_out_a_doubtful_citation(story):
     book.write({WEN: person("Wen", "\n".join(f"- Eels{n}q ({text})" for n, text in enumerate(brackets)))})
     assert shown(book, brackets, "Eels", "--as", "Wen", "--until", "Chapter 1") == sure
     assert shown(book, brackets, "Eels", "--as", "Wen", "--until", "Chapter 2") == [*sure, "after Chapter 1"]
+
+
+@pytest.mark.parametrize(
+    ("role", "expected"),
+    [
+        ("Cook, and secretly a Gold agent", "Cook"),
+        ("Cook who is really the Gold heir", "Cook"),
+        ("Cook and secretly hoarding Gold", "Cook"),
+        ("Cook, not knowing of the Gold", "Cook"),
+        ("- Cook\n- Secretly Ilse's Gold twin", "- Cook"),
+        ("Cook, and really good at it", "Cook, and really good at it"),
+    ],
+)
+def test_a_true_identity_or_a_lie_is_an_aside(story, role, expected):
+    record = person("Wen", "- Eels bite (lie: Gold)\n- It rains (a lie, for Gold)", more=f"## Role\n\n{role}")
+    context = story({WEN: record}).says("context", "--as", "Wen")
+    assert f"## Role\n\n{expected}\n\n## Knows\n\n- Eels bite\n- It rains\n" in context

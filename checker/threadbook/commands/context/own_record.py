@@ -38,19 +38,27 @@ _EMPHASISED_END = re.compile(
 )
 _CLAUSE = re.compile(
     r"(?<!\bMr\.)(?<!\bMrs\.)(?<!\b[DS][rt]\.)(?<=[.,;:!?…])\s+"
-    r"|\s+(?=(?:(?:but|when) (?:in fact|in truth|actually|really)|(?:al)?though|whereas)\b)"
+    r"|\s+(?=(?:(?:but|when) (?:in fact|in truth|actually|really)|(?:al)?though|whereas|not knowing)\b)"
 )
 _UNAWARE = (
     r"(?:do|does|did|must|will)(?: not|n['’]t)(?: yet)? (?:know|realise|realize|suspect)|unaware"
     r"|unbeknown(?:st)?|unknown to|little does|false|untrue|not true"
+    r"|(?:not|never|without) (?:knowing|reali[sz]ing|suspecting)|oblivious|unknowingly|unwittingly"
+    r"|a lie|(?:lie|wrong|mistaken|incorrect)(?=\s*[:)\]])"
     r"|spoilers?|authors?|gm|dm|todo|twist|red herring"
 )
 _TRUTH = (
     rf"{_UNAWARE}|actually|in (?:fact|truth|reality)|truth|reality|real(?:ly)?|secretly|wrong(?:ly)?"
-    r"|mistaken(?:ly)?|incorrect|a lie|revealed|finds out|turns out"
+    r"|mistaken(?:ly)?|incorrect|revealed|finds out|turns out"
 )
 _SAYS_UNAWARE = re.compile(rf"\b(?:{_UNAWARE})\b", re.IGNORECASE)
 _SAYS_TRUTH = re.compile(rf"\b(?:{_TRUTH})\b", re.IGNORECASE)
+# A verdict that only its capitals or its markup set off: `FALSE she lives`, `==false==`, `*wrong: he fled*`.
+_MARKED_VERDICT = re.compile(
+    r"\s(?:(?:FALSE|UNTRUE|(?:NOT )?TRUE|WRONG|(?:A )?LIE|TRUTH|ACTUALLY|SPOILER)\b"
+    rf"|(?:==|[*_`]{{1,3}}(?=\w+[,:]))(?i:{_TRUTH}|lie)\b).*",
+    re.DOTALL,
+)
 _CONTRADICTS = re.compile(
     r"\W*(?:but|yet|(?:al)?though|however|whereas|no|not so|note|n\.?b|true|lie|correct"
     r"|(?:he|she|it|they) (?:did|is|was|has|does|are|were)(?: not|n['’]t))\b",
@@ -65,8 +73,12 @@ _OPENS_ASIDE = re.compile(
 _VERDICT = re.compile(
     r"\b(?:wrongly|falsely|mistakenly|incorrectly|false|mistaken)\s+(?=belie|think|assum|suspect)", re.I
 )
+_TRUE_IDENTITY = r"(?:secretly|actually|really|unknowingly|unwittingly|in (?:truth|fact|reality)) (?:the|an?|his|her|their|\w+['’]s)\b"
 _ASIDE_START = re.compile(
-    r"(?<=\S)\s*(?:[—–]|\s--?\s|;\s|,\s(?=but|though|unaware|who|secretly))|(?<=[.!?])\s"
+    r"(?<=\S)\s*(?:[—–]|\s--?\s|;\s|,\s(?=but|though|unaware|who|secretly|not knowing))|(?<=[.!?])\s"
+    rf"|(?<=\S),?(?:\s(?:and|but|yet|who|is|also))+\s(?=secretly|{_TRUE_IDENTITY})"
+    rf"|(?:^[\W\d]*|(?<=\S),?\s)(?={_TRUE_IDENTITY})",
+    re.IGNORECASE,
 )
 _TOPIC = re.compile(r"(?:about|on|of|regarding|since|from|after|in|chapter)\b", re.IGNORECASE)
 _EMPTY_EMPHASIS = re.compile(r"\s[*_]{2,}(?![\w*])")
@@ -85,6 +97,7 @@ def belief_alone(markdown: str, hidden_names: Set[str]) -> str:
     if markdown.lstrip().startswith("~~"):  # it is no longer held, and what follows may say why
         return ""
     text = _EMPTY_EMPHASIS.sub("", _BRACKET.sub("", FOOTNOTE.sub("", _STRUCK.sub("", markdown))))
+    text = _MARKED_VERDICT.sub("", text)
     text = _EMPHASISED_END.sub("", _TAIL.sub("", _UNCLOSED.sub("", text)).strip())
     text = _VERDICT.sub("", undecorated(text))
     if _OPENS_ASIDE.match(text):
