@@ -49,3 +49,17 @@ def test_rename_adds_its_alias_to_mistyped_front_matter(loose, front):
     shown = loose.tb("show", "places/shed.md").out
     assert "hand" in shown
     assert "['Barn']" in shown
+
+
+def test_prose_shows_the_same_words_after_a_rename_or_a_publication(configured):
+    book = configured("extends: fiction\n")
+    text = "[[{0}]], [[{1}|he]], ![[{1}]], [Tomas](../people/{2}.md), [[{3}]]\n\n| Who |\n|-|\n| [[{4}]] |\n"
+    book.write({"drafts/The thaw.md": "# Chapter 1\n\nIce.\n"})
+    book.write(
+        {"drafts/b.md": "# Chapter 2\n\n" + text.format("Tomas", "Tomas", "tomas", "The thaw", "Tomas")}
+    )
+    book.tb("rename", "Tomas", "Anselm")
+    name = book.data("publish", "Chapter 1")["path"].rpartition("/")[2].removesuffix(".md")
+    expected = text.format("Anselm|Tomas", "Anselm", "anselm", f"{name}|The thaw", "Anselm\\|Tomas")
+    assert book.read("drafts/b.md").endswith(expected)
+    assert book.save()["findings"] == []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from threadbook.base.markdown.document import Link
-from threadbook.base.markdown.links import links_in, replaced
+from threadbook.base.markdown.links import WrittenLink, links_in, replaced
 from threadbook.base.markdown.splice import as_inline_text
 from threadbook.book.contents import Book
 from threadbook.book.links import Links, address, stem
@@ -21,6 +21,7 @@ def retarget(edit: RecordEdit, links: Links, home: str, mover: Mover, labels: di
     record, first = edit.record, edit.record.document.body_line
     lines = edit.splice.lines[first - 1 :]
     body, edits = "\n".join(lines), []
+    is_prose = record.kind.is_a("draft") or record.kind.is_a("entry")  # its reader must see the same words
     for written in links_in(body):
         start, end = written.address.start, written.address.stop
         link = Link(written.target, 0, written.form == "wiki")
@@ -35,18 +36,31 @@ def retarget(edit: RecordEdit, links: Links, home: str, mover: Mover, labels: di
         if moved is None:
             continue
         if link.wiki:
-            edits.append((start, end, labels.get(link.target, stem(moved))))
+            name = labels.get(link.target, stem(moved))
+            edits.append((start, end, name))
+            if is_prose and name != link.target:
+                edits.append((written.address.stop, written.address.stop, _kept_label(body, written)))
             continue
         fragment = re.search(r"[#?].*", link.target)
         edits.append(
             (start, end, address(home, moved) + (fragment[0].replace(" ", "%20") if fragment else ""))
         )
         label = body[written.label.start : written.label.stop]
-        if written.form == "inline" and label in labels:
+        if written.form == "inline" and label in labels and not is_prose:
             edits.append((written.label.start, written.label.stop, labels[label]))
     for number, (old, new) in enumerate(zip(lines, replaced(body, edits).split("\n"), strict=False), first):
         if new != old:
             edit.splice.replace(number, new)
+
+
+def _kept_label(body: str, link: WrittenLink) -> str:
+    """Return the `|words` that keep a wikilink showing its old target, or nothing if it needs none."""
+    start, stop = link.address.start, link.address.stop
+    if link.label.start != start or body.endswith("![[", 0, start):
+        return ""
+    line = body[body.rfind("\n", 0, start) + 1 :].partition("\n")[0]
+    is_table_row = "|" in re.sub(r"\[\[.*?\]\]", "", line)
+    return ("\\|" if is_table_row else "|") + body[start:stop]
 
 
 def carry(edit: RecordEdit, links: Links, home: str, *, itself: bool = False) -> None:
