@@ -353,3 +353,13 @@ def test_a_merge_does_not_bring_redacted_words_back_in_an_earlier_version(novel)
     novel.git("commit", "-q", "--no-edit")
     assert not any(b"Weir" in data for data in novel.files().values())
     assert "stirred" in manuscript(novel) and novel.errors() == []
+
+
+def test_an_edit_of_a_superseded_chapter_names_the_file_in_force(novel):
+    newer = "entries/chapters/2026-03-05-flood.md"
+    novel.write({newer: f"# Flood\n\nSupersedes: [Flood]({TWO.rpartition('/')[2]})\n\nThe river fell.\n"})
+    novel.save("Rewrite the flood")
+    novel.edit(TWO, "rose", "roared")
+    assert f"not in the manuscript. Make it in {newer}." in novel.save()["notes"][-1]
+    novel.edit(newer, "fell", "sank")
+    assert "not in the manuscript" not in "".join(novel.save("Let the river sink")["notes"])

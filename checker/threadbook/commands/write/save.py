@@ -10,7 +10,7 @@ from threadbook.base.markdown.splice import as_inline_text, one_line
 from threadbook.base.wording import some
 from threadbook.book.links import Links, link_to
 from threadbook.book.snapshot import Blend, Change, Overlay
-from threadbook.book.versions import is_earlier_version
+from threadbook.book.versions import is_earlier_version, is_revisable
 from threadbook.checks.append_only.texts import is_log
 from threadbook.checks.context import Subject
 from threadbook.checks.engine import Report, audit, open_subject
@@ -25,6 +25,7 @@ from threadbook.git import commit as committing
 from threadbook.git.commit import Message
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Place
+from threadbook.ledger.chains import Chains
 
 # The work is judged as one step here, and committed as several.
 _ABOUT_ONE_COMMIT = ("commit-mixed", "commit-static", "session-unlogged")
@@ -203,6 +204,7 @@ def save(place: Place, request: Request) -> Saved:
         if saved.report.passes():
             kept = [path for path in revised if is_earlier_version(book.config, path)]
             saved.notes = [*completed, *(f"The earlier text is kept as {path}." for path in kept)]
+            saved.notes += _superseded_edits(links, [path for path in changes if changes[path].old], redacted)
         saved.notes += [*_cautions(place, timeline, changes), *judged.scanner.unscanned_notes(changes)]
         if saved.report.passes() and not request.dry_run:
             saved.ids = commit_all(place, files, commits)
@@ -234,6 +236,17 @@ def _cautions(place: Place, timeline: Timeline, changes: Collection[str]) -> Ite
             )
     if hidden := _ignored_records(timeline):
         yield f"Not saved, since git ignores it: {some(hidden)}. {unignore_hint(place, hidden[0])}"
+
+
+def _superseded_edits(links: Links, edited: list[str], redacted: Collection[str]) -> Iterator[str]:
+    """Warn of each edit to a published text that another file has replaced, since no reader will see it."""
+    chains = Chains(links)
+    for path in edited:
+        if is_revisable(links.book.config, path) and path not in redacted and (newer := chains.instead(path)):
+            yield (
+                f"{path} is not in force, so this edit is not in the manuscript. "
+                f"Make it in {' or '.join(newer)}."
+            )
 
 
 def _ignored_records(timeline: Timeline) -> list[str]:
