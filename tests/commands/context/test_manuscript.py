@@ -151,3 +151,24 @@ def test_a_title_in_front_matter_loses_its_comment(shelve):
     )
     assert book.says("show", "--kind", "chapter") == "# Ebb\n\nRain.\n"
     assert book.data("show", "entries/chapters/a.md")["title"] == "Ebb"
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("Rain.\n\n## Addendum 2026-03-09\n\nKnown to:\n- Mira\n\nOrder: 2\nPOV: Mira", "Rain."),
+        ("Rain.\n\n## Addendum\n\nIt was hail.\n\nWhen: frost", "Rain.\n\n## Addendum\n\nIt was hail."),
+        ("stage:: revised\nWord count: 900\n\nRain.\n\n- mood:: grim", "Rain."),
+        ("Rain.\n\n```\na:: b\n```\n\nstd::cout was all he said.", None),
+    ],
+)
+def test_bookkeeping_further_down_is_hidden_too(shelve, written, shown):
+    book = shelve(chapters(a=f"One\n\n{written}"), "fiction", git=False)
+    assert book.call("show", "--kind", "chapter")[1:] == (f"# One\n\n{shown or written}\n", "")
+
+
+def test_a_chapter_with_an_addendum_from_fix_is_named(shelve):
+    text = "One\n\nRain.\n\n## Addendum 2026-03-09\n\nLine 3 was changed to:\n\n> Hail."
+    book = shelve(chapters(a=text, b="Two"), "fiction", git=False)
+    (warning,) = book.call("show", "--kind", "chapter")[2].splitlines()
+    assert warning.startswith("entries/chapters/a.md has an addendum from `check --fix`")

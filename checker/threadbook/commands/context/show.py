@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from threadbook.base.errors import ThreadbookError, Unreadable
@@ -13,11 +14,15 @@ from threadbook.base.wording import suggest
 from threadbook.book.contents import Book
 from threadbook.book.links import Links
 from threadbook.book.records import Record, read_record
-from threadbook.book.visibility import head_lines
+from threadbook.book.visibility import head_lines, is_addendum, marks_of
 from threadbook.commands.context.budget import safe
+from threadbook.commands.context.spoiler_filter import has_recorded_edit
 from threadbook.git.workspace import Place
 from threadbook.ledger.order import Order
 from threadbook.scan.mask import replace_hits, secrets_to_mask
+
+_WRITERS_FIELDS = frozenset({"date", "status", "tags", "word_count", "wordcount"})
+_INLINE_FIELD = re.compile(r"(?:[-*+] )?[*_]*\w[\w -]{0,40}[*_]*::(?:\s|$)")  # Dataview's `key:: value`
 
 
 def manuscript(
@@ -43,7 +48,13 @@ def manuscript(
     paths, texts = order.reading(kind), []
     for path in paths:
         try:
-            texts.append(_for_readers(_without_notes(book, path, warn), is_prose=is_prose))
+            record = _without_notes(book, path, warn)
+            texts.append(_for_readers(record, is_prose=is_prose))
+            if is_prose and has_recorded_edit(record):
+                warn(
+                    f"{path} has an addendum from `check --fix`, which is printed with it. "
+                    "Make that edit in the text, delete the addendum, and save."
+                )
         except Unreadable as error:
             raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
     return [
@@ -77,7 +88,10 @@ def _without_notes(book: Book, path: str, warn: Callable[[str], None]) -> Record
 def _for_readers(record: Record, *, is_prose: bool) -> str:
     """Without front matter, and the lines under the title that are there for the book's sake."""
     document = record.document
-    hidden = head_lines(record, record.kind.vocabulary | {"date"} if is_prose else frozenset())
+    hidden = head_lines(record, record.kind.vocabulary | _WRITERS_FIELDS if is_prose else frozenset())
+    if is_prose:
+        hidden |= _inline_field_lines(record)
+    hidden |= _addendum_fields(record, hidden, is_prose=is_prose)
     lines = [line for n, line in enumerate(document.lines, 1) if n >= document.body_line and n not in hidden]
     if (
         record.title
@@ -86,6 +100,31 @@ def _for_readers(record: Record, *, is_prose: bool) -> str:
     ):
         lines[:0] = [f"# {without_comments(record.title).strip()}", ""]
     return closed(re.sub(r"\A(.*(?:\n[=-]+ *)?)\n{3,}", r"\1\n\n", "\n".join(lines).strip("\n")))
+
+
+def _inline_field_lines(record: Record) -> set[int]:
+    document = record.document
+    return {
+        number
+        for number, line in enumerate(document.lines, 1)
+        if _INLINE_FIELD.match(line) and not document.is_literal(number)
+    }
+
+
+def _addendum_fields(record: Record, hidden: set[int], *, is_prose: bool) -> set[int]:
+    """Return the bookkeeping lines of each addendum, or all of an addendum that holds nothing else."""
+    document = record.document
+    fields = {number for mark in marks_of(record) for number in mark.lines}
+    for key in {"supersedes", *record.kind.vocabulary, *_WRITERS_FIELDS} if is_prose else ():
+        fields.update(field.line for field in record.fields.get(key, ()))
+    found: set[int] = set()
+    for heading, following in pairwise([*document.headings[1:], None]):
+        if heading and is_addendum(heading):
+            stop = following.line if following else len(document.lines) + 1
+            filled = {n for n in range(heading.last_line + 1, stop) if document.lines[n - 1].strip()}
+            is_only_fields = filled <= fields | hidden and not (following and following.level > heading.level)
+            found.update(range(heading.line, stop) if is_only_fields else filled & fields)
+    return found
 
 
 def masked_record(book: Book, path: str) -> Record:

@@ -166,6 +166,13 @@ def corrections(record: Record) -> set[int]:
     return found
 
 
+def has_recorded_edit(record: Record) -> bool:
+    """Return whether `check --fix` has described an edit in an addendum of the record."""
+    addenda = (section for section in record.sections if key_of(section.heading).startswith("addendum"))
+    lines = (record.document.lines[number - 1] for section in addenda for number in section.body)
+    return bool(corrections(record)) or any(map(_QUOTED_EDIT.match, lines))
+
+
 def captions(record: Record, fact: Fact) -> str:
     """The subheadings, the line and the items that it stands under."""
     document = record.document
