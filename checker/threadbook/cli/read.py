@@ -78,8 +78,6 @@ def _print_manuscript(place: Place, kind: str, form: str) -> None:
         click.echo(dumps({"kind": kind, "entries": entries}))
     elif entries:
         click.echo("\n\n".join(entry["text"] for entry in entries))
-    else:
-        say(f"The book has no {kind} yet. A draft becomes one with `threadbook publish`.", aside=True)
 
 
 def _outline(record: Record) -> Iterator[str]:

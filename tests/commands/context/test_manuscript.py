@@ -172,3 +172,9 @@ def test_a_chapter_with_an_addendum_from_fix_is_named(shelve):
     book = shelve(chapters(a=text, b="Two"), "fiction", git=False)
     (warning,) = book.call("show", "--kind", "chapter")[2].splitlines()
     assert warning.startswith("entries/chapters/a.md has an addendum from `check --fix`")
+
+
+def test_a_kind_with_nothing_in_force_is_not_called_empty(shelve):
+    book = shelve({"entries/decisions/a.md": "# Zinc\n\nStatus: superseded\n"}, "engineering", git=False)
+    warning = "No decision is in force. The book has entries/decisions/a.md (superseded).\n"
+    assert book.call("show", "--kind", "decision")[1:] == ("", warning)

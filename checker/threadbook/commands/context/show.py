@@ -10,7 +10,7 @@ from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.comments import comments_in, without_comments
 from threadbook.base.markdown.document import closed, parse, parse_body
 from threadbook.base.markdown.links import footnotes_cited, with_own_labels, without_footnotes
-from threadbook.base.wording import suggest
+from threadbook.base.wording import some, suggest
 from threadbook.book.contents import Book
 from threadbook.book.links import Links
 from threadbook.book.records import Record, read_record
@@ -46,6 +46,10 @@ def manuscript(
     ]:
         warn(f"Left out, since they are not in force: {', '.join(left_out)}")
     paths, texts = order.reading(kind), []
+    if not forces:
+        warn(f"The book has no {kind} yet. A draft becomes one with `threadbook publish`.")
+    elif not paths:
+        warn(f"No {kind} is in force. The book has {some([f'{path} ({forces[path]})' for path in forces])}.")
     for path in paths:
         try:
             record = _without_notes(book, path, warn)
