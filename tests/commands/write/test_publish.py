@@ -74,3 +74,11 @@ def test_the_kind_can_be_chosen(novel):
     assert "no kind of entry" in novel.refusal("publish", DRAFT, "--kind", "person")
     assert "is no draft" in novel.refusal("publish", "entries/count.md")
     assert novel.data("publish", DRAFT, "--kind", "scene")["path"].startswith("entries/scenes/")
+
+
+@pytest.mark.parametrize("front", ["", "---\ntags: [ice]\n---\n"])
+def test_a_draft_with_no_heading_takes_its_title_from_its_file_name(novel, front):
+    novel.write({"drafts/The Long Night.md": f"{front}[Mira](../people/mira.md) woke.\n"})
+    path = novel.data("publish", "The Long Night")["path"]
+    assert path == f"entries/chapters/{DAY}-the-long-night.md"
+    assert novel.read(path) == f"{front}# The Long Night\n\n[Mira](../../people/mira.md) woke.\n"

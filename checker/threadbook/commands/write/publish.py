@@ -12,8 +12,9 @@ from threadbook.commands.write import relink
 from threadbook.commands.write.edits import RecordEdit, disk_bytes
 from threadbook.commands.write.guard import proposed, write_checked
 from threadbook.commands.write.new import Written, find_kind, standing_twin
-from threadbook.commands.write.revision import Reviser, forget_predecessors
+from threadbook.commands.write.revision import Reviser, forget_predecessors, set_title
 from threadbook.commands.write.session import place_for
+from threadbook.commands.write.stubs import title_from_name
 from threadbook.commands.write.transaction import exclusive
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
@@ -30,7 +31,7 @@ def publish(place: Place, given: str, kind_name: str | None, date: str) -> Writt
         draft = find_record(place, book, given, "draft")
         edit = RecordEdit(place, book, draft)
         olds = _superseded(Chains(links), draft)
-        kind, title = _kind(book, olds, draft, kind_name), links.title(draft)
+        kind, title = _kind(book, olds, draft, kind_name), edit.record.title or title_from_name(draft)
         revised = next((old for old in olds if book.kinds[old] is kind and _is_revisable(book, old)), None)
         path = revised or place_for(place, book, kind, title, date)
         if edit.file != draft:
@@ -38,6 +39,8 @@ def publish(place: Place, given: str, kind_name: str | None, date: str) -> Writt
         if not any(map(str.strip, edit.splice.lines)):
             raise ThreadbookError(f"{draft} is empty", "Write it first, or save it in your editor.")
         relink.carry(edit, links, path, itself=True)
+        if not edit.record.title:
+            set_title(edit, title)
         others = relink.follow_move(place, book, draft, path, (title, title))
         try:
             files = {path: edit.splice.data}

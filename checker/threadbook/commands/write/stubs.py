@@ -54,7 +54,7 @@ def _complete(edit: RecordEdit, book: Book) -> list[str]:
         return []
 
     if needs_title:
-        revision.set_title(edit, _title_from_name(record.path))
+        revision.set_title(edit, title_from_name(record.path))
     if fields:
         title = next((head for head in record.document.headings if head.line == record.title_line), None)
         after = title.last_line if title else record.document.body_line - 1
@@ -75,7 +75,7 @@ def _complete(edit: RecordEdit, book: Book) -> list[str]:
     ]
 
 
-def _title_from_name(path: str) -> str:
+def title_from_name(path: str) -> str:
     """`Old Wick` for `old-wick.md`. A name with capitals stays as it is."""
     name = stem(path)
     return " ".join(word.capitalize() for word in re.split("[-_ ]+", name)) if name.islower() else name
