@@ -194,7 +194,7 @@ def _print(saved: "Saved", dry_run: bool) -> None:
         click.echo("\n".join(render_finding(finding, Paint(sys.stdout))) + "\n")
     held_back = list(held_back_lines(saved.as_json()["held_back"]))
     if not saved.report.passes():
-        for line in held_back:
+        for line in (*saved.notes, *held_back):
             say(line)
         say(f"Nothing was saved or changed, because of {count(saved.report.errors, 'error')}.")
         return

@@ -46,3 +46,10 @@ def test_a_dry_run_and_a_failed_save_add_nothing(orchard):
     assert orchard.save("Meet Noor", "--dry-run")["commits"]
     orchard.save("wip", status=1)
     assert orchard.read("people/noor.md") == "# Noor\n"
+
+
+@pytest.mark.parametrize("sign", ["%%", "<!--"])
+def test_an_unclosed_comment_that_stops_a_stub_is_named(orchard, sign):
+    orchard.write({"people/noor.md": f"# Noor\n\n{sign} ask her\n"})
+    output = orchard.tb("save", "-m", "Meet Noor", "--why", "She picks the north rows", status=1).out
+    assert "people/noor.md:3: this comment is never closed" in output

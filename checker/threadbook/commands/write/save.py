@@ -19,7 +19,7 @@ from threadbook.commands.write.commits import Group, group_changes
 from threadbook.commands.write.guard import accept_words, unignore_hint
 from threadbook.commands.write.revision import revise_published
 from threadbook.commands.write.session import CurrentSession
-from threadbook.commands.write.stubs import complete_stubs
+from threadbook.commands.write.stubs import complete_stubs, unclosed_comments
 from threadbook.commands.write.transaction import PlannedCommit, commit_all, exclusive, guard_clone
 from threadbook.git import commit as committing
 from threadbook.git.commit import Message
@@ -205,6 +205,9 @@ def save(place: Place, request: Request) -> Saved:
             kept = [path for path in revised if is_earlier_version(book.config, path)]
             saved.notes = [*completed, *(f"The earlier text is kept as {path}." for path in kept)]
             saved.notes += _superseded_edits(links, [path for path in changes if changes[path].old], redacted)
+        else:
+            invalid = (finding.path for finding in saved.report.findings if finding.rule == "schema-invalid")
+            saved.notes = list(unclosed_comments(book, dict.fromkeys(invalid)))
         saved.notes += [*_cautions(place, timeline, changes), *judged.scanner.unscanned_notes(changes)]
         if saved.report.passes() and not request.dry_run:
             saved.ids = commit_all(place, files, commits)

@@ -1,8 +1,9 @@
 """Giving an editable record the title, the fields and the empty sections that its kind requires."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from threadbook.base.markdown.comments import comments_in
 from threadbook.base.wording import some
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import stem
@@ -79,3 +80,12 @@ def title_from_name(path: str) -> str:
     """`Old Wick` for `old-wick.md`. A name with capitals stays as it is."""
     name = stem(path)
     return " ".join(word.capitalize() for word in re.split("[-_ ]+", name)) if name.islower() else name
+
+
+def unclosed_comments(book: Book, paths: Iterable[str]) -> Iterator[str]:
+    """Name each comment that is never closed. It hides the sections below it, and any that are added."""
+    for path in paths:
+        text = book.text(path) if path in book.records and book.readable(path) else ""
+        for comment in (comment for comment in comments_in(text) if not comment.closed):
+            line = text.count("\n", 0, comment.start) + 1
+            yield f"{path}:{line}: this comment is never closed, so nothing below it is read. Close it first."
