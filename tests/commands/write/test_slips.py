@@ -116,3 +116,18 @@ def test_a_teller_s_path_must_be_the_real_one(orchard):
     telling = ("tell", "Mira", "The lease ends in June", "--from")
     assert "no person named" in orchard.refusal(*telling, "nowhere/tomas.md")
     assert orchard.data(*telling, "people/tomas.md")["change"] == "moved"
+
+
+def test_words_with_a_bare_copy_of_a_known_password_are_refused(orchard):
+    password = "Kq7" + "vLm2" + "xW9z" + "Tb4"
+    orchard.write({"raw/setup.md": f"router password: {password}\n"})
+    orchard.commit("Keep the notes on the router" + WHY)
+    for arguments in (
+        ("save", "-m", "Reset the router", "--why", f"Too many knew {password} by now"),
+        ("save", "-m", "Reset the router", "--why", WHY, "--next", f"Retire {password}"),
+        ("tell", "Mira", f"The gate opens with {password}"),
+        ("new", "entry", f"Retire {password}"),
+        ("rename", "Frost", f"Frost {password}"),
+    ):
+        message = orchard.refusal(*arguments)
+        assert "holds what looks like" in message and password not in message

@@ -14,6 +14,7 @@ from threadbook.checks.finding import Finding
 from threadbook.commands.write.transaction import Files, commit_all
 from threadbook.git.setup import ignored, ignored_under
 from threadbook.git.workspace import Place
+from threadbook.scan.mask import secrets_to_mask
 from threadbook.scan.secrets import find_secrets
 
 MAX_WORDS_BYTES = 20_000
@@ -51,13 +52,13 @@ def unignore_hint(place: Place, path: str) -> str:
 
 
 def accept_words(name: str, text: str, most: int = MAX_WORDS_BYTES) -> None:
-    """Refuse an argument that is empty, too long, or holds a credential."""
+    """Refuse an argument that is empty, too long, or holds a credential or a copy of one in the book."""
     data = text.encode(errors="replace")
     if not text.strip():
         raise ThreadbookError(f"{name} is empty", "Give it some words.")
     if len(data) > most:
         raise ThreadbookError(f"{name} has {len(data):,} bytes, and may have {most:,}", "Shorten it.")
-    if hits := [hit for hit in find_secrets(data) if not hit.allowed]:
+    if hits := [hit for hit in (*find_secrets(data), *secrets_to_mask(data)) if not hit.allowed]:
         hint = "History would keep it for ever. Say where it is kept instead."
         raise ThreadbookError(f"{name} holds what looks like {hits[0].label}", hint)
 
