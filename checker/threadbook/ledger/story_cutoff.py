@@ -61,7 +61,7 @@ class Until:
         self.is_now = self.is_now and not self.later_drafts
 
     def _find_later_drafts(self) -> set[str]:
-        """Return the drafts of later chapters that existed when this one was saved, or exist beside its draft.
+        """Return the drafts of later chapters that existed when this one was saved, or exist now.
 
         Work on such a draft changes the records just as a published chapter does. Outlines do not count.
         """
@@ -222,7 +222,7 @@ class Until:
         return self.book.at(Revision(objects, commit)) if commit else None
 
     def _before_session(self, objects: Objects, commit: str) -> str | None:
-        """Return the last commit before the session that made `commit`. `save` commits places before drafts."""
+        """Return the last commit before the session of `commit`: `save` commits places before drafts."""
         session, parent = self._trailer(commit), objects.repository.commit_id(f"{commit}^")
         while session and parent and self._trailer(parent) == session:
             parent = objects.repository.commit_id(f"{parent}^")

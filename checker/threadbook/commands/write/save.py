@@ -207,7 +207,7 @@ def save(place: Place, request: Request) -> Saved:
             saved.notes += _superseded_edits(links, [path for path in changes if changes[path].old], redacted)
         else:
             invalid = (finding.path for finding in saved.report.findings if finding.rule == "schema-invalid")
-            saved.notes = list(unclosed_comments(book, dict.fromkeys(invalid)))
+            saved.notes = list(unclosed_comments(book, dict.fromkeys(filter(None, invalid))))
         saved.notes += [*_cautions(place, timeline, changes), *judged.scanner.unscanned_notes(changes)]
         if saved.report.passes() and not request.dry_run:
             saved.ids = commit_all(place, files, commits)
