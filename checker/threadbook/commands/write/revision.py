@@ -50,6 +50,7 @@ from threadbook.commands.write.streams import (
     stream_of_lines,
 )
 from threadbook.commands.write.transaction import agent_at_work
+from threadbook.git.pending_redactions import redacted_forms
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 from threadbook.ledger.chains import Chains
@@ -204,6 +205,8 @@ class Reviser:
         """
         texts = [*dict.fromkeys((*lost, *self._protected_texts(path)))]
         versions = [lines_of(data) for data in (*texts, text)]
+        if self.place.repository:
+            versions += redacted_forms(self.place.repository, versions[:-1], versions[-1])
         kept = [self._keep(old_path or path, data, versions) for data in texts]
         kept += [version for version in self._strays if is_named_after(self.book.config, version, path)]
         kept = self.kept[path] = list(dict.fromkeys(kept))
