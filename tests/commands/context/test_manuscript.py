@@ -110,6 +110,7 @@ def test_what_cannot_be_shown_is_said(shelve):
         ("POV: Ada %% hail\nor sleet %%\n\nRain.", "Rain."),
         ("Rain.[^a] %% Hail.[^b] %%\n\n[^a]: Wet. <!-- x -->\n[^b]: Hard.", "Rain.[^a]\n\n[^a]: Wet."),
         ("\tRain fell. %% hail %%", "\tRain fell."),
+        ("Rain {>>or hail?<<} fell.\n\n{>>More\nhail<<}", "Rain fell."),
         ("100%% sure %% hail %%", "100%% sure"),
         ("`<!-- a -->`\n\n~~~\n%% b %%\n~~~\n\n    <p><!-- c --></p>", None),
     ],

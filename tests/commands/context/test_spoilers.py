@@ -314,6 +314,7 @@ BELIEFS = [
         "> [!note] Views\n> {} (Gold)",
     ),
     *("- {}\n\n### The truth\n\n- Gold", "- {} ([Gold](../../threads/x.md))", "- {}: false, Gold did"),
+    "- {}\n{{>>\n- Gold<<}}",
     *("- {}, never realising it was the heir", "- {} WRONG the heir did", "- {} ==untrue, Gold=="),
 ]
 
@@ -515,3 +516,8 @@ def test_a_true_identity_or_a_lie_is_an_aside(story, role, expected):
     record = person("Wen", "- Eels bite (lie: Gold)\n- It rains (a lie, for Gold)", more=f"## Role\n\n{role}")
     context = story({WEN: record}).says("context", "--as", "Wen")
     assert f"## Role\n\n{expected}\n\n## Knows\n\n- Eels bite\n- It rains\n" in context
+
+
+def test_a_critic_markup_comment_stays_out(story):
+    book = story({"places/weir.md": place("Reeds {>>and Gold<<} grow.")})
+    assert "Gold" not in (context := book.says("context", "--as", "Wen")) and "grow." in context

@@ -45,7 +45,7 @@ _REMARK = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\]|(?:[—–\u2600-\u27bf\U00
 
 _EDIT_NOTE = re.compile(r"(?:Under “.*|At the top), (?:lines? \d|this was put in)")
 _QUOTED_EDIT = re.compile(r"Line \d+ was changed to:|This was put in before line \d+:")
-_COMMENT_SIGN = re.compile("<!--|-->|%%")
+_COMMENT_SIGN = re.compile(r"<!--|-->|%%|\{>>|<<\}")
 
 
 def label_of(text: str) -> str:

@@ -176,7 +176,7 @@ def take_out(edit: RecordEdit, fact: Fact) -> tuple[str, str]:
             splice.change(number, lambda line: re.sub(f"^{inner}", outer, line))
         if stop > fact.last_line and lead and lead[0] and _leaves_a_lead_in(edit, fact):
             splice.replace(fact.line, f"{outer}{lead[1]}(nothing)")
-    spans = comments_in(words) if words.endswith(("-->", "%%")) else []
+    spans = comments_in(words) if words.endswith(("-->", "%%", "<<}")) else []
     comments = [words[start:end] for start, end, _ in spans]
     for comment in comments:
         words = words.replace(comment, "")
