@@ -37,6 +37,8 @@ def admission(people: People, person: str, words: Sequence[str]) -> Fact | None:
             if person in (meant := people.named(name.text)) or not meant:
                 return None
         for name in _names(people, admitted):
+            if _is_guess(people, name):
+                continue
             if people.named(name.text) == [person]:
                 own = name
             elif key_of(name.text) in _EVERYONE:
@@ -44,6 +46,12 @@ def admission(people: People, person: str, words: Sequence[str]) -> Fact | None:
             elif not people.named(name.text):
                 is_unclear = True  # `everyone; Mira excluded`
     return own or (None if is_unclear else everyones)
+
+
+def _is_guess(people: People, name: Fact) -> bool:
+    """Return whether the author has marked a name as uncertain: `Ilse?`, `Ilse (since chapter 2?)`."""
+    is_own_name = any(people.name(path) == name.text for path in people.named(name.text))
+    return bool(re.search("[?？]", name.source if is_own_name else name.text + name.source))
 
 
 def in_effect(people: People, restrictions: Sequence[Restriction]) -> list[Restriction]:

@@ -521,3 +521,20 @@ def test_a_true_identity_or_a_lie_is_an_aside(story, role, expected):
 def test_a_critic_markup_comment_stays_out(story):
     book = story({"places/weir.md": place("Reeds {>>and Gold<<} grow.")})
     assert "Gold" not in (context := book.says("context", "--as", "Wen")) and "grow." in context
+
+
+def test_a_guess_admits_nobody(story):
+    guesses = [
+        "Wen?",
+        "Wen (?)",
+        "?Wen",
+        "[[Wen]]?",
+        "maybe Wen",
+        "Wen (perhaps)",
+        "Wen (chapter 2?)",
+        "all?",
+    ]
+    heads = [f"Known to: Ilse, {guess}" for guess in guesses]
+    book = story({f"places/{n}.md": place(f"Gold{n}q", head) for n, head in enumerate(heads)})
+    assert shown(book, heads, "Gold", "--as", "Wen") == []
+    assert shown(book, heads, "Gold", "--as", "Ilse") == heads
