@@ -66,7 +66,7 @@ def group_changes(
     pasted = [path for path in kept if not config.claims(path) and not changes[path].old]
     raw = Group(take(*protected, *pasted), "keep source material")
     static = [path for path in left if (kind := config.kind_of(path)) is None or kind.category == "static"]
-    static = [path for path in static if config.kind_of(path) or path != config.folder + "tasks.md"]
+    static = [path for path in static if config.kind_of(path) or not config.is_default_tasks_file(path)]
     titles = ", ".join((links if left[path].new else before).title(path) for path in static[:3])
     verb = "revise the standing text of" if any(left[path].old for path in static) else "describe"
     revised = Group(take(*static), f"{verb} {titles}{' and more' if static[3:] else ''}")

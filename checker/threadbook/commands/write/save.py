@@ -79,7 +79,7 @@ def _is_books(timeline: Timeline, path: str, change: Change) -> bool:
     config = timeline.book.config
     if config.kind_of(path) or timeline.pending.judges[0].kind_of(path):
         return True
-    if path == config.folder + "tasks.md":  # `task add` writes it in every domain
+    if config.is_default_tasks_file(path):  # `task add` writes it in every domain
         return True
     if path.startswith(config.folder + "scratch/"):
         return False
