@@ -1,6 +1,7 @@
 """What a session is given, most important first, and which records concern the work at hand."""
 
 import math
+import os
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, partial
@@ -9,6 +10,7 @@ from typing import Any
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import holds_phrase, key_of
+from threadbook.base.words import STOP_WORDS, stem
 from threadbook.book.kinds import Glob, fold
 from threadbook.book.links import Links
 from threadbook.book.records import Record
@@ -22,12 +24,7 @@ BY_WORDS = "it speaks of "
 
 _AROUND = "`'\"“”‘’()[],;:?!"
 _NOT_RECORDS = ("bootstrap", "state", "rules", "identity", "log")
-_COMMON = frozenset(
-    "about after all and are because before but can could did does for from had has have her him his how "  # noqa: SIM905
-    "into its need not now our out she should that the their them then there they this was were what when "
-    "where which who why will with work would you your".split()
-)
-
+_COMMON = STOP_WORDS | {"because", "need", "not", "now", "out"}
 _START_UP = ("state", "rules", "identity", "log")
 
 
@@ -77,32 +74,34 @@ def _fires(trigger: str, said: str, files: list[str]) -> bool:
 def _by_words(links: Links, paths: list[str], said: str) -> dict[str, str]:
     """A word counts for more the fewer records hold it, and most in a title."""
     words = [it for it in dict.fromkeys(said.split("_")) if it not in _COMMON and len(it.encode()) > 2][:50]
-    patterns = {
-        word: re.compile(
-            rf"\b{re.escape(re.sub('(?<=....)(?:ing|ed|e?s)$', '', word))}\w{{0,3}}\b"
-            if word.isascii()
-            else re.escape(word)
-        )
-        for word in words
-    }
     holders: dict[str, list[str]] = {word: [] for word in words}
     for path in paths:
         try:
             text = fold(links.book.text(path))
         except Unreadable:
             continue
-        for word, pattern in patterns.items():
-            if word[:4] in text and pattern.search(text):
+        for word in words:
+            if _has_word(text, word):
                 holders[word].append(path)
     scores: dict[str, float] = {}
     shared: dict[str, list[str]] = {}
     for word, held in holders.items():
         for path in held if len(held) <= max(MOST_BY_WORDS, len(paths) / 3) else ():
-            in_title = bool(patterns[word].search(fold(links.title(path))))
+            in_title = _has_word(fold(links.title(path)), word)
             scores[path] = scores.get(path, 0) + math.log(1 + len(paths) / len(held)) * (3 if in_title else 1)
             shared.setdefault(path, []).append(word)
     best = sorted(scores, key=lambda path: (-round(scores[path], 6), path))[:MOST_BY_WORDS]
     return {path: f"{BY_WORDS}{', '.join(shared[path][:3])}" for path in best}
+
+
+def _has_word(text: str, word: str) -> bool:
+    """Return whether a lower-case text has the word or, if that is English, another form of it."""
+    if not word.isascii():
+        return word in text
+    # Stemming every word of every record would be slow, so only those that begin alike are tried.
+    prefix = os.path.commonprefix([word, stem(word)])[:4]
+    candidates = re.findall(rf"\b{re.escape(prefix)}\w*", text) if prefix in text else ()
+    return any(stem(candidate) == stem(word) for candidate in candidates)
 
 
 class Selection:
