@@ -5,13 +5,13 @@ import pytest
 from fake_secrets import fake, in_context
 from kit import BOOK, WHY
 from sketch import CONFIG, checked, commit, judged, sketch, spy, stage, weighed
-from threadbook.checks import secret_scan
 from threadbook.checks.engine import open_subject
 from threadbook.checks.rules.secret import privacy_personal, secret_in_history
 from threadbook.git import objects
 from threadbook.git.objects import Objects
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
+from threadbook.scan import files
 
 RULE, GATE, LOG = "secret-in-history", "places/gate.md", "session-log.md"
 KEY, OTHER, MAIL = fake("github"), fake("npm"), "ada@orchard.co.uk"
@@ -74,14 +74,14 @@ def test_each_part_of_a_private_key_is_found_in_the_commit_that_brought_it(book)
     lines = (fake("private-key") + "\n").splitlines(keepends=True)
     commits = list(grow(book, f"{fake('private-key', 1)}\n", "".join(lines[:3]), "".join(lines[3:])))
     book.write({LOG: BOOK[LOG]})
-    with spy(secret_scan, "find_secrets") as scan:
+    with spy(files, "find_secrets") as scan:
         assert [it.commit for it in checked(book, RULE)] == commits[:3]
     assert sum(b"PRIVATE" in it.args[0] for it in scan.call_args_list) <= 3  # and not all seven versions
 
 
 def test_a_file_that_an_earlier_check_found_clean_is_not_scanned_again(book):
     checked(book, "secret-found")
-    with spy(secret_scan, "find_secrets") as scan:
+    with spy(files, "find_secrets") as scan:
         assert checked(book, RULE) == []
     assert not scan.called
 
