@@ -531,7 +531,7 @@ def test_a_guess_admits_nobody(story):
         "[[Wen]]?",
         "maybe Wen",
         "Wen (perhaps)",
-        "Wen (chapter 2?)",
+        "Wen (ch. 2?)",
         "all?",
     ]
     heads = [f"Known to: Ilse, {guess}" for guess in guesses]

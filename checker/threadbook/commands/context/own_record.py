@@ -73,8 +73,10 @@ _OPENS_ASIDE = re.compile(
 _VERDICT = re.compile(
     r"\b(?:wrongly|falsely|mistakenly|incorrectly|false|mistaken)\s+(?=belie|think|assum|suspect)", re.I
 )
-_TRUE_IDENTITY = r"(?:secretly|actually|really|unknowingly|unwittingly|in (?:truth|fact|reality))"
+_TRUE_IDENTITY = (
+    r"(?:secretly|actually|really|unknowingly|unwittingly|in (?:truth|fact|reality))"
     r" (?:the|an?|his|her|their|\w+['’]s)\b"
+)
 _ASIDE_START = re.compile(
     r"(?<=\S)\s*(?:[—–]|\s--?\s|;\s|,\s(?=but|though|unaware|who|secretly|not knowing))|(?<=[.!?])\s"
     rf"|(?<=\S),?(?:\s(?:and|but|yet|who|is|also))+\s(?=secretly|{_TRUE_IDENTITY})"

@@ -1,7 +1,6 @@
 """What a session is given, most important first, and which records concern the work at hand."""
 
 import math
-import os
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, partial
@@ -99,7 +98,7 @@ def _has_word(text: str, word: str) -> bool:
     if not word.isascii():
         return word in text
     # Stemming every word of every record would be slow, so only those that begin alike are tried.
-    prefix = os.path.commonprefix([word, stem(word)])[:4]
+    prefix = stem(word).rstrip("ie")[:4]  # a stem may end in a letter that its words lack: `happi`, `hope`
     candidates = re.findall(rf"\b{re.escape(prefix)}\w*", text) if prefix in text else ()
     return any(stem(candidate) == stem(word) for candidate in candidates)
 
