@@ -186,17 +186,17 @@ def save_command(
         say_json(saved.as_json())
     else:
         _print(saved, dry_run)
-    return 0 if saved.report.passes() else 1
+    return 0 if saved.report.ok else 1
 
 
 def _print(saved: "Saved", dry_run: bool) -> None:
     for finding in saved.report.findings:
         click.echo("\n".join(render_finding(finding, Paint(sys.stdout))) + "\n")
     held_back = list(held_back_lines(saved.as_json()["held_back"]))
-    if not saved.report.passes():
+    if not saved.report.ok:
         for line in (*saved.notes, *held_back):
             say(line)
-        say(f"Nothing was saved or changed, because of {count(saved.report.errors, 'error')}.")
+        say(f"Nothing was saved or changed, because of {count(len(saved.report.errors), 'error')}.")
         return
     for row in saved.as_json()["commits"]:
         say(f"{(row['commit'] or 'would commit')[: 12 if dry_run else 8]}  {row['subject']}")

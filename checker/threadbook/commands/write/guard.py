@@ -9,7 +9,8 @@ from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
-from threadbook.checks.engine import new_errors
+from threadbook.checks.context import Subject
+from threadbook.checks.engine import check_edit
 from threadbook.checks.finding import Finding
 from threadbook.commands.write.transaction import Files, commit_all
 from threadbook.git.setup import ignored, ignored_under
@@ -26,7 +27,9 @@ def proposed(book: Book, files: Files) -> Book:
 
 def write_checked(place: Place, book: Book, files: Files, families: Collection[str]) -> None:
     """Refuse, and write nothing, if the files would bring an error of one of these families of rules."""
-    if errors := new_errors(book, proposed(book, files), files, families):
+    if errors := check_edit(
+        Subject(proposed(book, files), only=files), book, rules=families, paths=files
+    ).errors:
         raise ThreadbookError(f"nothing was written, because of this:\n{_listed(errors)}", errors[0].hint)
     fresh = [path for path in files if book.config.kind_of(path) and not book.snapshot.stat(path)]
     if hidden := sorted(ignored(place.repository, fresh)) if place.repository and fresh else []:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from threadbook.base.errors import ThreadbookError
@@ -13,7 +13,8 @@ from threadbook.book.snapshot import Blend, Change, Overlay
 from threadbook.book.versions import is_earlier_version, is_revisable
 from threadbook.checks.append_only.texts import is_log
 from threadbook.checks.context import Subject
-from threadbook.checks.engine import Report, audit, open_subject
+from threadbook.checks.engine import Report, check_edit, open_subject
+from threadbook.checks.registry import all_rules
 from threadbook.checks.unsaved import HeldBack, held_back
 from threadbook.commands.write.commits import Group, group_changes
 from threadbook.commands.write.guard import accept_words, unignore_hint
@@ -27,8 +28,6 @@ from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Place
 from threadbook.ledger.chains import Chains
 
-# The work is judged as one step here, and committed as several.
-_ABOUT_ONE_COMMIT = ("commit-mixed", "commit-static", "session-unlogged")
 _TRAILER = re.compile(
     r"(?im)^(?=[ \t*]*(?:session|agent|redacts|imported-from|co-authored-by|signed-off-by)[ \t]*:"
     r"|\S+ -{24} >8|---(?:\s|$))"
@@ -134,7 +133,7 @@ class Saved:
         ids = self.ids if len(self.ids) == len(self.commits) else [None] * len(self.commits)
         commits = [
             {"commit": commit, "subject": planned.message.partition("\n")[0], "paths": list(planned.paths)}
-            for commit, planned in zip(ids, self.commits if self.report.passes() else [], strict=False)
+            for commit, planned in zip(ids, self.commits if self.report.ok else [], strict=False)
         ]
         findings = self.report.as_json()["findings"]
         return {
@@ -196,12 +195,11 @@ def save(place: Place, request: Request) -> Saved:
         commits = [PlannedCommit(it.paths, _message(request, session.id, it, redacted)) for it in groups]
         whole = _message(request, session.id, Group([*changes]), redacted)
         judged = open_subject(place, Scope(staged=True, message=Message(whole)), result)
-        report = audit(judged)
-        news = (it for it in report.findings if not it.standing and it.rule not in _ABOUT_ONE_COMMIT)
+        report = check_edit(judged, skip=[rule.id for rule in all_rules().values() if rule.handled_by_save])
         block = [f"{label}: {text}" for label, text in lines]
-        saved = Saved(replace(report, findings=tuple(news)), session.id, block, commits)
+        saved = Saved(report, session.id, block, commits)
         saved.left, saved.held_back = pending.left, pending.held_back
-        if saved.report.passes():
+        if saved.report.ok:
             kept = [path for path in revised if is_earlier_version(book.config, path)]
             saved.notes = [*completed, *(f"The earlier text is kept as {path}." for path in kept)]
             saved.notes += _superseded_edits(links, [path for path in changes if changes[path].old], redacted)
@@ -209,7 +207,7 @@ def save(place: Place, request: Request) -> Saved:
             invalid = (finding.path for finding in saved.report.findings if finding.rule == "schema-invalid")
             saved.notes = list(unclosed_comments(book, dict.fromkeys(filter(None, invalid))))
         saved.notes += [*_cautions(place, timeline, changes), *judged.scanner.unscanned_notes(changes)]
-        if saved.report.passes() and not request.dry_run:
+        if saved.report.ok and not request.dry_run:
             saved.ids = commit_all(place, files, commits)
             session.forget()
             if len(saved.ids) < len(commits):  # a hook added files to one, and left others empty
