@@ -11,9 +11,10 @@ from threadbook.base.cache import Cache, digest
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.names import holds_phrase, key_of
 from threadbook.base.wording import suggest
+from threadbook.base.words import STOP_WORDS
 from threadbook.extras.search import semantic
 from threadbook.extras.search.index import changing, note, open_index, update
-from threadbook.extras.search.query import COMMON, Query, Result, words_of
+from threadbook.extras.search.query import Query, Result, words_of
 from threadbook.extras.search.ranking import rank
 from threadbook.git.repository import Repository
 from threadbook.git.workspace import Place
@@ -82,9 +83,10 @@ def _search(
         query = query._replace(kinds=tuple(_kind(name, kinds) for name in query.kinds))
         if weights is None:
             return rank(index, query, None)
-        return rank(
-            index, query, partial(semantic.by_meaning, index, folder, weights, query.text, progress=progress)
-        )
+
+        from threadbook.extras.search.vectors import by_meaning  # needs the extra `semantic`
+
+        return rank(index, query, partial(by_meaning, index, folder, weights, query.text, progress=progress))
 
 
 def _kind(name: str, kinds: list[str]) -> str:
@@ -96,7 +98,7 @@ def _kind(name: str, kinds: list[str]) -> str:
 
 def bearing_on_prompt(folder: str | Path, prompt: str) -> str:
     """By words alone, since loading the model would hold up every prompt."""
-    words = [word for word in dict.fromkeys(words_of(prompt)) if word not in _OF_ANY_REQUEST | COMMON]
+    words = [word for word in dict.fromkeys(words_of(prompt)) if word not in _OF_ANY_REQUEST | STOP_WORDS]
     results = search(Path(folder), Query(" ".join(words), semantic=False)) if words else []
     said = key_of(prompt[:20_000])
     relevant = [it for it in results if _is_relevant(it, words, said)][:MOST]
