@@ -3,11 +3,8 @@
 import shutil
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from kit import WHY
-from threadbook.extras.importers.earlier_imports import merge
 
 FIRST = (
     "## [2026-02-01] Use threads\n\n**Status**: Accepted\n\n**Context**: Slow.\n\n**Decision**: Threads.\n\n"
@@ -121,14 +118,3 @@ def test_new_sessions_follow_and_an_edited_one_adds_its_new_lines(general):
     assert [log.count(word) for word in ("Slept.", "Snored.", "Crossed.")] == [1, 1, 1]
     assert general.headings("session-log.md")[-1] == "2026-05-13 Session 3: ford"
     assert general.faults() == []
-
-
-LINES = st.lists(st.sampled_from(["", "a", "b", "c", "d"]), max_size=8)
-
-
-@given(LINES, LINES, LINES, st.integers(0, 8))
-def test_a_merge_keeps_the_owners_lines_and_brings_the_new_ones(base, theirs, ours, at):
-    theirs.insert(at, "theirs")
-    ours.insert(at, "ours")
-    merged = merge(*("\n".join(lines) for lines in (base, theirs, ours))).split("\n")
-    assert merged.count("ours") == merged.count("theirs") == 1

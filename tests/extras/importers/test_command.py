@@ -6,10 +6,10 @@ import pytest
 
 from fake_secrets import fake
 from kit import WHY
+from threadbook.book.dates import locate_date
 from threadbook.extras.importers import source
 from threadbook.extras.importers.cli import _FORMATS
 from threadbook.extras.importers.formats import FORMATS
-from threadbook.extras.importers.pages import find_date
 from transcript_samples import sample
 
 BANK = {"memory-bank/projectbrief.md": "# Brief\n\nPrint labels on [the board](techContext.md).\n"}
@@ -212,5 +212,5 @@ def test_uncommitted_text_is_not_swept_into_its_commits(general):
     ],
 )
 def test_dates(text, day):
-    stamp = find_date(text)
+    stamp = locate_date(text)
     assert (stamp and stamp.day) == day

@@ -14,13 +14,14 @@ from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.splice import as_text
 from threadbook.base.rows import read_row
-from threadbook.base.text import decode
+from threadbook.base.text import decode, to_bytes, to_text
 from threadbook.book.contents import Book
 from threadbook.commands.write.session import slug_of
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.pieces import Piece, split_state
 from threadbook.extras.importers.render import body_of, front_of, paragraphs, status_of
 from threadbook.extras.importers.source import Source
+from threadbook.git.merge import merge_text
 
 
 @dataclass(frozen=True)
@@ -175,36 +176,9 @@ def find_receipt(book: Book, label: str, form: str, pieces: list[Piece], name: s
 
 
 def merge(base: str, theirs: str, ours: str) -> str:
-    """`ours`, changed as `base` was to give `theirs`. A line that `ours` edited or added always stays."""
-    old, new, own = (text.rstrip("\n").split("\n") if text else [] for text in (base, theirs, ours))
-    blocks = _matcher(old, own).get_matching_blocks()
-    kept = {a + step: b + step for a, b, size in blocks for step in range(size)}
-    dropped: set[int] = set()
-    added: dict[int, list[str]] = {}
-    for action, start, stop, first, last in _matcher(old, new).get_opcodes():
-        if action == "equal":
-            continue
-        dropped |= {kept[line] for line in range(start, stop) if line in kept}
-        above = next((kept[line] + 1 for line in reversed(range(stop)) if line in kept), len(own))
-        added.setdefault(above, []).extend(new[first:last])
-    merged = []
-    for number, line in enumerate(own):
-        merged += [*added.get(number, ()), *([] if number in dropped else [line])]
-    return "\n".join([*merged, *added.get(len(own), ())]) + "\n"
-
-
-def differences(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
-    """The lines that went, and those that came."""
-    changes = [it for it in _matcher(old, new).get_opcodes() if it[0] != "equal"]
-    return (
-        [line for _, start, stop, _, _ in changes for line in old[start:stop]],
-        [line for _, _, _, first, last in changes for line in new[first:last]],
-    )
-
-
-def _matcher(one: list[str], other: list[str]) -> "SequenceMatcher[str]":
-    # As junk, a blank line extends a match but starts none.
-    return SequenceMatcher(lambda line: not line.strip(), one, other, autojunk=False)
+    """Apply the change from `base` to `theirs` to `ours`. Lines that `ours` edited or added always stay."""
+    our_data, base_data, their_data = (to_bytes(text.rstrip("\n")) for text in (ours, base, theirs))
+    return to_text(merge_text(our_data, base_data, their_data, "both").text) or "\n"
 
 
 def addendum(old: Piece | None, new: Piece) -> str | None:
@@ -223,7 +197,12 @@ def addendum(old: Piece | None, new: Piece) -> str | None:
 
 
 def added_lines(old: Piece | None, new: Piece) -> list[str]:
-    return differences(_lines(old) if old else [], _lines(new))[1]
+    """Return the lines that the new version of a piece adds or changes."""
+    before, after = _lines(old) if old else [], _lines(new)
+    # As junk, a blank line extends a match but does not start one.
+    matcher = SequenceMatcher(lambda line: not line.strip(), before, after, autojunk=False)
+    changes = [after[start:stop] for tag, _, _, start, stop in matcher.get_opcodes() if tag != "equal"]
+    return [line for lines in changes for line in lines]
 
 
 def _lines(piece: Piece) -> list[str]:

@@ -50,11 +50,10 @@ _NEW_BOOK = "The book is new."  # how the template's state begins, before the gu
 
 def refuse_uncommitted(place: Place, draft: Draft) -> None:
     """The owner's own edits must not ride along in an import's commits."""
-    assert place.repository
-    assert place.objects
-    if place.repository.head is None:
+    repository = place.require_repository()
+    if repository.head is None:
         raise ThreadbookError("the book has no commit yet", "Commit it as it is, and then import.")
-    head, snapshot = Revision(place.objects, place.repository.head), draft.book.snapshot
+    head, snapshot = Revision(place.require_objects(), repository.head), draft.book.snapshot
     if edited := [path for path in draft.files if snapshot.stat(path) != head.stat(path)]:
         message = f"the import would add to {some(edited)}, where changes are not committed"
         raise ThreadbookError(message, "Commit them first, with `threadbook save` or git.")

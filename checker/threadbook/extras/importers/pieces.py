@@ -14,8 +14,9 @@ from urllib.parse import unquote
 from threadbook.base.markdown.document import Heading
 from threadbook.base.markdown.names import key_of
 from threadbook.base.text import to_bytes
+from threadbook.book.dates import DateMatch, locate_date
 from threadbook.book.kinds import Progress
-from threadbook.extras.importers.pages import Page, Part, Stamp, find_date
+from threadbook.extras.importers.pages import Page, Part
 
 # The kind of the root domain that a piece falls back on. `state` and `log` are single files.
 Role = Literal["entry", "thread", "person", "place", "state", "log"]
@@ -111,15 +112,15 @@ class Piece:
         written, lines = self.part.field("date", "created", "decided")
         top = self.part.body[:_OPENING][-1:]
         for text in (written if lines[:1] <= top or not top else "", *texts):
-            if stamp := find_date(text, self.page.day_first):
+            if stamp := locate_date(text, self.page.day_first):
                 return self.stamped(stamp, text)
         first = next((it.text for it in self.part.prose if it.line in self.part.body[:3]), "")
-        stamp = find_date(first, self.page.day_first)
+        stamp = locate_date(first, self.page.day_first)
         return (
             self.stamped(stamp, first) if stamp and not without_span(first, stamp.start, stamp.end) else self
         )
 
-    def stamped(self, stamp: Stamp, text: str) -> "Piece":
+    def stamped(self, stamp: DateMatch, text: str) -> "Piece":
         self.day, self.time = stamp.day, stamp.time
         self.unclear_day = "" if stamp.day else text[stamp.start : stamp.end]
         return self
@@ -219,7 +220,7 @@ def read_entries(reading: Reading, page: Page, kind: str) -> list[Piece]:
     pieces = []
     for part in _cut(_with_title(whole, opens), opens):
         piece = Piece("entry", part, part.title, (kind,)).with_status()
-        if stamp := find_date(part.title, page.day_first):
+        if stamp := locate_date(part.title, page.day_first):
             piece.title = without_span(part.title, stamp.start, stamp.end) or part.title
             piece.stamped(stamp, part.title)
         else:
@@ -238,7 +239,7 @@ def read_sessions(reading: Reading, page: Page) -> None:
         words = _FOREIGN_DATE.sub("", key_of(heading.text).replace("_", " "))
         return bool(_stamp(page, heading) or _SESSION.match(words))
 
-    named = find_date(page.stem) or _SESSION.search(page.stem)
+    named = locate_date(page.stem) or _SESSION.search(page.stem)
     parts = [] if named else _cut(_with_title(whole, opens), opens)
     is_one = (
         len(parts) == 1 and whole.heading and parts[0].heading is whole.heading and whole.heading.level == 1
@@ -257,23 +258,25 @@ def holds_sessions(page: Page) -> bool:
 
 def _session(part: Part, file_name: str = "") -> Piece:
     piece = Piece("log", part, part.title)
-    if stamp := find_date(part.title, part.page.day_first):
+    if stamp := locate_date(part.title, part.page.day_first):
         piece.stamped(stamp, part.title)
         piece.title = without_span(part.title, stamp.start, stamp.end)
     else:
         piece.dated(file_name)
-        if not part.heading and (stamp := find_date(file_name)):
+        if not part.heading and (stamp := locate_date(file_name)):
             piece.title = without_span(file_name, stamp.start, stamp.end).replace("-", " ")
     if match := _SESSION.search(piece.title):
         piece.number, piece.title = match[1], without_span(piece.title, *match.span())
-    elif match := _SESSION.search(file_name) or (None if find_date(file_name) else _COUNTED.match(file_name)):
+    elif match := _SESSION.search(file_name) or (
+        None if locate_date(file_name) else _COUNTED.match(file_name)
+    ):
         piece.number = match[1]
     return piece
 
 
-def _stamp(page: Page, heading: Heading) -> Stamp | None:
+def _stamp(page: Page, heading: Heading) -> DateMatch | None:
     """The date that a heading begins or ends with."""
-    stamp = find_date(heading.text, page.day_first)
+    stamp = locate_date(heading.text, page.day_first)
     if stamp and len(heading.text[: stamp.start].split()) > 1 and key_of(heading.text[stamp.end :]):
         return None
     return stamp
@@ -396,7 +399,7 @@ def _meant(piece: Piece, whom: str, by: _Index) -> list[Piece]:
         return [it for it in by[name, value] if it.kinds == piece.kinds and it is not piece]
 
     choices = [by["title", title_key(title)] for title in _QUOTED.findall(whom) or [whom]]
-    if not any(choices) and (stamp := find_date(whom)):
+    if not any(choices) and (stamp := locate_date(whom)):
         that_day = [it for it in kin("day", stamp.day) if stamp.time in ("", it.time)]
         words = set(key_of(whom[stamp.end :]).split("_")) - {""}
         worded = [it for it in that_day if words <= set(key_of(it.title).split("_"))]
@@ -413,7 +416,7 @@ def _number(piece: Piece) -> str:
 
 def file_number(page: Page) -> str:
     """Return the number in a file name such as `0007-use-dns.md`, or "". A date is not a number."""
-    match = None if find_date(page.stem) else NUMBERED_FILE.match(page.stem)
+    match = None if locate_date(page.stem) else NUMBERED_FILE.match(page.stem)
     return match[1] if match else ""
 
 

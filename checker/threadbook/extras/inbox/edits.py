@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from threadbook.base.errors import NeedsApproval, NoRecord, ThreadbookError
@@ -19,18 +18,16 @@ from threadbook.book.contents import Book
 from threadbook.commands.write.guard import proposed
 from threadbook.commands.write.transaction import Files
 from threadbook.extras.inbox.intake import clipped
-from threadbook.extras.inbox.records import Plan, tasks_path
+from threadbook.extras.inbox.records import Plan
 from threadbook.extras.inbox.similarity import likeness
 from threadbook.extras.inbox.store import EDIT, MAX_TEXT, MAX_TITLE, Edit, Proposal, Shelf, hidden, privacy_of
+from threadbook.git.merge import merge_text
 from threadbook.git.setup import uncommitted
 from threadbook.git.workspace import Place, standing_book
 from threadbook.ledger.lookup import find_record
 from threadbook.scan.secrets import find_secrets
 
 MAX_LINES = 20_000
-
-_Hunk = tuple[int, int, tuple[bytes, ...]]  # the old lines from and to, and what takes their place
-
 MAX_BYTES = 8 << 20
 
 _SHORT = 400  # characters
@@ -38,30 +35,18 @@ _TELL = "Tell the user what you would change and why."
 
 
 def merged(old: bytes, now: bytes, new: bytes) -> bytes | None:
-    """`now` with the change from `old` to `new`. None if both changed the same lines."""
-    base, ours, theirs = (
-        (canonical(it).removesuffix(b"\n") + b"\n").splitlines(True) for it in (old, now, new)
-    )
-    if any(map(is_binary, (old, now, new))) or max(map(len, (base, ours, theirs))) > MAX_LINES:
+    """Apply the change from `old` to `new` to `now`. Return None if both changed the same lines."""
+    ours, base, theirs = map(canonical, (now, old, new))
+    most_lines = max(text.count(b"\n") for text in (ours, base, theirs))
+    if any(map(is_binary, (old, now, new))) or most_lines > MAX_LINES:
         return None
-    hunks = sorted(dict.fromkeys([*_hunks(base, ours), *_hunks(base, theirs)]), key=lambda it: it[:2])
-    lines, copied = list[bytes](), 0
-    for start, stop, put in hunks:
-        if start < copied:
-            return None
-        lines += [*base[copied:start], *put]
-        copied = stop
-    return encode_like(b"".join([*lines, *base[copied:]]), now)
-
-
-def _hunks(base: list[bytes], other: list[bytes]) -> list[_Hunk]:
-    steps = SequenceMatcher(None, base, other).get_opcodes()
-    return [(start, stop, tuple(other[a:b])) for tag, start, stop, a, b in steps if tag != "equal"]
+    result = merge_text(ours, base, theirs, "both")
+    return None if result.conflicts else encode_like(result.text, now)
 
 
 def is_books(config: Config, path: str) -> bool:
     is_plain = path == posixpath.normpath(path) and not path.startswith(("/", "../")) and "\\" not in path
-    return is_plain and bool(config.kind_of(path) or path == tasks_path(config, [path]))
+    return is_plain and bool(config.kind_of(path) or path == config.tasks_path([path]))
 
 
 def propose_held(held: NeedsApproval) -> tuple[Proposal, str]:

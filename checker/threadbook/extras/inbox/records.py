@@ -1,7 +1,7 @@
 """The record that a proposal becomes, and committing just that."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -55,15 +55,6 @@ class Plan:
     @property
     def path(self) -> str:
         return next(iter(self.files))
-
-
-def tasks_path(config: Config, paths: Iterable[str] = ()) -> str:
-    """In the letter case that it has among `paths`."""
-    kind = config.kinds.get("tasks")
-    single = [it for it in kind.patterns if not {*"*?["} & {*it}] if kind else []
-    pattern = single[0] if single else "tasks.md"
-    path = config.root + pattern[1:] if pattern.startswith("/") else config.folder + pattern
-    return max((it for it in paths if it.lower() == path.lower()), default=path)
 
 
 def refuse_agents(place: Place, command: str) -> None:
@@ -153,7 +144,7 @@ def destination(place: Place, book: Book, proposal: Proposal) -> Kind | str:
     """A kind to make a record of, or the path of one to add to."""
     to = proposal.to
     if key_of(to or proposal.type) in (TASK, "tasks"):
-        return tasks_path(book.config, book.files)
+        return book.config.tasks_path(book.files)
     if not to:
         people = People(book).named(proposal.person) if proposal.person else []
         return people[0] if len(people) == 1 else usual_kind(book, proposal.type)
@@ -187,7 +178,7 @@ def plan_statement(place: Place, book: Book, proposal: Proposal, date: str) -> P
         return plan_record(place, book, goal, content, date, proposal.supersedes)
     if proposal.supersedes:
         raise ThreadbookError(f"a line in {goal} supersedes nothing", "Redirect it to a kind of entry.")
-    if goal == tasks_path(book.config, [goal]):
+    if goal == book.config.tasks_path([goal]):
         return Plan({goal: _with_task(place, book, proposal.text)}, TASK)
     edit, kind = RecordEdit(place, book, goal), book.kinds[goal]
     words, origin = as_text(proposal.text), [date, f"proposal {proposal.id}"]

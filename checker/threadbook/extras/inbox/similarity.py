@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import parse
 from threadbook.base.markdown.names import key_of
+from threadbook.base.words import stem
 from threadbook.book.contents import Book
 from threadbook.book.facts import read_fact
 from threadbook.extras.search.query import Query
@@ -35,7 +36,6 @@ _CHOOSING = frozenset(
 )
 _UNSPACED_NEGATION = re.compile("不|没|沒|ない|ません")
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_ENDING = re.compile(r"(?<=...)(?:ing|ed|es|(?<!s)s|ly)$")
 
 REPEATS, CONTRADICTS, RELATED = RELATIONS = ("repeats", "may contradict", "related")
 
@@ -91,15 +91,15 @@ def _words(text: str) -> _Words:
         elif key in _NUMBERS or key[:1].isdigit():
             words.add(str(_NUMBERS.index(key)) if key in _NUMBERS else key)
         elif key and key not in _FILLER:
-            words.add(stem := _stem(key))
-            names += [stem] if position and token[0].isupper() else []
+            words.add(root := _stem(key))
+            names += [root] if position and token[0].isupper() else []
     numbers = frozenset(word for word in words if word[0].isdigit())
     return _Words(frozenset(words), tuple(names), numbers, negations > 0)
 
 
 def _stem(word: str) -> str:
-    bare = _ENDING.sub("", "use" if word in _CHOOSING else word)
-    return re.sub(r"(?<=..)(?:[eiy]|(.)\1)$", lambda it: it[1] or "", bare)[:7]
+    """Return a word's stem. Cutting it short also drops the endings of languages other than English."""
+    return stem("use" if word in _CHOOSING else word)[:7]
 
 
 class Neighbour(NamedTuple):

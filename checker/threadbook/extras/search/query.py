@@ -6,30 +6,13 @@ import sqlite3
 import unicodedata
 from typing import NamedTuple
 
+from threadbook.base.words import STOP_WORDS, forms_of
+
 MOST_TERMS = 64
 
 # Scripts with no spaces between words: Thai, kana, Chinese characters; and Korean, for its endings.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
 _RUN = f"[{_UNSPACED}]+"
-COMMON = frozenset(
-    """a about after all also am an and any are as at be been before being both but by can could d did do
-    does doing during each for from had has have having he her here hers him his how i if in into is it
-    its just ll m many me might most much my of on or our re s she should so some such t than that the
-    their them then there these they this those to ve very was we were what when where which while who
-    whom whose why will with would you your""".split()  # noqa: SIM905
-)
-# Porter's stemmer joins `paint` and `painted`, but not `buy` and `bought`.
-_IRREGULAR = """
-begin began begun, break broke broken, bring brought, build built, buy bought, catch caught,
-child children, choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten,
-fall fell fallen, feel felt, fight fought, find found, fly flew flown, forget forgot forgotten,
-get got gotten, give gave given, go went gone, grow grew grown, hear heard, hide hid hidden, hold held,
-keep kept, know knew known, learn learnt, leave left, lose lost, make made, man men, meet met, pay paid,
-run ran, say said, see saw seen, sell sold, send sent, sing sang sung, speak spoke spoken, spend spent,
-steal stole stolen, take took taken, teach taught, tell told, think thought, throw threw thrown,
-wear wore worn, win won, woman women, write wrote written
-"""
-_FORMS = {word: forms for forms in map(str.split, _IRREGULAR.split(",")) for word in forms}
 
 
 def indexed(text: str) -> str:
@@ -55,11 +38,7 @@ def words_of(query: str) -> list[str]:
         text = re.sub(_RUN, lambda run: f" {' '.join(_pairs(run[0]) or [run[0]])} ", text)
     kept = (c if c.isalnum() or unicodedata.category(c)[0] == "M" else " " for c in text[:20_000])
     words = "".join(kept).split()
-    return ([word for word in words if word not in COMMON] or words)[: MOST_TERMS * 4]
-
-
-def forms_of(word: str) -> list[str]:
-    return _FORMS.get(word, [word])
+    return ([word for word in words if word not in STOP_WORDS] or words)[: MOST_TERMS * 4]
 
 
 def match_word(word: str) -> str:

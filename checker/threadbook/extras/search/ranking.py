@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 
+from threadbook.base.words import forms_of
 from threadbook.book.dates import find_date
 from threadbook.extras.search.query import (
     Lead,
     Query,
     Result,
     allowed_units,
-    forms_of,
     match_any,
     match_neighbours,
     match_word,

@@ -19,7 +19,7 @@ from threadbook.base.markdown.splice import one_line
 from threadbook.base.rows import read_row
 from threadbook.base.text import to_bytes
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import follow, join
+from threadbook.book.snapshot import follow
 from threadbook.commands.write.guard import accept_words, refuse_unowned, write_checked
 from threadbook.commands.write.transaction import (
     LOCK_SECONDS,
@@ -119,9 +119,8 @@ def is_beating(place: Place) -> bool:
 
 
 def _folder(place: Place) -> Path:
-    assert place.repository
     book = sha256(to_bytes(place.root)).hexdigest()[:12]
-    return place.repository.common_dir / "threadbook" / "tasks" / book
+    return place.require_repository().common_dir / "threadbook" / "tasks" / book
 
 
 def _read(file: Path) -> Register:
@@ -141,12 +140,9 @@ def _read(file: Path) -> Register:
 
 def read_checklist(place: Place, book: Book) -> Checklist:
     """From the disk. It is the file of the kind `tasks`, or else tasks.md in the book's folder."""
-    config = book.config
-    named = [it for it in config.kinds["tasks"].patterns if "*" not in it] if "tasks" in config.kinds else []
-    name = named[0] if named else "tasks.md"
-    path = join(config.root if name.startswith("/") else config.folder, name.lstrip("/")) or "tasks.md"
+    path = book.config.tasks_path()
     if not book.snapshot.stat(path):
-        path = min((it for it in book.snapshot.paths() if it.lower() == path.lower()), default=path)
+        path = book.config.tasks_path(book.snapshot.paths())
     try:
         path = follow(book.snapshot, path) if place.disk(path).is_symlink() else path
     except Unreadable as error:

@@ -51,23 +51,21 @@ _MOST_CATCH_UPS = 3
 
 def side_tree(place: Place, config: Config) -> worktree.SideTree:
     """Inside the project, where clients trust it, and hidden, so that the user's tools pass it by."""
-    assert place.repository
-    return worktree.SideTree(place.repository, find_scratch(place, config) / FOLDER / ".turn")
+    return worktree.SideTree(place.require_repository(), find_scratch(place, config) / FOLDER / ".turn")
 
 
 def in_the_way(place: Place, paths: list[str], tasks_path: str) -> list[str]:
     """Those in which the user has unsaved work. In tasks.md, only staged work is in the way."""
-    assert place.repository
-    unsaved = worktree.unsaved(place.repository)
-    if not place.repository.names("diff-index", "-z", "--cached", "--name-only", "HEAD", "--", tasks_path):
+    git = place.require_repository()
+    unsaved = worktree.unsaved(git)
+    if not git.names("diff-index", "-z", "--cached", "--name-only", "HEAD", "--", tasks_path):
         unsaved.discard(tasks_path)
     return [path for path in paths if path in unsaved]
 
 
 def land(place: Place, checklist: Checklist, task: Task, base: str, tip: str) -> None:
     """Move the branch to `tip`. Unsaved edits of tasks.md stay, and stay unsaved."""
-    git, path = place.repository, checklist.path
-    assert git
+    git, path = place.require_repository(), checklist.path
     if path not in worktree.unsaved(git):
         worktree.fast_forward(git, tip)
         return
@@ -89,8 +87,7 @@ def land(place: Place, checklist: Checklist, task: Task, base: str, tip: str) ->
 
 def unstage_landing(place: Place, path: str, tip: str) -> None:
     """After a heartbeat was killed in `land`, before the branch moved."""
-    git = place.repository
-    assert git
+    git = place.require_repository()
     staged = commit.blob_of(commit.index_entries(git, [path])[path])
     if staged and staged == git.ask("rev-parse", f"{tip}:{path}"):
         git.run("reset", "--quiet", "HEAD", "--", path)
@@ -188,8 +185,7 @@ def _after_kill(board: Board) -> list[str]:
 
 
 def _next_turn(board: Board, client: Backend) -> "_Turn | Beat":
-    approvals, checklist, git = board.register.approvals, board.checklist, board.place.repository
-    assert git
+    approvals, checklist, git = board.register.approvals, board.checklist, board.place.require_repository()
     assert git.head
     for name in [name for name, it in approvals.items() if board.is_here(it) and name not in checklist.open]:
         del approvals[name]  # ticked or deleted by hand
@@ -227,8 +223,7 @@ def _why_idle(board: Board) -> str:
 def _refuse_hopeless(board: Board, client: Backend, approval: Approval) -> None:
     """What would fail any task is held against none, and costs no call of a model."""
     place = board.place
-    assert place.repository
-    commit.refuse_unless_ready(place.repository)
+    commit.refuse_unless_ready(place.require_repository())
     if needs_approval(place, board.book.config):
         message = "this book has `authority: human`, and the heartbeat would save what no person has read"
         raise ThreadbookError(message, "Do the task in a session, or take that setting out and commit.")

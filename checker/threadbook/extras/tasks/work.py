@@ -192,9 +192,9 @@ class Work:
                 raise ThreadbookError(f"it changed {some(left)}, which `save` leaves to others")
         with Place(self.folder) as place:
             _refuse_errors(audit(open_subject(place, Scope())))
-            assert place.repository
-            assert place.repository.head
-            return place.repository.head
+            head = place.require_repository().head
+            assert head
+            return head
 
     def _tick(self, place: Place) -> None:
         """The client may have done so, and the task may be one that the user has not committed."""

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from threadbook.base.markdown.names import key_of
+from threadbook.base.text import canonical_chunks
 from threadbook.extras.importers.pages import Page
 from threadbook.extras.importers.pieces import NUMBERED_FILE, Piece, Reading, file_number
 from threadbook.extras.importers.source import MARKDOWN, Source
@@ -31,7 +32,7 @@ def fits(folder: Path, names: list[str]) -> bool:
 
 def _opening(file: Path) -> bytes:
     with file.open("rb") as opened:
-        return opened.read(1 << 16).replace(b"\0", b"")  # enough of UTF-16 to find a heading in
+        return next(canonical_chunks([opened.read(1 << 16), b""]), b"")
 
 
 def is_decision_folder(name: str) -> bool:

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from threadbook.base.markdown.names import key_of
+from threadbook.book.dates import locate_date
 from threadbook.extras.importers.formats import adr
-from threadbook.extras.importers.pages import Page, Part, find_date
+from threadbook.extras.importers.pages import Page, Part
 from threadbook.extras.importers.pieces import (
     Piece,
     Reading,
@@ -86,7 +87,7 @@ def _read_by_name(reading: Reading, page: Page, name: str) -> bool:
         return bool(_SESSIONS.fullmatch(name) or _LOGS["decision"].fullmatch(name)) and _read_as(
             reading, page, name
         )
-    elif _STATE.fullmatch(name) and not find_date(page.stem):
+    elif _STATE.fullmatch(name) and not locate_date(page.stem):
         reading.whole(page, "state")
     elif _SINGLE.get(name) == "tasks":
         reading.whole(page, "thread", "tasks")
@@ -121,7 +122,7 @@ def _read_by_content(reading: Reading, page: Page) -> None:
     elif (
         re.search(r"session[-_ ]*\d|\d[-_ ]*session", page.stem.lower())
         or holds_sessions(page)
-        or (find_date(page.stem) and not _word(page.stem))
+        or (locate_date(page.stem) and not _word(page.stem))
     ):
         read_sessions(reading, page)
     elif adr.has_decision_section(page) and (decision := adr.as_decision(page)).status:
