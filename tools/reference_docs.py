@@ -22,8 +22,7 @@ _RULES_OPENING = """\
 This page is section 7 of [the specification](specification.md), and `threadbook explain RULE` prints the same
 text. You can change a rule's severity in the [configuration](configuration.md).
 
-An error that can no longer be fixed is reported as a warning. That applies to `file-*`, `schema-*`, `link-*` and
-`entry-*` findings in protected text, and to `commit-*` findings in a check of the whole history. A file that is
+An error that can no longer be fixed is reported as a warning (clauses 5.8 and 6.1). A file that is
 unreadable or in conflict gets no `schema-*` or `size-*` finding.
 
 | Clause | Rule | Default |
