@@ -43,8 +43,12 @@ def rules_page() -> str:
     clauses = {case.clause.title: case.clause.number for case in all_cases()}
     rows, sections = [], []
     for rule in all_rules().values():
-        rows.append(f"| {clauses[rule.id]} | [{rule.id}](#{rule.id}) | {rule.default} |\n")
-        options = "".join(f"\n\nOption `{name}`: {value} by default." for name, value in rule.options.items())
+        clause = clauses.get(rule.id, "none")  # A rule that is still being written has no cases yet.
+        rows.append(f"| {clause} | [{rule.id}](#{rule.id}) | {rule.default} |\n")
+        options = "".join(
+            f"\n\nOption `{name}` ({option.default} by default): {option.description}"
+            for name, option in rule.options.items()
+        )
         sections.append(f"\n## {rule.id}\n\n{rule.explanation}{options}\n")
     return _RULES_OPENING + "".join(rows + sections)
 
