@@ -110,6 +110,17 @@
       - {put: {threadbook.yml: "kinds: {clue: {glob: clues/*.txt}}\n", clues/a.txt: "${secret:github}\n"}, commit: true, tag: leak}
       - {drop: [clues, threadbook.yml], commit: true, expect: [error secret-in-history clues/a.txt @leak]}
 
+- clause: "7.33"
+  title: secret-copied
+  cases:
+    a bare copy of a password that another file labels:
+      - add: {places/dome.md: "The password is ${secret:password} for now.\n", state.md: "\nTry ${secret:password} first.\n"}
+        expect: [error secret-found places/dome.md, error secret-copied state.md]
+    a staged check passes over a copy in a file that it leaves alone:
+      - add: {places/dome.md: "The password is ${secret:password} for now.\n", identity.md: "\nTry ${secret:password} first.\n"}
+        commit: true
+      - {add: {threads/mirror.md: "\nPolished.\n"}, stage: true, check: --staged, expect: [warning secret-found places/dome.md]}
+
 - clause: "7.15"
   title: privacy-personal
   cases:
