@@ -12,7 +12,7 @@ from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
 from threadbook.book.pending_files import is_outside_note
 from threadbook.book.snapshot import Blend
-from threadbook.book.versions import current_versions, is_earlier_version
+from threadbook.book.versions import current_versions, is_earlier_version, is_revisable
 from threadbook.book.waivers import Waivers, files_waived_for, finding_id, load_waivers
 from threadbook.checks.commit_cache import skipping_quiet_commits
 from threadbook.checks.context import Subject
@@ -30,6 +30,7 @@ REPORT_FORMAT = 1
 _PROTECTED_HINT = (
     "This text is protected and stays as it is. You can append a correction. To end this warning: `{waive}`"
 )
+_REVISABLE_HINT = "You can edit this published text: `threadbook save` keeps the earlier version."
 
 
 @dataclass(frozen=True)
@@ -261,7 +262,7 @@ def _downgrade_protected(context: Subject, findings: list[Finding]) -> list[Find
     candidates = [
         finding
         for finding in findings
-        if _rule_of(finding).needs_edit and context.config.protects(finding.path or "")
+        if _rule_of(finding).needs_edit and finding.needs_edit and context.config.protects(finding.path or "")
     ]
     if not (candidates and timeline and timeline.protected and context.custody):
         return findings
@@ -283,7 +284,10 @@ def _downgrade_protected(context: Subject, findings: list[Finding]) -> list[Find
 
 
 def _as_protected(context: Subject, finding: Finding) -> Finding:
-    return replace(finding, severity="warning", hint=_PROTECTED_HINT)
+    hint = _PROTECTED_HINT
+    if is_revisable(context.config, finding.path or ""):
+        hint = f"{finding.hint} {_REVISABLE_HINT}"
+    return replace(finding, severity="warning", hint=hint)
 
 
 def _downgrade_preexisting(context: Subject, findings: list[Finding]) -> list[Finding]:

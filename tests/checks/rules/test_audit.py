@@ -192,3 +192,14 @@ def test_an_edit_answers_only_for_errors_of_the_families_asked_and_in_its_files(
         paths, families = ["threads/frost.md"], ("link", "privacy", "layout", "history")
         errors = check_edit(Subject(after, only=paths), before, rules=families, paths=paths).errors
     assert [it.rule for it in errors] == ["link-broken"]
+
+
+def test_the_hint_for_committed_text_says_what_can_be_done_with_it(book):
+    config = "kinds: {poem: {like: entry, glob: 'poems/*.md'}, draft: {publish: poem}}\n"
+    book.write({"threadbook.yml": config, "entries/plan.md": f"# Plan\n\n{LINK}\nAsk [[Old Tam]].\n"})
+    commit(book, {"poems/frost.md": f"# Frost\n\n{LINK}"})
+    hints = {(found.path, found.line): found.hint for found in findings(book) if found.rule == "link-broken"}
+    assert "append a correction" in hints["entries/plan.md", 3]
+    assert "Write that note" in hints["entries/plan.md", 5]
+    assert "Correct the link" in hints["poems/frost.md", 3]
+    assert "`threadbook save` keeps the earlier version" in hints["poems/frost.md", 3]

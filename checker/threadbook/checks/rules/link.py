@@ -80,7 +80,7 @@ def link_broken(subject: Subject) -> Iterator[Finding]:
                 )
                 if is_note(link):
                     hint = f"{likely}Write that note when you are ready, or correct the name."
-                    finding = replace(finding, hint=hint, ceiling="warning")
+                    finding = replace(finding, hint=hint, ceiling="warning", needs_edit=False)
                 elif staged and not staged.cannot_wait(path, link):
                     finding = replace(finding, hint="Commit the rest of the work next.", ceiling="warning")
                 yield finding
