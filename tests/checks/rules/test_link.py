@@ -108,3 +108,21 @@ def test_a_circle_is_laid_to_the_entry_that_can_still_be_edited(repo):
     commit(repo, {"entries/a.md": None})
     repo.write(circle)
     assert weighed(checked(repo, "entry-supersedes")) == ["error entries/a.md"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Status: Superseded by ADR-7", ""),
+        ("Status: superseded by Drip lines.", ""),
+        ("## Status\n\nSuperseded by [drip](0007-drip.md)", ""),
+        ("---\nstatus: superseded by [[0007-drip]]\n---", ""),
+        ("Status: superseded", "Supersedes: [[0006-hose]]"),
+    ],
+)
+def test_a_status_that_names_a_successor_that_is_not_accepted_is_a_warning(old, new):
+    files = {
+        "entries/0006-hose.md": f"{old}\n# Hoses\n" if old[0] == "-" else f"# Hoses\n\n{old}\n",
+        "entries/0007-drip.md": f"# Drip lines\n\nStatus: proposed\n{new}\n",
+    }
+    assert weighed(judged("entry-supersedes", files)) == ["warning entries/0006-hose.md"]

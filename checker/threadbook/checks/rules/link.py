@@ -21,6 +21,7 @@ _SUGGESTIONS = 50  # each one compares a name with every file's
 _ATTACHMENT = re.compile(
     r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|m4a|wav|ogg|flac|mov|mkv|webm)$"
 )
+_SUCCESSOR_NAME = re.compile(r"(?i)\bby +(.+?)\.?$")
 _DATED = re.compile(r"^\d{4}-\d\d-\d\d-")
 
 
@@ -121,6 +122,9 @@ def entry_supersedes(subject: Subject) -> Iterator[Finding]:
     These links decide which entry is in force. With a missing target both the old and the new text are,
     and in a cycle neither is. There is one finding for each target or cycle.
 
+    An entry whose own status says that it is superseded, by one that is waiting or rejected, is a warning:
+    append `Status: accepted` to the one that should be in force.
+
     To fix it, correct the line before you commit the entry.
     """
     chains, book = Chains(subject.links), subject.book
@@ -139,6 +143,33 @@ def entry_supersedes(subject: Subject) -> Iterator[Finding]:
         message = "this entry supersedes itself" + (f", by way of {some(others)}" if others else "")
         hint = "Only the newer entry names the older one. Take the other line out."
         yield Finding(path, message, hint, "\n".join(circle), line, quotes=subject.quote(path, line))
+    yield from _superseded_too_early(subject, chains)
+
+
+def _superseded_too_early(subject: Subject, chains: Chains) -> Iterator[Finding]:
+    """Report each entry whose own status calls it superseded, though no successor was accepted."""
+    book = subject.book
+    for path in book.paths_of("entry"):
+        if path in chains.later or not chains.is_superseded(path):
+            continue
+        outline = book.outline(path)
+        named = [link for link in outline.links if link.line == outline.status_line]
+        if not named and (name := _SUCCESSOR_NAME.search(outline.status)):
+            named = [Link(name[1], outline.status_line or 1, wiki=True)]
+        successors = {target for link in named if (target := chains.target(path, link))}
+        successors |= {other for other, replaced in chains.earlier.items() if path in replaced}
+        if successors and all(chains.force(other) in ("waiting", "rejected") for other in successors):
+            listed, line = sorted(successors), outline.status_line
+            yield Finding(
+                path,
+                f"this entry's status says that it is superseded, but {some(listed)} is not accepted",
+                "Neither is in force. Append the line `Status: accepted` to the one that should be.",
+                "\n".join(("\0status", *listed)),
+                line,
+                quotes=subject.quote(path, line),
+                ceiling="warning",
+                needs_edit=False,
+            )
 
 
 @rule("entry-forked", "warning", "book", order=320)

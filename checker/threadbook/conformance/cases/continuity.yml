@@ -228,6 +228,13 @@
       - {put: {entries/b.md: "# B\n\n**Supersedes**: [a](a.md), [[comet]]\n"}, expect: []}
     an entry that supersedes itself:
       - {put: {entries/a.md: "---\nsupersedes: '[[a]]'\n---\n# A\n"}, expect: [error entry-supersedes entries/a.md]}
+    an entry that gave way to a successor that was then rejected:
+      - {put: {entries/nova.md: "# Nova\n\nStatus: proposed\n"}, commit: true}
+      - {add: {entries/comet.md: "\nStatus: superseded by [Nova](nova.md)\n"}, commit: true, expect: [warning entry-supersedes entries/comet.md]}
+      - {add: {entries/nova.md: "\nStatus: rejected\n"}, commit: true, expect: [warning entry-supersedes entries/comet.md], ids: same}
+      - {add: {entries/comet.md: "\nStatus: accepted\n"}, expect: []}
+    an entry that gave way to an accepted successor:
+      - {put: {entries/nova.md: "# Nova\n\nStatus: accepted\n"}, add: {entries/comet.md: "\nStatus: superseded by [[nova]]\n"}, expect: []}
     a circle is one finding:
       - put: {entries/a.md: "# A\n\nSupersedes: [[b]]\n", entries/b.md: "# B\n\nSupersedes: [[c]]\n", entries/c.md: "# C\n\nSupersedes: [[a]]\n"}
         expect: [error entry-supersedes]
