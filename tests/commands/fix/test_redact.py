@@ -187,3 +187,15 @@ def test_files_that_cannot_be_searched_or_rewritten_are_named_and_left_whole(boo
     assert "in the name of raw/9-quay-road.md" in said
     assert "in the message of" in said
     assert files.items() <= book.files().items()
+
+
+@pytest.mark.parametrize("target", ["id", "path"])
+@pytest.mark.parametrize("original_is_gone", [False, True])
+def test_a_bare_copy_can_be_named(book, target, original_is_gone):
+    password = "Vq7" + "xT!k29Lm" + "zR4w"
+    book.append({"people/mira.md": f"\ndb password: {password}\n", RAW: f"Try {password} first.\n"})
+    book.commit("Keep the call" + WHY)
+    if original_is_gone:
+        book.write({"people/mira.md": BOOK["people/mira.md"]})
+    book.do("redact", book.finding("secret-copied")[target])
+    assert not any(password.encode() in data for data in book.files().values())

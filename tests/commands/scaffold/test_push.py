@@ -268,9 +268,7 @@ def test_a_key_in_the_message_of_a_commit_that_leaves_the_book_alone(project, fo
     project.tb("init", folder or ".")
     project.write({"code.py": "1\n"})
     project.git("add", "code.py")
-    commit = ("commit", "-m", "Call the sensor", "-m", f"Tested with {KEY}")
-    assert folder or project.run("git", *commit, check=False).returncode
-    project.git(*commit, "--no-verify")
+    project.git("commit", "-m", "Call the sensor", "-m", f"Tested with {KEY}")
     assert "commit message holds" in refused(project)
     project.tb("redact", "--unpushed", cwd=folder or ".")
     project.git("push")

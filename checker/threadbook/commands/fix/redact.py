@@ -18,8 +18,9 @@ from threadbook.book.pending_files import is_outside_note, users_own
 from threadbook.book.snapshot import Snapshot, chunks_from_disk, chunks_of, follow
 from threadbook.book.waivers import load_waivers
 from threadbook.checks.context import Subject
-from threadbook.checks.engine import findings_of, hits_in_history, open_subject
+from threadbook.checks.engine import findings_of, open_subject
 from threadbook.checks.finding import Finding
+from threadbook.checks.rules.secret import hits_in_history
 from threadbook.commands.fix.waive import with_waivers
 from threadbook.commands.write.guard import proposed
 from threadbook.commands.write.streams import (
@@ -144,10 +145,13 @@ def redact(
         paths = [_path(place, subject, it) for it in targets if it.lower() not in ids]
         if literal and ids:
             raise ThreadbookError("--text goes with paths, and not with ids", "Redact the two in turn.")
-        needs_history = rotated or ids - {it.id for it in found} or not (targets or literal)
+        copies = findings_of(subject, ["secret-copied"]) if targets and not literal else []
+        copies = [copy for copy in copies if copy.id in ids or _under(copy.path, paths)]
+        needs_history = rotated or copies or ids - {it.id for it in found} or not (targets or literal)
         past = _in_history(subject, ids) if needs_history else []
         # One value may be in several files, and is no safer for leaving one.
-        values = _named(subject, ids, found, past, rotated=rotated)
+        values = _named(subject, ids, [*found, *copies], past, rotated=rotated)
+        values |= {copy.about for copy in copies}
         chosen = [it for it in (*found, *past) if not targets or it.about in values or _under(it.path, paths)]
         result = Redaction()
         if literal:

@@ -10,9 +10,8 @@ from threadbook.base.wording import count, some
 from threadbook.book.config import Config
 from threadbook.book.pending_files import is_outside_note
 from threadbook.book.snapshot import chunks_from_disk
-from threadbook.checks.engine import hits_in_history
 from threadbook.checks.push import Tip, audit_tip
-from threadbook.checks.rules.secret import SECRET_RULES
+from threadbook.checks.rules.secret import SECRET_RULES, hits_in_history
 from threadbook.commands.fix.redact import Search, search, with_markers
 from threadbook.commands.write.streams import Stream, stream_of
 from threadbook.commands.write.transaction import exclusive, refuse_unapproved, write_each
