@@ -14,7 +14,7 @@ from threadbook.base.text import to_text
 from threadbook.book.config import CONFIG_NAME, load_config, looks_like_book
 from threadbook.book.config_files import ConfigError
 from threadbook.book.contents import Book, Memory
-from threadbook.book.pending_files import marked_original, may_be_copy, original_of
+from threadbook.book.pending_files import marked_original, original_of, possible_copies
 from threadbook.book.secrets import BookSecrets
 from threadbook.book.snapshot import Folder, Overlay, Snapshot, on_disk
 from threadbook.git.objects import Objects
@@ -105,7 +105,7 @@ class Place:
 
     def _conflict_copies(self, book: Book, include: Collection[str]) -> dict[str, str]:
         assert self.objects
-        suspects = [path for path in book.snapshot.paths() if may_be_copy(path) and path not in include]
+        suspects = [path for path in possible_copies(book.snapshot.paths()) if path not in include]
         commits = self.objects.repository.next_parents if suspects else ()
         parents = [Revision(self.objects, commit) for commit in commits]
         return {
