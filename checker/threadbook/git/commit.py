@@ -112,12 +112,7 @@ def commit_staged(repository: Repository, paths: Sequence[str], message: str, fo
     It is a real `git commit`, so hooks run and commits are signed. Its index is a copy in `folder`.
     """
     head, index = current_head(repository), folder / "index"
-    aside = Repository(
-        repository.top,
-        repository.git_dir,
-        repository.common_dir,
-        repository.env | {"GIT_INDEX_FILE": str(index)},
-    )
+    aside = repository.with_index(index)
     shutil.copy2(repository.top / to_text(repository.run("rev-parse", "--git-path", "index"))[:-1], index)
     aside.run("read-tree", *(("--reset", "-i", head) if head else ("--empty",)))
     set_entries(aside, index_entries(repository, paths))

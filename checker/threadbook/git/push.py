@@ -101,8 +101,7 @@ def fetch_commit(repository: Repository, remote: str, commit: str) -> str | None
 
 def book_roots(repository: Repository, whole: Sequence[str], changing: Sequence[str]) -> list[str]:
     """The folders of the books that the commits `whole` hold, or whose config one of `changing` changes."""
-    env = {name: value for name, value in repository.env.items() if name != "GIT_LITERAL_PATHSPECS"}
-    git = Repository(repository.top, repository.git_dir, repository.common_dir, env)
+    git = repository.with_pathspec_magic()
     listing = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id")
     empty_tree = git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
     paths = [path for commit in whole for path in git.names(*listing, empty_tree, commit, "--", *_CONFIGS)]
@@ -185,8 +184,7 @@ def store(repository: Repository, kind: str, data: bytes) -> str:
 
 def _tree_with(repository: Repository, commit: str, changes: Mapping[str, str | None]) -> str:
     with tempfile.TemporaryDirectory(prefix="threadbook-") as folder:
-        env = repository.env | {"GIT_INDEX_FILE": str(Path(folder, "index"))}
-        aside = Repository(repository.top, repository.git_dir, repository.common_dir, env)
+        aside = repository.with_index(Path(folder, "index"))
         aside.run("read-tree", commit)
         set_entries(aside, changes)
         return aside.run("write-tree").decode().strip()

@@ -58,9 +58,9 @@ def _inside(repository: Repository, folder: Path) -> str:
 
 def ignored(repository: Repository, paths: Iterable[str]) -> set[str]:
     """Those of `paths` that git ignores and does not track."""
-    env = {name: value for name, value in repository.env.items() if name != "GIT_LITERAL_PATHSPECS"}
-    plain = Repository(repository.top, repository.git_dir, repository.common_dir, env)
-    with plain.start("check-ignore", "-z", "--stdin") as process:  # it refuses literal pathspecs
+    with repository.with_pathspec_magic().start(
+        "check-ignore", "-z", "--stdin"
+    ) as process:  # it refuses literal pathspecs
         output, _ = process.communicate(b"".join(b"./" + to_bytes(path) + b"\0" for path in paths))
     return {path.removeprefix("./") for path in to_text(output).split("\0")[:-1]}
 

@@ -9,9 +9,9 @@ from threadbook.book.line_diff import Lines, Owed, edits_between, gains_only_blo
 from threadbook.book.snapshot import Change, File, compare
 from threadbook.checks.append_only.missing_text import Debt, Debts, Event, Fault, Outcome, new_debt
 from threadbook.checks.append_only.replay import Replay
-from threadbook.checks.append_only.returned_lines import Returns
 from threadbook.checks.append_only.steps import first_parents, single, whole_branch
 from threadbook.checks.append_only.texts import Texts, is_log
+from threadbook.checks.append_only.undone_redactions import Returns
 from threadbook.git.timeline import Step, Timeline
 
 

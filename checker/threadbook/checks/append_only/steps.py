@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, product
 
+from threadbook.base.text import to_text
 from threadbook.book.kinds import fold
 from threadbook.book.line_diff import Owed, without
 from threadbook.book.snapshot import File, join
 from threadbook.checks.append_only.missing_text import Passage
 from threadbook.checks.append_only.texts import Texts
-from threadbook.checks.append_only.undone_redactions import merges_a_redaction
 from threadbook.git.commit import Message
 from threadbook.git.timeline import Step, Timeline
 
@@ -27,7 +27,7 @@ class _Redacts:
 
     @cached_property
     def _merges_a_redaction(self) -> bool:
-        return any(merges_a_redaction(self.timeline, commit) for commit in self.commits())
+        return any(_merges_a_redaction(self.timeline, commit) for commit in self.commits())
 
     def _had_such_a_name(self, path: str) -> bool:
         """A join carries a redaction into a file that the other side renamed, and leaves the trailer."""
@@ -70,6 +70,14 @@ class _Redacts:
                     name = name.strip().strip("\"'`“”‘’").replace("\\", "/").removeprefix("./")
                     found.update(base + name for base in ("", self.config.root, self.config.folder))
         return frozenset(found)
+
+
+def _merges_a_redaction(timeline: Timeline, commit: str | None) -> bool:
+    """Whether only one side of this merge has some redaction. The merge may then redact the other's text."""
+    header = timeline.objects.read(commit).partition(b"\n\n")[0] if commit else b""
+    parents = re.findall(r"\nparent (\w+)", to_text(header)) if commit else timeline.parents
+    sides = (f"{parents[0]}...{other}" for other in parents[1:])
+    return any(timeline.repository.ask("rev-list", "-1", "-i", "--grep=^redacts *:", side) for side in sides)
 
 
 def single(timeline: Timeline, step: Step) -> Passage:

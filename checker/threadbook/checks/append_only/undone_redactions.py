@@ -7,24 +7,177 @@ Whoever writes them again later, on top of that commit, means to.
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import product, takewhile
 from typing import NamedTuple
 
-from threadbook.base.text import canonical, is_binary, to_text
+from threadbook.base.text import canonical, canonical_chunks, each_line, is_binary, to_text
 from threadbook.book.contents import MAX_RECORD_BYTES
-from threadbook.book.line_diff import MARKER, Edit, edits_between, is_redaction, lines_of
+from threadbook.book.line_diff import (
+    MARKER,
+    Edit,
+    edits_between,
+    is_redaction,
+    lines_of,
+    shared_lead,
+    without,
+)
 from threadbook.book.snapshot import Change, File, Snapshot
+from threadbook.checks.append_only.missing_text import Event
+from threadbook.checks.append_only.steps import single
+from threadbook.checks.append_only.texts import Texts
 from threadbook.git.log import read_changes
 from threadbook.git.repository import Repository
-from threadbook.git.timeline import Timeline
-from threadbook.scan.copies import Words
+from threadbook.git.timeline import Step, Timeline
+from threadbook.scan.copies import Words, merged
 from threadbook.scan.hits import Hit
 
+_MOST_PAIRS = 100_000  # of lines; with more, asking history is the cheaper way to tell
 _MOST_EDITS = 200  # of the editable files that hold a marker; a redaction there needs no trailer
 _SHORTEST = 3
+_WITH_TRAILER = ("-i", "--grep=redacts")
+
+
+class Return(NamedTuple):
+    line: int
+    offset: int  # in the canonical text
+    marked: bytes  # the redacted form, which the file has too
+
+
+class Returns:
+    def __init__(self, timeline: Timeline, known: Sequence[Event]) -> None:
+        """`known` are the redactions that the append-only rule met."""
+        self.timeline = timeline
+        self.known = known
+        self.texts = Texts(timeline.objects, None)
+        self.witnesses: set[str | None] = set()  # the commits that the answer rests on
+
+    @cached_property
+    def found(self) -> dict[str, list[Return]]:
+        """Under `--staged` or with a base, only in files to which the change brings one of the two forms."""
+        timeline, book = self.timeline, self.timeline.book
+        if timeline.is_whole:
+            changed = list(self._redactions(timeline.commits))
+            paths = {path for path, _ in changed}
+            if not all(map(book.snapshot.stat, paths)):  # renamed since
+                paths = set(book.files)
+        else:
+            paths = set(self._suspects())
+            changed = list(self._redactions(self._commits_with_trailer())) if paths else []
+        left: dict[bytes, int] = {}
+        for change in dict.fromkeys(change for _, change in changed):
+            for line, times in self._taken_out(change).items():
+                left[line] = min(times, left.get(line, times))
+        files = {
+            path: book.snapshot.stat(path) for path in sorted(paths) if left and book.config.protects(path)
+        }
+        found = {path: list(self._in_file(file, left)) for path, file in files.items() if file}
+        return {path: returns for path, returns in found.items() if returns}
+
+    @cached_property
+    def hits(self) -> dict[str, list[Hit]]:
+        """All that came back, by path: the parts of those lines, and the same words in other lines."""
+        hits = {path: list(found) for path, found in _RedactedWords(self.timeline).came_back.items()}
+        for path, returns in self.found.items():
+            lines = self.texts.lines(self.timeline.book.snapshot.stat(path), log=False)
+            hits.setdefault(path, [])
+            hits[path] += [
+                replace(part, line=number, start=offset + part.start, end=offset + part.end)
+                for number, offset, marked in returns
+                for part in _replaced_parts(lines[number - 1], marked)
+            ]
+        return {path: merged(found) for path, found in sorted(hits.items())}
+
+    def _suspects(self) -> Iterator[str]:
+        timeline = self.timeline
+        changes = timeline.changes_since(timeline.start) if timeline.base else timeline.pending.changes[0]
+        for path, (old, new) in changes.items():
+            if not (timeline.book.config.protects(path) and self._has_marker(new)):
+                continue
+            before, lines = (self.texts.lines(file, log=False) for file in (old, new))
+            lead = shared_lead(before, lines)
+            gained = without(lines[lead:], before[lead:])
+            sides = ((gained, _marked(lines)), (lines, _marked(gained)))
+            if any(
+                len(plain) * len(marked) > _MOST_PAIRS
+                or any(one != other and is_redaction(one, other) for one, other in product(plain, marked))
+                for plain, marked in sides
+            ):
+                yield path
+
+    def _commits_with_trailer(self) -> list[Step]:
+        timeline = self.timeline
+        if not timeline.parents:
+            return []
+        commits = _list_commits(timeline.repository, *_WITH_TRAILER, *timeline.parents, "--")
+        return [step for commit in commits for step in timeline.read([commit], limit=1)]
+
+    def _redactions(self, commits: Sequence[Step]) -> Iterator[tuple[str, Change]]:
+        timeline = self.timeline
+        yield from ((event.path, Change(event.old, event.new)) for event in self.known)
+        steps = [step for step in commits if len(step.parents) == 1 and step.changes[0]]
+        timeline.objects.expect([step.commit or "" for step in steps], small=True)
+        steps = [it for it in steps if (said := timeline.message(it.commit)) and said.trailers("Redacts")]
+        if timeline.scope.message or timeline.repository.is_squashing:
+            steps.append(timeline.pending)
+        for step in steps:
+            self.witnesses.add(step.commit)
+            names = single(timeline, step).redacts
+            for path, change in step.changes[0].items():
+                if change.old and step.judges[0].protects(path) and names(path):
+                    yield path, change
+
+    def _taken_out(self, change: Change) -> dict[bytes, int]:
+        """The lines that a step redacted, each with how often it left that line standing."""
+        if not self._has_marker(change.new):
+            return {}
+        old, new = (self.texts.lines(file, log=False) for file in change)
+        lead = shared_lead(old, new)
+        lost, put = without(old[lead:], new[lead:]), without(new[lead:], old[lead:])
+        left = dict.fromkeys(lost, 0)
+        left |= Counter(line for line in new if line in left)
+        # A redaction that was rebased or squashed over an append leaves its line, and follows the append.
+        for marked in takewhile(MARKER.search, put[len(lost) :]):
+            if MARKER.sub(b"", marked).strip():
+                fits = (it for it in reversed(old) if it != marked and is_redaction(it, marked))
+                if line := next(fits, None):
+                    left[line] = new.count(line) - 1
+        return left
+
+    def _in_file(self, file: File, left: dict[bytes, int]) -> Iterator[Return]:
+        if not self._has_marker(file):
+            return
+        places: dict[bytes, list[tuple[int, int]]] = {}
+        marked, offset = {}, 0
+        for number, line in enumerate(each_line(self.timeline.objects.chunks(file.blob)), 1):
+            if line in left:
+                places.setdefault(line, []).append((number, offset))
+            if b"[REDACTED:" in line:
+                marked[line] = number
+            offset += len(line) + 1
+        for line, found in places.items():
+            if len(found) > left[line]:
+                forms = [it for it in marked if it != line and is_redaction(line, it)]
+                if forms:
+                    yield Return(*found[-1], max(forms, key=len))
+
+    def _has_marker(self, file: File | None) -> bool:
+        if file is None or file.mode != "file" or self.texts.is_attachment(file):
+            return False
+        seam = b""
+        for chunk in canonical_chunks(self.timeline.objects.chunks(file.blob)):
+            if b"[REDACTED:" in seam + chunk:
+                return True
+            seam = chunk[-10:]
+        return False
+
+
+def _marked(lines: Iterable[bytes]) -> set[bytes]:
+    return {line for line in lines if b"[REDACTED:" in line}
 
 
 class _Commit(NamedTuple):
@@ -49,15 +202,7 @@ def joined_tips(repository: Repository) -> list[str]:
     return tips
 
 
-def merges_a_redaction(timeline: Timeline, commit: str | None) -> bool:
-    """Whether only one side of this merge has some redaction. The merge may then redact the other's text."""
-    header = timeline.objects.read(commit).partition(b"\n\n")[0] if commit else b""
-    parents = re.findall(r"\nparent (\w+)", to_text(header)) if commit else timeline.parents
-    sides = (f"{parents[0]}...{other}" for other in parents[1:])
-    return any(timeline.repository.ask("rev-list", "-1", "-i", "--grep=^redacts *:", side) for side in sides)
-
-
-def replaced_parts(line: bytes, marked: bytes) -> Iterator[Hit]:
+def _replaced_parts(line: bytes, marked: bytes) -> Iterator[Hit]:
     """Where in `line` the parts lie that its redacted form has markers for."""
     first, *pieces = MARKER.split(marked)
     start = len(first)
@@ -68,7 +213,7 @@ def replaced_parts(line: bytes, marked: bytes) -> Iterator[Hit]:
         start = end + len(piece)
 
 
-class RedactedWords:
+class _RedactedWords:
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self.repository = timeline.repository
@@ -96,23 +241,18 @@ class RedactedWords:
     @cached_property
     def _history(self) -> dict[str, _Commit]:
         """Parents first."""
-        return self._listed("--topo-order", "--reverse", *self._tips, "--")
+        return _list_commits(self.repository, "--topo-order", "--reverse", *self._tips, "--")
 
     @cached_property
     def _in_question(self) -> set[str | None]:
         return {step.commit for step in self.timeline.commits}
 
-    def _listed(self, *arguments: str) -> dict[str, _Commit]:
-        output = self.repository.run("rev-list", "--format=%H %at %ct %P", *arguments).decode()
-        rows = (row.split(" ") for row in output.splitlines()[1::2])
-        return {row[0]: _Commit(tuple(filter(None, row[3:])), row[1] != row[2]) for row in rows}
-
     def _redactions(self) -> Iterator[tuple[str, dict[_Redacted, set[str]]]]:
         """For each commit that may have been joined with other work: its words, and the files they left."""
-        commits = self._listed("--no-merges", "-i", "--grep=redacts", *self._tips, "--")
+        commits = _list_commits(self.repository, "--no-merges", *_WITH_TRAILER, *self._tips, "--")
         if marked := self._editable_with_marker():
             options = ("--no-merges", "--full-history", f"--max-count={_MOST_EDITS}")
-            commits |= self._listed(*options, *self._tips, "--", *marked)
+            commits |= _list_commits(self.repository, *options, *self._tips, "--", *marked)
         listed = [(name, commit.parents) for name, commit in commits.items() if commit.parents]
         if not listed:
             return
@@ -248,7 +388,7 @@ def _words_in(edit: Edit) -> list[_Redacted]:
     found: list[_Redacted] = []
     runs_on = False
     for line, marked in _redacted_lines(edit):
-        for part in replaced_parts(line, marked):
+        for part in _replaced_parts(line, marked):
             words = _Redacted(
                 re.sub(r"\\+[nr]", " ", to_text(line[part.start : part.end])).strip(), part.kind
             )
@@ -271,3 +411,9 @@ def _redacted_lines(edit: Edit) -> Iterator[tuple[bytes, bytes]]:
             candidates = edit.lost[index : index + 1]
         if line := next((line for line in candidates if line != marked and is_redaction(line, marked)), None):
             yield line, marked
+
+
+def _list_commits(repository: Repository, *arguments: str) -> dict[str, _Commit]:
+    output = repository.run("rev-list", "--format=%H %at %ct %P", *arguments).decode()
+    rows = (row.split(" ") for row in output.splitlines()[1::2])
+    return {row[0]: _Commit(tuple(filter(None, row[3:])), row[1] != row[2]) for row in rows}

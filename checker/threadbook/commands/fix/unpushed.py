@@ -17,7 +17,6 @@ from threadbook.commands.write.streams import Stream, stream_of
 from threadbook.commands.write.transaction import exclusive, refuse_unapproved, write_each
 from threadbook.git import commit as committing
 from threadbook.git import push
-from threadbook.git import push as rewriting
 from threadbook.git.log import Listed, list_commits, read_changes
 from threadbook.git.objects import Objects, pointer_in
 from threadbook.git.repository import Repository
@@ -67,7 +66,7 @@ def redact_unpushed(place: Place, ids: Sequence[str], *, dry_run: bool) -> list[
         raise ThreadbookError(f"{wrong[0]} is not the id of a finding", hint)
     with exclusive(place):
         committing.refuse_unless_ready(repository)
-        refs, pushed = rewriting.local_refs(repository), push.remote_tips(repository)
+        refs, pushed = push.local_refs(repository), push.remote_tips(repository)
         hits, configs = _chosen(repository, refs.values(), pushed, ids)
         if not hits:
             return [f"No unpushed commit brings {'that' if ids else 'a'} credential."]
@@ -83,7 +82,7 @@ def redact_unpushed(place: Place, ids: Sequence[str], *, dry_run: bool) -> list[
 
         refuse_unapproved(place)
         blobs = {blob: _redacted_blob(objects, blob, credentials) for _, blob in versions}
-        new_ids = rewriting.rewrite_commits(
+        new_ids = push.rewrite_commits(
             repository, commits, paths, blobs, lambda text: credentials.redacted(stream_of(text)) or text
         )
         written, left = _redact_on_disk(place, [*paths, *copies], configs, credentials)
@@ -91,7 +90,7 @@ def redact_unpushed(place: Place, ids: Sequence[str], *, dry_run: bool) -> list[
             objects, [*paths, *copies], new_ids.get(repository.head or "", repository.head), credentials
         )
         moved = {ref: commit for ref, commit in refs.items() if commit in new_ids}
-        rewriting.move_refs(repository, moved, new_ids)
+        push.move_refs(repository, moved, new_ids)
 
     names = some([ref.split("/", 2)[-1] for ref in moved], 10)
     lines = [f"Rewrote {count(len(new_ids), 'unpushed commit')} of {names}, and took it out of {where}."]
@@ -186,7 +185,7 @@ def _redacted_blob(objects: Objects, blob: str, credentials: _Credentials) -> st
     """None for a file that is not text, or that Git LFS keeps."""
     is_pointer = pointer_in(objects.repository.run("cat-file", "blob", blob))
     data = None if is_pointer else credentials.redacted(partial(objects.chunks, blob))
-    return None if data is None else rewriting.store(objects.repository, "blob", data)
+    return None if data is None else push.store(objects.repository, "blob", data)
 
 
 def _redact_on_disk(
@@ -219,4 +218,4 @@ def _redact_index(
 
 
 def _committed_entry(repository: Repository, head: str | None, path: str) -> str | None:
-    return rewriting.entries_at(repository, head, [path]).get(path) if head else None
+    return push.entries_at(repository, head, [path]).get(path) if head else None
