@@ -30,6 +30,7 @@ lint-windows: $(READY)
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 checker
 
 docs: $(READY)
+	$(BIN)/python tools/config_schema.py
 	$(BIN)/python tools/reference_docs.py
 
 bench: $(READY)
