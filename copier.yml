@@ -21,12 +21,10 @@ _exclude:
     !/.threadbook/run.cmd
     {% endif %}
 
-# Seeds with fixed names; `seeds` below spares those that a domain names.
+# Starter files with fixed names. `seeds` and `new_client_files`, below, skip the others that exist.
 # No broad patterns: an update passes every match to git on one command line.
 _skip_if_exists:
   - /AGENTS.md
-  - /CLAUDE.md
-  - /GEMINI.md
   - /threadbook.yml
   - /.threadbook/domain.yml
   - /.gitignore
@@ -34,16 +32,6 @@ _skip_if_exists:
   - /.github/workflows/threadbook.yml
   - /.gitlab-ci.yml
   - /.pre-commit-config.yaml
-  - /.claude/settings.json
-  - /.codex/hooks.json
-  - /.codex/config.toml
-  - /.gemini/settings.json
-  - /.mcp.json
-  - /.cursor/mcp.json
-  - /.vscode/mcp.json
-  - /opencode.json
-  - /.claude/skills/threadbook-*/SKILL.md
-  - /.agents/skills/threadbook-*/SKILL.md
   - README.md
   - state.md
   - identity.md
@@ -172,18 +160,18 @@ trunk:
     Give the name of a branch, such as main.
     {% endif %}
 
+# The descriptions in schemas/clients/.
+known_clients:
+  type: json
+  when: false
+  default: "{% import 'template/clients.j2' as c %}{{ c.known(_copier_conf.src_path) }}"
+
 clients:
   type: str
   help: Which assistants will read the book?
   multiselect: true
   default: [claude]
-  choices:
-    Claude Code: claude
-    Codex: codex
-    Gemini CLI: gemini
-    Cursor: cursor
-    GitHub Copilot: copilot
-    opencode: opencode
+  choices: "{% import 'template/clients.j2' as c %}{{ c.choices(known_clients) }}"
 
 ci:
   type: str
@@ -237,10 +225,28 @@ seeds:
   when: false
   default: "{% import 'template/macros.j2' as m %}{{ m.seeds(pages, _copier_conf.dst_path ~ '/' ~ book) }}"
 
+# The text of each file that the chosen clients need, by path.
+client_files:
+  type: json
+  when: false
+  default: "{% import 'template/clients.j2' as c %}{{ c.files(known_clients, clients, book) }}"
+
+# Those of them that are not there yet.
+new_client_files:
+  type: json
+  when: false
+  default: "{% import 'template/clients.j2' as c %}{{ c.missing(client_files, _copier_conf.dst_path) }}"
+
+# The names of all clients that call hooks. The launcher knows each, whether or not it is chosen.
+hook_clients:
+  type: json
+  when: false
+  default: "{{ known_clients | selectattr('hooks') | map(attribute='name') | list | to_json }}"
+
 # Files of the user's that the book needs a line in, with what to add.
 kept:
   type: json
   when: false
   default: >-
     {% import 'template/macros.j2' as m -%}
-    {{ '{}' if previous else m.kept(_copier_conf.dst_path, book, spec, clients, ci) }}
+    {{ '{}' if previous else m.kept(_copier_conf.dst_path, book, spec, client_files, ci) }}

@@ -20,7 +20,7 @@ CACHE = Path(CACHES, "threadbook/checkers").absolute()
 # A git hook has these, and they would turn the commands below on the book's own repository.
 OF_THE_BOOK = re.compile("GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX|.*OBJECT_DIRECTOR.*|QUARANTINE.*)")
 ENV = {name: value for name, value in os.environ.items() if not OF_THE_BOOK.fullmatch(name)}
-IS_HOOK = sys.argv[2:] in (["hook", "claude"], ["hook", "codex"], ["hook", "gemini"])
+IS_HOOK = sys.argv[2:] in (["hook", "<each client with hooks>"],)
 ARGS = sys.argv[2:]
 while ARGS[:1] == ["-C"]:
     ARGS = ARGS[2:]
