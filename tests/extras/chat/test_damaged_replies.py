@@ -7,7 +7,7 @@ import pytest
 from fuzzing import each_damage
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.backends import programs, servers
-from threadbook.extras.backends.programs import Output
+from threadbook.extras.backends.programs import ProgramOutput
 from threadbook.extras.backends.turn import Turn
 
 CODEX = [
@@ -37,7 +37,7 @@ def answers_or_fails(backend):
 @pytest.mark.parametrize(("client", "events"), PRINTED)
 def test_what_a_client_prints(client, events, tmp_path, monkeypatch):
     def printing(events):
-        output = Output(0, "\n".join(map(json.dumps, events)), "")
+        output = ProgramOutput(0, "\n".join(map(json.dumps, events)), "")
         monkeypatch.setattr(programs, "run", lambda *_: output)
 
     monkeypatch.setenv("CODEX_HOME", str(tmp_path))

@@ -97,7 +97,7 @@ def test_worktrees_share_scratch_and_keep_their_own_checkpoints(own, tmp_path, h
 def test_gemini_gets_the_context_again_once_it_has_compacted(own, tmp_path):
     path = talk(file := tmp_path / "t.jsonl", "Count.")
     assert own.context("prompt", "gemini", transcript_path=path) is None
-    talk(file, "A summary.", adapter_of("gemini").compaction_mark.decode())
+    talk(file, "A summary.", adapter_of("gemini").compaction_marker.decode())
     assert "=== state.md ===" in own.context("prompt", "gemini", transcript_path=path)
     assert own.context("prompt", "gemini", transcript_path=talk(file, "Go on.")) is None
 

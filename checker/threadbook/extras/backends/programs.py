@@ -16,7 +16,15 @@ from uuid import uuid4
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
-from threadbook.extras.backends.turn import MAX_REPLY_BYTES, NoAnswer, Reply, Turn, dig, parsed, quoted
+from threadbook.extras.backends.turn import (
+    MAX_REPLY_BYTES,
+    NoAnswer,
+    Reply,
+    Turn,
+    parse_json,
+    quoted,
+    string_at,
+)
 
 _SESSION = re.compile(r"\w[\w-]{0,99}", re.ASCII)
 _CODEX_EXTRAS = (
@@ -29,7 +37,7 @@ _GEMINI_READS = ["read_file", "read_many_files", "list_directory", "glob", "grep
 _GEMINI_IDLE = ["list_directory"]
 
 
-class Output(NamedTuple):
+class ProgramOutput(NamedTuple):
     status: int
     out: str
     err: str
@@ -44,7 +52,9 @@ def empty_folder(name: str) -> Path:
     return folder
 
 
-def run(command: Sequence[str], text: str, turn: Turn, folder: Path, settings: Mapping[str, str]) -> Output:
+def run(
+    command: Sequence[str], text: str, turn: Turn, folder: Path, settings: Mapping[str, str]
+) -> ProgramOutput:
     """The text goes to standard input, where no shell or option parser sees it and no length is too much."""
     program = _find(command[0])
     environment = {**os.environ, **settings, "PWD": str(folder)}
@@ -66,7 +76,7 @@ def run(command: Sequence[str], text: str, turn: Turn, folder: Path, settings: M
         except OSError as error:
             raise ThreadbookError(f"cannot run {program}: {error.strerror}", "Install it again.") from None
         try:
-            return Output(process.wait(turn.timeout), _end_of(out), _end_of(err))
+            return ProgramOutput(process.wait(turn.timeout), _end_of(out), _end_of(err))
         except subprocess.TimeoutExpired:
             raise NoAnswer(command[0], turn.timeout) from None
         finally:
@@ -119,7 +129,7 @@ class _Program:
     def _folder(self, turn: Turn) -> Path:
         return _book(turn) if turn.files == "write" else empty_folder(f"{self.name}-{turn.files}")
 
-    def _reply(self, output: Output, text: str, session: str, fault: str) -> Reply:
+    def _reply(self, output: ProgramOutput, text: str, session: str, fault: str) -> Reply:
         if output.status or fault or not text.strip():
             why = (
                 quoted(fault or output.err or output.out) if output.status or fault else "its answer is empty"
@@ -149,10 +159,14 @@ class Claude(_Program):
         output = run(command, text, turn, self._folder(turn), settings)
         found = _last_json(output.out)
         found = found[-1] if isinstance(found, list) and found else found  # with `verbose` in its settings
-        answer = dig(found, "result")
+        answer = string_at(found, "result")
         failed = isinstance(found, dict) and found.get("is_error")
-        fault = (answer or dig(found, "errors", 0) or dig(found, "subtype") or "an error") if failed else ""
-        return self._reply(output, answer, dig(found, "session_id") or session, fault)
+        fault = (
+            (answer or string_at(found, "errors", 0) or string_at(found, "subtype") or "an error")
+            if failed
+            else ""
+        )
+        return self._reply(output, answer, string_at(found, "session_id") or session, fault)
 
 
 class Codex(_Program):
@@ -170,14 +184,14 @@ class Codex(_Program):
         command += [*self.model, *(word for it in settings for word in ("-c", it))]
         output = run([*command, *filter(None, [turn.session]), "-"], text, turn, self._folder(turn), {})
         session, answers, fault = turn.session or "", [], ""
-        for event in map(parsed, output.out.split("\n")):
-            kind = dig(event, "type")
+        for event in map(parse_json, output.out.split("\n")):
+            kind = string_at(event, "type")
             if kind == "thread.started":
-                session = dig(event, "thread_id")
-            elif kind == "item.completed" and dig(event, "item", "type") == "agent_message":
-                answers.append(dig(event, "item", "text"))
+                session = string_at(event, "thread_id")
+            elif kind == "item.completed" and string_at(event, "item", "type") == "agent_message":
+                answers.append(string_at(event, "item", "text"))
             elif kind in ("turn.failed", "error", "turn.completed"):  # it reports errors that it gets over
-                fault = dig(event, "error", "message") or dig(event, "message")
+                fault = string_at(event, "error", "message") or string_at(event, "message")
         if turn.session and session != turn.session:
             fault = fault or f"it no longer has the session {turn.session}"
         return self._reply(output, "\n\n".join(answers), session, fault)
@@ -219,8 +233,10 @@ class Gemini(_Program):
             command += ["--include-directories", str(_book(turn))] if turn.files == "read" else []
         output = run(command, text, turn, folder, settings)
         found = _last_json(output.out) or _last_json(output.err)
-        fault = dig(found, "error", "message")
-        return self._reply(output, dig(found, "response"), dig(found, "session_id") or session, fault)
+        fault = string_at(found, "error", "message")
+        return self._reply(
+            output, string_at(found, "response"), string_at(found, "session_id") or session, fault
+        )
 
 
 def _book(turn: Turn) -> Path:
@@ -231,4 +247,4 @@ def _book(turn: Turn) -> Path:
 def _last_json(output: str) -> object:
     """A client may print notices before it."""
     starts = [found.start() for found in re.finditer(r"(?m)^[{\[]", output)]
-    return next(filter(None, (parsed(output[start:]) for start in starts[:-6:-1])), None)
+    return next(filter(None, (parse_json(output[start:]) for start in starts[:-6:-1])), None)

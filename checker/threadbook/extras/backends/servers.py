@@ -10,7 +10,15 @@ from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.backends.turn import MAX_REPLY_BYTES, NoAnswer, Reply, Turn, dig, parsed, quoted
+from threadbook.extras.backends.turn import (
+    MAX_REPLY_BYTES,
+    NoAnswer,
+    Reply,
+    Turn,
+    parse_json,
+    quoted,
+    string_at,
+)
 from threadbook.scan.tokens import estimate_tokens
 
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
@@ -73,14 +81,19 @@ class _Server:
             if isinstance(cause, TimeoutError):
                 raise NoAnswer(url, timeout) from None
             raise ThreadbookError(f"cannot reach {url}: {cause}", hint) from None
-        found = parsed(bytes(data))
-        is_cut_off = "length" in (dig(found, "choices", 0, "finish_reason"), dig(found, "done_reason"))
-        if response.status == 200 and (text := dig(found, *answer)).strip():
+        found = parse_json(bytes(data))
+        is_cut_off = "length" in (
+            string_at(found, "choices", 0, "finish_reason"),
+            string_at(found, "done_reason"),
+        )
+        if response.status == 200 and (text := string_at(found, *answer)).strip():
             return Reply(text, is_cut_off=is_cut_off)
         if is_cut_off:  # a model that thinks first
             hint = "Raise the server's limit on tokens, or ask for less."
             raise ThreadbookError(f"{url} was cut off before its answer began", hint)
-        why = dig(found, "error", "message") or dig(found, "error") or data.decode(errors="replace")
+        why = (
+            string_at(found, "error", "message") or string_at(found, "error") or data.decode(errors="replace")
+        )
         why = quoted(why.replace(self._key, "[key]") if self._key else why)
         what = "sent no answer" if response.status == 200 else f"answered with status {response.status}"
         raise ThreadbookError(f"{url} {what}: {why}", hint)

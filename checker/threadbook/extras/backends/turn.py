@@ -51,14 +51,14 @@ class NoAnswer(ThreadbookError):
         super().__init__(f"{who} gave no answer in {timeout:g} seconds", "Try again, or raise --timeout.")
 
 
-def parsed(text: str | bytes) -> Any:
+def parse_json(text: str | bytes) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
 
 
-def dig(value: Any, *path: str | int) -> str:
+def string_at(value: Any, *path: str | int) -> str:
     """The string at that place in some JSON, or an empty one. Half of a cut-off emoji becomes `?`."""
     try:
         for step in path:

@@ -24,7 +24,7 @@ from threadbook.commands.write.session import slug_of
 from threadbook.commands.write.transaction import exclusive
 from threadbook.extras.backends.choice import Backend, Files, Reply, Turn
 from threadbook.extras.backends.turn import NoAnswer
-from threadbook.extras.transcripts.messages import Conversation, Message, Role, moment
+from threadbook.extras.transcripts.messages import Conversation, Message, Role, utc_time
 from threadbook.extras.transcripts.render import Renderer, messages_in
 from threadbook.extras.transcripts.store import Shelf, key_for, key_in, pages_in
 from threadbook.git.scratch import scratch_folder
@@ -70,7 +70,7 @@ class Journal:
         """A question that is asked again, for want of an answer, is kept once."""
         text = Renderer(personal=False).clean(text)
         if not (role == "user" and self.unanswered and self.messages[-1].text == text):
-            self.messages.append(Message(role, text, moment(datetime.now(UTC).isoformat())))
+            self.messages.append(Message(role, text, utc_time(datetime.now(UTC).isoformat())))
         self.session, self.basis = session, basis
         self._write()
 
@@ -87,7 +87,7 @@ class Journal:
 def _message(role: Role, text: str, time: str) -> Message:
     if role not in ("user", "assistant") or not isinstance(text, str):
         raise ValueError(role)
-    return Message(role, text.encode(errors="replace").decode(), moment(time))
+    return Message(role, text.encode(errors="replace").decode(), utc_time(time))
 
 
 @contextmanager

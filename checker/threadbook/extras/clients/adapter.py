@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 
 _PATH_KEYS = ("file_path", "path", "dir_path", "notebook_path", "absolute_path")
 
-MAX_BYTES = 64 << 20
+MAX_PAYLOAD_BYTES = 64 << 20
 
 _SHELLS = ("shell", "bash", "run_in_terminal")
 
 
-class Change:
+class FileChange:
     """What a tool would do to one file.
 
     `put` and `append` have a `text`, or None where only running the command would tell. `replace` has
@@ -40,24 +40,24 @@ class Change:
         self.source = source
 
 
-class Tool:
+class ToolCall:
     """One use of a tool. `sort` is shell, write, read or other; `input` is as the client gave it."""
 
     def __init__(
         self,
         name: str,
         input: dict[str, Any],
-        sort: str = "other",
+        kind: str = "other",
         *,
         command: str = "",
         folder: str = "",
-        changes: Sequence[Change] = (),
+        changes: Sequence[FileChange] = (),
         paths: Sequence[str] = (),
         text_keys: Sequence[str] | None = None,
     ) -> None:
         self.name = name
         self.input = input
-        self.sort = sort
+        self.kind = kind
         self.command = command
         self.folder = folder  # where the command runs, if not in the session's folder
         self.changes = changes
@@ -79,7 +79,7 @@ class Tool:
         return converted
 
 
-class Call:
+class HookCall:
     """One run of a hook. `event` is None for one that Threadbook has no part in."""
 
     def __init__(self, client: str, name: str, event: Event | None) -> None:
@@ -93,7 +93,7 @@ class Call:
         self.text = ""  # the prompt, or the answer at a stop
         self.subagent = ""
         self.is_repeat = False  # a stop that follows one which a hook turned back
-        self.tool: Tool | None = None
+        self.tool: ToolCall | None = None
 
 
 class Answer:
@@ -104,13 +104,13 @@ class Answer:
         *,
         context: str = "",
         input: dict[str, Any] | None = None,
-        fault: str = "",
+        error: str = "",
     ) -> None:
         self.decision = decision
         self.reason = reason  # for the log and, with deny and remind, for the model
         self.context = context  # for the model
         self.input = input  # to use in the place of the tool's
-        self.fault = fault  # for the user: what went wrong on the way
+        self.error = error  # for the user: what went wrong on the way
 
 
 class Adapter:
@@ -127,24 +127,24 @@ class Adapter:
 
     # Hooks.
     events: Mapping[str, Event] = {}
-    most_bytes: int | None = 9_500  # of injected text; of more, a model sees only a preview
+    max_context_bytes: int | None = 9_500  # of injected text; of more, a model sees only a preview
     injects_after_tool = False  # it takes no text for the model until the tool has run
     can_rewrite = True
     can_remind = True
-    compaction_mark = b""  # in the transcript, for a client that starts no session after compaction
+    compaction_marker = b""  # in the transcript, for a client that starts no session after compaction
 
     def is_switched_off(self, settings: dict[str, Any]) -> bool:
         return False
 
-    def speaker(self, payload: dict[str, Any]) -> Adapter:
+    def sender(self, payload: dict[str, Any]) -> Adapter:
         """Who sent this: some clients run another's hooks."""
         return self
 
-    def read(self, payload: dict[str, Any]) -> Call:
+    def read(self, payload: dict[str, Any]) -> HookCall:
         name = text_at(payload, "hook_event_name")
         if not name:
             raise ThreadbookError("the hook's input has no `hook_event_name`")
-        call = Call(self.name, name, self.events.get(name))
+        call = HookCall(self.name, name, self.events.get(name))
         call.session = text_at(payload, "session_id", "conversation_id", "sessionId")
         call.folder = text_at(payload, "cwd")
         call.transcript = text_at(payload, "transcript_path")
@@ -158,10 +158,10 @@ class Adapter:
             call.tool = self.tool(text_at(payload, "tool_name"), given if isinstance(given, dict) else {})
         return call
 
-    def tool(self, name: str, given: dict[str, Any]) -> Tool:
+    def tool(self, name: str, given: dict[str, Any]) -> ToolCall:
         return other_tool(name, given)
 
-    def reply(self, call: Call, answer: Answer) -> dict[str, Any]:
+    def reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
         """Never "allow", which would skip the client's own question to the user."""
         reply: dict[str, Any] = {}
         specific: dict[str, Any] = {}
@@ -175,8 +175,8 @@ class Adapter:
             specific["additionalContext"] = answer.context
         if specific:
             reply["hookSpecificOutput"] = {"hookEventName": call.name, **specific}
-        if answer.fault:
-            reply["systemMessage"] = answer.fault
+        if answer.error:
+            reply["systemMessage"] = answer.error
         return reply
 
 
@@ -187,35 +187,39 @@ def text_at(holder: dict[str, Any], *keys: str) -> str:
     return ""
 
 
-def needed(tool: str, given: object, key: str) -> str:
+def required_text(tool: str, given: object, key: str) -> str:
     """If a client changes a tool's fields, its guard must not lapse unseen."""
     if not isinstance(value := given.get(key) if isinstance(given, dict) else None, str):
         raise ThreadbookError(f"the input of {tool} has no text in `{key}`, so the call was not judged")
     return value
 
 
-def shell_tool(name: str, given: dict[str, Any], command: str) -> Tool:
+def shell_tool(name: str, given: dict[str, Any], command: str) -> ToolCall:
     folder = text_at(given, "dir_path", "workdir")
-    return Tool(name, given, "shell", command=command, folder=folder, text_keys=("command",))
+    return ToolCall(name, given, "shell", command=command, folder=folder, text_keys=("command",))
 
 
-def writing_tool(name: str, given: dict[str, Any]) -> Tool:
-    change = Change("put", needed(name, given, "file_path"), needed(name, given, "content"))
-    return Tool(name, given, "write", changes=[change], text_keys=("content",))
+def writing_tool(name: str, given: dict[str, Any]) -> ToolCall:
+    change = FileChange("put", required_text(name, given, "file_path"), required_text(name, given, "content"))
+    return ToolCall(name, given, "write", changes=[change], text_keys=("content",))
 
 
-def replacing_tool(name: str, given: dict[str, Any], edits: Any, everywhere: str) -> Tool:
+def replacing_tool(name: str, given: dict[str, Any], edits: Any, everywhere: str) -> ToolCall:
     edits = edits if isinstance(edits, list) else [None]  # which has none of the fields
     parts = [
-        (needed(name, edit, "old_string"), needed(name, edit, "new_string"), bool(edit.get(everywhere)))
+        (
+            required_text(name, edit, "old_string"),
+            required_text(name, edit, "new_string"),
+            bool(edit.get(everywhere)),
+        )
         for edit in edits
     ]
-    change = Change("replace", needed(name, given, "file_path"), parts=parts)
-    return Tool(name, given, "write", changes=[change], text_keys=("new_string",))
+    change = FileChange("replace", required_text(name, given, "file_path"), parts=parts)
+    return ToolCall(name, given, "write", changes=[change], text_keys=("new_string",))
 
 
-def other_tool(name: str, given: dict[str, Any], sort: str = "other") -> Tool:
-    return Tool(name, given, sort, paths=[path for key in _PATH_KEYS if (path := text_at(given, key))])
+def other_tool(name: str, given: dict[str, Any], kind: str = "other") -> ToolCall:
+    return ToolCall(name, given, kind, paths=[path for key in _PATH_KEYS if (path := text_at(given, key))])
 
 
 class _Defaults:
@@ -228,8 +232,10 @@ class _Defaults:
 
 
 def read_payload(data: bytes) -> dict[str, Any]:
-    if len(data) > MAX_BYTES:
-        raise ThreadbookError(f"the hook's input has more than {MAX_BYTES:,} bytes, and was not judged")
+    if len(data) > MAX_PAYLOAD_BYTES:
+        raise ThreadbookError(
+            f"the hook's input has more than {MAX_PAYLOAD_BYTES:,} bytes, and was not judged"
+        )
     try:
         from _json import make_scanner
 
@@ -270,11 +276,11 @@ class Guest(Adapter):
     can_rewrite = False
     can_remind = False
 
-    def read(self, payload: dict[str, Any]) -> Call:
+    def read(self, payload: dict[str, Any]) -> HookCall:
         name = text_at(payload, "hook_event_name", "hookEventName") or "unnamed"
         return super().read(payload | {"hook_event_name": name})
 
-    def tool(self, name: str, given: dict[str, Any]) -> Tool:
+    def tool(self, name: str, given: dict[str, Any]) -> ToolCall:
         try:
             return adapter_of("claude").tool("Bash" if name.lower() in _SHELLS else name, given)
         except ThreadbookError:

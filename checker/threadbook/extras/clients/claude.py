@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from threadbook.extras.clients.adapter import (
     Adapter,
-    needed,
     other_tool,
     replacing_tool,
+    required_text,
     shell_tool,
     writing_tool,
 )
@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from threadbook.extras.clients.adapter import Tool
+    from threadbook.extras.clients.adapter import ToolCall
 
 
 class Claude(Adapter):
@@ -37,7 +37,7 @@ class Claude(Adapter):
     def is_switched_off(self, settings: dict[str, Any]) -> bool:
         return settings.get("disableAllHooks") is True
 
-    def speaker(self, payload: dict[str, Any]) -> Adapter:
+    def sender(self, payload: dict[str, Any]) -> Adapter:
         if "cursor_version" in payload or "workspace_roots" in payload:
             return adapter_of("cursor")
         is_copilot = "sessionId" in payload or ("timestamp" in payload and "permission_mode" not in payload)
@@ -48,11 +48,11 @@ class Claude(Adapter):
             else self
         )
 
-    def tool(self, name: str, given: dict[str, Any]) -> Tool:
+    def tool(self, name: str, given: dict[str, Any]) -> ToolCall:
         if name == "Bash":
-            return shell_tool(name, given, needed(name, given, "command"))
+            return shell_tool(name, given, required_text(name, given, "command"))
         if name == "PowerShell":
-            return shell_tool(name, given, needed(name, given, "command").replace("\\", "/"))
+            return shell_tool(name, given, required_text(name, given, "command").replace("\\", "/"))
         if name == "Write":
             return writing_tool(name, given)
         if name in ("Edit", "MultiEdit"):

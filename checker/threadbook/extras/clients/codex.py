@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from threadbook.extras.clients.adapter import Adapter, needed, other_tool, shell_tool
-from threadbook.extras.clients.patches import PatchTool
+from threadbook.extras.clients.adapter import Adapter, other_tool, required_text, shell_tool
+from threadbook.extras.clients.patches import PatchCall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from threadbook.extras.clients.adapter import Tool
+    from threadbook.extras.clients.adapter import ToolCall
 
 
 class Codex(Adapter):
@@ -33,11 +33,11 @@ class Codex(Adapter):
         features = settings.get("features")
         return isinstance(features, dict) and False in (features.get("hooks"), features.get("codex_hooks"))
 
-    def tool(self, name: str, given: dict[str, Any]) -> Tool:
+    def tool(self, name: str, given: dict[str, Any]) -> ToolCall:
         if name == "Bash":
-            return shell_tool(name, given, needed(name, given, "command"))
+            return shell_tool(name, given, required_text(name, given, "command"))
         if name == "apply_patch":
-            return PatchTool(name, given, needed(name, given, "command"))
+            return PatchCall(name, given, required_text(name, given, "command"))
         return other_tool(name, given, "read" if name == "view_image" else "other")
 
 

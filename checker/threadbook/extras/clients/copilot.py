@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from threadbook.extras.clients.adapter import Answer, Call
+    from threadbook.extras.clients.adapter import Answer, HookCall
 
 
 class Copilot(Guest):
@@ -17,7 +17,7 @@ class Copilot(Guest):
     servers = {".mcp.json": "mcpServers", ".vscode/mcp.json": "servers"}
     takes_comments = True
 
-    def reply(self, call: Call, answer: Answer) -> dict[str, Any]:
+    def reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
         """VS Code reads Claude Code's form, and the terminal client the same keys at the top."""
         reply = super().reply(call, answer)
         specific = reply.get("hookSpecificOutput", {})

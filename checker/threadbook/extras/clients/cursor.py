@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from threadbook.extras.clients.adapter import Answer, Call
+    from threadbook.extras.clients.adapter import Answer, HookCall
 
 
 class Cursor(Guest):
@@ -17,7 +17,7 @@ class Cursor(Guest):
     servers = {".cursor/mcp.json": "mcpServers"}
     takes_comments = True
 
-    def reply(self, call: Call, answer: Answer) -> dict[str, Any]:
+    def reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
         if answer.decision == "deny":
             return {"permission": "deny", "user_message": answer.reason, "agent_message": answer.reason}
         if call.name.lower() == "pretooluse":

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from threadbook.extras.clients.adapter import (
     Adapter,
-    Tool,
-    needed,
+    ToolCall,
     other_tool,
     replacing_tool,
+    required_text,
     shell_tool,
     writing_tool,
 )
@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from threadbook.extras.clients.adapter import Answer, Call
+    from threadbook.extras.clients.adapter import Answer, HookCall
 
 _READERS = ("read_file", "list_directory", "glob", "grep_search", "search_file_content")
 
@@ -37,9 +37,9 @@ class Gemini(Adapter):
         "AfterAgent": "stop",
         "SessionEnd": "end",
     }
-    most_bytes = None
+    max_context_bytes = None
     injects_after_tool = True
-    compaction_mark = b"Got it. Thanks for the additional context!"  # what it puts after its summary
+    compaction_marker = b"Got it. Thanks for the additional context!"  # what it puts after its summary
 
     def is_switched_off(self, settings: dict[str, Any]) -> bool:
         config = settings.get("hooksConfig")
@@ -48,18 +48,18 @@ class Gemini(Adapter):
         disabled = config.get("disabled")
         return config.get("enabled") is False or (isinstance(disabled, list) and "threadbook" in disabled)
 
-    def tool(self, name: str, given: dict[str, Any]) -> Tool:
+    def tool(self, name: str, given: dict[str, Any]) -> ToolCall:
         if name == "run_shell_command":
-            return shell_tool(name, given, needed(name, given, "command"))
+            return shell_tool(name, given, required_text(name, given, "command"))
         if name == "write_file":
             return writing_tool(name, given)
         if name == "replace":
             return replacing_tool(name, given, [given], "allow_multiple")
         if name == "read_many_files" and isinstance(listed := given.get("include"), list):
-            return Tool(name, given, "read", paths=[path for path in listed if isinstance(path, str)])
+            return ToolCall(name, given, "read", paths=[path for path in listed if isinstance(path, str)])
         return other_tool(name, given, "read" if name in _READERS else "other")
 
-    def reply(self, call: Call, answer: Answer) -> dict[str, Any]:
+    def reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
         reply: dict[str, Any] = {}
         specific: dict[str, Any] = {}
         if answer.decision in ("deny", "remind"):
@@ -70,8 +70,8 @@ class Gemini(Adapter):
             specific["additionalContext"] = answer.context.replace("==> ", "=== ").replace(" <==", " ===")
         if specific:
             reply["hookSpecificOutput"] = {"hookEventName": call.name, **specific}
-        if answer.fault:
-            reply["systemMessage"] = answer.fault
+        if answer.error:
+            reply["systemMessage"] = answer.error
         return reply
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from threadbook.extras.clients.adapter import Change, Tool
+from threadbook.extras.clients.adapter import FileChange, ToolCall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _LOOKALIKES = str.maketrans("‐‑‒–—―−‘’‚‛“”„‟", "-------''''\"\"\"\"")
 
 
-class PatchTool(Tool):
+class PatchCall(ToolCall):
     def __init__(self, name: str, given: dict[str, Any], patch: str) -> None:
         super().__init__(name, given, "write", changes=changes_in(patch))
         self.patch = patch
@@ -26,7 +26,7 @@ class PatchTool(Tool):
         return self.input | {"command": "\n".join(lines)}
 
 
-def changes_in(patch: str) -> list[Change]:
+def changes_in(patch: str) -> list[FileChange]:
     sections: list[tuple[str, str, list[str]]] = []
     for line in patch.replace("\r\n", "\n").split("\n"):
         head, _, path = line.strip().partition(": ")
@@ -40,14 +40,16 @@ def changes_in(patch: str) -> list[Change]:
     changes = []
     for head, path, body in sections:
         if head == "*** Add File":
-            changes.append(Change("put", path, "".join(it[1:] + "\n" for it in body if it.startswith("+"))))
+            changes.append(
+                FileChange("put", path, "".join(it[1:] + "\n" for it in body if it.startswith("+")))
+            )
         elif head == "*** Delete File":
-            changes.append(Change("delete", path))
+            changes.append(FileChange("delete", path))
         else:
             moves = bool(body) and body[0].startswith("*** Move to: ")
-            changes.append(Change("patch", path, parts=body[moves:]))
+            changes.append(FileChange("patch", path, parts=body[moves:]))
             if moves:
-                changes.append(Change("move", body[0].partition(": ")[2].strip(), source=path))
+                changes.append(FileChange("move", body[0].partition(": ")[2].strip(), source=path))
     return changes
 
 

@@ -14,7 +14,7 @@ from threadbook.base.text import canonical
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import compare
 from threadbook.commands.context.budget import safe
-from threadbook.extras.clients.adapter import Answer, Call
+from threadbook.extras.clients.adapter import Answer, HookCall
 from threadbook.extras.hooks.log import now
 from threadbook.git.scratch import find_scratch, scratch_folder
 from threadbook.git.snapshots import Revision
@@ -29,7 +29,7 @@ _MOST_PARSED = 4 << 20  # bytes at the end of a transcript
 _MOST_SEARCHED = 200  # checkpoints
 
 
-def keep(call: Call, place: Place, book: Book) -> Answer:
+def keep(call: HookCall, place: Place, book: Book) -> Answer:
     """Writes only what has changed. The transcript comes first, since an ending client waits little."""
     name, kept, fault = _name(call), [], ""
     source = Path(call.transcript)
@@ -50,10 +50,10 @@ def keep(call: Call, place: Place, book: Book) -> Answer:
         kept.append(checkpoint)
     reason = ", ".join(f"{file.parent.name}/{file.name}" for file in kept)
     reason = reason or ("nothing is new" if copy else "the client has no transcript")
-    return Answer("keep" if kept else "pass", reason, fault=fault)
+    return Answer("keep" if kept else "pass", reason, error=fault)
 
 
-def harvest(call: Call, place: Place, book: Book) -> None:
+def harvest(call: HookCall, place: Place, book: Book) -> None:
     """In the background, from the session's copies, if the user has turned that on."""
     if book.config.settings.get("harvest") == "at-compaction":
         from threadbook.extras.inbox.background import harvest_later
@@ -62,7 +62,7 @@ def harvest(call: Call, place: Place, book: Book) -> None:
             harvest_later(place, book.config, copies)
 
 
-def last_checkpoint(call: Call, place: Place, book: Book) -> str:
+def last_checkpoint(call: HookCall, place: Place, book: Book) -> str:
     """The session's own, or else the newest that was made in this folder."""
     folder = find_scratch(place, book.config) / CHECKPOINTS
     own = folder / f"{_name(call)}.md"
@@ -89,7 +89,7 @@ def clipped(text: str, most: int) -> str:
     return text if len(data) <= most else data[: most - 3].decode(errors="ignore") + "…"
 
 
-def _name(call: Call) -> str:
+def _name(call: HookCall) -> str:
     """A session's id is the client's text, and may be no file name."""
     session = call.session or Path(call.transcript).stem
     if not re.fullmatch(r"[\w-]{1,80}", session, re.ASCII):

@@ -17,7 +17,7 @@ _CONFIG_NAME = "threadbook.yml"
 _CLOCK_TICK = 20_000_000  # nanoseconds within which two edits of a file may get the same time
 
 
-class Brief:
+class HookConfig:
     """Paths are folded and start at the top of the repository, unless they are folders on disk."""
 
     folder: str  # on disk: that of threadbook.yml
@@ -29,7 +29,7 @@ class Brief:
     agents: list[str]  # those in `owners`
     policies: list[dict[str, Any]]
     searches: bool  # on each prompt
-    fault: str  # why the committed config stands in for the one on disk
+    error: str  # why the committed config stands in for the one on disk
     stamps: dict[str, tuple[int, ...] | None]  # of all the files that this was made from
 
     def __init__(self, facts: dict[str, Any]) -> None:
@@ -70,7 +70,7 @@ def matches(pattern: Pattern, path: str) -> bool:
     return Glob(fixed, wild).matches(path)
 
 
-def nameable(text: str) -> str:
+def as_file_name(text: str) -> str:
     """Without what no file's name can hold, which would stop the hook before it has judged the rest."""
     if text.isascii() and "\0" not in text:
         return text
@@ -80,7 +80,7 @@ def nameable(text: str) -> str:
     )
 
 
-def spellings(path: str) -> list[str]:
+def resolved_paths(path: str) -> list[str]:
     """Where a whole path lies and, if that is a symlink, where it leads."""
     folder, name = os.path.split(path.rstrip("/") or path)
     real = os.path.realpath(path)
@@ -103,12 +103,12 @@ def _is_scratch(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, ".git", "threadbook-placeholder"))
 
 
-def brief_at(folder: str) -> Brief:
+def load_hook_config(folder: str) -> HookConfig:
     """Of the book that commands would find from this folder."""
     file = _cache_file(folder)
     try:
         with open(file or "", "rb") as opened:
-            brief = Brief(marshal.load(opened))
+            brief = HookConfig(marshal.load(opened))
         is_ours = __file__ in brief.stamps and os.path.join(folder, _CONFIG_NAME) in brief.stamps
         if is_ours and all(stamp(path) == known for path, known in brief.stamps.items()):
             return brief
@@ -121,7 +121,7 @@ def brief_at(folder: str) -> Brief:
     facts["stamps"] = {path: stamp(path) for path in (__file__, os.path.join(folder, _CONFIG_NAME), *sources)}
     if file and all(it is None or it[0] < began - _CLOCK_TICK for it in facts["stamps"].values()):
         keep(file, marshal.dumps(facts))
-    return Brief(facts)
+    return HookConfig(facts)
 
 
 def stamp(path: str) -> tuple[int, ...] | None:

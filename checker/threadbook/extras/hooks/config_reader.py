@@ -43,7 +43,7 @@ def learn(folder: str) -> tuple[dict[str, Any], list[str]]:
             "agents": list(config.owners),
             "policies": [_policy(config, policy) for policy in config.policies],
             "searches": config.settings.get("search") == "on-prompt",
-            "fault": fault,
+            "error": fault,
         }
         sources = [*map(place.disk, tried), Path(__file__), *(schemas_dir() / "domains").glob("*.yml")]
         if (link := place.top / ".git").is_file():  # it changes when the first worktree is moved

@@ -6,10 +6,16 @@ import os
 import sys
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.clients.adapter import Answer, Call, read_payload, write_reply
+from threadbook.extras.clients.adapter import Answer, HookCall, read_payload, write_reply
 from threadbook.extras.clients.adapters import WITH_HOOKS, adapter_of
 from threadbook.extras.hooks import policies
-from threadbook.extras.hooks.config_cache import Brief, brief_at, git_dir_of, nameable, nearest_config
+from threadbook.extras.hooks.config_cache import (
+    HookConfig,
+    as_file_name,
+    git_dir_of,
+    load_hook_config,
+    nearest_config,
+)
 from threadbook.extras.hooks.log import HookLog, now, spool_fault
 
 DEADLINE = 20  # seconds; a client would end the hook after 30, and nothing would reach the log
@@ -22,9 +28,9 @@ def is_hook(argv: list[str]) -> bool:
 
 def answer(client: str) -> None:
     """Does not return."""
-    from threadbook.extras.clients.adapter import MAX_BYTES
+    from threadbook.extras.clients.adapter import MAX_PAYLOAD_BYTES
 
-    data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(MAX_BYTES + 1)
+    data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
     _set_deadline()
     print(answer_hook(client, data), flush=True)
     sys.stderr.flush()
@@ -58,23 +64,23 @@ def answer_hook(client: str, data: bytes) -> str:
     try:
         answer = run.decide(data)
     except Exception as error:
-        answer = Answer("fault", fault=_described(error))
+        answer = Answer("fault", error=_described(error))
     try:
         run.record(answer)
     except Exception as error:
-        answer.fault = f"{answer.fault} The hook log cannot be written: {_described(error)}".lstrip()
-        run.spool(answer.fault)
-    if answer.fault:
-        answer.fault = f"Threadbook: {answer.fault}"
-        print(answer.fault, file=sys.stderr)
+        answer.error = f"{answer.error} The hook log cannot be written: {_described(error)}".lstrip()
+        run.spool(answer.error)
+    if answer.error:
+        answer.error = f"Threadbook: {answer.error}"
+        print(answer.error, file=sys.stderr)
     return write_reply(run.adapter.reply(run.call, answer))
 
 
 class _Run:
     def __init__(self, client: str) -> None:
         self.adapter = adapter_of(client if client in WITH_HOOKS else WITH_HOOKS[0])
-        self.call = Call(client, "", None)
-        self.brief: Brief | None = None
+        self.call = HookCall(client, "", None)
+        self.config: HookConfig | None = None
         self.log: HookLog | None = None
         self.is_lost = False  # no book was found, so there is no log
 
@@ -83,9 +89,9 @@ class _Run:
             hint = f"The clients are {', '.join(WITH_HOOKS)}. To read the log: `threadbook hook log`."
             raise ThreadbookError(f"there are no hooks for `{self.call.client}`", hint)
         payload = read_payload(data)
-        self.adapter = adapter = self.adapter.speaker(payload)
+        self.adapter = adapter = self.adapter.sender(payload)
         self.call = call = adapter.read(payload)
-        call.folder = os.path.abspath(nameable(call.folder))
+        call.folder = os.path.abspath(as_file_name(call.folder))
         brief, log = self._book()
         if call.event == "tool":
             from threadbook.extras.hooks.tools import before_tool
@@ -99,7 +105,7 @@ class _Run:
 
         return at_boundary(adapter, call, brief, log)
 
-    def _between_turns(self, brief: Brief, log: HookLog) -> Answer:
+    def _between_turns(self, brief: HookConfig, log: HookLog) -> Answer:
         """Each of `parts` may add text for the model."""
         call = self.call
         if call.event == "after-tool":
@@ -118,7 +124,7 @@ class _Run:
         if self._was_compacted(log):
             from threadbook.extras.hooks.sessions import at_boundary
 
-            restart = Call(call.client, call.name, "start")
+            restart = HookCall(call.client, call.name, "start")
             restart.session, restart.folder, restart.cause = call.session, call.folder, "compact"
             parts.insert(0, at_boundary(self.adapter, restart, brief, log))
         parts = [it for it in parts if it.context]
@@ -126,12 +132,12 @@ class _Run:
             "inject" if parts else "pass",
             "; ".join(it.reason for it in parts),
             context="\n\n".join(it.context for it in parts),
-            fault=" ".join(it.fault for it in parts if it.fault),
+            error=" ".join(it.error for it in parts if it.error),
         )
 
     def _was_compacted(self, log: HookLog) -> bool:
         """Whether what the transcript has gained since the last look shows a compaction."""
-        mark, path = self.adapter.compaction_mark, self.call.transcript
+        mark, path = self.adapter.compaction_marker, self.call.transcript
         if not (mark and os.path.isfile(path)):
             return False
         size = os.path.getsize(path)
@@ -142,21 +148,21 @@ class _Run:
             file.seek(seen)
             return mark in file.read(size - seen)
 
-    def _book(self) -> tuple[Brief, HookLog]:
+    def _book(self) -> tuple[HookConfig, HookLog]:
         """The book whose settings ran this hook: the policies of another were never trusted."""
-        if not (self.brief and self.log):
+        if not (self.config and self.log):
             self.is_lost = True
             here = os.getcwd()
             folder = nearest_config(here) or nearest_config(os.path.realpath(self.call.folder or here))
-            self.brief = brief_at(folder or here)
-            self.log = HookLog(self.brief.log_folder)
+            self.config = load_hook_config(folder or here)
+            self.log = HookLog(self.config.log_folder)
             self.is_lost = False
-        return self.brief, self.log
+        return self.config, self.log
 
     def record(self, answer: Answer) -> None:
         """Commands and texts stay out of the log, since scanning each for secrets would be slow."""
         if self.is_lost:
-            return self.spool(answer.fault)
+            return self.spool(answer.error)
         call, log = self.call, self._book()[1]
         row = {
             "time": now(),
@@ -170,8 +176,8 @@ class _Run:
         try:
             if answer.decision != "fault":
                 log.add(row | {"decision": answer.decision, "reason": reason})
-            if answer.fault:
-                log.add(row | {"decision": "fault", "reason": answer.fault})
+            if answer.error:
+                log.add(row | {"decision": "fault", "reason": answer.error})
         finally:
             log.close()
         return None
@@ -180,7 +186,7 @@ class _Run:
         """The last resort. The user is told in any case."""
         try:
             found = git_dir_of(os.getcwd())
-            if git_dir := self.brief.git_dir if self.brief else found and found[1]:
+            if git_dir := self.config.git_dir if self.config else found and found[1]:
                 spool_fault(git_dir, self.call.client, fault)
         except OSError:
             pass

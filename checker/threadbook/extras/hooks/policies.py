@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from threadbook.extras.hooks.config_cache import Brief, matches
+from threadbook.extras.hooks.config_cache import HookConfig, matches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
     from typing import Any
 
-    from threadbook.extras.clients.adapter import Tool
+    from threadbook.extras.clients.adapter import ToolCall
 
     Policy = dict[str, Any]  # the fields of `book.policies.Policy`
 
 
-def for_text(brief: Brief, event: str, action: str, text: str) -> list[Policy]:
+def for_text(brief: HookConfig, event: str, action: str, text: str) -> list[Policy]:
     """Those that apply to a start, a prompt or a stop."""
     return [it for it in _listed(brief, event, action) if _finds(it, [text])]
 
 
-def for_tool(brief: Brief, action: str, tool: Tool, locations: Callable[[], Sequence[str]]) -> list[Policy]:
+def for_tool(
+    brief: HookConfig, action: str, tool: ToolCall, locations: Callable[[], Sequence[str]]
+) -> list[Policy]:
     found = []
     for policy in _listed(brief, "tool", action):
         if policy["tools"] and not any(_names(pattern, tool) for pattern in policy["tools"]):
@@ -33,13 +35,13 @@ def for_tool(brief: Brief, action: str, tool: Tool, locations: Callable[[], Sequ
     return found
 
 
-def rewritten(policy: Policy, tool: Tool) -> dict[str, Any]:
+def rewritten(policy: Policy, tool: ToolCall) -> dict[str, Any]:
     import re
 
     return tool.with_text(lambda text: re.sub(policy["pattern"], policy["text"], text, flags=re.MULTILINE))
 
 
-def texts_of(tool: Tool) -> list[str]:
+def texts_of(tool: ToolCall) -> list[str]:
     texts: list[str] = []
 
     def note(text: str) -> str:
@@ -62,14 +64,14 @@ def denial(policy: Policy) -> str:
     return f"{policy['text'].strip()} (This is the book's policy `{policy['name']}`.)"
 
 
-def _listed(brief: Brief, event: str, action: str) -> Iterator[Policy]:
+def _listed(brief: HookConfig, event: str, action: str) -> Iterator[Policy]:
     return (it for it in brief.policies if it["event"] == event and it["action"] == action)
 
 
-def _names(pattern: str, tool: Tool) -> bool:
+def _names(pattern: str, tool: ToolCall) -> bool:
     """`write` is every tool that writes, and `Write` is the one of that name."""
     if pattern in ("shell", "write", "read"):
-        return pattern == tool.sort
+        return pattern == tool.kind
     if "*" not in pattern:
         return pattern.lower() == tool.name.lower()
     if not tool.name.lower().startswith(pattern.lower().partition("*")[0]):

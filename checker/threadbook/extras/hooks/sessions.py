@@ -9,10 +9,10 @@ from threadbook.base.markdown.splice import one_line
 from threadbook.base.wording import count, some
 from threadbook.book.contents import Book
 from threadbook.commands.context.budget import safe
-from threadbook.extras.clients.adapter import Adapter, Answer, Call
+from threadbook.extras.clients.adapter import Adapter, Answer, HookCall
 from threadbook.extras.hooks import checkpoint as keeping
 from threadbook.extras.hooks import policies
-from threadbook.extras.hooks.config_cache import Brief, brief_at, nearest_config
+from threadbook.extras.hooks.config_cache import HookConfig, load_hook_config, nearest_config
 from threadbook.extras.hooks.log import HookLog, LogError
 from threadbook.extras.tasks.board import TURN_MARK, read_checklist
 from threadbook.git.workspace import Place, standing_book
@@ -31,42 +31,44 @@ _REMINDER = (
 )
 
 
-def at_boundary(adapter: Adapter, call: Call, brief: Brief, log: HookLog) -> Answer:
+def at_boundary(adapter: Adapter, call: HookCall, brief: HookConfig, log: HookLog) -> Answer:
     with Place(Path(_folder_at_work(call, brief))) as place:
         book = standing_book(place)
         if call.event == "start":
             with suppress(LogError, OSError):  # writing the log is about to fail too, and to say so
                 log.take_spool(brief.git_dir or brief.log_folder)
-            if call.cause == "compact" and adapter.compaction_mark:  # its own event comes at every turn
+            if call.cause == "compact" and adapter.compaction_marker:  # its own event comes at every turn
                 keeping.harvest(call, place, book)
             return _start(adapter, call, brief, place, book)
         if call.event == "stop":
             return _stop(adapter, call, brief, log, place, book)
         answer = keeping.keep(call, place, book)
-        if call.event == "compact" and not adapter.compaction_mark:
+        if call.event == "compact" and not adapter.compaction_marker:
             keeping.harvest(call, place, book)
         return answer
 
 
-def _folder_at_work(call: Call, brief: Brief) -> str:
+def _folder_at_work(call: HookCall, brief: HookConfig) -> str:
     """A session may have moved to another worktree of the same book."""
     folder = nearest_config(os.path.realpath(call.folder))
-    is_same_book = folder and folder != brief.folder and brief_at(folder).log_folder == brief.log_folder
+    is_same_book = (
+        folder and folder != brief.folder and load_hook_config(folder).log_folder == brief.log_folder
+    )
     return folder if folder and is_same_book else brief.folder
 
 
-def _start(adapter: Adapter, call: Call, brief: Brief, place: Place, book: Book) -> Answer:
+def _start(adapter: Adapter, call: HookCall, brief: HookConfig, place: Place, book: Book) -> Answer:
     from threadbook.commands.context.assemble import Asked, assemble
 
     def context(*beside: str) -> str:
-        room = adapter.most_bytes and max(adapter.most_bytes - len("".join(beside).encode()), 1)
+        room = adapter.max_context_bytes and max(adapter.max_context_bytes - len("".join(beside).encode()), 1)
         text: str = assemble(place, book, Asked(max_bytes=room))["text"]
         return text
 
     own = policies.words_of(policies.for_text(brief, "start", "inject", call.cause))
     own = own and f"\n==> policies <==\n{safe(own)}\n"
     checkpoint, tasks = keeping.last_checkpoint(call, place, book), _open_tasks(place, book)
-    faults = [brief.fault]
+    faults = [brief.error]
     try:
         try:
             text = context(_OPENING, *tasks, checkpoint, own)
@@ -77,12 +79,14 @@ def _start(adapter: Adapter, call: Call, brief: Brief, place: Place, book: Book)
         text = "".join([_OPENING, text, *(tasks[:1] + unseen if unseen else ()), checkpoint, own])
     except ThreadbookError as error:
         cap = (
-            f" {adapter.title} takes {adapter.most_bytes:,} bytes." if "--max-bytes" in error.message else ""
+            f" {adapter.title} takes {adapter.max_context_bytes:,} bytes."
+            if "--max-bytes" in error.message
+            else ""
         )
         faults.append(f"The context was not loaded: {safe(error.message)}.{cap}")
-        text = keeping.clipped(_FALLBACK + "\n" + checkpoint + own, adapter.most_bytes or 1 << 20)
+        text = keeping.clipped(_FALLBACK + "\n" + checkpoint + own, adapter.max_context_bytes or 1 << 20)
     reason = f"{count(len(text.encode()), 'byte')} of context"
-    return Answer("inject", reason, context=text, fault=" ".join(filter(None, faults)))
+    return Answer("inject", reason, context=text, error=" ".join(filter(None, faults)))
 
 
 def _open_tasks(place: Place, book: Book) -> list[str]:
@@ -102,7 +106,9 @@ def _open_tasks(place: Place, book: Book) -> list[str]:
     return ["\n==> open tasks <==\n", *lines] if lines else []
 
 
-def _stop(adapter: Adapter, call: Call, brief: Brief, log: HookLog, place: Place, book: Book) -> Answer:
+def _stop(
+    adapter: Adapter, call: HookCall, brief: HookConfig, log: HookLog, place: Place, book: Book
+) -> Answer:
     unsaved = keeping.unsaved_paths(place, book)
     if not unsaved:
         log.swap_mark(call.session, "reminded", 0)  # later work deserves a reminder of its own

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from threadbook.extras.clients.adapter import Change
+from threadbook.extras.clients.adapter import FileChange
 
 TYPE_CHECKING = False
 
@@ -244,14 +244,14 @@ def git_words(program: Program) -> tuple[list[str], list[str]]:
     return past_options(program, ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"))
 
 
-def changes_of(program: Program) -> list[Change]:
+def changes_of(program: Program) -> list[FileChange]:
     """With whole paths."""
     command = program.command
     text = _printed(command) if command.outputs else None
     return [
         *_of_program(program),
         *(
-            Change("append" if appends else "put", program.path(word), text)
+            FileChange("append" if appends else "put", program.path(word), text)
             for word, appends in command.outputs
             if not word.startswith("/dev/")
         ),
@@ -264,7 +264,7 @@ def named_paths(program: Program) -> list[str]:
     return _expanded(program, [it for it in (*words, *program.command.inputs) if it and "\n" not in it])
 
 
-def _of_program(program: Program) -> list[Change]:
+def _of_program(program: Program) -> list[FileChange]:
     name, args, command = program.name, program.args, program.command
     if name == "git":
         options, words = git_words(program)
@@ -274,15 +274,15 @@ def _of_program(program: Program) -> list[Change]:
         program = Program(command, os.path.join(program.folder, *folders), words, [])
         name, args = program.name, program.args
     if name in ("rm", "unlink", "shred", "remove-item"):
-        return [Change("delete", path) for path in _operands(program)]
+        return [FileChange("delete", path) for path in _operands(program)]
     if name in ("mv", "cp"):
         return _transfers(program)
     if name == "tee":
         appends = "-a" in args or "--append" in args
         text = _fed(command)
-        return [Change("append" if appends else "put", path, text) for path in _operands(program)]
+        return [FileChange("append" if appends else "put", path, text) for path in _operands(program)]
     if name == "truncate" or (name in ("sed", "perl") and any(map(_is_in_place, args))):
-        return [Change("put", path) for path in _operands(program) if os.path.isfile(path)]
+        return [FileChange("put", path) for path in _operands(program) if os.path.isfile(path)]
     if name in ("apply_patch", "applypatch"):
         from threadbook.extras.clients.patches import changes_in
 
@@ -296,14 +296,14 @@ def _of_program(program: Program) -> list[Change]:
     return []
 
 
-def _transfers(program: Program) -> list[Change]:
+def _transfers(program: Program) -> list[FileChange]:
     paths = _operands(program)
     if len(paths) < 2 or any(it in ("-n", "--no-clobber") for it in program.args):
         return []
     target = paths.pop(0 if "-t" in program.args else -1)
     is_into = os.path.isdir(target) or target.endswith("/") or len(paths) > 1
     return [
-        Change(
+        FileChange(
             "move" if program.name == "mv" else "copy",
             os.path.join(target, os.path.basename(source.rstrip("/"))) if is_into else target,
             source=source,

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import os
 
-from threadbook.extras.clients.adapter import Answer, Change
+from threadbook.extras.clients.adapter import Answer, FileChange
 from threadbook.extras.hooks import policies
-from threadbook.extras.hooks.config_cache import Brief, brief_at, nameable, nearest_config, spellings
+from threadbook.extras.hooks.config_cache import (
+    HookConfig,
+    as_file_name,
+    load_hook_config,
+    nearest_config,
+    resolved_paths,
+)
 from threadbook.extras.hooks.shell import Program, git_words, past_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from threadbook.extras.clients.adapter import Adapter, Call, Tool
+    from threadbook.extras.clients.adapter import Adapter, HookCall, ToolCall
     from threadbook.extras.hooks.shell import Program
 
 # The words that begin each, after `threadbook`, and what it does.
@@ -38,18 +44,20 @@ _TAKES_VALUE = ("--message", "--file", "--author", "--date", "--trailer", "--tem
 class _Use:
     """A tool call, with whole paths."""
 
-    def __init__(self, call: Call, tool: Tool) -> None:
+    def __init__(self, call: HookCall, tool: ToolCall) -> None:
         self.tool = tool
-        self.folder = os.path.join(call.folder, nameable(tool.folder))
+        self.folder = os.path.join(call.folder, as_file_name(tool.folder))
         self.programs: list[Program] = []
         self.changes = [
-            Change(it.action, self._whole(it.path), it.text, it.parts, it.source and self._whole(it.source))
+            FileChange(
+                it.action, self._whole(it.path), it.text, it.parts, it.source and self._whole(it.source)
+            )
             for it in tool.changes
         ]
         if tool.command:
             from threadbook.extras.hooks.shell import changes_of, programs_in
 
-            self.programs = programs_in(nameable(tool.command), self.folder)
+            self.programs = programs_in(as_file_name(tool.command), self.folder)
             self.changes = [change for program in self.programs for change in changes_of(program)]
 
     def locations(self) -> list[str]:
@@ -59,13 +67,13 @@ class _Use:
             from threadbook.extras.hooks.shell import named_paths
 
             paths += [path for program in self.programs for path in named_paths(program)]
-        return [location for path in paths for location in spellings(path)]
+        return [location for path in paths for location in resolved_paths(path)]
 
     def _whole(self, path: str) -> str:
-        return os.path.join(self.folder, os.path.expanduser(nameable(path)))
+        return os.path.join(self.folder, os.path.expanduser(as_file_name(path)))
 
 
-def before_tool(adapter: Adapter, call: Call, brief: Brief) -> Answer:
+def before_tool(adapter: Adapter, call: HookCall, brief: HookConfig) -> Answer:
     assert call.tool
     use = _Use(call, call.tool)
     rewrites = []
@@ -88,7 +96,7 @@ def before_tool(adapter: Adapter, call: Call, brief: Brief) -> Answer:
     )
 
 
-def after_tool(call: Call, brief: Brief) -> Answer:
+def after_tool(call: HookCall, brief: HookConfig) -> Answer:
     assert call.tool
     adding = policies.for_tool(brief, "inject", call.tool, _Use(call, call.tool).locations)
     return Answer(
@@ -96,7 +104,7 @@ def after_tool(call: Call, brief: Brief) -> Answer:
     )
 
 
-def _ask_to_rewrite(name: str, tool: Tool) -> str:
+def _ask_to_rewrite(name: str, tool: ToolCall) -> str:
     wanted = tool.input.get("command") or "\n".join(policies.texts_of(tool))
     return f"The book's policy `{name}` asks for this in another form. Call the tool again with:\n{wanted}"
 
@@ -108,15 +116,15 @@ def _why_reserved(use: _Use) -> str | None:
     return next(filter(None, map(why_reserved, use.programs)), None)
 
 
-def _why_denied(call: Call, home: Brief, use: _Use) -> str | None:
+def _why_denied(call: HookCall, home: HookConfig, use: _Use) -> str | None:
     """Each file is judged by the book that it lies in, which may be in another worktree."""
     briefs = {home.folder: home}
-    concerned: dict[str, Brief] = {}
+    concerned: dict[str, HookConfig] = {}
     for change in use.changes:
         for path in (change.path, change.source) if change.action == "move" else (change.path,):
-            for location in spellings(path):
+            for location in resolved_paths(path):
                 for folder in dict.fromkeys([nearest_config(location) or home.folder, home.folder]):
-                    brief = briefs[folder] = briefs.get(folder) or brief_at(folder)
+                    brief = briefs[folder] = briefs.get(folder) or load_hook_config(folder)
                     if brief.guards(location):
                         concerned[folder] = brief
     for brief in concerned.values():

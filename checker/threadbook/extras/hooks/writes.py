@@ -20,7 +20,7 @@ from threadbook.checks.engine import findings_of, new_errors, open_subject
 from threadbook.checks.finding import Finding
 from threadbook.checks.rules.policy import loosenings
 from threadbook.commands.write.transaction import Files, needs_approval
-from threadbook.extras.clients.adapter import Change
+from threadbook.extras.clients.adapter import FileChange
 from threadbook.extras.clients.patches import patched
 from threadbook.extras.hooks.protected_settings import is_watched, unwirings
 from threadbook.git import setup
@@ -181,7 +181,7 @@ class _Unclear(Exception):
     """What the file would hold cannot be told, and matters. The message is for the model."""
 
 
-def why_changes_denied(folder: str, changes: Sequence[Change], agent: str | None) -> str | None:
+def why_changes_denied(folder: str, changes: Sequence[FileChange], agent: str | None) -> str | None:
     """The changes have whole paths."""
     with Place(Path(folder)) as place:
         outcome = _Outcome(place, standing_book(place))
@@ -200,7 +200,7 @@ class _Outcome:
     book: Book
     files: dict[Path, bytes | None] = field(default_factory=dict)
 
-    def apply(self, change: Change) -> None:
+    def apply(self, change: FileChange) -> None:
         if change.action == "delete":
             self.files |= dict.fromkeys(self._under(_located(change.path)))
         elif change.action in ("copy", "move"):
@@ -230,7 +230,7 @@ class _Outcome:
         is_schema = any(it.schema == "/" + path for it in config.kinds.values())
         return bool(kind and kind.is_a("config")) or is_schema or is_watched(config.root, path)
 
-    def _transfer(self, change: Change) -> None:
+    def _transfer(self, change: FileChange) -> None:
         source, target = _located(change.source), _located(change.path)
         if source == target:
             return
@@ -239,7 +239,7 @@ class _Outcome:
             if self._matters(to := target / location.relative_to(source)) or self._matters(location):
                 self.files[to] = self._read(location) or b""
         if not sources and self._matters(target):  # an earlier command of the line makes it
-            self.files[target] = self._written(target, Change("put", change.path))
+            self.files[target] = self._written(target, FileChange("put", change.path))
         if change.action == "move":
             self.files |= dict.fromkeys(sources)
 
@@ -265,7 +265,7 @@ class _Outcome:
             return self.files[location]
         return location.read_bytes() if os.path.isfile(location) else None
 
-    def _written(self, location: Path, change: Change) -> bytes:
+    def _written(self, location: Path, change: FileChange) -> bytes:
         path, old = self.path_of(location) or "", self._read(location) or b""
         if change.action in ("replace", "patch"):
             text = canonical(old).decode("utf-8", "surrogateescape")

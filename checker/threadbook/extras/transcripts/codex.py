@@ -5,15 +5,15 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from threadbook.extras.transcripts.messages import (
+    JsonObject,
     Message,
-    Record,
     Role,
-    moment,
-    record,
-    said,
+    as_object,
+    as_string,
+    message_unless_blank,
     text_of,
     tool_call,
-    word,
+    utc_time,
 )
 
 _SPEAKERS: dict[str, Role] = {
@@ -24,19 +24,19 @@ _CALLS = ("function_call", "custom_tool_call", "tool_call", "local_shell_call", 
 _INJECTED = re.compile(r"\s*(?:<(\w+)[ >].*</\1>\s*\Z|# AGENTS\.md instructions|</?image\b)", re.DOTALL)
 
 
-def recognises(line: Record) -> bool:
+def recognises(line: JsonObject) -> bool:
     if line.get("type") in ("session_meta", "event_msg", "response_item"):
         return "payload" in line
     return line.get("role") in ("user", "assistant") and ("created_at" in line or "type" in line)
 
 
-def identify(line: Record) -> str:
+def identify(line: JsonObject) -> str:
     if line.get("type") == "session_meta":
-        return word(record(line.get("payload")).get("id"))
-    return "" if "type" in line else word(line.get("id"))
+        return as_string(as_object(line.get("payload")).get("id"))
+    return "" if "type" in line else as_string(line.get("id"))
 
 
-def messages(lines: Iterable[Record]) -> Iterator[Message]:
+def messages(lines: Iterable[JsonObject]) -> Iterator[Message]:
     """A turn is written as an event and as the model's item, in either order, or as only one of them.
 
     The first to come is used, so that a rollout which has grown begins with the same messages.
@@ -44,16 +44,16 @@ def messages(lines: Iterable[Record]) -> Iterator[Message]:
     unpaired: deque[tuple[str, Role, str]] = deque(maxlen=8)
     for line in lines:
         time, body = (
-            moment(line.get("timestamp") or line.get("created_at")),
-            record(line.get("payload", line)),
+            utc_time(line.get("timestamp") or line.get("created_at")),
+            as_object(line.get("payload", line)),
         )
         if line.get("type") == "event_msg":
-            stream, body = word(body.get("type")), record(body.get("item", body))
-            role = _SPEAKERS.get(word(body.get("type")))
+            stream, body = as_string(body.get("type")), as_object(body.get("item", body))
+            role = _SPEAKERS.get(as_string(body.get("type")))
         else:
-            stream, role = "item", _SPEAKERS.get(word(body.get("role")))
+            stream, role = "item", _SPEAKERS.get(as_string(body.get("role")))
             if body.get("type") in _CALLS:
-                name = body.get("name") or record(body.get("function")).get("name") or body["type"]
+                name = body.get("name") or as_object(body.get("function")).get("name") or body["type"]
                 yield tool_call(
                     name, body.get("arguments") or body.get("input") or body.get("action"), time, ""
                 )
@@ -68,4 +68,4 @@ def messages(lines: Iterable[Record]) -> Iterator[Message]:
             unpaired.remove(twin)
         elif text := text_of(blocks):
             unpaired.append((stream, role, words))
-            yield from said(role, text, time, "")
+            yield from message_unless_blank(role, text, time, "")

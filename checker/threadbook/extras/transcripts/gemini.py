@@ -6,75 +6,77 @@ from collections.abc import Iterable, Iterator
 from tempfile import SpooledTemporaryFile
 
 from threadbook.extras.transcripts.messages import (
+    JsonObject,
     Message,
-    Record,
-    moment,
-    past,
-    record,
-    records,
-    said,
+    as_object,
+    as_objects,
+    as_string,
+    message_unless_blank,
+    strip_injected,
     text_of,
     tool_call,
-    word,
+    utc_time,
 )
 from threadbook.extras.transcripts.streams import Document
 
 _INJECTED = re.compile(r"\s*<(session_context|hook_context|state_snapshot)>.*?</\1>\s*", re.DOTALL)
 
 
-def recognises(line: Record) -> bool:
+def recognises(line: JsonObject) -> bool:
     return ("sessionId" in line and ("projectHash" in line or "startTime" in line)) or line.get(
         "type"
     ) == "gemini"
 
 
-def identify(line: Record) -> str:
-    return word(line.get("sessionId"))
+def identify(line: JsonObject) -> str:
+    return as_string(line.get("sessionId"))
 
 
-def as_lines(document: Document) -> Iterator[Record]:
+def as_lines(document: Document) -> Iterator[JsonObject]:
     """An older session, which is one object, as the lines of a newer one."""
     header: dict[str, object] = {}
     for key in document.keys():  # noqa: SIM118
         if key == "messages" and document.peek() == "[":
             yield header
-            yield from map(record, document.items())
+            yield from map(as_object, document.items())
         else:
             header[str(key)] = document.value()
     yield header
 
 
-def messages(lines: Iterable[Record]) -> Iterator[Message]:
+def messages(lines: Iterable[JsonObject]) -> Iterator[Message]:
     """A later line may replace or drop an earlier one, so the messages wait in a file until the end."""
     with SpooledTemporaryFile(1 << 20) as spool:
         offsets: dict[str, int] = {}
         for number, line in enumerate(lines):
-            history = record(line.get("$set")).get("messages")
-            if (target := word(line.get("$rewindTo"))) in offsets:
+            history = as_object(line.get("$set")).get("messages")
+            if (target := as_string(line.get("$rewindTo"))) in offsets:
                 while offsets.popitem()[0] != target:
                     pass
-            elif isinstance(history, list) and not any(map(_is_summary, records(history))):
+            elif isinstance(history, list) and not any(map(_is_summary, as_objects(history))):
                 offsets.clear()  # but compression takes turns only from the model's sight
-            for place, item in enumerate(records(history) or records(line.get("messages")) or [line]):
+            for place, item in enumerate(as_objects(history) or as_objects(line.get("messages")) or [line]):
                 if item.get("type") in ("user", "gemini", "info", "error", "warning"):
-                    offsets[word(item.get("id")) or f"{number}.{place}"] = spool.tell()
+                    offsets[as_string(item.get("id")) or f"{number}.{place}"] = spool.tell()
                     spool.write(json.dumps(list(map(vars, _turn(item)))).encode() + b"\n")
         for offset in offsets.values():
             spool.seek(offset)
             yield from (Message(**fields) for fields in json.loads(spool.readline()))
 
 
-def _is_summary(item: Record) -> bool:
+def _is_summary(item: JsonObject) -> bool:
     return text_of(item.get("content")).lstrip().startswith("<state_snapshot>")
 
 
-def _turn(item: Record) -> Iterator[Message]:
-    time, id = moment(item.get("timestamp")), word(item.get("id"))
+def _turn(item: JsonObject) -> Iterator[Message]:
+    time, id = utc_time(item.get("timestamp")), as_string(item.get("id"))
     content = item.get("displayContent") or item.get("content")
     if item["type"] == "user":
         blocks = map(text_of, content if isinstance(content, list) else [content])
-        yield from said("user", text_of([past(_INJECTED, block) for block in blocks]), time, id)
+        yield from message_unless_blank(
+            "user", text_of([strip_injected(_INJECTED, block) for block in blocks]), time, id
+        )
     elif item["type"] == "gemini":
-        yield from said("assistant", text_of(content), time, id)
-        for call in records(item.get("toolCalls")):
+        yield from message_unless_blank("assistant", text_of(content), time, id)
+        for call in as_objects(item.get("toolCalls")):
             yield tool_call(call.get("name"), call.get("args"), time, id)

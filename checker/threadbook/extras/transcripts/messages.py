@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-Record = Mapping[str, Any]
+JsonObject = Mapping[str, Any]
 Role = Literal["user", "assistant", "tool"]
 
 _SUBJECTS = ("command", "cmd", "file_path", "path", "pattern", "query", "url", "code", "description")
@@ -36,25 +36,25 @@ class Conversation:
     opening: str = ""  # the text of its first message
 
 
-def record(value: object) -> Record:
+def as_object(value: object) -> JsonObject:
     """No format is a stable interface, so a value of another type than expected counts as absent."""
     return value if isinstance(value, dict) else {}
 
 
-def records(value: object) -> list[Record]:
+def as_objects(value: object) -> list[JsonObject]:
     return [it for it in value if isinstance(it, dict)] if isinstance(value, list) else []
 
 
-def word(value: object) -> str:
+def as_string(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def moment(value: object) -> str:
+def utc_time(value: object) -> str:
     try:
         if isinstance(value, int | float) and not isinstance(value, bool) and value > 0:
             time = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
         else:
-            time = datetime.fromisoformat(word(value))
+            time = datetime.fromisoformat(as_string(value))
         time = time.astimezone(UTC) if time.tzinfo else time
     except (ValueError, OverflowError, OSError):
         return ""
@@ -70,17 +70,17 @@ def text_of(content: object) -> str:
 def _block_text(block: object) -> str:
     if isinstance(block, str):
         return block
-    found = record(block)
-    kind = word(found.get("type") or found.get("content_type")).lower()
+    found = as_object(block)
+    kind = as_string(found.get("type") or found.get("content_type")).lower()
     if "image" in kind or "inlineData" in found:
         return "(an image)"
     if kind == "document":
         return "(a document)"
     is_said = kind in ("", "text", "input_text", "output_text", "audio_transcription")
-    return word(found.get("text")) if is_said and not found.get("thought") else ""
+    return as_string(found.get("text")) if is_said and not found.get("thought") else ""
 
 
-def past(added: re.Pattern[str], text: str) -> str:
+def strip_injected(added: re.Pattern[str], text: str) -> str:
     """Without all that a client has put before it."""
     start = 0
     while found := added.match(text, start):
@@ -88,7 +88,7 @@ def past(added: re.Pattern[str], text: str) -> str:
     return text[start:]
 
 
-def said(role: Role, text: str, time: str, id: str) -> Iterator[Message]:
+def message_unless_blank(role: Role, text: str, time: str, id: str) -> Iterator[Message]:
     if text.strip():
         yield Message(role, text, time, id)
 
@@ -99,16 +99,16 @@ def tool_call(name: object, arguments: object, time: str, id: str) -> Message:
             arguments = json.loads(arguments)
         except (ValueError, RecursionError):
             arguments = None
-    given = record(arguments)
-    subject = next((given[key] for key in _SUBJECTS if given.get(key)), word(arguments))
+    given = as_object(arguments)
+    subject = next((given[key] for key in _SUBJECTS if given.get(key)), as_string(arguments))
     if isinstance(subject, list):
-        subject = " ".join(map(word, subject))
-    return Message("tool", f"{word(name) or 'tool'} {word(subject)}".strip(), time, id)
+        subject = " ".join(map(as_string, subject))
+    return Message("tool", f"{as_string(name) or 'tool'} {as_string(subject)}".strip(), time, id)
 
 
-def with_calls(role: Role, text: str, content: object, time: str, id: str) -> Iterator[Message]:
+def message_and_tool_calls(role: Role, text: str, content: object, time: str, id: str) -> Iterator[Message]:
     """A message in Anthropic's blocks, and then its tool calls."""
-    yield from said(role, text, time, id)
-    for block in records(content):
+    yield from message_unless_blank(role, text, time, id)
+    for block in as_objects(content):
         if block.get("type") == "tool_use":
             yield tool_call(block.get("name"), block.get("input"), time, id)

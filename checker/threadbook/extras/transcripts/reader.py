@@ -8,7 +8,7 @@ from pathlib import Path
 
 from threadbook.base.errors import Unreadable
 from threadbook.extras.transcripts import claude, codex, exports, gemini
-from threadbook.extras.transcripts.messages import Conversation, Message, Record, record, word
+from threadbook.extras.transcripts.messages import Conversation, JsonObject, Message, as_object, as_string
 from threadbook.extras.transcripts.streams import Document, Warn, first_invalid_line, lines, opened, parts_of
 
 FORMATS = {
@@ -64,7 +64,7 @@ def format_of(path: Path) -> str | None:
         with opened(path, part) as file:
             is_list = (document := Document(file)).peek() == "["
             try:
-                first = islice(map(record, document.items()), 20) if is_list else ()
+                first = islice(map(as_object, document.items()), 20) if is_list else ()
                 if source := next(filter(None, map(_export_format, first)), None):
                     return source
             except Unreadable:
@@ -77,7 +77,7 @@ def format_of(path: Path) -> str | None:
 def _read(path: Path, part: str | None, source: str | None, warn: Warn) -> Iterator[Conversation]:
     with opened(path, part) as file:
         if (document := Document(file)).peek() == "[":
-            for number, item in enumerate(map(record, document.items()), 1):
+            for number, item in enumerate(map(as_object, document.items()), 1):
                 if found := _export_format(item) or source:
                     yield exports.chatgpt(item) if found == "chatgpt" else exports.claude_ai(item)
                 else:
@@ -92,12 +92,13 @@ def _read(path: Path, part: str | None, source: str | None, warn: Warn) -> Itera
 def _project(path: Path, part: str | None) -> str:
     lines = islice(_lines(path, part, lambda _: None), _LINES_TO_TELL)
     named = (
-        line.get("cwd") or record(line.get("payload")).get("cwd") or line.get("projectHash") for line in lines
+        line.get("cwd") or as_object(line.get("payload")).get("cwd") or line.get("projectHash")
+        for line in lines
     )
-    return next(filter(None, map(word, named)), "")
+    return next(filter(None, map(as_string, named)), "")
 
 
-def _export_format(item: Record) -> str | None:
+def _export_format(item: JsonObject) -> str | None:
     return "chatgpt" if "mapping" in item else "claude-ai" if "chat_messages" in item else None
 
 
@@ -111,7 +112,7 @@ def _session(path: Path, part: str | None, source: str | None) -> tuple[str | No
     return source, ids.get(source or "", "")
 
 
-def _lines(path: Path, part: str | None, warn: Warn) -> Iterator[Record]:
+def _lines(path: Path, part: str | None, warn: Warn) -> Iterator[JsonObject]:
     with opened(path, part) as file:
         start = file.read(4096).lstrip()
     with opened(path, part) as file:

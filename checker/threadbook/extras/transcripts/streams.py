@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.text import encoding_of
-from threadbook.extras.transcripts.messages import Record
+from threadbook.extras.transcripts.messages import JsonObject
 
 Warn = Callable[[str], None]
 
@@ -96,7 +96,7 @@ def _starts(path: Path, magic: bytes) -> bool:
         return file.read(len(magic)) == magic
 
 
-def lines(file: IO[str], warn: Warn) -> Iterator[Record]:
+def lines(file: IO[str], warn: Warn) -> Iterator[JsonObject]:
     """The objects of a JSON Lines file. A torn last line is passed over: its client may be writing it."""
     number, damaged, first = 0, 0, 0
     while line := file.readline(MAX_RECORD):
