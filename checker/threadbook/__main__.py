@@ -7,16 +7,29 @@ import sys
 def main() -> None:
     # A command is short and makes few cycles, and looking for them took a fifth of a large check.
     gc.set_threshold(200_000, 50, 100)
-    if sys.argv[1:2] == ["hook"]:
-        from threadbook.extras.hooks import main as gate
-
-        if gate.is_hook(sys.argv[1:]):
-            gate.answer(sys.argv[2])
+    if _is_hook_call(sys.argv[1:]):
+        _answer_hook(sys.argv[2])
+    # This is imported late because a hook, which runs on every tool call, must not pay for click.
     from threadbook.cli.main import run
 
     status = run(sys.argv[1:])
-    gc.freeze()  # nothing is left to collect on the way out
     sys.exit(status)
+
+
+def _is_hook_call(args: list[str]) -> bool:
+    """Return whether a client is calling a hook. A misspelt client counts, as a usage error would block it."""
+    return len(args) > 1 and args[0] == "hook" and args[1] != "log" and not {"-h", "--help"} & {*args}
+
+
+def _answer_hook(client: str) -> None:
+    """Answer the hook and exit. Return if the optional parts were deleted, so that `hook` is unknown."""
+    try:
+        from threadbook.extras.hooks.main import answer
+    except ModuleNotFoundError as error:
+        if not (error.name or "").startswith("threadbook.extras"):
+            raise
+    else:
+        answer(client)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,35 @@ from contextvars import Context
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, cast
 
 import click
 
-from threadbook.base.errors import NeedsApproval, NoRecord, ThreadbookError
+from threadbook.base.errors import ThreadbookError
+
+if TYPE_CHECKING:
+    from threadbook.book.config import Config
+    from threadbook.git.workspace import Place
+
+
+class Extras(Protocol):
+    """All that the core asks of the optional parts. extras/__init__.py provides it."""
+
+    COMMANDS: dict[str, dict[str, str]]
+
+    def handle_error(self, error: ThreadbookError, form: str) -> bool: ...
+
+    def last_hook(self, place: "Place", config: "Config", client: str) -> dict[str, str] | None: ...
+
+
+def _load_extras() -> Extras | None:
+    """Return the optional parts, or None if they were deleted. The core reaches them in no other way."""
+    spec = find_spec("threadbook.extras")
+    # A folder in which only __pycache__ is left counts as a namespace package, which has no origin.
+    return cast(Extras, import_module(spec.name)) if spec and spec.origin else None
+
+
+EXTRAS = _load_extras()
 
 # For each heading of the help, its commands and their modules. A module is imported when it is needed.
 COMMANDS = {
@@ -31,9 +56,8 @@ COMMANDS = {
     },
     "Read": {"status": "cli.read", "show": "cli.read", "context": "cli.read", "knows": "cli.read"},
 }
-HAS_EXTRAS = find_spec("threadbook.extras") is not None
-if HAS_EXTRAS:
-    COMMANDS |= import_module("threadbook.extras").COMMANDS
+if EXTRAS:
+    COMMANDS |= EXTRAS.COMMANDS
 
 
 class _Commands(click.Group):
@@ -62,15 +86,10 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
-        except NeedsApproval as held:
-            from threadbook.extras.inbox.cli import say_proposed
-
-            say_proposed(held, ctx.meta.get("form", "text"))
-            return 0
-        except NoRecord as missing:
-            from threadbook.extras.inbox.edits import hint_for
-
-            raise ThreadbookError(missing.message, hint_for(missing)) from None
+        except ThreadbookError as error:
+            if EXTRAS and EXTRAS.handle_error(error, ctx.meta.get("form", "text")):
+                return 0
+            raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in COMMANDS.items():

@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from threadbook.base.clients import all_clients
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import canonical
 from threadbook.checks.terminal import Paint, is_terminal, printable
+from threadbook.cli.main import EXTRAS
 from threadbook.cli.options import TEXT, F, format_option, say
-from threadbook.extras.clients.adapters import NAMES
 
 if TYPE_CHECKING:
     from threadbook.commands.scaffold.update import Update
     from threadbook.commands.scaffold.update_plan import OnConflict
     from threadbook.git.workspace import Place
 
+_CLIENT_NAMES = tuple(all_clients())
 _STYLES = {"ok": "good", "note": "warning", "problem": "error"}
 
 
@@ -29,9 +31,9 @@ def _choice(*values: str) -> click.Choice[str]:
 
 def _clients(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
     names = {name for value in given for name in value.lower().replace(",", " ").split()} - {"none"}
-    if unknown := sorted(names.difference(NAMES)):
-        raise click.BadParameter(f"'{unknown[0]}' is not one of {', '.join(NAMES)}, none.")
-    return [name for name in NAMES if name in names] if given else None
+    if unknown := sorted(names.difference(_CLIENT_NAMES)):
+        raise click.BadParameter(f"'{unknown[0]}' is not one of {', '.join(_CLIENT_NAMES)}, none.")
+    return [name for name in _CLIENT_NAMES if name in names] if given else None
 
 
 def answer_options(function: F) -> F:
@@ -46,7 +48,7 @@ def answer_options(function: F) -> F:
                 metavar="NAMES",
                 multiple=True,
                 callback=_clients,
-                help=f"The assistants that read the book, with commas between: {', '.join(NAMES)}.",
+                help=f"The assistants that read the book, with commas between: {', '.join(_CLIENT_NAMES)}.",
             ),
             click.option("--ci", type=_choice("github", "gitlab", "none"), help="Where pushes are checked."),
         )
@@ -248,7 +250,7 @@ def doctor_command(fetch_tokenizer: bool, form: str) -> int:
                 fetch_vocabulary(name)
             verdicts = [wiring.tokenizer(book)]
         else:
-            verdicts = wiring.examine(place)
+            verdicts = wiring.examine(place, EXTRAS.last_hook if EXTRAS else None)
 
     if form == "json":
         rows = [{key: printable(value) for key, value in asdict(it).items()} for it in verdicts]

@@ -1,4 +1,16 @@
-"""The optional parts. The core runs with this folder deleted."""
+"""The optional parts, and what they add to the core's commands. The core runs with this folder deleted.
+
+Every hook loads this module, so each function imports what it needs.
+"""
+
+from __future__ import annotations
+
+from threadbook.base.errors import NeedsApproval, NoRecord, ThreadbookError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from threadbook.book.config import Config
+    from threadbook.git.workspace import Place
 
 # For each heading of the help, its commands and their modules.
 COMMANDS = {
@@ -14,3 +26,29 @@ COMMANDS = {
     },
     "Agents (optional)": {"hook": "extras.hooks.cli", "mcp": "extras.mcp.cli", "chat": "extras.chat.cli"},
 }
+
+
+def handle_error(error: ThreadbookError, form: str) -> bool:
+    """Let the inbox act on a command's error, and return whether the command now counts as successful.
+
+    A write that needs a person's approval becomes a proposal. The error for a missing record gets a better
+    hint if a waiting proposal would create that record.
+    """
+    if isinstance(error, NeedsApproval):
+        from threadbook.extras.inbox.cli import say_proposed
+
+        say_proposed(error, form)
+        return True
+    if isinstance(error, NoRecord):
+        from threadbook.extras.inbox.edits import hint_for
+
+        error.hint = hint_for(error)
+    return False
+
+
+def last_hook(place: Place, config: Config, client: str) -> dict[str, str] | None:
+    """Return the newest row of the hook log for a client, for `doctor`."""
+    from threadbook.extras.hooks.log import logged_hooks
+
+    rows = logged_hooks(place, config, {"client": [client]}, "", 1)
+    return rows[0] if rows else None

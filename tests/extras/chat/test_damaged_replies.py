@@ -16,9 +16,9 @@ CODEX = [
     {"type": "turn.completed"},
 ]
 PRINTED = [
-    (programs.Claude, [{"result": "Hello", "is_error": False, "errors": ["no"], "session_id": "s1"}]),
-    (programs.Codex, CODEX),
-    (programs.Gemini, [{"response": "Hello", "session_id": "s1", "error": {"message": ""}}]),
+    ("claude", [{"result": "Hello", "is_error": False, "errors": ["no"], "session_id": "s1"}]),
+    ("codex", CODEX),
+    ("gemini", [{"response": "Hello", "session_id": "s1", "error": {"message": ""}}]),
 ]
 SENT = [
     (servers.Ollama, {"message": {"content": "Hello"}, "done_reason": "stop"}),
@@ -38,15 +38,15 @@ def answers_or_fails(backend):
 def test_what_a_client_prints(client, events, tmp_path, monkeypatch):
     def printing(events):
         output = ProgramOutput(0, "\n".join(map(json.dumps, events)), "")
-        monkeypatch.setattr(programs, "run", lambda *_: output)
+        monkeypatch.setattr(programs, "_run_program", lambda *_: output)
 
     monkeypatch.setenv("CODEX_HOME", str(tmp_path))
-    monkeypatch.setattr(programs, "empty_folder", lambda _: tmp_path)
+    monkeypatch.setattr(programs, "_empty_folder", lambda _: tmp_path)
     printing(events)
-    assert client().send(Turn("Hi")).text == "Hello"
+    assert programs.ProgramBackend(client).send(Turn("Hi")).text == "Hello"
     for damaged in each_damage(events):
         printing(damaged)
-        assert answers_or_fails(client()), damaged
+        assert answers_or_fails(programs.ProgramBackend(client)), damaged
 
 
 @pytest.mark.parametrize(("kind", "body"), SENT)

@@ -99,7 +99,7 @@ def test_the_settings_run_the_gate_from_a_subfolder_with_nothing_slow_loaded(wir
     loaded = {row.rpartition("|")[2].strip() for row in done.stderr.partition("| site\n")[2].splitlines()}
     assert done.stdout == "{}\n"
     assert "threadbook.extras.hooks.main" in loaded
-    assert not loaded & {"click", "re", "json", "typing", "pathlib", "yaml", "subprocess"}
+    assert not loaded & {"click", "dataclasses", "typing", "pathlib", "yaml", "subprocess"}
 
 
 def test_a_missing_or_broken_threadbook_blocks_nothing(wired, capsys):
@@ -144,7 +144,9 @@ gate.answer("claude")
 
 
 def test_the_manual_s_path_to_the_log_holds_in_a_second_worktree(own):
-    path = re.search("(?m)^sqlite3 (.*) 'SELECT", (PROJECT / "docs/optional/clients.md").read_text("utf-8"))[1]
+    path = re.search("(?m)^sqlite3 (.*) 'SELECT", (PROJECT / "docs/optional/clients.md").read_text("utf-8"))[
+        1
+    ]
     own.git("worktree", "add", "-q", "../other")
     other = type(own)(own.path.parent / "other")
     other.running("ls")

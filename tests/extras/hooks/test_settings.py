@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit import PROJECT, WHY
+from threadbook.base.clients import all_clients, clients_with_hooks
 from threadbook.base.errors import Unreadable
 from threadbook.commands.scaffold import client_settings
 from threadbook.commands.scaffold.clients import CLIENT_FILES
-from threadbook.extras.clients.adapters import WITH_HOOKS, adapter_of
 
 SCHEMAS = {"claude": "claude-code-settings", "codex": "codex-hooks", "gemini": "gemini-settings"}
 HOOKS = ".codex/hooks.json"
@@ -38,15 +38,17 @@ def test_every_client_is_wired_with_no_pin_or_path(adopted):
         assert "sh .threadbook/run" in text
         assert str(PROJECT) not in text
         assert str(adopted.path) not in text
-        for adapter in client_settings.readers_of(name):
+        for client in client_settings.readers_of(name):
             found = client_settings.parse(name, text.encode())
-            assert name not in adapter.servers or client_settings.has_server(found, adapter.servers[name])
-            if name == adapter.hooks_file:
-                assert [event for event, _, _ in client_settings.our_hooks(found)] == list(adapter.events)
+            assert name not in client.server_keys or client_settings.has_server(
+                found, client.server_keys[name]
+            )
+            if name == client.hooks_file:
+                assert [event for event, _, _ in client_settings.our_hooks(found)] == list(client.events)
 
 
 @pytest.mark.skipif(not os.environ.get("CLIENT_SCHEMAS"), reason="CLIENT_SCHEMAS names no folder")
-@pytest.mark.parametrize("client", WITH_HOOKS)
+@pytest.mark.parametrize("client", clients_with_hooks())
 def test_the_settings_meet_the_clients_schemas(adopted, client):
     from jsonschema.validators import validator_for
     from referencing import Registry
@@ -54,7 +56,7 @@ def test_the_settings_meet_the_clients_schemas(adopted, client):
     schema = json.loads(
         next(Path(os.environ["CLIENT_SCHEMAS"]).rglob(f"{SCHEMAS[client]}.json")).read_bytes()
     )
-    name = adapter_of(client).hooks_file
+    name = all_clients()[client].hooks_file
     validator_for(schema)(schema, registry=Registry()).validate(
         client_settings.parse(name, data_of(adopted, name))
     )
@@ -118,7 +120,7 @@ EVENTS = st.dictionaries(st.sampled_from(["Stop", "PreToolUse", "Other"]), GROUP
 @given(st.fixed_dictionaries({"a": VALUES}, optional={"hooks": EVENTS}), st.sampled_from([None, 0, 4]))
 def test_joining_keeps_every_value(adopted, theirs, indent):
     new = client_settings.merged(HOOKS, json.dumps(theirs, indent=indent).encode(), data_of(adopted, HOOKS))
-    assert len(list(client_settings.our_hooks(json.loads(new)))) == len(adapter_of("codex").events)
+    assert len(list(client_settings.our_hooks(json.loads(new)))) == len(all_clients()["codex"].events)
     assert json.loads(client_settings.stripped(HOOKS, new)) == theirs
 
 

@@ -9,11 +9,10 @@ import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from threadbook.base.clients import Client, all_clients
 from threadbook.base.errors import Unreadable
 from threadbook.base.text import decode, encoding_of
 from threadbook.commands.scaffold import jsonc
-from threadbook.extras.clients.adapter import Adapter
-from threadbook.extras.clients.adapters import NAMES, adapter_of
 
 SERVER = "threadbook"
 MAX_BYTES = 1 << 20
@@ -22,13 +21,8 @@ _OURS = re.compile(r"\.threadbook[/\\]run(\.cmd)?[\"']? hook ")
 _TABLE = re.compile(rf"(?m)(?:^\r?\n)?^\[mcp_servers\.{SERVER}(?:\.\w+)?\]\r?\n(?:[\w-]+ *=.*\n?)*")
 
 
-def files_of(client: str) -> list[str]:
-    adapter = adapter_of(client)
-    return list(dict.fromkeys(filter(None, (adapter.hooks_file, *adapter.servers))))
-
-
-def readers_of(name: str) -> list[Adapter]:
-    return [adapter_of(client) for client in NAMES if name in files_of(client)]
+def readers_of(name: str) -> list[Client]:
+    return [client for client in all_clients().values() if name in client.settings_files]
 
 
 def parse(name: str, data: bytes) -> dict[str, Any]:
@@ -36,11 +30,11 @@ def parse(name: str, data: bytes) -> dict[str, Any]:
     return _value(name, _text(data))
 
 
-def why_ignored(adapter: Adapter, name: str, data: bytes) -> str | None:
+def why_ignored(client: Client, name: str, data: bytes) -> str | None:
     """Why the client would not read a file that `parse` does."""
     if encoding_of(data)[1] != "utf-8":
         return "it is not in UTF-8"
-    if not (adapter.takes_comments or name.endswith(".toml")):
+    if not (client.allows_comments or name.endswith(".toml")):
         try:
             json.loads(_text(data).strip() or "{}")
         except ValueError:
@@ -61,18 +55,18 @@ def has_server(settings: dict[str, Any], key: str) -> bool:
     return SERVER in _within(settings, key, dict)
 
 
-def hooks_in_force(adapter: Adapter, read: Callable[[str], bytes | None]) -> set[str]:
+def hooks_in_force(client: Client, read: Callable[[str], bytes | None]) -> set[str]:
     """Our hooks that the client would run, each spelt out with all that decides when and how."""
     found = {}
-    for name in (adapter.hooks_file, *adapter.switch_files):
+    for name in (client.hooks_file, *client.override_files):
         try:
             data = read(name) or b""
-            found[name] = {} if why_ignored(adapter, name, data) else parse(name, data)
+            found[name] = {} if why_ignored(client, name, data) else parse(name, data)
         except Unreadable:
             found[name] = {}
-    if any(map(adapter.is_switched_off, found.values())):
+    if any(map(client.hooks_are_disabled, found.values())):
         return set()
-    settings = found[adapter.hooks_file]
+    settings = found[client.hooks_file]
     groups = (
         (event, settings["hooks"][event][number], place) for event, number, place in our_hooks(settings)
     )

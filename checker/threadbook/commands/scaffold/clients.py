@@ -1,50 +1,54 @@
 """Adding Threadbook's entries to each chosen client's settings, and checking that they are there."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
+from threadbook.base.clients import Client, all_clients, clients_named
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.book.config import Config
 from threadbook.commands.scaffold import client_settings
 from threadbook.commands.scaffold.existing_files import Seeding
-from threadbook.extras.clients.adapter import Adapter
-from threadbook.extras.clients.adapters import NAMES, adapter_of
-from threadbook.git.scratch import logged_hooks
 from threadbook.git.workspace import Place
 
 Said = tuple[Literal["ok", "note", "problem"], str, str]  # with a message and a hint
 
 _WIRE = "Run `threadbook init`."
 
-BOOTSTRAP_OF = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
+# Returns the newest row of the hook log for a client, if any. The log belongs to the optional parts.
+LastHook = Callable[[Place, Config, str], dict[str, str] | None]
 
 
-def examine_clients(place: Place, config: Config, clients: Sequence[str]) -> Iterator[Said]:
-    for adapter in (adapter_of(name) for name in NAMES if name in clients):
-        if problems := list(_problems(place.folder, adapter)):
+def examine_clients(
+    place: Place, config: Config, clients: Sequence[str], last_hook: LastHook | None
+) -> Iterator[Said]:
+    for client in clients_named(clients):
+        if problems := list(_problems(place.folder, client)):
             yield from problems
-        elif not adapter.hooks_file:
-            yield "ok", f"{adapter.title} has the MCP server", ""
+        elif last_hook is None:
+            message = f"{client.title} is set up, but this Threadbook has no hooks and no MCP server"
+            yield "note", message, "It was installed without its optional parts. Install it again."
+        elif not client.hooks_file:
+            yield "ok", f"{client.title} has the MCP server", ""
         else:
             try:
-                yield _in_use(place, config, adapter)
+                yield _in_use(client, last_hook(place, config, client.name))
             except ThreadbookError as error:
                 yield "problem", error.message, error.hint
 
 
-def file_for(folder: Path, adapter: Adapter, name: str) -> str:
-    other = adapter.other_names.get(name)
+def file_for(folder: Path, client: Client, name: str) -> str:
+    other = client.alternative_files.get(name)
     return other if other and (folder / other).exists() else name
 
 
-def _problems(folder: Path, adapter: Adapter) -> Iterator[Said]:
-    needed = client_settings.files_of(adapter.name)
-    for name in dict.fromkeys([*needed, *adapter.switch_files]):
-        path = file_for(folder, adapter, name)
+def _problems(folder: Path, client: Client) -> Iterator[Said]:
+    needed = client.settings_files
+    for name in dict.fromkeys([*needed, *client.override_files]):
+        path = file_for(folder, client, name)
         if not (folder / path).is_file():
             if name in needed:
-                yield "problem", f"{adapter.title} is not wired up: {path} is missing", _WIRE
+                yield "problem", f"{client.title} is not wired up: {path} is missing", _WIRE
             continue
         data = (folder / path).read_bytes()
         try:
@@ -52,45 +56,44 @@ def _problems(folder: Path, adapter: Adapter) -> Iterator[Said]:
         except Unreadable as error:
             yield "problem", error.about(path), f"{error.hint} Then run `threadbook init`."
             continue
-        if cause := client_settings.why_ignored(adapter, name, data):
-            yield "problem", f"{adapter.title} may not read {path}: {cause}", "Save it as plain UTF-8 JSON."
-        if adapter.is_switched_off(found):
-            yield "problem", f"{path} switches the hooks of {adapter.title} off", "Take that setting out."
+        if cause := client_settings.why_ignored(client, name, data):
+            yield "problem", f"{client.title} may not read {path}: {cause}", "Save it as plain UTF-8 JSON."
+        if client.hooks_are_disabled(found):
+            yield "problem", f"{path} switches the hooks of {client.title} off", "Take that setting out."
         wired = {event for event, _, _ in client_settings.our_hooks(found)}
-        if name == adapter.hooks_file and (lacking := [it for it in adapter.events if it not in wired]):
+        if name == client.hooks_file and (lacking := [it for it in client.events if it not in wired]):
             yield "problem", f"{path} lacks the book's hooks for {', '.join(lacking)}", _WIRE
-        if name in adapter.servers and not client_settings.has_server(found, adapter.servers[name]):
+        if name in client.server_keys and not client_settings.has_server(found, client.server_keys[name]):
             yield "problem", f"{path} lacks the book's MCP server", _WIRE
 
 
-def _in_use(place: Place, config: Config, adapter: Adapter) -> Said:
+def _in_use(client: Client, row: dict[str, str] | None) -> Said:
     """Settings cannot show whether the client trusts them. The log does."""
-    rows = logged_hooks(place, config, {"client": [adapter.name]}, "", 1)
-    if rows and rows[0]["decision"] == "fault":
-        message = f"the last hook of {adapter.title} had a fault: {rows[0]['reason']}"
+    if row and row["decision"] == "fault":
+        message = f"the last hook of {client.title} had a fault: {row['reason']}"
         return "note", message, "`threadbook hook log --decision fault` lists them."
-    if not rows and adapter.trust:
-        return "note", f"{adapter.title} is wired up, and has run no hook yet", adapter.trust
-    ran = f"; one last ran at {rows[0]['time']}" if rows else ""
-    return "ok", f"{adapter.title} has the MCP server and the hooks{ran}", ""
+    if not row and client.trust_hint:
+        return "note", f"{client.title} is wired up, and has run no hook yet", client.trust_hint
+    ran = f"; one last ran at {row['time']}" if row else ""
+    return "ok", f"{client.title} has the MCP server and the hooks{ran}", ""
 
 
 def names_for(clients: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(name for it in NAMES if it in clients for name in client_settings.files_of(it)))
+    return list(dict.fromkeys(name for it in clients_named(clients) for name in it.settings_files))
 
 
-CLIENT_FILES = names_for(NAMES)
+CLIENT_FILES = names_for(all_clients())
 
 
 def describe(seeding: Seeding) -> None:
     """Hooks and servers run programs, so a new book says that it has them."""
     clients = seeding.rendering.answers.get("clients") or ()
     said = []
-    for adapter in (adapter_of(name) for name in NAMES if name in clients):
-        parts = ["hooks"] if adapter.hooks_file in seeding.made else []
-        parts += ["an MCP server"] if any(name in seeding.made for name in adapter.servers) else []
-        files = ", ".join(name for name in client_settings.files_of(adapter.name) if name in seeding.made)
-        said += [f"Wired up {' and '.join(parts)} for {adapter.title} ({files})."] if parts else []
+    for client in clients_named(clients):
+        parts = ["hooks"] if client.hooks_file in seeding.made else []
+        parts += ["an MCP server"] if any(name in seeding.made for name in client.server_keys) else []
+        files = ", ".join(name for name in client.settings_files if name in seeding.made)
+        said += [f"Wired up {' and '.join(parts)} for {client.title} ({files})."] if parts else []
     way_out = "`--clients none` leaves those out, and `threadbook update --clients none` takes them out."
     seeding.notes += [*said, way_out] if said else []
 
@@ -111,12 +114,14 @@ def wire(seeding: Seeding, name: str) -> None:
         seeding.files[real] = new
     if new != old and old is not None:
         seeding.notes.append(f"Added the book's entries to {real}.")
-        for adapter in client_settings.readers_of(name):
-            if cause := client_settings.why_ignored(adapter, name, new):
-                seeding.notes.append(f"{adapter.title} may not read {real}: {cause}.")
+        for client in client_settings.readers_of(name):
+            if cause := client_settings.why_ignored(client, name, new):
+                seeding.notes.append(f"{client.title} may not read {real}: {cause}.")
     if new != old:
         seeding.notes += [
-            it.trust for it in client_settings.readers_of(name) if it.trust and it.hooks_file == name
+            it.trust_hint
+            for it in client_settings.readers_of(name)
+            if it.trust_hint and it.hooks_file == name
         ]
 
 

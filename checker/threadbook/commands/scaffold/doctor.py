@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from threadbook.base.clients import clients_named
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import canonical
 from threadbook.book.contents import Book
 from threadbook.commands.scaffold import ci_files, ignores
 from threadbook.commands.scaffold.answers import Answers, find_answers, mismatch
-from threadbook.commands.scaffold.clients import BOOTSTRAP_OF, examine_clients
+from threadbook.commands.scaffold.clients import LastHook, examine_clients
 from threadbook.commands.scaffold.manifest import LAUNCHER, is_pin_newer, pinned
 from threadbook.commands.scaffold.render import installed_origin, local_path
 from threadbook.git import commit as committing
@@ -36,14 +37,15 @@ class _Setup:
     place: Place
     book: Book
     answers: Answers
+    last_hook: LastHook | None
 
     def text(self, path: str) -> str:
         file = self.place.disk(path)
         return canonical(file.read_bytes()).decode("utf-8", "replace") if file.is_file() else ""
 
 
-def examine(place: Place) -> list[Verdict]:
-    setup = _Setup(place, place.working_book(), (find_answers(place.folder) or ("", {}))[1])
+def examine(place: Place, last_hook: LastHook | None = None) -> list[Verdict]:
+    setup = _Setup(place, place.working_book(), (find_answers(place.folder) or ("", {}))[1], last_hook)
     checks: list[Callable[[_Setup], Iterator[Verdict]]] = [_git, _ignores, _hooks, _clients, _settings]
     checks += [_pin, _source, _ci, _domain] if setup.answers else [_no_template]
     return [*(verdict for check in checks for verdict in check(setup)), tokenizer(setup.book)]
@@ -112,7 +114,7 @@ def _clients(setup: _Setup) -> Iterator[Verdict]:
     root = setup.place.root
     present = {path[len(root) :].lower(): path for path in setup.book.paths_of("bootstrap")}
     clients = setup.answers.get("clients") or []
-    names = ["AGENTS.md", *(name for client, name in BOOTSTRAP_OF.items() if client in clients)]
+    names = ["AGENTS.md", *(client.bootstrap for client in clients_named(clients) if client.bootstrap)]
     names = names if setup.answers else [path[len(root) :] for path in present.values()] or names
     blind = []
     for name in names:
@@ -128,7 +130,9 @@ def _clients(setup: _Setup) -> Iterator[Verdict]:
 
 
 def _settings(setup: _Setup) -> Iterator[Verdict]:
-    for said in examine_clients(setup.place, setup.book.config, setup.answers.get("clients") or []):
+    for said in examine_clients(
+        setup.place, setup.book.config, setup.answers.get("clients") or [], setup.last_hook
+    ):
         yield Verdict("clients", *said)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from threadbook.base.clients import all_clients
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.text import canonical, decode, encode_like, encoding_of, is_binary, to_bytes, to_text
 from threadbook.base.yaml_loader import load_yaml
@@ -18,7 +19,10 @@ from threadbook.git.workspace import Place
 
 RULES_HEADING = b"# Threadbook"
 
-BOOTSTRAPS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+BOOTSTRAPS = (
+    "AGENTS.md",
+    *dict.fromkeys(client.bootstrap for client in all_clients().values() if client.bootstrap),
+)
 RULE_FILES = (".gitignore", ".gitattributes")
 BLOCK_NAME = "AGENTS.md#block"  # among the fingerprints
 

@@ -8,6 +8,7 @@ from threadbook.book.config import Config
 from threadbook.book.snapshot import join
 from threadbook.commands.scaffold import existing_files
 from threadbook.commands.scaffold.existing_files import Seeding
+from threadbook.commands.write.guard import unignore_hint, unignore_rule
 from threadbook.git import setup
 from threadbook.git.workspace import Place
 
@@ -28,12 +29,7 @@ def warning(folder: str) -> str:
 
 
 def advice(place: Place, folder: str) -> str:
-    assert place.repository
-    rules, line = place.root + ".gitignore", _negation(place, folder)
-    text = existing_files.appended(_on_disk(place, rules), to_bytes(line + "\n"))
-    if setup.ignored_under(place.repository, [folder + _PROBE], {rules: text}):
-        return f"Narrow the rule that hides it. `git check-ignore -v {folder}{_PROBE}` names it."
-    return f"Add `{line}` to the end of {rules}."
+    return unignore_hint(place, folder + _PROBE)
 
 
 def uncover(seeding: Seeding, config: Config) -> None:
@@ -46,7 +42,7 @@ def uncover(seeding: Seeding, config: Config) -> None:
     ours = {place.root + name for name in seeding.rendering.files}
     lines: list[bytes] = []
     for folder in hidden_folders(place, config):
-        line = to_bytes(_negation(place, folder))
+        line = to_bytes(unignore_rule(place, folder))
         text = existing_files.appended(old, b"\n".join([_HEADING, *lines, line, b""]))
         states = setup.uncommitted(place.repository, [folder])
         if any(state == "!!" and path not in ours for path, state in states.items()):
@@ -56,7 +52,9 @@ def uncover(seeding: Seeding, config: Config) -> None:
         else:
             lines.append(line)
             seeding.files[rules] = text
-            seeding.notes.append(f"Git ignored {folder}, so {rules} now has `{_negation(place, folder)}`.")
+            seeding.notes.append(
+                f"Git ignored {folder}, so {rules} now has `{unignore_rule(place, folder)}`."
+            )
             continue
         seeding.notes.append(f"Git {warning(folder)}. {todo}")
 
@@ -77,10 +75,6 @@ def _record_folders(place: Place, config: Config) -> set[str]:
         and not folder.startswith(private)
         and os.path.realpath(place.disk(folder)) == str(place.disk(folder))  # git follows no symlink
     }
-
-
-def _negation(place: Place, folder: str) -> str:
-    return "!/" + re.sub(r"[*?\[\\]", r"\\\g<0>", folder.removeprefix(place.root))
 
 
 def _on_disk(place: Place, path: str) -> bytes:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from threadbook.base.clients import all_clients, clients_named
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import canonical, encode_like
 from threadbook.book.config import CONFIG_NAME, Config
@@ -22,13 +23,14 @@ from threadbook.commands.scaffold.existing_files import (
 from threadbook.commands.scaffold.manifest import LAUNCHER, PRINTS_NAME, Prints
 from threadbook.commands.scaffold.render import Origin, Template, render
 from threadbook.git import log, setup
-from threadbook.git.template_repo import Source, merge_text
+from threadbook.git.merge import ConflictPolicy, merge_text
+from threadbook.git.template_repo import Source
 from threadbook.git.workspace import Place
 
 OnConflict = Literal["stop", "mine", "template", "mark"]
 
 _SKILLS = "threadbook-*/SKILL.md"
-_PREFER: dict[OnConflict, Literal["ours", "theirs"]] = {"mine": "ours", "template": "theirs"}
+_PREFER: dict[OnConflict, ConflictPolicy] = {"mine": "ours", "template": "theirs"}
 
 
 class Past:
@@ -149,10 +151,10 @@ class Renewal:
     def _drop_client_texts(self) -> None:
         """A skill that nobody edited goes with its client. A bootstrap still leads to the book, and stays."""
         seeding, folder = self.seeding, self.seeding.place.folder
-        skills = (it for home in (".claude", ".agents") for it in folder.glob(f"{home}/skills/{_SKILLS}"))
+        homes = {client.skills_folder for client in all_clients().values() if client.skills_folder}
+        skills = (it for home in homes for it in folder.glob(f"{home}/{_SKILLS}"))
         names = sorted(it.relative_to(folder).as_posix() for it in skills)
-        own = clients.BOOTSTRAP_OF
-        names += [own[it] for it in self.stored.get("clients") or () if it in own]
+        names += [it.bootstrap for it in clients_named(self.stored.get("clients") or ()) if it.bootstrap]
         left = []
         for name in names:
             if name in seeding.rendering.files or seeding.is_blocked(name):
@@ -190,7 +192,9 @@ class Renewal:
         if mine == theirs or self.past.prints.matches(name, old):
             merged = theirs
         elif (base := self._base(name, path, mine, theirs)) != theirs:
-            merged, conflicts = merge_text(mine, base, theirs, _PREFER.get(self.on_conflict))
+            merged, conflicts = merge_text(
+                mine, base, theirs, _PREFER.get(self.on_conflict, "mark"), their_label="template"
+            )
             self.conflicts += _conflicts_in(path, merged) if conflicts else []
         self.seeding.made[name] = theirs
         self._write(path, old, merged)

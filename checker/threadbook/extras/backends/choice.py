@@ -8,11 +8,13 @@ import os
 import re
 
 from threadbook.base.errors import ThreadbookError
+from threadbook.extras.backends.programs import ProgramBackend
 from threadbook.extras.backends.turn import Backend, Files, Reply, Turn
+from threadbook.extras.clients.adapters import headless_clients
 
 __all__ = ["NAMES", "Backend", "Files", "Reply", "Turn", "choose"]
 
-NAMES = ("claude", "codex", "gemini", "ollama", "openai")
+NAMES = (*headless_clients(), "ollama", "openai")
 _MODEL = re.compile(r"\w[\w.:/@+\[\]-]{0,199}")
 
 
@@ -45,7 +47,4 @@ def choose(name: str | None = None, model: str | None = None, url: str | None = 
         raise ThreadbookError(
             f"--url is for ollama and openai, not {name}", f"Set the address in {name} itself."
         )
-    from threadbook.extras.backends.programs import Claude, Codex, Gemini
-
-    programs: dict[str, Backend] = {"claude": Claude(model), "codex": Codex(model), "gemini": Gemini(model)}
-    return programs[name]
+    return ProgramBackend(name, model)

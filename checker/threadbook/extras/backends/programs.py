@@ -1,12 +1,10 @@
-"""Clients' programs, called headless for one turn."""
+"""Running a client's program without a terminal, for one turn. Its adapter supplies the command line."""
 
-import json
 import os
 import re
 import signal
 import subprocess
 import sys
-import tomllib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,61 +12,103 @@ from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 from uuid import uuid4
 
-from threadbook.base.errors import ThreadbookError
-from threadbook.base.files import replace_file
-from threadbook.extras.backends.turn import (
-    MAX_REPLY_BYTES,
-    NoAnswer,
-    Reply,
-    Turn,
-    parse_json,
-    quoted,
-    string_at,
-)
+from platformdirs import user_cache_path
 
-_SESSION = re.compile(r"\w[\w-]{0,99}", re.ASCII)
-_CODEX_EXTRAS = (
-    *("hooks", "apps", "plugins", "memories", "multi_agent", "goals"),
-    *("browser_use", "computer_use", "image_generation", "tool_suggest"),
-)
-_CODEX_FILES = ("shell_tool", "unified_exec", "view_image", "js_repl", "code_mode")
-_GEMINI_READS = ["read_file", "read_many_files", "list_directory", "glob", "grep_search"]
-# With no tool, the client declares an empty one, which an API may refuse. This sees only the empty folder.
-_GEMINI_IDLE = ["list_directory"]
+from threadbook.base.errors import ThreadbookError
+from threadbook.extras.backends.turn import MAX_REPLY_BYTES, NoAnswer, Reply, Turn, quoted
+from threadbook.extras.clients.adapters import headless_clients
+
+_SESSION_ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)
 
 
 class ProgramOutput(NamedTuple):
     status: int
-    out: str
-    err: str
+    stdout: str
+    stderr: str
 
 
-def empty_folder(name: str) -> Path:
-    """Always the same, since clients find a session by its folder. Not under /tmp, where others can write."""
-    from platformdirs import user_cache_path
+class ProgramBackend:
+    """A client's program as a back end. The client stores the session, so a turn only needs its id."""
 
+    remembers = True
+
+    def __init__(self, name: str, model: str | None = None) -> None:
+        self.name = name
+        self.model = model
+
+    def send(self, turn: Turn) -> Reply:
+        return headless_clients()[self.name].send(turn, HeadlessRun(self.name, self.model, turn))
+
+
+class HeadlessRun:
+    """What an adapter needs to run its client's program for one turn."""
+
+    def __init__(self, name: str, model: str | None, turn: Turn) -> None:
+        if turn.session is not None and not _SESSION_ID.fullmatch(turn.session):
+            raise ThreadbookError(f"{turn.session!r} is not a session's id", "Start a new session.")
+        self._name = name
+        self._turn = turn
+        self.model_options = ["--model", model] if model else []
+        self.session = turn.session or str(uuid4())  # the id to resume, or one to give a new session
+        self.folder = self.book_folder if turn.files == "write" else _empty_folder(f"{name}-{turn.files}")
+
+    @property
+    def book_folder(self) -> Path:
+        assert self._turn.folder, "access to files needs a folder"
+        return self._turn.folder
+
+    def execute(self, command: Sequence[str], variables: Mapping[str, str]) -> ProgramOutput:
+        """Run the command in `folder`, with these extra environment variables and the turn as its input."""
+        return _run_program(command, _prompt(self._turn), self._turn.timeout, self.folder, variables)
+
+    def reply(self, output: ProgramOutput, text: str, session: str, error: str) -> Reply:
+        """Return the reply, or raise if the program failed, reported an error or gave an empty answer."""
+        if output.status or error:
+            cause = quoted(error or output.stderr or output.stdout)
+        elif not text.strip():
+            cause = "its answer is empty"
+        else:
+            return Reply(text, session if _SESSION_ID.fullmatch(session) else None)
+        hint = f"See that `{self._name}` is up to date and logged in, and answers when run by itself."
+        raise ThreadbookError(f"{self._name} failed: {cause}", hint)
+
+
+def _prompt(turn: Turn) -> str:
+    """Return the text to send. A new session also gets the system text and the history."""
+    earlier = [] if turn.session else [turn.system, *(f"{role}: {text}" for role, text in turn.history)]
+    text = "\n\n".join(filter(None, [*earlier, turn.text]))
+    # A client would run a text that starts with / or ! as a command.
+    return f"Message: {text}" if text.lstrip().startswith(("/", "!")) else text
+
+
+def _empty_folder(name: str) -> Path:
+    """Return an empty folder for a client to start in.
+
+    It is the same on every turn, since clients find a session by its folder. It is not under /tmp, where
+    other users could plant settings.
+    """
     folder = user_cache_path("threadbook") / "empty" / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
-def run(
-    command: Sequence[str], text: str, turn: Turn, folder: Path, settings: Mapping[str, str]
+def _run_program(
+    command: Sequence[str], text: str, timeout: float, folder: Path, variables: Mapping[str, str]
 ) -> ProgramOutput:
-    """The text goes to standard input, where no shell or option parser sees it and no length is too much."""
-    program = _find(command[0])
-    environment = {**os.environ, **settings, "PWD": str(folder)}
+    """Run a command with `text` on standard input, where no shell or option parser sees it."""
+    program = _find_program(command[0])
+    environment = {**os.environ, **variables, "PWD": str(folder)}
     environment.pop("THREADBOOK_API_KEY", None)
-    # Files, since a pipe stays open for as long as any server that the client started.
-    with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
-        given.write(text.encode(errors="replace"))
-        given.seek(0)
+    # Files and not pipes, since a pipe stays open for as long as any server that the client started.
+    with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
+        stdin.write(text.encode(errors="replace"))
+        stdin.seek(0)
         try:
             process = subprocess.Popen(
                 [program, *command[1:]],
-                stdin=given,
-                stdout=out,
-                stderr=err,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
                 cwd=folder,
                 env=environment,
                 start_new_session=True,
@@ -76,19 +116,22 @@ def run(
         except OSError as error:
             raise ThreadbookError(f"cannot run {program}: {error.strerror}", "Install it again.") from None
         try:
-            return ProgramOutput(process.wait(turn.timeout), _end_of(out), _end_of(err))
+            return ProgramOutput(process.wait(timeout), _read_tail(stdout), _read_tail(stderr))
         except subprocess.TimeoutExpired:
-            raise NoAnswer(command[0], turn.timeout) from None
+            raise NoAnswer(command[0], timeout) from None
         finally:
             if process.poll() is None:
-                _end(process)
+                _kill_tree(process)
 
 
-def _find(name: str) -> str:
-    """Only in PATH's absolute folders. `shutil.which` would try the current one, the book's, on Windows."""
-    endings = os.environ.get("PATHEXT", ".EXE;.CMD").split(";") if sys.platform == "win32" else [""]
+def _find_program(name: str) -> str:
+    """Look for a program in the absolute folders of PATH.
+
+    On Windows, `shutil.which` would also try the current folder, which is the book's and is not trusted.
+    """
+    extensions = os.environ.get("PATHEXT", ".EXE;.CMD").split(";") if sys.platform == "win32" else [""]
     for folder in map(Path, os.get_exec_path()):
-        for program in (folder / (name + ending) for ending in endings):
+        for program in (folder / (name + extension) for extension in extensions):
             if folder.is_absolute() and os.access(program, os.X_OK) and program.is_file():
                 return str(program)
     raise ThreadbookError(
@@ -96,155 +139,20 @@ def _find(name: str) -> str:
     )
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    """With its children: npm's launchers leave the work to one."""
+def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
+    """Kill a process and its children, since npm's launchers leave the work to a child."""
     with suppress(OSError):
         if sys.platform == "win32":
-            subprocess.run([_find("taskkill"), "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+            subprocess.run(
+                [_find_program("taskkill"), "/F", "/T", "/PID", str(process.pid)], capture_output=True
+            )
         else:
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()
     process.wait()
 
 
-def _end_of(file: IO[bytes]) -> str:
-    file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_REPLY_BYTES))
+def _read_tail(file: IO[bytes]) -> str:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, size - MAX_REPLY_BYTES))
     return file.read().decode(errors="replace")
-
-
-class _Program:
-    name: str
-    remembers = True
-
-    def __init__(self, model: str | None = None) -> None:
-        self.model = ["--model", model] if model else []
-
-    def _text(self, turn: Turn) -> str:
-        if turn.session is not None and not _SESSION.fullmatch(turn.session):
-            raise ThreadbookError(f"{turn.session!r} is not a session's id", "Start a new session.")
-        start = [] if turn.session else [turn.system, *(f"{role}: {text}" for role, text in turn.history)]
-        text = "\n\n".join(filter(None, [*start, turn.text]))
-        return f"Message: {text}" if text.lstrip().startswith(("/", "!")) else text  # or it is a command
-
-    def _folder(self, turn: Turn) -> Path:
-        return _book(turn) if turn.files == "write" else empty_folder(f"{self.name}-{turn.files}")
-
-    def _reply(self, output: ProgramOutput, text: str, session: str, fault: str) -> Reply:
-        if output.status or fault or not text.strip():
-            why = (
-                quoted(fault or output.err or output.out) if output.status or fault else "its answer is empty"
-            )
-            hint = f"See that `{self.name}` is up to date and logged in, and answers when run by itself."
-            raise ThreadbookError(f"{self.name} failed: {why}", hint)
-        return Reply(text, session if _SESSION.fullmatch(session) else None)
-
-
-class Claude(_Program):
-    name = "claude"
-
-    def send(self, turn: Turn) -> Reply:
-        text, session = self._text(turn), turn.session or str(uuid4())
-        command = ["claude", "-p", "--output-format", "json", *self.model]
-        command += ["--resume" if turn.session else "--session-id", session]
-        settings = {}
-        if turn.files == "write":
-            command += ["--permission-mode", "acceptEdits"]
-        else:
-            # --bare would do, but it ignores a subscription's login.
-            command += ["--safe-mode", "--strict-mcp-config", "--disable-slash-commands"]
-            command += ["--tools", "Read,Grep,Glob" if turn.files == "read" else ""]
-            command += ["--add-dir", str(_book(turn))] if turn.files == "read" else []
-            off = ("ATTACHMENTS", "CLAUDE_MDS", "AUTO_MEMORY")  # the first: `@path` in a text reads that file
-            settings = {f"CLAUDE_CODE_DISABLE_{name}": "1" for name in off}
-        output = run(command, text, turn, self._folder(turn), settings)
-        found = _last_json(output.out)
-        found = found[-1] if isinstance(found, list) and found else found  # with `verbose` in its settings
-        answer = string_at(found, "result")
-        failed = isinstance(found, dict) and found.get("is_error")
-        fault = (
-            (answer or string_at(found, "errors", 0) or string_at(found, "subtype") or "an error")
-            if failed
-            else ""
-        )
-        return self._reply(output, answer, string_at(found, "session_id") or session, fault)
-
-
-class Codex(_Program):
-    name = "codex"
-
-    def send(self, turn: Turn) -> Reply:
-        text = self._text(turn)
-        settings = [f"sandbox_mode={'workspace-write' if turn.files == 'write' else 'read-only'}"]
-        if turn.files != "write":
-            features = _CODEX_EXTRAS + (_CODEX_FILES if turn.files == "off" else ())
-            settings += [f"features.{name}=false" for name in features]
-            settings += [f"mcp_servers.{name}.enabled=false" for name in self._servers()]
-            settings += ["project_doc_max_bytes=0", "web_search=disabled"]
-        command = ["codex", "exec", *(["resume"] if turn.session else []), "--json", "--skip-git-repo-check"]
-        command += [*self.model, *(word for it in settings for word in ("-c", it))]
-        output = run([*command, *filter(None, [turn.session]), "-"], text, turn, self._folder(turn), {})
-        session, answers, fault = turn.session or "", [], ""
-        for event in map(parse_json, output.out.split("\n")):
-            kind = string_at(event, "type")
-            if kind == "thread.started":
-                session = string_at(event, "thread_id")
-            elif kind == "item.completed" and string_at(event, "item", "type") == "agent_message":
-                answers.append(string_at(event, "item", "text"))
-            elif kind in ("turn.failed", "error", "turn.completed"):  # it reports errors that it gets over
-                fault = string_at(event, "error", "message") or string_at(event, "message")
-        if turn.session and session != turn.session:
-            fault = fault or f"it no longer has the session {turn.session}"
-        return self._reply(output, "\n\n".join(answers), session, fault)
-
-    @staticmethod
-    def _servers() -> list[str]:
-        """The user's own. --ignore-user-config would drop their provider too."""
-        path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
-        try:
-            return list(tomllib.loads(path.read_text(encoding="utf-8-sig")).get("mcp_servers", ()))
-        except FileNotFoundError:
-            return []
-        except (ValueError, TypeError) as error:
-            raise ThreadbookError(
-                f"{path} cannot be read: {error}", "Mend it, since Codex needs it too."
-            ) from None
-
-
-class Gemini(_Program):
-    name = "gemini"
-
-    def send(self, turn: Turn) -> Reply:
-        text, session, folder = self._text(turn), turn.session or str(uuid4()), self._folder(turn)
-        command = ["gemini", "--output-format", "json", *self.model]
-        command += ["--resume" if turn.session else "--session-id", session]
-        settings = {}
-        if turn.files == "write":
-            command += ["--approval-mode", "auto_edit"]
-        else:
-            own = {
-                "hooksConfig": {"enabled": False},
-                "skills": {"enabled": False},
-                "context": {"fileName": "NO-BOOTSTRAP.md", "includeDirectoryTree": False},
-                "tools": {"core": _GEMINI_READS if turn.files == "read" else _GEMINI_IDLE},
-            }
-            replace_file(folder / ".gemini" / "settings.json", json.dumps(own).encode())
-            settings = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}  # with --skip-trust, it ignores those settings
-            command += ["--extensions", "none", "--allowed-mcp-server-names", "none"]
-            command += ["--include-directories", str(_book(turn))] if turn.files == "read" else []
-        output = run(command, text, turn, folder, settings)
-        found = _last_json(output.out) or _last_json(output.err)
-        fault = string_at(found, "error", "message")
-        return self._reply(
-            output, string_at(found, "response"), string_at(found, "session_id") or session, fault
-        )
-
-
-def _book(turn: Turn) -> Path:
-    assert turn.folder, "access to files needs a folder"
-    return turn.folder
-
-
-def _last_json(output: str) -> object:
-    """A client may print notices before it."""
-    starts = [found.start() for found in re.finditer(r"(?m)^[{\[]", output)]
-    return next(filter(None, (parse_json(output[start:]) for start in starts[:-6:-1])), None)

@@ -1,6 +1,7 @@
 """What is sent to a back end, and what comes back."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,6 +57,12 @@ def parse_json(text: str | bytes) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
+
+
+def last_json(output: str) -> object:
+    """Return the JSON value at the end of a program's output, which may begin with notices."""
+    starts = [match.start() for match in re.finditer(r"(?m)^[{\[]", output)]
+    return next(filter(None, (parse_json(output[start:]) for start in reversed(starts[-5:]))), None)
 
 
 def string_at(value: Any, *path: str | int) -> str:

@@ -111,11 +111,11 @@ def command(
 
 def _piped() -> str:
     from threadbook.base.text import decode
-    from threadbook.extras.chat.conversation import MAX_MESSAGE_BYTES
+    from threadbook.extras.chat.conversation import MAX_MESSAGE_BYTES, message_too_large
 
     data = sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1)
     if len(data) > MAX_MESSAGE_BYTES:
-        return data.decode("latin-1")  # to be refused for its size, wherever the cut fell
+        raise message_too_large()
     try:
         return decode(data).rstrip("\n")
     except Unreadable as error:

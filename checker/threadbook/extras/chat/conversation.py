@@ -43,6 +43,11 @@ _PERSON = (
 )
 
 
+def message_too_large() -> ThreadbookError:
+    hint = "Put it in a file of the book, and name the file."
+    return ThreadbookError(f"the message has over {MAX_MESSAGE_BYTES:,} bytes", hint)
+
+
 class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -192,8 +197,7 @@ class Chat:
         if not text.strip():
             raise ThreadbookError("the message is empty", "Give it some words.")
         if len(text.encode(errors="replace")) > MAX_MESSAGE_BYTES:
-            hint = "Put it in a file of the book, and name the file."
-            raise ThreadbookError(f"the message has over {MAX_MESSAGE_BYTES:,} bytes", hint)
+            raise message_too_large()
         with opened(self.folder, self.settings.timeout) as journal:
             session, basis = journal.session, journal.basis
             journal.add("user", text)  # and no session: after a failure, what the client holds is unknown

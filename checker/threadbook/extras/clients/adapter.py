@@ -1,33 +1,36 @@
-"""What a client asks a hook and what the hook answers, and the adapter that translates both."""
+"""The base classes of an adapter, and the client-neutral forms of a hook's input and its answer."""
 
 from __future__ import annotations
 
+import json
+from abc import ABC, abstractmethod
+
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.clients.adapters import adapter_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
     from typing import Any, Literal
 
-    Event = Literal["start", "prompt", "tool", "after-tool", "compact", "stop", "end"]
+    from threadbook.base.clients import Client, EventKind
+    from threadbook.extras.backends.programs import HeadlessRun
+    from threadbook.extras.backends.turn import Reply, Turn
+    from threadbook.extras.transcripts.messages import JsonObject, Message
+
     Action = Literal["put", "append", "replace", "patch", "delete", "copy", "move"]
     Decision = Literal["pass", "deny", "rewrite", "inject", "remind", "keep", "fault"]
-    from collections.abc import Mapping
-
-_PATH_KEYS = ("file_path", "path", "dir_path", "notebook_path", "absolute_path")
 
 MAX_PAYLOAD_BYTES = 64 << 20
 
-_SHELLS = ("shell", "bash", "run_in_terminal")
+_PATH_KEYS = ("file_path", "path", "dir_path", "notebook_path", "absolute_path")
 
 
 class FileChange:
     """What a tool would do to one file.
 
-    `put` and `append` have a `text`, or None where only running the command would tell. `replace` has
-    `parts` of (old, new, everywhere), `patch` has the lines of its hunks there, and `copy` and `move` have
-    a `source`.
+    `put` and `append` have a `text`, which is None if only running the command would reveal it. For
+    `replace`, `parts` holds tuples of (old text, new text, whether to replace all). For `patch`, it holds
+    the lines of the hunks. `copy` and `move` have a `source`.
     """
 
     def __init__(
@@ -41,7 +44,7 @@ class FileChange:
 
 
 class ToolCall:
-    """One use of a tool. `sort` is shell, write, read or other; `input` is as the client gave it."""
+    """One call of a tool. `kind` is shell, write, read or other, and `input` is as the client sent it."""
 
     def __init__(
         self,
@@ -61,11 +64,11 @@ class ToolCall:
         self.command = command
         self.folder = folder  # where the command runs, if not in the session's folder
         self.changes = changes
-        self.paths = [*paths, *(path for it in changes for path in (it.path, it.source) if path)]
-        self.text_keys = text_keys  # the parts of the input that a policy's pattern sees; None: all
+        self.paths = [*paths, *(path for change in changes for path in (change.path, change.source) if path)]
+        self.text_keys = text_keys  # the fields that a policy's pattern is matched against; None means all
 
     def with_text(self, convert: Callable[[str], str]) -> dict[str, Any]:
-        """The input, with the command or the text to be written passed through `convert`."""
+        """Return the input, with the command or the text to be written passed through `convert`."""
 
         def walk(value: Any, key: str) -> Any:
             if isinstance(value, dict):
@@ -80,23 +83,25 @@ class ToolCall:
 
 
 class HookCall:
-    """One run of a hook. `event` is None for one that Threadbook has no part in."""
+    """One call of a hook. `event` is None for an event that Threadbook does not handle."""
 
-    def __init__(self, client: str, name: str, event: Event | None) -> None:
+    def __init__(self, client: str, name: str, event: EventKind | None) -> None:
         self.client = client
-        self.name = name  # the client's own, for the event
+        self.name = name  # the client's name for the event
         self.event = event
         self.session = ""
         self.folder = ""
         self.transcript = ""
-        self.cause = ""  # of a start, a compaction or an end
-        self.text = ""  # the prompt, or the answer at a stop
+        self.cause = ""  # why a session started, was compacted or ended
+        self.text = ""  # the user's prompt or, at a stop, the model's answer
         self.subagent = ""
-        self.is_repeat = False  # a stop that follows one which a hook turned back
+        self.is_repeat = False  # whether a hook has already blocked the stop before this one
         self.tool: ToolCall | None = None
 
 
 class Answer:
+    """What a hook decided, before an adapter puts it into the client's format."""
+
     def __init__(
         self,
         decision: Decision = "pass",
@@ -107,62 +112,60 @@ class Answer:
         error: str = "",
     ) -> None:
         self.decision = decision
-        self.reason = reason  # for the log and, with deny and remind, for the model
-        self.context = context  # for the model
-        self.input = input  # to use in the place of the tool's
-        self.error = error  # for the user: what went wrong on the way
+        self.reason = reason  # goes to the log and, for deny and remind, to the model
+        self.context = context  # text to add to the model's context
+        self.input = input  # replaces the tool's input
+        self.error = error  # tells the user what went wrong in the hook
 
 
 class Adapter:
-    name = ""
-    title = ""
+    """Translates a client's hook payloads and replies. The defaults follow Claude Code's protocol."""
 
-    # Settings. Paths start at the folder of threadbook.yml.
-    hooks_file = ""
-    switch_files: tuple[str, ...] = ()  # where else hooks can be turned off
-    servers: Mapping[str, str] = {}  # each file that registers MCP servers, with the key that they are under
-    other_names: Mapping[str, str] = {}  # a file that the client reads in the place of one of those
-    takes_comments = False
-    trust = ""  # what a user does once before the client runs a project's hooks
-
-    # Hooks.
-    events: Mapping[str, Event] = {}
-    max_context_bytes: int | None = 9_500  # of injected text; of more, a model sees only a preview
-    injects_after_tool = False  # it takes no text for the model until the tool has run
+    # The longest text that can be injected. If there is more, the model sees only a preview.
+    max_context_bytes: int | None = 9_500
+    # Whether the client accepts text for the model only after a tool has run.
+    injects_after_tool = False
     can_rewrite = True
     can_remind = True
-    compaction_marker = b""  # in the transcript, for a client that starts no session after compaction
+    # What a compaction leaves in the transcript, for a client that sends no start event after one.
+    compaction_marker = b""
 
-    def is_switched_off(self, settings: dict[str, Any]) -> bool:
-        return False
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.events: Mapping[str, EventKind] = client.events
 
-    def sender(self, payload: dict[str, Any]) -> Adapter:
-        """Who sent this: some clients run another's hooks."""
-        return self
+    def sender(self, payload: dict[str, Any]) -> str:
+        """Return the name of the client that sent a payload, since some clients run another's hooks."""
+        return self.client.name
 
-    def read(self, payload: dict[str, Any]) -> HookCall:
+    def parse_call(self, payload: dict[str, Any]) -> HookCall:
         name = text_at(payload, "hook_event_name")
         if not name:
             raise ThreadbookError("the hook's input has no `hook_event_name`")
-        call = HookCall(self.name, name, self.events.get(name))
+        call = HookCall(self.client.name, name, self.events.get(name))
         call.session = text_at(payload, "session_id", "conversation_id", "sessionId")
         call.folder = text_at(payload, "cwd")
         call.transcript = text_at(payload, "transcript_path")
         call.cause = text_at(payload, "source", "trigger", "reason")
-        answered = ("last_assistant_message", "prompt_response")
-        call.text = text_at(payload, *(answered if call.event == "stop" else ("prompt",)))
+        if call.event == "stop":
+            call.text = text_at(payload, "last_assistant_message", "prompt_response")
+        else:
+            call.text = text_at(payload, "prompt")
         call.subagent = text_at(payload, "agent_type")
         call.is_repeat = payload.get("stop_hook_active") is True
         if call.event in ("tool", "after-tool"):
-            given = payload.get("tool_input")
-            call.tool = self.tool(text_at(payload, "tool_name"), given if isinstance(given, dict) else {})
+            fields = payload.get("tool_input")
+            call.tool = self.parse_tool(
+                text_at(payload, "tool_name"), fields if isinstance(fields, dict) else {}
+            )
         return call
 
-    def tool(self, name: str, given: dict[str, Any]) -> ToolCall:
-        return other_tool(name, given)
+    def parse_tool(self, name: str, fields: dict[str, Any]) -> ToolCall:
+        """Work out from a tool's name and input what it would run, read or write."""
+        return other_tool(name, fields)
 
-    def reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
-        """Never "allow", which would skip the client's own question to the user."""
+    def format_reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
+        """Return the JSON for the client. It never says "allow", which would skip the client's own prompt."""
         reply: dict[str, Any] = {}
         specific: dict[str, Any] = {}
         if answer.decision == "deny" and call.event == "tool":
@@ -180,108 +183,93 @@ class Adapter:
         return reply
 
 
-def text_at(holder: dict[str, Any], *keys: str) -> str:
-    for key in keys:
-        if isinstance(value := holder.get(key), str) and value:
-            return value
-    return ""
+class HeadlessClient(ABC):
+    """The part of an adapter that runs the client's program for one turn."""
+
+    @abstractmethod
+    def send(self, turn: Turn, run: HeadlessRun) -> Reply:
+        """Build the command line, pass it to `run.execute`, and pass what it printed to `run.reply`."""
 
 
-def required_text(tool: str, given: object, key: str) -> str:
-    """If a client changes a tool's fields, its guard must not lapse unseen."""
-    if not isinstance(value := given.get(key) if isinstance(given, dict) else None, str):
-        raise ThreadbookError(f"the input of {tool} has no text in `{key}`, so the call was not judged")
-    return value
+class TranscriptReader(ABC):
+    """The part of an adapter that reads the client's session files, one JSON object per line."""
 
+    @abstractmethod
+    def recognises(self, line: JsonObject) -> bool:
+        """Return whether a line shows that this client wrote the file."""
 
-def shell_tool(name: str, given: dict[str, Any], command: str) -> ToolCall:
-    folder = text_at(given, "dir_path", "workdir")
-    return ToolCall(name, given, "shell", command=command, folder=folder, text_keys=("command",))
+    @abstractmethod
+    def session_id(self, line: JsonObject) -> object:
+        """Return the session's id if this line has it. Anything but a string is ignored."""
 
+    def project(self, line: JsonObject) -> object:
+        """Return the session's folder, or the client's name for it, if this line has it."""
+        return line.get("cwd")
 
-def writing_tool(name: str, given: dict[str, Any]) -> ToolCall:
-    change = FileChange("put", required_text(name, given, "file_path"), required_text(name, given, "content"))
-    return ToolCall(name, given, "write", changes=[change], text_keys=("content",))
-
-
-def replacing_tool(name: str, given: dict[str, Any], edits: Any, everywhere: str) -> ToolCall:
-    edits = edits if isinstance(edits, list) else [None]  # which has none of the fields
-    parts = [
-        (
-            required_text(name, edit, "old_string"),
-            required_text(name, edit, "new_string"),
-            bool(edit.get(everywhere)),
-        )
-        for edit in edits
-    ]
-    change = FileChange("replace", required_text(name, given, "file_path"), parts=parts)
-    return ToolCall(name, given, "write", changes=[change], text_keys=("new_string",))
-
-
-def other_tool(name: str, given: dict[str, Any], kind: str = "other") -> ToolCall:
-    return ToolCall(name, given, kind, paths=[path for key in _PATH_KEYS if (path := text_at(given, key))])
-
-
-class _Defaults:
-    """What the scanner asks of a `JSONDecoder`."""
-
-    strict = False
-    object_hook = object_pairs_hook = None
-    parse_int = int
-    parse_float = parse_constant = float
+    @abstractmethod
+    def messages(self, lines: Iterable[JsonObject]) -> Iterator[Message]:
+        """Yield what the user and the model said, and the tool calls, without what the client injected."""
 
 
 def read_payload(data: bytes) -> dict[str, Any]:
+    """Parse the JSON object that a client sends to a hook."""
     if len(data) > MAX_PAYLOAD_BYTES:
         raise ThreadbookError(
-            f"the hook's input has more than {MAX_PAYLOAD_BYTES:,} bytes, and was not judged"
+            f"the hook's input has more than {MAX_PAYLOAD_BYTES:,} bytes, and was not checked"
         )
     try:
-        from _json import make_scanner
-
-        text = data.decode().strip()
-        payload, end = make_scanner(_Defaults())(text, 0)  # type: ignore[arg-type]
-        if end < len(text):
-            raise ValueError
-    except Exception:  # `json` knows byte order marks and UTF-16, and how to word an error
-        import json
-
-        try:
-            payload = json.loads(data, strict=False)
-        except (ValueError, RecursionError) as error:
-            raise ThreadbookError(f"the hook's input is not JSON: {error}") from None
+        payload = json.loads(data, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise ThreadbookError(f"the hook's input is not JSON: {error}") from None
     if not isinstance(payload, dict):
         raise ThreadbookError("the hook's input is not a JSON object")
     return payload
 
 
 def write_reply(reply: dict[str, Any]) -> str:
-    """In ASCII, which every console's encoding keeps."""
-    if not reply:
-        return "{}"
-    import json
-
     return json.dumps(reply)
 
 
-class Guest(Adapter):
-    """What has the shape of Claude Code's tools is judged. All else passes, and is no fault."""
+def text_at(fields: dict[str, Any], *keys: str) -> str:
+    """Return the first non-empty string under one of the keys, or an empty string."""
+    for key in keys:
+        if isinstance(value := fields.get(key), str) and value:
+            return value
+    return ""
 
-    events = {
-        "SessionStart": "start",
-        "sessionStart": "start",
-        "PreToolUse": "tool",
-        "preToolUse": "tool",
-    }
-    can_rewrite = False
-    can_remind = False
 
-    def read(self, payload: dict[str, Any]) -> HookCall:
-        name = text_at(payload, "hook_event_name", "hookEventName") or "unnamed"
-        return super().read(payload | {"hook_event_name": name})
+def required_text(tool: str, fields: object, key: str) -> str:
+    """Return a string from a tool's input, or raise, so that the user notices if a client renames a field."""
+    value = fields.get(key) if isinstance(fields, dict) else None
+    if not isinstance(value, str):
+        raise ThreadbookError(f"the input of {tool} has no text in `{key}`, so the call was not checked")
+    return value
 
-    def tool(self, name: str, given: dict[str, Any]) -> ToolCall:
-        try:
-            return adapter_of("claude").tool("Bash" if name.lower() in _SHELLS else name, given)
-        except ThreadbookError:
-            return other_tool(name, given)
+
+def shell_tool(name: str, fields: dict[str, Any], command: str) -> ToolCall:
+    """Describe a tool that runs a shell command."""
+    folder = text_at(fields, "dir_path", "workdir")
+    return ToolCall(name, fields, "shell", command=command, folder=folder, text_keys=("command",))
+
+
+def writing_tool(name: str, fields: dict[str, Any]) -> ToolCall:
+    """Describe a tool that writes `content` to `file_path`."""
+    change = FileChange(
+        "put", required_text(name, fields, "file_path"), required_text(name, fields, "content")
+    )
+    return ToolCall(name, fields, "write", changes=[change], text_keys=("content",))
+
+
+def replacing_tool(name: str, fields: dict[str, Any], edits: Any, replace_all_key: str) -> ToolCall:
+    """Describe a tool that replaces each edit's `old_string` with its `new_string` in `file_path`."""
+    parts = []
+    for edit in edits if isinstance(edits, list) else [{}]:  # the empty edit fails, for a missing field
+        old, new = required_text(name, edit, "old_string"), required_text(name, edit, "new_string")
+        parts.append((old, new, bool(edit.get(replace_all_key))))
+    change = FileChange("replace", required_text(name, fields, "file_path"), parts=parts)
+    return ToolCall(name, fields, "write", changes=[change], text_keys=("new_string",))
+
+
+def other_tool(name: str, fields: dict[str, Any], kind: str = "other") -> ToolCall:
+    """Describe a tool of which only the paths in its input are known."""
+    return ToolCall(name, fields, kind, paths=[path for key in _PATH_KEYS if (path := text_at(fields, key))])

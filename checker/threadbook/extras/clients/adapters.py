@@ -1,19 +1,37 @@
-"""AI clients: their settings, their hooks' payloads, and model back ends.
-
-A hook loads this package on every tool call, so the adapters import nothing that Python has not loaded.
-"""
+"""Finding the adapter of a client."""
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from threadbook.extras.clients.adapter import Adapter
+from functools import cache
+from importlib import import_module
 
-NAMES = ("claude", "codex", "gemini", "cursor", "copilot", "opencode")
+from threadbook.base.clients import all_clients
+from threadbook.extras.clients.adapter import Adapter, HeadlessClient, TranscriptReader
+
+NAMES = tuple(all_clients())
 WITH_HOOKS = NAMES[:3]
 
 
+@cache
 def adapter_of(name: str) -> Adapter:
-    """Each is the `ADAPTER` of the module of its name."""
-    adapter: Adapter = __import__(f"{__package__}.{name}", fromlist=["ADAPTER"]).ADAPTER
-    return adapter
+    """Return the adapter of a client, or the default one if the client has no module."""
+    client, module_name = all_clients()[name], f"{__package__}.{name}"
+    try:
+        adapter_class: type[Adapter] = import_module(module_name).ADAPTER
+    except ModuleNotFoundError as error:
+        if error.name != module_name:
+            raise
+        adapter_class = Adapter
+    return adapter_class(client)
+
+
+def headless_clients() -> dict[str, HeadlessClient]:
+    """Return, by name, the clients whose program can be used as a back end."""
+    adapters = {name: adapter_of(name) for name in all_clients()}
+    return {name: adapter for name, adapter in adapters.items() if isinstance(adapter, HeadlessClient)}
+
+
+def transcript_readers() -> dict[str, TranscriptReader]:
+    """Return, by name, the clients whose sessions can be read."""
+    adapters = {name: adapter_of(name) for name in all_clients()}
+    return {name: adapter for name, adapter in adapters.items() if isinstance(adapter, TranscriptReader)}

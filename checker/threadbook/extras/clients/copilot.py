@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from threadbook.extras.clients.adapter import Guest
+from threadbook.extras.clients.claude import ClaudeCompatible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,17 +11,12 @@ if TYPE_CHECKING:
     from threadbook.extras.clients.adapter import Answer, HookCall
 
 
-class Copilot(Guest):
-    name = "copilot"
-    title = "GitHub Copilot"
-    servers = {".mcp.json": "mcpServers", ".vscode/mcp.json": "servers"}
-    takes_comments = True
-
-    def reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
-        """VS Code reads Claude Code's form, and the terminal client the same keys at the top."""
-        reply = super().reply(call, answer)
+class Copilot(ClaudeCompatible):
+    def format_reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
+        """Return both forms: VS Code reads Claude Code's, and the terminal client the same keys unnested."""
+        reply = super().format_reply(call, answer)
         specific = reply.get("hookSpecificOutput", {})
         return reply | {key: value for key, value in specific.items() if key != "hookEventName"}
 
 
-ADAPTER = Copilot()
+ADAPTER = Copilot

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from threadbook.extras.clients.adapter import Guest
+from threadbook.extras.clients.claude import ClaudeCompatible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,18 +11,13 @@ if TYPE_CHECKING:
     from threadbook.extras.clients.adapter import Answer, HookCall
 
 
-class Cursor(Guest):
-    name = "cursor"
-    title = "Cursor"
-    servers = {".cursor/mcp.json": "mcpServers"}
-    takes_comments = True
-
-    def reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
+class Cursor(ClaudeCompatible):
+    def format_reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
         if answer.decision == "deny":
             return {"permission": "deny", "user_message": answer.reason, "agent_message": answer.reason}
         if call.name.lower() == "pretooluse":
-            return {"permission": "allow"}  # here, silence can block
+            return {"permission": "allow"}  # an empty reply can block the tool
         return {"additional_context": answer.context} if answer.context else {}
 
 
-ADAPTER = Cursor()
+ADAPTER = Cursor

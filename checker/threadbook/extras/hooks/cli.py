@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from threadbook.base.clients import all_clients, clients_with_hooks
 from threadbook.cli.options import TEXT, certain_day, format_option, say, say_json
-from threadbook.extras.clients.adapters import WITH_HOOKS, adapter_of
 
 _DECISIONS = ("pass", "deny", "rewrite", "inject", "remind", "keep", "fault")
 _EVENTS = ("start", "prompt", "tool", "after-tool", "compact", "stop", "end")
@@ -29,7 +29,7 @@ def _answering(client: str) -> click.Command:
 
         click.echo(answer_hook(client, b"" if sys.stdin.isatty() else sys.stdin.buffer.read()))
 
-    told = f"""Answer a hook of {adapter_of(client).title}.
+    told = f"""Answer a hook of {all_clients()[client].title}.
 
     Reads the client's JSON, prints the reply, and always exits 0.
 
@@ -40,7 +40,7 @@ def _answering(client: str) -> click.Command:
     return click.Command(client, callback=answer, help=told)
 
 
-for _client in WITH_HOOKS:
+for _client in clients_with_hooks():
     command.add_command(_answering(_client))
 
 
@@ -61,7 +61,7 @@ def log(since: str | None, limit: int, form: str, **wanted: tuple[str, ...]) -> 
       threadbook hook log
       threadbook hook log --decision deny --decision fault --since 2026-05-06 --format json
     """
-    from threadbook.git.scratch import logged_hooks
+    from threadbook.extras.hooks.log import logged_hooks
     from threadbook.git.workspace import Place, standing_book
     from threadbook.scan.mask import mask
 

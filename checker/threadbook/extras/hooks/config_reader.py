@@ -46,6 +46,7 @@ def learn(folder: str) -> tuple[dict[str, Any], list[str]]:
             "error": fault,
         }
         sources = [*map(place.disk, tried), Path(__file__), *(schemas_dir() / "domains").glob("*.yml")]
+        sources += [schemas_dir() / "clients", *(schemas_dir() / "clients").glob("*.json")]
         if (link := place.top / ".git").is_file():  # it changes when the first worktree is moved
             sources.append(link)
         return facts, list(map(str, sources))

@@ -5,14 +5,19 @@ A hook writes here on every tool call, so this module imports nothing that is sl
 
 from __future__ import annotations
 
-import _sqlite3
 import os
+import sqlite3
 import time
+
+from threadbook.base.errors import ThreadbookError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any
+
+    from threadbook.book.config import Config
+    from threadbook.git.workspace import Place
 
 FOLDER = "hooks"  # in scratch/
 NAME = "log.sqlite"
@@ -29,7 +34,7 @@ CREATE TABLE IF NOT EXISTS marks (session TEXT, name TEXT, value INTEGER, PRIMAR
 """
 _MOST_CHARACTERS = 2_000
 
-LogError = _sqlite3.Error
+LogError = sqlite3.Error
 
 
 def now() -> str:
@@ -100,11 +105,11 @@ class HookLog:
     def _run(self, statement: str, values: Sequence[object] = ()) -> Any:
         try:
             return self._opened().execute(statement, values)
-        except _sqlite3.OperationalError as error:
+        except sqlite3.OperationalError as error:
             if "no such table" not in str(error):
                 raise
             self._opened().executescript(_TABLES)
-        except _sqlite3.DatabaseError as error:
+        except sqlite3.DatabaseError as error:
             if error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
                 raise
             self.close()
@@ -119,11 +124,29 @@ class HookLog:
             if not os.path.exists(ignore := os.path.join(folder, ".gitignore")):
                 with open(ignore, "wb") as file:
                     file.write(b"*\n")
-            self._connection = _sqlite3.connect(self.path, timeout=2, isolation_level=None)
+            self._connection = sqlite3.connect(self.path, timeout=2, isolation_level=None)
             self._connection.execute(
                 "PRAGMA synchronous = OFF"
             )  # a killed hook does no harm; a power cut may
         return self._connection
+
+
+def logged_hooks(
+    place: Place, config: Config, wanted: Mapping[str, Sequence[str]], since: str, limit: int
+) -> list[dict[str, str]]:
+    """Return rows of a book's hook log, including spooled errors. Reading never creates an empty log."""
+    from threadbook.git.scratch import find_scratch  # slow to import, and no hook needs it
+
+    log = HookLog(str(find_scratch(place, config) / FOLDER))
+    try:
+        if place.repository:
+            log.take_spool(str(place.repository.common_dir))
+        return log.rows(wanted, since, limit) if os.path.exists(log.path) else []
+    except (LogError, OSError) as error:
+        hint = "Fix its folder's permissions, or delete the file: a new one is made."
+        raise ThreadbookError(f"the hook log {log.path} cannot be used: {error}", hint) from None
+    finally:
+        log.close()
 
 
 def spool_fault(git_dir: str, client: str, reason: str) -> None:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
+import signal
 import sys
 
+from threadbook.base.clients import clients_with_hooks
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.clients.adapter import Answer, HookCall, read_payload, write_reply
-from threadbook.extras.clients.adapters import WITH_HOOKS, adapter_of
+from threadbook.extras.clients.adapter import MAX_PAYLOAD_BYTES, Answer, HookCall, read_payload
+from threadbook.extras.clients.adapters import adapter_of
 from threadbook.extras.hooks import policies
 from threadbook.extras.hooks.config_cache import (
     HookConfig,
@@ -21,15 +24,8 @@ from threadbook.extras.hooks.log import HookLog, now, spool_fault
 DEADLINE = 20  # seconds; a client would end the hook after 30, and nothing would reach the log
 
 
-def is_hook(argv: list[str]) -> bool:
-    """Even a misspelt one is answered here, since a usage error would block the client."""
-    return len(argv) > 1 and argv[0] == "hook" and argv[1] != "log" and not {"-h", "--help"} & {*argv}
-
-
 def answer(client: str) -> None:
     """Does not return."""
-    from threadbook.extras.clients.adapter import MAX_PAYLOAD_BYTES
-
     data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
     _set_deadline()
     print(answer_hook(client, data), flush=True)
@@ -38,14 +34,12 @@ def answer(client: str) -> None:
 
 
 def _set_deadline() -> None:
-    import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`
-
     def give_up(*_: object) -> None:
         raise TimeoutError(f"the hook had no answer after {DEADLINE} seconds")
 
-    if hasattr(_signal, "alarm"):
-        _signal.signal(_signal.SIGALRM, give_up)
-        _signal.alarm(DEADLINE)
+    if hasattr(signal, "alarm"):
+        signal.signal(signal.SIGALRM, give_up)
+        signal.alarm(DEADLINE)
     else:  # Windows
         import _thread
         import time
@@ -54,7 +48,7 @@ def _set_deadline() -> None:
             time.sleep(DEADLINE)
             _thread.interrupt_main()
 
-        _signal.signal(_signal.SIGINT, give_up)
+        signal.signal(signal.SIGINT, give_up)
         _thread.start_new_thread(wait, ())
 
 
@@ -73,24 +67,27 @@ def answer_hook(client: str, data: bytes) -> str:
     if answer.error:
         answer.error = f"Threadbook: {answer.error}"
         print(answer.error, file=sys.stderr)
-    return write_reply(run.adapter.reply(run.call, answer))
+    return json.dumps(run.adapter.format_reply(run.call, answer))
 
 
 class _Run:
     def __init__(self, client: str) -> None:
-        self.adapter = adapter_of(client if client in WITH_HOOKS else WITH_HOOKS[0])
+        known = clients_with_hooks()
+        self.adapter = adapter_of(client if client in known else next(iter(known)))
         self.call = HookCall(client, "", None)
         self.config: HookConfig | None = None
         self.log: HookLog | None = None
         self.is_lost = False  # no book was found, so there is no log
 
     def decide(self, data: bytes) -> Answer:
-        if self.call.client not in WITH_HOOKS:
-            hint = f"The clients are {', '.join(WITH_HOOKS)}. To read the log: `threadbook hook log`."
+        if self.call.client not in clients_with_hooks():
+            hint = (
+                f"The clients are {', '.join(clients_with_hooks())}. To read the log: `threadbook hook log`."
+            )
             raise ThreadbookError(f"there are no hooks for `{self.call.client}`", hint)
         payload = read_payload(data)
-        self.adapter = adapter = self.adapter.sender(payload)
-        self.call = call = adapter.read(payload)
+        self.adapter = adapter = adapter_of(self.adapter.sender(payload))
+        self.call = call = adapter.parse_call(payload)
         call.folder = os.path.abspath(as_file_name(call.folder))
         brief, log = self._book()
         if call.event == "tool":

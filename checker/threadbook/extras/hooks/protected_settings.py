@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
+from threadbook.base.clients import clients_with_hooks
 from threadbook.book.kinds import fold
 from threadbook.commands.scaffold.client_settings import hooks_in_force
-from threadbook.extras.clients.adapters import WITH_HOOKS, adapter_of
 from threadbook.git.workspace import Place
 
 _GIT_HOOKS = ("commit-msg", "commit-msg.legacy", "pre-push", "pre-push.legacy")
@@ -15,8 +15,8 @@ _LAUNCHERS = (".threadbook/run", ".threadbook/run.cmd")
 
 def watched_paths(root: str) -> list[str]:
     """Folders have a final slash."""
-    adapters = map(adapter_of, WITH_HOOKS)
-    names = [name for adapter in adapters for name in (adapter.hooks_file, *adapter.switch_files)]
+    clients = clients_with_hooks().values()
+    names = [name for client in clients for name in (client.hooks_file, *client.override_files)]
     return [*_OF_GIT, *_FOLDERS_OF_GIT, *(root + name for name in (*_LAUNCHERS, *names))]
 
 
@@ -38,7 +38,7 @@ def unwirings(place: Place, files: Mapping[str, bytes | None]) -> Iterator[str]:
             yield f"{name} decides whether {'pushes' if 'push' in name else 'commits'} are checked."
         elif name in _LAUNCHERS:
             yield f"{place.root}{name} chooses the checker, and only `threadbook update` changes it."
-    for adapter in map(adapter_of, WITH_HOOKS) if proposed else ():
-        after = hooks_in_force(adapter, lambda name: proposed[name] if name in proposed else on_disk(name))
-        if hooks_in_force(adapter, on_disk) - after:
-            yield f"This would change or switch off the hooks with which {adapter.title} guards the book."
+    for client in clients_with_hooks().values() if proposed else ():
+        after = hooks_in_force(client, lambda name: proposed[name] if name in proposed else on_disk(name))
+        if hooks_in_force(client, on_disk) - after:
+            yield f"This would change or switch off the hooks with which {client.title} guards the book."

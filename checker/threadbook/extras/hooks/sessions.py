@@ -79,7 +79,7 @@ def _start(adapter: Adapter, call: HookCall, brief: HookConfig, place: Place, bo
         text = "".join([_OPENING, text, *(tasks[:1] + unseen if unseen else ()), checkpoint, own])
     except ThreadbookError as error:
         cap = (
-            f" {adapter.title} takes {adapter.max_context_bytes:,} bytes."
+            f" {adapter.client.title} takes {adapter.max_context_bytes:,} bytes."
             if "--max-bytes" in error.message
             else ""
         )

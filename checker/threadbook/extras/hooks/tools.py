@@ -79,7 +79,7 @@ def before_tool(adapter: Adapter, call: HookCall, brief: HookConfig) -> Answer:
     rewrites = []
     for policy in policies.for_tool(brief, "rewrite", use.tool, use.locations):
         if (given := policies.rewritten(policy, use.tool)) != use.tool.input:
-            use = _Use(call, adapter.tool(use.tool.name, given))
+            use = _Use(call, adapter.parse_tool(use.tool.name, given))
             rewrites.append(policy)
     if denying := policies.for_tool(brief, "deny", use.tool, use.locations):
         return Answer("deny", policies.denial(denying[0]))

@@ -80,11 +80,11 @@ def _block_text(block: object) -> str:
     return as_string(found.get("text")) if is_said and not found.get("thought") else ""
 
 
-def strip_injected(added: re.Pattern[str], text: str) -> str:
-    """Without all that a client has put before it."""
-    start = 0
-    while found := added.match(text, start):
-        start = found.end()
+def strip_injected(pattern: str, text: str) -> str:
+    """Remove every match of `pattern` from the start of a text, where a client injects its own blocks."""
+    injected, start = re.compile(pattern), 0
+    while match := injected.match(text, start):
+        start = match.end()
     return text[start:]
 
 

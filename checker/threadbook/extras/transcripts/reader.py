@@ -6,20 +6,25 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
+from threadbook.base.clients import all_clients
 from threadbook.base.errors import Unreadable
-from threadbook.extras.transcripts import claude, codex, exports, gemini
+from threadbook.extras.clients.adapters import transcript_readers
+from threadbook.extras.transcripts import exports
 from threadbook.extras.transcripts.messages import Conversation, JsonObject, Message, as_object, as_string
-from threadbook.extras.transcripts.streams import Document, Warn, first_invalid_line, lines, opened, parts_of
+from threadbook.extras.transcripts.streams import (
+    Document,
+    Warn,
+    first_invalid_line,
+    lines,
+    object_as_lines,
+    opened,
+    parts_of,
+)
 
-FORMATS = {
-    "claude": "Claude Code",
-    "codex": "Codex",
-    "gemini": "Gemini CLI",
-    "chatgpt": "ChatGPT",
-    "claude-ai": "Claude.ai",
-}
-EXPORTS = ("chatgpt", "claude-ai")
-_SESSIONS = {"claude": claude, "codex": codex, "gemini": gemini}
+_READERS = transcript_readers()
+EXPORTS = {"chatgpt": "ChatGPT", "claude-ai": "Claude.ai"}
+# The name of each format, as in `import --from`, and its title.
+FORMATS = {name: all_clients()[name].title for name in _READERS} | EXPORTS
 _LINES_TO_TELL = 1000
 
 
@@ -40,7 +45,7 @@ def conversations(
         for conversation in _read(path, part, source, warn):
             messages = watched(conversation.messages, part)
             if (first := next(messages, None)) is None:
-                if conversation.source not in _SESSIONS:
+                if conversation.source not in _READERS:
                     warn(f"the conversation “{conversation.title or conversation.id}” has no message")
                 continue
             count += 1
@@ -84,18 +89,14 @@ def _read(path: Path, part: str | None, source: str | None, warn: Warn) -> Itera
                     warn(f"record {number} has no message")
             return
     source, id = _session(path, part, source)
-    if source in _SESSIONS:
-        messages = _SESSIONS[source].messages(_lines(path, part, warn))
-        yield Conversation(source, id, "", "", messages, _project(path, part))
+    if source in _READERS:
+        messages = _READERS[source].messages(_lines(path, part, warn))
+        yield Conversation(source, id, "", "", messages, _project(path, part, source))
 
 
-def _project(path: Path, part: str | None) -> str:
+def _project(path: Path, part: str | None, source: str) -> str:
     lines = islice(_lines(path, part, lambda _: None), _LINES_TO_TELL)
-    named = (
-        line.get("cwd") or as_object(line.get("payload")).get("cwd") or line.get("projectHash")
-        for line in lines
-    )
-    return next(filter(None, map(as_string, named)), "")
+    return next(filter(None, (as_string(_READERS[source].project(line)) for line in lines)), "")
 
 
 def _export_format(item: JsonObject) -> str | None:
@@ -103,10 +104,10 @@ def _export_format(item: JsonObject) -> str | None:
 
 
 def _session(path: Path, part: str | None, source: str | None) -> tuple[str | None, str]:
-    ids = dict.fromkeys(_SESSIONS, "")
+    ids = dict.fromkeys(_READERS, "")
     for line in islice(_lines(path, part, lambda _: None), _LINES_TO_TELL):
-        source = source or next((name for name, it in _SESSIONS.items() if it.recognises(line)), None)
-        ids = {name: ids[name] or it.identify(line) for name, it in _SESSIONS.items()}
+        source = source or next((name for name, it in _READERS.items() if it.recognises(line)), None)
+        ids = {name: ids[name] or as_string(it.session_id(line)) for name, it in _READERS.items()}
         if source and ids.get(source):
             break
     return source, ids.get(source or "", "")
@@ -122,4 +123,4 @@ def _lines(path: Path, part: str | None, warn: Warn) -> Iterator[JsonObject]:
             and "\n{" not in start
             and '"messages"' in start
         )
-        yield from gemini.as_lines(Document(file)) if is_one_object else lines(file, warn)
+        yield from object_as_lines(Document(file)) if is_one_object else lines(file, warn)

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.text import encoding_of
-from threadbook.extras.transcripts.messages import JsonObject
+from threadbook.extras.transcripts.messages import JsonObject, as_object
 
 Warn = Callable[[str], None]
 
@@ -183,6 +183,21 @@ class Document:
         if more := self._file.read(min(max(held, 1 << 18), MAX_RECORD - held)):
             self._text, self._at = self._text[self._at :] + more, 0
         return bool(more)
+
+
+def object_as_lines(document: Document) -> Iterator[JsonObject]:
+    """Yield a session that was saved as one object as if it were JSON Lines.
+
+    `{"id": 1, "messages": [A, B], "end": 2}` gives `{"id": 1}`, A, B, and then `{"id": 1, "end": 2}`.
+    """
+    header: dict[str, object] = {}
+    for key in document.keys():  # noqa: SIM118
+        if key == "messages" and document.peek() == "[":
+            yield header
+            yield from map(as_object, document.items())
+        else:
+            header[str(key)] = document.value()
+    yield header
 
 
 def _damaged() -> Unreadable:
