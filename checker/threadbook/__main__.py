@@ -17,7 +17,7 @@ def main() -> None:
 
 
 def _is_hook_call(args: list[str]) -> bool:
-    """Return whether a client is calling a hook. A misspelt client counts, as a usage error would block it."""
+    """Return whether a client is calling a hook. A misspelt name counts: a usage error would block it."""
     return len(args) > 1 and args[0] == "hook" and args[1] != "log" and not {"-h", "--help"} & {*args}
 
 

@@ -8,6 +8,8 @@ Every hook loads this module, so it avoids `pathlib`, `dataclasses` and `typing`
 
 # ruff: noqa: PTH
 
+# ruff: noqa: PTH118, PTH123, PTH208
+
 from __future__ import annotations
 
 import json

@@ -1,13 +1,14 @@
-"""Ollama and OpenAI-compatible addresses. They remember nothing, so every turn carries the history."""
+"""Ollama and OpenAI-compatible servers. They keep no session, so every turn carries the whole history."""
 
 import json
 import re
+import ssl
 import time
-from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
-from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
+from urllib.request import getproxies, proxy_bypass
+
+import httpx2
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.backends.turn import (
@@ -22,92 +23,99 @@ from threadbook.extras.backends.turn import (
 from threadbook.scan.tokens import estimate_tokens
 
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
-_ROOM_TO_ANSWER = 4096
-
-
-class _StayHere(HTTPRedirectHandler):
-    """A redirect would take the key to an address that the user never named."""
-
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
+_TOKENS_FOR_ANSWER = 4096
+_HINT = "Check the address, the model and THREADBOOK_API_KEY, and that the server runs."
 
 
 class _Server:
     name: str
     remembers = False
-    usual_url = ""
+    default_url = ""
 
     def __init__(self, model: str, url: str | None, key: str) -> None:
-        self.model, self.url, self._key = model, (url or self.usual_url).strip().rstrip("/"), key
-        hint = "Give --url or THREADBOOK_URL, such as https://HOST/v1. A key goes in THREADBOOK_API_KEY."
-        try:
-            self._parts = parts = urlsplit(self.url)
-            is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            is_sound = False
-        if not is_sound or "@" in parts.netloc or parts.query or parts.fragment:
+        self.model = model
+        self.url = (url or self.default_url).strip().rstrip("/")
+        self._key = key
+        if not _is_plain_address(self.url):
+            hint = "Give --url or THREADBOOK_URL, such as https://HOST/v1. A key goes in THREADBOOK_API_KEY."
             raise ThreadbookError(f"the back end `{self.name}` needs a plain http or https address", hint)
         if not re.fullmatch(r"[!-~]*", key):
             raise ThreadbookError(
                 "THREADBOOK_API_KEY has a space or a character outside ASCII", "Copy it again."
             )
 
-    def _body(self, turn: Turn) -> dict[str, Any]:
-        said = [("system", turn.system), *turn.history, ("user", turn.text)]
-        messages = [{"role": role, "content": text} for role, text in said if text]
+    def _request_body(self, turn: Turn) -> dict[str, Any]:
+        history = [("system", turn.system), *turn.history, ("user", turn.text)]
+        messages = [{"role": role, "content": text} for role, text in history if text]
         return {"model": self.model, "messages": messages, "stream": False}
 
-    def _ask(self, url: str, body: dict[str, Any], timeout: float, *answer: str | int) -> Reply:
-        headers = {"Content-Type": "application/json", "User-Agent": "threadbook"}
-        headers |= {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        proxies = ProxyHandler({} if _LOOPBACK.fullmatch(self._parts.hostname or "") else None)
-        deadline, data = time.monotonic() + timeout, bytearray()
-        hint = "Check the address, the model and THREADBOOK_API_KEY, and that the server runs."
-        try:
-            try:
-                request = Request(url, json.dumps(body).encode(), headers)
-                response = build_opener(proxies, _StayHere).open(request, timeout=timeout)
-            except HTTPError as refusal:
-                response = refusal
-            with response:
-                while chunk := response.read1(1 << 16):
-                    data += chunk
-                    if time.monotonic() > deadline:
-                        raise TimeoutError
-                    if len(data) > MAX_REPLY_BYTES:
-                        raise ThreadbookError(f"{url} sent over {MAX_REPLY_BYTES:,} bytes", hint)
-        except (OSError, HTTPException, ValueError) as error:
-            cause = error.reason if isinstance(error, URLError) else error
-            if isinstance(cause, TimeoutError):
-                raise NoAnswer(url, timeout) from None
-            raise ThreadbookError(f"cannot reach {url}: {cause}", hint) from None
-        found = parse_json(bytes(data))
-        is_cut_off = "length" in (
-            string_at(found, "choices", 0, "finish_reason"),
-            string_at(found, "done_reason"),
-        )
-        if response.status == 200 and (text := string_at(found, *answer)).strip():
+    def _ask(self, url: str, body: dict[str, Any], timeout: float, *text_path: str | int) -> Reply:
+        """Send a request, and return the text at `text_path` in the JSON that comes back."""
+        status, data = self._post(url, body, timeout)
+        result = parse_json(data)
+        finish_reasons = (string_at(result, "choices", 0, "finish_reason"), string_at(result, "done_reason"))
+        is_cut_off = "length" in finish_reasons
+        if status == 200 and (text := string_at(result, *text_path)).strip():
             return Reply(text, is_cut_off=is_cut_off)
-        if is_cut_off:  # a model that thinks first
+        if is_cut_off:  # a reasoning model can use up the limit before it answers
             hint = "Raise the server's limit on tokens, or ask for less."
             raise ThreadbookError(f"{url} was cut off before its answer began", hint)
-        why = (
-            string_at(found, "error", "message") or string_at(found, "error") or data.decode(errors="replace")
+        cause = (
+            string_at(result, "error", "message")
+            or string_at(result, "error")
+            or data.decode(errors="replace")
         )
-        why = quoted(why.replace(self._key, "[key]") if self._key else why)
-        what = "sent no answer" if response.status == 200 else f"answered with status {response.status}"
-        raise ThreadbookError(f"{url} {what}: {why}", hint)
+        cause = quoted(cause.replace(self._key, "[key]") if self._key else cause)
+        problem = "sent no answer" if status == 200 else f"answered with status {status}"
+        raise ThreadbookError(f"{url} {problem}: {cause}", _HINT)
+
+    def _post(self, url: str, body: dict[str, Any], timeout: float) -> tuple[int, bytes]:
+        """Return the status and the body of the response. `timeout` also limits a slow download."""
+        # With compression, a small response could unpack to far more than the limit.
+        headers = {
+            "Content-Type": "application/json",
+            "User-Agent": "threadbook",
+            "Accept-Encoding": "identity",
+        }
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
+        deadline, data = time.monotonic() + timeout, bytearray()
+        try:
+            with httpx2.stream(
+                "POST",
+                url,
+                content=json.dumps(body),
+                headers=headers,
+                timeout=timeout,
+                follow_redirects=False,  # a redirect would take the key to an address that the user never gave
+                proxy=_proxy_for(url),
+                trust_env=False,
+                verify=ssl.create_default_context(),
+            ) as response:
+                for chunk in response.iter_raw():
+                    data += chunk
+                    if time.monotonic() > deadline:
+                        raise NoAnswer(url, timeout)
+                    if len(data) > MAX_REPLY_BYTES:
+                        raise ThreadbookError(f"{url} sent over {MAX_REPLY_BYTES:,} bytes", _HINT)
+        except httpx2.TimeoutException:
+            raise NoAnswer(url, timeout) from None
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, ImportError) as error:
+            # The last two come from a proxy that httpx does not know, or from SOCKS without its library.
+            raise ThreadbookError(f"cannot reach {url}: {error}", _HINT) from None
+        return response.status_code, bytes(data)
 
 
 class Ollama(_Server):
     name = "ollama"
-    usual_url = "http://127.0.0.1:11434"
+    default_url = "http://127.0.0.1:11434"
 
     def send(self, turn: Turn) -> Reply:
-        body = self._body(turn)
-        # Ollama silently cuts what passes the window, and loads the model again whenever that changes.
-        needed = sum(estimate_tokens(it["content"]) for it in body["messages"]) + _ROOM_TO_ANSWER
-        body["options"] = {"num_ctx": 1 << needed.bit_length()}
+        body = self._request_body(turn)
+        # Ollama silently drops what exceeds the context window, and reloads the model whenever that size
+        # changes. So ask for enough, rounded up to a power of two.
+        tokens = sum(estimate_tokens(message["content"]) for message in body["messages"]) + _TOKENS_FOR_ANSWER
+        body["options"] = {"num_ctx": 1 << tokens.bit_length()}
         url = re.sub(r"/(v1|api|api/chat)$", "", self.url) + "/api/chat"
         return self._ask(url, body, turn.timeout, "message", "content")
 
@@ -117,6 +125,28 @@ class OpenAI(_Server):
 
     def send(self, turn: Turn) -> Reply:
         url = self.url.removesuffix("/chat/completions")
-        has_version = url != self.url or re.search(r"/v\d", self._parts.path)
+        has_version = url != self.url or re.search(r"/v\d", urlsplit(self.url).path)
         url += ("" if has_version else "/v1") + "/chat/completions"
-        return self._ask(url, self._body(turn), turn.timeout, "choices", 0, "message", "content")
+        return self._ask(url, self._request_body(turn), turn.timeout, "choices", 0, "message", "content")
+
+
+def _is_plain_address(url: str) -> bool:
+    """Return whether this is an http or https URL with a host, and without a login, query or fragment."""
+    try:
+        parts = urlsplit(url)
+        has_host = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return False
+    return bool(has_host) and not ("@" in parts.netloc or parts.query or parts.fragment)
+
+
+def _proxy_for(url: str) -> str | None:
+    """Return the proxy that the system sets for this URL's scheme. A server on this machine gets none.
+
+    Left to itself, httpx would also obey ALL_PROXY, and would send requests for localhost to the proxy.
+    """
+    parts = urlsplit(url)
+    proxy = getproxies().get(parts.scheme)
+    if not proxy or _LOOPBACK.fullmatch(parts.hostname or "") or proxy_bypass(parts.netloc):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
