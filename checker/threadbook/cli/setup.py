@@ -110,7 +110,7 @@ def init_command(folder: Path, domain: str | None, defaults: bool, **options: An
     click.echo("\n".join(["", *reports.render_text(report, Paint(sys.stdout))]))
     where = "this folder" if started.folder == Path.cwd().resolve() else shlex.quote(str(folder))
     say(f"Next, open {where} with your assistant. It starts from AGENTS.md.")
-    return 0 if report.passes() else 1
+    return 0 if report.ok else 1
 
 
 def _offer_tokenizer(name: str) -> None:

@@ -1,10 +1,12 @@
 import os
+import re
 import threading
 from pathlib import Path
 
 import pytest
 
 from threadbook.base.errors import ThreadbookError
+from threadbook.extras.backends import servers
 from threadbook.extras.backends.choice import Turn, choose
 
 CLIENTS = ("claude", "codex", "gemini")
@@ -124,3 +126,25 @@ def test_a_silent_server_times_out(server):
 def test_a_bad_choice_is_refused(given, words):
     with pytest.raises(ThreadbookError, match=words):
         choose(*given)
+
+
+def test_a_server_on_this_machine_gets_no_proxy_and_any_other_does(server, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", server.url.removeprefix("http://"))  # the server is its own proxy
+    choose().send(Turn("Hello"))
+    monkeypatch.setattr(servers, "_LOOPBACK", re.compile("no host"))
+    choose().send(Turn("Hello"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    choose().send(Turn("Hello"))
+    path = "/v1/chat/completions"
+    assert [request["path"] for request in server.seen] == [path, server.url + path, path]
+
+
+def test_a_server_that_hangs_up_is_named(server):
+    def fail():
+        raise ConnectionError
+
+    server.before = fail
+    with pytest.raises(ThreadbookError, match=f"cannot reach {server.url}"):
+        choose().send(Turn("Hello"))

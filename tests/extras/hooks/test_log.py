@@ -128,16 +128,15 @@ def test_a_misspelt_client_is_no_usage_error(shared):
     assert "no hooks for `clod`" in json.loads(shared.threadbook("hook", "clod").stdout)["systemMessage"]
 
 
-@pytest.mark.parametrize("platform", ["pass", "del _signal.alarm"])
+@pytest.mark.parametrize("platform", ["pass", "del signal.alarm"])
 def test_a_hook_that_hangs_gives_up_and_says_so(own, platform):
     script = f"""
-import _signal, time
-from threadbook import gate
-from threadbook.agents.hooks import answering
+import signal, time
+from threadbook.extras.hooks import main
 {platform}
-gate.DEADLINE = 1
-answering._Run.decide = lambda *_: [time.sleep(0.05) for _ in range(1000)]
-gate.answer("claude")
+main.DEADLINE = 1
+main._Run.decide = lambda *_: [time.sleep(0.05) for _ in range(1000)]
+main.answer("claude")
 """
     done = own.run(sys.executable, "-c", script, input="{}")
     assert "no answer after 1 seconds" in done.stdout + done.stderr

@@ -5,10 +5,8 @@ from collections.abc import Mapping
 from threadbook.book.config import load_config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay, Snapshot
-from threadbook.checks.engine import Report, audit, open_subject
 from threadbook.checks.finding import Finding
 from threadbook.git.snapshots import Revision, WorkingTree
-from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 
 
@@ -24,15 +22,6 @@ def as_committed(place: Place, files: Mapping[str, bytes | None]) -> Book:
 def as_on_disk(place: Place, files: Mapping[str, bytes]) -> Book:
     assert place.objects
     return _book(place, Overlay(WorkingTree(place.objects), files))
-
-
-def check(place: Place, book: Book, *, as_commit: bool) -> Report:
-    """As a commit, what HEAD already has in other files is only a warning."""
-    return audit(open_subject(place, Scope(staged=as_commit), book))
-
-
-def errors(report: Report) -> list[Finding]:
-    return [finding for finding in report.findings if finding.severity == "error"]
 
 
 def in_a_line(finding: Finding) -> str:

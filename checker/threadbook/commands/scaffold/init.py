@@ -13,6 +13,7 @@ from threadbook.base.wording import count, some
 from threadbook.book.config import CONFIG_NAME, WAIVERS_NAME
 from threadbook.book.contents import Book
 from threadbook.book.waivers import HEADER, Waiver
+from threadbook.checks.engine import audit, check_edit, open_subject
 from threadbook.commands.scaffold import ci_files, dry_run, existing_files, ignores
 from threadbook.commands.scaffold.answers import Answers, Domain, find_answers, free_name
 from threadbook.commands.scaffold.clients import CLIENT_FILES, describe, wire
@@ -32,6 +33,7 @@ from threadbook.git import commit as committing
 from threadbook.git import hooks, log, setup
 from threadbook.git.setup import Site
 from threadbook.git.template_repo import Source
+from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 
 _NEVER_WAIVED = ("secret", "history", "layout", "commit", "policy")
@@ -117,7 +119,7 @@ class Adoption:
             return
         flaws = [
             finding
-            for finding in dry_run.errors(dry_run.check(place, book, as_commit=False))
+            for finding in audit(open_subject(place, Scope(), book)).errors
             if not finding.rule.startswith(_NEVER_WAIVED)
             and finding.path not in seeding.files
             and not (finding.path and (kind := book.kinds.get(finding.path)) and kind.is_a("bootstrap"))
@@ -143,8 +145,8 @@ class Adoption:
         if not fresh:
             return
         files = {path: place.disk(path).read_bytes() for path in fresh} | seeding.files
-        report = dry_run.check(place, dry_run.as_committed(place, files), as_commit=True)
-        if leaks := [it for it in dry_run.errors(report) if it.rule == "secret-found" and it.path in fresh]:
+        staged = open_subject(place, Scope(staged=True), dry_run.as_committed(place, files))
+        if leaks := check_edit(staged, rules=("secret-found",), paths=fresh).errors:
             raise ThreadbookError(
                 "\n".join(["the first commit would hold a secret", *map(dry_run.in_a_line, leaks)]),
                 "Nothing was written. Take it out, and run the command again. If it is no secret, end its "

@@ -12,6 +12,7 @@ from threadbook.base.text import canonical
 from threadbook.base.wording import some
 from threadbook.book.config import CONFIG_NAME
 from threadbook.book.contents import Book
+from threadbook.checks.engine import check_edit, open_subject
 from threadbook.checks.finding import Finding
 from threadbook.checks.rules.file import conflict_markers
 from threadbook.commands.scaffold import ci_files, dry_run, ignores
@@ -41,6 +42,7 @@ from threadbook.commands.write.transaction import PlannedCommit, commit_all
 from threadbook.git import commit, setup
 from threadbook.git.repository import GitError
 from threadbook.git.template_repo import Source
+from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 
 _WORDS = {
@@ -202,9 +204,7 @@ def plan_update(
         update.notes += [f"Git {ignores.warning(it)}. {ignores.advice(place, it)}" for it in hidden]
     if update.files and not update.conflicts:
         _refuse_to_unprotect(book, after)
-        update.findings = [
-            it for it in dry_run.check(place, after, as_commit=True).findings if not it.standing
-        ]
+        update.findings = list(check_edit(open_subject(place, Scope(staged=True), after)).findings)
     return update
 
 

@@ -87,7 +87,7 @@ class _Server:
                 content=json.dumps(body),
                 headers=headers,
                 timeout=timeout,
-                follow_redirects=False,  # a redirect would take the key to an address that the user never gave
+                follow_redirects=False,  # a redirect would take the key to an address the user never gave
                 proxy=_proxy_for(url),
                 trust_env=False,
                 verify=ssl.create_default_context(),

@@ -16,8 +16,7 @@ from threadbook.book.line_diff import Owed, lines_of
 from threadbook.book.snapshot import Overlay, follow
 from threadbook.book.versions import is_earlier_version, is_revisable
 from threadbook.checks.context import Subject
-from threadbook.checks.engine import findings_of, new_errors, open_subject
-from threadbook.checks.finding import Finding
+from threadbook.checks.engine import check_edit, open_subject
 from threadbook.checks.rules.policy import loosenings
 from threadbook.commands.write.transaction import Files, needs_approval
 from threadbook.extras.clients.adapter import FileChange
@@ -134,27 +133,23 @@ def _rewriting(write: _Write) -> Iterator[str]:
     if not any(config.protects(path) for config in (write.config, committed) for path in write.files):
         return
 
-    def losses(book: Book) -> list[Finding]:
-        subject = open_subject(place, Scope(base=repository.head), book)
-        found = findings_of(subject, ("history-rewritten", "history-removed"))
-        return [it for it in found if it.severity == "error" and it.path in write.files]
-
-    found = losses(write.after)
-    standing = {it.id for it in losses(write.before)} if found else set()
-    for finding in found:
-        if finding.id not in standing:
-            kind = write.config.kind_of(finding.path or "")
-            instead = "Leave the committed text as it is, and add a correction at the end of the file."
-            if finding.rule == "history-removed":
-                instead = "Leave it in place. `git mv` can give the file another name in its folder."
-            if kind and kind.is_a("entry"):
-                instead += " For a new version, write a new entry with a `Supersedes:` link to this one."
-            what = "remove it" if finding.rule == "history-removed" else "change its committed text"
-            yield f"{finding.path} is append-only, and this would {what}. {instead}"
+    after = open_subject(place, Scope(base=repository.head), write.after)
+    rules = ("history-rewritten", "history-removed")
+    for finding in check_edit(after, write.before, rules=rules, paths=write.files).errors:
+        kind = write.config.kind_of(finding.path or "")
+        instead = "Leave the committed text as it is, and add a correction at the end of the file."
+        if finding.rule == "history-removed":
+            instead = "Leave it in place. `git mv` can give the file another name in its folder."
+        if kind and kind.is_a("entry"):
+            instead += " For a new version, write a new entry with a `Supersedes:` link to this one."
+        what = "remove it" if finding.rule == "history-removed" else "change its committed text"
+        yield f"{finding.path} is append-only, and this would {what}. {instead}"
 
 
 def _leaking(write: _Write) -> Iterator[str]:
-    for finding in new_errors(write.before, write.after, write.files, ("secret",)):
+    for finding in check_edit(
+        Subject(write.after, only=write.files), write.before, rules=("secret",), paths=write.files
+    ).errors:
         yield (
             f"Line {finding.line} of {finding.path} would hold a secret ({finding.message}), and history "
             "keeps it for ever. Leave the value out, and say where it is kept instead."
@@ -162,18 +157,14 @@ def _leaking(write: _Write) -> Iterator[str]:
 
 
 def _oversized(write: _Write) -> Iterator[str]:
-    def excesses(book: Book) -> list[Finding]:
-        found = findings_of(Subject(book), ("size-bytes", "size-tokens"))
-        return [it for it in found if it.severity == "error"]
-
     def size(book: Book, path: str) -> int:
         return len(canonical(book.snapshot.read(path))) if book.snapshot.stat(path) else 0
 
     grown = {path for path in write.files if size(write.after, path) > size(write.before, path)}
-    found = excesses(write.after) if grown else []
-    standing = {it.id for it in excesses(write.before)} if found else set()
-    for finding in found:
-        if finding.id not in standing or follow(write.after.snapshot, finding.path or "") in grown:
+    errors = check_edit(Subject(write.after), rules=("size",)).errors if grown else ()
+    added = check_edit(Subject(write.after), write.before, rules=("size",)).errors if errors else ()
+    for finding in errors:
+        if finding in added or follow(write.after.snapshot, finding.path or "") in grown:
             yield f"{finding.path} would pass its size limit: {finding.message}. {finding.hint}"
 
 

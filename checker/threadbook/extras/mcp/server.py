@@ -177,7 +177,7 @@ def save(
     `what` happened, in one line; `why`, for a later session; `next` is what that session should do.
     """
     saved = saving.save(call.place, saving.Request(what, why, _day(date), next, call.agent, dry_run))
-    if not saved.report.passes():
+    if not saved.report.ok:
         raise Refused("nothing was saved: mend these errors, and save again", saved.as_json())
     if saved.session is None:
         why_not = "There is nothing to save: the log ends with this session, and nothing has changed since."
