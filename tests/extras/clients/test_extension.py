@@ -90,12 +90,16 @@ def test_a_client_is_one_data_file_and_one_adapter(project, repo, tmp_path):
     assert "Constitution" in hook("Hello")["text"]
     assert hook("Acting", tool_input={"line": "ls"})["verdict"] == "pass"
     assert hook("Acting", tool_input={"line": "git commit --no-verify"})["verdict"] == "deny"
-    assert "hooks with which Toy Assistant" in hook("Acting", tool_input={"line": "rm .toy/config.json"})["text"]
+    assert (
+        "hooks with which Toy Assistant" in hook("Acting", tool_input={"line": "rm .toy/config.json"})["text"]
+    )
     assert "Toy Assistant has the MCP server and the hooks" in repo.threadbook("doctor").stdout
 
     assert repo.threadbook("chat", "--backend", "toy", "Any pears?").stdout == "ANY PEARS?\n"
     (tmp_path / "game.jsonl").write_text('{"game": "one", "toy_says": "Nine pears."}\n')
-    assert "Toy Assistant" in repo.threadbook("import", tmp_path / "game.jsonl").stdout
+    repo.threadbook("import", tmp_path / "game.jsonl")
+    (page,) = repo.path.glob("raw/transcripts/toy-*.md")
+    assert "Client: Toy Assistant" in page.read_text("utf-8")
 
     repo.write({".toy/config.json": json.dumps(settings | {"safety": {"hooks": False}})})
     assert "switches the hooks of Toy Assistant off" in repo.threadbook("doctor", check=False).stdout
@@ -123,7 +127,9 @@ def test_the_core_runs_without_extras(project, repo):
     hook = repo.threadbook("hook", "claude", input="{}", check=False)
     assert (hook.returncode, "There is no command `hook`" in hook.stderr) == (2, True)
     # A client calls the launcher, which turns that failure into a message and blocks nothing.
-    assert "systemMessage" in json.loads(repo.run("sh", ".threadbook/run", "hook", "claude", input="{}").stdout)
+    assert "systemMessage" in json.loads(
+        repo.run("sh", ".threadbook/run", "hook", "claude", input="{}").stdout
+    )
 
     repo.append({"threadbook.yml": "authority: human\n"})
     repo.commit("Let only people write" + WHY)
