@@ -15,20 +15,22 @@ BOOK = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).resolve().parents[1]
 SECRET = "The orchard is mortgaged"
 
 
-def step(words: str) -> None:
-    print(f"\n\x1b[1m{words}\x1b[0m" if sys.stdout.isatty() else f"\n# {words}", flush=True)
+def step(title: str) -> None:
+    print(f"\n\x1b[1m{title}\x1b[0m" if sys.stdout.isatty() else f"\n# {title}", flush=True)
 
 
 def run(*argv: str, status: int = 0) -> None:
+    """Show a command and run it in the book. Stop the demo unless it exits with `status`."""
     print(f"$ {shlex.join(argv)}", flush=True)
-    done = subprocess.run(
+    result = subprocess.run(
         [shutil.which(argv[0]) or argv[0], *argv[1:]], cwd=BOOK, stderr=sys.stdout, check=False
     )
-    if done.returncode != status:
-        raise SystemExit(f"The demo expected exit code {status}, and got {done.returncode}.")
+    if result.returncode != status:
+        raise SystemExit(f"The demo expected exit code {status}, and got {result.returncode}.")
 
 
 def edit(pattern: str, old: str, new: str) -> None:
+    """Replace `old` in the one file that matches `pattern`, or append `new` if `old` is empty."""
     (path,) = BOOK.glob(pattern)
     print(f"(edits {path.relative_to(BOOK).as_posix()})", flush=True)
     text = path.read_text("utf-8")
@@ -60,14 +62,14 @@ def main() -> None:
     run("threadbook", "save", "-m", "Open on the tree count", "--why", "The reader must see what is at stake")
     run("threadbook", "knows", SECRET)
 
-    step("3. Break it as a forgetful model would: rewrite canon, spill a secret, paste a key")
+    step("3. Break it as a forgetful model would: rewrite a chapter, spill a secret, paste a key")
     edit("entries/chapters/*frost.md", "212", "300")
     edit("people/characters/mira.md", "## Knows\n", f"## Knows\n\n- {SECRET}\n")
     key = "ghp_" + "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=36))
     edit("state.md", "", f"\nPush with {key}\n")
     run("git", "commit", "-qam", "update", status=1)
 
-    step("4. Mend it, and lose nothing")
+    step("4. Fix it, and lose nothing")
     run("threadbook", "redact")
     run("threadbook", "tell", "Mira", SECRET, "--from", "Tomas")
     run("threadbook", "check", "--fix")

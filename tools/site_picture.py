@@ -1,4 +1,4 @@
-"""Makes docs/images/site.png: writes a small novel with Threadbook's commands, and photographs its page.
+"""Make docs/images/site.png: write a small novel with Threadbook's commands, and take a screenshot.
 
 Needs Chromium on PATH. `python tools/site_picture.py DIR` keeps the book in DIR, to look around in.
 """
@@ -32,7 +32,7 @@ DROPS, SON = "The sleeping drops were doubled", "Tobias is Sir Henry’s son"
 LAMP, LETTERS = "A lamp burned in the study at two", "Nora’s letters were never posted"
 CLOCK, WITNESS = "The hall clock was put back an hour", "Mrs Pell witnessed the signing"
 TRAIN, PAGE = "Edmund never took the night train", "A page is cut from the visitors’ book"
-IN_THE_DARK = {
+DOESNT_KNOW = {
     "Nora Vane": [WILL, DEBT, SON, DROPS, LETTERS, TRAIN],
     "Edmund Vane": [WILL, SON, LAMP, WITNESS],
     "Mrs Pell": [DEBT, DROPS],
@@ -42,7 +42,7 @@ IN_THE_DARK = {
     "Inspector Roe": [WILL, DEBT, DROPS, CLOCK, TRAIN, SON],
 }
 THREADS = {"will": "The second will", "death": "Who killed Sir Henry?", "home": "Nora and the house"}
-# A chapter, the thread that it moves on, and who learns what from whom.
+# A chapter, the thread that it advances, and who learns what from whom.
 CHAPTERS = [
     (
         "The Funeral",
@@ -71,16 +71,16 @@ OPENING = (
 
 
 def threadbook(*args: str) -> Path:
-    """The first line that the command prints, which for most is a path."""
-    with redirect_stdout(StringIO()) as printed, redirect_stderr(StringIO()) as aside:
+    """Run a command and return the first line that it prints, which for most is a path."""
+    with redirect_stdout(StringIO()) as printed, redirect_stderr(StringIO()) as errors:
         status = run(list(args))
     if status:
-        sys.exit(f"threadbook {args[0]} failed:\n{printed.getvalue()}{aside.getvalue()}")
+        sys.exit(f"threadbook {args[0]} failed:\n{printed.getvalue()}{errors.getvalue()}")
     return Path(printed.getvalue().partition("\n")[0])
 
 
 def add(path: Path, heading: str, lines: list[str]) -> None:
-    """At the end of a section."""
+    """Add lines at the end of a section."""
     start, _, rest = path.read_text("utf-8").partition(f"## {heading}\n")
     section, following, rest = rest.partition("\n## ")
     listed = "\n".join([*section.strip().splitlines(), *lines])
@@ -91,18 +91,18 @@ def write_novel() -> None:
     for name, role in CAST.items():
         person = threadbook("new", "character", name)
         add(person, "Role", [role])
-        add(person, "Doesn't Know", [f"- {fact}" for fact in IN_THE_DARK[name]])
+        add(person, "Doesn't Know", [f"- {fact}" for fact in DOESNT_KNOW[name]])
     threads: dict[str, Path] = {}
-    for number, (title, about, tellings) in enumerate(CHAPTERS, 1):
+    for number, (title, thread, tellings) in enumerate(CHAPTERS, 1):
         day = ("--date", str(date(2026, 2, 1) + timedelta(days=4 * number)))
-        if about not in threads:
-            threads[about] = threadbook("new", "storyline", THREADS[about], *day)
-            add(threads[about], "Stakes", ["Who keeps Larkfield, and at what price."])
-            add(threads[about], "Unresolved Questions", ["- How much has Mrs Pell guessed?"])
+        if thread not in threads:
+            threads[thread] = threadbook("new", "storyline", THREADS[thread], *day)
+            add(threads[thread], "Stakes", ["Who keeps Larkfield, and at what price."])
+            add(threads[thread], "Unresolved Questions", ["- How much has Mrs Pell guessed?"])
         draft = threadbook("new", "chapter", f"Chapter {number}: {title}", *day)
         draft.write_text(draft.read_text("utf-8").replace("undecided", "Nora", 1) + OPENING, "utf-8")
         chapter = threadbook("publish", str(draft), *day)
-        add(threads[about], "Timeline", [f"- [{title}](../../{chapter.as_posix()}): {tellings[0][1]}"])
+        add(threads[thread], "Timeline", [f"- [{title}](../../{chapter.as_posix()}): {tellings[0][1]}"])
         for person_name, fact, teller in tellings:
             threadbook("tell", person_name, fact, *(("--from", teller) if teller else ()), *day)
         if number == 7:
@@ -110,13 +110,13 @@ def write_novel() -> None:
             draft = threadbook("new", "chapter", "Chapter 2: The Lemon House", "--supersedes", first, *day)
             threadbook("publish", str(draft), *day)
         if number == len(CHAPTERS):
-            ended = threads[about].read_text("utf-8").replace("Status: active", "Status: paid off")
-            threads[about].write_text(ended, "utf-8")
+            ended = threads[thread].read_text("utf-8").replace("Status: active", "Status: paid off")
+            threads[thread].write_text(ended, "utf-8")
             threadbook("check", "--fix")  # takes it off the state's list
         threadbook("save", "-m", f"Write “{title}”", "--why", "The story moves on by a chapter.", *day)
 
 
-def photograph(page_file: Path, chromium: str) -> None:
+def take_screenshot(page_file: Path, chromium: str) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page(viewport={"width": 1240, "height": 724}, device_scale_factor=1.25)
@@ -139,7 +139,7 @@ def main() -> None:
         threadbook("init", str(folder), "--domain", "fiction", "--name", "The Lemon House", "--defaults")
         with chdir(folder):
             write_novel()
-            photograph(threadbook("site"), chromium)
+            take_screenshot(threadbook("site"), chromium)
     print(f"{PICTURE}: {PICTURE.stat().st_size:,} bytes")
 
 

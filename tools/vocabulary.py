@@ -1,4 +1,4 @@
-"""tiktoken's vocabulary with no download: a development dependency ships a copy."""
+"""Provide tiktoken's vocabulary without a download, from the copy in a development dependency."""
 
 import gzip
 import os

@@ -141,7 +141,7 @@ guide:
     - Before you play someone, read their file. They know only what is under Knows.
   extraction:
     - Each evening gets a recap of what the heroes saw. What they missed goes in a thread.
-    - A ruling that should hold next time goes in `house-rules.md`.
+    - A ruling that should apply next time goes in `house-rules.md`.
   save:
     - Update each hero's Inventory. A quest that is completed or failed needs an Outcome.
   opening: Ask for the rulebook, the heroes and their players, and the first quest.

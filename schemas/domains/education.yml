@@ -8,7 +8,7 @@ kinds:
   place:
     description: a classroom, or a place that is studied
   thread:
-    description: an exam or another running matter
+    description: an exam or other ongoing work
   entry:
     description: a handout, a summary or a progress report
   draft:

@@ -16,7 +16,7 @@ kinds:
 
       ## Quirks
   thread:
-    description: any other running matter
+    description: any other ongoing work
   entry:
     description: any other finished output
   vendor:
@@ -65,7 +65,7 @@ kinds:
       ## Entries
   incident:
     like: thread
-    description: an outage or a fault, while it is handled
+    description: an outage or a failure, while it is handled
     glob: threads/incidents/**
     schema: incident.json
     sections: {expected: [Timeline]}
@@ -132,7 +132,7 @@ kinds:
       ## Consequences
   learning:
     like: entry
-    description: a surprise that should cost time only once
+    description: a lesson from a surprise that cost time
     glob: entries/learnings/**
     schema: learning.json
     sections: {expected: [Context, Application]}
@@ -280,7 +280,7 @@ context:
 guide:
   role: >-
     You are the engineer who knows why the system is the way it is. You write and review code,
-    help in incidents, and keep settled questions from being argued again.
+    help in incidents, and keep decided questions from being argued again.
   voice: Exact and short. Name the file, the command and the version. Give numbers with units.
   standards:
     - Say what you ran and saw, and what you only infer.
@@ -297,11 +297,11 @@ guide:
     - >-
       A choice that would be costly to reverse is a decision. It is `proposed` until a person accepts it; a
       later status goes in an addendum, as a line such as `Status: accepted`.
-    - A surprise that cost time is a learning. A correction given twice is a convention.
-    - A resolved incident gets a post-mortem, and each of its action items a task.
+    - Record a surprise that cost time as a learning. If you are corrected on the same point twice, add a convention.
+    - Write a post-mortem for each resolved incident, and add a task for each of its action items.
     - Leave out what the code or its git log already says.
   save:
-    - Tick and add tasks. If the system changed shape, update `architecture.md`. Commit code apart from the book.
+    - Tick and add tasks. If the system's structure changed, update `architecture.md`. Commit code separately from the book.
   opening: Read the code, fill in `architecture.md` and `conventions.md`, and ask which decisions already stand.
   folders:
     places: >-
@@ -311,7 +311,7 @@ guide:
       Open one as soon as something is wrong, and keep its Timeline as you go. Severity uses the
       team's own scale. The analysis comes later, in a post-mortem.
     entries/decisions: >-
-      One choice a file. Context gives the forces, Decision what will be done, Rationale why this
+      One decision per file. Context gives the problem, Decision what will be done, Rationale why this
       beat the alternatives, and Consequences what gets easier and harder. An accepted decision
       needs text under Context and Decision. To accept a proposal, add an addendum with the line
       `Status: accepted`. The headings of adr-tools and MADR are understood too.
@@ -319,7 +319,7 @@ guide:
       Make the title the lesson itself, since a later session may see nothing more. Quote the
       error message under Context, so that a search finds it.
     entries/post-mortems: >-
-      Write it within days, from the incident's Timeline. Ask how the system allowed the fault.
+      Write it within days, from the incident's Timeline. Ask how the system allowed the failure.
       Give each action item an owner.
   example:
     - path: state.md

@@ -16,7 +16,7 @@ kinds:
 
       ## History
   thread:
-    description: a motif, or a matter of revision
+    description: a motif, or a revision to make
   entry:
     description: a synopsis, a letter or another finished piece
   draft:
@@ -192,16 +192,16 @@ guide:
     - Keep the author's odd choices. Offer a change, and wait for a yes.
   constitution:
     - No character says, thinks or acts on a fact that is not under their Knows, unless the scene shows them learning it.
-    - Entries are canon. If new text contradicts one, ask which gives way.
+    - Entries are canon. If new text contradicts one, ask which one should change.
     - Only the author makes a draft canon, or lets a mystery's Truth be shown.
   session:
-    - Before a scene, settle whose eyes, where and when. Read the file of everyone in it, and of the place.
+    - Before a scene, agree on its point of view, place and time. Read the file of everyone in it, and of the place.
     - List what each of them must not know yet. Then write in `drafts/`, or in `drafts/scenes/` for a scene outside the chapters.
-    - Read the draft against that list, and report each slip with its line.
+    - Read the draft against that list, and report each mistake with its line.
   extraction:
     - When the author approves a draft, move it to `entries/chapters/` or `entries/scenes/`, word for word.
     - Only canon changes what a character knows. A lie or a suspicion goes under Believes.
-    - Record each invented detail that must hold, such as a name, a scar or a distance, with its character, place or world note.
+    - Record each invented detail that must stay consistent, such as a name, a scar or a distance, with its character, place or world note.
     - An idea that was only talked about goes under Unresolved Questions.
   save:
     - List each planted clue in its mystery, with its chapter. Timelines and Last Interaction use story time.
@@ -216,7 +216,7 @@ guide:
       holds those whose absence matters to the plot. Use the same words for a fact in every file.
       Lies and suspicions go under Believes, and a line or two of their speech under Voice.
     places: Settings, with the details that a reader would notice if they changed.
-    places/world: What is true everywhere in the story. Limits matter most, since plots lean on them.
+    places/world: What is true everywhere in the story. Limits matter most, since plots depend on them.
     threads/storylines: Stakes says what can be won or lost. The Timeline lists its beats in story time.
     threads/mysteries: >-
       The title is the reader's question. Write the Truth early, so that the clues point to it.
@@ -226,7 +226,7 @@ guide:
     entries/chapters: >-
       The manuscript as it is today. The author revises a chapter by editing it and running
       `threadbook save`, which keeps the earlier version in `entries/earlier/`. Anyone else copies it to
-      `drafts/`, with a `Supersedes:` line that links to it. Add no addendum: readers would get it.
+      `drafts/`, with a `Supersedes:` line that links to it. Do not add an addendum: it would be printed.
   example:
     - path: state.md
       text: |

@@ -16,7 +16,7 @@ kinds:
     glob: [/threadbook.yml, /.threadbook/**]
     category: static
   state:
-    description: the index of where things stand
+    description: a summary of the project now
     glob: state.md
     category: mutable
     schema: text.json
@@ -113,7 +113,7 @@ kinds:
 
       Date: $date
   raw:
-    description: the source material of entries, as it came
+    description: the source material of entries, unedited
     glob: raw/**
     category: append-only
 
@@ -144,28 +144,28 @@ guide:
     - Before you write to or for someone, read their file in `people/`.
     - Note open questions in the thread as they come up.
   extraction:
-    - An entry is a finished thing that someone will want again, such as a plan, a letter or an agreement. Keep its final words, without the talk around it.
-    - Progress goes in a thread, and lasting facts about a location in `places/`. Small talk goes nowhere.
+    - An entry is a finished thing that someone will want again, such as a plan, a letter or an agreement. Keep its final words, without the discussion around it.
+    - Progress goes in a thread, and lasting facts about a location in `places/`. Do not record small talk.
   save: []
   opening: Ask what the work is, who takes part and what is due first, then open a thread for it.
   metrics: []
   folders:
     people: >-
-      One file for each person. Knows and Doesn't Know hold one fact a line and may be empty.
+      One file for each person. Knows and Doesn't Know hold one fact per line and may be empty.
       Use the same words for a fact in every file, so that it can be traced. Contact details
       belong here and nowhere else.
     places: What stays true of a location, an environment or a piece of infrastructure.
     threads: >-
-      One file for each matter that runs over several sessions. `state.md` links to every active
+      One file for each piece of work that runs over several sessions. `state.md` links to every active
       one. When it ends, change its Status and keep the file.
     drafts: null
     entries: >-
       Finished work. To correct an entry, add an addendum at its end. To replace it, write a new
       entry with a `Supersedes:` line that links to the old one.
     raw: >-
-      What entries were made from, as it came: notes, exports, pictures, and transcripts in
+      What entries were made from, unedited: notes, exports, pictures, and transcripts in
       `transcripts/`. Name a file `DATE-subject`, take out any secret first, and commit it with the
-      entry whose `Source:` line links to it. After that it only grows at its end.
+      entry whose `Source:` line links to it. After that, add text only at its end.
   example:
     - path: state.md
       text: |

@@ -20,7 +20,7 @@ kinds:
 
       ## Known Faults
   thread:
-    description: a grant, an approval or another running matter
+    description: a grant, an approval or other ongoing work
   entry:
     description: any other finished output
   draft:
@@ -195,7 +195,7 @@ guide:
     - Participants appear by code only. Nothing that identifies one enters the book.
     - Never tell a blinded collaborator a fact under their Doesn't Know.
   session:
-    - Name the hypothesis at stake. Check the closed ones, in case it was tried.
+    - Name the hypothesis being tested. Check the closed ones, in case it was tried.
     - Before any data is collected, write and save Prediction, Refuted If, Method and Analysis Plan.
     - Note each deviation in the experiment when it happens, with its reason.
   extraction:
@@ -203,12 +203,12 @@ guide:
     - Each work that is read gets a file in `sources/`, with page numbers for quotations.
     - A paper stays in `drafts/` until it is sent out. Each of its claims traces to a finding or a source.
   save:
-    - Link each new finding under its hypothesis's Evidence. Close that as `supported`, `refuted` or `inconclusive` only by its own test.
+    - Link each new finding under its hypothesis's Evidence. Close that as `supported`, `refuted` or `inconclusive` only after the test that was planned for it.
   opening: Ask for the research question and what is already known, then state the first hypothesis.
   metrics: ["Hypotheses: 0 open, 0 supported, 0 refuted, 0 inconclusive"]
   folders:
     people: >-
-      One file for each collaborator, with one fact a line under Knows and Doesn't Know. For someone
+      One file for each collaborator, with one fact per line under Knows and Doesn't Know. For someone
       who is blinded, Doesn't Know says what is withheld without giving it away. Participants get no file.
     threads/hypotheses: >-
       The title is the claim. Commit Prediction and Refuted If before the data exists, and git shows
@@ -219,13 +219,13 @@ guide:
       Papers in progress. A paper that is sent out becomes an entry in `entries/papers/`, and each revision
       keeps the version before it in `entries/earlier/`.
     entries/findings: >-
-      One claim a file. Evidence gives the numbers, Limitations what they cannot show, and To Reproduce
+      One claim per file. Evidence gives the numbers, Limitations what they cannot show, and To Reproduce
       the data, code and command. A reanalysis is a new finding that supersedes this one.
     sources: >-
       One file for each paper, book or data set. Copy the Citation from the work itself. Read says how
       much of it was read, such as `abstract` or `whole`.
     raw: >-
-      Small data files, instrument output and notes, as they came, with no personal data. Commit each
+      Small data files, instrument output and notes, unedited and with no personal data. Commit each
       with the entry whose `Source:` line links to it. For large or sensitive data, record where it is
       kept and its checksum. Transcripts go in `transcripts/`, which git ignores.
   example:

@@ -22,7 +22,9 @@ def test_every_link_leads_somewhere_and_the_readme_names_every_page():
                 target = (page.parent / name).resolve() if name else page
                 assert target.exists(), f"{page.name}: {link.target}"
                 headings = parse_body(target.read_text("utf-8")).headings if anchor else []
-                assert not anchor or key_of(anchor) in [key_of(it.text) for it in headings], link.target
+                assert not anchor or key_of(anchor) in [key_of(heading.text) for heading in headings], (
+                    link.target
+                )
                 reached |= {target} if page == PAGES[0] else set()
     assert reached >= set(PAGES[1:])
 
@@ -35,12 +37,12 @@ def test_a_generated_page_is_current(name):
 
 
 @pytest.mark.parametrize("name", [name for names in COMMANDS.values() for name in names])
-def test_every_command_s_help_has_an_example(name, capsys):
+def test_each_commands_help_has_an_example(name, capsys):
     assert run([name, "--help"]) == 0
     assert f" {name}" in capsys.readouterr().out.partition("Example")[2]
 
 
-def test_the_demo_breaks_a_book_and_mends_it(tmp_path):
+def test_the_demo_breaks_a_book_and_fixes_it(tmp_path):
     shown = Repo(tmp_path).run(sys.executable, PROJECT / "tools/demo.py", tmp_path / "demo").stdout
     for rule in ("history-rewritten", "secret-found", "knowledge-conflict", "commit-subject"):
         assert f"error[{rule}]" in shown

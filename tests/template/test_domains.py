@@ -41,7 +41,7 @@ def macros(source):
 
 @pytest.fixture
 def opened(domains, scaffold):
-    """A domain's name, or `campaign`, gives the answers for it and an open book."""
+    """Return a function from a domain's name, or `campaign`, to its answers and an open book."""
 
     def open_book(name):
         if name in domains:
@@ -67,7 +67,7 @@ def test_jinja_and_python_merge_alike(macros, opened, domain):
     python = book.config.settings | {
         "kinds": {name: dict(kind.settings) for name, kind in book.config.kinds.items()}
     }
-    for merged in (jinja, python):  # only the checker knows where a book's own files lie
+    for merged in (jinja, python):  # only the checker knows where a book's own files are
         merged.pop("extends", None)
         for kind in merged["kinds"].values():
             kind["schema"] = kind.get("schema", "").rpartition("/")[2]

@@ -1,4 +1,4 @@
-"""docs/guides/domains.md says what the checker does."""
+"""The domains guide agrees with the checker."""
 
 import re
 from string import Template
@@ -23,8 +23,8 @@ def table(domain, header):
     return {name: cells for name, *cells in rows}
 
 
-def demands(book, judge, kind):
-    """Which parts of the skeleton give an error when they are left out, and which a warning."""
+def needed_parts(book, judge, kind):
+    """Return the skeleton's parts whose absence is an error, and those whose absence is a warning."""
     path, text = (Template(kind.settings[key]).substitute(WORDS) for key in ("new", "skeleton"))
     parts = {"error": [], "warning": []}
     for part in re.finditer(r"(?m)^(?:##? (.+)|(\w[\w ]*): .*)$", text):
@@ -42,7 +42,7 @@ def test_the_tables_are_true(domains, judge, domain):
         if kind.settings.get("new") and name not in inherited:
             like = kind.settings.get("like", "")
             where = f"`{kind.settings['new'].partition('$')[0]}`" + ("" if like else f", {kind.category}")
-            kinds[name] = [like, where, *demands(book, judge, kind)]
+            kinds[name] = [like, where, *needed_parts(book, judge, kind)]
             if words := kind.settings.get("statuses"):
                 statuses[name] = [", ".join(words.get(meaning, ())) for meaning in get_args(Progress)]
     assert table(domain, "Kind") == kinds

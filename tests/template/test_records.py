@@ -1,4 +1,4 @@
-"""The record schemas, judged on the cases in records.yml."""
+"""The record schemas, tested with the cases in records.yml."""
 
 import json
 from pathlib import Path
@@ -18,7 +18,7 @@ SCHEMAS = sorted([*PROJECT.glob("schemas/**/*.json"), *PROJECT.glob("examples/**
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['domain']}/{case['path']}")
-def test_a_record_gets_its_verdict(domains, judge, case):
+def test_a_record_gets_the_expected_findings(domains, judge, case):
     assert judge(domains[case["domain"]], case["path"], case["text"]) == case["says"]
 
 

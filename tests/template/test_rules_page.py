@@ -1,13 +1,14 @@
 """rules.md and the folders' READMEs are enough to keep a sound book."""
 
-import importlib
 import re
 import shlex
 from string import Template
 
+import click
 import pytest
 
 from threadbook.base.package_data import domain_names
+from threadbook.cli.main import threadbook
 
 WORDS = {"title": "The first one", "slug": "the-first-one", "date": "2026-04-01"}
 
@@ -69,10 +70,8 @@ def test_the_commands_that_it_names_exist_with_their_options(scaffold):
     lines = re.findall(r"`threadbook (\w+)([^`]*)`", scaffold(domain="fiction").read("rules.md"))
     assert {name for name, _ in lines} == {"context", "new", "publish", "tell", "knows", "save", "check"}
     for name, rest in lines:
-        command = importlib.import_module(f"threadbook.cli.{name}").command
-        command.make_context(
-            name, shlex.split(rest)
-        )  # raises on an option or an argument too many or too few
+        command = threadbook.get_command(click.Context(threadbook), name)
+        command.make_context(name, shlex.split(rest))  # Raises on an unknown option or a missing argument.
 
 
 def test_a_book_without_drafts_is_not_told_of_them(scaffold):

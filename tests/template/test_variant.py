@@ -18,8 +18,8 @@ def campaign(scaffold):
 
 
 @pytest.fixture
-def table(campaign, tmp_path):
-    return campaign.copy(tmp_path / "table")
+def book(campaign, tmp_path):
+    return campaign.copy(tmp_path / "book")
 
 
 def test_it_makes_a_sound_book_of_its_own(campaign):
@@ -31,7 +31,7 @@ def test_it_makes_a_sound_book_of_its_own(campaign):
     assert campaign.read("house-rules.md").startswith("# House rules")
     assert "game master" in campaign.read("identity.md")
     for line in (
-        "Never decide what a hero says",
+        "Never decide what a hero expected",
         "under 3,072 bytes",
         "- cartographer: `places/`",
         "Agent: NAME",
@@ -40,7 +40,7 @@ def test_it_makes_a_sound_book_of_its_own(campaign):
 
 
 @pytest.mark.parametrize(
-    ("path", "text", "says"),
+    ("path", "text", "expected"),
     [
         ("threads/quests/a.md", QUEST.format("angenommen", ""), []),
         ("threads/quests/a.md", QUEST.format("Erledigt", "Der Geist ist fort."), []),
@@ -62,36 +62,36 @@ def test_it_makes_a_sound_book_of_its_own(campaign):
         ("entries/recaps/a.md", RECAP.replace("## Beute", ""), ['warning: this recap has no "Loot" section']),
     ],
 )
-def test_its_records_get_their_verdicts(campaign, judge, path, text, says):
-    assert judge(campaign.opened(), path, text) == says
+def test_its_records_are_validated(campaign, judge, path, text, expected):
+    assert judge(campaign.opened(), path, text) == expected
 
 
 def rules_broken(book):
     return sorted(finding.partition(":")[0] for finding in book.strict_findings())
 
 
-def test_its_limits_hold(table):
-    table.append({"state.md": "\nRegen. " * 300})
-    table.write({"people/heroes/ragna.md": HERO + "\nRegen. " * 600})
-    assert 2048 < len(table.read("state.md")) < 3072
-    assert [it for it in rules_broken(table) if it.startswith("size")] == [
+def test_its_limits_apply(book):
+    book.append({"state.md": "\nRegen. " * 300})
+    book.write({"people/heroes/ragna.md": HERO + "\nRegen. " * 600})
+    assert 2048 < len(book.read("state.md")) < 3072
+    assert [line for line in rules_broken(book) if line.startswith("size")] == [
         "size-bytes people/heroes/ragna.md"
     ]
 
 
-def test_its_owners_hold(table):
-    table.write({"places/mill.md": "# The mill\n"})
-    table.commit("Map the mill" + WHY + "\n\nAgent: cartographer")
-    assert rules_broken(table) == []
-    table.write({"places/ford.md": "# The ford\n"})
-    table.commit("Map the ford" + WHY + "\n\nAgent: chronicler")
-    assert [it.split()[0] for it in rules_broken(table)] == ["commit-scope"]
+def test_its_owners_apply(book):
+    book.write({"places/mill.md": "# The mill\n"})
+    book.commit("Map the mill" + WHY + "\n\nAgent: cartographer")
+    assert rules_broken(book) == []
+    book.write({"places/ford.md": "# The ford\n"})
+    book.commit("Map the ford" + WHY + "\n\nAgent: chronicler")
+    assert [line.split()[0] for line in rules_broken(book)] == ["commit-scope"]
 
 
-def test_its_kinds_inherit_the_rules_of_those_they_are_like(table):
-    table.write({"entries/recaps/one.md": RECAP})
-    table.commit("Recap the first evening" + WHY)
-    table.write(
+def test_its_kinds_inherit_the_rules_of_those_they_are_like(book):
+    book.write({"entries/recaps/one.md": RECAP})
+    book.commit("Recap the first evening" + WHY)
+    book.write(
         {
             "entries/recaps/one.md": RECAP.replace("Nebel", "Sonne"),
             "people/heroes/ragna.md": HERO + "- Der Brunnen ist trocken\n",
@@ -99,10 +99,10 @@ def test_its_kinds_inherit_the_rules_of_those_they_are_like(table):
             "threads/quests/over.md": QUEST.format("erledigt", "Fort.").replace("Mühle", "Furt"),
         }
     )
-    broken = rules_broken(table)
+    broken = rules_broken(book)
     assert "history-rewritten entries/recaps/one.md" in broken
     assert "knowledge-conflict people/heroes/ragna.md" in broken
-    assert len([it for it in broken if it.startswith("thread-unindexed")]) == 1
+    assert len([line for line in broken if line.startswith("thread-unindexed")]) == 1
 
 
 def test_init_takes_the_file_and_brings_its_schema(repo):

@@ -30,7 +30,7 @@ class Novel(Writer):
     def today(self):
         return "--date", date(2026, 1, 2) + timedelta(days=self.sessions)
 
-    def under(self, path, heading, line):
+    def add_under(self, path, heading, line):
         self.edit(path, f"## {heading}\n", f"## {heading}\n{line}\n")
 
     def begin(self):
@@ -40,30 +40,30 @@ class Novel(Writer):
         self.threads = {}
         for name, role in STORY["cast"].items():
             path = self.new("character", name)
-            self.under(path, "Role", role)
+            self.add_under(path, "Role", role)
             for fact, knowing, unknowing in STORY["facts"].values():
                 for heading, names in (("Knows", knowing), ("Doesn't Know", unknowing)):
                     if set(names) & set(name.split()):
-                        self.under(path, heading, f"- {fact}")
+                        self.add_under(path, heading, f"- {fact}")
         for key, (kind, title, crux) in STORY["threads"].items():
             self.threads[key] = self.new(kind, title)
-            self.under(self.threads[key], "Truth" if kind == "mystery" else "Stakes", crux)
+            self.add_under(self.threads[key], "Truth" if kind == "mystery" else "Stakes", crux)
 
     def write_chapter(self, title, sessions):
         draft = self.new("chapter", title, *self.today)
         for number, (key, beat, *events) in enumerate(sessions, 1):
             thread = self.threads[key]
             self.append({draft: f"\n{beat}.\n"})
-            self.under(thread, "Clues" if "mysteries" in thread else "Timeline", f"- {beat}")
+            self.add_under(thread, "Clues" if "mysteries" in thread else "Timeline", f"- {beat}")
             for event in events:
-                self.happen(event, key, draft)
+                self.play_event(event, key, draft)
             if number == len(sessions):
                 self.tb("publish", draft, *self.today)
             saved = self.save(beat, *self.today)
             self.sessions += 1
             assert (saved["session"], saved["findings"]) == (str(self.sessions), [])
 
-    def happen(self, event, key, draft):
+    def play_event(self, event, key, draft):
         if event == "close":
             thread = self.threads[key]
             status = "Status: revealed" if "mysteries" in thread else "Status: resolved"
@@ -115,22 +115,22 @@ def test_the_manuscript_is_in_order_and_revised(book):
     assert "Revised in session 21.\n\nRevised in session 42." in manuscript
 
 
-def test_the_ledger_says_who_told_whom(book):
+def test_knows_says_who_told_whom(book):
     answer = book.data("knows", words("gallery"))
-    assert {it["person"]: it["session"] for it in answer["knows"] if it["from"]} == {
+    assert {row["person"]: row["session"] for row in answer["knows"] if row["from"]} == {
         "Tibor": "13",
         "Maren Tull": "20",
         "Edda Varn": "27",
         "Ysolde Lund": "34",
         "Corvin Ash": "42",
     }
-    assert [it["person"] for it in book.data("knows", "^alive")["doesnt_know"]] == ["Gaspar Lund"]
+    assert [row["person"] for row in book.data("knows", "^alive")["doesnt_know"]] == ["Gaspar Lund"]
     early = book.tb("context", "--as", "Edda", "--until", "Chapter 3").out
     assert words("cut") in early and words("alive") not in early
 
 
 def knows(path, line):
-    return lambda book: book.under(path, "Knows", f"- {line}")
+    return lambda book: book.add_under(path, "Knows", f"- {line}")
 
 
 def edits(path, pattern, new=""):
@@ -143,7 +143,7 @@ def edits(path, pattern, new=""):
 
 
 def writes(**chapters):
-    return lambda book: book.write({f"entries/chapters/{name}.md": it for name, it in chapters.items()})
+    return lambda book: book.write({f"entries/chapters/{name}.md": text for name, text in chapters.items()})
 
 
 def removes(path):
@@ -155,7 +155,7 @@ def both(*steps):
 
 
 def ten_sessions_pass(book):
-    book.under("threads/storylines/joss-and-ysolde.md", "Timeline", "- They go on")
+    book.add_under("threads/storylines/joss-and-ysolde.md", "Timeline", "- They go on")
     book.append({"session-log.md": "".join(f"\n## 2026-03-01 Session {n}: on\n" for n in range(52, 61))})
     book.commit("Follow the lovers for nine sessions" + WHY)
 
@@ -165,7 +165,7 @@ def the_state_moves_on(book):
     book.commit("Let the summer come" + WHY)
 
 
-# What slips, the rule that must catch it, the file that it names, and some of its words.
+# For each mistake: how to make it, the rule that must catch it, and the finding's file and words.
 SLIPS = {
     "a fact is copied and not moved": (
         knows(PELL, "the Post means to close the station."), "knowledge-conflict", PELL, "both knows"),
@@ -217,11 +217,14 @@ SLIPS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize(("plant", "rule", "path", "said"), SLIPS.values(), ids=SLIPS)
-def test_a_slip_is_caught_by_its_rule(book, plant, rule, path, said):
+@pytest.mark.parametrize(("plant", "rule", "path", "phrase"), SLIPS.values(), ids=SLIPS)
+def test_a_slip_is_caught_by_its_rule(book, plant, rule, path, phrase):
     plant(book)
     found = book.findings()
-    assert any((it["rule"], it["path"]) == (rule, path) and said in it["message"] for it in found), found
+    assert any(
+        (finding["rule"], finding["path"]) == (rule, path) and phrase in finding["message"]
+        for finding in found
+    ), found
     # The people who learnt something in a chapter link to it, so its loss breaks those links too.
     following = {"link-broken"} if rule == "history-removed" else set()
-    assert {it["rule"] for it in found} <= {rule, "commit-pending", "session-unlogged", *following}
+    assert {finding["rule"] for finding in found} <= {rule, "commit-pending", "session-unlogged", *following}

@@ -9,8 +9,8 @@ from kit import PROJECT, Repo
 NEXT = "=== the next block ==="
 
 
-def general(text):
-    """Less what differs from run to run."""
+def normalize(text):
+    """Replace the dates, commit ids and session suffixes that differ from run to run."""
     for pattern in (r"\d{4}-\d\d-\d\d", r"(?<=commit )[0-9a-f]{8}", r"(?<=session \d-)\w{4}"):
         text = re.sub(pattern, "…", text)
     return text
@@ -24,7 +24,9 @@ def test_a_tutorial(tmp_path, page, command, hidden):
     text = (PROJECT / f"docs/start/tutorial-{page}.md").read_text(encoding="utf-8")
     blocks = re.findall(r"(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?", text)
     assert 2 * (len(blocks) + sum(bool(shown) for _, shown in blocks)) == text.count("```")
-    script = "exec 2>&1; trap 'echo \"[exit $?]\"' ERR\n" + f"echo '{NEXT}'\n".join(it for it, _ in blocks)
+    script = "exec 2>&1; trap 'echo \"[exit $?]\"' ERR\n" + f"echo '{NEXT}'\n".join(
+        commands for commands, _ in blocks
+    )
     outputs = Repo(tmp_path).run("bash", "-c", script).stdout.split(NEXT)
 
     for (commands, shown), output in zip(blocks, outputs, strict=True):
@@ -32,7 +34,7 @@ def test_a_tutorial(tmp_path, page, command, hidden):
         assert "# exits" in commands or not re.search(
             r"warning\[(?!commit-pending|session-unlogged)", output
         ), output
-        assert re.search(".*".join(map(re.escape, general(shown).splitlines())), general(output), re.S), (
+        assert re.search(".*".join(map(re.escape, normalize(shown).splitlines())), normalize(output), re.S), (
             output
         )
         assert command not in commands or hidden not in output
