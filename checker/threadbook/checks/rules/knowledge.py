@@ -8,7 +8,7 @@ from threadbook.book.contents import Book
 from threadbook.book.facts import Fact
 from threadbook.book.line_diff import is_redaction
 from threadbook.book.links import Links, stem
-from threadbook.book.outline import may_name_audience, number_of
+from threadbook.book.outline import number_of
 from threadbook.book.visibility import KNOWN_TO
 from threadbook.checks.context import Subject
 from threadbook.checks.finding import Finding
@@ -205,7 +205,7 @@ def knowledge_audience(subject: Subject) -> Iterator[Finding]:
     """
     book, people = subject.book, People(subject.book)
     for path, kind in subject.records():
-        if kind.is_a("log") or ((row := book.recall(path)) and not may_name_audience(row[1])):
+        if kind.is_a("log"):
             continue
         outline = book.outline(path)
         facts = {fact.line for fact in (*outline.knows, *outline.doesnt_know)}

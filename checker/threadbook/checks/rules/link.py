@@ -65,11 +65,7 @@ def link_broken(subject: Subject) -> Iterator[Finding]:
     """
     links, timeline, suggested = subject.links, subject.timeline, 0
     staged = _Staged(timeline) if timeline and timeline.scope.staged else None
-    recalled, there = subject.book.recalled, set(subject.book.snapshot.paths())
     for path, _ in subject.records():
-        row = recalled.get(path)
-        if row and row[2] is not None and there.issuperset(row[2]):
-            continue
         for link in subject.book.outline(path).links:
             if links.is_broken(path, link):
                 suggested += 1
