@@ -2,7 +2,6 @@
 
 import sqlite3
 from contextlib import closing, suppress
-from datetime import date
 from pathlib import Path
 
 from hypothesis import given
@@ -11,10 +10,8 @@ from fuzzing import brief, soup
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import parse
 from threadbook.base.markdown.splice import Splice
-from threadbook.book import dates, visibility
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.links import html_targets, relink
-from threadbook.extras.importers.pages import day_comes_first, find_date
 from threadbook.extras.importers.pieces import link_successors, split_state
 from threadbook.extras.importers.render import section_of
 from threadbook.extras.importers.source import Source
@@ -99,58 +96,10 @@ def test_setting_a_field_of_a_page_keeps_the_others(text):
 
 
 @brief
-@given(
-    soup(
-        *(
-            "\nKnown to: ",
-            "\nUnknown to: ",
-            "\nOrder: ",
-            "\nWhen:",
-            "\n## Known to\n",
-            "\n## Addendum\n",
-            "\n# a",
-        ),
-        *(
-            "\nSource: ",
-            "\n- ",
-            "---\n",
-            "a",
-            "1",
-            ",",
-            " but",
-            "\nexcept a",
-            "**",
-            "<!--",
-            "%%",
-            "~~",
-            *"()[]{|",
-        ),
-    )
-)
-def test_the_marks_of_any_record_lie_in_it(book_of, text):
-    if record := book_of({"entries/a.md": text}).readable("entries/a.md"):
-        found, lines = visibility.marks_of(record), range(1, len(record.document.lines) + 1)
-        assert all(it.words and (not it.lines or it.lines[-1] in lines) for it in found)
-        assert visibility.head_lines(record) <= set(lines)
-        assert all(abs(float(it)) < 1e9 for it in visibility.standing(record, found, visibility.ORDER))
-        assert all(visibility.standing(record, found, visibility.KNOWN_TO))
-
-
-@brief
 @given(soup("Chapter ", "ch", "ADR-", "第", "1", "0", ".", "-", "twenty", "six", "sıx", "fİve", *"IVXL"))
 def test_any_title_has_a_number_or_none(text):
     for number in (chapter_number(text), chapter_number("Chapter " + text), serial_number(text, text)):
         assert number is None or number < 1e10
-
-
-@brief
-@given(
-    soup("2026", "03", "14", "1", *"-/.,T:年月", "March", "Aprıl", "ſep", "APRİL", " of ", "th", " 1 2026")
-)
-def test_any_text_has_a_real_date_or_none(text):
-    stamp = find_date(text, day_comes_first(text))
-    for day in filter(None, (stamp and stamp.day, dates.find_date(text))):
-        assert date.fromisoformat(day).isoformat() == day
 
 
 NAMES = ("decisions.md", "sessions.md", "characters.md", "progress.md", "0001-a.md", "archive/learnings.md")

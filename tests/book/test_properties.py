@@ -7,10 +7,11 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzing import LONG, fuzz, soup, values
+from fuzzing import LONG, brief, fuzz, soup, values
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import parse
 from threadbook.base.markdown.splice import Splice, as_text, one_line
+from threadbook.book import visibility
 from threadbook.book.facts import read_fact
 from threadbook.book.imports import load
 from threadbook.book.kinds import Glob
@@ -223,3 +224,41 @@ def test_a_respelt_record_gives_the_same_json(book_of, data):
         "fields": {"status": "away"},
         "sections": {"knows": ["The well is dry", "The gate is open"], "doesnt_know": ["The lease ends"]},
     }
+
+
+@brief
+@given(
+    soup(
+        *(
+            "\nKnown to: ",
+            "\nUnknown to: ",
+            "\nOrder: ",
+            "\nWhen:",
+            "\n## Known to\n",
+            "\n## Addendum\n",
+            "\n# a",
+        ),
+        *(
+            "\nSource: ",
+            "\n- ",
+            "---\n",
+            "a",
+            "1",
+            ",",
+            " but",
+            "\nexcept a",
+            "**",
+            "<!--",
+            "%%",
+            "~~",
+            *"()[]{|",
+        ),
+    )
+)
+def test_the_marks_of_any_record_lie_in_it(book_of, text):
+    if record := book_of({"entries/a.md": text}).readable("entries/a.md"):
+        found, lines = visibility.marks_of(record), range(1, len(record.document.lines) + 1)
+        assert all(it.words and (not it.lines or it.lines[-1] in lines) for it in found)
+        assert visibility.head_lines(record) <= set(lines)
+        assert all(abs(float(it)) < 1e9 for it in visibility.standing(record, found, visibility.ORDER))
+        assert all(visibility.standing(record, found, visibility.KNOWN_TO))
