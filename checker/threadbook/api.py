@@ -39,10 +39,10 @@ def check(
         message = "\n".join(line.rstrip() for line in message.removeprefix("\ufeff").strip().splitlines())
     scope = Scope(staged, base, before, None if message is None else Message(message))
     try:
-        with Place(Path(path)) as place:
-            if place.repository is None and (base, before) != (None, None):
+        with Place(Path(path)) as workspace:
+            if workspace.repository is None and (base, before) != (None, None):
                 raise ThreadbookError("`base` and `before` need a git repository", "Run `git init`.")
-            report = audit(open_subject(place, scope))
+            report = audit(open_subject(workspace, scope))
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         raise ThreadbookError(cause, "Fix the cause, and check again.") from error

@@ -1,4 +1,7 @@
-"""`pytest --threadbook`: one test for each rule. Without the flag, nothing else of Threadbook is loaded."""
+"""`pytest --threadbook`: one test for each rule.
+
+Every pytest run imports this plugin, so the rest of Threadbook is imported only inside functions.
+"""
 
 import warnings
 from collections.abc import Iterator
@@ -23,7 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="DIR",
         help="The folder of a book, from pytest's rootdir. May be repeated. Default: the rootdir.",
     )
-    group.addoption("--threadbook-base", metavar="REV", help="Judge only the commits that REV lacks.")
+    group.addoption("--threadbook-base", metavar="REV", help="Check only the commits that REV lacks.")
     group.addoption("--threadbook-strict", action="store_true", help="Fail on warnings too.")
 
 
@@ -39,11 +42,13 @@ def pytest_collection_modifyitems(
         return
     for folder in dict.fromkeys(config.getoption("threadbook_dir") or ["."]):
         name = "threadbook" if folder == "." else f"threadbook[{folder}]"
-        book = Book.from_parent(session, name=name, nodeid=name, path=config.rootpath / folder)
+        book = BookCollector.from_parent(session, name=name, nodeid=name, path=config.rootpath / folder)
         items.extend(session.genitems(book))
 
 
-class Book(pytest.Collector):
+class BookCollector(pytest.Collector):
+    """Collects one test for each rule, for the book in one folder."""
+
     def collect(self) -> Iterator["RuleTest"]:
         from threadbook.checks.registry import all_rules
 
@@ -54,7 +59,7 @@ class Book(pytest.Collector):
 
     @cached_property
     def report(self) -> "Report | str":
-        """The one check that all its tests share, or why there is none."""
+        """The one check that all its tests share, or the reason why it could not run."""
         from threadbook.api import ThreadbookError, check
 
         try:
@@ -67,8 +72,8 @@ class Book(pytest.Collector):
         from threadbook.checks.registry import all_rules
         from threadbook.git.workspace import Place
 
-        with Place(self.path) as place:
-            config = place.working_book().config
+        with Place(self.path) as workspace:
+            config = workspace.working_book().config
         return {
             rule.id for rule in all_rules().values() if rule.severity(config) == "off" and not rule.mandatory
         }
@@ -79,24 +84,26 @@ class BookWarning(UserWarning):
 
 
 class RuleTest(pytest.Item):
+    """Passes if the shared check found no error of one rule."""
+
     def runtest(self) -> None:
         book = self.parent
-        assert isinstance(book, Book)
+        assert isinstance(book, BookCollector)
         if isinstance(book.report, str):
-            # One cause, one failure: the first of these tests that runs has it.
+            # Only the first test that runs fails with the cause. The others are skipped.
             if book.stash.setdefault(_REPORTER, self.name) != self.name:
                 pytest.skip("the book could not be checked")
             pytest.fail(book.report, pytrace=False)
-        findings = [it for it in book.report.findings if it.rule == self.name]
+        findings = [finding for finding in book.report.findings if finding.rule == self.name]
         if not findings and self.name in book.switched_off:
             pytest.skip("this rule is off in threadbook.yml")
         strict = self.config.getoption("threadbook_strict")
-        if any(strict or it.severity == "error" for it in findings):
+        if any(strict or finding.severity == "error" for finding in findings):
             pytest.fail("\n\n".join(map(str, findings)), pytrace=False)
         for finding in findings:
-            # Straight to pytest's summary, so that `filterwarnings = error` is no hidden strict mode.
-            where = (finding.path or book.name, finding.line or 0)
-            message = warnings.WarningMessage(BookWarning(str(finding)), BookWarning, *where, line="")
+            # This bypasses the warning filters, so that `filterwarnings = error` does not fail the test.
+            location = (finding.path or book.name, finding.line or 0)
+            message = warnings.WarningMessage(BookWarning(str(finding)), BookWarning, *location, line="")
             self.ihook.pytest_warning_recorded.call_historic(
                 kwargs={
                     "warning_message": message,

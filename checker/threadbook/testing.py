@@ -52,14 +52,14 @@ class SampleBook:
         return self._sandbox.git(self.path, *args)
 
     def commit(self, message: str = _MESSAGE) -> str:
-        """Commit everything, with no hook in the way. Returns the commit's id."""
+        """Commit everything, and return the commit's id."""
         self.git("add", "--all")
         self._sandbox.git(self.path, "commit", "--file=-", feed=message)
         return self.git("rev-parse", "HEAD")
 
     def check(self, **options: Any) -> Report:
-        """`threadbook.check` with these options."""
-        with _within(self._sandbox):
+        """Return the report of `threadbook.check` with these options."""
+        with _environment_of(self._sandbox):
             return check(self.path, **options)
 
     def assert_findings(self, *expected: str, **options: Any) -> Report:
@@ -71,22 +71,22 @@ class SampleBook:
         report = self.check(**options)
         pending = any(Expected.parse(text).rule == "commit-pending" for text in expected)
         findings = [
-            it
-            for it in report.as_json()["findings"]
-            if pending or (it["severity"], it["rule"]) != ("warning", "commit-pending")
+            finding
+            for finding in report.as_json()["findings"]
+            if pending or (finding["severity"], finding["rule"]) != ("warning", "commit-pending")
         ]
-        if faults := list(mismatches(expected, findings, lambda name: self.git("rev-parse", name))):
-            raise AssertionError("\n".join([*faults, "", str(report)]))
+        if problems := list(mismatches(expected, findings, lambda name: self.git("rev-parse", name))):
+            raise AssertionError("\n".join([*problems, "", str(report)]))
         return report
 
     def _file(self, name: str) -> Path:
         file = Path(os.path.normpath(self.path / name))
         if not file.is_relative_to(self.path):
-            raise ValueError(f"{name} lies outside the book. Name a file relative to its top.")
+            raise ValueError(f"{name} is outside the book. Name a file relative to its top.")
         return file
 
 
-def _within(sandbox: Sandbox) -> AbstractContextManager[Any]:
+def _environment_of(sandbox: Sandbox) -> AbstractContextManager[Any]:
     return mock.patch.dict(os.environ, sandbox.env, clear=True)
 
 
@@ -101,6 +101,7 @@ def make_book(
 
     `domain` is a shipped domain's name or a domain file's path. Each is scaffolded once, and then copied.
     """
+    # Imported here, so that test runs which make no book do not load the scaffolding.
     from threadbook.commands.scaffold.answers import read_domain
     from threadbook.commands.scaffold.init import start_book
 
@@ -112,15 +113,15 @@ def make_book(
         chosen = read_domain(os.fspath(domain))
         key = repr((chosen, example, book_dir))
         if key not in originals:
-            room = tmp_path_factory.mktemp("original").resolve()
-            original = SampleBook(room / "sample", Sandbox(room))
-            with _within(original._sandbox):
+            folder = tmp_path_factory.mktemp("original").resolve()
+            original = SampleBook(folder / "sample", Sandbox(folder))
+            with _environment_of(original._sandbox):
                 start_book(original.path, chosen, {"example": example, "book_dir": book_dir})
             shutil.rmtree(original.path / ".git/hooks", ignore_errors=True)
             original.git("tag", "start")
             originals[key] = original.path
-        room = tmp_path_factory.mktemp("book").resolve()
-        shutil.copytree(originals[key], room / "sample", symlinks=True)
-        return SampleBook(room / "sample", Sandbox(room))
+        folder = tmp_path_factory.mktemp("book").resolve()
+        shutil.copytree(originals[key], folder / "sample", symlinks=True)
+        return SampleBook(folder / "sample", Sandbox(folder))
 
     return make

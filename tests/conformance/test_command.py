@@ -10,7 +10,7 @@ import pytest
 
 from kit import Repo
 from threadbook.cli.main import run
-from threadbook.conformance.steps import Command, NoAnswer
+from threadbook.conformance.steps import CheckerCommand, CheckerTimeout
 
 SOUND = ("-k", "the common book is sound")
 PYTHON = f"{shlex.quote(sys.executable)} -S"
@@ -144,9 +144,9 @@ def test_kept_repositories_are_named(score, tmp_path, monkeypatch):
 
 
 def test_a_checker_that_hangs_is_ended_and_then_given_up(tmp_path):
-    command = Command(f"{PYTHON} -c 'import time; time.sleep(600)'", 0.05)
+    command = CheckerCommand(f"{PYTHON} -c 'import time; time.sleep(600)'", 0.05)
     for said in ("no answer in 0.05 seconds",) * 3 + ("not tried",):
-        with pytest.raises(NoAnswer, match=said):
+        with pytest.raises(CheckerTimeout, match=said):
             command(["check"], tmp_path, os.environ)
 
 

@@ -1,7 +1,8 @@
-"""Sparing a check of the whole history the commits in which an earlier one found nothing to speak of.
+"""Lets a check of the whole history skip the commits that already passed.
 
-A commit's id fixes its files, its message, its parents and the configs that judge it. So if no rule had
-anything to say of it, it counts from then on as a commit that changes nothing. All others are judged anew.
+A commit's id fixes its files, its message, its parents and the configs that apply to it. So once no rule
+has found anything in a commit, later checks treat it as one that changes nothing. All other commits are
+checked every time.
 """
 
 from collections.abc import Iterator
@@ -12,61 +13,67 @@ from threadbook.checks.context import Subject
 from threadbook.checks.registry import all_rules
 from threadbook.git.timeline import Step, Timeline
 
-_FIRST = "first"  # among the commits, a row for the config that judges those from before the book
+_FIRST_CONFIG = "first"  # the key of an extra row: the config that applies to commits older than the book
 
 
 @contextmanager
-def skipping_quiet_commits(subject: Subject) -> Iterator[None]:
-    """Around one run of all rules. Afterwards the timeline's commits have their changes again."""
-    timeline, custody, memory = subject.timeline, subject.custody, subject.book.memory
-    if not (timeline and custody and memory and timeline.is_whole):
+def skipping_passed_commits(context: Subject) -> Iterator[None]:
+    """Wrap one run of all rules. Afterwards, the skipped commits show their changes again."""
+    timeline, append_only, cache = context.timeline, context.custody, context.book.memory
+    if not (timeline and append_only and cache and timeline.is_whole):
         yield
         return
-    name = _name(subject, timeline)
-    known = memory.table(name)  # by commit: whether the append-only rule walked it too
-    timeline.leave_unread(known.keys() - _route(timeline, {it for it, row in known.items() if not row[0]}))
-    first = (digest(timeline.first_config.settings, timeline.first_config.sources),)
-    if known.get(_FIRST) != first:
-        known.clear()
-        memory.add(name, _FIRST, first)
+    table = _table_name(context, timeline)
+    # Each row says whether the append-only replay visited the commit too. With a trunk it visits only the
+    # trunk's own commits, so one that was skipped on a branch must be read once it is on the trunk.
+    passed = cache.table(table)
+    not_replayed = {commit for commit, row in passed.items() if not row[0]}
+    timeline.leave_unread(passed.keys() - _now_on_trunk(timeline, not_replayed))
+    first_config = (digest(timeline.first_config.settings, timeline.first_config.sources),)
+    if passed.get(_FIRST_CONFIG) != first_config:
+        passed.clear()
+        cache.add(table, _FIRST_CONFIG, first_config)
         timeline.leave_unread(())
     yield
     steps = {step.commit or "": step for step in timeline.commits}
-    if not timeline.objects.met_pointer:  # what an LFS pointer stands for comes and goes
+    if not timeline.objects.met_pointer:  # LFS content can be fetched or pruned at any time
         for commit, step in steps.items():
-            if commit in timeline.unread or commit in subject.eventful:
+            if commit in timeline.unread or commit in context.eventful:
                 continue
-            if (idle := custody.was_idle(commit)) is not False and _may_go_unread(timeline, step):
-                memory.add(name, commit, (bool(idle),))
-    memory.keep(name, {_FIRST, *steps})
+            if (idle := append_only.was_idle(commit)) is not False and _is_skippable(timeline, step):
+                cache.add(table, commit, (bool(idle),))
+    cache.keep(table, {_FIRST_CONFIG, *steps})
     timeline.leave_unread(())
 
 
-def _name(subject: Subject, timeline: Timeline) -> str:
-    """For all else that decides what the rules make of a commit."""
-    config = subject.config
+def _table_name(context: Subject, timeline: Timeline) -> str:
+    """Return a name that changes with everything else that decides whether a commit passes."""
+    config = context.config
     # The other rules that read commits follow the config of each commit's parent, which its id fixes.
     rules = [
         (rule.severity(config), rule.settings(config))
         for rule in all_rules().values()
         if rule.reads == "changes"
     ]
-    ends = sorted(timeline.repository.shallow_ends)
+    shallow_ends = sorted(timeline.repository.shallow_ends)
     return "commits-" + digest(
-        config.root, config.sources, timeline.cut_off, ends, bool(timeline.trunk), rules
+        config.root, config.sources, timeline.cut_off, shallow_ends, bool(timeline.trunk), rules
     )
 
 
-def _route(timeline: Timeline, unwalked: set[str]) -> set[str]:
-    """Those that have come to lie on the trunk's first parents."""
-    if not (unwalked and timeline.protected):
+def _now_on_trunk(timeline: Timeline, commits: set[str]) -> set[str]:
+    """Return those of `commits` that are among the trunk's first parents."""
+    if not (commits and timeline.protected):
         return set()
     listed = timeline.repository.run("rev-list", "--first-parent", timeline.protected)
-    return unwalked.intersection(listed.decode().split())
+    return commits.intersection(listed.decode().split())
 
 
-def _may_go_unread(timeline: Timeline, step: Step) -> bool:
-    """Not if it changes the config, or had a version read from the disk, past any filter of git's."""
+def _is_skippable(timeline: Timeline, step: Step) -> bool:
+    """Return False if the commit changes the config, or if one of its files was read from the disk.
+
+    A git filter can make the bytes on disk differ from those in the commit.
+    """
     changes, on_disk = step.changes[0], timeline.objects.unstored
     blobs = (file.blob for change in changes.values() for file in change if file)
     return not timeline.configs.may_change(changes) and on_disk.keys().isdisjoint(blobs)

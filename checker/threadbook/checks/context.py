@@ -1,4 +1,4 @@
-"""What one check looks at."""
+"""What a rule is given: a book, its history, and shared helpers."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, partial
@@ -24,7 +24,7 @@ def strictest(*severities: Severity) -> Severity:
 
 
 class Subject:
-    """A book in one snapshot and, in a git repository, the steps that led to it."""
+    """A book in one snapshot and, in a git repository, the commits that led to it."""
 
     def __init__(
         self, book: Book, timeline: Timeline | None = None, only: Collection[str] | None = None
@@ -32,12 +32,13 @@ class Subject:
         self.book = book
         self.config = book.config
         self.timeline = timeline
-        self.only = only  # rules that judge each file alone may skip the others
+        self.only = only  # if set, the rules may skip all other files
         self.custody = Custody(timeline) if timeline else None
-        self.by_file: dict[str, list[Finding]] | None = None  # what those rules found, once they have run
-        # Commits that a rule spoke of, or might with another snapshot or branch. See quiet.py.
+        self.by_file: dict[str, list[Finding]] | None = None  # what the `files` rules found, by rule id
+        # Commits that have a finding, or could get one from a later snapshot or another branch. A rule
+        # adds those of the second sort itself. See commit_cache.py.
         self.eventful: set[str | None] = set()
-        self._source: tuple[str, Source] | None = None
+        self._last_quoted: tuple[str, Source] | None = None
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -57,13 +58,16 @@ class Subject:
         return Subject(book, timeline, self.only)
 
     def files(self) -> Iterator[str]:
+        """Yield the path of each file to check."""
         if self.only is None:
             return iter(self.book.files)
-        known = (path for path in self.only if self.config.claims(path) or is_outside_note(self.config, path))
-        return filter(self.book.snapshot.stat, sorted(known))
+        in_scope = (
+            path for path in self.only if self.config.claims(path) or is_outside_note(self.config, path)
+        )
+        return filter(self.book.snapshot.stat, sorted(in_scope))
 
     def changed_files(self, wanted: Callable[[Config, str], bool]) -> list[str]:
-        """The wanted files of no kind that are new, or differ from each parent of the pending change."""
+        """Return the `wanted` files that have no kind, and that are new or differ from every parent commit."""
         if self.timeline is None:
             return []
         snapshot = self.book.snapshot
@@ -76,29 +80,31 @@ class Subject:
         return sorted(path for path in paths if all(old.stat(path) != snapshot.stat(path) for old in parents))
 
     def prefetch(self, paths: Iterable[str]) -> None:
-        """Say which files are about to be read, in order."""
+        """Tell git which files will be read next, so that it can send them in batches."""
         if self.timeline:
             files = filter(None, map(self.book.snapshot.stat, paths))
             self.timeline.objects.expect([file.blob for file in files if file.mode == "file"])
 
     def records(self) -> Iterator[tuple[str, Kind]]:
+        """Yield the path and the kind of each record to check."""
         if self.only is None:
             return iter(self.book.records.items())
         kinds = ((path, self.config.kind_of(path)) for path in self.files())
         return ((path, kind) for path, kind in kinds if kind and kind.holds_record(path))
 
     def quote(self, path: str, line: int | None, around: int | None = None) -> tuple[Quote, ...]:
+        """Return a line of a file with its secrets masked, or a long line's part `around` an offset."""
         if line is None:
             return ()
         snapshot = self.book.snapshot
         try:
-            if not self._source or self._source[0] != path:
-                self._source = (path, Source(partial(chunks_of, snapshot, follow(snapshot, path))))
-            return self._source[1].quote(line, around=around)
+            if not self._last_quoted or self._last_quoted[0] != path:
+                self._last_quoted = (path, Source(partial(chunks_of, snapshot, follow(snapshot, path))))
+            return self._last_quoted[1].quote(line, around=around)
         except Unreadable:
             return ()
 
     def judges(self, parent_config: Config) -> list[Config]:
-        """The configs that judge a step: its parent's, and that of `--base`."""
+        """Return the configs that apply to a commit: its parent's, and that of `--base`."""
         base = self.timeline.base_config if self.timeline else None
         return [parent_config, base] if base and base is not parent_config else [parent_config]

@@ -14,7 +14,7 @@ from threadbook.book.pending_files import is_outside_note
 from threadbook.book.snapshot import Blend
 from threadbook.book.versions import current_versions, is_earlier_version, is_revisable
 from threadbook.book.waivers import Waivers, files_waived_for, finding_id, load_waivers
-from threadbook.checks.commit_cache import skipping_quiet_commits
+from threadbook.checks.commit_cache import skipping_passed_commits
 from threadbook.checks.context import Subject
 from threadbook.checks.finding import Finding, Quote
 from threadbook.checks.registry import Rule, all_rules
@@ -57,9 +57,6 @@ class Report:
         """Whether the command would exit 0."""
         return not (self.findings if self.strict else self.errors)
 
-    def passes(self) -> bool:
-        return self.ok
-
     def as_json(self) -> dict[str, Any]:
         """Return what `threadbook check --format json` prints."""
         return {
@@ -91,7 +88,7 @@ def audit(context: Subject, progress: Callable[[Rule], None] | None = None) -> R
     # Broken settings stop the check, even if no finding would need them.
     waivers = load_waivers(context.book.snapshot, context.config.root)
     read_baselines(context.book.snapshot, context.config.root)
-    with skipping_quiet_commits(context):
+    with skipping_passed_commits(context):
         findings = _downgrade_protected(context, _run(context, all_rules().values(), progress))
         commits = _count_commits(context)  # after this block, counting would read the skipped ones
     return _report(context, _downgrade_preexisting(context, findings), waivers, commits)
@@ -135,11 +132,6 @@ def check_edit(
         known = {(finding.id, finding.severity) for finding in old}
         added = [finding for finding in added if (finding.id, finding.severity) not in known]
     return replace(report, findings=tuple(added))
-
-
-def new_errors(before: Book, after: Book, paths: Collection[str], families: Collection[str]) -> list[Finding]:
-    """The errors that an edit of these files brings into them."""
-    return list(check_edit(Subject(after, only=paths), before, rules=families, paths=paths).errors)
 
 
 def findings_of(context: Subject, rule_ids: Iterable[str]) -> list[Finding]:

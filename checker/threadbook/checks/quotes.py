@@ -1,4 +1,4 @@
-"""Source lines for a report, with nothing in them that must not be shown."""
+"""Source lines for a report, with secrets and personal data masked."""
 
 from array import array
 from bisect import bisect_left
@@ -14,30 +14,33 @@ from threadbook.scan.hits import Hit
 from threadbook.scan.privacy import find_personal
 from threadbook.scan.secrets import find_secrets
 
-WIDTH = 120  # bytes kept on each side of the place of interest
+WIDTH = 120  # bytes kept on each side of the finding
 
 
 class Source:
-    """One version of a file: its bytes, or a way to read them in chunks. Quoting in order reads it once."""
+    """One version of a file, given as bytes or as a function that reads its chunks.
+
+    A large file is read one window at a time. Quoting its lines in order reads it only once.
+    """
 
     def __init__(self, content: bytes | Callable[[], Iterable[bytes]]) -> None:
         self._read = content if callable(content) else lambda: (content,)
-        self._ahead: Iterator[Window] = iter(())
-        self._page: _Page | None = None
+        self._next_windows: Iterator[Window] = iter(())
+        self._current: _MaskedWindow | None = None
 
     def number_of(self, index: int, *, skip_blank: bool) -> int:
-        """The line number of the line at `index`, where blank lines may not have been counted."""
+        """Return the line number of the line at `index`. With `skip_blank`, `index` counts no blank lines."""
         if not skip_blank:
             return index + 1
         number = 0
-        filled = (number for number, line in enumerate(each_line(self._read()), 1) if line.strip())
-        for place, number in enumerate(filled):
-            if place == index:
+        non_blank = (number for number, line in enumerate(each_line(self._read()), 1) if line.strip())
+        for position, number in enumerate(non_blank):
+            if position == index:
                 return number
         return number + 1
 
     def find(self, text: bytes, near: int) -> int | None:
-        """The number of a line that reads `text`, at index `near` or later if there is one."""
+        """Return the number of a line that equals `text`, preferring one at index `near` or later."""
         first = None
         for index, line in enumerate(each_line(self._read())):
             if line == text:
@@ -47,31 +50,32 @@ class Source:
         return first
 
     def quote(self, line: int | None, sign: str = "", around: int | None = None) -> tuple[Quote, ...]:
-        """The line, or the part of a long one that is around an offset. Empty if there is none to show."""
+        """Return the line, or the part of a long line `around` an offset. A binary file gives no quote."""
         if line is None or line < 1:
             return ()
-        if self._page is None or self._page.place_of(line, around) < self._page.window.own.start:
-            self._ahead = windows(self._read())
-            self._page = _Page(next(self._ahead))
-        while not self._page.window.binary:
-            if self._page.place_of(line, around) in self._page.window.own:
-                return (Quote(line, self._page.masked(line, around), sign),)
-            if (window := next(self._ahead, None)) is None:
+        if self._current is None or self._current.offset_of(line, around) < self._current.window.own.start:
+            self._next_windows = windows(self._read())
+            self._current = _MaskedWindow(next(self._next_windows))
+        while not self._current.window.binary:
+            if self._current.offset_of(line, around) in self._current.window.own:
+                return (Quote(line, self._current.masked(line, around), sign),)
+            if (window := next(self._next_windows, None)) is None:
                 break
-            self._page = _Page(window)
+            self._current = _MaskedWindow(window)
         return ()
 
 
-class _Page:
-    """Masking goes by the whole window: a line of a key block is no secret alone."""
+class _MaskedWindow:
+    """A window of a file. It is scanned as a whole, since one line of a key block looks like no secret."""
 
     def __init__(self, window: Window) -> None:
         self.window = window
 
-    def place_of(self, line: int, around: int | None) -> int:
+    def offset_of(self, line: int, around: int | None) -> int:
         return self._start_of(line) if around is None else around
 
     def masked(self, line: int, around: int | None) -> str:
+        """Return up to twice `WIDTH` bytes of a line, with `[kind]` in place of each secret."""
         first, last = self._start_of(line), self._start_of(line + 1) - 1
         start = first if around is None else max(first, around - WIDTH)
         stop = min(last, start + 2 * WIDTH)
@@ -87,7 +91,7 @@ class _Page:
         return self.window.data[start - self.window.offset : stop - self.window.offset]
 
     def _start_of(self, line: int) -> int:
-        """For a line that begins outside the window, an offset that is outside too."""
+        """Return the offset of a line. For a line that begins outside the window, that is outside too."""
         index = line - self.window.line
         return -1 if index < 0 else self._starts[min(index, len(self._starts) - 1)]
 
@@ -100,7 +104,10 @@ class _Page:
 
     @cached_property
     def _hits(self) -> tuple[list[Hit], ...]:
-        """Copies from other files are masked when the report is made, since quotes are cached by file."""
+        """The secrets and the personal data in the window, with their copies.
+
+        Copies of other files' secrets are masked later, in the report, since quotes are cached by file.
+        """
         return (
             self.window.hits(lambda data: with_copies(data, find_secrets(data))),
             self.window.hits(lambda data: with_copies(data, find_personal(data))),

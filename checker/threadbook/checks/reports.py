@@ -1,4 +1,4 @@
-"""A report as text, JSON, GitHub annotations, JUnit XML or SARIF."""
+"""Renders a report as text, JSON, GitHub annotations, JUnit XML or SARIF."""
 
 import json
 import re
@@ -22,40 +22,43 @@ from threadbook.checks.registry import Rule, all_rules
 from threadbook.checks.terminal import Paint, printable
 from threadbook.scan.mask import mask
 
-MOST_WARNINGS = 10  # of one rule, unless all are asked for
+MAX_WARNINGS = 10  # of one rule, unless all are asked for
 
-_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 
 def render_text(report: Report, paint: Paint, *, everything: bool = False) -> Iterator[str]:
-    seen: Counter[str] = Counter()
-    standing = 0
+    """Yield the lines of the text report. Unless `everything`, surplus and old warnings are only counted."""
+    warnings_by_rule: Counter[str] = Counter()
+    preexisting = 0
     for finding in report.findings:
         if finding.severity == "warning" and not everything:
-            standing += finding.standing
-            seen[finding.rule] += not finding.standing
-            if finding.standing or seen[finding.rule] > MOST_WARNINGS:
+            if finding.standing:
+                preexisting += 1
+                continue
+            warnings_by_rule[finding.rule] += 1
+            if warnings_by_rule[finding.rule] > MAX_WARNINGS:
                 continue
         yield from render_finding(finding, paint)
         yield ""
-    for rule, number in seen.items():
-        if number > MOST_WARNINGS:
-            yield f"{count(number - MOST_WARNINGS, f'more {rule} warning')} not shown: --all prints them."
-    if standing:
-        hidden = count(standing, "warning")
+    for rule, number in warnings_by_rule.items():
+        if number > MAX_WARNINGS:
+            yield f"{count(number - MAX_WARNINGS, f'more {rule} warning')} not shown: --all prints them."
+    if preexisting:
+        hidden = count(preexisting, "warning")
         yield f"{hidden} not shown, in files that this commit leaves alone: --all prints them."
     yield _summary(report, paint)
 
 
 def render_finding(finding: Finding, paint: Paint) -> Iterator[str]:
+    """Yield the lines of one finding: its message, location, quoted source, hint and id."""
     severity = finding.severity or "error"
     yield paint(severity, f"{severity}[{finding.rule}]") + paint("bold", f": {printable(finding.message)}")
-    margin = " " * max(len(str(quote.line or "")) for quote in finding.quotes) if finding.quotes else ""
-    margin = margin or " "
-    place = [":".join(str(part) for part in (finding.path, finding.line) if part)] if finding.path else []
-    place += [f"commit {finding.commit[:10]}"] if finding.commit else []
-    if place:
-        yield f"{margin}{paint('frame', '-->')} {printable(', in '.join(place))}"
+    margin = " " * max([1, *(len(str(quote.line or "")) for quote in finding.quotes)])
+    location = [":".join(str(part) for part in (finding.path, finding.line) if part)] if finding.path else []
+    location += [f"commit {finding.commit[:10]}"] if finding.commit else []
+    if location:
+        yield f"{margin}{paint('frame', '-->')} {printable(', in '.join(location))}"
     for quote in finding.quotes:
         frame = paint("frame", f"{quote.line or '':>{len(margin)}} |")
         source = f"{quote.sign} {printable(quote.text)}" if quote.sign else printable(quote.text).strip(" ")
@@ -65,8 +68,8 @@ def render_finding(finding: Finding, paint: Paint) -> Iterator[str]:
         yield f"{margin} {paint('frame', '=')} id: {finding.id}"
 
 
-def words(finding: Finding) -> str:
-    """For formats that show the rule and the place themselves."""
+def _plain_text(finding: Finding) -> str:
+    """Return the text of a finding for formats that show the rule and the location themselves."""
     commit = f" (commit {finding.commit[:10]})" if finding.commit else ""
     lines = (finding.message + commit, f"help: {finding.hint}", f"id: {finding.id}")
     return "\n".join(printable(line, runner=False) for line in lines)
@@ -79,12 +82,12 @@ def _summary(report: Report, paint: Paint) -> str:
     waived = f" ({len(report.waived):,} waived)" if report.waived else ""
     if not report.findings:
         return f"{paint('good', 'The book is sound')}: checked {scope}{waived}."
-    tally = f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
-    return f"{paint('error' if report.errors else 'warning', tally)} in {scope}{waived}."
+    totals = f"{count(len(report.errors), 'error')}, {count(len(report.warnings), 'warning')}"
+    return f"{paint('error' if report.errors else 'warning', totals)} in {scope}{waived}."
 
 
 def dumps(value: Any) -> str:
-    """ASCII, so that the bytes are the same under every locale and hold no control character."""
+    """Return JSON in ASCII, so that it is the same under every locale and has no control characters."""
     return json.dumps(value, indent=2).replace("##[", "##\\u005b")  # a command in GitHub's log
 
 
@@ -96,31 +99,34 @@ def render_json(report: Report) -> str:
 
 
 def render_github(report: Report) -> Iterator[str]:
-    """The log shows an annotation without its place, so the plain report follows."""
+    """Yield annotations and then the text report, since the log shows annotations without their location."""
     yield from map(_annotation, report.findings)
     yield from (printable(line, runner=True) for line in render_text(report, Paint(None), everything=True))
 
 
 def _annotation(finding: Finding) -> str:
     properties = {"file": finding.path, "line": finding.path and finding.line, "title": finding.rule}
-    listed = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items() if value)
-    return f"::{finding.severity} {listed}::{_data(words(finding))}"
+    listed = ",".join(f"{key}={_escape_property(str(value))}" for key, value in properties.items() if value)
+    return f"::{finding.severity} {listed}::{_escape_data(_plain_text(finding))}"
 
 
-def _data(words: str) -> str:
-    return words.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+def _escape_data(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
 
-def _property(value: str) -> str:
-    return _data(printable(value, runner=False)).replace(":", "%3A").replace(",", "%2C")
+def _escape_property(value: str) -> str:
+    return _escape_data(printable(value, runner=False)).replace(":", "%3A").replace(",", "%2C")
 
 
 def render_junit(report: Report, config: Config, *, strict: bool) -> str:
+    """Return JUnit XML with one test case for each finding, and one for each rule that found nothing."""
     suites = Element("testsuites")
     suite = SubElement(suites, "testsuite", name="threadbook")
     for rule in all_rules().values():
         findings = [finding for finding in report.findings if finding.rule == rule.id]
-        suite.extend([_case(finding, fails=strict or finding.severity == "error") for finding in findings])
+        suite.extend(
+            [_junit_case(finding, fails=strict or finding.severity == "error") for finding in findings]
+        )
         if not findings:
             case = SubElement(suite, "testcase", classname=f"threadbook.{rule.id}", name=rule.id)
             if rule.severity(config) == "off":
@@ -135,7 +141,7 @@ def render_junit(report: Report, config: Config, *, strict: bool) -> str:
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + xml.encode("ascii", "xmlcharrefreplace").decode()
 
 
-def _case(finding: Finding, *, fails: bool) -> Element:
+def _junit_case(finding: Finding, *, fails: bool) -> Element:
     # Viewers merge tests of one name, so the id is part of it.
     path = printable(finding.path or "", runner=False)
     case = Element(
@@ -157,41 +163,41 @@ def render_sarif(report: Report, book: Book) -> str:
     driver = {
         "name": "Threadbook",
         "version": metadata.version("threadbook"),
-        "rules": [_rule(rule) for rule in rules.values()],
+        "rules": [_sarif_rule(rule) for rule in rules.values()],
     }
-    results = [_result(finding, list(rules).index(finding.rule), book) for finding in report.findings]
+    results = [_sarif_result(finding, list(rules).index(finding.rule), book) for finding in report.findings]
     run = {"tool": {"driver": driver}, "results": results}
-    return dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+    return dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
-def _rule(rule: Rule) -> dict[str, Any]:
+def _sarif_rule(rule: Rule) -> dict[str, Any]:
     return {
         "id": rule.id,
-        "shortDescription": _message(rule.summary),
-        "fullDescription": _message(" ".join(" ".join(rule.explanation.split("\n\n")[:2]).split())),
-        "help": _message(rule.explanation),
+        "shortDescription": _sarif_message(rule.summary),
+        "fullDescription": _sarif_message(" ".join(" ".join(rule.explanation.split("\n\n")[:2]).split())),
+        "help": _sarif_message(rule.explanation),
         "defaultConfiguration": {"level": "none" if rule.default == "off" else rule.default},
     }
 
 
-def _result(finding: Finding, index: int, book: Book) -> dict[str, Any]:
+def _sarif_result(finding: Finding, index: int, book: Book) -> dict[str, Any]:
     location = {
-        "artifactLocation": {"uri": parse.quote(to_bytes(mask(_file(finding, book), personal=False)))},
+        "artifactLocation": {"uri": parse.quote(to_bytes(mask(_sarif_file(finding, book), personal=False)))},
         "region": {"startLine": (finding.path and finding.line) or 1},
     }
     return {
         "ruleId": finding.rule,
         "ruleIndex": index,
         "level": finding.severity,
-        "message": _message(words(finding)),
+        "message": _sarif_message(_plain_text(finding)),
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"threadbook/v1": finding.id},
         **({"properties": {"commit": finding.commit}} if finding.commit else {}),
     }
 
 
-def _file(finding: Finding, book: Book) -> str:
-    """GitHub wants a file that is no symlink. Where a finding has none, the config stands for the book."""
+def _sarif_file(finding: Finding, book: Book) -> str:
+    """Return the file to attach a finding to. GitHub needs one, and it must not be a symlink."""
     if finding.path is None:
         return next(filter(book.snapshot.stat, (book.config.path, *book.kinds)), book.config.path)
     with suppress(Unreadable):
@@ -199,8 +205,8 @@ def _file(finding: Finding, book: Book) -> str:
     return finding.path
 
 
-def _message(words: str) -> dict[str, str]:
-    """Even in plain text, SARIF reads braces as placeholders and `[a](b)` as a link."""
-    if "](" in words:
-        words = re.sub(r"[][\\]", r"\\\g<0>", words)
-    return {"text": re.sub("[{}]", r"\g<0>\g<0>", words)}
+def _sarif_message(text: str) -> dict[str, str]:
+    """Return a SARIF message, escaped: SARIF reads braces as placeholders and `[a](b)` as a link."""
+    if "](" in text:
+        text = re.sub(r"[][\\]", r"\\\g<0>", text)
+    return {"text": re.sub("[{}]", r"\g<0>\g<0>", text)}

@@ -1,4 +1,4 @@
-"""Users' text made safe to print, and colour where a person is looking."""
+"""Makes users' text safe to print, and adds colour on a terminal."""
 
 import os
 import re
@@ -6,9 +6,9 @@ from typing import TextIO
 
 from threadbook.scan.mask import mask
 
-# Control characters, the marks that turn the direction of text round, and bytes that were not UTF-8.
+# Control characters, marks that reverse the direction of text, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-# `::` at the start of a line, and `##[` anywhere. The runner may look past invisible characters.
+# GitHub's runner obeys `::` at the start of a line and `##[` anywhere, and may skip invisible characters.
 _RUNNER_COMMAND = re.compile(r"^[^!-~]*:(?=[^ -~]*:)|#(?=[^ -~]*\[)")
 _STYLES = {
     "error": "1;31",
@@ -22,7 +22,10 @@ _STYLES = {
 
 
 def printable(text: str, *, runner: bool | None = None) -> str:
-    """One line that cannot move the cursor or command GitHub's `runner`, and holds no secret."""
+    """Return `text` as one line with its secrets masked and its control characters escaped.
+
+    In GitHub Actions, or if `runner` is true, workflow commands are escaped too.
+    """
     text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], mask(text, personal=False))
     if runner or (runner is None and os.environ.get("GITHUB_ACTIONS")):
         return _RUNNER_COMMAND.sub(r"\g<0>\\", text)
@@ -34,6 +37,8 @@ def is_terminal(stream: TextIO) -> bool:
 
 
 class Paint:
+    """Colours text if the stream is a terminal. With no stream, it leaves text plain."""
+
     def __init__(self, stream: TextIO | None) -> None:
         self.on = stream is not None and is_terminal(stream) and not os.environ.get("NO_COLOR")
 

@@ -1,4 +1,4 @@
-"""The files that `save` leaves out, with what to do about each. `status` names the same ones."""
+"""The files that `save` leaves out, with advice for each. `status` lists the same ones."""
 
 import shlex
 from collections.abc import Iterator
@@ -22,9 +22,10 @@ class HeldBack(NamedTuple):
     advice: str
 
 
-def held_back(subject: Subject) -> Iterator[HeldBack]:
-    book = subject.book
-    for path in _unfilled(subject):
+def held_back(context: Subject) -> Iterator[HeldBack]:
+    """Yield unfilled skeletons, sync tools' conflict copies, and changed notes outside the book."""
+    book = context.book
+    for path in _unfilled(context):
         is_copy = bool(book.outline(path).supersedes)
         what = "It has no text of its own yet" if is_copy else "It is still an unfilled skeleton"
         advice = f"{what}, and a saved entry can only grow. Fill it in, or delete it. {_to_include(path)}"
@@ -37,7 +38,7 @@ def held_back(subject: Subject) -> Iterator[HeldBack]:
             advice = f"To keep it, rename it to {original}."
         yield HeldBack(path, "conflict-copy", f"It looks like a sync tool's conflict copy. {advice}")
     advice_by_folder: dict[str, str] = {}
-    for path in users_own(book, subject.changed_files(is_loose_note)):
+    for path in users_own(book, context.changed_files(is_loose_note)):
         folder = path.rpartition("/")[0]
         if folder not in advice_by_folder:
             advice_by_folder[folder] = f"It is outside the book's folders. {how_to_take_in(book, path)}."
@@ -45,21 +46,27 @@ def held_back(subject: Subject) -> Iterator[HeldBack]:
 
 
 def would_be_held_back(on_disk: Links, path: str) -> bool:
-    """For an uncommitted file. A link to it must not keep the rest of the work from being committed."""
+    """Return whether `save` would leave out this uncommitted file.
+
+    A link to such a file must not stop the rest of the work from being committed.
+    """
     return is_unfilled(on_disk, path) or original_of(on_disk.book.snapshot, path) is not None
 
 
-def _unfilled(subject: Subject) -> list[str]:
-    """New entries only. One that was moved is protected already, and one that is superseded is needed."""
-    changes = subject.timeline.pending.changes[0] if subject.timeline else {}
+def _unfilled(context: Subject) -> list[str]:
+    """Return the new entries that have no text of their own yet.
+
+    A moved entry is already protected, and one that another new entry supersedes is needed as its target.
+    """
+    changes = context.timeline.pending.changes[0] if context.timeline else {}
     committed = {change.old for change in changes.values()}
     added = [path for path, (old, new) in changes.items() if old is None and new not in committed]
-    unfilled = [path for path in added if is_unfilled(subject.links, path)]
+    unfilled = [path for path in added if is_unfilled(context.links, path)]
     superseded = {
-        subject.links.resolve(path, link)
+        context.links.resolve(path, link)
         for path in (added if unfilled else ())
         if path not in unfilled
-        for link in subject.book.outline(path).supersedes
+        for link in context.book.outline(path).supersedes
     }
     return [path for path in unfilled if path not in superseded]
 

@@ -1,4 +1,4 @@
-"""The commands check and explain."""
+"""The `check` and `explain` commands."""
 
 import os
 import shlex
@@ -14,27 +14,29 @@ from threadbook.base.text import to_text
 from threadbook.base.wording import count, suggest
 from threadbook.book.contents import Book
 from threadbook.checks import reports
-from threadbook.checks import reports as as_json
 from threadbook.checks.context import Subject
 from threadbook.checks.engine import Report, audit, open_subject
+from threadbook.checks.push import audit_push
 from threadbook.checks.registry import Rule, all_rules
 from threadbook.checks.reports import dumps
 from threadbook.checks.terminal import Paint, is_terminal, printable
 from threadbook.cli.options import format_option, range_options, say
+from threadbook.git.ci_event import choose_scope, read_event
 from threadbook.git.commit import Message, read_message_file
+from threadbook.git.push import parse_updates
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 
 
 @click.command("check")
-@click.option("--staged", is_flag=True, help="Judge the index as the next commit.")
+@click.option("--staged", is_flag=True, help="Check the index as the next commit.")
 @click.option("--message-file", type=click.Path(path_type=Path), help="With --staged: the commit's message.")
 @range_options
 @click.option("--ci", is_flag=True, help="Take --base or --before from the GitHub or GitLab event.")
-@click.option("--push", metavar="REMOTE", help="For a pre-push hook: judge the refs that stdin lists.")
+@click.option("--push", metavar="REMOTE", help="For a pre-push hook: check the refs that stdin lists.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
-@click.option("--fix", is_flag=True, help="Bring lost text back, keeping every edit, and check again.")
+@click.option("--fix", is_flag=True, help="Restore lost text, keeping every edit, and check again.")
 @click.option("--all", "everything", is_flag=True, help="Print every warning, however many there are.")
 @click.option("--quiet", "-q", is_flag=True, help="Print nothing if there is nothing new to report.")
 @format_option("sarif", "github", "junit")
@@ -53,7 +55,7 @@ def check_command(
 ) -> int:
     """Check that the book is sound.
 
-    Judges the working tree and the whole history. Exits 0 with no errors, 1 with errors, and 2 if it
+    Checks the working tree and the whole history. Exits 0 with no errors, 1 with errors, and 2 if it
     could not check.
 
     \b
@@ -73,14 +75,14 @@ def check_command(
         return check_push(push)
 
     output, status = run_check(
-        Asked(staged, message_file, base, before, ci, strict, fix, everything, quiet, form)
+        CheckOptions(staged, message_file, base, before, ci, strict, fix, everything, quiet, form)
     )
     if output:
         click.echo(output)
     return status
 
 
-class Asked(NamedTuple):
+class CheckOptions(NamedTuple):
     staged: bool
     message_file: Path | None
     base: str | None
@@ -93,40 +95,44 @@ class Asked(NamedTuple):
     form: str
 
 
-def run_check(asked: Asked) -> tuple[str, int]:
-    """What to print, and the exit code."""
-    with Place(Path.cwd()) as place:
-        if place.repository is None and (asked.base, asked.before) != (None, None):
+def run_check(options: CheckOptions) -> tuple[str, int]:
+    """Run the check, and return the text to print and the exit code."""
+    with Place(Path.cwd()) as workspace:
+        if workspace.repository is None and (options.base, options.before) != (None, None):
             raise ThreadbookError(
                 "--base and --before need a git repository, and there is none", "Run `git init`."
             )
-        message = _message(place, asked.message_file) if asked.staged else None
-        scope = _ci_scope(place) if asked.ci else Scope(asked.staged, asked.base, asked.before, message)
-        if asked.fix:
+        message = _read_message(workspace, options.message_file) if options.staged else None
+        scope = (
+            _ci_scope(workspace)
+            if options.ci
+            else Scope(options.staged, options.base, options.before, message)
+        )
+        if options.fix:
+            # Imported here, so that the commit hook does not load the code that writes.
             from threadbook.commands.fix.fix import fix_book
 
-            for line in fix_book(place, scope):
-                say(line, aside=asked.form != "text")
-        subject = open_subject(place, scope)
-        report = replace(_audit(subject), strict=asked.strict)
+            for line in fix_book(workspace, scope):
+                say(line, aside=options.form != "text")
+        context = open_subject(workspace, scope)
+        report = replace(_audit_with_progress(context), strict=options.strict)
         status = 0 if report.ok else 1
-        if asked.form != "text":
-            return _data(asked.form, report, subject.book, strict=asked.strict), status
+        if options.form != "text":
+            return _render_data(options.form, report, context.book), status
 
-    if asked.quiet and not status and all(finding.standing for finding in report.findings):
+    if options.quiet and not status and all(finding.standing for finding in report.findings):
         return "", status
-    lines = list(reports.render_text(report, Paint(sys.stdout), everything=asked.everything or asked.strict))
-    if place.root and status and "GIT_INDEX_FILE" in os.environ:  # a hook, which runs at the top
-        use = f"threadbook -C {shlex.quote(place.root)}"
-        lines.append(printable(f"This book is in {place.root}: use `{use}` from the top."))
+    lines = list(
+        reports.render_text(report, Paint(sys.stdout), everything=options.everything or options.strict)
+    )
+    if workspace.root and status and "GIT_INDEX_FILE" in os.environ:  # a hook, which runs at the top
+        use = f"threadbook -C {shlex.quote(workspace.root)}"
+        lines.append(printable(f"This book is in {workspace.root}: use `{use}` from the top."))
     return "\n".join(lines), status
 
 
 def check_push(remote: str) -> int:
-    """Prints nothing for a push that brings no fault. It needs no book in the working tree."""
-    from threadbook.checks.push import audit_push
-    from threadbook.git.push import parse_updates
-
+    """Check the refs on stdin, and return the exit code. This needs no book in the working tree."""
     repository = Repository.find(Path.cwd())
     if repository is None:
         raise ThreadbookError("--push needs a git repository, and there is none", "Run it from a git hook.")
@@ -147,54 +153,47 @@ def check_push(remote: str) -> int:
     return status
 
 
-def _message(place: Place, file: Path | None) -> Message | None:
-    if file is None and (ours := os.environ.get("THREADBOOK_MESSAGE_FILE")):
-        file = Path(ours)
-    if file is None or place.repository is None:
+def _read_message(workspace: Place, file: Path | None) -> Message | None:
+    """Return the staged commit's message, from `file` or from the file that the commit hook names."""
+    if file is None and (from_hook := os.environ.get("THREADBOOK_MESSAGE_FILE")):
+        file = Path(from_hook)
+    if file is None or workspace.repository is None:
         return None
-    if not file.exists() and (place.top / file).exists():
-        file = place.top / file  # git names it from the top, which -C may have left
-    return read_message_file(place.repository, file)
+    if not file.exists() and (workspace.top / file).exists():
+        file = workspace.top / file  # git gives the path from the top, and -C may have moved us
+    return read_message_file(workspace.repository, file)
 
 
-def _ci_scope(place: Place) -> Scope:
-    from threadbook.git.ci_event import choose_scope, read_event
-
+def _ci_scope(workspace: Place) -> Scope:
     event = read_event(os.environ)
-    if place.objects is None:
+    if workspace.objects is None:
         hint = "Install git in the job before the step that checks out the repository."
         raise ThreadbookError("--ci needs a git repository, and there is none", hint)
-    scope, choice = choose_scope(event, place.objects, place.root)
+    scope, choice = choose_scope(event, workspace.objects, workspace.root)
     say(choice, aside=True)
     return replace(scope, is_hosted=True)
 
 
-def _data(form: str, report: Report, book: Book, *, strict: bool) -> str:
+def _render_data(form: str, report: Report, book: Book) -> str:
     if form == "json":
-        return as_json.render_json(report)
-    from threadbook.checks import reports as github
-    from threadbook.checks import reports as junit
-    from threadbook.checks import reports as sarif
-
+        return reports.render_json(report)
     if form == "github":
-        return "\n".join(github.render_github(report))
-    return (
-        sarif.render_sarif(report, book)
-        if form == "sarif"
-        else junit.render_junit(report, book.config, strict=strict)
-    )
+        return "\n".join(reports.render_github(report))
+    if form == "sarif":
+        return reports.render_sarif(report, book)
+    return reports.render_junit(report, book.config, strict=report.strict)
 
 
-def _audit(subject: Subject) -> Report:
+def _audit_with_progress(context: Subject) -> Report:
     if not is_terminal(sys.stderr):
-        return audit(subject)
+        return audit(context)
 
     def show(rule: Rule | None) -> None:
         sys.stderr.write(f"\r\x1b[K{f'Checking {rule.id} ...' if rule else ''}")
         sys.stderr.flush()
 
     try:
-        return audit(subject, show)
+        return audit(context, show)
     finally:
         show(None)
 
@@ -203,7 +202,7 @@ def _audit(subject: Subject) -> Report:
 @click.argument("name", metavar="[RULE]", required=False)
 @format_option()
 def explain_command(name: str | None, form: str) -> None:
-    """Say what a rule looks for, why, and how to mend it.
+    """Say what a rule looks for, why, and how to fix it.
 
     With no rule, lists them all.
 
@@ -220,8 +219,8 @@ def explain_command(name: str | None, form: str) -> None:
     if rule is None:
         raise ThreadbookError(f"there is no rule `{name}`", suggest(name, rules))
     paragraphs = (click.wrap_text(" ".join(part.split()), 96) for part in rule.explanation.split("\n\n"))
-    words = "\n\n".join((f"{rule.id} (by default: {rule.default})", *paragraphs))
-    click.echo(dumps(_as_json(rule)) if form == "json" else words)
+    text = "\n\n".join((f"{rule.id} (by default: {rule.default})", *paragraphs))
+    click.echo(dumps(_as_json(rule)) if form == "json" else text)
 
 
 def _as_json(rule: Rule) -> dict[str, str]:

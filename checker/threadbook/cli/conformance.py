@@ -1,10 +1,11 @@
-"""threadbook conformance"""
+"""The `conformance` command."""
 
 import json
 import os
 import sys
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,8 +17,8 @@ from threadbook.cli.options import TEXT, format_option, say
 
 if TYPE_CHECKING:
     from threadbook.conformance.cases import Case
-    from threadbook.conformance.runner import Result
-    from threadbook.conformance.steps import Command
+    from threadbook.conformance.runner import CaseResult
+    from threadbook.conformance.steps import CheckerCommand
 
 
 @click.command("conformance")
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 @click.option(
     "--timeout", type=click.IntRange(1, 86400), default=60, show_default=True, help="Seconds for one check."
 )
-@click.option("--keep", is_flag=True, help="Keep the repositories, and print where each failed one lies.")
+@click.option("--keep", is_flag=True, help="Keep the repositories, and print where each failed one is.")
 @format_option()
 def command(
     checker: str | None,
@@ -41,7 +42,7 @@ def command(
     keep: bool,
     form: str,
 ) -> int:
-    """Score a checker against the convention.
+    """Score a checker against the specification.
 
     Builds a small git repository for each case, runs `COMMAND check --format json` in it, and prints a
     score by clause. Exits 0 if no case fails, 1 if one does, and 2 if it could not run.
@@ -51,17 +52,20 @@ def command(
       threadbook conformance --clause size
       threadbook conformance --checker 'node ./checker.js' --keep
     """
+    # Imported here, so that `threadbook --help` does not load jsonschema.
     from threadbook.conformance import runner
     from threadbook.conformance.cases import select
-    from threadbook.conformance.steps import Command
+    from threadbook.conformance.steps import CheckerCommand
 
     cases = select(clauses, words)
     if listing:
-        rows = [{"clause": it.clause.number, "title": it.clause.title, "case": it.title} for it in cases]
+        rows = [
+            {"clause": case.clause.number, "title": case.clause.title, "case": case.title} for case in cases
+        ]
         lines = (f"{row['clause']:6}{row['title']}: {row['case']}" for row in rows)
         click.echo(json.dumps(rows, indent=2) if form == "json" else "\n".join(lines))
         return 0
-    program = Command(checker, timeout)
+    program = CheckerCommand(checker, timeout)
     with ExitStack() as stack:
         folder = (
             tempfile.mkdtemp(prefix="threadbook-")
@@ -70,20 +74,18 @@ def command(
                 tempfile.TemporaryDirectory("", "threadbook-", ignore_cleanup_errors=True)
             )
         )
-        data = runner.as_json(_run(cases, program, Path(folder), jobs or os.cpu_count() or 1), kept=keep)
+        score = runner.as_json(_run(cases, program, Path(folder), jobs or os.cpu_count() or 1), kept=keep)
     if form == "json":
-        click.echo(json.dumps(data, indent=2))
+        click.echo(json.dumps(score, indent=2))
     else:
-        for line in runner.as_text(data):
+        for line in runner.as_text(score):
             say(line)
     if keep:
         say(f"The repositories are in {folder}.", aside=True)
-    return 1 if data["summary"]["failed"] else 0
+    return 1 if score["summary"]["failed"] else 0
 
 
-def _run(cases: Sequence["Case"], program: "Command", folder: Path, jobs: int) -> list["Result"]:
-    from concurrent.futures import ThreadPoolExecutor
-
+def _run(cases: Sequence["Case"], program: "CheckerCommand", folder: Path, jobs: int) -> list["CaseResult"]:
     from threadbook.conformance.runner import Runner
 
     results = []

@@ -1,1 +1,1 @@
-"""The cases of the convention, and a runner that holds any checker against them."""
+"""The test cases of the specification, and a runner that scores any checker with them."""

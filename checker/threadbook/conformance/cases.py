@@ -17,12 +17,12 @@ _NOTATION = re.compile(r"(error|warning) ([a-z-]+)(?: (?!@)(.+?))??(?::(\d+))?(?
 FOLDER = Path(__file__).parent
 Step = Mapping[str, Any]
 
-_TELLTALE = 12  # characters; a run this long is no accident
+_LEAK_LENGTH = 12  # so many of a secret's random characters in a row do not appear by chance
 
 
 @dataclass(frozen=True)
 class Expected:
-    """`SEVERITY RULE [PATH[:LINE]] [@REVISION]`. What is left out is not compared."""
+    """An expected finding, written `SEVERITY RULE [PATH[:LINE]] [@REVISION]`. Omitted parts match all."""
 
     text: str
     severity: str
@@ -43,24 +43,30 @@ class Expected:
 def mismatches(
     texts: Iterable[str], findings: Iterable[Mapping[str, Any]], commit_id: Callable[[str], str]
 ) -> Iterator[str]:
-    """Each text needs a finding of its own, and each finding a text."""
-    left = list(findings)
+    """Pair expected with actual findings, and yield a line for each that is left over on either side."""
+    unmatched = list(findings)
     # The most exact first, so that a looser one does not take its finding.
     for expected in sorted(
-        map(Expected.parse, texts), key=lambda it: (not it.line, not it.revision, not it.path)
+        map(Expected.parse, texts), key=lambda item: (not item.line, not item.revision, not item.path)
     ):
         commit = commit_id(expected.revision) if expected.revision else None
         wanted = {"path": expected.path, "line": expected.line, "commit": commit}
         wanted |= {"severity": expected.severity, "rule": expected.rule}
-        fitting = [it for it in left if all(value in (None, it[key]) for key, value in wanted.items())]
-        if fitting:
-            left.remove(fitting[0])
+        matching = [
+            finding
+            for finding in unmatched
+            if all(value in (None, finding[key]) for key, value in wanted.items())
+        ]
+        if matching:
+            unmatched.remove(matching[0])
         else:
             yield f"missing: {expected.text}"
-    for it in left:
-        where = "".join(f"{sign}{it[key]}" for sign, key in ((" ", "path"), (":", "line")) if it[key])
-        where += f" @{it['commit'][:10]}" if it["commit"] else ""
-        yield f"unexpected: {it['severity']} {it['rule']}{where} ({it['message'][:200]})"
+    for finding in unmatched:
+        location = "".join(
+            f"{sign}{finding[key]}" for sign, key in ((" ", "path"), (":", "line")) if finding[key]
+        )
+        location += f" @{finding['commit'][:10]}" if finding["commit"] else ""
+        yield f"unexpected: {finding['severity']} {finding['rule']}{location} ({finding['message'][:200]})"
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class Clause:
         return tuple(map(int, self.number.split(".")))
 
     def is_named(self, name: str) -> bool:
-        """By its number, its section's number, its rule or its rule's family."""
+        """Return whether `name` is its number, its section's number, its rule or its rule's family."""
         name = name.strip().lower().rstrip(".")
         return f"{self.number}.".startswith(f"{name}.") or f"{self.title}-".startswith(f"{name}-")
 
@@ -96,7 +102,7 @@ def read(path: Path) -> Any:
 
 @cache
 def common() -> Mapping[str, Any]:
-    """What all cases share: the book that they start from, and the recipes for secrets."""
+    """Return what all cases share: the book that they start from, and the recipes for secrets."""
     shared: Mapping[str, Any] = read(FOLDER / "common.yml")
     return shared
 
@@ -113,7 +119,7 @@ def all_cases() -> tuple[Case, ...]:
 
 
 def select(clauses: Sequence[str] = (), words: Iterable[str] = ()) -> list[Case]:
-    """The cases of any of `clauses` whose titles hold all of `words`. Never none."""
+    """Return the cases of any of `clauses` whose titles hold all of `words`. Raises if there are none."""
     hint = "`threadbook conformance --list` prints the clauses and their cases."
     for name in clauses:
         if not any(case.clause.is_named(name) for case in all_cases()):
@@ -128,7 +134,7 @@ def select(clauses: Sequence[str] = (), words: Iterable[str] = ()) -> list[Case]
 
 @cache
 def _parts(name: str) -> list[tuple[str, bool]]:
-    """Each part of a recipe, and whether it was drawn."""
+    """Return each part of a secret's recipe, and whether it is pseudo-random."""
     parts = []
     for index, part in enumerate(common()["secrets"][name]):
         if isinstance(part, str):
@@ -141,14 +147,15 @@ def _parts(name: str) -> list[tuple[str, bool]]:
 
 
 def secret(name: str) -> str:
+    """Return the made-up credential of that name. It is the same in every run."""
     return "".join(text for text, _ in _parts(name))
 
 
 def leaks(name: str, output: str) -> bool:
-    """Whether `output` holds a telltale run of the drawn characters."""
+    """Return whether `output` holds a recognisable part of that secret's random characters."""
     return any(
-        text[start : start + _TELLTALE] in output
-        for text, drawn in _parts(name)
-        if drawn
-        for start in range(len(text) - _TELLTALE + 1)
+        text[start : start + _LEAK_LENGTH] in output
+        for text, is_random in _parts(name)
+        if is_random
+        for start in range(len(text) - _LEAK_LENGTH + 1)
     )

@@ -17,7 +17,7 @@ book:
 # The message of `commit: true`.
 message: "Write up the night's observing\n\nThe next shift relies on it.\n"
 
-# Most cases would set these off in passing. Their warnings count only in their own clause, and in a
+# Most cases would trigger these as a side effect. Their warnings count only in their own clause, and in a
 # case that expects one.
 incidental: [commit-pending, commit-static, session-unlogged]
 

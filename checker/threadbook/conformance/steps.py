@@ -1,4 +1,4 @@
-"""Carrying out a case's steps, calling the checker, and comparing its answer with what they expect."""
+"""Builds a case's repository step by step, runs the checker, and compares its output with the case."""
 
 import contextlib
 import json
@@ -22,7 +22,7 @@ from threadbook.base.package_data import schemas_dir
 from threadbook.conformance.cases import Case, Step, common, leaks, mismatches, secret
 from threadbook.git.sandbox import Sandbox
 
-_SLOT = re.compile(r"\$\{(secret|commit|id|hex):([^}]+)\}")
+_PLACEHOLDER = re.compile(r"\$\{(secret|commit|id|hex):([^}]+)\}")
 _FILLER = b"and so on, " * 6 + b"\n"
 _RECODINGS: Mapping[str, Callable[[bytes], bytes]] = {
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
@@ -36,18 +36,20 @@ _RECODINGS: Mapping[str, Callable[[bytes], bytes]] = {
 MAX_OUTPUT = 8 << 20  # bytes of each stream that are read
 MAX_TIMEOUTS = 3  # in a row; after that the checker is not started again
 
-Found = dict[str, Any]
+JsonFinding = dict[str, Any]
 
 
 class Unsupported(Exception):
     """This machine cannot build the case."""
 
 
-class Stage:
-    def __init__(self, sandbox: Sandbox, room: Path) -> None:
+class CaseRepository:
+    """The git repository in which one case runs."""
+
+    def __init__(self, sandbox: Sandbox, folder: Path) -> None:
         self.sandbox = sandbox
-        self.room = room  # holds the repository, and what must lie outside it
-        self.top = room / "the book"
+        self.folder = folder  # holds the repository, and files that must be outside it
+        self.top = folder / "the book"
         self.secrets: set[str] = set()  # the recipes that were used
         self.ids: dict[str, str] = {}  # by rule: the id of its first finding in the latest check that had one
 
@@ -58,7 +60,8 @@ class Stage:
         return self.git("rev-parse", "--verify", f"{revision}^{{commit}}")
 
     def fill(self, text: str) -> str:
-        return _SLOT.sub(lambda slot: self._value(slot[1], slot[2]), text)
+        """Replace placeholders such as `${secret:github}` and `${commit:HEAD}` in a text."""
+        return _PLACEHOLDER.sub(lambda match: self._value(match[1], match[2]), text)
 
     def write(self, name: str, text: str, mode: str = "wb") -> None:
         path = self.top / name
@@ -66,15 +69,15 @@ class Stage:
         with path.open(mode) as file:
             file.write(self._bytes(text))
 
-    def play(self, step: Step) -> None:
-        """All of a step but its check, in the order that the schema gives."""
+    def apply(self, step: Step) -> None:
+        """Carry out a step, except for its check, in the order that schemas/cases.json gives."""
         for line in step.get("git", ()):
             self.git(*line.split())
         if "conflict" in step:
             self.sandbox.git(self.top, *step["conflict"].split(), status=1)
         if "clone" in step:
             source, self.top = self.top, self.top.with_name(self.top.name + " again")
-            self.sandbox.git(self.room, "clone", *step["clone"].split(), source.as_uri(), str(self.top))
+            self.sandbox.git(self.folder, "clone", *step["clone"].split(), source.as_uri(), str(self.top))
         for name in step.get("drop", ()):
             path = self.top / name
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
@@ -132,30 +135,34 @@ class Stage:
 
 
 class Answer(NamedTuple):
+    """What one run of a checker gave."""
+
     status: int
     stdout: bytes
     stderr: bytes
 
 
-class NoAnswer(Exception):
-    """The checker did not finish."""
+class CheckerTimeout(Exception):
+    """The checker did not finish in time."""
 
 
 Checker = Callable[[Sequence[str], Path, Mapping[str, str]], Answer]
 
 
-class Command:
+class CheckerCommand:
+    """Runs a checker as a process, with a timeout."""
+
     def __init__(self, line: str | None, timeout: float) -> None:
-        """`line` is split as a shell would, but no shell runs it. None stands for this Threadbook."""
-        self.argv = [sys.executable, "-P", "-m", "threadbook"] if line is None else _located(line)
+        """`line` is split into words as a shell would, but no shell runs it. None means this Threadbook."""
+        self.argv = [sys.executable, "-P", "-m", "threadbook"] if line is None else _split_command(line)
         self.timeout = timeout
         self._timeouts = 0
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def __call__(self, args: Sequence[str], folder: Path, env: Mapping[str, str]) -> Answer:
         if self._timeouts >= MAX_TIMEOUTS:
-            raise NoAnswer(f"not tried, since the checker timed out {MAX_TIMEOUTS} times in a row")
-        # Files, since a child of the checker could hold a pipe open for ever.
+            raise CheckerTimeout(f"not tried, since the checker timed out {MAX_TIMEOUTS} times in a row")
+        # Files and not pipes, since a child of the checker could hold a pipe open for ever.
         with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
             try:
                 process = subprocess.Popen(
@@ -174,22 +181,22 @@ class Command:
             try:
                 status = process.wait(self.timeout)
             except subprocess.TimeoutExpired:
-                _end(process)
+                _kill(process)
                 self._timeouts += 1
-                raise NoAnswer(f"the checker gave no answer in {self.timeout:g} seconds") from None
+                raise CheckerTimeout(f"the checker gave no answer in {self.timeout:g} seconds") from None
             finally:
                 self._running.discard(process)
             self._timeouts = 0
-            return Answer(status, _start_of(stdout), _start_of(stderr))
+            return Answer(status, _read_start(stdout), _read_start(stderr))
 
     def stop(self) -> None:
-        """End the checks that are under way. In sessions of their own, they do not get Ctrl-C."""
+        """Kill the running checks. They are in process groups of their own, which Ctrl-C does not reach."""
         self._timeouts = MAX_TIMEOUTS
         for process in list(self._running):
-            _end(process)
+            _kill(process)
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def _kill(process: "subprocess.Popen[bytes]") -> None:
     with contextlib.suppress(ProcessLookupError):
         if sys.platform == "win32":
             process.kill()
@@ -198,13 +205,13 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-def _start_of(file: IO[bytes]) -> bytes:
+def _read_start(file: IO[bytes]) -> bytes:
     file.seek(0)
     return file.read(MAX_OUTPUT)
 
 
-def _located(line: str) -> list[str]:
-    """The words of `line`, with files named in full, since each case runs in a folder of its own."""
+def _split_command(line: str) -> list[str]:
+    """Split `line` into words and make file names absolute, since each case runs in its own folder."""
     hint = "Give the command that comes before `check`, as in --checker 'node ./checker.js'."
     try:
         words = shlex.split(line.replace("\\", "/") if sys.platform == "win32" else line)
@@ -222,43 +229,53 @@ def _located(line: str) -> list[str]:
     return [str(Path(program).absolute()), *files]
 
 
-class Judge:
-    """For the checks of one case, in order."""
+class OutputVerifier:
+    """Compares the checker's output with what each step of one case expects, in order."""
 
-    def __init__(self, case: Case, stage: Stage) -> None:
-        self.stage = stage
-        self.unwatched = set(common()["incidental"]) - {case.clause.title} - case.rules
+    def __init__(self, case: Case, repository: CaseRepository) -> None:
+        self.repository = repository
+        self.ignored_warnings = set(common()["incidental"]) - {case.clause.title} - case.rules
         self.last_ids: list[str] = []
 
-    def faults(self, step: Step, answer: Answer) -> list[str]:
-        output = (answer.stdout + answer.stderr).decode("utf-8", "replace")
-        if leaked := sorted(name for name in self.stage.secrets if leaks(name, output)):
+    def problems(self, step: Step, output: Answer) -> list[str]:
+        """Return a note for each way in which the output differs from what the step expects."""
+        printed = (output.stdout + output.stderr).decode("utf-8", "replace")
+        if leaked := sorted(name for name in self.repository.secrets if leaks(name, printed)):
             return [f"the output shows the secret `{name}`" for name in leaked]
         if "refuses" in step:
-            if answer.status != 2:
-                return [f"expected exit status 2, but {_ending(answer)}"]
-            if step["refuses"].casefold() not in answer.stderr.decode("utf-8", "replace").casefold():
-                return [f"the refusal on stderr does not name `{step['refuses']}`{_excerpt(answer.stderr)}"]
+            if output.status != 2:
+                return [f"expected exit status 2, but {_describe_exit(output)}"]
+            if step["refuses"].casefold() not in output.stderr.decode("utf-8", "replace").casefold():
+                return [f"the refusal on stderr does not name `{step['refuses']}`{_excerpt(output.stderr)}"]
             return []
-        if answer.status not in (0, 1):
-            return [f"expected a report, but {_ending(answer)}"]
+        if output.status not in (0, 1):
+            return [f"expected a report, but {_describe_exit(output)}"]
         try:
-            report = json.loads(answer.stdout.decode())
+            report = json.loads(output.stdout.decode())
         except (ValueError, RecursionError):
-            if not answer.stdout.strip():
-                return [f"stdout is empty, and {_ending(answer)}"]
-            return [f"stdout is not JSON{_excerpt(answer.stdout)}"]
+            if not output.stdout.strip():
+                return [f"stdout is empty, and {_describe_exit(output)}"]
+            return [f"stdout is not JSON{_excerpt(output.stdout)}"]
         if error := next(_report_schema().iter_errors(report), None):
             return [f"the report breaks report.json at {error.json_path}: {error.message[:200]}"]
-        return [*self._findings(step, report["findings"]), *_totals(step, report, answer.status)]
+        return [
+            *self._finding_problems(step, report["findings"]),
+            *_summary_problems(step, report, output.status),
+        ]
 
-    def _findings(self, step: Step, findings: list[Found]) -> Iterator[str]:
-        watched = [it for it in findings if it["severity"] == "error" or it["rule"] not in self.unwatched]
-        self.stage.ids |= {it["rule"]: it["id"] for it in reversed(findings)}
-        yield from mismatches(step["expect"], watched, self.stage.commit_id)
-        if "names" in step and not any(step["names"] in f"{it['message']} {it['hint']}" for it in watched):
+    def _finding_problems(self, step: Step, findings: list[JsonFinding]) -> Iterator[str]:
+        relevant = [
+            finding
+            for finding in findings
+            if finding["severity"] == "error" or finding["rule"] not in self.ignored_warnings
+        ]
+        self.repository.ids |= {finding["rule"]: finding["id"] for finding in reversed(findings)}
+        yield from mismatches(step["expect"], relevant, self.repository.commit_id)
+        if "names" in step and not any(
+            step["names"] in f"{finding['message']} {finding['hint']}" for finding in relevant
+        ):
             yield f"no message or hint names `{step['names']}`"
-        ids = sorted(it["id"] for it in watched)
+        ids = sorted(finding["id"] for finding in relevant)
         if len(set(ids)) < len(ids):
             yield "two findings have the same id"
         if "ids" in step and (ids == self.last_ids) != (step["ids"] == "same"):
@@ -267,8 +284,8 @@ class Judge:
         self.last_ids = ids
 
 
-def _totals(step: Step, report: Any, status: int) -> Iterator[str]:
-    severities = [it["severity"] for it in report["findings"]]
+def _summary_problems(step: Step, report: Any, status: int) -> Iterator[str]:
+    severities = [finding["severity"] for finding in report["findings"]]
     counts = {"errors": severities.count("error"), "warnings": severities.count("warning")}
     for key, count in (counts | step.get("summary", {})).items():
         if report["summary"][key] != count:
@@ -278,9 +295,9 @@ def _totals(step: Step, report: Any, status: int) -> Iterator[str]:
         yield f"the exit status is {status}, and its report calls for {fails:d}"
 
 
-def _ending(answer: Answer) -> str:
-    how = f"was ended by signal {-answer.status}" if answer.status < 0 else f"exited with {answer.status}"
-    return f"the checker {how}{_excerpt(answer.stderr)}"
+def _describe_exit(output: Answer) -> str:
+    how = f"was ended by signal {-output.status}" if output.status < 0 else f"exited with {output.status}"
+    return f"the checker {how}{_excerpt(output.stderr)}"
 
 
 def _excerpt(output: bytes) -> str:

@@ -5,7 +5,7 @@ import pytest
 from fake_secrets import fake
 from kit import WHY
 from sketch import CONFIG, checked, commit, said, spy, stage
-from threadbook.checks.append_only import returned_lines
+from threadbook.checks.append_only import undone_redactions
 from threadbook.checks.append_only.texts import Texts
 from threadbook.checks.engine import findings_of, open_subject
 from threadbook.git import objects
@@ -157,7 +157,7 @@ def test_a_staged_change_with_no_marker_in_a_protected_text_needs_no_history(rep
 def test_many_lines_are_not_compared_each_with_each(repo, monkeypatch):
     play(repo, REDACTED)
     stage(repo, {A: MARK + FOG * 5 + ADA})
-    monkeypatch.setattr(returned_lines, "_MOST_PAIRS", 2)
-    with spy(returned_lines, "is_redaction") as compared:
+    monkeypatch.setattr(undone_redactions, "_MOST_PAIRS", 2)
+    with spy(undone_redactions, "is_redaction") as compared:
         assert back(repo, staged=True) == [f"{A}:7"]
     assert compared.call_count == 1

@@ -37,7 +37,7 @@ def test_which_file_a_link_probably_means(target, others, likely):
 
 
 def test_only_the_first_broken_links_get_a_suggestion(monkeypatch):
-    monkeypatch.setattr(link, "_SUGGESTIONS", 2)
+    monkeypatch.setattr(link, "_MAX_SUGGESTIONS", 2)
     found = judged("link-broken", {"identity.md": "[[frots]] [[frosst]] [[froost]]\n"})
     assert meant(found) == ["[[frost]]", "[[frost]]", None]
 

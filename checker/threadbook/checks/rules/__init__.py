@@ -1,1 +1,1 @@
-"""The rules. Each is one function with the decorator `rule`."""
+"""The rules. Each is one function with the `rule` decorator, in any module here."""

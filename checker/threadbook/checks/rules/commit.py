@@ -20,7 +20,7 @@ from threadbook.checks.registry import rule
 from threadbook.git.commit import Message
 from threadbook.git.timeline import Step, Timeline
 
-# Any other word before a colon says something: `Typo: state.md`, `Mira: update`.
+# Prefixes that are ignored. Any other word before a colon counts: `Typo: state.md`, `Mira: update`.
 _PREFIX = re.compile(
     r"(?:(?:fixup|squash|amend)! +)*"
     r"(?:(?:auto|autosave|backup|book|build|chore|ci|docs?|feat|feature|fix|perf|refactor|revert|style|tests?"
@@ -28,7 +28,7 @@ _PREFIX = re.compile(
     re.IGNORECASE,
 )
 _FILE_NAME = re.compile(r"\S+\.(?:md|markdown|ya?ml|jsonl?|txt)\b", re.IGNORECASE)
-_EMPTY_WORDS = frozenset(
+_FILLER_WORDS = frozenset(
     key_of(word)
     for word in """
     a again all an and few for in misc miscellaneous more my of on other small some the this to various via
@@ -42,7 +42,7 @@ _EMPTY_WORDS = frozenset(
     更新 修正 変更 修改 保存 提交 수정 업데이트
     """.split()  # noqa: SIM905
 )
-# Filler by themselves, and the thing that was changed after these verbs: `Sync`, but `Fix the sync`.
+# After a verb, some filler words name what was changed: `Sync` says nothing, but `Fix the sync` does.
 _NAMED_CHANGE = re.compile(
     r"(?:^|_)(?:(?:add|fix|remove|delete)(?:e?[ds])?_(?:an?_|the_)?(?:checkpoint|cleanup|sync|test|upload)"
     r"|(?:remove|delete)[ds]?_(?:the_)?(?:temp|tmp))(?:_|$)"
@@ -56,7 +56,7 @@ _REASON = re.compile(
 
 
 def says_what(message: Message, paths: Iterable[str]) -> bool:
-    """False if the subject is only filler, numbers and the names of the files, which git shows anyway."""
+    """Return False if the subject has only filler, numbers and file names, which git shows anyway."""
     subject = _PREFIX.sub("", message.subject, count=1)
     for path in sorted(paths, key=len, reverse=True):
         if (name := path.rpartition("/")[2]) in subject:
@@ -64,18 +64,19 @@ def says_what(message: Message, paths: Iterable[str]) -> bool:
     words = key_of(re.sub(r"(?<=\d)[TZ](?=\d|\b)", " ", _FILE_NAME.sub(" ", subject)))
     if _NAMED_CHANGE.search(words):
         return True
-    return any(word and word not in _EMPTY_WORDS and not word.isdigit() for word in words.split("_"))
+    return any(word and word not in _FILLER_WORDS and not word.isdigit() for word in words.split("_"))
 
 
 def says_why(message: Message) -> bool:
+    """Return whether the message has a body, or a subject that gives a reason."""
     if message.subject.startswith(("fixup! ", "squash! ", "amend! ")):
         return True  # the commit that it will join says why
     return bool(key_of(message.body[:200]) or _REASON.search(message.subject))
 
 
 @dataclass
-class _Commit:
-    """One commit, or the staged one, as one config sees it."""
+class _CheckedCommit:
+    """A commit, or the staged changes, under one config."""
 
     timeline: Timeline
     step: Step
@@ -93,71 +94,76 @@ class _Commit:
 
     @property
     def may_mix(self) -> bool:
-        """Template updates and imports bring many files at once."""
+        """Whether it is a template update or an import, which bring many files at once."""
         imported = self.message and self.message.trailers("Imported-From")
         return bool(imported) or any(map(self.config.is_answers_file, self.changes))
 
     def paths(self, category: str) -> list[str]:
         return [path for path, kind in self.kinds.items() if kind.category == category]
 
-    def finding(self, path: str | None, message: str, staged_hint: str, old_hint: str) -> Finding:
+    def finding(self, path: str | None, message: str, staged_hint: str, committed_hint: str) -> Finding:
+        """Return a finding for this commit. It is at most a warning if the commit can no longer be redone."""
         timeline, commit = self.timeline, self.step.commit
         if commit:
-            hint = f"{old_hint} To accept this commit as it is: `{{waive}}`"
-            past_mending = timeline.is_whole or commit in timeline.trunk_line
+            hint = f"{committed_hint} To accept this commit as it is: `{{waive}}`"
+            is_final = timeline.is_whole or commit in timeline.trunk_line
         else:
             hint = staged_hint
-            past_mending = timeline.trunk == timeline.repository.head and timeline.repository.is_squashing
-        subject = (
+            is_final = timeline.trunk == timeline.repository.head and timeline.repository.is_squashing
+        quoted = (
             Source(self.message.subject.encode()).quote(1) if self.message and self.message.subject else ()
         )
-        quotes = tuple(quote._replace(line=None) for quote in subject)
+        quotes = tuple(quote._replace(line=None) for quote in quoted)
         finding = Finding(
             path, message, hint, commit or message, None, commit, quotes, severity=self.severity
         )
-        return replace(finding, ceiling="warning") if past_mending else finding
+        return replace(finding, ceiling="warning") if is_final else finding
 
 
-def _commits(subject: Subject, name: str, default: Severity) -> Iterator[_Commit]:
-    """Each commit that touches the book, once for each config that judges it, the stricter first."""
-    timeline = subject.timeline
+def _commits(context: Subject, rule_id: str, default: Severity) -> Iterator[_CheckedCommit]:
+    """Yield each commit that touches the book, once for each config that applies, the stricter first."""
+    timeline = context.timeline
     if timeline is None:
         return
     for step in (*timeline.commits, *([timeline.pending] if timeline.scope.staged else [])):
         if len(step.parents) > 1 or not step.changes[0] or timeline.is_shallow_end(step.commit):
             continue
-        # Taking the base's book away and putting it back creates nothing.
+        # The commit that creates the book is exempt, unless the base had one that was removed and put back.
         if step.creates_book and not (
             step.parents and timeline.base and timeline.configs.at(timeline.base).is_book
         ):
             continue
-        judges = sorted(subject.judges(step.judges[0]), key=lambda it: it.severity(name, default) != "error")
-        for config in judges:
+        configs = sorted(
+            context.judges(step.judges[0]), key=lambda config: config.severity(rule_id, default) != "error"
+        )
+        for config in configs:
             kinds = {path: kind for path in step.changes[0] if (kind := config.kind_of(path))}
-            if kinds and (severity := config.severity(name, default)) != "off":
-                yield _Commit(timeline, step, config, kinds, severity)
+            if kinds and (severity := config.severity(rule_id, default)) != "off":
+                yield _CheckedCommit(timeline, step, config, kinds, severity)
 
 
-def _new_work(subject: Subject, commit: _Commit) -> list[str]:
-    """The entries that a commit adds or extends. A rename or a redaction brings no new text."""
+def _entries_with_new_text(context: Subject, commit: _CheckedCommit) -> list[str]:
+    """Return the entries that a commit adds or extends. A rename or a redaction is no new text."""
     texts = Texts(commit.timeline.objects, None)
-    gone = [old for path, (old, new) in commit.changes.items() if not new and commit.config.protects(path)]
-    found = []
+    deleted = [old for path, (old, new) in commit.changes.items() if not new and commit.config.protects(path)]
+    entries = []
     for path in commit.paths("append-only"):
         old, new = commit.changes[path]
         if new is None or not commit.kinds[path].is_a("entry") or not commit.kinds[path].holds_record(path):
             continue
-        if old is None and (new in gone or is_earlier_version(commit.config, path)):
+        if old is None and (new in deleted or is_earlier_version(commit.config, path)):
             continue
         lines = texts.lines(new, log=False)
-        kept = [redacted_lead(texts.lines(file, log=False), lines) for file in ([old] if old else gone)]
-        if len(lines) not in kept and (old is None or kept[0] is not None):
-            found.append(path)
-    return found
+        # For each possible earlier version: how many of the new lines are its text, or None if it differs.
+        kept = [redacted_lead(texts.lines(file, log=False), lines) for file in ([old] if old else deleted)]
+        is_rewrite = old is not None and kept[0] is None  # history-rewritten reports that
+        if len(lines) not in kept and not is_rewrite:
+            entries.append(path)
+    return entries
 
 
 @rule("commit-mixed", "error", "steps", order=170, handled_by_save=True, on_push="warn")
-def commit_mixed(subject: Subject) -> Iterator[Finding]:
+def commit_mixed(context: Subject) -> Iterator[Finding]:
     """A new or extended entry shares its commit with a mutable file, or with another such entry.
 
     An entry with its own commit is easy to find and review, and reverting the state never removes it.
@@ -167,16 +173,16 @@ def commit_mixed(subject: Subject) -> Iterator[Finding]:
 
     To fix it, commit the entry first and the rest afterwards. Waive a commit that is already shared.
     """
-    for commit in _commits(subject, "commit-mixed", "error"):
+    for commit in _commits(context, "commit-mixed", "error"):
         state = [path for path in commit.paths("mutable") if not commit.kinds[path].is_a("draft")]
         if len(state) + sum(kind.is_a("entry") for kind in commit.kinds.values()) < 2:
             continue
-        entries = _new_work(subject, commit)
+        entries = _entries_with_new_text(context, commit)
         if not entries or not (state or entries[1:]) or commit.may_mix:
             continue
-        assert subject.custody
-        subject.eventful.add(commit.step.commit)
-        entries = [path for path in entries if not subject.custody.brings_back(commit.step.commit, path)]
+        assert context.custody
+        context.eventful.add(commit.step.commit)  # whether it restores text depends on other commits
+        entries = [path for path in entries if not context.custody.brings_back(commit.step.commit, path)]
         if entries and (others := [*entries[1:], *state]):
             restore = f"git restore --staged {pathspecs(*others)}"
             unstage = f"Commit the entry alone. Run `{restore}`, commit, then commit the rest."
@@ -191,7 +197,7 @@ def commit_mixed(subject: Subject) -> Iterator[Finding]:
 
 
 @rule("commit-static", "warning", "steps", order=180, handled_by_save=True)
-def commit_static(subject: Subject) -> Iterator[Finding]:
+def commit_static(context: Subject) -> Iterator[Finding]:
     """A commit changes a static file together with a file of another category.
 
     Static files, such as the rules and the config, steer every later session, so a change to them should
@@ -199,7 +205,7 @@ def commit_static(subject: Subject) -> Iterator[Finding]:
 
     To fix it, commit the static files on their own.
     """
-    for commit in _commits(subject, "commit-static", "warning"):
+    for commit in _commits(context, "commit-static", "warning"):
         static = [path for path in commit.paths("static") if path != commit.config.root + WAIVERS_NAME]
         others = [*commit.paths("mutable"), *commit.paths("append-only")]
         if static and others and not commit.may_mix:
@@ -209,7 +215,7 @@ def commit_static(subject: Subject) -> Iterator[Finding]:
 
 
 @rule("commit-subject", "error", "steps", order=190, on_push="warn")
-def commit_subject(subject: Subject) -> Iterator[Finding]:
+def commit_subject(context: Subject) -> Iterator[Finding]:
     """The subject of a commit says nothing, as in `update`, `wip` or `Update state.md`.
 
     Later sessions read the book's history through its commit subjects.
@@ -219,19 +225,19 @@ def commit_subject(subject: Subject) -> Iterator[Finding]:
 
     To fix it, say what happened: `Record that the lease ends in June`.
     """
-    for commit in _commits(subject, "commit-subject", "error"):
+    for commit in _commits(context, "commit-subject", "error"):
         # Git itself refuses an empty message, and says so better.
         if (
             commit.message
             and (commit.message.text or commit.step.commit)
             and not says_what(commit.message, commit.changes)
         ):
-            say = "Say what happened in the work, as in `Record that the lease ends in June`."
-            yield commit.finding(None, "the subject of this commit says nothing", say, say)
+            hint = "Say what happened in the work, as in `Record that the lease ends in June`."
+            yield commit.finding(None, "the subject of this commit says nothing", hint, hint)
 
 
 @rule("commit-reason", "warning", "steps", order=200)
-def commit_reason(subject: Subject) -> Iterator[Finding]:
+def commit_reason(context: Subject) -> Iterator[Finding]:
     """A commit message does not say why the change was made.
 
     The diff shows what changed, but only the message can say why. A body other than trailers is enough,
@@ -239,14 +245,14 @@ def commit_reason(subject: Subject) -> Iterator[Finding]:
 
     To fix it, add a paragraph: `git commit -m WHAT -m WHY`.
     """
-    for commit in _commits(subject, "commit-reason", "warning"):
+    for commit in _commits(context, "commit-reason", "warning"):
         if commit.message and commit.message.text and not says_why(commit.message):
-            say = "Give the reason in a second paragraph: `git commit -m WHAT -m WHY`."
-            yield commit.finding(None, "the message of this commit does not say why", say, say)
+            hint = "Give the reason in a second paragraph: `git commit -m WHAT -m WHY`."
+            yield commit.finding(None, "the message of this commit does not say why", hint, hint)
 
 
 @rule("commit-pending", "warning", "steps", order=210, shows_id=False)
-def commit_pending(subject: Subject) -> Iterator[Finding]:
+def commit_pending(context: Subject) -> Iterator[Finding]:
     """The book has uncommitted changes.
 
     Nothing protects work until it is committed. There is one finding for all files that have a kind, and
@@ -254,27 +260,27 @@ def commit_pending(subject: Subject) -> Iterator[Finding]:
 
     To fix it, run `threadbook save`.
     """
-    timeline = subject.timeline
+    timeline = context.timeline
     if timeline is None or timeline.scope.staged:
         return
-    judges = subject.judges(timeline.pending.judges[0])
+    configs = context.judges(timeline.pending.judges[0])
     paths = [
         path
         for path in timeline.pending.changes[0]
-        if any(c.kind_of(path) for c in (*judges, subject.config))
+        if any(config.kind_of(path) for config in (*configs, context.config))
     ]
     if paths:
         verb = "is" if len(paths) == 1 else "are"
         message = f"{count(len(paths), 'file')} of the book {verb} not committed: {some(paths)}"
         hint = "Run `threadbook save -m WHAT --why WHY`, or commit each entry alone, then the rest."
-        severity = strictest(*(config.severity("commit-pending", "warning") for config in judges))
+        severity = strictest(*(config.severity("commit-pending", "warning") for config in configs))
         yield Finding(
             paths[0], message, hint if timeline.parents else "Make the first commit.", severity=severity
         )
 
 
 @rule("commit-scope", "error", "steps", order=220)
-def commit_scope(subject: Subject) -> Iterator[Finding]:
+def commit_scope(context: Subject) -> Iterator[Finding]:
     """An agent that is listed in `owners` wrote outside its paths.
 
     Separate paths keep agents that work side by side from overwriting each other.
@@ -285,7 +291,7 @@ def commit_scope(subject: Subject) -> Iterator[Finding]:
 
     To fix it, unstage the file and leave it to its owner, or have a person widen `owners`.
     """
-    for commit in _commits(subject, "commit-scope", "error"):
+    for commit in _commits(context, "commit-scope", "error"):
         owners = commit.config.owners
         if not owners:
             continue
@@ -296,10 +302,10 @@ def commit_scope(subject: Subject) -> Iterator[Finding]:
         if not all(agent.casefold() in owners for agent in agents):
             continue
         for path, kind in commit.kinds.items():
-            is_everyones = kind.is_a("log") or is_earlier_version(commit.config, path)
-            if not is_everyones and not any(commit.config.owns(agent.casefold(), path) for agent in agents):
-                own = some(list(owners[agents[0].casefold()])) or "nothing"
-                message = f"the agent {agents[0]} wrote this file, and may write only {own}"
+            is_shared = kind.is_a("log") or is_earlier_version(commit.config, path)
+            if not is_shared and not any(commit.config.owns(agent.casefold(), path) for agent in agents):
+                allowed = some(list(owners[agents[0].casefold()])) or "nothing"
+                message = f"the agent {agents[0]} wrote this file, and may write only {allowed}"
                 unstage = (
                     f"Run `git restore --staged {pathspecs(path)}`, and leave the change to the file's owner."
                 )

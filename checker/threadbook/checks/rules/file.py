@@ -1,4 +1,4 @@
-"""Rules for files that are missing or cannot be read."""
+"""Rules for files that are missing, cannot be read, or hold a merge conflict."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _LONG_MARKER = re.compile(r"(<{8,}|>{8,}) [^<>]+")
 
 
 def conflict_markers(book: Book, path: str) -> list[tuple[int, str]]:
-    """The lines that open or close a conflict, outside code blocks, where they would be an example."""
+    """Return the number and text of each conflict marker line. In a code block it is only an example."""
     try:
         text = book.text(path)
     except Unreadable:
@@ -36,12 +36,16 @@ def conflict_markers(book: Book, path: str) -> list[tuple[int, str]]:
         [(number, line) for number, line in lines if marker.fullmatch(line)]
         for marker in (_MARKER, _BASE_MARKER, _LONG_MARKER)
     )
-    is_pair = {line[0] for _, line in long} == {"<", ">"}  # one alone may be an ornament
+    is_pair = {line[0] for _, line in long} == {"<", ">"}  # one alone may be decoration
     return usual or (long if is_pair else base)
 
 
 def _may_be_folder(book: Book, path: str) -> bool:
-    """For a path within a kind's folder. A link's target is not looked at, so its own name has to tell."""
+    """Return whether a symlink or submodule inside a kind's folder may replace a subfolder.
+
+    The target of a symlink that leads outside is never read, so a name with no extension is taken as a
+    folder.
+    """
     kind = book.kinds.get(path)
     file = book.snapshot.stat(path) if kind and not kind.holds_record(path) else None
     if file is None or file.mode != "link":
@@ -54,7 +58,7 @@ def _may_be_folder(book: Book, path: str) -> bool:
 
 
 @rule("file-unreadable", "error", "files", order=20, needs_edit=True)
-def file_unreadable(subject: Subject) -> Iterator[Finding]:
+def file_unreadable(context: Subject) -> Iterator[Finding]:
     """A record cannot be decoded or parsed, is over a limit, or links out of the repository.
 
     No other rule can check a record that cannot be read, and the checker never reads what a clone would
@@ -67,24 +71,24 @@ def file_unreadable(subject: Subject) -> Iterator[Finding]:
     To fix it, save the file as UTF-8, correct the line that is named, or replace the symlink with the
     file.
     """
-    book = subject.book
-    for path, _ in subject.records():
+    book = context.book
+    for path, _ in context.records():
         try:
             problem = book.record(path).document.front_problem
         except Unreadable as error:
             if not conflict_markers(book, path):
-                quotes = subject.quote(path, error.line)
+                quotes = context.quote(path, error.line)
                 message = f"this file cannot be read: {error.message}"
                 yield Finding(path, message, error.hint, error.message, error.line, quotes=quotes)
         else:
             if problem:
                 ceiling: Severity = "warning" if problem.is_read else "error"
-                message, quotes = problem.message, subject.quote(path, problem.line)
+                message, quotes = problem.message, context.quote(path, problem.line)
                 yield Finding(
                     path, message, problem.hint, message, problem.line, quotes=quotes, ceiling=ceiling
                 )
 
-    for path in book.snapshot.paths() if subject.only is None else subject.only:
+    for path in book.snapshot.paths() if context.only is None else context.only:
         if fold(path) not in book.config.folders and not _may_be_folder(book, path):
             continue
         if (file := book.snapshot.stat(path)) and file.mode != "file":
@@ -94,7 +98,7 @@ def file_unreadable(subject: Subject) -> Iterator[Finding]:
 
 
 @rule("file-conflict", "error", "files", order=30, needs_edit=True)
-def file_conflict(subject: Subject) -> Iterator[Finding]:
+def file_conflict(context: Subject) -> Iterator[Finding]:
     """A record holds merge conflict markers, or a sync tool's conflict copy is in git.
 
     A session that reads both sides of a conflict takes both as true.
@@ -106,24 +110,24 @@ def file_conflict(subject: Subject) -> Iterator[Finding]:
     To fix it, keep the right lines (both sides, in an append-only file) and delete the markers. Move what
     you need from a conflict copy into the original, and delete the copy.
     """
-    for path in subject.files():
-        if (kind := subject.config.kind_of(path)) and (original := marked_original(path)):
+    for path in context.files():
+        if (kind := context.config.kind_of(path)) and (original := marked_original(path)):
             hint = f"Move what you need into {original}, and delete the copy. To keep it, rename it."
             is_entry = kind.category == "append-only" and kind.holds_record(path)
             message = "this file is named like a sync tool's conflict copy"
             yield Finding(path, message, hint, "copy", ceiling="error" if is_entry else "warning")
-    for path, kind in subject.records():
-        if markers := conflict_markers(subject.book, path):
+    for path, kind in context.records():
+        if markers := conflict_markers(context.book, path):
             keep = "both sides" if kind.category == "append-only" else "the lines that are right"
             hint = f"Keep {keep}, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines."
             line, about = markers[0][0], "\n".join(marker for _, marker in markers)
             yield Finding(
-                path, "a merge conflict is left here", hint, about, line, quotes=subject.quote(path, line)
+                path, "a merge conflict is left here", hint, about, line, quotes=context.quote(path, line)
             )
 
 
 @rule("history-conflict", "error", "changes", order=120, checks_earlier_versions=True)
-def history_conflict(subject: Subject) -> Iterator[Finding]:
+def history_conflict(context: Subject) -> Iterator[Finding]:
     """Git's conflict markers are left in an append-only file, even in a raw file or a code block.
 
     Once committed, the markers would be protected like the rest of the text.
@@ -136,24 +140,24 @@ def history_conflict(subject: Subject) -> Iterator[Finding]:
     To fix it, keep both sides and delete the markers. Redo a commit that is not pushed yet, or else waive
     the finding.
     """
-    timeline = subject.timeline
+    timeline = context.timeline
     if timeline is None:
         return
     steps = [*(timeline.commits if timeline.base else ()), timeline.pending]
-    for path, step, line in written_markers(subject, steps):
+    for path, step, line in written_markers(context, steps):
         hint = "Keep both sides, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines."
         if step.commit:
             undo = "If that is your last commit and is not pushed, undo it: `git reset --soft HEAD~1`."
             hint = f"{undo} {hint} Then commit again. To accept the commit as it is: `{{waive}}`"
-        elif subject.book.kinds[path].holds_record(path) and conflict_markers(subject.book, path):
+        elif context.book.kinds[path].holds_record(path) and conflict_markers(context.book, path):
             continue  # file-conflict reports it
-        quotes = subject.quote(path, line)
+        quotes = context.quote(path, line)
         about = "".join(quote.text for quote in quotes)
         yield Finding(path, "a merge conflict is left here", hint, about, line, step.commit, quotes)
 
 
 @rule("layout-missing", "error", "book", order=10)
-def layout_missing(subject: Subject) -> Iterator[Finding]:
+def layout_missing(context: Subject) -> Iterator[Finding]:
     """The book has no bootstrap file, no state or no rules.
 
     A session starts at the bootstrap file (AGENTS.md, CLAUDE.md or GEMINI.md), which sends it to state.md
@@ -165,16 +169,19 @@ def layout_missing(subject: Subject) -> Iterator[Finding]:
     To fix it, restore or write the file. If the book has no use for it, remove the kind in
     threadbook.yml: `kinds: {rules: null}`.
     """
-    config, timeline = subject.config, subject.timeline
+    config, timeline = context.config, context.timeline
     for name in ("bootstrap", "state", "rules"):
         kind = config.kinds[name]
-        if not kind.globs or any(other.is_a(name) for other in subject.book.kinds.values()):
+        if not kind.globs or any(other.is_a(name) for other in context.book.kinds.values()):
             continue
         pattern = kind.patterns[0]
         path = config.root + pattern[1:] if pattern.startswith("/") else config.folder + pattern
         hint = f"Write {path}, and see that git does not ignore it."
         if timeline and (head := timeline.repository.head):
-            held = [other for other in timeline.revision(head).paths() if config.kind_of(other) is kind]
-            if held:
-                path, hint = held[0], f"Bring it back: `git restore -SW --source HEAD {pathspecs(*held)}`"
+            committed = [other for other in timeline.revision(head).paths() if config.kind_of(other) is kind]
+            if committed:
+                path, hint = (
+                    committed[0],
+                    f"Bring it back: `git restore -SW --source HEAD {pathspecs(*committed)}`",
+                )
         yield Finding(path, f"the book has no {name} file ({kind.settings.get('description', name)})", hint)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from threadbook.base.text import canonical, canonical_chunks, each_line, is_binary
 from threadbook.base.wording import count, some
@@ -15,8 +14,8 @@ from threadbook.book.line_diff import edits_between
 from threadbook.book.snapshot import File, chunks_of
 from threadbook.book.waivers import finding_id
 from threadbook.checks.append_only.findings import content_of, debt_finding, severity_of
-from threadbook.checks.append_only.returned_lines import Returns
 from threadbook.checks.append_only.texts import Texts
+from threadbook.checks.append_only.undone_redactions import Returns
 from threadbook.checks.context import Subject, strictest
 from threadbook.checks.finding import Finding
 from threadbook.checks.quotes import Source
@@ -25,27 +24,24 @@ from threadbook.git.timeline import Step, Timeline
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import replace_hits
 
-if TYPE_CHECKING:
-    from threadbook.checks.context import Subject
-
 _MARKER = re.compile(rb"^(?:(?:<{7,}|\|{7,}|>{7,}) .*|={7,})\n", re.MULTILINE)
 
 
-def gaps_in(subject: Subject) -> Iterator[tuple[str, str, str]]:
-    """For each: what its id is made from, the message and the hint."""
-    timeline = subject.timeline
+def gaps_in(context: Subject) -> Iterator[tuple[str, str, str]]:
+    """Yield `(about, message, hint)` for each reason why the history cannot be checked in full."""
+    timeline = context.timeline
     if timeline is None:
         message = "there is no git repository, so only the files were checked: not their history, nor commits"
         yield "repository", message, "Run `git init`, and commit the book."
         return
-    trunk = subject.config.trunk
+    trunk = context.config.trunk
     if trunk and timeline.parents and not timeline.branch_tip(trunk):
         message = f"the trunk `{trunk}` is neither a local branch nor one of origin's"
         fetch = shlex.quote(f"{trunk}:refs/remotes/origin/{trunk}")
         yield (
             "trunk",
             message,
-            f"Correct `history.trunk` in {subject.config.path}, or run `git fetch origin {fetch}`.",
+            f"Correct `history.trunk` in {context.config.path}, or run `git fetch origin {fetch}`.",
         )
     if timeline.repository.shallow_ends:
         unrelated = timeline.base is not None and not timeline.forks
@@ -55,7 +51,7 @@ def gaps_in(subject: Subject) -> Iterator[tuple[str, str, str]]:
 
 
 def unread_files(timeline: Timeline) -> list[str]:
-    """The files in Git LFS with a version in question whose content this clone lacks."""
+    """Return the Git LFS files that have a version to check whose content this clone lacks."""
     book, objects = timeline.book, timeline.objects
     versions = [(path, book.snapshot.stat(path)) for path in book.files] if timeline.is_whole else []
     for step in (*timeline.commits, timeline.pending):
@@ -65,25 +61,26 @@ def unread_files(timeline: Timeline) -> list[str]:
             for path, change in first.items()
             if step.config.claims(path) and all(path in changes for changes in others)
         ]
-    # A version that a later one begins with was read as a part of that.
+    # A version that is the beginning of a later one is scanned as part of that one.
     blobs = [(path, objects.whole_of(file.blob)) for path, file in versions if file and file.mode == "file"]
     lacking = objects.lacking([blob for _, blob in blobs])
     return sorted({path for path, blob in blobs if blob in lacking})
 
 
-def _open_debts(subject: Subject, *, removed: bool) -> Iterator[Finding]:
-    if subject.custody is None:
+def _missing_text(context: Subject, *, removed: bool) -> Iterator[Finding]:
+    """Yield a finding for each loss of text that is not restored yet: removals, or else rewrites."""
+    if context.custody is None:
         return
-    for path, debt in subject.custody.open:
-        if debt.fault.removed == removed:
-            finding = debt_finding(subject, path, debt)
-            if path in subject.custody.returns.hits:  # a quote might show it
+    for path, missing in context.custody.open:
+        if missing.fault.removed == removed:
+            finding = debt_finding(context, path, missing)
+            if path in context.custody.returns.hits:  # a quote might show redacted text that came back
                 finding = replace(finding, quotes=())
             yield finding
 
 
 @rule("history-rewritten", "error", "steps", order=70)
-def history_rewritten(subject: Subject) -> Iterator[Finding]:
+def history_rewritten(context: Subject) -> Iterator[Finding]:
     """Committed text of an append-only file was changed or cut, or text was inserted into it.
 
     Entries, raw sources and the session log are the evidence for everything else, so they may only grow
@@ -97,11 +94,11 @@ def history_rewritten(subject: Subject) -> Iterator[Finding]:
     For any other file, run `threadbook check --fix`, which restores the text and keeps your edit
     separately. To accept the edit as it is, use `threadbook waive`.
     """
-    return _open_debts(subject, removed=False)
+    return _missing_text(context, removed=False)
 
 
 @rule("history-removed", "error", "steps", order=80)
-def history_removed(subject: Subject) -> Iterator[Finding]:
+def history_removed(context: Subject) -> Iterator[Finding]:
     """An append-only file was deleted, made a symlink, or moved to where it is not protected.
 
     Reverting the commit that added an entry counts too. A rename is fine if the file keeps its text and
@@ -110,11 +107,11 @@ def history_removed(subject: Subject) -> Iterator[Finding]:
     To fix it, run `threadbook check --fix` and commit the file. If you meant to remove it, use
     `threadbook waive`.
     """
-    return _open_debts(subject, removed=True)
+    return _missing_text(context, removed=True)
 
 
 @rule("history-restored", "warning", "steps", order=90)
-def history_restored(subject: Subject) -> Iterator[Finding]:
+def history_restored(context: Subject) -> Iterator[Finding]:
     """Protected text was lost, and has been restored.
 
     Nothing is missing now, but the sessions in between read a record that was wrong.
@@ -124,15 +121,17 @@ def history_restored(subject: Subject) -> Iterator[Finding]:
 
     To clear it, make sure that no decision depends on those sessions, and run `threadbook waive`.
     """
-    for fault in subject.custody.restored if subject.custody else ():
-        message = f"this file was {'removed' if fault.removed else 'rewritten'}, and its text is back"
-        severity = severity_of(subject, fault, "history-restored", "warning")
+    for violation in context.custody.restored if context.custody else ():
+        message = f"this file was {'removed' if violation.removed else 'rewritten'}, and its text is back"
+        severity = severity_of(context, violation, "history-restored", "warning")
         hint = "Nothing is lost. To stop this warning: `{waive}`"
-        yield Finding(fault.path, message, hint, content_of(fault), commit=fault.commit, severity=severity)
+        yield Finding(
+            violation.path, message, hint, content_of(violation), commit=violation.commit, severity=severity
+        )
 
 
 @rule("history-redacted", "warning", "steps", order=100)
-def history_redacted(subject: Subject) -> Iterator[Finding]:
+def history_redacted(context: Subject) -> Iterator[Finding]:
     """Protected text was redacted, in uncommitted work or since `--base`, or redacted text came back.
 
     A redaction is the only edit that an append-only file allows, so a reviewer should see each one. A
@@ -148,68 +147,78 @@ def history_redacted(subject: Subject) -> Iterator[Finding]:
 
     To fix it, run `threadbook check --fix`, which redacts the words again.
     """
-    if not (subject.custody and subject.timeline):
+    if not (context.custody and context.timeline):
         return
-    texts = Texts(subject.timeline.objects, None)
-    for event in subject.custody.redactions:
-        old, new = (texts.lines(file, log=False) for file in (event.old, event.new))
+    texts = Texts(context.timeline.objects, None)
+    for redaction in context.custody.redactions:
+        old, new = (texts.lines(file, log=False) for file in (redaction.old, redaction.new))
         edits = edits_between(old, new)[0]
         line = edits[0].start + 1 if edits else None
-        hint = "See that nothing more was hidden than had to be."
-        if event.commit is None and subject.timeline.scope.message is None:
-            hint += f" Commit it with `--trailer {shlex.quote('Redacts: ' + event.path)}`."
+        hint = "Check that no more was hidden than necessary."
+        if redaction.commit is None and context.timeline.scope.message is None:
+            hint += f" Commit it with `--trailer {shlex.quote('Redacts: ' + redaction.path)}`."
         # The old line is what was redacted: neither the quote nor the id may show it.
-        about = b"\n".join(put for edit in edits for put in edit.put)
-        quotes = Source(partial(texts.objects.chunks, event.new.blob)).quote(line) if event.new else ()
-        finding = Finding(event.path, "protected text was redacted", hint, about, line, event.commit, quotes)
-        yield replace(finding, severity=severity_of(subject, event, "history-redacted", "warning"))
-    yield from _came_back(subject, subject.custody.returns)
+        about = b"\n".join(line_added for edit in edits for line_added in edit.put)
+        quotes = (
+            Source(partial(texts.objects.chunks, redaction.new.blob)).quote(line) if redaction.new else ()
+        )
+        finding = Finding(
+            redaction.path, "protected text was redacted", hint, about, line, redaction.commit, quotes
+        )
+        yield replace(finding, severity=severity_of(context, redaction, "history-redacted", "warning"))
+    yield from _returned_text(context, context.custody.returns)
 
 
-def _came_back(subject: Subject, returns: Returns) -> Iterator[Finding]:
-    """No quote, and an id from the redacted form. A credential is for secret-found to report."""
+def _returned_text(context: Subject, returns: Returns) -> Iterator[Finding]:
+    """Yield a finding for each file in which redacted text came back.
+
+    The text must stay hidden, so there is no quote and the id is made from its redacted form. Credentials
+    are left to secret-found.
+    """
     for path, hits in returns.hits.items():
-        if not (lines := sorted({hit.line for hit in hits if not _is_credential(subject, path, hit)})):
+        if not (lines := sorted({hit.line for hit in hits if not _is_credential(context, path, hit)})):
             continue
         message = "redacted text came back" + (", beside its redacted form" if path in returns.found else "")
         message += f" (in {count(len(lines), 'line')})" if lines[1:] else ""
         fix = "threadbook check --staged --fix" if returns.timeline.scope.staged else "threadbook check --fix"
-        hint = f"`{fix}` redacts it again. If it may stay: `{{waive}}`"
-        about, severity = _what_came_back(subject, path), came_back_severity(subject)
+        hint = f"`{fix}` redacts it again. To keep it: `{{waive}}`"
+        about, severity = _returned_lines(context, path), came_back_severity(context)
         yield Finding(path, message, hint, about, lines[0], severity=severity)
-    subject.eventful |= returns.witnesses
+    context.eventful |= returns.witnesses
 
 
-def came_back_severity(subject: Subject) -> Severity:
-    assert subject.timeline
-    judges = subject.judges(subject.timeline.pending.judges[0])
-    return strictest(*(config.severity("history-redacted", "error") for config in judges))
+def came_back_severity(context: Subject) -> Severity:
+    """Return the severity for redacted text that came back: an error, unless the config sets one."""
+    assert context.timeline
+    configs = context.judges(context.timeline.pending.judges[0])
+    return strictest(*(config.severity("history-redacted", "error") for config in configs))
 
 
-def came_back_id(subject: Subject, path: str) -> str:
-    return finding_id("history-redacted", path, _what_came_back(subject, path))
+def came_back_id(context: Subject, path: str) -> str:
+    """Return the id of the finding for redacted text that came back in this file."""
+    return finding_id("history-redacted", path, _returned_lines(context, path))
 
 
-def _what_came_back(subject: Subject, path: str) -> bytes:
-    """The lines in their redacted form."""
-    assert subject.custody
-    returns = subject.custody.returns
-    hits = [hit for hit in returns.hits[path] if not _is_credential(subject, path, hit)]
+def _returned_lines(context: Subject, path: str) -> bytes:
+    """Return the lines that came back, in their redacted form."""
+    assert context.custody
+    returns = context.custody.returns
+    hits = [hit for hit in returns.hits[path] if not _is_credential(context, path, hit)]
     numbers = {hit.line for hit in hits}
     marked = [line.marked for line in returns.found.get(path, ()) if line.line in numbers]
     if not marked:
-        text = canonical(subject.book.snapshot.read(path))
+        text = canonical(context.book.snapshot.read(path))
         lines = replace_hits(text, returns.hits[path], lambda hit: hit.kind.encode()).split(b"\n")
         marked = [lines[number - 1] for number in numbers]
     return b"\n".join((b"\0back", *sorted(marked)))
 
 
-def _is_credential(subject: Subject, path: str, hit: Hit) -> bool:
-    return any(key.start < hit.end and hit.start < key.end for key in subject.scanner.in_file(path))
+def _is_credential(context: Subject, path: str, hit: Hit) -> bool:
+    return any(key.start < hit.end and hit.start < key.end for key in context.scanner.in_file(path))
 
 
 @rule("history-incomplete", "error", "steps", order=110, on_push="skip")
-def history_incomplete(subject: Subject) -> Iterator[Finding]:
+def history_incomplete(context: Subject) -> Iterator[Finding]:
     """There is no git repository or no trunk, or the clone is too shallow for this check.
 
     Without history a rewritten file looks like a new one, so the check cannot pass. The other rules still
@@ -222,10 +231,10 @@ def history_incomplete(subject: Subject) -> Iterator[Finding]:
     To fix it, run `git init` and commit, fetch the branch that `history.trunk` names, or run
     `git fetch --unshallow` or `git lfs fetch --all`. In CI, set `fetch-depth: 0` or `GIT_DEPTH: "0"`.
     """
-    timeline = subject.timeline
-    judges: list[Config] = subject.judges(timeline.pending.judges[0]) if timeline else [subject.config]
-    severity = strictest(*(config.severity("history-incomplete", "error") for config in judges))
-    for about, message, hint in gaps_in(subject):
+    timeline = context.timeline
+    configs: list[Config] = context.judges(timeline.pending.judges[0]) if timeline else [context.config]
+    severity = strictest(*(config.severity("history-incomplete", "error") for config in configs))
+    for about, message, hint in gaps_in(context):
         yield Finding(None, message, hint, about, severity=severity)
     if timeline and severity != "off" and (paths := unread_files(timeline)):
         message = f"this clone lacks Git LFS content of {some(paths)}, so that was not scanned for secrets"
@@ -233,56 +242,56 @@ def history_incomplete(subject: Subject) -> Iterator[Finding]:
         yield Finding(None, message, hint, "lfs", severity=severity, ceiling="warning")
 
 
-def pending_conflicts(subject: "Subject") -> list[str]:
-    """The append-only files whose uncommitted change holds markers that git wrote."""
-    steps = [subject.timeline.pending] if subject.timeline else []
-    return [path for path, _, _ in written_markers(subject, steps)]
+def pending_conflicts(context: Subject) -> list[str]:
+    """Return the append-only files whose uncommitted change holds conflict markers that git wrote."""
+    steps = [context.timeline.pending] if context.timeline else []
+    return [path for path, _, _ in written_markers(context, steps)]
 
 
-def written_markers(subject: "Subject", steps: Sequence[Step]) -> Iterator[tuple[str, Step, int]]:
-    """Each append-only file that still holds markers from one of these steps, with the step and the line."""
-    snapshot = subject.book.snapshot
+def written_markers(context: Subject, steps: Sequence[Step]) -> Iterator[tuple[str, Step, int]]:
+    """Yield `(path, step, line)` for each append-only file that still holds markers from one of `steps`."""
+    snapshot = context.book.snapshot
     edits: dict[str, list[Step]] = {}
     for step in steps:
         for path, (old, new) in step.changes[0].items():
-            if old and new and subject.config.protects(path) and all(path in side for side in step.changes):
+            if old and new and context.config.protects(path) and all(path in side for side in step.changes):
                 edits.setdefault(path, []).append(step)
-    for path, its_steps in edits.items():
+    for path, file_steps in edits.items():
         file = snapshot.stat(path)
-        if not (file and file.mode == "file" and _has_marker(subject, path)):
+        if not (file and file.mode == "file" and _has_marker(context, path)):
             continue
         current = b"".join(canonical_chunks(chunks_of(snapshot, path))) + b"\n"
-        for step in its_steps:
-            parents = [_text(subject, side[path].old) for side in step.changes]
-            text = _text(subject, step.changes[0][path].new) if step.commit else current
+        for step in file_steps:
+            parents = [_canonical_text(context, side[path].old) for side in step.changes]
+            text = _canonical_text(context, step.changes[0][path].new) if step.commit else current
             marker = _written_marker(text, parents)
             if marker and (start := (b"\n" + current).find(b"\n" + marker)) >= 0:
                 yield path, step, current.count(b"\n", 0, start) + 1
                 break
 
 
-def _has_marker(subject: "Subject", path: str) -> bool:
-    if is_binary(next(iter(chunks_of(subject.book.snapshot, path)), b"")):
+def _has_marker(context: Subject, path: str) -> bool:
+    if is_binary(next(iter(chunks_of(context.book.snapshot, path)), b"")):
         return False
-    lines = each_line(chunks_of(subject.book.snapshot, path))
+    lines = each_line(chunks_of(context.book.snapshot, path))
     return any(line.startswith((b"<<<<<<<", b">>>>>>>", b"|||||||")) for line in lines)
 
 
-def _text(subject: "Subject", file: File | None) -> bytes:
-    assert subject.timeline
+def _canonical_text(context: Subject, file: File | None) -> bytes:
+    assert context.timeline
     if file is None or file.mode != "file":
         return b""
-    return b"".join(canonical_chunks(subject.timeline.objects.chunks(file.blob))).removesuffix(b"\n") + b"\n"
+    return b"".join(canonical_chunks(context.timeline.objects.chunks(file.blob))).removesuffix(b"\n") + b"\n"
 
 
 def _written_marker(text: bytes, parents: list[bytes]) -> bytes | None:
-    """The first marker line that git wrote, if there is one.
+    """Return the first marker line that git wrote, as opposed to one that the author quoted.
 
     Git puts its opening marker before lines that are committed: the parent's `a b` becomes
     `a <<<<<<< b ======= c >>>>>>>`. A quoted conflict can only be added after all that is committed.
     """
     markers = list(_MARKER.finditer(text))
-    if len(parents) > 1:  # a merge brings no text of its own
+    if len(parents) > 1:  # a merge adds no text of its own, so any new marker is from git
         for marker in markers:
             if marker[0][:1] != b"=" and not any(marker[0] in parent for parent in parents):
                 return marker[0]

@@ -17,7 +17,7 @@ from threadbook.git.snapshots import WorkingTree
 from threadbook.git.timeline import Timeline
 from threadbook.ledger.chains import Chains
 
-_SUGGESTIONS = 50  # each one compares a name with every file's
+_MAX_SUGGESTIONS = 50  # each one compares a name with every file's
 _ATTACHMENT = re.compile(
     r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif|bmp|pdf|mp[34]|m4a|wav|ogg|flac|mov|mkv|webm)$"
 )
@@ -26,32 +26,35 @@ _DATED = re.compile(r"^\d{4}-\d\d-\d\d-")
 
 
 def written(link: Link) -> str:
+    """Return the link as its author wrote it."""
     return f"[[{link.target}]]" if link.wiki else link.target
 
 
 def is_note(link: Link) -> bool:
-    """Whether it is a wiki link to a note, which may be written later, and not to an attachment."""
+    """Return whether it is a wiki link to a note, which may be written later, and not to an attachment."""
     return link.wiki and not _ATTACHMENT.search(link.target.partition("#")[0])
 
 
 def likely_target(links: Links, source: str, link: Link) -> str:
-    """`Did you mean …? `, if some file has that name or nearly."""
+    """Return `Did you mean …? ` if some file has that name or a similar one, and else an empty string."""
     name = stem(unquote(link.target).partition("#")[0])
     by_name = {stem(path): path for path in links.book.kinds if path != source}
     found = [path for path in links.named(name, source) if path != source]
-    bare = _DATED.sub("", name)
-    found = found or [path for path in links.titled(bare) if path != source]
+    undated = _DATED.sub("", name)
+    found = found or [path for path in links.titled(undated) if path != source]
     # Chapter 1 is no misspelling of chapter 2.
-    alike = [it for it in by_name if re.findall(r"\d+", _DATED.sub("", it)) == re.findall(r"\d+", bare)]
-    if not found and (close := nearest(name, alike)):
-        found = [by_name[close]]
+    same_numbers = [
+        other for other in by_name if re.findall(r"\d+", _DATED.sub("", other)) == re.findall(r"\d+", undated)
+    ]
+    if not found and (similar := nearest(name, same_numbers)):
+        found = [by_name[similar]]
     if not found:
         return ""
     return f"Did you mean `{f'[[{stem(found[0])}]]' if link.wiki else address(source, found[0])}`? "
 
 
 @rule("link-broken", "error", "book", order=240, needs_edit=True)
-def link_broken(subject: Subject) -> Iterator[Finding]:
+def link_broken(context: Subject) -> Iterator[Finding]:
     """A wiki link, or a link to a path in the book, has no target.
 
     Sessions follow links from the state to a thread, and from an entry to its source.
@@ -63,45 +66,49 @@ def link_broken(subject: Subject) -> Iterator[Finding]:
     To fix it, correct the link or restore the file. Use `threadbook rename` to rename a record without
     breaking links.
     """
-    links, timeline, suggested = subject.links, subject.timeline, 0
-    staged = _Staged(timeline) if timeline and timeline.scope.staged else None
-    for path, _ in subject.records():
-        for link in subject.book.outline(path).links:
+    links, timeline, suggested = context.links, context.timeline, 0
+    staged = _StagedLinks(timeline) if timeline and timeline.scope.staged else None
+    for path, _ in context.records():
+        for link in context.book.outline(path).links:
             if links.is_broken(path, link):
                 suggested += 1
-                likely = likely_target(links, path, link) if suggested <= _SUGGESTIONS else ""
+                likely = likely_target(links, path, link) if suggested <= _MAX_SUGGESTIONS else ""
                 hint = f"{likely}Correct the link, or add the file that it names."
                 message = f"the link to {written(link)} has no target"
                 finding = Finding(
-                    path, message, hint, link.target, link.line, quotes=subject.quote(path, link.line)
+                    path, message, hint, link.target, link.line, quotes=context.quote(path, link.line)
                 )
                 if is_note(link):
                     hint = f"{likely}Write that note when you are ready, or correct the name."
                     finding = replace(finding, hint=hint, ceiling="warning", needs_edit=False)
-                elif staged and not staged.cannot_wait(path, link):
+                elif staged and not staged.must_be_fixed_now(path, link):
                     finding = replace(finding, hint="Commit the rest of the work next.", ceiling="warning")
                 yield finding
 
 
-class _Staged:
-    """An entry is committed before the people and threads that it links to, and a place apart from them."""
+class _StagedLinks:
+    """Decides which broken links block a staged commit.
+
+    An entry is committed before the people and threads that it links to, and a static file apart from them.
+    So a link may be broken in one commit of a series.
+    """
 
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
 
-    def cannot_wait(self, path: str, link: Link) -> bool:
-        """False if the working tree has it right, and what mends it may not join this commit."""
+    def must_be_fixed_now(self, path: str, link: Link) -> bool:
+        """Return False if the working tree has the fix, and the commit rules keep it out of this commit."""
         on_disk = self._on_disk
         target = on_disk.resolve(path, link)
         if target and would_be_held_back(on_disk, target):
             return False
-        kinds = [self.timeline.book.config.kind_of(it) for it in self.timeline.pending.changes[0]]
+        kinds = [self.timeline.book.config.kind_of(changed) for changed in self.timeline.pending.changes[0]]
         if any(kind and kind.category == "mutable" and not kind.is_a("draft") for kind in kinds):
-            return True
-        if target is None:
+            return True  # the fix could be part of this commit
+        if target is None:  # it can wait only if the link is already gone from a mutable file on disk
             kind = on_disk.book.config.kind_of(path)
             return not (kind and kind.category == "mutable") or link.target in (
-                it.target for it in on_disk.book.outline(path).links
+                other.target for other in on_disk.book.outline(path).links
             )
         kind = on_disk.book.config.kind_of(target)
         return kind is None or not kind.holds_record(target)
@@ -112,7 +119,7 @@ class _Staged:
 
 
 @rule("entry-supersedes", "error", "book", order=310, needs_edit=True)
-def entry_supersedes(subject: Subject) -> Iterator[Finding]:
+def entry_supersedes(context: Subject) -> Iterator[Finding]:
     """A `Supersedes` link has no target, or such links form a cycle.
 
     These links decide which entry is in force. With a missing target both the old and the new text are,
@@ -123,28 +130,28 @@ def entry_supersedes(subject: Subject) -> Iterator[Finding]:
 
     To fix it, correct the line before you commit the entry.
     """
-    chains, book = Chains(subject.links), subject.book
+    chains, book = Chains(context.links), context.book
     for path in book.superseding:
         for link in book.outline(path).supersedes:
             if chains.target(path, link) is None:
-                hint = likely_target(subject.links, path, link) + "Link to the entry that this one replaces."
+                hint = likely_target(context.links, path, link) + "Link to the entry that this one replaces."
                 message = f"this supersedes {link.target}, which is not in the book"
                 yield Finding(
-                    path, message, hint, link.target, link.line, quotes=subject.quote(path, link.line)
+                    path, message, hint, link.target, link.line, quotes=context.quote(path, link.line)
                 )
-    for circle in chains.circles():
-        path = _newest(subject, circle)
-        line = next(it.line for it in book.outline(path).supersedes if chains.target(path, it) in circle)
-        others = [other for other in circle if other != path]
+    for cycle in chains.circles():
+        path = _newest(context, cycle)
+        line = next(link.line for link in book.outline(path).supersedes if chains.target(path, link) in cycle)
+        others = [other for other in cycle if other != path]
         message = "this entry supersedes itself" + (f", by way of {some(others)}" if others else "")
         hint = "Only the newer entry names the older one. Take the other line out."
-        yield Finding(path, message, hint, "\n".join(circle), line, quotes=subject.quote(path, line))
-    yield from _superseded_too_early(subject, chains)
+        yield Finding(path, message, hint, "\n".join(cycle), line, quotes=context.quote(path, line))
+    yield from _superseded_too_early(context, chains)
 
 
-def _superseded_too_early(subject: Subject, chains: Chains) -> Iterator[Finding]:
+def _superseded_too_early(context: Subject, chains: Chains) -> Iterator[Finding]:
     """Report each entry whose own status calls it superseded, though no successor was accepted."""
-    book = subject.book
+    book = context.book
     for path in book.paths_of("entry"):
         if path in chains.later or not chains.is_superseded(path):
             continue
@@ -162,14 +169,14 @@ def _superseded_too_early(subject: Subject, chains: Chains) -> Iterator[Finding]
                 "Neither is in force. Append the line `Status: accepted` to the one that should be.",
                 "\n".join(("\0status", *listed)),
                 line,
-                quotes=subject.quote(path, line),
+                quotes=context.quote(path, line),
                 ceiling="warning",
                 needs_edit=False,
             )
 
 
 @rule("entry-forked", "warning", "book", order=320)
-def entry_forked(subject: Subject) -> Iterator[Finding]:
+def entry_forked(context: Subject) -> Iterator[Finding]:
     """Two entries in force supersede the same entry, directly or through others.
 
     This happens when two branches each revise a decision. Sessions then get both, and they may contradict
@@ -178,23 +185,26 @@ def entry_forked(subject: Subject) -> Iterator[Finding]:
     To fix it, append `Status: withdrawn` to one of them, or write an entry that supersedes both. If you
     split the old entry on purpose, waive the finding.
     """
-    chains, book = Chains(subject.links), subject.book
+    chains, book = Chains(context.links), context.book
     for old, heads in chains.forks():
         *others, path = heads
         links = book.outline(path).supersedes
-        line = next((it.line for it in links if old in chains.ancestors(chains.target(path, it) or "")), None)
+        line = next(
+            (link.line for link in links if old in chains.ancestors(chains.target(path, link) or "")), None
+        )
         message = f"this and {some(others)} supersede {old}, and each is in force"
         hint = (
             "Append the line `Status: withdrawn` to the one that should not hold, or replace them with "
             "`threadbook new KIND TITLE --supersedes ONE --supersedes OTHER`. If all are meant: `{waive}`"
         )
-        yield Finding(path, message, hint, "\n".join((old, *heads)), line, quotes=subject.quote(path, line))
+        yield Finding(path, message, hint, "\n".join((old, *heads)), line, quotes=context.quote(path, line))
 
 
-def _newest(subject: Subject, circle: list[str]) -> str:
-    """The one that can still be edited, if there is one."""
-    timeline = subject.timeline
-    then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
+def _newest(context: Subject, cycle: list[str]) -> str:
+    """Return the entry of a cycle to report: one that can still be edited, if there is one."""
+    timeline = context.timeline
+    protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
     return max(
-        circle, key=lambda path: (not then or then.stat(path) != subject.book.snapshot.stat(path), path)
+        cycle,
+        key=lambda path: (not protected or protected.stat(path) != context.book.snapshot.stat(path), path),
     )

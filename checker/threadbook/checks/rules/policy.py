@@ -1,4 +1,7 @@
-"""Changes that make the checker ask for less."""
+"""The rule that reports changes which make the checker more lenient.
+
+Each message here is hashed into the id of its finding, so rewording one changes that id.
+"""
 
 import re
 from collections.abc import Iterator
@@ -17,17 +20,17 @@ from threadbook.checks.finding import Finding
 from threadbook.checks.registry import all_rules, rule
 from threadbook.checks.secret_scan import read_baselines
 
-_HINT = "If a person decided this, it can stand: say why in the commit. Otherwise take it back."
-_CATEGORIES = ("mutable", "static", "append-only")  # from free to fixed
+_HINT = "If a person decided this, keep it and say why in the commit. Otherwise undo it."
+_CATEGORIES = ("mutable", "static", "append-only")  # from least to most protected
 
 
 class _Loosening(NamedTuple):
-    trail: Trail  # where it would stand in the config
+    trail: Trail  # the keys that lead to the setting in the config
     message: str
 
 
 @rule("policy-loosened", "warning", "steps", order=130, mandatory=True, shows_id=False)
-def policy_loosened(subject: Subject) -> Iterator[Finding]:
+def policy_loosened(context: Subject) -> Iterator[Finding]:
     """The config was weakened or a waiver was added, in uncommitted work or since `--base`.
 
     Whoever can edit the config can silence the checker, so a reviewer should see each such change. This
@@ -41,31 +44,32 @@ def policy_loosened(subject: Subject) -> Iterator[Finding]:
 
     If a person decided on the change, there is nothing to fix. The warning ends once it is merged.
     """
-    timeline, new = subject.timeline, subject.book
+    timeline, new = context.timeline, context.book
     if timeline is None:
         return
-    # A history that shares nothing with the base still takes its place.
+    # A history that shares no commit with the base would replace it, so compare with the base itself.
     start = timeline.base if timeline.base and not timeline.forks else timeline.start
     if (old := timeline.book_at(start) if start else None) is None:
         return
-    configs = (new.config, *subject.judges(old.config))
+    configs = (new.config, *context.judges(old.config))
     severity = strictest("warning", *(config.severity("policy-loosened", "warning") for config in configs))
     for path, line, message in loosenings(old, new):
         yield Finding(
-            path, message, _HINT, message, line, quotes=subject.quote(path, line), severity=severity
+            path, message, _HINT, message, line, quotes=context.quote(path, line), severity=severity
         )
 
 
 def loosenings(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
+    """Yield `(path, line, message)` for each way in which `new` is more lenient than `old`."""
     if old.config.settings != new.config.settings:
         found = [*_rules(old.config, new.config), *_settings(old.config, new.config), *_kinds(old, new)]
         for trail, message in found:
-            yield *_where(new, trail), message
+            yield *_locate(new, trail), message
     yield from _schema_files(old, new)
-    yield from _exceptions(old, new)
+    yield from _new_exceptions(old, new)
 
 
-def _where(book: Book, trail: Trail) -> tuple[str, int | None]:
+def _locate(book: Book, trail: Trail) -> tuple[str, int | None]:
     for path in book.config.sources:
         if line := read_yaml(book.snapshot, path).lines.get(trail):
             return path, line
@@ -74,12 +78,12 @@ def _where(book: Book, trail: Trail) -> tuple[str, int | None]:
 
 def _rules(old: Config, new: Config) -> Iterator[_Loosening]:
     for name in {**old.settings.get("rules", {}), **new.settings.get("rules", {})}:
-        known = all_rules()[name]
-        before, after = (config.severity(name, known.default) for config in (old, new))
+        known_rule = all_rules()[name]
+        before, after = (config.severity(name, known_rule.default) for config in (old, new))
         if SEVERITIES.index(after) < SEVERITIES.index(before):
             yield _Loosening(("rules", name), f"the rule {name} goes from {before} to {after}")
-        for key, option in known.options.items():
-            old_value, new_value = known.settings(old)[key], known.settings(new)[key]
+        for key, option in known_rule.options.items():
+            old_value, new_value = known_rule.settings(old)[key], known_rule.settings(new)[key]
             if option.when_raised and new_value > old_value:
                 change = option.when_raised.format(old=old_value, new=new_value)
                 yield _Loosening(("rules", name), f"the rule {name} {change}")
@@ -110,60 +114,74 @@ def _settings(old: Config, new: Config) -> Iterator[_Loosening]:
         if agent not in new.owners:
             yield _Loosening(("owners",), f"the agent {agent} may now write anywhere")
         elif added := [
-            p for p in new.owners[agent] if p not in paths and not old.owns(agent, new.glob(p).fixed)
+            pattern
+            for pattern in new.owners[agent]
+            if pattern not in paths and not old.owns(agent, new.glob(pattern).fixed)
         ]:
             yield _Loosening(("owners", agent), f"the agent {agent} may now write {some(added)}")
 
 
 def _kinds(old: Book, new: Book) -> Iterator[_Loosening]:
-    """Each kind against what it was, and against the kinds whose files it now takes."""
+    """Compare each kind with its old settings, and with the kinds whose files it now covers."""
+    # For each (old kind, new kind or None): the files that go from one to the other.
     moves: dict[tuple[Kind, Kind | None], list[str]] = {}
     for path, kind in old.kinds.items():
         now = new.config.kind_of(path)
         if (now is None or now.name != kind.name) and new.snapshot.stat(path) and not kind.is_a("config"):
             moves.setdefault((kind, now), []).append(path)
-    for path, pattern in _samples(old.config, new.config):
+    for path, pattern in _sample_paths(old.config, new.config):
         was, now = old.config.kind_of(path), new.config.kind_of(path)
         if was and (now is None or now.name != was.name):
             moves.setdefault((was, now), [f"new files in {pattern}"])
     for name, before in old.config.kinds.items():
         after = new.config.kinds.get(name)
         if before.globs and not (after and after.globs):
-            heir = next((k for k in new.config.kinds.values() if set(before.globs) <= set(k.globs)), None)
-            if heir is None or any(_asks_less(before, heir)):
+            successor = next(
+                (other for other in new.config.kinds.values() if set(before.globs) <= set(other.globs)), None
+            )
+            if successor is None or any(_relaxations(before, successor)):
                 yield _Loosening(("kinds", name), f"the kind {name} is removed")
             moves = {move: paths for move, paths in moves.items() if move[0] is not before}
         elif after:
-            inherited = _inherited(old.config, new.config, after)
-            for less in _asks_less(before, after):
-                if less not in inherited:
-                    yield _Loosening(("kinds", name), f"the kind {name} {less}")
+            inherited = _inherited_relaxations(old.config, new.config, after)
+            for relaxation in _relaxations(before, after):
+                if relaxation not in inherited:
+                    yield _Loosening(("kinds", name), f"the kind {name} {relaxation}")
     for (before, now), paths in moves.items():
         if now is None:
             yield _Loosening(("kinds", before.name), f"the kind {before.name} no longer covers {some(paths)}")
-        elif how := next(_asks_less(before, now), None):
-            yield _Loosening(("kinds", now.name), f"the kind {now.name} takes {some(paths)}, and {how}")
+        elif first := next(_relaxations(before, now), None):
+            yield _Loosening(("kinds", now.name), f"the kind {now.name} takes {some(paths)}, and {first}")
 
 
-def _samples(old: Config, new: Config) -> Iterator[tuple[str, str]]:
-    """A made-up path for each glob that came or went, so that a folder with no files yet counts too."""
+def _sample_paths(old: Config, new: Config) -> Iterator[tuple[str, str]]:
+    """Yield a made-up path for each added or removed glob, so that a folder with no files yet counts too.
+
+    For example, `clues/**` gives `clues/_.md`.
+    """
     if old.folder != new.folder:
         return
-    for own, other in ((old, new), (new, old)):
-        for name, kind in own.kinds.items():
+    for config, other in ((old, new), (new, old)):
+        for name, kind in config.kinds.items():
             for glob, pattern in zip(kind.globs, kind.patterns, strict=True):
                 if name not in other.kinds or glob not in other.kinds[name].globs:
                     rest = re.sub(r"\*\*$", "*.md", "/".join(glob.wild))
-                    yield glob.fixed + re.sub(r"\*+|\?|\[(.)[^]]*]", lambda it: it[1] or "_", rest), pattern
+                    yield (
+                        glob.fixed + re.sub(r"\*+|\?|\[(.)[^]]*]", lambda match: match[1] or "_", rest),
+                        pattern,
+                    )
 
 
-def _inherited(old: Config, new: Config, kind: Kind) -> set[str]:
-    """What is reported for the kinds that this one is like."""
+def _inherited_relaxations(old: Config, new: Config, kind: Kind) -> set[str]:
+    """Return what is already reported for the kinds that this one is `like`."""
     pairs = ((old.kinds[name], new.kinds[name]) for name in kind.lineage[1:] if name in old.kinds)
-    return {less for before, after in pairs if after.globs for less in _asks_less(before, after)}
+    return {
+        relaxation for before, after in pairs if after.globs for relaxation in _relaxations(before, after)
+    }
 
 
-def _asks_less(before: Kind, after: Kind) -> Iterator[str]:
+def _relaxations(before: Kind, after: Kind) -> Iterator[str]:
+    """Yield the rest of a sentence for each way in which the kind `after` requires less than `before`."""
     if _CATEGORIES.index(after.category) < _CATEGORIES.index(before.category):
         yield f"is {after.category}, no longer {before.category}"
     for unit in ("bytes", "tokens"):
@@ -183,18 +201,19 @@ def _asks_less(before: Kind, after: Kind) -> Iterator[str]:
 
 
 def _schema_files(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
-    """Whether one schema asks less than another cannot be decided, so every change is shown."""
-    own = [kind for kind in new.config.kinds.values() if (kind.schema or "").startswith("/")]
-    for path in sorted({path for kind in own for path in new.schema(kind).own_files}):
+    """Report each changed schema file, since there is no telling whether it requires less."""
+    with_own_schema = [kind for kind in new.config.kinds.values() if (kind.schema or "").startswith("/")]
+    for path in sorted({path for kind in with_own_schema for path in new.schema(kind).own_files}):
         if old.snapshot.stat(path) not in (None, new.snapshot.stat(path)):
             yield path, None, "this schema is changed, and may ask for less"
 
 
-def _exceptions(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
+def _new_exceptions(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
+    """Report new waivers and new entries in `.secrets.baseline`."""
     root = new.config.root
     try:
         waived, listed = load_waivers(old.snapshot, root), read_baselines(old.snapshot, root)
-    except ThreadbookError:  # they were broken, and so excused nothing
+    except ThreadbookError:  # the old files were invalid, and so excused nothing
         waived, listed = {}, {}
     for waiver, line in load_waivers(new.snapshot, root).values():
         if waiver.id not in waived:

@@ -22,7 +22,7 @@ _SESSIONS = Option(
 
 
 @rule("session-unlogged", "warning", "changes", order=230, handled_by_save=True)
-def session_unlogged(subject: Subject) -> Iterator[Finding]:
+def session_unlogged(context: Subject) -> Iterator[Finding]:
     """The state changed, or an entry was written, after the session log last grew.
 
     The next session starts from the end of the log, and would miss the newest work.
@@ -33,26 +33,31 @@ def session_unlogged(subject: Subject) -> Iterator[Finding]:
 
     To fix it, run `threadbook save`, or add a `## DATE Session ID: title` block at the end of the log.
     """
-    timeline = subject.timeline
-    if timeline is None or not any(it.is_a("log") and it.globs for it in subject.config.kinds.values()):
+    timeline = context.timeline
+    if timeline is None or not any(kind.is_a("log") and kind.globs for kind in context.config.kinds.values()):
         return
-    moved: dict[str, str | None] = {}
+    unlogged: dict[str, str | None] = {}
     for step in timeline.newest_first():
         if len(step.parents) > 1:
             continue
-        if step.creates_book or timeline.is_shallow_end(step.commit) or _logs(timeline, step):
+        if step.creates_book or timeline.is_shallow_end(step.commit) or _extends_log(timeline, step):
             break
-        if (paths := _work(subject, timeline, step)) and not _is_accounted_for(subject, timeline, step):
-            moved |= {path: step.commit for path in paths if path not in moved}
-    if moved:
-        path = next(iter(moved))
+        if (paths := _work_to_log(context, timeline, step)) and not _needs_no_new_session(
+            context, timeline, step
+        ):
+            unlogged |= {path: step.commit for path in paths if path not in unlogged}
+    if unlogged:
+        path = next(iter(unlogged))
         hint = "Log the session: `threadbook save -m WHAT --why WHY`, or add its block to the log."
         yield Finding(
-            path, f"{some(list(moved))} moved on, and the session log did not", hint, commit=moved[path]
+            path,
+            f"{some(list(unlogged))} changed without an entry in the session log",
+            hint,
+            commit=unlogged[path],
         )
 
 
-def _logs(timeline: Timeline, step: Step) -> bool:
+def _extends_log(timeline: Timeline, step: Step) -> bool:
     texts = Texts(timeline.objects, None)
     return any(
         is_log(step.config, path) and not texts.grew(new, old, log=True)
@@ -60,38 +65,39 @@ def _logs(timeline: Timeline, step: Step) -> bool:
     )
 
 
-def _work(subject: Subject, timeline: Timeline, step: Step) -> list[str]:
-    """The state if it changed, and the entries that have new text."""
+def _work_to_log(context: Subject, timeline: Timeline, step: Step) -> list[str]:
+    """Return the state if it changed, and the entries that have new text."""
     texts, changes = Texts(timeline.objects, None), step.changes[0]
     renamed = {old for old, new in changes.values() if new is None}
-    found = []
+    paths = []
     for path, (old, new) in changes.items():
         kind = step.config.kind_of(path)
         if kind is None or new is None or new in renamed or not kind.holds_record(path):
             continue
         if kind.is_a("state"):
             if texts.lines(old, log=True) != texts.lines(new, log=True):
-                found.append(path)
+                paths.append(path)
         elif kind.is_a("entry") and not timeline.scope.staged:
             grown = texts.grew(old, new, log=False) and not texts.grew(new, old, log=False)
-            if grown and not (subject.custody and subject.custody.was_restored(step.commit, path)):
-                found.append(path)
-    return found
+            if grown and not (context.custody and context.custody.was_restored(step.commit, path)):
+                paths.append(path)
+    return paths
 
 
-def _is_accounted_for(subject: Subject, timeline: Timeline, step: Step) -> bool:
+def _needs_no_new_session(context: Subject, timeline: Timeline, step: Step) -> bool:
+    """Return whether the commit names a logged session, or is an update, import or approved proposal."""
     message = timeline.message(step.commit)
     if any(map(step.config.is_answers_file, step.changes[0])):
         return True
     if message is None:
         return False
     named = [session_key(value) for value in message.trailers("Session")]
-    logged = named and any(it.answers_to(name) for it in subject.book.sessions for name in named)
+    logged = named and any(session.answers_to(name) for session in context.book.sessions for name in named)
     return bool(logged or message.trailers("Imported-From") or message.trailers("Approved-Proposal"))
 
 
 @rule("thread-unindexed", "warning", "book", order=250)
-def thread_unindexed(subject: Subject) -> Iterator[Finding]:
+def thread_unindexed(context: Subject) -> Iterator[Finding]:
     """An active thread is missing from state.md, or a closed one is still listed there as active.
 
     Sessions find their threads through the state, so an unlisted thread is forgotten.
@@ -102,26 +108,25 @@ def thread_unindexed(subject: Subject) -> Iterator[Finding]:
 
     To fix it, run `threadbook check --fix`.
     """
-    if subject.timeline and subject.timeline.is_off_trunk:
+    if context.timeline and context.timeline.is_off_trunk:
         return
-    index = ThreadIndex(subject.links)
+    index = ThreadIndex(context.links)
     if index.state is None:
         return
     state = index.state.path
     for path in index.missing():
-        line = f"- {link_to(state, path, subject.links.title(path))}"
-        hint = (
-            f"`threadbook check --fix` adds `{line}` under Active Threads. If it is over, change its Status."
-        )
+        line = f"- {link_to(state, path, context.links.title(path))}"
+        hint = f"`threadbook check --fix` adds `{line}` under Active Threads. "
+            "If it is finished, change its Status."
         yield Finding(path, f"this thread is active, and {state} does not list it", hint)
     for path, (lines, *_) in index.leftover().items():
-        message = f"{path} is listed as active, and its status is “{subject.book.outline(path).status}”"
+        message = f"{path} is listed as active, and its status is “{context.book.outline(path).status}”"
         hint = "`threadbook check --fix` takes it off the list."
-        yield Finding(state, message, hint, path, lines[0], quotes=subject.quote(state, lines[0]))
+        yield Finding(state, message, hint, path, lines[0], quotes=context.quote(state, lines[0]))
 
 
 @rule("thread-stale", "warning", "changes", order=260, options={"sessions": _SESSIONS})
-def thread_stale(subject: Subject, sessions: int) -> Iterator[Finding]:
+def thread_stale(context: Subject, sessions: int) -> Iterator[Finding]:
     """An active thread has not changed for many logged sessions.
 
     A dropped subplot or an abandoned task costs every session tokens. It is stale once the log has gained
@@ -130,12 +135,12 @@ def thread_stale(subject: Subject, sessions: int) -> Iterator[Finding]:
 
     To fix it, add what happened to the thread's Timeline, or set its Status to paused or closed.
     """
-    timeline, book = subject.timeline, subject.book
+    timeline, book = context.timeline, context.book
     if timeline is None or timeline.scope.staged:
         return
-    active = [path for path in ThreadIndex(subject.links).threads if book.progress(path) == "active"]
+    active = [path for path in ThreadIndex(context.links).threads if book.progress(path) == "active"]
     for path in sorted(untouched_for(timeline, active, sessions)):
         message = f"this thread is active, and untouched for {count(sessions, 'session')} or more"
         hint = "Add what happened to its Timeline, or set its Status to paused or closed."
         line = book.outline(path).status_line
-        yield Finding(path, message, hint, line=line, quotes=subject.quote(path, line))
+        yield Finding(path, message, hint, line=line, quotes=context.quote(path, line))

@@ -1,4 +1,4 @@
-"""Files that cost a session more than they should."""
+"""Rules for files that are too large."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,9 +16,9 @@ from threadbook.checks.finding import Finding
 from threadbook.checks.registry import rule
 from threadbook.checks.rules.file import conflict_markers
 
-_SPLIT = "Split it, or keep it out of the book."
-_START_UP = ("state", "rules", "identity")
-_WHERE_TO = {
+_SPLIT_HINT = "Split it, or keep it out of the book."
+_START_UP_KINDS = ("state", "rules", "identity")
+_ADVICE = {
     "bootstrap": "A bootstrap holds pointers only: move instructions to rules.md, and facts to state.md.",
     "state": "The state is an index: move the detail into a thread, and leave a link to it.",
 }
@@ -34,31 +34,34 @@ def _bytes(lines: list[str]) -> int:
     return len("\n".join(lines).encode())
 
 
-def _loaded(subject: Subject, path: str) -> Loaded | None:
-    """None where a file-* rule has the cause. Whether it can be parsed is asked only of what is too large."""
+def _loaded(context: Subject, path: str) -> Loaded | None:
+    """Return a record with its imports filled in, or None if a `file-*` rule already reports it.
+
+    This does not parse the record. Callers do that only for one that turns out too large.
+    """
     try:
-        return None if conflict_markers(subject.book, path) else load(subject.book, path)
+        return None if conflict_markers(context.book, path) else load(context.book, path)
     except Unreadable:
         return None
 
 
-def _unparsed(subject: Subject, path: str, limit: int) -> Iterator[bytes]:
-    """A file that is no record, with text as UTF-8. Nothing, if it is too small to come near `limit`."""
-    snapshot = subject.book.snapshot
+def _plain_chunks(context: Subject, path: str, limit: int) -> Iterator[bytes]:
+    """Yield a file that is no record as UTF-8, or an empty text if it is too small to reach `limit`."""
+    snapshot = context.book.snapshot
     file = snapshot.stat(path)
-    # UTF-8 takes at most half as many bytes again as UTF-16.
-    near = file and file.mode == "file" and snapshot.size(path) * 2 >= limit
-    return canonical_chunks(chunks_of(snapshot, path) if near else ())
+    # Converting UTF-16 to UTF-8 makes a text at most 1.5 times as large.
+    may_reach_limit = file and file.mode == "file" and snapshot.size(path) * 2 >= limit
+    return canonical_chunks(chunks_of(snapshot, path) if may_reach_limit else ())
 
 
 def _is_attachment(kind: Kind, data: bytes) -> bool:
-    """A picture beside a kind's records, to which their limit was not meant to apply."""
+    """Return whether it is a binary file beside a kind's records, to which their limit does not apply."""
     return is_binary(data) and kind.schema is not None
 
 
-def _largest_part(subject: Subject, path: str, loaded: Loaded, within: range) -> _Part | None:
-    """The section, or the imported file, that takes the most room."""
-    record = subject.book.record(path)
+def _largest_part(context: Subject, path: str, loaded: Loaded, within: range) -> _Part | None:
+    """Return the largest section or imported file among the lines `within`."""
+    record = context.book.record(path)
     source = record.document.lines
     parts = [
         _Part(
@@ -77,20 +80,21 @@ def _largest_part(subject: Subject, path: str, loaded: Loaded, within: range) ->
 
 
 def _too_large(
-    subject: Subject, path: str, kind: Kind, loaded: Loaded, within: range, message: str
+    context: Subject, path: str, kind: Kind, loaded: Loaded, within: range, message: str
 ) -> Finding:
-    part = _largest_part(subject, path, loaded, within)
+    """Return a finding that points at the largest part of the record."""
+    part = _largest_part(context, path, loaded, within)
     advice = next(
-        (_WHERE_TO[name] for name in kind.lineage if name in _WHERE_TO), "Shorten it, or split it in two."
+        (_ADVICE[name] for name in kind.lineage if name in _ADVICE), "Shorten it, or split it in two."
     )
     if part is None:
         return Finding(path, message, advice)
     hint = f"The largest part is {part.name}, with {count(part.size, 'byte')}. {advice}"
-    return Finding(path, message, hint, line=part.line, quotes=subject.quote(path, part.line))
+    return Finding(path, message, hint, line=part.line, quotes=context.quote(path, part.line))
 
 
 @rule("size-bytes", "error", "book", order=50)
-def size_bytes(subject: Subject) -> Iterator[Finding]:
+def size_bytes(context: Subject) -> Iterator[Finding]:
     """A file has reached the byte limit of its kind.
 
     Every session reads the bootstrap file and the state, so by default they stay under 1,024 and 2,048
@@ -105,54 +109,58 @@ def size_bytes(subject: Subject) -> Iterator[Finding]:
     To fix it, move the largest section, which the hint names, into a thread or rules.md. Or raise the
     limit: `kinds: {state: {limits: {bytes: 3072}}}`.
     """
-    book = subject.book
+    book = context.book
     over: dict[str, tuple[Kind, Loaded, int]] = {}
     for path, kind in book.kinds.items():
         if (limit := kind.limit("bytes")) is None:
             continue
         if not kind.holds_record(path):
-            data = next(chunks := _unparsed(subject, path, limit))
+            data = next(chunks := _plain_chunks(context, path, limit))
             if not _is_attachment(kind, data) and (size := len(data) + sum(map(len, chunks))) >= limit:
                 message = f"this file has {count(size, 'byte')}, and must stay under {limit:,}"
-                yield Finding(path, message, _SPLIT)
-        elif (loaded := _loaded(subject, path)) and _bytes(loaded.lines) >= limit and book.readable(path):
+                yield Finding(path, message, _SPLIT_HINT)
+        elif (loaded := _loaded(context, path)) and _bytes(loaded.lines) >= limit and book.readable(path):
             over[path] = kind, loaded, limit
     for path, (kind, loaded, limit) in over.items():
-        # CLAUDE.md is too large because it imports AGENTS.md, or links to it: that is one cause.
+        # If CLAUDE.md is too large only because it imports or links to AGENTS.md, report that alone.
         source = follow(book.snapshot, path)
         causes = [other for other in loaded.imports if other in over and path not in over[other][1].imports]
-        if not (source != path and source in over) and not (causes and len(book.text(path).encode()) < limit):
-            yield _over_bytes(subject, path, kind, loaded, limit)
+        links_to_large = source != path and source in over
+        only_imports_large = causes and len(book.text(path).encode()) < limit
+        if not (links_to_large or only_imports_large):
+            yield _over_bytes(context, path, kind, loaded, limit)
 
 
-def _over_bytes(subject: Subject, path: str, kind: Kind, loaded: Loaded, limit: int) -> Finding:
+def _over_bytes(context: Subject, path: str, kind: Kind, loaded: Loaded, limit: int) -> Finding:
+    """Return the finding for a record over its byte limit.
+
+    In a bootstrap file that the user had before, only Threadbook's marked block can be an error.
+    """
     size, whole = _bytes(loaded.lines), range(len(loaded.lines))
     imports = " with its imports" if loaded.imports else ""
     message = f"this {kind.name} has {count(size, 'byte')}{imports}, and must stay under {limit:,}"
-    block = marked_block(subject.book.text(path).split("\n")) if kind.is_a("bootstrap") else None
+    block = marked_block(context.book.text(path).split("\n")) if kind.is_a("bootstrap") else None
     if (
         block
-        and (own := _bytes(loaded.lines[block.start : block.stop])) >= limit
+        and (block_size := _bytes(loaded.lines[block.start : block.stop])) >= limit
         and not _imports_adopted(loaded, block)
     ):
-        message = (
-            f"Threadbook's block in this bootstrap has {count(own, 'byte')}, and must stay under {limit:,}"
-        )
-        return _too_large(subject, path, kind, loaded, block, message)
+        message = f"Threadbook's block in this bootstrap has {count(block_size, 'byte')}, and must stay under {limit:,}"
+        return _too_large(context, path, kind, loaded, block, message)
     if block or (kind.is_a("bootstrap") and _imports_adopted(loaded, whole)):
         loads = f"which every session loads; the aim is under {limit:,}"
         message = f"this bootstrap has {count(size, 'byte')}{imports}, {loads}"
-        return replace(_too_large(subject, path, kind, loaded, whole, message), ceiling="warning")
-    return _too_large(subject, path, kind, loaded, whole, message)
+        return replace(_too_large(context, path, kind, loaded, whole, message), ceiling="warning")
+    return _too_large(context, path, kind, loaded, whole, message)
 
 
 def _imports_adopted(loaded: Loaded, within: range) -> bool:
-    """Whether these lines import a bootstrap that has a marked block, and so answers for its own size."""
+    """Return whether these lines import a bootstrap file with a marked block, which is checked itself."""
     return any(marked_block(loaded.lines[index].split("\n")) for index in within)
 
 
 @rule("size-tokens", "warning", "book", order=60)
-def size_tokens(subject: Subject) -> Iterator[Finding]:
+def size_tokens(context: Subject) -> Iterator[Finding]:
     """A file, or the start-up set, is over its token limit.
 
     The start-up set is what every session loads whole: the largest bootstrap file with its imports, the
@@ -166,20 +174,20 @@ def size_tokens(subject: Subject) -> Iterator[Finding]:
     """
     start_up: dict[str, str] = {}
     bootstraps: list[tuple[str, Loaded]] = []
-    for path, kind in subject.book.kinds.items():
+    for path, kind in context.book.kinds.items():
         limit = kind.limit("tokens")
-        starts = any(map(kind.is_a, _START_UP))
+        is_start_up = any(map(kind.is_a, _START_UP_KINDS))
         if limit and not kind.holds_record(path):
-            tokens = _unparsed_tokens(subject, path, limit)
+            tokens = _plain_tokens(context, path, limit)
             if tokens > limit:
                 yield Finding(
-                    path, f"this file has {_tokens(subject, tokens)}, and may have {limit:,}", _SPLIT
+                    path, f"this file has {_tokens(context, tokens)}, and may have {limit:,}", _SPLIT_HINT
                 )
-        if not (limit or starts or kind.is_a("bootstrap")) or not kind.holds_record(path):
+        if not (limit or is_start_up or kind.is_a("bootstrap")) or not kind.holds_record(path):
             continue
-        if (loaded := _loaded(subject, path)) is None:
+        if (loaded := _loaded(context, path)) is None:
             continue
-        if starts:
+        if is_start_up:
             start_up[path] = loaded.text
         elif kind.is_a("bootstrap"):
             bootstraps.append((path, loaded))
@@ -187,36 +195,36 @@ def size_tokens(subject: Subject) -> Iterator[Finding]:
         if (
             limit
             and _bytes(loaded.lines) > limit
-            and (tokens := subject.tokenizer.count(loaded.text)) > limit
-            and subject.book.readable(path)
+            and (tokens := context.tokenizer.count(loaded.text)) > limit
+            and context.book.readable(path)
         ):
-            message = f"this {kind.name} has {_tokens(subject, tokens)}, and may have {limit:,}"
-            yield _too_large(subject, path, kind, loaded, range(len(loaded.lines)), message)
+            message = f"this {kind.name} has {_tokens(context, tokens)}, and may have {limit:,}"
+            yield _too_large(context, path, kind, loaded, range(len(loaded.lines)), message)
 
     if bootstraps:  # a session reads one of them
         path, loaded = max(bootstraps, key=lambda pair: (_bytes(pair[1].lines), -len(pair[1].imports)))
         start_up = {other: text for other, text in start_up.items() if other not in loaded.imports}
         start_up[path] = loaded.text
-    budget = subject.config.budget
+    budget = context.config.budget
     if sum(len(text.encode()) for text in start_up.values()) > budget:
-        readable = filter(subject.book.readable, start_up)
-        costs = {path: subject.tokenizer.count(start_up[path]) for path in readable}
+        readable = filter(context.book.readable, start_up)
+        costs = {path: context.tokenizer.count(start_up[path]) for path in readable}
         if (total := sum(costs.values())) > budget:
             path = max(costs, key=costs.__getitem__)
-            message = f"the start-up set has {_tokens(subject, total)}, and the budget is {budget:,}"
+            message = f"the start-up set has {_tokens(context, total)}, and the budget is {budget:,}"
             hint = (
                 f"This file is its largest part, with {costs[path]:,}. Shorten it, or raise `context.budget`."
             )
             yield Finding(path, message, hint, "start-up")
 
 
-def _unparsed_tokens(subject: Subject, path: str, limit: int) -> int:
-    """Nought for a binary file, and for one that has too few bytes to pass `limit`."""
-    opening = list(islice(chunks := _unparsed(subject, path, limit), 2))
+def _plain_tokens(context: Subject, path: str, limit: int) -> int:
+    """Count the tokens of a file that is no record: 0 if it is binary, or too small to pass `limit`."""
+    opening = list(islice(chunks := _plain_chunks(context, path, limit), 2))
     if is_binary(opening[0]) or (len(opening) == 1 and len(opening[0]) <= limit):
         return 0
-    return sum(subject.tokenizer.count(it.decode("utf-8", "replace")) for it in chain(opening, chunks))
+    return sum(context.tokenizer.count(chunk.decode("utf-8", "replace")) for chunk in chain(opening, chunks))
 
 
-def _tokens(subject: Subject, tokens: int) -> str:
-    return count(tokens, "token") if subject.tokenizer.exact else f"an estimated {count(tokens, 'token')}"
+def _tokens(context: Subject, tokens: int) -> str:
+    return count(tokens, "token") if context.tokenizer.exact else f"an estimated {count(tokens, 'token')}"

@@ -53,7 +53,7 @@
     one new file cannot stand for two old ones:
       - {put: {raw/a.txt: "rain\n", raw/b.txt: "rain\n"}, commit: true}
       - {drop: [raw/b.txt], move: {raw/a.txt: raw/c.txt}, commit: true, expect: [error history-removed]}
-    an empty file that goes does not take the place of a renamed one:
+    a deleted empty file does not take the place of a renamed one:
       - {put: {raw/a.txt: ""}, commit: true}
       - {drop: [raw/a.txt], move: {raw/night.txt: raw/z.txt}, commit: true, expect: []}
     two files that begin alike are renamed together:
@@ -104,7 +104,7 @@
       - {git: [switch -c side], add: {places/dome.md: "White.\n"}, commit: true}
       - {git: [switch main, merge --no-ff --no-commit side], swap: {entries/comet.md: [west, east]}, commit: true}
       - {expect: [error history-rewritten entries/comet.md @HEAD]}
-    an edit on a branch is charged to its commit and not to the merge:
+    an edit on a branch is reported for its commit and not to the merge:
       - {git: [switch -c side], swap: {entries/comet.md: [west, east]}, drop: [raw/night.txt], commit: true}
       - {git: [switch main], add: {places/dome.md: "White.\n"}, commit: true}
       - {git: [merge side], expect: [error history-rewritten entries/comet.md @side, error history-removed raw/night.txt @side]}
@@ -148,7 +148,7 @@
       - {git: [switch -c side], swap: {entries/comet.md: [west, "[REDACTED:place]"]}, commit: "Hide the site\n\nIt is private.\n\nRedacts: entries/comet.md"}
       - {git: [switch main], add: {entries/comet.md: "Fading.\n"}, commit: true}
       - {git: [merge side], expect: []}
-    an old loss outlasts a merge that leaves its file alone:
+    an old loss remains after a merge that leaves its file alone:
       - {swap: {raw/night.txt: [clear, foggy]}, commit: true, tag: edit}
       - {git: [switch -c side], put: {raw/a.txt: "rain\n"}, commit: true}
       - {git: [switch main, merge --no-ff side], expect: [error history-rewritten raw/night.txt @edit]}
@@ -169,7 +169,7 @@
       - {git: [switch -c side], put: {raw/night.txt: "fog\n"}, commit: true}
       - {git: [switch main], put: {threadbook.yml: ""}, add: {places/dome.md: "White.\n"}, commit: true}
       - {git: [merge --no-commit side], put: {raw/night.txt: "21:04 clear\n21:40 comet in the finder\n"}, commit: true, expect: []}
-    a merge owes nothing to a parent that did not protect the file:
+    a merge may drop text that a parent did not protect:
       - {git: [switch -c side], put: {threadbook.yml: "kinds: {raw: {category: mutable}}\n"}, commit: true}
       - {add: {raw/night.txt: "22:00 fog\n"}, commit: true}
       - {git: [switch main, merge --no-ff --no-commit -s ours side], add: {raw/night.txt: "22:05 darks\n"}, commit: true, expect: []}
@@ -224,17 +224,17 @@
     a branch restores what its base had lost:
       - {swap: {entries/comet.md: [west, east]}, commit: true}
       - {git: [switch -c side, revert HEAD], check: --base main, expect: [warning history-restored entries/comet.md]}
-    a restore owes what a merge itself appended:
+    a restore must keep what a merge itself appended:
       - {swap: {raw/night.txt: [clear, foggy]}, commit: true}
       - {git: [switch -c side start], put: {raw/a.txt: "rain\n"}, commit: true}
       - {git: [switch main, merge --no-commit side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
       - {git: [checkout start -- raw/night.txt], commit: true, expect: [error history-rewritten raw/night.txt]}
-    a restore owes what a merge put between the lines:
+    a restore must keep what a merge put between the lines:
       - {swap: {entries/comet.md: ["# Comet", "# Nova"]}, add: {entries/comet.md: "Fading.\n"}, commit: true}
       - {git: [switch -c side start], add: {entries/comet.md: "Green.\n"}, commit: true}
       - {git: [switch main, merge --no-commit -s ours side], swap: {entries/comet.md: [Fading, "Green.\nFading"]}, commit: true}
       - {git: [checkout start -- entries/comet.md], add: {entries/comet.md: "Fading.\n"}, commit: true, expect: [error history-rewritten entries/comet.md]}
-    a merge that drops lines of both sides owes them all:
+    lines that a merge drops from both sides must all be restored:
       - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
       - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
       - {conflict: merge side, put: {raw/night.txt: "21:04 clear\n21:40 comet in the finder\n"}, commit: true, tag: loss}
@@ -245,7 +245,7 @@
       - {git: [switch main], swap: {raw/night.txt: [clear, foggy]}, commit: true, tag: edit}
       - {git: [merge -s ours side], swap: {raw/night.txt: [foggy, clear]}, commit: true, expect: [error history-rewritten raw/night.txt]}
       - {add: {raw/night.txt: "22:00 flats\n"}, commit: true, expect: [warning history-restored raw/night.txt]}
-    a merge that takes one side's restore owes the other side's lines:
+    a merge that takes one side's restore must keep the other's lines:
       - {swap: {raw/night.txt: [clear, foggy]}, commit: true, tag: edit}
       - {git: [switch -c side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
       - {git: [switch main, revert HEAD, merge -s ours side], expect: [error history-rewritten raw/night.txt @HEAD, warning history-restored raw/night.txt @edit]}
@@ -344,7 +344,7 @@
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [switch -c side], swap: {entries/comet.md: [west, east]}, commit: true, check: --base main, expect: [error history-rewritten entries/comet.md @HEAD]}
       - {git: [switch main, merge --no-ff side], expect: [error history-rewritten entries/comet.md @HEAD]}
-    the trunk's own commits are judged one by one:
+    the trunk's own commits are checked one by one:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
       - {put: {entries/nova.md: "# Nova\n\nFaint.\n"}, commit: true, expect: [error history-rewritten entries/nova.md @HEAD]}
@@ -354,7 +354,7 @@
       - {add: {state.md: "\nA nova.\n"}, commit: true}
       - {git: [switch main, merge --squash side], check: --staged, expect: [warning commit-mixed]}
       - {commit: true, check: --before old, expect: [warning commit-mixed entries/nova.md @HEAD]}
-    a branch that is behind the trunk owes nothing newer:
+    a branch that is behind the trunk may lack its newer text:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [branch side], put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
       - {git: [switch side], add: {raw/night.txt: "22:00 flats\n"}, commit: true, check: --base main, expect: []}
@@ -368,38 +368,38 @@
       - {git: [switch side], add: {session-log.md: "\n## 2026-01-03 Session 2-bb: west\n\nDarks.\n"}, commit: true}
       - {git: [merge main], check: --base main, expect: []}
       - {git: [switch main, merge --squash side], commit: true, expect: []}
-    a staged merge on the trunk answers for what it brings:
+    a staged merge on the trunk is checked for what it brings:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [switch -c side], swap: {entries/comet.md: [west, east]}, commit: true}
       - {git: [switch main, merge --no-ff --no-commit side], check: --staged, expect: [error history-rewritten entries/comet.md]}
-    a staged merge cannot lay its cut to an earlier merge:
+    a staged merge cannot blame its cut on an earlier merge:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [branch side], put: {raw/a.txt: "rain\n"}, commit: true}
       - {git: [switch side, merge --no-ff main, switch main], put: {raw/b.txt: "hail\nsnow\n"}, commit: true}
       - {git: [switch side, merge --no-ff --no-commit main], put: {raw/b.txt: "hail\n"}, stage: true, check: --staged, expect: [error history-rewritten raw/b.txt]}
       - {drop: [raw/b.txt], stage: true, check: --staged, expect: [error history-removed raw/b.txt]}
-    a staged merge cannot lay its cut to the branch's redaction:
+    a staged merge cannot blame its cut on the branch's redaction:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [branch side], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
       - {git: [switch side], swap: {raw/night.txt: [clear, "[REDACTED:sky]"]}, commit: "Hide the sky\n\nIt is private.\n\nRedacts: raw/night.txt"}
       - {git: [merge --no-commit -s ours main], check: --staged, expect: [error history-rewritten raw/night.txt]}
       - {commit: true, expect: [error history-rewritten raw/night.txt @HEAD]}
-    a staged merge cannot lay its order to the branch's revision:
+    a staged merge cannot blame its order on the branch's revision:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [branch side], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
       - {git: [switch side], add: {raw/night.txt: "22:00 flat\n"}, commit: true}
       - {swap: {raw/night.txt: [flat, flats]}, commit: true}
       - {git: [merge --no-commit -s ours main], add: {raw/night.txt: "22:05 darks\n"}, stage: true, check: --staged, expect: [error history-rewritten raw/night.txt]}
-    a branch's own edit is not laid to its merge of the trunk:
+    a branch's own edit is not blamed on its merge of the trunk:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [branch side], add: {entries/comet.md: "Fading.\n"}, commit: true}
       - {git: [switch side], swap: {entries/comet.md: [west, east]}, commit: true, tag: edit}
       - {git: [merge main], expect: [error history-rewritten entries/comet.md @edit]}
-    origin's trunk stands in for a local one:
+    origin's trunk is used if there is no local one:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [switch -c side], put: {raw/a.txt: "a\n"}, commit: true}
       - {clone: --branch side, put: {raw/a.txt: "b\n", raw/night.txt: "b\n"}, expect: [error history-rewritten raw/night.txt]}
-    a branch cannot name a trunk to free its own text:
+    a branch cannot name a trunk to unprotect its own text:
       - {git: [branch old], put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
       - {git: [switch -c side], put: {threadbook.yml: "history: {trunk: old}\n"}, commit: true}
       - {put: {entries/nova.md: "# Nova\n\nFaint.\n"}, commit: true, check: --base main, expect: [error history-rewritten entries/nova.md, warning policy-loosened]}
@@ -436,7 +436,7 @@
       - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
       - {git: [switch -c side], drop: [raw/night.txt], commit: true}
       - {put: {raw/jan.txt: "21:04 clear\n21:40 comet in the finder\n"}, commit: true, expect: []}
-    a cut after a rename on the branch is charged to the cut:
+    a cut after a rename on the branch is reported for the cut:
       - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
       - {git: [switch -c side], move: {raw/night.txt: raw/jan.txt}, commit: true}
       - {put: {raw/jan.txt: "21:04 clear\n"}, stage: true, check: --staged, expect: [error history-removed raw/night.txt]}
@@ -462,7 +462,7 @@
       - {expect: [error history-rewritten entries/comet.md]}
     a commit cannot unprotect what it edits:
       - {put: {threadbook.yml: "kinds: {raw: {category: mutable}}\n", raw/night.txt: "fog\n"}, commit: true, expect: [error history-rewritten raw/night.txt]}
-    an earlier loosening holds in the audit and not against the base:
+    an earlier loosening holds in a full check and not against the base:
       - {put: {threadbook.yml: "kinds: {raw: {category: mutable}}\n"}, commit: true}
       - {put: {raw/night.txt: "fog\n"}, commit: true, expect: []}
       - {check: --base start, expect: [error history-rewritten raw/night.txt, warning policy-loosened threadbook.yml]}
@@ -480,12 +480,12 @@
       - {put: {threadbook.yml: "kinds: [\n"}, commit: true}
       - {put: {places/dome.md: "Rebuilt.\n"}, commit: true, tag: edit}
       - {put: {threadbook.yml: "kinds: {place: {category: append-only}}\n"}, commit: true, expect: [error history-rewritten places/dome.md @edit]}
-    commits from before the book are judged by its first config:
+    commits from before the book are checked by its first config:
       - {start: repository, put: {raw/a.txt: "rain\n"}, commit: true}
       - {put: {raw/a.txt: "hail\n"}, commit: true, tag: edit}
       - {seed: ., commit: true, expect: [error history-rewritten raw/a.txt @edit]}
       - {put: {threadbook.yml: "history: {since: '${commit:edit}'}\n"}, commit: true, expect: []}
-    taking the book away for a commit frees nothing:
+    removing the book for one commit unprotects nothing:
       - {put: {threadbook.yml: "kinds: {place: {category: append-only}}\n"}, commit: true, tag: kept}
       - {drop: [threadbook.yml, state.md, rules.md], commit: true}
       - {put: {places/dome.md: "Rebuilt.\n"}, commit: true, tag: edit}
@@ -500,7 +500,7 @@
     history.since must be a full id of a commit that is there:
       - {put: {threadbook.yml: "history: {since: start}\n"}, refuses: history.since}
       - {put: {threadbook.yml: "history: {since: 1234567890123456789012345678901234567890}\n"}, refuses: history.since}
-    a change to the file that the config extends judges later commits:
+    a change to the file that the config extends applies to later commits:
       - {put: {threadbook.yml: "extends: own.yml\n", own.yml: ""}, commit: true}
       - {put: {own.yml: "kinds: {place: {category: append-only}}\n"}, commit: true}
       - {put: {places/dome.md: "Rebuilt.\n"}, commit: true, expect: [error history-rewritten places/dome.md @HEAD]}
@@ -540,7 +540,7 @@
     a flaw that a merge brings in a committed entry is a warning:
       - {git: [switch -c side], put: {entries/nova.md: "# Nova\n<<<<<<< HEAD\n"}, commit: true}
       - {git: [switch main, merge --no-ff --no-commit side], expect: [warning file-conflict entries/nova.md]}
-    before the first commit nothing is past mending:
+    before the first commit every flaw can still be fixed:
       - {start: repository, seed: ., put: {threadbook.yml: "history: {trunk: main}\n", entries/nova.md: "# Nova\n<<<<<<< HEAD\n"}, expect: [error file-conflict entries/nova.md]}
 
 - clause: "5.9"

@@ -20,7 +20,7 @@
         commit: true
         in: tools/sky notes
         expect: ["error history-rewritten tools/sky notes/entries/comet.md:3"]
-    two books in one repository are judged apart:
+    two books in one repository are checked separately:
       - {start: repository, seed: north, put: {north/threadbook.yml: ""}}
       - {seed: south, put: {south/threadbook.yml: ""}, commit: true}
       - {drop: [south/entries/comet.md], commit: wip, in: north, expect: []}
@@ -33,7 +33,7 @@
       - {git: [worktree add ../spare -b spare], put: {../spare/raw/night.txt: "cloudy\n"}}
       - {in: ../spare, expect: [error history-rewritten raw/night.txt]}
       - {expect: []}
-    a book whose files were all just deleted is still judged:
+    a book whose files were all just deleted is still checked:
       - drop: [AGENTS.md, state.md, rules.md]
         expect: [error layout-missing AGENTS.md, error layout-missing state.md, error layout-missing rules.md]
 
@@ -46,7 +46,7 @@
       - {put: {.gitignore: "scratch/\npeople/tmp-*\n", people/tmp-1.md: "junk", scratch/k.md: "${secret:github}\n"}, expect: []}
     code beside the book is not in it:
       - {put: {src/deploy.py: "KEY = '${secret:github}'\n", src/people/x.md: "no title"}, commit: wip, expect: []}
-    records lie in book_dir and the bootstrap beside the config:
+    records are in book_dir and the bootstrap beside the config:
       - {start: repository, seed: memory, put: {threadbook.yml: "book_dir: memory\n"}}
       - {move: {memory/AGENTS.md: AGENTS.md}, put: {people/stray.md: "no title"}, commit: true, expect: []}
       - {put: {memory/people/uma.md: "# Uma\n## Knows\n"}, expect: [error schema-invalid memory/people/uma.md]}

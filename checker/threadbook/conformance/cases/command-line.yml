@@ -1,17 +1,17 @@
 - clause: "8.1"
   title: A plain check
   cases:
-    the working tree is judged and not the index:
+    the working tree is checked and not the index:
       - {pad: {state.md: 3000}, stage: true}
       - {git: [restore --source HEAD state.md], put: {people/uma.md: "# Uma\n## Knows\n"}, expect: [error schema-invalid people/uma.md]}
-    branches that HEAD lacks are not judged:
+    branches that HEAD lacks are not checked:
       - {git: [switch -c side], drop: [raw], commit: true}
       - {git: [switch --detach main], expect: [], summary: {commits: 1}}
 
 - clause: "8.2"
   title: The next commit
   cases:
-    the index is judged and not the working tree:
+    the index is checked and not the working tree:
       - {swap: {entries/comet.md: [west, east]}, stage: true}
       - {swap: {entries/comet.md: [east, west]}, pad: {state.md: 3000}, check: --staged, expect: [error history-rewritten entries/comet.md]}
     a flaw that HEAD has blocks only if its file is touched:
@@ -27,7 +27,7 @@
       - {put: {threadbook.yml: "format: 1\n"}, commit: true}
       - {pad: {state.md: 3000}, stage: true}
       - {put: {threadbook.yml: "rules: {size-bytes: off}\n"}, check: --staged, expect: [error size-bytes state.md]}
-    a file that is only announced is not in the commit:
+    a file added with intent-to-add is not in the commit:
       - {put: {people/uma.md: "no title"}}
       - {git: [add --intent-to-add people/uma.md], check: --staged, expect: []}
     what a merge brings is not mixing:
@@ -48,16 +48,16 @@
 - clause: "8.3"
   title: A pull request
   cases:
-    only the commits that the base lacks are judged:
+    only the commits that the base lacks are checked:
       - {swap: {entries/comet.md: [west, east]}, commit: wip}
       - {git: [switch -c side], drop: [raw/night.txt], commit: true, check: --base main, expect: [error history-removed raw/night.txt], summary: {commits: 1}}
-    the files are judged whoever broke them:
+    the files are checked whoever broke them:
       - {pad: {state.md: 3000}, commit: true}
       - {check: --base HEAD, expect: [error size-bytes state.md], summary: {commits: 0}}
-    what the base gained since is not owed:
+    a branch may lack what the base gained since:
       - {git: [branch side], put: {entries/nova.md: "# Nova\n\nBright.\n"}, commit: true}
       - {git: [switch side], add: {state.md: "\nClouds.\n"}, commit: true, check: --base main, expect: []}
-    a base's own rewrite is not laid to a branch that merges it:
+    a base's own rewrite is not blamed on a branch that merges it:
       - {git: [branch side], swap: {entries/comet.md: [west, east]}, commit: true}
       - {git: [switch side], add: {state.md: "\nClouds.\n"}, commit: true}
       - {git: [merge main], check: --base main, expect: []}
@@ -112,13 +112,13 @@
       - {check: --before old, expect: [error history-removed raw/a.txt, warning policy-loosened]}
     a history that is replaced by an unrelated one:
       - {git: [checkout --orphan fresh], swap: {entries/comet.md: [west, east]}, commit: true, check: --before start, expect: [error history-rewritten entries/comet.md]}
-    an unrelated history cannot loosen unseen:
+    an unrelated history cannot hide a loosening:
       - {git: [checkout --orphan fresh], put: {threadbook.yml: "rules: {secret-found: off}\n"}, commit: true, check: --before start, expect: [warning policy-loosened threadbook.yml]}
-    with a trunk a branch may force its own work away:
+    with a trunk a branch may drop its own work by a forced push:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [switch -c side], put: {raw/a.txt: "rain\n"}, commit: true, tag: old}
       - {git: [reset --hard main], put: {raw/b.txt: "hail\n"}, commit: true, check: --before old, expect: []}
-    with a trunk a branch may force away all of its work:
+    with a trunk a branch may drop all of its work by a forced push:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [switch -c side], put: {raw/a.txt: "rain\n"}, commit: true, tag: old}
       - {git: [reset --hard main], check: --before old, expect: []}
@@ -127,7 +127,7 @@
       - {git: [switch -c side], add: {session-log.md: "\n## 2026-01-03 Session 2-aa: east\n"}, commit: true, tag: old}
       - {git: [switch main], add: {session-log.md: "\n## 2026-01-03 Session 2-bb: west\n"}, commit: true}
       - {git: [merge side, switch side, merge main], add: {places/dome.md: "White.\n"}, commit: true, check: --before old, expect: []}
-    a merge that makes the old trunk a second parent owes its text:
+    a merge that makes the old trunk a second parent must keep its text:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true, tag: fork}
       - {put: {raw/a.txt: "rain\n"}, commit: true, tag: old}
       - {git: [reset --hard fork], add: {places/dome.md: "White.\n"}, commit: true}
@@ -143,7 +143,7 @@
       - {git: [switch main], add: {raw/night.txt: "22:05 darks\n"}, commit: true}
       - {git: [merge side, switch side], add: {places/dome.md: "White.\n"}, commit: true, tag: old}
       - {git: [rebase main], check: --before old, expect: []}
-    the trunk itself may not be forced back:
+    the trunk itself may not be rewound by a forced push:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {put: {raw/a.txt: "rain\n"}, commit: true, tag: old}
       - {git: [reset --hard HEAD~1], check: --before old, expect: [error history-removed raw/a.txt]}

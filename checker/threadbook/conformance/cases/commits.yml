@@ -29,10 +29,10 @@
     errors are warnings in an audit of the whole history:
       - {add: {state.md: "\nClouds.\n"}, commit: "wip\n\nNo time.", expect: [warning commit-subject @HEAD]}
       - {check: --base start, expect: [error commit-subject @HEAD], ids: same}
-    with a trunk a branch's commits can still be mended:
+    with a trunk a branch's commits can still be fixed:
       - {put: {threadbook.yml: "history: {trunk: main}\n"}, commit: true}
       - {git: [switch -c side], add: {state.md: "\nClouds.\n"}, commit: "wip\n\nNo time.", check: --base main, expect: [error commit-subject @HEAD]}
-    a mixed commit that is staged on the trunk can still be mended:
+    a mixed commit that is staged on the trunk can still be fixed:
       - {put: {threadbook.yml: "history: {trunk: main}\n", .gitattributes: "session-log.md merge=union\n"}, commit: true}
       - {add: {entries/comet.md: "Fading.\n", state.md: "\nA comet.\n"}, stage: true, check: --staged, expect: [error commit-mixed entries/comet.md]}
 
@@ -50,7 +50,7 @@
       - {check: --staged, message: "#12 Recoat the mirror\n\n; a comment\n", expect: [warning commit-reason]}
     a message with a byte order mark and CRLF:
       - {add: {state.md: "\nClouds.\n"}, stage: true, check: --staged, message: "\uFEFFupdate\r\n\r\nIt rained.\r\n", expect: [error commit-subject]}
-    with no message its rules are not judged:
+    with no message its rules are not checked:
       - {add: {state.md: "\nClouds.\n"}, stage: true, check: --staged, expect: []}
     a comment character that git chooses:
       - {git: [config core.commentChar auto], add: {places/dome.md: "White.\n"}, stage: true, check: --staged, message: "#12 Paint the dome\n\n; Please enter a message\n", expect: [warning commit-reason]}

@@ -3,7 +3,7 @@
   cases:
     a status that is not listed means active:
       - {put: {threads/roof.md: "# Roof\n\nStatus: waiting for the crane\n"}, expect: [warning thread-unindexed threads/roof.md]}
-    the first words decide, in any case and dress:
+    the first words decide, in any case and formatting:
       - put: {threads/a.md: "# A\nStatus: ✅ RESOLVED (in May)\n", threads/b.md: "# B\nStatus: On hold until spring\n", threads/c.md: "# C\nStatus: not done\n"}
         expect: [warning thread-unindexed threads/c.md]
     a kind has words of its own:
@@ -73,7 +73,7 @@
 - clause: "7.22"
   title: session-unlogged
   cases:
-    the state moves on until a session is logged:
+    a changed state is reported until a session is logged:
       - {add: {state.md: "\nClouds.\n"}, commit: true, expect: [warning session-unlogged state.md]}
       - {add: {session-log.md: "\n## 2026-01-03 Session 2: clouds\n\nWaited.\n"}, commit: true, expect: []}
     several unlogged entries are one finding:
@@ -126,7 +126,7 @@
     staged state may not leave its new thread behind:
       - {add: {state.md: "- [Roof](threads/roof.md)\n"}, stage: true}
       - {put: {threads/roof.md: "# Roof\n\nStatus: active\n"}, check: --staged, expect: [error link-broken state.md]}
-    a link is judged with no repository too:
+    a link is checked with no repository too:
       - {start: folder, seed: ., add: {state.md: "- [Roof](threads/roof.md)\n"}, expect: [error link-broken state.md, error history-incomplete]}
 
 - clause: "7.24"
@@ -136,7 +136,7 @@
       - {put: {threads/roof.md: "# Roof\n\nStatus: active\n"}, expect: [warning thread-unindexed threads/roof.md]}
     a closed thread that is still listed as active:
       - {swap: {threads/mirror.md: [active, resolved]}, expect: ["warning thread-unindexed state.md:9"]}
-    a link or a name will do:
+    a link or a name is enough:
       - put: {threads/roof.md: "# Roof\n\nStatus: active\n", threads/gate.md: "# New gate\n\nStatus: active\n"}
         add: {state.md: "- [[roof]]\n- New gate: ordered\n"}
         expect: []

@@ -143,10 +143,10 @@
     a shallow clone cannot be audited:
       - {swap: {entries/comet.md: [west, east]}, commit: true}
       - {clone: --depth 1, expect: [error history-incomplete]}
-    a shallow clone will do for the next commit:
+    a shallow clone is enough for the next commit:
       - {commit: true}
       - {clone: --depth 1, swap: {entries/comet.md: [west, east]}, stage: true, check: --staged, expect: [error history-rewritten]}
-    a shallow clone that reaches the base will do:
+    a shallow clone that reaches the base is enough:
       - {commit: true}
       - {add: {raw/night.txt: "22:00 flats\n"}, commit: true}
       - {clone: --depth 2, check: --base HEAD~1, expect: []}
@@ -154,9 +154,9 @@
       - {git: [branch side], add: {places/dome.md: "White.\n"}, commit: true}
       - {git: [switch side], add: {raw/night.txt: "22:00 flats\n"}, commit: true}
       - {clone: --depth 1 --no-single-branch, check: --base origin/main, expect: [error history-incomplete]}
-    a shallow clone that holds every commit will do:
+    a shallow clone that holds every commit is enough:
       - {clone: --depth 1, expect: []}
-    a shallow clone that reaches history.since will do:
+    a shallow clone that reaches history.since is enough:
       - {commit: true}
       - {put: {threadbook.yml: "history: {since: '${commit:HEAD}'}\n"}, commit: true}
       - {clone: --depth 2, expect: []}
@@ -167,12 +167,12 @@
       - {git: [switch -c side], put: {raw/a.txt: "a\n"}, commit: true}
       - {put: {raw/a.txt: "b\n"}, commit: true}
       - {clone: --depth 1 --no-single-branch, expect: [error history-incomplete]}
-    a shallow clone will do for the next commit on a branch:
+    a shallow clone is enough for the next commit on a branch:
       - {put: {raw/a.txt: "rain\n"}, commit: true}
       - {clone: --depth 1, put: {raw/b.txt: "hail\n"}, stage: true, check: --staged, expect: []}
     a change cannot switch off the report of its own gap:
       - {put: {threadbook.yml: "history: {trunk: release}\nrules: {history-incomplete: 'off'}\n"}, expect: [error history-incomplete, warning policy-loosened, warning policy-loosened]}
-    a file that Git LFS has not fetched is a warning where it is in question:
+    a file that Git LFS has not fetched is a warning if the check needs it:
       - put: {raw/a.csv: &pointer "version https://git-lfs.github.com/spec/v1\noid sha256:0000000000000000000000000000000000000000000000000000000000000000\nsize 9\n", other/b.csv: *pointer}
         expect: [warning history-incomplete]
       - {stage: true, check: --staged, expect: [warning history-incomplete], ids: same}
@@ -180,7 +180,7 @@
       - {put: {other/c.csv: *pointer}, add: {raw/night.txt: "22:00 flats\n"}, stage: true, check: --staged, expect: []}
       - {commit: true, check: --base HEAD~, expect: []}
       - {expect: [warning history-incomplete]}
-    a branch does not answer for the unfetched file that it merges in:
+    a branch is not blamed for the unfetched file that it merges in:
       - {git: [branch side], put: {raw/a.csv: *pointer}, commit: true}
       - {git: [switch side, merge --no-ff main], check: --base main, expect: []}
 
@@ -235,17 +235,17 @@
     a changed schema file:
       - {put: {threadbook.yml: "kinds: {place: {schema: ./s.json}}\n", s.json: '{"required": ["title"]}'}, commit: true}
       - {put: {s.json: "{}"}, expect: [warning policy-loosened s.json]}
-    what the base tightened later is not laid to the branch:
+    what the base tightened later is not blamed on the branch:
       - {git: [branch side], put: {threadbook.yml: "context: {budget: 7000}\n"}, commit: true}
       - {git: [switch side], add: {places/dome.md: "White.\n"}, commit: true, check: --base main, expect: []}
-    a trunk that was there before is no news:
+    a trunk that was there before is not reported:
       - {put: {threadbook.yml: "history: {trunk: main, since: '${commit:HEAD}'}\n"}, commit: true}
       - {add: {threadbook.yml: "rules: {commit-reason: error}\n"}, expect: []}
-    a kind that is renamed and asks the same is not shown:
+    a kind that is renamed and requires the same is not shown:
       - {put: {threadbook.yml: "kinds: {clue: {glob: clues/*.md, category: append-only}}\n"}, commit: true}
       - {put: {threadbook.yml: "kinds: {hint: {glob: clues/*.md, category: append-only}}\n"}, expect: []}
       - {put: {threadbook.yml: "kinds: {hint: {glob: clues/*.md}}\n"}, expect: [warning policy-loosened threadbook.yml]}
-    a longer wait, kept transcripts and an agent set free:
+    more sessions, kept transcripts and an agent dropped from owners:
       - {put: {threadbook.yml: "transcripts: ignore\nowners: {bot: [raw/]}\n"}, commit: true}
       - put: {threadbook.yml: "transcripts: keep\nrules: {thread-stale: {sessions: 11}}\n"}
         expect: ["warning policy-loosened threadbook.yml:1", "warning policy-loosened threadbook.yml:2", warning policy-loosened]

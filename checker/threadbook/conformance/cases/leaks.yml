@@ -65,7 +65,7 @@
     a key in the message of a merge:
       - {git: [switch -c side], add: {state.md: "\nClouds.\n"}, commit: true}
       - {git: [switch main, merge --no-ff --no-commit side], commit: "Merge the night\n\nUse ${secret:npm}", expect: [error secret-in-history @HEAD]}
-    a key before the base is not laid to the branch:
+    a key before the base is not blamed on the branch:
       - {put: {drafts/a.md: "${secret:npm}\n"}, commit: true}
       - {drop: [drafts], commit: true}
       - {git: [switch -c side], add: {state.md: "\nClouds.\n"}, commit: true, check: --base main, expect: []}
@@ -97,7 +97,7 @@
       - {add: {places/dome.md: "${secret:github}\n"}, commit: true, tag: leak}
       - {add: {places/dome.md: "${secret:npm}\n"}, commit: true, tag: again}
       - {put: {places/dome.md: "# The dome\n"}, commit: true, expect: [error secret-in-history places/dome.md @leak, error secret-in-history places/dome.md @again]}
-    a key in an old file outside the book is not its business:
+    a key in an old file outside the book is not reported:
       - {put: {src/a.py: "${secret:github}\n"}, commit: true}
       - {drop: [src/a.py], commit: true, expect: []}
     a key in a message that is being reworded:
@@ -106,7 +106,7 @@
     a false alarm that was waived stays so once it is only in history:
       - {add: {places/dome.md: "${secret:github}\n"}, commit: true, expect: [error secret-found places/dome.md]}
       - {put: {.threadbook/waivers.yml: "- {id: '${id:secret-found}', reason: a sample}\n", places/dome.md: "# The dome\n"}, commit: true, expect: []}
-    a key in an old file that only the config of its day gave to the book:
+    a key in an old file that was in the book only by an earlier config:
       - {put: {threadbook.yml: "kinds: {clue: {glob: clues/*.txt}}\n", clues/a.txt: "${secret:github}\n"}, commit: true, tag: leak}
       - {drop: [clues, threadbook.yml], commit: true, expect: [error secret-in-history clues/a.txt @leak]}
 

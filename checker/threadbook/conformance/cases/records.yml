@@ -38,7 +38,7 @@
 - clause: "4.3"
   title: Titles and sections
   cases:
-    headings in any case, level and dress:
+    headings in any case, level and formatting:
       - {put: {people/uma.md: "# Uma\n### 🔭 **KNOWS**:\n- Saturn rises at ten\n#### doesn’t know\n"}, expect: []}
     underlined headings:
       - {put: {people/uma.md: "Uma\n===\n\nKnows\n-----\n\nDoesn't Know\n------------\n"}, expect: []}
