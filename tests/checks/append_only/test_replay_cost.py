@@ -4,7 +4,7 @@ import pytest
 
 from sketch import CONFIG, checked, commit, spy
 from threadbook.checks.append_only.replay import Replay
-from threadbook.checks.append_only.steps import single
+from threadbook.checks.append_only.steps import single_step
 from threadbook.checks.append_only.texts import Texts
 from threadbook.checks.engine import open_subject
 from threadbook.git.timeline import Scope, Timeline
@@ -24,7 +24,7 @@ def replayed(repo):
     with Place(repo.path) as place:
         timeline = open_subject(place, Scope()).timeline
         replay = Replay(timeline)
-        replay.run(single(timeline, step) for step in timeline.commits)
+        replay.run(single_step(timeline, step) for step in timeline.commits)
     return replay
 
 
@@ -44,13 +44,13 @@ def test_a_commit_is_idle_if_an_empty_one_would_have_done_as_well(repo):
         commit(repo, {B: "by [REDACTED:name]\nby [REDACTED:name]\n"}): False,
         commit(repo, {"notes.txt": "dew\n"}): False,  # any commit might bring the trailer
     }
-    assert replayed(repo).idle == idle
+    assert replayed(repo).uneventful == idle
 
 
 def test_commits_that_change_no_loss_share_one_record_of_them(repo):
     commit(repo, {A: "rain\n"})
     loss, later = commit(repo, {A: "hail\n"}), commit(repo, {A: "hail\nfog\n"})
-    debts = replayed(repo).debts
+    debts = replayed(repo).missing_at
     assert debts[later] is debts[loss]
 
 
@@ -78,7 +78,7 @@ def test_the_versions_of_a_growing_log_are_not_compared(repo):
         commit(repo, {"session-log.md": "## Session\n" * sessions})
     with Place(repo.path) as place:
         timeline = open_subject(place, Scope()).timeline
-        passages = [single(timeline, step) for step in timeline.commits]
+        passages = [single_step(timeline, step) for step in timeline.commits]
         with spy(type(timeline.objects), "if_small") as reads:
             Replay(timeline).run(passages)
     assert reads.call_count == 0

@@ -1,8 +1,16 @@
-"""The append-only rule for a commit with several parents.
+"""The append-only check for a commit with several parents. A "side" is the index of a parent.
 
-The lines that the parents begin with alike must lead the result, and each line must occur at least as
-often as in each parent. What another parent dropped since the merge base is not owed here: the commit
-that dropped it is judged instead.
+Two parents may both have appended, so the result cannot begin with all of each. It must begin with the lines
+that all parents begin with, and have every other line at least as often as each parent has it:
+
+    base   ours    theirs   result
+    A      A B     A C      A B C or A C B   passes
+    A      A B     A C      A B              a violation: C is lost
+    A      A B     A C      B A C            a violation: A must come first
+    A B    A B C   A        A C              passes
+
+As the last row shows, a merge may omit lines that one parent deleted. The commit that deleted them is the
+violation, and the merge inherits its missing text.
 """
 
 from collections.abc import Iterable
@@ -13,93 +21,109 @@ from threadbook.book.line_diff import Edit, Lines, Owed, edits_between, shared_l
 from threadbook.book.snapshot import File
 from threadbook.checks.append_only.missing_text import (
     Debt,
-    Debts,
-    Event,
     Fault,
-    Outcome,
-    Passage,
-    counted_alike,
-    new_debt,
-    owing_all,
+    FileEvent,
+    MissingByPath,
+    ReplayEvents,
+    ReplayStep,
+    new_missing_text,
+    recount_logs,
+    with_later_lines,
 )
 from threadbook.checks.append_only.texts import Texts, is_log
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Timeline
 
 
-class MergeJudge:
+class MergeCheck:
+    """Checks one merge, given what is missing after each of its parents."""
+
     def __init__(
-        self, timeline: Timeline, texts: Texts, outcome: Outcome, passage: Passage, inherited: list[Debts]
+        self,
+        timeline: Timeline,
+        texts: Texts,
+        events: ReplayEvents,
+        replay_step: ReplayStep,
+        inherited: list[MissingByPath],
     ) -> None:
-        self.timeline, self.texts, self.outcome = timeline, texts, outcome
-        self.passage = passage
-        self.step = passage.step
+        self.timeline, self.texts, self.events = timeline, texts, events
+        self.replay_step = replay_step
+        self.step = replay_step.step
         self.inherited = inherited
         self.sides = range(len(inherited))
         self.sources: dict[tuple[int, str], str] = {}  # what a parent calls a file that the merge renames
         self._bases: dict[tuple[str, ...], list[Revision]] = {}
 
-    def judge(self) -> Debts:
+    def run(self) -> MissingByPath:
+        """Return what is missing after the merge."""
         self.inherited = [
-            counted_alike(debts, self.log, partial(self.all_lines, side))
-            for side, debts in enumerate(self.inherited)
+            recount_logs(missing_texts, self.log, partial(self.all_lines, side))
+            for side, missing_texts in enumerate(self.inherited)
         ]
-        paths = {path for debts in self.inherited for path in debts}
+        paths = {path for missing_texts in self.inherited for path in missing_texts}
         for side, changes in enumerate(self.step.changes):
-            guarded = [path for path, change in changes.items() if change.old and self.guarded(side, path)]
-            paths.update(guarded)
-            self.follow_renames(side, guarded)
+            protected = [
+                path for path, change in changes.items() if change.old and self.is_protected(side, path)
+            ]
+            paths.update(protected)
+            self.follow_renames(side, protected)
         paths.update(target for _, target in self.sources)
-        judged = {path: self.judge_file(path) for path in sorted(paths)}
-        return {path: debts for path, debts in judged.items() if debts}
+        by_path = {path: self.check_file(path) for path in sorted(paths)}
+        return {path: missing_texts for path, missing_texts in by_path.items() if missing_texts}
 
-    def guarded(self, side: int, path: str) -> bool:
-        return self.texts.guardian(self.step.judges[side], path) is not None
+    def is_protected(self, side: int, path: str) -> bool:
+        return self.texts.protecting_config(self.step.judges[side], path) is not None
 
     def lines(self, file: File | None, path: str) -> Lines:
         return self.texts.lines(file, log=self.log(path))
 
     def all_lines(self, side: int, path: str) -> Lines:
-        return self.texts.lines(self.held(side, path), log=False)
+        return self.texts.lines(self.parent_file(side, path), log=False)
 
     def log(self, path: str) -> bool:
-        was_log = any(debt.log for debts in self.inherited for debt in debts.get(path, ()))
+        """Whether the file is compared as the log, without its blank lines."""
+        was_log = any(
+            missing.log for missing_texts in self.inherited for missing in missing_texts.get(path, ())
+        )
         return was_log or any(is_log(config, path) for config in (*self.step.judges, self.step.config))
 
     def bases(self, *sides: int) -> list[Revision]:
+        """Return the merge bases of some parents."""
         parents = tuple(self.step.parents[side] for side in sorted(sides))
         if parents not in self._bases:
             commits = self.timeline.repository.merge_bases(*parents)
             self._bases[parents] = [self.timeline.revision(commit) for commit in commits]
         return self._bases[parents]
 
-    def base(self, path: str) -> Lines:
-        return next((self.lines(it.stat(path), path) for it in self.bases(*self.sides)), ())
+    def base_lines(self, path: str) -> Lines:
+        return next((self.lines(base.stat(path), path) for base in self.bases(*self.sides)), ())
 
-    def held(self, side: int, path: str) -> File | None:
-        """A parent's version of a path, under that name."""
+    def parent_file(self, side: int, path: str) -> File | None:
+        """Return the file that a parent has at `path`."""
         if change := self.step.changes[side].get(path):
             return change.old
         return self.result(path)
 
     def result(self, path: str) -> File | None:
+        """Return the file that the merge has at `path`."""
         change = next((changes[path] for changes in self.step.changes if path in changes), None)
         return change.new if change else self.timeline.revision(self.step.parents[0]).stat(path)
 
-    def follow_renames(self, side: int, guarded: list[str]) -> None:
+    def follow_renames(self, side: int, protected: list[str]) -> None:
+        """Note in `sources` which of a parent's protected files the merge has under another name."""
         changes = self.step.changes[side]
-        arrivals = self.texts.arrivals(changes, self.step.config) if guarded else {}
-        left = {path: changes[path] for path in guarded if arrivals and self.gives_up(side, path)}
-        for path in self.texts.longest_first(left, arrivals):
-            old = self.held(side, path)
+        added = self.texts.arrivals(changes, self.step.config) if protected else {}
+        moved = {path: changes[path] for path in protected if added and self.left_its_path(side, path)}
+        for path in self.texts.longest_first(moved, added):
+            old = self.parent_file(side, path)
             assert old
-            for target, new in self.texts.likeliest(path, old, arrivals):
+            for target, new in self.texts.rename_candidates(path, old, added):
                 if old == new or self.continues(side, path, self.lines(new, target)):
                     self.sources[side, target] = path
-                    del arrivals[target]
+                    del added[target]
                     break
 
-    def gives_up(self, side: int, path: str) -> bool:
+    def left_its_path(self, side: int, path: str) -> bool:
         """Whether a parent's file has left its path, perhaps to another parent's file of that name."""
         old, result = self.step.changes[side][path]
         if result is None:
@@ -111,146 +135,185 @@ class MergeJudge:
             or self.continues(side, path, self.lines(result, path))
         ):
             return False
-        others = (self.held(other, path) for other in self.sides if other != side)
+        others = (self.parent_file(other, path) for other in self.sides if other != side)
         return any(file and self.texts.grew(file, result, log=log) for file in others)
 
     def continues(self, side: int, path: str, lines: Lines) -> bool:
-        own = self.lines(self.held(side, path), path)
+        """Whether `lines` begin like a parent's file and hold all its lines, perhaps redacted."""
+        own = self.lines(self.parent_file(side, path), path)
         return bool(own) and Owed(own[:1], without(own[1:], ())).met_by(lines, redacted=True)
 
-    def name(self, side: int, path: str) -> str | None:
-        """What a parent calls the file that the result has at `path`; None if that one moved away."""
+    def name_in_parent(self, side: int, path: str) -> str | None:
+        """Return a parent's path for the merge's file at `path`, or None if its own file moved away."""
         if any(key[0] == side and source == path for key, source in self.sources.items()):
             return None
         return self.sources.get((side, path), path)
 
-    def debts_of(self, side: int, name: str, path: str) -> tuple[Debt, ...]:
-        """A file that takes the name of a deleted one does not end that loss."""
-        return tuple(debt for it in dict.fromkeys((path, name)) for debt in self.inherited[side].get(it, ()))
+    def missing_in_parent(self, side: int, name: str, path: str) -> tuple[Debt, ...]:
+        """Return what is missing under both names. Taking a deleted file's name does not restore it."""
+        return tuple(
+            missing for key in dict.fromkeys((path, name)) for missing in self.inherited[side].get(key, ())
+        )
 
-    def judge_file(self, path: str) -> tuple[Debt, ...]:
-        names = [self.name(side, path) for side in self.sides]
-        debts = [self.debts_of(side, name, path) if name else () for side, name in enumerate(names)]
-        if all(own == debts[0] for own in debts) and not any(path in c for c in self.step.changes):
-            return debts[0]
-        files = [self.held(side, name) if name else None for side, name in enumerate(names)]
+    def check_file(self, path: str) -> tuple[Debt, ...]:
+        """Check one path of the merge, and return what it lacks afterwards."""
+        names = [self.name_in_parent(side, path) for side in self.sides]
+        missing_texts = [
+            self.missing_in_parent(side, name, path) if name else () for side, name in enumerate(names)
+        ]
+        if all(own == missing_texts[0] for own in missing_texts) and not any(
+            path in changes for changes in self.step.changes
+        ):
+            return missing_texts[0]
+        files = [self.parent_file(side, name) if name else None for side, name in enumerate(names)]
         result = self.result(path)
         grew = [self.texts.grew(file, result, log=self.log(path)) for file in files]
-        if all(grew) and not any(debts):
+        if all(grew) and not any(missing_texts):
             return ()
 
         new = self.lines(result, path)
-        held = [self.lines(file, path) for file in files]
+        parent_lines = [self.lines(file, path) for file in files]
         carried: dict[Fault, Debt] = {}
         restored = set()
         for side in self.sides:
-            for index, debt in enumerate(debts[side]):
-                if debt.fault in carried:
+            for index, missing in enumerate(missing_texts[side]):
+                if missing.fault in carried:
                     continue
-                debt = self.widened(debt.caught_up(held[side]), path, side, held, new)
-                if debt.settled_by(new):
-                    self.outcome.settle(debts[side][index:], self.step.commit, path)
+                missing = self.with_other_appends(
+                    missing.with_appended(parent_lines[side]), path, side, parent_lines, new
+                )
+                if missing.is_restored_by(new):
+                    self.events.record_restore(missing_texts[side][index:], self.step.commit, path)
                     restored.add(side)
                     break
-                if self.is_settled_by_another(debt, path, debts):
-                    # This side's own lines are still owed.
-                    self.outcome.settle([debt], self.step.commit, path)
+                if self.is_restored_by_another(missing, path, missing_texts):
+                    # This side's own lines are still required.
+                    self.events.record_restore([missing], self.step.commit, path)
                 else:
-                    carried[debt.fault] = debt
-        owing = {
+                    carried[missing.fault] = missing
+        protected_sides = {
             side: grew[side]
             for side, name in enumerate(names)
-            if name and side not in restored and self.guarded(side, name)
+            if name and side not in restored and self.is_protected(side, name)
         }
-        own = self.new_fault(path, owing, files, held, result, new)
-        return tuple(owing_all([*carried.values(), *([own] if own else [])], new))
+        own = self.record_violation(path, protected_sides, files, parent_lines, result, new)
+        return tuple(with_later_lines([*carried.values(), *([own] if own else [])], new))
 
-    def is_settled_by_another(self, debt: Debt, path: str, debts: list[tuple[Debt, ...]]) -> bool:
-        """Another parent may have settled it in a way that this file does not show: under a new name, or
-        with a redaction. The result must then be that parent's work."""
-        others = [s for s in self.sides if all(debt.fault is not d.fault for d in debts[s])]
-        settler = self.outcome.settled.get(debt.fault)
-        return settler is not None and any(
-            self.timeline.repository.merge_bases(settler, self.step.parents[other]) == [settler]
-            and self.texts.grew(self.held(other, path), self.result(path), log=self.log(path))
+    def is_restored_by_another(self, missing: Debt, path: str, missing_texts: list[tuple[Debt, ...]]) -> bool:
+        """Whether another parent restored the text, and the merge kept that parent's version.
+
+        The file itself may not show this: the text may be back under a new name, or with a redaction.
+        """
+        others = [
+            side for side in self.sides if all(missing.fault is not own.fault for own in missing_texts[side])
+        ]
+        restoring_commit = self.events.restored_in.get(missing.fault)
+        return restoring_commit is not None and any(
+            self.timeline.repository.merge_bases(restoring_commit, self.step.parents[other])
+            == [restoring_commit]
+            and self.texts.grew(self.parent_file(other, path), self.result(path), log=self.log(path))
             for other in others
         )
 
-    def widened(self, debt: Debt, path: str, side: int, held: list[Lines], new: Lines) -> Debt:
-        """The debt with what the other parents appended, anywhere after the merge base's text."""
-        base = self.base(path)
-        theirs = [line for s in self.sides if s != side for line in edits_between(base, held[s])[1]]
-        theirs = list(without(theirs, (*without(theirs, new), *debt.owed.rest, *debt.owed.lead[len(base) :])))
-        if theirs and base and shared_lead(base, debt.owed.lead) == len(base):
-            owed = Owed(base, (*without(debt.owed.lead[len(base) :], ()), *debt.owed.rest))
-            debt = replace(debt, owed=owed)
-        return debt.moved_on(new, theirs)
+    def with_other_appends(
+        self, missing: Debt, path: str, side: int, parent_lines: list[Lines], new: Lines
+    ) -> Debt:
+        """Return the missing text, extended with what the other parents appended since the merge base."""
+        base = self.base_lines(path)
+        theirs = [
+            line
+            for other in self.sides
+            if other != side
+            for line in edits_between(base, parent_lines[other])[1]
+        ]
+        dropped = without(theirs, new)
+        already_required = (*missing.required.rest, *missing.required.lead[len(base) :])
+        theirs = list(without(theirs, (*dropped, *already_required)))
+        if theirs and base and shared_lead(base, missing.required.lead) == len(base):
+            # Either side's appends may come first, so only the merge base's text has a fixed place.
+            required = Owed(base, (*without(missing.required.lead[len(base) :], ()), *missing.required.rest))
+            missing = replace(missing, required=required)
+        return missing.updated_to(new, theirs)
 
-    def new_fault(
+    def record_violation(
         self,
         path: str,
-        owing: dict[int, bool],  # for each parent whose text is owed: whether the result begins with it
+        protected_sides: dict[int, bool],  # by side: whether the result begins with that parent's text
         files: list[File | None],
-        held: list[Lines],
+        parent_lines: list[Lines],
         result: File | None,
         new: Lines,
     ) -> Debt | None:
-        """The fault shows the loss of the first parent that has one. Its debt is to them all."""
-        for side in (side for side, grew in owing.items() if not grew):
-            old, owed = files[side], self.owed_to(side, path, files, held, new)
+        """Record a violation if the merge loses a parent's text, and return what is missing.
+
+        The violation shows the loss of the first parent that has one. The missing text covers all parents.
+        """
+        for side in (side for side, grew in protected_sides.items() if not grew):
+            old, required = files[side], self.required_by(side, path, files, parent_lines, new)
             assert old
-            if owed.met_by(new):
+            if required.met_by(new):
                 continue
-            if self.passage.redacts(path) and owed.met_by(new, redacted=True):
-                self.outcome.redactions.append(
-                    Event(path, self.step.commit, self.step.judges[side], old, result)
+            if self.replay_step.redacts(path) and required.met_by(new, redacted=True):
+                self.events.redactions.append(
+                    FileEvent(path, self.step.commit, self.step.judges[side], old, result)
                 )
                 continue
-            lacking = owed.lacking(new)
+            lost = required.lacking(new)
             edits = (
-                [Edit(held[side].index(lacking[0]), lacking, ())]
-                if lacking
-                else edits_between(self.lead(side, files, held), new)[0]
+                [Edit(parent_lines[side].index(lost[0]), lost, ())]
+                if lost
+                else edits_between(self.common_prefix(side, files, parent_lines), new)[0]
             )
-            fault = Fault(path, self.step.commit, self.step.judges[side], old, result, tuple(edits))
-            fault.log = self.log(path)
-            others = (files[other] for other, grew in owing.items() if not grew and other != side)
-            fault.other_parents = tuple(filter(None, others))
-            self.outcome.faults.append(fault)
-            rests = (self.owed_to(it, path, files, held, None).rest for it in (side, *owing))
-            owed = Owed(owed.lead, _united(rests))
-            fault.unnamed_redaction = owed.met_by(new, redacted=True)
-            return new_debt(fault, owed, old.blob, new)
+            violation = Fault(path, self.step.commit, self.step.judges[side], old, result, tuple(edits))
+            violation.log = self.log(path)
+            others = (files[other] for other, grew in protected_sides.items() if not grew and other != side)
+            violation.other_parents = tuple(filter(None, others))
+            self.events.violations.append(violation)
+            rests = (
+                self.required_by(parent, path, files, parent_lines, None).rest
+                for parent in (side, *protected_sides)
+            )
+            required = Owed(required.lead, _union(rests))
+            violation.lacks_trailer = required.met_by(new, redacted=True)
+            return new_missing_text(violation, required, old.blob, new)
         return None
 
-    def lead(self, side: int, files: list[File | None], held: list[Lines]) -> Lines:
-        return held[side][: min(shared_lead(held[side], held[s]) for s in self.sides if files[s])]
+    def common_prefix(self, side: int, files: list[File | None], parent_lines: list[Lines]) -> Lines:
+        """Return the lines that all the parents that have the file begin with."""
+        return parent_lines[side][
+            : min(
+                shared_lead(parent_lines[side], parent_lines[other]) for other in self.sides if files[other]
+            )
+        ]
 
-    def owed_to(
-        self, side: int, path: str, files: list[File | None], held: list[Lines], new: Lines | None
+    def required_by(
+        self, side: int, path: str, files: list[File | None], parent_lines: list[Lines], new: Lines | None
     ) -> Owed:
-        lead = self.lead(side, files, held)
-        owed = Owed(lead, without(held[side][len(lead) :], ()))
-        if new is not None and owed.met_by(new):
-            return owed  # with no need to ask git for the merge bases
-        dropped = self.dropped_by_others(side, path, held)
+        """Return what the merge must keep of one parent's file. `new` is the result, if it is known."""
+        prefix = self.common_prefix(side, files, parent_lines)
+        required = Owed(prefix, without(parent_lines[side][len(prefix) :], ()))
+        if new is not None and required.met_by(new):
+            return required  # with no need to ask git for the merge bases
+        dropped = self.dropped_by_others(side, path, parent_lines)
         if dropped and sum(map(bool, files)) == 1:
-            return Owed((), without(held[side], dropped))
-        return Owed(lead, without(owed.rest, dropped))
+            return Owed((), without(parent_lines[side], dropped))
+        return Owed(prefix, without(required.rest, dropped))
 
-    def dropped_by_others(self, side: int, path: str, held: list[Lines]) -> Lines:
-        """The lines that a merge base has and another parent lacks."""
+    def dropped_by_others(self, side: int, path: str, parent_lines: list[Lines]) -> Lines:
+        """Return the lines that a merge base has and another parent lacks."""
         dropped: Lines = ()
-        names = [self.name(it, path) or path for it in (side, *self.sides)]  # this side may have renamed it
+        names = [
+            self.name_in_parent(parent, path) or path for parent in (side, *self.sides)
+        ]  # this side may have renamed it
         for other in self.sides:
             for base in self.bases(side, other) if other != side else ():
                 lines = self.lines(next(filter(None, map(base.stat, names)), None), path)
-                dropped += without(without(lines, held[other]), dropped)
+                dropped += without(without(lines, parent_lines[other]), dropped)
         return dropped
 
 
-def _united(texts: Iterable[Iterable[bytes]]) -> Lines:
-    """Each line as often as the text that has it most."""
+def _union(texts: Iterable[Iterable[bytes]]) -> Lines:
+    """Return each line as often as the text that has it most."""
     lines: Lines = ()
     for text in texts:
         lines += without(text, lines)

@@ -1,4 +1,16 @@
-"""A violation is a step that lost protected text. Its missing text is what a file must hold again."""
+"""What the replay records: violations, and the text that is missing because of them.
+
+Restoring a file replaces it, so the restore must keep all that was appended since the violation:
+
+    file      the missing text requires
+    A B
+    A X       A B at the start
+    A X C     A B at the start, and C anywhere after it
+    A Y C D   the same and D. A second violation requires A X C at the start, and D.
+
+No file can begin with both `A B` and `A X C`. So restoring the oldest missing text of a file also resolves
+the later ones, and `A B C D` resolves both. X and Y were edits and not appends, so they are not required.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,8 +23,8 @@ from threadbook.git.timeline import Step
 
 
 @dataclass(frozen=True, eq=False)
-class Passage:
-    """A step as the append-only rule sees it. With a trunk, one passage stands for a whole branch."""
+class ReplayStep:
+    """One step of the replay: a commit or, with a trunk, a whole branch."""
 
     step: Step
     redacts: Callable[[str], bool]  # whether a `Redacts:` trailer names this path
@@ -21,8 +33,8 @@ class Passage:
 
 
 @dataclass(eq=False)
-class Event:
-    """Something that happened to one protected file."""
+class FileEvent:
+    """Something that happened to one protected file in one step, such as a redaction."""
 
     path: str
     commit: str | None
@@ -32,9 +44,11 @@ class Event:
 
 
 @dataclass(eq=False)
-class Fault(Event):
+class Fault(FileEvent):
+    """A step's loss of protected text from one file."""
+
     edits: tuple[Edit, ...] = ()
-    unnamed_redaction: bool = False  # a trailer would have made it honest
+    lacks_trailer: bool = False  # it is a redaction, and only lacks its `Redacts:` trailer
     moved_to: str | None = None
     forced: bool = False  # the loss lies between what was pushed before and what is pushed now
     log: bool = False  # its lines were counted as in the log, without the blank ones
@@ -42,88 +56,111 @@ class Fault(Event):
 
     @property
     def removed(self) -> bool:
+        """Whether the file was deleted, or replaced with a link."""
         return self.new is None or self.new.mode != self.old.mode
 
 
 @dataclass(frozen=True)
 class Debt:
+    """The text that a file must hold again to make up for a violation."""
+
     fault: Fault
-    owed: Owed
-    origin: str  # a blob that begins with `owed.lead`
-    seen: int  # how many of the file's lines `owed` accounts for; later ones were appended since
-    appendable: bool  # appending alone could still settle it
-    log: bool  # once so, it stays so whatever the config, since `owed` has lost its blank lines
+    required: Owed
+    origin: str  # a blob that begins with the text that is required at the start
+    lines_seen: int  # how many of the file's lines `required` accounts for; later ones were appended since
+    appendable: bool  # appending alone could still restore it
+    log: bool  # blank lines are not counted. This outlasts a change of config, since they were dropped
     redacted: bool = False  # the file has had a redaction, which a restore need not undo
 
-    def caught_up(self, lines: Lines) -> "Debt":
-        """With all that was appended up to `lines` owed too."""
-        return self.moved_on(lines, lines[self.seen :])
+    def with_appended(self, lines: Lines) -> "Debt":
+        """Return a copy that also requires the lines appended between the last look and `lines`."""
+        return self.updated_to(lines, lines[self.lines_seen :])
 
-    def moved_on(self, lines: Lines, appended: Iterable[bytes]) -> "Debt":
-        """After the file became `lines` without settling the debt."""
-        owed = Owed(self.owed.lead, (*self.owed.rest, *without(appended, ())))
-        return replace(self, owed=owed, seen=len(lines), appendable=can_grow_into(lines, owed))
+    def updated_to(self, lines: Lines, appended: Iterable[bytes]) -> "Debt":
+        """Return a copy for the file as it is now, `lines`, that also requires the `appended` lines."""
+        required = Owed(self.required.lead, (*self.required.rest, *without(appended, ())))
+        return replace(
+            self, required=required, lines_seen=len(lines), appendable=can_grow_into(lines, required)
+        )
 
     def as_log(self, lines: Lines) -> "Debt":
-        """For a file that has become the log. `lines` are all that it holds, the blank ones too."""
-        owed = self.caught_up(lines).owed
-        debt = replace(self, owed=Owed(without(owed.lead, ()), owed.rest), log=True)
-        return debt.moved_on(without(lines, ()), ())
+        """Return a copy without blank lines, for a file that has become the log and holds `lines`."""
+        required = self.with_appended(lines).required
+        missing = replace(self, required=Owed(without(required.lead, ()), required.rest), log=True)
+        return missing.updated_to(without(lines, ()), ())
 
-    def settled_by(self, lines: Lines, *, redacted: bool = False) -> bool:
-        return self.owed.met_by(lines, redacted=redacted or self.redacted)
-
-
-def can_grow_into(lines: Lines, owed: Owed) -> bool:
-    return shared_lead(lines, owed.lead) == min(len(lines), len(owed.lead))
+    def is_restored_by(self, lines: Lines, *, redacted: bool = False) -> bool:
+        """Whether a file with these lines holds all the required text."""
+        return self.required.met_by(lines, redacted=redacted or self.redacted)
 
 
-def new_debt(fault: Fault, owed: Owed, origin: str, lines: Lines) -> Debt:
-    return Debt(fault, owed, origin, len(lines), can_grow_into(lines, owed), fault.log)
+def can_grow_into(lines: Lines, required: Owed) -> bool:
+    """Whether appending to `lines` could make them begin with the required text."""
+    return shared_lead(lines, required.lead) == min(len(lines), len(required.lead))
 
 
-def owing_all(debts: Sequence[Debt], lines: Lines) -> Iterator[Debt]:
-    """Settling a debt replaces the file and ends the later debts. So each owes their lines, less edits."""
-    edited = [line for debt in debts for edit in debt.fault.edits for line in edit.put]
-    for index, debt in enumerate(debts, 1):
-        for held in (*(later.owed.lead + later.owed.rest for later in debts[index:]), lines):
-            known = (*debt.owed.lead, *debt.owed.rest, *edited)
-            others, spare = without(held, known), without(known, held)
+def new_missing_text(violation: Fault, required: Owed, origin: str, lines: Lines) -> Debt:
+    """Start tracking the text that a violation lost from a file that now holds `lines`."""
+    return Debt(violation, required, origin, len(lines), can_grow_into(lines, required), violation.log)
+
+
+def with_later_lines(missing_texts: Sequence[Debt], lines: Lines) -> Iterator[Debt]:
+    """Yield each missing text of a merged file, extended with the lines of the later ones and of the file.
+
+    Restoring one replaces the file and resolves the later ones, so it must keep their lines too. Lines that
+    an edit put in are not required.
+    """
+    edited = [line for missing in missing_texts for edit in missing.fault.edits for line in edit.put]
+    for index, missing in enumerate(missing_texts, 1):
+        for version in (
+            *(later.required.lead + later.required.rest for later in missing_texts[index:]),
+            lines,
+        ):
+            known = (*missing.required.lead, *missing.required.rest, *edited)
+            extra, unmatched = without(version, known), without(known, version)
             # A line and its redaction are one line.
-            others = Owed((), others).lacking(spare, redacted=True) or ()
-            debt = debt.moved_on(lines, (it for it in others if not _redacts_any(it, spare)))
-        yield debt
+            extra = Owed((), extra).lacking(unmatched, redacted=True) or ()
+            missing = missing.updated_to(lines, (line for line in extra if not _redacts_any(line, unmatched)))
+        yield missing
 
 
 def _redacts_any(line: bytes, lines: Lines) -> bool:
+    """Whether `line` is the redacted form of one of `lines`."""
     return bool(MARKER.search(line)) and Owed((), lines).lacking((line,), redacted=True) != lines
 
 
-# By path, oldest first. Settling one debt settles the later ones of its file: they owe text that it replaces.
-Debts = dict[str, tuple[Debt, ...]]
+# The missing texts of each path, oldest first.
+MissingByPath = dict[str, tuple[Debt, ...]]
 
 
-def counted_alike(debts: Debts, is_log: Callable[[str], bool], held: Callable[[str], Lines]) -> Debts:
-    """With blank lines left out of what is owed to each file that is now compared as the log."""
-    turned = [path for path, owed in debts.items() if not owed[0].log and is_log(path)]
-    recounted = {path: tuple(debt.as_log(held(path)) for debt in debts[path]) for path in turned}
-    return debts | recounted if recounted else debts
+def recount_logs(
+    missing_texts: MissingByPath, is_log: Callable[[str], bool], read_lines: Callable[[str], Lines]
+) -> MissingByPath:
+    """Drop the blank lines from what is missing in each file that has become the log."""
+    new_logs = [path for path, texts in missing_texts.items() if not texts[0].log and is_log(path)]
+    recounted = {
+        path: tuple(missing.as_log(read_lines(path)) for missing in missing_texts[path]) for path in new_logs
+    }
+    return missing_texts | recounted if recounted else missing_texts
 
 
 @dataclass
-class Outcome:
-    faults: list[Fault] = field(default_factory=list)
-    redactions: list[Event] = field(default_factory=list)
-    settled: dict[Fault, str | None] = field(default_factory=dict)  # by which commit
-    # By (commit, path): these files look new or grown, and hold no new work.
+class ReplayEvents:
+    """All that a replay has met so far."""
+
+    violations: list[Fault] = field(default_factory=list)
+    redactions: list[FileEvent] = field(default_factory=list)
+    restored_in: dict[Fault, str | None] = field(default_factory=dict)  # the commit that restored each
+    # Pairs of a commit and a path. These files look new or longer, but were only restored.
     restores: set[tuple[str | None, str]] = field(default_factory=set)
 
     @property
-    def events(self) -> tuple[int, ...]:
-        """How many there were of each sort."""
-        return len(self.faults), len(self.redactions), len(self.restores)
+    def counts(self) -> tuple[int, ...]:
+        """The number of violations, of redactions and of restores."""
+        return len(self.violations), len(self.redactions), len(self.restores)
 
-    def settle(self, debts: Iterable[Debt], commit: str | None, path: str) -> None:
+    def record_restore(self, missing_texts: Iterable[Debt], commit: str | None, path: str) -> None:
+        """Record that a commit restored these missing texts at `path`."""
         self.restores.add((commit, path))
-        for debt in debts:
-            self.settled.setdefault(debt.fault, commit)
+        for missing in missing_texts:
+            self.restored_in.setdefault(missing.fault, commit)

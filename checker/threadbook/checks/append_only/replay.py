@@ -1,4 +1,15 @@
-"""Judging passages in order, with the debts that each commit hands to its children."""
+"""Replaying steps in order, with the missing text that each commit passes on to its children.
+
+For a step with one parent, each changed file goes through these questions, and the first yes decides:
+
+    from    to                 missing before
+    A X     A B X              A B              Is missing text back? Then it is restored.
+    A B     A B C                               Did it only grow? Then all is well.
+    A B     A [REDACTED:name]                   Is it a redaction with a trailer? Then that is noted.
+    A B     A X                                 Anything else is a violation.
+
+A file that is gone is first looked for among the added files, since a rename loses nothing.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,229 +18,275 @@ from itertools import product
 from threadbook.book.line_diff import Lines, Owed, edits_between, gains_only_blocks, shared_lead, without
 from threadbook.book.snapshot import Change, File
 from threadbook.book.versions import is_earlier_version, is_named_after, is_revisable
-from threadbook.checks.append_only.merges import MergeJudge
+from threadbook.checks.append_only.merges import MergeCheck
 from threadbook.checks.append_only.missing_text import (
     Debt,
-    Debts,
-    Event,
     Fault,
-    Outcome,
-    Passage,
-    counted_alike,
-    new_debt,
+    FileEvent,
+    MissingByPath,
+    ReplayEvents,
+    ReplayStep,
+    new_missing_text,
+    recount_logs,
 )
 from threadbook.checks.append_only.texts import Texts, is_log
 from threadbook.git.timeline import Timeline
 
 
 class Replay:
+    """Runs steps, and keeps what is missing after each commit. The commit None is the pending change."""
+
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self.texts = Texts(timeline.objects, timeline.base_config)
-        self.outcome = Outcome()
-        self.debts: dict[str | None, Debts] = {}
-        self.idle: dict[str | None, bool] = {}  # for each commit judged: an empty one would have done as well
+        self.events = ReplayEvents()
+        self.missing_at: dict[str | None, MissingByPath] = {}
+        self.uneventful: dict[str | None, bool] = {}  # by commit: whether it had no effect on the replay
 
-    def run(self, passages: Iterable[Passage]) -> None:
-        for passage in passages:
-            step = passage.step
-            if not (any(step.changes) or any(map(self.debts.get, step.parents))):
-                self.debts[step.commit], self.idle[step.commit] = {}, True
+    def run(self, replay_steps: Iterable[ReplayStep]) -> None:
+        """Check the steps, which must come parents first."""
+        for replay_step in replay_steps:
+            step = replay_step.step
+            if not (any(step.changes) or any(map(self.missing_at.get, step.parents))):
+                self.missing_at[step.commit], self.uneventful[step.commit] = {}, True
                 continue
-            seen = self.outcome.events
-            debts = self.debts[step.commit] = self.judge(passage)
-            self.idle[step.commit] = (
-                seen == self.outcome.events
-                and all(self.debts.get(parent, {}) == debts for parent in step.parents)
-                and not any(debt.fault.unnamed_redaction for owed in debts.values() for debt in owed)
+            counts_before = self.events.counts
+            missing_texts = self.missing_at[step.commit] = self.check_step(replay_step)
+            self.uneventful[step.commit] = (
+                counts_before == self.events.counts
+                and all(self.missing_at.get(parent, {}) == missing_texts for parent in step.parents)
+                and not any(
+                    missing.fault.lacks_trailer for texts in missing_texts.values() for missing in texts
+                )
             )
 
-    def judge(self, passage: Passage) -> Debts:
-        inherited = [self.debts.get(parent, {}) for parent in passage.step.parents]
+    def check_step(self, replay_step: ReplayStep) -> MissingByPath:
+        """Record what one step does, and return what is missing after it."""
+        inherited = [self.missing_at.get(parent, {}) for parent in replay_step.step.parents]
         if len(inherited) > 1:
-            debts = MergeJudge(self.timeline, self.texts, self.outcome, passage, inherited).judge()
+            missing_texts = MergeCheck(self.timeline, self.texts, self.events, replay_step, inherited).run()
         else:
-            debts = _StepJudge(self, passage, inherited[0] if inherited else {}).judge()
-        return self.less_revisions(passage, debts)
+            missing_texts = _StepCheck(self, replay_step, inherited[0] if inherited else {}).run()
+        return self.without_revisions(replay_step, missing_texts)
 
-    def less_revisions(self, passage: Passage, debts: Debts) -> Debts:
-        return RevisionJudge(self.timeline, self.texts, self.outcome, passage).remaining(debts)
+    def without_revisions(self, replay_step: ReplayStep, missing_texts: MissingByPath) -> MissingByPath:
+        """Return what is still missing once the earlier versions that the step keeps are counted."""
+        return _RevisionCheck(self.timeline, self.texts, self.events, replay_step).remaining(missing_texts)
 
 
-class _StepJudge:
-    """A passage with one parent: each protected file must begin with all that it held."""
+class _StepCheck:
+    """Checks a step with one parent: each protected file must begin with all that it held."""
 
-    def __init__(self, replay: Replay, passage: Passage, inherited: Debts) -> None:
-        self.timeline, self.texts, self.outcome = replay.timeline, replay.texts, replay.outcome
-        self.passage = passage
-        self.step = passage.step
+    def __init__(self, replay: Replay, replay_step: ReplayStep, inherited: MissingByPath) -> None:
+        self.timeline, self.texts, self.events = replay.timeline, replay.texts, replay.events
+        self.replay_step = replay_step
+        self.step = replay_step.step
         self.changes = self.step.changes[0]
         self.inherited = inherited
-        self.inherited = counted_alike(
-            inherited, self.log, lambda it: self.texts.lines(self.held(it), log=False)
+        self.inherited = recount_logs(
+            inherited, self.log, lambda path: self.texts.lines(self.parent_file(path), log=False)
         )
-        self.updates: Debts = {}
+        self.updates: MissingByPath = {}
 
-    def judge(self) -> Debts:
-        arrivals = self.texts.arrivals(self.changes, self.step.config)
-        for path in self.texts.longest_first(self.changes, arrivals):
+    def run(self) -> MissingByPath:
+        """Return what is missing after the step."""
+        added = self.texts.arrivals(self.changes, self.step.config)
+        for path in self.texts.longest_first(self.changes, added):
             change = self.changes[path]
-            if path not in self.inherited and not (change.old and self.guarded(path)):
+            if path not in self.inherited and not (change.old and self.is_protected(path)):
                 continue
-            debts = self.inherited.get(path, ())
-            if (
-                change.old
-                and not change.new
-                and (target := self.renamed_to(path, change.old, debts, arrivals))
-            ):
-                self.follow(path, target, Change(change.old, arrivals.pop(target)), debts)
+            missing_texts = self.inherited.get(path, ())
+            deleted = None if change.new else change.old
+            if deleted and (target := self.renamed_to(path, deleted, missing_texts, added)):
+                self.follow_rename(path, target, Change(change.old, added.pop(target)), missing_texts)
             else:
-                self.updates[path] = self.judge_file(path, path, change, debts)
-        for path, debts in self.inherited.items():
+                self.updates[path] = self.check_file(path, path, change, missing_texts)
+        for path, missing_texts in self.inherited.items():
             if path not in self.changes:
-                self.settle_untouched(path, debts, arrivals)
-        if all(debts == self.inherited.get(path, ()) for path, debts in self.updates.items()):
+                self.resolve_untouched(path, missing_texts, added)
+        if all(missing_texts == self.inherited.get(path, ()) for path, missing_texts in self.updates.items()):
             return self.inherited
-        return {path: debts for path, debts in (self.inherited | self.updates).items() if debts}
+        return {
+            path: missing_texts
+            for path, missing_texts in (self.inherited | self.updates).items()
+            if missing_texts
+        }
 
-    def guarded(self, path: str) -> bool:
-        return self.texts.guardian(self.step.judges[0], path) is not None
+    def is_protected(self, path: str) -> bool:
+        return self.texts.protecting_config(self.step.judges[0], path) is not None
 
     def log(self, path: str) -> bool:
-        config = self.texts.guardian(self.step.judges[0], path) or self.step.config
-        return is_log(config, path) or any(debt.log for debt in self.inherited.get(path, ()))
+        """Whether the file is compared as the log, without its blank lines."""
+        config = self.texts.protecting_config(self.step.judges[0], path) or self.step.config
+        return is_log(config, path) or any(missing.log for missing in self.inherited.get(path, ()))
 
     def renamed_to(
-        self, path: str, old: File, debts: tuple[Debt, ...], arrivals: dict[str, File]
+        self, path: str, old: File, missing_texts: tuple[Debt, ...], added: dict[str, File]
     ) -> str | None:
+        """Return the added file that continues or restores a deleted one, if there is any."""
         log = self.log(path)
-        if arrivals and not debts and not self.texts.lines(old, log=log):
+        if added and not missing_texts and not self.texts.lines(old, log=log):
             return None  # every file begins with an empty one
-        for target, new in self.texts.likeliest(path, old, arrivals):
+        for target, new in self.texts.rename_candidates(path, old, added):
             if self.texts.grew(old, new, log=log):
                 return target
-            if debts or self.passage.redacts(path) or self.passage.redacts(target):
+            if missing_texts or self.replay_step.redacts(path) or self.replay_step.redacts(target):
                 before, lines = self.texts.lines(old, log=log), self.texts.lines(new, log=log)
-                settles = any(debt.caught_up(before).settled_by(lines) for debt in debts)
-                if settles or Owed(before).met_by(lines, redacted=True):
+                restores = any(
+                    missing.with_appended(before).is_restored_by(lines) for missing in missing_texts
+                )
+                if restores or Owed(before).met_by(lines, redacted=True):
                     return target
         return None
 
-    def follow(self, path: str, target: str, change: Change, debts: tuple[Debt, ...]) -> None:
-        """Debts go with a renamed file. They stay behind if the new name has its own, since no text can
-        begin with both, or if it counts blank lines in another way."""
-        debts, log = self.judge_file(path, target, change, debts), self.log(path)
+    def follow_rename(self, path: str, target: str, change: Change, missing_texts: tuple[Debt, ...]) -> None:
+        """Check a renamed file, and move its missing text to the new name.
+
+        That stays under the old name if the new one has missing text of its own, since no file can begin with
+        both, or if the new one counts blank lines differently.
+        """
+        missing_texts, log = self.check_file(path, target, change, missing_texts), self.log(path)
         if target in self.inherited or log != self.log(target):
             lines = self.texts.lines(change.new, log=log)
-            self.updates[path] = tuple(debt.caught_up(lines).moved_on((), ()) for debt in debts)
+            self.updates[path] = tuple(
+                missing.with_appended(lines).updated_to((), ()) for missing in missing_texts
+            )
         else:
-            self.updates[path], self.updates[target] = (), debts
+            self.updates[path], self.updates[target] = (), missing_texts
 
-    def settle_untouched(self, path: str, debts: tuple[Debt, ...], arrivals: dict[str, File]) -> None:
-        """A file may come back under another name, and a trailer may come a commit late."""
-        emptied = ((index, debt) for index, debt in enumerate(debts) if not debt.seen)
-        for (index, debt), (target, new) in product(emptied, arrivals.items()):
-            if debt.settled_by(self.texts.lines(new, log=self.log(path))) and (
-                debt.fault.removed or not self.held(path)
-            ):
-                self.outcome.settle(debts[index:], self.step.commit, target)
-                self.updates[path] = debts[:index]
-                del arrivals[target]
+    def resolve_untouched(self, path: str, missing_texts: tuple[Debt, ...], added: dict[str, File]) -> None:
+        """Resolve missing text of a file that this step does not change.
+
+        The file may come back under another name, or the trailer for its redaction may come a commit late.
+        """
+        emptied = ((index, missing) for index, missing in enumerate(missing_texts) if not missing.lines_seen)
+        for (index, missing), (target, new) in product(emptied, added.items()):
+            is_back = missing.is_restored_by(self.texts.lines(new, log=self.log(path)))
+            if is_back and (missing.fault.removed or not self.parent_file(path)):
+                self.events.record_restore(missing_texts[index:], self.step.commit, target)
+                self.updates[path] = missing_texts[:index]
+                del added[target]
                 return
-        if any(debt.fault.unnamed_redaction for debt in debts) and self.passage.redacts(path):
-            file = self.held(path)
-            self.updates[path] = self.judge_file(path, path, Change(file, file), debts)
+        if any(missing.fault.lacks_trailer for missing in missing_texts) and self.replay_step.redacts(path):
+            file = self.parent_file(path)
+            self.updates[path] = self.check_file(path, path, Change(file, file), missing_texts)
 
-    def held(self, path: str) -> File | None:
+    def parent_file(self, path: str) -> File | None:
         return self.timeline.revision(self.step.parents[0]).stat(path)
 
-    def judge_file(self, source: str, path: str, change: Change, debts: tuple[Debt, ...]) -> tuple[Debt, ...]:
+    def check_file(
+        self, source: str, path: str, change: Change, missing_texts: tuple[Debt, ...]
+    ) -> tuple[Debt, ...]:
+        """Check the change of one file, which was at `source`, and return what it lacks afterwards."""
         log = self.log(source)
         grew = self.texts.grew(*change, log=log)
-        if grew and not any(debt.appendable or debt.fault.unnamed_redaction for debt in debts):
-            return debts
+        if grew and not any(missing.appendable or missing.fault.lacks_trailer for missing in missing_texts):
+            return (
+                missing_texts  # nothing can be restored by this append, so there is no need to read the lines
+            )
         old, new = (self.texts.lines(file, log=log) for file in change)
-        named = self.passage.redacts(source) or self.passage.redacts(path)
-        debts = tuple(debt.caught_up(old) for debt in debts)
+        may_redact = self.replay_step.redacts(source) or self.replay_step.redacts(path)
+        missing_texts = tuple(missing.with_appended(old) for missing in missing_texts)
 
-        for index, debt in enumerate(debts):
-            if debt.settled_by(new, redacted=named):
-                self.outcome.settle(debts[index:], self.step.commit, path)
-                if not debt.settled_by(new):
-                    self.note_redaction(path, Change(File("file", debt.origin), change.new))
-                added = without(new[len(debt.owed.lead) :], debt.owed.rest)
-                return tuple(earlier.moved_on(new, added) for earlier in debts[:index])
+        for index, missing in enumerate(missing_texts):
+            if missing.is_restored_by(new, redacted=may_redact):
+                self.events.record_restore(missing_texts[index:], self.step.commit, path)
+                if not missing.is_restored_by(new):
+                    self.record_redaction(path, Change(File("file", missing.origin), change.new))
+                appended_since = without(new[len(missing.required.lead) :], missing.required.rest)
+                return tuple(earlier.updated_to(new, appended_since) for earlier in missing_texts[:index])
         if grew:
-            return tuple(_after_growth(debt, old, new, change.new) for debt in debts)
+            return tuple(_after_growth(missing, old, new, change.new) for missing in missing_texts)
         if not old:
-            return debts  # an empty file holds nothing to lose
-        if not self.guarded(source) or (log and self.joins_sessions(old, new)):
-            return tuple(debt.moved_on(new, without(new, old)) for debt in debts)
-        if named and (
-            Owed(old).met_by(new, redacted=True) or (log and self.joins_sessions(old, new, redacted=True))
+            return missing_texts  # an empty file holds nothing to lose
+        if not self.is_protected(source) or (log and self.only_inserts_sessions(old, new)):
+            return tuple(missing.updated_to(new, without(new, old)) for missing in missing_texts)
+        if may_redact and (
+            Owed(old).met_by(new, redacted=True)
+            or (log and self.only_inserts_sessions(old, new, redacted=True))
         ):
-            self.note_redaction(path, change)
+            self.record_redaction(path, change)
             appended = edits_between(old, new)[1]
-            return tuple(replace(debt.moved_on(new, appended), redacted=True) for debt in debts)
-        return self.after_fault(path, change, old, new, debts, log)
+            return tuple(
+                replace(missing.updated_to(new, appended), redacted=True) for missing in missing_texts
+            )
+        return self.record_violation(path, change, old, new, missing_texts, log)
 
-    def joins_sessions(self, old: Lines, new: Lines, *, redacted: bool = False) -> bool:
-        joins = self.passage.joins
+    def only_inserts_sessions(self, old: Lines, new: Lines, *, redacted: bool = False) -> bool:
+        """Whether this is a merge or a squash that only puts whole sessions between those of the log."""
+        joins = self.replay_step.joins
         return bool(joins) and gains_only_blocks(old, new, keep_first=joins == "squash", redacted=redacted)
 
-    def after_fault(
-        self, path: str, change: Change, old: Lines, new: Lines, debts: tuple[Debt, ...], log: bool
+    def record_violation(
+        self, path: str, change: Change, old: Lines, new: Lines, missing_texts: tuple[Debt, ...], log: bool
     ) -> tuple[Debt, ...]:
+        """Record that a change lost text, and return what the file lacks afterwards."""
         assert change.old
         edits, appended = edits_between(old, new)
-        fault = Fault(
+        violation = Fault(
             path, self.step.commit, self.step.judges[0], change.old, change.new, tuple(edits), log=log
         )
-        owing = (Owed(old), *(debt.owed for debt in debts))
-        fault.unnamed_redaction = any(owed.met_by(new, redacted=True) for owed in owing)
+        requirements = (Owed(old), *(missing.required for missing in missing_texts))
+        violation.lacks_trailer = any(required.met_by(new, redacted=True) for required in requirements)
         if not change.new:
-            moved = (other for other, it in self.changes.items() if it == (None, change.old))
-            fault.moved_to = next(moved, None)
-        self.outcome.faults.append(fault)
+            moved = (
+                other for other, other_change in self.changes.items() if other_change == (None, change.old)
+            )
+            violation.moved_to = next(moved, None)
+        self.events.violations.append(violation)
 
-        for index, debt in enumerate(debts):
-            lacking = debt.owed.lacking(new, redacted=debt.redacted)
-            if lacking and change.new:
+        for index, missing in enumerate(missing_texts):
+            still_missing = missing.required.lacking(new, redacted=missing.redacted)
+            if still_missing and change.new:
                 # Half a restore: the old text is back, and what was appended since is the one loss left.
-                fault.edits = tuple(edits_between((*new, *lacking), new)[0])
-                earlier = (it.moved_on(new, ()) for it in debts[:index])
-                return (*earlier, new_debt(fault, Owed(new, lacking), change.new.blob, new))
-        own = new_debt(fault, Owed(old, without(appended, ())), change.old.blob, new)
-        return (*(debt.moved_on(new, appended) for debt in debts), own)
+                violation.edits = tuple(edits_between((*new, *still_missing), new)[0])
+                earlier = (older.updated_to(new, ()) for older in missing_texts[:index])
+                return (*earlier, new_missing_text(violation, Owed(new, still_missing), change.new.blob, new))
+        newly_missing = new_missing_text(violation, Owed(old, without(appended, ())), change.old.blob, new)
+        return (*(missing.updated_to(new, appended) for missing in missing_texts), newly_missing)
 
-    def note_redaction(self, path: str, change: Change) -> None:
+    def record_redaction(self, path: str, change: Change) -> None:
         assert change.old
-        self.outcome.redactions.append(
-            Event(path, self.step.commit, self.step.judges[0], change.old, change.new)
+        self.events.redactions.append(
+            FileEvent(path, self.step.commit, self.step.judges[0], change.old, change.new)
         )
 
 
-class RevisionJudge:
-    """Ends the losses whose text one step keeps as earlier versions, whichever step lost it."""
+class _RevisionCheck:
+    """Resolves the violations whose lost text a step keeps as an earlier version, whichever step lost it."""
 
-    def __init__(self, timeline: Timeline, texts: Texts, outcome: Outcome, passage: Passage) -> None:
-        self.timeline, self.texts, self.outcome = timeline, texts, outcome
-        self.passage = passage
-        self.step = passage.step
+    def __init__(
+        self, timeline: Timeline, texts: Texts, events: ReplayEvents, replay_step: ReplayStep
+    ) -> None:
+        self.timeline, self.texts, self.events = timeline, texts, events
+        self.replay_step = replay_step
+        self.step = replay_step.step
 
-    def remaining(self, debts: Debts) -> Debts:
-        kept = {debt.fault for owed in debts.values() for debt in owed if self._is_kept(debt.fault)}
+    def remaining(self, missing_texts: MissingByPath) -> MissingByPath:
+        """Return the missing texts that the step does not keep."""
+        kept = {
+            missing.fault
+            for texts in missing_texts.values()
+            for missing in texts
+            if self._is_kept(missing.fault)
+        }
         if not kept:
-            return debts
-        # A revision that keeps its text at once is no fault. One that was mended later stays on record.
-        self.outcome.faults[:] = [
-            fault for fault in self.outcome.faults if fault not in kept or fault.commit != self.step.commit
+            return missing_texts
+        # A revision that keeps its old text at once is no violation. One fixed later stays on record.
+        self.events.violations[:] = [
+            violation
+            for violation in self.events.violations
+            if violation not in kept or violation.commit != self.step.commit
         ]
-        left = {path: tuple(debt for debt in owed if debt.fault not in kept) for path, owed in debts.items()}
-        return {path: owed for path, owed in left.items() if owed}
+        left = {
+            path: tuple(missing for missing in texts if missing.fault not in kept)
+            for path, texts in missing_texts.items()
+        }
+        return {path: texts for path, texts in left.items() if texts}
 
-    def _is_kept(self, fault: Fault) -> bool:
-        if not is_revisable(fault.judge, fault.path):
+    def _is_kept(self, violation: Fault) -> bool:
+        """Whether earlier versions hold all that the violation lost. Records the redactions among them."""
+        if not is_revisable(violation.judge, violation.path):
             return False
         config = self.step.config
         added = {
@@ -238,27 +295,31 @@ class RevisionJudge:
             for path, file in self.texts.arrivals(changes, config).items()
             if is_earlier_version(config, path)
         }
-        is_new = fault.commit == self.step.commit
-        if not (added or is_new or fault.unnamed_redaction):
+        is_new = violation.commit == self.step.commit
+        if not (added or is_new or violation.lacks_trailer):
             return False
-        lost = [file for file in (fault.old, *fault.other_parents) if not self._held_by(added, file)]
+        lost = [
+            file
+            for file in (violation.old, *violation.other_parents)
+            if not self._version_holding(added, file)
+        ]
         if not lost:
             return True
-        versions = self._all_versions(fault.path) | added
+        versions = self._all_versions(violation.path) | added
         redactions = []
         for file in lost:
-            if self._held_by(versions, file):
+            if self._version_holding(versions, file):
                 continue
-            path = self._held_by(versions, file, redacted=True)
+            path = self._version_holding(versions, file, redacted=True)
             if path is None:
                 return False
             if path in added or not is_new:
-                redactions.append(Event(path, self.step.commit, fault.judge, file, versions[path]))
-        is_declared = self.passage.redacts
-        if not all(is_declared(event.path) or is_declared(fault.path) for event in redactions):
-            fault.unnamed_redaction = True
+                redactions.append(FileEvent(path, self.step.commit, violation.judge, file, versions[path]))
+        is_declared = self.replay_step.redacts
+        if not all(is_declared(event.path) or is_declared(violation.path) for event in redactions):
+            violation.lacks_trailer = True
             return False
-        self.outcome.redactions += redactions
+        self.events.redactions += redactions
         return True
 
     def _all_versions(self, path: str) -> dict[str, File]:
@@ -267,18 +328,22 @@ class RevisionJudge:
         named = (other for other in sorted(snapshot.paths()) if is_named_after(self.step.config, other, path))
         return {other: file for other in named if (file := snapshot.stat(other))}
 
-    def _held_by(self, versions: dict[str, File], lost: File, *, redacted: bool = False) -> str | None:
-        """The version that begins with all of the lost text."""
+    def _version_holding(
+        self, versions: dict[str, File], lost: File, *, redacted: bool = False
+    ) -> str | None:
+        """Return the path of the version that begins with all of the lost text."""
         if not redacted:
             return next((path for path in versions if self.texts.grew(lost, versions[path], log=False)), None)
-        owed = Owed(self.texts.lines(lost, log=False))
+        required = Owed(self.texts.lines(lost, log=False))
         texts = ((path, self.texts.lines(file, log=False)) for path, file in versions.items())
-        return next((path for path, lines in texts if owed.met_by(lines, redacted=True)), None)
+        return next((path for path, lines in texts if required.met_by(lines, redacted=True)), None)
 
 
-def _after_growth(debt: Debt, old: Lines, new: Lines, file: File | None) -> Debt:
-    """Lines that bring owed text back pay the debt down. Other new lines are owed from now on."""
-    lacking = debt.owed.lacking(new)
-    if lacking is not None and file:
-        return replace(debt, owed=Owed(new, lacking), origin=file.blob, seen=len(new), appendable=True)
-    return debt.moved_on(new, new[max(len(old), shared_lead(debt.owed.lead, new)) :])
+def _after_growth(missing: Debt, old: Lines, new: Lines, file: File | None) -> Debt:
+    """Update missing text after an append: lines that are back are done, and new ones are required."""
+    still_missing = missing.required.lacking(new)
+    if still_missing is not None and file:
+        return replace(
+            missing, required=Owed(new, still_missing), origin=file.blob, lines_seen=len(new), appendable=True
+        )
+    return missing.updated_to(new, new[max(len(old), shared_lead(missing.required.lead, new)) :])

@@ -1,4 +1,13 @@
-"""The result of the append-only rule for one check, also after a forced push."""
+"""The entry point of the append-only check: it chooses what to replay, and collects the result.
+
+A forced push can lose text without any commit that deletes it, so the replay cannot see that. With
+`--before`, the snapshot is therefore also compared with the tip that the push replaced:
+
+    fork   old tip   now
+    A      A B       A C B   passes: a rebase put C before the branch's own line
+    A      A B       A C     a violation: B is lost
+    A      A B       C A B   a violation: the text from before the fork must stay first
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,16 +16,23 @@ from itertools import product
 
 from threadbook.book.line_diff import Lines, Owed, edits_between, gains_only_blocks, shared_lead, without
 from threadbook.book.snapshot import Change, File, compare
-from threadbook.checks.append_only.missing_text import Debt, Debts, Event, Fault, Outcome, new_debt
+from threadbook.checks.append_only.missing_text import (
+    Debt,
+    Fault,
+    FileEvent,
+    MissingByPath,
+    ReplayEvents,
+    new_missing_text,
+)
 from threadbook.checks.append_only.replay import Replay
-from threadbook.checks.append_only.steps import first_parents, single, whole_branch
+from threadbook.checks.append_only.steps import first_parents, single_step, whole_branch
 from threadbook.checks.append_only.texts import Texts, is_log
 from threadbook.checks.append_only.undone_redactions import Returns
 from threadbook.git.timeline import Step, Timeline
 
 
-def old_tip(timeline: Timeline) -> str | None:
-    """The commit whose text `--before` demands, unless the walk from it already covers that."""
+def _replaced_tip(timeline: Timeline) -> str | None:
+    """Return the commit whose text `--before` requires, unless the replay passes through it anyway."""
     if timeline.scope.before is None or timeline.base is None:
         return None
     tip = timeline.base
@@ -24,7 +40,12 @@ def old_tip(timeline: Timeline) -> str | None:
         # A branch may revise its own work by force. Only what it had from the trunk is protected.
         shared = timeline.repository.merge_bases(timeline.trunk, tip)
         return next(
-            (it for it in shared if timeline.repository.merge_bases(it, *timeline.parents) != [it]), None
+            (
+                commit
+                for commit in shared
+                if timeline.repository.merge_bases(commit, *timeline.parents) != [commit]
+            ),
+            None,
         )
     # The walk along a trunk's first parents passes by a tip that a merge has made its second.
     is_walked = tip in timeline.forks and (not timeline.trunk or tip in timeline.trunk_line)
@@ -32,148 +53,171 @@ def old_tip(timeline: Timeline) -> str | None:
 
 
 def _is_on_branch(timeline: Timeline) -> bool:
-    """A branch with no commits of its own differs from the trunk only by its name."""
+    """Whether HEAD is beside the trunk. A branch with no commits of its own differs only by its name."""
     if timeline.protected != timeline.repository.head:
         return True
     trunk = (timeline.base_config or timeline.pending.judges[0]).trunk
     return timeline.repository.branch() not in (None, trunk)
 
 
-def _parting(timeline: Timeline, tip: str) -> str | None:
-    """Where HEAD's first parents join the history of `tip`. Text from after that may be in a new order."""
+def _fork_point(timeline: Timeline, tip: str) -> str | None:
+    """Return where HEAD's first parents join the history of `tip`. Later text may be in a new order."""
     repository = timeline.repository
     if repository.head is None:
         return None
     own = repository.run("rev-list", "--first-parent", "--parents", repository.head, f"^{tip}").splitlines()
-    joins = own[-1].decode().split()[1:] if own else [repository.head]
-    return next(iter(joins or repository.merge_bases(tip, *timeline.parents)), None)
+    first_shared = own[-1].decode().split()[1:] if own else [repository.head]
+    return next(iter(first_shared or repository.merge_bases(tip, *timeline.parents)), None)
 
 
-def _gone(timeline: Timeline, fork: str, tip: str) -> list[File | None]:
+def _deleted_since(timeline: Timeline, fork: str, tip: str) -> list[File | None]:
+    """Return the protected files of `fork` that `tip` no longer has."""
     changes = compare(timeline.revision(fork), timeline.revision(tip), timeline.book.config.protects)
     return [old for old, new in changes.values() if not new]
 
 
-def _other_starts(
-    replay: Replay, fork: str, gone: list[File | None], path: str, held: Lines, log: bool
+def _possible_prefixes(
+    replay: Replay, fork: str, deleted: list[File | None], path: str, old_lines: Lines, log: bool
 ) -> Iterator[Lines]:
-    """For a path that is new since the fork: the texts that a rebase may have put the tip's lines after."""
+    """For a path that is new since the fork, yield the texts that a rebase may have put before its lines."""
     timeline, texts = replay.timeline, replay.texts
-    for lines in (texts.lines(old, log=log) for old in gone):
-        if lines and Owed(lines).met_by(held, redacted=True):
+    for lines in (texts.lines(old, log=log) for old in deleted):
+        if lines and Owed(lines).met_by(old_lines, redacted=True):
             yield lines  # the branch renamed this file
     listed = timeline.repository.ask("rev-list", *timeline.parents, f"^{fork}", "--", path) or ""
     for commit in listed.split()[-1:]:
         lines = texts.lines(timeline.revision(commit).stat(path), log=log)
-        if without(lines, held) and without(held, lines):
+        if without(lines, old_lines) and without(old_lines, lines):
             yield lines  # the other side gave the same name to a file of its own
 
 
-def judge_forced(replay: Replay, tip: str) -> Debts:
-    """What the snapshot lacks of `tip`. A rebase may have put other text before that of the tip's branch."""
+def _check_forced_push(replay: Replay, tip: str) -> MissingByPath:
+    """Record the violations of a forced push that replaced `tip`, and return the text that is missing."""
     timeline, texts = replay.timeline, replay.texts
-    judge = timeline.configs.at(tip).config or timeline.first_config
-    fork = _parting(timeline, tip)
+    parent_config = timeline.configs.at(tip).config or timeline.first_config
+    fork = _fork_point(timeline, tip)
     changes = timeline.changes_since(tip)
-    arrivals = texts.arrivals(changes, timeline.book.config)
-    gone = cache(partial(_gone, timeline, tip=tip))
-    debts: Debts = {}
-    for path in texts.longest_first(changes, arrivals):
+    added = texts.arrivals(changes, timeline.book.config)
+    deleted_since = cache(partial(_deleted_since, timeline, tip=tip))
+    missing_texts: MissingByPath = {}
+    for path in texts.longest_first(changes, added):
         old, new = changes[path]
-        standing = replay.debts.get(tip, {}).get(path, ())
-        log = is_log(judge, path) or any(debt.log for debt in standing)
-        if old is None or not judge.protects(path) or texts.grew(old, new, log=log):
+        already_missing = replay.missing_at.get(tip, {}).get(path, ())
+        log = is_log(parent_config, path) or any(missing.log for missing in already_missing)
+        if old is None or not parent_config.protects(path) or texts.grew(old, new, log=log):
             continue
-        held = texts.lines(old, log=log)
-        forked = texts.lines(timeline.revision(fork).stat(path), log=log) if fork else ()
-        split = shared_lead(forked, held) if forked else len(held)
-        owed = Owed(held[:split], without(held[split:], ()))
-        earlier = [debt.caught_up(held).owed for debt in standing]
+        old_lines = texts.lines(old, log=log)
+        fork_lines = texts.lines(timeline.revision(fork).stat(path), log=log) if fork else ()
+        split = shared_lead(fork_lines, old_lines) if fork_lines else len(old_lines)
+        required = Owed(old_lines[:split], without(old_lines[split:], ()))
+        # The push may also restore text that was already missing at the old tip.
+        earlier = [missing.with_appended(old_lines).required for missing in already_missing]
         accepted = [
-            owed,
+            required,
             *earlier,
-            *(Owed(it.lead[: len(forked)], it.lead[len(forked) :] + it.rest) for it in earlier if forked),
+            *(
+                Owed(option.lead[: len(fork_lines)], option.lead[len(fork_lines) :] + option.rest)
+                for option in earlier
+                if fork_lines
+            ),
         ]
-        if fork and (new or arrivals) and not forked:
-            for start in _other_starts(replay, fork, gone(fork), path, held, log):
-                split = shared_lead(start, held)
-                accepted.append(Owed(held[:split], without(held[split:], ())))
+        if fork and (new or added) and not fork_lines:
+            for start in _possible_prefixes(replay, fork, deleted_since(fork), path, old_lines, log):
+                split = shared_lead(start, old_lines)
+                accepted.append(Owed(old_lines[:split], without(old_lines[split:], ())))
         # If the push committed other text under that name, the old text can only come back beside it.
-        for target, file in [(path, new), *texts.likeliest(path, old, arrivals)]:
+        for target, file in [(path, new), *texts.rename_candidates(path, old, added)]:
             lines = texts.lines(file, log=log)
-            if any(it.met_by(lines, redacted=True) for it in accepted):
-                if not any(it.met_by(lines) for it in accepted):
-                    replay.outcome.redactions.append(Event(path, None, judge, old, file))
-                arrivals.pop(target, None)
+            if any(option.met_by(lines, redacted=True) for option in accepted):
+                if not any(option.met_by(lines) for option in accepted):
+                    replay.events.redactions.append(FileEvent(path, None, parent_config, old, file))
+                added.pop(target, None)
                 break
         else:
             lines = texts.lines(new, log=log)
-            fault = Fault(path, None, judge, old, new, tuple(edits_between(held, lines)[0]), forced=True)
-            fault.log = log
-            replay.outcome.faults.append(fault)
-            debts[path] = (new_debt(fault, owed, old.blob, lines),)
-    return debts
+            violation = Fault(
+                path, None, parent_config, old, new, tuple(edits_between(old_lines, lines)[0]), forced=True
+            )
+            violation.log = log
+            replay.events.violations.append(violation)
+            missing_texts[path] = (new_missing_text(violation, required, old.blob, lines),)
+    return missing_texts
 
 
 @dataclass
 class _Walk:
-    outcome: Outcome
-    debts: Debts  # those that the snapshot being checked has not settled
-    idle: dict[str | None, bool]
-    needs_more: bool = False  # it met a loss, which only the whole history can explain
+    """The result of one replay."""
+
+    events: ReplayEvents
+    missing_by_path: MissingByPath  # what the snapshot being checked still lacks
+    uneventful: dict[str | None, bool]
+    needs_full_history: bool = False  # it met a loss, which only the whole history can explain
 
 
 class Custody:
-    """Walks only the commits in question. If one of them loses text, that may be a restore of what an
-    older commit lost, so then the whole history is walked."""
+    """What the checked commits and the pending change did to protected text.
+
+    Only those commits are replayed at first. If one of them seems to lose text, it may be restoring what an
+    older commit lost, so then the whole history is replayed.
+    """
 
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
 
     @cached_property
     def open(self) -> list[tuple[str, Debt]]:
-        """The debts that stand, each with the path that its file has now."""
-        debts = self._walk.debts.items()
+        """The text that is still missing, each with the path that its file has now."""
+        missing_texts = self._walk.missing_by_path.items()
         return [
-            (path, debt)
-            for path, owed in sorted(debts)
-            for debt in owed
-            if self._in_question(debt.fault.commit)
+            (path, missing)
+            for path, texts in sorted(missing_texts)
+            for missing in texts
+            if self._is_checked(missing.fault.commit)
         ]
 
     @cached_property
     def restored(self) -> list[Fault]:
-        outcome = self._walk.outcome
-        standing = {debt.fault for debts in self._walk.debts.values() for debt in debts}
+        """The violations whose text one of the checked commits brought back."""
+        events = self._walk.events
+        unresolved = {
+            missing.fault
+            for missing_texts in self._walk.missing_by_path.values()
+            for missing in missing_texts
+        }
         return [
-            fault
-            for fault, commit in outcome.settled.items()
-            if fault not in standing and not fault.unnamed_redaction and self._in_question(commit)
+            violation
+            for violation, commit in events.restored_in.items()
+            if violation not in unresolved and not violation.lacks_trailer and self._is_checked(commit)
         ]
 
     @cached_property
-    def redactions(self) -> list[Event]:
-        """Those in pending changes or since `--base`."""
-        events = self._walk.outcome.redactions
-        return [e for e in events if e.commit is None or (self.timeline.base and self._in_question(e.commit))]
+    def redactions(self) -> list[FileEvent]:
+        """The redactions in the pending change or since `--base`."""
+        events = self._walk.events.redactions
+        return [
+            event
+            for event in events
+            if event.commit is None or (self.timeline.base and self._is_checked(event.commit))
+        ]
 
     @cached_property
     def returns(self) -> Returns:
-        return Returns(self.timeline, self._own_walk.outcome.redactions)
+        """The redacted text that has come back."""
+        return Returns(self.timeline, self._range_walk.events.redactions)
 
     def brings_back(self, commit: str | None, path: str) -> bool:
-        """Whether a step restores a file, where it seems to add one."""
-        return (commit, path) in self._full_walk.outcome.restores
+        """Whether a step that seems to add or extend a file only restores it. This replays all history."""
+        return (commit, path) in self._full_walk.events.restores
 
     def was_restored(self, commit: str | None, path: str) -> bool:
-        """As `brings_back`, as far as the commits in question show it."""
-        return (commit, path) in self._walk.outcome.restores
+        """Like `restores_file`, but as far as the checked commits show it."""
+        return (commit, path) in self._walk.events.restores
 
     def was_idle(self, commit: str) -> bool | None:
-        """Whether an empty commit would have done as well. None if the walk does not pass it."""
-        return self._own_walk.idle.get(commit)
+        """Whether a commit had no effect on the replay. None if it was not replayed."""
+        return self._range_walk.uneventful.get(commit)
 
-    def _in_question(self, commit: str | None) -> bool:
+    def _is_checked(self, commit: str | None) -> bool:
         return commit is None or commit in self._commits
 
     @cached_property
@@ -182,31 +226,32 @@ class Custody:
 
     @cached_property
     def _walk(self) -> _Walk:
-        return self._full_walk if self._own_walk.needs_more else self._own_walk
+        return self._full_walk if self._range_walk.needs_full_history else self._range_walk
 
     @cached_property
-    def _own_walk(self) -> _Walk:
+    def _range_walk(self) -> _Walk:
         walk = self._run(self.timeline.commits)
-        if (
-            walk.outcome.faults and self.timeline.cut_off
-        ):  # its faults go, or a large text would be held twice
-            return _Walk(Outcome(redactions=walk.outcome.redactions), {}, walk.idle, needs_more=True)
+        if walk.events.violations and self.timeline.cut_off:
+            # The full walk will find these violations again. Keeping them would hold a large text twice.
+            return _Walk(
+                ReplayEvents(redactions=walk.events.redactions), {}, walk.uneventful, needs_full_history=True
+            )
         return walk
 
     @cached_property
     def _full_walk(self) -> _Walk:
         timeline = self.timeline
         if not timeline.cut_off:
-            return self._own_walk
-        return self._run(timeline.read([*timeline.parents, *filter(None, [self._old_tip])]))
+            return self._range_walk
+        return self._run(timeline.read([*timeline.parents, *filter(None, [self._replaced_tip])]))
 
     @cached_property
-    def _old_tip(self) -> str | None:
-        return old_tip(self.timeline)
+    def _replaced_tip(self) -> str | None:
+        return _replaced_tip(self.timeline)
 
     @cached_property
     def _branch(self) -> list[Step]:
-        """With a trunk: the commits that it lacks."""
+        """With a trunk, the commits that the trunk lacks."""
         fork = self.timeline.protected
         return (
             []
@@ -220,65 +265,80 @@ class Custody:
         if timeline.trunk and timeline.protected:
             replay.run(first_parents(timeline, steps, timeline.protected))
             self._run_branch(replay, timeline.protected)
-            if self._old_tip:
+            if self._replaced_tip:
                 replay.run(
-                    p
-                    for p in first_parents(timeline, steps, self._old_tip)
-                    if p.step.commit not in replay.debts
+                    replay_step
+                    for replay_step in first_parents(timeline, steps, self._replaced_tip)
+                    if replay_step.step.commit not in replay.missing_at
                 )
         else:
-            replay.run(single(timeline, step) for step in (*steps, timeline.pending))
-        debts = replay.debts[None]
-        if self._old_tip:
-            forced = judge_forced(replay, self._old_tip)
-            forced = replay.less_revisions(single(timeline, timeline.pending), forced)
+            replay.run(single_step(timeline, step) for step in (*steps, timeline.pending))
+        missing_texts = replay.missing_at[None]
+        if self._replaced_tip:
+            forced = _check_forced_push(replay, self._replaced_tip)
+            forced = replay.without_revisions(single_step(timeline, timeline.pending), forced)
             for path, lost in forced.items():
-                if not any(self._in_question(debt.fault.commit) for debt in debts.get(path, ())):
-                    debts = debts | {path: lost}
-        return _Walk(replay.outcome, debts, replay.idle)
+                if not any(self._is_checked(missing.fault.commit) for missing in missing_texts.get(path, ())):
+                    missing_texts = missing_texts | {path: lost}
+        return _Walk(replay.events, missing_texts, replay.uneventful)
 
     def _run_branch(self, replay: Replay, fork: str) -> None:
-        """Judge the branch as one step, then name the commits in it that did what was found."""
-        outcome = replay.outcome
+        """Check the branch as one step, then find the commit behind each violation and redaction."""
+        events = replay.events
         whole = whole_branch(self.timeline, fork, self._branch)
         replay.run([whole])
-        for event in (*outcome.faults, *outcome.redactions):
-            # On the trunk, a merge that is under way answers for all that it brings.
+        for event in (*events.violations, *events.redactions):
+            # On the trunk, all that a merge in progress brings counts as the pending change.
             if event.commit is None and fork != self.timeline.repository.head:
-                event.commit = self._last_to_cut(replay.texts, whole.step.changes[0], event)
-        for commit, path in list(outcome.restores):
+                event.commit = self._last_commit_to_cut(replay.texts, whole.step.changes[0], event)
+        for commit, path in list(events.restores):
             if commit is None:
-                outcome.restores.update((step.commit, path) for step in self._branch)
+                events.restores.update((step.commit, path) for step in self._branch)
 
         # A commit of the branch may have lost trunk text that a later one put back.
         trunk_text = self.timeline.revision(fork)
-        explained = {event.path for event in outcome.redactions} | set(replay.debts[None])
+        explained = {event.path for event in events.redactions} | set(replay.missing_at[None])
         for step in self._branch:
-            changes = {p: c for p, c in step.changes[0].items() if not c.old or c.old == trunk_text.stat(p)}
+            changes = {
+                path: change
+                for path, change in step.changes[0].items()
+                if not change.old or change.old == trunk_text.stat(path)
+            }
             if len(step.parents) == 1 and any(change.old for change in changes.values()):
-                aside = Replay(self.timeline)
-                aside.debts[fork] = replay.debts.get(fork, {})
-                aside.judge(single(self.timeline, replace(step, parents=(fork,), changes=(changes,))))
-                for fault in aside.outcome.faults:
-                    if fault.path not in explained and self.timeline.book.snapshot.stat(fault.path):
-                        outcome.settled[fault] = fault.commit
-                        outcome.restores.update(
-                            (it.commit, fault.path) for it in (*self._branch, self.timeline.pending)
+                trial = Replay(self.timeline)
+                trial.missing_at[fork] = replay.missing_at.get(fork, {})
+                trial.check_step(
+                    single_step(self.timeline, replace(step, parents=(fork,), changes=(changes,)))
+                )
+                for violation in trial.events.violations:
+                    if violation.path not in explained and self.timeline.book.snapshot.stat(violation.path):
+                        events.restored_in[violation] = violation.commit
+                        events.restores.update(
+                            (other_step.commit, violation.path)
+                            for other_step in (*self._branch, self.timeline.pending)
                         )
 
-    def _last_to_cut(self, texts: Texts, whole: Mapping[str, Change], event: Event) -> str | None:
-        """The newest step of the branch to take text from the file, under any name that it had there."""
+    def _last_commit_to_cut(self, texts: Texts, whole: Mapping[str, Change], event: FileEvent) -> str | None:
+        """Return the branch's newest commit that took text from the file, under any of its names."""
         steps = (self.timeline.pending, *reversed(self._branch))
         if event.path not in whole:  # the branch only gave the trailer for a redaction on the trunk
-            return next((it.commit for it in steps if single(self.timeline, it).redacts(event.path)), None)
+            return next(
+                (step.commit for step in steps if single_step(self.timeline, step).redacts(event.path)), None
+            )
         log, names = is_log(event.judge, event.path), {event.path}
         is_renamed = whole[event.path].old is None
         if is_renamed:
             names |= {name for name, change in whole.items() if change == (event.old, None)}
         if is_renamed or event.new is None:
-            owed = Owed(texts.lines(event.old, log=log))
-            arrivals = (it for step in steps for it in texts.arrivals(step.changes[0], step.config).items())
-            names |= {name for name, new in arrivals if owed.met_by(texts.lines(new, log=log), redacted=True)}
+            required = Owed(texts.lines(event.old, log=log))
+            added = (
+                added_file
+                for step in steps
+                for added_file in texts.arrivals(step.changes[0], step.config).items()
+            )
+            names |= {
+                name for name, new in added if required.met_by(texts.lines(new, log=log), redacted=True)
+            }
         for step, path in product(steps, names):
             if is_renamed and _only_moves(texts, step, path, log):
                 continue
@@ -286,14 +346,16 @@ class Custody:
             holding = [change for change in sides if change is None or change.old]
             if holding and all(change and not texts.grew(*change, log=log) for change in holding):
                 return step.commit
-            if sides[1:] and self._cuts_what_it_brings(texts, event, step, path):
+            if sides[1:] and self._merge_lost_text(texts, event, step, path):
                 return step.commit
         return next((step.commit for step in steps if len(step.parents) > 1), None)
 
-    def _cuts_what_it_brings(self, texts: Texts, event: Event, merge: Step, path: str) -> bool:
-        """Whether a merge of the trunk's text did the harm, and no earlier change to the branch's version."""
-        brought = next((it for side in merge.changes if (it := side.get(path)) and it.old == event.old), None)
-        if not (brought and isinstance(event, Fault)) or event.unnamed_redaction:
+    def _merge_lost_text(self, texts: Texts, event: FileEvent, merge: Step, path: str) -> bool:
+        """Whether it was this merge of the trunk that lost the text, and no earlier commit."""
+        brought = next(
+            (change for side in merge.changes if (change := side.get(path)) and change.old == event.old), None
+        )
+        if not (brought and isinstance(event, Fault)) or event.lacks_trailer:
             return False
         timeline, log = self.timeline, is_log(event.judge, event.path)
         bases = timeline.repository.merge_bases(*merge.parents)
@@ -301,15 +363,20 @@ class Custody:
         theirs, result = (texts.lines(file, log=log) for file in brought)
         if not Owed((), without(theirs, base)).met_by(result, redacted=True):
             return True
-        held = (texts.lines(timeline.revision(it).stat(path), log=log) for it in merge.parents)
+        parent_lines = (
+            texts.lines(timeline.revision(parent).stat(path), log=log) for parent in merge.parents
+        )
         return all(
             Owed(base).met_by(lines, redacted=True)
             or (log and gains_only_blocks(base, lines, keep_first=False, redacted=True))
-            for lines in held
+            for lines in parent_lines
         )
 
 
 def _only_moves(texts: Texts, step: Step, path: str, log: bool) -> bool:
+    """Whether the step renames the file and keeps its text."""
     old, new = step.changes[0].get(path, (None, None))
-    arrivals = texts.arrivals(step.changes[0], step.config).values()
-    return old is not None and new is None and any(texts.grew(old, it, log=log) for it in arrivals)
+    added = texts.arrivals(step.changes[0], step.config).values()
+    return (
+        old is not None and new is None and any(texts.grew(old, added_file, log=log) for added_file in added)
+    )

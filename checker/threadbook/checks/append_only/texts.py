@@ -1,4 +1,4 @@
-"""Comparing the versions of protected files, and finding the kept version of a revised text."""
+"""Reading and comparing the versions of protected files."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -16,28 +16,34 @@ MAX_TEXT_LINES = 4 << 20
 
 
 def is_log(config: Config, path: str) -> bool:
+    """Whether the path is the session log, in which blank lines do not count."""
     kind = config.kind_of(path)
     return kind is not None and kind.is_a("log")
 
 
 class Texts:
+    """Compares files by their blobs, and reads as little of them as it can."""
+
     def __init__(self, objects: Objects, base_config: Config | None) -> None:
         self.objects = objects
         self.base_config = base_config
         self._last_large: Lines = ()
         self._attachments: dict[str, bool] = {}
 
-    def guardian(self, judge: Config, path: str) -> Config | None:
-        """The config that protects a path: the parent's, or else that of `--base`."""
-        return next((c for c in (judge, self.base_config) if c and c.protects(path)), None)
+    def protecting_config(self, parent_config: Config, path: str) -> Config | None:
+        """Return the config that protects a path: the parent's, or else that of `--base`."""
+        return next(
+            (config for config in (parent_config, self.base_config) if config and config.protects(path)), None
+        )
 
     def lines(self, file: File | None, *, log: bool) -> Lines:
+        """Return the lines of a file, or none if it is missing or a link. `log` leaves blank lines out."""
         if file is None or file.mode != "file":
             return ()
         data = self.objects.if_small(file.blob)
         if data is not None and not is_binary(data):
             return lines_of(data, skip_blank=log)
-        # Two versions of a large text share the lines that they have alike.
+        # Two versions of a large text share their equal lines in memory.
         pairs = zip(self._each_line(file, log), chain(self._last_large, repeat(b"")), strict=False)
         lines = [earlier if earlier == line else line for line, earlier in pairs]
         while lines and not lines[-1].strip():
@@ -46,21 +52,22 @@ class Texts:
         return self._last_large
 
     def is_attachment(self, file: File) -> bool:
+        """Whether the file is binary, or too large to compare by lines."""
         if file.blob not in self._attachments:
-            size, opening = self.objects.size(file.blob), next(iter(self.objects.chunks(file.blob)), b"")
+            size, first_chunk = self.objects.size(file.blob), next(iter(self.objects.chunks(file.blob)), b"")
             self._attachments[file.blob] = (
-                is_binary(opening)
+                is_binary(first_chunk)
                 or size > MAX_TEXT_BYTES
-                or (size > MAX_TEXT_LINES and self._has_too_many(file))
+                or (size > MAX_TEXT_LINES and self._has_too_many_lines(file))
             )
         return self._attachments[file.blob]
 
-    def _has_too_many(self, file: File) -> bool:
+    def _has_too_many_lines(self, file: File) -> bool:
         chunks = canonical_chunks(self.objects.chunks(file.blob))
         return sum(chunk.count(b"\n") for chunk in chunks) > MAX_TEXT_LINES
 
     def _each_line(self, file: File, log: bool) -> Iterator[bytes]:
-        """An attachment is one line: a NUL, and a name for its bytes."""
+        """Iterate over a file's lines. An attachment counts as one line: a NUL and a hash of its bytes."""
         if self.is_attachment(file):
             data = self.objects.if_small(file.blob)
             return iter([b"\0" + (file.blob if data is None else hashlib.sha256(data).hexdigest()).encode()])
@@ -80,12 +87,13 @@ class Texts:
             return self._grew_in_chunks(old, new, log)
         if after.startswith(before) and (before.endswith(b"\n") or is_binary(before)):
             return True
-        lead = lines_of(before, skip_blank=log)
-        return lines_of(after, skip_blank=log)[: len(lead)] == lead
+        prefix = lines_of(before, skip_blank=log)
+        return lines_of(after, skip_blank=log)[: len(prefix)] == prefix
 
     def _grew_in_chunks(self, old: File, new: File, log: bool) -> bool:
-        seam = self.objects.seam(old.blob, self.objects.chunks(new.blob))
-        if seam is not None and (b"\n" in seam or b"\r" in seam or self.is_attachment(new)):
+        """Do the same as `grew` for files that are too large to hold in memory."""
+        boundary = self.objects.seam(old.blob, self.objects.chunks(new.blob))
+        if boundary is not None and (b"\n" in boundary or b"\r" in boundary or self.is_attachment(new)):
             return True
         before, after = self._each_line(old, log), self._each_line(new, log)
         for line in before:
@@ -95,26 +103,27 @@ class Texts:
 
     @staticmethod
     def arrivals(changes: Mapping[str, Change], config: Config) -> dict[str, File]:
-        """The protected files that a step adds: where a renamed one can have gone."""
+        """Return the protected files that a step adds. A renamed file is one of them."""
         added = ((path, change.new) for path, change in changes.items() if change.old is None)
         return {path: new for path, new in added if new and new.mode == "file" and config.protects(path)}
 
-    def longest_first(self, changes: Mapping[str, Change], arrivals: Mapping[str, File]) -> list[str]:
-        """The changed paths in the order in which they may claim an arrival as their new name.
+    def longest_first(self, changes: Mapping[str, Change], added: Mapping[str, File]) -> list[str]:
+        """Return the changed paths in the order in which they may claim an added file as their new name.
 
-        Whatever continues a long text also continues its beginning, so the long one has the first pick.
+        A file that begins with a long text also begins with any prefix of it, so the long text chooses first.
         """
-        if not arrivals:
+        if not added:
             return list(changes)
-        gone = {
+        deleted_lengths = {
             path: sum(1 for _ in self._each_line(old, True))
             for path, (old, new) in changes.items()
             if old and old.mode == "file" and not new
         }
-        return sorted(changes, key=lambda path: -gone.get(path, 0))
+        return sorted(changes, key=lambda path: -deleted_lengths.get(path, 0))
 
     @staticmethod
-    def likeliest(path: str, old: File, arrivals: Mapping[str, File]) -> Iterator[tuple[str, File]]:
-        """The arrivals, those with the same bytes or the same name first."""
+    def rename_candidates(path: str, old: File, added: Mapping[str, File]) -> Iterator[tuple[str, File]]:
+        """Return the added files, those with the same bytes or the same name as the old one first."""
         name = path.rpartition("/")[2]
-        return iter(sorted(arrivals.items(), key=lambda it: (it[1] != old, it[0].rpartition("/")[2] != name)))
+        targets = sorted(added, key=lambda new: (added[new] != old, new.rpartition("/")[2] != name))
+        return ((target, added[target]) for target in targets)

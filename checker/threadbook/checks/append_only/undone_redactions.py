@@ -1,8 +1,12 @@
-"""Redacted words that a merge, a squash, a rebase or a cherry-pick brought back.
+"""Finding redacted text that a merge, a squash, a rebase or a cherry-pick brought back.
 
-Nothing records the words, so they are read from the commit that redacted them: `Visit 14 Mill Lane` became
-`Visit [REDACTED:address]`. A line with them came back if it was written without that commit in its past.
-Whoever writes them again later, on top of that commit, means to.
+Nothing records what was redacted, so it is read from the commit that did it. Suppose that this commit turned
+`Visit 14 Mill Lane` into `Visit [REDACTED:address]`. The text can come back in two ways:
+
+- As the same line. A union merge keeps both forms of a line that is next to an append. A line that merely
+  looks like the original of a marked one proves nothing, so some commit must really have redacted it.
+- As the same words in another line, such as `Write to 14 Mill Lane`, from work that lacked the redaction.
+  Whoever writes the words again on top of the redaction means to, so that does not count.
 """
 
 import re
@@ -27,8 +31,8 @@ from threadbook.book.line_diff import (
     without,
 )
 from threadbook.book.snapshot import Change, File, Snapshot
-from threadbook.checks.append_only.missing_text import Event
-from threadbook.checks.append_only.steps import single
+from threadbook.checks.append_only.missing_text import FileEvent
+from threadbook.checks.append_only.steps import single_step
 from threadbook.checks.append_only.texts import Texts
 from threadbook.git.log import read_changes
 from threadbook.git.repository import Repository
@@ -37,28 +41,35 @@ from threadbook.scan.copies import Words, merged
 from threadbook.scan.hits import Hit
 
 _MOST_PAIRS = 100_000  # of lines; with more, asking history is the cheaper way to tell
-_MOST_EDITS = 200  # of the editable files that hold a marker; a redaction there needs no trailer
-_SHORTEST = 3
+_MAX_EDITS = 200  # of the editable files that hold a marker; a redaction there needs no trailer
+_MIN_PHRASE_LENGTH = 3
 _WITH_TRAILER = ("-i", "--grep=redacts")
 
 
-class Return(NamedTuple):
+class UnredactedLine(NamedTuple):
+    """A line that was redacted, and is in the file again beside its redacted form."""
+
     line: int
     offset: int  # in the canonical text
     marked: bytes  # the redacted form, which the file has too
 
 
 class Returns:
-    def __init__(self, timeline: Timeline, known: Sequence[Event]) -> None:
-        """`known` are the redactions that the append-only rule met."""
+    """The redacted text that is back in the snapshot being checked."""
+
+    def __init__(self, timeline: Timeline, known: Sequence[FileEvent]) -> None:
+        """`known` are the redactions that the replay met."""
         self.timeline = timeline
         self.known = known
         self.texts = Texts(timeline.objects, None)
         self.witnesses: set[str | None] = set()  # the commits that the answer rests on
 
     @cached_property
-    def found(self) -> dict[str, list[Return]]:
-        """Under `--staged` or with a base, only in files to which the change brings one of the two forms."""
+    def found(self) -> dict[str, list[UnredactedLine]]:
+        """The whole lines that are back, by path.
+
+        With `--staged` or a base, only files to which the change adds one of the two forms are searched.
+        """
         timeline, book = self.timeline, self.timeline.book
         if timeline.is_whole:
             changed = list(self._redactions(timeline.commits))
@@ -66,41 +77,44 @@ class Returns:
             if not all(map(book.snapshot.stat, paths)):  # renamed since
                 paths = set(book.files)
         else:
-            paths = set(self._suspects())
+            paths = set(self._suspect_paths())
             changed = list(self._redactions(self._commits_with_trailer())) if paths else []
-        left: dict[bytes, int] = {}
+        copies_left: dict[bytes, int] = {}
         for change in dict.fromkeys(change for _, change in changed):
-            for line, times in self._taken_out(change).items():
-                left[line] = min(times, left.get(line, times))
+            for line, times in self._lines_redacted_by(change).items():
+                copies_left[line] = min(times, copies_left.get(line, times))
         files = {
-            path: book.snapshot.stat(path) for path in sorted(paths) if left and book.config.protects(path)
+            path: book.snapshot.stat(path)
+            for path in sorted(paths)
+            if copies_left and book.config.protects(path)
         }
-        found = {path: list(self._in_file(file, left)) for path, file in files.items() if file}
-        return {path: returns for path, returns in found.items() if returns}
+        found = {path: list(self._in_file(file, copies_left)) for path, file in files.items() if file}
+        return {path: lines for path, lines in found.items() if lines}
 
     @cached_property
     def hits(self) -> dict[str, list[Hit]]:
-        """All that came back, by path: the parts of those lines, and the same words in other lines."""
+        """All that must be redacted again, by path: parts of those lines, and the same words elsewhere."""
         hits = {path: list(found) for path, found in _RedactedWords(self.timeline).came_back.items()}
-        for path, returns in self.found.items():
+        for path, unredacted in self.found.items():
             lines = self.texts.lines(self.timeline.book.snapshot.stat(path), log=False)
             hits.setdefault(path, [])
             hits[path] += [
                 replace(part, line=number, start=offset + part.start, end=offset + part.end)
-                for number, offset, marked in returns
+                for number, offset, marked in unredacted
                 for part in _replaced_parts(lines[number - 1], marked)
             ]
         return {path: merged(found) for path, found in sorted(hits.items())}
 
-    def _suspects(self) -> Iterator[str]:
+    def _suspect_paths(self) -> Iterator[str]:
+        """Yield the changed files that gain a line which looks like the other form of one that they have."""
         timeline = self.timeline
         changes = timeline.changes_since(timeline.start) if timeline.base else timeline.pending.changes[0]
         for path, (old, new) in changes.items():
             if not (timeline.book.config.protects(path) and self._has_marker(new)):
                 continue
             before, lines = (self.texts.lines(file, log=False) for file in (old, new))
-            lead = shared_lead(before, lines)
-            gained = without(lines[lead:], before[lead:])
+            common = shared_lead(before, lines)
+            gained = without(lines[common:], before[common:])
             sides = ((gained, _marked(lines)), (lines, _marked(gained)))
             if any(
                 len(plain) * len(marked) > _MOST_PAIRS
@@ -117,62 +131,72 @@ class Returns:
         return [step for commit in commits for step in timeline.read([commit], limit=1)]
 
     def _redactions(self, commits: Sequence[Step]) -> Iterator[tuple[str, Change]]:
+        """Yield the known redactions, and each change of a file that its commit's trailer names."""
         timeline = self.timeline
         yield from ((event.path, Change(event.old, event.new)) for event in self.known)
         steps = [step for step in commits if len(step.parents) == 1 and step.changes[0]]
         timeline.objects.expect([step.commit or "" for step in steps], small=True)
-        steps = [it for it in steps if (said := timeline.message(it.commit)) and said.trailers("Redacts")]
+        steps = [
+            step
+            for step in steps
+            if (message := timeline.message(step.commit)) and message.trailers("Redacts")
+        ]
         if timeline.scope.message or timeline.repository.is_squashing:
             steps.append(timeline.pending)
         for step in steps:
             self.witnesses.add(step.commit)
-            names = single(timeline, step).redacts
+            may_redact = single_step(timeline, step).redacts
             for path, change in step.changes[0].items():
-                if change.old and step.judges[0].protects(path) and names(path):
+                if change.old and step.judges[0].protects(path) and may_redact(path):
                     yield path, change
 
-    def _taken_out(self, change: Change) -> dict[bytes, int]:
-        """The lines that a step redacted, each with how often it left that line standing."""
+    def _lines_redacted_by(self, change: Change) -> dict[bytes, int]:
+        """Return the lines that a change redacted, each with the number of copies that it left."""
         if not self._has_marker(change.new):
             return {}
         old, new = (self.texts.lines(file, log=False) for file in change)
-        lead = shared_lead(old, new)
-        lost, put = without(old[lead:], new[lead:]), without(new[lead:], old[lead:])
-        left = dict.fromkeys(lost, 0)
-        left |= Counter(line for line in new if line in left)
+        common = shared_lead(old, new)
+        lost, put = without(old[common:], new[common:]), without(new[common:], old[common:])
+        copies_left = dict.fromkeys(lost, 0)
+        copies_left |= Counter(line for line in new if line in copies_left)
         # A redaction that was rebased or squashed over an append leaves its line, and follows the append.
         for marked in takewhile(MARKER.search, put[len(lost) :]):
             if MARKER.sub(b"", marked).strip():
-                fits = (it for it in reversed(old) if it != marked and is_redaction(it, marked))
+                fits = (
+                    candidate
+                    for candidate in reversed(old)
+                    if candidate != marked and is_redaction(candidate, marked)
+                )
                 if line := next(fits, None):
-                    left[line] = new.count(line) - 1
-        return left
+                    copies_left[line] = new.count(line) - 1
+        return copies_left
 
-    def _in_file(self, file: File, left: dict[bytes, int]) -> Iterator[Return]:
+    def _in_file(self, file: File, copies_left: dict[bytes, int]) -> Iterator[UnredactedLine]:
+        """Yield the redacted lines that the file has more often than their redaction left them."""
         if not self._has_marker(file):
             return
-        places: dict[bytes, list[tuple[int, int]]] = {}
+        positions: dict[bytes, list[tuple[int, int]]] = {}
         marked, offset = {}, 0
         for number, line in enumerate(each_line(self.timeline.objects.chunks(file.blob)), 1):
-            if line in left:
-                places.setdefault(line, []).append((number, offset))
+            if line in copies_left:
+                positions.setdefault(line, []).append((number, offset))
             if b"[REDACTED:" in line:
                 marked[line] = number
             offset += len(line) + 1
-        for line, found in places.items():
-            if len(found) > left[line]:
-                forms = [it for it in marked if it != line and is_redaction(line, it)]
+        for line, found in positions.items():
+            if len(found) > copies_left[line]:
+                forms = [form for form in marked if form != line and is_redaction(line, form)]
                 if forms:
-                    yield Return(*found[-1], max(forms, key=len))
+                    yield UnredactedLine(*found[-1], max(forms, key=len))
 
     def _has_marker(self, file: File | None) -> bool:
         if file is None or file.mode != "file" or self.texts.is_attachment(file):
             return False
-        seam = b""
+        overlap = b""
         for chunk in canonical_chunks(self.timeline.objects.chunks(file.blob)):
-            if b"[REDACTED:" in seam + chunk:
+            if b"[REDACTED:" in overlap + chunk:
                 return True
-            seam = chunk[-10:]
+            overlap = chunk[-10:]
         return False
 
 
@@ -180,18 +204,20 @@ def _marked(lines: Iterable[bytes]) -> set[bytes]:
     return {line for line in lines if b"[REDACTED:" in line}
 
 
-class _Commit(NamedTuple):
+class _CommitInfo(NamedTuple):
     parents: tuple[str, ...]
     replayed: bool  # committed later than it was written, as by a rebase or a cherry-pick
 
 
-class _Redacted(NamedTuple):
+class _Phrase(NamedTuple):
+    """Redacted words, and the kind that their marker names."""
+
     text: str
     kind: str
 
 
 def joined_tips(repository: Repository) -> list[str]:
-    """The parents of the next commit, and the commit that is being squashed or picked into it."""
+    """Return the parents of the next commit, and the commit that is being squashed or picked into it."""
     tips = list(repository.next_parents)
     for name in ("SQUASH_MSG", "CHERRY_PICK_HEAD"):
         with suppress(OSError):
@@ -203,7 +229,7 @@ def joined_tips(repository: Repository) -> list[str]:
 
 
 def _replaced_parts(line: bytes, marked: bytes) -> Iterator[Hit]:
-    """Where in `line` the parts lie that its redacted form has markers for."""
+    """Yield the parts of `line` that its redacted form, `marked`, has markers for."""
     first, *pieces = MARKER.split(marked)
     start = len(first)
     for number, (marker, piece) in enumerate(zip(MARKER.findall(marked), pieces, strict=True), 1):
@@ -214,14 +240,16 @@ def _replaced_parts(line: bytes, marked: bytes) -> Iterator[Hit]:
 
 
 class _RedactedWords:
+    """Finds redacted words in lines that were written without the redaction in their history."""
+
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self.repository = timeline.repository
-        self._lines: dict[tuple[str, _Redacted], dict[bytes, list[Hit]]] = {}
+        self._lines: dict[tuple[str, _Phrase], dict[bytes, list[Hit]]] = {}
 
     @cached_property
     def came_back(self) -> dict[str, list[Hit]]:
-        """By path. Only what the pending change or the commits in question brought."""
+        """The hits by path, in what the pending change or the checked commits brought."""
         if not (self._tips[1:] or self.timeline.commits):
             return {}
         redactions = {commit: found for commit, found in self._redactions() if found}
@@ -230,7 +258,7 @@ class _RedactedWords:
         back: dict[str, set[Hit]] = {}
         for commit, found in redactions.items():
             for words, paths in found.items():
-                for path, line in self._unwanted(commit, words, paths, present.get(words, {})):
+                for path, line in self._lines_that_came_back(commit, words, paths, present.get(words, {})):
                     back.setdefault(path, set()).update(present[words][path][line])
         return {path: sorted(hits, key=lambda hit: hit.start) for path, hits in sorted(back.items())}
 
@@ -239,42 +267,42 @@ class _RedactedWords:
         return joined_tips(self.repository)
 
     @cached_property
-    def _history(self) -> dict[str, _Commit]:
-        """Parents first."""
+    def _history(self) -> dict[str, _CommitInfo]:
+        """All commits, parents first."""
         return _list_commits(self.repository, "--topo-order", "--reverse", *self._tips, "--")
 
     @cached_property
-    def _in_question(self) -> set[str | None]:
+    def _checked_commits(self) -> set[str | None]:
         return {step.commit for step in self.timeline.commits}
 
-    def _redactions(self) -> Iterator[tuple[str, dict[_Redacted, set[str]]]]:
-        """For each commit that may have been joined with other work: its words, and the files they left."""
+    def _redactions(self) -> Iterator[tuple[str, dict[_Phrase, set[str]]]]:
+        """Yield each redacting commit with its phrases and their files, if work was merged or replayed."""
         commits = _list_commits(self.repository, "--no-merges", *_WITH_TRAILER, *self._tips, "--")
         if marked := self._editable_with_marker():
-            options = ("--no-merges", "--full-history", f"--max-count={_MOST_EDITS}")
+            options = ("--no-merges", "--full-history", f"--max-count={_MAX_EDITS}")
             commits |= _list_commits(self.repository, *options, *self._tips, "--", *marked)
         listed = [(name, commit.parents) for name, commit in commits.items() if commit.parents]
         if not listed:
             return
         is_rebased = any(self._before_rebase(name) for name, _ in listed)
-        if not (is_rebased or self._tips[1:] or any(map(self._is_join, self._history))):
+        if not (is_rebased or self._tips[1:] or any(map(self._is_merged_or_replayed, self._history))):
             return
         config = self.timeline.book.config
         for logged in read_changes(self.repository, listed, [config.root] if config.root else []):
-            found: dict[_Redacted, set[str]] = {}
+            found: dict[_Phrase, set[str]] = {}
             for path, change in logged.changes[0].items():
                 if config.claims(path):
-                    for words in self._words_of(change, protected=config.protects(path)):
+                    for words in self._phrases_of(change, protected=config.protects(path)):
                         found.setdefault(words, set()).add(path)
             yield logged.commit, found
 
-    def _is_join(self, name: str) -> bool:
+    def _is_merged_or_replayed(self, name: str) -> bool:
         commit = self._history[name]
-        return name in self._in_question and (commit.replayed or len(commit.parents) > 1)
+        return name in self._checked_commits and (commit.replayed or len(commit.parents) > 1)
 
     def _before_rebase(self, commit: str) -> list[str]:
-        """Return the reflog's copies of a commit in question that have another parent."""
-        if commit not in self._in_question or commit not in self._reflog:
+        """Return the reflog's copies of a checked commit that have another parent."""
+        if commit not in self._checked_commits or commit not in self._reflog:
             return []
         identity, parents = self._reflog[commit]
         return [name for name, other in self._reflog.items() if other[0] == identity and other[1] != parents]
@@ -287,75 +315,87 @@ class _RedactedWords:
         return {name: (identity, parents) for name, identity, parents in rows}
 
     def _editable_with_marker(self) -> list[str]:
+        """Return the files that are not append-only and hold a marker. Their redactions need no trailer."""
         timeline, book = self.timeline, self.timeline.book
         files = [(path, book.snapshot.stat(path)) for path in book.kinds if not book.config.protects(path)]
-        if self._tips[1:]:  # a conflict may have been settled for the side with no marker
+        if self._tips[1:]:  # a conflict may have been resolved for the side with no marker
             files += [(path, timeline.revision(tip).stat(path)) for path, _ in files for tip in self._tips]
         timeline.objects.expect([file.blob for _, file in files if file and file.mode == "file"])
         return sorted({path for path, file in dict.fromkeys(files) if b"[REDACTED:" in self._text(file)})
 
-    def _words_of(self, change: Change, *, protected: bool) -> Iterator[_Redacted]:
+    def _phrases_of(self, change: Change, *, protected: bool) -> Iterator[_Phrase]:
         if change.old and b"[REDACTED:" in (new := self._text(change.new)):
             old = lines_of(self._text(change.old))
             edits, appended = edits_between(old, lines_of(new))
             if protected:  # rebased over an append, a redacted last line stays, and its new form follows
                 edits.append(Edit(0, old[::-1], tuple(takewhile(MARKER.search, filter(None, appended)))))
             for edit in edits:
-                yield from (words for words in _words_in(edit) if len(words.text) >= _SHORTEST)
+                yield from (words for words in _phrases_in(edit) if len(words.text) >= _MIN_PHRASE_LENGTH)
 
-    def _unwanted(
-        self, commit: str, words: _Redacted, paths: set[str], present: dict[str, dict[bytes, list[Hit]]]
+    def _lines_that_came_back(
+        self, commit: str, words: _Phrase, paths: set[str], present: dict[str, dict[bytes, list[Hit]]]
     ) -> Iterator[tuple[str, bytes]]:
-        """Those of the `present` lines with the words that came back after this commit redacted them."""
+        """Yield the path and the text of each `present` line that came back after this commit's redaction."""
         if not present:
             return
-        later = {commit: None}
+        descendants = {commit: None}
         for name, other in self._history.items():
-            if any(parent in later for parent in other.parents):
-                later[name] = None
-        joins = [self._history[name].parents for name in later if name != commit and self._is_join(name)]
-        without_it = {tip for tips in (*joins, self._tips) for tip in tips if tip not in later}
-        left = self._lines_at(commit, words)
-        foreign = {line for tip in without_it for line in self._lines_at(tip, words)}
+            if any(parent in descendants for parent in other.parents):
+                descendants[name] = None
+        joined_parents = [
+            self._history[name].parents
+            for name in descendants
+            if name != commit and self._is_merged_or_replayed(name)
+        ]
+        unaware_tips = {
+            tip for tips in (*joined_parents, self._tips) for tip in tips if tip not in descendants
+        }
+        left_on_purpose = self._lines_at(commit, words)
+        foreign = {line for tip in unaware_tips for line in self._lines_at(tip, words)}
         # A rebased redaction did not choose to leave the lines that only its new parent has.
         for original in self._before_rebase(commit):
             if original not in self._history:
-                unseen = left - self._lines_at(original, words)
-                left, foreign = left - unseen, foreign | unseen
+                unseen = left_on_purpose - self._lines_at(original, words)
+                left_on_purpose, foreign = left_on_purpose - unseen, foreign | unseen
         for path, lines in present.items():
-            if left and path not in paths:
+            if left_on_purpose and path not in paths:
                 continue  # only some files were redacted, and this is not one of them
             for line in lines:
-                if line in left:
-                    came_back = path in paths and self._is_join(commit)
+                if line in left_on_purpose:
+                    came_back = path in paths and self._is_merged_or_replayed(commit)
                 else:
-                    came_back = line in foreign or self._was_replayed(list(later), path, line)
+                    came_back = line in foreign or self._was_replayed(list(descendants), path, line)
                 if came_back:
                     yield path, line
 
     def _was_replayed(self, commits: Sequence[str], path: str, line: bytes) -> bool:
         """Whether the first of the commits to hold the line is one that was rebased or picked."""
 
-        def holds_it(name: str) -> bool:
+        def has_line(name: str) -> bool:
             return line in self._text(self.timeline.revision(name).stat(path))
 
-        first = bisect_left(commits, True, key=holds_it)
+        first = bisect_left(commits, True, key=has_line)
         return any(
-            self._is_join(name) and self._history[name].replayed for name in commits[first : first + 1]
+            self._is_merged_or_replayed(name) and self._history[name].replayed
+            for name in commits[first : first + 1]
         )
 
-    def _lines_at(self, commit: str, words: _Redacted) -> set[bytes]:
+    def _lines_at(self, commit: str, words: _Phrase) -> set[bytes]:
         snapshot = self.timeline.revision(commit)
         paths = list(filter(self.timeline.book.config.claims, snapshot.paths()))
         found = self._search(snapshot, paths, {words}).get(words, {})
         return {line for lines in found.values() for line in lines}
 
     def _search(
-        self, snapshot: Snapshot, paths: Sequence[str], wanted: set[_Redacted]
-    ) -> dict[_Redacted, dict[str, dict[bytes, list[Hit]]]]:
-        """By words, path and line. Each version of a file is searched once for the same words."""
+        self, snapshot: Snapshot, paths: Sequence[str], wanted: set[_Phrase]
+    ) -> dict[_Phrase, dict[str, dict[bytes, list[Hit]]]]:
+        """Return the hits by phrase, path and line. Each version of a file is searched once for a phrase."""
         files = {path: file for path in paths if wanted and (file := snapshot.stat(path))}
-        unread = [file for file in files.values() if any((file.blob, it) not in self._lines for it in wanted)]
+        unread = [
+            file
+            for file in files.values()
+            if any((file.blob, phrase) not in self._lines for phrase in wanted)
+        ]
         self.timeline.objects.expect([file.blob for file in unread if file.mode == "file"])
         searches = {words: Words(*words) for words in wanted}
         for file in unread:
@@ -366,7 +406,7 @@ class _RedactedWords:
                     if not hit.allowed:
                         start, end = text.rfind(b"\n", 0, hit.start) + 1, text.find(b"\n", hit.end)
                         lines.setdefault(text[start : end if end >= 0 else None], []).append(hit)
-        found: dict[_Redacted, dict[str, dict[bytes, list[Hit]]]] = {}
+        found: dict[_Phrase, dict[str, dict[bytes, list[Hit]]]] = {}
         for words in wanted:
             for path, file in files.items():
                 if lines := self._lines[file.blob, words]:
@@ -383,25 +423,23 @@ class _RedactedWords:
         return b"" if is_binary(data) else canonical(data)
 
 
-def _words_in(edit: Edit) -> list[_Redacted]:
-    """Words that ran over a line end have a marker on each line, and are put together again."""
-    found: list[_Redacted] = []
+def _phrases_in(edit: Edit) -> list[_Phrase]:
+    """Return the phrases that an edit redacted. One that ran over a line end is joined again."""
+    found: list[_Phrase] = []
     runs_on = False
     for line, marked in _redacted_lines(edit):
         for part in _replaced_parts(line, marked):
-            words = _Redacted(
-                re.sub(r"\\+[nr]", " ", to_text(line[part.start : part.end])).strip(), part.kind
-            )
+            words = _Phrase(re.sub(r"\\+[nr]", " ", to_text(line[part.start : part.end])).strip(), part.kind)
             starts_line = not line[: part.start].strip(b" \t>-*+#")
             if runs_on and starts_line and found[-1].kind == words.kind and found[-1] != words:
-                words = _Redacted(f"{found.pop().text} {words.text}", words.kind)
+                words = _Phrase(f"{found.pop().text} {words.text}", words.kind)
             found.append(words)
             runs_on = not line[part.end :].strip(b" \t\\")
     return found
 
 
 def _redacted_lines(edit: Edit) -> Iterator[tuple[bytes, bytes]]:
-    """Each old line with its redacted form, where it is plain which words each marker stands for."""
+    """Yield each old line with its redacted form, where it is clear which words each marker replaced."""
     for index, marked in enumerate(edit.put):
         pieces = MARKER.split(marked)
         if len(pieces) == 1 or any(len(piece) < 2 for piece in pieces[1:-1]):
@@ -413,7 +451,7 @@ def _redacted_lines(edit: Edit) -> Iterator[tuple[bytes, bytes]]:
             yield line, marked
 
 
-def _list_commits(repository: Repository, *arguments: str) -> dict[str, _Commit]:
+def _list_commits(repository: Repository, *arguments: str) -> dict[str, _CommitInfo]:
     output = repository.run("rev-list", "--format=%H %at %ct %P", *arguments).decode()
     rows = (row.split(" ") for row in output.splitlines()[1::2])
-    return {row[0]: _Commit(tuple(filter(None, row[3:])), row[1] != row[2]) for row in rows}
+    return {row[0]: _CommitInfo(tuple(filter(None, row[3:])), row[1] != row[2]) for row in rows}

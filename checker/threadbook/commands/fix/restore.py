@@ -100,7 +100,7 @@ class Restorer:
         self, path: str, debts: Sequence[Debt], original: Stream, current: Stream | None, kept: str
     ) -> None:
         debt, data = debts[0], current or stream_of(b"")
-        log, committed = debt.log, lines_in(original, debt.owed.lead)
+        log, committed = debt.log, lines_in(original, debt.required.lead)
         held = [committed, *(edit.put for it in debts for edit in it.fault.edits)]
         shown = lines_in(data, *held)
         if (now := self._hidden_again(path, debts, shown, committed)) != shown:
@@ -110,7 +110,7 @@ class Restorer:
         versions += redacted_forms(self.objects.repository, versions[:-1], now)
         lead = _lead(committed, debt, log=log)
         seen = now if self.subject.book.snapshot.stat(path) else ()
-        later = debt.caught_up(without(seen, ()) if log else seen).owed.rest
+        later = debt.with_appended(without(seen, ()) if log else seen).required.rest
         old = with_redactions(self._without_secrets(path, lead, data), versions)
         whole = with_redactions((*old, *self._without_secrets(path, later, data)), versions)
         rest = without(whole[len(old) :], ())
@@ -152,7 +152,7 @@ class Restorer:
 
     def _hidden_again(self, path: str, debts: Sequence[Debt], now: Lines, committed: Lines) -> Lines:
         """A redacted line that a commit or a merge brought back is no edit to keep: git has it."""
-        marked = [it for it in without((*committed, *debts[0].owed.rest), now) if MARKER.search(it)]
+        marked = [it for it in without((*committed, *debts[0].required.rest), now) if MARKER.search(it)]
         timeline = self.subject.timeline
         if not (marked and timeline):
             return now
@@ -328,6 +328,6 @@ def _encoded(text: Lines, model: Stream) -> Stream:
 def _lead(lines: Lines, debt: Debt, *, log: bool) -> Lines:
     """The start of these lines that is owed. In the log, that was counted without the blank ones."""
     if not log:
-        return lines[: len(debt.owed.lead)]
-    filled = [number for number, line in enumerate(lines, 1) if line.strip()][: len(debt.owed.lead)]
+        return lines[: len(debt.required.lead)]
+    filled = [number for number, line in enumerate(lines, 1) if line.strip()][: len(debt.required.lead)]
     return lines[: filled[-1] if filled else 0]
