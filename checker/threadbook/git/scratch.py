@@ -12,7 +12,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -24,7 +24,6 @@ from threadbook.base.files import draft_beside, replace_file, writing
 from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
 from threadbook.book.snapshot import on_disk
-from threadbook.extras.hooks import log as hook_log
 from threadbook.git.placeholder import add_placeholder
 from threadbook.git.repository import Repository
 from threadbook.git.setup import ignored
@@ -125,22 +124,6 @@ def scratch_folder(place: Place, config: Config, name: str) -> Path:
             folder.mkdir(parents=True, exist_ok=True)
             ignore.write_bytes(b"*\n")
     return folder
-
-
-def logged_hooks(
-    place: Place, config: Config, wanted: Mapping[str, Sequence[str]], since: str, limit: int
-) -> list[dict[str, str]]:
-    """Rows of the hook log, with the faults that had to wait for it. Makes no log where there is none."""
-    log = hook_log.HookLog(str(find_scratch(place, config) / hook_log.FOLDER))
-    try:
-        if place.repository:
-            log.take_spool(str(place.repository.common_dir))
-        return log.rows(wanted, since, limit) if Path(log.path).exists() else []
-    except (hook_log.LogError, OSError) as error:
-        hint = "Mend its folder's permissions, or delete the file: a new one is made."
-        raise ThreadbookError(f"the hook log {log.path} cannot be used: {error}", hint) from None
-    finally:
-        log.close()
 
 
 def _back_up(repository: Repository, config: Config, folder: Path, mirror: Path) -> None:

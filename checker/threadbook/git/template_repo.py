@@ -3,15 +3,12 @@
 import re
 import shutil
 import stat
-import tempfile
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.text import to_text
 from threadbook.book.snapshot import on_disk
 from threadbook.git.objects import Objects
-from threadbook.git.repository import GitError, git_in
+from threadbook.git.repository import git_in
 
 TEMPLATE_PARTS = ("copier.yml", "template", "schemas")
 
@@ -87,21 +84,3 @@ class Source:
                 file.chmod(0o755 if mode == "100755" else 0o644)
         finally:
             objects.close()
-
-
-class Merged(NamedTuple):
-    text: bytes
-    conflicts: int
-
-
-def merge_text(mine: bytes, base: bytes, theirs: bytes, prefer: Literal["ours", "theirs"] | None) -> Merged:
-    with tempfile.TemporaryDirectory(prefix="threadbook-") as folder:
-        sides = {"yours": mine, "before": base, "template": theirs}
-        for name, text in sides.items():
-            Path(folder, name).write_bytes(text)
-        options = ["--stdout", *([f"--{prefer}"] if prefer else [])]
-        with git_in(Path(folder)).start("merge-file", *options, *sides) as process:
-            text, errors = process.communicate()
-    if not 0 <= process.returncode < 128:
-        raise GitError(f"`git merge-file` failed: {to_text(errors).strip()}", "Save the file as UTF-8 text.")
-    return Merged(text, process.returncode)

@@ -7,8 +7,8 @@ import pytest
 from kit import WHY, Repo
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.config_files import ConfigError
-from threadbook.extras.hooks.log import HookLog, spool_fault
-from threadbook.git.scratch import find_scratch, logged_hooks, scratch_folder
+from threadbook.extras.hooks.log import HookLog, logged_hooks, spool_fault
+from threadbook.git.scratch import find_scratch, scratch_folder
 from threadbook.git.workspace import Place, standing_book
 
 BROKEN = {"threadbook.yml": "history: [\n"}
