@@ -67,7 +67,7 @@ class Subject:
         return filter(self.book.snapshot.stat, sorted(in_scope))
 
     def changed_files(self, wanted: Callable[[Config, str], bool]) -> list[str]:
-        """Return the `wanted` files that have no kind, and that are new or differ from every parent commit."""
+        """Return the `wanted` files that have no kind, and are new or differ from every parent."""
         if self.timeline is None:
             return []
         snapshot = self.book.snapshot
@@ -93,7 +93,7 @@ class Subject:
         return ((path, kind) for path, kind in kinds if kind and kind.holds_record(path))
 
     def quote(self, path: str, line: int | None, around: int | None = None) -> tuple[Quote, ...]:
-        """Return a line of a file with its secrets masked, or a long line's part `around` an offset."""
+        """Return a line with its secrets masked. A long line is cut down to the part `around` an offset."""
         if line is None:
             return ()
         snapshot = self.book.snapshot

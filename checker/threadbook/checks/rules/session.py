@@ -116,8 +116,10 @@ def thread_unindexed(context: Subject) -> Iterator[Finding]:
     state = index.state.path
     for path in index.missing():
         line = f"- {link_to(state, path, context.links.title(path))}"
-        hint = f"`threadbook check --fix` adds `{line}` under Active Threads. "
+        hint = (
+            f"`threadbook check --fix` adds `{line}` under Active Threads. "
             "If it is finished, change its Status."
+        )
         yield Finding(path, f"this thread is active, and {state} does not list it", hint)
     for path, (lines, *_) in index.leftover().items():
         message = f"{path} is listed as active, and its status is “{context.book.outline(path).status}”"

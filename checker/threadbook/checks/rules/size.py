@@ -145,7 +145,8 @@ def _over_bytes(context: Subject, path: str, kind: Kind, loaded: Loaded, limit: 
         and (block_size := _bytes(loaded.lines[block.start : block.stop])) >= limit
         and not _imports_adopted(loaded, block)
     ):
-        message = f"Threadbook's block in this bootstrap has {count(block_size, 'byte')}, and must stay under {limit:,}"
+        amount = count(block_size, "byte")
+        message = f"Threadbook's block in this bootstrap has {amount}, and must stay under {limit:,}"
         return _too_large(context, path, kind, loaded, block, message)
     if block or (kind.is_a("bootstrap") and _imports_adopted(loaded, whole)):
         loads = f"which every session loads; the aim is under {limit:,}"
