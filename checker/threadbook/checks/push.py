@@ -1,4 +1,4 @@
-"""Auditing the commits that a push would send. Neither the working tree nor the index is read."""
+"""Checking the commits that a push would send. Neither the working tree nor the index is read."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -26,8 +26,8 @@ from threadbook.scan.secrets import find_secrets
 _LOSS_RULES = ("history-removed", "history-rewritten")
 
 
-class Verdict(NamedTuple):
-    """What one book has against one ref. The report has only what the push brings."""
+class PushReport(NamedTuple):
+    """The findings that the push of one ref brings to one book."""
 
     ref: str
     root: str
@@ -42,7 +42,8 @@ class Tip(NamedTuple):
     replaces: str | None = None  # the commit at which that branch is now
 
 
-def audit_push(repository: Repository, remote: str, updates: Sequence[RefUpdate]) -> Iterator[Verdict]:
+def audit_push(repository: Repository, remote: str, updates: Sequence[RefUpdate]) -> Iterator[PushReport]:
+    """Check each ref that git lists for a pre-push hook, and yield the reports that have findings."""
     known = pushes.remote_tips(repository, remote)
     tips: dict[RefUpdate, Tip] = {}
     fetched = set()
@@ -54,59 +55,71 @@ def audit_push(repository: Repository, remote: str, updates: Sequence[RefUpdate]
         if commit and is_branch and update.remote_id and not old:
             # Git will reject this push unless it is forced, and a hook is not told which it is.
             if not (old := pushes.fetch_commit(repository, remote, update.remote_id)):
-                raise _fetch_first(branch, "cannot be checked against them")
+                raise _pull_first_error(branch, "cannot be checked against them")
             fetched.add(update)
         known += [old] if old else []
         if commit:  # a deletion sends nothing, and a tag may name a blob
             tips[update] = Tip(commit, branch, old) if is_branch else Tip(commit)
 
     newest = pushes.independent(repository, [tip.commit for tip in tips.values()])
-    judged = {tip.commit for tip in tips.values() if tip.branch}
+    checked = {tip.commit for tip in tips.values() if tip.branch}
     for update, tip in tips.items():
         yield from _audit_tag_message(repository, update, newest)
-        # An older commit goes with the newer one that holds it, and that may have fixed or waived its faults.
-        is_covered = tip.commit not in newest or (not tip.branch and tip.commit in judged)
+        # An older commit is checked with its descendant, which may have fixed or waived its errors.
+        is_covered = tip.commit not in newest or (not tip.branch and tip.commit in checked)
         if is_covered and not _is_forced(repository, tip):
             continue
-        judged.add(tip.commit)
-        for subject, report in audit_tip(repository, tip, known):
-            if update in fetched and any(it.rule in _LOSS_RULES and not it.commit for it in report.findings):
-                raise _fetch_first(tip.branch or "", "would drop their entries or sessions")
+        checked.add(tip.commit)
+        for context, report in audit_tip(repository, tip, known):
+            if update in fetched and any(
+                finding.rule in _LOSS_RULES and not finding.commit for finding in report.findings
+            ):
+                raise _pull_first_error(tip.branch or "", "would drop their entries or sessions")
             if report.findings:
-                yield Verdict(update.local_ref, subject.config.root, report)
+                yield PushReport(update.local_ref, context.config.root, report)
 
 
 def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterator[tuple[Subject, Report]]:
-    """For each book, what `tip` brings to a remote that has the commits `known`."""
+    """Yield, for each book, the errors that `tip` brings to a remote that has the commits `known`."""
     sent = pushes.outgoing(repository, [tip.commit], known)
     is_forced = _is_forced(repository, tip)
     if not (sent.commits or is_forced):
         return
-    # A fault that came from another remote is not this push's doing. A key must still not travel further.
-    own = pushes.outgoing(repository, [tip.commit], [*known, *pushes.remote_tips(repository)])
-    own = own if own.commits else Outgoing([], [tip.commit])
+    # This push is not to blame for an error from another remote, but a secret must not spread further.
+    unpublished = pushes.outgoing(repository, [tip.commit], [*known, *pushes.remote_tips(repository)])
+    unpublished = unpublished if unpublished.commits else Outgoing([], [tip.commit])
     holders = [tip.commit, *([tip.replaces] if tip.replaces else [])]
     with closing(Objects(AtCommit(repository, tip.commit, tip.branch))) as objects:
         for root in pushes.book_roots(repository, holders, sent.commits):
             touches_book = is_forced or pushes.touches(repository, root, sent.commits)
             if not (touches_book or _has_secret_in_message(objects, sent.commits)):
                 continue
-            subject = _open(objects, root, tip, sent)
-            assert subject.timeline
-            report = audit(subject)
-            errors = [it for it in report.findings if it.severity == "error"]
-            keys = _brought(subject, [it for it in errors if it.rule in SECRET_RULES], sent)
-            others = _brought(subject, [it for it in errors if it.rule not in SECRET_RULES], own)
-            if not subject.timeline.configs.at(tip.commit).is_book:  # it was moved, or taken out whole
-                others = [it for it in others if is_forced and it.rule in _LOSS_RULES and not it.commit]
+            context = _context_at(objects, root, tip, sent)
+            assert context.timeline
+            report = audit(context)
+            errors = [finding for finding in report.findings if finding.severity == "error"]
+            secrets = _new_findings(
+                context, [finding for finding in errors if finding.rule in SECRET_RULES], sent
+            )
+            others = _new_findings(
+                context, [finding for finding in errors if finding.rule not in SECRET_RULES], unpublished
+            )
+            if not context.timeline.configs.at(tip.commit).is_book:  # it was moved, or taken out whole
+                others = [
+                    finding
+                    for finding in others
+                    if is_forced and finding.rule in _LOSS_RULES and not finding.commit
+                ]
             if not sent.boundary:  # a first push: a plain check does not fail on how commits were made
-                others = [it for it in others if all_rules()[it.rule].family != "commit"]
+                others = [finding for finding in others if all_rules()[finding.rule].family != "commit"]
             others = [
-                replace(it, severity="warning") if all_rules()[it.rule].on_push == "warn" else it
-                for it in others
-                if all_rules()[it.rule].on_push != "skip"
+                replace(finding, severity="warning")
+                if all_rules()[finding.rule].on_push == "warn"
+                else finding
+                for finding in others
+                if all_rules()[finding.rule].on_push != "skip"
             ]
-            yield subject, replace(report, findings=(*keys, *others))
+            yield context, replace(report, findings=(*secrets, *others))
 
 
 def _has_secret_in_message(objects: Objects, commits: Sequence[str]) -> bool:
@@ -118,7 +131,7 @@ def _is_forced(repository: Repository, tip: Tip) -> bool:
     return tip.replaces is not None and not pushes.is_ancestor(repository, tip.replaces, tip.commit)
 
 
-def _open(objects: Objects, root: str, tip: Tip, sent: Outgoing) -> Subject:
+def _context_at(objects: Objects, root: str, tip: Tip, sent: Outgoing) -> Subject:
     repository, snapshot = objects.repository, Revision(objects, tip.commit)
     try:
         config = load_config(snapshot, root)
@@ -137,26 +150,30 @@ def _open(objects: Objects, root: str, tip: Tip, sent: Outgoing) -> Subject:
     return Subject(book, Timeline(objects, book, scope))
 
 
-def _brought(subject: Subject, findings: list[Finding], new: Outgoing) -> list[Finding]:
-    """Those that are neither of an older commit, nor in the files from which the new commits start."""
-    assert subject.timeline
+def _new_findings(context: Subject, findings: list[Finding], new: Outgoing) -> list[Finding]:
+    """Return the findings that are not about an older commit, nor in the files that the remote has."""
+    assert context.timeline
     commits = set(new.commits)
-    findings = [it for it in findings if it.commit is None or it.commit in commits]
+    findings = [finding for finding in findings if finding.commit is None or finding.commit in commits]
 
-    def in_files(finding: Finding) -> Finding:
+    def as_file_finding(finding: Finding) -> Finding:
         return replace(finding, rule="secret-found") if finding.rule in SECRET_RULES else finding
 
-    rules = {in_files(it).rule for it in findings}
+    rules = {as_file_finding(finding).rule for finding in findings}
     rules = {name for name in rules if all_rules()[name].reads in ("files", "book")}
-    paths = {it.path or "" for it in findings}
-    there: set[str] = set()
-    for book in filter(None, map(subject.timeline.book_at, new.boundary if rules else ())):
-        there |= {it.id for it in findings_of(Subject(book, subject.timeline, only=paths), sorted(rules))}
-    return [it for it in findings if in_files(it).id not in there]
+    paths = {finding.path or "" for finding in findings}
+    existing_ids: set[str] = set()
+    for book in filter(None, map(context.timeline.book_at, new.boundary if rules else ())):
+        existing_ids |= {
+            finding.id for finding in findings_of(Subject(book, context.timeline, only=paths), sorted(rules))
+        }
+    return [finding for finding in findings if as_file_finding(finding).id not in existing_ids]
 
 
-def _audit_tag_message(repository: Repository, update: RefUpdate, tips: Sequence[str]) -> Iterator[Verdict]:
-    """A key in the message of an annotated tag, if one of `tips` holds a book."""
+def _audit_tag_message(
+    repository: Repository, update: RefUpdate, tips: Sequence[str]
+) -> Iterator[PushReport]:
+    """Report a credential in the message of an annotated tag, if one of `tips` has a book."""
     if not update.local_id or repository.ask("cat-file", "-t", update.local_id) != "tag":
         return
     message = repository.run("cat-file", "tag", update.local_id).partition(b"\n\n")[2]
@@ -169,10 +186,10 @@ def _audit_tag_message(repository: Repository, update: RefUpdate, tips: Sequence
         for hit in hits
     ]
     if findings and pushes.book_roots(repository, tips, []):
-        errors = tuple(replace(it, severity="error") for it in findings)
-        yield Verdict(update.local_ref, "", Report(errors, files=0, commits=0))
+        errors = tuple(replace(finding, severity="error") for finding in findings)
+        yield PushReport(update.local_ref, "", Report(errors, files=0, commits=0))
 
 
-def _fetch_first(branch: str, harm: str) -> ThreadbookError:
+def _pull_first_error(branch: str, harm: str) -> ThreadbookError:
     message = f"the remote has commits on {branch} that you lack, and this push {harm}"
     return ThreadbookError(message, "Run `git pull`, and push again.")

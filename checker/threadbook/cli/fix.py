@@ -35,19 +35,19 @@ def waive_command(finding_id: str, reason: str, base: str | None, before: str | 
 
     if base is not None and before is not None:
         raise click.UsageError("Give only one of --base and --before.")
-    with Place(Path.cwd()) as place:
-        finding, is_new = waive(place, finding_id, reason, Scope(base=base, before=before))
+    with Place(Path.cwd()) as workspace:
+        finding, is_new = waive(workspace, finding_id, reason, Scope(base=base, before=before))
     what = finding.rule + (f" in {finding.path}" if finding.path else "")
-    path = place.root + WAIVERS_NAME
+    path = workspace.root + WAIVERS_NAME
     say(f"Waived {what}, in {path}." if is_new else f"{what} is waived already.")
-    if is_new and place.repository:
+    if is_new and workspace.repository:
         commit = f"git commit -m 'Accept a finding of {finding.rule}' -m 'The waiver gives the reason.'"
         say(f"It is staged. Commit it with the change, or first: `{commit} -- {pathspecs(path)}`")
 
 
 @click.command("redact")
 @click.argument("targets", metavar="[ID | PATH]...", nargs=-1, type=TEXT)
-@click.option("--text", type=TEXT, help="Redact these very words, which no scanner would find.")
+@click.option("--text", type=TEXT, help="Redact these exact words, which no scanner would find.")
 @click.option("--kind", default="text", show_default=True, help="With --text: the word in the marker.")
 @click.option("--rotated", is_flag=True, help="The credential is revoked: accept that history holds it.")
 @click.option("--unpushed", is_flag=True, help="Take credentials out of the commits that no remote has yet.")
@@ -57,9 +57,9 @@ def redact_command(
 ) -> int:
     """Replace secrets and personal details with [REDACTED:kind].
 
-    Takes the ids of findings, or files and folders; with none, all that `check` finds. Every copy of
-    a value goes, in every file. This is the one change that an append-only file allows. Earlier commits
-    still hold the text.
+    Takes the ids of findings, or files and folders; with none, all that `check` finds. Every copy of a value
+    is replaced, in every file. This is the one change that an append-only file allows. Earlier commits still
+    hold the text.
 
     \b
     Examples:
@@ -74,8 +74,8 @@ def redact_command(
 
         if text is not None or rotated:
             raise click.UsageError("--unpushed goes without --text and --rotated.")
-        with Place(Path.cwd()) as place:
-            for line in redact_unpushed(place, targets, dry_run=dry_run):
+        with Place(Path.cwd()) as workspace:
+            for line in redact_unpushed(workspace, targets, dry_run=dry_run):
                 say(line)
         return 0
     if text is not None and (len(text.strip()) < 2 or "\n" in text or "\r" in text):
@@ -84,16 +84,17 @@ def redact_command(
         raise click.UsageError("--kind takes a short word, such as name or address.")
     if text is not None and text.casefold() in kind.casefold():
         raise click.UsageError("--kind stays in the file, so it must not repeat --text.")
-    with Place(Path.cwd()) as place:
-        result = redact(place, targets, (text, kind) if text else None, rotated=rotated, dry_run=dry_run)
-        git = place.repository
+    with Place(Path.cwd()) as workspace:
+        result = redact(workspace, targets, (text, kind) if text else None, rotated=rotated, dry_run=dry_run)
+        git = workspace.repository
         is_merging = bool(git and git.next_parents[1:])
-    for line in _account(result, dry_run, is_merging):
+    for line in _report_lines(result, dry_run, is_merging):
         say(line)
     return 1 if result.refused else 0
 
 
-def _account(result: "Redaction", dry_run: bool, is_merging: bool) -> Iterator[str]:
+def _report_lines(result: "Redaction", dry_run: bool, is_merging: bool) -> Iterator[str]:
+    """Yield the lines that say what was redacted, what was not, and what to do next."""
     for path, hits in result.hits.items():
         for hit in hits:
             yield f"{'Would redact' if dry_run else 'Redacted'} {hit.label} at {path}:{hit.line}"
@@ -128,7 +129,7 @@ def _account(result: "Redaction", dry_run: bool, is_merging: bool) -> Iterator[s
         yield f"Stage it with `git add {pathspecs(*result.written)}`, and finish the merge: `{commit}`"
     elif result.committed:
         message = "-m 'Redact what must not be kept' -m 'It was committed by mistake.'"
-        paths = [it for it in result.written if it in result.committed or it.endswith(WAIVERS_NAME)]
+        paths = [path for path in result.written if path in result.committed or path.endswith(WAIVERS_NAME)]
         commit = f"git commit {message}{trailers} -- {pathspecs(*paths or result.committed)}"
         yield f"Commit it with `threadbook save -m WHAT --why WHY`, or: `{commit}`"
     elif result.waived:

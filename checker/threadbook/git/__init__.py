@@ -1,1 +1,1 @@
-"""The only code that runs git: snapshots, history and commit messages."""
+"""Everything that runs git: opening a workspace, reading snapshots and history, committing, and hooks."""

@@ -1,4 +1,4 @@
-"""What a CI job is to judge: the host's event, turned into a range of commits."""
+"""Turning the event of a CI job into the range of commits to check."""
 
 import json
 import re
@@ -17,18 +17,19 @@ _QUEUE_BRANCH = re.compile(r"gh-readonly-queue/(.+)/pr-\d+-([0-9a-f]{40,64})")
 
 
 @dataclass(frozen=True)
-class Event:
-    """One shape for both hosts. A `queue` holds commits as they will land; `other` names no range."""
+class CiEvent:
+    """An event on GitHub or GitLab. A "queue" holds commits as they will land, and "other" has no range."""
 
     kind: Literal["push", "request", "queue", "other"]
     name: str  # in the host's words
     branch: str = ""  # that was pushed, or is to be merged into
-    start: str = ""  # where that branch stood; empty if it is new
+    start: str = ""  # where that branch was; empty if it is new
     proposed: str = ""  # the last commit of a request
     default: str = ""  # the repository's default branch
 
 
-def read_event(env: Mapping[str, str]) -> Event:
+def read_event(env: Mapping[str, str]) -> CiEvent:
+    """Return the event that started this CI job."""
     if env.get("GITHUB_EVENT_NAME"):
         path = env.get("GITHUB_EVENT_PATH", "")
         try:
@@ -41,63 +42,63 @@ def read_event(env: Mapping[str, str]) -> Event:
     raise ThreadbookError("--ci needs GitHub Actions or GitLab CI, and this is neither", _BY_HAND)
 
 
-def _github(name: str, data: Any) -> Event:
+def _github(name: str, data: Any) -> CiEvent:
     if name == "merge_group":
         group = data["merge_group"]
-        return Event(
+        return CiEvent(
             "queue", "merge queue", group["base_ref"].removeprefix("refs/heads/"), _id(group["base_sha"])
         )
     if request := data.get("pull_request"):
         base = request["base"]
-        return Event(
+        return CiEvent(
             "request", "pull request", str(base["ref"]), _id(base["sha"]), _id(request["head"]["sha"])
         )
     if name != "push":
-        return Event("other", name)
+        return CiEvent("other", name)
     if not data["ref"].startswith("refs/heads/"):
-        return Event("other", "tag")
-    if not _id(data["after"], may_lack=True):
-        return Event("other", "deleted branch")
+        return CiEvent("other", "tag")
+    if not _id(data["after"], optional=True):
+        return CiEvent("other", "deleted branch")
     branch = data["ref"].removeprefix("refs/heads/")
     if queued := _QUEUE_BRANCH.fullmatch(branch):
-        return Event("queue", "merge queue", queued[1], queued[2])
+        return CiEvent("queue", "merge queue", queued[1], queued[2])
     default = str(data["repository"]["default_branch"])
-    return Event("push", "push", branch, _id(data["before"], may_lack=True), default=default)
+    return CiEvent("push", "push", branch, _id(data["before"], optional=True), default=default)
 
 
-def _gitlab(env: Mapping[str, str]) -> Event:
+def _gitlab(env: Mapping[str, str]) -> CiEvent:
     if target := env.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"):
         # Only a pipeline that runs on the merged result has the first of these.
         base = env.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") or env.get("CI_MERGE_REQUEST_DIFF_BASE_SHA", "")
         if env.get("CI_MERGE_REQUEST_EVENT_TYPE") == "merge_train":
-            return Event("queue", "merge train", target, _id(base))
-        return Event("request", "merge request", target, _id(base, may_lack=True))
+            return CiEvent("queue", "merge train", target, _id(base))
+        return CiEvent("request", "merge request", target, _id(base, optional=True))
     source, branch = env.get("CI_PIPELINE_SOURCE", "push"), env.get("CI_COMMIT_BRANCH")
     if not branch:
-        return Event("other", "tag" if env.get("CI_COMMIT_TAG") else source)
-    before = _id(env.get("CI_COMMIT_BEFORE_SHA", ""), may_lack=True)
+        return CiEvent("other", "tag" if env.get("CI_COMMIT_TAG") else source)
+    before = _id(env.get("CI_COMMIT_BEFORE_SHA", ""), optional=True)
     if source == "push" or (source == "parent_pipeline" and before):
-        return Event("push", "push", branch, before, default=env.get("CI_DEFAULT_BRANCH", ""))
-    return Event("other", source)
+        return CiEvent("push", "push", branch, before, default=env.get("CI_DEFAULT_BRANCH", ""))
+    return CiEvent("other", source)
 
 
-def _id(text: str, *, may_lack: bool = False) -> str:
-    """Hosts write zeros for no commit."""
-    if may_lack and not text.strip("0"):
+def _id(text: str, *, optional: bool = False) -> str:
+    """Validate a commit id. If it is optional, the zeros that hosts write for no commit become ""."""
+    if optional and not text.strip("0"):
         return ""
     if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", text):
         raise ThreadbookError(f"the CI event gives `{text}` where the id of a commit belongs", _BY_HAND)
     return text
 
 
-def choose_scope(event: Event, objects: Objects, root: str) -> tuple[Scope, str]:
-    """The range for the book in `root`, and a line that says which it is."""
+def choose_scope(event: CiEvent, objects: Objects, root: str) -> tuple[Scope, str]:
+    """Return the range to check for the book in `root`, and a line that tells the user about it."""
     repository = objects.repository
     if repository.head is None:
         raise ThreadbookError("--ci found no commit", "Check out the repository first.")
     if repository.shallow_ends:
         hint = 'Check out the whole history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: "0"` on GitLab.'
-        raise ThreadbookError("this clone is shallow, so the commits to judge are not all here", hint)
+        raise ThreadbookError("this clone is shallow, so the commits to check are not all here", hint)
     scope, name = Scope(), event.name
     if event.kind == "request":
         base = _request_base(event, repository)
@@ -110,7 +111,7 @@ def choose_scope(event: Event, objects: Objects, root: str) -> tuple[Scope, str]
     return scope, f"Event: {name}. Checking {f'with {flag}' if flag else 'the whole history'}."
 
 
-def _request_base(event: Event, repository: Repository) -> str:
+def _request_base(event: CiEvent, repository: Repository) -> str:
     if not event.start:  # GitLab names no base for a request that changes no file
         return _base(event, repository, f"refs/remotes/origin/{event.branch}")
     if event.proposed:
@@ -122,15 +123,16 @@ def _request_base(event: Event, repository: Repository) -> str:
     return _base(event, repository, event.start)
 
 
-def _push(event: Event, objects: Objects, root: str) -> tuple[Scope, str]:
+def _push(event: CiEvent, objects: Objects, root: str) -> tuple[Scope, str]:
+    """Return the range for a push, and a name for that kind of push."""
     repository = objects.repository
     here = (event.branch, repository.head or "")
-    # The default branch says whether there is a trunk: the commits being judged cannot.
+    # The default branch says whether there is a trunk: the commits being checked cannot.
     default = _remote_tip(repository, event.default) if event.branch != event.default else None
     config = PastConfigs(objects, root).at(default).config if default else None
     trunk = config.trunk if config else None
     if trunk and trunk != event.branch and (tip := _remote_tip(repository, trunk)):
-        # Such a branch may revise its own work, even by force, so it is judged as its pull request will be.
+        # Such a branch may revise its own work, even by force, so it is checked as its pull request will be.
         return Scope(base=tip), f"push beside the trunk {trunk}"
     if event.start:
         before = _old_tip(event, repository)
@@ -149,26 +151,26 @@ def _descends(repository: Repository, ancestor: str) -> bool:
     return repository.ask("merge-base", "--is-ancestor", ancestor, "HEAD") is not None
 
 
-def _base(event: Event, repository: Repository, name: str) -> str:
-    """Never fetched: a check of a stranger's work opens no connection."""
+def _base(event: CiEvent, repository: Repository, name: str) -> str:
+    """Return the commit that `name` names. It is not fetched: checking a stranger's work stays offline."""
     if commit := repository.commit_id(name):
         return commit
     hint = f'Check out all of {event.branch} too: `fetch-depth: 0` on GitHub, `GIT_DEPTH: "0"` on GitLab.'
-    raise ThreadbookError(f"the checkout lacks {name}, which the {event.name} is to be held against", hint)
+    raise ThreadbookError(f"the checkout lacks {name}, which the {event.name} is to be compared with", hint)
 
 
-def _old_tip(event: Event, repository: Repository) -> str:
-    """A forced push leaves the old commit on no branch, so no clone has it. Hosts keep it for a while."""
-    name, said = event.start, ""
+def _old_tip(event: CiEvent, repository: Repository) -> str:
+    """Return the commit that the push replaced. After a forced push only the host has it, so fetch it."""
+    name, details = event.start, ""
     if not repository.commit_id(name):
         try:
             repository.run("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", name)
         except GitError as error:
-            said = "\n" + error.message
+            details = "\n" + error.message
     if commit := repository.commit_id(name):
         return commit
     message = (
-        f"{event.branch} was at {name}, which this job cannot fetch, so lost text would not be seen{said}"
+        f"{event.branch} was at {name}, which this job cannot fetch, so lost text would not be seen{details}"
     )
     hint = f"In a clone that still has it, run `threadbook check --before {name}`. "
     raise ThreadbookError(message, hint + "A job that you start by hand checks the history that is left.")

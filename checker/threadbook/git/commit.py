@@ -17,8 +17,8 @@ from threadbook.git.repository import GitError, Repository, git_program
 # For each path, what the index lists: `MODE BLOB`, or None.
 Entries = dict[str, str | None]
 
-_UNDER_WAY = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
-_PATIENCE = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 1, 2)  # seconds between tries at an index that is locked
+_OPERATION_BY_REF = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+_RETRY_DELAYS = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 1, 2)  # seconds between tries at an index that is locked
 
 _SCISSORS = re.compile(r"^(\S+) -{24} >8 -{24}$", re.MULTILINE)
 _TRAILER = re.compile(r"([A-Za-z][\w-]*): *(.*)")
@@ -30,18 +30,19 @@ class CommitRefused(GitError):
 
 
 def current_head(repository: Repository) -> str | None:
-    """HEAD as it is now, where the repository may remember an older one."""
-    for remembered in ("head", "next_parents"):
-        vars(repository).pop(remembered, None)
+    """Return HEAD as it is now, and forget the one that the repository has cached."""
+    for cached in ("head", "next_parents"):
+        vars(repository).pop(cached, None)
     return repository.head
 
 
 def current_branch(repository: Repository) -> str | None:
+    """Return the full ref of the current branch, or None if HEAD is detached."""
     return repository.ask("symbolic-ref", "--quiet", "HEAD")
 
 
 def under_way(repository: Repository) -> str | None:
-    """The git command that is waiting for its commit."""
+    """Return the name of the git command that has stopped midway, such as "merge", or None."""
     if (repository.git_dir / "rebase-apply" / "applying").exists():
         return "am"
     if any((repository.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply")):
@@ -50,16 +51,17 @@ def under_way(repository: Repository) -> str | None:
         return "merge"
     # These are refs, and no files in a reftable repository. The full name tells them from a branch of
     # the same name, and is empty if there are both.
-    for name, work in _UNDER_WAY.items():
+    for name, operation in _OPERATION_BY_REF.items():
         if repository.ask("rev-parse", "--verify", "--quiet", "--symbolic-full-name", name) in (name, ""):
-            return work
+            return operation
     return None
 
 
 def refuse_unless_ready(repository: Repository) -> None:
-    if work := under_way(repository):
-        hint = f"Finish it with `git {work} --continue`, or give it up with `git {work} --abort`."
-        name = "`git am`" if work == "am" else f"a {work}"
+    """Raise an error if git cannot make an ordinary commit now."""
+    if operation := under_way(repository):
+        hint = f"Finish it with `git {operation} --continue`, or give it up with `git {operation} --abort`."
+        name = "`git am`" if operation == "am" else f"a {operation}"
         raise ThreadbookError(f"{name} is under way, so nothing else can be committed", hint)
     if unmerged := repository.names("ls-files", "-z", "--unmerged"):
         path = unmerged[0].split("\t", 1)[1]
@@ -70,35 +72,38 @@ def refuse_unless_ready(repository: Repository) -> None:
 
 
 def index_entries(repository: Repository, paths: Iterable[str]) -> Entries:
+    """Return what the index lists for each of `paths`."""
     entries: Entries = dict.fromkeys(paths)
     for row in repository.names("ls-files", "-z", "--stage"):
-        facts, path = row.split("\t", 1)
+        entry, path = row.split("\t", 1)
         if path in entries:
-            entries[path] = facts.rpartition(" ")[0]
+            entries[path] = entry.rpartition(" ")[0]
     return entries
 
 
 def blob_of(entry: str | None) -> str | None:
+    """Return the blob id in an index entry."""
     return entry and entry.split()[1]
 
 
 def set_entries(repository: Repository, entries: Mapping[str, str | None]) -> None:
+    """Put entries into the index. None removes the path."""
     if not entries:
         return
-    nothing = "0 " + "0" * (64 if repository.setting("extensions.objectFormat") == "sha256" else 40)
-    rows = (f"{entry or nothing}\t{path}" for path, entry in entries.items())
+    removal = "0 " + "0" * (64 if repository.setting("extensions.objectFormat") == "sha256" else 40)
+    rows = (f"{entry or removal}\t{path}" for path, entry in entries.items())
     _update_index(repository, ["--index-info"], rows)
 
 
 def stage(repository: Repository, paths: Sequence[str], executable: Iterable[str] = ()) -> None:
-    """`git add` these paths, whether they are there or gone."""
+    """Stage these paths, whether they exist or were deleted."""
     _update_index(repository, ["--add", "--remove", "--replace", "--stdin"], paths)
     if runnable := [path for path in executable if path in paths]:
         _update_index(repository, ["--chmod=+x", "--stdin"], runnable)  # the disk may have no such bit
 
 
 def stage_bytes(repository: Repository, files: Mapping[str, bytes]) -> None:
-    """Give files that are in the index other bytes there, whatever the disk holds."""
+    """Stage these bytes for these paths, whatever the disk holds."""
     entries = index_entries(repository, files) if files else {}
     for path, data in files.items():
         blob = repository.run("hash-object", "-w", "--stdin", feed=data).decode().strip()
@@ -107,16 +112,17 @@ def stage_bytes(repository: Repository, files: Mapping[str, bytes]) -> None:
 
 
 def commit_staged(repository: Repository, paths: Sequence[str], message: str, folder: Path) -> str | None:
-    """Commit what the index holds for `paths`, and only that. None if it changes nothing.
+    """Commit what is staged for `paths`, and only that. Return the commit, or None if nothing changed.
 
-    It is a real `git commit`, so hooks run and commits are signed. Its index is a copy in `folder`.
+    This runs a real `git commit`, so hooks run and commits are signed. It uses a copy of the index in
+    `folder`.
     """
     head, index = current_head(repository), folder / "index"
-    aside = repository.with_index(index)
+    temporary = repository.with_index(index)
     shutil.copy2(repository.top / to_text(repository.run("rev-parse", "--git-path", "index"))[:-1], index)
-    aside.run("read-tree", *(("--reset", "-i", head) if head else ("--empty",)))
-    set_entries(aside, index_entries(repository, paths))
-    tree = aside.run("write-tree").decode().strip()
+    temporary.run("read-tree", *(("--reset", "-i", head) if head else ("--empty",)))
+    set_entries(temporary, index_entries(repository, paths))
+    tree = temporary.run("write-tree").decode().strip()
     if head and tree == repository.ask("rev-parse", f"{head}^{{tree}}"):
         return None
 
@@ -125,8 +131,8 @@ def commit_staged(repository: Repository, paths: Sequence[str], message: str, fo
     # The user's own environment, since their hooks inherit it.
     env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
     env["THREADBOOK_MESSAGE_FILE"] = str(folder / "message")  # git gives a pre-commit hook no message
-    env |= {name: aside.env[name] for name in ("GIT_DIR", "GIT_WORK_TREE") if name in aside.env}
-    done = subprocess.run(
+    env |= {name: temporary.env[name] for name in ("GIT_DIR", "GIT_WORK_TREE") if name in temporary.env}
+    process = subprocess.run(
         [
             git_program(repository.env["PATH"]),
             *settings,
@@ -142,18 +148,18 @@ def commit_staged(repository: Repository, paths: Sequence[str], message: str, fo
         stderr=subprocess.STDOUT,
         check=False,
     )
-    if done.returncode:
-        subject, said = message.partition("\n")[0], to_text(done.stdout).strip()
+    if process.returncode:
+        subject, output = message.partition("\n")[0], to_text(process.stdout).strip()
         raise CommitRefused(
-            f"git would not make the commit “{subject}”" + (said and f":\n{said}"),
-            "Nothing was committed. Mend what it names, and run the command again.",
+            f"git would not make the commit “{subject}”" + (output and f":\n{output}"),
+            "Nothing was committed. Fix what it reports, and run the command again.",
         )
 
     commit = current_head(repository)
     assert commit
     made_tree, *parents = repository.run("rev-parse", f"{commit}^{{tree}}", f"{commit}^@").decode().split()
     if parents != ([head] if head else []):
-        # It was built on the older commit's files, and would quietly take the newer one back.
+        # It was built on the older commit's files, and would silently revert the newer commit.
         if parents and made_tree == tree:
             move_head(repository, parents[0], commit)
         raise CommitRefused("somebody else committed at the same moment", "Run the command again.")
@@ -163,19 +169,19 @@ def commit_staged(repository: Repository, paths: Sequence[str], message: str, fo
 
 
 def commits_since(repository: Repository, start: str | None) -> list[tuple[str, set[str]]] | None:
-    """The commits that lead from `start` to HEAD, each with its paths. None unless they are one line."""
+    """Return the commits from `start` to HEAD with their paths, or None unless they form a straight line."""
     head = current_head(repository)
     if head is None or head == start:
         return [] if head == start else None
     listed = repository.run("rev-list", "--reverse", "--parents", head, *([f"^{start}"] if start else []))
-    line = []
+    commits = []
     for commit, *parents in map(str.split, listed.decode().splitlines()):
         if parents != ([start] if start else []):
             return None
         options = ("-r", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames")
-        line.append((commit, set(repository.names("diff-tree", *options, commit))))
+        commits.append((commit, set(repository.names("diff-tree", *options, commit))))
         start = commit
-    return line or None
+    return commits or None
 
 
 def message_of(repository: Repository, commit: str) -> str:
@@ -189,15 +195,16 @@ def is_shared(repository: Repository, commit: str) -> bool:
 
 
 def move_head(repository: Repository, to: str | None, expected: str) -> None:
-    """Fails if HEAD is no longer `expected`. The reflog keeps the commits that are left behind."""
+    """Move HEAD, unless it is no longer `expected`. The reflog keeps the commits that are left behind."""
     target = ("HEAD", to, expected) if to else ("-d", "HEAD", expected)
     repository.run("update-ref", "-m", "threadbook: undo", *target)
     current_head(repository)
 
 
 def _update_index(repository: Repository, options: Sequence[str], rows: Iterable[str]) -> None:
+    """Run `git update-index`, and wait for a while if another process has locked the index."""
     feed = b"".join(to_bytes(row) + b"\0" for row in rows)
-    for pause in (*_PATIENCE, None) if feed else ():
+    for pause in (*_RETRY_DELAYS, None) if feed else ():
         try:
             repository.run("update-index", "-z", *options, feed=feed)
             return
@@ -209,6 +216,8 @@ def _update_index(repository: Repository, options: Sequence[str], rows: Iterable
 
 @dataclass(frozen=True)
 class Message:
+    """A commit message."""
+
     text: str
 
     @property
@@ -224,7 +233,7 @@ class Message:
         return "\n\n".join(paragraphs)
 
     def trailers(self, name: str) -> list[str]:
-        """Its values on any line but the first, since a squash leaves trailers in the middle, indented."""
+        """Return a trailer's values from any line but the first. A squash indents them mid-message."""
         pattern = rf"\n[ \t*]*{re.escape(name)}[ \t]*:[ \t]*(\S.*)"
         return [value.strip() for value in re.findall(pattern, self.text, re.IGNORECASE)]
 
@@ -236,7 +245,7 @@ class Author:
 
 
 def _is_trailer(line: str) -> bool:
-    """`Note: the barge was late` is prose. `Session: 12` and `Signed-off-by: A B C` are not."""
+    """Tell a trailer such as `Session: 12` from prose such as `Note: the barge was late`."""
     match = _TRAILER.fullmatch(line)
     if not match:
         return line.startswith("(cherry picked from commit")
@@ -246,7 +255,7 @@ def _is_trailer(line: str) -> bool:
 
 
 def parse_commit(data: bytes) -> tuple[Message, Author, int]:
-    """The message, the author and the number of parents of a commit object."""
+    """Return the message, the author and the number of parents of a commit object."""
     head, _, body = data.partition(b"\n\n")
     declared = re.search(rb"^encoding (.+)$", head, re.MULTILINE)
     encoding = declared[1].decode("ascii", "replace") if declared else "utf-8"
@@ -256,11 +265,12 @@ def parse_commit(data: bytes) -> tuple[Message, Author, int]:
 
 
 def next_author(repository: Repository) -> Author:
+    """Return the author that git would give the next commit."""
     return _author(repository.ask("var", "GIT_AUTHOR_IDENT") or "")
 
 
 def read_message_file(repository: Repository, file: Path) -> Message:
-    """What git will store of the file that a `commit-msg` hook is given."""
+    """Return the message that git will store for the file that a `commit-msg` hook is given."""
     try:
         data = canonical(file.read_bytes())
     except OSError as error:
@@ -271,23 +281,23 @@ def read_message_file(repository: Repository, file: Path) -> Message:
     settings = {key: value for key, _, value in (row.partition(" ") for row in rows)}
     text = _decoded(data, settings.get("i18n.commitencoding", "utf-8"))
 
-    sign = settings.get("core.commentstring") or settings.get("core.commentchar") or "#"
+    comment_sign = settings.get("core.commentstring") or settings.get("core.commentchar") or "#"
     if scissors := _SCISSORS.search(text):
-        text, sign = text[: scissors.start()], scissors[1]
-    elif sign == "auto":
+        text, comment_sign = text[: scissors.start()], scissors[1]
+    elif comment_sign == "auto":
         last = text.rstrip().rpartition("\n")[2][:1]
-        sign = last if last and last in "#;@!$%^&|:" else "#"
-    # Git tells a hook that no editor ran, in which case `#12 Mend the pump` is a subject.
+        comment_sign = last if last and last in "#;@!$%^&|:" else "#"
+    # Git tells a hook that no editor ran, in which case `#12 Fix the pump` is a subject.
     edited = os.environ.get("GIT_EDITOR") != ":"
     cleanup = settings.get("commit.cleanup", "default")
     if cleanup == "strip" or (cleanup == "default" and edited):
-        text = "\n".join(line for line in text.split("\n") if not line.startswith(sign))
+        text = "\n".join(line for line in text.split("\n") if not line.startswith(comment_sign))
     return Message(_tidy(text))
 
 
 def _decoded(data: bytes, encoding: str) -> str:
     try:
-        return data.decode(encoding, "replace").encode(errors="replace").decode()  # no half of a pair
+        return data.decode(encoding, "replace").encode(errors="replace").decode()  # drops lone surrogates
     except (LookupError, ValueError):
         return data.decode("utf-8", "replace")
 

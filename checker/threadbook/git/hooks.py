@@ -1,7 +1,8 @@
 """Installing the commit-msg and pre-push hooks beside the user's own. Nothing outside `.git` is written.
 
-A hook of the user's always keeps its name and its folder, since many find their work by them. A shell script
-gets one more line. Beside any other hook, git is sent to a folder of ours, whose hooks run the user's.
+A user's hook always keeps its name and its folder, because many hooks depend on them. A shell script gets one
+more line. For any other kind of hook, `core.hooksPath` is pointed at a relay folder of ours, whose hooks run
+both the user's and our check.
 """
 
 import os
@@ -134,18 +135,20 @@ _RUN_USERS_HOOK = '[ ! -x "$hook" ] || "$hook" "$@" || exit\n'
 
 
 def unchecked(repository: Repository) -> list[str]:
-    """Which of `commits` and `pushes` would go unchecked now."""
+    """Return which of "commits" and "pushes" no hook would check now."""
     folder = _active_folder(repository)
     return [
         what
         for name, what in _CHECKED.items()
-        if not ((repository.common_dir / _SCRIPTS[name]).is_file() and _has_call(_slot(folder, name), name))
+        if not (
+            (repository.common_dir / _SCRIPTS[name]).is_file() and _has_call(_hook_file(folder, name), name)
+        )
     ]
 
 
 def has_pre_commit(repository: Repository) -> bool:
-    """Whether the pre-commit framework has the commit-msg hook."""
-    return _is_pre_commits(_active_folder(repository) / "commit-msg")
+    """Whether the pre-commit framework manages the commit-msg hook."""
+    return _is_pre_commit_hook(_active_folder(repository) / "commit-msg")
 
 
 def finds_checker(repository: Repository) -> bool:
@@ -156,7 +159,7 @@ def finds_checker(repository: Repository) -> bool:
 
 
 def install_unless_declined(repository: Repository) -> str | None:
-    """As `install`, but leaves hooks that work, and a user who has switched hooks off, alone."""
+    """Like `install`, but do nothing if the hooks work or the user has switched them off."""
     if not (unchecked(repository) or _wrapper(repository)) and finds_checker(repository):
         return None
     if repository.ask("config", "--type=bool", "threadbook.installHooks") == "false":
@@ -167,7 +170,7 @@ def install_unless_declined(repository: Repository) -> str | None:
 
 
 def install(repository: Repository) -> str | None:
-    """Says what it did, or None if all was in place."""
+    """Install or repair the hooks. Return a note of what was done, or None if all was in place."""
     own = repository.common_dir / "hooks"
     paths = {"python": Path(sys.executable), "package": Path(__file__).resolve().parents[1]}
     quoted = {name: shlex.quote(path.as_posix()) for name, path in paths.items()}
@@ -176,16 +179,18 @@ def install(repository: Repository) -> str | None:
         (own / _RENAMED).replace(wrapper)
         notes.append(f"Gave your hook {_RENAMED} its name back.")
     was_missing = unchecked(repository)
-    renewed = _put(repository.common_dir / CHECK, to_bytes(_CHECK.format(**quoted)))
-    renewed |= _put(repository.common_dir / CHECK_PUSH, to_bytes(_CHECK_PUSH.format(**quoted)))
+    renewed = _write_script(repository.common_dir / CHECK, to_bytes(_CHECK.format(**quoted)))
+    renewed |= _write_script(repository.common_dir / CHECK_PUSH, to_bytes(_CHECK_PUSH.format(**quoted)))
     python = "".join(path.as_posix() + "\n" for path in paths.values())
-    _put(repository.common_dir / PYTHON, to_bytes(python))
+    _write_script(repository.common_dir / PYTHON, to_bytes(python))
     if was_missing:
         notes.insert(0, f"Installed git hooks that check {' and '.join(was_missing)}.")
     elif renewed:
         notes.insert(0, "Pointed the git hooks at this Threadbook.")
     if unchecked(repository):
-        slots = {name: _slot(own, name) for name in _CHECKED if not _has_call(_slot(own, name), name)}
+        slots = {
+            name: _hook_file(own, name) for name in _CHECKED if not _has_call(_hook_file(own, name), name)
+        }
         is_elsewhere = repository.setting("core.hooksPath") is not None or own.is_symlink()
         if is_elsewhere or not all(_can_take_call(hook, name) for name, hook in slots.items()):
             _relay(repository)
@@ -196,58 +201,58 @@ def install(repository: Repository) -> str | None:
 
 
 def _wrapper(repository: Repository) -> Path | None:
-    """The hook that stands in for one that was renamed. pre-commit may have moved it since."""
+    """Return the first release's wrapper around a renamed hook. pre-commit may have moved it since."""
     own = repository.common_dir / "hooks"
     candidates = [own / "commit-msg", own / "commit-msg.legacy"] if os.path.lexists(own / _RENAMED) else []
     return next((hook for hook in candidates if hook.is_file() and hook.read_bytes() == _WRAPPER), None)
 
 
-def _slot(folder: Path, name: str) -> Path:
-    """The file for our call. pre-commit runs `NAME.legacy` first, and leaves that one alone."""
-    return folder / (f"{name}.legacy" if _is_pre_commits(folder / name) else name)
+def _hook_file(folder: Path, name: str) -> Path:
+    """Return the file for our call. pre-commit runs `NAME.legacy` first, and leaves that one alone."""
+    return folder / (f"{name}.legacy" if _is_pre_commit_hook(folder / name) else name)
 
 
-def _is_pre_commits(hook: Path) -> bool:
-    return _runs(hook) and _PRE_COMMIT_MARK in hook.read_bytes()
+def _is_pre_commit_hook(hook: Path) -> bool:
+    return _is_executable(hook) and _PRE_COMMIT_MARK in hook.read_bytes()
 
 
 def _has_call(hook: Path, name: str) -> bool:
-    return _runs(hook) and f"/{_SCRIPTS[name]}".encode() in hook.read_bytes()
+    return _is_executable(hook) and f"/{_SCRIPTS[name]}".encode() in hook.read_bytes()
 
 
 def _can_take_call(hook: Path, name: str) -> bool:
-    """Whether it is missing, or is a plain shell script."""
+    """Whether the hook is missing, or is a plain shell script to which a line can be added."""
     if hook.is_symlink() or not hook.is_file():
         return not os.path.lexists(hook)
     first, _, rest = hook.read_bytes().partition(b"\n")
     is_shell = first.startswith(b"#!") and any(word.rpartition(b"/")[2] in _SHELLS for word in first.split())
     # Such a script hands itself to another interpreter, as pip's do in long paths.
     is_polyglot = re.search(rb"""(?m)^('{3}|"{3})|\bexec\b.*\s"?\$0"?(\s|$)""", rest)
-    return is_shell and not is_polyglot and (_runs(hook) or _CALLS[name].encode() in rest)
+    return is_shell and not is_polyglot and (_is_executable(hook) or _CALLS[name].encode() in rest)
 
 
 def _add_call(hook: Path, name: str) -> str | None:
-    """Says what it did to a hook that was there."""
+    """Add our line to the hook. Return a note if that changed a hook that existed."""
     call = _CALLS[name]
     if not hook.exists():
-        _put(hook, f"#!/bin/sh\n{call}\n{_LFS_UPLOAD if name == 'pre-push' else ''}".encode())
+        _write_script(hook, f"#!/bin/sh\n{call}\n{_LFS_UPLOAD if name == 'pre-push' else ''}".encode())
         return None
     first, _, rest = hook.read_bytes().partition(b"\n")
     if call.encode() in rest:
-        _put(hook, hook.read_bytes())
+        _write_script(hook, hook.read_bytes())
         return f"Made the {hook.name} hook executable again."
-    _put(hook, b"\n".join((first, call.encode(), rest)))
+    _write_script(hook, b"\n".join((first, call.encode(), rest)))
     return f"Added one line to your {hook.name} hook."
 
 
 def _relay(repository: Repository) -> None:
-    """Send git to a folder of ours, whose hooks run the user's where they are."""
+    """Point git at the relay folder, whose hooks run the user's where they are."""
     common = repository.common_dir
-    relay, theirs = common / RELAY, _active_folder(repository)
-    present = [file.name for file in theirs.glob("*") if _runs(file) and not file.suffix]
+    relay, users_folder = common / RELAY, _active_folder(repository)
+    present = [file.name for file in users_folder.glob("*") if _is_executable(file) and not file.suffix]
     for name in {*_RELAYED, *present} - {"config"}:  # no hook has that name, and our setting does
-        _put(relay / name, _relay_script(name).encode())
-    here = "".join(f"\\{c}" if c in "*?[\\" else c for c in common.as_posix())
+        _write_script(relay / name, _relay_script(name).encode())
+    here = "".join(f"\\{char}" if char in "*?[\\" else char for char in common.as_posix())
     # The later setting wins. The whole path serves all worktrees, and holds while the repository is here.
     # The relative one keeps the first worktree checked once the repository is moved or copied.
     includes = [("**/.git", "moved.config", f".git/{RELAY}")] if common == repository.top / ".git" else []
@@ -257,7 +262,7 @@ def _relay(repository: Repository) -> None:
         repository.ask("config", "--local", "--remove-section", f"includeIf.gitdir:{pattern}")
         repository.run("config", "--local", f"includeIf.gitdir:{pattern}.path", f"{RELAY}/{file}")
     if missing := unchecked(repository):
-        lines = (f"Add this line to {theirs / name}:\n{call}" for name, call in _CALLS.items())
+        lines = (f"Add this line to {users_folder / name}:\n{call}" for name, call in _CALLS.items())
         raise ThreadbookError(
             "core.hooksPath is set in a way that this repository cannot override, "
             f"so {' and '.join(missing)} are not checked",
@@ -279,12 +284,13 @@ def _active_folder(repository: Repository) -> Path:
     return repository.top / (repository.ask("rev-parse", "--git-path", "hooks") or "")
 
 
-def _runs(hook: Path) -> bool:
+def _is_executable(hook: Path) -> bool:
     return hook.is_file() and (sys.platform == "win32" or bool(hook.stat().st_mode & 0o100))
 
 
-def _put(file: Path, data: bytes) -> bool:
-    if _runs(file) and file.read_bytes() == data:
+def _write_script(file: Path, data: bytes) -> bool:
+    """Write an executable file, and return whether that changed anything."""
+    if _is_executable(file) and file.read_bytes() == data:
         return False
     replace_file(file, data, executable=True)
     return True

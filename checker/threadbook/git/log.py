@@ -1,4 +1,4 @@
-"""Reading the commit log: what each commit changed, and when each file first came."""
+"""Reading the commit log: what each commit changed, and when each file was first committed."""
 
 import re
 from collections.abc import Collection, Container, Iterator, Sequence
@@ -13,10 +13,12 @@ from threadbook.git.repository import GitError, Repository
 from threadbook.git.snapshots import file_of
 from threadbook.scan.secrets import find_secrets
 
-Listed = tuple[str, tuple[str, ...]]  # a commit and its parents
+CommitAndParents = tuple[str, tuple[str, ...]]  # a commit and its parents
 
 
 class Logged(NamedTuple):
+    """A commit and the files that it changed."""
+
     commit: str
     parents: tuple[str, ...]
     changes: tuple[dict[str, Change], ...]  # one for each parent; a first commit has one too
@@ -24,26 +26,31 @@ class Logged(NamedTuple):
 
 def list_commits(
     repository: Repository, tips: Sequence[str], without: Sequence[str], limit: int = -1
-) -> list[Listed]:
-    """What `tips` reach and `without` do not, parents first: the newest `limit`."""
+) -> list[CommitAndParents]:
+    """Return the newest `limit` commits that `tips` reach and `without` do not, parents first."""
     if not tips:
         return []
-    wanted = "".join(f"{line}\n" for line in (*tips, *(f"^{commit}" for commit in without)))
+    revisions = "".join(f"{line}\n" for line in (*tips, *(f"^{commit}" for commit in without)))
     order = ("--date-order", "--reverse", f"--max-count={limit}")  # by date, but never before a parent
-    listed = repository.run("rev-list", *order, "--parents", "--stdin", feed=wanted.encode())
+    listed = repository.run("rev-list", *order, "--parents", "--stdin", feed=revisions.encode())
     return [(row[0], tuple(row[1:])) for row in map(str.split, listed.decode().splitlines())]
 
 
 def read_log(repository: Repository, tip: str, without: Sequence[str], paths: Sequence[str]) -> list[Logged]:
+    """Return the changes under `paths` of each commit that `tip` reaches and `without` do not."""
     return read_changes(repository, list_commits(repository, [tip], without), paths)
 
 
 def read_changes(
-    repository: Repository, commits: Sequence[Listed], paths: Sequence[str], unread: Container[str] = ()
+    repository: Repository,
+    commits: Sequence[CommitAndParents],
+    paths: Sequence[str],
+    unread: Container[str] = (),
 ) -> list[Logged]:
-    """No `paths` means all. An `unread` commit seems to change nothing.
+    """Return what each commit changed under `paths`, or anywhere if there are none.
 
-    Paths limit the changes and never the commits, since git's history simplification hides side branches.
+    An `unread` commit is reported with no changes. Paths limit the changes and never the commits, because
+    git's history simplification would hide side branches.
     """
     pairs = "".join(
         f"{commit} {parent}".rstrip() + "\n"
@@ -54,6 +61,7 @@ def read_changes(
     options = ("--stdin", "-r", "-z", "--raw", "--root", "--always", "--no-renames", "--no-abbrev")
     output = repository.run("diff-tree", *options, "--", *paths, feed=pairs.encode()) if pairs else b""
 
+    # Each diff begins with a commit's id. For each file, `:MODE MODE BLOB BLOB STATUS` and its path follow.
     diffs: list[dict[str, Change]] = []
     words = iter(output.decode("utf-8", "surrogateescape").split("\0")[:-1])
     for word in words:
@@ -72,35 +80,50 @@ def read_changes(
 
 
 class Arrival(NamedTuple):
+    """The commit that first added a file."""
+
     rank: int  # of the commit, from the oldest
     commit: str
 
 
 def arrivals(objects: Objects, tip: str | None, folder: str) -> dict[str, Arrival]:
-    """By path. A file that is renamed unchanged keeps its first arrival."""
+    """Return the first commit of each path under `folder`. A file that is renamed unchanged keeps it."""
     repository, paths = objects.repository, [folder] if folder else []
     if tip is None:
         return {}
     cache, name = Cache(repository.common_dir), f"arrivals-{digest(folder, sorted(repository.shallow_ends))}"
     rows: dict[str, tuple[int, str]]
-    known, counted, rows = cache.load(name) or (None, 0, {})
-    log = read_log(repository, tip, [known], paths) if known and repository.commit_id(known) else None
+    cached_tip, cached_count, rows = cache.load(name) or (None, 0, {})
+    log = (
+        read_log(repository, tip, [cached_tip], paths)
+        if cached_tip and repository.commit_id(cached_tip)
+        else None
+    )
     # Only a straight line of commits on top of the known ones leaves their order as it was.
-    if log is None or [(known,), *((it.commit,) for it in log)] != [*(it.parents for it in log), (tip,)]:
-        log, counted, rows = read_log(repository, tip, [], paths), 0, {}
-    for rank, logged in enumerate(log, counted):
+    if log is None or not _is_straight_line(cached_tip, log, tip):
+        log, cached_count, rows = read_log(repository, tip, [], paths), 0, {}
+    for rank, logged in enumerate(log, cached_count):
         changes = logged.changes[0]
-        gone = {old: path for path, (old, new) in changes.items() if new is None}
+        deleted = {old: path for path, (old, new) in changes.items() if new is None}
         for path, (_, new) in changes.items():
             if path not in rows:
-                rows[path] = rows.get(gone.get(new, "")) or (rank, logged.commit)
+                rows[path] = rows.get(deleted.get(new, "")) or (rank, logged.commit)
     if log and tip == repository.head and not find_secrets(to_bytes("\n".join(rows))):
-        cache.store(name, (tip, counted + len(log), rows))
+        cache.store(name, (tip, cached_count + len(log), rows))
     return {path: Arrival(*row) for path, row in rows.items()}
 
 
+def _is_straight_line(start: str, log: Sequence[Logged], tip: str) -> bool:
+    """Whether the commits lead from `start` to `tip`, each with the one before it as its only parent."""
+    for logged in log:
+        if logged.parents != (start,):
+            return False
+        start = logged.commit
+    return start == tip
+
+
 def day_of(objects: Objects, commit: str) -> str:
-    """The day on which its author wrote it, where they were."""
+    """Return the day on which the commit was written, in its author's time zone."""
     stamp = re.search(rb"^author .* (\d{1,11}) ([-+])(\d\d)(\d\d)$", objects.read(commit), re.MULTILINE)
     if stamp is None:
         return ""
@@ -109,11 +132,12 @@ def day_of(objects: Objects, commit: str) -> str:
 
 
 def commits_changing(repository: Repository, path: str) -> list[str]:
-    """Newest first."""
+    """Return the commits that changed a path, newest first."""
     return repository.run("rev-list", "--topo-order", "HEAD", "--", path).decode().split()
 
 
 def read_at(repository: Repository, commit: str, path: str) -> bytes | None:
+    """Return a file's bytes at a commit, or None if the commit lacks it."""
     try:
         return repository.run("cat-file", "blob", f"{commit}:{path}")
     except GitError:
@@ -121,11 +145,12 @@ def read_at(repository: Repository, commit: str, path: str) -> bytes | None:
 
 
 def versions_of(repository: Repository, path: str) -> Iterator[bytes]:
-    """Newest first."""
+    """Yield each committed version of a file, newest first."""
     for commit in commits_changing(repository, path):
         if (data := read_at(repository, commit, path)) is not None:
             yield data
 
 
 def once_there(repository: Repository, paths: Collection[str]) -> set[str]:
+    """Return those of `paths` that some commit in HEAD's history has had."""
     return {path for path in paths if repository.run("rev-list", "-1", "--full-history", "HEAD", "--", path)}

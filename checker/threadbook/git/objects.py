@@ -16,7 +16,7 @@ from threadbook.git.repository import GitError, Repository
 
 POINTER_SIZES = range(120, 151)  # bytes
 
-_OPENING = b"version https://git-lfs.github.com/spec/v1\n"
+_POINTER_HEADER = b"version https://git-lfs.github.com/spec/v1\n"
 
 LARGE = 4 << 20  # a larger blob is streamed
 
@@ -27,22 +27,28 @@ _BATCH = 60  # requests at a time: they fit the smallest pipe, so that writing t
 
 
 class Pointer(NamedTuple):
+    """What a Git LFS pointer says about its file."""
+
     sha256: str
     size: int
 
 
 def pointer_in(data: bytes) -> Pointer | None:
-    if not data.startswith(_OPENING):
+    """Return the Git LFS pointer that `data` is, or None if it is anything else."""
+    if not data.startswith(_POINTER_HEADER):
         return None
-    match = re.fullmatch(rb"oid sha256:([0-9a-f]{64})\nsize (\d{1,18})\n", data[len(_OPENING) :])
+    match = re.fullmatch(rb"oid sha256:([0-9a-f]{64})\nsize (\d{1,18})\n", data[len(_POINTER_HEADER) :])
     return Pointer(match[1].decode(), int(match[2])) if match else None
 
 
-class Store:
+class LfsStore:
+    """The files that Git LFS has fetched into this clone."""
+
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
 
     def file_of(self, pointer: Pointer) -> Path | None:
+        """Return where the pointer's file is, or None if this clone lacks it."""
         file = self._folder / pointer.sha256[:2] / pointer.sha256[2:4] / pointer.sha256
         return file if file.is_file() and file.stat().st_size == pointer.size else None
 
@@ -55,7 +61,7 @@ class Store:
         return self.repository.common_dir / (self.repository.setting("lfs.storage") or "lfs") / "objects"
 
 
-class _Cut(NamedTuple):
+class _Prefix(NamedTuple):
     """A blob that is the first `size` bytes of the blob `whole`, up to the end of a line."""
 
     whole: str
@@ -63,11 +69,14 @@ class _Cut(NamedTuple):
 
 
 class Objects:
-    """A Git LFS pointer reads as the file that it stands for, if this clone has that."""
+    """Reads git's objects by their ids, through long-lived `git cat-file` processes.
+
+    A Git LFS pointer reads as the file that it stands for, if this clone has that file.
+    """
 
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self.lfs = Store(repository)
+        self.lfs = LfsStore(repository)
         self.unstored: dict[str, tuple[Snapshot, str]] = {}  # blobs that git lacks, and where they are
         self.unfetched: dict[str, Pointer] = {}  # the pointers met so far whose files this clone lacks
         self.met_pointer = False
@@ -76,15 +85,15 @@ class Objects:
         self._recent_bytes = 0
         self._sizes: dict[str, int] = {}
         self._queue: list[str] = []
-        self._places: dict[str, int] = {}
-        self._cuts: dict[str, _Cut] = {}
+        self._queue_positions: dict[str, int] = {}
+        self._prefixes: dict[str, _Prefix] = {}
 
     def close(self) -> None:
         while self._processes:
-            _end(self._processes.popitem()[1])
+            _stop_process(self._processes.popitem()[1])
 
     def read(self, name: str) -> bytes:
-        """All of it in memory. For a file that may be large, there is `chunks`."""
+        """Return a whole object. Use `chunks` for a file that may be large."""
         if (data := self.if_small(name)) is not None:
             return data
         whole = io.BytesIO()  # unlike `join`, it needs the room only once
@@ -92,13 +101,13 @@ class Objects:
         return whole.getvalue()
 
     def if_small(self, name: str) -> bytes | None:
-        """None for a blob that is, or is cut from one that is, `LARGE`."""
+        """Return an object, or None if it, or the version that it is read from, is larger than `LARGE`."""
         if name in self.unstored:
             snapshot, path = self.unstored[name]
             return snapshot.read(path) if snapshot.size(path) <= LARGE else None
-        if (cut := self._cuts.get(name)) and cut.whole != name:
-            whole = self.if_small(cut.whole)
-            return whole and whole[: cut.size]
+        if (prefix := self._prefixes.get(name)) and prefix.whole != name:
+            whole = self.if_small(prefix.whole)
+            return whole and whole[: prefix.size]
         data = self._stored(name)
         if data is None or not (pointer := pointer_in(data)):
             return data
@@ -109,47 +118,53 @@ class Objects:
         return data
 
     def chunks(self, name: str) -> Iterable[bytes]:
+        """Return an object in pieces, without holding a large one in memory."""
         if (data := self.if_small(name)) is not None:
             return (data,)
         if name in self.unstored:
             return chunks_of(*self.unstored[name])
-        if (cut := self._cuts.get(name)) and cut.whole != name:
-            return _first(cut.size, self.chunks(cut.whole))
+        if (prefix := self._prefixes.get(name)) and prefix.whole != name:
+            return _first_bytes(prefix.size, self.chunks(prefix.whole))
         if (pointer := self._pointer(name)) and (file := self.lfs.file_of(pointer)):
             return chunks_from_disk(file)
         return self._streamed(name)
 
     def expect(self, names: Sequence[str], *, small: bool = False) -> None:
-        """These are about to be read in this order, so each request may bring the next ones too."""
+        """Announce that these will be read in this order, so that each request fetches the next ones too.
+
+        `small` says that all are known to be small, which saves asking for their sizes.
+        """
         if len(names) > _BATCH:
             if not small:
                 self._learn_sizes(names)
-            self._queue = [it for it in dict.fromkeys(names) if self._sizes.get(it, 0) <= _SMALL_BYTES]
-            self._places = {name: place for place, name in enumerate(self._queue)}
+            self._queue = [name for name in dict.fromkeys(names) if self._sizes.get(name, 0) <= _SMALL_BYTES]
+            self._queue_positions = {name: position for position, name in enumerate(self._queue)}
 
     def size(self, name: str) -> int:
-        """That of what `read` gives."""
+        """Return the size of what `read` would return."""
         if name in self.unstored:
             snapshot, path = self.unstored[name]
             return snapshot.size(path)
-        if cut := self._cuts.get(name):
-            return cut.size
+        if prefix := self._prefixes.get(name):
+            return prefix.size
         pointer = self._pointer(name)
         return pointer.size if pointer and self.lfs.file_of(pointer) else self._stored_size(name)
 
     def lacking(self, names: Sequence[str]) -> set[str]:
-        """Those that are LFS pointers to files which this clone does not have."""
+        """Return those of `names` that are LFS pointers to files which this clone does not have."""
         self._learn_sizes([name for name in names if name not in self._recent])
-        sizes = {it: self.size(it) if it in self.unstored else self._stored_size(it) for it in set(names)}
+        sizes = {
+            name: self.size(name) if name in self.unstored else self._stored_size(name) for name in set(names)
+        }
         short = [name for name, size in sizes.items() if size in POINTER_SIZES]
         self.expect(short, small=True)
         pointers = {name: pointer_in(self.if_small(name) or b"") for name in short}
-        return {name for name, it in pointers.items() if it and not self.lfs.file_of(it)}
+        return {name for name, pointer in pointers.items() if pointer and not self.lfs.file_of(pointer)}
 
     def seam(self, old: str, chunks: Iterable[bytes]) -> bytes | None:
-        """If the chunks begin with the blob `old`: its last byte, and the next one if there is any.
+        """If the chunks begin with the blob `old`, return its last byte and the next one. Otherwise None.
 
-        Its id is enough to tell, so this works for a file that LFS has not fetched too.
+        This compares hashes and never reads `old`, so it also works for a file that LFS has not fetched.
         """
         if pointer := self._pointer(old):
             name, left, digest = pointer.sha256, pointer.size, hashlib.sha256()
@@ -157,58 +172,60 @@ class Objects:
             name, left = old, self.size(old)
             digest = hashlib.new("sha1" if len(old) == 40 else "sha256", usedforsecurity=False)
             digest.update(b"blob %d\0" % left)
-        seam = b""
+        boundary = b""
         for chunk in chunks:
             digest.update(memoryview(chunk)[:left])
-            seam += chunk[max(left - 1, 0) : left + 1]
+            boundary += chunk[max(left - 1, 0) : left + 1]
             if left < len(chunk):
                 break
             left -= len(chunk)
-        return seam if digest.hexdigest() == name else None
+        return boundary if digest.hexdigest() == name else None
 
     def trace_growth(self, versions: Sequence[str]) -> None:
-        """Prove the versions of one file, oldest first, to be starts of a later one, without reading them.
+        """Note which versions of one file, oldest first, are prefixes of a later one, without reading them.
 
-        A log that grows in every commit has versions of quadratic size. Their ids say the same as their
-        bytes: hash the newest one's first `size` bytes and compare.
+        Reading every version of a log that grows in each commit takes quadratic time. But a blob's id is a
+        hash of its bytes. So if the versions have 10, 25 and 40 bytes, only the last one is read, and the
+        hashes of its first 10 and 25 bytes are compared with the other two ids.
         """
         whole, data = "", None
         self._learn_sizes(versions)
         for blob in reversed(versions):
-            if blob in self._cuts or blob in self.unstored:
+            if blob in self._prefixes or blob in self.unstored:
                 continue
             size = pointer.size if (pointer := self._pointer(blob)) else self.size(blob)
-            if whole and size < self._cuts[whole].size:
-                if data is None and self._cuts[whole].size <= _HELD_BYTES:
+            if whole and size < self._prefixes[whole].size:
+                if data is None and self._prefixes[whole].size <= _HELD_BYTES:
                     data = self.read(whole)
                 if (self.seam(blob, (data,) if data else self.chunks(whole)) or b"").startswith(b"\n"):
-                    self._cuts[blob] = _Cut(whole, size)
+                    self._prefixes[blob] = _Prefix(whole, size)
                     continue
             if not pointer or self.lfs.file_of(pointer):
                 whole, data = blob, None
-                self._cuts[blob] = _Cut(whole, size)
+                self._prefixes[blob] = _Prefix(whole, size)
 
     def whole_of(self, blob: str) -> str:
-        """A blob that is known to begin with all the lines of this one; failing that, itself."""
-        cut = self._cuts.get(blob)
-        return cut.whole if cut else blob
+        """Return a blob that is known to begin with all the lines of this one, or else the blob itself."""
+        prefix = self._prefixes.get(blob)
+        return prefix.whole if prefix else blob
 
     def known_to_grow(self, old: str, new: str) -> bool:
-        one, other = self._cuts.get(old), self._cuts.get(new)
+        """Whether `trace_growth` has shown that `new` begins with `old`."""
+        one, other = self._prefixes.get(old), self._prefixes.get(new)
         return bool(one and other and one.whole == other.whole and one.size <= other.size)
 
     def _stored(self, name: str) -> bytes | None:
-        """The object as git has it. None if it is large."""
+        """Return the object as git stores it, without following a pointer, or None if it is large."""
         if name in self._recent or self._sizes.get(name, 0) > LARGE:
             return self._recent.get(name)
-        names = [name, *self._following(name)]
+        names = [name, *self._prefetched_with(name)]
         output = self._send("--batch", names)
-        # Every answer is read before any fault is raised, or the next request would get a stale one.
+        # Every answer is read before any error is raised, or the next request would get a stale one.
         for other in names:
             header = output.readline().split()
             if len(header) == 3 and int(header[2]) > LARGE:
                 self._sizes[other] = int(header[2])
-                _end(self._processes.pop("--batch"))
+                _stop_process(self._processes.pop("--batch"))
                 break
             data = output.read(int(header[2])) if len(header) == 3 else None
             if data is not None and output.read(1) == b"\n":
@@ -237,7 +254,7 @@ class Objects:
         return pointer_in(self._stored(name) or b"")
 
     def _streamed(self, name: str) -> Iterator[bytes]:
-        """Through a process of its own, so that a reader may stop early or read two at once."""
+        """Yield chunks from a separate process, so that a reader may stop early or read two at once."""
         left, process = self._stored_size(name), self.repository.start("cat-file", "--batch")
         assert process.stdin
         assert process.stdout
@@ -251,7 +268,7 @@ class Objects:
                 left -= len(chunk)
                 yield chunk
         finally:
-            _end(process)
+            _stop_process(process)
 
     def _learn_sizes(self, names: Sequence[str]) -> None:
         unknown = [
@@ -265,10 +282,10 @@ class Objects:
                 row[0]: int(row[2]) for row in map(str.split, listed.decode().splitlines()) if row[2:]
             }
 
-    def _following(self, name: str) -> list[str]:
-        place = self._places.pop(name, None)
-        ahead = [] if place is None else self._queue[place + 1 : place + _BATCH]
-        return [it for it in ahead if it not in self._recent and it not in self.unstored]
+    def _prefetched_with(self, name: str) -> list[str]:
+        position = self._queue_positions.pop(name, None)
+        ahead = [] if position is None else self._queue[position + 1 : position + _BATCH]
+        return [other for other in ahead if other not in self._recent and other not in self.unstored]
 
     def _send(self, mode: str, names: Sequence[str]) -> IO[bytes]:
         if mode not in self._processes:
@@ -286,13 +303,13 @@ class Objects:
         return GitError(f"git does not have the object {name}, or it is damaged", hint)
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def _stop_process(process: "subprocess.Popen[bytes]") -> None:
     process.kill()
     with suppress(OSError), process:
         pass
 
 
-def _first(size: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _first_bytes(size: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
     for chunk in chunks:
         yield chunk[:size]
         if (size := size - len(chunk)) <= 0:

@@ -10,7 +10,7 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import to_bytes
 from threadbook.book.config import CONFIG_NAME
 from threadbook.git.commit import set_entries
-from threadbook.git.log import Listed
+from threadbook.git.log import CommitAndParents
 from threadbook.git.repository import Repository
 
 _CONFIGS = (f":(glob)**/{CONFIG_NAME}", ":(glob,exclude)**/.*/workflows/*", ":(exclude).gitlab/")
@@ -30,6 +30,8 @@ class RefUpdate(NamedTuple):
 
 
 class Outgoing(NamedTuple):
+    """The commits that a remote lacks."""
+
     commits: list[str]  # newest first
     boundary: list[str]  # their parents that the remote has, newest first
 
@@ -50,6 +52,7 @@ class AtCommit(Repository):
 
 
 def parse_updates(lines: str) -> list[RefUpdate]:
+    """Parse what git gives a pre-push hook on its standard input."""
     updates = []
     for line in filter(None, lines.split("\n")):
         words = line.rsplit(" ", 3)  # the first is as the user typed it, such as `main@{1 day ago}`
@@ -62,7 +65,7 @@ def parse_updates(lines: str) -> list[RefUpdate]:
 
 
 def remote_tips(repository: Repository, remote: str | None = None) -> list[str]:
-    """The commits at which this clone last saw a remote's branches. None means every remote."""
+    """Return the commits at which this clone last saw a remote's branches. None means every remote."""
     prefixes = ["refs/remotes/"]
     if remote is not None:
         names = (repository.ask("remote") or "").splitlines()
@@ -75,15 +78,15 @@ def remote_tips(repository: Repository, remote: str | None = None) -> list[str]:
 
 
 def outgoing(repository: Repository, tips: Sequence[str], known: Sequence[str]) -> Outgoing:
-    """What `tips` reach and `known` do not."""
-    wanted = "".join(f"{line}\n" for line in (*tips, *(f"^{commit}" for commit in known)))
-    listed = repository.run("rev-list", "--date-order", "--boundary", "--stdin", feed=wanted.encode())
+    """Return the commits that `tips` reach and `known` do not."""
+    revisions = "".join(f"{line}\n" for line in (*tips, *(f"^{commit}" for commit in known)))
+    listed = repository.run("rev-list", "--date-order", "--boundary", "--stdin", feed=revisions.encode())
     rows = listed.decode().split()
     return Outgoing([row for row in rows if row[0] != "-"], [row[1:] for row in rows if row[0] == "-"])
 
 
 def independent(repository: Repository, commits: Collection[str]) -> list[str]:
-    """Those that are no ancestor of another."""
+    """Return those of `commits` that are not an ancestor of another."""
     unique = sorted(set(commits))
     return repository.run("merge-base", "--independent", *unique).decode().split() if unique else []
 
@@ -93,14 +96,14 @@ def is_ancestor(repository: Repository, older: str, newer: str) -> bool:
 
 
 def fetch_commit(repository: Repository, remote: str, commit: str) -> str | None:
-    """Get a commit from the remote without moving a ref, which would defeat --force-with-lease."""
+    """Fetch a commit without moving a ref, since that would defeat --force-with-lease."""
     options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=")
     repository.ask("fetch", *options, "--", remote, commit)
     return repository.commit_id(commit)
 
 
 def book_roots(repository: Repository, whole: Sequence[str], changing: Sequence[str]) -> list[str]:
-    """The folders of the books that the commits `whole` hold, or whose config one of `changing` changes."""
+    """Return the folders of the books that the commits `whole` have, or whose config `changing` change."""
     git = repository.with_pathspec_magic()
     listing = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id")
     empty_tree = git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
@@ -118,7 +121,7 @@ def touches(repository: Repository, folder: str, commits: Sequence[str]) -> bool
 
 
 def local_refs(repository: Repository) -> dict[str, str]:
-    """The commit of each branch and tag, and of a detached HEAD."""
+    """Return the commit of each branch and tag, and of a detached HEAD."""
     fields = "--format=%(refname) %(objecttype) %(objectname) %(*objecttype) %(*objectname)"
     listed = repository.ask("for-each-ref", fields, "refs/heads", "refs/tags") or ""
     rows = [row.rstrip(" ").split(" ") for row in listed.split("\n") if row]
@@ -127,23 +130,23 @@ def local_refs(repository: Repository) -> dict[str, str]:
 
 
 def entries_at(repository: Repository, commit: str, paths: Collection[str]) -> dict[str, str]:
-    """`MODE BLOB` for those of `paths` that the commit has."""
+    """Return `MODE BLOB` for those of `paths` that the commit has."""
     rows = repository.names("ls-tree", "-z", "--full-tree", commit, "--", *paths) if paths else []
-    facts = (row.split("\t", 1) for row in rows)
-    return {path: entry.replace(" blob ", " ") for entry, path in facts if " blob " in entry}
+    fields = (row.split("\t", 1) for row in rows)
+    return {path: entry.replace(" blob ", " ") for entry, path in fields if " blob " in entry}
 
 
 def rewrite_commits(
     repository: Repository,
-    commits: Sequence[Listed],
+    commits: Sequence[CommitAndParents],
     paths: Collection[str],
     blobs: Mapping[str, str | None],
     reword: Callable[[bytes], bytes],
 ) -> dict[str, str]:
-    """The new id of each commit that changes. `commits` come parents first, and no ref is moved.
+    """Write new versions of `commits`, which come parents first, and return the new id of each that changed.
 
-    At `paths`, each of `blobs` gives way to its value. None means the version that the first parent has.
-    Authors, dates and merges stay as they are.
+    At `paths`, each key of `blobs` is replaced with its value, or for None with the version that the first
+    parent has. `reword` is applied to each message. Authors, dates and merges are kept, and no ref is moved.
     """
     new_ids: dict[str, str] = {}
     for commit, old_parents in commits:
@@ -158,7 +161,10 @@ def rewrite_commits(
         header, _, message = repository.run("cat-file", "commit", commit).partition(b"\n\n")
         new_message = reword(message)
         if changes or new_message != message or parents != list(old_parents):
-            links = [f"tree {_tree_with(repository, commit, changes)}", *(f"parent {it}" for it in parents)]
+            links = [
+                f"tree {_tree_with(repository, commit, changes)}",
+                *(f"parent {parent}" for parent in parents),
+            ]
             rest = _SIGNATURES.sub(b"", header).split(b"\n")[len(links) :]
             text = b"\n".join((*map(str.encode, links), *rest, b"", new_message))
             new_ids[commit] = store(repository, "commit", text)
@@ -166,7 +172,7 @@ def rewrite_commits(
 
 
 def move_refs(repository: Repository, refs: Mapping[str, str], new_ids: Mapping[str, str]) -> None:
-    """All or none. `refs` are from `local_refs`, and a branch that has moved since is not overwritten."""
+    """Move all of `refs` to their rewritten commits, or none if one has moved since `local_refs`."""
     lines = []
     for ref, commit in refs.items():
         old, new = commit, new_ids[commit]
@@ -179,12 +185,14 @@ def move_refs(repository: Repository, refs: Mapping[str, str], new_ids: Mapping[
 
 
 def store(repository: Repository, kind: str, data: bytes) -> str:
+    """Write an object of this type, and return its id."""
     return repository.run("hash-object", "-w", "-t", kind, "--stdin", feed=data).decode().strip()
 
 
 def _tree_with(repository: Repository, commit: str, changes: Mapping[str, str | None]) -> str:
+    """Write the commit's tree with some entries changed, and return its id."""
     with tempfile.TemporaryDirectory(prefix="threadbook-") as folder:
-        aside = repository.with_index(Path(folder, "index"))
-        aside.run("read-tree", commit)
-        set_entries(aside, changes)
-        return aside.run("write-tree").decode().strip()
+        temporary = repository.with_index(Path(folder, "index"))
+        temporary.run("read-tree", commit)
+        set_entries(temporary, changes)
+        return temporary.run("write-tree").decode().strip()

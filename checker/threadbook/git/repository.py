@@ -8,9 +8,9 @@ from pathlib import Path
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import to_bytes, to_text
 
-PLACEHOLDER = "threadbook-placeholder"  # marks the empty repository in scratch/, which is passed over
+PLACEHOLDER = "threadbook-placeholder"  # marks the empty repository in scratch/, which `find` skips
 
-_PINNED = {
+_FIXED_ENV = {
     "LC_ALL": "C",
     "GIT_NO_REPLACE_OBJECTS": "1",  # `git replace` and grafts can hide a rewrite
     "GIT_GRAFT_FILE": "",
@@ -19,22 +19,30 @@ _PINNED = {
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_TERMINAL_PROMPT": "0",
 }
-_DROPPED = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_FLUSH", "GIT_DIFF_OPTS")
-_OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+_DROPPED_ENV = (
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_FLUSH",
+    "GIT_DIFF_OPTS",
+)
+_REPOSITORY_ENV = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 _SETTINGS = ("core.fsmonitor=false", "core.safecrlf=false")
 # With these git streams a large file, where it would hold all of it in memory.
 _STREAMING = ("core.bigFileThreshold=4m", "core.packedGitWindowSize=32m", "core.packedGitLimit=128m")
-_ALSO = {
+_SETTINGS_BY_COMMAND = {
     ("cat-file", "--batch"): (*_STREAMING, "protocol.allow=never"),
     ("hash-object", "--stdin-paths"): (*_STREAMING, "pack.compression=0"),
 }
 
 
 class GitError(ThreadbookError):
-    """Git itself failed."""
+    """A git command failed."""
 
 
 class Repository:
+    """A repository with a working tree at `top`, and the environment in which git runs there."""
+
     def __init__(self, top: Path, git_dir: Path, common_dir: Path, env: dict[str, str]) -> None:
         self.top = top
         self.git_dir = git_dir
@@ -43,28 +51,28 @@ class Repository:
 
     @classmethod
     def find(cls, start: Path) -> "Repository | None":
-        """The repository whose working tree holds `start`. None if there is none, or git is missing."""
-        env = {name: value for name, value in os.environ.items() if name not in _DROPPED} | _PINNED
+        """Return the repository whose working tree holds `start`, or None if there is none, or no git."""
+        env = {name: value for name, value in os.environ.items() if name not in _DROPPED_ENV} | _FIXED_ENV
         if "GIT_WORK_TREE" not in env:
             # A hook in a worktree gets GIT_DIR, and with it git takes any subfolder for the top.
             env.pop("GIT_DIR", None)
         # Git runs in the checkout, where `.` on the PATH would find a stranger's `git` or `git-lfs`.
         env["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
-        env["NoDefaultCurrentDirectoryInExePath"] = "1"  # Windows looks there unasked
+        env["NoDefaultCurrentDirectoryInExePath"] = "1"  # Windows searches the current folder by default
         try:
             argv = _command(env, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
-            done = subprocess.run(argv, cwd=start, env=env, capture_output=True, check=False)
+            process = subprocess.run(argv, cwd=start, env=env, capture_output=True, check=False)
         except FileNotFoundError:
             return None
-        if b"not a git repository" in done.stderr:
+        if b"not a git repository" in process.stderr:
             return None
-        if b"must be run in a work tree" in done.stderr:
+        if b"must be run in a work tree" in process.stderr:
             for folder in (start.resolve(), *start.resolve().parents):
                 if (folder / ".git" / PLACEHOLDER).exists():
                     return cls.find(folder.parent)
-        if done.returncode:
-            raise _failure("rev-parse", done.stderr)
-        top, git_dir, common = ((start / os.fsdecode(line)).resolve() for line in done.stdout.splitlines())
+        if process.returncode:
+            raise _failure("rev-parse", process.stderr)
+        top, git_dir, common = ((start / os.fsdecode(line)).resolve() for line in process.stdout.splitlines())
         if "GIT_DIR" not in env and start.resolve().is_relative_to(git_dir):
             # A commit can hold such a folder, and its config can name programs for git to run.
             message = f"{git_dir} is laid out as git's own directory, so nothing in it is trusted"
@@ -85,11 +93,13 @@ class Repository:
         return Repository(self.top, self.git_dir, self.common_dir, env)
 
     def start(self, *args: str) -> "subprocess.Popen[bytes]":
+        """Start a git command with pipes for its input, output and errors."""
         pipe = subprocess.PIPE
         argv = _command(self.env, *args)
         return subprocess.Popen(argv, cwd=self.top, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe)
 
     def run(self, *args: str, feed: bytes = b"") -> bytes:
+        """Run a git command with `feed` as its input, and return its output. Raises GitError if it fails."""
         with self.start(*args) as process:
             output, errors = process.communicate(feed)
         if process.returncode:
@@ -97,34 +107,35 @@ class Repository:
         return output
 
     def ask(self, *args: str) -> str | None:
-        """A short answer, or None where git says no by failing."""
+        """Run a git command and return its output as text, or None if it fails."""
         try:
             return to_text(self.run(*args)).rstrip("\n")
         except GitError:
             return None
 
     def names(self, *args: str, feed: bytes = b"") -> list[str]:
-        """The output of a command that was given `-z`."""
+        """Run a git command that is given `-z`, and return the items of its output."""
         return to_text(self.run(*args, feed=feed)).split("\0")[:-1]
 
     def commit_id(self, revision: str) -> str | None:
+        """Return the full id of the commit that `revision` names, or None."""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def merge_bases(self, one: str, *others: str) -> list[str]:
-        """The newest commits that `one` shares with a merge of `others`."""
+        """Return the newest commits that `one` shares with a merge of `others`."""
         return (self.ask("merge-base", "--all", one, *others) or "").split()
 
     def setting(self, name: str) -> str | None:
         return self.ask("config", "--get", name)
 
     def branch(self) -> str | None:
-        """None if HEAD is detached. Git's own short name differs where a tag is called the same."""
-        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
+        """Return the current branch, or None if HEAD is detached."""
+        ref = self.ask("symbolic-ref", "--quiet", "HEAD")  # `--short` differs if a tag has the same name
         return ref and ref.removeprefix("refs/heads/")
 
     @cached_property
     def head(self) -> str | None:
-        """None before the first commit."""
+        """The id of HEAD when it was first asked for, or None before the first commit."""
         return self.commit_id("HEAD")
 
     @cached_property
@@ -136,6 +147,7 @@ class Repository:
 
     @property
     def is_squashing(self) -> bool:
+        """Whether a `git merge --squash` is waiting for its commit."""
         return (self.git_dir / "SQUASH_MSG").is_file()
 
     @cached_property
@@ -146,22 +158,22 @@ class Repository:
 
 
 def git_in(folder: Path) -> Repository:
-    """Git as it runs in `folder`, which need not be a repository."""
-    env = {name: value for name, value in os.environ.items() if name not in _OF_ONE_REPOSITORY}
+    """Return a way to run git in `folder`, which need not be a repository."""
+    env = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_ENV}
     return Repository(folder, folder, folder, env | {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"})
 
 
 def _command(env: dict[str, str], *args: str) -> list[str]:
     if any("\0" in arg for arg in args):
         raise GitError(f"`git {args[0]}` cannot take a name that holds a NUL", "Correct the name.")
-    settings = (*_SETTINGS, *_ALSO.get((args[0], "".join(args[1:2])), ()))
+    settings = (*_SETTINGS, *_SETTINGS_BY_COMMAND.get((args[0], "".join(args[1:2])), ()))
     options = (word for setting in settings for word in ("-c", setting))
     return [git_program(env.get("PATH", "")), *options, *(os.fsdecode(to_bytes(arg)) for arg in args)]
 
 
 @cache
 def git_program(path: str) -> str:
-    """Git's full path. `shutil.which` and Windows itself would try the current folder first."""
+    """Return git's full path. `shutil.which` and Windows itself would try the current folder first."""
     for folder in filter(os.path.isabs, path.split(os.pathsep)):
         file = Path(folder, "git.exe" if os.name == "nt" else "git")
         if os.access(file, os.X_OK) and file.is_file():
@@ -170,5 +182,5 @@ def git_program(path: str) -> str:
 
 
 def _failure(command: str, stderr: bytes) -> GitError:
-    said = "\n".join(line for line in to_text(stderr).strip().splitlines() if not line.startswith("hint:"))
-    return GitError(f"`git {command}` failed: {said}", "Mend what git names, and run the command again.")
+    details = "\n".join(line for line in to_text(stderr).strip().splitlines() if not line.startswith("hint:"))
+    return GitError(f"`git {command}` failed: {details}", "Fix what git reports, and run the command again.")

@@ -1,4 +1,4 @@
-"""Git for made-up repositories, out of reach of the settings, hooks and identity of whoever runs it."""
+"""Running git for test repositories, without the settings, hooks and identity of whoever runs it."""
 
 import os
 import subprocess
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from threadbook.git.repository import GitError
 
-_MOMENT = "2026-01-05T12:00:00+0000"
+_COMMIT_TIME = "2026-01-05T12:00:00+0000"
 _CONFIG = """\
 [user]
 name = Sample Writer
@@ -26,26 +26,32 @@ auto = false
 
 
 class Sandbox:
+    """An environment in which the same commands always make the same commits."""
+
     def __init__(self, folder: Path) -> None:
-        """The repositories will lie under `folder`. Git looks no higher."""
+        """The repositories will be under `folder`, and git looks for none above it."""
         config = folder / "gitconfig"
         config.write_text(_CONFIG, "utf-8")
         kept = ("GIT_EXEC_PATH", "GIT_SSL")
-        self.env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(kept)}
+        self.env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("GIT_") or name.startswith(kept)
+        }
         self.env |= {
             "GIT_CONFIG_GLOBAL": str(config),
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_ATTR_NOSYSTEM": "1",
             "GIT_CEILING_DIRECTORIES": str(folder.resolve()),
             "GIT_EDITOR": "true",
-            "GIT_AUTHOR_DATE": _MOMENT,
-            "GIT_COMMITTER_DATE": _MOMENT,
+            "GIT_AUTHOR_DATE": _COMMIT_TIME,
+            "GIT_COMMITTER_DATE": _COMMIT_TIME,
         }
 
     def git(self, folder: Path, *args: str, feed: str = "", status: int = 0) -> str:
-        """Its output. Any exit status but `status` is an error."""
+        """Run git in `folder` and return its output. Raises GitError for any exit status but `status`."""
         try:
-            done = subprocess.run(
+            process = subprocess.run(
                 ["git", *args],
                 cwd=folder,
                 env=self.env,
@@ -55,8 +61,8 @@ class Sandbox:
             )
         except FileNotFoundError:
             raise GitError("git is not installed, or not on the PATH", "Install git.") from None
-        if done.returncode != status:
-            said = (done.stderr or done.stdout).decode("utf-8", "replace").strip()
-            hint = "Mend what git names. Version 2.32 or newer is needed."
-            raise GitError(f"`git {' '.join(args)}` ended with status {done.returncode}: {said}", hint)
-        return done.stdout.decode("utf-8", "replace").strip()
+        if process.returncode != status:
+            details = (process.stderr or process.stdout).decode("utf-8", "replace").strip()
+            hint = "Fix what git reports. Version 2.32 or newer is needed."
+            raise GitError(f"`git {' '.join(args)}` ended with status {process.returncode}: {details}", hint)
+        return process.stdout.decode("utf-8", "replace").strip()

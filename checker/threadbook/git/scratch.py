@@ -1,11 +1,11 @@
 """A book's `scratch/` folder: where it is, and the backup that survives `git clean`.
 
-The names are hard links, so they take no room and follow an edit that is made in place. Where the disk has
-no hard links they are copies.
+All worktrees share one folder, so that removing a worktree loses no note. A placeholder repository protects
+it from `git clean -xfd`. `git clean -xffd` deletes even that, so the files are also mirrored in git's own
+directory, and are restored from there.
 
-All worktrees share one, so that no note goes with a removed worktree. It holds an empty repository, because
-`git clean -xfd` and `git stash --all` pass over a repository. `git clean -xffd` does not, so the files are
-also mirrored in git's own directory, and come back from there.
+The mirror consists of hard links, which take no room and follow an edit that is made in place. On a disk
+without hard links, it consists of copies.
 """
 
 import os
@@ -30,13 +30,13 @@ from threadbook.git.setup import ignored
 from threadbook.git.workspace import Place
 
 _INTACT = ".intact"  # while this file is there, a missing note was deleted on purpose
-_MADE_ANEW = ("hooks", "site.html")  # a live database, and a page that a command makes
+_NOT_BACKED_UP = ("hooks", "site.html")  # a live database, and a page that a command makes
 
 _to_back_up: WeakSet[Place] = WeakSet()
 
 
 def update_mirror(folder: Path, mirror: Path, skipped: Collection[str]) -> None:
-    """Make `mirror` hold what `folder` does now, less the names `skipped` at its top."""
+    """Make `mirror` hold what `folder` does now, except for the top-level names in `skipped`."""
     mirrored = dict(_files_in(mirror))
     for name, version in _files_in(folder, skipped):
         if mirrored.pop(name, None) != version:
@@ -49,7 +49,10 @@ def update_mirror(folder: Path, mirror: Path, skipped: Collection[str]) -> None:
 
 
 def restore_from_mirror(folder: Path, mirror: Path) -> int:
-    """How many files came back. One whose name has been taken since comes back as `NAME-restored-1`."""
+    """Restore the missing files, and return their number.
+
+    A file whose name has been taken since comes back as `NAME-restored-1`.
+    """
     restored = 0
     for name, _ in _files_in(mirror):
         source, target = mirror / name, folder / name
@@ -67,34 +70,37 @@ def restore_from_mirror(folder: Path, mirror: Path) -> int:
 
 
 def _files_in(folder: Path, skipped: Collection[str] = ()) -> Iterator[tuple[str, tuple[int, int]]]:
-    """Each file's path, with its size and time. Hidden ones are locks, drafts, worktrees and settings."""
+    """Yield each file's path, size and time. Hidden ones are locks, worktrees and such, and are skipped."""
     for entry in list(os.scandir(folder)) if folder.is_dir() else ():
         if entry.name[0] == "." or entry.name in skipped:
             continue
         if entry.is_dir(follow_symlinks=False):
             yield from ((f"{entry.name}/{name}", version) for name, version in _files_in(folder / entry.name))
         elif entry.is_file(follow_symlinks=False):
-            facts = entry.stat()
-            yield entry.name, (facts.st_size, facts.st_mtime_ns)
+            stat = entry.stat()
+            yield entry.name, (stat.st_size, stat.st_mtime_ns)
 
 
 def _link(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = draft_beside(target, os.getpid())
+    temporary = draft_beside(target, os.getpid())
     try:
         try:
-            os.link(source, draft)
+            os.link(source, temporary)
         except OSError:
-            shutil.copy2(source, draft)
-        draft.replace(target)
+            shutil.copy2(source, temporary)
+        temporary.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def find_scratch(place: Place, config: Config) -> Path:
-    """The folder, which may not exist yet. Notes that were cleaned away are back in it."""
-    folder = on_disk(_first_worktree(place), config.folder + "scratch")
-    repository = place.repository
+def find_scratch(workspace: Place, config: Config) -> Path:
+    """Return the folder, which may not exist yet.
+
+    This restores notes that were cleaned away, and has the folder backed up when the workspace closes.
+    """
+    folder = on_disk(_first_worktree(workspace), config.folder + "scratch")
+    repository = workspace.repository
     if repository and not folder.is_relative_to(repository.common_dir):
         mirror = repository.common_dir / "threadbook" / "scratch" / digest(config.folder)[:16]
         if mirror.is_dir() and not (folder / _INTACT).exists():
@@ -102,23 +108,23 @@ def find_scratch(place: Place, config: Config) -> Path:
                 print("scratch/ had been deleted, and its notes are back.", file=sys.stderr)
             if not _protect(repository, config, folder):
                 shutil.rmtree(mirror)
-        if place not in _to_back_up:
-            _to_back_up.add(place)
-            place.on_close.callback(_back_up, repository, config, folder, mirror)
+        if workspace not in _to_back_up:
+            _to_back_up.add(workspace)
+            workspace.on_close.callback(_back_up, repository, config, folder, mirror)
     return folder
 
 
-def protect_scratch(place: Place, config: Config) -> None:
-    """Make the folder ahead of its first note, which an editor may write."""
-    folder = find_scratch(place, config)
-    if place.repository and ignored(place.repository, [f"{config.folder}scratch/notepad.md"]):
+def protect_scratch(workspace: Place, config: Config) -> None:
+    """Make the folder before its first note, which an editor may write."""
+    folder = find_scratch(workspace, config)
+    if workspace.repository and ignored(workspace.repository, [f"{config.folder}scratch/notepad.md"]):
         with suppress(OSError):
             folder.mkdir(exist_ok=True)
 
 
-def scratch_folder(place: Place, config: Config, name: str) -> Path:
-    """A folder in it that exists, and that git ignores whatever the book's own .gitignore says."""
-    folder = find_scratch(place, config) / name
+def scratch_folder(workspace: Place, config: Config, name: str) -> Path:
+    """Make and return a subfolder that git ignores, whatever the book's own .gitignore says."""
+    folder = find_scratch(workspace, config) / name
     if not (ignore := folder / ".gitignore").exists():
         with writing(ignore):
             folder.mkdir(parents=True, exist_ok=True)
@@ -127,19 +133,24 @@ def scratch_folder(place: Place, config: Config, name: str) -> Path:
 
 
 def _back_up(repository: Repository, config: Config, folder: Path, mirror: Path) -> None:
-    """At the end of a command, which must not fail for this: the disk may be full or read-only."""
+    """Update the mirror. The command must not fail for this, even if the disk is full or read-only."""
     with suppress(OSError, ThreadbookError):
         # With a mirror and no `_INTACT`, the notes were cleaned away while the command ran.
         is_new = folder.is_dir() and not mirror.is_dir()
         if (folder / _INTACT).exists() or (is_new and _protect(repository, config, folder)):
-            update_mirror(folder, mirror, _MADE_ANEW)
+            update_mirror(folder, mirror, _NOT_BACKED_UP)
 
 
 def _protect(repository: Repository, config: Config, folder: Path) -> bool:
-    """False for a folder that is kept elsewhere, or that the project uses for files that git sees."""
+    """Make git ignore the folder, add its placeholder, and return whether that worked.
+
+    A symlink is left alone, and so is a folder that the project uses for files that git sees.
+    """
     path = f"{config.folder}scratch/"
-    seen = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", path)
-    if folder.is_symlink() or (repository.names(*seen) and not ignored(repository, [path + "notepad.md"])):
+    list_visible = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", path)
+    if folder.is_symlink() or (
+        repository.names(*list_visible) and not ignored(repository, [path + "notepad.md"])
+    ):
         return False
     # On a branch whose .gitignore lacks the folder, `git add -A` would stop at the empty repository.
     exclude = repository.common_dir / "info" / "exclude"
@@ -155,10 +166,11 @@ def _protect(repository: Repository, config: Config, folder: Path) -> bool:
     return True
 
 
-def _first_worktree(place: Place) -> Path:
-    repository = place.repository
+def _first_worktree(workspace: Place) -> Path:
+    """Return the top of the main worktree."""
+    repository = workspace.repository
     if repository is None or repository.git_dir == repository.common_dir:
-        return place.top
+        return workspace.top
     common = repository.common_dir
     if named := repository.ask("config", "--file", str(common / "config"), "core.worktree"):  # a submodule
         return (common / named).resolve()

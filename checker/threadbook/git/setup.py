@@ -1,4 +1,4 @@
-"""A repository for a book that does not exist yet, and what git thinks of the files that are there."""
+"""Making a repository for a new book, and asking git about ignored files, changes and branches."""
 
 import shutil
 import tempfile
@@ -15,7 +15,7 @@ from threadbook.git.workspace import Place
 
 
 class Site(Place):
-    """A place whose book is in the very folder that was named, or is about to be."""
+    """A workspace whose book is in the very folder that was named, or is about to be made there."""
 
     is_new_repository = False
 
@@ -25,28 +25,32 @@ class Site(Place):
 
 @contextmanager
 def open_site(folder: Path) -> Iterator[Site]:
-    """Makes the folder and a repository where they are missing, and takes both back on failure."""
+    """Open a workspace in `folder`. A missing folder or repository is made, and removed on failure."""
     if shutil.which("git") is None:
         raise ThreadbookError("git is not installed, and a book needs it", "Install git, and try again.")
     if folder.exists() and not folder.is_dir():
         raise ThreadbookError(f"{folder} is a file", "Name a folder for the book.")
     folder = folder.resolve()
-    made = [it for it in (folder, *folder.parents) if not it.exists()]
-    founded = False
+    new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
+    is_new_repository = False
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        around = Repository.find(folder)
-        # A folder that the repository around it ignores, as one of dotfiles does, is no part of that.
-        if around is None or (around.top != folder and ignored(around, [_inside(around, folder)])):
-            founded = not (folder / ".git").exists()
+        outer = Repository.find(folder)
+        # A folder that the outer repository ignores, as a dotfiles repository does, needs its own.
+        if outer is None or (outer.top != folder and ignored(outer, [_inside(outer, folder)])):
+            is_new_repository = not (folder / ".git").exists()
             git_in(folder).run("init", "--quiet")
-        with Site(folder) as site:
-            site.is_new_repository = founded
-            yield site
+        with Site(folder) as workspace:
+            workspace.is_new_repository = is_new_repository
+            yield workspace
     except BaseException:
-        if founded and (folder / ".git").is_dir() and not git_in(folder).ask("rev-list", "-1", "--all"):
+        if (
+            is_new_repository
+            and (folder / ".git").is_dir()
+            and not git_in(folder).ask("rev-list", "-1", "--all")
+        ):
             remove_tree(folder / ".git")
-        for empty in [*sorted(folder.rglob("*"), reverse=True), *made] if made else ():
+        for empty in [*sorted(folder.rglob("*"), reverse=True), *new_folders] if new_folders else ():
             with suppress(OSError):
                 empty.rmdir()
         raise
@@ -57,7 +61,7 @@ def _inside(repository: Repository, folder: Path) -> str:
 
 
 def ignored(repository: Repository, paths: Iterable[str]) -> set[str]:
-    """Those of `paths` that git ignores and does not track."""
+    """Return those of `paths` that git ignores and does not track."""
     with repository.with_pathspec_magic().start(
         "check-ignore", "-z", "--stdin"
     ) as process:  # it refuses literal pathspecs
@@ -66,11 +70,15 @@ def ignored(repository: Repository, paths: Iterable[str]) -> set[str]:
 
 
 def ignored_under(repository: Repository, paths: Iterable[str], rules: Mapping[str, bytes]) -> set[str]:
-    """Those that git would ignore once these .gitignore files are written."""
+    """Return those of `paths` that git would ignore once the .gitignore files in `rules` are written."""
     wanted = list(paths)
-    above = {path[: end + 1] for path in wanted for end, letter in enumerate(path) if letter == "/"}
-    present = {name: on_disk(repository.top, name) for name in (it + ".gitignore" for it in ("", *above))}
-    files = {name: it.read_bytes() for name, it in present.items() if it.is_file() and not it.is_symlink()}
+    folders = {path[: end + 1] for path in wanted for end, letter in enumerate(path) if letter == "/"}
+    present = {
+        name: on_disk(repository.top, name) for name in (f"{folder}.gitignore" for folder in ("", *folders))
+    }
+    files = {
+        name: file.read_bytes() for name, file in present.items() if file.is_file() and not file.is_symlink()
+    }
     with tempfile.TemporaryDirectory(prefix="threadbook-") as top:
         for name, data in {**files, **rules}.items():
             on_disk(Path(top), name).parent.mkdir(parents=True, exist_ok=True)
@@ -80,7 +88,7 @@ def ignored_under(repository: Repository, paths: Iterable[str], rules: Mapping[s
 
 
 def uncommitted(repository: Repository, paths: Iterable[str]) -> dict[str, str]:
-    """For each of `paths` that differs from HEAD, git's two letters: `??` if untracked, `!!` if ignored."""
+    """Return git's two status letters for each of `paths` that differs from HEAD, or is ignored."""
     wanted = list(paths)
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
     rows = repository.names("status", *options, "--", *wanted) if wanted else []
@@ -88,7 +96,7 @@ def uncommitted(repository: Repository, paths: Iterable[str]) -> dict[str, str]:
 
 
 def likely_trunk(repository: Repository) -> str:
-    """The branch that the remote calls its default, else a usual name, else the current branch."""
+    """Return the remote's default branch, or else `main` or `master`, or else the current branch."""
     remote = repository.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or ""
     names = (remote.removeprefix("refs/remotes/origin/"), "main", "master")
     current = repository.branch() or "main"
@@ -96,15 +104,17 @@ def likely_trunk(repository: Repository) -> str:
 
 
 def last_shared(repository: Repository) -> str | None:
-    """The newest commit of this branch that a rebase or a squash onto the trunk will leave in place."""
+    """Return the newest commit of this branch that a rebase or a squash onto the trunk leaves in place."""
     trunk = likely_trunk(repository)
     tip = repository.commit_id(f"refs/heads/{trunk}") or repository.commit_id(f"refs/remotes/origin/{trunk}")
     return next(iter(repository.merge_bases(tip, "HEAD") if tip else ()), repository.head)
 
 
 def has_branch(repository: Repository, name: str) -> bool:
+    """Whether the branch exists here or at origin."""
     return any(repository.commit_id(f"refs/{kind}/{name}") for kind in ("heads", "remotes/origin"))
 
 
 def name_first_branch(repository: Repository, name: str) -> None:
+    """Choose the branch on which the first commit will be made."""
     repository.run("symbolic-ref", "HEAD", f"refs/heads/{name}")

@@ -25,11 +25,13 @@ _new = tuple.__new__  # twice as fast as calling a named tuple
 
 
 def file_of(mode: str, blob: str) -> File | None:
-    """A file as git lists it. Whether it is executable makes no difference here."""
+    """Return the file with this mode and blob, or None for git's mode of a missing file."""
     return None if mode == "000000" else _new(File, (_MODES.get(mode, "file"), blob))
 
 
-class _Stored(Chunked):
+class _GitSnapshot(Chunked):
+    """A snapshot whose files are read by their blob ids."""
+
     objects: Objects
 
     def stat(self, path: str) -> File | None:
@@ -51,8 +53,8 @@ class _Stored(Chunked):
         return file.blob
 
 
-class Revision(_Stored, Comparable):
-    """Looks single paths up in tree objects, so that a glance at a commit starts no process."""
+class Revision(_GitSnapshot, Comparable):
+    """The files of a commit. Single paths are looked up in tree objects, which starts no process."""
 
     def __init__(self, objects: Objects, commit: str) -> None:
         self.objects = objects
@@ -64,8 +66,8 @@ class Revision(_Stored, Comparable):
         if self._files is None:
             self._files = {}
             for row in self.objects.repository.names("ls-tree", "-r", "-z", "--full-tree", self.commit):
-                facts, path = row.split("\t", 1)
-                self._files[path] = file_of(facts[:6], facts.rpartition(" ")[2])
+                entry, path = row.split("\t", 1)
+                self._files[path] = file_of(entry[:6], entry.rpartition(" ")[2])
         return self._files.keys()
 
     def stat(self, path: str) -> File | None:
@@ -76,15 +78,15 @@ class Revision(_Stored, Comparable):
         return None if mode == "40000" else file_of(mode, blob)
 
     def differing(self, other: Snapshot) -> Collection[str] | None:
-        """Git compares whole folders by their ids, where a listing would take each file."""
-        if not isinstance(other, _Listed):
+        """Return the paths that may differ in the index or the working tree. None for other snapshots."""
+        if not isinstance(other, _IndexSnapshot):
             return None
         options = ("--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
         staged = self.objects.repository.names("diff-index", *options, self.commit, "--")
         return {*staged, *other.unstaged}
 
     def listing(self, folder: str) -> dict[str, tuple[str, str]]:
-        """The mode and the id of each name in a folder, which has no final slash."""
+        """Return the mode and the id of each name in a folder, which is given without a final slash."""
         names = self._tree(self._root)
         for name in folder.split("/") if folder else ():
             mode, tree = names.get(name, ("", ""))
@@ -105,8 +107,8 @@ class Revision(_Stored, Comparable):
         return self._trees[tree]
 
 
-class _Listed(_Stored):
-    """What `git ls-files` knows."""
+class _IndexSnapshot(_GitSnapshot):
+    """The files that `git ls-files` lists."""
 
     def __init__(self, objects: Objects) -> None:
         self.objects = objects
@@ -116,11 +118,11 @@ class _Listed(_Stored):
         self.unstaged: set[str] = set()  # where it may differ from the index
         self.unwatched: dict[str, str] = {}  # `assume-unchanged` and `skip-worktree`, with git's tag
         for row in self.repository.names("ls-files", "-z", "--stage", "-v"):
-            facts, path = row.split("\t", 1)
-            if facts.startswith("H 100644"):  # nearly every row; one in conflict has the tag M
-                self.files[path] = _new(File, ("file", facts[9:-2]))
+            entry, path = row.split("\t", 1)
+            if entry.startswith("H 100644"):  # nearly every row; one in conflict has the tag M
+                self.files[path] = _new(File, ("file", entry[9:-2]))
                 continue
-            tag, mode, blob, stage = facts.split()
+            tag, mode, blob, stage = entry.split()
             self.files[path] = file_of(mode, blob)
             if stage != "0":
                 self.unmerged.add(path)
@@ -134,8 +136,8 @@ class _Listed(_Stored):
         return self.files.get(path)
 
 
-class Index(_Listed):
-    """The next commit."""
+class Index(_IndexSnapshot):
+    """The staged files: what the next commit would hold."""
 
     def __init__(self, objects: Objects) -> None:
         super().__init__(objects)
@@ -148,8 +150,11 @@ class Index(_Listed):
                 del self.files[path]
 
 
-class WorkingTree(_Listed):
-    """The files on disk that git does not ignore. Only those that differ from the index are read there."""
+class WorkingTree(_IndexSnapshot):
+    """The files on disk that git does not ignore.
+
+    Only the paths in `loose`, which may differ from the index, are read from the disk.
+    """
 
     def __init__(self, objects: Objects, always: Iterable[str] = ()) -> None:
         """`always` names files that count even if git ignores them."""
@@ -164,7 +169,7 @@ class WorkingTree(_Listed):
         for path in self.unstaged:
             location = on_disk(self.top, path)
             if location.is_symlink() or location.is_file():
-                gone = changed.get(path) == "D"  # it lies behind a folder that became a symlink
+                gone = changed.get(path) == "D"  # it is behind a folder that became a symlink
             elif f"{path}/" in others:
                 gone = False
                 self.loose.remove(path)
@@ -180,12 +185,12 @@ class WorkingTree(_Listed):
         self._hashed: set[str] = set()
 
     def prepare(self, paths: Iterable[str]) -> None:
-        """Give the changed ones of these files their blob ids, in one process, as `git add` would."""
+        """Compute the blob ids of the changed ones of these files, in one process, as `git add` would."""
         regular = []
         for path in sorted(self.loose.intersection(paths) - self._hashed):
             self._hashed.add(path)
             if on_disk(self.top, path).is_symlink():
-                self._note(path, File("link", self._link_id(path)))
+                self._set_file(path, File("link", self._link_id(path)))
             else:
                 regular.append(path)
         if regular:
@@ -194,10 +199,10 @@ class WorkingTree(_Listed):
             for path, blob in zip(regular, blobs, strict=True):
                 # Without symlink support, git checks a link out as a file that holds the target.
                 indexed = self.files[path]
-                self._note(path, indexed if indexed and indexed.blob == blob else File("file", blob))
+                self._set_file(path, indexed if indexed and indexed.blob == blob else File("file", blob))
 
     def leave_out(self, paths: Iterable[str]) -> None:
-        """These files now count as not being there. They stay readable, as the source of their blobs."""
+        """Hide these files from the snapshot. Their blobs can still be read."""
         for path in paths:
             del self.files[path]
             self._hashed.add(path)
@@ -216,7 +221,7 @@ class WorkingTree(_Listed):
     def chunks(self, path: str) -> Iterable[bytes]:
         return chunks_from_disk(on_disk(self.top, path)) if path in self.loose else super().chunks(path)
 
-    def _note(self, path: str, file: File) -> None:
+    def _set_file(self, path: str, file: File) -> None:
         if file == self.files[path]:
             self.loose.remove(path)
         else:

@@ -1,4 +1,4 @@
-"""Git's work outside the book: reading versions of the template from its repository, and merging text."""
+"""Reading versions of the template from the git repository that holds it."""
 
 import re
 import shutil
@@ -16,6 +16,7 @@ _RELEASE = re.compile(r"v?\d+(\.\d+)*")
 
 
 def remove_tree(folder: Path) -> None:
+    """Delete a folder, even if it holds read-only files."""
     for file in folder.rglob("*"):
         if not file.is_symlink():
             file.chmod(file.stat().st_mode | stat.S_IWUSR)  # Windows will not delete git's read-only files
@@ -30,7 +31,7 @@ class Source:
 
     @classmethod
     def at(cls, folder: Path) -> "Source | None":
-        """None unless `folder` itself is such a repository, bare or not."""
+        """Return the template repository in `folder` itself, bare or not, or None if there is none."""
         if not ((folder / ".git").exists() or (folder / "objects").is_dir()):
             return None
         source = cls(folder)
@@ -38,24 +39,28 @@ class Source:
 
     @classmethod
     def fetched(cls, url: str, into: Path) -> "Source":
+        """Clone the repository at `url` into a new folder."""
         git_in(into.parent).run("clone", "--quiet", "--bare", "--", url, into.name)
         return cls(into)
 
     def commit(self, name: str) -> str | None:
+        """Return the id of a commit, a tag, or a branch here or at origin."""
         return self.git.commit_id(name) or self.git.commit_id(f"refs/remotes/origin/{name}")
 
     def has_template(self, commit: str) -> bool:
         return self.git.ask("cat-file", "-e", f"{commit}:copier.yml") is not None
 
     def newest(self) -> str:
-        """What Copier would take: the highest release tag, or else HEAD."""
+        """Return what Copier would take: the highest release tag, or else HEAD."""
         tags = filter(_RELEASE.fullmatch, (self.git.ask("tag", "--list") or "").split())
-        return max(tags, key=lambda tag: [int(it) for it in re.findall(r"\d+", tag)], default="HEAD")
+        return max(tags, key=lambda tag: [int(number) for number in re.findall(r"\d+", tag)], default="HEAD")
 
     def time(self, commit: str) -> int:
+        """Return the commit's time, in seconds since 1970."""
         return int(self.git.run("rev-list", "-1", "--timestamp", commit).split()[0])
 
     def is_before(self, one: str, other: str) -> bool:
+        """Whether the commit `one` is an ancestor of `other`, and not the same."""
         return one != other and self.git.ask("merge-base", "--is-ancestor", one, other) is not None
 
     def has_draft(self) -> bool:
@@ -63,7 +68,7 @@ class Source:
         return bool(self.git.ask("status", "--porcelain", "--untracked-files=all", "--", *TEMPLATE_PARTS))
 
     def address_of(self, commit: str) -> str | None:
-        """The URL of a remote that is known to hold the commit, `origin` first."""
+        """Return the URL of a remote that is known to have the commit, trying `origin` first."""
         holders = self.git.ask("for-each-ref", "--format=%(refname)", "--contains", commit, "refs/remotes")
         for name in ("origin", *(self.git.ask("remote") or "").split()):
             if any(ref.startswith(f"refs/remotes/{name}/") for ref in (holders or "").split()):
@@ -71,11 +76,12 @@ class Source:
         return None
 
     def export(self, commit: str, into: Path) -> None:
+        """Write the template's files, as the commit has them, into a folder."""
         objects = Objects(self.git)
         try:
             for row in self.git.names("ls-tree", "-r", "-z", commit, "--", *TEMPLATE_PARTS):
-                facts, path = row.split("\t", 1)
-                mode, _, blob = facts.split()
+                entry, path = row.split("\t", 1)
+                mode, _, blob = entry.split()
                 if not mode.startswith("100") or ".." in re.split(r"[/\\]", path):
                     raise ThreadbookError(f"the template's {path} is no plain file", "Use `copier update`.")
                 file = on_disk(into, path)

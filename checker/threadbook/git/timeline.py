@@ -1,4 +1,4 @@
-"""The steps that one check judges, and the config that applies to each."""
+"""The commits that one check covers, and the config that applies to each."""
 
 import re
 from collections import defaultdict
@@ -12,80 +12,86 @@ from threadbook.book.config import CONFIG_NAME, LANDMARKS, Config, load_config, 
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Change, File, Overlay, compare
 from threadbook.git.commit import Author, Message, next_author, parse_commit
-from threadbook.git.log import Listed, Logged, list_commits, read_changes
+from threadbook.git.log import CommitAndParents, Logged, list_commits, read_changes
 from threadbook.git.objects import Objects
 from threadbook.git.push import Outgoing, outgoing, remote_tips
 from threadbook.git.snapshots import Revision
 
 # Git is given literal paths, in which case counts.
-_SPELT_LANDMARKS = [
-    spelt
+_LANDMARK_SPELLINGS = [
+    spelling
     for group in LANDMARKS
     for name in group
-    for spelt in (name, name.capitalize(), name.upper(), name.upper().replace(".MD", ".md"))
+    for spelling in (name, name.capitalize(), name.upper(), name.upper().replace(".MD", ".md"))
 ]
 
-_TRACED_FROM = 4  # versions of one file; fewer are cheaper to read than to prove
+_MIN_VERSIONS_TO_TRACE = 4  # versions of one file; fewer are cheaper to read than to prove
 
 
-class Standing(NamedTuple):
+class ConfigState(NamedTuple):
+    """Whether a commit has a book, and the config in force there."""
+
     is_book: bool
     config: Config | None  # the last valid one; None before the first
 
 
 class PastConfigs:
+    """Reads the book's config at past commits. A broken config is replaced with the last valid one."""
+
     def __init__(self, objects: Objects, root: str) -> None:
         self.objects = objects
         self.root = root
-        self._at: dict[str, Standing] = {}
+        self._at: dict[str, ConfigState] = {}
         self._watched = {root + CONFIG_NAME}
         self._landmarks = {(root + name).lower() for group in LANDMARKS for name in group}
         self._loaded: dict[tuple[tuple[str, File | None], ...], Config] = {}
 
-    def follow(self, logged: Logged) -> Standing:
+    def follow(self, logged: Logged) -> ConfigState:
         """Like `at`, but cheap for a commit that leaves the config alone. Parents come first."""
         if logged.commit not in self._at:
-            before = self.at(logged.parents[0]) if logged.parents else Standing(False, None)
+            before = self.at(logged.parents[0]) if logged.parents else ConfigState(False, None)
             if not self.may_change(logged.changes[0]):
                 self._at[logged.commit] = before
             else:
                 is_book, config = self._read(logged.commit)
-                self._at[logged.commit] = Standing(is_book, config or before.config)
+                self._at[logged.commit] = ConfigState(is_book, config or before.config)
         return self._at[logged.commit]
 
-    def at(self, commit: str) -> Standing:
+    def at(self, commit: str) -> ConfigState:
+        """Return the state of the config at a commit."""
         if commit not in self._at:
             is_book, config = self._read(commit)
-            self._at[commit] = Standing(is_book, config or self._last_valid(commit))
+            self._at[commit] = ConfigState(is_book, config or self._last_valid(commit))
         return self._at[commit]
 
     def may_change(self, changes: Mapping[str, Change]) -> bool:
+        """Whether the changes touch the config, or add or delete a file by which a book is recognised."""
         return any(
             path in self._watched or (None in change and path.lower() in self._landmarks)
             for path, change in changes.items()
         )
 
-    def _read(self, commit: str) -> Standing:
+    def _read(self, commit: str) -> ConfigState:
         revision = Revision(self.objects, commit)
         names = revision.listing(self.root.rstrip("/"))
         if CONFIG_NAME not in names and not looks_like_book(names):
-            return Standing(False, None)
+            return ConfigState(False, None)
         for files, config in self._loaded.items():
             if all(revision.stat(path) == file for path, file in files):
-                return Standing(True, config)
+                return ConfigState(True, config)
         tried: list[str] = []
         try:
             config = load_config(revision, self.root, tried)
         except ThreadbookError:
-            return Standing(True, None)
+            return ConfigState(True, None)
         finally:
             self._watched.update(tried)
         self._loaded[tuple((path, revision.stat(path)) for path in (config.path, *tried))] = config
-        return Standing(True, config)
+        return ConfigState(True, config)
 
     def _last_valid(self, commit: str) -> Config | None:
         repository = self.objects.repository
-        paths = {*self._watched, *(self.root + name for name in _SPELT_LANDMARKS)}
+        paths = {*self._watched, *(self.root + name for name in _LANDMARK_SPELLINGS)}
         changing = repository.run("rev-list", "--first-parent", commit, "--", *sorted(paths))
         rows = repository.run("rev-list", "--no-walk=unsorted", "--parents", "--stdin", feed=changing)
         parents = (parent for row in rows.decode().splitlines() for parent in row.split()[1:2])
@@ -94,7 +100,7 @@ class PastConfigs:
 
 @dataclass(frozen=True)
 class Scope:
-    """What a check is asked to judge. With nothing set: the working tree and the whole history."""
+    """What a check covers. With nothing set, that is the working tree and the whole history."""
 
     staged: bool = False
     base: str | None = None
@@ -108,15 +114,19 @@ class Scope:
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """A commit, or the pending change: what is staged or on disk, and not committed yet."""
+
     commit: str | None  # None for the pending change
     parents: tuple[str, ...]
     changes: tuple[Mapping[str, Change], ...]  # against each parent; a first commit has one too
-    judges: tuple[Config, ...]  # each parent's config: nobody switches off their own check
+    judges: tuple[Config, ...]  # each parent's config, so that no step can switch off its own check
     config: Config  # its own
     creates_book: bool = False
 
 
 class Timeline:
+    """The history behind the snapshot that is being checked, limited by a `Scope`."""
+
     def __init__(self, objects: Objects, book: Book, scope: Scope) -> None:
         self.objects = objects
         self.repository = objects.repository
@@ -125,7 +135,7 @@ class Timeline:
         self.configs = PastConfigs(objects, book.config.root)
         self.parents = self.repository.next_parents
         self.base = self._named_base()
-        self.unread: Collection[str] = ()  # among `commits`, these seem to change nothing
+        self.unread: Collection[str] = ()  # commits whose changes are not read, and count as none
         self._revisions: dict[str, Revision] = {}
         self._commits: dict[str, tuple[Message, Author, int]] = {}
         if isinstance(proposed := book.snapshot, Overlay):
@@ -135,10 +145,12 @@ class Timeline:
 
     @property
     def is_whole(self) -> bool:
+        """Whether the check covers the whole history, as a plain `threadbook check` does."""
         return not (self.scope.staged or self.scope.is_push) and self.base is None
 
     @cached_property
     def base_config(self) -> Config | None:
+        """The config at the commit that `--base` or `--before` names."""
         return self.configs.at(self.base).config if self.base else None
 
     @cached_property
@@ -168,7 +180,7 @@ class Timeline:
 
     @cached_property
     def commits(self) -> list[Step]:
-        """The commits that the check is about, parents first."""
+        """The commits that the check covers, parents first."""
         if self.cut_off == list(self.parents):
             return []
         return self._steps(list_commits(self.repository, self.parents, self.cut_off), self.unread)
@@ -181,42 +193,46 @@ class Timeline:
         return outgoing(self.repository, self.parents, remote_tips(self.repository))
 
     def leave_unread(self, commits: Collection[str]) -> None:
-        """In place of those that were left so far."""
+        """Skip reading the changes of these commits, in place of the ones that were skipped so far."""
         if self.unread:
             vars(self).pop("commits", None)
         self.unread = commits
 
     def newest_first(self) -> Iterator[Step]:
-        """The pending change and `commits`, with even the unread ones read, a few at a time."""
+        """Yield the pending change, then `commits` in reverse. Unread ones are read, a few at a time."""
         yield self.pending
         stop, size = len(self.commits), 32
         while stop > 0:
             steps = self.commits[max(stop - size, 0) : stop]
             if any(step.commit in self.unread for step in steps):
                 log = read_changes(
-                    self.repository, [(it.commit or "", it.parents) for it in steps], self._paths
+                    self.repository, [(step.commit or "", step.parents) for step in steps], self._paths
                 )
-                steps = [replace(step, changes=it.changes) for step, it in zip(steps, log, strict=True)]
+                steps = [
+                    replace(step, changes=logged.changes) for step, logged in zip(steps, log, strict=True)
+                ]
             yield from reversed(steps)
             stop, size = stop - size, size * 8
 
     @cached_property
     def pending(self) -> Step:
-        standings = [self.configs.at(parent) for parent in self.parents]
-        judges = tuple(standing.config or self.first_config for standing in standings) or (self.book.config,)
+        """The step from HEAD, or from the parents of a merge, to the snapshot being checked."""
+        states = [self.configs.at(parent) for parent in self.parents]
+        parent_configs = tuple(state.config or self.first_config for state in states) or (self.book.config,)
         changes = tuple(self.changes_since(parent) for parent in self.parents or (None,))
-        creates = not any(standing.is_book for standing in standings)
-        return Step(None, self.parents, changes, judges, self.book.config, creates)
+        creates = not any(state.is_book for state in states)
+        return Step(None, self.parents, changes, parent_configs, self.book.config, creates)
 
     @cached_property
     def first_config(self) -> Config:
-        """The config that judges the commits from before the book."""
+        """The config that applies to the commits from before the book."""
         for step in self.commits:
             if step.commit and (config := self.configs.at(step.commit).config):
                 return config
         return self.book.config
 
     def read(self, tips: Sequence[str], without: Sequence[str] = (), limit: int = -1) -> list[Step]:
+        """Return the steps that `tips` reach and `without` do not, whatever the scope."""
         return self._steps(list_commits(self.repository, tips, without, limit))
 
     @property
@@ -224,33 +240,40 @@ class Timeline:
         config = self.book.config
         return [config.root, *config.sources] if config.root else []
 
-    def _steps(self, commits: Sequence[Listed], unread: Container[str] = ()) -> list[Step]:
+    def _steps(self, commits: Sequence[CommitAndParents], unread: Container[str] = ()) -> list[Step]:
         log = read_changes(self.repository, commits, self._paths, unread)
-        standings = [self.configs.follow(logged) for logged in log]
-        first = next((standing.config for standing in standings if standing.config), self.book.config)
+        states = [self.configs.follow(logged) for logged in log]
+        first = next((state.config for state in states if state.config), self.book.config)
         steps = []
         versions: dict[str, list[str]] = defaultdict(list)
-        for logged, own in zip(log, standings, strict=True):
+        for logged, own in zip(log, states, strict=True):
             before = [self.configs.at(parent) for parent in logged.parents]
-            judges = tuple(standing.config or first for standing in before) or (own.config or first,)
-            creates = own.is_book and not any(standing.is_book for standing in before)
+            parent_configs = tuple(state.config or first for state in before) or (own.config or first,)
+            creates = own.is_book and not any(state.is_book for state in before)
             steps.append(
-                Step(logged.commit, logged.parents, logged.changes, judges, own.config or first, creates)
+                Step(
+                    logged.commit,
+                    logged.parents,
+                    logged.changes,
+                    parent_configs,
+                    own.config or first,
+                    creates,
+                )
             )
             for path, change in logged.changes[0].items():
-                if judges[0].protects(path):
+                if parent_configs[0].protects(path):
                     versions[path] += [file.blob for file in change if file and file.mode == "file"]
         for blobs in versions.values():
-            if len(blobs) >= 2 * _TRACED_FROM or (len(blobs) > 1 and self.objects.lfs.is_used):
+            if len(blobs) >= 2 * _MIN_VERSIONS_TO_TRACE or (len(blobs) > 1 and self.objects.lfs.is_used):
                 self.objects.trace_growth(blobs)
         return steps
 
     def changes_since(self, commit: str | None) -> dict[str, Change]:
-        """How the book's files in the snapshot being checked differ from a commit."""
-        then = self.configs.at(commit).config if commit else None
-        configs = {config for config in (self.book.config, then, self.base_config) if config}
+        """Return how the book's files in the snapshot being checked differ from a commit."""
+        old_config = self.configs.at(commit).config if commit else None
+        configs = {config for config in (self.book.config, old_config, self.base_config) if config}
         old = self.revision(commit) if commit else None
-        return compare(old, self.book.snapshot, lambda path: any(c.claims(path) for c in configs))
+        return compare(old, self.book.snapshot, lambda path: any(config.claims(path) for config in configs))
 
     def revision(self, commit: str) -> Revision:
         if commit not in self._revisions:
@@ -258,29 +281,30 @@ class Timeline:
         return self._revisions[commit]
 
     def book_at(self, commit: str) -> Book | None:
-        """The book as a commit has it; None if there was none yet."""
+        """Return the book as a commit has it, or None if there was none yet."""
         config = self.configs.at(commit).config
         return Book(self.revision(commit), config) if config else None
 
     def message(self, commit: str | None) -> Message | None:
-        """None for a pending change that has no message yet."""
+        """Return the message of a commit, or of the pending change if that has one yet."""
         return self._commit(commit)[0] if commit else self.scope.message
 
     def author(self, commit: str | None) -> Author:
         return self._commit(commit)[1] if commit else next_author(self.repository)
 
     def is_shallow_end(self, commit: str | None) -> bool:
+        """Whether the commit has parents that this shallow clone lacks."""
         return commit is not None and commit in self.repository.shallow_ends and self._commit(commit)[2] > 0
 
     @cached_property
     def trunk(self) -> str | None:
-        """The trunk's newest commit. Which branch that is, the change under review cannot decide."""
+        """The trunk's newest commit. The change under review cannot decide which branch the trunk is."""
         governing = self.base_config or self.pending.judges[0]
         return self.branch_tip(governing.trunk) if governing.trunk and self.parents else None
 
     @cached_property
     def is_off_trunk(self) -> bool:
-        """Whether the work is on its way to a trunk, and not on it."""
+        """Whether the book has a trunk, and HEAD is not on it."""
         if self.trunk is None:
             return False
         branch = self.repository.branch()
@@ -288,10 +312,11 @@ class Timeline:
         return branch != name if branch else self.repository.head not in self.trunk_line
 
     def branch_tip(self, name: str) -> str | None:
+        """Return a branch's newest commit: as CI names it, or else here, or else at origin."""
         if self.scope.branch_at and self.scope.branch_at[0] == name:
             return self.scope.branch_at[1]
-        places = (f"refs/heads/{name}", f"refs/remotes/origin/{name}")
-        return next(filter(None, map(self.repository.commit_id, places)), None)
+        refs = (f"refs/heads/{name}", f"refs/remotes/origin/{name}")
+        return next(filter(None, map(self.repository.commit_id, refs)), None)
 
     @cached_property
     def protected(self) -> str | None:

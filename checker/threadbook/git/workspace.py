@@ -24,7 +24,13 @@ from threadbook.git.snapshots import Index, Revision, WorkingTree
 
 
 class Place:
-    """Where a book lies. As a context manager, it ends its git processes on the way out."""
+    """The book that a command works on: its folder, and its repository if it has one.
+
+    `top` is the top of the working tree, or the book's folder if there is no repository. Paths in a book are
+    relative to `top`, and `root` is the path of `folder`: empty, or ending in a slash.
+
+    Use it as a context manager, so that its git processes end and its cache is saved.
+    """
 
     def __init__(self, start: Path) -> None:
         if not start.is_dir():
@@ -75,10 +81,11 @@ class Place:
         return self.objects
 
     def disk(self, path: str) -> Path:
+        """Return the location on disk of a path in the book."""
         return on_disk(self.top, path)
 
     def path_of(self, given: str | Path) -> str:
-        """A path that a user typed: relative to where they stand or, as reports print it, to the top."""
+        """Resolve a path that a user typed: from the current folder, the top, or the book's folder."""
         for base in (self.start, self.top, self.folder):
             location = Path(
                 os.path.normpath(on_disk(base, given) if isinstance(given, str) else base / given)
@@ -89,7 +96,7 @@ class Place:
         raise ThreadbookError(f"there is no {given} in this repository", "Check the spelling of the path.")
 
     def working_book(self, include: Collection[str] = ()) -> Book:
-        """The files on disk, less the uncommitted conflict copies that `include` does not name."""
+        """Return the book on disk, without the uncommitted conflict copies that `include` does not name."""
         if not self.objects:
             book = self._book(Folder(self.top))
             marked = {path: original for path in book.snapshot.paths() if (original := marked_original(path))}
@@ -104,6 +111,7 @@ class Place:
         return book
 
     def _conflict_copies(self, book: Book, include: Collection[str]) -> dict[str, str]:
+        """Return the original of each uncommitted file that a sync tool or an editor made as a copy."""
         assert self.objects
         suspects = [path for path in possible_copies(book.snapshot.paths()) if path not in include]
         commits = self.objects.repository.next_parents if suspects else ()
@@ -117,6 +125,7 @@ class Place:
         }
 
     def staged_book(self) -> Book:
+        """Return the book as the index has it."""
         if not self.objects:
             raise ThreadbookError("--staged needs a git repository, and there is none", "Run `git init`.")
         index = Index(self.objects)
@@ -133,6 +142,7 @@ class Place:
         return Book(Overlay(index, files), working.config, self.memory)
 
     def book_at(self, revision: str) -> Book:
+        """Return the book as a commit has it."""
         commit = self.repository.commit_id(revision) if self.repository else None
         if not (self.objects and commit):
             raise ThreadbookError(
@@ -147,8 +157,13 @@ class Place:
         return self.secrets.opened(book, past=isinstance(snapshot, Revision))
 
     def _nearest_book(self) -> Path:
+        """Return the nearest folder at or above `start` that has a config, or else looks like a book."""
         top = self.repository.top if self.repository else None
-        folders = [f for f in (self.start, *self.start.parents) if top is None or f.is_relative_to(top)]
+        folders = [
+            folder
+            for folder in (self.start, *self.start.parents)
+            if top is None or folder.is_relative_to(top)
+        ]
         for folder in folders:
             if folder.parts[-2:] == (".github", "workflows"):  # the CI job has the config's name
                 continue
@@ -174,12 +189,12 @@ class Place:
         return "".join(to_text(os.fsencode(part)) + "/" for part in folder.relative_to(top).parts)
 
 
-def standing_book(place: Place) -> Book:
-    """The working tree, under its own config or else under the committed one."""
+def standing_book(workspace: Place) -> Book:
+    """Return the book on disk. If its config is broken, the committed config applies instead."""
     try:
-        return place.working_book()
+        return workspace.working_book()
     except ConfigError:
-        if not (place.objects and place.objects.repository.head):
+        if not (workspace.objects and workspace.objects.repository.head):
             raise
-        tree = WorkingTree(place.objects, always=[place.root + CONFIG_NAME])
-        return Book(tree, place.book_at("HEAD").config)
+        tree = WorkingTree(workspace.objects, always=[workspace.root + CONFIG_NAME])
+        return Book(tree, workspace.book_at("HEAD").config)

@@ -6,7 +6,7 @@ import pytest
 
 from kit import WHY, Repo
 from threadbook.base.errors import ThreadbookError
-from threadbook.git.ci_event import Event, choose_scope, read_event
+from threadbook.git.ci_event import CiEvent, choose_scope, read_event
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 
@@ -15,8 +15,8 @@ PUSH = {"ref": "refs/heads/rows", "before": A, "after": B, "repository": {"defau
 REQUEST = {"base": {"ref": "main", "sha": A}, "head": {"sha": B}}
 BRANCH = {"COMMIT_BRANCH": "rows", "COMMIT_BEFORE_SHA": A, "DEFAULT_BRANCH": "main"}
 MERGE = {"MERGE_REQUEST_TARGET_BRANCH_NAME": "main", "MERGE_REQUEST_DIFF_BASE_SHA": A}
-PUSHED, NEW = (Event("push", "push", "rows", start, default="main") for start in (A, ""))
-QUEUED = Event("queue", "merge queue", "main", A)
+PUSHED, NEW = (CiEvent("push", "push", "rows", start, default="main") for start in (A, ""))
+QUEUED = CiEvent("queue", "merge queue", "main", A)
 
 
 def github(folder, name, data):
@@ -29,12 +29,12 @@ def github(folder, name, data):
     [
         ("push", PUSH, PUSHED),
         ("push", PUSH | {"before": ZEROS}, NEW),
-        ("push", PUSH | {"after": ZEROS}, Event("other", "deleted branch")),
-        ("push", PUSH | {"ref": "refs/tags/v1"}, Event("other", "tag")),
+        ("push", PUSH | {"after": ZEROS}, CiEvent("other", "deleted branch")),
+        ("push", PUSH | {"ref": "refs/tags/v1"}, CiEvent("other", "tag")),
         ("push", PUSH | {"ref": f"refs/heads/gh-readonly-queue/main/pr-7-{A}"}, QUEUED),
         ("merge_group", {"merge_group": {"base_ref": "refs/heads/main", "base_sha": A}}, QUEUED),
-        ("pull_request", {"pull_request": REQUEST}, Event("request", "pull request", "main", A, B)),
-        ("schedule", {}, Event("other", "schedule")),
+        ("pull_request", {"pull_request": REQUEST}, CiEvent("request", "pull request", "main", A, B)),
+        ("schedule", {}, CiEvent("other", "schedule")),
     ],
 )
 def test_an_event_of_github(tmp_path, name, data, event):
@@ -47,14 +47,17 @@ def test_an_event_of_github(tmp_path, name, data, event):
         (BRANCH, PUSHED),
         (BRANCH | {"COMMIT_BEFORE_SHA": ZEROS}, NEW),
         (BRANCH | {"PIPELINE_SOURCE": "parent_pipeline"}, PUSHED),
-        ({"COMMIT_BRANCH": "rows", "PIPELINE_SOURCE": "parent_pipeline"}, Event("other", "parent_pipeline")),
-        (BRANCH | {"PIPELINE_SOURCE": "web"}, Event("other", "web")),
-        ({"COMMIT_TAG": "v1"}, Event("other", "tag")),
-        ({"PIPELINE_SOURCE": "api"}, Event("other", "api")),
-        (MERGE, Event("request", "merge request", "main", A)),
-        (MERGE | {"MERGE_REQUEST_DIFF_BASE_SHA": ""}, Event("request", "merge request", "main")),
-        (MERGE | {"MERGE_REQUEST_TARGET_BRANCH_SHA": B}, Event("request", "merge request", "main", B)),
-        (MERGE | {"MERGE_REQUEST_EVENT_TYPE": "merge_train"}, Event("queue", "merge train", "main", A)),
+        (
+            {"COMMIT_BRANCH": "rows", "PIPELINE_SOURCE": "parent_pipeline"},
+            CiEvent("other", "parent_pipeline"),
+        ),
+        (BRANCH | {"PIPELINE_SOURCE": "web"}, CiEvent("other", "web")),
+        ({"COMMIT_TAG": "v1"}, CiEvent("other", "tag")),
+        ({"PIPELINE_SOURCE": "api"}, CiEvent("other", "api")),
+        (MERGE, CiEvent("request", "merge request", "main", A)),
+        (MERGE | {"MERGE_REQUEST_DIFF_BASE_SHA": ""}, CiEvent("request", "merge request", "main")),
+        (MERGE | {"MERGE_REQUEST_TARGET_BRANCH_SHA": B}, CiEvent("request", "merge request", "main", B)),
+        (MERGE | {"MERGE_REQUEST_EVENT_TYPE": "merge_train"}, CiEvent("queue", "merge train", "main", A)),
     ],
 )
 def test_an_event_of_gitlab(variables, event):
@@ -74,7 +77,7 @@ def test_an_event_that_cannot_be_read_is_refused(tmp_path):
 
 def chosen(book, kind, *fields, **named):
     with Place(book.path) as place:
-        scope, line = choose_scope(Event(kind, kind, *fields, **named), place.objects, "")
+        scope, line = choose_scope(CiEvent(kind, kind, *fields, **named), place.objects, "")
     flag = f"--before {scope.before}" if scope.before else f"--base {scope.base}"
     assert line.endswith(f"with {flag}." if scope.before or scope.base else "the whole history.")
     return line.removeprefix("Event: ").partition(".")[0], scope

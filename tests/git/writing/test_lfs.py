@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from kit import WHY
-from threadbook.git.objects import Pointer, Store, pointer_in
+from threadbook.git.objects import LfsStore, Pointer, pointer_in
 from warmth import cold
 
 
@@ -31,12 +31,12 @@ def test_a_pointer_leads_only_to_a_whole_file(repo, storage):
     if storage != "lfs":
         repo.git("config", "lfs.storage", storage)
     pointer, path = pointer_in(pointer_to("rows").encode()), place_of("rows", storage)
-    assert not Store(repo.found).is_used
-    assert Store(repo.found).file_of(pointer) is None
+    assert not LfsStore(repo.found).is_used
+    assert LfsStore(repo.found).file_of(pointer) is None
     for data, found in (("row", None), ("rows", repo.path / path)):
         repo.write({path: data})
-        assert Store(repo.found).file_of(pointer) == found
-    assert Store(repo.found).is_used
+        assert LfsStore(repo.found).file_of(pointer) == found
+    assert LfsStore(repo.found).is_used
 
 
 @pytest.mark.parametrize("storage", ["lfs", "elsewhere"])

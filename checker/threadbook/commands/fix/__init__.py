@@ -1,1 +1,1 @@
-"""The ways out of a finding: check --fix, redact and waive."""
+"""The commands that resolve findings: `check --fix`, `redact` and `waive`."""

@@ -1,4 +1,4 @@
-"""The lines of a restored file: the old text, what was appended since, and then the edit."""
+"""Writing the end of a restored file: the lines that were appended since, and an addendum for the edit."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,30 +10,29 @@ from threadbook.base.markdown.splice import as_inline_text
 from threadbook.base.wording import some
 from threadbook.book.line_diff import MARKER, Edit, Lines, lines_of, without
 
-_LONGEST_CUT = 20  # lines
+_MAX_CUT_LINES = 20  # lines
 
 
 def worth_keeping(edits: Iterable[Edit], restored: Lines, *, with_cuts: bool) -> list[Edit]:
-    """The edits, less the lines that come back anyway, and those that only changed trailing spaces."""
-    left, kept = Counter(restored), []
+    """Return the edits without the lines that are `restored` anyway or only changed trailing spaces."""
+    coming_back, kept = Counter(restored), []
     for edit in edits:
-        same, lost = Counter(line.rstrip() for line in edit.lost), set(edit.lost)
+        lost_stripped, lost = Counter(line.rstrip() for line in edit.lost), set(edit.lost)
         put: list[bytes] = []
         for line in edit.put:
-            if left[line]:
-                left[line] -= 1
-            elif line.strip() and line not in lost and same[line.rstrip()]:
-                same[line.rstrip()] -= 1
+            if coming_back[line]:
+                coming_back[line] -= 1
+            elif line.strip() and line not in lost and lost_stripped[line.rstrip()]:
+                lost_stripped[line.rstrip()] -= 1
             elif put or line.strip():
                 put.append(line)
         while put and not put[-1].strip():
             put.pop()
         cut = []
-        for (
-            line
-        ) in edit.lost:  # a line that only lost its spaces is blanked, so the others keep their numbers
-            cut.append(line if same[line.rstrip()] else b"")
-            same[line.rstrip()] -= bool(cut[-1])
+        # A line that only lost its spaces is blanked, so that the others keep their numbers.
+        for line in edit.lost:
+            cut.append(line if lost_stripped[line.rstrip()] else b"")
+            lost_stripped[line.rstrip()] -= bool(cut[-1])
         has_cut = any(MARKER.sub(b"", line).strip() for line in cut)  # a key that was cut has its marker
         if put or (with_cuts and has_cut):
             kept.append(replace(edit, lost=tuple(cut), put=tuple(put)))
@@ -41,21 +40,21 @@ def worth_keeping(edits: Iterable[Edit], restored: Lines, *, with_cuts: bool) ->
 
 
 def spaced(lines: Lines, versions: Sequence[Lines]) -> Iterator[bytes]:
-    """These lines, each after a blank one if some version of the file has it so."""
+    """Yield these lines, each after a blank one if some version of the file has it so."""
     text, wanted = [line for version in versions for line in version], set(lines)
     first = {text[number]: number for number in reversed(range(len(text))) if text[number] in wanted}
-    at = 0
+    position = 0
     for line in lines:
-        near = text[at : at + 4]
-        at = at + near.index(line) if line in near else first.get(line, 0)
-        yield from (b"", line) if at and not text[at - 1].strip() else (line,)
-        at += 1
+        near = text[position : position + 4]
+        position = position + near.index(line) if line in near else first.get(line, 0)
+        yield from (b"", line) if position and not text[position - 1].strip() else (line,)
+        position += 1
 
 
 def addendum(old: Lines, edits: Iterable[Edit], day: str, fields: Lines = (), *, log: bool) -> Lines:
-    """Each edit as a diff in a code block, where nothing is read as a field, a fact or a session.
+    """Return an addendum with each edit as a diff. In a code block, nothing is read as a field or a fact.
 
-    `fields` are lines that are to take effect, such as a new status.
+    `fields` are lines that must take effect, such as a new status, so they follow the block.
     """
     lines: list[bytes] = []
     sessions: list[bytes] = []
@@ -63,12 +62,19 @@ def addendum(old: Lines, edits: Iterable[Edit], day: str, fields: Lines = (), *,
     for edit in edits:
         put, lost = list(edit.put), without(edit.lost, ())
         if log:  # new sessions only move to the end
-            starts = [n for n, line in enumerate(put) if line.startswith(b"## ")]
-            for start in starts[sum(line.startswith(b"## ") for line in lost) :][:1]:
+            starts = [number for number, line in enumerate(put) if line.startswith(b"## ")]
+            reworded = sum(line.startswith(b"## ") for line in lost)
+            if len(starts) > reworded:
+                start = starts[reworded]
                 put, sessions = list(lines_of(b"\n".join(put[:start]))), [*sessions, b"", *put[start:]]
                 sessions += () if lost else _rest_of_session(old, edit.start, after=sessions[-1])
         if put or lost:
-            lines += [b"", _where(edit, headings, has_new_text=bool(put)).encode(), b"", *_diff(lost, put)]
+            lines += [
+                b"",
+                _describe_edit(edit, headings, has_new_text=bool(put)).encode(),
+                b"",
+                *_diff(lost, put),
+            ]
     lines += [line for field in fields for line in (b"", field)]
     heading = (b"", b"%s Addendum %s" % (b"###" if log else b"##", day.encode())) if lines else ()
     return (*heading, *lines, *sessions)
@@ -82,8 +88,8 @@ def _headings(lines: Lines) -> list[Heading]:
         return []
 
 
-def _where(edit: Edit, headings: list[Heading], *, has_new_text: bool) -> str:
-    """As in `Under “Context”, lines 7 to 9 were cut.` The numbers hold, since the old text stays."""
+def _describe_edit(edit: Edit, headings: list[Heading], *, has_new_text: bool) -> str:
+    """Return a sentence such as `Under “Context”, lines 7 to 9 were cut.`, with the old text's numbers."""
     numbers = [number for number, line in enumerate(edit.lost, edit.start + 1) if line.strip()]
     first, last = (numbers[0], numbers[-1]) if numbers else (edit.start, edit.start)
     if not numbers:
@@ -98,17 +104,21 @@ def _where(edit: Edit, headings: list[Heading], *, has_new_text: bool) -> str:
 
 
 def _diff(lost: Lines, put: Sequence[bytes]) -> Lines:
-    """A long cut is shown by its two ends: all of it stands above."""
+    """Return a diff block. A long cut is shown by its two ends, since the file has all of it above."""
     cut = [b"- " + line for line in lost]
-    if len(cut) > _LONGEST_CUT:
+    if len(cut) > _MAX_CUT_LINES:
         cut[3:-3] = [b"  (%d more lines)" % (len(cut) - 6)]
     return (b"```diff", *cut, *((b"+ " + line) if line.strip() else b"+" for line in put), b"```")
 
 
 def _rest_of_session(log: Lines, start: int, after: bytes) -> Lines:
-    """A union merge writes once the lines that end two sessions alike, and so puts one inside the other."""
+    """Return the lines from `start` to the end of their session.
+
+    A union merge keeps only once the lines with which two sessions both end, and so puts one session inside
+    the other. The one that moves out needs these lines again.
+    """
     if not any(line.startswith(b"## ") for line in log[:start]):
         return ()
-    stop = next((n for n in range(start, len(log)) if log[n].startswith(b"## ")), len(log))
+    stop = next((number for number in range(start, len(log)) if log[number].startswith(b"## ")), len(log))
     rest = lines_of(b"\n".join(log[start:stop]))
     return (b"", *rest) if rest and rest[0] and after.startswith(b"#") else rest

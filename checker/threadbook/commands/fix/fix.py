@@ -1,4 +1,4 @@
-"""`check --fix`: bring lost text back without losing the edit, and redact what a merge brought back."""
+"""`check --fix`: restoring lost text without losing the edit, and redacting what a merge brought back."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -43,51 +43,51 @@ from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Place
 
-# A merge can leave one file owing text to each parent, a stub is completed before it is listed, and an item
-# can list two threads.
-_ROUNDS = 4
+# One fix can make another possible: after a merge, a file may lack text of each parent, a stub is completed
+# before it is listed, and one item can list two threads.
+_MAX_ROUNDS = 4
 
 
-def redact_again(place: Place, scope: Scope) -> list[str]:
-    """On disk and in the index. Says what it did. Call it inside `exclusive`."""
-    repository = place.repository
+def redact_again(workspace: Place, scope: Scope) -> list[str]:
+    """Redact what came back, on disk and in the index, and return messages. Call it inside `exclusive`."""
+    repository = workspace.repository
     if repository is None or repository.head is None:
         return []
-    said: list[str] = []
+    messages: list[str] = []
     unmerged = {row.partition("\t")[2] for row in repository.names("ls-files", "-z", "--unmerged")}
-    subject = open_subject(
-        place, replace(scope, base=repository.head, staged=False) if scope.staged else scope
+    context = open_subject(
+        workspace, replace(scope, base=repository.head, staged=False) if scope.staged else scope
     )
     on_disk = {}
-    for path in _paths(subject):
-        if path in unmerged and b"\n<<<<<<< " in b"\n" + subject.book.snapshot.read(path):
+    for path in _paths_to_redact(context):
+        if path in unmerged and b"\n<<<<<<< " in b"\n" + context.book.snapshot.read(path):
             continue  # the conflict comes first
         try:
             with within_memory():
-                on_disk[path] = _redacted(subject, path, disk_bytes(place, subject.book, path))
-            said.append(f"Redacted again what came back in {path}.")
-            said += _unpushed_notice(subject, path)
+                on_disk[path] = _redacted(context, path, disk_bytes(workspace, context.book, path))
+            messages.append(f"Redacted again what came back in {path}.")
+            messages += _unpushed_notice(context, path)
         except Unreadable as error:
-            said.append(f"Cannot redact {path}: {error.message}. {error.hint}")
+            messages.append(f"Cannot redact {path}: {error.message}. {error.hint}")
     in_index = {}
     if not unmerged and (scope.staged or joined_tips(repository)[1:]):
-        staged = open_subject(place, Scope(staged=True))
-        for path in _paths(staged):
-            with suppress(Unreadable):  # said above, for the file on disk
+        staged = open_subject(workspace, Scope(staged=True))
+        for path in _paths_to_redact(staged):
+            with suppress(Unreadable):  # reported above, for the file on disk
                 in_index[path] = _redacted(staged, path, staged.book.snapshot.read(path))
-                said.append(f"Redacted again what came back in {path}.")
-    _add_trailers(repository, sorted(filter(subject.config.protects, {*on_disk, *in_index})))
+                messages.append(f"Redacted again what came back in {path}.")
+    _add_trailers(repository, sorted(filter(context.config.protects, {*on_disk, *in_index})))
     if on_disk:
-        write_each(place, on_disk)
+        write_each(workspace, on_disk)
     if in_index:
         commit.stage_bytes(repository, in_index)
-    return list(dict.fromkeys(said))
+    return list(dict.fromkeys(messages))
 
 
-def _unpushed_notice(subject: Subject, path: str) -> list[str]:
+def _unpushed_notice(context: Subject, path: str) -> list[str]:
     """Warn if the words that came back are in commits that no remote has, since a push would send them."""
-    assert subject.custody
-    timeline = subject.custody.returns.timeline
+    assert context.custody
+    timeline = context.custody.returns.timeline
     commits, pushed = timeline.unpushed
     if not (commits and pushed):
         return []
@@ -97,8 +97,8 @@ def _unpushed_notice(subject: Subject, path: str) -> list[str]:
         files = (timeline.revision(commit).stat(path) for commit in commits)
         return {line for file in files for line in texts.lines(file, log=False)}
 
-    current = texts.lines(subject.book.snapshot.stat(path), log=False)
-    with_words = {current[hit.line - 1] for hit in subject.custody.returns.hits[path]}
+    current = texts.lines(context.book.snapshot.stat(path), log=False)
+    with_words = {current[hit.line - 1] for hit in context.custody.returns.hits[path]}
     if not with_words & (lines_at(timeline.parents) - lines_at(pushed)):
         return []
     notice = "Commits that no remote has yet still hold the redacted words, and a push would send them."
@@ -107,23 +107,24 @@ def _unpushed_notice(subject: Subject, path: str) -> list[str]:
     return [notice]
 
 
-def _paths(subject: Subject) -> list[str]:
-    """The files to which something came back, unless a person has accepted that."""
-    assert subject.custody
-    if came_back_severity(subject) == "off":
+def _paths_to_redact(context: Subject) -> list[str]:
+    """Return the files to which redacted text came back, unless that is waived."""
+    assert context.custody
+    if came_back_severity(context) == "off":
         return []
-    waivers = load_waivers(subject.book.snapshot, subject.config.root)
-    return [path for path in subject.custody.returns.hits if came_back_id(subject, path) not in waivers]
+    waivers = load_waivers(context.book.snapshot, context.config.root)
+    return [path for path in context.custody.returns.hits if came_back_id(context, path) not in waivers]
 
 
-def _redacted(subject: Subject, path: str, data: bytes) -> bytes:
-    assert subject.custody
-    assert subject.timeline
-    returns = subject.custody.returns
-    data = with_markers(stream_of(data), returns.hits[path])
+def _redacted(context: Subject, path: str, data: bytes) -> bytes:
+    """Return the file's bytes with markers, and without the lines that this turns into duplicates."""
+    assert context.custody
+    assert context.timeline
+    undone = context.custody.returns
+    data = with_markers(stream_of(data), undone.hits[path])
     lines = lines_of(data)
-    numbers = {line.line for line in returns.found.get(path, ())} | {hit.line for hit in returns.hits[path]}
-    if doubles := _doubled(subject.timeline, path, lines, numbers):
+    numbers = {line.line for line in undone.found.get(path, ())} | {hit.line for hit in undone.hits[path]}
+    if doubles := _duplicate_lines(context.timeline, path, lines, numbers):
         with suppress(Unreadable):  # then the line stays twice, which does no harm
             splice = Splice(data)
             for number in sorted(doubles, reverse=True):
@@ -132,11 +133,11 @@ def _redacted(subject: Subject, path: str, data: bytes) -> bytes:
     return data
 
 
-def _doubled(timeline: Timeline, path: str, lines: Lines, redacted: set[int]) -> set[int]:
-    """The later copy of each line that a join under way kept in both its forms.
+def _duplicate_lines(timeline: Timeline, path: str, lines: Lines, redacted: set[int]) -> set[int]:
+    """Return the number of the later copy of each line that a merge in progress kept in both its forms.
 
-    Two sides `A, Ann` + `S` and `A, [name]` merge to `A, Ann, S, [name]`. The right result is
-    `A, [name], S`, which both sides' texts begin with. A line that is committed twice must stay.
+    The sides `A, Ann, S` and `A, [name]` merge to `A, Ann, S, [name]`. The right result is `A, [name], S`,
+    which begins with the text of both. A line that is committed twice must stay twice.
     """
     tips = joined_tips(timeline.repository)
     texts = Texts(timeline.objects, None)
@@ -153,7 +154,7 @@ def _doubled(timeline: Timeline, path: str, lines: Lines, redacted: set[int]) ->
 
 
 def _add_trailers(repository: Repository, paths: list[str]) -> None:
-    """To the message that git has prepared for the commit under way."""
+    """Add `Redacts:` trailers to the message that git has prepared for a merge or a squash."""
     for name in ("SQUASH_MSG", "MERGE_MSG"):
         if paths and (file := repository.git_dir / name).is_file():
             message = file.read_bytes()
@@ -163,103 +164,121 @@ def _add_trailers(repository: Repository, paths: list[str]) -> None:
             return
 
 
-def fix_book(place: Place, scope: Scope) -> list[str]:
-    """Mend the working tree, and say what was done. A file whose edit was staged is staged again."""
-    said: list[str] = []
-    with exclusive(place):
-        said += (redacted := redact_again(place, scope))
-        staged = list(unaccepted_debts(open_subject(place, scope))) if scope.staged else _staged_losses(place)
-        head = place.repository.head if place.repository else None
+def fix_book(workspace: Place, scope: Scope) -> list[str]:
+    """Fix the working tree, and return messages. A file whose edit was staged is staged again."""
+    messages: list[str] = []
+    with exclusive(workspace):
+        messages += (redacted := redact_again(workspace, scope))
+        staged = (
+            list(unaccepted_debts(open_subject(workspace, scope)))
+            if scope.staged
+            else _staged_losses(workspace)
+        )
+        head = workspace.repository.head if workspace.repository else None
         # All that is pending: `git commit -a` and `git commit PATH` show the hook another index.
         on_disk = Scope(base=head) if scope.staged else scope
         written: list[str] = []
-        mended = set(staged)
-        for _ in range(_ROUNDS):
-            book, paths = _round(place, on_disk, mended, said, with_index=not scope.staged)
+        fixed = set(staged)
+        for _ in range(_MAX_ROUNDS):
+            book, paths = _fix_once(workspace, on_disk, fixed, messages, with_index=not scope.staged)
             if not paths:
                 break
             written += paths
         # What git ignores is only back once the index has it.
-        ignored = {path for path in mended if book.snapshot.stat(path) is None}
-        said += _stage(place, sorted({*staged, *ignored}), book)
+        ignored = {path for path in fixed if book.snapshot.stat(path) is None}
+        messages += _stage(workspace, sorted({*staged, *ignored}), book)
         if written:  # what was restored may come from a side that lacked a redaction
-            said += redact_again(place, scope)
-    if (written or redacted) and not scope.staged and place.repository:
-        said.append("Nothing is committed yet: look it over, then run `threadbook save -m WHAT --why WHY`.")
-    return list(dict.fromkeys(said))
+            messages += redact_again(workspace, scope)
+    if (written or redacted) and not scope.staged and workspace.repository:
+        messages.append(
+            "Nothing is committed yet: look it over, then run `threadbook save -m WHAT --why WHY`."
+        )
+    return list(dict.fromkeys(messages))
 
 
-def _round(
-    place: Place, scope: Scope, mended: set[str], said: list[str], *, with_index: bool
+def _fix_once(
+    workspace: Place, scope: Scope, fixed: set[str], messages: list[str], *, with_index: bool
 ) -> tuple[Book, list[str]]:
-    """The book as it was found, and the paths that were written."""
-    subject = open_subject(place, scope)
+    """Apply the first kind of fix that has work to do. Return the book before, and the written paths."""
+    context = open_subject(workspace, scope)
     restored: dict[str, Content] = {}
-    reviser = None if agent_at_work() else Reviser(place, subject)
-    conflicts = pending_conflicts(subject)
-    said += [f"Left {path}, which has conflict markers. Settle the conflict first." for path in conflicts]
-    for path, owed in unaccepted_debts(subject).items():
+    reviser = None if agent_at_work() else Reviser(workspace, context)
+    conflicts = pending_conflicts(context)
+    messages += [f"Left {path}, which has conflict markers. Settle the conflict first." for path in conflicts]
+    for path, missing_texts in unaccepted_debts(context).items():
         if path in conflicts:
             continue
-        restorer = Restorer(place, subject, restored)
+        restorer = Restorer(workspace, context, restored)
         try:
             with within_memory():
-                if not (reviser and reviser.accept_edit(path, owed)):
-                    restorer.mend(path, owed)
+                if not (reviser and reviser.accept_edit(path, missing_texts)):
+                    restorer.restore(path, missing_texts)
         except (Unreadable, CannotRevise) as error:
-            restorer.said = [f"Cannot restore {path}: {error.message}. {error.hint}"]
-        mended.add(path)
-        said += restorer.said
+            restorer.messages = [f"Cannot restore {path}: {error.message}. {error.hint}"]
+        fixed.add(path)
+        messages += restorer.messages
     if reviser:
         reviser.link_strays()
         restored |= reviser.files
-        mended.update(reviser.kept)
-        said += [f"Revised {path}: its earlier text is {some(kept)}." for path, kept in reviser.kept.items()]
+        fixed.update(reviser.kept)
+        messages += [
+            f"Revised {path}: its earlier text is {some(kept)}." for path, kept in reviser.kept.items()
+        ]
     files: Mapping[str, Content] = restored
     if not files and with_index:
-        files, done = complete_stubs(place, subject.book, subject.book.records)
-        said += done
+        files, notes = complete_stubs(workspace, context.book, context.book.records)
+        messages += notes
     if not files and with_index:
-        files, done = _index_files(place, subject)
-        said += done
+        files, notes = _index_files(workspace, context)
+        messages += notes
     if files:
-        write_each(place, files)
-    return subject.book, list(files)
+        write_each(workspace, files)
+    return context.book, list(files)
 
 
-def _index_files(place: Place, subject: Subject) -> tuple[dict[str, bytes], list[str]]:
+def _index_files(workspace: Place, context: Subject) -> tuple[dict[str, bytes], list[str]]:
+    """Return the files that bring the state's list of threads up to date, and messages."""
     rule = all_rules()["thread-unindexed"]
-    if rule.severity(subject.config) == "off":
+    if rule.severity(context.config) == "off":
         return {}, []
-    waivers = load_waivers(subject.book.snapshot, subject.config.root)
-    findings = [it for it in rule.check(subject) if replace(it, rule=rule.id).id not in waivers]
-    return mend_index(place, subject.book, {str(it.about or it.path) for it in findings})
+    waivers = load_waivers(context.book.snapshot, context.config.root)
+    findings = [
+        finding for finding in rule.check(context) if replace(finding, rule=rule.id).id not in waivers
+    ]
+    return mend_index(workspace, context.book, {str(finding.about or finding.path) for finding in findings})
 
 
-def _staged_losses(place: Place) -> list[str]:
-    repository = place.repository
+def _staged_losses(workspace: Place) -> list[str]:
+    """Return the files whose staged version lacks protected text."""
+    repository = workspace.repository
     if repository is None or repository.names("ls-files", "-z", "--unmerged"):
         return []
-    return list(unaccepted_debts(open_subject(place, Scope(staged=True))))
+    return list(unaccepted_debts(open_subject(workspace, Scope(staged=True))))
 
 
-def _stage(place: Place, mended: list[str], book: Book) -> Iterator[str]:
-    """Stage each mended file with the copies of its edit, unless that would drop lines from the index."""
-    repository, objects = place.repository, place.objects
-    if not (mended and repository and objects and repository.head):
+def _stage(workspace: Place, fixed: list[str], book: Book) -> Iterator[str]:
+    """Stage each fixed file with the copies of its edit, unless that would drop lines from the index."""
+    repository, objects = workspace.repository, workspace.objects
+    if not (fixed and repository and objects and repository.head):
         return
     head, paths = Revision(objects, repository.head), []
-    for path, entry in commit.index_entries(repository, mended).items():
-        location = place.disk(path)
+    for path, entry in commit.index_entries(repository, fixed).items():
+        location = workspace.disk(path)
         if location.resolve() != location or not location.is_file():
             continue
         # By their names, since a run that was cut off may have written them.
-        named = (it for it in book.files if is_copy_of(it, path) or is_named_after(book.config, it, path))
-        copies = [copy for copy in named if not head.stat(copy) and place.disk(copy).is_file()]
-        elsewhere: list[Stream] = [partial(chunks_from_disk, place.disk(it)) for it in (path, *copies)]
-        committed = filter(None, (Revision(objects, it).stat(path) for it in repository.next_parents))
+        named = (
+            other
+            for other in book.files
+            if is_copy_of(other, path) or is_named_after(book.config, other, path)
+        )
+        copies = [copy for copy in named if not head.stat(copy) and workspace.disk(copy).is_file()]
+        elsewhere: list[Stream] = [
+            partial(chunks_from_disk, workspace.disk(file)) for file in (path, *copies)
+        ]
+        committed = filter(None, (Revision(objects, parent).stat(path) for parent in repository.next_parents))
         elsewhere += [partial(objects.chunks, old.blob) for old in committed]
-        if entry and _has_more(place, path, entry, elsewhere):
+        if entry and _has_unique_text(workspace, path, entry, elsewhere):
             drop = f"To drop that edit: `git add {pathspecs(path)}`"
             yield f"{path} is staged with an edit that the file on disk lacks. {drop}"
         else:
@@ -268,17 +287,18 @@ def _stage(place: Place, mended: list[str], book: Book) -> Iterator[str]:
     yield from (f"Staged {path}." for path in dict.fromkeys(paths))
 
 
-def _has_more(place: Place, path: str, entry: str, elsewhere: Collection[Stream]) -> bool:
-    assert place.objects
+def _has_unique_text(workspace: Place, path: str, entry: str, elsewhere: Collection[Stream]) -> bool:
+    """Whether the staged version has a line that none of the files `elsewhere` has."""
+    assert workspace.objects
     mode, blob = entry.split()
     if mode == "120000":
         return False
-    staged = checked_out(place.objects, path, blob)
-    if any(same_bytes(staged, it) for it in elsewhere):
+    staged = checked_out(workspace.objects, path, blob)
+    if any(same_bytes(staged, stream) for stream in elsewhere):
         return False
-    is_large = place.objects.if_small(blob) is None
+    is_large = workspace.objects.if_small(blob) is None
     if is_binary(opening(staged)) or (
-        is_large and Texts(place.objects, None).is_attachment(File("file", blob))
+        is_large and Texts(workspace.objects, None).is_attachment(File("file", blob))
     ):
         return True
     only_staged = set(_bare_lines(staged))
@@ -288,4 +308,5 @@ def _has_more(place: Place, path: str, entry: str, elsewhere: Collection[Stream]
 
 
 def _bare_lines(stream: Stream) -> Iterator[bytes]:
+    """Yield the lines without the marks with which an addendum quotes them."""
     return (line.lstrip(b"+> ").rstrip() for line in each_line(stream()) if line.strip())

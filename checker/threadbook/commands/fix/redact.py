@@ -62,27 +62,30 @@ Finder = Callable[[str], Find | None]  # how to search the file at a path, if at
 
 
 def with_markers(file: Stream, hits: Sequence[Hit]) -> bytes:
-    """The hits lie in the canonical text, and the file keeps its own encoding and line ends."""
+    """Return the file with a marker for each hit, in its own encoding and with its own line ends."""
     if is_binary(opening(file)):
         raise Unreadable(NOT_TEXT, EDIT_ELSEWHERE)
     mark, encoding = encoding_of(opening(file))
-    body = gathered(file())[len(mark) :]
+    text = gathered(file())[len(mark) :]
     try:
-        body = body if encoding == "utf-8" else body.decode(encoding).encode()
+        text = text if encoding == "utf-8" else text.decode(encoding).encode()
     except UnicodeError:
         raise Unreadable(f"it is not valid {encoding}", "Save it as UTF-8 first.") from None
-    folded = array("q", (match.start() - i for i, match in enumerate(re.finditer(rb"\r\n", body))))
+    # The hits count a CRLF as one byte, so each moves by the number of CRLFs before it.
+    folded = array("q", (match.start() - i for i, match in enumerate(re.finditer(rb"\r\n", text))))
     moved = [
-        replace(it, start=it.start + bisect_left(folded, it.start), end=it.end + bisect_left(folded, it.end))
-        for it in hits
+        replace(
+            hit, start=hit.start + bisect_left(folded, hit.start), end=hit.end + bisect_left(folded, hit.end)
+        )
+        for hit in hits
     ]
-    body = replace_hits(body, moved, lambda hit: f"[REDACTED:{hit.kind}]".encode())
-    return mark + (body if encoding == "utf-8" else body.decode().encode(encoding))
+    text = replace_hits(text, moved, lambda hit: f"[REDACTED:{hit.kind}]".encode())
+    return mark + (text if encoding == "utf-8" else text.decode().encode(encoding))
 
 
 @dataclass
 class Search:
-    """What one file holds."""
+    """The result of searching one file."""
 
     hits: list[Hit] = field(default_factory=list)  # in its own bytes
     inside: list[str] = field(default_factory=list)  # the names of the packed files that have a hit
@@ -91,7 +94,7 @@ class Search:
 
 
 def search(file: Stream, find: Callable[[bytes], list[Hit]]) -> Search:
-    """Looks inside archives, office documents and encoded mail too."""
+    """Search a file, and the texts inside an archive, an office document or an encoded mail."""
     result = Search()
     has_parts = False
 
@@ -119,6 +122,8 @@ def search(file: Stream, find: Callable[[bytes], list[Hit]]) -> Search:
 
 @dataclass
 class Redaction:
+    """What `redact` did or would do, and what it had to leave."""
+
     hits: dict[str, list[Hit]] = field(default_factory=dict)  # by path
     doubtful: list[str] = field(default_factory=list)  # `path:line` of near matches, which stay
     refused: dict[str, Unreadable] = field(default_factory=dict)
@@ -133,72 +138,94 @@ class Redaction:
 
 
 def redact(
-    place: Place, targets: Sequence[str], literal: tuple[str, str] | None, *, rotated: bool, dry_run: bool
+    workspace: Place, targets: Sequence[str], literal: tuple[str, str] | None, *, rotated: bool, dry_run: bool
 ) -> Redaction:
-    """`targets` are ids of findings, or paths; none means all. `literal` is a text and a kind for it."""
-    with exclusive(place):
-        book = place.working_book()
-        book = place.working_book(include=book.conflict_copies) if book.conflict_copies else book
-        subject, staged = open_subject(place, Scope(), book), _staged(place)
-        found = [it for view in (subject, staged) if view for it in findings_of(view, _IN_FILES)]
-        ids = {it.lower() for it in targets if _ID.fullmatch(it) and not (place.start / it).exists()}
-        paths = [_path(place, subject, it) for it in targets if it.lower() not in ids]
+    """Redact in the working tree, the index and scratch/.
+
+    `targets` are ids of findings, or paths. With none, all findings are redacted. `literal` is the text and
+    the kind that `--text` and `--kind` give.
+    """
+    with exclusive(workspace):
+        book = workspace.working_book()
+        book = workspace.working_book(include=book.conflict_copies) if book.conflict_copies else book
+        context, staged = open_subject(workspace, Scope(), book), _staged_context(workspace)
+        found = [finding for view in (context, staged) if view for finding in findings_of(view, _IN_FILES)]
+        ids = {
+            name.lower() for name in targets if _ID.fullmatch(name) and not (workspace.start / name).exists()
+        }
+        paths = [_target_path(workspace, context, name) for name in targets if name.lower() not in ids]
         if literal and ids:
             raise ThreadbookError("--text goes with paths, and not with ids", "Redact the two in turn.")
-        copies = findings_of(subject, ["secret-copied"]) if targets and not literal else []
-        copies = [copy for copy in copies if copy.id in ids or _under(copy.path, paths)]
-        needs_history = rotated or copies or ids - {it.id for it in found} or not (targets or literal)
-        past = _in_history(subject, ids) if needs_history else []
+        copies = findings_of(context, ["secret-copied"]) if targets and not literal else []
+        copies = [copy for copy in copies if copy.id in ids or _is_under(copy.path, paths)]
+        needs_history = (
+            rotated or copies or ids - {finding.id for finding in found} or not (targets or literal)
+        )
+        past = _in_history(context, ids) if needs_history else []
         # One value may be in several files, and is no safer for leaving one.
-        values = _named(subject, ids, [*found, *copies], past, rotated=rotated)
+        values = _values_for_ids(context, ids, [*found, *copies], past, rotated=rotated)
         values |= {copy.about for copy in copies}
-        chosen = [it for it in (*found, *past) if not targets or it.about in values or _under(it.path, paths)]
+        chosen = [
+            finding
+            for finding in (*found, *past)
+            if not targets or finding.about in values or _is_under(finding.path, paths)
+        ]
         result = Redaction()
         if literal:
             words = Words(*literal)
 
             def find(path: str) -> Find | None:
-                return words.find if not targets or _under(path, paths) else None
+                return words.find if not targets or _is_under(path, paths) else None
 
-            result.in_names, result.in_messages = _beyond_files(place, subject, literal[0], words)
+            result.in_names, result.in_messages = _names_and_messages_with(
+                workspace, context, literal[0], words
+            )
         else:
-            wanted = _Wanted([view for view in (subject, staged) if view], chosen)
+            wanted = _ChosenValues([view for view in (context, staged) if view], chosen)
             find = wanted.finder
-            result.in_names = [path for path in subject.book.files if wanted.values.find(to_bytes(path))]
-        files = _redacted(subject, result, find, partial(_on_disk, place, subject.book.snapshot))
+            result.in_names = [path for path in context.book.files if wanted.values.find(to_bytes(path))]
+        files = _redacted(context, result, find, partial(_on_disk, workspace, context.book.snapshot))
         in_index = _redacted(staged, result, find, partial(_stored, staged.book.snapshot)) if staged else {}
-        in_scratch = _redacted_scratch(place, subject, result, find)
-        in_index = {path: files[path] if files.get(path) == it else it for path, it in in_index.items()}
-        if values := {it.about for it in chosen}:
-            after = open_subject(place, Scope(), proposed(subject.book, files))
-            result.in_history = [it for it in _in_history(after, ids) if it.about in values]
+        in_scratch = _redacted_scratch(workspace, context, result, find)
+        # Equal versions share their bytes, since a file may be large.
+        in_index = {path: files[path] if files.get(path) == data else data for path, data in in_index.items()}
+        if values := {finding.about for finding in chosen}:
+            after = open_subject(workspace, Scope(), proposed(context.book, files))
+            result.in_history = [finding for finding in _in_history(after, ids) if finding.about in values]
         if rotated and result.in_history:
             result.waived, result.in_history = result.in_history, []
-            files |= with_waivers(place, subject.book, result.waived, "The credential was revoked.")
+            files |= with_waivers(workspace, context.book, result.waived, "The credential was revoked.")
         if not dry_run:
-            _remember_in_committed_texts(subject, result, find)
-            write_each(place, files)
+            _remember_in_committed_texts(context, result, find)
+            write_each(workspace, files)
             for location, data in in_scratch.items():
                 replace_file(location, data)
             result.written = list(files)
-            if place.repository:
-                committing.stage_bytes(place.repository, in_index)
-                if rotated and place.disk(waivers := place.root + WAIVERS_NAME).is_file():
-                    committing.stage(place.repository, [waivers])
+            if workspace.repository:
+                committing.stage_bytes(workspace.repository, in_index)
+                if rotated and workspace.disk(waivers := workspace.root + WAIVERS_NAME).is_file():
+                    committing.stage(workspace.repository, [waivers])
         if not literal:  # the book no longer shows them as secrets, but a file's name may hold one
             known_secrets().values.add(wanted.hits)
         return result
 
 
-class _Wanted:
+class _ChosenValues:
     """The values of some findings, and where to take them out."""
 
     def __init__(self, views: Sequence[Subject], findings: Sequence[Finding]) -> None:
         self.config = views[0].config
-        self.reported = {(it.path, it.about) for it in findings if it.rule in _IN_FILES}
+        self.reported = {(finding.path, finding.about) for finding in findings if finding.rule in _IN_FILES}
         self.digests = {finding.about for finding in findings}
-        secret, personal = ({it.path or "" for it in findings if it.rule == rule} for rule in _IN_FILES)
-        hits = [hit for it in findings if it.rule == _IN_HISTORY for hit in hits_in_history(views[0], it)]
+        secret, personal = (
+            {finding.path or "" for finding in findings if finding.rule == rule} for rule in _IN_FILES
+        )
+        hits = [
+            hit
+            for finding in findings
+            if finding.rule == _IN_HISTORY
+            for hit in hits_in_history(views[0], finding)
+        ]
         for view in views:
             hits += [hit for path in secret for hit in view.scanner.in_file(path)]
             for path in personal:
@@ -211,7 +238,7 @@ class _Wanted:
         return partial(self._find, path) if self.digests else None
 
     def _find(self, path: str, data: bytes) -> list[Hit]:
-        """A value stays where the check sees and accepts it: it is waived there, or a person's own phone."""
+        """Return the hits to replace. A value stays where it is waived, or is a person's own contact."""
         copies = self.values.find(data)
         if not (copies or path in self._reported_files):
             return []
@@ -225,45 +252,49 @@ class _Wanted:
         return merged(hit for hit in hits if hit.digest not in accepted)
 
 
-def _remember_in_committed_texts(subject: Subject, result: Redaction, finder: Finder) -> None:
+def _remember_in_committed_texts(context: Subject, result: Redaction, finder: Finder) -> None:
     """Note where the committed records hold the redacted words, in case an edit removes their markers."""
-    if not (timeline := subject.timeline):
+    if not (timeline := context.timeline):
         return
     commits = dict.fromkeys(filter(None, (*timeline.parents, timeline.protected)))
     for path in {*result.hits, *timeline.pending.changes[0]} - result.refused.keys():
-        kind, find = subject.config.kind_of(path), finder(path)
-        if find and kind and kind.holds_record(path) and subject.config.protects(path):
+        kind, find = context.config.kind_of(path), finder(path)
+        if find and kind and kind.holds_record(path) and context.config.protects(path):
             for commit in commits:
                 committed = lines_in(_stored(timeline.revision(commit), path))
                 remember_redaction(timeline.repository, committed, find)
 
 
-def _beyond_files(place: Place, subject: Subject, text: str, words: Words) -> tuple[list[str], list[str]]:
-    """The paths and the commit messages that hold the words."""
+def _names_and_messages_with(
+    workspace: Place, context: Subject, text: str, words: Words
+) -> tuple[list[str], list[str]]:
+    """Return the paths and the commits whose name or message holds the words."""
 
     def slug(name: str) -> str:
         return re.sub(r"[\W_]+", "-", f"-{name.casefold()}-")
 
-    names = [path for path in subject.book.files if slug(text) in slug(path) and slug(text) != "-"]
-    if not (place.repository and place.objects):
+    names = [path for path in context.book.files if slug(text) in slug(path) and slug(text) != "-"]
+    if not (workspace.repository and workspace.objects):
         return names, []
     longest = max(text.split(), key=len)
     commits = (
-        place.repository.ask("rev-list", "--all", "--fixed-strings", f"--grep={longest}") or ""
+        workspace.repository.ask("rev-list", "--all", "--fixed-strings", f"--grep={longest}") or ""
     ).split()
-    messages = ((commit, place.objects.read(commit).partition(b"\n\n")[2]) for commit in commits)
+    messages = ((commit, workspace.objects.read(commit).partition(b"\n\n")[2]) for commit in commits)
     return names, [
-        commit for commit, message in messages if not all(it.allowed for it in words.find(message))
+        commit for commit, message in messages if not all(hit.allowed for hit in words.find(message))
     ]
 
 
-def _redacted_scratch(place: Place, subject: Subject, result: Redaction, finder: Finder) -> dict[Path, bytes]:
-    """Notes and transcripts that git ignores are given to models too."""
-    folder, files = find_scratch(place, subject.config), {}
+def _redacted_scratch(
+    workspace: Place, context: Subject, result: Redaction, finder: Finder
+) -> dict[Path, bytes]:
+    """Return the new bytes of files in scratch/. Git ignores them, but models are given them too."""
+    folder, files = find_scratch(workspace, context.config), {}
     for location in sorted(folder.rglob("*")):
-        path = f"{subject.config.folder}scratch/{location.relative_to(folder).as_posix()}"
+        path = f"{context.config.folder}scratch/{location.relative_to(folder).as_posix()}"
         is_text = location.suffix in _SCRATCH_TEXTS and location.is_file() and not location.is_symlink()
-        if is_text and not subject.book.snapshot.stat(path) and (find := finder(path)):
+        if is_text and not context.book.snapshot.stat(path) and (find := finder(path)):
             file = partial(chunks_from_disk, location)
             if hits := _hits_to_replace(path, file, find, result):
                 try:
@@ -274,7 +305,7 @@ def _redacted_scratch(place: Place, subject: Subject, result: Redaction, finder:
 
 
 def _hits_to_replace(path: str, file: Stream, find: Find, result: Redaction) -> list[Hit]:
-    """What cannot be searched or replaced goes into `result`."""
+    """Return the hits that a marker can replace. What cannot be searched or replaced goes into `result`."""
     found = search(file, find)
     result.doubtful += [f"{path}:{hit.line}" for hit in found.hits if hit.allowed]
     hits = [hit for hit in found.hits if not hit.allowed]
@@ -290,77 +321,86 @@ def _hits_to_replace(path: str, file: Stream, find: Find, result: Redaction) -> 
     return hits if found.is_text else []
 
 
-def _staged(place: Place) -> Subject | None:
-    """The files that are staged with changes. A hook judges those, and the disk may have moved on."""
-    repository = place.repository
+def _staged_context(workspace: Place) -> Subject | None:
+    """Return a context for the staged changes, which a hook checks and which may differ from the disk."""
+    repository = workspace.repository
     if repository is None or repository.names("ls-files", "-z", "--unmerged"):
         return None
-    subject = open_subject(place, Scope(staged=True))
-    changes = subject.timeline.pending.changes[0] if subject.timeline else {}
-    changed = [*changes, *subject.changed_files(is_outside_note)]
-    return Subject(subject.book, subject.timeline, only=changed) if changed else None
+    context = open_subject(workspace, Scope(staged=True))
+    changes = context.timeline.pending.changes[0] if context.timeline else {}
+    changed = [*changes, *context.changed_files(is_outside_note)]
+    return Subject(context.book, context.timeline, only=changed) if changed else None
 
 
-def _searched_files(subject: Subject) -> list[str]:
-    """The book's files, and the user's notes in other folders."""
-    if subject.only is not None:
-        return list(subject.files())
-    notes = [path for path in subject.book.snapshot.paths() if is_outside_note(subject.config, path)]
+def _searched_files(context: Subject) -> list[str]:
+    """Return the book's files, and the user's notes in other folders."""
+    if context.only is not None:
+        return list(context.files())
+    notes = [path for path in context.book.snapshot.paths() if is_outside_note(context.config, path)]
     return sorted(
-        {*subject.files(), *users_own(subject.book, notes), *subject.changed_files(is_outside_note)}
+        {*context.files(), *users_own(context.book, notes), *context.changed_files(is_outside_note)}
     )
 
 
-def _in_history(subject: Subject, ids: set[str]) -> list[Finding]:
-    """An id may come from a check with `--base`, which `history.since` does not narrow."""
-    if ids and subject.timeline and subject.config.since:
-        timeline = Timeline(subject.timeline.objects, subject.book, Scope())
+def _in_history(context: Subject, ids: set[str]) -> list[Finding]:
+    """Return the secrets in history. An id may come from `--base`, which ignores `history.since`."""
+    if ids and context.timeline and context.config.since:
+        timeline = Timeline(context.timeline.objects, context.book, Scope())
         timeline.cut_off = []
-        subject = Subject(subject.book, timeline)
-    return findings_of(subject, [_IN_HISTORY])
+        context = Subject(context.book, timeline)
+    return findings_of(context, [_IN_HISTORY])
 
 
-def _path(place: Place, subject: Subject, given: str) -> str:
-    path = place.path_of(given)
-    if not any(_under(it, [path]) for it in _searched_files(subject)) and not place.disk(path).is_dir():
+def _target_path(workspace: Place, context: Subject, given: str) -> str:
+    path = workspace.path_of(given)
+    if (
+        not any(_is_under(file, [path]) for file in _searched_files(context))
+        and not workspace.disk(path).is_dir()
+    ):
         raise ThreadbookError(f"{path} is no file of this book, or git ignores it", "Edit that one by hand.")
     return path
 
 
-def _named(
-    subject: Subject, ids: set[str], found: list[Finding], past: list[Finding], *, rotated: bool
+def _values_for_ids(
+    context: Subject, ids: set[str], found: list[Finding], past: list[Finding], *, rotated: bool
 ) -> set[str | bytes]:
-    """The values that the ids stand for. The id that a key had in a file still names it in history."""
-    present = {it.id: it.about for it in found}
-    gone = {name: it.about for it in past for name in (it.id, replace(it, rule="secret-found").id)}
+    """Return the values that the ids stand for. The id that a key had in a file also names it in history."""
+    present = {finding.id: finding.about for finding in found}
+    gone = {
+        name: finding.about
+        for finding in past
+        for name in (finding.id, replace(finding, rule="secret-found").id)
+    }
     for name in sorted(ids - present.keys()):
         if name in gone and not rotated:
             hint = f"Revoke it, then record that: `threadbook redact --rotated {name}`"
             raise ThreadbookError(f"{name} is only in history, where it cannot be redacted", hint)
-        if name not in gone and name not in load_waivers(subject.book.snapshot, subject.config.root):
+        if name not in gone and name not in load_waivers(context.book.snapshot, context.config.root):
             hint = "`threadbook check` lists those that are left, with their ids."
             raise ThreadbookError(f"no secret or personal detail in this book has the id {name}", hint)
     return {about for name, about in (gone | present).items() if name in ids}
 
 
-def _under(path: str | None, folders: Iterable[str]) -> bool:
-    return path is not None and any(it in ("", path) or path.startswith(it + "/") for it in folders)
+def _is_under(path: str | None, folders: Iterable[str]) -> bool:
+    return path is not None and any(
+        folder in ("", path) or path.startswith(folder + "/") for folder in folders
+    )
 
 
 def _redacted(
-    subject: Subject, result: Redaction, finder: Finder, read: Callable[[str], Stream]
+    context: Subject, result: Redaction, finder: Finder, read: Callable[[str], Stream]
 ) -> dict[str, bytes]:
-    """The new bytes of each file of one snapshot. What there is to say of them goes into `result`."""
-    files, timeline = {}, subject.timeline
+    """Return the new bytes of each file of one snapshot, and record the details in `result`."""
+    files, timeline = {}, context.timeline
     parents = [timeline.revision(commit) for commit in timeline.parents] if timeline else []
-    then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
-    for path in _searched_files(subject):
-        file, find = subject.book.snapshot.stat(path), finder(path)
+    protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
+    for path in _searched_files(context):
+        file, find = context.book.snapshot.stat(path), finder(path)
         if not (file and find):
             continue
         if file.mode != "file":
             try:
-                follow(subject.book.snapshot, path)
+                follow(context.book.snapshot, path)
             except Unreadable as error:
                 result.unsearched[path] = error.message.removeprefix("it ")
             continue
@@ -370,8 +410,8 @@ def _redacted(
         try:
             with within_memory():
                 new = with_markers(data, hits)
-                if subject.config.protects(path):
-                    _refuse_rewrite(_stored(then, path), _stored(subject.book.snapshot, path), data, new)
+                if context.config.protects(path):
+                    _refuse_rewrite(_stored(protected, path), _stored(context.book.snapshot, path), data, new)
         except Unreadable as error:
             result.refused[path] = error
             continue
@@ -381,7 +421,7 @@ def _redacted(
         before = (window.data for parent in parents for window in windows(_stored(parent, path)()))
         if path not in result.committed and any(value in text for text in before for value in values):
             result.committed.append(path)
-            result.protected += [path] if subject.config.protects(path) else []
+            result.protected += [path] if context.config.protects(path) else []
     return files
 
 
@@ -399,23 +439,24 @@ def _stored(snapshot: Snapshot | None, path: str) -> Stream:
     return partial(chunks_of, snapshot, path) if snapshot and file and file.mode == "file" else stream_of(b"")
 
 
-def _on_disk(place: Place, snapshot: Snapshot, path: str) -> Stream:
-    """Git may keep it with other line ends."""
-    location = place.disk(path)
+def _on_disk(workspace: Place, snapshot: Snapshot, path: str) -> Stream:
+    """Return the file as it is on disk. Git may store it with other line ends."""
+    location = workspace.disk(path)
     is_plain = location.is_file() and not location.is_symlink()
     return partial(chunks_from_disk, location) if is_plain else _stored(snapshot, path)
 
 
 def _refuse_rewrite(protected: Stream, stored: Stream, data: Stream, new: bytes) -> None:
+    """Raise Unreadable if the append-only check would not accept `new` as a redaction."""
     if not opening(protected):
         return
     if not same_text(stored, data):
         hint = "Edit it by hand, and waive the change."
         raise Unreadable("a filter such as LFS keeps it, so a redaction would look like a new file", hint)
-    owed = Owed(lines_in(protected))
+    required = Owed(lines_in(protected))
 
     def is_met(file: Stream) -> bool:
-        return owed.met_by(lines_in(file, owed.lead), redacted=True)
+        return required.met_by(lines_in(file, required.lead), redacted=True)
 
     if not is_met(stream_of(new)) and is_met(data):
         hint = "Give only the value itself: a name, a number or a key."

@@ -1,4 +1,13 @@
-"""One protected file as it must be again, and a place for the edit that was made to it."""
+"""Restoring a protected file, and keeping the edit that was made to it.
+
+Suppose that `A B` was committed, someone changed B to X, and C was appended since. The file is restored to `A
+B C`, and the edit is kept in a way that suits the file:
+
+- A small edit of a record becomes an addendum at its end, which shows `- B` and `+ X`.
+- A large edit of an entry becomes a new entry that supersedes it.
+- An agent's edit of a published text becomes a draft.
+- The edited version of any other file is kept beside it.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -49,125 +58,149 @@ from threadbook.git.workspace import Place
 from threadbook.scan.files import scan_file
 from threadbook.scan.hits import Hit
 
-LONGEST_ADDENDUM = 8  # lines; a larger edit of an entry is a revision
+MAX_ADDENDUM_LINES = 8  # lines; a larger edit of an entry is a revision
 
 
 class Restorer:
-    """Adds to the `files` to write. A copy of an edit always comes before the file that loses it."""
+    """Plans restores by adding to `files`, and says what it did in `messages`.
 
-    def __init__(self, place: Place, subject: Subject, files: dict[str, Content]) -> None:
-        self.place = place
-        self.objects = place.require_objects()
+    The copy of an edit is always added before the file that loses it, so a kill between them loses nothing.
+    """
+
+    def __init__(self, workspace: Place, context: Subject, files: dict[str, Content]) -> None:
+        self.workspace = workspace
+        self.objects = workspace.require_objects()
         self.texts = Texts(self.objects, None)
-        self.subject = subject
+        self.context = context
         self.files = files
-        self.said: list[str] = []
+        self.messages: list[str] = []
 
-    def mend(self, path: str, debts: Sequence[Debt]) -> None:
-        """Settling the oldest debt settles the later ones."""
-        if is_revisable(self.subject.config, path) and debts[-1].fault.removed:
-            debts = debts[-1:]  # its last text comes back, and the next round keeps the earlier ones
-        debt = debts[0]
-        if obstacle := self._in_the_way(path):
-            self.said.append(f"Cannot restore {path}: {obstacle} Move that away, and run this again.")
+    def restore(self, path: str, missing_texts: Sequence[Debt]) -> None:
+        """Plan the restore of one file. Restoring its oldest missing text restores the later ones too."""
+        if is_revisable(self.context.config, path) and missing_texts[-1].fault.removed:
+            missing_texts = missing_texts[
+                -1:
+            ]  # its last text comes back, and the next round keeps the earlier ones
+        missing_text = missing_texts[0]
+        if obstacle := self._obstacle(path):
+            self.messages.append(f"Cannot restore {path}: {obstacle} Move that away, and run this again.")
             return
-        if any(awaits_lfs(self.objects, it.fault) for it in debts):
-            self.said.append(f"Left {path}, which may only have grown. Run `git lfs fetch --all` first.")
+        if any(awaits_lfs(self.objects, later.fault) for later in missing_texts):
+            self.messages.append(f"Left {path}, which may only have grown. Run `git lfs fetch --all` first.")
             return
         # From the disk, which may hold a version that git ignores.
         current = self._on_disk(path)
-        original = checked_out(self.objects, path, debt.origin)
+        original = checked_out(self.objects, path, missing_text.origin)
         if (
-            self.texts.is_attachment(File("file", debt.origin))
+            self.texts.is_attachment(File("file", missing_text.origin))
             or is_binary(opening(original))
-            or not same_text(original, partial(self.objects.chunks, debt.origin))
+            or not same_text(original, partial(self.objects.chunks, missing_text.origin))
         ):
-            self._mend_whole(path, original, current)  # an attachment, or what a filter such as LFS keeps
+            self._restore_whole(path, original, current)  # an attachment, or what a filter such as LFS keeps
         elif current and not self._is_text(path, current, original):
-            self._mend_text(path, debts, original, None, self._keep_beside(path, current, as_record=False))
+            self._restore_text(
+                path, missing_texts, original, None, self._keep_beside(path, current, as_record=False)
+            )
         else:
-            self._mend_text(path, debts, original, current, "")
+            self._restore_text(path, missing_texts, original, current, "")
 
-    def _mend_whole(self, path: str, original: Stream, current: Stream | None) -> None:
+    def _restore_whole(self, path: str, original: Stream, current: Stream | None) -> None:
+        """Restore a file whose lines cannot be compared, and keep the edited one beside it."""
         if current and self._cut_secrets(path, original, current):
-            self.said.append(f"Left {path}: its old version holds a credential. Waive the change instead.")
+            self.messages.append(
+                f"Left {path}: its old version holds a credential. Waive the change instead."
+            )
         elif not self._holds(path, original):
-            self._put(
+            self._write(
                 path, original, self._keep_beside(path, current) if current and opening(current) else ""
             )
 
-    def _mend_text(
-        self, path: str, debts: Sequence[Debt], original: Stream, current: Stream | None, kept: str
+    def _restore_text(
+        self, path: str, missing_texts: Sequence[Debt], original: Stream, current: Stream | None, note: str
     ) -> None:
-        debt, data = debts[0], current or stream_of(b"")
-        log, committed = debt.log, lines_in(original, debt.required.lead)
-        held = [committed, *(edit.put for it in debts for edit in it.fault.edits)]
-        shown = lines_in(data, *held)
-        if (now := self._hidden_again(path, debts, shown, committed)) != shown:
+        """Restore a text file. `kept` is the end of the message, if the edited file is kept already."""
+        missing_text, data = missing_texts[0], current or stream_of(b"")
+        log, committed = missing_text.log, lines_in(original, missing_text.required.lead)
+        known_lines = [committed, *(edit.put for each in missing_texts for edit in each.fault.edits)]
+        shown = lines_in(data, *known_lines)
+        if (now := self._redacted_again(path, missing_texts, shown, committed)) != shown:
             data = _encoded(now, data)
-        files = (it for it in dict.fromkeys(it.fault.old for it in debts) if not self.texts.is_attachment(it))
-        versions = [*(lines_in(partial(self.objects.chunks, it.blob), *held) for it in files), now]
+        # Whatever any version has redacted must stay redacted in the restored text.
+        old_files = dict.fromkeys(each.fault.old for each in missing_texts)
+        blobs = [file.blob for file in old_files if not self.texts.is_attachment(file)]
+        versions = [*(lines_in(partial(self.objects.chunks, blob), *known_lines) for blob in blobs), now]
         versions += redacted_forms(self.objects.repository, versions[:-1], now)
-        lead = _lead(committed, debt, log=log)
-        seen = now if self.subject.book.snapshot.stat(path) else ()
-        later = debt.with_appended(without(seen, ()) if log else seen).required.rest
-        old = with_redactions(self._without_secrets(path, lead, data), versions)
+        prefix = _required_prefix(committed, missing_text, log=log)
+        seen = now if self.context.book.snapshot.stat(path) else ()
+        later = missing_text.with_appended(without(seen, ()) if log else seen).required.rest
+        old = with_redactions(self._without_secrets(path, prefix, data), versions)
         whole = with_redactions((*old, *self._without_secrets(path, later, data)), versions)
         rest = without(whole[len(old) :], ())
 
+        # `old` must come first and `rest` after it. All else in the file is an append or an edit.
         edits, appended = edits_between(old, now)
         missing = without(rest, appended)
         if missing and edits:
             text = (*old, *spaced((*rest, *without(appended, rest)), versions))
         else:
             text = (*old, *appended, *spaced(missing, versions))
-        if debt.fault.forced and edits and self._is_committed(path, now):
+        if missing_text.fault.forced and edits and self._is_committed(path, now):
             earlier = (*old, *spaced(rest, versions))
             self._keep_earlier(path, original if earlier == committed else _encoded(earlier, original))
             return
 
         # A file that is gone or empty was not edited, and a forced push drops commits, not lines.
-        edits = worth_keeping(edits, missing, with_cuts=bool(now) and not debt.fault.forced)
-        kind = self.subject.config.kind_of(path)
-        put = sum(len(without(it.put, ())) for it in edits)
+        edits = worth_keeping(edits, missing, with_cuts=bool(now) and not missing_text.fault.forced)
+        kind = self.context.config.kind_of(path)
+        put = sum(len(without(edit.put, ())) for edit in edits)
         if edits and (kind is None or not kind.holds_record(path)):
-            kept = self._keep_beside(path, data)
-        elif edits and is_revisable(self.subject.config, path):
-            kept = self._keep_as_draft(path, data)
-        elif edits and is_earlier_version(self.subject.config, path):
-            kept = self._keep_beside(path, data, as_record=False)
-        elif put > LONGEST_ADDENDUM and kind and kind.is_a("entry") and self.subject.book.readable(path):
-            kept = self._keep_as_revision(path, data)
+            note = self._keep_beside(path, data)
+        elif edits and is_revisable(self.context.config, path):
+            note = self._keep_as_draft(path, data)
+        elif edits and is_earlier_version(self.context.config, path):
+            note = self._keep_beside(path, data, as_record=False)
+        elif put > MAX_ADDENDUM_LINES and kind and kind.is_a("entry") and self.context.book.readable(path):
+            note = self._keep_as_revision(path, data)
         elif edits:
             text += self._addendum(path, old, now, edits, log=log)
             if self._hides_credential(path, now, text):
-                self.said.append(f"Left {path}: its edit holds a credential. Redact or waive that first.")
+                self.messages.append(f"Left {path}: its edit holds a credential. Redact or waive that first.")
                 return
-            kept = f", and recorded {count(len(edits), 'edit')} at its end"
-        if (old, rest, now) != (lead, later, shown):
-            kept += ". What had to be hidden stays redacted"
-        # With nothing to add, the very bytes that were committed.
+            note = f", and recorded {count(len(edits), 'edit')} at its end"
+        if (old, rest, now) != (prefix, later, shown):
+            note += ". What had to be hidden stays redacted"
+        # With nothing to add, write the exact bytes that were committed.
         model = data if opening(data) else original
-        self._put(path, original if text == committed else _encoded(text, model), kept)
+        self._write(path, original if text == committed else _encoded(text, model), note)
 
-    def _hidden_again(self, path: str, debts: Sequence[Debt], now: Lines, committed: Lines) -> Lines:
-        """A redacted line that a commit or a merge brought back is no edit to keep: git has it."""
-        marked = [it for it in without((*committed, *debts[0].required.rest), now) if MARKER.search(it)]
-        timeline = self.subject.timeline
+    def _redacted_again(
+        self, path: str, missing_texts: Sequence[Debt], now: Lines, committed: Lines
+    ) -> Lines:
+        """Return `now` with markers in the redacted lines that a commit brought back. Git keeps those."""
+        marked = [
+            line
+            for line in without((*committed, *missing_texts[0].required.rest), now)
+            if MARKER.search(line)
+        ]
+        timeline = self.context.timeline
         if not (marked and timeline):
             return now
-        files = [timeline.revision(it).stat(path) for it in timeline.parents]
+        files = [timeline.revision(parent).stat(path) for parent in timeline.parents]
         back = {line for file in files for line in self.texts.lines(file, log=False)}
         back = back.intersection(without(now, committed))
-        return tuple(next((m for m in marked if is_redaction(it, m)), it) if it in back else it for it in now)
 
-    def _put(self, path: str, data: Stream, kept: str) -> None:
+        def redacted(line: bytes) -> bytes:
+            return next((form for form in marked if is_redaction(line, form)), line)
+
+        return tuple(redacted(line) if line in back else line for line in now)
+
+    def _write(self, path: str, data: Stream, note: str) -> None:
         if not self._holds(path, data):
             self.files[path] = data()
-            self.said.append(f"Restored {path}{kept}.")
+            self.messages.append(f"Restored {path}{note}.")
 
     def _on_disk(self, path: str) -> Stream | None:
-        location = self.place.disk(path)
+        location = self.workspace.disk(path)
         return (
             partial(chunks_from_disk, location) if location.is_file() and not location.is_symlink() else None
         )
@@ -176,41 +209,43 @@ class Restorer:
         current = self._on_disk(path)
         return current is not None and same_bytes(current, data)
 
-    def _in_the_way(self, path: str) -> str | None:
+    def _obstacle(self, path: str) -> str | None:
+        """Return a sentence about what keeps a file from being written at `path`, or None."""
         for folder in map(str, PurePosixPath(path).parents[:-1]):
-            location = self.place.disk(folder)
+            location = self.workspace.disk(folder)
             if location.is_symlink() or location.is_file():
                 return f"{folder} is now a {'symlink' if location.is_symlink() else 'file'}."
-        location = self.place.disk(path)
+        location = self.workspace.disk(path)
         return "a folder has its name." if location.is_dir() and not location.is_symlink() else None
 
     def _is_text(self, path: str, current: Stream, original: Stream) -> bool:
         """Whether lines of `current` can join those of `original`, and leave a file that can be read."""
-        kind = self.subject.config.kind_of(path)
+        kind = self.context.config.kind_of(path)
         is_record = kind is not None and kind.holds_record(path)
-        file = self.subject.book.snapshot.stat(path)
+        file = self.context.book.snapshot.stat(path)
         if is_binary(opening(current)) or (file and self.texts.is_attachment(file)):
             return False
         return not is_record or _decodes(current) or not _decodes(original)
 
     def _is_committed(self, path: str, lines: Lines) -> bool:
-        timeline = self.subject.timeline
+        timeline = self.context.timeline
         then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
         return bool(lines and then and then.stat(path))
 
     def _cut_secrets(self, path: str, old: Stream, current: Stream) -> list[Hit]:
-        hits = credentials_in(self.subject, path, old)
+        """Return the credentials that the old version has and the current one lacks."""
+        hits = credentials_in(self.context, path, old)
         staying = {hit.digest for hit in scan_file(current()).hits} if hits else set()
         return [hit for hit in hits if hit.digest not in staying]
 
     def _without_secrets(self, path: str, lines: Lines, current: Stream) -> Lines:
-        """Whoever cut a key out meant it to go, so it comes back redacted."""
+        """Return the lines with a marker for each credential that the edit cut, since it was meant to go."""
         return with_markers(lines, self._cut_secrets(path, stream_of_lines(lines), current))
 
     def _addendum(self, path: str, old: Lines, now: Lines, edits: list[Edit], *, log: bool) -> Lines:
-        """A credential that the old text holds is not written a second time."""
+        """Return the addendum for the edits. A credential in the old text is not written a second time."""
         values: dict[bytes, bytes] = {}
-        if hits := credentials_in(self.subject, path, stream_of_lines(old)):
+        if hits := credentials_in(self.context, path, stream_of_lines(old)):
             text = gathered(stream_of_lines(old)())
             values = {
                 part.strip(): f"[REDACTED:{hit.kind}]".encode()
@@ -228,13 +263,13 @@ class Restorer:
         return addendum(old, edits, date.today().isoformat(), fields, log=log)
 
     def _hides_credential(self, path: str, now: Lines, text: Lines) -> bool:
-        """Out of its place, such as without its table's heading, a new password may no longer be found."""
-        brought = {hit.digest for hit in credentials_in(self.subject, path, stream_of_lines(now))}
+        """Whether the scanner would miss a new password in `text`, say for lack of its table's heading."""
+        brought = {hit.digest for hit in credentials_in(self.context, path, stream_of_lines(now))}
         return bool(brought and brought - {hit.digest for hit in scan_file(stream_of_lines(text)()).hits})
 
     def _changed_fields(self, path: str, old: Lines, now: Lines) -> Iterator[bytes]:
-        """The last mention of a field counts, so stating it again lets an edit of `Status` take effect."""
-        books = (proposed(self.subject.book, {path: b"\n".join((*lines, b""))}) for lines in (old, now))
+        """Yield a line for each edited field. Its last mention counts, so this makes the edit take effect."""
+        books = (proposed(self.context.book, {path: b"\n".join((*lines, b""))}) for lines in (old, now))
         before, after = (book.readable(path) for book in books)
         if not (before and after):
             return
@@ -258,8 +293,8 @@ class Restorer:
         return str(name.with_name(f"{name.stem}-{word}{name.suffix if ending is None else ending}"))
 
     def _copy(self, wanted: str, data: Stream) -> str:
-        """Write a new file, unless a run that was cut off already has."""
-        taken = Taken(self.place, [*self.subject.book.snapshot.paths(), *self.files])
+        """Plan a new file near the name `wanted` and return its path, or that of an earlier run's copy."""
+        taken = Taken(self.workspace, [*self.context.book.snapshot.paths(), *self.files])
         path = free_path(wanted, taken)
         tried: set[str] = set()
         while (earlier := free_path(wanted, tried)) != path and not self._holds(earlier, data):
@@ -273,18 +308,18 @@ class Restorer:
         return f", and kept the edited file as {self._copy(self._sibling(path, 'edited', ending), current)}"
 
     def _keep_as_revision(self, path: str, current: Stream) -> str:
-        book, sibling = self.subject.book, self._sibling(path, "revised")
+        book, sibling = self.context.book, self._sibling(path, "revised")
         if (kind := book.config.kind_of(sibling)) is None or not kind.is_a("entry"):
             return self._keep_beside(path, current)
-        edit = RecordEdit(self.place, proposed(book, {sibling: gathered(current())}), sibling)
-        name_predecessors(edit, [link_to(sibling, path, self.subject.links.title(path))])
+        edit = RecordEdit(self.workspace, proposed(book, {sibling: gathered(current())}), sibling)
+        name_predecessors(edit, [link_to(sibling, path, self.context.links.title(path))])
         return (
             f", and kept the edit as {self._copy(sibling, stream_of(edit.splice.data))}, which supersedes it"
         )
 
     def _keep_as_draft(self, path: str, current: Stream) -> str:
-        """An agent's edit of a published text: an addendum would be printed as part of that text."""
-        book, links = self.subject.book, self.subject.links
+        """Keep an agent's edit of a published text. An addendum would be printed as part of that text."""
+        book, links = self.context.book, self.context.links
         lineage, kinds = book.kinds[path].lineage, book.config.kinds.values()
         drafts = [
             kind for kind in kinds if kind.settings.get("new") and kind.settings.get("publish") in lineage
@@ -293,18 +328,20 @@ class Restorer:
             return self._keep_beside(path, current, as_record=False)
         kind = min(drafts, key=lambda kind: lineage.index(kind.settings["publish"]))
         draft = new_path(book.config, kind, slug_of(links.title(path)), date.today().isoformat())
-        edit = RecordEdit(self.place, book, path)
+        edit = RecordEdit(self.workspace, book, path)
         carry(edit, links, draft)
-        text = with_predecessors(self.place, book, edit, draft, [link_to(draft, path, links.title(path))])
+        text = with_predecessors(self.workspace, book, edit, draft, [link_to(draft, path, links.title(path))])
         return f", and kept the edit as the draft {self._copy(draft, stream_of(text))}"
 
     def _keep_earlier(self, path: str, data: Stream) -> None:
-        """The forced push committed its own version, which is protected too."""
+        """Restore the text beside the file, since the version from the forced push is protected too."""
         sibling = self._sibling(path, "earlier")
-        if self.subject.config.protects(sibling):
-            self.said.append(f"Restored what {path} held before the push as {self._copy(sibling, data)}.")
+        if self.context.config.protects(sibling):
+            self.messages.append(f"Restored what {path} held before the push as {self._copy(sibling, data)}.")
         else:
-            self.said.append(f"Left {path}: both versions are committed. Append what it lacks, and waive it.")
+            self.messages.append(
+                f"Left {path}: both versions are committed. Append what it lacks, and waive it."
+            )
 
 
 def is_copy_of(copy: str, path: str) -> bool:
@@ -322,12 +359,15 @@ def _decodes(data: Stream) -> bool:
 
 
 def _encoded(text: Lines, model: Stream) -> Stream:
+    """Return the lines with the encoding and the line ends of `model`."""
     return stream_of(encode_like(gathered(stream_of_lines(text)()), opening(model)))
 
 
-def _lead(lines: Lines, debt: Debt, *, log: bool) -> Lines:
-    """The start of these lines that is owed. In the log, that was counted without the blank ones."""
+def _required_prefix(lines: Lines, missing_text: Debt, *, log: bool) -> Lines:
+    """Return the start of `lines` that is required. In the log, that was counted without blank lines."""
     if not log:
-        return lines[: len(debt.required.lead)]
-    filled = [number for number, line in enumerate(lines, 1) if line.strip()][: len(debt.required.lead)]
+        return lines[: len(missing_text.required.lead)]
+    filled = [number for number, line in enumerate(lines, 1) if line.strip()][
+        : len(missing_text.required.lead)
+    ]
     return lines[: filled[-1] if filled else 0]

@@ -17,7 +17,7 @@ from threadbook.commands.write.streams import Stream, stream_of
 from threadbook.commands.write.transaction import exclusive, refuse_unapproved, write_each
 from threadbook.git import commit as committing
 from threadbook.git import push
-from threadbook.git.log import Listed, list_commits, read_changes
+from threadbook.git.log import CommitAndParents, list_commits, read_changes
 from threadbook.git.objects import Objects, pointer_in
 from threadbook.git.repository import Repository
 from threadbook.git.workspace import Place
@@ -37,7 +37,7 @@ class _Credentials:
         return bool(found.hits or found.inside)
 
     def redacted(self, file: Stream) -> bytes | None:
-        """None if a marker would break the file."""
+        """Return the file with markers, or None if a marker would break it."""
         found = self._search(file)
         try:
             return with_markers(file, found.hits) if found.is_text and not found.inside else None
@@ -52,22 +52,22 @@ class _Credentials:
         return search(file, find)
 
 
-def redact_unpushed(place: Place, ids: Sequence[str], *, dry_run: bool) -> list[str]:
+def redact_unpushed(workspace: Place, ids: Sequence[str], *, dry_run: bool) -> list[str]:
     """Rewrite those commits with markers in place of the values, and return the lines that say so.
 
     `ids` are of findings; none means all. The files and the index come first and the refs last, so a second
     run finishes one that was killed.
     """
-    repository, objects = place.repository, place.objects
+    repository, objects = workspace.repository, workspace.objects
     if repository is None or objects is None:
         raise ThreadbookError("--unpushed needs a git repository, and there is none", "Leave it out.")
     if wrong := [name for name in ids if not re.fullmatch("[0-9a-fA-F]{12}", name)]:
         hint = "Give the ids that `threadbook check` prints, or none for all."
         raise ThreadbookError(f"{wrong[0]} is not the id of a finding", hint)
-    with exclusive(place):
+    with exclusive(workspace):
         committing.refuse_unless_ready(repository)
         refs, pushed = push.local_refs(repository), push.remote_tips(repository)
-        hits, configs = _chosen(repository, refs.values(), pushed, ids)
+        hits, configs = _credentials_to_redact(repository, refs.values(), pushed, ids)
         if not hits:
             return [f"No unpushed commit brings {'that' if ids else 'a'} credential."]
         credentials = _Credentials(hits)
@@ -80,12 +80,12 @@ def redact_unpushed(place: Place, ids: Sequence[str], *, dry_run: bool) -> list[
         if dry_run:
             return [f"Would rewrite the unpushed commits, to take it out of {where}.", *warning]
 
-        refuse_unapproved(place)
+        refuse_unapproved(workspace)
         blobs = {blob: _redacted_blob(objects, blob, credentials) for _, blob in versions}
         new_ids = push.rewrite_commits(
             repository, commits, paths, blobs, lambda text: credentials.redacted(stream_of(text)) or text
         )
-        written, left = _redact_on_disk(place, [*paths, *copies], configs, credentials)
+        written, left = _redact_on_disk(workspace, [*paths, *copies], configs, credentials)
         _redact_index(
             objects, [*paths, *copies], new_ids.get(repository.head or "", repository.head), credentials
         )
@@ -139,31 +139,31 @@ def _remote_copy_warning(
     )
 
 
-def _chosen(
+def _credentials_to_redact(
     repository: Repository, tips: Collection[str], pushed: Sequence[str], ids: Sequence[str]
 ) -> tuple[list[Hit], list[Config]]:
-    """The credentials that a push would be refused for, and the configs of the books."""
+    """Return the credentials that a push would be refused for, and the configs of the books."""
     wanted = {name.lower() for name in ids}
     hits: list[Hit] = []
     waived: set[str | bytes] = set()
     configs = []
     for tip in push.independent(repository, tips):
-        for subject, report in audit_tip(repository, Tip(tip), pushed):
-            configs.append(subject.config)
+        for context, report in audit_tip(repository, Tip(tip), pushed):
+            configs.append(context.config)
             waived |= {finding.about for finding in report.waived}
             for finding in report.findings:
                 # The id that a key had in a file still names it in history, and the other way round.
                 names = {replace(finding, rule=rule).id for rule in SECRET_RULES}
                 if finding.rule in SECRET_RULES and (not wanted or wanted & names):
-                    hits += hits_in_history(subject, replace(finding, commit=finding.commit or tip))
+                    hits += hits_in_history(context, replace(finding, commit=finding.commit or tip))
     # An older branch may lack the waiver that a newer one has.
     return [hit for hit in hits if wanted or hit.digest not in waived], configs
 
 
 def _versions_with(
-    objects: Objects, commits: Sequence[Listed], credentials: _Credentials
+    objects: Objects, commits: Sequence[CommitAndParents], credentials: _Credentials
 ) -> set[tuple[str, str]]:
-    """Path and blob of each version that has one. A file stays as it is if its pushed version has one too."""
+    """Return the path and blob of each version with a credential, unless the pushed version has one too."""
 
     @cache
     def holds(blob: str) -> bool:
@@ -182,32 +182,33 @@ def _versions_with(
 
 
 def _redacted_blob(objects: Objects, blob: str, credentials: _Credentials) -> str | None:
-    """None for a file that is not text, or that Git LFS keeps."""
+    """Store the redacted blob and return its id. None for a file that is not text, or is in Git LFS."""
     is_pointer = pointer_in(objects.repository.run("cat-file", "blob", blob))
     data = None if is_pointer else credentials.redacted(partial(objects.chunks, blob))
     return None if data is None else push.store(objects.repository, "blob", data)
 
 
 def _redact_on_disk(
-    place: Place, paths: Sequence[str], configs: Sequence[Config], credentials: _Credentials
+    workspace: Place, paths: Sequence[str], configs: Sequence[Config], credentials: _Credentials
 ) -> tuple[list[str], list[str]]:
     """Return the files that were redacted, and those that keep the value: attachments and code."""
     files, left = {}, []
     for path in paths:
-        location = place.disk(path)
+        location = workspace.disk(path)
         file = partial(chunks_from_disk, location)
         if location.is_file() and not location.is_symlink() and credentials.are_in(file):
             if _is_prose(configs, path) and (data := credentials.redacted(file)):
                 files[path] = data
             else:
                 left.append(path)
-    write_each(place, files)
+    write_each(workspace, files)
     return list(files), left
 
 
 def _redact_index(
     objects: Objects, paths: Sequence[str], head: str | None, credentials: _Credentials
 ) -> None:
+    """Redact the staged versions. One that takes no marker is reset to the version at `head`."""
     repository, entries = objects.repository, {}
     for path, entry in committing.index_entries(repository, paths).items():
         mode, _, blob = (entry or "").partition(" ")

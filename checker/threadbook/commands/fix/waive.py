@@ -23,14 +23,14 @@ from threadbook.git.workspace import Place
 from threadbook.scan.mask import mask
 
 
-def waive(place: Place, finding_id: str, reason: str, scope: Scope) -> tuple[Finding, bool]:
-    """The finding, and whether its waiver is new."""
+def waive(workspace: Place, finding_id: str, reason: str, scope: Scope) -> tuple[Finding, bool]:
+    """Write and stage a waiver. Return the finding, and whether it had no waiver before."""
     accept_words("the reason", reason, 1000)
     if not reason.strip(" .…"):
         raise ThreadbookError("the reason says nothing", "Say why this is fine, for whoever reads it later.")
-    with exclusive(place):
-        book = place.working_book()
-        finding, is_waived = _find(place, finding_id.strip().lower(), scope)
+    with exclusive(workspace):
+        book = workspace.working_book()
+        finding, is_waived = _find(workspace, finding_id.strip().lower(), scope)
         if all_rules()[finding.rule].mandatory:
             hint = "It is there for a reviewer to see, and ends once the change is committed or merged."
             raise ThreadbookError(f"{finding.rule} cannot be waived", hint)
@@ -38,24 +38,26 @@ def waive(place: Place, finding_id: str, reason: str, scope: Scope) -> tuple[Fin
             raise ThreadbookError("the reason repeats the value that was found", "Say it without the value.")
         is_new = not is_waived and finding.id not in load_waivers(book.snapshot, book.config.root)
         if is_new:
-            write_each(place, with_waivers(place, book, [finding], reason))
-        if place.repository and place.disk(path := book.config.root + WAIVERS_NAME).is_file():
-            commit.stage(place.repository, [path])  # or the hook would not see it
+            write_each(workspace, with_waivers(workspace, book, [finding], reason))
+        if workspace.repository and workspace.disk(path := book.config.root + WAIVERS_NAME).is_file():
+            commit.stage(workspace.repository, [path])  # or the hook would not see it
         return finding, is_new
 
 
-def with_waivers(place: Place, book: Book, findings: Iterable[Finding], reason: str) -> dict[str, bytes]:
-    """The waivers' file, with one more line for each finding."""
+def with_waivers(workspace: Place, book: Book, findings: Iterable[Finding], reason: str) -> dict[str, bytes]:
+    """Return the waivers file, with one more line for each finding."""
     path = book.config.root + WAIVERS_NAME
-    splice = Splice(disk_bytes(place, book, path) if book.snapshot.stat(path) else HEADER.encode())
+    splice = Splice(disk_bytes(workspace, book, path) if book.snapshot.stat(path) else HEADER.encode())
     for number, line in enumerate(splice.lines, 1):
         if line.strip() == "[]":
             splice.delete(range(number, number + 1))
     indent = next((line[: line.index("-")] for line in splice.lines if line.lstrip().startswith("- ")), "")
-    for finding in {it.id: it for it in findings}.values():
+    for finding in {finding.id: finding for finding in findings}.values():
         waiver = Waiver(finding.id, finding.rule, mask(finding.path or ""), mask(one_line(reason)))
         splice.insert(len(splice.lines), indent + waiver.as_yaml().rstrip("\n"))
-    load_waivers(Overlay(book.snapshot, {path: splice.data}), book.config.root)  # or say why not
+    load_waivers(
+        Overlay(book.snapshot, {path: splice.data}), book.config.root
+    )  # raises if the result is not valid
     return {path: splice.data}
 
 
@@ -63,13 +65,13 @@ def _digest(word: str) -> str:
     return hashlib.sha256(to_bytes(word)).hexdigest()
 
 
-def _find(place: Place, finding_id: str, scope: Scope) -> tuple[Finding, bool]:
-    """A hook shows what only the index has, so look there too."""
-    for tried in (scope, *([Scope(staged=True), Scope(is_push=True)] if place.repository else [])):
+def _find(workspace: Place, finding_id: str, scope: Scope) -> tuple[Finding, bool]:
+    """Return the finding and whether it is waived. Those that only a hook reports are searched too."""
+    for candidate in (scope, *([Scope(staged=True), Scope(is_push=True)] if workspace.repository else [])):
         try:
-            report = audit(open_subject(place, tried))
+            report = audit(open_subject(workspace, candidate))
         except ThreadbookError:
-            if tried is scope:
+            if candidate is scope:
                 raise
             continue
         for finding in (*report.findings, *report.waived):

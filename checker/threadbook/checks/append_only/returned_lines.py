@@ -1,1 +1,0 @@
-from threadbook.checks.append_only.undone_redactions import Returns as Returns
