@@ -113,7 +113,7 @@ def arrivals(objects: Objects, tip: str | None, folder: str) -> dict[str, Arriva
     return {path: Arrival(*row) for path, row in rows.items()}
 
 
-def _is_straight_line(start: str, log: Sequence[Logged], tip: str) -> bool:
+def _is_straight_line(start: str | None, log: Sequence[Logged], tip: str) -> bool:
     """Whether the commits lead from `start` to `tip`, each with the one before it as its only parent."""
     for logged in log:
         if logged.parents != (start,):

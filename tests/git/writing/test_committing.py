@@ -171,5 +171,5 @@ def test_nothing_is_committed_where_an_abort_would_drop_it(book, how):
     book.git(*how.split(), check=False)
     book.git("add", "pump.py")
     with pytest.raises(ThreadbookError, match="is under way") as refusal:
-        refuse_unless_ready(book.found)
+        committing.refuse_unless_ready(book.found)
     assert f"git {how.split()[0]} --abort" in refusal.value.hint

@@ -50,7 +50,7 @@ class Fault(FileEvent):
     edits: tuple[Edit, ...] = ()
     lacks_trailer: bool = False  # it is a redaction, and only lacks its `Redacts:` trailer
     moved_to: str | None = None
-    forced: bool = False  # the loss lies between what was pushed before and what is pushed now
+    forced: bool = False  # the loss is between what was pushed before and what is pushed now
     log: bool = False  # its lines were counted as in the log, without the blank ones
     other_parents: tuple[File, ...] = ()  # in a merge, their versions that the result does not begin with
 

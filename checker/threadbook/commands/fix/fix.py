@@ -204,7 +204,9 @@ def _fix_once(
     restored: dict[str, Content] = {}
     reviser = None if agent_at_work() else Reviser(workspace, context)
     conflicts = pending_conflicts(context)
-    messages += [f"Left {path}, which has conflict markers. Settle the conflict first." for path in conflicts]
+    messages += [
+        f"Left {path}, which has conflict markers. Resolve the conflict first." for path in conflicts
+    ]
     for path, missing_texts in unaccepted_debts(context).items():
         if path in conflicts:
             continue
