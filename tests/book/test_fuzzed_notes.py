@@ -20,7 +20,7 @@ from threadbook.extras.search.query import indexed, match_any, match_neighbours,
 from threadbook.extras.tasks.checklist import Checklist, lines_for
 from threadbook.ledger.order import chapter_number, serial_number
 from threadbook.scan.hits import Hit
-from threadbook.scan.prefilter import Excerpt, with_wide_text
+from threadbook.scan.prefilter import Excerpt, scan_with_utf16
 
 
 @brief
@@ -185,4 +185,4 @@ def test_decoded_text_leads_back_to_its_source(text):
     def scan(piece):
         return [Hit("a", "a", 1, start, start + 4, "")] if (start := piece.find(b"aaaa")) >= 0 else []
 
-    assert all(data[it.start : it.end].replace(b"\0", b"") == b"aaaa" for it in with_wide_text(scan, data))
+    assert all(data[it.start : it.end].replace(b"\0", b"") == b"aaaa" for it in scan_with_utf16(scan, data))

@@ -16,7 +16,7 @@ from threadbook.book.facts import read_fact
 from threadbook.book.imports import load
 from threadbook.book.kinds import Glob
 from threadbook.book.links import Links, link_to
-from threadbook.book.outline import outline_of, packed, unpacked
+from threadbook.book.outline import outline_of, pack_outline, unpack_outline
 from threadbook.book.waivers import load_waivers
 from threadbook.git.commit import parse_commit
 from threadbook.scan.allowlist import Baseline
@@ -40,9 +40,9 @@ def test_any_record_is_read_or_refused(book_of, path, text):
     if record := book.readable(path):
         json.dumps(record.as_json())
         outline = outline_of(record)
-        assert unpacked(packed(outline)) == outline
-        things = (*record.sections, *outline.links, *outline.knows, *outline.sessions)
-        assert all(0 < it.line <= len(record.document.lines) for it in things)
+        assert unpack_outline(pack_outline(outline)) == outline
+        elements = (*record.sections, *outline.links, *outline.knows, *outline.sessions)
+        assert all(0 < element.line <= len(record.document.lines) for element in elements)
         for link in outline.links:
             assert not (Links(book).resolve(path, link) or "").startswith(("/", "../"))
         assert load(book, path).imports == []
@@ -92,7 +92,7 @@ def test_any_config_is_usable_or_refused(book_of, key, value):
 
 @fuzz
 @given(values("$ref", "$id", "$dynamicRef", "properties", "sections", "required", "pattern", "allOf", "enum"))
-def test_any_schema_judges_or_is_refused(book_of, schema):
+def test_any_schema_validates_or_is_refused(book_of, schema):
     config = "kinds: {state: {schema: s.json}}"
     book = book_of({"threadbook.yml": config, "s.json": json.dumps(schema), "state.md": "# A\n## B"})
     with suppress(ThreadbookError):
@@ -117,7 +117,7 @@ def test_a_glob_in_one_folder_matches_as_the_standard_library_does(pattern, name
 
 
 @fuzz
-@given(soup(*"()[]<>%#?`|&*:!_", "%20", "&amp;", "www.").filter(lambda it: not set(it) & set("/\\\0")))
+@given(soup(*"()[]<>%#?`|&*:!_", "%20", "&amp;", "www.").filter(lambda name: not set(name) & set("/\\\0")))
 def test_a_link_that_we_write_leads_to_its_file(book_of, name):
     target = f"raw/{name}.txt"
     book = book_of({target: "", "entries/a.md": link_to("entries/a.md", target, name)})
@@ -161,20 +161,22 @@ def test_any_commit_has_a_message(encoding, body):
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
     st.integers(0),
 )
-def test_an_edit_keeps_every_other_byte(rows, encoding, place):
+def test_an_edit_keeps_every_other_byte(rows, encoding, index):
     def saved():
         return "".join(line + end for line, end in rows).encode(encoding)
 
-    splice, place = Splice(saved()), place % len(rows)
+    splice, index = Splice(saved()), index % len(rows)
     assert splice.data == saved()
-    splice.replace(place + 1, "new")
-    rows[place] = ("new", rows[place][1])
+    splice.replace(index + 1, "new")
+    rows[index] = ("new", rows[index][1])
     assert splice.data == saved()
 
 
 @fuzz
 @given(
-    soup(*"*_[]<>#|~\\-+=!", "1. ", "&amp;", "a", "](b)").filter(lambda it: "`" not in it and one_line(it))
+    soup(*"*_[]<>#|~\\-+=!", "1. ", "&amp;", "a", "](b)").filter(
+        lambda words: "`" not in words and one_line(words)
+    )
 )
 def test_words_that_we_write_are_read_back_as_typed(words):
     assert [item.text for item in parse(f"- {as_text(words)}\n").items] == [one_line(words)]
@@ -255,10 +257,12 @@ def test_a_respelt_record_gives_the_same_json(book_of, data):
         ),
     )
 )
-def test_the_marks_of_any_record_lie_in_it(book_of, text):
+def test_the_directives_of_any_record_are_within_it(book_of, text):
     if record := book_of({"entries/a.md": text}).readable("entries/a.md"):
         found, lines = visibility.marks_of(record), range(1, len(record.document.lines) + 1)
-        assert all(it.words and (not it.lines or it.lines[-1] in lines) for it in found)
+        assert all(
+            directive.words and (not directive.lines or directive.lines[-1] in lines) for directive in found
+        )
         assert visibility.head_lines(record) <= set(lines)
-        assert all(abs(float(it)) < 1e9 for it in visibility.standing(record, found, visibility.ORDER))
+        assert all(abs(float(order)) < 1e9 for order in visibility.standing(record, found, visibility.ORDER))
         assert all(visibility.standing(record, found, visibility.KNOWN_TO))

@@ -77,7 +77,7 @@ TYPED = {
 def test_a_record(book_of, save):
     outline = book_of({"people/zoe.md": save(PERSON)}).outline("people/zoe.md")
     assert (outline.title, outline.aliases) == ("Zoë Brandt", ("Zoë",))
-    assert [(it.text, it.teller, it.date, it.line) for it in outline.knows] == [
+    assert [(fact.text, fact.teller, fact.date, fact.line) for fact in outline.knows] == [
         ("The well is dry", "Mira", "2026-03-14", 8)
     ]
 
@@ -116,7 +116,7 @@ def test_a_config_that_cannot_be_read_says_why(book_of, data, cause):
 )
 def test_waivers(book_of, spell):
     ids = ["5f1c0a9be372", "123456789012", "012345678901", "1234e5678901"]  # YAML may see numbers
-    text = "".join(f"- id: {it}\n  reason: Zoë agreed\n" for it in ids)
+    text = "".join(f"- id: {waived}\n  reason: Zoë agreed\n" for waived in ids)
     assert list(load_waivers(book_of({".threadbook/waivers.yml": spell(text)}).snapshot, "")) == ids
 
 

@@ -1,4 +1,4 @@
-"""Credentials that a table, a heading or a URL gives away, and the text that only looks like them."""
+"""Credentials that are recognised by a table, a heading or a URL, and the text that only looks like them."""
 
 import json
 import random
@@ -109,14 +109,14 @@ def as_saved(text):
 
 
 @pytest.mark.parametrize("template", PASSWORDS)
-def test_a_password_is_found_by_its_place(template):
+def test_a_password_is_found_by_its_position(template):
     for value in (WORD, HUMAN):
         for text in as_saved(template.replace("@", value)):
             assert values_in(text) == [value], text
 
 
 @pytest.mark.parametrize("template", KEYS)
-def test_a_key_is_found_by_its_place(template):
+def test_a_key_is_found_by_its_position(template):
     for text in as_saved(template.replace("@", KEY)):
         assert values_in(text) == [KEY], text
 

@@ -128,5 +128,5 @@ def test_fetch_gives_up_on_a_silent_server():
 def test_fetch_into_a_folder_that_cannot_be_made(server, folder, monkeypatch):
     (folder / "file").touch()
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(folder / "file/cache"))
-    with pytest.raises(ThreadbookError, match="could not write"):
+    with pytest.raises(ThreadbookError, match="cannot write"):
         fetch_vocabulary(NAME, url=f"{server}/sound")

@@ -1,7 +1,7 @@
-"""Results kept under git's own directory, where no pull request can plant them.
+"""A cache of results, kept in git's own directory, where no pull request can plant entries.
 
-A cache never changes an answer: whatever is missing, damaged, or made by other code counts as not there,
-and a write that fails is dropped.
+A cache never changes an answer. An entry that is damaged or was made by other code counts as missing, and a
+write that fails is ignored.
 """
 
 import hashlib
@@ -17,26 +17,27 @@ from typing import Any
 
 from threadbook.base.package_data import schemas_dir
 
-MOST_FILES = 48
+_MAX_FILES = 48
 
 _LIBRARIES = ("detect_secrets", "jsonschema", "pyromark", "re2", "referencing", "tiktoken", "yaml")
 
 
 def digest(*parts: object) -> str:
+    """Return a short hash of plain values, for use in a cache key."""
     return hashlib.sha256(repr(parts).encode("utf-8", "backslashreplace")).hexdigest()[:32]
 
 
 @cache
 def code_version() -> bytes:
-    """Changes with any file of the checker or its schemas, and with Python and the libraries that judge."""
+    """Return a hash that changes whenever the package, its schemas, Python or a parsing library does."""
     stamps: list[object] = [sys.version]
     folders = [str(Path(__file__).resolve().parents[1]), str(schemas_dir())]
     for folder in folders:
         with os.scandir(folder) as entries:
-            for entry in sorted(entries, key=lambda it: it.name):
+            for entry in sorted(entries, key=lambda entry: entry.name):
                 if not entry.is_dir():
-                    facts = entry.stat()  # some installers give every file the same mtime
-                    stamps.append((entry.path, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns))
+                    status = entry.stat()  # some installers give every file the same mtime
+                    stamps.append((entry.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
                 elif not entry.name.startswith("_"):
                     folders.append(entry.path)
     for name in _LIBRARIES:
@@ -46,11 +47,14 @@ def code_version() -> bytes:
 
 
 class Cache:
+    """Named entries of plain data. Each file holds the code version, its name, a checksum and the data."""
+
     def __init__(self, common_dir: Path) -> None:
         self.folder = common_dir / "threadbook" / "cache"
         self.is_on = not os.environ.get("THREADBOOK_NO_CACHE")
 
     def load(self, name: str) -> Any:
+        """Return the stored value, or None if there is no valid one."""
         try:
             data = memoryview((self.folder / name).read_bytes() if self.is_on else b"")
             stamp = code_version() + name.encode()
@@ -60,21 +64,23 @@ class Cache:
             return None
 
     def store(self, name: str, value: Any) -> None:
-        """`value` is plain data that holds no secret."""
+        """Store plain data, which must hold no secret. The oldest entries are deleted to make room."""
         if not self.is_on:
             return
-        draft = self.folder / f"{name}.{os.getpid()}"
+        temp_file = self.folder / f"{name}.{os.getpid()}"
         with suppress(OSError):
             body = marshal.dumps(value)
             self.folder.mkdir(parents=True, exist_ok=True)
             is_new = not (self.folder / name).exists()
             try:
-                draft.write_bytes(code_version() + name.encode() + _checksum(body) + body)
-                draft.replace(self.folder / name)
+                temp_file.write_bytes(code_version() + name.encode() + _checksum(body) + body)
+                temp_file.replace(self.folder / name)
             finally:
-                draft.unlink(missing_ok=True)
+                temp_file.unlink(missing_ok=True)
             if is_new:
-                for old in sorted(self.folder.iterdir(), key=lambda it: it.stat().st_mtime_ns)[:-MOST_FILES]:
+                for old in sorted(self.folder.iterdir(), key=lambda file: file.stat().st_mtime_ns)[
+                    :-_MAX_FILES
+                ]:
                     old.unlink()
 
 

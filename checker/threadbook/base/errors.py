@@ -1,8 +1,8 @@
-"""The error that users see."""
+"""The errors that users see."""
 
 
 class ThreadbookError(Exception):
-    """Threadbook could not do what was asked. `message` names the cause, `hint` the way out."""
+    """Threadbook could not do what was asked. `message` names the cause, and `hint` says how to fix it."""
 
     def __init__(self, message: str, hint: str = "") -> None:
         super().__init__(message)
@@ -11,19 +11,19 @@ class ThreadbookError(Exception):
 
 
 class Unreadable(ThreadbookError):
-    """One file cannot be decoded or parsed. The caller knows which, and may go on with the others."""
+    """One file cannot be decoded or parsed. The caller knows which, and may continue with the others."""
 
     def __init__(self, message: str, hint: str = "", line: int | None = None) -> None:
         super().__init__(message, hint)
         self.line = line
 
     def about(self, path: str) -> str:
-        """The message, after the file and the line."""
+        """Return the message, prefixed with the path and the line."""
         return f"{path}:{self.line}: {self.message}" if self.line else f"{path}: {self.message}"
 
 
 class NoRecord(ThreadbookError):
-    """A name that no record has. A caller that can reach the inbox looks among the proposals."""
+    """No record has the given name. A caller that has an inbox can then look among the proposals."""
 
     def __init__(self, message: str, hint: str, folder: str, given: str, kinds: tuple[str, ...]) -> None:
         super().__init__(message, hint)
@@ -31,7 +31,7 @@ class NoRecord(ThreadbookError):
 
 
 class NeedsApproval(ThreadbookError):
-    """An agent's write that was held back. A caller that can reach the inbox makes a proposal of it."""
+    """An agent's write needs a person's approval. A caller that has an inbox turns it into a proposal."""
 
     def __init__(
         self, folder: str, agent: str, files: dict[str, bytes | None], pending: list[str], commit_message: str

@@ -13,41 +13,42 @@ Content = bytes | Iterable[bytes]  # whole, or in chunks
 
 
 def replace_file(path: Path, data: Content, *, executable: bool = False) -> None:
-    """Give `path` these bytes. It keeps its permissions; a symlink in its place is replaced."""
-    draft = draft_beside(path, os.getpid())
+    """Replace the file at `path` in one step. It keeps its permissions; a symlink there is replaced."""
+    temp_file = draft_beside(path, os.getpid())
     try:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_draft(draft, path, data, executable=executable)
-            draft.replace(path)
+            write_draft(temp_file, path, data, executable=executable)
+            temp_file.replace(path)
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temp_file.unlink()
 
 
 def draft_beside(path: Path, process: int) -> Path:
+    """Return the temporary path at which the process with this id prepares a new version of `path`."""
     return path.with_name(f".threadbook-{process}.tmp")
 
 
-def write_draft(draft: Path, path: Path, data: Content, *, executable: bool = False) -> None:
-    """A file that is ready to take the place of `path`."""
-    with draft.open("wb") as file:
-        model = path if path.is_file() and not path.is_symlink() else draft
-        # Before the bytes, which may be private.
-        draft.chmod(stat.S_IMODE(model.stat().st_mode) | (0o111 if executable else 0))
+def write_draft(temp_file: Path, path: Path, data: Content, *, executable: bool = False) -> None:
+    """Write and flush a temporary file that is ready to be renamed to `path`."""
+    with temp_file.open("wb") as file:
+        model = path if path.is_file() and not path.is_symlink() else temp_file
+        # Set the permissions first, since the content may be private.
+        temp_file.chmod(stat.S_IMODE(model.stat().st_mode) | (0o111 if executable else 0))
         file.writelines((data,) if isinstance(data, bytes) else data)
         file.flush()
         os.fsync(file.fileno())
 
 
 def move_over(source: Path, path: Path) -> None:
-    """On one disk this is a rename, which needs no room."""
+    """Move `source` to `path`, replacing what is there. On one disk this needs no free space."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             source.replace(path)
         except OSError as error:
-            if error.errno != errno.EXDEV:  # a worktree may lie on another disk than its repository
+            if error.errno != errno.EXDEV:  # a worktree may be on another disk than its repository
                 raise
             if source.is_symlink():
                 path.unlink(missing_ok=True)
@@ -59,17 +60,18 @@ def move_over(source: Path, path: Path) -> None:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
+    """Turn an OSError in the block into an error that names `path`."""
     try:
         yield
     except OSError as error:
-        hint = "The file is as it was. Mend the cause and run the command again."
+        hint = "The file is as it was. Fix the cause and run the command again."
         raise ThreadbookError(f"cannot write {path}: {error.strerror or error}", hint) from None
 
 
 @contextmanager
 def holding(path: Path, seconds: float, message: str, hint: str) -> Iterator[None]:
-    """`message` and `hint` are the error if somebody else still has it after so many seconds."""
-    from filelock import FileLock, Timeout
+    """Hold a lock file. Raise an error of `message` and `hint` if it is not free within `seconds`."""
+    from filelock import FileLock, Timeout  # slow to import, and only commands that write need it
 
     lock = FileLock(path, timeout=seconds)
     try:

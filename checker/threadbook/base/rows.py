@@ -1,4 +1,4 @@
-"""Stored JSON objects read into dataclasses, so that a value of the wrong type is found at once."""
+"""Reading stored JSON objects into dataclasses, so that a value of the wrong type is noticed at once."""
 
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -6,18 +6,21 @@ from typing import TYPE_CHECKING, Any, TypeVar
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-Row = TypeVar("Row", bound="DataclassInstance")
+_Row = TypeVar("_Row", bound="DataclassInstance")
 
 
-def read_row(shape: type[Row], stored: Any) -> Row:
-    """For fields of plain types, unions of them and `list[str]`. Raises TypeError."""
-    row = shape(**stored)
+def read_row(row_type: type[_Row], stored: Any) -> _Row:
+    """Build a dataclass from a JSON object. Raise TypeError if a stored field has the wrong type.
+
+    Fields may have a plain type, a union of plain types, or `list[str]`.
+    """
+    row = row_type(**stored)
     for field in fields(row):
         if field.name not in stored:
             continue
         value, wanted = getattr(row, field.name), field.type
         if wanted == list[str]:
-            fits = isinstance(value, list) and all(isinstance(it, str) for it in value)
+            fits = isinstance(value, list) and all(isinstance(item, str) for item in value)
         else:
             fits = not isinstance(wanted, str) and isinstance(value, wanted)
         if not fits:

@@ -1,4 +1,8 @@
-"""Turning bytes into text, and back."""
+"""Turning bytes into text, and back.
+
+A file is UTF-8 unless a byte order mark says UTF-16 or UTF-32. The standard library reads the mark, and
+nothing is guessed. The *canonical* form of a text is UTF-8 with no mark and with LF line ends.
+"""
 
 import codecs
 import json
@@ -42,7 +46,7 @@ def decode(data: bytes) -> str:
 
 
 def canonical(data: bytes) -> bytes:
-    """Any text as UTF-8 with no mark and `\\n` line ends. Invalid bytes and binary data stay as they are."""
+    """Return the canonical form of a text. Invalid bytes and binary data are left as they are."""
     if is_binary(data):
         return data
     mark, encoding = encoding_of(data)
@@ -56,7 +60,10 @@ def canonical(data: bytes) -> bytes:
 
 
 def canonical_chunks(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """`canonical` for a file that comes in pieces, of which the first must be 8,000 bytes or all of it."""
+    """Yield `canonical` of a file that is read in chunks.
+
+    The first chunk must have at least 8,000 bytes or be the whole file, so that binary data is recognised.
+    """
     chunks = iter(chunks)
     first, second = next(chunks, b""), next(chunks, None)
     if second is None:
@@ -69,16 +76,16 @@ def canonical_chunks(chunks: Iterable[bytes]) -> Iterator[bytes]:
     chunks = chain((first[len(mark) :], second), chunks)
     if encoding != "utf-8":
         chunks = map(str.encode, codecs.iterdecode(chunks, encoding, "backslashreplace"))
-    held = b""
+    pending = b""
     for chunk in chunks:
-        chunk = held + chunk
-        held = b"\r" if chunk.endswith(b"\r") else b""  # perhaps half of a line end
-        yield _with_lf(chunk.removesuffix(held))
-    yield _with_lf(held)
+        chunk = pending + chunk
+        pending = b"\r" if chunk.endswith(b"\r") else b""  # perhaps half of a line end
+        yield _with_lf(chunk.removesuffix(pending))
+    yield _with_lf(pending)
 
 
 def each_line(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The lines of the canonical text, as `split` would give them."""
+    """Yield the lines of the canonical text, as splitting it at each line end would give them."""
     unfinished = []
     for chunk in canonical_chunks(chunks):
         first, *others = chunk.split(b"\n")
@@ -96,7 +103,7 @@ def _with_lf(text: bytes) -> bytes:
 
 
 def encode_like(text: bytes, model: bytes) -> bytes:
-    """The reverse of `canonical`: `text` with the mark, the encoding and the line ends of `model`."""
+    """Reverse `canonical`: return `text` with the mark, the encoding and the line ends of `model`."""
     if is_binary(model):
         return text
     mark, encoding = encoding_of(model)
@@ -112,9 +119,10 @@ def encode_like(text: bytes, model: bytes) -> bytes:
 
 
 def to_bytes(text: str) -> bytes:
+    """Encode as UTF-8, restoring any invalid bytes that `to_text` let through."""
     return text.encode("utf-8", "surrogateescape")
 
 
 def to_text(name: bytes) -> str:
-    """A path as git stores it, whatever the locale. Bytes that are not UTF-8 survive the round trip."""
+    """Decode UTF-8 whatever the locale, as git stores paths. Invalid bytes survive a round trip."""
     return name.decode("utf-8", "surrogateescape")

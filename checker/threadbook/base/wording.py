@@ -7,11 +7,11 @@ from collections.abc import Iterable
 
 from threadbook.base.text import to_bytes
 
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # such a byte cannot be printed, so the shell makes it
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # such a byte cannot be printed, so the hint uses `printf`
 
 
 def pathspecs(*paths: str) -> str:
-    """Paths for a git command in a hint: quoted, and right from any folder."""
+    """Return paths for a git command in a hint, quoted for the shell and valid from any folder."""
     literal = {True: ":(top,literal)", False: ":/"}
     words = " ".join(
         shlex.quote(literal[any(c in path for c in "*?[\\") or path[0] in ":!^"] + path) for path in paths
@@ -20,30 +20,32 @@ def pathspecs(*paths: str) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun: `1 file`, `2,000 files`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def some(names: list[str], most: int = 3) -> str:
-    """`a, b, c and 4 more`."""
+    """Join names for a message, and abbreviate a long list: `a, b, c and 4 more`."""
     if len(names) > most:
         return f"{', '.join(names[:most])} and {len(names) - most:,} more"
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def either(words: Iterable[object], last: str = "or") -> str:
+    """Join words for a message: `a, b or c`."""
     *others, final = [str(word) for word in words] or [""]
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
-    """The choice that `word` is probably a misspelling of."""
+    """Return the choice that `word` is probably a misspelling of, if there is one."""
     by_case = {choice.casefold(): choice for choice in choices}
     close = difflib.get_close_matches(word.casefold(), by_case, n=1, cutoff=0.7)
     return by_case[close[0]] if close else None
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A hint for a word that is none of the choices."""
+    """Return a hint for a word that is none of the choices."""
     choices = list(choices)
     close = nearest(word, choices)
     return f"Did you mean `{close}`?" if close else f"The choices are {either(sorted(choices), 'and')}."

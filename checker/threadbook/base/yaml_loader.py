@@ -1,4 +1,11 @@
-"""YAML read as its writer meant it: `off`, `no`, dates and commit ids stay text."""
+"""Loading YAML as its writer meant it: `off`, `no`, dates and commit ids stay text.
+
+PyYAML parses, and this module builds the values from its events, because no loader does what is needed here.
+ruamel.yaml keeps line numbers only in its round-trip mode, which took about twenty times as long on front
+matter, turns the commit id `0123456` into a number, and limits neither aliases nor the number of values.
+PyYAML's constructor hooks run only after the whole tree is in memory, too late for the size limits, and would
+still need a walk for line numbers, duplicate keys and aliases.
+"""
 
 import re
 from collections.abc import Iterator
@@ -13,33 +20,37 @@ MAX_DEPTH = 32
 MAX_VALUES = 100_000  # counted with every alias expanded
 MAX_CHARACTERS = 16 << 20  # likewise
 
-Trail = tuple[str | int, ...]
+Trail = tuple[str | int, ...]  # the keys and list indexes that lead to a value
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]{1,9})?")
 # A line up to its value. Text pasted from a web page has no-break spaces there.
-_LEAD = "(?m)^[ \u00a0-]*+(?:[^:\n]{1,200}+:[ \u00a0]++)?"
-_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
-_QUOTE_IT = "Mend that line. A value that holds a colon, or begins with a bracket or a sign, needs quotes."
+_BEFORE_VALUE = "(?m)^[ \u00a0-]*+(?:[^:\n]{1,200}+:[ \u00a0]++)?"
+_CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_QUOTE_IT = "Fix that line. A value that holds a colon, or begins with a bracket or a sign, needs quotes."
 
 
 @dataclass
 class Yaml:
+    """A loaded document, and the line on which each of its values is written."""
+
     value: Any = None
     lines: dict[Trail, int] = field(default_factory=dict)
 
-    def line_of(self, trail: Trail) -> int | None:
-        """The line of the value at `trail`, or of the nearest value around it."""
-        while trail and trail not in self.lines:
-            trail = trail[:-1]
-        return self.lines.get(trail)
+    def line_of(self, key_path: Trail) -> int | None:
+        """Return the line of the value at `key_path`, or else of the nearest value that contains it."""
+        while key_path and key_path not in self.lines:
+            key_path = key_path[:-1]
+        return self.lines.get(key_path)
 
 
 def load_yaml(text: str, *, first_line: int = 1, digits: int = 15) -> Yaml:
-    """Parse one document. A run of more than `digits` digits is an id, and stays text."""
+    """Parse one document, or raise `Unreadable`. A number of more than `digits` digits is an id, and stays
+    text.
+    """
     if "\u00a0" in text:
-        text = re.sub(_LEAD, lambda lead: lead[0].replace("\u00a0", " "), text)
-    builder = _Builder(yaml.parse(text, Loader=_LOADER), first_line, digits)
+        text = re.sub(_BEFORE_VALUE, lambda lead: lead[0].replace("\u00a0", " "), text)
+    builder = _YamlBuilder(yaml.parse(text, Loader=_LOADER), first_line, digits)
     try:
         return builder.document()
     except yaml.MarkedYAMLError as error:
@@ -64,13 +75,17 @@ def _character_at(text: str, line: int, column: int) -> str:
 
 
 class _Anchored(NamedTuple):
+    """A value with an anchor, and its size, which every alias to it adds to the document's."""
+
     value: Any
     values: int
     characters: int
     height: int
 
 
-class _Builder:
+class _YamlBuilder:
+    """Builds values from the parser's events, and stops as soon as a limit is passed."""
+
     def __init__(self, events: Iterator[Any], first_line: int, digits: int) -> None:
         self.events = events
         self.first_line = first_line
@@ -84,68 +99,76 @@ class _Builder:
             if isinstance(event, yaml.DocumentStartEvent):
                 value = self.value(next(self.events), ())
                 if value is not None and self.result.value is not None:
-                    raise self.fault(event, "the YAML holds a second document", "Delete the `---` line.")
+                    raise self.error_at(event, "the YAML holds a second document", "Delete the `---` line.")
                 self.result.value = self.result.value if value is None else value
         return self.result
 
-    def fault(self, event: Any, message: str, hint: str) -> Unreadable:
+    def error_at(self, event: Any, message: str, hint: str) -> Unreadable:
         return Unreadable(message, hint, event.start_mark.line + self.first_line)
 
-    def value(self, event: Any, trail: Trail) -> Any:
+    def value(self, event: Any, key_path: Trail) -> Any:
+        """Return the value that starts at `event`. An alias counts towards the limits as if it were written
+        out.
+        """
         count, characters, deepest = self.count, self.characters, self.deepest
         self.count += 1
-        self.deepest = len(trail)
+        self.deepest = len(key_path)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                raise self.fault(event, "a value begins with `*`, which YAML takes for an alias", _QUOTE_IT)
+                raise self.error_at(
+                    event, "a value begins with `*`, which YAML takes for an alias", _QUOTE_IT
+                )
             anchored = self.anchors[event.anchor]
             value = anchored.value
             self.count += anchored.values
             self.characters += anchored.characters
             self.deepest += anchored.height
         elif self.deepest <= MAX_DEPTH:
-            value = self.written(event, trail)
+            value = self.build(event, key_path)
             if event.anchor:
-                added = (self.count - count, self.characters - characters, self.deepest - len(trail))
+                added = (self.count - count, self.characters - characters, self.deepest - len(key_path))
                 self.anchors[event.anchor] = _Anchored(value, *added)
         if self.deepest > MAX_DEPTH:
-            raise self.fault(event, f"the YAML is nested more than {MAX_DEPTH} deep", "Flatten it.")
+            raise self.error_at(event, f"the YAML is nested more than {MAX_DEPTH} deep", "Flatten it.")
         self.deepest = max(self.deepest, deepest)
         if self.characters > MAX_CHARACTERS:
-            message = f"the YAML's aliases stand for more than {MAX_CHARACTERS:,} characters"
-            raise self.fault(event, message, "Make it smaller.")
+            message = f"the YAML's aliases expand to more than {MAX_CHARACTERS:,} characters"
+            raise self.error_at(event, message, "Make it smaller.")
         if self.count > MAX_VALUES:
-            raise self.fault(event, f"the YAML holds more than {MAX_VALUES:,} values", "Make it smaller.")
+            raise self.error_at(event, f"the YAML holds more than {MAX_VALUES:,} values", "Make it smaller.")
         return value
 
-    def written(self, event: Any, trail: Trail) -> Any:
+    def build(self, event: Any, key_path: Trail) -> Any:
         if isinstance(event, yaml.MappingStartEvent):
-            return self.mapping(trail)
+            return self.mapping(key_path)
         if isinstance(event, yaml.ScalarEvent):
             self.characters += len(event.value)
             return event.value if event.style or event.tag else self.scalar(event.value)
         items: list[Any] = []
         while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
-            self.result.lines[*trail, len(items)] = item.start_mark.line + self.first_line
-            items.append(self.value(item, (*trail, len(items))))
+            self.result.lines[*key_path, len(items)] = item.start_mark.line + self.first_line
+            items.append(self.value(item, (*key_path, len(items))))
         return items
 
-    def mapping(self, trail: Trail) -> dict[str, Any]:
+    def mapping(self, key_path: Trail) -> dict[str, Any]:
         found: dict[str, Any] = {}
         while not isinstance(key := next(self.events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
-                raise self.fault(key, "the YAML is not valid: a key is not a word", _QUOTE_IT)
+                raise self.error_at(key, "the YAML is not valid: a key is not a word", _QUOTE_IT)
             if key.value in found:
-                raise self.fault(key, f"the key `{key.value}` is there twice", "Keep one of the two.")
+                raise self.error_at(key, f"the key `{key.value}` is there twice", "Keep one of the two.")
             assert key.start_mark is not None
             self.characters += len(key.value)
-            self.result.lines[*trail, key.value] = key.start_mark.line + self.first_line
-            found[key.value] = self.value(next(self.events), (*trail, key.value))
+            self.result.lines[*key_path, key.value] = key.start_mark.line + self.first_line
+            found[key.value] = self.value(next(self.events), (*key_path, key.value))
         return {**found.pop("<<"), **found} if isinstance(found.get("<<"), dict) else found
 
     def scalar(self, text: str) -> Any:
-        if text.lower() in _WORDS:
-            return _WORDS[text.lower()]
+        """Convert an unquoted scalar. It becomes a number only if nothing is lost, so `1.10` and `007` stay
+        text.
+        """
+        if text.lower() in _CONSTANTS:
+            return _CONSTANTS[text.lower()]
         match = _NUMBER.fullmatch(text)
         if not match or len(match[1]) > self.digits:
             return text

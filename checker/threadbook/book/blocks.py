@@ -30,28 +30,30 @@ class Callout(NamedTuple):
 
 
 class Blocks:
+    """The blocks of a document that `Document` does not list. They are parsed on first use."""
+
     def __init__(self, document: Document) -> None:
         self.document = document
 
     @cached_property
     def quotes(self) -> list[range]:
-        """A quote comes before those inside it."""
-        return [lines for name, _, lines in self._found if name == "BlockQuote"]
+        """The lines of each block quote. A quote comes before those nested in it."""
+        return [lines for name, _, lines in self._blocks if name == "BlockQuote"]
 
     @cached_property
     def callouts(self) -> list[Callout]:
-        firsts = ((lines, unquoted(self.document.lines[lines.start - 1])) for lines in self.quotes)
-        opened = ((lines, CALLOUT.search(first)) for lines, first in firsts)
+        first_lines = ((lines, unquoted(self.document.lines[lines.start - 1])) for lines in self.quotes)
+        opened = ((lines, CALLOUT.search(first)) for lines, first in first_lines)
         return [
-            Callout(lines, sign["type"].strip().lower(), sign.string[sign.end() :].strip())
-            for lines, sign in opened
-            if sign
+            Callout(lines, marker["type"].strip().lower(), marker.string[marker.end() :].strip())
+            for lines, marker in opened
+            if marker
         ]
 
     @cached_property
     def tables(self) -> list[Table]:
         tables = []
-        for lines in (lines for name, _, lines in self._found if name == "Table"):
+        for lines in (lines for name, _, lines in self._blocks if name == "Table"):
             header = cells_of(self.document.lines[lines.start - 1])
             rows = {number: cells_of(self.document.lines[number - 1]) for number in lines[2:]}
             padded = {number: (row + [""] * len(header))[: len(header)] for number, row in rows.items()}
@@ -60,17 +62,17 @@ class Blocks:
 
     @cached_property
     def footnotes(self) -> dict[range, str]:
-        """The label of each definition."""
-        return {lines: label for name, label, lines in self._found if name == "FootnoteDefinition"}
+        """The label of each footnote definition, by its lines."""
+        return {lines: label for name, label, lines in self._blocks if name == "FootnoteDefinition"}
 
     @cached_property
-    def _found(self) -> list[tuple[str, str, range]]:
+    def _blocks(self) -> list[tuple[str, str, range]]:
         try:
-            return list(self._parsed())
+            return list(self._parse())
         except Unreadable:
             return []
 
-    def _parsed(self) -> Iterator[tuple[str, str, range]]:
+    def _parse(self) -> Iterator[tuple[str, str, range]]:
         first_line = self.document.body_line
         lines = self.document.lines[first_line - 1 :]
         body = "\n".join(lines).replace("\u00a0", " ")
@@ -84,16 +86,18 @@ class Blocks:
 
 
 def unquoted(line: str) -> str:
+    """Return a line without its indentation and quote markers."""
     return line.lstrip(" \t>").rstrip()
 
 
 def cells_of(row: str) -> list[str]:
-    """`| a | [[b\\|c]] |` gives `a` and `[[b|c]]`."""
+    r"""Split a table row into its cells: `| a | [[b\|c]] |` gives `a` and `[[b|c]]`."""
     cells = _CELL_BORDER.split(unquoted(row).removeprefix("|"))
     return [cell.strip().replace("\\|", "|") for cell in (cells if cells[-1] else cells[:-1])]
 
 
 def with_empty_cell(row: str, column: int) -> str:
+    """Return a table row with the cell in this column emptied."""
     parts = _CELL_BORDER.split(row)
     if unquoted(parts[0]):  # the row has no outer borders
         parts = ["", *parts]

@@ -20,7 +20,7 @@ from threadbook.book.snapshot import Snapshot, join
 
 ACTIONS = ("deny", "rewrite", "inject")
 
-_ALLOWED = {"start": ("inject",), "prompt": ("deny", "inject"), "tool": ACTIONS, "stop": ("deny",)}
+_ACTIONS_BY_EVENT = {"start": ("inject",), "prompt": ("deny", "inject"), "tool": ACTIONS, "stop": ("deny",)}
 _ESCAPE_OR_SET = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]", re.DOTALL)
 
 CONFIG_NAME = "threadbook.yml"
@@ -41,6 +41,8 @@ _ANSWERS = re.compile(r"\.copier-answers(\.threadbook)?\.yml")
 
 
 class Policy(NamedTuple):
+    """One of the config's `policies`: what a client's hook denies, rewrites or injects at an event."""
+
     name: str
     event: str
     tools: tuple[str, ...]
@@ -52,38 +54,45 @@ class Policy(NamedTuple):
 
 
 def policies_of(path: str, settings: Settings) -> list[Policy]:
-    """In the order in which the config at `path` lists them. Raises `ConfigError`."""
+    """Return the policies in the order of the config at `path`. Raise `ConfigError` if one is invalid."""
     listed = settings.get("policies") or {}
-    return [_policy(path, name, own) for name, own in listed.items() if own is not None]
+    return [_policy(path, name, policy) for name, policy in listed.items() if policy is not None]
 
 
-def _policy(path: str, name: str, own: Settings) -> Policy:
-    def fault(message: str, hint: str) -> ConfigError:
+def _policy(path: str, name: str, settings: Settings) -> Policy:
+    def invalid(message: str, hint: str) -> ConfigError:
         return ConfigError(path, None, f"the policy `{name}` {message}", hint)
 
-    actions = [action for action in ACTIONS if own.get(action) is not None]
-    event, pattern = own.get("event") or "tool", own.get("pattern")
+    actions = [action for action in ACTIONS if settings.get(action) is not None]
+    event, pattern = settings.get("event") or "tool", settings.get("pattern")
     if len(actions) != 1:
-        raise fault(f"has {' and '.join(actions) or 'no action'}", "Give it one of deny, rewrite and inject.")
-    action, text = actions[0], own[actions[0]]
-    if action not in _ALLOWED[event]:
-        raise fault(f"cannot {action} at the event {event}", f"There it can {' or '.join(_ALLOWED[event])}.")
-    if event != "tool" and (own.get("tool") or own.get("path")):
-        raise fault(f"names a tool or a path, and the event {event} has none", "Take that line out.")
+        raise invalid(
+            f"has {' and '.join(actions) or 'no action'}", "Give it one of deny, rewrite and inject."
+        )
+    action, text = actions[0], settings[actions[0]]
+    if action not in _ACTIONS_BY_EVENT[event]:
+        raise invalid(
+            f"cannot {action} at the event {event}", f"There it can {' or '.join(_ACTIONS_BY_EVENT[event])}."
+        )
+    if event != "tool" and (settings.get("tool") or settings.get("path")):
+        raise invalid(f"names a tool or a path, and the event {event} has none", "Take that line out.")
     if action == "rewrite" and pattern is None:
-        raise fault("has no `pattern` to rewrite", "Add the regular expression whose matches it replaces.")
+        raise invalid("has no `pattern` to rewrite", "Add the regular expression whose matches it replaces.")
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(pattern or "").sub(text if action == "rewrite" else "", "")
     except (re.error, IndexError, OverflowError, RecursionError) as error:
         hint = "Write it in Python's syntax, between single quotes."
-        raise fault(f"has a faulty regular expression: {error}", hint) from None
-    tools, paths = names(own.get("tool")), names(own.get("path"))
-    return Policy(name, event, tools, paths, pattern, _needle(pattern or ""), action, text)
+        raise invalid(f"has an invalid regular expression: {error}", hint) from None
+    tools, paths = names(settings.get("tool")), names(settings.get("path"))
+    return Policy(name, event, tools, paths, pattern, _required_text(pattern or ""), action, text)
 
 
-def _needle(pattern: str) -> str:
-    """The longest run of plain letters outside all groups, or nothing where that is not sure to match."""
+def _required_text(pattern: str) -> str:
+    """Return text that every match of `pattern` contains, or "" if none is certain.
+
+    That is the longest run of plain characters outside all groups: `git push.*(-f|--force)` gives `git push`.
+    """
     bare = _ESCAPE_OR_SET.sub(".", pattern)
     if re.search(r"\\[xuUN0-9]", pattern) or re.search(r"\(\?[a-zA-Z#-]", bare):
         return ""
@@ -96,13 +105,16 @@ def _needle(pattern: str) -> str:
 
 
 def looks_like_book(file_names: Iterable[str]) -> bool:
-    """Whether a folder with no config is a book: it has two of a bootstrap, a state and rules."""
+    """Return whether a folder with no config is a book: it has two of a bootstrap, a state and rules."""
     present = {name.lower() for name in file_names}
     return sum(not present.isdisjoint(group) for group in LANDMARKS) >= 2
 
 
 def load_config(snapshot: Snapshot, root: str, seen: list[str] | None = None) -> "Config":
-    """The config of the book at `root`: a folder with a final slash, or empty for the top."""
+    """Load the config of the book at `root`, which is a folder with a final slash, or "" for the top.
+
+    Each config file that is looked for is added to `seen`, even if loading fails.
+    """
     seen = [] if seen is None else seen
     if snapshot.stat(root + CONFIG_NAME) is None:
         return Config(root, domain_settings(ROOT_DOMAIN))
@@ -111,6 +123,8 @@ def load_config(snapshot: Snapshot, root: str, seen: list[str] | None = None) ->
 
 
 class Config:
+    """A book's merged settings. Paths are relative to the repository, and folders end in a slash."""
+
     def __init__(self, root: str, settings: Settings, sources: tuple[str, ...] = ()) -> None:
         self.root = root
         self.settings = settings
@@ -118,7 +132,7 @@ class Config:
         self.path = root + CONFIG_NAME
         folder = join(root, settings["book_dir"])
         if folder is None or not f"{folder}/".startswith(root):
-            raise self._fault("`book_dir` lies outside this file's folder", "Name a folder under it, or `.`.")
+            raise self._error("`book_dir` is outside this file's folder", "Name a folder under it, or `.`.")
         self.folder = "" if folder == "." else folder + "/"
         self._check_limits()
         self.kinds = {name: self._kind(name) for name in settings["kinds"]}
@@ -135,6 +149,7 @@ class Config:
         return severity
 
     def option(self, rule: str, name: str, default: Any) -> Any:
+        """Return the value that the config gives to an option of a rule, or else `default`."""
         return self.settings.get("rules", {}).get(rule, {}).get(name, default)
 
     @property
@@ -149,10 +164,14 @@ class Config:
         return {agent.casefold(): names(paths) for agent, paths in listed.items() if paths is not None}
 
     def owns(self, agent: str, path: str) -> bool:
-        patterns = [form for own in self.owners[agent] for form in (own, own.rstrip("/") + "/")]
+        """Return whether `owners` gives this path to the agent."""
+        patterns = [form for pattern in self.owners[agent] for form in (pattern, pattern.rstrip("/") + "/")]
         return any(self.glob(pattern).matches(fold(path)) for pattern in patterns)
 
     def glob(self, pattern: str) -> Glob:
+        """Parse a pattern of the config, which is relative to the book's folder unless it starts with a
+        slash.
+        """
         return Glob.parse(self.root if pattern.startswith("/") else self.folder, pattern)
 
     def kind_of(self, path: str) -> Kind | None:
@@ -161,6 +180,7 @@ class Config:
         return self._kind_by_path[path]
 
     def protects(self, path: str) -> bool:
+        """Return whether the file is append-only."""
         kind = self.kind_of(path)
         return kind is not None and kind.category == "append-only"
 
@@ -180,11 +200,12 @@ class Config:
         return path == self.folder + TASKS_NAME
 
     def is_answers_file(self, path: str) -> bool:
+        """Return whether this is the file in which Copier keeps the answers for this book."""
         return path.startswith(self.root) and bool(_ANSWERS.fullmatch(path, len(self.root)))
 
     def claims(self, path: str) -> bool:
-        """Whether a file is the book's: it has a kind, or lies among those that have."""
-        if self.kind_of(path) or (folded := fold(path)).startswith(self._folders):
+        """Return whether a file belongs to the book: it has a kind, or is among files that have one."""
+        if self.kind_of(path) or (folded := fold(path)).startswith(self._claimed_folders):
             return True
         if not path.startswith(self.root) or "/" in (name := folded[len(fold(self.root)) :]):
             return False
@@ -192,27 +213,28 @@ class Config:
 
     @cached_property
     def folders(self) -> frozenset[str]:
-        """Those that the kinds lie in, and all above them: folded, and with no final slash."""
+        """The folders of all kinds, and their parents, case-folded and without a final slash."""
         fixed = {glob.fixed for kind in self.kinds.values() for glob in kind.globs}
         return frozenset(path[:end] for path in fixed for end, char in enumerate(path) if char == "/")
 
     @cached_property
-    def _folders(self) -> tuple[str, ...]:
+    def _claimed_folders(self) -> tuple[str, ...]:
         folders = {glob.fixed for glob, _ in self._globs if glob.wild}
         folders |= {fold(self.folder), fold(self.folder) + "scratch/"}
         return tuple(folder for folder in folders if len(folder) > len(self.root))
 
     @cached_property
     def _globs(self) -> list[tuple[Glob, Kind]]:
-        """The most specific first. Of equal ones, the kind that is derived or defined last wins."""
+        """Every kind's globs, the most specific first. On a tie, the derived or later kind wins."""
         pairs = [(glob, kind) for kind in reversed(self.kinds.values()) for glob in kind.globs]
         pairs += [(Glob(fold(path), ()), self.kinds["config"]) for path in self.sources]
         return sorted(pairs, key=lambda pair: (pair[0].specificity, len(pair[1].lineage)), reverse=True)
 
     def _match(self, folded: str) -> Kind | None:
+        """Return the kind of a case-folded path. Wildcards match no hidden file and no README."""
         folder, _, name = folded.rpartition("/")
         if folder not in self._globs_by_folder:
-            self._globs_by_folder[folder] = [it for it in self._globs if it[0].reaches(folder)]
+            self._globs_by_folder[folder] = [pair for pair in self._globs if pair[0].reaches(folder)]
         for glob, kind in self._globs_by_folder[folder]:
             if glob.matches(folded):
                 hidden = glob.wild and "/." in "/" + folded[len(glob.fixed) :]
@@ -220,15 +242,18 @@ class Config:
         return None
 
     def _kind(self, name: str) -> Kind:
+        """Build a kind from its own settings, merged over those that it inherits through `like`."""
         lineage = tuple(self._lineage(name))
         settings: Settings = {}
         for ancestor in reversed(lineage):
             inherited = {key: value for key, value in settings.items() if key not in _NOT_INHERITED}
             settings = merge(inherited, self.settings["kinds"][ancestor])
         if "glob" not in settings:
-            known = [other for other, own in self.settings["kinds"].items() if "glob" in own]
+            known = [
+                other for other, other_settings in self.settings["kinds"].items() if "glob" in other_settings
+            ]
             hint = "A new kind needs one, such as `glob: notes/*.md`. To change a kind, use its name. "
-            raise self._fault(f"the kind `{name}` has no `glob`", hint + suggest(name, known))
+            raise self._error(f"the kind `{name}` has no `glob`", hint + suggest(name, known))
         return Kind(lineage, tuple(self.glob(pattern) for pattern in names(settings["glob"])), settings)
 
     def _lineage(self, name: str) -> Iterator[str]:
@@ -237,9 +262,9 @@ class Config:
         yield name
         while parent := listed[seen[-1]].get("like"):
             if parent in seen:
-                raise self._fault(f"the kind `{name}` ends up `like` itself", "Take one `like` out.")
+                raise self._error(f"the kind `{name}` ends up `like` itself", "Take one `like` out.")
             if parent not in listed:
-                raise self._fault(
+                raise self._error(
                     f"`{seen[-1]}` is like `{parent}`, which is no kind", suggest(parent, listed)
                 )
             seen.append(parent)
@@ -248,23 +273,25 @@ class Config:
     def _check_limits(self) -> None:
         kinds = self.settings["kinds"].values()
         if len(kinds) > MAX_KINDS:
-            raise self._fault(f"there are more than {MAX_KINDS} kinds", "Join some.")
+            raise self._error(f"there are more than {MAX_KINDS} kinds", "Join some.")
         globs = [glob for kind in kinds for glob in names(kind.get("glob"))]
-        globs += [glob for own in (self.settings.get("owners") or {}).values() for glob in names(own)]
+        globs += [
+            glob for patterns in (self.settings.get("owners") or {}).values() for glob in names(patterns)
+        ]
         if len(globs) > MAX_GLOBS:
-            raise self._fault(f"there are more than {MAX_GLOBS:,} globs", "Join some with wildcards.")
+            raise self._error(f"there are more than {MAX_GLOBS:,} globs", "Join some with wildcards.")
         if len(longest := max([self.folder, *globs], key=len)) > MAX_GLOB_LENGTH:
-            raise self._fault(f"`{longest[:40]}…` has more than {MAX_GLOB_LENGTH} characters", "Shorten it.")
+            raise self._error(f"`{longest[:40]}…` has more than {MAX_GLOB_LENGTH} characters", "Shorten it.")
 
     def _check_references(self) -> None:
         loaded = [line["kind"] for line in self.settings["context"].get("load", [])]
         published = [kind.settings["publish"] for kind in self.kinds.values() if kind.settings.get("publish")]
         for key, name in [*(("context.load", n) for n in loaded), *(("publish", n) for n in published)]:
             if name not in self.kinds:
-                raise self._fault(f"`{key}` names `{name}`, which is no kind", suggest(name, self.kinds))
+                raise self._error(f"`{key}` names `{name}`, which is no kind", suggest(name, self.kinds))
         if self.since is not None and not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", self.since):
             hint = "A name or a short id can come to mean another commit. `git rev-parse` prints a full one."
-            raise self._fault("`history.since` is not a full commit id", hint)
+            raise self._error("`history.since` is not a full commit id", hint)
 
-    def _fault(self, message: str, hint: str) -> ConfigError:
+    def _error(self, message: str, hint: str) -> ConfigError:
         return ConfigError(self.path, None, message, hint)

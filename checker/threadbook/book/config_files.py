@@ -13,7 +13,7 @@ from threadbook.base.text import decode
 from threadbook.base.wording import suggest
 from threadbook.base.yaml_loader import Trail, Yaml, load_yaml
 from threadbook.book.schema_errors import complaint
-from threadbook.book.snapshot import Snapshot, follow, join, spelt
+from threadbook.book.snapshot import Snapshot, follow, join, stored_spelling
 
 FORMAT = 1
 ROOT_DOMAIN = "general"
@@ -24,14 +24,14 @@ Settings = dict[str, Any]
 
 
 class ConfigError(ThreadbookError):
-    """A config file is wrong. The message begins with its path."""
+    """A config file is invalid. The message begins with its path."""
 
     def __init__(self, path: str, line: int | None, message: str, hint: str) -> None:
         super().__init__(f"{path}:{line}: {message}" if line else f"{path}: {message}", hint)
 
 
 def merge(under: Settings, over: Settings) -> Settings:
-    """Maps merge; lists, plain values and null replace."""
+    """Return `over` merged into `under`. Maps are merged; lists, plain values and null replace."""
     merged = dict(under)
     for key, value in over.items():
         both_maps = isinstance(value, dict) and isinstance(merged.get(key), dict)
@@ -41,28 +41,34 @@ def merge(under: Settings, over: Settings) -> Settings:
 
 @cache
 def domain_settings(name: str) -> Settings:
-    """A shipped domain, merged over all that it extends."""
+    """Return the settings of a shipped domain, merged over all that it extends."""
     own: Settings = load_yaml((schemas_dir() / "domains" / f"{name}.yml").read_text("utf-8")).value
     return own if name == ROOT_DOMAIN else _layer(domain_settings(own.get("extends", ROOT_DOMAIN)), own)
 
 
+def read_limited(snapshot: Snapshot, path: str) -> bytes:
+    """Read a config or schema file, following symlinks. Raise `Unreadable` if it is too large."""
+    source = follow(snapshot, path)
+    if snapshot.size(source) > MAX_BYTES:
+        raise Unreadable(f"it is larger than {MAX_BYTES:,} bytes", "Make it smaller.")
+    return snapshot.read(source)
+
+
 def read_yaml(snapshot: Snapshot, path: str) -> Yaml:
+    """Load a YAML file of the book's configuration. Raise `ConfigError` if it cannot be read."""
     try:
-        source = follow(snapshot, path)
-        if snapshot.size(source) > MAX_BYTES:
-            raise Unreadable(f"it is larger than {MAX_BYTES:,} bytes", "Make it smaller.")
-        return _parsed(snapshot.read(source))
+        return _load_cached(read_limited(snapshot, path))
     except Unreadable as error:
         raise ConfigError(path, error.line, error.message, error.hint) from None
 
 
 def read_settings(snapshot: Snapshot, path: str, seen: list[str]) -> Settings:
-    """The file at `path`, merged over all that it extends. Each path that is tried is added to `seen`."""
+    """Return the settings at `path`, merged over all that they extend. Each path tried is added to `seen`."""
     seen.append(path)
     document = read_yaml(snapshot, path)
-    own = _tidied(document.value)
-    if fault := _fault_in(json.dumps(own)):
-        raise ConfigError(path, document.line_of(fault[0]), *fault[1:])
+    own = _normalized(document.value)
+    if error := _first_error(json.dumps(own)):
+        raise ConfigError(path, document.line_of(error[0]), *error[1:])
     folder = posixpath.dirname(path)
     for name, kind in (own.get("kinds") or {}).items():
         if kind and kind.get("schema"):
@@ -77,7 +83,7 @@ def read_settings(snapshot: Snapshot, path: str, seen: list[str]) -> Settings:
         return _layer(domain_settings(parent.lower()), own)
     if "/" not in parent and not parent.lower().endswith((".yml", ".yaml")):
         raise ConfigError(path, line, f"there is no domain `{parent}`", suggest(parent, domain_names()))
-    target = spelt(snapshot, join(folder, parent))
+    target = stored_spelling(snapshot, join(folder, parent))
     if target in seen:
         raise ConfigError(path, line, "`extends` leads round in a circle", "Let one file extend a domain.")
     if len(seen) >= MAX_LAYERS:
@@ -90,12 +96,15 @@ def read_settings(snapshot: Snapshot, path: str, seen: list[str]) -> Settings:
 
 
 @lru_cache(maxsize=64)
-def _parsed(data: bytes) -> Yaml:
+def _load_cached(data: bytes) -> Yaml:
     return load_yaml(decode(data))
 
 
 def _layer(under: Settings, own: Settings) -> Settings:
-    """`merge`, except that a key with nothing under it changes nothing, and the two forms of a rule mix."""
+    """Merge one file's settings over those that it extends.
+
+    A key with no value changes nothing, and `rule: warning` is short for `rule: {severity: warning}`.
+    """
     own = {key: value for key, value in own.items() if value is not None}
     own["rules"] = {
         name: value if isinstance(value, dict) else {"severity": value}
@@ -119,28 +128,28 @@ def _integer_options(rule: str) -> list[str]:
     return [name for name, option in options.items() if option.get("type") == "integer"]
 
 
-def _tidied(value: Any) -> Any:
-    """A copy, with the words that people capitalise or put in curly quotes spelt as the schema has them."""
-    own: Any = copy.deepcopy({} if value is None else value)
+def _normalized(value: Any) -> Any:
+    """Return a copy in which capitalised words, curly quotes and quoted numbers are as the schema expects."""
+    settings: Any = copy.deepcopy({} if value is None else value)
 
-    def tidy(holder: Any, key: str, *, lower: bool = True) -> None:
-        if isinstance(holder, dict) and isinstance(holder.get(key), str):
-            word = holder[key].strip().strip("“”‘’„")
-            holder[key] = word.lower() if lower else word
+    def tidy(mapping: Any, key: str, *, lower: bool = True) -> None:
+        if isinstance(mapping, dict) and isinstance(mapping.get(key), str):
+            word = mapping[key].strip().strip("“”‘’„")
+            mapping[key] = word.lower() if lower else word
 
-    def number(holder: Any, *keys: str) -> None:
-        for key in keys if isinstance(holder, dict) else ():
-            if isinstance(holder.get(key), str) and re.fullmatch("[0-9]{1,15}", holder[key]):
-                holder[key] = int(holder[key])
+    def number(mapping: Any, *keys: str) -> None:
+        for key in keys if isinstance(mapping, dict) else ():
+            if isinstance(mapping.get(key), str) and re.fullmatch("[0-9]{1,15}", mapping[key]):
+                mapping[key] = int(mapping[key])
 
     def parts(key: str) -> dict[str, Any]:
-        return own[key] if isinstance(own, dict) and isinstance(own.get(key), dict) else {}
+        return settings[key] if isinstance(settings, dict) and isinstance(settings.get(key), dict) else {}
 
     for key in ("extends", "book_dir"):
-        tidy(own, key, lower=False)
-    tidy(own, "tokenizer")
-    tidy(own, "transcripts")
-    number(own, "format")
+        tidy(settings, key, lower=False)
+    tidy(settings, "tokenizer")
+    tidy(settings, "transcripts")
+    number(settings, "format")
     number(parts("context"), "budget")
     tidy(parts("history"), "trunk", lower=False)
     tidy(parts("history"), "since")
@@ -152,41 +161,46 @@ def _tidied(value: Any) -> Any:
         tidy(kind, "category")
         number(isinstance(kind, dict) and kind.get("limits"), "bytes", "tokens")
         tidy(kind, "glob", lower=False)
-    return own
+    return settings
 
 
 @lru_cache(maxsize=64)
-def _fault_in(as_json: str) -> tuple[Trail, str, str] | None:
-    own = json.loads(as_json)
-    if not isinstance(own, dict):
+def _first_error(as_json: str) -> tuple[Trail, str, str] | None:
+    """Return the key path, message and hint of the first error in a file's settings, or None.
+
+    The settings come as JSON so that the result can be cached.
+    """
+    settings = json.loads(as_json)
+    if not isinstance(settings, dict):
         return (), "it must be a set of `name: value` lines", "Begin with `format: 1`."
-    if isinstance(own.get("format"), int) and own["format"] > FORMAT:
-        message = f"this book has format {own['format']}, and this Threadbook reads format {FORMAT}"
+    if isinstance(settings.get("format"), int) and settings["format"] > FORMAT:
+        message = f"this book has format {settings['format']}, and this Threadbook reads format {FORMAT}"
         return ("format",), message, "Install a newer Threadbook."
 
     from jsonschema import Draft202012Validator  # slow to import, and a folder with no config needs none
 
-    for error in Draft202012Validator(_config_schema()).iter_errors(own):
-        trail = tuple(error.absolute_path)
-        part: Any = error.schema
+    for error in Draft202012Validator(_config_schema()).iter_errors(settings):
+        key_path = tuple(error.absolute_path)
+        subschema: Any = error.schema
         given: Any = error.instance
-        name = ".".join(map(str, trail))
+        name = ".".join(map(str, key_path))
         if error.validator == "additionalProperties":
-            key = next(key for key in given if key not in part["properties"])
+            key = next(key for key in given if key not in subschema["properties"])
             message = f"unknown key `{key}`" + (f" under `{name}`" if name else "")
-            return (*trail, key), message, suggest(key, part["properties"])
+            return (*key_path, key), message, suggest(key, subschema["properties"])
         if error.validator == "required":
-            missing = next(key for key in part["required"] if key not in given)
-            return trail, f"`{name}` lacks `{missing}`", "Add it."
-        return trail, f"`{name}` {complaint(error)}", part.get("description", "Correct that line.")
+            missing = next(key for key in subschema["required"] if key not in given)
+            return key_path, f"`{name}` lacks `{missing}`", "Add it."
+        return key_path, f"`{name}` {complaint(error)}", subschema.get("description", "Correct that line.")
     return None
 
 
 def _schema_address(snapshot: Snapshot, path: str, line: int | None, name: str) -> str:
+    """Return the name of a shipped schema, or a slash and the path of one in the repository."""
     shipped = sorted(file.name for file in (schemas_dir() / "records").glob("*.json"))
     if name in shipped:
         return name
-    target = spelt(snapshot, join(posixpath.dirname(path), name))
+    target = stored_spelling(snapshot, join(posixpath.dirname(path), name))
     if target is None or snapshot.stat(target) is None:
         hint = "Name a JSON file in this repository, relative to this one, or a shipped schema. "
         raise ConfigError(path, line, f"the schema {name} is not there", hint + suggest(name, shipped))

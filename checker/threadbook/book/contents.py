@@ -1,4 +1,4 @@
-"""A book in one snapshot: its files, their kinds, and what each says."""
+"""A book in one snapshot: its files, their kinds and their parsed content, with a cache for each file."""
 
 import json
 import marshal
@@ -12,7 +12,14 @@ from threadbook.base.markdown.document import parse
 from threadbook.base.text import decode, to_bytes
 from threadbook.book.config import Config
 from threadbook.book.kinds import Kind, Progress
-from threadbook.book.outline import Outline, Session, in_order, outline_of, packed, plain_targets, unpacked
+from threadbook.book.outline import (
+    Outline,
+    Session,
+    outline_of,
+    pack_outline,
+    sessions_in_order,
+    unpack_outline,
+)
 from threadbook.book.records import Record, read_record
 from threadbook.book.schemas import KindSchema
 from threadbook.book.snapshot import Snapshot, follow
@@ -26,11 +33,13 @@ _KEPT_CHARACTERS = 4 << 20  # of the texts last read; a parsed record takes abou
 
 
 class Memory:
-    """Rows are keyed by blob id and path. Only a file with no credential in it ever gets one."""
+    """Cached results for single files, in named tables. Only a file with no credential in it gets a row."""
 
     def __init__(self, cache: Cache, unstored: Container[str]) -> None:
         self.cache = cache
-        self.unstored = unstored  # on disk only, where a filter such as LFS may stand between id and bytes
+        self.unstored = (
+            unstored  # blob ids of files on disk only, whose bytes a filter such as LFS may change
+        )
         self._tables: dict[str, dict[str, Row]] = {}
         self._changed: set[str] = set()
 
@@ -45,14 +54,14 @@ class Memory:
         self._changed.add(name)
 
     def keep(self, name: str, keys: set[str]) -> None:
-        """Once old versions outnumber these, they go."""
+        """Drop all rows but `keys`, once enough outdated ones have piled up."""
         table = self.table(name)
         if len(table) > len(keys) * 5 // 4 + 200:
             for key in table.keys() - keys:
                 del table[key]
 
     def drop_rows(self, holds_secret: Callable[[bytes], object]) -> None:
-        """A file with only a bare copy of a password looks clean, and its row may quote the copy."""
+        """Drop the rows that quote a secret. A file with an unlabelled copy of a password looks clean."""
         for name, table in self._tables.items():
             if holds_secret(marshal.dumps(table)):
                 for key in [key for key, row in table.items() if holds_secret(marshal.dumps((key, row)))]:
@@ -65,23 +74,23 @@ class Memory:
             self.cache.store(name, self._tables[name])
 
 
-class Known(NamedTuple):
-    """What is remembered of a file."""
+class CachedFile(NamedTuple):
+    """The cached row of one file."""
 
-    findings: tuple[Any, ...] | None  # of the rules that judge each file alone; None if they have not run
+    findings: tuple[Any, ...] | None  # of the rules that check each file alone; None if they have not run
     outline: bytes
-    targets: tuple[str, ...] | None  # the paths that its links spell out; None if any needs a search
     supersedes: bool
 
 
 class Book:
+    """The files of one snapshot, read under one config. Everything is computed on first use."""
+
     def __init__(self, snapshot: Snapshot, config: Config, memory: Memory | None = None) -> None:
         self.snapshot = snapshot
         self.config = config
         self.memory = memory
-        self.conflict_copies: dict[
-            str, str
-        ] = {}  # on disk, but left out of the snapshot; with their originals
+        # The original of each conflict copy that is on disk, but left out of the snapshot.
+        self.conflict_copies: dict[str, str] = {}
         self._texts: dict[str, str] = {}
         self._characters = 0
         self._records: dict[str, Record] = {}
@@ -89,14 +98,14 @@ class Book:
         self._schemas: dict[str, KindSchema] = {}
 
     def at(self, snapshot: Snapshot) -> "Book":
-        """The same book in another snapshot."""
+        """Return the same book in another snapshot."""
         other = Book(snapshot, self.config, self.memory)
         other.conflict_copies = self.conflict_copies
         return other
 
     @cached_property
     def files(self) -> list[str]:
-        """Every file of the book in order, with the READMEs and dotfiles that have no kind."""
+        """Every file of the book, sorted, including the READMEs and dotfiles that have no kind."""
         claimed = filter(self.config.claims, self.snapshot.paths())
         return sorted(filter(self.snapshot.stat, claimed))
 
@@ -107,15 +116,16 @@ class Book:
 
     @cached_property
     def records(self) -> dict[str, Kind]:
+        """The kind of each file that is parsed as a Markdown record."""
         return {path: kind for path, kind in self.kinds.items() if kind.holds_record(path)}
 
     def paths_of(self, kind_name: str) -> list[str]:
-        """The records of a kind, and of every kind that is like it."""
+        """Return the records of a kind, and of every kind that is `like` it."""
         wanted = {kind for kind in self.config.kinds.values() if kind.is_a(kind_name)}
         return [path for path, kind in self.records.items() if kind in wanted]
 
     def text(self, path: str) -> str:
-        """Raises `Unreadable`."""
+        """Return the decoded text of a file. Raise `Unreadable` if it is too large, or is not text."""
         if path not in self._texts:
             source = follow(self.snapshot, path)
             if (size := self.snapshot.size(source)) > MAX_RECORD_BYTES:
@@ -129,7 +139,7 @@ class Book:
         return self._texts[path]
 
     def record(self, path: str) -> Record:
-        """Raises `Unreadable`."""
+        """Return the parsed record. Raise `Unreadable` if it cannot be read."""
         if path not in self._records:
             kind = self.config.kind_of(path)
             assert kind
@@ -138,17 +148,18 @@ class Book:
         return self._records[path]
 
     def readable(self, path: str) -> Record | None:
+        """Return the parsed record, or None if it cannot be read."""
         try:
             return self.record(path)
         except Unreadable:
             return None
 
     def outline(self, path: str) -> Outline:
-        """Empty for a file that is no record, or cannot be read."""
+        """Return the outline of a record, from the cache if possible. Any other file has an empty one."""
         if path not in self._outlines:
             if row := self.recall(path):
-                self._outlines[path] = unpacked(row[1])
-            elif (record := self._if_record(path)) is None:
+                self._outlines[path] = unpack_outline(row[1])
+            elif (record := self._record_or_none(path)) is None:
                 self._outlines[path] = Outline()
             else:
                 self._outlines[path] = outline_of(record)
@@ -159,15 +170,17 @@ class Book:
     @cached_property
     def superseding(self) -> list[str]:
         """The entries and drafts that have a `Supersedes` line."""
+        # Index 2 is `CachedFile.supersedes`, which saves unpacking each outline.
         rows, paths = self.recalled, sorted({*self.paths_of("entry"), *self.paths_of("draft")})
-        return [path for path in paths if (rows[path][3] if path in rows else self.outline(path).supersedes)]
+        return [path for path in paths if (rows[path][2] if path in rows else self.outline(path).supersedes)]
 
     @cached_property
     def sessions(self) -> list[Session]:
-        """Those that the log holds, oldest first."""
-        return in_order([self.outline(path).sessions for path in self.paths_of("log")])
+        """The sessions in the log, oldest first."""
+        return sessions_in_order([self.outline(path).sessions for path in self.paths_of("log")])
 
     def progress(self, path: str) -> Progress:
+        """Return whether a record's status says that it is active, paused or closed."""
         return self.kinds[path].progress(self.outline(path).status)
 
     def schema(self, kind: Kind) -> KindSchema:
@@ -176,13 +189,13 @@ class Book:
         return self._schemas[kind.name]
 
     def recall(self, path: str) -> Row | None:
-        """The fields of `Known`, if an earlier run left them."""
+        """Return the file's cached row, a plain tuple with the fields of `CachedFile`, if there is one."""
         key = self._key(path)
         return self._rows.get(key) if key else None
 
     @cached_property
     def recalled(self) -> dict[str, Row]:
-        """The same for every file at once, as things stood when first asked."""
+        """The cached row of every file that had one when this was first used."""
         keys = {path: key for path in self.files if (key := self._key(path))}
         if self.memory and self._table:
             self.memory.keep(self._table, set(keys.values()))
@@ -190,23 +203,26 @@ class Book:
         return {path: rows[key] for path, key in keys.items() if key in rows}
 
     def remember(self, path: str, findings: tuple[Any, ...] | None) -> None:
-        """For a file that holds no credential. Its name, or a finding that quotes the config, still may."""
+        """Cache the outline and the findings of a file that holds no credential.
+
+        Nothing is cached if its name, or a finding that quotes the config, holds one.
+        """
         key = self._key(path)
         if not (self.memory and self._table and key) or find_secrets(to_bytes(f"{path}\n{findings}")):
             return
         if path not in self._outlines:
-            record = self._if_record(path)
+            record = self._record_or_none(path)
             self._outlines[path] = outline_of(record) if record else Outline()
         outline = self._outlines[path]
-        known = Known(findings, packed(outline), plain_targets(path, outline), bool(outline.supersedes))
-        self.memory.add(self._table, key, tuple(known))
+        row = CachedFile(findings, pack_outline(outline), bool(outline.supersedes))
+        self.memory.add(self._table, key, tuple(row))
 
     def _key(self, path: str) -> str | None:
         file = self.snapshot.stat(path)
         is_stored = self.memory and file and file.mode == "file" and file.blob not in self.memory.unstored
         return file.blob + path if file and is_stored else None
 
-    def _if_record(self, path: str) -> Record | None:
+    def _record_or_none(self, path: str) -> Record | None:
         kind = self.config.kind_of(path) if self.snapshot.stat(path) else None
         return self.readable(path) if kind and kind.holds_record(path) else None
 
@@ -216,12 +232,12 @@ class Book:
 
     @cached_property
     def _table(self) -> str | None:
-        """A name for all that decides what a file means: the settings, and the book's own schemas."""
+        """The name of the cache table: a hash of the settings and schemas that files are read under."""
         if self.memory is None or not self.memory.cache.is_on:
             return None
-        own = [kind for kind in self.config.kinds.values() if (kind.schema or "").startswith("/")]
+        with_own_schema = [kind for kind in self.config.kinds.values() if (kind.schema or "").startswith("/")]
         try:
-            schemas = [self.schema(kind).documents for kind in own]
+            schemas = [self.schema(kind).documents for kind in with_own_schema]
         except ThreadbookError:
             return None
         return "files-" + digest(

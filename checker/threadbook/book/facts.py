@@ -1,4 +1,8 @@
-"""The facts that a person's record lists, and when two of them are the same."""
+"""The facts that a person's record lists, and when two of them are the same.
+
+A fact may end in its *provenance*, a bracket that says how the person learnt it, as in `The well is dry (from
+Ana, session 3)`. Tags, inline fields, footnotes and highlights are *decorations*.
+"""
 
 import re
 import unicodedata
@@ -20,9 +24,11 @@ _FIELD = rf"\[[\w *-]{{1,40}}::(?P<square>{_INNER})\]|\([\w *-]{{1,40}}::(?P<rou
 _EMOJI = "[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]"
 _ICON = re.compile(rf"{_EMOJI}|^\[[^\[\]\d]\]\s")  # Obsidian's themes show `[!]` and `[?]` as icons
 FOOTNOTE = re.compile(rf"\[\^[^\[\]\s]+\]|\^\[{_INNER}\]")
-TRAILING = re.compile(rf"(?:{_TAG}|{_FIELD}|{FOOTNOTE.pattern}|\^[A-Za-z0-9-]+|==|{_EMOJI})[\s.]*$")
+_TRAILING_DECORATION = re.compile(
+    rf"(?:{_TAG}|{_FIELD}|{FOOTNOTE.pattern}|\^[A-Za-z0-9-]+|==|{_EMOJI})[\s.]*$"
+)
 
-_ANY = re.compile(r"[#^]|==|::")
+_MAY_BE_DECORATED = re.compile(r"[#^]|==|::")
 _LABELLED = re.compile(rf"{_TAG}|{_FIELD}")
 _HIGHLIGHT = re.compile(r"==(?=\S)((?:(?!==).)++)(?<=\S)==")
 # A sentence cannot end with one of these, so a tag after it is one of its words.
@@ -44,10 +50,10 @@ CHAPTER = (
     rf"(?P<number>\d{{1,9}}(?:\.\d{{1,3}})?(?!\d)|\b(?a:{_IN_WORDS})\b)"
 )
 
-_PLAIN = str.maketrans(
+_PLAIN_PUNCTUATION = str.maketrans(
     dict.fromkeys("'’‘ʼ`´′‚\"“”„«»‹›「」『』\u00ad\u200b", "") | dict.fromkeys("‐‑–—", "-")
 )
-_FINAL = ".,;:!?。！？…।؟ "
+_FINAL_PUNCTUATION = ".,;:!?。！？…।؟ "
 _BLOCK_ID = re.compile(r"\s\^([A-Za-z0-9-]+)(?=\s*$|\s*[(\[（]|\s+(?:#\w|%%|<!--))")
 _MAX_DECORATIONS = 30  # after a fact's bracket
 _BRACKETS = {")": "(", "]": "[", "）": "（"}
@@ -59,7 +65,7 @@ _SESSION = re.compile(r"(?:\b(?:in|since) )?\bsession\s*+(?:#|::?)?\s*+(\d+(?:-[
 _ENTRY = re.compile(r"(?:in |entry:? ).+|\S+\.md", re.IGNORECASE)
 _CHAPTER = re.compile(CHAPTER, re.IGNORECASE)
 _TELLER_END = re.compile(r" (?:on|in) (?=\d|chapter|scene|ch\b)", re.IGNORECASE)
-_NOTHING = frozenset(
+_PLACEHOLDERS = frozenset(
     "nothing nothing_yet nothing_so_far nothing_recorded none none_yet none_so_far none_known none_recorded "  # noqa: SIM905
     "n_a na tbd tba todo empty unknown".split()
 ) | {""}
@@ -85,12 +91,12 @@ _NO = ("no", "n", "not yet", "false", "✗", "✘", "❌")
 
 
 def undecorated(text: str, *, as_words: bool | None = None) -> str:
-    """`The ==well== is dry[^1] #secret` gives `The well is dry`.
+    """Remove decorations: `The ==well== is dry[^1] #secret` gives `The well is dry`.
 
-    A tag or an inline field stays where the sentence may need it, as in `It is in #ops` and
-    `Ask #ops for it`. With `as_words`, each one becomes plain words, or none stays.
+    A tag or an inline field stays where the sentence may need it, as in `It is in #ops` and `Ask #ops for
+    it`. If `as_words` is true, all of them become plain words; if it is false, all are removed.
     """
-    if not _ANY.search(text):
+    if not _MAY_BE_DECORATED.search(text):
         return text
 
     def replacement(found: re.Match[str]) -> str:
@@ -111,9 +117,11 @@ def undecorated(text: str, *, as_words: bool | None = None) -> str:
 
 
 class Fact(NamedTuple):
+    """One fact of a person's record, with the keys by which it is compared, and its provenance."""
+
     text: str  # without its provenance, its block id and its decorations
     key: str
-    block: str
+    block: str  # Obsidian's block id, as in `^well`
     line: int
     last_line: int  # with the items under it
     source: str = ""  # all that the provenance says
@@ -126,7 +134,10 @@ class Fact(NamedTuple):
     untagged: str = ""  # its key with no tag or icon at all, if it has any
 
     def is_same(self, other: "Fact") -> bool:
-        """`Ask #ops for it` is the same as `Ask for it`, and not as `Ask #dev for it`."""
+        """Return whether two facts say the same.
+
+        `Ask #ops for it` is the same as `Ask for it`, but not the same as `Ask #dev for it`.
+        """
         is_untagged = bool(self.key and other.key) and (
             self.untagged == other.key or other.untagged == self.key
         )
@@ -134,30 +145,33 @@ class Fact(NamedTuple):
 
     @property
     def handles(self) -> tuple[str, ...]:
-        """Two facts are the same if they share one."""
+        """Every key that identifies this fact. Two facts that share one are the same."""
         return (self.key, *self.readings, *([f"\0{self.block}"] if self.block else []))
 
 
 def fact_key(text: str) -> str:
-    """The text less its case, spacing, quotes and final punctuation."""
-    plain = text.translate(_PLAIN)
+    """Return the form in which facts are compared: without case, quotes or final punctuation."""
+    plain = text.translate(_PLAIN_PUNCTUATION)
     if not plain.isascii():
         plain = unicodedata.normalize("NFKC", plain)
-    return " ".join(plain.casefold().split()).rstrip(_FINAL)
+    return " ".join(plain.casefold().split()).rstrip(_FINAL_PUNCTUATION)
 
 
 def is_placeholder(text: str) -> bool:
-    """`(nothing yet)`, `None.`, a dash, or any short remark that is all in brackets."""
+    """Return whether this is filler, such as `None.`, a dash, or a short remark that is all in brackets."""
     text = text.strip()
     if len(text) > 60:
         return False
-    if _last_bracket(text.rstrip(_FINAL)) == 0:
+    if _last_bracket(text.rstrip(_FINAL_PUNCTUATION)) == 0:
         return True
-    return key_of(text) in _NOTHING and (text.isascii() or bool(key_of(text)) or not text.strip("–—…"))
+    return key_of(text) in _PLACEHOLDERS and (text.isascii() or bool(key_of(text)) or not text.strip("–—…"))
 
 
 def read_fact(text: str, line: int = 0, last_line: int = 0, *, linked: bool = False) -> Fact:
-    """`linked` says that its bracket holds a link, which makes that provenance whatever its words."""
+    """Split the plain text of a list item into the fact, its provenance and its block id.
+
+    `linked` says that its bracket holds a link, which makes the bracket provenance whatever its words.
+    """
     block = _BLOCK_ID.search(text)
     if block:
         text = text[: block.start()] + text[block.end() :]
@@ -165,7 +179,7 @@ def read_fact(text: str, line: int = 0, last_line: int = 0, *, linked: bool = Fa
     fact = Fact("", "", block[1].lower() if block else "", line, last_line)
     for start, end in _final_brackets(text):
         if sourced := _with_provenance(fact, text[start + 1 : end - 1].strip(), linked):
-            rest = text[end:].lstrip(_FINAL)
+            rest = text[end:].lstrip(_FINAL_PUNCTUATION)
             fact, text, written = (
                 sourced,
                 f"{text[:start].strip()} {rest}".strip(),
@@ -183,10 +197,10 @@ def read_fact(text: str, line: int = 0, last_line: int = 0, *, linked: bool = Fa
 
 
 def _with_provenance(fact: Fact, source: str, linked: bool) -> Fact | None:
-    """None if these words of a bracket are no provenance."""
+    """Return the fact with what the bracket's text `source` says, or None if that is not provenance."""
     session = _SESSION.search(source)
     parts = [part.strip() for part in re.split("[,;，、]", _SESSION.sub(",", source))]
-    teller = next((told[1] for part in parts if (told := _TELLER.fullmatch(part))), "")
+    teller = next((match[1] for part in parts if (match := _TELLER.fullmatch(part))), "")
     entry = next((part for part in parts if _ENTRY.fullmatch(part)), "")
     date, chapter = find_date(source), _CHAPTER.search(source.replace("::", ""))
     # `(in Lisbon)` belongs to the fact, unless the bracket is plainly provenance.
@@ -203,14 +217,14 @@ def _with_provenance(fact: Fact, source: str, linked: bool) -> Fact | None:
 
 
 def _final_brackets(text: str) -> Iterator[tuple[int, int]]:
-    """Where provenance may stand, the last place first: only decorations may follow it."""
+    """Yield the spans of the brackets that only decorations follow, the last first."""
     for _ in range(_MAX_DECORATIONS):
-        text = text.rstrip(_FINAL)
+        text = text.rstrip(_FINAL_PUNCTUATION)
         start = _last_bracket(text)
         if start and "^" not in text[start - 1 : start + 2]:  # a footnote is the author's
             yield start, len(text)
         decoration = (
-            TRAILING.search(text, max(0, len(text) - 2000))
+            _TRAILING_DECORATION.search(text, max(0, len(text) - 2000))
             if re.search(f"[#^]|::|==|{_EMOJI}", text)
             else None
         )
@@ -220,27 +234,28 @@ def _final_brackets(text: str) -> Iterator[tuple[int, int]]:
 
 
 def without_provenance(source: str, fact: Fact) -> str:
-    """The Markdown that `fact` was read from, less its block id and its bracket."""
+    """Return the Markdown that `fact` was read from, without its block id and its provenance."""
     source = _BLOCK_ID.sub("", source).strip()
     for start, end in _final_brackets(source) if fact.source else ():
         bracket = source[start + 1 : end - 1]
         if "::" not in bracket or _with_provenance(fact, bracket, False):
-            return f"{source[:start].strip()} {source[end:].lstrip(_FINAL)}".strip()
+            return f"{source[:start].strip()} {source[end:].lstrip(_FINAL_PUNCTUATION)}".strip()
     return source
 
 
 def ends_in_link(source: str) -> bool:
-    """Whether the bracket that ends this Markdown begins with a link."""
+    """Return whether the bracket that ends this Markdown begins with a link."""
     source = _BLOCK_ID.sub("", without_comments(source))
     return any(re.match(r"\s\((?:in |see )?\[", source[start - 1 :]) for start, _ in _final_brackets(source))
 
 
 def session_key(session: str) -> str:
+    """Return a session id in lower case and without leading zeros."""
     return re.sub(r"^0+(?=\d)", "", session.lower())
 
 
 def _last_bracket(text: str) -> int | None:
-    """Where the bracket that ends the text opens."""
+    """Return where the bracket that ends the text opens, or None if it ends in none."""
     closing = text[-1:]
     if closing not in _BRACKETS or re.search(r"\[REDACTED:[\w -]+\]$", text):
         return None
@@ -253,27 +268,30 @@ def _last_bracket(text: str) -> int | None:
 
 
 class Listed(NamedTuple):
+    """A fact with the Markdown that it was read from."""
+
     fact: Fact
     markdown: str  # with its provenance, and without its bullet or the items under it
     cell: int | None = None  # its column, in a table whose other columns hold other facts
 
 
 def facts_in(record: Record, key: str) -> list[Fact]:
+    """Return the facts in the record's sections with this key."""
     return [listed.fact for listed in listed_in(record, key)]
 
 
 def listed_in(record: Record, key: str) -> list[Listed]:
-    """One for each list item and table row. A section with no list has one for each line."""
-    return [listed for listed in _Lists(record).under(key) if not is_placeholder(listed.fact.text)]
+    """Return a fact for each list item and table row under `key`, or for each line if there is no list."""
+    return [listed for listed in _FactFinder(record).under(key) if not is_placeholder(listed.fact.text)]
 
 
 def shown_words(markdown: str) -> str:
-    """A line of Markdown without its emphasis, its comments and the targets of its links."""
+    """Return a line of Markdown without its emphasis, its comments and the targets of its links."""
     return " ".join(line.text for line in parse_body(markdown).prose)
 
 
 def main_column(record: Record, table: Table) -> int:
-    """The column of a table that holds its facts or beliefs: by its header, or else the first with words."""
+    """Return the column of a table that holds its facts: by its header, or else the first with a phrase."""
     columns = range(len(table.header))
     named = (n for n in columns if _FACT_COLUMN.match(record.kind.key(table.header[n])))
     others = [n for n in columns if not _provenance(table.header[n], "1") and key_of(table.header[n])]
@@ -281,7 +299,9 @@ def main_column(record: Record, table: Table) -> int:
     return next(named, next(wordy, next(iter(others), 0)))
 
 
-class _Lists:
+class _FactFinder:
+    """Finds facts in each form that people write them in: lists, labels, lines, tables and callouts."""
+
     def __init__(self, record: Record) -> None:
         self.record = record
         self.document = record.document
@@ -295,17 +315,19 @@ class _Lists:
             if not heads_group:
                 stop = min(following.line - 1, item.last_line) if following else item.last_line
                 markdown = " ".join(map(unquoted, self.document.lines[item.line - 1 : stop]))
-                yield _listed(item.text, _BULLET.sub("", markdown), item.line, item.last_line)
+                yield _listed_fact(item.text, _BULLET.sub("", markdown), item.line, item.last_line)
         for section in self.record.sections:
             if section.key == key and section.lead:
                 label = re.match(r".*?[:：]+[*_]*|", source := self.document.lines[section.line - 1])
-                yield _listed(section.lead, source[label.end() if label else 0 :], section.line, section.line)
+                yield _listed_fact(
+                    section.lead, source[label.end() if label else 0 :], section.line, section.line
+                )
         tables = {number for table in self.blocks.tables for number in table.lines}
         for line in () if items else self.document.prose:
             if line.line in lines and line.line not in tables:
                 markdown = _BULLET.sub("", self.document.lines[line.line - 1].strip())
                 # A word processor's bullets begin no list.
-                yield _listed(line.text.lstrip("•◦▪‣"), markdown, line.line, line.line)
+                yield _listed_fact(line.text.lstrip("•◦▪‣"), markdown, line.line, line.line)
         for table in self.blocks.tables:
             yield from self._in_table(table, key, table.lines.start in lines)
         if not items or key == DOESNT_KNOW:  # beside a list of what they know, a callout is a note
@@ -313,14 +335,16 @@ class _Lists:
             yield from self._in_callouts(lines - tables - listed)
 
     def _lines(self, key: str) -> set[int]:
-        """Those of its sections. A callout titled `Knows` or `Doesn't Know` is one too."""
+        """Return the lines of the sections with this key. A callout titled `Knows` or `Doesn't Know` is one
+        too.
+        """
         lines = {number for section in self.record.sections if section.key == key for number in section.body}
-        for block, title in self._titled.items():
+        for block, title in self._titled_callouts.items():
             lines = lines.union(block[1:]) - {block.start} if title == key else lines.difference(block)
         return lines.difference(*self.blocks.footnotes, *self.document.comments)
 
     @cached_property
-    def _titled(self) -> dict[range, str]:
+    def _titled_callouts(self) -> dict[range, str]:
         titles = {
             callout.lines: self.record.kind.key(callout.title or callout.type)
             for callout in self.blocks.callouts
@@ -328,7 +352,7 @@ class _Lists:
         return {lines: title for lines, title in titles.items() if title in (KNOWS, DOESNT_KNOW)}
 
     def _in_callouts(self, lines: set[int]) -> Iterator[Listed]:
-        """A title is a fact only where nothing stands under it."""
+        """Yield a fact for each line of a callout. Its title is a fact only if the callout has no body."""
         texts: dict[int, str] = {}
         for callout in self.blocks.callouts:
             below = {number: unquoted(self.document.lines[number - 1]) for number in callout.lines[1:]}
@@ -337,14 +361,16 @@ class _Lists:
                 lines = lines.difference(callout.lines)
         for number, markdown in texts.items():
             if number in lines and not markdown.endswith((":", "：")):
-                yield _listed(shown_words(markdown), markdown, number, number)
+                yield _listed_fact(shown_words(markdown), markdown, number, number)
 
     def _in_table(self, table: Table, key: str, is_under: bool) -> Iterator[Listed]:
         names = [self.record.kind.key(cell) for cell in table.header]
         if {KNOWS, DOESNT_KNOW} <= set(names):  # side by side
             for column in (n for n, name in enumerate(names) if name == key):
                 for number, row in table.rows.items():
-                    yield _listed(shown_words(row[column]), row[column], number, number)._replace(cell=column)
+                    yield _listed_fact(shown_words(row[column]), row[column], number, number)._replace(
+                        cell=column
+                    )
             return
         answers = [n for n, name in enumerate(names) if name in (KNOWS, "known")]
         column = main_column(self.record, table)
@@ -354,13 +380,13 @@ class _Lists:
                 cells = (_provenance(table.header[n], cell) for n, cell in enumerate(row) if n != column)
                 sourced = f"{row[column]} ({', '.join(filter(None, cells))})"
                 plain, full = (
-                    _listed(shown_words(text), text, number, number) for text in (row[column], sourced)
+                    _listed_fact(shown_words(text), text, number, number) for text in (row[column], sourced)
                 )
                 yield full if full.fact.source and not plain.fact.source else plain
 
 
 def _provenance(header: str, cell: str) -> str:
-    """A cell as a part of a fact's bracket: `Tomas` under `From` gives `from Tomas`."""
+    """Return a table cell as part of a fact's provenance: `Tomas` under `From` gives `from Tomas`."""
     name = key_of(header)
     if is_placeholder(cell):
         return ""
@@ -371,7 +397,7 @@ def _provenance(header: str, cell: str) -> str:
     return cell if name in _WHEN_COLUMNS else ""
 
 
-def _listed(text: str, markdown: str, line: int, last_line: int) -> Listed:
+def _listed_fact(text: str, markdown: str, line: int, last_line: int) -> Listed:
     linked = bool(_LINK_END.search(markdown)) and ends_in_link(markdown)
     fact = read_fact(text, line, last_line, linked=linked)
     if _WIKILINK.search(markdown):  # `[[old-tom|the smith]] left` also reads `old tom left`

@@ -1,4 +1,4 @@
-"""A file as a client loads it, with each `@file` line replaced by that file."""
+"""Expanding a file as an agent's client does, with each `@file` line replaced by that file."""
 
 import posixpath
 import re
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import MAX_LINES, parse_body
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import chunks_of, follow, join, spelt
+from threadbook.book.snapshot import chunks_of, follow, join, stored_spelling
 
 MAX_DEPTH = 5  # Claude Code's own limit
 MAX_BYTES = 16 << 20  # of all that one file imports; past it the file is too large anyway
@@ -20,7 +20,7 @@ _IMPORT = re.compile(r"[ \t]*(?:[-*+][ \t]+)?@((?:\\ |\S){1,4096}+)[ \t]*")
 
 @dataclass
 class Loaded:
-    lines: list[str]  # one for each line of the file itself; an imported file stands in its line's place
+    lines: list[str]  # one for each line of the file itself; an imported file replaces its line
     imports: list[str] = field(default_factory=list)
 
     @property
@@ -29,15 +29,18 @@ class Loaded:
 
 
 def load(book: Book, path: str) -> Loaded:
-    """Raises `Unreadable`. An import that is not in the repository stays a line, and each file comes once."""
-    return _Loader(book).load(path, 0)
+    """Return a file with its imports expanded, each at most once. Raise `Unreadable` if it cannot be read.
+
+    An import of a file that is not in the repository stays as it is.
+    """
+    return _ImportLoader(book).load(path, 0)
 
 
-class _Loader:
+class _ImportLoader:
     def __init__(self, book: Book) -> None:
         self.book = book
         self.seen: set[str] = set()
-        self.room = MAX_BYTES
+        self.bytes_left = MAX_BYTES
 
     def load(self, path: str, depth: int) -> Loaded:
         text = self.book.text(path)
@@ -46,9 +49,9 @@ class _Loader:
             return loaded
         source = follow(self.book.snapshot, path)
         self.seen.update((path, source))
-        for index, name in _named_in(text, loaded.lines):
-            target = spelt(self.book.snapshot, join(posixpath.dirname(source), name))
-            if target and target not in self.seen and self.room > 0 and self.book.snapshot.stat(target):
+        for index, name in _import_lines(text, loaded.lines):
+            target = stored_spelling(self.book.snapshot, join(posixpath.dirname(source), name))
+            if target and target not in self.seen and self.bytes_left > 0 and self.book.snapshot.stat(target):
                 self.seen.add(target)
                 if inner := self._imported(target, depth + 1):
                     loaded.lines[index] = inner.text
@@ -61,28 +64,28 @@ class _Loader:
             source = follow(snapshot, path)
         except Unreadable:
             return None
-        room, self.room = self.room, self.room - snapshot.size(source)
-        if self.room >= 0:
+        bytes_left, self.bytes_left = self.bytes_left, self.bytes_left - snapshot.size(source)
+        if self.bytes_left >= 0:
             with suppress(Unreadable):
                 inner = self.load(path, depth)
                 return Loaded([inner.text.removesuffix("\n")], inner.imports)
-        data = bytearray()  # it is loaded all the same
+        data = bytearray()  # the client loads a large or invalid file too, so its bytes count
         for chunk in chunks_of(snapshot, source):
             data += chunk
-            if len(data) >= room:
+            if len(data) >= bytes_left:
                 break
-        return Loaded([data[:room].decode("utf-8", "replace")])
+        return Loaded([data[:bytes_left].decode("utf-8", "replace")])
 
 
-def _named_in(text: str, lines: list[str]) -> list[tuple[int, str]]:
-    """The index of each line that imports a file, and the name that it gives."""
+def _import_lines(text: str, lines: list[str]) -> list[tuple[int, str]]:
+    """Return the index of each line that imports a file, and the name that it gives."""
     matches = [(index, match) for index, line in enumerate(lines) if (match := _IMPORT.fullmatch(line))]
     document = parse_body(text if matches else "")
     return [(i, match[1].replace("\\ ", " ")) for i, match in matches if not document.is_literal(i + 1)]
 
 
 def marked_block(lines: list[str]) -> range | None:
-    """Threadbook's own lines in a bootstrap that it adopted, counted from 0, with the two markers."""
+    """Return the indexes of Threadbook's block in an existing bootstrap file, including its two markers."""
     bare = [line.strip() for line in lines]
     if BLOCK_BEGIN not in bare or BLOCK_END not in bare[bare.index(BLOCK_BEGIN) :]:
         return None

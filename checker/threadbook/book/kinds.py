@@ -26,18 +26,20 @@ _Meaning = TypeVar("_Meaning", bound=str)
 
 
 def fold(path: str) -> str:
-    """The form in which paths are compared: one case and one Unicode spelling."""
+    """Return the form in which paths are compared: case-folded and in one Unicode normalization."""
     return path.lower() if path.isascii() else unicodedata.normalize("NFC", path).casefold()
 
 
 @dataclass(frozen=True)
 class Glob:
+    """A path pattern that ignores case, split into its literal prefix and the rest."""
+
     fixed: str  # up to the first wildcard's folder, folded: `threads/clues/`, or the whole of `state.md`
     wild: tuple[str, ...]  # the parts of the path from there on
 
     @classmethod
     def parse(cls, base: str, pattern: str) -> "Glob":
-        """`base` is a folder that ends in a slash, or empty, and is taken literally."""
+        """Parse a pattern that is relative to `base`, a literal folder that ends in a slash or is empty."""
         pattern = pattern.replace("\\", "/")
         parts = [part for part in fold(pattern).split("/") if part not in ("", ".")]
         if pattern.endswith("/") or not parts:
@@ -51,15 +53,16 @@ class Glob:
 
     @property
     def specificity(self) -> tuple[bool, int, int, int]:
-        """A whole name beats a pattern; then the deeper folder wins, then the more letters spelt out."""
+        """A sort key: a literal path beats a pattern, then a deeper folder wins, then more letters."""
         letters = sum(len(part.replace("*", "")) for part in self.wild)
         return (not self.wild, self.fixed.count("/"), letters, -self.wild.count("**"))
 
     def reaches(self, folder: str) -> bool:
-        """Whether it could match a file right in this folder, which is folded and has no final slash."""
+        """Return whether it could match a file directly in `folder` (folded, with no final slash)."""
         return f"{folder}/".startswith(self.fixed) if self.wild else self.fixed.rpartition("/")[0] == folder
 
     def matches(self, folded: str) -> bool:
+        """Return whether it matches a path that `fold` has been applied to."""
         if not self.wild:
             return folded == self.fixed
         if not folded.startswith(self.fixed):
@@ -81,7 +84,7 @@ class Glob:
 
 
 def names(value: str | list[str] | None) -> tuple[str, ...]:
-    """A config value that may be one name, a list of them, or null."""
+    """Return a config value that may be one name, a list of names or null, as a tuple."""
     return (value,) if isinstance(value, str) else tuple(value or ())
 
 
@@ -96,6 +99,7 @@ class Kind:
         return self.lineage[0]
 
     def is_a(self, name: str) -> bool:
+        """Return whether this is the kind `name`, or inherits from it."""
         return name in self.lineage
 
     @property
@@ -114,6 +118,7 @@ class Kind:
         return self.settings.get("schema")
 
     def holds_record(self, path: str) -> bool:
+        """Return whether this file of the kind is parsed as a Markdown record."""
         return self._has_records and (path.endswith(".md") or path.lower().endswith((".md", ".markdown")))
 
     @cached_property
@@ -124,52 +129,53 @@ class Kind:
         limit: int | None = (self.settings.get("limits") or {}).get(unit)
         return limit
 
-    def sections(self, demand: Literal["required", "expected"]) -> tuple[str, ...]:
-        return names((self.settings.get("sections") or {}).get(demand))
+    def sections(self, level: Literal["required", "expected"]) -> tuple[str, ...]:
+        return names((self.settings.get("sections") or {}).get(level))
 
     @cached_property
     def aliases(self) -> dict[str, str]:
-        """From the key of each other name to the key that schemas use."""
+        """The key that schemas use for a section or field, by the key of each other name for it."""
         listed = self.settings.get("aliases") or {}
         return {key_of(alias): key_of(name) for name, others in listed.items() for alias in names(others)}
 
     def key(self, name: str) -> str:
+        """Return the key of a section's or a field's name, with aliases resolved."""
         return self.aliases.get(key_of(name), key_of(name))
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
-        """The keys of the sections and fields that its settings speak of."""
+        """The keys of the sections and fields that its settings mention."""
         outline = [a or b for a, b in _SKELETON_NAME.findall(self.settings.get("skeleton") or "")]
-        spoken = (*outline, *self.sections("required"), *self.sections("expected"), *self.aliases)
-        return frozenset(self.key(name) for name in spoken)
+        mentioned = (*outline, *self.sections("required"), *self.sections("expected"), *self.aliases)
+        return frozenset(self.key(name) for name in mentioned)
 
     def progress(self, status: str) -> Progress:
-        """What a status says of the work. Words that are not listed mean active."""
-        return _meaning(status, self.settings.get("statuses") or {}, "active")
+        """Return whether a status means active, paused or closed. An unlisted one means active."""
+        return _meaning_of(status, self.settings.get("statuses") or {}, "active")
 
     def force(self, status: str) -> Force:
-        """What a status says of whether the record holds. Words that are not listed mean that it does."""
+        """Return whether a status puts the record in force, or why not. An unlisted status does."""
         listed: dict[Force, list[str]] = {"superseded": ["superseded", "superceded"]}
-        return _meaning(status, listed | (self.settings.get("not_in_force") or {}), "in force")
+        return _meaning_of(status, listed | (self.settings.get("not_in_force") or {}), "in force")
 
     def knows_status(self, status: str) -> bool:
         """Return whether the status begins with a phrase that has a meaning for this kind."""
         listed = {"adopted": _ADOPTED} | (self.settings.get("statuses") or {})
-        return bool(_meaning(status, listed, "")) or self.force(status) != "in force"
+        return bool(_meaning_of(status, listed, "")) or self.force(status) != "in force"
 
 
-def _meaning(status: str, listed: Mapping[_Meaning, Any], default: _Meaning) -> _Meaning:
-    """The meaning of the longest listed phrase that the status begins with."""
+def _meaning_of(status: str, listed: Mapping[_Meaning, Any], default: _Meaning) -> _Meaning:
+    """Return the meaning of the longest listed phrase that the status begins with."""
     if not status:
         return default
     status = _FORMER_STATUS.sub("", status)
     if (date := locate_date(status)) and key_of(status[: date.start]) in _BEFORE_DATE:
         status = status[date.end :]  # `2026-03-04 rejected`
-    said = key_of(status) + "_"
-    fitting = [
+    words = key_of(status) + "_"
+    matches = [
         (len(phrase), meaning)
         for meaning, phrases in listed.items()
         for phrase in names(phrases)
-        if said.startswith(key_of(phrase) + "_")
+        if words.startswith(key_of(phrase) + "_")
     ]
-    return max(fitting)[1] if fitting else default
+    return max(matches)[1] if matches else default

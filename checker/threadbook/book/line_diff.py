@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from threadbook.base.text import canonical, is_binary
+from threadbook.scan.hits import REDACTION_MARKER
 
 Lines = tuple[bytes, ...]
 
-MARKER = re.compile(rb"\[REDACTED:[\w -]+\]")
-MAX_DIFFED = 4000  # lines; past this, all between the first and the last difference counts as changed
+MARKER = re.compile(REDACTION_MARKER.encode())
+MAX_DIFFED = 4000  # lines; past this, everything between the first and last difference counts as changed
 
 _KEY_BEGINS = re.compile(rb"-{4,5} ?BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-")
 _KEY_ENDS = re.compile(rb"-{4,5} ?END [A-Z0-9 ]*PRIVATE KEY|Private-MAC: ")
@@ -20,7 +21,7 @@ _SENTENCE = re.compile(rb"[:!?]\s|[.!?]\s*$")
 
 
 def lines_of(data: bytes, *, skip_blank: bool = False) -> Lines:
-    """The lines that count: encoding, line ends and blank lines at the end never do."""
+    """Return the lines to compare. Encoding, line ends and trailing blank lines make no difference."""
     if is_binary(data):
         return (data,)
     lines = canonical(data).split(b"\n")
@@ -30,7 +31,7 @@ def lines_of(data: bytes, *, skip_blank: bool = False) -> Lines:
 
 
 def shared_lead(one: Sequence[bytes], other: Sequence[bytes]) -> int:
-    """How many lines the two begin with alike."""
+    """Return how many lines at the start of the two are equal."""
     shorter = min(len(one), len(other))
     if one[:shorter] == other[:shorter]:
         return shorter
@@ -38,7 +39,7 @@ def shared_lead(one: Sequence[bytes], other: Sequence[bytes]) -> int:
 
 
 def without(lines: Iterable[bytes], others: Iterable[bytes]) -> Lines:
-    """`lines` in order, less one for each of `others`. Blank lines are dropped."""
+    """Return `lines` in order, minus one occurrence for each of `others`, and minus blank lines."""
     left = Counter(others)
     kept = []
     for line in lines:
@@ -49,12 +50,12 @@ def without(lines: Iterable[bytes], others: Iterable[bytes]) -> Lines:
 
 
 def is_redaction(old: bytes, new: bytes) -> bool:
-    """Whether `new` is `old` with one or more parts replaced by markers."""
+    """Return whether `new` is `old` with one or more parts replaced by `[REDACTED:…]` markers."""
     first, *others = MARKER.split(new)
     if not others or not old.startswith(first):
         return False
     if not b"".join((first, *others)).strip():
-        # A whole line may go only where the line is the value itself: a key, a number, a name.
+        # A whole line may be replaced only if the line is the value itself: a key, a number, a name.
         return len(old.split()) == 1 or (0 < len(old.strip()) <= 64 and not _SENTENCE.search(old))
     position = len(first)
     for piece in others[:-1]:
@@ -66,7 +67,10 @@ def is_redaction(old: bytes, new: bytes) -> bool:
 
 
 def redacted_lead(old: Lines, new: Lines) -> int | None:
-    """If `new` begins with all of `old`, but for redactions, how many lines that takes in `new`."""
+    """Return how many lines of `new` match all of `old`, allowing for redactions, or None if they do not.
+
+    The number can be less than `len(old)`, since one marker replaces a whole private key block.
+    """
     i = j = shared_lead(old, new)
     while i < len(old):
         if j == len(new):
@@ -79,7 +83,7 @@ def redacted_lead(old: Lines, new: Lines) -> int | None:
 
 
 def _redacted_span(old: Lines, start: int, new: bytes) -> int:
-    """How many old lines `new` is the redaction of: none, one, or those of a key block."""
+    """Return how many old lines from `start` on `new` is the redaction of: none, one, or a key block's."""
     if MARKER.search(new) and _KEY_BEGINS.search(old[start]):
         stop = _end_of_key(old, start)
         if is_redaction(b"".join(b"".join(old[start:stop]).split()), b"".join(new.split())):
@@ -107,7 +111,7 @@ class Owed:
     rest: Lines = ()
 
     def lacking(self, lines: Lines, *, redacted: bool = False) -> Lines | None:
-        """The lines of `rest` that are not there, or None if not even `lead` is."""
+        """Return the lines of `rest` that are missing, or None if `lines` does not even start with `lead`."""
         taken = len(self.lead) if lines[: len(self.lead)] == self.lead else None
         if taken is None and redacted:
             taken = redacted_lead(self.lead, lines)
@@ -117,11 +121,13 @@ class Owed:
         return _unredacted(missing, without(lines[taken:], self.rest)) if redacted else missing
 
     def met_by(self, lines: Lines, *, redacted: bool = False) -> bool:
+        """Return whether `lines` holds all the required text. With `redacted`, markers may replace parts."""
         return self.lacking(lines, redacted=redacted) == ()
 
 
-def _unredacted(missing: Lines, spare: Lines) -> Lines:
-    marked = [line for line in spare if MARKER.search(line)]
+def _unredacted(missing: Lines, extra: Lines) -> Lines:
+    """Return the `missing` lines that none of the `extra` lines is a redaction of."""
+    marked = [line for line in extra if MARKER.search(line)]
     left = []
     i = 0
     while i < len(missing):
@@ -136,7 +142,7 @@ def _unredacted(missing: Lines, spare: Lines) -> Lines:
 
 @dataclass(frozen=True)
 class Edit:
-    """Lines `start` to `start + len(lost)` of the old text, counted from 0, gave way to `put`."""
+    """The lines `removed`, from index `start` of the old text on, were replaced by `added`."""
 
     start: int
     lost: Lines
@@ -144,16 +150,19 @@ class Edit:
 
 
 def edits_between(old: Lines, new: Lines) -> tuple[list[Edit], Lines]:
-    """What was changed within `old`, and what was plainly appended after its last line."""
-    lead = shared_lead(old, new)
-    if lead == len(old):
-        return [], new[lead:]
-    tail = shared_lead(old[lead:][::-1], new[lead:][::-1])
-    before, after = old[lead : len(old) - tail], new[lead : len(new) - tail]
+    """Return the edits within `old`, and the lines that were simply appended after it.
+
+    From `a b c` to `a x c d`, there is one edit (`b` became `x`), and `d` was appended.
+    """
+    prefix = shared_lead(old, new)
+    if prefix == len(old):
+        return [], new[prefix:]
+    suffix = shared_lead(old[prefix:][::-1], new[prefix:][::-1])
+    before, after = old[prefix : len(old) - suffix], new[prefix : len(new) - suffix]
     if len(before) > MAX_DIFFED or len(after) > MAX_DIFFED:
-        return _one_edit(lead, old[lead:], new[lead:])
+        return _one_edit(prefix, old[prefix:], new[prefix:])
     edits = [
-        Edit(lead + i, before[i:i_stop], after[j:j_stop])
+        Edit(prefix + i, before[i:i_stop], after[j:j_stop])
         for tag, i, i_stop, j, j_stop in SequenceMatcher(None, before, after).get_opcodes()
         if tag != "equal"
     ]
@@ -161,13 +170,17 @@ def edits_between(old: Lines, new: Lines) -> tuple[list[Edit], Lines]:
 
 
 def _one_edit(start: int, old: Lines, new: Lines) -> tuple[list[Edit], Lines]:
+    """Treat the whole difference as one edit, for texts that are too long to compare line by line."""
     end = new.index(old[-1]) + 1 if old[-1] in new else len(new)
     tail = shared_lead(old[::-1], new[:end][::-1])
     return [Edit(start, old[: len(old) - tail], new[: end - tail])], new[end:]
 
 
 def gains_only_blocks(old: Lines, new: Lines, *, keep_first: bool, redacted: bool = False) -> bool:
-    """Whether `new` is `old` with whole blocks, each under a heading, put between its own."""
+    """Return whether `new` is `old` with whole blocks, each under a heading, inserted between its own.
+
+    With `keep_first`, nothing may be inserted before the first `##` block.
+    """
 
     def span(i: int, j: int) -> int:
         return 1 if old[i] == new[j] else _redacted_span(old, i, new[j]) if redacted else 0
@@ -175,11 +188,11 @@ def gains_only_blocks(old: Lines, new: Lines, *, keep_first: bool, redacted: boo
     first = next((i for i, line in enumerate(old) if line.startswith(b"## ")), 0)
     i = j = 0
     while i < len(old):
-        place = next((k for k in range(j, len(new)) if span(i, k)), None)
-        if place is None:
+        position = next((k for k in range(j, len(new)) if span(i, k)), None)
+        if position is None:
             return False
         between_blocks = old[i].startswith(b"#") and new[j].startswith(b"#")
-        if place > j and (not between_blocks or (keep_first and i <= first)):
+        if position > j and (not between_blocks or (keep_first and i <= first)):
             return False
-        i, j = i + span(i, place), place + 1
+        i, j = i + span(i, position), position + 1
     return True

@@ -1,4 +1,4 @@
-"""Where links lead, as editors write them."""
+"""Resolving Markdown links and wikilinks to the files of a book, and writing links."""
 
 import posixpath
 import re
@@ -20,25 +20,29 @@ _UNSAFE = re.compile(r"[\s()<>\[\]%#?\\`|&*\x00-\x1f\udc80-\udcff]")
 
 
 def address(source: str, target: str) -> str:
-    """What goes between the round brackets of a link in the file `source`."""
+    """Return the relative, escaped URL by which the file `source` links to `target`."""
     relative = posixpath.relpath("/" + target, "/" + posixpath.dirname(source))
     relative = _UNSAFE.sub(lambda match: "".join(f"%{byte:02X}" for byte in to_bytes(match[0])), relative)
     return "./" + relative if EXTERNAL.match(relative) else relative
 
 
 def link_to(source: str, target: str, title: str) -> str:
+    """Return a Markdown link to `target`, for use in the file `source`."""
     return f"[{as_inline_text(title or stem(target))}]({address(source, target)})"
 
 
 class Links:
+    """Resolves the links of one book. Its indexes are built on first use."""
+
     def __init__(self, book: Book) -> None:
         self.book = book
 
     def title(self, path: str) -> str:
+        """Return a record's title, or else its file name."""
         return self.book.outline(path).title or stem(path)
 
     def resolve(self, source: str, link: Link) -> str | None:
-        """The file or folder that a link in `source` leads to. None if there is none, or it is a URL."""
+        """Return the file or folder that a link in `source` leads to, or None if it is missing or a URL."""
         if link.wiki:
             name = re.split(r"#|\^", link.target)[0].removesuffix("\\").strip()
             found = (self.named(name, source) or self.named(link.target, source)) if name else [source]
@@ -46,12 +50,12 @@ class Links:
         if link.target[:1] in ("", "#"):
             return source
         paths = self.spellings(source, link)
-        return next(filter(None, map(self._at, paths)), None) or next(
+        return next(filter(None, map(self._existing, paths)), None) or next(
             filter(None, map(self._renamed, paths)), None
         )
 
     def is_broken(self, source: str, link: Link) -> bool:
-        """Whether it points into the book, and finds nothing there."""
+        """Return whether a link points into the book and finds nothing there."""
         if self.resolve(source, link):
             return False
         if link.wiki:
@@ -59,13 +63,13 @@ class Links:
         config = self.book.config
         for path in self.spellings(source, link)[:1]:
             if fold(path + "/").startswith(fold(config.folder) + "scratch/"):
-                return False  # no clone has it, so nothing can be said
+                return False  # scratch/ is not committed, so the file may exist elsewhere
             if config.claims(path) or fold(stem(path)) in self._by_name:
                 return True
         return False
 
     def spellings(self, source: str, link: Link) -> list[str]:
-        """The paths that a Markdown link may mean, the likeliest first."""
+        """Return the paths that a Markdown link may mean, the likeliest first."""
         if link.wiki or EXTERNAL.match(link.target):
             return []
         bare = re.split("[#?]", link.target)[0]
@@ -75,11 +79,11 @@ class Links:
         return [path for folder in folders for name in names if (path := join(folder, name.lstrip("/")))]
 
     def named(self, name: str, source: str = "") -> list[str]:
-        """The files that `[[name]]` may mean, by path, file name, title or alias; the nearest first."""
+        """Return the files that `[[name]]` may mean, by path, name, title or alias, the nearest first."""
         folder = posixpath.dirname(source)
         if "/" in name or "\\" in name:
             for base in (folder, self.book.config.folder, self.book.config.root, ""):
-                if (path := join(base, name.lstrip("/"))) and (found := self._at(path)):
+                if (path := join(base, name.lstrip("/"))) and (found := self._existing(path)):
                     return [found]
         ending = "/" + fold(name).replace("\\", "/")
         matches = [
@@ -88,7 +92,7 @@ class Links:
             if fold("/" + path).endswith((ending, f"{ending}.md", f"{ending}.markdown"))
         ] or self.titled(name)
         if not matches and "." in name:  # Obsidian pastes a picture at the top, outside the book's folders
-            matches = [it for folded, it in self._by_path.items() if f"/{folded}".endswith(ending)]
+            matches = [other for folded, other in self._by_path.items() if f"/{folded}".endswith(ending)]
         kinds = self.book.kinds
         return sorted(
             matches,
@@ -100,10 +104,11 @@ class Links:
         )
 
     def titled(self, name: str) -> list[str]:
-        """The records with this title or alias, however it is spelt."""
+        """Return the records that have this title or alias, ignoring case and punctuation."""
         return self._by_title.get(key_of(name) or name) or self._by_title.get(key_of(stem(name)), [])
 
-    def _at(self, path: str) -> str | None:
+    def _existing(self, path: str) -> str | None:
+        """Return the file or folder at `path`, ignoring case and a missing `.md`, or None."""
         if path == "." or self.book.snapshot.stat(path):
             return path
         folded = fold(path)
@@ -111,7 +116,7 @@ class Links:
         return found or (path if folded + "/" in self._folders else None)
 
     def _renamed(self, path: str) -> str | None:
-        """The record in the same folder that keeps this file name as an alias."""
+        """Return the record in the same folder that keeps this file name as an alias."""
         folder, key = fold(posixpath.dirname(path)), key_of(stem(path))
         if not (key and self.book.config.claims(path)):
             return None
@@ -128,7 +133,7 @@ class Links:
 
     @cached_property
     def _folders(self) -> set[str]:
-        """Those that hold a file, and those of the kinds: an absent folder is an empty one."""
+        """The folders that hold a file, and those of the kinds, since git does not store an empty folder."""
         fixed = [glob.fixed for kind in self.book.config.kinds.values() for glob in kind.globs]
         folders: set[str] = set()
         for folder in (*self._by_path, *fixed):
@@ -151,7 +156,9 @@ class Links:
         for path, kind in sorted(self.book.kinds.items(), key=lambda pair: pair[0] in current):
             if kind.holds_record(path) and not kind.is_a("log"):
                 outline = self.book.outline(path)
-                for name in {key_of(it) or it for it in (stem(path), outline.title, *outline.aliases) if it}:
+                for name in {
+                    key_of(title) or title for title in (stem(path), outline.title, *outline.aliases) if title
+                }:
                     if path not in current or name not in found:
                         found[name].append(current.get(path, path))
         return found

@@ -31,7 +31,7 @@ _UNDATED = (
 )
 _ENDS_IN_DATE = r"(?=[^/()]{0,120}\d{4}-\d\d-\d\d(?: [\d -]{1,9})?(?: \(\d+\))?[)）])"
 _REST_OF_BRACKET = r"(?:[^/()（）]|\([^/()]*\))*[)）](?: \(\d+\))?"
-# What no person would put in a name.
+# The marks that sync tools add to a copy's name, and that no person would type.
 _MARK = re.compile(
     rf" ?[(（][^/()]{{0,80}}?(?:{_UNDATED}){_REST_OF_BRACKET}"  # Dropbox, Nextcloud, Obsidian Sync
     rf"| ?[(（]{_ENDS_IN_DATE}[^/()]*?(?:{_CONFLICT}){_REST_OF_BRACKET}"
@@ -43,7 +43,8 @@ _MARK = re.compile(
     re.IGNORECASE,
 )
 _MAY_HAVE_MARK = re.compile(r"[(（\[]|conflict-|TOP-")
-# What a person might: iCloud's `name 2`, Google Drive's `name (1)`, and OneDrive's `name-Computer`.
+# Suffixes that a person might type too: iCloud's `name 2`, Google Drive's `name (1)`, Finder's `name copy`
+# and OneDrive's `name-Computer`.
 _NUMBER = re.compile(r"(?:(?: -)? [Cc]opy)?(?: \d{1,2}| ?\(\d{1,2}\))$|(?: -)? [Cc]opy$")
 _COMPUTER = re.compile(r"-(?=[A-Z]|i(?:Mac|Pad|Phone))")
 _MAY_HAVE_SUFFIX = re.compile(r" \d|\(\d|-i?[A-Z]| [Cc]opy")
@@ -81,7 +82,7 @@ _PROJECT_FILE = re.compile(
 )
 
 # `new` sets these fields, or an editor adds them, so they are no sign of writing.
-_FILLED_FOR_YOU = (
+_AUTOMATIC_FIELDS = (
     "title",
     "date",
     "status",
@@ -95,19 +96,19 @@ _FILLED_FOR_YOU = (
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\$\{?date\}?")
 _TAG = re.compile(r"(?<!\S)#[^\W\d][\w/-]*")
 _LINK_FOLDER = re.compile(r"\]\([^():\s]*/")  # it changes when the text is copied to another folder
-_NAME = re.compile(r"\$\{?(?:title|slug)\}?")
+_TITLE_VARIABLE = re.compile(r"\$\{?(?:title|slug)\}?")
 
 
 def marked_original(path: str) -> str | None:
-    """`a.md` for `a (Ada's conflicted copy 2026-03-04).md`; None if the path has no sync tool's mark."""
+    """Return `a.md` for `a (Ada's conflicted copy 2026-03-04).md`, or None if the path has no such mark."""
     if not _MAY_HAVE_MARK.search(path):
         return None
     original, marks = _MARK.subn("", unicodedata.normalize("NFC", path))
     return original if marks else None
 
 
-def may_be_copy(path: str) -> bool:
-    """A quick test that nearly every other path fails."""
+def _may_be_copy(path: str) -> bool:
+    """Return whether the path may have a sync tool's mark or suffix. This is a quick first test."""
     if path.islower() and not (" " in path or "(" in path or "（" in path or "conflict-" in path):
         return False
     return bool(_MAY_HAVE_MARK.search(path) or _MAY_HAVE_SUFFIX.search(path))
@@ -115,7 +116,7 @@ def may_be_copy(path: str) -> bool:
 
 def possible_copies(paths: Collection[str]) -> list[str]:
     """Return the few paths that are worth giving to `original_of`, judged by their names alone."""
-    found = {path for path in paths if may_be_copy(path)}
+    found = {path for path in paths if _may_be_copy(path)}
     found.update(
         path for path in paths if ("~" in path or path.endswith(_TEMPORARY_ENDS)) and _temporary_of(path)
     )
@@ -137,7 +138,7 @@ def _temporary_of(path: str) -> str | None:
 
 
 def original_of(snapshot: Snapshot, path: str) -> str | None:
-    """The file that `path` is a conflict copy of, which may be gone. None if it is no copy.
+    """Return the file that `path` is a conflict copy of, which may not exist, or None if it is no copy.
 
     `Chapter 2.md` is a copy of `Chapter.md` only if that has the same title or mostly the same text.
     """
@@ -168,7 +169,7 @@ def _is_near_copy(snapshot: Snapshot, copy: str, original: str) -> bool:
 
 
 def _without_suffix(path: str) -> Iterator[str]:
-    """The path with a number or a computer's name taken off the file's name, or off one folder's."""
+    """Yield the path with a number or a computer's name removed from one of its parts."""
     parts = path.split("/")
     for index, part in enumerate(parts):
         has_extension = index == len(parts) - 1 and "." in part
@@ -178,6 +179,7 @@ def _without_suffix(path: str) -> Iterator[str]:
 
 
 def _is_version_of(snapshot: Snapshot, copy: str, original: str) -> bool:
+    """Return whether the content confirms that a file with a sync tool's suffix is a copy of `original`."""
     original_file = snapshot.stat(original)
     if original_file is None or original_file.mode != "file":
         return False
@@ -221,7 +223,7 @@ def _word_pairs(texts: list[str]) -> list[set[tuple[str, str]]]:
 
 
 def is_outside_note(config: Config, path: str) -> bool:
-    """Whether this is a document that the book does not claim, though the book is the whole repository."""
+    """Return whether this is a document outside the book's folders, in a repository that is all book."""
     if config.folder or not (path.lower().endswith(_DOCUMENTS) or _has_plain_name(path)):
         return False
     return not (config.claims(path) or _HIDDEN_OR_CODE.search(path))
@@ -243,7 +245,7 @@ def _is_text_note(snapshot: Snapshot, path: str) -> bool:
 
 
 def is_loose_note(config: Config, path: str) -> bool:
-    """The same, or a Markdown file of no kind at the top, which is scanned but not saved."""
+    """Return whether this is an outside note, or a top-level Markdown file that `save` leaves out."""
     if config.folder or "/" in path or not config.claims(path):
         return is_outside_note(config, path)
     return (
@@ -255,7 +257,7 @@ def is_loose_note(config: Config, path: str) -> bool:
 
 
 def users_own(book: Book, notes: Collection[str]) -> list[str]:
-    """These notes, less the files of a software project: its READMEs, its docs and what is among its code."""
+    """Return the notes that are not part of a software project, as its READMEs and its docs are."""
     paths = [path for path in book.snapshot.paths() if not book.config.claims(path)] if notes else []
     sources = Counter(_top_folder(path) for path in paths if _SOURCE.search(path) and path[0] != ".")
     documents = Counter(_top_folder(path) for path in paths if path.lower().endswith(_DOCUMENTS))
@@ -271,7 +273,7 @@ def users_own(book: Book, notes: Collection[str]) -> list[str]:
 
 
 def how_to_take_in(book: Book, path: str) -> str:
-    """Advice for one note, which holds for all in its folder."""
+    """Return advice on making a note part of the book. It applies to every note in the same folder."""
     config, folder = book.config, _top_folder(path)
     homes = [config.kinds[name].globs[0].fixed for name in ("draft", "raw") if name in config.kinds]
     move = f"move it to {' or '.join(homes) or 'a folder of the book'}"
@@ -292,7 +294,7 @@ def _top_folder(path: str) -> str:
 
 
 def is_unfilled(links: Links, path: str) -> bool:
-    """Whether this entry has no words but its skeleton's, or is an unedited copy of what it supersedes."""
+    """Return whether an entry has only its skeleton's words, or is an unedited copy of its predecessor."""
     book = links.book
     kind = book.kinds.get(path)
     if kind is None or kind.category != "append-only" or kind.is_a("log") or not kind.holds_record(path):
@@ -307,18 +309,20 @@ def is_unfilled(links: Links, path: str) -> bool:
     # An entry that only says `Status: deprecated` of its predecessor is complete.
     if _status(record) != _skeleton_status(record) and _skeleton_status(record):
         return False
-    own_lines = _lines(record)
-    return _has_only_skeleton(links, record) or any(old and _lines(old) == own_lines for old in originals)
+    own_lines = _content_lines(record)
+    return _has_only_skeleton(links, record) or any(
+        old and _content_lines(old) == own_lines for old in originals
+    )
 
 
 def _has_only_skeleton(links: Links, record: Record) -> bool:
-    """A published draft still has the skeleton of the draft."""
+    """Return whether every line is from the kind's skeleton, or from the skeleton of its drafts."""
     kinds = links.book.config.kinds.values()
     drafts = [kind for kind in kinds if kind.settings.get("publish") == record.kind.name]
     skeleton = "\n".join(kind.settings.get("skeleton") or "" for kind in (record.kind, *drafts))
-    named = _NAME.sub(lambda _: record.title or "", skeleton)
+    named = _TITLE_VARIABLE.sub(lambda _: record.title or "", skeleton)
     given = {"", *(key_of(_DATE.sub("", line)) for line in _uncommented_lines(_TAG.sub("", named)))}
-    return all(key_of(_DATE.sub("", _TAG.sub("", line))) in given for line in _lines(record))
+    return all(key_of(_DATE.sub("", _TAG.sub("", line))) in given for line in _content_lines(record))
 
 
 def _uncommented_lines(text: str) -> list[str]:
@@ -328,13 +332,13 @@ def _uncommented_lines(text: str) -> list[str]:
     return replaced(text, blanks).split("\n")
 
 
-def _lines(record: Record) -> list[str]:
-    """The lines that are not blank, less the title and the fields that `new` sets."""
+def _content_lines(record: Record) -> list[str]:
+    """Return the lines that are not blank, without comments, the title and the fields that `new` sets."""
     document = record.document
     skipped = {record.title_line}
     skipped.update(heading.line for heading in document.headings[:1] if heading.text == record.title)
     first_section = min((section.line for section in record.sections), default=len(document.lines) + 1)
-    for key in _FILLED_FOR_YOU:
+    for key in _AUTOMATIC_FIELDS:
         skipped.update(field.line for field in record.fields.get(key, [])[:1] if field.line < first_section)
     skipped.update(field.line for field in record.fields.get("status", []))
     numbered = enumerate(_uncommented_lines("\n".join(document.lines)), 1)

@@ -1,4 +1,4 @@
-"""The one reader that turns a record into a title, fields and sections."""
+"""Reading a parsed Markdown document as a record, with a title, fields and sections."""
 
 import re
 from bisect import bisect_left
@@ -15,7 +15,7 @@ from threadbook.base.markdown.names import key_of
 from threadbook.book.dates import find_date, locate_date
 from threadbook.book.kinds import Kind, Progress
 
-SHORT_SECTION = 200  # characters
+_SHORT_SECTION = 200  # characters
 MAX_HEADINGS = 50_000
 ADDENDUM = re.compile(r"(?:^|_)(?:addend(?:um|a)|update|correction|amendment|nachtrag)(?:_|$)")  # in a key
 
@@ -30,7 +30,7 @@ _LABEL_LEVEL = 7  # a line such as `**Context**: …` opens a section below ever
 
 
 class Vocabulary(NamedTuple):
-    """The keys of the sections and the fields that a kind's schemas speak of."""
+    """The keys of the sections and fields that a kind's schemas mention."""
 
     sections: frozenset[str] = frozenset()
     fields: frozenset[str] = frozenset()
@@ -38,6 +38,8 @@ class Vocabulary(NamedTuple):
 
 @dataclass(slots=True)
 class Field:
+    """One mention of a field: in front matter, on a line such as `Status: done`, or as a short section."""
+
     name: str
     value: Any
     line: int
@@ -64,7 +66,10 @@ class Record:
     fields: dict[str, list[Field]] = field(default_factory=dict)  # every mention, in the file's order
 
     def mention(self, key: str) -> Field | None:
-        """In an append-only record the last mention wins, so that an addendum can change it."""
+        """Return the mention of a field that counts: the first, or in an append-only record the last.
+
+        That lets an addendum change a field. An empty mention counts only if there is no other.
+        """
         mentions = self.fields.get(key)
         if not mentions:
             return None
@@ -78,18 +83,19 @@ class Record:
         return self.kind.progress(str(status.value) if status else "")
 
     def items(self, key: str) -> list[Item]:
+        """Return the list items in the sections with this key."""
         items = self.document.items
         spans = [section.body for section in self.sections if section.key == key]
-        return [item for span in spans for item in _within(items, span)]
+        return [item for span in spans for item in _in_lines(items, span)]
 
     def prose(self, section: Section) -> list[Line]:
-        return _within(self.document.prose, section.body)
+        return _in_lines(self.document.prose, section.body)
 
     def headings(self, section: Section) -> list[Heading]:
-        return _within(self.document.headings, section.body)
+        return _in_lines(self.document.headings, section.body)
 
     def text(self, lines: range) -> str:
-        """The source of these lines, without comments."""
+        """Return the source of these lines, without comment blocks."""
         kept = (number for number in lines if number not in self._commented)
         return "\n".join(self.document.lines[number - 1] for number in kept).strip()
 
@@ -106,13 +112,13 @@ class Record:
         return frozenset(line for section in sections for line in (section.line, *section.body))
 
     def as_json(self) -> dict[str, Any]:
-        """What schemas judge and `show` prints. Source lines are kept aside."""
+        """Return the record as schemas check it and `show` prints it."""
         sections: dict[str, dict[str, Any]] = {}
         texts: dict[str, list[str]] = {}
         for section in self.sections:
             joined = sections.setdefault(section.key, {"heading": section.heading, "text": "", "items": []})
             texts.setdefault(section.key, []).extend((section.lead, self.text(section.body)))
-            joined["items"] += [item.text for item in _within(self.document.items, section.body)]
+            joined["items"] += [item.text for item in _in_lines(self.document.items, section.body)]
         for key, parts in texts.items():
             sections[key]["text"] = "\n".join(filter(None, parts))
         return {
@@ -126,12 +132,12 @@ class Record:
 
 
 def read_record(path: str, kind: Kind, document: Document, vocabulary: Vocabulary) -> Record:
-    """Raises `Unreadable` past a limit."""
+    """Find the title, sections and fields of a document. Raise `Unreadable` if it has too many headings."""
     if len(document.headings) > MAX_HEADINGS:
         raise Unreadable(f"it has more than {MAX_HEADINGS:,} headings", "Split it, or keep it in raw/.")
     record = Record(path, kind, document)
     known = kind.vocabulary | vocabulary.sections | vocabulary.fields | {"status", "supersedes", "known_to"}
-    mentions = list(_front_matter(document))
+    mentions = list(_front_matter_fields(document))
     headings = list(document.headings)
     if headings and _is_title(headings, kind, known):
         first = headings.pop(0)
@@ -158,14 +164,24 @@ def read_record(path: str, kind: Kind, document: Document, vocabulary: Vocabular
     return record
 
 
-def _within(things: list[Any], lines: range) -> list[Any]:
+def flattened(value: Any) -> Iterator[str]:
+    """Yield each scalar in a field's value as text, however its lists and maps are nested."""
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from flattened(item)
+    elif value is not None:
+        yield str(value)
+
+
+def _in_lines(elements: list[Any], lines: range) -> list[Any]:
+    """Return the elements that start in these lines, from a list that is sorted by line."""
     first, stop = (
-        bisect_left(things, edge, key=lambda thing: thing.line) for edge in (lines.start, lines.stop)
+        bisect_left(elements, edge, key=lambda element: element.line) for edge in (lines.start, lines.stop)
     )
-    return things[first:stop]
+    return elements[first:stop]
 
 
-def _front_matter(document: Document) -> Iterator[Field]:
+def _front_matter_fields(document: Document) -> Iterator[Field]:
     if isinstance(document.front.value, dict):
         for name, value in document.front.value.items():
             if isinstance(value, list) and len(value) == 1 and key_of(name) in ("title", "status", "date"):
@@ -174,7 +190,9 @@ def _front_matter(document: Document) -> Iterator[Field]:
 
 
 def _is_title(headings: list[Heading], kind: Kind, known: frozenset[str]) -> bool:
-    """The first heading is the title, unless it names a section and stands no higher than the others."""
+    """Return whether the first heading is the title: it is the only one at level 1, or names no known
+    section.
+    """
     first, *others = headings
     if first.level == 1 and all(other.level > 1 for other in others):
         return True
@@ -182,7 +200,7 @@ def _is_title(headings: list[Heading], kind: Kind, known: frozenset[str]) -> boo
 
 
 def _section_key(heading: str, kind: Kind, known: frozenset[str]) -> str:
-    """`2. Context (as of May)` is the section `context` if the kind has one."""
+    """Return a heading's key. `2. Context (as of May)` gives `context` if the kind knows that section."""
     key = kind.key(heading)
     if (
         key not in known
@@ -196,11 +214,16 @@ def _section_key(heading: str, kind: Kind, known: frozenset[str]) -> str:
 def _sections(
     record: Record, headings: list[Heading], known: frozenset[str], wanted: frozenset[str]
 ) -> list[Section]:
+    """Return the sections. A `wanted` one with no heading may start at a label such as `**Context**:`."""
     kind, document = record.kind, record.document
     starts = [(heading, _section_key(heading.text, kind, known)) for heading in headings]
     as_labels = wanted - {key for _, key in starts}
     for line in document.prose if as_labels else ():
-        if not line.listed and (label := _label(line.text, kind, known)) and kind.key(label[0]) in as_labels:
+        if (
+            not line.listed
+            and (label := _split_label(line.text, kind, known))
+            and kind.key(label[0]) in as_labels
+        ):
             starts.append((Heading(line.text, _LABEL_LEVEL, line.line, line.line), kind.key(label[0])))
     starts.sort(key=lambda start: start[0].line)
 
@@ -213,7 +236,7 @@ def _sections(
         ):
             ended = unclosed.pop()[1]
             ended.body = range(ended.body.start, heading.line)
-        label = _label(heading.text, kind, known) if key in known else None
+        label = _split_label(heading.text, kind, known) if key in known else None
         name, lead = label if label and kind.key(label[0]) == key else (heading.text, "")
         section = Section(
             key, name, heading.line, range(heading.last_line + 1, len(document.lines) + 1), lead
@@ -224,8 +247,8 @@ def _sections(
     return sections
 
 
-def _label(text: str, kind: Kind, known: frozenset[str]) -> tuple[str, str] | None:
-    """The two halves of `Status: active`."""
+def _split_label(text: str, kind: Kind, known: frozenset[str]) -> tuple[str, str] | None:
+    """Return the name and the value of a line such as `Status: active`, or None for any other line."""
     if ":" not in text[:48] and "：" not in text[:48]:
         return None
     if (match := _LABEL.fullmatch(text)) and (len(match[1].split()) <= 3 or kind.key(match[1]) in known):
@@ -236,15 +259,16 @@ def _label(text: str, kind: Kind, known: frozenset[str]) -> tuple[str, str] | No
 
 
 def _labelled_lines(record: Record, headings: list[Heading], known: frozenset[str]) -> Iterator[Field]:
-    """Above the first section any label is a field. Further down only a known one is, outside lists."""
+    """Yield the labels that are fields: any above the first section, and further down the known ones."""
     header_end = headings[0].line if headings else len(record.document.lines) + 1
     for line in record.document.prose:
-        label = _label(line.text, record.kind, known)
+        label = _split_label(line.text, record.kind, known)
         if label and (line.line < header_end or (not line.listed and record.kind.key(label[0]) in known)):
             yield Field(*label, line.line)
 
 
 def _short_sections(record: Record, known: frozenset[str]) -> Iterator[Field]:
+    """Yield the sections that also count as fields, such as `## Owner` with one short line under it."""
     for section in record.sections:
         lines = record.prose(section)
         if section.key == "status":
@@ -254,13 +278,13 @@ def _short_sections(record: Record, known: frozenset[str]) -> Iterator[Field]:
         elif section.key == "status" and (history := _status_history(record.kind, lines)):
             yield from history
         elif lines and (section.key in ("status", "supersedes") or _is_short(lines)):
-            label = _label(lines[0].text, record.kind, known)
+            label = _split_label(lines[0].text, record.kind, known)
             if not label or record.kind.key(label[0]) != section.key:
                 yield Field(section.key, lines[0].text, lines[0].line)
 
 
 def _is_short(lines: list[Line]) -> bool:
-    return len(lines) == 1 and not lines[0].listed and len(lines[0].text) <= SHORT_SECTION
+    return len(lines) == 1 and not lines[0].listed and len(lines[0].text) <= _SHORT_SECTION
 
 
 def _status_history(kind: Kind, lines: list[Line]) -> list[Field]:

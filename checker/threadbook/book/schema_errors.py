@@ -1,4 +1,4 @@
-"""What a JSON Schema finds wrong with a value, said in plain words."""
+"""Putting jsonschema's errors into plain words."""
 
 import json
 from typing import TYPE_CHECKING, Any
@@ -38,32 +38,34 @@ _BOUNDS = {
 
 
 def complaint(error: "ValidationError") -> str:
-    """What the value should be, as the rest of a sentence that begins with the value's name."""
+    """Return what is wrong with a value, as the rest of a sentence that begins with the value's name."""
     keyword = str(error.validator)
-    demand: Any = error.validator_value
+    expected: Any = error.validator_value
     if keyword in ("minLength", "minItems", "minProperties") and not error.instance:
         return "is empty"
     if keyword == "type":
-        allowed = [demand] if isinstance(demand, str) else demand
+        allowed = [expected] if isinstance(expected, str) else expected
         wanted = either(_TYPES[name] for name in allowed if name != "null" or len(allowed) == 1)
         return f"must be {wanted}{_but_is(error.instance)}"
     if keyword == "enum":
-        return f"must be {either(f'`{_shown(choice)}`' for choice in demand)}{_but_is(error.instance)}"
+        return f"must be {either(f'`{_as_text(choice)}`' for choice in expected)}{_but_is(error.instance)}"
     if keyword in _BOUNDS:
-        return _BOUNDS[keyword].format(_shown(demand))
+        return _BOUNDS[keyword].format(_as_text(expected))
     if keyword in ("not", "None"):
         return "is not allowed here"
     return "has none of the forms that are allowed"
 
 
-def _shown(value: Any) -> str:
+def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _but_is(value: Any) -> str:
-    """Quotes only short values, and those whole: the half of a secret could not be masked."""
+    """Return the end of a message that quotes a short value. A long one is not cut, as half a secret cannot
+    be masked.
+    """
     if value is None:
         return ", but is empty"
-    if isinstance(value, list | dict) or len(_shown(value)) > 24:
+    if isinstance(value, list | dict) or len(_as_text(value)) > 24:
         return ""
-    return f", not `{_shown(value)}`"
+    return f", not `{_as_text(value)}`"

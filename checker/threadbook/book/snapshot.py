@@ -20,17 +20,21 @@ CHUNK = 1 << 20
 
 
 class File(NamedTuple):
+    """A file's type and content id, as git records them."""
+
     mode: Mode
     blob: str  # equal ids mean equal content
 
 
 class Change(NamedTuple):
+    """A file before and after. None means that it does not exist."""
+
     old: File | None
     new: File | None
 
 
 class Snapshot(Protocol):
-    """Paths are relative to the repository's root, with forward slashes."""
+    """A read-only set of files. Paths are relative to the repository's root, with forward slashes."""
 
     def paths(self) -> Collection[str]: ...
 
@@ -39,30 +43,31 @@ class Snapshot(Protocol):
     def size(self, path: str) -> int: ...
 
     def read(self, path: str) -> bytes:
-        """The file's bytes; for a symlink, its target."""
+        """Return the file's bytes or, for a symlink, its target."""
 
 
 class Comparable:
-    """A snapshot that can tell at once where it may differ from some others."""
+    """A snapshot that can quickly list the paths in which it may differ from certain others."""
 
     def differing(self, other: Snapshot) -> Collection[str] | None:
+        """Return the paths that may differ in `other`, or None if all must be compared."""
         raise NotImplementedError
 
 
 class Chunked:
-    """A snapshot that can hand a large file over in pieces."""
+    """A snapshot that can read a large file in chunks."""
 
     def chunks(self, path: str) -> Iterable[bytes]:
         raise NotImplementedError
 
 
 def chunks_of(snapshot: Snapshot, path: str) -> Iterable[bytes]:
-    """What `read` gives, for a file that may not fit in memory."""
+    """Return a file's bytes in chunks, for a file that may not fit in memory."""
     return snapshot.chunks(path) if isinstance(snapshot, Chunked) else (snapshot.read(path),)
 
 
 class Overlay(Chunked):
-    """A snapshot with some files written anew or, for None, deleted."""
+    """Another snapshot with some files replaced or added, or deleted where their content is None."""
 
     def __init__(self, under: Snapshot, files: Mapping[str, bytes | None]) -> None:
         self.under = under
@@ -88,7 +93,7 @@ class Overlay(Chunked):
 
 
 class Blend(Chunked):
-    """The `chosen` paths as `over` has them, and all others as `under` does."""
+    """A snapshot that takes the `chosen` paths from `over`, and all others from `under`."""
 
     def __init__(self, under: Snapshot | None, over: Snapshot, chosen: Collection[str]) -> None:
         self.under = under
@@ -100,32 +105,33 @@ class Blend(Chunked):
         return kept | {path for path in self.chosen if self.over.stat(path)}
 
     def stat(self, path: str) -> File | None:
-        return self._holder(path).stat(path) if self.under or path in self.chosen else None
+        return self._source_of(path).stat(path) if self.under or path in self.chosen else None
 
     def size(self, path: str) -> int:
-        return self._holder(path).size(path)
+        return self._source_of(path).size(path)
 
     def read(self, path: str) -> bytes:
-        return self._holder(path).read(path)
+        return self._source_of(path).read(path)
 
     def chunks(self, path: str) -> Iterable[bytes]:
-        return chunks_of(self._holder(path), path)
+        return chunks_of(self._source_of(path), path)
 
-    def _holder(self, path: str) -> Snapshot:
+    def _source_of(self, path: str) -> Snapshot:
         return self.under if self.under and path not in self.chosen else self.over
 
 
 def content_id(data: bytes) -> str:
-    """The id that a SHA-1 repository gives to a blob."""
+    """Return the id that a SHA-1 repository gives to a blob with these bytes."""
     return sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
 
 
 def on_disk(top: Path, path: str) -> Path:
+    """Return the location of a snapshot's path under the folder `top`, whatever the locale."""
     return top / os.fsdecode(to_bytes(path))
 
 
 def join(folder: str, relative: str) -> str | None:
-    """`relative` as seen from `folder`, or None if that leaves the repository."""
+    """Resolve `relative` against `folder`. Return None if the result is outside the repository."""
     relative = relative.replace("\\", "/")
     if relative.startswith(("/", "~")) or relative[1:3] == ":/":
         return None
@@ -133,8 +139,8 @@ def join(folder: str, relative: str) -> str | None:
     return None if path == ".." or path.startswith("../") else path
 
 
-def spelt(snapshot: Snapshot, path: str | None) -> str | None:
-    """The path with its accents composed or not, as the snapshot has it."""
+def stored_spelling(snapshot: Snapshot, path: str | None) -> str | None:
+    """Return the path in the Unicode normalization (NFC or NFD) in which the snapshot has it."""
     if path is None or path.isascii():
         return path
     forms = (path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path))
@@ -142,14 +148,14 @@ def spelt(snapshot: Snapshot, path: str | None) -> str | None:
 
 
 def stem(path: str) -> str:
-    """A file's name, less the ending of Markdown."""
+    """Return a file's name without `.md` or `.markdown`."""
     name = path.rpartition("/")[2]
     bare, dot, ending = name.rpartition(".")
     return bare if dot and ending.lower() in ("md", "markdown") else name
 
 
 def follow(snapshot: Snapshot, path: str) -> str:
-    """The regular file that `path` is or links to, without ever leaving the snapshot."""
+    """Return the regular file that `path` is or links to. Raise `Unreadable` if the snapshot has none."""
     hint = "Replace the link with the file itself."
     for _ in range(MAX_LINKS):
         file = snapshot.stat(path)
@@ -167,7 +173,7 @@ def follow(snapshot: Snapshot, path: str) -> str:
 
 
 def compare(old: Snapshot | None, new: Snapshot, wanted: Callable[[str], bool]) -> dict[str, Change]:
-    """The wanted paths that differ between two snapshots."""
+    """Return the changes between two snapshots, for the paths that `wanted` accepts."""
     changes = {}
     paths = old.differing(new) if isinstance(old, Comparable) else None
     for path in sorted({*(old.paths() if old else ()), *new.paths()} if paths is None else paths):
@@ -179,7 +185,7 @@ def compare(old: Snapshot | None, new: Snapshot, wanted: Callable[[str], bool]) 
 
 
 def read_from_disk(location: Path) -> bytes:
-    """A file's bytes or a symlink's target, as git would store them."""
+    """Return a file's bytes or a symlink's target, as git would store them."""
     try:
         return os.fsencode(location.readlink()) if location.is_symlink() else location.read_bytes()
     except OSError as error:
@@ -203,7 +209,7 @@ def _unreadable(error: OSError) -> Unreadable:
 
 
 class Folder(Chunked):
-    """Leaves out what the folder's own `.gitignore` names, as git would."""
+    """The files of a folder that is not a repository, except those that its top `.gitignore` names."""
 
     def __init__(self, top: Path) -> None:
         self.top = top
@@ -211,7 +217,7 @@ class Folder(Chunked):
 
     @cached_property
     def _paths(self) -> frozenset[str]:
-        from pathspec import GitIgnoreSpec
+        from pathspec import GitIgnoreSpec  # slow to import, and needed only without git
 
         listed = self.top / ".gitignore"
         lines = to_text(read_from_disk(listed)).splitlines() if listed.is_file() else []

@@ -22,17 +22,19 @@ _MAX_STEM_BYTES = 200
 
 
 def is_earlier_version(config: Config, path: str) -> bool:
+    """Return whether the path is that of a kept earlier version."""
     folder = config.folder + FOLDER
     return path.startswith(folder) and bool(_NAME.fullmatch(path, len(folder)))
 
 
 def earlier_path(config: Config, path: str, lines: Lines) -> str:
-    """Named by its text, so two branches that revise one version keep the same file."""
+    """Return the path for an earlier version. It has a hash of the text, so two branches choose the same."""
     digest = hashlib.sha256(b"\n".join(lines)).hexdigest()[:8]
     return f"{_prefix(config, path)}{digest}.md"
 
 
 def is_named_after(config: Config, version: str, path: str) -> bool:
+    """Return whether `version` is an earlier version whose name was made from that of `path`."""
     return is_earlier_version(config, version) and version.startswith(_prefix(config, path))
 
 
@@ -42,7 +44,7 @@ def _prefix(config: Config, path: str) -> str:
 
 
 def is_revisable(config: Config, path: str) -> bool:
-    """Whether the record is of a kind that is published from drafts. Plain entries do not count."""
+    """Return whether the record is revised in place, as kinds published from drafts are, except `entry`."""
     kind = config.kind_of(path)
     if kind is None or not (kind.is_a("entry") and kind.holds_record(path) and config.protects(path)):
         return False
@@ -55,20 +57,20 @@ def is_revisable(config: Config, path: str) -> bool:
 
 
 def linked_version(book: Book, link: Link) -> str | None:
-    """The earlier version that a link names. Its file name decides, so the linking file may have moved."""
+    """Return the earlier version that a link names. Only its file name counts, so records can move."""
     name = named_path(link).rpartition("/")[2]
     path = f"{book.config.folder}{FOLDER}{stem(name)}.md"
     return path if is_earlier_version(book.config, path) and book.snapshot.stat(path) else None
 
 
 def linked_versions(book: Book, path: str) -> list[str]:
-    """The earlier versions that a record's `Supersedes` lines name."""
+    """Return the earlier versions that a record's `Supersedes` lines name."""
     found = (linked_version(book, link) for link in book.outline(path).supersedes)
     return list(dict.fromkeys(filter(None, found)))
 
 
 def current_versions(book: Book) -> dict[str, str]:
-    """From each earlier version to the file that holds that text today."""
+    """Return, for each earlier version, the file that holds the current text."""
     current: dict[str, str] = {}
     if not any(is_earlier_version(book.config, path) for path in book.files):
         return current

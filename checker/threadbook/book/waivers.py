@@ -21,7 +21,7 @@ class Waiver:
     reason: str
 
     def as_yaml(self) -> str:
-        """One line, so that the waivers of two branches merge without mixing."""
+        """Return the waiver as a single line, so that the waivers of two branches merge without mixing."""
         return f"- {json.dumps(asdict(self), ensure_ascii=not (self.reason + self.path).isprintable())}\n"
 
 
@@ -29,22 +29,23 @@ Waivers = Mapping[str, tuple[Waiver, int | None]]
 
 
 def finding_id(rule: str, path: str | None, about: str | bytes) -> str:
+    """Return the id of a finding. Users' waivers name these, so the formula must never change."""
     content = about if isinstance(about, bytes) else to_bytes(about)
     return hashlib.sha256(to_bytes(f"{rule}\0{path or ''}\0") + content).hexdigest()[:12]
 
 
 def files_waived_for(waivers: Waivers, rule: str, path: str | None, digest: str | bytes) -> set[str]:
-    """The files for which a value that was found at `path` is waived.
+    """Return the files for which a value that was found at `path` is waived.
 
-    An id is a hash of the rule, the path and the value's digest. So hashing the digest with the path that
-    a waiver names tells whether the waiver is for this value, wherever the value is now.
+    An id is a hash of the rule, the path and the value's digest. So hashing the digest with the path that a
+    waiver names tells whether the waiver is for this value, wherever the value is now.
     """
     paths = {path or "", *(waiver.path for waiver, _ in waivers.values() if waiver.rule in (rule, ""))}
     return {other for other in paths if finding_id(rule, other, digest) in waivers}
 
 
 def load_waivers(snapshot: Snapshot, root: str) -> Waivers:
-    """Each waiver and its line, by the id of its finding."""
+    """Return each waiver and its line, by finding id. Raise `ConfigError` if the file is invalid."""
     path = root + WAIVERS_NAME
     if snapshot.stat(path) is None:
         return {}

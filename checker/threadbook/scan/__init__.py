@@ -1,1 +1,1 @@
-"""Pure functions of bytes that find credentials and personal data, and the token counter."""
+"""Finding credentials and personal data in bytes, masking them, and counting tokens."""

@@ -1,4 +1,4 @@
-"""The two ways in which detect-secrets excuses a credential: a pragma, and `.secrets.baseline`."""
+"""The two ways in which detect-secrets allows a credential: a pragma comment, and `.secrets.baseline`."""
 
 import json
 import posixpath
@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.text import decode
-from threadbook.scan.hits import Hit, Span, lazy_pattern, line_numbers
+from threadbook.scan.hits import Hit, Span, lazy_pattern, line_end, line_numbers
 
 _REMAKE = "Make it again with `detect-secrets scan --no-verify > .secrets.baseline`, or delete it."
 
 _COMMENT = rb"(?:#|//|/\*|'|--|<!--[# \t]*+) *pragma: ?"
 _SAME_LINE = lazy_pattern(_COMMENT + rb"(?:allow|white)list[ -]secret(?![`\"'\w])")
 _NEXT_LINE = lazy_pattern(rb"[ \t]*+" + _COMMENT + rb"allowlist[ -]nextline[ -]secret")
-# After the pragma a line may give a reason. One that goes on like this has it inside a string.
-_STRING_GOES_ON = lazy_pattern(rb"""\\[nr"]|^[^"]*"(?:[^"]*"[^"]*")*[^"]*$|"\s*[,:}\]]""")
+# After the pragma a line may give a reason. If it continues like this, the pragma is in a string.
+_STRING_CONTINUES = lazy_pattern(rb"""\\[nr"]|^[^"]*"(?:[^"]*"[^"]*")*[^"]*$|"\s*[,:}\]]""")
 _LONGEST_CONTEXT = 500
 
 
-class _Entry(NamedTuple):
+class _BaselineEntry(NamedTuple):
     path: str
     hashed_secret: str
     line: int | None
@@ -31,8 +31,8 @@ class _Entry(NamedTuple):
 class Baseline:
     """The findings that detect-secrets was told to accept. `Baseline()` accepts none."""
 
-    def __init__(self, listed: Iterable[_Entry] = ()) -> None:
-        self._by_path: dict[str, list[_Entry]] = {}
+    def __init__(self, listed: Iterable[_BaselineEntry] = ()) -> None:
+        self._by_path: dict[str, list[_BaselineEntry]] = {}
         for entry in listed:
             self._by_path.setdefault(entry.path, []).append(entry)
         self.entries: frozenset[tuple[str, str]] = frozenset(
@@ -41,10 +41,11 @@ class Baseline:
             for entry in entries
             if not entry.is_secret
         )
-        """The path and hash of each entry that excuses something."""
+        """The path and hash of each entry that allows a value."""
 
     @classmethod
     def parse(cls, data: bytes) -> "Baseline":
+        """Read a baseline file. Raise `Unreadable` if it is not one."""
         try:
             document = json.loads(decode(data))
         except json.JSONDecodeError as error:
@@ -59,58 +60,58 @@ class Baseline:
     def unlisted(
         self, path: str, hits: list[Hit], original: Callable[[], list[Hit]] | None = None
     ) -> list[Hit]:
-        """Those of the `hits` in `path` that the baseline does not excuse.
+        """Return the `hits` in `path` that the baseline does not allow.
 
-        For some kinds detect-secrets hashes only a part that many keys share. Such an entry excuses
-        one value: the one on its line in `original()`, the file's hits when the baseline was last
-        committed. Without that, it excuses the first hit that is on its line now.
+        For some kinds, detect-secrets hashes only a part that many keys share. Such an entry allows one
+        value: the one on its line in `original()`, the file's hits when the baseline was last committed.
+        Without `original`, it allows the first hit that is on its line now.
         """
-        entries = self._by_path.get(_normal(path))
+        entries = self._by_path.get(_normalize_path(path))
         if not entries or not hits:
             return list(hits)
         real = {entry.hashed_secret for entry in entries if entry.is_secret}
         whole = {entry.hashed_secret for entry in entries}
         partial = {hashed for hit in hits for hashed in hit.baseline_hashes[1:]}
-        then: Callable[[], list[Hit]] = cache(original or (lambda: hits))
-        meant = {
-            _meant_by(entry, then())
+        hits_then: Callable[[], list[Hit]] = cache(original or (lambda: hits))
+        intended = {
+            _hit_of_entry(entry, hits_then())
             for entry in entries
             if entry.hashed_secret in partial and (original or entry.line)
         }
-        digests = {hit.digest for hit in meant if hit and original}
+        digests = {hit.digest for hit in intended if hit and original}
 
-        def is_excused(hit: Hit) -> bool:
+        def is_allowed(hit: Hit) -> bool:
             if not hit.baseline_hashes or real.intersection(hit.baseline_hashes):
                 return False
-            return hit.baseline_hashes[0] in whole or (hit.digest in digests if original else hit in meant)
+            return hit.baseline_hashes[0] in whole or (hit.digest in digests if original else hit in intended)
 
-        return [hit for hit in hits if not is_excused(hit)]
+        return [hit for hit in hits if not is_allowed(hit)]
 
 
-def _meant_by(entry: _Entry, hits: list[Hit]) -> Hit | None:
+def _hit_of_entry(entry: _BaselineEntry, hits: list[Hit]) -> Hit | None:
     # A slim baseline has no line numbers. Its entry was made for the file's first such key.
     fitting = (hit for hit in hits if entry.hashed_secret in hit.baseline_hashes)
     return next((hit for hit in fitting if entry.line in (None, hit.line)), None)
 
 
-def _entry(path: str, item: object) -> _Entry:
+def _entry(path: str, item: object) -> _BaselineEntry:
     if not isinstance(item, dict) or not isinstance(item.get("hashed_secret"), str):
         raise Unreadable("one of its findings has no `hashed_secret`", _REMAKE)
     line = item.get("line_number")
-    return _Entry(
-        _normal(path.replace("\\", "/")),
+    return _BaselineEntry(
+        _normalize_path(path.replace("\\", "/")),
         item["hashed_secret"],
         line if isinstance(line, int) else None,
         bool(item.get("is_secret")),
     )
 
 
-def _normal(path: str) -> str:
+def _normalize_path(path: str) -> str:
     return posixpath.normpath(unicodedata.normalize("NFC", path))
 
 
 def allowed_spans(data: bytes, spans: Sequence[Span]) -> set[Span]:
-    """Those of the sorted `spans` that a pragma covers."""
+    """Return those of the sorted `spans` that a pragma covers."""
     if b"pragma:" not in data:
         return set()
     lines: dict[int, list[Span]] = {}
@@ -120,16 +121,17 @@ def allowed_spans(data: bytes, spans: Sequence[Span]) -> set[Span]:
 
 
 def _is_covered(data: bytes, spans: list[Span]) -> bool:
+    """Return whether a pragma covers the spans of one line. It covers one value, and only on a short line."""
     if len({span.value for span in spans}) > 1:
         return False
     start = data.rfind(b"\n", 0, spans[0].start) + 1
-    end = _line_end(data, spans[-1].end)
+    end = line_end(data, spans[-1].end)
     if (spans[0].start - start) + (end - spans[0].end) > _LONGEST_CONTEXT:
         return False
     if start and _NEXT_LINE.match(data, data.rfind(b"\n", 0, start - 1) + 1, start):
         return True
     # A key block may have the pragma on its first line or on its last.
-    first_end = _line_end(data, spans[-1].start)
+    first_end = line_end(data, spans[-1].start)
     return _ends_in_pragma(data[spans[-1].end : end]) or (
         first_end < end and _ends_in_pragma(data[spans[-1].start : first_end][:_LONGEST_CONTEXT])
     )
@@ -137,9 +139,4 @@ def _is_covered(data: bytes, spans: list[Span]) -> bool:
 
 def _ends_in_pragma(text: bytes) -> bool:
     pragma = _SAME_LINE.search(text)
-    return pragma is not None and not _STRING_GOES_ON.search(text[pragma.end() :])
-
-
-def _line_end(data: bytes, offset: int) -> int:
-    end = data.find(b"\n", offset)
-    return len(data) if end < 0 else end
+    return pragma is not None and not _STRING_CONTINUES.search(text[pragma.end() :])

@@ -1,22 +1,18 @@
-"""Opens archives, office documents and mail, which it recognises by their content.
+"""Opening archives, office documents and mail, which are recognised by their content.
 
-Most books have none, so each reader is imported when it is needed.
+Most books have none, so each library for reading them is imported only when it is needed.
 """
 
 import codecs
-import email
 import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from email.errors import HeaderParseError
-from email.header import decode_header, make_header
 from functools import partial
 from itertools import chain
 from typing import IO, NamedTuple
 
 from threadbook.base.text import canonical, is_binary
 from threadbook.scan.hits import lazy_pattern
-from threadbook.scan.markup import html_text
 
 MAX_BYTES = 256 << 20  # of one container, and of all that is unpacked from one file
 MAX_MEMBERS = 10_000
@@ -46,7 +42,7 @@ _MAIL = lazy_pattern(
     rb"\n*+(?:[\w.-]++:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?"
     rb"(?i:mime-version|content-type|content-transfer-encoding):"
 )
-# Programs add these by themselves, so it is no news that they cannot be read.
+# Programs add these by themselves, so they are skipped without a report.
 _PROGRAM_FILES = lazy_pattern(
     rb"(?:^|/)(?:docProps/thumbnail\.|Thumbnails/|printerSettings/|word/fonts/|layout-cache$|__MACOSX/"
     rb"|\.DS_Store$|\._)"
@@ -54,28 +50,29 @@ _PROGRAM_FILES = lazy_pattern(
 
 
 class Skipped(NamedTuple):
-    """What could not be read. `name` is empty for the file itself, and `reason` reads "is a PDF"."""
+    """A file that was not read. `name` is empty for the outermost file, and `reason` is like `is a PDF`."""
 
     name: str
     reason: str
 
 
 def read_texts(chunks: Iterable[bytes], visit: Callable[[str, Iterable[bytes]], None]) -> list[Skipped]:
-    """Calls `visit` with the name and the text of each file inside this one, and last with "" and its bytes.
+    """Call `visit` with the name and the text of each file inside this one, and last with "" and its own
+    bytes.
 
-    A name leads through the containers on the way: `old.zip/plan.docx/word/document.xml`.
+    A name includes its containers: `old.zip/plan.docx/word/document.xml`. Return what was skipped.
     """
-    reader = _Reader(visit)
+    reader = _ContainerReader(visit)
     reader.read("", chunks, 0)
     return list(dict.fromkeys(reader.skipped))
 
 
 class _PastLimitError(Exception):
-    """Its text is the reason for skipping the rest of the file."""
+    """A limit was passed. The message is the reason for skipping the rest of the file."""
 
 
-class _Reader:
-    """Reads one file. The limits count for all that is inside it together."""
+class _ContainerReader:
+    """Reads one file. The limits apply to everything inside it together."""
 
     def __init__(self, visit: Callable[[str, Iterable[bytes]], None]) -> None:
         self._visit = visit
@@ -93,7 +90,7 @@ class _Reader:
         if _is_office_xml(text):
             self._office_xml(label, chunks)
         elif (unpack := self._unpacker(opening, text)) is None:
-            reason = _why_unreadable(opening)
+            reason = _skip_reason(opening)
             if reason and not _PROGRAM_FILES.search(name.encode(errors="replace")):
                 self.skipped.append(Skipped(name, reason))
             self._visit(label, chunks)
@@ -101,16 +98,17 @@ class _Reader:
             self.skipped.append(Skipped(name, f"is past the limit of {MAX_DEPTH} archives within each other"))
             self._visit(label, chunks)
         else:
-            with _copy_of(chunks, MAX_BYTES) as copy:
+            with _seekable_copy(chunks, MAX_BYTES) as copy:
                 if copy.tell() > MAX_BYTES:
                     self.skipped.append(Skipped(name, f"is past the limit of {MAX_BYTES >> 20} MiB"))
                 else:
                     copy.seek(0)
-                    with self._noting_errors(name):
+                    with self._skipping_on_error(name):
                         unpack(name, copy, depth + 1)
                 self._visit(label, chain(_from_start(copy), chunks))
 
     def _unpacker(self, opening: bytes, text: bytes) -> Callable[[str, IO[bytes], int], None] | None:
+        """Return the method that opens a container with these first bytes, or None for any other file."""
         if opening.startswith((b"PK\3\4", b"PK\5\6", b"PK\7\x08PK")):
             return self._zip
         if opening.startswith(b"\x1f\x8b\x08"):
@@ -122,7 +120,7 @@ class _Reader:
         return None
 
     @contextmanager
-    def _noting_errors(self, name: str) -> Iterator[None]:
+    def _skipping_on_error(self, name: str) -> Iterator[None]:
         try:
             yield
         except _PastLimitError as limit:
@@ -148,19 +146,19 @@ class _Reader:
             raise _PastLimitError(f"holds more than the limit of {MAX_XML_BYTES >> 20} MiB of XML")
 
     def _unpacked(self, name: str, opener: Callable[[], object]) -> Iterator[bytes]:
-        """The member's bytes, as far as they can be read. The size that an archive claims is not trusted."""
-        held = bytearray()
-        with self._noting_errors(name):
+        """Yield a member's bytes, as far as they can be read. Its declared size is not trusted."""
+        buffer = bytearray()
+        with self._skipping_on_error(name):
             file = opener()
             assert isinstance(file, io.BufferedIOBase)
             while piece := file.read1(65_536):
                 self._count_bytes(len(piece))
-                held += piece
-                if len(held) >= _CHUNK:
-                    yield bytes(held)
-                    held.clear()
-        if held:
-            yield bytes(held)
+                buffer += piece
+                if len(buffer) >= _CHUNK:
+                    yield bytes(buffer)
+                    buffer.clear()
+        if buffer:
+            yield bytes(buffer)
 
     def _zip(self, name: str, file: IO[bytes], depth: int) -> None:
         import zipfile
@@ -199,23 +197,22 @@ class _Reader:
                 self._member(_joined(name, member.name), opener, depth)
 
     def _mail(self, name: str, file: IO[bytes], depth: int) -> None:
-
-        for title, message in messages_in(file, MAX_MESSAGE_BYTES):
-            place = _joined(name, title)
+        for title, message in _messages_in(file, MAX_MESSAGE_BYTES):
+            message_name = _joined(name, title)
             if len(message) > MAX_MESSAGE_BYTES:
                 reason = f"is past the limit of {MAX_MESSAGE_BYTES >> 20} MiB for one message"
-                self.skipped.append(Skipped(place, reason))
+                self.skipped.append(Skipped(message_name, reason))
                 continue
-            for part, content in encoded_parts(message):
-                self._member(_joined(place, part), partial(io.BytesIO, content), depth)
+            for part, content in _encoded_parts(message):
+                self._member(_joined(message_name, part), partial(io.BytesIO, content), depth)
 
     def _office_xml(self, name: str, chunks: Iterator[bytes]) -> None:
-        """A part of an office document or, with no `name`, a document that is one XML file."""
+        """Read a part of an office document or, with no `name`, a document that is one XML file."""
         from threadbook.scan.markup import OfficeText
 
-        with _copy_of(chunks, MAX_XML_BYTES - self._xml_bytes) as copy:
+        with _seekable_copy(chunks, MAX_XML_BYTES - self._xml_bytes) as copy:
             document, is_whole = OfficeText(self._shared_strings, self._count_xml), False
-            with self._noting_errors(name):
+            with self._skipping_on_error(name):
                 self._count_xml(copy.tell())
                 document.parse(_from_start(copy))
                 is_whole = True
@@ -226,7 +223,7 @@ class _Reader:
 
 
 def _damage_errors() -> tuple[type[Exception], ...]:
-    """What the standard library's readers raise on bad input."""
+    """Return the exceptions that the standard library's readers raise on bad input."""
     import struct
     import tarfile
     import zipfile
@@ -238,8 +235,8 @@ def _damage_errors() -> tuple[type[Exception], ...]:
 
 
 @contextmanager
-def _copy_of(chunks: Iterator[bytes], limit: int) -> Iterator[IO[bytes]]:
-    """A file to seek in, with the chunks up to the one that passes the limit."""
+def _seekable_copy(chunks: Iterator[bytes], limit: int) -> Iterator[IO[bytes]]:
+    """Copy the chunks into a temporary file, up to and including the one that passes the limit."""
     from tempfile import SpooledTemporaryFile
 
     with SpooledTemporaryFile(16 << 20) as copy:
@@ -263,18 +260,20 @@ def _is_office_xml(opening: bytes) -> bool:
     return any(name in opening[:8000] for name in _OFFICE_NAMESPACES) and bool(_XML.match(opening))
 
 
-def _why_unreadable(opening: bytes) -> str | None:
+def _skip_reason(opening: bytes) -> str | None:
+    """Return why a file that starts with these bytes cannot be scanned, or None if it can."""
     binary = is_binary(opening)
     if binary or opening.lstrip()[:3] in (b"%PD", b"BZh", b"age") or opening.startswith(b"-----"):
         for signature, reason in _UNREADABLE:
             if signature.match(opening):
                 return reason
+    # The scanner searches UTF-16 with no byte order mark too, so such a file is not reported as skipped.
     is_utf16 = any(half.count(0) > 0.9 * len(half) for half in (opening[:2000:2], opening[1:2000:2]))
     return "is not text" if binary and not (is_utf16 and b"\0\0\0\0" not in opening[:2000]) else None
 
 
-def messages_in(file: IO[bytes], limit: int) -> Iterator[tuple[str, bytes]]:
-    """A title and the bytes of each message in an mbox, or of a single one. Each ends soon after `limit`."""
+def _messages_in(file: IO[bytes], limit: int) -> Iterator[tuple[str, bytes]]:
+    """Yield a title and the bytes of each message of an mbox or a single mail, cut off soon after `limit`."""
     message = bytearray(file.readline(65_536).removeprefix(codecs.BOM_UTF8).lstrip())
     is_mailbox = message.startswith(b"From ")
     number, after_blank = 1, False
@@ -289,8 +288,14 @@ def messages_in(file: IO[bytes], limit: int) -> Iterator[tuple[str, bytes]]:
     yield f"message {number}" if is_mailbox else "", bytes(message)
 
 
-def encoded_parts(data: bytes) -> Iterator[tuple[str, bytes]]:
-    """A name and the content of each part in base64, quoted-printable or HTML, and of an encoded subject."""
+def _encoded_parts(data: bytes) -> Iterator[tuple[str, bytes]]:
+    """Yield a name and the content of each part in base64, quoted-printable or HTML, and of an encoded
+    subject.
+    """
+    import email
+
+    from threadbook.scan.markup import html_text
+
     message = email.message_from_bytes(data.lstrip())
     if "=?" in (subject := str(message.get("subject", ""))):
         yield "the subject", _decoded_header(subject).encode(errors="replace")
@@ -312,6 +317,9 @@ def encoded_parts(data: bytes) -> Iterator[tuple[str, bytes]]:
 
 
 def _decoded_header(header: str) -> str:
+    from email.errors import HeaderParseError
+    from email.header import decode_header, make_header
+
     try:
         return str(make_header(decode_header(header)))
     except (HeaderParseError, LookupError, ValueError):

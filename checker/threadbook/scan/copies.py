@@ -1,4 +1,4 @@
-"""Finds the copies of known values and words, however a text spaces, wraps or escapes them."""
+"""Finding the copies of known values and phrases, however a text spaces, wraps or escapes them."""
 
 import html
 import json
@@ -10,9 +10,10 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-from threadbook.scan.hits import Hit, Span, lazy_pattern, line_numbers, without_overlaps
+from threadbook.base.text import to_bytes, to_text
+from threadbook.scan.hits import REDACTION_MARKER, Hit, Span, lazy_pattern, line_numbers, without_overlaps
 from threadbook.scan.prefilter import compile_fast
-from threadbook.scan.values import rare_pairs
+from threadbook.scan.values import is_pronounceable
 
 _SHORTEST = 6
 _LONGEST = 4096
@@ -22,7 +23,6 @@ _FORMS_PER_PATTERN = 500
 _ELLIPSIS = lazy_pattern(rb"\.\.\.|\xe2\x80\xa6")
 _JOINED = lazy_pattern(rb"(?<!\\)[0-9A-Za-z]{2}")
 
-_MARKER = r"\[REDACTED:[\w -]+\]"
 _LETTER = "[0-9A-Za-z\u00c0-\u024f\u0300-\u052f]"  # of the scripts that put spaces between words
 _SPACE = r"(?:[^\S\n]|&nbsp;|&#160;|\\+t|\\+u(?:00[aA]0|202[fF]))"
 # What Markdown, mail and comments put before the text of a line: `> `, `  - `, `2. `, `# `.
@@ -34,7 +34,7 @@ _APOSTROPHES = "'\u2019"
 
 
 class Values:
-    """The values of some hits. They are held in memory only."""
+    """A set of secret values whose copies can be searched for. They are held in memory only."""
 
     def __init__(self, hits: Iterable[Hit] = ()) -> None:
         self.digests: set[str] = set()
@@ -62,17 +62,18 @@ class Values:
                     self._uncompiled.append(form)
 
     def find(self, data: bytes) -> list[Hit]:
-        """Every whole copy in `data`, in order and with no overlaps.
+        """Return every whole copy in `data`, in order and with no overlaps.
 
-        One that is spelt as in a file's name is `allowed`: it may be a link, which a redaction would break.
+        One that is spelt as in a file name is marked `allowed`: it may be a link, which a redaction would
+        break.
         """
-        return self._hits(data, self._whole(data))
+        return self._hits(data, self._whole_copies(data))
 
     def find_shortened(self, data: bytes) -> list[Hit]:
-        """What is left of a copy where an output cut a long line: `Tq7xB...` or `...9kZ41`."""
-        return self._hits(data, self._cut(data)) if self else []
+        """Return what is left of a copy where an output shortened a long line: `Tq7xB...` or `...9kZ41`."""
+        return self._hits(data, self._shortened_copies(data)) if self else []
 
-    def _whole(self, data: bytes) -> Iterator[Span]:
+    def _whole_copies(self, data: bytes) -> Iterator[Span]:
         for pattern in self._compiled():
             for match in pattern.finditer(data):
                 start, end = match.span()
@@ -80,19 +81,22 @@ class Values:
                 if end - start >= _DISTINCT or not in_word:
                     yield Span(start, end, 0, data[start:end])
 
-    def _cut(self, data: bytes) -> Iterator[Span]:
+    def _shortened_copies(self, data: bytes) -> Iterator[Span]:
         for ellipsis in _ELLIPSIS.finditer(data):
             before, after = ellipsis.span()
             for length in range(_SHORTEST_PART, 120):
                 if length <= before:
                     part = data[before - length : before]
                     forms = self._forms_by_start.get(part[:_SHORTEST_PART], ())
-                    yield from (Span(before - length, before, 0, it) for it in forms if it.startswith(part))
+                    yield from (
+                        Span(before - length, before, 0, form) for form in forms if form.startswith(part)
+                    )
                 if len(part := data[after : after + length]) == length:
                     forms = self._forms_by_end.get(part[-_SHORTEST_PART:], ())
-                    yield from (Span(after, after + length, 0, it) for it in forms if it.endswith(part))
+                    yield from (Span(after, after + length, 0, form) for form in forms if form.endswith(part))
 
     def _compiled(self) -> list[Any]:
+        """Return the RE2 patterns for all forms, after compiling those added since the last call."""
         forms, self._uncompiled = sorted(self._uncompiled, key=len, reverse=True), []
         for first in range(0, len(forms), _FORMS_PER_PATTERN):
             literals = ("\\x" + form.hex(" ") for form in forms[first : first + _FORMS_PER_PATTERN])
@@ -109,14 +113,14 @@ class Values:
 
 
 def with_copies(data: bytes, hits: list[Hit], *known: Values) -> list[Hit]:
-    """The `hits` in `data`, their copies, and the copies of `known` values. In order, with no overlaps."""
+    """Return the `hits` in `data`, their copies, and the copies of `known` values, in order and merged."""
     own = Values(hit for hit in hits if not any(hit.digest in values.digests for values in known))
     copies = [copy for values in (own, *known) for copy in values.find(data)]
     return merged([*hits, *copies]) if copies else hits
 
 
 def merged(hits: Iterable[Hit]) -> list[Hit]:
-    """In order. Hits that overlap become one, of the kind of the first."""
+    """Sort hits, and join those that overlap into one, of the kind of the first."""
     kept: list[Hit] = []
     for hit in sorted(hits, key=lambda hit: hit.start):
         if not kept or kept[-1].end <= hit.start:
@@ -127,16 +131,16 @@ def merged(hits: Iterable[Hit]) -> list[Hit]:
 
 
 def _is_distinctive(hit: Hit) -> bool:
-    """The password `orchard` is also a word and the PIN `1984` a year. Their other uses are no copies."""
+    """Return whether other uses of the value are copies. `orchard` is also a word, and `1984` a year."""
     value = hit.value
-    is_word = value.isalpha() and value[1:].islower() and rare_pairs(value) <= len(value) // 6
+    is_word = value.isalpha() and value[1:].islower() and is_pronounceable(value)
     if (is_word and len(value) < 14) or (hit.kind == "pin" and len(value) < 8):
         return False
     return _SHORTEST <= len(value) <= _LONGEST and b"\n" not in value
 
 
 def _forms(value: bytes) -> set[bytes]:
-    """The value as it is, and as JSON, Markdown, HTML and URLs escape it."""
+    """Return the value as it is, and as JSON, Markdown, HTML and URLs escape it."""
     if value.isalnum():
         return {value}
     forms = set()
@@ -156,16 +160,17 @@ def _forms(value: bytes) -> set[bytes]:
 
 
 def _in_file_names(value: bytes) -> set[bytes]:
-    """What a title with the value leaves in a file's name."""
+    """Return the form that the value takes in a file name that was made from a title."""
     slug = re.sub(rb"[\W_]+", b"-", value.lower()).strip(b"-")
     return {slug} if len(slug) >= _DISTINCT and not slug.replace(b"-", b"").isalpha() else set()
 
 
 class Words:
-    """For `14 Mill Lane`, the text `at 14 Mill\\n> Lane.` gives two hits: `14 Mill` and `Lane`.
+    r"""Finds a phrase. For `14 Mill Lane`, the text `at 14 Mill\n> Lane.` gives the hits `14 Mill` and
+    `Lane`.
 
-    There is one for each line, so that a redaction keeps the lines of an append-only file. A match in
-    another letter case or inside a longer word may be something else, and is `allowed`.
+    Each line gets its own hit, so that a redaction keeps the lines of an append-only file. A match in another
+    letter case or inside a longer word may be something else, and is marked `allowed`.
     """
 
     def __init__(self, words: str, kind: str) -> None:
@@ -173,11 +178,11 @@ class Words:
         forms = {words, *(unicodedata.normalize(form, words) for form in ("NFC", "NFD"))}
         patterns = sorted({pattern for form in forms for pattern in _patterns(form)}, key=len, reverse=True)
         self._exact = re.compile("|".join(patterns))
-        self._any_case = re.compile(f"{_MARKER}|({self._exact.pattern})", re.IGNORECASE)
+        self._any_case = re.compile(f"{REDACTION_MARKER}|({self._exact.pattern})", re.IGNORECASE)
 
     def find(self, data: bytes) -> list[Hit]:
-        """`data` has `\\n` line ends."""
-        text, hits = _text(data), []
+        """Return the hits in `data`, which must have LF line ends."""
+        text, hits = to_text(data), []
         line, counted, offset = 1, 0, 0
         for match in self._any_case.finditer(text):
             if not match[1]:
@@ -185,14 +190,14 @@ class Words:
             doubtful = not self._exact.fullmatch(match[1]) or _is_in_longer_word(text, *match.span())
             for start, end in _parts_by_line(match):
                 line += text.count("\n", counted, start)
-                offset += len(_bytes(text[counted:start]))
-                counted, size = start, len(_bytes(text[start:end]))
+                offset += len(to_bytes(text[counted:start]))
+                counted, size = start, len(to_bytes(text[start:end]))
                 hits.append(Hit(self.kind, "the text", line, offset, offset + size, "", doubtful))
         return hits
 
 
 def _patterns(words: str) -> Iterator[str]:
-    """One for each way to write a character: plainly, as JSON escapes it, and in Windows' code page."""
+    """Yield a pattern for each way to store the phrase: plainly, as JSON escapes it, and in Windows-1252."""
     for spell in (str, _json_escaped, _json_quoted, _in_code_page):
         patterns = []
         for word in words.split():
@@ -217,7 +222,7 @@ def _json_quoted(character: str) -> str:
 
 def _in_code_page(character: str) -> str:
     with suppress(UnicodeError):
-        return _text(character.encode("cp1252"))
+        return to_text(character.encode("cp1252"))
     return character
 
 
@@ -232,11 +237,3 @@ def _parts_by_line(match: re.Match[str]) -> Iterator[tuple[int, int]]:
 def _is_in_longer_word(text: str, start: int, end: int) -> bool:
     before = re.sub(r"\\[nrt]$", " ", text[max(start - 2, 0) : start])[-1:]
     return any(re.fullmatch(_LETTER * 2, edge) for edge in (before + text[start], text[end - 1 : end + 1]))
-
-
-def _text(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")
-
-
-def _bytes(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")

@@ -1,4 +1,4 @@
-"""Scans a whole file of any size: its own text, and that of the files inside it."""
+"""Scanning a whole file of any size: its own text, and that of the files inside it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -8,46 +8,49 @@ from threadbook.base.text import canonical_chunks, is_binary
 from threadbook.scan.containers import Skipped, read_texts
 from threadbook.scan.hits import Hit
 from threadbook.scan.secrets import find_secrets
-from threadbook.scan.tables import heading_of
+from threadbook.scan.tables import header_row_of
 
 STRIDE = 2 << 20
 OVERLAP = 64 << 10  # to either side; no credential, with the words around it, is longer
 
 
 class Window(NamedTuple):
-    """Offsets and lines count in the file's canonical text."""
+    """A part of a large file that overlaps its neighbours. Offsets and lines count in the canonical text."""
 
     data: bytes
     offset: int
     line: int  # that of its first byte
-    own: range  # the offsets that this window, and no other, answers for
-    binary: bool  # whether the file is
-    heading: bytes = b""  # of a file that is one table; without it a later row means nothing
+    own: range  # the offsets whose hits this window reports, so that none is reported twice
+    binary: bool  # whether the whole file is binary
+    heading: bytes = b""  # the header row of a file that is one table, which gives later rows their meaning
 
     def hits(self, find: Callable[[bytes], list[Hit]]) -> list[Hit]:
-        """All that `find` sees here, in the overlaps too."""
+        """Return all that `find` sees here, also in the overlaps, with positions in the whole file."""
         if not self.offset:
             return find(self.data)
-        # The heading takes the place of the first line, which is cut off and lies in the overlap.
+        # The heading takes the place of the first line, which is cut off and is in the overlap.
         cut = self.data.find(b"\n", 0, OVERLAP // 2) + 1 if self.heading else 0
         heading = self.heading if cut else b""
         hits = [hit for hit in find(heading + self.data[cut:]) if hit.start >= len(heading)]
         shift, lines = self.offset + cut - len(heading), self.line - 1
-        return [replace(it, start=it.start + shift, end=it.end + shift, line=it.line + lines) for it in hits]
+        return [
+            replace(hit, start=hit.start + shift, end=hit.end + shift, line=hit.line + lines) for hit in hits
+        ]
 
     def own_hits(self, find: Callable[[bytes], list[Hit]]) -> list[Hit]:
+        """Return the hits that start in this window's own range."""
         return [hit for hit in self.hits(find) if hit.start in self.own]
 
 
 def windows(chunks: Iterable[bytes]) -> Iterator[Window]:
-    """At least one. Where they lie does not depend on how the bytes arrive."""
+    """Yield at least one window. Their positions do not depend on how the bytes are chunked."""
     data, offset, line, start, binary = b"", 0, 1, 0, False
     heading = b""
     for chunk in canonical_chunks(chunks):
         data += chunk
         binary = binary if offset else is_binary(data)
         while (stop := start - offset + STRIDE) + OVERLAP < len(data):
-            heading = heading if offset else heading_of(data)
+            heading = heading if offset else header_row_of(data)
             yield Window(data[: stop + OVERLAP], offset, line, range(start, offset + stop), binary, heading)
             passed, start = stop - OVERLAP, offset + stop
             data, offset, line = data[passed:], offset + passed, line + data.count(b"\n", 0, passed)
@@ -61,6 +64,7 @@ class FileScan(NamedTuple):
 
 
 def scan_file(chunks: Iterable[bytes]) -> FileScan:
+    """Return the credentials in a file and in the files inside it, and what could not be read."""
     own: list[Hit] = []
     inner: list[Hit] = []
     binary = False

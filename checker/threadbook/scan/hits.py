@@ -1,10 +1,12 @@
-"""What the scanners share: a hit and its place, and patterns that are compiled on first use."""
+"""What the scanners share: hits and their positions, and patterns that are compiled on first use."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
+
+REDACTION_MARKER = r"\[REDACTED:[\w -]+\]"
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Hit:
     allowed: bool = False
     """An allowlist pragma covers it."""
     baseline_hashes: tuple[str, ...] = ()
-    """How a detect-secrets baseline may list it. Only the first is sure to stand for the whole value."""
+    """How a detect-secrets baseline may list it. Only the first is sure to be a hash of the whole value."""
     inside: str = ""
     """The file within an archive, a document or a mail. `line` counts in its text, and the offsets are 0."""
     value: bytes = field(default=b"", repr=False, compare=False)
@@ -38,7 +40,7 @@ class Span(NamedTuple):
 
 
 def without_overlaps(spans: Iterable[Span]) -> list[Span]:
-    """The spans that win, in the order of the text."""
+    """Return the spans that win where they overlap, in the order of the text."""
     by_rank: dict[int, list[Span]] = {}
     for span in spans:
         by_rank.setdefault(span.rank, []).append(span)
@@ -56,7 +58,7 @@ def without_overlaps(spans: Iterable[Span]) -> list[Span]:
 
 
 def line_numbers(data: bytes, offsets: Iterable[int]) -> Iterator[int]:
-    """The line of each of the ascending `offsets`, in one pass over `data`."""
+    """Yield the line of each of the ascending `offsets`, in one pass over `data`."""
     line, counted = 1, 0
     for offset in offsets:
         line += data.count(b"\n", counted, offset)
@@ -64,7 +66,13 @@ def line_numbers(data: bytes, offsets: Iterable[int]) -> Iterator[int]:
         yield line
 
 
-class _Lazy:
+def line_end(data: bytes, offset: int) -> int:
+    """Return the offset of the first line end from `offset` on, or else the end of `data`."""
+    end = data.find(b"\n", offset)
+    return len(data) if end < 0 else end
+
+
+class _LazyPattern:
     def __init__(self, source: bytes) -> None:
         self._source = source
 
@@ -75,4 +83,5 @@ class _Lazy:
 
 
 def lazy_pattern(source: bytes) -> re.Pattern[bytes]:
-    return cast(re.Pattern[bytes], _Lazy(source))
+    """Return a pattern that is compiled on first use. There are hundreds, and most runs need only a few."""
+    return cast(re.Pattern[bytes], _LazyPattern(source))

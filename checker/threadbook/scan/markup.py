@@ -1,4 +1,4 @@
-"""The text of an office document's XML, or of HTML: a line for each paragraph, and tables as in Markdown."""
+"""Extracting the text of office XML and of HTML: a line for each paragraph, and tables as in Markdown."""
 
 import html
 import re
@@ -14,20 +14,20 @@ _CELLS = ("tc", "c", "table-cell", "covered-table-cell")
 _TABLES = ("tbl", "table", "sheetData")
 _SPACES = {"tab": "\t", "s": " ", "br": "\n", "cr": "\n", "line-break": "\n", "noBreakHyphen": "-"}
 _PARAGRAPHS = ("p", "h", "si")
-# Tracked deletions, field codes, formulas and remarks stand amid the text, and are no part of it.
+# Tracked deletions, field codes, formulas and remarks interrupt the text, and are no part of it.
 _ASIDES = ("del", "instrText", "f", "rPh", "annotation", "note", "posOffset", "txbxContent")
 
 _HTML_PIECE = re.compile(r"<(/?)([\w:!-]++)[^<>]*+>|(<?[^<]*+)")
 _HTML_BLOCK = re.compile(r"p|br|div|pre|li|d[td]|h\d|table|blockquote|title|style")
 
 
-class _Writer:
+class _TextWriter:
     """Collects text. A table inside a cell is written before the row that holds it."""
 
     def __init__(self, count: Callable[[int], None] = lambda _: None) -> None:
         self.pieces: list[str] = []
-        self._count = count  # is told of each size that a few bytes of markup add
-        self._later: list[str] = []
+        self._count = count  # is called with each size that a few bytes of markup add
+        self._multiline_cells: list[str] = []
         self._rows: list[list[list[str]]] = []  # the open rows, each with the pieces of its cells
 
     def write(self, text: str) -> None:
@@ -37,7 +37,7 @@ class _Writer:
         self._rows.append([])
 
     def open_cell(self, column: int = 0) -> None:
-        """Starts the next cell, or the one in `column` (from 1) if that lies further right."""
+        """Start the next cell, or the one in `column` (from 1) if that is further right."""
         if self._rows:
             row = self._rows[-1]
             added = max(1, min(column - len(row), _WIDEST_GAP))
@@ -45,7 +45,7 @@ class _Writer:
             row.extend([] for _ in range(added))
 
     def span_cell(self, columns: int, *, repeat: bool = False) -> None:
-        """Makes the last cell take up so many columns."""
+        """Make the last cell take up this many columns. With `repeat`, each gets its text."""
         if self._rows and (row := self._rows[-1]):
             added = max(0, min(columns, _WIDEST_GAP) - 1)
             self._count(added * (3 + repeat * sum(map(len, row[-1]))))
@@ -61,12 +61,12 @@ class _Writer:
             escaped = (cell.replace("|", "\\|").replace("\n", " <br> ") for cell in cells)
             self.pieces.append(f"| {' | '.join(escaped)} |\n")
             # Lines of their own keep a key block, or a label above its value, as it was typed.
-            self._later += [cell for cell in cells if "\n" in cell]
+            self._multiline_cells += [cell for cell in cells if "\n" in cell]
 
     def text(self, more: Iterable[str] = ()) -> bytes:
         while self._rows:
             self.close_row()
-        text = "\n\n---\n\n".join(("".join(self.pieces), *self._later, *more))
+        text = "\n\n---\n\n".join(("".join(self.pieces), *self._multiline_cells, *more))
         return text.replace("\xa0", " ").replace("\xad", "").replace("\u200b", "").encode(errors="replace")
 
 
@@ -78,11 +78,11 @@ class OfficeText:
     """
 
     def __init__(self, shared_strings: list[str], count: Callable[[int], None]) -> None:
-        """`count` is told the size of what the XML repeats, and raises when that is too much."""
+        """`count` is called with the size of what the XML repeats, and raises when that is too much."""
         self._shared_strings = shared_strings
         self._count = count
-        self._writers = [_Writer(count)]  # the last is that of the open aside or shared string
-        self._apart: dict[str, None] = {}  # asides, link targets and other attributes
+        self._writers = [_TextWriter(count)]  # the last is that of the open aside or shared string
+        self._separate_texts: dict[str, None] = {}  # asides, link targets and other attributes
         self._open: list[tuple[str, dict[str, str]]] = []
         self._paragraphs = 0  # how many are open
         self._repeated = 1  # columns of the last cell, written out if another cell follows
@@ -100,8 +100,8 @@ class OfficeText:
         parser.Parse(b"", True)
 
     def text(self) -> bytes:
-        """What was read, also if `parse` failed midway."""
-        return self._writers[0].text(self._apart)
+        """Return what was read, even if `parse` failed midway."""
+        return self._writers[0].text(self._separate_texts)
 
     def _refuse_entity(self, *_: object) -> None:
         raise ValueError("no office document declares entities")
@@ -113,9 +113,9 @@ class OfficeText:
             raise ValueError("no office document nests so deeply")
         for value in attributes.values():
             if len(value) >= 16:
-                self._apart[value] = None
+                self._separate_texts[value] = None
         if name in _ASIDES or name == "si":
-            self._writers.append(_Writer(self._count))
+            self._writers.append(_TextWriter(self._count))
         elif name in _ROWS:
             self._repeated = 1
             writer.open_row()
@@ -147,7 +147,7 @@ class OfficeText:
         if name == "si":
             self._shared_strings.append(self._writers.pop().text().decode())
         elif name in _ASIDES:
-            self._apart[self._writers.pop().text().decode()] = None
+            self._separate_texts[self._writers.pop().text().decode()] = None
         elif name in _ROWS:
             writer.close_row()
         elif name in _CELLS:
@@ -158,7 +158,7 @@ class OfficeText:
 
 
 def _column_of(reference: str) -> int:
-    """3 for the cell `C7`."""
+    """Return the column of a cell reference: 3 for `C7`."""
     column = 0
     for letter in reference.rstrip("0123456789")[:3]:
         column = 26 * column + ord(letter) - ord("A") + 1
@@ -166,8 +166,8 @@ def _column_of(reference: str) -> int:
 
 
 def html_text(page: str) -> bytes:
-    """html.parser is not used, since it takes quadratic time on tags that are never closed."""
-    writer = _Writer()
+    """Return the text of a page. html.parser is not used, since it takes quadratic time on unclosed tags."""
+    writer = _TextWriter()
     for piece in _HTML_PIECE.finditer(page):
         closing, tag, text = piece[1], (piece[2] or "").lower(), piece[3]
         if text:

@@ -1,7 +1,7 @@
-"""Takes what the scanners found out of a text.
+"""Masking credentials and personal data in a text.
 
-A password is recognised by its label, so a bare copy of it can only be masked by someone who knows the
-book's values. Opening a book calls `use_known_secrets`, and from then on every output masks those too.
+A password is recognised by its label, so an unlabelled copy can only be masked by code that knows the book's
+values. Opening a book calls `use_known_secrets`, and from then on every output masks those too.
 """
 
 from collections.abc import Callable, Iterable
@@ -26,28 +26,29 @@ _source: ContextVar[Callable[[], KnownSecrets]] = ContextVar("known_secrets", de
 
 
 def use_known_secrets(source: Callable[[], KnownSecrets]) -> None:
-    """`source` is not called until something is to be masked."""
+    """Set where the known secrets come from. `source` is not called until something is to be masked."""
     _source.set(source)
 
 
 def known_secrets() -> KnownSecrets:
+    """Return the secrets of the open book, or none if no book is open."""
     return _source.get()()
 
 
 def secrets_and_copies(data: bytes) -> list[Hit]:
-    """Each credential in `data`, false alarm or not, and each copy of one from there or from the book."""
+    """Return each credential in `data`, even a false alarm, and each copy of one from there or the book."""
     return with_copies(data, find_secrets(data), known_secrets().values)
 
 
 def secrets_to_mask(data: bytes) -> list[Hit]:
-    """As `secrets_and_copies`, without the false alarms, and with copies that were cut short."""
+    """Return `secrets_and_copies` without the false alarms, and with the copies that were cut short."""
     known = known_secrets()
     hits = [hit for hit in find_secrets(data) if hit.digest not in known.false_alarms]
     return merged([*with_copies(data, hits, known.values), *known.values.find_shortened(data)])
 
 
 def mask(text: str, personal: bool = True) -> str:
-    """`text` with `[kind]` for each of `secrets_to_mask`, and for each personal detail.
+    """Replace each credential and, with `personal`, each personal detail by `[kind]`.
 
     A line from the middle of a key block cannot be recognised alone. To show a line of a file, use
     `replace_hits` on the whole file first.
@@ -60,7 +61,7 @@ def mask(text: str, personal: bool = True) -> str:
 
 
 def mask_values(value: Any) -> Any:
-    """Data for JSON, with no credential in any of its strings."""
+    """Mask the credentials in every string of a JSON value."""
     if isinstance(value, dict):
         return {key: mask_values(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -69,7 +70,7 @@ def mask_values(value: Any) -> Any:
 
 
 def replace_hits(data: bytes, hits: Iterable[Hit], marker: Callable[[Hit], bytes]) -> bytes:
-    """`data` with a marker in place of each hit. Hits that overlap share the marker of the first."""
+    """Replace each hit by its marker. Hits that overlap share the marker of the first."""
     pieces = []
     copied = 0
     for hit in sorted(hits, key=lambda hit: hit.start):

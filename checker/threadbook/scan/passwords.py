@@ -1,5 +1,6 @@
-"""Credentials with no shape of their own, which only the words around them give away."""
+"""Credentials with no shape of their own, which are recognised by the words around them."""
 
+import base64
 import re
 
 from threadbook.scan.hits import lazy_pattern
@@ -8,15 +9,15 @@ from threadbook.scan.values import (
     UUID,
     could_be_password,
     is_hex,
-    is_placeholder,
+    is_placeholder_password,
     is_sample_login,
     looks_random,
 )
 
 # These match the text before the word "password", "token" or "key".
-SEALED = lazy_pattern(rb"(?i)(?:hashed|encrypted)[_.-]?$")
+_HASHED_OR_ENCRYPTED = lazy_pattern(rb"(?i)(?:hashed|encrypted)[_.-]?$")
 _PUBLIC = lazy_pattern(rb"(?i)(?:public|publishable)[\w-]{0,8}$")
-_BOOKKEEPING = lazy_pattern(
+_NOT_A_CREDENTIAL = lazy_pattern(
     rb"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:next|page|continuation|pagination|sync|cursor|csrf|xsrf"
     rb"|forward|backward|idempotency|request|status|site|cache|gpg|pub|cancel(?:lation)?|resume|change|lock"
     rb"|verification|csrfmiddleware)[_.-]?$"
@@ -27,7 +28,7 @@ _NAMES_A_UUID = lazy_pattern(rb"(?:api|secret).?key|(?:api|access).?token|client
 # The name of a secret in an ARN, and the key that a site's search box shows to everybody.
 _NO_SECRET_FOLLOWS = lazy_pattern(rb"secretsmanager:[\w-]*:\d*:$|docsearch\(\{[^}]*$")
 
-# Every word above begins so, and testing for that first is several times faster.
+# Each of PASSWORD_WORDS begins like this, and testing for that first is several times faster.
 _PASSWORD_BEGINS = r"(?=[pcmwk_.\\\xc0-\xff-])"
 KEY_WORDS = (
     r"(?:(?:api|access|auth|secret|private|client|account|service|signing|encryption|master|app|subscription)"
@@ -37,7 +38,7 @@ _SIGN = r"(?:=>|:=|=(?!=)|::(?= )|:(?!:)|\xef\xbc\x9a)"  # the last is a full-wi
 _ASSIGNED = r"""["'`*\]]{0,3}+[ \t]{0,30}+""" + _SIGN + r"(?:\*\*(?= ))?[ \t]{0,30}+"
 _ASSIGNED_TRIGGER = r"""["'`*\]\\]*(?:[ \t]|\\+t)*(?:[:=]|\xef\xbc\x9a|\\+uff1a)"""
 # "… for the staging database is", "… was changed to"
-_TOLD = (
+_IN_SENTENCE = (
     r"(?:\s(?:for|of|to|on|at)(?:\s[\w@./'-]{1,40}+){1,5}?)?"
     r"(?:\s(?:is|was|will be)(?:\s(?:now|still|just|currently))?(?:\s(?:set|changed|reset)\sto)?|'s| to)"
     r":?\s{1,3}"
@@ -56,7 +57,7 @@ _VALUE = (
     rf"(?:\xe2\x80[\x98\x9c]|\*\*)?(?P<bare>{_TEXT}{{1,200}}?)"
     # Sentences and brackets close after an unquoted value, and are no part of it.
     rf"(?=(?:[.,;:)\]}}\\]|\*\*){{0,4}}(?!{_TEXT}))"
-    # What is too long for a password is passed over in one step, and turned down.
+    # What is too long for a password is skipped in one step, and rejected.
     rf"|{_TEXT}{{200}})"
 )
 _ARGUMENTS = r"(?: [\w.=-]{1,60}+){0,6}?"
@@ -78,9 +79,10 @@ _PATH_WORD = lazy_pattern(rb"/[A-Z]?[a-z_.-]{3,}(?:[/?=]|$)|/$")
 _QUALIFIER = r"(?:(?:api|access|auth|bot|refresh|client)[ _.-]?|[a-z0-9]_)"
 
 
-def is_named_key(match: re.Match[bytes]) -> bool:
+def _is_named_key(match: re.Match[bytes]) -> bool:
+    """Return whether the value after a name such as `api_key` is a key, and not an id, path or hash."""
     value = value_of(match)[:1000]
-    if not looks_random(value) or _is_no_whole_token(match):
+    if not looks_random(value) or _is_partial_or_jwt(match):
         return False
     if re.match(rb"[A-Za-z]_(?:test|live)_|pk_|\.{0,2}/[a-z]+/", value) or _KEY_FILE.search(value):
         return False
@@ -90,9 +92,9 @@ def is_named_key(match: re.Match[bytes]) -> bool:
     is_any_key = word[1:] == b"_key"
     start = match.start("word") + is_any_key
     before = match.string[max(0, start - 24) : start]
-    if SEALED.search(before) or _PUBLIC.search(before):
+    if _HASHED_OR_ENCRYPTED.search(before) or _PUBLIC.search(before):
         return False
-    if (is_any_key or word == b"token") and _BOOKKEEPING.search(before):
+    if (is_any_key or word == b"token") and _NOT_A_CREDENTIAL.search(before):
         return False
     if name in (b"signing key", b"signingkey") and is_hex(value) and len(value) in (16, 40):
         return False  # the id or the fingerprint of a public key
@@ -102,19 +104,19 @@ def is_named_key(match: re.Match[bytes]) -> bool:
     return not is_hex(value) or name not in (b"token", b"secret")
 
 
-def is_bearer_token(match: re.Match[bytes]) -> bool:
-    return looks_random(value_of(match)[:1000]) and not _is_no_whole_token(match)
+def _is_bearer_token(match: re.Match[bytes]) -> bool:
+    return looks_random(value_of(match)[:1000]) and not _is_partial_or_jwt(match)
 
 
-def _is_no_whole_token(match: re.Match[bytes]) -> bool:
-    """Whether it is cut short by an ellipsis, or is a JWT, which its own shape has judged."""
+def _is_partial_or_jwt(match: re.Match[bytes]) -> bool:
+    """Return whether the value is cut short by an ellipsis, or is a JWT, which has a shape of its own."""
     value = value_of(match)
     is_cut = match.string.startswith((b"...", "…".encode(), b"***"), match.end())
     return is_cut or (value.startswith(b"eyJ") and b".eyJ" in value)
 
 
 def _spellings(*words: str) -> str:
-    """A pattern over bytes for `words` in UTF-8, and as JSON escapes them."""
+    """Return a pattern over bytes for `words` in UTF-8, and as JSON escapes them."""
     plain = (word.encode().decode("ascii", "backslashreplace") for word in words)
     escaped = ("".join(c if c.isascii() else rf"\\+u{ord(c):04x}" for c in word) for word in words)
     return "|".join([*plain, *escaped])
@@ -126,8 +128,8 @@ PASSWORD_WORDS = (
 )
 
 
-def _is_message(match: re.Match[bytes]) -> bool:
-    """Whether a sentence about a program such as `bin/htpasswd` follows its path, as in a log of changes."""
+def _is_changelog_line(match: re.Match[bytes]) -> bool:
+    """Return whether this is the path of a program, such as `bin/htpasswd: `, and a sentence about it."""
     if not match[0].startswith(b"passwd: ") or not _PROGRAM.search(text_before(match, 24)):
         return False
     return bool(_MORE_WORDS.match(match.string, match.end())) and not looks_random(value_of(match))
@@ -136,33 +138,39 @@ def _is_message(match: re.Match[bytes]) -> bool:
 def _is_assigned_password(match: re.Match[bytes]) -> bool:
     shell = re.match(rb"[A-Z_]+=\S", match[0]) and b"_" not in value_of(match)
     literal = bool(shell) or match.lastgroup in ("double", "single")
-    if not could_be_password(value_of(match), literal) or _is_message(match):
+    if not could_be_password(value_of(match), literal) or _is_changelog_line(match):
         return False
     before = text_before(match, 80)
-    return not SEALED.search(before) and not is_sample_login(before, value_of(match))
+    return not _HASHED_OR_ENCRYPTED.search(before) and not is_sample_login(before, value_of(match))
 
 
-def _is_told_password(match: re.Match[bytes]) -> bool:
+def _is_plausible_password(match: re.Match[bytes]) -> bool:
     return could_be_password(value_of(match), literal=False)
 
 
-def _is_given_password(match: re.Match[bytes]) -> bool:
-    return _is_told_password(match) and not is_sample_login(text_before(match, 80), value_of(match))
+def _is_real_password(match: re.Match[bytes]) -> bool:
+    return _is_plausible_password(match) and not is_sample_login(text_before(match, 80), value_of(match))
 
 
 def _is_random_password(match: re.Match[bytes]) -> bool:
-    return _is_told_password(match) and len(value_of(match)) >= 8 and looks_random(value_of(match))
+    return _is_plausible_password(match) and len(value_of(match)) >= 8 and looks_random(value_of(match))
 
 
 def is_passphrase(value: bytes) -> bool:
-    return len(value) >= 16 and value.isascii() and not is_placeholder(value) and not _SENTENCE.search(value)
+    """Return whether several words could be a passphrase, and not a message about passwords."""
+    return (
+        len(value) >= 16
+        and value.isascii()
+        and not is_placeholder_password(value)
+        and not _SENTENCE.search(value)
+    )
 
 
 def _is_url_password(match: re.Match[bytes]) -> bool:
     user, password = match[1], re.sub(rb"(?i);auth=.*", b"", match[2])  # mail URLs name a mechanism there
     if user.endswith(b"[") or _URL_VARIABLE.fullmatch(password):  # the first is `user[:password]@host`
         return False
-    if is_placeholder(password) or re.match(rb"\d+[,;]|[$%{<\[]\w+[}>\]]?$(?<!\d)", password):
+    if is_placeholder_password(password) or re.match(rb"\d+[,;]|[$%{<\[]\w+[}>\]]?$(?<!\d)", password):
         return False
     if (
         password in (user, b"x-oauth-basic") or user == b"scott" or len(password) < 4
@@ -176,7 +184,9 @@ def _is_url_password(match: re.Match[bytes]) -> bool:
 
 
 def _is_url_password_with_slash(match: re.Match[bytes]) -> bool:
-    """Most text of this form is a port and a path with an `@`: `http://host:8080/@ann`."""
+    """Return whether a URL's password has a slash. Most matches are a port and a path:
+    `http://host:8080/@ann`.
+    """
     user, password = match["user"], value_of(match)
     if not could_be_password(password.lstrip(b"/"), literal=False) or not _is_url_password(match):
         return False
@@ -187,14 +197,12 @@ def _is_url_password_with_slash(match: re.Match[bytes]) -> bool:
 
 
 def is_value_of_key(name: bytes, value: bytes) -> bool:
-    """Whether `value` would count as a key in `name: value`."""
+    """Return whether `value` would count as a key in `name: value`."""
     line = b"%b: %b" % (name, value)
     return any(value_of(match) == value for match in _NAMED_KEY.matches(line))
 
 
 def _is_basic_login(match: re.Match[bytes]) -> bool:
-    import base64
-
     value = value_of(match).rstrip(b"=")
     if len(value) % 4 == 1:
         return False
@@ -208,7 +216,7 @@ _NAMED_KEY = Shape(
     rf"(?i:(?:key|key_base|secret|token)(?:{_ASSIGNED_TRIGGER}[>=:]?| is:?))"
     r"""[ \t"'`*\\]*[\w+/~.%\\-]{16}""",
     f"(?i:(?P<name>{_QUALIFIER}?(?P<word>{KEY_WORDS}))(?:{_ASSIGNED}| is:? )){_TOKEN}",
-    is_named_key,
+    _is_named_key,
 )
 CONTEXTS = (
     Shape(
@@ -229,8 +237,8 @@ CONTEXTS = (
         "password",
         "a password",
         r"(?i:pass(?:word|phrase|code)(?:(?:\s|\\+n)(?:for|of|to|on|at|is|was|will)[\s:\\]|\\*'s ))",
-        f"(?i:pass(?:word|phrase|code)(?:{_TOLD}|{_LABELLED})){_VALUE}",
-        _is_told_password,
+        f"(?i:pass(?:word|phrase|code)(?:{_IN_SENTENCE}|{_LABELLED})){_VALUE}",
+        _is_plausible_password,
     ),
     Shape(
         "password",
@@ -238,21 +246,21 @@ CONTEXTS = (
         r"(?i:(?:--|with |and |use )password |identified by |sshpass -p)",
         # In lower case, "identified by" is prose unless a quoted user comes before it.
         r"(?:(?i:(?:--|with |and |use )password |sshpass -p ?|' identified by )|IDENTIFIED BY )" + _VALUE,
-        _is_given_password,
+        _is_real_password,
     ),
     Shape(
         "password",
         "a password",
         r"(?i:<password>)",
         r"(?i:<password>)([^\s<]{1,200}+)</",
-        _is_told_password,
+        _is_plausible_password,
     ),
     Shape(
         "password",
         "a password",
         r""" (?:-u|--user) [\\"']*[\w.@-]+:""",
         r""" (?:-u|--user) ["']?[\w.@-]{1,60}+:([^\s"'`]{1,200}+)""",
-        _is_told_password,
+        _is_plausible_password,
     ),
     Shape(
         "password",
@@ -290,7 +298,7 @@ CONTEXTS = (
         "a bearer token",
         r"(?:[Bb]earer|BEARER|: [Tt]oken) [\w+/~.%\\-]{16}",
         rf"(?:[Bb]earer|BEARER|(?i:authorization): [Tt]oken) {_TOKEN}",
-        is_bearer_token,
+        _is_bearer_token,
     ),
     Shape(
         "password",
@@ -306,7 +314,7 @@ CONTEXTS = (
         r"(?i:--(?:[a-z]+-)?(?:token|secret|key) |(?:api.key|token) for )",
         r"(?i:(?:--|(?=(?:api.key|(?:api|access).token) for ))"
         rf"(?P<name>{_QUALIFIER}?(?P<word>{KEY_WORDS}))(?: for(?: [\w./'-]{{1,40}}+){{1,5}}? is)? ){_TOKEN}",
-        is_named_key,
+        _is_named_key,
     ),
 )
 

@@ -69,7 +69,7 @@ UPSTREAM: dict[str, base.BasePlugin] = {
         twilio.TwilioKeyDetector(),
     )
 }
-# Whose entries in a baseline may stand for a kind, besides those of the plugin that confirms it.
+# Whose entries in a baseline may refer to a kind, besides those of the plugin that confirms it.
 _ALSO_RECORDED_BY = {
     "private-key": "PrivateKeyDetector",
     "password": "BasicAuthDetector",
@@ -119,7 +119,7 @@ def _plugin_for(shape: Shape) -> base.BasePlugin:
 
 
 def confirms(shape: Shape, matched: bytes) -> bool:
-    """Whether the plugin for `shape` sees a credential in the text that the prefilter picked."""
+    """Return whether the plugin for `shape` sees a credential in the text that the prefilter picked."""
     if shape.plugin:
         matched = matched[:_LONGEST_INPUT]
     try:
@@ -129,7 +129,7 @@ def confirms(shape: Shape, matched: bytes) -> bool:
 
 
 def recorded_texts(kind: str, plugin: str, before: bytes, source: bytes, after: bytes) -> Iterator[str]:
-    """What detect-secrets' own scan would hash for the credential `source`, given the rest of its line."""
+    """Yield what detect-secrets' own scan would hash for the credential `source` in its line."""
     left, middle, right = (
         part.decode(errors="replace") for part in (before, source[:_LONGEST_INPUT].partition(b"\n")[0], after)
     )

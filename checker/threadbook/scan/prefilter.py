@@ -1,4 +1,8 @@
-"""Finds the few places in a file that deserve a close look, also behind JSON escapes and in UTF-16."""
+"""Finding the few places in a file that need a close look, also behind JSON escapes and in UTF-16.
+
+RE2 searches the whole file for triggers in linear time. Python's slower `re`, which has lookarounds, then
+runs only in a window around each trigger. re2 is imported on first use, since a cached run needs none.
+"""
 
 import re
 from bisect import bisect_right
@@ -22,15 +26,15 @@ _CONTROLS = {b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 # A window is the stretch in which matches may begin. They may look this far to either side of it.
 _WINDOW = 512
 _MARGIN = 400
-# Where triggers come thick, windows double up to this, or the margins would be most of the work.
+# Where triggers are dense, windows double up to this, or the margins would be most of the work.
 _WIDEST_WINDOW = 8192
-_THICK = 64
+_DENSE = 64
 # Each edge moves on to the end of its word, but no further than this, which bounds the memory used.
 _LONGEST_WORD = 65_536
 _WORD_END = lazy_pattern(rb"""[\s"',\x00]""")
 
 
-def _meaning(escape: re.Match[bytes]) -> bytes:
+def _decode_escape(escape: re.Match[bytes]) -> bytes:
     if not escape.re.groups:
         return b"_"  # Markdown's
     high, low, code, letter = escape.groups()
@@ -42,8 +46,8 @@ def _meaning(escape: re.Match[bytes]) -> bytes:
 
 
 def unescape(text: bytes) -> bytes:
-    """A piece of a quoted string, decoded."""
-    return _ESCAPE.sub(_meaning, text)
+    """Decode the escapes in a piece of a quoted string."""
+    return _ESCAPE.sub(_decode_escape, text)
 
 
 class Excerpt:
@@ -61,7 +65,7 @@ class Excerpt:
         pieces = []
         copied = length = 0
         for escape in _escapes(source, mid_line=start > 0 and data[start - 1] != ord("\n")):
-            piece = source[copied : escape.start()] + _meaning(escape)
+            piece = source[copied : escape.start()] + _decode_escape(escape)
             pieces.append(piece)
             length += len(piece)
             copied = escape.end()
@@ -70,7 +74,7 @@ class Excerpt:
         self.text = b"".join([*pieces, source[copied:]])
 
     def source_offset(self, offset: int) -> int:
-        """Where in `data` the character at `offset` of `text` begins."""
+        """Return where in `data` the character at `offset` of `text` begins."""
         index = bisect_right(self._decoded, offset) - 1
         return self._source[index] + offset - self._decoded[index]
 
@@ -94,8 +98,8 @@ class Shape(NamedTuple):
     """How one kind of value is written.
 
     `trigger` is an RE2 pattern that matches the undecoded bytes at or near each such value. `pattern`
-    is for `re` and sees decoded text; its last group to close is the value, which `accept` may turn
-    down. To keep a scan linear, nothing in `pattern` may fail after a repeat with no bound, and no such
+    is for `re` and sees decoded text; its last group to close is the value, which `accept` may
+    reject. To keep a scan linear, nothing in `pattern` may fail after a repeat with no bound, and no such
     repeat in `trigger` may run over the trigger's own beginning.
     """
 
@@ -117,6 +121,7 @@ def _compiled(pattern: str) -> re.Pattern[bytes]:
 
 
 def value_of(match: re.Match[bytes]) -> bytes:
+    """Return the value that a shape's pattern matched, which is its last group to close."""
     return match[match.lastindex or 0]
 
 
@@ -136,7 +141,7 @@ def _options() -> Any:
 
 
 def compile_fast(pattern: str) -> Any:
-    """An RE2 pattern over bytes."""
+    """Compile an RE2 pattern over bytes, which matches in linear time."""
     import re2
 
     return re2.compile(pattern.encode(), _options())
@@ -169,13 +174,14 @@ class Prefilter:
         return triggers
 
     def candidates(self, data: bytes) -> Iterator[tuple[Span, bytes]]:
-        """Each accepted value, ranked by its shape's index, with all that the pattern matched.
+        """Yield each accepted value, ranked by its shape's index, with the whole text that the pattern
+        matched.
 
         One near the edge of a window may come twice.
         """
         position, width = 0, _WINDOW // 2
         while position < len(data) and (trigger := self._any_trigger.search(data, position)):
-            width = min(2 * width, _WIDEST_WINDOW) if trigger.start() - position < _THICK else _WINDOW
+            width = min(2 * width, _WIDEST_WINDOW) if trigger.start() - position < _DENSE else _WINDOW
             position = _word_end(data, trigger.start() + width)
             yield from self._in_window(data, trigger.start(), position)
 
@@ -194,33 +200,33 @@ class Prefilter:
 
 
 @cache
-def _runs() -> Any:
+def _utf16_runs() -> Any:
     # Both byte orders read like this from a run's first letter to its last.
     return compile_fast(r"(?:[\t\n\r -~]\x00){8,}[\t\n\r -~]?")
 
 
-def with_wide_text(scan: Callable[[bytes], list[Hit]], data: bytes) -> list[Hit]:
-    """The hits of `scan` in `data` as it is, and in each run of UTF-16 in it."""
+def scan_with_utf16(scan: Callable[[bytes], list[Hit]], data: bytes) -> list[Hit]:
+    """Return the hits of `scan` in `data` as it is, and in each run of UTF-16 in it."""
     hits = scan(data)
     if b"\0" not in data:
         return hits
     kept: list[Hit] = []
-    for hit in sorted([*hits, *_wide_hits(scan, data)], key=lambda hit: hit.start):
+    for hit in sorted([*hits, *_utf16_hits(scan, data)], key=lambda hit: hit.start):
         if not kept or kept[-1].end <= hit.start:
             kept.append(hit)
     lines = line_numbers(data, (hit.start for hit in kept))
     return [replace(hit, line=line) for hit, line in zip(kept, lines, strict=True)]
 
 
-def _wide_hits(scan: Callable[[bytes], list[Hit]], data: bytes) -> Iterator[Hit]:
-    for run in _runs().finditer(data):
+def _utf16_hits(scan: Callable[[bytes], list[Hit]], data: bytes) -> Iterator[Hit]:
+    for run in _utf16_runs().finditer(data):
         start, end = run.span()
         for hit in scan(data[start:end:2]):
             yield replace(hit, start=start + 2 * hit.start, end=start + 2 * hit.end - 1)
 
 
 def encode_as(marker: bytes, replaced: bytes) -> bytes:
-    """`marker` with NULs between its letters if `replaced` has them, so that the file stays UTF-16."""
+    """Return `marker`, with NULs between its letters if `replaced` has them, as UTF-16 does."""
     if len(replaced) > 1 and not replaced[1::2].strip(b"\0"):
         return b"\0".join(bytes([letter]) for letter in marker)
     return marker

@@ -1,15 +1,15 @@
-"""Finds personal data: cards, bank accounts, national ids, mail addresses and phone numbers."""
+"""Finding personal data: cards, bank accounts, national ids, mail addresses and phone numbers."""
 
 import hashlib
 import re
 from collections.abc import Callable
 
 from threadbook.scan.hits import Hit, lazy_pattern, line_numbers, without_overlaps
-from threadbook.scan.prefilter import Prefilter, Shape, text_before, value_of, with_wide_text
+from threadbook.scan.prefilter import Prefilter, Shape, scan_with_utf16, text_before, value_of
 
 CONTACT_KINDS = frozenset({"email", "phone"})
 
-# A number stands alone: it is no part of a word, a path, a decimal fraction or a longer number.
+# A number must not be part of a word, a path, a decimal fraction or a longer number.
 _START = r"(?<![\w/#%+@$-])(?<!\w\.)(?<!\d[,:])"
 _END = r"(?![\w/@]|[.,:-]\d|-\w|\.[a-z])"
 _ISSUERS = lazy_pattern(
@@ -40,11 +40,11 @@ _IBAN = "|".join(
     rf"(?:{countries.replace(' ', '|')})\d\d(?: ?[A-Z0-9]){{{length - 4}}}"
     for length, countries in _IBAN_LENGTHS.items()
 )
-_AN_ID = lazy_pattern(
+_ID_LABEL = lazy_pattern(
     rb"(?:(?<![A-Za-z])(?i:id|isbn|issn|doi|order|invoice|ticket|serial|part|sku|build|version|time|timestamp"
     rb"|ts|seed|size|hash|tracking|ref)|[a-z]I[dD])s?(?: (?:no|number))?\W{1,5}$"
 )
-_NOBODY = lazy_pattern(
+_IMPERSONAL_ADDRESS = lazy_pattern(
     rb"(?i)^(?:git|hg|root|ubuntu|ec2-user|user(?:name)?\d?|you|your[\w.-]*|name|e?mail|foo|test|someone"
     rb"|first[\w.]*last\w*|mailer-daemon)@|no[_.-]?reply|do[_.-]?not[_.-]?reply"
     rb"|[@.](?:example|domain|your[\w-]*|my-?(?:company|domain)|company|foo|bar|host|test|openssh|libssh)\.[\w.]+$"
@@ -54,45 +54,43 @@ _NOBODY = lazy_pattern(
 )
 _MESSAGE_ID = lazy_pattern(rb"(?:19|20)\d\d(?:[A-Z][a-z]{2}\d\d?\.\d{6}|\d{8,10})[.-]")
 _CALL = r"(?:phone|tel|telephone|telefon|mobile|cell|fax|whatsapp|call(?: [a-z]+)? (?:on|at))"
-
-
 _SSN = "a US Social Security number"
 
 
-def luhn(digits: str) -> bool:
+def _valid_luhn(digits: str) -> bool:
     doubled = (sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
     return (sum(map(int, digits[::-2])) + sum(doubled)) % 10 == 0
 
 
-def iban(text: str) -> bool:
+def _valid_iban(text: str) -> bool:
     return int("".join(str(int(letter, 36)) for letter in text[4:] + text[:4])) % 97 == 1
 
 
-def routing_number(digits: str) -> bool:
+def _valid_routing_number(digits: str) -> bool:
     return _weighted(digits, [3, 7, 1] * 3) % 10 == 0
 
 
-def nhs_number(digits: str) -> bool:
+def _valid_nhs_number(digits: str) -> bool:
     return _weighted(digits, list(range(10, 0, -1))) % 11 == 0
 
 
-def dutch_bsn(digits: str) -> bool:
+def _valid_dutch_bsn(digits: str) -> bool:
     return _weighted(digits, [*range(9, 1, -1), -1]) % 11 == 0
 
 
-def brazilian_cpf(digits: str) -> bool:
+def _valid_brazilian_cpf(digits: str) -> bool:
     return len(set(digits)) > 1 and all(
         _weighted(digits, list(range(length + 1, 1, -1))) * 10 % 11 % 10 == int(digits[length])
         for length in (9, 10)
     )
 
 
-def spanish_dni(text: str) -> bool:
+def _valid_spanish_dni(text: str) -> bool:
     number = text[:-1].translate(str.maketrans("XYZ", "012"))
     return "TRWAGMYFPDXBNJZSQVHLCKE"[int(number) % 23] == text[-1]
 
 
-def chinese_resident_id(text: str) -> bool:
+def _valid_chinese_resident_id(text: str) -> bool:
     total = _weighted(text, [pow(2, power, 11) for power in range(17, 0, -1)])
     return (total + (10 if text[-1] == "X" else int(text[-1]))) % 11 == 1
 
@@ -102,6 +100,7 @@ def _weighted(digits: str, weights: list[int]) -> int:
 
 
 def _compact(match: re.Match[bytes]) -> str:
+    """Return the matched value in upper case and without separators, as the checksums take it."""
     return re.sub(r"[ .()/-]", "", value_of(match).decode()).upper()
 
 
@@ -113,17 +112,20 @@ def _checked(check: Callable[[str], bool]) -> Callable[[re.Match[bytes]], bool]:
     return lambda match: check(_compact(match))
 
 
-def _is_no_id(match: re.Match[bytes]) -> bool:
+def _lacks_id_label(match: re.Match[bytes]) -> bool:
+    """Return whether the number does not follow a label such as `order` or `ISBN`, which would explain it."""
     before = _before(match)
-    return not _AN_ID.search(before) or bool(re.search(rb"(?i)(?:tax|national|personal|caller).id", before))
+    return not _ID_LABEL.search(before) or bool(
+        re.search(rb"(?i)(?:tax|national|personal|caller).id", before)
+    )
 
 
 def _could_be_card(digits: str) -> bool:
-    return bool(_ISSUERS.fullmatch(digits.encode())) and luhn(digits)
+    return bool(_ISSUERS.fullmatch(digits.encode())) and _valid_luhn(digits)
 
 
 def _is_among_numbers(match: re.Match[bytes]) -> bool:
-    """Whether it is part of a run such as a drawing's coordinates, and not of a list of cards."""
+    """Return whether it is part of a run such as a drawing's coordinates, and not of a list of cards."""
     before = text_before(match, 160)
     before, after = before[len(before.rstrip(_NUMBERS)) :], match.string[match.end() : match.end() + 160]
     others = before + b"\n" + after[: len(after) - len(after.lstrip(_NUMBERS))]
@@ -142,11 +144,13 @@ def _is_card(match: re.Match[bytes]) -> bool:
         rb"""(?:[=\[(*]|":) ?$|(?<![A-Za-z.])\.$""", _before(match)
     )
     in_data = in_data or re.search(rb"(?<!\d)\d{4}[ -]$", _before(match))
-    return _is_no_id(match) and not in_data and not (b" " in value_of(match) and _is_among_numbers(match))
+    return (
+        _lacks_id_label(match) and not in_data and not (b" " in value_of(match) and _is_among_numbers(match))
+    )
 
 
 def _is_email(match: re.Match[bytes]) -> bool:
-    if _NOBODY.search(value_of(match)) or _MESSAGE_ID.match(value_of(match)):
+    if _IMPERSONAL_ADDRESS.search(value_of(match)) or _MESSAGE_ID.match(value_of(match)):
         return False
     return not re.search(rb"(?://\S*|\b(?:ssh|scp|sftp|rsync)(?: -\S+(?: \S+)?)* )$", _before(match))
 
@@ -169,22 +173,23 @@ def _is_international_phone(match: re.Match[bytes]) -> bool:
 
 
 def _number(kind: str, label: str, pattern: str, accept: Callable[[re.Match[bytes]], bool]) -> Shape:
+    """Return the shape of a number that is recognised by its own form."""
     # Telling digits apart at each place of a long number takes RE2 more states than it has room for.
     trigger = re.sub(r"\[\d-\d\]", r"\\d", pattern)
     return Shape(kind, label, trigger, f"{_START}({pattern}){_END}", accept)
 
 
 def _named(kind: str, label: str, name: str, pattern: str, check: Callable[[str], bool] = bool) -> Shape:
-    """A number that counts only after its name."""
+    """Return the shape of a number that counts only after its name."""
     lead = rf"(?i:{name}(?:[ _]?(?:number|no|nr))?(?: is)?)[ .:=#*_\"'\\|]{{1,8}}"
     return Shape(kind, label, rf"{lead}[\d(]", f"(?<![A-Za-z]){lead}({pattern}){_END}", _checked(check))
 
 
 _SHAPES = (
-    Shape("iban", "an IBAN", r"[A-Z]{2}\d\d ?[A-Z0-9]{4} ?\d", rf"\b({_IBAN})\b", _checked(iban)),
+    Shape("iban", "an IBAN", r"[A-Z]{2}\d\d ?[A-Z0-9]{4} ?\d", rf"\b({_IBAN})\b", _checked(_valid_iban)),
     _number("card", "a payment card number", r"[2-6]\d{3}(?:[ -]\d{4}){3}", _is_card),
     _number("card", "a payment card number", r"3\d{3}[ -]\d{6}[ -]\d{4,5}|[2-6]\d{13,15}", _is_card),
-    _named("bank", "a bank routing number", "(?:routing|aba)", r"\d{9}", routing_number),
+    _named("bank", "a bank routing number", "(?:routing|aba)", r"\d{9}", _valid_routing_number),
     _named("bank", "a bank sort code", "sort[ _]code", r"\d\d[ -]?\d\d[ -]?\d\d"),
     _named("bank", "a bank account number", "(?:bank|checking|savings)[ _]account", r"\d{6,17}"),
     _named("bank", "a bank account number", "account[ _](?:number|no)", r"\d{8,10}"),
@@ -193,30 +198,30 @@ _SHAPES = (
         "national-id",
         _SSN,
         r"[0-8]\d\d-\d\d-\d{4}",
-        lambda match: _is_no_id(match) and not re.search(rb"^000|^666|-00-|0000$", value_of(match)),
+        lambda match: _lacks_id_label(match) and not re.search(rb"^000|^666|-00-|0000$", value_of(match)),
     ),
     _number(
         "national-id",
         "a UK National Insurance number",
         r"[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z] ?\d\d ?\d\d ?\d\d ?[A-D]",
-        _is_no_id,
+        _lacks_id_label,
     ),
-    _named("national-id", "an NHS number", "nhs", r"\d{3}[ -]?\d{3}[ -]?\d{4}", nhs_number),
+    _named("national-id", "an NHS number", "nhs", r"\d{3}[ -]?\d{3}[ -]?\d{4}", _valid_nhs_number),
     _named(
         "national-id",
         "a Canadian Social Insurance Number",
         "(?:sin|social[ _]insurance)",
         r"\d{3}[ -]?\d{3}[ -]?\d{3}",
-        luhn,
+        _valid_luhn,
     ),
-    _named("national-id", "a Dutch citizen service number", "bsn", r"\d{9}", dutch_bsn),
-    _number("national-id", "a Brazilian CPF", r"\d{3}\.\d{3}\.\d{3}-\d\d", _checked(brazilian_cpf)),
-    _number("national-id", "a Spanish DNI or NIE", r"[\dXYZ]\d{7}[A-Z]", _checked(spanish_dni)),
+    _named("national-id", "a Dutch citizen service number", "bsn", r"\d{9}", _valid_dutch_bsn),
+    _number("national-id", "a Brazilian CPF", r"\d{3}\.\d{3}\.\d{3}-\d\d", _checked(_valid_brazilian_cpf)),
+    _number("national-id", "a Spanish DNI or NIE", r"[\dXYZ]\d{7}[A-Z]", _checked(_valid_spanish_dni)),
     _number(
         "national-id",
         "a Chinese resident id",
         r"[1-8]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{4}[\dX]",
-        _checked(chinese_resident_id),
+        _checked(_valid_chinese_resident_id),
     ),
     Shape(
         "email",
@@ -237,9 +242,9 @@ _SHAPES = (
         "phone",
         "a phone number",
         r"(?:1[ -])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|[2-9]\d\d-\d{3}-|[2-9]\d\d\.\d{3}\.)\d{4}",
-        _is_no_id,
+        _lacks_id_label,
     ),
-    _number("phone", "a phone number", r"0[17]\d{3} \d{3} ?\d{3}|020 [378]\d{3} \d{4}", _is_no_id),
+    _number("phone", "a phone number", r"0[17]\d{3} \d{3} ?\d{3}|020 [378]\d{3} \d{4}", _lacks_id_label),
     Shape(
         "phone",
         "a phone number",
@@ -253,8 +258,8 @@ _PREFILTER = Prefilter(_SHAPES)
 
 
 def find_personal(data: bytes) -> list[Hit]:
-    """Every personal detail in `data`, in order and with no overlaps. Any bytes will do."""
-    return with_wide_text(_scan, data)
+    """Return every personal detail in `data`, which may be any bytes, in order and with no overlaps."""
+    return scan_with_utf16(_scan, data)
 
 
 def _scan(data: bytes) -> list[Hit]:

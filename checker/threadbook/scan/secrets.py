@@ -1,4 +1,4 @@
-"""Finds the credentials in a text."""
+"""Finding the credentials in a text."""
 
 import hashlib
 import re
@@ -8,13 +8,13 @@ from functools import cache
 from threadbook.scan.allowlist import allowed_spans
 from threadbook.scan.hits import Hit, Span, line_numbers, without_overlaps
 from threadbook.scan.passwords import CONTEXTS, URL_WITH_SLASH
-from threadbook.scan.prefilter import Prefilter, compile_fast, unescape, with_wide_text
+from threadbook.scan.prefilter import Prefilter, compile_fast, scan_with_utf16, unescape
 from threadbook.scan.providers import PROVIDERS, SERVICES
-from threadbook.scan.tables import in_layout
-from threadbook.scan.values import is_published, is_stand_in
+from threadbook.scan.tables import find_in_layout
+from threadbook.scan.values import is_dummy, is_published
 
 _NAME = r"(?:[A-Z0-9]{2,10} ){0,2}PRIVATE KEY(?: BLOCK)?"
-# What may stand between two lines of a block: line ends, quoting, comment and list marks, and the line
+# What may come between two lines of a block: line ends, quoting, comment and list marks, and the line
 # numbers that an agent's file viewer adds.
 _GAP = (
     r"""(?:[\s>#*"',]|\\++[nrt"']|\\++(?=\s)|<br ?/?>|[+] |//? """
@@ -34,13 +34,14 @@ _SHORTEST_BODY = 40
 _SHAPES = (*PROVIDERS, *CONTEXTS, *SERVICES, URL_WITH_SLASH)
 _PREFILTER = Prefilter(_SHAPES)
 _KEY_BLOCK = -1  # outranks every shape, since its base64 may hold anything
-# What only its place gives away ranks after every shape, in this order.
-_PLACED = {"password": "a password", "api-key": "an API key or token", "pin": "a PIN"}
+# What is found by a table or a heading ranks after every shape, in this order.
+_LAYOUT_LABELS = {"password": "a password", "api-key": "an API key or token", "pin": "a PIN"}
 _CONTEXT = 120
 
 
 @cache
-def _grammar() -> tuple[re.Pattern[bytes], ...]:
+def _key_block_patterns() -> tuple[re.Pattern[bytes], ...]:
+    """Return the patterns for a header field, a line of base64 and the footer of a key block."""
     patterns = (
         rf"{_GAP}(?:{_FIELD}:|(?:<!-- ?)?pragma: )[^\n\\]{{0,200}}+",
         rf"{_GAP}({_BASE64}++){_NO_JSON_KEY}",
@@ -49,8 +50,8 @@ def _grammar() -> tuple[re.Pattern[bytes], ...]:
     return tuple(re.compile(pattern.encode()) for pattern in patterns)
 
 
-def private_keys(data: bytes, rank: int) -> Iterator[Span]:
-    """Each block that has a body. Its value is the base64 alone, however the block is laid out."""
+def _private_keys(data: bytes, rank: int) -> Iterator[Span]:
+    """Yield each key block that has a body. Its value is the base64 alone, however the block is laid out."""
     if b"PRIVATE KEY" not in data and b"PuTTY-User-Key" not in data:
         return
     headers = compile_fast(_HEADER)
@@ -65,12 +66,12 @@ def private_keys(data: bytes, rank: int) -> Iterator[Span]:
 
 def _is_key(body: bytes) -> bool:
     # Any long base64 spells some word by chance, so only a short one is taken for a placeholder.
-    return len(body) >= _SHORTEST_BODY and len(set(body)) >= 16 and (len(body) > 100 or not is_stand_in(body))
+    return len(body) >= _SHORTEST_BODY and len(set(body)) >= 16 and (len(body) > 100 or not is_dummy(body))
 
 
 def _read_block(data: bytes, position: int) -> tuple[int, list[bytes]]:
-    """Where the block whose header ends at `position` ends, and its lines of base64."""
-    field, line, footer = _grammar()
+    """Return the end of the block whose header ends at `position`, and its lines of base64."""
+    field, line, footer = _key_block_patterns()
     end = position
     body: list[bytes] = []
     short: list[re.Match[bytes]] = []  # the last line and a checksum are short, but so are words
@@ -93,7 +94,7 @@ def _read_block(data: bytes, position: int) -> tuple[int, list[bytes]]:
 
 
 def _is_last_line(piece: re.Match[bytes]) -> bool:
-    """Whether a short `piece` ends a block that lacks its footer, and is not the next word or field."""
+    """Return whether a short `piece` ends a block that has no footer, or is just the next word."""
     text, following = piece[1], piece.string[piece.end() : piece.end() + 1]
     if text.endswith(b"="):
         return True
@@ -102,8 +103,8 @@ def _is_last_line(piece: re.Match[bytes]) -> bool:
 
 
 def find_secrets(data: bytes) -> list[Hit]:
-    """Every credential in `data`, in order and with no overlaps. Any bytes will do."""
-    return with_wide_text(_scan, data)
+    """Return every credential in `data`, which may be any bytes, in order and with no overlaps."""
+    return scan_with_utf16(_scan, data)
 
 
 def _scan(data: bytes) -> list[Hit]:
@@ -112,26 +113,28 @@ def _scan(data: bytes) -> list[Hit]:
         for span, text in _PREFILTER.candidates(data)
         if not _is_noise(data, span) and not is_published(span.value)
     }
-    blocks = list(private_keys(data, _KEY_BLOCK))
-    placed = [span for span in _placed(data) if not _is_noise(data, span) and not is_published(span.value)]
-    if not (candidates or blocks or placed):
+    blocks = list(_private_keys(data, _KEY_BLOCK))
+    from_layout = [
+        span for span in _layout_spans(data) if not _is_noise(data, span) and not is_published(span.value)
+    ]
+    if not (candidates or blocks or from_layout):
         return []
-    from threadbook.scan.plugins import confirms
+    from threadbook.scan.plugins import confirms  # slow to import, and most files have no candidate
 
     confirmed = [span for span, matched in candidates.items() if confirms(_SHAPES[span.rank], matched)]
-    spans = without_overlaps(blocks + confirmed + placed)
+    spans = without_overlaps(blocks + confirmed + from_layout)
     allowed = allowed_spans(data, spans)
     lines = line_numbers(data, (span.start for span in spans))
     return [_hit(data, span, line, span in allowed) for span, line in zip(spans, lines, strict=True)]
 
 
-def _placed(data: bytes) -> list[Span]:
-    ranks = {kind: rank for rank, kind in enumerate(_PLACED, len(_SHAPES))}
-    return [Span(found.start, found.end, ranks[found.kind], found.value) for found in in_layout(data)]
+def _layout_spans(data: bytes) -> list[Span]:
+    ranks = {kind: rank for rank, kind in enumerate(_LAYOUT_LABELS, len(_SHAPES))}
+    return [Span(found.start, found.end, ranks[found.kind], found.value) for found in find_in_layout(data)]
 
 
 def _is_noise(data: bytes, span: Span) -> bool:
-    """A film or an archive spells `pwd:` by chance every few hundred megabytes."""
+    """Return whether the match is in binary data. A large video spells `pwd:` by chance."""
     if span.value.isascii() or "\ufffd" not in span.value.decode(errors="replace"):
         return False
     around = data[max(0, span.start - _CONTEXT) : span.end + _CONTEXT]
@@ -139,12 +142,12 @@ def _is_noise(data: bytes, span: Span) -> bool:
 
 
 def _hit(data: bytes, span: Span, line: int, allowed: bool) -> Hit:
-    from threadbook.scan.plugins import recorded_texts
+    from threadbook.scan.plugins import recorded_texts  # slow to import
 
     if span.rank == _KEY_BLOCK:
         kind, label, plugin = "private-key", "a private key", ""
     elif span.rank >= len(_SHAPES):
-        (kind, label), plugin = list(_PLACED.items())[span.rank - len(_SHAPES)], ""
+        (kind, label), plugin = list(_LAYOUT_LABELS.items())[span.rank - len(_SHAPES)], ""
     else:
         shape = _SHAPES[span.rank]
         kind, label, plugin = shape.kind, shape.label, shape.plugin

@@ -1,18 +1,18 @@
-"""Credentials that only their place gives away: in a table, a CSV column, or under a heading."""
+"""Credentials that are recognised by their position: in a table, in a CSV column, or under a heading."""
 
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from threadbook.scan.hits import lazy_pattern
+from threadbook.scan.hits import lazy_pattern, line_end
 from threadbook.scan.passwords import KEY_WORDS, PASSWORD_WORDS, is_passphrase, is_value_of_key
 from threadbook.scan.prefilter import Excerpt, compile_fast
 from threadbook.scan.values import could_be_password, is_hex, looks_random
 
-LONGEST_LABEL = 80
+_LONGEST_LABEL = 80
 # For RE2: every label has one of these words.
-LABEL_WORDS = (
+_LABEL_WORDS = (
     rf"(?i:{PASSWORD_WORDS}|passw..rter|[^a-z](?:pass|pw|pin|psk)|^(?:pass|pw|pin|psk)|senha|credential"
     rf"|{KEY_WORDS}|(?:wi-?fi|wlan|wpa2?|shared)[ _-]key)"
 )
@@ -68,15 +68,15 @@ _NOT_A_PASSWORD = lazy_pattern(
 )
 _USER_AND_SLASH = lazy_pattern(rb"[`*]*+[\w.@\\-]{2,60}+[`*]*+ [/:] ")  # `admin / ` before a password
 _ABOUT_THE_ROW = lazy_pattern(
-    rb"(?i)[*_ ]*(?:count|total|number of .*|#|hits|attempts|occurrences|requests|errors|failures|owner|assignee"
-    rb"|team|due|deadline|target|eta|year|ticket|issue|priority|budget|cost)s?[*_ ]*"
+    rb"(?i)[*_ ]*(?:count|total|number of .*|#|hits|attempts|occurrences|requests|errors|failures|owner"
+    rb"|assignee|team|due|deadline|target|eta|year|ticket|issue|priority|budget|cost)s?[*_ ]*"
 )
 _ALIGNED_CELL = lazy_pattern(rb"\S+(?: \S+)*")
 _JOINED_WORDS = lazy_pattern(rb"(?:[A-Za-z]++\d{0,2}+[._/-])++[A-Za-z]++\d{0,2}(?<!\w{14})|[a-z]+")
 _VARIABLE_OR_HASH = lazy_pattern(rb"[$*%<{\[]|\w+[$:(.]|ENC|SCRAM|U2FsdGVkX1|\w*$")
 _GENERATED = lazy_pattern(rb"(?=.*[a-z])(?=.*[A-Z])(?=.*[\d!#$%&*@^]).{8}")
 
-LONGEST_ROW = 16 << 10
+_LONGEST_ROW = 16 << 10
 
 _PIPE_CELL = lazy_pattern(rb"(?:\\\||`[^`\s]++`|[^|])*+")
 _PIPE_ROW_START = lazy_pattern(rb"[ \t>]*+\|?")
@@ -86,7 +86,7 @@ _USER = lazy_pattern(rb"(?i)user|login|e-?mail|account|benutzer|url")
 _ADDRESS = lazy_pattern(rb"(?i)address|city|district|state|post|parcel|gpio|signal")
 
 
-# The csv module does not tell where a cell lies, and a redaction needs that.
+# The csv module does not tell where a cell is, and a redaction needs that.
 _CSV_CELL = {
     delimiter: lazy_pattern(
         rb'(?:\xef\xbb\xbf)? *+(?:"(?P<quoted>(?:[^"]|""){0,16000}+)" *+(?=[%b\r\n]|\Z)'
@@ -98,7 +98,7 @@ _CSV_CELL = {
 _HEADING = lazy_pattern(
     rb"[ \t>]*+(?:(?P<hashes>#{1,6}+ )|(?:[-*+]|\d+[.)]) |\[!\w+\][+-]? )?(?P<text>.*?)[ #\t\r]*$"
 )
-# Blank lines, a setext underline, a code fence and a comment lie between a heading and its value.
+# Blank lines, a setext underline, a code fence and a comment may come between a heading and its value.
 _BETWEEN = lazy_pattern(rb"[ \t>]*+(?:[=~^-]{2,}|(?:```|~~~)[`~]*+ ?[\w-]*+|<!--.*-->|</?pre>)?\s*$")
 _ITEM = lazy_pattern(rb"[ \t>]*+(?P<bullet>(?:[-*+:]|\xe2\x80\xa2|\d+[.)])[ \t]++(?:\[[ xX]\] )?)?")
 # `staging: `, or `**Guest network** - `
@@ -110,15 +110,15 @@ _SECTION_END = lazy_pattern(rb"[ \t>]*+(?:#{1,6} |\*\*[^*]+\*\*:?\s*$)")
 _CODE = lazy_pattern(rb"pass$|.*\$")
 _NUMBER = lazy_pattern(rb"\d\d")
 _JSON_STRING = lazy_pattern(rb'"((?:[^"\\]++|\\.)*+)"?')
-_MOST_LINES = 40  # that are read under one heading
+_MAX_LINES = 40  # that are read under a heading, or searched for a table's header
 
 
-class Label(NamedTuple):
+class _CredentialLabel(NamedTuple):
     kind: Literal["password", "pin", "api-key"]
     name: bytes
 
 
-class Found(NamedTuple):
+class LayoutHit(NamedTuple):
     start: int
     end: int
     kind: str
@@ -126,33 +126,33 @@ class Found(NamedTuple):
 
 
 @lru_cache(1024)
-def label_of(text: bytes) -> Label | None:
-    """What `**Admin password:**` or `API key (staging)` announces, if `text` is a label and no more."""
-    if len(text) > LONGEST_LABEL:
+def _label_of(text: bytes) -> _CredentialLabel | None:
+    """Return what a label such as `**Admin password:**` announces, or None if `text` is not just a label."""
+    if len(text) > _LONGEST_LABEL:
         return None
     name = b" ".join(_DECORATION.sub(b"", text).split()).strip(b" :_'")
     match = _LABEL.fullmatch(name)
     if match is None or _TOPIC.search(match["before"]) or _FILE_NAME.search(name):
         return None
     if match["key"]:
-        return Label("api-key", name[: match.end("key")])
-    return Label("password" if match["password"] else "pin", name)
+        return _CredentialLabel("api-key", name[: match.end("key")])
+    return _CredentialLabel("password" if match["password"] else "pin", name)
 
 
-def value_in(text: bytes, label: Label, *, doubtful: bool = False) -> Found | None:
-    """Where the credential lies in a cell or a line, less its markup and any remark after it.
+def _value_in(text: bytes, label: _CredentialLabel, *, doubtful: bool = False) -> LayoutHit | None:
+    """Return the credential in a cell or a line, without its markup, a user name before it or a remark after.
 
-    In a `doubtful` place, and before other words, a value counts only if it looks generated.
+    In a `doubtful` position, and before other words, a value counts only if it looks generated.
     """
     takes_logins = label.kind == "password" or label.name.lower().endswith(b"credential")
     if takes_logins and (user := _USER_AND_SLASH.match(text)):
-        found = _first_value(text[user.end() :], Label("password", label.name), doubtful=True)
+        found = _first_value(text[user.end() :], _CredentialLabel("password", label.name), doubtful=True)
         if found:
             return found._replace(start=user.end() + found.start, end=user.end() + found.end)
     return _first_value(text, label, doubtful=doubtful)
 
 
-def _first_value(text: bytes, label: Label, *, doubtful: bool) -> Found | None:
+def _first_value(text: bytes, label: _CredentialLabel, *, doubtful: bool) -> LayoutHit | None:
     match = _CELL.match(text[:500])
     if match is None:
         return None
@@ -167,11 +167,11 @@ def _first_value(text: bytes, label: Label, *, doubtful: bool) -> Found | None:
     is_hex_key = label.kind == "api-key" and is_hex(value.replace(b"-", b""))
     if doubtful and label.kind != "pin" and not (is_hex_key or _GENERATED.match(value)):
         return None
-    return Found(*match.span(group), label.kind, value) if _is_credential(value, label) else None
+    return LayoutHit(*match.span(group), label.kind, value) if _is_credential(value, label) else None
 
 
-def is_stored_value(value: bytes, label: Label) -> bool:
-    """Whether a whole cell is a credential, in a list of logins such as a password manager exports."""
+def _is_exported_value(value: bytes, label: _CredentialLabel) -> bool:
+    """Return whether a whole cell is a credential, in a list of logins such as a password manager exports."""
     if label.kind != "password":
         return _is_credential(value, label)
     if (_NO_VALUE.match(value) and not looks_random(value)) or _NOT_A_PASSWORD.fullmatch(value):
@@ -191,7 +191,7 @@ def _is_generated(value: bytes) -> bool:
     return bool(_GENERATED.match(value)) and looks_random(value) and could_be_password(value, literal=False)
 
 
-def _is_credential(value: bytes, label: Label) -> bool:
+def _is_credential(value: bytes, label: _CredentialLabel) -> bool:
     if label.kind == "pin":
         counts = value in b"0123456789" or value in b"9876543210" or len(set(value)) == 1
         return value.isdigit() and 4 <= len(value) <= 8 and not counts
@@ -206,22 +206,24 @@ def _is_credential(value: bytes, label: Label) -> bool:
     return is_value_of_key(label.name, value)
 
 
-class Cell(NamedTuple):
+class _TableCell(NamedTuple):
     start: int
-    text: bytes  # as it is written, less the spaces and CSV's quotes around it
+    text: bytes  # as it is written, without the spaces and CSV's quotes around it
     quoted: bool = False
 
 
-class Tables:
-    """Reads the tables of one text. `at` must get its lines in order."""
+class _TableScanner:
+    """Scans the tables of one text. `at` must be called for its lines in order."""
 
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._read_to = 0  # columns have been followed up to here
         self._row_end = 0  # quoted cells may carry a row over many lines
 
-    def at(self, start: int, end: int) -> Iterator[Found]:
-        """What the labels in the line `data[start:end]` give away, in that row or in the rows below."""
+    def at(self, start: int, end: int) -> Iterator[LayoutHit]:
+        """Yield the values that labels in the line `data[start:end]` announce, in that row or in the rows
+        below.
+        """
         if start < self._row_end:
             return
         line = self._data[start:end]
@@ -230,22 +232,28 @@ class Tables:
                 continue
             cells, after = self._row(start, delimiter)
             self._row_end = max(self._row_end, after)
-            labels = {index: label for index, cell in enumerate(cells) if (label := label_of(cell.text))}
+            labels = {index: label for index, cell in enumerate(cells) if (label := _label_of(cell.text))}
             if not labels:
                 continue
             in_row = list(self._after_labels(cells, labels, delimiter))
             yield from in_row
-            if not in_row and start >= self._read_to and self._is_heading(start, after, cells, delimiter):
+            if not in_row and start >= self._read_to and self._is_header(start, after, cells, delimiter):
                 yield from self._columns(after, cells, labels, delimiter)
             return
 
     def _is_pattern(self, line: bytes, end: int) -> bool:
-        """Whether the pipes part the choices of a regular expression, as in `user|pw|host`."""
+        """Return whether the pipes separate the choices of a regular expression, as in `user|pw|host`."""
         is_row = line.lstrip(b" \t>").startswith(b"|") or b" | " in line or line.count(b"|") == 1
         return not (is_row or _RULE.match(self._line(end + 1)))
 
-    def _after_labels(self, cells: list[Cell], labels: dict[int, Label], delimiter: bytes) -> Iterator[Found]:
-        """As in `| Password | x |`. Commas also part the words of a sentence and the arguments of a call."""
+    def _after_labels(
+        self, cells: list[_TableCell], labels: dict[int, _CredentialLabel], delimiter: bytes
+    ) -> Iterator[LayoutHit]:
+        """Yield the values to the right of a label, as in `| Password | x |`.
+
+        Commas also separate the words of a sentence and the arguments of a call, so a space after one rules
+        it out.
+        """
         is_pair = sum(bool(cell.text) for cell in cells) == 2
         for index, label in labels.items():
             for column, cell in enumerate(cells[index + 1 :][: None if delimiter == b"|" else 1], index + 1):
@@ -255,14 +263,14 @@ class Tables:
                 if delimiter in b",;" and self._data[cell.start - 1 : cell.start] == b" ":
                     break
                 doubtful = not (is_next and (is_pair or delimiter == b"|"))
-                found = value_in(cell.text, label, doubtful=doubtful)
+                found = _value_in(cell.text, label, doubtful=doubtful)
                 if found and (_is_generated(found.value) or not self._is_metadata(cell, column, delimiter)):
-                    yield _found(cell, found, delimiter)
+                    yield _hit_in_cell(cell, found, delimiter)
 
-    def _is_metadata(self, cell: Cell, column: int, delimiter: bytes) -> bool:
+    def _is_metadata(self, cell: _TableCell, column: int, delimiter: bytes) -> bool:
         """Return whether the cell's column has a name such as `Count` or `Owner`."""
         start = self._data.rfind(b"\n", 0, cell.start) + 1
-        for _ in range(_MOST_LINES):
+        for _ in range(_MAX_LINES):
             above, line = self._above(start)
             if delimiter not in line:
                 break
@@ -270,8 +278,10 @@ class Tables:
         header = self._row(start, delimiter)[0]
         return column < len(header) and bool(_ABOUT_THE_ROW.fullmatch(header[column].text))
 
-    def _is_heading(self, start: int, after: int, cells: list[Cell], delimiter: bytes) -> bool:
-        """A heading has a rule below it, or else is a row of names with no row above it, or only a title."""
+    def _is_header(self, start: int, after: int, cells: list[_TableCell], delimiter: bytes) -> bool:
+        """Return whether a row is a table's header: it has a rule below, or is a row of names with no row
+        above.
+        """
         above, line_above = self._above(start)
         if delimiter == b"|" and _RULE.match(self._line(after)):
             # In a grid table every row has a rule below it.
@@ -287,8 +297,9 @@ class Tables:
         return is_title or _names_logins(names)
 
     def _columns(
-        self, position: int, heading: list[Cell], labels: dict[int, Label], delimiter: bytes
-    ) -> Iterator[Found]:
+        self, position: int, heading: list[_TableCell], labels: dict[int, _CredentialLabel], delimiter: bytes
+    ) -> Iterator[LayoutHit]:
+        """Yield the values in the labelled columns, from the row at `position` to the end of the table."""
         names = [cell.text for index, cell in enumerate(heading) if index not in labels]
         if any(map(_ADDRESS.search, names)) and not any(map(_USER.search, names)):
             labels = {index: label for index, label in labels.items() if label.kind != "pin"}
@@ -314,101 +325,99 @@ class Tables:
                 if (
                     is_logins
                     and not is_spaced
-                    and is_stored_value(_decoded(cell, cell.text, delimiter), label)
+                    and _is_exported_value(_decoded(cell, cell.text, delimiter), label)
                 ):
-                    yield _found(cell, Found(0, len(cell.text), label.kind, cell.text), delimiter)
-                elif found := value_in(cell.text, label, doubtful=is_spaced):
-                    yield _found(cell, found, delimiter)
+                    yield _hit_in_cell(cell, LayoutHit(0, len(cell.text), label.kind, cell.text), delimiter)
+                elif found := _value_in(cell.text, label, doubtful=is_spaced):
+                    yield _hit_in_cell(cell, found, delimiter)
             position = after
         self._read_to = position
 
     def _line(self, start: int) -> bytes:
-        end = self._data.find(b"\n", start)
-        return self._data[start : None if end < 0 else end]
+        return self._data[start : line_end(self._data, start)]
 
     def _above(self, start: int) -> tuple[int, bytes]:
-        """The start and the text of the line before the one at `start`."""
+        """Return the start and the text of the line before the one at `start`."""
         above = self._data.rfind(b"\n", 0, max(start - 1, 0)) + 1
         return above, self._data[above:start].rstrip(b"\n")
 
-    def _row(self, start: int, delimiter: bytes) -> tuple[list[Cell], int]:
-        """The cells of the row at `start`, and where the next row starts."""
+    def _row(self, start: int, delimiter: bytes) -> tuple[list[_TableCell], int]:
+        """Return the cells of the row at `start`, and where the next row starts."""
         if delimiter != b"|":
             return _csv_row(self._data, start, delimiter)
         line = self._line(start)
-        return _pipe_row(line[:LONGEST_ROW].rstrip(), start), start + len(line) + 1
+        return _pipe_row(line[:_LONGEST_ROW].rstrip(), start), start + len(line) + 1
 
 
-def heading_of(data: bytes) -> bytes:
-    """The first line of `data` with its end, if that is a row of column names with a label among them."""
+def header_row_of(data: bytes) -> bytes:
+    """Return the first line of `data` with its end, if it is a header row that includes a label."""
     line = data[: data.find(b"\n", 0, 4000) + 1]
     rows = (_pipe_row(line.rstrip(), 0), *(_csv_row(line, 0, delimiter)[0] for delimiter in _CSV_CELL))
-    return line if any(len(row) > 1 and any(label_of(cell.text) for cell in row) for row in rows) else b""
+    return line if any(len(row) > 1 and any(_label_of(cell.text) for cell in row) for row in rows) else b""
 
 
 def _names_logins(names: list[bytes]) -> bool:
-    """Whether a row reads like `Site | User | Password`."""
+    """Return whether a row reads like `Site | User | Password`."""
     if len(names) < 2 or not any(_USER.match(name) and len(name) < 14 and b"@" not in name for name in names):
         return False
     if not all(_COLUMN_NAME.fullmatch(name) for name in names):
         return False
-    is_password = (label and label.kind == "password" for label in map(label_of, names))
+    is_password = (label and label.kind == "password" for label in map(_label_of, names))
     return any(is_password) and not any(could_be_password(name, literal=False) for name in names)
 
 
-def _pipe_row(line: bytes, offset: int) -> list[Cell]:
+def _pipe_row(line: bytes, offset: int) -> list[_TableCell]:
     cells = []
     opening = _PIPE_ROW_START.match(line)
     position = opening.end() if opening else 0
     while position < len(line) and (match := _PIPE_CELL.match(line, position)):
-        cells.append(Cell(offset + match.end() - len(match[0].lstrip()), match[0].strip()))
+        cells.append(_TableCell(offset + match.end() - len(match[0].lstrip()), match[0].strip()))
         position = match.end() + 1
     return cells
 
 
-def _csv_row(data: bytes, position: int, delimiter: bytes) -> tuple[list[Cell], int]:
-    cells: list[Cell] = []
+def _csv_row(data: bytes, position: int, delimiter: bytes) -> tuple[list[_TableCell], int]:
+    cells: list[_TableCell] = []
     while match := _CSV_CELL[delimiter].match(data, position):
         group = match.lastgroup or "bare"
         if len(cells) < 1000:
-            cells.append(Cell(match.start(group), match[group].rstrip(), group == "quoted"))
+            cells.append(_TableCell(match.start(group), match[group].rstrip(), group == "quoted"))
         position = match.end() + 1
         if data[match.end() : position] != delimiter:
             break
     return cells, position
 
 
-def _decoded(cell: Cell, text: bytes, delimiter: bytes) -> bytes:
+def _decoded(cell: _TableCell, text: bytes, delimiter: bytes) -> bytes:
     if delimiter == b"|":
         return text.replace(b"\\|", b"|").replace(b"\\_", b"_").replace(b"\\*", b"*")
     return text.replace(b'""', b'"') if cell.quoted else text
 
 
-def _found(cell: Cell, found: Found, delimiter: bytes) -> Found:
+def _hit_in_cell(cell: _TableCell, found: LayoutHit, delimiter: bytes) -> LayoutHit:
     value = _decoded(cell, found.value, delimiter)
-    return Found(cell.start + found.start, cell.start + found.end, found.kind, value)
+    return LayoutHit(cell.start + found.start, cell.start + found.end, found.kind, value)
 
 
 @cache
-def _labels() -> Any:
-    """Matches near the end of every label, at the speed of RE2."""
+def _label_pattern() -> Any:
+    """Return an RE2 pattern that matches near the end of every label."""
     purpose = r" (?i:for|of|to|on|f..r|pour|du|de|para|voor)(?: [^\s,;|]+){1,4}| ?/ ?[A-Za-z ]+"
     markup = r"""[ \d*_`"':#]|</\w+>|\xef\xbc\x9a|\([^()\n]*\)|\[[^\[\]\n]*\]|""" + _EMOJI
     ending = r"[|,;\t\r\n\\]|  |$"
-    return compile_fast(f"{LABEL_WORDS}(?i:s|[ -]?code|[ _]value)?(?:{purpose})?(?:{markup})*(?:{ending})")
+    return compile_fast(f"{_LABEL_WORDS}(?i:s|[ -]?code|[ _]value)?(?:{purpose})?(?:{markup})*(?:{ending})")
 
 
-def in_layout(data: bytes) -> Iterator[Found]:
-    """A value may come twice."""
-    tables, position = Tables(data), 0
-    while position < len(data) and (match := _labels().search(data, position)):
+def find_in_layout(data: bytes) -> Iterator[LayoutHit]:
+    """Yield each credential that a table or a heading announces. A value may come twice."""
+    tables, position = _TableScanner(data), 0
+    while position < len(data) and (match := _label_pattern().search(data, position)):
         inside = match.start() + 1  # the match may begin with the end of the line before
-        start, end = data.rfind(b"\n", 0, inside) + 1, data.find(b"\n", inside)
-        end = len(data) if end < 0 else end
+        start, end = data.rfind(b"\n", 0, inside) + 1, line_end(data, inside)
         quote = data.find(b'"', start, end)
         if quote >= 0 and data.find(b"\\n", quote, end) >= 0:
             yield from _in_json_strings(data, start, end)
-        elif end - start <= LONGEST_ROW:
+        elif end - start <= _LONGEST_ROW:
             yield from tables.at(start, end)
         if end - start <= 120:
             yield from _under_heading(data, start, end)
@@ -417,58 +426,57 @@ def in_layout(data: bytes) -> Iterator[Found]:
         position = end
 
 
-def _in_json_strings(data: bytes, start: int, end: int) -> Iterator[Found]:
-    """A transcript holds a whole table in one line."""
+def _in_json_strings(data: bytes, start: int, end: int) -> Iterator[LayoutHit]:
+    """Scan the JSON strings of a line, since a transcript holds a whole table in one line."""
     for string in _JSON_STRING.finditer(data, start, end):
-        if b"\\n" in string[1] and _labels().search(string[1]):
+        if b"\\n" in string[1] and _label_pattern().search(string[1]):
             excerpt = Excerpt(data, *string.span(1))
-            for found in in_layout(excerpt.text):
+            for found in find_in_layout(excerpt.text):
                 left, right = map(excerpt.source_offset, (found.start, found.end))
                 yield found._replace(start=left, end=right)
 
 
-def _aligned_labels(line: bytes) -> dict[range, Label]:
+def _aligned_labels(line: bytes) -> dict[range, _CredentialLabel]:
     """Return the labels, by their columns, in a header such as `USER   PASSWORD` that spaces align."""
     cells = list(_ALIGNED_CELL.finditer(line))
     if len(cells) < 2 or not (line.isupper() or _names_logins([cell[0] for cell in cells])):
         return {}
-    labels = {range(*cell.span()): label_of(cell[0]) for cell in cells}
+    labels = {range(*cell.span()): _label_of(cell[0]) for cell in cells}
     return {columns: label for columns, label in labels.items() if label and label.kind != "pin"}
 
 
-def _in_aligned_columns(data: bytes, start: int, end: int) -> Iterator[Found]:
+def _in_aligned_columns(data: bytes, start: int, end: int) -> Iterator[LayoutHit]:
     """Yield the values under the header `data[start:end]` of a table as command-line tools print it."""
     labels = _aligned_labels(data[start:end])
     while labels and end < len(data):
-        start, end = end + 1, data.find(b"\n", end + 1)
-        end = len(data) if end < 0 else end
+        start, end = end + 1, line_end(data, end + 1)
         line = data[start : min(end, start + 1000)]
         if b"  " not in line.strip() or _aligned_labels(line):
             return
         for word in re.finditer(rb"\S+", line):
             for columns, label in labels.items():
                 is_under = word.start() < columns.stop and columns.start < word.end()
-                if is_under and (found := value_in(word[0], label, doubtful=True)):
-                    yield _found(Cell(start + word.start(), word[0]), found, b" ")
+                if is_under and (found := _value_in(word[0], label, doubtful=True)):
+                    yield _hit_in_cell(_TableCell(start + word.start(), word[0]), found, b" ")
 
 
 def _lines_from(data: bytes, start: int) -> Iterator[tuple[int, bytes]]:
-    for _ in range(_MOST_LINES):
+    for _ in range(_MAX_LINES):
         if start >= len(data):
             return
-        end = data.find(b"\n", start)
-        end = len(data) if end < 0 else end
+        end = line_end(data, start)
         yield start, data[start : min(end, start + 1000)].rstrip()
         start = end + 1
 
 
-def _under_heading(data: bytes, start: int, end: int) -> Iterator[Found]:
-    """The first line under a label is its value. Under a real heading, later lines may hold more.
+def _under_heading(data: bytes, start: int, end: int) -> Iterator[LayoutHit]:
+    """Yield the values under a line that is a label.
 
-    Those, and the line under a label with no markup or colon, count only if they look generated.
+    The first line below is its value. Under a real heading, later lines may hold more. Those, and the line
+    under a label with no markup or colon, count only if they look generated.
     """
     heading = _HEADING.match(data[start:end].removeprefix(b"\xef\xbb\xbf"))
-    label = label_of(heading["text"]) if heading else None
+    label = _label_of(heading["text"]) if heading else None
     if not heading or not label or _CODE.match(heading["text"]):
         return
     is_heading = bool(heading["hashes"]) or data.startswith((b"==", b"--"), end + 1)
@@ -487,14 +495,14 @@ def _under_heading(data: bytes, start: int, end: int) -> Iterator[Found]:
             return
         # In a Word file a heading has no markup.
         is_likely = is_marked or (heading["text"][:1].isupper() and bool(_NUMBER.search(text)))
-        span = value_in(text, label, doubtful=not (is_likely and (is_first or in_list)))
-        if span is None and ((not in_fence and _SECTION_END.match(line)) or label_of(text)):
+        found = _value_in(text, label, doubtful=not (is_likely and (is_first or in_list)))
+        if found is None and ((not in_fence and _SECTION_END.match(line)) or _label_of(text)):
             return
-        name = _NAME.match(text) if span is None and (is_heading or is_bold) and not in_fence else None
+        name = _NAME.match(text) if found is None and (is_heading or is_bold) and not in_fence else None
         if name and not _NO_CREDENTIAL.search(name[0]):
             skipped += name.end()
-            span = value_in(line[skipped:], label, doubtful=not item["bullet"])
-        if span and (label.kind != "pin" or is_first or in_list):
-            left, right = offset + skipped + span.start, offset + skipped + span.end
-            yield Found(left, right, span.kind, span.value.replace(b"\\_", b"_"))
+            found = _value_in(line[skipped:], label, doubtful=not item["bullet"])
+        if found and (label.kind != "pin" or is_first or in_list):
+            left, right = offset + skipped + found.start, offset + skipped + found.end
+            yield LayoutHit(left, right, found.kind, found.value.replace(b"\\_", b"_"))
         is_first = False

@@ -1,16 +1,19 @@
-"""Counts tokens: with tiktoken if its vocabulary is at hand, and otherwise by a cautious estimate."""
+"""Counting tokens: with tiktoken if its vocabulary is installed, and otherwise by a cautious estimate."""
 
 import hashlib
 import math
 import os
 import re
 import time
+from binascii import a2b_base64
 from collections import Counter
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from types import FunctionType
 from typing import TYPE_CHECKING
 
 from threadbook.base.errors import ThreadbookError
+from threadbook.base.files import replace_file
 from threadbook.scan.values import rare_pairs
 
 if TYPE_CHECKING:
@@ -56,7 +59,7 @@ _LONG_RUN = rf"(?<!\S)\S{{{_LONGEST_RUN},}}|(?<!\s)\s{{{_LONGEST_RUN},}}"
 
 
 def estimate_tokens(text: str) -> int:
-    """A count that is rarely under that of either vocabulary, and never above the number of bytes."""
+    """Return a count that is rarely under that of either vocabulary, and never above the number of bytes."""
     total = math.fsum(_cost(piece) * times for piece, times in Counter(re.findall(_PIECE, text)).items())
     return min(math.ceil(total), len(text.encode(errors="replace")))
 
@@ -85,7 +88,7 @@ def _character_cost(character: str) -> float:
 
 
 class Tokenizer:
-    """`o200k_base`, `cl100k_base` or `estimate`. Nothing is read before the first use."""
+    """Counts tokens by `o200k_base`, `cl100k_base` or `estimate`. Nothing is read before the first use."""
 
     def __init__(self, name: str) -> None:
         if name != "estimate" and name not in _SHA256:
@@ -104,7 +107,9 @@ class Tokenizer:
         return self._vocabulary is not None
 
     def count(self, text: str) -> int:
-        """The number of tokens. A run of over 2,000 characters is cut up, which may add one at each cut."""
+        """Return the number of tokens. A run of over 2,000 characters is cut up, which may add one at each
+        cut.
+        """
         if self._vocabulary is None:
             return estimate_tokens(text)
         encoding = _encoding(self.name, self._vocabulary)
@@ -116,12 +121,14 @@ class Tokenizer:
 
 
 def vocabulary_path(name: str) -> Path | None:
-    """Where tiktoken keeps that vocabulary, be it there or not. None for `estimate`, or with caching off."""
+    """Return where tiktoken caches a vocabulary, even if it is missing. None for `estimate`, or with no
+    cache.
+    """
     if name not in _SHA256:
         return None
     folder = os.environ.get("TIKTOKEN_CACHE_DIR", os.environ.get("DATA_GYM_CACHE_DIR"))
     if folder is None:
-        import tempfile
+        import tempfile  # slow to import
 
         folder = str(Path(tempfile.gettempdir(), "data-gym-cache"))
     key = hashlib.sha1(_URL.format(name).encode(), usedforsecurity=False).hexdigest()
@@ -133,7 +140,7 @@ def has_vocabulary(name: str) -> bool:
 
 
 def fetch_vocabulary(name: str, timeout: float = 30, url: str | None = None) -> Path:
-    """Downloads the vocabulary into tiktoken's cache, unless a sound copy is there."""
+    """Download the vocabulary into tiktoken's cache, unless a valid copy is there, and return its path."""
     if name not in _SHA256:
         raise ThreadbookError(f"{name!r} has no vocabulary to fetch", "Use o200k_base or cl100k_base.")
     path = vocabulary_path(name)
@@ -147,14 +154,15 @@ def fetch_vocabulary(name: str, timeout: float = 30, url: str | None = None) -> 
     if hashlib.sha256(data).hexdigest() != _SHA256[name]:
         raise ThreadbookError(f"the download is not the {name} vocabulary: its checksum differs", by_hand)
     try:
-        _write_atomically(path, data)
-    except OSError as error:
+        replace_file(path, data)
+    except ThreadbookError as error:
         hint = "Set TIKTOKEN_CACHE_DIR to a folder that you can write to."
-        raise ThreadbookError(f"could not write {path}: {error.strerror}", hint) from None
+        raise ThreadbookError(error.message, hint) from None
     return path
 
 
 def _download(url: str, timeout: float, hint: str) -> bytes:
+    # These are slow to import, and only this download needs them.
     from http.client import HTTPException
     from urllib.request import urlopen
 
@@ -171,16 +179,6 @@ def _download(url: str, timeout: float, hint: str) -> bytes:
     return bytes(data)
 
 
-def _write_atomically(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.{os.urandom(8).hex()}.tmp")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def _read_vocabulary(name: str) -> bytes | None:
     path = vocabulary_path(name)
     try:
@@ -192,9 +190,7 @@ def _read_vocabulary(name: str) -> bytes | None:
 
 @cache
 def _encoding(name: str, vocabulary: bytes) -> "Encoding":
-    from binascii import a2b_base64
-    from types import FunctionType
-
+    # tiktoken is slow to import, and an estimate does not need it.
     from tiktoken import Encoding
     from tiktoken_ext import openai_public  # type: ignore[import-untyped]
 

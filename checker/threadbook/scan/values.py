@@ -1,4 +1,4 @@
-"""Tells a value that could be a credential from a word, a placeholder, code or a published sample."""
+"""Telling a value that could be a credential from a word, a placeholder, code or a published sample."""
 
 import hashlib
 import re
@@ -24,7 +24,7 @@ _NAME = (
 )
 _PATH = rf"{_NAME}(?:(?:\.|::|->){_NAME})*+"
 _ARGUMENT = rf"{_PATH}|\d{{1,3}}(?!\d)|[A-Z](?!\w)|->|[$@&*,.:'(\[{{-]|[)\]}}](?![\w$@&*])"
-_SHAPES = (
+_EXPRESSIONS = (
     # A call or a subscript, which a space or a quote may have cut short.
     rf"(?:\.\$|[$@&*!(]{{0,2}}){_PATH}(?:->)?[(\[{{](?:{_ARGUMENT})*+(?<![$@&*.:-])",
     # A variable with its sigil, and what shells and templates join to it.
@@ -46,7 +46,7 @@ _SHAPES = (
     # The end of a template that began before the label.
     r"[a-z]+(?::\w+)+\)%|[\w=]+\}\{[A-Z]{3,}",
 )
-_EXPRESSION = lazy_pattern("|".join(_SHAPES).encode())
+_EXPRESSION = lazy_pattern("|".join(_EXPRESSIONS).encode())
 _ROFF = lazy_pattern(rb"\\(?:&|f[BIPR]|(?=-))")
 _ENTITIES = lazy_pattern(rb"&lt;(.*)&gt;?")
 
@@ -63,7 +63,7 @@ _COMMON_PAIRS = frozenset(
     for second in group[1:]
 )
 
-_STAND_IN = lazy_pattern(
+_DUMMY = lazy_pattern(
     rb"(?i:example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me(?!nt)|this|with)|x{5})"
     rb"|(?<![A-Za-z])(?:your|Your|YOUR|dummy|DUMMY|fake|FAKE|sample|SAMPLE)(?:[_-]|[A-Z][a-z]{2})"
     rb"|[_-](?:here|HERE)$|\.\.\.|\xe2\x80[\xa6\xa2]|\*\*\*"
@@ -118,7 +118,7 @@ _MEASURE = lazy_pattern(
     rb"\d+(?:[+-]\d*-?[a-z]{2,}|[a-z]{2,3}|(?:bit|byte|char|character|digit|day|hour|minute|second)s?)(?:-[a-z]+)*"
 )
 # These would pass for a variable or an attribute, but code seldom ends a capitalized word with a number.
-_HUMAN = lazy_pattern(rb"(?:\$|[A-Z][a-z]+\.)[A-Z][a-z]{3,}(?!(?:16|32|64)$)\d{2,4}")
+_WORD_AND_NUMBER = lazy_pattern(rb"(?:\$|[A-Z][a-z]+\.)[A-Z][a-z]{3,}(?!(?:16|32|64)$)\d{2,4}")
 _IDENTIFIER = lazy_pattern(
     rb"(?:[a-z]{1,12}+\.)*+(?:(?:[a-z]{1,12}+_){2,}+[a-z]+|(?:[A-Z]{1,12}+_){2,}+[A-Z]+)"
 )
@@ -158,7 +158,7 @@ _PUBLISHED = {
     "c7aa09cd25da8b6ab686f96da282d29ce9a7a2a0d7c27e1e359eb2cac6fbfaaf",
 }
 # Real people are called Alice and Bob, and real servers hide behind example.com, so neither is a sign.
-_NOBODY = lazy_pattern(
+_SAMPLE_USER = lazy_pattern(
     rb"(?i)(?:user(?:_?name)?|login|name)\W{1,6}(?:j(?:ohn|ane)[._]?doe|your[_-]?(?:(?:user_?)?name|self))"
     rb"\W{1,24}(?:export )?[\w-]{0,24}$"
 )
@@ -170,33 +170,33 @@ _SAMPLE_CLAIM = lazy_pattern(
 )
 
 
-def is_code(value: bytes) -> bool:
+def _is_code(value: bytes) -> bool:
     return bool(_CODE.search(value) or _EXPRESSION.fullmatch(value))
 
 
-def without_markup(value: bytes) -> bytes:
-    """`value` as a reader sees it, if it is from the source of a manual page or a web page."""
+def _without_markup(value: bytes) -> bytes:
+    """Return `value` as a reader sees it, if it is from the source of a manual page or a web page."""
     if bracketed := _ENTITIES.fullmatch(value):
         return b"<%b>" % bracketed[1]
     return _ROFF.sub(b"", value)
 
 
 def rare_pairs(word: bytes) -> int:
-    """The number of neighbouring letters in `word` that seldom stand together."""
+    """Return how many pairs of neighbouring letters in `word` are rare in English."""
     letters = word.lower()
     return sum(letters[index : index + 2] not in _COMMON_PAIRS for index in range(len(letters) - 1))
 
 
-def is_stand_in(value: bytes) -> bool:
-    """Whether something in the shape of a provider's key only shows where a key would go."""
-    return bool(_STAND_IN.search(value)) or len(set(value[-20:])) < 4
+def is_dummy(value: bytes) -> bool:
+    """Return whether something in the shape of a provider's key only shows where a key would go."""
+    return bool(_DUMMY.search(value)) or len(set(value[-20:])) < 4
 
 
-def is_placeholder(value: bytes) -> bool:
-    """Whether a password is a template's variable, a hash, or words like `my-secret-password`."""
-    if _STAND_IN.search(value) or _HASHED.search(value) or len(set(value)) < 3:
+def is_placeholder_password(value: bytes) -> bool:
+    """Return whether a password is a template's variable, a hash, or words like `my-secret-password`."""
+    if _DUMMY.search(value) or _HASHED.search(value) or len(set(value)) < 3:
         return True
-    if _TEMPLATE.search(value) and not _HUMAN.fullmatch(value):
+    if _TEMPLATE.search(value) and not _WORD_AND_NUMBER.fullmatch(value):
         return True
     if _SAMPLE.fullmatch(value) or _PLAYFUL.fullmatch(value.translate(_PLAIN_LETTERS).lower()):
         return True
@@ -208,15 +208,15 @@ def is_placeholder(value: bytes) -> bool:
 
 
 def looks_random(value: bytes) -> bool:
-    """Whether a generator made `value`, and nobody put it together from words."""
-    if _COUNTING.search(value) or _IDENTIFIER.fullmatch(value) or is_stand_in(value):
+    """Return whether `value` looks generated, and not put together from words."""
+    if _COUNTING.search(value) or _IDENTIFIER.fullmatch(value) or is_dummy(value):
         return False
     if b"1234567" in b"".join(_NUMBER.findall(value)):  # somebody counted, with letters in between
         return False
     if is_hex(value) or UUID.fullmatch(value):
         return not value.isdigit()
     words = _WORD.findall(value)
-    in_words = sum(len(word) for word in words if _is_pronounceable(word))
+    in_words = sum(len(word) for word in words if is_pronounceable(word))
     return len(words) >= 3 and in_words < 0.55 * sum(map(len, words))
 
 
@@ -224,22 +224,26 @@ def is_hex(value: bytes) -> bool:
     return bool(_HEX.fullmatch(value))
 
 
-def _is_pronounceable(word: bytes) -> bool:
+def is_pronounceable(word: bytes) -> bool:
     return len(word) >= 3 and rare_pairs(word) <= len(word) // 6
 
 
 def could_be_password(value: bytes, literal: bool) -> bool:
-    """Whether `value` could be somebody's password.
+    """Return whether `value` could be somebody's password.
 
     A plain word never is: stories and manuals are full of those. Several words run together count
     only as a `literal`, which is a quoted value in an assignment or the value of a shell variable.
     """
-    if not 6 <= len(value) <= 200 or is_placeholder(value):
+    if not 6 <= len(value) <= 200 or is_placeholder_password(value):
         return False
-    value = without_markup(value)
+    value = _without_markup(value)
     if (option := _NEXT_OPTION.search(value)) and value[: option.start()].isalpha():
         value = value[: option.start()]
-    if len(value) < 4 or is_placeholder(value) or (is_code(value) and not _HUMAN.fullmatch(value)):
+    if (
+        len(value) < 4
+        or is_placeholder_password(value)
+        or (_is_code(value) and not _WORD_AND_NUMBER.fullmatch(value))
+    ):
         return False
     if _TECHNICAL.fullmatch(value) or _MEASURE.fullmatch(value) or not re.search(rb"[A-Za-z0-9]{2}", value):
         return False
@@ -257,16 +261,19 @@ def could_be_password(value: bytes, literal: bool) -> bool:
 
 
 def is_published(value: bytes) -> bool:
+    """Return whether `value` is a well-known example, such as a token from an RFC."""
     return hashlib.sha256(value).hexdigest() in _PUBLISHED
 
 
 def is_sample_login(before: bytes, password: bytes) -> bool:
-    """Whether a person made `password` up for the user that ends the text `before` its label."""
+    """Return whether `password` was made up for a sample user, such as John Doe, named in the text `before`
+    it.
+    """
     if _ANONYMOUS.search(before) and _HALF_AN_ADDRESS.fullmatch(password):
         return True
-    return bool(_NOBODY.search(before)) and not looks_random(password)
+    return bool(_SAMPLE_USER.search(before)) and not looks_random(password)
 
 
 def has_sample_claims(claims: bytes) -> bool:
-    """Whether a JWT is an introduction's. Nobody can edit a real one so without breaking its signature."""
+    """Return whether a JWT is from a tutorial. Nobody can edit a real one's claims and keep its signature."""
     return bool(_SAMPLE_CLAIM.search(claims))

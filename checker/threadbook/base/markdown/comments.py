@@ -1,4 +1,4 @@
-"""An author's comments, `<!-- like this -->` and `%% like this %%`: finding them and taking them out."""
+"""Finding and removing an author's comments: `<!-- HTML -->`, `%% Obsidian %%` and `{>>CriticMarkup<<}`."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.parser import spans_of
 
 _OPENER = re.compile(
-    r"\\[\\<%]"  # an escaped sign, which is stepped over
+    r"\\[\\<%]"  # an escaped character, which opens nothing
     r"|<!--|%%|\{>>"
     # A link definition that leads nowhere: `[//]: # (like this)`.
     r"|\[(?P<label>[^\[\]\n^]{1,40}+)\]:[ \t]*+(?:#|<>)(?![^\s(])[ \t]*+"
@@ -17,11 +17,11 @@ _OPENER = re.compile(
 )
 _CLOSERS = {"%%": "%%", "<!--": "-->", "{>>": "<<}"}
 _HEADING_LINE = re.compile(r"\n#{1,6} ")
-_MAX_PARSES = 8  # after that many, the rest of a text is taken to hold no code
+_MAX_PARSES = 8  # after that many, the rest of the text is assumed to hold no code
 
 
 class Comment(NamedTuple):
-    """`text[start:end]` is the comment with its signs. One that is never closed runs to the end."""
+    """`text[start:end]` is the comment with its delimiters. One that is never closed runs to the end."""
 
     start: int
     end: int
@@ -29,11 +29,11 @@ class Comment(NamedTuple):
 
 
 def comments_in(text: str) -> list[Comment]:
-    """Every comment, in order. None opens inside code."""
+    """Return every comment, in order. A delimiter inside code opens no comment."""
     if not _OPENER.search(text):
         return []
     comments: list[Comment] = []
-    code = _code(text, 0)
+    code = _code_ranges(text, 0)
     position, parses, last_critic_closer = 0, 1, text.rfind("<<}")
     used: set[str] | None = None  # the labels of links
     while opener := _OPENER.search(text, position):
@@ -62,17 +62,18 @@ def comments_in(text: str) -> list[Comment]:
         while code and code[-1].stop <= position:
             code.pop()
         if code and code[-1].start < position:
-            # A stray backtick or fence in the comment made code of what follows it.
+            # A stray backtick or fence in the comment turned the text after it into code, so parse again.
             parses += 1
-            code = _code(text, position) if parses <= _MAX_PARSES else []
+            code = _code_ranges(text, position) if parses <= _MAX_PARSES else []
     return comments
 
 
 def unparsed_comments(text: str) -> list[Comment]:
-    """Those that the parser does not know: `%%`, and `<!--` from mid-line on over several lines.
+    """Return the comments that the Markdown parser does not recognise as such.
 
-    One that opens in mid-line and is never closed, or only beyond a heading, may be a stray sign, and is
-    left out: it must not hide a record's sections from the checker.
+    Those are `%%`, `{>>`, and a `<!--` that starts in mid-line and spans lines. One that starts in mid-line
+    and is never closed, or closes only after a heading, may be a typo. It is left out, so that it cannot hide
+    a record's sections from the checker.
     """
     has_long_html = "<!--" in text and re.search(r"(?<=.)<!--(?:(?!-->|<!--).)*+\n", text)
     if not ("%%" in text or "{>>" in text or has_long_html):
@@ -88,16 +89,16 @@ def unparsed_comments(text: str) -> list[Comment]:
 
 
 def opens_line(text: str, position: int) -> bool:
-    """Whether only indentation and the signs of a quote stand before this position."""
+    """Return whether only indentation and `>` come before this position in its line."""
     while position and text[position - 1] in " \t>":
         position -= 1
     return not position or text[position - 1] == "\n"
 
 
 def without_comments(text: str, *, keep_lines: bool = False) -> str:
-    """The text as its reader sees it: `a %% b %% c` gives `a c`.
+    """Return the text as its reader sees it: `a %% b %% c` gives `a c`.
 
-    With `keep_lines`, all that is left keeps its line number.
+    With `keep_lines`, the remaining text keeps its line numbers.
     """
     if not keep_lines:
         return cut_out(text, ((comment.start, comment.end) for comment in comments_in(text)))
@@ -109,7 +110,7 @@ def without_comments(text: str, *, keep_lines: bool = False) -> str:
 
 
 def cut_out(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """Without these spans, which are in order, and without the spaces and empty lines that they leave."""
+    """Return the text without these ordered spans, and without the spaces and empty lines that they leave."""
     lines: list[str] = []
     text += "\n"  # so that the last line ends as any other
     line, position, was_cut = "", 0, False
@@ -133,8 +134,8 @@ def cut_out(text: str, spans: Iterable[tuple[int, int]]) -> str:
     return "\n".join(lines)
 
 
-def _code(text: str, start: int) -> list[range]:
-    """Where code lies from `start` on, the last first. Past the parser's limits, nowhere."""
+def _code_ranges(text: str, start: int) -> list[range]:
+    """Return the ranges of code from `start` on, the last first. Past the parser's limits, return none."""
     found = []
     try:
         for name, detail, span in spans_of(text[start:], {"CodeBlock", "Code"}):
@@ -147,6 +148,6 @@ def _code(text: str, start: int) -> list[range]:
 
 
 def _is_prose(indented: str) -> bool:
-    """Markdown takes a paragraph that begins with a tab for code. Sentences without its signs are none."""
+    """Return whether an indented code block is really prose: it has sentences, and no symbols of code."""
     words = re.sub(r"(?s)<!--.*?(?:-->|\Z)|%%.*?(?:%%|\Z)", "", indented)
     return bool(re.search(r"\w[.!?…][\"'”’*_]*(?:\s|$)", words)) and not re.search(r"[=<>{}\\|]|\w\(", words)

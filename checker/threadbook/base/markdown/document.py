@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.comments import opens_line, unparsed_comments
 from threadbook.base.markdown.front_matter import Problem, read_front_matter
-from threadbook.base.markdown.parser import events_of
+from threadbook.base.markdown.parser import events_of, name_of
 from threadbook.base.yaml_loader import Yaml
 
 MAX_LINES = 500_000
@@ -18,7 +18,7 @@ MAX_NESTING = 100  # lists and quotes within each other
 _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image"})
 _FIELD_LINE = re.compile(r"[*_]{0,2}\w[\w -]{0,30}[*_]{0,2}:(?:[*_]{0,2}\s|$)")
 _SPACES = re.compile(r"[ \t]*")
-_MATH_SIGNS = {"InlineMath": "$", "DisplayMath": "$$"}
+_MATH_DELIMITERS = {"InlineMath": "$", "DisplayMath": "$$"}
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
@@ -36,12 +36,12 @@ class Line:
 
     text: str
     line: int
-    listed: bool
+    listed: bool  # whether it is in a list item
 
 
 @dataclass(slots=True)
 class Item:
-    """A list item. `text` is its own, without the items under it; its lines span those too."""
+    """A list item. `text` leaves out its nested items, and its range of lines includes them."""
 
     text: str
     line: int
@@ -51,6 +51,8 @@ class Item:
 
 
 class Link(NamedTuple):
+    """A link or an image. `wiki` is true for `[[target]]`."""
+
     target: str
     line: int
     wiki: bool
@@ -58,6 +60,8 @@ class Link(NamedTuple):
 
 @dataclass
 class Document:
+    """A parsed text. Line numbers count from 1, and each list is in the order of the text."""
+
     lines: list[str]
     body_line: int = 1  # the first line after the front matter
     front: Yaml = field(default_factory=Yaml)
@@ -71,33 +75,36 @@ class Document:
     front_problem: Problem | None = None
 
     def is_literal(self, line: int) -> bool:
-        """Whether the line lies in a code block or a comment."""
-        return _holds(self.code, line) or _holds(self.comments, line)
+        """Return whether the line is in a code block or a comment."""
+        return _in_blocks(self.code, line) or _in_blocks(self.comments, line)
 
 
-def _holds(blocks: list[range], line: int) -> bool:
+def _in_blocks(blocks: list[range], line: int) -> bool:
     before = bisect_right(blocks, line, key=lambda block: block.start)
     return before > 0 and line in blocks[before - 1]
 
 
 def parse(text: str) -> Document:
-    """Parse decoded text. Raises `Unreadable` for front matter that is not YAML, and past a limit."""
+    """Parse decoded text. Raise `Unreadable` if the front matter is invalid, or a size limit is passed."""
     front = read_front_matter(text)
-    document = _walked(text, front.end)
+    document = _parse_from(text, front.end)
     document.front, document.front_lines, document.front_problem = front.fields, front.lines, front.problem
     return document
 
 
 def parse_body(text: str, start: int = 0) -> Document:
-    """Parse `text` from `start` on, looking for no front matter. Past a limit, it has only lines."""
+    """Parse `text` from `start` on, without front matter. Past a size limit, return only its lines."""
     try:
-        return _walked(text, start)
+        return _parse_from(text, start)
     except Unreadable:
         return Document(text.split("\n", MAX_LINES), body_line=text.count("\n", 0, start) + 1)
 
 
 def closed(text: str) -> str:
-    """With a code block or a comment closed that is left open, and would swallow what is put after it."""
+    """Close a code block or comment that is left open, since it would swallow any text appended to it.
+
+    Each possible ending is tried, until a heading put after it parses as a heading.
+    """
     fences = re.findall(r"`{3,}|~{3,}", text)
     if not fences and "<!--" not in text and "%%" not in text:
         return text
@@ -108,19 +115,22 @@ def closed(text: str) -> str:
     return text
 
 
-def _walked(text: str, start: int) -> Document:
+def _parse_from(text: str, start: int) -> Document:
     if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
         raise Unreadable(f"it has more than {MAX_LINES:,} lines", "Split it, or keep it in raw/.")
     document = Document(text.split("\n"), body_line=text.count("\n", 0, start) + 1)
     if start == len(text) and not text.endswith("\n"):
         document.body_line += 1
     # A word processor puts a no-break space after `#` or `-` as readily as a plain one.
-    _Walker(document, with_parsable_comments(text[start:].replace("\u00a0", " "))).walk()
+    _DocumentBuilder(document, with_parsable_comments(text[start:].replace("\u00a0", " "))).walk()
     return document
 
 
 def with_parsable_comments(body: str) -> str:
-    """The parser knows no `%%`. Each line that such a comment fills becomes an empty HTML comment."""
+    """Replace the comments that the parser does not know, such as `%%`, and keep all line numbers.
+
+    Each line that such a comment fills becomes an empty HTML comment.
+    """
     kept, position = [], 0
     for start, end, _ in unparsed_comments(body):
         is_first = opens_line(body, start)
@@ -137,7 +147,7 @@ def with_parsable_comments(body: str) -> str:
     return "".join(kept) + body[position:]
 
 
-class _Walker:
+class _DocumentBuilder:
     """Turns pyromark's events, whose ranges are byte offsets, into a `Document`."""
 
     def __init__(self, document: Document, body: str) -> None:
@@ -152,7 +162,7 @@ class _Walker:
         self.in_code = False
         self.footnote = ""  # its label goes before its text, so that `[^1]: Status: old` is no field
         self.html: list[str] = []
-        self.more: dict[int, list[str]] = {}  # the later lines of an open item or heading, by its id
+        self.later_lines: dict[int, list[str]] = {}  # of an open item or heading, by its id()
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) + self.document.body_line
@@ -168,14 +178,14 @@ class _Walker:
             if isinstance(event, str):
                 self.end_line()
                 continue
-            ((name, value),) = event.items()
+            name, value = name_of(event)
             if name in ("Text", "Code"):
                 if not self.in_code:
                     self.add_text(value, span)
-            elif sign := _MATH_SIGNS.get(name):
+            elif sign := _MATH_DELIMITERS.get(name):
                 self.add_text(sign + value.replace("\n", " ") + sign, span)
             elif name in ("Start", "End"):
-                tag, detail = (value, None) if isinstance(value, str) else next(iter(value.items()))
+                tag, detail = name_of(value)
                 if tag not in _INLINE:
                     self.end_line()
                 if name == "Start":
@@ -195,15 +205,16 @@ class _Walker:
         self.pieces.append(text)
 
     def end_line(self) -> None:
+        """Finish the current line, and add it to the prose and to the open heading or item."""
         if not self.pieces:
             return
         text = "".join(self.pieces).strip()
         self.pieces.clear()
-        holder = self.heading or (self.open_items[-1] if self.open_items else None)
-        if holder and holder.text:
-            self.more.setdefault(id(holder), []).append(text)
-        elif holder:
-            holder.text = text
+        owner = self.heading or (self.open_items[-1] if self.open_items else None)
+        if owner and owner.text:
+            self.later_lines.setdefault(id(owner), []).append(text)
+        elif owner:
+            owner.text = text
         if text and not self.heading and not self.quotes:
             self.document.prose.append(Line(text, self.line_at(self.offset), bool(self.open_items)))
 
@@ -234,15 +245,15 @@ class _Walker:
             raise Unreadable(message, "Flatten them.", self.line_at(span["start"]))
 
     def are_fields(self, numbers: range) -> bool:
-        """Fields with a `---` line right under them, as in misplaced front matter, are no heading."""
+        """Return whether these underlined lines are fields, as in misplaced front matter, not a heading."""
         lines = [self.document.lines[number - 1] for number in numbers]
         if len(lines) == 1:
             return bool(re.match(r"[a-z][\w -]{0,30}: +\S", lines[0]))
         return bool(lines) and all(map(_FIELD_LINE.match, lines))
 
-    def close(self, holder: Heading | Item | None) -> None:
-        if holder and self.more:
-            holder.text = " ".join((holder.text, *self.more.pop(id(holder), ())))
+    def close(self, owner: Heading | Item | None) -> None:
+        if owner and self.later_lines:
+            owner.text = " ".join((owner.text, *self.later_lines.pop(id(owner), ())))
 
     def end(self, tag: str, span: Any) -> None:
         if tag == "Heading":

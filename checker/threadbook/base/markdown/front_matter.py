@@ -24,6 +24,8 @@ _CURLY_QUOTED = r"[“„][^“”]*+[”“]|‘[^‘’]*+’"
 
 
 class Problem(NamedTuple):
+    """A mistake in front matter that is reported as a finding, while the rest of the record is still read."""
+
     message: str
     hint: str
     line: int
@@ -39,15 +41,18 @@ class FrontMatter:
 
 
 def read_front_matter(text: str) -> FrontMatter:
-    """Raises `Unreadable` for front matter that stands between two `---` lines as usual and is not YAML."""
+    """Return the front matter of a text, which is empty if there is none.
+
+    Raise `Unreadable` if it is between two `---` lines as usual, but is not valid YAML.
+    """
     match = _STANDARD.match(text)
     if not match or (match[1] and not _OPENS_WITH_KEY.match(match[1])):
-        return _mistyped(text)
+        return _read_mistyped(text)
     try:
-        return _read(match[1] or "", 2, match.end())
+        return _read_yaml(match[1] or "", 2, match.end())
     except Unreadable as error:
         # What looked like the closing line may be a horizontal rule further down.
-        shorter = _mistyped(text[: match.end(1)])
+        shorter = _read_mistyped(text[: match.end(1)])
         if shorter.end and not shorter.problem:
             return shorter
         if shorter.end and shorter.problem and re.match(r"\n*# ", text[shorter.end :]):
@@ -56,8 +61,8 @@ def read_front_matter(text: str) -> FrontMatter:
         raise Unreadable(f"in the front matter, {error.message}", error.hint, error.line) from None
 
 
-def _mistyped(text: str) -> FrontMatter:
-    """Front matter whose delimiters or first line are unusual. A text that opens with a rule has none."""
+def _read_mistyped(text: str) -> FrontMatter:
+    """Read front matter whose delimiters or first line are unusual. A horizontal rule opens none."""
     if "---" in text[:20] and (broken := re.match(_BROKEN_START, text)):
         hint = "Put `---` on a line of its own, and under it one `name: value` on each line."
         line = broken[0].count("\n") + 1
@@ -81,7 +86,7 @@ def _mistyped(text: str) -> FrontMatter:
         if is_after_a_rule or not _holds_fields(source, is_closed=False):
             return FrontMatter()
     try:
-        front = (_read_toml if "+" in opening[0] and "=" in source else _read)(source, first_line, end)
+        front = (_read_toml if "+" in opening[0] and "=" in source else _read_yaml)(source, first_line, end)
     except Unreadable as error:
         message = f"in the front matter, {error.message}"
         return FrontMatter(problem=Problem(message, error.hint, error.line or first_line, is_read=False))
@@ -93,7 +98,7 @@ def _mistyped(text: str) -> FrontMatter:
 
 
 def _holds_fields(source: str, *, is_closed: bool) -> bool:
-    """Whether these lines are meant as fields, as `status: done` is and `Mira: Who is there?` is not."""
+    """Return whether the lines are meant as fields, as `status: done` is and `Mira: Who is it?` is not."""
     lines = source.split("\n", MAX_VALUES)
     filled = [line for line in lines if line.strip()]
     keys = [found["key"] for line in filled if (found := re.match(_KEY, line))]
@@ -108,7 +113,8 @@ def _holds_fields(source: str, *, is_closed: bool) -> bool:
     return not (others or is_list) and all(re.fullmatch(is_name, key) for key in keys)
 
 
-def _read(source: str, first_line: int, end: int) -> FrontMatter:
+def _read_yaml(source: str, first_line: int, end: int) -> FrontMatter:
+    """Repair common typing habits, such as `status:done` or `status = done`, and load the YAML."""
     lines, problem = source.removesuffix("\n").split("\n") if source else [], None
     filled = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
     if filled and all(line.startswith(("- ", " ")) for line in filled):  # a list of fields
@@ -129,10 +135,10 @@ def _read(source: str, first_line: int, end: int) -> FrontMatter:
         else:
             continue
         following = "".join(lines[index + 1 : index + 2])
-        goes_on = len(following) - len(following.lstrip(" -")) > len(re.sub(r"[^ -].*", "", lead))
-        meant = value if goes_on else _as_meant(value)
-        lines[index] = lead + meant
-        if cut := re.match(r"[^\s\"'\[{|>#][^#]*\s(#[^\s#]+)", meant):
+        continues = len(following) - len(following.lstrip(" -")) > len(re.sub(r"[^ -].*", "", lead))
+        repaired = value if continues else _with_needed_quotes(value)
+        lines[index] = lead + repaired
+        if cut := re.match(r"[^\s\"'\[{|>#][^#]*\s(#[^\s#]+)", repaired):
             message = f"in the front matter, `{cut[1][:40]}` starts a comment, so the value ends before it"
             hint = "Put the value in quotes. If a comment is meant, put a space after the `#`."
             problem = problem or Problem(message, hint, first_line + index)
@@ -140,8 +146,8 @@ def _read(source: str, first_line: int, end: int) -> FrontMatter:
     return FrontMatter(end, range(first_line, first_line + len(lines)), fields, problem)
 
 
-def _as_meant(value: str) -> str:
-    """A value with the quotes that YAML needs: `[[Note]]`, `Issue #12`, `#done` and `“Rain”` are text."""
+def _with_needed_quotes(value: str) -> str:
+    """Add the quotes that YAML needs to read `[[Note]]`, `Issue #12`, `#done` or `“Rain”` as text."""
     if re.fullmatch(_CURLY_QUOTED, value):
         return _quoted(value[1:-1])
     if re.fullmatch(_WIKI_LINKS, value) or re.match(r"#[^\s#]|[^\s\"'\[{|>#][^#]*\s#(?:\d| \d+$)", value):
@@ -157,11 +163,11 @@ def _quoted(text: str) -> str:
 
 
 def _read_toml(source: str, first_line: int, end: int) -> FrontMatter:
-    """As Hugo and Zola write it, between `+++` lines."""
-    import tomllib
+    """Read TOML between `+++` lines, as Hugo and Zola write it."""
+    import tomllib  # few books have any TOML
 
     try:
-        value = _plain(tomllib.loads(source), 0)
+        value = _dates_as_text(tomllib.loads(source), 0)
     except (ValueError, RecursionError) as error:
         cause = re.sub(r" \(at .*", "", str(error))
         line = re.search(r"at line (\d+)", str(error))
@@ -174,12 +180,12 @@ def _read_toml(source: str, first_line: int, end: int) -> FrontMatter:
     return FrontMatter(end, range(first_line, first_line + len(lines)), fields)
 
 
-def _plain(value: Any, depth: int) -> Any:
-    """With dates as text, as in YAML front matter."""
+def _dates_as_text(value: Any, depth: int) -> Any:
+    """Turn the dates in a TOML value into text, which is how YAML front matter has them."""
     if depth > MAX_DEPTH:
         raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
     if isinstance(value, dict):
-        return {key: _plain(item, depth + 1) for key, item in value.items()}
+        return {key: _dates_as_text(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_plain(item, depth + 1) for item in value]
+        return [_dates_as_text(item, depth + 1) for item in value]
     return value if isinstance(value, str | int) else str(value)

@@ -23,7 +23,10 @@ _BRACKETED = re.compile(r"\[([^\[\]]{1,999}+)\]")
 
 
 class WrittenLink(NamedTuple):
-    """Ranges count characters. In `[words](a.md "title")`, `words` is the label and `a.md` the address."""
+    """A link and the character ranges of its parts.
+
+    In `[words](a.md "title")`, `words` is the label and `a.md` is the address.
+    """
 
     form: str  # "inline", "wiki", "reference", "definition" or "html"
     whole: range
@@ -35,7 +38,7 @@ class WrittenLink(NamedTuple):
 
 
 def links_in(text: str) -> list[WrittenLink]:
-    """In order. Code, math, comments and the marks of footnotes hold none. Raises `Unreadable`."""
+    """Return the links in order, except those in code, math and comments. Raise `Unreadable` past a limit."""
     blanks = [(start, end, _blanked(text, start, end)) for start, end, _ in unparsed_comments(text)]
     text = replaced(text, blanks).replace("\u00a0", " ")
     elements = list(spans_of(text, _LEAVES | {"Link", "Image"}))
@@ -53,7 +56,7 @@ def links_in(text: str) -> list[WrittenLink]:
                 elif not in_comment:
                     address = range(*match.span(1))
                     found.append(WrittenLink("html", address, range(0), address, match[1]))
-    # The parser reports no definitions: they are what it makes nothing else of.
+    # The parser reports no definitions: a match is one if no other element covers it.
     for match in _DEFINITION.finditer(text):
         before = bisect_right(starts, match.start(1))
         if not before or match.start(1) not in elements[before - 1][2]:
@@ -64,7 +67,7 @@ def links_in(text: str) -> list[WrittenLink]:
 
 
 def replaced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
-    """Each edit is a start, an end, and what goes in that place."""
+    """Return the text with these edits applied. Each is a start, an end, and the text that replaces them."""
     pieces, copied = [], 0
     for start, end, new in sorted(edits):
         pieces += [text[copied:start], new]
@@ -73,7 +76,7 @@ def replaced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
 
 
 def _blanked(text: str, start: int, end: int) -> str:
-    """A comment without its markup, and as long. Spaces would make code of any text that follows it."""
+    """Return filler as long as the comment. Spaces would turn any text after it into a code block."""
     fills_lines = opens_line(text, start) and not text[end : end + 80].partition("\n")[0].strip()
     return re.sub(r"\S", " " if fills_lines else "x", text[start:end])
 
@@ -99,13 +102,16 @@ def _link(text: str, span: range, detail: Any, label_end: int) -> Iterator[Writt
 
 
 def footnotes_cited(text: str) -> set[str]:
-    """The labels of the footnotes' marks, also of those in comments."""
+    """Return the labels of the footnotes that the text refers to, also within comments."""
     marks = re.findall(r"(?m)^ {0,3}\[\^[^\[\]]++\]:|\[\^([^\[\]]++)\]", text)
     return {label_key(label) for label in marks if label}
 
 
 def with_own_labels(texts: list[str]) -> list[str]:
-    """Where two texts use `[^1]`, the first's becomes `[^1-1]` and the second's `[^1-2]`."""
+    """Rename the footnote and link labels that several texts share, so that the texts can be joined.
+
+    If two texts use `[^1]`, the first's becomes `[^1-1]` and the second's `[^1-2]`.
+    """
     used = [set(map(label_key, _BRACKETED.findall(text))) for text in texts]  # all that could be a label
     counts = Counter(label for labels in used for label in labels)
     taken, renamed = set(counts), []
@@ -122,7 +128,7 @@ def with_own_labels(texts: list[str]) -> list[str]:
 
 
 def without_footnotes(text: str, labels: set[str]) -> str:
-    """Without the definitions of these footnotes."""
+    """Return the text without the definitions of these footnotes."""
     spans = [
         (span.start, span.start + len(text[span.start : span.stop].rstrip()))
         for _, label, span in (spans_of(text, {"FootnoteDefinition"}) if labels else ())
@@ -132,7 +138,7 @@ def without_footnotes(text: str, labels: set[str]) -> str:
 
 
 def _renamings(text: str, names: dict[str, str]) -> Iterator[tuple[int, int, str]]:
-    """Only labels that the text itself defines change."""
+    """Yield the edits that give labels their new `names`. Only labels that the text defines are changed."""
     for _, label, span in spans_of(text, {"FootnoteReference", "FootnoteDefinition"}):
         if name := names.get(label_key(f"^{label}")):
             start = text.index("[", span.start) + 1

@@ -1,4 +1,4 @@
-"""When two headings or labels are the same name."""
+"""Comparing headings, labels and names, whatever their case, punctuation and emoji."""
 
 import re
 import unicodedata
@@ -11,11 +11,11 @@ _ASCII = str.maketrans({chr(c): " " for c in range(128) if not chr(c).isalnum()}
 
 @lru_cache(maxsize=4096)
 def key_of(name: str) -> str:
-    """`🧠 Doesn’t  Know:` becomes `doesnt_know`: no case, emoji, apostrophes or punctuation."""
+    """Return the form in which names are compared: `🧠 Doesn’t  Know:` becomes `doesnt_know`."""
     bare = _APOSTROPHES.sub("", _SHORTCODE.sub(" ", name))
     if bare.isascii():
         return "_".join(bare.lower().translate(_ASCII).split())
-    # Symbols go first, since NFKC would turn some of them (™, ℹ) into letters.
+    # Symbols are removed first, since NFKC would turn some of them (™, ℹ) into letters.
     bare = "".join(" " if unicodedata.category(c)[0] == "S" or c == "ℹ" else c for c in bare)
     bare = _APOSTROPHES.sub("", unicodedata.normalize("NFKC", bare))
     kept = (c if c.isalnum() or unicodedata.category(c) in ("Mn", "Mc") else " " for c in bare.casefold())
@@ -23,7 +23,10 @@ def key_of(name: str) -> str:
 
 
 def holds_phrase(words: str, phrase: str, *, inflected: bool = False) -> bool:
-    """Whether one key holds another as whole words, or at all in a script that has no spaces."""
+    """Return whether the key `words` contains the key `phrase` as whole words.
+
+    In a script without spaces, any substring counts. With `inflected`, an ending such as `-ed` may follow.
+    """
     if not phrase or phrase not in words:
         return False
     if re.search("[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]", phrase):

@@ -1,4 +1,4 @@
-"""Pyromark's events for a text of any size. It builds them all at once, so a long text goes in pieces."""
+"""Parsing Markdown of any size with pyromark, which builds all events at once, so long texts go in pieces."""
 
 import re
 from collections.abc import Container, Iterable, Iterator
@@ -8,7 +8,7 @@ import pyromark
 
 from threadbook.base.errors import Unreadable
 
-MAX_MARKS = 80_000  # in what is parsed at once; each makes up to four events of 600 bytes
+MAX_MARKUP = 80_000  # characters in one piece; each makes up to four events of 600 bytes
 MAX_EVENTS = 600_000
 
 Event = tuple[Any, Any]  # what happens, and its range in bytes
@@ -22,13 +22,13 @@ _OPTIONS = (
 )
 _PARSER = pyromark.Markdown(options=_OPTIONS)
 _PIECE = 1 << 14  # characters
-_MARKS = (*"\n\t*_[]<>`&\\|$", "- ", "+ ", ". ", ") ")
-# Outside a code block and raw HTML, nothing reaches over one of these.
+_MARKUP = (*"\n\t*_[]<>`&\\|$", "- ", "+ ", ". ", ") ")
+# Outside a code block and raw HTML, no element spans one of these.
 _BOUNDARY = r"\n\n(?=\S)|\n(?=[-*+] \S|#{1,6} )"
 _DEFINITION = r"(?m)^ {0,3}\[([^\[\]\n]{1,999}+)\]:[ \t]*+(?:<[^>\n]{0,2000}+>|\S{1,2000}+)"
 _TABLE = r"(?m)^(?=[^\n]*\|)([ \t>|:-]++)\n((?:[^\n]++\n?)*+)"
-# Where the parser and editors disagree, a control character stands in for a sign while the text is parsed.
-_STAND_INS = {"\x01": "$", "\x02": "\n", "\x03": "[", "\x04": "("}
+# Where the parser and editors disagree, a control character replaces a symbol while the text is parsed.
+_SUBSTITUTES = {"\x01": "$", "\x02": "\n", "\x03": "[", "\x04": "("}
 _PRICE = r"(?:(?<=[^\s$\\])\$(?=\d)|(?<=\[)\$)(?![^\s$\]]{1,80}+\$(?!\d))"  # `$5/$6` closes no formula
 _FORMULA = r"`[^`\n]*+`|\$\$(?:(?!\$\$|\n[ \t>]*+(?:```|~~~|#{1,6} ))[\s\S])*+\$\$"
 _INLINE_NOTE = r"(?<=\^)\[(?!\[[^\[\]]*+\]\])"  # the bracket of `^[a note]`
@@ -37,32 +37,32 @@ _SPLIT = "Split it, or keep it in raw/, which has no such limit."
 
 
 def events_of(text: str) -> Iterable[Event]:
-    """Raises `Unreadable` past a limit."""
-    shown = _with_stand_ins(text)
-    if (len(text) <= _PIECE and "|" not in text) or _marks(text) <= MAX_MARKS:
-        events: Iterable[Event] = _PARSER.events_with_range(shown)
+    """Return the parser's events with their byte ranges. Raise `Unreadable` past a size limit."""
+    prepared = _with_substitutes(text)
+    if (len(text) <= _PIECE and "|" not in text) or _count_markup(text) <= MAX_MARKUP:
+        events: Iterable[Event] = _PARSER.events_with_range(prepared)
     else:
-        events = _in_pieces(shown)
-    return events if shown == text else ((_restored(event), span) for event, span in events)
+        events = _in_pieces(prepared)
+    return events if prepared == text else ((_restored(event), span) for event, span in events)
 
 
 def display_events(text: str) -> Iterable[Event]:
-    """With `~~struck~~` text marked as well. The text is parsed whole, so the caller limits its size."""
-    options, shown = _OPTIONS | pyromark.Options.ENABLE_STRIKETHROUGH, _with_stand_ins(text)
-    events: Iterable[Event] = pyromark.events_with_range(shown, options=options)
-    return events if shown == text else ((_restored(event), span) for event, span in events)
+    """Return the events with `~~struck~~` text marked too. The caller must limit the size of the text."""
+    options, prepared = _OPTIONS | pyromark.Options.ENABLE_STRIKETHROUGH, _with_substitutes(text)
+    events: Iterable[Event] = pyromark.events_with_range(prepared, options=options)
+    return events if prepared == text else ((_restored(event), span) for event, span in events)
 
 
-def _with_stand_ins(text: str) -> str:
-    """The same number of bytes, so that ranges hold."""
-    if not any(sign in text for sign in ("$", "^[", "[^")) or any(sign in text for sign in _STAND_INS):
+def _with_substitutes(text: str) -> str:
+    """Hide the symbols that the parser would misread. Each keeps its size, so that ranges stay valid."""
+    if not any(sign in text for sign in ("$", "^[", "[^")) or any(sign in text for sign in _SUBSTITUTES):
         return text
 
     if "$$" in text:
         line_starts = {found.end() for found in re.finditer(r"(?m)^[ \t>]*+(?=\$\$)", text)}
 
         def on_one_line(formula: re.Match[str]) -> str:
-            """A line of a `$$` block may be blank, or look like a list item or a heading's underline."""
+            """Hide the line ends of a `$$` block, whose lines may be blank or look like list items."""
             is_block = formula.start() in line_starts and re.match(r"\$\$[ \t]*[\n\\]", formula[0])
             return formula[0].replace("\n", "\x02") if is_block else formula[0]
 
@@ -74,11 +74,11 @@ def _with_stand_ins(text: str) -> str:
 def _restored(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _restored(item) for key, item in value.items()}
-    return value.translate(str.maketrans(_STAND_INS)) if isinstance(value, str) else value
+    return value.translate(str.maketrans(_SUBSTITUTES)) if isinstance(value, str) else value
 
 
 def spans_of(text: str, names: Container[str]) -> Iterator[tuple[str, Any, range]]:
-    """The name, the details and the range in characters of each element with one of these names."""
+    """Yield the name, the details and the character range of each element that has one of these names."""
     data = text.encode()
     byte = character = 0
     for event, span in events_of(text):
@@ -93,25 +93,25 @@ def spans_of(text: str, names: Container[str]) -> Iterator[tuple[str, Any, range
 
 
 def name_of(event: Any) -> tuple[str, Any]:
-    """`{"Text": "a"}` gives `("Text", "a")`, and `"Rule"` gives `("Rule", None)`."""
+    """Split an event into name and details: `{"Text": "a"}` gives `("Text", "a")`, and `"Rule"` has None."""
     return (event, None) if isinstance(event, str) else next(iter(event.items()))
 
 
-def _marks(text: str) -> int:
-    """Line ends and signs of markup, and the cells of tables, whose short rows are filled up."""
-    marks = sum(map(text.count, _MARKS))
-    for table in re.finditer(_TABLE, text) if "|" in text and marks <= MAX_MARKS else ():
+def _count_markup(text: str) -> int:
+    """Estimate the parser's work by counting line ends, markup and table cells, including implied cells."""
+    count = sum(map(text.count, _MARKUP))
+    for table in re.finditer(_TABLE, text) if "|" in text and count <= MAX_MARKUP else ():
         # Rows like the first may begin further tables, none wider than the widest line.
         rows = table[0].split("\n")
-        marks += max(0, max(row.count("|") for row in rows) * len(rows) - table[0].count("|"))
-    return marks
+        count += max(0, max(row.count("|") for row in rows) * len(rows) - table[0].count("|"))
+    return count
 
 
 def _in_pieces(text: str) -> Iterator[Event]:
     definitions: dict[str, str] = {}
     for count, match in enumerate(re.finditer(_DEFINITION, text)):
-        if count > MAX_MARKS:
-            raise Unreadable(f"it defines more than {MAX_MARKS:,} links", _SPLIT)
+        if count > MAX_MARKUP:
+            raise Unreadable(f"it defines more than {MAX_MARKUP:,} links", _SPLIT)
         definitions.setdefault(label_key(match[1]), match[0])
     start = offset = count = 0
     while start < len(text):
@@ -124,26 +124,26 @@ def _in_pieces(text: str) -> Iterator[Event]:
 
 
 def _piece_at(text: str, start: int, definitions: dict[str, str]) -> tuple[str, list[Event]]:
-    """Some whole blocks from `start` on, and their events."""
+    """Return some whole blocks from `start` on, and their events."""
     reach = _PIECE
     while True:
         boundary = re.compile(_BOUNDARY).search(text, start + reach)
         piece = text[start : boundary.end() if boundary else None]
-        if _marks(piece) > MAX_MARKS:
-            message = f"one of its blocks has more than {MAX_MARKS:,} line ends, cells and signs of markup"
+        if _count_markup(piece) > MAX_MARKUP:
+            message = f"one of its blocks has more than {MAX_MARKUP:,} line ends, cells and signs of markup"
             raise Unreadable(message, _SPLIT)
-        events = _parsed(piece, definitions)
+        events = _parse_piece(piece, definitions)
         if not (boundary and events and events[-1][0] in ({"End": "CodeBlock"}, {"End": "HtmlBlock"})):
             return piece, events
         # The last block may go on, so it is left for the next piece.
         data = piece.encode()
         if cut := data.rfind(b"\n", 0, events[-1][1]["start"]) + 1:
-            return data[:cut].decode(), [it for it in events if it[1]["start"] < cut]
+            return data[:cut].decode(), [event for event in events if event[1]["start"] < cut]
         reach = len(piece) * 5 // 4
 
 
-def _parsed(piece: str, definitions: dict[str, str]) -> list[Event]:
-    """With the definitions of the links that it uses, wherever in the text they stand."""
+def _parse_piece(piece: str, definitions: dict[str, str]) -> list[Event]:
+    """Parse a piece together with the definitions of the links that it uses, wherever the text has them."""
     used = set(map(label_key, re.findall(r"\[([^\[\]]{1,999}+)\]", piece))) if definitions else set()
     lead = "".join(f"{definitions[label]}\n\n" for label in sorted(used & definitions.keys()))
     lead += "<!---->\n\n" if lead else ""  # ends a footnote, which would take in indented lines
@@ -155,5 +155,5 @@ def _parsed(piece: str, definitions: dict[str, str]) -> list[Event]:
 
 
 def label_key(text: str) -> str:
-    """Labels of links and footnotes that differ only in case or spacing are the same."""
+    """Return the form in which link and footnote labels are compared: without case or extra spaces."""
     return " ".join(text.casefold().split())

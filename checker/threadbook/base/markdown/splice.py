@@ -1,4 +1,4 @@
-"""Edits to a file that keep every other byte: its encoding, its mark and each line's own ending."""
+"""Editing lines of a file while keeping every other byte, and escaping text for Markdown."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,7 +13,10 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ufeff\ud800-\udfff]")
 
 
 class Splice:
-    """Lines count from 1, and always as they were before any edit."""
+    """A set of line edits to a file. It keeps the encoding, the byte order mark and each line's own ending.
+
+    Line numbers count from 1, and always refer to the file as it was before any edit.
+    """
 
     def __init__(self, data: bytes) -> None:
         self._mark, self._encoding = encoding_of(data)
@@ -26,14 +29,14 @@ class Splice:
         self._added: dict[int, list[str]] = {}
 
     def line(self, number: int) -> str:
-        """Empty beyond either end."""
+        """Return an original line, or "" if the number is out of range."""
         return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
 
     def replace(self, number: int, *lines: str) -> None:
         self._replaced[number] = lines
 
     def change(self, number: int, edit: Callable[[str], str]) -> None:
-        """Edit a line as it now stands."""
+        """Apply `edit` to a line, on top of any earlier edit of it."""
         self._replaced[number] = [edit(line) for line in self._replaced.get(number, (self.line(number),))]
 
     def delete(self, numbers: range) -> None:
@@ -46,7 +49,7 @@ class Splice:
         self._added[0] = [*lines, *self._added.get(0, ())]
 
     def append_block(self, *lines: str) -> None:
-        """At the end, with a blank line before it."""
+        """Add lines at the end, after a blank line."""
         rows = self._rows()
         last = rows[-1][0] if rows else ""
         self.insert(len(self.lines), *([""] if last.strip() else []), *lines)
@@ -62,7 +65,7 @@ class Splice:
         return next(filter(None, self._ends), "\n")
 
     def _rows(self) -> list[tuple[str, str]]:
-        """The lines as they now stand, each with its ending."""
+        """Return the edited lines, each with its ending."""
         usual = self._usual_end
         rows = [(line, usual) for line in self._added.get(0, ())]
         for number, (line, end) in enumerate(zip(self.lines, self._ends, strict=True), 1):
@@ -72,16 +75,17 @@ class Splice:
 
 
 def one_line(text: str) -> str:
+    """Collapse whitespace and control characters into single spaces."""
     return " ".join(_CONTROL.sub(" ", text).split())
 
 
 def as_text(text: str) -> str:
-    """Any words as one line that Markdown shows as typed. Code spans stay code."""
+    """Return any text as one line that Markdown shows as it was typed. Code spans stay code."""
     return _OPENS_BLOCK.sub(r"\1\\\2", as_inline_text(text))
 
 
 def as_inline_text(text: str) -> str:
-    """The same, for a place where no list, quote or heading could begin."""
+    """Escape text for the middle of a line, where no list, quote or heading could begin."""
     parts = _CODE_SPAN.split(one_line(text))
-    del parts[2::3]
+    del parts[2::3]  # the pattern's second group; plain text and code spans now alternate
     return "".join(part if i % 2 else _MARKUP.sub(r"\\\g<0>", part) for i, part in enumerate(parts))
