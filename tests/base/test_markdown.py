@@ -44,7 +44,7 @@ def test_a_long_text_is_read_as_a_short_one(monkeypatch):
     text = "Hot[^1] [[a]]\n\n%%\n[[b]]\n\n[[c]]\n%%\n\n$$\n[[d]]\n\ne\n$$\n\n" * 9 + "[^1]: Ibid.\n"
     whole = parse(text)
     monkeypatch.setattr(parser, "_PIECE", 5)
-    monkeypatch.setattr(parser, "MAX_MARKS", 60)
+    monkeypatch.setattr(parser, "MAX_MARKUP", 60)
     assert parse(text) == whole
     assert [link.target for link in whole.links] == ["a"] * 9
 
