@@ -15,14 +15,13 @@ from threadbook.base.markdown.comments import comments_in
 from threadbook.base.markdown.document import Heading
 from threadbook.base.markdown.names import key_of
 from threadbook.book.blocks import CALLOUT, Blocks, unquoted
-from threadbook.book.records import Record
+from threadbook.book.records import Record, flattened
 from threadbook.book.visibility import (
     KNOWN_TO,
     UNKNOWN_TO,
     Mark,
     is_addendum,
     recorded_edits,
-    texts_in,
     value_at,
     words_in,
 )
@@ -289,7 +288,7 @@ def _with_names(
 def _in_front_matter(record: Record) -> Iterator[Restriction]:
     front = record.document.front
     for name, value in _properties(front.value):
-        line, texts = front.line_of((name,)) or 1, list(texts_in(value))
+        line, texts = front.line_of((name,)) or 1, list(flattened(value))
         if key_of(name) in ("tags", "tag"):
             tags = (tag for text in texts for tag in re.findall(r"[^\s,#]+", text))
             labels = [(label, [label.value]) for tag in tags for label in _labels_in(f"#{tag}")]
