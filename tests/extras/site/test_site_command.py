@@ -99,8 +99,8 @@ def test_credentials_are_masked_wherever_they_stand(book, site):
 
 
 def test_past_the_limits_text_is_left_out_and_the_page_says_so(book, site, monkeypatch):
-    monkeypatch.setattr(records, "MOST_OF_ONE", 1000)
-    monkeypatch.setattr(records, "MOST_OF_ALL", 2500)
+    monkeypatch.setattr(records, "MAX_RECORD_CHARACTERS", 1000)
+    monkeypatch.setattr(records, "MAX_TOTAL_CHARACTERS", 2500)
     book.write({f"entries/{name}.md": "pear " * 400 for name in "xyz"})
     page = site(book.path)
     assert page.notes == ["There was no room for the whole text of 3 records."]

@@ -34,7 +34,7 @@ def test_edits_keep_the_encoding_and_an_approval_outlives_it(encoding, end):
 )
 def test_spellings_of_a_task(written):
     (task,) = read(written).tasks
-    assert (task.verify, task.doubt) == ("make a_b*", None)
+    assert (task.verify, task.verify_problem) == ("make a_b*", None)
     closed = read(written + "\n\n## ✅ Done\n").closing(task)
     assert [(it.done, it.verify) for it in closed.tasks] == [(True, "make a_b*")]
 
@@ -55,7 +55,7 @@ def test_code_comments_and_quotes_hold_no_task():
     ],
 )
 def test_an_unclear_command_is_doubted(under):
-    assert read(f"- [ ] Prune\n  - {under}\n").tasks[0].doubt
+    assert read(f"- [ ] Prune\n  - {under}\n").tasks[0].verify_problem
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,12 @@ def test_an_unclear_command_is_doubted(under):
 @pytest.mark.parametrize("command", ["echo `date` && ls *_a_*", "`a`", "a\\ \\*"])
 def test_any_words_come_back_as_typed(text, command):
     (task,) = read("").adding(lines_for(text, command)).tasks
-    assert (task.title, task.verify, task.done, task.doubt) == (" ".join(text.split()), command, False, None)
+    assert (task.title, task.verify, task.done, task.verify_problem) == (
+        " ".join(text.split()),
+        command,
+        False,
+        None,
+    )
 
 
 def test_a_file_with_headings_of_its_own_keeps_them():

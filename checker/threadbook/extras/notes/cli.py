@@ -1,4 +1,4 @@
-"""threadbook note"""
+"""The `threadbook note` commands. Each imports what it needs when it runs, to keep `--help` quick."""
 
 import sys
 from collections.abc import Iterator
@@ -19,17 +19,17 @@ if TYPE_CHECKING:
     from threadbook.git.workspace import Place
 
 
-class _Notes(click.Group):
+class _NoteGroup(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        """Several words are a jotting. One word may be a slip in a command's name."""
-        unquoted = len(args) > 2 and not get_close_matches(args[0], self.commands, 1, 0.75)
-        is_text = unquoted or len(args[0].split()) > 1 or not args[0].isascii()
+        """Treat several words as `note add`. A single word may be a mistyped command, so it is not."""
+        is_unquoted_text = len(args) > 2 and not get_close_matches(args[0], self.commands, 1, 0.75)
+        is_text = is_unquoted_text or len(args[0].split()) > 1 or not args[0].isascii()
         return super().resolve_command(ctx, ["add", *args] if is_text else args)
 
 
-@click.group("note", cls=_Notes, invoke_without_command=True)
+@click.group("note", cls=_NoteGroup, invoke_without_command=True)
 @click.pass_context
 def command(ctx: click.Context) -> None:
     """Keep a notepad and a wiki in scratch/, outside git.
@@ -59,9 +59,9 @@ def add(words: tuple[str, ...], date: str) -> None:
     from threadbook.commands.write.transaction import guard_clone
     from threadbook.extras.notes.pages import Notepad
 
-    with _opened() as (place, book):
-        say(_shown(Notepad(place, book.config).add(_given(" ".join(words)), date)))
-        guard_clone(place)
+    with _open_book() as (workspace, book):
+        say(_display_path(Notepad(workspace, book.config).add(_read_text_argument(" ".join(words)), date)))
+        guard_clone(workspace)
 
 
 @command.command("write")
@@ -70,7 +70,7 @@ def add(words: tuple[str, ...], date: str) -> None:
 @click.option("--tag", "tags", metavar="TAG", multiple=True, type=TEXT, help="Add a tag.")
 @date_option
 def write(title: str, text: str | None, tags: tuple[str, ...], date: str) -> None:
-    """Make a wiki page or add to its end, and print its path. A TEXT of - is standard input.
+    """Create a wiki page or append to it, and print its path. A TEXT of - is standard input.
 
     \b
     Examples:
@@ -80,16 +80,20 @@ def write(title: str, text: str | None, tags: tuple[str, ...], date: str) -> Non
     from threadbook.commands.write.transaction import guard_clone
     from threadbook.extras.notes.pages import Wiki
 
-    with _opened() as (place, book):
-        say(_shown(Wiki(place, book.config).write(title, text and _given(text), tags, date).file))
-        guard_clone(place)
+    with _open_book() as (workspace, book):
+        say(
+            _display_path(
+                Wiki(workspace, book.config).write(title, text and _read_text_argument(text), tags, date).file
+            )
+        )
+        guard_clone(workspace)
 
 
 @command.command("show")
 @click.argument("page", required=False, type=TEXT)
 @format_option()
 def show(page: str | None, form: str) -> None:
-    """Print a page with its links and those to it, or else the notepad.
+    """Print a page with its links and backlinks. With no PAGE, print the notepad.
 
     \b
     Example:
@@ -98,17 +102,19 @@ def show(page: str | None, form: str) -> None:
     from threadbook.book.links import Links
     from threadbook.extras.notes.pages import Notepad, Wiki
 
-    with _opened() as (place, book):
-        wiki, notepad = Wiki(place, book.config), Notepad(place, book.config)
+    with _open_book() as (workspace, book):
+        wiki, notepad = Wiki(workspace, book.config), Notepad(workspace, book.config)
         if page is None or (page.lower() == "notepad" and not wiki.named(page)):
-            data: dict[str, Any] = {"path": _shown(notepad.file), "text": notepad.text()}
+            data: dict[str, Any] = {"path": _display_path(notepad.file), "text": notepad.text()}
         else:
             found, links = wiki.find(page), Links(book)
-            data = _described(found) | {"text": "\n".join(found.document.lines), "links": {}}
+            data = _page_json(found) | {"text": "\n".join(found.document.lines), "links": {}}
             for name in found.links:
                 other = wiki.named(name)
-                data["links"][name] = _shown(other.file) if other else next(iter(links.named(name)), None)
-            data["backlinks"] = [it.title for it in wiki.backlinks(found)]
+                data["links"][name] = (
+                    _display_path(other.file) if other else next(iter(links.named(name)), None)
+                )
+            data["backlinks"] = [linking.title for linking in wiki.backlinks(found)]
     if form == "json":
         return say_json(data)
     from threadbook.scan.mask import mask
@@ -134,30 +140,32 @@ def list_(tags: tuple[str, ...], form: str) -> None:
     """
     from threadbook.extras.notes.pages import Wiki, tags_of
 
-    with _opened() as (place, book):
-        wiki = Wiki(place, book.config)
-    pages = [_described(it) for it in wiki.pages if set(tags_of(tags)) <= set(it.tags)]
-    for fault in wiki.faults.values():
-        say(f"warning: {fault.message}", aside=True)
+    with _open_book() as (workspace, book):
+        wiki = Wiki(workspace, book.config)
+    pages = [_page_json(page) for page in wiki.pages if set(tags_of(tags)) <= set(page.tags)]
+    for error in wiki.errors.values():
+        say(f"warning: {error.message}", aside=True)
     if form == "json":
         return say_json({"pages": pages})
     for page in pages:
         promoted = [f"(promoted to {page['promoted']})"] if page["promoted"] else []
         say("  ".join([page["title"], *(f"#{tag}" for tag in page["tags"]), *promoted]))
-    return None if pages else say("There is no such page." if tags else "The wiki has no page yet.")
+    if not pages:
+        say("There is no such page." if tags else "The wiki has no page yet.")
+    return None
 
 
 @command.command("promote")
 @click.argument("page", type=TEXT)
 @click.option("--to", "--kind", "to", metavar="KIND", type=TEXT, help="decision, or a kind. Default: entry.")
-@click.option("--supersedes", metavar="ENTRY", type=TEXT, default="", help="The entry whose place it takes.")
-@click.option("--confirm", is_flag=True, help="You have had the second look that its privacy needs.")
+@click.option("--supersedes", metavar="ENTRY", type=TEXT, default="", help="The entry that it replaces.")
+@click.option("--confirm", is_flag=True, help="Confirm that you have checked it for private details.")
 @date_option
 @format_option()
 def promote(page: str, to: str | None, supersedes: str, confirm: bool, date: str, form: str) -> None:
-    """Make a decision or an entry of a page, and commit it.
+    """Turn a page into a decision or an entry, and commit it.
 
-    It gets the privacy scan of a proposal. A page with the tag `decision` becomes a decision.
+    It gets the same privacy scan as a proposal. A page with the tag `decision` becomes a decision.
 
     \b
     Example:
@@ -167,9 +175,9 @@ def promote(page: str, to: str | None, supersedes: str, confirm: bool, date: str
     from threadbook.extras.inbox.records import refuse_agents
     from threadbook.extras.inbox.terminal import verdict_line
 
-    with _opened() as (place, _):
-        refuse_agents(place, "note promote")
-        verdict = promote(place, page, to, supersedes, date, confirmed=confirm)
+    with _open_book() as (workspace, _):
+        refuse_agents(workspace, "note promote")
+        verdict = promote(workspace, page, to, supersedes, date, confirmed=confirm)
     if form == "json":
         say_json({key: asdict(verdict)[key] for key in ("paths", "commits")})
     else:
@@ -177,31 +185,34 @@ def promote(page: str, to: str | None, supersedes: str, confirm: bool, date: str
 
 
 @contextmanager
-def _opened() -> Iterator[tuple["Place", "Book"]]:
+def _open_book() -> Iterator[tuple["Place", "Book"]]:
     from threadbook.git.workspace import Place
 
-    with Place(Path.cwd()) as place:
-        yield place, place.working_book()
+    with Place(Path.cwd()) as workspace:
+        yield workspace, workspace.working_book()
 
 
-def _described(page: "Page") -> dict[str, Any]:
+def _page_json(page: "Page") -> dict[str, Any]:
     promoted = page.field("promoted") or None
-    return {"title": page.title, "path": _shown(page.file), "tags": page.tags, "promoted": promoted}
+    return {"title": page.title, "path": _display_path(page.file), "tags": page.tags, "promoted": promoted}
 
 
-def _shown(file: Path) -> str:
+def _display_path(file: Path) -> str:
+    """Return a path relative to the current folder, if it is inside it."""
     here = Path.cwd().resolve()
     return str(file.relative_to(here) if file.is_relative_to(here) else file)
 
 
-def _given(text: str) -> str:
+def _read_text_argument(text: str) -> str:
+    """Return a TEXT argument, reading standard input for `-`."""
     from threadbook.base.text import decode
-    from threadbook.extras.notes.pages import MAX_NOTE_BYTES
+    from threadbook.extras.notes.pages import MAX_NOTE_BYTES, refuse_if_too_long
 
     if text != "-":
         return text
     data = sys.stdin.buffer.read(MAX_NOTE_BYTES + 1)
+    refuse_if_too_long(data)
     try:
-        return data.decode("latin-1") if len(data) > MAX_NOTE_BYTES else decode(data)  # refused for its size
+        return decode(data)
     except Unreadable as error:
         raise ThreadbookError(f"standard input: {error.message}", "Send the note as UTF-8.") from None

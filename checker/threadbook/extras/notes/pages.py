@@ -23,52 +23,59 @@ from threadbook.git.scratch import find_scratch, scratch_folder
 from threadbook.git.workspace import Place
 
 MAX_NOTE_BYTES = 1 << 20
+MAX_TITLE = 200
 LOCK_SECONDS = 60
 
-MAX_TITLE = 200
 
-
-def locked(folder: Path) -> AbstractContextManager[None]:
+def _locked(folder: Path) -> AbstractContextManager[None]:
     return holding(folder / ".lock", LOCK_SECONDS, f"another command is writing in {folder}", "Try again.")
 
 
-def read_note(file: Path) -> str:
+def _read_text(file: Path) -> str:
     try:
         return decode(file.read_bytes())
     except Unreadable as error:
         raise ThreadbookError(f"{file}: {error.message}", error.hint) from None
 
 
-def change(file: Path, start: str, edit: Callable[[Splice], None]) -> None:
-    """`start` is the text of a new file. One that is there keeps its encoding and line ends."""
+def _edit_file(file: Path, initial_text: str, edit: Callable[[Splice], None]) -> None:
+    """Edit a file, creating it with `initial_text` if needed. Its encoding and line endings are kept."""
     if file.is_file():
-        read_note(file)
-    splice = Splice(file.read_bytes() if file.is_file() else start.encode(errors="replace"))
+        _read_text(file)  # raises if it is not text
+    splice = Splice(file.read_bytes() if file.is_file() else initial_text.encode(errors="replace"))
     edit(splice)
     replace_file(file, splice.data)
 
 
-def note_lines(text: str) -> list[str]:
+def refuse_if_too_long(data: bytes) -> None:
+    if len(data) > MAX_NOTE_BYTES:
+        raise ThreadbookError(f"a note may have {MAX_NOTE_BYTES:,} bytes, and this has more", "Split it.")
+
+
+def _note_lines(text: str) -> list[str]:
+    """Split a note into lines. Raise if it is empty or too long."""
     data = text.encode(errors="replace")
     if not text.strip():
         raise ThreadbookError("the note is empty", "Give it some words.")
-    if len(data) > MAX_NOTE_BYTES:
-        raise ThreadbookError(f"a note may have {MAX_NOTE_BYTES:,} bytes, and this has more", "Split it.")
+    refuse_if_too_long(data)
     return data.decode().replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").strip("\n").split("\n")
 
 
 @dataclass
 class Page:
+    """A wiki page."""
+
     file: Path
     document: Document
 
     def values(self, name: str) -> list[str]:
+        """Return the values of a front matter field, whether it holds one or a list."""
         front = self.document.front.value
-        found = (
-            [it for key, it in front.items() if key_of(str(key)) == name] if isinstance(front, dict) else []
-        )
-        values = [each for it in found for each in (it if isinstance(it, list) else [it])]
-        return [str(it) for it in values if it not in (None, "")]
+        values = []
+        for key, value in front.items() if isinstance(front, dict) else ():
+            if key_of(str(key)) == name:
+                values += value if isinstance(value, list) else [value]
+        return [str(value) for value in values if value not in (None, "")]
 
     def field(self, name: str) -> str:
         return ", ".join(self.values(name))
@@ -81,21 +88,24 @@ class Page:
 
     @property
     def listed_tags(self) -> list[str]:
+        """The tags in its front matter."""
         return tags_of(self.values("tags"))
 
     @property
     def tags(self) -> list[str]:
+        """The tags in its front matter, followed by the inline ones."""
         inline = sorted(tags_in([line.text for line in self.document.prose]))
         return tags_of([*self.listed_tags, *inline])
 
     @property
     def links(self) -> list[str]:
-        names = (re.split(r"[#^]", it.target)[0].strip() for it in self.document.links if it.wiki)
+        """The names in its wiki links, each once."""
+        names = (re.split(r"[#^]", link.target)[0].strip() for link in self.document.links if link.wiki)
         return list(dict.fromkeys(filter(None, names)))
 
     @property
     def body(self) -> str:
-        """Without the front matter and the title."""
+        """Its text, without the front matter and the title."""
         heading = self._heading
         is_title = heading and key_of(heading.text) == key_of(self.title)
         start = heading.last_line if heading and is_title else self.document.body_line - 1
@@ -103,25 +113,28 @@ class Page:
 
     @property
     def _heading(self) -> Heading | None:
+        """The level 1 heading that opens the page, if there is one."""
         document = self.document
-        first = next((it for it in document.headings[:1] if it.level == 1), None)
-        return (
-            None
-            if first and "".join(document.lines[document.body_line - 1 : first.line - 1]).strip()
-            else first
-        )
+        if not document.headings or document.headings[0].level != 1:
+            return None
+        first = document.headings[0]
+        text_above = "".join(document.lines[document.body_line - 1 : first.line - 1])
+        return None if text_above.strip() else first
 
 
-def tags_of(given: Sequence[str]) -> list[str]:
-    tags = (tag_key(tag) for it in given for tag in re.split(r"[\s,]+", one_line(it)))
+def tags_of(texts: Sequence[str]) -> list[str]:
+    """Split texts at commas and spaces into normalised tags, each once."""
+    tags = (tag_key(tag) for text in texts for tag in re.split(r"[\s,]+", one_line(text)))
     return list(dict.fromkeys(filter(None, tags)))
 
 
 class Wiki:
-    def __init__(self, place: Place, config: Config) -> None:
-        self._place, self._config = place, config
-        self.folder = find_scratch(place, config) / "wiki"
-        self.faults: dict[Path, ThreadbookError] = {}
+    """The Markdown pages in scratch/wiki/. Those that cannot be read are listed in `errors`."""
+
+    def __init__(self, workspace: Place, config: Config) -> None:
+        self._workspace, self._config = workspace, config
+        self.folder = find_scratch(workspace, config) / "wiki"
+        self.errors: dict[Path, ThreadbookError] = {}
 
     @cached_property
     def pages(self) -> list[Page]:
@@ -130,13 +143,13 @@ class Wiki:
             is_hidden = any(part.startswith(".") for part in file.relative_to(self.folder).parts)
             if file.suffix.lower() in (".md", ".markdown") and file.is_file() and not is_hidden:
                 try:
-                    found.append(_read(file))
+                    found.append(_read_page(file))
                 except ThreadbookError as error:
-                    self.faults[file] = error
+                    self.errors[file] = error
         return found
 
     def named(self, name: str) -> Page | None:
-        """By title, alias or file name."""
+        """Return the page with this title, alias or file name, or None."""
         name = re.sub(r"(?i)\.(md|markdown)$", "", name.strip())
         for text in dict.fromkeys((name, re.split(r"[#^]", name)[0])):
             if found := self._by_title.get(text.casefold()) or self._by_name.get(key_of(text) or text):
@@ -144,48 +157,56 @@ class Wiki:
         return None
 
     def find(self, name: str) -> Page:
+        """Return the page with this path or name. Raise with a suggestion if there is none."""
         by_path = (
-            it for it in self.pages if name.lower().endswith(".md") and it.file == Path(name).absolute()
+            page for page in self.pages if name.lower().endswith(".md") and page.file == Path(name).absolute()
         )
         if page := next(by_path, None) or self.named(name):
             return page
-        self._refuse_unreadable(name)
-        close = nearest(name, [it.title for it in self.pages])
-        hint = f"Did you mean “{close}”?" if close else "`threadbook note list` names the pages."
-        hint += "".join(f"\nNot looked in: {fault.message}" for fault in list(self.faults.values())[:3])
+        self._raise_if_unreadable(name)
+        suggestion = nearest(name, [page.title for page in self.pages])
+        hint = f"Did you mean “{suggestion}”?" if suggestion else "`threadbook note list` names the pages."
+        hint += "".join(f"\nCould not be read: {error.message}" for error in list(self.errors.values())[:3])
         raise ThreadbookError(f"the wiki has no page “{name}”", hint)
 
     def backlinks(self, page: Page) -> list[Page]:
-        return [it for it in self.pages if it is not page and any(self.named(to) is page for to in it.links)]
+        return [
+            other
+            for other in self.pages
+            if other is not page and any(self.named(name) is page for name in other.links)
+        ]
 
     def write(self, title: str, text: str | None, tags: Sequence[str], date: str) -> Page:
-        """Make the page, or add to its end."""
-        title, lines = one_line(title), [] if text is None else note_lines(text)
+        """Create the page with this title, or append to it."""
+        title, lines = one_line(title), [] if text is None else _note_lines(text)
         if not 0 < len(title) <= MAX_TITLE:
             raise ThreadbookError(f"a page's title has 1 to {MAX_TITLE} characters", "Give it a few words.")
-        with locked(scratch_folder(self._place, self._config, "wiki")):
-            self._forget()
+        with _locked(scratch_folder(self._workspace, self._config, "wiki")):
+            self._clear_cache()
             page = self.named(title)
             if page is None:
-                self._refuse_unreadable(title)
-            file = page.file if page else self._free_file(title)
+                self._raise_if_unreadable(title)
+            file = page.file if page else self._unused_file(title)
             listed = page.listed_tags if page else []
             fields: dict[str, object] = {} if page else {"title": title, "created": date}
-            fields |= {"tags": wanted} if (wanted := tags_of([*listed, *tags])) != listed or not page else {}
+            all_tags = tags_of([*listed, *tags])
+            if page is None or all_tags != listed:
+                fields["tags"] = all_tags
 
             def edit(splice: Splice) -> None:
                 _set_fields(splice, page or Page(file, Document([])), fields | {"updated": date})
                 if lines:
                     splice.append_block(*lines)
 
-            change(file, f"# {as_inline_text(title)}\n", edit)
-            self._forget()
-            return _read(file)
+            _edit_file(file, f"# {as_inline_text(title)}\n", edit)
+            self._clear_cache()
+            return _read_page(file)
 
     def set_fields(self, file: Path, fields: Mapping[str, object]) -> None:
-        with locked(scratch_folder(self._place, self._config, "wiki")):
-            change(file, "", lambda splice: _set_fields(splice, _read(file), fields))
-        self._forget()
+        """Set fields in a page's front matter."""
+        with _locked(scratch_folder(self._workspace, self._config, "wiki")):
+            _edit_file(file, "", lambda splice: _set_fields(splice, _read_page(file), fields))
+        self._clear_cache()
 
     @cached_property
     def _by_title(self) -> dict[str, list[Page]]:
@@ -200,16 +221,16 @@ class Wiki:
                 found.setdefault(key_of(name) or name, []).append(page)
         return found
 
-    def _forget(self) -> None:
+    def _clear_cache(self) -> None:
         for name in ("pages", "_by_title", "_by_name"):
             vars(self).pop(name, None)
 
-    def _refuse_unreadable(self, name: str) -> None:
-        for file, fault in self.faults.items():
+    def _raise_if_unreadable(self, name: str) -> None:
+        for file, error in self.errors.items():
             if slug_of(file.stem) == slug_of(name):
-                raise fault
+                raise error
 
-    def _free_file(self, title: str) -> Path:
+    def _unused_file(self, title: str) -> Path:
         file, number = self.folder / f"{slug_of(title)}.md", 1
         while file.exists():
             number += 1
@@ -217,21 +238,21 @@ class Wiki:
         return file
 
 
-def _read(file: Path) -> Page:
+def _read_page(file: Path) -> Page:
     try:
-        return Page(file, parse(read_note(file)))
+        return Page(file, parse(_read_text(file)))
     except Unreadable as error:
         raise ThreadbookError(f"{file}:{error.line or 1}: {error.message}", error.hint) from None
 
 
 def _set_fields(splice: Splice, page: Page, fields: Mapping[str, object]) -> None:
-    """Every other line of the front matter stays as it is."""
+    """Set fields in the front matter, leaving every other line of it unchanged."""
     lines = {key: f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items()}
     front, body_line = page.document.front, page.document.body_line
     if body_line == 1:
         splice.prepend("---", *lines.values(), "---")
         return
-    keys = {line: key_of(str(trail[0])) for trail, line in front.lines.items() if len(trail) == 1}
+    keys = {line: key_of(str(key_path[0])) for key_path, line in front.lines.items() if len(key_path) == 1}
     first = splice.line(min(keys, default=0))
     key, indent = "", first[: len(first) - len(first.lstrip())]
     for number in range(2, body_line - 1):
@@ -241,29 +262,34 @@ def _set_fields(splice: Splice, page: Page, fields: Mapping[str, object]) -> Non
         elif key in fields and not splice.line(number).lstrip().startswith("#"):
             splice.delete(range(number, number + 1))
     splice.insert(body_line - 2, *(indent + line for line in lines.values()))
+    # The edit was made line by line, so check that the YAML now means what it should.
     with suppress(Unreadable):
-        had = front.value.items() if isinstance(front.value, dict) else ()
-        wanted = {key: it for key, it in had if key_of(key) not in fields} | dict(fields)
+        old_fields = front.value.items() if isinstance(front.value, dict) else ()
+        wanted = {key: value for key, value in old_fields if key_of(key) not in fields} | dict(fields)
         if parse(decode(splice.data)).front.value == wanted:
             return
-    message = f"{page.file}: its front matter has a form that cannot be added to"
+    message = f"{page.file}: fields cannot be added to front matter in this form"
     raise ThreadbookError(message, "Write each field on a line of its own, as `name: value`.")
 
 
 class Notepad:
-    def __init__(self, place: Place, config: Config) -> None:
-        self._place, self._config = place, config
-        self.file = find_scratch(place, config) / "notepad.md"
+    """The dated list of short notes in scratch/notepad.md."""
+
+    def __init__(self, workspace: Place, config: Config) -> None:
+        self._workspace, self._config = workspace, config
+        self.file = find_scratch(workspace, config) / "notepad.md"
 
     def text(self) -> str:
-        return read_note(self.file) if self.file.is_file() else ""
+        return _read_text(self.file) if self.file.is_file() else ""
 
-    def made(self) -> Path:
-        scratch_folder(self._place, self._config, "")
+    def prepare(self) -> Path:
+        """Create the scratch folder if needed, and return the notepad's path."""
+        scratch_folder(self._workspace, self._config, "")
         return self.file
 
     def add(self, text: str, date: str) -> Path:
-        first, *rest = note_lines(text)
+        """Add a list item under the heading for `date`, and return the notepad's path."""
+        first, *rest = _note_lines(text)
         item = [f"- {first.strip()}", *(f"  {line}".rstrip() for line in rest)]
 
         def edit(splice: Splice) -> None:
@@ -273,6 +299,6 @@ class Notepad:
             else:
                 splice.append_block(f"## {date}", "", *item)
 
-        with locked(self.made().parent):
-            change(self.file, "# Notepad\n", edit)
+        with _locked(self.prepare().parent):
+            _edit_file(self.file, "# Notepad\n", edit)
         return self.file

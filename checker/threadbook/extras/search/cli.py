@@ -1,4 +1,4 @@
-"""threadbook search"""
+"""The `threadbook search` command."""
 
 import sys
 from pathlib import Path
@@ -6,27 +6,27 @@ from pathlib import Path
 import click
 
 from threadbook.cli.options import TEXT, certain_day, format_option, say, say_json
-from threadbook.extras.search.query import Query, Result
+from threadbook.extras.search.query import Query, SearchResult
 
 
-def _day(_ctx: click.Context, _param: click.Parameter, value: str | None) -> str | None:
+def _parse_date(_ctx: click.Context, _param: click.Parameter, value: str | None) -> str | None:
     return None if value is None else certain_day(value)
 
 
 @click.command("search")
 @click.argument("words", metavar="QUERY", nargs=-1, type=TEXT)
-@click.option("--kind", "kinds", type=TEXT, multiple=True, help="Only this kind, and those like it.")
+@click.option("--kind", "kinds", type=TEXT, multiple=True, help="Only this kind, and kinds that extend it.")
 @click.option("--tag", "tags", type=TEXT, multiple=True, help="Only records with this tag.")
 @click.option(
-    "--since", metavar="DATE", type=TEXT, callback=_day, help="Only records dated this day or later."
+    "--since", metavar="DATE", type=TEXT, callback=_parse_date, help="Only records dated this day or later."
 )
 @click.option(
-    "--until", metavar="DATE", type=TEXT, callback=_day, help="Only records dated this day or earlier."
+    "--until", metavar="DATE", type=TEXT, callback=_parse_date, help="Only records dated this day or earlier."
 )
 @click.option("--scratch", is_flag=True, help="Search scratch/ too.")
 @click.option("--limit", "-n", type=click.IntRange(1, 100), default=10, help="How many results. Default: 10.")
 @click.option(
-    "--semantic/--no-semantic", default=None, help="Search by meaning too. Default: if a model is there."
+    "--semantic/--no-semantic", default=None, help="Search by meaning too. Default: if a model is installed."
 )
 @click.option("--fetch-model", is_flag=True, help="Download the model for search by meaning (90 MB).")
 @format_option()
@@ -42,7 +42,7 @@ def command(
     fetch_model: bool,
     form: str,
 ) -> None:
-    """Find what the book knows.
+    """Search the book.
 
     Any text is a query. It is matched by its words, by who knows what and what links where, and, with the
     extra `semantic`, by its meaning. An entry that is not in force ranks below the one that is.
@@ -52,7 +52,7 @@ def command(
       threadbook search why did we drop the queue --kind decision
       threadbook search "who knows about the lease?"
     """
-    from threadbook.extras.search.search import search
+    from threadbook.extras.search.search import search  # here, to keep `--help` quick
 
     if fetch_model:
         from threadbook.extras.search.semantic import fetch_model as fetch
@@ -70,20 +70,23 @@ def command(
         say_json({"results": [result._asdict() for result in results]})
     elif not results:
         say("Nothing in the book matches.", aside=True)
-    for result in results if form == "text" else ():
-        say(f"{result.path}:{result.line}  {result.title}  [{', '.join(result.channels)}]{_mark(result)}")
-        say(f"    {result.snippet}")
+    else:
+        for result in results:
+            channels = ", ".join(result.channels)
+            say(f"{result.path}:{result.line}  {result.title}  [{channels}]{_status_note(result)}")
+            say(f"    {result.snippet}")
 
 
-def _mark(result: Result) -> str:
-    instead = ", ".join(result.in_force_instead)
+def _status_note(result: SearchResult) -> str:
+    """Return a note on a result that is not in force, naming the records that replace it."""
+    replacements = ", ".join(result.in_force_instead)
     if result.superseded:
-        return f"  (superseded{instead and ' by '}{instead})"
+        return f"  (superseded{replacements and ' by '}{replacements})"
     if result.not_in_force:
-        return f"  ({result.not_in_force}, not in force{instead and '; in force: '}{instead})"
+        return f"  ({result.not_in_force}, not in force{replacements and '; in force: '}{replacements})"
     return ""
 
 
 def _show_progress(done: int, total: int) -> None:
     if sys.stderr.isatty():
-        click.echo(f"\r\x1b[KReading for meaning: {done:,} of {total:,} passages", err=True, nl=False)
+        click.echo(f"\r\x1b[KIndexing by meaning: {done:,} of {total:,} passages", err=True, nl=False)

@@ -1,4 +1,4 @@
-"""The index: one SQLite file for each book, and bringing it up to date."""
+"""The search index: one SQLite file for each book, and how it is brought up to date."""
 
 import hashlib
 import json
@@ -28,16 +28,16 @@ from threadbook.ledger.chains import Chains
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import known_secrets, replace_hits, secrets_and_copies
 
-_WORDS = "content='', tokenize=\"porter unicode61 remove_diacritics 2 categories 'L* N* M*'\""
+_FTS_OPTIONS = "content='', tokenize=\"porter unicode61 remove_diacritics 2 categories 'L* N* M*'\""
 _TABLES = f"""
 CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE files (id INTEGER PRIMARY KEY, key TEXT UNIQUE, path TEXT, stamp TEXT, kinds TEXT, tags TEXT,
   scratch INTEGER, not_in_force TEXT);
--- `instead` is 1 where the source is in force in the place of the target.
+-- `instead` is 1 where the source is in force instead of the target.
 CREATE TABLE links (source INTEGER, target INTEGER, instead INTEGER);
 CREATE INDEX links_from ON links (source);
 CREATE INDEX links_to ON links (target);
--- A unit is what one result stands for: a file, or one session of the log.
+-- A unit is what one result represents: a file, or one session of the log.
 CREATE TABLE units (id INTEGER PRIMARY KEY, file INTEGER, digest TEXT, title TEXT, names TEXT, date TEXT);
 CREATE INDEX units_of ON units (file);
 -- `knows` is 1 or 0 for a fact under Knows or Doesn't Know.
@@ -45,30 +45,31 @@ CREATE TABLE passages (id INTEGER PRIMARY KEY, unit INTEGER, line INTEGER, text 
   knows INTEGER, key INTEGER);
 CREATE INDEX passages_of ON passages (unit);
 CREATE INDEX passages_by_key ON passages (key);
-CREATE VIRTUAL TABLE unit_words USING fts5(names, body, {_WORDS});
-CREATE VIRTUAL TABLE passage_words USING fts5(body, {_WORDS});
-CREATE VIRTUAL TABLE fact_words USING fts5(body, {_WORDS});
+CREATE VIRTUAL TABLE unit_words USING fts5(names, body, {_FTS_OPTIONS});
+CREATE VIRTUAL TABLE passage_words USING fts5(body, {_FTS_OPTIONS});
+CREATE VIRTUAL TABLE fact_words USING fts5(body, {_FTS_OPTIONS});
 """
 
-_TEXT = (".md", ".markdown", ".txt")
+_TEXT_SUFFIXES = (".md", ".markdown", ".txt")
 
 
 @contextmanager
 def open_index(path: Path | None) -> Iterator[sqlite3.Connection]:
-    """With no path, it lives in memory. One that other code made is emptied."""
+    """Open the index at `path`, or in memory. An index written by another version is emptied first."""
     if path:
         path.parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path or ":memory:", timeout=600, isolation_level=None)) as index:
         index.execute("PRAGMA secure_delete = ON")  # what was redacted in a file must not linger here
         if not _is_current(index):
-            with changing(index):
+            with write_transaction(index):
                 if not _is_current(index):
-                    _start_anew(index)
+                    _recreate_tables(index)
         yield index
 
 
 @contextmanager
-def changing(index: sqlite3.Connection) -> Iterator[None]:
+def write_transaction(index: sqlite3.Connection) -> Iterator[None]:
+    """Hold the index's write lock. Commit at the end, or roll back on an error."""
     index.execute("BEGIN IMMEDIATE")
     try:
         yield
@@ -79,21 +80,23 @@ def changing(index: sqlite3.Connection) -> Iterator[None]:
     index.execute("COMMIT")
 
 
-def note(index: sqlite3.Connection, name: str) -> str | None:
+def get_metadata(index: sqlite3.Connection, name: str) -> str | None:
+    """Return a value from the index's metadata, or None."""
     row = index.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
     return row[0] if row else None
 
 
-def set_note(index: sqlite3.Connection, name: str, value: str | None) -> None:
+def _set_metadata(index: sqlite3.Connection, name: str, value: str | None) -> None:
     index.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, value])
 
 
 def _is_current(index: sqlite3.Connection) -> bool:
-    has_notes = index.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone()
-    return bool(has_notes) and note(index, "code") == code_version().decode()
+    """Return whether this version of the code wrote the index."""
+    has_metadata = index.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone()
+    return bool(has_metadata) and get_metadata(index, "code") == code_version().decode()
 
 
-def _start_anew(index: sqlite3.Connection) -> None:
+def _recreate_tables(index: sqlite3.Connection) -> None:
     tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY sql NOT LIKE 'CREATE VIRTUAL%'"
     for (name,) in index.execute(tables).fetchall():
         index.execute(f'DROP TABLE IF EXISTS "{name}"')
@@ -105,10 +108,12 @@ def _start_anew(index: sqlite3.Connection) -> None:
             raise
         hint = "Use a Python from python.org, uv or your system's packages, which all have it."
         raise ThreadbookError("this Python's SQLite has no full-text search (FTS5)", hint) from None
-    set_note(index, "code", code_version().decode())
+    _set_metadata(index, "code", code_version().decode())
 
 
-class _Source(NamedTuple):
+class _SourceFile(NamedTuple):
+    """A file to index. Its `stamp` changes whenever its content does."""
+
     path: str
     stamp: str
     size: Callable[[], int]
@@ -116,95 +121,103 @@ class _Source(NamedTuple):
     scratch: bool
 
 
-def update(index: sqlite3.Connection, place: Place, *, scratch: bool) -> int:
-    """How many files were read. Without `scratch`, what the index has of that folder stays as it is."""
-    book = place.working_book()
-    # A new password may have bare copies in files that did not change.
+def update(index: sqlite3.Connection, workspace: Place, *, scratch: bool) -> int:
+    """Bring the index up to date with the book, and return how many files were read.
+
+    Without `scratch`, whatever the index holds of scratch/ is left as it is.
+    """
+    book = workspace.working_book()
+    # A new password may also appear, unlabelled, in files that did not change.
     secrets = sorted(found[:8] for found in known_secrets().values.digests)
     settings = digest(book.config.root, book.config.settings, secrets)
     sources = {
-        digest(it.path, it.scratch): it
-        for it in (*_of_book(book), *(_of_scratch(place, book) if scratch else ()))
+        digest(source.path, source.scratch): source
+        for source in (*_book_files(book), *(_scratch_files(workspace, book) if scratch else ()))
     }
-    fresh = note(index, "settings") == settings
-    if not fresh:
+    same_settings = get_metadata(index, "settings") == settings
+    if not same_settings:
         index.execute("UPDATE files SET stamp = NULL WHERE scratch")
-    known = {
+    indexed_files = {
         key: (file, stamp)
         for file, key, stamp in index.execute(
             "SELECT id, key, stamp FROM files WHERE ? OR NOT scratch", [scratch]
         )
     }
-    gone = [known[key][0] for key in known.keys() - sources.keys()]
+    removed = [indexed_files[key][0] for key in indexed_files.keys() - sources.keys()]
     changed = {
-        key: it for key, it in sources.items() if not fresh or known.get(key, (0, None))[1] != it.stamp
+        key: source
+        for key, source in sources.items()
+        if not same_settings or indexed_files.get(key, (0, None))[1] != source.stamp
     }
-    for file in gone:
+    for file in removed:
         _set_units(index, file, [])
         index.execute("DELETE FROM files WHERE id = ?", [file])
-    if place.objects:
-        place.objects.expect([it.stamp for it in changed.values() if not it.scratch])
+    if workspace.objects:
+        workspace.objects.expect([source.stamp for source in changed.values() if not source.scratch])
     for key, source in changed.items():
-        _put(index, book, key, source)
-    if gone or any(not source.scratch for source in changed.values()):
-        _link(index, book)
-    if not fresh:
-        set_note(index, "settings", settings)
-    if (kinds := json.dumps(list(book.config.kinds))) != note(index, "kinds"):
-        set_note(index, "kinds", kinds)
-    if gone or changed:
-        set_note(
-            index, "edition", digest(note(index, "edition"), gone, [it.stamp for it in changed.values()])
+        _index_file(index, book, key, source)
+    if removed or any(not source.scratch for source in changed.values()):
+        _rebuild_links(index, book)
+    if not same_settings:
+        _set_metadata(index, "settings", settings)
+    if (kinds := json.dumps(list(book.config.kinds))) != get_metadata(index, "kinds"):
+        _set_metadata(index, "kinds", kinds)
+    if removed or changed:
+        _set_metadata(
+            index,
+            "edition",
+            digest(get_metadata(index, "edition"), removed, [source.stamp for source in changed.values()]),
         )
     return len(changed)
 
 
-def _of_book(book: Book) -> Iterator[_Source]:
+def _book_files(book: Book) -> Iterator[_SourceFile]:
     snapshot = book.snapshot
     for path, kind in book.kinds.items():
         if is_earlier_version(book.config, path):
             continue
-        if path.lower().endswith(_TEXT) and not kind.is_a("config") and not kind.is_a("bootstrap"):
+        if path.lower().endswith(_TEXT_SUFFIXES) and not kind.is_a("config") and not kind.is_a("bootstrap"):
             try:
                 real = follow(snapshot, path)
             except Unreadable:
                 continue
             if file := snapshot.stat(real):
-                yield _Source(
+                yield _SourceFile(
                     path, file.blob, partial(snapshot.size, real), partial(snapshot.read, real), False
                 )
 
 
-def _of_scratch(place: Place, book: Book) -> Iterator[_Source]:
-    folder = find_scratch(place, book.config)
+def _scratch_files(workspace: Place, book: Book) -> Iterator[_SourceFile]:
+    folder = find_scratch(workspace, book.config)
     for file in sorted(folder.rglob("*")) if folder.is_dir() else ():
         if (
-            file.name.lower().endswith(_TEXT)
+            file.name.lower().endswith(_TEXT_SUFFIXES)
             and file.is_file()
             and file.resolve().is_relative_to(folder.resolve())
         ):
-            facts = file.stat()
+            stat = file.stat()
             path = f"{book.config.folder}scratch/{file.relative_to(folder).as_posix()}"
-            stamp = digest(facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
-            yield _Source(path, stamp, partial(int, facts.st_size), file.read_bytes, True)
+            stamp = digest(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+            yield _SourceFile(path, stamp, partial(int, stat.st_size), file.read_bytes, True)
 
 
-def _put(index: sqlite3.Connection, book: Book, key: str, source: _Source) -> None:
-    text = _text(source)
+def _index_file(index: sqlite3.Connection, book: Book, key: str, source: _SourceFile) -> None:
+    """Add a file to the index, or replace what the index holds of it."""
+    text = _read_masked(source)
     kind = book.config.kinds["place"] if source.scratch else book.kinds[source.path]
     try:
         document = parse(text)
     except Unreadable:
-        document = parse_body("")  # its words are still found
+        document = parse_body("")  # the text is still indexed, without an outline
     record = read_record(
         source.path, kind, document, book.schema(kind).vocabulary if not source.scratch else Vocabulary()
     )
     outline: Outline = outline_of(record)
     tags = {*words_of(record, "tags"), *tags_in([line.text for line in document.prose])}
-    shown = _masked(source.path.encode(errors="replace"))
+    masked_path = _masked(source.path.encode(errors="replace"))
     row = {
         "key": key,
-        "path": shown,
+        "path": masked_path,
         "stamp": source.stamp,
         "kinds": f"\n{'scratch' if source.scratch else chr(10).join(kind.lineage)}\n",
         "tags": "".join(f"\n{tag_key(part)}\n" for tag in sorted(tags) for part in tag.split()),
@@ -218,17 +231,19 @@ def _put(index: sqlite3.Connection, book: Book, key: str, source: _Source) -> No
     )
     (file,) = index.execute("SELECT id FROM files WHERE key = ?", [key]).fetchone()
     _set_units(
-        index, file, list(units_of(text, outline, stem(shown), outline.date or find_date(stem(shown))))
+        index,
+        file,
+        list(units_of(text, outline, stem(masked_path), outline.date or find_date(stem(masked_path)))),
     )
 
 
-def _text(source: _Source) -> str:
+def _read_masked(source: _SourceFile) -> str:
     data = canonical(source.read()) if source.size() <= MAX_RECORD_BYTES else b""
     return "" if is_binary(data) else _masked(data)
 
 
 def _masked(data: bytes) -> str:
-    """With each line where it was, even after a key block."""
+    """Decode `data` with its secrets masked. Line numbers stay the same, even after a multi-line key."""
 
     def marker(hit: Hit) -> bytes:
         return b"(%s)" % hit.kind.encode() + b"\n" * data.count(b"\n", hit.start, hit.end)
@@ -237,47 +252,51 @@ def _masked(data: bytes) -> str:
 
 
 def _set_units(index: sqlite3.Connection, file: int, units: list[Unit]) -> None:
-    """Units that are as they were stay, so a log that grows costs only its new session."""
-    wanted = {digest(unit): unit for unit in units}
-    for unit, mark, names in index.execute(
+    """Replace a file's units. Unchanged ones are kept, so a growing log costs only its new session."""
+    to_add = {digest(unit): unit for unit in units}
+    for unit, unit_digest, names in index.execute(
         "SELECT id, digest, names FROM units WHERE file = ?", [file]
     ).fetchall():
-        if wanted.pop(mark, None) is None:
-            _words(index, unit, names, removing=True)
+        if to_add.pop(unit_digest, None) is None:
+            _update_word_tables(index, unit, names, removing=True)
             index.execute("DELETE FROM passages WHERE unit = ?", [unit])
             index.execute("DELETE FROM units WHERE id = ?", [unit])
-    for mark, it in wanted.items():
+    for unit_digest, new_unit in to_add.items():
         columns = "units (file, digest, title, names, date)"
-        added = index.execute(
-            f"INSERT INTO {columns} VALUES (?, ?, ?, ?, ?)", [file, mark, it.title, it.names, it.date]
+        unit_id = index.execute(
+            f"INSERT INTO {columns} VALUES (?, ?, ?, ?, ?)",
+            [file, unit_digest, new_unit.title, new_unit.names, new_unit.date],
         ).lastrowid
-        rows = [(added, *passage, _key(passage.text)) for passage in it.passages]
+        rows = [(unit_id, *passage, _passage_key(passage.text)) for passage in new_unit.passages]
         index.executemany("INSERT INTO passages (unit, line, text, knows, key) VALUES (?, ?, ?, ?, ?)", rows)
-        _words(index, added or 0, it.names, removing=False)
+        _update_word_tables(index, unit_id or 0, new_unit.names, removing=False)
 
 
-def _words(index: sqlite3.Connection, unit: int, names: str, *, removing: bool) -> None:
-    """The word tables keep no text, so taking a row out means giving its words again."""
+def _update_word_tables(index: sqlite3.Connection, unit: int, names: str, *, removing: bool) -> None:
+    """Add a unit to the full-text tables, or remove it.
+
+    These tables store no text, so FTS5 needs a row's words again in order to delete it.
+    """
     stored = index.execute("SELECT id, text, knows FROM passages WHERE unit = ? ORDER BY id", [unit])
     rows = [(passage, indexed(text), knows) for passage, text, knows in stored]
-    order = "delete" if removing else None
-    whole = (order, unit, indexed(names), "\n".join(text for _, text, _ in rows))
-    index.execute("INSERT INTO unit_words (unit_words, rowid, names, body) VALUES (?, ?, ?, ?)", whole)
+    command = "delete" if removing else None
+    unit_row = (command, unit, indexed(names), "\n".join(text for _, text, _ in rows))
+    index.execute("INSERT INTO unit_words (unit_words, rowid, names, body) VALUES (?, ?, ?, ?)", unit_row)
     for table, chosen in (
         ("passage_words", rows),
-        ("fact_words", [row for row in rows if row[2] is not None]),
+        ("fact_words", [row for row in rows if row[2] is not None]),  # only facts have `knows`
     ):
-        values = [(order, passage, text) for passage, text, _ in chosen]
+        values = [(command, passage, text) for passage, text, _ in chosen]
         index.executemany(f"INSERT INTO {table} ({table}, rowid, body) VALUES (?, ?, ?)", values)
 
 
-def _key(text: str) -> int:
-    """The same words have the same vector, wherever they stand."""
+def _passage_key(text: str) -> int:
+    """Return a 63-bit hash of a passage. Passages with the same text share one vector."""
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) >> 1
 
 
-def _link(index: sqlite3.Connection, book: Book) -> None:
-    """All anew, since any new file or title can change where an old link leads."""
+def _rebuild_links(index: sqlite3.Connection, book: Book) -> None:
+    """Rebuild all links, since any new file or title can change where an old link leads."""
     by_key = dict(index.execute("SELECT key, id FROM files"))
     files = {path: by_key[key] for path in book.kinds if (key := digest(path, False)) in by_key}
     links = Links(book)
@@ -285,9 +304,13 @@ def _link(index: sqlite3.Connection, book: Book) -> None:
     for path, file in files.items():
         if not book.kinds[path].is_a("log"):
             targets = (links.resolve(path, link) for link in book.outline(path).links)
-            rows |= {(file, files[it], False) for it in targets if it in files and it != path}
+            rows |= {(file, files[target], False) for target in targets if target in files and target != path}
         if not chains.in_force(path):
-            rows |= {(files[it], file, True) for it in chains.instead(path) if it in files}
+            rows |= {
+                (files[replacement], file, True)
+                for replacement in chains.instead(path)
+                if replacement in files
+            }
     index.execute("DELETE FROM links")
     index.executemany("INSERT INTO links VALUES (?, ?, ?)", sorted(rows))
     index.execute("UPDATE files SET not_in_force = NULL WHERE not_in_force NOTNULL")

@@ -1,4 +1,4 @@
-"""Queries, results, and text as the index takes it."""
+"""Queries, results, and how text is normalised for the index."""
 
 import json
 import re
@@ -8,59 +8,16 @@ from typing import NamedTuple
 
 from threadbook.base.words import STOP_WORDS, forms_of
 
-MOST_TERMS = 64
+_MAX_TERMS = 64
 
-# Scripts with no spaces between words: Thai, kana, Chinese characters; and Korean, for its endings.
+# Scripts with no spaces between words: Thai, kana and Chinese characters. Korean attaches its endings.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
-_RUN = f"[{_UNSPACED}]+"
-
-
-def indexed(text: str) -> str:
-    """A run of an unspaced script becomes its pairs of characters, and its last one alone."""
-    if text.isascii():
-        return text
-    text = unicodedata.normalize("NFKC", text).replace("ß", "ss")
-    return re.sub(_RUN, lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", text)
-
-
-def tag_key(tag: str) -> str:
-    return unicodedata.normalize("NFC", tag.lstrip("#").casefold())
-
-
-def _pairs(run: str) -> list[str]:
-    return [run[start : start + 2] for start in range(len(run) - 1)]
-
-
-def words_of(query: str) -> list[str]:
-    """In order. Words that every text has are left out, unless there are no others."""
-    text = unicodedata.normalize("NFKC", query).lower().replace("ß", "ss")
-    if not text.isascii():
-        text = re.sub(_RUN, lambda run: f" {' '.join(_pairs(run[0]) or [run[0]])} ", text)
-    kept = (c if c.isalnum() or unicodedata.category(c)[0] == "M" else " " for c in text[:20_000])
-    words = "".join(kept).split()
-    return ([word for word in words if word not in STOP_WORDS] or words)[: MOST_TERMS * 4]
-
-
-def match_word(word: str) -> str:
-    """In FTS5's syntax. It is quoted, so nothing that a user types is an operator."""
-    if len(word) == 1 and not word.isascii() and re.match(_RUN, word):
-        return f'"{word}"*'
-    return "(" + " OR ".join(f'"{form}"' for form in forms_of(word)) + ")"
-
-
-def match_any(words: list[str]) -> str:
-    return " OR ".join(map(match_word, list(dict.fromkeys(words))[:MOST_TERMS]))
-
-
-def match_neighbours(words: list[str]) -> str:
-    """Words that stand together in the query, and near each other in the text."""
-    pairs = dict.fromkeys(zip(words, words[1:], strict=False))  # noqa: RUF007
-    return " OR ".join(
-        f'NEAR("{one}" "{other}", 2)' for one, other in list(pairs)[:MOST_TERMS] if one != other
-    )
+_UNSPACED_RUN = f"[{_UNSPACED}]+"
 
 
 class Query(NamedTuple):
+    """What to search for, and the filters to apply."""
+
     text: str
     kinds: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
@@ -68,17 +25,19 @@ class Query(NamedTuple):
     until: str | None = None
     scratch: bool = False
     limit: int = 10
-    semantic: bool | None = None  # None: if a model is at hand
+    semantic: bool | None = None  # None: if a model is installed
 
 
-class Lead(NamedTuple):
-    """One channel's case for a unit."""
+class ChannelScore(NamedTuple):
+    """The score that one channel (text, facts, links or meaning) gives a unit."""
 
     score: float
-    passage: int | None  # the place to show
+    passage: int | None  # the passage to show
 
 
-class Result(NamedTuple):
+class SearchResult(NamedTuple):
+    """One search result. Its fields are the keys of the JSON output."""
+
     path: str
     line: int
     title: str
@@ -93,8 +52,62 @@ class Result(NamedTuple):
     in_force_instead: list[str]
 
 
+def indexed(text: str) -> str:
+    """Return text in the form that is indexed.
+
+    A run of a script without spaces becomes its overlapping pairs of characters, followed by its last
+    character: `東京都` becomes `東京 京都 都`.
+    """
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text).replace("ß", "ss")
+    return re.sub(_UNSPACED_RUN, lambda run: f" {' '.join(_pairs(run[0]))} {run[0][-1]} ", text)
+
+
+def tag_key(tag: str) -> str:
+    """Return the form in which tags are compared."""
+    return unicodedata.normalize("NFC", tag.lstrip("#").casefold())
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[start : start + 2] for start in range(len(run) - 1)]
+
+
+def words_of(query: str) -> list[str]:
+    """Return a query's words in order. Stop words are left out, unless there are no others."""
+    text = unicodedata.normalize("NFKC", query).lower().replace("ß", "ss")
+    if not text.isascii():
+        text = re.sub(_UNSPACED_RUN, lambda run: f" {' '.join(_pairs(run[0]) or [run[0]])} ", text)
+    kept = (char if char.isalnum() or unicodedata.category(char)[0] == "M" else " " for char in text[:20_000])
+    words = "".join(kept).split()
+    return ([word for word in words if word not in STOP_WORDS] or words)[: _MAX_TERMS * 4]
+
+
+def match_word(word: str) -> str:
+    """Return an FTS5 expression for a word. It is quoted, so user input is never an operator."""
+    if len(word) == 1 and not word.isascii() and re.match(_UNSPACED_RUN, word):
+        return f'"{word}"*'
+    return "(" + " OR ".join(f'"{form}"' for form in forms_of(word)) + ")"
+
+
+def match_any(words: list[str]) -> str:
+    """Return an FTS5 expression that matches any of the words."""
+    return " OR ".join(map(match_word, list(dict.fromkeys(words))[:_MAX_TERMS]))
+
+
+def match_neighbours(words: list[str]) -> str:
+    """Return an FTS5 expression that matches where adjacent query words are near each other."""
+    pairs = dict.fromkeys(zip(words, words[1:], strict=False))  # noqa: RUF007
+    return " OR ".join(
+        f'NEAR("{one}" "{other}", 2)' for one, other in list(pairs)[:_MAX_TERMS] if one != other
+    )
+
+
 def allowed_units(index: sqlite3.Connection, query: Query) -> str:
-    """Put the units that the filters let through in a table. Returns a condition on `units.id`."""
+    """Put the units that pass the query's filters in a temporary table.
+
+    Returns the SQL condition to put after a unit's id, or "" if nothing is filtered out.
+    """
     has_scratch = index.execute("SELECT 1 FROM files WHERE scratch LIMIT 1").fetchone()
     if not (query.kinds or query.tags or query.since or query.until or (has_scratch and not query.scratch)):
         return ""

@@ -10,9 +10,9 @@ from datetime import date, timedelta
 from threadbook.base.words import forms_of
 from threadbook.book.dates import find_date
 from threadbook.extras.search.query import (
-    Lead,
+    ChannelScore,
     Query,
-    Result,
+    SearchResult,
     allowed_units,
     match_any,
     match_neighbours,
@@ -20,17 +20,17 @@ from threadbook.extras.search.query import (
     words_of,
 )
 
-MOST_UNITS = 300
-MOST_PASSAGES = 500
+_MAX_UNITS = 300
+_MAX_PASSAGES = 500
 
 # Chosen on the first five conversations of benchmarks/retrieval.py.
 TEXT_WEIGHTS = {"unit": 1.0, "passage": 1.0, "neighbour": 0.7, "near": 0.5, "names": 2.0}
 
-OF_KNOWLEDGE = frozenset(
+_KNOWLEDGE_WORDS = frozenset(
     ("know", "knows", "knew", "known", "told", "aware", "unaware", "learnt", "learned", "doesn", "not")
 )
-_DENIED = re.compile(r"\b(?:not|never|unaware)\b|n['’]t\b", re.IGNORECASE)
-_FOLLOWED = 3  # of the best results, whose links are followed
+_NEGATION = re.compile(r"\b(?:not|never|unaware)\b|n['’]t\b", re.IGNORECASE)
+_FOLLOWED_RESULTS = 3  # links are followed from this many of the best results
 _REPORTED_WITHIN = timedelta(days=7)
 
 SNIPPET_CHARACTERS = 200
@@ -38,95 +38,127 @@ SNIPPET_CHARACTERS = 200
 # Chosen on the first five conversations of benchmarks/retrieval.py.
 WEIGHTS = {"meaning": 1.5, "day": 0.4}
 
-Meaning = Callable[[str], dict[int, Lead]]  # from the condition on units
+MeaningScorer = Callable[[str], dict[int, ChannelScore]]  # takes the SQL condition from `allowed_units`
 
 
-def by_text(index: sqlite3.Connection, words: list[str], allowed: str) -> dict[int, Lead]:
-    """Scores are at most 1. A unit ranks by all it holds, and by its best passage with its neighbours."""
+def rank(index: sqlite3.Connection, query: Query, meaning: MeaningScorer | None) -> list[SearchResult]:
+    """Return the best results for a query, adding up the scores of all channels."""
+    words, allowed = words_of(query.text), allowed_units(index, query)
+    facts = _by_facts(index, query.text, words, allowed)
+    if facts:  # otherwise every "Knows" heading would match
+        words = [word for word in words if word not in _KNOWLEDGE_WORDS]
+    channels = {"text": _by_text(index, words, allowed), "facts": facts}
+    if meaning and words:
+        nearest = meaning(allowed)
+        # Cosines run higher for some queries than for others, so they are measured from just under the best.
+        floor = max((match.score for match in nearest.values()), default=0) - 0.3
+        channels["meaning"] = {
+            unit: match._replace(score=WEIGHTS["meaning"] * (match.score - floor))
+            for unit, match in nearest.items()
+            if match.score > floor
+        }
+    channels["links"] = _by_links(index, _total_scores(channels), allowed)
+    scores = _total_scores(channels)
+    for unit, fit in _by_date(index, query.text, list(scores)).items():
+        scores[unit] += WEIGHTS["day"] * fit
+    replacements = _demote_replaced(index, scores, channels["links"], allowed)
+
+    cutoff = min(sorted(scores.values(), reverse=True)[: query.limit], default=0)
+    best = [unit for unit, score in scores.items() if round(score, 4) >= round(cutoff, 4)]  # with all ties
+    results = [
+        _make_result(index, unit, scores[unit], channels, words, replacements.get(unit, [])) for unit in best
+    ]
+    return sorted(results, key=lambda result: (-result.score, result.path, result.line))[: query.limit]
+
+
+def _by_text(index: sqlite3.Connection, words: list[str], allowed: str) -> dict[int, ChannelScore]:
+    """Score units from 0 to 1 by their words: the whole text, and the best passage with its neighbours."""
     if not words:
         return {}
     units = dict(
         index.execute(
             f"SELECT rowid, -bm25(unit_words, ?, 1.0) AS score FROM unit_words WHERE unit_words MATCH ?"
             f" {allowed and 'AND +rowid ' + allowed} ORDER BY score DESC, rowid LIMIT ?",
-            [TEXT_WEIGHTS["names"], match_any(words), MOST_UNITS],
+            [TEXT_WEIGHTS["names"], match_any(words), _MAX_UNITS],
         )
     )
-    # Where very many units match, scoring every passage would be slow, so only the best units' are.
-    among = list(units) if len(units) == MOST_UNITS else None
-    found = best_passages(index, "passage_words", match_any(words), allowed, among)
-    near = best_passages(index, "passage_words", match_neighbours(words), allowed)
-    alone = {key: found.get(key, 0) + TEXT_WEIGHTS["near"] * near.get(key, 0) for key in found | near}
-    places: dict[int, Lead] = defaultdict(lambda: Lead(0, None))
-    for (unit, passage), score in alone.items():
-        around = max(alone.get((unit, passage + step), 0) for step in (-1, 1))
-        if (score := score + TEXT_WEIGHTS["neighbour"] * around) > places[unit].score:
-            places[unit] = Lead(score, passage)
+    # Where very many units match, scoring every passage would be slow, so only the best units are scored.
+    among = list(units) if len(units) == _MAX_UNITS else None
+    found = _best_passages(index, "passage_words", match_any(words), allowed, among)
+    near = _best_passages(index, "passage_words", match_neighbours(words), allowed)
+    passage_scores = {
+        key: found.get(key, 0) + TEXT_WEIGHTS["near"] * near.get(key, 0) for key in found | near
+    }
+    best_passage: dict[int, ChannelScore] = defaultdict(lambda: ChannelScore(0, None))
+    for (unit, passage), score in passage_scores.items():
+        neighbour_score = max(passage_scores.get((unit, passage + step), 0) for step in (-1, 1))
+        if (score := score + TEXT_WEIGHTS["neighbour"] * neighbour_score) > best_passage[unit].score:
+            best_passage[unit] = ChannelScore(score, passage)
 
     top_unit = max(units.values(), default=0) or 1
-    top_place = max((lead.score for lead in places.values()), default=0) or 1
-    share = TEXT_WEIGHTS["unit"] / (TEXT_WEIGHTS["unit"] + TEXT_WEIGHTS["passage"])
+    top_passage = max((best.score for best in best_passage.values()), default=0) or 1
+    unit_share = TEXT_WEIGHTS["unit"] / (TEXT_WEIGHTS["unit"] + TEXT_WEIGHTS["passage"])
     return {
-        unit: Lead(
-            share * units.get(unit, 0) / top_unit + (1 - share) * places[unit].score / top_place,
-            places[unit].passage,
+        unit: ChannelScore(
+            unit_share * units.get(unit, 0) / top_unit
+            + (1 - unit_share) * best_passage[unit].score / top_passage,
+            best_passage[unit].passage,
         )
-        for unit in sorted({*units, *places})
+        for unit in sorted({*units, *best_passage})
     }
 
 
-def best_passages(
+def _best_passages(
     index: sqlite3.Connection, table: str, match: str, allowed: str, among: list[int] | None = None
 ) -> dict[tuple[int, int], float]:
-    """By unit and passage."""
+    """Return the BM25 scores of the best matches in a full-text table, by unit and passage."""
     if not match:
         return {}
-    within = allowed and f"AND (SELECT unit FROM passages WHERE id = {table}.rowid) {allowed}"
+    condition = allowed and f"AND (SELECT unit FROM passages WHERE id = {table}.rowid) {allowed}"
     if among:
-        within = f"AND +rowid IN (SELECT id FROM passages WHERE unit IN ({', '.join(map(str, among))}))"
+        condition = f"AND +rowid IN (SELECT id FROM passages WHERE unit IN ({', '.join(map(str, among))}))"
     rows = index.execute(
         f"""SELECT unit, id, score FROM passages JOIN (
-          SELECT rowid AS found, -bm25({table}) AS score FROM {table} WHERE {table} MATCH ? {within}
+          SELECT rowid AS found, -bm25({table}) AS score FROM {table} WHERE {table} MATCH ? {condition}
           ORDER BY score DESC, rowid LIMIT ?) ON id = found ORDER BY score DESC, id""",
-        [match, MOST_PASSAGES],
+        [match, _MAX_PASSAGES],
     )
     return {(unit, passage): score for unit, passage, score in rows}
 
 
-def by_facts(index: sqlite3.Connection, text: str, words: list[str], allowed: str) -> dict[int, Lead]:
-    """People with a fact that has most of the query's words. Asking who knows puts them first."""
-    asks = not OF_KNOWLEDGE.isdisjoint(words)
-    about = list(dict.fromkeys(word for word in words if word not in OF_KNOWLEDGE))[:20]
-    found = best_passages(index, "fact_words", match_any(about), allowed)
-    holding = [
-        {
-            row[0]
-            for row in index.execute(
-                "SELECT rowid FROM fact_words WHERE fact_words MATCH ?", [match_word(it)]
-            )
-        }
-        for it in (about if found else ())
-    ]
-    leads: dict[int, Lead] = {}
+def _by_facts(
+    index: sqlite3.Connection, text: str, words: list[str], allowed: str
+) -> dict[int, ChannelScore]:
+    """Score people by a fact that has most of the query's words. Asking who knows ranks them first."""
+    asks_who_knows = not _KNOWLEDGE_WORDS.isdisjoint(words)
+    topic_words = list(dict.fromkeys(word for word in words if word not in _KNOWLEDGE_WORDS))[:20]
+    found = _best_passages(index, "fact_words", match_any(topic_words), allowed)
+    if not found:
+        return {}
+    select = "SELECT rowid FROM fact_words WHERE fact_words MATCH ?"
+    facts_with = {word: {row[0] for row in index.execute(select, [match_word(word)])} for word in topic_words}
+    scores: dict[int, ChannelScore] = {}
     for unit, passage in list(found)[:100]:
         knows, names = index.execute(
             "SELECT knows, lower(names) FROM passages JOIN units ON units.id = unit WHERE passages.id = ?",
             [passage],
         ).fetchone()
-        own = re.findall(r"\w+", names)
-        share = sum(passage in held or word in own for word, held in zip(about, holding, strict=True)) / len(
-            about
+        name_words = re.findall(r"\w+", names)
+        share = sum(passage in facts_with[word] or word in name_words for word in topic_words) / len(
+            topic_words
         )
-        weight = 0.5 if not asks else 2.0 if bool(knows) != bool(_DENIED.search(text)) else 1.0
-        if share > 0.5 and share * weight > leads.get(unit, Lead(0, None)).score:
-            leads[unit] = Lead(share * weight, passage)
-    return leads
+        # "Who knows" prefers facts under Knows, and "who doesn't know" those under Doesn't Know.
+        is_in_wanted_list = bool(knows) != bool(_NEGATION.search(text))
+        weight = (2.0 if is_in_wanted_list else 1.0) if asks_who_knows else 0.5
+        if share > 0.5 and share * weight > scores.get(unit, ChannelScore(0, None)).score:
+            scores[unit] = ChannelScore(share * weight, passage)
+    return scores
 
 
-def by_links(index: sqlite3.Connection, scores: dict[int, float], allowed: str) -> dict[int, Lead]:
-    """What the best results link to, or are linked from. A record with many links says little by each."""
-    leads: dict[int, Lead] = {}
-    for unit in sorted(scores, key=lambda it: (-scores[it], it))[:_FOLLOWED]:
+def _by_links(index: sqlite3.Connection, scores: dict[int, float], allowed: str) -> dict[int, ChannelScore]:
+    """Score the records that are linked to or from the best results. Many links make each count less."""
+    linked_scores: dict[int, ChannelScore] = {}
+    for unit in sorted(scores, key=lambda candidate: (-scores[candidate], candidate))[:_FOLLOWED_RESULTS]:
         linked = index.execute(
             f"""WITH own AS (SELECT file FROM units WHERE id = ?)
             SELECT min(id) FROM units WHERE file IN (
@@ -137,12 +169,14 @@ def by_links(index: sqlite3.Connection, scores: dict[int, float], allowed: str) 
         ).fetchall()
         for (other,) in linked:
             score = 0.15 * scores[unit] / len(linked) ** 0.5
-            leads[other] = Lead(max(score, leads.get(other, Lead(0, None)).score), None)
-    return leads
+            linked_scores[other] = ChannelScore(
+                max(score, linked_scores.get(other, ChannelScore(0, None)).score), None
+            )
+    return linked_scores
 
 
-def of_days(index: sqlite3.Connection, text: str, units: list[int]) -> dict[int, float]:
-    """How well each unit's date fits the day or the month that the query names: 0 to 1."""
+def _by_date(index: sqlite3.Connection, text: str, units: list[int]) -> dict[int, float]:
+    """Score from 0 to 1 how well each unit's date fits the day or the month that the query names."""
     text = text[:500]
     month = re.search(r"\b([A-Za-z]{3,9}),? (\d{4})\b", text)
     if day := find_date(text):
@@ -152,55 +186,32 @@ def of_days(index: sqlite3.Connection, text: str, units: list[int]) -> dict[int,
         last = first + timedelta(days=30)
     else:
         return {}
-    if last.year > 9000:
+    if last.year > 9000:  # adding days could overflow
         return {}
     rows = index.execute(
         "SELECT id, date FROM units WHERE id IN (SELECT value FROM json_each(?))", [json.dumps(units)]
     )
     # What happened on a day is often written down a few days later.
-    late = (last + _REPORTED_WITHIN).isoformat()
-    return {unit: 1.0 if dated <= last.isoformat() else 0.6 for unit, dated in rows if day <= dated <= late}
+    latest = (last + _REPORTED_WITHIN).isoformat()
+    return {unit: 1.0 if dated <= last.isoformat() else 0.6 for unit, dated in rows if day <= dated <= latest}
 
 
-def rank(index: sqlite3.Connection, query: Query, meaning: Meaning | None) -> list[Result]:
-    words, allowed = words_of(query.text), allowed_units(index, query)
-    facts = by_facts(index, query.text, words, allowed)
-    if facts:  # or every heading that says "Knows" would match
-        words = [word for word in words if word not in OF_KNOWLEDGE]
-    channels = {"text": by_text(index, words, allowed), "facts": facts}
-    if meaning and words:
-        nearest = meaning(allowed)
-        # Measured from a little under the best, so that a query's own level does not count.
-        floor = max((lead.score for lead in nearest.values()), default=0) - 0.3
-        channels["meaning"] = {
-            unit: lead._replace(score=WEIGHTS["meaning"] * (lead.score - floor))
-            for unit, lead in nearest.items()
-            if lead.score > floor
-        }
-    channels["links"] = by_links(index, _summed(channels), allowed)
-    scores = _summed(channels)
-    for unit, fit in of_days(index, query.text, list(scores)).items():
-        scores[unit] += WEIGHTS["day"] * fit
-    instead = _below_those_in_force(index, scores, channels["links"], allowed)
-
-    least = min(sorted(scores.values(), reverse=True)[: query.limit], default=0)
-    best = [unit for unit, score in scores.items() if round(score, 4) >= round(least, 4)]  # with all ties
-    results = [_result(index, unit, scores[unit], channels, words, instead.get(unit, [])) for unit in best]
-    return sorted(results, key=lambda it: (-it.score, it.path, it.line))[: query.limit]
-
-
-def _summed(channels: Mapping[str, Mapping[int, Lead]]) -> dict[int, float]:
+def _total_scores(channels: Mapping[str, Mapping[int, ChannelScore]]) -> dict[int, float]:
     scores: dict[int, float] = {}
-    for leads in channels.values():
-        for unit, lead in leads.items():
-            scores[unit] = scores.get(unit, 0) + lead.score
+    for channel in channels.values():
+        for unit, match in channel.items():
+            scores[unit] = scores.get(unit, 0) + match.score
     return scores
 
 
-def _below_those_in_force(
-    index: sqlite3.Connection, scores: dict[int, float], linked: dict[int, Lead], allowed: str
+def _demote_replaced(
+    index: sqlite3.Connection, scores: dict[int, float], linked: dict[int, ChannelScore], allowed: str
 ) -> dict[int, list[str]]:
-    """What is in force in a match's place is the answer, even with none of the words. Returns those paths."""
+    """Rank matches that are not in force below their replacements, changing `scores` and `linked`.
+
+    A replacement is found even if it has none of the query's words. Returns the paths of the replacements of
+    each unit that is not in force.
+    """
     rows = index.execute(
         f"""SELECT old.id, new.id, newer.path, {f"new.id {allowed}" if allowed else 1} FROM files
         JOIN units AS old ON old.file = files.id
@@ -208,44 +219,45 @@ def _below_those_in_force(
         LEFT JOIN files AS newer ON newer.id = source LEFT JOIN units AS new ON new.file = source
         WHERE files.not_in_force NOTNULL ORDER BY newer.path"""
     )
-    had, instead = dict(scores), dict[int, list[str]]()
+    before, replacements = dict(scores), dict[int, list[str]]()
     for old, new, path, is_allowed in rows:
-        if old in had:
-            scores[old] = had[old] * 0.7
-            instead.setdefault(old, []).extend([path] if path else [])
-            if new is not None and is_allowed and scores.get(new, 0) < had[old]:
-                linked[new] = Lead(had[old] - had.get(new, 0), None)
-                scores[new] = had[old]
-    return instead
+        if old in before:
+            scores[old] = before[old] * 0.7
+            replacements.setdefault(old, []).extend([path] if path else [])
+            if new is not None and is_allowed and scores.get(new, 0) < before[old]:
+                linked[new] = ChannelScore(before[old] - before.get(new, 0), None)
+                scores[new] = before[old]
+    return replacements
 
 
-def _result(
+def _make_result(
     index: sqlite3.Connection,
     unit: int,
     score: float,
-    channels: Mapping[str, Mapping[int, Lead]],
+    channels: Mapping[str, Mapping[int, ChannelScore]],
     words: list[str],
-    instead: list[str],
-) -> Result:
-    leads = sorted(
-        ((name, it[unit]) for name, it in channels.items() if unit in it), key=lambda it: -it[1].score
+    replacements: list[str],
+) -> SearchResult:
+    matches = sorted(
+        ((name, channel[unit]) for name, channel in channels.items() if unit in channel),
+        key=lambda pair: -pair[1].score,
     )
-    shown = next((lead.passage for _, lead in leads if lead.passage), None) or _first_match(
+    passage = next((match.passage for _, match in matches if match.passage), None) or _first_match(
         index, unit, words
     )
     path, kinds, not_in_force, title, date, line, text, knows = index.execute(
         """SELECT path, kinds, not_in_force, title, date, line, text, knows FROM passages
         JOIN units ON units.id = unit JOIN files ON files.id = file WHERE passages.id = ?""",
-        [shown],
+        [passage],
     ).fetchone()
-    below, snippet = _snippet(text, words)
+    line_offset, snippet = _snippet(text, words)
     if knows is not None:
         snippet = ("Knows: " if knows else "Doesn't know: ") + re.sub(r"^(?:[-*+]|\d+[.)])\s+", "", snippet)
-    names = [name for name, _ in leads]
+    names = [name for name, _ in matches]
     kind = kinds.split("\n")[1]
-    return Result(
+    return SearchResult(
         path,
-        line + below,
+        line + line_offset,
         title,
         kind,
         date or None,
@@ -253,14 +265,14 @@ def _result(
         names,
         round(score, 4),
         not_in_force == "superseded",
-        instead if not_in_force == "superseded" else [],
+        replacements if not_in_force == "superseded" else [],
         not_in_force,
-        instead,
+        replacements,
     )
 
 
 def _first_match(index: sqlite3.Connection, unit: int, words: list[str]) -> int:
-    """Or else its first passage that is neither a heading nor a short label."""
+    """Return a unit's first matching passage, or else its first that is not a heading or a label."""
     first, last = index.execute("SELECT min(id), max(id) FROM passages WHERE unit = ?", [unit]).fetchone()
     row = index.execute(
         """SELECT rowid FROM passage_words WHERE passage_words MATCH ? AND rowid BETWEEN ? AND ?
@@ -274,14 +286,19 @@ def _first_match(index: sqlite3.Connection, unit: int, words: list[str]) -> int:
 
 
 def _snippet(text: str, words: list[str]) -> tuple[int, str]:
-    """The stretch with the most of the query's words, and how many lines down its first one is."""
+    """Return the line offset and the text of the excerpt that has the most of the query's words."""
     stems = {form[: max(4, len(form) - 3)] for word in words[:30] for form in forms_of(word)}
-    pattern = "|".join((r"\b" if it.isascii() else "") + re.escape(it) for it in sorted(stems))
-    hits = [(it.start(), it[0].lower()) for it in re.finditer(pattern, text, re.IGNORECASE)] or [(0, "")]
-    reach = SNIPPET_CHARACTERS * 3 // 4
-    first = max(hits, key=lambda hit: len({word for at, word in hits if 0 <= at - hit[0] < reach}))[0]
+    pattern = "|".join((r"\b" if stem.isascii() else "") + re.escape(stem) for stem in sorted(stems))
+    hits = [(match.start(), match[0].lower()) for match in re.finditer(pattern, text, re.IGNORECASE)] or [
+        (0, "")
+    ]
+    window = SNIPPET_CHARACTERS * 3 // 4
+    first = max(hits, key=lambda hit: len({word for offset, word in hits if 0 <= offset - hit[0] < window}))[
+        0
+    ]
     start = max(0, min(first - SNIPPET_CHARACTERS // 5, len(text) - SNIPPET_CHARACTERS))
-    start = start and (text.find(" ", start, first) + 1 or start)
+    if start:  # begin at a word
+        start = text.find(" ", start, first) + 1 or start
     stop = start + SNIPPET_CHARACTERS
     piece = " ".join(text[start:stop].split())
     return text.count("\n", 0, first), ("…" if start else "") + piece + ("…" if stop < len(text) else "")

@@ -12,35 +12,36 @@ import apsw
 import sqlite_vec
 
 from threadbook.base.cache import digest
-from threadbook.extras.search.index import note
-from threadbook.extras.search.query import Lead
+from threadbook.extras.search.index import get_metadata
+from threadbook.extras.search.query import ChannelScore
 from threadbook.extras.search.semantic import Model
 
-NEAREST = 1000
-LEAST = 0.25  # the cosine under which two texts have nothing to do with each other
+_MAX_NEAREST = 1000
+_MIN_COSINE = 0.25  # below this cosine, two texts are unrelated
 
-_BATCH = 32
+_BATCH_SIZE = 32
 
 Progress = Callable[[int, int], None]
 
 
 def by_meaning(
     index: sqlite3.Connection, folder: Path | None, weights: Path, text: str, allowed: str, progress: Progress
-) -> dict[int, Lead]:
-    """Scores are cosines. The vectors lie in a file of their own in `folder`, and outlive the word index."""
-    facts = weights.stat()
+) -> dict[int, ChannelScore]:
+    """Score units by the cosine between their passages and the query.
+
+    The vectors are stored in a file of their own in `folder`, so they survive a rebuild of the word index.
+    """
+    stat = weights.stat()
     path = (
-        folder / f"vectors-{digest(str(weights), facts.st_size, facts.st_mtime_ns)[:8]}.db"
-        if folder
-        else None
+        folder / f"vectors-{digest(str(weights), stat.st_size, stat.st_mtime_ns)[:8]}.db" if folder else None
     )
     try:
-        nearest = _nearest(index, path, _model(weights), text, allowed, progress)
+        nearest = _nearest(index, path, _load_model(weights), text, allowed, progress)
     except apsw.Error:  # damaged, full or read-only
         if path:
             with suppress(OSError):
                 path.unlink()
-        nearest = _nearest(index, None, _model(weights), text, allowed, progress)
+        nearest = _nearest(index, None, _load_model(weights), text, allowed, progress)
     rows = index.execute(
         "SELECT unit, id, key FROM passages WHERE key IN (SELECT value FROM json_each(?))"
         f" {allowed and 'AND unit ' + allowed} ORDER BY id",
@@ -49,28 +50,36 @@ def by_meaning(
     by_unit: dict[int, dict[int, float]] = defaultdict(dict)
     for unit, passage, key in rows:
         by_unit[unit][passage] = nearest[key]
-    rest = min(nearest.values(), default=0)
-    return {unit: _lead(cosines, rest) for unit, cosines in by_unit.items() if max(cosines.values()) > LEAST}
+    default_cosine = min(nearest.values(), default=0)
+    return {
+        unit: _unit_score(cosines, default_cosine)
+        for unit, cosines in by_unit.items()
+        if max(cosines.values()) > _MIN_COSINE
+    }
 
 
-def _lead(cosines: dict[int, float], rest: float) -> Lead:
-    """Its three best passages count, each with its better neighbour. `rest` stands for those not found."""
-    eased = [
-        (2 * cosine + max(cosines.get(passage + step, rest) for step in (-1, 1))) / 3
+def _unit_score(cosines: dict[int, float], default_cosine: float) -> ChannelScore:
+    """Score a unit by its three best passages, each averaged with its better neighbour.
+
+    `default_cosine` is used for passages that are not among the nearest.
+    """
+    smoothed = [
+        (2 * cosine + max(cosines.get(passage + step, default_cosine) for step in (-1, 1))) / 3
         for passage, cosine in cosines.items()
     ]
-    first, second, third, *_ = *sorted(eased, reverse=True), rest, rest
-    return Lead((4 * first + 2 * second + third) / 7, max(cosines, key=cosines.__getitem__))
+    first, second, third, *_ = *sorted(smoothed, reverse=True), default_cosine, default_cosine
+    return ChannelScore((4 * first + 2 * second + third) / 7, max(cosines, key=cosines.__getitem__))
 
 
 @cache
-def _model(weights: Path) -> Model:
+def _load_model(weights: Path) -> Model:
     return Model(weights)
 
 
 def _nearest(
     index: sqlite3.Connection, path: Path | None, model: Model, text: str, allowed: str, progress: Progress
 ) -> dict[int, float]:
+    """Return the cosines of the passages nearest to `text`, by passage key."""
     # Through APSW, since many builds of Python's own sqlite3 cannot load an extension.
     with closing(apsw.Connection(str(path or ":memory:"))) as store:
         store.set_busy_timeout(600_000)
@@ -78,9 +87,9 @@ def _nearest(
         store.load_extension(sqlite_vec.loadable_path())
         store.execute("CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, vector BLOB)")
         store.execute("CREATE TABLE IF NOT EXISTS edition (name TEXT)")
-        edition = note(index, "edition") or ""
+        edition = get_metadata(index, "edition") or ""
         if list(store.execute("SELECT name FROM edition")) != [(edition,)]:
-            _catch_up(index, store, model, progress)
+            _update_vectors(index, store, model, progress)
             store.execute("DELETE FROM edition; INSERT INTO edition VALUES (?)", [edition])
         keys = (
             [key for (key,) in index.execute(f"SELECT key FROM passages WHERE unit {allowed}")]
@@ -91,22 +100,24 @@ def _nearest(
             f"""SELECT key, 1 - vec_distance_cosine(vector, ?) AS cosine FROM vectors
             WHERE {"key IN (SELECT value FROM json_each(?))" if allowed else "?"}
             ORDER BY cosine DESC, key LIMIT ?""",
-            [model.vectors([text])[0], json.dumps(keys) if allowed else 1, NEAREST],
+            [model.vectors([text])[0], json.dumps(keys) if allowed else 1, _MAX_NEAREST],
         )
         return dict(rows)
 
 
-def _catch_up(index: sqlite3.Connection, store: apsw.Connection, model: Model, progress: Progress) -> None:
-    """Each batch is kept as it is made, so a run that is cut off is not lost."""
-    have = {key for (key,) in store.execute("SELECT key FROM vectors")}
+def _update_vectors(
+    index: sqlite3.Connection, store: apsw.Connection, model: Model, progress: Progress
+) -> None:
+    """Compute the missing vectors. Each batch is committed, so an interrupted run keeps its work."""
+    stored = {key for (key,) in store.execute("SELECT key FROM vectors")}
     # A heading or a label is too short to mean anything by itself.
     wanted = dict(index.execute("SELECT key, text FROM passages WHERE length(text) > 15"))
     with store:
-        store.executemany("DELETE FROM vectors WHERE key = ?", [[key] for key in have - wanted.keys()])
-    missing = sorted(wanted.keys() - have, key=lambda key: (len(wanted[key]), key))
-    for start in range(0, len(missing), _BATCH):
+        store.executemany("DELETE FROM vectors WHERE key = ?", [[key] for key in stored - wanted.keys()])
+    missing = sorted(wanted.keys() - stored, key=lambda key: (len(wanted[key]), key))
+    for start in range(0, len(missing), _BATCH_SIZE):
         progress(start, len(missing))
-        keys = missing[start : start + _BATCH]
+        keys = missing[start : start + _BATCH_SIZE]
         rows = list(zip(keys, model.vectors([wanted[key] for key in keys]), strict=True))
         with store:
             store.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)

@@ -1,4 +1,4 @@
-"""threadbook site"""
+"""The `threadbook site` command."""
 
 from pathlib import Path
 
@@ -21,18 +21,19 @@ def command(output: Path | None, show: bool) -> None:
     """Write the book as one offline web page, and print its path.
 
     The page shows who knows what at each session, the threads, revisions, budgets and findings, and every
-    record. It loads nothing from anywhere. Credentials are masked; all else is there, spoilers too.
+    record. It loads nothing from anywhere. Credentials are masked, but spoilers are not.
 
     \b
     Example:
       threadbook site --open
     """
+    # Imported here, to keep `--help` quick.
     import webbrowser
 
     from threadbook.extras.site.page import write_site
 
-    with Place(Path.cwd()) as place:
-        page = write_site(place, output)
+    with Place(Path.cwd()) as workspace:
+        page = write_site(workspace, output)
     say(str(page.file))
     for note in page.notes:
         say(note, aside=True)

@@ -1,4 +1,4 @@
-"""The records, with their Markdown as a tree that the page can build safely.
+"""The page's records, with their Markdown as a tree from which the page builds elements safely.
 
 A node is a string, or `[tag, detail, *children]`. A block's detail is its line in the file.
 """
@@ -36,19 +36,74 @@ _FIELD = re.compile(r"\s*[*_]*\w[\w ]{0,24}[*_]*[:：]")
 
 Node = list[Any]
 
-MOST_OF_ONE = 1_000_000  # characters
-MOST_OF_ALL = 20_000_000
+MAX_RECORD_CHARACTERS = 1_000_000  # characters
+MAX_TOTAL_CHARACTERS = 20_000_000
 
 
-def tree_of(body: str, first_line: int, find: Callable[[Link], int | None]) -> Node:
-    """`find` gives the number of the record that a link leads to."""
+def records(links: Links) -> list[dict[str, Any]]:
+    """Return every record as data for the page.
+
+    If they do not all fit, superseded entries lose their text first, then those with the earliest names.
+    """
+    book, chains = links.book, Chains(links)
+    paths = [path for path, kind in book.kinds.items() if kind.holds_record(path)]
+    rank = {
+        name: order for order, name in enumerate(("state", "person", "thread", "draft", "entry", "place"))
+    }
+    paths.sort(key=lambda path: min(chains.ancestors(path)))  # a revision stays beside its original
+    paths.sort(key=lambda path: (rank.get(book.kinds[path].lineage[-1], len(rank)), book.kinds[path].name))
+    numbers = {path: number for number, path in enumerate(paths)}
+
+    def find_record(source: str, link: Link) -> int | None:
+        return numbers.get(links.resolve(source, link) or "")
+
+    rows: dict[str, dict[str, Any]] = {}
+    remaining = MAX_TOTAL_CHARACTERS
+    by_priority = sorted(
+        paths, key=lambda path: (not chains.is_superseded(path), not book.kinds[path].is_a("entry"))
+    )
+    for path in reversed(by_priority):
+        kind = book.kinds[path]
+        title = path.rpartition("/")[2] if kind.is_a("bootstrap") else links.title(path)
+        row = rows[path] = {"path": path, "title": title, "kind": kind.name}
+        try:
+            document = book.record(path).document
+        except Unreadable as error:
+            row["note"] = f"This file cannot be shown: {error.message}. {error.hint}"
+            continue
+        body = "\n".join(document.lines[document.body_line - 1 :]).replace("\u00a0", " ")
+        if len(body) > MAX_RECORD_CHARACTERS:
+            body = body[:MAX_RECORD_CHARACTERS]
+            row |= {
+                "cut": True,
+                "note": f"Only the first {MAX_RECORD_CHARACTERS:,} characters are on this page.",
+            }
+        if len(body) > remaining:
+            row |= {"cut": True, "note": "The page is full, so this text is left out. Open the file itself."}
+            continue
+        remaining -= len(body)
+        row["body"] = _markdown_tree(body, document.body_line, partial(find_record, path))
+        if isinstance(front := document.front.value, dict):
+            row["fields"] = [[str(name), ", ".join(flattened(value))] for name, value in front.items()]
+        if later := [numbers[newer] for newer in chains.later.get(path, ()) if newer in numbers]:
+            row["later"] = later
+        if not chains.in_force(path):
+            row["force"] = chains.force(path)
+            row["instead"] = [
+                numbers[replacement] for replacement in chains.instead(path) if replacement in numbers
+            ]
+    return [rows[path] for path in paths]
+
+
+def _markdown_tree(body: str, first_line: int, find_record: Callable[[Link], int | None]) -> Node:
+    """Convert Markdown to a tree. `find_record` gives the number of the record that a link leads to."""
     body = with_parsable_comments(body)
     lines = body.split("\n")
-    starts = list(accumulate(len(line.encode()) + 1 for line in lines))
+    line_ends = list(accumulate(len(line.encode()) + 1 for line in lines))
     stack: list[Node] = [[]]
     too_deep = 0
     events = list(display_events(body))
-    footnotes = _footnotes(events)
+    footnotes = _number_footnotes(events)
     for event, span in events:
         name, value = name_of(event)
         if name == "Start" and len(stack) > MAX_DEPTH:
@@ -56,7 +111,7 @@ def tree_of(body: str, first_line: int, find: Callable[[Link], int | None]) -> N
         elif name == "Start" and name_of(value)[0] == "FootnoteDefinition":
             stack.append(["footnote", footnotes[label_key(name_of(value)[1])]])
         elif name == "Start":
-            stack.append(_opened(value, bisect_right(starts, span["start"]) + first_line, find))
+            stack.append(_start_node(value, bisect_right(line_ends, span["start"]) + first_line, find_record))
         elif name == "End" and too_deep:
             too_deep -= 1
         elif name == "End":
@@ -64,40 +119,42 @@ def tree_of(body: str, first_line: int, find: Callable[[Link], int | None]) -> N
             if value != "HtmlBlock" or _COMMENT.sub("", "".join(node[2:])).strip():
                 stack[-1].append(node)
         elif name == "SoftBreak":
-            # Fields such as `Status:` stand on lines of their own, and prose may be wrapped anywhere.
-            following = bisect_right(starts, span["end"])
-            _add(stack[-1], ["br", 0] if _FIELD.match(lines[following]) else "\n")
+            # Fields such as `Status:` keep their own lines, whereas prose may be wrapped anywhere.
+            next_line = bisect_right(line_ends, span["end"])
+            _append_child(stack[-1], ["br", 0] if _FIELD.match(lines[next_line]) else "\n")
         elif name in ("HardBreak", "Rule"):
-            _add(stack[-1], ["hr" if name == "Rule" else "br", 0])
+            _append_child(stack[-1], ["hr" if name == "Rule" else "br", 0])
         elif name == "TaskListMarker":
-            _add(stack[-1], "☑ " if value else "☐ ")
+            _append_child(stack[-1], "☑ " if value else "☐ ")
         elif name in ("Code", "InlineMath"):
-            _add(stack[-1], ["code", 0, value if name == "Code" else f"${value}$"])
+            _append_child(stack[-1], ["code", 0, value if name == "Code" else f"${value}$"])
         elif name == "DisplayMath":
-            _add(stack[-1], ["formula", 0, value.strip()])
+            _append_child(stack[-1], ["formula", 0, value.strip()])
         elif name == "FootnoteReference":
-            _add(stack[-1], ["footnote-mark", footnotes[label_key(value)]])
+            _append_child(stack[-1], ["footnote-mark", footnotes[label_key(value)]])
         elif not (name == "InlineHtml" and _COMMENT.fullmatch(value)):
-            _add(stack[-1], value)
+            _append_child(stack[-1], value)
     return sorted(stack[0], key=lambda node: node[1] if node[0] == "footnote" else 0)  # footnotes go last
 
 
-def _footnotes(events: list[Event]) -> dict[str, int]:
-    """Each footnote's number, in the order in which the text refers to them."""
+def _number_footnotes(events: list[Event]) -> dict[str, int]:
+    """Number the footnotes in the order in which the text refers to them."""
     named = [name_of(event) for event, _ in events]
     started = [name_of(value) for name, value in named if name == "Start"]
     labels = [value for name, value in (*named, *started) if name.startswith("Footnote")]
     return {key: number for number, key in enumerate(dict.fromkeys(map(label_key, labels)), 1)}
 
 
-def _add(parent: Node, child: str | Node) -> None:
+def _append_child(parent: Node, child: str | Node) -> None:
+    """Append a child to a node, joining adjacent strings."""
     if isinstance(child, str) and len(parent) > 2 and isinstance(parent[-1], str):
         parent[-1] += child
     else:
         parent.append(child)
 
 
-def _opened(value: Any, line: int, find: Callable[[Link], int | None]) -> Node:
+def _start_node(value: Any, line: int, find_record: Callable[[Link], int | None]) -> Node:
+    """Return the empty node for an element that starts at `line`."""
     tag, detail = name_of(value)
     if tag == "Heading":
         return [detail["level"].lower(), line]
@@ -110,49 +167,6 @@ def _opened(value: Any, line: int, find: Callable[[Link], int | None]) -> Node:
         target = f"mailto:{target}" if detail["link_type"] == "Email" else target
         if _WEB.match(target) and not wiki:
             return ["web", target]
-        found = find(Link(target, line, wiki))
+        found = find_record(Link(target, line, wiki))
         return ["absent", target[:200]] if found is None else ["record", [found, target.partition("#")[2]]]
     return [_BLOCKS[tag], line] if tag in _BLOCKS else [_INLINE.get(tag, "span"), 0]
-
-
-def records(links: Links) -> list[dict[str, Any]]:
-    """When room runs out, superseded entries lose their text first, then those with the earliest names."""
-    book, chains = links.book, Chains(links)
-    paths = [path for path, kind in book.kinds.items() if kind.holds_record(path)]
-    rank = {name: n for n, name in enumerate(("state", "person", "thread", "draft", "entry", "place"))}
-    paths.sort(key=lambda it: min(chains.ancestors(it)))  # a revision stays beside its original
-    paths.sort(key=lambda it: (rank.get(book.kinds[it].lineage[-1], len(rank)), book.kinds[it].name))
-    numbers = {path: number for number, path in enumerate(paths)}
-
-    def find(source: str, link: Link) -> int | None:
-        return numbers.get(links.resolve(source, link) or "")
-
-    rows: dict[str, dict[str, Any]] = {}
-    room = MOST_OF_ALL
-    by_need = sorted(paths, key=lambda it: (not chains.is_superseded(it), not book.kinds[it].is_a("entry")))
-    for path in reversed(by_need):
-        kind = book.kinds[path]
-        title = path.rpartition("/")[2] if kind.is_a("bootstrap") else links.title(path)
-        row = rows[path] = {"path": path, "title": title, "kind": kind.name}
-        try:
-            document = book.record(path).document
-        except Unreadable as error:
-            row["note"] = f"This file cannot be shown: {error.message}. {error.hint}"
-            continue
-        body = "\n".join(document.lines[document.body_line - 1 :]).replace("\u00a0", " ")
-        if len(body) > MOST_OF_ONE:
-            body = body[:MOST_OF_ONE]
-            row |= {"cut": True, "note": f"Only the first {MOST_OF_ONE:,} characters are on this page."}
-        if len(body) > room:
-            row |= {"cut": True, "note": "The page is full, so this text is left out. Open the file itself."}
-            continue
-        room -= len(body)
-        row["body"] = tree_of(body, document.body_line, partial(find, path))
-        if isinstance(front := document.front.value, dict):
-            row["fields"] = [[str(name), ", ".join(flattened(value))] for name, value in front.items()]
-        if later := [numbers[it] for it in chains.later.get(path, ()) if it in numbers]:
-            row["later"] = later
-        if not chains.in_force(path):
-            row["force"] = chains.force(path)
-            row["instead"] = [numbers[it] for it in chains.instead(path) if it in numbers]
-    return [rows[path] for path in paths]

@@ -1,8 +1,9 @@
-"""The data of the views Threads, Budgets and Revisions."""
+"""The data for the page's Threads, Budgets and Revisions views."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from math import ceil
 from typing import Any
 
 from threadbook.base.errors import Unreadable
@@ -15,52 +16,59 @@ from threadbook.book.records import Record
 from threadbook.book.snapshot import Blend
 from threadbook.checks.context import Subject
 from threadbook.commands.context.status import budgets
-from threadbook.extras.site.history import Stops, edits_of
+from threadbook.extras.site.history import Slider, record_changes
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.order import Order
 
-MOST_POINTS = 120
+_MAX_POINTS = 120
 
 
-def threads(stops: Stops, overview: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """A phase is `[stop, status, progress]`, and a beat `[stop, text]`: a line of the thread's Timeline."""
+def threads(slider: Slider, overview: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield each thread with its history.
+
+    A phase is `[position, status, progress]`. A beat is a line of the thread's Timeline, as `[position,
+    text]`.
+    """
     touched: dict[str, set[int]] = defaultdict(set)
     phases: dict[str, dict[int, str]] = defaultdict(dict)
-    written: dict[tuple[str, str], int] = {}
+    first_written: dict[tuple[str, str], int] = {}
     questions = defaultdict(list)
     for question in overview["questions"]:
         questions[question["path"]].append(question["text"])
-    for edit in edits_of(stops, "thread"):
-        if edit.merges:
+    for edit in record_changes(slider, "thread"):
+        if edit.is_merge:
             continue
-        path, among, status = edit.path, edit.stops, _status(edit.new)
-        # Of many sessions in one commit, only a beat's date tells which.
+        path, positions, status = edit.path, edit.positions, _status(edit.new)
+        # If one commit holds several sessions, only a beat's date tells which it belongs to.
         beats = {
-            beat: stop
+            beat: position
             for beat in _beats(edit.new)
-            if (stop := among[0] if len(among) == 1 else stops.dated(find_date(beat), among)) is not None
+            if (position := positions[0] if len(positions) == 1 else slider.dated(find_date(beat), positions))
+            is not None
         }
-        for beat, stop in beats.items():
-            written.setdefault((path, beat), stop)
-        touched[path].update(among if len(among) == 1 else beats.values())
+        for beat, position in beats.items():
+            first_written.setdefault((path, beat), position)
+        touched[path].update(positions if len(positions) == 1 else beats.values())
         is_active = edit.new.progress == "active"
         if path not in phases:
-            phases[path][min(beats.values(), default=among[0])] = status if is_active else ""
+            phases[path][min(beats.values(), default=positions[0])] = status if is_active else ""
             if is_active:
                 continue
         if edit.old is None or status != _status(edit.old):
-            phases[path][max(beats.values(), default=among[-1])] = status
+            phases[path][max(beats.values(), default=positions[-1])] = status
 
     for thread in overview["threads"]:
         path = thread["path"]
-        record, own = stops.book.record(path), sorted(phases[path].items())
-        if not own or own[-1][1] != thread["status"]:
-            own = sorted((phases[path] | {stops.last: thread["status"]}).items())
+        record, thread_phases = slider.book.record(path), sorted(phases[path].items())
+        if not thread_phases or thread_phases[-1][1] != thread["status"]:
+            thread_phases = sorted((phases[path] | {slider.last: thread["status"]}).items())
         yield thread | {
             "kind": record.kind.name,
-            "phases": [[stop, status, record.kind.progress(status)] for stop, status in own],
+            "phases": [
+                [position, status, record.kind.progress(status)] for position, status in thread_phases
+            ],
             "touched": sorted(touched[path]),
-            "beats": [[written.get((path, beat)), beat] for beat in _beats(record)],
+            "beats": [[first_written.get((path, beat)), beat] for beat in _beats(record)],
             "questions": questions[path],
         }
 
@@ -71,64 +79,76 @@ def _status(record: Record) -> str:
 
 
 def _beats(record: Record) -> list[str]:
-    lines = [line.text for it in record.sections if it.key == "timeline" for line in record.prose(it)]
-    return [it for it in [item.text for item in record.items("timeline")] or lines if not is_placeholder(it)]
+    """Return the items of a thread's Timeline, or its lines if it has no list."""
+    lines = [
+        line.text
+        for section in record.sections
+        if section.key == "timeline"
+        for line in record.prose(section)
+    ]
+    return [
+        beat for beat in [item.text for item in record.items("timeline")] or lines if not is_placeholder(beat)
+    ]
 
 
 def budgets_over_time(
-    subject: Subject, stops: Stops, today: Sequence[Mapping[str, Any]]
+    context: Subject, slider: Slider, current: Sequence[Mapping[str, Any]]
 ) -> list[dict[str, Any]]:
-    """Today's budgets, each with its points: `[stop, used, limit]`."""
-    book, timeline = subject.book, subject.timeline
+    """Return the current budgets, each with its past points as `[position, used, limit]`."""
+    book, timeline = context.book, context.timeline
     files = {path for name in ("bootstrap", "state", "rules", "identity") for path in book.paths_of(name)}
-    files |= {row["name"] for row in today if row["name"] in book.kinds}
+    files |= {row["name"] for row in current if row["name"] in book.kinds}
     for path in list(files):
         with suppress(Unreadable):
             files.update(load(book, path).imports)
 
-    ends = {among[-1]: step for step, among in stops.placed if step.commit and among[-1] < stops.last}
-    every = -(-len(ends) // MOST_POINTS) or 1
-    points: dict[tuple[str, str], list[list[int]]] = {(row["name"], row["unit"]): [] for row in today}
-    for stop in sorted(ends)[::every]:
-        step = ends[stop]
+    last_steps = {
+        positions[-1]: step
+        for step, positions in slider.placed
+        if step.commit and positions[-1] < slider.last
+    }
+    stride = ceil(len(last_steps) / _MAX_POINTS) or 1
+    points: dict[tuple[str, str], list[list[int]]] = {(row["name"], row["unit"]): [] for row in current}
+    for position in sorted(last_steps)[::stride]:
+        step = last_steps[position]
         assert timeline and step.commit
-        then = Subject(Book(Blend(None, timeline.revision(step.commit), files), step.config))
-        then.tokenizer = subject.tokenizer
-        for row in budgets(then):
-            points.get((row["name"], row["unit"]), []).append([stop, row["used"], row["limit"]])
+        past_context = Subject(Book(Blend(None, timeline.revision(step.commit), files), step.config))
+        past_context.tokenizer = context.tokenizer
+        for row in budgets(past_context):
+            points.get((row["name"], row["unit"]), []).append([position, row["used"], row["limit"]])
     return [
-        {**row, "points": [*points[row["name"], row["unit"]], [stops.last, row["used"], row["limit"]]]}
-        for row in today
+        {**row, "points": [*points[row["name"], row["unit"]], [slider.last, row["used"], row["limit"]]]}
+        for row in current
     ]
 
 
-def revisions(stops: Stops, links: Links) -> dict[str, Any]:
-    """`groups` list, by their place in `entries`, those that head a chain."""
-    book, timeline = stops.book, stops.timeline
+def revisions(slider: Slider, links: Links) -> dict[str, Any]:
+    """Return the entries and their supersession chains. `heads` and `earlier` index into `entries`."""
+    book, timeline = slider.book, slider.timeline
     order = Order(links, timeline.objects, timeline.repository.head) if timeline else Order(links, None, None)
     chains, paths = order.chains, book.paths_of("entry")
-    places = {path: place for place, path in enumerate(paths)}
+    numbers = {path: number for number, path in enumerate(paths)}
     added: dict[str, int | None] = {}
-    for step, among in stops.placed:
+    for step, positions in slider.placed:
         for path in step.changes[0]:
-            added.setdefault(path, among[0] if len(among) == 1 else None)
+            added.setdefault(path, positions[0] if len(positions) == 1 else None)
 
     groups = []
     shown: set[str] = set()
     for kind in dict.fromkeys(book.kinds[path] for path in paths):
         heads = [path for path in order.reading(kind.name) if book.kinds[path] is kind]
-        shown.update(it for head in heads for it in _with_replaced(chains, head))
+        shown.update(entry for head in heads for entry in _with_replaced(chains, head))
         groups.append((kind, heads))
-    # What no entry in force has replaced comes last: proposals, rejected and retired entries, and circles.
+    # Last come entries that nothing in force has replaced: proposed, rejected or retired ones, and cycles.
     for kind, heads in groups:
-        for path in sorted(paths, key=lambda it: it in chains.later):
+        for path in sorted(paths, key=lambda entry: entry in chains.later):
             if book.kinds[path] is kind and path not in shown:
                 heads.append(path)
                 shown.update(_with_replaced(chains, path))
-    groups.sort(key=lambda it: (-len(it[1]), it[0].name))
+    groups.sort(key=lambda group: (-len(group[1]), group[0].name))
     return {
         "groups": [
-            {"kind": kind.name, "heads": [places[it] for it in heads]} for kind, heads in groups if heads
+            {"kind": kind.name, "heads": [numbers[head] for head in heads]} for kind, heads in groups if heads
         ],
         "entries": [
             {
@@ -137,16 +157,18 @@ def revisions(stops: Stops, links: Links) -> dict[str, Any]:
                 "status": book.outline(path).status,
                 "stop": added.get(path),
                 "force": chains.force(path),
-                "earlier": [places[it] for it in _replaced_by(chains, path) if it in places],
+                "earlier": [numbers[older] for older in _replaced_entries(chains, path) if older in numbers],
             }
             for path in paths
         ],
     }
 
 
-def _replaced_by(chains: Chains, path: str) -> list[str]:
+def _replaced_entries(chains: Chains, path: str) -> list[str]:
+    """Return the entries that `path` replaces."""
     return [old for old in chains.earlier.get(path, ()) if path in chains.later.get(old, ())]
 
 
 def _with_replaced(chains: Chains, path: str) -> list[str]:
-    return chains.ancestors(path) if _replaced_by(chains, path) else [path]
+    """Return `path` with all that it replaces, directly or indirectly."""
+    return chains.ancestors(path) if _replaced_entries(chains, path) else [path]

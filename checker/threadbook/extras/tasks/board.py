@@ -1,4 +1,4 @@
-"""What can be done with a task, and the claims, approvals and failures that are stored for it."""
+"""Operations on tasks, and the register that stores their claims, approvals and failures."""
 
 import json
 import os
@@ -32,21 +32,25 @@ from threadbook.extras.tasks.checklist import Checklist, Task, lines_for
 from threadbook.git.commit import current_branch
 from threadbook.git.workspace import Place
 
-HEARTBEAT = "heartbeat"  # its name as an agent
-TURN_MARK = "THREADBOOK_TURN"  # set for all that a turn starts
-MOST_FAILURES = 3
+RUNNER_AGENT = "heartbeat"  # the task runner's name as an agent
+TURN_MARK = "THREADBOOK_TURN"  # set for every process that a turn starts
+MAX_FAILURES = 3
 
 
 @dataclass
 class Claim:
+    """An agent's or a person's claim on a task. The fields are stored in register.json."""
+
     agent: str
     since: str
     checkout: str
-    closed: bool = False  # other worktrees still have the task open, until they merge
+    closed: bool = False  # other worktrees see the task as open until they merge
 
 
 @dataclass
 class Approval:
+    """A person's approval for the runner to do a task. The fields are stored in register.json."""
+
     fingerprint: str
     checkout: str
     branch: str
@@ -59,23 +63,25 @@ class Approval:
 
 
 @dataclass
-class Running:
-    """A turn under way. If no heartbeat has the lock, it was killed."""
+class RunningTurn:
+    """The turn that is in progress. If no runner holds the lock, the turn was killed."""
 
     task: str
     mark: str  # in the environment of each of its processes
     since: str
     checkout: str
     base: str
-    edits: str | None = None  # a commit of all that the client changed
-    tip: str | None = None  # what the branch is about to move to
+    edits: str | None = None  # a commit of the client's changes
+    tip: str | None = None  # the commit that the branch is about to move to
 
 
 @dataclass
 class Register:
+    """The content of register.json, which all worktrees share. Keys are task ids."""
+
     claims: dict[str, Claim] = field(default_factory=dict)
     approvals: dict[str, Approval] = field(default_factory=dict)
-    running: Running | None = None
+    running: RunningTurn | None = None
 
 
 def now() -> str:
@@ -83,28 +89,28 @@ def now() -> str:
 
 
 @contextmanager
-def open_register(place: Place) -> Iterator[Register]:
-    """Under a lock. What was changed in it is written on the way out, unless that is by an error."""
-    if place.repository is None:
+def open_register(workspace: Place) -> Iterator[Register]:
+    """Lock and read the register. Changes to it are written on exit, unless there was an error."""
+    if workspace.repository is None:
         yield Register()
         return
-    file = _folder(place) / "register.json"
+    file = _register_folder(workspace) / "register.json"
     message = f"another `threadbook task` has been busy for {LOCK_SECONDS} seconds"
     hint = "Wait for it or end it, and run this one again."
     with holding(file.with_suffix(".lock"), LOCK_SECONDS, message, hint):
-        register = _read(file)
+        register = _read_register(file)
         before = asdict(register)
         yield register
         if asdict(register) != before:
             replace_file(file, json.dumps(asdict(register), indent=1).encode())
 
 
-def take_pulse(place: Place) -> BaseFileLock | None:
-    """The heartbeat's lock, or None if one has it. The system frees it when its process dies.
+def take_runner_lock(workspace: Place) -> BaseFileLock | None:
+    """Take the runner's lock, or return None if a runner holds it. It is freed if its process dies.
 
-    Call it with the register open, so that a look at the lock is never taken for a heartbeat.
+    Call this with the register open, so that a brief probe of the lock is never mistaken for a runner.
     """
-    lock = FileLock(_folder(place) / "heartbeat.lock", timeout=0)
+    lock = FileLock(_register_folder(workspace) / "heartbeat.lock", timeout=0)
     try:
         lock.acquire()
     except Timeout:
@@ -112,24 +118,25 @@ def take_pulse(place: Place) -> BaseFileLock | None:
     return lock
 
 
-def is_beating(place: Place) -> bool:
-    if lock := take_pulse(place):
+def _is_runner_active(workspace: Place) -> bool:
+    """Return whether a runner holds the lock."""
+    if lock := take_runner_lock(workspace):
         lock.release()
     return lock is None
 
 
-def _folder(place: Place) -> Path:
-    book = sha256(to_bytes(place.root)).hexdigest()[:12]
-    return place.require_repository().common_dir / "threadbook" / "tasks" / book
+def _register_folder(workspace: Place) -> Path:
+    book = sha256(to_bytes(workspace.root)).hexdigest()[:12]
+    return workspace.require_repository().common_dir / "threadbook" / "tasks" / book
 
 
-def _read(file: Path) -> Register:
+def _read_register(file: Path) -> Register:
     try:
-        held = json.loads(file.read_bytes())
+        stored = json.loads(file.read_bytes())
         return Register(
-            {name: read_row(Claim, it) for name, it in held["claims"].items()},
-            {name: read_row(Approval, it) for name, it in held["approvals"].items()},
-            None if held["running"] is None else read_row(Running, held["running"]),
+            {name: read_row(Claim, row) for name, row in stored["claims"].items()},
+            {name: read_row(Approval, row) for name, row in stored["approvals"].items()},
+            None if stored["running"] is None else read_row(RunningTurn, stored["running"]),
         )
     except FileNotFoundError:
         return Register()
@@ -138,89 +145,104 @@ def _read(file: Path) -> Register:
         raise ThreadbookError(f"{file} is damaged", hint) from None
 
 
-def read_checklist(place: Place, book: Book) -> Checklist:
-    """From the disk. It is the file of the kind `tasks`, or else tasks.md in the book's folder."""
+def read_checklist(workspace: Place, book: Book) -> Checklist:
+    """Read the book's tasks.md from the disk."""
     path = book.config.tasks_path()
     if not book.snapshot.stat(path):
         path = book.config.tasks_path(book.snapshot.paths())
     try:
-        path = follow(book.snapshot, path) if place.disk(path).is_symlink() else path
+        path = follow(book.snapshot, path) if workspace.disk(path).is_symlink() else path
     except Unreadable as error:
         raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
-    return Checklist(path, place.disk(path).read_bytes() if place.disk(path).exists() else b"")
+    return Checklist(path, workspace.disk(path).read_bytes() if workspace.disk(path).exists() else b"")
 
 
-def checklist_at(place: Place, revision: str, path: str) -> Checklist:
-    snapshot = place.book_at(revision).snapshot
+def checklist_at(workspace: Place, revision: str, path: str) -> Checklist:
+    """Read tasks.md as it was at a revision."""
+    snapshot = workspace.book_at(revision).snapshot
     return Checklist(path, snapshot.read(path) if snapshot.stat(path) else b"")
 
 
 @contextmanager
-def open_board(place: Place) -> Iterator["Board"]:
-    """No other command changes a task meanwhile, in any worktree."""
-    with exclusive(place), open_register(place) as register:
-        yield Board(place, register)
+def open_manager(workspace: Place) -> Iterator["TaskManager"]:
+    """Yield a `TaskManager`, while no other command in any worktree can change a task."""
+    with exclusive(workspace), open_register(workspace) as register:
+        yield TaskManager(workspace, register)
 
 
-class Board:
-    def __init__(self, place: Place, register: Register) -> None:
-        self.place = place
+class TaskManager:
+    """The tasks in tasks.md together with their claims and approvals."""
+
+    def __init__(self, workspace: Place, register: Register) -> None:
+        self.workspace = workspace
         self.register = register
-        self.book = place.working_book()
-        self.checklist = read_checklist(place, self.book)
-        self.checkout = str(place.top)
-        self.branch = current_branch(place.repository) if place.repository else None
-        self.running = register.running if register.running and is_beating(place) else None
+        self.book = workspace.working_book()
+        self.checklist = read_checklist(workspace, self.book)
+        self.checkout = str(workspace.top)
+        self.branch = current_branch(workspace.repository) if workspace.repository else None
+        self.running = register.running if register.running and _is_runner_active(workspace) else None
 
     def add(self, text: str, verify: str | None, agent: str | None) -> Task:
+        """Add an open task, and forget the approval of any earlier task with its id."""
         accept_words("the task", text, 1_000)
-        _accept_command(verify)
+        _validate_command(verify)
         lines = lines_for(text, verify)
-        alone = Checklist(self.checklist.path, "\n".join(lines).encode()).tasks
-        if not alone:
+        parsed = Checklist(self.checklist.path, "\n".join(lines).encode()).tasks
+        if not parsed:
             raise ThreadbookError("the task is empty", "Give it some words.")
-        if twin := self.checklist.open.get(alone[0].id):
-            raise ThreadbookError(f"“{twin.title}” is open already, as {twin.id}", "Word this one otherwise.")
+        if duplicate := self.checklist.open.get(parsed[0].id):
+            raise ThreadbookError(
+                f"“{duplicate.title}” is open already, as {duplicate.id}", "Use other words for this one."
+            )
         self._write(self.checklist.adding(lines), agent)
-        self.register.approvals.pop(alone[0].id, None)
-        if (claim := self.register.claims.get(alone[0].id)) and claim.closed:
-            del self.register.claims[alone[0].id]
-        return self.checklist.open[alone[0].id]
+        self.register.approvals.pop(parsed[0].id, None)
+        if (claim := self.register.claims.get(parsed[0].id)) and claim.closed:
+            del self.register.claims[parsed[0].id]
+        return self.checklist.open[parsed[0].id]
 
     def claim(self, name: str | None, agent: str | None) -> Task:
-        """With no name, the first task that is free."""
-        self._need_git("claims")
-        free = (it for it in self.checklist.open.values() if self.status(it) != "parked")
-        task = next((it for it in free if not self.holder(it)), None) if name is None else self.find(name)
+        """Claim the named task or, with no name, the first that is free."""
+        self._require_git("claims")
+        free = (candidate for candidate in self.checklist.open.values() if self.status(candidate) != "parked")
+        task = (
+            next((candidate for candidate in free if not self.holder(candidate)), None)
+            if name is None
+            else self.find(name)
+        )
         if task is None:
             raise ThreadbookError("no task is free", "`threadbook task list` shows who holds each.")
-        self._refuse_held(task)  # its holder too: two sessions may go by one name
-        self.register.claims[task.id] = Claim(self._name(agent), now(), self.checkout)
+        self._refuse_if_claimed(task)  # even for its holder: two sessions may use one name
+        self.register.claims[task.id] = Claim(self._agent_name(agent), now(), self.checkout)
         return task
 
     def release(self, name: str, agent: str | None, force: bool) -> Task:
+        """Remove a task's claim. Another agent's claim needs `force`."""
         task = self.find(name)
         if self.holder(task) is None:
             raise ThreadbookError(f"nobody holds “{task.title}”", "There is nothing to release.")
-        self._refuse_held(task, self._name(agent), force)
+        self._refuse_if_claimed(task, self._agent_name(agent), force)
         self.register.claims.pop(task.id, None)
         return task
 
     def close(self, name: str, agent: str | None, force: bool) -> Task:
+        """Tick a task, and record that for other worktrees."""
         task = self.find(name)
         if TURN_MARK in os.environ:  # the turn may yet fail, so only its own copy of the file changes
             self._write(self.checklist.closing(task), agent)
         else:
-            self._refuse_held(task, self._name(agent), force)
+            self._refuse_if_claimed(task, self._agent_name(agent), force)
             self._write(self.checklist.closing(task), agent)
-            mark_closed(self.register, task.id, self._name(agent), self.checkout)
-        same = (it for it in reversed(self.checklist.tasks) if it.fingerprint == task.fingerprint)
-        return next((it for it in same if it.done), task)
+            mark_closed(self.register, task.id, self._agent_name(agent), self.checkout)
+        same = (other for other in reversed(self.checklist.tasks) if other.fingerprint == task.fingerprint)
+        return next((other for other in same if other.done), task)
 
     def approve(self, name: str, verify: str | None = None, seen: str | None = None) -> Task:
-        """`seen` is the fingerprint of the task as the person read it. Its failures are forgotten."""
-        _refuse_agents(self.place)
-        self._need_git("approvals")
+        """Approve a task for the runner, and reset its failures.
+
+        `seen` is the fingerprint of the task as the person read it.
+        """
+        _refuse_agents(self.workspace)
+        self._require_git("approvals")
         if self.branch is None:
             hint = "An approval holds for one branch. Switch to the one that the heartbeat works on."
             raise ThreadbookError("HEAD is on no branch", hint)
@@ -228,14 +250,14 @@ class Board:
         if seen not in (None, task.fingerprint):
             raise ThreadbookError(f"“{task.title}” was edited while you read it", "Run the command again.")
         if verify is not None:
-            _accept_command(verify)
+            _validate_command(verify)
             self._write(self.checklist.verifying(task, verify), None)
             task = self.find(task.id)
-        if task.doubt:
+        if task.verify_problem:
             hint = (
                 "Write one line under it, such as ``- Verify: `make test && make lint` ``, or give --verify."
             )
-            raise ThreadbookError(f"{self.checklist.path}:{task.line}: {task.doubt}", hint)
+            raise ThreadbookError(f"{self.checklist.path}:{task.line}: {task.verify_problem}", hint)
         path = os.environ.get("PATH", "")
         self.register.approvals[task.id] = Approval(task.fingerprint, self.checkout, self.branch, path)
         return task
@@ -250,32 +272,38 @@ class Board:
         return self.checklist.find(name)
 
     def holder(self, task: Task) -> Claim | None:
+        """Return the claim on a task, or None. A running turn counts as a claim."""
         if self.running and self.running.task == task.id:
-            return Claim(HEARTBEAT, self.running.since, self.running.checkout)
+            return Claim(RUNNER_AGENT, self.running.since, self.running.checkout)
         claim = self.register.claims.get(task.id)
         return None if claim and claim.closed and claim.checkout == self.checkout else claim
 
     def is_here(self, approval: Approval) -> bool:
-        """Another branch may be a stranger's, with other code behind the same command."""
+        """Return whether an approval was given in this checkout and on this branch.
+
+        Another branch may be a stranger's, with different code behind the same command.
+        """
         return (approval.checkout, approval.branch) == (self.checkout, self.branch)
 
     def approval(self, task: Task) -> Approval | None:
-        """Only one that holds for the task as it reads now, in this checkout and on this branch."""
+        """Return the task's approval, if it was given here and the task has not been edited since."""
         found = self.register.approvals.get(task.id)
         return found if found and self.is_here(found) and found.fingerprint == task.fingerprint else None
 
     def status(self, task: Task) -> str:
+        """Return the status that `task list` shows."""
         holder, approval = self.holder(task), self.approval(task)
         if task.done or (holder and holder.closed):
             return "done" if task.done else "done-elsewhere"
         if holder:
             return "claimed"
         if approval:
-            return "parked" if approval.failures >= MOST_FAILURES else "approved"
-        given = self.register.approvals.get(task.id)
-        return "edited" if given and given.fingerprint != task.fingerprint else "open"
+            return "parked" if approval.failures >= MAX_FAILURES else "approved"
+        stale = self.register.approvals.get(task.id)
+        return "edited" if stale and stale.fingerprint != task.fingerprint else "open"
 
     def describe(self, task: Task) -> dict[str, Any]:
+        """Return a task as JSON data."""
         holder, approval = (None, None) if task.done else (self.holder(task), self.approval(task))
         return {
             "id": task.id,
@@ -292,53 +320,54 @@ class Board:
             "text": "\n".join(task.lines),
         }
 
-    def _refuse_held(self, task: Task, but_by: str | None = None, force: bool = False) -> None:
+    def _refuse_if_claimed(self, task: Task, except_by: str | None = None, force: bool = False) -> None:
+        """Raise if a turn is working on the task or, without `force`, if anyone but `except_by` holds it."""
         holder = self.holder(task)
         if self.running and self.running.task == task.id:
             hint = f"Wait for its turn to end. After `threadbook task revoke {task.id}` it saves nothing."
             raise ThreadbookError(f"the heartbeat is working on “{task.title}”", hint)
-        if holder and not force and holder.agent.casefold() != (but_by or "").casefold():
-            did = "closed" if holder.closed else "claimed"
-            as_them = f"If that is you, give {shlex.join(['--agent', holder.agent])}."
-            first = as_them if but_by else "Take another."
+        if holder and not force and holder.agent.casefold() != (except_by or "").casefold():
+            verb = "closed" if holder.closed else "claimed"
+            agent_hint = f"If that is you, give {shlex.join(['--agent', holder.agent])}."
+            hint_start = agent_hint if except_by else "Take another."
             raise ThreadbookError(
-                f"{holder.agent} {did} “{task.title}” at {holder.since}, in {holder.checkout}",
-                f"{first} If that work was given up: threadbook task release --force {task.id}",
+                f"{holder.agent} {verb} “{task.title}” at {holder.since}, in {holder.checkout}",
+                f"{hint_start} If that work was given up: threadbook task release --force {task.id}",
             )
 
-    def _name(self, agent: str | None) -> str:
+    def _agent_name(self, agent: str | None) -> str:
         if agent:
             accept_words("--agent", agent, 200)
-        repository = self.place.repository
+        repository = self.workspace.repository
         return one_line(agent or (repository and repository.setting("user.name")) or "") or "somebody"
 
-    def _need_git(self, what: str) -> None:
-        if self.place.repository is None:
+    def _require_git(self, what: str) -> None:
+        if self.workspace.repository is None:
             raise ThreadbookError(
                 f"{what} are kept in a git repository, and there is none", "Run `git init`."
             )
 
     def _write(self, checklist: Checklist, agent: str | None) -> None:
         refuse_unowned(self.book.config, agent, [checklist.path])
-        write_checked(self.place, self.book, {checklist.path: checklist.data}, ("file", "schema", "size"))
+        write_checked(self.workspace, self.book, {checklist.path: checklist.data}, ("file", "schema", "size"))
         self.checklist = checklist
 
 
 def mark_closed(register: Register, task: str, agent: str, checkout: str) -> None:
-    """An approval is for one doing: a task that is unticked needs a new one."""
+    """Record that a task is closed, and drop its approval: reopening it needs a new one."""
     register.approvals.pop(task, None)
     register.claims[task] = Claim(agent, now(), checkout, closed=True)
 
 
-def _refuse_agents(place: Place) -> None:
-    """Clients' hooks deny the command too. This holds where there are no hooks."""
-    agent = HEARTBEAT if TURN_MARK in os.environ else named_agent()
-    if agent := agent or (agent_at_work() if needs_approval(place) else None):
+def _refuse_agents(workspace: Place) -> None:
+    """Raise if an agent is running the command. Hooks deny it too, but they may not be installed."""
+    agent = RUNNER_AGENT if TURN_MARK in os.environ else named_agent()
+    if agent := agent or (agent_at_work() if needs_approval(workspace) else None):
         hint = f"Give the user the command. If you are the user, run it in a terminal outside {agent}."
-        raise ThreadbookError(f"only a person may approve a task, and {agent} is at work", hint)
+        raise ThreadbookError(f"only a person may approve a task, and {agent} is running this", hint)
 
 
-def _accept_command(command: str | None) -> None:
+def _validate_command(command: str | None) -> None:
     if command is not None:
         accept_words("--verify", command, 1_000)
         if not command.isprintable():

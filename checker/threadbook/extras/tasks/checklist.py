@@ -26,29 +26,32 @@ _CODE = re.compile(r"(`{1,9})(?!`)(.+?)(?<!`)\1\.?")
 
 @dataclass(frozen=True)
 class Task:
+    """A checkbox in tasks.md that is not nested under another."""
+
     id: str
     title: str
     done: bool
     line: int
-    lines: tuple[str, ...]  # as written, with all that is indented under it
+    lines: tuple[str, ...]  # as written, with everything that is indented under it
     verifies: tuple[tuple[int, str], ...]  # each `Verify:` line's number and what follows the colon
 
     @property
     def fingerprint(self) -> str:
-        """Of all that a client or a shell is given. The bullet, the tick and the line ends do not count."""
+        """A hash of all that a client or a shell is given. The bullet, tick and line endings do not count."""
         words = (_BOX.sub("", self.lines[0], count=1), *self.lines[1:])
         return sha256("\n".join(line.rstrip() for line in words).encode()).hexdigest()
 
     @property
     def verify(self) -> str | None:
+        """The command on its `Verify:` line, or None."""
         if not self.verifies:
             return None
-        given = self.verifies[0][1]
-        return code[2].strip() if (code := _CODE.fullmatch(given)) else given
+        text = self.verifies[0][1]
+        return code[2].strip() if (code := _CODE.fullmatch(text)) else text
 
     @property
-    def doubt(self) -> str | None:
-        """Why its verifying command cannot be run unattended."""
+    def verify_problem(self) -> str | None:
+        """The reason why its verifying command cannot be run unattended, or None."""
         if self.verify is None:
             return None
         if len(self.verifies) > 1:
@@ -57,11 +60,12 @@ class Task:
         if not self.verify or (code[1] in code[2] if code else "`" in self.verify):
             return "its `Verify:` line is not one command in backticks"
         if not self.verify.replace("\t", " ").isprintable():
-            return "its verifying command holds a character that cannot be seen"
+            return "its verifying command holds a character that is invisible"
         return None
 
 
 def lines_for(text: str, verify: str | None) -> list[str]:
+    """Return the Markdown lines of a new task."""
     return [f"- [ ] {as_inline_text(text)}", *([_verify_line(verify, "  ")] if verify else [])]
 
 
@@ -72,7 +76,7 @@ def _verify_line(command: str, indent: str) -> str:
 
 
 class Checklist:
-    """Each edit returns a new one."""
+    """The parsed content of tasks.md. Each edit returns a new checklist."""
 
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
@@ -91,118 +95,127 @@ class Checklist:
         self.open = {task.id: task for task in self.tasks if not task.done}
 
     def find(self, name: str) -> Task:
-        """An open task, by its id or by words of its title."""
+        """Return the open task with this id, this title, or these words in its title."""
         name = name.strip().removeprefix("^")
         words = key_of(name)
-        for fits in (
-            lambda it: it.id == name.lower(),
-            lambda it: bool(words) and key_of(it.title) == words,
-            lambda it: bool(words) and words in key_of(it.title),
+        for matches in (
+            lambda task: task.id == name.lower(),
+            lambda task: bool(words) and key_of(task.title) == words,
+            lambda task: bool(words) and words in key_of(task.title),
         ):
-            found = [task for task in self.open.values() if fits(task)]
+            found = [task for task in self.open.values() if matches(task)]
             if len(found) == 1:
                 return found[0]
             if found:
-                listed = "".join(f"\n  {it.id}  {it.title}" for it in found[:10])
-                raise ThreadbookError(f"“{name}” fits {len(found)} tasks:{listed}", "Give the id of one.")
-            if done := next(filter(fits, self.tasks), None):
+                listed = "".join(f"\n  {task.id}  {task.title}" for task in found[:10])
+                raise ThreadbookError(f"“{name}” matches {len(found)} tasks:{listed}", "Give the id of one.")
+            if done := next(filter(matches, self.tasks), None):
                 hint = f"To open it again, untick it in {self.path}."
                 raise ThreadbookError(f"“{done.title}” is done already", hint)
         raise ThreadbookError(f"{self.path} has no task “{name}”", "`threadbook task list` shows them.")
 
     def adding(self, lines: Sequence[str]) -> "Checklist":
-        """At the end of `## Open`. A file without that heading has it after its last open task."""
+        """Add a task at the end of `## Open` or, without that heading, after the last open task."""
         base = self if any(map(str.strip, self._document.lines)) else Checklist(self.path, SKELETON)
         splice = Splice(base.data)
         if heading := base._heading(_OPEN):
-            base._put_under(splice, heading, lines)
+            base._insert_under(splice, heading, lines)
         elif base.open:
             last = list(base.open.values())[-1]
             indent = _indent(splice.line(last.line))
             splice.insert(last.line + len(last.lines) - 1, *(indent + line for line in lines))
         else:
             splice.append_block("## Open", "", *lines)
-        return base._after(splice, open_tasks=len(self.open) + 1)
+        return base._checked(splice, open_tasks=len(self.open) + 1)
 
     def closing(self, task: Task) -> "Checklist":
-        """Ticked, and moved to `## Done` if the file has that. The task may come from another version."""
-        splice, own, heading = Splice(self.data), self.open.get(task.id), self._heading(_DONE)
-        if own is None:
-            return self._finished(task)
-        end = own.line + len(own.lines)
-        if heading:
-            was_alone = not splice.line(own.line - 1).strip() and not splice.line(end).strip()
-            splice.delete(range(own.line, end + was_alone))
-            return self._after(splice, open_tasks=len(self.open) - 1)._finished(task)
-        if own.lines == task.lines:
-            splice.change(own.line, _ticked)
-        else:
-            indent = _indent(splice.line(own.line))
-            splice.delete(range(own.line + 1, end))
-            splice.replace(own.line, _ticked(indent + task.lines[0]), *(indent + it for it in task.lines[1:]))
-        return self._after(splice, open_tasks=len(self.open) - 1)
+        """Tick a task, and move it to `## Done` if there is one.
 
-    def _finished(self, task: Task) -> "Checklist":
+        The task may come from another version of the file.
+        """
+        splice, current, heading = Splice(self.data), self.open.get(task.id), self._heading(_DONE)
+        if current is None:
+            return self._with_done(task)
+        end = current.line + len(current.lines)
+        if heading:
+            was_alone = not splice.line(current.line - 1).strip() and not splice.line(end).strip()
+            splice.delete(range(current.line, end + was_alone))
+            return self._checked(splice, open_tasks=len(self.open) - 1)._with_done(task)
+        if current.lines == task.lines:
+            splice.change(current.line, _ticked)
+        else:
+            indent = _indent(splice.line(current.line))
+            splice.delete(range(current.line + 1, end))
+            splice.replace(
+                current.line, _ticked(indent + task.lines[0]), *(indent + line for line in task.lines[1:])
+            )
+        return self._checked(splice, open_tasks=len(self.open) - 1)
+
+    def _with_done(self, task: Task) -> "Checklist":
+        """Add a task, ticked, under `## Done`."""
         splice, lines = Splice(self.data), [_ticked(task.lines[0]), *task.lines[1:]]
         if heading := self._heading(_DONE):
-            self._put_under(splice, heading, lines)
+            self._insert_under(splice, heading, lines)
         else:
             splice.append_block("## Done", "", *lines)
-        result = self._after(splice, open_tasks=len(self.open))
+        result = self._checked(splice, open_tasks=len(self.open))
         if _titles(result.tasks) != _titles([*self.tasks, task]):
-            raise self._misread()
+            raise self._parse_error()
         return result
 
     def verifying(self, task: Task, command: str) -> "Checklist":
+        """Set a task's verifying command, replacing any that it has."""
         splice = Splice(self.data)
         first = splice.line(task.line)
         line = _verify_line(command, re.sub(r"\S", " ", first[: first.index("[")]))
         for number, _ in task.verifies:
             splice.replace(number)
         splice.insert(task.line + len(task.lines) - 1, line)
-        result = self._after(splice, open_tasks=len(self.open))
-        own = result.open.get(task.id)
-        if _titles(result.tasks) != _titles(self.tasks) or not (own and own.verifies):
-            raise self._misread()
+        result = self._checked(splice, open_tasks=len(self.open))
+        current = result.open.get(task.id)
+        if _titles(result.tasks) != _titles(self.tasks) or not (current and current.verifies):
+            raise self._parse_error()
         return result
 
     def following(self, old: "Checklist", new: "Checklist") -> "Checklist":
-        """With the tasks added and closed that were added and closed between two other versions."""
+        """Add and close here the tasks that were added and closed between `old` and `new`."""
         result, done = self, {task.id: task for task in new.tasks if task.done}
         for task in old.open.values():
             if task.id in done and task.id not in new.open and task.id in result.open:
-                own = result.open[task.id]
-                result = result.closing(done[task.id] if own.fingerprint == task.fingerprint else own)
+                current = result.open[task.id]
+                result = result.closing(done[task.id] if current.fingerprint == task.fingerprint else current)
         for task in new.open.values():
             if task.id not in old.open and task.id not in result.open:
                 result = result.adding(task.lines)
         return result
 
     def _heading(self, keys: Sequence[str]) -> Heading | None:
-        return next((it for it in self._document.headings if key_of(it.text) in keys), None)
+        return next((heading for heading in self._document.headings if key_of(heading.text) in keys), None)
 
-    def _put_under(self, splice: Splice, heading: Heading, lines: Sequence[str]) -> None:
-        later = (it.line for it in self._document.headings if it.line > heading.line)
+    def _insert_under(self, splice: Splice, heading: Heading, lines: Sequence[str]) -> None:
+        """Insert lines after the last list item of a section, or else after its last text."""
+        later = (other.line for other in self._document.headings if other.line > heading.line)
         body = range(heading.last_line + 1, next(later, len(splice.lines) + 1))
-        listed = [it.last_line for it in self._document.items if it.line in body and it.depth == 0]
+        listed = [item.last_line for item in self._document.items if item.line in body and item.depth == 0]
         written = [number for number in body if splice.line(number).strip()]
         after = max(listed or written or [heading.last_line])
         gap = [""] if splice.line(after + 1).strip() else []
         splice.insert(after, *([] if listed else [""]), *lines, *gap)
 
-    def _after(self, splice: Splice, *, open_tasks: int) -> "Checklist":
+    def _checked(self, splice: Splice, *, open_tasks: int) -> "Checklist":
+        """Parse the edited file, and raise unless it has the expected number of open tasks."""
         result = Checklist(self.path, splice.data)
         if len(result.open) != open_tasks:
-            raise self._misread()
+            raise self._parse_error()
         return result
 
-    def _misread(self) -> ThreadbookError:
+    def _parse_error(self) -> ThreadbookError:
         hint = "Close the code block or the comment that is left open, or make the change by hand."
-        return ThreadbookError(f"{self.path} would not read as it should after this change", hint)
+        return ThreadbookError(f"{self.path} would be parsed wrongly after this change", hint)
 
 
 def _tasks(document: Document) -> Iterator[Task]:
-    """A checkbox under another is a step of that task."""
+    """Yield the document's tasks. A checkbox nested under another is a step of that task."""
     end = 0
     seen: Counter[str] = Counter()
     for item in document.items:
@@ -214,6 +227,7 @@ def _tasks(document: Document) -> Iterator[Task]:
 
 
 def _task(document: Document, item: Item, seen: Counter[str]) -> Task | None:
+    """Read one task. Its id is its `^block-id` or a hash of its title, with a suffix if that repeats."""
     written = document.lines[item.line - 1 : item.last_line]
     verifies = tuple(
         (number, found[1].strip())
@@ -223,15 +237,15 @@ def _task(document: Document, item: Item, seen: Counter[str]) -> Task | None:
     title = one_line(re.split(r"(?i)\sverify\s?[:：]", item.text)[0] if verifies else item.text)
     if not title:
         return None
-    if named := _BLOCK_ID.search(title):
-        name, title = named[1].lower(), title[: named.start()]
+    if block_id := _BLOCK_ID.search(title):
+        task_id, title = block_id[1].lower(), title[: block_id.start()]
     else:
-        name = sha256(unicodedata.normalize("NFKC", title).casefold().encode()).hexdigest()[:7]
+        task_id = sha256(unicodedata.normalize("NFKC", title).casefold().encode()).hexdigest()[:7]
     if not item.checked:
-        seen[name] += 1
-        name += f".{seen[name]}" if seen[name] > 1 else ""
+        seen[task_id] += 1
+        task_id += f".{seen[task_id]}" if seen[task_id] > 1 else ""
     lines = tuple(line.removeprefix(_indent(written[0])) for line in written)
-    return Task(name, title, bool(item.checked), item.line, lines, verifies)
+    return Task(task_id, title, bool(item.checked), item.line, lines, verifies)
 
 
 def _titles(tasks: Sequence[Task]) -> list[str]:

@@ -1,4 +1,4 @@
-"""threadbook task"""
+"""The `threadbook task` commands. Each imports what it needs when it runs, to keep `--help` quick."""
 
 import os
 import sys
@@ -14,16 +14,16 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.cli.options import TEXT, agent_option, format_option, say, say_json
 
 if TYPE_CHECKING:
-    from threadbook.extras.tasks.board import Board
+    from threadbook.extras.tasks.board import TaskManager
     from threadbook.extras.tasks.checklist import Task
 
 _CLIENTS = ("claude", "codex", "gemini")
 
-_task = click.argument("name", metavar="TASK", type=TEXT)
-_verify = click.option(
+_task_argument = click.argument("name", metavar="TASK", type=TEXT)
+_verify_option = click.option(
     "--verify", metavar="COMMAND", type=TEXT, help="A shell command that passes once it is done."
 )
-_force = click.option("--force", is_flag=True, help="Even if somebody else holds it.")
+_force_option = click.option("--force", is_flag=True, help="Even if somebody else holds it.")
 
 
 @click.group("task")
@@ -34,7 +34,7 @@ def command() -> None:
 
     \b
     Example:
-      threadbook task add "Mend the broken links" --verify "make links"
+      threadbook task add "Fix the broken links" --verify "make links"
       threadbook task approve "broken links"
       threadbook task run --backend claude
     """
@@ -42,7 +42,7 @@ def command() -> None:
 
 @command.command("add")
 @click.argument("text", type=TEXT)
-@_verify
+@_verify_option
 @agent_option
 @format_option()
 def add(text: str, verify: str | None, agent: str | None, form: str) -> None:
@@ -50,13 +50,13 @@ def add(text: str, verify: str | None, agent: str | None, form: str) -> None:
 
     \b
     Example:
-      threadbook task add "Mend the broken links" --verify "make links"
+      threadbook task add "Fix the broken links" --verify "make links"
     """
-    _change("Added", form, lambda board: board.add(text, verify, agent))
+    _apply("Added", form, lambda manager: manager.add(text, verify, agent))
 
 
 @command.command("list")
-@click.option("--all", "everything", is_flag=True, help="Those that are done too.")
+@click.option("--all", "everything", is_flag=True, help="Include the tasks that are done.")
 @format_option()
 def list_(everything: bool, form: str) -> None:
     """List the open tasks, in the order in which they are taken.
@@ -65,17 +65,17 @@ def list_(everything: bool, form: str) -> None:
     Example:
       threadbook task list --format json
     """
-    with _board() as board:
-        rows = [board.describe(it) for it in board.checklist.tasks if everything or not it.done]
+    with _open_manager() as manager:
+        rows = [manager.describe(task) for task in manager.checklist.tasks if everything or not task.done]
     if form == "json":
-        say_json({"path": board.checklist.path, "tasks": rows})
+        say_json({"path": manager.checklist.path, "tasks": rows})
         return
     for row in rows:
         say(f"{row['id']:7}  {row['status']:8}  {row['title']}")
         for line in _details(row):
             say(f"{'':19}{line}")
     if not rows:
-        say(f"{board.checklist.path} has no open task.")
+        say(f"{manager.checklist.path} has no open task.")
 
 
 @command.command("claim")
@@ -89,12 +89,12 @@ def claim(name: str | None, agent: str | None, form: str) -> None:
     Example:
       threadbook task claim --agent scribe
     """
-    _change("Claimed", form, lambda board: board.claim(name, agent))
+    _apply("Claimed", form, lambda manager: manager.claim(name, agent))
 
 
 @command.command("release")
-@_task
-@_force
+@_task_argument
+@_force_option
 @agent_option
 @format_option()
 def release(name: str, force: bool, agent: str | None, form: str) -> None:
@@ -104,12 +104,12 @@ def release(name: str, force: bool, agent: str | None, form: str) -> None:
     Example:
       threadbook task release "broken links" --agent scribe
     """
-    _change("Released", form, lambda board: board.release(name, agent, force))
+    _apply("Released", form, lambda manager: manager.release(name, agent, force))
 
 
 @command.command("close")
-@_task
-@_force
+@_task_argument
+@_force_option
 @agent_option
 @format_option()
 def close(name: str, force: bool, agent: str | None, form: str) -> None:
@@ -119,18 +119,18 @@ def close(name: str, force: bool, agent: str | None, form: str) -> None:
     Example:
       threadbook task close "broken links" --agent scribe
     """
-    _change("Closed", form, lambda board: board.close(name, agent, force))
+    _apply("Closed", form, lambda manager: manager.close(name, agent, force))
 
 
 @command.command("approve")
-@_task
-@_verify
+@_task_argument
+@_verify_option
 @click.option("--yes", "-y", is_flag=True, help="Do not ask on a terminal.")
 @format_option()
 def approve(name: str, verify: str | None, yes: bool, form: str) -> None:
     """Let the heartbeat do a task, or try a parked one again.
 
-    Only a person approves. It holds for the task as it reads now, in this checkout and on this branch.
+    Only a person approves. An approval covers the task's current text, in this checkout and on this branch.
 
     \b
     Example:
@@ -138,21 +138,26 @@ def approve(name: str, verify: str | None, yes: bool, form: str) -> None:
     """
     seen = None
     if not yes and sys.stdin.isatty() and sys.stderr.isatty():
-        with _board() as board:
-            task = board.find(name)
+        with _open_manager() as manager:
+            task = manager.find(name)
         for line in task.lines:
             say(line, aside=True)
-        runs = verify or task.verify
-        say(f"Afterwards this runs, as you: {runs}" if runs else "It has no verifying command.", aside=True)
+        verify_command = verify or task.verify
+        say(
+            f"Afterwards this runs, as you: {verify_command}"
+            if verify_command
+            else "It has no verifying command.",
+            aside=True,
+        )
         click.confirm("Let the heartbeat do this unattended?", abort=True, err=True)
         name, seen = task.id, task.fingerprint
-    task = _change("Approved", form, lambda board: board.approve(name, verify, seen))
+    task = _apply("Approved", form, lambda manager: manager.approve(name, verify, seen))
     for line in task.lines if form == "text" and seen is None else ():
         say(f"    {line}")
 
 
 @command.command("revoke")
-@_task
+@_task_argument
 @format_option()
 def revoke(name: str, form: str) -> None:
     """Take an approval back. A turn that is under way then saves nothing.
@@ -161,7 +166,7 @@ def revoke(name: str, form: str) -> None:
     Example:
       threadbook task revoke "broken links"
     """
-    _change("Revoked", form, lambda board: board.revoke(name))
+    _apply("Revoked", form, lambda manager: manager.revoke(name))
 
 
 @command.command("run")
@@ -169,7 +174,12 @@ def revoke(name: str, form: str) -> None:
     "--backend", type=click.Choice(_CLIENTS, case_sensitive=False), help="Default: $THREADBOOK_BACKEND."
 )
 @click.option("--model", type=TEXT, help="Default: $THREADBOOK_MODEL, else the client's own.")
-@click.option("--client", "line", metavar="COMMAND", help="Any other: it gets the task on standard input.")
+@click.option(
+    "--client",
+    "client_command",
+    metavar="COMMAND",
+    help="Any other client. It gets the task on standard input.",
+)
 @click.option(
     "--timeout",
     metavar="SECONDS",
@@ -181,7 +191,7 @@ def revoke(name: str, form: str) -> None:
 @click.option("--quiet", "-q", is_flag=True, help="Print nothing if there was nothing to do.")
 @format_option()
 def run(
-    backend: str | None, model: str | None, line: str | None, timeout: int, quiet: bool, form: str
+    backend: str | None, model: str | None, client_command: str | None, timeout: int, quiet: bool, form: str
 ) -> int:
     """The heartbeat: do one approved task, and save it if it passes.
 
@@ -193,29 +203,29 @@ def run(
       17 * * * *  /path/to/threadbook -C /path/to/book task run --backend claude --quiet
     """
     from threadbook.extras.backends.choice import choose
-    from threadbook.extras.tasks.runner import beat
-    from threadbook.extras.tasks.work import Command
+    from threadbook.extras.tasks.runner import run_next_task
+    from threadbook.extras.tasks.work import ShellClient
     from threadbook.git.workspace import Place
 
-    if line and (backend or model):
-        raise click.UsageError("--client goes with neither --backend nor --model.")
+    if client_command and (backend or model):
+        raise click.UsageError("--client cannot be combined with --backend or --model.")
     name = (backend or os.environ.get("THREADBOOK_BACKEND", "")).strip().lower()
-    if not line and name not in _CLIENTS:
+    if not client_command and name not in _CLIENTS:
         hint = f"Give --backend with one of {', '.join(_CLIENTS)}, or --client with an agent's command."
-        fault = f"`{name}` is no back end that can edit files" if name else "no back end is chosen"
-        raise ThreadbookError(fault, hint)
-    client = Command(line) if line else choose(backend, model)
-    with Place(Path.cwd()) as place:
-        result = beat(place, client, timeout)
+        message = f"`{name}` is not a back end that can edit files" if name else "no back end is chosen"
+        raise ThreadbookError(message, hint)
+    client = ShellClient(client_command) if client_command else choose(backend, model)
+    with Place(Path.cwd()) as workspace:
+        result = run_next_task(workspace, client, timeout)
     if form == "json":
         say_json(asdict(result))
     else:
         for note in result.notes:
             say(note)
         if result.kept or not quiet:
-            about = f" {result.id} “{result.title}”" if result.id else ""
-            why = result.reason or f"saved as {result.commits[-1][:8]}"
-            say(f"{result.outcome.capitalize()}{about}: {why}")
+            task_label = f" {result.id} “{result.title}”" if result.id else ""
+            reason = result.reason or f"saved as {result.commits[-1][:8]}"
+            say(f"{result.outcome.capitalize()}{task_label}: {reason}")
         if result.kept and result.outcome != "done":
             say(f"Its log and its edits are in {result.kept}")
         if result.outcome == "parked":
@@ -224,26 +234,28 @@ def run(
 
 
 @contextmanager
-def _board() -> Iterator["Board"]:
-    from threadbook.extras.tasks.board import open_board
+def _open_manager() -> Iterator["TaskManager"]:
+    from threadbook.extras.tasks.board import open_manager
     from threadbook.git.workspace import Place
 
-    with Place(Path.cwd()) as place, open_board(place) as board:
-        yield board
+    with Place(Path.cwd()) as workspace, open_manager(workspace) as manager:
+        yield manager
 
 
-def _change(did: str, form: str, action: Callable[["Board"], "Task"]) -> "Task":
-    with _board() as board:
-        task = action(board)
-        row = board.describe(task)
+def _apply(verb: str, form: str, action: Callable[["TaskManager"], "Task"]) -> "Task":
+    """Apply one change to a task, and print the result."""
+    with _open_manager() as manager:
+        task = action(manager)
+        row = manager.describe(task)
     if form == "json":
         say_json(row)
     else:
-        say(f"{did} {task.id}: {task.title}")
+        say(f"{verb} {task.id}: {task.title}")
     return task
 
 
 def _details(row: dict[str, Any]) -> Iterator[str]:
+    """Yield the lines that `task list` prints under a task."""
     if row["verify"]:
         yield f"verify: {row['verify']}"
     if claim := row["claim"]:

@@ -1,4 +1,4 @@
-"""A worktree on no branch, for work that must not touch the user's checkout until it is accepted."""
+"""A detached worktree, for work that must not touch the user's checkout until it is accepted."""
 
 import os
 import shutil
@@ -9,48 +9,50 @@ from threadbook.git.repository import GitError, Repository
 
 
 class SideTree:
-    def __init__(self, home: Repository, folder: Path) -> None:
-        self.home = home
+    """A worktree in `folder`, on no branch. `main` is the repository of the user's checkout."""
+
+    def __init__(self, main: Repository, folder: Path) -> None:
+        self.home = main
         self.folder = folder
 
     def create(self, commit: str) -> None:
-        git = Repository.find(self.home.top) or self.home  # hooks and filters get the present environment
+        git = Repository.find(self.home.top) or self.home  # hooks and filters get the current environment
         # --force, since git may remember a worktree in this place whose folder was deleted.
         git.run("worktree", "add", "--quiet", "--force", "--force", "--detach", str(self.folder), commit)
 
     @property
     def git(self) -> Repository:
-        """Never the repository around it, which git would find if the worktree lost its `.git`."""
+        """The worktree's repository. If it has lost its `.git`, this raises and never finds the outer one."""
         found = Repository.find(self.folder) if self.folder.is_dir() else None
         if found is None or found.top != self.folder.resolve() or found.git_dir == found.common_dir:
             raise GitError(f"{self.folder} is no longer a worktree", "Tell the client to leave .git alone.")
         return found
 
     def freeze(self, base: str) -> str:
-        """A commit on `base` with all the files as they are, whatever was committed or staged meanwhile."""
+        """Commit the files as they are now on top of `base`, whatever was committed or staged meanwhile."""
         git = self.git
-        for lock in ("index.lock", "HEAD.lock"):  # of a git that was ended with the turn
+        for lock in ("index.lock", "HEAD.lock"):  # left by a git process that was killed with the turn
             (git.git_dir / lock).unlink(missing_ok=True)
         git.run("add", "--all")
         tree = git.run("write-tree").decode().strip()
         return git.run("commit-tree", "--no-gpg-sign", "-p", base, "-m", "Edits", tree).decode().strip()
 
     def lay_out(self, edits: str, base: str) -> None:
-        """Make the tree `base`, with what the commit `edits` changed as unsaved work."""
+        """Check out `base`, and apply the changes of the commit `edits` without committing them."""
         git = self.git
         git.run("checkout", "--quiet", "--force", "--detach", base)
         git.run("clean", "--quiet", "--force", "-d")
         try:
             git.run("cherry-pick", "--no-commit", edits)
         except GitError:
-            clashing = ", ".join(git.names("diff", "-z", "--name-only", "--diff-filter=U"))
-            if not clashing:
+            conflicting = ", ".join(git.names("diff", "-z", "--name-only", "--diff-filter=U"))
+            if not conflicting:
                 raise
-            raise GitError(f"its edits conflict with newer commits, in {clashing}") from None
+            raise GitError(f"its edits conflict with newer commits, in {conflicting}") from None
         git.run("reset", "--quiet")
 
     def leftovers(self) -> list[str]:
-        """What no commit can hold: ignored files, and folders of them."""
+        """Return the ignored files and folders, which no commit can hold."""
         return self.git.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
     def remove(self) -> None:
@@ -63,6 +65,7 @@ class SideTree:
 
 
 def changed_by(repository: Repository, commit: str, since: str | None = None) -> list[str]:
+    """Return the paths that differ between `since`, by default the commit's parent, and `commit`."""
     options = ("-r", "-z", "--name-only", "--no-renames")
     return repository.names("diff-tree", *options, since or f"{commit}^", commit)
 
@@ -72,23 +75,24 @@ def patch_of(repository: Repository, commit: str) -> bytes:
 
 
 def unsaved(repository: Repository) -> set[str]:
-    """Every path that is staged, changed or new."""
+    """Return every path that is staged, modified or untracked."""
     rows = repository.names("status", "-z", "--porcelain", "--no-renames", "--untracked-files=all")
     return {row[3:] for row in rows}
 
 
 def holds(repository: Repository, commit: str) -> bool:
+    """Return whether `commit` is HEAD or one of its ancestors."""
     return repository.ask("merge-base", "--is-ancestor", commit, "HEAD") is not None
 
 
 def fast_forward(repository: Repository, commit: str) -> None:
-    """Git refuses, and changes nothing, where that would overwrite a file that it does not hold."""
-    careful = ("--no-autostash", "--no-overwrite-ignore", "--no-squash", "--no-verify-signatures")
-    repository.run("merge", "--quiet", "--ff-only", *careful, commit)
+    """Fast-forward to `commit`. Git refuses, and changes nothing, if that would overwrite unsaved work."""
+    safe_options = ("--no-autostash", "--no-overwrite-ignore", "--no-squash", "--no-verify-signatures")
+    repository.run("merge", "--quiet", "--ff-only", *safe_options, commit)
 
 
 def _make_writable(folder: Path) -> None:
-    """Builds leave files and folders that are read-only."""
+    """Make a folder removable, since builds leave read-only files and folders behind."""
     folder.chmod(stat.S_IRWXU)
     for parent, folders, files in os.walk(folder):
         for name in folders + files if os.name == "nt" else folders:
