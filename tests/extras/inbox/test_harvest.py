@@ -121,7 +121,7 @@ def test_a_secret_reaches_neither_the_model_nor_the_inbox_and_no_model_lowers_th
     assert not [it for it in inbox.path.glob("scratch/inbox/*") if key.encode() in it.read_bytes()]
 
 
-@pytest.mark.parametrize("limit", ["MOST_PROPOSALS", "MOST_REQUESTS"])
+@pytest.mark.parametrize("limit", ["MAX_PROPOSALS", "MAX_REQUESTS"])
 def test_a_run_stops_at_its_limit_and_the_next_goes_on(inbox, model, monkeypatch, limit):
     monkeypatch.setattr(harvest, limit, 1)
     monkeypatch.setattr(asking, "PART_CHARACTERS", 45)

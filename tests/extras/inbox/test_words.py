@@ -5,10 +5,10 @@ import json
 import pytest
 
 from threadbook.extras.inbox import harvest
-from threadbook.extras.inbox.edits import merged
+from threadbook.extras.inbox.edits import merge_edit
 from threadbook.extras.inbox.harvest import marked_in
 from threadbook.extras.inbox.intake import Passage, find_quote
-from threadbook.extras.inbox.similarity import likeness
+from threadbook.extras.inbox.similarity import compare
 from threadbook.extras.inbox.store import CLASSES, LEVELS, TYPES
 
 ITEM = {"type": "fact", "text": "The well is {dry}", "quote": "the well is dry"}
@@ -47,15 +47,15 @@ def test_marked_lines(text, found):
         ("数据库改用新的服务器", "数据库改用新的服务器了", "same"),
         ("Indent the sample files with tabs", "Indent the sample files with spaces", "close"),
         ("So Mira owes Tomas money", "So Tomas owes Mira money", "close"),
-        ("The lease ends in June", "The lease ends in July", "at odds"),
-        ("The well is dry", "The well isn't dry", "at odds"),
-        ("There are 212 pear trees", "There are 215 pear trees", "at odds"),
+        ("The lease ends in June", "The lease ends in July", "conflicting"),
+        ("The well is dry", "The well isn't dry", "conflicting"),
+        ("There are 212 pear trees", "There are 215 pear trees", "conflicting"),
         ("Mow the north field", "Order the pear crates", None),
         ("!!", "??", None),
     ],
 )
 def test_likeness(one, other, expected):
-    assert likeness(one, other) == likeness(other, one) == expected
+    assert compare(one, other) == compare(other, one) == expected
 
 
 def test_a_quote_is_found_in_any_spelling_and_given_as_the_source_has_it():
@@ -100,7 +100,7 @@ def test_a_long_message_is_sent_whole_in_parts():
 
 
 def test_merging():
-    assert merged(b"a\nb\nc\n", b"A\r\nb\r\nc\r\n", b"a\nb\nC\n") == b"A\r\nb\r\nC\r\n"
-    assert merged(b"a", b"a\nb\n", b"a\nc\n") == b"a\nb\nc\n"
-    assert merged(b"a\nb\n", b"a\nX\n", b"a\nY\n") is None
-    assert merged(b"a\nb\nc\n", b"a\n", b"a\nb\nnew\nc\n") is None
+    assert merge_edit(b"a\nb\nc\n", b"A\r\nb\r\nc\r\n", b"a\nb\nC\n") == b"A\r\nb\r\nC\r\n"
+    assert merge_edit(b"a", b"a\nb\n", b"a\nc\n") == b"a\nb\nc\n"
+    assert merge_edit(b"a\nb\n", b"a\nX\n", b"a\nY\n") is None
+    assert merge_edit(b"a\nb\nc\n", b"a\n", b"a\nb\nnew\nc\n") is None

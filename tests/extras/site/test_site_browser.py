@@ -73,8 +73,8 @@ def test_the_slider_and_the_grid_by_keyboard(visit, orchard):
 def test_records_link_to_each_other_and_can_be_searched(visit, orchard):
     page = visit(orchard, "records")
     page.get_by_role("searchbox").fill("PEARS cafe")
-    expect(page.locator(".shelf a")).to_have_count(1)
-    tab_to(page, ".shelf a")
+    expect(page.locator(".record-list a")).to_have_count(1)
+    tab_to(page, ".record-list a")
     page.keyboard.press("Enter")
     page.locator(".prose").get_by_role("link", name="Mira").click()
     expect(page.locator(".spot")).to_have_text("Knows")

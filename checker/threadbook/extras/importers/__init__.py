@@ -1,1 +1,1 @@
-"""Importing notes and conversations that were kept another way."""
+"""Importing notes and conversations from other tools."""

@@ -1,4 +1,4 @@
-"""threadbook import"""
+"""The `threadbook import` command. It imports its modules when it runs, to keep `--help` quick."""
 
 import sys
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from threadbook.checks.terminal import printable
 from threadbook.cli.options import TEXT, format_option, say, say_json
 
 if TYPE_CHECKING:
-    from threadbook.extras.importers.conversations import Candidate, Choice
+    from threadbook.extras.importers.conversations import Candidate, ConversationChoice
 
 _FORMATS = ("cline", "ctx", "adr", "opencode", "notes")
 _TRANSCRIPTS = ("claude", "codex", "gemini", "chatgpt", "claude-ai")
@@ -34,7 +34,7 @@ _TRANSCRIPTS = ("claude", "codex", "gemini", "chatgpt", "claude-ai")
 )
 @click.option("--all", "everything", is_flag=True, help="Every conversation of an account, however private.")
 @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 03/04/2026.")
-@click.option("--name", type=TEXT, help="The source's folder in raw/imports/: tells two sources apart.")
+@click.option("--name", type=TEXT, help="The folder in raw/imports/, to tell two sources apart.")
 @format_option()
 def command(
     path: Path,
@@ -47,7 +47,7 @@ def command(
     name: str | None,
     form: str,
 ) -> int:
-    """Bring transcripts, or notes kept another way, into the book.
+    """Import transcripts, or notes from another tool, into the book.
 
     PATH is a Cline memory bank, a ctx .context/, a folder of decision records, an .opencode/context/, a
     folder of character or session notes, or a project that holds one. It is only read. Every original is
@@ -66,29 +66,31 @@ def command(
     """
     from threadbook.checks.reports import dumps
     from threadbook.extras.importers import report
-    from threadbook.extras.importers.conversations import Choice
+    from threadbook.extras.importers.conversations import ConversationChoice
     from threadbook.extras.importers.discovery import shared_path
-    from threadbook.extras.importers.notes import Request, import_notes
+    from threadbook.extras.importers.notes import ImportRequest, import_notes
     from threadbook.extras.importers.source import holds_transcripts
     from threadbook.git.workspace import Place
     from threadbook.scan.mask import mask
 
     if not path.exists():
-        with Place(Path.cwd()) as place:
-            path = shared_path(place, path)
+        with Place(Path.cwd()) as workspace:
+            path = shared_path(workspace, path)
     if source_format in _TRANSCRIPTS or (source_format is None and holds_transcripts(path)):
         if dates or name:
             raise click.UsageError("--dates and --name are for notes, and these are transcripts.")
         if (match and everything) or not all(map(str.strip, match)):
             raise click.UsageError("Give either --match with some words of a title, or --all.")
         can_ask = form == "text" and sys.stdin.isatty() and sys.stdout.isatty()
-        choice = Choice(everything, match, _pick if can_ask else None)
+        choice = ConversationChoice(everything, match, _pick if can_ask else None)
         return _import_transcripts(path, source_format, exclude, choice, dry_run, form)
     if match or everything:
         raise click.UsageError("--match and --all are for conversations, and these are notes.")
     day_first = dates == "day-first" if dates else None
-    with Place(Path.cwd()) as place:
-        outcome = import_notes(place, Request(path, source_format, name, exclude, day_first, dry_run))
+    with Place(Path.cwd()) as workspace:
+        outcome = import_notes(
+            workspace, ImportRequest(path, source_format, name, exclude, day_first, dry_run)
+        )
     if form == "json":
         click.echo(mask(dumps(outcome.as_json()), personal=False))
     else:
@@ -111,14 +113,19 @@ def _pick(candidates: "Sequence[Candidate]") -> "list[Candidate]":
 
 
 def _import_transcripts(
-    path: Path, source: str | None, exclude: tuple[str, ...], choice: "Choice", dry_run: bool, form: str
+    path: Path,
+    source: str | None,
+    exclude: tuple[str, ...],
+    choice: "ConversationChoice",
+    dry_run: bool,
+    form: str,
 ) -> int:
     from threadbook.extras.importers.conversations import import_transcripts
     from threadbook.git.workspace import Place
     from threadbook.scan.mask import mask
 
-    with Place(Path.cwd()) as place:
-        imported = import_transcripts(place, path, source, exclude, choice, dry_run)
+    with Place(Path.cwd()) as workspace:
+        imported = import_transcripts(workspace, path, source, exclude, choice, dry_run)
     if form == "json":
         say_json(imported.as_json())
     else:

@@ -1,4 +1,4 @@
-"""Importing sessions and exports: which conversations are taken, and the report."""
+"""Importing sessions and exports: choosing the conversations, and reporting the result."""
 
 import shlex
 import unicodedata
@@ -22,11 +22,11 @@ from threadbook.extras.transcripts.store import Page, Shelf
 from threadbook.git.scratch import find_scratch
 from threadbook.git.workspace import Place
 
-_MOST_LISTED = 40
+_MAX_LISTED = 40
 
 
 class Candidate(NamedTuple):
-    """A conversation as the user is shown it."""
+    """A conversation as it is shown to the user."""
 
     format: str
     id: str
@@ -50,24 +50,24 @@ Picker = Callable[[Sequence[Candidate]], Collection[Candidate]]
 
 
 @dataclass(frozen=True)
-class Choice:
-    """What the user asked for. `picker` is there on a terminal."""
+class ConversationChoice:
+    """Which conversations the user wants. `picker` is set only on a terminal."""
 
     everything: bool = False
     match: Sequence[str] = ()
     picker: Picker | None = None
 
     def matches(self, conversation: Conversation) -> bool:
-        """Whether its title, or a session's project folder, has a word that begins as one of the texts."""
-        project = PureWindowsPath(conversation.project).name  # which takes both kinds of slash
-        names = [f"_{_plain(name)}" for name in (Candidate.of(conversation).title, project)]
+        """Return whether a word of the title or of the project folder starts with one of the texts."""
+        project = PureWindowsPath(conversation.project).name  # accepts both kinds of slash
+        names = [f"_{_match_key(name)}" for name in (Candidate.of(conversation).title, project)]
         # `art` is in "The arts", and not in "My heart". Some scripts have no spaces between words.
-        texts = [f"_{text}" if text.isascii() else text for text in map(_plain, self.match)]
+        texts = [f"_{text}" if text.isascii() else text for text in map(_match_key, self.match)]
         return any(text in name for text in texts for name in names)
 
 
-def candidates_in(files: Iterable[Path], source: str | None) -> list[Candidate]:
-    """Newest first. What cannot be read is reported by the import itself."""
+def _candidates_in(files: Iterable[Path], source: str | None) -> list[Candidate]:
+    """Return the conversations, newest first. Unreadable files are reported by the import itself."""
     found: list[Candidate] = []
     for file in files:
         with suppress(Unreadable):
@@ -75,8 +75,8 @@ def candidates_in(files: Iterable[Path], source: str | None) -> list[Candidate]:
     return sorted(dict.fromkeys(found), key=lambda candidate: candidate.date, reverse=True)
 
 
-def is_whole_account(candidates: Iterable[Candidate]) -> bool:
-    """An account's export is, and so are a client's sessions from several projects."""
+def _is_whole_account(candidates: Iterable[Candidate]) -> bool:
+    """Return whether these are from an account's export, or one client's sessions of several projects."""
     projects: dict[str, set[str]] = defaultdict(set)
     for candidate in candidates:
         if candidate.format in EXPORTS:
@@ -86,8 +86,8 @@ def is_whole_account(candidates: Iterable[Candidate]) -> bool:
     return any(len(folders) > 1 for folders in projects.values())
 
 
-def nothing_chosen(path: Path, candidates: Sequence[Candidate]) -> ThreadbookError:
-    """It names no title, since an agent or a CI log may be reading."""
+def _choice_needed(path: Path, candidates: Sequence[Candidate]) -> ThreadbookError:
+    """Return the error that asks for a choice. It names no title, since it may end up in a log or a chat."""
     command = f"threadbook import {shlex.quote(str(path))}"
     return ThreadbookError(
         f"{path} holds {count(len(candidates), 'conversation')}, which may be private, and git would keep "
@@ -97,14 +97,16 @@ def nothing_chosen(path: Path, candidates: Sequence[Candidate]) -> ThreadbookErr
     )
 
 
-def _plain(text: str) -> str:
-    """Its words joined by `_`, without case, accents or punctuation."""
+def _match_key(text: str) -> str:
+    """Return a text's words joined by `_`, without case, accents or punctuation."""
     letters = unicodedata.normalize("NFKD", text)
     return key_of("".join(letter for letter in letters if not unicodedata.combining(letter))) or text
 
 
 @dataclass
-class Imported:
+class TranscriptReport:
+    """What an import of transcripts did. Its fields are the keys of the JSON output."""
+
     dry_run: bool
     transcripts: list[Page] = field(default_factory=list)
     unchanged: int = 0
@@ -123,34 +125,42 @@ class Imported:
         if self.to_choose_from:
             yield from self.to_choose_from
             yield "Pick from these on a terminal, or choose with `--match TITLE` or `--all`."
-        for page in self.transcripts[:_MOST_LISTED]:
+        for page in self.transcripts[:_MAX_LISTED]:
             yield f"{'new  ' if page.is_new else 'grown'}  {page.path}  ({count(page.added, 'message')})"
-        if more := self.transcripts[_MOST_LISTED:]:
+        if more := self.transcripts[_MAX_LISTED:]:
             yield f"and {len(more):,} more"
         if self.masked:
             yield "Masked: " + ", ".join(f"{kind} ({times:,})" for kind, times in sorted(self.masked.items()))
-        same = f" The book has {count(self.unchanged, 'transcript')} already." if self.unchanged else ""
-        same += f" Left out, as not chosen: {count(self.not_chosen, 'conversation')}." * bool(self.not_chosen)
+        skipped = f" The book has {count(self.unchanged, 'transcript')} already." if self.unchanged else ""
+        if self.not_chosen:
+            skipped += f" Left out, as not chosen: {count(self.not_chosen, 'conversation')}."
         if not self.transcripts:
-            yield "Nothing was imported." + same
+            yield "Nothing was imported." + skipped
             return
         done = (
             f"{'Would import' if self.dry_run else 'Imported'} {count(len(self.transcripts), 'transcript')}"
         )
         if self.outside_git:
-            yield f"{done} into scratch/, since {self.outside_git}.{same}"
+            yield f"{done} into scratch/, since {self.outside_git}.{skipped}"
         else:
-            yield done + (f" in {count(len(self.commits), 'commit')}." if self.commits else ".") + same
+            yield done + (f" in {count(len(self.commits), 'commit')}." if self.commits else ".") + skipped
 
 
 def import_transcripts(
-    place: Place, path: Path, source: str | None, exclude: Sequence[str], choice: Choice, dry_run: bool
-) -> Imported:
-    """A file that cannot be read to its end gives what it has, and does not stop the others."""
-    files, imported = transcripts_in(path, source, exclude), Imported(dry_run)
-    is_chosen = _chosen(place, path, files, source, choice, imported)  # before the lock: a person takes time
-    with exclusive(place):
-        shelf = Shelf(place, place.working_book().config, dry_run=dry_run)
+    workspace: Place,
+    path: Path,
+    source: str | None,
+    exclude: Sequence[str],
+    choice: ConversationChoice,
+    dry_run: bool,
+) -> TranscriptReport:
+    """Import the chosen conversations. A damaged file gives what it can, and does not stop the others."""
+    files, imported = transcripts_in(path, source, exclude), TranscriptReport(dry_run)
+    is_chosen = _make_filter(
+        workspace, path, files, source, choice, imported
+    )  # before the lock, since it may ask
+    with exclusive(workspace):
+        store = Shelf(workspace, workspace.working_book().config, dry_run=dry_run)
         for file in files:
             warnings: list[str] = []
             try:
@@ -158,46 +168,56 @@ def import_transcripts(
                     if not is_chosen(conversation):
                         imported.not_chosen += 1
                         continue
-                    scanned = shelf.renderer.reading_ahead(conversation)
-                    page = shelf.add(scanned, _label(scanned))
+                    scanned = store.renderer.reading_ahead(conversation)
+                    page = store.add(scanned, _file_label(scanned))
                     imported.transcripts += [page] if page.added else []
                     imported.unchanged += not page.added
             except Unreadable as error:
                 imported.errors.append(f"{file}: {error.message}. {error.hint}")
             imported.warnings += [f"{file}: {warning}" for warning in warnings]
-        shelf.flush()
+        store.flush()
     if choice.match and not (imported.transcripts or imported.unchanged or imported.errors):
         texts = " or ".join(f"“{text}”" for text in choice.match)
         hint = "`--dry-run` with no `--match` lists the titles."
         raise ThreadbookError(f"no conversation in {path} has {texts} in its title", hint)
-    imported.masked, imported.commits = dict(shelf.renderer.masked), shelf.commits
-    imported.outside_git = shelf.why_aside or None
+    imported.masked, imported.commits = dict(store.renderer.masked), store.commits
+    imported.outside_git = store.why_aside or None
     return imported
 
 
-def _chosen(
-    place: Place, path: Path, files: list[Path], source: str | None, choice: Choice, imported: Imported
+def _make_filter(
+    workspace: Place,
+    path: Path,
+    files: list[Path],
+    source: str | None,
+    choice: ConversationChoice,
+    imported: TranscriptReport,
 ) -> Callable[[Conversation], bool]:
-    """No choice is needed for one project's sessions, nor where transcripts stay out of git."""
+    """Return a test of whether a conversation is to be imported, asking the user if necessary.
+
+    No choice is needed for one project's sessions, or if transcripts are kept out of git.
+    """
     if choice.match:
         return choice.matches
-    config = place.working_book().config
-    is_from_hooks = path.resolve() == find_scratch(place, config) / "transcripts"
-    if choice.everything or Shelf(place, config).why_aside:
+    config = workspace.working_book().config
+    is_from_hooks = path.resolve() == find_scratch(workspace, config) / "transcripts"
+    if choice.everything or Shelf(workspace, config).why_aside:
         return lambda _: True
-    candidates = candidates_in(files, source)
-    if not is_whole_account(it._replace(project="") if is_from_hooks else it for it in candidates):
+    candidates = _candidates_in(files, source)
+    if not _is_whole_account(
+        candidate._replace(project="") if is_from_hooks else candidate for candidate in candidates
+    ):
         return lambda _: True
     if imported.dry_run:
         imported.to_choose_from = [candidate.label for candidate in candidates]
         return lambda _: False
     if choice.picker is None:
-        raise nothing_chosen(path, candidates)
+        raise _choice_needed(path, candidates)
     picked = set(choice.picker(candidates))
     return lambda conversation: Candidate.of(conversation) in picked
 
 
-def _label(conversation: Conversation) -> str:
+def _file_label(conversation: Conversation) -> str:
     title = Renderer().line(conversation.title, 120)
     slug = slug_of(title)[:40].strip("-") if any(map(str.isalnum, title)) else ""
     return "-".join(filter(None, (conversation.started[:10], conversation.source, slug)))

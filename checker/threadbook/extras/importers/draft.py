@@ -1,4 +1,4 @@
-"""The files that an import will write, laid over the book."""
+"""The files that an import will write, as an overlay on the book."""
 
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.splice import Splice
@@ -11,13 +11,16 @@ from threadbook.git.workspace import Place
 
 
 class Draft:
-    def __init__(self, place: Place, book: Book) -> None:
-        self.place = place
+    """The book's files with an import's changes. `files` holds those changes; nothing is written to disk."""
+
+    def __init__(self, workspace: Place, book: Book) -> None:
+        self.workspace = workspace
         self.book = book
         self.files: dict[str, bytes] = {}
         self._snapshot = Overlay(book.snapshot, self.files)
 
     def result(self) -> Book:
+        """Return the book as it will be after the import."""
         return proposed(self.book, dict(self.files))
 
     def has(self, path: str) -> bool:
@@ -26,8 +29,8 @@ class Draft:
     def data(self, path: str) -> bytes:
         if not self.has(path):
             return b""
-        path = self._real(path)
-        return self.files[path] if path in self.files else disk_bytes(self.place, self.book, path)
+        path = self._follow_symlinks(path)
+        return self.files[path] if path in self.files else disk_bytes(self.workspace, self.book, path)
 
     def text(self, path: str) -> str:
         try:
@@ -37,19 +40,19 @@ class Draft:
 
     def put(self, path: str, data: bytes) -> None:
         if not self.has(path) or data != self.data(path):
-            self.files[self._real(path)] = data
+            self.files[self._follow_symlinks(path)] = data
 
     def write(self, path: str, text: str) -> None:
-        """A file that is there keeps its encoding and its line ends."""
+        """Replace a file's text. An existing file keeps its encoding and line endings."""
         self.put(path, encode_like(text.encode(), self.data(path)))
 
     def append(self, path: str, text: str) -> None:
-        self.text(path)  # fails where the file is no text
+        self.text(path)  # raises if the file is not text
         splice = Splice(self.data(path))
         splice.append_block(*text.strip("\n").split("\n"))
         self.put(path, splice.data)
 
-    def _real(self, path: str) -> str:
+    def _follow_symlinks(self, path: str) -> str:
         try:
             return follow(self._snapshot, path) if self.has(path) else path
         except Unreadable as error:

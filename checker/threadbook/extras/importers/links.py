@@ -1,4 +1,4 @@
-"""Pointing the links of an imported text at their targets in the book."""
+"""Rewriting the links of an imported text so that they lead to their targets in the book."""
 
 import posixpath
 import re
@@ -13,7 +13,7 @@ from threadbook.base.markdown.names import key_of
 from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
 from threadbook.book.links import Links, address, stem
-from threadbook.extras.importers.pages import Page
+from threadbook.extras.importers.pages import SourcePage
 
 # Given a target and whether it is a wiki link: the new target, or None if there is nothing to link to.
 Retarget = Callable[[str, bool], str | None]
@@ -37,7 +37,7 @@ def html_targets(text: str) -> list[str]:
 
 
 def relink(text: str, whole: str, retarget: Retarget) -> str:
-    """`whole` is the file that `text` was cut from, where its `[label]: target` lines may stand."""
+    """Rewrite the links in `text`. `whole` is the file that it came from, with its link definitions."""
     if "[" not in text and "<" not in text:
         return text
     try:
@@ -57,15 +57,15 @@ def _definitions(whole: str) -> str:
 
 def _edits(text: str, link: WrittenLink, retarget: Retarget) -> Iterator[_Edit]:
     if link.form == "wiki":
-        yield from _wiki(text, link, retarget)
+        yield from _wiki_link_edits(text, link, retarget)
     elif link.form in ("inline", "reference"):
-        yield from _plain(link, retarget)
+        yield from _markdown_link_edits(link, retarget)
     elif link.form == "html" and (new := retarget(link.target, False)):
         yield link.address.start, link.address.stop, new
 
 
-def _plain(link: WrittenLink, retarget: Retarget) -> Iterator[_Edit]:
-    """Only the two ends change, since a picture may stand between them."""
+def _markdown_link_edits(link: WrittenLink, retarget: Retarget) -> Iterator[_Edit]:
+    """Yield the edits for a Markdown link. Its label is left alone, since it may contain a picture."""
     new = retarget(link.target, False)
     title = ' "{}"'.format(link.title.replace('"', '\\"')) if link.title else ""
     if new is None:
@@ -76,7 +76,8 @@ def _plain(link: WrittenLink, retarget: Retarget) -> Iterator[_Edit]:
         yield link.label.stop, link.whole.stop, f"]({address}{title})"
 
 
-def _wiki(text: str, link: WrittenLink, retarget: Retarget) -> Iterator[_Edit]:
+def _wiki_link_edits(text: str, link: WrittenLink, retarget: Retarget) -> Iterator[_Edit]:
+    """Yield the edits that turn a wiki link into a Markdown link, or into plain text if it is broken."""
     start, end, target = link.address.start - 2, link.whole.stop, link.target
     if text.startswith("(", end) or target != target.strip():
         return  # a citation, `[[1]](url)`, or a shell's test
@@ -89,29 +90,38 @@ def _wiki(text: str, link: WrittenLink, retarget: Retarget) -> Iterator[_Edit]:
         yield start - embeds_text, end, f"[{label}]({new})"
 
 
-class Targets:
+class LinkRewriter:
+    """Finds where a source's links lead in the book, and records which are used and which are broken.
+
+    `within` is the source folder's path in its project. `is_here` says whether that project is this
+    repository.
+    """
+
     def __init__(
         self, book: Book, by_file: Mapping[str, str], by_name: Mapping[str, str], within: str, is_here: bool
     ) -> None:
-        """`within` is the source folder's path in its project, which `is_here` if it is this repository."""
         self.links = Links(book)
         self.by_file = {fold(file): path for file, path in by_file.items()}
         self.by_name = {key_of(name): path for name, path in by_name.items()}
         self.within = within
         self.is_here = is_here
-        self.dead: dict[tuple[str, str], None] = {}  # each file and target, once
+        self.dead: dict[tuple[str, str], None] = {}  # broken links, as an ordered set of (file, target)
         self.used: dict[str, set[str]] = {}  # what each record links to
 
-    def relink(self, page: Page, record: str, text: str) -> str:
+    def relink(self, page: SourcePage, record: str, text: str) -> str:
         return relink(text, page.text, partial(self._retarget, page, record))
 
-    def _retarget(self, page: Page, record: str, target: str, wiki: bool) -> str | None:
+    def _retarget(self, page: SourcePage, record: str, target: str, wiki: bool) -> str | None:
         if not wiki and _EXTERNAL.match(target):
             return target
         name, _, fragment = target.partition("#")
         if wiki and not name:
             return target
-        found = self._named(name.strip()) if wiki else self._at(page, unquote(name.partition("?")[0]))
+        found = (
+            self._find_by_name(name.strip())
+            if wiki
+            else self._find_by_path(page, unquote(name.partition("?")[0]))
+        )
         if found is None and wiki and self.links.named(name):
             return target
         if found is None:
@@ -120,14 +130,14 @@ class Targets:
         self.used.setdefault(record, set()).add(found)
         return address(record, found) + (f"#{'-'.join(fragment.split())}" if fragment else "")
 
-    def _at(self, page: Page, name: str) -> str | None:
+    def _find_by_path(self, page: SourcePage, name: str) -> str | None:
         name = name.replace("\\", "/")
         beside = posixpath.join(self.within, posixpath.dirname(page.path), name).lstrip("/")
         in_project = posixpath.normpath(name[1:] if name.startswith("/") else beside)
         if in_project.startswith("../"):
             return None
         here = self.links.resolve("", Link(address("", in_project), 0, False)) if self.is_here else None
-        # Failing all else, its writer counted from the top of the project or of the notes.
+        # As a last resort, the path may be relative to the top of the project or of the notes.
         guesses = (self._in_source(path) for path in (name, f"{self.within}/{name}"))
         return self._in_source(in_project) or here or next(filter(None, guesses), None)
 
@@ -136,7 +146,7 @@ class Targets:
         files = (posixpath.normpath(path + ending) for ending in ("", ".md", "/index.md", "/readme.md"))
         return next(filter(None, map(self.by_file.get, files)), None)
 
-    def _named(self, name: str) -> str | None:
+    def _find_by_name(self, name: str) -> str | None:
         ending = "/" + fold(name)
         files = (path for file, path in self.by_file.items() if f"/{file}".endswith((ending, f"{ending}.md")))
         return next(files, None) or self.by_name.get(key_of(stem(name)))

@@ -13,28 +13,28 @@ from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.splice import Splice, as_text
 from threadbook.base.wording import count, some
 from threadbook.book.links import Links, link_to
-from threadbook.checks.engine import audit, open_subject
+from threadbook.checks.engine import check_edit, open_subject
 from threadbook.checks.finding import Finding
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.commands.write.thread_index import fits, list_threads
 from threadbook.commands.write.transaction import PlannedCommit, commit_all, exclusive
-from threadbook.extras.importers import planner as log_blocks
-from threadbook.extras.importers.discovery import find_notes, label_of, own_parts, project_of
+from threadbook.extras.importers.discovery import book_parts_in, find_notes, label_of, project_of
 from threadbook.extras.importers.draft import Draft
 from threadbook.extras.importers.earlier_imports import find_receipt
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.originals import changed_files, keep_originals, refuse_secrets
-from threadbook.extras.importers.pieces import Reading
-from threadbook.extras.importers.planner import Planner, single_file
-from threadbook.extras.importers.report import Outcome, counted, describe
+from threadbook.extras.importers.pieces import ParsedSource
+from threadbook.extras.importers.planner import Planner, session_block, single_file
+from threadbook.extras.importers.report import NotesReport, describe, summarize
 from threadbook.extras.importers.source import Source, add_pictures, read_source
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 from threadbook.ledger.threads import ThreadIndex
 
-_SHOWN = 10
+_MAX_LISTED = 10
 
+# An import makes up to four commits, in this order and with these reasons.
 _ORIGINALS, _ENTRIES, _STATIC, _REST = range(4)
 _REASONS = (
     "The imported records cite these files, which are kept as they came.",
@@ -48,68 +48,154 @@ _SITUATION_BYTES = 300
 _NEW_BOOK = "The book is new."  # how the template's state begins, before the guide's opening
 
 
-def refuse_uncommitted(place: Place, draft: Draft) -> None:
-    """The owner's own edits must not ride along in an import's commits."""
-    repository = place.require_repository()
+@dataclass(frozen=True)
+class ImportRequest:
+    """The options of one import of notes."""
+
+    path: Path
+    format: str | None = None
+    name: str | None = None
+    exclude: Sequence[str] = ()
+    day_first: bool | None = None
+    dry_run: bool = False
+
+
+def import_notes(workspace: Place, request: ImportRequest) -> NotesReport:
+    """Import the notes at a path, and return the report. Either all of it is committed, or none."""
+    if workspace.repository is None:
+        raise ThreadbookError("an import makes commits, and there is no git repository", "Run `git init`.")
+    with exclusive(workspace):
+        book = workspace.working_book()
+        found = find_notes(workspace, book.config, request.path, request.format)
+        project = project_of(workspace, found.folder)
+        book_parts = book_parts_in(workspace, book.config, found.folder)
+        source = read_source(
+            found.folder, label_of(workspace, found.folder), request.exclude, found.only, book_parts
+        )
+        source.day_first = request.day_first
+        add_pictures(source, found.folder, project)
+        parsed = _parse_source(source, found.format, request.path)
+        receipt = find_receipt(book, source.label, found.format, parsed.pieces, request.name)
+        changed = changed_files(source.files, receipt)
+        report = NotesReport(source.label, found.format, request.dry_run, left_out=source.left_out)
+        report.remarks += [
+            f"This import leaves out other notes. For them: `{command}`" for command in found.other_commands
+        ]
+        if not changed:
+            return report
+        refuse_secrets(source.label, changed)
+        _refuse_unclear_dates(source.label, parsed)
+
+        within = found.folder.relative_to(project).parts
+        levels_up = max(path.count("../") for path in source.files)
+        draft = Draft(workspace, book)
+        above = "/".join(within[len(within) - levels_up :])
+        for path, data in keep_originals(book, receipt, changed, above).items():
+            draft.put(path, data)
+        planner = Planner(draft, source, receipt, date.today().isoformat())
+        planner.plan(parsed.pieces, "/".join(within), is_here=project == workspace.top)
+        describe(report, planner, parsed, changed)
+        _note_in_book(planner, report)
+        draft.put(receipt.path, receipt.text.encode())
+
+        _refuse_uncommitted(workspace, draft)
+        report.warnings = _check_draft(workspace, draft, planner)
+        commits = _plan_commits(draft, planner, report)
+        report.commits = [(commit.message.partition("\n")[0], None) for commit in commits]
+        if not request.dry_run:
+            commit_ids = commit_all(workspace, draft.files, commits)
+            report.commits = [
+                (subject, id) for (subject, _), id in zip(report.commits, commit_ids, strict=False)
+            ]
+        return report
+
+
+def _parse_source(source: Source, name: str, given: Path) -> ParsedSource:
+    if not source.pages:
+        hint = "Notes are read from .md and .txt files. Convert others first, with pandoc for example."
+        raise ThreadbookError(f"there is no Markdown or text to import in {given}", hint)
+    return FORMATS[name].read(source)
+
+
+def _refuse_unclear_dates(label: str, parsed: ParsedSource) -> None:
+    for piece in parsed.pieces:
+        if piece.unclear_day:
+            hint = "Say which comes first: `--dates day-first` or `--dates month-first`."
+            raise ThreadbookError(
+                f"{label}/{piece.where}: the date {piece.unclear_day} could mean two days", hint
+            )
+
+
+def _note_in_book(planner: Planner, report: NotesReport) -> None:
+    """Mention the import in the state and the log, which the next session reads first."""
+    report.remarks += _update_state(planner, summarize(report.records))
+    if any(record.kind != "session" for record in report.records):
+        body = f"Brought in {summarize(report.records)}. The originals are in `{report.raw_folder}`."
+        planner.draft.append(planner.log, session_block(planner.today, "", f"Imported {report.source}", body))
+
+
+def _refuse_uncommitted(workspace: Place, draft: Draft) -> None:
+    """Raise if the import would commit the user's own edits, or overwrite an ignored file."""
+    repository = workspace.require_repository()
     if repository.head is None:
         raise ThreadbookError("the book has no commit yet", "Commit it as it is, and then import.")
-    head, snapshot = Revision(place.require_objects(), repository.head), draft.book.snapshot
+    head, snapshot = Revision(workspace.require_objects(), repository.head), draft.book.snapshot
     if edited := [path for path in draft.files if snapshot.stat(path) != head.stat(path)]:
         message = f"the import would add to {some(edited)}, where changes are not committed"
         raise ThreadbookError(message, "Commit them first, with `threadbook save` or git.")
-    if hidden := [path for path in draft.files if not snapshot.stat(path) and place.disk(path).exists()]:
+    if hidden := [path for path in draft.files if not snapshot.stat(path) and workspace.disk(path).exists()]:
         raise ThreadbookError(
             f"the import would overwrite {some(hidden)}, which git ignores", "Move it away."
         )
 
 
-def vet(place: Place, draft: Draft, planner: Planner) -> list[Finding]:
-    """The warnings that the import would add. An error stops it, since entries cannot be edited later."""
-    scope = Scope(base="HEAD")
-    after = audit(open_subject(place, scope, draft.result())).findings
-    found = [
-        it for it in after if it.path in draft.files and it.rule not in ("commit-pending", "session-unlogged")
-    ]
-    if any(draft.book.snapshot.stat(it.path or "") for it in found):
-        standing = {it.id for it in audit(open_subject(place, scope, draft.book)).findings}
-        found = [it for it in found if it.id not in standing]
+def _check_draft(workspace: Place, draft: Draft, planner: Planner) -> list[Finding]:
+    """Return the warnings that the import would add. Raise on an error: entries cannot be edited later."""
+    context = open_subject(workspace, Scope(base="HEAD"), draft.result())
+    added = check_edit(context, draft.book, skip=("commit-pending", "session-unlogged"), paths=draft.files)
     origins = {
-        step.spot.path: piece.where for piece, step in planner.steps.items() if step.spot and step.action
+        step.destination.path: f", from {piece.where}"
+        for piece, step in planner.steps.items()
+        if step.destination and step.action
     }
     errors = [
-        f"{it.path}{f', from {origins[it.path]}' if it.path in origins else ''}: {it.message} ({it.rule})"
-        for it in found
-        if it.severity == "error"
+        f"{error.path}{origins.get(error.path or '', '')}: {error.message} ({error.rule})"
+        for error in added.errors
     ]
     if errors:
         raise ThreadbookError(
-            "\n  ".join(["the book would not pass its check, so nothing was imported:", *errors[:_SHOWN]]),
-            "Mend that in the source, or leave the file out with `--exclude PATTERN`.",
+            "\n  ".join(
+                ["the book would not pass its check, so nothing was imported:", *errors[:_MAX_LISTED]]
+            ),
+            "Fix that in the source, or leave the file out with `--exclude PATTERN`.",
         )
-    return found
+    return list(added.findings)
 
 
-def plan_commits(draft: Draft, planner: Planner, outcome: Outcome) -> list[PlannedCommit]:
-    rounds = {path: _round(draft, planner, path) for path in draft.files}
-    # A hook checks each commit alone, so what a record links to comes no later than the record.
-    waiting = list(rounds)
-    while waiting:
-        path = waiting.pop()
-        for target in planner.targets.used.get(path, ()):
-            if rounds.get(target, _ORIGINALS) > rounds[path]:
-                rounds[target] = rounds[path]
-                waiting.append(target)
+def _plan_commits(draft: Draft, planner: Planner, report: NotesReport) -> list[PlannedCommit]:
+    """Group the draft's files into commits, as the commit rules require."""
+    groups = {path: _commit_group(draft, planner, path) for path in draft.files}
+    # A hook checks each commit alone, so a link's target must be committed no later than the link.
+    stack = list(groups)
+    while stack:
+        path = stack.pop()
+        for target in planner.link_rewriter.used.get(path, ()):
+            if groups.get(target, _ORIGINALS) > groups[path]:
+                groups[target] = groups[path]
+                stack.append(target)
     commits = []
     for number, reason in enumerate(_REASONS):
-        if paths := [path for path in draft.files if rounds[path] == number]:
-            about = f"The source is {FORMATS[outcome.format].ABOUT}."
+        if paths := [path for path in draft.files if groups[path] == number]:
+            about = f"The source is {FORMATS[report.format].ABOUT}."
             body = textwrap.fill(f"{about} {reason}", 72)
-            message = f"{_subject(outcome, number, paths)}\n\n{body}\n\nImported-From: {outcome.source}\n"
+            message = (
+                f"{_commit_subject(report, number, paths)}\n\n{body}\n\nImported-From: {report.source}\n"
+            )
             commits.append(PlannedCommit(paths, message))
     return commits
 
 
-def _round(draft: Draft, planner: Planner, path: str) -> int:
+def _commit_group(draft: Draft, planner: Planner, path: str) -> int:
     kind = draft.book.config.kind_of(path)
     if kind is None or kind.is_a("log") or path == planner.receipt.path:
         return _REST
@@ -118,27 +204,27 @@ def _round(draft: Draft, planner: Planner, path: str) -> int:
     return {"append-only": _ENTRIES, "static": _STATIC, "mutable": _REST}[kind.category]
 
 
-def _subject(outcome: Outcome, number: int, paths: list[str]) -> str:
+def _commit_subject(report: NotesReport, number: int, paths: list[str]) -> str:
     if number == _ORIGINALS:
-        return f"Keep {count(len(paths), 'original')} from {outcome.source}"
-    among = set(paths)
-    what = counted(record for record in outcome.records if record.path in among)
-    return f"Import {what} from {outcome.source}" if what else f"Log the import of {outcome.source}"
+        return f"Keep {count(len(paths), 'original')} from {report.source}"
+    committed = set(paths)
+    summary = summarize(record for record in report.records if record.path in committed)
+    return f"Import {summary} from {report.source}" if summary else f"Log the import of {report.source}"
 
 
-def point_from_state(planner: Planner, brought: str) -> list[str]:
-    """Lists the active threads and notes the import, as far as the state has room. Returns remarks."""
+def _update_state(planner: Planner, summary: str) -> list[str]:
+    """List the imported threads and note the import in the state, as far as it has room. Return remarks."""
     draft = planner.draft
     state = single_file(draft.book, "state")
-    if state is None or not draft.has(state) or not brought:
+    if state is None or not draft.has(state) or not summary:
         return []
     _replace_opening(planner, state)
     book = draft.result()
     index = ThreadIndex(Links(book))
-    edit = _edit(draft, state)
+    edit = _edit_state(draft, state)
     for path, spans in index.leftover().items():
         for lines in spans if path in draft.files else ():
-            # Only a line as an import wrote it: any other may hold the owner's words.
+            # Delete only a line that is still as an import wrote it. Any other may hold the user's words.
             written = link_to(state, path, Links(draft.book).title(path))
             if len(lines) == 1 and edit.splice.line(lines[0]).endswith(written):
                 edit.splice.delete(lines)
@@ -148,13 +234,14 @@ def point_from_state(planner: Planner, brought: str) -> list[str]:
     titles = {path: index.links.title(path) for path in draft.files if path in missing}
     listed = list(titles.items())
     while listed:
-        list_threads(edit := _edit(draft, state), dict(listed))
+        list_threads(edit := _edit_state(draft, state), dict(listed))
         if fits(edit):
             draft.put(state, edit.splice.data)
             break
+        # Drop the last thread, or at once all those that cannot fit at 20 bytes each.
         del listed[min(len(listed) - 1, (edit.record.kind.limit("bytes") or 0) // 20) :]
 
-    edit = _edit(draft, state)
+    edit = _edit_state(draft, state)
     edit.add_items("timeline", "Timeline", f"{planner.today}: imported {as_text(planner.source.label)}")
     if fits(edit) and not planner.is_repeat and edit.section("timeline"):
         draft.put(state, edit.splice.data)
@@ -164,112 +251,32 @@ def point_from_state(planner: Planner, brought: str) -> list[str]:
 
 
 def _replace_opening(planner: Planner, state: str) -> None:
-    """The template's first words ask what the work is. That is known now."""
+    """Replace the template's opening line, which asks what the work is, now that this is known."""
     draft, label = planner.draft, as_text(planner.source.label)
     opening = draft.book.config.settings.get("guide", {}).get("opening") or ""
     splice = Splice(draft.data(state))
     for number, line in enumerate(splice.lines, 1):
         if line.split() == f"{_NEW_BOOK} {opening}".split():
-            unsaid = f"The work so far was imported from {label}. Read it, and sum it up here."
-            splice.replace(number, _situation(planner) or unsaid)
+            fallback = f"The work so far was imported from {label}. Read it, and sum it up here."
+            splice.replace(number, _situation(planner) or fallback)
     draft.put(state, splice.data)
 
 
 def _situation(planner: Planner) -> str:
-    """The first words of a thread such as Current Focus, if they are a short paragraph."""
+    """Return the first paragraph of a thread such as Current Focus, if it is short, or else ""."""
     for piece in planner.steps:
         if piece.role == "thread" and piece.progress == "active" and _SITUATION.search(key_of(piece.title)):
             prose = {line.line: line for line in piece.page.document.prose if not line.listed}
-            start = next((n for n in piece.part.body if not piece.page.is_blank(n)), 0)
-            words = " ".join(prose[n].text for n in takewhile(prose.__contains__, range(start, start + 20)))
+            start = next((number for number in piece.part.body if not piece.page.is_blank(number)), 0)
+            words = " ".join(
+                prose[number].text for number in takewhile(prose.__contains__, range(start, start + 20))
+            )
             if 0 < len(words.encode()) <= _SITUATION_BYTES and not words.endswith(":"):
                 return as_text(words)
     return ""
 
 
-def _edit(draft: Draft, state: str) -> RecordEdit:
-    edit = RecordEdit(draft.place, draft.result(), state)
+def _edit_state(draft: Draft, state: str) -> RecordEdit:
+    edit = RecordEdit(draft.workspace, draft.result(), state)
     edit.splice = Splice(draft.data(state))
     return edit
-
-
-@dataclass(frozen=True)
-class Request:
-    path: Path
-    format: str | None = None
-    name: str | None = None
-    exclude: Sequence[str] = ()
-    day_first: bool | None = None
-    dry_run: bool = False
-
-
-def import_notes(place: Place, request: Request) -> Outcome:
-    if place.repository is None:
-        raise ThreadbookError("an import makes commits, and there is no git repository", "Run `git init`.")
-    with exclusive(place):
-        book = place.working_book()
-        found = find_notes(place, book.config, request.path, request.format)
-        project = project_of(place, found.folder)
-        own = own_parts(place, book.config, found.folder)
-        source = read_source(found.folder, label_of(place, found.folder), request.exclude, found.only, own)
-        source.day_first = request.day_first
-        add_pictures(source, found.folder, project)
-        reading = _read(source, found.format, request.path)
-        receipt = find_receipt(book, source.label, found.format, reading.pieces, request.name)
-        changed = changed_files(source.files, receipt)
-        outcome = Outcome(source.label, found.format, request.dry_run, left_out=source.left_out)
-        outcome.remarks += [
-            f"This import leaves out other notes. For them: `{it}`" for it in found.passed_over
-        ]
-        if not changed:
-            return outcome
-        refuse_secrets(source.label, changed)
-        _refuse_unclear_dates(source.label, reading)
-
-        within = found.folder.relative_to(project).parts
-        climb = max(path.count("../") for path in source.files)
-        draft = Draft(place, book)
-        for path, data in keep_originals(
-            book, receipt, changed, "/".join(within[len(within) - climb :])
-        ).items():
-            draft.put(path, data)
-        planner = Planner(draft, source, receipt, date.today().isoformat())
-        planner.plan(reading.pieces, "/".join(within), is_here=project == place.top)
-        describe(outcome, planner, reading, changed)
-        _note_in_book(planner, outcome)
-        draft.put(receipt.path, receipt.text.encode())
-
-        refuse_uncommitted(place, draft)
-        outcome.warnings = vet(place, draft, planner)
-        commits = plan_commits(draft, planner, outcome)
-        outcome.commits = [(commit.message.partition("\n")[0], None) for commit in commits]
-        if not request.dry_run:
-            made = commit_all(place, draft.files, commits)
-            outcome.commits = [(it[0], id) for it, id in zip(outcome.commits, made, strict=False)]
-        return outcome
-
-
-def _read(source: Source, name: str, given: Path) -> Reading:
-    if not source.pages:
-        hint = "Notes are read from .md and .txt files. Convert others first, with pandoc for example."
-        raise ThreadbookError(f"there is no Markdown or text to import in {given}", hint)
-    return FORMATS[name].read(source)
-
-
-def _refuse_unclear_dates(label: str, reading: Reading) -> None:
-    for piece in reading.pieces:
-        if piece.unclear_day:
-            hint = "Say which comes first: `--dates day-first` or `--dates month-first`."
-            raise ThreadbookError(
-                f"{label}/{piece.where}: the date {piece.unclear_day} could mean two days", hint
-            )
-
-
-def _note_in_book(planner: Planner, outcome: Outcome) -> None:
-    """The next session reads the state and the end of the log, and should learn of the import there."""
-    outcome.remarks += point_from_state(planner, counted(outcome.records))
-    if any(record.kind != "session" for record in outcome.records):
-        body = f"Brought in {counted(outcome.records)}. The originals are in `{outcome.raw_folder}`."
-        planner.draft.append(
-            planner.log, log_blocks.block(planner.today, "", f"Imported {outcome.source}", body)
-        )

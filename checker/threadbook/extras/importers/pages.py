@@ -1,4 +1,4 @@
-"""One Markdown file of a source, and the stretches of lines that adapters cut from it."""
+"""One Markdown file of a source, and the sections that formats cut from it."""
 
 import posixpath
 import re
@@ -21,10 +21,12 @@ _LABEL = re.compile(r"([^:：]{1,30})[:：]\s*(.*)")
 _FIELD_BREAK = re.compile(r"\s[|·•]\s")
 _LINE = attrgetter("line")
 
-_Placed = TypeVar("_Placed", Heading, Line)
+_Element = TypeVar("_Element", Heading, Line)
 
 
-class Page:
+class SourcePage:
+    """A parsed Markdown file of the source."""
+
     def __init__(self, path: str, text: str, day_first: bool | None = None) -> None:
         self.path = path
         self._day_first = day_first
@@ -32,7 +34,7 @@ class Page:
         self.has_bad_front = False
         try:
             self.document: Document = parse(text)
-        except Unreadable:  # front matter that is no YAML is still the user's text
+        except Unreadable:  # front matter that is not valid YAML is still the user's text
             end = _FRONT_END.search(text)
             self.document = parse_body(text, end.end() if end else 0)
             self.has_bad_front = True
@@ -40,8 +42,8 @@ class Page:
         for heading in self.document.headings:
             # Markdown takes the `<T>` of `Use Vec<T>` for a tag, and leaves it out of the text.
             if "<" in (line := self.lines[heading.line - 1]) and not MARKUP.search(line):
-                for again in parse_body(line.replace("<", "\ue000")).headings:
-                    heading.text = again.text.replace("\ue000", "<")
+                for reparsed in parse_body(line.replace("<", "\ue000")).headings:
+                    heading.text = reparsed.text.replace("\ue000", "<")
 
     @cached_property
     def stem(self) -> str:
@@ -49,7 +51,7 @@ class Page:
 
     @cached_property
     def name(self) -> str:
-        """`activeContext.md`, `ACTIVE_CONTEXT.md` and `active-context.md` are all `activecontext`."""
+        """Its normalised name: `activeContext.md` and `ACTIVE_CONTEXT.md` are both `activecontext`."""
         return key_of(self.stem).replace("_", "")
 
     @cached_property
@@ -58,8 +60,9 @@ class Page:
 
     @cached_property
     def front(self) -> dict[str, Any]:
+        """Its front matter, with normalised keys."""
         value = self.document.front.value
-        return {key_of(name): it for name, it in value.items()} if isinstance(value, dict) else {}
+        return {key_of(name): item for name, item in value.items()} if isinstance(value, dict) else {}
 
     @cached_property
     def day_first(self) -> bool | None:
@@ -67,7 +70,7 @@ class Page:
 
     @cached_property
     def title_heading(self) -> Heading | None:
-        """The first heading, given two of these: it stands above all text, alone at its level, at level 1."""
+        """The first heading, if two of these hold: it is above all text, alone at its level, at level 1."""
         if not self.document.headings:
             return None
         first, *others = self.document.headings
@@ -81,20 +84,30 @@ class Page:
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_]+", " ", self.stem).strip() or self.stem
         return " ".join(str(written or self.front.get("name") or spaced[:1].upper() + spaced[1:]).split())
 
-    def whole(self) -> "Part":
+    def whole(self) -> "PageSection":
+        """Return the whole page as a section."""
         heading = self.title_heading
-        every = range(self.document.body_line, len(self.lines) + 1)
-        return Part(self, heading, self.title, tuple(n for n in every if n not in lines_of(heading)), True)
+        line_numbers = range(self.document.body_line, len(self.lines) + 1)
+        return PageSection(
+            self,
+            heading,
+            self.title,
+            tuple(number for number in line_numbers if number not in lines_of(heading)),
+            True,
+        )
 
     @cached_property
     def commented(self) -> frozenset[int]:
+        """The numbers of the lines that are in HTML comments."""
         return frozenset(line for block in self.document.comments for line in block)
 
     @cached_property
     def linked(self) -> frozenset[int]:
+        """The numbers of the lines that have a link."""
         return frozenset(link.line for link in self.document.links)
 
     def is_blank(self, line: int) -> bool:
+        """Return whether a line is empty or a horizontal rule."""
         text = self.lines[line - 1]
         return not text.strip() or bool(_RULE.fullmatch(text))
 
@@ -104,14 +117,14 @@ def lines_of(heading: Heading | None) -> range:
 
 
 @dataclass(frozen=True)
-class Part:
-    """A heading and the lines that belong to it, which need not follow one another."""
+class PageSection:
+    """A heading and the numbers of the lines that belong to it, which need not be consecutive."""
 
-    page: Page
+    page: SourcePage
     heading: Heading | None
     title: str
     body: tuple[int, ...]
-    is_whole: bool = False  # the front matter is its own
+    is_whole: bool = False  # it is the whole page, including the front matter
 
     @cached_property
     def _inside(self) -> frozenset[int]:
@@ -124,43 +137,47 @@ class Part:
 
     @cached_property
     def headings(self) -> list[Heading]:
-        return self._own(self.page.document.headings)
+        return self._inside_body(self.page.document.headings)
 
     @property
     def prose(self) -> list[Line]:
-        return self._own(self.page.document.prose)
+        return self._inside_body(self.page.document.prose)
 
-    def _own(self, things: list[_Placed]) -> list[_Placed]:
+    def _inside_body(self, elements: list[_Element]) -> list[_Element]:
         if not self.body:
             return []
-        start, stop = (
-            bisect_left(things, self.body[0], key=_LINE),
-            bisect_right(things, self.body[-1], key=_LINE),
-        )
-        return [it for it in things[start:stop] if it.line in self._inside]
+        start = bisect_left(elements, self.body[0], key=_LINE)
+        stop = bisect_right(elements, self.body[-1], key=_LINE)
+        return [element for element in elements[start:stop] if element.line in self._inside]
 
     @property
     def has_text(self) -> bool:
         """Whether it holds more than headings, rules and comments."""
-        page, bare = self.page, {line for heading in self.headings for line in lines_of(heading)}
-        return not all(line in bare or line in page.commented or page.is_blank(line) for line in self.body)
+        page, heading_lines = self.page, {line for heading in self.headings for line in lines_of(heading)}
+        return not all(
+            line in heading_lines or line in page.commented or page.is_blank(line) for line in self.body
+        )
 
     @property
     def size(self) -> int:
         return sum(len(self.page.lines[line - 1].encode()) + 1 for line in self.body)
 
-    def under(self, heading: Heading, end: int | None = None) -> "Part":
-        """From `heading` to the line before `end`, by default to the next heading that is as high."""
+    def under(self, heading: Heading, end: int | None = None) -> "PageSection":
+        """Return the section from `heading` up to the line `end`.
+
+        By default it ends at the next heading at its level or higher.
+        """
         if end is None:
-            places = range(bisect_right(self.headings, heading.line, key=_LINE), len(self.headings))
-            later = (it.line for at in places if (it := self.headings[at]).level <= heading.level)
+            indexes = range(bisect_right(self.headings, heading.line, key=_LINE), len(self.headings))
+            following = (self.headings[index] for index in indexes)
+            later = (other.line for other in following if other.level <= heading.level)
             end = next(later, self.body[-1] + 1 if self.body else 0)
         body = tuple(line for line in range(heading.last_line + 1, end) if line in self._inside)
-        return Part(self.page, heading, heading.text, body)
+        return PageSection(self.page, heading, heading.text, body)
 
-    def children(self) -> list["Part"]:
-        """Its sections, without those that lie inside another."""
-        found: list[Part] = []
+    def children(self) -> list["PageSection"]:
+        """Return its direct subsections."""
+        found: list[PageSection] = []
         level = 7
         for heading in self.headings:
             if heading.level <= level:
@@ -168,33 +185,33 @@ class Part:
                 found.append(self.under(heading))
         return found
 
-    def without(self, parts: Iterable["Part"]) -> "Part":
-        gone = frozenset[int]().union(*(part.lines for part in parts))
-        body = tuple(line for line in self.body if line not in gone)
-        return Part(self.page, self.heading, self.title, body, self.is_whole)
+    def without(self, parts: Iterable["PageSection"]) -> "PageSection":
+        removed = frozenset[int]().union(*(part.lines for part in parts))
+        body = tuple(line for line in self.body if line not in removed)
+        return PageSection(self.page, self.heading, self.title, body, self.is_whole)
 
     def labelled(self) -> Iterator[tuple[str, str, int]]:
-        """The key, the value and the line of each `Status: x`, also where several share a line."""
+        """Yield the key, value and line of each label such as `Status: x`. Several may share a line."""
         for line in self.prose:
             for cell in _FIELD_BREAK.split(line.text):
                 if match := _LABEL.fullmatch(cell):
                     yield key_of(match[1]), match[2], line.line
 
     def field(self, *keys: str) -> tuple[str, tuple[int, ...]]:
-        """A value from front matter, a section or a label, and the lines that say it."""
+        """Return a value from the front matter, a section or a label, with the lines that state it."""
         for key in keys:
             if self.is_whole and (value := self.page.front.get(key)) not in (None, ""):
-                places = self.page.document.front.lines.items()
-                lines = tuple(line for trail, line in places if key_of(str(trail[0])) == key)
+                key_lines = self.page.document.front.lines.items()
+                lines = tuple(line for key_path, line in key_lines if key_of(str(key_path[0])) == key)
                 return ", ".join(map(str, value)) if isinstance(value, list) else str(value), lines
             found: list[tuple[int, str, tuple[int, ...]]]
             found = [(line, value, (line,)) for name, value, line in self.labelled() if name == key and value]
             for heading in self.headings:
-                name, _, lead = heading.text.partition(":")
+                name, _, inline_value = heading.text.partition(":")
                 if key_of(name) == key:
                     section = self.under(heading)
                     section = section.without(section.children())
-                    if value := lead.strip() or "".join(it.text for it in section.prose[:1]):
+                    if value := inline_value.strip() or "".join(line.text for line in section.prose[:1]):
                         found.append((heading.line, value, (heading.line, *section.body)))
             if found:
                 return min(found)[1:]

@@ -1,4 +1,4 @@
-"""The text of the record that a piece becomes: its own words, under the fields that the book reads."""
+"""Rendering a piece as a record: its own text, under the fields that the book reads."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -10,71 +10,80 @@ from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind, names
 from threadbook.book.records import Record, read_record
 from threadbook.extras.importers.pages import MARKUP, lines_of
-from threadbook.extras.importers.pieces import Piece
+from threadbook.extras.importers.pieces import SourcePiece
 
-NOT_GIVEN = "(no such section in the source)"
+_NOT_GIVEN = "(no such section in the source)"
 
 _HASHES = re.compile(r" {0,3}#{1,6}(?=\s|$)")
-# The book would follow this field, and the source's version of it names files that are not the book's.
+# The book would follow this field, but in a source it names files outside the book. So it is renamed.
 _SUPERSEDES = re.compile(r"^([\W_]*)([Ss])uper[sc]edes(?=[*_\s]*(?:[:：]|$)|.*\[)", re.IGNORECASE)
-_SIGNS = {"✅✔☑🟢": "accepted", "❌🚫⛔🔴": "rejected", "🟡🚧🤔⏳📝": "proposed", "⚠🗑": "deprecated"}
+_STATUS_EMOJI = {"✅✔☑🟢": "accepted", "❌🚫⛔🔴": "rejected", "🟡🚧🤔⏳📝": "proposed", "⚠🗑": "deprecated"}
 _MISTYPED_BOX = re.compile(r"^(\s*(?:[-*+]|\d+[.)])) *\[ *([xX]?) *\](?= +\S)")
 
 
-def status_of(piece: Piece) -> str:
-    """With a word added where the source has only a sign."""
+def status_of(piece: SourcePiece) -> str:
+    """Return a piece's status, with a word added if the source has only an emoji."""
     if key_of(piece.status):
         return piece.status
-    word = next((word for signs, word in _SIGNS.items() if set(signs) & set(piece.status)), "")
+    word = next((word for signs, word in _STATUS_EMOJI.items() if set(signs) & set(piece.status)), "")
     return f"{piece.status} {word}".strip()
 
 
-def body_of(piece: Piece, level: int) -> str:
-    """Its lines, with its highest headings at `level`."""
+def body_of(piece: SourcePiece, level: int) -> str:
+    """Return a piece's text, with its headings shifted so that the highest are at `level`."""
     page, part = piece.page, piece.part
-    lines = {n: page.lines[n - 1] for n in part.body}
-    for n in lines:
-        if _SUPERSEDES.match(lines[n]) and not page.document.is_literal(n):
-            lines[n] = _renamed(lines[n])
-        if (box := _MISTYPED_BOX.match(lines[n])) and not page.document.is_literal(n):
-            lines[n] = f"{box[1]} [{box[2] or ' '}]{lines[n][box.end() :]}"  # `- [] x` is meant as a task
+    lines = {number: page.lines[number - 1] for number in part.body}
+    for number in lines:
+        if _SUPERSEDES.match(lines[number]) and not page.document.is_literal(number):
+            lines[number] = _rename_supersedes(lines[number])
+        if (box := _MISTYPED_BOX.match(lines[number])) and not page.document.is_literal(number):
+            lines[number] = (
+                f"{box[1]} [{box[2] or ' '}]{lines[number][box.end() :]}"  # `- [] x` is meant as a task
+            )
     shift = level - min((heading.level for heading in part.headings), default=level)
     for heading in part.headings:
         hashes, first = "#" * min(6, heading.level + shift), lines[heading.line]
         if match := _HASHES.match(first):
             lines[heading.line] = hashes + first[match.end() :]
         elif heading.last_line > heading.line:
-            *words, _ = (lines.pop(n).strip() for n in lines_of(heading))
+            *words, _ = (lines.pop(number).strip() for number in lines_of(heading))
             lines[heading.line] = " ".join((hashes, *words))
     if part.heading:
         written = page.lines[part.heading.line - 1]
         if MARKUP.search(written) or part.heading.line in page.linked:
-            lines[0] = written.strip("# ") + "\n"  # a title holds no link
-    filled = [n for n in sorted(lines) if n == 0 or not page.is_blank(n)]
-    return closed("\n".join(lines[n] for n in sorted(lines) if filled and filled[0] <= n <= filled[-1]))
+            lines[0] = written.strip("# ") + "\n"  # a title cannot hold a link, so the heading is repeated
+    filled = [number for number in sorted(lines) if number == 0 or not page.is_blank(number)]
+    trimmed = [lines[number] for number in sorted(lines) if filled and filled[0] <= number <= filled[-1]]
+    return closed("\n".join(trimmed))
 
 
-def _renamed(line: str) -> str:
-    return _SUPERSEDES.sub(lambda it: it[1] + ("Replaces" if it[2] == "S" else "replaces"), line)
+def _rename_supersedes(line: str) -> str:
+    return _SUPERSEDES.sub(lambda match: match[1] + ("Replaces" if match[2] == "S" else "replaces"), line)
 
 
-def front_of(piece: Piece) -> list[str]:
+def front_of(piece: SourcePiece) -> list[str]:
+    """Return the lines of a piece's front matter, including its delimiters."""
     return piece.page.lines[: piece.page.document.body_line - 1] if piece.part.is_whole else []
 
 
-def title_of(piece: Piece) -> str:
-    """As Markdown. The words after a heading's hashes open no list, so `4. Use DNS` needs no backslash."""
+def title_of(piece: SourcePiece) -> str:
+    """Return a piece's title as Markdown. A heading cannot start a list, so `4. Use DNS` is not escaped."""
     return as_text(f"x {piece.title or piece.day or piece.page.title}")[2:]
 
 
-def section_of(piece: Piece, level: int) -> str:
-    """Its text for a file that it shares with others, where front matter can only be quoted."""
+def section_of(piece: SourcePiece, level: int) -> str:
+    """Return a piece's text for a shared file, with any front matter in a code block."""
     numbers = piece.page.document.front_lines if piece.part.is_whole else ()
-    front = front_of(piece)[1:-1] if piece.page.has_bad_front else [piece.page.lines[n - 1] for n in numbers]
+    front = (
+        front_of(piece)[1:-1]
+        if piece.page.has_bad_front
+        else [piece.page.lines[number - 1] for number in numbers]
+    )
     return paragraphs("\n".join(["~~~yaml", *front, "~~~"]) if front else "", body_of(piece, level))
 
 
 def paragraphs(*texts: str) -> str:
+    """Join the texts that are not empty with blank lines."""
     return "\n\n".join(text.strip("\n") for text in texts if text.strip())
 
 
@@ -83,11 +92,18 @@ def field_lines(fields: Mapping[str, str]) -> str:
 
 
 def record_of(
-    book: Book, piece: Piece, kind: Kind, fields: Mapping[str, str], relinked: Callable[[str], str] = str
+    book: Book,
+    piece: SourcePiece,
+    kind: Kind,
+    fields: Mapping[str, str],
+    relinked: Callable[[str], str] = str,
 ) -> tuple[str, bool]:
-    """The record, and whether it meets the kind's schema. `fields` go under the title."""
+    """Return a piece's record, and whether it meets the kind's schema. `fields` go under the title.
+
+    Sections that the kind requires and the source lacks are added.
+    """
     schema = book.schema(kind)
-    front = "\n".join(map(_renamed, front_of(piece)))
+    front = "\n".join(map(_rename_supersedes, front_of(piece)))
     body = relinked(body_of(piece, 2))
     if piece.page.has_bad_front:
         front, body = "", relinked(section_of(piece, 2))
@@ -97,19 +113,18 @@ def record_of(
         text = paragraphs(front, title, *texts) + "\n"
         return text, read_record("", kind, parse(text), schema.vocabulary)
 
-    bare = read(body)[1]
-    own = _own_fields(piece, kind, bare)
-    if (
-        "Status" in own and piece.role == "thread"
-    ):  # the first status counts, and the book cannot read that one
+    without_fields = read(body)[1]
+    implied = _implied_fields(piece, kind, without_fields)
+    if "Status" in implied and piece.role == "thread":
+        # The first status counts, and the book does not understand the source's.
         front = re.sub(r"(?im)^status(?=\s*:)", "status in the source", front)
-    header = field_lines({**own, **piece.extra, **fields})
+    header = field_lines({**implied, **piece.extra, **fields})
     record = read(header, body)[1]
-    missing = _missing(book, record)
+    missing = _missing_sections(book, record)
     if piece.role == "entry" and missing and not record.sections and body:
         main = next((key for key in missing if key == kind.name), next(iter(missing)))
         body = paragraphs(f"## {missing.pop(main)}", body)
-    filler = NOT_GIVEN if piece.role == "entry" else ""
+    filler = _NOT_GIVEN if piece.role == "entry" else ""
     ending = [paragraphs(f"## {name}", filler) for name in missing.values()]
     if piece.role == "entry" and (status := status_of(piece)) != piece.status:
         ending.append(f"Status: {status}")
@@ -117,31 +132,31 @@ def record_of(
     return text, not schema.errors(record.as_json())
 
 
-def _own_fields(piece: Piece, kind: Kind, bare: Record) -> dict[str, str]:
-    """What the source says in a heading or a file name, where the book would not find it."""
+def _implied_fields(piece: SourcePiece, kind: Kind, record: Record) -> dict[str, str]:
+    """Return the fields that the source states only where the book would not look, such as in a file name."""
     fields = {}
-    if piece.day and piece.day not in str((date := bare.mention("date")) and date.value):
+    if piece.day and piece.day not in str((date := record.mention("date")) and date.value):
         clock = ":".join(re.findall("..", piece.time)) if piece.time.strip("0") else ""
         fields["Date"] = f"{piece.day} {clock}".strip()
-    status = bare.mention("status")
+    status = record.mention("status")
     if piece.role == "thread":
-        if not (status and status.value and bare.progress == piece.progress):
+        if not (status and status.value and record.progress == piece.progress):
             words = names(kind.settings.get("statuses", {}).get(piece.progress)) or (piece.progress,)
             fields["Status"] = "done" if "done" in words else words[0]
     elif not (status and status.value):
-        asked = "status" in bare.kind.vocabulary
-        fields["Status"] = as_text(piece.status) or ("not recorded" if asked else "")
+        has_status_field = "status" in record.kind.vocabulary
+        fields["Status"] = as_text(piece.status) or ("not recorded" if has_status_field else "")
     return fields
 
 
-def _missing(book: Book, record: Record) -> dict[str, str]:
-    """The sections that the kind requires, then those that it expects: their headings by key."""
+def _missing_sections(book: Book, record: Record) -> dict[str, str]:
+    """Return, by key, the headings of the required and the recommended sections that a record lacks."""
     schema, value = book.schema(record.kind), record.as_json()
     missing = {}
     for error in (*schema.errors(value), *schema.errors(value, advice=True)):
         if error.validator == "required" and list(error.absolute_path) == ["sections"]:
-            demanded: list[str] = error.validator_value  # type: ignore[assignment]
-            for key in demanded:
+            required: list[str] = error.validator_value  # type: ignore[assignment]
+            for key in required:
                 if key not in value["sections"]:
                     label = schema.labels["sections"].get(key, {})
                     missing[key] = label.get("title") or key.replace("_", " ").capitalize()

@@ -1,4 +1,4 @@
-"""A harvest that a hook starts and does not wait for."""
+"""Starting a harvest in the background, for hooks."""
 
 import subprocess
 import sys
@@ -11,13 +11,14 @@ from threadbook.git.workspace import Place
 LOG = "harvest.log"
 
 
-def harvest_later(place: Place, config: Config, transcripts: list[Path]) -> None:
-    # -P: a folder of the project must not stand in for the package.
+def harvest_later(workspace: Place, config: Config, transcripts: list[Path]) -> None:
+    """Start `threadbook inbox harvest` as a detached process that logs to scratch/inbox/."""
+    # -P: a folder of the project must not shadow the package.
     command = [sys.executable, "-P", "-m", "threadbook", "inbox", "harvest", *map(str, transcripts)]
-    with (scratch_folder(place, config, "inbox") / LOG).open("ab") as log:
+    with (scratch_folder(workspace, config, "inbox") / LOG).open("ab") as log:
         subprocess.Popen(
             command,
-            cwd=place.folder,
+            cwd=workspace.folder,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

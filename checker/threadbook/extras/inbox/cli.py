@@ -1,5 +1,6 @@
-"""threadbook inbox"""
+"""The `threadbook inbox` commands. Each imports what it needs when it runs, to keep `--help` quick."""
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -14,7 +15,7 @@ from threadbook.cli.options import TEXT, date_option, format_option, say, say_js
 from threadbook.extras.backends import choice
 
 if TYPE_CHECKING:
-    from threadbook.extras.inbox.review import Card, Desk
+    from threadbook.extras.inbox.review import Preview, Reviewer
 
 
 @click.group("inbox", invoke_without_command=True)
@@ -45,12 +46,19 @@ def list_(rejected: bool, form: str) -> None:
     Example:
       threadbook inbox list --format json
     """
-    from threadbook.extras.inbox.review import Desk
+    from threadbook.extras.inbox.review import Reviewer
     from threadbook.git.workspace import Place
 
-    with Place(Path.cwd()) as place:
-        desk = Desk(place, Date.today().isoformat())
-        _print(desk, [desk.card(it) for it in desk.shelf.all("rejected" if rejected else "waiting")], form)
+    with Place(Path.cwd()) as workspace:
+        reviewer = Reviewer(workspace, Date.today().isoformat())
+        _print(
+            reviewer,
+            [
+                reviewer.preview(proposal)
+                for proposal in reviewer.store.all("rejected" if rejected else "waiting")
+            ],
+            form,
+        )
 
 
 @command.command("harvest")
@@ -61,14 +69,20 @@ def list_(rejected: bool, form: str) -> None:
 @click.option("--model", type=TEXT, help="Default: $THREADBOOK_MODEL, else the client's own.")
 @click.option("--url", type=TEXT, help="For ollama and openai. Default: $THREADBOOK_URL.")
 @click.option("--marked", is_flag=True, help="Take marked lines, even if a model is configured.")
-@click.option("--again", is_flag=True, help="Send the model what it has read before, too.")
+@click.option("--again", is_flag=True, help="Also send the model what it has already read.")
 @click.option(
     "--timeout", metavar="SECONDS", type=click.IntRange(1, 86_400), default=600, help="For each answer."
 )
 @date_option
 @format_option()
 def harvest(
-    transcripts: tuple[str, ...], marked: bool, again: bool, timeout: int, date: str, form: str, **chosen: Any
+    transcripts: tuple[str, ...],
+    marked: bool,
+    again: bool,
+    timeout: int,
+    date: str,
+    form: str,
+    **model_options: Any,
 ) -> None:
     """Propose facts, decisions, learnings, tasks and procedures from a transcript.
 
@@ -81,22 +95,26 @@ def harvest(
       threadbook inbox harvest meeting.md
       threadbook inbox harvest --backend ollama --model llama3.2
     """
-    import os
-
     from threadbook.base.wording import count
     from threadbook.extras.inbox.harvest import Harvest
     from threadbook.extras.inbox.intake import MAX_TEXT_BYTES, passage_of
-    from threadbook.extras.inbox.review import Desk
+    from threadbook.extras.inbox.review import Reviewer
     from threadbook.extras.inbox.terminal import row
     from threadbook.git.workspace import Place
 
-    if marked and any(chosen.values()):
+    if marked and any(model_options.values()):
         raise click.UsageError("--marked uses no model.")
-    has_model = any(chosen.values()) or (not marked and os.environ.get("THREADBOOK_BACKEND", "").strip())
-    backend = choice.choose(chosen["backend"], chosen["model"], chosen["url"]) if has_model else None
-    with Place(Path.cwd()) as place:
-        desk = Desk(place, date)
-        run = Harvest(place, desk.config, date, backend, again, timeout)
+    has_model = any(model_options.values()) or (
+        not marked and os.environ.get("THREADBOOK_BACKEND", "").strip()
+    )
+    backend = (
+        choice.choose(model_options["backend"], model_options["model"], model_options["url"])
+        if has_model
+        else None
+    )
+    with Place(Path.cwd()) as workspace:
+        reviewer = Reviewer(workspace, date)
+        run = Harvest(workspace, reviewer.config, date, backend, again, timeout)
         if transcripts == ("-",):
             try:
                 run.run([("standard input", [passage_of(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1))])])
@@ -104,20 +122,25 @@ def harvest(
                 raise ThreadbookError(f"standard input: {error.message}", error.hint) from None
         else:
             run.run(run.sources(map(Path, transcripts)))
-        cards = list(map(desk.card, run.proposals))
+        previews = list(map(reviewer.preview, run.proposals))
     if form == "json":
-        found = {"proposals": [it.as_json() for it in cards], "dropped": dict(run.dropped)}
-        return say_json(found | {"by": run.by, "requests": run.requests, "warnings": run.warnings})
-    for line in map(row, cards):
+        output = {"proposals": [preview.as_json() for preview in previews], "dropped": dict(run.dropped)}
+        return say_json(output | {"by": run.by, "requests": run.requests, "warnings": run.warnings})
+    for line in map(row, previews):
         say(line)
     for warning in run.warnings:
         say(f"warning: {warning}", aside=True)
-    before = {"waiting": "in the inbox already", "rejected": "rejected before", "approved": "approved before"}
+    repeat_labels = {
+        "waiting": "in the inbox already",
+        "rejected": "rejected before",
+        "approved": "approved before",
+    }
     dropped = ", ".join(
-        f"{number} {before.get(why, f'dropped ({why})')}" for why, number in run.dropped.items()
+        f"{number} {repeat_labels.get(reason, f'dropped ({reason})')}"
+        for reason, number in run.dropped.items()
     )
-    say(f"{count(len(cards), 'new proposal')}{f'; {dropped}' if dropped else ''}.")
-    if cards:
+    say(f"{count(len(previews), 'new proposal')}{f'; {dropped}' if dropped else ''}.")
+    if previews:
         say("Go through them with `threadbook inbox review`.")
     elif backend is None and not dropped:
         say("No line is marked Decision:, TIL: or TODO:. To have a model read it, give --backend.")
@@ -130,22 +153,24 @@ def harvest(
 @click.argument("ids", metavar="[ID]...", nargs=-1, type=TEXT)
 @click.option("--approve", is_flag=True, help="Write the record, and commit it.")
 @click.option("--reject", is_flag=True, help="It will not be proposed again.")
-@click.option("--edit", "text", metavar="TEXT", type=TEXT, help="Give it these words.")
-@click.option("--title", metavar="TEXT", type=TEXT, help="Give it this title.")
+@click.option("--edit", "text", metavar="TEXT", type=TEXT, help="Replace its text.")
+@click.option("--title", metavar="TEXT", type=TEXT, help="Replace its title.")
 @click.option(
     "--redirect", "--to", "to", metavar="WHERE", type=TEXT, help="A kind, a record, task, notepad or wiki."
 )
-@click.option("--supersedes", metavar="ENTRY", type=TEXT, help="The entry whose place it takes.")
-@click.option("--confirm", is_flag=True, help="You have had the second look that it needs.")
-@click.option("--restore", is_flag=True, help="Take back a rejection.")
-@click.option("--all", "every", is_flag=True, help="All that wait. Those that need a second look are left.")
+@click.option("--supersedes", metavar="ENTRY", type=TEXT, help="The entry that it replaces.")
+@click.option("--confirm", is_flag=True, help="Confirm that you have taken a second look.")
+@click.option("--restore", is_flag=True, help="Undo a rejection.")
+@click.option(
+    "--all", "everything", is_flag=True, help="All waiting ones, except those that need a second look."
+)
 @date_option
 @format_option()
 def review(ids: tuple[str, ...], date: str, form: str, **flags: Any) -> None:
     """Approve, edit, redirect or reject proposals.
 
     On a terminal it shows one at a time and takes one key for each. Elsewhere it prints them, and flags
-    decide. Without --approve, an edited or redirected proposal goes on waiting.
+    decide. Without --approve, an edited or redirected proposal stays in the inbox.
 
     \b
     Examples:
@@ -154,63 +179,63 @@ def review(ids: tuple[str, ...], date: str, form: str, **flags: Any) -> None:
     """
     from threadbook.extras.inbox import terminal
     from threadbook.extras.inbox.records import refuse_agents
-    from threadbook.extras.inbox.review import Desk, Order, carry_out
-    from threadbook.extras.inbox.terminal import verdict_line
+    from threadbook.extras.inbox.review import Reviewer, ReviewRequest, apply_request
+    from threadbook.extras.inbox.terminal import result_line
     from threadbook.git.workspace import Place
 
-    order = Order(**flags)
-    with Place(Path.cwd()) as place:
-        desk = Desk(place, date)
-        if order != Order():
-            refuse_agents(place, "inbox review")
-            verdicts = []
+    request = ReviewRequest(**flags)
+    with Place(Path.cwd()) as workspace:
+        reviewer = Reviewer(workspace, date)
+        if request != ReviewRequest():
+            refuse_agents(workspace, "inbox review")
+            results = []
             try:
-                for verdict in carry_out(desk, ids, order):
-                    verdicts.append(asdict(verdict))
+                for result in apply_request(reviewer, ids, request):
+                    results.append(asdict(result))
                     if form != "json":
-                        say(verdict_line(verdict))
+                        say(result_line(result))
             finally:
                 if form == "json":
-                    say_json({"verdicts": verdicts})
-            if not verdicts and form != "json":
+                    say_json({"verdicts": results})
+            if not results and form != "json":
                 say("There is no proposal.")
             return
-        proposals = list(map(desk.shelf.find, ids)) or desk.shelf.all()
+        proposals = list(map(reviewer.store.find, ids)) or reviewer.store.all()
         if proposals and form == "text" and sys.stdin.isatty() and sys.stdout.isatty():
-            refuse_agents(place, "inbox review")
-            _warn(desk)
-            terminal.review(desk, proposals)
+            refuse_agents(workspace, "inbox review")
+            _warn(reviewer)
+            terminal.review(reviewer, proposals)
         else:
-            _print(desk, list(map(desk.card, proposals)), form, whole=True)
+            _print(reviewer, list(map(reviewer.preview, proposals)), form, in_full=True)
 
 
-def say_proposed(held: NeedsApproval, form: str) -> None:
-    """What any command prints when an agent's write has become a proposal."""
+def say_proposed(pending: NeedsApproval, form: str) -> None:
+    """Turn an agent's write that needs approval into a proposal, and say so."""
     from threadbook.extras.inbox.edits import propose_held
 
-    proposal, told = propose_held(held)
+    proposal, message = propose_held(pending)
     if form == "json":
-        say_json({"proposal": proposal.id, "note": told})
+        say_json({"proposal": proposal.id, "note": message})
     else:
-        say(told, aside=True)
+        say(message, aside=True)
 
 
-def _print(desk: "Desk", cards: Sequence["Card"], form: str, *, whole: bool = False) -> None:
+def _print(reviewer: "Reviewer", previews: Sequence["Preview"], form: str, *, in_full: bool = False) -> None:
     from threadbook.checks.terminal import Paint
-    from threadbook.extras.inbox.terminal import card_lines, row
+    from threadbook.extras.inbox.terminal import preview_lines, row
 
-    _warn(desk)
+    _warn(reviewer)
     if form == "json":
-        say_json({"proposals": [it.as_json() for it in cards]})
-    elif not cards:
+        say_json({"proposals": [preview.as_json() for preview in previews]})
+    elif not previews:
         say("There is no proposal.")
-    elif whole:
-        click.echo("\n\n".join("\n".join(card_lines(it, Paint(sys.stdout))) for it in cards))
+    elif in_full:
+        click.echo("\n\n".join("\n".join(preview_lines(preview, Paint(sys.stdout))) for preview in previews))
         say("Decide with `threadbook inbox review ID --approve` or `--reject`.", aside=True)
     else:
-        click.echo("\n".join(map(row, cards)))
+        click.echo("\n".join(map(row, previews)))
 
 
-def _warn(desk: "Desk") -> None:
-    for fault in dict.fromkeys(desk.shelf.faults):
-        say(f"warning: {fault}", aside=True)
+def _warn(reviewer: "Reviewer") -> None:
+    for error in dict.fromkeys(reviewer.store.errors):
+        say(f"warning: {error}", aside=True)

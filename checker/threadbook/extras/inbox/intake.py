@@ -1,4 +1,4 @@
-"""Reading the sources of a harvest, and letting each new statement into the inbox."""
+"""Reading the sources of a harvest, and adding each statement to the inbox unless it is a repeat."""
 
 import hashlib
 import re
@@ -14,52 +14,59 @@ from threadbook.base.markdown.names import holds_phrase, key_of
 from threadbook.base.markdown.splice import one_line
 from threadbook.base.text import decode
 from threadbook.book.config import Config
-from threadbook.extras.inbox.similarity import likeness, overlap
+from threadbook.extras.inbox.similarity import compare, overlap
 from threadbook.extras.inbox.store import (
     EDIT,
     MAX_QUOTE,
     MAX_TEXT,
     MAX_TITLE,
     Proposal,
-    Shelf,
+    ProposalStore,
     State,
-    hidden,
     privacy_of,
+    redacted,
 )
 from threadbook.extras.transcripts.reader import format_of, messages
 from threadbook.extras.transcripts.streams import Warn
 from threadbook.scan.mask import mask
 
 MAX_TEXT_BYTES = 16 << 20
-LEAST_QUOTE = 10  # letters and digits; a Chinese or Japanese one counts twice
+_MIN_QUOTE = 10  # letters and digits; a Chinese or Japanese one counts twice
 
-_DATA = (".jsonl", ".ndjson", ".json", ".zst", ".zip")
-_TEXT = (".md", ".markdown", ".txt")
+_DATA_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip")
+_TEXT_SUFFIXES = (".md", ".markdown", ".txt")
 _QUOTED = re.compile(r"(?m)^ {0,3}(?:> ?)+")
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_UNSAID = frozenset("*_`\\'’‘ʼ\"“”„«»\u00ad\u200b")
+_IGNORED_IN_QUOTES = frozenset("*_`\\'’‘ʼ\"“”„«»\u00ad\u200b")
 
-Outcome = Literal["proposed", "too long"] | State
+IntakeOutcome = Literal["proposed", "too long"] | State
 
-_PASSING = re.compile(
+_TEMPORARY_WORDS = re.compile(
     r"(?i)\b(?:for now|right now|for the moment|at the moment|today|tonight|tomorrow|temporar(?:y|ily)"
     r"|this (?:morning|afternoon|evening|week|session))\b"
 )
 
 
 class Passage(NamedTuple):
+    """One message of a transcript, or a paragraph of it."""
+
     speaker: str  # empty in plain text
-    text: str  # with no credential in it
+    text: str  # with credentials redacted
 
     @property
-    def mark(self) -> str:
+    def digest(self) -> str:
         return hashlib.sha256(ascii(tuple(self)).encode()).hexdigest()[:16]
 
 
 def files_at(path: Path) -> list[Path]:
+    """Return the file at `path`, or the transcripts and texts in that folder."""
     if path.is_dir():
-        found = (it for it in path.rglob("*") if it.suffix.lower() in (*_DATA, *_TEXT) and it.is_file())
-        return sorted(it for it in found if it.stem.lower() != "readme")
+        found = (
+            file
+            for file in path.rglob("*")
+            if file.suffix.lower() in (*_DATA_SUFFIXES, *_TEXT_SUFFIXES) and file.is_file()
+        )
+        return sorted(file for file in found if file.stem.lower() != "readme")
     if not path.is_file():
         raise ThreadbookError(
             f"there is no file {path}", "Name a session, an export, a text, or their folder."
@@ -68,10 +75,12 @@ def files_at(path: Path) -> list[Path]:
 
 
 def passages_in(path: Path, warn: Warn) -> Iterator[Passage]:
-    """What people and the assistant said. Tools' calls and output are not read."""
+    """Yield what people and the assistant said. Tool calls and their output are skipped."""
     try:
-        if path.suffix.lower() in _DATA or (path.suffix.lower() not in _TEXT and format_of(path)):
-            for message in messages(path, warn=lambda fault: warn(f"{path.name}: {fault}")):
+        if path.suffix.lower() in _DATA_SUFFIXES or (
+            path.suffix.lower() not in _TEXT_SUFFIXES and format_of(path)
+        ):
+            for message in messages(path, warn=lambda warning: warn(f"{path.name}: {warning}")):
                 if message.role != "tool":
                     yield Passage(message.role, cleaned(message.text))
         else:
@@ -82,56 +91,65 @@ def passages_in(path: Path, warn: Warn) -> Iterator[Passage]:
 
 
 def passage_of(data: bytes) -> Passage:
-    """Imported transcripts and chunks of a chat keep each message as a quotation."""
+    """Read a text as one passage, without the `>` with which imported transcripts quote each message."""
     if len(data) > MAX_TEXT_BYTES:
         raise Unreadable(f"a text may have {MAX_TEXT_BYTES:,} bytes, and this has more", "Split it.")
     return Passage("", _QUOTED.sub("", cleaned(decode(data))))
 
 
 def cleaned(text: str) -> str:
-    return hidden(_CONTROL.sub("", text.replace("\r\n", "\n").replace("\r", "\n")))
+    """Normalise line endings, remove control characters, and redact credentials."""
+    return redacted(_CONTROL.sub("", text.replace("\r\n", "\n").replace("\r", "\n")))
 
 
 def find_quote(quote: str, text: str) -> str | None:
-    """The words as `text` has them, whatever their case, spacing, emphasis or style of quotes."""
-    sought = "".join(map(_plain, quote.strip().strip(".…")))
-    if sum(1 + (letter > "\u2e7f") for letter in sought if letter.isalnum()) < LEAST_QUOTE:
+    """Return the quote as `text` spells it, or None. Case, spacing, emphasis and quote marks are ignored."""
+    sought = "".join(map(_comparable, quote.strip().strip(".…")))
+    if sum(1 + (letter > "\u2e7f") for letter in sought if letter.isalnum()) < _MIN_QUOTE:
         return None
-    letters = list(map(_plain, text))
+    letters = list(map(_comparable, text))
     if (start := "".join(letters).find(sought)) < 0:
         return None
-    offsets = [at for at, plain in enumerate(letters) for _ in plain]
+    offsets = [offset for offset, plain in enumerate(letters) for _ in plain]
     end = offsets[start + len(sought) - 1] + 1
     return text[offsets[start] : end + (text[end : end + 1] == ".")]
 
 
-def _plain(letter: str) -> str:
-    if letter.isspace() or letter in _UNSAID:
+def _comparable(letter: str) -> str:
+    if letter.isspace() or letter in _IGNORED_IN_QUOTES:
         return ""
     return "-" if letter in "‐‑–—" else unicodedata.normalize("NFKD", letter).casefold()
 
 
 class Intake:
-    def __init__(self, shelf: Shelf, config: Config) -> None:
-        self.shelf, self.config = shelf, config
-        states: tuple[State, ...] = ("rejected", "waiting", "approved")
-        self.known = [(state, it) for state in states for it in shelf.all(state) if it.type != EDIT]
+    """Adds proposals to the inbox, skipping those that are already waiting, approved or rejected."""
 
-    def admit(self, draft: Proposal) -> tuple[Outcome, Proposal]:
-        """With a state, the proposal is the earlier one."""
+    def __init__(self, store: ProposalStore, config: Config) -> None:
+        self.store, self.config = store, config
+        states: tuple[State, ...] = ("rejected", "waiting", "approved")
+        self.known = [
+            (state, proposal) for state in states for proposal in store.all(state) if proposal.type != EDIT
+        ]
+
+    def admit(self, draft: Proposal) -> tuple[IntakeOutcome, Proposal]:
+        """Add a draft, and return the outcome and the proposal.
+
+        A repeat gives the earlier one and its state.
+        """
         if max(len(draft.text), len(draft.why)) > MAX_TEXT:
             return "too long", draft
-        proposal = self._finished(draft)
+        proposal = self._completed(draft)
         for state, earlier in self.known:
-            if earlier.id == proposal.id or _is_again(proposal, earlier, state):
+            if earlier.id == proposal.id or _is_repeat(proposal, earlier, state):
                 return state, earlier
-        self.shelf.put(proposal)
+        self.store.put(proposal)
         self.known.append(("waiting", proposal))
         return "proposed", proposal
 
-    def _finished(self, draft: Proposal) -> Proposal:
-        text, quote, why = (cleaned(it).strip() for it in (draft.text, draft.quote, draft.why))
-        is_passing = draft.type == "task" or draft.lasting == "temporary" or _PASSING.search(text)
+    def _completed(self, draft: Proposal) -> Proposal:
+        """Clean a draft, and give it its title, class, privacy and id."""
+        text, quote, why = (cleaned(value).strip() for value in (draft.text, draft.quote, draft.why))
+        is_temporary = draft.type == "task" or draft.lasting == "temporary" or _TEMPORARY_WORDS.search(text)
         proposal = replace(
             draft,
             title=title_of(text),
@@ -141,7 +159,7 @@ class Intake:
             person=clipped(one_line(cleaned(draft.person)), MAX_TITLE) if draft.type == "fact" else "",
             source=clipped(one_line(cleaned(draft.source)), 200),
             by=clipped(one_line(cleaned(draft.by)), 200),
-            lasting="skill" if draft.type == "procedure" else "temporary" if is_passing else "durable",
+            lasting="skill" if draft.type == "procedure" else "temporary" if is_temporary else "durable",
             privacy=privacy_of(self.config, "\n".join((text, quote, why)), draft.privacy).level,
             seed=secrets.token_hex(4),
         )
@@ -149,36 +167,37 @@ class Intake:
 
 
 def title_of(text: str) -> str:
-    """With no mail address or phone number: it becomes a file's name, which no redaction reaches."""
+    """Make a title without personal data, since it becomes a file name, which cannot be redacted."""
     first = re.split(r"(?<=\w{3})\.\s|[。\n]|,? because ", mask(text.strip()), maxsplit=1)[0]
     title = clipped(one_line(first).rstrip(".:：") or one_line(mask(text)), MAX_TITLE)
-    return (
-        title[0].upper() + title[1:]
-        if re.match(r"[^\W\d_]+\s", title) and title.split()[0].islower()
-        else title
-    )
+    starts_with_lower_word = re.match(r"[^\W\d_]+\s", title) and title.split()[0].islower()
+    return title[0].upper() + title[1:] if starts_with_lower_word else title
 
 
-def clipped(text: str, most: int) -> str:
-    if len(text) <= most:
+def clipped(text: str, limit: int) -> str:
+    """Shorten a text to `limit` characters at a word boundary, ending it with an ellipsis."""
+    if len(text) <= limit:
         return text
-    return (text[:most].rpartition(" ")[0] or text[: most - 1]).rstrip(",; ") + "…"
+    return (text[:limit].rpartition(" ")[0] or text[: limit - 1]).rstrip(",; ") + "…"
 
 
-def _is_again(new: Proposal, old: Proposal, state: State) -> bool:
-    """After a rejection, less likeness will do, and so will the same words of the source."""
+def _is_repeat(new: Proposal, old: Proposal, state: State) -> bool:
+    """Return whether `new` repeats `old`.
+
+    If `old` was rejected, a looser match or the same quote is enough.
+    """
     if new.person and old.person and new.person.casefold() != old.person.casefold():
         return False
     short, long = sorted((key_of(new.quote), key_of(old.quote)), key=len)
-    rests_on_same = new.quote_checked and old.quote_checked and holds_phrase(long, short)
+    has_same_quote = new.quote_checked and old.quote_checked and holds_phrase(long, short)
     for text in filter(None, (old.text, old.original)):
-        like, shared = likeness(new.text, text), overlap(new.text, text)
-        if like == "same" or (like == "close" and rests_on_same):
+        similarity, shared = compare(new.text, text), overlap(new.text, text)
+        if similarity == "same" or (similarity == "close" and has_same_quote):
             return True
-        if state != "rejected" or (like == "at odds" and not (rests_on_same and short == long)):
+        if state != "rejected" or (similarity == "conflicting" and not (has_same_quote and short == long)):
             continue
-        if rests_on_same and (new.type == old.type or shared >= 0.4):
+        if has_same_quote and (new.type == old.type or shared >= 0.4):
             return True
-        if (like == "close" and shared >= 0.7) or likeness(new.title, title_of(text)) == "same":
+        if (similarity == "close" and shared >= 0.7) or compare(new.title, title_of(text)) == "same":
             return True
     return False

@@ -13,9 +13,24 @@ from threadbook.commands.write.guard import accept_words
 from threadbook.commands.write.transaction import exclusive
 from threadbook.extras.inbox import edits
 from threadbook.extras.inbox.intake import cleaned, clipped, title_of
-from threadbook.extras.inbox.records import Plan, as_markdown, commit_plan, destination, plan_statement
-from threadbook.extras.inbox.similarity import CONTRADICTS, REPEATS, Neighbour, bears_out, neighbours
-from threadbook.extras.inbox.store import EDIT, MAX_TITLE, Edit, Privacy, Proposal, Shelf, State, privacy_of
+from threadbook.extras.inbox.records import WritePlan, as_markdown, commit_plan, destination, plan_statement
+from threadbook.extras.inbox.similarity import (
+    CONTRADICTS,
+    REPEATS,
+    RelatedStatement,
+    quote_supports,
+    related_statements,
+)
+from threadbook.extras.inbox.store import (
+    EDIT,
+    MAX_TITLE,
+    FileEdit,
+    Privacy,
+    Proposal,
+    ProposalStore,
+    State,
+    privacy_of,
+)
 from threadbook.extras.notes.pages import Notepad, Wiki
 from threadbook.git.workspace import Place
 from threadbook.ledger.lookup import find_record
@@ -24,78 +39,87 @@ IN_SCRATCH = ("notepad", "wiki")
 
 
 @dataclass
-class Card:
+class Preview:
+    """What a person is shown of a proposal: its privacy, where it would go, and related records."""
+
     proposal: Proposal
     privacy: Privacy
-    plan: Plan | None = None
-    fault: ThreadbookError | None = None  # why there is no plan
-    neighbours: list[Neighbour] = field(default_factory=list)
+    plan: WritePlan | None = None
+    error: ThreadbookError | None = None  # why there is no plan
+    related: list[RelatedStatement] = field(default_factory=list)
     diff: list[str] = field(default_factory=list)
 
     @property
     def lasting(self) -> str:
-        return "duplicate" if self.near(REPEATS) else self.proposal.lasting
+        """Its class: durable, temporary, skill or duplicate."""
+        return "duplicate" if self._paths_that(REPEATS) else self.proposal.lasting
 
-    def near(self, relation: str) -> list[str]:
-        return [it.path for it in self.neighbours if it.relation == relation]
+    def _paths_that(self, relation: str) -> list[str]:
+        return [statement.path for statement in self.related if statement.relation == relation]
 
     @property
-    def doubts(self) -> list[str]:
-        """Why it needs a second look."""
+    def concerns(self) -> list[str]:
+        """The reasons why it needs a second look."""
         level, reason = self.privacy
         proposal, found = self.proposal, [f"its privacy is {level}: {reason}"] if level != "low" else []
-        found += [f"it repeats {path}" for path in self.near(REPEATS)[:1] if path != proposal.supersedes]
+        found += [
+            f"it repeats {path}" for path in self._paths_that(REPEATS)[:1] if path != proposal.supersedes
+        ]
         if proposal.quote and not proposal.original:
             if not proposal.quote_checked:
                 found.append("its quote could not be checked against a source")
-            elif not bears_out(proposal.quote, proposal.text):
+            elif not quote_supports(proposal.quote, proposal.text):
                 found.append("its quote has little to do with its text")
-        return found + (self.plan.doubts if self.plan else [])
+        return found + (self.plan.concerns if self.plan else [])
 
     @property
     def contradicted(self) -> list[str]:
-        return self.near(CONTRADICTS)
+        return self._paths_that(CONTRADICTS)
 
     def as_json(self) -> dict[str, Any]:
         proposal = self.proposal
-        said = ("id", "type", "title", "text", "why", "quote", "quote_checked", "source", "by", "date")
-        return {name: getattr(proposal, name) for name in said} | {
+        keys = ("id", "type", "title", "text", "why", "quote", "quote_checked", "source", "by", "date")
+        return {name: getattr(proposal, name) for name in keys} | {
             "class": self.lasting,
             "privacy": self.privacy.level,
-            "second_look": self.doubts,
+            "second_look": self.concerns,
             "paths": list(self.plan.files) if self.plan else [],
             "supersedes": proposal.supersedes or None,
-            "fault": self.fault and self.fault.message,
-            "related": [it._asdict() for it in self.neighbours],
+            "fault": self.error and self.error.message,
+            "related": [statement._asdict() for statement in self.related],
             "diff": "\n".join(self.diff),
         }
 
 
-def card_of(place: Place, book: Book, proposal: Proposal, date: str, seen: Card | None = None) -> Card:
-    """With `seen`, an earlier card of this proposal, the book is not searched again."""
-    said = "\n".join((proposal.title, proposal.text, proposal.why, proposal.quote))
-    why = "it was private before it was edited" if proposal.original and proposal.privacy == "medium" else ""
-    card = Card(proposal, privacy_of(book.config, said, proposal.privacy, why))
+def _make_preview(
+    workspace: Place, book: Book, proposal: Proposal, date: str, seen: Preview | None = None
+) -> Preview:
+    """Build a proposal's preview. With `seen`, an earlier preview of it, the book is not searched again."""
+    all_text = "\n".join((proposal.title, proposal.text, proposal.why, proposal.quote))
+    privacy_reason = (
+        "it was private before it was edited" if proposal.original and proposal.privacy == "medium" else ""
+    )
+    preview = Preview(proposal, privacy_of(book.config, all_text, proposal.privacy, privacy_reason))
     target = ""
     try:
         if proposal.type == EDIT:
-            card.plan = edits.plan_edit(place, book, proposal)
+            preview.plan = edits.plan_edit(workspace, book, proposal)
         else:
-            goal = destination(place, book, proposal)
-            target = goal if isinstance(goal, str) else ""
-            card.plan = plan_statement(place, book, proposal, date)
+            kind_or_path = destination(workspace, book, proposal)
+            target = kind_or_path if isinstance(kind_or_path, str) else ""
+            preview.plan = plan_statement(workspace, book, proposal, date)
     except ThreadbookError as error:
-        card.fault = error
+        preview.error = error
     if proposal.type != EDIT:
-        card.neighbours = seen.neighbours if seen else neighbours(place, book, proposal.text, target)
-        return card
-    sides = {it.path: (edits.as_bytes(it.old), edits.as_bytes(it.new)) for it in proposal.edits}
-    if card.plan:  # what the commit would hold, whatever the proposal says of the old text
-        sides = {path: (edits.committed(place, path), data) for path, data in card.plan.files.items()}
-    card.diff = [line for path, pair in sides.items() for line in _diff(path, *pair)]
-    added = "\n".join([said, *(edits.added_text(*pair) for pair in sides.values())])
-    card.privacy = privacy_of(book.config, added, proposal.privacy)
-    return card
+        preview.related = seen.related if seen else related_statements(workspace, book, proposal.text, target)
+        return preview
+    sides = {edit.path: (edits.as_bytes(edit.old), edits.as_bytes(edit.new)) for edit in proposal.edits}
+    if preview.plan:  # what the commit would hold, whatever the proposal says of the old text
+        sides = {path: (edits.committed(workspace, path), data) for path, data in preview.plan.files.items()}
+    preview.diff = [line for path, pair in sides.items() for line in _diff(path, *pair)]
+    added = "\n".join([all_text, *(edits.added_text(*pair) for pair in sides.values())])
+    preview.privacy = privacy_of(book.config, added, proposal.privacy)
+    return preview
 
 
 def _diff(path: str, old: bytes | None, new: bytes | None) -> Iterator[str]:
@@ -105,7 +129,9 @@ def _diff(path: str, old: bytes | None, new: bytes | None) -> Iterator[str]:
 
 
 @dataclass
-class Verdict:
+class ReviewResult:
+    """What was done with a proposal. Its fields are the keys of the JSON output."""
+
     id: str
     outcome: str  # approved, rejected, kept (in scratch/), changed, restored or left
     paths: list[str] = field(default_factory=list)
@@ -113,87 +139,98 @@ class Verdict:
     reason: str = ""
 
 
-class Desk:
-    def __init__(self, place: Place, date: str) -> None:
-        self.place, self.date = place, date
-        self.book = place.working_book()
+class Reviewer:
+    """The actions that a person can take on proposals."""
+
+    def __init__(self, workspace: Place, date: str) -> None:
+        self.workspace, self.date = workspace, date
+        self.book = workspace.working_book()
         self.config = self.book.config
-        self.shelf = Shelf(place, self.config)
+        self.store = ProposalStore(workspace, self.config)
 
     def refresh(self) -> None:
-        self.book = self.place.working_book()
+        self.book = self.workspace.working_book()
 
-    def card(self, proposal: Proposal, seen: Card | None = None) -> Card:
-        return card_of(self.place, self.book, proposal, self.date, seen)
+    def preview(self, proposal: Proposal, seen: Preview | None = None) -> Preview:
+        return _make_preview(self.workspace, self.book, proposal, self.date, seen)
 
-    def why_not(self, card: Card, *, confirmed: bool) -> ThreadbookError | None:
-        id = card.proposal.id
-        if card.privacy.level == "high":
+    def _refusal(self, preview: Preview, *, confirmed: bool) -> ThreadbookError | None:
+        """Return the error that prevents approval, or None."""
+        id = preview.proposal.id
+        if preview.privacy.level == "high":
             hint = "Edit the private part out, redirect it to the notepad or the wiki, or reject it."
             return ThreadbookError(
-                f"{id} stays out of git: its privacy is high, as {card.privacy.reason}", hint
+                f"{id} stays out of git: its privacy is high, as {preview.privacy.reason}", hint
             )
-        if card.doubts and not (confirmed or card.fault):
+        if preview.concerns and not (confirmed or preview.error):
             hint = f"Read it with `threadbook inbox review {id}`. If it may go into git, add --confirm."
-            return ThreadbookError(f"{id} needs a second look: {'; '.join(card.doubts)}", hint)
-        return card.fault
+            return ThreadbookError(f"{id} needs a second look: {'; '.join(preview.concerns)}", hint)
+        return preview.error
 
-    def approve(self, seen: Card, *, confirmed: bool) -> Verdict:
-        """`seen` is what the person looked at. It is planned again under the lock, and must still hold."""
+    def approve(self, seen: Preview, *, confirmed: bool) -> ReviewResult:
+        """Commit the proposal that the person saw.
+
+        It is planned again under the lock, and must not differ.
+        """
         proposal = seen.proposal
-        with exclusive(self.place):
-            self.shelf.find(proposal.id)
+        with exclusive(self.workspace):
+            self.store.find(proposal.id)
             self.refresh()
-            card = self.card(proposal, seen)
-            if refusal := self.why_not(card, confirmed=confirmed):
+            preview = self.preview(proposal, seen)
+            if refusal := self._refusal(preview, confirmed=confirmed):
                 raise refusal
-            if card.diff != seen.diff:
+            if preview.diff != seen.diff:
                 raise ThreadbookError(f"the files of {proposal.id} changed just now", "Look at it again.")
-            assert card.plan
+            assert preview.plan
             if proposal.type == EDIT:
                 subject, body = proposal.title, [f"A person approved this edit by {proposal.by}."]
             else:
-                subject = f"Add the {card.plan.name.replace('-', ' ')} “{clipped(proposal.title, 56)}”"
+                subject = f"Add the {preview.plan.name.replace('-', ' ')} “{clipped(proposal.title, 56)}”"
                 body = [f"A person approved this proposal from {proposal.source}, by {proposal.by}."]
-                body += [f"It rests on “{proposal.quote}”"] if proposal.quote else []
+                body += [f"It quotes “{proposal.quote}”"] if proposal.quote else []
             body += [f"The reason given is “{proposal.why}”"] if proposal.why else []
-            commits = commit_plan(self.place, self.book, card.plan, subject, body, proposal.id)
-            self.shelf.move(proposal, "waiting", "approved")
-        return Verdict(proposal.id, "approved", list(card.plan.files), commits)
+            commits = commit_plan(self.workspace, self.book, preview.plan, subject, body, proposal.id)
+            self.store.move(proposal, "waiting", "approved")
+        return ReviewResult(proposal.id, "approved", list(preview.plan.files), commits)
 
-    def reject(self, proposal: Proposal) -> Verdict:
-        self.shelf.move(proposal, "waiting", "rejected")
-        return Verdict(proposal.id, "rejected")
+    def reject(self, proposal: Proposal) -> ReviewResult:
+        self.store.move(proposal, "waiting", "rejected")
+        return ReviewResult(proposal.id, "rejected")
 
-    def restore(self, proposal: Proposal) -> Verdict:
-        self.shelf.move(proposal, "rejected", "waiting")
-        return Verdict(proposal.id, "restored")
+    def restore(self, proposal: Proposal) -> ReviewResult:
+        self.store.move(proposal, "rejected", "waiting")
+        return ReviewResult(proposal.id, "restored")
 
-    def keep(self, proposal: Proposal, where: str) -> Verdict:
-        """In the notepad or the wiki, which git ignores."""
+    def keep(self, proposal: Proposal, where: str) -> ReviewResult:
+        """Move a proposal to the notepad or the wiki, which git ignores."""
         self._refuse_edit(proposal)
         if where == "notepad":
-            file = Notepad(self.place, self.config).add(proposal.text, self.date)
+            file = Notepad(self.workspace, self.config).add(proposal.text, self.date)
         else:
-            wiki, level = Wiki(self.place, self.config), self.card(proposal).privacy.level
+            wiki, level = Wiki(self.workspace, self.config), self.preview(proposal).privacy.level
             file = wiki.write(proposal.title, as_markdown(proposal.text), [proposal.type], self.date).file
             if level != "low":
                 wiki.set_fields(file, {"privacy": level})
-        self.shelf.move(proposal, "waiting", "approved")
-        return Verdict(proposal.id, "kept", [str(file)])
+        self.store.move(proposal, "waiting", "approved")
+        return ReviewResult(proposal.id, "kept", [str(file)])
 
     def redirected(self, proposal: Proposal, to: str) -> Proposal:
+        """Return the proposal with another destination."""
         self._refuse_edit(proposal)
-        goal = destination(self.place, self.book, replace(proposal, to=to))
-        is_record = isinstance(goal, str) and goal in self.book.records
-        return replace(proposal, to=str(goal) if is_record else to)
+        target = destination(self.workspace, self.book, replace(proposal, to=to))
+        is_record = isinstance(target, str) and target in self.book.records
+        return replace(proposal, to=str(target) if is_record else to)
 
     def superseding(self, proposal: Proposal, entry: str) -> Proposal:
         self._refuse_edit(proposal)
-        return replace(proposal, supersedes=find_record(self.place, self.book, entry, "entry"))
+        return replace(proposal, supersedes=find_record(self.workspace, self.book, entry, "entry"))
 
     def edited(self, proposal: Proposal, text: str | None, title: str | None = None) -> Proposal:
-        """What was too private needs a second look at least, and loses the quote that held it."""
+        """Return the proposal with a new text or title.
+
+        If it was private, it still needs a second look, and loses the quote and the reason, which may hold
+        the private part.
+        """
         if proposal.type == EDIT:
             return self._edited_file(proposal, text, title)
         if text is not None:
@@ -209,14 +246,14 @@ class Desk:
             title=one_line(title or title_of(text)),
             original=proposal.original or proposal.text,
         )
-        if self.card(proposal).privacy.level == "low":
+        if self.preview(proposal).privacy.level == "low":
             return changed
-        least = "medium" if proposal.privacy == "high" else proposal.privacy
-        is_told = proposal.privacy != "uncertain" or privacy_of(self.config, proposal.quote).level != "low"
-        return replace(changed, privacy=least, quote="", why="") if is_told else changed
+        level = "medium" if proposal.privacy == "high" else proposal.privacy
+        drop_quote = proposal.privacy != "uncertain" or privacy_of(self.config, proposal.quote).level != "low"
+        return replace(changed, privacy=level, quote="", why="") if drop_quote else changed
 
     def _edited_file(self, proposal: Proposal, text: str | None, title: str | None) -> Proposal:
-        """`text` is the whole file as it should be, so the edit now starts from the file as it is."""
+        """Replace a proposed edit. `text` is the whole new file, so the edit starts from the current one."""
         proposal = replace(proposal, title=one_line(title or proposal.title))
         if text is None:
             return proposal
@@ -224,17 +261,25 @@ class Desk:
             raise ThreadbookError(f"{proposal.id} changes several files", "Approve it whole, or reject it.")
         accept_words("the text", text, edits.MAX_BYTES)
         path = proposal.edits[0].path
-        now = edits.on_disk(self.place, path)
+        now = edits.on_disk(self.workspace, path)
         new = encode_like(text.removesuffix("\n").encode(errors="replace") + b"\n", now or b"")
-        return replace(proposal, privacy="low", edits=(Edit(path, edits.as_kept(now), edits.as_kept(new)),))
+        return replace(
+            proposal,
+            privacy="low",
+            edits=(FileEdit(path, edits.as_stored_text(now), edits.as_stored_text(new)),),
+        )
 
     def _refuse_edit(self, proposal: Proposal) -> None:
         if proposal.type == EDIT:
-            raise ThreadbookError(f"{proposal.id} is an edit of its own files", "Approve, edit or reject it.")
+            raise ThreadbookError(
+                f"{proposal.id} is an edit of particular files", "Approve, edit or reject it."
+            )
 
 
 @dataclass(frozen=True)
-class Order:
+class ReviewRequest:
+    """The flags of `inbox review`."""
+
     approve: bool = False
     reject: bool = False
     restore: bool = False
@@ -243,59 +288,61 @@ class Order:
     to: str | None = None
     supersedes: str | None = None
     confirm: bool = False
-    every: bool = False
+    everything: bool = False
 
 
-def carry_out(desk: Desk, ids: Sequence[str], order: Order) -> Iterator[Verdict]:
-    """Every id is looked up before anything is done."""
-    _refuse_nonsense(ids, order)
-    state: State = "rejected" if order.restore else "waiting"
-    named = {it.id: it for it in (desk.shelf.find(id, state) for id in ids)}
-    for number, proposal in enumerate(desk.shelf.all(state) if order.every else named.values()):
-        if number and order.approve:
-            desk.refresh()
+def apply_request(reviewer: Reviewer, ids: Sequence[str], request: ReviewRequest) -> Iterator[ReviewResult]:
+    """Apply a request to each proposal, yielding the results. All ids are looked up before any change."""
+    _check_flags(ids, request)
+    state: State = "rejected" if request.restore else "waiting"
+    named = {proposal.id: proposal for proposal in (reviewer.store.find(id, state) for id in ids)}
+    for number, proposal in enumerate(reviewer.store.all(state) if request.everything else named.values()):
+        if number and request.approve:
+            reviewer.refresh()
         try:
-            yield _one(desk, proposal, order)
+            yield _review_one(reviewer, proposal, request)
         except ThreadbookError as error:
-            if not order.every:
+            if not request.everything:
                 raise
-            yield Verdict(proposal.id, "left", reason=error.message.removeprefix(f"{proposal.id} "))
+            yield ReviewResult(proposal.id, "left", reason=error.message.removeprefix(f"{proposal.id} "))
 
 
-def _one(desk: Desk, proposal: Proposal, order: Order) -> Verdict:
-    if order.reject:
-        return desk.reject(proposal)
-    if order.restore:
-        return desk.restore(proposal)
-    changed = desk.edited(proposal, order.text, order.title)
-    is_kept = (order.to or "").lower() in IN_SCRATCH
-    if order.to is not None and not is_kept:
-        changed = desk.redirected(changed, order.to)
-    if order.supersedes is not None:
-        changed = desk.superseding(changed, order.supersedes)
+def _review_one(reviewer: Reviewer, proposal: Proposal, request: ReviewRequest) -> ReviewResult:
+    if request.reject:
+        return reviewer.reject(proposal)
+    if request.restore:
+        return reviewer.restore(proposal)
+    changed = reviewer.edited(proposal, request.text, request.title)
+    is_kept = (request.to or "").lower() in IN_SCRATCH
+    if request.to is not None and not is_kept:
+        changed = reviewer.redirected(changed, request.to)
+    if request.supersedes is not None:
+        changed = reviewer.superseding(changed, request.supersedes)
     if changed != proposal:
-        desk.shelf.put(changed)  # so that a refusal below loses none of the person's words
+        reviewer.store.put(changed)  # first, so that a refusal below does not lose the person's text
     if is_kept:
-        return desk.keep(changed, (order.to or "").lower())
-    card = desk.card(changed)
-    if order.every and card.contradicted and not changed.supersedes:
-        raise ThreadbookError(f"it may contradict {card.contradicted[0]}")
-    if order.approve:
-        return desk.approve(card, confirmed=order.confirm)
-    return Verdict(proposal.id, "changed", list(card.plan.files) if card.plan else [])
+        return reviewer.keep(changed, (request.to or "").lower())
+    preview = reviewer.preview(changed)
+    if request.everything and preview.contradicted and not changed.supersedes:
+        raise ThreadbookError(f"it may contradict {preview.contradicted[0]}")
+    if request.approve:
+        return reviewer.approve(preview, confirmed=request.confirm)
+    return ReviewResult(proposal.id, "changed", list(preview.plan.files) if preview.plan else [])
 
 
-def _refuse_nonsense(ids: Sequence[str], order: Order) -> None:
-    changes = [it for it in (order.text, order.title, order.to, order.supersedes) if it is not None]
-    if order.reject + order.restore + bool(order.approve or changes) != 1:
+def _check_flags(ids: Sequence[str], request: ReviewRequest) -> None:
+    changes = [
+        value for value in (request.text, request.title, request.to, request.supersedes) if value is not None
+    ]
+    if request.reject + request.restore + bool(request.approve or changes) != 1:
         raise ThreadbookError(
-            "give one verdict", "--approve, --reject, --restore, or a change such as --edit."
+            "give exactly one action", "--approve, --reject, --restore, or a change such as --edit."
         )
-    if bool(ids) == order.every:
+    if bool(ids) == request.everything:
         raise ThreadbookError("give either ids or --all", "`threadbook inbox` lists the ids.")
-    if order.every and (order.confirm or changes):
+    if request.everything and (request.confirm or changes):
         raise ThreadbookError("--all takes no change and no --confirm", "Name each proposal that needs one.")
-    if len(ids) > 1 and (order.text, order.title, order.supersedes) != (None, None, None):
+    if len(ids) > 1 and (request.text, request.title, request.supersedes) != (None, None, None):
         raise ThreadbookError("--edit, --title and --supersedes are for one proposal", "Give one id.")
-    if order.to is not None and not order.to.strip():
+    if request.to is not None and not request.to.strip():
         raise ThreadbookError("--redirect is empty", "Name a kind, a record, task, notepad or wiki.")

@@ -16,11 +16,12 @@ from threadbook.extras.search.search import search
 from threadbook.git.workspace import Place
 
 # close: some plain words are exchanged, which may be a rewording or another claim.
-# at odds: they share a subject, and differ in a name, a number or a negation.
-Likeness = Literal["same", "close", "at odds"]
+# conflicting: they share a subject, and differ in a name, a number or a negation.
+Similarity = Literal["same", "close", "conflicting"]
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]+|\d+(?:[.,:]\d+)*|[^\s\d{_UNSPACED}_/-]+")
+# Unlike search's stop words, these leave in `before`, `after`, `he` and `she`, which change a claim.
 _FILLER = frozenset(
     "a an the and or of to in on at by for from with as is are was were be been being am it its this that "  # noqa: SIM905
     "these those we i you they our us my your their will would shall should must need needs have has had do "
@@ -39,42 +40,55 @@ _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 
 REPEATS, CONTRADICTS, RELATED = RELATIONS = ("repeats", "may contradict", "related")
 
-_SEARCHED = 12
-_SHOWN = 3
+_MAX_SEARCHED = 12
+_MAX_RELATED = 3
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？])")
-_NOT_MEMORY = ("raw", "log", "config", "bootstrap")
+_SKIPPED_KINDS = ("raw", "log", "config", "bootstrap")
 
 
 class _Words(NamedTuple):
+    """A statement's stems, and the features whose difference changes its meaning."""
+
     all: frozenset[str]
     names: tuple[str, ...]
     numbers: frozenset[str]
     is_negated: bool
 
 
-def likeness(one: str, other: str) -> Likeness | None:
-    a, b = _words(one), _words(other)
-    if not (a.all and b.all):
+def compare(one: str, other: str) -> Similarity | None:
+    """Return how two statements compare, or None if they are about different things."""
+    first, second = _words(one), _words(other)
+    if not (first.all and second.all):
         return "same" if key_of(one) == key_of(other) != "" else None
-    shared, only_a, only_b = overlap(one, other), a.all - b.all, b.all - a.all
-    if shared < 0.5 or len(a.all & b.all) < min(2, max(len(a.all), len(b.all))):
+    shared, only_first, only_second = overlap(one, other), first.all - second.all, second.all - first.all
+    if shared < 0.5 or len(first.all & second.all) < min(2, max(len(first.all), len(second.all))):
         return None
-    names_differ = only_a and only_b and not (only_a | only_b).isdisjoint(a.names + b.names)
-    if a.is_negated != b.is_negated or names_differ or (a.numbers - b.numbers and b.numbers - a.numbers):
-        return "at odds"
+    names_differ = (
+        only_first and only_second and not (only_first | only_second).isdisjoint(first.names + second.names)
+    )
+    if (
+        first.is_negated != second.is_negated
+        or names_differ
+        or (first.numbers - second.numbers and second.numbers - first.numbers)
+    ):
+        return "conflicting"
     if shared < 0.66:
         return None
-    is_turned = a.names != b.names and sorted(a.names) == sorted(b.names)
-    return "close" if (only_a and only_b) or is_turned or shared < 0.75 or a.numbers != b.numbers else "same"
+    names_swapped = first.names != second.names and sorted(first.names) == sorted(second.names)
+    differs = (
+        (only_first and only_second) or names_swapped or shared < 0.75 or first.numbers != second.numbers
+    )
+    return "close" if differs else "same"
 
 
 def overlap(one: str, other: str) -> float:
-    a, b = _words(one).all, _words(other).all
-    return 2 * len(a & b) / (len(a) + len(b)) if a and b else 0.0
+    """Return the share of words that two statements have in common, from 0 to 1."""
+    first, second = _words(one).all, _words(other).all
+    return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0.0
 
 
-def bears_out(quote: str, text: str) -> bool:
-    """Small models pair a real quote with another sentence's point."""
+def quote_supports(quote: str, text: str) -> bool:
+    """Return whether a quote has a quarter of the text's words. Small models often quote the wrong line."""
     words = _words(text).all
     return 4 * len(words & _words(quote).all) >= len(words)
 
@@ -85,7 +99,7 @@ def _words(text: str) -> _Words:
     for position, token in enumerate(_WORD.findall(text)):
         key = token.replace(",", "") if token[0].isdigit() else key_of(token)
         if re.match(f"[{_UNSPACED}]", token):
-            words |= {token[at : at + 2] for at in range(max(len(token) - 1, 1))}
+            words |= {token[start : start + 2] for start in range(max(len(token) - 1, 1))}
         elif key in _NEGATIONS:
             negations += 1
         elif key in _NUMBERS or key[:1].isdigit():
@@ -102,49 +116,58 @@ def _stem(word: str) -> str:
     return stem("use" if word in _CHOOSING else word)[:7]
 
 
-class Neighbour(NamedTuple):
+class RelatedStatement(NamedTuple):
+    """A statement in the book that resembles a proposal. Its fields are keys of the JSON output."""
+
     relation: str
     path: str
     line: int
     text: str
 
 
-def neighbours(place: Place, book: Book, text: str, target: str = "") -> list[Neighbour]:
-    """`target` is the record that would get the text. What one person knows is no repeat for another."""
+def related_statements(workspace: Place, book: Book, text: str, target: str = "") -> list[RelatedStatement]:
+    """Return the book's statements that `text` repeats, may contradict or is related to.
+
+    `target` is the record that would get the text. A fact that one person knows is not a repeat for another.
+    """
     kinds = book.kinds
-    wanted = [name for name, kind in book.config.kinds.items() if not any(map(kind.is_a, _NOT_MEMORY))]
-    results = search(place.folder, Query(text, tuple(wanted), limit=_SEARCHED, semantic=False))
-    paths = [it.path for it in results if not it.superseded]
+    wanted = [name for name, kind in book.config.kinds.items() if not any(map(kind.is_a, _SKIPPED_KINDS))]
+    results = search(workspace.folder, Query(text, tuple(wanted), limit=_MAX_SEARCHED, semantic=False))
+    paths = [result.path for result in results if not result.superseded]
     is_for_person = target in kinds and kinds[target].is_a("person")
     found = []
     for path in dict.fromkeys([*([target] if book.snapshot.stat(target) else []), *paths]):
         unknown = {fact.line for fact in book.outline(path).doesnt_know}
-        near = []
-        for line, said in _statements(book, path):
-            like, shared = likeness(text, said), overlap(text, said)
-            relation = REPEATS if like == "same" else CONTRADICTS if like else RELATED
+        matches = []
+        for line, statement in _statements(book, path):
+            similarity, shared = compare(text, statement), overlap(text, statement)
+            relation = REPEATS if similarity == "same" else CONTRADICTS if similarity else RELATED
             if relation == REPEATS and is_for_person and (path != target or line in unknown):
                 relation = RELATED
-            if like or shared >= 0.35:
-                near.append((RELATIONS.index(relation), -shared, Neighbour(relation, path, line, said)))
-        found += sorted(near)[:1]
-    return [neighbour for *_, neighbour in sorted(found)[:_SHOWN]]
+            if similarity or shared >= 0.35:
+                matches.append(
+                    (RELATIONS.index(relation), -shared, RelatedStatement(relation, path, line, statement))
+                )
+        found += sorted(matches)[:1]
+    return [neighbour for *_, neighbour in sorted(found)[:_MAX_RELATED]]
 
 
 def _statements(book: Book, path: str) -> Iterator[tuple[int, str]]:
-    """The title, each list item and paragraph, and each of their sentences."""
+    """Yield a record's title, each list item and paragraph, and each of their sentences, with their lines."""
     try:
         document = parse(book.text(path))
     except Unreadable:
         return
-    blocks = [(it.line, it.text) for it in document.headings[:1]]
-    blocks += [(it.line, read_fact(it.text).text) for it in document.items]
+    blocks = [(heading.line, heading.text) for heading in document.headings[:1]]
+    blocks += [(item.line, read_fact(item.text).text) for item in document.items]
     last = -1
-    for line in (it for it in document.prose if not it.listed):
+    for line in (prose_line for prose_line in document.prose if not prose_line.listed):
         if line.line == last + 1:
             blocks[-1] = (blocks[-1][0], f"{blocks[-1][1]} {line.text}")
         else:
             blocks.append((line.line, line.text))
         last = line.line
     for number, block in blocks:
-        yield from ((number, it) for it in dict.fromkeys([block, *_SENTENCE_END.split(block)]) if it)
+        yield from (
+            (number, sentence) for sentence in dict.fromkeys([block, *_SENTENCE_END.split(block)]) if sentence
+        )

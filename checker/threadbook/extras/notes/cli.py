@@ -173,7 +173,7 @@ def promote(page: str, to: str | None, supersedes: str, confirm: bool, date: str
     """
     from threadbook.extras.inbox.promote import promote
     from threadbook.extras.inbox.records import refuse_agents
-    from threadbook.extras.inbox.terminal import verdict_line
+    from threadbook.extras.inbox.terminal import result_line
 
     with _open_book() as (workspace, _):
         refuse_agents(workspace, "note promote")
@@ -181,7 +181,7 @@ def promote(page: str, to: str | None, supersedes: str, confirm: bool, date: str
     if form == "json":
         say_json({key: asdict(verdict)[key] for key in ("paths", "commits")})
     else:
-        say(verdict_line(verdict))
+        say(result_line(verdict))
 
 
 @contextmanager

@@ -238,7 +238,7 @@ class TurnSteps:
 
 
 def _refuse_errors(report: Report) -> None:
-    if errors := [finding for finding in report.findings if finding.severity == "error"]:
+    if errors := report.errors:
         listed = "; ".join(
             " ".join(filter(None, (finding.rule, finding.path))) + f": {finding.message}"
             for finding in errors[:3]

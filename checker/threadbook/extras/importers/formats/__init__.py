@@ -1,21 +1,28 @@
-"""One adapter for each way of keeping notes. Each has `ABOUT`, `fits(folder)` and `read(source)`."""
+"""One module for each format of notes. Each has `ABOUT`, `fits` and `read`."""
 
 from pathlib import Path
 from typing import Protocol
 
 from threadbook.extras.importers.formats import adr, cline, ctx, notes, opencode
-from threadbook.extras.importers.pieces import Reading
+from threadbook.extras.importers.pieces import ParsedSource
 from threadbook.extras.importers.source import Source
 
 
-class Format(Protocol):
+class NotesFormat(Protocol):
     ABOUT: str
 
     def fits(self, folder: Path, names: list[str]) -> bool:
-        """`names` are those of the files in the folder, in lower case."""
+        """Return whether a folder is in this format. `names` are its files' names, in lower case."""
 
-    def read(self, source: Source) -> Reading: ...
+    def read(self, source: Source) -> ParsedSource:
+        """Split the source's pages into pieces."""
 
 
-# Of two that fit one folder, the earlier wins.
-FORMATS: dict[str, Format] = {"cline": cline, "opencode": opencode, "ctx": ctx, "adr": adr, "notes": notes}
+# If two formats fit a folder, the earlier one is used.
+FORMATS: dict[str, NotesFormat] = {
+    "cline": cline,
+    "opencode": opencode,
+    "ctx": ctx,
+    "adr": adr,
+    "notes": notes,
+}

@@ -1,33 +1,33 @@
-"""A Cline memory bank, and the banks of the tools that took its layout."""
+"""A Cline memory bank, or that of another tool with the same layout."""
 
 import re
 from pathlib import Path
 
 from threadbook.extras.importers.formats.notes import read_page
-from threadbook.extras.importers.pieces import Reading
+from threadbook.extras.importers.pieces import ParsedSource
 from threadbook.extras.importers.source import Source
 
 ABOUT = "a Cline memory bank"
 
-_CORE = {"projectbrief", "productcontext", "activecontext", "systempatterns", "techcontext", "progress"}
+_CORE_FILES = {"projectbrief", "productcontext", "activecontext", "systempatterns", "techcontext", "progress"}
 
 
 def fits(folder: Path, names: list[str]) -> bool:
-    core = _CORE & {re.sub(r"[-_ ]|\.md$", "", name) for name in names}
+    core = _CORE_FILES & {re.sub(r"[-_ ]|\.md$", "", name) for name in names}
     return len(core) > (0 if re.fullmatch(r"\.?memory[-_ ]?bank", folder.name.lower()) else 1)
 
 
-def read(source: Source) -> Reading:
-    reading = Reading()
+def read(source: Source) -> ParsedSource:
+    parsed = ParsedSource()
     for page in source.pages:
         if page.name in ("activecontext", "progress"):
-            reading.whole(page, "state")
+            parsed.add_page(page, "state")
         elif page.name == "systempatterns":
-            reading.whole(page, "entry", "architecture")
+            parsed.add_page(page, "entry", "architecture")
         elif page.name == "projectbrief":
-            reading.whole(page, "entry", "charter")
+            parsed.add_page(page, "entry", "charter")
         elif page.name == "techcontext":
-            reading.whole(page, "place")
+            parsed.add_page(page, "place")
         else:
-            read_page(reading, page)
-    return reading
+            read_page(parsed, page)
+    return parsed

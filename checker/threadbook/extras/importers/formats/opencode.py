@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from threadbook.extras.importers.formats.notes import read_page
-from threadbook.extras.importers.pieces import Reading
+from threadbook.extras.importers.pieces import ParsedSource
 from threadbook.extras.importers.source import Source
 
 ABOUT = "an OpenCode context folder"
@@ -13,19 +13,19 @@ def fits(folder: Path, names: list[str]) -> bool:
     return (folder.parent.name.lower(), folder.name.lower()) == (".opencode", "context")
 
 
-def read(source: Source) -> Reading:
-    reading = Reading()
+def read(source: Source) -> ParsedSource:
+    parsed = ParsedSource()
     for page in source.pages:
         if page.name == "navigation":
-            reading.raw_only[page.path] = "a table of contents for the old layout"
+            parsed.raw_only[page.path] = "a table of contents for the old layout"
         elif page.name == "livingnotes":
-            reading.whole(page, "state")
+            parsed.add_page(page, "state")
         elif page.name == "technicaldomain":
-            reading.whole(page, "entry", "architecture")
+            parsed.add_page(page, "entry", "architecture")
         elif "standards" in page.folders:
-            reading.whole(page, "entry", "conventions")
+            parsed.add_page(page, "entry", "conventions")
         elif page.folders[:1] == ["core"]:  # guides about sessions and tasks, not records of any
-            reading.whole(page)
+            parsed.add_page(page)
         else:
-            read_page(reading, page)
-    return reading
+            read_page(parsed, page)
+    return parsed

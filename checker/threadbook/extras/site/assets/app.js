@@ -5,8 +5,8 @@ const themeButton = document.getElementById("theme");
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 function route() {
-  const [asked, ...rest] = location.hash.slice(1).split("/").map(decoded);
-  const name = Object.hasOwn(views, asked) ? asked : "knowledge";
+  const [requested, ...rest] = location.hash.slice(1).split("/").map(safeDecode);
+  const name = Object.hasOwn(views, requested) ? requested : "knowledge";
   const view = views[name];
   view.node ??= main.appendChild(el("section.view", { id: `view-${name}` }, view.build()));
   if (view.node.hidden) scrollTo(0, 0);
@@ -43,7 +43,7 @@ prefersDark.addEventListener("change", showTheme);
 showTheme();
 
 for (const [name, view] of Object.entries(views)) {
-  const badge = view.badge > 0 && el(book.summary.errors ? "span.tag.error" : "span.tag.warning", {}, figure(view.badge));
+  const badge = view.badge > 0 && el(book.summary.errors ? "span.tag.error" : "span.tag.warning", {}, formatNumber(view.badge));
   view.tab = document.querySelector("nav").appendChild(el("a", { href: `#${name}` }, view.label, badge));
 }
 document.getElementById("skip").addEventListener("click", () => main.focus());

@@ -1,10 +1,10 @@
-// What every view shares. Text only ever reaches the page as text nodes.
+// The data and the helpers that all views share. Text reaches the page only as text nodes, never as HTML.
 
 const book = JSON.parse(document.getElementById("data").textContent);
-const recordAt = new Map(book.records.map((record) => [record.path, record]));
+const recordsByPath = new Map(book.records.map((record) => [record.path, record]));
 const views = {};
 
-function filled(node, attributes, children) {
+function populate(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (name === "style") Object.assign(node.style, value);
@@ -19,44 +19,45 @@ function el(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
   if (classes.length) node.className = classes.join(" ");
-  return filled(node, attributes, children);
+  return populate(node, attributes, children);
 }
 
 function svg(tag, attributes = {}, ...children) {
-  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  return populate(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
 function refill(node, ...children) {
   node.replaceChildren();
-  return filled(node, {}, children);
+  return populate(node, {}, children);
 }
 
-const figure = (number) => number.toLocaleString("en");
-const count = (number, noun, plural = noun + "s") => `${figure(number)} ${number === 1 ? noun : plural}`;
-const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-const folded = (text) =>
+const formatNumber = (number) => number.toLocaleString("en");
+const count = (number, noun, plural = noun + "s") => `${formatNumber(number)} ${number === 1 ? noun : plural}`;
+const capitalize = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const searchKey = (text) =>
   text.normalize("NFKD").replace(/[\u0300-\u036f'’‘"“”]/g, "").toLowerCase();
-const wordsOf = (text) => folded(text).split(/\s+/).filter(Boolean);
-const holdsAll = (text, words) => words.every((word) => text.includes(word));
+const wordsOf = (text) => searchKey(text).split(/\s+/).filter(Boolean);
+const includesAll = (text, words) => words.every((word) => text.includes(word));
 
-function addressOf(path, spot) {
-  return `#records/${encodeURIComponent(path)}${spot ? "/" + encodeURIComponent(spot) : ""}`;
+function recordUrl(path, anchor) {
+  return `#records/${encodeURIComponent(path)}${anchor ? "/" + encodeURIComponent(anchor) : ""}`;
 }
 
-function recordLink(path, text, spot) {
-  const record = recordAt.get(path);
+function recordLink(path, text, anchor) {
+  const record = recordsByPath.get(path);
   const words = text ?? record?.title ?? path;
-  return record ? el("a", { href: addressOf(path, spot), dir: "auto" }, words) : el("span", {}, words);
+  return record ? el("a", { href: recordUrl(path, anchor), dir: "auto" }, words) : el("span", {}, words);
 }
 
-function stopName(stop) {
-  const session = book.sessions[stop];
-  return !session ? "Now" : session.id ? `Session ${session.id}` : session.date || `Session ${stop + 1}`;
+// A position is an index into the sessions. One past the last session means the work done since.
+function positionName(position) {
+  const session = book.sessions[position];
+  return !session ? "Now" : session.id ? `Session ${session.id}` : session.date || `Session ${position + 1}`;
 }
 
-function stopLink(stop) {
-  const session = book.sessions[stop];
-  return session ? recordLink(session.path, stopName(stop), session.line) : el("span", {}, "Now");
+function positionLink(position) {
+  const session = book.sessions[position];
+  return session ? recordLink(session.path, positionName(position), session.line) : el("span", {}, "Now");
 }
 
 function heading(title, lead) {
@@ -68,16 +69,17 @@ function empty(title, advice, command) {
   return el("div.empty", {}, el("h3", {}, title), el("p.quiet", {}, advice), example);
 }
 
-function historyNote(without) {
-  const why = { none: "This book is not in git", shallow: "This clone has only part of the history" };
-  return why[book.history] && el("p.note", {}, `${why[book.history]}, so ${without}`);
+// A note for a book whose git history is missing or shallow, or nothing.
+function historyNote(consequence) {
+  const reasons = { none: "This book is not in git", shallow: "This clone has only part of the history" };
+  return reasons[book.history] && el("p.note", {}, `${reasons[book.history]}, so ${consequence}`);
 }
 
 function searchBox(label, oninput) {
   return el("input", { type: "search", placeholder: label, "aria-label": label, oninput });
 }
 
-function choice(label, options, onchange) {
+function dropdown(label, options, onchange) {
   const listed = options.map(([value, text]) => el("option", { value }, text));
   return el("select", { "aria-label": label, onchange }, listed);
 }
@@ -91,7 +93,7 @@ function inBatches(list, items, draw, size = 100) {
     const batch = items.slice(shown, (shown += size)).map(draw);
     more.remove();
     list.append(...batch);
-    button.textContent = `Show more (${figure(items.length - shown)} left)`;
+    button.textContent = `Show more (${formatNumber(items.length - shown)} left)`;
     if (shown < items.length) list.append(more);
     return batch[0];
   }

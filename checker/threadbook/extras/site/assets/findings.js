@@ -1,6 +1,6 @@
-// What `threadbook check` reports.
+// The Findings view: what `threadbook check` reports.
 
-// Messages set commands between backticks.
+// Shows text between backticks as code.
 const withCode = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", {}, part) : part));
 
 function findingCard({ severity, rule, path, line, commit, message, hint }) {
@@ -21,18 +21,18 @@ views.findings = {
     const { errors, warnings } = book.summary;
     const head = heading("Findings", `${count(errors, "error")} and ${count(warnings, "warning")} when this page was made.`);
     if (!book.findings.length) {
-      const advice = "The checker found nothing to mend. It reads the ledger, not the meaning of the prose.";
+      const advice = "The checker found nothing to fix. It reads the ledger, not the meaning of the prose.";
       return el("div.narrow", {}, head, empty("The book is sound", advice));
     }
     const list = el("div");
-    const rules = [...new Set(book.findings.map((it) => it.rule))];
-    const which = choice("Which rule", [["", "All rules"], ...rules.map((rule) => [rule, rule])], draw);
+    const rules = [...new Set(book.findings.map((finding) => finding.rule))];
+    const which = dropdown("Which rule", [["", "All rules"], ...rules.map((rule) => [rule, rule])], draw);
     function draw() {
-      inBatches(list, book.findings.filter((it) => !which.value || it.rule === which.value), findingCard);
+      inBatches(list, book.findings.filter((finding) => !which.value || finding.rule === which.value), findingCard);
     }
     draw();
-    const cut = book.findings.length < errors + warnings;
-    const note = cut && el("p.note", {}, withCode(`These are the first ${figure(book.findings.length)}. \`threadbook check\` lists all.`));
+    const isTruncated = book.findings.length < errors + warnings;
+    const note = isTruncated && el("p.note", {}, withCode(`These are the first ${formatNumber(book.findings.length)}. \`threadbook check\` lists all.`));
     return el("div.narrow", {}, head, note, rules.length > 1 && el("div.tools", {}, which), list);
   },
 };

@@ -1,4 +1,4 @@
-// Who knows what: facts down, people across, and a slider over the sessions.
+// The "Who knows what" view: a row for each fact, a column for each person, and a slider over the sessions.
 
 const STATES = [
   { name: "unrecorded", sign: "·", words: "not recorded" },
@@ -11,9 +11,9 @@ const COLUMNS_AT_ONCE = 30;
 const { people, facts } = book.grid;
 for (const fact of facts) fact.cells = new Map(fact.cells);
 
-// [stop, state, teller, source]: the last turn that this cell had taken by then.
-function turnAt(fact, person, stop) {
-  return fact.cells.get(person)?.findLast((turn) => turn[0] <= stop) ?? [-1, 0];
+// Returns a cell's latest change at or before a position, as [position, state, teller, source].
+function changeAt(fact, person, position) {
+  return fact.cells.get(person)?.findLast((change) => change[0] <= position) ?? [-1, 0];
 }
 
 function mark(state) {
@@ -27,12 +27,12 @@ function sessionSlider(onmove) {
   const stepper = (label, sign, by) =>
     el("button.round", { type: "button", "aria-label": label, onclick: () => (slider.stepUp(by), moved()) }, sign);
   function describe() {
-    const stop = slider.valueAsNumber;
-    const session = book.sessions[stop];
+    const position = slider.valueAsNumber;
+    const session = book.sessions[position];
     const title = session ? session.title : "Work since the last logged session";
-    slider.setAttribute("aria-valuetext", `${stopName(stop)}: ${title}`);
+    slider.setAttribute("aria-valuetext", `${positionName(position)}: ${title}`);
     const about = el("span.about", { dir: "auto" }, title);
-    refill(caption, el("strong", {}, stopLink(stop)), about, el("span.quiet", {}, session?.date));
+    refill(caption, el("strong", {}, positionLink(position)), about, el("span.quiet", {}, session?.date));
   }
   function moved() {
     describe();
@@ -51,58 +51,65 @@ function buildGrid() {
     const command = 'threadbook new person "Ada"\nthreadbook tell Ada "The key is under the mat"';
     return [heading("Who knows what", ""), empty("Nobody knows anything yet", advice, command)];
   }
-  let stop = book.last;
+  let position = book.last;
   let [rows, columns, cells] = [[], [], []];
   let [firstRow, firstColumn] = [0, 0];
   let chosen = { fact: facts[0], person: 0 };
 
-  const restart = () => ((firstRow = firstColumn = 0), draw());
+  function restart() {
+    firstRow = firstColumn = 0;
+    draw();
+  }
   const factFilter = searchBox("Find a fact", restart);
   const peopleFilter = searchBox("Find people: A, B", restart);
   const tests = {
     all: () => true,
-    hidden: (turn) => turn[1] > 1,
-    changed: (turn) => turn[0] === stop,
+    hidden: (change) => change[1] > 1,
+    changed: (change) => change[0] === position,
   };
   const options = [["all", "All facts"], ["hidden", "Kept from someone"], ["changed", "Changed this session"]];
-  const which = choice("Which facts", options, restart);
+  const which = dropdown("Which facts", options, restart);
   const table = el("table.grid", { role: "grid", "aria-label": "Who knows what", onkeydown: move, onfocusin: choose });
   const nothing = el("p.nothing.quiet", {}, "Nothing matches.");
   const pagers = el("div.pagers");
   const panel = el("aside.telling.card", { "aria-label": "Who told whom" });
 
-  const putAway = () => panel.parentNode.classList.remove("asked");
-  const dismiss = el("button.round.dismiss", { type: "button", "aria-label": "Put this away", onclick: putAway }, "×");
+  const closePanel = () => panel.parentNode.classList.remove("asked");
+  const dismiss = el("button.round.dismiss", { type: "button", "aria-label": "Put this away", onclick: closePanel }, "×");
 
-  function pager(noun, first, size, total, turn) {
+  function pager(noun, first, size, total, goTo) {
     if (total <= size) return el("span", {}, count(total, ...noun));
     const button = (word, sign, to) => {
       const label = `${word} ${noun[1]}`;
       const onclick = () => {
-        if (to >= 0 && to < total) (turn(to), draw());
+        if (to >= 0 && to < total) {
+          goTo(to);
+          draw();
+        }
         pagers.querySelector(`[aria-label="${label}"]`).focus();
       };
       return el("button.round", { type: "button", "aria-label": label, onclick }, sign);
     };
-    const range = `${figure(first + 1)}–${figure(Math.min(first + size, total))} of ${count(total, ...noun)}`;
+    const range = `${formatNumber(first + 1)}–${formatNumber(Math.min(first + size, total))} of ${count(total, ...noun)}`;
     return el("span", {}, button("Previous", "‹", first - size), range, button("Next", "›", first + size));
   }
 
+  // Rebuilds the table for the current filters and page.
   function draw() {
     const words = wordsOf(factFilter.value);
     const names = peopleFilter.value.split(",").map(wordsOf).filter((name) => name.length);
-    const named = (person) => !names.length || names.some((name) => holdsAll(folded(people[person].name), name));
+    const named = (person) => !names.length || names.some((name) => includesAll(searchKey(people[person].name), name));
     const everyone = new Set([...people.keys()].filter(named));
     const passes = (fact) =>
-      holdsAll((fact.folded ??= folded(fact.text)), words) &&
-      [...fact.cells.keys()].some((it) => everyone.has(it) && tests[which.value](turnAt(fact, it, stop)));
+      includesAll((fact.searchKey ??= searchKey(fact.text)), words) &&
+      [...fact.cells.keys()].some((person) => everyone.has(person) && tests[which.value](changeAt(fact, person, position)));
     const matching = facts.filter(passes);
     if (firstRow >= matching.length) firstRow = 0;
     rows = matching.slice(firstRow, firstRow + ROWS_AT_ONCE);
     columns = [...everyone].slice(firstColumn, firstColumn + COLUMNS_AT_ONCE);
     cells = rows.map(() => columns.map(() => el("td", { tabindex: -1 })));
 
-    const name = (person) => filled(recordLink(people[person].path, people[person].name), { tabindex: -1 }, []);
+    const name = (person) => populate(recordLink(people[person].path, people[person].name), { tabindex: -1 }, []);
     const title = (person) => el("th", { scope: "col", style: { width: `${64 / columns.length}%` } }, name(person));
     const head = el("tr", {}, el("th", { scope: "col" }, "Fact"), columns.map(title));
     const line = (fact, row) =>
@@ -122,13 +129,14 @@ function buildGrid() {
     paint();
   }
 
+  // Updates the existing cells for the slider's position.
   function paint() {
     rows.forEach((fact, row) => {
-      cells[row][0].parentNode.classList.toggle("ahead", fact.since > stop);
+      cells[row][0].parentNode.classList.toggle("ahead", fact.since > position);
       columns.forEach((person, column) => {
-        const [since, state] = turnAt(fact, person, stop);
+        const [since, state] = changeAt(fact, person, position);
         const cell = cells[row][column];
-        const fresh = since === stop && stop > 0;
+        const fresh = since === position && position > 0;
         const label = STATES[state].words + (fresh ? ", changed this session" : "");
         if (cell.ariaLabel === label) return;
         cell.ariaLabel = label;
@@ -136,27 +144,30 @@ function buildGrid() {
         cell.replaceChildren(mark(state));
       });
     });
-    explain();
+    showSelection();
   }
 
-  function explain() {
+  function showSelection() {
     for (const old of table.querySelectorAll(".chosen, .teller")) {
       old.classList.remove("chosen", "teller");
-      if (old.matches("td")) (old.tabIndex = -1), old.removeAttribute("aria-describedby");
+      if (old.matches("td")) {
+        old.tabIndex = -1;
+        old.removeAttribute("aria-describedby");
+      }
     }
     const row = cells[rows.indexOf(chosen.fact)];
     const cell = row[columns.indexOf(chosen.person)];
-    filled(cell, { tabindex: 0, "aria-describedby": "verdict" }, []);
-    for (const it of [cell, cell.parentNode, table.rows[0].cells[cell.cellIndex]]) it.classList.add("chosen");
-    row[columns.indexOf(turnAt(chosen.fact, chosen.person, stop)[2])]?.classList.add("teller");
-    refill(panel, dismiss, telling(chosen.fact, chosen.person, stop));
+    populate(cell, { tabindex: 0, "aria-describedby": "verdict" }, []);
+    for (const node of [cell, cell.parentNode, table.rows[0].cells[cell.cellIndex]]) node.classList.add("chosen");
+    row[columns.indexOf(changeAt(chosen.fact, chosen.person, position)[2])]?.classList.add("teller");
+    refill(panel, dismiss, factPanel(chosen.fact, chosen.person, position));
   }
 
   function choose({ target }) {
     if (!target.matches("td")) return;
     panel.parentNode.classList.add("asked");
     chosen = { fact: rows[target.parentNode.sectionRowIndex], person: columns[target.cellIndex - 1] };
-    explain();
+    showSelection();
   }
 
   function move(event) {
@@ -182,21 +193,27 @@ function buildGrid() {
     cell.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
-  const used = (state) => state < 3 || facts.some((fact) => [...fact.cells.values()].flat().some((it) => it[1] === 3));
+  // The legend shows the state "listed both ways" only if some cell has it.
+  const used = (state) => state < 3 || facts.some((fact) => [...fact.cells.values()].flat().some((change) => change[1] === 3));
   const legend = el(
     "div.legend",
     {},
-    [1, 2, 0, 3].filter(used).map((state) => el("span", {}, mark(state), capital(STATES[state].words))),
+    [1, 2, 0, 3].filter(used).map((state) => el("span", {}, mark(state), capitalize(STATES[state].words))),
     el("span", {}, el("span.ring"), "Their teller"),
     book.last > 0 && el("span", {}, el("span.swatch"), "Changed this session"),
   );
+  function onSlide(to) {
+    position = to;
+    if (which.value === "all" && rows.length) paint();
+    else draw(); // the other filters depend on the position
+  }
   const frame = el("div.frame", {}, table, nothing);
   draw();
   return [
     el("h2.unseen", {}, "Who knows what"),
     historyNote("a fact with no session in its brackets counts from the first session."),
-    book.last > 0 && sessionSlider((to) => ((stop = to), which.value === "all" && rows.length ? paint() : draw())),
+    book.last > 0 && sessionSlider(onSlide),
     el("div.tools", {}, factFilter, peopleFilter, which),
-    el("div.board", {}, el("div.sheet.card", {}, frame, el("div.foot", {}, legend, pagers)), panel),
+    el("div.grid-layout", {}, el("div.sheet.card", {}, frame, el("div.foot", {}, legend, pagers)), panel),
   ];
 }

@@ -1,4 +1,4 @@
-// A record's text, from the tree that prose.py makes.
+// Builds a record's text from the tree that records.py makes.
 
 function prose(node, inHead = false) {
   if (typeof node === "string") return node;
@@ -6,7 +6,7 @@ function prose(node, inHead = false) {
   const children = node.slice(2).map((child) => prose(child, tag === "thead"));
   switch (tag) {
     case "record":
-      return el("a", { href: addressOf(book.records[detail[0]].path, detail[1]) }, children);
+      return el("a", { href: recordUrl(book.records[detail[0]].path, detail[1]) }, children);
     case "web":
       return el("a.web", { href: detail, target: "_blank", rel: "noopener noreferrer", title: detail }, children);
     case "absent":
@@ -41,16 +41,16 @@ function plain(node) {
   return typeof node === "string" ? node : node.slice(2).map(plain).join("") + (INLINE.has(node[0]) ? "" : " ");
 }
 
-// The block that a line number, a heading's name or a block id points to.
-function spotIn(article, spot) {
+// Returns the block that a line number, a heading's name or a block id points to.
+function findAnchor(article, anchor) {
   const blocks = [...article.querySelectorAll("[data-line]")];
-  if (/^\d+$/.test(spot)) return blocks.findLast((block) => Number(block.dataset.line) <= Number(spot));
-  if (spot.startsWith("^")) return blocks.findLast((block) => block.textContent.includes(spot));
-  const key = (text) => folded(text).replace(/[^\p{L}\p{N}]/gu, "");
-  return blocks.find((block) => /^H\d$/.test(block.tagName) && key(block.textContent) === key(decoded(spot)));
+  if (/^\d+$/.test(anchor)) return blocks.findLast((block) => Number(block.dataset.line) <= Number(anchor));
+  if (anchor.startsWith("^")) return blocks.findLast((block) => block.textContent.includes(anchor));
+  const key = (text) => searchKey(text).replace(/[^\p{L}\p{N}]/gu, "");
+  return blocks.find((block) => /^H\d$/.test(block.tagName) && key(block.textContent) === key(safeDecode(anchor)));
 }
 
-function decoded(text) {
+function safeDecode(text) {
   try {
     return decodeURIComponent(text);
   } catch {

@@ -1,4 +1,4 @@
-// The entries in force, each above all that it replaced.
+// The Revisions view: the entries in force, each above those that it replaced.
 
 function chainOf(head) {
   const { entries } = book.revisions;
@@ -6,19 +6,19 @@ function chainOf(head) {
   for (const later of replacedBy.keys()) {
     for (const earlier of entries[later].earlier) if (!replacedBy.has(earlier)) replacedBy.set(earlier, later);
   }
-  const forks = [...replacedBy.keys()].some((it) => entries[it].earlier.length > 1);
+  const forks = [...replacedBy.keys()].some((number) => entries[number].earlier.length > 1);
   const step = ([number, later]) => {
     const entry = entries[number];
     const inForce = entry.force === "in force";
-    const lapsed = entry.force === "superseded" ? "superseded" : `${entry.status}, not in force`;
-    const tag = inForce ? entry.status || (replacedBy.size > 1 && "current") : lapsed;
+    const inactiveLabel = entry.force === "superseded" ? "superseded" : `${entry.status}, not in force`;
+    const tag = inForce ? entry.status || (replacedBy.size > 1 && "current") : inactiveLabel;
     return el(
       inForce ? "li" : "li.old",
       {},
       recordLink(entry.path),
       tag && el(inForce ? "span.tag.active" : "span.tag", {}, tag),
       forks && later !== null && el("small", {}, "by ", recordLink(entries[later].path)),
-      el("small.when", {}, entry.stop != null && [stopLink(entry.stop), entry.date && " · "], entry.date),
+      el("small.when", {}, entry.stop != null && [positionLink(entry.stop), entry.date && " · "], entry.date),
     );
   };
   return inBatches(el("ol.chain"), [...replacedBy], step, 20);
@@ -35,17 +35,17 @@ views.revisions = {
     }
     const list = el("div");
     const filter = searchBox("Find an entry", draw);
-    const which = choice("Which entries", [["all", "All entries"], ["revised", "Only revised ones"]], draw);
-    const order = choice("Order", [["first", "First to last"], ["last", "Last to first"]], draw);
+    const which = dropdown("Which entries", [["all", "All entries"], ["revised", "Only revised ones"]], draw);
+    const order = dropdown("Order", [["first", "First to last"], ["last", "Last to first"]], draw);
     function draw() {
       const words = wordsOf(filter.value);
-      const passes = (it) =>
-        (which.value === "all" || entries[it].earlier.length) &&
-        holdsAll(folded(recordAt.get(entries[it].path).title), words);
+      const passes = (number) =>
+        (which.value === "all" || entries[number].earlier.length) &&
+        includesAll(searchKey(recordsByPath.get(entries[number].path).title), words);
       const sections = groups.map(({ kind, heads }) => {
         const matching = heads.filter(passes);
         if (order.value === "last") matching.reverse();
-        const title = el("h3.group", {}, capital(kind), el("small", {}, figure(matching.length)));
+        const title = el("h3.group", {}, capitalize(kind), el("small", {}, formatNumber(matching.length)));
         return matching.length > 0 && [title, inBatches(el("div.card.chains"), matching, chainOf)];
       });
       refill(list, sections.some(Boolean) ? sections : el("p.nothing.quiet", {}, "Nothing matches."));

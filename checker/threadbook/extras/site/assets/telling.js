@@ -1,37 +1,37 @@
-// The panel beside the grid: how one fact has travelled.
+// The panel beside the grid, which shows who told one fact to whom.
 
-const MOST_NAMES = 60;
+const MAX_NAMES = 60;
 
-function telling(fact, person, stop) {
-  const turnOf = (who) => turnAt(fact, who, stop);
+function factPanel(fact, person, position) {
+  const changeOf = (who) => changeAt(fact, who, position);
   const nameOf = (who) => (typeof who === "number" ? people[who].name : who);
   const link = (who) => recordLink(people[who].path, people[who].name);
-  const having = (bit) => [...fact.cells.keys()].filter((who) => turnOf(who)[1] & bit);
-  const knowers = having(1).sort((one, other) => turnOf(one)[0] - turnOf(other)[0]);
+  const having = (bit) => [...fact.cells.keys()].filter((who) => changeOf(who)[1] & bit);
+  const knowers = having(1).sort((one, other) => changeOf(one)[0] - changeOf(other)[0]);
   const placed = new Set();
 
-  // Each knower hangs under their teller. Whoever is left over was told in a circle.
+  // Each person is listed under their teller. Those who told each other in a cycle become extra roots.
   function branch(who, isRoot) {
-    if (placed.has(who) || placed.size >= MOST_NAMES) return null;
+    if (placed.has(who) || placed.size >= MAX_NAMES) return null;
     placed.add(who);
-    const [since, , teller] = turnOf(who);
+    const [since, , teller] = changeOf(who);
     const from = isRoot && teller != null ? `from ${nameOf(teller)}, ` : "";
-    const told = knowers.filter((it) => turnOf(it)[2] === who).map((it) => branch(it, false)).filter(Boolean);
-    const label = [!isRoot && el("span.quiet", {}, "told "), link(who), el("small", {}, from + stopName(since))];
+    const told = knowers.filter((knower) => changeOf(knower)[2] === who).map((knower) => branch(knower, false)).filter(Boolean);
+    const label = [!isRoot && el("span.quiet", {}, "told "), link(who), el("small", {}, from + positionName(since))];
     return el("li", {}, el("div", {}, label), told.length > 0 && el("ul", {}, told));
   }
-  const firsts = knowers.filter((who) => !knowers.includes(turnOf(who)[2]));
-  const tree = [...firsts, ...knowers].map((who) => branch(who, true));
+  const roots = knowers.filter((who) => !knowers.includes(changeOf(who)[2]));
+  const tree = [...roots, ...knowers].map((who) => branch(who, true));
 
-  const [since, state, teller, source] = turnOf(person);
-  const next = fact.cells.get(person)?.find((turn) => turn[0] > stop && turn[1] === 1);
+  const [since, state, teller, source] = changeOf(person);
+  const next = fact.cells.get(person)?.find((change) => change[0] > position && change[1] === 1);
   const says = [" has nothing recorded.", " knows.", " doesn’t know.", " is listed as knowing and not knowing."];
   const detail = [
-    state & 1 && (teller == null ? `Since ${stopName(since)}.` : `Told by ${nameOf(teller)} (${stopName(since)}).`),
-    !(state & 1) && next && `Learns it later (${stopName(next[0])}).`,
+    state & 1 && (teller == null ? `Since ${positionName(since)}.` : `Told by ${nameOf(teller)} (${positionName(since)}).`),
+    !(state & 1) && next && `Learns knower later (${positionName(next[0])}).`,
   ];
-  const dark = having(2);
-  const rest = (total, shown) => total > shown && el("p.quiet", {}, `and ${figure(total - shown)} more`);
+  const unaware = having(2);
+  const rest = (total, shown) => total > shown && el("p.quiet", {}, `and ${formatNumber(total - shown)} more`);
   return [
     el("h3", { dir: "auto" }, fact.text),
     el(
@@ -41,10 +41,10 @@ function telling(fact, person, stop) {
       el("p", {}, el("strong", {}, link(person)), says[state], " ", detail, source && el("small", {}, `In the record: ${source}`)),
     ),
     knowers.length > 0 && [el("h4", {}, "Who told whom"), el("ul.tree", {}, tree), rest(knowers.length, placed.size)],
-    dark.length > 0 && [
+    unaware.length > 0 && [
       el("h4", {}, "In the dark"),
-      el("p.names", {}, dark.slice(0, MOST_NAMES).map(link)),
-      rest(dark.length, MOST_NAMES),
+      el("p.names", {}, unaware.slice(0, MAX_NAMES).map(link)),
+      rest(unaware.length, MAX_NAMES),
     ],
   ];
 }

@@ -1,24 +1,25 @@
-// Each thread as a lane across the sessions, which opens to its timeline and questions.
+// The Threads view: each thread as a lane across the sessions, which expands to its timeline and questions.
 
-const MOST_KNOTS = 120;
+const MAX_DOTS = 120;
 
 function lane(thread) {
-  const at = (stop) => `${((100 * (stop + 0.5)) / (book.last + 1)).toFixed(2)}%`;
-  const spans = thread.phases.map(([stop, status, progress], index) => {
+  const at = (position) => `${((100 * (position + 0.5)) / (book.last + 1)).toFixed(2)}%`;
+  const spans = thread.phases.map(([position, status, progress], index) => {
     const end = thread.phases[index + 1]?.[0] ?? book.last + 0.5;
-    const title = `${stopName(stop)}: ${status || progress}`;
-    if (progress === "closed") return el("span.end", { title, style: { left: at(stop) } });
-    return el(`span.span.${progress}`, { title, style: { left: at(stop), width: at(end - stop - 0.5) } });
+    const title = `${positionName(position)}: ${status || progress}`;
+    if (progress === "closed") return el("span.end", { title, style: { left: at(position) } });
+    return el(`span.span.${progress}`, { title, style: { left: at(position), width: at(end - position - 0.5) } });
   });
-  const slots = new Map(thread.touched.map((stop) => [Math.floor((stop * MOST_KNOTS) / (book.last + 1)), stop]));
-  const knot = (stop) => el("span.knot", { title: stopName(stop), style: { left: at(stop) } });
-  const told = thread.phases.map(([stop, status, progress]) => `${stopName(stop)}: ${status || progress}`);
-  const attributes = { role: "img", "aria-label": told.slice(-5).join(", ") };
+  // In a long history, neighbouring sessions share one dot.
+  const slots = new Map(thread.touched.map((position) => [Math.floor((position * MAX_DOTS) / (book.last + 1)), position]));
+  const knot = (position) => el("span.knot", { title: positionName(position), style: { left: at(position) } });
+  const phaseLabels = thread.phases.map(([position, status, progress]) => `${positionName(position)}: ${status || progress}`);
+  const attributes = { role: "img", "aria-label": phaseLabels.slice(-5).join(", ") };
   return el(book.last > 80 ? "span.lane.dense" : "span.lane", attributes, [...slots.values()].map(knot), spans);
 }
 
-function threadStory(thread) {
-  const beat = ([stop, text]) => el("li", {}, el("span", { dir: "auto" }, text), stop != null && el("small", {}, stopLink(stop)));
+function threadDetails(thread) {
+  const beat = ([position, text]) => el("li", {}, el("span", { dir: "auto" }, text), position != null && el("small", {}, positionLink(position)));
   const questions = thread.questions.map((text) => el("li", { dir: "auto" }, text));
   const beats = thread.beats.length ? inBatches(el("ol.beats"), thread.beats, beat, 25) : el("p.quiet", {}, "Its Timeline is empty.");
   return el(
@@ -41,7 +42,7 @@ function threadRow(thread) {
     el("small", {}, thread.kind, thread.questions.length > 0 && ` · ${count(thread.questions.length, "question")}`),
   ];
   const name = el("span.name", {}, el("strong", { dir: "auto" }, thread.title), el("span", {}, tags));
-  const ontoggle = () => row.children.length === 1 && row.append(threadStory(thread));
+  const ontoggle = () => row.children.length === 1 && row.append(threadDetails(thread));
   const row = el("details.thread", { ontoggle }, el("summary", {}, name, lane(thread)));
   return row;
 }
@@ -60,13 +61,13 @@ views.threads = {
     const filter = searchBox("Find a thread", draw);
     function draw() {
       const words = wordsOf(filter.value);
-      const matching = ordered.filter((it) => holdsAll(folded(`${it.title} ${it.status} ${it.kind}`), words));
+      const matching = ordered.filter((thread) => includesAll(searchKey(`${thread.title} ${thread.status} ${thread.kind}`), words));
       inBatches(list, matching, threadRow, 50);
       if (!matching.length) list.append(el("p.nothing.quiet", {}, "Nothing matches."));
     }
     draw();
     const ticks = [...new Set([0, 0.25, 0.5, 0.75, 1].map((part) => Math.round(part * book.last)))];
-    const tick = (stop) => el("span", { style: { left: `${(100 * (stop + 0.5)) / (book.last + 1)}%` } }, book.sessions[stop]?.id || stopName(stop));
+    const tick = (position) => el("span", { style: { left: `${(100 * (position + 0.5)) / (book.last + 1)}%` } }, book.sessions[position]?.id || positionName(position));
     const key = (shape, words) => el("span", {}, el("span.sample", {}, el(shape)), words);
     const keys = [key("span.span.active", "Active"), key("span.span.paused", "Paused"), key("span.knot", "Worked on"), key("span.end", "Closed")];
     const axis = el("div.axis", { "aria-hidden": "true" }, el("span", {}, "Session"), el("span.lane", {}, ticks.map(tick)));
