@@ -72,7 +72,7 @@ def test_mcp_proposes_and_never_approves(reserved):
 
 def test_a_hooked_write_becomes_a_proposal_and_other_writes_pass(reserved):
     assert "waits as proposal" in edit(reserved, "state.md", "early", "late")
-    assert "cannot be told" in shell(reserved, "python report.py > state.md")
+    assert "cannot be determined" in shell(reserved, "python report.py > state.md")
     assert "a secret" in edit(reserved, "state.md", "early", fake("github"))
     assert "would weaken" in edit(reserved, "threadbook.yml", "human", "shared")
     assert shell(reserved, "echo 1 > code.py; echo 2 > README.md; echo 3 > scratch/x.md") is None

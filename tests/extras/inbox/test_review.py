@@ -159,13 +159,13 @@ def test_a_proposals_words_stay_text(inbox):
 def test_a_file_put_into_the_inbox_reaches_nothing_outside_the_book(inbox, path):
     forged = {"type": "edit", "title": "Tidy up", "edits": [{"path": path, "old": None, "new": "x"}]}
     inbox.write({"scratch/inbox/0123abcd.json": json.dumps(forged)})
-    assert "is no file of the book" in inbox.not_approved("0123abcd", "--confirm")
+    assert "is not a file of the book" in inbox.not_approved("0123abcd", "--confirm")
     assert not (inbox.path / path).exists()
 
 
 def test_flags_that_make_no_sense(inbox):
     id = inbox.propose("TODO: mow")["id"]
-    assert "give one verdict" in inbox.not_approved(id, "--reject")
+    assert "give exactly one action" in inbox.not_approved(id, "--reject")
     assert "ids or --all" in inbox.refusal("inbox", "review", "--approve")
     assert "no proposal `zz`" in inbox.not_approved(id, "zz")
     assert "no --confirm" in inbox.not_approved("--all", "--confirm")

@@ -94,7 +94,7 @@ def test_the_prompt_asks_for_what_the_reader_reads():
 
 def test_a_long_message_is_sent_whole_in_parts():
     text = "The pears are ripe. " * 1500
-    parts = list(harvest.parts_of(harvest.pieces_of(Passage("user", text))))
+    parts = list(harvest.batches_of(harvest.pieces_of(Passage("user", text))))
     assert all(sum(len(it.text) for it in part) <= harvest.PART_CHARACTERS for part in parts)
     assert " ".join(it.text for part in parts for it in part) == text.strip()
 

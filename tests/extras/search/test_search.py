@@ -115,8 +115,8 @@ def test_any_text_is_a_query(book, text):
 
 def test_only_changed_files_are_read_again_and_the_answer_is_a_fresh_index_s(book, monkeypatch):
     paths(book, "pump")
-    read, put = [], updating._put
-    monkeypatch.setattr(updating, "_put", lambda *args: (read.append(args[-1].path), put(*args)))
+    read, put = [], updating._index_file
+    monkeypatch.setattr(updating, "_index_file", lambda *args: (read.append(args[-1].path), put(*args)))
     book.append({"session-log.md": "\n## 2026-06-01 Session 2: pump\n\nThe pump seized.\n"})
     book.write({"entries/zh.md": "# 果园\n\nA pump again.\n"})
     (book.path / "entries/2026-05-09-solar.md").unlink()

@@ -32,10 +32,10 @@ def test_an_earlier_page_that_git_does_not_ignore_changes_nothing(book, site):
 @pytest.mark.parametrize(
     ("target", "cause"),
     [
-        ("state.md", "a place for the book's own files"),
-        ("STATE.md", "a place for the book's own files"),
-        ("entries/new.html", "a place for the book's own files"),
-        ("scratch/../people/mira.md", "a place for the book's own files"),
+        ("state.md", "reserved for the book's own files"),
+        ("STATE.md", "reserved for the book's own files"),
+        ("entries/new.html", "reserved for the book's own files"),
+        ("scratch/../people/mira.md", "reserved for the book's own files"),
         ("index.html", "is not a page that this command wrote"),
         ("scratch/notes.md", "is not a page that this command wrote"),
         ("people", "is a folder"),

@@ -83,7 +83,12 @@ def test_names():
     assert len(file.open) == 4
     assert file.find("^verge").title == "Mow the verge"
     assert [file.find(name).line for name in file.open] == [1, 2, 3, 5]
-    for name, why in [("mow", "fits 2 tasks"), ("pick", "done already"), ("sow", "no task"), ("", "no task")]:
+    for name, why in [
+        ("mow", "matches 2 tasks"),
+        ("pick", "done already"),
+        ("sow", "no task"),
+        ("", "no task"),
+    ]:
         with pytest.raises(ThreadbookError, match=why):
             file.find(name)
 

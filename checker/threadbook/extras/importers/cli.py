@@ -9,12 +9,13 @@ import click
 
 from threadbook.checks.terminal import printable
 from threadbook.cli.options import TEXT, format_option, say, say_json
+from threadbook.extras.transcripts.reader import FORMATS as TRANSCRIPT_FORMATS
 
 if TYPE_CHECKING:
     from threadbook.extras.importers.conversations import Candidate, ConversationChoice
 
 _FORMATS = ("cline", "ctx", "adr", "opencode", "notes")
-_TRANSCRIPTS = ("claude", "codex", "gemini", "chatgpt", "claude-ai")
+_TRANSCRIPTS = tuple(TRANSCRIPT_FORMATS)
 
 
 @click.command("import")

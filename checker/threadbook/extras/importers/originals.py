@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import count
 
+from threadbook.base.clients import all_clients
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import canonical, is_binary, to_bytes
 from threadbook.book.contents import Book
@@ -16,8 +17,12 @@ from threadbook.scan.mask import mask
 from threadbook.scan.secrets import find_secrets
 
 _MAX_LISTED = 10
+_BOOTSTRAP_FILES = {"AGENTS.md", *(client.bootstrap for client in all_clients().values() if client.bootstrap)}
 # Under its own name such a file would be unprotected, or would act as configuration or instructions.
-_SPECIAL_NAME = re.compile(r"\..*|readme(\..*)?|(agents|claude|gemini)\.md|threadbook\.ya?ml", re.IGNORECASE)
+_SPECIAL_NAME = re.compile(
+    rf"\..*|readme(\..*)?|{'|'.join(map(re.escape, sorted(_BOOTSTRAP_FILES)))}|threadbook\.ya?ml",
+    re.IGNORECASE,
+)
 _NOT_PORTABLE = re.compile(r'[<>:"\\|?*\x00-\x1f\ud800-\udfff]|[. ]$')
 
 

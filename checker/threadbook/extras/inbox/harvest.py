@@ -148,7 +148,7 @@ class Harvest:
         pieces = (
             piece for passage in passages for piece in pieces_of(passage) if piece.digest not in already_read
         )
-        for part in _batches(pieces):
+        for part in batches_of(pieces):
             if self.requests >= MAX_REQUESTS:
                 self.warnings.append(f"Stopped at {MAX_REQUESTS} requests. Run it again for the rest.")
                 return
@@ -303,7 +303,7 @@ def pieces_of(passage: Passage) -> Iterator[Passage]:
             start = stop
 
 
-def _batches(pieces: Iterable[Passage]) -> Iterator[list[Passage]]:
+def batches_of(pieces: Iterable[Passage]) -> Iterator[list[Passage]]:
     """Group pieces into batches that each fit in one request."""
     part, size = list[Passage](), 0
     for piece in pieces:

@@ -211,7 +211,7 @@ class Checklist:
 
     def _parse_error(self) -> ThreadbookError:
         hint = "Close the code block or the comment that is left open, or make the change by hand."
-        return ThreadbookError(f"{self.path} would be parsed wrongly after this change", hint)
+        return ThreadbookError(f"{self.path} would not read as it should after this change", hint)
 
 
 def _tasks(document: Document) -> Iterator[Task]:

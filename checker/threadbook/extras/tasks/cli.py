@@ -12,12 +12,13 @@ import click
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.cli.options import TEXT, agent_option, format_option, say, say_json
+from threadbook.extras.clients.adapters import headless_clients
 
 if TYPE_CHECKING:
     from threadbook.extras.tasks.board import TaskManager
     from threadbook.extras.tasks.checklist import Task
 
-_CLIENTS = ("claude", "codex", "gemini")
+_CLIENTS = tuple(headless_clients())
 
 _task_argument = click.argument("name", metavar="TASK", type=TEXT)
 _verify_option = click.option(

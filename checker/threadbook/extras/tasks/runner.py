@@ -23,6 +23,7 @@ from threadbook.checks.engine import audit, open_subject
 from threadbook.commands.write.guard import refuse_unowned
 from threadbook.commands.write.transaction import needs_approval
 from threadbook.extras.backends.choice import Backend
+from threadbook.extras.clients.adapters import headless_clients
 from threadbook.extras.tasks import worktree
 from threadbook.extras.tasks.board import (
     MAX_FAILURES,
@@ -179,7 +180,7 @@ def _check_preconditions(manager: TaskManager, client: Backend, approval: Approv
     refuse_unowned(manager.book.config, RUNNER_AGENT, [manager.checklist.path])
     if not manager.book.snapshot.stat(manager.checklist.path):
         raise ThreadbookError(f"git ignores {manager.checklist.path}", "Take it out of .gitignore.")
-    if client.name in ("claude", "codex", "gemini") and not which(client.name, path=_search_path(approval)):
+    if client.name in headless_clients() and not which(client.name, path=_search_path(approval)):
         hint = "Set PATH in the crontab, or approve the task again in a terminal that finds the client."
         raise ThreadbookError(f"`{client.name}` is not on the PATH", hint)
     if errors := audit(open_subject(workspace, Scope(), workspace.book_at("HEAD"))).errors:

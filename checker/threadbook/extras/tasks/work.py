@@ -16,6 +16,7 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from threadbook.base.clients import clients_with_hooks
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
 from threadbook.base.wording import some
@@ -39,8 +40,14 @@ from threadbook.scan.files import scan_file
 _WATCHER = f"import sys; sys.stdin.read(); from {__name__} import kill_marked; kill_marked(*sys.argv[1:])"
 _MAX_KILL_ROUNDS = 20
 
+# Each client's settings: the whole top folder, such as `.claude/`, or a file at the top.
+_CLIENT_SETTINGS = [
+    "".join(path.partition("/")[:2])
+    for client in clients_with_hooks().values()
+    for path in client.settings_files
+]
 # Like the book's settings and rules, these decide what later turns run and what is checked.
-_PROTECTED = (".claude/", ".codex/", ".gemini/", ".mcp.json", ".pre-commit-config.yaml", BASELINE_NAME)
+_PROTECTED = (*_CLIENT_SETTINGS, ".pre-commit-config.yaml", BASELINE_NAME)
 _MAX_LOGGED = 100_000
 _INSTRUCTIONS = """\
 This is one unattended turn, and nobody can answer a question. A person approved this task:
