@@ -19,12 +19,10 @@ from threadbook.commands.write.edits import RecordEdit
 from threadbook.commands.write.thread_index import fits, list_threads
 from threadbook.commands.write.transaction import PlannedCommit, commit_all, exclusive
 from threadbook.extras.importers.discovery import book_parts_in, find_notes, label_of, project_of
-from threadbook.extras.importers.draft import Draft
-from threadbook.extras.importers.earlier_imports import find_receipt
 from threadbook.extras.importers.formats import FORMATS
-from threadbook.extras.importers.originals import changed_files, keep_originals, refuse_secrets
 from threadbook.extras.importers.pieces import ParsedSource
-from threadbook.extras.importers.planner import Planner, session_block, single_file
+from threadbook.extras.importers.planner import Draft, Planner, session_block, single_file
+from threadbook.extras.importers.receipts import changed_files, find_receipt, keep_originals, refuse_secrets
 from threadbook.extras.importers.report import NotesReport, describe, summarize
 from threadbook.extras.importers.source import Source, add_pictures, read_source
 from threadbook.git.snapshots import Revision

@@ -1,20 +1,25 @@
-"""Planning which files of the book the pieces of a source become. Nothing is written here."""
+"""Planning which files of the book the pieces of a source become. Nothing is written to disk here."""
 
 import re
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from threadbook.base.errors import ThreadbookError
+from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import as_text
+from threadbook.base.markdown.splice import Splice, as_text
+from threadbook.base.text import decode, encode_like
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind, fold
 from threadbook.book.links import link_to, stem
 from threadbook.book.outline import sessions_in
+from threadbook.book.snapshot import Overlay, follow
+from threadbook.commands.write.edits import disk_bytes
+from threadbook.commands.write.guard import proposed
 from threadbook.commands.write.session import free_path, new_path, slug_of
-from threadbook.extras.importers.draft import Draft
-from threadbook.extras.importers.earlier_imports import (
+from threadbook.extras.importers.links import LinkRewriter
+from threadbook.extras.importers.pieces import SourcePiece, link_successors, split_state
+from threadbook.extras.importers.receipts import (
     EarlierPieces,
     ImportedPiece,
     Receipt,
@@ -23,16 +28,64 @@ from threadbook.extras.importers.earlier_imports import (
     match_pieces,
     merge,
 )
-from threadbook.extras.importers.links import LinkRewriter
-from threadbook.extras.importers.pieces import SourcePiece, link_successors, split_state
 from threadbook.extras.importers.render import field_lines, paragraphs, record_of, section_of, title_of
 from threadbook.extras.importers.source import Source
+from threadbook.git.workspace import Place
 from threadbook.scan.tokens import Tokenizer
 
 _NO_DATE = "0000-00-00"
 _HEADROOM = 0.85  # the share of a size limit to use: links get longer, and the user will add to the file
 _INDEX_ROOM = 600  # bytes of the state that stay free for its list of threads
 _SECTION_OVERHEAD = 120  # bytes for the heading and the source link of an imported section
+
+
+class Draft:
+    """The book's files with an import's changes. `files` holds those changes; nothing is written to disk."""
+
+    def __init__(self, workspace: Place, book: Book) -> None:
+        self.workspace = workspace
+        self.book = book
+        self.files: dict[str, bytes] = {}
+        self._snapshot = Overlay(book.snapshot, self.files)
+
+    def result(self) -> Book:
+        """Return the book as it will be after the import."""
+        return proposed(self.book, dict(self.files))
+
+    def has(self, path: str) -> bool:
+        return self._snapshot.stat(path) is not None
+
+    def data(self, path: str) -> bytes:
+        if not self.has(path):
+            return b""
+        path = self._follow_symlinks(path)
+        return self.files[path] if path in self.files else disk_bytes(self.workspace, self.book, path)
+
+    def text(self, path: str) -> str:
+        try:
+            return decode(self.data(path))
+        except Unreadable as error:
+            raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
+
+    def put(self, path: str, data: bytes) -> None:
+        if not self.has(path) or data != self.data(path):
+            self.files[self._follow_symlinks(path)] = data
+
+    def write(self, path: str, text: str) -> None:
+        """Replace a file's text. An existing file keeps its encoding and line endings."""
+        self.put(path, encode_like(text.encode(), self.data(path)))
+
+    def append(self, path: str, text: str) -> None:
+        self.text(path)  # raises if the file is not text
+        splice = Splice(self.data(path))
+        splice.append_block(*text.strip("\n").split("\n"))
+        self.put(path, splice.data)
+
+    def _follow_symlinks(self, path: str) -> str:
+        try:
+            return follow(self._snapshot, path) if self.has(path) else path
+        except Unreadable as error:
+            raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
 
 
 @dataclass

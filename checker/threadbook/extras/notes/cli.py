@@ -177,11 +177,11 @@ def promote(page: str, to: str | None, supersedes: str, confirm: bool, date: str
 
     with _open_book() as (workspace, _):
         refuse_agents(workspace, "note promote")
-        verdict = promote(workspace, page, to, supersedes, date, confirmed=confirm)
+        result = promote(workspace, page, to, supersedes, date, confirmed=confirm)
     if form == "json":
-        say_json({key: asdict(verdict)[key] for key in ("paths", "commits")})
+        say_json({key: asdict(result)[key] for key in ("paths", "commits")})
     else:
-        say(result_line(verdict))
+        say(result_line(result))
 
 
 @contextmanager

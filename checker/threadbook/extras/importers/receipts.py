@@ -1,28 +1,45 @@
-"""The receipt of what earlier imports of a source brought, and carrying the source's later changes over.
+"""What is kept of earlier imports, in raw/imports/, and how a source's later changes are carried over.
 
-A receipt is a JSON Lines file beside the originals. It is only appended to, and later rows override earlier
-ones. The fields of the three row classes are its stored keys.
+Each source has a folder with an unchanged copy of every file, and a receipt beside it. The receipt is a
+JSON Lines file that is only appended to; later rows override earlier ones. The fields of the three row
+classes are its stored keys.
 """
 
 import json
+import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from difflib import SequenceMatcher
 from itertools import count
 
+from threadbook.base.clients import all_clients
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.splice import as_text
 from threadbook.base.rows import read_row
-from threadbook.base.text import decode, to_bytes, to_text
+from threadbook.base.text import canonical, decode, is_binary, to_bytes, to_text
 from threadbook.book.contents import Book
+from threadbook.book.kinds import fold
 from threadbook.commands.write.session import slug_of
 from threadbook.extras.importers.formats import FORMATS
-from threadbook.extras.importers.pieces import SourcePiece, split_state
+from threadbook.extras.importers.pieces import SourcePiece, digest, split_state
 from threadbook.extras.importers.render import body_of, front_of, paragraphs, status_of
 from threadbook.extras.importers.source import Source
 from threadbook.git.merge import merge_text
+from threadbook.scan.files import scan_file
+from threadbook.scan.mask import mask
+from threadbook.scan.secrets import find_secrets
+
+_MAX_LISTED = 10
+_BOOTSTRAP_FILES = {"AGENTS.md", *(client.bootstrap for client in all_clients().values() if client.bootstrap)}
+# Under its own name such a file would be unprotected, or would act as configuration or instructions.
+_SPECIAL_NAME = re.compile(
+    rf"\..*|readme(\..*)?|{'|'.join(map(re.escape, sorted(_BOOTSTRAP_FILES)))}|threadbook\.ya?ml",
+    re.IGNORECASE,
+)
+_NOT_PORTABLE = re.compile(r'[<>:"\\|?*\x00-\x1f\ud800-\udfff]|[. ]$')
 
 
 @dataclass(frozen=True)
@@ -239,3 +256,70 @@ def _lines_without_status(piece: SourcePiece) -> list[str]:
     page = piece.page
     kept = sorted(piece.part.lines.difference(piece.status_lines))
     return [page.lines[number - 1].rstrip() for number in kept if not page.is_blank(number)]
+
+
+def changed_files(files: Mapping[str, bytes], receipt: Receipt) -> dict[str, bytes]:
+    """Return the files that are new or changed since the last import. Line endings do not count."""
+    known = {path: original.sum for path, original in receipt.originals.items()}
+    return {path: data for path, data in files.items() if known.get(path) != digest(canonical(data))}
+
+
+def refuse_secrets(label: str, files: Mapping[str, bytes]) -> None:
+    found = [f"{label}/{line}" for path, data in files.items() for line in _secrets(path, data)]
+    if found:
+        more = [f"and {len(found) - _MAX_LISTED:,} more"] if len(found) > _MAX_LISTED else []
+        raise ThreadbookError(
+            "\n  ".join(["the source holds a secret, so nothing was imported:", *found[:_MAX_LISTED], *more]),
+            "Take it out of the source and revoke it, or leave the file out with `--exclude PATTERN`.\n"
+            "If it is no real secret, end its line with `<!-- pragma: allowlist secret -->`.",
+        )
+
+
+def _secrets(path: str, data: bytes) -> Iterator[str]:
+    for hit in find_secrets(to_bytes(path)):
+        yield f"{mask(path, personal=False)}: its name holds {hit.label}"
+    for hit in scan_file([data]).hits:
+        if not hit.allowed:
+            location = mask(f"{path}, in {hit.inside}" if hit.inside else path, personal=False)
+            yield f"{location}:{hit.line}: [{hit.kind}] looks like {hit.label}"
+
+
+def keep_originals(book: Book, receipt: Receipt, files: Mapping[str, bytes], above: str) -> dict[str, bytes]:
+    """Return the files to write into raw/, and note them in the receipt.
+
+    A file that only grew at its end grows in raw/ too. Any other change makes a new version. `above` is as
+    much of the source folder's own path as is needed to keep a picture at `../` in the same relative place.
+    """
+    written = {}
+    taken = {fold(path) for path in book.snapshot.paths()}
+    taken |= {fold(receipt.folder + row.raw) for row in receipt.originals.values()}
+    for path, data in files.items():
+        earlier = receipt.originals.get(path)
+        if earlier and _only_grew(book, receipt.folder + earlier.raw, data):
+            name = earlier.raw
+        else:
+            name = next(
+                candidate
+                for candidate in _names(posixpath.normpath(posixpath.join(above, path)))
+                if fold(receipt.folder + candidate) not in taken
+            )
+        taken.add(fold(receipt.folder + name))
+        written[receipt.folder + name] = data
+        receipt.add(Original(path, digest(canonical(data)), name))
+    return written
+
+
+def _only_grew(book: Book, raw: str, data: bytes) -> bool:
+    if is_binary(data) or not book.snapshot.stat(raw):
+        return False
+    old = canonical(book.snapshot.read(raw))
+    return canonical(data).startswith(old if old.endswith(b"\n") or not old else old + b"\n")
+
+
+def _names(path: str) -> Iterator[str]:
+    """Yield safe names for an original: `notes.md`, then `notes.v2.md`, and so on."""
+    parts = (_NOT_PORTABLE.sub("_", part) for part in path.split("/"))
+    name = "/".join("_" + part if _SPECIAL_NAME.fullmatch(part) else part for part in parts)
+    stem, suffix = posixpath.splitext(name)
+    yield name
+    yield from (f"{stem}.v{version}{suffix}" for version in count(2))

@@ -1,4 +1,4 @@
-"""Importing a source that has changed since."""
+"""ImportTarget a source that has changed since."""
 
 import shutil
 
@@ -90,20 +90,20 @@ def test_a_name_tells_two_sources_apart(book):
 
 
 def test_a_state_outgrows_the_index_and_its_threads_end(general):
-    def bring(*sections):
+    def run_import(*sections):
         general.bring({"memory-bank/activeContext.md": "# Now\n\n" + "".join(sections)})
 
-    bring("## Cutter\n\nIt sticks.\n")
+    run_import("## Cutter\n\nIt sticks.\n")
     assert "It sticks." in general.read("state.md")
     cutter, rollers = f"## Cutter\n\n{LONG}\n\n", f"## Rollers\n\n{LONG}\n\n"
-    bring(cutter, rollers)
+    run_import(cutter, rollers)
     assert "It sticks." not in general.read("state.md")
     assert "threads/cutter.md" in general.read("state.md")
 
     general.write({"state.md": general.read("state.md").replace("- [Rollers](threads/rollers.md)\n", "")})
     general.git("rm", "-q", "threads/rollers.md")
     general.commit("Drop the rollers" + WHY)
-    bring(cutter.replace("Cutter", "Cutter ✅"), rollers)
+    run_import(cutter.replace("Cutter", "Cutter ✅"), rollers)
     assert general.names("threads") == ["cutter.md", "frost.md"]
     assert general.outline("threads/cutter.md").status == "done"
     assert "cutter" not in general.read("state.md")

@@ -1,4 +1,4 @@
-"""What lies in scratch/ outlasts `git clean` and `git stash --all`."""
+"""The files in scratch/ survive `git clean` and `git stash --all`."""
 
 import os
 
