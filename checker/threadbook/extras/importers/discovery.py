@@ -55,6 +55,7 @@ def find_notes(workspace: Place, config: Config, requested: Path, wanted_format:
 
 
 def _search(workspace: Place, config: Config, requested: Path, wanted_format: str | None) -> FoundNotes:
+    """Search the folders below `requested` for exactly one set of notes."""
     start = requested.resolve()
     candidates = list(_candidates(workspace, config, start, wanted_format))
     if (

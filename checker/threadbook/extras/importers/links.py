@@ -112,6 +112,7 @@ class LinkRewriter:
         return relink(text, page.text, partial(self._retarget, page, record))
 
     def _retarget(self, page: SourcePage, record: str, target: str, wiki: bool) -> str | None:
+        """Return a link's target as seen from `record`, or None if it leads to nothing in the book."""
         if not wiki and _EXTERNAL.match(target):
             return target
         name, _, fragment = target.partition("#")

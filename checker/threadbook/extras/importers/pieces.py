@@ -24,6 +24,7 @@ Role = Literal["entry", "thread", "person", "place", "state", "log"]
 _DATE_FIELD_LINES = 12  # a date field counts only within this many lines of the top
 _MIN_SECTION_BYTES = 160  # a smaller section is not worth a file
 
+# Words in a status or a heading that say what a section of a state is.
 _CLOSED = re.compile(r"complete|completed|done|resolved|closed|fixed|shipped|finished|abandoned|cancell?ed")
 _PAUSED = re.compile(r"paused|on_hold|deferred|parked")
 _PAST = re.compile(
@@ -47,6 +48,7 @@ NUMBERED_FILE = re.compile(r"(?:adr[-_ ]?)?0*(\d+)(?:[-_ .]|$)", re.IGNORECASE)
 _PREFIX = re.compile(r"(?:decision|learning|lesson)\s*:\s*(?=\S)", re.IGNORECASE)
 _OWN_SECTIONS = frozenset({"context", "decision", "rationale", "lesson"})
 
+# "Superseded by X", "Replaced by X", "Supersedes X" or "Replaces X", at the start of a line or a clause.
 _CLAIM = re.compile(
     r"(?:^\W*+|[|·;,.:][^\w|·;,.:]*+)"
     r"(?:(?P<old>super[sc]eded|replaced)[\s_-]+by|super[sc]edes|replaces)\b\W*?(?P<target>[^|·]*)",
@@ -117,16 +119,15 @@ class SourcePiece:
         """Take the date from a field near the top, or `texts`, or a first line that is only a date."""
         field_value, lines = self.part.field("date", "created", "decided")
         last_allowed = self.part.body[:_DATE_FIELD_LINES][-1:]
-        for text in (field_value if lines[:1] <= last_allowed or not last_allowed else "", *texts):
+        is_near_top = lines[:1] <= last_allowed or not last_allowed
+        for text in (field_value if is_near_top else "", *texts):
             if found := locate_date(text, self.page.day_first):
                 return self.with_date(found, text)
         first = next((line.text for line in self.part.prose if line.line in self.part.body[:3]), "")
         found = locate_date(first, self.page.day_first)
-        return (
-            self.with_date(found, first)
-            if found and not _without_span(first, found.start, found.end)
-            else self
-        )
+        if found and not _without_span(first, found.start, found.end):
+            return self.with_date(found, first)
+        return self
 
     def with_date(self, found: DateMatch, text: str) -> "SourcePiece":
         self.day, self.time = found.day, found.time
@@ -223,19 +224,16 @@ def read_entries(parsed: ParsedSource, page: SourcePage, kind: str) -> list[Sour
             return key_of(heading.text) not in _OWN_SECTIONS
         part = whole.under(heading)
         children = part.children()
-        keys = {key for key, _, _ in part.without(children).labelled()} | {
-            key_of(child.title) for child in children
-        }
+        keys = {key for key, _, _ in part.without(children).labelled()}
+        keys |= {key_of(child.title) for child in children}
+        # With no date or number, an entry is known by parts such as Context and Decision.
         return len(keys & _OWN_SECTIONS) > 1 or kind in keys
 
     title = page.title_heading
     if title and title.level == 1 and starts_entry(title) and not _split_items(whole, starts_entry):
-        parsed.add(
-            SourcePiece("entry", whole, whole.title, (kind,))
-            .with_inferred_date(whole.title, page.stem)
-            .with_status()
-        )
-        return parsed.pieces[-1:]
+        piece = SourcePiece("entry", whole, whole.title, (kind,))  # the whole page is one entry
+        parsed.add(piece.with_inferred_date(whole.title, page.stem).with_status())
+        return [piece]
     pieces = []
     for part in _split_items(_without_false_title(whole, starts_entry), starts_entry):
         piece = SourcePiece("entry", part, part.title, (kind,)).with_status()
@@ -244,7 +242,8 @@ def read_entries(parsed: ParsedSource, page: SourcePage, kind: str) -> list[Sour
             piece.with_date(found, part.title)
         else:
             piece.with_inferred_date()
-        piece.title = _PREFIX.sub("", piece.title, count=1) if _PREFIX.match(piece.title) else piece.title
+        if prefix := _PREFIX.match(piece.title):
+            piece.title = piece.title[prefix.end() :]
         pieces.append(piece)
     parsed.add_with_remainder(whole, _oldest_first(pieces))
     return pieces
@@ -272,6 +271,7 @@ def read_sessions(parsed: ParsedSource, page: SourcePage) -> None:
 
 
 def holds_sessions(page: SourcePage) -> bool:
+    """Return whether a page has several headings such as `Session 3`."""
     return sum(bool(_SESSION.match(heading.text)) for heading in page.document.headings) > 1
 
 
@@ -287,9 +287,9 @@ def _session(part: PageSection, file_name: str = "") -> SourcePiece:
             piece.title = _without_span(file_name, found.start, found.end).replace("-", " ")
     if match := _SESSION.search(piece.title):
         piece.number, piece.title = match[1], _without_span(piece.title, *match.span())
-    elif match := _SESSION.search(file_name) or (
-        None if locate_date(file_name) else _COUNTED.match(file_name)
-    ):
+    elif match := _SESSION.search(file_name):
+        piece.number = match[1]
+    elif not locate_date(file_name) and (match := _COUNTED.match(file_name)):
         piece.number = match[1]
     return piece
 
@@ -351,9 +351,8 @@ def _oldest_first(pieces: list[SourcePiece]) -> list[SourcePiece]:
     return pieces[::-1] if descending > ascending else pieces
 
 
-_Index = defaultdict[
-    tuple[str, str], list[SourcePiece]
-]  # by ("title", "day", "number" or "file") and its value
+# Entries by "title", "day", "number" or "file", and the value of that.
+_Index = defaultdict[tuple[str, str], list[SourcePiece]]
 
 
 def link_successors(pieces: list[SourcePiece]) -> list[str]:

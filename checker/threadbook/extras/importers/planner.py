@@ -132,10 +132,11 @@ class _DestinationChooser:
                 if piece.role == "state" or self._has_room(kind, path, piece):
                     return Destination(kind, path, is_shared=True)
                 overflow_from = path
-            elif kind and kind.settings.get("new") and record_of(self.book, piece, kind, {"Source": "-"})[1]:
-                return Destination(
-                    kind, self.new_path(kind, piece, stem(overflow_from)), overflow_from=overflow_from
-                )
+            elif kind and kind.settings.get("new"):
+                _, meets_schema = record_of(self.book, piece, kind, {"Source": "-"})
+                if meets_schema:
+                    path = self.new_path(kind, piece, stem(overflow_from))
+                    return Destination(kind, path, overflow_from=overflow_from)
         hint = "Give the book an `entry` kind that takes any text, or leave the file out with `--exclude`."
         raise ThreadbookError(f"{piece.where} fits no kind of this book", hint)
 
@@ -246,9 +247,9 @@ class Planner:
             assert step.destination
             assert step.row
             path = step.destination.path
-            self.draft.write(
-                path, merge(self._render(step, step.piece, step.row.raw), "", self.draft.text(path))
-            )
+            # Merging with an empty text removes the imported section, and keeps the user's edits to it.
+            imported = self._render(step, step.piece, step.row.raw)
+            self.draft.write(path, merge(imported, "", self.draft.text(path)))
         for step in self.steps.values():
             self._write_step(step)
         if self._blocks:
@@ -280,7 +281,8 @@ class Planner:
             old = self.earlier.piece(row) if row else None
             growth = piece.part.size - (old.part.size if old else -_SECTION_OVERHEAD)
             has_index = any("threads" in key_of(heading.text) for heading in piece.part.headings)
-            if path and (row or not rows) and (growth <= max(room, 0)) and not has_index:
+            was_split = rows and not row
+            if path and not was_split and growth <= max(room, 0) and not has_index:
                 room -= growth
                 result.append(piece)
             else:
@@ -307,9 +309,8 @@ class Planner:
             step.destination = self.chooser.destination_for(piece)
         elif step.destination.kind.category == "append-only" and addendum(step.old, piece) is None:
             step.action, step.supersedes = "superseded", [path]
-            step.destination = Destination(
-                step.destination.kind, self.chooser.new_path(step.destination.kind, piece)
-            )
+            kind = step.destination.kind
+            step.destination = Destination(kind, self.chooser.new_path(kind, piece))
         return step
 
     def _link_targets(self) -> tuple[dict[str, str], dict[str, str]]:
@@ -357,26 +358,24 @@ class Planner:
             base = self._render(step, step.old, step.row.raw) if step.old else ""
             merged = merge(base, self._render(step, piece, raw), self.draft.text(destination.path))
             self.draft.write(destination.path, merged)
-        record_paths = [path.removeprefix(self.folder) for path in (destination.path, *step.supersedes)]
         self.receipt.add(
             ImportedPiece(
                 step.id,
                 piece.sum,
                 piece.page.path,
                 raw,
-                record_paths[0],
-                destination.is_shared,
-                step.session,
-                record_paths[1:],
+                record=destination.path.removeprefix(self.folder),
+                shared=destination.is_shared,
+                session=step.session,
+                supersedes=[path.removeprefix(self.folder) for path in step.supersedes],
             )
         )
 
     def _render(self, step: ImportStep, piece: SourcePiece, raw: str) -> str:
+        """Return a piece as a whole record, or as a section if it shares its file."""
         assert step.destination
-        path, relinked = (
-            step.destination.path,
-            partial(self.link_rewriter.relink, piece.page, step.destination.path),
-        )
+        path = step.destination.path
+        relinked = partial(self.link_rewriter.relink, piece.page, path)
         fields = self._fields(step, raw)
         if not step.destination.is_shared:
             return record_of(self.book, piece, step.destination.kind, fields, relinked)[0]
@@ -401,6 +400,7 @@ class Planner:
         }
 
     def _add_addendum(self, step: ImportStep, raw: str, *, with_supersedes: bool) -> None:
+        """Append a piece's new text, status or supersession to its append-only record."""
         assert step.destination
         assert step.row
         text = "" if step.row.sum == step.piece.sum else addendum(step.old, step.piece) or ""
@@ -411,6 +411,7 @@ class Planner:
         )
 
     def _log_session(self, step: ImportStep, raw: str) -> None:
+        """Queue a session for the log. One that was imported before adds only its new lines."""
         piece, session = step.piece, step.session
         body = section_of(piece, 3)
         if step.row:

@@ -265,6 +265,7 @@ def changed_files(files: Mapping[str, bytes], receipt: Receipt) -> dict[str, byt
 
 
 def refuse_secrets(label: str, files: Mapping[str, bytes]) -> None:
+    """Raise, listing where they are, if any of the files or their names hold secrets."""
     found = [f"{label}/{line}" for path, data in files.items() for line in _secrets(path, data)]
     if found:
         more = [f"and {len(found) - _MAX_LISTED:,} more"] if len(found) > _MAX_LISTED else []

@@ -98,11 +98,8 @@ def _relinked_body(workspace: Place, book: Book, wiki: Wiki, page: Page, record_
             note, words = wiki.named(link.target), text[label.start : label.stop] or link.target
             if note is not None or not links.resolve(record_path, Link(link.target, 0, True)):
                 record = promoted(note)
-                yield (
-                    whole.start,
-                    whole.stop,
-                    f"[{words}]({address(record_path, record)})" if record else words,
-                )
+                replacement = f"[{words}]({address(record_path, record)})" if record else words
+                yield whole.start, whole.stop, replacement
         elif link.form == "inline" and not (EXTERNAL.match(link.target) or link.target[:1] in "#/"):
             name, mark, fragment = link.target.partition("#")
             if path := _in_project(workspace, book, wiki, page.file.parent / unquote(name)):

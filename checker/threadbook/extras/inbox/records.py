@@ -221,9 +221,8 @@ def plan_record(
 ) -> WritePlan:
     """Plan a new record by filling the kind's skeleton with `content`."""
     path = place_for(workspace, book, kind, content.title, date, content.seed)
-    head, sections = _split_sections(
-        from_skeleton(kind, content.title, date, slug_of(content.title)).decode(), kind
-    )
+    skeleton = from_skeleton(kind, content.title, date, slug_of(content.title)).decode()
+    head, sections = _split_sections(skeleton, kind)
     if "accepted" in names((kind.settings.get("statuses") or {}).get("active")):
         head = re.sub(r"(?m)^Status:.*", "Status: accepted", head)
     fields = [_supersedes_field(workspace, book, kind, path, supersedes)] if supersedes else []

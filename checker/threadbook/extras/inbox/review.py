@@ -308,6 +308,7 @@ def apply_request(reviewer: Reviewer, ids: Sequence[str], request: ReviewRequest
 
 
 def _review_one(reviewer: Reviewer, proposal: Proposal, request: ReviewRequest) -> ReviewResult:
+    """Apply a request to one proposal."""
     if request.reject:
         return reviewer.reject(proposal)
     if request.restore:
@@ -331,6 +332,7 @@ def _review_one(reviewer: Reviewer, proposal: Proposal, request: ReviewRequest) 
 
 
 def _check_flags(ids: Sequence[str], request: ReviewRequest) -> None:
+    """Raise if the flags contradict each other or do not fit the ids."""
     changes = [
         value for value in (request.text, request.title, request.to, request.supersedes) if value is not None
     ]

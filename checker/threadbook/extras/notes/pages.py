@@ -138,6 +138,7 @@ class Wiki:
 
     @cached_property
     def pages(self) -> list[Page]:
+        """Every readable page, without hidden files."""
         found = []
         for file in sorted(self.folder.rglob("*")):
             is_hidden = any(part.startswith(".") for part in file.relative_to(self.folder).parts)

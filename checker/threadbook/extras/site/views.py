@@ -26,8 +26,8 @@ _MAX_POINTS = 120
 def threads(slider: Slider, overview: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """Yield each thread with its history.
 
-    A phase is `[position, status, progress]`. A beat is a line of the thread's Timeline, as `[position,
-    text]`.
+    A phase is `[position, status, progress]`. `beats` are the events in the thread's Timeline,
+    each as `[position, text]`.
     """
     touched: dict[str, set[int]] = defaultdict(set)
     phases: dict[str, dict[int, str]] = defaultdict(dict)
@@ -39,23 +39,21 @@ def threads(slider: Slider, overview: Mapping[str, Any]) -> Iterator[dict[str, A
         if edit.is_merge:
             continue
         path, positions, status = edit.path, edit.positions, _status(edit.new)
-        # If one commit holds several sessions, only a beat's date tells which it belongs to.
-        beats = {
-            beat: position
-            for beat in _beats(edit.new)
-            if (position := positions[0] if len(positions) == 1 else slider.dated(find_date(beat), positions))
-            is not None
-        }
-        for beat, position in beats.items():
-            first_written.setdefault((path, beat), position)
-        touched[path].update(positions if len(positions) == 1 else beats.values())
+        # If one commit holds several sessions, only an event's date tells which it belongs to.
+        events = {}
+        for event in _timeline_events(edit.new):
+            position = positions[0] if len(positions) == 1 else slider.dated(find_date(event), positions)
+            if position is not None:
+                events[event] = position
+                first_written.setdefault((path, event), position)
+        touched[path].update(positions if len(positions) == 1 else events.values())
         is_active = edit.new.progress == "active"
         if path not in phases:
-            phases[path][min(beats.values(), default=positions[0])] = status if is_active else ""
+            phases[path][min(events.values(), default=positions[0])] = status if is_active else ""
             if is_active:
                 continue
         if edit.old is None or status != _status(edit.old):
-            phases[path][max(beats.values(), default=positions[-1])] = status
+            phases[path][max(events.values(), default=positions[-1])] = status
 
     for thread in overview["threads"]:
         path = thread["path"]
@@ -68,7 +66,7 @@ def threads(slider: Slider, overview: Mapping[str, Any]) -> Iterator[dict[str, A
                 [position, status, record.kind.progress(status)] for position, status in thread_phases
             ],
             "touched": sorted(touched[path]),
-            "beats": [[first_written.get((path, beat)), beat] for beat in _beats(record)],
+            "beats": [[first_written.get((path, event)), event] for event in _timeline_events(record)],
             "questions": questions[path],
         }
 
@@ -78,7 +76,7 @@ def _status(record: Record) -> str:
     return str(mention.value) if mention else ""
 
 
-def _beats(record: Record) -> list[str]:
+def _timeline_events(record: Record) -> list[str]:
     """Return the items of a thread's Timeline, or its lines if it has no list."""
     lines = [
         line.text
@@ -86,9 +84,8 @@ def _beats(record: Record) -> list[str]:
         if section.key == "timeline"
         for line in record.prose(section)
     ]
-    return [
-        beat for beat in [item.text for item in record.items("timeline")] or lines if not is_placeholder(beat)
-    ]
+    items = [item.text for item in record.items("timeline")]
+    return [event for event in items or lines if not is_placeholder(event)]
 
 
 def budgets_over_time(
