@@ -118,7 +118,7 @@ def test_nothing_is_read_to_pick_where_there_is_nothing_to_pick(texts):
 def test_the_same_bytes_and_then_the_same_name_are_likeliest(held):
     old, other = held(b"one\n"), held(b"one\ntwo\n")
     arrivals = {"raw/b": other, "raw/2026/a": other, "raw/z": old}
-    assert [path for path, _ in Texts.rename_candidates("raw/a", old, arrivals)] == [
+    assert [path for path, _ in Texts.likeliest("raw/a", old, arrivals)] == [
         "raw/z",
         "raw/2026/a",
         "raw/b",

@@ -117,7 +117,7 @@ class MergeCheck:
         for path in self.texts.longest_first(moved, added):
             old = self.parent_file(side, path)
             assert old
-            for target, new in self.texts.rename_candidates(path, old, added):
+            for target, new in self.texts.likeliest(path, old, added):
                 if old == new or self.continues(side, path, self.lines(new, target)):
                     self.sources[side, target] = path
                     del added[target]

@@ -82,7 +82,7 @@ class _StepCheck:
         self.replay_step = replay_step
         self.step = replay_step.step
         self.changes = self.step.changes[0]
-        self.inherited = inherited
+        self.inherited = inherited  # `self.log` reads it in the next line
         self.inherited = recount_logs(
             inherited, self.log, lambda path: self.texts.lines(self.parent_file(path), log=False)
         )
@@ -127,7 +127,7 @@ class _StepCheck:
         log = self.log(path)
         if added and not missing_texts and not self.texts.lines(old, log=log):
             return None  # every file begins with an empty one
-        for target, new in self.texts.rename_candidates(path, old, added):
+        for target, new in self.texts.likeliest(path, old, added):
             if self.texts.grew(old, new, log=log):
                 return target
             if missing_texts or self.replay_step.redacts(path) or self.replay_step.redacts(target):
@@ -181,9 +181,7 @@ class _StepCheck:
         log = self.log(source)
         grew = self.texts.grew(*change, log=log)
         if grew and not any(missing.appendable or missing.fault.lacks_trailer for missing in missing_texts):
-            return (
-                missing_texts  # nothing can be restored by this append, so there is no need to read the lines
-            )
+            return missing_texts  # this append cannot restore anything, so its lines are not read
         old, new = (self.texts.lines(file, log=log) for file in change)
         may_redact = self.replay_step.redacts(source) or self.replay_step.redacts(path)
         missing_texts = tuple(missing.with_appended(old) for missing in missing_texts)

@@ -126,7 +126,7 @@ def _check_forced_push(replay: Replay, tip: str) -> MissingByPath:
                 split = shared_lead(start, old_lines)
                 accepted.append(Owed(old_lines[:split], without(old_lines[split:], ())))
         # If the push committed other text under that name, the old text can only come back beside it.
-        for target, file in [(path, new), *texts.rename_candidates(path, old, added)]:
+        for target, file in [(path, new), *texts.likeliest(path, old, added)]:
             lines = texts.lines(file, log=log)
             if any(option.met_by(lines, redacted=True) for option in accepted):
                 if not any(option.met_by(lines) for option in accepted):

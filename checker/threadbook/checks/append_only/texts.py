@@ -122,7 +122,7 @@ class Texts:
         return sorted(changes, key=lambda path: -deleted_lengths.get(path, 0))
 
     @staticmethod
-    def rename_candidates(path: str, old: File, added: Mapping[str, File]) -> Iterator[tuple[str, File]]:
+    def likeliest(path: str, old: File, added: Mapping[str, File]) -> Iterator[tuple[str, File]]:
         """Return the added files, those with the same bytes or the same name as the old one first."""
         name = path.rpartition("/")[2]
         targets = sorted(added, key=lambda new: (added[new] != old, new.rpartition("/")[2] != name))
