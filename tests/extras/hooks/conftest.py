@@ -7,8 +7,8 @@ from contextlib import chdir
 import pytest
 
 from kit import WHY, Repo
+from threadbook.base.clients import all_clients
 from threadbook.cli.main import run
-from threadbook.extras.clients.adapters import NAMES, adapter_of
 from threadbook.extras.hooks.main import answer_hook
 
 CONFIG = "owners: {scribe: [people/]}\n"
@@ -19,7 +19,7 @@ class Hooked(Repo):
         return Hooked(shutil.copytree(self.path, path, symlinks=True))
 
     def payload(self, event, client="claude", **fields):
-        name = next(name for name, it in adapter_of(client).events.items() if it == event)
+        name = next(name for name, it in all_clients()[client].events.items() if it == event)
         return {"hook_event_name": name, "session_id": "one", "cwd": str(self.path)} | fields
 
     def send(self, data, client="claude"):
@@ -87,7 +87,7 @@ def adopted(tmp_path_factory):
     }
     book.write(book.theirs)
     book.commit("Set up the assistants" + WHY)
-    book.tb("init", "--defaults", "--clients", ",".join(NAMES))
+    book.tb("init", "--defaults", "--clients", ",".join(all_clients()))
     return book
 
 
