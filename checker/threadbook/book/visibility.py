@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from threadbook.base.markdown.document import Heading
 from threadbook.base.markdown.names import key_of
@@ -293,14 +293,6 @@ def recorded_edits(record: Record) -> set[int]:
 
 def is_addendum(heading: Heading) -> bool:
     return bool(ADDENDUM.search(key_of(heading.text)))
-
-
-def texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(item)
-    elif value is not None:
-        yield str(value)
 
 
 def words_in(*texts: str) -> tuple[str, ...]:
