@@ -125,8 +125,8 @@ def test_a_schema(book_of, spell):
     schema = json.dumps({"properties": {"sections": {"required": ["Café"]}}}, indent=1, ensure_ascii=False)
     records = {"entries/a.md": "# A\n## CAFÉ", "entries/b.md": "# B\n## Tea"}
     book = book_of({"threadbook.yml": "kinds: {entry: {schema: s.json}}", "s.json": spell(schema), **records})
-    judge = book.schema(book.config.kinds["entry"])
-    assert [len(judge.errors(book.record(path).as_json())) for path in records] == [0, 1]
+    schema = book.schema(book.config.kinds["entry"])
+    assert [len(schema.errors(book.record(path).as_json())) for path in records] == [0, 1]
 
 
 @pytest.mark.parametrize("spell", [*SAVED.values(), lambda text: nfd(text).replace("/", "\\\\").encode()])

@@ -115,7 +115,7 @@ def _may_be_copy(path: str) -> bool:
 
 
 def possible_copies(paths: Collection[str]) -> list[str]:
-    """Return the few paths that are worth giving to `original_of`, judged by their names alone."""
+    """Return the few paths that are worth giving to `original_of`, going by their names alone."""
     found = {path for path in paths if _may_be_copy(path)}
     found.update(
         path for path in paths if ("~" in path or path.endswith(_TEMPORARY_ENDS)) and _temporary_of(path)

@@ -53,7 +53,7 @@ def unescape(text: bytes) -> bytes:
 class Excerpt:
     """`data[start:end]`, decoded. A backslash is an escape only after a quote on its line.
 
-    Elsewhere it stands for itself, as in an unquoted password, except in Markdown's `\\_`.
+    Elsewhere it is literal, as in an unquoted password, except in Markdown's `\\_`.
     """
 
     def __init__(self, data: bytes, start: int, end: int) -> None:

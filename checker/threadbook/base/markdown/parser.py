@@ -135,7 +135,7 @@ def _piece_at(text: str, start: int, definitions: dict[str, str]) -> tuple[str, 
         events = _parse_piece(piece, definitions)
         if not (boundary and events and events[-1][0] in ({"End": "CodeBlock"}, {"End": "HtmlBlock"})):
             return piece, events
-        # The last block may go on, so it is left for the next piece.
+        # The last block may continue, so it is left for the next piece.
         data = piece.encode()
         if cut := data.rfind(b"\n", 0, events[-1][1]["start"]) + 1:
             return data[:cut].decode(), [event for event in events if event[1]["start"] < cut]
