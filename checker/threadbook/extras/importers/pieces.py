@@ -287,10 +287,10 @@ def _session(part: PageSection, file_name: str = "") -> SourcePiece:
             piece.title = _without_span(file_name, found.start, found.end).replace("-", " ")
     if match := _SESSION.search(piece.title):
         piece.number, piece.title = match[1], _without_span(piece.title, *match.span())
-    elif match := _SESSION.search(file_name):
-        piece.number = match[1]
-    elif not locate_date(file_name) and (match := _COUNTED.match(file_name)):
-        piece.number = match[1]
+    else:
+        leading_number = None if locate_date(file_name) else _COUNTED.match(file_name)
+        if match := _SESSION.search(file_name) or leading_number:
+            piece.number = match[1]
     return piece
 
 

@@ -14,7 +14,7 @@ from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import Link, with_parsable_comments
 from threadbook.base.markdown.parser import Event, display_events, label_key, name_of
 from threadbook.book.links import Links
-from threadbook.book.outline import flattened
+from threadbook.book.records import flattened
 from threadbook.ledger.chains import Chains
 
 MAX_DEPTH = 32
