@@ -22,8 +22,12 @@ def test_the_report_is_the_commands_and_fits_its_schema(book):
     assert report.as_json() == printed
     assert str(report) + "\n" == book.threadbook("check", "--all", check=False).stdout
     assert not report and not report.ok
-    assert [it.rule for it in report.errors] == ["history-rewritten", "secret-found", "secret-found"]
-    assert "commit-subject" in {it.rule for it in report.warnings}
+    assert [finding.rule for finding in report.errors] == [
+        "history-rewritten",
+        "secret-found",
+        "secret-found",
+    ]
+    assert "commit-subject" in {finding.rule for finding in report.warnings}
     assert "entries/count.md:3" in str(report.errors[0])
     assert not any(fake(kind) in f"{report!r} {report}" for kind in ("github", "npm", "stripe"))
 
@@ -50,17 +54,17 @@ def test_the_options_are_the_commands(book):
     book.git("add", "-A")
     assert threadbook.check(book.path) and not threadbook.check(book.path, strict=True)
     staged = threadbook.check(book.path, staged=True, message="\ufeffwip\r\n\r\nNo time.\r\n")
-    assert [it.rule for it in staged.findings] == ["commit-subject"]
+    assert [finding.rule for finding in staged.findings] == ["commit-subject"]
 
     old = book.commit("wip" + WHY)
     assert threadbook.check(book.path)
-    assert [it.commit for it in threadbook.check(book.path, base="start").errors] == [old]
+    assert [finding.commit for finding in threadbook.check(book.path, base="start").errors] == [old]
     book.git("reset", "--hard", "start")
-    assert [it.rule for it in threadbook.check(book.path, before=old).errors] == ["history-removed"]
+    assert [finding.rule for finding in threadbook.check(book.path, before=old).errors] == ["history-removed"]
 
 
 @pytest.mark.parametrize(
-    ("folder", "options", "said"),
+    ("folder", "options", "words"),
     [
         ("gone", {}, "is not a folder"),
         (".", {"base": "nowhere"}, "nowhere"),
@@ -68,8 +72,8 @@ def test_the_options_are_the_commands(book):
         (".", {"message": "Plant pears"}, "goes with `staged`"),
     ],
 )
-def test_what_cannot_be_checked_raises(book, folder, options, said):
-    with pytest.raises(threadbook.ThreadbookError, match=said) as caught:
+def test_what_cannot_be_checked_raises(book, folder, options, words):
+    with pytest.raises(threadbook.ThreadbookError, match=words) as caught:
         threadbook.check(book.path / folder, **options)
     assert caught.value.hint
 

@@ -1,4 +1,4 @@
-"""The cases, and the convention that they cite."""
+"""The cases, and the specification that they cite."""
 
 import json
 import re
@@ -70,7 +70,7 @@ def test_every_clause_has_cases_and_every_cited_clause_exists():
     assert list(cited) == [(number, title) for number, title, _ in clauses()]
 
 
-def test_the_convention_and_the_config_name_every_rule_and_its_default():
+def test_the_specification_and_the_config_name_every_rule_and_its_default():
     defaults = {name: rule.default for name, rule in all_rules().items()}
     assert {title: default for _, title, default in clauses() if default} == defaults
     assert schema("config.json")["properties"]["rules"]["properties"].keys() == defaults.keys()

@@ -23,8 +23,8 @@ def printed(monkeypatch):
     """Each report that the test causes, as a person would see it."""
     reports, audit = [], check.audit
 
-    def recording(subject):
-        report = audit(subject)
+    def recording(context):
+        report = audit(context)
         lines = "\n".join(filter(None, text.render_text(report, Paint(None), everything=True)))
         # Commit ids depend on the messages that a version of git writes.
         reports.append(re.sub(r"\b[0-9a-f]{40}\b|(?:(?<=commit )|(?<=--before ))[0-9a-f]{7,}", "ID", lines))

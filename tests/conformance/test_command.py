@@ -55,10 +55,10 @@ def test_this_threadbook_meets_clauses_under_a_hostile_git_config(tmp_path):
         "Cases: 6 of 6 passed.",
         "Clauses: 2 of 2 met.",
     ]
-    assert [it.name for it in tmp_path.iterdir()] == ["git"]
+    assert [path.name for path in tmp_path.iterdir()] == ["git"]
 
 
-def test_the_given_command_is_what_is_judged(score):
+def test_the_given_command_is_what_is_checked(score):
     # A checker of another make, which knows only that a book needs a state.
     script = f"""
 assert sys.argv[1:] == ["check", "--format", "json"]
@@ -78,7 +78,7 @@ sys.exit(missing)
 
 
 @pytest.mark.parametrize(
-    ("script", "said"),
+    ("script", "words"),
     [
         ("1 / 0", "ZeroDivisionError"),
         ("sys.exit(3)", "the checker exited with 3"),
@@ -96,15 +96,15 @@ sys.exit(missing)
     ],
     ids=lambda value: value[:24],
 )
-def test_a_bad_answer_fails_the_case_and_says_why(score, script, said):
+def test_a_bad_answer_fails_the_case_and_says_why(score, script, words):
     status, output = score(script, *SOUND)
     assert status == 1
-    assert said in output
+    assert words in output
     assert "Cases: 0 of 1 passed." in output
 
 
 @pytest.mark.parametrize(
-    ("title", "script", "said"),
+    ("title", "script", "words"),
     [
         ("a password in prose", "print(open('places/dome.md').read())", "shows the secret `password`"),
         ("an unknown key is refused", f"print({report()!r})", "expected exit status 2"),
@@ -129,29 +129,29 @@ def test_a_bad_answer_fails_the_case_and_says_why(score, script, said):
     ],
     ids=lambda value: value[:24],
 )
-def test_each_demand_of_a_case_can_fail(score, title, script, said):
+def test_each_demand_of_a_case_can_fail(score, title, script, words):
     status, output = score(script, "-k", title)
     assert status == 1
-    assert said in output
+    assert words in output
 
 
 def test_kept_repositories_are_named(score, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     score("pass", *SOUND)
-    assert [it.name for it in tmp_path.iterdir()] == ["my checker.py"]
+    assert [path.name for path in tmp_path.iterdir()] == ["my checker.py"]
     _, output = score("pass", *SOUND, "--keep", "--format", "json")
     assert Path(json.loads(output)["clauses"][0]["cases"][0]["folder"], "state.md").is_file()
 
 
 def test_a_checker_that_hangs_is_ended_and_then_given_up(tmp_path):
     command = CheckerCommand(f"{PYTHON} -c 'import time; time.sleep(600)'", 0.05)
-    for said in ("no answer in 0.05 seconds",) * 3 + ("not tried",):
-        with pytest.raises(CheckerTimeout, match=said):
+    for words in ("no answer in 0.05 seconds",) * 3 + ("not tried",):
+        with pytest.raises(CheckerTimeout, match=words):
             command(["check"], tmp_path, os.environ)
 
 
 @pytest.mark.parametrize(
-    ("args", "said"),
+    ("args", "words"),
     [
         (["--checker", "./no-such-checker"], "`./no-such-checker` is not found"),
         (["--checker", " "], "--checker is empty"),
@@ -160,9 +160,9 @@ def test_a_checker_that_hangs_is_ended_and_then_given_up(tmp_path):
         (["--clause", "7.1", "-k", "zebra"], "holds `zebra`"),
     ],
 )
-def test_what_cannot_be_run_is_refused(capsys, args, said):
+def test_what_cannot_be_run_is_refused(capsys, args, words):
     assert run(["conformance", *args]) == 2
-    assert said in capsys.readouterr().err
+    assert words in capsys.readouterr().err
 
 
 def test_a_clause_is_chosen_by_whole_numbers_or_words(capsys):

@@ -40,7 +40,10 @@ def scaled(monkeypatch):
 
 
 def errors(book, **options):
-    return [(it.rule, it.path, it.line) for it in threadbook.check(book.path, **options).errors]
+    return [
+        (finding.rule, finding.path, finding.line)
+        for finding in threadbook.check(book.path, **options).errors
+    ]
 
 
 def with_lfs(book):
@@ -76,7 +79,7 @@ def test_the_life_of_a_large_file(book, scaled, content, lfs):
     (before,) = threadbook.check(book.path).errors
     assert (before.rule, before.line) == ("history-rewritten", line)
     book.commit("Swap the survey" + WHY)
-    assert [it.id for it in threadbook.check(book.path).errors] == [before.id]
+    assert [finding.id for finding in threadbook.check(book.path).errors] == [before.id]
 
 
 def test_a_key_that_was_redacted_from_a_large_file_is_found_in_history(book, scaled):
@@ -123,7 +126,7 @@ def test_what_lfs_has_not_fetched_is_a_warning_until_it_is_fetched(book, tmp_pat
 
     def found(*flags):
         findings = both(clone.path, "check", "--format", "json", *flags).findings
-        return [it for it in findings if it["rule"] in ("history-incomplete", "secret-found")]
+        return [finding for finding in findings if finding["rule"] in ("history-incomplete", "secret-found")]
 
     (unread,) = found()
     assert (unread["severity"], found()) == ("warning", [unread])
@@ -131,7 +134,7 @@ def test_what_lfs_has_not_fetched_is_a_warning_until_it_is_fetched(book, tmp_pat
     assert "of raw/big-a, so" in found("--base", "HEAD~")[0]["message"]
     assert found("--base", "HEAD") == found("--staged") == []
     clone.git("lfs", "fetch")  # not the older version, which the newer one begins with
-    assert [it["rule"] for it in found()] == ["secret-found"]
+    assert [finding["rule"] for finding in found()] == ["secret-found"]
 
 
 def test_no_large_file_is_held_in_memory(book):
@@ -152,7 +155,7 @@ def test_no_large_file_is_held_in_memory(book):
     assert peak < 28 << 20
 
 
-def test_mending_holds_no_attachment_in_memory(book, scaled):
+def test_fixing_holds_no_attachment_in_memory(book, scaled):
     book, film = Hands(book.path), ATTACHMENT * 60
     book.write({"raw/film": film})
     book.commit("Keep the film" + WHY)
@@ -188,19 +191,19 @@ def test_a_large_text_is_redacted_and_restored_across_its_chunks(book, scaled, m
 
 
 @pytest.mark.parametrize(
-    ("argv", "where", "status", "said"),
+    ("argv", "where", "status", "words"),
     [
         (["check", "--fix"], "write.restore.lines_in", 1, "Cannot restore raw/count.md: it is too large"),
         (["redact"], "write.hiding.gathered", 1, "Cannot redact raw/count.md: it is too large"),
         (["check", "--fix"], "rules.custody.texts.Texts.lines", 2, "not enough memory"),
     ],
 )
-def test_a_lack_of_memory_is_named_and_changes_nothing(book, monkeypatch, argv, where, status, said):
+def test_a_lack_of_memory_is_named_and_changes_nothing(book, monkeypatch, argv, where, status, words):
     book = Hands(book.path)
     book.edit("raw/count.md", "north", KEY)
     before = book.files()
     monkeypatch.setattr(f"threadbook.{where}", Mock(side_effect=MemoryError))
-    assert said in book.do(*argv, status=status)
+    assert words in book.do(*argv, status=status)
     assert book.files() == before
 
 

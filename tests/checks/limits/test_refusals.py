@@ -159,7 +159,7 @@ def test_a_long_chain_of_schemas_is_refused(book_of):
         ("tags: [{a: 1}, {a: 1}]", ["uniqueItems"]),
     ],
 )
-def test_the_bounded_keywords_judge_as_the_standard_ones_do(book_of, fields, expected):
+def test_the_bounded_keywords_validate_as_the_standard_ones_do(book_of, fields, expected):
     demands = {
         "properties": {"tags": {"uniqueItems": True}},
         "patternProperties": {"^x_": {"pattern": r"^(?!TBD)\p{L}{3}$"}},

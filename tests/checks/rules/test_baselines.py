@@ -24,13 +24,17 @@ def baseline(path=GATE, line=1):
 
 
 def lines(repo):
-    return [it.line for it in checked(repo, "secret-found")]
+    return [finding.line for finding in checked(repo, "secret-found")]
 
 
 def test_a_baseline_excuses_only_the_token_that_it_was_written_for(book):
     def found():
         report = both(book.path, "check", "--format=json").findings
-        return [(it["rule"], it["line"]) for it in report if it["rule"].startswith(("secret", "policy"))]
+        return [
+            (finding["rule"], finding["line"])
+            for finding in report
+            if finding["rule"].startswith(("secret", "policy"))
+        ]
 
     book.write({GATE: KEY, NAME: baseline()})
     assert found() == [("policy-loosened", None)]
@@ -42,7 +46,9 @@ def test_a_baseline_excuses_only_the_token_that_it_was_written_for(book):
 
 def test_a_baseline_holds_with_no_repository(tmp_path):
     Repo(tmp_path).write(BOOK | {GATE: KEY, NAME: baseline()})
-    assert [it["rule"] for it in both(tmp_path, "check", "--format=json").findings] == ["history-incomplete"]
+    assert [finding["rule"] for finding in both(tmp_path, "check", "--format=json").findings] == [
+        "history-incomplete"
+    ]
 
 
 def test_a_baseline_that_is_not_committed_excuses_the_line_that_it_names(repo):
@@ -63,7 +69,7 @@ def test_git_is_not_asked_about_the_baseline_for_each_clean_file(book):
     commit(book, {NAME: baseline()})
     with spy(Repository, "ask") as ask:
         assert lines(book) == []
-    assert [it for it in ask.call_args_list if NAME in it.args] == []
+    assert [call for call in ask.call_args_list if NAME in call.args] == []
 
 
 def test_a_book_s_baseline_excuses_nothing_above_the_book(repo):

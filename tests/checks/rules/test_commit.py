@@ -44,7 +44,7 @@ def test_what_counts_as_new_text_of_an_entry(book, title):
     if last:
         commit(book, last)
     stage(book, staged)
-    assert [it.path for it in checked(book, "commit-mixed", staged=True)] == [entry] * bool(entry)
+    assert [finding.path for finding in checked(book, "commit-mixed", staged=True)] == [entry] * bool(entry)
 
 
 def test_entries_that_are_only_renamed_or_deleted_are_not_read(book):
@@ -73,7 +73,7 @@ def test_of_the_commits_that_pass_only_a_restore_is_asked_about_again(book):
         ("history: {trunk: main}\n", "warning", "turn this rule off"),
     ],
 )
-def test_a_staged_squash_is_past_mending_only_on_a_trunk(book, config, severity, way_out):
+def test_a_staged_squash_is_beyond_fixing_only_on_a_trunk(book, config, severity, way_out):
     commit(book, {CONFIG: config})
     book.git("switch", "-c", "side")
     commit(book, NEW | STATE)
@@ -84,7 +84,7 @@ def test_a_staged_squash_is_past_mending_only_on_a_trunk(book, config, severity,
     assert way_out in finding.hint
 
 
-def test_the_stricter_of_parent_and_base_judges_a_commit(book):
+def test_the_stricter_of_parent_and_base_checks_a_commit(book):
     commit(book, {CONFIG: "rules: {commit-subject: warning}\n"})
     commit(book, STATE, "wip")
     assert weighed(checked(book, "commit-subject", base="start")) == ["error None"]
@@ -115,7 +115,7 @@ def test_a_file_of_a_kind_that_is_not_committed_either_is_pending(book):
 
 def test_who_the_agent_of_a_commit_is(book):
     def trespass(*agents):
-        message = "Note the hail" + WHY + "".join(f"\nAgent: {it}" for it in agents) if agents else None
+        message = "Note the hail" + WHY + "".join(f"\nAgent: {agent}" for agent in agents) if agents else None
         return checked(book, "commit-scope", staged=True, message=message)
 
     commit(book, {CONFIG: "owners: {Sample: [], scribe: [state.md], grower: [raw/]}\n"})

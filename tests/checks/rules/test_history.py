@@ -1,4 +1,4 @@
-"""The weight, the id, the words and the hint of each `history-*` finding."""
+"""The severity, id, message and hint of each `history-*` finding."""
 
 import hashlib
 
@@ -64,7 +64,7 @@ def test_the_id_of_a_large_loss_is_made_from_a_digest(monkeypatch):
 
 @pytest.mark.parametrize(("old", "new"), [("a\nb\nb\nc\n", "a\nb\nc\n"), ("a\nb\nc\nb\nc\n", "a\nb\nb\nc\n")])
 def test_of_lines_that_are_alike_the_one_that_went_is_quoted(repo, old, new):
-    assert [(it.line, it.sign) for it in rewrite(repo, old, new).quotes] == [(3, "-")]
+    assert [(quote.line, quote.sign) for quote in rewrite(repo, old, new).quotes] == [(3, "-")]
 
 
 def test_an_attachment_in_place_of_a_text_is_not_searched_for_a_line_to_quote(repo):
@@ -134,7 +134,7 @@ def test_a_restore_that_redacts_what_was_appended_is_shown_and_quotes_nothing_of
     assert "Ada" not in repr(finding)
 
 
-def test_a_change_cannot_lower_the_weight_of_a_gap(repo):
+def test_a_change_cannot_lower_the_severity_of_a_gap(repo):
     commit(repo, {A: "rain\n"})
     change(repo, {CONFIG: "history: {trunk: gone}\nrules: {history-incomplete: warning}\n"})
     assert weighed(checked(repo, INCOMPLETE)) == ["error None"]

@@ -40,14 +40,14 @@ TELLERS = {
 
 @pytest.mark.parametrize("title", TELLERS)
 def test_whether_a_teller_could_have_told(title):
-    bracket, others, fault = TELLERS[title]
+    bracket, others, problem = TELLERS[title]
     files = {
         f"people/{n}.md": person(name, [f"It froze {it}"]) for n, (name, it) in enumerate(others.items())
     }
     found = judged(
         "knowledge-source", files | THREE_SESSIONS | {ADA: person("Ada", [f"It froze ({bracket})"])}
     )
-    assert [fault in it for it in said(found)] == [True] * bool(fault), found
+    assert [problem in message for message in said(found)] == [True] * bool(problem), found
 
 
 def test_a_fact_with_no_teller_is_not_compared_with_every_name():
@@ -59,8 +59,8 @@ def test_a_fact_with_no_teller_is_not_compared_with_every_name():
 def test_only_the_next_session_is_under_way_and_only_until_it_is_staged(book):
     facts = ["It froze (session 2)", "It hailed (session 5)"]
     stage(book, THREE_SESSIONS | {ADA: person("Ada", facts)})
-    assert [it.line for it in checked(book, "knowledge-source")] == [3]
-    assert [it.line for it in checked(book, "knowledge-source", staged=True)] == [3, 4]
+    assert [finding.line for finding in checked(book, "knowledge-source")] == [3]
+    assert [finding.line for finding in checked(book, "knowledge-source", staged=True)] == [3, 4]
 
 
 FROZE = ["It froze"]

@@ -6,8 +6,7 @@ import pytest
 
 from fake_secrets import fake
 from kit import BOOK
-from sketch import CONFIG, change, checked, commit, judged, spy, stage, weighed
-from threadbook.book.links import Links
+from sketch import CONFIG, change, checked, commit, judged, stage, weighed
 from threadbook.book.snapshot import Overlay
 from threadbook.checks.engine import findings_of, open_subject
 from threadbook.checks.rules import link
@@ -20,7 +19,7 @@ TO_GATE = "# Hail\n\n[The gate](../places/gate.md)\n"
 
 
 def meant(findings):
-    return [next(iter(re.findall("Did you mean `(.*)`", it.hint)), None) for it in findings]
+    return [next(iter(re.findall("Did you mean `(.*)`", finding.hint)), None) for finding in findings]
 
 
 @pytest.mark.parametrize(
@@ -42,14 +41,7 @@ def test_only_the_first_broken_links_get_a_suggestion(monkeypatch):
     assert meant(found) == ["[[frost]]", "[[frost]]", None]
 
 
-def test_a_remembered_file_whose_targets_are_all_there_needs_no_search(book):
-    assert checked(book, "link-broken") == []
-    with spy(Links, "is_broken") as search:
-        assert checked(book, "link-broken") == []
-    assert not search.called
-
-
-def test_a_remembered_wiki_link_is_searched_for_each_time(book):
+def test_a_cached_wiki_link_is_searched_for_each_time(book):
     commit(book, {"identity.md": "[[count]]\n", "rules.md": "[[nowhere]]\n"})
     assert [weighed(checked(book, "link-broken")) for _ in range(2)] == [["warning rules.md"]] * 2
 
@@ -59,7 +51,7 @@ WAITS = {
     "an entry with its draft": ({ENTRY: TO_GATE, "drafts/hail.md": "# Hail\n"}, {GATE: "A\n"}, "warning"),
     "an entry with the state": ({ENTRY: TO_GATE, "state.md": "# State\n"}, {GATE: "A\n"}, "error"),
     "a target with no kind": ({ENTRY: "[a](../README.md)\n"}, {"README.md": "A\n"}, "error"),
-    "a mended entry could be staged": ({ENTRY: TO_GATE}, {ENTRY: "# Hail\n"}, "error"),
+    "a fixed entry could be staged": ({ENTRY: TO_GATE}, {ENTRY: "# Hail\n"}, "error"),
 }
 
 
@@ -95,12 +87,12 @@ def test_a_staged_config_may_take_the_kind_from_a_file_with_a_broken_link(book):
     commit(book, {"identity.md": "[[nowhere]]\n", "places/old/a.md": f"[[nowhere]] {fake('github')}\n"})
     stage(book, {CONFIG: "kinds: {place: {glob: places/*.md}}\n"})
     found = cold(book.path, "check", "--staged", "--format=json").findings
-    assert [(it["severity"], it["path"]) for it in found if it["rule"] == "link-broken"] == [
-        ("warning", "identity.md")
-    ]
+    assert [
+        (finding["severity"], finding["path"]) for finding in found if finding["rule"] == "link-broken"
+    ] == [("warning", "identity.md")]
 
 
-def test_a_circle_is_laid_to_the_entry_that_can_still_be_edited(repo):
+def test_a_cycle_is_reported_at_the_entry_that_can_still_be_edited(repo):
     circle = {"entries/a.md": "# A\nSupersedes: [[z]]\n", "entries/z.md": "# Z\nSupersedes: [[a]]\n"}
     assert weighed(judged("entry-supersedes", circle)) == ["error entries/z.md"]
     repo.write(BOOK | circle)

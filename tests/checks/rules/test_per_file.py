@@ -1,4 +1,4 @@
-"""The rules that judge each file alone: what they are run on, and what an earlier run spares them."""
+"""The rules that check each file alone: which files they run on, and what the cache lets them skip."""
 
 import pytest
 
@@ -18,8 +18,8 @@ CONFLICT = "<<<<<<< HEAD\n"
 
 def test_only_such_rules_are_run_and_only_those_that_are_on():
     files = {"identity.md": CONFLICT, "raw/a": "ada@orchard.co.uk\n", "rules.md": "[[nowhere]]\n"}
-    subject = sketch(files | {CONFIG: "rules: {privacy-personal: 'off'}\n"})
-    assert list(run_file_rules(subject)) == ["file-conflict"]
+    context = sketch(files | {CONFIG: "rules: {privacy-personal: 'off'}\n"})
+    assert list(run_file_rules(context)) == ["file-conflict"]
 
 
 def test_the_project_s_other_files_are_not_gone_through():
@@ -30,10 +30,10 @@ def test_the_project_s_other_files_are_not_gone_through():
 
 def test_a_named_file_outside_the_book_is_not_read(book):
     commit(book, {"src/pump.py": "pass\n"})
-    with Place(book.path) as place:
-        subject = Subject(place.staged_book(), only=["src/pump.py"])
+    with Place(book.path) as workspace:
+        context = Subject(workspace.staged_book(), only=["src/pump.py"])
         with spy(Objects, "if_small") as read:
-            assert run_file_rules(subject) == {}
+            assert run_file_rules(context) == {}
     assert not read.called
 
 
@@ -41,33 +41,33 @@ def test_a_named_file_that_is_gone_is_left_out():
     assert list(sketch({}, only=["raw/gone.md", "raw/count.md"]).files()) == ["raw/count.md"]
 
 
-def test_a_file_is_judged_once_and_its_findings_keep_their_place(book):
+def test_a_file_is_checked_once_and_its_findings_keep_their_place(book):
     commit(book, {"rules.md": CONFLICT})
     assert weighed(checked(book, "file-conflict")) == ["error rules.md"]
     book.write({"identity.md": "# Identity\n" + CONFLICT})
     with spy(contents, "read_record") as read:
         assert weighed(checked(book, "file-conflict")) == ["error identity.md", "error rules.md"]
-    assert [it.args[0] for it in read.call_args_list] == ["identity.md"]
+    assert [call.args[0] for call in read.call_args_list] == ["identity.md"]
 
 
-def test_a_file_that_was_only_outlined_is_still_judged(book):
+def test_a_file_that_was_only_outlined_is_still_checked(book):
     commit(book, {"rules.md": CONFLICT})
     assert checked(book, "link-broken") == []
     assert weighed(checked(book, "file-conflict")) == ["error rules.md"]
 
 
-def test_a_file_with_a_key_is_never_remembered(book):
+def test_a_file_with_a_key_is_never_cached(book):
     commit(book, {"raw/a": fake("github")})
     checked(book, "secret-found")
-    with Place(book.path) as place:
-        assert sorted(place.working_book().recalled) == sorted(BOOK)
+    with Place(book.path) as workspace:
+        assert sorted(workspace.working_book().recalled) == sorted(BOOK)
 
 
 def test_files_are_asked_of_git_together(book, monkeypatch):
     monkeypatch.setattr(objects, "_BATCH", 5)
     with spy(Objects, "_send") as send:
         assert checked(book, "file-conflict", staged=True) == []
-    assert max(len(it.args[2]) for it in send.call_args_list) == 5
+    assert max(len(call.args[2]) for call in send.call_args_list) == 5
 
 
 @pytest.mark.parametrize("files", [{"places": "A list.\n"}, {"raw/latest": Link("count.md")}])
@@ -81,4 +81,4 @@ def test_a_link_that_leads_nowhere_and_has_no_kind_is_no_folder():
 
 @pytest.mark.parametrize(("only", "paths"), [(None, ["places"]), (["drafts", "state.md"], [])])
 def test_a_linked_folder_is_reported_if_it_is_asked_about(only, paths):
-    assert [it.path for it in file_unreadable(sketch({"places": Link("../maps")}, only))] == paths
+    assert [finding.path for finding in file_unreadable(sketch({"places": Link("../maps")}, only))] == paths

@@ -1,4 +1,4 @@
-"""Which changes of the config ask for less, and how each is put."""
+"""Which changes to the config are reported as more lenient, and in which words."""
 
 import pytest
 
@@ -9,7 +9,7 @@ OWNER = "owners: {scribe: [people/*.md%s]}"
 POLICY = "policies: {a: {pattern: x, %s: y}}"
 CLUE = "kinds: {clue: {glob: clues/*.md, %s}}"
 
-# By title: the old config, the new one, and all that is said.
+# By title: the old config, the new one, and every message.
 CHANGES = {
     "a wait is put back": ("rules: {thread-stale: {sessions: 20}}", ""),
     "the same wait": ("", "rules: {thread-stale: error}"),

@@ -17,7 +17,7 @@ def small_windows(monkeypatch):
 
 
 def shown(source, line, around=None):
-    return [it.text for it in source.quote(line, around=around)]
+    return [quote.text for quote in source.quote(line, around=around)]
 
 
 @pytest.mark.parametrize(
@@ -39,9 +39,9 @@ def test_lines_may_be_quoted_in_any_order(small_windows):
 
 
 def test_quoting_in_order_reads_a_file_once(small_windows):
-    subject = sketch({"raw/a": ROWS})
-    assert all(subject.quote("raw/a", line) for line in (1, 1, 500, 900))
-    assert subject.book.snapshot.reads["raw/a"] == 1
+    context = sketch({"raw/a": ROWS})
+    assert all(context.quote("raw/a", line) for line in (1, 1, 500, 900))
+    assert context.book.snapshot.reads["raw/a"] == 1
 
 
 def test_a_place_far_along_a_line_is_shown_with_what_is_around_it(small_windows):

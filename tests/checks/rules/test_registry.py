@@ -11,7 +11,7 @@ from threadbook.checks import registry
 
 def test_a_rule_is_explained_by_its_docstring():
     rule = registry.all_rules()["layout-missing"]
-    assert rule.summary == "The book has no bootstrap, no state or no rules."
+    assert rule.summary == "The book has no bootstrap file, no state or no rules."
     assert rule.explanation.startswith(f"{rule.summary}\n\nA session starts")
 
 

@@ -1,4 +1,4 @@
-"""How schema-invalid words and places a flaw, and what its id rests on."""
+"""The message, line and id of each schema-invalid finding."""
 
 import json
 
@@ -71,14 +71,16 @@ FLAWS = {
 @pytest.mark.parametrize("title", FLAWS)
 def test_a_flaw_is_named_as_the_writer_sees_it(title):
     properties, *expected = FLAWS[title]
-    assert [(it.line, it.message) for it in flaws(properties)] == expected
+    assert [(finding.line, finding.message) for finding in flaws(properties)] == expected
 
 
-def test_a_flaw_deep_in_a_field_is_laid_to_the_field():
+def test_a_flaw_deep_in_a_field_is_reported_at_the_field():
     found = flaws(
         fields(due={"properties": {"days": {"items": {"minimum": 1}}}}), "---\ndue: {days: [0]}\n---\n"
     )
-    assert [(it.line, it.message) for it in found] == [(2, 'the field "Due" must be at least 1')]
+    assert [(finding.line, finding.message) for finding in found] == [
+        (2, 'the field "Due" must be at least 1')
+    ]
 
 
 def test_a_missing_field_is_shown_with_a_value_that_it_may_have():
@@ -86,7 +88,7 @@ def test_a_missing_field_is_shown_with_a_value_that_it_may_have():
     assert "`Risk: low`" in finding.hint
 
 
-def test_a_bad_name_is_not_laid_to_the_field_that_has_it_as_its_value():
+def test_a_bad_name_is_not_reported_at_the_field_that_has_it_as_its_value():
     found = flaws({"fields": {"propertyNames": {"enum": ["status"]}}}, "Status: open\nOpen: yes\n")
     assert said(found) == ["the fields of this thread must be `status`, not `open`"]
 
@@ -97,7 +99,7 @@ def test_a_bad_name_is_not_laid_to_the_field_that_has_it_as_its_value():
 )
 def test_the_nearest_description_is_the_hint(items, hint):
     section = {"description": "What comes next.", "properties": {"items": items}}
-    assert [it.hint for it in flaws({"sections": {"properties": {"plan": section}}})] == [hint]
+    assert [finding.hint for finding in flaws({"sections": {"properties": {"plan": section}}})] == [hint]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Where the size-* rules draw their lines, whom they blame, and what they need not read."""
+"""The exact limits of the size-* rules, which file they report, and what they need not read."""
 
 import pytest
 
@@ -97,7 +97,7 @@ def test_the_bootstrap_that_counts_towards_the_budget_is_the_largest():
     assert weighed(found) == ["warning CLAUDE.md"]
 
 
-START_UP = sum(len(BOOK[it]) for it in (AGENTS, STATE, "rules.md", "identity.md"))
+START_UP = sum(len(BOOK[path]) for path in (AGENTS, STATE, "rules.md", "identity.md"))
 
 
 @pytest.mark.parametrize(

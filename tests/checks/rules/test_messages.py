@@ -1,4 +1,4 @@
-"""What findings say and quote. The convention leaves that free, so no conformance case can ask for it."""
+"""What findings say and quote. The specification leaves that open, so no conformance case tests it."""
 
 import re
 
@@ -44,7 +44,12 @@ REPORTS = {
     "no trailer": ([REDACTED], {}, "has no `Redacts:` trailer for this file\n", "Name it now"),
     "conflict": ([], {"identity.md": CONFLICT}, "Keep the lines that are right"),
     "entry conflict": ([], {ENTRY: COUNT + CONFLICT}, "Keep both sides"),
-    "many files": ([], {f"raw/{it}": "" for it in "abcde"}, "5 files of the book are", "raw/c and 2 more"),
+    "many files": (
+        [],
+        {f"raw/{name}": "" for name in "abcde"},
+        "5 files of the book are",
+        "raw/c and 2 more",
+    ),
     "mail": ([], {"identity.md": "ada@orchard.co.uk\n"}, "keep it in people/"),
     "mail, no people": (
         [{"threadbook.yml": "kinds: {person: null}\n"}],
@@ -144,7 +149,7 @@ def test_a_file_that_became_a_link_is_not_called_deleted(book):
     assert "was replaced by a link" in cold(book.path, "check").stdout
 
 
-def test_a_loss_since_the_base_needs_no_flag_to_be_mended(book):
+def test_a_loss_since_the_base_needs_no_flag_to_be_fixed(book):
     book.write({ENTRY: "# A\n"})
     assert "`threadbook check --fix`" in cold(book.path, "check", "--base=start").stdout
 
@@ -171,10 +176,15 @@ def test_a_staged_edit_of_the_last_commit_is_told_how_to_amend(book):
 
 
 def test_a_book_of_more_files_than_git_is_asked_for_at_once(book):
-    book.write({f"places/p{it}.md": f"# Row {it}\n" + CONFLICT * (it % 50 == 49) for it in range(150)})
+    book.write(
+        {
+            f"places/p{number}.md": f"# Row {number}\n" + CONFLICT * (number % 50 == 49)
+            for number in range(150)
+        }
+    )
     book.commit("Map the rows" + WHY)
     found = cold(book.path, "check", "--format=json").findings
-    assert {it["path"] for it in found} == {"places/p49.md", "places/p99.md", "places/p149.md"}
+    assert {finding["path"] for finding in found} == {"places/p49.md", "places/p99.md", "places/p149.md"}
 
 
 def test_a_loss_by_a_forced_push_says_so(book):

@@ -1,4 +1,4 @@
-"""What a check takes for the next step, and what it does where there is no history."""
+"""How a check treats uncommitted work, and what it does where there is no history."""
 
 import json
 import re
@@ -19,7 +19,7 @@ def findings(book):
     return cold(book.path, "check", "--format=json").findings
 
 
-def test_an_edit_is_judged_before_it_is_written(book):
+def test_an_edit_is_checked_before_it_is_written(book):
     with Place(book.path) as place:
         after = proposed(place.working_book(), {"raw/count.md": b"Nothing.\n"})
         found = audit(open_subject(place, Scope(), after)).findings
@@ -27,11 +27,13 @@ def test_an_edit_is_judged_before_it_is_written(book):
     assert re.fullmatch("[0-9a-f]{12}", found[0].id)
 
 
-def test_a_flaw_that_the_commit_leaves_alone_is_marked_as_standing(book):
+def test_a_flaw_that_the_commit_leaves_alone_is_marked_as_preexisting(book):
     book.write({"identity.md": "<<<<<<< HEAD\n"})
     book.commit("Leave the conflict for later" + WHY)
     with Place(book.path) as place:
-        assert [it.standing for it in audit(open_subject(place, Scope(staged=True))).findings] == [True]
+        assert [finding.standing for finding in audit(open_subject(place, Scope(staged=True))).findings] == [
+            True
+        ]
 
 
 def test_a_merge_of_a_tag_has_its_commit_for_a_parent(book):
@@ -44,14 +46,14 @@ def test_a_merge_of_a_tag_has_its_commit_for_a_parent(book):
 
 def test_a_blank_line_in_the_state_needs_no_session(book):
     book.write({"state.md": BOOK["state.md"].replace("\n\n", "\n\n\n")})
-    assert [it["rule"] for it in findings(book)] == ["commit-pending"]
+    assert [finding["rule"] for finding in findings(book)] == ["commit-pending"]
 
 
 def test_keys_in_a_message_and_in_an_old_file_are_both_reported(book):
     book.write({"places/gate.md": fake("github")})
     book.commit(f"Note the gate{WHY} {fake('npm')}")
     (book.path / "places/gate.md").unlink()
-    assert [it["path"] for it in findings(book) if it["rule"] == "secret-in-history"] == [
+    assert [finding["path"] for finding in findings(book) if finding["rule"] == "secret-in-history"] == [
         None,
         "places/gate.md",
     ]
@@ -62,10 +64,10 @@ def test_an_unknown_commit_is_refused_with_its_flag(book, flag):
     assert f"{flag} names `gone`" in cold(book.path, "check", flag, "gone").stderr
 
 
-def test_a_circle_of_entries_is_found_with_no_repository(tmp_path):
+def test_a_cycle_of_entries_is_found_with_no_repository(tmp_path):
     book = Repo(tmp_path)
     book.write(BOOK | {f"entries/{a}.md": f"# {a}\n\nSupersedes: [[{b}]]\n" for a, b in ("ab", "ba")})
-    assert sum(it["rule"].startswith("entry-") for it in findings(book)) == 1
+    assert sum(finding["rule"].startswith("entry-") for finding in findings(book)) == 1
 
 
 @pytest.mark.parametrize(
@@ -79,5 +81,9 @@ def test_a_circle_of_entries_is_found_with_no_repository(tmp_path):
 def test_a_missing_field_is_explained_from_the_schema(book, fields, phrase):
     schema = json.dumps({"properties": {"fields": fields}})
     book.write({"threadbook.yml": "kinds: {thread: {schema: ./own.json}}\n", "own.json": schema})
-    [said] = [it["message"] + it["hint"] for it in findings(book) if it["rule"] == "schema-invalid"]
-    assert phrase in said if phrase else "needs one" not in said
+    [words] = [
+        finding["message"] + finding["hint"]
+        for finding in findings(book)
+        if finding["rule"] == "schema-invalid"
+    ]
+    assert phrase in words if phrase else "needs one" not in words

@@ -17,8 +17,6 @@ from kit import PROJECT, WHY
 from threadbook.base import cache
 from threadbook.base.cache import Cache
 from threadbook.book import contents
-from threadbook.cli import check as checking
-from threadbook.commands.context import assemble
 from warmth import both, cold, warm
 
 CHECK = ("check", "--format", "json")
@@ -32,23 +30,11 @@ def flawed(book):
 
 
 def stored(book):
-    return sorted(it for it in (book.path / ".git/threadbook").rglob("*") if it.is_file())
+    return sorted(path for path in (book.path / ".git/threadbook").rglob("*") if path.is_file())
 
 
 def spy(module, name):
     return mock.patch.object(module, name, wraps=getattr(module, name))
-
-
-@pytest.mark.parametrize(
-    ("question", "worker"), [("check", (checking, "run_check")), ("context", (assemble, "assemble"))]
-)
-def test_an_unchanged_question_is_not_worked_out_again(flawed, question, worker):
-    flawed.write({"raw/new.txt": "rain\n"})
-    with spy(*worker) as work:
-        assert warm(flawed.path, question) == warm(flawed.path, question)
-        assert work.call_count == 1
-        cold(flawed.path, question)
-        assert work.call_count == 2
 
 
 @pytest.mark.parametrize("flags", [(), ("--staged",)])
@@ -74,7 +60,7 @@ def test_with_the_cache_off_nothing_is_written(flawed):
         lambda path, data: path.write_bytes(data[: len(data) // 2].ljust(len(data), b"\0")),
         lambda path, data: path.write_bytes(data.replace(b"conflict", b"konflikt")),
         lambda path, data: path.write_bytes(
-            next(it for it in path.parent.iterdir() if it != path).read_bytes()
+            next(other for other in path.parent.iterdir() if other != path).read_bytes()
         ),
         lambda path, data: (path.unlink(), path.mkdir()),
     ],
@@ -82,7 +68,7 @@ def test_with_the_cache_off_nothing_is_written(flawed):
 )
 def test_damage_changes_no_result(flawed, damage):
     truth = warm(flawed.path, *CHECK)
-    assert [it.name.partition("-")[0] for it in stored(flawed)] == ["answer", "commits", "files"]
+    assert [path.name.partition("-")[0] for path in stored(flawed)] == ["commits", "files"]
     for path in stored(flawed):
         damage(path, path.read_bytes())
     assert warm(flawed.path, *CHECK) == warm(flawed.path, *CHECK) == truth
@@ -98,12 +84,12 @@ def test_a_file_in_the_place_of_the_folder(flawed):
 def test_a_cache_that_cannot_be_written(flawed, code, call):
     """The error is injected, since file modes do not stop root."""
     warm(flawed.path, *CHECK)
-    before = {it: it.read_bytes() for it in stored(flawed)}
+    before = {path: path.read_bytes() for path in stored(flawed)}
     flawed.write({"places/gate.md": "# Gate\n"})
     flawed.git("add", "-A")
     with mock.patch.object(Path, call, side_effect=OSError(code, os.strerror(code))):
         assert "link-broken" not in both(flawed.path, *CHECK).stdout
-    assert {it: it.read_bytes() for it in stored(flawed)} == before
+    assert {path: path.read_bytes() for path in stored(flawed)} == before
 
 
 def test_checks_at_the_same_time(flawed):
@@ -130,17 +116,6 @@ def test_the_cache_does_not_grow_without_end(tmp_path):
     assert len(list(Cache(tmp_path).folder.iterdir())) == cache.MOST_FILES
 
 
-def test_an_edit_during_the_check_is_not_answered_from_before_it(flawed):
-    def edit_first(asked, check=checking.run_check):
-        flawed.write({"places/gate.md": "# Gate\n"})
-        return check(asked)
-
-    with mock.patch.object(checking, "run_check", edit_first):
-        warm(flawed.path, *CHECK)
-    (flawed.path / "places/gate.md").unlink()
-    assert "link-broken" in both(flawed.path, *CHECK).stdout
-
-
 def test_new_code_trusts_nothing_even_with_the_same_sizes_and_times(flawed, tmp_path):
     package = shutil.copytree(Path(threadbook.__file__).parent, tmp_path / "code/checker/threadbook")
     shutil.copytree(PROJECT / "schemas", tmp_path / "code/schemas")
@@ -150,7 +125,7 @@ def test_new_code_trusts_nothing_even_with_the_same_sizes_and_times(flawed, tmp_
     was = rule.stat()
     rule.write_bytes(rule.read_bytes().replace(b"conflict is left", b"conflict is kept"))
     os.utime(rule, ns=(was.st_atime_ns, was.st_mtime_ns))
-    for bytecode in package.glob("rules/__pycache__/file.*"):
+    for bytecode in package.glob("checks/rules/__pycache__/file.*"):
         bytecode.unlink()
     assert "conflict is kept" in flawed.threadbook("check", check=False).stdout
 
@@ -193,7 +168,7 @@ def test_no_secret_is_stored(book, secret, text, settings):
         "check --format=sarif",
     ):
         assert warm(book.path, *question.split()).status < 2
-    assert len(stored(book)) >= 6
+    assert {path.name.partition("-")[0] for path in stored(book)} >= {"commits", "files"}
     for path in stored(book):
         data = path.read_bytes().lower()
-        assert not [it for it in (secret, token) if it[8:28].lower().encode() in data], data
+        assert not [value for value in (secret, token) if value[8:28].lower().encode() in data], data

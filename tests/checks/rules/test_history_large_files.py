@@ -39,7 +39,7 @@ def stored(objects, data):
 
 def test_growth_is_the_same_for_a_large_file(objects):
     for old, new, grew in VERSIONS:
-        files = [File("file", stored(objects, it)) for it in (old, new)]
+        files = [File("file", stored(objects, data)) for data in (old, new)]
         assert Texts(objects, None).grew(*files, log=False) == grew, (old, new)
 
 
@@ -67,5 +67,5 @@ def test_a_file_that_lfs_has_not_fetched_is_seen_to_grow(objects, monkeypatch, o
     monkeypatch.setattr(module, "LARGE", 1000)
     name = hashlib.sha256(old).hexdigest()
     pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize {len(old)}\n".encode()
-    files = [File("file", stored(objects, it)) for it in (pointer, new)]
+    files = [File("file", stored(objects, data)) for data in (pointer, new)]
     assert Texts(objects, None).grew(*files, log=False) == grew

@@ -1,4 +1,4 @@
-"""Redacted lines that came back, and lines that only look so."""
+"""Redacted lines that came back, and lines that only look as if they did."""
 
 import pytest
 
@@ -31,11 +31,18 @@ def named(*paths):
 
 def play(repo, steps):
     """A step is the files of a commit, or those and the paths of its trailer."""
-    return [commit(repo, it) if isinstance(it, dict) else commit(repo, it[0], named(*it[1:])) for it in steps]
+    return [
+        commit(repo, step) if isinstance(step, dict) else commit(repo, step[0], named(*step[1:]))
+        for step in steps
+    ]
 
 
 def back(repo, **scope):
-    return [f"{it.path}:{it.line}" for it in checked(repo, RULE, **scope) if "came back" in it.message]
+    return [
+        f"{finding.path}:{finding.line}"
+        for finding in checked(repo, RULE, **scope)
+        if "came back" in finding.message
+    ]
 
 
 REDACTED = [{A: ADA}, ({A: MARK}, A)]

@@ -1,4 +1,4 @@
-"""A plain check reads only the commits that are new to it, or that it had something to say of."""
+"""A plain check reads only the commits that are new, or that had a finding."""
 
 from itertools import count
 from unittest import mock
@@ -15,7 +15,7 @@ EDITS = count()
 
 
 def found(book):
-    return [(it["rule"], it["commit"]) for it in both(book.path, *CHECK).findings]
+    return [(finding["rule"], finding["commit"]) for finding in both(book.path, *CHECK).findings]
 
 
 def diffed(book):
@@ -36,8 +36,8 @@ def note(book, text="Noted.\n", message="Note the weather" + WHY, path="raw/coun
 
 
 def test_only_new_and_eventful_commits_are_read_again(book):
-    quiet, curt = note(book), note(book, message="Note the rain")
-    assert diffed(book) == {quiet, curt}
+    passed, curt = note(book), note(book, message="Note the rain")
+    assert diffed(book) == {passed, curt}
     new = note(book)
     assert diffed(book) == {curt, new}
     assert diffed(book) == {curt}
@@ -45,7 +45,7 @@ def test_only_new_and_eventful_commits_are_read_again(book):
     assert '"commits": 4' in warm(book.path, *CHECK).stdout
 
 
-def test_a_loss_that_stands_is_carried_through_quiet_commits(book):
+def test_a_loss_not_yet_restored_is_carried_through_skipped_commits(book):
     book.write({"raw/count.md": "user: how many?\n"})
     loss = book.commit("Shorten the count" + WHY)
     note(book), note(book, path="threads/frost.md")
@@ -79,7 +79,7 @@ def test_a_key_that_was_still_in_the_book_is_found_in_history_once_it_is_gone(bo
     assert ("secret-in-history", leak) in found(book)
 
 
-def test_quiet_commits_still_count_as_unlogged_work_and_as_sessions(book):
+def test_skipped_commits_still_count_as_unlogged_work_and_as_sessions(book):
     book.write({"threadbook.yml": "rules: {thread-stale: {sessions: 2}}\n"})
     book.commit("Choose the rules" + WHY)
     for number in (2, 3):
@@ -94,7 +94,7 @@ def test_quiet_commits_still_count_as_unlogged_work_and_as_sessions(book):
     assert ("session-unlogged", work) in found(book)
 
 
-def test_a_branch_that_mended_its_own_work_is_judged_once_it_is_the_trunk(book):
+def test_a_branch_that_fixed_its_own_work_is_checked_once_it_is_the_trunk(book):
     book.write({"threadbook.yml": "history: {trunk: main}\n"})
     book.commit("Name the trunk" + WHY)
     book.git("switch", "-qc", "side")
@@ -109,7 +109,7 @@ def test_a_branch_that_mended_its_own_work_is_judged_once_it_is_the_trunk(book):
     assert diffed(book).isdisjoint({grown})
 
 
-def test_commits_from_before_the_book_are_judged_by_the_config_of_today(repo):
+def test_commits_from_before_the_book_are_checked_by_the_config_of_today(repo):
     repo.commit("Begin" + WHY)
     note(repo, path="clues/a.md")
     repo.write({"clues/a.md": "Other.\n", "notes.txt": ""})

@@ -1,4 +1,4 @@
-"""What becomes of the rules' findings: their order, their weight, waivers, and the words of a hint."""
+"""What the engine does with the rules' findings: order, severity, waivers and hints."""
 
 from dataclasses import replace
 from unittest import mock
@@ -34,7 +34,9 @@ def findings(book, **scope):
 
 
 def links(book, **scope):
-    return {it.path: it.severity for it in findings(book, **scope) if it.rule == "link-broken"}
+    return {
+        finding.path: finding.severity for finding in findings(book, **scope) if finding.rule == "link-broken"
+    }
 
 
 def commit(book, files):
@@ -56,7 +58,7 @@ def only(monkeypatch):
 def test_a_rules_findings_are_in_the_order_of_path_and_line(book, only):
     places = [(None, None), ("a.md", 9), ("b.md", None), ("b.md", 1), ("b.md", 2)]
     only("link-broken", *(Finding(path, "", "", str(line), line) for path, line in reversed(places)))
-    assert [(it.path, it.line) for it in findings(book)] == places
+    assert [(finding.path, finding.line) for finding in findings(book)] == places
 
 
 def test_errors_come_first_even_with_no_repository(tmp_path, only):
@@ -64,7 +66,7 @@ def test_errors_come_first_even_with_no_repository(tmp_path, only):
     only("link-broken", Finding("a.md", "", "", ceiling="warning"), Finding("b.md", "", ""))
     with Place(tmp_path) as place:
         report = audit(open_subject(place, Scope()))
-    assert ([it.path for it in report.findings], report.commits) == (["b.md", "a.md"], 0)
+    assert ([finding.path for finding in report.findings], report.commits) == (["b.md", "a.md"], 0)
 
 
 def test_a_book_with_no_memory_is_checked_too(book, only):
@@ -78,7 +80,7 @@ def test_a_findings_words_hide_credentials_and_no_address(book, only):
     token, words = fake("github"), "ada@quill-orchard.org has "
     only("link-broken", Finding("a.md", words + token, words + token))
     (finding,) = findings(book)
-    assert all(it.startswith(words) and token not in it for it in (finding.message, finding.hint))
+    assert all(text.startswith(words) and token not in text for text in (finding.message, finding.hint))
 
 
 @pytest.mark.parametrize(
@@ -130,7 +132,7 @@ def test_the_command_that_waives_has_only_the_flags_that_it_needs(
     assert finding.hint == f"threadbook waive {finding.id}{flags} --reason '…'"
 
 
-def test_an_old_flaw_is_spared_only_where_it_cannot_be_mended(book):
+def test_an_old_flaw_is_downgraded_only_where_it_cannot_be_fixed(book):
     commit(book, {"entries/count.md": LINK, "threads/frost.md": LINK})
     book.write({"entries/new.md": "# New\n\n" + LINK})
     assert links(book) == {
@@ -181,7 +183,7 @@ def test_the_commit_that_founds_a_book_is_not_blocked_by_files_that_were_there(r
     assert links(repo, staged=True) == {"threads/frost.md": "warning"}
 
 
-def test_an_edit_answers_only_for_errors_of_the_families_asked_and_in_its_files(book):
+def test_an_edit_is_blamed_only_for_errors_of_the_families_asked_and_in_its_files(book):
     edit = {
         "threads/frost.md": f"# Frost\n\n{LINK}\nAsk ada@quill-orchard.org for {fake('github')}\n".encode(),
         "rules.md": None,
@@ -191,7 +193,7 @@ def test_an_edit_answers_only_for_errors_of_the_families_asked_and_in_its_files(
         after = Book(Overlay(before.snapshot, edit), before.config)
         paths, families = ["threads/frost.md"], ("link", "privacy", "layout", "history")
         errors = check_edit(Subject(after, only=paths), before, rules=families, paths=paths).errors
-    assert [it.rule for it in errors] == ["link-broken"]
+    assert [finding.rule for finding in errors] == ["link-broken"]
 
 
 def test_the_hint_for_committed_text_says_what_can_be_done_with_it(book):

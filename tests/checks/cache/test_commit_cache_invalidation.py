@@ -1,4 +1,4 @@
-"""Where a commit that was quiet once must not be taken for quiet again."""
+"""Cases in which a commit that passed once must be checked again."""
 
 import hashlib
 from unittest import mock
@@ -17,7 +17,7 @@ CHECK = ("check", "--format", "json")
 
 
 def found(book, *flags):
-    return [(it["rule"], it["commit"]) for it in both(book.path, *CHECK, *flags).findings]
+    return [(finding["rule"], finding["commit"]) for finding in both(book.path, *CHECK, *flags).findings]
 
 
 def check(book):
@@ -30,7 +30,7 @@ def commit(book, files):
     return book.commit("Note the weather" + WHY)
 
 
-def test_the_site_sees_what_quiet_commits_changed(book):
+def test_the_site_sees_what_skipped_commits_changed(book):
     book.append({"session-log.md": "\n## 2026-03-02 Session 2: rows\n\nPruned.\n"})
     commit(book, {"threads/frost.md": "# Frost\n\nStatus: closed\n"})
 
@@ -45,14 +45,16 @@ def test_a_caller_may_have_read_the_commits_before_the_check(book):
     commit(book, {"threads/frost.md": "# Frost\n\nIt came.\n"})
     for _ in range(2):
         with Place(book.path) as place:
-            subject = open_subject(place, Scope())
-            commits = subject.timeline.commits
-            assert audit(subject).commits == 2
-            assert [it.changes for it in subject.timeline.commits] == [it.changes for it in commits]
+            context = open_subject(place, Scope())
+            commits = context.timeline.commits
+            assert audit(context).commits == 2
+            assert [step.changes for step in context.timeline.commits] == [
+                finding.changes for finding in commits
+            ]
 
 
 def test_a_merge_brings_an_older_first_config(repo):
-    """By that one a clue was lost, and a commit that seemed quiet brought it back."""
+    """By that one a clue was lost, and a commit that had passed brought it back."""
     commit(repo, {"clues/a.md": "One.\n"})
     loss = commit(repo, {"clues/a.md": "Two.\n"})
     repo.git("branch", "side")
@@ -116,20 +118,20 @@ def test_a_key_that_came_in_several_commits(book):
     assert "secret-in-history" in dict(found(book))
 
 
-def test_a_check_against_a_base_leaves_no_commit_quiet(book):
+def test_a_check_against_a_base_marks_no_commit_as_passed(book):
     commit(book, {"threads/frost.md": "# Frost\n\nIt came.\n"})
     found(book, "--base", "start")
     assert not list(book.path.glob(".git/threadbook/cache/commits-*"))
 
 
 def test_commits_that_are_gone_are_forgotten(book):
-    quiet = commit(book, {"threads/frost.md": "# Frost\n\nIt came.\n"})
+    passed = commit(book, {"threads/frost.md": "# Frost\n\nIt came.\n"})
     check(book)
-    (name,) = (it.name for it in book.path.glob(".git/threadbook/cache/commits-*"))
+    (name,) = (path.name for path in book.path.glob(".git/threadbook/cache/commits-*"))
     cache = Cache(book.path / ".git")
     rows = cache.load(name)
-    cache.store(name, rows | {f"{it:040}": (True,) for it in range(300)})
+    cache.store(name, rows | {f"{number:040}": (True,) for number in range(300)})
     commit(book, {"threads/frost.md": "# Frost\n\nIt went.\n"})
     check(book)
-    assert quiet in rows.keys() < cache.load(name).keys()
+    assert passed in rows.keys() < cache.load(name).keys()
     assert len(cache.load(name)) == len(rows) + 1

@@ -1,4 +1,4 @@
-"""Corners that the convention leaves open, or that only other commands reach."""
+"""Corner cases that the specification leaves open, or that only other commands reach."""
 
 import os
 
@@ -23,7 +23,11 @@ from warmth import cold
 
 def found(book, *flags, family=""):
     findings = cold(book.path, "check", "--format=json", *flags).findings
-    return [f"{it['severity']} {it['rule']} {it['path']}" for it in findings if it["rule"].startswith(family)]
+    return [
+        f"{finding['severity']} {finding['rule']} {finding['path']}"
+        for finding in findings
+        if finding["rule"].startswith(family)
+    ]
 
 
 def test_switching_a_rule_on_is_not_blocked_by_its_old_findings(book):
@@ -46,13 +50,15 @@ def test_a_merge_does_not_end_the_fault_of_a_file_that_became_a_link(book):
     assert found(book, family="history") == ["error history-removed raw/a.txt"]
 
 
-def test_of_the_files_that_a_command_names_only_the_books_are_judged(book):
+def test_of_the_files_that_a_command_names_only_the_books_are_checked(book):
     paths = ["src/gate.py", "raw/gate.txt"]
     book.write(dict.fromkeys(paths, fake("github")))
     with Place(book.path) as place:
         subject = Subject(place.working_book(), only=paths)
         assert (
-            list(subject.files()) == [it.path for it in findings_of(subject, ["secret-found"])] == paths[1:]
+            list(subject.files())
+            == [finding.path for finding in findings_of(subject, ["secret-found"])]
+            == paths[1:]
         )
 
 
@@ -61,12 +67,12 @@ def test_a_failure_of_git_names_its_command(repo):
         Repository.find(repo.path).run("cat-file", "blob", "missing")
 
 
-def test_an_edit_answers_for_the_errors_that_it_brings(book):
+def test_an_edit_is_blamed_for_the_errors_that_it_brings(book):
     with Place(book.path) as place:
         before = place.working_book()
         files = {"identity.md": b"<<<<<<< HEAD\n", "raw/a.png": b"\0"}
         after = Book(Overlay(before.snapshot, files), before.config)
-        assert [it.rule for it in check_edit(Subject(after), before, rules=["file"]).errors] == [
+        assert [finding.rule for finding in check_edit(Subject(after), before, rules=["file"]).errors] == [
             "file-conflict"
         ]
         assert [path for path, _ in Subject(after, only=files).records()] == ["identity.md"]
@@ -154,7 +160,9 @@ def test_a_repository_is_called_a_folder_unless_it_has_the_name_of_a_record(book
     for name in ("places/old.d", "places/old.md"):
         book.git("update-index", "--add", "--cacheinfo", f"160000,{book.git('rev-parse', 'HEAD')},{name}")
     findings = cold(book.path, "check", "--format=json", "--staged").findings
-    assert [it["path"] for it in findings if "this folder of the book" in it["message"]] == ["places/old.d"]
+    assert [finding["path"] for finding in findings if "this folder of the book" in finding["message"]] == [
+        "places/old.d"
+    ]
 
 
 def test_a_link_may_come_and_go_where_a_merge_dropped_two_files(book):
@@ -191,8 +199,8 @@ def test_a_policy_is_said_to_be_changed_or_removed(book):
     book.write({"threadbook.yml": "policies: {a: {pattern: x, deny: No.}, b: {pattern: y, deny: No.}}\n"})
     book.commit("Guard the shell" + WHY)
     book.write({"threadbook.yml": "policies: {a: {pattern: z, deny: No.}}\n"})
-    said = {it["message"] for it in cold(book.path, "check", "--format=json").findings}
-    assert said >= {"the policy a is changed", "the policy b is removed"}
+    words = {finding["message"] for finding in cold(book.path, "check", "--format=json").findings}
+    assert words >= {"the policy a is changed", "the policy b is removed"}
 
 
 def test_only_the_first_prefix_of_a_subject_is_left_out():
@@ -221,4 +229,4 @@ def test_a_line_far_down_a_large_file_is_quoted_whole_and_masked():
     source = Source(
         b"Pears and more pears.\n" * 150_000 + f"Use {fake('github')} today.\nThe end.\n".encode()
     )
-    assert [it.text for it in source.quote(150_001)] == ["Use [github-token] today."]
+    assert [quote.text for quote in source.quote(150_001)] == ["Use [github-token] today."]

@@ -1,4 +1,4 @@
-"""Whatever changes an answer gets past the cache. Each change here is shown to change a cold answer."""
+"""Every change that affects a result invalidates the cache. Each one here also changes a cold result."""
 
 import gzip
 import hashlib
@@ -75,7 +75,7 @@ def commit(book, files):
 def test_another_file_changes_what_a_file_means(book, changes, committed, edit):
     commit(book, committed)
     answer = changes(lambda: book.write(edit))
-    assert answer.status or not any(it["rule"] == "link-broken" for it in answer.findings)
+    assert answer.status or not any(finding["rule"] == "link-broken" for finding in answer.findings)
 
 
 def test_a_waiver(book, changes):
@@ -125,7 +125,7 @@ def test_the_target_of_a_link_goes(book, changes, link):
 @pytest.mark.parametrize(
     "link", ["../../out.md", "gate.md/", "gate.md/x", "%2E%2E/state.md", "dead.md", "?", "%00"]
 )
-def test_an_odd_link_is_judged_alike_from_memory(book, changes, link):
+def test_an_odd_link_is_checked_alike_from_the_cache(book, changes, link):
     book.write({"places/gate.md": f"# Gate\n\n[A]({link})\n"})
     (book.path / "places/dead.md").symlink_to("nowhere.md")
     commit(book, {})
@@ -173,7 +173,7 @@ def test_an_edit_that_keeps_the_size_and_the_time(book, changes, flag, size):
     assert changes(edit).status == 1
 
 
-def test_a_filter_gives_a_changed_file_an_id_that_is_remembered(book, changes):
+def test_a_filter_gives_a_changed_file_an_id_that_is_cached(book, changes):
     """As LFS does, where the id is that of a pointer and the text is only on disk."""
     book.git("config", "filter.first.clean", "head -n 1")
     commit(book, {".gitattributes": "places/* filter=first\n", "places/gate.md": "# Gate\n"})
@@ -271,15 +271,21 @@ def test_an_ignored_config_is_a_link_that_comes_to_life(book, changes):
 def test_each_option_has_its_own_answer(book):
     commit(book, {"threads/hail.md": "# Hail\n\nStatus: active\n"})
     questions = [
-        *(("check", *it.split()) for it in ("", "--strict", "--base=start", "--base=HEAD", "--format=sarif")),
-        *(("context", *it.split()) for it in ("", "--budget=90", "--at=start", "--as=Mira", "--explain")),
+        *(
+            ("check", *flags.split())
+            for flags in ("", "--strict", "--base=start", "--base=HEAD", "--format=sarif")
+        ),
+        *(
+            ("context", *flags.split())
+            for flags in ("", "--budget=90", "--at=start", "--as=Mira", "--explain")
+        ),
     ]
     first = [warm(book.path, *question) for question in questions]
     assert [both(book.path, *question) for question in questions] == first
     assert len(set(first)) == len(first)
 
 
-def test_context_from_remembered_outlines(book, changes):
+def test_context_from_cached_outlines(book, changes):
     commit(
         book,
         {
