@@ -212,7 +212,7 @@ def run_file_rules(context: Subject) -> dict[str, list[Finding]]:
     try:
         for path in unchecked:
             context.only = (path,)
-            is_outside = is_outside_note(config, path)
+            is_outside = is_outside_note(config, path) and fold(path) not in config.folders
             in_file = [
                 replace(finding, rule=rule.id)
                 for rule in rules
