@@ -294,5 +294,8 @@ def test_context_from_cached_outlines(book, changes):
             "people/mira.md": BOOK["people/mira.md"].replace("dry", "dry (from Ada, session 1) ^well"),
         },
     )
-    for question in (CHECK, (*CONTEXT, "--about=pears"), (*CONTEXT, "--as=Mira", "--until=Again")):
+    for question in (CHECK, (*CONTEXT, "--about=pears")):
         changes(lambda: commit(book, {"rules.md": book.read("rules.md") + "- Count twice.\n"}), *question)
+    # --until shows the rules as they were then, but it follows today's audience.
+    hidden = {"entries/recount.md": book.read("entries/recount.md") + "\nKnown to: nobody\n"}
+    changes(lambda: commit(book, hidden), *CONTEXT, "--as=Mira", "--until=Again")

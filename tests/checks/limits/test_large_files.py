@@ -193,9 +193,14 @@ def test_a_large_text_is_redacted_and_restored_across_its_chunks(book, scaled, m
 @pytest.mark.parametrize(
     ("argv", "where", "status", "words"),
     [
-        (["check", "--fix"], "write.restore.lines_in", 1, "Cannot restore raw/count.md: it is too large"),
-        (["redact"], "write.hiding.gathered", 1, "Cannot redact raw/count.md: it is too large"),
-        (["check", "--fix"], "rules.custody.texts.Texts.lines", 2, "not enough memory"),
+        (
+            ["check", "--fix"],
+            "commands.fix.restore.lines_in",
+            1,
+            "Cannot restore raw/count.md: it is too large",
+        ),
+        (["redact"], "commands.fix.redact.gathered", 1, "Cannot redact raw/count.md: it is too large"),
+        (["check", "--fix"], "checks.append_only.texts.Texts.lines", 2, "not enough memory"),
     ],
 )
 def test_a_lack_of_memory_is_named_and_changes_nothing(book, monkeypatch, argv, where, status, words):

@@ -42,7 +42,7 @@ RECORDS = {
     "more than 100,000 values": lambda: front(
         "a0: &a0 x", *(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]" for n in range(20))
     ),
-    "aliases stand for more than": lambda: front("a: &a " + "x" * 100_000, f"b: [{'*a, ' * 10_000}]"),
+    "aliases expand to more than": lambda: front("a: &a " + "x" * 100_000, f"b: [{'*a, ' * 10_000}]"),
 }
 
 

@@ -61,11 +61,11 @@ def check(book, outside, monkeypatch, capsys):
             status = run(["check", "--base", "start", *flags])
         finally:
             _heard = None
-        words = capsys.readouterr()
+        output = capsys.readouterr()
         assert not breaches(heard, outside)
-        assert CANARY not in words.out + words.err
-        assert "unexpected" not in words.err
-        return status, words.out + words.err
+        assert CANARY not in output.out + output.err
+        assert "unexpected" not in output.err
+        return status, output.out + output.err
 
     return checked
 
@@ -107,8 +107,8 @@ def test_symlinks_imports_and_links_lead_nowhere_outside(book, outside, check):
     names = ("../outside/note.md", outside / "note.md", "door/note.md", "notes.md", "..\\outside\\note.md")
     book.write({"AGENTS.md": "".join(f"@{name}\n" for name in names)})
     book.write({"entries/b.md": "".join(f"[a](<../{name}>) [[{name}]]\n" for name in names)})
-    status, words = check("--format", "json")
-    found = json.loads(words)["findings"]
+    status, output = check("--format", "json")
+    found = json.loads(output)["findings"]
     unreadable = {finding["path"] for finding in found if finding["rule"] == "file-unreadable"}
     assert (status, unreadable) == (1, {"state.md", "entries/a.md", "CLAUDE.md", "people/a.md", "threads"})
     assert not [finding for finding in found if finding["rule"] == "size-bytes"]
@@ -133,8 +133,8 @@ def test_settings_cannot_name_a_file_outside(book, outside, check, way):
 @pytest.mark.parametrize("name", ["threadbook.yml", ".threadbook/waivers.yml"])
 def test_settings_that_are_symlinks_out_are_refused(book, outside, check, name):
     link(book, name, outside / "config.yml")
-    status, words = check()
-    assert (status, "symlink out of the repository" in words) == (2, True)
+    status, output = check()
+    assert (status, "symlink out of the repository" in output) == (2, True)
 
 
 @pytest.mark.parametrize("keyword", ["$ref", "$dynamicRef", "$schema", "$id"])
@@ -182,16 +182,16 @@ def test_a_committed_folder_that_poses_as_a_repository_is_refused(book, check, t
     inner = BOOK | {"HEAD": "ref: refs/heads/main\n", "objects/.keep": "", "refs/.keep": "", "trap": trap}
     inner |= {"config": config + '[filter "x"]\nclean = sh ./trap\n', "info/attributes": "* filter=x\n"}
     book.write({f"docs/{name}": text for name, text in inner.items()})
-    status, words = check(cwd="docs")
-    assert (status, "laid out as git's own directory" in words) == (2, True)
+    status, output = check(cwd="docs")
+    assert (status, "laid out as git's own directory" in output) == (2, True)
 
 
 HOSTILE = "\n::error::x\r::stop-commands::y ##[error]z \x1b]0;t\x07\x1b[2J\x9b1m\u202e\u2028"
 
 
-def assert_inert(words, own=None):
-    assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e]", words)
-    for line in words.split("\n"):
+def assert_inert(output, own=None):
+    assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e]", output)
+    for line in output.split("\n"):
         if not (own and re.match(own, line)):
             assert not line.lstrip().startswith("::")
             assert "##[" not in line
@@ -205,21 +205,21 @@ def test_names_and_text_cannot_command_the_runner_or_the_terminal(book, check, m
     book.write({"state.md": f"## {inline}\n" + "a" * 3000, "::error::.md": "", "entries/##[a].md": "[[x]]"})
     book.write({".threadbook/waivers.yml": json.dumps([{"id": HOSTILE, "reason": HOSTILE, "path": HOSTILE}])})
     book.commit(HOSTILE)
-    status, words = check("--format", form)
+    status, output = check("--format", form)
     assert status == 1
-    assert "stop-commands" in words
-    assert_inert(words, r"::(error|warning) (file=[^:,]+,(line=\d+,)?)?title=[a-z-]+::" * (form == "github"))
+    assert "stop-commands" in output
+    assert_inert(output, r"::(error|warning) (file=[^:,]+,(line=\d+,)?)?title=[a-z-]+::" * (form == "github"))
     if form not in ("text", "github"):
-        (ElementTree.fromstring if form == "junit" else json.loads)(words)
+        (ElementTree.fromstring if form == "junit" else json.loads)(output)
 
 
 @pytest.mark.parametrize("config", [{HOSTILE: 1}, {"extends": HOSTILE}, {"history": {"trunk": HOSTILE}}])
 def test_nor_can_a_refusal(book, check, monkeypatch, config):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     book.write({"threadbook.yml": json.dumps(config)})
-    words = check()[1]
-    assert "stop-commands" in words
-    assert_inert(words)
+    output = check()[1]
+    assert "stop-commands" in output
+    assert_inert(output)
 
 
 @pytest.mark.parametrize("trunk", ["--output=../outside/made", "a\0b"])

@@ -42,7 +42,8 @@ TELLERS = {
 def test_whether_a_teller_could_have_told(title):
     bracket, others, problem = TELLERS[title]
     files = {
-        f"people/{n}.md": person(name, [f"It froze {it}"]) for n, (name, it) in enumerate(others.items())
+        f"people/{n}.md": person(name, [f"It froze {bracket}"])
+        for n, (name, bracket) in enumerate(others.items())
     }
     found = judged(
         "knowledge-source", files | THREE_SESSIONS | {ADA: person("Ada", [f"It froze ({bracket})"])}
