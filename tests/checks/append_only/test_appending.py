@@ -104,7 +104,7 @@ def test_the_bytes_of_an_attachment_all_count():
     assert line_diff.lines_of(b"\0a\r\n\n") == (b"\0a\r\n\n",)
 
 
-def test_blank_lines_are_never_owed():
+def test_blank_lines_are_never_required():
     assert line_diff.without((b"a", b"", b" ", b"a"), (b"a",)) == (b"a",)
 
 
@@ -120,7 +120,7 @@ def test_a_key_gives_way_only_to_a_true_marker():
     assert redacted_lead((BEGIN, BODY, END), (b"[RE DACTED:x]",)) is None
 
 
-def test_a_marker_settles_one_owed_line_and_only_in_a_redaction():
+def test_a_marker_restores_one_required_line_and_only_in_a_redaction():
     owed, marked = Owed((), (b"pin 1", b"pin 2", b"other")), b"pin " + MARK
     assert owed.lacking((marked,)) == owed.rest
     assert owed.lacking((marked, b"key " + MARK), redacted=True) == (b"pin 2", b"other")

@@ -1,4 +1,4 @@
-"""What a push owes to the old tip (8.4). tests/lineage.py says how to read the histories."""
+"""What a push must keep of the old tip (8.4). tests/lineage.py says how to read the histories."""
 
 from lineage import Lineage, table
 from sketch import spy
@@ -11,7 +11,7 @@ TRUNK = "root config=trunk a=1,2"
     ("with no trunk", "old a=1,2 | new a=1,*", "rewritten a @new"),
     ("on the trunk", "old config=trunk a=1,2 | main a=1,*", "rewritten a @main"),
 )
-def test_a_push_that_is_not_forced_is_judged_by_its_commits_alone(tmp_path, script, verdict):
+def test_a_push_that_is_not_forced_is_checked_by_its_commits_alone(tmp_path, script, verdict):
     assert Lineage(tmp_path, script).verdict(before="old") == verdict
 
 

@@ -150,7 +150,7 @@ def cheat(history, how, command, other):
 
 @TRUNK
 @pytest.mark.parametrize("seed", seeds(1))
-def test_a_conflict_that_is_settled_with_a_loss_is_found(tmp_path, seed, trunk):
+def test_a_conflict_that_is_resolved_with_a_loss_is_found(tmp_path, seed, trunk):
     history = start(tmp_path, "cheat", seed, trunk)
     rng, repo = history.rng, history.repo
     for _ in range(rng.randint(0, 5)):

@@ -1,4 +1,4 @@
-"""A loss stands while the config makes its file the log, where blank lines do not count, or a plain text."""
+"""A loss remains while the config makes its file the log, where blank lines do not count, or a plain text."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""What a merge owes to its parents (5.3). tests/lineage.py says how to read the histories."""
+"""What a merge must keep of its parents (5.3). tests/lineage.py says how to read the histories."""
 
 from lineage import Lineage, table
 from sketch import spy
@@ -81,7 +81,7 @@ def test_a_file_gives_up_its_name_only_to_another_parents(tmp_path, script, verd
     ),
     ("one parent did not protect it", "root a=1 | side config=loose a=1,2 | merge < root side a=1,3", ""),
 )
-def test_the_parents_configs_judge_a_merge(tmp_path, script, verdict):
+def test_the_parents_configs_apply_to_a_merge(tmp_path, script, verdict):
     assert Lineage(tmp_path, script).verdict() == verdict
 
 
@@ -95,7 +95,7 @@ def test_the_parents_configs_judge_a_merge(tmp_path, script, verdict):
     ),
     ("two files of one name", f"{CLASH} | merge < one two a=-", "removed a @merge"),
 )
-def test_what_a_merge_owes(tmp_path, script, verdict):
+def test_what_a_merge_must_keep(tmp_path, script, verdict):
     assert Lineage(tmp_path, script).verdict() == verdict
 
 

@@ -187,13 +187,13 @@ def test_an_old_version_is_no_restore_while_it_lacks_what_a_merge_brought(tmp_pa
     assert any(it.severity == "error" for it in history.findings())
 
 
-def test_a_line_and_its_redaction_are_owed_as_one(tmp_path):
+def test_a_line_and_its_redaction_are_required_as_one(tmp_path):
     script = "root a=1,ada | edit a=x,ada | side < root a=1,* Redacts:a | merge < edit side a=x,*"
     history = Lineage(tmp_path, f"{script} | staged a=1,*")
     assert all(it.severity == "warning" for it in history.findings())
 
 
-def test_a_marked_line_of_its_own_is_owed_like_any_other(tmp_path):
+def test_a_marked_line_of_its_own_is_required_like_any_other(tmp_path):
     script = "root a=1,2 | drop a=- | new a=see_*_soon | other < root a=- | merge < other new a=see_*_soon"
     assert Lineage(tmp_path, f"{script} | staged a=1,2").verdict() == "rewritten a"
 

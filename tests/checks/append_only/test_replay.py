@@ -129,7 +129,7 @@ def test_a_restore_that_redacts_is_shown_as_both(repo, meanwhile):
     assert verdict(repo) == [f"restored {A}", f"redacted {A}"]
 
 
-def test_a_log_that_was_edited_and_then_filed_away_can_be_mended(repo):
+def test_a_log_that_was_edited_and_then_filed_away_can_be_fixed(repo):
     edited = SESSIONS.replace("Ada", "Bo") + "\nDone.\n"
     play(repo, [{LOG: SESSIONS}, {LOG: SESSIONS.replace("Ada", "Bo")}, {LOG: edited}, {LOG: None, A: edited}])
     cold(repo.path, "check", "--fix")
@@ -158,7 +158,7 @@ def test_a_merge_that_changes_nothing_carries_a_loss(repo):
     assert verdict(repo) == [f"removed {B}"]
 
 
-def test_a_merge_that_changes_nothing_of_one_parent_owes_the_other(repo):
+def test_a_merge_that_changes_nothing_of_one_parent_must_keep_the_other(repo):
     play(repo, [{A: TEXT}, {A: TEXT + "fog\n"}])
     merge = repo.git("commit-tree", "-m", "Join", "-p", "HEAD~", "-p", "HEAD", "HEAD~^{tree}")
     repo.git("reset", "--hard", merge)

@@ -54,7 +54,7 @@ def test_commits_that_change_no_loss_share_one_record_of_them(repo):
     assert debts[later] is debts[loss]
 
 
-def test_a_loss_that_stands_is_not_looked_into_at_every_commit(repo):
+def test_a_loss_that_remains_is_not_looked_into_at_every_commit(repo):
     def work():
         with spy(Texts, "lines") as lines, spy(Timeline, "message") as messages:
             replayed(repo)

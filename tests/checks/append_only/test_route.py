@@ -1,4 +1,4 @@
-"""Which steps are judged, and whose trailers count (5.5, 5.6). tests/lineage.py explains the histories."""
+"""Which steps are checked, and whose trailers count (5.5, 5.6). tests/lineage.py explains the histories."""
 
 import pytest
 
@@ -62,7 +62,7 @@ def test_the_walk_along_a_trunk(tmp_path, script, verdict):
 
 
 @pytest.mark.parametrize("trunk", ["root config=loose-trunk | main config=trunk a=1", "main config=- a=1"])
-def test_a_branch_is_judged_by_the_config_where_it_forked_or_else_by_the_first(tmp_path, trunk):
+def test_a_branch_is_checked_by_the_config_where_it_forked_or_else_by_the_first(tmp_path, trunk):
     assert Lineage(tmp_path, f"{trunk} | side config=trunk a=2").verdict() == "rewritten a @side"
 
 

@@ -115,7 +115,7 @@ def test_nothing_is_read_to_pick_where_there_is_nothing_to_pick(texts):
     assert texts.longest_first({"gone": Change(File("file", LINK.blob), None)}, {}) == ["gone"]
 
 
-def test_the_same_bytes_and_then_the_same_name_are_likeliest(held):
+def test_the_same_bytes_and_then_the_same_name_come_first(held):
     old, other = held(b"one\n"), held(b"one\ntwo\n")
     arrivals = {"raw/b": other, "raw/2026/a": other, "raw/z": old}
     assert [path for path, _ in Texts.likeliest("raw/a", old, arrivals)] == [

@@ -1,4 +1,4 @@
-"""Mending where branches, redactions and Git LFS meet."""
+"""Fixing where branches, redactions and Git LFS meet."""
 
 import hashlib
 
@@ -75,7 +75,7 @@ def test_a_file_in_lfs_is_not_rolled_back_unseen(book):
     assert "--fix" in book.finding("history-rewritten")["hint"]
 
 
-def test_only_an_entry_is_mended_by_one_that_supersedes_it(book):
+def test_only_an_entry_is_fixed_by_one_that_supersedes_it(book):
     book.write({RAW: "Other.\n"})
     assert "--supersedes" not in book.finding("history-rewritten")["hint"]
 

@@ -72,7 +72,7 @@ def test_the_other_sides_new_text_loses_the_words_too(book, config, redacting, h
 
 @pytest.mark.parametrize("path", [ENTRY, PERSON])
 @pytest.mark.parametrize("settle", ["--theirs", "--ours", "both"])
-def test_however_a_conflict_is_settled(book, path, settle):
+def test_however_a_conflict_is_resolved(book, path, settle):
     diverge(book, "main", {path: "- It rained\n"}, shared={path: f"- Counted by {WORDS}\n"})
     book.refused("merge", "side")
     if settle == "both":

@@ -14,7 +14,7 @@ def budget(tokens):
     return {CONFIG: f"context: {{budget: {tokens}}}\n"}
 
 
-def test_no_process_outlives_a_place_or_its_refusal(repo, started):
+def test_no_process_outlives_a_workspace_or_its_refusal(repo, started):
     repo.commit("Begin")
     with pytest.raises(ThreadbookError, match="there is no book"):
         Place(repo.path)

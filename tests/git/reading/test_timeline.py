@@ -61,7 +61,7 @@ def test_each_commit_is_compared_with_each_parent(repo, objects, started):
     assert changed(second) == [["a"], [""], ["a"], ["", "ab"]]
 
 
-def test_each_step_is_judged_by_the_last_valid_config_before_it(repo, timeline):
+def test_each_step_is_checked_by_the_last_valid_config_before_it(repo, timeline):
     history(repo, {"a": ""}, {"b": ""}, budget(1001), budget(1002), {CONFIG: BROKEN}, {"c": ""})
     repo.write(budget(1003))
     line = timeline()
@@ -91,7 +91,7 @@ def test_the_last_valid_config_is_sought_along_first_parents(repo, objects):
     assert PastConfigs(objects, "").at(merge).config.budget == 1001
 
 
-def test_each_first_commit_is_judged_by_its_own_config(repo, timeline):
+def test_each_first_commit_is_checked_by_its_own_config(repo, timeline):
     first, second = history(repo, budget(1001), budget(1002))
     steps = timeline().read([first, repo.git("commit-tree", "-m", "Begin anew", second + "^{tree}")])
     assert [it.judges[0].budget for it in steps] == [1001, 1002]

@@ -38,7 +38,7 @@ def test_a_first_hook_and_a_second_run_that_writes_nothing(repo):
     assert hooks.unchecked(git)
 
 
-def test_a_hook_that_its_owner_may_not_run_is_mended(repo):
+def test_a_hook_that_its_owner_may_not_run_is_fixed(repo):
     git = repo.found
     hooks.install(git)
     text = repo.read(HOOK)

@@ -64,7 +64,7 @@ def test_a_repository_that_only_the_environment_names(book, tmp_path, monkeypatc
 
 @posix
 @pytest.mark.parametrize(("body", "said"), [("echo Not today >&2", ":\nNot today"), ("", "")])
-def test_what_a_refusing_hook_says_stands_on_its_own_line(repo, body, said):
+def test_what_a_refusing_hook_says_is_on_its_own_line(repo, body, said):
     repo.script(".git/hooks/pre-commit", f"{body}\nexit 1")
     with pytest.raises(CommitRefused) as refusal:
         commit_a(repo)

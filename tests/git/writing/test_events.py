@@ -1,4 +1,4 @@
-"""From a CI host's event to the commits that are judged. tests/gate/ runs the jobs themselves."""
+"""From a CI host's event to the commits that are checked. tests/template/ci/ runs the jobs themselves."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""A place for a new book, and what git thinks of the files that are there."""
+"""A workspace for a new book, and what git thinks of the files that are there."""
 
 import os
 
@@ -19,7 +19,7 @@ def give_up(folder, work=lambda: None):
         raise KeyboardInterrupt
 
 
-def test_a_site_gets_its_folder_and_a_repository(tmp_path):
+def test_a_new_workspace_gets_its_folder_and_a_repository(tmp_path):
     with setup.open_site(tmp_path / "a/b") as site:
         assert site.is_new_repository
         assert site.folder == site.top == tmp_path / "a/b"
@@ -28,7 +28,7 @@ def test_a_site_gets_its_folder_and_a_repository(tmp_path):
 
 
 @pytest.mark.parametrize(("folder", "is_new"), [(".", False), ("notes", False), ("private", True)])
-def test_a_site_joins_the_repository_around_it_unless_that_ignores_it(book, folder, is_new):
+def test_a_new_workspace_joins_the_repository_around_it_unless_that_ignores_it(book, folder, is_new):
     book.write({".gitignore": "private/\n"})
     with setup.open_site(book.path / folder) as site:
         assert site.is_new_repository == is_new
@@ -36,7 +36,7 @@ def test_a_site_joins_the_repository_around_it_unless_that_ignores_it(book, fold
         assert site.top == (site.folder if is_new else book.path)
 
 
-def test_a_site_needs_git_and_a_folder(tmp_path, monkeypatch):
+def test_a_new_workspace_needs_git_and_a_folder(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     with pytest.raises(ThreadbookError, match="is a file"), setup.open_site(tmp_path / "file"):
         pass
@@ -84,7 +84,7 @@ def test_the_ignored_paths_are_all_named(repo):
     assert setup.ignored(repo.found, ["a1", "b", "a2"]) == {"a1", "a2"}
 
 
-def test_planned_ignore_rules_are_judged_with_those_that_stay(repo):
+def test_planned_ignore_rules_are_checked_with_those_that_stay(repo):
     repo.write({".gitignore": "*.old\n", "book/raw/.gitignore": "*.deep\n", ".git/info/exclude": "*.own\n"})
     paths = [f"book/raw/may/x.{it}" for it in ("old", "new", "deep", "own", "md")]
     ignored = setup.ignored_under(repo.found, iter(paths), {".gitignore": b"*.new\n"})

@@ -23,7 +23,7 @@ def add(book, name):
     return book.commit("Note the weather" + WHY)
 
 
-def test_a_file_keeps_its_first_arrival_and_known_commits_are_not_read_again(book):
+def test_a_file_keeps_its_first_commit_and_known_commits_are_not_read_again(book):
     first = book.head
     assert arrived(book, None) == ({}, [])
     assert arrived(book, first) == ({"raw/count.md": (0, first)}, [[]])

@@ -6,7 +6,7 @@ from threadbook.git.repository import GitError
 from threadbook.git.sandbox import Sandbox
 
 
-def test_a_commit_owes_nothing_to_the_user_or_the_clock(tmp_path, monkeypatch):
+def test_a_commit_does_not_depend_on_the_user_or_the_clock(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_AUTHOR_NAME", "The user")
     monkeypatch.setenv("GIT_SSL_CAINFO", "kept")
     sandbox = Sandbox(tmp_path)

@@ -37,7 +37,7 @@ def test_the_worktrees_of_a_bare_repository_share_a_folder_in_it(book, tmp_path,
     assert ask(find_scratch, tmp_path / "other") == tmp_path / name / "shared/scratch"
 
 
-def test_a_checkout_that_lies_apart_from_its_repository(book, tmp_path):
+def test_a_checkout_that_is_apart_from_its_repository(book, tmp_path):
     book.git("init", "--template=", "--separate-git-dir", "../apart")
     book.git("worktree", "add", "../other")
     assert ask(find_scratch, book.path) == book.path / "scratch"
@@ -62,7 +62,7 @@ def test_reading_the_hook_log_makes_none(tmp_path):
     assert not (tmp_path / "scratch").exists()
 
 
-def test_faults_that_waited_are_in_the_log_and_it_is_closed_again(book):
+def test_errors_that_waited_are_in_the_log_and_it_is_closed_again(book):
     spool_fault(str(book.path / ".git"), "claude", "the disk was full")
     with mock.patch.object(HookLog, "close", autospec=True, side_effect=HookLog.close) as close:
         assert logged(book.path) == ["the disk was full"]
@@ -75,7 +75,7 @@ def test_a_log_that_cannot_be_opened_is_named(book):
         logged(book.path)
 
 
-def test_the_committed_config_stands_in_for_a_broken_one(book):
+def test_the_committed_config_replaces_a_broken_one(book):
     book.write({"threadbook.yml": "history: {trunk: next}\n"})
     book.commit("Review in pull requests" + WHY)
     book.write(BROKEN | {"state.md": "Now.\n"})

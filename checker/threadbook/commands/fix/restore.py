@@ -22,7 +22,7 @@ from threadbook.base.wording import count
 from threadbook.book.kinds import fold
 from threadbook.book.line_diff import MARKER, Edit, Lines, edits_between, is_redaction, without
 from threadbook.book.links import link_to
-from threadbook.book.outline import flattened
+from threadbook.book.records import flattened
 from threadbook.book.snapshot import File, chunks_from_disk
 from threadbook.book.versions import is_earlier_version, is_revisable
 from threadbook.checks.append_only.findings import awaits_lfs

@@ -25,7 +25,6 @@ from threadbook.scan.mask import mask
 
 def waive(workspace: Place, finding_id: str, reason: str, scope: Scope) -> tuple[Finding, bool]:
     """Write and stage a waiver. Return the finding, and whether it had no waiver before."""
-    accept_words("the reason", reason, 1000)
     if not reason.strip(" .…"):
         raise ThreadbookError("the reason says nothing", "Say why this is fine, for whoever reads it later.")
     with exclusive(workspace):
@@ -36,6 +35,7 @@ def waive(workspace: Place, finding_id: str, reason: str, scope: Scope) -> tuple
             raise ThreadbookError(f"{finding.rule} cannot be waived", hint)
         if str(finding.about) in map(_digest, re.split(r"[\s\"'`“”]+|[.,;:)]+(?:\s|$)|\(", reason)):
             raise ThreadbookError("the reason repeats the value that was found", "Say it without the value.")
+        accept_words("the reason", reason, 1000)
         is_new = not is_waived and finding.id not in load_waivers(book.snapshot, book.config.root)
         if is_new:
             write_each(workspace, with_waivers(workspace, book, [finding], reason))
