@@ -18,7 +18,6 @@ from threadbook.checks.commit_cache import skipping_passed_commits
 from threadbook.checks.context import Subject
 from threadbook.checks.finding import Finding, Quote
 from threadbook.checks.registry import Rule, all_rules
-from threadbook.checks.rules.secret import hits_in_history as hits_in_history
 from threadbook.checks.secret_scan import read_baselines
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Place
