@@ -12,8 +12,7 @@ from urllib.parse import unquote
 from threadbook.base.markdown.document import Document, Heading, Link, parse_body
 from threadbook.book.dates import find_date
 from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, facts_in, is_placeholder, session_key
-from threadbook.book.records import Record
-from threadbook.book.records import flattened as flattened
+from threadbook.book.records import Record, flattened
 from threadbook.book.restrictions import Restriction, restrictions_of
 from threadbook.book.snapshot import stem
 from threadbook.book.visibility import KNOWN_TO, ORDER, WHEN, marks_of, standing
