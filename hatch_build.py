@@ -12,7 +12,7 @@ class StampOrigin(BuildHookInterface):
     def initialize(self, version, build_data):
         self.scratch = tempfile.TemporaryDirectory()
         sys.path.insert(0, str(Path(self.root, "checker")))
-        from threadbook.commands.scaffold.render import STAMP_NAME, origin_of
+        from threadbook.commands.scaffold.origin import STAMP_NAME, origin_of
 
         try:
             origin = origin_of(Path(self.root).resolve())

@@ -5,7 +5,8 @@ import sys
 
 
 def main() -> None:
-    # A command is short and makes few cycles, and looking for them took a fifth of a large check.
+    # Commands are short and make few reference cycles. At the default rate, the garbage collector takes a
+    # fifth of the time of a large check.
     gc.set_threshold(200_000, 50, 100)
     if _is_hook_call(sys.argv[1:]):
         _answer_hook(sys.argv[2])

@@ -25,7 +25,7 @@ class Extras(Protocol):
 
     def handle_error(self, error: ThreadbookError, form: str) -> bool: ...
 
-    def last_hook(self, place: "Place", config: "Config", client: str) -> dict[str, str] | None: ...
+    def last_hook(self, workspace: "Place", config: "Config", client: str) -> dict[str, str] | None: ...
 
 
 def _load_extras() -> Extras | None:
@@ -60,7 +60,9 @@ if EXTRAS:
     COMMANDS |= EXTRAS.COMMANDS
 
 
-class _Commands(click.Group):
+class _LazyGroup(click.Group):
+    """Lists the commands under headings, and imports each only when it is needed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for names in COMMANDS.values() for name in names]
 
@@ -78,7 +80,7 @@ class _Commands(click.Group):
             and args[0] not in self.list_commands(ctx)
             and not ctx.resilient_parsing
         ):
-            from threadbook.base.wording import suggest
+            from threadbook.base.wording import suggest  # only a typo pays for this import
 
             ctx.fail(f"There is no command `{args[0]}`. {suggest(args[0], self.list_commands(ctx))}")
         return super().resolve_command(ctx, args)
@@ -95,11 +97,14 @@ class _Commands(click.Group):
         for title, names in COMMANDS.items():
             commands = [(name, self.get_command(ctx, name)) for name in names]
             with formatter.section(title):
-                formatter.write_dl([(f"{name:11}", it.get_short_help_str(64)) for name, it in commands if it])
+                rows = [
+                    (f"{name:11}", command.get_short_help_str(64)) for name, command in commands if command
+                ]
+                formatter.write_dl(rows)
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
 @click.option("-C", "folders", metavar="DIR", multiple=True, help="Run as if started in DIR.")
 @click.version_option(package_name="threadbook", prog_name="threadbook", message="%(prog)s %(version)s")
@@ -120,14 +125,14 @@ def threadbook(folders: tuple[str, ...]) -> None:
 
 
 def run(argv: list[str]) -> int:
-    """0: done. 1: the book has errors. 2: the command could not do its work."""
+    """Run a command line. Return 0 for success, 1 if the book has errors, or 2 if the command failed."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # A terminal says what it can show. A pipe gets the same bytes under every locale.
+            # A terminal keeps its own encoding. A pipe gets the same bytes under every locale.
             stream.reconfigure(
                 encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace"
             )
-    # A context of its own, so that what one command learns of a book's secrets ends with it.
+    # A fresh context, so that the secrets one command has collected for masking do not outlive it.
     return Context().run(_run, argv)
 
 
@@ -140,28 +145,26 @@ def _run(argv: list[str]) -> int:
         return 2
     except (click.Abort, KeyboardInterrupt):
         return 130
-    except BrokenPipeError:
+    except BrokenPipeError:  # as in `threadbook check | head`; keep the flush at exit from failing too
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except ThreadbookError as error:
         return _fail(error.message, error.hint)
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-        return _fail(cause, "Mend the cause, and run the command again.")
+        return _fail(cause, "Fix the cause, and run the command again.")
     except MemoryError:
         return _fail("there is not enough memory for this book's files", "Run the command again with more.")
     except Exception as error:
         if os.environ.get("THREADBOOK_DEBUG"):
             raise
-        hint = (
-            "This is a fault in Threadbook. Run it again with THREADBOOK_DEBUG=1, and report what it prints."
-        )
+        hint = "This is a bug in Threadbook. Run it again with THREADBOOK_DEBUG=1, and report what it prints."
         return _fail(f"unexpected {type(error).__name__}: {error}", hint)
     return status if isinstance(status, int) else 0
 
 
 def _fail(message: str, hint: str) -> int:
-    from threadbook.checks.terminal import Paint, printable
+    from threadbook.checks.terminal import Paint, printable  # only a failure pays for this import
 
     paint = Paint(sys.stderr)
     print(f"{paint('error', 'error')}: " + "\n".join(map(printable, message.split("\n"))), file=sys.stderr)

@@ -1,4 +1,7 @@
-"""The commands that set a book up: init, update and doctor."""
+"""The commands that set a book up: init, update and doctor.
+
+Each imports what it needs when it runs, so that `threadbook --help` stays quick.
+"""
 
 import difflib
 import shlex
@@ -29,14 +32,16 @@ def _choice(*values: str) -> click.Choice[str]:
     return click.Choice(values, case_sensitive=False)
 
 
-def _clients(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+def _parse_clients(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    """Return the names in all --clients options in their usual order, or None if there is none."""
     names = {name for value in given for name in value.lower().replace(",", " ").split()} - {"none"}
     if unknown := sorted(names.difference(_CLIENT_NAMES)):
         raise click.BadParameter(f"'{unknown[0]}' is not one of {', '.join(_CLIENT_NAMES)}, none.")
     return [name for name in _CLIENT_NAMES if name in names] if given else None
 
 
-def answer_options(function: F) -> F:
+def _answer_options(function: F) -> F:
+    """Add the options that answer the template's questions."""
     for option in reversed(
         (
             click.option("--domain", metavar="NAME|FILE", help="A shipped domain, or a file with your own."),
@@ -47,7 +52,7 @@ def answer_options(function: F) -> F:
                 "--clients",
                 metavar="NAMES",
                 multiple=True,
-                callback=_clients,
+                callback=_parse_clients,
                 help=f"The assistants that read the book, with commas between: {', '.join(_CLIENT_NAMES)}.",
             ),
             click.option("--ci", type=_choice("github", "gitlab", "none"), help="Where pushes are checked."),
@@ -57,7 +62,7 @@ def answer_options(function: F) -> F:
     return function
 
 
-def given_answers(options: dict[str, Any]) -> dict[str, Any]:
+def _given_answers(options: dict[str, Any]) -> dict[str, Any]:
     answers = {name: value for name, value in options.items() if value is not None}
     if "trunk" in answers and answers.setdefault("workflow", "pull-requests") != "pull-requests":
         raise click.UsageError("--trunk goes with --workflow pull-requests.")
@@ -66,7 +71,7 @@ def given_answers(options: dict[str, Any]) -> dict[str, Any]:
 
 @click.command("init")
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path(path_type=Path))
-@answer_options
+@_answer_options
 @click.option("--book-dir", metavar="DIR", type=TEXT, help="The folder for the records, such as docs/book.")
 @click.option("--example", is_flag=True, default=None, help="Fill the book with a small worked sample.")
 @click.option("--defaults", is_flag=True, help="Ask nothing: take the default for each answer not given.")
@@ -90,26 +95,26 @@ def init_command(folder: Path, domain: str | None, defaults: bool, **options: An
     from threadbook.git.timeline import Scope
     from threadbook.git.workspace import Place
 
-    ask = not defaults and is_terminal(sys.stdin) and is_terminal(sys.stdout)
-    chosen = None if domain is None else read_domain(domain)
-    started = start_book(folder.expanduser(), chosen, given_answers(options), ask=ask)
-    if started.is_new:
-        say(f"Made a book in {started.folder}, and committed {count(len(started.committed), 'file')}.")
-    elif not started.notes:
-        say(f"The book in {started.folder} is wired up already. Nothing changed.")
-    for note in started.notes:
+    interactive = not defaults and is_terminal(sys.stdin) and is_terminal(sys.stdout)
+    chosen_domain = None if domain is None else read_domain(domain)
+    result = start_book(folder.expanduser(), chosen_domain, _given_answers(options), interactive=interactive)
+    if result.is_new:
+        say(f"Made a book in {result.folder}, and committed {count(len(result.committed), 'file')}.")
+    elif not result.notes:
+        say(f"The book in {result.folder} is wired up already. Nothing changed.")
+    for note in result.notes:
         say(note)
-    if not started.is_new:
+    if not result.is_new:
         return 0
 
-    with Place(started.folder) as place:
-        subject = open_subject(place, Scope())
-        if ask:
-            _offer_tokenizer(subject.config.settings["tokenizer"])
-        report = audit(subject)
+    with Place(result.folder) as workspace:
+        context = open_subject(workspace, Scope())
+        if interactive:
+            _offer_tokenizer(context.config.settings["tokenizer"])
+        report = audit(context)
     click.echo("\n".join(["", *reports.render_text(report, Paint(sys.stdout))]))
-    where = "this folder" if started.folder == Path.cwd().resolve() else shlex.quote(str(folder))
-    say(f"Next, open {where} with your assistant. It starts from AGENTS.md.")
+    location = "this folder" if result.folder == Path.cwd().resolve() else shlex.quote(str(folder))
+    say(f"Next, open {location} with your assistant. It starts from AGENTS.md.")
     return 0 if report.ok else 1
 
 
@@ -136,7 +141,7 @@ def _offer_tokenizer(name: str) -> None:
     default="stop",
     help="Where you and the template changed the same lines: stop, keep one side, or write both.",
 )
-@answer_options
+@_answer_options
 def update_command(
     dry_run: bool,
     source: str | None,
@@ -148,9 +153,9 @@ def update_command(
 ) -> int:
     """Bring in a newer template, or change an answer.
 
-    Merges rules.md with your edits, moves the checker's pin, adds missing seeds and renews those that you
-    never edited. It checks the result and makes one commit. Exits 1, with the book as it was, if there are
-    conflicts or the result has new errors.
+    Merges rules.md with your edits, moves the checker's pin, adds missing starter files and replaces those
+    that you never edited. It checks the result and makes one commit. Exits 1, with the book as it was, if
+    there are conflicts or the result has new errors.
 
     \b
     Examples:
@@ -158,57 +163,62 @@ def update_command(
       threadbook update --clients claude,gemini --ci gitlab
     """
     from threadbook.commands.scaffold.answers import read_domain
-    from threadbook.commands.scaffold.update import Wish, apply_update, plan_update
+    from threadbook.commands.scaffold.update import TemplateChoice, apply_update, plan_update
     from threadbook.commands.write.transaction import exclusive, guard_clone
     from threadbook.git.workspace import Place
 
     if installed and (source or ref):
         raise click.UsageError("--installed goes without --source and --ref.")
-    chosen = None if domain is None else read_domain(domain)
-    with Place(Path.cwd()) as place, exclusive(place):
-        update = plan_update(place, chosen, given_answers(options), Wish(source, ref, installed), on_conflict)
+    chosen_domain = None if domain is None else read_domain(domain)
+    with Place(Path.cwd()) as workspace, exclusive(workspace):
+        choice = TemplateChoice(source, ref, installed)
+        update = plan_update(workspace, chosen_domain, _given_answers(options), choice, on_conflict)
         stops = dry_run or update.errors or (update.conflicts and on_conflict == "stop")
-        listing = [
-            f"  {'removed' if data is None else 'changed' if place.disk(it).exists() else 'added  '} {it}"
-            for it, data in update.files.items()
-        ]
+        listing = [_describe_change(workspace, path, data) for path, data in update.files.items()]
         if dry_run:
-            _print_diff(place, update)
+            _print_diff(workspace, update)
         elif update.files and not stops:
-            apply_update(place, update)
+            apply_update(workspace, update)
             say("Wrote, and did not commit:" if update.conflicts else update.message.partition("\n")[0])
             for line in sorted(listing):
                 say(line)
         if not stops:
-            guard_clone(place)
-    _print_outcome(update, written=not stops, aside=dry_run)
+            guard_clone(workspace)
+    _print_outcome(update, written=not stops, to_stderr=dry_run)
     return 1 if update.conflicts or update.errors else 0
 
 
-def _print_diff(place: "Place", update: "Update") -> None:
+def _describe_change(workspace: "Place", path: str, data: bytes | None) -> str:
+    action = "removed" if data is None else "changed" if workspace.disk(path).exists() else "added"
+    return f"  {action:7} {path}"
+
+
+def _print_diff(workspace: "Place", update: "Update") -> None:
     paint = Paint(sys.stdout)
     for path, data in sorted(update.files.items()):
-        file = place.disk(path)
+        file = workspace.disk(path)
         sides = (file.read_bytes() if file.is_file() else b"", data or b"")
-        old, new = ([it.decode("utf-8", "replace") for it in canonical(side).splitlines()] for side in sides)
+        old, new = (
+            [line.decode("utf-8", "replace") for line in canonical(side).splitlines()] for side in sides
+        )
         before = f"a/{path}" if file.is_file() else "/dev/null"
         after = "/dev/null" if data is None else f"b/{path}"
         for line in difflib.unified_diff(old, new, before, after, lineterm=""):
             click.echo(paint(line[0] if line[0] in "+-" else "", printable(line)))
 
 
-def _print_outcome(update: "Update", *, written: bool, aside: bool) -> None:
+def _print_outcome(update: "Update", *, written: bool, to_stderr: bool) -> None:
     from threadbook.base.wording import count
     from threadbook.checks.reports import render_finding
 
     for finding in update.findings:
-        click.echo("\n".join([*render_finding(finding, Paint(sys.stdout)), ""]), err=aside)
+        click.echo("\n".join([*render_finding(finding, Paint(sys.stdout)), ""]), err=to_stderr)
     lines = list(update.notes)
     if update.conflicts:
         lines += [f"{count(len(update.conflicts), 'conflict')} with your edits:"]
         lines += "\n".join(update.conflicts).split("\n")
         lines += [
-            "Settle the lines between <<<<<<< and >>>>>>>, then commit these files together."
+            "Resolve the lines between <<<<<<< and >>>>>>>, then commit these files together."
             if written
             else "The book is as it was. Run it again with --on-conflict mine, template or mark."
         ]
@@ -219,7 +229,7 @@ def _print_outcome(update: "Update", *, written: bool, aside: bool) -> None:
     elif not written:
         lines += [f"{count(len(update.files), 'file')} would change. Nothing was written."]
     for line in lines:
-        say(line, aside=aside)
+        say(line, aside=to_stderr)
 
 
 @click.command("doctor")
@@ -228,7 +238,7 @@ def _print_outcome(update: "Update", *, written: bool, aside: bool) -> None:
 )
 @format_option()
 def doctor_command(fetch_tokenizer: bool, form: str) -> int:
-    """Say what is not wired up, and how to mend it.
+    """Say what is not wired up, and how to fix it.
 
     Looks at git, the hook, the assistants' files, the checker's pin, the template's source, CI and the
     tokenizer. Exits 1 if there is a problem, and 0 if there are only notes.
@@ -239,26 +249,29 @@ def doctor_command(fetch_tokenizer: bool, form: str) -> int:
       threadbook doctor --fetch-tokenizer
     """
     from threadbook.checks.reports import dumps
-    from threadbook.commands.scaffold import doctor as wiring
+    from threadbook.commands.scaffold.doctor import check_tokenizer, diagnose
     from threadbook.git.workspace import Place
     from threadbook.scan.tokens import fetch_vocabulary
 
-    with Place(Path.cwd()) as place:
+    with Place(Path.cwd()) as workspace:
         if fetch_tokenizer:
-            book = place.working_book()
+            book = workspace.working_book()
             if (name := book.config.settings["tokenizer"]) != "estimate":
                 fetch_vocabulary(name)
-            verdicts = [wiring.tokenizer(book)]
+            diagnoses = [check_tokenizer(book)]
         else:
-            verdicts = wiring.examine(place, EXTRAS.last_hook if EXTRAS else None)
+            diagnoses = diagnose(workspace, EXTRAS.last_hook if EXTRAS else None)
 
     if form == "json":
-        rows = [{key: printable(value) for key, value in asdict(it).items()} for it in verdicts]
+        rows = [
+            {key: printable(value) for key, value in asdict(diagnosis).items()} for diagnosis in diagnoses
+        ]
         click.echo(dumps({"format": 1, "checks": rows}))
     else:
         paint = Paint(sys.stdout)
-        for it in verdicts:
-            click.echo(f"{paint(_STYLES[it.status], f'{it.status:8}')}{it.topic:10}{printable(it.message)}")
-            if it.hint:
-                say(f"{'':18}{it.hint}")
-    return int(any(verdict.status == "problem" for verdict in verdicts))
+        for diagnosis in diagnoses:
+            status = paint(_STYLES[diagnosis.status], f"{diagnosis.status:8}")
+            click.echo(f"{status}{diagnosis.topic:10}{printable(diagnosis.message)}")
+            if diagnosis.hint:
+                say(f"{'':18}{diagnosis.hint}")
+    return int(any(diagnosis.status == "problem" for diagnosis in diagnoses))

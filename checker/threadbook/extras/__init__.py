@@ -46,9 +46,9 @@ def handle_error(error: ThreadbookError, form: str) -> bool:
     return False
 
 
-def last_hook(place: Place, config: Config, client: str) -> dict[str, str] | None:
+def last_hook(workspace: Place, config: Config, client: str) -> dict[str, str] | None:
     """Return the newest row of the hook log for a client, for `doctor`."""
     from threadbook.extras.hooks.log import logged_hooks
 
-    rows = logged_hooks(place, config, {"client": [client]}, "", 1)
+    rows = logged_hooks(workspace, config, {"client": [client]}, "", 1)
     return rows[0] if rows else None

@@ -71,7 +71,7 @@ def test_a_link_out_of_the_repository_is_not_written_through(project, outside):
     (project.path / "CLAUDE.md").symlink_to(outside.path / "shared.md")
     project.write({".gitignore": "CLAUDE.md\n"})
     project.commit("Guide the assistants")
-    assert "CLAUDE.md is no text file in this repository" in project.tb("init")
+    assert "CLAUDE.md is not a text file in this repository" in project.tb("init")
     assert outside.read("shared.md") == "For all my projects.\n"
 
 
@@ -194,7 +194,9 @@ def test_the_gates_of_a_book_in_a_subfolder_lie_at_the_top(project):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_added_text_takes_the_form_of_the_file(encoding, end):
     old = f"Café{end}Thé".encode(encoding)
-    assert existing_files.appended(old, b"More\n") == f"Café{end}Thé{end}{end}More{end}".encode(encoding)
+    assert existing_files.append_paragraph(old, b"More\n") == f"Café{end}Thé{end}{end}More{end}".encode(
+        encoding
+    )
 
 
 @pytest.mark.parametrize(

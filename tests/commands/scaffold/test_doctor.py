@@ -9,7 +9,7 @@ from importlib import metadata
 import pytest
 
 from threadbook.commands.scaffold import doctor
-from threadbook.commands.scaffold.render import Origin
+from threadbook.commands.scaffold.origin import Origin
 from threadbook.scan import tokens
 
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from kit import PROJECT, Repo
-from threadbook.commands.scaffold.render import copier_address, local_path, origin_of
+from threadbook.commands.scaffold.origin import copier_address, local_path, origin_of
 
 PARTS = ("pyproject.toml", "hatch_build.py", "README.md", "LICENSE", "copier.yml", ".gitignore")
 OFFLINE = ("--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--disable-pip-version-check")

@@ -7,7 +7,7 @@ import pytest
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.commands.scaffold import update
-from threadbook.commands.scaffold.render import Origin
+from threadbook.commands.scaffold.origin import Origin
 from threadbook.git.workspace import Place
 
 OWNED = {".copier-answers.yml", "rules.md", ".threadbook/run"}
@@ -210,9 +210,9 @@ def test_a_relative_source_that_has_moved_is_never_swapped_for_the_installed(old
     stored = {"_src_path": "fork", "_commit": template.commits[0]}
     with Place(old_book.path) as place:
         with pytest.raises(ThreadbookError, match="was in /gone"):
-            update.find_upstream(place, stored, update.Wish(), tmp_path)
+            update.find_upstream(place, stored, update.TemplateChoice(), tmp_path)
         beside = shutil.copytree(template.path, tmp_path / "fork")
-        found = update.find_upstream(place, stored, update.Wish(), tmp_path)
+        found = update.find_upstream(place, stored, update.TemplateChoice(), tmp_path)
     assert found.template.origin.source == beside.as_posix()
 
 

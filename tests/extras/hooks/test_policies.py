@@ -108,8 +108,8 @@ def test_an_edit_of_an_extended_file_holds_at_once(own):
         ({"event": "start", "deny": "a"}, "cannot deny at the event start"),
         ({"event": "prompt", "tool": "shell", "deny": "a"}, "names a tool"),
         ({"rewrite": "a"}, "no `pattern`"),
-        ({"pattern": "(", "deny": "a"}, "faulty regular expression"),
-        ({"pattern": "a", "rewrite": r"\1"}, "faulty regular expression"),
+        ({"pattern": "(", "deny": "a"}, "invalid regular expression"),
+        ({"pattern": "a", "rewrite": r"\1"}, "invalid regular expression"),
     ],
 )
 def test_a_faulty_policy_is_refused(policy, said):

@@ -106,10 +106,10 @@ def test_doctor_names_what_is_unwired_and_init_mends_what_it_can(wired, capsys):
 )
 def test_joining_keeps_every_byte(adopted, name, text, encoding):
     old, made = text.encode(encoding), data_of(adopted, name)
-    new = client_settings.merged(name, old, made)
+    new = client_settings.with_entries(name, old, made)
     assert b"threadbook" in new.replace(b"\0", b"")
-    assert client_settings.merged(name, new, made) == new
-    assert client_settings.stripped(name, new) == old
+    assert client_settings.with_entries(name, new, made) == new
+    assert client_settings.without_entries(name, new) == old
 
 
 VALUES = st.recursive(st.text(max_size=3) | st.integers(), lambda it: st.lists(it, max_size=2), max_leaves=3)
@@ -119,9 +119,11 @@ EVENTS = st.dictionaries(st.sampled_from(["Stop", "PreToolUse", "Other"]), GROUP
 
 @given(st.fixed_dictionaries({"a": VALUES}, optional={"hooks": EVENTS}), st.sampled_from([None, 0, 4]))
 def test_joining_keeps_every_value(adopted, theirs, indent):
-    new = client_settings.merged(HOOKS, json.dumps(theirs, indent=indent).encode(), data_of(adopted, HOOKS))
+    new = client_settings.with_entries(
+        HOOKS, json.dumps(theirs, indent=indent).encode(), data_of(adopted, HOOKS)
+    )
     assert len(list(client_settings.our_hooks(json.loads(new)))) == len(all_clients()["codex"].events)
-    assert json.loads(client_settings.stripped(HOOKS, new)) == theirs
+    assert json.loads(client_settings.without_entries(HOOKS, new)) == theirs
 
 
 @pytest.mark.parametrize(
@@ -140,4 +142,4 @@ def test_joining_keeps_every_value(adopted, theirs, indent):
 )
 def test_what_cannot_be_joined_is_refused(adopted, name, data, said):
     with pytest.raises(Unreadable, match=said):
-        client_settings.merged(name, data, data_of(adopted, name))
+        client_settings.with_entries(name, data, data_of(adopted, name))

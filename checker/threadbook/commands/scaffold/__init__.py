@@ -1,1 +1,1 @@
-"""Making and updating a book from the template: init, update and doctor."""
+"""Creating a book from the template, updating it, and checking how it is set up."""

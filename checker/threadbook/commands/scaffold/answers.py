@@ -1,4 +1,4 @@
-"""What a book was made from: Copier's answers file, and the user's own domain file."""
+"""Reading what a book was made from: Copier's answers file, and the user's own domain file."""
 
 import posixpath
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ from threadbook.book.contents import Book
 from threadbook.book.schemas import KindSchema
 from threadbook.book.snapshot import File, Folder, content_id, on_disk
 
-# The second is for a project whose first belongs to another template.
+# The second name is used in a project where the first belongs to another template.
 ANSWERS_NAMES = (".copier-answers.yml", ".copier-answers.threadbook.yml")
 
 Answers = dict[str, Any]
@@ -27,10 +27,11 @@ DOMAIN_FILE = ".threadbook/domain.yml"
 
 
 def parse_answers(data: bytes, name: str) -> Answers:
+    """Parse an answers file as Copier does. `name` is used in error messages."""
     hint = f"Bring back its last good version: `git log -- {name}` lists them."
     try:
         text = decode(data)
-        answers = yaml.safe_load(text)  # which fails in many ways on a value that belies its tag
+        answers = yaml.safe_load(text)  # raises many kinds of error if a value does not fit its tag
     except Unreadable as error:
         raise ThreadbookError(error.about(name), error.hint) from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError):
@@ -43,9 +44,10 @@ def parse_answers(data: bytes, name: str) -> Answers:
 
 
 def find_answers(folder: Path) -> tuple[str, Answers] | None:
-    """The name and the content of the answers file that is Threadbook's."""
+    """Return the name and the content of Threadbook's answers file in a folder, if there is one."""
     for name in reversed(ANSWERS_NAMES):
         file = folder / name
+        # Do not even parse another template's file, which may be damaged. The NULs are UTF-16's.
         if file.is_file() and b"book_dir" in (data := file.read_bytes()).replace(b"\0", b""):
             answers = parse_answers(data, name)
             if {"book_dir", "domain"} <= answers.keys():
@@ -53,18 +55,21 @@ def find_answers(folder: Path) -> tuple[str, Answers] | None:
     return None
 
 
-def free_name(folder: Path) -> str:
-    return ANSWERS_NAMES[(folder / ANSWERS_NAMES[0]).exists()]
+def unused_answers_name(folder: Path) -> str:
+    usual, fallback = ANSWERS_NAMES
+    return fallback if (folder / usual).exists() else usual
 
 
 @dataclass(frozen=True)
 class Domain:
+    """The answers that select a domain and, for the user's own, the files to copy into the book."""
+
     answers: dict[str, Any]
-    files: dict[str, bytes] = field(default_factory=dict)  # for the book, as the user wrote them
+    files: dict[str, bytes] = field(default_factory=dict)
 
 
-class _Neighbours(Folder):
-    """The files around a domain file, which may lie in a folder that is far too large to list."""
+class _UnlistedFolder(Folder):
+    """The folder of a domain file, read on demand because it may be far too large to list."""
 
     def stat(self, path: str) -> File | None:
         return File("file", content_id(self.read(path))) if on_disk(self.top, path).is_file() else None
@@ -74,7 +79,7 @@ class _Neighbours(Folder):
 
 
 def read_domain(given: str) -> Domain:
-    """`given` is the name of a shipped domain, or the path of a domain file."""
+    """Read the value of --domain: the name of a shipped domain, or the path of a domain file."""
     if given.lower() in domain_names():
         return Domain({"domain": given.lower(), "variant": {}})
     file = Path(given).expanduser()
@@ -84,27 +89,27 @@ def read_domain(given: str) -> Domain:
         hint = suggest(given, domain_names()) + " For a domain of your own, give the path of its file."
         raise ThreadbookError(f"{given} is neither a domain nor a file", hint)
 
-    around = _Neighbours(file.parent)
-    config = Config("", read_settings(around, file.name, []))
+    folder = _UnlistedFolder(file.parent)
+    config = Config("", read_settings(folder, file.name, []))
     files = {DOMAIN_FILE: file.read_bytes()}
     for kind in config.kinds.values():
-        for path in KindSchema(around, kind).own_files:
-            files[posixpath.join(posixpath.dirname(DOMAIN_FILE), path)] = around.read(path)
-    answers = _answers_of(read_yaml(around, file.name).value or {})
+        for path in KindSchema(folder, kind).own_files:
+            files[posixpath.join(posixpath.dirname(DOMAIN_FILE), path)] = folder.read(path)
+    answers = _answers_of(read_yaml(folder, file.name).value or {})
     if not answers:
         hint = "Copy that file's settings into this one, and let it extend a shipped domain."
         raise ThreadbookError(f"{given} extends another file, and a book takes only one", hint)
     return Domain(answers, files)
 
 
-def answers_in_use(book: Book) -> dict[str, Any]:
-    """The answers that the book's own domain file gives. The user edits that file, so it has the say."""
+def answers_from_domain_file(book: Book) -> dict[str, Any]:
+    """Return the answers implied by the book's own domain file, which override the stored ones."""
     path = book.config.root + DOMAIN_FILE
     return _answers_of(read_yaml(book.snapshot, path).value or {}) if path in book.config.sources else {}
 
 
-def mismatch(book: Book, answers: dict[str, Any]) -> str | None:
-    """Says so if the checker follows one shipped domain and rules.md another."""
+def domain_mismatch(book: Book, answers: dict[str, Any]) -> str | None:
+    """Return a warning if threadbook.yml extends one domain and rules.md was generated for another."""
     if book.config.sources != (book.config.path,):
         return None
     checked = _answers_of(read_yaml(book.snapshot, book.config.path).value or {}).get("domain")
@@ -117,7 +122,7 @@ def mismatch(book: Book, answers: dict[str, Any]) -> str | None:
     )
 
 
-def _answers_of(own: dict[str, Any]) -> dict[str, Any]:
-    """Nothing, if these settings extend another file."""
-    base = str(own.get("extends") or ROOT_DOMAIN).strip().strip("“”‘’„").lower()
-    return {"domain": base, "variant": own | {"extends": base}} if base in domain_names() else {}
+def _answers_of(settings: dict[str, Any]) -> dict[str, Any]:
+    """Turn the settings of a domain file into answers. Return none if it extends another file."""
+    base = str(settings.get("extends") or ROOT_DOMAIN).strip().strip("“”‘’„").lower()
+    return {"domain": base, "variant": settings | {"extends": base}} if base in domain_names() else {}

@@ -1,4 +1,4 @@
-"""The files for CI and pre-commit, which are read only at the top of a repository."""
+"""The files for CI and pre-commit, which take effect only at the top of a repository."""
 
 import json
 import re
@@ -11,59 +11,63 @@ from threadbook.git.workspace import Place
 GITHUB = ".github/workflows/threadbook.yml"
 GITLAB = ".gitlab-ci.yml"
 PRE_COMMIT = ".pre-commit-config.yaml"
-GITLAB_ASIDE = ".threadbook/gitlab-ci.yml"
+# Where the GitLab job goes if the project has a .gitlab-ci.yml of its own, which must then include it.
+GITLAB_INCLUDE = ".threadbook/gitlab-ci.yml"
 CI_FILES = {"github": GITHUB, "gitlab": GITLAB}
-GATES = (GITHUB, GITLAB, PRE_COMMIT)
+TOP_LEVEL_FILES = (GITHUB, GITLAB, PRE_COMMIT)
 
 
-def gate_path(place: Place, name: str) -> str:
-    """Where this book's version of the file belongs."""
+def path_for(workspace: Place, name: str) -> str:
+    """Return where this book's version of one of `TOP_LEVEL_FILES` belongs in the repository."""
     if name == GITHUB:
-        return GITHUB.replace("threadbook", _job(place.root))
-    own = place.disk(name)
-    is_taken = own.is_file() and not names_book(own.read_bytes(), place.root)
-    if name == GITLAB and (is_taken or place.disk(place.root + GITLAB_ASIDE).exists()):
-        return place.root + GITLAB_ASIDE
+        return GITHUB.replace("threadbook", _job_name(workspace.root))
+    file = workspace.disk(name)
+    is_taken = file.is_file() and not checks_book(file.read_bytes(), workspace.root)
+    if name == GITLAB and (is_taken or workspace.disk(workspace.root + GITLAB_INCLUDE).exists()):
+        return workspace.root + GITLAB_INCLUDE
     return name
 
 
-def names_book(job: bytes, root: str) -> bool:
+def checks_book(job: bytes, root: str) -> bool:
+    """Return whether a CI file sets BOOK to the folder `root`."""
     folder = re.escape(to_bytes(root.rstrip("/") or "."))
     return bool(re.search(rb"""(?m)^\s*BOOK: *["']?(\./)?%s/?["']?\s*(#.*)?$""" % folder, job))
 
 
-def can_name(root: str) -> bool:
-    """Both hosts would expand a `$` in the name of the book's folder."""
+def is_safe_folder_name(root: str) -> bool:
+    """Return whether a CI file can name this folder. GitHub and GitLab would both expand a `$`."""
     return "$" not in root and root.isprintable()
 
 
 def for_folder(files: dict[str, bytes], root: str) -> dict[str, bytes]:
-    """The template's files, with those gates aimed at a book in the folder `root`."""
+    """Return the template's files, with the CI and pre-commit files pointed at the book in `root`."""
     if not root:
         return files
-    if not can_name(root):
-        return {name: data for name, data in files.items() if name not in GATES}
+    if not is_safe_folder_name(root):
+        return {name: data for name, data in files.items() if name not in TOP_LEVEL_FILES}
     folder = root.rstrip("/")
     entry = shlex.join(["sh", f"./{root}.threadbook/run", "-C", f"./{folder}"])
-    changes = {
+    replacements = {
         'BOOK: "."': f"BOOK: {json.dumps(folder, ensure_ascii=False)}",
         "entry: sh .threadbook/run": f"entry: {json.dumps(entry, ensure_ascii=False)}",
-        "threadbook:\n": f"{_job(root)}:\n",
+        "threadbook:\n": f"{_job_name(root)}:\n",
     }
-    pattern = re.compile("|".join(rf"(?<=\s){re.escape(old)}" for old in changes))
-    aimed = {
-        name: pattern.sub(lambda it: changes[it[0]], files[name].decode()) for name in files.keys() & GATES
+    # One pass, so that a folder's name is never itself searched for the next text to replace.
+    pattern = re.compile("|".join(rf"(?<=\s){re.escape(old)}" for old in replacements))
+    return files | {
+        name: pattern.sub(lambda match: replacements[match[0]], files[name].decode()).encode()
+        for name in files.keys() & TOP_LEVEL_FILES
     }
-    return files | {name: text.encode() for name, text in aimed.items()}
 
 
 def include_line(root: str) -> str:
-    return f"include: [{{local: {json.dumps('/' + root + GITLAB_ASIDE, ensure_ascii=False)}}}]"
+    """Return the line with which a project's .gitlab-ci.yml includes the book's job."""
+    return f"include: [{{local: {json.dumps('/' + root + GITLAB_INCLUDE, ensure_ascii=False)}}}]"
 
 
-def _job(root: str) -> str:
-    plain = re.sub("[^a-z0-9]+", "-", root.lower()).strip("-")
-    is_whole = re.fullmatch("([a-z0-9]+/)*", root)  # else two folders could come to share a name
-    return "-".join(
-        filter(None, ("threadbook", plain, "" if is_whole else sha256(to_bytes(root)).hexdigest()[:4]))
-    )
+def _job_name(root: str) -> str:
+    """Return a job name that is unique to the book's folder: `docs/book/` gives `threadbook-docs-book`."""
+    slug = re.sub("[^a-z0-9]+", "-", root.lower()).strip("-")
+    # `docs-book/` and `Docs/book/` have that slug too, so such names get a hash.
+    suffix = "" if re.fullmatch("([a-z0-9]+/)*", root) else sha256(to_bytes(root)).hexdigest()[:4]
+    return "-".join(filter(None, ("threadbook", slug, suffix)))

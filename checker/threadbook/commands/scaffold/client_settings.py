@@ -1,6 +1,8 @@
-"""Threadbook's entries in a client's settings: finding them, adding them, and taking them out.
+"""Finding, adding and removing Threadbook's entries in the text of a client's JSON or TOML settings.
 
-The template has the entries themselves. Ours are the hooks and the server that call `.threadbook/run`.
+Those entries are the hooks and the MCP server that call `.threadbook/run`. The template generates them.
+Hooks are nested as `{"hooks": {EVENT: [{"matcher": ..., "hooks": [HANDLER, ...]}, ...]}}`, and each item
+in an event's list is called a group.
 """
 
 import json
@@ -14,134 +16,140 @@ from threadbook.base.errors import Unreadable
 from threadbook.base.text import decode, encoding_of
 from threadbook.commands.scaffold import jsonc
 
-SERVER = "threadbook"
-MAX_BYTES = 1 << 20
+_SERVER = "threadbook"
+_MAX_BYTES = 1 << 20
 
-_OURS = re.compile(r"\.threadbook[/\\]run(\.cmd)?[\"']? hook ")
-_TABLE = re.compile(rf"(?m)(?:^\r?\n)?^\[mcp_servers\.{SERVER}(?:\.\w+)?\]\r?\n(?:[\w-]+ *=.*\n?)*")
+_OUR_COMMAND = re.compile(r"\.threadbook[/\\]run(\.cmd)?[\"']? hook ")
+_OUR_TOML_TABLE = re.compile(rf"(?m)(?:^\r?\n)?^\[mcp_servers\.{_SERVER}(?:\.\w+)?\]\r?\n(?:[\w-]+ *=.*\n?)*")
 
 
 def readers_of(name: str) -> list[Client]:
+    """Return the clients that read a settings file."""
     return [client for client in all_clients().values() if name in client.settings_files]
 
 
 def parse(name: str, data: bytes) -> dict[str, Any]:
-    """Raises `Unreadable`."""
-    return _value(name, _text(data))
+    """Parse a settings file as TOML or JSON, depending on its name, or raise `Unreadable`."""
+    return _parse_text(name, _decode(data))
 
 
 def why_ignored(client: Client, name: str, data: bytes) -> str | None:
-    """Why the client would not read a file that `parse` does."""
+    """Return why the client would reject a file that `parse` accepts, or None if it would read it."""
     if encoding_of(data)[1] != "utf-8":
         return "it is not in UTF-8"
     if not (client.allows_comments or name.endswith(".toml")):
         try:
-            json.loads(_text(data).strip() or "{}")
+            json.loads(_decode(data).strip() or "{}")
         except ValueError:
-            return "it has comments or a last comma"
+            return "it has comments or a trailing comma"
     return None
 
 
 def our_hooks(settings: dict[str, Any]) -> Iterator[tuple[str, int, int]]:
-    """Each one's event, its group's place there, and its own place in that group."""
-    for event, groups in _within(settings, "hooks", dict).items():
-        for number, group in enumerate(groups if isinstance(groups, list) else ()):
-            for place, handler in enumerate(_within(group, "hooks", list)):
-                if _OURS.search(_within(handler, "command", str)):
-                    yield event, number, place
+    """Yield the event, the index of the group and the index of the handler for each of Threadbook's hooks."""
+    for event, groups in _get(settings, "hooks", dict).items():
+        for group_index, group in enumerate(groups if isinstance(groups, list) else ()):
+            for handler_index, handler in enumerate(_get(group, "hooks", list)):
+                if _OUR_COMMAND.search(_get(handler, "command", str)):
+                    yield event, group_index, handler_index
 
 
 def has_server(settings: dict[str, Any], key: str) -> bool:
-    return SERVER in _within(settings, key, dict)
+    """Return whether Threadbook's MCP server is among those listed under `key`."""
+    return _SERVER in _get(settings, key, dict)
 
 
-def hooks_in_force(client: Client, read: Callable[[str], bytes | None]) -> set[str]:
-    """Our hooks that the client would run, each spelt out with all that decides when and how."""
-    found = {}
+def active_hooks(client: Client, read: Callable[[str], bytes | None]) -> set[str]:
+    """Return Threadbook's hooks that the client would run, given a function that reads its files.
+
+    Each is a string of its event, matcher and handler, so that comparing two results shows any change.
+    """
+    files = {}
     for name in (client.hooks_file, *client.override_files):
         try:
             data = read(name) or b""
-            found[name] = {} if why_ignored(client, name, data) else parse(name, data)
+            files[name] = {} if why_ignored(client, name, data) else parse(name, data)
         except Unreadable:
-            found[name] = {}
-    if any(map(client.hooks_are_disabled, found.values())):
+            files[name] = {}
+    if any(map(client.hooks_are_disabled, files.values())):
         return set()
-    settings = found[client.hooks_file]
-    groups = (
-        (event, settings["hooks"][event][number], place) for event, number, place in our_hooks(settings)
-    )
-    return {
-        json.dumps([event, it.get("matcher"), it["hooks"][at]], sort_keys=True) for event, it, at in groups
-    }
+    settings, hooks = files[client.hooks_file], set()
+    for event, group_index, handler_index in our_hooks(settings):
+        group = settings["hooks"][event][group_index]
+        hooks.add(json.dumps([event, group.get("matcher"), group["hooks"][handler_index]], sort_keys=True))
+    return hooks
 
 
-def merged(name: str, old: bytes, made: bytes) -> bytes:
-    """`old` with those entries of the template's file that it lacks. Raises `Unreadable`."""
-    text, wanted = _text(old), parse(name, made)
+def with_entries(name: str, old: bytes, generated: bytes) -> bytes:
+    """Add to the user's file the entries of the template's file that it lacks, or raise `Unreadable`."""
+    text, wanted = _decode(old), parse(name, generated)
     if name.endswith(".toml"):
-        return _encoded(_with_table(text, made.decode()), old)
+        return _encode_like(_with_toml_table(text, generated.decode()), old)
     text = text if text.strip() else "{}\n"
-    wired = {event for event, _, _ in our_hooks(_value(name, text))}
-    for event, number, _ in our_hooks(wanted):
-        if event not in wired:
-            text = _with_holder(_with_holder(text, [], "hooks", {}), ["hooks"], event, [])
-            text = jsonc.with_member(text, ["hooks", event], None, wanted["hooks"][event][number])
+    present = {event for event, _, _ in our_hooks(_parse_text(name, text))}
+    for event, group_index, _ in our_hooks(wanted):
+        if event not in present:
+            text = _with_container(text, [], "hooks", {})
+            text = _with_container(text, ["hooks"], event, [])
+            text = jsonc.with_member(text, ["hooks", event], None, wanted["hooks"][event][group_index])
     for key in wanted:
-        if has_server(wanted, key) and not has_server(_value(name, text), key):
-            text = jsonc.with_member(_with_holder(text, [], key, {}), [key], SERVER, wanted[key][SERVER])
-    return _encoded(text, old)
+        if has_server(wanted, key) and not has_server(_parse_text(name, text), key):
+            text = jsonc.with_member(_with_container(text, [], key, {}), [key], _SERVER, wanted[key][_SERVER])
+    return _encode_like(text, old)
 
 
-def stripped(name: str, old: bytes) -> bytes | None:
-    """`old` without our entries, or None if nothing else is in it. Raises `Unreadable`."""
-    text = _text(old)
-    settings = _value(name, text)
-    keys = [key for key in settings if ".threadbook" in str(_within(settings, key, dict).get(SERVER))]
-    if name.endswith(".toml"):
-        text = _TABLE.sub("", text) if keys else text
-        if keys and not _lacks_only_server(text, settings):
-            raise Unreadable(f"the table of `{SERVER}` has a form of your own", "Take it out by hand.")
-    else:
-        hooks = [("hooks", event, number, "hooks", place) for event, number, place in our_hooks(settings)]
-        for trail in (*reversed(hooks), *((key, SERVER) for key in keys)):
-            text = _pruned(text, list(trail))
-    return None if text != _text(old) and "".join(text.split()) in ("", "{}") else _encoded(text, old)
+def without_entries(name: str, old: bytes) -> bytes | None:
+    """Remove Threadbook's entries, or raise `Unreadable`. Return None if the file held nothing else."""
+    text = original = _decode(old)
+    settings = _parse_text(name, text)
+    server_keys = [key for key in settings if ".threadbook" in str(_get(settings, key, dict).get(_SERVER))]
+    if not name.endswith(".toml"):
+        hooks = [("hooks", event, group, "hooks", handler) for event, group, handler in our_hooks(settings)]
+        # Last first, so that removing one does not shift the indexes of the others.
+        for path in (*reversed(hooks), *((key, _SERVER) for key in server_keys)):
+            text = _remove_with_empty_parents(text, path)
+    elif server_keys:
+        text = _OUR_TOML_TABLE.sub("", text)
+        if not _lacks_only_our_server(text, settings):
+            raise Unreadable(f"the table of `{_SERVER}` has a form of your own", "Take it out by hand.")
+    is_emptied = text != original and "".join(text.split()) in ("", "{}")
+    return None if is_emptied else _encode_like(text, old)
 
 
-def _lacks_only_server(text: str, settings: dict[str, Any]) -> bool:
-    others = {name: it for name, it in settings["mcp_servers"].items() if name != SERVER}
+def _lacks_only_our_server(toml: str, original: dict[str, Any]) -> bool:
+    """Check that cutting our table out of a TOML file changed nothing else."""
+    others = {name: server for name, server in original["mcp_servers"].items() if name != _SERVER}
     try:
-        return {"mcp_servers": {}} | tomllib.loads(text) == settings | {"mcp_servers": others}
+        return {"mcp_servers": {}} | tomllib.loads(toml) == original | {"mcp_servers": others}
     except tomllib.TOMLDecodeError:
         return False
 
 
-def _pruned(text: str, trail: list[Any]) -> str:
-    """Without the member at `trail`, and without what held nothing else."""
-    while len(trail) > 1:
-        holder = jsonc.loads(text)
-        for step in trail[:-1]:
-            holder = holder[step]
-        if len(holder) > 1 and not (len(trail) == 4 and trail[-1] == "hooks"):  # a group is its hooks
+def _remove_with_empty_parents(text: str, path: jsonc.KeyPath) -> str:
+    while len(path) > 1:
+        # A group whose list of handlers is gone has no use, even if it still has a matcher.
+        is_handler_list = len(path) == 4 and path[-1] == "hooks"
+        if len(_value_at(text, path[:-1])) > 1 and not is_handler_list:
             break
-        trail.pop()
-    return jsonc.without_member(text, trail)
+        path = path[:-1]
+    return jsonc.without_member(text, path)
 
 
-def _with_holder(text: str, trail: list[str], key: str, empty: Any) -> str:
-    holder = jsonc.loads(text)
-    for step in trail:
-        holder = holder[step]
-    if key not in holder:
-        return jsonc.with_member(text, trail, key, empty)
-    if not isinstance(holder[key], type(empty)):
-        shape = "an object" if empty == {} else "a list"
-        raise Unreadable(f"`{'.'.join([*trail, key])}` in it is not {shape}", "Correct that, or take it out.")
+def _with_container(text: str, path: list[str], key: str, empty: Any) -> str:
+    """Make sure that the object at `path` has an object or a list under `key`, adding `empty` if not."""
+    parent = _value_at(text, path)
+    if key not in parent:
+        return jsonc.with_member(text, path, key, empty)
+    if not isinstance(parent[key], type(empty)):
+        expected = "an object" if empty == {} else "a list"
+        raise Unreadable(
+            f"`{'.'.join([*path, key])}` in it is not {expected}", "Correct that, or take it out."
+        )
     return text
 
 
-def _with_table(text: str, table: str) -> str:
-    if has_server(_value(".toml", text), "mcp_servers"):
+def _with_toml_table(text: str, table: str) -> str:
+    if has_server(_parse_text(".toml", text), "mcp_servers"):
         return text
     gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
     text += (gap + table).replace("\n", "\r\n" if "\r\n" in text else "\n")
@@ -153,7 +161,7 @@ def _with_table(text: str, table: str) -> str:
     return text
 
 
-def _value(name: str, text: str) -> dict[str, Any]:
+def _parse_text(name: str, text: str) -> dict[str, Any]:
     if name.endswith(".toml"):
         try:
             return tomllib.loads(text)
@@ -165,20 +173,28 @@ def _value(name: str, text: str) -> dict[str, Any]:
     return value
 
 
-def _within(holder: Any, key: str, sort: type[Any]) -> Any:
-    value = holder.get(key) if isinstance(holder, dict) else None
-    return value if isinstance(value, sort) else sort()
+def _value_at(text: str, path: jsonc.KeyPath) -> Any:
+    value = jsonc.loads(text)
+    for key in path:
+        value = value[key]
+    return value
 
 
-def _text(data: bytes) -> str:
-    """With its own line ends."""
-    if len(data) > MAX_BYTES:
-        raise Unreadable(f"it is larger than {MAX_BYTES:,} bytes", "Make it smaller.")
-    decode(data)
+def _get(parent: Any, key: str, expected: type[Any]) -> Any:
+    """Return `parent[key]` if it exists and has the expected type, or else an empty value of that type."""
+    value = parent.get(key) if isinstance(parent, dict) else None
+    return value if isinstance(value, expected) else expected()
+
+
+def _decode(data: bytes) -> str:
+    """Decode a file but keep its line ends, so that an edit changes no other byte."""
+    if len(data) > _MAX_BYTES:
+        raise Unreadable(f"it is larger than {_MAX_BYTES:,} bytes", "Make it smaller.")
+    decode(data)  # raises the usual error if it is not text
     mark, encoding = encoding_of(data)
     return data[len(mark) :].decode(encoding)
 
 
-def _encoded(text: str, model: bytes) -> bytes:
-    mark, encoding = encoding_of(model)
+def _encode_like(text: str, original: bytes) -> bytes:
+    mark, encoding = encoding_of(original)
     return mark + text.encode(encoding)

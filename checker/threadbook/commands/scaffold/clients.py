@@ -1,4 +1,4 @@
-"""Adding Threadbook's entries to each chosen client's settings, and checking that they are there."""
+"""Setting up each chosen client's settings files, and checking them for `doctor`."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -8,22 +8,90 @@ from threadbook.base.clients import Client, all_clients, clients_named
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.book.config import Config
 from threadbook.commands.scaffold import client_settings
-from threadbook.commands.scaffold.existing_files import Seeding
+from threadbook.commands.scaffold.existing_files import FilePlan
 from threadbook.git.workspace import Place
 
-Said = tuple[Literal["ok", "note", "problem"], str, str]  # with a message and a hint
-
-_WIRE = "Run `threadbook init`."
-
+# A status, a message and a hint.
+ClientStatus = tuple[Literal["ok", "note", "problem"], str, str]
 # Returns the newest row of the hook log for a client, if any. The log belongs to the optional parts.
 LastHook = Callable[[Place, Config, str], dict[str, str] | None]
 
+_RUN_INIT = "Run `threadbook init`."
 
-def examine_clients(
-    place: Place, config: Config, clients: Sequence[str], last_hook: LastHook | None
-) -> Iterator[Said]:
-    for client in clients_named(clients):
-        if problems := list(_problems(place.folder, client)):
+
+def settings_files(client_names: Iterable[str]) -> list[str]:
+    """Return the settings files that these clients need, each once."""
+    return list(
+        dict.fromkeys(name for client in clients_named(client_names) for name in client.settings_files)
+    )
+
+
+CLIENT_FILES = settings_files(all_clients())
+
+
+def add_entries(plan: FilePlan, name: str) -> None:
+    """Create a settings file, or add Threadbook's entries to the user's. If that fails, leave a note."""
+    generated = plan.rendered.files[name]
+    try:
+        path, old = _read_settings(plan, name)
+        new = generated if old is None else client_settings.with_entries(name, old, generated)
+    except Unreadable as error:
+        plan.notes.append(f"{_why_unchanged(plan, name, error)} Then run `threadbook init`.")
+        return
+    plan.generated[name] = generated
+    if old not in (None, generated):
+        plan.may_hold_secrets.add(path)
+    if new == old:
+        return
+    plan.files[path] = new
+    readers = client_settings.readers_of(name)
+    if old is not None:
+        plan.notes.append(f"Added the book's entries to {path}.")
+        for client in readers:
+            if cause := client_settings.why_ignored(client, name, new):
+                plan.notes.append(f"{client.title} may not read {path}: {cause}.")
+    plan.notes += [client.trust_hint for client in readers if client.trust_hint and client.hooks_file == name]
+
+
+def remove_entries(plan: FilePlan, name: str) -> None:
+    """Remove Threadbook's entries from a settings file, and the file too if nothing else is in it."""
+    try:
+        path, old = _read_settings(plan, name)
+        new = None if old is None else client_settings.without_entries(name, old)
+    except Unreadable as error:
+        plan.notes.append(f"{_why_unchanged(plan, name, error)} It may still call .threadbook/run.")
+        return
+    if new == old:
+        return
+    if new is not None:
+        plan.files[path] = new
+    elif path == plan.workspace.root + name:
+        plan.removed.add(path)
+    else:  # a symlink leads to this file, so empty it instead
+        plan.files[path] = b"" if name.endswith(".toml") else b"{}\n"
+
+
+def note_what_was_added(plan: FilePlan) -> None:
+    """Tell the user which hooks and servers a new book has, since those run programs."""
+    notes = []
+    for client in clients_named(plan.rendered.answers.get("clients") or ()):
+        parts = ["hooks"] if client.hooks_file in plan.generated else []
+        if any(name in plan.generated for name in client.server_keys):
+            parts.append("an MCP server")
+        if parts:
+            files = ", ".join(name for name in client.settings_files if name in plan.generated)
+            notes.append(f"Wired up {' and '.join(parts)} for {client.title} ({files}).")
+    if notes:
+        hint = "`--clients none` leaves those out, and `threadbook update --clients none` takes them out."
+        plan.notes += [*notes, hint]
+
+
+def check_clients(
+    workspace: Place, config: Config, client_names: Sequence[str], last_hook: LastHook | None
+) -> Iterator[ClientStatus]:
+    """Report whether each client is set up. `last_hook` is None if the optional parts are not installed."""
+    for client in clients_named(client_names):
+        if problems := list(_settings_problems(workspace.folder, client)):
             yield from problems
         elif last_hook is None:
             message = f"{client.title} is set up, but this Threadbook has no hooks and no MCP server"
@@ -32,126 +100,70 @@ def examine_clients(
             yield "ok", f"{client.title} has the MCP server", ""
         else:
             try:
-                yield _in_use(client, last_hook(place, config, client.name))
+                yield _hook_activity(client, last_hook(workspace, config, client.name))
             except ThreadbookError as error:
                 yield "problem", error.message, error.hint
 
 
-def file_for(folder: Path, client: Client, name: str) -> str:
-    other = client.alternative_files.get(name)
-    return other if other and (folder / other).exists() else name
-
-
-def _problems(folder: Path, client: Client) -> Iterator[Said]:
-    needed = client.settings_files
-    for name in dict.fromkeys([*needed, *client.override_files]):
-        path = file_for(folder, client, name)
+def _settings_problems(folder: Path, client: Client) -> Iterator[ClientStatus]:
+    for name in dict.fromkeys([*client.settings_files, *client.override_files]):
+        path = _file_in_use(folder, client, name)
         if not (folder / path).is_file():
-            if name in needed:
-                yield "problem", f"{client.title} is not wired up: {path} is missing", _WIRE
+            if name in client.settings_files:
+                yield "problem", f"{client.title} is not wired up: {path} is missing", _RUN_INIT
             continue
         data = (folder / path).read_bytes()
         try:
-            found = client_settings.parse(name, data)
+            settings = client_settings.parse(name, data)
         except Unreadable as error:
             yield "problem", error.about(path), f"{error.hint} Then run `threadbook init`."
             continue
         if cause := client_settings.why_ignored(client, name, data):
             yield "problem", f"{client.title} may not read {path}: {cause}", "Save it as plain UTF-8 JSON."
-        if client.hooks_are_disabled(found):
+        if client.hooks_are_disabled(settings):
             yield "problem", f"{path} switches the hooks of {client.title} off", "Take that setting out."
-        wired = {event for event, _, _ in client_settings.our_hooks(found)}
-        if name == client.hooks_file and (lacking := [it for it in client.events if it not in wired]):
-            yield "problem", f"{path} lacks the book's hooks for {', '.join(lacking)}", _WIRE
-        if name in client.server_keys and not client_settings.has_server(found, client.server_keys[name]):
-            yield "problem", f"{path} lacks the book's MCP server", _WIRE
+        present = {event for event, _, _ in client_settings.our_hooks(settings)}
+        if name == client.hooks_file and (
+            missing := [event for event in client.events if event not in present]
+        ):
+            yield "problem", f"{path} lacks the book's hooks for {', '.join(missing)}", _RUN_INIT
+        if name in client.server_keys and not client_settings.has_server(settings, client.server_keys[name]):
+            yield "problem", f"{path} lacks the book's MCP server", _RUN_INIT
 
 
-def _in_use(client: Client, row: dict[str, str] | None) -> Said:
-    """Settings cannot show whether the client trusts them. The log does."""
-    if row and row["decision"] == "fault":
-        message = f"the last hook of {client.title} had a fault: {row['reason']}"
+def _hook_activity(client: Client, last: dict[str, str] | None) -> ClientStatus:
+    """Report on the client's last hook, since only the log shows whether the client trusts its settings."""
+    if last and last["decision"] == "fault":
+        message = f"the last hook of {client.title} had an error: {last['reason']}"
         return "note", message, "`threadbook hook log --decision fault` lists them."
-    if not row and client.trust_hint:
+    if not last and client.trust_hint:
         return "note", f"{client.title} is wired up, and has run no hook yet", client.trust_hint
-    ran = f"; one last ran at {row['time']}" if row else ""
-    return "ok", f"{client.title} has the MCP server and the hooks{ran}", ""
+    last_run = f"; one last ran at {last['time']}" if last else ""
+    return "ok", f"{client.title} has the MCP server and the hooks{last_run}", ""
 
 
-def names_for(clients: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(name for it in clients_named(clients) for name in it.settings_files))
+def _file_in_use(folder: Path, client: Client, name: str) -> str:
+    """Return `name`, or the file that the client reads instead if the project has that one."""
+    alternative = client.alternative_files.get(name)
+    return alternative if alternative and (folder / alternative).exists() else name
 
 
-CLIENT_FILES = names_for(all_clients())
-
-
-def describe(seeding: Seeding) -> None:
-    """Hooks and servers run programs, so a new book says that it has them."""
-    clients = seeding.rendering.answers.get("clients") or ()
-    said = []
-    for client in clients_named(clients):
-        parts = ["hooks"] if client.hooks_file in seeding.made else []
-        parts += ["an MCP server"] if any(name in seeding.made for name in client.server_keys) else []
-        files = ", ".join(name for name in client.settings_files if name in seeding.made)
-        said += [f"Wired up {' and '.join(parts)} for {client.title} ({files})."] if parts else []
-    way_out = "`--clients none` leaves those out, and `threadbook update --clients none` takes them out."
-    seeding.notes += [*said, way_out] if said else []
-
-
-def wire(seeding: Seeding, name: str) -> None:
-    """A file that cannot be joined stays as it is, and a note says what to do."""
-    made = seeding.rendering.files[name]
+def _read_settings(plan: FilePlan, name: str) -> tuple[str, bytes | None]:
+    """Return the real path of a settings file and its planned or present content, or raise `Unreadable`."""
     try:
-        real, old = _located(seeding, name)
-        new = made if old is None else client_settings.merged(name, old, made)
-    except Unreadable as error:
-        seeding.notes.append(f"{_refusal(seeding, name, error)} Then run `threadbook init`.")
-        return
-    seeding.made[name] = made
-    if old not in (None, made):
-        seeding.private.add(real)
-    if new != old:
-        seeding.files[real] = new
-    if new != old and old is not None:
-        seeding.notes.append(f"Added the book's entries to {real}.")
-        for client in client_settings.readers_of(name):
-            if cause := client_settings.why_ignored(client, name, new):
-                seeding.notes.append(f"{client.title} may not read {real}: {cause}.")
-    if new != old:
-        seeding.notes += [
-            it.trust_hint
-            for it in client_settings.readers_of(name)
-            if it.trust_hint and it.hooks_file == name
-        ]
-
-
-def unwire(seeding: Seeding, name: str) -> None:
-    try:
-        real, old = _located(seeding, name)
-        new = None if old is None else client_settings.stripped(name, old)
-    except Unreadable as error:
-        seeding.notes.append(f"{_refusal(seeding, name, error)} It may still call .threadbook/run.")
-        return
-    if new is None and old is not None and real == seeding.place.root + name:
-        seeding.removed.add(real)
-    elif new != old:  # an empty file, where a symlink leads to it
-        seeding.files[real] = (b"" if name.endswith(".toml") else b"{}\n") if new is None else new
-
-
-def _located(seeding: Seeding, name: str) -> tuple[str, bytes | None]:
-    """The path that the client's file leads to, and its bytes if it is there."""
-    try:
-        path = seeding.spelt(file_for(seeding.place.folder, client_settings.readers_of(name)[0], name))
+        path = plan.path_of(_file_in_use(plan.workspace.folder, client_settings.readers_of(name)[0], name))
     except ThreadbookError:
         raise Unreadable("a file has the name of its folder", "Rename that file.") from None
-    if (real := seeding.target(path)) is None:
+    if (real := plan.resolve(path)) is None:
         raise Unreadable("it is a symlink out of the repository", "Replace the link with a copy.")
-    if (file := seeding.place.disk(real)).is_dir():
+    if (file := plan.workspace.disk(real)).is_dir():
         raise Unreadable("it is a folder", "Rename it.")
-    return real, seeding.files.get(real) or (file.read_bytes() if file.exists() else None)
+    return real, plan.files.get(real) or (file.read_bytes() if file.exists() else None)
 
 
-def _refusal(seeding: Seeding, name: str, error: Unreadable) -> str:
-    path = seeding.place.root + file_for(seeding.place.folder, client_settings.readers_of(name)[0], name)
+def _why_unchanged(plan: FilePlan, name: str, error: Unreadable) -> str:
+    path = plan.workspace.root + _file_in_use(
+        plan.workspace.folder, client_settings.readers_of(name)[0], name
+    )
     line = f" (line {error.line})" if error.line else ""
     return f"Your {path} is unchanged, because {error.message}{line}. {error.hint}"

@@ -1,6 +1,6 @@
-"""What the template left in a book: the fingerprints of its files, and the launcher's pin.
+"""What a book records about its template: hashes of the generated files, and the launcher's pin.
 
-With them an update tells the template's text from the user's, even when the old template is out of reach.
+With the hashes, an update can tell the template's text from the user's even if the old template is gone.
 """
 
 import hashlib
@@ -11,55 +11,58 @@ from dataclasses import dataclass, field
 
 from threadbook.base.package_data import data_root
 from threadbook.base.text import canonical, to_bytes, to_text
-from threadbook.commands.scaffold.render import Origin, copier_address, local_path
+from threadbook.commands.scaffold.origin import Origin, copier_address, local_path
 from threadbook.git.template_repo import Source
 from threadbook.git.workspace import Place
 
-PRINTS_NAME = ".threadbook/made.txt"
+MANIFEST_NAME = ".threadbook/made.txt"
+LAUNCHER = ".threadbook/run"
 
 _HEADER = "# Fingerprints of files as the template made them. `threadbook update` keeps this list.\n"
 
-LAUNCHER = ".threadbook/run"
-
-
-def fingerprint(data: bytes) -> str:
-    return hashlib.sha256(canonical(data)).hexdigest()[:12]
-
 
 @dataclass
-class Prints:
+class Manifest:
+    """The content of .threadbook/made.txt."""
+
     time: int = 0  # of the template's commit
-    files: dict[str, str] = field(default_factory=dict)
+    hashes: dict[str, str] = field(default_factory=dict)  # by the template's name for each file
 
     @classmethod
-    def parse(cls, data: bytes) -> "Prints":
-        """A line that makes no sense is left out, and its file then counts as the user's."""
-        text = to_text(canonical(data))
+    def load(cls, workspace: Place) -> "Manifest":
+        """Read a book's manifest. A malformed line is skipped, and its file then counts as the user's."""
+        text = to_text(canonical(_read(workspace, MANIFEST_NAME)))
         time = re.search(r"^template-time ([0-9]{1,12})$", text, re.MULTILINE)
         rows = re.findall(r"^([0-9a-f]{12}) (.+)$", text, re.MULTILINE)
-        return cls(int(time[1]) if time else 0, {path: digest for digest, path in rows})
+        return cls(int(time[1]) if time else 0, {name: digest for digest, name in rows})
 
-    def matches(self, path: str, data: bytes) -> bool:
-        return self.files.get(path) == fingerprint(data)
+    def matches(self, name: str, data: bytes) -> bool:
+        """Return whether `data` is what the template last generated under this name."""
+        return self.hashes.get(name) == _hash(data)
 
-    def with_files(self, time: int, made: Mapping[str, bytes]) -> bytes:
-        files = self.files | {path: fingerprint(data) for path, data in made.items()}
-        rows = "".join(f"{files[path]} {path}\n" for path in sorted(files))
+    def updated(self, time: int, generated: Mapping[str, bytes]) -> bytes:
+        """Return the text of the manifest with a new time, and with these files added or replaced."""
+        hashes = self.hashes | {name: _hash(data) for name, data in generated.items()}
+        rows = "".join(f"{hashes[name]} {name}\n" for name in sorted(hashes))
         return to_bytes(f"{_HEADER}template-time {time}\n{rows}")
 
 
-def pinned(place: Place, key: str) -> str:
-    text = canonical(_read(place, LAUNCHER)).decode("utf-8", "replace")
-    match = re.search(rf"^{key}=(.*)$", text, re.MULTILINE)
+def pinned(workspace: Place, variable: str) -> str:
+    """Return the value of `source` or `commit` in the book's launcher, or an empty string."""
+    text = canonical(_read(workspace, LAUNCHER)).decode("utf-8", "replace")
+    match = re.search(rf"^{variable}=(.*)$", text, re.MULTILINE)
     try:
         return next(iter(shlex.split(match[1] if match else "")), "")
     except ValueError:
         return ""
 
 
-def whole_source(place: Place, recorded: str) -> str:
-    """Copier stores a relative path as it was typed. The launcher has where it led, if that is in reach."""
-    typed, source = local_path(recorded), pinned(place, "source")
+def absolute_source(workspace: Place, recorded: str) -> str:
+    """Return the template's source from the answers file, made absolute if that is needed and possible.
+
+    Copier stores a relative path as it was typed. The launcher holds the location that it led to.
+    """
+    typed, source = local_path(recorded), pinned(workspace, "source")
     if not (recorded and source and typed) or typed.is_absolute():
         return recorded
     if (folder := local_path(source)) is None:
@@ -67,23 +70,28 @@ def whole_source(place: Place, recorded: str) -> str:
     return folder.as_posix() if folder.is_absolute() and Source.at(folder) else recorded
 
 
-def is_pin_newer(place: Place, running: Origin) -> bool | None:
-    """None where this machine cannot tell."""
-    commit, own = pinned(place, "commit"), running.commit
-    for folder in (data_root(), local_path(pinned(place, "source"))):
-        if own and folder and folder.is_absolute() and (source := Source.at(folder)):
-            if source.is_before(own, commit):
+def is_pin_newer(workspace: Place, running: Origin) -> bool | None:
+    """Return whether the book pins a newer Threadbook than the running one, or None if that is unknown."""
+    pin = pinned(workspace, "commit")
+    for folder in (data_root(), local_path(pinned(workspace, "source"))):
+        if running.commit and folder and folder.is_absolute() and (source := Source.at(folder)):
+            if source.is_before(running.commit, pin):
                 return True
-            if source.is_before(commit, own):
+            if source.is_before(pin, running.commit):
                 return False
-    prints = Prints.parse(_read(place, PRINTS_NAME))
-    if 0 < running.time < prints.time:
+    # No repository here has both commits, so compare their times.
+    manifest = Manifest.load(workspace)
+    if 0 < running.time < manifest.time:
         return True
-    # Plain Copier moves the pin, and leaves the time behind.
-    is_current = prints.matches(LAUNCHER, _read(place, LAUNCHER))
-    return False if is_current and 0 < prints.time < running.time else None
+    # Plain `copier update` moves the pin without updating the manifest, whose time is then too old.
+    is_current = manifest.matches(LAUNCHER, _read(workspace, LAUNCHER))
+    return False if is_current and 0 < manifest.time < running.time else None
 
 
-def _read(place: Place, name: str) -> bytes:
-    file = place.disk(place.root + name)
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(canonical(data)).hexdigest()[:12]
+
+
+def _read(workspace: Place, name: str) -> bytes:
+    file = workspace.disk(workspace.root + name)
     return file.read_bytes() if file.is_file() else b""

@@ -1,4 +1,4 @@
-"""Where a version of the template comes from, and having Copier render it in a temporary folder."""
+"""Having Copier render a version of the template into memory."""
 
 import json
 import re
@@ -9,52 +9,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from typing import Any
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import data_root
 from threadbook.commands.scaffold.answers import ANSWERS_NAMES, Answers, parse_answers
+from threadbook.commands.scaffold.origin import Origin, copier_address, origin_of
 from threadbook.git.template_repo import TEMPLATE_PARTS, Source
-
-STAMP_NAME = "origin.json"
-
-_HOSTS = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/"}
-_REMOTE = re.compile(r"(?!file:)[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)
-
-
-class Origin(NamedTuple):
-    source: str  # as Copier records it
-    commit: str | None
-    time: int = 0  # of the commit, where that is known
-
-
-def git_address(source: str) -> str:
-    """What git calls the source that Copier calls `source`."""
-    if host := _HOSTS.get(source[:3]):
-        return host + source[3:].lstrip("/").removesuffix(".git") + ".git"
-    return source.removeprefix("git+")
-
-
-def local_path(source: str) -> Path | None:
-    """None for a source on another machine."""
-    address = git_address(source)
-    if address.startswith("file:"):
-        from urllib.request import url2pathname
-
-        return Path(url2pathname(urlsplit(address).path))
-    return None if _REMOTE.match(address) else Path(address).expanduser()
-
-
-def copier_address(address: str) -> str:
-    """A git address in a form that Copier knows for one, and without a password or token."""
-    address = re.sub(r"^(https?://)[^/]*@", r"\1", git_address(address))
-    address = re.sub(r"^(\w+://[^/:@]*):[^/]*@", r"\1@", address)
-    return f"git+{address}" if "://" in address or _REMOTE.match(address) else address
 
 
 def installed_origin() -> Origin:
-    """Of the template that came with this Threadbook."""
+    """Return the origin of the template that came with this Threadbook."""
     origin = origin_of(data_root())
     direct = {} if (data_root() / ".git").exists() else _direct_url()
     if direct.get("vcs_info", {}).get("vcs") == "git":
@@ -62,25 +27,15 @@ def installed_origin() -> Origin:
     return origin
 
 
-def origin_of(root: Path) -> Origin:
-    """Of the template in a checkout, or in a package that was built from one."""
-    if (checkout := Source.at(root)) and (commit := checkout.commit("HEAD")):
-        # A remote that holds the commit is a better source than a clone: teammates and CI can reach it.
-        remote = checkout.address_of(commit)
-        source = copier_address(remote) if remote and not local_path(remote) else root.as_posix()
-        return Origin(source, commit, checkout.time(commit))
-    stamp = root / STAMP_NAME
-    return Origin(**json.loads(stamp.read_bytes())) if stamp.is_file() else Origin(root.as_posix(), None)
-
-
 def _direct_url() -> dict[str, Any]:
+    """Return what pip recorded about where it installed Threadbook from (PEP 610)."""
     try:
-        found: dict[str, Any] = json.loads(
+        record: dict[str, Any] = json.loads(
             metadata.distribution("threadbook").read_text("direct_url.json") or "{}"
         )
     except metadata.PackageNotFoundError:
         return {}
-    return found
+    return record
 
 
 @dataclass(frozen=True)
@@ -101,8 +56,8 @@ class Template:
 
 
 @dataclass
-class Rendering:
-    """What the template makes of some answers. Paths are relative to the folder of threadbook.yml."""
+class RenderedTemplate:
+    """The files that the template generates, by their paths from the folder of threadbook.yml."""
 
     files: dict[str, bytes]
     executable: set[str]
@@ -117,6 +72,7 @@ class Rendering:
 
 
 def in_book(answers: Mapping[str, Any], path: str) -> str:
+    """Prefix a path with the `book_dir` answer: `state.md` may give `docs/book/state.md`."""
     parts = str(answers.get("book_dir", ".")).split("/")
     return "/".join([*(part for part in parts if part not in ("", ".")), path])
 
@@ -127,21 +83,26 @@ def render(
     answers_name: str = ANSWERS_NAMES[0],
     *,
     suggestions: Mapping[str, Any] | None = None,
-    ask: bool = False,
-) -> Rendering:
-    """With `ask`, Copier asks for what `answers` leaves open. Else that is suggested, or its default."""
+    interactive: bool = False,
+) -> RenderedTemplate:
+    """Render a template in a temporary folder, and return its files.
+
+    If `interactive`, Copier prompts for each missing answer. Otherwise it takes the one in `suggestions`,
+    or the template's default.
+    """
+    # Copier is slow to import, and `doctor` uses this module without it.
     import copier
     from copier.errors import CopierError
     from jinja2 import TemplateError
 
     given = {name: value for name, value in answers.items() if not name.startswith("_")}
     given["origin"] = {"source": template.origin.source, "commit": template.origin.commit}
-    with tempfile.TemporaryDirectory(prefix="threadbook-") as scratch, warnings.catch_warnings():
+    with tempfile.TemporaryDirectory(prefix="threadbook-") as temporary, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        source, target = Path(scratch, "template"), Path(scratch, "book")
+        source, target = Path(temporary, "template"), Path(temporary, "book")
         template.copy_to(source)
         own_rules = target / in_book(given, "rules.md")
-        if keeps := given.get("keep_rules") and own_rules.resolve().is_relative_to(target.resolve()):
+        if keeps_rules := given.get("keep_rules") and own_rules.resolve().is_relative_to(target.resolve()):
             own_rules.parent.mkdir(parents=True)  # Copier stores that answer only if it sees the file
             own_rules.touch()
         try:
@@ -151,22 +112,24 @@ def render(
                 given,
                 answers_file=answers_name,
                 user_defaults=dict(suggestions or {}),
-                defaults=not ask,
+                defaults=not interactive,
                 overwrite=True,
                 quiet=True,
             )
-        except KeyboardInterrupt:
+        except KeyboardInterrupt:  # Ctrl-C at a prompt is also a `CopierError`
             raise
         except (ValueError, CopierError, TemplateError) as error:
-            raise _refusal(error) from None
-        if keeps:
+            raise _explain(error) from None
+        if keeps_rules:
             own_rules.unlink()
-        made = {it.relative_to(target).as_posix(): it for it in sorted(target.rglob("*")) if it.is_file()}
-        files = {path: file.read_bytes() for path, file in made.items()}
-    return Rendering(files, {path for path, data in files.items() if data.startswith(b"#!")}, answers_name)
+        generated = sorted(file for file in target.rglob("*") if file.is_file())
+        files = {file.relative_to(target).as_posix(): file.read_bytes() for file in generated}
+    return RenderedTemplate(
+        files, {path for path, data in files.items() if data.startswith(b"#!")}, answers_name
+    )
 
 
-def _refusal(error: Exception) -> ThreadbookError:
+def _explain(error: Exception) -> ThreadbookError:
     if match := re.fullmatch(r"Validation error for question '(\w+)': (.*)", str(error), re.DOTALL):
         name = "the domain file" if match[1] == "variant" else f"the answer to `{match[1]}`"
         return ThreadbookError(f"{name} cannot be used", " ".join(match[2].split()))

@@ -1,4 +1,8 @@
-"""Working out what an update does to each file. Nothing is written here."""
+"""Deciding what an update does to each file. Nothing is written here.
+
+The template *owns* rules.md and the files in .threadbook/: its changes are merged with the user's edits.
+Every other file is a *starter file*, which is replaced only if the user has never edited it.
+"""
 
 import re
 from contextlib import suppress
@@ -10,18 +14,23 @@ from threadbook.base.clients import all_clients, clients_named
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import canonical, encode_like
 from threadbook.book.config import CONFIG_NAME, Config
-from threadbook.commands.scaffold import ci_files, clients, existing_files
+from threadbook.commands.scaffold import ci_files, clients
 from threadbook.commands.scaffold.answers import DOMAIN_FILE, Answers, parse_answers
-from threadbook.commands.scaffold.ci_files import for_folder
 from threadbook.commands.scaffold.existing_files import (
     BLOCK_NAME,
     BOOTSTRAPS,
-    RULE_FILES,
-    Seeding,
+    GIT_RULE_FILES,
+    MAIN_BOOTSTRAP,
+    FilePlan,
+    as_block,
+    find_block,
+    replace_text,
+    with_rules,
     with_setting,
 )
-from threadbook.commands.scaffold.manifest import LAUNCHER, PRINTS_NAME, Prints
-from threadbook.commands.scaffold.render import Origin, Template, render
+from threadbook.commands.scaffold.manifest import LAUNCHER, Manifest
+from threadbook.commands.scaffold.origin import Origin
+from threadbook.commands.scaffold.render import Template, render
 from threadbook.git import log, setup
 from threadbook.git.merge import ConflictPolicy, merge_text
 from threadbook.git.template_repo import Source
@@ -29,276 +38,302 @@ from threadbook.git.workspace import Place
 
 OnConflict = Literal["stop", "mine", "template", "mark"]
 
-_SKILLS = "threadbook-*/SKILL.md"
-_PREFER: dict[OnConflict, ConflictPolicy] = {"mine": "ours", "template": "theirs"}
+_POLICIES: dict[OnConflict, ConflictPolicy] = {
+    "stop": "mark",
+    "mine": "ours",
+    "template": "theirs",
+    "mark": "mark",
+}
 
 
-class Past:
-    """Asks the fingerprints first, and then makes old versions again from the template's history.
+class TemplateHistory:
+    """Tells what the template generated for this book in the past.
 
-    Plain Copier leaves no fingerprints, and a source can be out of reach. Where neither knows a text, it
-    counts as the user's.
+    It consults the manifest first. Plain Copier writes none, so it can also render an old version again, if
+    `source` still has that commit. A text that neither accounts for counts as the user's.
     """
 
-    def __init__(self, place: Place, answers_name: str, history: Source | None) -> None:
-        assert place.repository
-        self.place = place
-        self.repository = place.repository
+    def __init__(self, workspace: Place, answers_name: str, source: Source | None) -> None:
+        self.workspace = workspace
+        self.repository = workspace.require_repository()
         self.answers_name = answers_name
-        self.history = history
-        file = place.disk(place.root + PRINTS_NAME)
-        self.prints = Prints.parse(file.read_bytes() if file.is_file() else b"")
-        self._made: dict[str, dict[str, bytes]] = {}
+        self.source = source
+        self.manifest = Manifest.load(workspace)
+        self._generated: dict[str, dict[str, bytes]] = {}
 
     @cached_property
-    def _steps(self) -> list[str]:
-        """The book's commits that came from the template, newest first."""
-        return log.commits_changing(self.repository, self.place.root + self.answers_name)
+    def _template_commits(self) -> list[str]:
+        """The book's commits that applied the template, newest first. Each changed the answers file."""
+        return log.commits_changing(self.repository, self.workspace.root + self.answers_name)
 
     @property
-    def last(self) -> dict[str, bytes]:
-        return self._made_for(self._steps[0])
+    def last_generated(self) -> dict[str, bytes]:
+        return self._generated_at(self._template_commits[0])
 
-    def is_untouched(self, name: str, path: str, data: bytes) -> bool:
-        if self.prints.matches(name, data):
+    def is_unedited(self, name: str, path: str, data: bytes) -> bool:
+        """Return whether a file is still exactly as some version of the template generated it."""
+        if self.manifest.matches(name, data):
             return True
-        # Plain Copier leaves seeds behind, so a seed is as old as the last commit that changed it.
-        changed = next(iter(log.commits_changing(self.repository, path)), "")
-        made = self._made_for(changed).get(name) if changed in self._steps else None
-        return made is not None and canonical(made) == canonical(data)
+        # Plain Copier never updates a starter file, so compare it with the version that last wrote it.
+        last_change = next(iter(log.commits_changing(self.repository, path)), "")
+        generated = (
+            self._generated_at(last_change).get(name) if last_change in self._template_commits else None
+        )
+        return generated is not None and canonical(generated) == canonical(data)
 
-    def base(self, name: str, path: str) -> bytes:
-        """The template's text that the user's edits of an owned file started from."""
-        if name in self.last:
-            return self.last[name]
-        earlier = log.versions_of(self.repository, path) if name in self.prints.files else ()
-        return next((data for data in earlier if self.prints.matches(name, data)), b"")
+    def merge_base(self, name: str, path: str) -> bytes:
+        """Return the template's text that the user's edits started from, or nothing if that is unknown."""
+        if name in self.last_generated:
+            return self.last_generated[name]
+        versions = log.versions_of(self.repository, path) if name in self.manifest.hashes else ()
+        return next((data for data in versions if self.manifest.matches(name, data)), b"")
 
-    def deleted(self, missing: dict[str, str]) -> set[str]:
-        """Which of these names, each with its path, the user once got."""
-        unknown = {name: path for name, path in missing.items() if name not in self.prints.files}
+    def deleted_by_user(self, missing: dict[str, str]) -> set[str]:
+        """Given the path for each name that is missing from the book, return the names that it once had."""
+        unknown = {name: path for name, path in missing.items() if name not in self.manifest.hashes}
         committed = log.once_there(self.repository, unknown.values())
         unknown = {name: path for name, path in unknown.items() if path not in committed}
-        first = self._made_for(self._steps[-1]) if unknown else {}
-        return {name for name in missing if name not in unknown or name in first}
+        # The user may also have deleted a file before the first commit.
+        first_files = self._generated_at(self._template_commits[-1]) if unknown else {}
+        return {name for name in missing if name not in unknown or name in first_files}
 
-    def _made_for(self, step: str) -> dict[str, bytes]:
-        if step not in self._made:
-            self._made[step] = {}
+    def _generated_at(self, book_commit: str) -> dict[str, bytes]:
+        """Render the template with the version and answers that a commit of the book records."""
+        if book_commit not in self._generated:
+            self._generated[book_commit] = {}
             with suppress(ThreadbookError):
-                data = log.read_at(self.repository, step, self.place.root + self.answers_name)
+                data = log.read_at(self.repository, book_commit, self.workspace.root + self.answers_name)
                 answers = parse_answers(data or b"", self.answers_name)
-                if self.history and (commit := self.history.commit(str(answers.get("_commit")))):
-                    template = Template(Origin(str(answers.get("_src_path")), commit), self.history)
+                if self.source and (version := self.source.commit(str(answers.get("_commit")))):
+                    template = Template(Origin(str(answers.get("_src_path")), version), self.source)
                     files = render(template, answers, self.answers_name).files
-                    self._made[step] = for_folder(files, self.place.root)
-        return self._made[step]
+                    self._generated[book_commit] = ci_files.for_folder(files, self.workspace.root)
+        return self._generated[book_commit]
 
 
 @dataclass
-class Renewal:
-    seeding: Seeding
-    past: Past
-    config: Config  # as it is before the update
-    stored: Answers
+class UpdatePlanner:
+    """Fills in a `FilePlan` with the changes that an update makes."""
+
+    plan: FilePlan
+    history: TemplateHistory
+    config: Config  # from before the update
+    stored: Answers  # from before the update
     on_conflict: OnConflict = "stop"
-    given: set[str] = field(default_factory=set)  # the answers that the user named in this run
+    given_keys: set[str] = field(default_factory=set)  # the answers that the user gave in this run
     conflicts: list[str] = field(default_factory=list)
 
     @cached_property
     def answers(self) -> Answers:
-        return self.seeding.rendering.answers
+        """The answers after the update."""
+        return self.plan.rendered.answers
 
-    def plan(self) -> None:
-        seeding, rendering = self.seeding, self.seeding.rendering
+    def plan_all(self) -> None:
+        plan = self.plan
         missing = {}
-        for name in rendering.files:
-            if name in (rendering.answers_name, DOMAIN_FILE):
+        for name in plan.rendered.files:
+            if name in (plan.rendered.answers_name, DOMAIN_FILE):
                 continue
             if name in clients.CLIENT_FILES:
-                self._renew_client_file(name)
-            elif seeding.is_blocked(name):
-                seeding.notes.append(f"Left out {name}: a file or a symlink has the name of its folder.")
-            elif (path := seeding.existing(name)) is None:
-                missing[name] = seeding.spelt(name)
+                self._update_client_settings(name)
+            elif plan.is_blocked(name):
+                plan.notes.append(f"Left out {name}: a file or a symlink has the name of its folder.")
+            elif (path := plan.existing_path(name)) is None:
+                missing[name] = plan.path_of(name)
             elif name in BOOTSTRAPS:
-                self._renew_bootstrap(name, path)
-            elif not seeding.is_plain_file(path):
+                self._update_bootstrap(name, path)
+            elif not plan.is_regular_file(path):
                 if self._is_owned(name):
-                    seeding.notes.append(f"{path} is no plain file, and is unchanged.")
+                    plan.notes.append(f"{path} is not a regular file, and is unchanged.")
             elif self._is_owned(name):
                 self._merge(name, path)
             elif name == CONFIG_NAME:
-                self._renew_config(path)
+                self._update_config(path)
             else:
-                self._renew_seed(name, path)
-        self._add(missing)
-        for name in clients.names_for(self.stored.get("clients") or ()):
-            if name not in clients.names_for(self.answers.get("clients") or ()):
-                clients.unwire(seeding, name)
+                self._update_starter_file(name, path)
+        self._add_missing(missing)
+        still_needed = clients.settings_files(self.answers.get("clients") or ())
+        for name in clients.settings_files(self.stored.get("clients") or ()):
+            if name not in still_needed:
+                clients.remove_entries(plan, name)
         if self.changed("clients"):
-            self._drop_client_texts()
-        job = ci_files.CI_FILES.get(self.stored.get("ci", ""))
-        if job and self.changed("ci") and (path := seeding.existing(job)):
-            seeding.notes.append(f"The old job stays in {path}. Delete it if you no longer want it.")
+            self._remove_unused_skills()
+        old_job = ci_files.CI_FILES.get(self.stored.get("ci", ""))
+        if old_job and self.changed("ci") and (path := plan.existing_path(old_job)):
+            plan.notes.append(f"The old job stays in {path}. Delete it if you no longer want it.")
 
-    def changed(self, *names: str) -> bool:
-        return any((self.stored.get(name) or None) != (self.answers.get(name) or None) for name in names)
+    def changed(self, *keys: str) -> bool:
+        """Return whether the update changes any of these answers."""
+        return any((self.stored.get(key) or None) != (self.answers.get(key) or None) for key in keys)
 
-    def _asked(self, *names: str) -> bool:
-        return self.changed(*names) or not self.given.isdisjoint(names)
-
-    def _drop_client_texts(self) -> None:
-        """A skill that nobody edited goes with its client. A bootstrap still leads to the book, and stays."""
-        seeding, folder = self.seeding, self.seeding.place.folder
-        homes = {client.skills_folder for client in all_clients().values() if client.skills_folder}
-        skills = (it for home in homes for it in folder.glob(f"{home}/{_SKILLS}"))
-        names = sorted(it.relative_to(folder).as_posix() for it in skills)
-        names += [it.bootstrap for it in clients_named(self.stored.get("clients") or ()) if it.bootstrap]
-        left = []
-        for name in names:
-            if name in seeding.rendering.files or seeding.is_blocked(name):
-                continue
-            if (path := seeding.existing(name)) is None:
-                continue
-            is_skill = name not in BOOTSTRAPS and seeding.is_plain_file(path)
-            if is_skill and self.past.is_untouched(name, path, self._read(path)):
-                seeding.removed.add(path)
-            else:
-                left.append(path)
-        seeding.notes += [f"{it} stays, though its client is dropped. Delete it if you like." for it in left]
+    def _requested(self, *keys: str) -> bool:
+        """Return whether any of these answers changes, or was given again to restore its files."""
+        return self.changed(*keys) or not self.given_keys.isdisjoint(keys)
 
     def _is_owned(self, name: str) -> bool:
-        return name == self.seeding.rendering.in_book("rules.md") or name.startswith(".threadbook/")
+        return name == self.plan.rendered.in_book("rules.md") or name.startswith(".threadbook/")
 
-    def _add(self, missing: dict[str, str]) -> None:
-        """What the user deleted stays gone, unless they ask for it or the tools need it."""
-        seeding = self.seeding
-        assert seeding.place.repository
-        asked = {name for name in missing if name.startswith(".threadbook/")}
-        asked |= {*ci_files.CI_FILES.values()} if self._asked("ci") else set()
-        skills = {name for name in missing if name.endswith("/SKILL.md")}
-        asked |= {*BOOTSTRAPS, *skills} if self._asked("clients") else set()
-        asked |= {seeding.rendering.in_book("rules.md")} if self.changed("keep_rules") else set()
-        gone = self.past.deleted({name: path for name, path in missing.items() if name not in asked})
-        ignored = setup.ignored(seeding.place.repository, missing.values())
+    def _add_missing(self, missing: dict[str, str]) -> None:
+        """Add new files. One that the user deleted comes back only on request, or if Threadbook needs it."""
+        plan = self.plan
+        required = {name for name in missing if name.startswith(".threadbook/")}
+        if self._requested("ci"):
+            required.update(ci_files.CI_FILES.values())
+        if self._requested("clients"):
+            required.update(BOOTSTRAPS, (name for name in missing if name.endswith("/SKILL.md")))
+        if self.changed("keep_rules"):
+            required.add(plan.rendered.in_book("rules.md"))
+        deleted = self.history.deleted_by_user(
+            {name: path for name, path in missing.items() if name not in required}
+        )
+        ignored = setup.ignored(plan.workspace.require_repository(), missing.values())
         for name, path in missing.items():
-            if name not in gone and (path not in ignored or self._is_owned(name)):
-                seeding.add(name)
+            if name not in deleted and (path not in ignored or self._is_owned(name)):
+                plan.add(name)
+
+    def _remove_unused_skills(self) -> None:
+        """Remove a dropped client's unedited skills. Its bootstrap still leads to the book, so that stays."""
+        plan, folder = self.plan, self.plan.workspace.folder
+        skills_folders = {client.skills_folder for client in all_clients().values() if client.skills_folder}
+        skills = (file for name in skills_folders for file in folder.glob(f"{name}/threadbook-*/SKILL.md"))
+        names = sorted(file.relative_to(folder).as_posix() for file in skills)
+        names += [
+            client.bootstrap for client in clients_named(self.stored.get("clients") or ()) if client.bootstrap
+        ]
+        for name in names:
+            if name in plan.rendered.files or plan.is_blocked(name) or not (path := plan.existing_path(name)):
+                continue
+            is_skill = name not in BOOTSTRAPS and plan.is_regular_file(path)
+            if is_skill and self.history.is_unedited(name, path, self._read(path)):
+                plan.removed.add(path)
+            else:
+                plan.notes.append(f"{path} stays, though its client is dropped. Delete it if you like.")
 
     def _merge(self, name: str, path: str) -> None:
-        old, theirs = self._read(path), canonical(self.seeding.rendering.files[name])
+        old, theirs = self._read(path), canonical(self.plan.rendered.files[name])
         mine = merged = canonical(old)
-        if mine == theirs or self.past.prints.matches(name, old):
+        if mine == theirs or self.history.manifest.matches(name, old):
             merged = theirs
-        elif (base := self._base(name, path, mine, theirs)) != theirs:
+        elif (base := self._merge_base(name, path, mine, theirs)) != theirs:
             merged, conflicts = merge_text(
-                mine, base, theirs, _PREFER.get(self.on_conflict, "mark"), their_label="template"
+                mine, base, theirs, _POLICIES[self.on_conflict], their_label="template"
             )
-            self.conflicts += _conflicts_in(path, merged) if conflicts else []
-        self.seeding.made[name] = theirs
+            if conflicts:
+                self.conflicts += _describe_conflicts(path, merged)
+        self.plan.generated[name] = theirs
         self._write(path, old, merged)
 
-    def _base(self, name: str, path: str, mine: bytes, theirs: bytes) -> bytes:
-        base = canonical(self.past.base(name, path))
-        if not base and name.startswith(".threadbook/"):  # half an old script is of use to nobody
-            self.seeding.notes.append(f"The template's old {path} is unknown, so yours is replaced whole.")
-            base = _with_line_of(theirs, mine, b"source")
-        if name == LAUNCHER:  # the pin is no edit to defend: moving it is what an update is for
-            base = _with_line_of(mine, base, b"commit")
-            base = _with_line_of(mine, base, b"source") if self.changed("_src_path") else base
+    def _merge_base(self, name: str, path: str, mine: bytes, theirs: bytes) -> bytes:
+        """Return the base for a merge. Copying a line of the user's into it makes the template's line win."""
+        base = canonical(self.history.merge_base(name, path))
+        if not base and name.startswith(".threadbook/"):  # a mix of two versions of a script would not run
+            self.plan.notes.append(f"The template's old {path} is unknown, so yours is replaced whole.")
+            base = _copy_assignment(b"source", theirs, mine)
+        if name == LAUNCHER:  # an update exists to move the pin, even one that the user has edited
+            base = _copy_assignment(b"commit", mine, base)
+            if self.changed("_src_path"):
+                base = _copy_assignment(b"source", mine, base)
         return base
 
-    def _renew_seed(self, name: str, path: str) -> None:
-        seeding = self.seeding
-        old, new = self._read(path), seeding.rendering.files[name]
+    def _update_starter_file(self, name: str, path: str) -> None:
+        old, new = self._read(path), self.plan.rendered.files[name]
         kind = self.config.kind_of(path)
         is_sample = kind and self.stored.get("example") and not kind.is_a("bootstrap")
         if canonical(old) == canonical(new) or self.config.protects(path) or is_sample:
             return
         # A rule that the template drops may be all that keeps someone's transcripts out of git.
-        drops_rules = name in RULE_FILES and existing_files.with_rules(new, old) != new
-        if not drops_rules and self.past.is_untouched(name, path, old):
-            seeding.made[name] = new
+        drops_rules = name in GIT_RULE_FILES and with_rules(new, old) != new
+        if not drops_rules and self.history.is_unedited(name, path, old):
+            self.plan.generated[name] = new
             self._write(path, old, canonical(new))
-        elif name in RULE_FILES and not self.past.prints.matches(name, new):
-            seeding.add(name)
+        elif name in GIT_RULE_FILES and not self.history.manifest.matches(name, new):
+            self.plan.add(name)
 
-    def _renew_client_file(self, name: str) -> None:
-        """What the user took out stays out, until they name the clients or the template's entries change."""
-        seeding = self.seeding
-        new = seeding.rendering.files[name]
-        path = None if seeding.is_blocked(name) else seeding.existing(name)
-        if path and seeding.is_plain_file(path) and self.past.prints.matches(name, old := self._read(path)):
-            seeding.made[name] = new
+    def _update_client_settings(self, name: str) -> None:
+        """Update a client's settings. Entries that the user removed return on request, or if they change."""
+        plan, manifest = self.plan, self.history.manifest
+        new = plan.rendered.files[name]
+        path = None if plan.is_blocked(name) else plan.existing_path(name)
+        if path and plan.is_regular_file(path) and manifest.matches(name, old := self._read(path)):
+            plan.generated[name] = new
             self._write(path, old, new)
-        elif self._asked("clients") or (
-            not self.past.prints.matches(name, new)
-            and (path or not self.past.deleted({name: seeding.place.root + name}))
+        elif self._requested("clients") or (
+            not manifest.matches(name, new)
+            and (path or not self.history.deleted_by_user({name: plan.workspace.root + name}))
         ):
-            clients.wire(seeding, name)
+            clients.add_entries(plan, name)
 
-    def _renew_bootstrap(self, name: str, path: str) -> None:
-        seeding = self.seeding
-        real = seeding.target(path)
-        if real is None or not seeding.is_plain_file(real):
+    def _update_bootstrap(self, name: str, path: str) -> None:
+        plan = self.plan
+        real = plan.resolve(path)
+        if real is None or not plan.is_regular_file(real):
             return
-        old = self._read(real)
-        if block := existing_files.block_in(old):
-            if name == BOOTSTRAPS[0] and block != (
-                new := existing_files.block_for(seeding.rendering.files[name])
-            ):
-                is_untouched = self.past.prints.matches(BLOCK_NAME, block)
-                if is_untouched or block == existing_files.block_for(self.past.last.get(name, b"")):
-                    seeding.made[BLOCK_NAME] = new
-                    seeding.files[real] = existing_files.replaced(old, block, new)
-        elif name != BOOTSTRAPS[0] and self._asked("clients") and not seeding.points_at_book(name):
-            seeding.add_bootstrap(name)
+        if block := find_block(self._read(real)):
+            if name == MAIN_BOOTSTRAP:
+                self._update_block(real, block)
+        elif name != MAIN_BOOTSTRAP and self._requested("clients") and not plan.points_at_book(name):
+            plan.add_bootstrap(name)
         elif real == path:
-            self._renew_seed(name, path)
+            self._update_starter_file(name, path)
 
-    def _renew_config(self, path: str) -> None:
+    def _update_block(self, path: str, block: bytes) -> None:
+        """Replace Threadbook's marked block in the user's own AGENTS.md, unless they have edited it."""
+        new = as_block(self.plan.rendered.files[MAIN_BOOTSTRAP])
+        if block != new and (
+            self.history.manifest.matches(BLOCK_NAME, block)
+            or block == as_block(self.history.last_generated.get(MAIN_BOOTSTRAP, b""))
+        ):
+            self.plan.generated[BLOCK_NAME] = new
+            self.plan.files[path] = replace_text(self._read(path), block, new)
+
+    def _update_config(self, path: str) -> None:
+        """Replace an unedited threadbook.yml. In any case, change the settings that follow from an answer."""
         old = new = self._read(path)
-        made = self.seeding.rendering.files[CONFIG_NAME]
-        since = ("history", "since")
-        own_since = self.config.since if self.config.since and self.config.since.encode() in old else None
-        bare = with_setting(old, since, None) if own_since else old
-        if canonical(bare) != made and self.past.is_untouched(CONFIG_NAME, path, bare):
-            self.seeding.made[CONFIG_NAME] = made
-            new = encode_like(with_setting(made, since, own_since), old)
-        if self._asked("domain", "variant"):
+        generated = self.plan.rendered.files[CONFIG_NAME]
+        # `init` adds `history.since`, so that line is not an edit, and it carries over.
+        since_keys = ("history", "since")
+        since = self.config.since if self.config.since and self.config.since.encode() in old else None
+        without_since = with_setting(old, since_keys, None) if since else old
+        if canonical(without_since) != generated and self.history.is_unedited(
+            CONFIG_NAME, path, without_since
+        ):
+            self.plan.generated[CONFIG_NAME] = generated
+            new = encode_like(with_setting(generated, since_keys, since), old)
+        if self._requested("domain", "variant"):
             extends = f"./{DOMAIN_FILE}" if self.answers.get("variant") else self.answers["domain"]
             new = with_setting(new, ("extends",), extends)
-        if self._asked("workflow", "trunk"):
+        if self._requested("workflow", "trunk"):
             new = with_setting(new, ("history", "trunk"), self.answers.get("trunk"))
         if new != old:
-            self.seeding.files[path] = new
+            self.plan.files[path] = new
 
     def _read(self, path: str) -> bytes:
-        return self.seeding.place.disk(path).read_bytes()
+        return self.plan.workspace.disk(path).read_bytes()
 
     def _write(self, path: str, old: bytes, text: bytes) -> None:
+        """Plan to write `text` if it differs, in the encoding and with the line ends that the file has."""
         if text != canonical(old):
-            self.seeding.files[path] = encode_like(text, old)
+            self.plan.files[path] = encode_like(text, old)
 
 
-def _with_line_of(donor: bytes, script: bytes, variable: bytes) -> bytes:
+def _copy_assignment(variable: bytes, source: bytes, target: bytes) -> bytes:
+    """Return the shell script `target` with its `variable=...` line taken from the script `source`."""
     pattern = re.compile(rb"^%s=.*$" % variable, re.MULTILINE)
-    line = pattern.search(donor)
-    return pattern.sub(lambda _: line[0], script, 1) if line else script
+    line = pattern.search(source)
+    return pattern.sub(lambda _: line[0], target, 1) if line else target
 
 
-def _conflicts_in(path: str, merged: bytes) -> list[str]:
-    """Each with its line in the user's file, which lacks the markers and the template's side."""
-    found, extra = [], 0
+def _describe_conflicts(path: str, merged: bytes) -> list[str]:
+    """Quote both sides of each conflict, with its line number in the user's file, which has no markers."""
+    descriptions, added_lines = [], 0
     pattern = rb"^<{7} yours\n(.*?)^(?:\|{7} before\n.*?^)?={7}\n(.*?)^>{7} template\n"
     for match in re.finditer(pattern, merged, re.MULTILINE | re.DOTALL):
-        line = merged.count(b"\n", 0, match.start()) + 1 - extra
-        extra += match[0].count(b"\n") - match[1].count(b"\n")
-        sides = (("yours:    ", match[1]), ("template: ", match[2]))
-        quotes = [f"    {label}{_first_line(text)}" for label, text in sides]
-        found.append("\n".join([f"  {path}:{line}", *quotes]))
-    return found or [f"  {path}"]
+        line = merged.count(b"\n", 0, match.start()) + 1 - added_lines
+        added_lines += match[0].count(b"\n") - match[1].count(b"\n")
+        descriptions.append(
+            f"  {path}:{line}\n    yours:    {_first_line(match[1])}\n    template: {_first_line(match[2])}"
+        )
+    return descriptions or [f"  {path}"]
 
 
 def _first_line(text: bytes) -> str:

@@ -226,10 +226,6 @@ def read_payload(data: bytes) -> dict[str, Any]:
     return payload
 
 
-def write_reply(reply: dict[str, Any]) -> str:
-    return json.dumps(reply)
-
-
 def text_at(fields: dict[str, Any], *keys: str) -> str:
     """Return the first non-empty string under one of the keys, or an empty string."""
     for key in keys:

@@ -8,9 +8,6 @@ from importlib import import_module
 from threadbook.base.clients import all_clients
 from threadbook.extras.clients.adapter import Adapter, HeadlessClient, TranscriptReader
 
-NAMES = tuple(all_clients())
-WITH_HOOKS = NAMES[:3]
-
 
 @cache
 def adapter_of(name: str) -> Adapter:

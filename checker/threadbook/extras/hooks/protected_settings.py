@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from threadbook.base.clients import clients_with_hooks
 from threadbook.book.kinds import fold
-from threadbook.commands.scaffold.client_settings import hooks_in_force
+from threadbook.commands.scaffold.client_settings import active_hooks
 from threadbook.git.workspace import Place
 
 _GIT_HOOKS = ("commit-msg", "commit-msg.legacy", "pre-push", "pre-push.legacy")
@@ -39,6 +39,6 @@ def unwirings(place: Place, files: Mapping[str, bytes | None]) -> Iterator[str]:
         elif name in _LAUNCHERS:
             yield f"{place.root}{name} chooses the checker, and only `threadbook update` changes it."
     for client in clients_with_hooks().values() if proposed else ():
-        after = hooks_in_force(client, lambda name: proposed[name] if name in proposed else on_disk(name))
-        if hooks_in_force(client, on_disk) - after:
+        after = active_hooks(client, lambda name: proposed[name] if name in proposed else on_disk(name))
+        if active_hooks(client, on_disk) - after:
             yield f"This would change or switch off the hooks with which {client.title} guards the book."

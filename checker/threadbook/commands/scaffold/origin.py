@@ -1,0 +1,62 @@
+"""Where a template comes from: its source, as git and as Copier spell it, and its commit.
+
+hatch_build.py imports this module in an isolated build, so it and all that it imports must need only the
+standard library.
+"""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from threadbook.git.template_repo import Source
+
+STAMP_NAME = "origin.json"  # hatch_build.py writes the `Origin` of each package into this file
+
+# Copier's shorthands for git hosts.
+_HOSTS = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/"}
+_REMOTE = re.compile(r"(?!file:)[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.IGNORECASE)
+
+
+class Origin(NamedTuple):
+    """The repository and the commit that a template comes from."""
+
+    source: str  # as Copier records it
+    commit: str | None
+    time: int = 0  # of the commit, where that is known
+
+
+def git_address(source: str) -> str:
+    """Turn a source as Copier writes it, such as `gh:owner/name`, into an address for git."""
+    if host := _HOSTS.get(source[:3]):
+        return host + source[3:].lstrip("/").removesuffix(".git") + ".git"
+    return source.removeprefix("git+")
+
+
+def local_path(source: str) -> Path | None:
+    """Return the folder that a source names, or None if it is on another machine."""
+    address = git_address(source)
+    if address.startswith("file:"):
+        from urllib.request import url2pathname  # slow to import, and rarely needed
+
+        return Path(url2pathname(urlsplit(address).path))
+    return None if _REMOTE.match(address) else Path(address).expanduser()
+
+
+def copier_address(address: str) -> str:
+    """Return a git address in a form that Copier recognises, and without any password or token."""
+    address = re.sub(r"^(https?://)[^/]*@", r"\1", git_address(address))
+    address = re.sub(r"^(\w+://[^/:@]*):[^/]*@", r"\1@", address)
+    return f"git+{address}" if "://" in address or _REMOTE.match(address) else address
+
+
+def origin_of(root: Path) -> Origin:
+    """Return the origin of the template in a checkout, or in a package that was built from one."""
+    if (checkout := Source.at(root)) and (commit := checkout.commit("HEAD")):
+        # A remote that holds the commit is a better source than a clone: teammates and CI can reach it.
+        remote = checkout.address_of(commit)
+        source = copier_address(remote) if remote and not local_path(remote) else root.as_posix()
+        return Origin(source, commit, checkout.time(commit))
+    stamp = root / STAMP_NAME
+    return Origin(**json.loads(stamp.read_bytes())) if stamp.is_file() else Origin(root.as_posix(), None)
