@@ -46,10 +46,9 @@ def unignore_rule(place: Place, folder: str) -> str:
 
 def unignore_hint(place: Place, path: str) -> str:
     """Say how to stop git from ignoring the file at `path`. A new rule is advised only if it would work."""
-    assert place.repository
     gitignore, rule = place.root + ".gitignore", unignore_rule(place, path.rpartition("/")[0] + "/")
     old_rules = place.disk(gitignore).read_bytes() if place.disk(gitignore).is_file() else b""
-    if ignored_under(place.repository, [path], {gitignore: old_rules + to_bytes(f"\n{rule}\n")}):
+    if ignored_under(place.require_repository(), [path], {gitignore: old_rules + to_bytes(f"\n{rule}\n")}):
         return f"Narrow the rule that hides it. `git check-ignore -v {shlex.quote(path)}` names it."
     return f"Add `{rule}` to the end of {gitignore}."
 

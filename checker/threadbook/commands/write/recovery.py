@@ -139,8 +139,7 @@ def _flush(path: Path) -> None:
 
 
 def journal_of(place: Place) -> Journal:
-    assert place.repository
-    return Journal(place.repository.git_dir / "threadbook" / "journal", place.disk)
+    return Journal(place.require_repository().git_dir / "threadbook" / "journal", place.disk)
 
 
 def recover(place: Place) -> str | None:
@@ -156,10 +155,9 @@ def recover(place: Place) -> str | None:
 
 def give_up(place: Place) -> bool:
     """Undo the running command. False, with nothing changed, if its commits are already in use."""
-    assert place.repository
     journal = journal_of(place)
     plan = journal.read()
-    made = _own_commits(place.repository, plan, exactly=False) if plan else []
+    made = _own_commits(place.require_repository(), plan, exactly=False) if plan else []
     if plan and made is not None:
         _undo(place, journal, plan, made, _restaged(place, plan))
     journal.end()
@@ -167,8 +165,7 @@ def give_up(place: Place) -> bool:
 
 
 def _settle(place: Place, journal: Journal, plan: Plan) -> str | None:
-    repository, commits = place.repository, plan["commits"]
-    assert repository
+    repository, commits = place.require_repository(), plan["commits"]
     made = _own_commits(repository, plan, exactly=True)
     if (made and made[-1][1] == len(commits) - 1) or (not commits and journal.is_applied(plan)):
         return None  # only the clearing up was cut off
@@ -211,10 +208,8 @@ def _own_commits(repository: Repository, plan: Plan, *, exactly: bool) -> Made |
 
 def _restaged(place: Place, plan: Plan) -> committing.Entries:
     """What the index now holds for the plan's paths, where that is new."""
-    assert place.repository
-    assert place.objects
-    now = committing.index_entries(place.repository, plan["staged"]) if plan["staged"] else {}
-    start = Revision(place.objects, plan["head"]) if plan["head"] else None
+    now = committing.index_entries(place.require_repository(), plan["staged"]) if plan["staged"] else {}
+    start = Revision(place.require_objects(), plan["head"]) if plan["head"] else None
 
     def was_unstaged(path: str) -> bool:
         file = start.stat(path) if start else None
@@ -227,20 +222,20 @@ def _restaged(place: Place, plan: Plan) -> committing.Entries:
 
 def _all_on_disk(place: Place, entries: committing.Entries) -> bool:
     """If not, the index or a commit holds the only copy of a version."""
-    assert place.objects
     if not entries:
         return True
-    tree = WorkingTree(place.objects)
+    objects = place.require_objects()
+    tree = WorkingTree(objects)
     tree.prepare(entries)
     files = {path: tree.stat(path) for path in entries}
-    place.objects.unstored.clear()  # they stand for files that are about to change
+    objects.unstored.clear()  # these blobs are read from files that are about to change
     return all(committing.blob_of(entries[path]) == (it.blob if it else None) for path, it in files.items())
 
 
 def _undo(place: Place, journal: Journal, plan: Plan, made: Made, restaged: committing.Entries) -> None:
     """In an order that leaves, at each step, a state from which the next run undoes the rest."""
-    assert place.repository
+    repository = place.require_repository()
     if made:
-        committing.move_head(place.repository, plan["head"], made[-1][0])
-    committing.set_entries(place.repository, {path: plan["staged"][path] for path in restaged})
+        committing.move_head(repository, plan["head"], made[-1][0])
+    committing.set_entries(repository, {path: plan["staged"][path] for path in restaged})
     journal.put_back(plan)

@@ -175,11 +175,10 @@ class Reviser:
 
     def accept_edit(self, path: str, debts: Sequence[Debt]) -> bool:
         """False if this is no published text, or if what is left of it is gone, empty or unreadable."""
-        assert self.place.objects
         if not all(is_revisable(debt.fault.judge, path) for debt in debts):
             return False
         files = [file for debt in debts for file in (debt.fault.old, *debt.fault.other_parents)]
-        if any(map(Texts(self.place.objects, None).is_attachment, files)):
+        if any(map(Texts(self.place.require_objects(), None).is_attachment, files)):
             return False
         lost = self._texts(path, files)
         current = path if self.place.disk(path).exists() else self._renamed_to(path, lost[-1])
@@ -295,8 +294,7 @@ class Reviser:
         return self._texts(path, filter(None, (timeline.revision(commit).stat(path) for commit in commits)))
 
     def _texts(self, path: str, files: Iterable[File]) -> list[bytes]:
-        objects = self.place.objects
-        assert objects
+        objects = self.place.require_objects()
         return [gathered(checked_out(objects, path, file.blob)()) for file in files if file.mode == "file"]
 
     @cached_property

@@ -239,10 +239,9 @@ def write_each(place: Place, files: Mapping[str, Content]) -> None:
 
 def _refuse_to_lose_staged(place: Place, staged: committing.Entries, files: Files) -> None:
     """Staging a path anew drops the version in the index, which may be the only copy of some lines."""
-    assert place.repository
-    assert place.objects
-    head = Revision(place.objects, place.repository.head) if place.repository.head else None
-    changed = set(place.repository.names("diff-files", "-z", "--name-only")) | set(files)
+    repository, objects = place.require_repository(), place.require_objects()
+    head = Revision(objects, repository.head) if repository.head else None
+    changed = set(repository.names("diff-files", "-z", "--name-only")) | set(files)
     committed: set[str] | None = None
     for path, entry in staged.items():
         old = head.stat(path) if head else None
@@ -254,8 +253,8 @@ def _refuse_to_lose_staged(place: Place, staged: committing.Entries, files: File
         if blob in committed:
             continue
         on_disk = location.read_bytes() if location.is_file() else b""
-        elsewhere = lines_of(on_disk) + (lines_of(place.objects.read(old.blob)) if old else ())
-        if without(lines_of(place.objects.read(blob)), elsewhere):
+        elsewhere = lines_of(on_disk) + (lines_of(objects.read(old.blob)) if old else ())
+        if without(lines_of(objects.read(blob)), elsewhere):
             raise ThreadbookError(
                 f"{path} is staged with lines that the file no longer has, and they would be lost",
                 f"Commit the staged version first, or let it go with `git add {pathspecs(path)}`.",
