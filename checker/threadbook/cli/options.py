@@ -1,7 +1,11 @@
-"""Options and output that several commands share."""
+"""The options and the output functions that several commands share.
+
+Every command imports this module, so the functions import what only some commands need when they run.
+"""
 
 import os
 from collections.abc import Callable
+from datetime import date
 from typing import Any, TypeVar
 
 import click
@@ -12,7 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _Text(click.ParamType[str]):
-    """Words from the command line, as UTF-8 even where the locale says ASCII."""
+    """An argument that is read as UTF-8, even where the locale says ASCII."""
 
     name = "text"
 
@@ -25,24 +29,27 @@ TEXT = _Text()
 
 
 def format_option(*others: str) -> Callable[[F], F]:
+    """Return the `--format` option, with text, json and any `others` as its choices."""
     choices = click.Choice(["text", "json", *others], case_sensitive=False)
 
-    def noted(ctx: click.Context, _param: click.Parameter, value: str) -> str:
-        ctx.meta["form"] = value
+    def remember(ctx: click.Context, _param: click.Parameter, value: str) -> str:
+        ctx.meta["form"] = value  # so that an error is printed in this format too
         return value
 
-    told = "How to print the result."
-    return click.option("--format", "form", type=choices, default="text", callback=noted, help=told)
+    help_text = "How to print the result."
+    return click.option("--format", "form", type=choices, default="text", callback=remember, help=help_text)
 
 
 def range_options(function: F) -> F:
-    before = "As --base, and all protected text that REV held must still be there: a push, perhaps forced."
-    base = "Judge only the commits that REV lacks: a pull request."
+    """Add `--base` and `--before`, which limit a check to a range of commits."""
+    before = "Like --base, and all protected text in REV must still be there: for a push, even forced."
+    base = "Check only the commits that REV does not have: for a pull request."
     function = click.option("--before", metavar="REV", type=TEXT, help=before)(function)
     return click.option("--base", metavar="REV", type=TEXT, help=base)(function)
 
 
 def certain_day(value: str) -> str:
+    """Return a typed date as YYYY-MM-DD. Raise if it could mean several days, or none."""
     from threadbook.book.dates import find_date
 
     if day := find_date(value):
@@ -51,18 +58,18 @@ def certain_day(value: str) -> str:
 
 
 def date_option(function: F) -> F:
-    def checked(_ctx: click.Context, _param: click.Parameter, value: str | None) -> str:
-        from datetime import date
+    """Add `--date`, which is today by default."""
 
+    def checked(_ctx: click.Context, _param: click.Parameter, value: str | None) -> str:
         return date.today().isoformat() if value is None else certain_day(value)
 
-    return click.option("--date", metavar="DATE", type=TEXT, callback=checked, help="Default: today.")(
-        function
-    )
+    option = click.option("--date", metavar="DATE", type=TEXT, callback=checked, help="Default: today.")
+    return option(function)
 
 
 def agent_option(function: F) -> F:
-    told = "The agent at work, as `owners` names it. Default: $THREADBOOK_AGENT."
+    """Add `--agent`, and treat the whole command as that agent's work."""
+    help_text = "The agent at work, as `owners` names it. Default: $THREADBOOK_AGENT."
 
     def acting(ctx: click.Context, _param: click.Parameter, value: str | None) -> str | None:
         if value:
@@ -72,11 +79,12 @@ def agent_option(function: F) -> F:
         return value
 
     return click.option(
-        "--agent", metavar="NAME", type=TEXT, envvar="THREADBOOK_AGENT", callback=acting, help=told
+        "--agent", metavar="NAME", type=TEXT, envvar="THREADBOOK_AGENT", callback=acting, help=help_text
     )(function)
 
 
 def say_json(value: Any) -> None:
+    """Print data as JSON, with credentials masked."""
     from threadbook.checks.reports import dumps
     from threadbook.scan.mask import mask_values
 
@@ -84,7 +92,7 @@ def say_json(value: Any) -> None:
 
 
 def say(text: str = "", *, aside: bool = False) -> None:
-    """Print a line that may hold users' text. `aside` keeps it out of the data on stdout."""
+    """Print a line that may hold the user's text. `stderr` keeps a remark apart from the data on stdout."""
     from threadbook.checks.terminal import printable
 
     click.echo(printable(text), err=aside)

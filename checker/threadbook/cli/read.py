@@ -1,4 +1,7 @@
-"""The commands that read: status, show, context and knows."""
+"""The commands that read: status, show, context and knows.
+
+Most import their implementation when they run, so that `--help` and the other commands start quickly.
+"""
 
 import sys
 from collections.abc import Iterator, Mapping
@@ -11,11 +14,11 @@ from threadbook.base.wording import count, some
 from threadbook.book.records import Record
 from threadbook.checks.reports import dumps
 from threadbook.cli.options import TEXT, format_option, say, say_json
-from threadbook.commands.context.show import masked_record
+from threadbook.commands.context.show import manuscript, masked_record
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 
-_MOST_COUNTED = 20
+_MAX_COUNTED_ROWS = 20
 
 
 @click.command("status")
@@ -48,7 +51,7 @@ def status_command(form: str) -> None:
 def show_command(file: str | None, kind: str | None, form: str) -> None:
     """Print a record as the checker reads it, or the manuscript.
 
-    The JSON form of a record is what its schema judges. With --kind, each entry comes in its newest
+    The JSON form of a record is what its schema checks. With --kind, each entry comes in its newest
     revision, without comments. Secrets are masked.
 
     \b
@@ -66,13 +69,11 @@ def show_command(file: str | None, kind: str | None, form: str) -> None:
     if form == "json":
         click.echo(dumps(record.as_json()))
     else:
-        for line in _outline(record):
+        for line in _outline_lines(record):
             say(line)
 
 
 def _print_manuscript(place: Place, kind: str, form: str) -> None:
-    from threadbook.commands.context.show import manuscript
-
     entries = manuscript(place, kind, lambda message: say(message, aside=True))
     if form == "json":
         click.echo(dumps({"kind": kind, "entries": entries}))
@@ -80,12 +81,12 @@ def _print_manuscript(place: Place, kind: str, form: str) -> None:
         click.echo("\n\n".join(entry["text"] for entry in entries))
 
 
-def _outline(record: Record) -> Iterator[str]:
+def _outline_lines(record: Record) -> Iterator[str]:
     yield f"{record.path}: {record.kind.name} ({record.kind.category})"
     yield f"title: {record.title or '(none)'}"
     for key in record.fields:
-        if mention := record.mention(key):
-            yield f"field {key} (line {mention.line}): {mention.value}"
+        if field := record.mention(key):
+            yield f"field {key} (line {field.line}): {field.value}"
     for section in record.sections:
         items = record.items(section.key)
         size = count(len(items), "item") if items else count(len(record.text(section.body).split()), "word")
@@ -98,7 +99,7 @@ def _outline(record: Record) -> Iterator[str]:
     "--budget", type=click.IntRange(1), metavar="N", help="The most tokens. Default: context.budget."
 )
 @click.option("--max-bytes", type=click.IntRange(1), metavar="N", help="The most bytes, for a client's cap.")
-@click.option("--about", type=TEXT, help="The work at hand, in words or paths: brings in what bears on it.")
+@click.option("--about", type=TEXT, help="The work at hand, in words or paths: adds the relevant records.")
 @click.option("--at", metavar="REV", type=TEXT, help="The context as it was at this commit.")
 @click.option("--as", "person", metavar="PERSON", type=TEXT, help="Only what this person knows.")
 @click.option(
@@ -135,32 +136,32 @@ def context_command(
     with Place(Path.cwd()) as place:
         book = place.book_at(at) if at else place.working_book()
         options = Asked(budget, max_bytes, about, at, person, until)
-        context = assemble(place, book, options, account=explain or form == "json")
+        context = assemble(place, book, options, with_details=explain or form == "json")
     if form == "json":
-        click.echo(dumps(context))  # masked as it was made, when the book's waivers were at hand
+        click.echo(dumps(context))  # it was masked already, while the book's waivers were loaded
     elif explain:
-        for line in _explained(context):
+        for line in _explanation_lines(context):
             say(line)
     else:
         click.echo(context["text"].encode(), nl=False)  # as bytes, since Windows would add to each line
 
 
-def _explained(context: Mapping[str, Any]) -> Iterator[str]:
+def _explanation_lines(context: Mapping[str, Any]) -> Iterator[str]:
     counted = [row for row in context["records"] if row["loaded"] == "counted"]
-    rows = [row for row in context["records"] if row["loaded"] != "counted"] + counted[:_MOST_COUNTED]
+    rows = [row for row in context["records"] if row["loaded"] != "counted"] + counted[:_MAX_COUNTED_ROWS]
     width = min(60, max((len(row["path"]) for row in rows), default=0))
     yield f"tokens  loaded   {'record':{width}}  why"
     for row in rows:
         yield f"{row['tokens']:6,}  {row['loaded']:7}  {row['path']:{width}}  {row['why']}"
-    if counted[_MOST_COUNTED:]:
-        yield f"{'':8}and {len(counted) - _MOST_COUNTED:,} more that are only counted"
+    if counted[_MAX_COUNTED_ROWS:]:
+        yield f"{'':8}and {len(counted) - _MAX_COUNTED_ROWS:,} more that are only counted"
     how = "estimated" if context["tokenizer"] == "estimate" else context["tokenizer"]
     yield f"{context['tokens']:6,}  of {context['budget']:,} tokens ({how}), in {context['bytes']:,} bytes"
 
 
 @click.command("knows")
 @click.argument("fact", type=TEXT)
-@click.option("--at", metavar="REV", type=TEXT, help="As things stood at this commit.")
+@click.option("--at", metavar="REV", type=TEXT, help="Answer for the book at this commit.")
 @format_option()
 def knows_command(fact: str, at: str | None, form: str) -> int:
     """Show who knows a fact, who doesn't, and who told whom.
@@ -181,17 +182,17 @@ def knows_command(fact: str, at: str | None, form: str) -> int:
     if form == "json":
         say_json(answer)
     else:
-        for line in _lines(answer) if answer["fact"] else _offers(fact, answer["near"]):
+        for line in _knowledge_lines(answer) if answer["fact"] else _suggestion_lines(fact, answer["near"]):
             say(line)
     return 0 if answer["fact"] else 1
 
 
-def _offers(fact: str, near: list[str]) -> Iterator[str]:
+def _suggestion_lines(fact: str, near: list[str]) -> Iterator[str]:
     yield f"Nobody's record has “{fact}”." + (" Did you mean:" if near else "")
     yield from (f"  {text}" for text in near)
 
 
-def _lines(answer: Mapping[str, Any]) -> Iterator[str]:
+def _knowledge_lines(answer: Mapping[str, Any]) -> Iterator[str]:
     yield f"“{answer['fact']}”"
     width = max((len(row["person"]) for row in answer["knows"]), default=0)
     yield "Knows:" if answer["knows"] else "Knows: nobody"

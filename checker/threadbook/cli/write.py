@@ -1,4 +1,7 @@
-"""The commands that write: new, tell, rename, publish and save."""
+"""The commands that write: new, tell, rename, publish and save.
+
+Each imports its implementation when it runs, so that `--help` and the other commands start quickly.
+"""
 
 import posixpath
 import sys
@@ -17,12 +20,11 @@ from threadbook.git.workspace import Place
 
 if TYPE_CHECKING:
     from threadbook.commands.write.new import Written
-    from threadbook.commands.write.save import Saved
-    from threadbook.git.workspace import Place
+    from threadbook.commands.write.save import SaveResult
 
 
-def say_written(place: "Place", written: "Written", form: str) -> None:
-    """The path alone goes to stdout, from where the user stands, so that it can be handed to an editor."""
+def _print_written(place: Place, written: "Written", form: str) -> None:
+    """Print only the path on stdout, relative to the current folder, so it can be passed to an editor."""
     if form == "json":
         say_json(asdict(written))
         return
@@ -58,7 +60,7 @@ def new_command(
     from threadbook.commands.write.new import new_record
 
     with Place(Path.cwd()) as place:
-        say_written(place, new_record(place, kind, title, date, list(supersedes), agent), form)
+        _print_written(place, new_record(place, kind, title, date, list(supersedes), agent), form)
 
 
 @click.command("tell")
@@ -66,7 +68,7 @@ def new_command(
 @click.argument("fact", type=TEXT)
 @click.option("--from", "teller", metavar="PERSON", type=TEXT, help="Who told them. Leave out if nobody did.")
 @click.option("--in", "entry", metavar="ENTRY", type=TEXT, help="The entry or draft in which they learn it.")
-@click.option("--new", "is_new", is_flag=True, help="It is a new fact, however like another it reads.")
+@click.option("--new", "is_new", is_flag=True, help="It is a new fact, even if it resembles another.")
 @date_option
 @agent_option
 @format_option()
@@ -92,14 +94,14 @@ def tell_command(
     from threadbook.commands.write.tell import Telling, tell
 
     with Place(Path.cwd()) as place:
-        told = tell(place, Telling(person, fact, date, teller, entry, is_new, agent))
+        result = tell(place, Telling(person, fact, date, teller, entry, is_new, agent))
     if form == "json":
-        say_json(asdict(told))
-    elif told.change == "none":
-        say(f"{told.person} knows “{told.fact}” already.")
+        say_json(asdict(result))
+    elif result.change == "none":
+        say(f"{result.person} knows “{result.fact}” already.")
     else:
-        how = "moved from Doesn't Know" if told.change == "moved" else "added"
-        for line in (f"{told.person} now knows “{told.fact}”: {how} in {told.path}.", *told.notes):
+        how = "moved from Doesn't Know" if result.change == "moved" else "added"
+        for line in (f"{result.person} now knows “{result.fact}”: {how} in {result.path}.", *result.notes):
             say(line)
 
 
@@ -108,7 +110,7 @@ def tell_command(
 @click.argument("name", type=TEXT)
 @format_option()
 def rename_command(record: str, name: str, form: str) -> None:
-    """Rename a person, a place or a thread, and mend the links.
+    """Rename a person, a place or a thread, and update the links.
 
     The old name stays as an alias, so links and provenance in entries still resolve. Prose is left alone.
 
@@ -119,7 +121,7 @@ def rename_command(record: str, name: str, form: str) -> None:
     from threadbook.commands.write.rename import rename
 
     with Place(Path.cwd()) as place:
-        say_written(place, rename(place, record, name), form)
+        _print_written(place, rename(place, record, name), form)
 
 
 @click.command("publish")
@@ -140,7 +142,7 @@ def publish_command(draft: str, kind: str | None, date: str, form: str) -> None:
     from threadbook.commands.write.publish import publish
 
     with Place(Path.cwd()) as place:
-        say_written(place, publish(place, draft, kind, date), form)
+        _print_written(place, publish(place, draft, kind, date), form)
 
 
 @click.command("save")
@@ -185,11 +187,11 @@ def save_command(
     if form == "json":
         say_json(saved.as_json())
     else:
-        _print(saved, dry_run)
+        _print_saved(saved, dry_run)
     return 0 if saved.report.ok else 1
 
 
-def _print(saved: "Saved", dry_run: bool) -> None:
+def _print_saved(saved: "SaveResult", dry_run: bool) -> None:
     for finding in saved.report.findings:
         click.echo("\n".join(render_finding(finding, Paint(sys.stdout))) + "\n")
     held_back = list(held_back_lines(saved.as_json()["held_back"]))
@@ -209,7 +211,7 @@ def _print(saved: "Saved", dry_run: bool) -> None:
     if saved.session is None:
         say("There is nothing to save: the log ends with this session, and nothing has changed since.")
     elif dry_run:
-        for line in (f"Would log session {saved.session}:", *(f"    {line}" for line in saved.block)):
+        for line in (f"Would log session {saved.session}:", *(f"    {line}" for line in saved.log_lines)):
             say(line)
     else:
         say(f"Saved session {saved.session} in {count(len(saved.ids), 'commit')}.")

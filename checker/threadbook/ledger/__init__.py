@@ -1,1 +1,1 @@
-"""What the records say together: which entry stands, in what order, and who knew what when."""
+"""What the records say together: which entries are in force, in what order, and who knew what when."""

@@ -1,4 +1,4 @@
-"""Whom a `Known to:` line, or another restriction, admits. What cannot be made out admits nobody."""
+"""Who may see a text with a `Known to:` line or another restriction. An unclear name admits nobody."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,27 +25,31 @@ _LINK = re.compile(r"\[\[([^\]|#]+)[^\]]*\]\]|\[[^\]]*\]\(<?([^)>#]+)[^)]*\)")
 
 
 def admission(people: People, person: str, words: Sequence[str]) -> Fact | None:
-    """The person's place in the list, with the provenance that may say since when."""
-    own, everyones, is_barring, is_unclear = None, None, False, False
+    """Return the item of a `Known to:` list that admits the person, or None if none does.
+
+    The item's bracket may say since when. For Mira, `Tomas, Mira (since chapter 2)` gives the second item,
+    `everyone` gives that word, and `everyone except Tomas, Mira` gives None.
+    """
+    by_name, as_everyone, is_after_except, is_unclear = None, None, False, False
     for word in words:
-        linked = _unlinked(word)
-        admitted, *barred = [linked] if people.named(linked) else _EXCEPT.split(linked)
-        if is_barring:
-            admitted, barred = "", [admitted, *barred]
-        is_barring = bool(barred)
-        for name in (it for text in barred for it in _names(people, text.strip(" )"))):
-            if person in (meant := people.named(name.text)) or not meant:
+        plain = _without_links(word)
+        admitted, *excluded = [plain] if people.named(plain) else _EXCEPT.split(plain)
+        if is_after_except:
+            admitted, excluded = "", [admitted, *excluded]
+        is_after_except = bool(excluded)
+        for name in (name for text in excluded for name in _read_names(people, text.strip(" )"))):
+            if person in (paths := people.named(name.text)) or not paths:
                 return None
-        for name in _names(people, admitted):
+        for name in _read_names(people, admitted):
             if _is_guess(people, name):
                 continue
             if people.named(name.text) == [person]:
-                own = name
+                by_name = name
             elif key_of(name.text) in _EVERYONE:
-                everyones = name
+                as_everyone = name
             elif not people.named(name.text):
                 is_unclear = True  # `everyone; Mira excluded`
-    return own or (None if is_unclear else everyones)
+    return by_name or (None if is_unclear else as_everyone)
 
 
 def _is_guess(people: People, name: Fact) -> bool:
@@ -55,7 +59,7 @@ def _is_guess(people: People, name: Fact) -> bool:
 
 
 def in_effect(people: People, restrictions: Sequence[Restriction]) -> list[Restriction]:
-    """Those that are no ordinary prose, each with only its names for words."""
+    """Return the restrictions that are not ordinary prose, each with its words reduced to the names."""
     found = []
     for restriction in restrictions:
         if restriction.form == LABEL:
@@ -69,37 +73,46 @@ def in_effect(people: People, restrictions: Sequence[Restriction]) -> list[Restr
         for other in found
         if other.key == KNOWN_TO and other.words and key_of(other.words[0]).split("_")[0] not in _EVERYONE
     }
-    return [one for one in found if one.key != SECRET or (one.start, one.stop) not in named]
+    return [
+        restriction
+        for restriction in found
+        if restriction.key != SECRET or (restriction.start, restriction.stop) not in named
+    ]
 
 
 def audience_of(restriction: Restriction) -> tuple[str, ...]:
-    """Its words as those of a `Known to:`."""
+    """Return a restriction's words in the form of a `Known to:` list."""
     return ("everyone", "except", *restriction.words) if restriction.key == UNKNOWN_TO else restriction.words
 
 
 def unclear_names(people: People, restriction: Restriction) -> Iterator[str]:
-    """Its names that fit nobody, or several people."""
-    for linked in map(_unlinked, restriction.words):
-        for part in [linked] if people.named(linked) else _EXCEPT.split(linked):
-            for name in _names(people, part.strip(" )") if part != linked else part):
+    """Yield the names in a restriction that match nobody, or several people."""
+    for plain in map(_without_links, restriction.words):
+        for part in [plain] if people.named(plain) else _EXCEPT.split(plain):
+            for name in _read_names(people, part.strip(" )") if part != plain else part):
                 key = key_of(name.text)
-                is_meant = key in _EVERYONE or bool(_NOBODY.fullmatch(key))
-                is_meant = is_meant or (restriction.key == UNKNOWN_TO and bool(_PLAYERS.fullmatch(key)))
-                if len(people.named(name.text)) != 1 and not is_meant:
+                is_understood = key in _EVERYONE or bool(_NOBODY.fullmatch(key))
+                is_understood = is_understood or (
+                    restriction.key == UNKNOWN_TO and bool(_PLAYERS.fullmatch(key))
+                )
+                if len(people.named(name.text)) != 1 and not is_understood:
                     yield name.text
 
 
 def _opening_names(people: People, restriction: Restriction) -> tuple[str, ...]:
-    """`Tomas and Wen, who dug it` gives `Tomas and Wen`, and `flood in spring` gives nothing."""
+    """Return the names that the restriction's words begin with.
+
+    `Tomas and Wen, who dug it` gives `Tomas and Wen`, and `flood in spring` gives nothing.
+    """
 
     def is_name(text: str) -> bool:
-        name = _name(text).text
+        name = _read_name(text).text
         key = key_of(name)
         return bool(
             people.named(name) or key in _EVERYONE or _NOBODY.fullmatch(key) or _PLAYERS.fullmatch(key)
         )
 
-    parts = _BETWEEN_NAMES.split(", ".join(map(_unlinked, restriction.words)))
+    parts = _BETWEEN_NAMES.split(", ".join(map(_without_links, restriction.words)))
     names = ""
     for separator, part in zip(["", *parts[1::2]], parts[::2], strict=True):
         if not part or is_name(part) or (len(parts) == 1 and " " not in part and people.nearly(part)):
@@ -112,23 +125,27 @@ def _opening_names(people: People, restriction: Restriction) -> tuple[str, ...]:
         break
     words = [word.strip() for word in names.split(",") if word.strip()]
     # `It was a secret from everyone`, and `known only to me`, are figures of speech.
-    is_figure = (
+    is_figure_of_speech = (
         restriction.form == SENTENCE and not restriction.own_lines and not people.mentioned(key_of(names))
     )
-    return () if is_figure and not re.search(r"(?i)\b(?:gm|dm|author|players)\b", names) else tuple(words)
+    return (
+        ()
+        if is_figure_of_speech and not re.search(r"(?i)\b(?:gm|dm|author|players)\b", names)
+        else tuple(words)
+    )
 
 
-def _unlinked(word: str) -> str:
+def _without_links(word: str) -> str:
     return _LINK.sub(lambda link: unquote(link[1] or link[2]).rpartition("/")[2], word)
 
 
-def _names(people: People, text: str) -> Iterator[Fact]:
+def _read_names(people: People, text: str) -> Iterator[Fact]:
     for name in [text] if people.named(text) else _AND.split(text):
         if name.strip():
-            yield _name(name)
+            yield _read_name(name)
 
 
-def _name(text: str) -> Fact:
-    """A name is read as a fact is, since its bracket may say since when."""
+def _read_name(text: str) -> Fact:
+    """Parse a name in the way that a fact is parsed, since its bracket may say since when."""
     name = re.sub(r"(?i)^only | only$| alone$", "", text.strip())
     return read_fact(re.sub(r"(?i)(?<=\w) ((?:since|from|as of) [^()]*\d)$", r" (\1)", name))

@@ -1,4 +1,4 @@
-"""Who knows a fact, who doesn't, and who told whom."""
+"""The `knows` command's answer: who knows a fact, who doesn't, and who told whom."""
 
 from functools import cache
 from typing import Any
@@ -15,24 +15,24 @@ from threadbook.ledger.people import FactSet, People
 
 
 def look_up(place: Place, fact: str, at: str | None) -> dict[str, Any]:
-    """Who knows it or, if the book does not have it, the near matches."""
+    """Return who knows a fact or, if the book does not have it, the facts that are similar."""
     people = People(place.working_book() if at is None else place.book_at(at))
-    if at is None:  # a past version cannot be mended
+    if at is None:  # a past version cannot be fixed
         _refuse_unreadable(people)
-    listed = same_fact(people, fact)
-    if listed is None:
-        near = near_facts((it for _, it, _ in people.facts()), fact, loosely=True)
+    book_fact = same_fact(people, fact)
+    if book_fact is None:
+        near = near_facts((other for _, other, _ in people.facts()), fact, loosely=True)
         return {"fact": None, "knows": [], "doesnt_know": [], "unrecorded": [], "near": near}
     if place.objects is None:
-        return who_knows(people, listed, None, []) | {"near": []}
+        return _who_knows(people, book_fact, None, []) | {"near": []}
     timeline = Timeline(place.objects, people.book, Scope())
     tip = place.objects.repository.commit_id(at) if at else None
     steps = timeline.read([tip]) if tip else [*timeline.read(timeline.parents), timeline.pending]
-    return who_knows(people, listed, timeline, steps) | {"near": []}
+    return _who_knows(people, book_fact, timeline, steps) | {"near": []}
 
 
 def _refuse_unreadable(people: People) -> None:
-    """Such a record would pass for that of someone who knows nothing."""
+    """Raise if a person's record cannot be read, since they would seem to know nothing."""
     for path in people.paths:
         try:
             if people.book.outline(path) == Outline():
@@ -41,17 +41,20 @@ def _refuse_unreadable(people: People) -> None:
             raise ThreadbookError(error.about(path), error.hint) from None
 
 
-def who_knows(people: People, fact: Fact, timeline: Timeline | None, steps: list[Step]) -> dict[str, Any]:
-    """`steps` lead up to the book that `people` are of, oldest first. Those who know come in that order."""
-    knows, doesnt, unrecorded = [], [], []
+def _who_knows(people: People, fact: Fact, timeline: Timeline | None, steps: list[Step]) -> dict[str, Any]:
+    """Sort the people by whether they know the fact. Those who do come in the order in which they learnt it.
+
+    `steps` are the commits that lead up to the people's book, oldest first.
+    """
+    knows, doesnt_know, unrecorded = [], [], []
     told_by: dict[str, str] = {}
     for path in people.paths:
         row = {"person": people.name(path), "path": path}
         known, unknown = people.knows(path, fact), FactSet(people.book.outline(path).doesnt_know).find(fact)
         if known:
-            rank, commit = _learnt(timeline, steps, people.book, path, fact) if timeline else (0, None)
+            rank, commit = _when_learnt(timeline, steps, people.book, path, fact) if timeline else (0, None)
             message = timeline.message(commit) if timeline and commit else None
-            trailers = [session_key(it) for it in message.trailers("Session")] if message else []
+            trailers = list(map(session_key, message.trailers("Session"))) if message else []
             tellers = people.named(known.teller) if known.teller else []
             details = {
                 "line": known.line,
@@ -61,49 +64,57 @@ def who_knows(people: People, fact: Fact, timeline: Timeline | None, steps: list
                 "entry": known.entry or None,
                 "commit": commit,
             }
-            knows.append((rank, path, known.date, row | details))
+            knows.append((rank, row | details))
             told_by[path] = tellers[0] if len(tellers) == 1 else ""
         if unknown:
-            doesnt.append(row | {"line": unknown.line})
+            doesnt_know.append(row | {"line": unknown.line})
         if not (known or unknown):
             unrecorded.append(row)
-    knows.sort(key=lambda it: (it[0], _removes(told_by, it[1]), it[2]))
-    in_order = [row for *_, row in knows]
-    return {"fact": fact.text, "knows": in_order, "doesnt_know": doesnt, "unrecorded": unrecorded}
+
+    def when(item: tuple[int, dict[str, Any]]) -> tuple[int, int, str]:
+        """Within one commit, a teller comes before those whom they told."""
+        rank, row = item
+        return rank, _distance_from_source(told_by, row["path"]), row["date"] or ""
+
+    in_order = [row for _, row in sorted(knows, key=when)]
+    return {"fact": fact.text, "knows": in_order, "doesnt_know": doesnt_know, "unrecorded": unrecorded}
 
 
-def _removes(told_by: dict[str, str], path: str) -> int:
-    """How many tellers lie between them and the first who knew."""
+def _distance_from_source(told_by: dict[str, str], path: str) -> int:
+    """Return the length of the chain of tellers from this person back to the first who knew."""
     chain = [path]
     while (teller := told_by.get(chain[-1])) and teller not in chain:
         chain.append(teller)
     return len(chain)
 
 
-def _learnt(
+def _when_learnt(
     timeline: Timeline, steps: list[Step], book: Book, path: str, fact: Fact
 ) -> tuple[int, str | None]:
-    """The newest step before which they did not know it, and its commit: None if it is not committed."""
+    """Return the position and the commit of the last step that added the fact to the person's record.
+
+    The commit is None if the fact is not committed yet.
+    """
     outline = book.outline(path)
     names = {stem(path), outline.title, *outline.aliases} - {""}
 
     @cache
     def knew(commit: str) -> bool:
-        then = Book(timeline.revision(commit), book.config)
-        if then.snapshot.stat(path):
-            return FactSet(then.outline(path).knows).find(fact) is not None
-        people = People(then)  # under another name, if at all
+        old_book = Book(timeline.revision(commit), book.config)
+        if old_book.snapshot.stat(path):
+            return FactSet(old_book.outline(path).knows).find(fact) is not None
+        people = People(old_book)  # under another name, if at all
         return any(people.knows(old, fact) for name in names for old in people.named(name))
 
-    def is_anyones(changed: str) -> bool:
+    def is_any_person(changed: str) -> bool:
         kind = book.config.kind_of(changed)
         return bool(kind and kind.is_a("person"))
 
-    # Their file may have had a name that nothing remembers.
-    for is_theirs in (path.__eq__, is_anyones):
+    # Their file may have had a name that no alias records, so the second pass looks at every person's file.
+    for is_relevant in (path.__eq__, is_any_person):
         for rank, step in reversed(list(enumerate(steps))):
             if (
-                any(map(is_theirs, step.changes[0]))
+                any(map(is_relevant, step.changes[0]))
                 and not any(map(knew, step.parents))
                 and (step.commit is None or knew(step.commit))
             ):

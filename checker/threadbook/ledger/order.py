@@ -1,4 +1,19 @@
-"""The two orders of entries, as written and as read, and the numbers that titles give."""
+"""The order in which entries were written, and the order in which they are read.
+
+Take these entries, in the order of writing:
+
+    a.md    Chapter 1
+    b.md    Chapter 3
+    c.md    Interlude
+    d.md    Chapter 2
+    e.md    The Thaw        Supersedes: a.md
+    f.md    Prologue
+    g.md    A Letter        Order: 2
+
+They are read as f, e, g, d, b, c. The prologue comes first. e replaces a, and inherits its number. `Order: 2`
+puts g before the chapter that has that number. c has no number, so it follows the highest one that was
+written before it. Without any numbers, the order of writing decides.
+"""
 
 import math
 import re
@@ -12,45 +27,48 @@ from threadbook.book.links import Links, stem
 from threadbook.book.versions import current_versions
 from threadbook.git.log import Arrival, arrivals, day_of
 from threadbook.git.objects import Objects
-from threadbook.ledger.chains import Chains
+from threadbook.ledger.chains import Chains, natural_key
 
 CITATION = re.compile(CHAPTER, re.IGNORECASE)
 
 _UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_WORDS = {word: n for n, word in enumerate([*_UNITS.split(), "seventeen", "eighteen", "nineteen"], 1)}
+_NUMBER_WORDS = {word: n for n, word in enumerate([*_UNITS.split(), "seventeen", "eighteen", "nineteen"], 1)}
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_NUMBER_WORDS |= {word: 20 + 10 * n for n, word in enumerate(_TENS)}
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
 _LEADING = re.compile(r"第\s*(\d{1,9})|(\d{1,3})(?:[.:)] | [-–—] |$)")
 _SERIAL = re.compile(r"adr[ -]*(\d{1,9})", re.IGNORECASE)
 _IN_NAME = re.compile(r"(?:ch(?:apter)?[-_ ]?)?(\d{1,4})(?:[-_ .](?!\d\d[-_.]\d\d)|$)", re.IGNORECASE)
 
-_ENDS = {"prologue": -math.inf, "epilogue": math.inf}
-
-
-_WORDS |= {word: 20 + 10 * n for n, word in enumerate(_TENS)}
+_FIXED_POSITIONS = {"prologue": -math.inf, "epilogue": math.inf}
 
 
 def chapter_number(title: str) -> float | None:
-    """Of `Chapter 3`, `Chapter Three`, `Chapter III` or `Chapter 3.5`."""
+    """Return the number in a title such as `Chapter 3`, `Chapter Three`, `Chapter III` or `Chapter 3.5`."""
     found = CITATION.match(title)
     if found is None:
         return None
-    said = found["number"].casefold()
-    if said[0].isdecimal():
-        return float(said)
-    if (words := re.split("[ -]", said))[0] in _WORDS:
-        return sum(_WORDS.get(word, 0) for word in words)
-    values = [_ROMAN.get(letter, 1) for letter in said]
-    return sum(-it if it < after else it for it, after in zip(values, [*values[1:], 0], strict=True))
+    written = found["number"].casefold()
+    if written[0].isdecimal():
+        return float(written)
+    if (words := re.split("[ -]", written))[0] in _NUMBER_WORDS:
+        return sum(_NUMBER_WORDS.get(word, 0) for word in words)
+    values = [_ROMAN.get(letter, 1) for letter in written]
+    return sum(
+        -value if value < following else value
+        for value, following in zip(values, [*values[1:], 0], strict=True)
+    )
 
 
 def serial_number(title: str, name: str) -> float | None:
-    """Of `3. Title`, `ADR-3` or `003-name`."""
+    """Return the number in a title such as `3. Title` or `ADR-3`, or in a file name such as `003-name`."""
     found = _LEADING.match(title) or _SERIAL.match(title) or _IN_NAME.match(name)
     return int(found[found.lastindex or 0]) if found else None
 
 
 class Order:
+    """Sorts the entries of a book, whose history ends at the commit `tip`."""
+
     def __init__(self, links: Links, objects: Objects | None, tip: str | None) -> None:
         self.book = links.book
         self.chains = Chains(links)
@@ -60,8 +78,8 @@ class Order:
         self._numbers: dict[str, dict[str, float | None]] = {}
 
     @cached_property
-    def arrived(self) -> dict[str, Arrival]:
-        """An earlier version counts from when its text was first published, not from the revision."""
+    def first_commits(self) -> dict[str, Arrival]:
+        """The first commit of each file. An earlier version counts from when its text was first published."""
         found = arrivals(self.objects, self.tip, self.book.config.root) if self.objects else {}
         for version, current in current_versions(self.book).items():
             if current in found:
@@ -69,76 +87,98 @@ class Order:
         return found
 
     def date(self, path: str) -> str:
-        """The day that it gives, in a field or its name, or else that of its first commit."""
-        given = self.book.outline(path).date or find_date(stem(path))
-        if not given and self.objects and path in self.arrived:
-            return day_of(self.objects, self.arrived[path].commit)
-        return given
+        """Return the date in the record's field or file name, or else the date of its first commit."""
+        stated = self.book.outline(path).date or find_date(stem(path))
+        if not stated and self.objects and path in self.first_commits:
+            return day_of(self.objects, self.first_commits[path].commit)
+        return stated
 
-    def moment(self, path: str) -> tuple[str, float]:
-        arrival = self.arrived.get(path)
-        return self.date(path) or "9999", arrival.rank if arrival else math.inf
+    def rank(self, path: str) -> float:
+        """Return the position in history of the file's first commit, or infinity if it has none."""
+        first = self.first_commits.get(path)
+        return first.rank if first else math.inf
+
+    def written_at(self, path: str) -> tuple[str, float]:
+        """Return a sort key for when a record was written: its date, and then its first commit."""
+        return self.date(path) or "9999", self.rank(path)
 
     def by_time(self, paths: Iterable[str]) -> list[str]:
-        """Oldest first. Within a day, by first commit; what is not committed comes last."""
+        """Sort records oldest first. Within a day they go by first commit, and uncommitted ones come last."""
 
         def when(path: str) -> tuple[str, float, list[str]]:
             if path not in self._times:
-                natural = [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", path)]
-                self._times[path] = (*self.moment(path), natural)
+                self._times[path] = (*self.written_at(path), natural_key(path))
             return self._times[path]
 
         return sorted(paths, key=when)
 
     def reading(self, kind: str, drafts: Iterable[str] = ()) -> list[str]:
-        """The records of a kind that stand, each in the place of the first that it supersedes."""
-        standing = [path for path in self.book.paths_of(kind) if self.chains.in_force(path)]
-        lines = {path: self.chains.ancestors(path) for path in standing}
-        written = self.by_time({it for line in lines.values() for it in line})
-        rank = {path: n for n, path in enumerate(written)}
-        standing.sort(key=lambda path: (min(rank[it] for it in lines[path]), rank[path]))
-        lines = {path: lines[path] for path in standing} | {path: [path] for path in drafts}
-
-        numbers = {path: n for path, line in lines.items() if (n := self._number(line)) is not None}
-        # The halves of a split chapter share a number. If others share the first, each part starts again.
-        first = min((n for n in numbers.values() if n >= 1), default=None)
-        if len({lines[path][-1] for path, n in numbers.items() if n == first}) > 1:
-            numbers = {}
-        asked = {
-            path: [it for old in line if (it := self.book.outline(old).order)] for path, line in lines.items()
+        """Return the records of a kind that are in force, and any `drafts`, in the order of reading."""
+        chains = self._chains_by_first_version(kind) | {path: [path] for path in drafts}
+        numbers = {
+            path: number for path, chain in chains.items() if (number := self._number(chain)) is not None
         }
-        orders = {path: float(said[0]) for path, said in asked.items() if said}
-        is_scale = bool(numbers) or 2 * len(orders) > len(lines)
-        places, highest = {}, 0.0
-        for path in lines:
-            name = key_of(self.book.outline(path).title).partition("_")[0]
-            number = numbers.get(path, orders.get(path) if is_scale and not numbers else None)
-            highest = max(highest, number or 0)
-            places[path] = _ENDS.get(name, highest) if number is None else number
-        if is_scale:  # an `Order` takes that number's place, before whichever had it
-            return sorted(lines, key=lambda path: (orders.get(path, places[path]), path not in orders))
-        found, at = sorted((path for path in lines if path not in orders), key=places.__getitem__), -1
+        # The halves of a split chapter share a number. If unrelated entries share the lowest one, each part
+        # of the book starts counting again, and the numbers say nothing about the whole.
+        lowest = min((number for number in numbers.values() if number >= 1), default=None)
+        if len({chains[path][-1] for path, number in numbers.items() if number == lowest}) > 1:
+            numbers = {}
+
+        orders = {}  # the `Order:` of each entry, which a revision inherits
+        for path, chain in chains.items():
+            if order := next(filter(None, (self.book.outline(version).order for version in chain)), None):
+                orders[path] = float(order)
+        # `Order:` is a value on a scale if titles have numbers or most entries have one. Else it is an index.
+        is_scale = bool(numbers) or 2 * len(orders) > len(chains)
+        scale = numbers or (orders if is_scale else {})
+
+        positions, highest = {}, 0.0
+        for path in chains:
+            highest = max(highest, scale.get(path, 0))
+            positions[path] = scale.get(path, _FIXED_POSITIONS.get(self._first_word(path), highest))
+        if is_scale:  # an entry with an `Order:` comes before the one that has that number
+            return sorted(chains, key=lambda path: (orders.get(path, positions[path]), path not in orders))
+        result = sorted((path for path in chains if path not in orders), key=positions.__getitem__)
+        index = -1
         for path in sorted(orders, key=orders.__getitem__):
-            found.insert(at := max(at + 1, math.ceil(orders[path]) - 1), path)
-        return found
+            index = max(index + 1, math.ceil(orders[path]) - 1)
+            result.insert(index, path)
+        return result
+
+    def _chains_by_first_version(self, kind: str) -> dict[str, list[str]]:
+        """Map each record in force to its ancestors, sorted by when the oldest of those was written."""
+        in_force = [path for path in self.book.paths_of(kind) if self.chains.in_force(path)]
+        chains = {path: self.chains.ancestors(path) for path in in_force}
+        written = self.by_time({version for chain in chains.values() for version in chain})
+        position = {path: index for index, path in enumerate(written)}
+        in_force.sort(key=lambda path: (min(position[version] for version in chains[path]), position[path]))
+        return {path: chains[path] for path in in_force}
 
     def numbered(self, name: str, kind: str) -> list[str]:
-        """What `chapter 3` means: the one of that number or, where titles have none, the third."""
-        found, number = CITATION.fullmatch(name.strip()), chapter_number(name.strip())
-        if found is None or number is None:
+        """Return what `chapter 3` means: the entries with that number or, if titles have none, the third."""
+        citation, number = CITATION.fullmatch(name.strip()), chapter_number(name.strip())
+        if citation is None or number is None:
             return []
-        word = "scene" if found["word"].lower() == "scene" else "chapter"
+        word = "scene" if citation["word"].lower() == "scene" else "chapter"
         kind = word if word in self.book.config.kinds else kind
         if kind not in self._numbers:
-            titled = {it: self._number(self.chains.ancestors(it)) for it in self.reading(kind)}
-            body = [it for it in titled if key_of(self.book.outline(it).title).partition("_")[0] not in _ENDS]
-            has_numbers = any(n is not None for n in titled.values())
-            self._numbers[kind] = titled if has_numbers else {it: n for n, it in enumerate(body, 1)}
-        return [path for path, its in self._numbers[kind].items() if its == number]
+            numbers = {path: self._number(self.chains.ancestors(path)) for path in self.reading(kind)}
+            if all(value is None for value in numbers.values()):
+                counted = [path for path in numbers if self._first_word(path) not in _FIXED_POSITIONS]
+                numbers = {path: count for count, path in enumerate(counted, 1)}
+            self._numbers[kind] = numbers
+        return [path for path, value in self._numbers[kind].items() if value == number]
 
-    def _number(self, line: list[str]) -> float | None:
-        """A revision may renumber a chapter. A serial number only says when it was written."""
-        titles = [self.book.outline(path).title for path in line]
-        chapters = (n for title in titles if (n := chapter_number(title)) is not None)
-        serials = (serial_number(title, stem(path)) for title, path in zip(titles, line, strict=True))
-        return next(chapters, min((n for n in serials if n is not None), default=None))
+    def _first_word(self, path: str) -> str:
+        return key_of(self.book.outline(path).title).partition("_")[0]
+
+    def _number(self, chain: list[str]) -> float | None:
+        """Return the number of an entry, given with its ancestors.
+
+        The newest chapter number counts, since a revision may renumber a chapter. Of serial numbers the
+        lowest counts, since they only say when each version was written.
+        """
+        titles = [self.book.outline(path).title for path in chain]
+        chapters = (number for title in titles if (number := chapter_number(title)) is not None)
+        serials = (serial_number(title, stem(path)) for title, path in zip(titles, chain, strict=True))
+        return next(chapters, min((number for number in serials if number is not None), default=None))

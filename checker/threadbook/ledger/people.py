@@ -1,4 +1,4 @@
-"""The people of a book, by name, and what each knows."""
+"""The people of a book: finding them by name, and what each of them knows."""
 
 import re
 from collections import defaultdict
@@ -13,6 +13,8 @@ from threadbook.book.links import stem
 
 
 class FactSet:
+    """A list of facts, in which a fact can be found in any of its wordings."""
+
     def __init__(self, facts: Iterable[Fact]) -> None:
         self._by_handle: dict[str, Fact] = {}
         self._by_untagged: dict[str, Fact] = {}
@@ -23,7 +25,7 @@ class FactSet:
                 self._by_handle.setdefault(handle, fact)
 
     def find(self, fact: Fact) -> Fact | None:
-        """The same fact, as this list words it."""
+        """Return the same fact as this list words it, or None."""
         handles = filter(None, (*fact.handles, fact.untagged))
         return next(filter(None, map(self._by_handle.get, handles)), self._by_untagged.get(fact.key))
 
@@ -38,30 +40,32 @@ class People:
         return self.book.outline(path).title or stem(path)
 
     def named(self, name: str) -> list[str]:
-        """Whom a name may mean: by title, alias or file name or, failing those, by one word of a title."""
+        """Return whom a name may mean: by title, alias or file name, or else by one word of a title."""
         whole, words = self._names
         key = key_of(stem(name) if name.lower().endswith(".md") else name) or name
         return whole.get(key) or words.get(key, [])
 
     def mentioned(self, words: str) -> list[str]:
-        """Whom a text names, given as its key: in full, or by a word that is in one person's name only."""
+        """Return whom a text, given as its key, names in full or by a word that only their name has."""
         whole, parts = self._names
-        said = set(words.split("_"))
-        said |= {word.removesuffix("s") for word in said}  # a key has no apostrophes
+        text_words = set(words.split("_"))
+        text_words |= {word.removesuffix("s") for word in text_words}  # a key has no apostrophes
         found = [
             path
             for name, paths in whole.items()
-            if name in said
-            or ((name.partition("_")[0] in said or not name.isascii()) and holds_phrase(words, name))
+            if name in text_words
+            or ((name.partition("_")[0] in text_words or not name.isascii()) and holds_phrase(words, name))
             for path in paths
         ]
         found += [
-            paths[0] for word, paths in parts.items() if len(paths) == 1 and len(word) > 2 and word in said
+            paths[0]
+            for word, paths in parts.items()
+            if len(paths) == 1 and len(word) > 2 and word in text_words
         ]
         return sorted(set(found))
 
-    def with_one_name_each(self, words: str) -> str:
-        """A key, with each person under one name: `dov_lied` and `captain_harrow_lied` become the same."""
+    def normalize_names(self, words: str) -> str:
+        """Give each person one name in a text's key, so `dov_lied` equals `captain_harrow_lied`."""
         whole, parts = self._names
 
         def numbered(name: re.Match[str]) -> str:
@@ -81,18 +85,19 @@ class People:
         return re.compile(f"(?<![^_])(?:{'|'.join(map(re.escape, names))})(?=s?(?:_|$))")
 
     def nearly(self, name: str) -> str | None:
-        """Whose name this is probably a misspelling of."""
+        """Return the name that this one is probably a misspelling of."""
         whole, words = self._names
         close = get_close_matches(key_of(name), [*whole, *words], 1, 0.75)
         return self.name((whole.get(close[0]) or words[close[0]])[0]) if close else None
 
     def knows(self, path: str, fact: Fact) -> Fact | None:
+        """Return the fact as the person's Knows words it, or None if it is not there."""
         if path not in self._known:
             self._known[path] = FactSet(self.book.outline(path).knows)
         return self._known[path].find(fact)
 
     def facts(self) -> Iterator[tuple[str, Fact, bool]]:
-        """Every listed fact, with whose it is and whether they know it."""
+        """Yield every listed fact, with the record that lists it and whether that person knows it."""
         for path in self.paths:
             outline = self.book.outline(path)
             yield from ((path, fact, True) for fact in outline.knows)
@@ -100,6 +105,7 @@ class People:
 
     @cached_property
     def _names(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        """Two indexes of the records: by the key of each whole name, and by each word of a title."""
         whole, words = defaultdict(list), defaultdict(list)
         for path in self.paths:
             outline = self.book.outline(path)

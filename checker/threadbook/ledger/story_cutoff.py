@@ -1,6 +1,18 @@
-"""A point in the story: what comes up to an entry, and what comes after. In doubt, it comes after."""
+"""The point in the story that `context --until` names: what comes up to that entry, and what comes after.
 
-import math
+The story's order is not the order of writing. Suppose that the author works in three sessions:
+
+    session 1    writes Chapter 1    Mira learns A
+    session 2    writes Chapter 3    Mira learns B, and the mill burns down
+    session 3    writes Chapter 2    Mira learns C `(in Chapter 2)`, and D, which has no bracket
+
+With `--until "Chapter 2"`, Chapters 1 and 2 are `included`, and Chapter 3 is `later`. A citation places a
+fact in the story, so Mira knows C. Everything else only tells when it was written, and whatever was written
+after Chapter 3 may depend on it. So the `anchor` is Chapter 1, the last included entry that was written
+before any later one, and the records are taken from the end of session 1: the mill is whole, and Mira knows
+A, but not B or D. In doubt, a thing counts as later.
+"""
+
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -30,31 +42,37 @@ _OUTLINE_SHARE = 0.1  # a draft that is shorter than this share of a chapter is 
 
 
 class Version(NamedTuple):
+    """A record in some version of the book, with the path that it has there."""
+
     book: Book
     path: str
 
 
-class Until:
-    """Dates, sessions and commits tell the order of writing, which an inserted chapter does not keep."""
+class StoryCutoff:
+    """Divides a book's entries, facts and records into those up to one entry, and those after it."""
 
     def __init__(self, links: Links, order: Order, entry: str) -> None:
         self.links = links
         self.book = book = links.book
         self.order = order
         self.sessions = book.sessions
-        self.entry = self._revised(entry)
+        self.entry = self._revised_entry(entry)
         kind = book.kinds[self.entry]
-        self.kind = kind.settings.get("publish") or "entry" if kind.is_a("draft") else kind.name
-        lines = [order.chains.ancestors(path) for path in self._reading()]
-        own = next((n for n, line in enumerate(lines) if self.entry in line), -1)
-        self.later = {path for line in lines[own + 1 :] for path in line}
-        self.held = {path for line in lines[: own + 1] for path in line} - self.later
-        self.firsts = order.by_time({order.by_time(line)[0] for line in lines})
-        # The last one that was written before anything that comes later in the story.
-        stop = next((n for n, path in enumerate(self.firsts) if path in self.later), len(self.firsts))
-        self.anchor = self.firsts[stop - 1] if stop else None
+        self.kind = (kind.settings.get("publish") or "entry") if kind.is_a("draft") else kind.name
+        chains = [order.chains.ancestors(path) for path in self._story_order()]
+        position = next((index for index, chain in enumerate(chains) if self.entry in chain), -1)
+        self.later = {path for chain in chains[position + 1 :] for path in chain}
+        self.included = {path for chain in chains[: position + 1] for path in chain} - self.later
+        self.first_versions = order.by_time({order.by_time(chain)[0] for chain in chains})
+        # The anchor is the last entry that was written before any that comes later in the story.
+        stop = next(
+            (index for index, path in enumerate(self.first_versions) if path in self.later),
+            len(self.first_versions),
+        )
+        self.anchor = self.first_versions[stop - 1] if stop else None
+        # If nothing comes later and the entry is still being written, the book on disk is the right version.
         self.is_now = bool(self.anchor and not self.later) and (
-            kind.is_a("draft") or (order.objects is not None and self.anchor not in order.arrived)
+            kind.is_a("draft") or (order.objects is not None and self.anchor not in order.first_commits)
         )
         self.later_drafts = self._find_later_drafts()
         self.later |= self.later_drafts
@@ -66,7 +84,7 @@ class Until:
         Work on such a draft changes the records just as a published chapter does. Outlines do not count.
         """
         is_unpublished = self.is_now or self.book.kinds[self.entry].is_a("draft")
-        then = self.book if is_unpublished else self.saved or self.book
+        then = self.book if is_unpublished else self.book_when_saved or self.book
         number = chapter_number(self.links.title(self.entry))
         later_titles = {key_of(self.links.title(path)) for path in self.later}
         drafts = set()
@@ -80,46 +98,41 @@ class Until:
             if number is not None and (draft_number := chapter_number(title)) is not None:
                 is_later = draft_number > number
             else:
-                is_later = key_of(title) in later_titles or self._rank(path) > self._first_rank
+                is_later = key_of(title) in later_titles or self.order.rank(path) > self._first_rank
             if is_later:
                 drafts.add(path)
         return drafts
 
-    def _rank(self, path: str) -> float:
-        """Return the position in history of the file's first commit, or infinity if it has none."""
-        arrival = self.order.arrived.get(path)
-        return arrival.rank if arrival else math.inf
-
     @cached_property
     def _first_rank(self) -> float:
         """The position in history of the first commit that holds the entry, or the draft that it was."""
-        objects, arrival = self.order.objects, self.order.arrived.get(self.entry)
-        parent = objects.repository.commit_id(f"{arrival.commit}^") if objects and arrival else self.order.tip
+        objects, first = self.order.objects, self.order.first_commits.get(self.entry)
+        parent = objects.repository.commit_id(f"{first.commit}^") if objects and first else self.order.tip
         if objects is None or parent is None:
-            return self._rank(self.entry)
+            return self.order.rank(self.entry)
         before, title = Links(self.book.at(Revision(objects, parent))), key_of(self.links.title(self.entry))
         drafts = [path for path in before.book.paths_of("draft") if key_of(before.title(path)) == title]
-        return min(map(self._rank, (self.entry, *drafts)))
+        return min(map(self.order.rank, (self.entry, *drafts)))
 
-    def _reading(self) -> list[str]:
-        """The entries in force, with this one in its place even if it is a draft or is not in force."""
+    def _story_order(self) -> list[str]:
+        """Return the entries in force in order, with this one among them even if it is not in force."""
         order, entry = self.order, self.entry
-        reading = order.reading(self.kind)
-        if any(entry in order.chains.ancestors(path) for path in reading):
-            return reading
+        paths = order.reading(self.kind)
+        if any(entry in order.chains.ancestors(path) for path in paths):
+            return paths
         if self.book.kinds[entry].is_a("draft") or chapter_number(self.links.title(entry)) is not None:
             return order.reading(self.kind, [entry])
-        written = order.by_time((entry, *(order.chains.ancestors(path)[-1] for path in reading)))
+        written = order.by_time((entry, *(order.chains.ancestors(path)[-1] for path in paths)))
         before = set(written[: written.index(entry)])
-        later = (n for n, path in enumerate(reading) if order.chains.ancestors(path)[-1] not in before)
-        reading.insert(next(later, len(reading)), entry)
-        return reading
+        later = (index for index, path in enumerate(paths) if order.chains.ancestors(path)[-1] not in before)
+        paths.insert(next(later, len(paths)), entry)
+        return paths
 
-    def holds(self, path: str) -> bool:
-        """Whether an entry or a draft is this one, or comes before it in the story."""
-        path = self._revised(path)
-        if path in self.held or path in self.later:
-            return path in self.held
+    def includes(self, path: str) -> bool:
+        """Return whether an entry or a draft is this one, or comes before it in the story."""
+        path = self._revised_entry(path)
+        if path in self.included or path in self.later:
+            return path in self.included
         is_draft = self.book.kinds[path].is_a("draft")
         if is_draft and self.book.kinds[path] is not self.book.kinds[self.entry]:
             return False
@@ -131,20 +144,22 @@ class Until:
             return False
         if self.is_now or self.anchor is None:
             return self.is_now
-        return self.order.moment(path) < self.order.moment(self.anchor)
+        return self.order.written_at(path) < self.order.written_at(self.anchor)
 
-    def had_learnt(self, person: str, fact: Fact, cited: Sequence[str] = (), words: str = "") -> bool:
-        """By the entry that the fact cites, else its session, else its date, else the book as it was then.
+    def had_learnt(self, person: str, fact: Fact, cited: Sequence[str] = (), headings: str = "") -> bool:
+        """Return whether the person knew a fact at this point of the story.
 
-        `cited` are the files that its provenance links to, and `words` the headings that it stands under.
+        The entry that the fact cites decides, or else its session, or else its date, or else the person's
+        record as it was then. `cited` are the files that its provenance links to, and `headings` is the text
+        of the headings above it.
         """
-        named = self._named(person, fact, cited)
+        entries = self._cited_entries(person, fact, cited)
         # The title of a cited entry may hold any words, so only the rest of the bracket is examined.
-        rest = "" if cited and named else fact.source.replace(fact.entry, "") if named else fact.source
-        if not self.allows(f"{words} {fact.text} {rest}"):
+        rest = "" if cited and entries else fact.source.replace(fact.entry, "") if entries else fact.source
+        if not self.cites_nothing_later(f"{headings} {fact.text} {rest}"):
             return False
-        if named or CITATION.search(f"{words} {fact.source}"):
-            return all(map(self.holds, named)) and self._is_sure(person, fact, named, rest)
+        if entries or CITATION.search(f"{headings} {fact.source}"):
+            return all(map(self.includes, entries)) and self._is_sure(person, fact, entries, rest)
         if self.is_now:
             return True
         # Once a later draft is begun, a session or a date no longer tells which chapter a fact belongs to.
@@ -154,17 +169,21 @@ class Until:
         verdict = self._by_date(fact) if verdict is None else verdict
         if verdict is not None:
             return verdict
-        saved = self.saved
-        if fact.source and (saved is None or self.later.intersection(saved.kinds)):
+        book_when_saved = self.book_when_saved
+        if fact.source and (book_when_saved is None or self.later.intersection(book_when_saved.kinds)):
             # It was learnt, and nothing says when.
             return self._was_listed(person, fact) if self.later else not fact.session
-        if saved and fact.session and not any(session.answers_to(fact.session) for session in saved.sessions):
+        if (
+            book_when_saved
+            and fact.session
+            and not any(session.answers_to(fact.session) for session in book_when_saved.sessions)
+        ):
             return False
         if version := self.version_of(person):
             return FactSet(version.book.outline(version.path).knows).find(fact) is not None
-        return saved is None
+        return book_when_saved is None
 
-    def _is_sure(self, person: str, fact: Fact, named: list[str], rest: str) -> bool:
+    def _is_sure(self, person: str, fact: Fact, entries: list[str], rest: str) -> bool:
         """Return whether a citation still places the fact in time, given the `rest` of its bracket.
 
         `(after chapter 1)` counts from chapter 2 on. `(Book 2, chapter 1)` may mean any time, so the record
@@ -175,28 +194,30 @@ class Until:
         if not (is_doubtful or _AFTER.search(rest)):
             return True
         numbered = (self.order.numbered(found[0], self.kind) for found in CITATION.finditer(fact.source))
-        cited = [*named, *(path for paths in numbered for path in paths)]
+        cited = [*entries, *(path for paths in numbered for path in paths)]
         if any(self.entry in self.order.chains.ancestors(path) for path in cited):
             return False
         return not is_doubtful or self._was_listed(person, fact)
 
     def _was_listed(self, person: str, fact: Fact) -> bool:
         """Return whether the person's record listed the fact before anything later was written."""
-        version = self.version_in(self.earlier, person) if self.earlier else None
+        version = self.version_in(self.book_before_later, person) if self.book_before_later else None
         return bool(version and FactSet(version.book.outline(version.path).knows).find(fact))
 
-    def allows(self, text: str) -> bool:
-        """Whether each chapter or scene that the text names by its number is there, and not later."""
-        meant = (self.order.numbered(found[0], self.kind) for found in CITATION.finditer(text))
-        return all(paths and all(map(self.holds, paths)) for paths in meant)
+    def cites_nothing_later(self, text: str) -> bool:
+        """Return whether each chapter or scene that the text names by its number exists, and is included."""
+        cited = (self.order.numbered(found[0], self.kind) for found in CITATION.finditer(text))
+        return all(paths and all(map(self.includes, paths)) for paths in cited)
 
     def version_of(self, path: str) -> Version | None:
-        """A record as it was then or, if it came in one commit with later entries, as it first was."""
-        versions = (self.version_in(book, path) for book in (self.earlier, self.saved) if book)
+        """Return a record as it was then or, if it was first saved with later entries, as it first was."""
+        versions = (
+            self.version_in(book, path) for book in (self.book_before_later, self.book_when_saved) if book
+        )
         return next(filter(None, versions), None)
 
     def version_in(self, then: Book, path: str) -> Version | None:
-        """The record in another version of the book, where it may have had another file name."""
+        """Find a record in another version of the book, where it may have had another file name."""
         if path in then.records:
             return Version(then, path)
         kind, outline = self.book.kinds[path].lineage[-1], self.book.outline(path)
@@ -204,113 +225,119 @@ class Until:
         names = set(map(key_of, (stem(path), outline.title, *outline.aliases))) - {""}
         found = [old for old in gone if names & {key_of(stem(old)), key_of(then.outline(old).title)}]
         if gone and not found:  # renamed by hand: it still has most of its lines
-            lines = _own_lines(self.book, path)
-            olds = {old: _own_lines(then, old) for old in gone}
-            found = [old for old, had in olds.items() if 2 * len(had & lines) > len(had)]
+            lines = _distinctive_lines(self.book, path)
+            old_lines = {old: _distinctive_lines(then, old) for old in gone}
+            found = [old for old, had in old_lines.items() if 2 * len(had & lines) > len(had)]
         return Version(then, found[0]) if len(found) == 1 else None
 
     @cached_property
-    def earlier(self) -> Book | None:
-        """The newest version of the book that holds nothing from later. None if there is none."""
-        objects, arrived = self.order.objects, self.order.arrived
+    def book_before_later(self) -> Book | None:
+        """The newest version of the book that has nothing from later in the story, if there is one."""
+        objects, first_commits = self.order.objects, self.order.first_commits
         if self.is_now or (objects is None and not self.later):
             return self.book
-        if objects is None or (self.saved and self.later.isdisjoint(self.saved.kinds)):
-            return self.saved
-        first = min((arrived[path] for path in self.later if path in arrived), default=None)
+        if objects is None or (self.book_when_saved and self.later.isdisjoint(self.book_when_saved.kinds)):
+            return self.book_when_saved
+        first = min((first_commits[path] for path in self.later if path in first_commits), default=None)
         commit = self._before_session(objects, first.commit) if first else self.order.tip
         return self.book.at(Revision(objects, commit)) if commit else None
 
     def _before_session(self, objects: Objects, commit: str) -> str | None:
         """Return the last commit before the session of `commit`: `save` commits places before drafts."""
-        session, parent = self._trailer(commit), objects.repository.commit_id(f"{commit}^")
-        while session and parent and self._trailer(parent) == session:
+        session, parent = self._session_of(commit), objects.repository.commit_id(f"{commit}^")
+        while session and parent and self._session_of(parent) == session:
             parent = objects.repository.commit_id(f"{parent}^")
         return parent
 
     @cached_property
-    def saved(self) -> Book | None:
-        """The book as it stood when the entry's session was saved. None if no commit tells."""
-        objects, arrived = self.order.objects, self.order.arrived
-        arrival = arrived.get(self.anchor or next(iter(self.firsts), ""))
-        if objects is None or arrival is None or self.is_now:
+    def book_when_saved(self) -> Book | None:
+        """The book at the end of the anchor's session, which may have later entries too. None if unknown."""
+        objects, first_commits = self.order.objects, self.order.first_commits
+        first = first_commits.get(self.anchor or next(iter(self.first_versions), ""))
+        if objects is None or first is None or self.is_now:
             return None
-        commit, session, root = arrival.commit, self._trailer(arrival.commit), self.book.config.root
-        if self.anchor is None:  # it stands before all that was written first
+        commit, session, root = first.commit, self._session_of(first.commit), self.book.config.root
+        if self.anchor is None:  # even the first entry that was written comes later
             commit = objects.repository.commit_id(f"{commit}^") or commit
         elif session and self.order.tip:  # `save` commits people after entries
             for step in read_log(objects.repository, self.order.tip, [commit], [root] if root else []):
-                if step.parents == (commit,) and self._trailer(step.commit) == session:
+                if step.parents == (commit,) and self._session_of(step.commit) == session:
                     commit = step.commit
         return self.book.at(Revision(objects, commit))
 
-    def _revised(self, path: str) -> str:
-        """A revision that is a draft, or is not accepted, stands where its entry does."""
+    def _revised_entry(self, path: str) -> str:
+        """Return the entry that a draft or an unaccepted entry revises, or else the path itself."""
         if not (
             self.book.kinds[path].is_a("draft") or self.order.chains.force(path) in ("waiting", "rejected")
         ):
             return path
-        named = (self.order.chains.target(path, link) for link in self.book.outline(path).supersedes)
-        return next((it for it in named if it and it in self.book.kinds), path)
+        targets = (self.order.chains.target(path, link) for link in self.book.outline(path).supersedes)
+        return next((target for target in targets if target and target in self.book.kinds), path)
 
-    def _named(self, person: str, fact: Fact, cited: Sequence[str]) -> list[str]:
+    def _cited_entries(self, person: str, fact: Fact, cited: Sequence[str]) -> list[str]:
+        """Return the entries and drafts that a fact cites, by link or by name."""
         kinds = self.book.kinds
         names = [fact.entry, *re.findall(r"\((?:in |see )?([^()]+)\)\W*$", fact.text)]
         for paths in (cited, *(self.links.named(name, person) for name in names if name)):
-            if found := [it for it in paths if it in kinds and kinds[it].lineage[-1] in ("entry", "draft")]:
+            if found := [
+                path for path in paths if path in kinds and kinds[path].lineage[-1] in ("entry", "draft")
+            ]:
                 return found
         return []
 
     def _by_session(self, fact: Fact) -> bool | None:
-        theirs = [n for n, session in enumerate(self.sessions) if session.answers_to(fact.session)]
-        if not theirs:
+        """Return whether the session that the fact cites is included, or None if that cannot be told."""
+        cited = [index for index, session in enumerate(self.sessions) if session.answers_to(fact.session)]
+        if not cited:
             return False if fact.session else None
-        if entries := [path for n in theirs for path in self._written.get(n, ())]:
-            return all(map(self.holds, entries))
-        ours = [n for n, paths in self._written.items() if self.anchor in paths]
-        return max(theirs) < min(ours) if ours else None
+        if entries := [path for index in cited for path in self._entries_by_session.get(index, ())]:
+            return all(map(self.includes, entries))
+        anchors = [index for index, paths in self._entries_by_session.items() if self.anchor in paths]
+        return max(cited) < min(anchors) if anchors else None
 
     def _by_date(self, fact: Fact) -> bool | None:
-        logged = [it.date for it in self.sessions if it.answers_to(fact.session)]
+        """Return whether the fact's date is no later than the anchor's, or None if that cannot be told."""
+        logged = [session.date for session in self.sessions if session.answers_to(fact.session)]
         learnt = max(logged, default="") or fact.date
-        days = {path: self.book.outline(path).date or find_date(stem(path)) for path in self.firsts}
+        days = {path: self.book.outline(path).date or find_date(stem(path)) for path in self.first_versions}
         day = days.get(self.anchor or "")
-        # A date from before the book may be one of the story's own calendar.
-        if not (learnt and day) or learnt < min(
-            filter(None, (*days.values(), *(it.date for it in self.sessions)))
-        ):
+        if not (learnt and day):
+            return None
+        first_day = min(filter(None, (*days.values(), *(session.date for session in self.sessions))))
+        if learnt < first_day:  # it may be a date in the story's own calendar
             return None
         if learnt == day and any(days[path] in ("", day) for path in self.later.intersection(days)):
             return None
         return learnt <= day
 
     @cached_property
-    def _written(self) -> dict[int, list[str]]:
-        """By its place in the log, the entries of this kind that a session first wrote."""
+    def _entries_by_session(self) -> dict[int, list[str]]:
+        """For each session, by its position in the log, the entries of this kind that it first wrote."""
         linking = defaultdict(list)
         for number, session in enumerate(self.sessions):
             for link in self.book.outline(session.path).links:
                 if session.line <= link.line < session.stop:
                     linking[self.links.resolve(session.path, link)].append(number)
         found = defaultdict(list)
-        for path in self.firsts:
-            arrival = self.order.arrived.get(path)
-            named = session_key(self.book.outline(path).session) or (
-                self._trailer(arrival.commit) if arrival else ""
+        for path in self.first_versions:
+            first = self.order.first_commits.get(path)
+            session_id = session_key(self.book.outline(path).session) or (
+                self._session_of(first.commit) if first else ""
             )
-            numbers = [n for n, it in enumerate(self.sessions) if it.answers_to(named)]
+            numbers = [index for index, session in enumerate(self.sessions) if session.answers_to(session_id)]
             for number in (numbers or linking[path])[:1]:
                 found[number].append(path)
         return dict(found)
 
-    def _trailer(self, commit: str) -> str:
+    def _session_of(self, commit: str) -> str:
+        """Return the session that a commit's trailer names, or an empty string."""
         objects = self.order.objects
-        named = parse_commit(objects.read(commit))[0].trailers("Session") if objects else []
-        return session_key(named[0]) if len(set(named)) == 1 else ""  # a squash names several
+        sessions = parse_commit(objects.read(commit))[0].trailers("Session") if objects else []
+        return session_key(sessions[0]) if len(set(sessions)) == 1 else ""  # a squash names several
 
 
-def _own_lines(book: Book, path: str) -> set[str]:
-    """Not the headings and fields, which records of one kind share."""
+def _distinctive_lines(book: Book, path: str) -> set[str]:
+    """Return a record's lines without the headings and fields, which all records of its kind share."""
     record = book.readable(path)
     return {line.text for line in record.document.prose if ":" not in line.text} if record else set()
 

@@ -1,4 +1,4 @@
-"""Which threads the state lists, and how many sessions ago each was touched."""
+"""Which threads the state lists, and for how many sessions each has been untouched."""
 
 import re
 from collections import defaultdict
@@ -15,10 +15,12 @@ from threadbook.git.timeline import Step, Timeline
 
 ACTIVE_THREADS = "active_threads"
 
-_LEAD = re.compile(r"\s*(?:[:：(（,;]|\s[-–—]\s)")
+_END_OF_NAME = re.compile(r"\s*(?:[:：(（,;]|\s[-–—]\s)")
 
 
 class ThreadIndex:
+    """Compares the book's threads with the state's list of active threads."""
+
     def __init__(self, links: Links) -> None:
         self.links = links
         self.book = links.book
@@ -27,7 +29,7 @@ class ThreadIndex:
 
     @cached_property
     def listed(self) -> dict[str, list[range]]:
-        """The lines of the items and rows under Active Threads, by the thread that each is about."""
+        """For each thread, the lines of the items and rows under Active Threads that are about it."""
         state, found = self.state, defaultdict(list)
         if state is None:
             return {}
@@ -35,14 +37,18 @@ class ThreadIndex:
         for section in state.sections:
             if section.key == ACTIVE_THREADS:
                 headings = state.headings(section)
-                rows |= {it.line: (it.text, it.line) for it in state.prose(section) if not it.listed}
-                rows |= {it.line: (it.text, it.line) for it in headings}
+                rows |= {
+                    prose.line: (prose.text, prose.line) for prose in state.prose(section) if not prose.listed
+                }
+                rows |= {heading.line: (heading.text, heading.line) for heading in headings}
         for line, (text, last_line) in sorted(rows.items()):
             # Only what an item begins with: `Thaw: follows [Frost](…)` does not list Frost.
-            lead = key_of(stem(_LEAD.split(text)[0]))
-            about = self._by_name.get(key_of(text)) or self._by_name.get(lead) or self._linked.get(line)
-            if about:
-                found[about[0]].append(range(line, last_line + 1))
+            first_name = key_of(stem(_END_OF_NAME.split(text)[0]))
+            threads = (
+                self._by_name.get(key_of(text)) or self._by_name.get(first_name) or self._linked.get(line)
+            )
+            if threads:
+                found[threads[0]].append(range(line, last_line + 1))
         return dict(found)
 
     @cached_property
@@ -53,7 +59,7 @@ class ThreadIndex:
             return set()
         found = {*self.listed, *(path for paths in self._linked.values() for path in paths)}
         whole = state.text(range(1, len(state.document.lines) + 1))
-        sections = [state.text(it.body) for it in state.sections if it.key == ACTIVE_THREADS]
+        sections = [state.text(section.body) for section in state.sections if section.key == ACTIVE_THREADS]
         listing = "\n".join(sections or [item.text for item in state.document.items])
         words = f"_{key_of(listing)}_"
         found.update(path for name, paths in self._by_name.items() if f"_{name}_" in words for path in paths)
@@ -61,14 +67,17 @@ class ThreadIndex:
         return found | {path for path in self.threads if path.removeprefix(folder) in whole}
 
     def missing(self) -> list[str]:
+        """Return the active threads that the state does not mention."""
         active = [path for path in self.threads if self.book.progress(path) == "active"]
         return [path for path in active if path not in self.mentioned] if self.state else []
 
     def leftover(self) -> dict[str, list[range]]:
+        """Return the closed threads that the state still lists, each with the lines that do."""
         return {path: lines for path, lines in self.listed.items() if self.book.progress(path) == "closed"}
 
     @cached_property
     def _linked(self) -> dict[int, list[str]]:
+        """For each line of the state, the threads that it links to."""
         assert self.state
         found, threads = defaultdict(list), set(self.threads)
         for link in self.state.document.links:
@@ -78,49 +87,48 @@ class ThreadIndex:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
+        """The threads by the key of each name. Of two with one name, an open one comes first."""
         found = defaultdict(list)
-        for path in self.threads:
+        for path in sorted(self.threads, key=lambda path: self.book.progress(path) == "closed"):
             outline = self.book.outline(path)
-            for name in {key_of(it) for it in (stem(path), outline.title, *outline.aliases)} - {""}:
+            for name in set(map(key_of, (stem(path), outline.title, *outline.aliases))) - {""}:
                 found[name].append(path)
-        # Of two threads with one title, an item means the one that goes on.
-        return {
-            name: sorted(it, key=lambda p: self.book.progress(p) == "closed") for name, it in found.items()
-        }
+        return dict(found)
 
     def _has_text(self, path: str) -> bool:
-        """An empty or unreadable file has a finding of its own."""
+        """Return False for an empty or unreadable file, which another rule reports."""
         outline = self.book.outline(path)
         return bool(outline.title or outline.status)
 
 
 def untouched_for(timeline: Timeline, paths: Collection[str], sessions: int) -> set[str]:
-    """Those of `paths` that have not changed since at least so many sessions were logged."""
-    left, logged = set(paths), 0
+    """Return those of `paths` that have not changed in the last `sessions` sessions."""
+    untouched, logged = set(paths), 0
     for step in _newest_first(timeline):
-        if logged >= sessions or not left:
-            return left
+        if logged >= sessions or not untouched:
+            return untouched
         if len(step.parents) < 2 or step.commit is None:
-            left.difference_update(step.changes[0])
-            added, message = sessions_logged(timeline, step), timeline.message(step.commit)
-            if added and not (message and message.trailers("Imported-From")):  # those lie in the past
+            untouched.difference_update(step.changes[0])
+            added, message = _sessions_logged(timeline, step), timeline.message(step.commit)
+            if added and not (message and message.trailers("Imported-From")):  # imported sessions are old
                 logged += added
     return set()
 
 
-def sessions_logged(timeline: Timeline, step: Step) -> int:
+def _sessions_logged(timeline: Timeline, step: Step) -> int:
+    """Return how many sessions a commit adds to the log."""
     added = 0
     for path, (old, new) in step.changes[0].items():
         kind = step.config.kind_of(path)
         if kind and kind.is_a("log"):
             before, after = _text(timeline, old), _text(timeline, new)
-            if after.startswith(before):
+            if after.startswith(before):  # the usual case, in which only the new end needs parsing
                 before, after = "", after[len(before) :]
-            added += _count(after, path) - _count(before, path)
+            added += _count_sessions(after, path) - _count_sessions(before, path)
     return max(added, 0)
 
 
-def _count(text: str, path: str) -> int:
+def _count_sessions(text: str, path: str) -> int:
     return len(list(sessions_in(parse_body(text), path))) if text else 0
 
 
@@ -130,7 +138,7 @@ def _text(timeline: Timeline, file: File | None) -> str:
 
 
 def _newest_first(timeline: Timeline) -> Iterator[Step]:
-    """Read in growing batches, since the answer seldom lies far back."""
+    """Yield the commits newest first. They are read in growing batches, since few are usually needed."""
     if not timeline.cut_off:
         yield from timeline.newest_first()
         return

@@ -108,7 +108,7 @@ def test_no_limit_is_ever_passed_and_the_constitution_is_whole(shelve, tokenizer
                     with pytest.raises(ThreadbookError, match="the constitution alone takes"):
                         assemble(place, book, asked)
                     continue
-                context = assemble(place, book, asked, account=True)
+                context = assemble(place, book, asked, with_details=True)
                 assert context["text"].startswith(least) and context["tokenizer"] == tokenizer
                 assert context["tokens"] == count(context["text"]) <= budget
                 assert context["bytes"] == len(context["text"].encode()) <= (most or context["bytes"])

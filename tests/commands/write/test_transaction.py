@@ -88,7 +88,7 @@ def cut_off(book, monkeypatch):
 
     hook(book, "commit-msg", '! grep -q "Note the" "$1"')
     with monkeypatch.context() as patch, pytest.raises(ThreadbookError) as caught:
-        patch.setattr("threadbook.commands.write.transaction.give_up", fail)
+        patch.setattr("threadbook.commands.write.transaction.roll_back", fail)
         apply(book)
     assert "the next run does that first" in caught.value.hint
     (book.path / ".git/hooks/commit-msg").unlink()

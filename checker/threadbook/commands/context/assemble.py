@@ -1,5 +1,6 @@
-"""The context of one session, from the options to the text."""
+"""The `context` command: from its options to the text that a session is given."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -8,19 +9,21 @@ from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.book.contents import Book
 from threadbook.book.links import Links
 from threadbook.book.records import Record
-from threadbook.commands.context.budget import Size, constitution_lines, fit, heading, safe
+from threadbook.commands.context.budget import Size, constitution_lines, file_heading, fit, safe
 from threadbook.commands.context.own_record import OwnRecord
-from threadbook.commands.context.selection import Selection, bearing_on
+from threadbook.commands.context.selection import Selection, relevant_records
 from threadbook.commands.context.viewpoint import Viewpoint
 from threadbook.git.workspace import Place
 from threadbook.ledger.lookup import find_record
 from threadbook.ledger.order import Order
-from threadbook.ledger.story_cutoff import Until
+from threadbook.ledger.story_cutoff import StoryCutoff
 from threadbook.scan.tokens import Tokenizer
 
 
 @dataclass(frozen=True)
 class Asked:
+    """The options of `threadbook context`."""
+
     budget: int | None = None
     max_bytes: int | None = None
     about: str | None = None
@@ -29,31 +32,33 @@ class Asked:
     until: str | None = None
 
 
-def assemble(place: Place, book: Book, asked: Asked, *, account: bool = False) -> dict[str, Any]:
-    """The text and, if asked, an account of it, as `--format json` prints them."""
+def assemble(place: Place, book: Book, options: Asked, *, with_details: bool = False) -> dict[str, Any]:
+    """Return the context's `text` and, `with_details`, the rest of what `--format json` prints."""
     repository, links = place.repository, Links(book)
-    tip = (repository.commit_id(asked.at) if asked.at else repository.head) if repository else None
+    tip = (repository.commit_id(options.at) if options.at else repository.head) if repository else None
     order = Order(links, place.objects, tip)
-    source, constitution = _constitution(book, _as_written)
-    if asked.person is None:
-        pieces = Selection(links, order, asked.about).pieces()
+    if options.person is None:
+        source, constitution = _constitution(book, _as_written)
+        pieces = Selection(links, order, options.about).pieces()
     else:
-        until = Until(links, order, _entry(place, order, asked.until)) if asked.until else None
-        viewpoint = Viewpoint(links, order, find_record(place, book, asked.person, "person"), until)
+        cutoff = (
+            StoryCutoff(links, order, _find_entry(place, order, options.until)) if options.until else None
+        )
+        viewpoint = Viewpoint(links, order, find_record(place, book, options.person, "person"), cutoff)
         source, constitution = _constitution(book, viewpoint.constitution)
-        bearing = bearing_on(links, order.chains, asked.about) if asked.about else {}
-        pieces = [OwnRecord(viewpoint).piece(), *viewpoint.pieces(bearing)]
+        relevant = relevant_records(links, order.chains, options.about) if options.about else {}
+        pieces = [OwnRecord(viewpoint).piece(), *viewpoint.pieces(relevant)]
 
     tokenizer = Tokenizer(book.config.settings["tokenizer"])
-    budget = asked.budget or book.config.budget
-    fitted = fit(constitution, pieces, Size(budget, asked.max_bytes or 1 << 62), tokenizer.count)
-    if not account:
+    budget = options.budget or book.config.budget
+    fitted = fit(constitution, pieces, Size(budget, options.max_bytes or sys.maxsize), tokenizer.count)
+    if not with_details:
         return {"text": fitted.text}
-    first = (source, "Constitution", "whole", fitted.constitution_tokens, "always")
-    rows = [
-        (it.piece.path, it.piece.title, it.how, it.tokens, "; ".join(filter(None, (it.piece.why, it.cause))))
-        for it in fitted.placed
-    ]
+    constitution_row = (source, "Constitution", "whole", fitted.constitution_tokens, "always")
+    rows = [constitution_row] if constitution else []
+    for placed in fitted.placed:
+        reason = "; ".join(filter(None, (placed.piece.reason, placed.cause)))
+        rows.append((placed.piece.path, placed.piece.title, placed.loaded, placed.tokens, reason))
     return {
         "text": fitted.text,
         "tokens": fitted.size.tokens,
@@ -61,13 +66,20 @@ def assemble(place: Place, book: Book, asked: Asked, *, account: bool = False) -
         "budget": budget,
         "tokenizer": tokenizer.name if tokenizer.exact else "estimate",
         "records": [
-            {"path": safe(path), "title": safe(title), "loaded": how, "tokens": tokens, "why": safe(why)}
-            for path, title, how, tokens, why in ([first] if constitution else []) + rows
+            {
+                "path": safe(path),
+                "title": safe(title),
+                "loaded": loaded,
+                "tokens": tokens,
+                "why": safe(reason),
+            }
+            for path, title, loaded, tokens, reason in rows
         ],
     }
 
 
-def _entry(place: Place, order: Order, name: str) -> str:
+def _find_entry(place: Place, order: Order, name: str) -> str:
+    """Return the entry or draft that `--until` names. `Chapter 3` may also mean the third."""
     try:
         return find_record(place, order.book, name, "entry", "draft")
     except ThreadbookError:
@@ -77,7 +89,10 @@ def _entry(place: Place, order: Order, name: str) -> str:
 
 
 def _constitution(book: Book, read: Callable[[Record], str]) -> tuple[str, str]:
-    """Its path and its text. A session that starts without it would not know that it had."""
+    """Return the constitution's path and its text.
+
+    An unreadable file is an error, because a session would not notice that its constitution is missing.
+    """
     found = {}
     for path in book.paths_of("rules"):
         try:
@@ -85,7 +100,7 @@ def _constitution(book: Book, read: Callable[[Record], str]) -> tuple[str, str]:
         except Unreadable as error:
             raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
         if text := read(record):
-            found[path] = heading(path) + safe(text.strip("\n")) + "\n\n"
+            found[path] = file_heading(path) + safe(text.strip("\n")) + "\n\n"
     return ", ".join(found), "".join(found.values())
 
 

@@ -1,4 +1,8 @@
-"""A person's own record, as that person is given it."""
+"""A person's own record as that person is given it, without the author's asides.
+
+An author writes `- Her father drowned (false: he fled)` under Believes, or `Pilot, secretly the heir` under
+Role. The character must get only `Her father drowned` and `Pilot`.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Set
@@ -21,7 +25,12 @@ from threadbook.book.facts import (
 )
 from threadbook.book.records import Record, Section
 from threadbook.commands.context.budget import Piece
-from threadbook.commands.context.spoiler_filter import Clearing, captions, visible, without_blocks
+from threadbook.commands.context.spoiler_filter import (
+    SpoilerFilter,
+    text_above,
+    visible_record,
+    without_blocks,
+)
 from threadbook.commands.context.viewpoint import Viewpoint
 from threadbook.ledger.people import FactSet
 
@@ -29,17 +38,19 @@ _BRACKET = re.compile(
     r"\s*(?:\((?:[^()]|\([^()]*\))*+\)|\[(?:[^\[\]]|\[[^\[\]]*\])*+\]|\{[^{}]*\}|（[^（）]*）)"
 )
 _UNCLOSED = re.compile(r"\s*[(\[{（].*")
-_TAIL = re.compile(
+_TRAILING_REMARK = re.compile(
     r"\s*(?:—|(?<!\d)–|--|\s-\s|[-=]>|<-|[→⇒←❌✗✘⚠|]|\s//?\s|\s\w+::|(?<=\S)\s*<(?:br|sub|sup|small|span|details)\b).*",
     re.DOTALL,
 )
 _EMPHASISED_END = re.compile(
     r"(?:(?<=[.!?,;:])\s+[*_=`]{1,3}[^*_=`]+|\s+[*_=`]{1,3}(?:[^*_=` ]+ ){2}[^*_=`]+)[*_=`]{1,3}\.?$"
 )
+# Where one clause ends and the next begins.
 _CLAUSE = re.compile(
     r"(?<!\bMr\.)(?<!\bMrs\.)(?<!\b[DS][rt]\.)(?<=[.,;:!?…])\s+"
     r"|\s+(?=(?:(?:but|when) (?:in fact|in truth|actually|really)|(?:al)?though|whereas|not knowing)\b)"
 )
+# Words that show that the character is not aware of what is said, and words that introduce the truth.
 _UNAWARE = (
     r"(?:do|does|did|must|will)(?: not|n['’]t)(?: yet)? (?:know|realise|realize|suspect)|unaware"
     r"|unbeknown(?:st)?|unknown to|little does|false|untrue|not true"
@@ -77,6 +88,7 @@ _TRUE_IDENTITY = (
     r"(?:secretly|actually|really|unknowingly|unwittingly|in (?:truth|fact|reality))"
     r" (?:the|an?|his|her|their|\w+['’]s)\b"
 )
+# Where an aside may begin. What follows decides whether it is one.
 _ASIDE_START = re.compile(
     r"(?<=\S)\s*(?:[—–]|\s--?\s|;\s|,\s(?=but|though|unaware|who|secretly|not knowing))|(?<=[.!?])\s"
     rf"|(?<=\S),?(?:\s(?:and|but|yet|who|is|also))+\s(?=secretly|{_TRUE_IDENTITY})"
@@ -87,21 +99,21 @@ _TOPIC = re.compile(r"(?:about|on|of|regarding|since|from|after|in|chapter)\b", 
 _EMPTY_EMPHASIS = re.compile(r"\s[*_]{2,}(?![\w*])")
 _STRUCK = re.compile(r"~~.*?~~")
 
-_WRAPPED = 60  # characters in a line that an editor may have broken
+_WRAP_WIDTH = 60  # an editor may have wrapped a line that is longer than this
 
 
-def belief_alone(markdown: str, hidden_names: Set[str]) -> str:
-    """The belief without anything that may be the author's. Links must be plain words already.
+def _belief_alone(markdown: str, hidden_names: Set[str]) -> str:
+    """Return a belief without anything that may be the author's. Links must be plain words already.
 
-    `Her father drowned (he did not) — see Brack` gives `Her father drowned`. So does
-    `Her father drowned. In truth he fled.`, while `Her father drowned. She saw the boat.` stays whole.
-    A later sentence also goes if it brings in one of the `hidden_names`, those in the facts that they lack.
+    `Her father drowned (he did not) — see Brack` gives `Her father drowned`. So does `Her father drowned. In
+    truth he fled.`, while `Her father drowned. She saw the boat.` stays whole. A later sentence is also
+    dropped if it brings in one of `hidden_names`, the names in the withheld facts.
     """
     if markdown.lstrip().startswith("~~"):  # it is no longer held, and what follows may say why
         return ""
     text = _EMPTY_EMPHASIS.sub("", _BRACKET.sub("", FOOTNOTE.sub("", _STRUCK.sub("", markdown))))
     text = _MARKED_VERDICT.sub("", text)
-    text = _EMPHASISED_END.sub("", _TAIL.sub("", _UNCLOSED.sub("", text)).strip())
+    text = _EMPHASISED_END.sub("", _TRAILING_REMARK.sub("", _UNCLOSED.sub("", text)).strip())
     text = _VERDICT.sub("", undecorated(text))
     if _OPENS_ASIDE.match(text):
         return ""
@@ -116,28 +128,29 @@ def belief_alone(markdown: str, hidden_names: Set[str]) -> str:
     return " ".join(kept).rstrip(",;: ")
 
 
-def heads_beliefs(item: str) -> bool:
-    """Whether the items under this one are beliefs, as under `About her father:`, and no asides on it."""
+def _introduces_beliefs(item: str) -> bool:
+    """Return whether the items under this one are beliefs, as under `About her father:`, and not asides."""
     is_topic = len(item.split()) < 3 or bool(_TOPIC.match(item))
     return item.endswith((":", "：")) and is_topic and not _OPENS_ASIDE.match(item)
 
 
-def is_verdict(heading: str) -> bool:
-    """`False Beliefs` would tell them that they are wrong."""
+def _is_verdict(heading: str) -> bool:
+    """Return whether a heading tells the person that they are wrong, as `False Beliefs` does."""
     return bool(_VERDICT.search(heading))
 
 
-def without_asides(
+def _without_asides(
     text: str, *, is_known: bool = False, is_hidden: Callable[[str], bool] = lambda _: False
 ) -> str:
-    """A paragraph less each bracket, dash or later sentence that is an aside: `Lodger (secretly the heir)`.
+    """Return a paragraph without each bracket or clause that is an aside, as in `Lodger (secretly the heir)`.
 
-    In a fact that `is_known` the truth is theirs, so an aside says that they are unaware, or `is_hidden`.
+    If the text is a fact that `is_known`, the truth is no secret. Then words are an aside only if they say
+    that the person is unaware, or if `is_hidden` says so.
     """
-    telling = _SAYS_UNAWARE if is_known else _SAYS_TRUTH
+    aside_words = _SAYS_UNAWARE if is_known else _SAYS_TRUTH
 
     def is_aside(words: str) -> bool:
-        return bool(telling.search(words)) or is_hidden(words)
+        return bool(aside_words.search(words)) or is_hidden(words)
 
     if not is_aside(text):
         return text
@@ -151,9 +164,11 @@ def without_asides(
 
 
 class OwnRecord:
+    """Builds the text of a person's own record, from today's version and the one at the cutoff."""
+
     def __init__(self, view: Viewpoint) -> None:
         self.view = view
-        self.book, self.person, self.record, self.until = view.book, view.person, view.record, view.until
+        self.book, self.person, self.record, self.cutoff = view.book, view.person, view.record, view.cutoff
 
     def piece(self) -> Piece:
         path = self.view.own_version.path
@@ -162,126 +177,139 @@ class OwnRecord:
 
     @cached_property
     def _record_then(self) -> Record | None:
-        return visible(*self.view.own_version) if self.view.own_version.book is not self.book else None
+        """The record as it was at the cutoff, or None if today's version is used."""
+        return visible_record(*self.view.own_version) if self.view.own_version.book is not self.book else None
 
     def parts(self) -> list[str]:
-        """Their facts, and the sections of their kind's skeleton. Any other may be the author's notes."""
+        """Return their facts, and the sections of their kind's skeleton. Others may be the author's notes."""
         kind, then = self.record.kind, self._record_then
-        earlier = {listed.fact: listed for listed in listed_in(then, KNOWS)} if then else {}
-        wordings, facts = FactSet(earlier), []
+        old_facts = {listed.fact: listed for listed in listed_in(then, KNOWS)} if then else {}
+        wordings, facts = FactSet(old_facts), []
         for listed in self.view.known:
-            if then and (old := wordings.find(self.view.as_then(listed.fact))):
-                facts.append(self._worded(self.view.clearing, then.path, earlier[old]))
+            if then and (old := wordings.find(self.view.with_old_names(listed.fact))):
+                facts.append(self._fact_text(self.view.filter_then, then.path, old_facts[old]))
             else:
-                facts.append(self._renamed(self._worded(self.view.today, self.person, listed)))
+                facts.append(self._renamed(self._fact_text(self.view.filter_today, self.person, listed)))
         knows = "\n".join(("## Knows", "", *([f"- {fact}" for fact in facts if fact] or ["(nothing)"])))
         skeleton = re.findall(r"(?m)^##+ +(.+)", kind.settings.get("skeleton") or "")
-        theirs = set(map(kind.key, skeleton)) - {"role", KNOWS, DOESNT_KNOW, "last_interaction"}
+        shown_keys = set(map(kind.key, skeleton)) - {"role", KNOWS, DOESNT_KNOW, "last_interaction"}
         return [
             "\n\n".join((f"# {self.view.name}", *self._sections({"role"}), knows)),
-            *self._sections(theirs),
+            *self._sections(shown_keys),
         ]
 
     def _renamed(self, text: str) -> str:
         return self.view.past.renamed(text) if self.view.past else text
 
-    def _worded(self, clearing: Clearing, path: str, listed: Listed) -> str:
+    def _fact_text(self, spoiler_filter: SpoilerFilter, path: str, listed: Listed) -> str:
+        """Return a known fact as plain words, with only the teller left of its provenance."""
         fact, has_links = listed.fact, bool(parse_body(listed.markdown).links)
         text = fact.text
         if has_links:
-            text = undecorated(clearing.untitled(path, without_provenance(listed.markdown, fact)))
+            text = undecorated(spoiler_filter.filter_links(path, without_provenance(listed.markdown, fact)))
         teller = self.view.people.named(fact.teller) if fact.teller else []
-        is_plain = teller or not (has_links or self.view.withheld.are_in(fact.teller))
-        text = without_asides(text, is_known=True, is_hidden=self.view.withheld.are_in)
-        return text + (f" (from {fact.teller})" if fact.teller and is_plain else "")
+        may_name_teller = teller or not (has_links or self.view.withheld.are_in(fact.teller))
+        text = _without_asides(text, is_known=True, is_hidden=self.view.withheld.are_in)
+        return text + (f" (from {fact.teller})" if fact.teller and may_name_teller else "")
 
     def _sections(self, keys: set[str]) -> Iterator[str]:
-        """Each as it was then, with the lines that were added since and cite an earlier entry."""
+        """Yield each section as it was then, plus the lines added since that cite an earlier entry."""
         then = self._record_then
         sections = [section for record in filter(None, (self.record, then)) for section in record.sections]
         for key in dict.fromkeys(section.key for section in sections if section.key in keys):
             texts: list[str] = []
             if then:
-                skip = self.view.barred(
-                    self.view.shown, then, self.view.hidden_today(self.person)
-                ) | self._later(then, key)
-                texts += self._section(self.view.clearing, then, key, skip)
-            skip = self.view.barred(self.book, self.record, set()) | self._later(self.record, key)
-            texts += map(self._renamed, self._section(self.view.today, self.record, key, skip))
+                skip = self.view.hidden_lines(self.view.shown_book, then, self.view.hidden_today(self.person))
+                skip |= self._later_lines(then, key)
+                texts += self._section(self.view.filter_then, then, key, skip)
+            skip = self.view.hidden_lines(self.book, self.record, set()) | self._later_lines(self.record, key)
+            texts += map(self._renamed, self._section(self.view.filter_today, self.record, key, skip))
             if text := "\n".join(filter(None, texts)):
                 heading = next(section.heading for section in sections if section.key == key)
-                is_plain = self.record.kind.key(heading) == key and not is_verdict(heading)
+                is_plain = self.record.kind.key(heading) == key and not _is_verdict(heading)
                 yield f"## {heading if is_plain else key.replace('_', ' ').title()}\n\n{text}"
 
-    def _later(self, record: Record, key: str) -> set[int]:
-        """The lines of a section to leave out: what a person wants and believes changes with the story."""
-        if self.until is None:
+    def _later_lines(self, record: Record, key: str) -> set[int]:
+        """Return the lines of a section that come after the cutoff, in today's version or the old one."""
+        if self.cutoff is None:
             return set()
         then, is_today = self._record_then, record is self.record
-        is_written_since = is_today and bool(then or (self.view.past and self.until.saved))
+        # All of today's version counts as later, except the lines whose bracket places them earlier.
+        is_written_since = is_today and bool(then or (self.view.past and self.cutoff.book_when_saved))
         later = set(range(len(record.document.lines) + 1)) if is_written_since else set()
-        had = FactSet(facts_in(then, key) if then and is_today else ())
-        today = {listed.fact: listed for listed in listed_in(self.record, key)}
-        twins = FactSet(today)
+        already_shown = FactSet(facts_in(then, key) if then and is_today else ())
+        listed_today = {listed.fact: listed for listed in listed_in(self.record, key)}
+        facts_today = FactSet(listed_today)
         for listed in listed_in(record, key):
             fact = listed.fact
-            own = range(fact.line, fact.last_line + 1)
-            twin = None if is_today else twins.find(fact)
-            # Today's bracket may have corrected the one that it had.
-            placed = (self.record, today[twin]) if twin and twin.source else (record, listed)
-            if had.find(self.view.as_then(fact)) or not self.until.allows(
-                f"{captions(record, fact)} {fact.text}"
-            ):
-                later.update(own)
-            elif placed[1].fact.source and self.view.in_time(*placed):
-                later.difference_update(own)
-            elif placed[1].fact.source:
-                later.update(own)
+            lines = range(fact.line, fact.last_line + 1)
+            # Today's bracket may correct the one that the old version has.
+            current = None if is_today else facts_today.find(fact)
+            source, cited = (
+                (self.record, listed_today[current]) if current and current.source else (record, listed)
+            )
+            cites_later = not self.cutoff.cites_nothing_later(f"{text_above(record, fact)} {fact.text}")
+            if cites_later or already_shown.find(self.view.with_old_names(fact)):
+                later.update(lines)
+            elif cited.fact.source and self.view.was_known_then(source, cited):
+                later.difference_update(lines)
+            elif cited.fact.source:
+                later.update(lines)
         return later
 
-    def _section(self, clearing: Clearing, record: Record, key: str, skip: set[int]) -> Iterator[str]:
-        """The text under each heading of this key, down to the first subheading."""
+    def _section(
+        self, spoiler_filter: SpoilerFilter, record: Record, key: str, skip: set[int]
+    ) -> Iterator[str]:
+        """Yield the text under each heading with this key, down to its first subheading."""
         document = record.document
         for section in (section for section in record.sections if section.key == key):
-            stop = min((one.line for one in record.headings(section)), default=section.body.stop)
+            stop = min((heading.line for heading in record.headings(section)), default=section.body.stop)
             lines = [number for number in range(section.body.start, stop) if number not in skip]
             if key == BELIEVES:
-                texts = [f"- {belief}" for belief in self._beliefs(clearing, record, section, lines, skip)]
+                texts = [
+                    f"- {belief}" for belief in self._beliefs(spoiler_filter, record, section, lines, skip)
+                ]
             else:
                 notes = {number for callout in Blocks(document).callouts for number in callout.lines}
                 texts = [section.lead] if section.line not in skip else []
                 texts += (document.lines[number - 1] for number in lines if number not in notes)
-            text = clearing.cleared(record.path, "\n".join(texts), lambda _: False)
+            text = spoiler_filter.filter_text(record.path, "\n".join(texts), lambda _: False)
             if key != BELIEVES:
-                text = _without_asides(text)
-            yield re.sub(
-                r"\n{3,}", "\n\n", "\n".join(without_blocks(text, self.view.withheld.are_in))
-            ).strip()
+                text = _section_without_asides(text)
+            text = "\n".join(without_blocks(text, self.view.withheld.are_in))
+            yield re.sub(r"\n{3,}", "\n\n", text).strip()
 
     def _beliefs(
-        self, clearing: Clearing, record: Record, section: Section, lines: list[int], skip: set[int]
+        self,
+        spoiler_filter: SpoilerFilter,
+        record: Record,
+        section: Section,
+        lines: list[int],
+        skip: set[int],
     ) -> Iterator[str]:
-        """Only the beliefs themselves. An item under one, or a quote beside them, is the author's."""
+        """Yield only the beliefs themselves. An item under one, or a quote beside them, is the author's."""
         document, blocks = record.document, Blocks(record.document)
         wanted = set(lines) | ({section.line} - skip)
         for item in document.items:
-            if not heads_beliefs(item.text):
+            if not _introduces_beliefs(item.text):
                 wanted.difference_update(range(item.line + 1, item.last_line + 1))
-        listed = [one for one in listed_in(record, BELIEVES) if one.fact.line in wanted]
+        beliefs = [listed for listed in listed_in(record, BELIEVES) if listed.fact.line in wanted]
         quoted = {number for quote in blocks.quotes for number in quote}
         wrapped: set[int] = set()
-        for one in [one for one in listed if one.fact.line not in quoted] or listed:
-            if one.fact.line not in wrapped:
-                markdown, own = _belief_at(record, one)
-                wrapped.update(own)
-                belief = belief_alone(clearing.untitled(record.path, markdown), self.view.withheld.names)
-                teller = one.fact.teller if self.view.people.named(one.fact.teller) else ""
+        for listed in [listed for listed in beliefs if listed.fact.line not in quoted] or beliefs:
+            if listed.fact.line not in wrapped:
+                markdown, belief_lines = _belief_at(record, listed)
+                wrapped.update(belief_lines)
+                belief = _belief_alone(
+                    spoiler_filter.filter_links(record.path, markdown), self.view.withheld.names
+                )
+                teller = listed.fact.teller if self.view.people.named(listed.fact.teller) else ""
                 if not is_placeholder(belief):
                     yield belief + (f" (from {teller})" if teller else "")
 
 
 def _belief_at(record: Record, listed: Listed) -> tuple[str, range]:
-    """Its Markdown and its lines. A line under it belongs to it only if the sentence was wrapped there."""
+    """Return a belief's Markdown and its lines. A following line counts only if the sentence wraps."""
     lines, first = record.document.lines, listed.fact.line
     is_item = any(item.line == first for item in record.document.items)
     markdown, number = listed.markdown, first + 1
@@ -289,7 +317,7 @@ def _belief_at(record: Record, listed: Listed) -> tuple[str, range]:
         above, line = lines[number - 2], lines[number - 1]
         words = unquoted(line)
         is_wrapped = words[:1].islower() or (
-            len(above) > _WRAPPED and above[-1].isalnum() and words[:1].isalpha()
+            len(above) > _WRAP_WIDTH and above[-1].isalnum() and words[:1].isalpha()
         )
         if not is_wrapped or line.count(">") > above.count(">"):
             rest = (unquoted(below) for below in lines[number - 1 : listed.fact.last_line])
@@ -301,12 +329,12 @@ def _belief_at(record: Record, listed: Listed) -> tuple[str, range]:
     return without_provenance(markdown, listed.fact), range(first, number)
 
 
-def _without_asides(text: str) -> str:
-    """Of a section such as Role. An aside may run over the end of a line."""
+def _section_without_asides(text: str) -> str:
+    """Return a section such as Role without its asides, which may run over the end of a line."""
     kept = []
     for block in without_blocks(text, lambda _: False):
         words = block.lstrip()
-        cleared = without_asides(undecorated(words))
-        if not words or key_of(cleared):
-            kept.append(block.removesuffix(words) + cleared)
+        filtered = _without_asides(undecorated(words))
+        if not words or key_of(filtered):
+            kept.append(block.removesuffix(words) + filtered)
     return "\n".join(kept)

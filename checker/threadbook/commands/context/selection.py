@@ -1,4 +1,4 @@
-"""What a session is given, most important first, and which records concern the work at hand."""
+"""Choosing what a session is given, most important first, and finding the records that `--about` means."""
 
 import math
 import re
@@ -18,62 +18,71 @@ from threadbook.ledger.chains import Chains
 from threadbook.ledger.order import Order
 from threadbook.ledger.people import People
 
-MOST_BY_WORDS = 5
-BY_WORDS = "it speaks of "
+_MAX_BY_WORDS = 5
+_BY_WORDS = "it speaks of "
 
-_AROUND = "`'\"“”‘’()[],;:?!"
-_NOT_RECORDS = ("bootstrap", "state", "rules", "identity", "log")
-_COMMON = STOP_WORDS | {"because", "need", "not", "now", "out"}
+_PUNCTUATION = "`'\"“”‘’()[],;:?!"
+_NEVER_RELEVANT = ("bootstrap", "state", "rules", "identity", "log")
+_IGNORED_WORDS = STOP_WORDS | {"because", "need", "not", "now", "out"}
 _START_UP = ("state", "rules", "identity", "log")
 
 
-def bearing_on(links: Links, chains: Chains, about: str) -> dict[str, str]:
-    """Each path with the reason: first by its `when:`, then by its name, then by its words."""
-    book, said = links.book, key_of(about)
+def relevant_records(links: Links, chains: Chains, about: str) -> dict[str, str]:
+    """Map each record that `--about` brings in to the reason: its `when:`, its name, or its words."""
+    book, about_key = links.book, key_of(about)
     paths = [
         path
         for path, kind in book.kinds.items()
-        if kind.holds_record(path) and kind.lineage[-1] not in _NOT_RECORDS and chains.in_force(path)
+        if kind.holds_record(path) and kind.lineage[-1] not in _NEVER_RELEVANT and chains.in_force(path)
     ]
-    files = [
-        re.sub(
-            r"^\./|(?::\d+)+$|#l\d+$", "", fold(word).replace("\\", "/").lstrip(_AROUND).rstrip(_AROUND + ".")
-        )
-        for word in about.split()
-    ]
+    files = list(map(_as_path, about.split()))
     found: dict[str, str] = {}
     for path in paths:
-        if trigger := next((it for it in book.outline(path).when if _fires(it, said, files)), None):
+        matching = (when for when in book.outline(path).when if _matches_trigger(when, about_key, files))
+        if trigger := next(matching, None):
             found[path] = f"its `when` has “{trigger}”"
-    named = set(People(book).mentioned(said))
+    named = set(People(book).mentioned(about_key))
     for path in paths:
         names = (links.title(path), *book.outline(path).aliases)
-        if path in named or fold(path) in files or any(holds_phrase(said, key_of(name)) for name in names):
+        if (
+            path in named
+            or fold(path) in files
+            or any(holds_phrase(about_key, key_of(name)) for name in names)
+        ):
             found.setdefault(path, "named in --about")
-    return found | _by_words(links, [path for path in paths if path not in found], said)
+    return found | _by_words(links, [path for path in paths if path not in found], about_key)
 
 
-def _fires(trigger: str, said: str, files: list[str]) -> bool:
-    if choice := re.search(r"\{([^{}]*)\}", trigger):  # `*.{js,ts}`; one such group is opened
-        before, after = (
-            re.sub("[{}]", "", it) for it in (trigger[: choice.start()], trigger[choice.end() :])
-        )
-        return any(_fires(before + it.strip() + after, said, files) for it in choice[1].split(","))
+def _as_path(word: str) -> str:
+    """Read a word of `--about` as a path: `(./src/Retry.py:12)` gives `src/retry.py`."""
+    bare = fold(word).replace("\\", "/").lstrip(_PUNCTUATION).rstrip(_PUNCTUATION + ".")
+    return re.sub(r"^\./|(?::\d+)+$|#l\d+$", "", bare)
+
+
+def _matches_trigger(trigger: str, about_key: str, files: list[str]) -> bool:
+    """Return whether a phrase or a glob of `when:` matches the text or one of its paths."""
+    if choice := re.search(r"\{([^{}]*)\}", trigger):  # `*.{js,ts}`; only one such group is expanded
+        before = re.sub("[{}]", "", trigger[: choice.start()])
+        after = re.sub("[{}]", "", trigger[choice.end() :])
+        expanded = (before + option.strip() + after for option in choice[1].split(","))
+        return any(_matches_trigger(pattern, about_key, files) for pattern in expanded)
     if not re.search(r"[/*]|^\S*\.\w+$", trigger):
-        return holds_phrase(said, key_of(trigger), inflected=True)
+        return holds_phrase(about_key, key_of(trigger), inflected=True)
     patterns = (trigger, trigger.rstrip("/") + "/", *([] if "/" in trigger else [f"**/{trigger}"]))
     globs = [Glob.parse("", pattern) for pattern in patterns]
-    # A folder that is worked on bears on every pattern inside it.
-    folders = [file.rstrip("/") + "/" for file in files if "/" in file]
-    return any(glob.matches(file) for glob in globs for file in files) or globs[0].fixed.startswith(
-        tuple(folders)
-    )
+    # Work on a folder is work on every pattern inside it.
+    folders = tuple(file.rstrip("/") + "/" for file in files if "/" in file)
+    return any(glob.matches(file) for glob in globs for file in files) or globs[0].fixed.startswith(folders)
 
 
-def _by_words(links: Links, paths: list[str], said: str) -> dict[str, str]:
-    """A word counts for more the fewer records hold it, and most in a title."""
-    words = [it for it in dict.fromkeys(said.split("_")) if it not in _COMMON and len(it.encode()) > 2][:50]
-    holders: dict[str, list[str]] = {word: [] for word in words}
+def _by_words(links: Links, paths: list[str], about_key: str) -> dict[str, str]:
+    """Return the records that share the most words with the text. Rare words count most, as do titles."""
+    words = [
+        word
+        for word in dict.fromkeys(about_key.split("_"))
+        if word not in _IGNORED_WORDS and len(word.encode()) > 2
+    ][:50]
+    paths_by_word: dict[str, list[str]] = {word: [] for word in words}
     for path in paths:
         try:
             text = fold(links.book.text(path))
@@ -81,16 +90,20 @@ def _by_words(links: Links, paths: list[str], said: str) -> dict[str, str]:
             continue
         for word in words:
             if _has_word(text, word):
-                holders[word].append(path)
+                paths_by_word[word].append(path)
     scores: dict[str, float] = {}
     shared: dict[str, list[str]] = {}
-    for word, held in holders.items():
-        for path in held if len(held) <= max(MOST_BY_WORDS, len(paths) / 3) else ():
+    for word, matching in paths_by_word.items():
+        if len(matching) > max(_MAX_BY_WORDS, len(paths) / 3):  # too common to tell records apart
+            continue
+        for path in matching:
             in_title = _has_word(fold(links.title(path)), word)
-            scores[path] = scores.get(path, 0) + math.log(1 + len(paths) / len(held)) * (3 if in_title else 1)
+            scores[path] = scores.get(path, 0) + math.log(1 + len(paths) / len(matching)) * (
+                3 if in_title else 1
+            )
             shared.setdefault(path, []).append(word)
-    best = sorted(scores, key=lambda path: (-round(scores[path], 6), path))[:MOST_BY_WORDS]
-    return {path: f"{BY_WORDS}{', '.join(shared[path][:3])}" for path in best}
+    best = sorted(scores, key=lambda path: (-round(scores[path], 6), path))[:_MAX_BY_WORDS]
+    return {path: f"{_BY_WORDS}{', '.join(shared[path][:3])}" for path in best}
 
 
 def _has_word(text: str, word: str) -> bool:
@@ -104,6 +117,8 @@ def _has_word(text: str, word: str) -> bool:
 
 
 class Selection:
+    """Turns the lines of `context.load` into pieces, for a session that may see the whole book."""
+
     def __init__(self, links: Links, order: Order, about: str | None) -> None:
         self.links = links
         self.book = links.book
@@ -113,62 +128,79 @@ class Selection:
         self._log_lines = cache(lambda path: self.book.text(path).split("\n"))
 
     def pieces(self) -> list[Piece]:
-        """Each record once. What bears on the work at hand comes right after the start-up files."""
+        """Return a piece for each record, most important first."""
         kinds = self.book.config.kinds
-        asked = [piece for number, line in enumerate(self.lines) for piece in self._of_line(number, line)]
-        opening = 0
-        while opening < len(self.lines) and kinds[self.lines[opening]["kind"]].lineage[-1] in _START_UP:
-            opening += 1
-        bearing = bearing_on(self.links, self.order.chains, self.about) if self.about else {}
-        # Shared words are a weak sign, and do not crowd out the work that is going on.
-        going = max((n for n, line in enumerate(self.lines) if line.get("status") == "active"), default=-1)
-        pieces = [
-            *(piece for piece in asked if piece.group < opening and piece.wanted),
-            *(self._piece(path, why) for path, why in bearing.items() if not why.startswith(BY_WORDS)),
-            *(piece for piece in asked if piece.group <= going and piece.wanted),
-            *(self._piece(path, why) for path, why in bearing.items()),
-            *(piece for piece in asked if piece.wanted),
-            *(piece for piece in asked if piece.spare),
-            *self._waiting(),
-            *asked,
+        configured = [
+            piece for number, line in enumerate(self.lines) for piece in self._pieces_for(number, line)
         ]
+        start_up_lines = 0
+        while (
+            start_up_lines < len(self.lines)
+            and kinds[self.lines[start_up_lines]["kind"]].lineage[-1] in _START_UP
+        ):
+            start_up_lines += 1
+        relevant = relevant_records(self.links, self.order.chains, self.about) if self.about else {}
+        # Shared words are a weak sign, so such records must not crowd out the active work.
+        last_active_line = max(
+            (number for number, line in enumerate(self.lines) if line.get("status") == "active"), default=-1
+        )
+        pieces = [
+            *(piece for piece in configured if piece.group < start_up_lines and piece.wanted),
+            *(
+                self._piece(path, reason)
+                for path, reason in relevant.items()
+                if not reason.startswith(_BY_WORDS)
+            ),
+            *(piece for piece in configured if piece.group <= last_active_line and piece.wanted),
+            *(self._piece(path, reason) for path, reason in relevant.items()),
+            *(piece for piece in configured if piece.wanted),
+            *(piece for piece in configured if piece.optional),
+            *self._waiting(),
+            *configured,
+        ]
+        # A record keeps its first position. Sessions share a path, so each of them is its own key.
         unique: dict[object, Piece] = {}
         for piece in pieces:
             unique.setdefault(piece.path if piece.session is None else piece, piece)
         return list(unique.values())
 
     def _waiting(self) -> Iterator[Piece]:
-        """Proposed entries, newest first. They are named and never loaded, since they do not hold yet."""
+        """Yield the proposed entries, newest first. They are not in force yet, so they are only named."""
         paths = (path for path in self.book.paths_of("entry") if self.order.chains.force(path) == "waiting")
         for path in reversed(self.order.by_time(paths)):
             title = f"(waiting, not in force) {self.links.title(path)}"
-            yield Piece(path, title, "it waits to be accepted", list, NAMED_ONLY, wanted=False)
+            yield Piece(path, title, "it waits to be accepted", read=list, group=NAMED_ONLY, wanted=False)
 
-    def _of_line(self, number: int, line: Mapping[str, Any]) -> Iterator[Piece]:
+    def _pieces_for(self, number: int, line: Mapping[str, Any]) -> Iterator[Piece]:
+        """Yield the pieces that one line of `context.load` is about, whether it wants them loaded or not."""
         kind, last = self.book.config.kinds[line["kind"]], line.get("last")
         group = {"group": number, "cap": line.get("tokens")}
         if kind.is_a("log"):
             yield from self._sessions(last, group)
             return
         paths = self._paths(line)
-        why = " ".join(filter(None, (line.get("status"), kind.name)))
+        reason = " ".join(filter(None, (line.get("status"), kind.name)))
         if kind.is_a("person"):
             # A line for one kind of person, such as the student, wants them all.
-            concerned = dict.fromkeys(paths, why) if kind.name != "person" else self._concerned
-            paths.sort(key=lambda path: path not in concerned)
+            reasons = dict.fromkeys(paths, reason) if kind.name != "person" else self._people_named
+            paths.sort(key=lambda path: path not in reasons)
             for position, path in enumerate(paths):
-                wanted = path in concerned and (last is None or position < last)
-                spare = not wanted and (last is None or position < last)
-                reason = concerned.get(path, "not named in the work at hand")
-                yield self._piece(path, reason, wanted=wanted, spare=spare, **group)
+                is_within_last = last is None or position < last
+                yield self._piece(
+                    path,
+                    reasons.get(path, "not named in the work at hand"),
+                    wanted=is_within_last and path in reasons,
+                    optional=is_within_last and path not in reasons,
+                    **group,
+                )
             return
         if last or kind.category == "append-only":
             paths = self.order.by_time(paths)[::-1]
         for position, path in enumerate(paths):
             if last is None:
-                yield self._piece(path, why, **group)
+                yield self._piece(path, reason, **group)
             else:
-                newest = f"the last {why}" if last == 1 else f"the last {last} of the kind {why}"
+                newest = f"the last {reason}" if last == 1 else f"the last {last} of the kind {reason}"
                 yield self._piece(
                     path,
                     newest if position < last else f"older than {newest}",
@@ -177,12 +209,15 @@ class Selection:
                 )
 
     def _paths(self, line: Mapping[str, Any]) -> list[str]:
-        paths = [it for it in self.book.paths_of(line["kind"]) if self.order.chains.in_force(it)]
+        """Return the records in force that a line of `context.load` selects, in the state's order."""
+        paths = [path for path in self.book.paths_of(line["kind"]) if self.order.chains.in_force(path)]
         if line.get("status"):
             paths = [path for path in paths if self.book.progress(path) == line["status"]]
-        return sorted(paths, key=lambda path: self._in_state.get(path, len(self._in_state)))
+        return sorted(
+            paths, key=lambda path: self._positions_in_state.get(path, len(self._positions_in_state))
+        )
 
-    def _piece(self, path: str, why: str, **settings: Any) -> Piece:
+    def _piece(self, path: str, reason: str, **settings: Any) -> Piece:
         def read() -> list[str]:
             record = self.book.readable(path)
             if record is None:
@@ -195,39 +230,36 @@ class Selection:
                 skip |= done_lines(record)
             return parts_of(record, skip=skip)
 
-        return Piece(path, self.links.title(path), why, read, **settings)
+        return Piece(path, self.links.title(path), reason, read, **settings)
 
     def _sessions(self, last: int | None, group: Mapping[str, Any]) -> Iterator[Piece]:
+        """Yield the last sessions of the log, newest first."""
         sessions = self.book.sessions
         for session in reversed(sessions[-last:] if last else sessions):
-            read = partial(self._lines, session.path, range(session.line, session.stop))
+            read = partial(self._session_parts, session.path, range(session.line, session.stop))
             title = f"Session {session.id}: {session.title}" if session.id else session.title
             yield Piece(session.path, title, "the end of the log", read, session=session.id, **group)
         for path in self.book.paths_of("log"):
             if not self.book.outline(path).sessions and self.book.readable(path) is None:
-                yield self._piece(path, "the log", **group)  # so that it is named
-        if not sessions:  # a log of another shape still has an end
-            for path in self.book.paths_of("log"):
-                record = self.book.readable(path)
-                if record and (len(parts := parts_of(record)) > 1 or record.document.items):
-                    for part in reversed(parts[-last:] if last else parts):
-                        yield Piece(
-                            path,
-                            part.partition("\n")[0].lstrip("# "),
-                            "the end of the log",
-                            partial(list, [part]),
-                            session="",
-                            **group,
-                        )
+                yield self._piece(path, "the log", **group)  # it cannot be read, but should be named
+        if sessions:
+            return
+        # In a log that has no session headings, the last sections are used instead.
+        for path in self.book.paths_of("log"):
+            record = self.book.readable(path)
+            if record and (len(parts := parts_of(record)) > 1 or record.document.items):
+                for part in reversed(parts[-last:] if last else parts):
+                    title = part.partition("\n")[0].lstrip("# ")
+                    yield Piece(path, title, "the end of the log", partial(list, [part]), session="", **group)
 
-    def _lines(self, path: str, lines: range) -> list[str]:
-        """A session begins at a heading, so it can be read without the years of log before it."""
-        own = self._log_lines(path)[lines.start - 1 : lines.stop - 1]
-        return parts_of(Record(path, self.book.kinds[path], parse_body("\n".join(own))))
+    def _session_parts(self, path: str, lines: range) -> list[str]:
+        """Parse one session alone. It begins at a heading, so the years of log before it are not needed."""
+        session_lines = self._log_lines(path)[lines.start - 1 : lines.stop - 1]
+        return parts_of(Record(path, self.book.kinds[path], parse_body("\n".join(session_lines))))
 
     @cached_property
-    def _in_state(self) -> dict[str, int]:
-        """The state's own order says what matters most."""
+    def _positions_in_state(self) -> dict[str, int]:
+        """The position of each file among the state's links, which says what matters most."""
         linked = (
             self.links.resolve(path, link)
             for path in self.book.paths_of("state")
@@ -236,8 +268,8 @@ class Selection:
         return {path: position for position, path in enumerate(dict.fromkeys(filter(None, linked)))}
 
     @cached_property
-    def _concerned(self) -> dict[str, str]:
-        """The people whom the state, an active thread, the last entry or the draft names, and which does."""
+    def _people_named(self) -> dict[str, str]:
+        """The people named in the state, an active thread, the last entry or the draft, each with where."""
         book, people = self.book, People(self.book)
         threads = [path for path in book.paths_of("thread") if book.progress(path) == "active"]
         newest = [

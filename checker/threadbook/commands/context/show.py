@@ -1,14 +1,13 @@
-"""What `show` prints: one record, or a kind's entries as a manuscript."""
+"""The `show` command: one record, or the entries of a kind as a manuscript."""
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.comments import comments_in, without_comments
-from threadbook.base.markdown.document import closed, parse, parse_body
+from threadbook.base.markdown.document import closed, parse
 from threadbook.base.markdown.links import footnotes_cited, with_own_labels, without_footnotes
 from threadbook.base.wording import some, suggest
 from threadbook.book.contents import Book
@@ -16,7 +15,7 @@ from threadbook.book.links import Links
 from threadbook.book.records import Record, read_record
 from threadbook.book.visibility import head_lines, is_addendum, marks_of
 from threadbook.commands.context.budget import safe
-from threadbook.commands.context.spoiler_filter import has_recorded_edit
+from threadbook.commands.context.spoiler_filter import body_of, has_recorded_edit, with_body
 from threadbook.git.workspace import Place
 from threadbook.ledger.order import Order
 from threadbook.scan.mask import replace_hits, secrets_to_mask
@@ -28,7 +27,10 @@ _INLINE_FIELD = re.compile(r"(?:[-*+] )?[*_]*\w[\w -]{0,40}[*_]*::(?:\s|$)")  # 
 def manuscript(
     place: Place, kind_name: str, warn: Callable[[str], None] = lambda message: None
 ) -> list[dict[str, Any]]:
-    """`warn` is told of what is left out that its author may miss."""
+    """Return the entries of a kind that are in force, in order, as a reader should see them.
+
+    `warn` is called for what the author may not expect, such as an entry that is left out.
+    """
     book = place.working_book()
     kinds = {name.lower(): name for name, kind in book.config.kinds.items() if kind.holds_record(".md")}
     kind = kinds.get(kind_name.lower()) or kinds.get(kind_name.lower().removesuffix("s"))
@@ -36,10 +38,13 @@ def manuscript(
         raise ThreadbookError(f"this book has no kind `{kind_name}`", suggest(kind_name, kinds))
     links = Links(book)
     order = Order(links, place.objects, place.repository.head if place.repository else None)
-    if circle := next((it for it in order.chains.circles() if set(it) & set(book.paths_of(kind))), None):
-        message = f"{' and '.join(circle)} supersede one another, so none of them stands"
-        raise ThreadbookError(message, "`threadbook explain entry-supersedes` says how to mend it.")
-    is_prose = any(it.settings.get("publish") == kind != "entry" for it in book.config.kinds.values())
+    if cycle := next(
+        (group for group in order.chains.circles() if set(group) & set(book.paths_of(kind))), None
+    ):
+        message = f"{' and '.join(cycle)} supersede one another, so none of them is in force"
+        raise ThreadbookError(message, "`threadbook explain entry-supersedes` says how to fix it.")
+    # A kind that is published from drafts, such as a chapter, is for readers who should see no fields.
+    is_prose = any(other.settings.get("publish") == kind != "entry" for other in book.config.kinds.values())
     forces = {path: order.chains.force(path) for path in book.paths_of(kind)}
     if left_out := [
         f"{path} ({force})" for path, force in forces.items() if force not in ("in force", "superseded")
@@ -52,7 +57,7 @@ def manuscript(
         warn(f"No {kind} is in force. The book has {some([f'{path} ({forces[path]})' for path in forces])}.")
     for path in paths:
         try:
-            record = _without_notes(book, path, warn)
+            record = _without_authors_notes(book, path, warn)
             texts.append(_for_readers(record, is_prose=is_prose))
             if is_prose and has_recorded_edit(record):
                 warn(
@@ -72,38 +77,44 @@ def manuscript(
     ]
 
 
-def _without_notes(book: Book, path: str, warn: Callable[[str], None]) -> Record:
-    """The record without its comments, and without the footnotes that only a comment refers to."""
+def _without_authors_notes(book: Book, path: str, warn: Callable[[str], None]) -> Record:
+    """Return the record without its comments, and without the footnotes that only a comment cites."""
     record = book.record(path)
     first = record.document.body_line
-    body = "\n".join(record.document.lines[first - 1 :])
+    body = body_of(record)
     if not (comments := comments_in(body)):
         return record
     if not comments[-1].closed:
         line = first + body.count("\n", 0, comments[-1].start)
         warn(f"{path}:{line}: this comment is never closed, so the rest of the file is left out.")
     text = without_comments(body)
-    text = without_footnotes(text, footnotes_cited(body) - footnotes_cited(text))
-    front = "".join(f"{line}\n" for line in record.document.lines[: first - 1])
-    document = replace(parse_body(front + text, len(front)), front=record.document.front)
-    return read_record(path, record.kind, document, book.schema(record.kind).vocabulary)
+    return with_body(book, record, without_footnotes(text, footnotes_cited(body) - footnotes_cited(text)))
 
 
 def _for_readers(record: Record, *, is_prose: bool) -> str:
-    """Without front matter, and the lines under the title that are there for the book's sake."""
+    """Return the record's text without its front matter and its bookkeeping lines."""
     document = record.document
     hidden = head_lines(record, record.kind.vocabulary | _WRITERS_FIELDS if is_prose else frozenset())
     if is_prose:
         hidden |= _inline_field_lines(record)
     hidden |= _addendum_fields(record, hidden, is_prose=is_prose)
-    lines = [line for n, line in enumerate(document.lines, 1) if n >= document.body_line and n not in hidden]
+    lines = [
+        line
+        for number, line in enumerate(document.lines, 1)
+        if number >= document.body_line and number not in hidden
+    ]
+    is_titled_in_front_matter = (record.title_line or 0) < document.body_line
     if (
         record.title
-        and (record.title_line or 0) < document.body_line
-        and not any(it.level == 1 for it in document.headings)
+        and is_titled_in_front_matter
+        and not any(heading.level == 1 for heading in document.headings)
     ):
         lines[:0] = [f"# {without_comments(record.title).strip()}", ""]
-    return closed(re.sub(r"\A(.*(?:\n[=-]+ *)?)\n{3,}", r"\1\n\n", "\n".join(lines).strip("\n")))
+    text = "\n".join(lines).strip("\n")
+    text = re.sub(
+        r"\A(.*(?:\n[=-]+ *)?)\n{3,}", r"\1\n\n", text
+    )  # the gap that the fields left under the title
+    return closed(text)
 
 
 def _inline_field_lines(record: Record) -> set[int]:
@@ -125,13 +136,16 @@ def _addendum_fields(record: Record, hidden: set[int], *, is_prose: bool) -> set
     for heading, following in pairwise([*document.headings[1:], None]):
         if heading and is_addendum(heading):
             stop = following.line if following else len(document.lines) + 1
-            filled = {n for n in range(heading.last_line + 1, stop) if document.lines[n - 1].strip()}
+            filled = {
+                number for number in range(heading.last_line + 1, stop) if document.lines[number - 1].strip()
+            }
             is_only_fields = filled <= fields | hidden and not (following and following.level > heading.level)
             found.update(range(heading.line, stop) if is_only_fields else filled & fields)
     return found
 
 
 def masked_record(book: Book, path: str) -> Record:
+    """Return a record as the checker reads it, with each credential masked."""
     kind = book.kinds.get(path)
     if kind is None or not kind.holds_record(path):
         hint = "Records are the Markdown files of a kind, outside raw/, that git does not ignore."

@@ -1,4 +1,4 @@
-"""A record as its reader sees it, and what its author has put out of sight."""
+"""Removing what a reader must not see: comments, withheld facts and the names of other records."""
 
 import html
 import re
@@ -38,7 +38,7 @@ _DEFINITION = re.compile(r"^ {0,3}\[([^\[\]]+)\]:[^\n]*$", re.MULTILINE)
 _SHORTCUT = re.compile(r"(?<![\[\]])\[([^\[\]^]+)\](?![(\[\]:])")
 _PATH = re.compile(r"(?<![\w./%:-])[\w./%-]+\.md\b", re.IGNORECASE)
 _BLOCK = re.compile(r"\n(?=\n|\s*(?:[-*+]\s|\||#+\s|\d+[.)]\s))")
-_NO_NAMES = {"A", "An", "The", "That", "There", "It", "I", "He", "She", "They", "His", "Her", "Their"}
+_NOT_NAMES = {"A", "An", "The", "That", "There", "It", "I", "He", "She", "They", "His", "Her", "Their"}
 _STYLE = re.compile(r"\*+|~~")
 _HTML_TAG = re.compile(r"</?\w*(?:\s[^<>]*)?/?>")
 _REMARK = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\]|(?:[—–\u2600-\u27bf\U0001f300-\U0001faff]|\s--?\s).*)")
@@ -48,35 +48,36 @@ _QUOTED_EDIT = re.compile(r"Line \d+ was changed to:|This was put in before line
 _COMMENT_SIGN = re.compile(r"<!--|-->|%%|\{>>|<<\}")
 
 
-def label_of(text: str) -> str:
-    """With each link as the words that it shows."""
+def _links_as_labels(text: str) -> str:
+    """Return the text with each link replaced by the words that it shows."""
     return _LINK.sub(_label, text)
 
 
-class Withheld:
-    """The facts that a reader must not be given, however a text dresses them."""
+class WithheldFacts:
+    """The facts that a reader must not be given, whatever markup or names a text uses for them."""
 
     def __init__(self, people: People, facts: Iterable[Fact]) -> None:
         self.people = people
         wordings = [wording for fact in facts for wording in _wordings(fact)]
         self.names = {word for text in wordings for word in re.findall(r"\w+", text) if word.istitle()}
-        self.names -= _NO_NAMES
+        self.names -= _NOT_NAMES
         keys = set(map(key_of, wordings)) - {""}
-        self.keys = keys | set(map(people.with_one_name_each, keys))
+        self.keys = keys | set(map(people.normalize_names, keys))
 
     def are_in(self, text: str) -> bool:
+        """Return whether the text states one of the facts, in any of the ways that it can be read."""
         if not self.keys:
             return False
-        linked = {label_of(text), _LINK.sub(_target_name, text)}
+        linked = {_links_as_labels(text), _LINK.sub(_target_name, text)}
         plain = {html.unescape(_STYLE.sub("", form)).replace("<br", " <") for form in linked}
         forms = {undecorated(form, as_words=as_words) for form in plain for as_words in (False, True)}
-        keys = {key_of(_HTML_TAG.sub("", form)) for form in forms} | {key_of(label_of(text))}
-        keys |= set(map(self.people.with_one_name_each, keys))
+        keys = {key_of(_HTML_TAG.sub("", form)) for form in forms} | {key_of(_links_as_labels(text))}
+        keys |= set(map(self.people.normalize_names, keys))
         return any(holds_phrase(words, fact) for words in keys for fact in self.keys)
 
 
 def _wordings(fact: Fact) -> Iterator[str]:
-    """`That the well is dry (she finds out in spring)` is also `the well is dry`."""
+    """Yield a fact's wordings. `That the well is dry (she finds out in spring)` is also `the well is dry`."""
     yield from (fact.text, *fact.readings)
     for text in (fact.text, undecorated(fact.written, as_words=False)):
         shorter = re.sub(r"(?i)^(?:that |\w+(?: \w+)?: )", "", _REMARK.sub("", text))
@@ -84,36 +85,39 @@ def _wordings(fact: Fact) -> Iterator[str]:
             yield shorter
 
 
-class Clearing:
-    def __init__(self, links: Links, withheld: Withheld, allowed: Iterable[str]) -> None:
+class SpoilerFilter:
+    """Removes from a text the names of the records that the reader may not know of."""
+
+    def __init__(self, links: Links, withheld: WithheldFacts, allowed: Iterable[str]) -> None:
         self.links = links
         self.gives_away = withheld.are_in
         self.allowed = set(allowed)  # the records that may be named
-        self._references: dict[str, set[str]] = {}
+        self._references: dict[str, set[str]] = {}  # for each file, the labels of its link definitions
 
-    def cleared(self, path: str, text: str, is_hidden: Callable[[str], bool]) -> str:
-        """Less footnote marks, the names of other records, and each paragraph or item that `is_hidden`."""
+    def filter_text(self, path: str, text: str, is_hidden: Callable[[str], bool]) -> str:
+        """Return the text without footnote marks, closed records' names, and each block that `is_hidden`."""
 
         def linked(link: re.Match[str]) -> str:
-            return _label(link) if self._is_open(path, link) else WITHHELD
+            return _label(link) if self._may_name(path, link) else WITHHELD
 
         def named(file: re.Match[str]) -> str:
             return file[0] if self.allowed.issuperset(self.links.named(stem(file[0]))) else WITHHELD
 
         if path not in self._references:
-            self._references[path] = {key_of(it) for it in _DEFINITION.findall(self.links.book.text(path))}
-        text = _SHORTCUT.sub(lambda it: WITHHELD if key_of(it[1]) in self._references[path] else it[0], text)
+            self._references[path] = set(map(key_of, _DEFINITION.findall(self.links.book.text(path))))
+        defined = self._references[path]
+        text = _SHORTCUT.sub(lambda link: WITHHELD if key_of(link[1]) in defined else link[0], text)
         blocks = without_blocks(FOOTNOTE.sub("", _DEFINITION.sub("", text)), is_hidden)
         plain = _PATH.sub(named, "\n".join(_LINK.sub(linked, block) for block in blocks))
         return re.sub(r"\n{3,}", "\n\n", plain).strip()
 
-    def untitled(self, path: str, fact: str) -> str:
-        """A fact keeps its words, but for a link that shows the name of a record which is not open."""
+    def filter_links(self, path: str, fact: str) -> str:
+        """Return a fact with its links as plain words, and the names of closed records withheld."""
 
         def linked(link: re.Match[str]) -> str:
             label, target = _label(link), self._target(path, link)
             is_name = target and key_of(label) in map(key_of, (self.links.title(target), stem(target)))
-            is_closed = is_name and not self._is_open(path, link)
+            is_closed = is_name and not self._may_name(path, link)
             return WITHHELD if is_closed or self.gives_away(label) else label
 
         return _LINK.sub(linked, fact)
@@ -122,8 +126,8 @@ class Clearing:
         address = link["name"] or (link["to"] or "").strip("<>")
         return self.links.resolve(path, Link(address, 0, bool(link["name"]))) if address else None
 
-    def _is_open(self, path: str, link: re.Match[str]) -> bool:
-        """A person or a place may be named, since the text that names them is known."""
+    def _may_name(self, path: str, link: re.Match[str]) -> bool:
+        """Return whether a link's words may be shown. A person or a place may always be named."""
         target = self._target(path, link)
         kind = self.links.book.kinds.get(target or "")
         is_named = kind is not None and (kind.is_a("person") or kind.is_a("place"))
@@ -131,7 +135,10 @@ class Clearing:
 
 
 def without_blocks(text: str, is_hidden: Callable[[str], bool]) -> list[str]:
-    """The other paragraphs, items and rows. Two go together if a comment stood between a fact's halves."""
+    """Return the paragraphs, items and rows of a text that are not hidden.
+
+    A comment may have split a sentence into two blocks, so an unfinished block is also tested with the next.
+    """
     blocks = _BLOCK.split(text)
     hidden = {position for position, block in enumerate(blocks) if is_hidden(block)}
     others = [position for position, block in enumerate(blocks) if block.strip() and position not in hidden]
@@ -151,12 +158,12 @@ def _label(link: re.Match[str]) -> str:
     return link["shown"] or name or link["label"] or re.sub(r"<[^>]*>|^!?\[[\[\]].*", "", link[0])
 
 
-def corrections(record: Record) -> set[int]:
-    """What `check --fix` wrote in an addendum. It may quote a section that is kept from them."""
+def correction_lines(record: Record) -> set[int]:
+    """Return the lines that `check --fix` wrote in an addendum and that may quote a restricted section."""
     if record.kind.category != "append-only":
         return set()
     lines, found = record.document.lines, recorded_edits(record)
-    has_hidden_parts = any(one.stop for one in restrictions_of(record, marks_of(record)))
+    has_hidden_parts = any(restriction.stop for restriction in restrictions_of(record, marks_of(record)))
     for section in record.sections:
         for number in section.body if key_of(section.heading).startswith("addendum") else ():
             if _EDIT_NOTE.match(lines[number - 1]):
@@ -170,11 +177,11 @@ def has_recorded_edit(record: Record) -> bool:
     """Return whether `check --fix` has described an edit in an addendum of the record."""
     addenda = (section for section in record.sections if key_of(section.heading).startswith("addendum"))
     lines = (record.document.lines[number - 1] for section in addenda for number in section.body)
-    return bool(corrections(record)) or any(map(_QUOTED_EDIT.match, lines))
+    return bool(correction_lines(record)) or any(map(_QUOTED_EDIT.match, lines))
 
 
-def captions(record: Record, fact: Fact) -> str:
-    """The subheadings, the line and the items that it stands under."""
+def text_above(record: Record, fact: Fact) -> str:
+    """Return what a fact is listed under: its headings, lead-in line, parent items and callout title."""
     document = record.document
     sections = [section for section in record.sections if fact.line in section.body]
     start = max((section.line for section in sections), default=fact.line)
@@ -189,9 +196,9 @@ def captions(record: Record, fact: Fact) -> str:
     )
 
 
-def said_not_to_know(record: Record, book: Book) -> Iterator[Fact]:
-    """Also what is no fact for the rules: lines beside the list under Doesn't Know, and those in comments."""
-    revealed = _reread(book, record, _COMMENT_SIGN.sub("", _body(record)))
+def possibly_unknown_facts(record: Record, book: Book) -> Iterator[Fact]:
+    """Yield the facts under Doesn't Know, including those in comments and in lines beside the list."""
+    revealed = with_body(book, record, _COMMENT_SIGN.sub("", body_of(record)))
     for version in (record, revealed):
         yield from facts_in(version, DOESNT_KNOW)
     for section in (section for section in revealed.sections if section.key == DOESNT_KNOW):
@@ -204,20 +211,20 @@ def said_not_to_know(record: Record, book: Book) -> Iterator[Fact]:
                 yield fact
 
 
-def visible(book: Book, path: str) -> Record | None:
-    """The record without its comments, which may span items and headings. Every line keeps its number."""
+def visible_record(book: Book, path: str) -> Record | None:
+    """Return the record without its comments, which may span items and headings. Lines keep their numbers."""
     record = book.readable(path)
     if record is None or not _COMMENT_SIGN.search(book.text(path)):
         return record
-    return _reread(book, record, without_comments(_body(record), keep_lines=True))
+    return with_body(book, record, without_comments(body_of(record), keep_lines=True))
 
 
-def _body(record: Record) -> str:
+def body_of(record: Record) -> str:
     return "\n".join(record.document.lines[record.document.body_line - 1 :])
 
 
-def _reread(book: Book, record: Record, body: str) -> Record:
-    """The record with another body."""
+def with_body(book: Book, record: Record, body: str) -> Record:
+    """Return the record, parsed again with another body under its front matter."""
     head = "".join(f"{line}\n" for line in record.document.lines[: record.document.body_line - 1])
     document = parse_body(head + body, len(head))
     document.front = record.document.front

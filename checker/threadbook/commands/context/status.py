@@ -1,4 +1,4 @@
-"""Where a book stands: budgets, threads, questions, the last session and unsaved work."""
+"""The `status` command: a book's budgets, threads, open questions, last session and unsaved work."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
@@ -15,19 +15,20 @@ from threadbook.checks.unsaved import held_back
 from threadbook.git import hooks
 from threadbook.ledger.threads import ThreadIndex, untouched_for
 
-MOST_BARS = 3  # of one kind: the fullest
+_MAX_BARS = 3  # for each kind; the fullest files are shown
 
-_BAR = 20
-_MOST = 15  # lines of one list
+_BAR_WIDTH = 20
+_MAX_LINES = 15  # lines of one list
 
 
 def overview(subject: Subject) -> dict[str, Any]:
+    """Return the status as `--format json` prints it."""
     book, timeline, links = subject.book, subject.timeline, subject.links
     threads = ThreadIndex(links).threads
-    going = [path for path in threads if book.progress(path) != "closed"]
-    active = [path for path in going if book.progress(path) == "active"]
-    sessions, logged = subject.config.option("thread-stale", "sessions", STALE_AFTER), book.sessions
-    stale = untouched_for(timeline, active, sessions) if timeline else set()
+    not_closed = [path for path in threads if book.progress(path) != "closed"]
+    active = [path for path in not_closed if book.progress(path) == "active"]
+    stale_after, logged = subject.config.option("thread-stale", "sessions", STALE_AFTER), book.sessions
+    stale = untouched_for(timeline, active, stale_after) if timeline else set()
     changes = timeline.pending.changes[0] if timeline else {}
     has_config = book.snapshot.stat(book.config.path) is not None
     return {
@@ -42,10 +43,10 @@ def overview(subject: Subject) -> dict[str, Any]:
             }
             for path in threads
         ],
-        "stale_after": sessions,
+        "stale_after": stale_after,
         "questions": [
             {"path": path, "line": line, "text": text}
-            for path in going
+            for path in not_closed
             for line, text in _questions(subject, path)
         ],
         "last_session": {key: getattr(logged[-1], key) for key in ("id", "date", "title", "path")}
@@ -66,7 +67,7 @@ def overview(subject: Subject) -> dict[str, Any]:
 
 
 def budgets(subject: Subject) -> Iterator[dict[str, Any]]:
-    """What the files with a limit use of it, and then what every session reads at its start."""
+    """Yield how much of its limit each file uses, and then the size of what every session reads first."""
     book, tokenizer = subject.book, subject.tokenizer
 
     def text(path: str) -> str:
@@ -85,21 +86,24 @@ def budgets(subject: Subject) -> Iterator[dict[str, Any]]:
         }
 
     for kind in subject.config.kinds.values():
-        paths = [path for path, its in book.kinds.items() if its is kind and kind.holds_record(path)]
-        for unit, measure in (("bytes", lambda it: len(it.encode())), ("tokens", tokenizer.count)):
+        paths = [path for path, other in book.kinds.items() if other is kind and kind.holds_record(path)]
+        for unit, measure in (("bytes", lambda content: len(content.encode())), ("tokens", tokenizer.count)):
             if limit := kind.limit("bytes" if unit == "bytes" else "tokens"):
                 rows = [row(path, measure(text(path)), limit, unit) for path in paths]
-                yield from sorted(rows, key=lambda it: -it["used"])[:MOST_BARS]
+                yield from sorted(rows, key=lambda budget: -budget["used"])[:_MAX_BARS]
     bootstrap = max((tokenizer.count(text(path)) for path in book.paths_of("bootstrap")), default=0)
     others = sum(
-        tokenizer.count(text(it)) for name in ("state", "rules", "identity") for it in book.paths_of(name)
+        tokenizer.count(text(path)) for name in ("state", "rules", "identity") for path in book.paths_of(name)
     )
     yield row("start-up set", bootstrap + others, subject.config.budget, "tokens")
 
 
 def _questions(subject: Subject, path: str) -> Iterator[tuple[int, str]]:
+    """Yield the line and the text of each open question of a thread: its items, or else its lines."""
     record, key = subject.book.record(path), "unresolved_questions"
-    items = [it for it in record.items(key) if it.depth == 0]  # what is under a question is a note on it
+    items = [
+        item for item in record.items(key) if item.depth == 0
+    ]  # what is under a question is a note on it
     found = [(item.line, item.text) for item in items if not item.checked]
     lines = [line for section in record.sections if section.key == key for line in record.prose(section)]
     for above, line in pairwise([] if items else [None, *lines]):
@@ -112,32 +116,41 @@ def _questions(subject: Subject, path: str) -> Iterator[tuple[int, str]]:
 
 
 def render(status: Mapping[str, Any], paint: Paint) -> Iterator[str]:
+    """Yield the lines of the status as text."""
+
     def block(title: str, lines: list[str], empty: str) -> Iterator[str]:
         yield paint("bold", title)
-        yield from (f"  {line}" for line in lines[:_MOST] or [empty])
-        if len(lines) > _MOST:
-            yield f"  and {len(lines) - _MOST:,} more: --format json has them all"
+        yield from (f"  {line}" for line in lines[:_MAX_LINES] or [empty])
+        if len(lines) > _MAX_LINES:
+            yield f"  and {len(lines) - _MAX_LINES:,} more: --format json has them all"
         yield ""
 
     width = max(len(row["name"]) for row in status["budgets"])
     yield from block("Budgets", [_bar(row, width, paint) for row in status["budgets"]], "")
 
     threads, stale = status["threads"], f"  stale: untouched for {count(status['stale_after'], 'session')}"
-    tally = {name: sum(it["progress"] == name for it in threads) for name in ("active", "paused", "closed")}
-    active = sorted((it for it in threads if it["progress"] == "active"), key=lambda it: not it["stale"])
+    tally = {
+        name: sum(thread["progress"] == name for thread in threads) for name in ("active", "paused", "closed")
+    }
+    active = sorted(
+        (thread for thread in threads if thread["progress"] == "active"),
+        key=lambda thread: not thread["stale"],
+    )
     lines = [
-        printable(f"{it['title']} ({it['path']})") + paint("warning", stale) * it["stale"] for it in active
+        printable(f"{thread['title']} ({thread['path']})") + paint("warning", stale) * thread["stale"]
+        for thread in active
     ]
     summary = ", ".join(f"{number:,} {name}" for name, number in tally.items() if number or name == "active")
     yield from block(f"Threads: {summary}", lines, "none is active")
 
-    questions = [printable(f"{it['text']} ({it['path']}:{it['line']})") for it in status["questions"]]
+    questions = [
+        printable(f"{question['text']} ({question['path']}:{question['line']})")
+        for question in status["questions"]
+    ]
     yield from block("Open questions", questions, "none")
 
     last = status["last_session"]
-    said = f"{last['date']} Session {last['id']}: {last['title']}".strip(" :") if last else ""
-    said = last["title"] if last and not last["id"] else said  # that is its whole heading
-    yield from block("Last session", [printable(said)] if last else [], "none is logged yet")
+    yield from block("Last session", [printable(_session_line(last))] if last else [], "none is logged yet")
 
     held_back = {file["path"] for file in status["held_back"]}
     changes = [file for file in status["unsaved"] if file["path"] not in held_back]
@@ -155,20 +168,26 @@ def render(status: Mapping[str, Any], paint: Paint) -> Iterator[str]:
     yield printable(f"Kinds for `threadbook new`: {', '.join(status['kinds'])}")
 
 
+def _session_line(session: Mapping[str, str]) -> str:
+    if not session["id"]:
+        return session["title"]  # that is its whole heading
+    return f"{session['date']} Session {session['id']}: {session['title']}".strip(" :")
+
+
 def held_back_lines(files: Iterable[Mapping[str, str]]) -> Iterator[str]:
-    """The files that `save` leaves out. Those with the same advice are named together."""
+    """Yield the lines that name the files `save` leaves out, grouped by their advice."""
     paths_by_advice: dict[str, list[str]] = {}
     for file in files:
         paths_by_advice.setdefault(file["advice"], []).append(file["path"])
     for advice, paths in paths_by_advice.items():
-        yield f"Held back: {some(paths, _MOST)}"
+        yield f"Held back: {some(paths, _MAX_LINES)}"
         yield f"    {advice}"
 
 
 def _bar(row: Mapping[str, Any], width: int, paint: Paint) -> str:
     share = row["used"] / row["limit"]
-    filled = min(_BAR, round(share * _BAR))
+    filled = min(_BAR_WIDTH, round(share * _BAR_WIDTH))
     style = "error" if share >= 1 else "warning" if share >= 0.85 else "good"
     numbers = f"{row['used']:,} of {row['limit']:,} {row['unit']}{' (estimated)' * row['estimate']}"
-    bar = paint(style, "#" * filled) + "." * (_BAR - filled)
+    bar = paint(style, "#" * filled) + "." * (_BAR_WIDTH - filled)
     return f"{printable(row['name']):{width}}  [{bar}] {share:4.0%}  {numbers}"

@@ -1,4 +1,8 @@
-"""Only what one person knows. Nothing is given unless it is theirs, or marked as known to them."""
+"""`context --as`: what one person knows. They get only their own record, and what is marked as known to them.
+
+With `--until`, each record is shown as it was at that point of the story. It must have been open to the
+person then, and still be today.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,44 +34,51 @@ from threadbook.book.snapshot import Overlay
 from threadbook.book.visibility import KNOWN_TO, UNKNOWN_TO, head_lines, is_addendum, marks_of, standing
 from threadbook.commands.context.budget import Piece, constitution_lines, parts_of
 from threadbook.commands.context.spoiler_filter import (
-    Clearing,
-    Withheld,
-    captions,
-    corrections,
-    said_not_to_know,
-    visible,
+    SpoilerFilter,
+    WithheldFacts,
+    correction_lines,
+    possibly_unknown_facts,
+    text_above,
+    visible_record,
     without_blocks,
 )
 from threadbook.git.snapshots import Revision
 from threadbook.ledger.audience import admission, audience_of, in_effect
 from threadbook.ledger.order import Order
 from threadbook.ledger.people import FactSet, People
-from threadbook.ledger.story_cutoff import Until, Version
+from threadbook.ledger.story_cutoff import StoryCutoff, Version
 
 _DENIAL = re.compile(r"(?:^|_)(?:(?:doesnt|dont|not|not_yet|never)_know|unaware|unknown|hidden_from)")
 
 
-class Past:
-    def __init__(self, until: Until) -> None:
-        self.until = until
-        self.today = until.book
+class PastVersions:
+    """The records as they were at a cutoff in the story."""
 
-    def gathered(self, versions: dict[str, Version]) -> Book:
-        """One book that holds these versions of today's records, so that links between them resolve."""
+    def __init__(self, cutoff: StoryCutoff) -> None:
+        self.cutoff = cutoff
+        self.today = cutoff.book
+
+    def as_one_book(self, versions: dict[str, Version]) -> Book:
+        """Return a book that holds these versions of today's records, so that links between them resolve."""
         files = {version.path: to_bytes(self._text(path, version)) for path, version in versions.items()}
-        return self.today.at(Overlay((self.until.earlier or self.until.saved or self.today).snapshot, files))
+        base = self.cutoff.book_before_later or self.cutoff.book_when_saved or self.today
+        return self.today.at(Overlay(base.snapshot, files))
 
-    def of_record(self, path: str, *, is_placed: bool) -> Version | None:
-        """None if it is not known to have existed. `is_placed` says that the author dates it in the story."""
-        until = self.until
+    def of_record(self, path: str, *, says_since_when: bool) -> Version | None:
+        """Return the version of a record to show, or None if it is not known to have existed.
+
+        If its `Known to:` `says_since_when`, the author has placed it in the story, so a later version will
+        do.
+        """
+        cutoff = self.cutoff
         if self.today.kinds[path].is_a("entry"):
             return Version(self.today, path)
-        if is_placed:
-            return until.version_of(path) or (None if until.saved else Version(self.today, path))
-        return until.version_in(until.earlier, path) if until.earlier else None
+        if says_since_when:
+            return cutoff.version_of(path) or (None if cutoff.book_when_saved else Version(self.today, path))
+        return cutoff.version_in(cutoff.book_before_later, path) if cutoff.book_before_later else None
 
     def renamed(self, text: str) -> str:
-        """Words that were written since, with each person and place under the name that it had then."""
+        """Return a newer text with each person and place under the name that it had then."""
         names = self._names
         if not names:
             return text
@@ -76,25 +87,25 @@ class Past:
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        """After `Dov Harrow` became `Corwin Harrow`, both `Corwin Harrow` and `Corwin` give the old name."""
+        """The old name for each new one. After `Dov Harrow` became `Corwin Harrow`, `Corwin` gives `Dov`."""
         paths = (*self.today.paths_of("person"), *self.today.paths_of("place"))
         titles = {
             self.today.outline(path).title: version.book.outline(version.path).title
             for path in paths
-            if (version := self.until.version_of(path))
+            if (version := self.cutoff.version_of(path))
         }
         old_words = {word for title in titles.values() for word in title.split()}
         names: dict[str, str] = {}
         for new, old in titles.items():
             if new and old and new != old:
                 words = (word for word in new.split() if word not in old_words and word != "The")
-                lost = " ".join(word for word in old.split() if word not in new.split()) or old
-                names |= {word: lost for word in words if word.istitle() and len(word) > 2} | {new: old}
+                old_part = " ".join(word for word in old.split() if word not in new.split()) or old
+                names |= {word: old_part for word in words if word.istitle() and len(word) > 2} | {new: old}
         return names
 
     def _text(self, path: str, version: Version) -> str:
         if self.today.kinds[path].is_a("entry"):
-            return self._before_additions(path)
+            return self._without_later_additions(path)
         # What has been redacted since stays redacted.
         redacted = [line for line in self.today.text(path).split("\n") if "[REDACTED:" in line]
         return "\n".join(
@@ -102,8 +113,8 @@ class Past:
             for old in version.book.text(version.path).split("\n")
         )
 
-    def _before_additions(self, path: str) -> str:
-        """An entry without what was added to it later. A revised text stands in the place of the first."""
+    def _without_later_additions(self, path: str) -> str:
+        """Return an entry without what was appended to it later. A revised text replaces the first one."""
         text = self.today.text(path)
         for book in self._books_with(path):
             if path in book.records and book.readable(path) and text.startswith(book.text(path)):
@@ -113,58 +124,64 @@ class Past:
         return self.renamed("\n".join(document.lines[:stop]))
 
     def _books_with(self, path: str) -> Iterable[Book]:
-        order = self.until.order
-        if self.until.earlier:
-            yield self.until.earlier
-        # It was written later, though it comes earlier in the story. Any addendum is cut off below.
-        if order.objects and (arrival := order.arrived.get(path)):
-            book = self.today.at(Revision(order.objects, arrival.commit))
+        """Yield the past versions of the book that may have the entry as it first was."""
+        order = self.cutoff.order
+        if self.cutoff.book_before_later:
+            yield self.cutoff.book_before_later
+        # It may have been written later, though it comes earlier in the story. The caller cuts off addenda.
+        if order.objects and (first := order.first_commits.get(path)):
+            book = self.today.at(Revision(order.objects, first.commit))
             record = book.readable(path) if path in book.records else None
             if record and not any(map(is_addendum, record.document.headings[1:])):
                 yield book
 
 
 class Viewpoint:
-    def __init__(self, links: Links, order: Order, person: str, until: Until | None) -> None:
+    """Decides which facts, records and lines one person is given."""
+
+    def __init__(self, links: Links, order: Order, person: str, cutoff: StoryCutoff | None) -> None:
         self.links = links
         self.book = links.book
         self.people = People(self.book)
         self.order = order
         self.person = person
-        self.until = until
-        self.past = Past(until) if until and until.earlier is not self.book else None
-        record = visible(self.book, person)
+        self.cutoff = cutoff
+        self.past = PastVersions(cutoff) if cutoff and cutoff.book_before_later is not self.book else None
+        record = visible_record(self.book, person)
         if record is None:
             raise ThreadbookError(f"{person} cannot be read", "`threadbook check` says why.")
         self.record = record
         self.known = list(self._known())
 
-        # By today's path, the version of each record that is shown. Links resolve in the book `shown`.
+        # By today's path, the version of each record that is shown. Their links resolve in `shown_book`.
         self.versions = self._versions()
-        self.shown = self.past.gathered(self.versions) if self.past else self.book
-        self.withheld = Withheld(self.people, self._unknown())
+        self.shown_book = self.past.as_one_book(self.versions) if self.past else self.book
+        self.withheld = WithheldFacts(self.people, self._unknown())
+        # The records that they are given: from today's path to the path that is shown.
         self.allowed = {
             path: version.path
             for path, version in self.versions.items()
             if self._is_given(path, version.path)
         }
-        self.today = Clearing(links, self.withheld, self.allowed)
-        self.clearing = (
-            Clearing(Links(self.shown), self.withheld, self.allowed.values()) if self.past else self.today
+        self.filter_today = SpoilerFilter(links, self.withheld, self.allowed)
+        self.filter_then = (
+            SpoilerFilter(Links(self.shown_book), self.withheld, self.allowed.values())
+            if self.past
+            else self.filter_today
         )
 
-    def pieces(self, first: dict[str, str]) -> list[Piece]:
-        """The records that are marked for them. `first` names some to put before the others."""
+    def pieces(self, relevant: dict[str, str]) -> list[Piece]:
+        """Return the records that are marked as known to them, with the `relevant` ones first."""
         name, allowed, kinds = self.name, self.allowed, self.book.kinds
         entries = [path for path in allowed if kinds[path].is_a("entry")]
         others = sorted(
             allowed.keys() - entries, key=lambda path: (not kinds[path].is_a("state"), allowed[path])
         )
-        paths = sorted((*others, *self.order.by_time(entries)[::-1]), key=lambda path: path not in first)
+        paths = sorted((*others, *self.order.by_time(entries)[::-1]), key=lambda path: path not in relevant)
         return [
             Piece(
                 allowed[path],
-                self._title(self.shown, allowed[path]),
+                self._title(self.shown_book, allowed[path]),
                 f"known to {name}",
                 partial(self._text, path),
             )
@@ -172,11 +189,11 @@ class Viewpoint:
         ]
 
     def constitution(self, rules: Record) -> str:
-        """Less the author's notes. A rule that gives a fact away can neither be cut nor be shown."""
+        """Return the constitution without the author's notes. Raise if it reveals a withheld fact."""
         today = self._rules(self.book, rules.path, set())
         text = today
         if self.past and (version := self.versions.get(rules.path)):
-            text = self._rules(self.shown, version.path, self.hidden_today(rules.path))
+            text = self._rules(self.shown_book, version.path, self.hidden_today(rules.path))
         if not self.withheld.are_in(text):
             return text
         if self.withheld.are_in(today):
@@ -185,10 +202,10 @@ class Viewpoint:
         return "\n".join(without_blocks(text, self.withheld.are_in))  # the rule has been reworded since
 
     def _rules(self, book: Book, path: str, hidden: set[str]) -> str:
-        record = visible(book, path)
+        record = visible_record(book, path)
         if record is None:
             return ""
-        lines = constitution_lines(record) - self.barred(book, record, hidden)
+        lines = constitution_lines(record) - self.hidden_lines(book, record, hidden)
         return re.sub(
             r"\n{3,}", "\n\n", "\n".join(record.document.lines[number - 1] for number in sorted(lines))
         )
@@ -196,9 +213,10 @@ class Viewpoint:
     # What they know, and what they do not.
 
     def _known(self) -> Iterator[Listed]:
+        """Yield the facts under their Knows that nothing else denies, restricts or places later."""
         unknown = FactSet(self.book.outline(self.person).doesnt_know)
         # `(known to Tomas)` after a fact that they know keeps nothing from them.
-        barring = [
+        hiding = [
             restriction
             for restriction in self._restrictions(self.book, self.person)
             if restriction.key in (AUTHOR_ONLY, SECRET)
@@ -211,78 +229,84 @@ class Viewpoint:
             fact = listed.fact
             if not (
                 unknown.find(fact)
-                or any(restriction.start <= fact.line < restriction.stop for restriction in barring)
-                or _DENIAL.search(key_of(captions(self.record, fact)))
-            ) and self.in_time(self.record, listed):
+                or any(restriction.start <= fact.line < restriction.stop for restriction in hiding)
+                or _DENIAL.search(key_of(text_above(self.record, fact)))
+            ) and self.was_known_then(self.record, listed):
                 yield listed
 
     def _unknown(self) -> Iterator[Fact]:
-        """The facts to withhold, in every wording that the book has or had for them."""
+        """Yield the facts to withhold, in every wording that the book has or had for them."""
         known = FactSet(listed.fact for listed in self.known)
         denied = list(self.book.outline(self.person).doesnt_know)
         doubtful = [
             *facts_in(self.record, KNOWS),
             *facts_in(self.record, DOESNT_KNOW),
-            *said_not_to_know(self.book.record(self.person), self.book),
+            *possibly_unknown_facts(self.book.record(self.person), self.book),
         ]
         if self.past:
             doubtful += self.own_version.book.outline(self.own_version.path).doesnt_know
-        known_then = FactSet(self.as_then(listed.fact) for listed in self.known)
+        known_then = FactSet(self.with_old_names(listed.fact) for listed in self.known)
         denied += (fact for fact in doubtful if not (known.find(fact) or known_then.find(fact)))
         joined = FactSet(denied)  # a block id joins other wordings
         for fact in (*denied, *(fact for _, fact, _ in self.people.facts() if joined.find(fact))):
-            yield self.as_then(fact)
+            yield self.with_old_names(fact)
 
-    def as_then(self, fact: Fact) -> Fact:
-        """With one more reading: under the names of that time."""
+    def with_old_names(self, fact: Fact) -> Fact:
+        """Return the fact with one more reading, in which people and places have their names of that time."""
         renamed = self.past.renamed(fact.text) if self.past else fact.text
         return (
             fact if renamed == fact.text else fact._replace(readings=(*fact.readings, read_fact(renamed).key))
         )
 
-    def in_time(self, record: Record, listed: Listed) -> bool:
-        if self.until is None:
+    def was_known_then(self, record: Record, listed: Listed) -> bool:
+        """Return whether they had learnt a listed fact by the cutoff. Without a cutoff, they had."""
+        if self.cutoff is None:
             return True
-        fact, source = self.as_then(listed.fact), listed.markdown
-        own = {link.target for link in parse_body(without_provenance(source, fact)).links}
-        links = (link for link in parse_body(source).links if link.target not in own)
+        fact, source = self.with_old_names(listed.fact), listed.markdown
+        in_the_fact = {link.target for link in parse_body(without_provenance(source, fact)).links}
+        links = (link for link in parse_body(source).links if link.target not in in_the_fact)
         cited = list(filter(None, (self.links.resolve(record.path, link) for link in links)))
-        return self.until.had_learnt(self.person, fact, cited, captions(record, fact))
+        return self.cutoff.had_learnt(self.person, fact, cited, text_above(record, fact))
 
     def _is_hidden(self, text: str) -> bool:
-        """Whether it states a withheld fact, or names a later chapter."""
-        return self.withheld.are_in(text) or bool(self.until and not self.until.allows(text))
+        """Return whether a text states a withheld fact, or names a later chapter."""
+        return self.withheld.are_in(text) or bool(self.cutoff and not self.cutoff.cites_nothing_later(text))
 
     # Which records they are given.
 
     def _admits(self, words: Sequence[str]) -> bool:
-        place = admission(self.people, self.person, words)
-        if place is None or self.until is None or not place.source:
-            return place is not None
-        return self.until.had_learnt(self.person, place)
+        """Return whether a `Known to:` list admits them, and did so by the cutoff."""
+        item = admission(self.people, self.person, words)
+        if item is None or self.cutoff is None or not item.source:
+            return item is not None
+        return self.cutoff.had_learnt(self.person, item)
 
     def _is_open(self, book: Book, path: str) -> bool:
-        """Whether its `Known to:` admits them, and nothing else keeps the whole record from them."""
-        record = visible(book, path)
+        """Return whether a record's `Known to:` admits them, and no other label closes the whole record."""
+        record = visible_record(book, path)
         return (
             record is not None
             and self._admits(standing(record, marks_of(record), KNOWN_TO))
-            and all(self._admits(audience_of(one)) for one in self._restrictions(book, path) if not one.stop)
+            and all(
+                self._admits(audience_of(restriction))
+                for restriction in self._restrictions(book, path)
+                if not restriction.stop
+            )
         )
 
-    def _is_placed(self, path: str) -> bool:
-        """Whether its `Known to:` says since when, so that it does not matter when that was written."""
-        place = admission(self.people, self.person, self.book.outline(path).known_to)
-        return bool(place and place.source)
+    def _says_since_when(self, path: str) -> bool:
+        """Return whether a record's `Known to:` says since when the person has known it."""
+        item = admission(self.people, self.person, self.book.outline(path).known_to)
+        return bool(item and item.source)
 
     @cached_property
     def _open_today(self) -> set[str]:
-        found, until = set(), self.until
+        found, cutoff = set(), self.cutoff
         for path, kind in self.book.kinds.items():
             if kind.is_a("person") or kind.is_a("log") or not self.book.outline(path).known_to:
                 continue
-            # A mutable record tells how things stand now, which is after any entry.
-            if until and kind.category != "static" and not (kind.is_a("entry") and until.holds(path)):
+            # A mutable record tells how things are now, which is after any entry.
+            if cutoff and kind.category != "static" and not (kind.is_a("entry") and cutoff.includes(path)):
                 continue
             if self.order.chains.in_force(path) and self._is_open(self.book, path):
                 found.add(path)
@@ -292,27 +316,31 @@ class Viewpoint:
         if self.past is None:
             return {path: Version(self.book, path) for path in self._open_today}
         found = {
-            path: self.past.of_record(path, is_placed=self._is_placed(path)) for path in self._open_today
+            path: self.past.of_record(path, says_since_when=self._says_since_when(path))
+            for path in self._open_today
         }
         for path in (*self.book.paths_of("rules"), self.person):
-            found[path] = self.past.until.version_of(path)
+            found[path] = self.past.cutoff.version_of(path)
         return {
             path: version
             for path, version in found.items()
             if version and version.book.readable(version.path)
         }
 
-    def _is_given(self, path: str, then: str) -> bool:
-        """It must be open to them today, and have been so then."""
+    def _is_given(self, path: str, old_path: str) -> bool:
+        """Return whether a record is open to them today, was so then, and has a name that reveals nothing."""
         if path not in self._open_today:
             return False
-        if self.past and not (self._is_placed(path) or self._is_open(self.shown, then)):
+        if self.past and not (self._says_since_when(path) or self._is_open(self.shown_book, old_path)):
             return False
-        return not (self.withheld.are_in(self._title(self.shown, then)) or self.withheld.are_in(then))
+        return not (
+            self.withheld.are_in(self._title(self.shown_book, old_path)) or self.withheld.are_in(old_path)
+        )
 
     # Which lines of a record they are given.
 
     def _restrictions(self, book: Book, path: str) -> list[Restriction]:
+        """Return the restrictions in a record that apply."""
         listed = book.outline(path).restrictions
         if not listed and (record := book.readable(path)):
             listed = tuple(restrictions_of(record, marks_of(record)))
@@ -320,71 +348,80 @@ class Viewpoint:
         kind = book.config.kind_of(path)
         if not (kind and (kind.is_a("person") or kind.is_a("rules"))):
             return found
-        # `#secret` and `a spy, known only to Tomas` tell of a secret that is their own,
-        # and `Spoilers: never` is a rule.
+        # In a person's record, `#secret` and `a spy, known only to Tomas` describe their own secret.
+        # In the rules, `Spoilers: never` is a rule. So in those files only plain labels restrict.
         lines = book.record(path).document.lines
         return [
-            one
-            for one in found
-            if (one.key != SECRET or "[!" in lines[one.line - 1] or lines[one.line - 1].startswith("#"))
-            and (one.key != KNOWN_TO or one.form == LABEL or one.own_lines)
+            restriction
+            for restriction in found
+            if (
+                restriction.key != SECRET
+                or "[!" in lines[restriction.line - 1]
+                or lines[restriction.line - 1].startswith("#")
+            )
+            and (restriction.key != KNOWN_TO or restriction.form == LABEL or restriction.own_lines)
         ]
 
-    def barred(self, book: Book, record: Record, hidden: set[str]) -> set[int]:
-        """The labels themselves, the footnotes, and all that is kept from them.
+    def hidden_lines(self, book: Book, record: Record, hidden_since: set[str]) -> set[int]:
+        """Return the lines to leave out: the labels themselves, the footnotes, and all that is restricted.
 
-        `hidden` are the keys of lines that the author has hidden since this version was written.
+        `hidden_since` are the keys of the lines that the author has hidden since this version was written.
         """
         document = record.document
         labels = {number for lines in Blocks(document).footnotes for number in lines}
-        barred = (
-            {n for n, line in enumerate(document.lines, 1) if key_of(line) in hidden} if hidden else set()
+        hidden = (
+            {number for number, line in enumerate(document.lines, 1) if key_of(line) in hidden_since}
+            if hidden_since
+            else set()
         )
         for restriction in self._restrictions(book, record.path):
             labels.update(range(restriction.line, restriction.line + restriction.own_lines))
             if not self._admits(audience_of(restriction)):
-                barred.update(range(restriction.start, restriction.stop))
+                hidden.update(range(restriction.start, restriction.stop))
         for item in document.items:
-            if item.line in barred:
-                barred.update(range(item.line, item.last_line + 1))
+            if item.line in hidden:
+                hidden.update(range(item.line, item.last_line + 1))
         for section in reversed(record.sections):
             texts = {number for number in section.body if document.lines[number - 1].strip()} - labels
-            if section.line in barred or (texts and texts <= barred):
-                barred.update(range(section.line, section.body.stop))
-        return barred | labels
+            if section.line in hidden or (texts and texts <= hidden):
+                hidden.update(range(section.line, section.body.stop))
+        return hidden | labels
 
     def hidden_today(self, path: str) -> set[str]:
-        """The keys of the lines that today's version restricts or has in a comment, and shows nowhere."""
-        record = visible(self.book, path)
+        """Return the keys of the lines that today's version restricts or comments out, and shows nowhere."""
+        record = visible_record(self.book, path)
         if record is None or self.past is None:
             return set()
-        barred = self.barred(self.book, record, set())
-        shown = {key_of(line) for number, line in enumerate(record.document.lines, 1) if number not in barred}
+        hidden = self.hidden_lines(self.book, record, set())
+        shown = {key_of(line) for number, line in enumerate(record.document.lines, 1) if number not in hidden}
         return set(map(key_of, self.book.record(path).document.lines)) - shown - {""}
 
-    def _giving_away(self, record: Record) -> set[int]:
-        """All that stands under a heading or an item which states a withheld fact."""
+    def _lines_that_reveal(self, record: Record) -> set[int]:
+        """Return each heading or item that states a withheld fact, with all the lines under it."""
         sections = (
-            range(one.line, one.body.stop) for one in record.sections if self.withheld.are_in(one.heading)
+            range(section.line, section.body.stop)
+            for section in record.sections
+            if self.withheld.are_in(section.heading)
         )
         parents = (item for item in record.document.items if item.last_line > item.line)
         items = (range(item.line, item.last_line + 1) for item in parents if self.withheld.are_in(item.text))
         return {number for lines in (*sections, *items) for number in lines}
 
     def _text(self, path: str) -> list[str]:
-        record = visible(self.shown, self.allowed[path])
+        """Return the parts of a record, with all that they must not see removed."""
+        record = visible_record(self.shown_book, self.allowed[path])
         assert record
         body = range(record.document.body_line, len(record.document.lines) + 1)
-        skip = self.barred(self.shown, record, self.hidden_today(path))
-        skip |= head_lines(record) | self._giving_away(record) | corrections(record)
+        skip = self.hidden_lines(self.shown_book, record, self.hidden_today(path))
+        skip |= head_lines(record) | self._lines_that_reveal(record) | correction_lines(record)
         skip.update(field.line for field in record.fields.get("supersedes", ()))
         is_hidden = self.withheld.are_in if record.kind.is_a("entry") else self._is_hidden
         parts = parts_of(record, body, skip)
-        for restriction in self._restrictions(self.shown, record.path):
+        for restriction in self._restrictions(self.shown_book, record.path):
             if restriction.source and restriction.words and restriction.form == LABEL:
                 label = re.compile(rf"[ \t]*[(\[]?{re.escape(restriction.source)}[)\]]?")
                 parts = [label.sub("", part) for part in parts]
-        return [self.clearing.cleared(record.path, part, is_hidden) for part in parts]
+        return [self.filter_then.filter_text(record.path, part, is_hidden) for part in parts]
 
     def _title(self, book: Book, path: str) -> str:
         return undecorated(without_comments(book.outline(path).title)) or stem(path)
@@ -394,9 +431,10 @@ class Viewpoint:
     @cached_property
     def own_version(self) -> Version:
         version = self.versions.get(self.person) if self.past else None
-        return Version(self.shown, version.path) if version else Version(self.book, self.person)
+        return Version(self.shown_book, version.path) if version else Version(self.book, self.person)
 
     @cached_property
     def name(self) -> str:
+        """What they are called: their title or, if that reveals a withheld fact, their file name or `You`."""
         names = (self._title(*self.own_version), stem(self.own_version.path))
         return next((name for name in names if not self.withheld.are_in(name)), "You")

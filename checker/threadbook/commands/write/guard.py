@@ -1,4 +1,4 @@
-"""Writing an edit only if the checker would accept it."""
+"""The checks before a write: the user's words, the agent's paths, and the errors that the edit would add."""
 
 import re
 import shlex
@@ -18,24 +18,24 @@ from threadbook.git.workspace import Place
 from threadbook.scan.mask import secrets_to_mask
 from threadbook.scan.secrets import find_secrets
 
-MAX_WORDS_BYTES = 20_000
+MAX_TEXT_BYTES = 20_000
 
 
 def proposed(book: Book, files: Files) -> Book:
+    """Return the book as it would be with these files written."""
     return Book(Overlay(book.snapshot, files), book.config)
 
 
 def write_checked(place: Place, book: Book, files: Files, families: Collection[str]) -> None:
-    """Refuse, and write nothing, if the files would bring an error of one of these families of rules."""
-    if errors := check_edit(
-        Subject(proposed(book, files), only=files), book, rules=families, paths=files
-    ).errors:
-        raise ThreadbookError(f"nothing was written, because of this:\n{_listed(errors)}", errors[0].hint)
-    fresh = [path for path in files if book.config.kind_of(path) and not book.snapshot.stat(path)]
-    if hidden := sorted(ignored(place.repository, fresh)) if place.repository and fresh else []:
-        raise ThreadbookError(
-            f"git would ignore {hidden[0]}, so it could never be saved", unignore_hint(place, hidden[0])
-        )
+    """Write the files, unless they would add an error from these families of rules or git ignores one."""
+    after = Subject(proposed(book, files), only=files)
+    if errors := check_edit(after, book, rules=families, paths=files).errors:
+        message = f"nothing was written, because of this:\n{_format_findings(errors)}"
+        raise ThreadbookError(message, errors[0].hint)
+    new_paths = [path for path in files if book.config.kind_of(path) and not book.snapshot.stat(path)]
+    if place.repository and new_paths and (hidden := sorted(ignored(place.repository, new_paths))):
+        message = f"git would ignore {hidden[0]}, so it could never be saved"
+        raise ThreadbookError(message, unignore_hint(place, hidden[0]))
     commit_all(place, files)
 
 
@@ -53,30 +53,38 @@ def unignore_hint(place: Place, path: str) -> str:
     return f"Add `{rule}` to the end of {gitignore}."
 
 
-def accept_words(name: str, text: str, most: int = MAX_WORDS_BYTES) -> None:
+def accept_words(name: str, text: str, max_bytes: int = MAX_TEXT_BYTES) -> None:
     """Refuse an argument that is empty, too long, or holds a credential or a copy of one in the book."""
     data = text.encode(errors="replace")
     if not text.strip():
         raise ThreadbookError(f"{name} is empty", "Give it some words.")
-    if len(data) > most:
-        raise ThreadbookError(f"{name} has {len(data):,} bytes, and may have {most:,}", "Shorten it.")
+    if len(data) > max_bytes:
+        raise ThreadbookError(f"{name} has {len(data):,} bytes, and may have {max_bytes:,}", "Shorten it.")
     if hits := [hit for hit in (*find_secrets(data), *secrets_to_mask(data)) if not hit.allowed]:
         hint = "History would keep it for ever. Say where it is kept instead."
         raise ThreadbookError(f"{name} holds what looks like {hits[0].label}", hint)
 
 
 def may_write(config: Config, agent: str | None, path: str) -> bool:
+    """Return whether `owners` lets the agent write to the path. An agent that it does not list may."""
     name = (agent or "").casefold()
     return name not in config.owners or config.owns(name, path)
 
 
 def refuse_unowned(config: Config, agent: str | None, paths: Iterable[str]) -> None:
-    """Its `save` would leave such a file, and the owner's would commit it as their own work."""
+    """Raise if the agent may not write to one of the paths.
+
+    The agent's `save` would skip such a file, and the owner's would commit it as their own work.
+    """
     for path in paths:
         if not may_write(config, agent, path):
             hint = f"Leave it to its owner, or add the path to `owners` in {config.path}."
             raise ThreadbookError(f"{path} is not {agent}'s to write", hint)
 
 
-def _listed(findings: Iterable[Finding]) -> str:
-    return "\n".join(f"  {it.path}{f':{it.line}' if it.line else ''}: {it.message}" for it in findings)
+def _format_findings(findings: Iterable[Finding]) -> str:
+    lines = []
+    for finding in findings:
+        location = f"{finding.path}:{finding.line}" if finding.line else finding.path
+        lines.append(f"  {location}: {finding.message}")
+    return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""Making a record from its kind's skeleton, or from the entry that it will supersede."""
+"""The `new` command: making a record from its kind's skeleton, or from the entry that it will supersede."""
 
 import json
 import re
@@ -32,6 +32,8 @@ _TITLE = r"\$\{?title\}?"
 
 @dataclass
 class Written:
+    """What `new`, `rename` or `publish` did. The fields are the keys of `--format json`."""
+
     path: str
     kind: str
     also: list[str] = field(default_factory=list)  # the other files that changed
@@ -40,7 +42,8 @@ class Written:
 
 
 def find_kind(config: Config, name: str) -> Kind:
-    kinds = {it.lower(): kind for it, kind in config.kinds.items() if kind.settings.get("new")}
+    """Return the kind that the user named, among those that new records can be made of."""
+    kinds = {kind_name.lower(): kind for kind_name, kind in config.kinds.items() if kind.settings.get("new")}
     kind = kinds.get(name.lower().replace(" ", "-").replace("_", "-")) or kinds.get(name.lower())
     if kind is None:
         raise ThreadbookError(
@@ -52,54 +55,60 @@ def find_kind(config: Config, name: str) -> Kind:
 def new_record(
     place: Place, kind_name: str, title: str, date: str, supersedes: list[str], agent: str | None
 ) -> Written:
+    """Write a new record. If its kind is published from drafts, write a draft of it."""
     accept_words("the title", title, MAX_TITLE_BYTES)
     title = one_line(title)
     with exclusive(place):
         book = place.working_book()
-        asked = find_kind(book.config, kind_name)
-        # Every domain has drafts of plain entries, and few want them.
-        drafts = [
-            it for it in book.config.kinds.values() if it.settings.get("publish") == asked.name != "entry"
+        requested = find_kind(book.config, kind_name)
+        # Every domain has a kind for drafts of plain entries, but those are usually written directly.
+        draft_kinds = [
+            other
+            for other in book.config.kinds.values()
+            if other.settings.get("publish") == requested.name != "entry"
         ]
-        kind = next((it for it in drafts if it.settings.get("new")), asked)
+        kind = next((draft for draft in draft_kinds if draft.settings.get("new")), requested)
         path = place_for(place, book, kind, title, date)
         refuse_unowned(book.config, agent, [path])
         if supersedes:
-            files = _revision(place, book, asked, path, title, date, supersedes)
+            files = _successor_files(place, book, requested, path, title, date, supersedes)
         else:
             files = {path: from_skeleton(kind, title, date, slug_of(title))}
         written = Written(path, kind.name)
-        if kind is not asked:
+        if kind is not requested:
             written.notes.append(f"It is a draft. When it is done: `threadbook publish {shlex.quote(path)}`")
-        if not supersedes and (twin := standing_twin(book, asked, title)):
+        if not supersedes and (duplicate := entry_with_same_title(book, requested, title)):
             written.notes.append(
-                f"{twin} has this title or number already. To revise that, delete this file, and run the "
-                f"command again with `--supersedes {shlex.quote(twin)}`."
+                f"{duplicate} has this title or number already. To revise that, delete this file, and run the "
+                f"command again with `--supersedes {shlex.quote(duplicate)}`."
             )
         if supersedes and kind.force(proposed(book, files).outline(path).status) == "waiting":
             written.notes.append("What it supersedes stays in force until this has `Status: accepted`.")
         if kind.is_a("thread") and proposed(book, files).progress(path) == "active":
             files |= indexed(place, book, written, title, agent)
         write_checked(place, book, files, ("privacy",))
-        written.also = [it for it in files if it != path]
+        written.also = [other for other in files if other != path]
         return written
 
 
-def standing_twin(book: Book, kind: Kind, title: str) -> str | None:
-    """The entry that one of this title was probably meant to supersede."""
+def entry_with_same_title(book: Book, kind: Kind, title: str) -> str | None:
+    """Return the current entry with this title or chapter number, which the user may mean to revise."""
     chains, number = Chains(Links(book)), chapter_number(title)
     paths = book.paths_of(kind.name) if kind.is_a("entry") else []
     titles = {path: book.outline(path).title for path in paths}
-    twins = [
+    matches = [
         path
-        for path, its in titles.items()
-        if fact_key(its) == fact_key(title) or (number is not None and chapter_number(its) == number)
+        for path, other in titles.items()
+        if fact_key(other) == fact_key(title) or (number is not None and chapter_number(other) == number)
     ]
-    return next((path for path in reversed(twins) if chains.force(path) in ("in force", "waiting")), None)
+    return next((path for path in reversed(matches) if chains.force(path) in ("in force", "waiting")), None)
 
 
 def from_skeleton(kind: Kind, title: str, date: str, slug: str) -> bytes:
-    """The title stays text wherever the skeleton puts it: in YAML, in a heading, or to begin a line."""
+    """Return the kind's skeleton with its placeholders filled in.
+
+    The title is escaped for where it goes: in YAML, in a heading, or at the start of a line.
+    """
 
     def filled(template: str, words: str) -> str:
         return Template(template).safe_substitute(title=words, date=date, slug=slug)
@@ -120,58 +129,60 @@ def from_skeleton(kind: Kind, title: str, date: str, slug: str) -> bytes:
 
 
 def refuse_superseded(chains: Chains, old: str) -> None:
-    """A second successor would be in force beside the first."""
+    """Raise if the entry has a successor already, since a second one would be in force beside it."""
     if old in chains.later and (newest := chains.newest(old)):
         raise ThreadbookError(f"{old} is superseded already", f"Supersede the newest version: {newest[0]}")
 
 
-def _revision(
-    place: Place, book: Book, kind: Kind, path: str, title: str, date: str, named: list[str]
+def _successor_files(
+    place: Place, book: Book, kind: Kind, path: str, title: str, date: str, names: list[str]
 ) -> dict[str, bytes]:
+    """Return a copy of the first named entry at `path`, with a new title, date and `Supersedes` line."""
     if not (kind.is_a("entry") or kind.is_a("draft")):
         raise ThreadbookError(
             f"a {kind.name} is edited in place, and supersedes nothing", "Leave --supersedes out."
         )
     links = Links(book)
     chains = Chains(links)
-    olds = list(dict.fromkeys(find_record(place, book, name, "entry") for name in named))
-    for old in olds:
+    old_paths = list(dict.fromkeys(find_record(place, book, name, "entry") for name in names))
+    for old in old_paths:
         refuse_superseded(chains, old)
 
-    moved = RecordEdit(place, book, olds[0])
-    relink.carry(moved, links, path)
-    revision.forget_predecessors(moved)
-    edit = RecordEdit(place, proposed(book, {path: moved.splice.data}), path)
+    copy = RecordEdit(place, book, old_paths[0])
+    relink.carry(copy, links, path)
+    revision.remove_supersedes_lines(copy)
+    edit = RecordEdit(place, proposed(book, {path: copy.splice.data}), path)
     if edit.record.title != title:
-        revision.set_title(edit, title)
-    for mention in edit.record.fields.get("date", [])[:1]:
-        edit.set_value(mention, date)
-    if fresh := re.search(r"(?m)^Status: *(.+)", kind.settings.get("skeleton") or ""):
-        for mention in edit.record.fields.get("status", []):
-            edit.set_value(mention, fresh[1])
-    elif not chains.in_force(olds[0]):  # or the new entry would begin as withdrawn
-        for mention in edit.record.fields.get("status", []):
-            edit.splice.delete(edit.lines_of_field(mention.line))
-    revision.name_predecessors(edit, [link_to(path, old, links.title(old)) for old in olds])
+        edit.set_title(title)
+    for date_or_status in edit.record.fields.get("date", [])[:1]:
+        edit.set_value(date_or_status, date)
+    if initial_status := re.search(r"(?m)^Status: *(.+)", kind.settings.get("skeleton") or ""):
+        for date_or_status in edit.record.fields.get("status", []):
+            edit.set_value(date_or_status, initial_status[1])
+    elif not chains.in_force(old_paths[0]):  # the copy must not inherit a status such as withdrawn
+        for date_or_status in edit.record.fields.get("status", []):
+            edit.splice.delete(edit.lines_of_field(date_or_status.line))
+    revision.name_predecessors(edit, [link_to(path, old, links.title(old)) for old in old_paths])
     return edit.files
 
 
 def indexed(place: Place, book: Book, written: Written, title: str, agent: str | None) -> dict[str, bytes]:
+    """Return the state with a new thread listed. If that cannot be done now, add a note that says why."""
     states, config = book.paths_of("state"), book.config
-    later = "`threadbook check --fix` lists it"
+    remedy = "`threadbook check --fix` lists it"
     if not states:
         return {}
     if place.objects and Timeline(place.objects, book, Scope()).is_off_trunk:
         written.notes.append(
-            f"A branch leaves {states[0]} to {config.trunk}. After the merge, {later} there."
+            f"A branch leaves {states[0]} to {config.trunk}. After the merge, {remedy} there."
         )
         return {}
     if not may_write(config, agent, states[0]):
-        written.notes.append(f"{states[0]} is not {agent}'s to write. For its owner, {later}.")
+        written.notes.append(f"{states[0]} is not {agent}'s to write. For its owner, {remedy}.")
         return {}
     edit = RecordEdit(place, book, states[0])
     thread_index.list_threads(edit, {written.path: title})
     if not thread_index.fits(edit):
-        written.notes.append(f"{states[0]} has no room to list it. Shorten that, and {later}.")
+        written.notes.append(f"{states[0]} has no room to list it. Shorten that, and {remedy}.")
         return {}
     return edit.files

@@ -1,4 +1,23 @@
-"""The journal of what a command is about to change, and undoing or finishing one that was killed."""
+"""The journal of what a command is about to change, and recovery after a command was killed.
+
+Take a `save` that changes state.md, adds entries/plan.md, and makes two commits. Before it touches the book,
+it fills `.git/threadbook/journal/`:
+
+    0.old, 0.new    state.md as it is, and as it will be
+    1.new           entries/plan.md as it will be
+    plan.json       a digest of each, HEAD, the branch, what was staged, and the commits to make
+
+It then moves each `N.new` into place, makes the commits, and deletes the folder. If it is killed on the way,
+the next command that writes finds the folder and calls `recover`:
+
+    no plan.json yet                   the book is untouched: delete the folder
+    the last commit was made           the save is complete: delete the folder
+    killed in between                  move HEAD back, then restore the index, then the files
+    killed in between, and the user    undoing would lose their work, so write the remaining
+    has edited, committed or pushed    files, and tell them to run `save`
+
+Recovery never overwrites a file that somebody has changed since. It may be killed too, and run again.
+"""
 
 import hashlib
 import json
@@ -17,13 +36,13 @@ from threadbook.git.workspace import Place
 
 Plan = Mapping[str, Any]
 
-Made = list[tuple[str, int]]  # commits, each with its place in the plan
+MadeCommits = list[tuple[str, int]]  # the id of each commit, and its position in the plan
 
 
 class Journal:
-    """A folder with each file as it was (`N.old`) and as it will be (`N.new`, gone once it is in place).
+    """A folder that holds each file as it was (`N.old`) and as it will be (`N.new`, until it is in place).
 
-    It counts once `plan.json` is there. Its paths are relative, so it moves with the repository.
+    The journal is valid once `plan.json` exists. Its paths are relative, so it moves with the repository.
     """
 
     def __init__(self, folder: Path, locate: Callable[[str], Path]) -> None:
@@ -31,30 +50,35 @@ class Journal:
         self.locate = locate
         self.plan = folder / "plan.json"
 
-    def begin(self, files: Mapping[str, bytes | None], executable: Collection[str], facts: Plan) -> Plan:
-        """Writes keep their order and deletions come last, so that text is never in neither place."""
+    def begin(self, files: Mapping[str, bytes | None], executable: Collection[str], details: Plan) -> Plan:
+        """Store the old and the new version of each file, and return the plan.
+
+        Writes keep their order and deletions come last, so text that moves is always in at least one file.
+        """
         self.end()
         self.folder.mkdir(parents=True)
         rows = []
-        for number, (path, data) in enumerate(sorted(files.items(), key=lambda it: it[1] is None)):
+        for number, (path, data) in enumerate(deletions_last(files)):
             location = self.locate(path)
             with writing(location):
                 if location.is_symlink() or location.is_file():
                     _flush(Path(shutil.copy2(location, self._old(number), follow_symlinks=False)))
                 model = self._new(number) if data is None else location
                 write_draft(self._new(number), model, data or b"", executable=path in executable)
-            made = [str(it) for it in PurePosixPath(path).parents if not self.locate(str(it)).exists()]
+            parents = map(str, PurePosixPath(path).parents)
+            new_folders = [folder for folder in parents if not self.locate(folder).exists()]
             digest = None if data is None else hashlib.sha256(data).hexdigest()
-            rows.append({"path": path, "old": _digest(location), "new": digest, "made": made})
-        return self.note(files, {"files": rows, **facts})
+            rows.append({"path": path, "old": _digest(location), "new": digest, "made": new_folders})
+        return self.write_plan(files, {"files": rows, **details})
 
-    def note(self, paths: Collection[str], facts: Plan) -> Plan:
-        """By itself this copies nothing, and only lets `sweep` find half-written drafts."""
-        plan = {"process": os.getpid(), "paths": list(paths), **facts}
+    def write_plan(self, paths: Collection[str], details: Plan) -> Plan:
+        """Write `plan.json`. Without `begin`, it only lets recovery find half-written temporary files."""
+        plan = {"process": os.getpid(), "paths": list(paths), **details}
         replace_file(self.plan, json.dumps(plan).encode())
         return plan
 
     def read(self) -> Plan | None:
+        """Return the plan, or None if none was written whole."""
         try:
             plan = json.loads(self.plan.read_bytes())
         except (FileNotFoundError, ValueError):
@@ -62,38 +86,39 @@ class Journal:
         return plan if isinstance(plan, dict) and "paths" in plan else None
 
     def apply(self, plan: Plan) -> None:
-        """Make the writes that are not made yet, except where somebody has changed the file since."""
+        """Make the writes that are still to be made, except to files that somebody has changed since."""
         complete = True
         for number, row, location in self._rows(plan):
-            if not self._new(number).exists():
+            if not self._new(number).exists():  # it is in place already
                 complete = complete and _digest(location) == row["new"]
             elif _digest(location) != row["old"]:
                 complete = False
             elif row["new"]:
                 move_over(self._new(number), location)
-            elif complete:  # or else its text may not have reached its new place
+            elif complete:  # a deletion: only once the file's text is sure to be in its new place
                 with writing(location):
                     location.unlink(missing_ok=True)
                 self._new(number).unlink()
 
-    def put_back(self, plan: Plan) -> None:
-        """Undo each write, except where somebody has changed the file since. Safe to run twice."""
-        # Old text comes back before new files go, so that a second kill leaves it in both.
-        for number, row, location in sorted(self._rows(plan), key=lambda it: (not it[1]["old"], -it[0])):
+    def undo(self, plan: Plan) -> None:
+        """Undo each write, except to files that somebody has changed since. It is safe to run twice."""
+        # Old text comes back before new files are deleted, so a second kill leaves the text in both.
+        newest_first = reversed(list(self._rows(plan)))
+        for number, row, location in sorted(newest_first, key=lambda item: not item[1]["old"]):
             if _digest(location) == row["new"] != row["old"]:
                 if row["old"] is None:
                     location.unlink()
                 elif os.path.lexists(self._old(number)):
                     move_over(self._old(number), location)
-        for folder in sorted({it for row in plan["files"] for it in row["made"]}, reverse=True):
-            with suppress(OSError):
+        for folder in sorted({folder for row in plan["files"] for folder in row["made"]}, reverse=True):
+            with suppress(OSError):  # it is not empty
                 self.locate(folder).rmdir()
 
     def is_applied(self, plan: Plan) -> bool:
         return all(_digest(location) == row["new"] for _, row, location in self._rows(plan))
 
     def written(self, plan: Plan) -> list[str]:
-        """The files that were written and have not been put back, by anyone."""
+        """Return the files that were written, and that nobody has restored."""
         return [
             row["path"]
             for number, row, location in self._rows(plan)
@@ -101,15 +126,18 @@ class Journal:
             and (now == row["new"] or not self._new(number).exists())
         ]
 
-    def is_built_on(self, plan: Plan) -> bool:
-        """Whether somebody has changed a file after it was written."""
+    def is_edited_since(self, plan: Plan) -> bool:
+        """Return whether somebody has changed a file after it was written."""
         written = set(self.written(plan))
-        return any(row["path"] in written and _digest(at) != row["new"] for _, row, at in self._rows(plan))
+        return any(
+            row["path"] in written and _digest(location) != row["new"]
+            for _, row, location in self._rows(plan)
+        )
 
-    def sweep(self, plan: Plan) -> None:
-        for draft in {draft_beside(self.locate(path), plan["process"]) for path in plan["paths"]}:
+    def remove_temporary_files(self, plan: Plan) -> None:
+        for temporary in {draft_beside(self.locate(path), plan["process"]) for path in plan["paths"]}:
             with suppress(OSError):
-                draft.unlink()
+                temporary.unlink()
 
     def end(self) -> None:
         self.plan.unlink(missing_ok=True)
@@ -123,6 +151,11 @@ class Journal:
 
     def _new(self, number: int) -> Path:
         return self.folder / f"{number}.new"
+
+
+def deletions_last(files: Mapping[str, bytes | None]) -> list[tuple[str, bytes | None]]:
+    """Return each path with its data: the writes in their order, and then the deletions."""
+    return sorted(files.items(), key=lambda item: item[1] is None)
 
 
 def _digest(path: Path) -> str | None:
@@ -143,18 +176,18 @@ def journal_of(place: Place) -> Journal:
 
 
 def recover(place: Place) -> str | None:
-    """Clear up after a command that was killed, and say what the user should know of that."""
+    """Clean up after a command that was killed. Return a message for the user, if they need one."""
     journal, note = journal_of(place), None
     if plan := journal.read():
-        journal.sweep(plan)
-        note = _settle(place, journal, plan) if "files" in plan else None
+        journal.remove_temporary_files(plan)
+        note = _finish_or_undo(place, journal, plan) if "files" in plan else None
     if journal.folder.exists():
         journal.end()
     return note
 
 
-def give_up(place: Place) -> bool:
-    """Undo the running command. False, with nothing changed, if its commits are already in use."""
+def roll_back(place: Place) -> bool:
+    """Undo the running command. Return False, and change nothing, if its commits are already in use."""
     journal = journal_of(place)
     plan = journal.read()
     made = _own_commits(place.require_repository(), plan, exactly=False) if plan else []
@@ -164,29 +197,32 @@ def give_up(place: Place) -> bool:
     return made is not None
 
 
-def _settle(place: Place, journal: Journal, plan: Plan) -> str | None:
+def _finish_or_undo(place: Place, journal: Journal, plan: Plan) -> str | None:
+    """Undo the killed command if that loses nothing, or else finish its writes. Return a message."""
     repository, commits = place.require_repository(), plan["commits"]
     made = _own_commits(repository, plan, exactly=True)
-    if (made and made[-1][1] == len(commits) - 1) or (not commits and journal.is_applied(plan)):
-        return None  # only the clearing up was cut off
-    said = f"An earlier command{f' (“{commits[-1][0]}”)' if commits else ''} was cut off."
-    if made is not None and not committing.under_way(repository) and not journal.is_built_on(plan):
+    made_last_commit = bool(made and made[-1][1] == len(commits) - 1)
+    if made_last_commit or (not commits and journal.is_applied(plan)):
+        return None  # only the cleanup was interrupted
+    opening = f"An earlier command{f' (“{commits[-1][0]}”)' if commits else ''} was interrupted."
+    if made is not None and not committing.under_way(repository) and not journal.is_edited_since(plan):
         restaged = _restaged(place, plan)
         if _all_on_disk(place, restaged):
             _undo(place, journal, plan, made, restaged)
-            return f"{said} What it had done is undone."
+            return f"{opening} What it had done is undone."
     if journal.written(plan):
         journal.apply(plan)
     elif not made:
-        return f"{said} Nothing of it is left to undo here."
-    rest = "`threadbook save -m WHAT --why WHY` commits what is not committed yet."
-    return f"{said} Work has gone on since, so what it wrote stays. {rest}"
+        return f"{opening} Nothing of it is left to undo here."
+    advice = "`threadbook save -m WHAT --why WHY` commits what is not committed yet."
+    return f"{opening} Work has gone on since, so what it wrote stays. {advice}"
 
 
-def _own_commits(repository: Repository, plan: Plan, *, exactly: bool) -> Made | None:
-    """The commits since the plan began. None if one is not the plan's, or somebody else may have it.
+def _own_commits(repository: Repository, plan: Plan, *, exactly: bool) -> MadeCommits | None:
+    """Return the commits made since the plan began, or None if one is not the plan's or may be shared.
 
-    A hook may add paths to a commit, but after a kill so may a person, which `exactly` allows for.
+    A hook may add paths to a commit. After a kill, extra paths may be a person's work, so `exactly` then
+    accepts only commits that stay within their planned paths.
     """
     found = committing.commits_since(repository, plan["head"])
     if committing.current_branch(repository) != plan["branch"]:
@@ -197,8 +233,12 @@ def _own_commits(repository: Repository, plan: Plan, *, exactly: bool) -> Made |
     made, planned = [], enumerate(plan["commits"])
     for commit, paths in found:
         message = committing.message_of(repository, commit)
-        for number, (subject, own) in planned:
-            if subject in message and not paths.isdisjoint(own) and (not exactly or paths <= set(own)):
+        for number, (subject, planned_paths) in planned:
+            if (
+                subject in message
+                and not paths.isdisjoint(planned_paths)
+                and (not exactly or paths <= set(planned_paths))
+            ):
                 made.append((commit, number))
                 break
         else:
@@ -207,7 +247,7 @@ def _own_commits(repository: Repository, plan: Plan, *, exactly: bool) -> Made |
 
 
 def _restaged(place: Place, plan: Plan) -> committing.Entries:
-    """What the index now holds for the plan's paths, where that is new."""
+    """Return the index entries of the plan's paths that were staged after the plan began."""
     now = committing.index_entries(place.require_repository(), plan["staged"]) if plan["staged"] else {}
     start = Revision(place.require_objects(), plan["head"]) if plan["head"] else None
 
@@ -216,12 +256,14 @@ def _restaged(place: Place, plan: Plan) -> committing.Entries:
         return committing.blob_of(now[path]) == (file.blob if file else None)
 
     return {
-        path: now[path] for path, it in plan["staged"].items() if now[path] != it and not was_unstaged(path)
+        path: now[path]
+        for path, entry in plan["staged"].items()
+        if now[path] != entry and not was_unstaged(path)
     }
 
 
 def _all_on_disk(place: Place, entries: committing.Entries) -> bool:
-    """If not, the index or a commit holds the only copy of a version."""
+    """Return whether the disk holds each of these versions. If not, undoing could lose the only copy."""
     if not entries:
         return True
     objects = place.require_objects()
@@ -229,13 +271,17 @@ def _all_on_disk(place: Place, entries: committing.Entries) -> bool:
     tree.prepare(entries)
     files = {path: tree.stat(path) for path in entries}
     objects.unstored.clear()  # these blobs are read from files that are about to change
-    return all(committing.blob_of(entries[path]) == (it.blob if it else None) for path, it in files.items())
+    return all(
+        committing.blob_of(entries[path]) == (file.blob if file else None) for path, file in files.items()
+    )
 
 
-def _undo(place: Place, journal: Journal, plan: Plan, made: Made, restaged: committing.Entries) -> None:
-    """In an order that leaves, at each step, a state from which the next run undoes the rest."""
+def _undo(
+    place: Place, journal: Journal, plan: Plan, made: MadeCommits, restaged: committing.Entries
+) -> None:
+    """Undo the commits, the index and the files, in an order that lets a later run pick up at any step."""
     repository = place.require_repository()
     if made:
         committing.move_head(repository, plan["head"], made[-1][0])
     committing.set_entries(repository, {path: plan["staged"][path] for path in restaged})
-    journal.put_back(plan)
+    journal.undo(plan)

@@ -1,4 +1,4 @@
-"""Rewriting the links in a record when it moves, or when their target does."""
+"""Rewriting links when a record moves, or when their target does. The parser finds the links."""
 
 import re
 from collections.abc import Callable
@@ -12,16 +12,22 @@ from threadbook.commands.write.edits import RecordEdit
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Place
 
-# From a link as written and the file that it leads to: that file's new path, or None to leave the link.
+# Takes a link and the file that it leads to. Returns that file's new path, or None to leave the link alone.
 Mover = Callable[[Link, str], str | None]
 
 
-def retarget(edit: RecordEdit, links: Links, home: str, mover: Mover, labels: dict[str, str]) -> None:
-    """Rewrite links for a record that will lie at `home`. `labels` gives new words for a link's old ones."""
+def rewrite_links(
+    edit: RecordEdit, links: Links, new_path: str, mover: Mover, labels: dict[str, str]
+) -> None:
+    """Point each link where `mover` says, for a record that will be stored at `new_path`.
+
+    `labels` maps a link's old words to new ones. In a draft or an entry the reader must see the same words as
+    before, so there `[[Stranger]]` becomes `[[Prince Aldric|Stranger]]`.
+    """
     record, first = edit.record, edit.record.document.body_line
     lines = edit.splice.lines[first - 1 :]
     body, edits = "\n".join(lines), []
-    is_prose = record.kind.is_a("draft") or record.kind.is_a("entry")  # its reader must see the same words
+    is_prose = record.kind.is_a("draft") or record.kind.is_a("entry")
     for written in links_in(body):
         start, end = written.address.start, written.address.stop
         link = Link(written.target, 0, written.form == "wiki")
@@ -43,7 +49,7 @@ def retarget(edit: RecordEdit, links: Links, home: str, mover: Mover, labels: di
             continue
         fragment = re.search(r"[#?].*", link.target)
         edits.append(
-            (start, end, address(home, moved) + (fragment[0].replace(" ", "%20") if fragment else ""))
+            (start, end, address(new_path, moved) + (fragment[0].replace(" ", "%20") if fragment else ""))
         )
         label = body[written.label.start : written.label.stop]
         if written.form == "inline" and label in labels and not is_prose:
@@ -63,24 +69,25 @@ def _kept_label(body: str, link: WrittenLink) -> str:
     return ("\\|" if is_table_row else "|") + body[start:stop]
 
 
-def carry(edit: RecordEdit, links: Links, home: str, *, itself: bool = False) -> None:
-    """Make a record's relative links hold from another folder. `itself`: it moves, and is not copied."""
+def carry(edit: RecordEdit, links: Links, new_path: str, *, is_moved: bool = False) -> None:
+    """Adjust a record's relative links for another folder. If it `is_moved`, links to itself follow it."""
 
     def mover(link: Link, target: str) -> str | None:
         if link.wiki or link.target[0] == "/":
             return None
-        return home if itself and target == edit.record.path else target
+        return new_path if is_moved and target == edit.record.path else target
 
-    if home.rpartition("/")[0] != edit.record.path.rpartition("/")[0]:
-        retarget(edit, links, home, mover, {})
+    if new_path.rpartition("/")[0] != edit.record.path.rpartition("/")[0]:
+        rewrite_links(edit, links, new_path, mover, {})
 
 
 def follow_move(
     place: Place, book: Book, old: str, new: str, titles: tuple[str, str], *, aliased: bool = False
 ) -> dict[str, bytes]:
-    """The other records that link to `old`, now linking to `new`. Protected ones stay as they are.
+    """Return the other records that link to `old`, changed to link to `new`. Protected records are skipped.
 
-    Where an alias keeps the old links working, a branch also leaves the state to its trunk.
+    `titles` are the old and the new title. If the record is `aliased`, old links still work, so a branch also
+    skips the state, which only the trunk should change.
     """
     links = Links(book)
     timeline = Timeline(place.objects, book, Scope()) if place.objects else None
@@ -102,6 +109,6 @@ def follow_move(
         if any(links.resolve(path, link) == old for link in (*outline.links, *outline.supersedes)):
             edit = RecordEdit(place, book, path)
             unchanged = edit.splice.data
-            retarget(edit, links, path, mover, labels)
+            rewrite_links(edit, links, path, mover, labels)
             files |= edit.files if edit.splice.data != unchanged else {}
     return files

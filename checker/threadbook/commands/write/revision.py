@@ -1,13 +1,17 @@
-"""Revising a published text in place, and keeping its earlier version free of what was redacted since."""
+"""Revising a published text in place, and keeping its earlier version without what has been redacted since.
 
-import json
+Say the author edits the committed entries/chapters/frost.md, and saves. The edit stays in that file. The
+committed text is copied to entries/earlier/frost.3f9c2a71.md, and frost.md gets a `Supersedes:` line that
+links to the copy, so no protected line is lost. If the edit put `[REDACTED:address]` in place of some words,
+the copy gets that marker too.
+"""
+
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.markdown.splice import as_inline_text, as_text
 from threadbook.base.text import encode_like
 from threadbook.book.contents import Book
 from threadbook.book.line_diff import (
@@ -61,22 +65,23 @@ from threadbook.scan.mask import replace_hits
 
 # A marker, an ASCII word, or any other single character of UTF-8.
 _TOKEN = re.compile(MARKER.pattern + rb"|\w+|[\xc0-\xff][\x80-\xbf]*|\S")
-_MOST_TOKENS = 20_000  # of one edit; more are not compared word by word
+_MAX_TOKENS = 20_000  # a larger edit is not compared word by word
 
 _FIELD = re.compile(r"\W*\w[\w ]{0,30}\W{0,3}:")
 _SENTENCE = re.compile(r"[.!?…][\"”’'*_]*\s*$")
 _ONLY_LINKS = re.compile(r"Supersedes:(?:,? \[(?:\\.|[^\[\]])*\]\([^()\s]*\))+\s*")
-_ALIKE = 0.6  # the share of its words that a renamed and edited text must have kept
+_MIN_SIMILARITY = 0.6  # the share of its words that a renamed and edited text must have kept
 
 
 def credentials_in(subject: Subject, path: str, text: Stream) -> list[Hit]:
-    """Less the false alarms that a pragma, a baseline or a waiver covers in this file."""
+    """Return the credentials in a text, except the false alarms that a pragma, baseline or waiver covers."""
     hits = subject.scanner.not_allowed(path, scan_file(text()).hits)
     waivers = load_waivers(subject.book.snapshot, subject.config.root) if hits else {}
     return [hit for hit in hits if not files_waived_for(waivers, "secret-found", path, hit.digest)]
 
 
 def with_markers(lines: Lines, hits: list[Hit]) -> Lines:
+    """Return the lines with a marker in place of each hit, and of each copy of its value."""
     hits = [hit for hit in hits if not hit.inside]  # those in encoded mail have no offsets
     if not hits:
         return lines
@@ -86,29 +91,33 @@ def with_markers(lines: Lines, hits: list[Hit]) -> Lines:
 
 
 def with_redactions(old: Lines, versions: Iterable[Lines]) -> Lines:
-    """`old`, with a marker for whatever a later version redacted, even in a line that it also edited."""
+    """Return `old` with a marker for whatever a later version redacted, even in an edited line."""
     for version in versions:
         if not any(b"[REDACTED:" in line for line in version):
             continue
         lines, edits = list(old), edits_between(old, version)[0]
-        changed = {edit.start + n: line for edit in edits for n, line in enumerate(edit.lost)}
-        hidden = dict(_hidden_words(old, edits))
+        changed = {edit.start + index: line for edit in edits for index, line in enumerate(edit.lost)}
+        markers = dict(_redacted_words(old, edits))
+        # A new line that is an old one with markers replaces that line. If several fit, the nearest.
         for edit in edits:
             for number, line in enumerate(edit.put, edit.start):
                 is_marked = MARKER.search(line) and line not in old
-                fits = [n for n in changed if is_redaction(changed[n], line)] if is_marked else []
-                if fits:
-                    nearest = min((abs(n - number), n) for n in fits)[1]
+                candidates = (
+                    [index for index in changed if is_redaction(changed[index], line)] if is_marked else []
+                )
+                if candidates:
+                    nearest = min((abs(index - number), index) for index in candidates)[1]
                     lines[nearest] = line
                     del changed[nearest]
+        # The other changed lines were also edited or deleted, so only the redacted words are replaced.
         for number in changed:
-            lines[number] = marked(lines[number], hidden)
+            lines[number] = marked(lines[number], markers)
         old = tuple(lines)
     return old
 
 
 def marked(line: bytes, markers: dict[bytes, bytes]) -> bytes:
-    """The line with a marker in place of each of these words."""
+    """Return the line with each key of `markers` replaced by its marker."""
     if not markers:
         return line
     words = b"|".join(map(re.escape, sorted(markers, key=len, reverse=True)))
@@ -116,19 +125,19 @@ def marked(line: bytes, markers: dict[bytes, bytes]) -> bytes:
     return re.sub(pattern, lambda found: markers.get(found[0], found[0]), line)
 
 
-def _hidden_words(old: Lines, edits: list[Edit]) -> Iterator[tuple[bytes, bytes]]:
-    """What each new marker stands for, line by line, with the marker.
+def _redacted_words(old: Lines, edits: list[Edit]) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the words that each new marker replaced, line by line, each with the marker.
 
     From `She livd at 14 Mill Lane.` to `She lived at [REDACTED:address].` that is `14 Mill Lane`.
     """
     all_lost = [line for edit in edits for line in edit.lost]
     for edit in edits:
         put = b"\n".join(without(edit.put, old))
-        lost = b"\n".join(without(edit.lost, ()) or all_lost)  # with none of its own, it was moved here
+        lost = b"\n".join(without(edit.lost, ()) or all_lost)  # if this edit lost nothing, the line was moved
         if len(MARKER.findall(put)) <= len(MARKER.findall(lost)):
             continue
         before, after = list(_TOKEN.finditer(lost)), _TOKEN.findall(put)
-        if len(before) + len(after) > _MOST_TOKENS:
+        if len(before) + len(after) > _MAX_TOKENS:
             continue
         matcher = SequenceMatcher(None, [token[0] for token in before], after, autojunk=False)
         for tag, start, stop, put_start, put_stop in matcher.get_opcodes():
@@ -143,7 +152,7 @@ class CannotRevise(ThreadbookError):
 
 
 def revise_published(place: Place, book: Book) -> dict[str, bytes]:
-    """The files that turn each uncommitted edit of a published text into a revision."""
+    """Return the files that turn each uncommitted edit of a published text into a revision."""
     head = place.repository.head if place.repository else None
     if head is None or agent_at_work():
         return {}
@@ -156,15 +165,18 @@ def revise_published(place: Place, book: Book) -> dict[str, bytes]:
     ):
         return {}
     reviser, conflicts = Reviser(place, subject), pending_conflicts(subject)
-    for path, debts in unaccepted_debts(subject).items():
+    for path, missing in unaccepted_debts(subject).items():
         if path not in conflicts:
-            reviser.accept_edit(path, debts)
+            reviser.accept_edit(path, missing)
     reviser.link_strays()
     return reviser.files
 
 
 class Reviser:
-    """Plans `files`. An earlier version comes before the file that replaces it, so a kill loses neither."""
+    """Collects in `files` what to write for revisions.
+
+    An earlier version comes before the file that replaces it, so a kill between the two loses neither.
+    """
 
     def __init__(self, place: Place, subject: Subject) -> None:
         self.place = place
@@ -173,11 +185,14 @@ class Reviser:
         self.files: dict[str, bytes] = {}
         self.kept: dict[str, list[str]] = {}  # for each revised file, its new earlier versions
 
-    def accept_edit(self, path: str, debts: Sequence[Debt]) -> bool:
-        """False if this is no published text, or if what is left of it is gone, empty or unreadable."""
-        if not all(is_revisable(debt.fault.judge, path) for debt in debts):
+    def accept_edit(self, path: str, missing: Sequence[Debt]) -> bool:
+        """Make an edit a revision, and return whether that could be done.
+
+        It cannot if the file is not a published text, or is now deleted, empty or unreadable.
+        """
+        if not all(is_revisable(text.fault.judge, path) for text in missing):
             return False
-        files = [file for debt in debts for file in (debt.fault.old, *debt.fault.other_parents)]
+        files = [file for text in missing for file in (text.fault.old, *text.fault.other_parents)]
         if any(map(Texts(self.place.require_objects(), None).is_attachment, files)):
             return False
         lost = self._texts(path, files)
@@ -188,8 +203,11 @@ class Reviser:
         return True
 
     def link_strays(self) -> None:
-        """Finish a run that was killed, or put back a `Supersedes` line that an open editor overwrote."""
-        for version in self._strays:
+        """Link each text to its earlier versions that nothing links to.
+
+        That finishes a run that was killed, and restores a `Supersedes` line that an open editor overwrote.
+        """
+        for version in self._orphan_versions:
             named = (path for path in self.book.records if is_named_after(self.book.config, version, path))
             for path in filter(self._can_revise, named):
                 if path not in self.files:
@@ -198,21 +216,25 @@ class Reviser:
     def replace(
         self, path: str, text: bytes, lost: Sequence[bytes], others: Sequence[str] = (), *, old_path: str = ""
     ) -> None:
-        """Make `text` the file's, and keep the `lost` texts, oldest first, and the protected one.
+        """Write `text` to `path`, and keep as earlier versions the `lost` texts and the protected one.
 
-        `others` are further entries that it supersedes. `old_path` is its name before a rename.
+        `lost` is in order, oldest first. `others` are further entries that the text supersedes. `old_path` is
+        the file's path before a rename.
         """
         texts = [*dict.fromkeys((*lost, *self._protected_texts(path)))]
         versions = [lines_of(data) for data in (*texts, text)]
         if self.place.repository:
             versions += redacted_forms(self.place.repository, versions[:-1], versions[-1])
-        kept = [self._keep(old_path or path, data, versions) for data in texts]
-        kept += [version for version in self._strays if is_named_after(self.book.config, version, path)]
+        kept = [self._keep_version(old_path or path, data, versions) for data in texts]
+        kept += [
+            version for version in self._orphan_versions if is_named_after(self.book.config, version, path)
+        ]
         kept = self.kept[path] = list(dict.fromkeys(kept))
-        self._hold_drafts(path, kept[-1])
-        self.files[path] = self._linked(path, text, kept, others)
+        self._repoint_drafts(path, kept[-1])
+        self.files[path] = self._link_versions(path, text, kept, others)
 
-    def _keep(self, path: str, data: bytes, versions: list[Lines]) -> str:
+    def _keep_version(self, path: str, data: bytes, versions: list[Lines]) -> str:
+        """Add `data` as an earlier version, with credentials and later redactions marked. Return its path."""
         whole = lines_of(data)
         lines = with_markers(whole, credentials_in(self.subject, path, stream_of_lines(whole)))
         lines = with_redactions(lines, versions)
@@ -226,47 +248,53 @@ class Reviser:
             self.files[version] = data if lines == whole else redacted
         return version
 
-    def _linked(self, path: str, text: bytes, kept: list[str], others: Sequence[str]) -> bytes:
-        """`text` with one line for the newest earlier versions. Those lead on to the older ones."""
+    def _link_versions(self, path: str, text: bytes, kept: list[str], others: Sequence[str]) -> bytes:
+        """Return `text` with one `Supersedes` line for its newest earlier versions, and for `others`."""
         book = proposed(self.book, self.files | {path: text})
-        edit, named = RecordEdit(self.place, book, path), book.outline(path).supersedes
-        versions = dict.fromkeys((*kept, *linked_versions(book, path)))
-        older = list(versions)
-        for version in older:
-            for reached in linked_versions(book, version):
-                versions.pop(reached, None)
-                older += [] if reached in older else [reached]
-        ours = [link.line for link in named if linked_version(book, link)]
-        ours = [number for number in dict.fromkeys(ours) if _ONLY_LINKS.fullmatch(edit.splice.line(number))]
+        edit, supersedes = RecordEdit(self.place, book, path), book.outline(path).supersedes
+        versions = _newest_versions(book, [*kept, *linked_versions(book, path)])
+        # A line that holds nothing but links is rewritten. One with the author's own words is left alone.
+        version_lines = dict.fromkeys(link.line for link in supersedes if linked_version(book, link))
+        own_lines = [number for number in version_lines if _ONLY_LINKS.fullmatch(edit.splice.line(number))]
         # An entry that was superseded stays so. A bare name stops counting once a linked one is there.
-        chains, title = Chains(Links(book)), Links(book).title
-        named_before = book.outline(kept[-1]).supersedes
-        entries = [*others, *(chains.target(path, link) for link in (*named, *named_before))]
-        listed = {chains.target(path, link) for link in named if link.line not in ours and not link.wiki}
+        chains = Chains(Links(book))
+        old_supersedes = book.outline(kept[-1]).supersedes
+        entries = [*others, *(chains.target(path, link) for link in (*supersedes, *old_supersedes))]
+        still_linked = {
+            chains.target(path, link) for link in supersedes if link.line not in own_lines and not link.wiki
+        }
         links = [link_to(path, version, "earlier version") for version in versions]
         links += [
-            link_to(path, entry, title(entry))
+            link_to(path, entry, chains.links.title(entry))
             for entry in dict.fromkeys(entries)
-            if entry and entry not in (path, *listed) and not is_earlier_version(book.config, entry)
+            if entry and entry not in (path, *still_linked) and not is_earlier_version(book.config, entry)
         ]
-        for number in ours:
-            edit.splice.replace(number, *([f"Supersedes: {', '.join(links)}"] if number == ours[0] else []))
-        if not ours:
+        if own_lines:
+            edit.splice.replace(own_lines[0], f"Supersedes: {', '.join(links)}")
+            for number in own_lines[1:]:
+                edit.splice.replace(number)
+        else:
             name_predecessors(edit, links)
         return edit.splice.data
 
-    def _hold_drafts(self, path: str, version: str) -> None:
-        """A draft that began from the old text now supersedes that, so `publish` cannot undo this edit."""
+    def _repoint_drafts(self, path: str, version: str) -> None:
+        """Make each draft that revises `path` supersede its earlier `version` instead.
+
+        The draft began from the old text, so publishing it as it is would undo this edit. Now that is
+        refused.
+        """
         book = proposed(self.book, self.files)
         links = Links(book)
         for draft in (other for other in self.book.superseding if self.book.kinds[other].is_a("draft")):
-            olds = [
+            old_paths = [
                 old for link in book.outline(draft).supersedes if (old := Chains(links).target(draft, link))
             ]
-            if path in olds:
-                held = [link_to(draft, version if old == path else old, links.title(old)) for old in olds]
+            if path in old_paths:
+                new_links = [
+                    link_to(draft, version if old == path else old, links.title(old)) for old in old_paths
+                ]
                 edit = RecordEdit(self.place, book, draft)
-                self.files[edit.file] = with_predecessors(self.place, book, edit, draft, held)
+                self.files[edit.file] = with_predecessors(self.place, book, edit, draft, new_links)
 
     def _can_revise(self, path: str) -> bool:
         file = self.book.snapshot.stat(path)
@@ -275,18 +303,21 @@ class Reviser:
         return bool(self.book.readable(path) and self.book.text(path).strip())
 
     def _renamed_to(self, path: str, old: bytes) -> str | None:
-        """The new file of the same kind that has most of the old one's words."""
+        """Return the new file of the same kind that has most of the words of the deleted one."""
         assert self.subject.timeline
-        kind, likeness = self.book.config.kind_of(path), {}
+        kind, similarity = self.book.config.kind_of(path), {}
         for other, change in self.subject.timeline.pending.changes[0].items():
             if not change.old and self.book.kinds.get(other) is kind and self._can_revise(other):
                 words = self.book.text(other).encode().split()
-                likeness[other] = SequenceMatcher(None, b" ".join(lines_of(old)).split(), words).ratio()
+                similarity[other] = SequenceMatcher(None, b" ".join(lines_of(old)).split(), words).ratio()
         taken = {*self.files, *self.book.conflict_copies}
-        alike = [other for other in likeness if likeness[other] >= _ALIKE and other not in taken]
-        return max(alike, key=likeness.__getitem__, default=None)
+        similar = [
+            other for other in similarity if similarity[other] >= _MIN_SIMILARITY and other not in taken
+        ]
+        return max(similar, key=similarity.__getitem__, default=None)
 
     def _protected_texts(self, path: str) -> list[bytes]:
+        """Return the file's text on the trunk or, without one, in the parents of the next commit."""
         timeline = self.subject.timeline
         if not (timeline and timeline.protected):
             return []
@@ -298,8 +329,8 @@ class Reviser:
         return [gathered(checked_out(objects, path, file.blob)()) for file in files if file.mode == "file"]
 
     @cached_property
-    def _strays(self) -> list[str]:
-        """The uncommitted earlier versions that no text leads to."""
+    def _orphan_versions(self) -> list[str]:
+        """The uncommitted earlier versions that no text links to."""
         timeline, config = self.subject.timeline, self.book.config
         added = Texts.arrivals(timeline.pending.changes[0], config) if timeline else {}
         versions = [path for path in added if is_earlier_version(config, path)]
@@ -307,30 +338,37 @@ class Reviser:
         return [path for path in versions if path not in linked]
 
 
+def _newest_versions(book: Book, versions: list[str]) -> list[str]:
+    """Return those of the earlier versions that none of the others leads to."""
+    newest = dict.fromkeys(versions)
+    to_visit = list(newest)
+    for version in to_visit:
+        for older in linked_versions(book, version):
+            newest.pop(older, None)
+            if older not in to_visit:
+                to_visit.append(older)
+    return list(newest)
+
+
 def name_predecessors(edit: RecordEdit, links: list[str]) -> None:
-    """Put a `Supersedes:` line under the title."""
-    record, splice = edit.record, edit.splice
-    document = record.document
-    title = next((it for it in document.headings if it.line == record.title_line), None)
-    after = title.last_line if title else document.body_line - 1
-    line = f"Supersedes: {', '.join(links)}"
-    is_above_fields = _FIELD.match(splice.line(after + 2)) and not _SENTENCE.search(splice.line(after + 2))
-    if title and not splice.line(after + 1).strip() and is_above_fields:
-        splice.insert(after + 1, line)
-    else:
-        splice.insert(
-            after, *([""] if title else []), line, *([""] if splice.line(after + 1).strip() else [])
-        )
+    """Add a `Supersedes:` line under the title. If a paragraph of fields is there, the line joins it."""
+    splice, title, line = edit.splice, edit.title_heading, f"Supersedes: {', '.join(links)}"
+    if title and not splice.line(title.last_line + 1).strip():
+        following = splice.line(title.last_line + 2)
+        if _FIELD.match(following) and not _SENTENCE.search(following):
+            splice.insert(title.last_line + 1, line)
+            return
+    edit.add_under_title(line)
 
 
-def forget_predecessors(edit: RecordEdit) -> None:
-    """Take out the lines that name what the old entry superseded. The chain still leads there."""
+def remove_supersedes_lines(edit: RecordEdit) -> None:
+    """Remove the lines that name what the record supersedes. A successor reaches those through the chain."""
     record = edit.record
     for section in record.sections:
         if section.key == "supersedes":
             edit.splice.delete(range(section.line, section.body.stop))
-    for mention in record.fields.get("supersedes", []):
-        edit.splice.delete(edit.lines_of_field(mention.line))
+    for field in record.fields.get("supersedes", []):
+        edit.splice.delete(edit.lines_of_field(field.line))
     lines = {link.line for link in outline_of(record).supersedes}  # a list may be wrapped over several
     for number in lines:
         is_paragraph = not (edit.splice.line(number - 1).strip() or edit.splice.line(number + 1).strip())
@@ -338,25 +376,8 @@ def forget_predecessors(edit: RecordEdit) -> None:
 
 
 def with_predecessors(place: Place, book: Book, edit: RecordEdit, path: str, links: list[str]) -> bytes:
-    """The edited record as it will be at `path`, superseding only what `links` name."""
-    forget_predecessors(edit)
+    """Return the edited record as it will be at `path`, superseding only what `links` name."""
+    remove_supersedes_lines(edit)
     edit = RecordEdit(place, proposed(book, {path: edit.splice.data}), path)
     name_predecessors(edit, links)
     return edit.splice.data
-
-
-def set_title(edit: RecordEdit, title: str) -> None:
-    record, splice = edit.record, edit.splice
-    document = record.document
-    if record.title_line is None:
-        splice.insert(document.body_line - 1, f"# {as_inline_text(title)}", "")
-        return
-    if record.title_line < document.body_line:
-        name = re.split("(?<=[:=：])", splice.line(record.title_line), maxsplit=1)[0]
-        splice.delete(edit.lines_of_field(record.title_line))
-        splice.replace(record.title_line, f"{name} {json.dumps(title, ensure_ascii=False)}")
-    for heading in document.headings[:1]:
-        if heading.line == record.title_line or heading.text == record.title:
-            marks = re.match(r"\s*#+\s+", splice.line(heading.line))
-            splice.delete(range(heading.line, heading.last_line))  # all but the underline
-            splice.replace(heading.line, marks[0] + as_inline_text(title) if marks else as_text(title))

@@ -1,7 +1,8 @@
-"""Saving a session: check the work, log it, and commit it in order."""
+"""The `save` command: check the session's work, log it, and commit it in order."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -25,32 +26,37 @@ from threadbook.commands.write.transaction import PlannedCommit, commit_all, exc
 from threadbook.git import commit as committing
 from threadbook.git.commit import Message
 from threadbook.git.objects import Objects
+from threadbook.git.repository import Repository
+from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Place
 from threadbook.ledger.chains import Chains
 
+# The start of a line of --why that git or `check` would read as a trailer, or as the end of the message.
 _TRAILER = re.compile(
     r"(?im)^(?=[ \t*]*(?:session|agent|redacts|imported-from|co-authored-by|signed-off-by)[ \t]*:"
     r"|\S+ -{24} >8|---(?:\s|$))"
 )
-_PATHS_OF = ("diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id")
-_CONVENTIONAL = re.compile(r"[a-z]+(?:\([^()]*\))?: ")
+_LIST_COMMIT_PATHS = ("diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id")
+_CONVENTIONAL_PREFIX = re.compile(r"[a-z]+(?:\([^()]*\))?: ")  # as in `docs(book): `
 
 
 @dataclass
-class Group:
+class _Group:
+    """The paths of one commit."""
+
     paths: list[str] = field(default_factory=list)
-    action: str = ""  # the subject, in lower case; the last commit has the user's own
-    entry: str = ""
+    action: str = ""  # the subject, in lower case; empty for the last commit, which has the user's
+    entry: str = ""  # the entry that the commit is for, if any
 
 
-def group_changes(
+def _group_changes(
     links: Links, objects: Objects, changes: Mapping[str, Change], before: Links
-) -> list[Group]:
-    """In the order in which each commit can pass by itself. `before` is the book as HEAD has it.
+) -> list[_Group]:
+    """Sort the changes into commits, in an order in which each passes the check by itself.
 
-    Settings go first, since they judge the rest. Then come raw files that no entry cites, each entry with
-    its sources, the static files, and last all that is mutable, with the log.
+    Settings go first, since the rest is checked under them. Then come raw files that no entry cites, each
+    entry with its sources, the static files, and last all that is mutable. `before` is the book at HEAD.
     """
     book, config = links.book, links.book.config
     left = dict(changes)
@@ -58,63 +64,77 @@ def group_changes(
     def take(*paths: str) -> list[str]:
         return [path for path in paths if left.pop(path, None)]
 
-    def of(kind_name: str) -> list[str]:
-        return [path for path in left if (kind := config.kind_of(path)) and kind.is_a(kind_name)]
+    def left_of_kind(name: str) -> list[str]:
+        return [path for path in left if (kind := config.kind_of(path)) and kind.is_a(name)]
 
-    settings = Group(take(*of("config")), "change the book's settings")
+    def is_source(path: str) -> bool:
+        return path in left and config.protects(path) and not book.kinds[path].holds_record(path)
+
+    def is_static(path: str) -> bool:
+        kind = config.kind_of(path)
+        return kind.category == "static" if kind else not config.is_default_tasks_file(path)
+
+    settings = _Group(take(*left_of_kind("config")), "change the book's settings")
     renames = _renames(links, objects, changes)
-    entries = [path for path in of("entry") if left[path].new and book.kinds[path].holds_record(path)]
+    entries = [
+        path for path in left_of_kind("entry") if left[path].new and book.kinds[path].holds_record(path)
+    ]
     versions = {path: current for path, current in current_versions(book).items() if current in entries}
-    entries = [path for path in entries if path not in versions]
-    groups = []
-    for path in _cited_first(links, entries):
-        earlier = [version for version in left if versions.get(version) == path]
-        old = changes[path].old
-        verb = "rename" if path in renames else "add" if old is None else "extend"
-        if earlier or (old and not Texts(objects, None).grew(old, changes[path].new, log=False)):
-            verb = "revise"
-        elif old and Texts(objects, None).grew(changes[path].new, old, log=False):
-            verb = "change the line ends or encoding of"
+    entry_groups = []
+    for path in _cited_first(links, [path for path in entries if path not in versions]):
         outline = book.outline(path)
-        sources = [it for link in outline.links if (it := links.resolve(path, link)) in left and it]
-        sources = [it for it in sources if config.protects(it) and not book.kinds[it].holds_record(it)]
-        sources += earlier
-        drafts = [it for it in of("draft") if _became(before, it, left, outline.title)]
-        moved = [renames[it] for it in (path, *sources) if it in renames]
-        name = book.kinds[path].name.replace("-", " ")
-        groups.append(
-            Group(take(path, *sources, *moved, *drafts), f"{verb} the {name} “{links.title(path)}”", path)
-        )
+        earlier = [version for version in left if versions.get(version) == path]
+        targets = filter(None, (links.resolve(path, link) for link in outline.links))
+        sources = [*filter(is_source, targets), *earlier]
+        old_paths = [renames[new] for new in (path, *sources) if new in renames]
+        drafts = [
+            draft for draft in left_of_kind("draft") if _is_draft_of(before, draft, left, outline.title)
+        ]
+        verb = "revise" if earlier else _verb(objects, changes[path], is_renamed=path in renames)
+        action = f"{verb} the {book.kinds[path].name.replace('-', ' ')} “{links.title(path)}”"
+        entry_groups.append(_Group(take(path, *sources, *old_paths, *drafts), action, path))
 
-    # What a branch withdraws goes last, with the records that no longer link to it.
+    # A deletion goes last, with the records that no longer link to the file, unless it is half of a rename.
     kept = [path for path in left if left[path].new or path in renames.values()]
-    protected = [path for path in kept if config.protects(path) and path not in of("log")]
+    protected = [path for path in kept if config.protects(path) and path not in left_of_kind("log")]
     pasted = [path for path in kept if not config.claims(path) and not changes[path].old]
-    raw = Group(take(*protected, *pasted), "keep source material")
-    static = [path for path in left if (kind := config.kind_of(path)) is None or kind.category == "static"]
-    static = [path for path in static if config.kind_of(path) or not config.is_default_tasks_file(path)]
+    raw = _Group(take(*protected, *pasted), "keep source material")
+
+    static = list(filter(is_static, left))
     titles = ", ".join((links if left[path].new else before).title(path) for path in static[:3])
-    verb = "revise the standing text of" if any(left[path].old for path in static) else "describe"
-    revised = Group(take(*static), f"{verb} {titles}{' and more' if static[3:] else ''}")
-    return [group for group in (settings, raw, *groups, revised, Group(list(left))) if group.paths]
+    verb = "revise the text of" if any(left[path].old for path in static) else "describe"
+    static_group = _Group(take(*static), f"{verb} {titles}{' and more' if static[3:] else ''}")
+    return [
+        group for group in (settings, raw, *entry_groups, static_group, _Group(list(left))) if group.paths
+    ]
+
+
+def _verb(objects: Objects, change: Change, *, is_renamed: bool) -> str:
+    """Return the verb that a commit's subject uses for this change to an entry."""
+    old, new = change
+    if old and not Texts(objects, None).grew(old, new, log=False):
+        return "revise"
+    if old and Texts(objects, None).grew(new, old, log=False):
+        return "change the line ends or encoding of"
+    return "rename" if is_renamed else "add" if old is None else "extend"
 
 
 def _renames(links: Links, objects: Objects, changes: Mapping[str, Change]) -> dict[str, str]:
-    """From a protected file's new path to its old one. Apart, the two would be a loss and a new file."""
+    """Map each renamed protected file to its old path, so that both go into one commit."""
     config, texts = links.book.config, Texts(objects, None)
-    arrivals = Texts.arrivals(changes, config)
+    added = Texts.arrivals(changes, config)
     found = {}
     for path, (old, new) in changes.items():
         if old and new is None and config.protects(path):
-            for other, file in Texts.likeliest(path, old, arrivals):
+            for other, file in Texts.likeliest(path, old, added):
                 if other not in found and texts.grew(old, file, log=False):
                     found[other] = path
                     break
     return found
 
 
-def _became(before: Links, draft: str, changes: Mapping[str, Change], title: str) -> bool:
-    """Whether this is the entry's removed draft, and can go with it without leaving a link broken."""
+def _is_draft_of(before: Links, draft: str, changes: Mapping[str, Change], title: str) -> bool:
+    """Return whether this deleted draft became the entry, and no changed record used to link to it."""
     if changes[draft].new or before.title(draft) != title:
         return False
     book = before.book
@@ -124,30 +144,30 @@ def _became(before: Links, draft: str, changes: Mapping[str, Change], title: str
 
 
 def _cited_first(links: Links, entries: list[str]) -> list[str]:
-    def cited(path: str, *, strictly: bool) -> list[str]:
-        outline = links.book.outline(path)
-        named = outline.supersedes if strictly else (*outline.supersedes, *outline.links)
-        return [it for link in named if (it := links.resolve(path, link)) in entries and it and it != path]
+    """Order the entries so that each follows those it cites. In a cycle, only `Supersedes` counts."""
 
-    for strictly in (False, True):
-        try:
-            return list(
-                TopologicalSorter({it: cited(it, strictly=strictly) for it in entries}).static_order()
-            )
-        except CycleError:
-            continue
+    def cited(path: str, *, with_links: bool) -> list[str]:
+        outline = links.book.outline(path)
+        named = (*outline.supersedes, *outline.links) if with_links else outline.supersedes
+        targets = filter(None, (links.resolve(path, link) for link in named))
+        return [target for target in targets if target in entries and target != path]
+
+    for with_links in (True, False):
+        graph = {path: cited(path, with_links=with_links) for path in entries}
+        with suppress(CycleError):
+            return list(TopologicalSorter(graph).static_order())
     return entries
 
 
 @dataclass(frozen=True)
-class Pending:
+class _Pending:
     changes: dict[str, Change]  # to commit
     left: list[str]  # not this agent's to write
     held_back: list[HeldBack]
 
 
-def sort_pending(subject: Subject, agent: str | None, include: Collection[str]) -> Pending:
-    """`include` names files to commit even if they would be held back."""
+def _select_changes(subject: Subject, agent: str | None, include: Collection[str]) -> _Pending:
+    """Decide which uncommitted changes to save. `include` names files to save that would be held back."""
     timeline = subject.timeline
     assert timeline
     candidates = list(held_back(subject))
@@ -156,28 +176,36 @@ def sort_pending(subject: Subject, agent: str | None, include: Collection[str]) 
     pending = {
         path: change
         for path, change in timeline.pending.changes[0].items()
-        if path not in held_paths and _is_books(timeline, path, change)
+        if path not in held_paths and _belongs_to_book(timeline, path, change)
     }
-    head = timeline.revision(timeline.parents[0]) if timeline.parents else None
+    head = _head(timeline)
     for path in (file.path for file in candidates if file.path in include):
         pending[path] = Change(head.stat(path) if head else None, subject.book.snapshot.stat(path))
-    changes = _own(timeline, pending, agent)
-    changes |= _pasted(timeline, subject.links, changes)
+    changes = _owned_changes(timeline, pending, agent)
+    changes |= _pasted_files(timeline, subject.links, changes)
     left = [path for path in pending if path not in changes]
-    return Pending(changes, left, [file for file in held if file.path not in changes])
+    return _Pending(changes, left, [file for file in held if file.path not in changes])
 
 
-def _pasted(timeline: Timeline, links: Links, changes: Mapping[str, Change]) -> dict[str, Change]:
-    """New files outside the book's folders that a saved record names as `[[picture.png]]`."""
+def _head(timeline: Timeline) -> Revision | None:
+    return timeline.revision(timeline.parents[0]) if timeline.parents else None
+
+
+def _pasted_files(timeline: Timeline, links: Links, changes: Mapping[str, Change]) -> dict[str, Change]:
+    """Return the new files outside the book's folders that a saved record embeds, as `[[a.png]]`."""
     book = timeline.book
-    head = timeline.revision(timeline.parents[0]) if timeline.parents else None
-    named = (links.resolve(path, it) for path in changes for it in book.outline(path).links if it.wiki)
-    outside = [it for it in named if it and not book.config.claims(it) and not (head and head.stat(it))]
+    head = _head(timeline)
+    targets = (
+        links.resolve(path, link) for path in changes for link in book.outline(path).links if link.wiki
+    )
+    outside = [
+        path for path in targets if path and not book.config.claims(path) and not (head and head.stat(path))
+    ]
     return {path: Change(None, file) for path in outside if (file := book.snapshot.stat(path))}
 
 
-def _is_books(timeline: Timeline, path: str, change: Change) -> bool:
-    """Not the project's own README or dotfiles, which are only scanned, nor an editor's clutter."""
+def _belongs_to_book(timeline: Timeline, path: str, change: Change) -> bool:
+    """Return whether `save` commits this file. It skips the project's README, and hidden files."""
     config = timeline.book.config
     if config.kind_of(path) or timeline.pending.judges[0].kind_of(path):
         return True
@@ -192,8 +220,8 @@ def _is_books(timeline: Timeline, path: str, change: Change) -> bool:
     return change.old is not None or not hidden
 
 
-def _own(timeline: Timeline, changes: Mapping[str, Change], agent: str | None) -> dict[str, Change]:
-    """An agent that `owners` lists saves its own paths, and leaves the rest to the others."""
+def _owned_changes(timeline: Timeline, changes: Mapping[str, Change], agent: str | None) -> dict[str, Change]:
+    """Return the changes that are this agent's to save. One that `owners` lists saves only its own paths."""
     config = timeline.pending.judges[0]
     if not config.owners:
         return dict(changes)
@@ -222,12 +250,14 @@ class Request:
 
 
 @dataclass
-class Saved:
+class SaveResult:
+    """What `save` did or, in a dry run, would do."""
+
     report: Report
     session: str | None = None  # None if there was nothing to save
-    block: list[str] = field(default_factory=list)
+    log_lines: list[str] = field(default_factory=list)
     commits: list[PlannedCommit] = field(default_factory=list)
-    ids: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)  # of the commits that were made
     left: list[str] = field(default_factory=list)  # pending, and not this agent's to write
     held_back: list[HeldBack] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -250,14 +280,9 @@ class Saved:
         }
 
 
-def save(place: Place, request: Request) -> Saved:
-    """Nothing is written or committed if the report has errors."""
-    accept_words("-m", request.what, 300)
-    accept_words("--why", request.why)
-    if request.next is not None:
-        accept_words("--next", request.next)
-    if request.agent:
-        accept_words("--agent", request.agent, 200)
+def save(place: Place, request: Request) -> SaveResult:
+    """Check the book as it will be after the save and, if that finds no error, log the session and commit."""
+    _validate(request)
     if place.repository is None or place.objects is None:
         raise ThreadbookError(
             "there is no git repository to save to", "Run `threadbook init`, or `git init`."
@@ -266,66 +291,84 @@ def save(place: Place, request: Request) -> Saved:
         if not request.dry_run:
             guard_clone(place)
         committing.refuse_unless_ready(place.repository)
+
+        # Find what there is to save. Edits of published texts become revisions first.
         book = place.working_book(request.include)
         revised = {} if request.agent else revise_published(place, book)
         book = book.at(Overlay(book.snapshot, revised)) if revised else book
         timeline = Timeline(place.objects, book, Scope())
         subject = Subject(book, timeline)
-        pending = sort_pending(subject, request.agent, request.include)
+        pending = _select_changes(subject, request.agent, request.include)
         changes, links = pending.changes, subject.links
         logged = book.sessions
         if not changes and logged and logged[-1].title == one_line(request.what):
-            return Saved(Report((), len(book.files), 0), left=pending.left, held_back=pending.held_back)
+            return SaveResult(Report((), len(book.files), 0), left=pending.left, held_back=pending.held_back)
 
+        # Plan the files to write: the revisions, the completed stubs and the log.
         session = CurrentSession(place, book, request.agent, one_line(request.what))
-        head = timeline.revision(timeline.parents[0]) if timeline.parents else None
+        head = _head(timeline)
         before = Links(book.at(head or Overlay(book.snapshot, dict.fromkeys(book.snapshot.paths()))))
-        groups = group_changes(links, place.objects, changes, before)
+        groups = _group_changes(links, place.objects, changes, before)
         log = session.log_path(request.date)
-        lines = list(_block(request, log, groups, links))
-        log_files = session.logged(log, request.date, request.what, lines)
-        stubs, completed = complete_stubs(place, book, changes)
+        lines = list(_log_lines(request, log, groups, links))
+        log_files = session.append_to_log(log, request.date, request.what, lines)
+        stubs, stub_notes = complete_stubs(place, book, changes)
         revised = {path: data for path, data in revised.items() if path in changes}
         files = {**revised, **stubs, **log_files}
-        result = book.at(Overlay(Blend(head, book.snapshot, changes), files))
-        if not any(it.id == session.id for it in result.sessions):
+        after = book.at(Overlay(Blend(head, book.snapshot, changes), files))
+        if not any(block.id == session.id for block in after.sessions):
             hint = "Close the code block or the comment that it ends in, or save it as UTF-8."
             raise ThreadbookError(f"a session at the end of {log} could not be read", hint)
 
-        custody = open_subject(place, Scope(staged=True), result).custody
-        redacted = sorted({event.path for event in custody.redactions}) if custody else []
-        groups = _with_log(groups, [*log_files], together=timeline.pending.creates_book)
-        commits = [PlannedCommit(it.paths, _message(request, session.id, it, redacted)) for it in groups]
-        whole = _message(request, session.id, Group([*changes]), redacted)
-        judged = open_subject(place, Scope(staged=True, message=Message(whole)), result)
-        report = check_edit(judged, skip=[rule.id for rule in all_rules().values() if rule.handled_by_save])
-        block = [f"{label}: {text}" for label, text in lines]
-        saved = Saved(report, session.id, block, commits)
-        saved.left, saved.held_back = pending.left, pending.held_back
-        if saved.report.ok:
+        # Plan the commits, and check them as if they were one.
+        replayed = open_subject(place, Scope(staged=True), after).custody
+        redacted = sorted({event.path for event in replayed.redactions}) if replayed else []
+        commits = [
+            PlannedCommit(group.paths, _commit_message(request, session.id, group, redacted))
+            for group in _with_log(groups, [*log_files], together=timeline.pending.creates_book)
+        ]
+        message = Message(_commit_message(request, session.id, _Group([*changes]), redacted))
+        checked = open_subject(place, Scope(staged=True, message=message), after)
+        report = check_edit(checked, skip=[rule.id for rule in all_rules().values() if rule.handled_by_save])
+
+        if report.ok:
             kept = [path for path in revised if is_earlier_version(book.config, path)]
-            saved.notes = [*completed, *(f"The earlier text is kept as {path}." for path in kept)]
-            saved.notes += _superseded_edits(links, [path for path in changes if changes[path].old], redacted)
+            notes = [*stub_notes, *(f"The earlier text is kept as {path}." for path in kept)]
+            notes += _superseded_edits(links, [path for path in changes if changes[path].old], redacted)
         else:
-            invalid = (finding.path for finding in saved.report.findings if finding.rule == "schema-invalid")
-            saved.notes = list(unclosed_comments(book, dict.fromkeys(filter(None, invalid))))
-        saved.notes += [*_cautions(place, timeline, changes), *judged.scanner.unscanned_notes(changes)]
-        if saved.report.ok and not request.dry_run:
-            saved.ids = commit_all(place, files, commits)
+            invalid = (finding.path for finding in report.findings if finding.rule == "schema-invalid")
+            notes = list(unclosed_comments(book, dict.fromkeys(filter(None, invalid))))
+        notes += [*_warnings(place, timeline, changes), *checked.scanner.unscanned_notes(changes)]
+
+        ids = []
+        if report.ok and not request.dry_run:
+            ids = commit_all(place, files, commits)
             session.forget()
-            if len(saved.ids) < len(commits):  # a hook added files to one, and left others empty
-                git = place.repository
-                saved.commits = [
-                    PlannedCommit(git.names(*_PATHS_OF, it), committing.message_of(git, it))
-                    for it in saved.ids
-                ]
-        return saved
+            if len(ids) < len(commits):  # a hook added files to one commit, and left others empty
+                commits = [_as_committed(place.repository, commit) for commit in ids]
+        log_lines = [f"{label}: {text}" for label, text in lines]
+        return SaveResult(report, session.id, log_lines, commits, ids, pending.left, pending.held_back, notes)
 
 
-def _cautions(place: Place, timeline: Timeline, changes: Collection[str]) -> Iterator[str]:
-    """What the user should know about this save, though it does not stop it."""
+def _validate(request: Request) -> None:
+    accept_words("-m", request.what, 300)
+    accept_words("--why", request.why)
+    if request.next is not None:
+        accept_words("--next", request.next)
+    if request.agent:
+        accept_words("--agent", request.agent, 200)
+
+
+def _as_committed(repository: Repository, commit: str) -> PlannedCommit:
+    return PlannedCommit(
+        repository.names(*_LIST_COMMIT_PATHS, commit), committing.message_of(repository, commit)
+    )
+
+
+def _warnings(place: Place, timeline: Timeline, changes: Collection[str]) -> Iterator[str]:
+    """Yield what the user should know about this save, though it does not stop it."""
     book = timeline.book
-    head = timeline.revision(timeline.parents[0]) if timeline.parents else None
+    head = _head(timeline)
     for path in book.paths_of("state"):
         if path in changes and timeline.is_off_trunk:
             yield (
@@ -354,42 +397,60 @@ def _superseded_edits(links: Links, edited: list[str], redacted: Collection[str]
 
 
 def _ignored_records(timeline: Timeline) -> list[str]:
+    """Return the records on disk that git ignores."""
     config = timeline.book.config
-    patterns = (it for kind in config.kinds.values() if kind.holds_record(".md") for it in kind.patterns)
-    folders = {config.folder + it.partition("/")[0] for it in patterns if "/" in it and it[0].isalnum()}
+    patterns = (
+        pattern for kind in config.kinds.values() if kind.holds_record(".md") for pattern in kind.patterns
+    )
+    folders = {
+        config.folder + pattern.partition("/")[0]
+        for pattern in patterns
+        if "/" in pattern and pattern[0].isalnum()
+    }
     options = ("-z", "--others", "--ignored", "--exclude-standard")
     listed = timeline.repository.names("ls-files", *options, "--", *sorted(folders)) if folders else []
     return [path for path in listed if (kind := config.kind_of(path)) and kind.holds_record(path)]
 
 
-def _block(request: Request, log: str, groups: list[Group], now: Links) -> Iterator[tuple[str, str]]:
-    """Only entries are linked, since any other file may be gone one day, and the log cannot follow."""
+def _log_lines(request: Request, log: str, groups: list[_Group], links: Links) -> Iterator[tuple[str, str]]:
+    """Yield the label and the text of each line of the session's block in the log.
+
+    Only entries are linked. Any other file may be deleted one day, and the log could not be corrected.
+    """
     yield from (("Why", as_inline_text(part)) for part in re.split(r"\n\s*\n", request.why.strip()))
     if request.agent:
         yield "Agent", as_inline_text(request.agent)
-    if entries := [link_to(log, it.entry, now.title(it.entry)) for it in groups if it.entry]:
+    if entries := [link_to(log, group.entry, links.title(group.entry)) for group in groups if group.entry]:
         yield "Entries", ", ".join(entries)
-    others = [path for it in groups if not it.entry for path in it.paths if not is_log(now.book.config, path)]
-    titles = [now.title(path) for path in others if now.book.snapshot.stat(path)]
+    others = [
+        path
+        for group in groups
+        if not group.entry
+        for path in group.paths
+        if not is_log(links.book.config, path)
+    ]
+    titles = [links.title(path) for path in others if links.book.snapshot.stat(path)]
     if titles:
         yield "Changed", as_inline_text(some(list(dict.fromkeys(titles)), 12))
     if request.next:
         yield "Next", as_inline_text(request.next)
 
 
-def _with_log(groups: list[Group], log: list[str], *, together: bool) -> list[Group]:
-    """The commit that creates a book may hold all of it."""
+def _with_log(groups: list[_Group], log: list[str], *, together: bool) -> list[_Group]:
+    """Return the groups with the log added to the last. `together` makes them all one, for a new book."""
     apart = [] if together else [group for group in groups if group.action]
     rest = [path for group in groups if group not in apart for path in group.paths]
-    return [*apart, Group(list(dict.fromkeys([*rest, *log])))]
+    return [*apart, _Group(list(dict.fromkeys([*rest, *log])))]
 
 
-def _message(request: Request, session: str, group: Group, redacted: Collection[str]) -> str:
+def _commit_message(request: Request, session: str, group: _Group, redacted: Collection[str]) -> str:
+    """Return a commit's message: the group's subject or the user's, --why as the body, and the trailers."""
     subject, body = one_line(request.what), request.why.strip()
     body = _TRAILER.sub("> ", "\n".join(map(one_line, body.splitlines())))
     if group.action:
-        prefix, action = _CONVENTIONAL.match(subject), one_line(group.action)
-        action = action if len(action) <= 72 else action[:70] + "…”"[: 1 + action.endswith("”")]
+        prefix, action = _CONVENTIONAL_PREFIX.match(subject), one_line(group.action)
+        if len(action) > 72:
+            action = action[:70] + ("…”" if action.endswith("”") else "…")
         subject = prefix[0] + action if prefix else action[0].upper() + action[1:]
     trailers = [f"Session: {session}", *([f"Agent: {one_line(request.agent)}"] if request.agent else [])]
     trailers += [f"Redacts: {path}" for path in group.paths if path in redacted]

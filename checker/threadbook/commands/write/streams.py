@@ -1,4 +1,4 @@
-"""Versions of a file that may be too large to hold, or to hold twice."""
+"""Reading and comparing versions of a file that may be too large to keep in memory, or to keep twice."""
 
 import hashlib
 import io
@@ -16,7 +16,7 @@ from threadbook.git.repository import GitError
 from threadbook.scan.files import windows
 from threadbook.scan.hits import Hit
 
-Stream = Callable[[], Iterable[bytes]]  # gives the bytes anew at each call
+Stream = Callable[[], Iterable[bytes]]  # each call starts again from the first chunk
 
 
 def stream_of(data: bytes) -> Stream:
@@ -24,26 +24,28 @@ def stream_of(data: bytes) -> Stream:
 
 
 def stream_of_lines(lines: Lines) -> Stream:
-    return lambda: (b"\n".join((*lines[at : at + 8000], b"")) for at in range(0, len(lines), 8000))
+    """Return a stream of the lines, each with a line feed after it."""
+    return lambda: (b"\n".join((*lines[start : start + 8000], b"")) for start in range(0, len(lines), 8000))
 
 
 def opening(stream: Stream) -> bytes:
-    """Enough to tell the encoding and the line ends."""
+    """Return the first chunk, which is enough to tell the encoding and the line endings."""
     return next(iter(stream()), b"")
 
 
 def gathered(pieces: Iterable[bytes]) -> bytes:
-    whole = io.BytesIO()  # unlike `join`, it needs the room only once
+    whole = io.BytesIO()  # unlike `join`, it does not hold the pieces beside the result
     whole.writelines(pieces)
     return whole.getvalue()
 
 
-def same_bytes(one: Stream, other: Stream) -> bool:
-    return opening(one)[:8000] == opening(other)[:8000] and _digest(one()) == _digest(other())
+def same_bytes(first: Stream, second: Stream) -> bool:
+    return opening(first)[:8000] == opening(second)[:8000] and _digest(first()) == _digest(second())
 
 
-def same_text(one: Stream, other: Stream) -> bool:
-    return _digest(canonical_chunks(one())) == _digest(canonical_chunks(other()))
+def same_text(first: Stream, second: Stream) -> bool:
+    """Return whether two versions are equal apart from their encoding and line endings."""
+    return _digest(canonical_chunks(first())) == _digest(canonical_chunks(second()))
 
 
 def _digest(chunks: Iterable[bytes]) -> bytes:
@@ -53,9 +55,9 @@ def _digest(chunks: Iterable[bytes]) -> bytes:
     return digest.digest()
 
 
-def lines_in(stream: Stream, *held: Iterable[bytes]) -> Lines:
-    """As `lines_of`. A line that is among the `held` ones takes no new room."""
-    known = {line: line for line in chain(*held)}
+def lines_in(stream: Stream, *in_memory: Iterable[bytes]) -> Lines:
+    """Return the lines, as `lines_of` does. To save memory, a line that is `in_memory` already is reused."""
+    known = {line: line for line in chain(*in_memory)}
     lines = [known.get(line, line) for line in each_line(stream())]
     while lines and not lines[-1].strip():
         lines.pop()
@@ -63,11 +65,15 @@ def lines_in(stream: Stream, *held: Iterable[bytes]) -> Lines:
 
 
 def hits_in(stream: Stream, find: Callable[[bytes], list[Hit]]) -> list[Hit]:
+    """Return what `find` finds in the stream, which is scanned one window at a time."""
     return [hit for window in windows(stream()) for hit in window.own_hits(find)]
 
 
 def checked_out(objects: Objects, path: str, blob: str) -> Stream:
-    """What git would put on disk. Its filters hold a file whole, so a large one avoids them if it can."""
+    """Return the blob as git would check it out.
+
+    Git's filters keep a whole file in memory, so a large blob bypasses them if it has none that matter.
+    """
     stored, repository = partial(objects.chunks, blob), objects.repository
     if objects.if_small(blob) is None:
         values = repository.names("check-attr", "-z", "filter", "working-tree-encoding", "--", path)[2::3]
@@ -75,7 +81,7 @@ def checked_out(objects: Objects, path: str, blob: str) -> Stream:
             return stored
     try:
         return stream_of(repository.run("cat-file", "--filters", f"--path={path}", blob))
-    except GitError as error:  # it is not committed yet, or LFS lacks the content and its pointer must do
+    except GitError as error:  # it is not committed yet, or LFS lacks the content so its pointer is used
         if "out of memory" in error.message.lower():
             raise MemoryError from None
         return stored
@@ -83,6 +89,7 @@ def checked_out(objects: Objects, path: str, blob: str) -> Stream:
 
 @contextmanager
 def within_memory() -> Iterator[None]:
+    """Turn running out of memory into an `Unreadable` error for the file at hand."""
     try:
         yield
     except MemoryError:

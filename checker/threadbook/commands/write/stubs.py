@@ -1,4 +1,4 @@
-"""Giving an editable record the title, the fields and the empty sections that its kind requires."""
+"""Adding the title, the fields and the empty sections that an editable record's kind requires."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,14 +10,13 @@ from threadbook.book.snapshot import stem
 from threadbook.checks.context import Subject
 from threadbook.checks.engine import findings_of
 from threadbook.checks.rules.schema import missing_parts
-from threadbook.commands.write import revision
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.commands.write.guard import proposed
 from threadbook.git.workspace import Place
 
 
 def complete_stubs(place: Place, book: Book, paths: Iterable[str]) -> tuple[dict[str, bytes], list[str]]:
-    """The files to write, and a sentence for each. Append-only records and waived findings are left alone."""
+    """Return the completed files, and a note on each. Append-only records and waived findings are skipped."""
     editable = [
         path
         for path in paths
@@ -29,23 +28,24 @@ def complete_stubs(place: Place, book: Book, paths: Iterable[str]) -> tuple[dict
     findings = findings_of(Subject(book, only=editable), ["schema-invalid"])
     stubs = {finding.path for finding in findings if finding.severity == "error" or finding.about == "empty"}
     files: dict[str, bytes] = {}
-    sentences = []
+    notes = []
     for path in (path for path in editable if path in stubs):
         edit = RecordEdit(place, book, path)
         added = _complete(edit, book)
-        # What is added to a file that ends in an open code block or comment would be more of that.
+        # What is added to a file that ends in an open code block or comment would be swallowed by it.
         result = proposed(book, edit.files).readable(path)
         if added and result and not missing_parts(result, book.schema(result.kind)).sections:
             files |= edit.files
-            sentences.append(f"Added to {path}: {some(added, 8)}.")
-    return files, sentences
+            notes.append(f"Added to {path}: {some(added, 8)}.")
+    return files, notes
 
 
 def _complete(edit: RecordEdit, book: Book) -> list[str]:
-    """Returns the names of what it added."""
-    record, splice = edit.record, edit.splice
+    """Add what the record lacks, and return the names of those parts."""
+    record = edit.record
     missing = missing_parts(record, book.schema(record.kind))
     skeleton = record.kind.settings.get("skeleton") or ""
+    # The skeleton's lines that give a field a fixed value, such as `Status: active`.
     defaults = {
         record.kind.key(line[1]): line[0] for line in re.finditer(r"(?m)^(\w[\w ]*): [^$\n]+$", skeleton)
     }
@@ -55,13 +55,9 @@ def _complete(edit: RecordEdit, book: Book) -> list[str]:
         return []
 
     if needs_title:
-        revision.set_title(edit, title_from_name(record.path))
+        edit.set_title(title_from_name(record.path))
     if fields:
-        title = next((head for head in record.document.headings if head.line == record.title_line), None)
-        after = title.last_line if title else record.document.body_line - 1
-        splice.insert(
-            after, *([""] if title else []), *fields, *([""] if splice.line(after + 1).strip() else [])
-        )
+        edit.add_under_title(*fields)
     in_skeleton = [record.kind.key(heading) for heading in re.findall(r"(?m)^#{2,6} +(.+)", skeleton)]
     sections = missing.sections | missing.expected
     keys = sorted(
@@ -77,7 +73,7 @@ def _complete(edit: RecordEdit, book: Book) -> list[str]:
 
 
 def title_from_name(path: str) -> str:
-    """`Old Wick` for `old-wick.md`. A name with capitals stays as it is."""
+    """Return a title for a file: `Old Wick` for `old-wick.md`. A name with capitals is kept as it is."""
     name = stem(path)
     return " ".join(word.capitalize() for word in re.split("[-_ ]+", name)) if name.islower() else name
 

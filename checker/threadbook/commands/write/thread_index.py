@@ -1,4 +1,4 @@
-"""Keeping the state's list of active threads true."""
+"""Keeping the state's list of active threads up to date."""
 
 from collections.abc import Mapping
 
@@ -12,72 +12,78 @@ from threadbook.ledger.threads import ACTIVE_THREADS, ThreadIndex
 
 
 def list_threads(edit: RecordEdit, titles: Mapping[str, str]) -> None:
-    """Add threads, given by path, to the state that `edit` holds."""
+    """Add links to these threads to the state that `edit` holds. `titles` maps each path to its title."""
     links = [link_to(edit.record.path, path, title) for path, title in titles.items()]
     if links:
         edit.add_items(ACTIVE_THREADS, "Active Threads", *links)
 
 
 def fits(edit: RecordEdit) -> bool:
+    """Return whether the edited record is still under its kind's limit in bytes."""
     limit = edit.record.kind.limit("bytes")
     return limit is None or len(canonical(edit.splice.data)) < limit
 
 
 def mend_index(place: Place, book: Book, wanted: set[str]) -> tuple[dict[str, bytes], list[str]]:
-    """The files to write, and what that does. Only the threads in `wanted` are listed or dropped."""
+    """List missing threads in the state and drop closed ones, but only those in `wanted`.
+
+    Return the files to write, and notes that say what was done.
+    """
     links = Links(book)
     index = ThreadIndex(links)
     if index.state is None:
         return {}, []
-    state, done = index.state.path, []
-    files: dict[str, bytes] = {}
-    leftover = {path: lines for path, lines in index.leftover().items() if path in wanted}
+    state = index.state.path
+    closed = {path: items for path, items in index.leftover().items() if path in wanted}
     missing = [path for path in index.missing() if path in wanted]
-    if not (leftover or missing):
+    if not (closed or missing):
         return {}, []
 
-    def without_leftovers() -> RecordEdit:
+    def state_without_closed() -> RecordEdit:
         edit = RecordEdit(place, book, state)
-        for spans in leftover.values():
-            for lines in spans:
+        for items in closed.values():
+            for lines in items:
                 edit.splice.delete(lines)
         return edit
 
-    edit = without_leftovers()
-    for path, spans in leftover.items():
-        done.append(f"Took {path} off the active threads in {state}.")
-        # What the state said of the thread may be said nowhere else.
-        said = [f"- Last in the state: {text}" for lines in spans for text in _remarks(index, path, lines)]
+    edit = state_without_closed()
+    files: dict[str, bytes] = {}
+    notes = []
+    for path, items in closed.items():
+        notes.append(f"Took {path} off the active threads in {state}.")
+        # What the state says of the thread may be written nowhere else, so it moves into the thread.
+        remarks = [f"Last in the state: {text}" for lines in items if (text := _remark(index, path, lines))]
         thread = RecordEdit(place, book, path)
-        if new := [it for it in said if not any(line.endswith(it[2:]) for line in thread.splice.lines)]:
+        if new := [text for text in remarks if not any(line.endswith(text) for line in thread.splice.lines)]:
             if book.config.protects(path):
-                thread.splice.append_block(*new)
+                thread.splice.append_block(*(f"- {text}" for text in new))
             else:
-                thread.add_items("timeline", "Timeline", *(it[2:] for it in new))
+                thread.add_items("timeline", "Timeline", *new)
             files |= thread.files
-            done.append(f"Kept the state's note on it in {path}.")
+            notes.append(f"Kept the state's note on it in {path}.")
     list_threads(edit, {path: links.title(path) for path in missing})
-    listed = bool(missing) and fits(edit)
-    if missing and not listed:
-        edit = without_leftovers()
-        done.append(f"{state} has no room for more threads. Shorten it, or pause some of them.")
+    is_listed = bool(missing) and fits(edit)
+    if missing and not is_listed:
+        edit = state_without_closed()
+        notes.append(f"{state} has no room for more threads. Shorten it, or pause some of them.")
     else:
-        done += [f"Listed {path} in {state}." for path in missing]
-    return files | (edit.files if leftover or listed else {}), done
+        notes += [f"Listed {path} in {state}." for path in missing]
+    return files | (edit.files if closed or is_listed else {}), notes
 
 
-def _remarks(index: ThreadIndex, path: str, lines: range) -> list[str]:
+def _remark(index: ThreadIndex, path: str, lines: range) -> str:
+    """Return what these lines of the state say about the thread at `path`, apart from its title."""
     assert index.state
     state, links = index.state, index.links
     prose = {line.line: line.text for line in state.document.prose if line.line in lines}
-    prose |= {it.line: it.text for it in state.document.headings if it.line in lines}
+    prose |= {heading.line: heading.text for heading in state.document.headings if heading.line in lines}
     words = " ".join(prose.get(number) or state.document.lines[number - 1].strip() for number in lines)
     rest = words.strip().removeprefix(links.title(path)).strip(" :：-–—")
     parts = [as_text(rest)] if rest else []
-    for link in (it for it in state.document.links if it.line in lines):
+    for link in (link for link in state.document.links if link.line in lines):
         target = links.resolve(state.path, link)
         if target and target != path:
             parts.append(f"({link_to(path, target, links.title(target))})")
         elif target is None and link.target not in words:
             parts.append(f"({as_text(link.target)})")
-    return [" ".join(parts)] if parts else []
+    return " ".join(parts)

@@ -1,4 +1,17 @@
-"""Changing a book all or nothing: files and commits under one lock, by someone who may."""
+"""Changing a book all or nothing: files and commits, under one lock, by someone who is allowed to.
+
+A command reads the book and plans its changes under the lock, and then hands them over in one call:
+
+    with write_lock(workspace):
+        book = workspace.working_book()
+        files = {"entries/plan.md": b"# Plan", "drafts/plan.md": None}  # None deletes
+        write_and_commit(workspace, files, [PlannedCommit(list(files), "Publish the plan")])
+
+That call copies the old and the new files into a journal, replaces each file whole, and makes the commits
+with `git commit`, so hooks run. If a hook refuses the third commit, the first two are taken back, and the
+files and the index are restored. If the process is killed, the next command to take the lock does that.
+`recovery.py` shows how.
+"""
 
 import os
 import shutil
@@ -16,7 +29,7 @@ from threadbook.book.config import CONFIG_NAME, Config, load_config
 from threadbook.book.line_diff import lines_of, without
 from threadbook.book.snapshot import Folder
 from threadbook.checks.terminal import printable
-from threadbook.commands.write.recovery import give_up, journal_of, recover
+from threadbook.commands.write.recovery import deletions_last, journal_of, recover, roll_back
 from threadbook.git import commit as committing
 from threadbook.git import hooks
 from threadbook.git.scratch import protect_scratch
@@ -24,7 +37,7 @@ from threadbook.git.setup import Site
 from threadbook.git.snapshots import Revision
 from threadbook.git.workspace import Place
 
-# What each client sets for the commands that it runs.
+# The environment variables that each client sets for the commands that it runs.
 CLIENT_VARIABLES = {
     "CLAUDECODE": "claude",
     "CODEX_THREAD_ID": "codex",
@@ -36,19 +49,19 @@ CLIENT_VARIABLES = {
     "AI_AGENT": "an agent",
 }
 
-_acting: ContextVar[str | None] = ContextVar("acting", default=None)
+_acting_agent: ContextVar[str | None] = ContextVar("acting", default=None)
 
 LOCK_SECONDS = 300
-_LEAST_ROOM = 64 << 10  # bytes; with less, a disk counts as full
+_MIN_FREE_BYTES = 64 << 10  # with less, a disk counts as full
 
 Files = Mapping[str, bytes | None]  # by path from the repository's root; None deletes
 
-_held: set[Path] = set()
+_held_locks: set[Path] = set()
 
 
 def guard_clone(place: Place) -> None:
-    """Install missing git hooks, and keep scratch/ from `git clean`. It never fails the command."""
-    # `init` does this itself, once the book is made. The hooks know a book only by its config.
+    """Install missing git hooks, and protect scratch/ from `git clean`. This never fails a command."""
+    # `init` does this itself, once the book is made. The hooks find a book only by its config.
     if isinstance(place, Site) or place.repository is None or not (place.folder / CONFIG_NAME).is_file():
         return
     guard_scratch(place)
@@ -62,24 +75,28 @@ def guard_clone(place: Place) -> None:
 
 
 def guard_scratch(place: Place) -> None:
-    with suppress(ThreadbookError, OSError):  # a broken config is for the check to report
+    """Protect scratch/ from `git clean`, and ignore any failure."""
+    with suppress(ThreadbookError, OSError):  # `check` reports a broken config
         protect_scratch(place, load_config(Folder(place.top), place.root))
 
 
 @contextmanager
 def acting_as(agent: str) -> Iterator[None]:
-    token = _acting.set(agent)
+    """Treat all that happens inside the block as this agent's work."""
+    token = _acting_agent.set(agent)
     try:
         yield
     finally:
-        _acting.reset(token)
+        _acting_agent.reset(token)
 
 
 def named_agent() -> str | None:
-    return _acting.get() or os.environ.get("THREADBOOK_AGENT") or None
+    """Return the agent that `--agent` or THREADBOOK_AGENT names."""
+    return _acting_agent.get() or os.environ.get("THREADBOOK_AGENT") or None
 
 
 def agent_at_work() -> str | None:
+    """Return the agent that is running this command, by its name or its client's, or None for a person."""
     variables = [name for name in CLIENT_VARIABLES if os.environ.get(name)]
     # Claude Code gives its commands no terminal, so one that has a terminal is a person's.
     if variables == ["CLAUDECODE"] and sys.stdin and sys.stdin.isatty():
@@ -87,29 +104,33 @@ def agent_at_work() -> str | None:
     return named_agent() or (CLIENT_VARIABLES[variables[0]] if variables else None)
 
 
-def _is_reserved(config: Config) -> bool:
+def _has_human_authority(config: Config) -> bool:
     return config.settings.get("authority") == "human"
 
 
 def needs_approval(place: Place, config: Config | None = None) -> bool:
-    """The committed config counts too, so that taking the line out is not enough."""
+    """Return whether the book has `authority: human`.
+
+    The committed config counts too, so an agent cannot get round it by deleting the line.
+    """
     with suppress(ThreadbookError):
-        if _is_reserved(config or place.working_book().config):
+        if _has_human_authority(config or place.working_book().config):
             return True
     with suppress(ThreadbookError):
-        return _is_reserved(place.book_at("HEAD").config)
+        return _has_human_authority(place.book_at("HEAD").config)
     return False
 
 
 def hold_for_approval(
     place: Place, files: Mapping[str, bytes | None], pending: Sequence[str] = (), message: str = ""
 ) -> None:
+    """Raise `NeedsApproval` if an agent's change must wait for a person. It then becomes a proposal."""
     if (files or pending) and (agent := agent_at_work()) and needs_approval(place):
         raise NeedsApproval(str(place.folder), agent, dict(files), list(pending), message)
 
 
 def refuse_unapproved(place: Place) -> None:
-    """For mending, whose steps build on each other and so make no proposal."""
+    """Raise if an agent's repair needs approval. A repair has several steps, so it cannot be a proposal."""
     if agent_at_work() and needs_approval(place):
         message = "this book has `authority: human`, so only a person may run this command"
         raise ThreadbookError(message, "Give the user the exact command and your reason.")
@@ -123,12 +144,12 @@ class PlannedCommit:
 
 @contextmanager
 def exclusive(place: Place) -> Iterator[None]:
-    """Keep other commands from writing in this checkout, and first clear up after one that was killed.
+    """Keep other commands from writing in this checkout, after cleaning up behind any that was killed.
 
-    Read the book inside this, so that what is planned still holds when it is written.
+    Read the book inside this block, so that the plan is still right when it is written. Blocks may nest.
     """
     repository = place.repository
-    if repository is None or repository.git_dir in _held:
+    if repository is None or repository.git_dir in _held_locks:
         yield
         return
     if os.environ.get("THREADBOOK_COMMITTING") == str(repository.git_dir):
@@ -138,23 +159,23 @@ def exclusive(place: Place) -> Iterator[None]:
     message = f"another Threadbook command has been writing here for {LOCK_SECONDS} seconds"
     hint = "Wait for it or end it, and run this one again."
     with holding(repository.git_dir / "threadbook" / "lock", LOCK_SECONDS, message, hint):
-        _held.add(repository.git_dir)
+        _held_locks.add(repository.git_dir)
         try:
             if note := recover(place):
                 print(printable(note), file=sys.stderr)
-            committing.current_head(repository)
+            committing.current_head(repository)  # HEAD may have moved while we waited
             yield
         finally:
-            _held.discard(repository.git_dir)
+            _held_locks.discard(repository.git_dir)
 
 
 def commit_all(
     place: Place, files: Files, commits: Sequence[PlannedCommit] = (), *, executable: Collection[str] = ()
 ) -> list[str]:
-    """Write `files`, then make each commit from what its paths hold on disk. Returns the commits' ids.
+    """Write `files`, then make each commit from what its paths hold on disk. Return the commits' ids.
 
-    If any step fails, the files, the index and the branch are as they were. A commit that would change
-    nothing is left out.
+    If any step fails, the files, the index and the branch are restored. A commit that would change nothing is
+    skipped.
     """
     repository = place.repository
     for path in files:
@@ -164,7 +185,7 @@ def commit_all(
     if repository is None:
         if commits:
             raise ThreadbookError("there is no git repository to commit to", "Run `git init`.")
-        for path, data in sorted(files.items(), key=lambda it: it[1] is None):
+        for path, data in deletions_last(files):
             if data is None:
                 place.disk(path).unlink(missing_ok=True)
             else:
@@ -178,7 +199,7 @@ def commit_all(
             committing.refuse_unless_ready(repository)
             _refuse_to_lose_staged(place, staged, files)
         journal = journal_of(place)
-        facts = {
+        details = {
             "head": repository.head,
             "branch": committing.current_branch(repository),
             "staged": staged,
@@ -188,7 +209,7 @@ def commit_all(
         }
         made = []
         try:
-            plan = journal.begin(files, executable, facts)
+            plan = journal.begin(files, executable, details)
             journal.apply(plan)
             if not journal.is_applied(plan):
                 hint = "Nothing was changed. Run the command again."
@@ -200,13 +221,13 @@ def commit_all(
                     committing.commit_staged(repository, commit.paths, commit.message, journal.folder)
                 )
         except BaseException as error:
-            is_full = shutil.disk_usage(repository.git_dir).free < _LEAST_ROOM
+            is_full = shutil.disk_usage(repository.git_dir).free < _MIN_FREE_BYTES
             try:
-                stays = "" if give_up(place) else "Some commits were made and are in use, so they stay."
+                leftover = "" if roll_back(place) else "Some commits were made and are in use, so they stay."
             except (ThreadbookError, OSError):  # on a full disk, git cannot even move a branch back
-                stays = "It could not be undone yet, so the next run does that first."
-            if stays and isinstance(error, ThreadbookError):
-                error.hint = f"{stays} Mend the cause, and run the command again."
+                leftover = "It could not be undone yet, so the next run does that first."
+            if leftover and isinstance(error, ThreadbookError):
+                error.hint = f"{leftover} Fix the cause, and run the command again."
             if is_full and isinstance(error, ThreadbookError):  # git does not always say so
                 error.hint = f"The disk is full. {error.hint}"
             raise
@@ -216,7 +237,10 @@ def commit_all(
 
 
 def write_each(place: Place, files: Mapping[str, Content]) -> None:
-    """Write in order and keep no copy, for work that a second run finishes and that may hold a secret."""
+    """Write the files in order, and keep no copy of them in the journal.
+
+    This is for repairs: the old text may hold a secret, and a second run finishes an interrupted one.
+    """
     for path in files:
         _refuse_outside(place, path)
     if files:
@@ -225,36 +249,38 @@ def write_each(place: Place, files: Mapping[str, Content]) -> None:
         journal = journal_of(place) if place.repository and files else None
         try:
             if journal:
-                journal.note(files, {})
+                journal.write_plan(files, {})
             for path, data in files.items():
                 replace_file(place.disk(path), data)
         finally:
             if journal:
                 journal.end()
             if place.objects:
-                place.objects.unstored.clear()  # they stood for the files as they were
+                place.objects.unstored.clear()  # these blobs were read from the old files
         if files:
             guard_clone(place)
 
 
 def _refuse_to_lose_staged(place: Place, staged: committing.Entries, files: Files) -> None:
-    """Staging a path anew drops the version in the index, which may be the only copy of some lines."""
+    """Raise if a staged version holds the only copy of some lines, since staging the path again drops it."""
     repository, objects = place.require_repository(), place.require_objects()
     head = Revision(objects, repository.head) if repository.head else None
     changed = set(repository.names("diff-files", "-z", "--name-only")) | set(files)
-    committed: set[str] | None = None
+    committed_blobs: set[str] | None = None
     for path, entry in staged.items():
         old = head.stat(path) if head else None
         if entry is None or path not in changed or (old and entry.endswith(old.blob)):
             continue
-        if committed is None:
-            committed = {file.blob for it in head.paths() if (file := head.stat(it))} if head else set()
+        if committed_blobs is None:
+            committed_blobs = (
+                {file.blob for other in head.paths() if (file := head.stat(other))} if head else set()
+            )
         blob, location = entry.split()[1], place.disk(path)
-        if blob in committed:
+        if blob in committed_blobs:
             continue
         on_disk = location.read_bytes() if location.is_file() else b""
-        elsewhere = lines_of(on_disk) + (lines_of(objects.read(old.blob)) if old else ())
-        if without(lines_of(objects.read(blob)), elsewhere):
+        surviving_lines = lines_of(on_disk) + (lines_of(objects.read(old.blob)) if old else ())
+        if without(lines_of(objects.read(blob)), surviving_lines):
             raise ThreadbookError(
                 f"{path} is staged with lines that the file no longer has, and they would be lost",
                 f"Commit the staged version first, or let it go with `git add {pathspecs(path)}`.",
@@ -265,4 +291,4 @@ def _refuse_outside(place: Place, path: str) -> None:
     folder = place.disk(path).parent.resolve()
     if not folder.is_relative_to(place.top) or ".git" in path.lower().split("/"):
         hint = "Threadbook writes only inside the project. Replace the symlink on the way with a folder."
-        raise ThreadbookError(f"{path} lies outside the project's files", hint)
+        raise ThreadbookError(f"{path} is outside the project's files", hint)
