@@ -22,6 +22,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
+from threadbook.base.clients import all_clients
 from threadbook.base.errors import NeedsApproval, ThreadbookError
 from threadbook.base.files import Content, holding, replace_file
 from threadbook.base.wording import pathspecs
@@ -37,15 +38,9 @@ from threadbook.git.setup import Site
 from threadbook.git.snapshots import Revision
 from threadbook.git.workspace import Place
 
-# The environment variables that each client sets for the commands that it runs.
+# The environment variables that show that an agent is running the command, each with the agent's name.
 CLIENT_VARIABLES = {
-    "CLAUDECODE": "claude",
-    "CODEX_THREAD_ID": "codex",
-    "CODEX_SANDBOX": "codex",
-    "GEMINI_CLI": "gemini",
-    "CURSOR_AGENT": "cursor",
-    "COPILOT_CLI": "copilot",
-    "OPENCODE": "opencode",
+    **{variable: client.name for client in all_clients().values() for variable in client.variables},
     "AI_AGENT": "an agent",
 }
 
@@ -98,8 +93,9 @@ def named_agent() -> str | None:
 def agent_at_work() -> str | None:
     """Return the agent that is running this command, by its name or its client's, or None for a person."""
     variables = [name for name in CLIENT_VARIABLES if os.environ.get(name)]
-    # Claude Code gives its commands no terminal, so one that has a terminal is a person's.
-    if variables == ["CLAUDECODE"] and sys.stdin and sys.stdin.isatty():
+    client = all_clients().get(CLIENT_VARIABLES[variables[0]]) if len(variables) == 1 else None
+    # Some clients give their commands no terminal, so a command that has one was typed by a person.
+    if client and client.commands_lack_terminal and sys.stdin and sys.stdin.isatty():
         variables = []
     return named_agent() or (CLIENT_VARIABLES[variables[0]] if variables else None)
 
