@@ -33,7 +33,7 @@ def format_option(*others: str) -> Callable[[F], F]:
     choices = click.Choice(["text", "json", *others], case_sensitive=False)
 
     def remember(ctx: click.Context, _param: click.Parameter, value: str) -> str:
-        ctx.meta["form"] = value  # so that an error is printed in this format too
+        ctx.meta["form"] = value  # so that a proposal is reported in this format too
         return value
 
     help_text = "How to print the result."
@@ -92,7 +92,7 @@ def say_json(value: Any) -> None:
 
 
 def say(text: str = "", *, aside: bool = False) -> None:
-    """Print a line that may hold the user's text. `stderr` keeps a remark apart from the data on stdout."""
+    """Print a line that may hold the user's text. An `aside` goes to stderr, apart from the data."""
     from threadbook.checks.terminal import printable
 
     click.echo(printable(text), err=aside)

@@ -34,10 +34,10 @@ def status_command(form: str) -> None:
     from threadbook.checks.terminal import Paint
     from threadbook.commands.context.status import overview, render
 
-    with Place(Path.cwd()) as place:
+    with Place(Path.cwd()) as workspace:
         # From HEAD, so that no more history is read than the threads need.
-        head = place.repository.head if place.repository else None
-        status = overview(open_subject(place, Scope(base=head)))
+        head = workspace.repository.head if workspace.repository else None
+        status = overview(open_subject(workspace, Scope(base=head)))
     if form == "json":
         say_json(status)
     else:
@@ -61,11 +61,11 @@ def show_command(file: str | None, kind: str | None, form: str) -> None:
     """
     if (file is None) == (kind is None):
         raise click.UsageError("Give either a FILE or --kind.")
-    with Place(Path.cwd()) as place:
+    with Place(Path.cwd()) as workspace:
         if kind is not None:
-            _print_manuscript(place, kind, form)
+            _print_manuscript(workspace, kind, form)
             return
-        record = masked_record(place.working_book(), place.path_of(file or ""))
+        record = masked_record(workspace.working_book(), workspace.path_of(file or ""))
     if form == "json":
         click.echo(dumps(record.as_json()))
     else:
@@ -73,8 +73,8 @@ def show_command(file: str | None, kind: str | None, form: str) -> None:
             say(line)
 
 
-def _print_manuscript(place: Place, kind: str, form: str) -> None:
-    entries = manuscript(place, kind, lambda message: say(message, aside=True))
+def _print_manuscript(workspace: Place, kind: str, form: str) -> None:
+    entries = manuscript(workspace, kind, lambda message: say(message, aside=True))
     if form == "json":
         click.echo(dumps({"kind": kind, "entries": entries}))
     elif entries:
@@ -133,10 +133,10 @@ def context_command(
         raise click.UsageError("--at, --as and --until each need a name.")
     from threadbook.commands.context.assemble import Asked, assemble
 
-    with Place(Path.cwd()) as place:
-        book = place.book_at(at) if at else place.working_book()
+    with Place(Path.cwd()) as workspace:
+        book = workspace.book_at(at) if at else workspace.working_book()
         options = Asked(budget, max_bytes, about, at, person, until)
-        context = assemble(place, book, options, with_details=explain or form == "json")
+        context = assemble(workspace, book, options, with_details=explain or form == "json")
     if form == "json":
         click.echo(dumps(context))  # it was masked already, while the book's waivers were loaded
     elif explain:
@@ -177,8 +177,8 @@ def knows_command(fact: str, at: str | None, form: str) -> int:
 
     if not fact.strip():
         raise click.UsageError("FACT is empty. Give its words, or some of them.")
-    with Place(Path.cwd()) as place:
-        answer = look_up(place, fact, at)
+    with Place(Path.cwd()) as workspace:
+        answer = look_up(workspace, fact, at)
     if form == "json":
         say_json(answer)
     else:

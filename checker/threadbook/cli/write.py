@@ -23,12 +23,12 @@ if TYPE_CHECKING:
     from threadbook.commands.write.save import SaveResult
 
 
-def _print_written(place: Place, written: "Written", form: str) -> None:
+def _print_written(workspace: Place, written: "Written", form: str) -> None:
     """Print only the path on stdout, relative to the current folder, so it can be passed to an editor."""
     if form == "json":
         say_json(asdict(written))
         return
-    say(posixpath.relpath("/" + written.path, "/" + place.start.relative_to(place.top).as_posix()))
+    say(posixpath.relpath("/" + written.path, "/" + workspace.start.relative_to(workspace.top).as_posix()))
     if written.moved_from:
         say(f"Moved from {written.moved_from}", aside=True)
     if written.also:
@@ -59,8 +59,8 @@ def new_command(
     """
     from threadbook.commands.write.new import new_record
 
-    with Place(Path.cwd()) as place:
-        _print_written(place, new_record(place, kind, title, date, list(supersedes), agent), form)
+    with Place(Path.cwd()) as workspace:
+        _print_written(workspace, new_record(workspace, kind, title, date, list(supersedes), agent), form)
 
 
 @click.command("tell")
@@ -93,8 +93,8 @@ def tell_command(
     """
     from threadbook.commands.write.tell import Telling, tell
 
-    with Place(Path.cwd()) as place:
-        result = tell(place, Telling(person, fact, date, teller, entry, is_new, agent))
+    with Place(Path.cwd()) as workspace:
+        result = tell(workspace, Telling(person, fact, date, teller, entry, is_new, agent))
     if form == "json":
         say_json(asdict(result))
     elif result.change == "none":
@@ -120,8 +120,8 @@ def rename_command(record: str, name: str, form: str) -> None:
     """
     from threadbook.commands.write.rename import rename
 
-    with Place(Path.cwd()) as place:
-        _print_written(place, rename(place, record, name), form)
+    with Place(Path.cwd()) as workspace:
+        _print_written(workspace, rename(workspace, record, name), form)
 
 
 @click.command("publish")
@@ -141,8 +141,8 @@ def publish_command(draft: str, kind: str | None, date: str, form: str) -> None:
     """
     from threadbook.commands.write.publish import publish
 
-    with Place(Path.cwd()) as place:
-        _print_written(place, publish(place, draft, kind, date), form)
+    with Place(Path.cwd()) as workspace:
+        _print_written(workspace, publish(workspace, draft, kind, date), form)
 
 
 @click.command("save")
@@ -181,9 +181,9 @@ def save_command(
     """
     from threadbook.commands.write.save import Request, save
 
-    with Place(Path.cwd()) as place:
-        paths = [place.path_of(file) for file in include]
-        saved = save(place, Request(what, why, date, next_step, agent, dry_run, paths))
+    with Place(Path.cwd()) as workspace:
+        paths = [workspace.path_of(file) for file in include]
+        saved = save(workspace, Request(what, why, date, next_step, agent, dry_run, paths))
     if form == "json":
         say_json(saved.as_json())
     else:

@@ -14,19 +14,19 @@ from threadbook.ledger.lookup import near_facts, same_fact
 from threadbook.ledger.people import FactSet, People
 
 
-def look_up(place: Place, fact: str, at: str | None) -> dict[str, Any]:
+def look_up(workspace: Place, fact: str, at: str | None) -> dict[str, Any]:
     """Return who knows a fact or, if the book does not have it, the facts that are similar."""
-    people = People(place.working_book() if at is None else place.book_at(at))
+    people = People(workspace.working_book() if at is None else workspace.book_at(at))
     if at is None:  # a past version cannot be fixed
         _refuse_unreadable(people)
     book_fact = same_fact(people, fact)
     if book_fact is None:
         near = near_facts((other for _, other, _ in people.facts()), fact, loosely=True)
         return {"fact": None, "knows": [], "doesnt_know": [], "unrecorded": [], "near": near}
-    if place.objects is None:
+    if workspace.objects is None:
         return _who_knows(people, book_fact, None, []) | {"near": []}
-    timeline = Timeline(place.objects, people.book, Scope())
-    tip = place.objects.repository.commit_id(at) if at else None
+    timeline = Timeline(workspace.objects, people.book, Scope())
+    tip = workspace.objects.repository.commit_id(at) if at else None
     steps = timeline.read([tip]) if tip else [*timeline.read(timeline.parents), timeline.pending]
     return _who_knows(people, book_fact, timeline, steps) | {"near": []}
 

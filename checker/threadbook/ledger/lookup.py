@@ -25,7 +25,7 @@ _MIN_SIMILARITY = 0.85
 _SLASH = re.compile(r"[/\\]")
 
 
-def find_record(place: Place, book: Book, typed: str, *kinds: str) -> str:
+def find_record(workspace: Place, book: Book, typed: str, *kinds: str) -> str:
     """Return the record with this path, file name, title or alias. If `kinds` are given, it is of one."""
     links, noun = Links(book), " or ".join(kinds) or "record"
     candidates = {
@@ -33,7 +33,7 @@ def find_record(place: Place, book: Book, typed: str, *kinds: str) -> str:
         for path, kind in book.kinds.items()
         if kind.holds_record(path) and (not kinds or any(map(kind.is_a, kinds)))
     }
-    if (file := _typed_path(place, typed)) and file in book.kinds:
+    if (file := _typed_path(workspace, typed)) and file in book.kinds:
         if file in candidates:
             return file
         message = f"{file} is no {noun}: its kind is {book.kinds[file].name}"
@@ -54,12 +54,12 @@ def find_record(place: Place, book: Book, typed: str, *kinds: str) -> str:
         hint += f" It may be {unreadable}, which cannot be read: `threadbook check` says why."
     elif kinds == ("person",):
         hint += " `threadbook new` makes a record for someone new."
-    raise NoRecord(f"the book has no {noun} named “{typed}”", hint, str(place.folder), typed, kinds)
+    raise NoRecord(f"the book has no {noun} named “{typed}”", hint, str(workspace.folder), typed, kinds)
 
 
-def _typed_path(place: Place, typed: str) -> str | None:
+def _typed_path(workspace: Place, typed: str) -> str | None:
     try:
-        return place.path_of(typed)
+        return workspace.path_of(typed)
     except (ThreadbookError, OSError, ValueError):
         return None
 

@@ -32,19 +32,19 @@ class Asked:
     until: str | None = None
 
 
-def assemble(place: Place, book: Book, options: Asked, *, with_details: bool = False) -> dict[str, Any]:
+def assemble(workspace: Place, book: Book, options: Asked, *, with_details: bool = False) -> dict[str, Any]:
     """Return the context's `text` and, `with_details`, the rest of what `--format json` prints."""
-    repository, links = place.repository, Links(book)
+    repository, links = workspace.repository, Links(book)
     tip = (repository.commit_id(options.at) if options.at else repository.head) if repository else None
-    order = Order(links, place.objects, tip)
+    order = Order(links, workspace.objects, tip)
     if options.person is None:
         source, constitution = _constitution(book, _as_written)
         pieces = Selection(links, order, options.about).pieces()
     else:
         cutoff = (
-            StoryCutoff(links, order, _find_entry(place, order, options.until)) if options.until else None
+            StoryCutoff(links, order, _find_entry(workspace, order, options.until)) if options.until else None
         )
-        viewpoint = Viewpoint(links, order, find_record(place, book, options.person, "person"), cutoff)
+        viewpoint = Viewpoint(links, order, find_record(workspace, book, options.person, "person"), cutoff)
         source, constitution = _constitution(book, viewpoint.constitution)
         relevant = relevant_records(links, order.chains, options.about) if options.about else {}
         pieces = [OwnRecord(viewpoint).piece(), *viewpoint.pieces(relevant)]
@@ -78,10 +78,10 @@ def assemble(place: Place, book: Book, options: Asked, *, with_details: bool = F
     }
 
 
-def _find_entry(place: Place, order: Order, name: str) -> str:
+def _find_entry(workspace: Place, order: Order, name: str) -> str:
     """Return the entry or draft that `--until` names. `Chapter 3` may also mean the third."""
     try:
-        return find_record(place, order.book, name, "entry", "draft")
+        return find_record(workspace, order.book, name, "entry", "draft")
     except ThreadbookError:
         if len(numbered := order.numbered(name, "entry")) != 1:
             raise

@@ -25,19 +25,19 @@ _INLINE_FIELD = re.compile(r"(?:[-*+] )?[*_]*\w[\w -]{0,40}[*_]*::(?:\s|$)")  # 
 
 
 def manuscript(
-    place: Place, kind_name: str, warn: Callable[[str], None] = lambda message: None
+    workspace: Place, kind_name: str, warn: Callable[[str], None] = lambda message: None
 ) -> list[dict[str, Any]]:
     """Return the entries of a kind that are in force, in order, as a reader should see them.
 
     `warn` is called for what the author may not expect, such as an entry that is left out.
     """
-    book = place.working_book()
+    book = workspace.working_book()
     kinds = {name.lower(): name for name, kind in book.config.kinds.items() if kind.holds_record(".md")}
     kind = kinds.get(kind_name.lower()) or kinds.get(kind_name.lower().removesuffix("s"))
     if kind is None:
         raise ThreadbookError(f"this book has no kind `{kind_name}`", suggest(kind_name, kinds))
     links = Links(book)
-    order = Order(links, place.objects, place.repository.head if place.repository else None)
+    order = Order(links, workspace.objects, workspace.repository.head if workspace.repository else None)
     if cycle := next(
         (group for group in order.chains.circles() if set(group) & set(book.paths_of(kind))), None
     ):

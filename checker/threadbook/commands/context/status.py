@@ -21,18 +21,18 @@ _BAR_WIDTH = 20
 _MAX_LINES = 15  # lines of one list
 
 
-def overview(subject: Subject) -> dict[str, Any]:
+def overview(context: Subject) -> dict[str, Any]:
     """Return the status as `--format json` prints it."""
-    book, timeline, links = subject.book, subject.timeline, subject.links
+    book, timeline, links = context.book, context.timeline, context.links
     threads = ThreadIndex(links).threads
     not_closed = [path for path in threads if book.progress(path) != "closed"]
     active = [path for path in not_closed if book.progress(path) == "active"]
-    stale_after, logged = subject.config.option("thread-stale", "sessions", STALE_AFTER), book.sessions
+    stale_after, logged = context.config.option("thread-stale", "sessions", STALE_AFTER), book.sessions
     stale = untouched_for(timeline, active, stale_after) if timeline else set()
     changes = timeline.pending.changes[0] if timeline else {}
     has_config = book.snapshot.stat(book.config.path) is not None
     return {
-        "budgets": list(budgets(subject)),
+        "budgets": list(budgets(context)),
         "threads": [
             {
                 "path": path,
@@ -47,7 +47,7 @@ def overview(subject: Subject) -> dict[str, Any]:
         "questions": [
             {"path": path, "line": line, "text": text}
             for path in not_closed
-            for line, text in _questions(subject, path)
+            for line, text in _questions(context, path)
         ],
         "last_session": {key: getattr(logged[-1], key) for key in ("id", "date", "title", "path")}
         if logged
@@ -55,20 +55,20 @@ def overview(subject: Subject) -> dict[str, Any]:
         "unsaved": [
             {"path": path, "change": "new" if old is None else "deleted" if new is None else "changed"}
             for path, (old, new) in changes.items()
-            if subject.config.kind_of(path)
+            if context.config.kind_of(path)
         ],
-        "held_back": [file._asdict() for file in held_back(subject)],
+        "held_back": [file._asdict() for file in held_back(context)],
         "unchecked": hooks.unchecked(timeline.repository) if timeline and has_config else [],
         "git": timeline is not None,
         "kinds": [
-            name for name, kind in subject.config.kinds.items() if "$" in (kind.settings.get("new") or "")
+            name for name, kind in context.config.kinds.items() if "$" in (kind.settings.get("new") or "")
         ],
     }
 
 
-def budgets(subject: Subject) -> Iterator[dict[str, Any]]:
+def budgets(context: Subject) -> Iterator[dict[str, Any]]:
     """Yield how much of its limit each file uses, and then the size of what every session reads first."""
-    book, tokenizer = subject.book, subject.tokenizer
+    book, tokenizer = context.book, context.tokenizer
 
     def text(path: str) -> str:
         try:
@@ -85,7 +85,7 @@ def budgets(subject: Subject) -> Iterator[dict[str, Any]]:
             "estimate": unit == "tokens" and not tokenizer.exact,
         }
 
-    for kind in subject.config.kinds.values():
+    for kind in context.config.kinds.values():
         paths = [path for path, other in book.kinds.items() if other is kind and kind.holds_record(path)]
         for unit, measure in (("bytes", lambda content: len(content.encode())), ("tokens", tokenizer.count)):
             if limit := kind.limit("bytes" if unit == "bytes" else "tokens"):
@@ -95,12 +95,12 @@ def budgets(subject: Subject) -> Iterator[dict[str, Any]]:
     others = sum(
         tokenizer.count(text(path)) for name in ("state", "rules", "identity") for path in book.paths_of(name)
     )
-    yield row("start-up set", bootstrap + others, subject.config.budget, "tokens")
+    yield row("start-up set", bootstrap + others, context.config.budget, "tokens")
 
 
-def _questions(subject: Subject, path: str) -> Iterator[tuple[int, str]]:
+def _questions(context: Subject, path: str) -> Iterator[tuple[int, str]]:
     """Yield the line and the text of each open question of a thread: its items, or else its lines."""
-    record, key = subject.book.record(path), "unresolved_questions"
+    record, key = context.book.record(path), "unresolved_questions"
     items = [
         item for item in record.items(key) if item.depth == 0
     ]  # what is under a question is a note on it

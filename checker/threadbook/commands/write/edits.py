@@ -26,13 +26,13 @@ class RecordEdit:
     `record` is not parsed again, so line numbers always refer to the text before the edits.
     """
 
-    def __init__(self, place: Place, book: Book, path: str) -> None:
+    def __init__(self, workspace: Place, book: Book, path: str) -> None:
         try:
             self.record: Record = book.record(path)
         except Unreadable as error:
             raise ThreadbookError(error.about(path), error.hint) from None
         self.file = follow(book.snapshot, path)
-        self.splice = Splice(disk_bytes(place, book, self.file))
+        self.splice = Splice(disk_bytes(workspace, book, self.file))
 
     @property
     def files(self) -> dict[str, bytes]:
@@ -207,9 +207,9 @@ class RecordEdit:
         return all(not line.strip() or line.startswith("#") for line in under)
 
 
-def disk_bytes(place: Place, book: Book, path: str) -> bytes:
+def disk_bytes(workspace: Place, book: Book, path: str) -> bytes:
     """Return the file as it is on disk, since git may store it with other line endings."""
-    location, snapshot = place.disk(path), book.snapshot
+    location, snapshot = workspace.disk(path), book.snapshot
     is_proposed = isinstance(snapshot, Overlay) and path in snapshot.files
     is_plain = location.is_file() and not location.is_symlink()
     return location.read_bytes() if is_plain and not is_proposed else snapshot.read(path)

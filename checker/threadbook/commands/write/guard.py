@@ -26,29 +26,31 @@ def proposed(book: Book, files: Files) -> Book:
     return Book(Overlay(book.snapshot, files), book.config)
 
 
-def write_checked(place: Place, book: Book, files: Files, families: Collection[str]) -> None:
+def write_checked(workspace: Place, book: Book, files: Files, families: Collection[str]) -> None:
     """Write the files, unless they would add an error from these families of rules or git ignores one."""
     after = Subject(proposed(book, files), only=files)
     if errors := check_edit(after, book, rules=families, paths=files).errors:
         message = f"nothing was written, because of this:\n{_format_findings(errors)}"
         raise ThreadbookError(message, errors[0].hint)
     new_paths = [path for path in files if book.config.kind_of(path) and not book.snapshot.stat(path)]
-    if place.repository and new_paths and (hidden := sorted(ignored(place.repository, new_paths))):
+    if workspace.repository and new_paths and (hidden := sorted(ignored(workspace.repository, new_paths))):
         message = f"git would ignore {hidden[0]}, so it could never be saved"
-        raise ThreadbookError(message, unignore_hint(place, hidden[0]))
-    commit_all(place, files)
+        raise ThreadbookError(message, unignore_hint(workspace, hidden[0]))
+    commit_all(workspace, files)
 
 
-def unignore_rule(place: Place, folder: str) -> str:
+def unignore_rule(workspace: Place, folder: str) -> str:
     """Return the line of the book's .gitignore that stops git from ignoring `folder`."""
-    return "!/" + re.sub(r"[*?\[\\]", r"\\\g<0>", folder.removeprefix(place.root))
+    return "!/" + re.sub(r"[*?\[\\]", r"\\\g<0>", folder.removeprefix(workspace.root))
 
 
-def unignore_hint(place: Place, path: str) -> str:
+def unignore_hint(workspace: Place, path: str) -> str:
     """Say how to stop git from ignoring the file at `path`. A new rule is advised only if it would work."""
-    gitignore, rule = place.root + ".gitignore", unignore_rule(place, path.rpartition("/")[0] + "/")
-    old_rules = place.disk(gitignore).read_bytes() if place.disk(gitignore).is_file() else b""
-    if ignored_under(place.require_repository(), [path], {gitignore: old_rules + to_bytes(f"\n{rule}\n")}):
+    gitignore, rule = workspace.root + ".gitignore", unignore_rule(workspace, path.rpartition("/")[0] + "/")
+    old_rules = workspace.disk(gitignore).read_bytes() if workspace.disk(gitignore).is_file() else b""
+    if ignored_under(
+        workspace.require_repository(), [path], {gitignore: old_rules + to_bytes(f"\n{rule}\n")}
+    ):
         return f"Narrow the rule that hides it. `git check-ignore -v {shlex.quote(path)}` names it."
     return f"Add `{rule}` to the end of {gitignore}."
 

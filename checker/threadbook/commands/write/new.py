@@ -53,13 +53,13 @@ def find_kind(config: Config, name: str) -> Kind:
 
 
 def new_record(
-    place: Place, kind_name: str, title: str, date: str, supersedes: list[str], agent: str | None
+    workspace: Place, kind_name: str, title: str, date: str, supersedes: list[str], agent: str | None
 ) -> Written:
     """Write a new record. If its kind is published from drafts, write a draft of it."""
     accept_words("the title", title, MAX_TITLE_BYTES)
     title = one_line(title)
-    with exclusive(place):
-        book = place.working_book()
+    with exclusive(workspace):
+        book = workspace.working_book()
         requested = find_kind(book.config, kind_name)
         # Every domain has a kind for drafts of plain entries, but those are usually written directly.
         draft_kinds = [
@@ -68,10 +68,10 @@ def new_record(
             if other.settings.get("publish") == requested.name != "entry"
         ]
         kind = next((draft for draft in draft_kinds if draft.settings.get("new")), requested)
-        path = place_for(place, book, kind, title, date)
+        path = place_for(workspace, book, kind, title, date)
         refuse_unowned(book.config, agent, [path])
         if supersedes:
-            files = _successor_files(place, book, requested, path, title, date, supersedes)
+            files = _successor_files(workspace, book, requested, path, title, date, supersedes)
         else:
             files = {path: from_skeleton(kind, title, date, slug_of(title))}
         written = Written(path, kind.name)
@@ -79,14 +79,14 @@ def new_record(
             written.notes.append(f"It is a draft. When it is done: `threadbook publish {shlex.quote(path)}`")
         if not supersedes and (duplicate := entry_with_same_title(book, requested, title)):
             written.notes.append(
-                f"{duplicate} has this title or number already. To revise that, delete this file, and run the "
-                f"command again with `--supersedes {shlex.quote(duplicate)}`."
+                f"{duplicate} has this title or number already. To revise that, delete this file, and run "
+                f"the command again with `--supersedes {shlex.quote(duplicate)}`."
             )
         if supersedes and kind.force(proposed(book, files).outline(path).status) == "waiting":
             written.notes.append("What it supersedes stays in force until this has `Status: accepted`.")
         if kind.is_a("thread") and proposed(book, files).progress(path) == "active":
-            files |= indexed(place, book, written, title, agent)
-        write_checked(place, book, files, ("privacy",))
+            files |= indexed(workspace, book, written, title, agent)
+        write_checked(workspace, book, files, ("privacy",))
         written.also = [other for other in files if other != path]
         return written
 
@@ -135,7 +135,7 @@ def refuse_superseded(chains: Chains, old: str) -> None:
 
 
 def _successor_files(
-    place: Place, book: Book, kind: Kind, path: str, title: str, date: str, names: list[str]
+    workspace: Place, book: Book, kind: Kind, path: str, title: str, date: str, names: list[str]
 ) -> dict[str, bytes]:
     """Return a copy of the first named entry at `path`, with a new title, date and `Supersedes` line."""
     if not (kind.is_a("entry") or kind.is_a("draft")):
@@ -144,14 +144,14 @@ def _successor_files(
         )
     links = Links(book)
     chains = Chains(links)
-    old_paths = list(dict.fromkeys(find_record(place, book, name, "entry") for name in names))
+    old_paths = list(dict.fromkeys(find_record(workspace, book, name, "entry") for name in names))
     for old in old_paths:
         refuse_superseded(chains, old)
 
-    copy = RecordEdit(place, book, old_paths[0])
+    copy = RecordEdit(workspace, book, old_paths[0])
     relink.carry(copy, links, path)
     revision.remove_supersedes_lines(copy)
-    edit = RecordEdit(place, proposed(book, {path: copy.splice.data}), path)
+    edit = RecordEdit(workspace, proposed(book, {path: copy.splice.data}), path)
     if edit.record.title != title:
         edit.set_title(title)
     for date_or_status in edit.record.fields.get("date", [])[:1]:
@@ -166,13 +166,15 @@ def _successor_files(
     return edit.files
 
 
-def indexed(place: Place, book: Book, written: Written, title: str, agent: str | None) -> dict[str, bytes]:
+def indexed(
+    workspace: Place, book: Book, written: Written, title: str, agent: str | None
+) -> dict[str, bytes]:
     """Return the state with a new thread listed. If that cannot be done now, add a note that says why."""
     states, config = book.paths_of("state"), book.config
     remedy = "`threadbook check --fix` lists it"
     if not states:
         return {}
-    if place.objects and Timeline(place.objects, book, Scope()).is_off_trunk:
+    if workspace.objects and Timeline(workspace.objects, book, Scope()).is_off_trunk:
         written.notes.append(
             f"A branch leaves {states[0]} to {config.trunk}. After the merge, {remedy} there."
         )
@@ -180,7 +182,7 @@ def indexed(place: Place, book: Book, written: Written, title: str, agent: str |
     if not may_write(config, agent, states[0]):
         written.notes.append(f"{states[0]} is not {agent}'s to write. For its owner, {remedy}.")
         return {}
-    edit = RecordEdit(place, book, states[0])
+    edit = RecordEdit(workspace, book, states[0])
     thread_index.list_threads(edit, {written.path: title})
     if not thread_index.fits(edit):
         written.notes.append(f"{states[0]} has no room to list it. Shorten that, and {remedy}.")

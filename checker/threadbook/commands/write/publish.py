@@ -27,13 +27,13 @@ from threadbook.ledger.lookup import find_record
 _CHECKED_FAMILIES = ("file", "schema", "size", "secret", "privacy", "link", "entry")
 
 
-def publish(place: Place, given: str, kind_name: str | None, date: str) -> Written:
+def publish(workspace: Place, given: str, kind_name: str | None, date: str) -> Written:
     """Move a draft to where its entry belongs, and update the links from it and to it."""
-    with exclusive(place):
-        book = place.working_book()
+    with exclusive(workspace):
+        book = workspace.working_book()
         links = Links(book)
-        draft = find_record(place, book, given, "draft")
-        edit = RecordEdit(place, book, draft)
+        draft = find_record(workspace, book, given, "draft")
+        edit = RecordEdit(workspace, book, draft)
         old_paths = _superseded(Chains(links), draft)
         kind, title = (
             _entry_kind(book, old_paths, draft, kind_name),
@@ -42,7 +42,7 @@ def publish(place: Place, given: str, kind_name: str | None, date: str) -> Writt
         revised = next(
             (old for old in old_paths if book.kinds[old] is kind and _is_revisable(book, old)), None
         )
-        path = revised or place_for(place, book, kind, title, date)
+        path = revised or place_for(workspace, book, kind, title, date)
         if edit.file != draft:
             raise ThreadbookError(f"{draft} is a symlink", f"Put the text of {edit.file} in its place.")
         if not any(map(str.strip, edit.splice.lines)):
@@ -50,12 +50,14 @@ def publish(place: Place, given: str, kind_name: str | None, date: str) -> Writt
         relink.carry(edit, links, path, is_moved=True)
         if not edit.record.title:
             edit.set_title(title)
-        others = relink.follow_move(place, book, draft, path, (title, title))
+        others = relink.follow_move(workspace, book, draft, path, (title, title))
         try:
             files = {path: edit.splice.data}
             if revised:
-                files = _revise_in_place(place, proposed(book, others | {draft: None}), edit, path, old_paths)
-            write_checked(place, book, {**others, **files, draft: None}, _CHECKED_FAMILIES)
+                files = _revise_in_place(
+                    workspace, proposed(book, others | {draft: None}), edit, path, old_paths
+                )
+            write_checked(workspace, book, {**others, **files, draft: None}, _CHECKED_FAMILIES)
         except NeedsApproval:
             raise
         except ThreadbookError as error:
@@ -116,12 +118,12 @@ def _is_revisable(book: Book, path: str) -> bool:
 
 
 def _revise_in_place(
-    place: Place, book: Book, draft: RecordEdit, path: str, old_paths: list[str]
+    workspace: Place, book: Book, draft: RecordEdit, path: str, old_paths: list[str]
 ) -> dict[str, bytes]:
     """Return the files that put the draft's text at `path`, and keep the text there as an earlier version."""
     remove_supersedes_lines(draft)
-    reviser = Reviser(place, open_subject(place, Scope(), book))
-    reviser.replace(path, draft.splice.data, [disk_bytes(place, book, path)], old_paths)
+    reviser = Reviser(workspace, open_subject(workspace, Scope(), book))
+    reviser.replace(path, draft.splice.data, [disk_bytes(workspace, book, path)], old_paths)
     return reviser.files
 
 

@@ -171,44 +171,44 @@ def _flush(path: Path) -> None:
             os.fsync(file.fileno())
 
 
-def journal_of(place: Place) -> Journal:
-    return Journal(place.require_repository().git_dir / "threadbook" / "journal", place.disk)
+def journal_of(workspace: Place) -> Journal:
+    return Journal(workspace.require_repository().git_dir / "threadbook" / "journal", workspace.disk)
 
 
-def recover(place: Place) -> str | None:
+def recover(workspace: Place) -> str | None:
     """Clean up after a command that was killed. Return a message for the user, if they need one."""
-    journal, note = journal_of(place), None
+    journal, note = journal_of(workspace), None
     if plan := journal.read():
         journal.remove_temporary_files(plan)
-        note = _finish_or_undo(place, journal, plan) if "files" in plan else None
+        note = _finish_or_undo(workspace, journal, plan) if "files" in plan else None
     if journal.folder.exists():
         journal.end()
     return note
 
 
-def roll_back(place: Place) -> bool:
+def roll_back(workspace: Place) -> bool:
     """Undo the running command. Return False, and change nothing, if its commits are already in use."""
-    journal = journal_of(place)
+    journal = journal_of(workspace)
     plan = journal.read()
-    made = _own_commits(place.require_repository(), plan, exactly=False) if plan else []
+    made = _own_commits(workspace.require_repository(), plan, exactly=False) if plan else []
     if plan and made is not None:
-        _undo(place, journal, plan, made, _restaged(place, plan))
+        _undo(workspace, journal, plan, made, _restaged(workspace, plan))
     journal.end()
     return made is not None
 
 
-def _finish_or_undo(place: Place, journal: Journal, plan: Plan) -> str | None:
+def _finish_or_undo(workspace: Place, journal: Journal, plan: Plan) -> str | None:
     """Undo the killed command if that loses nothing, or else finish its writes. Return a message."""
-    repository, commits = place.require_repository(), plan["commits"]
+    repository, commits = workspace.require_repository(), plan["commits"]
     made = _own_commits(repository, plan, exactly=True)
     made_last_commit = bool(made and made[-1][1] == len(commits) - 1)
     if made_last_commit or (not commits and journal.is_applied(plan)):
         return None  # only the cleanup was interrupted
     opening = f"An earlier command{f' (“{commits[-1][0]}”)' if commits else ''} was interrupted."
     if made is not None and not committing.under_way(repository) and not journal.is_edited_since(plan):
-        restaged = _restaged(place, plan)
-        if _all_on_disk(place, restaged):
-            _undo(place, journal, plan, made, restaged)
+        restaged = _restaged(workspace, plan)
+        if _all_on_disk(workspace, restaged):
+            _undo(workspace, journal, plan, made, restaged)
             return f"{opening} What it had done is undone."
     if journal.written(plan):
         journal.apply(plan)
@@ -246,10 +246,10 @@ def _own_commits(repository: Repository, plan: Plan, *, exactly: bool) -> MadeCo
     return made
 
 
-def _restaged(place: Place, plan: Plan) -> committing.Entries:
+def _restaged(workspace: Place, plan: Plan) -> committing.Entries:
     """Return the index entries of the plan's paths that were staged after the plan began."""
-    now = committing.index_entries(place.require_repository(), plan["staged"]) if plan["staged"] else {}
-    start = Revision(place.require_objects(), plan["head"]) if plan["head"] else None
+    now = committing.index_entries(workspace.require_repository(), plan["staged"]) if plan["staged"] else {}
+    start = Revision(workspace.require_objects(), plan["head"]) if plan["head"] else None
 
     def was_unstaged(path: str) -> bool:
         file = start.stat(path) if start else None
@@ -262,11 +262,11 @@ def _restaged(place: Place, plan: Plan) -> committing.Entries:
     }
 
 
-def _all_on_disk(place: Place, entries: committing.Entries) -> bool:
+def _all_on_disk(workspace: Place, entries: committing.Entries) -> bool:
     """Return whether the disk holds each of these versions. If not, undoing could lose the only copy."""
     if not entries:
         return True
-    objects = place.require_objects()
+    objects = workspace.require_objects()
     tree = WorkingTree(objects)
     tree.prepare(entries)
     files = {path: tree.stat(path) for path in entries}
@@ -277,10 +277,10 @@ def _all_on_disk(place: Place, entries: committing.Entries) -> bool:
 
 
 def _undo(
-    place: Place, journal: Journal, plan: Plan, made: MadeCommits, restaged: committing.Entries
+    workspace: Place, journal: Journal, plan: Plan, made: MadeCommits, restaged: committing.Entries
 ) -> None:
     """Undo the commits, the index and the files, in an order that lets a later run pick up at any step."""
-    repository = place.require_repository()
+    repository = workspace.require_repository()
     if made:
         committing.move_head(repository, plan["head"], made[-1][0])
     committing.set_entries(repository, {path: plan["staged"][path] for path in restaged})

@@ -82,7 +82,7 @@ def carry(edit: RecordEdit, links: Links, new_path: str, *, is_moved: bool = Fal
 
 
 def follow_move(
-    place: Place, book: Book, old: str, new: str, titles: tuple[str, str], *, aliased: bool = False
+    workspace: Place, book: Book, old: str, new: str, titles: tuple[str, str], *, aliased: bool = False
 ) -> dict[str, bytes]:
     """Return the other records that link to `old`, changed to link to `new`. Protected records are skipped.
 
@@ -90,7 +90,7 @@ def follow_move(
     skips the state, which only the trunk should change.
     """
     links = Links(book)
-    timeline = Timeline(place.objects, book, Scope()) if place.objects else None
+    timeline = Timeline(workspace.objects, book, Scope()) if workspace.objects else None
     protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
     before, after = map(as_inline_text, titles)
     labels = {before: after} if before != after and not re.search(r"[|#^\\/]", after) else {}
@@ -107,7 +107,7 @@ def follow_move(
             continue
         outline = book.outline(path)
         if any(links.resolve(path, link) == old for link in (*outline.links, *outline.supersedes)):
-            edit = RecordEdit(place, book, path)
+            edit = RecordEdit(workspace, book, path)
             unchanged = edit.splice.data
             rewrite_links(edit, links, path, mover, labels)
             files |= edit.files if edit.splice.data != unchanged else {}

@@ -19,14 +19,14 @@ from threadbook.git.workspace import Place
 from threadbook.ledger.lookup import find_record
 
 
-def rename(place: Place, given: str, title: str) -> Written:
+def rename(workspace: Place, given: str, title: str) -> Written:
     """Change a record's title and file name, keep the old ones as aliases, and update the links to it."""
     accept_words("the new name", title, MAX_TITLE_BYTES)
     title = one_line(title)
-    with exclusive(place):
-        book = place.working_book()
+    with exclusive(workspace):
+        book = workspace.working_book()
         links = Links(book)
-        old = find_record(place, book, given)
+        old = find_record(workspace, book, given)
         kind, old_title = book.kinds[old], links.title(old)
         if kind.category == "append-only":
             hint = (
@@ -46,13 +46,13 @@ def rename(place: Place, given: str, title: str) -> Written:
             for path in links.titled(title)
             if path != old and book.kinds[path].lineage[-1] == kind.lineage[-1]
         ]
-        if same_title or (new != old and fold(new) in Taken(place, book.snapshot.paths())):
+        if same_title or (new != old and fold(new) in Taken(workspace, book.snapshot.paths())):
             message = f"{same_title[0] if same_title else new} has that name already"
             raise ThreadbookError(message, "Choose another name, or merge the two records by hand.")
         if title == old_title and new == old:
             return Written(old, kind.name, notes=["It has that name already."])
 
-        edit = RecordEdit(place, book, old)
+        edit = RecordEdit(workspace, book, old)
         if edit.file != old:
             raise ThreadbookError(f"{old} is a symlink", f"Rename {edit.file}, which it links to.")
         relink.rewrite_links(edit, links, new, lambda _, target: new if target == old else None, {})
@@ -62,9 +62,9 @@ def rename(place: Place, given: str, title: str) -> Written:
         if new == old:
             names.pop(key_of(title), None)
         _add_aliases(edit, list(names.values()))
-        others = relink.follow_move(place, book, old, new, (old_title, title), aliased=True)
+        others = relink.follow_move(workspace, book, old, new, (old_title, title), aliased=True)
         files = {new: edit.splice.data, **others} | ({} if new == old else {old: None})
-        write_checked(place, book, files, ("file", "size", "privacy"))
+        write_checked(workspace, book, files, ("file", "size", "privacy"))
         notes = [] if key_of(old_title) == key_of(title) else [f"“{old_title}” stays as an alias."]
         return Written(new, kind.name, list(others), notes, None if new == old else old)
 

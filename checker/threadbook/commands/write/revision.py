@@ -73,10 +73,10 @@ _ONLY_LINKS = re.compile(r"Supersedes:(?:,? \[(?:\\.|[^\[\]])*\]\([^()\s]*\))+\s
 _MIN_SIMILARITY = 0.6  # the share of its words that a renamed and edited text must have kept
 
 
-def credentials_in(subject: Subject, path: str, text: Stream) -> list[Hit]:
+def credentials_in(context: Subject, path: str, text: Stream) -> list[Hit]:
     """Return the credentials in a text, except the false alarms that a pragma, baseline or waiver covers."""
-    hits = subject.scanner.not_allowed(path, scan_file(text()).hits)
-    waivers = load_waivers(subject.book.snapshot, subject.config.root) if hits else {}
+    hits = context.scanner.not_allowed(path, scan_file(text()).hits)
+    waivers = load_waivers(context.book.snapshot, context.config.root) if hits else {}
     return [hit for hit in hits if not files_waived_for(waivers, "secret-found", path, hit.digest)]
 
 
@@ -151,21 +151,21 @@ class CannotRevise(ThreadbookError):
     """No earlier version can be kept that is both whole and free of what was redacted."""
 
 
-def revise_published(place: Place, book: Book) -> dict[str, bytes]:
+def revise_published(workspace: Place, book: Book) -> dict[str, bytes]:
     """Return the files that turn each uncommitted edit of a published text into a revision."""
-    head = place.repository.head if place.repository else None
+    head = workspace.repository.head if workspace.repository else None
     if head is None or agent_at_work():
         return {}
-    subject = open_subject(place, Scope(base=head), book)
-    assert subject.timeline
-    config, changes = book.config, subject.timeline.pending.changes[0]
+    context = open_subject(workspace, Scope(base=head), book)
+    assert context.timeline
+    config, changes = book.config, context.timeline.pending.changes[0]
     if not any(
         is_earlier_version(config, path) or (change.old and is_revisable(config, path))
         for path, change in changes.items()
     ):
         return {}
-    reviser, conflicts = Reviser(place, subject), pending_conflicts(subject)
-    for path, missing in unaccepted_debts(subject).items():
+    reviser, conflicts = Reviser(workspace, context), pending_conflicts(context)
+    for path, missing in unaccepted_debts(context).items():
         if path not in conflicts:
             reviser.accept_edit(path, missing)
     reviser.link_strays()
@@ -178,10 +178,10 @@ class Reviser:
     An earlier version comes before the file that replaces it, so a kill between the two loses neither.
     """
 
-    def __init__(self, place: Place, subject: Subject) -> None:
-        self.place = place
-        self.subject = subject
-        self.book = subject.book
+    def __init__(self, workspace: Place, context: Subject) -> None:
+        self.workspace = workspace
+        self.context = context
+        self.book = context.book
         self.files: dict[str, bytes] = {}
         self.kept: dict[str, list[str]] = {}  # for each revised file, its new earlier versions
 
@@ -193,13 +193,13 @@ class Reviser:
         if not all(is_revisable(text.fault.judge, path) for text in missing):
             return False
         files = [file for text in missing for file in (text.fault.old, *text.fault.other_parents)]
-        if any(map(Texts(self.place.require_objects(), None).is_attachment, files)):
+        if any(map(Texts(self.workspace.require_objects(), None).is_attachment, files)):
             return False
         lost = self._texts(path, files)
-        current = path if self.place.disk(path).exists() else self._renamed_to(path, lost[-1])
+        current = path if self.workspace.disk(path).exists() else self._renamed_to(path, lost[-1])
         if current is None or not self._can_revise(current):
             return False
-        self.replace(current, disk_bytes(self.place, self.book, current), lost, old_path=path)
+        self.replace(current, disk_bytes(self.workspace, self.book, current), lost, old_path=path)
         return True
 
     def link_strays(self) -> None:
@@ -211,7 +211,7 @@ class Reviser:
             named = (path for path in self.book.records if is_named_after(self.book.config, version, path))
             for path in filter(self._can_revise, named):
                 if path not in self.files:
-                    self.replace(path, disk_bytes(self.place, self.book, path), [])
+                    self.replace(path, disk_bytes(self.workspace, self.book, path), [])
 
     def replace(
         self, path: str, text: bytes, lost: Sequence[bytes], others: Sequence[str] = (), *, old_path: str = ""
@@ -223,8 +223,8 @@ class Reviser:
         """
         texts = [*dict.fromkeys((*lost, *self._protected_texts(path)))]
         versions = [lines_of(data) for data in (*texts, text)]
-        if self.place.repository:
-            versions += redacted_forms(self.place.repository, versions[:-1], versions[-1])
+        if self.workspace.repository:
+            versions += redacted_forms(self.workspace.repository, versions[:-1], versions[-1])
         kept = [self._keep_version(old_path or path, data, versions) for data in texts]
         kept += [
             version for version in self._orphan_versions if is_named_after(self.book.config, version, path)
@@ -236,7 +236,7 @@ class Reviser:
     def _keep_version(self, path: str, data: bytes, versions: list[Lines]) -> str:
         """Add `data` as an earlier version, with credentials and later redactions marked. Return its path."""
         whole = lines_of(data)
-        lines = with_markers(whole, credentials_in(self.subject, path, stream_of_lines(whole)))
+        lines = with_markers(whole, credentials_in(self.context, path, stream_of_lines(whole)))
         lines = with_redactions(lines, versions)
         if not Owed(whole).met_by(lines, redacted=True):
             message = f"{path} has a `[REDACTED:…]` marker in place of a whole sentence"
@@ -251,7 +251,7 @@ class Reviser:
     def _link_versions(self, path: str, text: bytes, kept: list[str], others: Sequence[str]) -> bytes:
         """Return `text` with one `Supersedes` line for its newest earlier versions, and for `others`."""
         book = proposed(self.book, self.files | {path: text})
-        edit, supersedes = RecordEdit(self.place, book, path), book.outline(path).supersedes
+        edit, supersedes = RecordEdit(self.workspace, book, path), book.outline(path).supersedes
         versions = _newest_versions(book, [*kept, *linked_versions(book, path)])
         # A line that holds nothing but links is rewritten. One with the author's own words is left alone.
         version_lines = dict.fromkeys(link.line for link in supersedes if linked_version(book, link))
@@ -293,8 +293,8 @@ class Reviser:
                 new_links = [
                     link_to(draft, version if old == path else old, links.title(old)) for old in old_paths
                 ]
-                edit = RecordEdit(self.place, book, draft)
-                self.files[edit.file] = with_predecessors(self.place, book, edit, draft, new_links)
+                edit = RecordEdit(self.workspace, book, draft)
+                self.files[edit.file] = with_predecessors(self.workspace, book, edit, draft, new_links)
 
     def _can_revise(self, path: str) -> bool:
         file = self.book.snapshot.stat(path)
@@ -304,9 +304,9 @@ class Reviser:
 
     def _renamed_to(self, path: str, old: bytes) -> str | None:
         """Return the new file of the same kind that has most of the words of the deleted one."""
-        assert self.subject.timeline
+        assert self.context.timeline
         kind, similarity = self.book.config.kind_of(path), {}
-        for other, change in self.subject.timeline.pending.changes[0].items():
+        for other, change in self.context.timeline.pending.changes[0].items():
             if not change.old and self.book.kinds.get(other) is kind and self._can_revise(other):
                 words = self.book.text(other).encode().split()
                 similarity[other] = SequenceMatcher(None, b" ".join(lines_of(old)).split(), words).ratio()
@@ -318,20 +318,20 @@ class Reviser:
 
     def _protected_texts(self, path: str) -> list[bytes]:
         """Return the file's text on the trunk or, without one, in the parents of the next commit."""
-        timeline = self.subject.timeline
+        timeline = self.context.timeline
         if not (timeline and timeline.protected):
             return []
         commits = [timeline.protected] if timeline.trunk else timeline.parents
         return self._texts(path, filter(None, (timeline.revision(commit).stat(path) for commit in commits)))
 
     def _texts(self, path: str, files: Iterable[File]) -> list[bytes]:
-        objects = self.place.require_objects()
+        objects = self.workspace.require_objects()
         return [gathered(checked_out(objects, path, file.blob)()) for file in files if file.mode == "file"]
 
     @cached_property
     def _orphan_versions(self) -> list[str]:
         """The uncommitted earlier versions that no text links to."""
-        timeline, config = self.subject.timeline, self.book.config
+        timeline, config = self.context.timeline, self.book.config
         added = Texts.arrivals(timeline.pending.changes[0], config) if timeline else {}
         versions = [path for path in added if is_earlier_version(config, path)]
         linked = current_versions(self.book) if versions else {}
@@ -375,9 +375,9 @@ def remove_supersedes_lines(edit: RecordEdit) -> None:
         edit.splice.delete(range(number, number + 1 + is_paragraph))
 
 
-def with_predecessors(place: Place, book: Book, edit: RecordEdit, path: str, links: list[str]) -> bytes:
+def with_predecessors(workspace: Place, book: Book, edit: RecordEdit, path: str, links: list[str]) -> bytes:
     """Return the edited record as it will be at `path`, superseding only what `links` name."""
     remove_supersedes_lines(edit)
-    edit = RecordEdit(place, proposed(book, {path: edit.splice.data}), path)
+    edit = RecordEdit(workspace, proposed(book, {path: edit.splice.data}), path)
     name_predecessors(edit, links)
     return edit.splice.data

@@ -166,11 +166,11 @@ class _Pending:
     held_back: list[HeldBack]
 
 
-def _select_changes(subject: Subject, agent: str | None, include: Collection[str]) -> _Pending:
+def _select_changes(context: Subject, agent: str | None, include: Collection[str]) -> _Pending:
     """Decide which uncommitted changes to save. `include` names files to save that would be held back."""
-    timeline = subject.timeline
+    timeline = context.timeline
     assert timeline
-    candidates = list(held_back(subject))
+    candidates = list(held_back(context))
     held = [file for file in candidates if file.path not in include]
     held_paths = {file.path for file in held}
     pending = {
@@ -180,9 +180,9 @@ def _select_changes(subject: Subject, agent: str | None, include: Collection[str
     }
     head = _head(timeline)
     for path in (file.path for file in candidates if file.path in include):
-        pending[path] = Change(head.stat(path) if head else None, subject.book.snapshot.stat(path))
+        pending[path] = Change(head.stat(path) if head else None, context.book.snapshot.stat(path))
     changes = _owned_changes(timeline, pending, agent)
-    changes |= _pasted_files(timeline, subject.links, changes)
+    changes |= _pasted_files(timeline, context.links, changes)
     left = [path for path in pending if path not in changes]
     return _Pending(changes, left, [file for file in held if file.path not in changes])
 
@@ -280,39 +280,39 @@ class SaveResult:
         }
 
 
-def save(place: Place, request: Request) -> SaveResult:
+def save(workspace: Place, request: Request) -> SaveResult:
     """Check the book as it will be after the save and, if that finds no error, log the session and commit."""
     _validate(request)
-    if place.repository is None or place.objects is None:
+    if workspace.repository is None or workspace.objects is None:
         raise ThreadbookError(
             "there is no git repository to save to", "Run `threadbook init`, or `git init`."
         )
-    with exclusive(place):
+    with exclusive(workspace):
         if not request.dry_run:
-            guard_clone(place)
-        committing.refuse_unless_ready(place.repository)
+            guard_clone(workspace)
+        committing.refuse_unless_ready(workspace.repository)
 
         # Find what there is to save. Edits of published texts become revisions first.
-        book = place.working_book(request.include)
-        revised = {} if request.agent else revise_published(place, book)
+        book = workspace.working_book(request.include)
+        revised = {} if request.agent else revise_published(workspace, book)
         book = book.at(Overlay(book.snapshot, revised)) if revised else book
-        timeline = Timeline(place.objects, book, Scope())
-        subject = Subject(book, timeline)
-        pending = _select_changes(subject, request.agent, request.include)
-        changes, links = pending.changes, subject.links
+        timeline = Timeline(workspace.objects, book, Scope())
+        context = Subject(book, timeline)
+        pending = _select_changes(context, request.agent, request.include)
+        changes, links = pending.changes, context.links
         logged = book.sessions
         if not changes and logged and logged[-1].title == one_line(request.what):
             return SaveResult(Report((), len(book.files), 0), left=pending.left, held_back=pending.held_back)
 
         # Plan the files to write: the revisions, the completed stubs and the log.
-        session = CurrentSession(place, book, request.agent, one_line(request.what))
+        session = CurrentSession(workspace, book, request.agent, one_line(request.what))
         head = _head(timeline)
         before = Links(book.at(head or Overlay(book.snapshot, dict.fromkeys(book.snapshot.paths()))))
-        groups = _group_changes(links, place.objects, changes, before)
+        groups = _group_changes(links, workspace.objects, changes, before)
         log = session.log_path(request.date)
         lines = list(_log_lines(request, log, groups, links))
         log_files = session.append_to_log(log, request.date, request.what, lines)
-        stubs, stub_notes = complete_stubs(place, book, changes)
+        stubs, stub_notes = complete_stubs(workspace, book, changes)
         revised = {path: data for path, data in revised.items() if path in changes}
         files = {**revised, **stubs, **log_files}
         after = book.at(Overlay(Blend(head, book.snapshot, changes), files))
@@ -321,14 +321,14 @@ def save(place: Place, request: Request) -> SaveResult:
             raise ThreadbookError(f"a session at the end of {log} could not be read", hint)
 
         # Plan the commits, and check them as if they were one.
-        replayed = open_subject(place, Scope(staged=True), after).custody
+        replayed = open_subject(workspace, Scope(staged=True), after).custody
         redacted = sorted({event.path for event in replayed.redactions}) if replayed else []
         commits = [
             PlannedCommit(group.paths, _commit_message(request, session.id, group, redacted))
             for group in _with_log(groups, [*log_files], together=timeline.pending.creates_book)
         ]
         message = Message(_commit_message(request, session.id, _Group([*changes]), redacted))
-        checked = open_subject(place, Scope(staged=True, message=message), after)
+        checked = open_subject(workspace, Scope(staged=True, message=message), after)
         report = check_edit(checked, skip=[rule.id for rule in all_rules().values() if rule.handled_by_save])
 
         if report.ok:
@@ -338,14 +338,14 @@ def save(place: Place, request: Request) -> SaveResult:
         else:
             invalid = (finding.path for finding in report.findings if finding.rule == "schema-invalid")
             notes = list(unclosed_comments(book, dict.fromkeys(filter(None, invalid))))
-        notes += [*_warnings(place, timeline, changes), *checked.scanner.unscanned_notes(changes)]
+        notes += [*_warnings(workspace, timeline, changes), *checked.scanner.unscanned_notes(changes)]
 
         ids = []
         if report.ok and not request.dry_run:
-            ids = commit_all(place, files, commits)
+            ids = commit_all(workspace, files, commits)
             session.forget()
             if len(ids) < len(commits):  # a hook added files to one commit, and left others empty
-                commits = [_as_committed(place.repository, commit) for commit in ids]
+                commits = [_as_committed(workspace.repository, commit) for commit in ids]
         log_lines = [f"{label}: {text}" for label, text in lines]
         return SaveResult(report, session.id, log_lines, commits, ids, pending.left, pending.held_back, notes)
 
@@ -365,7 +365,7 @@ def _as_committed(repository: Repository, commit: str) -> PlannedCommit:
     )
 
 
-def _warnings(place: Place, timeline: Timeline, changes: Collection[str]) -> Iterator[str]:
+def _warnings(workspace: Place, timeline: Timeline, changes: Collection[str]) -> Iterator[str]:
     """Yield what the user should know about this save, though it does not stop it."""
     book = timeline.book
     head = _head(timeline)
@@ -382,7 +382,7 @@ def _warnings(place: Place, timeline: Timeline, changes: Collection[str]) -> Ite
                 "Commit it too."
             )
     if hidden := _ignored_records(timeline):
-        yield f"Not saved, since git ignores it: {some(hidden)}. {unignore_hint(place, hidden[0])}"
+        yield f"Not saved, since git ignores it: {some(hidden)}. {unignore_hint(workspace, hidden[0])}"
 
 
 def _superseded_edits(links: Links, edited: list[str], redacted: Collection[str]) -> Iterator[str]:

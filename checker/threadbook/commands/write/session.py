@@ -57,9 +57,9 @@ def random_suffix(seed: str = "") -> str:
     return choice(letters) + "".join(choice(letters + "23456789") for _ in range(3))
 
 
-def is_shared(place: Place, config: Config) -> bool:
+def is_shared(workspace: Place, config: Config) -> bool:
     """Return whether somebody else may be writing to this book: another agent, branch, worktree or clone."""
-    repository = place.repository
+    repository = workspace.repository
     if config.trunk or config.owners:
         return True
     if repository is None:
@@ -70,7 +70,7 @@ def is_shared(place: Place, config: Config) -> bool:
     )
 
 
-def place_for(place: Place, book: Book, kind: Kind, title: str, date: str, seed: str = "") -> str:
+def place_for(workspace: Place, book: Book, kind: Kind, title: str, date: str, seed: str = "") -> str:
     """Return a free path for a new record, or raise if the record exists already.
 
     Two people or threads with one name are the same, so a second is refused. Two entries may share a title,
@@ -85,10 +85,10 @@ def place_for(place: Place, book: Book, kind: Kind, title: str, date: str, seed:
             "" if book.outline(existing_record).title.casefold() == title.casefold() else f", as “{title}”"
         )
         raise ThreadbookError(f"{existing_record} is there already{known_as}", _EXISTS_HINT)
-    if (may_repeat or is_lossy) and is_shared(place, book.config):
+    if (may_repeat or is_lossy) and is_shared(workspace, book.config):
         slug += f"-{random_suffix(seed)}"
     path = new_path(book.config, kind, slug, date)
-    taken = Taken(place, book.snapshot.paths())
+    taken = Taken(workspace, book.snapshot.paths())
     existing = next((other for other in book.kinds if fold(other) == fold(path)), path)
     if fold(path) in taken and not may_repeat and not ("slug" in pattern and book.outline(existing).title):
         raise ThreadbookError(f"{existing} is there already", _EXISTS_HINT)
@@ -133,12 +133,12 @@ def free_path(path: str, taken: Container[str]) -> str:
 class Taken:
     """The paths that are in use, on disk or in git, in any letter case."""
 
-    def __init__(self, place: Place, paths: Iterable[str]) -> None:
-        self.place = place
+    def __init__(self, workspace: Place, paths: Iterable[str]) -> None:
+        self.workspace = workspace
         self.folded = {fold(path) for path in paths}
 
     def __contains__(self, folded: object) -> bool:
-        return folded in self.folded or (isinstance(folded, str) and self.place.disk(folded).exists())
+        return folded in self.folded or (isinstance(folded, str) and self.workspace.disk(folded).exists())
 
 
 class CurrentSession:
@@ -148,8 +148,8 @@ class CurrentSession:
     `12-k4qz`. `tell` cites the id before the session is saved, so such an id is remembered under .git.
     """
 
-    def __init__(self, place: Place, book: Book, agent: str | None, title: str = "") -> None:
-        self.place = place
+    def __init__(self, workspace: Place, book: Book, agent: str | None, title: str = "") -> None:
+        self.workspace = workspace
         self.book = book
         self.agent = agent
         logged = book.sessions
@@ -159,7 +159,7 @@ class CurrentSession:
             self.id = self.handwritten.id
         elif remembered := self._remembered({session.id for session in logged}):
             self.id = remembered
-        elif agent or is_shared(place, book.config):
+        elif agent or is_shared(workspace, book.config):
             self.id = f"{number}-{random_suffix()}"
         else:
             self.id = str(number)
@@ -211,7 +211,7 @@ class CurrentSession:
         exists = self.book.snapshot.stat(path) is not None
         path = follow(self.book.snapshot, path) if exists else path
         start = b"" if self.id in path.rpartition("/")[2] else b"# Session log\n"
-        splice = Splice(disk_bytes(self.place, self.book, path) if exists else start)
+        splice = Splice(disk_bytes(self.workspace, self.book, path) if exists else start)
         if not self.handwritten:
             splice.append_block(f"## {date} Session {self.id}: {as_inline_text(title)}")
         splice.append_block(*(f"- {label} (session {self.id}): {text}" for label, text in lines))
@@ -219,7 +219,7 @@ class CurrentSession:
 
     def _handwritten_block(self, logged: list[Session], title: str) -> Session | None:
         """Return the log's last block, if it was written by hand for this session and is not committed."""
-        objects = self.place.objects
+        objects = self.workspace.objects
         head = objects.repository.head if objects else None
         may_be_another_agents = self.agent and self.book.config.owners
         if may_be_another_agents or not (logged and logged[-1].id and objects and head):
@@ -235,13 +235,13 @@ class CurrentSession:
 
     @property
     def _ids_file(self) -> Path | None:
-        repository = self.place.repository
-        name = hashlib.sha256(to_bytes(f"{self.place.root}\0{(self.agent or '').casefold()}")).hexdigest()
+        repository = self.workspace.repository
+        name = hashlib.sha256(to_bytes(f"{self.workspace.root}\0{(self.agent or '').casefold()}")).hexdigest()
         return repository.git_dir / "threadbook" / "sessions" / name[:16] if repository else None
 
     @property
     def _branch(self) -> str:
-        return (current_branch(self.place.repository) if self.place.repository else None) or ""
+        return (current_branch(self.workspace.repository) if self.workspace.repository else None) or ""
 
     def _unsaved(self) -> dict[str, str]:
         """Return the ids that were given out and are not saved yet, each with its branch."""

@@ -15,7 +15,7 @@ from threadbook.commands.write.guard import proposed
 from threadbook.git.workspace import Place
 
 
-def complete_stubs(place: Place, book: Book, paths: Iterable[str]) -> tuple[dict[str, bytes], list[str]]:
+def complete_stubs(workspace: Place, book: Book, paths: Iterable[str]) -> tuple[dict[str, bytes], list[str]]:
     """Return the completed files, and a note on each. Append-only records and waived findings are skipped."""
     editable = [
         path
@@ -30,7 +30,7 @@ def complete_stubs(place: Place, book: Book, paths: Iterable[str]) -> tuple[dict
     files: dict[str, bytes] = {}
     notes = []
     for path in (path for path in editable if path in stubs):
-        edit = RecordEdit(place, book, path)
+        edit = RecordEdit(workspace, book, path)
         added = _complete(edit, book)
         # What is added to a file that ends in an open code block or comment would be swallowed by it.
         result = proposed(book, edit.files).readable(path)

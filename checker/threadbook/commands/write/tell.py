@@ -56,14 +56,14 @@ class TellResult:
     notes: list[str] = field(default_factory=list)
 
 
-def tell(place: Place, request: Telling) -> TellResult:
+def tell(workspace: Place, request: Telling) -> TellResult:
     """Move a fact from the person's Doesn't Know to their Knows, or add it there, with its provenance."""
     accept_words("the fact", request.fact, 2000)
-    with exclusive(place):
-        book = place.working_book()
+    with exclusive(workspace):
+        book = workspace.working_book()
         people = People(book)
-        path = find_record(place, book, request.person, "person")
-        edit = RecordEdit(place, book, path)
+        path = find_record(workspace, book, request.person, "person")
+        edit = RecordEdit(workspace, book, path)
         book_fact = same_fact(people, request.fact)
         fact = book_fact or _new_fact(people, request)
         unknown = [other for other in book.outline(path).doesnt_know if other.is_same(fact)]
@@ -73,19 +73,19 @@ def tell(place: Place, request: Telling) -> TellResult:
             result.change = "none"
             return result
 
-        session = CurrentSession(place, book, request.agent)
+        session = CurrentSession(workspace, book, request.agent)
         result.session = session.id
         files: dict[str, bytes] = {}
         when = [request.date, f"session {session.id}"]
-        entry = find_record(place, book, request.entry, "entry", "draft") if request.entry else None
-        teller, teller_path = _find_teller(place, people, request, path, result)
+        entry = find_record(workspace, book, request.entry, "entry", "draft") if request.entry else None
+        teller, teller_path = _find_teller(workspace, people, request, path, result)
         if teller_path and not people.knows(teller_path, fact):
             if book_fact:
                 dashes = ["--"] if "-" in (teller[0], fact.text[0]) else []
                 command = shlex.join(["threadbook", "tell", *dashes, teller, fact.text])
                 hint = f"Record first that {teller} learnt it, with --from if somebody told them: `{command}`"
                 raise ThreadbookError(f"{teller} doesn't know “{fact.text}”, and so cannot tell it", hint)
-            teller_edit = RecordEdit(place, book, teller_path)
+            teller_edit = RecordEdit(workspace, book, teller_path)
             add_fact(teller_edit, as_text(fact.text), fact.block, when, entry, book)
             files |= teller_edit.files
             result.notes.append(f"The fact is new to the book, so {teller} is recorded as knowing it too.")
@@ -103,7 +103,7 @@ def tell(place: Place, request: Telling) -> TellResult:
         for person in filter(None, (path, teller_path)):
             refuse_if_misread(book, proposed(book, files), person, fact)
         session.remember()  # before the write, which may become a proposal that cites the session
-        write_checked(place, book, files, ("size", "privacy"))
+        write_checked(workspace, book, files, ("size", "privacy"))
         return result
 
 
@@ -124,7 +124,7 @@ def _new_fact(people: People, request: Telling) -> Fact:
 
 
 def _find_teller(
-    place: Place, people: People, request: Telling, listener: str, result: TellResult
+    workspace: Place, people: People, request: Telling, listener: str, result: TellResult
 ) -> tuple[str, str | None]:
     """Return the teller's name as the provenance will give it, and their record if they have one."""
     if request.teller is None:
@@ -132,7 +132,7 @@ def _find_teller(
     accept_words("--from", request.teller, 200)
     is_file = request.teller.lower().endswith(".md")
     found = (
-        [find_record(place, people.book, request.teller, "person")]
+        [find_record(workspace, people.book, request.teller, "person")]
         if is_file
         else people.named(request.teller)
     )

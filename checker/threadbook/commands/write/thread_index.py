@@ -24,7 +24,7 @@ def fits(edit: RecordEdit) -> bool:
     return limit is None or len(canonical(edit.splice.data)) < limit
 
 
-def mend_index(place: Place, book: Book, wanted: set[str]) -> tuple[dict[str, bytes], list[str]]:
+def mend_index(workspace: Place, book: Book, wanted: set[str]) -> tuple[dict[str, bytes], list[str]]:
     """List missing threads in the state and drop closed ones, but only those in `wanted`.
 
     Return the files to write, and notes that say what was done.
@@ -40,7 +40,7 @@ def mend_index(place: Place, book: Book, wanted: set[str]) -> tuple[dict[str, by
         return {}, []
 
     def state_without_closed() -> RecordEdit:
-        edit = RecordEdit(place, book, state)
+        edit = RecordEdit(workspace, book, state)
         for items in closed.values():
             for lines in items:
                 edit.splice.delete(lines)
@@ -53,7 +53,7 @@ def mend_index(place: Place, book: Book, wanted: set[str]) -> tuple[dict[str, by
         notes.append(f"Took {path} off the active threads in {state}.")
         # What the state says of the thread may be written nowhere else, so it moves into the thread.
         remarks = [f"Last in the state: {text}" for lines in items if (text := _remark(index, path, lines))]
-        thread = RecordEdit(place, book, path)
+        thread = RecordEdit(workspace, book, path)
         if new := [text for text in remarks if not any(line.endswith(text) for line in thread.splice.lines)]:
             if book.config.protects(path):
                 thread.splice.append_block(*(f"- {text}" for text in new))

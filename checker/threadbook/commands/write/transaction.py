@@ -54,14 +54,18 @@ Files = Mapping[str, bytes | None]  # by path from the repository's root; None d
 _held_locks: set[Path] = set()
 
 
-def guard_clone(place: Place) -> None:
+def guard_clone(workspace: Place) -> None:
     """Install missing git hooks, and protect scratch/ from `git clean`. This never fails a command."""
     # `init` does this itself, once the book is made. The hooks find a book only by its config.
-    if isinstance(place, Site) or place.repository is None or not (place.folder / CONFIG_NAME).is_file():
+    if (
+        isinstance(workspace, Site)
+        or workspace.repository is None
+        or not (workspace.folder / CONFIG_NAME).is_file()
+    ):
         return
-    guard_scratch(place)
+    guard_scratch(workspace)
     try:
-        note = hooks.install_unless_declined(place.repository)
+        note = hooks.install_unless_declined(workspace.repository)
     except (ThreadbookError, OSError) as error:
         cause = error.message if isinstance(error, ThreadbookError) else error
         note = f"The git hooks could not be installed: {cause}. `threadbook init` tries again."
@@ -69,10 +73,10 @@ def guard_clone(place: Place) -> None:
         print(printable(note), file=sys.stderr)
 
 
-def guard_scratch(place: Place) -> None:
+def guard_scratch(workspace: Place) -> None:
     """Protect scratch/ from `git clean`, and ignore any failure."""
     with suppress(ThreadbookError, OSError):  # `check` reports a broken config
-        protect_scratch(place, load_config(Folder(place.top), place.root))
+        protect_scratch(workspace, load_config(Folder(workspace.top), workspace.root))
 
 
 @contextmanager
@@ -104,30 +108,30 @@ def _has_human_authority(config: Config) -> bool:
     return config.settings.get("authority") == "human"
 
 
-def needs_approval(place: Place, config: Config | None = None) -> bool:
+def needs_approval(workspace: Place, config: Config | None = None) -> bool:
     """Return whether the book has `authority: human`.
 
     The committed config counts too, so an agent cannot get round it by deleting the line.
     """
     with suppress(ThreadbookError):
-        if _has_human_authority(config or place.working_book().config):
+        if _has_human_authority(config or workspace.working_book().config):
             return True
     with suppress(ThreadbookError):
-        return _has_human_authority(place.book_at("HEAD").config)
+        return _has_human_authority(workspace.book_at("HEAD").config)
     return False
 
 
 def hold_for_approval(
-    place: Place, files: Mapping[str, bytes | None], pending: Sequence[str] = (), message: str = ""
+    workspace: Place, files: Mapping[str, bytes | None], pending: Sequence[str] = (), message: str = ""
 ) -> None:
     """Raise `NeedsApproval` if an agent's change must wait for a person. It then becomes a proposal."""
-    if (files or pending) and (agent := agent_at_work()) and needs_approval(place):
-        raise NeedsApproval(str(place.folder), agent, dict(files), list(pending), message)
+    if (files or pending) and (agent := agent_at_work()) and needs_approval(workspace):
+        raise NeedsApproval(str(workspace.folder), agent, dict(files), list(pending), message)
 
 
-def refuse_unapproved(place: Place) -> None:
+def refuse_unapproved(workspace: Place) -> None:
     """Raise if an agent's repair needs approval. A repair has several steps, so it cannot be a proposal."""
-    if agent_at_work() and needs_approval(place):
+    if agent_at_work() and needs_approval(workspace):
         message = "this book has `authority: human`, so only a person may run this command"
         raise ThreadbookError(message, "Give the user the exact command and your reason.")
 
@@ -139,12 +143,12 @@ class PlannedCommit:
 
 
 @contextmanager
-def exclusive(place: Place) -> Iterator[None]:
+def exclusive(workspace: Place) -> Iterator[None]:
     """Keep other commands from writing in this checkout, after cleaning up behind any that was killed.
 
     Read the book inside this block, so that the plan is still right when it is written. Blocks may nest.
     """
-    repository = place.repository
+    repository = workspace.repository
     if repository is None or repository.git_dir in _held_locks:
         yield
         return
@@ -157,7 +161,7 @@ def exclusive(place: Place) -> Iterator[None]:
     with holding(repository.git_dir / "threadbook" / "lock", LOCK_SECONDS, message, hint):
         _held_locks.add(repository.git_dir)
         try:
-            if note := recover(place):
+            if note := recover(workspace):
                 print(printable(note), file=sys.stderr)
             committing.current_head(repository)  # HEAD may have moved while we waited
             yield
@@ -166,35 +170,35 @@ def exclusive(place: Place) -> Iterator[None]:
 
 
 def commit_all(
-    place: Place, files: Files, commits: Sequence[PlannedCommit] = (), *, executable: Collection[str] = ()
+    workspace: Place, files: Files, commits: Sequence[PlannedCommit] = (), *, executable: Collection[str] = ()
 ) -> list[str]:
     """Write `files`, then make each commit from what its paths hold on disk. Return the commits' ids.
 
     If any step fails, the files, the index and the branch are restored. A commit that would change nothing is
     skipped.
     """
-    repository = place.repository
+    repository = workspace.repository
     for path in files:
-        _refuse_outside(place, path)
+        _refuse_outside(workspace, path)
     pending = [path for commit in commits for path in commit.paths if path not in files]
-    hold_for_approval(place, files, pending, commits[-1].message if commits else "")
+    hold_for_approval(workspace, files, pending, commits[-1].message if commits else "")
     if repository is None:
         if commits:
             raise ThreadbookError("there is no git repository to commit to", "Run `git init`.")
         for path, data in deletions_last(files):
             if data is None:
-                place.disk(path).unlink(missing_ok=True)
+                workspace.disk(path).unlink(missing_ok=True)
             else:
-                replace_file(place.disk(path), data, executable=path in executable)
+                replace_file(workspace.disk(path), data, executable=path in executable)
         return []
 
-    with exclusive(place):
+    with exclusive(workspace):
         paths = [path for commit in commits for path in commit.paths]
         staged = committing.index_entries(repository, paths) if paths else {}
         if commits:
             committing.refuse_unless_ready(repository)
-            _refuse_to_lose_staged(place, staged, files)
-        journal = journal_of(place)
+            _refuse_to_lose_staged(workspace, staged, files)
+        journal = journal_of(workspace)
         details = {
             "head": repository.head,
             "branch": committing.current_branch(repository),
@@ -219,7 +223,9 @@ def commit_all(
         except BaseException as error:
             is_full = shutil.disk_usage(repository.git_dir).free < _MIN_FREE_BYTES
             try:
-                leftover = "" if roll_back(place) else "Some commits were made and are in use, so they stay."
+                leftover = (
+                    "" if roll_back(workspace) else "Some commits were made and are in use, so they stay."
+                )
             except (ThreadbookError, OSError):  # on a full disk, git cannot even move a branch back
                 leftover = "It could not be undone yet, so the next run does that first."
             if leftover and isinstance(error, ThreadbookError):
@@ -228,38 +234,38 @@ def commit_all(
                 error.hint = f"The disk is full. {error.hint}"
             raise
         journal.end()
-        guard_clone(place)
+        guard_clone(workspace)
         return [commit for commit in made if commit]
 
 
-def write_each(place: Place, files: Mapping[str, Content]) -> None:
+def write_each(workspace: Place, files: Mapping[str, Content]) -> None:
     """Write the files in order, and keep no copy of them in the journal.
 
     This is for repairs: the old text may hold a secret, and a second run finishes an interrupted one.
     """
     for path in files:
-        _refuse_outside(place, path)
+        _refuse_outside(workspace, path)
     if files:
-        refuse_unapproved(place)
-    with exclusive(place):
-        journal = journal_of(place) if place.repository and files else None
+        refuse_unapproved(workspace)
+    with exclusive(workspace):
+        journal = journal_of(workspace) if workspace.repository and files else None
         try:
             if journal:
                 journal.write_plan(files, {})
             for path, data in files.items():
-                replace_file(place.disk(path), data)
+                replace_file(workspace.disk(path), data)
         finally:
             if journal:
                 journal.end()
-            if place.objects:
-                place.objects.unstored.clear()  # these blobs were read from the old files
+            if workspace.objects:
+                workspace.objects.unstored.clear()  # these blobs were read from the old files
         if files:
-            guard_clone(place)
+            guard_clone(workspace)
 
 
-def _refuse_to_lose_staged(place: Place, staged: committing.Entries, files: Files) -> None:
+def _refuse_to_lose_staged(workspace: Place, staged: committing.Entries, files: Files) -> None:
     """Raise if a staged version holds the only copy of some lines, since staging the path again drops it."""
-    repository, objects = place.require_repository(), place.require_objects()
+    repository, objects = workspace.require_repository(), workspace.require_objects()
     head = Revision(objects, repository.head) if repository.head else None
     changed = set(repository.names("diff-files", "-z", "--name-only")) | set(files)
     committed_blobs: set[str] | None = None
@@ -271,7 +277,7 @@ def _refuse_to_lose_staged(place: Place, staged: committing.Entries, files: File
             committed_blobs = (
                 {file.blob for other in head.paths() if (file := head.stat(other))} if head else set()
             )
-        blob, location = entry.split()[1], place.disk(path)
+        blob, location = entry.split()[1], workspace.disk(path)
         if blob in committed_blobs:
             continue
         on_disk = location.read_bytes() if location.is_file() else b""
@@ -283,8 +289,8 @@ def _refuse_to_lose_staged(place: Place, staged: committing.Entries, files: File
             )
 
 
-def _refuse_outside(place: Place, path: str) -> None:
-    folder = place.disk(path).parent.resolve()
-    if not folder.is_relative_to(place.top) or ".git" in path.lower().split("/"):
+def _refuse_outside(workspace: Place, path: str) -> None:
+    folder = workspace.disk(path).parent.resolve()
+    if not folder.is_relative_to(workspace.top) or ".git" in path.lower().split("/"):
         hint = "Threadbook writes only inside the project. Replace the symlink on the way with a folder."
         raise ThreadbookError(f"{path} is outside the project's files", hint)
