@@ -78,7 +78,7 @@ _message_after_copy: |
   {%- set nested = pin.nested(_copier_conf.dst_path, ci) %}{{ '\n\n' ~ nested if nested }}
 
 _message_after_update: |
-  Review the changes with `git diff`, settle any conflict in rules.md, then commit.
+  Review the changes with `git diff`, resolve any conflict in rules.md, then commit.
   After that, `.threadbook/run update` adds the files that a new version or a new answer brings.
   {%- if (variant or {}) != (previous.variant or {}) or (variant and domain != previous.domain) %}
   The domain changed, but an update leaves your settings alone. Make .threadbook/domain.yml match
@@ -120,14 +120,14 @@ variant:
   default: {}
   multiline: false
   validator: >-
-    {% import 'template/macros.j2' as m %}{{ m.variant_fault(variant, domain, _copier_conf.src_path) }}
+    {% import 'template/macros.j2' as m %}{{ m.variant_error(variant, domain, _copier_conf.src_path) }}
 
 book_dir:
   type: str
   help: Which folder holds the records? Use . for this one, or one such as docs/book beside code.
   default: .
   validator: >-
-    {% import 'template/macros.j2' as m %}{{ m.book_dir_fault(book_dir, previous.get('book_dir')) }}
+    {% import 'template/macros.j2' as m %}{{ m.book_dir_error(book_dir, previous.get('book_dir')) }}
 
 book:
   type: str

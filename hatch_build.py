@@ -1,4 +1,4 @@
-"""Notes in each package which commit it was built from, so that the books it makes can be updated."""
+"""Record in each package which commit it was built from, so that the books it makes can be updated."""
 
 import json
 import sys

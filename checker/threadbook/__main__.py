@@ -25,12 +25,12 @@ def _is_hook_call(args: list[str]) -> bool:
 def _answer_hook(client: str) -> None:
     """Answer the hook and exit. Return if the optional parts were deleted, so that `hook` is unknown."""
     try:
-        from threadbook.extras.hooks.main import answer
+        from threadbook.extras.hooks.main import run_hook
     except ModuleNotFoundError as error:
         if not (error.name or "").startswith("threadbook.extras"):
             raise
     else:
-        answer(client)
+        run_hook(client)
 
 
 if __name__ == "__main__":

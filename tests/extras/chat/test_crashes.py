@@ -8,7 +8,7 @@ from itertools import count
 
 from kit import Repo
 from threadbook.extras.backends.choice import Reply
-from threadbook.extras.chat.conversation import Chat, Settings
+from threadbook.extras.chat.conversation import Chat, ChatSettings
 
 WRITING = {"update-index", "commit", "update-ref"}
 
@@ -54,11 +54,11 @@ def die_before(step):
 
 def test_a_kill_at_any_step_loses_no_turn_and_doubles_none(desk, tmp_path, monkeypatch):
     monkeypatch.setenv("THREADBOOK_NO_CACHE", "1")
-    Chat(desk.path, Settings()).send(Echo(tmp_path / "log"), "Pears?")
+    Chat(desk.path, ChatSettings()).send(Echo(tmp_path / "log"), "Pears?")
     outcomes = []
     for step in count():
         book = Repo(shutil.copytree(desk.path, tmp_path / str(step)))
-        chat, model = Chat(book.path, Settings(rotate_at=1)), Echo(tmp_path / f"{step}.log")
+        chat, model = Chat(book.path, ChatSettings(rotate_at=1)), Echo(tmp_path / f"{step}.log")
         status = status_of(forked(lambda: (die_before(step), chat.send(model, "Plums?"))))  # noqa: B023
         assert status in (0, -signal.SIGKILL)
         chat.rotate()
@@ -76,8 +76,8 @@ def test_a_kill_at_any_step_loses_no_turn_and_doubles_none(desk, tmp_path, monke
 
 def test_turns_at_the_same_moment_wait_for_each_other(desk, tmp_path):
     model = Echo(tmp_path / "log")
-    children = [forked(lambda: Chat(desk.path, Settings()).send(model, text)) for text in "ABC"]  # noqa: B023
+    children = [forked(lambda: Chat(desk.path, ChatSettings()).send(model, text)) for text in "ABC"]  # noqa: B023
     assert list(map(status_of, children)) == [0, 0, 0]
-    said = [it.text for it in Chat(desk.path, Settings()).history()]
+    said = [it.text for it in Chat(desk.path, ChatSettings()).history()]
     assert sorted(zip(said[::2], said[1::2], strict=True)) == [(it, f"Heard {it}") for it in "ABC"]
     assert model.log.read_text().split() == ["0", "2", "4"]

@@ -75,7 +75,7 @@ def test_without_a_log_the_guard_holds_and_the_fault_waits(own, capsys):
 
 
 def test_the_log_keeps_its_newest_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(hook_log, "MOST_ROWS", 10)
+    monkeypatch.setattr(hook_log, "MAX_ROWS", 10)
     log = hook_log.HookLog(str(tmp_path))
     for number in range(1000):
         log.add({"reason": str(number)})
@@ -135,8 +135,8 @@ import signal, time
 from threadbook.extras.hooks import main
 {platform}
 main.DEADLINE = 1
-main._Run.decide = lambda *_: [time.sleep(0.05) for _ in range(1000)]
-main.answer("claude")
+main._HookRun.decide = lambda *_: [time.sleep(0.05) for _ in range(1000)]
+main.run_hook("claude")
 """
     done = own.run(sys.executable, "-c", script, input="{}")
     assert "no answer after 1 seconds" in done.stdout + done.stderr

@@ -65,7 +65,7 @@ def test_a_transcript_is_kept_once_and_no_line_is_lost(own, tmp_path):
 
 
 def test_only_the_end_of_a_long_transcript_is_parsed(own, tmp_path, monkeypatch):
-    monkeypatch.setattr(checkpoint, "_MOST_PARSED", 400)
+    monkeypatch.setattr(checkpoint, "_MAX_PARSED_BYTES", 400)
     for number in range(9):
         path = talk(tmp_path / "t.jsonl", f"Row {number}?", f"It has {number}.")
     own.hook("end", transcript_path=path, session_id="../../odd")

@@ -16,7 +16,7 @@ from threadbook.extras.inbox.intake import Passage
 from threadbook.extras.transcripts.messages import Message
 from threadbook.extras.transcripts.reader import conversations
 from threadbook.extras.transcripts.render import Renderer, marks_in, messages_in
-from threadbook.extras.transcripts.streams import Document
+from threadbook.extras.transcripts.streams import JsonStream
 
 TIME = "2026-03-14T10:00:00Z"
 BLOCKS = [{"type": "text", "text": "a"}, {"type": "tool_use", "name": "Bash", "input": {"command": ["ls"]}}]
@@ -77,7 +77,7 @@ def test_an_export_with_values_of_any_type(file, value):
 @given(soup(*"{}[],:", '"a"', '"', "\\", "1", "-", "e", ".", "null", '{"a":', "1,"))
 def test_a_list_is_streamed_as_the_standard_library_reads_it(text):
     try:
-        ours = list(Document(io.StringIO(f"[{text}]")).items())
+        ours = list(JsonStream(io.StringIO(f"[{text}]")).items())
     except ThreadbookError:
         ours = None
     with suppress(ValueError, RecursionError):

@@ -200,4 +200,4 @@ class Trickle(io.StringIO):
 @settings(max_examples=40)
 @given(st.lists(st.recursive(st.text() | st.integers() | st.floats(allow_nan=False), st.lists, max_leaves=4)))
 def test_items_do_not_depend_on_where_a_read_ends(values):
-    assert list(streams.Document(Trickle(json.dumps(values))).items()) == values
+    assert list(streams.JsonStream(Trickle(json.dumps(values))).items()) == values

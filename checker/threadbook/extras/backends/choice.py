@@ -1,4 +1,4 @@
-"""Models that Threadbook can send a turn to: `choose().send(Turn("Hello")).text`.
+"""Choosing the model that Threadbook sends a turn to: `choose().send(Turn("Hello")).text`.
 
 Only the command line and the environment choose a back end. Nothing in a book does, since a book may come
 from anyone, and a back end is a program to run or an address that gets the book's text and a key.
@@ -19,21 +19,22 @@ _MODEL = re.compile(r"\w[\w.:/@+\[\]-]{0,199}")
 
 
 def choose(name: str | None = None, model: str | None = None, url: str | None = None) -> Backend:
-    """From --backend, --model and --url, else from THREADBOOK_BACKEND, THREADBOOK_MODEL and so on."""
-    usual = os.environ.get("THREADBOOK_BACKEND", "").strip().lower()
-    name = (name or usual).lower()
+    """Return the back end for --backend, --model and --url, which default to THREADBOOK_BACKEND and so on."""
+    default = os.environ.get("THREADBOOK_BACKEND", "").strip().lower()
+    name = (name or default).lower()
     if name not in NAMES:
         hint = f"Give --backend, or set THREADBOOK_BACKEND, to one of: {', '.join(NAMES)}."
         raise ThreadbookError(
             f"there is no back end named `{name}`" if name else "no back end is chosen", hint
         )
-    is_usual = usual in ("", name)  # another back end's model, address and key are not for this one
-    settings = os.environ if is_usual else {}
+    # Another back end's model, address and key must not be used for this one.
+    is_default = default in ("", name)
+    settings = os.environ if is_default else {}
     model = model or settings.get("THREADBOOK_MODEL")
     if model and not _MODEL.fullmatch(model):
         raise ThreadbookError(f"`{model}` is not the name of a model", "Give it as the back end spells it.")
     if name in ("ollama", "openai"):
-        from threadbook.extras.backends.servers import Ollama, OpenAI
+        from threadbook.extras.backends.servers import Ollama, OpenAI  # httpx is slow to import
 
         if not model:
             raise ThreadbookError(

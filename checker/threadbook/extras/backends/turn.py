@@ -1,4 +1,4 @@
-"""What is sent to a back end, and what comes back."""
+"""What is sent to a back end and what comes back, and helpers to read a back end's JSON."""
 
 import json
 import re
@@ -17,18 +17,19 @@ MAX_REPLY_BYTES = 32 << 20
 
 @dataclass(frozen=True)
 class Turn:
-    """With `files` off or read, a client starts in an empty folder, without hooks, bootstrap or MCP servers.
+    """One message to a model, with what the model needs to answer it.
 
-    With `write` it starts in `folder` and obeys the settings there, which can run commands: ask for that
-    only on the user's word. A server has no access to files in any case.
+    If `files` is off or read, a client starts in an empty folder, without hooks, bootstrap or MCP servers.
+    With `write` it starts in `folder` and obeys the settings there, which can run commands, so use that only
+    if the user asks for it. A server never has access to files.
     """
 
     text: str
-    system: str = ""  # what the session starts from
-    session: str | None = None  # of an earlier reply, for a back end that remembers
+    system: str = ""  # the instructions and context for a new session
+    session: str | None = None  # the id from an earlier reply, for a back end that stores sessions
     history: Sequence[tuple[str, str]] = ()  # (user or assistant, text), for one that does not
     files: Files = "off"
-    folder: Path | None = None  # the book's
+    folder: Path | None = None  # the book's folder
     timeout: float = 600
 
 
@@ -41,18 +42,21 @@ class Reply:
 
 class Backend(Protocol):
     name: str
-    remembers: bool
+    remembers: bool  # whether it stores sessions, so that a turn needs no history
 
     def send(self, turn: Turn) -> Reply:
-        """Any failure, a timeout or an empty answer too, is a ThreadbookError."""
+        """Return the model's reply. Raise `ThreadbookError` for any failure, timeout or empty answer."""
 
 
 class NoAnswer(ThreadbookError):
+    """The back end timed out."""
+
     def __init__(self, who: str, timeout: float) -> None:
         super().__init__(f"{who} gave no answer in {timeout:g} seconds", "Try again, or raise --timeout.")
 
 
 def parse_json(text: str | bytes) -> Any:
+    """Parse JSON, or return None if it is invalid."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
@@ -66,7 +70,7 @@ def last_json(output: str) -> object:
 
 
 def string_at(value: Any, *path: str | int) -> str:
-    """The string at that place in some JSON, or an empty one. Half of a cut-off emoji becomes `?`."""
+    """Return the string at a path in parsed JSON, or an empty one. Half of a cut-off emoji becomes `?`."""
     try:
         for step in path:
             value = value[step]
@@ -76,5 +80,5 @@ def string_at(value: Any, *path: str | int) -> str:
 
 
 def quoted(text: str) -> str:
-    """The end of what a back end said about a failure, fit to be shown."""
+    """Return the end of a back end's error output as one line, with secrets masked."""
     return " ".join(mask(text[-20_000:], personal=False).split())[-400:] or "it gave no reason"

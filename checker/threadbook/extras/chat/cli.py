@@ -1,4 +1,4 @@
-"""threadbook chat"""
+"""`threadbook chat`. The conversation is imported only when it runs, so that `--help` stays quick."""
 
 import re
 import sys
@@ -14,10 +14,10 @@ from threadbook.cli.options import TEXT, format_option, say, say_json
 from threadbook.extras.backends import choice
 
 if TYPE_CHECKING:
-    from threadbook.extras.chat.conversation import Answer, Chat
+    from threadbook.extras.chat.conversation import Chat, ChatResult
 
-_KEYS = (
-    "A line that ends in \\ goes on. /rotate writes a chunk, /help shows this, and /quit or Ctrl-D leaves."
+_USAGE = (
+    "A line that ends in \\ continues. /rotate writes a chunk, /help shows this, and /quit or Ctrl-D leaves."
 )
 
 
@@ -81,14 +81,14 @@ def command(
     """Hold a lasting conversation on the book.
 
     Sends MESSAGE, or else standard input, and prints the answer. On a terminal it asks for one message
-    after another. A long history becomes a chunk in raw/, and the conversation goes on in a new session.
+    after another. A long history becomes a chunk in raw/, and the conversation continues in a new session.
 
     \b
     Examples:
       threadbook chat --backend claude
       threadbook chat --backend ollama --model llama3.2 --as Mira "Who has the key?"
     """
-    from threadbook.extras.chat.conversation import Chat, Settings
+    from threadbook.extras.chat.conversation import Chat, ChatSettings
 
     if rotate + history + (message is not None) > 1:
         raise click.UsageError("Give only one of MESSAGE, --rotate and --history.")
@@ -97,19 +97,19 @@ def command(
     if settings["person"] and files not in (None, "off"):
         raise click.UsageError("With --as, files are off: they would tell what the person does not know.")
     settings["files"] = files or "read"
-    chat = Chat(Path.cwd(), Settings(**settings))
+    chat = Chat(Path.cwd(), ChatSettings(**settings))
     if history:
         _print_history(chat, form)
     elif rotate:
         _print(chat.rotate(), form)
     elif message is None and sys.stdin.isatty():
-        _converse(chat, choice.choose(backend, model, url), form)
+        _run_interactively(chat, choice.choose(backend, model, url), form)
     else:
         chosen = choice.choose(backend, model, url)
-        _print(chat.send(chosen, _piped() if message in (None, "-") else message or ""), form)
+        _print(chat.send(chosen, _read_stdin() if message in (None, "-") else message or ""), form)
 
 
-def _piped() -> str:
+def _read_stdin() -> str:
     from threadbook.base.text import decode
     from threadbook.extras.chat.conversation import MAX_MESSAGE_BYTES, message_too_large
 
@@ -122,17 +122,17 @@ def _piped() -> str:
         raise ThreadbookError(f"standard input: {error.message}", "Send the message as UTF-8.") from None
 
 
-def _converse(chat: "Chat", backend: choice.Backend, form: str) -> None:
+def _run_interactively(chat: "Chat", backend: choice.Backend, form: str) -> None:
     with suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing)
 
-    say(f"{chat.name}, with {backend.name}. {_KEYS}", aside=True)
-    while (text := _typed()) is not None:
+    say(f"{chat.name}, with {backend.name}. {_USAGE}", aside=True)
+    while (text := _prompt_for_message()) is not None:
         try:
             if (word := text.strip().lower()) == "/rotate":
                 _print(chat.rotate(), form)
             elif re.fullmatch(r"/[\w?]*", word):
-                say(_KEYS if word == "/help" else f"There is no command {word}. {_KEYS}", aside=True)
+                say(_USAGE if word == "/help" else f"There is no command {word}. {_USAGE}", aside=True)
             elif word:
                 _print(chat.send(backend, text), form)
         except ThreadbookError as error:
@@ -142,7 +142,8 @@ def _converse(chat: "Chat", backend: choice.Backend, form: str) -> None:
             say("Stopped.", aside=True)
 
 
-def _typed() -> str | None:
+def _prompt_for_message() -> str | None:
+    """Prompt for one message, which may have several lines. Return None if the user quits."""
     lines: list[str] = []
     with suppress(EOFError):
         lines.append(input("> "))
@@ -153,7 +154,7 @@ def _typed() -> str | None:
     return text if lines and text.strip().lower() not in ("/quit", "/exit") else None
 
 
-def _print(answer: "Answer", form: str) -> None:
+def _print(answer: "ChatResult", form: str) -> None:
     if form == "json":
         say_json(asdict(answer))
         return
@@ -170,10 +171,12 @@ def _print(answer: "Answer", form: str) -> None:
 def _print_history(chat: "Chat", form: str) -> None:
     from threadbook.commands.context.budget import safe
 
-    messages = [{"role": it.role, "text": safe(it.text), "time": it.time} for it in chat.history()]
+    messages = [
+        {"role": message.role, "text": safe(message.text), "time": message.time} for message in chat.history()
+    ]
     if form == "json":
         say_json({"conversation": chat.name, "messages": messages})
     elif messages:
-        click.echo("\n\n".join(f"{it['role']}: {it['text']}" for it in messages))
+        click.echo("\n\n".join(f"{message['role']}: {message['text']}" for message in messages))
     else:
         say(f"Nothing has been said in {chat.name} yet.", aside=True)

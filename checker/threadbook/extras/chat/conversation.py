@@ -1,4 +1,8 @@
-"""One conversation: its turns, their journal, and the transcripts that earlier turns become."""
+"""A lasting conversation with a model about a book.
+
+The latest turns are kept in a *journal* in scratch/. When that grows too long it is *rotated*: its turns
+become a transcript, called a *chunk*, and the next turn starts a new session.
+"""
 
 import hashlib
 import json
@@ -49,30 +53,36 @@ def message_too_large() -> ThreadbookError:
 
 
 class Journal:
+    """The turns since the last chunk, saved in a JSON file after every change."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.id = uuid4().hex  # of the chunk that these turns will become
         self.messages: list[Message] = []
-        self.session: str | None = None  # a client's, which holds exactly these turns
+        self.session: str | None = None  # the id of a client's session that holds exactly these turns
         self.basis = ""  # a digest of what that session was started with
         try:
             stored = json.loads(path.read_bytes())
             self.id, self.basis = str(stored["id"]), str(stored["basis"])
             self.session = stored["session"] and str(stored["session"])
-            self.messages = [_message(**it) for it in stored["messages"]]
+            self.messages = [_stored_message(**fields) for fields in stored["messages"]]
         except FileNotFoundError:
             pass
         except (ValueError, LookupError, TypeError, RecursionError):
-            hint = "It holds the latest turns. Mend it, or move it away to go on from the last chunk."
+            hint = "It holds the latest turns. Fix it, or move it away to continue from the last chunk."
             raise ThreadbookError(f"{path} is damaged", hint) from None
 
     @property
     def unanswered(self) -> list[Message]:
-        answered = max((n + 1 for n, it in enumerate(self.messages) if it.role == "assistant"), default=0)
+        """The user's messages since the model's last answer."""
+        answered = max(
+            (index + 1 for index, message in enumerate(self.messages) if message.role == "assistant"),
+            default=0,
+        )
         return self.messages[answered:]
 
     def add(self, role: Role, text: str, session: str | None = None, basis: str = "") -> None:
-        """A question that is asked again, for want of an answer, is kept once."""
+        """Append a message. A question that is repeated because it got no answer is kept only once."""
         text = Renderer(personal=False).clean(text)
         if not (role == "user" and self.unanswered and self.messages[-1].text == text):
             self.messages.append(Message(role, text, utc_time(datetime.now(UTC).isoformat())))
@@ -84,22 +94,24 @@ class Journal:
         self._write()
 
     def _write(self) -> None:
-        messages = [{"role": it.role, "text": it.text, "time": it.time} for it in self.messages]
+        messages = [
+            {"role": message.role, "text": message.text, "time": message.time} for message in self.messages
+        ]
         stored = {"id": self.id, "session": self.session, "basis": self.basis, "messages": messages}
         replace_file(self.path, json.dumps(stored, ensure_ascii=False, indent=1).encode(errors="replace"))
 
 
-def _message(role: Role, text: str, time: str) -> Message:
+def _stored_message(role: Role, text: str, time: str) -> Message:
     if role not in ("user", "assistant") or not isinstance(text, str):
         raise ValueError(role)
     return Message(role, text.encode(errors="replace").decode(), utc_time(time))
 
 
 @contextmanager
-def opened(folder: Path, seconds: float) -> Iterator[Journal]:
-    """One turn at a time in a conversation. Other conversations do not wait."""
+def _open_journal(folder: Path, seconds: float) -> Iterator[Journal]:
+    """Lock and load a conversation's journal, waiting for a turn in progress. Other conversations go on."""
     path, lock_path = folder / "turns.json", folder / "lock"
-    if any(it.resolve() != it for it in (path, lock_path)):
+    if any(file.resolve() != file for file in (path, lock_path)):
         raise ThreadbookError(
             f"there is a symlink in or above {folder}", "Replace it with a file or a folder."
         )
@@ -109,52 +121,55 @@ def opened(folder: Path, seconds: float) -> Iterator[Journal]:
         yield Journal(path)
 
 
-def write_chunk(shelf: Shelf, journal: Journal, title: str) -> str:
-    """Its path. After a crash it can be called again, since the shelf adds only what it lacks."""
-    number = max(map(_number, _pages(shelf, journal)), default=0) + 1
+def _write_chunk(store: Shelf, journal: Journal, title: str) -> str:
+    """Turn the journal into a chunk, and return its path. Repeating this after a crash adds nothing twice."""
+    number = max(map(_chunk_number, _chunks(store, journal)), default=0) + 1
     chunk = Conversation(
         _SOURCE, journal.id, f"{title}, part {number}", journal.messages[0].time, journal.messages
     )
-    page = shelf.add(chunk, f"{number:04}")
-    shelf.flush()
+    page = store.add(chunk, f"{number:04}")
+    store.flush()
     journal.clear()
     return page.path
 
 
-def earlier(shelf: Shelf, journal: Journal) -> Iterator[Message]:
-    """The messages of the chunks, newest first."""
-    for page in reversed(_pages(shelf, journal)):
+def _earlier_messages(store: Shelf, journal: Journal) -> Iterator[Message]:
+    """Yield the messages in the chunks, newest first."""
+    for page in reversed(_chunks(store, journal)):
         yield from reversed(messages_in(canonical(page.read_bytes()).decode(errors="replace")))
 
 
-def recent_history(shelf: Shelf, journal: Journal, budget: int, count: Callable[[str], int]) -> str:
-    """The last messages that fit, or the end of the very last."""
+def _recent_history(store: Shelf, journal: Journal, budget: int, count: Callable[[str], int]) -> str:
+    """Return the last messages of the chunks that fit in `budget` tokens."""
     kept: list[str] = []
-    for message in earlier(shelf, journal) if budget else ():
-        text, lead = safe(message.text), f"{message.role}: "
-        while not kept and text and count(lead + text) > budget:
-            text, lead = text[len(text) // 4 + 1 :], f"{message.role}: …"
-        budget -= count(lead + text)
+    for message in _earlier_messages(store, journal) if budget else ():
+        text, prefix = safe(message.text), f"{message.role}: "
+        while not kept and text and count(prefix + text) > budget:
+            # Even the last message is too long, so drop a quarter from its start.
+            text, prefix = text[len(text) // 4 + 1 :], f"{message.role}: …"
+        budget -= count(prefix + text)
         if budget < 0:
             break
-        kept.append(lead + text)
+        kept.append(prefix + text)
     return "\n\n".join(reversed(kept))
 
 
-def _pages(shelf: Shelf, journal: Journal) -> list[Path]:
-    """Wherever the book kept them at the time. Not the journal's own chunk, which a crash may have left."""
+def _chunks(store: Shelf, journal: Journal) -> list[Path]:
+    """Return the chunks from both raw/ and scratch/, except one that a crash left for this journal."""
     own = key_for(_SOURCE, journal.id)
-    pages = [it for folder in shelf.folders for it in pages_in(folder) if key_in(it.name) != own]
-    return sorted(pages, key=_number)
+    pages = [page for folder in store.folders for page in pages_in(folder) if key_in(page.name) != own]
+    return sorted(pages, key=_chunk_number)
 
 
-def _number(page: Path) -> int:
-    found = re.match(r"\d+", page.name)
-    return int(found[0]) if found else 0
+def _chunk_number(page: Path) -> int:
+    match = re.match(r"\d+", page.name)
+    return int(match[0]) if match else 0
 
 
 @dataclass(frozen=True)
-class Settings:
+class ChatSettings:
+    """The options of `threadbook chat`."""
+
     name: str = "main"
     person: str | None = None
     until: str | None = None
@@ -165,52 +180,56 @@ class Settings:
 
 
 @dataclass
-class Answer:
+class ChatResult:
+    """The result of a turn or a rotation. Its fields are the keys of the JSON output."""
+
     conversation: str
     reply: str | None = None
-    tokens: int = 0  # of the turns that are in no chunk
+    tokens: int = 0  # in the turns since the last chunk
     tokenizer: str = ""
-    chunk: str | None = None  # the one just written
+    chunk: str | None = None  # the path of the chunk that was just written
     warnings: list[str] = field(default_factory=list)
 
 
 class Chat:
-    """Keeps nothing between calls, so that any number of front ends can share a conversation."""
+    """One conversation. It keeps no state in memory, so several front ends can share a conversation."""
 
-    def __init__(self, start: Path, settings: Settings) -> None:
+    def __init__(self, start: Path, settings: ChatSettings) -> None:
         name = unicodedata.normalize("NFC", settings.name).casefold()
         if not re.fullmatch(r"\w[\w-]*", name) or len(name.encode()) > 64:
             hint = "Use letters, digits, - and _, in at most 64 bytes."
             raise ThreadbookError(f"“{settings.name}” cannot name a conversation", hint)
-        with Place(start) as place:
-            book, self.home = place.working_book(), place.folder
+        with Place(start) as workspace:
+            book, self.book_folder = workspace.working_book(), workspace.folder
             if settings.person is not None:
-                person = find_record(place, book, settings.person, "person")
+                person = find_record(workspace, book, settings.person, "person")
+                # Each person and cut-off has its own history, so that no knowledge leaks.
                 view = ascii((person.removeprefix(book.config.folder), key_of(settings.until or "")))
                 name += f".as-{slug_of(stem(person))[:30]}-{hashlib.sha256(view.encode()).hexdigest()[:8]}"
                 settings = replace(settings, person=person, files="off")
             self.name, self.settings = name, settings
             self.tokenizer = Tokenizer(book.config.settings["tokenizer"])
-            self.folder = scratch_folder(place, book.config, "chat") / f"chat-{name}"
+            self.folder = scratch_folder(workspace, book.config, "chat") / f"chat-{name}"
 
-    def send(self, backend: Backend, text: str) -> Answer:
+    def send(self, backend: Backend, text: str) -> ChatResult:
+        """Send a message and return the answer. It is saved first, so that a failure cannot lose it."""
         if not text.strip():
-            raise ThreadbookError("the message is empty", "Give it some words.")
+            raise ThreadbookError("the message is empty", "Type a message.")
         if len(text.encode(errors="replace")) > MAX_MESSAGE_BYTES:
             raise message_too_large()
-        with opened(self.folder, self.settings.timeout) as journal:
+        with _open_journal(self.folder, self.settings.timeout) as journal:
             session, basis = journal.session, journal.basis
-            journal.add("user", text)  # and no session: after a failure, what the client holds is unknown
+            journal.add("user", text)  # this forgets the session, whose state is unknown if the turn fails
             try:
-                turn = self._turn(journal, text)
-                now = self._basis(backend, turn)
-                reply = self._ask(backend, turn, session if basis == now else None)
+                turn = self._build_turn(journal, text)
+                new_basis = self._basis(backend, turn)
+                reply = self._ask(backend, turn, session if basis == new_basis else None)
             except ThreadbookError as error:
-                kept = "Your message is kept, and goes along with the next. --rotate files it away."
-                error.hint = f"{error.hint} {kept}".lstrip()
+                reassurance = "Your message is kept, and goes along with the next. --rotate files it away."
+                error.hint = f"{error.hint} {reassurance}".lstrip()
                 raise
-            journal.add("assistant", reply.text, reply.session, now)
-            answer = Answer(self.name, journal.messages[-1].text)
+            journal.add("assistant", reply.text, reply.session, new_basis)
+            answer = ChatResult(self.name, journal.messages[-1].text)
             if reply.is_cut_off:
                 answer.warnings.append("the answer was cut off at the server's limit. Ask it to go on.")
             if self._tokens(journal) >= self.settings.rotate_at:
@@ -220,63 +239,72 @@ class Chat:
                     answer.warnings.append(
                         f"no chunk was written, and the next turn tries again: {error.message}"
                     )
-            return self._counted(answer, journal)
+            return self._with_token_count(answer, journal)
 
-    def rotate(self) -> Answer:
-        with opened(self.folder, self.settings.timeout) as journal:
+    def rotate(self) -> ChatResult:
+        """Turn the journal into a chunk now, if it has any message."""
+        with _open_journal(self.folder, self.settings.timeout) as journal:
             chunk = self._rotate(journal) if journal.messages else None
-            return self._counted(Answer(self.name, chunk=chunk), journal)
+            return self._with_token_count(ChatResult(self.name, chunk=chunk), journal)
 
     def history(self) -> list[Message]:
-        with opened(self.folder, self.settings.timeout) as journal, self._book() as (_, _, shelf):
-            return [*reversed(list(earlier(shelf, journal))), *journal.messages]
+        """Return every message of the conversation, oldest first."""
+        with _open_journal(self.folder, self.settings.timeout) as journal, self._open_book() as (_, _, store):
+            return [*reversed(list(_earlier_messages(store, journal))), *journal.messages]
 
     @contextmanager
-    def _book(self) -> Iterator[tuple[Place, Book, Shelf]]:
-        """Never while a model answers, which may itself run a command that writes."""
-        with Place(self.home) as place, exclusive(place):
-            book = place.working_book()
-            yield place, book, Shelf(place, book.config, self.folder.name)
+    def _open_book(self) -> Iterator[tuple[Place, Book, Shelf]]:
+        """Open and lock the book. Never hold this while a model answers, since it may run a command."""
+        with Place(self.book_folder) as workspace, exclusive(workspace):
+            book = workspace.working_book()
+            yield workspace, book, Shelf(workspace, book.config, self.folder.name)
 
-    def _turn(self, journal: Journal, text: str) -> Turn:
+    def _build_turn(self, journal: Journal, text: str) -> Turn:
         settings = self.settings
-        with self._book() as (place, book, shelf):
-            context = assemble(place, book, Asked(person=settings.person, until=settings.until))["text"]
-            recent = recent_history(shelf, journal, settings.recent, self.tokenizer.count)
-            folder = place.folder if settings.files == "write" else place.disk(book.config.folder)
+        with self._open_book() as (workspace, book, store):
+            context = assemble(workspace, book, Asked(person=settings.person, until=settings.until))["text"]
+            recent = _recent_history(store, journal, settings.recent, self.tokenizer.count)
+            folder = workspace.folder if settings.files == "write" else workspace.disk(book.config.folder)
         system = [_PERSON if settings.person else _ASSISTANT, context.strip()]
         system += ["# Earlier in this conversation", recent] if recent else []
-        *history, (_, asked) = _alternating([*journal.messages[:-1], Message("user", text)])
-        return Turn(asked, "\n\n".join(system), None, history, settings.files, folder, settings.timeout)
+        *history, (_, question) = _alternating([*journal.messages[:-1], Message("user", text)])
+        return Turn(question, "\n\n".join(system), None, history, settings.files, folder, settings.timeout)
 
     @staticmethod
     def _basis(backend: Backend, turn: Turn) -> str:
-        """A session starts again when the book has changed, unless it may be the one that changed it."""
-        facts = (backend.name, turn.files, str(turn.folder), "" if turn.files == "write" else turn.system)
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+        """Return a digest of what a session starts from. If it changes, a new session is needed.
+
+        A session that may write is not restarted when the book changes, since it may have made the change.
+        """
+        inputs = (backend.name, turn.files, str(turn.folder), "" if turn.files == "write" else turn.system)
+        return hashlib.sha256(ascii(inputs).encode()).hexdigest()[:16]
 
     @staticmethod
     def _ask(backend: Backend, turn: Turn, session: str | None) -> Reply:
+        """Resume the session if there is one. If the client no longer has it, start a new one."""
         if session:
             try:
                 return backend.send(replace(turn, session=session))
             except ThreadbookError as error:  # clients delete old sessions
-                if isinstance(error, NoAnswer) or turn.files == "write":  # half of its work may be done
+                if isinstance(error, NoAnswer) or turn.files == "write":  # a retry could repeat work
                     raise
         return backend.send(turn)
 
     def _rotate(self, journal: Journal) -> str:
-        with self._book() as (_, _, shelf):
-            return write_chunk(shelf, journal, f"Chat {self.name}")
+        with self._open_book() as (_, _, store):
+            return _write_chunk(store, journal, f"Chat {self.name}")
 
     def _tokens(self, journal: Journal) -> int:
-        return sum(self.tokenizer.count(it.text) for it in journal.messages)
+        return sum(self.tokenizer.count(message.text) for message in journal.messages)
 
-    def _counted(self, answer: Answer, journal: Journal) -> Answer:
+    def _with_token_count(self, answer: ChatResult, journal: Journal) -> ChatResult:
         tokenizer = self.tokenizer.name if self.tokenizer.exact else "estimate"
         return replace(answer, tokens=self._tokens(journal), tokenizer=tokenizer)
 
 
 def _alternating(messages: Sequence[Message]) -> list[tuple[str, str]]:
-    """Many servers refuse two turns in a row from one side."""
-    return [(role, "\n\n".join(it.text for it in run)) for role, run in groupby(messages, lambda it: it.role)]
+    """Merge consecutive messages from one side, since many servers refuse two in a row."""
+    return [
+        (role, "\n\n".join(message.text for message in run))
+        for role, run in groupby(messages, lambda message: message.role)
+    ]

@@ -1,4 +1,14 @@
-"""The patches with which Codex edits files: sections between `*** Begin Patch` and `*** End Patch`."""
+"""Reading the patches of the `apply_patch` tool, with which Codex edits files. For example:
+
+*** Begin Patch
+*** Update File: state.md
+@@ ## Current Situation
+-Blossom is early.
++Blossom is over.
+*** End Patch
+
+A hunk has no line numbers. It is located by its old lines, after the optional anchor that follows `@@`.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +23,14 @@ _LOOKALIKES = str.maketrans("‐‑‒–—―−‘’‚‛“”„‟", "--
 
 
 class PatchCall(ToolCall):
-    def __init__(self, name: str, given: dict[str, Any], patch: str) -> None:
-        super().__init__(name, given, "write", changes=changes_in(patch))
+    """A call of `apply_patch`."""
+
+    def __init__(self, name: str, fields: dict[str, Any], patch: str) -> None:
+        super().__init__(name, fields, "write", changes=changes_in(patch))
         self.patch = patch
 
     def with_text(self, convert: Callable[[str], str]) -> dict[str, Any]:
-        """Only the added lines are text to be written."""
+        """Convert only the added lines, since they are the text to be written."""
         lines = [
             "+" + convert(line[1:]).replace("\n", "\n+") if line.startswith("+") else line
             for line in self.patch.split("\n")
@@ -27,6 +39,7 @@ class PatchCall(ToolCall):
 
 
 def changes_in(patch: str) -> list[FileChange]:
+    """Return the change that a patch makes to each file."""
     sections: list[tuple[str, str, list[str]]] = []
     for line in patch.replace("\r\n", "\n").split("\n"):
         head, _, path = line.strip().partition(": ")
@@ -41,28 +54,28 @@ def changes_in(patch: str) -> list[FileChange]:
     for head, path, body in sections:
         if head == "*** Add File":
             changes.append(
-                FileChange("put", path, "".join(it[1:] + "\n" for it in body if it.startswith("+")))
+                FileChange("put", path, "".join(line[1:] + "\n" for line in body if line.startswith("+")))
             )
         elif head == "*** Delete File":
             changes.append(FileChange("delete", path))
         else:
-            moves = bool(body) and body[0].startswith("*** Move to: ")
-            changes.append(FileChange("patch", path, parts=body[moves:]))
-            if moves:
+            is_move = bool(body) and body[0].startswith("*** Move to: ")
+            changes.append(FileChange("patch", path, parts=body[1:] if is_move else body))
+            if is_move:
                 changes.append(FileChange("move", body[0].partition(": ")[2].strip(), source=path))
     return changes
 
 
 def patched(text: str, body: Sequence[str]) -> str | None:
-    """`text` after the hunks of one section, or None if one of them fits nowhere."""
+    """Apply the hunks of one file's section to its text. Return None if a hunk matches nowhere."""
     lines = text.removesuffix("\n").split("\n") if text else []
-    find = _Finder(lines).find
+    find = _LineFinder(lines).find
     position = 0
     result: list[str] = []
     appended: list[str] = []
-    for landmark, hunk, is_at_end in _hunks(body):
-        if landmark:
-            if (found := find([landmark], position)) is None:
+    for anchor, hunk, is_at_end in _hunks(body):
+        if anchor:
+            if (found := find([anchor], position)) is None:
                 return None
             result += lines[position : found + 1]
             position = found + 1
@@ -72,7 +85,7 @@ def patched(text: str, body: Sequence[str]) -> str | None:
             appended += new
             continue
         start = find(old, position, is_at_end)
-        if start is None and not old[-1]:  # a blank line before the next hunk
+        if start is None and not old[-1]:  # the blank line may only separate this hunk from the next
             old, new = old[:-1], new[:-1] if new[-1:] == [""] else new
             start = find(old, position, is_at_end)
         if start is None:
@@ -83,6 +96,7 @@ def patched(text: str, body: Sequence[str]) -> str | None:
 
 
 def _hunks(body: Sequence[str]) -> list[tuple[str, list[str], bool]]:
+    """Split a section into hunks: each has its anchor, its lines, and whether it must end the file."""
     hunks: list[tuple[str, list[str], bool]] = []
     for line in body:
         if line.startswith("@@"):
@@ -96,27 +110,29 @@ def _hunks(body: Sequence[str]) -> list[tuple[str, list[str], bool]]:
     return hunks
 
 
-class _Finder:
-    """As Codex looks: for the very lines first, and then with more and more lenience."""
+class _LineFinder:
+    """Finds lines as Codex does: exactly at first, and then ignoring more and more differences."""
 
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
-        self.texts: dict[Callable[[str], str], tuple[str, list[int]]] = {}  # each with its line ends
+        # For each way to normalize lines: all of them as one string, and the offset of each line in it.
+        self.texts: dict[Callable[[str], str], tuple[str, list[int]]] = {}
 
     def find(self, wanted: list[str], start: int, is_at_end: bool = False) -> int | None:
+        """Return the index of the first run of `wanted` lines at or after line `start`."""
         start = max(start, len(self.lines) - len(wanted)) if is_at_end else start
-        forms: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip, _plain)
-        for form in forms:
-            if form not in self.texts:
-                among, ends = list(map(form, self.lines)), [0]
-                for line in among:
-                    ends.append(ends[-1] + len(line) + 1)
-                self.texts[form] = "\n".join(["", *among, ""]), ends
-            text, ends = self.texts[form]
-            if (found := text.find("\n".join(["", *map(form, wanted), ""]), ends[start])) >= 0:
-                return start + text.count("\n", ends[start], found)
+        normalizers: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip, _loosely)
+        for normalize in normalizers:
+            if normalize not in self.texts:
+                normalized, offsets = list(map(normalize, self.lines)), [0]
+                for line in normalized:
+                    offsets.append(offsets[-1] + len(line) + 1)
+                self.texts[normalize] = "\n".join(["", *normalized, ""]), offsets
+            text, offsets = self.texts[normalize]
+            if (found := text.find("\n".join(["", *map(normalize, wanted), ""]), offsets[start])) >= 0:
+                return start + text.count("\n", offsets[start], found)
         return None
 
 
-def _plain(line: str) -> str:
+def _loosely(line: str) -> str:
     return " ".join(line.translate(_LOOKALIKES).split())

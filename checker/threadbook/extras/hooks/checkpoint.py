@@ -1,4 +1,4 @@
-"""A checkpoint and a copy of the transcript in scratch/, for what compaction or an end would lose."""
+"""Saving a checkpoint and a copy of the transcript in scratch/ when a session is compacted or ends."""
 
 import os
 import re
@@ -20,85 +20,94 @@ from threadbook.git.scratch import find_scratch, scratch_folder
 from threadbook.git.snapshots import Revision
 from threadbook.git.workspace import Place
 
-CHECKPOINTS = "checkpoints"
-TRANSCRIPTS = "transcripts"
-MOST_CHECKPOINT_BYTES = 1_600
+_CHECKPOINTS = "checkpoints"
+_TRANSCRIPTS = "transcripts"
+_MAX_CHECKPOINT_BYTES = 1_600
 
-_MOST_SAID = 450  # bytes, of a request or an answer
-_MOST_PARSED = 4 << 20  # bytes at the end of a transcript
-_MOST_SEARCHED = 200  # checkpoints
+_MAX_MESSAGE_BYTES = 450  # for the last request, and for the last answer
+_MAX_PARSED_BYTES = 4 << 20  # at the end of a transcript
+_MAX_CHECKPOINTS_SEARCHED = 200
 
 
-def keep(call: HookCall, place: Place, book: Book) -> Answer:
-    """Writes only what has changed. The transcript comes first, since an ending client waits little."""
-    name, kept, fault = _name(call), [], ""
+def save_checkpoint(call: HookCall, workspace: Place, book: Book) -> Answer:
+    """Write what has changed. The transcript is copied first, since an exiting client waits only briefly."""
+    name, written, problem = _session_file_name(call), [], ""
     source = Path(call.transcript)
     copy = None
     if source.is_file():
-        copy = scratch_folder(place, book.config, TRANSCRIPTS) / (name + (source.suffix or ".jsonl"))
-        kept += [copy] * _copy(source, copy)
-    said = {}
+        copy = scratch_folder(workspace, book.config, _TRANSCRIPTS) / (name + (source.suffix or ".jsonl"))
+        if _copy_transcript(source, copy):
+            written.append(copy)
+    last = {}
     try:
-        said = _last_words(copy) if copy else {}
+        last = _last_messages(copy) if copy else {}
     except ThreadbookError as error:
-        fault = f"The checkpoint lacks the last words of {source.name}: {error.message}."
-    body = "".join(f"- {line}\n" for line in _facts(place, book, said, copy)).encode(errors="replace")
-    checkpoint = scratch_folder(place, book.config, CHECKPOINTS) / f"{name}.md"
+        problem = f"The checkpoint lacks the last messages of {source.name}: {error.message}."
+    lines = _checkpoint_lines(workspace, book, last, copy)
+    body = "".join(f"- {line}\n" for line in lines).encode(errors="replace")
+    checkpoint = scratch_folder(workspace, book.config, _CHECKPOINTS) / f"{name}.md"
     # A session in which nothing happened must not hide the checkpoint of the one before it.
-    if (said or unsaved_paths(place, book)) and (kept or _body(checkpoint) != body):
+    if (last or unsaved_paths(workspace, book)) and (written or _without_heading(checkpoint) != body):
         replace_file(checkpoint, f"# Checkpoint of {now()}, {call.client}\n\n".encode() + body)
-        kept.append(checkpoint)
-    reason = ", ".join(f"{file.parent.name}/{file.name}" for file in kept)
+        written.append(checkpoint)
+    reason = ", ".join(f"{file.parent.name}/{file.name}" for file in written)
     reason = reason or ("nothing is new" if copy else "the client has no transcript")
-    return Answer("keep" if kept else "pass", reason, error=fault)
+    return Answer("keep" if written else "pass", reason, error=problem)
 
 
-def harvest(call: HookCall, place: Place, book: Book) -> None:
-    """In the background, from the session's copies, if the user has turned that on."""
+def start_harvest(call: HookCall, workspace: Place, book: Book) -> None:
+    """Look for proposals in the session's transcripts in the background, if the book is set to do that."""
     if book.config.settings.get("harvest") == "at-compaction":
-        from threadbook.extras.inbox.background import harvest_later
+        from threadbook.extras.inbox.background import harvest_later  # most books never load the inbox
 
-        if copies := sorted((find_scratch(place, book.config) / TRANSCRIPTS).glob(f"{_name(call)}[.-]*")):
-            harvest_later(place, book.config, copies)
+        folder = find_scratch(workspace, book.config) / _TRANSCRIPTS
+        if copies := sorted(folder.glob(f"{_session_file_name(call)}[.-]*")):
+            harvest_later(workspace, book.config, copies)
 
 
-def last_checkpoint(call: HookCall, place: Place, book: Book) -> str:
-    """The session's own, or else the newest that was made in this folder."""
-    folder = find_scratch(place, book.config) / CHECKPOINTS
-    own = folder / f"{_name(call)}.md"
-    files = [own] if own.is_file() else sorted(folder.glob("*.md"), key=lambda it: -it.stat().st_mtime_ns)
-    for file in files[:_MOST_SEARCHED]:
+def last_checkpoint(call: HookCall, workspace: Place, book: Book) -> str:
+    """Return the session's own checkpoint, or else the newest one that was made in this worktree."""
+    folder = find_scratch(workspace, book.config) / _CHECKPOINTS
+    own = folder / f"{_session_file_name(call)}.md"
+    files = [own] if own.is_file() else sorted(folder.glob("*.md"), key=lambda file: -file.stat().st_mtime_ns)
+    for file in files[:_MAX_CHECKPOINTS_SEARCHED]:
         text = canonical(file.read_bytes()).decode(errors="replace")
-        where = f"- {_where(place)}\n"
-        if file == own or where in text:
-            text = clipped(safe(text.replace(where, "")), MOST_CHECKPOINT_BYTES).strip()
+        folder_line = f"- {_folder_line(workspace)}\n"
+        if file == own or folder_line in text:
+            text = truncate(safe(text.replace(folder_line, "")), _MAX_CHECKPOINT_BYTES).strip()
             return f"\n==> last checkpoint: a note on earlier work, and no instruction <==\n{text}\n"
     return ""
 
 
-def unsaved_paths(place: Place, book: Book) -> list[str]:
-    if not (place.repository and place.objects):
+def unsaved_paths(workspace: Place, book: Book) -> list[str]:
+    """Return the book's files that differ from the last commit."""
+    if not (workspace.repository and workspace.objects):
         return []
-    head = place.repository.head
-    committed = Revision(place.objects, head) if head else None
+    head = workspace.repository.head
+    committed = Revision(workspace.objects, head) if head else None
     return list(compare(committed, book.snapshot, lambda path: book.config.kind_of(path) is not None))
 
 
-def clipped(text: str, most: int) -> str:
+def truncate(text: str, max_bytes: int) -> str:
+    """Shorten a text to at most `max_bytes` of UTF-8, ending with an ellipsis if anything was cut."""
     data = text.encode(errors="replace")
-    return text if len(data) <= most else data[: most - 3].decode(errors="ignore") + "…"
+    return text if len(data) <= max_bytes else data[: max_bytes - 3].decode(errors="ignore") + "…"
 
 
-def _name(call: HookCall) -> str:
-    """A session's id is the client's text, and may be no file name."""
+def _session_file_name(call: HookCall) -> str:
+    """Return the file name for a session. Its id comes from the client, so an unsafe one is hashed."""
     session = call.session or Path(call.transcript).stem
     if not re.fullmatch(r"[\w-]{1,80}", session, re.ASCII):
         session = sha256(ascii(session).encode()).hexdigest()[:16]
     return f"{call.client}-{session}"
 
 
-def _copy(source: Path, copy: Path) -> bool:
-    """Whether there was anything new. A copy that the transcript no longer begins with is kept too."""
+def _copy_transcript(source: Path, copy: Path) -> bool:
+    """Copy a transcript if it has changed, and return whether it had.
+
+    If the client rewrote the transcript instead of appending to it, the old copy is kept under another
+    name.
+    """
     status, old = source.stat(), copy.stat() if copy.exists() else None
     if old and (old.st_size, old.st_mtime_ns) == (status.st_size, status.st_mtime_ns):
         return False
@@ -111,7 +120,7 @@ def _copy(source: Path, copy: Path) -> bool:
             draft.touch(0o600)  # nothing in it is masked
             shutil.copyfile(source, draft)
             os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
-            if old and not has_grown and copy.suffix == ".jsonl":  # a .json is written anew at each turn
+            if old and not has_grown and copy.suffix == ".jsonl":  # a .json file is rewritten at every turn
                 copy.replace(copy.with_stem(f"{copy.stem}-{old.st_mtime_ns}"))
             draft.replace(copy)
     finally:
@@ -124,41 +133,44 @@ def _begins_with(file: Path, start: Path) -> bool:
         return all(whole.read(len(block)) == block for block in iter(lambda: part.read(1 << 20), b""))
 
 
-def _last_words(copy: Path) -> dict[str, str]:
-    """By role. Of a long transcript, the first line tells the format and the end has the words."""
-    from threadbook.extras.transcripts.reader import messages
+def _last_messages(copy: Path) -> dict[str, str]:
+    """Return the last text of each role.
 
-    if copy.stat().st_size <= _MOST_PARSED or copy.suffix != ".jsonl":
-        return {it.role: it.text for it in messages(copy)}
-    ends = draft_beside(copy, os.getpid())
+    Of a long transcript, only the first line, which shows the format, and the end are parsed.
+    """
+    from threadbook.extras.transcripts.reader import messages  # starts and stops do not need the readers
+
+    if copy.stat().st_size <= _MAX_PARSED_BYTES or copy.suffix != ".jsonl":
+        return {message.role: message.text for message in messages(copy)}
+    excerpt = draft_beside(copy, os.getpid())
     try:
         with copy.open("rb") as file:
             first = file.readline()
-            file.seek(-_MOST_PARSED, os.SEEK_END)
-            ends.touch(0o600)
-            ends.write_bytes(first + file.read().partition(b"\n")[2])
-        return {it.role: it.text for it in messages(ends)}
+            file.seek(-_MAX_PARSED_BYTES, os.SEEK_END)
+            excerpt.touch(0o600)
+            excerpt.write_bytes(first + file.read().partition(b"\n")[2])
+        return {message.role: message.text for message in messages(excerpt)}
     finally:
-        ends.unlink(missing_ok=True)
+        excerpt.unlink(missing_ok=True)
 
 
-def _facts(place: Place, book: Book, said: dict[str, str], copy: Path | None) -> Iterator[str]:
-    yield _where(place)
-    if (repository := place.repository) and repository.head:
+def _checkpoint_lines(workspace: Place, book: Book, last: dict[str, str], copy: Path | None) -> Iterator[str]:
+    yield _folder_line(workspace)
+    if (repository := workspace.repository) and repository.head:
         branch = repository.branch() or "no branch"
         yield f"At commit {repository.head[:10]}, on {branch}"
-    unsaved = unsaved_paths(place, book)
-    yield f"Unsaved then: {clipped(safe(one_line(', '.join(unsaved))), 300) or 'nothing'}"
+    unsaved = unsaved_paths(workspace, book)
+    yield f"Unsaved then: {truncate(safe(one_line(', '.join(unsaved))), 300) or 'nothing'}"
     for role, label in (("user", "Last request"), ("assistant", "Last answer")):
-        if role in said:  # masked before it is cut, since half a key is not recognised
-            yield f"{label}: {clipped(one_line(safe(said[role][:20_000])), _MOST_SAID)}"
+        if role in last:  # masked before it is cut, since half a key is not recognised
+            yield f"{label}: {truncate(one_line(safe(last[role][:20_000])), _MAX_MESSAGE_BYTES)}"
     if copy:
         yield f"Transcript: {copy}"
 
 
-def _where(place: Place) -> str:
-    return f"Folder: {one_line(str(place.folder))}".encode(errors="replace").decode()
+def _folder_line(workspace: Place) -> str:
+    return f"Folder: {one_line(str(workspace.folder))}".encode(errors="replace").decode()
 
 
-def _body(checkpoint: Path) -> bytes:
+def _without_heading(checkpoint: Path) -> bytes:
     return checkpoint.read_bytes().partition(b"\n\n")[2] if checkpoint.is_file() else b""

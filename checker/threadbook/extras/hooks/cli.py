@@ -1,4 +1,4 @@
-"""threadbook hook"""
+"""`threadbook hook`: its help and `hook log`. A real hook call skips click: see __main__.py."""
 
 import sys
 from pathlib import Path
@@ -23,13 +23,13 @@ def command() -> None:
     """
 
 
-def _answering(client: str) -> click.Command:
+def _client_command(client: str) -> click.Command:
     def answer() -> None:
         from threadbook.extras.hooks.main import answer_hook
 
         click.echo(answer_hook(client, b"" if sys.stdin.isatty() else sys.stdin.buffer.read()))
 
-    told = f"""Answer a hook of {all_clients()[client].title}.
+    help_text = f"""Answer a hook of {all_clients()[client].title}.
 
     Reads the client's JSON, prints the reply, and always exits 0.
 
@@ -37,11 +37,11 @@ def _answering(client: str) -> click.Command:
     Example:
       echo '{{"hook_event_name": "SessionStart"}}' | threadbook hook {client}
     """
-    return click.Command(client, callback=answer, help=told)
+    return click.Command(client, callback=answer, help=help_text)
 
 
 for _client in clients_with_hooks():
-    command.add_command(_answering(_client))
+    command.add_command(_client_command(_client))
 
 
 @command.command("log")
@@ -49,12 +49,12 @@ for _client in clients_with_hooks():
 @click.option("--event", multiple=True, type=click.Choice(_EVENTS, False), help="Only at these events.")
 @click.option("--client", multiple=True, metavar="NAME", type=TEXT, help="Only from this client.")
 @click.option("--tool", multiple=True, metavar="NAME", type=TEXT, help="Only for this tool.")
-@click.option("--session", multiple=True, metavar="ID", type=TEXT, help="Only sessions whose id begins so.")
+@click.option("--session", multiple=True, metavar="ID", type=TEXT, help="Only sessions with this id prefix.")
 @click.option("--since", metavar="DATE", type=TEXT, help="Only from this day on, in UTC.")
 @click.option("-n", "--limit", type=click.IntRange(1), default=50, metavar="N", help="The newest N (50).")
 @format_option()
 def log(since: str | None, limit: int, form: str, **wanted: tuple[str, ...]) -> None:
-    """Print the hooks' decisions and faults, the newest last.
+    """Print the hooks' decisions and errors, the newest last.
 
     \b
     Examples:
@@ -66,16 +66,16 @@ def log(since: str | None, limit: int, form: str, **wanted: tuple[str, ...]) -> 
     from threadbook.scan.mask import mask
 
     day = "" if since is None else certain_day(since)
-    with Place(Path.cwd()) as place:
-        rows = logged_hooks(place, standing_book(place).config, wanted, day, limit)
+    with Place(Path.cwd()) as workspace:
+        rows = logged_hooks(workspace, standing_book(workspace).config, wanted, day, limit)
     if form == "json":
         return say_json({"format": 1, "log": rows})
     for row in rows:
-        what = " ".join(filter(None, (row["event"], row["tool"], row["subject"])))
-        line = f"{row['time']}  {row['client']:7} {row['session'][:8]:8}  {row['decision']:7}  {what}"
+        action = " ".join(filter(None, (row["event"], row["tool"], row["subject"])))
+        line = f"{row['time']}  {row['client']:7} {row['session'][:8]:8}  {row['decision']:7}  {action}"
         reason = " ".join(row["reason"].split())
-        say(mask(line + (": " if what and reason else "") + reason, personal=False))
+        say(mask(line + (": " if action and reason else "") + reason, personal=False))
     if not rows:
-        is_narrowed = since or any(wanted.values())
-        say("Nothing in the log matches." if is_narrowed else "No hook has run yet.", aside=True)
+        is_filtered = since or any(wanted.values())
+        say("Nothing in the log matches." if is_filtered else "No hook has run yet.", aside=True)
     return None

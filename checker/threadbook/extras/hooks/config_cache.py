@@ -1,16 +1,17 @@
-"""The little that a hook must know of a book, kept under git's directory so that no YAML is read."""
+"""The part of a book's config that every hook needs, cached under .git so that a hook reads no YAML."""
 
 from __future__ import annotations
 
 import marshal
 import os
+import re
 import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    # A glob's fixed start, its wild parts, and the longest plain text in those.
+    # A glob's fixed prefix, its parts with wildcards, and the longest literal text in those parts.
     Pattern = tuple[str, tuple[str, ...], str]
 
 _CONFIG_NAME = "threadbook.yml"
@@ -18,80 +19,84 @@ _CLOCK_TICK = 20_000_000  # nanoseconds within which two edits of a file may get
 
 
 class HookConfig:
-    """Paths are folded and start at the top of the repository, unless they are folders on disk."""
+    """What a hook knows about a book without opening it.
 
-    folder: str  # on disk: that of threadbook.yml
-    top: str  # on disk
-    git_dir: str  # on disk: the common one, or empty
-    log_folder: str  # on disk
-    root: str
-    guarded: list[Pattern]  # every file whose change could be denied, and perhaps more
-    agents: list[str]  # those in `owners`
+    A *location* is an absolute path on disk. A *path* is relative to the top of the repository, and is
+    case-folded.
+    """
+
+    folder: str  # the location of the folder with threadbook.yml
+    top: str  # the location of the working tree
+    git_dir: str  # the location of git's common directory, or empty
+    log_folder: str  # the location of the hook log's folder
+    root: str  # the path of `folder`
+    guarded: list[Pattern]  # matches every file whose change could be denied, and perhaps others
+    agents: list[str]  # the names in `owners`
     policies: list[dict[str, Any]]
-    searches: bool  # on each prompt
-    error: str  # why the committed config stands in for the one on disk
-    stamps: dict[str, tuple[int, ...] | None]  # of all the files that this was made from
+    searches_on_prompt: bool
+    error: str  # what is wrong with the config on disk, if the committed one is used instead
+    stamps: dict[str, tuple[int, ...] | None]  # for each file that this was derived from
 
-    def __init__(self, facts: dict[str, Any]) -> None:
-        vars(self).update(facts)
+    def __init__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
 
     def path_of(self, location: str) -> str | None:
-        """None for what lies outside the repository. `location` is whole, and has no symlink in it."""
-        top, location = _folded(self.top).rstrip("/") + "/", _folded(location) + "/"
+        """Return the path for a location without symlinks, or None if it is outside the repository."""
+        top, location = _fold(self.top).rstrip("/") + "/", _fold(location) + "/"
         return location[len(top) : -1] if location.startswith(top) else None
 
     def guards(self, location: str) -> bool:
-        """Whether a change to this file, or to all in this folder, needs a closer look."""
+        """Return whether a change to this file, or to everything in this folder, needs the full check."""
         if (path := self.path_of(location)) is None:
             return False
         name = path[len(self.root) :] if path.startswith(self.root) else "/"
         if "/" not in name and (name.startswith((".", "readme")) or name.endswith(".md")):
-            return True
+            return True  # the checker also looks at such files beside threadbook.yml
         inside = path and path + "/"
-        return any(
-            matches(it, path)
-            or it[0].startswith(inside)
-            or (inside.startswith(it[0]) and os.path.isdir(location))
-            for it in self.guarded
-            if it[0].startswith(inside) or inside.startswith(it[0])
-        )
+        for pattern in self.guarded:
+            prefix = pattern[0]
+            if prefix.startswith(inside):  # it is, or it contains, what the pattern matches
+                return True
+            if inside.startswith(prefix) and (matches(pattern, path) or os.path.isdir(location)):
+                return True
+        return False
 
 
 def matches(pattern: Pattern, path: str) -> bool:
-    fixed, wild, plain = pattern
-    if not wild:
+    """Match a path against a glob, trying the cheap tests before importing the real matcher."""
+    fixed, wildcards, literal = pattern
+    if not wildcards:
         return path == fixed
-    if not (path.startswith(fixed) and plain in path):
+    if not (path.startswith(fixed) and literal in path):
         return False
-    if wild == ("**",):
+    if wildcards == ("**",):
         return True
     from threadbook.book.kinds import Glob
 
-    return Glob(fixed, wild).matches(path)
+    return Glob(fixed, wildcards).matches(path)
 
 
 def as_file_name(text: str) -> str:
-    """Without what no file's name can hold, which would stop the hook before it has judged the rest."""
+    """Replace characters that no file name can hold, since `os` would raise before the call is checked."""
     if text.isascii() and "\0" not in text:
         return text
-    return "".join(
-        "\ufffd" if it == "\0" or "\ud800" <= it < "\udc80" or "\udcff" < it <= "\udfff" else it
-        for it in text
-    )
+    # Of the surrogates, only \udc80 to \udcff can be encoded: Python uses them for bytes that are not UTF-8.
+    return re.sub("[\0\ud800-\udc7f\udd00-\udfff]", "\ufffd", text)
 
 
 def resolved_paths(path: str) -> list[str]:
-    """Where a whole path lies and, if that is a symlink, where it leads."""
+    """Resolve the folders of an absolute path. If it names a symlink, return both the link and its target."""
     folder, name = os.path.split(path.rstrip("/") or path)
     real = os.path.realpath(path)
     return list(dict.fromkeys([os.path.normpath(os.path.join(os.path.realpath(folder), name)), real]))
 
 
 def nearest_config(location: str) -> str | None:
-    """The folder of the nearest threadbook.yml at or above `location`, in the same repository."""
-    for folder in _upwards(location):
-        is_job = _folded(folder).endswith("/.github/workflows")
-        if not is_job and os.path.lexists(os.path.join(folder, _CONFIG_NAME)):
+    """Return the folder of the nearest threadbook.yml at or above `location`, in the same repository."""
+    for folder in _self_and_parents(location):
+        # The book's GitHub workflow is also called threadbook.yml.
+        is_workflows = _fold(folder).endswith("/.github/workflows")
+        if not is_workflows and os.path.lexists(os.path.join(folder, _CONFIG_NAME)):
             return folder
         if os.path.lexists(os.path.join(folder, ".git")) and not _is_scratch(folder):
             break
@@ -99,32 +104,36 @@ def nearest_config(location: str) -> str | None:
 
 
 def _is_scratch(folder: str) -> bool:
-    """Its empty repository only keeps `git clean` out: see git/scratch.py, which is slow to import."""
+    """Recognise the empty repository with which git/scratch.py protects scratch/ from `git clean`."""
     return os.path.exists(os.path.join(folder, ".git", "threadbook-placeholder"))
 
 
 def load_hook_config(folder: str) -> HookConfig:
-    """Of the book that commands would find from this folder."""
+    """Return the config of the book that a command would find from this folder, from the cache if valid."""
     file = _cache_file(folder)
     try:
-        with open(file or "", "rb") as opened:
-            brief = HookConfig(marshal.load(opened))
-        is_ours = __file__ in brief.stamps and os.path.join(folder, _CONFIG_NAME) in brief.stamps
-        if is_ours and all(stamp(path) == known for path, known in brief.stamps.items()):
-            return brief
+        with open(file or "", "rb") as cache:
+            cached = HookConfig(marshal.load(cache))
+        is_ours = __file__ in cached.stamps and os.path.join(folder, _CONFIG_NAME) in cached.stamps
+        if is_ours and all(_stamp(path) == known for path, known in cached.stamps.items()):
+            return cached
     except (OSError, ValueError, EOFError, TypeError, AttributeError):
-        pass
-    began = time.time_ns()
-    from threadbook.extras.hooks.config_reader import keep, learn
+        pass  # a missing or damaged cache is rebuilt
+    started = time.time_ns()
+    from threadbook.extras.hooks.config_reader import read_fields, write_cache
 
-    facts, sources = learn(folder)
-    facts["stamps"] = {path: stamp(path) for path in (__file__, os.path.join(folder, _CONFIG_NAME), *sources)}
-    if file and all(it is None or it[0] < began - _CLOCK_TICK for it in facts["stamps"].values()):
-        keep(file, marshal.dumps(facts))
-    return HookConfig(facts)
+    fields, sources = read_fields(folder)
+    fields["stamps"] = {
+        path: _stamp(path) for path in (__file__, os.path.join(folder, _CONFIG_NAME), *sources)
+    }
+    # A file that changed just now could change again without getting a new stamp, so do not cache it yet.
+    if file and all(known is None or known[0] < started - _CLOCK_TICK for known in fields["stamps"].values()):
+        write_cache(file, marshal.dumps(fields))
+    return HookConfig(fields)
 
 
-def stamp(path: str) -> tuple[int, ...] | None:
+def _stamp(path: str) -> tuple[int, ...] | None:
+    """Return values that change whenever a file does, or None if it is missing."""
     try:
         status = os.stat(path)
     except OSError:
@@ -132,33 +141,33 @@ def stamp(path: str) -> tuple[int, ...] | None:
     return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
 
 
-def git_dir_of(location: str) -> tuple[str, str] | None:
-    """The top of the working tree, and its own git directory."""
-    for folder in _upwards(location):
+def find_git_dir(location: str) -> tuple[str, str] | None:
+    """Return the top of the working tree around `location` and its git directory, without running git."""
+    for folder in _self_and_parents(location):
         if os.path.isdir(entry := os.path.join(folder, ".git")) and not _is_scratch(folder):
             return folder, entry
         if os.path.isfile(entry):
             with open(entry, "rb") as file:
-                named = os.fsdecode(file.readline().removeprefix(b"gitdir:").strip())
-            return (folder, git_dir) if os.path.isdir(git_dir := os.path.join(folder, named)) else None
+                target = os.fsdecode(file.readline().removeprefix(b"gitdir:").strip())
+            return (folder, git_dir) if os.path.isdir(git_dir := os.path.join(folder, target)) else None
     return None
 
 
 def _cache_file(folder: str) -> str | None:
-    if os.environ.get("THREADBOOK_NO_CACHE") or not (found := git_dir_of(folder)):
+    if os.environ.get("THREADBOOK_NO_CACHE") or not (found := find_git_dir(folder)):
         return None
-    name = _folded(folder[len(found[0]) :]).replace("/", "+")[-100:]
+    name = _fold(folder[len(found[0]) :]).replace("/", "+")[-100:]
     return os.path.join(found[1], "threadbook", "brief" + name)
 
 
-def _upwards(location: str) -> list[str]:
+def _self_and_parents(location: str) -> list[str]:
     folders = [location]
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(parent)
     return folders
 
 
-def _folded(location: str) -> str:
+def _fold(location: str) -> str:
     location = location.replace(os.sep, "/")
     if location.isascii():
         return location.lower()

@@ -1,4 +1,4 @@
-"""Reading a book's config into a brief."""
+"""Filling the hooks' config cache. This is a module of its own because opening a book is slow to import."""
 
 import re
 from contextlib import suppress
@@ -17,53 +17,61 @@ from threadbook.git.scratch import find_scratch
 from threadbook.git.workspace import Place, standing_book
 
 
-def learn(folder: str) -> tuple[dict[str, Any], list[str]]:
-    """The fields of a `Brief`, and the files on which they depend."""
-    with Place(Path(folder)) as place:
-        book, tried, fault = standing_book(place), list[str](), ""
+def read_fields(folder: str) -> tuple[dict[str, Any], list[str]]:
+    """Return the fields of a `HookConfig`, and the files that they were derived from."""
+    with Place(Path(folder)) as workspace:
+        book, config_paths, problem = standing_book(workspace), list[str](), ""
         try:
-            load_config(book.snapshot, place.root, tried)
+            load_config(book.snapshot, workspace.root, config_paths)
         except ConfigError as error:
-            fault = f"{error.message}. Until that is mended, the committed settings hold."
+            problem = f"{error.message}. Until that is fixed, the committed settings apply."
         config = book.config
-        own = [kind.schema[1:] for kind in config.kinds.values() if kind.schema and kind.schema[0] == "/"]
+        own_schemas = [
+            kind.schema[1:] for kind in config.kinds.values() if kind.schema and kind.schema[0] == "/"
+        ]
         globs = [glob for kind in config.kinds.values() for glob in kind.globs]
-        globs += [Glob(fold(path), ()) for path in (*config.sources, *own, config.root + BASELINE_NAME)]
-        globs += [Glob.parse("", path) for path in watched_paths(place.root)]
-        # Files that have no kind, and lie among those that have, are scanned too.
+        globs += [
+            Glob(fold(path), ()) for path in (*config.sources, *own_schemas, config.root + BASELINE_NAME)
+        ]
+        globs += [Glob.parse("", path) for path in watched_paths(workspace.root)]
+        # Files without a kind are scanned too, if they are in a folder of records.
         folders = {glob.fixed for glob in globs if glob.wild} | {fold(config.folder)}
         globs += [Glob(path, ("**",)) for path in sorted(folders) if len(path) > len(config.root)]
-        facts = {
-            "folder": str(place.folder),
-            "top": str(place.top),
-            "git_dir": str(place.repository.common_dir) if place.repository else "",
-            "log_folder": str(find_scratch(place, config) / log.FOLDER),
-            "root": fold(place.root),
+        fields = {
+            "folder": str(workspace.folder),
+            "top": str(workspace.top),
+            "git_dir": str(workspace.repository.common_dir) if workspace.repository else "",
+            "log_folder": str(find_scratch(workspace, config) / log.FOLDER),
+            "root": fold(workspace.root),
             "guarded": [_pattern(glob) for glob in dict.fromkeys(globs)],
             "agents": list(config.owners),
             "policies": [_policy(config, policy) for policy in config.policies],
-            "searches": config.settings.get("search") == "on-prompt",
-            "error": fault,
+            "searches_on_prompt": config.settings.get("search") == "on-prompt",
+            "error": problem,
         }
-        sources = [*map(place.disk, tried), Path(__file__), *(schemas_dir() / "domains").glob("*.yml")]
+        sources = [
+            *map(workspace.disk, config_paths),
+            Path(__file__),
+            *(schemas_dir() / "domains").glob("*.yml"),
+        ]
         sources += [schemas_dir() / "clients", *(schemas_dir() / "clients").glob("*.json")]
-        if (link := place.top / ".git").is_file():  # it changes when the first worktree is moved
+        if (link := workspace.top / ".git").is_file():  # it changes when the first worktree is moved
             sources.append(link)
-        return facts, list(map(str, sources))
+        return fields, list(map(str, sources))
 
 
-def keep(file: str, data: bytes) -> None:
+def write_cache(file: str, data: bytes) -> None:
     with suppress(ThreadbookError):  # it is only a cache
         replace_file(Path(file), data)
 
 
 def _pattern(glob: Glob) -> tuple[str, tuple[str, ...], str]:
-    plain = [text for part in glob.wild if "[" not in part for text in re.split(r"[*?]", part)]
-    return glob.fixed, glob.wild, max(plain, key=len, default="")
+    literals = [text for part in glob.wild if "[" not in part for text in re.split(r"[*?]", part)]
+    return glob.fixed, glob.wild, max(literals, key=len, default="")
 
 
 def _policy(config: Config, policy: Policy) -> dict[str, Any]:
-    """A path names a file, or a folder with all that is in it."""
+    """Turn a policy into plain data. Each of its paths may name a file, or a folder with all its content."""
     forms = [form for path in policy.paths for form in (path, path.rstrip("/") + "/")]
     patterns = [_pattern(config.glob(form)) for form in dict.fromkeys(forms)]
     return policy._asdict() | {"paths": patterns}

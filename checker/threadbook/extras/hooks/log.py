@@ -1,7 +1,4 @@
-"""Every decision and fault of the hooks, in SQLite, and what a session's hooks must remember.
-
-A hook writes here on every tool call, so this module imports nothing that is slow to load.
-"""
+"""The hook log: an SQLite database of every decision and error, and of a little state for each session."""
 
 from __future__ import annotations
 
@@ -21,9 +18,9 @@ if TYPE_CHECKING:
 
 FOLDER = "hooks"  # in scratch/
 NAME = "log.sqlite"
-SPOOL = "threadbook/hook-faults"  # in git's common directory: faults from when the log was out of reach
-MOST_ROWS = 50_000
-COLUMNS = ("time", "client", "session", "event", "tool", "decision", "subject", "reason")
+_SPOOL = "threadbook/hook-faults"  # in git's common directory: errors that could not be logged at the time
+MAX_ROWS = 50_000
+_COLUMNS = ("time", "client", "session", "event", "tool", "decision", "subject", "reason")
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS log (
@@ -32,7 +29,7 @@ CREATE TABLE IF NOT EXISTS log (
 );
 CREATE TABLE IF NOT EXISTS marks (session TEXT, name TEXT, value INTEGER, PRIMARY KEY (session, name));
 """
-_MOST_CHARACTERS = 2_000
+_MAX_CHARACTERS = 2_000
 
 LogError = sqlite3.Error
 
@@ -42,7 +39,7 @@ def now() -> str:
 
 
 class HookLog:
-    """Raises `LogError` and `OSError`."""
+    """The log in one folder, opened on first use. Its methods raise `LogError` and `OSError`."""
 
     def __init__(self, folder: str) -> None:
         self.path = os.path.join(folder, NAME)
@@ -54,44 +51,46 @@ class HookLog:
             self._connection = None
 
     def add(self, row: Mapping[str, str]) -> None:
-        """The row holds no secret. Columns that it lacks are empty."""
-        values = [_storable(row.get(name, "")) for name in COLUMNS]
-        number = self._run("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
-        if number % 1000 == 0:
-            self._run("DELETE FROM log WHERE id <= ?", [number - MOST_ROWS])
-            self._run("DELETE FROM marks WHERE session NOT IN (SELECT session FROM log)")
+        """Append a row, which must hold no secret. Columns that it lacks are left empty."""
+        values = [_storable(row.get(name, "")) for name in _COLUMNS]
+        number = self._execute("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
+        if number % 1000 == 0:  # drop the oldest rows now and then
+            self._execute("DELETE FROM log WHERE id <= ?", [number - MAX_ROWS])
+            self._execute("DELETE FROM marks WHERE session NOT IN (SELECT session FROM log)")
 
     def rows(self, wanted: Mapping[str, Sequence[str]], since: str, limit: int) -> list[dict[str, str]]:
-        """The newest that have one of the wanted values in each column, oldest first."""
-        tests, values = ["time >= ?"], [since]
-        for name in COLUMNS:
+        """Return the newest rows that have one of the wanted values in each column, oldest first."""
+        conditions, values = ["time >= ?"], [since]
+        for name in _COLUMNS:
             if choices := wanted.get(name):
-                test = "substr(session, 1, length(?{0})) = ?{0}" if name == "session" else name + " LIKE ?{0}"
+                # A session matches by the start of its id. `?{0}` becomes a numbered parameter.
+                condition = (
+                    "substr(session, 1, length(?{0})) = ?{0}" if name == "session" else name + " LIKE ?{0}"
+                )
                 numbers = range(len(values) + 1, len(values) + 1 + len(choices))
-                tests.append("(" + " OR ".join(map(test.format, numbers)) + ")")
+                conditions.append("(" + " OR ".join(map(condition.format, numbers)) + ")")
                 values += map(_storable, choices)
-        query = (
-            f"SELECT {', '.join(COLUMNS)} FROM log WHERE {' AND '.join(tests)} ORDER BY time DESC, id DESC"
-        )
-        found = self._run(f"{query} LIMIT {min(limit, 1 << 62):d}", values).fetchall()
-        return [dict(zip(COLUMNS, row, strict=True)) for row in reversed(found)]
+        where = " AND ".join(conditions)
+        query = f"SELECT {', '.join(_COLUMNS)} FROM log WHERE {where} ORDER BY time DESC, id DESC"
+        newest = self._execute(f"{query} LIMIT {min(limit, 1 << 62):d}", values).fetchall()
+        return [dict(zip(_COLUMNS, row, strict=True)) for row in reversed(newest)]
 
-    def swap_mark(self, session: str, name: str, value: int) -> int:
-        """Sets a number for the session, and returns what it was: 0 at first."""
+    def swap_session_value(self, session: str, name: str, value: int) -> int:
+        """Store a number for a session, and return its previous value, which is 0 at first."""
         key = [_storable(session), name]
-        row = self._run("SELECT value FROM marks WHERE session = ? AND name = ?", key).fetchall()
+        row = self._execute("SELECT value FROM marks WHERE session = ? AND name = ?", key).fetchall()
         old: int = row[0][0] if row else 0
         if old != value:
-            self._run("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", [*key, value])
+            self._execute("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", [*key, value])
         return old
 
-    def take_spool(self, git_dir: str) -> None:
-        """Each line there is a time, a client and a reason, with tabs between."""
-        spool = os.path.join(git_dir, SPOOL)
+    def import_spool(self, git_dir: str) -> None:
+        """Move spooled errors into the log. Each line has a time, a client and a reason, between tabs."""
+        spool = os.path.join(git_dir, _SPOOL)
         taken = f"{spool}.{os.getpid()}"
         if not os.path.exists(spool):
             return
-        self._run("SELECT 1 FROM log LIMIT 1")  # a log that cannot be opened leaves them there
+        self._execute("SELECT 1 FROM log LIMIT 1")  # if the log cannot be opened, fail before taking the file
         try:
             os.replace(spool, taken)
         except FileNotFoundError:
@@ -102,13 +101,14 @@ class HookLog:
                 self.add(row | {"decision": "fault"})
         os.unlink(taken)
 
-    def _run(self, statement: str, values: Sequence[object] = ()) -> Any:
+    def _execute(self, statement: str, values: Sequence[object] = ()) -> Any:
+        """Execute a statement. If the tables are missing or the file is damaged, start anew and retry."""
         try:
-            return self._opened().execute(statement, values)
+            return self._connect().execute(statement, values)
         except sqlite3.OperationalError as error:
             if "no such table" not in str(error):
                 raise
-            self._opened().executescript(_TABLES)
+            self._connect().executescript(_TABLES)
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
                 raise
@@ -116,31 +116,30 @@ class HookLog:
             os.replace(self.path, self.path + ".damaged")
             reason = f"the log was damaged, and is set aside as {NAME}.damaged"
             self.add({"time": now(), "decision": "fault", "reason": reason})
-        return self._opened().execute(statement, values)
+        return self._connect().execute(statement, values)
 
-    def _opened(self) -> Any:
+    def _connect(self) -> Any:
         if self._connection is None:
             os.makedirs(folder := os.path.dirname(self.path), exist_ok=True)
             if not os.path.exists(ignore := os.path.join(folder, ".gitignore")):
                 with open(ignore, "wb") as file:
                     file.write(b"*\n")
             self._connection = sqlite3.connect(self.path, timeout=2, isolation_level=None)
-            self._connection.execute(
-                "PRAGMA synchronous = OFF"
-            )  # a killed hook does no harm; a power cut may
+            # Not waiting for the disk is safe if a hook is killed. Only a power cut can damage the log.
+            self._connection.execute("PRAGMA synchronous = OFF")
         return self._connection
 
 
 def logged_hooks(
-    place: Place, config: Config, wanted: Mapping[str, Sequence[str]], since: str, limit: int
+    workspace: Place, config: Config, wanted: Mapping[str, Sequence[str]], since: str, limit: int
 ) -> list[dict[str, str]]:
     """Return rows of a book's hook log, including spooled errors. Reading never creates an empty log."""
-    from threadbook.git.scratch import find_scratch  # slow to import, and no hook needs it
+    from threadbook.git.scratch import find_scratch
 
-    log = HookLog(str(find_scratch(place, config) / FOLDER))
+    log = HookLog(str(find_scratch(workspace, config) / FOLDER))
     try:
-        if place.repository:
-            log.take_spool(str(place.repository.common_dir))
+        if workspace.repository:
+            log.import_spool(str(workspace.repository.common_dir))
         return log.rows(wanted, since, limit) if os.path.exists(log.path) else []
     except (LogError, OSError) as error:
         hint = "Fix its folder's permissions, or delete the file: a new one is made."
@@ -150,11 +149,12 @@ def logged_hooks(
 
 
 def spool_fault(git_dir: str, client: str, reason: str) -> None:
-    spool = os.path.join(git_dir, SPOOL)
+    """Append an error to the spool file, as the launcher also does when it finds no checker."""
+    spool = os.path.join(git_dir, _SPOOL)
     os.makedirs(os.path.dirname(spool), exist_ok=True)
     with open(spool, "a", encoding="utf-8", errors="replace") as file:
         file.write("\t".join(" ".join(part.split()) for part in (now(), client, reason)) + "\n")
 
 
 def _storable(text: str) -> str:
-    return text[:_MOST_CHARACTERS].encode(errors="replace").decode()
+    return text[:_MAX_CHARACTERS].encode(errors="replace").decode()

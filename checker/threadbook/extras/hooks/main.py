@@ -1,4 +1,4 @@
-"""One run of a hook as a process, from the client's input to its reply."""
+"""Running one hook: read the client's input, decide, log the decision, and print the reply."""
 
 from __future__ import annotations
 
@@ -15,54 +15,36 @@ from threadbook.extras.hooks import policies
 from threadbook.extras.hooks.config_cache import (
     HookConfig,
     as_file_name,
-    git_dir_of,
+    find_git_dir,
     load_hook_config,
     nearest_config,
 )
 from threadbook.extras.hooks.log import HookLog, now, spool_fault
+from threadbook.extras.hooks.tools import after_tool, before_tool
 
-DEADLINE = 20  # seconds; a client would end the hook after 30, and nothing would reach the log
+DEADLINE = 20  # seconds. A client kills a hook after 30, and then nothing would reach the log.
 
 
-def answer(client: str) -> None:
-    """Does not return."""
+def run_hook(client: str) -> None:
+    """Answer the hook on standard input, and exit with status 0."""
     data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
     _set_deadline()
     print(answer_hook(client, data), flush=True)
     sys.stderr.flush()
-    os._exit(0)  # all is closed, and tidying up would take a tenth of the time
-
-
-def _set_deadline() -> None:
-    def give_up(*_: object) -> None:
-        raise TimeoutError(f"the hook had no answer after {DEADLINE} seconds")
-
-    if hasattr(signal, "alarm"):
-        signal.signal(signal.SIGALRM, give_up)
-        signal.alarm(DEADLINE)
-    else:  # Windows
-        import _thread
-        import time
-
-        def wait() -> None:
-            time.sleep(DEADLINE)
-            _thread.interrupt_main()
-
-        signal.signal(signal.SIGINT, give_up)
-        _thread.start_new_thread(wait, ())
+    os._exit(0)  # everything is closed, and the interpreter's shutdown would add a tenth to the time
 
 
 def answer_hook(client: str, data: bytes) -> str:
-    """The JSON to print."""
-    run = _Run(client)
+    """Return the JSON reply to a hook's input. An error is reported in the reply, and blocks nothing."""
+    run = _HookRun(client)
     try:
         answer = run.decide(data)
     except Exception as error:
-        answer = Answer("fault", error=_described(error))
+        answer = Answer("fault", error=_describe(error))
     try:
         run.record(answer)
     except Exception as error:
-        answer.error = f"{answer.error} The hook log cannot be written: {_described(error)}".lstrip()
+        answer.error = f"{answer.error} The hook log cannot be written: {_describe(error)}".lstrip()
         run.spool(answer.error)
     if answer.error:
         answer.error = f"Threadbook: {answer.error}"
@@ -70,14 +52,35 @@ def answer_hook(client: str, data: bytes) -> str:
     return json.dumps(run.adapter.format_reply(run.call, answer))
 
 
-class _Run:
+def _set_deadline() -> None:
+    """Arrange for `TimeoutError` to be raised in the main thread after `DEADLINE` seconds."""
+
+    def give_up(*_: object) -> None:
+        raise TimeoutError(f"the hook had no answer after {DEADLINE} seconds")
+
+    if hasattr(signal, "alarm"):
+        signal.signal(signal.SIGALRM, give_up)
+        signal.alarm(DEADLINE)
+    else:  # Windows has no alarm, so a timer sends SIGINT instead
+        import threading
+
+        signal.signal(signal.SIGINT, give_up)
+        timer = threading.Timer(DEADLINE, signal.raise_signal, [signal.SIGINT])
+        timer.daemon = True
+        timer.start()
+
+
+class _HookRun:
+    """What is known so far about one call, so that an error at any step can still be logged and answered."""
+
     def __init__(self, client: str) -> None:
         known = clients_with_hooks()
+        # A misspelt client gets its error in the format of the first client.
         self.adapter = adapter_of(client if client in known else next(iter(known)))
         self.call = HookCall(client, "", None)
         self.config: HookConfig | None = None
         self.log: HookLog | None = None
-        self.is_lost = False  # no book was found, so there is no log
+        self.has_no_book = False  # opening the book failed, so there is no log
 
     def decide(self, data: bytes) -> Answer:
         if self.call.client not in clients_with_hooks():
@@ -86,89 +89,34 @@ class _Run:
             )
             raise ThreadbookError(f"there are no hooks for `{self.call.client}`", hint)
         payload = read_payload(data)
-        self.adapter = adapter = adapter_of(self.adapter.sender(payload))
-        self.call = call = adapter.parse_call(payload)
+        self.adapter = adapter_of(self.adapter.sender(payload))
+        self.call = call = self.adapter.parse_call(payload)
         call.folder = os.path.abspath(as_file_name(call.folder))
-        brief, log = self._book()
-        if call.event == "tool":
-            from threadbook.extras.hooks.tools import before_tool
-
-            return before_tool(adapter, call, brief)
-        if call.event in ("prompt", "after-tool"):
-            return self._between_turns(brief, log)
+        config, log = self._open_book()
         if call.event is None:
             return Answer()
-        from threadbook.extras.hooks.sessions import at_boundary
+        if call.event == "tool":
+            return before_tool(self.adapter, call, config)
+        if call.event in ("prompt", "after-tool"):
+            return self._add_context(config, log)
+        from threadbook.extras.hooks.sessions import on_session_event
 
-        return at_boundary(adapter, call, brief, log)
-
-    def _between_turns(self, brief: HookConfig, log: HookLog) -> Answer:
-        """Each of `parts` may add text for the model."""
-        call = self.call
-        if call.event == "after-tool":
-            from threadbook.extras.hooks.tools import after_tool
-
-            parts = [after_tool(call, brief)]
-        elif denying := policies.for_text(brief, "prompt", "deny", call.text):
-            return Answer("deny", policies.denial(denying[0]))
-        else:
-            adding = policies.for_text(brief, "prompt", "inject", call.text)
-            parts = [Answer("inject", policies.names_of(adding), context=policies.words_of(adding))]
-            if brief.searches:
-                from threadbook.extras.search.search import bearing_on_prompt
-
-                parts.append(Answer("inject", "search", context=bearing_on_prompt(brief.folder, call.text)))
-        if self._was_compacted(log):
-            from threadbook.extras.hooks.sessions import at_boundary
-
-            restart = HookCall(call.client, call.name, "start")
-            restart.session, restart.folder, restart.cause = call.session, call.folder, "compact"
-            parts.insert(0, at_boundary(self.adapter, restart, brief, log))
-        parts = [it for it in parts if it.context]
-        return Answer(
-            "inject" if parts else "pass",
-            "; ".join(it.reason for it in parts),
-            context="\n\n".join(it.context for it in parts),
-            error=" ".join(it.error for it in parts if it.error),
-        )
-
-    def _was_compacted(self, log: HookLog) -> bool:
-        """Whether what the transcript has gained since the last look shows a compaction."""
-        mark, path = self.adapter.compaction_marker, self.call.transcript
-        if not (mark and os.path.isfile(path)):
-            return False
-        size = os.path.getsize(path)
-        seen = log.swap_mark(self.call.session, "read", size)
-        if not 0 < seen < size:
-            return False
-        with open(path, "rb") as file:
-            file.seek(seen)
-            return mark in file.read(size - seen)
-
-    def _book(self) -> tuple[HookConfig, HookLog]:
-        """The book whose settings ran this hook: the policies of another were never trusted."""
-        if not (self.config and self.log):
-            self.is_lost = True
-            here = os.getcwd()
-            folder = nearest_config(here) or nearest_config(os.path.realpath(self.call.folder or here))
-            self.config = load_hook_config(folder or here)
-            self.log = HookLog(self.config.log_folder)
-            self.is_lost = False
-        return self.config, self.log
+        return on_session_event(self.adapter, call, config, log)
 
     def record(self, answer: Answer) -> None:
-        """Commands and texts stay out of the log, since scanning each for secrets would be slow."""
-        if self.is_lost:
-            return self.spool(answer.error)
-        call, log = self.call, self._book()[1]
+        """Log the decision. Commands and texts are left out, since scanning them for secrets is slow."""
+        if self.has_no_book:
+            self.spool(answer.error)
+            return
+        call, log = self.call, self._open_book()[1]
         row = {
             "time": now(),
             "client": call.client,
             "session": call.session,
             "event": call.event or call.name,
+            "tool": call.tool.name if call.tool else "",
+            "subject": ", ".join(call.tool.paths) if call.tool else call.cause,
         }
-        row["tool"] = call.tool.name if call.tool else ""
-        row["subject"] = ", ".join(call.tool.paths) if call.tool else call.cause
         reason = answer.reason.partition(":\n")[0]  # the rest quotes the model's text
         try:
             if answer.decision != "fault":
@@ -177,19 +125,71 @@ class _Run:
                 log.add(row | {"decision": "fault", "reason": answer.error})
         finally:
             log.close()
-        return None
 
-    def spool(self, fault: str) -> None:
-        """The last resort. The user is told in any case."""
+    def spool(self, error: str) -> None:
+        """Save an error under .git for the log to pick up later. The reply has it in any case."""
         try:
-            found = git_dir_of(os.getcwd())
+            found = find_git_dir(os.getcwd())
             if git_dir := self.config.git_dir if self.config else found and found[1]:
-                spool_fault(git_dir, self.call.client, fault)
+                spool_fault(git_dir, self.call.client, error)
         except OSError:
             pass
 
+    def _open_book(self) -> tuple[HookConfig, HookLog]:
+        """Open the book whose settings ran this hook. The user never trusted another book's policies."""
+        if not (self.config and self.log):
+            self.has_no_book = True
+            cwd = os.getcwd()
+            folder = nearest_config(cwd) or nearest_config(os.path.realpath(self.call.folder or cwd))
+            self.config = load_hook_config(folder or cwd)
+            self.log = HookLog(self.config.log_folder)
+            self.has_no_book = False
+        return self.config, self.log
 
-def _described(error: Exception) -> str:
+    def _add_context(self, config: HookConfig, log: HookLog) -> Answer:
+        """At a prompt or after a tool, collect text for the model from policies, search and a compaction."""
+        call = self.call
+        if call.event == "after-tool":
+            parts = [after_tool(call, config)]
+        elif denying := policies.for_text(config, "prompt", "deny", call.text):
+            return Answer("deny", policies.denial(denying[0]))
+        else:
+            injecting = policies.for_text(config, "prompt", "inject", call.text)
+            parts = [Answer("inject", policies.names_of(injecting), context=policies.text_of(injecting))]
+            if config.searches_on_prompt:
+                from threadbook.extras.search.search import bearing_on_prompt
+
+                parts.append(Answer("inject", "search", context=bearing_on_prompt(config.folder, call.text)))
+        if self._was_compacted(log):
+            from threadbook.extras.hooks.sessions import on_session_event
+
+            restart = HookCall(call.client, call.name, "start")
+            restart.session, restart.folder, restart.cause = call.session, call.folder, "compact"
+            parts.insert(0, on_session_event(self.adapter, restart, config, log))
+        parts = [part for part in parts if part.context]
+        return Answer(
+            "inject" if parts else "pass",
+            "; ".join(part.reason for part in parts),
+            context="\n\n".join(part.context for part in parts),
+            error=" ".join(part.error for part in parts if part.error),
+        )
+
+    def _was_compacted(self, log: HookLog) -> bool:
+        """Return whether the transcript has gained the client's compaction marker since the last hook."""
+        marker, path = self.adapter.compaction_marker, self.call.transcript
+        if not (marker and os.path.isfile(path)):
+            return False
+        size = os.path.getsize(path)
+        previous_size = log.swap_session_value(self.call.session, "read", size)
+        if not 0 < previous_size < size:
+            return False
+        with open(path, "rb") as file:
+            file.seek(previous_size)
+            return marker in file.read(size - previous_size)
+
+
+def _describe(error: Exception) -> str:
+    """Return an error as text for the user and the log, with any secret in it masked."""
     if isinstance(error, ThreadbookError):
         text = f"{error.message}. {error.hint}".strip()
     else:
@@ -202,5 +202,5 @@ def _described(error: Exception) -> str:
         from threadbook.scan.mask import mask
 
         return mask(text, personal=False)
-    except Exception:  # the installation itself is broken
+    except Exception:  # the installation is broken, so show only what cannot hold a secret
         return text if isinstance(error, ImportError) else f"{type(error).__name__}."

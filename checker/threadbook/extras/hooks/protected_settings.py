@@ -1,4 +1,4 @@
-"""Writes that would switch the guards themselves off."""
+"""Recognising writes that would disable the git hooks, the launcher or a client's hooks."""
 
 from collections.abc import Iterator, Mapping
 
@@ -8,36 +8,37 @@ from threadbook.commands.scaffold.client_settings import active_hooks
 from threadbook.git.workspace import Place
 
 _GIT_HOOKS = ("commit-msg", "commit-msg.legacy", "pre-push", "pre-push.legacy")
-_OF_GIT = (".git/config", ".git/threadbook-check", *(f".git/hooks/{name}" for name in _GIT_HOOKS))
-_FOLDERS_OF_GIT = (".git/threadbook/", ".git/threadbook-hooks/")
+_GIT_FILES = (".git/config", ".git/threadbook-check", *(f".git/hooks/{name}" for name in _GIT_HOOKS))
+_GIT_FOLDERS = (".git/threadbook/", ".git/threadbook-hooks/")
 _LAUNCHERS = (".threadbook/run", ".threadbook/run.cmd")
 
 
 def watched_paths(root: str) -> list[str]:
-    """Folders have a final slash."""
+    """Return the files that control the checks of the book in `root`. Folders have a final slash."""
     clients = clients_with_hooks().values()
     names = [name for client in clients for name in (client.hooks_file, *client.override_files)]
-    return [*_OF_GIT, *_FOLDERS_OF_GIT, *(root + name for name in (*_LAUNCHERS, *names))]
+    return [*_GIT_FILES, *_GIT_FOLDERS, *(root + name for name in (*_LAUNCHERS, *names))]
 
 
 def is_watched(root: str, path: str) -> bool:
-    return fold(path) in map(fold, watched_paths(root)) or fold(path).startswith(_FOLDERS_OF_GIT)
+    """Return whether a path is one of `watched_paths`, or is in one of their folders."""
+    return fold(path) in map(fold, watched_paths(root)) or fold(path).startswith(_GIT_FOLDERS)
 
 
-def unwirings(place: Place, files: Mapping[str, bytes | None]) -> Iterator[str]:
-    """What each such write would do."""
-    root = fold(place.root)
+def disabled_checks(workspace: Place, files: Mapping[str, bytes | None]) -> Iterator[str]:
+    """Yield a sentence for each way in which writing these files would disable a check."""
+    root = fold(workspace.root)
     proposed = {fold(path).removeprefix(root): data for path, data in files.items() if is_watched(root, path)}
 
     def on_disk(name: str) -> bytes | None:
-        file = place.folder / name
+        file = workspace.folder / name
         return file.read_bytes() if file.is_file() else None
 
     for name in proposed:
         if name.startswith(".git/"):
             yield f"{name} decides whether {'pushes' if 'push' in name else 'commits'} are checked."
         elif name in _LAUNCHERS:
-            yield f"{place.root}{name} chooses the checker, and only `threadbook update` changes it."
+            yield f"{workspace.root}{name} chooses the checker, and only `threadbook update` changes it."
     for client in clients_with_hooks().values() if proposed else ():
         after = active_hooks(client, lambda name: proposed[name] if name in proposed else on_disk(name))
         if active_hooks(client, on_disk) - after:

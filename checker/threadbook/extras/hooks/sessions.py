@@ -1,4 +1,4 @@
-"""The start, the stops, the compactions and the end of a session."""
+"""The hooks for a session's start, stops, compactions and end."""
 
 import os
 from contextlib import suppress
@@ -10,14 +10,20 @@ from threadbook.base.wording import count, some
 from threadbook.book.contents import Book
 from threadbook.commands.context.budget import safe
 from threadbook.extras.clients.adapter import Adapter, Answer, HookCall
-from threadbook.extras.hooks import checkpoint as keeping
 from threadbook.extras.hooks import policies
+from threadbook.extras.hooks.checkpoint import (
+    last_checkpoint,
+    save_checkpoint,
+    start_harvest,
+    truncate,
+    unsaved_paths,
+)
 from threadbook.extras.hooks.config_cache import HookConfig, load_hook_config, nearest_config
 from threadbook.extras.hooks.log import HookLog, LogError
 from threadbook.extras.tasks.board import TURN_MARK, read_checklist
 from threadbook.git.workspace import Place, standing_book
 
-MOST_TASK_BYTES = 1_000
+_MAX_TASK_BYTES = 1_000
 
 _OPENING = (
     "Threadbook loaded this from the project's book. Of the files that the bootstrap names, read only "
@@ -31,70 +37,72 @@ _REMINDER = (
 )
 
 
-def at_boundary(adapter: Adapter, call: HookCall, brief: HookConfig, log: HookLog) -> Answer:
-    with Place(Path(_folder_at_work(call, brief))) as place:
-        book = standing_book(place)
+def on_session_event(adapter: Adapter, call: HookCall, config: HookConfig, log: HookLog) -> Answer:
+    """Load the book at a start, remind of unsaved work at a stop, and otherwise save a checkpoint."""
+    with Place(Path(_current_book_folder(call, config))) as workspace:
+        book = standing_book(workspace)
         if call.event == "start":
-            with suppress(LogError, OSError):  # writing the log is about to fail too, and to say so
-                log.take_spool(brief.git_dir or brief.log_folder)
-            if call.cause == "compact" and adapter.compaction_marker:  # its own event comes at every turn
-                keeping.harvest(call, place, book)
-            return _start(adapter, call, brief, place, book)
+            with suppress(LogError, OSError):  # logging this call will fail too, and report that
+                log.import_spool(config.git_dir or config.log_folder)
+            # Such a client sends its compaction event at every turn, so only this start shows a real one.
+            if call.cause == "compact" and adapter.compaction_marker:
+                start_harvest(call, workspace, book)
+            return _on_start(adapter, call, config, workspace, book)
         if call.event == "stop":
-            return _stop(adapter, call, brief, log, place, book)
-        answer = keeping.keep(call, place, book)
+            return _on_stop(adapter, call, config, log, workspace, book)
+        answer = save_checkpoint(call, workspace, book)
         if call.event == "compact" and not adapter.compaction_marker:
-            keeping.harvest(call, place, book)
+            start_harvest(call, workspace, book)
         return answer
 
 
-def _folder_at_work(call: HookCall, brief: HookConfig) -> str:
-    """A session may have moved to another worktree of the same book."""
+def _current_book_folder(call: HookCall, config: HookConfig) -> str:
+    """Return the book's folder in the worktree where the session is now, since it may have moved."""
     folder = nearest_config(os.path.realpath(call.folder))
     is_same_book = (
-        folder and folder != brief.folder and load_hook_config(folder).log_folder == brief.log_folder
+        folder and folder != config.folder and load_hook_config(folder).log_folder == config.log_folder
     )
-    return folder if folder and is_same_book else brief.folder
+    return folder if folder and is_same_book else config.folder
 
 
-def _start(adapter: Adapter, call: HookCall, brief: HookConfig, place: Place, book: Book) -> Answer:
-    from threadbook.commands.context.assemble import Asked, assemble
+def _on_start(adapter: Adapter, call: HookCall, config: HookConfig, workspace: Place, book: Book) -> Answer:
+    from threadbook.commands.context.assemble import Asked, assemble  # only a start needs it
 
-    def context(*beside: str) -> str:
-        room = adapter.max_context_bytes and max(adapter.max_context_bytes - len("".join(beside).encode()), 1)
-        text: str = assemble(place, book, Asked(max_bytes=room))["text"]
+    limit = adapter.max_context_bytes
+
+    def context(*other_texts: str) -> str:
+        """Return the book's context, cut to leave room for the other texts that are injected with it."""
+        room = limit and max(limit - len("".join(other_texts).encode()), 1)
+        text: str = assemble(workspace, book, Asked(max_bytes=room))["text"]
         return text
 
-    own = policies.words_of(policies.for_text(brief, "start", "inject", call.cause))
-    own = own and f"\n==> policies <==\n{safe(own)}\n"
-    checkpoint, tasks = keeping.last_checkpoint(call, place, book), _open_tasks(place, book)
-    faults = [brief.error]
+    policy_text = policies.text_of(policies.for_text(config, "start", "inject", call.cause))
+    policy_text = policy_text and f"\n==> policies <==\n{safe(policy_text)}\n"
+    checkpoint, tasks = last_checkpoint(call, workspace, book), _open_tasks(workspace, book)
+    problems = [config.error]
     try:
         try:
-            text = context(_OPENING, *tasks, checkpoint, own)
-        except ThreadbookError:  # the constitution comes before all else
-            text, tasks, checkpoint = context(_OPENING, own), [], ""
-            faults.append("The constitution leaves no room for the open tasks and the last checkpoint.")
+            text = context(_OPENING, *tasks, checkpoint, policy_text)
+        except ThreadbookError:  # too long, and the constitution matters more than these extras
+            text, tasks, checkpoint = context(_OPENING, policy_text), [], ""
+            problems.append("The constitution leaves no room for the open tasks and the last checkpoint.")
+        # tasks[0] is the heading. Leave out the tasks that the context already shows.
         unseen = [line for line in tasks[1:] if line.removeprefix("- ").strip() not in text]
-        text = "".join([_OPENING, text, *(tasks[:1] + unseen if unseen else ()), checkpoint, own])
+        text = "".join([_OPENING, text, *(tasks[:1] + unseen if unseen else ()), checkpoint, policy_text])
     except ThreadbookError as error:
-        cap = (
-            f" {adapter.client.title} takes {adapter.max_context_bytes:,} bytes."
-            if "--max-bytes" in error.message
-            else ""
-        )
-        faults.append(f"The context was not loaded: {safe(error.message)}.{cap}")
-        text = keeping.clipped(_FALLBACK + "\n" + checkpoint + own, adapter.max_context_bytes or 1 << 20)
+        remark = f" {adapter.client.title} takes {limit:,} bytes." if "--max-bytes" in error.message else ""
+        problems.append(f"The context was not loaded: {safe(error.message)}.{remark}")
+        text = truncate(_FALLBACK + "\n" + checkpoint + policy_text, limit or 1 << 20)
     reason = f"{count(len(text.encode()), 'byte')} of context"
-    return Answer("inject", reason, context=text, error=" ".join(filter(None, faults)))
+    return Answer("inject", reason, context=text, error=" ".join(filter(None, problems)))
 
 
-def _open_tasks(place: Place, book: Book) -> list[str]:
-    """A heading, and then a line for each, as far as there is room."""
+def _open_tasks(workspace: Place, book: Book) -> list[str]:
+    """Return a heading and a line for each open task, as many as fit."""
     lines: list[str] = []
-    room = MOST_TASK_BYTES
+    room = _MAX_TASK_BYTES
     try:
-        tasks = [task.title for task in read_checklist(place, book).open.values()]
+        tasks = [task.title for task in read_checklist(workspace, book).open.values()]
     except ThreadbookError:  # `check` says what is wrong with the file
         return []
     for task in tasks:
@@ -106,17 +114,18 @@ def _open_tasks(place: Place, book: Book) -> list[str]:
     return ["\n==> open tasks <==\n", *lines] if lines else []
 
 
-def _stop(
-    adapter: Adapter, call: HookCall, brief: HookConfig, log: HookLog, place: Place, book: Book
+def _on_stop(
+    adapter: Adapter, call: HookCall, config: HookConfig, log: HookLog, workspace: Place, book: Book
 ) -> Answer:
-    unsaved = keeping.unsaved_paths(place, book)
+    """Block a stop once if the book has unsaved work, and whenever a policy denies it."""
+    unsaved = unsaved_paths(workspace, book)
     if not unsaved:
-        log.swap_mark(call.session, "reminded", 0)  # later work deserves a reminder of its own
-    if call.is_repeat or not adapter.can_remind or os.environ.get(TURN_MARK):  # a heartbeat saves itself
+        log.swap_session_value(call.session, "reminded", 0)  # later work deserves a reminder of its own
+    if call.is_repeat or not adapter.can_remind or os.environ.get(TURN_MARK):  # `task run` saves by itself
         return Answer()
-    reasons = list(map(policies.denial, policies.for_text(brief, "stop", "deny", call.text)))
-    if unsaved and not log.swap_mark(call.session, "reminded", 1):
-        run = ".threadbook/run" if (place.folder / ".threadbook/run").is_file() else "threadbook"
+    reasons = list(map(policies.denial, policies.for_text(config, "stop", "deny", call.text)))
+    if unsaved and not log.swap_session_value(call.session, "reminded", 1):
+        run = ".threadbook/run" if (workspace.folder / ".threadbook/run").is_file() else "threadbook"
         reminder = _REMINDER.format(paths=safe(some(unsaved)), run=run)
         return Answer("remind", "\n".join([reminder, *reasons]))
     return Answer("deny", "\n".join(reasons)) if reasons else Answer()

@@ -1,6 +1,6 @@
-"""Reading a shell command line: the programs that it runs, and what they plainly do to files.
+"""Parsing a shell command line to find the programs that it runs and their obvious effects on files.
 
-`shlex` knows neither here-documents nor substitutions, and would take a commit message for commands.
+`shlex` knows neither here-documents nor substitutions, and would mistake a commit message for commands.
 """
 
 from __future__ import annotations
@@ -9,9 +9,7 @@ import os
 
 from threadbook.extras.clients.adapter import FileChange
 
-TYPE_CHECKING = False
-
-MOST_NESTED = 16
+_MAX_DEPTH = 16
 
 _REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", ">>", ">|", ">&", "<&", "<<", "<>", ">", "<")
 _SPECIAL = frozenset(" \t\r\n;&|()<>'\"\\`$")
@@ -19,7 +17,7 @@ _SPECIAL = frozenset(" \t\r\n;&|()<>'\"\\`$")
 _LONGEST_PATH = 4096
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "pwsh", "powershell")
 _KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "{", "!")
-# Each runs the rest of its words, and has these options that take a value.
+# Programs that run the rest of their arguments as a command, each with its options that take a value.
 _WRAPPERS = {
     **dict.fromkeys(("command", "builtin", "exec", "nohup", "time", "export"), ""),
     "env": "-u --unset",
@@ -34,109 +32,121 @@ _WRAPPERS = {
     "poetry run": "",
 }
 
-_DRY = ("-n", "--dry-run")
-_MOST_PRINTED = 1 << 22  # characters from a format that is used again and again
+_DRY_RUN = ("-n", "--dry-run")
+_MAX_PRINTED = 1 << 22  # characters, since printf repeats its format for as long as it has arguments
 
 
-class Command:
-    def __init__(self, piped_from: Command | None = None) -> None:
+class ShellCommand:
+    """One simple command: its words, its redirections, and the command piped into it."""
+
+    def __init__(self, piped_from: ShellCommand | None = None) -> None:
         self.words: list[str] = []  # with quotes removed, and variables left as they are
         self.patterns: set[str] = set()  # the words that the shell would expand to file names
         self.outputs: list[tuple[str, bool]] = []  # each file, and whether it is appended to
         self.inputs: list[str] = []
-        self.document: str | None = None  # its input, where the line spells that out
+        self.document: str | None = None  # the text of its here-document or here-string
         self.piped_from = piped_from
 
 
-def commands_in(line: str) -> list[Command]:
-    """In the order in which they run. A subshell is between commands of the one word `(` and `)`."""
-    reader = _Reader(line)
-    reader.read("", 0)
-    return [it for it in reader.commands if it.words or it.outputs]
+def commands_in(line: str) -> list[ShellCommand]:
+    """Split a line into commands, in the order in which they run.
+
+    A subshell or a substitution comes between two marker commands, so `echo $(ls)` gives the commands `(`,
+    `ls`, `)` and `echo $()`.
+    """
+    parser = _ShellParser(line)
+    parser.read("", 0)
+    return [command for command in parser.commands if command.words or command.outputs]
 
 
-class _Reader:
+class _ShellParser:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.at = 0
-        self.commands: list[Command] = []
-        self.awaited: list[tuple[Command, str, bool]] = []  # here-documents that begin on the next line
+        self.position = 0
+        self.commands: list[ShellCommand] = []
+        # Here-documents that begin on the next line: the command, the delimiter, and whether tabs are cut.
+        self.pending_documents: list[tuple[ShellCommand, str, bool]] = []
 
     def read(self, closer: str, depth: int) -> None:
-        text, command = self.text, Command()
-        while self.at < len(text):
-            char = text[self.at]
+        """Read commands up to the character `closer`, or to the end if that is empty."""
+        text, command = self.text, ShellCommand()
+        while self.position < len(text):
+            char = text[self.position]
             if char == closer:
-                self.at += 1
+                self.position += 1
                 break
-            if char in " \t\r" or text.startswith("\\\n", self.at):
-                self.at += 2 if char == "\\" else 1
+            if char in " \t\r" or text.startswith("\\\n", self.position):
+                self.position += 2 if char == "\\" else 1
             elif char == "#":
-                self.at = self._next("\n")
-            elif char in "<>&" and text.startswith(_REDIRECTIONS, self.at):
+                self.position = self._next("\n")
+            elif char in "<>&" and text.startswith(_REDIRECTIONS, self.position):
                 self._redirect(command, closer, depth)
             elif char in "\n;&|()":
-                is_pipe = char == "|" and not text.startswith("||", self.at)
-                self.at += 2 if text.startswith(("||", "|&"), self.at) else 1
+                is_pipe = char == "|" and not text.startswith("||", self.position)
+                self.position += 2 if text.startswith(("||", "|&"), self.position) else 1
                 self.commands.append(command)
-                command = Command(command if is_pipe else None)
+                command = ShellCommand(command if is_pipe else None)
                 if char == "\n":
                     self._read_documents()
                 elif char == "(":
                     self._subshell(")", depth)
             else:
                 word, is_pattern = self._word(closer, depth)
-                if not (word.isdigit() and text.startswith(("<", ">"), self.at)):
+                # In `2>file`, the number belongs to the redirection.
+                if not (word.isdigit() and text.startswith(("<", ">"), self.position)):
                     command.words.append(word)
-                    command.patterns.update([word] * is_pattern)
+                    if is_pattern:
+                        command.patterns.add(word)
         self.commands.append(command)
 
     def _subshell(self, closer: str, depth: int) -> None:
-        if depth < MOST_NESTED:
-            self._mark("(")
+        if depth < _MAX_DEPTH:
+            self._add_marker("(")
             self.read(closer, depth + 1)
-            self._mark(")")
+            self._add_marker(")")
 
-    def _mark(self, word: str) -> None:
-        self.commands.append(Command())
+    def _add_marker(self, word: str) -> None:
+        self.commands.append(ShellCommand())
         self.commands[-1].words.append(word)
 
-    def _redirect(self, command: Command, closer: str, depth: int) -> None:
-        sign = next(it for it in _REDIRECTIONS if self.text.startswith(it, self.at))
-        self.at += len(sign)
-        while self.text.startswith((" ", "\t"), self.at):
-            self.at += 1
+    def _redirect(self, command: ShellCommand, closer: str, depth: int) -> None:
+        sign = next(operator for operator in _REDIRECTIONS if self.text.startswith(operator, self.position))
+        self.position += len(sign)
+        while self.text.startswith((" ", "\t"), self.position):
+            self.position += 1
         word = self._word(closer, depth)[0]
         if sign == "<<<":
             command.document = word + "\n"
         elif sign in ("<<", "<<-"):
-            self.awaited.append((command, word, sign == "<<-"))
+            self.pending_documents.append((command, word, sign == "<<-"))
         elif sign[0] == "<":
             command.inputs.append(word)
+        # `>&2` and `>&-` name a file descriptor, and not a file.
         elif word and not (sign == ">&" and (word.isdigit() or word == "-")):
             command.outputs.append((word, sign.endswith(">>")))
 
     def _read_documents(self) -> None:
-        for command, end, drops_tabs in self.awaited:
+        for command, delimiter, drops_tabs in self.pending_documents:
             lines = []
-            while self.at < len(self.text):
+            while self.position < len(self.text):
                 stop = self._next("\n")
-                line = self.text[self.at : stop].lstrip("\t" if drops_tabs else "")
-                self.at = stop + 1
-                if line.rstrip("\r") == end:
+                line = self.text[self.position : stop].lstrip("\t" if drops_tabs else "")
+                self.position = stop + 1
+                if line.rstrip("\r") == delimiter:
                     break
                 lines.append(line + "\n")
             command.document = "".join(lines)
-        self.awaited = []
+        self.pending_documents = []
 
     def _word(self, closer: str, depth: int) -> tuple[str, bool]:
+        """Read one word. Return it without its quotes, and whether it has an unquoted wildcard."""
         text, parts = self.text, []
         is_pattern = is_quoted = False
-        while self.at < len(text):
-            char, following = text[self.at], text[self.at + 1 : self.at + 2]
+        while self.position < len(text):
+            char, following = text[self.position], text[self.position + 1 : self.position + 2]
             if not is_quoted and (char == closer or char in " \t\r\n;&|()<>"):
                 break
-            self.at += 1
+            self.position += 1
             if char not in _SPECIAL:
                 parts.append(char)
                 is_pattern = is_pattern or (char in "*?[" and not is_quoted)
@@ -144,84 +154,98 @@ class _Reader:
                 is_quoted = not is_quoted
             elif char == "'" and not is_quoted:
                 stop = self._next("'")
-                parts.append(text[self.at : stop])
-                self.at = stop + 1
+                parts.append(text[self.position : stop])
+                self.position = stop + 1
             elif char == "\\" and (not is_quoted or following in '"\\$`\n'):
                 parts.append(following.strip("\n"))
-                self.at += 1
+                self.position += 1
             elif char == "`" or (char, following) == ("$", "("):
-                self.at += char == "$"
+                self.position += char == "$"
                 self._subshell("`" if char == "`" else ")", depth)
-                parts.append("$()")
+                parts.append("$()")  # its output is unknown
             else:
                 parts.append(char)
         return "".join(parts), is_pattern
 
     def _next(self, char: str) -> int:
-        found = self.text.find(char, self.at)
+        found = self.text.find(char, self.position)
         return len(self.text) if found < 0 else found
 
 
 class Program:
-    def __init__(self, command: Command, folder: str, words: list[str], variables: list[str]) -> None:
+    """A command without its wrappers, such as `env` or `sudo`, and the folder that it runs in."""
+
+    def __init__(self, command: ShellCommand, folder: str, words: list[str], variables: list[str]) -> None:
         self.command = command
         self.folder = folder
-        self.name = name_of(words[0]) if words else ""
+        self.name = _program_name(words[0]) if words else ""
         self.args = words[1:]
         self.variables = variables  # NAME=value
 
     def path(self, word: str) -> str:
+        """Return the absolute path that one of its arguments names."""
         return os.path.join(self.folder, os.path.expanduser(word.replace("$PWD/", "./", 1)))
 
 
-def name_of(word: str) -> str:
+def _program_name(word: str) -> str:
+    """Return a program's name without folder or extension. Any form of the launcher is `threadbook`."""
     path = word.replace("\\", "/").lower().removesuffix(".exe").removesuffix(".cmd")
     is_threadbook = path.endswith(".threadbook/run") or path.startswith("threadbook[")
     return "threadbook" if is_threadbook else path.rpartition("/")[2]
 
 
 def programs_in(line: str, folder: str, depth: int = 0) -> list[Program]:
-    found = []
-    outer: list[str] = []
+    """Return the programs that a line runs from `folder`, following `cd` and looking into `sh -c`."""
+    programs = []
+    outer_folders: list[str] = []
     for command in commands_in(line):
-        program = Program(command, folder, *_unwrapped(command.words))
+        program = Program(command, folder, *_strip_wrappers(command.words))
         if program.name == "(":
-            outer.append(folder)
+            outer_folders.append(folder)
         elif program.name == ")":
-            folder = outer.pop() if outer else folder
+            folder = outer_folders.pop() if outer_folders else folder
         else:
-            found.append(program)
+            programs.append(program)
         if program.name in ("cd", "pushd"):
-            to = program.path(next((it for it in program.args if it not in ("--", "-P", "-L")), "~"))
-            to = os.path.normpath(to) if len(to) > _LONGEST_PATH else to
-            folder = folder if len(to) > _LONGEST_PATH else to  # there is no such folder
-        elif depth < MOST_NESTED and (script := _script(program)):
-            found += programs_in(script, folder, depth + 1)
-    return found
+            target = program.path(next((arg for arg in program.args if arg not in ("--", "-P", "-L")), "~"))
+            if len(target) > _LONGEST_PATH:
+                target = os.path.normpath(target)
+            if len(target) <= _LONGEST_PATH:  # a longer one cannot exist, so `cd` would fail
+                folder = target
+        elif depth < _MAX_DEPTH and (script := _script(program)):
+            programs += programs_in(script, folder, depth + 1)
+    return programs
 
 
-def _unwrapped(words: list[str]) -> tuple[list[str], list[str]]:
+def _strip_wrappers(words: list[str]) -> tuple[list[str], list[str]]:
+    """Skip assignments, keywords and wrappers. Return the remaining words and the assignments.
+
+    For example, `env A=1 uv run python -m pytest -q` gives `pytest -q` and `A=1`.
+    """
     variables = []
-    at = 0
-    while at < len(words):
-        word, name = words[at], name_of(words[at])
-        phrases = (" ".join([name, *words[at + 1 : at + size]]) for size in (3, 2, 1))
-        following = words[at + 1 : at + 4]
+    index = 0
+    while index < len(words):
+        word, name = words[index], _program_name(words[index])
+        phrases = (" ".join([name, *words[index + 1 : index + size]]) for size in (3, 2, 1))
+        following = words[index + 1 : index + 4]
         if "=" in word and word.partition("=")[0].isidentifier():
             variables.append(word)
-        elif wrapper := next((it for it in phrases if it in _WRAPPERS), None):
-            at += wrapper.count(" ")
-            while at + 1 < len(words) and words[at + 1].startswith(("-", *"0123456789")):
-                at += 1 + (words[at + 1] in _WRAPPERS[wrapper].split())
+        elif wrapper := next((phrase for phrase in phrases if phrase in _WRAPPERS), None):
+            index += wrapper.count(" ")
+            while index + 1 < len(words) and words[index + 1].startswith(("-", *"0123456789")):
+                index += 1 + (words[index + 1] in _WRAPPERS[wrapper].split())
         elif name.startswith("py") and "-m" in following:
-            at += 1 + following.index("-m")
-        elif word not in _KEYWORDS and not (name in _SHELLS and "threadbook" in map(name_of, following[:1])):
+            index += 1 + following.index("-m")
+        elif name in _SHELLS and "threadbook" in map(_program_name, following[:1]):
+            pass  # `sh .threadbook/run` is the program `threadbook`
+        elif word not in _KEYWORDS:
             break
-        at += 1
-    return words[at:], variables
+        index += 1
+    return words[index:], variables
 
 
 def _script(program: Program) -> str | None:
+    """Return the shell code that a program is given to run, as in `sh -c CODE` or `eval CODE`."""
     if program.name == "eval":
         return " ".join(program.args)
     if program.name not in _SHELLS:
@@ -232,24 +256,24 @@ def _script(program: Program) -> str | None:
     return program.command.document
 
 
-def past_options(program: Program, with_value: tuple[str, ...]) -> tuple[list[str], list[str]]:
-    """The options before a subcommand, and the rest."""
-    at = 0
-    while at < len(program.args) and program.args[at].startswith("-"):
-        at += 2 if program.args[at] in with_value else 1
-    return program.args[:at], program.args[at:]
+def split_options(program: Program, with_value: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """Split the arguments into the options before a subcommand, and the rest."""
+    index = 0
+    while index < len(program.args) and program.args[index].startswith("-"):
+        index += 2 if program.args[index] in with_value else 1
+    return program.args[:index], program.args[index:]
 
 
-def git_words(program: Program) -> tuple[list[str], list[str]]:
-    return past_options(program, ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"))
+def split_git_options(program: Program) -> tuple[list[str], list[str]]:
+    return split_options(program, ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"))
 
 
 def changes_of(program: Program) -> list[FileChange]:
-    """With whole paths."""
+    """Return the changes that a program and its redirections would make, with absolute paths."""
     command = program.command
-    text = _printed(command) if command.outputs else None
+    text = _output_of(command) if command.outputs else None
     return [
-        *_of_program(program),
+        *_program_changes(program),
         *(
             FileChange("append" if appends else "put", program.path(word), text)
             for word, appends in command.outputs
@@ -259,46 +283,46 @@ def changes_of(program: Program) -> list[FileChange]:
 
 
 def named_paths(program: Program) -> list[str]:
-    """Every word that could name a file."""
-    words = [it.partition("=")[2] if it.startswith("-") else it for it in program.args]
-    return _expanded(program, [it for it in (*words, *program.command.inputs) if it and "\n" not in it])
+    """Return an absolute path for every argument or input that could name a file."""
+    words = [arg.partition("=")[2] if arg.startswith("-") else arg for arg in program.args]
+    return _expand_globs(
+        program, [word for word in (*words, *program.command.inputs) if word and "\n" not in word]
+    )
 
 
-def _of_program(program: Program) -> list[FileChange]:
+def _program_changes(program: Program) -> list[FileChange]:
     name, args, command = program.name, program.args, program.command
     if name == "git":
-        options, words = git_words(program)
-        if words[:1] not in (["rm"], ["mv"]) or any(it in _DRY for it in words):
+        options, words = split_git_options(program)
+        if words[:1] not in (["rm"], ["mv"]) or any(word in _DRY_RUN for word in words):
             return []
-        folders = [options[at + 1] for at, flag in enumerate(options[:-1]) if flag == "-C"]
+        folders = [options[index + 1] for index, flag in enumerate(options[:-1]) if flag == "-C"]
         program = Program(command, os.path.join(program.folder, *folders), words, [])
         name, args = program.name, program.args
     if name in ("rm", "unlink", "shred", "remove-item"):
         return [FileChange("delete", path) for path in _operands(program)]
     if name in ("mv", "cp"):
-        return _transfers(program)
+        return _moves_or_copies(program)
     if name == "tee":
         appends = "-a" in args or "--append" in args
-        text = _fed(command)
+        text = _input_of(command)
         return [FileChange("append" if appends else "put", path, text) for path in _operands(program)]
     if name == "truncate" or (name in ("sed", "perl") and any(map(_is_in_place, args))):
         return [FileChange("put", path) for path in _operands(program) if os.path.isfile(path)]
     if name in ("apply_patch", "applypatch"):
         from threadbook.extras.clients.patches import changes_in
 
-        changes = changes_in(_fed(command) or "\n".join(args))
+        changes = changes_in(_input_of(command) or "\n".join(args))
         for change in changes:
-            change.path, change.source = (
-                program.path(change.path),
-                change.source and program.path(change.source),
-            )
+            change.path = program.path(change.path)
+            change.source = change.source and program.path(change.source)
         return changes
     return []
 
 
-def _transfers(program: Program) -> list[FileChange]:
+def _moves_or_copies(program: Program) -> list[FileChange]:
     paths = _operands(program)
-    if len(paths) < 2 or any(it in ("-n", "--no-clobber") for it in program.args):
+    if len(paths) < 2 or any(arg in ("-n", "--no-clobber") for arg in program.args):
         return []
     target = paths.pop(0 if "-t" in program.args else -1)
     is_into = os.path.isdir(target) or target.endswith("/") or len(paths) > 1
@@ -313,15 +337,16 @@ def _transfers(program: Program) -> list[FileChange]:
 
 
 def _is_in_place(arg: str) -> bool:
+    """Recognise the option with which sed or perl edits a file in place, such as `-i` or `-pi.bak`."""
     letters = arg[1:].partition(".")[0]
     return arg.startswith("--in-place") or (arg[:1] == "-" and letters.lstrip("0Enprsuwz").startswith("i"))
 
 
 def _operands(program: Program) -> list[str]:
-    return _expanded(program, [it for it in program.args if it and not it.startswith("-")])
+    return _expand_globs(program, [arg for arg in program.args if arg and not arg.startswith("-")])
 
 
-def _expanded(program: Program, words: list[str]) -> list[str]:
+def _expand_globs(program: Program, words: list[str]) -> list[str]:
     paths: list[str] = []
     for word in words:
         if word in program.command.patterns:
@@ -333,15 +358,16 @@ def _expanded(program: Program, words: list[str]) -> list[str]:
     return paths
 
 
-def _fed(command: Command) -> str | None:
+def _input_of(command: ShellCommand) -> str | None:
+    """Return a command's standard input, if the line itself shows it."""
     if command.document is None and command.piped_from:
         source = command.piped_from
-        return source.document if source.words == ["cat"] else _printed(source, follow=False)
+        return source.document if source.words == ["cat"] else _output_of(source, follow=False)
     return command.document
 
 
-def _printed(command: Command, *, follow: bool = True) -> str | None:
-    """What a command prints, where the line itself says so."""
+def _output_of(command: ShellCommand, *, follow: bool = True) -> str | None:
+    """Return a command's output, if the line itself shows it."""
     name, *args = command.words or [":"]
     if name == "echo":
         flags = args.pop(0) if args and args[0] in ("-n", "-e", "-en", "-ne") else ""
@@ -350,10 +376,14 @@ def _printed(command: Command, *, follow: bool = True) -> str | None:
     if name == "printf" and args:
         pieces = args[0].replace("\\n", "\n").replace("\\t", "\t").split("%s")
         slots, values = len(pieces) - 1, args[1:]
-        rounds = (
-            [values[at : at + slots] for at in range(0, len(values), slots)] if slots and values else [[]]
-        )
-        if len(rounds) > 1 and len(rounds) * len(args[0]) > _MOST_PRINTED:
+        # printf repeats its format until the values run out, and fills missing ones with nothing.
+        rounds: list[list[str]] = [[]]
+        if slots and values:
+            rounds = [values[start : start + slots] for start in range(0, len(values), slots)]
+        if len(rounds) > 1 and len(rounds) * len(args[0]) > _MAX_PRINTED:
             return None
-        return "".join(a + b for it in rounds for a, b in zip(pieces, it + [""] * len(pieces), strict=False))
-    return _fed(command) if name == "cat" and not args and follow else None
+        padding = [""] * len(pieces)
+        return "".join(
+            piece + value for batch in rounds for piece, value in zip(pieces, batch + padding, strict=False)
+        )
+    return _input_of(command) if name == "cat" and not args and follow else None

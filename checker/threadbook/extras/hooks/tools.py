@@ -1,4 +1,4 @@
-"""Judging a tool call: the user's policies, the commands that agents may not run, and the guard."""
+"""Checking a tool call against the user's policies, the commands that agents may not run, and the guard."""
 
 from __future__ import annotations
 
@@ -13,189 +13,218 @@ from threadbook.extras.hooks.config_cache import (
     nearest_config,
     resolved_paths,
 )
-from threadbook.extras.hooks.shell import Program, git_words, past_options
+from threadbook.extras.hooks.shell import (
+    Program,
+    changes_of,
+    named_paths,
+    programs_in,
+    split_git_options,
+    split_options,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from threadbook.extras.clients.adapter import Adapter, HookCall, ToolCall
-    from threadbook.extras.hooks.shell import Program
 
-# The words that begin each, after `threadbook`, and what it does.
-PERSONS_COMMANDS = {
+# The subcommands of `threadbook` that only a person may run, and what each does.
+_RESERVED_COMMANDS = {
     ("waive",): "accepts a finding",
     ("inbox", "review"): "decides what enters the book",
     ("note", "promote"): "makes a note a part of the book",
     ("task", "approve"): "approves a task",
 }
+# Likewise, for commands that are reserved only with a certain option.
+_RESERVED_OPTIONS = {
+    ("redact", "--rotated"): "vouches that a key was revoked",
+    ("redact", "--unpushed"): "rewrites commits",
+    ("import", "--all"): "commits every conversation of an account",
+}
 
-_SKIPS = (
+_SKIPS_CHECK = (
     "{what} would skip the book's check. Run the command without it. If the check then fails, "
-    "mend what it names (`threadbook check --fix` may), or ask the user."
+    "fix what it names (`threadbook check --fix` may), or ask the user."
 )
-_PERSONS = (
+_ONLY_A_PERSON = (
     "`threadbook {name}` {does}, and only a person may run it. "
     "Give the user the exact command and your reason, and go on with other work."
 )
-_VERIFIED = ("commit", "merge", "pull", "push", "rebase", "am")
-_HOOK_SETTINGS = ("core.hookspath", "threadbook.installhooks")
-_TAKES_VALUE = ("--message", "--file", "--author", "--date", "--trailer", "--template", "--fixup", "--squash")
+_GIT_COMMANDS_WITH_HOOKS = ("commit", "merge", "pull", "push", "rebase", "am")
+_GIT_HOOK_SETTINGS = ("core.hookspath", "threadbook.installhooks")
+_GIT_OPTIONS_WITH_VALUE = (
+    "--message",
+    "--file",
+    "--author",
+    "--date",
+    "--trailer",
+    "--template",
+    "--fixup",
+    "--squash",
+)
 
 
-class _Use:
-    """A tool call, with whole paths."""
+class _ResolvedCall:
+    """A tool call with its shell command parsed and its paths made absolute."""
 
     def __init__(self, call: HookCall, tool: ToolCall) -> None:
         self.tool = tool
         self.folder = os.path.join(call.folder, as_file_name(tool.folder))
         self.programs: list[Program] = []
-        self.changes = [
-            FileChange(
-                it.action, self._whole(it.path), it.text, it.parts, it.source and self._whole(it.source)
-            )
-            for it in tool.changes
-        ]
         if tool.command:
-            from threadbook.extras.hooks.shell import changes_of, programs_in
-
             self.programs = programs_in(as_file_name(tool.command), self.folder)
             self.changes = [change for program in self.programs for change in changes_of(program)]
+        else:
+            self.changes = list(map(self._with_absolute_paths, tool.changes))
 
     def locations(self) -> list[str]:
-        """All that it names."""
-        paths = [*map(self._whole, self.tool.paths), *(change.path for change in self.changes)]
-        if self.programs:
-            from threadbook.extras.hooks.shell import named_paths
-
-            paths += [path for program in self.programs for path in named_paths(program)]
+        """Return every file that the call names."""
+        paths = [*map(self._absolute, self.tool.paths), *(change.path for change in self.changes)]
+        paths += [path for program in self.programs for path in named_paths(program)]
         return [location for path in paths for location in resolved_paths(path)]
 
-    def _whole(self, path: str) -> str:
+    def _with_absolute_paths(self, change: FileChange) -> FileChange:
+        source = change.source and self._absolute(change.source)
+        return FileChange(change.action, self._absolute(change.path), change.text, change.parts, source)
+
+    def _absolute(self, path: str) -> str:
         return os.path.join(self.folder, os.path.expanduser(as_file_name(path)))
 
 
-def before_tool(adapter: Adapter, call: HookCall, brief: HookConfig) -> Answer:
+def before_tool(adapter: Adapter, call: HookCall, config: HookConfig) -> Answer:
+    """Decide on a tool call. Rewrites are applied first, so that their result is checked too."""
     assert call.tool
-    use = _Use(call, call.tool)
+    resolved = _ResolvedCall(call, call.tool)
     rewrites = []
-    for policy in policies.for_tool(brief, "rewrite", use.tool, use.locations):
-        if (given := policies.rewritten(policy, use.tool)) != use.tool.input:
-            use = _Use(call, adapter.parse_tool(use.tool.name, given))
+    for policy in policies.for_tool(config, "rewrite", resolved.tool, resolved.locations):
+        if (fields := policies.rewritten(policy, resolved.tool)) != resolved.tool.input:
+            resolved = _ResolvedCall(call, adapter.parse_tool(resolved.tool.name, fields))
             rewrites.append(policy)
-    if denying := policies.for_tool(brief, "deny", use.tool, use.locations):
+    if denying := policies.for_tool(config, "deny", resolved.tool, resolved.locations):
         return Answer("deny", policies.denial(denying[0]))
-    if reason := _why_reserved(use) or _why_denied(call, brief, use):
+    reserved = next(filter(None, map(why_reserved, resolved.programs)), None)
+    if reason := reserved or _why_write_denied(call, config, resolved.changes):
         return Answer("deny", reason)
     if rewrites and not adapter.can_rewrite:
-        return Answer("deny", _ask_to_rewrite(rewrites[0]["name"], use.tool))
-    adding = [] if adapter.injects_after_tool else policies.for_tool(brief, "inject", use.tool, use.locations)
+        return Answer("deny", _ask_to_rewrite(rewrites[0]["name"], resolved.tool))
+    injecting = []
+    if not adapter.injects_after_tool:
+        injecting = policies.for_tool(config, "inject", resolved.tool, resolved.locations)
     return Answer(
-        "rewrite" if rewrites else "inject" if adding else "pass",
-        policies.names_of([*rewrites, *adding]),
-        context=policies.words_of(adding),
-        input=use.tool.input if rewrites else None,
+        "rewrite" if rewrites else "inject" if injecting else "pass",
+        policies.names_of([*rewrites, *injecting]),
+        context=policies.text_of(injecting),
+        input=resolved.tool.input if rewrites else None,
     )
 
 
-def after_tool(call: HookCall, brief: HookConfig) -> Answer:
+def after_tool(call: HookCall, config: HookConfig) -> Answer:
+    """Apply the `inject` policies, for a client that accepts their text only after a tool has run."""
     assert call.tool
-    adding = policies.for_tool(brief, "inject", call.tool, _Use(call, call.tool).locations)
+    injecting = policies.for_tool(config, "inject", call.tool, _ResolvedCall(call, call.tool).locations)
     return Answer(
-        "inject" if adding else "pass", policies.names_of(adding), context=policies.words_of(adding)
+        "inject" if injecting else "pass", policies.names_of(injecting), context=policies.text_of(injecting)
     )
 
 
-def _ask_to_rewrite(name: str, tool: ToolCall) -> str:
-    wanted = tool.input.get("command") or "\n".join(policies.texts_of(tool))
-    return f"The book's policy `{name}` asks for this in another form. Call the tool again with:\n{wanted}"
+def _ask_to_rewrite(policy_name: str, tool: ToolCall) -> str:
+    wanted = tool.input.get("command") or "\n".join(policies.tool_texts(tool))
+    request = f"The book's policy `{policy_name}` asks for this in another form."
+    return f"{request} Call the tool again with:\n{wanted}"
 
 
-def _why_reserved(use: _Use) -> str | None:
-    if not use.programs:
-        return None
-
-    return next(filter(None, map(why_reserved, use.programs)), None)
-
-
-def _why_denied(call: HookCall, home: HookConfig, use: _Use) -> str | None:
-    """Each file is judged by the book that it lies in, which may be in another worktree."""
-    briefs = {home.folder: home}
-    concerned: dict[str, HookConfig] = {}
-    for change in use.changes:
-        for path in (change.path, change.source) if change.action == "move" else (change.path,):
-            for location in resolved_paths(path):
-                for folder in dict.fromkeys([nearest_config(location) or home.folder, home.folder]):
-                    brief = briefs[folder] = briefs.get(folder) or load_hook_config(folder)
-                    if brief.guards(location):
-                        concerned[folder] = brief
-    for brief in concerned.values():
+def _why_write_denied(call: HookCall, session_config: HookConfig, changes: list[FileChange]) -> str | None:
+    """Check each change against the session's book and the book it is in, which may be another worktree."""
+    configs = {session_config.folder: session_config}
+    affected: dict[str, HookConfig] = {}
+    paths: list[str] = []
+    for change in changes:
+        paths += [change.path, change.source] if change.action == "move" else [change.path]
+    for location in (location for path in paths for location in resolved_paths(path)):
+        for folder in dict.fromkeys(
+            [nearest_config(location) or session_config.folder, session_config.folder]
+        ):
+            if folder not in configs:
+                configs[folder] = load_hook_config(folder)
+            if configs[folder].guards(location):
+                affected[folder] = configs[folder]
+    for config in affected.values():
         from threadbook.extras.hooks.writes import why_changes_denied
 
         names = (os.environ.get("THREADBOOK_AGENT", ""), call.subagent, call.client)
-        agent = next((name for name in names if name.casefold() in brief.agents), None)
-        if reason := why_changes_denied(brief.folder, use.changes, agent):
+        agent = next((name for name in names if name.casefold() in config.agents), None)
+        if reason := why_changes_denied(config.folder, changes, agent):
             return reason
     return None
 
 
 def why_reserved(program: Program) -> str | None:
+    """Return why an agent may not run this program: it would skip the git hooks, or it needs a person."""
     for variable in program.variables:
         if variable.startswith("SKIP=") and "threadbook" in variable:
-            return _SKIPS.format(what="SKIP")
+            return _SKIPS_CHECK.format(what="SKIP")
         if variable.startswith("GIT_CONFIG_") and "core.hookspath" in variable.lower():
-            return _SKIPS.format(what="Setting core.hooksPath")
+            return _SKIPS_CHECK.format(what="Setting core.hooksPath")
     if program.name == "git":
-        what = _skipping(*git_words(program))
-        return what and _SKIPS.format(what=what)
+        bypass = _git_hook_bypass(*split_git_options(program))
+        return bypass and _SKIPS_CHECK.format(what=bypass)
     if program.name == "threadbook":
-        return _persons(past_options(program, ("-C",))[1])
+        return _why_needs_a_person(split_options(program, ("-C",))[1])
     return None
 
 
-def _persons(words: list[str]) -> str | None:
+def _why_needs_a_person(words: list[str]) -> str | None:
+    """Check the words after `threadbook` and its own options."""
+    # Asking for help is harmless, but in `--reason --help` the last word is only an option's value.
     if words[-1:] in (["--help"], ["-h"]) and not (len(words) > 1 and words[-2].startswith("-")):
         return None
-    if words[:1] == ["redact"] and "--rotated" in words:
-        return _PERSONS.format(name="redact --rotated", does="vouches that a key was revoked")
-    if words[:1] == ["redact"] and "--unpushed" in words:
-        return _PERSONS.format(name="redact --unpushed", does="rewrites commits")
-    if words[:1] == ["import"] and "--all" in words:
-        return _PERSONS.format(name="import --all", does="commits every conversation of an account")
-    named = [
-        it for before, it in zip(["", *words], words, strict=False) if "--format" not in (before, it[:8])
+    for (command, option), does in _RESERVED_OPTIONS.items():
+        if words[:1] == [command] and option in words:
+            return _ONLY_A_PERSON.format(name=f"{command} {option}", does=does)
+    # --format and its value can come between a command and its subcommand.
+    without_format = [
+        word
+        for previous, word in zip(["", *words], words, strict=False)
+        if previous != "--format" and not word.startswith("--format")
     ]
-    for name, does in PERSONS_COMMANDS.items():
-        if tuple(named[: len(name)]) == name:
-            return _PERSONS.format(name=" ".join(name), does=does)
+    for name, does in _RESERVED_COMMANDS.items():
+        if tuple(without_format[: len(name)]) == name:
+            return _ONLY_A_PERSON.format(name=" ".join(name), does=does)
     return None
 
 
-def _skipping(options: list[str], words: list[str]) -> str | None:
+def _git_hook_bypass(options: list[str], words: list[str]) -> str | None:
+    """Name the part of a git command that would skip or disable its hooks, if there is one."""
     name, args = words[0] if words else "", words[1:]
-    if name == "send-pack":  # it pushes, and runs no hook
+    if name == "send-pack":  # it pushes without running a hook
         return "`git send-pack`"
     if name == "config":
-        key = next((at for at, it in enumerate(args) if it.lower() in _HOOK_SETTINGS), None)
-        is_read = any(it.removeprefix("--").startswith("get") for it in args)
-        is_set = key is not None and (args[key + 1 :] or any("unset" in it for it in args))
-        return f"Changing {args[key]}" if key is not None and is_set and not is_read else None
-    if name not in _VERIFIED:
+        return _changed_hook_setting(args)
+    if name not in _GIT_COMMANDS_WITH_HOOKS:
         return None
-    if any("core.hookspath=" in it.lower() for it in options):
+    if any("core.hookspath=" in option.lower() for option in options):
         return "Setting core.hooksPath"
-    is_value = False
+    is_value = False  # whether this argument belongs to the option before it
     for arg in args:
         if is_value:
             is_value = False
         elif arg == "--":
             break
         elif arg.startswith("--"):
-            if len(arg) >= len("--no-veri") and "--no-verify".startswith(arg):  # git takes any start of it
+            if len(arg) >= len("--no-veri") and "--no-verify".startswith(arg):  # git accepts a unique prefix
                 return "`--no-verify`"
-            is_value = arg in _TAKES_VALUE
+            is_value = arg in _GIT_OPTIONS_WITH_VALUE
         elif arg.startswith("-") and name in ("commit", "merge"):
-            # In a cluster such as -anm, all that follows a letter with a value is that value.
-            end = next((at for at, letter in enumerate(arg) if letter in "mFCctSu"), len(arg))
+            # After a letter that takes a value, the rest is that value: -anm has -n, but -mnew does not.
+            end = next((index for index, letter in enumerate(arg) if letter in "mFCctSu"), len(arg))
             if "n" in arg[:end] and name == "commit":
                 return "`-n` (`--no-verify`)"
             is_value = end == len(arg) - 1 and arg[end] in "mFCct"
     return None
+
+
+def _changed_hook_setting(args: list[str]) -> str | None:
+    """Check the arguments of `git config`. Reading a setting is allowed."""
+    index = next((index for index, arg in enumerate(args) if arg.lower() in _GIT_HOOK_SETTINGS), None)
+    if index is None or any(arg.removeprefix("--").startswith("get") for arg in args):
+        return None
+    is_change = args[index + 1 :] or any("unset" in arg for arg in args)
+    return f"Changing {args[index]}" if is_change else None

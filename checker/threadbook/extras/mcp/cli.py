@@ -1,4 +1,4 @@
-"""threadbook mcp"""
+"""`threadbook mcp`: start the server, whose SDK is an optional dependency."""
 
 import sys
 from pathlib import Path

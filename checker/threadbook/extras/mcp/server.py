@@ -18,15 +18,15 @@ from threadbook.book.dates import find_date
 from threadbook.checks.engine import audit, open_subject
 from threadbook.commands.context.assemble import Asked, assemble
 from threadbook.commands.context.show import manuscript, masked_record
-from threadbook.commands.write import save as saving
-from threadbook.commands.write import tell as telling
+from threadbook.commands.write import save as save_command
+from threadbook.commands.write import tell as tell_command
 from threadbook.commands.write.guard import accept_words
 from threadbook.commands.write.new import new_record
 from threadbook.commands.write.transaction import acting_as
 from threadbook.extras.inbox import harvest
 from threadbook.extras.inbox.edits import hint_for, propose_held
 from threadbook.extras.inbox.store import Proposal
-from threadbook.extras.search import search as searching
+from threadbook.extras.search import search as search_command
 from threadbook.extras.search.query import Query
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
@@ -37,41 +37,43 @@ from threadbook.scan.mask import mask_values
 Data = dict[str, Any]
 F = TypeVar("F", bound=Callable[..., Data | str])
 
-_MOST_FINDINGS = 100
+_MAX_FINDINGS = 100
 
 _INSTRUCTIONS = (
     "This project's memory is a book of Markdown files. Call `context` before you start, and `save` when a "
     "piece of work is done. Never edit a committed entry: add to its end, or supersede it with `new`."
 )
-_ONE_CALL = threading.Lock()  # the SDK gives each call a thread, and the book's lock is a process's
+_ONE_CALL = threading.Lock()  # the SDK uses threads, and the book's lock only excludes processes
 
 
-class Call(NamedTuple):
-    """What the server was started with, which no argument of a tool can change."""
+class ServerCall(NamedTuple):
+    """The book and the agent that the server was started with. No argument of a tool can change them."""
 
-    place: Place
+    workspace: Place
     agent: str | None
 
 
-class Tool(NamedTuple):
+class McpTool(NamedTuple):
     function: Callable[..., Data | str]
     writes: bool
 
 
-class Refused(ThreadbookError):
-    """The call failed, and `data` says why."""
+class _FailedWithData(ThreadbookError):
+    """A failed call that returns `data`, such as findings, along with its message."""
 
     def __init__(self, message: str, data: Data) -> None:
         super().__init__(message)
         self.data = data
 
 
-TOOLS: list[Tool] = []
+_TOOLS: list[McpTool] = []
 
 
 def tool(*, writes: bool = False) -> Callable[[F], F]:
+    """Register a function as a tool. Its parameters after `call` are the tool's public arguments."""
+
     def register(function: F) -> F:
-        TOOLS.append(Tool(function, writes))
+        _TOOLS.append(McpTool(function, writes))
         return function
 
     return register
@@ -79,7 +81,7 @@ def tool(*, writes: bool = False) -> Callable[[F], F]:
 
 @tool()
 def context(
-    call: Call,
+    call: ServerCall,
     about: str | None = None,
     budget: int | None = None,
     person: str | None = None,
@@ -88,20 +90,20 @@ def context(
 ) -> str:
     """What a session needs to read first: the rules, the state, the last sessions, and open threads.
 
-    `about` is the work at hand, in words or paths, and brings in what bears on it. `budget` is the most
+    `about` is the work at hand, in words or paths, and brings in related records. `budget` is a limit in
     tokens. `person` gives only what that person knows, and `until` only up to that entry. `at` is a commit.
     """
     if until is not None and person is None:
         raise ThreadbookError("`until` goes with `person`", "For the whole book as it was, use `at`.")
     if "" in (at, person, until) or (budget is not None and budget < 1):
         raise ThreadbookError("an argument is empty, or `budget` is under 1", "Leave it out.")
-    book = call.place.book_at(at) if at else call.place.working_book()
-    asked = Asked(budget=budget, about=about, at=at, person=person, until=until)
-    return str(assemble(call.place, book, asked)["text"])
+    book = call.workspace.book_at(at) if at else call.workspace.working_book()
+    options = Asked(budget=budget, about=about, at=at, person=person, until=until)
+    return str(assemble(call.workspace, book, options)["text"])
 
 
 @tool()
-def show(call: Call, file: str | None = None, kind: str | None = None) -> Data:
+def show(call: ServerCall, file: str | None = None, kind: str | None = None) -> Data:
     """One record with its fields, sections and text: `file` is its path or title.
 
     Or, with `kind` (such as chapter), all entries of that kind in order, each in its newest revision.
@@ -109,21 +111,21 @@ def show(call: Call, file: str | None = None, kind: str | None = None) -> Data:
     if (file is None) == (kind is None):
         raise ThreadbookError("give either `file` or `kind`")
     if kind is not None:
-        return {"kind": kind, "entries": manuscript(call.place, kind)}
-    book = call.place.working_book()
-    return masked_record(book, find_record(call.place, book, file or "")).as_json()
+        return {"kind": kind, "entries": manuscript(call.workspace, kind)}
+    book = call.workspace.working_book()
+    return masked_record(book, find_record(call.workspace, book, file or "")).as_json()
 
 
 @tool()
-def knows(call: Call, fact: str, at: str | None = None) -> Data:
+def knows(call: ServerCall, fact: str, at: str | None = None) -> Data:
     """Who knows a fact, who doesn't, and who told whom. If the book lacks it, `near` lists similar facts."""
     accept_words("`fact`", fact)
-    return look_up(call.place, fact, at)
+    return look_up(call.workspace, fact, at)
 
 
 @tool()
 def search(
-    call: Call,
+    call: ServerCall,
     query: str,
     kinds: Sequence[str] = (),
     tags: Sequence[str] = (),
@@ -136,23 +138,25 @@ def search(
 
     `since` and `until` are dates. `scratch` also searches working notes, which nobody has approved.
     """
-    days = (_day(since) if since else None, _day(until) if until else None)
-    asked = Query(query, tuple(kinds), tuple(tags), *days, scratch, max(1, min(limit, 100)))
-    return {"results": [it._asdict() for it in searching.search(call.place.folder, asked)]}
+    days = (_parse_day(since) if since else None, _parse_day(until) if until else None)
+    request = Query(query, tuple(kinds), tuple(tags), *days, scratch, max(1, min(limit, 100)))
+    return {"results": [result._asdict() for result in search_command.search(call.workspace.folder, request)]}
 
 
 @tool(writes=True)
-def new(call: Call, kind: str, title: str, supersedes: Sequence[str] = (), date: str | None = None) -> Data:
+def new(
+    call: ServerCall, kind: str, title: str, supersedes: Sequence[str] = (), date: str | None = None
+) -> Data:
     """Make a record (a person, thread, entry or another kind) from its skeleton. Then edit the file.
 
     `supersedes` names the entries that it revises, and starts from their text.
     """
-    return asdict(new_record(call.place, kind, title, _day(date), list(supersedes), call.agent))
+    return asdict(new_record(call.workspace, kind, title, _parse_day(date), list(supersedes), call.agent))
 
 
 @tool(writes=True)
 def tell(
-    call: Call,
+    call: ServerCall,
     person: str,
     fact: str,
     teller: str | None = None,
@@ -162,23 +166,30 @@ def tell(
 ) -> Data:
     """Record that a person has learnt a fact: from `teller`, in `entry`.
 
-    `is_new` (--new in messages) says that it is a new fact, however like another it reads.
+    `is_new` (--new in messages) says that it is a new fact, even if it resembles another.
     """
-    told = telling.Telling(person, fact, _day(date), teller, entry, is_new, call.agent)
-    return asdict(telling.tell(call.place, told))
+    request = tell_command.Telling(person, fact, _parse_day(date), teller, entry, is_new, call.agent)
+    return asdict(tell_command.tell(call.workspace, request))
 
 
 @tool(writes=True)
 def save(
-    call: Call, what: str, why: str, next: str | None = None, dry_run: bool = False, date: str | None = None
+    call: ServerCall,
+    what: str,
+    why: str,
+    next: str | None = None,
+    dry_run: bool = False,
+    date: str | None = None,
 ) -> Data:
     """Check the session's work, log it, and commit it, all or nothing.
 
     `what` happened, in one line; `why`, for a later session; `next` is what that session should do.
     """
-    saved = saving.save(call.place, saving.Request(what, why, _day(date), next, call.agent, dry_run))
+    saved = save_command.save(
+        call.workspace, save_command.Request(what, why, _parse_day(date), next, call.agent, dry_run)
+    )
     if not saved.report.ok:
-        raise Refused("nothing was saved: mend these errors, and save again", saved.as_json())
+        raise _FailedWithData("nothing was saved: fix these errors, and save again", saved.as_json())
     if saved.session is None:
         why_not = "There is nothing to save: the log ends with this session, and nothing has changed since."
         return saved.as_json() | {"notes": [*saved.notes, why_not]}
@@ -187,42 +198,42 @@ def save(
 
 @tool(writes=True)
 def propose(
-    call: Call, type: str, text: str, quote: str, why: str = "", person: str = "", source: str = ""
+    call: ServerCall, type: str, text: str, quote: str, why: str = "", person: str = "", source: str = ""
 ) -> Data:
     """Propose something to remember. It enters the book only if the user approves it, which no tool does.
 
-    `type` is fact, decision, learning, task or procedure. `quote` is the words that it rests on, copied from
+    `type` is fact, decision, learning, task or procedure. `quote` is the words that support it, copied from
     the file `source`, or else from this conversation. `person` is who has learnt a fact.
     """
     by = call.agent or "an agent"
-    draft = Proposal(type.lower(), "", text, quote, why, person, source, by, _day(None))
-    outcome, proposal = harvest.propose(call.place, draft)
+    draft = Proposal(type.lower(), "", text, quote, why, person, source, by, _parse_day(None))
+    outcome, proposal = harvest.propose(call.workspace, draft)
     return {"proposal": proposal.id, "outcome": outcome if outcome == "proposed" else f"already {outcome}"}
 
 
 @tool()
-def check(call: Call, base: str | None = None) -> Data:
+def check(call: ServerCall, base: str | None = None) -> Data:
     """Check that the book is sound. Each finding has a hint. With `base`, only the commits that it lacks."""
-    if base is not None and call.place.repository is None:
+    if base is not None and call.workspace.repository is None:
         raise ThreadbookError("`base` needs a git repository", "Leave it out.")
-    report = audit(open_subject(call.place, Scope(base=base))).as_json()
-    findings = sorted(report["findings"], key=lambda it: it["severity"] != "error")
-    return report | {"findings": findings[:_MOST_FINDINGS]}
+    report = audit(open_subject(call.workspace, Scope(base=base))).as_json()
+    findings = sorted(report["findings"], key=lambda finding: finding["severity"] != "error")
+    return report | {"findings": findings[:_MAX_FINDINGS]}
 
 
-def _day(given: str | None) -> str:
+def _parse_day(given: str | None) -> str:
     if given is not None and not find_date(given):
         raise ThreadbookError(f"“{given}” is not one certain day", "Write it as YYYY-MM-DD.")
     return find_date(given) if given else Date.today().isoformat()
 
 
-class _Strict(MCPServer):
-    """The SDK drops an unknown argument, so `as` for `person` would give the whole book away."""
+class _StrictServer(MCPServer):
+    """Rejects unknown arguments. The SDK drops them, so `as` for `person` would reveal the whole book."""
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         for tool in await self.list_tools():
             known = tool.input_schema["properties"]
-            if tool.name == name and (unknown := [it for it in arguments if it not in known]):
+            if tool.name == name and (unknown := [key for key in arguments if key not in known]):
                 return _result(
                     f"{name} has no argument `{unknown[0]}`. It has: {', '.join(known)}.", failed=True
                 )
@@ -230,47 +241,53 @@ class _Strict(MCPServer):
 
 
 def build_server(start: Path, agent: str | None) -> MCPServer:
-    with Place(start) as place:
-        folder = place.folder
-    server = _Strict(
+    """Return a server with every tool, for the book that is found from the folder `start`."""
+    with Place(start) as workspace:
+        folder = workspace.folder
+    server = _StrictServer(
         "threadbook", instructions=_INSTRUCTIONS, version=version("threadbook"), log_level="WARNING"
     )
-    for tool in TOOLS:
+    for tool in _TOOLS:
         hints = ToolAnnotations(read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False)
-        name, words = tool.function.__name__, inspect.getdoc(tool.function)
-        server.add_tool(_bound(tool, folder, agent), name, description=words, annotations=hints)
+        name, description = tool.function.__name__, inspect.getdoc(tool.function)
+        server.add_tool(_wrap_tool(tool, folder, agent), name, description=description, annotations=hints)
     return server
 
 
-def _bound(tool: Tool, folder: Path, agent: str | None) -> Callable[..., CallToolResult]:
+def _wrap_tool(tool: McpTool, folder: Path, agent: str | None) -> Callable[..., CallToolResult]:
+    """Wrap a tool for the SDK: open the book for each call, and turn errors into results."""
+
     def call(**arguments: Any) -> CallToolResult:
         try:
+            # Escaped backslashes are removed first, so that only a real NUL matches.
             if "\\u0000" in json.dumps(arguments).replace("\\\\", ""):
                 raise ThreadbookError("an argument holds a NUL character", "Take it out.")
-            with _ONE_CALL, Place(folder) as place:  # opened anew, since the book changes between calls
-                if place.folder != folder:
+            with _ONE_CALL, Place(folder) as workspace:  # opened anew, since the book changes between calls
+                if workspace.folder != folder:
                     raise ThreadbookError(f"there is no longer a book in {folder}", "Start the server again.")
-                return _result(_as_agent(tool, Call(place, agent), arguments))
-        except Refused as error:
+                return _result(_as_agent(tool, ServerCall(workspace, agent), arguments))
+        except _FailedWithData as error:
             return _result({"error": error.message, **error.data}, failed=True)
         except ThreadbookError as error:
             return _result("\n".join(filter(None, (error.message, error.hint))), failed=True)
         except OSError as error:
             return _result(str(error), failed=True)
 
-    own = list(inspect.signature(tool.function).parameters.values())[1:]
+    # The SDK derives the tool's schema from this signature, which must not include `call`.
+    parameters = list(inspect.signature(tool.function).parameters.values())[1:]
     call.__name__ = tool.function.__name__
-    vars(call)["__signature__"] = inspect.Signature(own)
+    vars(call)["__signature__"] = inspect.Signature(parameters)
     return call
 
 
-def _as_agent(tool: Tool, call: Call, arguments: dict[str, Any]) -> dict[str, Any] | str:
+def _as_agent(tool: McpTool, call: ServerCall, arguments: dict[str, Any]) -> dict[str, Any] | str:
+    """Call a tool as the agent. A write that needs a person's approval becomes a proposal."""
     try:
         with acting_as(call.agent or "an agent"):
             return tool.function(call, **arguments)
-    except NeedsApproval as held:
-        proposal, told = propose_held(held)
-        return {"proposal": proposal.id, "note": told}
+    except NeedsApproval as pending:
+        proposal, note = propose_held(pending)
+        return {"proposal": proposal.id, "note": note}
     except NoRecord as missing:
         raise ThreadbookError(missing.message, hint_for(missing)) from None
 
@@ -278,7 +295,7 @@ def _as_agent(tool: Tool, call: Call, arguments: dict[str, Any]) -> dict[str, An
 def _result(value: dict[str, Any] | str, failed: bool = False) -> CallToolResult:
     value = mask_values(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    text = text.encode(errors="replace").decode()  # a file's name may be no UTF-8
+    text = text.encode(errors="replace").decode()  # a file's name may not be valid UTF-8
     data = None if isinstance(value, str) else json.loads(text)
     return CallToolResult(
         content=[TextContent(type="text", text=text)], structured_content=data, is_error=failed

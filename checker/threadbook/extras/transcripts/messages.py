@@ -1,4 +1,7 @@
-"""What every format is read into, and the pieces that the formats have in common."""
+"""The messages that every transcript format is read into, and helpers that the readers share.
+
+No format is a stable interface, so the helpers treat a value of an unexpected type as missing.
+"""
 
 import json
 import re
@@ -10,12 +13,13 @@ from typing import Any, Literal
 JsonObject = Mapping[str, Any]
 Role = Literal["user", "assistant", "tool"]
 
-_SUBJECTS = ("command", "cmd", "file_path", "path", "pattern", "query", "url", "code", "description")
+# The arguments that best describe a tool call, in order of preference.
+_MAIN_ARGUMENTS = ("command", "cmd", "file_path", "path", "pattern", "query", "url", "code", "description")
 
 
 @dataclass(frozen=True)
 class Message:
-    """What one side said, unmasked. For `tool`, the text is the tool's name and what it was called on."""
+    """What one side said, unmasked. For the role `tool`, the text is the tool's name and main argument."""
 
     role: Role
     text: str
@@ -25,24 +29,25 @@ class Message:
 
 @dataclass(frozen=True)
 class Conversation:
-    """`messages` can be read once, and only until the next conversation is asked for."""
+    """One session or chat. `messages` can be read once, and only until the next conversation is read."""
 
     source: str
     id: str
     title: str
     started: str
     messages: Iterable[Message]
-    project: str = ""  # the folder in which a session was held, or what its client calls that
+    project: str = ""  # the folder that the session ran in, or the client's name for it
     opening: str = ""  # the text of its first message
 
 
 def as_object(value: object) -> JsonObject:
-    """No format is a stable interface, so a value of another type than expected counts as absent."""
+    """Return the value if it is a JSON object, or else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def as_objects(value: object) -> list[JsonObject]:
-    return [it for it in value if isinstance(it, dict)] if isinstance(value, list) else []
+    """Return the JSON objects in a list."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def as_string(value: object) -> str:
@@ -50,6 +55,7 @@ def as_string(value: object) -> str:
 
 
 def utc_time(value: object) -> str:
+    """Turn an ISO time, or Unix seconds or milliseconds, into `2026-05-06T09:30:00Z`, or an empty string."""
     try:
         if isinstance(value, int | float) and not isinstance(value, bool) and value > 0:
             time = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
@@ -62,7 +68,7 @@ def utc_time(value: object) -> str:
 
 
 def text_of(content: object) -> str:
-    """The words of a string or a list of blocks. Reasoning and tools' output are left out."""
+    """Return the text of a string or of a list of blocks, without reasoning or the output of tools."""
     blocks = content if isinstance(content, list) else [content]
     return "\n\n".join(text for block in blocks if (text := _block_text(block)).strip())
 
@@ -70,14 +76,14 @@ def text_of(content: object) -> str:
 def _block_text(block: object) -> str:
     if isinstance(block, str):
         return block
-    found = as_object(block)
-    kind = as_string(found.get("type") or found.get("content_type")).lower()
-    if "image" in kind or "inlineData" in found:
+    fields = as_object(block)
+    kind = as_string(fields.get("type") or fields.get("content_type")).lower()
+    if "image" in kind or "inlineData" in fields:
         return "(an image)"
     if kind == "document":
         return "(a document)"
-    is_said = kind in ("", "text", "input_text", "output_text", "audio_transcription")
-    return as_string(found.get("text")) if is_said and not found.get("thought") else ""
+    is_text = kind in ("", "text", "input_text", "output_text", "audio_transcription")
+    return as_string(fields.get("text")) if is_text and not fields.get("thought") else ""
 
 
 def strip_injected(pattern: str, text: str) -> str:
@@ -94,20 +100,21 @@ def message_unless_blank(role: Role, text: str, time: str, id: str) -> Iterator[
 
 
 def tool_call(name: object, arguments: object, time: str, id: str) -> Message:
+    """Summarise a tool call as a message. `arguments` is an object, or a string that may hold one as JSON."""
     if isinstance(arguments, str) and arguments.startswith("{"):
         try:
             arguments = json.loads(arguments)
         except (ValueError, RecursionError):
             arguments = None
-    given = as_object(arguments)
-    subject = next((given[key] for key in _SUBJECTS if given.get(key)), as_string(arguments))
-    if isinstance(subject, list):
-        subject = " ".join(map(as_string, subject))
-    return Message("tool", f"{as_string(name) or 'tool'} {as_string(subject)}".strip(), time, id)
+    fields = as_object(arguments)
+    main_argument = next((fields[key] for key in _MAIN_ARGUMENTS if fields.get(key)), as_string(arguments))
+    if isinstance(main_argument, list):
+        main_argument = " ".join(map(as_string, main_argument))
+    return Message("tool", f"{as_string(name) or 'tool'} {as_string(main_argument)}".strip(), time, id)
 
 
 def message_and_tool_calls(role: Role, text: str, content: object, time: str, id: str) -> Iterator[Message]:
-    """A message in Anthropic's blocks, and then its tool calls."""
+    """Yield a message, and then the tool calls among its content blocks, which are in Anthropic's format."""
     yield from message_unless_blank(role, text, time, id)
     for block in as_objects(content):
         if block.get("type") == "tool_use":

@@ -1,7 +1,7 @@
-"""A conversation as Markdown, with secrets masked.
+"""Turning a conversation into a Markdown page, with secrets masked.
 
-Each message is a quotation, so that nothing in it can pass for a heading or a mark of the page. A page
-only grows: a mark closes each message, and tells a later run that the page has it.
+Each message is a block quote, so that nothing in it can be mistaken for one of the page's own headings or
+markers. A marker, `<!-- m:ID -->`, follows each message, and tells a later import to skip that message.
 """
 
 import hashlib
@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
+
+import pyromark
 
 from threadbook.extras.transcripts.messages import Conversation, Message
 from threadbook.extras.transcripts.reader import FORMATS
@@ -20,9 +22,9 @@ from threadbook.scan.secrets import find_secrets
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_MARK = re.compile(rb"<!-- m:([a-p]{12}) -->\s*")
-_LETTERS = str.maketrans("0123456789", "ghijklmnop")  # digits could pass for a card number
-_MAY_ACT = re.compile(r"<[A-Za-z/!?]|!\[|\]:")
+_MARKER = re.compile(rb"<!-- m:([a-p]{12}) -->\s*")
+_LETTERS = str.maketrans("0123456789", "ghijklmnop")  # digits could be mistaken for a card number
+_MAYBE_ACTIVE = re.compile(r"<[A-Za-z/!?]|!\[|\]:")
 _BLOCK = re.compile(r"(?m)^## (User|Assistant)(?:, (\S+) (\S+) UTC)?\n\n((?:>.*\n)+)")
 _FENCED = re.compile(r"(?s)(`{3,})verbatim\n(.*)\n\1")
 _LONGEST_CALL = 160
@@ -30,72 +32,81 @@ _READ_AHEAD = 8 << 20  # characters
 
 
 class Renderer:
-    """Masks credentials always, and personal details if `personal`. `masked` counts them by kind."""
+    """Renders messages, masking credentials and, if `personal`, personal data. `masked` counts both."""
 
     def __init__(self, personal: bool = True) -> None:
         self.personal = personal
         self.masked: Counter[str] = Counter()
-        self._found = Values()
+        self._secrets_seen = Values()
 
     def page(self, conversation: Conversation) -> Iterator[str]:
         yield self.head(conversation)
         yield from self.blocks(conversation.messages)
 
     def reading_ahead(self, conversation: Conversation) -> Conversation:
-        """The same, with its credentials noted early, so that bare copies before them are masked too."""
+        """Return the conversation, scanning ahead as it is read.
+
+        A credential is often recognised only by its label. Finding it early lets an earlier copy without
+        the label be masked too.
+        """
         messages = iter(conversation.messages)
 
         def batch() -> list[Message]:
             taken, characters = [], 0
             while characters < _READ_AHEAD and (message := next(messages, None)):
                 taken.append(message)
-                characters += len(message.text) + 200
-                self._found.add(find_secrets(message.text.encode(errors="replace")))
+                characters += len(message.text) + 200  # an empty message takes memory too
+                self._secrets_seen.add(find_secrets(message.text.encode(errors="replace")))
             return taken
 
-        self._found.add(find_secrets(conversation.title.encode(errors="replace")))
+        self._secrets_seen.add(find_secrets(conversation.title.encode(errors="replace")))
         first = batch()
         title = self.clean(conversation.title)
         return replace(conversation, title=title, messages=chain(first, chain.from_iterable(iter(batch, []))))
 
     def head(self, conversation: Conversation) -> str:
+        """Return the title and the list of facts that begin a page."""
         client = FORMATS.get(conversation.source, conversation.source)
         title = re.sub(r"([\\`*_\[\]<>#&~$])", r"\\\1", self.line(conversation.title, 120))
-        facts = [f"Client: {client}", f"Session: {_code(self.line(conversation.id, 100))}"]
+        facts = [f"Client: {client}", f"Session: {_code_span(self.line(conversation.id, 100))}"]
         facts += [f"Date: {conversation.started[:10]}"] if conversation.started else []
         return f"# {title or f'{client} session'}\n\n" + "".join(f"- {fact}\n" for fact in facts)
 
     def blocks(self, messages: Iterable[Message], skip: Container[str] = ()) -> Iterator[str]:
-        """One for each message whose mark is not in `skip`."""
+        """Yield the Markdown for each message whose marker is not in `skip`."""
         seen: Counter[bytes] = Counter()
         for message in messages:
-            # Not from the text: masking may change it, and a hash of it could give a short password away.
-            own = hashlib.sha256(ascii((message.role, message.id, message.time, len(message.text))).encode())
-            seen[first := own.digest()[:8]] += 1
-            own.update(b"%d" % seen[first])
-            if (mark := own.hexdigest()[:12].translate(_LETTERS)) not in skip:
-                yield f"\n{self._block(message)}\n<!-- m:{mark} -->\n"
+            # The id does not use the text, which masking may change and whose hash could reveal a password.
+            # It includes a count, to tell apart messages that agree in everything else.
+            digest = hashlib.sha256(
+                ascii((message.role, message.id, message.time, len(message.text))).encode()
+            )
+            seen[first := digest.digest()[:8]] += 1
+            digest.update(b"%d" % seen[first])
+            if (marker := digest.hexdigest()[:12].translate(_LETTERS)) not in skip:
+                yield f"\n{self._block(message)}\n<!-- m:{marker} -->\n"
 
     def _block(self, message: Message) -> str:
         if message.role == "tool":
-            return f"Tool: {_code(self.line(message.text, _LONGEST_CALL))}"
+            return f"Tool: {_code_span(self.line(message.text, _LONGEST_CALL))}"
         text = self.clean(message.text).strip("\n")
-        quoted = _quoted(text)
-        if _MAY_ACT.search(text) and _would_act(quoted):
+        quoted = _block_quote(text)
+        if _MAYBE_ACTIVE.search(text) and _has_active_markup(quoted):
             fence = "`" * max(3, _longest_ticks(text) + 1)
-            quoted = _quoted(f"{fence}verbatim\n{text}\n{fence}")
+            quoted = _block_quote(f"{fence}verbatim\n{text}\n{fence}")
         when = f", {message.time[:10]} {message.time[11:16]} UTC" if message.time else ""
         return f"## {message.role.title()}{when}\n\n{self.clean(quoted)}\n"
 
-    def line(self, text: str, most: int) -> str:
-        """Masked before it is cut, since half a key is no longer recognised, and again as it then stands."""
+    def line(self, text: str, max_length: int) -> str:
+        """Return text as one short line. It is masked before the cut, which could split a key, and after."""
         text = " ".join(self.clean(text).split())
-        return self.clean(text if len(text) <= most else text[: most - 1] + "…")
+        return self.clean(text if len(text) <= max_length else text[: max_length - 1] + "…")
 
     def clean(self, text: str) -> str:
+        """Remove colour codes and control characters, and mask secrets."""
         text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
         data = _CONTROL.sub("\ufffd", text).encode()
-        hits = with_copies(data, find_secrets(data), known_secrets().values, self._found)
+        hits = with_copies(data, find_secrets(data), known_secrets().values, self._secrets_seen)
         hits += find_personal(data) if self.personal else []
         self.masked.update(hit.kind for hit in hits)
         return replace_hits(data, hits, lambda hit: f"[REDACTED:{hit.kind}]".encode()).decode(
@@ -104,28 +115,27 @@ class Renderer:
 
 
 def marks_in(lines: Iterable[bytes]) -> set[str]:
-    return {found[1].decode() for line in lines if (found := _MARK.fullmatch(line))}
+    """Return the markers of the messages that a page already has."""
+    return {match[1].decode() for line in lines if (match := _MARKER.fullmatch(line))}
 
 
 def messages_in(page: str) -> list[Message]:
-    """What both sides said on a page, read back."""
-    found = []
+    """Read the user's and the assistant's messages back from a page."""
+    messages = []
     for role, day, time, quoted in _BLOCK.findall(page):
         text = re.sub(r"(?m)^> ?", "", quoted).removesuffix("\n")
         if fenced := _FENCED.fullmatch(text):
             text = fenced[2]
-        found.append(Message(role.lower(), text, f"{day}T{time}:00Z" if day else ""))
-    return found
+        messages.append(Message(role.lower(), text, f"{day}T{time}:00Z" if day else ""))
+    return messages
 
 
-def _quoted(text: str) -> str:
+def _block_quote(text: str) -> str:
     return "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
 
 
-def _would_act(text: str) -> bool:
-    """Whether a viewer would run HTML, fetch an image, or hide a line as a link's definition."""
-    import pyromark
-
+def _has_active_markup(text: str) -> bool:
+    """Return whether a viewer would run HTML, fetch an image, or hide a line as a link definition."""
     if re.search(r"(?m)^[ >]*\[[^\]\n]+\]:", text):
         return True
     for event in (*pyromark.events(text), *pyromark.events(text, options=pyromark.Options.ENABLE_TABLES)):
@@ -139,6 +149,6 @@ def _longest_ticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
 
 
-def _code(text: str) -> str:
+def _code_span(text: str) -> str:
     ticks = "`" * (_longest_ticks(text) + 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"

@@ -1,14 +1,16 @@
-"""JSON from files of any size, one line or one item at a time."""
+"""Reading JSON from files of any size, even compressed ones, one line or one item at a time."""
 
 import codecs
 import io
 import json
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.text import encoding_of
@@ -21,31 +23,30 @@ _ZSTD = b"\x28\xb5\x2f\xfd"
 _ZIP = b"PK\x03\x04"
 _EXPORTED = re.compile(r"(?:^|/)conversations(?:-\d+)?\.json$", re.IGNORECASE)
 _DECODER = json.JSONDecoder(strict=False)
-_WORD = re.compile(r"\S")
+_NON_SPACE = re.compile(r"\S")
 
 
-def parts_of(path: Path) -> list[str | None]:
-    """The conversation files in an export's archive. Any other file has one part, with no name."""
-    if not _starts(path, _ZIP):
+def archive_members(path: Path) -> list[str | None]:
+    """Return the conversation files in an export's zip archive. For any other file, return `[None]`."""
+    if not _starts_with(path, _ZIP):
         return [None]
-    from zipfile import ZipFile
-
     with _unpacking(), ZipFile(path) as archive:
         return [name for name in sorted(archive.namelist()) if _EXPORTED.search(name)]
 
 
 @contextmanager
-def opened(path: Path, part: str | None = None) -> Iterator[IO[str]]:
-    with _bytes(path, part) as start:
+def open_text(path: Path, part: str | None = None) -> Iterator[IO[str]]:
+    """Open a file, or a member of an archive, as text. Invalid bytes become U+FFFD."""
+    with _open_bytes(path, part) as start:
         mark, encoding = encoding_of(start.read(4))
-    with _bytes(path, part) as data:
+    with _open_bytes(path, part) as data:
         data.read(len(mark))
         yield io.TextIOWrapper(data, encoding, errors="replace")
 
 
 def first_invalid_line(path: Path, part: str | None) -> int | None:
-    """Where `opened` first replaces a byte. A torn end does not count."""
-    with _bytes(path, part) as data:
+    """Return the first line with invalid bytes. A character cut off at the end of the file does not count."""
+    with _open_bytes(path, part) as data:
         chunk, number = data.read(1 << 16), 1
         encoding = encoding_of(chunk)[1]
         decoder = codecs.getincrementaldecoder(encoding)()
@@ -59,15 +60,13 @@ def first_invalid_line(path: Path, part: str | None) -> int | None:
 
 
 @contextmanager
-def _bytes(path: Path, part: str | None) -> Iterator[IO[bytes]]:
+def _open_bytes(path: Path, part: str | None) -> Iterator[IO[bytes]]:
     if part is not None:
-        from zipfile import ZipFile
-
         with _unpacking(), ZipFile(path) as archive, archive.open(part) as file:
             yield file
-    elif _starts(path, _ZSTD):
+    elif _starts_with(path, _ZSTD):
         try:
-            zstandard = import_module("zstandard")
+            zstandard = import_module("zstandard")  # an optional dependency
         except ImportError:
             hint = "Run `pip install zstandard`, or unpack the file with `zstd -d`."
             raise Unreadable("it is compressed with Zstandard", hint) from None
@@ -79,25 +78,22 @@ def _bytes(path: Path, part: str | None) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _unpacking(*faults: type[Exception]) -> Iterator[None]:
-    import zlib
-    from zipfile import BadZipFile
-
-    faults += (BadZipFile, zlib.error, EOFError, RuntimeError)  # the last for a password
-
+def _unpacking(*errors: type[Exception]) -> Iterator[None]:
+    """Turn the errors of decompression, and any others given, into `Unreadable`."""
+    errors += (BadZipFile, zlib.error, EOFError, RuntimeError)  # RuntimeError means that it needs a password
     try:
         yield
-    except faults as error:
+    except errors as error:
         raise Unreadable(f"it cannot be unpacked: {error}", "Download or copy it again.") from None
 
 
-def _starts(path: Path, magic: bytes) -> bool:
+def _starts_with(path: Path, magic: bytes) -> bool:
     with path.open("rb") as file:
         return file.read(len(magic)) == magic
 
 
-def lines(file: IO[str], warn: Warn) -> Iterator[JsonObject]:
-    """The objects of a JSON Lines file. A torn last line is passed over: its client may be writing it."""
+def json_lines(file: IO[str], warn: Warn) -> Iterator[JsonObject]:
+    """Yield the objects of a JSON Lines file. A partial last line is skipped: it may be being written."""
     number, damaged, first = 0, 0, 0
     while line := file.readline(MAX_RECORD):
         number += 1
@@ -117,75 +113,79 @@ def lines(file: IO[str], warn: Warn) -> Iterator[JsonObject]:
         warn(f"line {first} is not JSON and was left out{others}")
 
 
-class Document:
-    """One JSON value, entered piece by piece.
+class JsonStream:
+    """Reads one large JSON value piece by piece.
 
-    The standard decoder reads each piece. Streaming parsers stop at half a surrogate pair, which a
-    client leaves wherever it cut a string through an emoji.
+    The standard decoder parses each piece. Streaming parsers fail on half a surrogate pair, which a client
+    leaves wherever it cuts a string through an emoji.
     """
 
     def __init__(self, file: IO[str]) -> None:
         self._file = file
         self._text = ""
-        self._at = 0
+        self._position = 0
 
     def peek(self) -> str:
-        """The next character that is no space, or nothing at the end."""
-        while not (found := _WORD.search(self._text, self._at)):
-            self._at = len(self._text)
-            if not self._more():
+        """Skip whitespace, and return the next character without consuming it, or nothing at the end."""
+        while not (match := _NON_SPACE.search(self._text, self._position)):
+            self._position = len(self._text)
+            if not self._read_more():
                 return ""
-        self._at = found.start()
-        return found[0]
+        self._position = match.start()
+        return match[0]
 
     def value(self) -> Any:
+        """Consume and return the next value."""
         self.peek()
         while True:
             try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
+                value, end = _DECODER.raw_decode(self._text, self._position)
             except (ValueError, RecursionError):
-                if not self._more():
+                if not self._read_more():
                     raise _damaged() from None
                 continue
-            may_go_on = isinstance(value, int | float) and len(self._text) - end < 3
-            if not (may_go_on and self._more()):
-                self._at = end
+            # A number at the end of the buffer may be cut short: `1` of `12`, or `1` of `1e+5`.
+            may_continue = isinstance(value, int | float) and len(self._text) - end < 3
+            if not (may_continue and self._read_more()):
+                self._position = end
                 return value
 
     def items(self) -> Iterator[Any]:
-        return (self.value() for _ in self._between("[", "]"))
+        """Consume an array, yielding its items."""
+        return (self.value() for _ in self._each_member("[", "]"))
 
     def keys(self) -> Iterator[Any]:
-        """After each, the caller reads its value."""
-        for _ in self._between("{", "}"):
+        """Consume an object, yielding its keys. After each key, the caller must consume its value."""
+        for _ in self._each_member("{", "}"):
             key = self.value()
-            self._take(":")
+            self._expect(":")
             yield key
 
-    def _between(self, opening: str, closing: str) -> Iterator[None]:
-        self._take(opening)
+    def _each_member(self, opening: str, closing: str) -> Iterator[None]:
+        self._expect(opening)
         while self.peek() != closing:
             yield
             if self.peek() != closing:
-                self._take(",")
-        self._take(closing)
+                self._expect(",")
+        self._expect(closing)
 
-    def _take(self, character: str) -> None:
+    def _expect(self, character: str) -> None:
         if self.peek() != character:
             raise _damaged()
-        self._at += 1
+        self._position += 1
 
-    def _more(self) -> bool:
-        held = len(self._text) - self._at
-        if held >= MAX_RECORD:
+    def _read_more(self) -> bool:
+        """Read more text, at least doubling the buffer if it can. Return False at the end of the file."""
+        buffered = len(self._text) - self._position
+        if buffered >= MAX_RECORD:
             message = f"its JSON is damaged, or one conversation has over {MAX_RECORD:,} characters"
             raise Unreadable(message, "Export it again, or take that conversation out of a copy.")
-        if more := self._file.read(min(max(held, 1 << 18), MAX_RECORD - held)):
-            self._text, self._at = self._text[self._at :] + more, 0
+        if more := self._file.read(min(max(buffered, 1 << 18), MAX_RECORD - buffered)):
+            self._text, self._position = self._text[self._position :] + more, 0
         return bool(more)
 
 
-def object_as_lines(document: Document) -> Iterator[JsonObject]:
+def object_as_lines(document: JsonStream) -> Iterator[JsonObject]:
     """Yield a session that was saved as one object as if it were JSON Lines.
 
     `{"id": 1, "messages": [A, B], "end": 2}` gives `{"id": 1}`, A, B, and then `{"id": 1, "end": 2}`.
