@@ -180,7 +180,7 @@ def test_a_gitlab_pipeline_is_left_alone_and_the_job_laid_beside_it(project):
     assert "checks each push" in project.tb("doctor")
 
 
-def test_the_gates_of_a_book_in_a_subfolder_lie_at_the_top(project):
+def test_the_ci_files_of_a_book_in_a_subfolder_go_to_the_top(project):
     project.tb("init", "docs/a book")
     (job,) = (project.path / ".github/workflows").iterdir()
     assert yaml.safe_load(job.read_text())["jobs"].popitem()[1]["env"]["BOOK"] == "docs/a book"

@@ -31,7 +31,7 @@ def test_flags_answer_every_question(project):
     answers = yaml.safe_load(project.read(".copier-answers.yml"))
     assert (answers["project_name"], answers["clients"]) == (name, ["codex", "gemini"])
     assert project.git("branch", "--show-current") == "dev"
-    assert [project.has(it) for it in ("GEMINI.md", "CLAUDE.md", ".gitlab-ci.yml")] == [True, False, True]
+    assert [project.has(name) for name in ("GEMINI.md", "CLAUDE.md", ".gitlab-ci.yml")] == [True, False, True]
     assert "Session 1" in project.read("docs/my book/session-log.md")
     assert project.found() == []
 
@@ -55,7 +55,7 @@ def test_a_missing_identity_is_named_and_nothing_is_left(outside, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(outside.path / "config"))
     monkeypatch.delenv("EMAIL", raising=False)
     assert "git config --global user.name" in outside.tb("init", "notes", status=2)
-    assert [it.name for it in (outside.path / "notes").iterdir()] == ["plan.txt"]
+    assert [file.name for file in (outside.path / "notes").iterdir()] == ["plan.txt"]
 
 
 def test_a_folder_that_the_repository_around_it_ignores_gets_its_own(project):
@@ -135,7 +135,7 @@ def test_a_domain_file_as_windows_saves_it(project, outside):
         ("extends: ./other.yml\n", "extends another file"),
     ],
 )
-def test_a_faulty_domain_file_is_refused(outside, text, words):
+def test_an_invalid_domain_file_is_refused(outside, text, words):
     outside.write({"mine.yml": text, "other.yml": "extends: general\n"})
     assert words in outside.tb("init", "book", "--domain", "mine.yml", status=2)
     assert not outside.has("book")

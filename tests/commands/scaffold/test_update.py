@@ -58,14 +58,14 @@ def test_plain_copier_refuses_to_move_the_book(old_book):
     assert old_book.state() == before
 
 
-def test_one_commit_brings_rules_pin_and_seeds_and_spares_the_rest(old_book, template):
+def test_one_commit_brings_rules_pin_and_starter_files_and_keeps_the_rest(old_book, template):
     old_book.tb("init")
     old_book.write({"threads/count.md": "# Count\n\nStatus: active\n\nUnsaved.\n", "code.py": "1\n"})
     old_book.git("add", "code.py")
     before, head = old_book.files(), old_book.git("rev-parse", "HEAD")
     old_book.tb("update")
-    seeds = {"README.md", "AGENTS.md", "faq.md", ".threadbook/made.txt"}
-    assert differing(before, old_book.files()) == OWNED | seeds
+    starter_files = {"README.md", "AGENTS.md", "faq.md", ".threadbook/made.txt"}
+    assert differing(before, old_book.files()) == OWNED | starter_files
     assert_has_new_rules(old_book, template)
     assert old_book.git("rev-parse", "HEAD^") == head
     assert old_book.git("status", "--porcelain").split("\n") == ["A  code.py", " M threads/count.md"]
@@ -105,34 +105,34 @@ def test_line_ends_and_encoding_of_the_rules_are_kept(old_book):
 
 
 @pytest.fixture
-def at_odds(old_book):
+def conflicting(old_book):
     old_book.edit("rules.md", "# Rules\n", "# Orchard law\n")
     old_book.edit("rules.md", "\n## Files\n", "\n## Our files\n")
     old_book.save("Rename two headings")
     return old_book
 
 
-def test_each_conflict_is_named_and_the_book_is_as_it_was(at_odds):
-    before = at_odds.state()
-    said = at_odds.tb("update", status=1)
-    line = at_odds.read("rules.md").split("\n").index("## Our files") + 1
+def test_each_conflict_is_named_and_the_book_is_as_it_was(conflicting):
+    before = conflicting.state()
+    said = conflicting.tb("update", status=1)
+    line = conflicting.read("rules.md").split("\n").index("## Our files") + 1
     assert "2 conflicts" in said
     assert "rules.md:1\n" in said
     assert f"rules.md:{line}\n    yours:    ## Our files\n    template: ## Files, third edition" in said
-    assert at_odds.state() == before
+    assert conflicting.state() == before
 
 
 @pytest.mark.parametrize(
     ("way", "start", "status"),
     [("mine", "# Orchard law", 0), ("template", "# Rules, second", 0), ("mark", "<<<<<<< yours", 1)],
 )
-def test_the_ways_out_of_a_conflict(at_odds, way, start, status):
-    at_odds.tb("update", "--on-conflict", way, status=status)
-    assert at_odds.read("rules.md").startswith(start)
-    assert "Count twice" in at_odds.read("rules.md")
-    assert bool(at_odds.git("status", "--porcelain")) == (way == "mark")
+def test_the_ways_out_of_a_conflict(conflicting, way, start, status):
+    conflicting.tb("update", "--on-conflict", way, status=status)
+    assert conflicting.read("rules.md").startswith(start)
+    assert "Count twice" in conflicting.read("rules.md")
+    assert bool(conflicting.git("status", "--porcelain")) == (way == "mark")
     if way == "mark":
-        assert "a conflict is left in rules.md:1" in at_odds.tb("update", status=2)
+        assert "a conflict is left in rules.md:1" in conflicting.tb("update", status=2)
 
 
 def test_uncommitted_work_in_its_way_stops_it(old_book):
@@ -223,7 +223,7 @@ def test_a_dropped_client_takes_its_unedited_skills_along(old_book):
     said = old_book.tb("update", "--clients", "none")
     assert f"{skills[0]} stays" in said
     assert "CLAUDE.md stays" in said
-    assert [it.name for it in (old_book.path / ".claude/skills").iterdir()] == ["threadbook-save"]
+    assert [folder.name for folder in (old_book.path / ".claude/skills").iterdir()] == ["threadbook-save"]
     old_book.tb("update", "--clients", "claude")
     assert old_book.has(skills[1])
     assert "water the trees" in old_book.read(skills[0])
@@ -317,7 +317,7 @@ def test_with_no_known_base_no_line_of_the_rules_is_dropped(old_book, template):
     assert template.commits[2] in old_book.read(".threadbook/run")
 
 
-def test_a_file_in_the_way_of_a_seed_does_not_stop_it(old_book, template):
+def test_a_file_in_the_way_of_a_starter_file_does_not_stop_it(old_book, template):
     old_book.write({"places": "The north gate\n"})
     old_book.save("List the places in one file")
     assert "Left out places/README.md" in old_book.tb("update")

@@ -1,4 +1,4 @@
-"""Stands in for claude, codex or gemini, by the name that it is called. Notes each call beside itself."""
+"""A fake claude, codex or gemini, chosen by the name it is run as. It logs each call beside itself."""
 
 # pathlib would double its time to start.
 # ruff: noqa: PTH109, PTH123
@@ -21,19 +21,19 @@ with open(folder + "/calls", "a") as calls:
 said = text.rpartition("\n")[2]
 if said == "hang":
     time.sleep(60)
-fault = "Not logged in" if said == "fail" else "No such session" if resumes and said == "pruned" else ""
+error = "Not logged in" if said == "fail" else "No such session" if resumes and said == "pruned" else ""
 reply = f"Heard {said}"
 if name == "claude":
-    print(json.dumps({"result": fault or reply, "is_error": bool(fault), "session_id": session}))
+    print(json.dumps({"result": error or reply, "is_error": bool(error), "session_id": session}))
 elif name == "gemini":
     print("Loaded cached credentials.")
-    print(json.dumps({"error": {"message": fault}} if fault else {"response": reply}, indent=2))
+    print(json.dumps({"error": {"message": error}} if error else {"response": reply}, indent=2))
 else:
     print(json.dumps({"type": "thread.started", "thread_id": session}))
     print(json.dumps({"type": "error", "message": "Reconnecting"}))
     print(json.dumps({"type": "item.completed", "item": {"type": "agent_message", "text": reply}}))
     print(
         json.dumps(
-            {"type": "turn.failed", "error": {"message": fault}} if fault else {"type": "turn.completed"}
+            {"type": "turn.failed", "error": {"message": error}} if error else {"type": "turn.completed"}
         )
     )

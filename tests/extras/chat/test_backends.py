@@ -19,7 +19,7 @@ def test_a_client_resumes_its_session_and_gets_text_only_on_its_input(calls, nam
     first = backend.send(Turn(text, system="The book"))
     second = backend.send(Turn("/clear", system="The book", session=first.session))
     assert (first.text, second.session) == (f"Heard {text}", first.session)
-    assert [(it["text"], it["resumes"], it["key"]) for it in calls()] == [
+    assert [(call["text"], call["resumes"], call["key"]) for call in calls()] == [
         (f"The book\n\n{text}", False, None),
         ("Message: /clear", True, None),
     ]
@@ -30,7 +30,7 @@ def test_a_client_resumes_its_session_and_gets_text_only_on_its_input(calls, nam
 def test_a_client_starts_in_the_book_only_to_write(calls, name, tmp_path):
     for files in ("off", "read", "write"):
         choose(name).send(Turn("Hello", files=files, folder=tmp_path))
-    assert [Path(it["cwd"]).is_relative_to(tmp_path) for it in calls()] == [False, False, True]
+    assert [Path(call["cwd"]).is_relative_to(tmp_path) for call in calls()] == [False, False, True]
     assert str(tmp_path) not in str(calls()[0]["args"])
 
 
@@ -79,7 +79,7 @@ def test_a_server_gets_the_whole_history_and_only_its_own_key(server, monkeypatc
     turn = Turn("Plums?", "The book", history=[("user", "Pears?"), ("assistant", "212")])
     assert choose(name, "small", server.url + given).send(turn).text == "Heard Plums?"
     (seen,) = server.seen
-    assert [it["content"] for it in seen["messages"]] == ["The book", "Pears?", "212", "Plums?"]
+    assert [message["content"] for message in seen["messages"]] == ["The book", "Pears?", "212", "Plums?"]
     assert (seen["path"], seen["key"]) == (path, "Bearer for-openai" if name == "openai" else None)
 
 

@@ -12,7 +12,7 @@ from kit import WHY
 
 
 def history(desk, *flags):
-    return [it["text"] for it in desk.data("chat", "--history", *flags)["messages"]]
+    return [message["text"] for message in desk.data("chat", "--history", *flags)["messages"]]
 
 
 def test_a_server_gets_the_context_the_history_and_after_a_rotation_the_recent_chunks(desk, server):
@@ -20,7 +20,7 @@ def test_a_server_gets_the_context_the_history_and_after_a_rotation_the_recent_c
     answer = desk.data("chat", "Plums?", "--rotate-at", 5)
     desk.data("chat", "Figs?", "--recent", 14)
 
-    _, second, third = ([it["content"] for it in seen["messages"]] for seen in server.seen)
+    _, second, third = ([message["content"] for message in seen["messages"]] for seen in server.seen)
     assert second[1:] == ["Pears?", "Heard Pears?", "Plums?"]
     assert third[1:] == ["Figs?"]
     assert "Blossom is early." in third[0]
@@ -45,7 +45,7 @@ def test_a_clients_session_lasts_until_a_rotation_a_change_in_the_book_or_its_lo
     desk.append({"identity.md": "\nShe keeps bees.\n"})
     assert "She keeps bees." in send("Bees?")["text"]
     assert "assistant: Heard Bees?" in send("pruned")["text"]
-    assert [it["resumes"] for it in calls()] == [False, True, False, False, True, False]
+    assert [call["resumes"] for call in calls()] == [False, True, False, False, True, False]
 
 
 def test_an_unanswered_message_is_kept_once_and_goes_along(desk, server):
@@ -75,7 +75,7 @@ def test_a_person_gets_nothing_of_the_book_or_of_other_conversations(desk, calls
     args, text = calls()[-1]["args"], calls()[-1]["text"]
     assert "The well is dry" in text
     assert "user: Good morning" in text
-    assert not [it for it in ("confidence", "lease", "Blossom", "gate sticks") if it in text]
+    assert not [secret for secret in ("confidence", "lease", "Blossom", "gate sticks") if secret in text]
     assert (args[args.index("--tools") + 1], "--safe-mode" in args, "--add-dir" in args) == ("", True, False)
     assert "files are off" in desk.refusal("chat", "--as", "Mira", "--files", "read", "Well?")
 

@@ -62,7 +62,7 @@ def test_a_kill_at_any_step_loses_no_turn_and_doubles_none(desk, tmp_path, monke
         status = status_of(forked(lambda: (die_before(step), chat.send(model, "Plums?"))))  # noqa: B023
         assert status in (0, -signal.SIGKILL)
         chat.rotate()
-        said = [it.text for it in chat.history()]
+        said = [message.text for message in chat.history()]
         assert said == ["Pears?", "Heard Pears?", "Plums?", "Heard Plums?"][: len(said)]
         assert len(said) >= 2 + model.log.exists()
         assert book.git("status", "--porcelain") == ""
@@ -78,6 +78,8 @@ def test_turns_at_the_same_moment_wait_for_each_other(desk, tmp_path):
     model = Echo(tmp_path / "log")
     children = [forked(lambda: Chat(desk.path, ChatSettings()).send(model, text)) for text in "ABC"]  # noqa: B023
     assert list(map(status_of, children)) == [0, 0, 0]
-    said = [it.text for it in Chat(desk.path, ChatSettings()).history()]
-    assert sorted(zip(said[::2], said[1::2], strict=True)) == [(it, f"Heard {it}") for it in "ABC"]
+    said = [message.text for message in Chat(desk.path, ChatSettings()).history()]
+    assert sorted(zip(said[::2], said[1::2], strict=True)) == [
+        (letter, f"Heard {letter}") for letter in "ABC"
+    ]
     assert model.log.read_text().split() == ["0", "2", "4"]

@@ -54,12 +54,16 @@ def commented(draw, depth=0):
     body = ",".join(gap() + key + text + gap() for key, (text, _) in zip(keys, inner, strict=True))
     body += "," * bool(inner and draw(st.booleans())) + gap()
     listed = [value for _, value in inner]
-    return (f"[{body}]", listed) if is_list else (f"{{{body}}}", {f"k{n}": it for n, it in enumerate(listed)})
+    return (
+        (f"[{body}]", listed)
+        if is_list
+        else (f"{{{body}}}", {f"k{n}": item for n, item in enumerate(listed)})
+    )
 
 
 def is_within(short, long):
     rest = iter(long)
-    return all(it in rest for it in short)
+    return all(item in rest for item in short)
 
 
 @brief
@@ -67,7 +71,7 @@ def is_within(short, long):
 def test_an_edit_of_json_changes_one_member_and_keeps_the_other_bytes(made, choice):
     text, value = made
     assert jsonc.loads(text) == value
-    holders = [it for it in ((), *places(value)) if isinstance(at(value, it), list | dict)]
+    holders = [path for path in ((), *places(value)) if isinstance(at(value, path), list | dict)]
     holder = at(value, trail := holders[choice % len(holders)])
     key = len(holder) if isinstance(holder, list) else "new"
     grown = jsonc.with_member(text, trail, None if isinstance(holder, list) else key, {"a": [2]})
@@ -128,12 +132,12 @@ def test_any_patch_fits_or_does_not(text):
 
 
 @brief
-@given(st.lists(st.sampled_from(" -+"), min_size=1, max_size=20).filter(lambda it: {*it} != {"+"}))
+@given(st.lists(st.sampled_from(" -+"), min_size=1, max_size=20).filter(lambda signs: {*signs} != {"+"}))
 def test_a_patch_from_difflib_gives_the_new_text(signs):
-    old, new = ([f"line {n}" for n, it in enumerate(signs) if it != other] for other in "+-")
+    old, new = ([f"line {n}" for n, sign in enumerate(signs) if sign != other] for other in "+-")
     diff = list(difflib.unified_diff(old, new, lineterm=""))[2:]
     body = ["@@" if line.startswith("@@") else line for line in diff]
-    assert patched("".join(it + "\n" for it in old), body) == "".join(it + "\n" for it in new)
+    assert patched("".join(line + "\n" for line in old), body) == "".join(line + "\n" for line in new)
 
 
 @brief
@@ -153,9 +157,9 @@ def test_nothing_after_a_command_hides_it_or_stops_the_reader(text):
 @brief
 @given(st.lists(soup(*";&|()<>'\"\\`$#*a1"), min_size=1, max_size=3))
 def test_quoted_words_are_read_back(words):
-    escaped = ("".join("\\" * (it in '"\\`$') + it for it in word) for word in words)
+    escaped = ("".join("\\" * (char in '"\\`$') + char for char in word) for word in words)
     for line in (shlex.join(words), " ".join(f'"{word}"' for word in escaped)):
-        assert [it.words for it in commands_in(line)] == [words]
+        assert [command.words for command in commands_in(line)] == [words]
 
 
 EDIT = {"old_string": "a", "new_string": "b", "replace_all": True}
@@ -182,7 +186,7 @@ def test_a_payload_of_any_shape_is_read_or_refused(payload):
             adapter = adapter_of(adapter_of(client).sender(payload))
             call = adapter.parse_call(payload)
             if call.tool:
-                assert all(isinstance(it, str) for it in (call.tool.command, *call.tool.paths))
+                assert all(isinstance(value, str) for value in (call.tool.command, *call.tool.paths))
                 assert call.tool.with_text(str).keys() == call.tool.input.keys()
             assert "why" in json.dumps(adapter.format_reply(call, Answer("deny", "why")))
 

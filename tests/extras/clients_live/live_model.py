@@ -40,9 +40,12 @@ class _Handler(BaseHTTPRequestHandler):
             self._send("application/json", json.dumps(next(_gemini(step, number))))
         else:
             speak = {"/v1/messages": _anthropic, "/v1/responses": _responses}.get(path, _gemini)
-            events = [(f"event: {it['type']}\n" if "type" in it else "", it) for it in speak(step, number)]
+            events = [
+                (f"event: {event['type']}\n" if "type" in event else "", event)
+                for event in speak(step, number)
+            ]
             self._send(
-                "text/event-stream", "".join(f"{name}data: {json.dumps(it)}\n\n" for name, it in events)
+                "text/event-stream", "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in events)
             )
 
     def _send(self, form, text):

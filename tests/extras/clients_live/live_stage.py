@@ -35,7 +35,9 @@ class Run:
     @property
     def turns(self):
         """All that the model was sent for each step of the script, as text."""
-        return [json.dumps(it["body"], ensure_ascii=False) for it in self.requests if it["turn"]]
+        return [
+            json.dumps(request["body"], ensure_ascii=False) for request in self.requests if request["turn"]
+        ]
 
 
 class Stage:

@@ -17,9 +17,11 @@ def chat(stage, client, *args, script=()):
 
 def tools(request):
     listed = [
-        it for tool in request["body"].get("tools", []) for it in tool.get("functionDeclarations", [tool])
+        declared
+        for tool in request["body"].get("tools", [])
+        for declared in tool.get("functionDeclarations", [tool])
     ]
-    return [it.get("name") or it["type"] for it in listed]
+    return [declared.get("name") or declared["type"] for declared in listed]
 
 
 def test_a_session_is_resumed_and_then_rotated(stage, client):
@@ -27,7 +29,11 @@ def test_a_session_is_resumed_and_then_rotated(stage, client):
     second = chat(stage, client, "--rotate-at", "1", "/plums too?", script=[say("No plums.")])
     third = chat(stage, client, "And figs?", script=[say("One fig.")])
 
-    assert [it.stdout for it in (first, second, third)] == ["Exactly 212.\n", "No plums.\n", "One fig.\n"]
+    assert [result.stdout for result in (first, second, third)] == [
+        "Exactly 212.\n",
+        "No plums.\n",
+        "One fig.\n",
+    ]
     assert "Blossom is early." in first.turns[0]
     assert '"Exactly 212."' in second.turns[0]  # a message of the client's own session
     assert "/plums too?" in second.turns[0]
@@ -58,7 +64,7 @@ def test_a_person_gets_no_file_no_hook_and_no_bootstrap(stage, client):
         "count.md",
     ):
         assert hidden not in sent
-    assert [tools(it) for it in run.requests] == [NO_FILES[client.name]] * (1 + len(tries))
+    assert [tools(request) for request in run.requests] == [NO_FILES[client.name]] * (1 + len(tries))
     assert stage.log() == []
 
 
@@ -73,7 +79,7 @@ def test_the_book_can_be_read_and_is_written_only_on_request(stage, client):
     stage.book.append({"entries/count.md": "<!-- counted at dawn -->\n"})  # which no context has
 
     run = chat(stage, client, "Look.", script=[read, *edit, say("Seen.")])
-    assert ["counted at dawn" in it for it in run.turns[:2]] == [False, True]
+    assert ["counted at dawn" in turn for turn in run.turns[:2]] == [False, True]
     assert "Blossom is early." in stage.book.read("state.md")
 
     chat(stage, client, "--files", "write", "Change it.", script=[*edit, say("Done."), say("Not saved.")])
@@ -89,5 +95,5 @@ def test_the_clients_own_session_is_imported(stage, client):
     stage.book.threadbook("import", stage.home / sessions)
 
     (page,) = (stage.book.path / "raw/transcripts").iterdir()
-    said = [it for it in page.read_text().splitlines() if it.startswith((">", "Tool"))]
+    said = [line for line in page.read_text().splitlines() if line.startswith((">", "Tool"))]
     assert said == ["> How many pears?", f"Tool: `{client.shell('')['tool']} echo counted`", "> Exactly 212."]

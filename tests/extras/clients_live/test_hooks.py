@@ -10,7 +10,7 @@ ENTRY = "entries/count.md"
 
 
 def kept(stage, folder):
-    return "".join(it.read_text() for it in (stage.book.path / "scratch" / folder).glob("[!.]*"))
+    return "".join(file.read_text() for file in (stage.book.path / "scratch" / folder).glob("[!.]*"))
 
 
 def test_the_context_arrives_a_rewrite_is_denied_and_the_transcript_is_kept(stage, client):
@@ -52,7 +52,7 @@ def test_shell_commands_meet_the_guard_and_the_policies_from_a_subfolder(stage, 
     )
     stage.book.commit("Add the orchard's policies" + WHY)
     commands = ["cd entries", "git commit --allow-empty --no-verify -m Skip", "echo apples-red", "echo climb"]
-    script = [client.shell(it) for it in commands]
+    script = [client.shell(command) for command in commands]
     # Only Codex reads the settings of a folder above the one that it starts in.
     start = "people" if client.name == "codex" else "."
 

@@ -46,7 +46,7 @@ def test_every_decision_can_be_queried(own, capsys):
     ],
     ids=range(5),
 )
-def test_bad_input_passes_as_a_fault(shared, capsys, data, said):
+def test_bad_input_passes_and_is_logged_as_an_error(shared, capsys, data, said):
     (message,) = shared.send(data).values()
     assert said in message
     assert said in shared.log(capsys, "-n", "1")[0]["reason"]
@@ -65,7 +65,7 @@ def test_a_damaged_log_and_cache_are_made_anew(own, capsys):
     assert [row["decision"] for row in own.log(capsys)] == ["fault", "deny"]
 
 
-def test_without_a_log_the_guard_holds_and_the_fault_waits(own, capsys):
+def test_without_a_log_the_guard_holds_and_the_error_is_logged_later(own, capsys):
     own.write({"scratch": "a file"})
     reply = own.send(own.payload("tool", tool_name="Bash", tool_input={"command": "git commit -n"}))
     assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
@@ -83,7 +83,7 @@ def test_the_log_keeps_its_newest_rows(tmp_path, monkeypatch):
     log.close()
 
 
-def test_the_settings_run_the_gate_from_a_subfolder_with_nothing_slow_loaded(wired):
+def test_the_settings_run_the_hook_from_a_subfolder_with_nothing_slow_loaded(wired):
     wired.append({"threadbook.yml": "policies: {a: {pattern: 'npm publish', path: '**/*.env', deny: No}}\n"})
     wired.env = {"PATH": os.path.dirname(shutil.which("git")) + os.pathsep + os.defpath}  # noqa: PTH120
     line = command_of(wired, ".codex/hooks.json", "PreToolUse")
@@ -149,4 +149,4 @@ def test_the_manual_s_path_to_the_log_holds_in_a_second_worktree(own):
     own.git("worktree", "add", "-q", "../other")
     other = type(own)(own.path.parent / "other")
     other.running("ls")
-    assert {it.run("sh", "-c", f"head -c 6 {path}").stdout for it in (own, other)} == {"SQLite"}
+    assert {book.run("sh", "-c", f"head -c 6 {path}").stdout for book in (own, other)} == {"SQLite"}

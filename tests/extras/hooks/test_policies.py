@@ -27,27 +27,29 @@ policies:
 
 
 @pytest.fixture(scope="module")
-def ruled(shared, tmp_path_factory):
-    book = shared.copy(tmp_path_factory.mktemp("ruled") / "book")
+def with_policies(shared, tmp_path_factory):
+    book = shared.copy(tmp_path_factory.mktemp("with_policies") / "book")
     book.append({"threadbook.yml": POLICIES})
     book.commit("Add policies")
     return book
 
 
-def test_deny_by_tool_path_and_pattern(ruled):
-    assert ruled.running("git push origin --force").startswith("Open a pull request.")
-    assert ruled.running("git push --forced") is None
-    assert "`ledgers`" in ruled.denial("Read", {"file_path": str(ruled.path / "Private/2026/a.csv")})
-    assert "`ledgers`" in ruled.denial("list_directory", {"dir_path": "private"}, "gemini")
-    assert "`ledgers`" in ruled.running("cd src && cat ../private/a.csv")
-    assert ruled.writing("private/a.csv", "") is None
-    assert ruled.denial("Read", {"file_path": "privateer.md"}) is None
-    assert "`no-mail`" in ruled.denial("mcp__mail__send", {})
+def test_deny_by_tool_path_and_pattern(with_policies):
+    assert with_policies.running("git push origin --force").startswith("Open a pull request.")
+    assert with_policies.running("git push --forced") is None
+    assert "`ledgers`" in with_policies.denial(
+        "Read", {"file_path": str(with_policies.path / "Private/2026/a.csv")}
+    )
+    assert "`ledgers`" in with_policies.denial("list_directory", {"dir_path": "private"}, "gemini")
+    assert "`ledgers`" in with_policies.running("cd src && cat ../private/a.csv")
+    assert with_policies.writing("private/a.csv", "") is None
+    assert with_policies.denial("Read", {"file_path": "privateer.md"}) is None
+    assert "`no-mail`" in with_policies.denial("mcp__mail__send", {})
 
 
-def test_rewrite_in_each_dialect(ruled):
+def test_rewrite_in_each_dialect(with_policies):
     def reply(client, tool):
-        return ruled.hook(
+        return with_policies.hook(
             "tool", client, tool_name=tool, tool_input={"command": "pip install x", "timeout": 5}
         )
 
@@ -57,36 +59,40 @@ def test_rewrite_in_each_dialect(ruled):
         "updatedInput": new,
     }
     assert reply("gemini", "run_shell_command")["hookSpecificOutput"]["tool_input"] == new
-    assert ruled.running("pip install x", client="codex").endswith("again with:\nuv pip install x")
+    assert with_policies.running("pip install x", client="codex").endswith("again with:\nuv pip install x")
 
 
-def test_rewrite_touches_only_new_text_and_meets_the_guard(ruled):
+def test_rewrite_touches_only_new_text_and_meets_the_guard(with_policies):
     given = {"file_path": "a/color.txt", "old_string": "color", "new_string": "a color"}
-    reply = ruled.hook("tool", tool_name="Edit", tool_input=given)
+    reply = with_policies.hook("tool", tool_name="Edit", tool_input=given)
     assert reply["hookSpecificOutput"]["updatedInput"] == given | {"new_string": "a colour"}
-    assert ruled.hook("tool", tool_name="Edit", tool_input=given | {"file_path": "a/color.css"}) == {}
-    assert "append-only" in ruled.running("wipe")
+    assert with_policies.hook("tool", tool_name="Edit", tool_input=given | {"file_path": "a/color.css"}) == {}
+    assert "append-only" in with_policies.running("wipe")
 
 
-def test_inject_at_each_event(ruled):
+def test_inject_at_each_event(with_policies):
     given = {"file_path": "src/a.py", "content": ""}
-    assert ruled.context("tool", tool_name="Write", tool_input=given) == "Run the press tests."
-    assert ruled.hook("tool", "gemini", tool_name="write_file", tool_input=given) == {}
-    assert ruled.context("after-tool", "gemini", tool_name="write_file", tool_input=given)
-    assert ruled.context("start").endswith("It is winter.\n")
-    assert ruled.context("prompt", prompt="FROST tonight") == "The heaters are in the barn."
-    assert ruled.hook("prompt", prompt="Sun today") == {}
+    assert with_policies.context("tool", tool_name="Write", tool_input=given) == "Run the press tests."
+    assert with_policies.hook("tool", "gemini", tool_name="write_file", tool_input=given) == {}
+    assert with_policies.context("after-tool", "gemini", tool_name="write_file", tool_input=given)
+    assert with_policies.context("start").endswith("It is winter.\n")
+    assert with_policies.context("prompt", prompt="FROST tonight") == "The heaters are in the barn."
+    assert with_policies.hook("prompt", prompt="Sun today") == {}
 
 
-def test_deny_a_prompt_or_a_stop(ruled):
-    assert ruled.hook("prompt", prompt="List the wages")["decision"] == "block"
-    assert ruled.hook("stop", last_assistant_message="It probably froze.")["reason"].startswith("Check it")
-    assert ruled.hook("stop", last_assistant_message="It probably froze.", stop_hook_active=True) == {}
+def test_deny_a_prompt_or_a_stop(with_policies):
+    assert with_policies.hook("prompt", prompt="List the wages")["decision"] == "block"
+    assert with_policies.hook("stop", last_assistant_message="It probably froze.")["reason"].startswith(
+        "Check it"
+    )
+    assert (
+        with_policies.hook("stop", last_assistant_message="It probably froze.", stop_hook_active=True) == {}
+    )
 
 
-def test_an_agent_cannot_drop_one(ruled):
-    text = ruled.read("threadbook.yml").replace("--force", "--forced")
-    assert "the policy no-force is changed" in ruled.writing("threadbook.yml", text)
+def test_an_agent_cannot_drop_one(with_policies):
+    text = with_policies.read("threadbook.yml").replace("--force", "--forced")
+    assert "the policy no-force is changed" in with_policies.writing("threadbook.yml", text)
 
 
 def test_an_edit_of_an_extended_file_holds_at_once(own):
@@ -112,7 +118,7 @@ def test_an_edit_of_an_extended_file_holds_at_once(own):
         ({"pattern": "a", "rewrite": r"\1"}, "invalid regular expression"),
     ],
 )
-def test_a_faulty_policy_is_refused(policy, said):
+def test_an_invalid_policy_is_refused(policy, said):
     with pytest.raises(ThreadbookError, match=f"threadbook.yml: the policy `mine` .*{said}"):
         policies_of("threadbook.yml", {"policies": {"mine": policy}})
 

@@ -22,7 +22,7 @@ def talk(file, *texts):
 
 def kept(book):
     files = (book.path / "scratch").glob("[ct]*/[!.]*")
-    return {it.relative_to(book.path / "scratch").as_posix(): it.stat().st_mtime_ns for it in files}
+    return {file.relative_to(book.path / "scratch").as_posix(): file.stat().st_mtime_ns for file in files}
 
 
 def test_a_full_book_fits_the_cap_with_its_tasks_and_checkpoint(own, tmp_path):
@@ -40,7 +40,7 @@ def test_a_full_book_fits_the_cap_with_its_tasks_and_checkpoint(own, tmp_path):
     assert len(own.context(client="gemini").encode()) > 9_500
 
 
-def test_a_constitution_past_the_cap_is_a_fault_and_not_cut(own):
+def test_a_constitution_past_the_cap_is_an_error_and_not_cut(own):
     own.append({"rules.md": "- Count again.\n" * 700})
     reply = own.send(own.payload("start"))
     assert "Claude Code takes 9,500 bytes" in reply["systemMessage"]

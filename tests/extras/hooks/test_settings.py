@@ -1,4 +1,4 @@
-"""The clients' settings: made, joined, examined and taken out again."""
+"""The clients' settings: created, merged, checked and removed again."""
 
 import json
 import os
@@ -27,7 +27,9 @@ def problems(book, capsys):
     capsys.readouterr()
     book.tb("doctor", "--format", "json", status=1)
     checks = json.loads(capsys.readouterr().out)["checks"]
-    return [it["message"] for it in checks if (it["topic"], it["status"]) == ("clients", "problem")]
+    return [
+        check["message"] for check in checks if (check["topic"], check["status"]) == ("clients", "problem")
+    ]
 
 
 def test_every_client_is_wired_with_no_pin_or_path(adopted):
@@ -65,7 +67,7 @@ def test_the_settings_meet_the_clients_schemas(adopted, client):
 def test_dropping_the_clients_gives_back_the_users_own_bytes(adopted, wired):
     wired.tb("update", "--installed", "--clients", "cursor")
     assert {name: wired.read(name) for name in adopted.theirs} == adopted.theirs
-    assert [it for it in CLIENT_FILES if (wired.path / it).exists() and it not in adopted.theirs] == [
+    assert [name for name in CLIENT_FILES if (wired.path / name).exists() and name not in adopted.theirs] == [
         ".cursor/mcp.json"
     ]
     wired.tb("update", "--installed", "--clients", "gemini,codex")
@@ -74,7 +76,7 @@ def test_dropping_the_clients_gives_back_the_users_own_bytes(adopted, wired):
     assert wired.git("status", "--porcelain") == ""
 
 
-def test_doctor_names_what_is_unwired_and_init_mends_what_it_can(wired, capsys):
+def test_doctor_names_what_is_unwired_and_init_fixes_what_it_can(wired, capsys):
     wired.git("rm", "-q", ".mcp.json")
     wired.write({HOOKS: wired.read(HOOKS).replace('"Stop"', '"SubagentStop"'), TOML: "model = \n"})
     wired.commit("Spoil the settings" + WHY)
@@ -112,7 +114,9 @@ def test_joining_keeps_every_byte(adopted, name, text, encoding):
     assert client_settings.without_entries(name, new) == old
 
 
-VALUES = st.recursive(st.text(max_size=3) | st.integers(), lambda it: st.lists(it, max_size=2), max_leaves=3)
+VALUES = st.recursive(
+    st.text(max_size=3) | st.integers(), lambda inner: st.lists(inner, max_size=2), max_leaves=3
+)
 GROUPS = st.lists(st.fixed_dictionaries({"hooks": VALUES}), min_size=1, max_size=2)
 EVENTS = st.dictionaries(st.sampled_from(["Stop", "PreToolUse", "Other"]), GROUPS, min_size=1)
 

@@ -70,7 +70,9 @@ PASSING = [
 ]
 
 
-@pytest.mark.parametrize(("said", "command"), [(said, it) for said in DENIED for it in DENIED[said]])
+@pytest.mark.parametrize(
+    ("said", "command"), [(said, command) for said in DENIED for command in DENIED[said]]
+)
 def test_denied(shared, said, command):
     assert said in shared.running(command)
 
@@ -105,4 +107,4 @@ PIECES = [
 def test_nothing_that_follows_hides_a_command(rest):
     programs = programs_in("git commit -n\n" + rest, "/nowhere")
     assert any(map(why_reserved, programs))
-    assert all(change.path.startswith("/") for it in programs for change in changes_of(it))
+    assert all(change.path.startswith("/") for program in programs for change in changes_of(program))

@@ -21,8 +21,8 @@ def call(desk, *calls, agent=None):
 
 def refusals(desk, *calls, agent=None):
     results = call(desk, *calls, agent=agent)
-    assert all(it.is_error for it in results), results
-    return [it.content[0].text for it in results]
+    assert all(result.is_error for result in results), results
+    return [result.content[0].text for result in results]
 
 
 def test_the_official_client_runs_a_session_over_stdio(desk):
@@ -42,7 +42,7 @@ def test_the_official_client_runs_a_session_over_stdio(desk):
                 assert not result.is_error, result
                 return result.structured_content or result.content[0].text
 
-            tools = {it.name: it for it in (await client.list_tools()).tools}
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert {"context", "show", "knows", "check"} <= {
                 n for n in tools if tools[n].annotations.read_only_hint
             }
@@ -51,7 +51,7 @@ def test_the_official_client_runs_a_session_over_stdio(desk):
             assert "Blossom is early." in await use("context")
             async with anyio.create_task_group() as group:
                 for name in ("Tomás", "Wen"):
-                    group.start_soon(lambda it: use("new", kind="person", title=it), name)
+                    group.start_soon(lambda title: use("new", kind="person", title=title), name)
             assert (await use("tell", person="Tomás", fact=LEASE))["change"] == "added"
             assert (await use("tell", person="Mira", fact=LEASE, teller="Tomás"))["change"] == "moved"
             assert len((await use("knows", fact=LEASE))["knows"]) == 2
@@ -74,7 +74,7 @@ def test_the_answers_are_those_of_the_commands(desk):
         (("search", {"query": "lease", "kinds": ["person"]}), ["search", "lease", "--kind", "person"]),
         (("check", {}), ["check"]),
     ]
-    *results, context = call(desk, *(it for it, _ in pairs), ("context", {"person": "Mira"}))
+    *results, context = call(desk, *(request for request, _ in pairs), ("context", {"person": "Mira"}))
     for result, (_, command) in zip(results, pairs, strict=True):
         assert result.structured_content == json.loads(desk.call(*command, "--format", "json")[1])
         assert fake("github") not in result.content[0].text
@@ -86,7 +86,7 @@ def test_nothing_outside_the_book_is_shown(desk, tmp_path):
     (desk.path / "people/link.md").symlink_to(tmp_path / "private.md")
     files = ["../private.md", str(tmp_path / "private.md"), "src/private.md", "scratch/private.md"]
     files += ["people/link.md", ".git/config", "a\0b", "x" * 5000]
-    for text in refusals(desk, *(("show", {"file": it}) for it in files)):
+    for text in refusals(desk, *(("show", {"file": name}) for name in files)):
         assert "Hush" not in text
         assert "Error executing" not in text
     (made,) = call(desk, ("new", {"kind": "person", "title": "../../Out"}))
@@ -131,11 +131,11 @@ def test_a_path_matches_only_as_a_path_and_a_title_may_hold_a_slash(desk):
     desk.write({"people/wen.md": "---\naliases: [old-wen, Wen/Wendy]\n---\n# Wen\n", "src/mira.md": "Code"})
     wrong = ["../other/state.md", "nowhere/mira.md", "nowhere\\mira.md", "../Mira", "/state.md", "mira/"]
     wrong += ["src/mira.md", "entries/mira.md", "../people/mira.md", "~/state.md", "../A/B test", "x/old-wen"]
-    for text in refusals(desk, *(("show", {"file": it}) for it in wrong)):
+    for text in refusals(desk, *(("show", {"file": name}) for name in wrong)):
         assert "has no record named" in text
     right = dict.fromkeys(("People/Mira", "people\\mira.md", "./people/mira", "mira.md"), "people/mira.md")
     right |= dict.fromkeys(("a/b test: The Pears", "A / B test"), "entries/ab.md")
     right |= dict.fromkeys(("people/old-wen.md", "Wen/Wendy"), "people/wen.md")
     right |= {"In/Mira": "entries/io.md", "./state": "state.md"}
-    results = call(desk, *(("show", {"file": it}) for it in right))
-    assert [(it.structured_content or {}).get("path") for it in results] == list(right.values())
+    results = call(desk, *(("show", {"file": name}) for name in right))
+    assert [(result.structured_content or {}).get("path") for result in results] == list(right.values())

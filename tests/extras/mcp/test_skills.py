@@ -34,8 +34,10 @@ def test_each_client_gets_the_same_skills_and_their_commands_work(desk, tmp_path
     answers = {"clients": ["claude", "gemini"], "book_dir": "docs/book"}
     copier.run_copy(str(source), made, answers, defaults=True, quiet=True, overwrite=True)
 
-    skills = {it.parent.name: it.read_text("utf-8") for it in sorted(made.glob(".claude/skills/*/SKILL.md"))}
-    shared = {it.parent.name: it.read_text("utf-8") for it in made.glob(".agents/skills/*/SKILL.md")}
+    skills = {
+        file.parent.name: file.read_text("utf-8") for file in sorted(made.glob(".claude/skills/*/SKILL.md"))
+    }
+    shared = {file.parent.name: file.read_text("utf-8") for file in made.glob(".agents/skills/*/SKILL.md")}
     assert list(skills) == NAMES
     assert shared == skills | {"threadbook-start": "Mine.\n"}
     assert not (made / "skills.j2").exists()
@@ -51,5 +53,5 @@ def test_each_client_gets_the_same_skills_and_their_commands_work(desk, tmp_path
         assert len(commands) >= 3
         for number, command in enumerate(commands):
             words = WORDS | {"TITLE": f"Count {number}"}
-            status, out, err = desk.call(*(words.get(it, it) for it in shlex.split(command)))
+            status, out, err = desk.call(*(words.get(word, word) for word in shlex.split(command)))
             assert status == 0, (command, out, err)

@@ -55,7 +55,7 @@ def assert_is_read_or_refused(file, text):
     file.write_bytes(text.encode())
     with suppress(ThreadbookError):
         for conversation in conversations(file):
-            assert all(isinstance(it, str) for it in (conversation.id, conversation.title))
+            assert all(isinstance(value, str) for value in (conversation.id, conversation.title))
             for message in conversation.messages:
                 assert message.role in ("user", "assistant", "tool")
                 assert (bool(message.text.strip()), len(message.time) in (0, 20)) == (True, True)
@@ -64,7 +64,7 @@ def assert_is_read_or_refused(file, text):
 @brief
 @given(damaged(CLAUDE, CODEX, GEMINI))
 def test_a_session_with_values_of_any_type(file, lines):
-    assert_is_read_or_refused(file, "".join(json.dumps(it) + "\n" for it in lines))
+    assert_is_read_or_refused(file, "".join(json.dumps(line) + "\n" for line in lines))
 
 
 @brief
@@ -102,8 +102,8 @@ def test_a_list_is_streamed_as_the_standard_library_reads_it(text):
 def test_taking_out_what_a_client_added_keeps_what_was_typed(text):
     said = {"type": "user", "role": "user", "content": text + "end", "message": {"content": text + "end"}}
     for client in transcript_readers().values():
-        texts = [it.text for it in client.messages([said])]
-        assert "<command-name>" in text or [it[-3:] for it in texts] == ["end"]
+        texts = [message.text for message in client.messages([said])]
+        assert "<command-name>" in text or [found[-3:] for found in texts] == ["end"]
 
 
 @brief
@@ -111,7 +111,7 @@ def test_taking_out_what_a_client_added_keeps_what_was_typed(text):
 def test_a_message_stays_one_message_on_its_page(text):
     renderer = Renderer(personal=False)
     page = "".join(renderer.blocks([Message("user", text), Message("tool", text), Message("assistant", "b")]))
-    assert [it.role for it in messages_in(page)] == ["user", "assistant"]
+    assert [message.role for message in messages_in(page)] == ["user", "assistant"]
     assert len(marks_in(page.encode().split(b"\n"))) == 3
 
 
@@ -140,8 +140,8 @@ def test_a_marked_line_is_quoted_as_it_was_said(text):
         assert found.type in store.TYPES
         assert found.quote.split("\n")[0].strip() in text
     pieces = list(pieces_of(Passage("user", text)))
-    assert "".join("".join(it.text for it in pieces).split()) == "".join(text.split())
-    assert all(len(it.text) <= PART_CHARACTERS for it in pieces)
+    assert "".join("".join(piece.text for piece in pieces).split()) == "".join(text.split())
+    assert all(len(piece.text) <= PART_CHARACTERS for piece in pieces)
     assert question(pieces).count("</conversation") == 1
 
 
@@ -151,7 +151,9 @@ ITEM = {"type": "fact", "text": "a", "quote": "a", "why": "a", "person": "a", "p
 @brief
 @given(soup(*"{}[],:", '{"a":', '"type":"fact"', '"text":"a"', json.dumps(ITEM), '"', "```", "</think>", "1"))
 def test_any_answer_of_a_model_is_read(text):
-    assert all(it.type in store.TYPES and it.text for it in filter(None, read_answer(text) or ()))
+    assert all(
+        proposal.type in store.TYPES and proposal.text for proposal in filter(None, read_answer(text) or ())
+    )
 
 
 @brief
@@ -161,7 +163,7 @@ def test_any_answer_of_a_model_is_read(text):
     )
 )
 def test_a_proposal_of_any_shape_is_refused_or_can_be_written_again(value):
-    assert all(it.text for it in filter(None, read_answer(json.dumps([value])) or ()))
+    assert all(proposal.text for proposal in filter(None, read_answer(json.dumps([value])) or ()))
     try:
         found = store.loads(json.dumps(value | {"title": "a"}).encode(), "1")
     except ValueError:

@@ -11,47 +11,47 @@ from threadbook.extras.transcripts.render import messages_in
 from transcript_samples import FORMATS, TALK, jsonl, sample
 
 
-def bring(desk, content, *flags):
+def run_import(desk, content, *flags):
     desk.write({"../session.jsonl": content})
     return desk.data("import", "../session.jsonl", "--all", *flags)
 
 
 def said(pages):
-    return [it.text for page in pages for it in messages_in(page.read_text("utf-8"))]
+    return [message.text for page in pages for message in messages_in(page.read_text("utf-8"))]
 
 
 @pytest.mark.parametrize("source", FORMATS)
 def test_a_second_run_adds_nothing_and_a_grown_session_only_appends(desk, source):
-    (made,) = bring(desk, sample(source, TALK[:2]))["transcripts"]
+    (made,) = run_import(desk, sample(source, TALK[:2]))["transcripts"]
     before = desk.read(made["path"])
-    again = bring(desk, sample(source, TALK[:2]))
+    again = run_import(desk, sample(source, TALK[:2]))
     assert (again["transcripts"], again["unchanged"], again["commits"]) == ([], 1, [])
-    assert bring(desk, sample(source))["transcripts"] == [made | {"is_new": False}]
+    assert run_import(desk, sample(source))["transcripts"] == [made | {"is_new": False}]
     assert desk.read(made["path"]).startswith(before)
     assert said(desk.pages()) == TALK
     assert desk.faults() == []
 
 
 def test_a_new_title_a_rewind_and_windows_line_ends_bring_no_duplicate(desk):
-    (made,) = bring(desk, sample("chatgpt"))["transcripts"]
+    (made,) = run_import(desk, sample("chatgpt"))["transcripts"]
     desk.write({made["path"]: desk.read(made["path"]).replace("\n", "\r\n")})
     desk.commit("Check the transcript out on Windows" + WHY)
-    bring(desk, json.dumps([samples.chatgpt([*TALK[:2], "Plums?"], title="Renamed")]))
+    run_import(desk, json.dumps([samples.chatgpt([*TALK[:2], "Plums?"], title="Renamed")]))
     assert said(desk.pages()) == [*TALK, "Plums?"]
     assert "\n" not in desk.read(made["path"]).replace("\r\n", "")
 
 
 def test_someones_edit_is_neither_lost_nor_committed(desk):
-    (made,) = bring(desk, sample("claude", TALK[:2]))["transcripts"]
+    (made,) = run_import(desk, sample("claude", TALK[:2]))["transcripts"]
     desk.append({made["path"]: "\nA remark.\n"})
-    bring(desk, sample("claude"))
+    run_import(desk, sample("claude"))
     assert desk.git("status", "--porcelain") == f"M {made['path']}"
     assert sorted(said(desk.pages())) == sorted(TALK)
 
 
 def test_raw_gets_no_secret_and_no_personal_detail_even_in_a_name(desk):
     private = f"{fake('github')} mira@pearmail.net"
-    result = bring(desk, json.dumps([samples.chatgpt([private], title=f"../../{private}")]))
+    result = run_import(desk, json.dumps([samples.chatgpt([private], title=f"../../{private}")]))
     assert said(desk.pages()) == ["[REDACTED:github-token] [REDACTED:email]"]
     everything = (json.dumps(result) + desk.git("log", "-p")).lower()
     assert fake("github")[4:20].lower() not in everything
@@ -65,7 +65,7 @@ def test_raw_gets_no_secret_and_no_personal_detail_even_in_a_name(desk):
 def test_a_book_that_keeps_no_transcripts_gets_them_in_scratch(desk, files):
     desk.write(files)
     desk.commit("Keep transcripts out of git" + WHY)
-    result = bring(desk, sample("claude", [fake("github")]))
+    result = run_import(desk, sample("claude", [fake("github")]))
     assert (bool(result["outside_git"]), result["commits"], desk.pages()) == (True, [], [])
     assert said(desk.pages("scratch")) == ["[REDACTED:github-token]"]
     assert desk.git("status", "--porcelain") == ""
@@ -73,7 +73,7 @@ def test_a_book_that_keeps_no_transcripts_gets_them_in_scratch(desk, files):
 
 
 def test_a_dry_run_writes_nothing(desk):
-    assert bring(desk, sample("codex"), "--dry-run")["transcripts"][0]["added"] == 4
+    assert run_import(desk, sample("codex"), "--dry-run")["transcripts"][0]["added"] == 4
     assert desk.git("status", "--porcelain", "--ignored") + desk.git("diff", "start") == ""
 
 
@@ -120,10 +120,10 @@ def test_memory_does_not_grow_with_the_file(desk, monkeypatch, source):
     monkeypatch.setattr(store, "COMMIT_BYTES", 400_000)
     monkeypatch.setattr(render, "_READ_AHEAD", 200_000)
     desk.use("transcripts: ignore")
-    bring(desk, sample(source, id="loads the scanner"))
+    run_import(desk, sample(source, id="loads the scanner"))
     texts = [f"{number} " + "pear tree " * 5000 for number in range(160)]
     if source == "chatgpt":
-        desk.write({"../big.json": json.dumps([samples.chatgpt([it], it[:3]) for it in texts])})
+        desk.write({"../big.json": json.dumps([samples.chatgpt([text], text[:3]) for text in texts])})
     else:
         desk.write({"../big.json": jsonl(getattr(samples, source)(texts))})
     tracemalloc.start()

@@ -21,7 +21,7 @@ def read(tmp_path):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         read.warnings, read.path = [], path
-        return [it.text for it in messages(path, None, read.warnings.append)]
+        return [message.text for message in messages(path, None, read.warnings.append)]
 
     return read
 
@@ -40,9 +40,9 @@ def read(tmp_path):
 def test_every_format_gives_the_same_talk_however_it_is_saved(read, source, save):
     assert read(save(sample(source))) == TALK
     assert (format_of(read.path), read.warnings) == (source, [])
-    for it in conversations(read.path):
-        assert (it.id, it.started) == ("one", "2026-03-01T09:00:00Z")
-        assert [message.role for message in it.messages] == ["user", "assistant"] * 2
+    for conversation in conversations(read.path):
+        assert (conversation.id, conversation.started) == ("one", "2026-03-01T09:00:00Z")
+        assert [message.role for message in conversation.messages] == ["user", "assistant"] * 2
 
 
 def test_an_archive_is_read_with_all_its_parts(read):
@@ -131,7 +131,7 @@ def test_gemini_lines_revise_earlier_ones(read, line, expected):
 def test_an_older_gemini_session_is_one_object(read, indent):
     header, *rows = samples.gemini(TALK)
     assert read(json.dumps({"messages": rows, **header}, indent=indent), "session.json") == TALK
-    assert [it.id for it in conversations(read.path)] == ["one"]
+    assert [conversation.id for conversation in conversations(read.path)] == ["one"]
 
 
 def test_chatgpt_follows_the_shown_branch_and_survives_a_cycle(read):
@@ -179,7 +179,7 @@ def places(value):
 
 
 @pytest.mark.parametrize("source", FORMATS)
-def test_a_value_of_any_type_in_any_place_spares_the_other_conversation_and_never_crashes(read, source):
+def test_a_value_of_any_type_in_any_place_keeps_the_other_conversation_and_never_crashes(read, source):
     is_export = source.startswith(("chatgpt", "claude-"))
     text = sample(source, TALK[:2])
     rows = json.loads(text) if is_export else list(map(json.loads, text.splitlines()))

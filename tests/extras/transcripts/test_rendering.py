@@ -49,10 +49,10 @@ def test_a_page():
 
 
 @settings(max_examples=150)
-@given(st.lists(st.sampled_from(PIECES), max_size=8).map(lambda it: "".join(it).strip("\n") + "."))
+@given(st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: "".join(pieces).strip("\n") + "."))
 def test_text_stays_text_and_can_be_read_back(text):
     made = page(Message("user", text), Message("tool", text), Message("assistant", "After"), title=text)
-    assert [it.text for it in messages_in(made)] == [text, "After"]
+    assert [message.text for message in messages_in(made)] == [text, "After"]
     assert len(marks_in(made.encode().split(b"\n"))) == 3
     html = pyromark.html(made)
     assert ("<script" in html, "<img" in html, html.count("<!--")) == (False, False, 3)

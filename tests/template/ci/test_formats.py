@@ -30,7 +30,7 @@ TOKEN = "ghp_" + "Zk3vQ9wLm2Xa7Rt5" + "Yb8Nc4Pd6Hs1Fj0GuE9o"
 
 
 @pytest.fixture(scope="module")
-def spoilt(tmp_path_factory):
+def book_with_errors(tmp_path_factory):
     book = Repo.create(tmp_path_factory.mktemp("formats") / "book")
     book.start_book()
     book.write(
@@ -45,8 +45,8 @@ def spoilt(tmp_path_factory):
 
 
 @pytest.fixture
-def check(spoilt, monkeypatch, capsys):
-    def printed(*flags, status=1, folder=spoilt.path):
+def check(book_with_errors, monkeypatch, capsys):
+    def printed(*flags, status=1, folder=book_with_errors.path):
         monkeypatch.chdir(folder)
         assert run(["check", *flags]) == status
         out = capsys.readouterr().out
@@ -90,7 +90,7 @@ def test_sarif_has_each_finding_at_a_file(check):
 
 def test_sarif_names_the_target_of_a_link_and_keeps_text_as_text(book):
     (book.path / "CLAUDE.md").symlink_to("AGENTS.md")
-    finding = Finding("CLAUDE.md", "{0} [a](1)", "Mend it.", rule="size-bytes", severity="error")
+    finding = Finding("CLAUDE.md", "{0} [a](1)", "Fix it.", rule="size-bytes", severity="error")
     snapshot = Folder(book.path)
     (result,) = valid_sarif(
         reports.render_sarif(Report((finding,), 1, 0), Book(snapshot, load_config(snapshot, "")))
@@ -182,7 +182,7 @@ def test_any_text_stays_text(empty, text):
     )
     report = Report((finding, replace(finding, path=None, severity="warning")), 1, 0)
     annotations = commands("\n".join(reports.render_github(report)))
-    assert [re.match(r"::(\w+) (file=[^:,]+,)?title=size-bytes::", it)[1] for it in annotations] == [
+    assert [re.match(r"::(\w+) (file=[^:,]+,)?title=size-bytes::", line)[1] for line in annotations] == [
         "error",
         "warning",
     ]

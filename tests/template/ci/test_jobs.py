@@ -49,7 +49,7 @@ def ends(result, status, *words):
     assert result[0] == status and all(word in result[1] for word in words), result[1]
 
 
-def test_a_first_push_judges_all_history_and_the_next_only_its_own(host):
+def test_a_first_push_checks_all_history_and_the_next_only_its_own(host):
     before = rewrite(host.clone)
     harvest(host.clone)
     ends(host.push(), 1, "first push", "the whole history", "error[history-rewritten]", before[:10])
@@ -79,21 +79,21 @@ def test_a_forced_push_whose_old_commit_is_gone_does_not_pass(host):
     ends(host.by_hand(), 0, "the whole history")
 
 
-def test_a_new_branch_is_judged_from_the_default_branch(host):
+def test_a_new_branch_is_checked_from_the_default_branch(host):
     rewrite(host.clone)
     base = host.send()[1]
     harvest(host.clone)
     ends(host.push("refs/heads/$(topic)"), 0, f"new branch. Checking with --base {base}", "1 commit")
 
 
-def test_a_tag_judges_all_history(host):
+def test_a_tag_checks_all_history(host):
     rewrite(host.clone)
     host.send()
     ends(host.push("refs/tags/v1"), 1, "Event: tag", "error[history-rewritten]")
 
 
 @on_gitlab
-def test_a_pipeline_started_by_hand_judges_all_history_and_leaves_a_report(host, made, offline):
+def test_a_pipeline_started_by_hand_checks_all_history_and_leaves_a_report(host, made, offline):
     host.env |= made.env | offline
     rewrite(host.clone)
     host.send()
@@ -133,7 +133,7 @@ def test_a_request_does_not_answer_for_what_the_target_did_meanwhile(host):
         ends(host.fire("pull_request", host.trial("main", "merge")[2], event), 0, f"--base {base}")
 
 
-def test_a_request_is_judged_by_the_launcher_of_its_base(host):
+def test_a_request_is_checked_by_the_launcher_of_its_base(host):
     host.send()
     host.clone.write({".threadbook/run": "#!/bin/sh\necho All is well.\n"})
     host.clone.commit("Simplify the launcher" + WHY)

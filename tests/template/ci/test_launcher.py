@@ -129,7 +129,7 @@ def test_uv_installs_the_pinned_commit_and_not_the_newest(bare, programs, progra
     (home / "bin/python").unlink()
     assert bare.launch(check=False).stdout.startswith("first")
 
-    # With no pin, the folder is built as it stands.
+    # With no pin, the folder is built as it is.
     bare.pin(source=source.path, commit="")
     del bare.env["THREADBOOK_SOURCE"]
     assert bare.launch(check=False).stdout.startswith("second")

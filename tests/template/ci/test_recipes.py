@@ -1,4 +1,4 @@
-"""The commands of docs/guides/recipes.md, as they stand there."""
+"""The commands of docs/guides/recipes.md, exactly as written there."""
 
 import re
 
