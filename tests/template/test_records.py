@@ -14,7 +14,12 @@ CASES = [
     for domain, cases in yaml.safe_load(Path(__file__).with_name("records.yml").read_text("utf-8")).items()
     for case in cases
 ]
-SCHEMAS = sorted([*PROJECT.glob("schemas/**/*.json"), *PROJECT.glob("examples/**/*.json")])
+SCHEMAS = sorted(
+    path
+    for folder in ("schemas", "examples")
+    for path in (PROJECT / folder).rglob("*.json")
+    if path.parent.name != "clients"  # These describe AI clients, and are not schemas.
+)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['domain']}/{case['path']}")

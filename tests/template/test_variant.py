@@ -31,7 +31,7 @@ def test_it_makes_a_sound_book_of_its_own(campaign):
     assert campaign.read("house-rules.md").startswith("# House rules")
     assert "game master" in campaign.read("identity.md")
     for line in (
-        "Never decide what a hero expected",
+        "Never decide what a hero says",
         "under 3,072 bytes",
         "- cartographer: `places/`",
         "Agent: NAME",
