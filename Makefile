@@ -2,14 +2,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+# Without cached bytecode, each worker compiles the package and all the tests on every run.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist worksteal
 
-.PHONY: demo test test-clients lint lint-here lint-windows docs bench pins
+.PHONY: demo test test-slow test-clients lint lint-here lint-windows docs bench pins
 
 demo: $(READY)
 	@$(BIN)/python tools/demo.py
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(PYTEST) -m "not slow"
+
+# The kill, fuzz, install, browser and model tests, and the long ones that start many processes.
+test-slow: $(READY)
+	$(PYTEST) -m slow
 
 # Real clients against a scripted model. Needs Linux, Node 20, unshare and ip.
 test-clients: $(READY)
@@ -25,7 +31,7 @@ lint-here: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Refuses a call that Windows lacks, unless a branch keeps it from Windows.
+# Finds calls that Windows lacks and that no platform check guards.
 lint-windows: $(READY)
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 checker
 

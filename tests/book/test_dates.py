@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 from hypothesis import given
 
-from fuzzing import brief, soup
+from fuzzing import short_fuzz, token_texts
 from threadbook.book.dates import day_comes_first, find_date, locate_date
 
 
@@ -28,9 +28,11 @@ def test_a_name_that_begins_like_a_month_is_none():
     assert find_date("Mary 5, 2026") == ""
 
 
-@brief
+@short_fuzz
 @given(
-    soup("2026", "03", "14", "1", *"-/.,T:年月", "March", "Aprıl", "ſep", "APRİL", " of ", "th", " 1 2026")
+    token_texts(
+        "2026", "03", "14", "1", *"-/.,T:年月", "March", "Aprıl", "ſep", "APRİL", " of ", "th", " 1 2026"
+    )
 )
 def test_any_text_has_a_real_date_or_none(text):
     match = locate_date(text, day_comes_first(text))

@@ -4,10 +4,11 @@ import fnmatch
 import json
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzing import LONG, brief, fuzz, soup, values
+from fuzzing import LONG, fuzz, json_values, short_fuzz, token_texts
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import parse
 from threadbook.base.markdown.splice import Splice, as_text, one_line
@@ -22,13 +23,15 @@ from threadbook.git.commit import parse_commit
 from threadbook.scan.allowlist import Baseline
 from threadbook.scan.mask import mask
 
-MARKDOWN = soup(
+pytestmark = pytest.mark.slow
+
+MARKDOWN = token_texts(
     *("---\n", "a: ", "title: ", "supersedes: ", "\n# ", "\n## Knows\n", "\n## Session ", "\n- ", "\n1. "),
     *("> ", "```", "<!--", "-->", "[[", "]]", "[", "](", ")", " (", "from ", "session ", "2026-03-14", "12"),
     *(" ^a", "|", "\n|-|\n", "**", "\nStatus: ", "\nSupersedes: ", "\nKnown to: ", "\nOrder: ", ",", "===\n"),
     *("\n@", "../", "a.md", "#", "%00", "%ff", "&#0;", "\\", "[x] ", "\n[a]: ", "ſep 1 2026", "İ"),
 )
-YAML = soup(
+YAML = token_texts(
     *"[]{},:#|>!?'\"", ": ", "- ", "&a ", "*a", "<<: ", "---\n", "id: ", "reason: ", '"\\ud800"', "1.5"
 )
 
@@ -80,7 +83,7 @@ SETTINGS += ("load", "kind", "trunk", "since", "severity", "publish", "budget", 
 @fuzz
 @given(
     st.sampled_from(["kinds", "rules", "owners", "context", "history", "extends", "book_dir"]),
-    values(*SETTINGS),
+    json_values(*SETTINGS),
 )
 def test_any_config_is_usable_or_refused(book_of, key, value):
     for settings_ in ({key: value}, {"kinds": {"state": value}}):
@@ -91,7 +94,11 @@ def test_any_config_is_usable_or_refused(book_of, key, value):
 
 
 @fuzz
-@given(values("$ref", "$id", "$dynamicRef", "properties", "sections", "required", "pattern", "allOf", "enum"))
+@given(
+    json_values(
+        "$ref", "$id", "$dynamicRef", "properties", "sections", "required", "pattern", "allOf", "enum"
+    )
+)
 def test_any_schema_validates_or_is_refused(book_of, schema):
     config = "kinds: {state: {schema: s.json}}"
     book = book_of({"threadbook.yml": config, "s.json": json.dumps(schema), "state.md": "# A\n## B"})
@@ -101,7 +108,7 @@ def test_any_schema_validates_or_is_refused(book_of, schema):
 
 
 @fuzz
-@given(values("hashed_secret", "line_number", "is_secret"))
+@given(json_values("hashed_secret", "line_number", "is_secret"))
 def test_any_baseline_is_read_or_refused(value):
     for document in (value, {"results": value}, {"results": {"a": [value]}}):
         with suppress(ThreadbookError):
@@ -117,7 +124,9 @@ def test_a_glob_in_one_folder_matches_as_the_standard_library_does(pattern, name
 
 
 @fuzz
-@given(soup(*"()[]<>%#?`|&*:!_", "%20", "&amp;", "www.").filter(lambda name: not set(name) & set("/\\\0")))
+@given(
+    token_texts(*"()[]<>%#?`|&*:!_", "%20", "&amp;", "www.").filter(lambda name: not set(name) & set("/\\\0"))
+)
 def test_a_link_that_we_write_leads_to_its_file(book_of, name):
     target = f"raw/{name}.txt"
     book = book_of({target: "", "entries/a.md": link_to("entries/a.md", target, name)})
@@ -142,7 +151,7 @@ def test_provenance_does_not_change_a_fact(text, stop):
     st.sampled_from(
         ["utf-8", "latin-1", "utf-16", "hex", "idna", "punycode", "undefined", "unicode_escape", "\0"]
     ),
-    soup("Why: ", "Redacts: ", "a", "<", ">", "\\ud800", "\\").map(str.encode) | st.binary(),
+    token_texts("Why: ", "Redacts: ", "a", "<", ">", "\\ud800", "\\").map(str.encode) | st.binary(),
 )
 def test_any_commit_has_a_message(encoding, body):
     message, _, parents = parse_commit(
@@ -174,7 +183,7 @@ def test_an_edit_keeps_every_other_byte(rows, encoding, index):
 
 @fuzz
 @given(
-    soup(*"*_[]<>#|~\\-+=!", "1. ", "&amp;", "a", "](b)").filter(
+    token_texts(*"*_[]<>#|~\\-+=!", "1. ", "&amp;", "a", "](b)").filter(
         lambda words: "`" not in words and one_line(words)
     )
 )
@@ -228,9 +237,9 @@ def test_a_respelt_record_gives_the_same_json(book_of, data):
     }
 
 
-@brief
+@short_fuzz
 @given(
-    soup(
+    token_texts(
         *(
             "\nKnown to: ",
             "\nUnknown to: ",

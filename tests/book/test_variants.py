@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 import threadbook
-from kit import WHY
+from repo import WHY
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.dates import find_date
 from threadbook.book.imports import load

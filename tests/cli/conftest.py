@@ -1,34 +1,34 @@
+"""Books that were made by `threadbook init`, and so have its hooks."""
+
 import pytest
 
-from hands import Hands
-from kit import BOOK, WHY
+from repo import BOOK, WHY, Repo
 
 
-def _made(path, *folder):
-    """By `threadbook init`, with its hook, and with some work in it."""
-    project = Hands(path)
-    project.git("init", "-q", "--template=")
-    project.do("init", *folder, "--domain", "general", "--defaults")
-    work = ("entries/count.md", "people/mira.md", "threads/frost.md", "state.md", "session-log.md")
-    project.write({"/".join((*folder, name)): BOOK[name] for name in work[:-1]})
-    project.append({"/".join((*folder, work[-1])): "\n## 2026-03-01 Session 1: counting\n\nCounted.\n"})
-    for paths in (["*/count.md"], ["."]):
-        project.git("add", *paths)
-        project.git("commit", "-q", "--no-verify", "-m", "Count the trees" + WHY)
-    return project
+def _init_and_work(path, *folder):
+    repo = Repo(path)
+    repo.git("init", "-q", "--template=")
+    repo.cli("init", *folder, "--domain", "general", "--defaults")
+    records = ("entries/count.md", "people/mira.md", "threads/frost.md", "state.md")
+    repo.write({"/".join((*folder, name)): BOOK[name] for name in records})
+    repo.append({"/".join((*folder, "session-log.md")): "\n## 2026-03-01 Session 1: counting\n\nCounted.\n"})
+    for pathspec in ("*/count.md", "."):  # an entry needs a commit of its own
+        repo.git("add", pathspec)
+        repo.git("commit", "-q", "--no-verify", "-m", "Count the trees" + WHY)
+    return repo
 
 
 @pytest.fixture(scope="session")
-def made(tmp_path_factory):
-    return _made(tmp_path_factory.mktemp("everyday"))
+def initialized_book(tmp_path_factory):
+    return _init_and_work(tmp_path_factory.mktemp("initialized"))
 
 
 @pytest.fixture
-def book(made, tmp_path):
-    return made.copy(tmp_path / "a book")
+def book(initialized_book, tmp_path):
+    return initialized_book.copy(tmp_path / "a book")
 
 
 @pytest.fixture
 def monorepo(tmp_path):
-    """Its book lies in `the notes/`."""
-    return _made(tmp_path, "the notes")
+    """A repository whose book is in `the notes/`."""
+    return _init_and_work(tmp_path, "the notes")

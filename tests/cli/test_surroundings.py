@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from fake_secrets import fake
-from hands import Hands
-from kit import BOOK, WHY
+from repo import BOOK, WHY, Repo
 
 ENTRY = "entries/Zählung 梨.md"
 HOSTILE = {
@@ -49,7 +48,7 @@ def make_hostile(book):
 
 @pytest.fixture(scope="module")
 def broken(tmp_path_factory):
-    book = Hands(tmp_path_factory.mktemp("broken"))
+    book = Repo(tmp_path_factory.mktemp("broken"))
     book.env = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2026-03-01T12:00:00Z")
     book.git("init", "-q", "--template=")
     book.write({ENTRY: "# Zählung\n\nNeun Bäume.\n"})
@@ -62,47 +61,49 @@ def broken(tmp_path_factory):
 
 def test_the_report_reads_as_stored(broken):
     stored = Path(__file__).with_name("report.txt").read_text("utf-8")
-    assert broken.do("check", status=1) == stored
+    assert broken.cli("check", status=1).output == stored
 
 
 @pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+@pytest.mark.slow
 def test_any_locale_and_config_give_the_same_report(broken, tmp_path, locale):
     book = broken.copy(tmp_path / "Bücher")
     make_hostile(book)
     book.env = {"LC_ALL": locale, "LANGUAGE": "de", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    assert book.threadbook("check", check=False, cwd="people").stdout == broken.do("check", status=1)
-    book.threadbook("check", "--fix", check=False)
-    book.threadbook("redact", "--text", "Bäume", ENTRY)
+    assert book.spawn("check", check=False, cwd="people").stdout == broken.cli("check", status=1).output
+    book.spawn("check", "--fix", check=False)
+    book.spawn("redact", "--text", "Bäume", ENTRY)
     assert book.read(ENTRY).startswith("# Zählung\n\nNeun [REDACTED:text].\n\n## Addendum")
 
 
+@pytest.mark.slow
 def test_the_hook_reads_a_message_as_git_stores_it(book):
     make_hostile(book)
     book.append({"people/mira.md": f"- {fake('npm')}\n"})
     book.git("commit", "-qan", "-m", "Note the token" + WHY)
     book.write({"people/mira.md": BOOK["people/mira.md"]})
-    assert "commit-subject" in book.refused("commit", "-a", "--edit", "-m", "; Take the token out\nwip")
+    assert "commit-subject" in book.git_error("commit", "-a", "--edit", "-m", "; Take the token out\nwip")
     book.git("commit", "-qa", "--edit", "-m", "#12 Take the token out" + WHY)  # the diff holds the token
     book.append({"entries/count.md": "Ask Mill.\n", "entries/b.md": "# B\n\nAsk Mill.\n"})
     book.save()
-    book.follow(book.do("redact", "--rotated", "--text", "Mill"), "git commit")
+    book.follow_hint(book.cli("redact", "--rotated", "--text", "Mill").output, "git commit")
     assert book.errors() == []
 
 
 @pytest.mark.parametrize("has_repository", [True, False])
 def test_the_ways_out_need_no_commit_and_no_repository(tmp_path, has_repository):
-    book = Hands(tmp_path)
+    book = Repo(tmp_path)
     book.write(BOOK | {"raw/b.md": f"{fake('npm')}\n{fake('github')}\n", "state.md": "# State\n\nEarly.\n"})
     if has_repository:
         book.git("init", "-q", "--template=")
         book.git("add", "-A")
-    said = book.do("check", "--fix", status=1)
+    said = book.cli("check", "--fix", status=1).output
     assert "- [Frost](threads/frost.md)" in book.read("state.md")
-    book.follow(said, "threadbook redact")
-    book.follow(book.do("check", status=1), "waive")
+    book.follow_hint(said, "threadbook redact")
+    book.follow_hint(book.cli("check", status=1).output, "waive")
     assert book.errors() == ([] if has_repository else ["history-incomplete None"])
     shutil.rmtree(book.path / ".git", ignore_errors=True)
-    assert "git init" in book.do("check", "--staged", "--fix", status=2)
+    assert "git init" in book.cli("check", "--staged", "--fix", status=2).output
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

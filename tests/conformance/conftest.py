@@ -1,29 +1,19 @@
-"""The shipped cases, run against the real command line without a process for each check."""
+"""Runs the shipped cases against the real command line, without a process for each check."""
 
-import contextlib
-import io
 import os
-from unittest import mock
 
 import pytest
 
-from threadbook.cli.main import run
+from runner import run_cli
 from threadbook.conformance.runner import Runner
 from threadbook.conformance.steps import Answer
 
 
-def in_process(args, folder, env):
-    stdout, stderr = io.StringIO(), io.StringIO()
-    with (
-        mock.patch.dict(os.environ, {**env, "THREADBOOK_DEBUG": "1"}, clear=True),
-        contextlib.chdir(folder),
-        contextlib.redirect_stdout(stdout),
-        contextlib.redirect_stderr(stderr),
-    ):
-        status = run(list(args))
-    return Answer(status, stdout.getvalue().encode(), stderr.getvalue().encode())
+def _check_in_process(args, folder, env):
+    result = run_cli(folder, *args, env=dict.fromkeys(os.environ) | dict(env))
+    return Answer(result.status, result.stdout.encode(), result.stderr.encode())
 
 
 @pytest.fixture(scope="session")
-def runner(tmp_path_factory, plain_environment):
-    return Runner(tmp_path_factory.mktemp("cases"), in_process)
+def runner(tmp_path_factory):
+    return Runner(tmp_path_factory.mktemp("cases"), _check_in_process)

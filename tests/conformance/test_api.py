@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 import threadbook
 from fake_secrets import fake
-from kit import PROJECT, WHY
+from repo import PROJECT, WHY
 
 
 def test_the_report_is_the_commands_and_fits_its_schema(book):
@@ -17,10 +17,10 @@ def test_the_report_is_the_commands_and_fits_its_schema(book):
     book.commit("wip")
     book.append({"state.md": f"\n{fake('github')}\n", f"raw/{fake('npm')}.txt": fake("stripe")})
     report = threadbook.check(book.path / "people")
-    printed = json.loads(book.threadbook("check", "--format", "json", check=False).stdout)
+    printed = json.loads(book.spawn("check", "--format", "json", check=False).stdout)
 
     assert report.as_json() == printed
-    assert str(report) + "\n" == book.threadbook("check", "--all", check=False).stdout
+    assert str(report) + "\n" == book.spawn("check", "--all", check=False).stdout
     assert not report and not report.ok
     assert [finding.rule for finding in report.errors] == [
         "history-rewritten",

@@ -6,7 +6,7 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 
-from kit import PROJECT
+from repo import PROJECT
 from threadbook.base.yaml_loader import load_yaml
 from threadbook.checks.registry import all_rules
 from threadbook.conformance.cases import FOLDER, Expected, all_cases, common, leaks, mismatches, read, secret

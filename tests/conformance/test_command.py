@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from kit import Repo
-from threadbook.cli.main import run
+from repo import Repo
+from runner import run_cli
 from threadbook.conformance.steps import CheckerCommand, CheckerTimeout
 
 SOUND = ("-k", "the common book is sound")
@@ -24,18 +24,19 @@ def report(*findings, **summary):
 
 
 @pytest.fixture
-def score(tmp_path, monkeypatch, capsys):
+def score(tmp_path, monkeypatch):
     """Scores a script, which is named by a relative path."""
     monkeypatch.chdir(tmp_path)
 
     def score(script, *args):
         Path("my checker.py").write_text("import os, sys\n" + script, "utf-8")
-        status = run(["conformance", "--checker", f"{PYTHON} 'my checker.py'", *args])
-        return status, capsys.readouterr().out
+        result = run_cli(tmp_path, "conformance", "--checker", f"{PYTHON} 'my checker.py'", *args)
+        return result.status, result.stdout
 
     return score
 
 
+@pytest.mark.slow
 def test_this_threadbook_meets_clauses_under_a_hostile_git_config(tmp_path):
     (tmp_path / "git").mkdir()
     (tmp_path / "git/ignore").write_text("*.md\n")
@@ -47,7 +48,7 @@ def test_this_threadbook_meets_clauses_under_a_hostile_git_config(tmp_path):
         "GIT_DIR": str(tmp_path / "their.git"),
         "GIT_INDEX_FILE": str(tmp_path / "their.index"),
     }
-    done = user.threadbook("conformance", "--clause", "history-restored", "--clause", "9.1", "-j", "2")
+    done = user.spawn("conformance", "--clause", "history-restored", "--clause", "9.1", "-j", "2")
     assert done.stdout.splitlines() == [
         "7.9   history-restored    5/5",
         "9.1   The JSON report     1/1",
@@ -160,15 +161,17 @@ def test_a_checker_that_hangs_is_ended_and_then_given_up(tmp_path):
         (["--clause", "7.1", "-k", "zebra"], "holds `zebra`"),
     ],
 )
-def test_what_cannot_be_run_is_refused(capsys, args, words):
-    assert run(["conformance", *args]) == 2
-    assert words in capsys.readouterr().err
+def test_what_cannot_be_run_is_refused(args, words):
+    result = run_cli(".", "conformance", *args)
+    assert result.status == 2
+    assert words in result.stderr
 
 
-def test_a_clause_is_chosen_by_whole_numbers_or_words(capsys):
+def test_a_clause_is_chosen_by_whole_numbers_or_words():
     def chosen(name):
-        assert run(["conformance", "--list", "--format", "json", "--clause", name]) == 0
-        return {row["clause"] for row in json.loads(capsys.readouterr().out)}
+        result = run_cli(".", "conformance", "--list", "--format", "json", "--clause", name)
+        assert result.status == 0
+        return {row["clause"] for row in json.loads(result.stdout)}
 
     assert chosen("7.1") == chosen("Layout-Missing") == {"7.1"}
     assert chosen("6") == {"6.1", "6.2"}

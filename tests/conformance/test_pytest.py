@@ -3,7 +3,9 @@
 import re
 import sys
 
-from kit import PROJECT, WHY
+import pytest
+
+from repo import PROJECT, WHY
 from threadbook.checks.registry import all_rules
 
 OWN_TEST = {"pytest.ini": "[pytest]\nfilterwarnings = error\n", "test_own.py": "def test_own():\n    pass\n"}
@@ -90,6 +92,7 @@ def test_a_shipped_domain_in_a_folder(make_book):
 """
 
 
+@pytest.mark.slow
 def test_the_fixture_runs_the_example_of_the_docs(repo, tmp_path):
     page = (PROJECT / "docs/reference/conformance.md").read_text("utf-8")
     files = dict(re.findall(r"```\w+\n# (audit\.yml|conftest\.py|test_audit\.py)\n(.*?)```", page, re.DOTALL))

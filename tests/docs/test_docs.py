@@ -5,10 +5,11 @@ import sys
 
 import pytest
 
-from kit import PROJECT, Repo
+from repo import PROJECT, Repo
+from runner import run_cli
 from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import key_of
-from threadbook.cli.main import COMMANDS, run
+from threadbook.cli.main import COMMANDS
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 
@@ -37,11 +38,13 @@ def test_a_generated_page_is_current(name):
 
 
 @pytest.mark.parametrize("name", [name for names in COMMANDS.values() for name in names])
-def test_each_commands_help_has_an_example(name, capsys):
-    assert run([name, "--help"]) == 0
-    assert f" {name}" in capsys.readouterr().out.partition("Example")[2]
+def test_each_commands_help_has_an_example(name):
+    result = run_cli(".", name, "--help")
+    assert result.status == 0
+    assert f" {name}" in result.stdout.partition("Example")[2]
 
 
+@pytest.mark.slow
 def test_the_demo_breaks_a_book_and_fixes_it(tmp_path):
     shown = Repo(tmp_path).run(sys.executable, PROJECT / "tools/demo.py", tmp_path / "demo").stdout
     for rule in ("history-rewritten", "secret-found", "knowledge-conflict", "commit-subject"):

@@ -11,7 +11,7 @@ import pytest
 from jsonschema import validate
 
 import threadbook
-from kit import PROJECT, Repo
+from repo import PROJECT, Repo
 
 FOLDER = Path(__file__).parent / "1"
 REPORTS = {"plain": {}, "base": {"base": "start"}, "staged": {"staged": True, "message": "update"}}

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fake_secrets import fake
-from kit import WHY
+from repo import WHY
 from threadbook.scan import containers
 from threadbook.scan.files import scan_file
 
@@ -201,8 +201,8 @@ def test_a_key_in_a_document_keeps_its_id_from_the_working_tree_into_history(boo
     book.write({"raw/plan.bin": word_file(KEY)})
     (loose,) = secrets_in(book)
     assert "word/document.xml" in loose["message"] and "move the file out" in loose["hint"]
-    assert KEY not in book.threadbook("check", check=False).stdout
-    assert book.threadbook("redact", loose["id"], check=False).returncode == 1
+    assert KEY not in book.cli("check", status=None).stdout
+    assert book.cli("redact", loose["id"], status=None).status == 1
     assert (book.path / "raw/plan.bin").read_bytes() == word_file(KEY)
 
     book.git("add", "-A")
@@ -215,7 +215,7 @@ def test_a_key_in_a_document_keeps_its_id_from_the_working_tree_into_history(boo
     book.commit("Clean the plan" + WHY)
     (past,) = secrets_in(book)
     assert past["rule"] == "secret-in-history" and "word/document.xml" in past["message"]
-    book.threadbook("redact", "--rotated", past["id"])
+    book.cli("redact", "--rotated", past["id"])
     assert secrets_in(book) == []
 
 
@@ -229,12 +229,12 @@ def test_a_committed_attachment_blocks_no_save_and_can_be_waived(book):
             "raw/a.gz": gzip.compress(b"a"),
         }
     )
-    done = book.threadbook("save", "-m", "Keep the scans", "--why", "They are evidence")
+    done = book.cli("save", "-m", "Keep the scans", "--why", "They are evidence")
     said = " ".join((done.stdout + done.stderr).split())
     assert "raw/scan.pdf (it is a PDF)" in said and "raw/shots.zip (a.png is an image)" in said
     assert "for secrets: raw/a.gz" not in said
     (finding,) = secrets_in(book)
-    book.threadbook("waive", finding["id"], "--reason", "It was revoked")
+    book.cli("waive", finding["id"], "--reason", "It was revoked")
     assert book.errors() == []
 
 

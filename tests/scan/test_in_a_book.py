@@ -51,10 +51,10 @@ def secrets_in(book):
 def test_no_file_is_passed_over_and_a_novel_raises_no_alarm(book):
     book.write(ONE_EACH | {"raw/novel.md": NOVEL, "raw/novel.jsonl": json.dumps({"content": NOVEL})})
     book.env = ASCII_LOCALE
-    done = book.threadbook("check", "--format", "json", check=False)
+    done = book.cli("check", "--format", "json", status=None)
     findings = [f for f in json.loads(done.stdout)["findings"] if f["rule"] == "secret-found"]
     assert sorted((f["path"], f["line"]) for f in findings) == sorted((path, 2) for path in ONE_EACH)
-    assert done.returncode == 1
+    assert done.status == 1
     assert KEY not in done.stdout and WORD not in done.stdout
 
 

@@ -6,12 +6,12 @@ import shutil
 
 import yaml
 
-from kit import Repo
+from repo import Repo
 
 ZEROS = "0" * 40
 
 
-def commands(log):
+def workflow_commands(log):
     """The lines that GitHub's runner would obey."""
     return [line for line in log.splitlines() if line.lstrip().startswith("::") or "##[" in line]
 

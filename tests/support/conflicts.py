@@ -12,11 +12,11 @@ def hidden(text):
     return re.sub(r"Ada\d+", MARK, text)
 
 
-def rows(text):
+def row_numbers(text):
     return re.findall(r"Row (n\d+) ", text)
 
 
-def texts(repo, revision=None):
+def protected_texts(repo, revision=None):
     """The protected files of a commit, or else those on disk."""
     args = ("grep", "-z", "", revision) if revision else ("grep", "-z", "--no-index", "")
     found = {}
@@ -27,7 +27,7 @@ def texts(repo, revision=None):
     return found
 
 
-def in_both_forms(text):
+def unredacted_copies(text):
     """The names that a file has beside their redaction."""
     plain = re.findall(r"(?m)^(.*(Ada\d+).*)$", text)
     return [name for line, name in plain if hidden(line) in text]
@@ -46,7 +46,7 @@ def joined(first, second, *, careful):
     ours, theirs = first.splitlines(True), second.splitlines(True)
     kept = []
     for line in ours:
-        twin = next((it for it in theirs if rows(it) and hidden(it) == hidden(line)), None)
+        twin = next((it for it in theirs if row_numbers(it) and hidden(it) == hidden(line)), None)
         if twin:
             theirs.remove(twin)
         kept.append(twin if twin and MARK in twin else line)
@@ -60,7 +60,7 @@ def keep_both(text, *, ours_first, careful):
     return text
 
 
-def settle(history, *, ours_first):
+def resolve_conflicts(history, *, ours_first):
     """Resolve every conflict on disk, and lose no row."""
     repo, rng = history.repo, history.rng
     conflicts, careful = unmerged(repo), rng.random() < 0.6
@@ -75,8 +75,8 @@ def settle(history, *, ours_first):
         # One side renamed it further than git can follow. Either both names stay, or the new one gets all.
         if how in ("DU", "UD") and rng.random() < 0.7:
             text = repo.read(path)
-            for name, other in texts(repo).items():
-                if name not in conflicts and rows(other)[:1] == rows(text)[:1]:
+            for name, other in protected_texts(repo).items():
+                if name not in conflicts and row_numbers(other)[:1] == row_numbers(text)[:1]:
                     sides = (other, text) if ours_first == (how == "DU") else (text, other)
                     rest = sides[1].removeprefix("# Rows\n\n").removeprefix("# Count\n\n")
                     repo.write({name: joined(sides[0], rest, careful=True)})

@@ -12,7 +12,7 @@ from jinja2 import FileSystemLoader
 from jinja2.sandbox import SandboxedEnvironment
 from jsonschema import Draft202012Validator
 
-from kit import PROJECT
+from repo import PROJECT
 from threadbook.base.package_data import domain_names
 from threadbook.book.config_files import ROOT_DOMAIN
 from threadbook.book.kinds import Progress, names
@@ -47,7 +47,9 @@ def opened(domains, scaffold):
         if name in domains:
             return (name, {}), domains[name]
         variant = yaml.safe_load((CAMPAIGN / "domain.yml").read_text("utf-8"))
-        return (ROOT_DOMAIN, variant), scaffold(variant=variant, schemas=[CAMPAIGN / "quest.json"]).opened()
+        return (ROOT_DOMAIN, variant), scaffold(
+            variant=variant, schemas=[CAMPAIGN / "quest.json"]
+        ).open_book()
 
     return open_book
 
@@ -79,23 +81,23 @@ def test_jinja_and_python_merge_alike(macros, opened, domain):
 
 
 @pytest.mark.parametrize("domain", [*domain_names(), "campaign"])
-def test_every_skeleton_is_a_valid_record_of_its_kind(opened, judge, domain):
+def test_every_skeleton_is_a_valid_record_of_its_kind(opened, schema_findings, domain):
     _, book = opened(domain)
     for kind, path, text in new_records(book):
         assert book.config.kind_of(path) is kind
-        assert judge(book, path, text) == [], path
+        assert schema_findings(book, path, text) == [], path
         if status := re.search("(?m)^Status: (.*)", text):
             assert status[1] in kind.settings["statuses"]["active"], path
 
 
 @every_domain
-def test_a_new_draft_is_valid_once_published(domains, judge, domain):
+def test_a_new_draft_is_valid_once_published(domains, schema_findings, domain):
     book = domains[domain]
     made = {kind.name: (path, text) for kind, path, text in new_records(book)}
     for name, kind in book.config.kinds.items():
         if target := kind.settings.get("publish"):
             assert book.config.kinds[target].is_a("entry")
-            assert judge(book, made[target][0], made[name][1]) == []
+            assert schema_findings(book, made[target][0], made[name][1]) == []
 
 
 def test_fiction_publishes_drafts_as_chapters_and_scenes(domains):
@@ -107,14 +109,16 @@ def test_fiction_publishes_drafts_as_chapters_and_scenes(domains):
 
 
 @every_domain
-def test_a_status_word_has_one_meaning_and_its_schema_allows_it(domains, judge, domain):
+def test_a_status_word_has_one_meaning_and_its_schema_allows_it(domains, schema_findings, domain):
     book = domains[domain]
     for kind, path, text in new_records(book):
         filled = re.sub("(?m)^## .*", r"\g<0>\n\nSome words.", text)
         for meaning in get_args(Progress):
             for word in names(kind.settings.get("statuses", {}).get(meaning)):
                 assert kind.progress(word) == meaning
-                assert judge(book, path, re.sub("(?m)^Status: .*", f"Status: {word}", filled)) == [], word
+                assert (
+                    schema_findings(book, path, re.sub("(?m)^Status: .*", f"Status: {word}", filled)) == []
+                ), word
 
 
 @every_domain

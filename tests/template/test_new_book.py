@@ -7,7 +7,7 @@ import pyromark
 import pytest
 import yaml
 
-from kit import WHY, Repo
+from repo import WHY, Repo
 from threadbook.base.package_data import domain_names
 
 # Every pair of these three answers meets in one of the four.
@@ -33,7 +33,7 @@ every_domain = pytest.mark.parametrize("domain", domain_names())
 def test_a_new_book_is_sound_and_has_room_to_grow(scaffold, domain, shape):
     book = scaffold(domain=domain, **SHAPES[shape])
     folder = book.path / SHAPES[shape].get("book_dir", ".")
-    assert book.strict_findings() == []
+    assert book.problems() == []
     assert book.git("status", "--porcelain", "--ignored") == ""
     assert (book.path / "AGENTS.md").stat().st_size < 1024 * 0.6
     assert (folder / "state.md").stat().st_size < 2048 / 2
@@ -41,11 +41,12 @@ def test_a_new_book_is_sound_and_has_room_to_grow(scaffold, domain, shape):
     assert has_entries == SHAPES[shape].get("example", False)
 
 
+@pytest.mark.slow
 def test_the_real_commands_make_and_pass_a_book(source, tmp_path):
     book = Repo.create(tmp_path / "novel")
     book.run("copier", "copy", "--defaults", "-d", "domain=fiction", "-d", "example=true", source, ".")
     book.commit("Start the book" + WHY)
-    assert book.threadbook("check", "--strict").returncode == 0
+    assert book.spawn("check", "--strict").returncode == 0
     book.write({"people/characters/bram.md": "# Bram\n"})
     assert "schema-invalid people/characters/bram.md" in book.errors()
 
@@ -59,7 +60,7 @@ def shown(markdown):
 @pytest.mark.parametrize("name", NAMES.values(), ids=NAMES)
 def test_a_name_stays_text(scaffold, name):
     book = scaffold(project_name=name)
-    assert book.strict_findings() == []
+    assert book.problems() == []
     assert yaml.safe_load(book.read(".copier-answers.yml"))["project_name"] == name
     assert shown(book.read("README.md").splitlines()[0]) == name
     assert name[:39] in shown(book.read("AGENTS.md").splitlines()[0])
@@ -69,7 +70,7 @@ def test_a_name_stays_text(scaffold, name):
 def test_the_longest_answers_leave_room_in_the_bootstrap(scaffold):
     name = "🧵\n## Two\n" + "🧵" * 5000
     book = scaffold(project_name=name, book_dir="記" * 80, workflow="pull-requests")
-    assert book.strict_findings() == []
+    assert book.problems() == []
     assert len(book.read("AGENTS.md").encode()) < 900
     assert "\n## Two" not in book.read("AGENTS.md")
 
@@ -106,7 +107,7 @@ def test_an_editors_clutter_is_ignored(scaffold, tmp_path, shape):
     ]
     book.write({f"{SHAPES[shape].get('book_dir', '.')}/{name}": "[gone](gone.md)" for name in clutter})
     assert book.git("status", "--porcelain") == ""
-    assert book.strict_findings() == []
+    assert book.problems() == []
 
 
 @pytest.mark.parametrize("shape", ["plain", "team-in-folder"])
@@ -122,7 +123,7 @@ def test_the_overrides_that_the_config_suggests_are_valid(scaffold, tmp_path):
     assert yaml.safe_load(edited)["context"]["budget"]
     book.write({"threadbook.yml": edited})
     book.commit("Take the suggested settings" + WHY)
-    assert book.strict_findings() == []
+    assert book.problems() == []
 
 
 def test_research_keeps_transcripts_out_of_git(scaffold):

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from kit import PROJECT
+from repo import PROJECT
 
 CASES = [
     {"domain": domain, "says": []} | case
@@ -23,8 +23,8 @@ SCHEMAS = sorted(
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['domain']}/{case['path']}")
-def test_a_record_gets_the_expected_findings(domains, judge, case):
-    assert judge(domains[case["domain"]], case["path"], case["text"]) == case["says"]
+def test_a_record_gets_the_expected_findings(domains, schema_findings, case):
+    assert schema_findings(domains[case["domain"]], case["path"], case["text"]) == case["says"]
 
 
 def test_every_schema_has_a_passing_and_a_failing_record(domains):

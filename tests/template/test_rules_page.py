@@ -63,7 +63,7 @@ def test_a_session_by_hand_that_makes_one_of_everything_is_sound(scaffold, tmp_p
         commit_as_told(book, [path], f"Keep the first of {path.split('/')[-2]} for later", session)
     commit_as_told(book, made["Static"], "Describe where the work happens", session)
     commit_as_told(book, [*made["Mutable"], "state.md", log], "Open the first threads", session)
-    assert book.strict_findings() == []
+    assert book.problems() == []
 
 
 def test_the_commands_that_it_names_exist_with_their_options(scaffold):

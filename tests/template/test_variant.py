@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from kit import PROJECT, WHY
+from repo import PROJECT, WHY
 
 CAMPAIGN = PROJECT / "examples/campaign"
 QUEST = "# Die Mühle\nStand: {}\nAuftraggeber: die Müllerin\n## Belohnung\n30 Gulden\n## Ausgang\n{}\n"
@@ -23,7 +23,7 @@ def book(campaign, tmp_path):
 
 
 def test_it_makes_a_sound_book_of_its_own(campaign):
-    assert campaign.strict_findings() == []
+    assert campaign.problems() == []
     assert yaml.safe_load(campaign.read(".threadbook/domain.yml")) == yaml.safe_load(
         (CAMPAIGN / "domain.yml").read_bytes()
     )
@@ -62,12 +62,12 @@ def test_it_makes_a_sound_book_of_its_own(campaign):
         ("entries/recaps/a.md", RECAP.replace("## Beute", ""), ['warning: this recap has no "Loot" section']),
     ],
 )
-def test_its_records_are_validated(campaign, judge, path, text, expected):
-    assert judge(campaign.opened(), path, text) == expected
+def test_its_records_are_validated(campaign, schema_findings, path, text, expected):
+    assert schema_findings(campaign.open_book(), path, text) == expected
 
 
 def rules_broken(book):
-    return sorted(finding.partition(":")[0] for finding in book.strict_findings())
+    return sorted(book.problems())
 
 
 def test_its_limits_apply(book):
@@ -106,7 +106,7 @@ def test_its_kinds_inherit_the_rules_of_those_they_are_like(book):
 
 
 def test_init_takes_the_file_and_brings_its_schema(repo):
-    repo.threadbook("init", "--domain", CAMPAIGN / "domain.yml", "--defaults")
+    repo.cli("init", "--domain", CAMPAIGN / "domain.yml", "--defaults")
     assert repo.findings("--strict") == []
     for name in ("domain.yml", "quest.json"):
         assert (repo.path / ".threadbook" / name).read_bytes() == (CAMPAIGN / name).read_bytes()

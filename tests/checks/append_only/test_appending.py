@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from fuzzing import seeds
 from threadbook.book import line_diff
 from threadbook.book.line_diff import Owed, edits_between, is_redaction, redacted_lead
-from warmth import seeds
 
 MARK = b"[REDACTED:x]"
 BEGIN, END, BODY = b"-----BEGIN PRIV" + b"ATE KEY-----", b"-----END PRIV" + b"ATE KEY-----", b"QUJD" * 16

@@ -4,20 +4,23 @@ import re
 
 import pytest
 
-from conflicts import LOG, rows, settle, texts, unmerged
-from histories import History
-from warmth import both, seeds
+from conflicts import LOG, protected_texts, resolve_conflicts, row_numbers, unmerged
+from fuzzing import seeds
+from random_history import RandomHistory
+from runner import run_both_ways
+
+pytestmark = pytest.mark.slow
 
 TRUNK = pytest.mark.parametrize("trunk", [False, True], ids=["no-trunk", "trunk"])
 
 
 def start(tmp_path, name, seed, trunk, **options):
     """Even a single seed has one history with the union driver, and one without."""
-    return History(tmp_path / "book", f"{name} {seed}", trunk=trunk, union=seed % 2 == trunk, **options)
+    return RandomHistory(tmp_path / "book", f"{name} {seed}", trunk=trunk, union=seed % 2 == trunk, **options)
 
 
 def judged(history, *flags):
-    found = both(history.repo.path, "check", "--format", "json", *flags).findings
+    found = run_both_ways(history.repo.path, "check", "--format", "json", *flags).findings
     history.came_back = {it["path"] for it in found if "came back" in it["message"]}
     found = [it for it in found if it["rule"].startswith("history-") and it["rule"] != "history-redacted"]
     history.last_check = f"check {' '.join(map(str, flags))}: {found}"
@@ -136,11 +139,11 @@ def cheat(history, how, command, other):
             for path in conflicts:
                 history.git("checkout", how, "--", path) or history.git("rm", "-f", "--", path)
         else:
-            settle(history, ours_first=True)
+            resolve_conflicts(history, ours_first=True)
         if how == "drop":
-            now = texts(repo)
+            now = protected_texts(repo)
             path = history.rng.choice(sorted(now.keys() & conflicts.keys() or now))
-            if last := rows(now[path])[-5:]:
+            if last := row_numbers(now[path])[-5:]:
                 lose(history, "cut", path, history.rng.choice(last))
         repo.git("add", "-A")
         if command != "rebase":
@@ -157,7 +160,7 @@ def test_a_conflict_that_is_resolved_with_a_loss_is_found(tmp_path, seed, trunk)
         history.move()
 
     def all_rows(revision=None):
-        return set(rows("".join(texts(repo, revision).values())))
+        return set(row_numbers("".join(protected_texts(repo, revision).values())))
 
     losses = 0
     while losses < 3:

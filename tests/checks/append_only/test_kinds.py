@@ -2,8 +2,8 @@
 
 import pytest
 
-from lineage import Lineage, table
-from warmth import cold
+from runner import run_uncached
+from scripted_history import ScriptedHistory, script_cases
 
 CUT = "root config=ONE a=1,,2,,3 | cut a=1,,2"
 GAP = "root config=ONE a=1,,2,,3 | cut a=1,,3 | more a=1,,3,,4"
@@ -11,11 +11,11 @@ TURNS = pytest.mark.parametrize(("one", "two"), [("plain", "diary"), ("diary", "
 
 
 def history(path, script, one, two):
-    return Lineage(path, script.replace("ONE", one).replace("TWO", two))
+    return ScriptedHistory(path, script.replace("ONE", one).replace("TWO", two))
 
 
 @TURNS
-@table(
+@script_cases(
     ("it stands", f"{CUT} | turn config=TWO | later", "rewritten a @cut"),
     ("a restore ends it", f"{CUT} | turn config=TWO | back a=1,,2,,3", "restored a @cut"),
     (
@@ -56,6 +56,6 @@ def test_the_loss_can_still_be_ended(tmp_path, script, verdict, one, two):
 @TURNS
 def test_a_fix_brings_each_line_back_once(tmp_path, one, two):
     book = history(tmp_path, f"{CUT} | turn config=TWO | more a=1,,2,,4", one, two)
-    cold(tmp_path, "check", "--fix")
+    run_uncached(tmp_path, "check", "--fix")
     assert (tmp_path / "raw/a.txt").read_text() == "1\n\n2\n\n3\n\n4\n"
     assert book.verdict() == "restored a @cut"

@@ -2,17 +2,17 @@
 
 import pytest
 
-from lineage import Lineage, table, text_of
+from runner import run_uncached
+from scripted_history import ScriptedHistory, script_cases, text_of
 from threadbook.checks.engine import open_subject
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
-from warmth import cold
 
 EDIT = "root a=1,2 | edit a=x,2"
 APPENDS = "root a=1 | one a=1,2 | two < root a=1,3"
 
 
-@table(
+@script_cases(
     (
         "the first parent never had the file",
         "root | add a=1 | drop a=- | other < root | merge < other drop",
@@ -41,10 +41,10 @@ APPENDS = "root a=1 | one a=1,2 | two < root a=1,3"
     ),
 )
 def test_a_loss_outlasts_a_merge(tmp_path, script, verdict):
-    assert Lineage(tmp_path, script).verdict() == verdict
+    assert ScriptedHistory(tmp_path, script).verdict() == verdict
 
 
-@table(
+@script_cases(
     ("the merge itself", f"{EDIT} | side | merge < edit side a=1,2", "restored a @edit"),
     (
         "one side, with a redaction",
@@ -73,15 +73,15 @@ def test_a_loss_outlasts_a_merge(tmp_path, script, verdict):
     ),
 )
 def test_a_merge_brings_a_restore(tmp_path, script, verdict):
-    assert Lineage(tmp_path, script).verdict() == verdict
+    assert ScriptedHistory(tmp_path, script).verdict() == verdict
 
 
 def test_a_merge_may_restore_what_the_base_had_lost(tmp_path):
-    history = Lineage(tmp_path, f"{EDIT} | side | merge < edit side a=1,2")
+    history = ScriptedHistory(tmp_path, f"{EDIT} | side | merge < edit side a=1,2")
     assert history.verdict(base="edit") == "restored a @edit"
 
 
-@table(
+@script_cases(
     (
         "the other side's lines may come first",
         "root a=1,2 | grow a=1,2,3 | edit a=x,2,3 | other < root a=1,2,4"
@@ -116,7 +116,7 @@ def test_a_merge_may_restore_what_the_base_had_lost(tmp_path):
     ),
 )
 def test_a_restore_after_a_merge(tmp_path, script, verdict):
-    assert Lineage(tmp_path, script).verdict() == verdict
+    assert ScriptedHistory(tmp_path, script).verdict() == verdict
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_a_restore_after_a_merge(tmp_path, script, verdict):
     ],
 )
 def test_no_loss_ends_while_line_3_is_missing(tmp_path, script):
-    assert "rewritten a" in Lineage(tmp_path, script).verdict()
+    assert "rewritten a" in ScriptedHistory(tmp_path, script).verdict()
 
 
 @pytest.mark.parametrize(
@@ -152,20 +152,20 @@ def test_no_loss_ends_while_line_3_is_missing(tmp_path, script):
     ],
 )
 def test_fix_brings_back_the_text_of_both_sides(tmp_path, script, text):
-    history = Lineage(tmp_path, script)
-    cold(tmp_path, "check", "--fix")
+    history = ScriptedHistory(tmp_path, script)
+    run_uncached(tmp_path, "check", "--fix")
     assert (tmp_path / "raw/a.txt").read_text("utf-8") == text_of(text)
     assert all(it.severity == "warning" for it in history.findings())
 
 
 def test_a_restore_that_a_merge_brings_is_no_new_work(tmp_path):
-    Lineage(tmp_path, f"{EDIT} | back a=1,* Redacts:a | other < edit | staged < other back a=1,*")
+    ScriptedHistory(tmp_path, f"{EDIT} | back a=1,* Redacts:a | other < edit | staged < other back a=1,*")
     with Place(tmp_path) as place:
         assert open_subject(place, Scope()).custody.brings_back(None, "raw/a.txt")
 
 
 def test_a_merge_that_leaves_an_old_loss_alone_need_not_be_read_again(tmp_path):
-    history = Lineage(tmp_path, f"{EDIT} | grow a=x,2,3 | side b=5 | merge < grow side b=5")
+    history = ScriptedHistory(tmp_path, f"{EDIT} | grow a=x,2,3 | side b=5 | merge < grow side b=5")
     with Place(tmp_path) as place:
         assert open_subject(place, Scope()).custody.was_idle(history.ids["merge"])
 
@@ -183,25 +183,28 @@ def test_a_merge_that_leaves_an_old_loss_alone_need_not_be_read_again(tmp_path):
     ],
 )  # fmt: skip
 def test_an_old_version_is_no_restore_while_it_lacks_what_a_merge_brought(tmp_path, script, half):
-    history = Lineage(tmp_path, f"{script} | staged a={half}")
+    history = ScriptedHistory(tmp_path, f"{script} | staged a={half}")
     assert any(it.severity == "error" for it in history.findings())
 
 
 def test_a_line_and_its_redaction_are_required_as_one(tmp_path):
     script = "root a=1,ada | edit a=x,ada | side < root a=1,* Redacts:a | merge < edit side a=x,*"
-    history = Lineage(tmp_path, f"{script} | staged a=1,*")
+    history = ScriptedHistory(tmp_path, f"{script} | staged a=1,*")
     assert all(it.severity == "warning" for it in history.findings())
 
 
 def test_a_marked_line_of_its_own_is_required_like_any_other(tmp_path):
     script = "root a=1,2 | drop a=- | new a=see_*_soon | other < root a=- | merge < other new a=see_*_soon"
-    assert Lineage(tmp_path, f"{script} | staged a=1,2").verdict() == "rewritten a"
+    assert ScriptedHistory(tmp_path, f"{script} | staged a=1,2").verdict() == "rewritten a"
 
 
 def test_the_lines_that_a_merge_dropped_may_come_back_in_their_place(tmp_path):
     script = "root a=1 | one a=1,2 | two < root a=1,3,4 | merge < one two a=1,4 | back a=1,2,3,4"
-    assert Lineage(tmp_path, script).verdict() == "restored a @merge"
+    assert ScriptedHistory(tmp_path, script).verdict() == "restored a @merge"
 
 
 def test_a_trailer_may_name_a_path_of_any_depth(tmp_path):
-    assert Lineage(tmp_path, f"root a=1 | hide a=* Redacts:{'d/' * 2000}a").verdict() == "rewritten a @hide"
+    assert (
+        ScriptedHistory(tmp_path, f"root a=1 | hide a=* Redacts:{'d/' * 2000}a").verdict()
+        == "rewritten a @hide"
+    )

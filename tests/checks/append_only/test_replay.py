@@ -2,11 +2,11 @@
 
 import pytest
 
-from sketch import CONFIG, change, commit
+from rule_helpers import CONFIG
+from runner import run_uncached
 from threadbook.checks.engine import findings_of, open_subject
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
-from warmth import cold
 
 RULES = ("history-rewritten", "history-removed", "history-restored", "history-redacted")
 A, B, C, LOG = "raw/a.md", "raw/b.md", "raw/c.md", "session-log.md"
@@ -33,7 +33,7 @@ def play(repo, steps):
     for step in steps:
         files = {path: text for path, text in step.items() if path != "Redacts"}
         trailer = f"\n\nRedacts: {step['Redacts']}" if "Redacts" in step else ""
-        commit(repo, files, "Walk the rows" + trailer)
+        repo.commit_files(files, "Walk the rows" + trailer)
 
 
 # By title: the commits, and the findings.
@@ -125,14 +125,14 @@ def test_a_history(repo, title):
 @pytest.mark.parametrize("meanwhile", [[], [UNGUARDED]])
 def test_a_restore_that_redacts_is_shown_as_both(repo, meanwhile):
     play(repo, [{A: TEXT}, {A: EDITED}, *meanwhile])
-    change(repo, {A: HIDDEN})
+    repo.write({A: HIDDEN})
     assert verdict(repo) == [f"restored {A}", f"redacted {A}"]
 
 
 def test_a_log_that_was_edited_and_then_filed_away_can_be_fixed(repo):
     edited = SESSIONS.replace("Ada", "Bo") + "\nDone.\n"
     play(repo, [{LOG: SESSIONS}, {LOG: SESSIONS.replace("Ada", "Bo")}, {LOG: edited}, {LOG: None, A: edited}])
-    cold(repo.path, "check", "--fix")
+    run_uncached(repo.path, "check", "--fix")
     assert repo.read(LOG).split() == [*SESSIONS.split(), "Done."]
     assert repo.read(A) == edited
     assert verdict(repo) == [f"restored {LOG}"]
@@ -140,7 +140,7 @@ def test_a_log_that_was_edited_and_then_filed_away_can_be_fixed(repo):
 
 def test_a_file_that_became_a_link_is_back_under_a_new_name(repo):
     play(repo, [{A: TEXT}])
-    change(repo, {A: None})
+    repo.write({A: None})
     (repo.path / A).symlink_to("b.md")
     play(repo, [{}, {B: TEXT}])
     assert verdict(repo) == [f"restored {A}"]
@@ -166,10 +166,10 @@ def test_a_merge_that_changes_nothing_of_one_parent_must_keep_the_other(repo):
 
 
 def test_a_trailer_does_not_excuse_deleting_what_a_merge_redacted(repo):
-    first = commit(repo, {A: "by Ada\n"})
-    second = commit(repo, {A: "fog\n"})
+    first = repo.commit_files({A: "by Ada\n"})
+    second = repo.commit_files({A: "fog\n"})
     other = repo.git("commit-tree", "-m", "Start elsewhere", second + "^{tree}")
-    commit(repo, {A: "by [REDACTED:name]\nfog\n"})
+    repo.commit_files({A: "by [REDACTED:name]\nfog\n"})
     repo.git("reset", repo.git("commit-tree", "-m", "Join", "-p", first, "-p", other, "HEAD^{tree}"))
     play(repo, [{A: None}, {"Redacts": A}])
     assert verdict(repo) == [f"rewritten {A}", f"removed {A}"]

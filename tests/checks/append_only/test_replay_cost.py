@@ -2,7 +2,7 @@
 
 import pytest
 
-from sketch import CONFIG, checked, commit, spy
+from rule_helpers import CONFIG, check_repo, spy
 from threadbook.checks.append_only.replay import Replay
 from threadbook.checks.append_only.steps import single_step
 from threadbook.checks.append_only.texts import Texts
@@ -30,26 +30,26 @@ def replayed(repo):
 
 def test_a_commit_is_idle_if_an_empty_one_would_have_done_as_well(repo):
     idle = {
-        commit(repo, {A: "rain\n", B: "by Ada\nby Bo\n"}): True,
-        commit(repo, {}): True,
-        commit(repo, {B: "by [REDACTED:name]\nby Bo\n"}, NAMED): False,
-        commit(repo, {A: "hail\n"}): False,
-        commit(repo, {A: "hail\nfog\n"}): True,
-        commit(repo, {A: None, C: "hail\nfog\n"}): False,  # the loss moves
+        repo.commit_files({A: "rain\n", B: "by Ada\nby Bo\n"}): True,
+        repo.commit_files({}): True,
+        repo.commit_files({B: "by [REDACTED:name]\nby Bo\n"}, NAMED): False,
+        repo.commit_files({A: "hail\n"}): False,
+        repo.commit_files({A: "hail\nfog\n"}): True,
+        repo.commit_files({A: None, C: "hail\nfog\n"}): False,  # the loss moves
     }
     merge = repo.git("commit-tree", "-m", "Join", "-p", "HEAD", "-p", "HEAD~3", "HEAD^{tree}")
     repo.git("reset", merge)
     idle |= {
         merge: False,  # one parent lacks the loss
-        commit(repo, {B: "by [REDACTED:name]\nby [REDACTED:name]\n"}): False,
-        commit(repo, {"notes.txt": "dew\n"}): False,  # any commit might bring the trailer
+        repo.commit_files({B: "by [REDACTED:name]\nby [REDACTED:name]\n"}): False,
+        repo.commit_files({"notes.txt": "dew\n"}): False,  # any commit might bring the trailer
     }
     assert replayed(repo).uneventful == idle
 
 
 def test_commits_that_change_no_loss_share_one_record_of_them(repo):
-    commit(repo, {A: "rain\n"})
-    loss, later = commit(repo, {A: "hail\n"}), commit(repo, {A: "hail\nfog\n"})
+    repo.commit_files({A: "rain\n"})
+    loss, later = repo.commit_files({A: "hail\n"}), repo.commit_files({A: "hail\nfog\n"})
     debts = replayed(repo).missing_at
     assert debts[later] is debts[loss]
 
@@ -60,26 +60,26 @@ def test_a_loss_that_remains_is_not_looked_into_at_every_commit(repo):
             replayed(repo)
         return lines.call_count, messages.call_count
 
-    commit(repo, {A: "rain\n"})
-    commit(repo, {A: "hail\n"})
+    repo.commit_files({A: "rain\n"})
+    repo.commit_files({A: "hail\n"})
     before = work()
-    commit(repo, {B: "by Ada\n"})
-    commit(repo, {A: "hail\nfog\n", B: "by Ada\nand Bo\n"})
+    repo.commit_files({B: "by Ada\n"})
+    repo.commit_files({A: "hail\nfog\n", B: "by Ada\nand Bo\n"})
     assert work() == before
 
-    commit(repo, {B: "by [REDACTED:name]\nand Bo\n"})
+    repo.commit_files({B: "by [REDACTED:name]\nand Bo\n"})
     before = work()
-    commit(repo, {})
+    repo.commit_files({})
     assert work()[0] == before[0]
 
 
 def test_the_versions_of_a_growing_log_are_not_compared(repo):
     for sessions in range(1, 6):
-        commit(repo, {"session-log.md": "## Session\n" * sessions})
+        repo.commit_files({"session-log.md": "## Session\n" * sessions})
     with Place(repo.path) as place:
         timeline = open_subject(place, Scope()).timeline
         passages = [single_step(timeline, step) for step in timeline.commits]
         with spy(type(timeline.objects), "if_small") as reads:
             Replay(timeline).run(passages)
     assert reads.call_count == 0
-    assert checked(repo, "history-rewritten") == []
+    assert check_repo(repo, "history-rewritten") == []

@@ -2,10 +2,10 @@
 
 import pytest
 
-from lineage import Lineage, table
+from scripted_history import ScriptedHistory, script_cases
 
 
-@table(
+@script_cases(
     ("the file begins with a blank line", "root a=,1,2 | moved a=- b=,1,2 | hide b=,1,* Redacts:a", ""),
     ("it was redacted as it moved", "root a=1,2 | moved a=- b=*,2 Redacts:a | hide b=*,* Redacts:a", ""),
     (
@@ -35,15 +35,15 @@ from lineage import Lineage, table
     ),
 )
 def test_a_trailer_names_a_file_as_it_was_called(tmp_path, script, verdict):
-    assert Lineage(tmp_path, script).verdict() == verdict
+    assert ScriptedHistory(tmp_path, script).verdict() == verdict
 
 
 def test_a_trailer_may_give_a_name_that_the_file_had_only_on_the_branch(tmp_path):
     script = "main config=trunk a=1,2 | moved a=- b=1,2 | hide b=1,* Redacts:b | again b=- c=1,*"
-    assert Lineage(tmp_path, script).verdict(base="main") == "redacted c @hide"
+    assert ScriptedHistory(tmp_path, script).verdict(base="main") == "redacted c @hide"
 
 
-@table(
+@script_cases(
     ("a loss far down the trunk", "root config=trunk a=1 | edit a=2 | more | main", "rewritten a @edit"),
     (
         "a merge of two first sessions",
@@ -58,16 +58,16 @@ def test_a_trailer_may_give_a_name_that_the_file_had_only_on_the_branch(tmp_path
     ),
 )
 def test_the_walk_along_a_trunk(tmp_path, script, verdict):
-    assert Lineage(tmp_path, script).verdict() == verdict
+    assert ScriptedHistory(tmp_path, script).verdict() == verdict
 
 
 @pytest.mark.parametrize("trunk", ["root config=loose-trunk | main config=trunk a=1", "main config=- a=1"])
 def test_a_branch_is_checked_by_the_config_where_it_forked_or_else_by_the_first(tmp_path, trunk):
-    assert Lineage(tmp_path, f"{trunk} | side config=trunk a=2").verdict() == "rewritten a @side"
+    assert ScriptedHistory(tmp_path, f"{trunk} | side config=trunk a=2").verdict() == "rewritten a @side"
 
 
 def test_only_a_squash_may_stage_a_session_between_the_trunks(tmp_path):
-    history = Lineage(tmp_path, "main config=trunk log=#1,#3 | staged log=#1,#2,#3")
+    history = ScriptedHistory(tmp_path, "main config=trunk log=#1,#3 | staged log=#1,#2,#3")
     assert history.verdict(staged=True) == "rewritten log"
     (tmp_path / ".git/SQUASH_MSG").touch()
     assert history.verdict(staged=True) == ""

@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from lineage import Lineage, text_of
-from warmth import cold, seeds
+from fuzzing import seeds
+from runner import run_uncached
+from scripted_history import ScriptedHistory, text_of
 
 LOSSES = ("history-rewritten", "history-removed")
 
@@ -45,9 +46,9 @@ def with_changes_of_kind(script, seed):
 def test_the_errors_end_with_a_fix_and_never_while_a_committed_line_is_missing(tmp_path, seed, changes_kind):
     script, texts = tangle(seed)
     script = with_changes_of_kind(script, seed) if changes_kind else script
-    book, file = Lineage(tmp_path, script), tmp_path / "raw/a.txt"
+    book, file = ScriptedHistory(tmp_path, script), tmp_path / "raw/a.txt"
     committed = {line for text in texts for line in text}
-    cold(tmp_path, "check", "--fix")
+    run_uncached(tmp_path, "check", "--fix")
     assert book.verdict(LOSSES) == "", script
     assert committed <= {line for it in tmp_path.glob("raw/*") for line in it.read_text().split()}, script
 

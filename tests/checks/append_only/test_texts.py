@@ -2,7 +2,7 @@
 
 import pytest
 
-from sketch import Sketch, sketch, spy
+from rule_helpers import MemorySnapshot, memory_context, spy
 from threadbook.book.snapshot import Change, File
 from threadbook.checks.append_only import texts as module
 from threadbook.checks.append_only.texts import Texts
@@ -20,7 +20,7 @@ def texts():
 @pytest.fixture
 def held(texts):
     def hold(data):
-        snapshot = Sketch({"it": data})
+        snapshot = MemorySnapshot({"it": data})
         file = snapshot.stat("it")
         texts.objects.unstored[file.blob] = snapshot, "it"
         return file
@@ -98,7 +98,7 @@ def test_only_a_new_regular_protected_file_can_be_a_new_name(held):
         "raw/changed": Change(LINK, file),
         "drafts/new.md": Change(None, file),
     }
-    assert Texts.arrivals(changes, sketch({}).config) == {"raw/new": file}
+    assert Texts.arrivals(changes, memory_context({}).config) == {"raw/new": file}
 
 
 def test_of_the_files_that_went_the_one_with_most_text_picks_first(texts, held):

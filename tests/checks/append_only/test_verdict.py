@@ -1,7 +1,7 @@
 """Which events a check shows, and the commits that it names. tests/lineage.py explains the histories."""
 
-from lineage import Lineage, table
-from sketch import spy
+from rule_helpers import spy
+from scripted_history import ScriptedHistory, script_cases
 from threadbook.git.timeline import Timeline
 
 MAIN = "main config=trunk a=1,2"
@@ -9,38 +9,38 @@ BEHIND = "root config=trunk a=1,2 | main a=1,2,3"
 LOGS = "root config=trunk log=#1,n2,#3 | main log=#1,n2,#3,4"
 
 
-@table(
+@script_cases(
     ("a restore", "root a=1 | drop a=- | base a=1 | edit a=2", "rewritten a @edit"),
     ("a redaction", "root a=1,2 | base a=1,* Redacts:a | edit a=x,*", "rewritten a @edit"),
 )
 def test_what_happened_before_the_base_is_not_shown(tmp_path, script, verdict):
-    assert Lineage(tmp_path, script).verdict(base="base") == verdict
+    assert ScriptedHistory(tmp_path, script).verdict(base="base") == verdict
 
 
 def test_older_commits_are_not_read_unless_text_is_lost(tmp_path):
-    history = Lineage(tmp_path, "root a=1 | base a=1,2 | more a=1,2,3")
+    history = ScriptedHistory(tmp_path, "root a=1 | base a=1,2 | more a=1,2,3")
     with spy(Timeline, "read") as read:
         assert history.verdict(base="base") == ""
     assert not read.called
 
 
 def test_a_whole_history_is_not_read_again_to_tell_a_restore_from_a_new_entry(tmp_path):
-    history = Lineage(tmp_path, "root e=1 state=1 | drop e=- | back e=1 state=2")
+    history = ScriptedHistory(tmp_path, "root e=1 state=1 | drop e=- | back e=1 state=2")
     with spy(Timeline, "read") as read:
         assert history.verdict(["commit-mixed"]) == ""
     assert not read.called
 
 
-@table(
+@script_cases(
     ("the trunk lost it", "root config=trunk e=1 state=1 | main e=- | back e=1 state=2", ""),
     ("the branch lost it", "main config=trunk e=1 state=1 | drop e=- | back e=1 state=2", ""),
     ("nobody lost it", "main config=trunk state=1 | add e=1 state=2", "commit-mixed e @add"),
 )
 def test_an_entry_that_a_branch_restores_is_no_new_work(tmp_path, script, verdict):
-    assert Lineage(tmp_path, script).verdict(["commit-mixed"]) == verdict
+    assert ScriptedHistory(tmp_path, script).verdict(["commit-mixed"]) == verdict
 
 
-@table(
+@script_cases(
     ("a cut beside a new file", f"{MAIN} | cut a=1 b=5 | back a=1,2", "restored a @cut"),
     ("a rename and back", f"{MAIN} | moved a=- b=1,2 | back b=- a=1,2", ""),
     (
@@ -55,10 +55,10 @@ def test_an_entry_that_a_branch_restores_is_no_new_work(tmp_path, script, verdic
     ),
 )
 def test_a_loss_that_a_branch_undid(tmp_path, script, verdict):
-    assert Lineage(tmp_path, script).verdict() == verdict
+    assert ScriptedHistory(tmp_path, script).verdict() == verdict
 
 
-@table(
+@script_cases(
     ("the trunk's own", "root config=trunk a=1 | main a=2 | side", "rewritten a @main"),
     ("a deletion, then other text", f"{MAIN} | drop a=- | anew a=5", "rewritten a @drop"),
     ("a cut after a redacting rename", f"{MAIN} | moved a=- b=*,2 Redacts:a | cut b=*", "removed a @cut"),
@@ -77,10 +77,10 @@ def test_a_loss_that_a_branch_undid(tmp_path, script, verdict):
     ("a rename of what a cut left", f"{MAIN} | cut a=1 | moved a=- b=1", "removed a @moved"),
 )
 def test_a_loss_on_a_branch_is_charged_to_the_commit_that_made_it(tmp_path, script, verdict):
-    assert Lineage(tmp_path, script).verdict() == verdict
+    assert ScriptedHistory(tmp_path, script).verdict() == verdict
 
 
-@table(
+@script_cases(
     ("it drops the trunk's line too", f"{BEHIND} | side < root a=x,2 | merge < side main", "@merge"),
     (
         "it only redacts the trunk's line",
@@ -116,11 +116,11 @@ def test_a_loss_on_a_branch_is_charged_to_the_commit_that_made_it(tmp_path, scri
     ),
 )
 def test_a_merge_of_the_trunk_answers_only_for_its_own_harm(tmp_path, script, verdict):
-    rule, _, commit = Lineage(tmp_path, script).verdict().split()
+    rule, _, commit = ScriptedHistory(tmp_path, script).verdict().split()
     assert (rule, commit) == ("rewritten", verdict)
 
 
-@table(
+@script_cases(
     (
         "before a merge",
         f"{BEHIND} | hide < root a=*,2 Redacts:a | merge < hide main a=*,2,3",
@@ -131,9 +131,9 @@ def test_a_merge_of_the_trunk_answers_only_for_its_own_harm(tmp_path, script, ve
     ("beside a copy", f"{MAIN} | hide a=*,2 c=1,2,9 Redacts:a | moved a=- b=*,2", "redacted b @hide"),
 )
 def test_a_redaction_on_a_branch_names_its_commit(tmp_path, script, verdict):
-    assert Lineage(tmp_path, script).verdict(base="main") == verdict
+    assert ScriptedHistory(tmp_path, script).verdict(base="main") == verdict
 
 
 def test_a_trailer_that_a_branch_gave_for_the_trunk_is_not_pending(tmp_path):
-    history = Lineage(tmp_path, "root config=trunk a=1,2 | main a=1,* | late Redacts:a | more")
+    history = ScriptedHistory(tmp_path, "root config=trunk a=1,2 | main a=1,* | late Redacts:a | more")
     assert history.verdict() == ""

@@ -6,23 +6,23 @@ from unittest import mock
 import pytest
 
 from fake_secrets import fake
-from kit import WHY
+from repo import WHY
+from runner import run_both_ways, run_cli
 from threadbook.git.repository import Repository
-from warmth import both, warm
 
 CHECK = ("check", "--format", "json")
 EDITS = count()
 
 
 def found(book):
-    return [(finding["rule"], finding["commit"]) for finding in both(book.path, *CHECK).findings]
+    return [(finding["rule"], finding["commit"]) for finding in run_both_ways(book.path, *CHECK).findings]
 
 
 def diffed(book):
     """The commits whose changes a check asks git for, all at once."""
     book.append({"identity.md": f"Edit {next(EDITS)}.\n"})  # or the whole answer would be repeated
     with mock.patch.object(Repository, "run", autospec=True, side_effect=Repository.run) as run:
-        warm(book.path, *CHECK)
+        run_cli(book.path, *CHECK)
     book.git("restore", "identity.md")
     first = next(call for call in run.call_args_list if call.args[1:3] == ("diff-tree", "--stdin"))
     return {line[:40] for line in first.kwargs["feed"].decode().splitlines()} - {
@@ -42,7 +42,7 @@ def test_only_new_and_eventful_commits_are_read_again(book):
     assert diffed(book) == {curt, new}
     assert diffed(book) == {curt}
     assert found(book) == [("commit-reason", curt)]
-    assert '"commits": 4' in warm(book.path, *CHECK).stdout
+    assert '"commits": 4' in run_cli(book.path, *CHECK).stdout
 
 
 def test_a_loss_not_yet_restored_is_carried_through_skipped_commits(book):
@@ -51,7 +51,7 @@ def test_a_loss_not_yet_restored_is_carried_through_skipped_commits(book):
     note(book), note(book, path="threads/frost.md")
     assert found(book) == [("history-rewritten", loss)]
     assert diffed(book) == {loss}
-    warm(book.path, "check", "--fix")
+    run_cli(book.path, "check", "--fix")
     assert book.read("raw/count.md").count("Noted.") == 1
     book.commit("Bring the count back" + WHY)
     assert found(book) == [("history-restored", loss)]

@@ -4,20 +4,22 @@ import hashlib
 from unittest import mock
 
 from fake_secrets import fake
-from kit import WHY
+from repo import WHY
+from runner import run_both_ways
 from threadbook.base.cache import Cache
 from threadbook.checks.engine import audit, open_subject
 from threadbook.extras.site.page import content
 from threadbook.git.log import read_changes
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
-from warmth import both
 
 CHECK = ("check", "--format", "json")
 
 
 def found(book, *flags):
-    return [(finding["rule"], finding["commit"]) for finding in both(book.path, *CHECK, *flags).findings]
+    return [
+        (finding["rule"], finding["commit"]) for finding in run_both_ways(book.path, *CHECK, *flags).findings
+    ]
 
 
 def check(book):

@@ -11,9 +11,9 @@ from importlib.resources import files
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, WHY, Repo
+from repo import BOOK, WHY, Repo
+from runner import run_both_ways, run_cli
 from threadbook.scan.tokens import vocabulary_path
-from warmth import both, warm
 
 CHECK = ("check", "--format", "json")
 CONTEXT = ("context", "--format", "json")
@@ -34,12 +34,12 @@ def changes(book):
 
     def ask(change, *question, folder=""):
         def answer():
-            warm(book.path / folder, *question or CHECK)
-            return both(book.path / folder, *question or CHECK)
+            run_cli(book.path / folder, *question or CHECK)
+            return run_both_ways(book.path / folder, *question or CHECK)
 
         before = answer()
         change()
-        after = both(book.path / folder, *question or CHECK)
+        after = run_both_ways(book.path / folder, *question or CHECK)
         assert after != before
         return after
 
@@ -80,7 +80,7 @@ def test_another_file_changes_what_a_file_means(book, changes, committed, edit):
 
 def test_a_waiver(book, changes):
     commit(book, {"threads/frost.md": CONFLICT})
-    waivers = [{"id": warm(book.path, *CHECK).findings[0]["id"], "reason": "It is an example."}]
+    waivers = [{"id": run_cli(book.path, *CHECK).findings[0]["id"], "reason": "It is an example."}]
     assert changes(lambda: book.write({".threadbook/waivers.yml": json.dumps(waivers)})).status == 0
 
 
@@ -95,7 +95,7 @@ def test_a_baseline_that_goes(book, changes):
             ).stdout
         },
     )
-    assert warm(book.path, *CHECK).status == 0
+    assert run_cli(book.path, *CHECK).status == 0
     assert changes((book.path / ".secrets.baseline").unlink).status == 1
 
 
@@ -177,7 +177,7 @@ def test_a_filter_gives_a_changed_file_an_id_that_is_cached(book, changes):
     """As LFS does, where the id is that of a pointer and the text is only on disk."""
     book.git("config", "filter.first.clean", "head -n 1")
     commit(book, {".gitattributes": "places/* filter=first\n", "places/gate.md": "# Gate\n"})
-    warm(book.path, *CHECK)
+    run_cli(book.path, *CHECK)
     commit(book, {"places/gate.md": "# North gate\n"})
     assert changes(lambda: book.write({"places/gate.md": "# Gate\n" + TOKEN})).status == 1
 
@@ -243,16 +243,16 @@ def test_worktrees_and_books_share_a_cache_and_no_answer(book):
     book.git("worktree", "add", other.path)
     other.write({"raw/count.md": "Gone.\n", "inner/raw/count.md": "Gone.\n"})
     folders = [book.path, book.path / "inner", other.path, other.path / "inner"]
-    first = [warm(folder, *CHECK) for folder in folders]
-    assert [both(folder, *CHECK) for folder in folders] == first
+    first = [run_cli(folder, *CHECK) for folder in folders]
+    assert [run_both_ways(folder, *CHECK) for folder in folders] == first
     assert len(set(first)) == 4
 
 
 def test_a_copy_of_the_repository_with_its_cache(book):
-    warm(book.path, *CHECK)
+    run_cli(book.path, *CHECK)
     other = Repo(shutil.copytree(book.path, book.path.with_name("other")))
     other.write({"raw/count.md": "Gone.\n"})
-    assert both(other.path, *CHECK).status == 1
+    assert run_both_ways(other.path, *CHECK).status == 1
 
 
 def test_the_vocabulary_arrives(book, changes, tmp_path, monkeypatch):
@@ -280,8 +280,8 @@ def test_each_option_has_its_own_answer(book):
             for flags in ("", "--budget=90", "--at=start", "--as=Mira", "--explain")
         ),
     ]
-    first = [warm(book.path, *question) for question in questions]
-    assert [both(book.path, *question) for question in questions] == first
+    first = [run_cli(book.path, *question) for question in questions]
+    assert [run_both_ways(book.path, *question) for question in questions] == first
     assert len(set(first)) == len(first)
 
 

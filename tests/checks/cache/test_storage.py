@@ -13,11 +13,11 @@ import pytest
 
 import threadbook
 from fake_secrets import fake, in_context
-from kit import PROJECT, WHY
+from repo import PROJECT, WHY
+from runner import run_both_ways, run_cli, run_uncached
 from threadbook.base import cache
 from threadbook.base.cache import Cache
 from threadbook.book import contents
-from warmth import both, cold, warm
 
 CHECK = ("check", "--format", "json")
 
@@ -39,16 +39,16 @@ def spy(module, name):
 
 @pytest.mark.parametrize("flags", [(), ("--staged",)])
 def test_after_an_edit_the_other_records_are_not_read_again(flawed, flags):
-    warm(flawed.path, *CHECK)
+    run_cli(flawed.path, *CHECK)
     flawed.append({"raw/count.md": "user: thanks\n"})
     flawed.git("add", "-A")
     with spy(contents, "read_record") as read:
-        assert "file-conflict" in warm(flawed.path, *CHECK, *flags).stdout
+        assert "file-conflict" in run_cli(flawed.path, *CHECK, *flags).stdout
     assert not {"people/mira.md", "entries/count.md"} & {call.args[0] for call in read.call_args_list}
 
 
 def test_with_the_cache_off_nothing_is_written(flawed):
-    cold(flawed.path, *CHECK)
+    run_uncached(flawed.path, *CHECK)
     assert stored(flawed) == []
 
 
@@ -67,28 +67,28 @@ def test_with_the_cache_off_nothing_is_written(flawed):
     ids=["empty", "truncated", "zeroed", "altered", "another's", "folder"],
 )
 def test_damage_changes_no_result(flawed, damage):
-    truth = warm(flawed.path, *CHECK)
+    truth = run_cli(flawed.path, *CHECK)
     assert [path.name.partition("-")[0] for path in stored(flawed)] == ["commits", "files"]
     for path in stored(flawed):
         damage(path, path.read_bytes())
-    assert warm(flawed.path, *CHECK) == warm(flawed.path, *CHECK) == truth
+    assert run_cli(flawed.path, *CHECK) == run_cli(flawed.path, *CHECK) == truth
 
 
 def test_a_file_in_the_place_of_the_folder(flawed):
     flawed.write({".git/threadbook": ""})
-    assert both(flawed.path, *CHECK).status == 1
+    assert run_both_ways(flawed.path, *CHECK).status == 1
 
 
 @pytest.mark.parametrize("code", [errno.EROFS, errno.EACCES, errno.ENOSPC])
 @pytest.mark.parametrize("call", ["write_bytes", "replace"])
 def test_a_cache_that_cannot_be_written(flawed, code, call):
     """The error is injected, since file modes do not stop root."""
-    warm(flawed.path, *CHECK)
+    run_cli(flawed.path, *CHECK)
     before = {path: path.read_bytes() for path in stored(flawed)}
     flawed.write({"places/gate.md": "# Gate\n"})
     flawed.git("add", "-A")
     with mock.patch.object(Path, call, side_effect=OSError(code, os.strerror(code))):
-        assert "link-broken" not in both(flawed.path, *CHECK).stdout
+        assert "link-broken" not in run_both_ways(flawed.path, *CHECK).stdout
     assert {path: path.read_bytes() for path in stored(flawed)} == before
 
 
@@ -96,7 +96,7 @@ def test_checks_at_the_same_time(flawed):
     argv = [sys.executable, "-m", "threadbook", *CHECK]
     running = [subprocess.Popen(argv, cwd=flawed.path, stdout=subprocess.PIPE) for _ in range(3)]
     outputs = {process.communicate()[0].decode().replace("\r", "") for process in running}
-    assert outputs == {both(flawed.path, *CHECK).stdout}
+    assert outputs == {run_both_ways(flawed.path, *CHECK).stdout}
 
 
 def test_a_reader_among_writers_gets_a_whole_value_or_none(tmp_path):
@@ -120,14 +120,14 @@ def test_new_code_trusts_nothing_even_with_the_same_sizes_and_times(flawed, tmp_
     package = shutil.copytree(Path(threadbook.__file__).parent, tmp_path / "code/checker/threadbook")
     shutil.copytree(PROJECT / "schemas", tmp_path / "code/schemas")
     flawed.env["PYTHONPATH"] = str(package.parent)
-    assert "conflict is left" in flawed.threadbook("check", check=False).stdout
+    assert "conflict is left" in flawed.spawn("check", check=False).stdout
     rule = package / "checks/rules/file.py"
     was = rule.stat()
     rule.write_bytes(rule.read_bytes().replace(b"conflict is left", b"conflict is kept"))
     os.utime(rule, ns=(was.st_atime_ns, was.st_mtime_ns))
     for bytecode in package.glob("checks/rules/__pycache__/file.*"):
         bytecode.unlink()
-    assert "conflict is kept" in flawed.threadbook("check", check=False).stdout
+    assert "conflict is kept" in flawed.spawn("check", check=False).stdout
 
 
 KEY = "\n".join(
@@ -167,7 +167,7 @@ def test_no_secret_is_stored(book, secret, text, settings):
         "check",
         "check --format=sarif",
     ):
-        assert warm(book.path, *question.split()).status < 2
+        assert run_cli(book.path, *question.split()).status < 2
     assert {path.name.partition("-")[0] for path in stored(book)} >= {"commits", "files"}
     for path in stored(book):
         data = path.read_bytes().lower()

@@ -12,14 +12,12 @@ from hypothesis import strategies as st
 
 import threadbook
 from fake_secrets import fake
-from hands import Hands
-from kit import WHY, Repo
+from repo import WHY, Repo
+from runner import run_both_ways
 from threadbook.base.text import canonical, canonical_chunks, each_line
 from threadbook.checks.quotes import Source
-from threadbook.cli.main import run
 from threadbook.scan import files
 from threadbook.scan.secrets import find_secrets
-from warmth import both
 
 KEY = fake("openrouter")
 TRANSCRIPT = "".join(
@@ -54,6 +52,7 @@ def with_lfs(book):
 
 @pytest.mark.parametrize("lfs", [False, pytest.param(True, marks=needs_lfs)])
 @pytest.mark.parametrize("content", [TRANSCRIPT, ATTACHMENT], ids=["transcript", "attachment"])
+@pytest.mark.slow
 def test_the_life_of_a_large_file(book, scaled, content, lfs):
     if lfs:
         with_lfs(book)
@@ -110,9 +109,9 @@ def test_growth_is_proved_from_the_pointers_of_versions_that_were_not_fetched(bo
     book.git("config", "filter.lfs.clean", "")
     book.write({"raw/big": book.git("show", "HEAD:raw/big") + "\n"})
     store.rename(tmp_path / "away")
-    assert "git lfs fetch --all" in book.threadbook("check", check=False).stdout
+    assert "git lfs fetch --all" in book.spawn("check", check=False).stdout
     (tmp_path / "away").rename(store)
-    assert book.threadbook("check").returncode == 0
+    assert book.spawn("check").returncode == 0
 
 
 @needs_lfs
@@ -125,7 +124,7 @@ def test_what_lfs_has_not_fetched_is_a_warning_until_it_is_fetched(book, tmp_pat
     clone = Repo(tmp_path / "clone")
 
     def found(*flags):
-        findings = both(clone.path, "check", "--format", "json", *flags).findings
+        findings = run_both_ways(clone.path, "check", "--format", "json", *flags).findings
         return [finding for finding in findings if finding["rule"] in ("history-incomplete", "secret-found")]
 
     (unread,) = found()
@@ -137,6 +136,7 @@ def test_what_lfs_has_not_fetched_is_a_warning_until_it_is_fetched(book, tmp_pat
     assert [finding["rule"] for finding in found()] == ["secret-found"]
 
 
+@pytest.mark.slow
 def test_no_large_file_is_held_in_memory(book):
     with (book.path / "raw/film").open("wb") as file:
         file.truncate(32 << 20)
@@ -155,19 +155,20 @@ def test_no_large_file_is_held_in_memory(book):
     assert peak < 28 << 20
 
 
+@pytest.mark.slow
 def test_fixing_holds_no_attachment_in_memory(book, scaled):
-    book, film = Hands(book.path), ATTACHMENT * 60
+    film = ATTACHMENT * 60
     book.write({"raw/film": film})
     book.commit("Keep the film" + WHY)
     book.append({"raw/count.md": f"key {KEY}\n"})
-    book.do("redact", "raw/count.md")  # imports most of what the others need
-    book.do("check", "--fix")
+    book.cli("redact", "raw/count.md")  # imports most of what the others need
+    book.cli("check", "--fix")
     book.write({"raw/film": b"!" + film})
     book.git("add", "raw/film")
     tracemalloc.start()
     try:
-        book.do("check", "--fix")
-        book.do("redact", "--text", "Ottoline")
+        book.cli("check", "--fix")
+        book.cli("redact", "--text", "Ottoline")
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -178,15 +179,15 @@ def test_fixing_holds_no_attachment_in_memory(book, scaled):
 def test_a_large_text_is_redacted_and_restored_across_its_chunks(book, scaled, monkeypatch):
     encoding = "utf-16"
     monkeypatch.setattr("threadbook.commands.write.streams.CHUNK", 9000)
-    book, text = Hands(book.path), TRANSCRIPT.decode().replace("\n", "\r\n") + f"key {KEY}\r\n"
+    text = TRANSCRIPT.decode().replace("\n", "\r\n") + f"key {KEY}\r\n"
     book.write({"raw/big": text.encode(encoding)})
     book.commit("Keep the survey" + WHY)
-    book.do("redact", "--text", "pears", "--kind", "fruit")
+    book.cli("redact", "--text", "pears", "--kind", "fruit")
     text = text.replace("pears", "[REDACTED:fruit]")
     assert book.files()["raw/big"] == text.encode(encoding)
     book.commit("Hide the fruit" + WHY + "\n\nRedacts: raw/big")
     book.write({"raw/big": text.replace(f"key {KEY}\r\n", "").encode(encoding)})
-    book.do("check", "--fix", status=1)
+    book.cli("check", "--fix", status=1)
     assert book.files()["raw/big"] == text.replace(KEY, "[REDACTED:openrouter-key]").encode(encoding)
 
 
@@ -204,11 +205,10 @@ def test_a_large_text_is_redacted_and_restored_across_its_chunks(book, scaled, m
     ],
 )
 def test_a_lack_of_memory_is_named_and_changes_nothing(book, monkeypatch, argv, where, status, words):
-    book = Hands(book.path)
     book.edit("raw/count.md", "north", KEY)
     before = book.files()
     monkeypatch.setattr(f"threadbook.{where}", Mock(side_effect=MemoryError))
-    assert words in book.do(*argv, status=status)
+    assert words in book.cli(*argv, status=status).output
     assert book.files() == before
 
 
@@ -244,8 +244,7 @@ def test_a_text_too_large_to_compare_may_grow_and_can_be_restored(book, scaled, 
     edited = TRANSCRIPT.replace(b"row 7 ", b"row 8 ")
     book.write({"raw/big": edited})
     assert errors(book) == [("history-rewritten", "raw/big", None)]
-    monkeypatch.chdir(book.path)
-    assert run(["check", "--fix"]) == 0
+    book.cli("check", "--fix")
     assert [file.read_bytes() for file in sorted(book.path.glob("raw/big*"))] == [TRANSCRIPT, edited]
 
 

@@ -11,8 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from kit import BOOK, WHY, Repo
-from threadbook.cli.main import run
+from repo import BOOK, WHY, Repo
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="it needs symlinks, and names that Windows forbids")
 
@@ -49,23 +48,21 @@ def outside(tmp_path):
 
 
 @pytest.fixture
-def check(book, outside, monkeypatch, capsys):
+def check(book, outside):
     """Commits the stranger's work, and checks it under the audit hook. Gives the status and the output."""
 
     def checked(*flags, cwd="."):
         global _heard
         book.commit("Propose a change" + WHY)
-        monkeypatch.chdir(book.path / cwd)
         _heard = heard = []
         try:
-            status = run(["check", "--base", "start", *flags])
+            result = book.cli("check", "--base", "start", *flags, status=None, cwd=cwd)
         finally:
             _heard = None
-        output = capsys.readouterr()
         assert not breaches(heard, outside)
-        assert CANARY not in output.out + output.err
-        assert "unexpected" not in output.err
-        return status, output.out + output.err
+        assert CANARY not in result.output
+        assert "unexpected" not in result.stderr
+        return result.status, result.output
 
     return checked
 

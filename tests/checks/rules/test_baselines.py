@@ -6,12 +6,12 @@ import json
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, WHY, Repo
-from sketch import CONFIG, Link, checked, commit, judged, spy, weighed
+from repo import BOOK, WHY, Repo
+from rule_helpers import CONFIG, Symlink, check_files, check_repo, severities_of, spy
+from runner import run_both_ways
 from threadbook.base.errors import ThreadbookError
 from threadbook.checks import secret_scan
 from threadbook.git.repository import Repository
-from warmth import both
 
 NAME, GATE = ".secrets.baseline", "places/gate.md"
 KEY, OTHER = fake("github") + "\n", fake("github", 1) + "\n"
@@ -24,12 +24,12 @@ def baseline(path=GATE, line=1):
 
 
 def lines(repo):
-    return [finding.line for finding in checked(repo, "secret-found")]
+    return [finding.line for finding in check_repo(repo, "secret-found")]
 
 
 def test_a_baseline_excuses_only_the_token_that_it_was_written_for(book):
     def found():
-        report = both(book.path, "check", "--format=json").findings
+        report = run_both_ways(book.path, "check", "--format=json").findings
         return [
             (finding["rule"], finding["line"])
             for finding in report
@@ -46,7 +46,7 @@ def test_a_baseline_excuses_only_the_token_that_it_was_written_for(book):
 
 def test_a_baseline_holds_with_no_repository(tmp_path):
     Repo(tmp_path).write(BOOK | {GATE: KEY, NAME: baseline()})
-    assert [finding["rule"] for finding in both(tmp_path, "check", "--format=json").findings] == [
+    assert [finding["rule"] for finding in run_both_ways(tmp_path, "check", "--format=json").findings] == [
         "history-incomplete"
     ]
 
@@ -54,19 +54,19 @@ def test_a_baseline_holds_with_no_repository(tmp_path):
 def test_a_baseline_that_is_not_committed_excuses_the_line_that_it_names(repo):
     repo.write(BOOK | {GATE: KEY + KEY, NAME: baseline()})
     assert lines(repo) == [2]
-    commit(repo, {})
+    repo.commit_files({})
     repo.write({GATE: KEY + OTHER, NAME: baseline(line=2)})
     assert lines(repo) == [1]
 
 
 def test_a_baseline_that_is_older_than_a_file_was_not_written_for_its_token(book):
-    commit(book, {NAME: baseline()})
+    book.commit_files({NAME: baseline()})
     book.write({GATE: KEY})
     assert lines(book) == [1]
 
 
 def test_git_is_not_asked_about_the_baseline_for_each_clean_file(book):
-    commit(book, {NAME: baseline()})
+    book.commit_files({NAME: baseline()})
     with spy(Repository, "ask") as ask:
         assert lines(book) == []
     assert [call for call in ask.call_args_list if NAME in call.args] == []
@@ -75,16 +75,16 @@ def test_git_is_not_asked_about_the_baseline_for_each_clean_file(book):
 def test_a_book_s_baseline_excuses_nothing_above_the_book(repo):
     files = BOOK | {CONFIG: "extends: ../team.yml\n", NAME: baseline("team.yml")}
     repo.write({f"book/{name}": text for name, text in files.items()} | {"team.yml": f"# {KEY}"})
-    assert weighed(checked(Repo(repo.path / "book"), "secret-found")) == ["error team.yml"]
+    assert severities_of(check_repo(Repo(repo.path / "book"), "secret-found")) == ["error team.yml"]
 
 
 def test_a_link_is_no_baseline():
-    found = judged("secret-found", {GATE: KEY, NAME: Link("own.json"), "own.json": baseline()})
-    assert weighed(found) == [f"error {GATE}"]
+    found = check_files("secret-found", {GATE: KEY, NAME: Symlink("own.json"), "own.json": baseline()})
+    assert severities_of(found) == [f"error {GATE}"]
 
 
 def test_a_baseline_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(secret_scan, "MAX_BASELINE_BYTES", len(baseline()))
-    assert judged("secret-found", {GATE: KEY, NAME: baseline()}) == []
+    assert check_files("secret-found", {GATE: KEY, NAME: baseline()}) == []
     with pytest.raises(ThreadbookError, match=r"baseline.*larger than"):
-        judged("secret-found", {GATE: KEY, NAME: baseline() + "\n"})
+        check_files("secret-found", {GATE: KEY, NAME: baseline() + "\n"})

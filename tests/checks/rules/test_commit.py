@@ -2,8 +2,8 @@
 
 import pytest
 
-from kit import BOOK, WHY
-from sketch import CONFIG, checked, commit, said, spy, stage, weighed
+from repo import BOOK, WHY
+from rule_helpers import CONFIG, check_repo, messages_of, severities_of, spy
 from threadbook.checks.append_only.texts import Texts
 from threadbook.checks.engine import findings_of, open_subject
 from threadbook.checks.rules.commit import says_what, says_why
@@ -42,24 +42,26 @@ MIXES = {
 def test_what_counts_as_new_text_of_an_entry(book, title):
     last, staged, entry = MIXES[title]
     if last:
-        commit(book, last)
-    stage(book, staged)
-    assert [finding.path for finding in checked(book, "commit-mixed", staged=True)] == [entry] * bool(entry)
+        book.commit_files(last)
+    book.stage(staged)
+    assert [finding.path for finding in check_repo(book, "commit-mixed", staged=True)] == [entry] * bool(
+        entry
+    )
 
 
 def test_entries_that_are_only_renamed_or_deleted_are_not_read(book):
-    commit(book, NEW)
-    stage(book, STATE | {ENTRY: None, "entries/old/count.md": COUNT, "entries/hail.md": None})
+    book.commit_files(NEW)
+    book.stage(STATE | {ENTRY: None, "entries/old/count.md": COUNT, "entries/hail.md": None})
     with spy(Texts, "lines") as read:
-        assert checked(book, "commit-mixed", staged=True) == []
+        assert check_repo(book, "commit-mixed", staged=True) == []
     assert not read.called
 
 
 def test_of_the_commits_that_pass_only_a_restore_is_asked_about_again(book):
-    commit(book, NEW | {"entries/hail.png": b"\0"})
-    commit(book, STATE | {"entries/hail.md": None, "entries/storm.md": "# Hail\n"})
-    commit(book, {ENTRY: None})
-    restore = commit(book, {ENTRY: COUNT, "state.md": BOOK["state.md"]})
+    book.commit_files(NEW | {"entries/hail.png": b"\0"})
+    book.commit_files(STATE | {"entries/hail.md": None, "entries/storm.md": "# Hail\n"})
+    book.commit_files({ENTRY: None})
+    restore = book.commit_files({ENTRY: COUNT, "state.md": BOOK["state.md"]})
     with Place(book.path) as place:
         subject = open_subject(place, Scope())
         assert findings_of(subject, ["commit-mixed"]) == []
@@ -74,41 +76,41 @@ def test_of_the_commits_that_pass_only_a_restore_is_asked_about_again(book):
     ],
 )
 def test_a_staged_squash_is_beyond_fixing_only_on_a_trunk(book, config, severity, way_out):
-    commit(book, {CONFIG: config})
+    book.commit_files({CONFIG: config})
     book.git("switch", "-c", "side")
-    commit(book, NEW | STATE)
+    book.commit_files(NEW | STATE)
     book.git("switch", "main")
     book.git("merge", "--squash", "side")
-    [finding] = checked(book, "commit-mixed", staged=True)
+    [finding] = check_repo(book, "commit-mixed", staged=True)
     assert finding.severity == severity
     assert way_out in finding.hint
 
 
 def test_the_stricter_of_parent_and_base_checks_a_commit(book):
-    commit(book, {CONFIG: "rules: {commit-subject: warning}\n"})
-    commit(book, STATE, "wip")
-    assert weighed(checked(book, "commit-subject", base="start")) == ["error None"]
+    book.commit_files({CONFIG: "rules: {commit-subject: warning}\n"})
+    book.commit_files(STATE, "wip")
+    assert severities_of(check_repo(book, "commit-subject", base="start")) == ["error None"]
 
 
 def test_the_end_of_a_shallow_clone_did_not_bring_all_that_it_holds(book):
     book.git("switch", "--orphan", "notes")
-    commit(book, NEW)
-    end = commit(book, {"people/ada.md": "# Ada\n"})
+    book.commit_files(NEW)
+    end = book.commit_files({"people/ada.md": "# Ada\n"})
     book.git("switch", "main")
     book.git("merge", "--allow-unrelated-histories", "notes")
     book.write({".git/shallow": end + "\n"})
-    assert checked(book, "commit-mixed", base="start") == []
-    assert checked(book, "session-unlogged", base="start") == []
+    assert check_repo(book, "commit-mixed", base="start") == []
+    assert check_repo(book, "session-unlogged", base="start") == []
 
 
 def test_an_empty_message_is_left_to_git(book):
-    stage(book, STATE)
-    assert checked(book, "commit-subject", staged=True, message="") == []
+    book.stage(STATE)
+    assert check_repo(book, "commit-subject", staged=True, message="") == []
 
 
 def test_a_file_of_a_kind_that_is_not_committed_either_is_pending(book):
     book.write({CONFIG: "kinds: {clue: {glob: clues/*.md}}\n", "clues/a.md": "Mud.\n"})
-    assert said(checked(book, "commit-pending")) == [
+    assert messages_of(check_repo(book, "commit-pending")) == [
         "2 files of the book are not committed: clues/a.md and threadbook.yml"
     ]
 
@@ -116,12 +118,12 @@ def test_a_file_of_a_kind_that_is_not_committed_either_is_pending(book):
 def test_who_the_agent_of_a_commit_is(book):
     def trespass(*agents):
         message = "Note the hail" + WHY + "".join(f"\nAgent: {agent}" for agent in agents) if agents else None
-        return checked(book, "commit-scope", staged=True, message=message)
+        return check_repo(book, "commit-scope", staged=True, message=message)
 
-    commit(book, {CONFIG: "owners: {Sample: [], scribe: [state.md], grower: [raw/]}\n"})
-    stage(book, STATE | {"raw/hail.txt": "Hail.\n"})
-    assert said(trespass()) == ["the agent Sample wrote this file, and may write only nothing"] * 2
-    assert weighed(trespass("scribe")) == ["error raw/hail.txt"]
+    book.commit_files({CONFIG: "owners: {Sample: [], scribe: [state.md], grower: [raw/]}\n"})
+    book.stage(STATE | {"raw/hail.txt": "Hail.\n"})
+    assert messages_of(trespass()) == ["the agent Sample wrote this file, and may write only nothing"] * 2
+    assert severities_of(trespass("scribe")) == ["error raw/hail.txt"]
     assert trespass("scribe", "grower") == []
     assert trespass("scribe", "planner") == []
 
@@ -150,18 +152,18 @@ SESSIONS = {
 @pytest.mark.parametrize("title", SESSIONS)
 def test_what_needs_a_session(book, title):
     files, trailers, unlogged = SESSIONS[title]
-    commit(book, files, "Note the hail" + WHY + trailers)
-    assert bool(checked(book, "session-unlogged")) == unlogged
+    book.commit_files(files, "Note the hail" + WHY + trailers)
+    assert bool(check_repo(book, "session-unlogged")) == unlogged
 
 
 def test_making_a_book_is_no_session(repo):
-    commit(repo, {name: text for name, text in BOOK.items() if name != LOG})
-    assert checked(repo, "session-unlogged") == []
+    repo.commit_files({name: text for name, text in BOOK.items() if name != LOG})
+    assert check_repo(repo, "session-unlogged") == []
 
 
 def test_a_thread_is_not_called_stale_while_a_commit_is_made(book):
-    commit(
-        book, {CONFIG: "rules: {thread-stale: {sessions: 1}}\n", LOG: BOOK[LOG] + "\n## Session 2: hail\n"}
+    book.commit_files(
+        {CONFIG: "rules: {thread-stale: {sessions: 1}}\n", LOG: BOOK[LOG] + "\n## Session 2: hail\n"}
     )
-    assert weighed(checked(book, "thread-stale")) == ["warning threads/frost.md"]
-    assert checked(book, "thread-stale", staged=True) == []
+    assert severities_of(check_repo(book, "thread-stale")) == ["warning threads/frost.md"]
+    assert check_repo(book, "thread-stale", staged=True) == []

@@ -5,7 +5,8 @@ import os
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, WHY
+from repo import BOOK, WHY
+from runner import run_uncached
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
@@ -18,11 +19,10 @@ from threadbook.git.commit import Message
 from threadbook.git.repository import GitError, Repository
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
-from warmth import cold
 
 
 def found(book, *flags, family=""):
-    findings = cold(book.path, "check", "--format=json", *flags).findings
+    findings = run_uncached(book.path, "check", "--format=json", *flags).findings
     return [
         f"{finding['severity']} {finding['rule']} {finding['path']}"
         for finding in findings
@@ -159,7 +159,7 @@ def test_an_option_of_another_rule_is_refused(book):
 def test_a_repository_is_called_a_folder_unless_it_has_the_name_of_a_record(book):
     for name in ("places/old.d", "places/old.md"):
         book.git("update-index", "--add", "--cacheinfo", f"160000,{book.git('rev-parse', 'HEAD')},{name}")
-    findings = cold(book.path, "check", "--format=json", "--staged").findings
+    findings = run_uncached(book.path, "check", "--format=json", "--staged").findings
     assert [finding["path"] for finding in findings if "this folder of the book" in finding["message"]] == [
         "places/old.d"
     ]
@@ -199,7 +199,7 @@ def test_a_policy_is_said_to_be_changed_or_removed(book):
     book.write({"threadbook.yml": "policies: {a: {pattern: x, deny: No.}, b: {pattern: y, deny: No.}}\n"})
     book.commit("Guard the shell" + WHY)
     book.write({"threadbook.yml": "policies: {a: {pattern: z, deny: No.}}\n"})
-    words = {finding["message"] for finding in cold(book.path, "check", "--format=json").findings}
+    words = {finding["message"] for finding in run_uncached(book.path, "check", "--format=json").findings}
     assert words >= {"the policy a is changed", "the policy b is removed"}
 
 

@@ -6,8 +6,7 @@ from unittest import mock
 import pytest
 
 from fake_secrets import fake
-from in_process import desk, first_book  # noqa: F401
-from kit import BOOK, WHY
+from repo import BOOK, WHY
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay, content_id
@@ -21,11 +20,6 @@ from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
 
 LINK = "See [the map](map.md).\n"
-
-
-@pytest.fixture
-def book(desk):  # noqa: F811
-    return desk
 
 
 def findings(book, **scope):

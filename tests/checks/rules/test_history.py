@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from sketch import CONFIG, change, checked, commit, said, spy, stage, weighed
+from rule_helpers import CONFIG, check_repo, messages_of, severities_of, spy
 from threadbook.book.line_diff import Edit
 from threadbook.checks.append_only import findings
 from threadbook.checks.append_only.missing_text import Fault
@@ -23,33 +23,33 @@ def repo(repo):
 
 
 def rewrite(repo, old, new, path=A):
-    commit(repo, {path: old})
-    change(repo, {path: new})
-    [finding] = checked(repo, REWRITTEN)
+    repo.commit_files({path: old})
+    repo.write({path: new})
+    [finding] = check_repo(repo, REWRITTEN)
     return finding
 
 
 def test_a_rewrite_and_a_removal_each_have_their_own_severity(repo):
-    commit(repo, {CONFIG: "rules: {history-removed: warning}\n", A: "rain\n", "raw/b.md": "fog\n"})
-    change(repo, {A: "hail\n", "raw/b.md": None})
-    assert weighed(checked(repo, REWRITTEN)) == [f"error {A}"]
-    assert weighed(checked(repo, "history-removed")) == ["warning raw/b.md"]
+    repo.commit_files({CONFIG: "rules: {history-removed: warning}\n", A: "rain\n", "raw/b.md": "fog\n"})
+    repo.write({A: "hail\n", "raw/b.md": None})
+    assert severities_of(check_repo(repo, REWRITTEN)) == [f"error {A}"]
+    assert severities_of(check_repo(repo, "history-removed")) == ["warning raw/b.md"]
 
 
 def test_a_base_that_does_not_protect_a_file_has_no_say_in_its_severity(repo):
-    base = commit(repo, {CONFIG: "kinds: {raw: {category: mutable}}\n"})
-    commit(repo, {CONFIG: "rules: {history-rewritten: warning}\n", A: "rain\n"})
-    change(repo, {A: "hail\n"})
-    assert weighed(checked(repo, REWRITTEN, base=base)) == [f"warning {A}"]
+    base = repo.commit_files({CONFIG: "kinds: {raw: {category: mutable}}\n"})
+    repo.commit_files({CONFIG: "rules: {history-rewritten: warning}\n", A: "rain\n"})
+    repo.write({A: "hail\n"})
+    assert severities_of(check_repo(repo, REWRITTEN, base=base)) == [f"warning {A}"]
 
 
 def test_a_file_that_only_the_base_knows_is_still_protected(repo):
-    base = commit(
-        repo, {CONFIG: "kinds: {tally: {glob: tally/*, category: append-only}}\n", "tally/a": "1\n"}
+    base = repo.commit_files(
+        {CONFIG: "kinds: {tally: {glob: tally/*, category: append-only}}\n", "tally/a": "1\n"}
     )
-    commit(repo, {CONFIG: ""})
-    change(repo, {"tally/a": "2\n"})
-    assert weighed(checked(repo, REWRITTEN, base=base)) == ["error tally/a"]
+    repo.commit_files({CONFIG: ""})
+    repo.write({"tally/a": "2\n"})
+    assert severities_of(check_repo(repo, REWRITTEN, base=base)) == ["error tally/a"]
 
 
 def test_the_id_of_a_large_loss_is_made_from_a_digest(monkeypatch):
@@ -85,89 +85,89 @@ def test_only_an_entry_is_told_of_superseding(repo, path, is_entry):
 
 
 def test_the_hint_names_a_base_that_reaches_behind_history_since(repo):
-    first = commit(repo, {A: "rain\n"})
-    change(repo, {CONFIG: f"history: {{since: '{first}'}}\n", A: "hail\n"})
-    assert "`threadbook check --fix`" in checked(repo, REWRITTEN)[0].hint
-    assert f"`threadbook check --base {first} --fix`" in checked(repo, REWRITTEN, base=first)[0].hint
+    first = repo.commit_files({A: "rain\n"})
+    repo.write({CONFIG: f"history: {{since: '{first}'}}\n", A: "hail\n"})
+    assert "`threadbook check --fix`" in check_repo(repo, REWRITTEN)[0].hint
+    assert f"`threadbook check --base {first} --fix`" in check_repo(repo, REWRITTEN, base=first)[0].hint
 
 
 def test_a_staged_redaction_is_told_of_the_trailer_that_its_message_lacks(repo):
-    commit(repo, {A: "by Ada\n"})
-    stage(repo, {A: "by [REDACTED:name]\n"})
-    [finding] = checked(repo, REWRITTEN, staged=True, message="Hide the name")
+    repo.commit_files({A: "by Ada\n"})
+    repo.stage({A: "by [REDACTED:name]\n"})
+    [finding] = check_repo(repo, REWRITTEN, staged=True, message="Hide the name")
     assert finding.hint == f"Add the trailer: `git commit --trailer 'Redacts: {A}'`"
 
 
 def test_nobody_is_told_to_amend_the_trunk(repo):
-    commit(repo, {CONFIG: "history: {trunk: main}\n"})
-    commit(repo, {A: "rain\n"})
-    stage(repo, {A: "hail\n"})
-    [finding] = checked(repo, REWRITTEN, staged=True)
+    repo.commit_files({CONFIG: "history: {trunk: main}\n"})
+    repo.commit_files({A: "rain\n"})
+    repo.stage({A: "hail\n"})
+    [finding] = check_repo(repo, REWRITTEN, staged=True)
     assert "git reset" not in finding.hint
 
 
 def test_nobody_is_told_to_amend_during_a_merge(repo):
-    commit(repo, {})
-    commit(repo, {A: "rain\n"})
+    repo.commit_files({})
+    repo.commit_files({A: "rain\n"})
     side = repo.git("commit-tree", "-m", "Walk", "-p", "HEAD~", "HEAD~^{tree}")
     repo.git("merge", "--no-commit", side)
-    stage(repo, {A: "hail\n"})
-    [finding] = checked(repo, REWRITTEN, staged=True)
+    repo.stage({A: "hail\n"})
+    [finding] = check_repo(repo, REWRITTEN, staged=True)
     assert "git reset" not in finding.hint
 
 
 def test_the_hint_for_a_forced_push_names_the_old_tip(repo):
-    commit(repo, {A: "rain\n"})
-    before = commit(repo, {A: "rain\nfog\n"})
+    repo.commit_files({A: "rain\n"})
+    before = repo.commit_files({A: "rain\nfog\n"})
     repo.git("reset", "--hard", "HEAD~")
-    [finding] = checked(repo, REWRITTEN, before=before)
+    [finding] = check_repo(repo, REWRITTEN, before=before)
     assert finding.hint.startswith(f"`threadbook check --before {before} --fix`")
     assert finding.hint.endswith("If the loss is meant: `{waive}`")
 
 
 def test_a_restore_that_redacts_what_was_appended_is_shown_and_quotes_nothing_of_it(repo):
     for text in ("rain\nfog\n", "hail\nfog\n", "hail\nfog\nby Ada\n"):
-        commit(repo, {A: text})
-    change(repo, {A: "rain\nfog\nby [REDACTED:name]\n"})
-    [finding] = checked(repo, "history-redacted")
+        repo.commit_files({A: text})
+    repo.write({A: "rain\nfog\nby [REDACTED:name]\n"})
+    [finding] = check_repo(repo, "history-redacted")
     assert finding.message == "protected text was redacted"
     assert "Ada" not in repr(finding)
 
 
 def test_a_change_cannot_lower_the_severity_of_a_gap(repo):
-    commit(repo, {A: "rain\n"})
-    change(repo, {CONFIG: "history: {trunk: gone}\nrules: {history-incomplete: warning}\n"})
-    assert weighed(checked(repo, INCOMPLETE)) == ["error None"]
+    repo.commit_files({A: "rain\n"})
+    repo.write({CONFIG: "history: {trunk: gone}\nrules: {history-incomplete: warning}\n"})
+    assert severities_of(check_repo(repo, INCOMPLETE)) == ["error None"]
 
 
 def test_before_the_first_commit_no_trunk_is_missed(repo):
-    change(repo, {CONFIG: "history: {trunk: main}\n"})
-    assert checked(repo, INCOMPLETE) == []
+    repo.write({CONFIG: "history: {trunk: main}\n"})
+    assert check_repo(repo, INCOMPLETE) == []
 
 
 def test_a_shallow_base_that_shares_no_commit_is_a_gap(repo):
-    commit(repo, {A: "rain\n"})
+    repo.commit_files({A: "rain\n"})
     base = repo.git("commit-tree", "-m", "Go on", "-p", "HEAD", "HEAD^{tree}")
     repo.write({".git/shallow": base + "\n"})
-    [message] = said(checked(repo, INCOMPLETE, base=base))
+    [message] = messages_of(check_repo(repo, INCOMPLETE, base=base))
     assert message.startswith("this clone is shallow")
 
 
 def test_a_plain_check_names_unfetched_files_of_the_snapshot_and_of_its_steps(repo):
-    since = commit(repo, {"raw/old.csv": POINTER})
-    commit(repo, {CONFIG: f"history: {{since: '{since}'}}\n", "raw/gone.csv": POINTER})
-    change(repo, {"raw/gone.csv": None})
-    [message] = said(checked(repo, INCOMPLETE))
+    since = repo.commit_files({"raw/old.csv": POINTER})
+    repo.commit_files({CONFIG: f"history: {{since: '{since}'}}\n", "raw/gone.csv": POINTER})
+    repo.write({"raw/gone.csv": None})
+    [message] = messages_of(check_repo(repo, INCOMPLETE))
     assert "of raw/gone.csv and raw/old.csv," in message
 
 
 def test_a_submodule_is_not_taken_for_a_pointer(repo):
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},raw/module")
-    assert checked(repo, INCOMPLETE, staged=True) == []
+    assert check_repo(repo, INCOMPLETE, staged=True) == []
 
 
 def test_with_the_rule_off_no_pointer_is_looked_for(repo):
-    commit(repo, {CONFIG: "rules: {history-incomplete: 'off'}\n", "raw/a.csv": POINTER})
+    repo.commit_files({CONFIG: "rules: {history-incomplete: 'off'}\n", "raw/a.csv": POINTER})
     with spy(history, "unread_files") as unread_files:
-        assert checked(repo, INCOMPLETE) == []
+        assert check_repo(repo, INCOMPLETE) == []
     assert not unread_files.called

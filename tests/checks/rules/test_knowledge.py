@@ -2,8 +2,8 @@
 
 import pytest
 
-from kit import BOOK
-from sketch import change, checked, commit, judged, said, spy, stage
+from repo import BOOK
+from rule_helpers import check_files, check_repo, messages_of, spy
 from threadbook.book.contents import Book
 from threadbook.ledger.people import People
 
@@ -18,8 +18,8 @@ def person(name, knows=(), does_not=()):
 
 @pytest.mark.parametrize(("fact", "shown"), [("x" * 80, "x" * 80), ("x" * 81, "x" * 79 + "…")])
 def test_a_conflict_names_the_person_and_a_line_s_worth_of_the_fact(fact, shown):
-    found = judged("knowledge-conflict", {ADA: person("", [fact], [fact])})
-    assert said(found) == [f"ada both knows and doesn't know “{shown}”"]
+    found = check_files("knowledge-conflict", {ADA: person("", [fact], [fact])})
+    assert messages_of(found) == [f"ada both knows and doesn't know “{shown}”"]
 
 
 # By title: the bracket of Ada's fact, the others' names with the brackets of theirs, and what is wrong.
@@ -45,23 +45,23 @@ def test_whether_a_teller_could_have_told(title):
         f"people/{n}.md": person(name, [f"It froze {bracket}"])
         for n, (name, bracket) in enumerate(others.items())
     }
-    found = judged(
+    found = check_files(
         "knowledge-source", files | THREE_SESSIONS | {ADA: person("Ada", [f"It froze ({bracket})"])}
     )
-    assert [problem in message for message in said(found)] == [True] * bool(problem), found
+    assert [problem in message for message in messages_of(found)] == [True] * bool(problem), found
 
 
 def test_a_fact_with_no_teller_is_not_compared_with_every_name():
     with spy(People, "nearly") as compared:
-        assert judged("knowledge-source", {ADA: person("Ada", ["It froze (session 1)"])}) == []
+        assert check_files("knowledge-source", {ADA: person("Ada", ["It froze (session 1)"])}) == []
     assert not compared.called
 
 
 def test_only_the_next_session_is_under_way_and_only_until_it_is_staged(book):
     facts = ["It froze (session 2)", "It hailed (session 5)"]
-    stage(book, THREE_SESSIONS | {ADA: person("Ada", facts)})
-    assert [finding.line for finding in checked(book, "knowledge-source")] == [3]
-    assert [finding.line for finding in checked(book, "knowledge-source", staged=True)] == [3, 4]
+    book.stage(THREE_SESSIONS | {ADA: person("Ada", facts)})
+    assert [finding.line for finding in check_repo(book, "knowledge-source")] == [3]
+    assert [finding.line for finding in check_repo(book, "knowledge-source", staged=True)] == [3, 4]
 
 
 FROZE = ["It froze"]
@@ -98,24 +98,24 @@ CHANGES = {
 @pytest.mark.parametrize("title", CHANGES)
 def test_which_changes_need_explaining(book, title):
     committed, pending, message = CHANGES[title]
-    commit(book, {ADA: committed})
-    change(book, pending)
-    assert said(checked(book, "knowledge-unexplained")) == [message] * bool(message)
+    book.commit_files({ADA: committed})
+    book.write(pending)
+    assert messages_of(check_repo(book, "knowledge-unexplained")) == [message] * bool(message)
 
 
 def test_only_records_of_people_that_were_there_before_are_read_for_changes(book):
-    commit(book, {"README.md": "Pears.\n", "people/mira.txt": "A sketch.\n"})
-    change(book, {"README.md": "", "people/mira.txt": "", LOG: BOOK[LOG] + "More.\n", ADA: KNEW})
+    book.commit_files({"README.md": "Pears.\n", "people/mira.txt": "A sketch.\n"})
+    book.write({"README.md": "", "people/mira.txt": "", LOG: BOOK[LOG] + "More.\n", ADA: KNEW})
     with spy(Book, "text") as read:
-        assert checked(book, "knowledge-unexplained") == []
+        assert check_repo(book, "knowledge-unexplained") == []
     assert not read.called
 
 
 def test_what_one_side_of_a_merge_brings_is_not_asked_about_again(book):
-    commit(book, {ADA: person("Ada", [*FROZE, "It hailed"])})
+    book.commit_files({ADA: person("Ada", [*FROZE, "It hailed"])})
     book.git("switch", "-c", "side")
-    commit(book, {ADA: KNEW})
+    book.commit_files({ADA: KNEW})
     book.git("switch", "main")
     book.git("merge", "--no-ff", "--no-commit", "side")
-    change(book, {ADA: person("Ada")})
-    assert said(checked(book, "knowledge-unexplained")) == [FORGOT]
+    book.write({ADA: person("Ada")})
+    assert messages_of(check_repo(book, "knowledge-unexplained")) == [FORGOT]

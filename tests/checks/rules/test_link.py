@@ -5,14 +5,14 @@ import re
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK
-from sketch import CONFIG, change, checked, commit, judged, stage, weighed
+from repo import BOOK
+from rule_helpers import CONFIG, check_files, check_repo, severities_of
+from runner import run_uncached
 from threadbook.book.snapshot import Overlay
 from threadbook.checks.engine import findings_of, open_subject
 from threadbook.checks.rules import link
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
-from warmth import cold
 
 ENTRY, GATE = "entries/hail.md", "places/gate.md"
 TO_GATE = "# Hail\n\n[The gate](../places/gate.md)\n"
@@ -32,18 +32,18 @@ def meant(findings):
     ids=["a name before a title", "a title before a likeness", "never the file itself"],
 )
 def test_which_file_a_link_probably_means(target, others, likely):
-    assert meant(judged("link-broken", others | {"identity.md": f"[a]({target})\n"})) == [likely]
+    assert meant(check_files("link-broken", others | {"identity.md": f"[a]({target})\n"})) == [likely]
 
 
 def test_only_the_first_broken_links_get_a_suggestion(monkeypatch):
     monkeypatch.setattr(link, "_MAX_SUGGESTIONS", 2)
-    found = judged("link-broken", {"identity.md": "[[frots]] [[frosst]] [[froost]]\n"})
+    found = check_files("link-broken", {"identity.md": "[[frots]] [[frosst]] [[froost]]\n"})
     assert meant(found) == ["[[frost]]", "[[frost]]", None]
 
 
 def test_a_cached_wiki_link_is_searched_for_each_time(book):
-    commit(book, {"identity.md": "[[count]]\n", "rules.md": "[[nowhere]]\n"})
-    assert [weighed(checked(book, "link-broken")) for _ in range(2)] == [["warning rules.md"]] * 2
+    book.commit_files({"identity.md": "[[count]]\n", "rules.md": "[[nowhere]]\n"})
+    assert [severities_of(check_repo(book, "link-broken")) for _ in range(2)] == [["warning rules.md"]] * 2
 
 
 # By title: what is staged, what else the working tree has, and the severity.
@@ -58,35 +58,35 @@ WAITS = {
 @pytest.mark.parametrize("title", WAITS)
 def test_whether_a_staged_link_can_wait_for_the_next_commit(book, title):
     staged, unstaged, severity = WAITS[title]
-    stage(book, staged)
-    change(book, unstaged)
-    assert weighed(checked(book, "link-broken", staged=True)) == [f"{severity} {ENTRY}"]
+    book.stage(staged)
+    book.write(unstaged)
+    assert severities_of(check_repo(book, "link-broken", staged=True)) == [f"{severity} {ENTRY}"]
 
 
 @pytest.fixture
 def linked(book):
-    commit(book, {GATE: "# Gate\n", "threads/hail.md": TO_GATE})
+    book.commit_files({GATE: "# Gate\n", "threads/hail.md": TO_GATE})
     return book
 
 
 def test_a_place_may_go_first_once_the_thread_has_lost_its_link(linked):
-    stage(linked, {GATE: None})
-    assert weighed(checked(linked, "link-broken", staged=True)) == ["error threads/hail.md"]
-    change(linked, {"threads/hail.md": "# Hail\n\n[Frost](frost.md)\n"})
-    assert weighed(checked(linked, "link-broken", staged=True)) == ["warning threads/hail.md"]
+    linked.stage({GATE: None})
+    assert severities_of(check_repo(linked, "link-broken", staged=True)) == ["error threads/hail.md"]
+    linked.write({"threads/hail.md": "# Hail\n\n[Frost](frost.md)\n"})
+    assert severities_of(check_repo(linked, "link-broken", staged=True)) == ["warning threads/hail.md"]
 
 
 def test_a_proposed_edit_is_not_excused_by_the_working_tree(linked):
     with Place(linked.path) as place:
         book = place.working_book()
         subject = open_subject(place, Scope(), book.at(Overlay(book.snapshot, {GATE: None})))
-        assert weighed(findings_of(subject, ["link-broken"])) == ["error threads/hail.md"]
+        assert severities_of(findings_of(subject, ["link-broken"])) == ["error threads/hail.md"]
 
 
 def test_a_staged_config_may_take_the_kind_from_a_file_with_a_broken_link(book):
-    commit(book, {"identity.md": "[[nowhere]]\n", "places/old/a.md": f"[[nowhere]] {fake('github')}\n"})
-    stage(book, {CONFIG: "kinds: {place: {glob: places/*.md}}\n"})
-    found = cold(book.path, "check", "--staged", "--format=json").findings
+    book.commit_files({"identity.md": "[[nowhere]]\n", "places/old/a.md": f"[[nowhere]] {fake('github')}\n"})
+    book.stage({CONFIG: "kinds: {place: {glob: places/*.md}}\n"})
+    found = run_uncached(book.path, "check", "--staged", "--format=json").findings
     assert [
         (finding["severity"], finding["path"]) for finding in found if finding["rule"] == "link-broken"
     ] == [("warning", "identity.md")]
@@ -94,12 +94,12 @@ def test_a_staged_config_may_take_the_kind_from_a_file_with_a_broken_link(book):
 
 def test_a_cycle_is_reported_at_the_entry_that_can_still_be_edited(repo):
     circle = {"entries/a.md": "# A\nSupersedes: [[z]]\n", "entries/z.md": "# Z\nSupersedes: [[a]]\n"}
-    assert weighed(judged("entry-supersedes", circle)) == ["error entries/z.md"]
+    assert severities_of(check_files("entry-supersedes", circle)) == ["error entries/z.md"]
     repo.write(BOOK | circle)
-    assert weighed(checked(repo, "entry-supersedes")) == ["error entries/z.md"]
-    commit(repo, {"entries/a.md": None})
+    assert severities_of(check_repo(repo, "entry-supersedes")) == ["error entries/z.md"]
+    repo.commit_files({"entries/a.md": None})
     repo.write(circle)
-    assert weighed(checked(repo, "entry-supersedes")) == ["error entries/a.md"]
+    assert severities_of(check_repo(repo, "entry-supersedes")) == ["error entries/a.md"]
 
 
 @pytest.mark.parametrize(
@@ -117,4 +117,4 @@ def test_a_status_that_names_a_successor_that_is_not_accepted_is_a_warning(old, 
         "entries/0006-hose.md": f"{old}\n# Hoses\n" if old[0] == "-" else f"# Hoses\n\n{old}\n",
         "entries/0007-drip.md": f"# Drip lines\n\nStatus: proposed\n{new}\n",
     }
-    assert weighed(judged("entry-supersedes", files)) == ["warning entries/0006-hose.md"]
+    assert severities_of(check_files("entry-supersedes", files)) == ["warning entries/0006-hose.md"]

@@ -5,10 +5,9 @@ import re
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, WHY
-from sketch import change
+from repo import BOOK, WHY
+from runner import run_uncached
 from threadbook.base.wording import count
-from warmth import cold
 
 ENTRY, LOG = "entries/count.md", "session-log.md"
 COUNT = BOOK[ENTRY]
@@ -120,10 +119,10 @@ REPORTS = {
 def test_a_report_names_the_cause_and_the_way_out(book, title):
     commits, pending, *phrases = REPORTS[title]
     for files in commits:
-        change(book, files)
+        book.write(files)
         book.commit("Walk the rows" + WHY)
-    change(book, pending)
-    report = cold(book.path, "check", "--all").stdout
+    book.write(pending)
+    report = run_uncached(book.path, "check", "--all").stdout
     assert [phrase for phrase in phrases if phrase not in report] == [], report
 
 
@@ -138,7 +137,7 @@ def test_a_report_names_the_cause_and_the_way_out(book, title):
 def test_the_command_that_waives_has_the_flags_that_show_the_finding(book, flags, way_out):
     book.write({ENTRY: "# A\n"})
     book.commit("Shorten the count" + WHY)
-    finding = cold(book.path, "check", "--format=json", *flags).findings[0]
+    finding = run_uncached(book.path, "check", "--format=json", *flags).findings[0]
     start = book.git("rev-parse", "start")
     assert "threadbook waive " + way_out.format(start=start, **finding) in finding["hint"]
 
@@ -146,32 +145,32 @@ def test_the_command_that_waives_has_the_flags_that_show_the_finding(book, flags
 def test_a_file_that_became_a_link_is_not_called_deleted(book):
     (book.path / ENTRY).unlink()
     (book.path / ENTRY).symlink_to("../identity.md")
-    assert "was replaced by a link" in cold(book.path, "check").stdout
+    assert "was replaced by a link" in run_uncached(book.path, "check").stdout
 
 
 def test_a_loss_since_the_base_needs_no_flag_to_be_fixed(book):
     book.write({ENTRY: "# A\n"})
-    assert "`threadbook check --fix`" in cold(book.path, "check", "--base=start").stdout
+    assert "`threadbook check --fix`" in run_uncached(book.path, "check", "--base=start").stdout
 
 
 def test_the_budget_that_a_report_names_is_enough(book):
     book.write({"threadbook.yml": "context: {budget: 10}\n"})
-    needed = re.search(r"start-up set has an estimated (\d+)", cold(book.path, "check").stdout)[1]
+    needed = re.search(r"start-up set has an estimated (\d+)", run_uncached(book.path, "check").stdout)[1]
     book.write({"threadbook.yml": f"context: {{budget: {needed}}}\n"})
-    assert "size-tokens" not in cold(book.path, "check").stdout
+    assert "size-tokens" not in run_uncached(book.path, "check").stdout
 
 
 def test_a_staged_edit_of_the_last_commit_is_told_how_to_amend(book):
     def hint(text):
         book.write({ENTRY: text})
         book.git("add", "-A")
-        return cold(book.path, "check", "--staged", "--format=json").findings[0]["hint"]
+        return run_uncached(book.path, "check", "--staged", "--format=json").findings[0]["hint"]
 
     book.append({ENTRY: "Two fell.\n"})
     book.commit("Count the fallen" + WHY)
     assert "check --staged --fix" in hint(COUNT + "Three fell.\n")
     assert "git reset --soft" in hint(COUNT + "Four fell.\n")
-    assert "git reset --soft" not in cold(book.path, "check").stdout
+    assert "git reset --soft" not in run_uncached(book.path, "check").stdout
     assert "git reset --soft" not in hint("# A\n")
 
 
@@ -183,7 +182,7 @@ def test_a_book_of_more_files_than_git_is_asked_for_at_once(book):
         }
     )
     book.commit("Map the rows" + WHY)
-    found = cold(book.path, "check", "--format=json").findings
+    found = run_uncached(book.path, "check", "--format=json").findings
     assert {finding["path"] for finding in found} == {"places/p49.md", "places/p99.md", "places/p149.md"}
 
 
@@ -191,7 +190,7 @@ def test_a_loss_by_a_forced_push_says_so(book):
     book.append({ENTRY: "Two fell.\n"})
     before = book.commit("Count the fallen" + WHY)
     book.git("reset", "--hard", "start")
-    assert "(by a forced push)" in cold(book.path, "check", "--before", before).stdout
+    assert "(by a forced push)" in run_uncached(book.path, "check", "--before", before).stdout
 
 
 def test_a_count_takes_the_plural_that_it_is_given():

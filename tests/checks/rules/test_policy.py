@@ -2,7 +2,7 @@
 
 import pytest
 
-from sketch import CONFIG, checked, commit, sketch
+from rule_helpers import CONFIG, check_repo, memory_context
 from threadbook.checks.rules.policy import loosenings
 
 OWNER = "owners: {scribe: [people/*.md%s]}"
@@ -57,7 +57,7 @@ CHANGES = {
 
 
 def loosened(old, new):
-    return [message for _, _, message in loosenings(sketch(old).book, sketch(new).book)]
+    return [message for _, _, message in loosenings(memory_context(old).book, memory_context(new).book)]
 
 
 @pytest.mark.parametrize("title", CHANGES)
@@ -75,6 +75,6 @@ def test_a_waiver_need_not_name_its_rule_and_file(keys, named):
 
 
 def test_a_branch_did_not_loosen_what_the_base_has_tightened_since(book):
-    commit(book, {CONFIG: "context: {budget: 500}\n"})
+    book.commit_files({CONFIG: "context: {budget: 500}\n"})
     book.git("switch", "-c", "side", "start")
-    assert checked(book, "policy-loosened", base="main") == []
+    assert check_repo(book, "policy-loosened", base="main") == []

@@ -3,7 +3,7 @@
 import pytest
 
 from fake_secrets import fake
-from sketch import Sketch, sketch
+from rule_helpers import MemorySnapshot, memory_context
 from threadbook.checks.quotes import WIDTH, Source
 from threadbook.scan import files
 
@@ -39,13 +39,13 @@ def test_lines_may_be_quoted_in_any_order(small_windows):
 
 
 def test_quoting_in_order_reads_a_file_once(small_windows):
-    context = sketch({"raw/a": ROWS})
+    context = memory_context({"raw/a": ROWS})
     assert all(context.quote("raw/a", line) for line in (1, 1, 500, 900))
     assert context.book.snapshot.reads["raw/a"] == 1
 
 
 def test_a_place_far_along_a_line_is_shown_with_what_is_around_it(small_windows):
-    snapshot = Sketch({"a": "<" * 5000 + ">" * 5000})
+    snapshot = MemorySnapshot({"a": "<" * 5000 + ">" * 5000})
     assert shown(Source(lambda: snapshot.chunks("a")), 1, 5000) == [f"...{'<' * WIDTH}{'>' * WIDTH}..."]
 
 

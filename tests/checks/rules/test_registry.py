@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from sketch import judged
+from rule_helpers import check_files
 from threadbook.base.wording import pathspecs
 from threadbook.checks import registry
 
@@ -22,5 +22,5 @@ def test_git_takes_a_path_in_a_hint_for_that_one_file(repo, name):
 
 
 def test_with_no_repository_a_missing_file_has_to_be_written():
-    [finding] = judged("layout-missing", {"state.md": None})
+    [finding] = check_files("layout-missing", {"state.md": None})
     assert finding.hint.startswith("Write state.md")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from fake_secrets import fake
-from sketch import CONFIG, judged, said
+from rule_helpers import CONFIG, check_files, messages_of
 
 ADA, FROST = "people/ada.md", "threads/frost.md"
 THREAD = "# Frost\n\nStatus: active\nOwner: Mira\nAsk: Mira\n\n"
@@ -16,7 +16,7 @@ FACTS = "## Knows\n## Doesn't Know\n"
 def flaws(properties, text=THREAD, **others):
     schema = json.dumps({"properties": properties, **others})
     own = {CONFIG: "kinds: {thread: {schema: ./own.json}}\n", "own.json": schema}
-    return judged("schema-invalid", own | {FROST: text})
+    return check_files("schema-invalid", own | {FROST: text})
 
 
 def fields(**properties):
@@ -90,7 +90,7 @@ def test_a_missing_field_is_shown_with_a_value_that_it_may_have():
 
 def test_a_bad_name_is_not_reported_at_the_field_that_has_it_as_its_value():
     found = flaws({"fields": {"propertyNames": {"enum": ["status"]}}}, "Status: open\nOpen: yes\n")
-    assert said(found) == ["the fields of this thread must be `status`, not `open`"]
+    assert messages_of(found) == ["the fields of this thread must be `status`, not `open`"]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_a_key_in_a_name_is_not_shown_in_another_spelling(group, text):
     ids=["misspelt", "misspelt and empty", "misspelt in its place", "no person", "conflict", "empty log"],
 )
 def test_one_cause_gives_at_most_one_finding(path, text, messages):
-    assert said(judged("schema-invalid", {path: text})) == messages
+    assert messages_of(check_files("schema-invalid", {path: text})) == messages
 
 
 @pytest.mark.parametrize(
@@ -148,5 +148,5 @@ def test_one_cause_gives_at_most_one_finding(path, text, messages):
     [("Statsu: open", True), ("- Statsu: open", False), ("Statsu: " + "open " * 30, False)],
 )
 def test_only_a_short_line_outside_lists_is_taken_for_a_misspelt_field(line, is_meant):
-    [finding] = judged("schema-invalid", {FROST: f"# Frost\n\n{line}\n"})
+    [finding] = check_files("schema-invalid", {FROST: f"# Frost\n\n{line}\n"})
     assert finding.line == (3 if is_meant else 1)

@@ -3,8 +3,8 @@
 import pytest
 
 from fake_secrets import fake, in_context
-from kit import BOOK, WHY
-from sketch import CONFIG, checked, commit, judged, sketch, spy, stage, weighed
+from repo import BOOK, WHY
+from rule_helpers import CONFIG, check_files, check_repo, memory_context, severities_of, spy
 from threadbook.checks.engine import open_subject
 from threadbook.checks.rules.secret import privacy_personal, secret_in_history
 from threadbook.git import objects
@@ -19,35 +19,35 @@ LEAK = f"Connect the pump\n\nUse {KEY}"
 
 
 def test_a_key_is_reported_once_and_only_if_it_has_left_the_book(book):
-    first = commit(book, {GATE: f"{KEY}\n{OTHER}\n"})
-    second = commit(book, {GATE: f"{KEY}\n{OTHER}\n{fake('gitlab')}\n"})
-    commit(book, {GATE: f"{OTHER}\n"})
+    first = book.commit_files({GATE: f"{KEY}\n{OTHER}\n"})
+    second = book.commit_files({GATE: f"{KEY}\n{OTHER}\n{fake('gitlab')}\n"})
+    book.commit_files({GATE: f"{OTHER}\n"})
     with Place(book.path) as place:
         found = secret_in_history(open_subject(place, Scope()))
         assert [(it.commit, it.line) for it in found] == [(first, 1), (second, 3)]
 
 
 def test_a_key_that_came_with_the_kind_of_its_file(book):
-    leak = commit(book, {CONFIG: "kinds: {clue: {glob: clues/*}}\n", "clues/a": KEY})
-    commit(book, {"clues/a": None})
-    assert [it.commit for it in checked(book, RULE)] == [leak]
+    leak = book.commit_files({CONFIG: "kinds: {clue: {glob: clues/*}}\n", "clues/a": KEY})
+    book.commit_files({"clues/a": None})
+    assert [it.commit for it in check_repo(book, RULE)] == [leak]
 
 
 def test_a_repository_that_was_once_in_the_book_is_not_scanned(book):
     book.git("update-index", "--add", "--cacheinfo", f"160000,{'a' * 40},raw/old")
     book.git("commit", "-m", "Keep the old notes" + WHY)
     book.git("rm", "--cached", "raw/old")
-    assert checked(book, RULE) == []
+    assert check_repo(book, RULE) == []
 
 
 def test_the_message_of_a_first_commit_that_leaves_out_the_book_is_not_its_business(repo):
     repo.write(BOOK)
-    assert checked(repo, RULE, staged=True, message=LEAK) == []
+    assert check_repo(repo, RULE, staged=True, message=LEAK) == []
 
 
 def test_a_rewording_does_not_bring_in_the_messages_of_commits_to_code(book):
-    commit(book, {"src/pump.py": "pass\n"}, LEAK)
-    found = checked(book, RULE, staged=True, base="start", message=f"Reword\n\n{OTHER}")
+    book.commit_files({"src/pump.py": "pass\n"}, LEAK)
+    found = check_repo(book, RULE, staged=True, base="start", message=f"Reword\n\n{OTHER}")
     assert [it.commit for it in found] == [None]
 
 
@@ -61,7 +61,9 @@ def grow(book, *parts):
 def test_a_key_in_a_log_costs_no_reading_of_each_later_version(book):
     def versions_read():
         with spy(Objects, "chunks") as read:
-            return weighed(checked(book, RULE)), len({it.args[1] for it in read.call_args_list} & later)
+            return severities_of(check_repo(book, RULE)), len(
+                {it.args[1] for it in read.call_args_list} & later
+            )
 
     commits = list(grow(book, f"{KEY}\n"))
     later = set(book.git("rev-parse", *(f"{it}:{LOG}" for it in commits[1:-1])).split())
@@ -75,25 +77,25 @@ def test_each_part_of_a_private_key_is_found_in_the_commit_that_brought_it(book)
     commits = list(grow(book, f"{fake('private-key', 1)}\n", "".join(lines[:3]), "".join(lines[3:])))
     book.write({LOG: BOOK[LOG]})
     with spy(files, "find_secrets") as scan:
-        assert [it.commit for it in checked(book, RULE)] == commits[:3]
+        assert [it.commit for it in check_repo(book, RULE)] == commits[:3]
     assert sum(b"PRIVATE" in it.args[0] for it in scan.call_args_list) <= 3  # and not all seven versions
 
 
 def test_a_file_that_an_earlier_check_found_clean_is_not_scanned_again(book):
-    checked(book, "secret-found")
+    check_repo(book, "secret-found")
     with spy(files, "find_secrets") as scan:
-        assert checked(book, RULE) == []
+        assert check_repo(book, RULE) == []
     assert not scan.called
 
 
 def test_old_files_and_messages_are_asked_of_git_together(book, monkeypatch):
     rows = [f"places/{number}.md" for number in range(6)]
-    commits = [commit(book, {path: f"# {path}\n", "src/pump.py": path + "\n"}) for path in rows]
+    commits = [book.commit_files({path: f"# {path}\n", "src/pump.py": path + "\n"}) for path in rows]
     old = book.git("rev-parse", *(f"HEAD:{path}" for path in rows)).split()
-    stage(book, dict.fromkeys(rows))
+    book.stage(dict.fromkeys(rows))
     monkeypatch.setattr(objects, "_BATCH", 5)
     with spy(Objects, "_send") as send:
-        assert checked(book, RULE) == []
+        assert check_repo(book, RULE) == []
     requests = [it.args[2] for it in send.call_args_list if it.args[1] == "--batch"]
     assert old[:5] in requests
     assert any(set(commits[1:4]) <= set(it) for it in requests), requests
@@ -109,8 +111,8 @@ def test_old_files_and_messages_are_asked_of_git_together(book, monkeypatch):
     ids=["after a key", "within a password", "touching a key"],
 )
 def test_a_mail_address_is_one_unless_it_is_part_of_a_credential(text, lines):
-    assert [it.line for it in judged("privacy-personal", {"raw/a": text})] == lines
+    assert [it.line for it in check_files("privacy-personal", {"raw/a": text})] == lines
 
 
 def test_an_address_that_comes_again_is_quoted_once():
-    assert [it.line for it in privacy_personal(sketch({"raw/a": f"{MAIL}\n" * 3}))] == [1]
+    assert [it.line for it in privacy_personal(memory_context({"raw/a": f"{MAIL}\n" * 3}))] == [1]

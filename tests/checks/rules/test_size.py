@@ -2,8 +2,8 @@
 
 import pytest
 
-from kit import BOOK
-from sketch import CHUNK, CONFIG, Link, judged, said, sketch, weighed
+from repo import BOOK
+from rule_helpers import CHUNK, CONFIG, Symlink, check_files, memory_context, messages_of, severities_of
 from threadbook.book.imports import BLOCK_BEGIN, BLOCK_END
 from threadbook.checks.engine import findings_of
 
@@ -32,7 +32,10 @@ BYTES = {
         "error AGENTS.md",
         "error CLAUDE.md",
     ),
-    "a link to a file with no limit": ({CLAUDE: Link("raw/a.md"), "raw/a.md": "x" * 1024}, "error CLAUDE.md"),
+    "a link to a file with no limit": (
+        {CLAUDE: Symlink("raw/a.md"), "raw/a.md": "x" * 1024},
+        "error CLAUDE.md",
+    ),
     "too large without its import too": (
         {AGENTS: "x" * 1024, CLAUDE: padded("@AGENTS.md\n", 1024)},
         "error AGENTS.md",
@@ -52,11 +55,13 @@ BYTES = {
 @pytest.mark.parametrize("title", BYTES)
 def test_which_file_is_too_large(title):
     files, *expected = BYTES[title]
-    assert weighed(judged("size-bytes", files)) == expected
+    assert severities_of(check_files("size-bytes", files)) == expected
 
 
 def test_the_largest_section_is_measured_from_its_heading_to_the_next():
-    [finding] = judged("size-bytes", {STATE: padded("## Active Threads\n", 3000) + "\n## Notes\nNone.\n"})
+    [finding] = check_files(
+        "size-bytes", {STATE: padded("## Active Threads\n", 3000) + "\n## Notes\nNone.\n"}
+    )
     assert (finding.line, finding.hint.partition(".")[0]) == (
         1,
         'The largest part is the section "Active Threads", with 3,000 bytes',
@@ -77,7 +82,7 @@ class Words:
 
 
 def counted(files):
-    subject = sketch(files)
+    subject = memory_context(files)
     subject.tokenizer = Words()
     return findings_of(subject, ["size-tokens"]), subject
 
@@ -89,12 +94,12 @@ def counted(files):
 def test_a_file_may_have_as_many_tokens_as_its_limit(kind, path, most, called):
     assert counted(limit(kind, tokens=most) | {path: "a " * most})[0] == []
     found, _ = counted(limit(kind, tokens=most) | {path: "a " * (most + 1)})
-    assert said(found) == [f"this {called} has {most + 1:,} tokens, and may have {most:,}"]
+    assert messages_of(found) == [f"this {called} has {most + 1:,} tokens, and may have {most:,}"]
 
 
 def test_the_bootstrap_that_counts_towards_the_budget_is_the_largest():
     found, _ = counted({CONFIG: "context: {budget: 100}\n", CLAUDE: "a " * 100})
-    assert weighed(found) == ["warning CLAUDE.md"]
+    assert severities_of(found) == ["warning CLAUDE.md"]
 
 
 START_UP = sum(len(BOOK[path]) for path in (AGENTS, STATE, "rules.md", "identity.md"))
@@ -116,7 +121,7 @@ def test_no_tokenizer_is_needed_for_what_has_no_more_bytes_than_it_may_have_toke
 
 
 def test_a_file_with_no_limit_or_far_under_it_is_not_read():
-    subject = sketch(limit("raw", bytes=1000, tokens=1000))
+    subject = memory_context(limit("raw", bytes=1000, tokens=1000))
     assert findings_of(subject, ["size-bytes", "size-tokens"]) == []
     assert set(subject.book.snapshot.reads) == {CONFIG, AGENTS, STATE, "rules.md", "identity.md"}
 

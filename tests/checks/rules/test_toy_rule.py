@@ -6,7 +6,9 @@ import sys
 
 import pytest
 
-from kit import PROJECT, WHY
+from repo import PROJECT, WHY
+
+pytestmark = pytest.mark.slow
 
 RULE = '''
 from threadbook.checks.finding import Finding
@@ -47,7 +49,7 @@ def project(book, tmp_path_factory):
 
 
 def check(book):
-    done = book.threadbook("check", "--all", "--format", "json", check=False)
+    done = book.spawn("check", "--all", "--format", "json", check=False)
     return json.loads(done.stdout)["findings"]
 
 
@@ -61,8 +63,8 @@ def test_a_new_rule_is_checked_cached_and_explained(book, project):
     ]
     assert list((book.path / ".git/threadbook/cache").glob("files-*"))
     assert check(book) == cold
-    assert "too many TODO marks" in book.threadbook("explain", "todo-left").stdout
-    assert "1 of 1 passed" in book.threadbook("conformance", "--clause", "todo").stdout
+    assert "too many TODO marks" in book.spawn("explain", "todo-left").stdout
+    assert "1 of 1 passed" in book.spawn("conformance", "--clause", "todo").stdout
 
 
 def test_a_new_rule_gets_its_page_and_its_settings(book, project):
@@ -79,7 +81,7 @@ def test_a_new_rule_gets_its_page_and_its_settings(book, project):
     assert ("warning", "threadbook.yml", "the rule todo-left allows 2, up from 1") in found
 
     book.write({"threadbook.yml": "rules: {todo-lift: error}\n"})
-    assert "Did you mean `todo-left`" in book.threadbook("check", check=False).stderr
+    assert "Did you mean `todo-left`" in book.spawn("check", check=False).stderr
 
 
 def test_the_config_schema_is_up_to_date(repo):

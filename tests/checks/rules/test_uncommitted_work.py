@@ -6,17 +6,17 @@ import re
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, WHY, Repo
+from repo import BOOK, WHY, Repo
+from runner import run_uncached
 from threadbook.checks.engine import audit, open_subject
 from threadbook.commands.write.guard import proposed
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Place
-from warmth import cold
 
 
 def findings(book):
-    return cold(book.path, "check", "--format=json").findings
+    return run_uncached(book.path, "check", "--format=json").findings
 
 
 def test_an_edit_is_checked_before_it_is_written(book):
@@ -61,7 +61,7 @@ def test_keys_in_a_message_and_in_an_old_file_are_both_reported(book):
 
 @pytest.mark.parametrize("flag", ["--base", "--before"])
 def test_an_unknown_commit_is_refused_with_its_flag(book, flag):
-    assert f"{flag} names `gone`" in cold(book.path, "check", flag, "gone").stderr
+    assert f"{flag} names `gone`" in run_uncached(book.path, "check", flag, "gone").stderr
 
 
 def test_a_cycle_of_entries_is_found_with_no_repository(tmp_path):

@@ -3,8 +3,8 @@
 import pytest
 
 from fake_secrets import fake
-from kit import WHY
-from sketch import CONFIG, checked, commit, said, spy, stage
+from repo import WHY
+from rule_helpers import CONFIG, check_repo, messages_of, spy
 from threadbook.checks.append_only import undone_redactions
 from threadbook.checks.append_only.texts import Texts
 from threadbook.checks.engine import findings_of, open_subject
@@ -32,7 +32,7 @@ def named(*paths):
 def play(repo, steps):
     """A step is the files of a commit, or those and the paths of its trailer."""
     return [
-        commit(repo, step) if isinstance(step, dict) else commit(repo, step[0], named(*step[1:]))
+        repo.commit_files(step) if isinstance(step, dict) else repo.commit_files(step[0], named(*step[1:]))
         for step in steps
     ]
 
@@ -40,7 +40,7 @@ def play(repo, steps):
 def back(repo, **scope):
     return [
         f"{finding.path}:{finding.line}"
-        for finding in checked(repo, RULE, **scope)
+        for finding in check_repo(repo, RULE, **scope)
         if "came back" in finding.message
     ]
 
@@ -111,15 +111,15 @@ def test_a_merge_with_a_trailer_does_not_redact_what_it_brings(repo):
 )
 def test_a_staged_change(repo, steps, staged, message, expected):
     play(repo, steps)
-    stage(repo, {A: staged})
+    repo.stage({A: staged})
     assert back(repo, staged=True, message=message) == expected
 
 
 def test_several_lines_are_one_finding_at_the_first(repo):
     line, place = "Ada met Bo at noon\n", "Ada met Bo at [REDACTED:time of day]\n"
     play(repo, [{A: ADA + line}, ({A: MARK + HALF}, A), {A: MARK + HALF + place + line + ADA}])
-    [finding] = checked(repo, RULE)
-    assert said([finding]) == ["redacted text came back, beside its redacted form (in 2 lines)"]
+    [finding] = check_repo(repo, RULE)
+    assert messages_of([finding]) == ["redacted text came back, beside its redacted form (in 2 lines)"]
     assert (finding.line, finding.quotes) == (4, ())
     assert "check --fix" in finding.hint
 
@@ -128,7 +128,7 @@ def test_only_the_line_with_a_credential_is_left_to_the_rule_for_those(repo):
     key = f"with {fake('github')}\n"
     marks = MARK * 2 + "with [REDACTED:token]\n"
     play(repo, [{A: ADA + BO + key}, ({A: marks}, A), {A: marks + ADA + key + BO}])
-    [finding] = checked(repo, RULE)
+    [finding] = check_repo(repo, RULE)
     assert finding.line == 4
     assert finding.message.endswith("(in 2 lines)")
 
@@ -147,13 +147,13 @@ def test_messages_are_asked_for_in_batches(repo, monkeypatch):
     commits = play(repo, [{A: FOG * times} for times in range(1, 5)])
     monkeypatch.setattr(objects, "_BATCH", 2)
     with spy(objects.Objects, "_send") as requests:
-        checked(repo, RULE)
+        check_repo(repo, RULE)
     assert commits[1:3] in [call.args[2] for call in requests.call_args_list]
 
 
 def test_a_staged_change_with_no_marker_in_a_protected_text_needs_no_history(repo):
     play(repo, REDACTED)
-    stage(repo, {B: ADA, DRAFT: MARK + ADA})
+    repo.stage({B: ADA, DRAFT: MARK + ADA})
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},raw/module")
     with spy(Texts, "lines") as lines, spy(Repository, "run") as runs:
         assert back(repo, staged=True) == []
@@ -163,7 +163,7 @@ def test_a_staged_change_with_no_marker_in_a_protected_text_needs_no_history(rep
 
 def test_many_lines_are_not_compared_each_with_each(repo, monkeypatch):
     play(repo, REDACTED)
-    stage(repo, {A: MARK + FOG * 5 + ADA})
+    repo.stage({A: MARK + FOG * 5 + ADA})
     monkeypatch.setattr(undone_redactions, "_MOST_PAIRS", 2)
     with spy(undone_redactions, "is_redaction") as compared:
         assert back(repo, staged=True) == [f"{A}:7"]

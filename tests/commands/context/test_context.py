@@ -9,7 +9,7 @@ import pytest
 import tiktoken
 
 from fake_secrets import KINDS, fake
-from kit import BOOK, Repo
+from repo import BOOK, Repo
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import domain_names
 from threadbook.book.config import load_config
@@ -43,20 +43,25 @@ def sections(title, count, words=40):
 
 
 def rows(book, *args):
-    return {row["path"]: row for row in book.data("context", *args)["records"]}
+    return {row["path"]: row for row in book.cli_json("context", *args)["records"]}
 
 
-def test_the_same_bytes_every_time(shelve, tmp_path):
+def test_the_same_bytes_every_time(book_with, tmp_path):
     more = {
         f"threads/é-{n}.md": f"# Grêle {n}\n\nStatus: active\nKnown to: all\nWhen: hail\n" for n in range(9)
     }
-    book = shelve(more)
-    windows = shelve({path: "\ufeff" + text.replace("\n", "\r\n") for path, text in (BOOK | more).items()})
+    book = book_with(more)
+    windows = book_with({path: "\ufeff" + text.replace("\n", "\r\n") for path, text in (BOOK | more).items()})
     asked = ("context", "--budget", 330, "--about", "hail grêle")
-    expected = book.says(*asked)
+    expected = book.cli(*asked).stdout
     assert "Grêle" in expected and "not loaded" in expected
-    assert windows.says(*asked) == book.says(*asked, cwd="people") == book.says(*asked) == expected
-    blind = book.says("context", "--as", "Mira")
+    assert (
+        windows.cli(*asked).stdout
+        == book.cli(*asked, cwd="people").stdout
+        == book.cli(*asked).stdout
+        == expected
+    )
+    blind = book.cli("context", "--as", "Mira").stdout
     for seed, locale, args, text in (
         ("1", "C", asked, expected),
         ("2", "tr_TR.UTF-8", ("context", "--as", "Mira"), blind),
@@ -64,11 +69,12 @@ def test_the_same_bytes_every_time(shelve, tmp_path):
         clone = Repo(tmp_path / seed)  # with no cache
         book.git("clone", "-q", ".", clone.path)
         clone.env = {"PYTHONHASHSEED": seed, "LC_ALL": locale, "PYTHONUTF8": "0", "TZ": "Pacific/Apia"}
-        assert clone.threadbook(*args).stdout == text
+        assert clone.spawn(*args).stdout == text
 
 
 @pytest.mark.parametrize("tokenizer", ["o200k_base", "estimate"])
-def test_no_limit_is_ever_passed_and_the_constitution_is_whole(shelve, tokenizer, tmp_path, monkeypatch):
+@pytest.mark.slow
+def test_no_limit_is_ever_passed_and_the_constitution_is_whole(book_with, tokenizer, tmp_path, monkeypatch):
     count = estimate_tokens
     if tokenizer != "estimate":
         monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path))
@@ -94,7 +100,7 @@ def test_no_limit_is_ever_passed_and_the_constitution_is_whole(shelve, tokenizer
         }
         records["rules.md"] = f"# Rules\n\n{prose(20)}\n\n{constitution}\n\n## Workflow\n\n{prose(40)}\n"
         least = f"==> rules.md <==\n{constitution}\n\n"
-        with Place(shelve(records, git=False, config=f"tokenizer: {tokenizer}").path) as place:
+        with Place(book_with(records, git=False, config=f"tokenizer: {tokenizer}").path) as place:
             book, edge = place.working_book(), (count(least), len(least.encode()))
             limits = [(edge[0] + n, None) for n in (-1, 0, 1)] + [(9999, edge[1] + n) for n in (-1, 0, 1)]
             limits += [
@@ -119,30 +125,30 @@ def test_no_limit_is_ever_passed_and_the_constitution_is_whole(shelve, tokenizer
 @pytest.mark.parametrize(
     "heading", ["## 📜 Constitution (inviolable)", "## 1. The constitution", "# CONSTITUTION"]
 )
-def test_the_constitution_under_any_usual_heading(shelve, heading):
-    book = shelve({"rules.md": f"# Rules\n\n{heading}\n\n{'Never fell a tree. ' * 20}\n"}, git=False)
-    assert "--budget" in book.refuses("context", "--budget", 50)
-    assert "--max-bytes" in book.refuses("context", "--max-bytes", 50)
-    assert book.says("context").count("Never fell a tree.") == 20
+def test_the_constitution_under_any_usual_heading(book_with, heading):
+    book = book_with({"rules.md": f"# Rules\n\n{heading}\n\n{'Never fell a tree. ' * 20}\n"}, git=False)
+    assert "--budget" in book.refusal("context", "--budget", 50)
+    assert "--max-bytes" in book.refusal("context", "--max-bytes", 50)
+    assert book.cli("context").stdout.count("Never fell a tree.") == 20
 
 
-def test_an_unreadable_log_is_named(shelve):
-    book = shelve()
+def test_an_unreadable_log_is_named(book_with):
+    book = book_with()
     book.write({"session-log.md": "## 2026-03-01 Session 1: café\n".encode("cp1252")})
     assert "cannot be read" in rows(book)["session-log.md"]["why"]
-    assert "session-log.md" in book.says("context").partition("==> not loaded <==")[2]
+    assert "session-log.md" in book.cli("context").stdout.partition("==> not loaded <==")[2]
 
 
-def test_an_unreadable_constitution_is_an_error_and_another_record_is_named(shelve):
-    book = shelve({"threads/bad.md": b"# Bad \xff\n"}, git=False)
+def test_an_unreadable_constitution_is_an_error_and_another_record_is_named(book_with):
+    book = book_with({"threads/bad.md": b"# Bad \xff\n"}, git=False)
     assert "cannot be read" in rows(book)["threads/bad.md"]["why"]
     book.write({"rules.md": b"## Constitution \xff\n"})
-    assert "rules.md" in book.refuses("context")
+    assert "rules.md" in book.refusal("context")
 
 
 @pytest.mark.parametrize("domain", domain_names())
-def test_each_domain_has_its_order_and_its_caps(shelve, domain):
-    book = shelve(
+def test_each_domain_has_its_order_and_its_caps(book_with, domain):
+    book = book_with(
         {"entries/count.md": None, "threads/frost.md": None, "people/mira.md": None}, domain, git=False
     )
     config = load_config(Folder(book.path), "")
@@ -167,36 +173,36 @@ def test_each_domain_has_its_order_and_its_caps(shelve, domain):
 
 
 @pytest.mark.parametrize("boundary", ["## Part", "* * *"])
-def test_a_record_is_cut_between_sections(shelve, boundary):
+def test_a_record_is_cut_between_sections(book_with, boundary):
     text = re.sub(r"## Part \d", boundary, sections("Count", 8))
-    shown = shelve({"entries/count.md": text}, git=False).says("context", "--budget", 400)
+    shown = book_with({"entries/count.md": text}, git=False).cli("context", "--budget", 400).stdout
     kept, rest = re.search(r"(?s)count.md <==\n(.*end-\d)\n\n\(cut here: the file has (\d)", shown).groups()
     assert text.startswith(kept) and kept.count("end-") + int(rest) == 8
 
 
-def test_what_does_not_fit_is_listed_and_then_counted(shelve):
-    book = shelve({f"threads/t{n}.md": f"# Row {n}\n\n{'pear ' * 900}\n" for n in range(30)}, git=False)
+def test_what_does_not_fit_is_listed_and_then_counted(book_with):
+    book = book_with({f"threads/t{n}.md": f"# Row {n}\n\n{'pear ' * 900}\n" for n in range(30)}, git=False)
     roomy, tight = (
-        book.says("context", "--budget", n).partition("==> not loaded <==\n")[2] for n in (850, 300)
+        book.cli("context", "--budget", n).stdout.partition("==> not loaded <==\n")[2] for n in (850, 300)
     )
     assert sorted(roomy.splitlines()) == sorted(f"- Row {n}: threads/t{n}.md" for n in range(30))
     *named, tally = tight.splitlines()
     assert named and tally == f"{30 - len(named)} more records"
 
 
-def test_the_end_of_the_log_has_no_gaps(shelve):
+def test_the_end_of_the_log_has_no_gaps(book_with):
     log = [f"## 2026-03-0{n} Session {n}: day\n\nnote-{n}\n\n" for n in range(1, 6)]
-    book = shelve({"session-log.md": "".join(log)}, git=False)
-    assert re.findall(r"note-\d", book.says("context")) == ["note-3", "note-4", "note-5"]
+    book = book_with({"session-log.md": "".join(log)}, git=False)
+    assert re.findall(r"note-\d", book.cli("context").stdout) == ["note-3", "note-4", "note-5"]
     book.write({"session-log.md": "".join(log).replace("note-4", "pear " * 900)})
-    assert re.findall(r"note-\d", book.says("context", "--budget", 500)) == ["note-5"]
+    assert re.findall(r"note-\d", book.cli("context", "--budget", 500).stdout) == ["note-5"]
     book.write({"session-log.md": "# Log\n\n- Pruned the pears\n"})
-    assert "Pruned the pears" in book.says("context")
+    assert "Pruned the pears" in book.cli("context").stdout
 
 
-def test_superseded_entries_scratch_comments_and_secrets_stay_out(shelve):
+def test_superseded_entries_scratch_comments_and_secrets_stay_out(book_with):
     secret = fake(KINDS[0])
-    book = shelve(
+    book = book_with(
         {
             "entries/decisions/2026-03-01-a.md": "# Zinc old\n\nWhen: zinc\n",
             "entries/decisions/2026-03-02-b.md": "# Copper\n\nSupersedes: [a](2026-03-01-a.md)\n",
@@ -207,24 +213,28 @@ def test_superseded_entries_scratch_comments_and_secrets_stay_out(shelve):
         "engineering",
         git=False,
     )
-    shown = book.says("context", "--about", "zinc", "--format", "json")
+    shown = book.cli("context", "--about", "zinc", "--format", "json").stdout
     assert "Copper" in shown and "Zinc" not in shown and secret not in shown and "u001b" not in shown
 
 
-def test_open_tasks_follow_from_the_load_line(shelve):
+def test_open_tasks_follow_from_the_load_line(book_with):
     tasks = "# Tasks\n\n- [ ] prune\n- [x] spray\n  - [ ] rinse\n- [x] harvest\n  in crates\n"
-    book = shelve(
+    book = book_with(
         {"tasks.md": tasks, "threads/frost.md": "# Frost\n\n- [x] lit fires\n"}, "engineering", git=False
     )
-    assert re.findall("prune|rinse|harvest|crates|fires", book.says("context")) == ["prune", "rinse", "fires"]
+    assert re.findall("prune|rinse|harvest|crates|fires", book.cli("context").stdout) == [
+        "prune",
+        "rinse",
+        "fires",
+    ]
     for line, is_shown in (("{kind: jobs, status: active}", False), ("{kind: jobs}", True)):
         book.write({"threadbook.yml": f"kinds: {{jobs: {{glob: tasks.md}}}}\ncontext: {{load: [{line}]}}\n"})
-        assert ("harvest" in book.says("context")) == is_shown
+        assert ("harvest" in book.cli("context").stdout) == is_shown
 
 
-def test_people_who_are_concerned_come_first_and_the_others_last(shelve):
+def test_people_who_are_concerned_come_first_and_the_others_last(book_with):
     names = ("Abel", "Tomas", "Wen", "Yara")
-    book = shelve(
+    book = book_with(
         {f"people/{name.lower()}.md": person(name) for name in names}
         | {
             "people/mira.md": None,
@@ -236,7 +246,7 @@ def test_people_who_are_concerned_come_first_and_the_others_last(shelve):
         "fiction",
         git=False,
     )
-    assert book.loaded()[6:] == [
+    assert book.context_paths()[6:] == [
         *("people/tomas.md", "people/wen.md", "people/yara.md"),
         *("drafts/next.md", "places/barn.md", "people/abel.md"),
     ]
@@ -244,9 +254,12 @@ def test_people_who_are_concerned_come_first_and_the_others_last(shelve):
     assert rows(book, "--budget", 600)["people/abel.md"]["loaded"] == "listed"
 
 
-def test_explain_says_what_went_in_why_and_at_what_cost(shelve):
-    book = shelve({"entries/count.md": sections("Count", 8)}, git=False)
-    lines, data = book.says("context", "--explain", "--budget", 400), book.data("context", "--budget", 400)
+def test_explain_says_what_went_in_why_and_at_what_cost(book_with):
+    book = book_with({"entries/count.md": sections("Count", 8)}, git=False)
+    lines, data = (
+        book.cli("context", "--explain", "--budget", 400).stdout,
+        book.cli_json("context", "--budget", 400),
+    )
     cost = next(row["tokens"] for row in data["records"] if row["loaded"] == "cut")
     assert re.search(rf"(?m)^ *{cost} +cut +entries/count.md +the last entry; no room$", lines)
     assert re.search(r"whole +rules.md +always", lines) and "pear" not in lines
@@ -265,7 +278,7 @@ def test_explain_says_what_went_in_why_and_at_what_cost(shelve):
         ("lib/other/valve.py autograft", None),
     ],
 )
-def test_about_brings_in_what_bears_on_the_work(shelve, about, expected):
+def test_about_brings_in_what_bears_on_the_work(book_with, about, expected):
     places = {
         "places/a.md": "---\nwhen: [graft, scion wood]\n---\n# Aa\n",
         "places/b.md": "---\nwhen: {paths: [src/pumps/**]}\n---\n# Bb\n",
@@ -273,20 +286,22 @@ def test_about_brings_in_what_bears_on_the_work(shelve, about, expected):
         "places/d.md": "# Cold store\n",
         "places/e.md": "# Ee\n\nOne quince grows here.\n",
     }
-    book = shelve(places, git=False)
+    book = book_with(places, git=False)
     found = rows(book, "--about", about)
     assert [path for path in found if path in places] == ([expected] if expected else [])
     if expected:  # shared words alone come after the active threads
         assert list(found).index(expected) == (6 if expected == "places/e.md" else 4)
 
 
-def test_at_gives_the_context_as_it_was(shelve):
-    book = shelve()
-    then = book.says("context")
-    book.add({"entries/later.md": "# Later\n", "threadbook.yml": "context: {budget: 200}\n"})
+def test_at_gives_the_context_as_it_was(book_with):
+    book = book_with()
+    then = book.cli("context").stdout
+    book.commit_files({"entries/later.md": "# Later\n", "threadbook.yml": "context: {budget: 200}\n"})
     book.write({"state.md": "# State\n\nUnsaved.\n"})
-    assert book.says("context", "--at", "HEAD~1") == then
-    assert "Unsaved." in book.says("context") and "entries/later.md" in book.loaded("--at", "HEAD")
-    assert "no commit `nowhere`" in book.refuses("context", "--at", "nowhere")
-    assert "--until goes with --as" in book.refuses("context", "--until", "count")
-    assert "Did you mean “Mira”" in book.refuses("context", "--as", "Mirra")
+    assert book.cli("context", "--at", "HEAD~1").stdout == then
+    assert "Unsaved." in book.cli("context").stdout and "entries/later.md" in book.context_paths(
+        "--at", "HEAD"
+    )
+    assert "no commit `nowhere`" in book.refusal("context", "--at", "nowhere")
+    assert "--until goes with --as" in book.refusal("context", "--until", "count")
+    assert "Did you mean “Mira”" in book.refusal("context", "--as", "Mirra")

@@ -2,6 +2,8 @@
 
 import json
 
+from repo import WHY
+
 FACT = "The well is dry"
 
 
@@ -11,20 +13,20 @@ def person(name, knows="", unknown=""):
 
 
 def chain(book, *args):
-    rows = book.data("knows", FACT, *args)["knows"]
+    rows = book.cli_json("knows", FACT, *args)["knows"]
     return [(row["person"], row["from"], row["session"], row["commit"]) for row in rows]
 
 
-def test_who_told_whom_in_which_session_and_commit(shelve):
+def test_who_told_whom_in_which_session_and_commit(book_with):
     people = {f"people/{name.lower()}.md": person(name, unknown=FACT) for name in ("Abel", "Tomas", "Wen")}
-    book = shelve(people | {"people/yara.md": person("Yara")})
+    book = book_with(people | {"people/yara.md": person("Yara")})
     start = book.git("rev-parse", "HEAD")
-    book.says("tell", "Tomas", FACT, "--from", "Mira", "--date", "2026-03-02")
-    book.says("tell", "Abel", FACT, "--from", "Tomas", "--date", "2026-03-02")
+    book.cli("tell", "Tomas", FACT, "--from", "Mira", "--date", "2026-03-02")
+    book.cli("tell", "Abel", FACT, "--from", "Tomas", "--date", "2026-03-02")
     assert chain(book)[1:] == [("Tomas", "Mira", "2", None), ("Abel", "Tomas", "2", None)]
-    book.save()
+    book.save("Carry the story on", "--date", "2026-03-02")
     told = book.git("rev-parse", "HEAD")
-    assert book.says("knows", "the WELL is dry.").splitlines() == [
+    assert book.cli("knows", "the WELL is dry.").stdout.splitlines() == [
         "“The well is dry”",
         "Knows:",
         f"  Mira   commit {start[:8]}",
@@ -34,46 +36,46 @@ def test_who_told_whom_in_which_session_and_commit(shelve):
         "Not recorded either way: Yara",
     ]
     assert chain(book, "--at", start) == [("Mira", None, None, start)]
-    assert len(book.data("knows", FACT, "--at", start)["doesnt_know"]) == 3
-    assert "no commit" in book.refuses("knows", FACT, "--at", "nowhere")
+    assert len(book.cli_json("knows", FACT, "--at", start)["doesnt_know"]) == 3
+    assert "no commit" in book.refusal("knows", FACT, "--at", "nowhere")
 
 
-def test_the_commit_survives_edits_renames_and_merges(shelve):
-    book = shelve({"people/t.md": person("Tomas")})
+def test_the_commit_survives_edits_renames_and_merges(book_with):
+    book = book_with({"people/t.md": person("Tomas")})
     book.git("checkout", "-qb", "side")
-    learnt = book.add({"people/t.md": person("Tomas", FACT)}, "Tell him")
+    learnt = book.commit_files({"people/t.md": person("Tomas", FACT)}, "Tell him" + WHY)
     book.git("checkout", "-q", "main")
-    book.add({"state.md": "# State\n\nDry.\n"})
+    book.commit_files({"state.md": "# State\n\nDry.\n"})
     book.git("merge", "-q", "--no-ff", "side")
     book.git("mv", "people/t.md", "people/tomas.md")
-    book.add({"people/tomas.md": person("Tomas", f"{FACT.lower()}. (from Mira)")})
+    book.commit_files({"people/tomas.md": person("Tomas", f"{FACT.lower()}. (from Mira)")})
     assert chain(book)[1] == ("Tomas", "Mira", None, learnt)
-    book.says("rename", "Tomas", "Ivo Brandt")
+    book.cli("rename", "Tomas", "Ivo Brandt")
     assert chain(book)[1] == ("Ivo Brandt", "Mira", None, learnt)
 
 
-def test_a_fact_that_is_learnt_again_dates_from_then(shelve):
-    book = shelve()
-    book.add({"people/mira.md": person("Mira", unknown=FACT)})
+def test_a_fact_that_is_learnt_again_dates_from_then(book_with):
+    book = book_with()
+    book.commit_files({"people/mira.md": person("Mira", unknown=FACT)})
     book.write({"people/mira.md": person("Mira", FACT)})
     again = book.commit("Remind her\n\nShe forgot.\n\nSession: 7")
     assert chain(book) == [("Mira", None, "7", again)]
 
 
-def test_a_block_id_joins_wordings_and_tellers_may_go_round(shelve):
+def test_a_block_id_joins_wordings_and_tellers_may_go_round(book_with):
     people = {
         "people/mira.md": person("Mira", f"{FACT} (from Tomas) ^well"),
         "people/tomas.md": person("Tomas", "No water is left (from Mira) ^well"),
     }
-    book = shelve(people, git=False)
+    book = book_with(people, git=False)
     for asked in (FACT, "^well", "no water is left"):
-        assert [row["person"] for row in book.data("knows", asked)["knows"]] == ["Mira", "Tomas"]
+        assert [row["person"] for row in book.cli_json("knows", asked)["knows"]] == ["Mira", "Tomas"]
 
 
-def test_a_near_match_is_offered_and_never_taken(shelve):
-    book = shelve(git=False)
+def test_a_near_match_is_offered_and_never_taken(book_with):
+    book = book_with(git=False)
     for asked in ("The wel is dry", "well dry"):
-        code, out, _ = book.call("knows", asked, "--format", "json")
+        code, out, _ = book.cli("knows", asked, "--format", "json", status=None)
         assert (code, json.loads(out)["knows"], json.loads(out)["near"]) == (1, [], [FACT])
-    assert book.call("knows", "xyz")[:2] == (1, "Nobody's record has “xyz”.\n")
-    assert "FACT is empty" in book.refuses("knows", " ")
+    assert book.cli("knows", "xyz", status=None)[:2] == (1, "Nobody's record has “xyz”.\n")
+    assert "FACT is empty" in book.refusal("knows", " ")

@@ -11,13 +11,13 @@ def chapters(**texts):
 
 
 def order(book, kind="chapter"):
-    return "".join(it["path"][-4] for it in book.data("show", "--kind", kind)["entries"])
+    return "".join(it["path"][-4] for it in book.cli_json("show", "--kind", kind)["entries"])
 
 
-def test_chapters_of_one_day_come_as_they_were_committed(shelve):
-    book = shelve(domain="fiction")
+def test_chapters_of_one_day_come_as_they_were_committed(book_with):
+    book = book_with(domain="fiction")
     for name in "cab":
-        book.add(chapters(**{f"2026-03-02-{name}": name}))
+        book.commit_files(chapters(**{f"2026-03-02-{name}": name}))
     book.write(chapters(**{"2026-03-02-0": "Unsaved", "2026-03-01-z": "The day before"}))
     assert order(book) == "zcab0"
 
@@ -45,8 +45,10 @@ def test_chapters_of_one_day_come_as_they_were_committed(shelve):
         ("dab", ["A", "B", "C\n\nOrder: 1", "D\n\nSupersedes: c.md"]),
     ],
 )
-def test_the_order(shelve, expected, texts):
-    assert order(shelve(chapters(**dict(zip("abcd", texts, strict=False))), "fiction", git=False)) == expected
+def test_the_order(book_with, expected, texts):
+    assert (
+        order(book_with(chapters(**dict(zip("abcd", texts, strict=False))), "fiction", git=False)) == expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,33 +70,33 @@ def test_the_order(shelve, expected, texts):
         ("<!-- cut this? -->\n\nWhen: frost\n\n", "Rain.\n\n\n\nMore rain."),
     ],
 )
-def test_only_the_bookkeeping_under_the_title_is_hidden(shelve, head, prose):
-    book = shelve(chapters(a=f"One\n\n{head}{prose}"), "fiction", git=False)
-    assert book.says("show", "--kind", "Chapters") == f"# One\n\n{prose}\n"
+def test_only_the_bookkeeping_under_the_title_is_hidden(book_with, head, prose):
+    book = book_with(chapters(a=f"One\n\n{head}{prose}"), "fiction", git=False)
+    assert book.cli("show", "--kind", "Chapters").stdout == f"# One\n\n{prose}\n"
 
 
-def test_front_matter_gives_way_to_a_title_and_other_kinds_keep_their_fields(shelve):
+def test_front_matter_gives_way_to_a_title_and_other_kinds_keep_their_fields(book_with):
     text = "---\ntitle: Zinc\n---\nDate: 2026-03-01\nSource: raw/count.md\nStatus: accepted\n\nIt lasts.\n"
-    book = shelve({"entries/decisions/a.md": text}, "engineering", git=False)
+    book = book_with({"entries/decisions/a.md": text}, "engineering", git=False)
     assert (
-        book.says("show", "--kind", "decision")
+        book.cli("show", "--kind", "decision").stdout
         == "# Zinc\n\nDate: 2026-03-01\nStatus: accepted\n\nIt lasts.\n"
     )
 
 
-def test_what_cannot_be_shown_is_said(shelve):
-    book = shelve(domain="fiction", git=False)
-    assert book.call("show", "--kind", "chapter")[1:] == (
+def test_what_cannot_be_shown_is_said(book_with):
+    book = book_with(domain="fiction", git=False)
+    assert book.cli("show", "--kind", "chapter", status=None)[1:] == (
         "",
         "The book has no chapter yet. A draft becomes one with `threadbook publish`.\n",
     )
-    assert "chapter" in book.refuses("show", "--kind", "chaptr")
-    assert "either a FILE or --kind" in book.refuses("show")
+    assert "chapter" in book.refusal("show", "--kind", "chaptr")
+    assert "either a FILE or --kind" in book.refusal("show")
     book.write(chapters(a="A\n\nSupersedes: b.md", b="B\n\nSupersedes: a.md"))
-    assert "supersede one another" in book.refuses("show", "--kind", "chapter")
+    assert "supersede one another" in book.refusal("show", "--kind", "chapter")
     book.write({"entries/chapters/a.md": b"# A \xff\n"})
     book.write(chapters(b="B"))
-    assert "entries/chapters/a.md" in book.refuses("show", "--kind", "chapter")
+    assert "entries/chapters/a.md" in book.refusal("show", "--kind", "chapter")
 
 
 @pytest.mark.parametrize(
@@ -115,28 +117,30 @@ def test_what_cannot_be_shown_is_said(shelve):
         ("`<!-- a -->`\n\n~~~\n%% b %%\n~~~\n\n    <p><!-- c --></p>", None),
     ],
 )
-def test_comments_go_and_code_stays(shelve, written, shown):
-    book = shelve(chapters(a=f"One %% or Two %%\n\n{written}"), "fiction", git=False)
-    (entry,) = book.data("show", "--kind", "chapter")["entries"]
+def test_comments_go_and_code_stays(book_with, written, shown):
+    book = book_with(chapters(a=f"One %% or Two %%\n\n{written}"), "fiction", git=False)
+    (entry,) = book.cli_json("show", "--kind", "chapter")["entries"]
     assert (entry["title"], entry["text"]) == ("One", f"# One\n\n{shown or written}")
 
 
 @pytest.mark.parametrize("sign", ["%%", "<!--"])
-def test_an_unclosed_comment_runs_to_the_end_of_its_chapter_and_is_named(shelve, sign):
-    book = shelve(chapters(a=f"One\n\nRain. {sign} hail\n\nsleet", b="Two"), "fiction", git=False)
-    _, text, said = book.call("show", "--kind", "chapter")
+def test_an_unclosed_comment_runs_to_the_end_of_its_chapter_and_is_named(book_with, sign):
+    book = book_with(chapters(a=f"One\n\nRain. {sign} hail\n\nsleet", b="Two"), "fiction", git=False)
+    _, text, said = book.cli("show", "--kind", "chapter", status=None)
     assert text == "# One\n\nRain.\n\n# Two\n"
     assert "entries/chapters/a.md:3: this comment is never closed" in said
 
 
-def test_each_chapter_keeps_its_footnotes_and_link_definitions(shelve):
+def test_each_chapter_keeps_its_footnotes_and_link_definitions(book_with):
     def chapter(name):
         return (
             f"{name}\n\nSee[^1] [it][Map], [map] `[^1]`.\n\n[^1]: From {name}.\n\n[map]: https://{name}.test"
         )
 
-    book = shelve(chapters(a=chapter("a"), b=chapter("b"), c="c\n\nNo [map] or[^1]"), "fiction", git=False)
-    page = pyromark.html(book.says("show", "--kind", "chapter"), options=pyromark.Options.ENABLE_FOOTNOTES)
+    book = book_with(chapters(a=chapter("a"), b=chapter("b"), c="c\n\nNo [map] or[^1]"), "fiction", git=False)
+    page = pyromark.html(
+        book.cli("show", "--kind", "chapter").stdout, options=pyromark.Options.ENABLE_FOOTNOTES
+    )
     _, *pages, last = page.split("<h1>")
     for name, part in zip("ab", pages, strict=True):
         (label,) = re.findall('href="#([^"]+)"', part)
@@ -146,12 +150,12 @@ def test_each_chapter_keeps_its_footnotes_and_link_definitions(shelve):
     assert "No [map] or[^1]" in last
 
 
-def test_a_title_in_front_matter_loses_its_comment(shelve):
-    book = shelve(
+def test_a_title_in_front_matter_loses_its_comment(book_with):
+    book = book_with(
         {"entries/chapters/a.md": "---\ntitle: Ebb <!-- or Flood -->\n---\nRain.\n"}, "fiction", git=False
     )
-    assert book.says("show", "--kind", "chapter") == "# Ebb\n\nRain.\n"
-    assert book.data("show", "entries/chapters/a.md")["title"] == "Ebb"
+    assert book.cli("show", "--kind", "chapter").stdout == "# Ebb\n\nRain.\n"
+    assert book.cli_json("show", "entries/chapters/a.md")["title"] == "Ebb"
 
 
 @pytest.mark.parametrize(
@@ -163,19 +167,19 @@ def test_a_title_in_front_matter_loses_its_comment(shelve):
         ("Rain.\n\n```\na:: b\n```\n\nstd::cout was all he said.", None),
     ],
 )
-def test_bookkeeping_further_down_is_hidden_too(shelve, written, shown):
-    book = shelve(chapters(a=f"One\n\n{written}"), "fiction", git=False)
-    assert book.call("show", "--kind", "chapter")[1:] == (f"# One\n\n{shown or written}\n", "")
+def test_bookkeeping_further_down_is_hidden_too(book_with, written, shown):
+    book = book_with(chapters(a=f"One\n\n{written}"), "fiction", git=False)
+    assert book.cli("show", "--kind", "chapter", status=None)[1:] == (f"# One\n\n{shown or written}\n", "")
 
 
-def test_a_chapter_with_an_addendum_from_fix_is_named(shelve):
+def test_a_chapter_with_an_addendum_from_fix_is_named(book_with):
     text = "One\n\nRain.\n\n## Addendum 2026-03-09\n\nLine 3 was changed to:\n\n> Hail."
-    book = shelve(chapters(a=text, b="Two"), "fiction", git=False)
-    (warning,) = book.call("show", "--kind", "chapter")[2].splitlines()
+    book = book_with(chapters(a=text, b="Two"), "fiction", git=False)
+    (warning,) = book.cli("show", "--kind", "chapter", status=None).stderr.splitlines()
     assert warning.startswith("entries/chapters/a.md has an addendum from `check --fix`")
 
 
-def test_a_kind_with_nothing_in_force_is_not_called_empty(shelve):
-    book = shelve({"entries/decisions/a.md": "# Zinc\n\nStatus: superseded\n"}, "engineering", git=False)
+def test_a_kind_with_nothing_in_force_is_not_called_empty(book_with):
+    book = book_with({"entries/decisions/a.md": "# Zinc\n\nStatus: superseded\n"}, "engineering", git=False)
     warning = "No decision is in force. The book has entries/decisions/a.md (superseded).\n"
-    assert book.call("show", "--kind", "decision")[1:] == ("", warning)
+    assert book.cli("show", "--kind", "decision", status=None)[1:] == ("", warning)

@@ -18,21 +18,21 @@ def place(body, head="Known to: everyone"):
 
 
 @pytest.fixture
-def story(shelve):
+def story(book_with):
     def make(files, *, git=False):
-        return shelve(EMPTY | {WEN: person("Wen"), ILSE: person("Ilse Marr")} | files, "fiction", git=git)
+        return book_with(EMPTY | {WEN: person("Wen"), ILSE: person("Ilse Marr")} | files, "fiction", git=git)
 
     return make
 
 
 def audience_findings(book):
-    findings = json.loads(book.call("check", "--format", "json")[1])["findings"]
+    findings = json.loads(book.cli("check", "--format", "json", status=None).stdout)["findings"]
     return [finding for finding in findings if finding["rule"] == "knowledge-audience"]
 
 
 def shown(book, texts, word, *args):
     """Those of the texts whose numbered word is in the context."""
-    context = book.says("context", "--budget", 900_000, *args)
+    context = book.cli("context", "--budget", 900_000, *args).stdout
     return [text for number, text in enumerate(texts) if f"{word}{number}q" in context]
 
 
@@ -197,7 +197,7 @@ def test_a_later_line_replaces_a_misspelt_audience_of_an_entry(story):
     (finding,) = audience_findings(book)
     assert (finding["line"], "`Wen`" in finding["hint"]) == (3, True)
     book.write({"entries/letter.md": letter + "\n## Addendum\n\nKnown to: Wen\n"})
-    context = book.says("context", "--as", "Wen")
+    context = book.cli("context", "--as", "Wen").stdout
     assert "Gold" in context and "Wenn" not in context and not audience_findings(book)
 
 
@@ -207,15 +207,15 @@ def test_a_correction_does_not_quote_a_hidden_section(story):
     )
     book = story({"entries/letter.md": letter}, git=True)
     book.write({"entries/letter.md": letter.replace("Gold", "Gold bars")})
-    book.call("check", "--fix")
+    book.cli("check", "--fix", status=None)
     assert "Addendum" in book.read("entries/letter.md")
-    context = book.says("context", "--as", "Wen")
+    context = book.cli("context", "--as", "Wen").stdout
     assert "Reeds" in context and "Gold" not in context and "Vault" not in context
 
 
 def test_the_constitution_comes_without_the_authors_notes(story):
     rules = "# Rules\n\n## Constitution\n\nBe kind. %% Gold %%\n\nSpoilers: never.\n\n### GM only\n\nGold\n"
-    context = story({"rules.md": rules}).says("context", "--as", "Wen")
+    context = story({"rules.md": rules}).cli("context", "--as", "Wen").stdout
     assert "Be kind." in context and "Spoilers: never." in context and "Gold" not in context
 
 
@@ -250,13 +250,13 @@ ELSEWHERE = [
 @pytest.mark.parametrize("record", [*(person("Wen", unknown=text) for text in LAYOUTS), *ELSEWHERE])
 def test_a_fact_is_the_same_in_any_dress_or_layout(story, record):
     book = story({WEN: record, "places/weir.md": place("Reeds.\n\nIlse sank the ferry.")})
-    context = book.says("context", "--as", "Wen")
+    context = book.cli("context", "--as", "Wen").stdout
     assert "Reeds" in context and "ferry" not in context
-    assert [row["person"] for row in book.data("knows", "Ilse sank the ferry")["doesnt_know"]] == ["Wen"]
-    book.says("tell", "Wen", "Ilse sank the ferry")
-    answer = book.data("knows", "Ilse sank the ferry")
+    assert [row["person"] for row in book.cli_json("knows", "Ilse sank the ferry")["doesnt_know"]] == ["Wen"]
+    book.cli("tell", "Wen", "Ilse sank the ferry")
+    answer = book.cli_json("knows", "Ilse sank the ferry")
     assert (len(answer["knows"]), answer["doesnt_know"]) == (1, [])
-    assert "Ilse sank the ferry." in book.says("context", "--as", "Wen")
+    assert "Ilse sank the ferry." in book.cli("context", "--as", "Wen").stdout
     assert set(re.findall(r"#[a-z]\S+|really|she would leave", record)) <= set(
         re.findall(r"#[a-z]\S+|really|she would leave", book.read(WEN))
     )
@@ -278,14 +278,14 @@ def test_a_dressed_text_is_withheld(story):
     ):
         book = story(files | {WEN: person("Wen", unknown=unknown)})
         assert shown(book, texts, "Reeds", "--as", "Wen") == texts
-        assert "ferry" not in book.says("context", "--as", "Wen")
+        assert "ferry" not in book.cli("context", "--as", "Wen").stdout
 
 
 def test_a_table_of_facts_gives_provenance_and_keeps_its_notes(story):
     table = "| Fact | From | Session | Note |\n|---|---|---|---|\n| It rains #lie | Ilse | 1 | Gold |"
     book = story({WEN: person("Wen", table)})
-    assert "- It rains (from Ilse)\n" in (context := book.says("context", "--as", "Wen"))
-    assert "Gold" not in context and book.data("knows", "it rains")["knows"][0]["session"] == "1"
+    assert "- It rains (from Ilse)\n" in (context := book.cli("context", "--as", "Wen").stdout)
+    assert "Gold" not in context and book.cli_json("knows", "it rains")["knows"][0]["session"] == "1"
 
 
 BELIEFS = [
@@ -322,7 +322,7 @@ BELIEFS = [
 @pytest.mark.parametrize("layout", BELIEFS)
 def test_only_the_belief_reaches_the_character(story, layout):
     more = "## False Beliefs\n\n" + layout.format("A storm took the boat")
-    context = story({WEN: person("Wen", "", "- Gold sank it", more)}).says("context", "--as", "Wen")
+    context = story({WEN: person("Wen", "", "- Gold sank it", more)}).cli("context", "--as", "Wen").stdout
     assert re.search(r"## Believes\n\n- A storm took the boat\.?( \(from Ilse\))?\n", context)
     assert "Gold" not in context
 
@@ -334,7 +334,7 @@ def test_their_own_words_stay_and_asides_elsewhere_go(story):
         '## Voice\n\n"Well — actually, no."\n\n## Believes\n\n- It was a storm. He saw it, and ran.\n'
     )
     knows = "- It rains (a little) (he is unaware of Gold)\n- Eels bite #secret\n- Gold (GM only)"
-    context = story({WEN: person("Wen", knows, more=more)}).says("context", "--as", "Wen")
+    context = story({WEN: person("Wen", knows, more=more)}).cli("context", "--as", "Wen").stdout
     kept = ("Ferryman (retired)\n", "hidden from Ilse\n- Peace\n", "actually, no.", "it, and ran.")
     assert all(words in context for words in (*kept, "(a little)\n", "- Eels bite\n")), context
     assert "Gold" not in context
@@ -342,8 +342,8 @@ def test_their_own_words_stay_and_asides_elsewhere_go(story):
 
 def write_chapter(book, number, fields=""):
     book.write({f"drafts/{number}.md": f"# Chapter {number}\n\n{fields}\n\nProse{number}.\n"})
-    path = book.says("publish", f"Chapter {number}", "--date", "2026-03-02").strip()
-    book.save()
+    path = book.cli("publish", f"Chapter {number}", "--date", "2026-03-02").stdout.strip()
+    book.save("Carry the story on", "--date", "2026-03-02")
     return path
 
 
@@ -365,9 +365,9 @@ def test_until_gives_records_and_names_as_they_were(story):
     first = write_chapter(book, 1, "Known to: Wen")
     write_chapter(book, 2)
     for old, new in (("Wen", "King Gold"), ("Ilse Marr", "Golda Marr"), ("Weir", "Gold Ruin")):
-        book.says("rename", old, new)
+        book.cli("rename", old, new)
     wen = "people/characters/king-gold.md"
-    book.says("tell", "King Gold", "Golda can swim", "--from", "Golda", "--in", "Chapter 1")
+    book.cli("tell", "King Gold", "Golda can swim", "--from", "Golda", "--in", "Chapter 1")
     book.write(
         {
             wen: book.read(wen)
@@ -386,8 +386,8 @@ def test_until_gives_records_and_names_as_they_were(story):
     for _ in ("uncommitted", "committed"):
         asked = ("context", "--as", "King Gold", "--until", "Chapter 1")
         for form in ((), ("--format", "json"), ("--explain",)):
-            assert not re.findall("(?i).*(?:gold|burns).*", book.says(*asked, *form))
-        context = book.says(*asked)
+            assert not re.findall("(?i).*(?:gold|burns).*", book.cli(*asked, *form).stdout)
+        context = book.cli(*asked).stdout
         expected = (
             *("Be kind.", "wen.md", "# Wen", "- Ilse Marr rows (from Ilse)", "- It rains\n", "Rest", "Rakes"),
             *("- Ilse can swim (from Ilse Marr)", "- Eels are kind\n- Carp are shy", "Reeds by Ilse Marr."),
@@ -400,8 +400,8 @@ def test_until_gives_records_and_names_as_they_were(story):
 def test_until_leaves_out_what_came_in_one_commit_with_a_later_chapter(story):
     book = story({"places/weir.md": place("Reeds")}, git=True)
     chapters = {f"entries/chapters/{n}.md": f"# Chapter {n}\n\nProse.\n" for n in (1, 2)}
-    book.add(chapters | {"places/weir.md": place("Gold"), WEN: person("Wen", "- Gold is heavy")})
-    context = book.says("context", "--as", "Wen", "--until", "Chapter 1")
+    book.commit_files(chapters | {"places/weir.md": place("Gold"), WEN: person("Wen", "- Gold is heavy")})
+    context = book.cli("context", "--as", "Wen", "--until", "Chapter 1").stdout
     assert "Reeds" in context and "Gold" not in context
 
 
@@ -409,7 +409,7 @@ def test_until_keeps_redacted_words_out(story):
     book = story({"places/weir.md": place("Reeds grow at Gold Lane.")}, git=True)
     write_chapter(book, 1)
     book.write({"places/weir.md": place("Reeds grow at [REDACTED:text].")})
-    context = book.says("context", "--as", "Wen", "--until", "Chapter 1")
+    context = book.cli("context", "--as", "Wen", "--until", "Chapter 1").stdout
     assert "Reeds" in context and "Gold" not in context
 
 
@@ -420,14 +420,14 @@ def test_until_places_a_chapter_that_is_only_proposed(story):
         "entries/chapters/2026-03-03-c.md": "# Thaw\n",
     }
     book = story(chapters | {WEN: person("Wen", "- Reeds (in Rain)\n- Eels (in Snow)\n- Gold (in Thaw)")})
-    context = book.says("context", "--as", "Wen", "--until", "Snow")
+    context = book.cli("context", "--as", "Wen", "--until", "Snow").stdout
     assert "Reeds" in context and "Eels" in context and "Gold" not in context
 
 
 def test_a_tag_that_is_a_word_of_the_fact_stays(story):
     book = story({WEN: person("Wen", "- Ask #ferry for oars\n- It is in #weir", "- Ask #mill for oars")})
-    assert "- Ask #ferry for oars\n- It is in #weir\n" in book.says("context", "--as", "Wen")
-    assert book.data("knows", "Ask #mill for oars")["knows"] == []
+    assert "- Ask #ferry for oars\n- It is in #weir\n" in book.cli("context", "--as", "Wen").stdout
+    assert book.cli_json("knows", "Ask #mill for oars")["knows"] == []
 
 
 def test_until_places_a_revised_chapter_where_its_first_version_was(story):
@@ -435,11 +435,11 @@ def test_until_places_a_revised_chapter_where_its_first_version_was(story):
     book.write({"places/weir.md": place("Reeds")})
     first = write_chapter(book, 1, "Known to: Wen")
     book.write({"places/weir.md": place("Gold")})
-    book.says("tell", "Wen", "Gold is heavy", "--date", "2026-03-02")
+    book.cli("tell", "Wen", "Gold is heavy", "--date", "2026-03-02")
     write_chapter(book, 2, "Known to: Wen")
     book.write({first: book.read(first).replace("Prose1.", "Better.")})
-    book.save("2026-03-09")
-    context = book.says("context", "--as", "Wen", "--until", "Chapter 1")
+    book.save("Carry the story on", "--date", "2026-03-09")
+    context = book.cli("context", "--as", "Wen", "--until", "Chapter 1").stdout
     assert re.findall(r"Reeds|Better|Gold|Prose\d|earlier", context) == ["Reeds", "Better"]
 
 
@@ -449,19 +449,19 @@ def test_until_leaves_out_what_came_with_a_later_draft(story, titles):
     book = story({}, git=True)
     book.write({"places/weir.md": place("Reeds"), WEN: person("Wen", more="## Role\n\nFerryman")})
     book.write({"drafts/a.md": f"# {first}\n\nBy [the weir](../places/weir.md).\n"})
-    book.says("tell", "Wen", "Eels bite", "--in", first)
-    book.says("tell", "Wen", "The tide is late")
-    book.save()
+    book.cli("tell", "Wen", "Eels bite", "--in", first)
+    book.cli("tell", "Wen", "The tide is late")
+    book.save("Carry the story on", "--date", "2026-03-02")
     book.write({"places/weir.md": place("Gold"), WEN: book.read(WEN).replace("Ferryman", "Gold king")})
     book.write({"drafts/b.md": f"# {second}\n\nFar from [the weir](../places/weir.md).\n"})
-    book.says("tell", "Wen", "Gold is heavy")
+    book.cli("tell", "Wen", "Gold is heavy")
     for published in (None, first, second):
         if published:
-            book.says("publish", published)
+            book.cli("publish", published)
         for is_saved in (False, True):
             if is_saved:
-                book.save()
-            context = book.says("context", "--as", "Wen", "--until", first)
+                book.save("Carry the story on", "--date", "2026-03-02")
+            context = book.cli("context", "--as", "Wen", "--until", first).stdout
             expected = ["Ferryman", "Eels", "tide", "Reeds"]
             assert re.findall("Ferryman|Eels|tide|Reeds|Gold", context) == expected, (published, is_saved)
 
@@ -470,9 +470,9 @@ def test_until_a_draft_takes_in_earlier_drafts_and_ignores_outlines(story):
     drafts = {f"drafts/{n}.md": f"# Chapter {n}\n\n{'It rained. ' * 90}\n" for n in (1, 2)}
     book = story(drafts | {"drafts/3.md": "# Chapter 3\n\nThey flee.\n"}, git=True)
     book.write({"places/weir.md": place("Reeds")})
-    book.says("tell", "Wen", "Eels bite", "--in", "Chapter 1")
-    book.says("tell", "Wen", "Gold is heavy", "--in", "Chapter 3")
-    context = book.says("context", "--as", "Wen", "--until", "Chapter 2")
+    book.cli("tell", "Wen", "Eels bite", "--in", "Chapter 1")
+    book.cli("tell", "Wen", "Gold is heavy", "--in", "Chapter 3")
+    context = book.cli("context", "--as", "Wen", "--until", "Chapter 2").stdout
     assert re.findall("Eels|Reeds|Gold", context) == ["Eels", "Reeds"]
 
 
@@ -480,10 +480,10 @@ def test_until_starts_a_person_who_was_saved_with_two_chapters(story):
     book = story({WEN: None, ILSE: person("Ilse", "- Carp are shy (from Tomas)")}, git=True)
     book.write({f"entries/chapters/{n}.md": f"# Chapter {n}\n\nProse.\n" for n in (1, 2)})
     book.write({WEN: person("Wen", "- Eels bite\n- Gold is heavy (from Ilse)"), "places/a.md": place("Gold")})
-    book.save()
-    context = book.says("context", "--as", "Wen", "--until", "Chapter 1")
+    book.save("Carry the story on", "--date", "2026-03-02")
+    context = book.cli("context", "--as", "Wen", "--until", "Chapter 1").stdout
     assert "Eels bite" in context and "Gold" not in context
-    assert "Carp are shy" in book.says("context", "--as", "Ilse", "--until", "Chapter 1")
+    assert "Carp are shy" in book.cli("context", "--as", "Ilse", "--until", "Chapter 1").stdout
 
 
 def test_until_leaves_out_a_doubtful_citation(story):
@@ -514,13 +514,13 @@ def test_until_leaves_out_a_doubtful_citation(story):
 )
 def test_a_true_identity_or_a_lie_is_an_aside(story, role, expected):
     record = person("Wen", "- Eels bite (lie: Gold)\n- It rains (a lie, for Gold)", more=f"## Role\n\n{role}")
-    context = story({WEN: record}).says("context", "--as", "Wen")
+    context = story({WEN: record}).cli("context", "--as", "Wen").stdout
     assert f"## Role\n\n{expected}\n\n## Knows\n\n- Eels bite\n- It rains\n" in context
 
 
 def test_a_critic_markup_comment_stays_out(story):
     book = story({"places/weir.md": place("Reeds {>>and Gold<<} grow.")})
-    assert "Gold" not in (context := book.says("context", "--as", "Wen")) and "grow." in context
+    assert "Gold" not in (context := book.cli("context", "--as", "Wen").stdout) and "grow." in context
 
 
 def test_a_guess_admits_nobody(story):

@@ -16,7 +16,7 @@ def person(name, knows=(), unknown=(), more=""):
 
 def seen(book, *args):
     """The planted words in the text, which must be all that any other form shows too."""
-    forms = [book.says("context", *args, *form) for form in ((), ("--format", "json"), ("--explain",))]
+    forms = [book.cli("context", *args, *form).stdout for form in ((), ("--format", "json"), ("--explain",))]
     text, *others = (set(re.findall(r"(?i)zq\d+", form)) for form in forms)
     assert all(words <= text for words in others)
     return text
@@ -36,7 +36,7 @@ class Plants:
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_no_planted_fact_leaks_and_every_known_one_is_there(shelve, seed):
+def test_no_planted_fact_leaks_and_every_known_one_is_there(book_with, seed):
     plants = Plants(seed)
     chance, secret, known = plants.chance, plants.secret, plants.open
     me, other, third = chance.sample(NAMES, 3)
@@ -115,14 +115,14 @@ def test_no_planted_fact_leaks_and_every_known_one_is_there(shelve, seed):
         body = "\n\n".join(hide() for hide in chance.sample(hiding, 4))
         text = f"---\nplan: {secret()}\n---\n# {known()}\n\nKnown to: {mark}\n\n{body}\n"
         files[f"{chance.choice(['threads', 'entries', 'places'])}/{known()}.md"] = text
-    book = shelve(EMPTY | files, git=False)
+    book = book_with(EMPTY | files, git=False)
     assert seen(book, "--as", me) == plants.known
-    tight = book.says("context", "--as", me, "--about", "frost", "--budget", 250, "--format", "json")
+    tight = book.cli("context", "--as", me, "--about", "frost", "--budget", 250, "--format", "json").stdout
     assert set(re.findall(r"zq\d+", tight)) <= plants.known
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_until_in_a_book_that_was_written_by_hand_in_one_commit(shelve, seed):
+def test_until_in_a_book_that_was_written_by_hand_in_one_commit(book_with, seed):
     plants = Plants(seed)
     chance, files, facts, learnt, log = plants.chance, {}, [], {}, ""
     for n in range(1, 4):
@@ -151,16 +151,17 @@ def test_until_in_a_book_that_was_written_by_hand_in_one_commit(shelve, seed):
     chance.shuffle(facts)
     files["people/characters/mira.md"] = person("Mira", facts, more=f"## Believes\n\n{files.pop('beliefs')}")
     files["threads/now.md"] = f"# {plants.secret()}\n\nKnown to: Mira\n"
-    book = shelve(EMPTY | files | {"session-log.md": log}, "fiction")
+    book = book_with(EMPTY | files | {"session-log.md": log}, "fiction")
     for n in (1, 2):
         plants.known.update(learnt[n])
         assert seen(book, "--as", "Mira", "--until", f"Chapter {n}") == plants.known
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_until_in_a_book_that_was_written_with_tell_and_save(shelve, seed):
+@pytest.mark.slow
+def test_until_in_a_book_that_was_written_with_tell_and_save(book_with, seed):
     plants = Plants(seed)
-    book, learnt, mira = shelve(EMPTY, "fiction"), {}, "people/characters/mira.md"
+    book, learnt, mira = book_with(EMPTY, "fiction"), {}, "people/characters/mira.md"
     book.write(
         {
             mira: person(
@@ -172,28 +173,28 @@ def test_until_in_a_book_that_was_written_with_tell_and_save(shelve, seed):
     for n in (1, 3, 2):
         title, told, cited, noted, belief = words = [plants.secret() for _ in range(5)]
         book.write({f"drafts/{title}.md": f"# Chapter {n}: {title}\n\nKnown to: Mira\n\nRain.\n"})
-        book.says("tell", "Mira", f"{cited} is cited", "--new", "--in", title, "--date", "2026-03-02")
-        book.says("tell", "Mira", f"{told} is told", "--new", "--date", "2026-03-02")
+        book.cli("tell", "Mira", f"{cited} is cited", "--new", "--in", title, "--date", "2026-03-02")
+        book.cli("tell", "Mira", f"{told} is told", "--new", "--date", "2026-03-02")
         if n == 2:
             drafted = seen(book, "--as", "Mira", "--until", title)
             assert drafted == plants.known | {*learnt[1], cited}
-        book.says("publish", title, "--date", "2026-03-02")
+        book.cli("publish", title, "--date", "2026-03-02")
         book.write({mira: book.read(mira).replace("## Knows\n\n", f"## Knows\n\n- {noted} is noted\n")})
         book.write({mira: book.read(mira).replace("## Believes\n\n", f"## Believes\n\n- {belief}\n")})
-        book.save()
+        book.save("Carry the story on", "--date", "2026-03-02")
         learnt[n] = words
     if seed:
-        book.says("new", "chapter", "Chapter 1: again", "--supersedes", "Chapter 1", "--date", "2026-03-03")
-        book.says("rename", "Mira", "Mira Vale")
+        book.cli("new", "chapter", "Chapter 1: again", "--supersedes", "Chapter 1", "--date", "2026-03-03")
+        book.cli("rename", "Mira", "Mira Vale")
     assert seen(book, "--as", "Mira", "--until", "Chapter 1") == plants.known | set(learnt[1])
     # What was noted with no provenance after chapter 3 was written may stem from there.
     assert seen(book, "--as", "Mira", "--until", "Chapter 2") == plants.known | {*learnt[1], *learnt[2][:3]}
     assert seen(book, "--as", "Mira") == plants.known.union(*learnt.values())
 
 
-def test_a_new_draft_at_the_end_knows_all_but_other_drafts(shelve):
+def test_a_new_draft_at_the_end_knows_all_but_other_drafts(book_with):
     facts = ["zq1 (session 1)", "zq2 (session 2)", "zq3", "zq4 (session 2, in [[Far]])"]
-    book = shelve(
+    book = book_with(
         {"entries/chapters/a.md": "# Rain\n", "drafts/far.md": "# Far\n", "drafts/next.md": "# Next\n"},
         "fiction",
     )
@@ -201,22 +202,24 @@ def test_a_new_draft_at_the_end_knows_all_but_other_drafts(shelve):
     assert seen(book, "--as", "Mira", "--until", "Next") == {"zq1", "zq2", "zq3"}
 
 
-def test_a_constitution_that_gives_a_fact_away_is_an_error(shelve):
-    book = shelve(
+def test_a_constitution_that_gives_a_fact_away_is_an_error(book_with):
+    book = book_with(
         {"rules.md": "# Rules\n\n## Constitution\n\nNever say that the lease ends in June.\n"}, git=False
     )
-    message = book.refuses("context", "--as", "Mira")
+    message = book.refusal("context", "--as", "Mira")
     assert "rules.md" in message and "June" not in message
 
 
-def test_a_book_in_a_folder_of_a_larger_repository(shelve):
-    book = shelve(domain="fiction")
+def test_a_book_in_a_folder_of_a_larger_repository(book_with):
+    book = book_with(domain="fiction")
     (book.path / "novel").mkdir()
     book.git("mv", *book.git("ls-tree", "--name-only", "HEAD").split(), "novel")
-    book.add({"novel/entries/chapters/a.md": "# Rain\n", "novel/people/mira.md": person("Mira", ["zq1"])})
-    learnt = book.add(
+    book.commit_files(
+        {"novel/entries/chapters/a.md": "# Rain\n", "novel/people/mira.md": person("Mira", ["zq1"])}
+    )
+    learnt = book.commit_files(
         {"novel/entries/chapters/b.md": "# Snow\n", "novel/people/mira.md": person("Mira", ["zq1", "zq2"])}
     )
-    shown = book.says("context", "--as", "mira.md", "--until", "Rain", cwd="novel/people")
+    shown = book.cli("context", "--as", "mira.md", "--until", "Rain", cwd="novel/people").stdout
     assert "zq1" in shown and "zq2" not in shown
-    assert learnt[:8] in book.says("knows", "zq2", cwd="novel")
+    assert learnt[:8] in book.cli("knows", "zq2", cwd="novel").stdout

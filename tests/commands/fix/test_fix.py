@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fake_secrets import fake
-from kit import BOOK, WHY
+from repo import BOOK, WHY
 
 ENTRY, RAW, LOG = "entries/count.md", "raw/count.md", "session-log.md"
 SESSION = "\n## 2026-03-02 Session 2: pruning\n\nPruned row one.\n"
@@ -16,8 +16,8 @@ SESSION = "\n## 2026-03-02 Session 2: pruning\n\nPruned row one.\n"
 
 def fix(book, *flags):
     """A second run changes nothing."""
-    said, files = book.do("check", "--fix", *flags), book.files()
-    assert "Restored" not in book.do("check", "--fix", *flags)
+    said, files = book.cli("check", "--fix", *flags).output, book.files()
+    assert "Restored" not in book.cli("check", "--fix", *flags).output
     assert book.files() == files
     return said
 
@@ -73,7 +73,7 @@ def test_an_entry_comes_back_with_the_edit_at_its_end(book, harm, added, committ
     harm(book)
     if committed:
         book.commit("Tidy the count" + WHY)
-    book.follow(book.do("check", status=1), "--fix")
+    book.follow_hint(book.cli("check", status=1).output, "--fix")
     assert book.read(ENTRY) == BOOK[ENTRY] + added
     assert not (book.path / ENTRY).is_symlink()
     book.save()
@@ -162,7 +162,7 @@ def test_a_file_in_lfs_comes_back_as_its_content(book):
     book.commit("Keep the rows" + WHY)
     book.write({"raw/rows.csv": "1,21\n"})
     book.git("add", "-A")
-    book.do("check", "--staged", "--fix")
+    book.cli("check", "--staged", "--fix")
     assert (book.read("raw/rows.csv"), book.read("raw/rows-edited.csv")) == ("1,20\n", "1,21\n")
     assert book.git("show", ":raw/rows-edited.csv").startswith("version ")
 
@@ -188,11 +188,11 @@ def test_a_key_that_was_cut_out_never_comes_back(book, kind, how):
         (book.path / RAW).unlink()
     if how == "committed":
         book.commit("Take the key out" + WHY)
-    book.do("check", "--fix", status=1)
+    book.cli("check", "--fix", status=1)
     marker = "github-token" if kind == "github" else kind
     assert book.read(RAW) == BOOK[RAW] + f"Use this:\n[REDACTED:{marker}]\nThanks.\n"
     assert "raw/count-edited.md" not in book.files()
-    book.do("redact", "--rotated", book.finding("secret-in-history")["id"])
+    book.cli("redact", "--rotated", book.finding("secret-in-history")["id"])
     saves(book)
 
 
@@ -200,7 +200,7 @@ def test_an_attachment_whose_key_was_cut_out_is_left(book):
     book.write({"raw/dump.bin": f"\0 {fake('github')} \0"})
     book.commit("Keep the dump" + WHY)
     book.write({"raw/dump.bin": "\0\0"})
-    assert "Waive the change" in book.do("check", "--fix", status=1)
+    assert "Waive the change" in book.cli("check", "--fix", status=1).output
     assert book.read("raw/dump.bin") == "\0\0"
 
 
@@ -227,7 +227,7 @@ def test_nothing_is_written_through_a_folder_that_became_a_symlink(book):
     book.edit(ENTRY, "212", "221")
     (book.path / "entries").rename(book.path / "elsewhere")
     (book.path / "entries").symlink_to("elsewhere")
-    assert "entries is now a symlink" in book.do("check", "--fix", status=1)
+    assert "entries is now a symlink" in book.cli("check", "--fix", status=1).output
     assert book.read("elsewhere/count.md") == BOOK[ENTRY].replace("212", "221")
 
 
@@ -237,12 +237,12 @@ def test_staged_stages_only_what_was_staged_and_drops_no_staged_line(book):
     book.git("add", "-A")
     book.git("restore", "--source", "HEAD", ENTRY)
     book.edit(RAW, "north", "south")
-    said = book.do("check", "--staged", "--fix", status=1)
+    said = book.cli("check", "--staged", "--fix", status=1).output
     assert "221" in book.git("show", ":" + ENTRY)
     assert "+ ## 2026-03-01 Session 1: a count" in book.git("show", ":" + LOG)
     assert "south" in book.read("raw/count-edited.md")
     assert book.git("status", "--porcelain", "raw") == "?? raw/count-edited.md"
-    book.follow(said, "git add")
+    book.follow_hint(said, "git add")
     assert book.errors("--staged") == []
 
 
@@ -279,7 +279,7 @@ def test_what_a_forced_push_lost_comes_back(book, pushed, forced, after):
     book.git("reset", "-q", "--hard", "start")
     book.append(forced)
     book.commit("Record the grafting" + WHY)
-    book.follow(book.do("check", "--before", tip, status=1), "--fix")
+    book.follow_hint(book.cli("check", "--before", tip, status=1).output, "--fix")
     assert {path: book.read(path) for path in after} == after
     saves(book, "--before", tip)
 
@@ -313,7 +313,7 @@ def test_a_full_state_is_left_as_it_is(book):
     book.edit("state.md", "Blossom", "x" * (2040 - len(BOOK["state.md"])) + "Blossom")
     book.write({"threads/thaw.md": "# Thaw\n\nStatus: active\n"})
     before = book.files()
-    said = book.do("check", "--fix")
+    said = book.cli("check", "--fix").output
     assert "no room" in said
     assert "Nothing is committed" not in said
     assert book.files() == before
@@ -325,7 +325,8 @@ LINES = st.sampled_from(
 SPLICE = st.tuples(st.integers(0, 12), st.integers(0, 3), st.lists(LINES, max_size=10), st.booleans())
 
 
-def test_no_edit_loses_a_line_and_the_check_passes(started, tmp_path_factory):
+@pytest.mark.slow
+def test_no_edit_loses_a_line_and_the_check_passes(original_book, tmp_path_factory):
     @settings(max_examples=12)
     @given(
         st.sampled_from([ENTRY, RAW, LOG]),
@@ -333,7 +334,7 @@ def test_no_edit_loses_a_line_and_the_check_passes(started, tmp_path_factory):
         st.lists(SPLICE, min_size=1, max_size=3),
     )
     def holds(path, grown, splices):
-        book = started.copy(tmp_path_factory.mktemp("edit") / "book")
+        book = original_book.copy(tmp_path_factory.mktemp("edit") / "book")
         book.append({path: "".join(line + "\n" for line in grown)})
         book.commit("Grow the record" + WHY)
         first = book.read(path).splitlines()
@@ -391,7 +392,9 @@ def test_each_edit_is_recorded_with_its_section_and_is_read_as_no_field(decided)
 def test_an_edited_status_takes_effect(decided):
     decided.write({DECISION: FANS.replace("proposed", "accepted").replace("Status: trial only\n", "")})
     fix(decided)
-    assert json.loads(decided.do("show", DECISION, "--format", "json"))["fields"]["status"] == "accepted"
+    assert (
+        json.loads(decided.cli("show", DECISION, "--format", "json").output)["fields"]["status"] == "accepted"
+    )
 
 
 def test_a_cut_from_a_raw_file_is_kept_beside_it(book):
@@ -407,7 +410,7 @@ def test_an_addendum_never_repeats_a_key(decided, edit):
     decided.append({DECISION: f"Log in with {fake('github')} today.\nThat is all.\n"})
     decided.commit("Note the login" + WHY)
     decided.edit(DECISION, *(words.replace("KEY", fake("github")) for words in edit))
-    decided.do("check", "--fix", status=1)
+    decided.cli("check", "--fix", status=1)
     added = decided.read(DECISION).partition("## Addendum")[2]
     assert "- Log in with [REDACTED:github-token] today." in added and fake("github") not in added
 
@@ -425,7 +428,7 @@ def test_the_hint_for_a_deleted_chapter_says_how_to_withdraw_it(book):
     book.commit("Write a chapter" + WHY)
     (book.path / chapter).unlink()
     assert "`Status: withdrawn`" in book.finding("history-removed")["hint"]
-    book.do("check", "--fix")
+    book.cli("check", "--fix")
     book.edit(chapter, "# Thaw\n", "# Thaw\n\nStatus: withdrawn\n")
     book.save()
-    assert "The ice went out" not in book.attempt("show", "--kind", "chapter")[1]
+    assert "The ice went out" not in book.cli("show", "--kind", "chapter", status=None).output

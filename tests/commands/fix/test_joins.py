@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from kit import BOOK, WHY
+from repo import BOOK, WHY
 
 RAW = "raw/count.md"
 HIDDEN = BOOK[RAW].replace("north", "[REDACTED:place]")
@@ -15,9 +15,9 @@ def merge_with_a_redaction(book, side):
     book.append({RAW: "user: thanks\n"})
     book.commit("Keep the thanks" + WHY)
     book.git("switch", "-q", "main")
-    book.do("redact", "--text", "north", "--kind", "place")
+    book.cli("redact", "--text", "north", "--kind", "place")
     book.save()
-    book.refused("merge", "side")
+    book.git_error("merge", "side")
     book.git("checkout", side, RAW)
     book.git("add", "-A")
 
@@ -27,8 +27,8 @@ def test_a_merge_that_undid_a_redaction_leaves_no_copy_of_the_words(book, commit
     merge_with_a_redaction(book, "--theirs")
     if committed:
         book.commit("Merge the thanks" + WHY)
-    assert "Redacted again" in book.follow(
-        book.do("check", *["--staged"] * (not committed), status=1), "--fix"
+    assert "Redacted again" in book.follow_hint(
+        book.cli("check", *["--staged"] * (not committed), status=1).output, "--fix"
     )
     assert book.files("raw") == {"count.md": f"{HIDDEN}user: thanks\n".encode()}
     book.commit("Hide the gate again" + WHY)
@@ -36,10 +36,10 @@ def test_a_merge_that_undid_a_redaction_leaves_no_copy_of_the_words(book, commit
 
 
 def test_words_typed_over_a_marker_are_an_edit_and_are_kept(book):
-    book.do("redact", "--text", "north", "--kind", "place")
+    book.cli("redact", "--text", "north", "--kind", "place")
     book.save()
     book.edit(RAW, "[REDACTED:place]", "other")
-    assert "stays redacted" not in book.do("check", "--fix")
+    assert "stays redacted" not in book.cli("check", "--fix").output
     assert book.read(RAW) == HIDDEN and "other gate" in book.read("raw/count-edited.md")
 
 
@@ -56,7 +56,7 @@ def test_what_a_rebase_dropped_of_ones_own_comes_back_from_the_old_tip(book):
     book.append({RAW: "user: and plums?\n"})
     book.commit("Keep the question" + WHY)
     book.git("rebase", "-X", "ours", "main", "side")
-    book.do("check", "--before", "ORIG_HEAD", "--fix")
+    book.cli("check", "--before", "ORIG_HEAD", "--fix")
     assert book.read(RAW) == BOOK[RAW] + "user: and plums?\nuser: thanks\n"
 
 
@@ -67,7 +67,7 @@ def test_a_file_in_lfs_is_not_rolled_back_unseen(book):
         book.commit("Keep the chat" + WHY)
     before = book.files()
     assert book.finding("history-rewritten")["hint"].startswith("Run `git lfs fetch --all`")
-    assert "Left raw/chat.jsonl" in book.do("check", "--fix", status=1)
+    assert "Left raw/chat.jsonl" in book.cli("check", "--fix", status=1).output
     assert book.files() == before
 
     book.git("reset", "-q", "HEAD~1")
@@ -82,12 +82,15 @@ def test_only_an_entry_is_fixed_by_one_that_supersedes_it(book):
 
 def test_save_names_attributes_that_it_leaves(book):
     book.write({"raw/a.txt": "Rain.\n"})
-    assert ".gitattributes" not in book.save()
+    assert ".gitattributes" not in book.cli("save", "-m", "Put the count right", "--why", WHY.strip()).output
     book.write({".gitattributes": "raw/*.bin -text\n", "raw/a.bin": "Hail.\n"})
-    assert ".gitattributes has changes" in book.save()
+    assert (
+        ".gitattributes has changes"
+        in book.cli("save", "-m", "Put the count right", "--why", WHY.strip()).output
+    )
 
 
 def test_redact_names_the_messages_that_hold_the_words(book):
-    assert "message" not in book.do("redact", "--text", "north", "--dry-run")
+    assert "message" not in book.cli("redact", "--text", "north", "--dry-run").output
     commit = book.commit("Walk to the north gate" + WHY)
-    assert f"also in the message of {commit[:10]}" in book.do("redact", "--text", "north")
+    assert f"also in the message of {commit[:10]}" in book.cli("redact", "--text", "north").output

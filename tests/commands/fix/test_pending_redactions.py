@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit import WHY
+from repo import WHY
 
 CHAPTER, ENTRY = "entries/chapters/2026-03-01-thaw.md", "entries/visit.md"
 WORDS, MARKER = "31 Tanner Row", "[REDACTED:address]"
@@ -18,12 +18,12 @@ def novel(book):
 
 
 def redact(book, words=WORDS, kind="address", *options):
-    book.do("redact", "--text", words, "--kind", kind, *options)
+    book.cli("redact", "--text", words, "--kind", kind, *options)
 
 
 def earlier_version_after_saving(book):
-    book.do("save", "-m", "Cut the visit", "--why", "It slowed the chapter down.")
-    book.do("check")
+    book.cli("save", "-m", "Cut the visit", "--why", "It slowed the chapter down.")
+    book.cli("check")
     (version,) = (data for path, data in book.files().items() if path.startswith("entries/earlier/"))
     return version.decode()
 
@@ -59,6 +59,6 @@ def test_fix_restores_an_entry_with_its_marker(book, left):
     book.commit("Note the visit" + WHY)
     redact(book)
     book.write({ENTRY: left})
-    book.do("check", "--fix")
+    book.cli("check", "--fix")
     assert MARKER in book.read(ENTRY)
     assert not any(WORDS.encode() in data for data in book.files().values())

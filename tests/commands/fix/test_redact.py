@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, WHY
+from repo import BOOK, WHY
 
 RAW, KEY, MARK = "raw/count.md", fake("github"), "[REDACTED:github-token]"
 
@@ -22,23 +22,23 @@ def test_a_committed_key_is_redacted_and_rotated_by_following_the_hints(book, by
     book.append({RAW: f"Use {KEY} for now.\n", "entries/count.md": f"Key: {KEY}\n"})
     book.commit("Keep the call" + WHY)
     book.git("update-ref", "refs/remotes/origin/main", "HEAD")
-    found = book.do("check", status=1)
-    said = book.follow(found, "threadbook redact")
+    found = book.cli("check", status=1).output
+    said = book.follow_hint(found, "threadbook redact")
     assert book.read(RAW) == BOOK[RAW] + f"Use {MARK} for now.\n"
     assert "History still holds" in said
-    rotated = book.follow(said, "--rotated")
-    book.follow(said, "git commit" if by_hand else "save")
+    rotated = book.follow_hint(said, "--rotated")
+    book.follow_hint(said, "git commit" if by_hand else "save")
     assert f"Redacts: {RAW}" in book.git("log")
-    assert not leaks(book, found, said, rotated, book.do("check"))
-    assert "nothing to redact" in book.follow(said, "--rotated")
+    assert not leaks(book, found, said, rotated, book.cli("check").output)
+    assert "nothing to redact" in book.follow_hint(said, "--rotated")
 
 
 def test_the_id_of_a_key_in_a_file_still_names_it_in_history(book):
     book.append({RAW: KEY + "\n"})
     book.commit("Keep the call" + WHY)
     name = book.finding("secret-found")["id"]
-    book.do("redact", name.upper())
-    book.follow(book.do("redact", name, status=2), "--rotated")
+    book.cli("redact", name.upper())
+    book.follow_hint(book.cli("redact", name, status=2).output, "--rotated")
     assert book.errors() == []
 
 
@@ -46,17 +46,17 @@ def test_a_key_in_a_commit_message_can_be_rotated(book):
     book.append({RAW: "More.\n"})
     book.commit(f"Keep the call\n\nFetched with {KEY}")
     book.git("update-ref", "refs/remotes/origin/main", "HEAD")
-    book.follow(book.do("check", status=1), "--rotated")
-    assert not leaks(book, book.do("check"))
+    book.follow_hint(book.cli("check", status=1).output, "--rotated")
+    assert not leaks(book, book.cli("check").output)
 
 
 def test_a_dry_run_changes_nothing_and_a_path_limits_the_work(book):
     book.append({RAW: KEY + "\n", "state.md": fake("npm") + "\n"})
     before = book.files()
-    said = book.do("redact", "--dry-run", "--rotated")
+    said = book.cli("redact", "--dry-run", "--rotated").output
     assert said.count("Would redact") == 2
     assert book.files() == before
-    book.do("redact", "count.md", cwd="raw")
+    book.cli("redact", "count.md", cwd="raw")
     assert book.errors() == ["secret-found state.md"]
 
 
@@ -66,7 +66,7 @@ def test_no_other_byte_changes(book, encoding):
     text = "Café\r\nb\nc\rd {} é\r\n\r\n{}\r\nlast {}"
     book.write({"raw/odd.txt": text.format(KEY, block, KEY).encode(encoding)})
     book.commit("Keep the notes" + WHY)
-    book.do("redact", "--rotated")
+    book.cli("redact", "--rotated")
     assert book.files()["raw/odd.txt"] == text.format(MARK, "[REDACTED:private-key]", MARK).encode(encoding)
     book.save()
     assert book.errors() == []
@@ -78,7 +78,7 @@ def test_a_transcript_stays_json(book):
 
     book.write({"raw/chat.jsonl": "".join(json.dumps(it) + "\n" for it in rows(KEY, fake("private-key")))})
     book.commit("Keep the chat" + WHY)
-    book.do("redact", "--rotated")
+    book.cli("redact", "--rotated")
     assert [*map(json.loads, book.read("raw/chat.jsonl").splitlines())] == rows(
         MARK, "[REDACTED:private-key]"
     )
@@ -90,7 +90,7 @@ def test_the_staged_version_is_redacted_too_and_no_more_is_staged(book, on_disk)
     book.write({"raw/b.md": f"Use {KEY}\n"})
     book.git("add", "-A")
     book.write({"raw/b.md": on_disk})
-    said = book.follow(book.do("check", "--staged", status=1), "threadbook redact")
+    said = book.follow_hint(book.cli("check", "--staged", status=1).output, "threadbook redact")
     assert book.git("show", ":raw/b.md") == f"Use {MARK}"
     assert book.read("raw/b.md") == on_disk.replace(KEY, MARK)
     assert "History" not in said
@@ -100,19 +100,19 @@ def test_text_is_found_however_it_is_spelt_but_not_inside_other_words(book):
     decomposed = unicodedata.normalize("NFD", "Zoë")
     book.append({RAW: f'Ask Zoë, {decomposed}, "a\\nZo\\u00eb", ZOË or Zoëlle.\n'})
     book.commit("Keep the call" + WHY)
-    said = book.do("redact", "--text", "Zoë", "--kind", "name")
+    said = book.cli("redact", "--text", "Zoë", "--kind", "name").output
     assert book.read(RAW).endswith('Ask {0}, {0}, "a\\n{0}", ZOË or Zoëlle.\n'.format("[REDACTED:name]"))
     assert f"longer word, at {RAW}:3" in said
-    assert "nothing to redact" in book.do("redact", "--text", "name")
-    book.follow(said, "git commit")
+    assert "nothing to redact" in book.cli("redact", "--text", "name").output
+    book.follow_hint(said, "git commit")
     assert book.errors() == []
 
 
 def test_what_cannot_be_redacted_is_named_and_the_rest_is_done(book):
     book.write({"raw/dump.bin": f"\0 {KEY} \0", "raw/b.md": f"Use {KEY}\n"})
-    assert "Cannot redact raw/dump.bin: it is not text" in book.do("redact", status=1)
+    assert "Cannot redact raw/dump.bin: it is not text" in book.cli("redact", status=1).output
     assert book.read("raw/b.md") == f"Use {MARK}\n"
-    assert "whole sentence" in book.do("redact", "--text", "Nine are cankered.", status=1)
+    assert "whole sentence" in book.cli("redact", "--text", "Nine are cankered.", status=1).output
     assert book.read("entries/count.md") == BOOK["entries/count.md"]
 
 
@@ -129,7 +129,7 @@ def test_what_cannot_be_redacted_is_named_and_the_rest_is_done(book):
 )
 def test_bad_input_is_refused(book, args, said):
     book.write({"code.py": KEY})
-    assert said in book.do("redact", *args, status=2)
+    assert said in book.cli("redact", *args, status=2).output
 
 
 def test_during_a_merge_the_hint_finishes_the_merge(book):
@@ -140,9 +140,9 @@ def test_during_a_merge_the_hint_finishes_the_merge(book):
     book.append({"state.md": "More.\n"})
     book.commit("Note the weather" + WHY)
     book.git("merge", "--no-commit", "side")
-    said = book.do("redact", "--rotated")
-    book.follow(said, "git add")
-    book.follow(said, "git commit")
+    said = book.cli("redact", "--rotated").output
+    book.follow_hint(said, "git add")
+    book.follow_hint(said, "git commit")
     assert (book.git("status", "--porcelain"), book.errors()) == ("", [])
 
 
@@ -161,7 +161,7 @@ def test_during_a_merge_the_hint_finishes_the_merge(book):
 def test_text_is_followed_over_line_ends_and_passes_as_a_redaction(book, text, expected):
     book.write({"raw/letter.txt": text})
     book.commit("Keep the letter" + WHY)
-    book.follow(book.do("redact", "--text", "9 Quay Road", "--kind", "address"), "git commit")
+    book.follow_hint(book.cli("redact", "--text", "9 Quay Road", "--kind", "address").output, "git commit")
     assert book.read("raw/letter.txt") == expected.replace("@", "[REDACTED:address]")
     assert book.errors() == []
 
@@ -180,7 +180,7 @@ def test_files_that_cannot_be_searched_or_rewritten_are_named_and_left_whole(boo
     }
     book.write({**files, "raw/9-quay-road.md": "A house.\n"})
     book.commit("Keep the papers of 9 Quay\nRoad" + WHY)
-    said = book.do("redact", "--text", "9 Quay Road", status=1)
+    said = book.cli("redact", "--text", "9 Quay Road", status=1).output
     assert re.findall(r"Cannot redact (\S+):", said) == ["raw/deed.pdf", "raw/post.zip"]
     unsearched = ["raw/door.png", "raw/film.txt", "raw/scan.pdf", "raw/talk.wav"]
     assert re.findall(r"Could not search (\S+):", said) == unsearched
@@ -197,5 +197,5 @@ def test_a_bare_copy_can_be_named(book, target, original_is_gone):
     book.commit("Keep the call" + WHY)
     if original_is_gone:
         book.write({"people/mira.md": BOOK["people/mira.md"]})
-    book.do("redact", book.finding("secret-copied")[target])
+    book.cli("redact", book.finding("secret-copied")[target])
     assert not any(password.encode() in data for data in book.files().values())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit import WHY
+from repo import WHY
 
 LOG, ENTRY, PERSON = "session-log.md", "entries/count.md", "people/mira.md"
 WORDS, MARK = "Ottoline Varga", "[REDACTED:name]"
@@ -23,7 +23,7 @@ def diverge(book, redacting, there, *, config="", shared=None):
     book.commit("Record the pruning" + WHY)
     book.git("switch", "-q", redacting)
     book.env["GIT_AUTHOR_DATE"] = book.env["GIT_COMMITTER_DATE"] = "2026-03-03T10:00Z"
-    book.follow(book.do("redact", "--text", WORDS, "--kind", "name"), "git commit")
+    book.follow_hint(book.cli("redact", "--text", WORDS, "--kind", "name").output, "git commit")
     book.env.clear()
 
 
@@ -34,9 +34,9 @@ def assert_clean(book):
 
 
 def fix_and_commit(book, *options):
-    said = book.do("check", "--staged", status=1)
+    said = book.cli("check", "--staged", status=1).output
     assert "Ottoline" not in said
-    book.do("check", "--staged", "--fix")
+    book.cli("check", "--staged", "--fix")
     book.git("commit", "-q", *options or ["--no-edit"])
     assert_clean(book)
 
@@ -57,6 +57,7 @@ def test_a_merge_with_an_append_to_the_log_comes_out_with_one_redacted_line(
 @TRUNK
 @pytest.mark.parametrize("redacting", ["main", "side"])
 @pytest.mark.parametrize("how", ["--no-commit", "--squash"])
+@pytest.mark.slow
 def test_the_other_sides_new_text_loses_the_words_too(book, config, redacting, how):
     new = {
         LOG: f"{SESSION}Paid {WORDS}.\n",
@@ -72,16 +73,17 @@ def test_the_other_sides_new_text_loses_the_words_too(book, config, redacting, h
 
 @pytest.mark.parametrize("path", [ENTRY, PERSON])
 @pytest.mark.parametrize("settle", ["--theirs", "--ours", "both"])
+@pytest.mark.slow
 def test_however_a_conflict_is_resolved(book, path, settle):
     diverge(book, "main", {path: "- It rained\n"}, shared={path: f"- Counted by {WORDS}\n"})
-    book.refused("merge", "side")
+    book.git_error("merge", "side")
     if settle == "both":
         lines = book.read(path).splitlines(keepends=True)
         book.write({path: "".join(line for line in lines if not line.startswith(("<<<", "===", ">>>")))})
     else:
         book.git("checkout", settle, path)
     book.git("add", path)
-    book.do("check", "--staged", "--fix")
+    book.cli("check", "--staged", "--fix")
     book.git("commit", "-q", "--no-edit")
     assert_clean(book)
     assert book.read(path).count(MARK) == 1
@@ -98,6 +100,7 @@ def test_however_a_conflict_is_resolved(book, path, settle):
         ("side", ["cherry-pick", "main"]),
     ],
 )
+@pytest.mark.slow
 def test_what_was_committed_unchecked_fails_until_it_is_fixed(book, config, redacting, command):
     new = {LOG: f"{SESSION}Paid {WORDS}.\n"}
     if command[0] != "rebase" or redacting == "main":
@@ -106,7 +109,7 @@ def test_what_was_committed_unchecked_fails_until_it_is_fixed(book, config, reda
     book.git("switch", "-q", "side")
     book.git(*command)
     assert f"history-redacted {LOG}" in book.errors("--base", "main")
-    book.follow(book.do("check", status=1), "--fix")
+    book.follow_hint(book.cli("check", status=1).output, "--fix")
     book.save()
     assert_clean(book)
 
@@ -126,7 +129,7 @@ def test_a_name_that_left_one_file_only_may_come_into_others(book):
     book.write({"raw/call.md": f"Ask {WORDS}.\n"})
     book.commit("Keep the call" + WHY)
     book.git("switch", "-q", "main")
-    book.follow(book.do("redact", "--text", WORDS, ENTRY), "git commit")
+    book.follow_hint(book.cli("redact", "--text", WORDS, ENTRY).output, "git commit")
     book.git("merge", "--no-commit", "side")
     assert book.errors("--staged") == []
 
@@ -134,8 +137,8 @@ def test_a_name_that_left_one_file_only_may_come_into_others(book):
 def test_a_waiver_lets_the_words_stay(book):
     diverge(book, "main", {"raw/call.md": f"Ask {WORDS}.\n"})
     book.git("merge", "--no-edit", "side")
-    book.follow(book.do("check", status=1), "waive")
-    book.do("check", "--fix")
+    book.follow_hint(book.cli("check", status=1).output, "waive")
+    book.cli("check", "--fix")
     assert WORDS in book.read("raw/call.md")
 
 
@@ -145,7 +148,7 @@ def test_a_redaction_that_is_replayed_covers_the_new_files_below_it(book, comman
     book.git("switch", "-q", "side" if command[0] == "rebase" else "main")
     book.git(*command)
     assert "history-redacted raw/call.md" in book.errors()
-    book.do("check", "--fix")
+    book.cli("check", "--fix")
     book.save()
     assert_clean(book)
 
@@ -157,7 +160,7 @@ def test_a_rebased_redaction_of_one_file_still_leaves_the_others(book):
     book.write({"raw/call.md": f"Ask {WORDS}.\n"})
     book.commit("Keep the call" + WHY)
     book.git("switch", "-q", "side")
-    book.follow(book.do("redact", "--text", WORDS, ENTRY), "git commit")
+    book.follow_hint(book.cli("redact", "--text", WORDS, ENTRY).output, "git commit")
     book.git("rebase", "main")
     assert book.errors() == []
 
@@ -167,9 +170,9 @@ def test_fix_says_how_to_keep_the_words_of_a_rebased_branch_from_being_pushed(bo
     book.git("update-ref", "refs/remotes/origin/main", "main")
     book.git("switch", "-q", "side")
     book.git("rebase", "main")
-    output = book.do("check", "--fix")
-    book.follow(output, "git reset")
-    book.follow(output, "git add")
+    output = book.cli("check", "--fix").output
+    book.follow_hint(output, "git reset")
+    book.follow_hint(output, "git add")
     book.save()
     assert_clean(book)
     assert "Ottoline" not in book.git("log", "-p", "main..side")

@@ -5,21 +5,19 @@ every way from every state.
 """
 
 import os
-from copy import deepcopy
 from itertools import count
 from types import SimpleNamespace
 
 import pytest
 
 from fake_secrets import fake
-from faults import interrupted
-from hands import Hands
-from kit import WHY
-from threadbook.commands.scaffold import init, render, update, update_plan
+from interruptions import run_interrupted
+from repo import WHY, Repo
+from threadbook.commands.scaffold import init
 from threadbook.commands.scaffold import render as origin
 from threadbook.commands.scaffold import update as upstream
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")]
 
 EVERY_WAY = bool(os.environ.get("KILL_EVERY_WAY"))
 REDACTS = "\n\nRedacts: raw/count.md"
@@ -64,7 +62,7 @@ def revising(book):
 
 
 def updating(book):
-    book.do("init", "--defaults")
+    book.cli("init", "--defaults")
     (book.path / ".git/hooks/commit-msg").unlink()
     commit = upstream.installed_origin().commit
     return ["update", *(["--ref", commit] if commit else ["--installed"]), "--ci", "gitlab"], "AGENTS.md"
@@ -90,7 +88,7 @@ def switches(book, _):
 
 
 def moves(book, _):
-    return Hands(book.path.rename(book.path.with_name(book.path.name + " moved")))
+    return Repo(book.path.rename(book.path.with_name(book.path.name + " moved")))
 
 
 WAYS = (nothing, edits, commits, switches, moves)
@@ -104,26 +102,19 @@ def lines(files):
 @pytest.fixture(scope="module", params=[saving, importing, redacting, fixing, revising, updating])
 def work(request, tmp_path_factory):
     """A book that is ready for the command, and what the command makes of it when nothing goes wrong."""
-    book = Hands(tmp_path_factory.mktemp("kill") / "book")
+    book = Repo(tmp_path_factory.mktemp("kill") / "book")
     book.path.mkdir()
     book.git("init", "-q", "--template=")
     book.start_book()
-    rendered, installed = {}, origin.installed_origin()
-
-    def render_once(version, *args, **options):  # Copier takes a second, and writes nothing in the book
-        key = repr((version.origin, args, options))
-        rendered[key] = rendered.get(key) or render.render(version, *args, **options)
-        return deepcopy(rendered[key])
+    installed = origin.installed_origin()
 
     with pytest.MonkeyPatch.context() as patch:
         for module in (init, upstream):
             patch.setattr(module, "installed_origin", lambda: installed)  # the checkout may move on
-        for module in (init, update, update_plan):
-            patch.setattr(module, "render", render_once)
         patch.setattr("threadbook.commands.write.session.random_suffix", lambda: "k4qz")
         argv, path = request.param(book)
         done = book.copy(book.path.with_name("done"))
-        done.do(*argv)
+        done.cli(*argv)
         after = done.files()
         owed = lines(book.files()) & lines(after)
         yield SimpleNamespace(book=book, argv=argv, path=path, finished=state(done), after=after, owed=owed)
@@ -135,7 +126,7 @@ def state(book):
 
 def goes_on(work, book, way):
     book = way(book, work.path)
-    said = book.attempt(*work.argv)[1]
+    said = book.cli(*work.argv, status=None).output
     where = f"{book.path.name}, then the user {way.__name__}: {said}"
     assert not (book.path / ".git/threadbook/journal").exists(), where
     if way in (nothing, moves):
@@ -143,7 +134,7 @@ def goes_on(work, book, way):
         return
     if "what it wrote stays" in said or "Commit them first" in said:
         book.commit("Keep the rest" + WHY)
-        book.do(*work.argv)
+        book.cli(*work.argv)
     files = book.files()
     # An edit that was committed in between is protected too, so its text is kept as one more version.
     more = {path for path in files.keys() - work.after.keys() if path.startswith("entries/earlier/")}
@@ -158,7 +149,7 @@ def test_no_text_is_lost_and_the_next_run_ends_the_work(work, fault):
     before, seen = state(work.book), []
     for step in count():
         cut = work.book.copy(work.book.path.with_name(f"{fault}-{step}"))
-        outcome = interrupted(cut, work.argv, step, fault)
+        outcome = run_interrupted(cut, work.argv, step, fault)
         if outcome is None:
             break
         assert outcome == ("killed" if fault == "kill" else 2)
@@ -176,10 +167,9 @@ def test_no_text_is_lost_and_the_next_run_ends_the_work(work, fault):
 
 @pytest.mark.parametrize("free", [0, 1 << 30])
 def test_a_full_disk_is_named_where_git_does_not_name_it(book, monkeypatch, free):
-    book = Hands(book.path)
     argv = saving(book)[0]
     book.write(
         {".git/refs/heads/main.lock": ""}
     )  # on a full disk too, git only says that it cannot write this
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=free))
-    assert ("The disk is full" in book.do(*argv, status=2)) == (not free)
+    assert ("The disk is full" in book.cli(*argv, status=2).output) == (not free)

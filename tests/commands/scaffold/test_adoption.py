@@ -6,7 +6,7 @@ import sys
 import pytest
 import yaml
 
-from kit import PROJECT
+from repo import PROJECT
 from threadbook.base.text import decode
 from threadbook.commands.scaffold import existing_files
 from threadbook.commands.scaffold.existing_files import with_setting
@@ -30,7 +30,7 @@ def test_an_old_project_keeps_every_byte_and_passes(project):
     project.commit("wip")
     project.write(rewritten := {"entries/old.md": b"# Old\n\nOther words.\n"})
     before = project.commit("wip")
-    said = project.tb("init")
+    said = project.cli("init").output
 
     now = project.files()
     assert all(now[name].startswith(data) for name, data in (own | rewritten).items())
@@ -50,7 +50,7 @@ def test_an_old_project_keeps_every_byte_and_passes(project):
     assert 'the section "Style"' in said
     assert "move instructions to rules.md" in said
     assert "Your .pre-commit-config.yaml is unchanged" in said
-    assert "Nothing changed" in project.tb("init")
+    assert "Nothing changed" in project.cli("init").output
 
 
 @pytest.mark.parametrize(("link", "file"), [("CLAUDE.md", "AGENTS.md"), ("AGENTS.md", "CLAUDE.md")])
@@ -58,7 +58,7 @@ def test_a_linked_bootstrap_gets_one_block_and_stays_a_link(project, link, file)
     project.write({file: LONG})
     (project.path / link).symlink_to(file)
     project.commit("Guide the assistants")
-    project.tb("init")
+    project.cli("init")
     assert (project.path / link).is_symlink()
     assert project.read(file).count("threadbook:begin") == 1
     assert "state.md" in project.read(file)
@@ -71,7 +71,7 @@ def test_a_link_out_of_the_repository_is_not_written_through(project, outside):
     (project.path / "CLAUDE.md").symlink_to(outside.path / "shared.md")
     project.write({".gitignore": "CLAUDE.md\n"})
     project.commit("Guide the assistants")
-    assert "CLAUDE.md is not a text file in this repository" in project.tb("init")
+    assert "CLAUDE.md is not a text file in this repository" in project.cli("init").output
     assert outside.read("shared.md") == "For all my projects.\n"
 
 
@@ -81,7 +81,7 @@ def test_unfinished_work_stays_as_it_is(project):
     project.write({"a.py": "2\n", "AGENTS.md": "Be brief.\nBe kind.\n"})
     project.git("add", "-A")
     project.write({"a.py": "3\n", "b.py": "2\n", "c.py": "1\n"})
-    assert "uncommitted work in AGENTS.md" in project.tb("init")
+    assert "uncommitted work in AGENTS.md" in project.cli("init").output
     assert project.git("status", "--porcelain").split("\n") == [
         "MM AGENTS.md",
         "MM a.py",
@@ -99,7 +99,7 @@ def test_older_notes_are_kept_and_their_flaws_waived(project):
     }
     project.write(own)
     project.commit("Take notes")
-    said = project.tb("init")
+    said = project.cli("init").output
     assert {name: project.read(name) for name in own} == own
     assert "Waived" in said
     assert "keep_rules: true" in project.read(".copier-answers.yml")
@@ -111,7 +111,7 @@ def test_older_notes_are_kept_and_their_flaws_waived(project):
 def test_a_secret_stops_the_first_commit(outside):
     token = "ghp_" + "".join(chr(ord("aA"[n % 2]) + n * 7 % 26) for n in range(30)) + "4x9Q2z"
     outside.write(own := {"a book/AGENTS.md": f"Push with {token}\n".encode()})
-    said = outside.tb("init", "a book", status=2)
+    said = outside.cli("init", "a book", status=2).output
     assert "AGENTS.md:1" in said
     assert token not in said
     assert outside.files(with_git=True) == own
@@ -123,7 +123,7 @@ def test_a_refusing_hook_leaves_the_project_as_it_was(project):
     project.write({".git/hooks/pre-commit": "#!/bin/sh\necho not on Fridays; exit 1\n"})
     (project.path / ".git/hooks/pre-commit").chmod(0o755)
     before = project.state()
-    assert "not on Fridays" in project.tb("init", status=2)
+    assert "not on Fridays" in project.cli("init", status=2).output
     assert project.state() == before
 
 
@@ -131,8 +131,9 @@ def test_ignore_rules_hide_no_needed_file_and_are_otherwise_obeyed(project):
     project.write({".gitignore": ".*\n!.gitignore\nAGENTS.md\nraw/\n"})
     project.commit("Ignore the clutter")
     project.write({"raw/private.csv": "1,2\n"})
-    assert "Git ignores raw/, so records there are never committed. It holds ignored files" in project.tb(
-        "init"
+    assert (
+        "Git ignores raw/, so records there are never committed. It holds ignored files"
+        in project.cli("init").output
     )
     tracked = set(project.git("ls-files").split("\n"))
     assert {"AGENTS.md", ".threadbook/run", ".copier-answers.yml"} <= tracked
@@ -143,7 +144,7 @@ def test_ignore_rules_hide_no_needed_file_and_are_otherwise_obeyed(project):
 def test_a_rule_that_hides_a_folder_of_records_is_negated_where_that_works(project):
     project.write({".gitignore": "people/\nplaces/*\n"})
     project.commit("Ignore the clutter")
-    said = project.tb("init")
+    said = project.cli("init").output
     assert "now has `!/people/`" in said
     assert "Git ignores places/, so records there are never committed. Narrow" in said
     assert "Wired up hooks and an MCP server for Claude Code" in said
@@ -156,7 +157,7 @@ def test_a_rule_that_hides_a_folder_of_records_is_negated_where_that_works(proje
 
 def test_a_file_in_the_place_of_a_folder_is_named(project):
     project.write({"people": "Mira\n"})
-    assert "--book-dir" in project.tb("init", status=2)
+    assert "--book-dir" in project.cli("init", status=2).output
     assert list(project.files()) == ["people"]
 
 
@@ -164,27 +165,27 @@ def test_on_a_branch_the_audit_starts_at_a_commit_that_a_squash_keeps(project):
     trunk = project.commit("Plant the orchard")
     project.git("switch", "-qc", "memory")
     project.commit("Prepare for a book")
-    project.tb("init")
+    project.cli("init")
     assert trunk in project.read("threadbook.yml")
 
 
 def test_a_gitlab_pipeline_is_left_alone_and_the_job_laid_beside_it(project):
     project.write({".gitlab-ci.yml": "test: {script: [make]}\n"})
     project.commit("Test each push")
-    line = project.tb("init", "--ci", "gitlab").partition("add to it: ")[2].partition("\n")[0]
+    line = project.cli("init", "--ci", "gitlab").output.partition("add to it: ")[2].partition("\n")[0]
     assert project.read(".gitlab-ci.yml") == "test: {script: [make]}\n"
-    assert "does not include" in project.tb("doctor", status=1)
+    assert "does not include" in project.cli("doctor", status=1).output
     project.append({".gitlab-ci.yml": line + "\n"})
     included = yaml.safe_load(project.read(".gitlab-ci.yml"))["include"][0]["local"]
     assert "threadbook" in yaml.safe_load(project.read(included[1:]))
-    assert "checks each push" in project.tb("doctor")
+    assert "checks each push" in project.cli("doctor").output
 
 
 def test_the_ci_files_of_a_book_in_a_subfolder_go_to_the_top(project):
-    project.tb("init", "docs/a book")
+    project.cli("init", "docs/a book")
     (job,) = (project.path / ".github/workflows").iterdir()
     assert yaml.safe_load(job.read_text())["jobs"].popitem()[1]["env"]["BOOK"] == "docs/a book"
-    assert not project.has("docs/a book/.github")
+    assert not project.exists("docs/a book/.github")
     entry = yaml.safe_load(project.read(".pre-commit-config.yaml"))["repos"][0]["hooks"][0]["entry"]
     project.env = {"THREADBOOK": "threadbook"}
     assert "The book is sound" in project.run("sh", "-c", entry + " check").stdout
@@ -215,6 +216,7 @@ def test_a_setting_changes_and_the_rest_stays(old, value, new):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.slow
 def test_a_killed_run_is_undone_by_the_next(project):
     project.write({"AGENTS.md": "Be brief.\n"})
     project.commit("Guide the assistants")
@@ -222,7 +224,7 @@ def test_a_killed_run_is_undone_by_the_next(project):
     (project.path / ".git/hooks/pre-commit").chmod(0o755)
     script = 'VICTIM=$$ exec "$0" -m threadbook init'
     assert project.run("sh", "-c", script, sys.executable, check=False).returncode == -9
-    assert "cut off" in project.tb("init")
+    assert "cut off" in project.cli("init").output
     assert project.read("AGENTS.md").count("threadbook:begin") == 1
     assert project.git("status", "--porcelain") == ""
 
@@ -232,6 +234,7 @@ def removal_recipe():
     return section.partition("```sh\n")[2].partition("```")[0]
 
 
+@pytest.mark.slow
 def test_the_docs_recipe_works_after_pre_commit_install(old_book, tmp_path):
     old_book.env = {"PRE_COMMIT_HOME": str(tmp_path / "pre-commit")}
     old_book.run("pre-commit", "install")
@@ -243,16 +246,17 @@ def test_the_docs_recipe_works_after_pre_commit_install(old_book, tmp_path):
     old_book.git("commit", "-m", "wip")
 
 
+@pytest.mark.slow
 def test_the_docs_recipe_removes_threadbook(project):
     project.write({"AGENTS.md": "Be brief.\n"})
     project.commit("Guide the assistants")
     project.git("config", "core.hooksPath", ".githooks")
-    project.tb("init")
+    project.cli("init")
     project.append({".pre-commit-config.yaml": "      - id: our-own\n"})
-    project.save("Add a hook of our own")
+    project.commit_without_hooks("Add a hook of our own")
     project.run("sh", "-ec", removal_recipe())
-    assert project.has(".pre-commit-config.yaml")
+    assert project.exists(".pre-commit-config.yaml")
     assert project.git("config", "core.hooksPath") == ".githooks"
     assert not [name for name in project.files(with_git=True) if "threadbook" in name]
-    assert project.has("state.md")
+    assert project.exists("state.md")
     project.commit("wip")

@@ -14,7 +14,7 @@ from threadbook.scan import tokens
 
 
 def problems(book, status):
-    checks = json.loads(book.tb("doctor", "--format", "json", status=status))["checks"]
+    checks = json.loads(book.cli("doctor", "--format", "json", status=status).output)["checks"]
     return {check["topic"]: check["hint"] for check in checks if check["status"] == "problem"}
 
 
@@ -28,24 +28,25 @@ def problems(book, status):
         ({".github/workflows/threadbook.yml": None}, "ci"),
     ],
 )
+@pytest.mark.slow
 def test_following_the_hint_fixes_the_problem(old_book, files, topic):
-    old_book.tb("init")
+    old_book.cli("init")
     assert problems(old_book, 0) == {}
     shutil.rmtree(old_book.path / "scratch")  # as in a fresh clone, where only .gitignore can hide it
     (old_book.path / ".git/info/exclude").unlink()
     for name, text in files.items():
         old_book.write({name: text}) if text else (old_book.path / name).unlink()
     if old_book.git("status", "--porcelain"):
-        old_book.save("Tidy up too much")
+        old_book.commit_without_hooks("Tidy up too much")
     found = problems(old_book, 1)
     assert list(found) == [topic]
-    old_book.tb(*shlex.split(re.search("`threadbook (.*?)`", found[topic])[1]))
+    old_book.cli(*shlex.split(re.search("`threadbook (.*?)`", found[topic])[1]))
     assert problems(old_book, 0) == {}
 
 
 def test_notes_say_what_is_worth_knowing(old_book):
-    old_book.tb("init")
-    said = old_book.tb("doctor")
+    old_book.cli("init")
+    said = old_book.cli("doctor").output
     assert re.search("note +source .*hosted CI cannot reach", said)
     assert re.search("note +pin +the book pins", said)
     assert re.search("note +tokenizer .*estimates", said)
@@ -60,7 +61,7 @@ def test_the_pins_hint_fits_which_is_newer(old_book, template, monkeypatch):
         (Origin("elsewhere", "a" * 40, 5000), "which runs the pinned one"),
     ):
         monkeypatch.setattr(doctor, "installed_origin", lambda running=running: running)
-        said = old_book.tb("doctor", status=1)
+        said = old_book.cli("doctor", status=1).output
         assert words in said
         assert ("--installed" in said) == ("--installed" in words)
 
@@ -84,6 +85,6 @@ def test_the_tokenizer_is_fetched(old_book, tmp_path, monkeypatch):
     data = packed.read_bytes()
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setattr(tokens, "_URL", tmp_path.as_uri() + "/{}.tiktoken")
-    assert "could not download" in old_book.tb("doctor", "--fetch-tokenizer", status=2)
+    assert "could not download" in old_book.cli("doctor", "--fetch-tokenizer", status=2).output
     (tmp_path / "o200k_base.tiktoken").write_bytes(gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data)
-    assert "counted with o200k_base" in old_book.tb("doctor", "--fetch-tokenizer")
+    assert "counted with o200k_base" in old_book.cli("doctor", "--fetch-tokenizer").output

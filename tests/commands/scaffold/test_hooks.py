@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from kit import BOOK, WHY
+from repo import BOOK, WHY
 
 OWN_HOOK = '#!/bin/sh\necho "${0##*/}" >> "$(git rev-parse --git-common-dir)/ran"\nexit 0\n'
 PYTHON_HOOK = f"#!{sys.executable}\nopen('.git/ran', 'a').write('commit-msg\\n')\n"
@@ -16,7 +16,7 @@ PYTHON_HOOK = f"#!{sys.executable}\nopen('.git/ran', 'a').write('commit-msg\\n')
 
 def add_book(project, folder=""):
     project.write({folder + name: text for name, text in (BOOK | {"threadbook.yml": "format: 1\n"}).items()})
-    project.save("Start the orchard book")
+    project.commit_without_hooks("Start the orchard book")
 
 
 @pytest.fixture
@@ -47,12 +47,13 @@ def commit_work(book, folder=""):
 
 def assert_is_settled(book):
     before = book.files(with_git=True)
-    assert "Nothing changed" in book.tb("init")
+    assert "Nothing changed" in book.cli("init").output
     assert book.files(with_git=True) == before
 
 
+@pytest.mark.slow
 def test_it_works_with_no_threadbook_on_the_path(book):
-    book.tb("init")
+    book.cli("init")
     book.write({"yaml.py": "raise SystemExit('a module of the project was imported')\n"})
     folders = {Path(shutil.which(name)).parent for name in ("git", "sh", "tr")}
     book.env = {"PATH": os.pathsep.join(map(str, folders))}
@@ -60,8 +61,9 @@ def test_it_works_with_no_threadbook_on_the_path(book):
     assert "error" not in commit_work(book)
 
 
+@pytest.mark.slow
 def test_a_ci_job_is_not_taken_for_a_book(book):
-    book.tb("init")
+    book.cli("init")
     book.write({".github/workflows/threadbook.yml": "name: Threadbook\n"})
     book.commit("Check each push" + WHY)
     assert_guards(book)
@@ -71,7 +73,7 @@ def test_a_merge_is_checked(book):
     book.git("switch", "-qc", "side")
     commit_work(book)
     book.git("switch", "-q", "main")
-    book.tb("init")
+    book.cli("init")
     book.git("merge", "--no-ff", "--no-edit", "side")
     book.git("reset", "-q", "--hard", "HEAD^")
     book.git("merge", "--no-ff", "--no-commit", "side")
@@ -79,13 +81,14 @@ def test_a_merge_is_checked(book):
     assert "history-removed" in book.run("git", "commit", "--no-edit", check=False).stderr
 
 
+@pytest.mark.slow
 def test_each_book_of_a_repository_is_checked_when_it_is_touched(project):
     project.write({"code.py": "1\n"})
-    project.save("Begin the code")
+    project.commit_without_hooks("Begin the code")
     project.git("branch", "no-book")
     add_book(project, "a 梨/")
     add_book(project, "-b/deep/")
-    project.tb("init", "a 梨")
+    project.cli("init", "a 梨")
     assert_guards(project, "a 梨/")
     assert_guards(project, "-b/deep/")
     project.write({"code.py": "2\n", "a 梨/threadbook.yml": "not: [valid"})
@@ -98,9 +101,9 @@ def test_a_merge_that_drops_the_other_side_is_checked_in_a_subfolder(project):
     add_book(project, "notes/")
     project.git("switch", "-qc", "side")
     project.write({"notes/entries/frost.md": "# Frost\n\nIt took the blossom.\n"})
-    project.save("Report the frost")
+    project.commit_without_hooks("Report the frost")
     project.git("switch", "-q", "main")
-    project.tb("init", "notes")
+    project.cli("init", "notes")
     done = project.run("git", "merge", "--no-ff", "--no-edit", "-s", "ours", "side", check=False)
     assert done.returncode
     assert "history-removed" in done.stdout + done.stderr
@@ -110,12 +113,13 @@ def test_a_worktree_is_checked(project):
     add_book(project, "notes/")
     project.git("worktree", "add", "-q", "../other")
     other = type(project)(project.path.parent / "other")
-    other.tb("init", "notes")
+    other.cli("init", "notes")
     assert_guards(other, "notes/")
     assert_guards(project, "notes/")
 
 
 @pytest.mark.parametrize("kind", ["shell", "python", "both", "link"])
+@pytest.mark.slow
 def test_an_own_hook_still_runs(book, kind):
     hook = book.path / ".git/hooks/commit-msg"
     both = f"#!/bin/sh\n'''exec' \"{sys.executable}\" \"$0\"\n' '''\n{PYTHON_HOOK}"
@@ -123,7 +127,7 @@ def test_an_own_hook_still_runs(book, kind):
     put_hook(book.path.parent / "shared" if kind == "link" else hook, text)
     if kind == "link":
         hook.symlink_to("../../../shared")
-    book.tb("init")
+    book.cli("init")
     commit_work(book)
     assert book.read(".git/ran").count("commit-msg") == 1
     assert_guards(book)
@@ -134,10 +138,10 @@ def test_an_own_hook_still_runs(book, kind):
 def test_a_tracked_folder_of_hooks_is_unchanged_and_still_runs(book):
     for name in ("pre-commit", "commit-msg"):
         put_hook(book.path / ".husky" / name)
-    book.save("Share our hooks")
+    book.commit_without_hooks("Share our hooks")
     book.git("config", "core.hooksPath", ".husky")
     (book.path / ".git/ran").unlink(missing_ok=True)
-    book.tb("init")
+    book.cli("init")
     assert book.git("status", "--porcelain") == ""
     book.git("config", "core.hooksPath", ".husky")  # as husky does on each install
     put_hook(book.path / ".husky/post-commit")
@@ -150,13 +154,14 @@ def test_a_tracked_folder_of_hooks_is_unchanged_and_still_runs(book):
     assert book.run("git", "commit", "--allow-empty", "-m", "Try it", check=False).returncode
 
 
+@pytest.mark.slow
 def test_global_hooks_are_unchanged_and_outlive_a_move(book, tmp_path, monkeypatch):
     put_hook(tmp_path / "hooks/commit-msg")
     config = Path(shutil.copy(os.environ["GIT_CONFIG_GLOBAL"], tmp_path))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
     book.git("config", "--global", "core.hooksPath", tmp_path / "hooks")
     before = config.read_bytes()
-    book.tb("init")
+    book.cli("init")
     assert_guards(book)
     assert (config.read_bytes(), (tmp_path / "hooks/commit-msg").read_text()) == (before, OWN_HOOK)
 
@@ -167,31 +172,32 @@ def test_global_hooks_are_unchanged_and_outlive_a_move(book, tmp_path, monkeypat
 
 
 @pytest.mark.parametrize("first", ["pre-commit", "threadbook"])
+@pytest.mark.slow
 def test_the_pre_commit_framework_keeps_working(book, tmp_path, first):
     hook = "{id: own, name: Our own check, language: system, entry: 'true', stages: [commit-msg]}"
     book.write({".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{hook}]}}]\n"})
-    book.save("Check our messages")
+    book.commit_without_hooks("Check our messages")
     book.env = {"PRE_COMMIT_HOME": str(tmp_path / "pre-commit")}
     if first == "threadbook":
-        book.tb("init")
+        book.cli("init")
     book.run(sys.executable, "-m", "pre_commit", "install", "-t", "commit-msg")
     if first == "pre-commit":
-        book.tb("init")
+        book.cli("init")
     assert "Our own check" in commit_work(book)
     assert_guards(book)
     assert_is_settled(book)
 
 
 def test_when_its_threadbook_is_gone_the_hook_finds_another_or_says_so(book):
-    book.tb("init")
+    book.cli("init")
     book.edit(".git/threadbook-check", "python=", "python=/gone")
     book.edit(".git/threadbook/check-push", "python=", "python=/gone")
-    assert "is gone" in book.tb("doctor", status=1)
+    assert "is gone" in book.cli("doctor", status=1).output
     assert_guards(book)
     book.edit(".git/threadbook-check", "command -v threadbook", "command -v no-such-threadbook")
     assert "--no-verify" in book.run("git", "commit", "--allow-empty", "-m", "Try it", check=False).stderr
-    book.tb("init")
-    book.tb("doctor")
+    book.cli("init")
+    book.cli("doctor")
 
 
 @pytest.fixture
@@ -202,38 +208,38 @@ def clone(book):
 
 @pytest.mark.parametrize("command", [("new", "thread", "Hail"), ("note", "Ask about the ladder")])
 def test_the_first_command_that_writes_guards_a_clone(clone, command):
-    assert "Installed git hooks that check commits and pushes" in clone.tb(*command)
-    assert "Installed" not in clone.tb("new", "thread", "Wasps")
+    assert "Installed git hooks that check commits and pushes" in clone.cli(*command).output
+    assert "Installed" not in clone.cli("new", "thread", "Wasps").output
     assert_guards(clone)
 
 
 def test_a_dry_run_installs_nothing_and_json_stays_json(clone):
     save = ("save", "-m", "Walk the north rows", "--why", "Frost is due")
-    clone.tb(*save, "--dry-run")
-    assert "commits and pushes are not checked" in clone.tb("status")
-    done = clone.threadbook(*save, "--format", "json")
+    clone.cli(*save, "--dry-run")
+    assert "commits and pushes are not checked" in clone.cli("status").output
+    done = clone.spawn(*save, "--format", "json")
     assert json.loads(done.stdout)
     assert "Installed git hooks" in done.stderr
-    assert "not checked" not in clone.tb("status")
+    assert "not checked" not in clone.cli("status").output
 
 
 @pytest.mark.parametrize("setting", [("threadbook.installHooks", "no"), ("core.hooksPath", os.devnull)])
 def test_a_user_who_switched_hooks_off_gets_none(clone, setting):
     clone.git("config", *setting)
-    assert "Installed" not in clone.tb("new", "thread", "Hail")
-    assert not clone.has(".git/threadbook-check")
+    assert "Installed" not in clone.cli("new", "thread", "Hail").output
+    assert not clone.exists(".git/threadbook-check")
 
 
 def test_a_clone_with_only_the_commit_hook_gains_the_other(clone):
-    clone.tb("init")
+    clone.cli("init")
     for name in (".git/hooks/pre-push", ".git/threadbook/check-push"):
         (clone.path / name).unlink()
-    assert "pushes are not checked" in clone.tb("doctor", status=1)
-    assert "hooks that check pushes" in clone.tb("new", "thread", "Hail")
+    assert "pushes are not checked" in clone.cli("doctor", status=1).output
+    assert "hooks that check pushes" in clone.cli("new", "thread", "Hail").output
 
 
 def test_hooks_that_cannot_be_installed_do_not_fail_the_write(clone):
     shutil.rmtree(clone.path / ".git/hooks")
     clone.write({".git/hooks": "no folder"})
-    assert "could not be installed" in clone.tb("new", "thread", "Hail")
-    assert clone.has("threads/hail.md")
+    assert "could not be installed" in clone.cli("new", "thread", "Hail").output
+    assert clone.exists("threads/hail.md")

@@ -8,14 +8,14 @@ import copier
 import pytest
 import yaml
 
-from kit import PROJECT
+from repo import PROJECT
 
 
 def test_a_new_folder_becomes_a_sound_book_in_one_commit(outside):
-    said = outside.tb("init", "deep/a book")
+    said = outside.cli("init", "deep/a book").output
     book = type(outside)(outside.path / "deep/a book")
     assert "Made a git repository" in said
-    assert book.found() == []
+    assert book.findings() == []
     assert book.git("log", "--format=%s") == "Start the book"
     assert book.git("status", "--porcelain") == ""
     assert book.git("ls-files", "--stage", ".threadbook/run").startswith("100755")
@@ -27,13 +27,17 @@ def test_a_new_folder_becomes_a_sound_book_in_one_commit(outside):
 def test_flags_answer_every_question(project):
     name = 'Qui: "{{ 7*7 }}" 梨'
     flags = ("--domain", "Fiction", "--book-dir", "docs/my book", "--trunk", "dev", "--ci", "gitlab")
-    project.tb("init", *flags, "--name", name, "--clients", "gemini, codex", "--example")
+    project.cli("init", *flags, "--name", name, "--clients", "gemini, codex", "--example")
     answers = yaml.safe_load(project.read(".copier-answers.yml"))
     assert (answers["project_name"], answers["clients"]) == (name, ["codex", "gemini"])
     assert project.git("branch", "--show-current") == "dev"
-    assert [project.has(name) for name in ("GEMINI.md", "CLAUDE.md", ".gitlab-ci.yml")] == [True, False, True]
+    assert [project.exists(name) for name in ("GEMINI.md", "CLAUDE.md", ".gitlab-ci.yml")] == [
+        True,
+        False,
+        True,
+    ]
     assert "Session 1" in project.read("docs/my book/session-log.md")
-    assert project.found() == []
+    assert project.findings() == []
 
 
 @pytest.mark.parametrize(
@@ -46,7 +50,7 @@ def test_flags_answer_every_question(project):
     ],
 )
 def test_a_bad_answer_leaves_nothing_behind(outside, flags, words):
-    assert words in outside.tb("init", "new/book", *flags, status=2)
+    assert words in outside.cli("init", "new/book", *flags, status=2).output
     assert list(outside.path.iterdir()) == []
 
 
@@ -54,31 +58,31 @@ def test_a_missing_identity_is_named_and_nothing_is_left(outside, monkeypatch):
     outside.write({"config": "[user]\nuseConfigOnly = true\n", "notes/plan.txt": "Mine."})
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(outside.path / "config"))
     monkeypatch.delenv("EMAIL", raising=False)
-    assert "git config --global user.name" in outside.tb("init", "notes", status=2)
+    assert "git config --global user.name" in outside.cli("init", "notes", status=2).output
     assert [file.name for file in (outside.path / "notes").iterdir()] == ["plan.txt"]
 
 
 def test_a_folder_that_the_repository_around_it_ignores_gets_its_own(project):
     project.write({".gitignore": "*\n"})
-    project.tb("init", "a book")
-    assert project.has("a book/.git")
+    project.cli("init", "a book")
+    assert project.exists("a book/.git")
     assert project.git("rev-list", "--all") == ""
 
 
 def test_a_second_run_changes_nothing(project):
-    project.tb("init")
+    project.cli("init")
     before = project.files(with_git=True)
-    assert "Nothing changed" in project.tb("init")
+    assert "Nothing changed" in project.cli("init").output
     assert project.files(with_git=True) == before
-    assert "threadbook update" in project.tb("init", "--domain", "fiction", status=2)
-    assert "a part of the book" in project.tb("init", "people", status=2)
+    assert "threadbook update" in project.cli("init", "--domain", "fiction", status=2).output
+    assert "a part of the book" in project.cli("init", "people", status=2).output
 
 
 def test_a_fresh_clone_gets_only_the_hook(old_book, outside):
     outside.git("clone", "-q", old_book.path, "clone")
     clone = type(outside)(outside.path / "clone")
     before = clone.state()
-    assert "Installed git hooks" in clone.tb("init")
+    assert "Installed git hooks" in clone.cli("init").output
     shutil.rmtree(clone.path / "scratch")
     assert clone.state() == before
 
@@ -88,7 +92,7 @@ def test_it_finishes_what_plain_copier_began(project, template):
     before = project.commit("Plant the orchard")
     copier.run_copy(str(template.path), project.path, defaults=True, quiet=True)
     project.append({"identity.md": "\nSpeaks of pears.\n"})
-    project.tb("init")
+    project.cli("init")
     assert project.git("status", "--porcelain") == ""
     assert "threadbook:begin" in project.read("AGENTS.md")
     assert "/scratch/" in project.read(".gitignore")
@@ -99,32 +103,32 @@ def test_it_finishes_what_plain_copier_began(project, template):
 
 def test_after_plain_copier_in_a_subfolder_the_job_goes_to_the_top(project, template):
     copier.run_copy(str(template.path), project.path / "notes", defaults=True, quiet=True)
-    project.tb("init", "notes")
+    project.cli("init", "notes")
     assert 'BOOK: "notes"' in project.git("show", "HEAD:.github/workflows/threadbook-notes.yml")
-    project.tb("doctor", cwd="notes")
+    project.cli("doctor", cwd="notes")
 
 
 def test_a_book_with_a_handwritten_config_gets_only_the_hook(project):
     project.write({"threadbook.yml": "extends: general\n"})
-    project.tb("init")
+    project.cli("init")
     assert list(project.files()) == ["threadbook.yml"]
-    assert project.has(".git/hooks/commit-msg")
+    assert project.exists(".git/hooks/commit-msg")
 
 
 def test_a_domain_file_comes_along_with_its_comments_and_schemas(project):
     folder = PROJECT / "examples/campaign"
-    project.tb("init", "--domain", folder / "domain.yml")
+    project.cli("init", "--domain", folder / "domain.yml")
     for name in ("domain.yml", "quest.json"):
         assert project.files()[f".threadbook/{name}"] == (folder / name).read_bytes()
-    assert project.found() == []
+    assert project.findings() == []
 
 
 def test_a_domain_file_as_windows_saves_it(project, outside):
     text = "extends: Fiction\nrules: {commit-reason: off}\nkinds:\n  person: {aliases: {knows: [No, Weiß]}}\n"
     outside.write({"mine.yml": text.replace("\n", "\r\n").encode("utf-16")})
-    project.tb("init", "--domain", outside.path / "mine.yml")
-    assert project.has("entries/chapters/README.md")
-    assert project.found() == []
+    project.cli("init", "--domain", outside.path / "mine.yml")
+    assert project.exists("entries/chapters/README.md")
+    assert project.findings() == []
 
 
 @pytest.mark.parametrize(
@@ -137,11 +141,12 @@ def test_a_domain_file_as_windows_saves_it(project, outside):
 )
 def test_an_invalid_domain_file_is_refused(outside, text, words):
     outside.write({"mine.yml": text, "other.yml": "extends: general\n"})
-    assert words in outside.tb("init", "book", "--domain", "mine.yml", status=2)
-    assert not outside.has("book")
+    assert words in outside.cli("init", "book", "--domain", "mine.yml", status=2).output
+    assert not outside.exists("book")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.slow
 def test_on_a_terminal_it_asks_what_was_not_given(outside):
     import pty
     import select

@@ -8,8 +8,10 @@ import venv
 import pytest
 import yaml
 
-from kit import PROJECT, Repo
+from repo import PROJECT, Repo
 from threadbook.commands.scaffold.origin import copier_address, local_path, origin_of
+
+pytestmark = pytest.mark.slow
 
 PARTS = ("pyproject.toml", "hatch_build.py", "README.md", "LICENSE", "copier.yml", ".gitignore")
 OFFLINE = ("--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--disable-pip-version-check")

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, WHY
+from repo import BOOK, WHY
 
 KEY = fake("github")
 LEAK = {"threads/frost.md": f"\nThe sensor's token is {KEY}\n"}
@@ -18,7 +18,7 @@ RECORDER = '#!/bin/sh\n{ echo "${0##*/} $*"; cat; } >>.git/given\n'
 
 def add_book(project, folder=""):
     project.write({folder + name: text for name, text in (BOOK | {"threadbook.yml": "format: 1\n"}).items()})
-    project.save("Start the orchard book")
+    project.commit_without_hooks("Start the orchard book")
 
 
 def add_host(project, name="origin"):
@@ -31,13 +31,13 @@ def book(project):
     add_book(project)
     add_host(project)
     project.git("push", "-qu", "origin", "main")
-    project.tb("init")
+    project.cli("init")
     return project
 
 
 def work(book, files=None, subject="Note the cold night"):
     book.append(files or {"threads/frost.md": "\nColder.\n"})
-    book.save(subject)
+    book.commit_without_hooks(subject)
 
 
 def refused(book, *args):
@@ -49,7 +49,7 @@ def refused(book, *args):
 
 
 def follow_hint(book, said):
-    return book.tb(*shlex.split(re.search(r"`threadbook (redact --unpushed \w+)`", said)[1]))
+    return book.cli(*shlex.split(re.search(r"`threadbook (redact --unpushed \w+)`", said)[1])).output
 
 
 def host_has_key(book):
@@ -62,19 +62,21 @@ def put_hook(file, text):
     file.chmod(0o755)
 
 
+@pytest.mark.slow
 def test_a_reverted_entry_is_refused_until_it_is_back(book):
     work(book, {"entries/hail.md": "# Hail\n\nIt took the blossom.\n"}, "Report the hail")
     book.git("push")
     book.git("revert", "--no-edit", "HEAD")
     assert "history-removed" in refused(book)
-    book.tb("check", "--fix")
+    book.cli("check", "--fix")
     book.commit("Bring back the report of the hail" + WHY)
     book.git("push")
 
 
+@pytest.mark.slow
 def test_the_working_tree_neither_excuses_nor_blocks(book):
     work(book, LEAK)
-    book.tb("waive", re.search(r"waive (\w+)", refused(book))[1], "--reason", "A sample")
+    book.cli("waive", re.search(r"waive (\w+)", refused(book))[1], "--reason", "A sample")
     book.write({"threadbook.yml": "rules: {secret-found: off}\n", "threads/frost.md": "# Frost\n"})
     assert "secret-found" in refused(book)
     book.git("commit", "--no-verify", "-m", "Accept the sample key", ".threadbook")
@@ -94,7 +96,7 @@ def test_the_hint_keeps_a_key_here_and_all_else_as_it_was(book):
     book.git("add", "code.py")
     history = ("log", "--format=%an %ad %cd %s", "--graph")
     before, status = book.git(*history), book.git("status", "--porcelain")
-    assert "redact --unpushed" in book.tb("check", status=1)
+    assert "redact --unpushed" in book.cli("check", status=1).output
     follow_hint(book, refused(book))
     assert book.git(*history) == before.replace(KEY, "[REDACTED:github-token]")
     assert book.git("status", "--porcelain") == status
@@ -107,7 +109,7 @@ def test_a_key_that_came_and_went_on_a_branch_that_is_not_checked_out(book):
     book.git("switch", "-qc", "side")
     work(book, LEAK)
     book.git("checkout", "main", "--", ".")
-    book.save("Take the token out")
+    book.commit_without_hooks("Take the token out")
     book.git("switch", "-q", "--orphan", "pages")
     work(book, {"index.html": "Pears\n"}, "wip")
     book.git("push", "origin", "pages")
@@ -119,29 +121,32 @@ def test_a_key_that_came_and_went_on_a_branch_that_is_not_checked_out(book):
     assert not host_has_key(book)
 
 
+@pytest.mark.slow
 def test_a_first_push_of_a_book_in_a_subfolder_with_a_key_in_an_attachment(project):
     project.write({"a 梨/raw/dump.bin": b"\0\1 " + KEY.encode() + b" \0"})
     add_book(project, "a 梨/")
     add_host(project)
-    project.tb("init", "a 梨")
+    project.cli("init", "a 梨")
     assert "threadbook -C 'a 梨/'" in refused(project, "origin", "main")
-    assert "still on disk" in project.tb("redact", "--unpushed", cwd="a 梨")
+    assert "still on disk" in project.cli("redact", "--unpushed", cwd="a 梨").output
     project.git("push", "origin", "main")
     assert KEY in project.read("a 梨/raw/dump.bin")
     assert not host_has_key(project)
 
 
+@pytest.mark.slow
 def test_a_first_push_with_a_false_alarm_in_a_folder_of_the_users_own(project):
     add_book(project)
     work(project, {"notes/sensor.md": f"Its token is {KEY}\n"})
     add_host(project)
-    project.tb("init")
+    project.cli("init")
     said = refused(project, "origin", "main")
-    project.tb(*shlex.split(re.search(r"`threadbook (waive .*?) --reason", said)[1]), "--reason", "A sample")
-    project.save("Accept the sample key")
+    project.cli(*shlex.split(re.search(r"`threadbook (waive .*?) --reason", said)[1]), "--reason", "A sample")
+    project.commit_without_hooks("Accept the sample key")
     project.git("push", "origin", "main")
 
 
+@pytest.mark.slow
 def test_tags_and_deletions(book):
     book.git("tag", "-am", f"Token {KEY}", "worded")
     assert "tag's message" in refused(book, "origin", "worded")
@@ -153,19 +158,21 @@ def test_tags_and_deletions(book):
     book.git("push", "origin", ":spare")
 
 
+@pytest.mark.slow
 def test_what_the_remote_has_already_blocks_nothing_but_does_not_go_further(book):
     work(book, LEAK | {"state.md": "\n[Gone](threads/gone.md)\n"})
     book.git("rm", "-q", "entries/count.md")
-    book.save("Drop the count")
+    book.commit_without_hooks("Drop the count")
     book.git("push", "--no-verify")
     work(book, {"threads/frost.md": "\nColder.\n", "state.md": "\nCold.\n"}, "wip")
-    assert "--unpushed" not in book.tb("check", status=1)
+    assert "--unpushed" not in book.cli("check", status=1).output
     book.git("push", "../origin.git", "main:spare")
     add_host(book, "public")
     said = refused(book, "public", "main")
     assert re.findall(r"error\[(.*)\]", said) == ["secret-found"]
 
 
+@pytest.mark.slow
 def test_a_forced_push_may_reword_but_not_drop_an_entry_even_one_never_fetched(book):
     work(book)
     book.git("push")
@@ -182,6 +189,7 @@ def test_a_forced_push_may_reword_but_not_drop_an_entry_even_one_never_fetched(b
     book.git("push")
 
 
+@pytest.mark.slow
 def test_a_branch_beside_the_trunk_may_revise_its_own_entry(book):
     work(book, {"threadbook.yml": "history: {trunk: main}\n"}, "Review in pull requests")
     book.git("push")
@@ -194,11 +202,12 @@ def test_a_branch_beside_the_trunk_may_revise_its_own_entry(book):
     book.git("push", "--force", "origin", "side")
     book.git("switch", "-q", "side")
     book.edit("entries/count.md", "212", "300")
-    book.save("Count the trees again")
+    book.commit_without_hooks("Count the trees again")
     assert "history-rewritten" in refused(book, "origin", "side")
 
 
 @pytest.mark.parametrize("kind", ["shell", "link", "folder", "pre-commit"])
+@pytest.mark.slow
 def test_an_own_hook_gets_its_refs_and_arguments_and_only_after_the_check(book, tmp_path, kind):
     hook = book.path / ".git/hooks/pre-push"
     hook.unlink()
@@ -211,7 +220,7 @@ def test_an_own_hook_gets_its_refs_and_arguments_and_only_after_the_check(book, 
         book.env = {"PRE_COMMIT_HOME": str(tmp_path / "pre-commit")}
         work(book, {".pre-commit-config.yaml": "repos: []\n"}, "Use pre-commit")
         book.run(sys.executable, "-m", "pre_commit", "install", "-t", "pre-push")
-    book.tb("init")
+    book.cli("init")
     work(book)
     new, old = book.git("rev-parse", "main", "origin/main").split()
     book.git("push")
@@ -223,11 +232,12 @@ def test_an_own_hook_gets_its_refs_and_arguments_and_only_after_the_check(book, 
 
 @pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is not installed")
 @pytest.mark.parametrize("first", ["lfs", "threadbook"])
+@pytest.mark.slow
 def test_git_lfs_uploads_its_files_but_none_with_a_key(book, first):
     if first == "lfs":
         (book.path / ".git/hooks/pre-push").unlink()
     book.git("lfs", "install", "--local", *(["--skip-repo"] if first == "threadbook" else []))
-    book.tb("init")
+    book.cli("init")
     book.git("lfs", "track", "*.log")
     work(book, {"raw/cold.log": "Minus three.\n"})
     book.git("push")
@@ -246,30 +256,32 @@ def test_an_older_threadbook_does_not_stop_every_push(book, tmp_path):
     assert "is not checked" in book.run("git", "push").stderr
 
 
+@pytest.mark.slow
 def test_a_bare_copy_is_redacted_too_and_one_on_the_remote_is_named(book):
     password = "Vq7" + "xT!k29Lm" + "zR4w"
     work(book, {"raw/call.md": f"Try {password} first.\n"})
     book.git("push")
     work(book, {"raw/env.md": f"db password: {password}\n"})
     book.append({"threads/frost.md": f"\nIt opens with {password}\n"})
-    output = book.tb("redact", "--unpushed")
+    output = book.cli("redact", "--unpushed").output
     assert "A remote already has it, in raw/call.md. Revoke" in output
     assert book.git("grep", password, check=False) == ""
-    book.tb("save", "-m", "Hide the password", "--why", "It was copied by mistake")
+    book.cli("save", "-m", "Hide the password", "--why", "It was copied by mistake")
     book.git("push")
     assert book.git("grep", password, "origin/main", check=False) == ""
 
 
 @pytest.mark.parametrize("folder", ["", "notes/"])
+@pytest.mark.slow
 def test_a_key_in_the_message_of_a_commit_that_leaves_the_book_alone(project, folder):
     add_book(project, folder)
     add_host(project)
     project.git("push", "-qu", "origin", "main")
-    project.tb("init", folder or ".")
+    project.cli("init", folder or ".")
     project.write({"code.py": "1\n"})
     project.git("add", "code.py")
     project.git("commit", "-m", "Call the sensor", "-m", f"Tested with {KEY}")
     assert "commit message holds" in refused(project)
-    project.tb("redact", "--unpushed", cwd=folder or ".")
+    project.cli("redact", "--unpushed", cwd=folder or ".")
     project.git("push")
     assert not host_has_key(project)

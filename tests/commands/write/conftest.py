@@ -1,7 +1,6 @@
 import pytest
 
-from kit import BOOK, WHY
-from writer import Writer
+from repo import BOOK, WHY, Repo
 
 TOMAS = "# Tomas\n\n## Knows\n\n- The lease ends in June\n\n## Doesn't Know\n"
 WORK = {
@@ -17,40 +16,41 @@ WORK = {
 
 
 @pytest.fixture(scope="session")
-def first_orchard(tmp_path_factory):
-    book = Writer.create(tmp_path_factory.mktemp("orchard") / "a book")
-    book.write(BOOK | {"people/tomas.md": TOMAS, ".gitattributes": "/session-log.md merge=union\n"})
-    book.commit("Start the orchard book" + WHY)
-    book.git("tag", "start")
+def original_orchard(tmp_path_factory):
+    book = Repo.create(tmp_path_factory.mktemp("orchard") / "a book")
+    book.write({"people/tomas.md": TOMAS, ".gitattributes": "/session-log.md merge=union\n"})
+    book.start_book()
     return book
 
 
 @pytest.fixture
-def orchard(first_orchard, tmp_path):
-    """The small sound book, with Tomas, who knows what Mira doesn't."""
-    return first_orchard.copy(tmp_path / "a book")
+def orchard(original_orchard, tmp_path):
+    """The sample book with a second person: Tomas, who knows what Mira doesn't."""
+    return original_orchard.copy(tmp_path / "a book")
 
 
 @pytest.fixture
-def loose(tmp_path):
-    """The same with no repository, for edits that git has no part in."""
-    book = Writer(tmp_path / "loose book")
+def gitless(tmp_path):
+    """The files of `orchard` in no repository, for edits that need no git."""
+    book = Repo(tmp_path / "loose book")
     book.write(BOOK | {"people/tomas.md": TOMAS})
     return book
 
 
 @pytest.fixture
 def configured(orchard):
+    """`configured(settings)` is `orchard` with this threadbook.yml committed."""
+
     def configure(settings):
-        orchard.write({"threadbook.yml": settings})
-        orchard.commit("Settle how the book is kept" + WHY)
+        orchard.commit_files({"threadbook.yml": settings}, "Settle how the book is kept" + WHY)
         return orchard
 
     return configure
 
 
 @pytest.fixture
-def worked(orchard):
+def unsaved(orchard):
+    """`orchard` with a session's work of every kind, not yet committed."""
     orchard.write(WORK)
     orchard.append({"state.md": "\nGrafting is planned.\n"})
     return orchard

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from repo import DAY
 from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.splice import as_text, one_line
-from writer import DAY
 
 ENCODINGS = [
     (b"", "utf-8"),
@@ -86,20 +86,20 @@ def assert_only(before, after, gone, come):
     ],
     ids=["tell", "new", "rename", "publish"],
 )
-def test_an_edit_keeps_all_other_bytes(loose, command, edits, spelling):
+def test_an_edit_keeps_all_other_bytes(gitless, command, edits, spelling):
     save, rows = spelling
     for made in ("people/noor.md", "threads/well.md", f"entries/chapters/{DAY}-thaw.md"):
-        (loose.path / made).unlink(missing_ok=True)
+        (gitless.path / made).unlink(missing_ok=True)
     lines = {
         "people/mira.md": PERSON,
         "state.md": STATE,
         "threads/frost.md": LINKING,
         "drafts/thaw.md": DRAFT,
     }
-    loose.write({path: save(it) for path, it in lines.items()} | {"threadbook.yml": "extends: fiction\n"})
-    before = loose.files()
-    loose.tb(*command)
-    after = loose.files()
+    gitless.write({path: save(it) for path, it in lines.items()} | {"threadbook.yml": "extends: fiction\n"})
+    before = gitless.files()
+    gitless.cli(*command)
+    after = gitless.files()
     for path, moved, gone, come in edits:
         assert_only(rows(before.pop(path)), rows(after[moved or path]), gone, come)
     if command[0] == "rename":

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from kit import WHY
+from repo import WHY
 
 QUOTED = "<<<<<<< HEAD\nx = 1\n=======\nx = 2\n>>>>>>> side\n"
 
@@ -48,8 +48,8 @@ def test_markers_block_until_they_are_deleted(orchard, command, path, style, siz
     conflict(orchard, path, command)
     assert errors(orchard, "--staged") & {"file-conflict", "history-conflict"}
     marked = orchard.read(path)
-    orchard.tb("check", "--fix", status=1)
-    assert orchard.tb("save", "-m", "Join the counts", "--why", WHY, status=None).code
+    orchard.cli("check", "--fix", status=1)
+    assert orchard.cli("save", "-m", "Join the counts", "--why", WHY, status=None).status
     assert orchard.read(path) == marked
     orchard.write({path: re.sub(r"(?m)^[<|=>]{7}.*\n", "", marked)})
     orchard.git("add", "-A")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit import BOOK, PROJECT, WHY
+from repo import BOOK, PROJECT, WHY
 from threadbook.book.pending_files import marked_original
 from threadbook.git.workspace import Place
 
@@ -18,13 +18,14 @@ def committed(book):
 
 
 @pytest.mark.parametrize("domain", sorted(path.stem for path in PROJECT.glob("schemas/domains/*.yml")))
+@pytest.mark.slow
 def test_every_skeleton_waits_until_it_is_filled_in(configured, domain):
     book = configured(f"extends: {domain}\n")
     with Place(book.path) as place:
         kinds = place.working_book().config.kinds.values()
     names = [kind.name for kind in kinds if kind.is_a("entry") and kind.settings.get("new")]
     paths = [book.new(name, f"Wasps & *frost*: a {name}") for name in names]
-    paths = [book.data("publish", path)["path"] if path.startswith("drafts") else path for path in paths]
+    paths = [book.cli_json("publish", path)["path"] if path.startswith("drafts") else path for path in paths]
     book.write({paths[-1]: "\ufeff" + book.read(paths[-1]).replace("\n", " \r\n")})
     assert held(book.save()) == dict.fromkeys(paths, "skeleton")
     assert set(paths).isdisjoint(committed(book)) and "Wasps" not in book.read("session-log.md")
@@ -45,7 +46,7 @@ def test_a_variants_skeleton_is_filled_by_a_field(configured):
 def test_an_unedited_successor_waits_unless_it_is_included(orchard):
     path = orchard.new("entry", "Pear census", "--supersedes", "Tree count")
     assert held(orchard.save()) == {path: "skeleton"}
-    again = orchard.tb("save", "-m", "Walk the north rows", "--why", WHY).out
+    again = orchard.cli("save", "-m", "Walk the north rows", "--why", WHY).stdout
     assert "nothing to save" in again and f"--include {path}" in again
     assert held(orchard.save("Retitle the count", "--include", path)) == {} and path in committed(orchard)
 
@@ -60,13 +61,13 @@ def test_a_successor_waits_though_its_status_and_links_were_adjusted(configured)
 
 
 def test_links_to_a_skeleton_do_not_block_the_save_or_its_hook(orchard):
-    orchard.tb("init")
+    orchard.cli("init")
     path = orchard.new("entry", "Spray plan")
     orchard.append({"threads/frost.md": f"\n[The plan](../{path})\n"})
     orchard.write({"entries/review.md": "# Review\n\nSee [[Spray plan]].\n", "entries/empty.md": ""})
     orchard.git("add", "-A")
     assert held(orchard.save()) == {path: "skeleton", "entries/empty.md": "skeleton"}
-    assert "entries/review.md" in committed(orchard) and path in orchard.tb("status").out
+    assert "entries/review.md" in committed(orchard) and path in orchard.cli("status").stdout
 
 
 def test_a_chapter_that_is_only_renamed_and_retitled_is_saved(configured):
@@ -145,9 +146,9 @@ def test_copies_are_held_back_and_are_not_canon(orchard):
         ["search", "pear"],
         ["knows", "The well is dry"],
     ):
-        said = orchard.tb(*command).out
+        said = orchard.cli(*command).stdout
         assert "999" not in said and "burnt" not in said and "(1)" not in said
-    assert {file["path"] for file in orchard.data("status")["held_back"]} == set(copies)
+    assert {file["path"] for file in orchard.cli_json("status")["held_back"]} == set(copies)
     saved = orchard.save()
     assert held(saved) == dict.fromkeys(copies, "conflict-copy") and saved["session"] == "2"
     assert set(copies).isdisjoint(committed(orchard)) and set(copies) < set(orchard.files())
@@ -180,6 +181,6 @@ def test_a_marked_copy_of_an_entry_cannot_be_committed_by_hand(orchard):
     assert (first["rule"], first["severity"]) == ("file-conflict", "error")
 
 
-def test_a_marked_copy_is_not_read_without_git(loose):
-    loose.write({"people/mira (Case Conflict).md": "Half a [file](gone.md)"})
-    assert loose.faults() == [] and len(loose.data("status")["held_back"]) == 1
+def test_a_marked_copy_is_not_read_without_git(gitless):
+    gitless.write({"people/mira (Case Conflict).md": "Half a [file](gone.md)"})
+    assert gitless.lasting_problems() == [] and len(gitless.cli_json("status")["held_back"]) == 1

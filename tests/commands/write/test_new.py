@@ -2,10 +2,9 @@ import re
 
 import pytest
 
-from kit import WHY
+from repo import DAY, WHY
 from threadbook.base.package_data import domain_names
 from threadbook.git.workspace import Place
-from writer import DAY
 
 ODD_TITLES = [
     "- [x] *not* a <b>list</b> & [link](x.md) #",
@@ -27,42 +26,42 @@ def test_every_kind_gives_a_valid_record(configured, domain):
         kinds = [name for name, kind in place.working_book().config.kinds.items() if kind.settings.get("new")]
     assert {"person", "place", "thread", "entry"} <= set(kinds)
     for kind in kinds:
-        made = book.data("new", kind, f"A first {kind}")
+        made = book.cli_json("new", kind, f"A first {kind}")
         if made["kind"] != kind:
-            made = book.data("publish", made["path"])
+            made = book.cli_json("publish", made["path"])
         assert made["kind"] == kind
         assert "$" not in book.read(made["path"])
-    assert book.faults() == []
+    assert book.lasting_problems() == []
 
 
-def test_a_thread_joins_the_state(loose):
-    before = loose.read("state.md")
-    done = loose.tb("new", "thread", "The new well")
-    assert (done.out, done.err) == ("threads/the-new-well.md\n", "Also changed: state.md\n")
-    assert loose.read("state.md") == before + "- [The new well](threads/the-new-well.md)\n"
+def test_a_thread_joins_the_state(gitless):
+    before = gitless.read("state.md")
+    done = gitless.cli("new", "thread", "The new well")
+    assert (done.stdout, done.stderr) == ("threads/the-new-well.md\n", "Also changed: state.md\n")
+    assert gitless.read("state.md") == before + "- [The new well](threads/the-new-well.md)\n"
 
 
-def test_a_full_state_is_left_as_it_is(loose):
-    loose.write({"state.md": loose.read("state.md").ljust(2040, "x")})
-    made = loose.data("new", "thread", "The new well")
+def test_a_full_state_is_left_as_it_is(gitless):
+    gitless.write({"state.md": gitless.read("state.md").ljust(2040, "x")})
+    made = gitless.cli_json("new", "thread", "The new well")
     assert made["also"] == [] and "no room" in made["notes"][0]
 
 
 def test_a_branch_leaves_the_state_to_the_trunk(configured):
     book = configured("history: {trunk: main}\n")
     book.git("switch", "-qc", "well")
-    made = book.data("new", "thread", "The new well")
+    made = book.cli_json("new", "thread", "The new well")
     assert made["also"] == [] and "leaves state.md to main" in made["notes"][0]
 
 
 def test_an_agent_keeps_to_its_paths(configured):
     book = configured("owners: {planner: [threads/]}\n")
-    assert book.data("new", "thread", "Well", "--agent", "Planner")["also"] == []
+    assert book.cli_json("new", "thread", "Well", "--agent", "Planner")["also"] == []
     assert "people/noor.md is not planner's" in book.refusal("new", "person", "Noor", "--agent", "planner")
 
 
 def test_the_path_is_printed_from_where_the_user_stands(orchard):
-    assert orchard.tb("new", "person", "Noor", cwd="threads").out == "../people/noor.md\n"
+    assert orchard.cli("new", "person", "Noor", cwd="threads").stdout == "../people/noor.md\n"
 
 
 def test_entries_of_one_title_and_day_merge(orchard):
@@ -74,7 +73,7 @@ def test_entries_of_one_title_and_day_merge(orchard):
         orchard.save(f"Pick the {branch} rows")
     orchard.git("merge", "-q", "east")
     assert len(list(orchard.path.glob("entries/*harvest*"))) == len(list(orchard.path.glob("places/*"))) == 2
-    assert orchard.faults() == []
+    assert orchard.lasting_problems() == []
 
 
 def test_a_book_with_one_writer_has_plain_names(orchard):
@@ -82,8 +81,8 @@ def test_a_book_with_one_writer_has_plain_names(orchard):
     assert made == [f"entries/{DAY}-harvest.md", f"entries/{DAY}-harvest-2.md"]
 
 
-def test_names_that_only_share_a_file_name_get_two(loose):
-    assert [loose.new("thread", it) for it in ("C++", "C#")] == ["threads/c.md", "threads/c-2.md"]
+def test_names_that_only_share_a_file_name_get_two(gitless):
+    assert [gitless.new("thread", it) for it in ("C++", "C#")] == ["threads/c.md", "threads/c-2.md"]
 
 
 @pytest.mark.parametrize(
@@ -99,28 +98,28 @@ def test_names_that_only_share_a_file_name_get_two(loose):
         (["entry", "Count", "--date", "03/04/2026"], "not one certain day"),
     ],
 )
-def test_refusals(loose, args, said):
-    assert said in loose.refusal("new", *args)
+def test_refusals(gitless, args, said):
+    assert said in gitless.refusal("new", *args)
 
 
-def test_a_person_of_another_kind_is_the_same_person(loose):
-    loose.write({"threadbook.yml": "extends: fiction\n"})
-    assert "people/mira.md is there already" in loose.refusal("new", "character", "Mira")
+def test_a_person_of_another_kind_is_the_same_person(gitless):
+    gitless.write({"threadbook.yml": "extends: fiction\n"})
+    assert "people/mira.md is there already" in gitless.refusal("new", "character", "Mira")
 
 
 @pytest.mark.parametrize("title", ODD_TITLES)
-def test_a_title_stays_text(loose, title):
+def test_a_title_stays_text(gitless, title):
     skeleton = r"---\ntitle: '$title'\nabout: All of $title\ntags: [a, $title]\n---\n$title\n"
     kind = f'memo: {{glob: places/memos/**, like: place, new: places/memos/$slug.md, skeleton: "{skeleton}"}}'
-    loose.write({"threadbook.yml": f"kinds:\n  {kind}\n"})
-    thread, memo = loose.new("thread", "--", title), loose.new("memo", "--", title)
+    gitless.write({"threadbook.yml": f"kinds:\n  {kind}\n"})
+    thread, memo = gitless.new("thread", "--", title), gitless.new("memo", "--", title)
     assert re.fullmatch(r"threads/[\w-]+\.md", thread)
-    outline = loose.outline(thread)
+    outline = gitless.outline(thread)
     assert (outline.title, outline.status, outline.links) == (title.replace("`", ""), "active", ())
-    assert [it.target for it in loose.outline("state.md").links] == ["threads/frost.md", thread]
-    fields = loose.data("show", memo)["fields"]
+    assert [it.target for it in gitless.outline("state.md").links] == ["threads/frost.md", thread]
+    fields = gitless.cli_json("show", memo)["fields"]
     assert (fields["title"], fields["about"], fields["tags"]) == (title, f"All of {title}", ["a", title])
-    assert loose.outline(memo).links == ()
+    assert gitless.outline(memo).links == ()
 
 
 def test_a_revision_starts_from_the_old_text(orchard):
@@ -148,17 +147,17 @@ def test_a_revision_starts_from_the_old_text(orchard):
         "Plan\n====\n\nGraft them.\n\n## Supersedes\n\n- [[count]]\n- [[first]]\n",
     ],
 )
-def test_a_revision_names_only_its_own_predecessor(loose, old):
-    loose.write({"entries/plan.md": old, "entries/first.md": "# First\n\nNo plan.\n"})
-    path = loose.new("entry", "1. Plan: again", "--supersedes", "plan")
-    outline = loose.outline(path)
+def test_a_revision_names_only_its_own_predecessor(gitless, old):
+    gitless.write({"entries/plan.md": old, "entries/first.md": "# First\n\nNo plan.\n"})
+    path = gitless.new("entry", "1. Plan: again", "--supersedes", "plan")
+    outline = gitless.outline(path)
     assert (outline.title, outline.links) == ("1. Plan: again", ())
     assert [it.target for it in outline.supersedes] == ["plan.md"]
-    assert "Graft them.\n" in loose.read(path)
+    assert "Graft them.\n" in gitless.read(path)
 
 
-def test_a_revised_decision_is_proposed_again(loose):
-    loose.write({"threadbook.yml": "extends: engineering\n"})
-    old = loose.new("decision", "Use flat files")
-    loose.edit(old, "proposed", "rejected")
-    assert loose.outline(loose.new("decision", "Use SQLite", "--supersedes", old)).status == "proposed"
+def test_a_revised_decision_is_proposed_again(gitless):
+    gitless.write({"threadbook.yml": "extends: engineering\n"})
+    old = gitless.new("decision", "Use flat files")
+    gitless.edit(old, "proposed", "rejected")
+    assert gitless.outline(gitless.new("decision", "Use SQLite", "--supersedes", old)).status == "proposed"

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from fake_secrets import fake
-from kit import WHY
+from repo import WHY
 
 
 @pytest.mark.parametrize("settings", ["format: 1\n", "kinds:\n  notes: {glob: jots/**}\n"])
@@ -14,7 +14,7 @@ def test_the_advice_takes_a_folder_in(configured, settings):
     notes = ["My ideas, [old]/cider.txt", "My ideas, [old]/may/perry.md"]
     book.write(dict.fromkeys(notes, "Press the windfalls.\n"))
     held_back = book.save()["held_back"]
-    assert [file["path"] for file in held_back] == notes and notes[0] in book.tb("status").out
+    assert [file["path"] for file in held_back] == notes and notes[0] in book.cli("status").stdout
     (kind,) = re.findall(r"`(notes[^`]*)`", held_back[0]["advice"])
     book.append(
         {"threadbook.yml": ("" if "under `kinds:`" in held_back[0]["advice"] else "kinds:\n") + f"  {kind}\n"}
@@ -39,23 +39,27 @@ def test_one_note_can_be_included(orchard):
 def test_a_book_with_a_folder_of_its_own_looks_no_further(configured):
     book = configured("book_dir: memory\n")
     book.write({"journal/may.md": f"token {fake('github')}\n"})
-    assert book.data("status")["held_back"] == [] and "secret-found journal/may.md" not in book.faults()
+    assert (
+        book.cli_json("status")["held_back"] == []
+        and "secret-found journal/may.md" not in book.lasting_problems()
+    )
 
 
+@pytest.mark.slow
 def test_the_hook_refuses_a_secret_in_a_note(orchard):
-    orchard.tb("init")
+    orchard.cli("init")
     orchard.write({"journal/may.txt": f"token {fake('github')}\n", "journal/june.md": "See [it](gone.md).\n"})
     assert orchard.save()["saved"]
     orchard.git("add", "-A")
     refused = orchard.run("git", "commit", "-m", "Keep the journal" + WHY, check=False)
     assert refused.returncode and "secret-found" in refused.stderr
     (finding,) = orchard.findings()
-    orchard.tb("redact", finding["id"])
+    orchard.cli("redact", finding["id"])
     orchard.commit("Keep the journal" + WHY)
-    assert orchard.data("status")["held_back"] == []
+    assert orchard.cli_json("status")["held_back"] == []
 
 
 def test_a_secret_in_a_committed_note_is_found_against_a_base(orchard):
     orchard.write({"journal/may.txt": f"token {fake('github')}\n"})
     orchard.commit("Keep the journal" + WHY)
-    assert orchard.faults("--base", "start") == ["secret-in-history journal/may.txt"]
+    assert orchard.lasting_problems("--base", "start") == ["secret-in-history journal/may.txt"]

@@ -8,8 +8,9 @@ import sys
 
 import pytest
 
-from kit import WHY
-from writer import DAY, Writer
+from repo import DAY, WHY, Repo
+
+pytestmark = pytest.mark.slow
 
 AGENTS = [f"picker{number}" for number in range(1, 9)]
 AGENT = """
@@ -91,8 +92,8 @@ def test_in_one_checkout(configured):
     assert len(list(book.path.glob("threads/row-of-*"))) == 8 and "picker1" in book.read("state.md")
 
 
-def branched(first_orchard, folder, settings):
-    book = first_orchard.copy(folder / "a book")
+def branched(original_orchard, folder, settings):
+    book = original_orchard.copy(folder / "a book")
     book.write({"threadbook.yml": settings})
     book.commit("Settle how the book is kept" + WHY)
     book.git("tag", "before")
@@ -102,22 +103,22 @@ def branched(first_orchard, folder, settings):
 
 
 @pytest.fixture(scope="module")
-def without_trunk(first_orchard, tmp_path_factory):
-    book, worktrees = branched(first_orchard, tmp_path_factory.mktemp("solo"), "format: 1\n")
+def without_trunk(original_orchard, tmp_path_factory):
+    book, worktrees = branched(original_orchard, tmp_path_factory.mktemp("solo"), "format: 1\n")
     at_once(worktrees)
     return book
 
 
 @pytest.fixture(scope="module")
-def with_trunk(first_orchard, tmp_path_factory):
-    book, worktrees = branched(first_orchard, tmp_path_factory.mktemp("team"), "history: {trunk: main}\n")
+def with_trunk(original_orchard, tmp_path_factory):
+    book, worktrees = branched(original_orchard, tmp_path_factory.mktemp("team"), "history: {trunk: main}\n")
     at_once(worktrees, lambda agent: [["new", "thread", f"Row of {agent}"]])
     return book
 
 
 def clone(source, path, *flags):
     source.git("clone", "-q", *flags, source.path, path)
-    return Writer(path)
+    return Repo(path)
 
 
 @pytest.mark.parametrize("way", ["merge", "rebase", "squash"])
@@ -160,7 +161,7 @@ def test_a_host_brings_them_to_the_trunk(with_trunk, tmp_path, way):
     book = clone(host, tmp_path / "after")
     assert_nothing_is_lost(book)
     assert book.errors("--before", "before") == book.errors() == []
-    assert book.faults().count("thread-unindexed threads/row-of-picker8.md") == 1
-    book.tb("check", "--fix")
+    assert book.lasting_problems().count("thread-unindexed threads/row-of-picker8.md") == 1
+    book.cli("check", "--fix")
     assert book.save("List the new threads")["session"].startswith("3-")
     assert {it["rule"] for it in book.findings()} <= ({"commit-mixed"} if way == "squash" else set())

@@ -1,7 +1,6 @@
 import pytest
 
-from kit import WHY
-from writer import DAY
+from repo import DAY, WHY
 
 DRAFT, ENTRY = "drafts/chapter-1-thaw.md", f"entries/chapters/{DAY}-chapter-1-thaw.md"
 
@@ -19,11 +18,11 @@ def test_a_draft_is_revised_freely_and_then_is_an_entry(novel):
     novel.edit(DRAFT, "at dawn", "at dusk")
     assert novel.save("Move the thaw to the evening")["findings"] == []
     text = novel.read(DRAFT)
-    done = novel.tb("publish", "Chapter 1")
-    assert done.out == ENTRY + "\n" and done.err.startswith(f"Moved from {DRAFT}\nOnce it is saved")
+    done = novel.cli("publish", "Chapter 1")
+    assert done.stdout == ENTRY + "\n" and done.stderr.startswith(f"Moved from {DRAFT}\nOnce it is saved")
     assert novel.read(ENTRY) == text and DRAFT not in novel.files()
     assert novel.save("Make the first chapter canon")["commits"][0]["paths"] == [ENTRY, DRAFT]
-    assert novel.faults() == []
+    assert novel.lasting_problems() == []
     novel.edit(ENTRY, "at dusk", "at noon")
     assert novel.errors() == [f"history-rewritten {ENTRY}"]
 
@@ -36,17 +35,17 @@ def test_links_hold_both_ways(novel):
     before = novel.read(DRAFT)
     novel.append({DRAFT: links.format("../", "chapter-1-thaw.md")})
     novel.append({"threads/frost.md": f"\n[One](../{DRAFT}), [[chapter-1-thaw|the thaw]]\n"})
-    assert novel.data("publish", DRAFT)["also"] == ["threads/frost.md"]
+    assert novel.cli_json("publish", DRAFT)["also"] == ["threads/frost.md"]
     name = ENTRY.rpartition("/")[2]
     assert novel.read(ENTRY) == before + links.format("../../", name).replace("<", "").replace(">", "")
     assert novel.read("threads/frost.md").endswith(f"[One](../{ENTRY}), [[{name[:-3]}|the thaw]]\n")
-    assert novel.faults() == []
+    assert novel.lasting_problems() == []
 
 
 def test_a_protected_link_that_cannot_follow_is_named(novel):
     novel.append({"entries/count.md": f"See [the draft](../{DRAFT}).\n"})
     novel.commit("Point to the draft" + WHY)
-    assert "entries/count.md is protected" in novel.data("publish", DRAFT)["notes"][1]
+    assert "entries/count.md is protected" in novel.cli_json("publish", DRAFT)["notes"][1]
 
 
 def test_a_draft_with_an_error_stays_a_draft(novel):
@@ -57,15 +56,15 @@ def test_a_draft_with_an_error_stays_a_draft(novel):
 
 
 def test_a_revision_takes_the_place_of_its_chapter(novel):
-    novel.tb("publish", DRAFT)
-    novel.tb("publish", novel.new("chapter", "Flood"))
+    novel.cli("publish", DRAFT)
+    novel.cli("publish", novel.new("chapter", "Flood"))
     novel.save("Write two chapters")
     assert novel.new("chapter", "Chapter 1: Thaw", "--supersedes", "Chapter 1") == DRAFT
     novel.edit(DRAFT, "at dawn", "at dusk")
     rival = novel.new("chapter", "Another thaw", "--supersedes", ENTRY)
-    assert "at dawn" in novel.tb("show", "--kind", "chapter").out
-    novel.tb("publish", "Chapter 1", "--date", "2026-05-01")
-    manuscript = novel.tb("show", "--kind", "chapter").out
+    assert "at dawn" in novel.cli("show", "--kind", "chapter").stdout
+    novel.cli("publish", "Chapter 1", "--date", "2026-05-01")
+    manuscript = novel.cli("show", "--kind", "chapter").stdout
     assert "at dawn" not in manuscript and manuscript.index("at dusk") < manuscript.index("Flood")
     assert "has been superseded since" in novel.refusal("publish", rival)
 
@@ -73,12 +72,12 @@ def test_a_revision_takes_the_place_of_its_chapter(novel):
 def test_the_kind_can_be_chosen(novel):
     assert "no kind of entry" in novel.refusal("publish", DRAFT, "--kind", "person")
     assert "is no draft" in novel.refusal("publish", "entries/count.md")
-    assert novel.data("publish", DRAFT, "--kind", "scene")["path"].startswith("entries/scenes/")
+    assert novel.cli_json("publish", DRAFT, "--kind", "scene")["path"].startswith("entries/scenes/")
 
 
 @pytest.mark.parametrize("front", ["", "---\ntags: [ice]\n---\n"])
 def test_a_draft_with_no_heading_takes_its_title_from_its_file_name(novel, front):
     novel.write({"drafts/The Long Night.md": f"{front}[Mira](../people/mira.md) woke.\n"})
-    path = novel.data("publish", "The Long Night")["path"]
+    path = novel.cli_json("publish", "The Long Night")["path"]
     assert path == f"entries/chapters/{DAY}-the-long-night.md"
     assert novel.read(path) == f"{front}# The Long Night\n\n[Mira](../../people/mira.md) woke.\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit import WHY
+from repo import WHY
 
 NO_LINKS = (
     "Late.[^1] $f[Tomas](../people/tomas.md)$ %% [[Tomas]], [he](../people/tomas.md) %%\n\n"
@@ -10,10 +10,12 @@ NO_LINKS = (
 )
 
 
-def test_rename_follows_links_in_footnotes_and_nothing_that_is_no_link(loose):
-    loose.write({"places/barn.md": f"# Barn\n\n{NO_LINKS}[^2]: Says [Tomas](../people/tomas.md).\n"})
-    loose.tb("rename", "Tomas", "Anselm")
-    assert loose.read("places/barn.md") == f"# Barn\n\n{NO_LINKS}[^2]: Says [Anselm](../people/anselm.md).\n"
+def test_rename_follows_links_in_footnotes_and_nothing_that_is_no_link(gitless):
+    gitless.write({"places/barn.md": f"# Barn\n\n{NO_LINKS}[^2]: Says [Tomas](../people/tomas.md).\n"})
+    gitless.cli("rename", "Tomas", "Anselm")
+    assert (
+        gitless.read("places/barn.md") == f"# Barn\n\n{NO_LINKS}[^2]: Says [Anselm](../people/anselm.md).\n"
+    )
 
 
 def test_a_successor_in_another_folder_keeps_them_too(orchard):
@@ -29,7 +31,7 @@ def test_a_draft_with_an_unwritten_note_is_saved_and_published(configured):
     text = f"# Chapter 1\n\nTo [[The Mill]].\n\n{NO_LINKS}"
     book.write({"drafts/one.md": text})
     book.save()
-    assert book.read(book.tb("publish", "Chapter 1").out.strip()) == text
+    assert book.read(book.cli("publish", "Chapter 1").stdout.strip()) == text
     book.save("Publish the first chapter")
     assert book.git("status", "--porcelain") == ""
 
@@ -43,10 +45,10 @@ def test_a_draft_with_an_unwritten_note_is_saved_and_published(configured):
         "+++\nrole = 'hand'\n+++\n",
     ],
 )
-def test_rename_adds_its_alias_to_mistyped_front_matter(loose, front):
-    loose.write({"places/barn.md": f"{front}# Barn\n"})
-    loose.tb("rename", "Barn", "Shed")
-    shown = loose.tb("show", "places/shed.md").out
+def test_rename_adds_its_alias_to_mistyped_front_matter(gitless, front):
+    gitless.write({"places/barn.md": f"{front}# Barn\n"})
+    gitless.cli("rename", "Barn", "Shed")
+    shown = gitless.cli("show", "places/shed.md").stdout
     assert "hand" in shown
     assert "['Barn']" in shown
 
@@ -58,8 +60,8 @@ def test_prose_shows_the_same_words_after_a_rename_or_a_publication(configured):
     book.write(
         {"drafts/b.md": "# Chapter 2\n\n" + text.format("Tomas", "Tomas", "tomas", "The thaw", "Tomas")}
     )
-    book.tb("rename", "Tomas", "Anselm")
-    name = book.data("publish", "Chapter 1")["path"].rpartition("/")[2].removesuffix(".md")
+    book.cli("rename", "Tomas", "Anselm")
+    name = book.cli_json("publish", "Chapter 1")["path"].rpartition("/")[2].removesuffix(".md")
     expected = text.format("Anselm|Tomas", "Anselm", "anselm", f"{name}|The thaw", "Anselm\\|Tomas")
     assert book.read("drafts/b.md").endswith(expected)
     assert book.save()["findings"] == []

@@ -1,6 +1,6 @@
 import pytest
 
-from kit import WHY
+from repo import WHY
 
 OLD, NEW = "people/tomas.md", "people/tomas-reyl.md"
 
@@ -8,50 +8,50 @@ OLD, NEW = "people/tomas.md", "people/tomas-reyl.md"
 def test_old_entries_and_provenance_still_resolve(orchard):
     links = "[Tomas](../people/tomas.md#knows), [he](../people/Tomas.md), [[Tomas]], `[[Tomas]]`, Tomas\n"
     orchard.append({"entries/count.md": links, "threads/frost.md": "\n" + links})
-    orchard.tb("tell", "Mira", "The lease ends in June", "--from", "Tomas")
+    orchard.cli("tell", "Mira", "The lease ends in June", "--from", "Tomas")
     orchard.save()
     entry, mira = orchard.read("entries/count.md"), orchard.read("people/mira.md")
 
-    done = orchard.tb("rename", "Tomas", "Anselm")
-    assert done.out == "people/anselm.md\n"
-    assert done.err == f"Moved from {OLD}\nAlso changed: threads/frost.md\n“Tomas” stays as an alias.\n"
+    done = orchard.cli("rename", "Tomas", "Anselm")
+    assert done.stdout == "people/anselm.md\n"
+    assert done.stderr == f"Moved from {OLD}\nAlso changed: threads/frost.md\n“Tomas” stays as an alias.\n"
     assert orchard.read("threads/frost.md").endswith(
         "[Anselm](../people/anselm.md#knows), [he](../people/anselm.md), [[Anselm]], `[[Tomas]]`, Tomas\n"
     )
-    orchard.tb("rename", "Tomas", "Bertil")
+    orchard.cli("rename", "Tomas", "Bertil")
     assert (orchard.read("entries/count.md"), orchard.read("people/mira.md")) == (entry, mira)
     assert orchard.save("Call Tomas Bertil")["findings"] == []
-    assert orchard.faults() == []
+    assert orchard.lasting_problems() == []
 
     orchard.edit("people/bertil.md", "- The lease ends in June\n", "")
-    assert "knowledge-source people/mira.md" in orchard.faults()
+    assert "knowledge-source people/mira.md" in orchard.lasting_problems()
 
 
-def test_a_new_record_does_not_take_over_an_old_name(loose):
-    loose.tb("rename", "Tomas", "Anselm")
-    assert "people/anselm.md is there already, as “Tomas”" in loose.refusal("new", "person", "Tomas")
+def test_a_new_record_does_not_take_over_an_old_name(gitless):
+    gitless.cli("rename", "Tomas", "Anselm")
+    assert "people/anselm.md is there already, as “Tomas”" in gitless.refusal("new", "person", "Tomas")
 
 
 def test_a_thread_and_a_place(orchard):
     orchard.write({"places/barn.md": "# Barn\n\nSee [Frost](../threads/frost.md).\n"})
     orchard.append({"entries/count.md": "From [the barn](../places/barn.md).\n"})
     orchard.save()
-    orchard.tb("rename", "frost", "Late frost")
-    orchard.tb("rename", "Barn", "Press house")
+    orchard.cli("rename", "frost", "Late frost")
+    orchard.cli("rename", "Barn", "Press house")
     assert "- [Late frost](threads/late-frost.md)\n" in orchard.read("state.md")
     assert "[Late frost](../threads/late-frost.md)" in orchard.read("places/press-house.md")
     orchard.save("Use the names that the pickers use")
-    assert orchard.faults() == []
+    assert orchard.lasting_problems() == []
 
 
 def test_a_branch_leaves_the_state_to_the_trunk(configured):
     book = configured("history: {trunk: main}\n")
     book.git("switch", "-qc", "names")
-    assert book.data("rename", "Frost", "Cold nights")["also"] == []
+    assert book.cli_json("rename", "Frost", "Cold nights")["also"] == []
     book.commit("Rename the thread" + WHY)
     book.git("switch", "-q", "main")
     book.git("merge", "-q", "names")
-    assert book.faults() == []
+    assert book.lasting_problems() == []
 
 
 @pytest.mark.parametrize(
@@ -78,28 +78,28 @@ def test_a_branch_leaves_the_state_to_the_trunk(configured):
         ('---\ntitle: "@"\n---\n# @\n', '---\ntitle: "@"\naliases: ["Tomas"]\n---\n# @\n'),
     ],
 )
-def test_aliases_in_each_spelling(loose, before, after):
+def test_aliases_in_each_spelling(gitless, before, after):
     rest = "\n## Knows\n\n## Doesn't Know\n"
-    loose.write({OLD: before.replace("@", "Tomas") + rest})
-    loose.tb("rename", OLD, "Tomas Reyl")
-    assert loose.read(NEW) == after.replace("@", "Tomas Reyl") + rest
-    assert "tomas" in map(str.lower, loose.outline(NEW).aliases)
+    gitless.write({OLD: before.replace("@", "Tomas") + rest})
+    gitless.cli("rename", OLD, "Tomas Reyl")
+    assert gitless.read(NEW) == after.replace("@", "Tomas Reyl") + rest
+    assert "tomas" in map(str.lower, gitless.outline(NEW).aliases)
 
 
 @pytest.mark.parametrize("name", ['no: "x" # [y], z', "- *Tom* <3 [[x]] \\", "null", "托马斯"])
-def test_names_stay_text(loose, name):
-    loose.append({"threads/frost.md": "\n[Tomas](../people/tomas.md) [[Tomas]]\n"})
-    path = loose.data("rename", "--", OLD, name)["path"]
-    assert loose.outline(path).title == name
-    assert len(loose.outline("threads/frost.md").links) == 2
-    assert name in loose.outline(loose.data("rename", path, "Anselm")["path"]).aliases
-    assert loose.faults() == []
+def test_names_stay_text(gitless, name):
+    gitless.append({"threads/frost.md": "\n[Tomas](../people/tomas.md) [[Tomas]]\n"})
+    path = gitless.cli_json("rename", "--", OLD, name)["path"]
+    assert gitless.outline(path).title == name
+    assert len(gitless.outline("threads/frost.md").links) == 2
+    assert name in gitless.outline(gitless.cli_json("rename", path, "Anselm")["path"]).aliases
+    assert gitless.lasting_problems() == []
 
 
-def test_a_change_of_case_keeps_the_file(loose):
-    renamed = loose.data("rename", "Tomas", "TOMAS")
+def test_a_change_of_case_keeps_the_file(gitless):
+    renamed = gitless.cli_json("rename", "Tomas", "TOMAS")
     assert (renamed["path"], renamed["moved_from"], renamed["notes"]) == (OLD, None, [])
-    assert loose.read(OLD).startswith("# TOMAS\n")
+    assert gitless.read(OLD).startswith("# TOMAS\n")
 
 
 @pytest.mark.parametrize(
@@ -111,5 +111,5 @@ def test_a_change_of_case_keeps_the_file(loose):
         (["Thomas", "Anselm"], "Did you mean “Tomas”?"),
     ],
 )
-def test_refusals(loose, args, said):
-    assert said in loose.refusal("rename", *args)
+def test_refusals(gitless, args, said):
+    assert said in gitless.refusal("rename", *args)

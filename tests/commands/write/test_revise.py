@@ -3,7 +3,7 @@
 import pytest
 
 from fake_secrets import fake
-from kit import WHY
+from repo import WHY
 from threadbook.extras.hooks.writes import why_denied
 from threadbook.git.workspace import Place
 
@@ -24,8 +24,8 @@ FLOOD = "# Flood\n\nThe river rose.\n"
 
 
 @pytest.fixture(scope="module")
-def first_novel(first_orchard, tmp_path_factory):
-    book = first_orchard.copy(tmp_path_factory.mktemp("novel") / "a book")
+def first_novel(original_orchard, tmp_path_factory):
+    book = original_orchard.copy(tmp_path_factory.mktemp("novel") / "a book")
     book.write({"threadbook.yml": "extends: fiction\n", ONE: THAW, TWO: FLOOD})
     book.save("Write two chapters")
     book.git("tag", "written")
@@ -42,19 +42,19 @@ def kept(book):
 
 
 def manuscript(book):
-    return book.tb("show", "--kind", "chapter").out
+    return book.cli("show", "--kind", "chapter").stdout
 
 
 def is_sound(book, *flags):
     assert book.git("status", "--porcelain") == ""
-    assert book.faults(*flags) == []
+    assert book.lasting_problems(*flags) == []
     return True
 
 
 def fix(book, *flags):
     """A second run changes nothing."""
-    said, files = book.tb("check", "--fix", *flags).out, book.files()
-    book.tb("check", "--fix", *flags)
+    said, files = book.cli("check", "--fix", *flags).stdout, book.files()
+    book.cli("check", "--fix", *flags)
     assert book.files() == files
     return said
 
@@ -76,22 +76,22 @@ def test_each_save_keeps_one_version_and_the_manuscript_has_only_the_last(novel)
     assert sorted(kept(novel).values()) == sorted(texts)
     assert manuscript(novel) == before
     assert novel.read(ONE).count("earlier/") == 1
-    assert len(novel.data("show", "--kind", "chapter")["entries"][0]["supersedes"]) == 3
+    assert len(novel.cli_json("show", "--kind", "chapter")["entries"][0]["supersedes"]) == 3
     assert all(is_sound(novel, *flags) for flags in ((), ("--base", "written"), ("--before", "written")))
 
 
 def test_old_names_lead_to_todays_text_and_the_old_text_is_not_offered(novel):
-    novel.tb("tell", "Tomas", "The ice is out", "--in", "Thaw")
+    novel.cli("tell", "Tomas", "The ice is out", "--in", "Thaw")
     novel.append({"threads/frost.md": "\nSee [[Thaw]].\n"})
     novel.write({ONE: THAW.replace("# Thaw", "# Melt").replace("at dawn", "by night")})
     novel.edit(TWO, "rose", "fell")
     novel.save("Rework both chapters")
     assert is_sound(novel)
-    assert "Melt" in novel.tb("tell", "Tomas", "The boat leaks", "--in", "Thaw").out + novel.read(
+    assert "Melt" in novel.cli("tell", "Tomas", "The boat leaks", "--in", "Thaw").stdout + novel.read(
         "people/tomas.md"
     )
-    assert "The ice is out" in novel.tb("context", "--as", "Tomas", "--until", "Melt").out
-    said = novel.tb("context", "--about", "ice dawn river").out + novel.tb("search", "ice river").out
+    assert "The ice is out" in novel.cli("context", "--as", "Tomas", "--until", "Melt").stdout
+    said = novel.cli("context", "--about", "ice dawn river").stdout + novel.cli("search", "ice river").stdout
     assert "by night" in said and "at dawn" not in said and "rose" not in said
 
 
@@ -171,7 +171,7 @@ def test_save_fix_and_publish_end_in_the_same_files(novel, tmp_path):
     assert fixed.errors("--staged") == []
     draft = published.new("chapter", "Flood", "--supersedes", "Flood")
     published.edit(draft, "rose", "fell")
-    assert published.data("publish", draft)["path"] == TWO
+    assert published.cli_json("publish", draft)["path"] == TWO
     published.save()
     assert is_sound(published)
     assert all((book.read(TWO), kept(book)) == (novel.read(TWO), kept(novel)) for book in (fixed, published))
@@ -195,7 +195,7 @@ def test_a_chapter_that_supersedes_another_by_name_still_does(novel):
     novel.write({path: "# Flood\n\nThe river rose anew.\n"})
     novel.save("Paste the flood over the old text")
     novel.edit(draft := novel.new("chapter", "Flood", "--supersedes", path), "anew", "again")
-    novel.tb("publish", draft)
+    novel.cli("publish", draft)
     novel.save("Publish the last flood")
     assert manuscript(novel).endswith("Nobody spoke.\n\n# Flood\n\nThe river rose again.\n")
     assert is_sound(novel)
@@ -236,14 +236,14 @@ def test_an_earlier_version_is_append_only(novel):
 
 
 def test_a_redaction_alone_is_no_revision(novel):
-    novel.tb("redact", "--text", "9 Weir Street", "--kind", "address")
+    novel.cli("redact", "--text", "9 Weir Street", "--kind", "address")
     novel.save("Hide the address")
     assert not kept(novel) and is_sound(novel)
 
 
 @pytest.mark.parametrize("edit", [("dawn", "dusk"), ("She rowed", "At last she walked"), ("slept", "woke")])
 def test_redacted_words_are_not_kept(novel, edit):
-    novel.tb("redact", "--text", "9 Weir Street", "--kind", "address")
+    novel.cli("redact", "--text", "9 Weir Street", "--kind", "address")
     novel.edit(ONE, *edit)
     novel.save("Hide the address")
     assert list(kept(novel).values()) == [THAW.replace("9 Weir Street", "[REDACTED:address]").encode()]
@@ -262,7 +262,7 @@ def test_a_key_that_the_edit_cut_is_not_kept(novel):
 def test_a_waived_false_alarm_stays_whole_and_waived(novel):
     novel.append({ONE: f"\nHe typed {fake('github')} in.\n"})
     (alarm,) = (it["id"] for it in novel.findings() if it["rule"] == "secret-found")
-    novel.tb("waive", alarm, "--reason", "It is invented")
+    novel.cli("waive", alarm, "--reason", "It is invented")
     novel.save("Add the typing")
     text = novel.files()[ONE]
     novel.edit(ONE, "dawn", "dusk")
@@ -302,6 +302,7 @@ def test_a_revision_merges_with_new_chapters(novel, has_trunk):
 
 @pytest.mark.parametrize("has_trunk", [False, True])
 @pytest.mark.parametrize("join", ["merge", "conflict", "rebase"])
+@pytest.mark.slow
 def test_two_branches_revise_one_chapter(novel, has_trunk, join):
     if has_trunk:
         use_trunk(novel)
@@ -335,9 +336,9 @@ def test_two_branches_revise_one_chapter(novel, has_trunk, join):
 def test_a_draft_that_joins_two_chapters_takes_the_firsts_name(novel):
     draft = novel.new("chapter", "Spring", "--supersedes", "Thaw", "--supersedes", "Flood")
     novel.append({draft: "\nThe river rose.\n"})
-    assert novel.data("publish", draft)["path"] == ONE
+    assert novel.cli_json("publish", draft)["path"] == ONE
     novel.save("Join the two chapters")
-    assert [it["title"] for it in novel.data("show", "--kind", "chapter")["entries"]] == ["Spring"]
+    assert [it["title"] for it in novel.cli_json("show", "--kind", "chapter")["entries"]] == ["Spring"]
     assert is_sound(novel)
 
 
@@ -346,7 +347,7 @@ def test_a_merge_does_not_bring_redacted_words_back_in_an_earlier_version(novel)
     novel.edit(ONE, "spoke", "stirred")
     novel.save("Polish the ending")
     novel.git("switch", "-q", "main")
-    novel.tb("redact", "--text", "9 Weir Street", "--kind", "address")
+    novel.cli("redact", "--text", "9 Weir Street", "--kind", "address")
     novel.save("Hide the address")
     novel.git("merge", "-q", "--no-commit", "polish")
     fix(novel, "--staged")

@@ -1,8 +1,7 @@
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, WHY
-from writer import DAY, Writer
+from repo import BOOK, DAY, WHY, Repo
 
 
 def history(book, since="start"):
@@ -15,12 +14,12 @@ def trailers(book):
     return book.git("log", "--format=%(trailers:separator=|)", "start..").splitlines()
 
 
-def test_the_commits_and_the_log(worked):
-    done = worked.tb(
+def test_the_commits_and_the_log(unsaved):
+    done = unsaved.cli(
         "save", "-m", "Plan the grafting", "--why", "Nine are ill.\n\nMay is late.", "--next", "Buy wax"
     )
-    assert done.out.endswith("Saved session 2 in 6 commits.\n")
-    assert history(worked) == [
+    assert done.stdout.endswith("Saved session 2 in 6 commits.\n")
+    assert history(unsaved) == [
         ("Change the book's settings", "threadbook.yml"),
         ("Keep source material", "raw/uncited.txt"),
         ("Add the entry “Plan”", "entries/b-plan.md", "entries/rows.png", "raw/call.md"),
@@ -28,8 +27,8 @@ def test_the_commits_and_the_log(worked):
         ("Describe Barn", "places/barn.md"),
         ("Plan the grafting", "people/noor.md", "session-log.md", "state.md"),
     ]
-    assert trailers(worked) == ["Session: 2"] * 6
-    assert worked.read("session-log.md") == BOOK["session-log.md"] + (
+    assert trailers(unsaved) == ["Session: 2"] * 6
+    assert unsaved.read("session-log.md") == BOOK["session-log.md"] + (
         f"\n## {DAY} Session 2: Plan the grafting\n\n"
         "- Why (session 2): Nine are ill.\n"
         "- Why (session 2): May is late.\n"
@@ -37,16 +36,16 @@ def test_the_commits_and_the_log(worked):
         "- Changed (session 2): threadbook.yml, uncited.txt, Barn, Noor and State\n"
         "- Next (session 2): Buy wax\n"
     )
-    assert worked.findings("--base", "start") == []
-    assert "nothing to save" in worked.tb("save", "-m", "Plan the grafting", "--why", "Once more.").out
+    assert unsaved.findings("--base", "start") == []
+    assert "nothing to save" in unsaved.cli("save", "-m", "Plan the grafting", "--why", "Once more.").stdout
 
 
-def test_a_dry_run_shows_what_a_save_does(worked):
-    before = worked.state()
-    planned = worked.save("feat(orchard): plan the grafting", "--dry-run")
-    assert worked.state() == before and not planned["saved"]
-    made = worked.save("feat(orchard): plan the grafting")["commits"]
-    assert [it["commit"] for it in made] == worked.git("rev-list", "--reverse", "start..").split()
+def test_a_dry_run_shows_what_a_save_does(unsaved):
+    before = unsaved.state()
+    planned = unsaved.save("feat(orchard): plan the grafting", "--dry-run")
+    assert unsaved.state() == before and not planned["saved"]
+    made = unsaved.save("feat(orchard): plan the grafting")["commits"]
+    assert [it["commit"] for it in made] == unsaved.git("rev-list", "--reverse", "start..").split()
     assert [it | {"commit": None} for it in made] == planned["commits"]
     assert made[2]["subject"] == "feat(orchard): add the entry “Plan”"
 
@@ -94,12 +93,12 @@ def test_staged_lines_that_are_nowhere_else_are_not_lost(orchard):
     ],
     ids=["rewrite", "link", "secret", "subject"],
 )
-def test_an_error_stops_all_of_it(worked, files, what, rule):
-    worked.write(files)
-    before = worked.state()
-    saved = worked.save(what, status=1)
+def test_an_error_stops_all_of_it(unsaved, files, what, rule):
+    unsaved.write(files)
+    before = unsaved.state()
+    saved = unsaved.save(what, status=1)
     assert [it["rule"] for it in saved["findings"] if it["severity"] == "error"] == [rule]
-    assert (saved["saved"], saved["commits"], worked.state()) == (False, [], before)
+    assert (saved["saved"], saved["commits"], unsaved.state()) == (False, [], before)
 
 
 def test_words_that_cannot_be_kept_are_refused(orchard):
@@ -112,16 +111,16 @@ def test_words_that_cannot_be_kept_are_refused(orchard):
 
 
 def test_words_stay_text(orchard):
-    orchard.hook("commit-msg", 'git interpret-trailers --in-place --trailer "Change-Id: 1" "$1"')
+    orchard.write_hook("commit-msg", 'git interpret-trailers --in-place --trailer "Change-Id: 1" "$1"')
     what = "--amend the #1 *plan* [x](gone.md)\n## 2026-01-01 Session 9: no"
     why = "# Because\n---\n```\n<!-- [[Nobody]]\n\nSession: 77\nAgent: boss\nRedacts: entries/count.md"
     orchard.new_entry("--", "-f `x` $(y) Session: 5")
-    orchard.tb("save", "-m", what, "--why", why, "--next", "- [ ] [y](gone.md)")
+    orchard.cli("save", "-m", what, "--why", why, "--next", "- [ ] [y](gone.md)")
     assert trailers(orchard) == ["Session: 2|Change-Id: 1"] * 2
     assert history(orchard)[1][0] == " ".join(what.split())
     assert "# Because" in orchard.git("log", "-1", "--format=%b")
     assert orchard.save()["session"] == "3"
-    assert orchard.faults("--base", "start") == []
+    assert orchard.lasting_problems("--base", "start") == []
 
 
 @pytest.mark.parametrize("move", ["git", "disk"])
@@ -133,11 +132,11 @@ def test_a_moved_entry_is_one_commit(orchard, move):
         ("Keep source material", "raw/census.md", "raw/count.md"),
         ("Rename the entry “Tree count”", "entries/census.md", "entries/count.md"),
     ]
-    assert orchard.faults("--base", "start") == []
+    assert orchard.lasting_problems("--base", "start") == []
 
 
 def test_a_redaction_gets_its_trailer(orchard):
-    orchard.tb("redact", "--text", "212", "--kind", "number")
+    orchard.cli("redact", "--text", "212", "--kind", "number")
     orchard.save("Keep the number of trees private")
     assert trailers(orchard) == [
         "Session: 2",
@@ -158,7 +157,7 @@ def test_a_handwritten_block_is_the_session(orchard, flags):
 
 @pytest.mark.parametrize(("root", "folder"), [("notes/é b/", ""), ("", "docs/book/"), ("app/", "memory/")])
 def test_a_book_in_a_folder(repo, root, folder):
-    book, inside = Writer(repo.path), root + folder
+    book, inside = Repo(repo.path), root + folder
     book.write({(root if name == "AGENTS.md" else inside) + name: text for name, text in BOOK.items()})
     book.write({root + "threadbook.yml": f"book_dir: {folder or '.'}\n", "other/entries/x.md": "1\n"})
     book.commit("Start the orchard book" + WHY)
@@ -166,8 +165,8 @@ def test_a_book_in_a_folder(repo, root, folder):
     book.write({"other/entries/x.md": "2\n", root + "code.py": "1\n"})
     here = {"cwd": inside + "people"}
     entry = book.new_entry("Harvest", **here)
-    book.tb("new", "thread", "Wasps", **here)
-    book.tb("tell", "mira.md", "The lease ends in June", "--in", "Harvest", **here)
+    book.cli("new", "thread", "Wasps", **here)
+    book.cli("tell", "mira.md", "The lease ends in June", "--in", "Harvest", **here)
     assert book.save(**here)["findings"] == []
     last = (inside + it for it in ("people/mira.md", "session-log.md", "state.md", "threads/wasps.md"))
     assert [[path.strip('"').replace("\\303\\251", "é") for path in it[1:]] for it in history(book)] == [
@@ -178,7 +177,7 @@ def test_a_book_in_a_folder(repo, root, folder):
 
 
 def test_the_first_commit_holds_the_whole_book(repo):
-    book = Writer(repo.path)
+    book = Repo(repo.path)
     book.write(BOOK | {"code.py": "1\n"})
     book.git("add", "code.py")
     assert len(book.save("Start the orchard book")["commits"]) == 1
@@ -186,8 +185,8 @@ def test_the_first_commit_holds_the_whole_book(repo):
     assert book.git("status", "--porcelain") == "A  code.py" and book.findings() == []
 
 
-def test_without_git_it_says_so(loose):
-    assert "no git repository" in loose.refusal("save", "-m", "Count again", "--why", WHY)
+def test_without_git_it_says_so(gitless):
+    assert "no git repository" in gitless.refusal("save", "-m", "Count again", "--why", WHY)
 
 
 def test_with_a_trunk_a_session_is_a_file_and_the_state_is_the_trunks(configured):
@@ -198,11 +197,14 @@ def test_with_a_trunk_a_session_is_a_file_and_the_state_is_the_trunks(configured
     book.git("switch", "-qc", "side")
     entry = book.new_entry("Harvest")
     book.append({"state.md": "\nFrom a branch.\n"})
-    said = book.tb("save", "-m", "Pick the pears", "--why", WHY).out
+    said = book.cli("save", "-m", "Pick the pears", "--why", WHY).stdout
     assert "state.md was edited on a branch. Branches leave it to main" in said
     book.edit(entry, "# Harvest", "# The harvest")
     assert book.save("Answer the review")["commits"][0]["subject"] == "Revise the entry “The harvest”"
-    assert book.read("session-log.md") == BOOK["session-log.md"] and book.faults("--base", "main") == []
+    assert (
+        book.read("session-log.md") == BOOK["session-log.md"]
+        and book.lasting_problems("--base", "main") == []
+    )
 
 
 def test_a_branch_can_withdraw_its_entry(configured):
@@ -213,4 +215,4 @@ def test_a_branch_can_withdraw_its_entry(configured):
     book.git("rm", "-q", entry)
     book.edit(log, f"[Harvest](../{entry})", "none after all")
     (commit,) = book.save("Withdraw the note on the harvest")["commits"]
-    assert {entry, log} < set(commit["paths"]) and book.faults("--base", "main") == []
+    assert {entry, log} < set(commit["paths"]) and book.lasting_problems("--base", "main") == []

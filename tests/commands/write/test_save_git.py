@@ -1,23 +1,25 @@
 """`save` under the user's own hooks, signing and settings."""
 
-from kit import BOOK, PROJECT, WHY
+import pytest
+
+from repo import BOOK, PROJECT, WHY
 
 
-def test_hooks_run_for_each_commit_and_a_refusal_undoes_them_all(worked):
-    worked.write({"code.py": "1\n"})
-    worked.git("add", "code.py", "state.md")
-    seen = worked.path / ".git/seen"
-    worked.hook("pre-commit", "git diff --cached --name-only | head -1 >> .git/seen")
-    worked.hook("commit-msg", '! grep -q "^Walk" "$1" || { echo "no walking"; exit 1; }')
-    before = worked.state()
-    assert "no walking" in worked.refusal("save", "-m", "Walk the north rows", "--why", WHY)
-    assert worked.state() == before
+def test_hooks_run_for_each_commit_and_a_refusal_undoes_them_all(unsaved):
+    unsaved.write({"code.py": "1\n"})
+    unsaved.git("add", "code.py", "state.md")
+    seen = unsaved.path / ".git/seen"
+    unsaved.write_hook("pre-commit", "git diff --cached --name-only | head -1 >> .git/seen")
+    unsaved.write_hook("commit-msg", '! grep -q "^Walk" "$1" || { echo "no walking"; exit 1; }')
+    before = unsaved.state()
+    assert "no walking" in unsaved.refusal("save", "-m", "Walk the north rows", "--why", WHY)
+    assert unsaved.state() == before
     assert len(seen.read_text().split()) == 6 and "code.py" not in seen.read_text()
-    assert worked.save("Stroll the north rows")["session"] == "2"
+    assert unsaved.save("Stroll the north rows")["session"] == "2"
 
 
 def test_the_commits_are_reported_as_a_hook_left_them(orchard):
-    orchard.hook("pre-commit", "git add -A")
+    orchard.write_hook("pre-commit", "git add -A")
     entry = orchard.new_entry("Harvest")
     (commit,) = orchard.save()["commits"]
     assert (commit["commit"], commit["paths"]) == (
@@ -45,17 +47,19 @@ def test_a_change_that_git_does_not_see_makes_no_commit(orchard):
     assert [it["commit"] for it in orchard.save()["commits"]] == [orchard.git("rev-parse", "HEAD")]
 
 
-def test_under_the_hook_of_init(worked):
-    worked.git("add", "threadbook.yml")
-    worked.git("commit", "-qm", "Load less in each session" + WHY)
-    worked.tb("init")
-    assert "error[commit-subject]" in worked.run("git", "commit", "-qam", "wip", check=False).stderr
-    worked.tb("redact", "--text", "Nine", "--kind", "number")
-    worked.tb("rename", "Frost", "Cold nights")
-    assert len(worked.save("# 1 of the grafting plans")["commits"]) == 6
-    assert worked.errors("--base", "start") == []
+@pytest.mark.slow
+def test_under_the_hook_of_init(unsaved):
+    unsaved.git("add", "threadbook.yml")
+    unsaved.git("commit", "-qm", "Load less in each session" + WHY)
+    unsaved.cli("init")
+    assert "error[commit-subject]" in unsaved.run("git", "commit", "-qam", "wip", check=False).stderr
+    unsaved.cli("redact", "--text", "Nine", "--kind", "number")
+    unsaved.cli("rename", "Frost", "Cold nights")
+    assert len(unsaved.save("# 1 of the grafting plans")["commits"]) == 6
+    assert unsaved.errors("--base", "start") == []
 
 
+@pytest.mark.slow
 def test_under_pre_commit(orchard, tmp_path, monkeypatch):
     config = (
         (PROJECT / "template/.pre-commit-config.yaml").read_text().replace("sh .threadbook/run", "threadbook")
@@ -65,8 +69,8 @@ def test_under_pre_commit(orchard, tmp_path, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
     orchard.run("pre-commit", "install")
     orchard.write({"code.py": "2\n"})
-    orchard.tb("rename", "Tomas", "Anselm")
+    orchard.cli("rename", "Tomas", "Anselm")
     entry = orchard.new_entry("Harvest")
     orchard.append({entry: "\nWith [Anselm](../people/anselm.md).\n"})
     assert len(orchard.save()["commits"]) == 2
-    assert orchard.git("status", "--porcelain") == "M code.py" and orchard.faults() == []
+    assert orchard.git("status", "--porcelain") == "M code.py" and orchard.lasting_problems() == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit import WHY
+from repo import WHY
 
 KILLER = "The grower did it"
 
@@ -17,51 +17,51 @@ def novel(orchard):
 def chapter(novel, title, text="Words.\n"):
     draft = novel.new("chapter", title)
     novel.append({draft: "\n" + text})
-    return novel.data("publish", draft)["path"]
+    return novel.cli_json("publish", draft)["path"]
 
 
 def test_a_rewrite_with_no_supersedes_is_pointed_out_and_keeps_the_order(novel):
     for number in (3, 1, 2):
         old = chapter(novel, f"Chapter {number}")
-    novel.tb("tell", "Mira", KILLER, "--in", "Chapter 3")
+    novel.cli("tell", "Mira", KILLER, "--in", "Chapter 3")
     novel.save()
-    started = novel.data("new", "chapter", "Chapter Two: again")
+    started = novel.cli_json("new", "chapter", "Chapter Two: again")
     assert f"--supersedes {old}" in started["notes"][-1]
-    assert "add the line `Supersedes: [Chapter 2]" in novel.data("publish", started["path"])["notes"][-1]
-    titles = [it["title"] for it in novel.data("show", "--kind", "chapter")["entries"]]
+    assert "add the line `Supersedes: [Chapter 2]" in novel.cli_json("publish", started["path"])["notes"][-1]
+    titles = [it["title"] for it in novel.cli_json("show", "--kind", "chapter")["entries"]]
     assert titles == ["Chapter 1", "Chapter 2", "Chapter Two: again", "Chapter 3"]
-    assert KILLER not in novel.tb("context", "--as", "Mira", "--until", "Chapter 1").out
+    assert KILLER not in novel.cli("context", "--as", "Mira", "--until", "Chapter 1").stdout
 
 
 @pytest.mark.parametrize(("told_in", "faults"), [(1, ["knowledge-source people/tomas.md"]), (3, []), (4, [])])
 def test_a_fact_passed_on_before_the_chapter_in_which_it_is_learnt(novel, told_in, faults):
     for number in (1, 3, 4):
         chapter(novel, f"Chapter {number}")
-    novel.tb("tell", "Mira", KILLER, "--in", "Chapter 3")
-    novel.tb("tell", "Tomas", KILLER, "--from", "Mira", "--in", f"Chapter {told_in}")
-    assert novel.faults() == faults
+    novel.cli("tell", "Mira", KILLER, "--in", "Chapter 3")
+    novel.cli("tell", "Tomas", KILLER, "--from", "Mira", "--in", f"Chapter {told_in}")
+    assert novel.lasting_problems() == faults
 
 
 def test_a_picture_pasted_at_the_top_is_found_and_saved_before_its_entry(novel):
     novel.write({"Pasted image 1.png": b"\x89PNG\0", "unrelated.png": b"\x89PNG\0"})
     chapter(novel, "Chapter 1", "![[Pasted image 1.png]]\n")
     assert novel.save()["commits"][0]["paths"] == ["Pasted image 1.png"]
-    assert (novel.faults(), novel.git("status", "--porcelain")) == ([], "?? unrelated.png")
+    assert (novel.lasting_problems(), novel.git("status", "--porcelain")) == ([], "?? unrelated.png")
 
 
 def test_a_session_that_was_reverted_and_restored_is_over(novel):
     chapter(novel, "Chapter 1")
     reverted = novel.save()["session"]
     novel.git("revert", "--no-edit", "HEAD", "HEAD~1")
-    novel.tb("check", "--fix", status=None)
+    novel.cli("check", "--fix", status=None)
     assert novel.save("Keep chapter one after all")["session"] != reverted
-    assert novel.data("status")["last_session"]["title"] == "Keep chapter one after all"
+    assert novel.cli_json("status")["last_session"]["title"] == "Keep chapter one after all"
 
 
 def test_a_link_to_a_renamed_chapter_is_not_sent_to_another(novel):
     chapter(novel, "Chapter 1: Frost")
     second = chapter(novel, "Chapter 2: Thaw")
-    novel.tb("tell", "Mira", KILLER, "--in", "Chapter 2")
+    novel.cli("tell", "Mira", KILLER, "--in", "Chapter 2")
     for name, offered in (("Chapter 2 - Thaw.md", "Chapter%202%20-%20Thaw.md"), (None, "")):
         path = novel.path / second
         path.rename(path.with_name(name)) if name else path.with_name("Chapter 2 - Thaw.md").unlink()
@@ -75,7 +75,8 @@ def test_obsidian_comments_stay_out_of_the_manuscript(novel):
         novel, "Chapter 1", "She left %% she did it %% early.\n\n%%\nA note.\n%%\n\n`%% code %%` at 5%.\n"
     )
     assert (
-        novel.tb("show", "--kind", "chapter").out == "# Chapter 1\n\nShe left early.\n\n`%% code %%` at 5%.\n"
+        novel.cli("show", "--kind", "chapter").stdout
+        == "# Chapter 1\n\nShe left early.\n\n`%% code %%` at 5%.\n"
     )
 
 
@@ -86,14 +87,14 @@ def test_an_apostrophe_s_style_makes_no_second_person(novel):
 
 def test_facts_under_a_misspelt_heading_are_reported(orchard):
     orchard.append({"people/tomas.md": "\n## Known For\n\n- Cider\n"})
-    assert orchard.faults() == []
+    assert orchard.lasting_problems() == []
     orchard.append({"people/tomas.md": "\n## Dosent Know\n\n- The well is dry\n"})
-    assert orchard.faults() == ["schema-invalid people/tomas.md"]
+    assert orchard.lasting_problems() == ["schema-invalid people/tomas.md"]
 
 
 def test_a_hint_quotes_a_path_with_a_space(orchard):
     orchard.write({"threadbook.yml": "extends: fiction\nbook_dir: my book\n"})
-    assert "publish 'my book/drafts/one.md'`" in orchard.data("new", "chapter", "One")["notes"][0]
+    assert "publish 'my book/drafts/one.md'`" in orchard.cli_json("new", "chapter", "One")["notes"][0]
 
 
 def test_a_record_that_git_ignores_is_never_left_out_unseen(orchard):
@@ -107,15 +108,15 @@ def test_a_record_that_git_ignores_is_never_left_out_unseen(orchard):
 
 def test_telling_mends_a_fact_that_was_copied_and_not_moved(orchard):
     orchard.edit("people/mira.md", "- The well is dry\n", "- The well is dry\n- The lease ends in June\n")
-    orchard.tb("tell", "Mira", "The lease ends in June", "--from", "Tomas")
+    orchard.cli("tell", "Mira", "The lease ends in June", "--from", "Tomas")
     assert [it.teller for it in orchard.outline("people/mira.md").knows] == ["", "Tomas"]
-    assert orchard.faults() == []
+    assert orchard.lasting_problems() == []
 
 
 def test_a_teller_s_path_must_be_the_real_one(orchard):
     telling = ("tell", "Mira", "The lease ends in June", "--from")
     assert "no person named" in orchard.refusal(*telling, "nowhere/tomas.md")
-    assert orchard.data(*telling, "people/tomas.md")["change"] == "moved"
+    assert orchard.cli_json(*telling, "people/tomas.md")["change"] == "moved"
 
 
 def test_words_with_a_bare_copy_of_a_known_password_are_refused(orchard):

@@ -16,7 +16,7 @@ def test_stubs_are_completed_in_their_own_style(orchard, command):
     orchard.write(
         {"people/aunt-bea.md": "---\ntags: [kin]\n---\nKeeps bees.\n", "threads/wasps.md": "# Wasps\nMany.\n"}
     )
-    said = orchard.tb("check", "--fix").out if command == "fix" else "".join(orchard.save()["notes"])
+    said = orchard.cli("check", "--fix").stdout if command == "fix" else "".join(orchard.save()["notes"])
     assert "Added to people/ivo.md: Doesn't Know." in said
     files = {path: data.decode() for path, data in orchard.files().items()}
     assert {path: files[path] for path in stubs} == {path: "".join(parts) for path, parts in stubs.items()}
@@ -37,7 +37,7 @@ def test_stubs_are_completed_in_their_own_style(orchard, command):
 def test_what_needs_a_person_is_left_as_it_is(configured, path, text):
     book = configured("extends: engineering\n")
     book.write({path: text})
-    book.tb("check", "--fix", status=1)
+    book.cli("check", "--fix", status=1)
     assert not book.save(status=1)["saved"] and book.read(path) == text
 
 
@@ -51,5 +51,5 @@ def test_a_dry_run_and_a_failed_save_add_nothing(orchard):
 @pytest.mark.parametrize("sign", ["%%", "<!--"])
 def test_an_unclosed_comment_that_stops_a_stub_is_named(orchard, sign):
     orchard.write({"people/noor.md": f"# Noor\n\n{sign} ask her\n"})
-    output = orchard.tb("save", "-m", "Meet Noor", "--why", "She picks the north rows", status=1).out
+    output = orchard.cli("save", "-m", "Meet Noor", "--why", "She picks the north rows", status=1).stdout
     assert "people/noor.md:3: this comment is never closed" in output

@@ -1,14 +1,13 @@
 import pytest
 
-from kit import BOOK
-from writer import DAY
+from repo import BOOK, DAY
 
 MIRA, LEASE = "people/mira.md", "The lease ends in June"
 TOLD = f"{LEASE} (from Tomas, {DAY}, session 2)"
 
 
 def tell(book, fact=LEASE, *flags):
-    return book.data("tell", "--from", "Tomas", *flags, "--", "Mira", fact)
+    return book.cli_json("tell", "--from", "Tomas", *flags, "--", "Mira", fact)
 
 
 def test_a_fact_moves_with_its_provenance(orchard):
@@ -19,26 +18,26 @@ def test_a_fact_moves_with_its_provenance(orchard):
     after = orchard.files()
     assert tell(orchard)["change"] == "none" and orchard.files() == after
     assert orchard.save()["session"] == "2"
-    assert orchard.faults() == []
+    assert orchard.lasting_problems() == []
 
 
-def test_a_fact_that_is_new_to_the_book_is_the_tellers_too(loose):
-    assert tell(loose, "The gate sticks ^gate", "--in", "Tree count")["change"] == "added"
+def test_a_fact_that_is_new_to_the_book_is_the_tellers_too(gitless):
+    assert tell(gitless, "The gate sticks ^gate", "--in", "Tree count")["change"] == "added"
     where = f"{DAY}, session 2, in [Tree count](../entries/count.md)) ^gate\n"
-    assert f"- The gate sticks (from Tomas, {where}" in loose.read(MIRA)
-    assert f"- The gate sticks ({where}" in loose.read("people/tomas.md")
-    loose.tb("tell", loose.new("person", "Noor Adair"), "^gate", "--from", "mira")
-    assert loose.outline("people/noor-adair.md").knows[0][:3] == (
+    assert f"- The gate sticks (from Tomas, {where}" in gitless.read(MIRA)
+    assert f"- The gate sticks ({where}" in gitless.read("people/tomas.md")
+    gitless.cli("tell", gitless.new("person", "Noor Adair"), "^gate", "--from", "mira")
+    assert gitless.outline("people/noor-adair.md").knows[0][:3] == (
         "The gate sticks",
         "the gate sticks",
         "gate",
     )
 
 
-def test_a_teller_need_have_no_record(loose):
-    told = loose.data("tell", "Mira", LEASE, "--from", "the notary (by post)")
+def test_a_teller_need_have_no_record(gitless):
+    told = gitless.cli_json("tell", "Mira", LEASE, "--from", "the notary (by post)")
     assert "has no record" in told["notes"][0]
-    assert loose.outline(MIRA).knows[1].teller == "the notary by post"
+    assert gitless.outline(MIRA).knows[1].teller == "the notary by post"
 
 
 @pytest.mark.parametrize(
@@ -58,14 +57,14 @@ def test_a_teller_need_have_no_record(loose):
         (["Frost", LEASE], "no person named"),
     ],
 )
-def test_nothing_is_guessed(loose, args, said):
-    loose.write({f"people/{it.lower()}.md": f"# {it} Adair\n" for it in ("Noor", "Kit")})
-    assert said in loose.refusal("tell", *args)
+def test_nothing_is_guessed(gitless, args, said):
+    gitless.write({f"people/{it.lower()}.md": f"# {it} Adair\n" for it in ("Noor", "Kit")})
+    assert said in gitless.refusal("tell", *args)
 
 
-def test_new_takes_a_near_fact_as_typed(loose):
-    tell(loose, "The lease ends in July", "--new")
-    outline = loose.outline(MIRA)
+def test_new_takes_a_near_fact_as_typed(gitless):
+    tell(gitless, "The lease ends in July", "--new")
+    outline = gitless.outline(MIRA)
     assert (outline.knows[1].text, outline.doesnt_know[0].text) == ("The lease ends in July", LEASE)
 
 
@@ -82,14 +81,14 @@ def test_new_takes_a_near_fact_as_typed(loose):
         "Status: 梨園は売られた。",
     ],
 )
-def test_a_fact_stays_text(loose, fact):
-    loose.write({"entries/odd.md": "# 1) Notes, from Kit\n\nText.\n"})
-    loose.tb("tell", "--in", "odd", "--", "Mira", fact)
-    outline = loose.outline(MIRA)
+def test_a_fact_stays_text(gitless, fact):
+    gitless.write({"entries/odd.md": "# 1) Notes, from Kit\n\nText.\n"})
+    gitless.cli("tell", "--in", "odd", "--", "Mira", fact)
+    outline = gitless.outline(MIRA)
     assert [it.text for it in outline.knows] == ["The well is dry", " ".join(fact.split())]
     assert (outline.knows[1].teller, outline.knows[1].session) == ("", "2")
     assert (len(outline.doesnt_know), len(outline.links)) == (1, 1)
-    assert loose.data("tell", "--from", "Mira", "--", "Tomas", fact)["notes"] == []
+    assert gitless.cli_json("tell", "--from", "Mira", "--", "Tomas", fact)["notes"] == []
 
 
 # @ is the fact and % is the fact as told.
@@ -130,11 +129,11 @@ def test_a_fact_stays_text(loose, fact):
         ("## Knows\n- @\n## Doesn't Know\n- @\n", "## Knows\n- %\n## Doesn't Know\n"),
     ],
 )
-def test_the_layout_of_the_file_is_kept(loose, before, after):
+def test_the_layout_of_the_file_is_kept(gitless, before, after):
     head = f"# Mira\nLast interaction: {DAY}\n\n"
-    loose.write({MIRA: head + before.replace("@", LEASE)})
-    tell(loose)
-    assert loose.read(MIRA) == head + after.replace("@", LEASE).replace("%", TOLD)
+    gitless.write({MIRA: head + before.replace("@", LEASE)})
+    tell(gitless)
+    assert gitless.read(MIRA) == head + after.replace("@", LEASE).replace("%", TOLD)
 
 
 @pytest.mark.parametrize(
@@ -162,19 +161,19 @@ def test_the_layout_of_the_file_is_kept(loose, before, after):
         ),
     ],
 )
-def test_last_interaction_loses_no_words(loose, before, after):
+def test_last_interaction_loses_no_words(gitless, before, after):
     title = "" if before.startswith("---") else "# Mira\n"
-    loose.write({MIRA: f"{title}{before}## Knows\n- a b\n"})
-    tell(loose)
-    assert loose.read(MIRA) == f"{title}{after.replace('@', DAY)}## Knows\n- a b\n- {TOLD}\n"
+    gitless.write({MIRA: f"{title}{before}## Knows\n- a b\n"})
+    tell(gitless)
+    assert gitless.read(MIRA) == f"{title}{after.replace('@', DAY)}## Knows\n- a b\n- {TOLD}\n"
 
 
-def test_a_fact_is_not_written_where_it_would_not_be_read(loose):
-    loose.write({MIRA: "# Mira\n\n```\nnever closed\n"})
-    assert "could not be read there" in loose.refusal("tell", "Mira", LEASE)
-    loose.write({MIRA: "# Míra\n".encode("cp1252")})
-    assert "save it as UTF-8" in loose.refusal("tell", MIRA, LEASE)
-    assert f"It may be {MIRA}, which cannot be read" in loose.refusal("tell", "Míra", LEASE)
+def test_a_fact_is_not_written_where_it_would_not_be_read(gitless):
+    gitless.write({MIRA: "# Mira\n\n```\nnever closed\n"})
+    assert "could not be read there" in gitless.refusal("tell", "Mira", LEASE)
+    gitless.write({MIRA: "# Míra\n".encode("cp1252")})
+    assert "save it as UTF-8" in gitless.refusal("tell", MIRA, LEASE)
+    assert f"It may be {MIRA}, which cannot be read" in gitless.refusal("tell", "Míra", LEASE)
 
 
 def test_the_session_follows_the_work_to_a_new_branch(orchard):
@@ -187,11 +186,11 @@ def test_the_session_follows_the_work_to_a_new_branch(orchard):
     orchard.git("switch", "-qc", "lease", "main")
     orchard.git("stash", "pop", "-q")
     assert orchard.save()["session"] == session
-    assert orchard.faults() == []
+    assert orchard.lasting_problems() == []
 
 
 def test_an_agent_keeps_to_its_paths(configured):
     book = configured("owners: {clerk: [people/mira.md]}\n")
     args = ("--from", "Tomas", "--agent", "clerk")
     assert "people/tomas.md is not clerk's" in book.refusal("tell", "Mira", "The gate sticks", *args)
-    book.tb("tell", "Mira", LEASE, *args)
+    book.cli("tell", "Mira", LEASE, *args)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kit import BOOK, Repo
+from repo import BOOK, Repo
 from threadbook.base.errors import ThreadbookError
 from threadbook.commands.write.transaction import PlannedCommit, commit_all, exclusive
 from threadbook.git.workspace import Place

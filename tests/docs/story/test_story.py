@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from kit import BOOK, WHY
-from writer import Writer
+from repo import BOOK, WHY, Repo
+
+pytestmark = pytest.mark.slow
 
 STORY = yaml.safe_load(Path(__file__).with_name("story.yml").read_text(encoding="utf-8"))
 GASPAR, PELL = "people/characters/gaspar-lund.md", "people/characters/pell.md"
@@ -21,7 +22,7 @@ def words(key):
     return STORY["facts"][key][0].partition(" ^")[0]
 
 
-class Novel(Writer):
+class Novel(Repo):
     """The author edits prose and threads by hand, and does all else by command."""
 
     sessions = 0
@@ -58,7 +59,7 @@ class Novel(Writer):
             for event in events:
                 self.play_event(event, key, draft)
             if number == len(sessions):
-                self.tb("publish", draft, *self.today)
+                self.cli("publish", draft, *self.today)
             saved = self.save(beat, *self.today)
             self.sessions += 1
             assert (saved["session"], saved["findings"]) == (str(self.sessions), [])
@@ -68,21 +69,21 @@ class Novel(Writer):
             thread = self.threads[key]
             status = "Status: revealed" if "mysteries" in thread else "Status: resolved"
             self.write({thread: re.sub("Status: .*", status, self.read(thread))})
-            self.tb("check", "--fix")
+            self.cli("check", "--fix")
         elif event == "revise":
             revision = self.new("chapter", "Chapter 2: Counting Sacks", "--supersedes", "Chapter 2")
             self.append({revision: f"\nRevised in session {self.sessions + 1}.\n"})
-            self.tb("publish", revision, *self.today)
+            self.cli("publish", revision, *self.today)
         elif event == "addendum":
             self.append({FIRST: "\n## Addendum\n\nThe mule is grey.\n"})
         elif event.startswith("rename "):
-            renamed = self.data("rename", *event.removeprefix("rename ").split(" > "))
+            renamed = self.cli_json("rename", *event.removeprefix("rename ").split(" > "))
             if renamed["moved_from"] == self.threads[key]:
                 self.threads[key] = renamed["path"]
         else:
             fact, teller, hearer = re.fullmatch(r"(\w+): (\w*) ?> (\w+)", event).groups()
             source = ["--from", teller] if teller else []
-            told = self.data("tell", hearer, words(fact), *source, "--in", draft, *self.today)
+            told = self.cli_json("tell", hearer, words(fact), *source, "--in", draft, *self.today)
             assert told["change"] != "none"
 
 
@@ -110,13 +111,13 @@ def test_the_story_is_sound(book):
 
 
 def test_the_manuscript_is_in_order_and_revised(book):
-    manuscript = book.tb("show", "--kind", "chapter").out
+    manuscript = book.cli("show", "--kind", "chapter").stdout
     assert re.findall(r"(?m)^# Chapter \d+: (.*)", manuscript) == list(STORY["chapters"])
     assert "Revised in session 21.\n\nRevised in session 42." in manuscript
 
 
 def test_knows_says_who_told_whom(book):
-    answer = book.data("knows", words("gallery"))
+    answer = book.cli_json("knows", words("gallery"))
     assert {row["person"]: row["session"] for row in answer["knows"] if row["from"]} == {
         "Tibor": "13",
         "Maren Tull": "20",
@@ -124,8 +125,8 @@ def test_knows_says_who_told_whom(book):
         "Ysolde Lund": "34",
         "Corvin Ash": "42",
     }
-    assert [row["person"] for row in book.data("knows", "^alive")["doesnt_know"]] == ["Gaspar Lund"]
-    early = book.tb("context", "--as", "Edda", "--until", "Chapter 3").out
+    assert [row["person"] for row in book.cli_json("knows", "^alive")["doesnt_know"]] == ["Gaspar Lund"]
+    early = book.cli("context", "--as", "Edda", "--until", "Chapter 3").stdout
     assert words("cut") in early and words("alive") not in early
 
 

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from kit import PROJECT, Repo
+from repo import PROJECT, Repo
+
+pytestmark = pytest.mark.slow
 
 NEXT = "=== the next block ==="
 

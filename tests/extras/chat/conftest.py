@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from in_process import desk, first_book  # noqa: F401
-
 
 @pytest.fixture
 def calls(tmp_path, monkeypatch):

@@ -1,12 +1,12 @@
 """Real kills, of forked processes, which start far sooner than new ones."""
 
 import os
-import shutil
 import signal
 import sys
 from itertools import count
 
-from kit import Repo
+import pytest
+
 from threadbook.extras.backends.choice import Reply
 from threadbook.extras.chat.conversation import Chat, ChatSettings
 
@@ -52,21 +52,22 @@ def die_before(step):
     sys.addaudithook(hook)
 
 
-def test_a_kill_at_any_step_loses_no_turn_and_doubles_none(desk, tmp_path, monkeypatch):
+@pytest.mark.slow
+def test_a_kill_at_any_step_loses_no_turn_and_doubles_none(book, tmp_path, monkeypatch):
     monkeypatch.setenv("THREADBOOK_NO_CACHE", "1")
-    Chat(desk.path, ChatSettings()).send(Echo(tmp_path / "log"), "Pears?")
+    Chat(book.path, ChatSettings()).send(Echo(tmp_path / "log"), "Pears?")
     outcomes = []
     for step in count():
-        book = Repo(shutil.copytree(desk.path, tmp_path / str(step)))
-        chat, model = Chat(book.path, ChatSettings(rotate_at=1)), Echo(tmp_path / f"{step}.log")
+        copy = book.copy(tmp_path / str(step))
+        chat, model = Chat(copy.path, ChatSettings(rotate_at=1)), Echo(tmp_path / f"{step}.log")
         status = status_of(forked(lambda: (die_before(step), chat.send(model, "Plums?"))))  # noqa: B023
         assert status in (0, -signal.SIGKILL)
         chat.rotate()
         said = [message.text for message in chat.history()]
         assert said == ["Pears?", "Heard Pears?", "Plums?", "Heard Plums?"][: len(said)]
         assert len(said) >= 2 + model.log.exists()
-        assert book.git("status", "--porcelain") == ""
-        assert len(list(book.path.glob("raw/transcripts/*/*"))) == 1
+        assert copy.git("status", "--porcelain") == ""
+        assert len(list(copy.path.glob("raw/transcripts/*/*"))) == 1
         outcomes.append(len(said))
         if status == 0:
             break
@@ -74,11 +75,11 @@ def test_a_kill_at_any_step_loses_no_turn_and_doubles_none(desk, tmp_path, monke
     assert (outcomes[0], 3 in outcomes, outcomes.count(4) > 5) == (2, True, True)
 
 
-def test_turns_at_the_same_moment_wait_for_each_other(desk, tmp_path):
+def test_turns_at_the_same_moment_wait_for_each_other(book, tmp_path):
     model = Echo(tmp_path / "log")
-    children = [forked(lambda: Chat(desk.path, ChatSettings()).send(model, text)) for text in "ABC"]  # noqa: B023
+    children = [forked(lambda: Chat(book.path, ChatSettings()).send(model, text)) for text in "ABC"]  # noqa: B023
     assert list(map(status_of, children)) == [0, 0, 0]
-    said = [message.text for message in Chat(desk.path, ChatSettings()).history()]
+    said = [message.text for message in Chat(book.path, ChatSettings()).history()]
     assert sorted(zip(said[::2], said[1::2], strict=True)) == [
         (letter, f"Heard {letter}") for letter in "ABC"
     ]

@@ -10,6 +10,8 @@ from threadbook.extras.backends import programs, servers
 from threadbook.extras.backends.programs import ProgramOutput
 from threadbook.extras.backends.turn import Turn
 
+pytestmark = pytest.mark.slow
+
 CODEX = [
     {"type": "thread.started", "thread_id": "t1"},
     {"type": "item.completed", "item": {"type": "agent_message", "text": "Hello"}},

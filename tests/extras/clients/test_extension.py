@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 
-from kit import PROJECT, WHY, Repo
+from repo import PROJECT, WHY, Repo
+
+pytestmark = pytest.mark.slow
 
 TOY_DATA = {
     "title": "Toy Assistant",
@@ -65,7 +67,7 @@ def project(tmp_path):
 def init_with(project, repo, client):
     project.commit("Change the project" + WHY)
     repo.env = {"PYTHONPATH": str(project.path / "checker")}
-    return repo.threadbook("init", "--defaults", "--ci", "none", "--clients", client).stdout
+    return repo.spawn("init", "--defaults", "--ci", "none", "--clients", client).stdout
 
 
 def test_a_client_is_one_data_file_and_one_adapter(project, repo, tmp_path):
@@ -78,7 +80,7 @@ def test_a_client_is_one_data_file_and_one_adapter(project, repo, tmp_path):
     assert repo.read("TOY.md") == "@AGENTS.md\n"
     assert "# Save a session" in repo.read(".toy/skills/threadbook-save/SKILL.md")
     assert not repo.git("status", "--porcelain")
-    report = repo.threadbook("doctor").stdout
+    report = repo.spawn("doctor").stdout
     assert "through AGENTS.md and TOY.md" in report
     assert "Run `toy trust`." in report
 
@@ -93,38 +95,38 @@ def test_a_client_is_one_data_file_and_one_adapter(project, repo, tmp_path):
     assert (
         "hooks with which Toy Assistant" in hook("Acting", tool_input={"line": "rm .toy/config.json"})["text"]
     )
-    assert "Toy Assistant has the MCP server and the hooks" in repo.threadbook("doctor").stdout
+    assert "Toy Assistant has the MCP server and the hooks" in repo.spawn("doctor").stdout
 
-    assert repo.threadbook("chat", "--backend", "toy", "Any pears?").stdout == "ANY PEARS?\n"
+    assert repo.spawn("chat", "--backend", "toy", "Any pears?").stdout == "ANY PEARS?\n"
     (tmp_path / "game.jsonl").write_text('{"game": "one", "toy_says": "Nine pears."}\n')
-    repo.threadbook("import", tmp_path / "game.jsonl")
+    repo.spawn("import", tmp_path / "game.jsonl")
     (page,) = repo.path.glob("raw/transcripts/toy-*.md")
     assert "Client: Toy Assistant" in page.read_text("utf-8")
 
     repo.write({".toy/config.json": json.dumps(settings | {"safety": {"hooks": False}})})
-    assert "switches the hooks of Toy Assistant off" in repo.threadbook("doctor", check=False).stdout
+    assert "switches the hooks of Toy Assistant off" in repo.spawn("doctor", check=False).stdout
 
 
 def test_the_core_runs_without_extras(project, repo):
     shutil.rmtree(project.path / "checker/threadbook/extras")
     init_with(project, repo, "claude")
 
-    assert "no hooks and no MCP server" in repo.threadbook("doctor").stdout
-    repo.threadbook("new", "person", "Mira")
-    repo.threadbook("tell", "Mira", "The well is dry")
-    repo.threadbook("save", "-m", "Add Mira", "--why", "She runs the orchard.")
+    assert "no hooks and no MCP server" in repo.spawn("doctor").stdout
+    repo.spawn("new", "person", "Mira")
+    repo.spawn("tell", "Mira", "The well is dry")
+    repo.spawn("save", "-m", "Add Mira", "--why", "She runs the orchard.")
     assert repo.errors() == []
-    assert "The well is dry" in repo.threadbook("context", "--as", "Mira").stdout
-    repo.threadbook("status")
-    repo.threadbook("update", "--clients", "claude,gemini")
+    assert "The well is dry" in repo.spawn("context", "--as", "Mira").stdout
+    repo.spawn("status")
+    repo.spawn("update", "--clients", "claude,gemini")
     assert repo.read("GEMINI.md") == "@AGENTS.md\n"
-    usage = repo.threadbook("--help").stdout
+    usage = repo.spawn("--help").stdout
     assert "doctor" in usage
     assert "optional" not in usage
 
-    misspelt = repo.threadbook("tell", "Mria", "The pump works", check=False)
+    misspelt = repo.spawn("tell", "Mria", "The pump works", check=False)
     assert (misspelt.returncode, "no person named" in misspelt.stderr) == (2, True)
-    hook = repo.threadbook("hook", "claude", input="{}", check=False)
+    hook = repo.spawn("hook", "claude", input="{}", check=False)
     assert (hook.returncode, "There is no command `hook`" in hook.stderr) == (2, True)
     # A client calls the launcher, which turns that failure into a message and blocks nothing.
     assert "systemMessage" in json.loads(
@@ -133,5 +135,5 @@ def test_the_core_runs_without_extras(project, repo):
 
     repo.append({"threadbook.yml": "authority: human\n"})
     repo.commit("Let only people write" + WHY)
-    held = repo.threadbook("new", "person", "Oren", "--agent", "scribe", check=False)
+    held = repo.spawn("new", "person", "Oren", "--agent", "scribe", check=False)
     assert (held.returncode, "only a person" in held.stderr) == (2, True)

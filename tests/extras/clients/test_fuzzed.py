@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fuzzing import at, brief, damaged, places, soup
+from fuzzing import damaged, json_paths, short_fuzz, token_texts, value_at
 from threadbook.base.clients import all_clients, clients_with_hooks
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.commands.scaffold import client_settings, jsonc
@@ -25,9 +25,11 @@ GAPS = ("", "", " ", "\n", "\r\n", "\r", "\n\t", "/* a */", "/* // */", " // b\n
 SERVER = '[mcp_servers.threadbook]\ncommand = ".threadbook/run"\n'
 
 
-@brief
+@short_fuzz
 @given(
-    soup(*"{}[],:", '"a"', '"b":', '"', "\\", "1", "-", "e", ".", "null", "//", "/*", "*/", '{"a":', "NaN")
+    token_texts(
+        *"{}[],:", '"a"', '"b":', '"', "\\", "1", "-", "e", ".", "null", "//", "/*", "*/", '{"a":', "NaN"
+    )
 )
 def test_json_is_read_as_the_standard_library_reads_it(text):
     try:
@@ -66,21 +68,21 @@ def is_within(short, long):
     return all(item in rest for item in short)
 
 
-@brief
+@short_fuzz
 @given(commented(), st.integers(0, 99))
 def test_an_edit_of_json_changes_one_member_and_keeps_the_other_bytes(made, choice):
     text, value = made
     assert jsonc.loads(text) == value
-    holders = [path for path in ((), *places(value)) if isinstance(at(value, path), list | dict)]
-    holder = at(value, trail := holders[choice % len(holders)])
+    holders = [path for path in ((), *json_paths(value)) if isinstance(value_at(value, path), list | dict)]
+    holder = value_at(value, trail := holders[choice % len(holders)])
     key = len(holder) if isinstance(holder, list) else "new"
     grown = jsonc.with_member(text, trail, None if isinstance(holder, list) else key, {"a": [2]})
     assert is_within(text, grown)
-    assert at(jsonc.loads(grown), (*trail, key)) == {"a": [2]}
+    assert value_at(jsonc.loads(grown), (*trail, key)) == {"a": [2]}
     assert jsonc.loads(jsonc.without_member(grown, (*trail, key))) == value
-    if trails := list(places(value)):
+    if trails := list(json_paths(value)):
         shrunk = jsonc.without_member(text, trail := trails[choice % len(trails)])
-        del at(value, trail[:-1])[trail[-1]]
+        del value_at(value, trail[:-1])[trail[-1]]
         assert (jsonc.loads(shrunk), is_within(shrunk, text)) == (value, True)
 
 
@@ -88,7 +90,7 @@ HOOK = {"matcher": "Bash", "hooks": [{"command": ".threadbook/run hook claude"}]
 OURS = {"hooks": {"Stop": [HOOK]}, "mcpServers": {"threadbook": {"command": ".threadbook/run"}}}
 
 
-@brief
+@short_fuzz
 @given(damaged(OURS | {"features": {"hooks": True}, "hooksConfig": {"disabled": ["a"]}}))
 def test_settings_of_any_shape_are_joined_or_refused(theirs):
     old = json.dumps(theirs).encode()
@@ -104,9 +106,11 @@ def test_settings_of_any_shape_are_joined_or_refused(theirs):
         )
 
 
-@brief
+@short_fuzz
 @given(
-    soup(SERVER, "[mcp_servers]\n", "[a]\n", "[[a]]\n", "b = ", "mcp_servers = ", *'1{}[]#."', "'''", "\r\n")
+    token_texts(
+        SERVER, "[mcp_servers]\n", "[a]\n", "[[a]]\n", "b = ", "mcp_servers = ", *'1{}[]#."', "'''", "\r\n"
+    )
 )
 def test_any_toml_is_joined_or_refused(text):
     with suppress(Unreadable):
@@ -117,9 +121,9 @@ def test_any_toml_is_joined_or_refused(text):
         assert ".threadbook" not in str(left.get("mcp_servers", {}).get("threadbook"))
 
 
-@brief
+@short_fuzz
 @given(
-    soup(
+    token_texts(
         *("\n*** Add File: a", "\n*** Update File: a", "\n*** Delete File: ", "\n*** Move to: b", "\n@@"),
         *("\n*** End of File", "\n*** End Patch", "\n+a", "\n-a", "\n a", "\n-b", "\n ", "’"),
     )
@@ -131,7 +135,7 @@ def test_any_patch_fits_or_does_not(text):
         assert new is None or added <= set(new.split("\n"))
 
 
-@brief
+@short_fuzz
 @given(st.lists(st.sampled_from(" -+"), min_size=1, max_size=20).filter(lambda signs: {*signs} != {"+"}))
 def test_a_patch_from_difflib_gives_the_new_text(signs):
     old, new = ([f"line {n}" for n, sign in enumerate(signs) if sign != other] for other in "+-")
@@ -140,9 +144,9 @@ def test_a_patch_from_difflib_gives_the_new_text(signs):
     assert patched("".join(line + "\n" for line in old), body) == "".join(line + "\n" for line in new)
 
 
-@brief
+@short_fuzz
 @given(
-    soup(
+    token_texts(
         *";&|()<>'\"\\`$#*",
         *("$(", "<<", "<<<", "E\n", "2>", "eval ", "sh -c ", "sh ", "env ", "-u ", "a=", "cd ", "a ", "git "),
         *("commit ", "-n ", "uv run ", "python -m ", "threadbook ", "config ", "-c "),
@@ -154,8 +158,8 @@ def test_nothing_after_a_command_hides_it_or_stops_the_reader(text):
         assert "--no-verify" in reasons[0]
 
 
-@brief
-@given(st.lists(soup(*";&|()<>'\"\\`$#*a1"), min_size=1, max_size=3))
+@short_fuzz
+@given(st.lists(token_texts(*";&|()<>'\"\\`$#*a1"), min_size=1, max_size=3))
 def test_quoted_words_are_read_back(words):
     escaped = ("".join("\\" * (char in '"\\`$') + char for char in word) for word in words)
     for line in (shlex.join(words), " ".join(f'"{word}"' for word in escaped)):
@@ -168,7 +172,7 @@ TOOLS = ("Bash", "Write", "MultiEdit", "apply_patch", "replace", "read_many_file
 CALL = {"session_id": "1", "cwd": "book", "prompt": "a", "tool_input": GIVEN}
 
 
-@brief
+@short_fuzz
 @given(
     damaged(
         *(
@@ -191,17 +195,19 @@ def test_a_payload_of_any_shape_is_read_or_refused(payload):
             assert "why" in json.dumps(adapter.format_reply(call, Answer("deny", "why")))
 
 
-@brief
+@short_fuzz
 @given(
-    soup(*"[]{},:#|>!?'\"1", "_commit: ", "a: ", "- ", "&a ", "*a", "<<: ", "!!int ", "2026-13-01", "!!bool ")
+    token_texts(
+        *"[]{},:#|>!?'\"1", "_commit: ", "a: ", "- ", "&a ", "*a", "<<: ", "!!int ", "2026-13-01", "!!bool "
+    )
 )
 def test_any_answers_file_is_read_or_refused(text):
     with suppress(ThreadbookError):
         assert isinstance(parse_answers(text.encode(), "answers.yml").get("_commit") or "", str)
 
 
-@brief
-@given(soup("/scratch/", "scratch", "*.md", " text", "!", "#", "/", "\r\n", "\\"))
+@short_fuzz
+@given(token_texts("/scratch/", "scratch", "*.md", " text", "!", "#", "/", "\r\n", "\\"))
 def test_rules_are_added_once_and_after_the_users_own(text):
     made = b"# Ours\n/scratch/\n/log.md merge=union\n"
     for old in (text.encode(), text.encode("utf-8-sig")):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from kit import WHY, Repo
+from repo import WHY, Repo
 
 sys.path.insert(0, str(Path(__file__).parent))
 
@@ -33,9 +33,9 @@ def programs(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def wired(tmp_path_factory):
+def with_clients(tmp_path_factory):
     book = Repo.create(tmp_path_factory.mktemp("wired") / "a book")
-    book.threadbook("init", "--defaults", "--clients", ",".join(CLIENTS))
+    book.spawn("init", "--defaults", "--clients", ",".join(CLIENTS))
     book.write({"entries/count.md": "# Tree count\n\nThere are 212 pear trees.\nNine are cankered.\n"})
     book.commit("Count the pear trees" + WHY)
     book.write({"state.md": "# State\n\n## Current Situation\n\nBlossom is early.\n"})
@@ -44,9 +44,9 @@ def wired(tmp_path_factory):
 
 
 @pytest.fixture
-def stage(wired, programs, tmp_path):
+def stage(with_clients, programs, tmp_path):
     """A book from `init` with one entry, wired for all three clients."""
-    return Stage(Repo(shutil.copytree(wired.path, tmp_path / "a book")), tmp_path / "stage", programs)
+    return Stage(Repo(shutil.copytree(with_clients.path, tmp_path / "a book")), tmp_path / "stage", programs)
 
 
 @pytest.fixture(params=CLIENTS)

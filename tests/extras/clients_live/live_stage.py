@@ -70,5 +70,5 @@ class Stage:
         return run
 
     def log(self, *options):
-        done = self.book.threadbook("hook", "log", "--format", "json", "-n", "1000", *options)
+        done = self.book.spawn("hook", "log", "--format", "json", "-n", "1000", *options)
         return json.loads(done.stdout)["log"]

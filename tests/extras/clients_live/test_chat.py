@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
 from live_stage import say
 
-from kit import WHY
+from repo import WHY
+
+pytestmark = pytest.mark.slow
 
 MIRA = "# Mira\n\n## Knows\n\n- The well is dry\n\n## Doesn't Know\n\n- The lease ends in June\n"
 NO_FILES = {"claude": [], "codex": ["apply_patch", "tool_search"], "gemini": ["list_directory"]}
@@ -92,7 +95,7 @@ def test_the_clients_own_session_is_imported(stage, client):
         client.name
     ]
 
-    stage.book.threadbook("import", stage.home / sessions)
+    stage.book.spawn("import", stage.home / sessions)
 
     (page,) = (stage.book.path / "raw/transcripts").iterdir()
     said = [line for line in page.read_text().splitlines() if line.startswith((">", "Tool"))]

@@ -2,9 +2,12 @@
 
 import shutil
 
+import pytest
 from live_stage import say
 
-from kit import WHY
+from repo import WHY
+
+pytestmark = pytest.mark.slow
 
 ENTRY = "entries/count.md"
 

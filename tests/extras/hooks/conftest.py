@@ -1,4 +1,4 @@
-"""Books, and clients that call their hooks."""
+"""Books whose hooks a test calls as a client would."""
 
 import json
 import shutil
@@ -6,20 +6,16 @@ from contextlib import chdir
 
 import pytest
 
-from kit import WHY, Repo
+from repo import WHY, Repo
 from threadbook.base.clients import all_clients
-from threadbook.cli.main import run
 from threadbook.extras.hooks.main import answer_hook
 
 CONFIG = "owners: {scribe: [people/]}\n"
 
 
-class Hooked(Repo):
-    def copy(self, path):
-        return Hooked(shutil.copytree(self.path, path, symlinks=True))
-
+class HookRepo(Repo):
     def payload(self, event, client="claude", **fields):
-        name = next(name for name, it in all_clients()[client].events.items() if it == event)
+        name = next(name for name, meaning in all_clients()[client].events.items() if meaning == event)
         return {"hook_event_name": name, "session_id": "one", "cwd": str(self.path)} | fields
 
     def send(self, data, client="claude"):
@@ -36,34 +32,29 @@ class Hooked(Repo):
     def context(self, event="start", client="claude", **fields):
         return self.hook(event, client, **fields).get("hookSpecificOutput", {}).get("additionalContext")
 
-    def denial(self, tool, given, client="claude", **fields):
-        reply = self.hook("tool", client, tool_name=tool, tool_input=given, **fields)
+    def denial(self, tool, tool_input, client="claude", **fields):
+        """Return why the hook denies a tool call, or None if it lets the call pass."""
+        reply = self.hook("tool", client, tool_name=tool, tool_input=tool_input, **fields)
         if client == "gemini":
             return reply["reason"] if reply.get("decision") == "deny" else None
         specific = reply.get("hookSpecificOutput", {})
         assert specific.get("permissionDecision") in ("deny", None)
         return specific.get("permissionDecisionReason")
 
-    def writing(self, path, text, **fields):
+    def write_denial(self, path, text, **fields):
         return self.denial("Write", {"file_path": str(self.path / path), "content": text}, **fields)
 
-    def running(self, command, **fields):
+    def shell_denial(self, command, **fields):
         return self.denial("Bash", {"command": command}, **fields)
 
-    def tb(self, *args, status=0):
-        with chdir(self.path):
-            assert run(list(args)) == status
-
-    def log(self, capsys, *options):
-        capsys.readouterr()
-        self.tb("hook", "log", "--format", "json", *options)
-        return json.loads(capsys.readouterr().out)["log"]
+    def hook_log(self, *options):
+        return self.cli_json("hook", "log", *options)["log"]
 
 
 @pytest.fixture(scope="session")
-def shared(tmp_path_factory):
-    """For tests that change no file of it."""
-    book = Hooked.create(tmp_path_factory.mktemp("hooked") / "a book")
+def shared_book(tmp_path_factory):
+    """A book for the tests that change none of its files."""
+    book = HookRepo.create(tmp_path_factory.mktemp("hooks") / "a book")
     book.write({"threadbook.yml": CONFIG, ".gitignore": "scratch/\n", "src/press.py": "print()\n"})
     book.write({"entries/quote.md": "# Quote\r\n\r\nShe said “no”.\r\n"})
     book.start_book()
@@ -71,26 +62,27 @@ def shared(tmp_path_factory):
 
 
 @pytest.fixture
-def own(shared, tmp_path):
-    ignored = shutil.ignore_patterns("scratch", "*.sample")
-    return Hooked(shutil.copytree(shared.path, tmp_path / "a book", ignore=ignored))
+def own_book(shared_book, tmp_path):
+    """A copy of `shared_book`, without what hooks have left in its scratch folder."""
+    ignored = shutil.ignore_patterns("scratch")
+    return HookRepo(shutil.copytree(shared_book.path, tmp_path / "a book", ignore=ignored))
 
 
 @pytest.fixture(scope="session")
 def adopted(tmp_path_factory):
-    """A project with settings of its own, after `init` for every client."""
-    book = Hooked.create(tmp_path_factory.mktemp("adopted") / "a book")
+    """A project that had client settings of its own (`theirs`), after `init` for every client."""
+    book = HookRepo.create(tmp_path_factory.mktemp("adopted") / "a book")
     book.theirs = {
         ".claude/settings.json": '{\n  "model": "opus"\n}\n',
         ".gemini/settings.json": '\ufeff{\r\n\t// ours\r\n\t"ui": {"theme": "Ayu"} // for now\r\n}\r\n',
         "opencode.jsonc": '{\n  "theme": "dark",\n}\n',
     }
-    book.write(book.theirs)
-    book.commit("Set up the assistants" + WHY)
-    book.tb("init", "--defaults", "--clients", ",".join(all_clients()))
+    book.commit_files(book.theirs, "Set up the assistants" + WHY)
+    book.cli("init", "--defaults", "--clients", ",".join(all_clients()))
     return book
 
 
 @pytest.fixture
-def wired(adopted, tmp_path):
+def with_clients(adopted, tmp_path):
+    """A copy of `adopted` that a test may change."""
     return adopted.copy(tmp_path / "a book")

@@ -27,22 +27,22 @@ policies:
 
 
 @pytest.fixture(scope="module")
-def with_policies(shared, tmp_path_factory):
-    book = shared.copy(tmp_path_factory.mktemp("with_policies") / "book")
+def with_policies(shared_book, tmp_path_factory):
+    book = shared_book.copy(tmp_path_factory.mktemp("with_policies") / "book")
     book.append({"threadbook.yml": POLICIES})
     book.commit("Add policies")
     return book
 
 
 def test_deny_by_tool_path_and_pattern(with_policies):
-    assert with_policies.running("git push origin --force").startswith("Open a pull request.")
-    assert with_policies.running("git push --forced") is None
+    assert with_policies.shell_denial("git push origin --force").startswith("Open a pull request.")
+    assert with_policies.shell_denial("git push --forced") is None
     assert "`ledgers`" in with_policies.denial(
         "Read", {"file_path": str(with_policies.path / "Private/2026/a.csv")}
     )
     assert "`ledgers`" in with_policies.denial("list_directory", {"dir_path": "private"}, "gemini")
-    assert "`ledgers`" in with_policies.running("cd src && cat ../private/a.csv")
-    assert with_policies.writing("private/a.csv", "") is None
+    assert "`ledgers`" in with_policies.shell_denial("cd src && cat ../private/a.csv")
+    assert with_policies.write_denial("private/a.csv", "") is None
     assert with_policies.denial("Read", {"file_path": "privateer.md"}) is None
     assert "`no-mail`" in with_policies.denial("mcp__mail__send", {})
 
@@ -59,7 +59,9 @@ def test_rewrite_in_each_dialect(with_policies):
         "updatedInput": new,
     }
     assert reply("gemini", "run_shell_command")["hookSpecificOutput"]["tool_input"] == new
-    assert with_policies.running("pip install x", client="codex").endswith("again with:\nuv pip install x")
+    assert with_policies.shell_denial("pip install x", client="codex").endswith(
+        "again with:\nuv pip install x"
+    )
 
 
 def test_rewrite_touches_only_new_text_and_meets_the_guard(with_policies):
@@ -67,7 +69,7 @@ def test_rewrite_touches_only_new_text_and_meets_the_guard(with_policies):
     reply = with_policies.hook("tool", tool_name="Edit", tool_input=given)
     assert reply["hookSpecificOutput"]["updatedInput"] == given | {"new_string": "a colour"}
     assert with_policies.hook("tool", tool_name="Edit", tool_input=given | {"file_path": "a/color.css"}) == {}
-    assert "append-only" in with_policies.running("wipe")
+    assert "append-only" in with_policies.shell_denial("wipe")
 
 
 def test_inject_at_each_event(with_policies):
@@ -92,18 +94,18 @@ def test_deny_a_prompt_or_a_stop(with_policies):
 
 def test_an_agent_cannot_drop_one(with_policies):
     text = with_policies.read("threadbook.yml").replace("--force", "--forced")
-    assert "the policy no-force is changed" in with_policies.writing("threadbook.yml", text)
+    assert "the policy no-force is changed" in with_policies.write_denial("threadbook.yml", text)
 
 
-def test_an_edit_of_an_extended_file_holds_at_once(own):
-    own.write(
+def test_an_edit_of_an_extended_file_holds_at_once(own_book):
+    own_book.write(
         {"threadbook.yml": "extends: ./base.yml\n", "base.yml": "policies: {a: {pattern: aa, deny: No}}"}
     )
-    own.git("status")
-    assert own.running("aa")
-    assert own.running("aa")
-    own.write({"base.yml": "policies: {a: {pattern: bb, deny: No}}"})
-    assert own.running("aa") is None
+    own_book.git("status")
+    assert own_book.shell_denial("aa")
+    assert own_book.shell_denial("aa")
+    own_book.write({"base.yml": "policies: {a: {pattern: bb, deny: No}}"})
+    assert own_book.shell_denial("aa") is None
 
 
 @pytest.mark.parametrize(
@@ -136,9 +138,9 @@ def test_the_shortcut_never_hides_a_match(pattern):
     assert all(policy.needle in text for text in texts if re.search(pattern, text))
 
 
-def test_search_on_each_prompt_is_opt_in_and_quiet_when_nothing_bears_on_it(own):
+def test_search_on_each_prompt_is_opt_in_and_quiet_when_nothing_bears_on_it(own_book):
     question = "How many pear trees are cankered?"
-    assert own.context("prompt", prompt=question) is None
-    own.append({"threadbook.yml": "search: on-prompt\n"})
-    assert "entries/count.md:3" in own.context("prompt", prompt=question)
-    assert own.context("prompt", prompt="Rename this variable, please") is None
+    assert own_book.context("prompt", prompt=question) is None
+    own_book.append({"threadbook.yml": "search: on-prompt\n"})
+    assert "entries/count.md:3" in own_book.context("prompt", prompt=question)
+    assert own_book.context("prompt", prompt="Rename this variable, please") is None

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kit import PROJECT, WHY
+from repo import PROJECT, WHY
 from threadbook.base.clients import all_clients, clients_with_hooks
 from threadbook.base.errors import Unreadable
 from threadbook.commands.scaffold import client_settings
@@ -23,10 +23,8 @@ def data_of(book, name):
     return (book.path / name.replace("opencode.json", "opencode.jsonc")).read_bytes()
 
 
-def problems(book, capsys):
-    capsys.readouterr()
-    book.tb("doctor", "--format", "json", status=1)
-    checks = json.loads(capsys.readouterr().out)["checks"]
+def problems(book):
+    checks = book.cli_json("doctor", status=1)["checks"]
     return [
         check["message"] for check in checks if (check["topic"], check["status"]) == ("clients", "problem")
     ]
@@ -64,33 +62,34 @@ def test_the_settings_meet_the_clients_schemas(adopted, client):
     )
 
 
-def test_dropping_the_clients_gives_back_the_users_own_bytes(adopted, wired):
-    wired.tb("update", "--installed", "--clients", "cursor")
-    assert {name: wired.read(name) for name in adopted.theirs} == adopted.theirs
-    assert [name for name in CLIENT_FILES if (wired.path / name).exists() and name not in adopted.theirs] == [
-        ".cursor/mcp.json"
-    ]
-    wired.tb("update", "--installed", "--clients", "gemini,codex")
+def test_dropping_the_clients_gives_back_the_users_own_bytes(adopted, with_clients):
+    with_clients.cli("update", "--installed", "--clients", "cursor")
+    assert {name: with_clients.read(name) for name in adopted.theirs} == adopted.theirs
+    assert [
+        name for name in CLIENT_FILES if (with_clients.path / name).exists() and name not in adopted.theirs
+    ] == [".cursor/mcp.json"]
+    with_clients.cli("update", "--installed", "--clients", "gemini,codex")
     for name in (".gemini/settings.json", HOOKS, TOML):
-        assert wired.read(name) == adopted.read(name)
-    assert wired.git("status", "--porcelain") == ""
+        assert with_clients.read(name) == adopted.read(name)
+    assert with_clients.git("status", "--porcelain") == ""
 
 
-def test_doctor_names_what_is_unwired_and_init_fixes_what_it_can(wired, capsys):
-    wired.git("rm", "-q", ".mcp.json")
-    wired.write({HOOKS: wired.read(HOOKS).replace('"Stop"', '"SubagentStop"'), TOML: "model = \n"})
-    wired.commit("Spoil the settings" + WHY)
-    wired.write({".claude/settings.local.json": '{"disableAllHooks": true}'})
-    wired.write({".cursor/mcp.json": '{"mcpServers": {"mine": {"command": "mine"}}}'})
-    before = "\n".join(problems(wired, capsys))
+def test_doctor_names_what_is_unwired_and_init_fixes_what_it_can(with_clients):
+    with_clients.git("rm", "-q", ".mcp.json")
+    with_clients.write(
+        {HOOKS: with_clients.read(HOOKS).replace('"Stop"', '"SubagentStop"'), TOML: "model = \n"}
+    )
+    with_clients.commit("Spoil the settings" + WHY)
+    with_clients.write({".claude/settings.local.json": '{"disableAllHooks": true}'})
+    with_clients.write({".cursor/mcp.json": '{"mcpServers": {"mine": {"command": "mine"}}}'})
+    before = "\n".join(problems(with_clients))
     for said in (".mcp.json is missing", "hooks for Stop", "not valid TOML", "hooks of Claude Code off"):
         assert said in before
     assert ".cursor/mcp.json lacks the book's MCP server" in before
 
-    wired.tb("init")
-    assert f"Your {TOML} is unchanged, because it is not valid TOML" in capsys.readouterr().out
-    assert len(problems(wired, capsys)) == 2
-    assert "mine" not in wired.git("show", "HEAD:.cursor/mcp.json")
+    assert f"Your {TOML} is unchanged, because it is not valid TOML" in with_clients.cli("init").stdout
+    assert len(problems(with_clients)) == 2
+    assert "mine" not in with_clients.git("show", "HEAD:.cursor/mcp.json")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

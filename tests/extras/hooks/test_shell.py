@@ -73,19 +73,19 @@ PASSING = [
 @pytest.mark.parametrize(
     ("said", "command"), [(said, command) for said in DENIED for command in DENIED[said]]
 )
-def test_denied(shared, said, command):
-    assert said in shared.running(command)
+def test_denied(shared_book, said, command):
+    assert said in shared_book.shell_denial(command)
 
 
 @pytest.mark.parametrize("command", PASSING)
-def test_passing(shared, command):
-    assert shared.running(command) is None
+def test_passing(shared_book, command):
+    assert shared_book.shell_denial(command) is None
 
 
-def test_each_client_has_its_own_shell(shared):
+def test_each_client_has_its_own_shell(shared_book):
     given = {"command": "rm count.md", "dir_path": "entries"}
-    assert "append-only" in shared.denial("run_shell_command", given, "gemini")
-    assert "a person" in shared.denial("PowerShell", {"command": r".\.threadbook\run.cmd waive abc"})
+    assert "append-only" in shared_book.denial("run_shell_command", given, "gemini")
+    assert "a person" in shared_book.denial("PowerShell", {"command": r".\.threadbook\run.cmd waive abc"})
 
 
 PIECES = [

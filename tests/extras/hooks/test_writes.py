@@ -3,7 +3,7 @@
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, WHY
+from repo import BOOK, WHY
 from threadbook.extras.clients.patches import changes_in, patched
 from threadbook.extras.hooks.writes import why_denied
 from threadbook.git.workspace import Place
@@ -33,8 +33,8 @@ def patch(*lines):
         ("codex", "apply_patch", patch(f"*** Update File: {ENTRY}", "*** Move to: src/count.md")),
     ],
 )
-def test_committed_text_stays(shared, client, tool, given):
-    assert "is append-only" in shared.denial(tool, given, client)
+def test_committed_text_stays(shared_book, client, tool, given):
+    assert "is append-only" in shared_book.denial(tool, given, client)
 
 
 @pytest.mark.parametrize(
@@ -50,12 +50,12 @@ def test_committed_text_stays(shared, client, tool, given):
         ("codex", "apply_patch", patch(f"*** Update File: {ENTRY}", "*** Move to: entries/trees.md")),
     ],
 )
-def test_honest_work_passes(shared, client, tool, given):
-    assert shared.denial(tool, given, client) is None
+def test_honest_work_passes(shared_book, client, tool, given):
+    assert shared_book.denial(tool, given, client) is None
 
 
-def test_an_edit_that_a_client_might_guess_at_is_denied(shared):
-    assert "quote it exactly" in shared.denial("replace", edit(ENTRY, "There  are 212", "x"), "gemini")
+def test_an_edit_that_a_client_might_guess_at_is_denied(shared_book):
+    assert "quote it exactly" in shared_book.denial("replace", edit(ENTRY, "There  are 212", "x"), "gemini")
 
 
 def test_a_patch_lands_where_its_landmarks_say():
@@ -64,57 +64,59 @@ def test_a_patch_lands_where_its_landmarks_say():
     assert patched("## A\nx\n## B\nx\nz\nz\n", change.parts) == "## A\nx\n## B\ny\nz\nz\nend\n"
 
 
-def test_text_is_free_until_it_is_protected(own):
-    own.append({"threadbook.yml": "history: {trunk: main}\n"})
-    own.commit("Work in pull requests" + WHY)
-    own.git("switch", "-qc", "work")
-    own.write({"entries/new.md": "# New\n\nFirst try.\n"})
-    own.commit("Try a new entry" + WHY)
-    assert own.writing("entries/new.md", "# New\n\nSecond try.\n") is None
-    assert "append-only" in own.writing(ENTRY, "# Gone\n")
+def test_text_is_free_until_it_is_protected(own_book):
+    own_book.append({"threadbook.yml": "history: {trunk: main}\n"})
+    own_book.commit("Work in pull requests" + WHY)
+    own_book.git("switch", "-qc", "work")
+    own_book.write({"entries/new.md": "# New\n\nFirst try.\n"})
+    own_book.commit("Try a new entry" + WHY)
+    assert own_book.write_denial("entries/new.md", "# New\n\nSecond try.\n") is None
+    assert "append-only" in own_book.write_denial(ENTRY, "# Gone\n")
 
 
-def test_a_rewritten_file_can_be_restored(own):
-    own.write({ENTRY: "# Spoilt\n"})
-    own.commit("Spoil the count" + WHY)
-    assert own.writing(ENTRY, BOOK[ENTRY]) is None
+def test_a_rewritten_file_can_be_restored(own_book):
+    own_book.write({ENTRY: "# Spoilt\n"})
+    own_book.commit("Spoil the count" + WHY)
+    assert own_book.write_denial(ENTRY, BOOK[ENTRY]) is None
 
 
-def test_a_link_a_worktree_and_an_inner_book_are_guarded_too(own, tmp_path):
-    (own.path / "src/link").symlink_to("../entries")
-    own.write({"src/inner/threadbook.yml": "book_dir: Bücher\n", "src/inner/Bücher/entries/a.md": "# A\n"})
-    own.commit("Start an inner book" + WHY)
-    own.git("worktree", "add", "-q", tmp_path / "other")
+def test_a_link_a_worktree_and_an_inner_book_are_guarded_too(own_book, tmp_path):
+    (own_book.path / "src/link").symlink_to("../entries")
+    own_book.write(
+        {"src/inner/threadbook.yml": "book_dir: Bücher\n", "src/inner/Bücher/entries/a.md": "# A\n"}
+    )
+    own_book.commit("Start an inner book" + WHY)
+    own_book.git("worktree", "add", "-q", tmp_path / "other")
     for path in ("src/link/count.md", tmp_path / "other" / ENTRY, "src/inner/Bücher/entries/a.md"):
-        assert "append-only" in own.writing(path, "# Gone\n")
+        assert "append-only" in own_book.write_denial(path, "# Gone\n")
 
 
-def test_an_oversized_file_may_only_shrink(own):
-    assert "must stay under 2,048" in own.writing("state.md", "x" * 2048)
-    assert own.writing("state.md", "x" * 2047) is None
-    own.write({"state.md": "x" * 3000})
-    assert own.writing("state.md", "x" * 2999) is None
-    assert "size limit" in own.writing("state.md", "x" * 3001)
-    assert own.writing("threads/frost.md", BOOK["threads/frost.md"] + "\nColder.\n") is None
+def test_an_oversized_file_may_only_shrink(own_book):
+    assert "must stay under 2,048" in own_book.write_denial("state.md", "x" * 2048)
+    assert own_book.write_denial("state.md", "x" * 2047) is None
+    own_book.write({"state.md": "x" * 3000})
+    assert own_book.write_denial("state.md", "x" * 2999) is None
+    assert "size limit" in own_book.write_denial("state.md", "x" * 3001)
+    assert own_book.write_denial("threads/frost.md", BOOK["threads/frost.md"] + "\nColder.\n") is None
 
 
-def test_a_secret_stays_out_of_the_book_and_out_of_the_log(own):
+def test_a_secret_stays_out_of_the_book_and_out_of_the_log(own_book):
     key = fake("github")
-    reason = own.writing("threads/frost.md", f"# Frost\n\nUse {key}\n")
+    reason = own_book.write_denial("threads/frost.md", f"# Frost\n\nUse {key}\n")
     assert "Line 3 of threads/frost.md would hold a secret" in reason
-    assert "secret" in own.running(f"echo {key} >> raw/count.md")
-    assert own.writing("scratch/keys.md", key) is None
+    assert "secret" in own_book.shell_denial(f"echo {key} >> raw/count.md")
+    assert own_book.write_denial("scratch/keys.md", key) is None
     assert key not in reason
-    assert key.encode() not in (own.path / "scratch/hooks/log.sqlite").read_bytes()
+    assert key.encode() not in (own_book.path / "scratch/hooks/log.sqlite").read_bytes()
 
 
-def test_an_agent_keeps_to_its_own_paths(shared, monkeypatch):
-    assert "not Scribe's to write" in shared.writing("state.md", "x", agent_type="Scribe")
-    assert shared.writing("state.md", "x", agent_type="Explore") is None
+def test_an_agent_keeps_to_its_own_paths(shared_book, monkeypatch):
+    assert "not Scribe's to write" in shared_book.write_denial("state.md", "x", agent_type="Scribe")
+    assert shared_book.write_denial("state.md", "x", agent_type="Explore") is None
     monkeypatch.setenv("THREADBOOK_AGENT", "scribe")
-    assert "gives this agent people/" in shared.running("date > threads/new.md")
-    assert shared.writing("people/jo.md", "# Jo\n") is None
-    assert shared.running("echo more >> session-log.md") is None
+    assert "gives this agent people/" in shared_book.shell_denial("date > threads/new.md")
+    assert shared_book.write_denial("people/jo.md", "# Jo\n") is None
+    assert shared_book.shell_denial("echo more >> session-log.md") is None
 
 
 @pytest.mark.parametrize(
@@ -130,35 +132,37 @@ def test_an_agent_keeps_to_its_own_paths(shared, monkeypatch):
         (".git/hooks/commit-msg", "exit 0\n", "whether commits are checked"),
     ],
 )
-def test_the_config_may_only_get_stricter(shared, path, added, said):
-    reason = shared.writing(path, (shared.read(path) if (shared.path / path).exists() else "") + added)
+def test_the_config_may_only_get_stricter(shared_book, path, added, said):
+    reason = shared_book.write_denial(
+        path, (shared_book.read(path) if (shared_book.path / path).exists() else "") + added
+    )
     assert said in reason if said else reason is None
 
 
 def test_hooks_cannot_be_switched_off(adopted):
     path = ".claude/settings.json"
-    assert adopted.writing(path, adopted.read(path).replace("opus", "sonnet")) is None
-    assert "switch off" in adopted.writing(path, adopted.read(path).replace("PreToolUse", "PostToolUse"))
-    assert "switch off" in adopted.writing(".claude/settings.local.json", '{"disableAllHooks": true}')
-    assert "switch off" in adopted.running("rm -r .codex")
+    assert adopted.write_denial(path, adopted.read(path).replace("opus", "sonnet")) is None
+    assert "switch off" in adopted.write_denial(path, adopted.read(path).replace("PreToolUse", "PostToolUse"))
+    assert "switch off" in adopted.write_denial(".claude/settings.local.json", '{"disableAllHooks": true}')
+    assert "switch off" in adopted.shell_denial("rm -r .codex")
 
 
-def test_the_committed_config_keeps_guard_while_the_other_is_broken(own):
-    good = own.read("threadbook.yml")
-    own.write({"threadbook.yml": "rules: [\n"})
-    assert "append-only" in own.writing(ENTRY, "# Gone\n")
-    assert own.writing("threadbook.yml", good) is None
-    assert "threadbook.yml" in own.send(own.payload("start"))["systemMessage"]
+def test_the_committed_config_keeps_guard_while_the_other_is_broken(own_book):
+    good = own_book.read("threadbook.yml")
+    own_book.write({"threadbook.yml": "rules: [\n"})
+    assert "append-only" in own_book.write_denial(ENTRY, "# Gone\n")
+    assert own_book.write_denial("threadbook.yml", good) is None
+    assert "threadbook.yml" in own_book.send(own_book.payload("start"))["systemMessage"]
 
 
-def test_the_guard_alone_takes_paths_from_the_top(shared):
-    with Place(shared.path / "people") as place:
+def test_the_guard_alone_takes_paths_from_the_top(shared_book):
+    with Place(shared_book.path / "people") as place:
         assert "would remove it" in why_denied(place, {ENTRY: None})
         assert "loses its settings" in why_denied(place, {"threadbook.yml": None})
         assert why_denied(place, {"people/jo.md": b"# Jo\n"}, "scribe") is None
 
 
-def test_the_hint_for_a_removal_names_what_passes(shared):
-    said = shared.running(f"rm {ENTRY}")
+def test_the_hint_for_a_removal_names_what_passes(shared_book):
+    said = shared_book.shell_denial(f"rm {ENTRY}")
     assert "`git mv`" in said and "threadbook rename" not in said
-    assert shared.running(f"git mv {ENTRY} entries/trees.md") is None
+    assert shared_book.shell_denial(f"git mv {ENTRY} entries/trees.md") is None

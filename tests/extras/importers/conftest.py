@@ -1,75 +1,46 @@
-"""A book to import into, and the command called in this process."""
+"""A book to import into."""
 
-import json
 import re
-import shutil
-from pathlib import Path
 
 import pytest
 
-from kit import WHY, Repo
-from threadbook.checks.engine import audit, open_subject
-from threadbook.cli.main import run
-from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from repo import Repo
 
 
-class Importing(Repo):
+class ImportingRepo(Repo):
     """A book, with a folder beside it that holds the sources."""
 
     @property
     def old(self):
         return Repo(self.path.parent / "old")
 
-    def use(self, settings):
-        self.write({"threadbook.yml": settings + "\n"})
-        self.commit("Choose the book's settings" + WHY)
-
-    def call(self, *args):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.chdir(self.path)
-            self.capsys.readouterr()
-            status = run(["import", *map(str, args)])
-        printed = self.capsys.readouterr()
-        return status, printed.out + printed.err
-
-    def bring(self, files=None, path="../old", *flags):
+    def import_files(self, files=None, path="../old", *flags):
         self.old.write(files or {})
-        status, output = self.call(path, "--format", "json", *flags)
-        assert status == 0, output
-        return json.loads(output)
+        return self.cli_json("import", path, *flags)
 
-    def refusal(self, *args):
-        before = self.git("rev-parse", "HEAD"), self.git("status", "--porcelain", "--ignored")
-        status, output = self.call(*args)
-        assert status == 2, output
-        assert "unexpected" not in output
-        assert before == (self.git("rev-parse", "HEAD"), self.git("status", "--porcelain", "--ignored"))
-        return output
+    def import_refusal(self, *args):
+        before = self.head, self.git("status", "--porcelain", "--ignored")
+        message = self.refusal("import", *args)
+        assert before == (self.head, self.git("status", "--porcelain", "--ignored"))
+        return message
 
-    def faults(self):
-        """All that a reviewer's check of the import's commits would say."""
-        with Place(self.path) as place:
-            report = audit(open_subject(place, Scope(base="start")))
-        return [f"{it.rule} {it.path}" for it in report.findings if it.rule != "policy-loosened"]
-
-    def outline(self, path):
-        with Place(self.path) as place:
-            return place.working_book().outline(path)
+    def import_problems(self):
+        """Return what a reviewer's check of the import's commits would find."""
+        return self.problems("--base", "start", ignore=["policy-loosened"])
 
     def names(self, folder):
-        return sorted(it.name for it in (self.path / folder).iterdir() if it.is_file())
+        return sorted(path.name for path in (self.path / folder).iterdir() if path.is_file())
 
     def headings(self, path):
         return re.findall(r"(?m)^## (.*)", self.read(path))
 
     def lost_words(self, result, files):
-        """The source's words that are in no record, on lines not listed as kept only in raw/."""
-        written = " ".join(self.read(path) for path in {it["path"] for it in result["records"]})
-        kept = {it["file"]: it["lines"] for it in result["raw_only"]}
+        """Return the source's words that are in no record, except on lines listed as kept only in raw/."""
+        written = " ".join(self.read(path) for path in {record["path"] for record in result["records"]})
+        kept = {row["file"]: row["lines"] for row in result["raw_only"]}
         words = set()
         for name, text in files.items():
-            file = next(it["file"] for it in result["originals"] if name.endswith(it["file"]))
+            file = next(row["file"] for row in result["originals"] if name.endswith(row["file"]))
             spans = [[int(n) for n in span.split("-")] for span in kept.get(file, "").split(", ") if span]
             for number, line in enumerate(text.split("\n") if kept.get(file) != "" else (), 1):
                 if not any(span[0] <= number <= span[-1] for span in spans):
@@ -77,21 +48,13 @@ class Importing(Repo):
         return sorted(word for word in words if word not in written.lower())
 
 
-@pytest.fixture(scope="session")
-def started(tmp_path_factory):
-    repo = Repo.create(tmp_path_factory.mktemp("importing") / "book")
-    repo.start_book()
-    return repo.path
-
-
 @pytest.fixture
-def general(started, tmp_path, capsys):
-    book = Importing(shutil.copytree(started, Path(tmp_path, "a book")))
-    book.capsys = capsys
-    return book
+def general(original_book, tmp_path):
+    """The sample book, of the general domain."""
+    return ImportingRepo(original_book.path).copy(tmp_path / "a book")
 
 
 @pytest.fixture
 def engineering(general):
-    general.use("extends: engineering")
+    general.configure("extends: engineering")
     return general

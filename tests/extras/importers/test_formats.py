@@ -87,24 +87,26 @@ DOMAINS = {"adr": "fiction", "ctx": "research", "cline": "project-management", "
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_any_source_goes_into_a_domain_that_was_not_made_for_it(general, name):
-    general.use(f"extends: {DOMAINS.get(name, 'general')}")
-    result = general.bring(SAMPLES[name])
+    general.configure(f"extends: {DOMAINS.get(name, 'general')}")
+    result = general.import_files(SAMPLES[name])
     assert result["from"] == name
-    assert general.faults() == []
+    assert general.import_problems() == []
     assert set(general.lost_words(result, SAMPLES[name])) <= {"supersedes"}  # the field is called Replaces
     for original in result["originals"]:
         (text,) = (text for path, text in SAMPLES[name].items() if path.endswith(original["file"]))
         assert general.read(original["path"]) == text
 
     head = general.git("rev-parse", "HEAD")
-    assert general.bring()["commits"] == []
+    assert general.import_files()["commits"] == []
     assert general.git("rev-parse", "HEAD") == head
 
 
 def test_decision_records(engineering):
     book = engineering
-    result = book.bring(ADR | {"doc/adr/flow chart.png": PICTURE, "doc/img/map.png": PICTURE, ".git/x": ""})
-    assert book.faults() == []
+    result = book.import_files(
+        ADR | {"doc/adr/flow chart.png": PICTURE, "doc/img/map.png": PICTURE, ".git/x": ""}
+    )
+    assert book.import_problems() == []
     outlines = {name: book.outline(f"entries/decisions/{name}") for name in book.names("entries/decisions")}
     assert {name: (it.status, [link.target for link in it.supersedes]) for name, it in outlines.items()} == {
         "2021-02-03-1-poll.md": ("Superseded by 3. Push", []),
@@ -130,8 +132,8 @@ def test_decision_records(engineering):
 
 def test_ctx(engineering):
     book, rules = engineering, engineering.read("rules.md")
-    result = book.bring(CTX)
-    assert book.faults() == []
+    result = book.import_files(CTX)
+    assert book.import_problems() == []
     replaced = {
         name: [link.target for link in book.outline(f"entries/decisions/{name}").supersedes]
         for name in book.names("entries/decisions")
@@ -154,8 +156,8 @@ def test_ctx(engineering):
 
 def test_a_memory_bank_with_an_oversized_state(engineering):
     book, before = engineering, engineering.read("state.md")
-    book.bring(CLINE)
-    assert book.faults() == []
+    book.import_files(CLINE)
+    assert book.import_problems() == []
     assert {name: book.outline(f"threads/{name}").status for name in book.names("threads")} == {
         "active-context.md": "active",
         "barcodes.md": "⏸️ On hold",
@@ -175,17 +177,17 @@ def test_a_memory_bank_with_an_oversized_state(engineering):
 
 def test_more_threads_than_the_state_has_room_for(general):
     sections = "".join(f"## Matter number {n} of many\n\n{FILLER}\n\n" for n in range(60))
-    result = general.bring({"memory-bank/activeContext.md": f"# Now\n\n{sections}"})
-    unlisted = [fault for fault in general.faults() if fault.startswith("thread-unindexed")]
-    assert unlisted == general.faults()
+    result = general.import_files({"memory-bank/activeContext.md": f"# Now\n\n{sections}"})
+    unlisted = [fault for fault in general.import_problems() if fault.startswith("thread-unindexed")]
+    assert unlisted == general.import_problems()
     assert 0 < len(unlisted) < 40
     assert f"no room to list {len(unlisted)} more" in result["remarks"][0]
 
 
 def test_opencode(engineering):
     book = engineering
-    book.bring(OPENCODE)
-    assert book.faults() == []
+    book.import_files(OPENCODE)
+    assert book.import_problems() == []
     assert book.names("entries/decisions") == ["2026-04-02-thermal-paper.md"]
     assert book.outline("entries/decisions/2026-04-02-thermal-paper.md").status == "Decided"
     assert "Verbs for functions." in book.read("conventions.md")
@@ -195,9 +197,9 @@ def test_opencode(engineering):
 
 def test_character_and_session_notes(general):
     book, mira = general, general.read("people/mira.md")
-    book.use("extends: fiction")
-    book.bring(NOTES | {"wren.png": PICTURE}, "../old", "--name", "game")
-    assert book.faults() == []
+    book.configure("extends: fiction")
+    book.import_files(NOTES | {"wren.png": PICTURE}, "../old", "--name", "game")
+    assert book.import_problems() == []
     assert book.names("people/characters") == ["old-pell.md", "tobin.md", "wren.md"]
     assert [fact.text for fact in book.outline("people/characters/wren.md").knows] == ["The bridge is out"]
     wren = book.read("people/characters/wren.md")
@@ -221,7 +223,9 @@ def test_character_and_session_notes(general):
 
 def test_one_file_for_each_session(general):
     files = {f"sessions/session-{n}.txt": f"Game {n}.\n\n```\nleft open" for n in (10, 2, 9)}
-    general.bring(files | {"sessions/session-11.md": "# The end\n\nDate: 3 June 2026\n"}, "../old/sessions")
+    general.import_files(
+        files | {"sessions/session-11.md": "# The end\n\nDate: 3 June 2026\n"}, "../old/sessions"
+    )
     assert general.headings("session-log.md")[1:] == [
         "Session 2",
         "Session 9",
@@ -229,7 +233,7 @@ def test_one_file_for_each_session(general):
         "2026-06-03 Session 11: The end",
     ]
     assert general.read("session-log.md").count("```") == 6
-    assert general.faults() == []
+    assert general.import_problems() == []
 
 
 @pytest.mark.parametrize(
@@ -241,17 +245,17 @@ def test_one_file_for_each_session(general):
     ids=["bom-crlf", "utf-16"],
 )
 def test_files_as_windows_saves_them_give_the_same_records(engineering, saved):
-    clean = engineering.bring(CTX, "../old", "--dry-run")
-    result = engineering.bring({name: saved(text) for name, text in CTX.items()})
+    clean = engineering.import_files(CTX, "../old", "--dry-run")
+    result = engineering.import_files({name: saved(text) for name, text in CTX.items()})
     assert result["records"] == clean["records"]
     assert (engineering.path / "raw/imports/old-context/TASKS.md").read_bytes() == saved(
         CTX[".context/TASKS.md"]
     )
-    assert engineering.bring(CTX)["commits"] == []
+    assert engineering.import_files(CTX)["commits"] == []
 
 
 def test_notes_as_a_vault_holds_them(general):
-    general.bring(
+    general.import_files(
         {
             "Sessions/02.md": "# Session 2 - At [the inn](../Quests/key.md)\n"
             "*May 6, 2026*\n\n# Loot\n\nGold.\n",
@@ -268,14 +272,14 @@ def test_notes_as_a_vault_holds_them(general):
     assert "### Loot\n\nGold." in general.read("session-log.md")
     assert general.outline("threads/key.md").status == "done"
     assert "~~~yaml\nborn: [spring\n~~~\n\nBakes." in general.read("people/zoe.md")
-    assert general.faults() == []
+    assert general.import_problems() == []
 
 
 @pytest.mark.parametrize("folder", ["adr", "decisions", "misc"])
 def test_decision_records_read_as_notes_keep_their_supersessions(engineering, folder):
     files = {name.replace("doc/adr", f"notes/{folder}"): text for name, text in ADR.items()}
-    result = engineering.bring(files, "../old/notes", "--from", "notes")
-    assert engineering.faults() == []
+    result = engineering.import_files(files, "../old/notes", "--from", "notes")
+    assert engineering.import_problems() == []
     links = {
         record["title"]: [link.target for link in engineering.outline(record["path"]).supersedes]
         for record in result["records"]
@@ -292,6 +296,6 @@ def test_a_plain_note_keeps_its_supersession_or_has_it_reported(general):
         "notes/new-rota.md": "# New rota\n\nSupersedes: [[rota]]\n\nBo opens the shop.\n",
         "notes/prices.md": "# Prices\n\nStatus: superseded by the spring list\n\nA loaf is two coins.\n",
     }
-    result = general.bring(files, "../old/notes", "--from", "notes")
+    result = general.import_files(files, "../old/notes", "--from", "notes")
     assert [link.target for link in general.outline("entries/new-rota.md").supersedes] == ["rota.md"]
     assert [remark.partition(": ")[0] for remark in result["remarks"]] == ["prices.md:3"]

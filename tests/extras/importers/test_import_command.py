@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from fake_secrets import fake
-from kit import WHY
+from repo import WHY
 from threadbook.book.dates import locate_date
 from threadbook.extras.importers import source
 from threadbook.extras.importers.cli import _FORMATS
@@ -28,25 +28,25 @@ def test_a_folder_that_holds_the_book_is_imported_without_it(general, args):
     (general.path / "docs/book").mkdir(parents=True)
     general.git("mv", "state.md", "rules.md", "people", "docs/book")
     general.write({"docs/SESSION_NOTES.md": "# Sessions\n\n## 2026-01-05\n\nPruned the pears.\n"})
-    general.use("book_dir: docs/book")
-    assert [it["file"] for it in general.bring(None, *args)["originals"]] == ["SESSION_NOTES.md"]
-    assert general.bring(None, *args)["records"] == []
+    general.configure("book_dir: docs/book")
+    assert [it["file"] for it in general.import_files(None, *args)["originals"]] == ["SESSION_NOTES.md"]
+    assert general.import_files(None, *args)["records"] == []
 
 
 def test_a_path_in_scratch_works_from_a_second_worktree(general):
     general.write({"scratch/transcripts/one.jsonl": sample("claude")})
     general.git("worktree", "add", "-q", "../second")
     general.path = general.path.parent / "second"
-    assert len(general.bring(None, "scratch/transcripts")["transcripts"]) == 1
+    assert len(general.import_files(None, "scratch/transcripts")["transcripts"]) == 1
 
 
 def test_a_dry_run_writes_nothing_and_tells_what_the_real_one_does(general):
     general.old.write(BANK)
-    printed = general.threadbook("import", "../old", "--dry-run").stdout
+    printed = general.spawn("import", "../old", "--dry-run").stdout
     assert "projectbrief.md:1 -> entries/brief.md" in printed
-    planned = general.bring(None, "../old", "--dry-run")
+    planned = general.import_files(None, "../old", "--dry-run")
     assert general.git("status", "--porcelain", "--ignored") == general.git("log", "start..") == ""
-    assert planned["records"] == general.bring()["records"]
+    assert planned["records"] == general.import_files()["records"]
 
 
 def test_each_commit_passes_the_hook_and_names_no_path_of_this_machine(general):
@@ -55,7 +55,7 @@ def test_each_commit_passes_the_hook_and_names_no_path_of_this_machine(general):
     hook.chmod(0o755)
     general.write({"mine.txt": "staged"})
     general.git("add", "mine.txt")
-    general.bring(BANK, general.old.path)
+    general.import_files(BANK, general.old.path)
     trailers = general.git("log", "--format=%(trailers:key=Imported-From,valueonly)", "start..").split()
     assert trailers == ["old/memory-bank"] * 3
     assert str(general.path.parent) not in general.git("log", "-p", "start..")
@@ -65,18 +65,18 @@ def test_each_commit_passes_the_hook_and_names_no_path_of_this_machine(general):
 def test_a_source_inside_the_repository_stays_and_keeps_its_links_to_code(general):
     general.write(ADR | {"src/a.c": ""})
     general.commit("Add the poller" + WHY)
-    assert general.bring(None, ".")["source"] == "docs/adr"
+    assert general.import_files(None, ".")["source"] == "docs/adr"
     assert "[it](../src/a.c)" in general.read("entries/1-poll.md")
     assert general.git("diff", "--diff-filter=MD", "--name-only", "HEAD~3", "--", "docs") == ""
-    assert general.bring(None, ".")["commits"] == []
+    assert general.import_files(None, ".")["commits"] == []
 
 
 def test_a_team_book_in_a_folder_gets_its_sessions_in_a_file_of_their_own(general):
     (general.path / "book").mkdir()
     general.git("mv", *general.git("ls-tree", "--name-only", "HEAD").split()[1:], "book")
-    general.use("book_dir: book\nhistory: {trunk: main}")
+    general.configure("book_dir: book\nhistory: {trunk: main}")
     log = general.read("book/session-log.md")
-    general.bring(BANK)
+    general.import_files(BANK)
     assert general.read("book/session-log.md") == log
     assert len(general.names("book/sessions")) == 1
     assert "(../raw/imports/old-memory-bank/projectbrief.md)" in general.read("book/entries/brief.md")
@@ -96,7 +96,7 @@ def test_ignore_rules_readmes_and_dotfiles(general):
         "a.tmp": "",
     }
     extra |= {"private/diary.md": "Mine.", ".ctx.key": b"\x01\x02", ".drafts/a.md": "Rough."}
-    result = general.bring(BANK | {f"memory-bank/{name}": text for name, text in extra.items()})
+    result = general.import_files(BANK | {f"memory-bank/{name}": text for name, text in extra.items()})
     kept = general.git("ls-tree", "-r", "--name-only", "HEAD:raw/imports/old-memory-bank").split()
     assert kept == [
         "_.drafts/a.md",
@@ -108,60 +108,62 @@ def test_ignore_rules_readmes_and_dotfiles(general):
         "techContext.md",
     ]
     assert [it["file"] for it in result["left_out"]] == [".ctx.key", "a.tmp", "private/diary.md"]
-    assert general.faults() == []
+    assert general.import_problems() == []
 
 
 def test_a_folder_that_git_ignores_as_a_whole_is_imported(general):
     general.write(BANK | {".gitignore": "memory-bank/\n"})
     general.commit("Keep the bank private" + WHY)
-    assert len(general.bring(None, "memory-bank")["originals"]) == 2
+    assert len(general.import_files(None, "memory-bank")["originals"]) == 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 def test_a_file_name_that_is_not_utf8(general):
-    result = general.bring(BANK | {"memory-bank/caf\udce9.md": "# Menu\n\nSoup.\n"})
+    result = general.import_files(BANK | {"memory-bank/caf\udce9.md": "# Menu\n\nSoup.\n"})
     assert "raw/imports/old-memory-bank/caf_.md" in [it["path"] for it in result["originals"]]
-    assert general.faults() == []
+    assert general.import_problems() == []
 
 
 @pytest.mark.parametrize("cast", ["story/characters", "characters"])
 def test_notes_beside_a_tools_layout_are_named(general, cast):
-    remarks = general.bring(ADR | {f"{cast}/mira.md": "# Mira\n\nShe counts pears.\n"})["remarks"]
+    remarks = general.import_files(ADR | {f"{cast}/mira.md": "# Mira\n\nShe counts pears.\n"})["remarks"]
     (command,) = (it.split("`")[1] for it in remarks if "other notes" in it)
-    assert command in general.call("../old")[1]
-    assert [it["kind"] for it in general.bring(None, *command.split()[2:])["records"]] == ["person"]
+    assert command in general.cli("import", "../old", status=None).output
+    assert [it["kind"] for it in general.import_files(None, *command.split()[2:])["records"]] == ["person"]
 
 
 def test_a_link_out_of_the_source_is_not_followed(general):
     general.old.write(BANK | {"other.md": "Not part of it."})
     (general.old.path / "memory-bank/linked.md").symlink_to("../other.md")
-    assert [it["file"] for it in general.bring()["left_out"]] == ["linked.md"]
+    assert [it["file"] for it in general.import_files()["left_out"]] == ["linked.md"]
 
 
 @pytest.mark.parametrize("way_out", ["exclude", "pragma"])
 def test_a_secret_stops_it(general, way_out):
     key = fake("github")
     general.old.write(BANK | {"memory-bank/deploy.md": f"# Deploy\n\nUse {key}\n".encode("utf-16")})
-    said = general.refusal("../old")
+    said = general.import_refusal("../old")
     assert "old/memory-bank/deploy.md:3: [github-token]" in said
     assert key[8:20] not in said
     if way_out == "exclude":
-        general.bring(None, "../old", "--exclude", "deploy.md")
+        general.import_files(None, "../old", "--exclude", "deploy.md")
     else:
-        general.bring({"memory-bank/deploy.md": f"# Deploy\n\nUse {key} <!-- pragma: allowlist secret -->\n"})
-    assert general.faults() == []
+        general.import_files(
+            {"memory-bank/deploy.md": f"# Deploy\n\nUse {key} <!-- pragma: allowlist secret -->\n"}
+        )
+    assert general.import_problems() == []
 
 
 def test_two_sources_in_one_project_need_a_choice(general):
     general.old.write(BANK | ADR)
-    assert "threadbook import ../old/docs/adr --from adr" in general.refusal("../old")
-    assert general.bring(None, "../old", "--from", "cline")["from"] == "cline"
+    assert "threadbook import ../old/docs/adr --from adr" in general.import_refusal("../old")
+    assert general.import_files(None, "../old", "--from", "cline")["from"] == "cline"
 
 
 def test_a_date_that_could_mean_two_days_needs_a_choice(general):
     general.old.write({"sessions.md": "# Log\n\n## 03/04/2026\n\nPlayed.\n"})
-    assert "sessions.md:3: the date 03/04/2026 could mean two days" in general.refusal("../old")
-    general.bring(None, "../old", "--dates", "day-first")
+    assert "sessions.md:3: the date 03/04/2026 could mean two days" in general.import_refusal("../old")
+    general.import_files(None, "../old", "--dates", "day-first")
     assert general.headings("session-log.md")[-1] == "2026-04-03"
 
 
@@ -181,19 +183,19 @@ def test_a_date_that_could_mean_two_days_needs_a_choice(general):
 )
 def test_refusals(general, files, args, said):
     general.old.write(files)
-    assert said in general.refusal(*args)
+    assert said in general.import_refusal(*args)
 
 
 def test_too_many_files(general, monkeypatch):
     monkeypatch.setattr(source, "MAX_FILES", 1)
     general.old.write(BANK)
-    assert "more than 1 files" in general.refusal("../old")
+    assert "more than 1 files" in general.import_refusal("../old")
 
 
 def test_uncommitted_text_is_not_swept_into_its_commits(general):
     general.old.write(BANK)
     general.append({"session-log.md": "\nHalf a thought.\n"})
-    assert "session-log.md, where changes are not committed" in general.refusal("../old")
+    assert "session-log.md, where changes are not committed" in general.import_refusal("../old")
 
 
 @pytest.mark.parametrize(

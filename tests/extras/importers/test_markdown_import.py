@@ -7,7 +7,7 @@ def test_only_links_and_boxes_are_rewritten(general):
         "well.md": f"\n---\ntags: water\n---\n# Well\n\n{kept}",
         "todo.md": "# To do\n\n- [] dig\n- [x ] ask\n",
     }
-    result = general.bring(notes, "../old", "--from", "notes")
+    result = general.import_files(notes, "../old", "--from", "notes")
     written = "".join(general.read(record["path"]) for record in result["records"])
     assert kept in written
     assert "---\ntags: water\n---\n\n# Well" in written

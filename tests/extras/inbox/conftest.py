@@ -1,54 +1,56 @@
+"""A book with an inbox, and a model server on a free loopback port."""
+
 import json
-import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import pytest
 
-from in_process import Desk, first_book  # noqa: F401
+from repo import DAY, Repo
 from threadbook.commands.write.transaction import CLIENT_VARIABLES
 
 
-class Inbox(Desk):
+class InboxRepo(Repo):
     def harvest(self, text, *flags):
         file = self.path.parent / "talk.md"
         file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return self.data("inbox", "harvest", file, "--date", "2026-04-02", *flags)
+        return self.cli_json("inbox", "harvest", file, "--date", DAY, *flags)
 
     def propose(self, text):
         (proposal,) = self.harvest(text)["proposals"]
         return proposal
 
     def waiting(self):
-        return self.data("inbox")["proposals"]
+        return self.cli_json("inbox")["proposals"]
 
     def decide(self, id, *flags):
-        return self.data("inbox", "review", id, "--date", "2026-04-02", *flags)["verdicts"][0]
+        return self.cli_json("inbox", "review", id, "--date", DAY, *flags)["verdicts"][0]
 
     def approve(self, id, *flags):
+        """Approve a proposal, and return the text of the first file that it changed."""
         return self.read(self.decide(id, "--approve", *flags)["paths"][0])
 
     def not_approved(self, id, *flags):
-        before = self.git("rev-parse", "HEAD"), self.git("status", "--porcelain")
-        said = self.refusal("inbox", "review", id, "--approve", *flags)
-        assert (self.git("rev-parse", "HEAD"), self.git("status", "--porcelain")) == before
-        return said
+        """Return why a proposal cannot be approved."""
+        before = self.head, self.git("status", "--porcelain")
+        message = self.cli_error("inbox", "review", id, "--approve", *flags)
+        assert (self.head, self.git("status", "--porcelain")) == before
+        return message
 
 
 @pytest.fixture
-def inbox(first_book, tmp_path, capsys, monkeypatch):  # noqa: F811
+def inbox(book, monkeypatch):
+    """The sample book, used by a person and not through a client."""
     for name in CLIENT_VARIABLES:
         monkeypatch.delenv(name, raising=False)
-    book = Inbox(shutil.copytree(first_book, tmp_path / "a book"))
-    book.capsys = capsys
     monkeypatch.chdir(book.path)
-    return book
+    return InboxRepo(book.path)
 
 
 @pytest.fixture
 def model(monkeypatch):
-    """An OpenAI-compatible server that gives `answer`, and keeps what it was `asked`."""
+    """An OpenAI-compatible server that replies with `answer`, and lists what it was `asked`."""
     state = SimpleNamespace(answer=[], asked=[])
 
     class Handler(BaseHTTPRequestHandler):

@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, WHY
+from repo import BOOK, WHY
 from threadbook.extras.hooks.main import answer_hook
 from transcript_samples import claude, jsonl
 
@@ -16,7 +16,7 @@ LEASE = "The lease ends in June"
 
 @pytest.fixture
 def human_authority(inbox):
-    inbox.use("authority: human")
+    inbox.configure("authority: human")
     return inbox
 
 
@@ -80,7 +80,7 @@ def test_a_hooked_write_becomes_a_proposal_and_other_writes_pass(human_authority
     (proposal,) = human_authority.waiting()
     assert "-Blossom is early.\n+Blossom is late." in proposal["diff"]
     assert human_authority.approve(proposal["id"]) == BOOK["state.md"].replace("early", "late")
-    assert human_authority.faults() == []
+    assert human_authority.problems() == []
 
 
 def test_an_edit_whose_file_has_changed_is_merged_with_a_second_look_or_refused(human_authority):
@@ -119,11 +119,11 @@ def test_a_rejected_edit_does_not_come_back_once_the_file_has_moved_on(human_aut
 def test_a_command_that_an_agent_runs_becomes_a_proposal(human_authority, monkeypatch, command):
     with monkeypatch.context() as patch:
         patch.setenv("CODEX_THREAD_ID", "1")
-        id = human_authority.data(*command)["proposal"]
+        id = human_authority.cli_json(*command)["proposal"]
         assert "only a person may run" in human_authority.not_approved(id)
     assert human_authority.git("status", "--porcelain") == ""
     assert human_authority.decide(id, "--approve")["commits"]
-    assert [it for it in human_authority.faults() if not it.startswith("knowledge-source")] == []
+    assert [it for it in human_authority.problems() if not it.startswith("knowledge-source")] == []
 
 
 def test_an_agents_publish_is_approved_as_the_entry_and_then_the_rest(human_authority, monkeypatch):
@@ -132,31 +132,31 @@ def test_an_agents_publish_is_approved_as_the_entry_and_then_the_rest(human_auth
     human_authority.commit("Draft the report on the hail" + WHY)
     with monkeypatch.context() as patch:
         patch.setenv("THREADBOOK_AGENT", "scribe")
-        id = human_authority.data("publish", "Hail")["proposal"]
+        id = human_authority.cli_json("publish", "Hail")["proposal"]
     assert len(human_authority.decide(id, "--approve")["commits"]) == 2
-    assert (human_authority.faults(), list(human_authority.path.glob("drafts/*"))) == ([], [])
+    assert (human_authority.problems(), list(human_authority.path.glob("drafts/*"))) == ([], [])
 
 
 def test_an_agents_save_shows_all_that_it_would_commit(human_authority):
     human_authority.write({"entries/hail.md": "# Hail\n\nIt fell.\n", "threadbook.yml": "{}\n"})
     human_authority.append({"threads/frost.md": "\nOver.\n"})
-    human_authority.data("save", "-m", "Note the hail", "--why", "It did harm", "--agent", "scribe")
+    human_authority.cli_json("save", "-m", "Note the hail", "--why", "It did harm", "--agent", "scribe")
 
     (proposal,) = human_authority.waiting()
     assert all(line in proposal["diff"] for line in ("+It fell.", "+Over.", "-authority: human"))
     assert "holds the book's settings" in human_authority.not_approved(proposal["id"])
     assert len(human_authority.decide(proposal["id"], "--approve", "--confirm")["commits"]) == 3
-    assert human_authority.faults() == []
+    assert human_authority.problems() == []
 
 
 def test_a_person_writes_as_ever_and_lifting_the_authority_is_reported(human_authority, monkeypatch):
-    assert human_authority.data("tell", "Mira", LEASE)["change"] == "moved"
+    assert human_authority.cli_json("tell", "Mira", LEASE)["change"] == "moved"
     human_authority.commit("Tell Mira of the lease" + WHY)
     human_authority.write({"threadbook.yml": "{}\n"})
-    assert "policy-loosened threadbook.yml" in human_authority.faults()
+    assert "policy-loosened threadbook.yml" in human_authority.problems()
     (human_authority.path / "entries/count.md").unlink()
     monkeypatch.setenv("THREADBOOK_AGENT", "scribe")
-    assert "only a person may run this" in human_authority.refusal("check", "--fix")
+    assert "only a person may run this" in human_authority.cli_error("check", "--fix")
 
 
 def test_compaction_starts_a_harvest_only_if_that_is_on(inbox, tmp_path, monkeypatch):
@@ -171,7 +171,7 @@ def test_compaction_starts_a_harvest_only_if_that_is_on(inbox, tmp_path, monkeyp
     rows = claude(["TODO: mow the verge", "Fine."])
     (file := tmp_path / "t.jsonl").write_text(rows if isinstance(rows, str) else jsonl(rows))
     hook(inbox, "PreCompact", transcript_path=str(file))
-    inbox.use("harvest: at-compaction")
+    inbox.configure("harvest: at-compaction")
     hook(inbox, "SessionEnd", transcript_path=str(file))
     hook(inbox, "PreCompress", "gemini", transcript_path=str(file))  # it comes at every turn
     assert not started
@@ -184,7 +184,7 @@ def test_compaction_starts_a_harvest_only_if_that_is_on(inbox, tmp_path, monkeyp
 
 
 def test_a_person_who_waits_as_a_proposal_is_not_to_be_made_again(human_authority):
-    id = human_authority.data("new", "person", "Wen Li", "--agent", "scribe")["proposal"]
-    said = human_authority.refusal("tell", "Wen", LEASE, "--agent", "scribe")
+    id = human_authority.cli_json("new", "person", "Wen Li", "--agent", "scribe")["proposal"]
+    said = human_authority.cli_error("tell", "Wen", LEASE, "--agent", "scribe")
     assert f"people/wen-li.md waits as proposal {id}" in said and "threadbook new" not in said
-    assert "threadbook new" in human_authority.refusal("tell", "Tomás", LEASE, "--agent", "scribe")
+    assert "threadbook new" in human_authority.cli_error("tell", "Tomás", LEASE, "--agent", "scribe")

@@ -41,20 +41,20 @@ def test_marked_lines_are_classed_and_nothing_reaches_git(inbox):
 
 
 def test_with_no_argument_it_reads_the_sessions_that_were_kept(inbox):
-    assert "there is no transcript in" in inbox.refusal("inbox", "harvest")
+    assert "there is no transcript in" in inbox.cli_error("inbox", "harvest")
     for number, client in enumerate((claude, codex, gemini)):
         rows = client([f"TODO: mow row {number}", "Fine."])
         inbox.write({f"scratch/transcripts/{number}.jsonl": rows if isinstance(rows, str) else jsonl(rows)})
-    found = inbox.data("inbox", "harvest")["proposals"]
+    found = inbox.cli_json("inbox", "harvest")["proposals"]
     assert [it["text"] for it in found] == ["mow row 0", "mow row 1", "mow row 2"]
 
 
 def test_bad_input_is_named(inbox):
     inbox.write({"a.bin": b"\0\1", "scratch/inbox/0123abcd.json": '{"type": "fact", "title": 4}'})
-    assert "a.bin: it is not text" in inbox.refusal("inbox", "harvest", "a.bin")
-    assert "there is no file nope" in inbox.refusal("inbox", "harvest", "nope")
-    assert "no back end is chosen" in inbox.refusal("inbox", "harvest", "state.md", "--model", "x")
-    assert "0123abcd.json cannot be read" in inbox.call("inbox")[2]
+    assert "a.bin: it is not text" in inbox.cli_error("inbox", "harvest", "a.bin")
+    assert "there is no file nope" in inbox.cli_error("inbox", "harvest", "nope")
+    assert "no back end is chosen" in inbox.cli_error("inbox", "harvest", "state.md", "--model", "x")
+    assert "0123abcd.json cannot be read" in inbox.cli("inbox", status=None).stderr
 
 
 def test_a_model_proposes_only_what_it_can_quote_and_picks_nothing_else(inbox, model):
@@ -107,9 +107,9 @@ def test_a_rejection_hides_no_other_claim_and_can_be_taken_back(inbox):
 
 def test_an_answer_with_no_list_is_an_error_and_is_asked_again(inbox, model):
     model.answer = "What a fine orchard."
-    assert "1 of 1 answers held no list" in inbox.refusal("inbox", "harvest", "state.md")
+    assert "1 of 1 answers held no list" in inbox.cli_error("inbox", "harvest", "state.md")
     model.answer = []
-    assert inbox.data("inbox", "harvest", "state.md")["requests"] == 1
+    assert inbox.cli_json("inbox", "harvest", "state.md")["requests"] == 1
     assert inbox.harvest("TODO: mow", "--marked")["requests"] == 0
 
 

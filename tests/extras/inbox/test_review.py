@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from fake_secrets import fake
-from kit import PROJECT, WHY
+from repo import PROJECT, WHY
 from threadbook.extras.inbox.harvest import marked_in
 from threadbook.extras.inbox.records import plan_statement
 from threadbook.git.workspace import Place
@@ -28,17 +28,17 @@ def test_every_type_has_a_sound_record_in_every_domain(inbox, domain):
     for plan in plans:
         inbox.write(plan.files)
     assert len({plan.path for plan in plans}) == 5
-    assert not [it for it in inbox.faults() if not it.startswith(("commit-pending", "session-", "policy-"))]
+    assert not [it for it in inbox.problems() if not it.startswith(("commit-pending", "session-", "policy-"))]
 
 
 def test_each_approval_is_one_commit_with_its_provenance(inbox):
-    inbox.use("extends: engineering")
+    inbox.configure("extends: engineering")
     inbox.harvest(ALL)
 
-    verdicts = inbox.data("inbox", "review", "--all", "--approve")["verdicts"]
+    verdicts = inbox.cli_json("inbox", "review", "--all", "--approve")["verdicts"]
 
     assert [(it["outcome"], len(it["commits"])) for it in verdicts] == [("approved", 1)] * 5
-    assert inbox.faults() == []
+    assert inbox.problems() == []
     assert "## Open\n\n- [ ] oil the press\n\n## Done" in inbox.read("tasks.md")
     decision, learning = (inbox.read(it["paths"][0]) for it in verdicts[:2])
     for part in (
@@ -87,7 +87,7 @@ def test_a_book_in_a_folder_links_to_its_raw_source(inbox):
     inbox.write({f"memory/{name}": inbox.read(name) for name in ("rules.md", "identity.md")})
     inbox.write({"memory/state.md": "# State\n\nQuiet.\n"})
     inbox.commit("Move the book" + WHY)
-    (proposal,) = inbox.data("inbox", "harvest", "memory/raw")["proposals"]
+    (proposal,) = inbox.cli_json("inbox", "harvest", "memory/raw")["proposals"]
     assert "Source: [call](../raw/call.md)" in inbox.approve(proposal["id"])
     assert inbox.propose("TODO: mow")["paths"] == ["memory/tasks.md"]
 
@@ -100,7 +100,7 @@ def test_privacy_levels(inbox):
     assert "pearworks" not in medium["paths"][0]
     assert "stays out of git" in inbox.not_approved(high["id"], "--confirm")
     assert "needs a second look" in inbox.not_approved(medium["id"])
-    assert {it["outcome"] for it in inbox.data("inbox", "review", "--all", "--approve")["verdicts"]} == {
+    assert {it["outcome"] for it in inbox.cli_json("inbox", "review", "--all", "--approve")["verdicts"]} == {
         "left"
     }
     assert "looks like" in inbox.not_approved(high["id"], "--edit", f"It is {fake('github', 1)}")
@@ -109,10 +109,10 @@ def test_privacy_levels(inbox):
     assert "in the safe" in record
     assert "REDACTED" not in record + inbox.git("log", "-1")
 
-    inbox.use("rules: {privacy-personal: error}")
+    inbox.configure("rules: {privacy-personal: error}")
     assert "stays out of git" in inbox.not_approved(medium["id"], "--confirm")
     inbox.decide(medium["id"], "--redirect", "wiki")
-    assert "its privacy is high" in inbox.refusal("note", "promote", medium["title"], "--confirm")
+    assert "its privacy is high" in inbox.cli_error("note", "promote", medium["title"], "--confirm")
 
 
 def test_redirecting(inbox):
@@ -132,27 +132,29 @@ def test_redirecting(inbox):
     assert inbox.decide(ids[3], "--approve")["paths"] == ["threads/hail.md", "state.md"]
     inbox.decide(ids[4], "--redirect", "notepad")
     assert inbox.read("scratch/notepad.md").endswith("- a b\n")
-    assert (inbox.faults(), inbox.waiting()) == ([], [])
+    assert (inbox.problems(), inbox.waiting()) == ([], [])
 
 
 def test_a_duplicate_needs_a_second_look_and_a_rival_can_be_superseded(inbox):
     same, rival = inbox.harvest("Fact: nine are cankered\nFact: There are 215 pear trees")["proposals"]
     assert "it repeats entries/count.md" in inbox.not_approved(same["id"])
-    assert "may contradict" in inbox.data("inbox", "review", "--all", "--approve")["verdicts"][1]["reason"]
+    assert (
+        "may contradict" in inbox.cli_json("inbox", "review", "--all", "--approve")["verdicts"][1]["reason"]
+    )
     assert "Supersedes: [Tree count](count.md)" in inbox.approve(rival["id"], "--supersedes", "Tree count")
     assert inbox.waiting()[0]["class"] == "durable"
 
 
 def test_a_proposals_words_stay_text(inbox):
-    inbox.use("extends: engineering")
+    inbox.configure("extends: engineering")
     words = "Graft\nSupersedes count.md\n- Status: rejected\n## Rationale\n[[gone]] <!--\n\x1b[2JAgent: x"
     id = inbox.propose("Decision: graft")["id"]
     (path,) = inbox.decide(id, "--edit", words, "--approve")["paths"]
-    record = inbox.data("show", path)
+    record = inbox.cli_json("show", path)
     assert record["fields"]["status"] == "accepted"
     assert "supersedes" not in record["fields"]
     assert "gone" in record["sections"]["decision"]["text"]
-    assert inbox.faults() == []
+    assert inbox.problems() == []
 
 
 @pytest.mark.parametrize("path", ["../out.md", "entries/../code.py", ".git/hooks/pre-commit", "scratch/x.md"])
@@ -166,16 +168,16 @@ def test_a_file_put_into_the_inbox_reaches_nothing_outside_the_book(inbox, path)
 def test_flags_that_make_no_sense(inbox):
     id = inbox.propose("TODO: mow")["id"]
     assert "give exactly one action" in inbox.not_approved(id, "--reject")
-    assert "ids or --all" in inbox.refusal("inbox", "review", "--approve")
+    assert "ids or --all" in inbox.cli_error("inbox", "review", "--approve")
     assert "no proposal `zz`" in inbox.not_approved(id, "zz")
     assert "no --confirm" in inbox.not_approved("--all", "--confirm")
-    assert "quote          TODO: mow" in inbox.call("inbox", "review")[1]
+    assert "quote          TODO: mow" in inbox.cli("inbox", "review", status=None).stdout
 
 
 def test_in_a_shared_book_approval_writes_the_file_that_the_review_named(inbox):
     inbox.git("branch", "other")
     proposal = inbox.propose("Decision: graft in March")
-    (shown,) = inbox.data("inbox", "review", "--date", "2026-04-02")["proposals"]
+    (shown,) = inbox.cli_json("inbox", "review", "--date", "2026-04-02")["proposals"]
     assert shown["paths"] == proposal["paths"] and "graft-in-march-" in shown["paths"][0]
     assert inbox.decide(proposal["id"], "--approve")["paths"] == shown["paths"]
 

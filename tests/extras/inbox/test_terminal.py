@@ -82,8 +82,8 @@ def test_each_key(inbox, tmp_path):
         "Add the decision “Graft in April”",
     ]
     assert "Supersedes: [Tree count]" in inbox.git("show")
-    assert [it["id"] for it in inbox.data("inbox", "list", "--rejected")["proposals"]] == [found[1]["id"]]
-    assert inbox.faults() == []
+    assert [it["id"] for it in inbox.cli_json("inbox", "list", "--rejected")["proposals"]] == [found[1]["id"]]
+    assert inbox.problems() == []
 
 
 def test_control_c_decides_nothing(inbox):

@@ -3,6 +3,7 @@ import os
 import sys
 
 import anyio
+import pytest
 from mcp import Client, StdioServerParameters
 
 from fake_secrets import fake
@@ -11,24 +12,25 @@ from threadbook.extras.mcp.server import build_server
 LEASE = "The lease ends in June"
 
 
-def call(desk, *calls, agent=None):
+def call(book, *calls, agent=None):
     async def drive():
-        async with Client(build_server(desk.path, agent)) as client:
+        async with Client(build_server(book.path, agent)) as client:
             return [await client.call_tool(name, arguments) for name, arguments in calls]
 
     return anyio.run(drive)
 
 
-def refusals(desk, *calls, agent=None):
-    results = call(desk, *calls, agent=agent)
+def refusals(book, *calls, agent=None):
+    results = call(book, *calls, agent=agent)
     assert all(result.is_error for result in results), results
     return [result.content[0].text for result in results]
 
 
-def test_the_official_client_runs_a_session_over_stdio(desk):
-    desk.write({".git/hooks/pre-commit": "#!/bin/sh\necho A hook that talks\n"})
-    (desk.path / ".git/hooks/pre-commit").chmod(0o755)
-    args = ["-m", "threadbook", "-C", str(desk.path / "people"), "mcp"]
+@pytest.mark.slow
+def test_the_official_client_runs_a_session_over_stdio(book):
+    book.write({".git/hooks/pre-commit": "#!/bin/sh\necho A hook that talks\n"})
+    (book.path / ".git/hooks/pre-commit").chmod(0o755)
+    args = ["-m", "threadbook", "-C", str(book.path / "people"), "mcp"]
     stray = []
 
     async def heard(message):
@@ -59,14 +61,13 @@ def test_the_official_client_runs_a_session_over_stdio(desk):
             assert (await use("save", what="Tell Mira of the lease", why="She must plan"))["saved"]
             assert (await use("check"))["summary"]["errors"] == 0
 
-    with desk.capsys.disabled():
-        anyio.run(drive, StdioServerParameters(command=sys.executable, args=args, env=dict(os.environ)))
+    anyio.run(drive, StdioServerParameters(command=sys.executable, args=args, env=dict(os.environ)))
     assert stray == []
-    assert (desk.git("log", "-1", "--format=%s"), desk.git("status", "-s")) == ("Tell Mira of the lease", "")
+    assert (book.git("log", "-1", "--format=%s"), book.git("status", "-s")) == ("Tell Mira of the lease", "")
 
 
-def test_the_answers_are_those_of_the_commands(desk):
-    desk.append({"people/mira.md": f"\n## Notes\n\n{fake('github')}\n"})
+def test_the_answers_are_those_of_the_commands(book):
+    book.append({"people/mira.md": f"\n## Notes\n\n{fake('github')}\n"})
     pairs = [
         (("show", {"file": "people/mira.md"}), ["show", "people/mira.md"]),
         (("show", {"kind": "entry"}), ["show", "--kind", "entry"]),
@@ -74,29 +75,31 @@ def test_the_answers_are_those_of_the_commands(desk):
         (("search", {"query": "lease", "kinds": ["person"]}), ["search", "lease", "--kind", "person"]),
         (("check", {}), ["check"]),
     ]
-    *results, context = call(desk, *(request for request, _ in pairs), ("context", {"person": "Mira"}))
+    *results, context = call(book, *(request for request, _ in pairs), ("context", {"person": "Mira"}))
     for result, (_, command) in zip(results, pairs, strict=True):
-        assert result.structured_content == json.loads(desk.call(*command, "--format", "json")[1])
+        assert result.structured_content == json.loads(
+            book.cli(*command, "--format", "json", status=None).stdout
+        )
         assert fake("github") not in result.content[0].text
-    assert context.content[0].text == desk.call("context", "--as", "Mira")[1]
+    assert context.content[0].text == book.cli("context", "--as", "Mira", status=None).stdout
 
 
-def test_nothing_outside_the_book_is_shown(desk, tmp_path):
-    desk.write({"../private.md": "Hush", "src/private.md": "Hush", "scratch/private.md": "Hush"})
-    (desk.path / "people/link.md").symlink_to(tmp_path / "private.md")
+def test_nothing_outside_the_book_is_shown(book, tmp_path):
+    book.write({"../private.md": "Hush", "src/private.md": "Hush", "scratch/private.md": "Hush"})
+    (book.path / "people/link.md").symlink_to(tmp_path / "private.md")
     files = ["../private.md", str(tmp_path / "private.md"), "src/private.md", "scratch/private.md"]
     files += ["people/link.md", ".git/config", "a\0b", "x" * 5000]
-    for text in refusals(desk, *(("show", {"file": name}) for name in files)):
+    for text in refusals(book, *(("show", {"file": name}) for name in files)):
         assert "Hush" not in text
         assert "Error executing" not in text
-    (made,) = call(desk, ("new", {"kind": "person", "title": "../../Out"}))
+    (made,) = call(book, ("new", {"kind": "person", "title": "../../Out"}))
     assert made.structured_content["path"] == "people/out.md"
 
 
-def test_the_guards_of_the_commands_hold(desk):
-    desk.use("owners: {scribe: [entries/]}")
-    desk.write({"entries/count.md": "# Tree count\n\nThere are 500.\n"})
-    status = desk.git("status", "-s"), desk.git("rev-parse", "HEAD")
+def test_the_guards_of_the_commands_hold(book):
+    book.configure("owners: {scribe: [entries/]}")
+    book.write({"entries/count.md": "# Tree count\n\nThere are 500.\n"})
+    status = book.git("status", "-s"), book.git("rev-parse", "HEAD")
     calls = {
         "not scribe's to write": ("tell", {"person": "Mira", "fact": LEASE}),
         "GitHub": ("new", {"kind": "entry", "title": fake("github")}),
@@ -106,36 +109,36 @@ def test_the_guards_of_the_commands_hold(desk):
         "no argument `as`": ("context", {"as": "Mira"}),
         "goes with": ("context", {"until": "Tree count"}),
     }
-    for words, text in zip(calls, refusals(desk, *calls.values(), agent="scribe"), strict=True):
+    for words, text in zip(calls, refusals(book, *calls.values(), agent="scribe"), strict=True):
         assert words in text
-    assert status == (desk.git("status", "-s"), desk.git("rev-parse", "HEAD"))
+    assert status == (book.git("status", "-s"), book.git("rev-parse", "HEAD"))
 
 
-def test_without_the_sdk_it_says_what_to_install(desk, monkeypatch):
+def test_without_the_sdk_it_says_what_to_install(book, monkeypatch):
     monkeypatch.delitem(sys.modules, "threadbook.extras.mcp.server")
     monkeypatch.setitem(sys.modules, "mcp.server", None)
-    said = desk.refusal("mcp")
+    said = book.refusal("mcp")
     assert f'"{sys.executable}" -m pip install "mcp' in said and "uv pip install" in said
     assert "threadbook[" not in said
 
 
-def test_a_save_of_nothing_says_so(desk):
-    first, second = call(desk, *[("save", {"what": "Look at the trees", "why": "It was due"})] * 2)
+def test_a_save_of_nothing_says_so(book):
+    first, second = call(book, *[("save", {"what": "Look at the trees", "why": "It was due"})] * 2)
     assert "nothing to save" not in first.content[0].text
     assert not second.structured_content["saved"]
     assert "nothing to save" in second.structured_content["notes"][-1]
 
 
-def test_a_path_matches_only_as_a_path_and_a_title_may_hold_a_slash(desk):
-    desk.write({"entries/ab.md": "# A/B test: the pears\n", "entries/io.md": "# In/Mira\n"})
-    desk.write({"people/wen.md": "---\naliases: [old-wen, Wen/Wendy]\n---\n# Wen\n", "src/mira.md": "Code"})
+def test_a_path_matches_only_as_a_path_and_a_title_may_hold_a_slash(book):
+    book.write({"entries/ab.md": "# A/B test: the pears\n", "entries/io.md": "# In/Mira\n"})
+    book.write({"people/wen.md": "---\naliases: [old-wen, Wen/Wendy]\n---\n# Wen\n", "src/mira.md": "Code"})
     wrong = ["../other/state.md", "nowhere/mira.md", "nowhere\\mira.md", "../Mira", "/state.md", "mira/"]
     wrong += ["src/mira.md", "entries/mira.md", "../people/mira.md", "~/state.md", "../A/B test", "x/old-wen"]
-    for text in refusals(desk, *(("show", {"file": name}) for name in wrong)):
+    for text in refusals(book, *(("show", {"file": name}) for name in wrong)):
         assert "has no record named" in text
     right = dict.fromkeys(("People/Mira", "people\\mira.md", "./people/mira", "mira.md"), "people/mira.md")
     right |= dict.fromkeys(("a/b test: The Pears", "A / B test"), "entries/ab.md")
     right |= dict.fromkeys(("people/old-wen.md", "Wen/Wendy"), "people/wen.md")
     right |= {"In/Mira": "entries/io.md", "./state": "state.md"}
-    results = call(desk, *(("show", {"file": name}) for name in right))
+    results = call(book, *(("show", {"file": name}) for name in right))
     assert [(result.structured_content or {}).get("path") for result in results] == list(right.values())

@@ -5,7 +5,7 @@ import shutil
 import copier
 import yaml
 
-from kit import PROJECT, WHY
+from repo import PROJECT, WHY
 from transcript_samples import sample
 
 NAMES = ["threadbook-extract", "threadbook-save", "threadbook-start"]
@@ -24,13 +24,13 @@ WORDS = {
 }
 
 
-def test_each_client_gets_the_same_skills_and_their_commands_work(desk, tmp_path):
+def test_each_client_gets_the_same_skills_and_their_commands_work(book, tmp_path):
     source = tmp_path / "source"
     for name in ("schemas", "template"):
         shutil.copytree(PROJECT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(PROJECT / "copier.yml", source)
     made, own = tmp_path / "made", ".agents/skills/threadbook-start/SKILL.md"
-    desk.write({f"../made/{own}": "Mine.\n"})
+    book.write({f"../made/{own}": "Mine.\n"})
     answers = {"clients": ["claude", "gemini"], "book_dir": "docs/book"}
     copier.run_copy(str(source), made, answers, defaults=True, quiet=True, overwrite=True)
 
@@ -43,8 +43,8 @@ def test_each_client_gets_the_same_skills_and_their_commands_work(desk, tmp_path
     assert not (made / "skills.j2").exists()
 
     tomas = "# Tomas\n\n## Knows\n\n- The gate sticks\n\n## Doesn't Know\n"
-    desk.write({"people/tomas.md": tomas, "../session.jsonl": sample("claude")})
-    desk.commit("Meet Tomas, the carter" + WHY)
+    book.write({"people/tomas.md": tomas, "../session.jsonl": sample("claude")})
+    book.commit("Meet Tomas, the carter" + WHY)
     for name, text in skills.items():
         head = yaml.safe_load(text.split("---\n")[1])
         assert (head["name"], bool(head["description"])) == (name, True)
@@ -53,5 +53,7 @@ def test_each_client_gets_the_same_skills_and_their_commands_work(desk, tmp_path
         assert len(commands) >= 3
         for number, command in enumerate(commands):
             words = WORDS | {"TITLE": f"Count {number}"}
-            status, out, err = desk.call(*(words.get(word, word) for word in shlex.split(command)))
+            status, out, err = book.cli(
+                *(words.get(word, word) for word in shlex.split(command)), status=None
+            )
             assert status == 0, (command, out, err)

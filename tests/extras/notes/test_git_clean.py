@@ -4,20 +4,20 @@ import os
 
 import pytest
 
-from kit import WHY
+from repo import WHY
 
 
 @pytest.fixture
-def noted(desk):
-    desk.write({"threadbook.yml": "format: 1\n", ".gitignore": "scratch/\n"})
-    desk.commit("Keep notes out of git" + WHY)
-    desk.call("note", "write", "Pumps", "The north one leaks.")
-    desk.call("note", "Ask about the ladder")
-    return desk
+def noted(book):
+    book.write({"threadbook.yml": "format: 1\n", ".gitignore": "scratch/\n"})
+    book.commit("Keep notes out of git" + WHY)
+    book.cli("note", "write", "Pumps", "The north one leaks.")
+    book.cli("note", "Ask about the ladder")
+    return book
 
 
-def titles(desk):
-    return desk.call("note", "list")[1]
+def titles(book):
+    return book.cli("note", "list").stdout
 
 
 @pytest.mark.parametrize("command", ["clean -xfd", "clean -Xfd", "stash --all"])
@@ -33,16 +33,16 @@ def test_pages_that_no_command_has_seen_stay_on_disk(noted, command):
 
 def test_after_a_double_force_they_come_back_with_their_edits(noted):
     noted.write({"talk.txt": "Decision: graft the north rows in March\n", "scratch/chat/a/b.jsonl": "{}\n"})
-    noted.call("inbox", "harvest", "talk.txt")
+    noted.cli("inbox", "harvest", "talk.txt")
     noted.append({"scratch/wiki/pumps.md": "\nAnd the south one.\n"})
     for _ in range(2):
         noted.git("clean", "-xffd")
         assert not (noted.path / "scratch").exists()
-        _, out, err = noted.call("note", "show", "Pumps")
+        _, out, err = noted.cli("note", "show", "Pumps", status=None)
         assert "And the south one." in out
         assert "notes are back" in err
-    assert "ladder" in noted.call("note")[1]
-    assert "north rows" in noted.call("inbox")[1]
+    assert "ladder" in noted.cli("note").stdout
+    assert "north rows" in noted.cli("inbox").stdout
     assert noted.read("scratch/chat/a/b.jsonl") == "{}\n"
 
 
@@ -51,9 +51,9 @@ def test_they_come_back_from_copies_where_the_disk_has_no_hard_links(noted, monk
         raise PermissionError
 
     monkeypatch.setattr(os, "link", refuse)
-    noted.call("note", "write", "Pumps", "The east one too.")
+    noted.cli("note", "write", "Pumps", "The east one too.")
     noted.git("clean", "-xffd")
-    assert "east one" in noted.call("note", "show", "Pumps")[1]
+    assert "east one" in noted.cli("note", "show", "Pumps").stdout
 
 
 def test_a_page_that_was_deleted_stays_deleted(noted):
@@ -67,18 +67,18 @@ def test_a_page_that_was_deleted_stays_deleted(noted):
 def test_a_note_written_since_the_cleaning_is_not_overwritten(noted):
     noted.git("clean", "-xffd")
     noted.write({"scratch/notepad.md": "Newer.\n"})
-    assert "Newer." in noted.call("note")[1]
+    assert "Newer." in noted.cli("note").stdout
     assert "ladder" in noted.read("scratch/notepad-restored-1.md")
 
 
-def test_the_notes_of_an_older_book_are_kept_from_its_first_write(desk):
-    desk.write(
+def test_the_notes_of_an_older_book_are_kept_from_its_first_write(book):
+    book.write(
         {"threadbook.yml": "format: 1\n", ".gitignore": "scratch/\n", "scratch/wiki/old.md": "# Old\n"}
     )
-    desk.commit("Keep notes out of git" + WHY)
-    desk.call("save", "-m", "Walk the north rows", "--why", "Frost is due")
-    desk.git("clean", "-xffd")
-    assert "Old" in titles(desk)
+    book.commit("Keep notes out of git" + WHY)
+    book.cli("save", "-m", "Walk the north rows", "--why", "Frost is due", status=None)
+    book.git("clean", "-xffd")
+    assert "Old" in titles(book)
 
 
 def test_commands_work_from_inside_scratch_and_from_another_worktree(noted, monkeypatch):
@@ -96,12 +96,12 @@ def test_a_branch_that_does_not_ignore_scratch_commits_none_of_it(noted):
     assert "scratch" not in noted.git("ls-files")
 
 
-def test_a_scratch_folder_of_the_projects_own_stays_in_sight_of_git(desk):
-    desk.write({"threadbook.yml": "format: 1\n", "scratch/trial.py": "1\n"})
-    desk.call("note", "write", "Pumps", "The north one leaks.")
-    assert desk.git("status", "--porcelain", "-uall", "scratch") == "?? scratch/trial.py"
+def test_a_scratch_folder_of_the_projects_own_stays_in_sight_of_git(book):
+    book.write({"threadbook.yml": "format: 1\n", "scratch/trial.py": "1\n"})
+    book.cli("note", "write", "Pumps", "The north one leaks.")
+    assert book.git("status", "--porcelain", "-uall", "scratch") == "?? scratch/trial.py"
 
 
 def test_redacted_words_stay_in_no_copy(noted):
-    noted.call("redact", "--text", "ladder")
+    noted.cli("redact", "--text", "ladder", status=None)
     assert ["ladder" in file.read_text() for file in noted.path.rglob("notepad.md")] == [False, False]

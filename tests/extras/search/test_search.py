@@ -37,11 +37,11 @@ def paths(book, text, **options):
 
 
 def test_a_result_gives_the_line_of_the_match_and_its_channel(book):
-    done = book.threadbook("search", "lower", "terraces", "--format", "json")
+    done = book.cli("search", "lower", "terraces", "--format", "json")
     old = next(it for it in json.loads(done.stdout)["results"] if it["superseded"])
     assert (old["path"], old["line"], old["channels"][0]) == ("entries/2026-03-02-pump.md", 9, "text")
     assert old["snippet"] == "We bought a diesel pump for the lower terrace."
-    assert "(superseded by entries/2026-05-09-solar.md)" in book.threadbook("search", "diesel").stdout
+    assert "(superseded by entries/2026-05-09-solar.md)" in book.cli("search", "diesel").stdout
 
 
 def test_a_successor_ranks_above_what_it_replaces_without_the_words(book):
@@ -149,7 +149,7 @@ def test_searches_at_once_agree(book):
 def test_no_secret_reaches_the_index_or_the_output(book):
     key = fake("github", 1)
     book.write({"raw/call.txt": f"user: the sprayer token is {key}\n"})
-    output = book.threadbook("search", "sprayer").stdout
+    output = book.cli("search", "sprayer").stdout
     assert "raw/call.txt:1" in output
     kept = b"".join(it.read_bytes() for it in book.path.glob(".git/threadbook/**/*") if it.is_file())
     assert key[-20:].lower() not in (output + kept.decode("latin-1")).lower()

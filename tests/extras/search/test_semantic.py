@@ -4,11 +4,13 @@ import os
 
 import pytest
 
-from kit import PROJECT
+from repo import PROJECT
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.search import semantic
 from threadbook.extras.search.query import Query
 from threadbook.extras.search.search import search
+
+pytestmark = pytest.mark.slow
 
 MODEL = PROJECT / ".cache/model"
 

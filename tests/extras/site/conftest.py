@@ -51,7 +51,7 @@ def long_book(tmp_path_factory, plain_environment):
 
 
 @pytest.fixture(scope="module")
-def tab(plain_environment):
+def browser_page(plain_environment):
     """Not for the whole run, since Playwright holds the thread's event loop."""
     from playwright.sync_api import sync_playwright
 
@@ -74,21 +74,21 @@ def tab(plain_environment):
 
 
 @pytest.fixture
-def visit(tab):
+def visit(browser_page):
     """Opens a page. The test fails if it asks for anything but itself, or says anything on the console."""
-    tab.troubles.clear()
-    tab.set_viewport_size({"width": 1280, "height": 800})
-    tab.emulate_media(color_scheme="light")
+    browser_page.troubles.clear()
+    browser_page.set_viewport_size({"width": 1280, "height": 800})
+    browser_page.emulate_media(color_scheme="light")
 
     def go(site, view=""):
         address = site.file.as_uri()
-        tab.visited.add(address)
-        is_open = tab.url.startswith(address)
-        tab.goto(f"{address}#{view}")
+        browser_page.visited.add(address)
+        is_open = browser_page.url.startswith(address)
+        browser_page.goto(f"{address}#{view}")
         if is_open:
-            tab.reload()
-        return tab
+            browser_page.reload()
+        return browser_page
 
     yield go
-    tab.evaluate("location.protocol === 'file:' && localStorage.clear()")
-    assert tab.troubles == []
+    browser_page.evaluate("location.protocol === 'file:' && localStorage.clear()")
+    assert browser_page.troubles == []

@@ -3,7 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from kit import WHY, Repo
+from repo import WHY, Repo
+
+pytestmark = pytest.mark.slow
 
 expect.set_options(timeout=30_000)
 

@@ -5,19 +5,18 @@ import sys
 import pytest
 
 import fake_secrets
-from kit import WHY
-from threadbook.cli.main import run
+from repo import WHY
 from threadbook.extras.site import records
 
 
 def test_the_same_book_gives_the_same_bytes_and_git_sees_nothing(book, tmp_path):
     book.env = {"PYTHONHASHSEED": "1"}
     page = book.path / "scratch/site.html"
-    assert book.threadbook("site").stdout == f"{page}\n"
+    assert book.spawn("site").stdout == f"{page}\n"
     assert book.git("status", "--porcelain") == ""
     book.git("clone", "-q", ".", tmp_path / "clone")
     book.env = {"PYTHONHASHSEED": "2", "TZ": "Pacific/Auckland", "LC_ALL": "C"}
-    book.threadbook("-C", tmp_path / "clone", "site", "-o", "../other.html")
+    book.spawn("-C", tmp_path / "clone", "site", "-o", "../other.html")
     assert (tmp_path / "other.html").read_bytes() == page.read_bytes()
 
 
@@ -42,32 +41,28 @@ def test_an_earlier_page_that_git_does_not_ignore_changes_nothing(book, site):
         ("index.html/page.html", "index.html"),
     ],
 )
-def test_it_never_writes_over_a_users_file(book, monkeypatch, capsys, target, cause):
+def test_it_never_writes_over_a_users_file(book, target, cause):
     book.write({"index.html": "<p>Mine</p>", "scratch/notes.md": "Mine\n"})
     book.commit("Add my own files" + WHY)
-    monkeypatch.chdir(book.path)
-    assert run(["site", "-o", target]) == 2
-    assert cause in capsys.readouterr().err
+    assert cause in book.cli("site", "-o", target, status=2).stderr
     assert book.git("status", "--porcelain", "--ignored") == ""
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs symlinks")
-def test_nor_through_a_symlink(book, monkeypatch):
+def test_nor_through_a_symlink(book):
     (book.path / "scratch").mkdir()
     (book.path / "scratch/site.html").symlink_to("../state.md")
-    monkeypatch.chdir(book.path)
-    assert run(["site"]) == 2
+    book.cli("site", status=2)
     assert book.read("state.md").startswith("# State")
 
 
 @pytest.mark.parametrize("works", [True, False])
-def test_open_hands_the_file_to_the_browser(book, monkeypatch, capsys, works):
+def test_open_hands_the_file_to_the_browser(book, monkeypatch, works):
     opened = []
     monkeypatch.setattr("webbrowser.open", lambda address: opened.append(address) or works)
-    monkeypatch.chdir(book.path)
-    assert run(["site", "--open"]) == 0
+    result = book.cli("site", "--open")
     assert opened == [(book.path / "scratch/site.html").as_uri()]
-    assert ("No browser" in capsys.readouterr().err) != works
+    assert ("No browser" in result.stderr) != works
 
 
 def test_credentials_are_masked_wherever_they_stand(book, site):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from kit import WHY
+from repo import WHY
 
 LEASE, WELL = "The lease ends in June", "The well is dry"
 
@@ -29,10 +29,7 @@ def test_every_cell_at_every_session_is_as_the_book_had_it(long_book):
             assert [it == "+" for it in page.states(name, fact)] == [(name, fact) in it for it in known]
 
 
-def test_the_commands_tell_a_story_through_a_rename(book, site, monkeypatch):
-    from threadbook.cli.main import run
-
-    monkeypatch.chdir(book.path)
+def test_the_commands_tell_a_story_through_a_rename(book, site):
     save = ["save", "--why", "The harvest depends on it.", "-m"]
     for command in (
         ["new", "person", "Jon"],
@@ -45,7 +42,7 @@ def test_the_commands_tell_a_story_through_a_rename(book, site, monkeypatch):
         [*save, "Choose better names"],
         ["tell", "Piet", WELL, "--from", "Mirabel"],
     ):
-        assert run(command) == 0
+        book.cli(*command)
     page = site(book.path)
     assert page.states("Mirabel", LEASE) == "--+++"
     assert page.states("Piet", LEASE) == ".++++"

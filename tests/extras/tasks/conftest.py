@@ -1,14 +1,10 @@
 """A book with tasks, and a stand-in for Claude Code that runs a shell script."""
 
-import json
 import os
-import shutil
 
 import pytest
 
-from in_process import first_book  # noqa: F401
-from kit import WHY
-from writer import Writer
+from repo import WHY, Repo
 
 STAND_IN = """\
 #!/bin/sh
@@ -21,9 +17,11 @@ echo '{{"result": "It is done."}}'
 """
 
 
-class Tasks(Writer):
+class TaskRepo(Repo):
+    """`out` is the folder where the stand-in records its calls."""
+
     def task(self, *args, status=0):
-        return json.loads(self.tb("task", *args, "--format", "json", status=status).out)
+        return self.cli_json("task", *args, status=status)
 
     def statuses(self):
         return {row["title"]: row["status"] for row in self.task("list", "--all")["tasks"]}
@@ -35,11 +33,12 @@ class Tasks(Writer):
         return self.task("approve", title)
 
     def client(self, script):
+        """Set what the stand-in does when it is called."""
         program = self.out / "bin/claude"
         program.write_text(STAND_IN.format(out=self.out, script=script))
         program.chmod(0o755)
 
-    def beat(self, *flags, status=0):
+    def run_tasks(self, *flags, status=0):
         return self.task("run", "--backend", "claude", *flags, status=status)
 
     @property
@@ -49,14 +48,14 @@ class Tasks(Writer):
 
     def worktree(self):
         self.git("worktree", "add", "-q", "../other")
-        return Tasks(self.path.parent / "other")
+        return TaskRepo(self.path.parent / "other")
 
 
 @pytest.fixture
-def tasks(first_book, tmp_path, monkeypatch):  # noqa: F811
-    book = Tasks(shutil.copytree(first_book, tmp_path / "a book"))
-    book.out = tmp_path / "out"
-    (book.out / "bin").mkdir(parents=True)
-    book.client("")  # so that no test can reach a real one
-    monkeypatch.setenv("PATH", str(book.out / "bin"), prepend=os.pathsep)
-    return book
+def tasks(book, tmp_path, monkeypatch):
+    tasks = TaskRepo(book.path)
+    tasks.out = tmp_path / "out"
+    (tasks.out / "bin").mkdir(parents=True)
+    tasks.client("")  # so that no test can reach a real client
+    monkeypatch.setenv("PATH", str(tasks.out / "bin"), prepend=os.pathsep)
+    return tasks

@@ -5,14 +5,14 @@ import sys
 
 import pytest
 
-from kit import WHY
+from repo import WHY
 
 
 def test_a_task_from_adding_to_saving_in_a_domain_without_the_kind(tasks):
     added = tasks.task("add", "Count the plums", "--verify", "make count")
     assert "open already" in tasks.refusal("task", "add", "count the  plums")
     assert tasks.task("claim", "--agent", "scribe")["id"] == added["id"]
-    assert "by scribe" in tasks.tb("task", "list").out
+    assert "by scribe" in tasks.cli("task", "list").stdout
     for action in ("claim", "close", "release"):
         said = tasks.refusal("task", action, "plums", "--agent", "clerk")
         assert "scribe claimed" in said and ("--agent scribe" in said) == (action != "claim")
@@ -44,6 +44,7 @@ def test_bad_input_changes_nothing(tasks):
     assert "is damaged" in tasks.refusal("task", "list")
 
 
+@pytest.mark.slow
 def test_of_processes_in_two_worktrees_one_gets_the_task(tasks):
     tasks.write({"tasks.md": "## Open\n\n- [ ] Mow\n"})
     tasks.commit("List what the orchard needs" + WHY)
@@ -82,7 +83,7 @@ def test_an_edit_ends_the_approval(tasks, old, new, status):
     tasks.approved(commit=False)
     tasks.edit("tasks.md", old, new)
     assert list(tasks.statuses().values()) == [status]
-    assert (tasks.beat()["outcome"], tasks.calls) == ("idle", 0)
+    assert (tasks.run_tasks()["outcome"], tasks.calls) == ("idle", 0)
 
 
 def test_an_approval_reaches_no_other_branch_worktree_or_clone(tasks):
@@ -90,13 +91,13 @@ def test_an_approval_reaches_no_other_branch_worktree_or_clone(tasks):
     assert tasks.git("status", "--porcelain") == ""
     tasks.git("clone", "-q", ".", "../clone")
     for elsewhere in (tasks.worktree(), type(tasks)(tasks.path.parent / "clone")):
-        assert elsewhere.beat()["outcome"] == "idle"
+        assert elsewhere.run_tasks()["outcome"] == "idle"
     tasks.git("switch", "-qc", "a-pull-request")
-    assert tasks.beat()["outcome"] == "idle"
+    assert tasks.run_tasks()["outcome"] == "idle"
     tasks.git("switch", "-q", "main")
     assert tasks.statuses() == {"Count the plums": "approved"}
     tasks.task("claim", "plums")
-    assert (tasks.beat()["outcome"], tasks.calls) == ("idle", 0)
+    assert (tasks.run_tasks()["outcome"], tasks.calls) == ("idle", 0)
 
 
 def test_an_agent_cannot_approve(tasks, monkeypatch):

@@ -11,7 +11,7 @@ from shutil import which
 import psutil
 import pytest
 
-from kit import WHY
+from repo import WHY
 from threadbook.extras.tasks import worktree
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
@@ -54,7 +54,7 @@ def test_a_turn_saves_its_own_work_and_none_of_the_users(tasks):
         WORK + "; printf '# Plums\\n\\nForty.\\n' > entries/plums.md; git add -A; git commit -qm wip\n"
         "sed -i.bak '/Sell/a\\\n- [ ] Net the plums\n' tasks.md; rm tasks.md.bak"
     )
-    result = tasks.beat()
+    result = tasks.run_tasks()
     assert (result["outcome"], len(result["commits"])) == ("done", 3)
     assert tasks.git("log", "-3", "--reverse", "--format=%s", "--name-only").split("\n") == [
         *("Change the code for the task “Count the plums”", "", "plums.txt"),
@@ -68,7 +68,7 @@ def test_a_turn_saves_its_own_work_and_none_of_the_users(tasks):
     assert "Never edit an entry." in prompt and "- [ ] Count the plums" in prompt
     assert len(tasks.git("worktree", "list").splitlines()) == 1
     tasks.edit("tasks.md", "[x]", "[ ]")
-    assert (tasks.beat()["outcome"], tasks.calls) == ("idle", 1)
+    assert (tasks.run_tasks()["outcome"], tasks.calls) == ("idle", 1)
 
 
 def test_failures_are_put_aside_then_parked_then_tried_again(tasks):
@@ -76,12 +76,12 @@ def test_failures_are_put_aside_then_parked_then_tried_again(tasks):
     tasks.approved()
     before = tasks.git("rev-parse", "HEAD")
     tasks.client("test ! -e half.md -a ! -e own.tmp || exit 9; echo Half done > half.md; echo Mine > own.tmp")
-    results = [tasks.beat(status=1) for _ in range(3)]
+    results = [tasks.run_tasks(status=1) for _ in range(3)]
     assert [it["outcome"] for it in results] == ["failed", "failed", "parked"]
     assert {it["reason"] for it in results} == {"`test -f plums.txt` ended with status 1"}
     assert "ended with status 1" in (tasks.out / "prompt").read_text()
     assert (tasks.git("status", "-s"), tasks.git("rev-parse", "HEAD")) == ("", before)
-    idle = tasks.beat()
+    idle = tasks.run_tasks()
     assert (idle["outcome"], tasks.calls) == ("idle", 3)
     assert "“Count the plums” is parked" in idle["reason"] and "task approve" in idle["reason"]
     assert Path(results[0]["kept"], ".ignored/own.tmp").read_text() == "Mine\n"
@@ -113,7 +113,7 @@ def test_failures_are_put_aside_then_parked_then_tried_again(tasks):
 def test_what_fails_a_turn(tasks, script, why):
     tasks.approved()
     tasks.client(f"{WORK}\n{script}")
-    result = tasks.beat(status=1)
+    result = tasks.run_tasks(status=1)
     assert why in result["reason"]
     assert "+40" in patch(result)
     assert "heartbeat" not in tasks.git("log", "--all") and "[x]" not in tasks.read("tasks.md")
@@ -123,28 +123,28 @@ def test_a_worktree_that_git_cannot_read_is_kept_whole(tasks):
     tasks.approved()
     tasks.write({"mine.py": "x = 1\n"})
     tasks.client(f"{WORK}; rm .git")
-    assert Path(tasks.beat(status=1)["kept"], ".files/plums.txt").exists()
+    assert Path(tasks.run_tasks(status=1)["kept"], ".files/plums.txt").exists()
     assert tasks.git("status", "-s") == "?? mine.py"
     assert len(tasks.git("worktree", "list").splitlines()) == 1
 
 
 def test_without_a_command_a_turn_must_change_the_book_and_no_code(tasks):
     tasks.approved(verify=None, commit=False)
-    assert "changed nothing" in tasks.beat(status=1)["reason"]
+    assert "changed nothing" in tasks.run_tasks(status=1)["reason"]
     assert "no command to verify" in tasks.task("run", "--client", WORK, status=1)["reason"]
     assert tasks.task("run", "--client", "grep -q plums && echo Forty. >> state.md")["outcome"] == "done"
-    assert (tasks.git("status", "-s"), tasks.faults()) == ("", [])
+    assert (tasks.git("status", "-s"), tasks.lasting_problems()) == ("", [])
 
 
 def test_finished_work_waits_for_the_users_and_joins_newer_commits(tasks):
     tasks.approved()
     tasks.edit("state.md", "Blossom is early.", "Blossom is late.")
     tasks.client(WORK)
-    assert [tasks.beat()["reason"] for _ in range(2)] == ["there is unsaved work in state.md"] * 2
+    assert [tasks.run_tasks()["reason"] for _ in range(2)] == ["there is unsaved work in state.md"] * 2
     tasks.save()
-    assert (tasks.beat()["outcome"], tasks.calls) == ("done", 1)
+    assert (tasks.run_tasks()["outcome"], tasks.calls) == ("done", 1)
     assert "Blossom is late." in tasks.read("state.md") and "Plums are counted." in tasks.read("state.md")
-    assert tasks.faults() == []
+    assert tasks.lasting_problems() == []
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_the_timeout_ends_every_process(tasks):
     tasks.approved()
     tasks.client(f"{WORK}\n{SPAWN}")
     for seconds in (1, 5, 30):  # a busy machine may need longer to get as far as the client
-        result = tasks.beat("--timeout", seconds, status=1)
+        result = tasks.run_tasks("--timeout", seconds, status=1)
         if (tasks.out / "started").exists():
             break
     assert result["reason"] == f"it took more than {seconds} seconds"
@@ -175,6 +175,7 @@ def test_the_timeout_ends_every_process(tasks):
     assert eventually(lambda: not survivors(tasks))
 
 
+@pytest.mark.slow
 def test_under_cron_none_overlaps_and_a_killed_one_holds_nothing(tasks):
     tasks.approved()
     tasks.client(f"echo Half done > half.md\n{SPAWN}")
@@ -184,14 +185,14 @@ def test_under_cron_none_overlaps_and_a_killed_one_holds_nothing(tasks):
     with subprocess.Popen(argv, env=env, stdin=subprocess.DEVNULL, start_new_session=True) as first:
         try:
             assert eventually(lambda: (tasks.out / "started").exists() or first.poll() is not None)
-            assert tasks.beat()["outcome"] == "busy"
+            assert tasks.run_tasks()["outcome"] == "busy"
             assert "heartbeat is working" in tasks.refusal("task", "claim", "plums")
         finally:
             first.kill()
     assert eventually(lambda: not survivors(tasks))
     assert tasks.statuses() == {"Count the plums": "approved"}
     tasks.client(f"test ! -e half.md || exit 9; {WORK}")
-    result = tasks.beat()
+    result = tasks.run_tasks()
     assert result["outcome"] == "done" and "was killed" in result["notes"][0]
     assert ["Half done" in it.read_text() for it in tasks.path.glob("scratch/heartbeat/*/edits.patch")] == [
         True
@@ -199,6 +200,7 @@ def test_under_cron_none_overlaps_and_a_killed_one_holds_nothing(tasks):
 
 
 @pytest.mark.parametrize("moved", [False, True])
+@pytest.mark.slow
 def test_a_turn_that_is_cut_off_while_it_lands_is_saved_once(tasks, monkeypatch, moved):
     tasks.approved()
     tasks.append({"tasks.md": "\nA remark.\n"})
@@ -212,8 +214,8 @@ def test_a_turn_that_is_cut_off_while_it_lands_is_saved_once(tasks, monkeypatch,
 
     with monkeypatch.context() as patched:
         patched.setattr(worktree, "fast_forward", cut_off)
-        tasks.tb("task", "run", "--backend", "claude", status=130)
-    assert tasks.beat()["outcome"] == ("idle" if moved else "done")
+        tasks.cli("task", "run", "--backend", "claude", status=130)
+    assert tasks.run_tasks()["outcome"] == ("idle" if moved else "done")
     assert tasks.git("log", "--format=%s").count("Finish the task") == 1
     assert tasks.statuses() == {"Count the plums": "done"} and "A remark." in tasks.read("tasks.md")
 
@@ -225,7 +227,7 @@ def test_edits_outlive_a_cut_while_the_worktree_is_bare(tasks, monkeypatch):
 
     tasks.approved(commit=False)
     monkeypatch.setattr(worktree.SideTree, "lay_out", cut_off)
-    tasks.tb("task", "run", "--client", WORK, status=130)
+    tasks.cli("task", "run", "--client", WORK, status=130)
     tasks.task("revoke", "plums")
-    assert tasks.beat()["outcome"] == "idle"
+    assert tasks.run_tasks()["outcome"] == "idle"
     assert "+40" in next(tasks.path.glob("scratch/heartbeat/*/edits.patch")).read_text()

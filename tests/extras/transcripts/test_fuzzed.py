@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 
-from fuzzing import brief, damaged, soup
+from fuzzing import damaged, short_fuzz, token_texts
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.clients.adapters import transcript_readers
 from threadbook.extras.inbox import store
@@ -61,20 +61,20 @@ def assert_is_read_or_refused(file, text):
                 assert (bool(message.text.strip()), len(message.time) in (0, 20)) == (True, True)
 
 
-@brief
+@short_fuzz
 @given(damaged(CLAUDE, CODEX, GEMINI))
 def test_a_session_with_values_of_any_type(file, lines):
     assert_is_read_or_refused(file, "".join(json.dumps(line) + "\n" for line in lines))
 
 
-@brief
+@short_fuzz
 @given(damaged(CHATGPT, CLAUDE_AI, {"sessionId": "s", "projectHash": "a", "messages": TURNS}))
 def test_an_export_with_values_of_any_type(file, value):
     assert_is_read_or_refused(file, json.dumps(value, indent=1))
 
 
-@brief
-@given(soup(*"{}[],:", '"a"', '"', "\\", "1", "-", "e", ".", "null", '{"a":', "1,"))
+@short_fuzz
+@given(token_texts(*"{}[],:", '"a"', '"', "\\", "1", "-", "e", ".", "null", '{"a":', "1,"))
 def test_a_list_is_streamed_as_the_standard_library_reads_it(text):
     try:
         ours = list(JsonStream(io.StringIO(f"[{text}]")).items())
@@ -84,9 +84,9 @@ def test_a_list_is_streamed_as_the_standard_library_reads_it(text):
         assert repr(json.loads(f"[{text}]")) == repr(ours)
 
 
-@brief
+@short_fuzz
 @given(
-    soup(
+    token_texts(
         *(
             "<system-reminder>",
             "</system-reminder>",
@@ -106,8 +106,12 @@ def test_taking_out_what_a_client_added_keeps_what_was_typed(text):
         assert "<command-name>" in text or [found[-3:] for found in texts] == ["end"]
 
 
-@brief
-@given(soup(*"`>[<|", "```", "verbatim\n", "]:", "![a](b)", "<b>", "## User\n\n", "<!-- m:aaaaaaaaaaaa -->"))
+@short_fuzz
+@given(
+    token_texts(
+        *"`>[<|", "```", "verbatim\n", "]:", "![a](b)", "<b>", "## User\n\n", "<!-- m:aaaaaaaaaaaa -->"
+    )
+)
 def test_a_message_stays_one_message_on_its_page(text):
     renderer = Renderer(personal=False)
     page = "".join(renderer.blocks([Message("user", text), Message("tool", text), Message("assistant", "b")]))
@@ -115,9 +119,9 @@ def test_a_message_stays_one_message_on_its_page(text):
     assert len(marks_in(page.encode().split(b"\n"))) == 3
 
 
-@brief
+@short_fuzz
 @given(
-    soup(
+    token_texts(
         *(
             "Decision: ",
             "TODO:",
@@ -148,15 +152,19 @@ def test_a_marked_line_is_quoted_as_it_was_said(text):
 ITEM = {"type": "fact", "text": "a", "quote": "a", "why": "a", "person": "a", "privacy": "low"}
 
 
-@brief
-@given(soup(*"{}[],:", '{"a":', '"type":"fact"', '"text":"a"', json.dumps(ITEM), '"', "```", "</think>", "1"))
+@short_fuzz
+@given(
+    token_texts(
+        *"{}[],:", '{"a":', '"type":"fact"', '"text":"a"', json.dumps(ITEM), '"', "```", "</think>", "1"
+    )
+)
 def test_any_answer_of_a_model_is_read(text):
     assert all(
         proposal.type in store.TYPES and proposal.text for proposal in filter(None, read_answer(text) or ())
     )
 
 
-@brief
+@short_fuzz
 @given(
     damaged(
         ITEM | {"quote_checked": True}, {"type": "edit", "edits": [{"path": "a", "old": "a", "new": "b"}]}

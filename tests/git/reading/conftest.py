@@ -14,7 +14,7 @@ def objects(repo):
 
 
 @pytest.fixture
-def started(monkeypatch):
+def git_processes(monkeypatch):
     """Each git process that the product starts, with its subcommand as `command`."""
     processes, start = [], Repository.start
 
@@ -28,7 +28,7 @@ def started(monkeypatch):
 
 
 @pytest.fixture
-def requests(monkeypatch):
+def batch_requests(monkeypatch):
     """The names in each round trip to a long-lived process, by its mode."""
     sent, send = {"--batch": [], "--batch-check": []}, Objects._send
 

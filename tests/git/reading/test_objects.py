@@ -69,36 +69,38 @@ def test_a_pointer_to_what_was_not_fetched_reads_as_itself(objects):
     assert (objects.size(name), objects.read(name)) == (len(pointer_to(b"one")), pointer_to(b"one"))
 
 
-def test_a_small_blob_is_asked_for_once_and_needs_no_process_of_its_own(objects, started, requests):
+def test_a_small_blob_is_asked_for_once_and_needs_no_process_of_its_own(
+    objects, git_processes, batch_requests
+):
     name = stored(objects, b"x" * LARGE)
     assert list(objects.chunks(name)) == list(objects.chunks(name)) == [b"x" * LARGE]
     assert objects.size(name) == LARGE
-    assert (len(started), requests) == (1, {"--batch": [[name]], "--batch-check": []})
+    assert (len(git_processes), batch_requests) == (1, {"--batch": [[name]], "--batch-check": []})
 
 
-def test_a_size_is_told_without_reading(objects, requests):
+def test_a_size_is_told_without_reading(objects, batch_requests):
     large, limit = (stored(objects, b"x" * size) for size in (LARGE + 1, LARGE))
     assert (objects.size(large), objects.size(limit), objects.if_small(large)) == (LARGE + 1, LARGE, None)
-    assert requests["--batch"] == []
+    assert batch_requests["--batch"] == []
     assert objects.if_small(limit) == b"x" * LARGE
 
 
-def test_a_large_blob_comes_in_chunks_and_may_be_left_unread(objects, started):
+def test_a_large_blob_comes_in_chunks_and_may_be_left_unread(objects, git_processes):
     name = stored(objects, rows(26))
     assert list(map(len, objects.chunks(name))) == [64, 64, 64, 16]
     chunks = objects.chunks(name)
     next(chunks)
     chunks.close()
     objects.close()
-    assert all(process.returncode is not None for process in started)
+    assert all(process.returncode is not None for process in git_processes)
 
 
-def test_the_oldest_blobs_make_room(objects, requests, monkeypatch):
+def test_the_oldest_blobs_make_room(objects, batch_requests, monkeypatch):
     monkeypatch.setattr(module, "_RECENT_BYTES", 4)
     a, b, c = (stored(objects, it) for it in (b"aa", b"bb", b"cc"))
     for name in (a, b, a, c, c, b, a):
         objects.read(name)
-    assert requests["--batch"] == [[a], [b], [c], [a]]
+    assert batch_requests["--batch"] == [[a], [b], [c], [a]]
 
 
 @pytest.mark.parametrize("ask", ["read", "size", "if_small"])
@@ -118,50 +120,52 @@ def test_a_blob_that_breaks_off_is_an_error_and_no_short_text(objects, monkeypat
 
 
 @pytest.mark.parametrize("small", [False, True])
-def test_expected_blobs_come_in_batches(objects, requests, started, small):
+def test_expected_blobs_come_in_batches(objects, batch_requests, git_processes, small):
     names = [stored(objects, b"%0160d" % it) for it in range(7)]
     objects.expect([*names, MISSING], small=small)
-    assert len(started) == (not small)
+    assert len(git_processes) == (not small)
     assert [objects.read(name) for name in names] == [b"%0160d" % it for it in range(7)]
-    assert requests["--batch"] == [names[:3], names[3:6], [names[6], MISSING]]
+    assert batch_requests["--batch"] == [names[:3], names[3:6], [names[6], MISSING]]
 
 
-def test_a_batch_leaves_out_what_is_at_hand_or_big(objects, requests):
+def test_a_batch_leaves_out_what_is_at_hand_or_big(objects, batch_requests):
     a, known, big, b = (stored(objects, it) for it in (b"a", b"known", b"x" * 161, b"b"))
     objects.read(known)
     objects.expect([a, big, known, unstored(objects, b"new"), b])
     objects.read(a)
-    assert requests["--batch"][1:] == [[a]]
+    assert batch_requests["--batch"][1:] == [[a]]
 
 
-def test_many_sizes_are_asked_for_at_once_and_only_once(objects, requests, started):
+def test_many_sizes_are_asked_for_at_once_and_only_once(objects, batch_requests, git_processes):
     names = [stored(objects, b"x" * size) for size in range(4)]
     for _ in range(2):
         objects.expect([*names, *(unstored(objects, b"y" * size) for size in range(1, 5))])
     assert list(map(objects.size, names)) == [0, 1, 2, 3]
-    assert (len(started), requests["--batch-check"]) == (1, [])
+    assert (len(git_processes), batch_requests["--batch-check"]) == (1, [])
 
 
-def test_what_lfs_lacks_is_told_from_the_blobs_of_a_pointers_size(objects, requests, started):
+def test_what_lfs_lacks_is_told_from_the_blobs_of_a_pointers_size(objects, batch_requests, git_processes):
     absent = [unfetched(objects, b"%d" % it) for it in range(4)]
     short = [*absent, fetched(objects, b"here"), stored(objects, b"x" * 130)]
     assert objects.lacking([*short, stored(objects, b"text"), unstored(objects, b"new")]) == set(absent)
     fetched(objects, b"here too")
     assert not objects.lacking([unstored(objects, pointer_to(b"here too"))])
-    first, second = requests["--batch"]
+    first, second = batch_requests["--batch"]
     assert sorted(first + second) == sorted(short)
-    assert requests["--batch-check"] == []
+    assert batch_requests["--batch-check"] == []
 
 
 @pytest.mark.parametrize("held", [8 * 30, 8 * 30 - 1])
-def test_old_versions_of_a_large_log_are_read_as_starts_of_the_newest(objects, started, monkeypatch, held):
+def test_old_versions_of_a_large_log_are_read_as_starts_of_the_newest(
+    objects, git_processes, monkeypatch, held
+):
     monkeypatch.setattr(module, "_HELD_BYTES", held)
     texts = [rows(1), rows(8), rows(12), rows(28), rows(30)]
     versions = [stored(objects, it) for it in texts]
     objects.trace_growth(versions)
     for name in versions[:-1]:
         loose_file(objects, name).unlink()
-    streams = [it for it in started if it.returncode is not None and "--batch" in it.args]
+    streams = [it for it in git_processes if it.returncode is not None and "--batch" in it.args]
     assert len(streams) == (1 if held == 8 * 30 else 4)  # once, if it may be held in memory
     for name, text in zip(versions, texts, strict=True):
         assert (objects.whole_of(name), objects.size(name), objects.read(name)) == (
@@ -175,22 +179,22 @@ def test_old_versions_of_a_large_log_are_read_as_starts_of_the_newest(objects, s
     assert list(map(len, objects.chunks(versions[1]))) == [63, 1]
 
 
-def test_old_versions_are_never_asked_for(objects, requests):
+def test_old_versions_are_never_asked_for(objects, batch_requests):
     versions = [stored(objects, rows(count)) for count in range(1, 6)]
     objects.trace_growth(versions)
     assert [objects.read(name) for name in versions] == [rows(count) for count in range(1, 6)]
-    assert requests == {"--batch": [versions[-1:]], "--batch-check": []}
+    assert batch_requests == {"--batch": [versions[-1:]], "--batch-check": []}
     assert objects.known_to_grow(versions[0], versions[1])
     assert objects.known_to_grow(versions[1], versions[1])
     assert not objects.known_to_grow(versions[1], versions[0])
 
 
-def test_a_cut_or_a_rewrite_begins_a_new_line_of_versions(objects, requests):
+def test_a_cut_or_a_rewrite_begins_a_new_line_of_versions(objects, batch_requests):
     texts = (b"a\n", b"a\nb\n", b"c\nd\n", b"c\n", b"c\ne", b"c\nee\n")
     a, ab, cd, c, ce, cee = versions = [stored(objects, it) for it in texts]
     objects.trace_growth(versions)
     assert list(map(objects.whole_of, versions)) == [ab, ab, cd, ce, ce, cee]
-    assert requests["--batch"] == [[cee], [ce], [ab]]
+    assert batch_requests["--batch"] == [[cee], [ce], [ab]]
     objects.trace_growth([c, cd, unstored(objects, b"c\nd\nf\n")])
     assert (objects.whole_of(c), objects.known_to_grow(a, cd)) == (ce, False)
 
@@ -214,11 +218,11 @@ def test_a_version_that_lfs_lacks_is_read_as_the_start_of_one_that_it_has(object
     assert (objects.whole_of(old), objects.size(old), objects.read(old)) == (new, 8, rows(1))
 
 
-def test_the_seam_of_a_blob_is_found_without_reading_it(objects, requests):
+def test_the_seam_of_a_blob_is_found_without_reading_it(objects, batch_requests):
     assert objects.seam(stored(objects, b"ab"), [b"abcd"]) == b"bc"
     assert objects.seam(stored(objects, b""), [b"abcd"]) == b"a"
     assert objects.seam(unstored(objects, b"abc"), [b"abcd"]) == b"cd"
-    assert requests["--batch"] == []
+    assert batch_requests["--batch"] == []
 
 
 def test_the_seam_under_sha256(tmp_path, repo):

@@ -14,15 +14,15 @@ def budget(tokens):
     return {CONFIG: f"context: {{budget: {tokens}}}\n"}
 
 
-def test_no_process_outlives_a_workspace_or_its_refusal(repo, started):
+def test_no_process_outlives_a_workspace_or_its_refusal(repo, git_processes):
     repo.commit("Begin")
     with pytest.raises(ThreadbookError, match="there is no book"):
         Place(repo.path)
     repo.write({CONFIG: ""})
     with Place(repo.path) as place:
         place.book_at("HEAD")
-    assert {it.command for it in started if it.returncode is not None} >= {"cat-file"}
-    assert all(it.returncode is not None for it in started)
+    assert {it.command for it in git_processes if it.returncode is not None} >= {"cat-file"}
+    assert all(it.returncode is not None for it in git_processes)
 
 
 def test_the_ci_job_is_not_taken_for_a_config(repo):
@@ -77,19 +77,19 @@ def test_the_next_commit_has_the_config_on_disk_only_while_git_holds_none(repo):
     assert staged() not in (1001, 1002)
 
 
-def test_the_next_commit_of_a_book_with_no_config_does_not_look_at_the_disk(repo, started):
+def test_the_next_commit_of_a_book_with_no_config_does_not_look_at_the_disk(repo, git_processes):
     repo.write({"state.md": "", "rules.md": ""})
     with Place(repo.path) as place:
         place.staged_book()
-    assert "diff-files" not in [it.command for it in started]
+    assert "diff-files" not in [it.command for it in git_processes]
 
 
-def test_changed_files_are_hashed_in_one_process(repo, started):
+def test_changed_files_are_hashed_in_one_process(repo, git_processes):
     files = {"state.md": "a", "rules.md": "b", "people/mira.md": "c"}
     repo.write(files)
     with Place(repo.path) as place:
         assert all(map(place.working_book().snapshot.stat, files))
-    assert [it.command for it in started].count("hash-object") == 1
+    assert [it.command for it in git_processes].count("hash-object") == 1
 
 
 def test_a_config_that_git_ignores_is_still_the_config(repo):

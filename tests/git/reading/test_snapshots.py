@@ -12,18 +12,18 @@ from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Index, Revision, WorkingTree
 
 
-def test_the_three_agree_on_a_clean_checkout(repo, objects, requests, started):
+def test_the_three_agree_on_a_clean_checkout(repo, objects, batch_requests, git_processes):
     repo.write({"a\tb.md": "one"})
     (repo.path / "link").symlink_to("nowhere")
     revision = Revision(objects, repo.commit("Begin"))
     index = Index(objects)
-    assert [it.command for it in started] == ["ls-files"]
+    assert [it.command for it in git_processes] == ["ls-files"]
     files = {"a\tb.md": File("file", content_id(b"one")), "link": File("link", content_id(b"nowhere"))}
     for snapshot in (revision, index, WorkingTree(objects)):
         assert {path: snapshot.stat(path) for path in snapshot.paths()} == files
         with pytest.raises(KeyError):
             snapshot.read("absent")
-    assert requests["--batch"] == []
+    assert batch_requests["--batch"] == []
 
 
 def test_the_first_conflict_is_named(repo, objects):

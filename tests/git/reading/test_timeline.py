@@ -45,7 +45,7 @@ def timeline(repo):
         yield make
 
 
-def test_each_commit_is_compared_with_each_parent(repo, objects, started):
+def test_each_commit_is_compared_with_each_parent(repo, objects, git_processes):
     first, second, third = history(repo, {"a": "1"}, {"b": "1"}, {"a": "2"})
     merge = merging(repo, third, first)
     assert list_commits(objects.repository, [], []) == []
@@ -57,7 +57,7 @@ def test_each_commit_is_compared_with_each_parent(repo, objects, started):
         return [["".join(changes) for changes in it.changes] for it in log]
 
     assert changed(first, second, third, merge) == [[""], [""], [""], ["", ""]]
-    assert [it.command for it in started] == ["rev-list"]
+    assert [it.command for it in git_processes] == ["rev-list"]
     assert changed(second) == [["a"], [""], ["a"], ["", "ab"]]
 
 
@@ -108,10 +108,10 @@ def test_a_change_to_a_file_that_the_config_extends_is_followed(repo, timeline):
     assert list(steps[1].changes[0]) == ["shared.yml"]  # the rest of the repository is not compared
 
 
-def test_a_commit_that_leaves_the_config_alone_is_not_opened(repo, timeline, requests):
+def test_a_commit_that_leaves_the_config_alone_is_not_opened(repo, timeline, batch_requests):
     commits = history(repo, LANDMARKS, {"state.md": "Frost."}, {"a.md": ""})
     assert [it.creates_book for it in timeline().commits] == [True, False, False]
-    assert set(commits) & {name for names in requests["--batch"] for name in names} == {commits[0]}
+    assert set(commits) & {name for names in batch_requests["--batch"] for name in names} == {commits[0]}
 
 
 def test_a_merge_creates_no_book_that_one_parent_has(repo, timeline):
@@ -156,32 +156,32 @@ def test_a_repository_among_the_protected_files_is_no_version(repo, timeline):
     assert len(timeline().commits) == 7
 
 
-def test_the_newest_steps_are_read_first_and_a_few_at_a_time(repo, timeline, started):
+def test_the_newest_steps_are_read_first_and_a_few_at_a_time(repo, timeline, git_processes):
     commits = history(repo, LANDMARKS, *({f"{it}.md": ""} for it in range(1, 65)))
     line = timeline()
     line.leave_unread(commits[1:-1])
     assert not line.commits[1].changes[0]
     steps = line.newest_first()
     assert next(steps) is line.pending
-    started.clear()
+    git_processes.clear()
     assert next(steps).commit == commits[-1]
-    assert len(started) == 1
+    assert len(git_processes) == 1
     assert [list(it.changes[0]) for it in steps] == [*([f"{it}.md"] for it in range(63, 0, -1)), [*LANDMARKS]]
-    assert len(started) == 2
+    assert len(git_processes) == 2
 
 
-def test_steps_that_were_read_are_not_read_again(repo, timeline, started):
+def test_steps_that_were_read_are_not_read_again(repo, timeline, git_processes):
     history(repo, LANDMARKS)
     assert len(list(timeline().newest_first())) == 2
-    assert [it.command for it in started].count("diff-tree") == 1
+    assert [it.command for it in git_processes].count("diff-tree") == 1
 
 
-def test_the_commit_hook_lists_no_history(repo, timeline, started):
+def test_the_commit_hook_lists_no_history(repo, timeline, git_processes):
     history(repo, LANDMARKS)
     line = timeline(staged=True)
-    started.clear()
+    git_processes.clear()
     assert (line.commits, line.is_whole) == ([], False)
-    assert "rev-list" not in [it.command for it in started]
+    assert "rev-list" not in [it.command for it in git_processes]
 
 
 def test_a_change_starts_where_it_left_the_base(repo, timeline):

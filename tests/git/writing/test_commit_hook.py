@@ -26,7 +26,7 @@ def ran(repo, message="Walk the rows"):
 
 
 def test_a_first_hook_and_a_second_run_that_writes_nothing(repo):
-    git = repo.found
+    git = repo.repository
     assert hooks.unchecked(git)
     assert hooks.install(git) == "Installed git hooks that check commits and pushes."
     package = Path(threadbook.__file__).resolve().parent
@@ -39,7 +39,7 @@ def test_a_first_hook_and_a_second_run_that_writes_nothing(repo):
 
 
 def test_a_hook_that_its_owner_may_not_run_is_fixed(repo):
-    git = repo.found
+    git = repo.repository
     hooks.install(git)
     text = repo.read(HOOK)
     (repo.path / HOOK).chmod(0o645)
@@ -50,10 +50,10 @@ def test_a_hook_that_its_owner_may_not_run_is_fixed(repo):
 
 
 def test_on_windows_a_hook_needs_no_mode(repo, monkeypatch):
-    hooks.install(repo.found)
+    hooks.install(repo.repository)
     (repo.path / HOOK).chmod(0o644)
     monkeypatch.setattr(hooks, "sys", SimpleNamespace(platform="win32"))
-    assert not hooks.unchecked(repo.found)
+    assert not hooks.unchecked(repo.repository)
 
 
 @pytest.mark.parametrize(
@@ -62,13 +62,13 @@ def test_on_windows_a_hook_needs_no_mode(repo, monkeypatch):
 )
 def test_the_checker_is_found_while_both_its_paths_exist(repo, script, is_found):
     repo.write({f".git/{hooks.CHECK_PUSH}": script.format(repo.path)})
-    assert hooks.finds_checker(repo.found) == is_found
+    assert hooks.finds_checker(repo.repository) == is_found
 
 
 @pytest.mark.parametrize("first", ["#!/bin/sh", "#!/usr/bin/env sh", "#!/bin/sh -e"])
 def test_a_shell_script_gets_one_line(repo, first):
-    repo.script(HOOK, MINE + "; exit 0", first)
-    assert "Added one line" in hooks.install(repo.found)
+    repo.write_script(HOOK, MINE + "; exit 0", first)
+    assert "Added one line" in hooks.install(repo.repository)
     assert ran(repo) == ["check", "mine"]
 
 
@@ -81,24 +81,24 @@ def test_a_shell_script_gets_one_line(repo, first):
     ],
 )
 def test_any_other_hook_stays_in_place_and_runs_first(repo, first, body):
-    repo.script(HOOK, body, first)
-    assert "unchanged" in hooks.install(repo.found)
+    repo.write_script(HOOK, body, first)
+    assert "unchanged" in hooks.install(repo.repository)
     assert repo.read(HOOK) == f"{first}\n{body}\n"
     assert ran(repo) == ["mine", "check"]
 
 
 def test_a_hook_that_was_switched_off_stays_off(repo):
-    repo.script(HOOK, MINE).chmod(0o644)
-    hooks.install(repo.found)
+    repo.write_script(HOOK, MINE).chmod(0o644)
+    hooks.install(repo.repository)
     assert ran(repo) == ["check"]
 
 
 @pytest.mark.parametrize("target", ["running", "off, with our line", "gone"])
 def test_a_link_stays_a_link(repo, target):
-    repo.script("running", MINE)
+    repo.write_script("running", MINE)
     repo.write({"off, with our line": f"#!/bin/sh\nsh .git/{hooks.CHECK}\n"})
     (repo.path / HOOK).symlink_to(f"../../{target}")
-    hooks.install(repo.found)
+    hooks.install(repo.repository)
     assert (repo.path / HOOK).readlink() == Path(f"../../{target}")
     assert ran(repo) == (["mine", "check"] if target == "running" else ["check"])
 
@@ -106,22 +106,22 @@ def test_a_link_stays_a_link(repo, target):
 @pytest.mark.parametrize("kind", ["link", "python", "program"])
 def test_a_hook_finds_its_work_by_its_own_name_and_folder(repo, kind):
     if kind == "link":
-        repo.script(".git/hooks/all", 'echo "${0##*/}" "$(cat "$(dirname "$0")/word")" >>ran')
+        repo.write_script(".git/hooks/all", 'echo "${0##*/}" "$(cat "$(dirname "$0")/word")" >>ran')
         (repo.path / HOOK).symlink_to("all")
     elif kind == "python":
         body = "import sys, pathlib\nme = pathlib.Path(sys.argv[0])\n"
         body += "print(me.name, me.with_name('word').read_text(), file=open('ran', 'a'))"
-        repo.script(HOOK, body, f"#!{sys.executable}")
+        repo.write_script(HOOK, body, f"#!{sys.executable}")
     else:  # a shell that runs the message as its script, and tells the name that it was called by
         shutil.copy(shutil.which("bash"), repo.path / HOOK)
     repo.write({".git/hooks/word": "beside"})
-    hooks.install(repo.found)
+    hooks.install(repo.repository)
     message = 'echo "${BASH##*/}" "$(cat "${BASH%/*}/word")" >>ran'
     assert ran(repo, message) == ["commit-msg", "beside", "check"]
 
 
 def test_a_hook_that_the_first_release_renamed_gets_its_name_back(repo):
-    repo.script("dispatch", 'echo "${0##*/}" >>ran')
+    repo.write_script("dispatch", 'echo "${0##*/}" >>ran')
     (repo.path / ASIDE).symlink_to("../../dispatch")
     wrapper = (
         'yours="$(git rev-parse --git-common-dir)/hooks/commit-msg.before-threadbook"\n'
@@ -129,24 +129,24 @@ def test_a_hook_that_the_first_release_renamed_gets_its_name_back(repo):
         'threadbook="$(git rev-parse --git-common-dir)/threadbook-check"; '
         '[ ! -f "$threadbook" ] || sh "$threadbook" "$1" || exit  # added by `threadbook init`'
     )
-    repo.script(HOOK, wrapper)
+    repo.write_script(HOOK, wrapper)
     assert ran(repo) == ["commit-msg.before-threadbook", "check"]
-    assert "its name back" in hooks.install(repo.found)
+    assert "its name back" in hooks.install(repo.repository)
     assert ran(repo) == ["commit-msg", "check"]
     assert not os.path.lexists(repo.path / ASIDE)
 
 
 def test_a_commit_is_checked_once_when_git_is_sent_elsewhere_later(repo):
-    hooks.install(repo.found)
+    hooks.install(repo.repository)
     (repo.path / ".git/hooks/pre-push").unlink()
-    repo.script(".git/hooks/pre-push", "", "#!/usr/bin/awk -f")
-    hooks.install(repo.found)
+    repo.write_script(".git/hooks/pre-push", "", "#!/usr/bin/awk -f")
+    hooks.install(repo.repository)
     assert ran(repo) == ["check"]
 
 
 def test_pre_commit_keeps_its_hook_and_runs_ours(repo):
-    hook = repo.script(HOOK, f'# File generated by pre-commit\n"$0.legacy" "$@"; {MINE}')
-    git, text = repo.found, repo.read(HOOK)
+    hook = repo.write_script(HOOK, f'# File generated by pre-commit\n"$0.legacy" "$@"; {MINE}')
+    git, text = repo.repository, repo.read(HOOK)
     hooks.install(git)
     assert not hooks.unchecked(git)
     assert repo.read(HOOK) == text
@@ -161,14 +161,14 @@ def test_pre_commit_keeps_its_hook_and_runs_ours(repo):
 def test_a_folder_of_the_users_hooks_stays_as_it_is_and_still_runs(repo, way):
     repo.path = repo.path.rename(repo.path.with_name("a [book]"))
     for name in ("pre-commit", "commit-msg", "post-index-change"):
-        repo.script(f"mine/{name}", f"echo {name} >>ran")
+        repo.write_script(f"mine/{name}", f"echo {name} >>ran")
     if way == "setting":
         repo.git("config", "core.hooksPath", "mine")
     else:
         (repo.path / ".git/hooks").rmdir()
         (repo.path / ".git/hooks").symlink_to("../mine")
     before = {it: it.read_bytes() for it in repo.path.glob("mine/*")}
-    assert "run as before" in hooks.install(repo.found)
+    assert "run as before" in hooks.install(repo.repository)
     assert {it: it.read_bytes() for it in repo.path.glob("mine/*")} == before
     run = ran(repo)
     assert "post-index-change" in run  # too frequent to be relayed unless the user has one
@@ -176,34 +176,34 @@ def test_a_folder_of_the_users_hooks_stays_as_it_is_and_still_runs(repo, way):
 
 
 def test_in_a_moved_repository_the_users_hooks_and_the_check_still_run(repo, tmp_path):
-    repo.script("mine/commit-msg", MINE)
+    repo.write_script("mine/commit-msg", MINE)
     repo.git("config", "core.hooksPath", "mine")
-    hooks.install(repo.found)
+    hooks.install(repo.repository)
     repo.path = repo.path.rename(tmp_path / "moved")
     assert ran(repo) == ["mine", "check"]
 
 
 def test_a_program_called_config_among_the_hooks_is_no_hook(repo):
-    repo.script("bin/config", MINE)
+    repo.write_script("bin/config", MINE)
     repo.git("config", "core.hooksPath", "bin")
-    hooks.install(repo.found)
+    hooks.install(repo.repository)
     assert ran(repo) == ["check"]
 
 
 def test_a_second_run_gets_ahead_of_a_later_setting(repo):
     repo.git("config", "core.hooksPath", "missing")
-    hooks.install(repo.found)
+    hooks.install(repo.repository)
     repo.append({".git/config": "[core]\nhooksPath = later\n"})
-    assert hooks.unchecked(repo.found)
-    hooks.install(repo.found)
+    assert hooks.unchecked(repo.repository)
+    hooks.install(repo.repository)
     assert ran(repo) == ["check"]
 
 
 def test_a_setting_that_cannot_be_overridden_is_refused_with_the_line_to_add(repo, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_PARAMETERS", "'core.hooksPath=mine'")
     with pytest.raises(ThreadbookError, match="cannot override") as refusal:
-        hooks.install(repo.found)
+        hooks.install(repo.repository)
     where, line = refusal.value.hint.splitlines()[:2]
     assert str(repo.path / "mine/commit-msg") in where
-    repo.script("mine/commit-msg", line)
+    repo.write_script("mine/commit-msg", line)
     assert ran(repo) == ["check"]

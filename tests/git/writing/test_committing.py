@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from kit import BOOK, WHY
+from repo import BOOK, WHY
 from threadbook.base.errors import ThreadbookError
 from threadbook.git import commit as committing
 from threadbook.git.commit import CommitRefused, commits_since
@@ -15,7 +15,7 @@ posix = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX modes")
 
 
 def commit_a(repo, git=None, message="Add a\n"):
-    git = git or repo.found
+    git = git or repo.repository
     repo.write({"a": "rough\n"})
     committing.stage(git, ["a"])
     return committing.commit_staged(git, ["a"], message, repo.path.parent)
@@ -32,7 +32,7 @@ def test_a_commit_takes_its_own_paths_and_leaves_the_rest_staged(request, kind):
     repo = request.getfixturevalue(kind)
     repo.write({"theirs": ""})
     repo.git("add", "theirs")
-    git, message = repo.found, "Add a\n\n# Because\n\nCafé\n"
+    git, message = repo.repository, "Add a\n\n# Because\n\nCafé\n"
     commit = commit_a(repo, git, message)
     assert commit == repo.head == git.head
     assert repo.git("show", "--format=", "--name-status") == "A\ta"
@@ -47,7 +47,7 @@ def test_a_hook_has_the_users_environment_and_sees_a_sparse_checkout_as_whole(bo
     book.git("update-index", "--refresh")
     book.git("sparse-checkout", "set", "raw")
     body = '{ echo "$MINE ${GIT_LITERAL_PATHSPECS-no}"; cat "$THREADBOOK_MESSAGE_FILE"; git ls-files -t; }'
-    book.script(".git/hooks/pre-commit", body + " >../seen")
+    book.write_script(".git/hooks/pre-commit", body + " >../seen")
     monkeypatch.setenv("MINE", "kept")
     commit_a(book)
     seen = book.read("../seen").splitlines()
@@ -65,7 +65,7 @@ def test_a_repository_that_only_the_environment_names(book, tmp_path, monkeypatc
 @posix
 @pytest.mark.parametrize(("body", "said"), [("echo Not today >&2", ":\nNot today"), ("", "")])
 def test_what_a_refusing_hook_says_is_on_its_own_line(repo, body, said):
-    repo.script(".git/hooks/pre-commit", f"{body}\nexit 1")
+    repo.write_script(".git/hooks/pre-commit", f"{body}\nexit 1")
     with pytest.raises(CommitRefused) as refusal:
         commit_a(repo)
     assert refusal.value.message == f"git would not make the commit “Add a”{said}"
@@ -73,7 +73,7 @@ def test_what_a_refusing_hook_says_is_on_its_own_line(repo, body, said):
 
 @posix
 def test_what_a_formatting_hook_changes_reaches_the_index(book):
-    book.script(".git/hooks/pre-commit", "echo neat >a; git add a")
+    book.write_script(".git/hooks/pre-commit", "echo neat >a; git add a")
     commit_a(book)
     assert book.git("show", "HEAD:a") == "neat"
     assert book.git("status", "--porcelain") == ""
@@ -89,7 +89,7 @@ def test_a_commit_that_would_undo_a_simultaneous_one_is_taken_back(book, monkeyp
 
 @posix
 def test_a_commit_that_came_on_top_is_never_taken_back(book):
-    book.script(".git/hooks/post-commit", 'rm "$0"; echo >b; git add b; git commit -m Theirs')
+    book.write_script(".git/hooks/post-commit", 'rm "$0"; echo >b; git add b; git commit -m Theirs')
     with pytest.raises(CommitRefused, match="at the same moment"):
         commit_a(book)
     assert book.git("log", "-1", "--format=%s") == "Theirs"
@@ -102,7 +102,7 @@ def test_a_branch_that_is_deleted_meanwhile_gets_a_refusal(book, monkeypatch):
 
 
 def test_the_line_of_commits_since_one(book):
-    git, start = book.found, book.head
+    git, start = book.repository, book.head
     assert commits_since(git, start) == []
     book.git("mv", "state.md", "now.md")
     last = book.commit("Rename the state" + WHY)
@@ -119,7 +119,7 @@ def test_the_line_of_commits_since_one(book):
 
 
 def test_a_commit_is_shared_once_another_ref_holds_it(book):
-    git, commit = book.found, book.commit("Walk the rows" + WHY)
+    git, commit = book.repository, book.commit("Walk the rows" + WHY)
     assert not committing.is_shared(git, commit)
     assert committing.is_shared(git, "a" * 40)  # where git cannot tell, nothing may be taken back
     book.git("update-ref", "refs/remotes/origin/main", commit)
@@ -129,7 +129,7 @@ def test_a_commit_is_shared_once_another_ref_holds_it(book):
 
 
 def test_head_moves_back_only_from_where_it_is_expected(book):
-    git, start, last = book.found, book.head, book.commit("Walk the rows" + WHY)
+    git, start, last = book.repository, book.head, book.commit("Walk the rows" + WHY)
     for target in (start, None):
         with pytest.raises(GitError):
             committing.move_head(git, target, start)
@@ -151,12 +151,12 @@ def test_work_under_way_is_seen_in_a_reftable_repository(repo, monkeypatch, work
         repo.write({"a": text})
         repo.commit(f"Plant a {text}")
     repo.git("switch", "-qc", "CHERRY_PICK_HEAD", "HEAD~2")  # a branch of that name is no cherry-pick
-    assert committing.under_way(repo.found) is None
+    assert committing.under_way(repo.repository) is None
     repo.write({"a": "quince"})
     repo.commit("Plant a quince")
     repo.git(work, "main", check=False)
     repo.git("add", "a")
-    assert committing.under_way(repo.found) == work
+    assert committing.under_way(repo.repository) == work
 
 
 @pytest.mark.parametrize("how", ["rebase --merge side", "rebase --apply side", "am ../side.patch"])
@@ -171,5 +171,5 @@ def test_nothing_is_committed_where_an_abort_would_drop_it(book, how):
     book.git(*how.split(), check=False)
     book.git("add", "pump.py")
     with pytest.raises(ThreadbookError, match="is under way") as refusal:
-        committing.refuse_unless_ready(book.found)
+        committing.refuse_unless_ready(book.repository)
     assert f"git {how.split()[0]} --abort" in refusal.value.hint

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kit import WHY, Repo
+from repo import WHY, Repo
 from threadbook.base.errors import ThreadbookError
 from threadbook.git.ci_event import CiEvent, choose_scope, read_event
 from threadbook.git.timeline import Scope

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from kit import WHY, Repo
+from repo import WHY, Repo
 from threadbook.base.errors import ThreadbookError
 from threadbook.git import setup
 from threadbook.git.repository import GitError
@@ -81,13 +81,13 @@ def test_nothing_is_left_where_git_cannot_make_a_repository(tmp_path, monkeypatc
 
 def test_the_ignored_paths_are_all_named(repo):
     repo.write({".gitignore": "a*\n"})
-    assert setup.ignored(repo.found, ["a1", "b", "a2"]) == {"a1", "a2"}
+    assert setup.ignored(repo.repository, ["a1", "b", "a2"]) == {"a1", "a2"}
 
 
 def test_planned_ignore_rules_are_checked_with_those_that_stay(repo):
     repo.write({".gitignore": "*.old\n", "book/raw/.gitignore": "*.deep\n", ".git/info/exclude": "*.own\n"})
     paths = [f"book/raw/may/x.{it}" for it in ("old", "new", "deep", "own", "md")]
-    ignored = setup.ignored_under(repo.found, iter(paths), {".gitignore": b"*.new\n"})
+    ignored = setup.ignored_under(repo.repository, iter(paths), {".gitignore": b"*.new\n"})
     assert ignored == {"book/raw/may/x.new", "book/raw/may/x.deep", "book/raw/may/x.own"}
     assert repo.read(".gitignore") == "*.old\n"
 
@@ -96,18 +96,18 @@ def test_planned_ignore_rules_are_checked_with_those_that_stay(repo):
 def test_a_linked_ignore_file_counts_no_more_than_for_git(repo):
     repo.write({"rules": "*\n"})
     (repo.path / ".gitignore").symlink_to("rules")
-    assert setup.ignored_under(repo.found, ["a"], {}) == set()
+    assert setup.ignored_under(repo.repository, ["a"], {}) == set()
 
 
 def test_the_state_of_each_path_that_was_asked_for(book):
     book.write({".gitignore": "*.log\n", "state.md": "", "rules.md": "", "new/a": "", "a.log": ""})
-    states = setup.uncommitted(book.found, ["state.md", "identity.md", "new/a", "a.log"])
+    states = setup.uncommitted(book.repository, ["state.md", "identity.md", "new/a", "a.log"])
     assert states == {"state.md": " M", "new/a": "??", "a.log": "!!"}
-    assert setup.uncommitted(book.found, []) == {}
+    assert setup.uncommitted(book.repository, []) == {}
 
 
 def test_the_likely_trunk(book):
-    git = book.found
+    git = book.repository
     book.git("branch", "-m", "start")  # which is also a tag
     assert setup.likely_trunk(git) == "start"
     book.git("switch", "--detach")
@@ -123,10 +123,10 @@ def test_the_last_commit_that_a_branch_shares_with_the_trunk(book):
     start = book.head
     book.git("switch", "-c", "rows")
     head = book.commit("Walk the rows" + WHY)
-    assert setup.last_shared(book.found) == start
+    assert setup.last_shared(book.repository) == start
     book.git("update-ref", "refs/remotes/origin/main", start)
     book.git("branch", "-D", "main")
-    assert setup.last_shared(book.found) == start
+    assert setup.last_shared(book.repository) == start
     book.git("update-ref", "-d", "refs/remotes/origin/main")
     book.git("switch", "--detach")
-    assert setup.last_shared(book.found) == head
+    assert setup.last_shared(book.repository) == head

@@ -4,9 +4,9 @@ import hashlib
 
 import pytest
 
-from kit import WHY
+from repo import WHY
+from runner import run_uncached
 from threadbook.git.objects import LfsStore, Pointer, pointer_in
-from warmth import cold
 
 
 def pointer_to(text):
@@ -31,12 +31,12 @@ def test_a_pointer_leads_only_to_a_whole_file(repo, storage):
     if storage != "lfs":
         repo.git("config", "lfs.storage", storage)
     pointer, path = pointer_in(pointer_to("rows").encode()), place_of("rows", storage)
-    assert not LfsStore(repo.found).is_used
-    assert LfsStore(repo.found).file_of(pointer) is None
+    assert not LfsStore(repo.repository).is_used
+    assert LfsStore(repo.repository).file_of(pointer) is None
     for data, found in (("row", None), ("rows", repo.path / path)):
         repo.write({path: data})
-        assert LfsStore(repo.found).file_of(pointer) == found
-    assert LfsStore(repo.found).is_used
+        assert LfsStore(repo.repository).file_of(pointer) == found
+    assert LfsStore(repo.repository).is_used
 
 
 @pytest.mark.parametrize("storage", ["lfs", "elsewhere"])
@@ -46,5 +46,5 @@ def test_the_newest_version_proves_that_unfetched_ones_only_grew(book, storage):
         book.write({"raw/rows.txt": pointer_to(text)})
         book.commit("Count the pear trees" + WHY)
     book.write({place_of(text, storage): text})
-    answer = cold(book.path, "check")
+    answer = run_uncached(book.path, "check")
     assert answer.status == 0, answer.stdout

@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 
 from fake_secrets import fake
-from kit import BOOK, WHY
+from repo import BOOK, WHY
 from threadbook.git import log as arrivals
 from threadbook.git import log as versions
 from threadbook.git.workspace import Place
@@ -78,5 +78,5 @@ def test_the_versions_of_a_file_that_was_emptied_and_deleted(book):
     book.commit("Empty the rules" + WHY)
     book.git("rm", "rules.md")
     book.commit("Delete the rules" + WHY)
-    assert list(versions.versions_of(book.found, "rules.md")) == [b"", BOOK["rules.md"].encode()]
-    assert versions.once_there(book.found, ["rules.md", "never.md"]) == {"rules.md"}
+    assert list(versions.versions_of(book.repository, "rules.md")) == [b"", BOOK["rules.md"].encode()]
+    assert versions.once_there(book.repository, ["rules.md", "never.md"]) == {"rules.md"}

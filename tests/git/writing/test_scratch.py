@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from kit import WHY, Repo
+from repo import WHY, Repo
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.config_files import ConfigError
 from threadbook.extras.hooks.log import HookLog, logged_hooks, spool_fault

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from kit import WHY, Repo
+from repo import WHY, Repo
 from threadbook.extras.tasks import worktree
 from threadbook.git.repository import GitError
 
@@ -15,22 +15,22 @@ posix = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX modes and sym
 
 @pytest.fixture
 def tree(book, tmp_path):
-    made = worktree.SideTree(book.found, tmp_path / "side")
+    made = worktree.SideTree(book.repository, tmp_path / "side")
     made.create("HEAD")
     return made
 
 
 @posix
 def test_the_hooks_of_a_new_tree_get_the_present_environment(book, tmp_path, monkeypatch):
-    book.script(".git/hooks/post-checkout", 'echo "$MINE" >seen')
-    tree = worktree.SideTree(book.found, tmp_path / "side")
+    book.write_script(".git/hooks/post-checkout", 'echo "$MINE" >seen')
+    tree = worktree.SideTree(book.repository, tmp_path / "side")
     monkeypatch.setenv("MINE", "set later")
     tree.create("HEAD")
     assert (tree.folder / "seen").read_text() == "set later\n"
 
 
 def test_a_repository_that_is_gone_gets_gits_own_message(book, tmp_path):
-    tree = worktree.SideTree(book.found, tmp_path / "side")
+    tree = worktree.SideTree(book.repository, tmp_path / "side")
     (book.path / ".git").rename(tmp_path / "moved")
     with pytest.raises(GitError, match="not a git repository"):
         tree.create("HEAD")
@@ -114,6 +114,6 @@ def test_removal_unlocks_what_is_read_only_but_nothing_behind_a_link(tree, tmp_p
 def test_a_link_in_the_trees_place_goes_and_its_target_is_untouched(book, tmp_path):
     (book.path / "raw").chmod(0o755)
     (tmp_path / "side").symlink_to(book.path)
-    worktree.SideTree(book.found, tmp_path / "side").remove()
+    worktree.SideTree(book.repository, tmp_path / "side").remove()
     assert not (tmp_path / "side").is_symlink()
     assert (book.path / "raw").stat().st_mode & 0o777 == 0o755

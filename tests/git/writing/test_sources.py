@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from kit import WHY
+from repo import WHY
 from threadbook.base.errors import ThreadbookError
 from threadbook.git.repository import git_in
 from threadbook.git.template_repo import Source, remove_tree
@@ -69,7 +69,7 @@ def test_the_address_is_origins_or_else_that_of_the_first_remote_with_the_commit
 @posix
 def test_an_export_holds_the_template_alone_with_its_modes(book, tmp_path):
     book.write({"copier.yml": "a: b\n"})
-    book.script("template/bin/run", "")
+    book.write_script("template/bin/run", "")
     into = tmp_path / "out"
     Source(book.path).export(book.commit("Add a template" + WHY), into)
     modes = {str(it.relative_to(into)): it.stat().st_mode & 0o777 for it in into.rglob("*") if it.is_file()}

@@ -9,17 +9,12 @@ from pathlib import Path
 import copier
 import pytest
 
-from kit import PROJECT, WHY, Repo
+from repo import PROJECT, WHY, Repo
 
 CHECKER = Path(sys.executable).with_name("threadbook")
 
 
-class Made(Repo):
-    def copy(self, path):
-        made = Made(shutil.copytree(self.path, path))
-        made.env = dict(self.env)
-        return made
-
+class LauncherRepo(Repo):
     def launch(self, *args, **options):
         return self.run(self.path / ".threadbook/run", *args, **options)
 
@@ -41,7 +36,7 @@ def outside_ci(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def program():
+def find_program():
     """A program that users need not have. `.ci/run` brings them all, and lets no test skip."""
 
     def find(name):
@@ -64,7 +59,7 @@ def offline():
 
 
 @pytest.fixture(scope="session")
-def source(tmp_path_factory):
+def template_repo(tmp_path_factory):
     """This project as a clean repository, under a name that shells, YAML and URLs all trip on."""
     repo = Repo.create(tmp_path_factory.mktemp("source") / 'it\'s "$(touch x)" #1 @ é')
     for file in PROJECT.iterdir():
@@ -77,13 +72,13 @@ def source(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def made(source, tmp_path_factory):
+def original_ci_book(template_repo, tmp_path_factory):
     """A committed book with both hosts' jobs. It runs this environment's checker."""
     folder = tmp_path_factory.mktemp("made")
-    book = Made.create(folder / "a book")
+    book = LauncherRepo.create(folder / "a book")
     for ci, path in (("github", book.path), ("gitlab", folder / "other")):
         answers = {"ci": ci, "book_dir": "docs/book"}
-        copier.run_copy(str(source.path), path, answers, defaults=True, quiet=True)
+        copier.run_copy(str(template_repo.path), path, answers, defaults=True, quiet=True)
     shutil.copy(folder / "other/.gitlab-ci.yml", book.path)
     book.commit("Start the book" + WHY)
     book.write({"docs/book/entries/count.md": "# Tree count\n\nThere are 212 pear trees.\n"})
@@ -93,12 +88,12 @@ def made(source, tmp_path_factory):
 
 
 @pytest.fixture
-def fresh(made, tmp_path):
-    return made.copy(tmp_path / "new book")
+def ci_book(original_ci_book, tmp_path):
+    return original_ci_book.copy(tmp_path / "new book")
 
 
 @pytest.fixture(scope="session")
-def programs(tmp_path_factory):
+def path_with(tmp_path_factory):
     """A PATH with only these programs on it."""
 
     def path(*names):
@@ -112,7 +107,7 @@ def programs(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def borrowed_libraries(offline):
+def offline_pip(offline):
     """Lets pip build and install the checker alone, with the pip and the libraries of this environment."""
     pip = {"NO_DEPS": "1", "NO_INDEX": "1", "IGNORE_INSTALLED": "1", "COMPILE": "false"}
     pip["NO_BUILD_ISOLATION"] = "false"  # pip reads this one backwards

@@ -13,8 +13,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ci_hosts import commands
-from kit import WHY, Repo
+from ci_hosts import workflow_commands
+from repo import WHY, Repo
 from threadbook.book.config import load_config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Folder
@@ -23,7 +23,6 @@ from threadbook.checks.engine import Report
 from threadbook.checks.finding import Finding, Quote
 from threadbook.checks.registry import all_rules
 from threadbook.checks.terminal import printable
-from threadbook.cli.main import run
 
 ODD = "entries/50% a,b: é #1 ##[error]x.md"
 TOKEN = "ghp_" + "Zk3vQ9wLm2Xa7Rt5" + "Yb8Nc4Pd6Hs1Fj0GuE9o"
@@ -45,11 +44,9 @@ def book_with_errors(tmp_path_factory):
 
 
 @pytest.fixture
-def check(book_with_errors, monkeypatch, capsys):
+def check(book_with_errors):
     def printed(*flags, status=1, folder=book_with_errors.path):
-        monkeypatch.chdir(folder)
-        assert run(["check", *flags]) == status
-        out = capsys.readouterr().out
+        out = Repo(folder).cli("check", *flags, status=status).stdout
         assert TOKEN not in out
         return out
 
@@ -100,7 +97,7 @@ def test_sarif_names_the_target_of_a_link_and_keeps_text_as_text(book):
 
 
 def test_annotations_are_the_only_commands(check):
-    lines = commands(check("--format", "github"))
+    lines = workflow_commands(check("--format", "github"))
     assert len(lines) == len(json.loads(check("--format", "json"))["findings"])
     file = "entries/50%25 a%2Cb%3A é #1 ##[error]x.md"
     assert lines[0].startswith(f"::error file={file},line=3,title=history-rewritten::1 committed line was")
@@ -113,7 +110,7 @@ def test_no_other_format_commands_the_runner(check, monkeypatch, form):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     out = check("--format", form)
     assert "yield" in out.lower() or "50%" in out
-    assert not commands(out)
+    assert not workflow_commands(out)
 
 
 def test_only_a_runner_s_log_is_disarmed(monkeypatch):
@@ -181,7 +178,7 @@ def test_any_text_stays_text(empty, text):
         f"a{text}", text, text, quotes=(Quote(None, text),), rule="size-bytes", severity="error"
     )
     report = Report((finding, replace(finding, path=None, severity="warning")), 1, 0)
-    annotations = commands("\n".join(reports.render_github(report)))
+    annotations = workflow_commands("\n".join(reports.render_github(report)))
     assert [re.match(r"::(\w+) (file=[^:,]+,)?title=size-bytes::", line)[1] for line in annotations] == [
         "error",
         "warning",

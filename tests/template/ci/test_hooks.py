@@ -8,8 +8,10 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from ci_hosts import GitHub, commands, run_steps
-from kit import PROJECT, WHY
+from ci_hosts import GitHub, run_steps, workflow_commands
+from repo import PROJECT, WHY
+
+pytestmark = pytest.mark.slow
 
 ENTRY = "docs/book/entries/count.md"
 CONFIG = ".pre-commit-config.yaml"
@@ -22,27 +24,29 @@ def commit(book, message):
 
 
 @pytest.mark.parametrize("config", ["generated", "ours, with the book in a subfolder"])
-def test_hooks_under_pre_commit(fresh, config, source, borrowed_libraries, tmp_path):
-    fresh.env |= borrowed_libraries | {"PRE_COMMIT_HOME": str(tmp_path / "pre-commit")}
+def test_hooks_under_pre_commit(ci_book, config, template_repo, offline_pip, tmp_path):
+    ci_book.env |= offline_pip | {"PRE_COMMIT_HOME": str(tmp_path / "pre-commit")}
     entry = ENTRY
     if config != "generated":
-        (fresh.path / "notes").mkdir()
-        fresh.git("mv", "threadbook.yml", "AGENTS.md", "docs", "notes")
+        (ci_book.path / "notes").mkdir()
+        ci_book.git("mv", "threadbook.yml", "AGENTS.md", "docs", "notes")
         entry = f"notes/{ENTRY}"
         offered = yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
         hooks = [{"id": hook["id"], "entry": "threadbook -C notes"} for hook in offered]
-        repos = [{"repo": str(source.path), "rev": source.git("rev-parse", "HEAD"), "hooks": hooks}]
-        fresh.write({CONFIG: yaml.dump(yaml.safe_load(fresh.read(CONFIG)) | {"repos": repos})})
-        fresh.commit("Take the hooks from Threadbook's repository" + WHY)
-    fresh.run("pre-commit", "install")
+        repos = [
+            {"repo": str(template_repo.path), "rev": template_repo.git("rev-parse", "HEAD"), "hooks": hooks}
+        ]
+        ci_book.write({CONFIG: yaml.dump(yaml.safe_load(ci_book.read(CONFIG)) | {"repos": repos})})
+        ci_book.commit("Take the hooks from Threadbook's repository" + WHY)
+    ci_book.run("pre-commit", "install")
 
-    fresh.append({entry: "Nine are cankered.\n"})
-    assert "error[commit-subject]" in commit(fresh, "wip")
-    assert commit(fresh, "Count the cankered trees" + WHY) is None
-    fresh.git("rm", "-q", entry)
-    assert "error[history-removed]" in commit(fresh, "Forget the count of trees" + WHY)
-    fresh.git("commit", "-q", "--no-verify", "-m", "Forget the count of trees")
-    done = fresh.run("pre-commit", "run", "--hook-stage", "manual", check=False)
+    ci_book.append({entry: "Nine are cankered.\n"})
+    assert "error[commit-subject]" in commit(ci_book, "wip")
+    assert commit(ci_book, "Count the cankered trees" + WHY) is None
+    ci_book.git("rm", "-q", entry)
+    assert "error[history-removed]" in commit(ci_book, "Forget the count of trees" + WHY)
+    ci_book.git("commit", "-q", "--no-verify", "-m", "Forget the count of trees")
+    done = ci_book.run("pre-commit", "run", "--hook-stage", "manual", check=False)
     assert done.returncode == 1 and "error[history-removed]" in done.stdout
 
 
@@ -61,14 +65,14 @@ def test_a_hook_before_the_message_knows_the_one_that_threadbook_commits_with(bo
     )
 
 
-def test_the_steps_of_the_action(fresh, source, borrowed_libraries, tmp_path):
+def test_the_steps_of_the_action(ci_book, template_repo, offline_pip, tmp_path):
     action = yaml.safe_load((PROJECT / "action.yml").read_text())
     *setup, check = action["runs"]["steps"]
-    fresh.env = borrowed_libraries | {"GITHUB_ACTION_PATH": str(source.path)}
-    host = GitHub(fresh, tmp_path)
+    ci_book.env = offline_pip | {"GITHUB_ACTION_PATH": str(template_repo.path)}
+    host = GitHub(ci_book, tmp_path)
     before = host.send()[1]
-    fresh.append({"docs/book/identity.md": "\nBe brief.\n"})
-    fresh.commit("Ask for short answers")
+    ci_book.append({"docs/book/identity.md": "\nBe brief.\n"})
+    ci_book.commit("Ask for short answers")
     job = host.checkout(after := host.send()[1])
     context = host.announce(job, "push", {"ref": "refs/heads/main", "before": before, "after": after})
     python = tmp_path / "python"
@@ -83,7 +87,7 @@ def test_the_steps_of_the_action(fresh, source, borrowed_libraries, tmp_path):
         return run_steps(job, [check], context)
 
     status, log = run()
-    assert status == 0 and commands(log)[0].startswith("::warning title=commit-reason::"), log
+    assert status == 0 and workflow_commands(log)[0].startswith("::warning title=commit-reason::"), log
     status, log = run(strict="true", **{"sarif-file": "out/$(a b).sarif", "junit-file": "-.xml"})
     assert status == 1, log
     assert json.loads(job.read("out/$(a b).sarif"))["runs"][0]["results"][0]["ruleId"] == "commit-reason"
@@ -91,12 +95,12 @@ def test_the_steps_of_the_action(fresh, source, borrowed_libraries, tmp_path):
     assert run(strict="yes please")[0] == 2
 
 
-def test_the_action_passes_the_linters(repo, program):
+def test_the_action_passes_the_linters(repo, find_program):
     text = (PROJECT / "action.yml").read_text()
     page = (PROJECT / "docs/guides/ci.md").read_text()
     sample = next(block for block in page.split("```") if "sarif-file:" in block).removeprefix("yaml")
     workflow = sample.replace("OWNER/threadbook@COMMIT", "./action")
     repo.write({"action/action.yml": text, ".github/workflows/book.yml": workflow})
-    repo.run(program("actionlint"))
+    repo.run(find_program("actionlint"))
     for step in yaml.safe_load(text)["runs"]["steps"][1:]:
-        repo.run(program("shellcheck"), "--shell=bash", "-", input=step["run"])
+        repo.run(find_program("shellcheck"), "--shell=bash", "-", input=step["run"])

@@ -6,23 +6,25 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from ci_hosts import ZEROS, GitHub, GitLab, commands
-from kit import WHY
+from ci_hosts import ZEROS, GitHub, GitLab, workflow_commands
+from repo import WHY
+
+pytestmark = pytest.mark.slow
 
 ENTRY = "docs/book/entries/count.md"
 NEW = "docs/book/entries/harvest.md"
 
 
 @pytest.fixture(params=[GitHub, GitLab])
-def host(request, fresh, tmp_path):
+def host(request, ci_book, tmp_path):
     """Only the check that decides the job is real. The steps that may fail, such as the download, do."""
     checker = tmp_path / "checker"
-    real = shlex.quote(fresh.env["THREADBOOK"])
+    real = shlex.quote(ci_book.env["THREADBOOK"])
     cases = f'--version) ;; *doctor* | *junit) exit 2 ;; *) exec {real} "$@" ;;'
     checker.write_text(f'#!/bin/sh\ncase "$*" in {cases} esac\n')
     checker.chmod(0o755)
-    fresh.env["THREADBOOK"] = str(checker)
-    return request.param(fresh, tmp_path)
+    ci_book.env["THREADBOOK"] = str(checker)
+    return request.param(ci_book, tmp_path)
 
 
 on_github = pytest.mark.parametrize("host", [GitHub], indirect=True)
@@ -93,8 +95,8 @@ def test_a_tag_checks_all_history(host):
 
 
 @on_gitlab
-def test_a_pipeline_started_by_hand_checks_all_history_and_leaves_a_report(host, made, offline):
-    host.env |= made.env | offline
+def test_a_pipeline_started_by_hand_checks_all_history_and_leaves_a_report(host, original_ci_book, offline):
+    host.env |= original_ci_book.env | offline
     rewrite(host.clone)
     host.send()
     ends(host.by_hand(), 1, "Event: web", "error[history-rewritten]")
@@ -117,7 +119,7 @@ def test_a_request_cannot_switch_off_the_rule_that_it_breaks(host):
     status, log = host.request()
     ends((status, log), 1, f"--base {base}", "error[history-rewritten]", "warning[policy-loosened]")
     if isinstance(host, GitHub):
-        assert commands(log)[0].startswith(f"::error file={ENTRY},line=3,title=history-rewritten::")
+        assert workflow_commands(log)[0].startswith(f"::error file={ENTRY},line=3,title=history-rewritten::")
 
 
 def test_a_request_does_not_answer_for_what_the_target_did_meanwhile(host):
@@ -229,7 +231,7 @@ def test_what_is_not_the_event_s_history_is_refused(host):
 
     def check(job, name, event):
         host.announce(job, name, event)
-        done = job.threadbook("check", "--ci", check=False)
+        done = job.spawn("check", "--ci", check=False)
         return done.returncode, done.stderr
 
     request = {"pull_request": {"base": {"ref": "main", "sha": base}, "head": {"sha": head}}}
@@ -238,17 +240,17 @@ def test_what_is_not_the_event_s_history_is_refused(host):
     ends(check(job, "pull_request_target", request), 2, "does not hold the pull request")
     ends(check(job, "push", {"ref": "refs/heads/main", "before": "--all", "after": base}), 2, "`--all`")
     ends(check(job, "merge_group", {}), 2, "cannot read the event")
-    ends((2, host.clone.threadbook("check", "--ci", check=False).stderr), 2, "this is neither")
+    ends((2, host.clone.spawn("check", "--ci", check=False).stderr), 2, "this is neither")
 
 
-def test_the_workflow_asks_for_nothing_but_to_read(made):
-    assert yaml.safe_load(made.read(GitHub.file))["permissions"] == {"contents": "read"}
+def test_the_workflow_asks_for_nothing_but_to_read(original_ci_book):
+    assert yaml.safe_load(original_ci_book.read(GitHub.file))["permissions"] == {"contents": "read"}
 
 
-def test_the_workflow_passes_actionlint(made, program):
-    made.run(program("actionlint"), "-shellcheck", program("shellcheck"), GitHub.file)
+def test_the_workflow_passes_actionlint(original_ci_book, find_program):
+    original_ci_book.run(find_program("actionlint"), "-shellcheck", find_program("shellcheck"), GitHub.file)
 
 
-def test_the_gitlab_job_passes_shellcheck(made, program):
-    script = "\n".join(yaml.safe_load(made.read(GitLab.file))["threadbook"]["script"])
-    made.run(program("shellcheck"), "--shell=sh", "-", input=script)
+def test_the_gitlab_job_passes_shellcheck(original_ci_book, find_program):
+    script = "\n".join(yaml.safe_load(original_ci_book.read(GitLab.file))["threadbook"]["script"])
+    original_ci_book.run(find_program("shellcheck"), "--shell=sh", "-", input=script)

@@ -16,8 +16,10 @@ import pytest
 from jinja2 import Environment, FileSystemLoader
 
 from ci_hosts import GitHub
-from kit import PROJECT, WHY, Repo
+from repo import PROJECT, WHY, Repo
 from threadbook.extras.search.semantic import model_folder
+
+pytestmark = pytest.mark.slow
 
 # A package that builds with no download, and says how it was started.
 STAND_IN = {
@@ -60,10 +62,10 @@ def environment(folder, origin):
 
 
 @pytest.fixture
-def bare(fresh, programs, offline, tmp_path):
+def bare(ci_book, path_with, offline, tmp_path):
     """A book on a machine with Python and git, but no checker and no network."""
-    fresh.env = offline | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "PATH": programs("python3", "git")}
-    return fresh
+    ci_book.env = offline | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "PATH": path_with("python3", "git")}
+    return ci_book
 
 
 def refused(book, *words):
@@ -74,19 +76,19 @@ def refused(book, *words):
 
 
 def test_the_real_install_outlives_a_kill_and_a_race_and_then_serves_a_job(
-    fresh, programs, offline, tmp_path
+    ci_book, path_with, offline, tmp_path
 ):
     cache = tmp_path / "a cache"
     env = {"XDG_CACHE_HOME": str(cache), "THREADBOOK": "", "PIP_COMPILE": "false"}
-    hook = {"GIT_INDEX_FILE": str(fresh.path / ".git/index"), "GIT_DIR": str(fresh.path / ".git")}
-    hook["PATH"] = programs("python3", "git")
+    hook = {"GIT_INDEX_FILE": str(ci_book.path / ".git/index"), "GIT_DIR": str(ci_book.path / ".git")}
+    hook["PATH"] = path_with("python3", "git")
     traps = {f"{name}.py": "raise SystemExit('imported from the book')" for name in ("venv", "pip", "json")}
-    fresh.write(traps)
+    ci_book.write(traps)
 
     def start():
-        argv, pipe = [fresh.path / ".threadbook/run", "--version"], subprocess.PIPE
+        argv, pipe = [ci_book.path / ".threadbook/run", "--version"], subprocess.PIPE
         options = {"stdout": pipe, "stderr": pipe, "text": True, "start_new_session": True}
-        return subprocess.Popen(argv, cwd=fresh.path, env=os.environ | env | hook, **options)
+        return subprocess.Popen(argv, cwd=ci_book.path, env=os.environ | env | hook, **options)
 
     with start() as killed:
         while not list(cache.glob("threadbook/checkers/*/pyvenv.cfg")):
@@ -96,28 +98,28 @@ def test_the_real_install_outlives_a_kill_and_a_race_and_then_serves_a_job(
     out, said = zip(*(process.communicate(timeout=900) for process in (start(), start())), strict=True)
     assert all(re.fullmatch(r"threadbook \S+\n", text) for text in out), said
     assert "".join(said).count("Installing Threadbook") == 1
-    assert fresh.git("status", "--porcelain").splitlines() == [f"?? {name}" for name in sorted(traps)]
+    assert ci_book.git("status", "--porcelain").splitlines() == [f"?? {name}" for name in sorted(traps)]
 
     # Once it is there, the launcher needs no program at all.
-    fresh.env = env | offline | {"PATH": programs()}
-    assert fresh.launch("--version").stdout == out[0]
+    ci_book.env = env | offline | {"PATH": path_with()}
+    assert ci_book.launch("--version").stdout == out[0]
 
-    fresh.env = env | offline
-    host = GitHub(fresh, tmp_path)
+    ci_book.env = env | offline
+    host = GitHub(ci_book, tmp_path)
     host.send()
-    fresh.write({"docs/book/entries/count.md": "# No trees\n"})
-    fresh.commit("Correct the count of trees" + WHY)
+    ci_book.write({"docs/book/entries/count.md": "# No trees\n"})
+    ci_book.commit("Correct the count of trees" + WHY)
     status, log = host.request()
     assert status == 1 and "title=history-rewritten" in log and "Installing" not in log, log
 
 
-def test_uv_installs_the_pinned_commit_and_not_the_newest(bare, programs, program, tmp_path):
+def test_uv_installs_the_pinned_commit_and_not_the_newest(bare, path_with, find_program, tmp_path):
     source = Repo.create(tmp_path / "stand in")
     source.write(STAND_IN)
     bare.pin(source="/nowhere", commit=(commit := source.commit("First")))
     source.write({"checker/stand_in.py": STAND_IN["checker/stand_in.py"].replace("first", "second")})
     source.commit("Second")
-    bare.env |= {"PATH": programs("python3", "git", program("uv"), "dirname", "realpath")}
+    bare.env |= {"PATH": path_with("python3", "git", find_program("uv"), "dirname", "realpath")}
     bare.env["THREADBOOK_SOURCE"] = source.path.as_uri()
 
     done = bare.launch("a b", "", "*", input="payload", check=False)
@@ -149,11 +151,11 @@ printf '#!/bin/sh\\necho "%s"\\n' "$last" >"$home/bin/threadbook" && chmod +x "$
 
 
 @pytest.mark.parametrize("first", ["search", "mcp"])
-def test_search_by_meaning_gets_its_extra(bare, repo, programs, tmp_path, monkeypatch, first):
+def test_search_by_meaning_gets_its_extra(bare, repo, path_with, tmp_path, monkeypatch, first):
     (tmp_path / "uv").write_text(INSTALLER)
     (tmp_path / "uv").chmod(0o755)
     bare.pin(source=repo.path, commit=repo.commit("Start"))
-    bare.env["PATH"] = programs("python3", "git", "sh", "mkdir", "ln", "chmod", "date", tmp_path / "uv")
+    bare.env["PATH"] = path_with("python3", "git", "sh", "mkdir", "ln", "chmod", "date", tmp_path / "uv")
 
     def launch(*args):
         done = bare.launch(*args)
@@ -178,16 +180,16 @@ def test_search_by_meaning_gets_its_extra(bare, repo, programs, tmp_path, monkey
     assert launch("mcp") == launch("search", "pears") == (".[mcp,semantic]", False, False)
 
 
-def test_the_pin_is_the_template_s_source_and_commit_as_text(made, source):
-    commit = source.git("rev-parse", "HEAD")
-    assert pin_of(made.path) == {"source": str(source.path), "commit": commit}
-    assert made.git("grep", "-lF", "-e", commit, "-e", "touch x").splitlines() == [
+def test_the_pin_is_the_template_s_source_and_commit_as_text(original_ci_book, template_repo):
+    commit = template_repo.git("rev-parse", "HEAD")
+    assert pin_of(original_ci_book.path) == {"source": str(template_repo.path), "commit": commit}
+    assert original_ci_book.git("grep", "-lF", "-e", commit, "-e", "touch x").splitlines() == [
         ".copier-answers.yml",
         ".threadbook/run",
     ]
-    assert made.git("ls-files", "-s", ".threadbook/run").startswith("100755")
-    made.launch("--version")
-    assert not made.git("status", "--porcelain")
+    assert original_ci_book.git("ls-files", "-s", ".threadbook/run").startswith("100755")
+    original_ci_book.launch("--version")
+    assert not original_ci_book.git("status", "--porcelain")
 
 
 @pytest.mark.parametrize(
@@ -216,9 +218,9 @@ def test_sources_as_copier_takes_them(typed, url, local):
         ("plain", "is not a git repository, so no checker is pinned"),
     ],
 )
-def test_a_copy_says_what_hosted_ci_will_lack(source, state, words, tmp_path, monkeypatch, capsys):
+def test_a_copy_says_what_hosted_ci_will_lack(template_repo, state, words, tmp_path, monkeypatch, capsys):
     template = shutil.copytree(
-        source.path, tmp_path / "template", ignore=shutil.ignore_patterns("__pycache__")
+        template_repo.path, tmp_path / "template", ignore=shutil.ignore_patterns("__pycache__")
     )
     if state == "dirty":
         (template / "README.md").write_text("Changed.")
@@ -231,46 +233,46 @@ def test_a_copy_says_what_hosted_ci_will_lack(source, state, words, tmp_path, mo
     said = capsys.readouterr().err
     assert words in said and "name the book's folder there: notes/book" in said
     assert not [*outer.path.rglob("launcher*"), *outer.path.rglob("*.j2")]
-    commit = source.git("rev-parse", "HEAD") if state == "clean" else ""
+    commit = template_repo.git("rev-parse", "HEAD") if state == "clean" else ""
     assert pin_of(outer.path / "notes/book") == {"source": str(template), "commit": commit}
 
 
-def test_an_installed_checker_is_used_only_while_it_is_of_that_commit(bare, programs, tmp_path):
+def test_an_installed_checker_is_used_only_while_it_is_of_that_commit(bare, path_with, tmp_path):
     commit = pin_of(bare.path)["commit"]
     bare.pin(source="/nowhere")
     record = environment(tmp_path / "tool", {"url": "x", "vcs_info": {"vcs": "git", "commit_id": commit}})
-    bare.env["PATH"] = programs("python3", "git", tmp_path / "tool/bin/threadbook")  # a link, as pipx makes
+    bare.env["PATH"] = path_with("python3", "git", tmp_path / "tool/bin/threadbook")  # a link, as pipx makes
     assert [bare.launch("check").stdout for _ in "12"] == ["mine check\n"] * 2
     record.write_text(record.read_text().replace(commit, "a" * 40))
     refused(bare, "local path that this machine cannot read: /nowhere", "Hosted CI")
 
 
-def test_an_editable_checker_is_used_only_while_its_checkout_is_clean(bare, repo, programs, tmp_path):
+def test_an_editable_checker_is_used_only_while_its_checkout_is_clean(bare, repo, path_with, tmp_path):
     bare.pin(source="/nowhere", commit=repo.commit("Start"))
     environment(tmp_path / "tool", {"url": repo.path.as_uri(), "dir_info": {"editable": True}})
-    bare.env["PATH"] = programs("python3", "git", tmp_path / "tool/bin/threadbook")
+    bare.env["PATH"] = path_with("python3", "git", tmp_path / "tool/bin/threadbook")
     assert bare.launch("check").stdout == "mine check\n"
     repo.write({"rule.py": ""})
     refused(bare, "/nowhere")
 
 
-def test_with_no_pin_the_checker_of_this_machine_is_used(bare, programs, tmp_path):
+def test_with_no_pin_the_checker_of_this_machine_is_used(bare, path_with, tmp_path):
     data = tmp_path / "tool/lib/python3.11/site-packages/threadbook/_data"
     bare.pin(source=data, commit="")
     refused(bare, "no checker is pinned", "Hosted CI")
     environment(tmp_path / "tool", {})
     assert bare.launch("from its wheel").stdout == "mine from its wheel\n"
     bare.pin(source="/nowhere")
-    bare.env["PATH"] = programs(tmp_path / "tool/bin/threadbook")
+    bare.env["PATH"] = path_with(tmp_path / "tool/bin/threadbook")
     assert bare.launch("on PATH").stdout == "mine on PATH\n"
 
 
-def test_what_is_lacking_is_named(bare, programs, tmp_path):
+def test_what_is_lacking_is_named(bare, path_with, tmp_path):
     usual = dict(bare.env)
     (tmp_path / "file").touch()
     for env, words in (
-        ({"PATH": programs("git")}, "needs Python 3.11"),
-        ({"PATH": programs("python3")}, "needs git"),
+        ({"PATH": path_with("git")}, "needs Python 3.11"),
+        ({"PATH": path_with("python3")}, "needs git"),
         ({"THREADBOOK": "no-such-checker"}, "'no-such-checker', which is no checker"),
         ({"THREADBOOK": ".threadbook/run"}, "which is no checker"),
         ({"THREADBOOK_SOURCE": usual["http_proxy"] + "/a.git"}, "Check the network"),
@@ -292,5 +294,5 @@ def test_the_windows_launcher_s_python_starts_the_same_installer(bare, tmp_path)
     assert bare.run(sys.executable, "-I", "-c", start, ".threadbook/run", "check").stdout == "mine check\n"
 
 
-def test_the_launcher_passes_shellcheck(made, program):
-    made.run(program("shellcheck"), ".threadbook/run")
+def test_the_launcher_passes_shellcheck(original_ci_book, find_program):
+    original_ci_book.run(find_program("shellcheck"), ".threadbook/run")

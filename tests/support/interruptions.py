@@ -26,7 +26,7 @@ def _is_step(event, args, top):
     return event == "fsync"
 
 
-def interrupted(book, argv, step, fault):
+def run_interrupted(book, argv, step, fault):
     """What became of the command: "killed", its exit status, or None if it has fewer steps.
 
     A "full" disk stays full, so from that step on only renames and deletions work.
@@ -52,7 +52,8 @@ def interrupted(book, argv, step, fault):
     with suppress(BaseException):
         os.fsync = lambda _: watch("fsync", ())  # the bytes are written, and the file is not in place
         sys.addaudithook(watch)
-        code, said = book.attempt(*argv)
+        result = book.cli(*argv, status=None)
+        code, said = result.status, result.output
         assert seen <= step or "No space left" in said
         status = code if seen > step else 100
     os._exit(status)

@@ -9,6 +9,8 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.extras.chat.conversation import Journal
 from threadbook.extras.transcripts.render import Renderer
 
+pytestmark = pytest.mark.slow
+
 DEEP = b"[" * 100_000
 DECISION = "# 1. Plant pears\n\nDate: 2026-03-09\n\n## Status\n\nAccepted\n\n## Decision\n\nWe plant pears.\n"
 
@@ -17,31 +19,31 @@ def lines(rows):
     return "".join(json.dumps(it) + "\n" for it in rows).encode()
 
 
-def test_an_import_reads_a_receipt_or_names_it(desk, tmp_path):
+def test_an_import_reads_a_receipt_or_names_it(book, tmp_path):
     note = tmp_path / "adr" / "0001-plant-pears.md"
     note.parent.mkdir()
     note.write_text(DECISION)
-    desk.data("import", note.parent)
+    book.cli_json("import", note.parent)
     note.write_text(DECISION + "\nAnd quinces.\n")
-    (receipt,) = desk.path.glob("raw/imports/*.jsonl")
+    (receipt,) = book.path.glob("raw/imports/*.jsonl")
     head, original, made = map(json.loads, receipt.read_text().splitlines())
     rows = [head, original, made | {"shared": False, "session": "", "supersedes": [made["record"]]}]
     for data in (DEEP, *map(lines, each_damage(rows, None, 1, "a\0\ud800", [1]))):
         receipt.write_bytes(data)
-        status, out, err = desk.call("import", note.parent, "--dry-run")
+        status, out, err = book.cli("import", note.parent, "--dry-run", status=None)
         is_taken_for_another_source = status == 0 and "-2/" in out
         assert is_taken_for_another_source or receipt.name in err or "imported as" in err, data
 
 
-def test_a_task_command_reads_the_register_or_names_it(desk):
-    desk.data("task", "add", "Prune the pears")
-    desk.data("task", "approve", "Prune")
-    desk.data("task", "claim", "Prune")
-    (register,) = desk.path.glob(".git/threadbook/tasks/*/register.json")
+def test_a_task_command_reads_the_register_or_names_it(book):
+    book.cli_json("task", "add", "Prune the pears")
+    book.cli_json("task", "approve", "Prune")
+    book.cli_json("task", "claim", "Prune")
+    (register,) = book.path.glob(".git/threadbook/tasks/*/register.json")
     damage = each_damage(json.loads(register.read_bytes()), None, 1, "a", [1])
     for data in (DEEP, *(json.dumps(it).encode() for it in damage)):
         register.write_bytes(data)
-        status, out, err = desk.call("task", "list")
+        status, out, err = book.cli("task", "list", status=None)
         assert "Prune the pears" in out if status == 0 else "register.json is damaged" in err, data
 
 

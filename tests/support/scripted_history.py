@@ -48,7 +48,7 @@ def _change(name, lines):
     return f"M {120000 if lines == '->' else 100644} inline {path_of(name)}\n{_data(text)}"
 
 
-class Lineage:
+class ScriptedHistory:
     def __init__(self, path, script):
         self.path, parents, stream = path, {}, ""
         for number, part in enumerate(script.split("|"), 1):
@@ -96,6 +96,6 @@ class Lineage:
         return ", ".join(sorted(said))
 
 
-def table(*rows):
+def script_cases(*rows):
     """For a test of `script` and `verdict`. Each row is a title and these two."""
     return pytest.mark.parametrize(("script", "verdict"), [pytest.param(*it[1:], id=it[0]) for it in rows])

@@ -4,9 +4,10 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 
-from fuzzing import brief, soup
+from fuzzing import short_fuzz, token_texts
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import parse
 from threadbook.base.markdown.splice import Splice
@@ -22,10 +23,12 @@ from threadbook.ledger.order import chapter_number, serial_number
 from threadbook.scan.hits import Hit
 from threadbook.scan.prefilter import Excerpt, scan_with_utf16
 
+pytestmark = pytest.mark.slow
 
-@brief
+
+@short_fuzz
 @given(
-    soup(
+    token_texts(
         *(
             "\n- [ ] a",
             "\n- [x] b",
@@ -58,9 +61,9 @@ def test_an_edit_of_a_checklist_keeps_the_other_tasks(text):
                 assert old.verifying(task, "false").open[task.id].verify == "false"
 
 
-@brief
+@short_fuzz
 @given(
-    soup(
+    token_texts(
         *(
             "\ntags: ",
             "\nupdated: ",
@@ -95,8 +98,10 @@ def test_setting_a_field_of_a_page_keeps_the_others(text):
         )
 
 
-@brief
-@given(soup("Chapter ", "ch", "ADR-", "第", "1", "0", ".", "-", "twenty", "six", "sıx", "fİve", *"IVXL"))
+@short_fuzz
+@given(
+    token_texts("Chapter ", "ch", "ADR-", "第", "1", "0", ".", "-", "twenty", "six", "sıx", "fİve", *"IVXL")
+)
 def test_any_title_has_a_number_or_none(text):
     for number in (chapter_number(text), chapter_number("Chapter " + text), serial_number(text, text)):
         assert number is None or number < 1e10
@@ -105,9 +110,9 @@ def test_any_title_has_a_number_or_none(text):
 NAMES = ("decisions.md", "sessions.md", "characters.md", "progress.md", "0001-a.md", "archive/learnings.md")
 
 
-@brief
+@short_fuzz
 @given(
-    soup(
+    token_texts(
         *(
             "\n# a",
             "\n## ",
@@ -146,9 +151,11 @@ def test_an_import_puts_each_line_of_prose_in_a_record(text):
             section_of(piece, 3).encode()
 
 
-@brief
+@short_fuzz
 @given(
-    soup(*"[]()!<>|\\`a", "[[", "]]", "](a)", "[a]", "\n[a]: b\n", "<img src='a'>", "<a ", "\n|-|\n", "KEEP")
+    token_texts(
+        *"[]()!<>|\\`a", "[[", "]]", "](a)", "[a]", "\n[a]: b\n", "<img src='a'>", "<a ", "\n|-|\n", "KEEP"
+    )
 )
 def test_moving_links_keeps_the_text_around_them(text):
     text = f"Start {text}\n\nEnd"
@@ -158,8 +165,8 @@ def test_moving_links_keeps_the_text_around_them(text):
         assert (moved[:6], moved[-5:]) == ("Start ", "\n\nEnd")
 
 
-@brief
-@given(soup(*'"*^:-()果ก', "NEAR", " OR ", "bought", "\u0301", "\0", "ß", "a"))
+@short_fuzz
+@given(token_texts(*'"*^:-()果ก', "NEAR", " OR ", "bought", "\u0301", "\0", "ß", "a"))
 def test_any_query_is_valid_for_the_index(text):
     with closing(sqlite3.connect(":memory:")) as index:
         index.execute("CREATE VIRTUAL TABLE words USING fts5(text)")
@@ -172,8 +179,8 @@ def test_any_query_is_valid_for_the_index(text):
         assert found[0] == [(1,)]
 
 
-@brief
-@given(soup(*"\\\"'_n/a\0", "\\u", "d83c", "\\udf50", "0041", "a\0" * 8))
+@short_fuzz
+@given(token_texts(*"\\\"'_n/a\0", "\\u", "d83c", "\\udf50", "0041", "a\0" * 8))
 def test_decoded_text_leads_back_to_its_source(text):
     data = text.encode()
     excerpt = Excerpt(data, 0, len(data))

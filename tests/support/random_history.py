@@ -4,12 +4,12 @@ import itertools
 import random
 import re
 
-from conflicts import LOG, MARK, in_both_forms, only_grows, settle, texts, unmerged
-from kit import BOOK, WHY, Repo
-from warmth import warm
+from conflicts import LOG, MARK, only_grows, protected_texts, resolve_conflicts, unmerged, unredacted_copies
+from repo import BOOK, WHY, Repo
+from runner import run_cli
 
 
-class History:
+class RandomHistory:
     """Each move is something that an honest team does. It returns False if it cannot be done just now."""
 
     def __init__(self, path, seed, *, trunk, union, before_commit=lambda history, message: None):
@@ -107,14 +107,18 @@ class History:
 
     def returned(self):
         """For each file, the names that a join has brought back beside their redaction."""
-        return {path: names for path, text in texts(self.repo).items() if (names := in_both_forms(text))}
+        return {
+            path: names
+            for path, text in protected_texts(self.repo).items()
+            if (names := unredacted_copies(text))
+        }
 
     def redact_again(self):
         if not (self.redacts and (returned := self.returned())):
             return False
         for path, names in returned.items():
             for name in names:
-                answer = warm(self.repo.path, "redact", "--text", name, "--kind", "name", path)
+                answer = run_cli(self.repo.path, "redact", "--text", name, "--kind", "name", path)
                 assert answer.status == 0, answer
         return self.commit(f"redact {returned} again", "\n" + "".join(f"\nRedacts: {it}" for it in returned))
 
@@ -142,7 +146,7 @@ class History:
             self.branches.append(f"side{next(self.numbers)}")
             self.git("branch", self.branches[-1])
         here, there = self.branch, self.other() if self.branch == "main" else "main"
-        shared = sorted(texts(self.repo, there).keys() & set(self.protected()))
+        shared = sorted(protected_texts(self.repo, there).keys() & set(self.protected()))
         path = self.rng.choice([LOG, self.new_name(), *self.rng.sample(shared, min(2, len(shared)))])
         for branch in (there, here):
             self.go_to(branch)
@@ -170,7 +174,7 @@ class History:
             return None
         for ours_first in self.rng.sample((True, False), 2):
             if not self.git("merge", *flags, other):
-                settle(self, ours_first=ours_first)
+                resolve_conflicts(self, ours_first=ours_first)
             if self.may_land(other, squashed="--squash" in flags):
                 return other
             self.git("reset", "--hard")
@@ -183,8 +187,10 @@ class History:
         forks = (
             self.repo.git("merge-base", "--all", "main", "HEAD", other).split() if self.trunk else ["HEAD"]
         )
-        now = texts(self.repo)
-        return all(only_grows(texts(self.repo, it), now, between_sessions=self.trunk) for it in forks)
+        now = protected_texts(self.repo)
+        return all(
+            only_grows(protected_texts(self.repo, it), now, between_sessions=self.trunk) for it in forks
+        )
 
     def merge(self, other=None):
         return self.join("--no-ff", "--no-commit", other=other) and self.commit("merge")
@@ -199,10 +205,10 @@ class History:
         before, done = self.tip(), self.git("rebase", "main")
         while not done:
             assert unmerged(self.repo), self.diary
-            settle(self, ours_first=True)
+            resolve_conflicts(self, ours_first=True)
             done = self.git("rebase", "--continue")
         steps = ["HEAD"] if self.trunk else self.repo.git("rev-list", "--reverse", "main..HEAD").split()
-        versions = [texts(self.repo, it) for it in ("main", *steps)]
+        versions = [protected_texts(self.repo, it) for it in ("main", *steps)]
         return all(itertools.starmap(only_grows, itertools.pairwise(versions))) or not self.git(
             "reset", "--hard", before
         )

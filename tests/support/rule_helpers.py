@@ -3,7 +3,7 @@
 from collections import Counter
 from unittest import mock
 
-from kit import BOOK, WHY
+from repo import BOOK
 from threadbook.book.config import load_config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Chunked, File, content_id
@@ -17,11 +17,11 @@ CONFIG = "threadbook.yml"
 CHUNK = 8000  # the least that a first chunk may be
 
 
-class Link(str):
+class Symlink(str):
     """As a file's content: a symlink to this."""
 
 
-class Sketch(Chunked):
+class MemorySnapshot(Chunked):
     """A snapshot that counts how often each file is read."""
 
     def __init__(self, files):
@@ -34,7 +34,9 @@ class Sketch(Chunked):
     def stat(self, path):
         if path not in self.files:
             return None
-        return File("link" if isinstance(self.files[path], Link) else "file", content_id(self._bytes(path)))
+        return File(
+            "link" if isinstance(self.files[path], Symlink) else "file", content_id(self._bytes(path))
+        )
 
     def size(self, path):
         return len(self._bytes(path))
@@ -52,44 +54,27 @@ class Sketch(Chunked):
         return content if isinstance(content, bytes) else content.encode()
 
 
-def sketch(files, only=None):
+def memory_context(files, only=None):
     """The sample book with these files (None leaves one out), in no repository."""
-    snapshot = Sketch(BOOK | files)
+    snapshot = MemorySnapshot(BOOK | files)
     return Subject(Book(snapshot, load_config(snapshot, "")), only=only)
 
 
-def judged(rule, files):
-    return findings_of(sketch(files), [rule])
+def check_files(rule, files):
+    return findings_of(memory_context(files), [rule])
 
 
-def checked(repo, rule, *, message=None, **scope):
+def check_repo(repo, rule, *, message=None, **scope):
     with Place(repo.path) as place:
         given = Scope(message=None if message is None else Message(message), **scope)
         return findings_of(open_subject(place, given), [rule])
 
 
-def change(repo, files):
-    """None deletes a file."""
-    for name in [name for name, text in files.items() if text is None]:
-        (repo.path / name).unlink()
-    repo.write({name: text for name, text in files.items() if text is not None})
-
-
-def stage(repo, files):
-    change(repo, files)
-    repo.git("add", "-A")
-
-
-def commit(repo, files, message="Walk the rows" + WHY):
-    change(repo, files)
-    return repo.commit(message)
-
-
-def said(findings):
+def messages_of(findings):
     return [it.message for it in findings]
 
 
-def weighed(findings):
+def severities_of(findings):
     return [f"{it.severity} {it.path}" for it in findings]
 
 

@@ -35,28 +35,28 @@ def test_a_task_keeps_its_id_however_its_file_is_saved():
     assert [it[1:] for it in found] == [(False, "true"), (True, None)]
 
 
-def test_a_tag_is_found_however_its_page_is_saved(desk):
+def test_a_tag_is_found_however_its_page_is_saved(book):
     text = "---\ntags: [café]\n---\nFrost. #crème\n"
-    desk.write({f"scratch/wiki/{n}.md": save(text) for n, save in enumerate(SAVED)})
+    book.write({f"scratch/wiki/{n}.md": save(text) for n, save in enumerate(SAVED)})
     for tag in ("Café", "crème", unicodedata.normalize("NFD", "café")):
-        assert len(desk.data("note", "list", "--tag", tag)["pages"]) == len(SAVED)
-        assert len(desk.data("search", "frost", "--scratch", "--tag", tag)["results"]) == len(SAVED)
+        assert len(book.cli_json("note", "list", "--tag", tag)["pages"]) == len(SAVED)
+        assert len(book.cli_json("search", "frost", "--scratch", "--tag", tag)["results"]) == len(SAVED)
 
 
-def test_front_matter_of_another_form_stays_readable(desk):
+def test_front_matter_of_another_form_stays_readable(book):
     listed = "---\ntags:\n- &first a\nalso: *first\n---\n"
-    desk.write({"scratch/wiki/a.md": "---\n  title: A\n  tags: [a]\n---\n", "scratch/wiki/b.md": listed})
-    assert desk.call("note", "write", "A", "--tag", "b")[0] == 0
-    assert desk.data("note", "show", "A")["tags"] == ["a", "b"]
-    assert "cannot be added to" in desk.refusal("note", "write", "b", "--tag", "b")
-    assert desk.read("scratch/wiki/b.md") == listed
+    book.write({"scratch/wiki/a.md": "---\n  title: A\n  tags: [a]\n---\n", "scratch/wiki/b.md": listed})
+    assert book.cli("note", "write", "A", "--tag", "b", status=None).status == 0
+    assert book.cli_json("note", "show", "A")["tags"] == ["a", "b"]
+    assert "cannot be added to" in book.refusal("note", "write", "b", "--tag", "b")
+    assert book.read("scratch/wiki/b.md") == listed
 
 
-def test_a_file_that_cannot_be_read_does_not_pass_for_an_empty_one(desk):
+def test_a_file_that_cannot_be_read_does_not_pass_for_an_empty_one(book):
     data = "# Zoë\n\n## Knows\n\n- The gate is open\n".encode("cp1252")
-    desk.write({"people/zoe.md": data, "scratch/wiki/a.md": data})
-    assert "people/zoe.md:1: it is not valid UTF-8" in desk.refusal("knows", "The gate is open")
-    assert "a.md: it is not valid UTF-8" in desk.refusal("note", "show", "Zoë")
+    book.write({"people/zoe.md": data, "scratch/wiki/a.md": data})
+    assert "people/zoe.md:1: it is not valid UTF-8" in book.refusal("knows", "The gate is open")
+    assert "a.md: it is not valid UTF-8" in book.refusal("note", "show", "Zoë")
 
 
 @pytest.mark.parametrize(
@@ -149,9 +149,9 @@ def test_a_hunk_at_the_end_does_not_reach_back_into_another():
 
 
 @pytest.mark.parametrize("name", ["a\0", "~a\ud800", "a" * 300], ids=["nul", "surrogate", "long"])
-def test_an_impossible_name_does_not_keep_the_rest_from_being_judged(desk, name):
-    desk.use("format: 1")
+def test_an_impossible_name_does_not_keep_the_rest_from_being_judged(book, name):
+    book.configure("format: 1")
     given = {"command": f"rm {name}; echo a > entries/{name}.md; rm entries/count.md"}
-    call = {"hook_event_name": "PreToolUse", "cwd": str(desk.path), "tool_name": "Bash", "tool_input": given}
+    call = {"hook_event_name": "PreToolUse", "cwd": str(book.path), "tool_name": "Bash", "tool_input": given}
     reply = json.loads(answer_hook("claude", json.dumps(call).encode()))
     assert "entries/count.md" in reply["hookSpecificOutput"]["permissionDecisionReason"]

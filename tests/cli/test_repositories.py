@@ -5,18 +5,20 @@ import shutil
 import pytest
 
 from fake_secrets import fake
-from kit import Repo
-from threadbook.cli.main import run
+from repo import Repo
+from runner import run_cli
+
+pytestmark = pytest.mark.slow
 
 WHY = ("--why", "The season depends on it")
 
 
 @pytest.mark.parametrize("flavour", ["sha256", "lfs"])
-def test_a_day_of_work(tmp_path, monkeypatch, capsys, flavour):
+def test_a_day_of_work(tmp_path, monkeypatch, flavour):
     def threadbook(*args, status=0):
-        got, said = run(list(args)), "".join(capsys.readouterr())
-        assert got == status, said
-        return said
+        result = run_cli(".", *args)
+        assert result.status == status, result.output
+        return result.output
 
     book = Repo(tmp_path / "book")
     book.path.mkdir()

@@ -1,1 +1,0 @@
-from in_process import desk, first_book  # noqa: F401
