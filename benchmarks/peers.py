@@ -9,7 +9,7 @@ from pathlib import Path
 from timing import Job, time_once
 
 from threadbook.base.package_data import schemas_dir
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 SAMPLE = 20  # a slow tool gets one twentieth of the work
 
@@ -45,7 +45,7 @@ def check_jsonschema(book: Path, work: Path, programs: Path) -> float:
     """Time check-jsonschema. It reads no Markdown, so each record is first made into JSON, untimed."""
     by_schema: dict[str, list[Path]] = {}
     (work / "records").mkdir()
-    with Place(book) as workspace:
+    with Workspace(book) as workspace:
         contents = workspace.working_book()
         for number, (path, kind) in enumerate(contents.records.items()):
             if kind.schema:

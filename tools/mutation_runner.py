@@ -95,7 +95,7 @@ class MutationRunner:
         """Try each chosen mutant of a file, and yield the names of those that no test noticed."""
         kills: dict[str, Counter[int]] = defaultdict(Counter)
         for mutant in self.chosen[file]:
-            candidates = self.likeliest(mutant, kills)
+            candidates = self.rename_candidates(mutant, kills)
             spent = accumulate((self.runs[test].seconds for test in candidates), initial=0.0)
             tests = [
                 test
@@ -121,7 +121,7 @@ class MutationRunner:
             print(f"DOUBT, since it fails alone with no mutant: {self.items[test].nodeid}", flush=True)
         self.confirmed.add(test)
 
-    def likeliest(self, mutant: Mutant, kills: dict[str, Counter[int]]) -> list[int]:
+    def rename_candidates(self, mutant: Mutant, kills: dict[str, Counter[int]]) -> list[int]:
         """Return the tests that could notice a mutant, the likeliest first.
 
         The mutants that a test touches stand for its path through the code. Tests take turns by path, and

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.checks.engine import Report, audit, open_subject
+from threadbook.checks.engine import Report, audit, open_context
 from threadbook.checks.finding import Finding
 from threadbook.checks.reports import render_finding, render_text
 from threadbook.checks.terminal import Paint
-from threadbook.git.commit import Message
+from threadbook.git.commit import CommitMessage
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.scan.mask import mask
 
 __all__ = ["Finding", "Report", "ThreadbookError", "check"]
@@ -37,12 +37,12 @@ def check(
         raise ThreadbookError("`message` goes with `staged`", "Add `staged=True`.")
     if message is not None:
         message = "\n".join(line.rstrip() for line in message.removeprefix("\ufeff").strip().splitlines())
-    scope = Scope(staged, base, before, None if message is None else Message(message))
+    scope = Scope(staged, base, before, None if message is None else CommitMessage(message))
     try:
-        with Place(Path(path)) as workspace:
+        with Workspace(Path(path)) as workspace:
             if workspace.repository is None and (base, before) != (None, None):
                 raise ThreadbookError("`base` and `before` need a git repository", "Run `git init`.")
-            report = audit(open_subject(workspace, scope))
+            report = audit(open_context(workspace, scope))
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         raise ThreadbookError(cause, "Fix the cause, and check again.") from error

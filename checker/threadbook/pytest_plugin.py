@@ -70,9 +70,9 @@ class BookCollector(pytest.Collector):
     @cached_property
     def switched_off(self) -> set[str]:
         from threadbook.checks.registry import all_rules
-        from threadbook.git.workspace import Place
+        from threadbook.git.workspace import Workspace
 
-        with Place(self.path) as workspace:
+        with Workspace(self.path) as workspace:
             config = workspace.working_book().config
         return {
             rule.id for rule in all_rules().values() if rule.severity(config) == "off" and not rule.mandatory

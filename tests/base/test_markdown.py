@@ -8,7 +8,7 @@ from threadbook.base.errors import Unreadable
 from threadbook.base.markdown import parser
 from threadbook.base.markdown.comments import without_comments
 from threadbook.base.markdown.document import parse, parse_body
-from threadbook.base.markdown.links import links_in, with_own_labels
+from threadbook.base.markdown.links import links_in, with_unique_labels
 
 BODY = "# Kiln\n\nIt is lit.\n"
 
@@ -151,7 +151,7 @@ SIGNS = [
 def test_any_run_of_signs_is_read(text):
     assert all(0 <= link.address.start <= link.address.stop <= len(text) for link in links_in(text))
     assert without_comments(text, keep_lines=True).count("\n") == text.count("\n")
-    assert len(with_own_labels([text, text])) == 2
+    assert len(with_unique_labels([text, text])) == 2
     assert parse_body(text).lines == text.split("\n")
 
 

@@ -3,7 +3,13 @@
 import pytest
 
 from threadbook.book.links import Links
-from threadbook.book.pending_files import is_loose_note, is_unfilled, original_of, possible_copies, users_own
+from threadbook.book.pending_files import (
+    is_loose_note,
+    is_unfilled,
+    original_of,
+    personal_notes,
+    possible_copies,
+)
 
 TEXT = "# Frost\n\nThe frost came early. Mira lit the pots, and nobody slept that night.\n"
 
@@ -45,7 +51,7 @@ def test_a_text_with_no_extension_is_a_note(book_of):
     }
     book = book_of({"ideas/wifi": "Ask Noor.\n", "todo": "Prune.\n", **others})
     notes = [path for path in sorted(book.snapshot.paths()) if is_loose_note(book.config, path)]
-    assert users_own(book, notes) == ["ideas/wifi", "todo"]
+    assert personal_notes(book, notes) == ["ideas/wifi", "todo"]
 
 
 @pytest.mark.parametrize(

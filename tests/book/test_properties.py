@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from fuzzing import LONG, fuzz, json_values, short_fuzz, token_texts
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import parse
-from threadbook.base.markdown.splice import Splice, as_text, one_line
+from threadbook.base.markdown.splice import Splice, escape_markdown, one_line
 from threadbook.book import visibility
 from threadbook.book.facts import read_fact
-from threadbook.book.imports import load
+from threadbook.book.imports import load_with_imports
 from threadbook.book.kinds import Glob
 from threadbook.book.links import Links, link_to
 from threadbook.book.outline import outline_of, pack_outline, unpack_outline
@@ -48,7 +48,7 @@ def test_any_record_is_read_or_refused(book_of, path, text):
         assert all(0 < element.line <= len(record.document.lines) for element in elements)
         for link in outline.links:
             assert not (Links(book).resolve(path, link) or "").startswith(("/", "../"))
-        assert load(book, path).imports == []
+        assert load_with_imports(book, path).imports == []
 
 
 @fuzz
@@ -188,7 +188,7 @@ def test_an_edit_keeps_every_other_byte(rows, encoding, index):
     )
 )
 def test_words_that_we_write_are_read_back_as_typed(words):
-    assert [item.text for item in parse(f"- {as_text(words)}\n").items] == [one_line(words)]
+    assert [item.text for item in parse(f"- {escape_markdown(words)}\n").items] == [one_line(words)]
 
 
 @st.composite
@@ -268,10 +268,12 @@ def test_a_respelt_record_gives_the_same_json(book_of, data):
 )
 def test_the_directives_of_any_record_are_within_it(book_of, text):
     if record := book_of({"entries/a.md": text}).readable("entries/a.md"):
-        found, lines = visibility.marks_of(record), range(1, len(record.document.lines) + 1)
+        found, lines = visibility.directives_of(record), range(1, len(record.document.lines) + 1)
         assert all(
             directive.words and (not directive.lines or directive.lines[-1] in lines) for directive in found
         )
-        assert visibility.head_lines(record) <= set(lines)
-        assert all(abs(float(order)) < 1e9 for order in visibility.standing(record, found, visibility.ORDER))
-        assert all(visibility.standing(record, found, visibility.KNOWN_TO))
+        assert visibility.bookkeeping_lines(record) <= set(lines)
+        assert all(
+            abs(float(order)) < 1e9 for order in visibility.directive_value(record, found, visibility.ORDER)
+        )
+        assert all(visibility.directive_value(record, found, visibility.KNOWN_TO))

@@ -3,7 +3,7 @@
 import pytest
 
 from threadbook.book.outline import outline_of
-from threadbook.ledger.audience import in_effect
+from threadbook.ledger.audience import effective_restrictions
 from threadbook.ledger.people import People
 
 PERSON = "# {}\n\n## Knows\n\n## Doesn't Know\n"
@@ -29,7 +29,7 @@ def hidden_lines(book_of):
         book = book_of(
             {"places/inn.md": text} | {f"people/{n}.md": PERSON.format(n) for n in ("Oren", "Ilse")}
         )
-        found = in_effect(People(book), outline_of(book.record("places/inn.md")).restrictions)
+        found = effective_restrictions(People(book), outline_of(book.record("places/inn.md")).restrictions)
         lines = text.split("\n")
         return "\n".join(
             lines[n - 1] for restriction in found for n in range(restriction.start, restriction.stop)

@@ -10,7 +10,7 @@ import threadbook
 from repo import WHY
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.dates import find_date
-from threadbook.book.imports import load
+from threadbook.book.imports import load_with_imports
 from threadbook.book.waivers import load_waivers
 from threadbook.git.commit import read_message_file
 from threadbook.git.repository import Repository
@@ -166,7 +166,7 @@ def test_a_file_is_found_under_either_spelling_of_its_name(book_of, named, store
     config = f"extends: {named}.yml\nbook_dir: {named}\nkinds: {{entry: {{schema: {named}.json}}}}"
     files = {f"{stored}.yml": "", f"{stored}.json": "{}", f"{stored}/state.md": "Frost."}
     book = book_of({"threadbook.yml": config, "AGENTS.md": f"@{named}/state.md", **files})
-    assert load(book, "AGENTS.md").text == "Frost."
+    assert load_with_imports(book, "AGENTS.md").text == "Frost."
     assert book.paths_of("state") == [f"{stored}/state.md"]
 
 

@@ -6,12 +6,12 @@ import pytest
 
 from runner import run_cli
 from threadbook.conformance.runner import Runner
-from threadbook.conformance.steps import Answer
+from threadbook.conformance.steps import CheckerOutput
 
 
 def _check_in_process(args, folder, env):
     result = run_cli(folder, *args, env=dict.fromkeys(os.environ) | dict(env))
-    return Answer(result.status, result.stdout.encode(), result.stderr.encode())
+    return CheckerOutput(result.status, result.stdout.encode(), result.stderr.encode())
 
 
 @pytest.fixture(scope="session")

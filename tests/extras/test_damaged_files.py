@@ -6,8 +6,8 @@ import pytest
 
 from fuzzing import each_damage
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.chat.conversation import Journal
-from threadbook.extras.transcripts.render import Renderer
+from threadbook.extras.chat.conversation import ChatJournal
+from threadbook.extras.transcripts.render import TranscriptRenderer
 
 pytestmark = pytest.mark.slow
 
@@ -55,10 +55,10 @@ def test_a_chat_goes_on_from_its_journal_or_names_it(tmp_path, text):
     for data in (DEEP, *(json.dumps(it).encode() for it in each_damage(stored))):
         path.write_bytes(data)
         try:
-            journal = Journal(path)
+            journal = ChatJournal(path)
         except ThreadbookError as error:
             assert "turns.json is damaged" in error.message
             continue
         journal.add("assistant", "Good day")
-        assert Journal(path).messages == journal.messages
-        assert Renderer(personal=False).clean(journal.messages[-1].text) == "Good day"
+        assert ChatJournal(path).messages == journal.messages
+        assert TranscriptRenderer(personal=False).clean(journal.messages[-1].text) == "Good day"

@@ -15,9 +15,9 @@ from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.links import html_targets, relink
 from threadbook.extras.importers.pieces import link_successors, split_state
 from threadbook.extras.importers.render import section_of
-from threadbook.extras.importers.source import Source
+from threadbook.extras.importers.source import NotesSource
 from threadbook.extras.notes import pages
-from threadbook.extras.search.query import indexed, match_any, match_neighbours, words_of
+from threadbook.extras.search.query import match_any, match_neighbours, normalize_for_index, query_words
 from threadbook.extras.tasks.checklist import Checklist, lines_for
 from threadbook.ledger.order import chapter_number, serial_number
 from threadbook.scan.hits import Hit
@@ -80,7 +80,9 @@ def test_an_edit_of_a_checklist_keeps_the_other_tasks(text):
 )
 def test_setting_a_field_of_a_page_keeps_the_others(text):
     def read(splice):
-        return pages.Page(Path("a.md"), parse(splice.data.decode().replace("\r\n", "\n").replace("\r", "\n")))
+        return pages.WikiPage(
+            Path("a.md"), parse(splice.data.decode().replace("\r\n", "\n").replace("\r", "\n"))
+        )
 
     with suppress(ThreadbookError):
         old = read(splice := Splice(f"---{text}\n---\nEnd\n".encode()))
@@ -137,7 +139,7 @@ NAMES = ("decisions.md", "sessions.md", "characters.md", "progress.md", "0001-a.
 )
 def test_an_import_puts_each_line_of_prose_in_a_record(text):
     with suppress(ThreadbookError):
-        source = Source("old", dict.fromkeys(NAMES, text.encode()))
+        source = NotesSource("old", dict.fromkeys(NAMES, text.encode()))
         for adapter in FORMATS.values():
             reading = adapter.read(source)
             link_successors(reading.pieces)
@@ -170,8 +172,8 @@ def test_moving_links_keeps_the_text_around_them(text):
 def test_any_query_is_valid_for_the_index(text):
     with closing(sqlite3.connect(":memory:")) as index:
         index.execute("CREATE VIRTUAL TABLE words USING fts5(text)")
-        index.execute("INSERT INTO words VALUES (?)", [indexed(f"pump {text}")])
-        words = words_of(f"pump {text}")
+        index.execute("INSERT INTO words VALUES (?)", [normalize_for_index(f"pump {text}")])
+        words = query_words(f"pump {text}")
         found = [
             index.execute("SELECT rowid FROM words WHERE words MATCH ?", [match]).fetchall()
             for match in filter(None, (match_any(words), match_neighbours(words)))

@@ -8,12 +8,12 @@ import pytest
 from threadbook.base.errors import ThreadbookError
 from threadbook.commands.scaffold import client_settings
 from threadbook.commands.scaffold.answers import parse_answers
-from threadbook.commands.scaffold.existing_files import suits_git
-from threadbook.extras.clients.patches import patched
+from threadbook.commands.scaffold.existing_files import git_can_read
+from threadbook.extras.clients.patches import apply_hunks
 from threadbook.extras.hooks.main import answer_hook
 from threadbook.extras.hooks.shell import changes_of, programs_in
 from threadbook.extras.importers.formats import FORMATS
-from threadbook.extras.importers.source import Source
+from threadbook.extras.importers.source import NotesSource
 from threadbook.extras.inbox import store
 from threadbook.extras.inbox.harvest import marked_in
 from threadbook.extras.tasks.checklist import Checklist
@@ -77,7 +77,9 @@ def test_a_file_that_cannot_be_read_does_not_pass_for_an_empty_one(book):
     ],
 )
 def test_an_imported_session_is_one_however_its_date_is_spelt(written, day):
-    source = Source("old", {"sessions.md": f"# Log\n\n## {written} Session 1: pears\n\nCounted.\n".encode()})
+    source = NotesSource(
+        "old", {"sessions.md": f"# Log\n\n## {written} Session 1: pears\n\nCounted.\n".encode()}
+    )
     assert [(it.role, it.day, it.number) for it in FORMATS["notes"].read(source).pieces] == [
         ("log", day, "1")
     ]
@@ -97,7 +99,7 @@ def test_a_transcript_in_another_encoding_gets_a_warning(tmp_path, text, encodin
 
 def test_rules_are_added_only_where_git_would_read_them():
     files = (b"", b"a", b"a\r\n", "a\n".encode("utf-8-sig"), b"a\rb\r", "a\n".encode("utf-16"))
-    assert list(map(suits_git, files)) == [True, True, True, True, False, False]
+    assert list(map(git_can_read, files)) == [True, True, True, True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -144,8 +146,8 @@ def test_what_a_command_line_stands_for_has_a_bound():
 
 
 def test_a_hunk_at_the_end_does_not_reach_back_into_another():
-    assert patched("a\nb\n", ["@@", "-a", "+c", "@@", "-b", "*** End of File"]) == "c\n"
-    assert patched("a\nb\n", ["@@", " a", " b", "@@", "-b", "*** End of File"]) is None
+    assert apply_hunks("a\nb\n", ["@@", "-a", "+c", "@@", "-b", "*** End of File"]) == "c\n"
+    assert apply_hunks("a\nb\n", ["@@", " a", " b", "@@", "-b", "*** End of File"]) is None
 
 
 @pytest.mark.parametrize("name", ["a\0", "~a\ud800", "a" * 300], ids=["nul", "surrogate", "long"])

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from runner import run_cli
 from threadbook.git.repository import Repository
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 PROJECT = Path(__file__).resolve().parents[2]
 WHY = "\n\nThe orchard's next season depends on it."  # the body that a commit message needs
@@ -264,7 +264,7 @@ class Repo:
         return Repository.find(self.path)
 
     def outline(self, path):
-        with Place(self.path) as workspace:
+        with Workspace(self.path) as workspace:
             return workspace.working_book().outline(path)
 
 

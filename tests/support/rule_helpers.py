@@ -7,11 +7,11 @@ from repo import BOOK
 from threadbook.book.config import load_config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Chunked, File, content_id
-from threadbook.checks.context import Subject
-from threadbook.checks.engine import findings_of, open_subject
-from threadbook.git.commit import Message
+from threadbook.checks.context import RuleContext
+from threadbook.checks.engine import findings_of, open_context
+from threadbook.git.commit import CommitMessage
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 CONFIG = "threadbook.yml"
 CHUNK = 8000  # the least that a first chunk may be
@@ -57,7 +57,7 @@ class MemorySnapshot(Chunked):
 def memory_context(files, only=None):
     """The sample book with these files (None leaves one out), in no repository."""
     snapshot = MemorySnapshot(BOOK | files)
-    return Subject(Book(snapshot, load_config(snapshot, "")), only=only)
+    return RuleContext(Book(snapshot, load_config(snapshot, "")), only=only)
 
 
 def check_files(rule, files):
@@ -65,9 +65,9 @@ def check_files(rule, files):
 
 
 def check_repo(repo, rule, *, message=None, **scope):
-    with Place(repo.path) as place:
-        given = Scope(message=None if message is None else Message(message), **scope)
-        return findings_of(open_subject(place, given), [rule])
+    with Workspace(repo.path) as place:
+        given = Scope(message=None if message is None else CommitMessage(message), **scope)
+        return findings_of(open_context(place, given), [rule])
 
 
 def messages_of(findings):

@@ -12,9 +12,9 @@ import subprocess
 
 import pytest
 
-from threadbook.checks.engine import findings_of, open_subject
+from threadbook.checks.engine import findings_of, open_context
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 RULES = ("history-rewritten", "history-removed", "history-restored", "history-redacted")
 PATHS = {"log": "session-log.md", "state": "state.md", "config": "threadbook.yml", "e": "entries/e.md"}
@@ -80,8 +80,8 @@ class ScriptedHistory:
         return done.stdout.decode()
 
     def findings(self, rules=RULES, **scope):
-        with Place(self.path) as place:
-            return findings_of(open_subject(place, Scope(**scope)), rules)
+        with Workspace(self.path) as place:
+            return findings_of(open_context(place, Scope(**scope)), rules)
 
     def verdict(self, rules=RULES, **scope):
         """Such as `rewritten a @cut, removed b`, in the order of the alphabet."""

@@ -11,7 +11,7 @@ from threadbook.base.package_data import domain_names
 from threadbook.book.config import load_config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Folder, Overlay
-from threadbook.checks.context import Subject
+from threadbook.checks.context import RuleContext
 from threadbook.checks.registry import all_rules
 
 
@@ -68,7 +68,7 @@ def schema_findings():
     def findings(book, path, text):
         proposed = Book(Overlay(book.snapshot, {path: text.encode()}), book.config)
         assert proposed.record(path)
-        found = all_rules()["schema-invalid"].check(Subject(proposed, only={path}))
+        found = all_rules()["schema-invalid"].check(RuleContext(proposed, only={path}))
         return [f"{finding.ceiling}: {finding.message}" for finding in found]
 
     return findings

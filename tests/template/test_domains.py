@@ -15,7 +15,7 @@ from jsonschema import Draft202012Validator
 from repo import PROJECT
 from threadbook.base.package_data import domain_names
 from threadbook.book.config_files import ROOT_DOMAIN
-from threadbook.book.kinds import Progress, names
+from threadbook.book.kinds import Progress, as_names
 from threadbook.scan.tokens import Tokenizer
 
 every_domain = pytest.mark.parametrize("domain", domain_names())
@@ -114,7 +114,7 @@ def test_a_status_word_has_one_meaning_and_its_schema_allows_it(domains, schema_
     for kind, path, text in new_records(book):
         filled = re.sub("(?m)^## .*", r"\g<0>\n\nSome words.", text)
         for meaning in get_args(Progress):
-            for word in names(kind.settings.get("statuses", {}).get(meaning)):
+            for word in as_names(kind.settings.get("statuses", {}).get(meaning)):
                 assert kind.progress(word) == meaning
                 assert (
                     schema_findings(book, path, re.sub("(?m)^Status: .*", f"Status: {word}", filled)) == []

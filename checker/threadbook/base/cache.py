@@ -17,7 +17,7 @@ from typing import Any
 
 from threadbook.base.package_data import schemas_dir
 
-MOST_FILES = 48
+MAX_FILES = 48
 
 _LIBRARIES = ("detect_secrets", "jsonschema", "pyromark", "re2", "referencing", "tiktoken", "yaml")
 
@@ -79,7 +79,7 @@ class Cache:
                 temp_file.unlink(missing_ok=True)
             if is_new:
                 for old in sorted(self.folder.iterdir(), key=lambda file: file.stat().st_mtime_ns)[
-                    :-MOST_FILES
+                    :-MAX_FILES
                 ]:
                     old.unlink()
 

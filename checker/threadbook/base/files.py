@@ -14,23 +14,23 @@ Content = bytes | Iterable[bytes]  # whole, or in chunks
 
 def replace_file(path: Path, data: Content, *, executable: bool = False) -> None:
     """Replace the file at `path` in one step. It keeps its permissions; a symlink there is replaced."""
-    temp_file = draft_beside(path, os.getpid())
+    temp_file = temp_path_for(path, os.getpid())
     try:
-        with writing(path):
+        with reporting_write_errors(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_draft(temp_file, path, data, executable=executable)
+            write_temp_file(temp_file, path, data, executable=executable)
             temp_file.replace(path)
     finally:
         with suppress(OSError):
             temp_file.unlink()
 
 
-def draft_beside(path: Path, process: int) -> Path:
+def temp_path_for(path: Path, process: int) -> Path:
     """Return the temporary path at which the process with this id prepares a new version of `path`."""
     return path.with_name(f".threadbook-{process}.tmp")
 
 
-def write_draft(temp_file: Path, path: Path, data: Content, *, executable: bool = False) -> None:
+def write_temp_file(temp_file: Path, path: Path, data: Content, *, executable: bool = False) -> None:
     """Write and flush a temporary file that is ready to be renamed to `path`."""
     with temp_file.open("wb") as file:
         model = path if path.is_file() and not path.is_symlink() else temp_file
@@ -41,9 +41,9 @@ def write_draft(temp_file: Path, path: Path, data: Content, *, executable: bool 
         os.fsync(file.fileno())
 
 
-def move_over(source: Path, path: Path) -> None:
+def move_file(source: Path, path: Path) -> None:
     """Move `source` to `path`, replacing what is there. On one disk this needs no free space."""
-    with writing(path):
+    with reporting_write_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             source.replace(path)
@@ -59,7 +59,7 @@ def move_over(source: Path, path: Path) -> None:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def reporting_write_errors(path: Path) -> Iterator[None]:
     """Turn an OSError in the block into an error that names `path`."""
     try:
         yield
@@ -69,7 +69,7 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def holding(path: Path, seconds: float, message: str, hint: str) -> Iterator[None]:
+def file_lock(path: Path, seconds: float, message: str, hint: str) -> Iterator[None]:
     """Hold a lock file. Raise an error of `message` and `hint` if it is not free within `seconds`."""
     from filelock import FileLock, Timeout  # slow to import, and only commands that write need it
 

@@ -24,20 +24,20 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def some(names: list[str], most: int = 3) -> str:
+def abbreviated_list(names: list[str], most: int = 3) -> str:
     """Join names for a message, and abbreviate a long list: `a, b, c and 4 more`."""
     if len(names) > most:
         return f"{', '.join(names[:most])} and {len(names) - most:,} more"
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
-def either(words: Iterable[object], last: str = "or") -> str:
+def join_words(words: Iterable[object], last: str = "or") -> str:
     """Join words for a message: `a, b or c`."""
     *others, final = [str(word) for word in words] or [""]
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
-def nearest(word: str, choices: Iterable[str]) -> str | None:
+def closest_match(word: str, choices: Iterable[str]) -> str | None:
     """Return the choice that `word` is probably a misspelling of, if there is one."""
     by_case = {choice.casefold(): choice for choice in choices}
     close = difflib.get_close_matches(word.casefold(), by_case, n=1, cutoff=0.7)
@@ -47,5 +47,5 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
 def suggest(word: str, choices: Iterable[str]) -> str:
     """Return a hint for a word that is none of the choices."""
     choices = list(choices)
-    close = nearest(word, choices)
-    return f"Did you mean `{close}`?" if close else f"The choices are {either(sorted(choices), 'and')}."
+    close = closest_match(word, choices)
+    return f"Did you mean `{close}`?" if close else f"The choices are {join_words(sorted(choices), 'and')}."

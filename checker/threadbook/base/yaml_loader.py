@@ -20,7 +20,7 @@ MAX_DEPTH = 32
 MAX_VALUES = 100_000  # counted with every alias expanded
 MAX_CHARACTERS = 16 << 20  # likewise
 
-Trail = tuple[str | int, ...]  # the keys and list indexes that lead to a value
+KeyPath = tuple[str | int, ...]  # the keys and list indexes that lead to a value
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]{1,9})?")
@@ -35,9 +35,9 @@ class Yaml:
     """A loaded document, and the line on which each of its values is written."""
 
     value: Any = None
-    lines: dict[Trail, int] = field(default_factory=dict)
+    lines: dict[KeyPath, int] = field(default_factory=dict)
 
-    def line_of(self, key_path: Trail) -> int | None:
+    def line_of(self, key_path: KeyPath) -> int | None:
         """Return the line of the value at `key_path`, or else of the nearest value that contains it."""
         while key_path and key_path not in self.lines:
             key_path = key_path[:-1]
@@ -106,7 +106,7 @@ class _YamlBuilder:
     def error_at(self, event: Any, message: str, hint: str) -> Unreadable:
         return Unreadable(message, hint, event.start_mark.line + self.first_line)
 
-    def value(self, event: Any, key_path: Trail) -> Any:
+    def value(self, event: Any, key_path: KeyPath) -> Any:
         """Return the value that starts at `event`. An alias counts towards the limits as if it were written
         out.
         """
@@ -138,7 +138,7 @@ class _YamlBuilder:
             raise self.error_at(event, f"the YAML holds more than {MAX_VALUES:,} values", "Make it smaller.")
         return value
 
-    def build(self, event: Any, key_path: Trail) -> Any:
+    def build(self, event: Any, key_path: KeyPath) -> Any:
         if isinstance(event, yaml.MappingStartEvent):
             return self.mapping(key_path)
         if isinstance(event, yaml.ScalarEvent):
@@ -150,7 +150,7 @@ class _YamlBuilder:
             items.append(self.value(item, (*key_path, len(items))))
         return items
 
-    def mapping(self, key_path: Trail) -> dict[str, Any]:
+    def mapping(self, key_path: KeyPath) -> dict[str, Any]:
         found: dict[str, Any] = {}
         while not isinstance(key := next(self.events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):

@@ -15,7 +15,7 @@ from threadbook.book.config_files import (
     merge,
     read_settings,
 )
-from threadbook.book.kinds import Glob, Kind, fold, names
+from threadbook.book.kinds import Glob, Kind, as_names, fold
 from threadbook.book.snapshot import Snapshot, join
 
 ACTIONS = ("deny", "rewrite", "inject")
@@ -84,7 +84,7 @@ def _policy(path: str, name: str, settings: Settings) -> Policy:
     except (re.error, IndexError, OverflowError, RecursionError) as error:
         hint = "Write it in Python's syntax, between single quotes."
         raise invalid(f"has an invalid regular expression: {error}", hint) from None
-    tools, paths = names(settings.get("tool")), names(settings.get("path"))
+    tools, paths = as_names(settings.get("tool")), as_names(settings.get("path"))
     return Policy(name, event, tools, paths, pattern, _required_text(pattern or ""), action, text)
 
 
@@ -161,7 +161,7 @@ class Config:
     def owners(self) -> dict[str, tuple[str, ...]]:
         """Each agent's paths as the config writes them, by the agent's name in lower case."""
         listed = self.settings.get("owners") or {}
-        return {agent.casefold(): names(paths) for agent, paths in listed.items() if paths is not None}
+        return {agent.casefold(): as_names(paths) for agent, paths in listed.items() if paths is not None}
 
     def owns(self, agent: str, path: str) -> bool:
         """Return whether `owners` gives this path to the agent."""
@@ -254,7 +254,7 @@ class Config:
             ]
             hint = "A new kind needs one, such as `glob: notes/*.md`. To change a kind, use its name. "
             raise self._error(f"the kind `{name}` has no `glob`", hint + suggest(name, known))
-        return Kind(lineage, tuple(self.glob(pattern) for pattern in names(settings["glob"])), settings)
+        return Kind(lineage, tuple(self.glob(pattern) for pattern in as_names(settings["glob"])), settings)
 
     def _lineage(self, name: str) -> Iterator[str]:
         listed = self.settings["kinds"]
@@ -274,9 +274,9 @@ class Config:
         kinds = self.settings["kinds"].values()
         if len(kinds) > MAX_KINDS:
             raise self._error(f"there are more than {MAX_KINDS} kinds", "Join some.")
-        globs = [glob for kind in kinds for glob in names(kind.get("glob"))]
+        globs = [glob for kind in kinds for glob in as_names(kind.get("glob"))]
         globs += [
-            glob for patterns in (self.settings.get("owners") or {}).values() for glob in names(patterns)
+            glob for patterns in (self.settings.get("owners") or {}).values() for glob in as_names(patterns)
         ]
         if len(globs) > MAX_GLOBS:
             raise self._error(f"there are more than {MAX_GLOBS:,} globs", "Join some with wildcards.")

@@ -11,9 +11,9 @@ from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.package_data import domain_names, schemas_dir
 from threadbook.base.text import decode
 from threadbook.base.wording import suggest
-from threadbook.base.yaml_loader import Trail, Yaml, load_yaml
-from threadbook.book.schema_errors import complaint
-from threadbook.book.snapshot import Snapshot, follow, join, stored_spelling
+from threadbook.base.yaml_loader import KeyPath, Yaml, load_yaml
+from threadbook.book.schema_errors import describe_schema_error
+from threadbook.book.snapshot import Snapshot, follow_symlinks, join, stored_spelling
 
 FORMAT = 1
 ROOT_DOMAIN = "general"
@@ -48,7 +48,7 @@ def domain_settings(name: str) -> Settings:
 
 def read_limited(snapshot: Snapshot, path: str) -> bytes:
     """Read a config or schema file, following symlinks. Raise `Unreadable` if it is too large."""
-    source = follow(snapshot, path)
+    source = follow_symlinks(snapshot, path)
     if snapshot.size(source) > MAX_BYTES:
         raise Unreadable(f"it is larger than {MAX_BYTES:,} bytes", "Make it smaller.")
     return snapshot.read(source)
@@ -165,7 +165,7 @@ def _normalized(value: Any) -> Any:
 
 
 @lru_cache(maxsize=64)
-def _first_error(as_json: str) -> tuple[Trail, str, str] | None:
+def _first_error(as_json: str) -> tuple[KeyPath, str, str] | None:
     """Return the key path, message and hint of the first error in a file's settings, or None.
 
     The settings come as JSON so that the result can be cached.
@@ -191,7 +191,11 @@ def _first_error(as_json: str) -> tuple[Trail, str, str] | None:
         if error.validator == "required":
             missing = next(key for key in subschema["required"] if key not in given)
             return key_path, f"`{name}` lacks `{missing}`", "Add it."
-        return key_path, f"`{name}` {complaint(error)}", subschema.get("description", "Correct that line.")
+        return (
+            key_path,
+            f"`{name}` {describe_schema_error(error)}",
+            subschema.get("description", "Correct that line."),
+        )
     return None
 
 

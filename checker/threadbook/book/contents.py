@@ -22,7 +22,7 @@ from threadbook.book.outline import (
 )
 from threadbook.book.records import Record, read_record
 from threadbook.book.schemas import KindSchema
-from threadbook.book.snapshot import Snapshot, follow
+from threadbook.book.snapshot import Snapshot, follow_symlinks
 from threadbook.scan.secrets import find_secrets
 
 Row = tuple[Any, ...]
@@ -32,7 +32,7 @@ MAX_RECORD_BYTES = 16 << 20
 _KEPT_CHARACTERS = 4 << 20  # of the texts last read; a parsed record takes about ten times its text
 
 
-class Memory:
+class FileCache:
     """Cached results for single files, in named tables. Only a file with no credential in it gets a row."""
 
     def __init__(self, cache: Cache, unstored: Container[str]) -> None:
@@ -85,10 +85,10 @@ class CachedFile(NamedTuple):
 class Book:
     """The files of one snapshot, read under one config. Everything is computed on first use."""
 
-    def __init__(self, snapshot: Snapshot, config: Config, memory: Memory | None = None) -> None:
+    def __init__(self, snapshot: Snapshot, config: Config, memory: FileCache | None = None) -> None:
         self.snapshot = snapshot
         self.config = config
-        self.memory = memory
+        self.file_cache = memory
         # The original of each conflict copy that is on disk, but left out of the snapshot.
         self.conflict_copies: dict[str, str] = {}
         self._texts: dict[str, str] = {}
@@ -99,7 +99,7 @@ class Book:
 
     def at(self, snapshot: Snapshot) -> "Book":
         """Return the same book in another snapshot."""
-        other = Book(snapshot, self.config, self.memory)
+        other = Book(snapshot, self.config, self.file_cache)
         other.conflict_copies = self.conflict_copies
         return other
 
@@ -127,7 +127,7 @@ class Book:
     def text(self, path: str) -> str:
         """Return the decoded text of a file. Raise `Unreadable` if it is too large, or is not text."""
         if path not in self._texts:
-            source = follow(self.snapshot, path)
+            source = follow_symlinks(self.snapshot, path)
             if (size := self.snapshot.size(source)) > MAX_RECORD_BYTES:
                 message = f"it has {size:,} bytes, and a record may have {MAX_RECORD_BYTES:,}"
                 raise Unreadable(message, "Split it, or keep it in raw/, which has no such limit.")
@@ -157,21 +157,21 @@ class Book:
     def outline(self, path: str) -> Outline:
         """Return the outline of a record, from the cache if possible. Any other file has an empty one."""
         if path not in self._outlines:
-            if row := self.recall(path):
+            if row := self.cached_row(path):
                 self._outlines[path] = unpack_outline(row[1])
             elif (record := self._record_or_none(path)) is None:
                 self._outlines[path] = Outline()
             else:
                 self._outlines[path] = outline_of(record)
                 if self._table and not find_secrets(self.text(path).encode()):
-                    self.remember(path, None)
+                    self.cache_file(path, None)
         return self._outlines[path]
 
     @cached_property
     def superseding(self) -> list[str]:
         """The entries and drafts that have a `Supersedes` line."""
         # Index 2 is `CachedFile.supersedes`, which saves unpacking each outline.
-        rows, paths = self.recalled, sorted({*self.paths_of("entry"), *self.paths_of("draft")})
+        rows, paths = self.cached_rows, sorted({*self.paths_of("entry"), *self.paths_of("draft")})
         return [path for path in paths if (rows[path][2] if path in rows else self.outline(path).supersedes)]
 
     @cached_property
@@ -188,38 +188,40 @@ class Book:
             self._schemas[kind.name] = KindSchema(self.snapshot, kind)
         return self._schemas[kind.name]
 
-    def recall(self, path: str) -> Row | None:
+    def cached_row(self, path: str) -> Row | None:
         """Return the file's cached row, a plain tuple with the fields of `CachedFile`, if there is one."""
         key = self._key(path)
         return self._rows.get(key) if key else None
 
     @cached_property
-    def recalled(self) -> dict[str, Row]:
+    def cached_rows(self) -> dict[str, Row]:
         """The cached row of every file that had one when this was first used."""
         keys = {path: key for path in self.files if (key := self._key(path))}
-        if self.memory and self._table:
-            self.memory.keep(self._table, set(keys.values()))
+        if self.file_cache and self._table:
+            self.file_cache.keep(self._table, set(keys.values()))
         rows = self._rows
         return {path: rows[key] for path, key in keys.items() if key in rows}
 
-    def remember(self, path: str, findings: tuple[Any, ...] | None) -> None:
+    def cache_file(self, path: str, findings: tuple[Any, ...] | None) -> None:
         """Cache the outline and the findings of a file that holds no credential.
 
         Nothing is cached if its name, or a finding that quotes the config, holds one.
         """
         key = self._key(path)
-        if not (self.memory and self._table and key) or find_secrets(to_bytes(f"{path}\n{findings}")):
+        if not (self.file_cache and self._table and key) or find_secrets(to_bytes(f"{path}\n{findings}")):
             return
         if path not in self._outlines:
             record = self._record_or_none(path)
             self._outlines[path] = outline_of(record) if record else Outline()
         outline = self._outlines[path]
         row = CachedFile(findings, pack_outline(outline), bool(outline.supersedes))
-        self.memory.add(self._table, key, tuple(row))
+        self.file_cache.add(self._table, key, tuple(row))
 
     def _key(self, path: str) -> str | None:
         file = self.snapshot.stat(path)
-        is_stored = self.memory and file and file.mode == "file" and file.blob not in self.memory.unstored
+        is_stored = (
+            self.file_cache and file and file.mode == "file" and file.blob not in self.file_cache.unstored
+        )
         return file.blob + path if file and is_stored else None
 
     def _record_or_none(self, path: str) -> Record | None:
@@ -228,12 +230,12 @@ class Book:
 
     @cached_property
     def _rows(self) -> dict[str, Row]:
-        return self.memory.table(self._table) if self.memory and self._table else {}
+        return self.file_cache.table(self._table) if self.file_cache and self._table else {}
 
     @cached_property
     def _table(self) -> str | None:
         """The name of the cache table: a hash of the settings and schemas that files are read under."""
-        if self.memory is None or not self.memory.cache.is_on:
+        if self.file_cache is None or not self.file_cache.cache.is_on:
             return None
         with_own_schema = [kind for kind in self.config.kinds.values() if (kind.schema or "").startswith("/")]
         try:

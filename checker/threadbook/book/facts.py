@@ -267,7 +267,7 @@ def _last_bracket(text: str) -> int | None:
     return None
 
 
-class Listed(NamedTuple):
+class ListedFact(NamedTuple):
     """A fact with the Markdown that it was read from."""
 
     fact: Fact
@@ -277,10 +277,10 @@ class Listed(NamedTuple):
 
 def facts_in(record: Record, key: str) -> list[Fact]:
     """Return the facts in the record's sections with this key."""
-    return [listed.fact for listed in listed_in(record, key)]
+    return [listed.fact for listed in listed_facts(record, key)]
 
 
-def listed_in(record: Record, key: str) -> list[Listed]:
+def listed_facts(record: Record, key: str) -> list[ListedFact]:
     """Return a fact for each list item and table row under `key`, or for each line if there is no list."""
     return [listed for listed in _FactFinder(record).under(key) if not is_placeholder(listed.fact.text)]
 
@@ -307,7 +307,7 @@ class _FactFinder:
         self.document = record.document
         self.blocks = Blocks(record.document)
 
-    def under(self, key: str) -> Iterator[Listed]:
+    def under(self, key: str) -> Iterator[ListedFact]:
         lines = self._lines(key)
         items = [item for item in self.document.items if item.line in lines]
         for item, following in zip(items, [*items[1:], None], strict=False):
@@ -351,7 +351,7 @@ class _FactFinder:
         }
         return {lines: title for lines, title in titles.items() if title in (KNOWS, DOESNT_KNOW)}
 
-    def _in_callouts(self, lines: set[int]) -> Iterator[Listed]:
+    def _in_callouts(self, lines: set[int]) -> Iterator[ListedFact]:
         """Yield a fact for each line of a callout. Its title is a fact only if the callout has no body."""
         texts: dict[int, str] = {}
         for callout in self.blocks.callouts:
@@ -363,7 +363,7 @@ class _FactFinder:
             if number in lines and not markdown.endswith((":", "：")):
                 yield _listed_fact(shown_words(markdown), markdown, number, number)
 
-    def _in_table(self, table: Table, key: str, is_under: bool) -> Iterator[Listed]:
+    def _in_table(self, table: Table, key: str, is_under: bool) -> Iterator[ListedFact]:
         names = [self.record.kind.key(cell) for cell in table.header]
         if {KNOWS, DOESNT_KNOW} <= set(names):  # side by side
             for column in (n for n, name in enumerate(names) if name == key):
@@ -397,7 +397,7 @@ def _provenance(header: str, cell: str) -> str:
     return cell if name in _WHEN_COLUMNS else ""
 
 
-def _listed_fact(text: str, markdown: str, line: int, last_line: int) -> Listed:
+def _listed_fact(text: str, markdown: str, line: int, last_line: int) -> ListedFact:
     linked = bool(_LINK_END.search(markdown)) and ends_in_link(markdown)
     fact = read_fact(text, line, last_line, linked=linked)
     if _WIKILINK.search(markdown):  # `[[old-tom|the smith]] left` also reads `old tom left`
@@ -407,4 +407,4 @@ def _listed_fact(text: str, markdown: str, line: int, last_line: int) -> Listed:
     if re.search(r"%%|\[\^|\{>>", markdown):  # the parser drops these, and they are part of a finding's id
         escaped = markdown.replace("%%", r"\%\%").replace("[^", r"\[^").replace("{>>", r"{\>>")
         fact = fact._replace(written=read_fact(shown_words(escaped), linked=linked).written)
-    return Listed(fact, markdown.strip())
+    return ListedFact(fact, markdown.strip())

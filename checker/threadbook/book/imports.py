@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import MAX_LINES, parse_body
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import chunks_of, follow, join, stored_spelling
+from threadbook.book.snapshot import chunks_of, follow_symlinks, join, stored_spelling
 
 MAX_DEPTH = 5  # Claude Code's own limit
 MAX_BYTES = 16 << 20  # of all that one file imports; past it the file is too large anyway
@@ -19,7 +19,7 @@ _IMPORT = re.compile(r"[ \t]*(?:[-*+][ \t]+)?@((?:\\ |\S){1,4096}+)[ \t]*")
 
 
 @dataclass
-class Loaded:
+class LoadedFile:
     lines: list[str]  # one for each line of the file itself; an imported file replaces its line
     imports: list[str] = field(default_factory=list)
 
@@ -28,7 +28,7 @@ class Loaded:
         return "\n".join(self.lines)
 
 
-def load(book: Book, path: str) -> Loaded:
+def load_with_imports(book: Book, path: str) -> LoadedFile:
     """Return a file with its imports expanded, each at most once. Raise `Unreadable` if it cannot be read.
 
     An import of a file that is not in the repository stays as it is.
@@ -42,12 +42,12 @@ class _ImportLoader:
         self.seen: set[str] = set()
         self.bytes_left = MAX_BYTES
 
-    def load(self, path: str, depth: int) -> Loaded:
+    def load(self, path: str, depth: int) -> LoadedFile:
         text = self.book.text(path)
-        loaded = Loaded(text.split("\n", MAX_LINES))
+        loaded = LoadedFile(text.split("\n", MAX_LINES))
         if "@" not in text or depth == MAX_DEPTH:
             return loaded
-        source = follow(self.book.snapshot, path)
+        source = follow_symlinks(self.book.snapshot, path)
         self.seen.update((path, source))
         for index, name in _import_lines(text, loaded.lines):
             target = stored_spelling(self.book.snapshot, join(posixpath.dirname(source), name))
@@ -58,23 +58,23 @@ class _ImportLoader:
                     loaded.imports += [target, *inner.imports]
         return loaded
 
-    def _imported(self, path: str, depth: int) -> Loaded | None:
+    def _imported(self, path: str, depth: int) -> LoadedFile | None:
         snapshot = self.book.snapshot
         try:
-            source = follow(snapshot, path)
+            source = follow_symlinks(snapshot, path)
         except Unreadable:
             return None
         bytes_left, self.bytes_left = self.bytes_left, self.bytes_left - snapshot.size(source)
         if self.bytes_left >= 0:
             with suppress(Unreadable):
                 inner = self.load(path, depth)
-                return Loaded([inner.text.removesuffix("\n")], inner.imports)
+                return LoadedFile([inner.text.removesuffix("\n")], inner.imports)
         data = bytearray()  # the client loads a large or invalid file too, so its bytes count
         for chunk in chunks_of(snapshot, source):
             data += chunk
             if len(data) >= bytes_left:
                 break
-        return Loaded([data[:bytes_left].decode("utf-8", "replace")])
+        return LoadedFile([data[:bytes_left].decode("utf-8", "replace")])
 
 
 def _import_lines(text: str, lines: list[str]) -> list[tuple[int, str]]:

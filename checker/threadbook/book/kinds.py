@@ -83,7 +83,7 @@ class Glob:
         return len(parts) in reached
 
 
-def names(value: str | list[str] | None) -> tuple[str, ...]:
+def as_names(value: str | list[str] | None) -> tuple[str, ...]:
     """Return a config value that may be one name, a list of names or null, as a tuple."""
     return (value,) if isinstance(value, str) else tuple(value or ())
 
@@ -105,7 +105,7 @@ class Kind:
     @property
     def patterns(self) -> tuple[str, ...]:
         """Its globs as the config writes them."""
-        return names(self.settings["glob"])
+        return as_names(self.settings["glob"])
 
     @property
     def category(self) -> Category:
@@ -130,13 +130,13 @@ class Kind:
         return limit
 
     def sections(self, level: Literal["required", "expected"]) -> tuple[str, ...]:
-        return names((self.settings.get("sections") or {}).get(level))
+        return as_names((self.settings.get("sections") or {}).get(level))
 
     @cached_property
     def aliases(self) -> dict[str, str]:
         """The key that schemas use for a section or field, by the key of each other name for it."""
         listed = self.settings.get("aliases") or {}
-        return {key_of(alias): key_of(name) for name, others in listed.items() for alias in names(others)}
+        return {key_of(alias): key_of(name) for name, others in listed.items() for alias in as_names(others)}
 
     def key(self, name: str) -> str:
         """Return the key of a section's or a field's name, with aliases resolved."""
@@ -175,7 +175,7 @@ def _meaning_of(status: str, listed: Mapping[_Meaning, Any], default: _Meaning) 
     matches = [
         (len(phrase), meaning)
         for meaning, phrases in listed.items()
-        for phrase in names(phrases)
+        for phrase in as_names(phrases)
         if words.startswith(key_of(phrase) + "_")
     ]
     return max(matches)[1] if matches else default

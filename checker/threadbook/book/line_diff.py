@@ -30,7 +30,7 @@ def lines_of(data: bytes, *, skip_blank: bool = False) -> Lines:
     return tuple(line for line in lines if line.strip()) if skip_blank else tuple(lines)
 
 
-def shared_lead(one: Sequence[bytes], other: Sequence[bytes]) -> int:
+def common_prefix_length(one: Sequence[bytes], other: Sequence[bytes]) -> int:
     """Return how many lines at the start of the two are equal."""
     shorter = min(len(one), len(other))
     if one[:shorter] == other[:shorter]:
@@ -38,7 +38,7 @@ def shared_lead(one: Sequence[bytes], other: Sequence[bytes]) -> int:
     return next(i for i in range(shorter) if one[i] != other[i])
 
 
-def without(lines: Iterable[bytes], others: Iterable[bytes]) -> Lines:
+def lines_without(lines: Iterable[bytes], others: Iterable[bytes]) -> Lines:
     """Return `lines` in order, minus one occurrence for each of `others`, and minus blank lines."""
     left = Counter(others)
     kept = []
@@ -66,12 +66,12 @@ def is_redaction(old: bytes, new: bytes) -> bool:
     return old.endswith(others[-1]) and len(old) - len(others[-1]) > position
 
 
-def redacted_lead(old: Lines, new: Lines) -> int | None:
+def redacted_prefix_length(old: Lines, new: Lines) -> int | None:
     """Return how many lines of `new` match all of `old`, allowing for redactions, or None if they do not.
 
     The number can be less than `len(old)`, since one marker replaces a whole private key block.
     """
-    i = j = shared_lead(old, new)
+    i = j = common_prefix_length(old, new)
     while i < len(old):
         if j == len(new):
             return None
@@ -104,25 +104,25 @@ def _end_of_key(lines: Lines, start: int) -> int:
 
 
 @dataclass(frozen=True)
-class Owed:
+class RequiredText:
     """Text that a file must hold: `lead` at its start, and the lines of `rest` anywhere after that."""
 
-    lead: Lines
-    rest: Lines = ()
+    prefix: Lines
+    anywhere: Lines = ()
 
-    def lacking(self, lines: Lines, *, redacted: bool = False) -> Lines | None:
+    def missing_from(self, lines: Lines, *, redacted: bool = False) -> Lines | None:
         """Return the lines of `rest` that are missing, or None if `lines` does not even start with `lead`."""
-        taken = len(self.lead) if lines[: len(self.lead)] == self.lead else None
+        taken = len(self.prefix) if lines[: len(self.prefix)] == self.prefix else None
         if taken is None and redacted:
-            taken = redacted_lead(self.lead, lines)
+            taken = redacted_prefix_length(self.prefix, lines)
         if taken is None:
             return None
-        missing = without(self.rest, lines[taken:])
-        return _unredacted(missing, without(lines[taken:], self.rest)) if redacted else missing
+        missing = lines_without(self.anywhere, lines[taken:])
+        return _unredacted(missing, lines_without(lines[taken:], self.anywhere)) if redacted else missing
 
-    def met_by(self, lines: Lines, *, redacted: bool = False) -> bool:
+    def is_in(self, lines: Lines, *, redacted: bool = False) -> bool:
         """Return whether `lines` holds all the required text. With `redacted`, markers may replace parts."""
-        return self.lacking(lines, redacted=redacted) == ()
+        return self.missing_from(lines, redacted=redacted) == ()
 
 
 def _unredacted(missing: Lines, extra: Lines) -> Lines:
@@ -141,39 +141,39 @@ def _unredacted(missing: Lines, extra: Lines) -> Lines:
 
 
 @dataclass(frozen=True)
-class Edit:
+class LineEdit:
     """The lines `removed`, from index `start` of the old text on, were replaced by `added`."""
 
     start: int
-    lost: Lines
-    put: Lines
+    removed: Lines
+    added: Lines
 
 
-def edits_between(old: Lines, new: Lines) -> tuple[list[Edit], Lines]:
+def edits_between(old: Lines, new: Lines) -> tuple[list[LineEdit], Lines]:
     """Return the edits within `old`, and the lines that were simply appended after it.
 
     From `a b c` to `a x c d`, there is one edit (`b` became `x`), and `d` was appended.
     """
-    prefix = shared_lead(old, new)
+    prefix = common_prefix_length(old, new)
     if prefix == len(old):
         return [], new[prefix:]
-    suffix = shared_lead(old[prefix:][::-1], new[prefix:][::-1])
+    suffix = common_prefix_length(old[prefix:][::-1], new[prefix:][::-1])
     before, after = old[prefix : len(old) - suffix], new[prefix : len(new) - suffix]
     if len(before) > MAX_DIFFED or len(after) > MAX_DIFFED:
         return _one_edit(prefix, old[prefix:], new[prefix:])
     edits = [
-        Edit(prefix + i, before[i:i_stop], after[j:j_stop])
+        LineEdit(prefix + i, before[i:i_stop], after[j:j_stop])
         for tag, i, i_stop, j, j_stop in SequenceMatcher(None, before, after).get_opcodes()
         if tag != "equal"
     ]
-    return (edits[:-1], edits[-1].put) if edits[-1].start == len(old) else (edits, ())
+    return (edits[:-1], edits[-1].added) if edits[-1].start == len(old) else (edits, ())
 
 
-def _one_edit(start: int, old: Lines, new: Lines) -> tuple[list[Edit], Lines]:
+def _one_edit(start: int, old: Lines, new: Lines) -> tuple[list[LineEdit], Lines]:
     """Treat the whole difference as one edit, for texts that are too long to compare line by line."""
     end = new.index(old[-1]) + 1 if old[-1] in new else len(new)
-    tail = shared_lead(old[::-1], new[:end][::-1])
-    return [Edit(start, old[: len(old) - tail], new[: end - tail])], new[end:]
+    tail = common_prefix_length(old[::-1], new[:end][::-1])
+    return [LineEdit(start, old[: len(old) - tail], new[: end - tail])], new[end:]
 
 
 def gains_only_blocks(old: Lines, new: Lines, *, keep_first: bool, redacted: bool = False) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from threadbook.base.markdown.document import Link
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import as_inline_text
+from threadbook.base.markdown.splice import escape_inline
 from threadbook.base.text import to_bytes
 from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
@@ -28,7 +28,7 @@ def address(source: str, target: str) -> str:
 
 def link_to(source: str, target: str, title: str) -> str:
     """Return a Markdown link to `target`, for use in the file `source`."""
-    return f"[{as_inline_text(title or stem(target))}]({address(source, target)})"
+    return f"[{escape_inline(title or stem(target))}]({address(source, target)})"
 
 
 class Links:

@@ -15,7 +15,7 @@ from threadbook.book.facts import DOESNT_KNOW, KNOWS, Fact, facts_in, is_placeho
 from threadbook.book.records import Record, flattened
 from threadbook.book.restrictions import Restriction, restrictions_of
 from threadbook.book.snapshot import stem
-from threadbook.book.visibility import KNOWN_TO, ORDER, WHEN, marks_of, standing
+from threadbook.book.visibility import KNOWN_TO, ORDER, WHEN, directive_value, directives_of
 
 _ID = r"(\d+(?:-[a-z0-9]{2,12})?)(?![\w-])"
 _SESSION_WORDS = "session|sitzung|séance|sesión|sessão|sessione|sessie|sesja|сессия|セッション|会话|세션"
@@ -45,14 +45,14 @@ class Session(NamedTuple):
 
     @property
     def number(self) -> int:
-        return number_of(self.id)
+        return session_number(self.id)
 
-    def answers_to(self, cited: str) -> bool:
+    def has_id(self, cited: str) -> bool:
         """Return whether `cited` names this session. `13` is short for `13-k4qz`."""
         return bool(self.id) and cited in (self.id, self.id.partition("-")[0])
 
 
-def number_of(session: str) -> int:
+def session_number(session: str) -> int:
     """Return the number in a session id such as `13-k4qz`, or 0 if it has none."""
     digits = session.partition("-")[0]
     return int(digits) if digits.isdecimal() and len(digits) < 19 else 0
@@ -153,19 +153,19 @@ def outline_of(record: Record) -> Outline:
 
     supersedes = tuple(_superseded(record)) if record.kind.is_a("entry") or record.kind.is_a("draft") else ()
     is_person, status = record.kind.is_a("person"), record.mention("status")
-    dated, marks = record.fields.get("date"), marks_of(record)
-    known_to = standing(record, marks, KNOWN_TO)
+    dated, marks = record.fields.get("date"), directives_of(record)
+    known_to = directive_value(record, marks, KNOWN_TO)
     has_audience = known_to or is_person or _AUDIENCE.search("\n".join(record.document.lines[:_HEAD_LINES]))
     return Outline(
         title=record.title or "",
-        aliases=(*words_of(record, "aliases"), *words_of(record, "alias")),
+        aliases=(*field_items(record, "aliases"), *field_items(record, "alias")),
         status=field("status"),
         status_line=status.line if status else None,
         date=find_date(str(dated[0].value)) if dated else "",  # an addendum's date is not the entry's
-        order="".join(standing(record, marks, ORDER)),
+        order="".join(directive_value(record, marks, ORDER)),
         session=field("session"),
         known_to=known_to,
-        when=standing(record, marks, WHEN),
+        when=directive_value(record, marks, WHEN),
         links=tuple(_real_links(record, frozenset(supersedes))),
         supersedes=supersedes,
         knows=tuple(facts_in(record, KNOWS)) if is_person else (),
@@ -198,7 +198,7 @@ def named_path(link: Link) -> str:
     return unquote(re.split("[#?]", link.target)[0], errors="surrogateescape")
 
 
-def words_of(record: Record, key: str) -> tuple[str, ...]:
+def field_items(record: Record, key: str) -> tuple[str, ...]:
     """Return the items of a field that is a list, or names separated by commas."""
     mention = record.mention(key)
     if mention is None:

@@ -10,7 +10,7 @@ from itertools import count, pairwise
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.comments import comments_in
-from threadbook.base.markdown.links import replaced
+from threadbook.base.markdown.links import apply_replacements
 from threadbook.base.markdown.names import key_of
 from threadbook.base.text import decode, is_binary
 from threadbook.book.config import Config
@@ -256,7 +256,7 @@ def is_loose_note(config: Config, path: str) -> bool:
     )
 
 
-def users_own(book: Book, notes: Collection[str]) -> list[str]:
+def personal_notes(book: Book, notes: Collection[str]) -> list[str]:
     """Return the notes that are not part of a software project, as its READMEs and its docs are."""
     paths = [path for path in book.snapshot.paths() if not book.config.claims(path)] if notes else []
     sources = Counter(_top_folder(path) for path in paths if _SOURCE.search(path) and path[0] != ".")
@@ -272,7 +272,7 @@ def users_own(book: Book, notes: Collection[str]) -> list[str]:
     ]
 
 
-def how_to_take_in(book: Book, path: str) -> str:
+def advice_for_outside_note(book: Book, path: str) -> str:
     """Return advice on making a note part of the book. It applies to every note in the same folder."""
     config, folder = book.config, _top_folder(path)
     homes = [config.kinds[name].globs[0].fixed for name in ("draft", "raw") if name in config.kinds]
@@ -329,7 +329,7 @@ def _uncommented_lines(text: str) -> list[str]:
     """Split the text into lines, with each comment that is closed blanked out."""
     comments = (comment for comment in comments_in(text) if comment.closed)
     blanks = ((start, end, "\n" * text.count("\n", start, end)) for start, end, _ in comments)
-    return replaced(text, blanks).split("\n")
+    return apply_replacements(text, blanks).split("\n")
 
 
 def _content_lines(record: Record) -> list[str]:

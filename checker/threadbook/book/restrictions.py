@@ -19,7 +19,7 @@ from threadbook.book.records import Record, flattened
 from threadbook.book.visibility import (
     KNOWN_TO,
     UNKNOWN_TO,
-    Mark,
+    Directive,
     is_addendum,
     recorded_edits,
     value_at,
@@ -141,7 +141,7 @@ class _Label(NamedTuple):
     end: int
 
 
-def restrictions_of(record: Record, marks: list[Mark]) -> list[Restriction]:
+def restrictions_of(record: Record, marks: list[Directive]) -> list[Restriction]:
     """In the file's order. In an append-only record, a later `Known to:` replaces the record's others."""
     marks = [mark for mark in marks if mark.key in (KNOWN_TO, UNKNOWN_TO)]
     found = [*_in_front_matter(record), *_Body(record, marks).restrictions()]
@@ -312,7 +312,7 @@ def _properties(value: Any) -> Iterator[tuple[str, Any]]:
 class _Body:
     """Finds the labels below the front matter that are not marks, and the lines that each speaks of."""
 
-    def __init__(self, record: Record, marks: list[Mark]) -> None:
+    def __init__(self, record: Record, marks: list[Directive]) -> None:
         self.record = record
         self.document = document = record.document
         self.blocks = Blocks(document)

@@ -3,7 +3,7 @@
 import json
 from typing import TYPE_CHECKING, Any
 
-from threadbook.base.wording import either
+from threadbook.base.wording import join_words
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -37,7 +37,7 @@ _BOUNDS = {
 }
 
 
-def complaint(error: "ValidationError") -> str:
+def describe_schema_error(error: "ValidationError") -> str:
     """Return what is wrong with a value, as the rest of a sentence that begins with the value's name."""
     keyword = str(error.validator)
     expected: Any = error.validator_value
@@ -45,10 +45,12 @@ def complaint(error: "ValidationError") -> str:
         return "is empty"
     if keyword == "type":
         allowed = [expected] if isinstance(expected, str) else expected
-        wanted = either(_TYPES[name] for name in allowed if name != "null" or len(allowed) == 1)
+        wanted = join_words(_TYPES[name] for name in allowed if name != "null" or len(allowed) == 1)
         return f"must be {wanted}{_but_is(error.instance)}"
     if keyword == "enum":
-        return f"must be {either(f'`{_as_text(choice)}`' for choice in expected)}{_but_is(error.instance)}"
+        return (
+            f"must be {join_words(f'`{_as_text(choice)}`' for choice in expected)}{_but_is(error.instance)}"
+        )
     if keyword in _BOUNDS:
         return _BOUNDS[keyword].format(_as_text(expected))
     if keyword in ("not", "None"):

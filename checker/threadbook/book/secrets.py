@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.book.contents import MAX_RECORD_BYTES, Book, Memory
-from threadbook.book.pending_files import is_outside_note, users_own
+from threadbook.book.contents import MAX_RECORD_BYTES, Book, FileCache
+from threadbook.book.pending_files import is_outside_note, personal_notes
 from threadbook.book.snapshot import chunks_of
 from threadbook.book.waivers import Waivers, files_waived_for, load_waivers
 from threadbook.scan.files import scan_file
@@ -38,7 +38,7 @@ class BookSecrets:
         self.use()
         return book
 
-    def closing(self, memory: Memory | None) -> None:
+    def closing(self, memory: FileCache | None) -> None:
         self._is_closed = True
         if memory and self._known and self._known.values:
             memory.drop_rows(self._known.values.find)
@@ -75,13 +75,13 @@ def _secrets_of(book: Book, past: Book | None) -> KnownSecrets:
 
 
 def _hits(book: Book) -> Iterator[tuple[str, Hit]]:
-    snapshot, memory = book.snapshot, book.memory
+    snapshot, memory = book.snapshot, book.file_cache
     clean = memory.table(_CLEAN_BLOBS) if memory else {}
     notes = [path for path in snapshot.paths() if is_outside_note(book.config, path)]
-    paths = [*book.files, *users_own(book, notes)]
+    paths = [*book.files, *personal_notes(book, notes)]
     files = {path: file for path in paths if (file := snapshot.stat(path)) and file.mode == "file"}
     for path, file in files.items():
-        if file.blob in clean or book.recall(path):
+        if file.blob in clean or book.cached_row(path):
             continue
         with suppress(ThreadbookError, OSError):  # the command may have moved it since
             is_stored = memory is not None and file.blob not in memory.unstored

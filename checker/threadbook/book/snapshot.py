@@ -92,7 +92,7 @@ class Overlay(Chunked):
         return (self.read(path),) if path in self.files else chunks_of(self.under, path)
 
 
-class Blend(Chunked):
+class MixedSnapshot(Chunked):
     """A snapshot that takes the `chosen` paths from `over`, and all others from `under`."""
 
     def __init__(self, under: Snapshot | None, over: Snapshot, chosen: Collection[str]) -> None:
@@ -154,7 +154,7 @@ def stem(path: str) -> str:
     return bare if dot and ending.lower() in ("md", "markdown") else name
 
 
-def follow(snapshot: Snapshot, path: str) -> str:
+def follow_symlinks(snapshot: Snapshot, path: str) -> str:
     """Return the regular file that `path` is or links to. Raise `Unreadable` if the snapshot has none."""
     hint = "Replace the link with the file itself."
     for _ in range(MAX_LINKS):

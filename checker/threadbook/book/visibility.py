@@ -32,7 +32,7 @@ _REFERENCE = re.compile(r"\]\(|\[\[|\w/|\w\.\w{2,4}$|^[\d\W]+$|^\d+-\w+$")
 _SENTENCE = re.compile(r"[.!?…。！？][\"”’'*_]*$")
 
 
-class Mark(NamedTuple):
+class Directive(NamedTuple):
     """One `Known to`, `Unknown to`, `When` or `Order`, with the words of its value."""
 
     key: str
@@ -41,14 +41,16 @@ class Mark(NamedTuple):
     section: range | None = None  # the lines that it applies to; None for the whole record
 
 
-def marks_of(record: Record) -> list[Mark]:
+def directives_of(record: Record) -> list[Directive]:
     """Return the record's directives, in the order of the file."""
     document, found = record.document, []
     if isinstance(document.front.value, dict):
         for name, value in document.front.value.items():
             if key := _KEYS.get(key_of(name)):
                 is_unclear = key != WHEN and isinstance(value, dict)
-                found.append(Mark(key, ("?",) if is_unclear else words_in(*flattened(value)), range(1, 1)))
+                found.append(
+                    Directive(key, ("?",) if is_unclear else words_in(*flattened(value)), range(1, 1))
+                )
     body = _DirectiveFinder(record)
     for number, line in enumerate(document.lines[document.body_line - 1 :], document.body_line):
         if _MAY_BE_DIRECTIVE.match(line) and (directive := body.directive_at(number)):
@@ -56,7 +58,7 @@ def marks_of(record: Record) -> list[Mark]:
     return [directive for directive in found if directive.words]
 
 
-def standing(record: Record, directives: list[Mark], key: str) -> tuple[str, ...]:
+def directive_value(record: Record, directives: list[Directive], key: str) -> tuple[str, ...]:
     """Return the value of a directive for the whole record: the first, or in an append-only record the last.
 
     `Unknown to` is folded into `Known to`: `Known to: everyone` and `Unknown to: Ana` give `everyone` and
@@ -84,7 +86,7 @@ def standing(record: Record, directives: list[Mark], key: str) -> tuple[str, ...
     return (*directive.words, *(f"except {word}" for other in exclusions for word in other.words))
 
 
-def head_lines(record: Record, more: frozenset[str] = frozenset()) -> set[int]:
+def bookkeeping_lines(record: Record, more: frozenset[str] = frozenset()) -> set[int]:
     """Return the lines of the bookkeeping fields right under the title, which readers are not shown.
 
     `more` names further fields that count as bookkeeping.
@@ -202,7 +204,7 @@ class _DirectiveFinder:
             self._parents[heading.line] = unclosed[-1] if unclosed else None
             unclosed.append(heading)
 
-    def directive_at(self, number: int) -> Mark | None:
+    def directive_at(self, number: int) -> Directive | None:
         """Return the directive that starts on this line, as a label or as a heading, if there is one."""
         record, headings = self.record, self.headings
         position = bisect_right(headings, number, key=lambda heading: heading.line)
@@ -223,7 +225,7 @@ class _DirectiveFinder:
             ]
         else:
             texts, lines = value_at(record, number, value)
-        directive = Mark(key, words_in(*texts), lines)
+        directive = Directive(key, words_in(*texts), lines)
         above = (
             self._parents[own_heading.line] if own_heading else headings[position - 1] if position else None
         )
@@ -266,7 +268,7 @@ class _DirectiveFinder:
 
     @cached_property
     def _header_lines(self) -> set[int]:
-        return head_lines(self.record)
+        return bookkeeping_lines(self.record)
 
     @cached_property
     def _text_lines(self) -> list[int]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from threadbook.base.cache import digest
-from threadbook.checks.context import Subject
+from threadbook.checks.context import RuleContext
 from threadbook.checks.registry import all_rules
 from threadbook.git.timeline import Step, Timeline
 
@@ -17,9 +17,9 @@ _FIRST_CONFIG = "first"  # the key of an extra row: the config that applies to c
 
 
 @contextmanager
-def skipping_passed_commits(context: Subject) -> Iterator[None]:
+def skipping_passed_commits(context: RuleContext) -> Iterator[None]:
     """Wrap one run of all rules. Afterwards, the skipped commits show their changes again."""
-    timeline, append_only, cache = context.timeline, context.custody, context.book.memory
+    timeline, append_only, cache = context.timeline, context.append_only, context.book.file_cache
     if not (timeline and append_only and cache and timeline.is_whole):
         yield
         return
@@ -38,15 +38,15 @@ def skipping_passed_commits(context: Subject) -> Iterator[None]:
     steps = {step.commit or "": step for step in timeline.commits}
     if not timeline.objects.met_pointer:  # LFS content can be fetched or pruned at any time
         for commit, step in steps.items():
-            if commit in timeline.unread or commit in context.eventful:
+            if commit in timeline.unread or commit in context.uncacheable_commits:
                 continue
-            if (idle := append_only.was_idle(commit)) is not False and _is_skippable(timeline, step):
+            if (idle := append_only.was_uneventful(commit)) is not False and _is_skippable(timeline, step):
                 cache.add(table, commit, (bool(idle),))
     cache.keep(table, {_FIRST_CONFIG, *steps})
     timeline.leave_unread(())
 
 
-def _table_name(context: Subject, timeline: Timeline) -> str:
+def _table_name(context: RuleContext, timeline: Timeline) -> str:
     """Return a name that changes with everything else that decides whether a commit passes."""
     config = context.config
     # The other rules that read commits follow the config of each commit's parent, which its id fixes.

@@ -9,10 +9,10 @@ from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
 from threadbook.book.links import Links
 from threadbook.book.pending_files import is_outside_note
-from threadbook.book.snapshot import chunks_of, follow
-from threadbook.checks.append_only.result import Custody
+from threadbook.book.snapshot import chunks_of, follow_symlinks
+from threadbook.checks.append_only.result import AppendOnlyResult
 from threadbook.checks.finding import Finding, Quote
-from threadbook.checks.quotes import Source
+from threadbook.checks.quotes import QuotableFile
 from threadbook.checks.secret_scan import Scanner
 from threadbook.git.snapshots import WorkingTree
 from threadbook.git.timeline import Timeline
@@ -23,7 +23,7 @@ def strictest(*severities: Severity) -> Severity:
     return max(severities, key=SEVERITIES.index)
 
 
-class Subject:
+class RuleContext:
     """A book in one snapshot and, in a git repository, the commits that led to it."""
 
     def __init__(
@@ -33,12 +33,12 @@ class Subject:
         self.config = book.config
         self.timeline = timeline
         self.only = only  # if set, the rules may skip all other files
-        self.custody = Custody(timeline) if timeline else None
+        self.append_only = AppendOnlyResult(timeline) if timeline else None
         self.by_file: dict[str, list[Finding]] | None = None  # what the `files` rules found, by rule id
         # Commits that have a finding, or could get one from a later snapshot or another branch. A rule
         # adds those of the second sort itself. See commit_cache.py.
-        self.eventful: set[str | None] = set()
-        self._last_quoted: tuple[str, Source] | None = None
+        self.uncacheable_commits: set[str | None] = set()
+        self._last_quoted: tuple[str, QuotableFile] | None = None
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -52,10 +52,10 @@ class Subject:
     def links(self) -> Links:
         return Links(self.book)
 
-    def with_book(self, book: Book) -> "Subject":
+    def with_book(self, book: Book) -> "RuleContext":
         """Return the context for the same check of another version of the book."""
         timeline = Timeline(self.timeline.objects, book, self.timeline.scope) if self.timeline else None
-        return Subject(book, timeline, self.only)
+        return RuleContext(book, timeline, self.only)
 
     def files(self) -> Iterator[str]:
         """Yield the path of each file to check."""
@@ -83,7 +83,7 @@ class Subject:
         """Tell git which files will be read next, so that it can send them in batches."""
         if self.timeline:
             files = filter(None, map(self.book.snapshot.stat, paths))
-            self.timeline.objects.expect([file.blob for file in files if file.mode == "file"])
+            self.timeline.objects.prefetch([file.blob for file in files if file.mode == "file"])
 
     def records(self) -> Iterator[tuple[str, Kind]]:
         """Yield the path and the kind of each record to check."""
@@ -99,12 +99,15 @@ class Subject:
         snapshot = self.book.snapshot
         try:
             if not self._last_quoted or self._last_quoted[0] != path:
-                self._last_quoted = (path, Source(partial(chunks_of, snapshot, follow(snapshot, path))))
+                self._last_quoted = (
+                    path,
+                    QuotableFile(partial(chunks_of, snapshot, follow_symlinks(snapshot, path))),
+                )
             return self._last_quoted[1].quote(line, around=around)
         except Unreadable:
             return ()
 
-    def judges(self, parent_config: Config) -> list[Config]:
+    def effective_configs(self, parent_config: Config) -> list[Config]:
         """Return the configs that apply to a commit: its parent's, and that of `--base`."""
         base = self.timeline.base_config if self.timeline else None
         return [parent_config, base] if base and base is not parent_config else [parent_config]

@@ -11,16 +11,16 @@ from threadbook.book.config import SEVERITIES
 from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
 from threadbook.book.pending_files import is_outside_note
-from threadbook.book.snapshot import Blend
+from threadbook.book.snapshot import MixedSnapshot
 from threadbook.book.versions import current_versions, is_earlier_version, is_revisable
 from threadbook.book.waivers import Waivers, files_waived_for, finding_id, load_waivers
 from threadbook.checks.commit_cache import skipping_passed_commits
-from threadbook.checks.context import Subject
+from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding, Quote
 from threadbook.checks.registry import Rule, all_rules
 from threadbook.checks.secret_scan import read_baselines
 from threadbook.git.timeline import Scope, Timeline
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.chains import Chains
 from threadbook.scan.mask import known_secrets, mask
 
@@ -76,13 +76,13 @@ class Report:
         return self.printed or "\n".join(map(str, self.findings))
 
 
-def open_subject(workspace: Place, scope: Scope, book: Book | None = None) -> Subject:
+def open_context(workspace: Workspace, scope: Scope, book: Book | None = None) -> RuleContext:
     """Return the context for a check. Pass `book` to check a proposed edit in place of the real files."""
     book = book or (workspace.staged_book() if scope.staged else workspace.working_book())
-    return Subject(book, Timeline(workspace.objects, book, scope) if workspace.objects else None)
+    return RuleContext(book, Timeline(workspace.objects, book, scope) if workspace.objects else None)
 
 
-def audit(context: Subject, progress: Callable[[Rule], None] | None = None) -> Report:
+def audit(context: RuleContext, progress: Callable[[Rule], None] | None = None) -> Report:
     """Run every rule and return the report. `progress` is called before each rule."""
     # Broken settings stop the check, even if no finding would need them.
     waivers = load_waivers(context.book.snapshot, context.config.root)
@@ -94,7 +94,7 @@ def audit(context: Subject, progress: Callable[[Rule], None] | None = None) -> R
 
 
 def check_edit(
-    after: Subject,
+    after: RuleContext,
     before: Book | None = None,
     *,
     rules: Collection[str] | None = None,
@@ -123,7 +123,7 @@ def check_edit(
     added = [
         finding
         for finding in report.findings
-        if not finding.standing and (paths is None or finding.path in paths)
+        if not finding.preexisting and (paths is None or finding.path in paths)
     ]
     if before and added:
         earlier = after.with_book(before)
@@ -133,7 +133,7 @@ def check_edit(
     return replace(report, findings=tuple(added))
 
 
-def findings_of(context: Subject, rule_ids: Iterable[str]) -> list[Finding]:
+def findings_of(context: RuleContext, rule_ids: Iterable[str]) -> list[Finding]:
     """Return the unwaived findings of some rules. They are not downgraded, and not masked for printing."""
     waivers = load_waivers(context.book.snapshot, context.config.root)
     findings = _run(context, [all_rules()[rule_id] for rule_id in rule_ids])
@@ -153,7 +153,7 @@ def _rules_of(findings: Iterable[Finding]) -> list[Rule]:
 
 
 def _run(
-    context: Subject, rules: Iterable[Rule], progress: Callable[[Rule], None] | None = None
+    context: RuleContext, rules: Iterable[Rule], progress: Callable[[Rule], None] | None = None
 ) -> list[Finding]:
     """Return each finding once, with its rule and its severity filled in."""
     by_id: dict[str, Finding] = {}
@@ -168,7 +168,7 @@ def _run(
         for finding in _raw_findings(context, rule):
             if skips_earlier_versions and is_earlier_version(context.config, finding.path or ""):
                 continue
-            context.eventful.add(finding.commit)
+            context.uncacheable_commits.add(finding.commit)
             severity = min(finding.severity or configured, finding.ceiling, key=SEVERITIES.index)
             if severity != "off":
                 finding = replace(finding, rule=rule.id, severity=severity)
@@ -176,7 +176,7 @@ def _run(
     return list(by_id.values())
 
 
-def _raw_findings(context: Subject, rule: Rule) -> Iterable[Finding]:
+def _raw_findings(context: RuleContext, rule: Rule) -> Iterable[Finding]:
     if rule.reads != "files" or rule.severity(context.config) == "off":
         return rule.check(context)
     if context.by_file is None:
@@ -184,7 +184,7 @@ def _raw_findings(context: Subject, rule: Rule) -> Iterable[Finding]:
     return context.by_file.get(rule.id, ())
 
 
-def run_file_rules(context: Subject) -> dict[str, list[Finding]]:
+def run_file_rules(context: RuleContext) -> dict[str, list[Finding]]:
     """Run all enabled `files` rules, and return their findings by rule id.
 
     They run together, one file at a time, so that each file is read once and its findings can be cached.
@@ -199,10 +199,10 @@ def run_file_rules(context: Subject) -> dict[str, list[Finding]]:
             path for path in book.snapshot.paths() if path not in book.kinds and fold(path) in config.folders
         ]
         paths = [*book.files, *fake_folders, *context.changed_files(is_outside_note)]
-        rows = book.recalled
+        rows = book.cached_rows
     else:
         paths = sorted(filter(book.snapshot.stat, only))
-        rows = {path: row for path in paths if (row := book.recall(path))}
+        rows = {path: row for path in paths if (row := book.cached_row(path))}
 
     cached = {path: row[0] for path, row in rows.items() if row[0] is not None}
     findings = [_from_cache(fields) for stored in cached.values() for fields in stored]
@@ -220,8 +220,8 @@ def run_file_rules(context: Subject) -> dict[str, list[Finding]]:
             ]
             findings += in_file
             # Nothing from a file that holds a secret is written to the cache.
-            if book.memory and config.claims(path) and not context.scanner.in_file(path):
-                book.remember(path, tuple(map(_for_cache, in_file)))
+            if book.file_cache and config.claims(path) and not context.scanner.in_file(path):
+                book.cache_file(path, tuple(map(_for_cache, in_file)))
     finally:
         context.only = only
 
@@ -243,7 +243,7 @@ def _from_cache(fields: dict[str, Any]) -> Finding:
 # Errors that must not block
 
 
-def _downgrade_protected(context: Subject, findings: list[Finding]) -> list[Finding]:
+def _downgrade_protected(context: RuleContext, findings: list[Finding]) -> list[Finding]:
     """Turn errors into warnings if only an edit of protected text could fix them.
 
     A broken link in a committed entry is a warning. One in a paragraph that is being appended to the same
@@ -255,7 +255,7 @@ def _downgrade_protected(context: Subject, findings: list[Finding]) -> list[Find
         for finding in findings
         if _rule_of(finding).needs_edit and finding.needs_edit and context.config.protects(finding.path or "")
     ]
-    if not (candidates and timeline and timeline.protected and context.custody):
+    if not (candidates and timeline and timeline.protected and context.append_only):
         return findings
     commits = [timeline.protected] if timeline.trunk else timeline.parents
     protected: set[str] = set()
@@ -265,23 +265,23 @@ def _downgrade_protected(context: Subject, findings: list[Finding]) -> list[Find
         # For a file that has changed, check its protected version among today's other files, since a link's
         # target may have been deleted only now.
         rest = [finding for finding in candidates if finding.id not in protected]
-        without_additions = Blend(snapshot, revision, {finding.path or "" for finding in rest})
+        without_additions = MixedSnapshot(snapshot, revision, {finding.path or "" for finding in rest})
         protected |= _ids_in(context, context.book.at(without_additions), rest)
     for finding in candidates:
         is_open = finding.id not in protected and finding.severity == "error"
-        if is_open and context.custody.brings_back(None, finding.path or ""):
+        if is_open and context.append_only.restores_file(None, finding.path or ""):
             protected.add(finding.id)  # lost text that is being restored cannot be edited either
     return [_as_protected(context, finding) if finding.id in protected else finding for finding in findings]
 
 
-def _as_protected(context: Subject, finding: Finding) -> Finding:
+def _as_protected(context: RuleContext, finding: Finding) -> Finding:
     hint = _PROTECTED_HINT
     if is_revisable(context.config, finding.path or ""):
         hint = f"{finding.hint} {_REVISABLE_HINT}"
     return replace(finding, severity="warning", hint=hint)
 
 
-def _downgrade_preexisting(context: Subject, findings: list[Finding]) -> list[Finding]:
+def _downgrade_preexisting(context: RuleContext, findings: list[Finding]) -> list[Finding]:
     """Under `--staged`, make a finding a warning if a parent has it and the commit leaves its file alone."""
     timeline = context.timeline
     if not (timeline and timeline.scope.staged):
@@ -295,17 +295,17 @@ def _downgrade_preexisting(context: Subject, findings: list[Finding]) -> list[Fi
         ]
         if untouched:
             config = timeline.configs.at(parent).config or context.config
-            parent_book = Book(timeline.revision(parent), config, context.book.memory)
+            parent_book = Book(timeline.revision(parent), config, context.book.file_cache)
             preexisting |= _ids_in(context, parent_book, untouched) & {finding.id for finding in untouched}
     return [
-        replace(finding, severity="warning", standing=True) if finding.id in preexisting else finding
+        replace(finding, severity="warning", preexisting=True) if finding.id in preexisting else finding
         for finding in findings
     ]
 
 
-def _ids_in(context: Subject, book: Book, findings: list[Finding]) -> set[str]:
+def _ids_in(context: RuleContext, book: Book, findings: list[Finding]) -> set[str]:
     """Run the rules of these findings on their files in another version of the book, and return the ids."""
-    other = Subject(book, context.timeline, only={finding.path or "" for finding in findings})
+    other = RuleContext(book, context.timeline, only={finding.path or "" for finding in findings})
     return {
         replace(finding, rule=rule.id).id
         for rule in _rules_of(findings)
@@ -316,12 +316,12 @@ def _ids_in(context: Subject, book: Book, findings: list[Finding]) -> set[str]:
 # Waivers
 
 
-def _waived_ids(context: Subject, findings: list[Finding], waivers: Waivers) -> set[str]:
+def _waived_ids(context: RuleContext, findings: list[Finding], waivers: Waivers) -> set[str]:
     named = {finding.id for finding in findings if not _rule_of(finding).mandatory} & waivers.keys()
     return named | _false_alarm_ids(context, findings, waivers)
 
 
-def _false_alarm_ids(context: Subject, findings: list[Finding], waivers: Waivers) -> set[str]:
+def _false_alarm_ids(context: RuleContext, findings: list[Finding], waivers: Waivers) -> set[str]:
     """Return the ids of the findings about a value that a waiver calls a false alarm.
 
     Such a waiver follows its value into history, into another version of the same text, and into the file
@@ -359,7 +359,7 @@ def _false_alarm_ids(context: Subject, findings: list[Finding], waivers: Waivers
 # The report
 
 
-def _report(context: Subject, findings: list[Finding], waivers: Waivers, commits: int) -> Report:
+def _report(context: RuleContext, findings: list[Finding], waivers: Waivers, commits: int) -> Report:
     waived = _waived_ids(context, findings, waivers)
     _learn_secrets(context, findings, waivers)
     position = {rule_id: index for index, rule_id in enumerate(all_rules())}
@@ -376,11 +376,11 @@ def _report(context: Subject, findings: list[Finding], waivers: Waivers, commits
     )
 
 
-def _count_commits(context: Subject) -> int:
+def _count_commits(context: RuleContext) -> int:
     return len(context.timeline.commits) if context.timeline else 0
 
 
-def _learn_secrets(context: Subject, findings: list[Finding], waivers: Waivers) -> None:
+def _learn_secrets(context: RuleContext, findings: list[Finding], waivers: Waivers) -> None:
     """Tell the masking about the secrets that only a finding knows of, such as those in old commits."""
     with_secrets = [finding for finding in findings if _rule_of(finding).secrets_of]
     false_alarms = _false_alarm_ids(context, with_secrets, waivers)
@@ -394,7 +394,7 @@ def _learn_secrets(context: Subject, findings: list[Finding], waivers: Waivers) 
         known_secrets().values.add(hits)
 
 
-def _printable(context: Subject, finding: Finding) -> Finding:
+def _printable(context: RuleContext, finding: Finding) -> Finding:
     """Fill in the hint's placeholders, and mask secrets in the message, the hint and the quotes."""
     if refine_hint := _rule_of(finding).refine_hint:
         finding = refine_hint(context, finding)
@@ -408,12 +408,16 @@ def _printable(context: Subject, finding: Finding) -> Finding:
     )
 
 
-def _scope_flags(context: Subject, finding: Finding) -> Iterator[str]:
+def _scope_flags(context: RuleContext, finding: Finding) -> Iterator[str]:
     """Yield the flag that `waive` needs, if a plain check would not show this finding."""
     timeline = context.timeline
     if not (timeline and timeline.base and _rule_of(finding).reads in ("changes", "steps")):
         return
     if timeline.scope.before:
         yield f"--before {timeline.base[:12]}"
-    elif context.config.since or timeline.base_config is not timeline.pending.judges[0] or not finding.commit:
+    elif (
+        context.config.since
+        or timeline.base_config is not timeline.pending.effective_configs[0]
+        or not finding.commit
+    ):
         yield f"--base {shlex.quote(timeline.scope.base or '')}"

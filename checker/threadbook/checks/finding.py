@@ -36,7 +36,7 @@ class Finding:
     ceiling: Severity = field(default="error", repr=False)  # the highest severity that it can get
     # False if the hint holds for protected text too, though the rule's other findings need an edit.
     needs_edit: bool = field(default=True, repr=False)
-    standing: bool = field(default=False, repr=False)  # under --staged: HEAD already has it
+    preexisting: bool = field(default=False, repr=False)  # under --staged: HEAD already has it
     # `threadbook.check` sets these two on the copies that it returns, which have no `about`.
     fixed_id: str = field(default="", repr=False)
     printed: str = field(default="", repr=False, compare=False)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from threadbook.base.cache import Cache
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.config import load_config
-from threadbook.book.contents import Book, Memory
-from threadbook.checks.context import Subject
+from threadbook.book.contents import Book, FileCache
+from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import Report, audit, findings_of
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import all_rules
@@ -79,7 +79,7 @@ def audit_push(repository: Repository, remote: str, updates: Sequence[RefUpdate]
                 yield PushReport(update.local_ref, context.config.root, report)
 
 
-def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterator[tuple[Subject, Report]]:
+def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterator[tuple[RuleContext, Report]]:
     """Yield, for each book, the errors that `tip` brings to a remote that has the commits `known`."""
     sent = pushes.outgoing(repository, [tip.commit], known)
     is_forced = _is_forced(repository, tip)
@@ -123,7 +123,7 @@ def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterato
 
 
 def _has_secret_in_message(objects: Objects, commits: Sequence[str]) -> bool:
-    objects.expect(commits, small=True)
+    objects.prefetch(commits, small=True)
     return any(find_secrets(objects.read(commit).partition(b"\n\n")[2]) for commit in commits)
 
 
@@ -131,7 +131,7 @@ def _is_forced(repository: Repository, tip: Tip) -> bool:
     return tip.replaces is not None and not pushes.is_ancestor(repository, tip.replaces, tip.commit)
 
 
-def _context_at(objects: Objects, root: str, tip: Tip, sent: Outgoing) -> Subject:
+def _context_at(objects: Objects, root: str, tip: Tip, sent: Outgoing) -> RuleContext:
     repository, snapshot = objects.repository, Revision(objects, tip.commit)
     try:
         config = load_config(snapshot, root)
@@ -146,11 +146,11 @@ def _context_at(objects: Objects, root: str, tip: Tip, sent: Outgoing) -> Subjec
         is_push=True,
         already_pushed=(*sent.boundary, *([since] if since else [])),
     )
-    book = Book(snapshot, config, Memory(Cache(repository.common_dir), objects.unfetched))
-    return Subject(book, Timeline(objects, book, scope))
+    book = Book(snapshot, config, FileCache(Cache(repository.common_dir), objects.unfetched))
+    return RuleContext(book, Timeline(objects, book, scope))
 
 
-def _new_findings(context: Subject, findings: list[Finding], new: Outgoing) -> list[Finding]:
+def _new_findings(context: RuleContext, findings: list[Finding], new: Outgoing) -> list[Finding]:
     """Return the findings that are not about an older commit, nor in the files that the remote has."""
     assert context.timeline
     commits = set(new.commits)
@@ -165,7 +165,8 @@ def _new_findings(context: Subject, findings: list[Finding], new: Outgoing) -> l
     existing_ids: set[str] = set()
     for book in filter(None, map(context.timeline.book_at, new.boundary if rules else ())):
         existing_ids |= {
-            finding.id for finding in findings_of(Subject(book, context.timeline, only=paths), sorted(rules))
+            finding.id
+            for finding in findings_of(RuleContext(book, context.timeline, only=paths), sorted(rules))
         }
     return [finding for finding in findings if as_file_finding(finding).id not in existing_ids]
 
@@ -174,7 +175,7 @@ def _audit_tag_message(
     repository: Repository, update: RefUpdate, tips: Sequence[str]
 ) -> Iterator[PushReport]:
     """Report a credential in the message of an annotated tag, if one of `tips` has a book."""
-    if not update.local_id or repository.ask("cat-file", "-t", update.local_id) != "tag":
+    if not update.local_id or repository.try_run("cat-file", "-t", update.local_id) != "tag":
         return
     message = repository.run("cat-file", "tag", update.local_id).partition(b"\n\n")[2]
     hits = [hit for hit in find_secrets(message) if not hit.allowed]

@@ -17,7 +17,7 @@ from threadbook.scan.secrets import find_secrets
 WIDTH = 120  # bytes kept on each side of the finding
 
 
-class Source:
+class QuotableFile:
     """One version of a file, given as bytes or as a function that reads its chunks.
 
     A large file is read one window at a time. Quoting its lines in order reads it only once.

@@ -18,7 +18,7 @@ from threadbook.checks.finding import Finding
 from threadbook.scan.hits import Hit
 
 if TYPE_CHECKING:
-    from threadbook.checks.context import Subject
+    from threadbook.checks.context import RuleContext
 
 Check = TypeVar("Check", bound=Callable[..., Iterable[Finding]])
 
@@ -69,9 +69,9 @@ class Rule:
     # For a rule whose findings are about a value: the rule under which a waiver calls it a false alarm.
     false_alarm_rule: str | None = None
     # Returns the secrets behind a finding that are in no current file, so that reports can mask them.
-    secrets_of: "Callable[[Subject, Finding], Iterable[Hit]] | None" = None
+    secrets_of: "Callable[[RuleContext, Finding], Iterable[Hit]] | None" = None
     # Gives a finding its final hint, if that depends on things that must not be cached with a file.
-    refine_hint: "Callable[[Subject, Finding], Finding] | None" = None
+    refine_hint: "Callable[[RuleContext, Finding], Finding] | None" = None
 
     @property
     def family(self) -> str:
@@ -92,7 +92,7 @@ class Rule:
         """Return the value of each of its options under this config."""
         return {name: config.option(self.id, name, option.default) for name, option in self.options.items()}
 
-    def check(self, context: "Subject") -> Iterable[Finding]:
+    def check(self, context: "RuleContext") -> Iterable[Finding]:
         return self.function(context, **self.settings(context.config))
 
 

@@ -15,7 +15,7 @@ from threadbook.base.text import to_bytes
 from threadbook.base.wording import count
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import follow
+from threadbook.book.snapshot import follow_symlinks
 from threadbook.checks.engine import Report
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import Rule, all_rules
@@ -33,7 +33,7 @@ def render_text(report: Report, paint: Paint, *, everything: bool = False) -> It
     preexisting = 0
     for finding in report.findings:
         if finding.severity == "warning" and not everything:
-            if finding.standing:
+            if finding.preexisting:
                 preexisting += 1
                 continue
             warnings_by_rule[finding.rule] += 1
@@ -201,7 +201,7 @@ def _sarif_file(finding: Finding, book: Book) -> str:
     if finding.path is None:
         return next(filter(book.snapshot.stat, (book.config.path, *book.kinds)), book.config.path)
     with suppress(Unreadable):
-        return follow(book.snapshot, finding.path)
+        return follow_symlinks(book.snapshot, finding.path)
     return finding.path
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
 from threadbook.base.errors import Unreadable
-from threadbook.base.wording import some
+from threadbook.base.wording import abbreviated_list
 from threadbook.book.config import BASELINE_NAME
 from threadbook.book.config_files import ConfigError
 from threadbook.book.contents import Book
@@ -65,7 +65,7 @@ class Scanner:
 
     def trust_cached(self) -> None:
         """Skip the files that are in the cache from now on. A file with a credential is never cached."""
-        files = filter(None, map(self.book.snapshot.stat, self.book.recalled))
+        files = filter(None, map(self.book.snapshot.stat, self.book.cached_rows))
         self._trusted.update(file.blob for file in files)
 
     def unscanned_notes(self, paths: Iterable[str]) -> Iterator[str]:
@@ -73,7 +73,7 @@ class Scanner:
         for path in paths:
             if skipped := self.scan(path).skipped:
                 extent = "Not fully" if any(part.name for part in skipped) else "Not"
-                reasons = some([f"{part.name or 'it'} {part.reason}" for part in skipped])
+                reasons = abbreviated_list([f"{part.name or 'it'} {part.reason}" for part in skipped])
                 yield f"{extent} scanned for secrets: {path} ({reasons}). Check it yourself before you push."
 
     def not_allowed(self, path: str, hits: list[Hit]) -> list[Hit]:
@@ -96,5 +96,5 @@ class Scanner:
             path
         ):
             return None
-        commit = self.timeline.repository.ask("rev-list", "-1", head, "--", path)
+        commit = self.timeline.repository.try_run("rev-list", "-1", head, "--", path)
         return self.timeline.revision(commit) if commit else None

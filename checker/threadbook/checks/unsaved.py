@@ -6,14 +6,14 @@ from typing import Literal, NamedTuple
 
 from threadbook.book.links import Links
 from threadbook.book.pending_files import (
-    how_to_take_in,
+    advice_for_outside_note,
     is_loose_note,
     is_unfilled,
     marked_original,
     original_of,
-    users_own,
+    personal_notes,
 )
-from threadbook.checks.context import Subject
+from threadbook.checks.context import RuleContext
 
 
 class HeldBack(NamedTuple):
@@ -22,7 +22,7 @@ class HeldBack(NamedTuple):
     advice: str
 
 
-def held_back(context: Subject) -> Iterator[HeldBack]:
+def held_back(context: RuleContext) -> Iterator[HeldBack]:
     """Yield unfilled skeletons, sync tools' conflict copies, and changed notes outside the book."""
     book = context.book
     for path in _unfilled(context):
@@ -38,10 +38,12 @@ def held_back(context: Subject) -> Iterator[HeldBack]:
             advice = f"To keep it, rename it to {original}."
         yield HeldBack(path, "conflict-copy", f"It looks like a sync tool's conflict copy. {advice}")
     advice_by_folder: dict[str, str] = {}
-    for path in users_own(book, context.changed_files(is_loose_note)):
+    for path in personal_notes(book, context.changed_files(is_loose_note)):
         folder = path.rpartition("/")[0]
         if folder not in advice_by_folder:
-            advice_by_folder[folder] = f"It is outside the book's folders. {how_to_take_in(book, path)}."
+            advice_by_folder[folder] = (
+                f"It is outside the book's folders. {advice_for_outside_note(book, path)}."
+            )
         yield HeldBack(path, "outside", advice_by_folder[folder])
 
 
@@ -53,7 +55,7 @@ def would_be_held_back(on_disk: Links, path: str) -> bool:
     return is_unfilled(on_disk, path) or original_of(on_disk.book.snapshot, path) is not None
 
 
-def _unfilled(context: Subject) -> list[str]:
+def _unfilled(context: RuleContext) -> list[str]:
     """Return the new entries that have no text of their own yet.
 
     A moved entry is already protected, and one that another new entry supersedes is needed as its target.

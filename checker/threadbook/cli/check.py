@@ -14,19 +14,19 @@ from threadbook.base.text import to_text
 from threadbook.base.wording import count, suggest
 from threadbook.book.contents import Book
 from threadbook.checks import reports
-from threadbook.checks.context import Subject
-from threadbook.checks.engine import Report, audit, open_subject
+from threadbook.checks.context import RuleContext
+from threadbook.checks.engine import Report, audit, open_context
 from threadbook.checks.push import audit_push
 from threadbook.checks.registry import Rule, all_rules
 from threadbook.checks.reports import dumps
 from threadbook.checks.terminal import Paint, is_terminal, printable
 from threadbook.cli.options import format_option, range_options, say
 from threadbook.git.ci_event import choose_scope, read_event
-from threadbook.git.commit import Message, read_message_file
+from threadbook.git.commit import CommitMessage, read_message_file
 from threadbook.git.push import parse_updates
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 
 @click.command("check")
@@ -97,7 +97,7 @@ class CheckOptions(NamedTuple):
 
 def run_check(options: CheckOptions) -> tuple[str, int]:
     """Run the check, and return the text to print and the exit code."""
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         if workspace.repository is None and (options.base, options.before) != (None, None):
             raise ThreadbookError(
                 "--base and --before need a git repository, and there is none", "Run `git init`."
@@ -114,13 +114,13 @@ def run_check(options: CheckOptions) -> tuple[str, int]:
 
             for line in fix_book(workspace, scope):
                 say(line, aside=options.form != "text")
-        context = open_subject(workspace, scope)
+        context = open_context(workspace, scope)
         report = replace(_audit_with_progress(context), strict=options.strict)
         status = 0 if report.ok else 1
         if options.form != "text":
             return _render_data(options.form, report, context.book), status
 
-    if options.quiet and not status and all(finding.standing for finding in report.findings):
+    if options.quiet and not status and all(finding.preexisting for finding in report.findings):
         return "", status
     lines = list(
         reports.render_text(report, Paint(sys.stdout), everything=options.everything or options.strict)
@@ -153,7 +153,7 @@ def check_push(remote: str) -> int:
     return status
 
 
-def _read_message(workspace: Place, file: Path | None) -> Message | None:
+def _read_message(workspace: Workspace, file: Path | None) -> CommitMessage | None:
     """Return the staged commit's message, from `file` or from the file that the commit hook names."""
     if file is None and (from_hook := os.environ.get("THREADBOOK_MESSAGE_FILE")):
         file = Path(from_hook)
@@ -164,7 +164,7 @@ def _read_message(workspace: Place, file: Path | None) -> Message | None:
     return read_message_file(workspace.repository, file)
 
 
-def _ci_scope(workspace: Place) -> Scope:
+def _ci_scope(workspace: Workspace) -> Scope:
     event = read_event(os.environ)
     if workspace.objects is None:
         hint = "Install git in the job before the step that checks out the repository."
@@ -184,7 +184,7 @@ def _render_data(form: str, report: Report, book: Book) -> str:
     return reports.render_junit(report, book.config, strict=report.strict)
 
 
-def _audit_with_progress(context: Subject) -> Report:
+def _audit_with_progress(context: RuleContext) -> Report:
     if not is_terminal(sys.stderr):
         return audit(context)
 

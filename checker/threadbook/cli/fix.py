@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from threadbook.base.wording import count, pathspecs, some
+from threadbook.base.wording import abbreviated_list, count, pathspecs
 from threadbook.book.config import WAIVERS_NAME
 from threadbook.cli.options import TEXT, range_options, say
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 if TYPE_CHECKING:
     from threadbook.commands.fix.redact import Redaction
@@ -35,7 +35,7 @@ def waive_command(finding_id: str, reason: str, base: str | None, before: str | 
 
     if base is not None and before is not None:
         raise click.UsageError("Give only one of --base and --before.")
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         finding, is_new = waive(workspace, finding_id, reason, Scope(base=base, before=before))
     what = finding.rule + (f" in {finding.path}" if finding.path else "")
     path = workspace.root + WAIVERS_NAME
@@ -74,7 +74,7 @@ def redact_command(
 
         if text is not None or rotated:
             raise click.UsageError("--unpushed goes without --text and --rotated.")
-        with Place(Path.cwd()) as workspace:
+        with Workspace(Path.cwd()) as workspace:
             for line in redact_unpushed(workspace, targets, dry_run=dry_run):
                 say(line)
         return 0
@@ -84,7 +84,7 @@ def redact_command(
         raise click.UsageError("--kind takes a short word, such as name or address.")
     if text is not None and text.casefold() in kind.casefold():
         raise click.UsageError("--kind stays in the file, so it must not repeat --text.")
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         result = redact(workspace, targets, (text, kind) if text else None, rotated=rotated, dry_run=dry_run)
         git = workspace.repository
         is_merging = bool(git and git.next_parents[1:])
@@ -106,17 +106,17 @@ def _report_lines(result: "Redaction", dry_run: bool, is_merging: bool) -> Itera
     for path, reason in result.unsearched.items():
         yield f"Could not search {path}: it {reason}. Look through it yourself."
     if result.in_names:
-        yield f"It is also in the name of {some(result.in_names, 10)}, which you must rename."
+        yield f"It is also in the name of {abbreviated_list(result.in_names, 10)}, which you must rename."
     if result.in_messages:
-        commits = some([commit[:10] for commit in result.in_messages])
+        commits = abbreviated_list([commit[:10] for commit in result.in_messages])
         yield f"The words are also in the message of {commits}, which cannot be redacted."
     if result.doubtful:
-        places = some(list(dict.fromkeys(result.doubtful)), 10)
+        places = abbreviated_list(list(dict.fromkeys(result.doubtful)), 10)
         yield f"Left as it is in another letter case or inside a longer word, at {places}."
     if not (result.hits or result.waived or result.refused):
         yield "There is nothing to redact."
     if result.committed:
-        yield f"History still holds the old text of {some(result.committed)}, in every clone."
+        yield f"History still holds the old text of {abbreviated_list(result.committed)}, in every clone."
     if result.in_history:
         ids = " ".join(finding.id for finding in result.in_history)
         yield "If no remote has those commits yet, `threadbook redact --unpushed` takes it out of them."

@@ -15,7 +15,7 @@ from threadbook.base.errors import ThreadbookError
 
 if TYPE_CHECKING:
     from threadbook.book.config import Config
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
 
 
 class Extras(Protocol):
@@ -25,7 +25,7 @@ class Extras(Protocol):
 
     def handle_error(self, error: ThreadbookError, form: str) -> bool: ...
 
-    def last_hook(self, workspace: "Place", config: "Config", client: str) -> dict[str, str] | None: ...
+    def last_hook(self, workspace: "Workspace", config: "Config", client: str) -> dict[str, str] | None: ...
 
 
 def _load_extras() -> Extras | None:

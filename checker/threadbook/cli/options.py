@@ -48,7 +48,7 @@ def range_options(function: F) -> F:
     return click.option("--base", metavar="REV", type=TEXT, help=base)(function)
 
 
-def certain_day(value: str) -> str:
+def parse_day(value: str) -> str:
     """Return a typed date as YYYY-MM-DD. Raise if it could mean several days, or none."""
     from threadbook.book.dates import find_date
 
@@ -61,7 +61,7 @@ def date_option(function: F) -> F:
     """Add `--date`, which is today by default."""
 
     def checked(_ctx: click.Context, _param: click.Parameter, value: str | None) -> str:
-        return date.today().isoformat() if value is None else certain_day(value)
+        return date.today().isoformat() if value is None else parse_day(value)
 
     option = click.option("--date", metavar="DATE", type=TEXT, callback=checked, help="Default: today.")
     return option(function)

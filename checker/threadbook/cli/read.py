@@ -10,13 +10,13 @@ from typing import Any
 
 import click
 
-from threadbook.base.wording import count, some
+from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.records import Record
 from threadbook.checks.reports import dumps
 from threadbook.cli.options import TEXT, format_option, say, say_json
 from threadbook.commands.context.show import manuscript, masked_record
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 _MAX_COUNTED_ROWS = 20
 
@@ -30,14 +30,14 @@ def status_command(form: str) -> None:
     Example:
       threadbook status
     """
-    from threadbook.checks.engine import open_subject
+    from threadbook.checks.engine import open_context
     from threadbook.checks.terminal import Paint
-    from threadbook.commands.context.status import overview, render
+    from threadbook.commands.context.status import book_status, render
 
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         # From HEAD, so that no more history is read than the threads need.
         head = workspace.repository.head if workspace.repository else None
-        status = overview(open_subject(workspace, Scope(base=head)))
+        status = book_status(open_context(workspace, Scope(base=head)))
     if form == "json":
         say_json(status)
     else:
@@ -61,7 +61,7 @@ def show_command(file: str | None, kind: str | None, form: str) -> None:
     """
     if (file is None) == (kind is None):
         raise click.UsageError("Give either a FILE or --kind.")
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         if kind is not None:
             _print_manuscript(workspace, kind, form)
             return
@@ -73,7 +73,7 @@ def show_command(file: str | None, kind: str | None, form: str) -> None:
             say(line)
 
 
-def _print_manuscript(workspace: Place, kind: str, form: str) -> None:
+def _print_manuscript(workspace: Workspace, kind: str, form: str) -> None:
     entries = manuscript(workspace, kind, lambda message: say(message, aside=True))
     if form == "json":
         click.echo(dumps({"kind": kind, "entries": entries}))
@@ -131,12 +131,12 @@ def context_command(
         raise click.UsageError("--until goes with --as. For the whole book as it was, use --at.")
     if "" in (at, person, until):
         raise click.UsageError("--at, --as and --until each need a name.")
-    from threadbook.commands.context.assemble import Asked, assemble
+    from threadbook.commands.context.assemble import ContextOptions, assemble_context
 
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         book = workspace.book_at(at) if at else workspace.working_book()
-        options = Asked(budget, max_bytes, about, at, person, until)
-        context = assemble(workspace, book, options, with_details=explain or form == "json")
+        options = ContextOptions(budget, max_bytes, about, at, person, until)
+        context = assemble_context(workspace, book, options, with_details=explain or form == "json")
     if form == "json":
         click.echo(dumps(context))  # it was masked already, while the book's waivers were loaded
     elif explain:
@@ -173,12 +173,12 @@ def knows_command(fact: str, at: str | None, form: str) -> int:
     Example:
       threadbook knows "The lease ends in June" --at HEAD~10
     """
-    from threadbook.ledger.knowledge import look_up
+    from threadbook.ledger.knowledge import look_up_fact
 
     if not fact.strip():
         raise click.UsageError("FACT is empty. Give its words, or some of them.")
-    with Place(Path.cwd()) as workspace:
-        answer = look_up(workspace, fact, at)
+    with Workspace(Path.cwd()) as workspace:
+        answer = look_up_fact(workspace, fact, at)
     if form == "json":
         say_json(answer)
     else:
@@ -207,4 +207,4 @@ def _knowledge_lines(answer: Mapping[str, Any]) -> Iterator[str]:
         yield f"  {row['person']:{width}}  {', '.join(filter(None, how))}"
     yield "Doesn't know: " + (", ".join(row["person"] for row in answer["doesnt_know"]) or "nobody is listed")
     if answer["unrecorded"]:
-        yield f"Not recorded either way: {some([row['person'] for row in answer['unrecorded']], 15)}"
+        yield f"Not recorded either way: {abbreviated_list([row['person'] for row in answer['unrecorded']], 15)}"

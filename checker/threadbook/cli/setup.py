@@ -22,7 +22,7 @@ from threadbook.cli.options import TEXT, F, format_option, say
 if TYPE_CHECKING:
     from threadbook.commands.scaffold.update import Update
     from threadbook.commands.scaffold.update_plan import OnConflict
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
 
 _CLIENT_NAMES = tuple(all_clients())
 _STYLES = {"ok": "good", "note": "warning", "problem": "error"}
@@ -89,11 +89,11 @@ def init_command(folder: Path, domain: str | None, defaults: bool, **options: An
     """
     from threadbook.base.wording import count
     from threadbook.checks import reports
-    from threadbook.checks.engine import audit, open_subject
+    from threadbook.checks.engine import audit, open_context
     from threadbook.commands.scaffold.answers import read_domain
     from threadbook.commands.scaffold.init import start_book
     from threadbook.git.timeline import Scope
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
 
     interactive = not defaults and is_terminal(sys.stdin) and is_terminal(sys.stdout)
     chosen_domain = None if domain is None else read_domain(domain)
@@ -107,8 +107,8 @@ def init_command(folder: Path, domain: str | None, defaults: bool, **options: An
     if not result.is_new:
         return 0
 
-    with Place(result.folder) as workspace:
-        context = open_subject(workspace, Scope())
+    with Workspace(result.folder) as workspace:
+        context = open_context(workspace, Scope())
         if interactive:
             _offer_tokenizer(context.config.settings["tokenizer"])
         report = audit(context)
@@ -164,13 +164,13 @@ def update_command(
     """
     from threadbook.commands.scaffold.answers import read_domain
     from threadbook.commands.scaffold.update import TemplateChoice, apply_update, plan_update
-    from threadbook.commands.write.transaction import exclusive, guard_clone
-    from threadbook.git.workspace import Place
+    from threadbook.commands.write.transaction import ensure_hooks_and_scratch, write_lock
+    from threadbook.git.workspace import Workspace
 
     if installed and (source or ref):
         raise click.UsageError("--installed goes without --source and --ref.")
     chosen_domain = None if domain is None else read_domain(domain)
-    with Place(Path.cwd()) as workspace, exclusive(workspace):
+    with Workspace(Path.cwd()) as workspace, write_lock(workspace):
         choice = TemplateChoice(source, ref, installed)
         update = plan_update(workspace, chosen_domain, _given_answers(options), choice, on_conflict)
         stops = dry_run or update.errors or (update.conflicts and on_conflict == "stop")
@@ -183,17 +183,17 @@ def update_command(
             for line in sorted(listing):
                 say(line)
         if not stops:
-            guard_clone(workspace)
+            ensure_hooks_and_scratch(workspace)
     _print_outcome(update, written=not stops, to_stderr=dry_run)
     return 1 if update.conflicts or update.errors else 0
 
 
-def _describe_change(workspace: "Place", path: str, data: bytes | None) -> str:
+def _describe_change(workspace: "Workspace", path: str, data: bytes | None) -> str:
     action = "removed" if data is None else "changed" if workspace.disk(path).exists() else "added"
     return f"  {action:7} {path}"
 
 
-def _print_diff(workspace: "Place", update: "Update") -> None:
+def _print_diff(workspace: "Workspace", update: "Update") -> None:
     paint = Paint(sys.stdout)
     for path, data in sorted(update.files.items()):
         file = workspace.disk(path)
@@ -250,10 +250,10 @@ def doctor_command(fetch_tokenizer: bool, form: str) -> int:
     """
     from threadbook.checks.reports import dumps
     from threadbook.commands.scaffold.doctor import check_tokenizer, diagnose
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
     from threadbook.scan.tokens import fetch_vocabulary
 
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         if fetch_tokenizer:
             book = workspace.working_book()
             if (name := book.config.settings["tokenizer"]) != "estimate":

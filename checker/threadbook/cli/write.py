@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from threadbook.base.wording import count, some
+from threadbook.base.wording import abbreviated_list, count
 from threadbook.checks.reports import render_finding
 from threadbook.checks.terminal import Paint
 from threadbook.cli.options import TEXT, agent_option, date_option, format_option, say, say_json
 from threadbook.commands.context.status import held_back_lines
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 if TYPE_CHECKING:
-    from threadbook.commands.write.new import Written
+    from threadbook.commands.write.new import WriteResult
     from threadbook.commands.write.save import SaveResult
 
 
-def _print_written(workspace: Place, written: "Written", form: str) -> None:
+def _print_written(workspace: Workspace, written: "WriteResult", form: str) -> None:
     """Print only the path on stdout, relative to the current folder, so it can be passed to an editor."""
     if form == "json":
         say_json(asdict(written))
@@ -59,7 +59,7 @@ def new_command(
     """
     from threadbook.commands.write.new import new_record
 
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         _print_written(workspace, new_record(workspace, kind, title, date, list(supersedes), agent), form)
 
 
@@ -91,10 +91,10 @@ def tell_command(
     Example:
       threadbook tell Mira "The lease ends in June" --from Tomas
     """
-    from threadbook.commands.write.tell import Telling, tell
+    from threadbook.commands.write.tell import TellRequest, tell
 
-    with Place(Path.cwd()) as workspace:
-        result = tell(workspace, Telling(person, fact, date, teller, entry, is_new, agent))
+    with Workspace(Path.cwd()) as workspace:
+        result = tell(workspace, TellRequest(person, fact, date, teller, entry, is_new, agent))
     if form == "json":
         say_json(asdict(result))
     elif result.change == "none":
@@ -120,7 +120,7 @@ def rename_command(record: str, name: str, form: str) -> None:
     """
     from threadbook.commands.write.rename import rename
 
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         _print_written(workspace, rename(workspace, record, name), form)
 
 
@@ -141,7 +141,7 @@ def publish_command(draft: str, kind: str | None, date: str, form: str) -> None:
     """
     from threadbook.commands.write.publish import publish
 
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         _print_written(workspace, publish(workspace, draft, kind, date), form)
 
 
@@ -179,11 +179,11 @@ def save_command(
     Example:
       threadbook save -m "Choose the hall" --why "Only one has no steps"
     """
-    from threadbook.commands.write.save import Request, save
+    from threadbook.commands.write.save import SaveRequest, save
 
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         paths = [workspace.path_of(file) for file in include]
-        saved = save(workspace, Request(what, why, date, next_step, agent, dry_run, paths))
+        saved = save(workspace, SaveRequest(what, why, date, next_step, agent, dry_run, paths))
     if form == "json":
         say_json(saved.as_json())
     else:
@@ -207,7 +207,7 @@ def _print_saved(saved: "SaveResult", dry_run: bool) -> None:
     for note in (*saved.notes, *held_back):
         say(note)
     if saved.left:
-        say(f"Left to their owners: {some(saved.left)}.")
+        say(f"Left to their owners: {abbreviated_list(saved.left)}.")
     if saved.session is None:
         say("There is nothing to save: the log ends with this session, and nothing has changed since.")
     elif dry_run:

@@ -134,7 +134,7 @@ class CaseRepository:
         return self.commit_id(name) if kind == "commit" else self.ids[name]
 
 
-class Answer(NamedTuple):
+class CheckerOutput(NamedTuple):
     """What one run of a checker gave."""
 
     status: int
@@ -146,7 +146,7 @@ class CheckerTimeout(Exception):
     """The checker did not finish in time."""
 
 
-Checker = Callable[[Sequence[str], Path, Mapping[str, str]], Answer]
+Checker = Callable[[Sequence[str], Path, Mapping[str, str]], CheckerOutput]
 
 
 class CheckerCommand:
@@ -159,7 +159,7 @@ class CheckerCommand:
         self._timeouts = 0
         self._running: set[subprocess.Popen[bytes]] = set()
 
-    def __call__(self, args: Sequence[str], folder: Path, env: Mapping[str, str]) -> Answer:
+    def __call__(self, args: Sequence[str], folder: Path, env: Mapping[str, str]) -> CheckerOutput:
         if self._timeouts >= MAX_TIMEOUTS:
             raise CheckerTimeout(f"not tried, since the checker timed out {MAX_TIMEOUTS} times in a row")
         # Files and not pipes, since a child of the checker could hold a pipe open for ever.
@@ -187,7 +187,7 @@ class CheckerCommand:
             finally:
                 self._running.discard(process)
             self._timeouts = 0
-            return Answer(status, _read_start(stdout), _read_start(stderr))
+            return CheckerOutput(status, _read_start(stdout), _read_start(stderr))
 
     def stop(self) -> None:
         """Kill the running checks. They are in process groups of their own, which Ctrl-C does not reach."""
@@ -237,7 +237,7 @@ class OutputVerifier:
         self.ignored_warnings = set(common()["incidental"]) - {case.clause.title} - case.rules
         self.last_ids: list[str] = []
 
-    def problems(self, step: Step, output: Answer) -> list[str]:
+    def problems(self, step: Step, output: CheckerOutput) -> list[str]:
         """Return a note for each way in which the output differs from what the step expects."""
         printed = (output.stdout + output.stderr).decode("utf-8", "replace")
         if leaked := sorted(name for name in self.repository.secrets if leaks(name, printed)):
@@ -295,7 +295,7 @@ def _summary_problems(step: Step, report: Any, status: int) -> Iterator[str]:
         yield f"the exit status is {status}, and its report calls for {fails:d}"
 
 
-def _describe_exit(output: Answer) -> str:
+def _describe_exit(output: CheckerOutput) -> str:
     how = f"was ended by signal {-output.status}" if output.status < 0 else f"exited with {output.status}"
     return f"the checker {how}{_excerpt(output.stderr)}"
 

@@ -10,7 +10,7 @@ from threadbook.base.errors import NeedsApproval, NoRecord, ThreadbookError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from threadbook.book.config import Config
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
 
 # For each heading of the help, its commands and their modules.
 COMMANDS = {
@@ -40,15 +40,15 @@ def handle_error(error: ThreadbookError, form: str) -> bool:
         say_proposed(error, form)
         return True
     if isinstance(error, NoRecord):
-        from threadbook.extras.inbox.edits import hint_for
+        from threadbook.extras.inbox.edits import missing_record_hint
 
-        error.hint = hint_for(error)
+        error.hint = missing_record_hint(error)
     return False
 
 
-def last_hook(workspace: Place, config: Config, client: str) -> dict[str, str] | None:
+def last_hook(workspace: Workspace, config: Config, client: str) -> dict[str, str] | None:
     """Return the newest row of the hook log for a client, for `doctor`."""
-    from threadbook.extras.hooks.log import logged_hooks
+    from threadbook.extras.hooks.log import read_hook_log
 
-    rows = logged_hooks(workspace, config, {"client": [client]}, "", 1)
+    rows = read_hook_log(workspace, config, {"client": [client]}, "", 1)
     return rows[0] if rows else None

@@ -148,7 +148,7 @@ def _remote_tip(repository: Repository, branch: str) -> str | None:
 
 
 def _descends(repository: Repository, ancestor: str) -> bool:
-    return repository.ask("merge-base", "--is-ancestor", ancestor, "HEAD") is not None
+    return repository.try_run("merge-base", "--is-ancestor", ancestor, "HEAD") is not None
 
 
 def _base(event: CiEvent, repository: Repository, name: str) -> str:

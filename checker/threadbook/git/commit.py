@@ -38,10 +38,10 @@ def current_head(repository: Repository) -> str | None:
 
 def current_branch(repository: Repository) -> str | None:
     """Return the full ref of the current branch, or None if HEAD is detached."""
-    return repository.ask("symbolic-ref", "--quiet", "HEAD")
+    return repository.try_run("symbolic-ref", "--quiet", "HEAD")
 
 
-def under_way(repository: Repository) -> str | None:
+def operation_in_progress(repository: Repository) -> str | None:
     """Return the name of the git command that has stopped midway, such as "merge", or None."""
     if (repository.git_dir / "rebase-apply" / "applying").exists():
         return "am"
@@ -52,21 +52,21 @@ def under_way(repository: Repository) -> str | None:
     # These are refs, and no files in a reftable repository. The full name tells them from a branch of
     # the same name, and is empty if there are both.
     for name, operation in _OPERATION_BY_REF.items():
-        if repository.ask("rev-parse", "--verify", "--quiet", "--symbolic-full-name", name) in (name, ""):
+        if repository.try_run("rev-parse", "--verify", "--quiet", "--symbolic-full-name", name) in (name, ""):
             return operation
     return None
 
 
 def refuse_unless_ready(repository: Repository) -> None:
     """Raise an error if git cannot make an ordinary commit now."""
-    if operation := under_way(repository):
+    if operation := operation_in_progress(repository):
         hint = f"Finish it with `git {operation} --continue`, or give it up with `git {operation} --abort`."
         name = "`git am`" if operation == "am" else f"a {operation}"
         raise ThreadbookError(f"{name} is under way, so nothing else can be committed", hint)
     if unmerged := repository.names("ls-files", "-z", "--unmerged"):
         path = unmerged[0].split("\t", 1)[1]
         raise ThreadbookError(f"{path} has a merge conflict", "Resolve it, `git add` it, and try again.")
-    if not all(repository.ask("var", name) for name in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")):
+    if not all(repository.try_run("var", name) for name in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")):
         hint = 'Run `git config --global user.name "NAME"` and `git config --global user.email ADDRESS`.'
         raise ThreadbookError("git does not know who you are, so it cannot commit", hint)
 
@@ -123,7 +123,7 @@ def commit_staged(repository: Repository, paths: Sequence[str], message: str, fo
     temporary.run("read-tree", *(("--reset", "-i", head) if head else ("--empty",)))
     set_entries(temporary, index_entries(repository, paths))
     tree = temporary.run("write-tree").decode().strip()
-    if head and tree == repository.ask("rev-parse", f"{head}^{{tree}}"):
+    if head and tree == repository.try_run("rev-parse", f"{head}^{{tree}}"):
         return None
 
     (folder / "message").write_bytes(to_bytes(message))
@@ -164,7 +164,7 @@ def commit_staged(repository: Repository, paths: Sequence[str], message: str, fo
             move_head(repository, parents[0], commit)
         raise CommitRefused("somebody else committed at the same moment", "Run the command again.")
     if made_tree != tree:
-        repository.ask("read-tree", "-m", "-i", tree, made_tree)  # what a formatting hook changed
+        repository.try_run("read-tree", "-m", "-i", tree, made_tree)  # what a formatting hook changed
     return commit
 
 
@@ -190,7 +190,7 @@ def message_of(repository: Repository, commit: str) -> str:
 
 def is_shared(repository: Repository, commit: str) -> bool:
     """Whether a branch or tag other than the current one, here or on a remote, may hold the commit."""
-    holders = repository.ask("for-each-ref", "--format=%(refname)", "--contains", commit)
+    holders = repository.try_run("for-each-ref", "--format=%(refname)", "--contains", commit)
     return holders is None or bool(set(holders.splitlines()) - {current_branch(repository)})
 
 
@@ -215,7 +215,7 @@ def _update_index(repository: Repository, options: Sequence[str], rows: Iterable
 
 
 @dataclass(frozen=True)
-class Message:
+class CommitMessage:
     """A commit message."""
 
     text: str
@@ -254,22 +254,22 @@ def _is_trailer(line: str) -> bool:
     return "-" in match[1] or match[1].lower() in ("agent", "redacts") or len(match[2].split()) < 3
 
 
-def parse_commit(data: bytes) -> tuple[Message, Author, int]:
+def parse_commit(data: bytes) -> tuple[CommitMessage, Author, int]:
     """Return the message, the author and the number of parents of a commit object."""
     head, _, body = data.partition(b"\n\n")
     declared = re.search(rb"^encoding (.+)$", head, re.MULTILINE)
     encoding = declared[1].decode("ascii", "replace") if declared else "utf-8"
     author = re.search(rb"^author (.*)$", head, re.MULTILINE)
     name = _decoded(author[1] if author else b"", encoding)
-    return Message(_tidy(_decoded(body, encoding))), _author(name), head.count(b"\nparent ")
+    return CommitMessage(_tidy(_decoded(body, encoding))), _author(name), head.count(b"\nparent ")
 
 
 def next_author(repository: Repository) -> Author:
     """Return the author that git would give the next commit."""
-    return _author(repository.ask("var", "GIT_AUTHOR_IDENT") or "")
+    return _author(repository.try_run("var", "GIT_AUTHOR_IDENT") or "")
 
 
-def read_message_file(repository: Repository, file: Path) -> Message:
+def read_message_file(repository: Repository, file: Path) -> CommitMessage:
     """Return the message that git will store for the file that a `commit-msg` hook is given."""
     try:
         data = canonical(file.read_bytes())
@@ -277,7 +277,7 @@ def read_message_file(repository: Repository, file: Path) -> Message:
         hint = "Give --message-file the path that git passes to a commit-msg hook."
         raise ThreadbookError(f"cannot read the message in {file}: {error.strerror}", hint) from None
     keys = r"^(core\.comment(char|string)|commit\.cleanup|i18n\.commitencoding)$"
-    rows = (repository.ask("config", "--get-regexp", keys) or "").splitlines()
+    rows = (repository.try_run("config", "--get-regexp", keys) or "").splitlines()
     settings = {key: value for key, _, value in (row.partition(" ") for row in rows)}
     text = _decoded(data, settings.get("i18n.commitencoding", "utf-8"))
 
@@ -292,7 +292,7 @@ def read_message_file(repository: Repository, file: Path) -> Message:
     cleanup = settings.get("commit.cleanup", "default")
     if cleanup == "strip" or (cleanup == "default" and edited):
         text = "\n".join(line for line in text.split("\n") if not line.startswith(comment_sign))
-    return Message(_tidy(text))
+    return CommitMessage(_tidy(text))
 
 
 def _decoded(data: bytes, encoding: str) -> str:

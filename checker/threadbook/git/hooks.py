@@ -162,7 +162,7 @@ def install_unless_declined(repository: Repository) -> str | None:
     """Like `install`, but do nothing if the hooks work or the user has switched them off."""
     if not (unchecked(repository) or _wrapper(repository)) and finds_checker(repository):
         return None
-    if repository.ask("config", "--type=bool", "threadbook.installHooks") == "false":
+    if repository.try_run("config", "--type=bool", "threadbook.installHooks") == "false":
         return None
     if repository.setting("core.hooksPath") in ("/dev/null", os.devnull):  # git's way to run no hooks
         return None
@@ -259,7 +259,7 @@ def _relay(repository: Repository) -> None:
     includes += [(pattern, "config", relay.as_posix()) for pattern in (here, f"{here}/")]
     for pattern, file, hooks_path in includes:
         repository.run("config", "--file", str(relay / file), "core.hooksPath", hooks_path)
-        repository.ask("config", "--local", "--remove-section", f"includeIf.gitdir:{pattern}")
+        repository.try_run("config", "--local", "--remove-section", f"includeIf.gitdir:{pattern}")
         repository.run("config", "--local", f"includeIf.gitdir:{pattern}.path", f"{RELAY}/{file}")
     if missing := unchecked(repository):
         lines = (f"Add this line to {users_folder / name}:\n{call}" for name, call in _CALLS.items())
@@ -281,7 +281,7 @@ def _relay_script(name: str) -> str:
 
 
 def _active_folder(repository: Repository) -> Path:
-    return repository.top / (repository.ask("rev-parse", "--git-path", "hooks") or "")
+    return repository.top / (repository.try_run("rev-parse", "--git-path", "hooks") or "")
 
 
 def _is_executable(hook: Path) -> bool:

@@ -16,7 +16,7 @@ from threadbook.scan.secrets import find_secrets
 CommitAndParents = tuple[str, tuple[str, ...]]  # a commit and its parents
 
 
-class Logged(NamedTuple):
+class CommitChanges(NamedTuple):
     """A commit and the files that it changed."""
 
     commit: str
@@ -36,7 +36,9 @@ def list_commits(
     return [(row[0], tuple(row[1:])) for row in map(str.split, listed.decode().splitlines())]
 
 
-def read_log(repository: Repository, tip: str, without: Sequence[str], paths: Sequence[str]) -> list[Logged]:
+def read_log(
+    repository: Repository, tip: str, without: Sequence[str], paths: Sequence[str]
+) -> list[CommitChanges]:
     """Return the changes under `paths` of each commit that `tip` reaches and `without` do not."""
     return read_changes(repository, list_commits(repository, [tip], without), paths)
 
@@ -46,7 +48,7 @@ def read_changes(
     commits: Sequence[CommitAndParents],
     paths: Sequence[str],
     unread: Container[str] = (),
-) -> list[Logged]:
+) -> list[CommitChanges]:
     """Return what each commit changed under `paths`, or anywhere if there are none.
 
     An `unread` commit is reported with no changes. Paths limit the changes and never the commits, because
@@ -74,19 +76,21 @@ def read_changes(
             diffs[-1][path] = change
     in_order = iter(diffs)
     return [
-        Logged(commit, parents, tuple([{} if commit in unread else next(in_order) for _ in parents or [""]]))
+        CommitChanges(
+            commit, parents, tuple([{} if commit in unread else next(in_order) for _ in parents or [""]])
+        )
         for commit, parents in commits
     ]
 
 
-class Arrival(NamedTuple):
+class FirstCommit(NamedTuple):
     """The commit that first added a file."""
 
     rank: int  # of the commit, from the oldest
     commit: str
 
 
-def arrivals(objects: Objects, tip: str | None, folder: str) -> dict[str, Arrival]:
+def first_commits(objects: Objects, tip: str | None, folder: str) -> dict[str, FirstCommit]:
     """Return the first commit of each path under `folder`. A file that is renamed unchanged keeps it."""
     repository, paths = objects.repository, [folder] if folder else []
     if tip is None:
@@ -110,10 +114,10 @@ def arrivals(objects: Objects, tip: str | None, folder: str) -> dict[str, Arriva
                 rows[path] = rows.get(deleted.get(new, "")) or (rank, logged.commit)
     if log and tip == repository.head and not find_secrets(to_bytes("\n".join(rows))):
         cache.store(name, (tip, cached_count + len(log), rows))
-    return {path: Arrival(*row) for path, row in rows.items()}
+    return {path: FirstCommit(*row) for path, row in rows.items()}
 
 
-def _is_straight_line(start: str | None, log: Sequence[Logged], tip: str) -> bool:
+def _is_straight_line(start: str | None, log: Sequence[CommitChanges], tip: str) -> bool:
     """Whether the commits lead from `start` to `tip`, each with the one before it as its only parent."""
     for logged in log:
         if logged.parents != (start,):
@@ -122,7 +126,7 @@ def _is_straight_line(start: str | None, log: Sequence[Logged], tip: str) -> boo
     return start == tip
 
 
-def day_of(objects: Objects, commit: str) -> str:
+def author_date(objects: Objects, commit: str) -> str:
     """Return the day on which the commit was written, in its author's time zone."""
     stamp = re.search(rb"^author .* (\d{1,11}) ([-+])(\d\d)(\d\d)$", objects.read(commit), re.MULTILINE)
     if stamp is None:
@@ -151,6 +155,6 @@ def versions_of(repository: Repository, path: str) -> Iterator[bytes]:
             yield data
 
 
-def once_there(repository: Repository, paths: Collection[str]) -> set[str]:
+def ever_committed(repository: Repository, paths: Collection[str]) -> set[str]:
     """Return those of `paths` that some commit in HEAD's history has had."""
     return {path for path in paths if repository.run("rev-list", "-1", "--full-history", "HEAD", "--", path)}

@@ -94,19 +94,19 @@ class Objects:
 
     def read(self, name: str) -> bytes:
         """Return a whole object. Use `chunks` for a file that may be large."""
-        if (data := self.if_small(name)) is not None:
+        if (data := self.read_if_small(name)) is not None:
             return data
         whole = io.BytesIO()  # unlike `join`, it needs the room only once
         whole.writelines(self.chunks(name))
         return whole.getvalue()
 
-    def if_small(self, name: str) -> bytes | None:
+    def read_if_small(self, name: str) -> bytes | None:
         """Return an object, or None if it, or the version that it is read from, is larger than `LARGE`."""
         if name in self.unstored:
             snapshot, path = self.unstored[name]
             return snapshot.read(path) if snapshot.size(path) <= LARGE else None
         if (prefix := self._prefixes.get(name)) and prefix.whole != name:
-            whole = self.if_small(prefix.whole)
+            whole = self.read_if_small(prefix.whole)
             return whole and whole[: prefix.size]
         data = self._stored(name)
         if data is None or not (pointer := pointer_in(data)):
@@ -119,7 +119,7 @@ class Objects:
 
     def chunks(self, name: str) -> Iterable[bytes]:
         """Return an object in pieces, without holding a large one in memory."""
-        if (data := self.if_small(name)) is not None:
+        if (data := self.read_if_small(name)) is not None:
             return (data,)
         if name in self.unstored:
             return chunks_of(*self.unstored[name])
@@ -129,7 +129,7 @@ class Objects:
             return chunks_from_disk(file)
         return self._streamed(name)
 
-    def expect(self, names: Sequence[str], *, small: bool = False) -> None:
+    def prefetch(self, names: Sequence[str], *, small: bool = False) -> None:
         """Announce that these will be read in this order, so that each request fetches the next ones too.
 
         `small` says that all are known to be small, which saves asking for their sizes.
@@ -150,18 +150,18 @@ class Objects:
         pointer = self._pointer(name)
         return pointer.size if pointer and self.lfs.file_of(pointer) else self._stored_size(name)
 
-    def lacking(self, names: Sequence[str]) -> set[str]:
+    def missing_from(self, names: Sequence[str]) -> set[str]:
         """Return those of `names` that are LFS pointers to files which this clone does not have."""
         self._learn_sizes([name for name in names if name not in self._recent])
         sizes = {
             name: self.size(name) if name in self.unstored else self._stored_size(name) for name in set(names)
         }
         short = [name for name, size in sizes.items() if size in POINTER_SIZES]
-        self.expect(short, small=True)
-        pointers = {name: pointer_in(self.if_small(name) or b"") for name in short}
+        self.prefetch(short, small=True)
+        pointers = {name: pointer_in(self.read_if_small(name) or b"") for name in short}
         return {name for name, pointer in pointers.items() if pointer and not self.lfs.file_of(pointer)}
 
-    def seam(self, old: str, chunks: Iterable[bytes]) -> bytes | None:
+    def boundary_after(self, old: str, chunks: Iterable[bytes]) -> bytes | None:
         """If the chunks begin with the blob `old`, return its last byte and the next one. Otherwise None.
 
         This compares hashes and never reads `old`, so it also works for a file that LFS has not fetched.
@@ -197,14 +197,16 @@ class Objects:
             if whole and size < self._prefixes[whole].size:
                 if data is None and self._prefixes[whole].size <= _HELD_BYTES:
                     data = self.read(whole)
-                if (self.seam(blob, (data,) if data else self.chunks(whole)) or b"").startswith(b"\n"):
+                if (self.boundary_after(blob, (data,) if data else self.chunks(whole)) or b"").startswith(
+                    b"\n"
+                ):
                     self._prefixes[blob] = _Prefix(whole, size)
                     continue
             if not pointer or self.lfs.file_of(pointer):
                 whole, data = blob, None
                 self._prefixes[blob] = _Prefix(whole, size)
 
-    def whole_of(self, blob: str) -> str:
+    def longest_version(self, blob: str) -> str:
         """Return a blob that is known to begin with all the lines of this one, or else the blob itself."""
         prefix = self._prefixes.get(blob)
         return prefix.whole if prefix else blob

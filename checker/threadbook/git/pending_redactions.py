@@ -13,9 +13,9 @@ from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
-from threadbook.book.line_diff import Lines, Owed
+from threadbook.book.line_diff import Lines, RequiredText
 from threadbook.git.repository import Repository
-from threadbook.scan.copies import merged
+from threadbook.scan.copies import merge_hits
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import replace_hits
 
@@ -25,8 +25,8 @@ def remember_redaction(repository: Repository, committed: Lines, find: Callable[
     text = b"\n".join(committed)
     if not (found := [hit for hit in find(text) if not hit.allowed]):
         return
-    hits = merged([*_load(repository, text), *found])
-    if Owed(committed).met_by(_with_markers(text, hits), redacted=True):
+    hits = merge_hits([*_load(repository, text), *found])
+    if RequiredText(committed).is_in(_with_markers(text, hits), redacted=True):
         rows = [[hit.kind, hit.start, hit.end] for hit in hits]
         replace_file(_note_path(repository, text), json.dumps(rows).encode())
 

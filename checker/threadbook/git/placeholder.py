@@ -46,6 +46,6 @@ def add_placeholder_if_ignored(repository: Repository, book_folder: str) -> None
         if not scratch.is_dir() or (scratch / ".git").exists() or scratch.resolve() != scratch:
             return
         git = repository.with_pathspec_magic()
-        is_ignored = git.ask("check-ignore", "--", f"./{path}/notepad.md")
+        is_ignored = git.try_run("check-ignore", "--", f"./{path}/notepad.md")
         if is_ignored and not repository.names("ls-files", "-z", "--", path):
             add_placeholder(scratch)

@@ -68,9 +68,9 @@ def remote_tips(repository: Repository, remote: str | None = None) -> list[str]:
     """Return the commits at which this clone last saw a remote's branches. None means every remote."""
     prefixes = ["refs/remotes/"]
     if remote is not None:
-        names = (repository.ask("remote") or "").splitlines()
+        names = (repository.try_run("remote") or "").splitlines()
         if remote not in names:  # git gives the URL if the push named one
-            names = [name for name in names if repository.ask("remote", "get-url", name) == remote]
+            names = [name for name in names if repository.try_run("remote", "get-url", name) == remote]
         prefixes = [f"refs/remotes/{name}/" for name in ([remote] if remote in names else names)]
     if not prefixes:
         return []
@@ -92,13 +92,13 @@ def independent(repository: Repository, commits: Collection[str]) -> list[str]:
 
 
 def is_ancestor(repository: Repository, older: str, newer: str) -> bool:
-    return repository.ask("merge-base", "--is-ancestor", older, newer) is not None
+    return repository.try_run("merge-base", "--is-ancestor", older, newer) is not None
 
 
 def fetch_commit(repository: Repository, remote: str, commit: str) -> str | None:
     """Fetch a commit without moving a ref, since that would defeat --force-with-lease."""
     options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=")
-    repository.ask("fetch", *options, "--", remote, commit)
+    repository.try_run("fetch", *options, "--", remote, commit)
     return repository.commit_id(commit)
 
 
@@ -123,7 +123,7 @@ def touches(repository: Repository, folder: str, commits: Sequence[str]) -> bool
 def local_refs(repository: Repository) -> dict[str, str]:
     """Return the commit of each branch and tag, and of a detached HEAD."""
     fields = "--format=%(refname) %(objecttype) %(objectname) %(*objecttype) %(*objectname)"
-    listed = repository.ask("for-each-ref", fields, "refs/heads", "refs/tags") or ""
+    listed = repository.try_run("for-each-ref", fields, "refs/heads", "refs/tags") or ""
     rows = [row.rstrip(" ").split(" ") for row in listed.split("\n") if row]
     refs = {row[0]: row[-1] for row in rows if row[-2] == "commit"}
     return refs | ({"HEAD": repository.head} if repository.head and not repository.branch() else {})
@@ -176,7 +176,7 @@ def move_refs(repository: Repository, refs: Mapping[str, str], new_ids: Mapping[
     lines = []
     for ref, commit in refs.items():
         old, new = commit, new_ids[commit]
-        if repository.ask("cat-file", "-t", ref) == "tag":
+        if repository.try_run("cat-file", "-t", ref) == "tag":
             old = repository.run("rev-parse", ref).decode().strip()
             tag = repository.run("cat-file", "tag", old).partition(b"\n")[2]
             new = store(repository, "tag", f"object {new}\n".encode() + _TAG_SIGNATURE.sub(b"", tag))

@@ -106,7 +106,7 @@ class Repository:
             raise _failure(args[0], errors)
         return output
 
-    def ask(self, *args: str) -> str | None:
+    def try_run(self, *args: str) -> str | None:
         """Run a git command and return its output as text, or None if it fails."""
         try:
             return to_text(self.run(*args)).rstrip("\n")
@@ -119,18 +119,18 @@ class Repository:
 
     def commit_id(self, revision: str) -> str | None:
         """Return the full id of the commit that `revision` names, or None."""
-        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return self.try_run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def merge_bases(self, one: str, *others: str) -> list[str]:
         """Return the newest commits that `one` shares with a merge of `others`."""
-        return (self.ask("merge-base", "--all", one, *others) or "").split()
+        return (self.try_run("merge-base", "--all", one, *others) or "").split()
 
     def setting(self, name: str) -> str | None:
-        return self.ask("config", "--get", name)
+        return self.try_run("config", "--get", name)
 
     def branch(self) -> str | None:
         """Return the current branch, or None if HEAD is detached."""
-        ref = self.ask("symbolic-ref", "--quiet", "HEAD")  # `--short` differs if a tag has the same name
+        ref = self.try_run("symbolic-ref", "--quiet", "HEAD")  # `--short` differs if a tag has the same name
         return ref and ref.removeprefix("refs/heads/")
 
     @cached_property

@@ -20,19 +20,19 @@ from weakref import WeakSet
 
 from threadbook.base.cache import digest
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.files import draft_beside, replace_file, writing
+from threadbook.base.files import replace_file, reporting_write_errors, temp_path_for
 from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
 from threadbook.book.snapshot import on_disk
 from threadbook.git.placeholder import add_placeholder
 from threadbook.git.repository import Repository
 from threadbook.git.setup import ignored
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 _INTACT = ".intact"  # while this file is there, a missing note was deleted on purpose
 _NOT_BACKED_UP = ("hooks", "site.html")  # a live database, and a page that a command makes
 
-_to_back_up: WeakSet[Place] = WeakSet()
+_to_back_up: WeakSet[Workspace] = WeakSet()
 
 
 def update_mirror(folder: Path, mirror: Path, skipped: Collection[str]) -> None:
@@ -63,7 +63,7 @@ def restore_from_mirror(folder: Path, mirror: Path) -> int:
                 break
             target = (folder / name).with_stem(f"{source.stem}-restored-{number}")
         if not target.exists():
-            with writing(target):
+            with reporting_write_errors(target):
                 _link(source, target)
             restored += 1
     return restored
@@ -83,7 +83,7 @@ def _files_in(folder: Path, skipped: Collection[str] = ()) -> Iterator[tuple[str
 
 def _link(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = draft_beside(target, os.getpid())
+    temporary = temp_path_for(target, os.getpid())
     try:
         try:
             os.link(source, temporary)
@@ -94,7 +94,7 @@ def _link(source: Path, target: Path) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def find_scratch(workspace: Place, config: Config) -> Path:
+def find_scratch(workspace: Workspace, config: Config) -> Path:
     """Return the folder, which may not exist yet.
 
     This restores notes that were cleaned away, and has the folder backed up when the workspace closes.
@@ -114,7 +114,7 @@ def find_scratch(workspace: Place, config: Config) -> Path:
     return folder
 
 
-def protect_scratch(workspace: Place, config: Config) -> None:
+def protect_scratch(workspace: Workspace, config: Config) -> None:
     """Make the folder before its first note, which an editor may write."""
     folder = find_scratch(workspace, config)
     if workspace.repository and ignored(workspace.repository, [f"{config.folder}scratch/notepad.md"]):
@@ -122,11 +122,11 @@ def protect_scratch(workspace: Place, config: Config) -> None:
             folder.mkdir(exist_ok=True)
 
 
-def scratch_folder(workspace: Place, config: Config, name: str) -> Path:
+def scratch_folder(workspace: Workspace, config: Config, name: str) -> Path:
     """Make and return a subfolder that git ignores, whatever the book's own .gitignore says."""
     folder = find_scratch(workspace, config) / name
     if not (ignore := folder / ".gitignore").exists():
-        with writing(ignore):
+        with reporting_write_errors(ignore):
             folder.mkdir(parents=True, exist_ok=True)
             ignore.write_bytes(b"*\n")
     return folder
@@ -166,13 +166,15 @@ def _protect(repository: Repository, config: Config, folder: Path) -> bool:
     return True
 
 
-def _first_worktree(workspace: Place) -> Path:
+def _first_worktree(workspace: Workspace) -> Path:
     """Return the top of the main worktree."""
     repository = workspace.repository
     if repository is None or repository.git_dir == repository.common_dir:
         return workspace.top
     common = repository.common_dir
-    if named := repository.ask("config", "--file", str(common / "config"), "core.worktree"):  # a submodule
+    if named := repository.try_run(
+        "config", "--file", str(common / "config"), "core.worktree"
+    ):  # a submodule
         return (common / named).resolve()
     if common.name == ".git" and repository.setting("core.bare") != "true":
         return common.parent

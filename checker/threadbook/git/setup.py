@@ -11,10 +11,10 @@ from threadbook.base.text import to_bytes, to_text
 from threadbook.book.snapshot import on_disk
 from threadbook.git.repository import Repository, git_in
 from threadbook.git.template_repo import remove_tree
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 
-class Site(Place):
+class NewWorkspace(Workspace):
     """A workspace whose book is in the very folder that was named, or is about to be made there."""
 
     is_new_repository = False
@@ -24,7 +24,7 @@ class Site(Place):
 
 
 @contextmanager
-def open_site(folder: Path) -> Iterator[Site]:
+def open_new_workspace(folder: Path) -> Iterator[NewWorkspace]:
     """Open a workspace in `folder`. A missing folder or repository is made, and removed on failure."""
     if shutil.which("git") is None:
         raise ThreadbookError("git is not installed, and a book needs it", "Install git, and try again.")
@@ -40,14 +40,14 @@ def open_site(folder: Path) -> Iterator[Site]:
         if outer is None or (outer.top != folder and ignored(outer, [_inside(outer, folder)])):
             is_new_repository = not (folder / ".git").exists()
             git_in(folder).run("init", "--quiet")
-        with Site(folder) as workspace:
+        with NewWorkspace(folder) as workspace:
             workspace.is_new_repository = is_new_repository
             yield workspace
     except BaseException:
         if (
             is_new_repository
             and (folder / ".git").is_dir()
-            and not git_in(folder).ask("rev-list", "-1", "--all")
+            and not git_in(folder).try_run("rev-list", "-1", "--all")
         ):
             remove_tree(folder / ".git")
         for empty in [*sorted(folder.rglob("*"), reverse=True), *new_folders] if new_folders else ():
@@ -97,13 +97,13 @@ def uncommitted(repository: Repository, paths: Iterable[str]) -> dict[str, str]:
 
 def likely_trunk(repository: Repository) -> str:
     """Return the remote's default branch, or else `main` or `master`, or else the current branch."""
-    remote = repository.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or ""
+    remote = repository.try_run("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or ""
     names = (remote.removeprefix("refs/remotes/origin/"), "main", "master")
     current = repository.branch() or "main"
     return next((name for name in names if name and has_branch(repository, name)), current)
 
 
-def last_shared(repository: Repository) -> str | None:
+def last_shared_commit(repository: Repository) -> str | None:
     """Return the newest commit of this branch that a rebase or a squash onto the trunk leaves in place."""
     trunk = likely_trunk(repository)
     tip = repository.commit_id(f"refs/heads/{trunk}") or repository.commit_id(f"refs/remotes/origin/{trunk}")

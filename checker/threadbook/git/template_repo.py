@@ -23,14 +23,14 @@ def remove_tree(folder: Path) -> None:
     shutil.rmtree(folder)
 
 
-class Source:
+class TemplateRepo:
     """A git repository that holds the template. It is only read."""
 
     def __init__(self, folder: Path) -> None:
         self.git = git_in(folder)
 
     @classmethod
-    def at(cls, folder: Path) -> "Source | None":
+    def at(cls, folder: Path) -> "TemplateRepo | None":
         """Return the template repository in `folder` itself, bare or not, or None if there is none."""
         if not ((folder / ".git").exists() or (folder / "objects").is_dir()):
             return None
@@ -38,7 +38,7 @@ class Source:
         return source if source.has_template("HEAD") else None
 
     @classmethod
-    def fetched(cls, url: str, into: Path) -> "Source":
+    def fetched(cls, url: str, into: Path) -> "TemplateRepo":
         """Clone the repository at `url` into a new folder."""
         git_in(into.parent).run("clone", "--quiet", "--bare", "--", url, into.name)
         return cls(into)
@@ -48,11 +48,11 @@ class Source:
         return self.git.commit_id(name) or self.git.commit_id(f"refs/remotes/origin/{name}")
 
     def has_template(self, commit: str) -> bool:
-        return self.git.ask("cat-file", "-e", f"{commit}:copier.yml") is not None
+        return self.git.try_run("cat-file", "-e", f"{commit}:copier.yml") is not None
 
     def newest(self) -> str:
         """Return what Copier would take: the highest release tag, or else HEAD."""
-        tags = filter(_RELEASE.fullmatch, (self.git.ask("tag", "--list") or "").split())
+        tags = filter(_RELEASE.fullmatch, (self.git.try_run("tag", "--list") or "").split())
         return max(tags, key=lambda tag: [int(number) for number in re.findall(r"\d+", tag)], default="HEAD")
 
     def time(self, commit: str) -> int:
@@ -61,16 +61,18 @@ class Source:
 
     def is_before(self, one: str, other: str) -> bool:
         """Whether the commit `one` is an ancestor of `other`, and not the same."""
-        return one != other and self.git.ask("merge-base", "--is-ancestor", one, other) is not None
+        return one != other and self.git.try_run("merge-base", "--is-ancestor", one, other) is not None
 
-    def has_draft(self) -> bool:
+    def has_uncommitted_changes(self) -> bool:
         """Whether the template on disk differs from its last commit."""
-        return bool(self.git.ask("status", "--porcelain", "--untracked-files=all", "--", *TEMPLATE_PARTS))
+        return bool(self.git.try_run("status", "--porcelain", "--untracked-files=all", "--", *TEMPLATE_PARTS))
 
-    def address_of(self, commit: str) -> str | None:
+    def remote_url_with(self, commit: str) -> str | None:
         """Return the URL of a remote that is known to have the commit, trying `origin` first."""
-        holders = self.git.ask("for-each-ref", "--format=%(refname)", "--contains", commit, "refs/remotes")
-        for name in ("origin", *(self.git.ask("remote") or "").split()):
+        holders = self.git.try_run(
+            "for-each-ref", "--format=%(refname)", "--contains", commit, "refs/remotes"
+        )
+        for name in ("origin", *(self.git.try_run("remote") or "").split()):
             if any(ref.startswith(f"refs/remotes/{name}/") for ref in (holders or "").split()):
                 return self.git.setting(f"remote.{name}.url")
         return None

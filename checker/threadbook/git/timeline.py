@@ -11,8 +11,8 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.book.config import CONFIG_NAME, LANDMARKS, Config, load_config, looks_like_book
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Change, File, Overlay, compare
-from threadbook.git.commit import Author, Message, next_author, parse_commit
-from threadbook.git.log import CommitAndParents, Logged, list_commits, read_changes
+from threadbook.git.commit import Author, CommitMessage, next_author, parse_commit
+from threadbook.git.log import CommitAndParents, CommitChanges, list_commits, read_changes
 from threadbook.git.objects import Objects
 from threadbook.git.push import Outgoing, outgoing, remote_tips
 from threadbook.git.snapshots import Revision
@@ -46,7 +46,7 @@ class PastConfigs:
         self._landmarks = {(root + name).lower() for group in LANDMARKS for name in group}
         self._loaded: dict[tuple[tuple[str, File | None], ...], Config] = {}
 
-    def follow(self, logged: Logged) -> ConfigState:
+    def follow(self, logged: CommitChanges) -> ConfigState:
         """Like `at`, but cheap for a commit that leaves the config alone. Parents come first."""
         if logged.commit not in self._at:
             before = self.at(logged.parents[0]) if logged.parents else ConfigState(False, None)
@@ -105,7 +105,7 @@ class Scope:
     staged: bool = False
     base: str | None = None
     before: str | None = None
-    message: Message | None = None  # of the staged commit
+    message: CommitMessage | None = None  # of the staged commit
     branch_at: tuple[str, str] | None = None  # a branch and its tip, where CI knows better than the clone
     is_push: bool = False  # the commits are about to be sent, even if they are the whole history
     already_pushed: tuple[str, ...] = ()  # for a push: more commits to leave out, with their ancestors
@@ -119,7 +119,9 @@ class Step:
     commit: str | None  # None for the pending change
     parents: tuple[str, ...]
     changes: tuple[Mapping[str, Change], ...]  # against each parent; a first commit has one too
-    judges: tuple[Config, ...]  # each parent's config, so that no step can switch off its own check
+    effective_configs: tuple[
+        Config, ...
+    ]  # each parent's config, so that no step can switch off its own check
     config: Config  # its own
     creates_book: bool = False
 
@@ -137,7 +139,7 @@ class Timeline:
         self.base = self._named_base()
         self.unread: Collection[str] = ()  # commits whose changes are not read, and count as none
         self._revisions: dict[str, Revision] = {}
-        self._commits: dict[str, tuple[Message, Author, int]] = {}
+        self._commits: dict[str, tuple[CommitMessage, Author, int]] = {}
         if isinstance(proposed := book.snapshot, Overlay):
             for path in proposed.files:
                 if file := proposed.stat(path):
@@ -285,7 +287,7 @@ class Timeline:
         config = self.configs.at(commit).config
         return Book(self.revision(commit), config) if config else None
 
-    def message(self, commit: str | None) -> Message | None:
+    def message(self, commit: str | None) -> CommitMessage | None:
         """Return the message of a commit, or of the pending change if that has one yet."""
         return self._commit(commit)[0] if commit else self.scope.message
 
@@ -299,7 +301,7 @@ class Timeline:
     @cached_property
     def trunk(self) -> str | None:
         """The trunk's newest commit. The change under review cannot decide which branch the trunk is."""
-        governing = self.base_config or self.pending.judges[0]
+        governing = self.base_config or self.pending.effective_configs[0]
         return self.branch_tip(governing.trunk) if governing.trunk and self.parents else None
 
     @cached_property
@@ -308,7 +310,7 @@ class Timeline:
         if self.trunk is None:
             return False
         branch = self.repository.branch()
-        name = (self.base_config or self.pending.judges[0]).trunk
+        name = (self.base_config or self.pending.effective_configs[0]).trunk
         return branch != name if branch else self.repository.head not in self.trunk_line
 
     def branch_tip(self, name: str) -> str | None:
@@ -331,7 +333,7 @@ class Timeline:
         listed = self.repository.run("rev-list", "--first-parent", self.trunk) if self.trunk else b""
         return frozenset(listed.decode().split())
 
-    def _commit(self, commit: str) -> tuple[Message, Author, int]:
+    def _commit(self, commit: str) -> tuple[CommitMessage, Author, int]:
         if commit not in self._commits:
             self._commits[commit] = parse_commit(self.objects.read(commit))
         return self._commits[commit]

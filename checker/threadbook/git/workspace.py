@@ -13,7 +13,7 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import to_text
 from threadbook.book.config import CONFIG_NAME, load_config, looks_like_book
 from threadbook.book.config_files import ConfigError
-from threadbook.book.contents import Book, Memory
+from threadbook.book.contents import Book, FileCache
 from threadbook.book.pending_files import marked_original, original_of, possible_copies
 from threadbook.book.secrets import BookSecrets
 from threadbook.book.snapshot import Folder, Overlay, Snapshot, on_disk
@@ -23,7 +23,7 @@ from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Index, Revision, WorkingTree
 
 
-class Place:
+class Workspace:
     """The book that a command works on: its folder, and its repository if it has one.
 
     `top` is the top of the working tree, or the book's folder if there is no repository. Paths in a book are
@@ -40,9 +40,9 @@ class Place:
         self.repository = Repository.find(self.start)
         self.objects = Objects(self.repository) if self.repository else None
         self.cache = Cache(self.repository.common_dir) if self.repository else None
-        self.memory: Memory | None = None
+        self.file_cache: FileCache | None = None
         if self.cache and self.objects:
-            self.memory = Memory(
+            self.file_cache = FileCache(
                 self.cache, ChainMap[str, Any](self.objects.unstored, self.objects.unfetched)
             )
         self.secrets = BookSecrets(self.working_book, self.close)
@@ -63,11 +63,11 @@ class Place:
 
     def close(self) -> None:
         self.on_close.close()
-        self.secrets.closing(self.memory)
+        self.secrets.closing(self.file_cache)
         if self.objects:
             self.objects.close()
-        if self.memory:
-            self.memory.save()
+        if self.file_cache:
+            self.file_cache.save()
 
     def require_repository(self) -> Repository:
         """Return the repository, for work that cannot be done without one."""
@@ -139,7 +139,7 @@ class Place:
         # A config that git does not hold yet, or ignores, is still the only one that there is.
         working = self.working_book()
         files = {source: working.snapshot.read(source) for source in working.config.sources}
-        return Book(Overlay(index, files), working.config, self.memory)
+        return Book(Overlay(index, files), working.config, self.file_cache)
 
     def book_at(self, revision: str) -> Book:
         """Return the book as a commit has it."""
@@ -151,7 +151,7 @@ class Place:
         return self._book(Revision(self.objects, commit))
 
     def _book(self, snapshot: Snapshot) -> Book:
-        book = Book(snapshot, load_config(snapshot, self.root), self.memory)
+        book = Book(snapshot, load_config(snapshot, self.root), self.file_cache)
         if self.repository and not isinstance(snapshot, Revision):
             add_placeholder_if_ignored(self.repository, book.config.folder)
         return self.secrets.opened(book, past=isinstance(snapshot, Revision))
@@ -189,7 +189,7 @@ class Place:
         return "".join(to_text(os.fsencode(part)) + "/" for part in folder.relative_to(top).parts)
 
 
-def standing_book(workspace: Place) -> Book:
+def working_book_or_committed_config(workspace: Workspace) -> Book:
     """Return the book on disk. If its config is broken, the committed config applies instead."""
     try:
         return workspace.working_book()

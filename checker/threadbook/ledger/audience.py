@@ -58,7 +58,7 @@ def _is_guess(people: People, name: Fact) -> bool:
     return bool(re.search("[?？]", name.source if is_own_name else name.text + name.source))
 
 
-def in_effect(people: People, restrictions: Sequence[Restriction]) -> list[Restriction]:
+def effective_restrictions(people: People, restrictions: Sequence[Restriction]) -> list[Restriction]:
     """Return the restrictions that are not ordinary prose, each with its words reduced to the names."""
     found = []
     for restriction in restrictions:
@@ -115,7 +115,7 @@ def _opening_names(people: People, restriction: Restriction) -> tuple[str, ...]:
     parts = _BETWEEN_NAMES.split(", ".join(map(_without_links, restriction.words)))
     names = ""
     for separator, part in zip(["", *parts[1::2]], parts[::2], strict=True):
-        if not part or is_name(part) or (len(parts) == 1 and " " not in part and people.nearly(part)):
+        if not part or is_name(part) or (len(parts) == 1 and " " not in part and people.closest_name(part)):
             names += separator + part
             continue
         words = part.split()[:4] if restriction.form == SENTENCE or _EXCEPT.search(separator) else []

@@ -55,7 +55,7 @@ class Chains:
         return sorted(entries, key=age)
 
     @cached_property
-    def earlier(self) -> dict[str, list[str]]:
+    def supersedes(self) -> dict[str, list[str]]:
         """For each entry, the files that it supersedes. A draft supersedes nothing yet."""
         return {
             path: [target for link in named if (target := self.target(path, link))]
@@ -64,21 +64,21 @@ class Chains:
         }
 
     @cached_property
-    def later(self) -> dict[str, list[str]]:
+    def superseded_by(self) -> dict[str, list[str]]:
         """For each file that has been replaced, the entries that replaced it."""
-        adopted = (path for path in self.earlier if self._own_force(path) not in ("waiting", "rejected"))
-        replacing = set(_reachable(self.earlier, *adopted))
+        adopted = (path for path in self.supersedes if self._own_force(path) not in ("waiting", "rejected"))
+        replacing = set(_reachable(self.supersedes, *adopted))
         is_version = partial(is_earlier_version, self.book.config)  # a revision in place always takes effect
         return _reversed(
             {
                 path: old_paths if path in replacing else list(filter(is_version, old_paths))
-                for path, old_paths in self.earlier.items()
+                for path, old_paths in self.supersedes.items()
             }
         )
 
     def force(self, path: str) -> Force:
         """Return whether a record is in force or, if not, why. Every command decides that here."""
-        return "superseded" if path in self.later else self._own_force(path)
+        return "superseded" if path in self.superseded_by else self._own_force(path)
 
     def in_force(self, path: str) -> bool:
         return self.force(path) == "in force"
@@ -87,7 +87,7 @@ class Chains:
         """Return whether another entry has replaced the record, or its own status says that one has."""
         return self.force(path) == "superseded"
 
-    def instead(self, path: str) -> list[str]:
+    def in_force_instead(self, path: str) -> list[str]:
         """Return what is in force instead: the record's newest successors, or what it failed to replace."""
         related = self.newest(path)
         if self.force(path) in ("waiting", "rejected"):
@@ -102,29 +102,29 @@ class Chains:
 
     def ancestors(self, path: str) -> list[str]:
         """Return the entry itself, and then all that it supersedes, the nearest first."""
-        return _reachable(self.earlier, path)
+        return _reachable(self.supersedes, path)
 
     def newest(self, path: str) -> list[str]:
         """Return the last entries that replaced the record, or the record itself if none has."""
-        return [other for other in _reachable(self.later, path) if other not in self.later]
+        return [other for other in _reachable(self.superseded_by, path) if other not in self.superseded_by]
 
     def forks(self) -> Iterator[tuple[str, list[str]]]:
         """Yield each entry whose chain divides, with the two or more entries in force that it leads to."""
-        for old, successors in self.later.items():
+        for old, successors in self.superseded_by.items():
             if len(successors) > 1:
                 branches = [set(filter(self.in_force, self.newest(path))) for path in successors]
                 if (heads := set[str]().union(*branches)) not in branches:
                     yield old, sorted(heads)
 
-    def circles(self) -> Iterator[list[str]]:
+    def cycles(self) -> Iterator[list[str]]:
         """Yield each group of entries that supersede one another."""
         # An entry that nothing supersedes is in no cycle. Removing those in turn leaves little to search.
-        successors = _reversed(self.earlier)
-        successor_counts = {path: len(successors.get(path, ())) for path in self.earlier}
+        successors = _reversed(self.supersedes)
+        successor_counts = {path: len(successors.get(path, ())) for path in self.supersedes}
         removable = [path for path, count in successor_counts.items() if not count]
         for path in removable:
             del successor_counts[path]
-            for target in self.earlier[path]:
+            for target in self.supersedes[path]:
                 if target in successor_counts:
                     successor_counts[target] -= 1
                     if not successor_counts[target]:
@@ -132,8 +132,8 @@ class Chains:
         seen: set[str] = set()
         for path in successor_counts:
             if path not in seen:
-                group = sorted(set(_reachable(self.earlier, path)) & set(_reachable(successors, path)))
-                if len(group) > 1 or path in self.earlier[path]:
+                group = sorted(set(_reachable(self.supersedes, path)) & set(_reachable(successors, path)))
+                if len(group) > 1 or path in self.supersedes[path]:
                     seen.update(group)
                     yield group
 

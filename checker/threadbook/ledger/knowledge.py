@@ -9,12 +9,12 @@ from threadbook.book.facts import Fact, session_key
 from threadbook.book.links import stem
 from threadbook.book.outline import Outline
 from threadbook.git.timeline import Scope, Step, Timeline
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.lookup import near_facts, same_fact
 from threadbook.ledger.people import FactSet, People
 
 
-def look_up(workspace: Place, fact: str, at: str | None) -> dict[str, Any]:
+def look_up_fact(workspace: Workspace, fact: str, at: str | None) -> dict[str, Any]:
     """Return who knows a fact or, if the book does not have it, the facts that are similar."""
     people = People(workspace.working_book() if at is None else workspace.book_at(at))
     if at is None:  # a past version cannot be fixed

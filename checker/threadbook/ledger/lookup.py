@@ -9,15 +9,15 @@ from functools import partial
 from threadbook.base.errors import NoRecord, ThreadbookError
 from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import as_text, one_line
-from threadbook.base.wording import nearest
+from threadbook.base.markdown.splice import escape_markdown, one_line
+from threadbook.base.wording import closest_match
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact, fact_key, read_fact
 from threadbook.book.kinds import fold
 from threadbook.book.links import Links
 from threadbook.book.snapshot import join
 from threadbook.book.versions import current_versions
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.people import People
 
@@ -25,7 +25,7 @@ _MIN_SIMILARITY = 0.85
 _SLASH = re.compile(r"[/\\]")
 
 
-def find_record(workspace: Place, book: Book, typed: str, *kinds: str) -> str:
+def find_record(workspace: Workspace, book: Book, typed: str, *kinds: str) -> str:
     """Return the record with this path, file name, title or alias. If `kinds` are given, it is of one."""
     links, noun = Links(book), " or ".join(kinds) or "record"
     candidates = {
@@ -47,7 +47,7 @@ def find_record(workspace: Place, book: Book, typed: str, *kinds: str) -> str:
     if found:
         raise ThreadbookError(f"“{typed}” may mean {' or '.join(found[:5])}", "Give the file's path.")
 
-    closest = nearest(typed, sorted({links.title(path) for path in candidates}))
+    closest = closest_match(typed, sorted({links.title(path) for path in candidates}))
     hint = f"Did you mean “{closest}”?" if closest else "Give its path, its file name or its title."
     untitled = (path for path in sorted(candidates) if not book.outline(path).title)
     if unreadable := next((path for path in untitled if not book.readable(path)), None):
@@ -57,7 +57,7 @@ def find_record(workspace: Place, book: Book, typed: str, *kinds: str) -> str:
     raise NoRecord(f"the book has no {noun} named “{typed}”", hint, str(workspace.folder), typed, kinds)
 
 
-def _typed_path(workspace: Place, typed: str) -> str | None:
+def _typed_path(workspace: Workspace, typed: str) -> str | None:
     try:
         return workspace.path_of(typed)
     except (ThreadbookError, OSError, ValueError):
@@ -122,7 +122,8 @@ def typed_fact(text: str) -> list[Fact]:
     if re.fullmatch(r"\^[A-Za-z0-9-]+", text):
         return [Fact(text, "\0", text[1:].lower(), 0, 0)]  # only a block id, with a key that no fact has
     rendered = [
-        " ".join(line.text for line in parse_body(source).prose) or text for source in (as_text(text), text)
+        " ".join(line.text for line in parse_body(source).prose) or text
+        for source in (escape_markdown(text), text)
     ]
     parsed = [read_fact(reading) for reading in rendered]
     whole = re.sub(r"\s\^[A-Za-z0-9-]+$", "", rendered[0])

@@ -25,7 +25,7 @@ from threadbook.book.dates import find_date
 from threadbook.book.facts import CHAPTER
 from threadbook.book.links import Links, stem
 from threadbook.book.versions import current_versions
-from threadbook.git.log import Arrival, arrivals, day_of
+from threadbook.git.log import FirstCommit, author_date, first_commits
 from threadbook.git.objects import Objects
 from threadbook.ledger.chains import Chains, natural_key
 
@@ -78,9 +78,9 @@ class Order:
         self._numbers: dict[str, dict[str, float | None]] = {}
 
     @cached_property
-    def first_commits(self) -> dict[str, Arrival]:
+    def first_commits(self) -> dict[str, FirstCommit]:
         """The first commit of each file. An earlier version counts from when its text was first published."""
-        found = arrivals(self.objects, self.tip, self.book.config.root) if self.objects else {}
+        found = first_commits(self.objects, self.tip, self.book.config.root) if self.objects else {}
         for version, current in current_versions(self.book).items():
             if current in found:
                 found[version] = min(found[current], found.get(version, found[current]))
@@ -90,7 +90,7 @@ class Order:
         """Return the date in the record's field or file name, or else the date of its first commit."""
         stated = self.book.outline(path).date or find_date(stem(path))
         if not stated and self.objects and path in self.first_commits:
-            return day_of(self.objects, self.first_commits[path].commit)
+            return author_date(self.objects, self.first_commits[path].commit)
         return stated
 
     def rank(self, path: str) -> float:
@@ -112,7 +112,7 @@ class Order:
 
         return sorted(paths, key=when)
 
-    def reading(self, kind: str, drafts: Iterable[str] = ()) -> list[str]:
+    def reading_order(self, kind: str, drafts: Iterable[str] = ()) -> list[str]:
         """Return the records of a kind that are in force, and any `drafts`, in the order of reading."""
         chains = self._chains_by_first_version(kind) | {path: [path] for path in drafts}
         numbers = {
@@ -162,7 +162,7 @@ class Order:
         word = "scene" if citation["word"].lower() == "scene" else "chapter"
         kind = word if word in self.book.config.kinds else kind
         if kind not in self._numbers:
-            numbers = {path: self._number(self.chains.ancestors(path)) for path in self.reading(kind)}
+            numbers = {path: self._number(self.chains.ancestors(path)) for path in self.reading_order(kind)}
             if all(value is None for value in numbers.values()):
                 counted = [path for path in numbers if self._first_word(path) not in _FIXED_POSITIONS]
                 numbers = {path: count for count, path in enumerate(counted, 1)}

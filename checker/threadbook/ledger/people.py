@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cached_property
 
-from threadbook.base.markdown.names import holds_phrase, key_of
+from threadbook.base.markdown.names import contains_phrase, key_of
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact
 from threadbook.book.links import stem
@@ -54,7 +54,7 @@ class People:
             path
             for name, paths in whole.items()
             if name in text_words
-            or ((name.partition("_")[0] in text_words or not name.isascii()) and holds_phrase(words, name))
+            or ((name.partition("_")[0] in text_words or not name.isascii()) and contains_phrase(words, name))
             for path in paths
         ]
         found += [
@@ -84,7 +84,7 @@ class People:
         names = sorted({*whole, *parts}, key=lambda name: (-len(name), name))
         return re.compile(f"(?<![^_])(?:{'|'.join(map(re.escape, names))})(?=s?(?:_|$))")
 
-    def nearly(self, name: str) -> str | None:
+    def closest_name(self, name: str) -> str | None:
         """Return the name that this one is probably a misspelling of."""
         whole, words = self._names
         close = get_close_matches(key_of(name), [*whole, *words], 1, 0.75)

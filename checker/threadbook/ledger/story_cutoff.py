@@ -117,11 +117,11 @@ class StoryCutoff:
     def _story_order(self) -> list[str]:
         """Return the entries in force in order, with this one among them even if it is not in force."""
         order, entry = self.order, self.entry
-        paths = order.reading(self.kind)
+        paths = order.reading_order(self.kind)
         if any(entry in order.chains.ancestors(path) for path in paths):
             return paths
         if self.book.kinds[entry].is_a("draft") or chapter_number(self.links.title(entry)) is not None:
-            return order.reading(self.kind, [entry])
+            return order.reading_order(self.kind, [entry])
         written = order.by_time((entry, *(order.chains.ancestors(path)[-1] for path in paths)))
         before = set(written[: written.index(entry)])
         later = (index for index, path in enumerate(paths) if order.chains.ancestors(path)[-1] not in before)
@@ -176,7 +176,7 @@ class StoryCutoff:
         if (
             book_when_saved
             and fact.session
-            and not any(session.answers_to(fact.session) for session in book_when_saved.sessions)
+            and not any(session.has_id(fact.session) for session in book_when_saved.sessions)
         ):
             return False
         if version := self.version_of(person):
@@ -287,7 +287,7 @@ class StoryCutoff:
 
     def _by_session(self, fact: Fact) -> bool | None:
         """Return whether the session that the fact cites is included, or None if that cannot be told."""
-        cited = [index for index, session in enumerate(self.sessions) if session.answers_to(fact.session)]
+        cited = [index for index, session in enumerate(self.sessions) if session.has_id(fact.session)]
         if not cited:
             return False if fact.session else None
         if entries := [path for index in cited for path in self._entries_by_session.get(index, ())]:
@@ -297,7 +297,7 @@ class StoryCutoff:
 
     def _by_date(self, fact: Fact) -> bool | None:
         """Return whether the fact's date is no later than the anchor's, or None if that cannot be told."""
-        logged = [session.date for session in self.sessions if session.answers_to(fact.session)]
+        logged = [session.date for session in self.sessions if session.has_id(fact.session)]
         learnt = max(logged, default="") or fact.date
         days = {path: self.book.outline(path).date or find_date(stem(path)) for path in self.first_versions}
         day = days.get(self.anchor or "")
@@ -324,7 +324,7 @@ class StoryCutoff:
             session_id = session_key(self.book.outline(path).session) or (
                 self._session_of(first.commit) if first else ""
             )
-            numbers = [index for index, session in enumerate(self.sessions) if session.answers_to(session_id)]
+            numbers = [index for index, session in enumerate(self.sessions) if session.has_id(session_id)]
             for number in (numbers or linking[path])[:1]:
                 found[number].append(path)
         return dict(found)

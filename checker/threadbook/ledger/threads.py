@@ -71,7 +71,7 @@ class ThreadIndex:
         active = [path for path in self.threads if self.book.progress(path) == "active"]
         return [path for path in active if path not in self.mentioned] if self.state else []
 
-    def leftover(self) -> dict[str, list[range]]:
+    def closed_but_listed(self) -> dict[str, list[range]]:
         """Return the closed threads that the state still lists, each with the lines that do."""
         return {path: lines for path, lines in self.listed.items() if self.book.progress(path) == "closed"}
 

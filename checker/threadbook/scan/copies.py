@@ -33,7 +33,7 @@ _WRAPS_AFTER = re.compile("[-/\u0e00-\u0eff\u3000-\u9fff]")  # a line may end he
 _APOSTROPHES = "'\u2019"
 
 
-class Values:
+class SecretValues:
     """A set of secret values whose copies can be searched for. They are held in memory only."""
 
     def __init__(self, hits: Iterable[Hit] = ()) -> None:
@@ -112,14 +112,14 @@ class Values:
         ]
 
 
-def with_copies(data: bytes, hits: list[Hit], *known: Values) -> list[Hit]:
+def with_copies(data: bytes, hits: list[Hit], *known: SecretValues) -> list[Hit]:
     """Return the `hits` in `data`, their copies, and the copies of `known` values, in order and merged."""
-    own = Values(hit for hit in hits if not any(hit.digest in values.digests for values in known))
+    own = SecretValues(hit for hit in hits if not any(hit.digest in values.digests for values in known))
     copies = [copy for values in (own, *known) for copy in values.find(data)]
-    return merged([*hits, *copies]) if copies else hits
+    return merge_hits([*hits, *copies]) if copies else hits
 
 
-def merged(hits: Iterable[Hit]) -> list[Hit]:
+def merge_hits(hits: Iterable[Hit]) -> list[Hit]:
     """Sort hits, and join those that overlap into one, of the kind of the first."""
     kept: list[Hit] = []
     for hit in sorted(hits, key=lambda hit: hit.start):
@@ -165,7 +165,7 @@ def _in_file_names(value: bytes) -> set[bytes]:
     return {slug} if len(slug) >= _DISTINCT and not slug.replace(b"-", b"").isalpha() else set()
 
 
-class Words:
+class PhraseFinder:
     r"""Finds a phrase. For `14 Mill Lane`, the text `at 14 Mill\n> Lane.` gives the hits `14 Mill` and
     `Lane`.
 

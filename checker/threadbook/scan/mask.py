@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from threadbook.scan.copies import Values, merged, with_copies
+from threadbook.scan.copies import SecretValues, merge_hits, with_copies
 from threadbook.scan.hits import Hit
 from threadbook.scan.prefilter import encode_as
 from threadbook.scan.privacy import find_personal
@@ -18,7 +18,7 @@ from threadbook.scan.secrets import find_secrets
 
 @dataclass
 class KnownSecrets:
-    values: Values = field(default_factory=Values)
+    values: SecretValues = field(default_factory=SecretValues)
     false_alarms: set[str] = field(default_factory=set)  # digests of the values that a person has accepted
 
 
@@ -44,7 +44,7 @@ def secrets_to_mask(data: bytes) -> list[Hit]:
     """Return `secrets_and_copies` without the false alarms, and with the copies that were cut short."""
     known = known_secrets()
     hits = [hit for hit in find_secrets(data) if hit.digest not in known.false_alarms]
-    return merged([*with_copies(data, hits, known.values), *known.values.find_shortened(data)])
+    return merge_hits([*with_copies(data, hits, known.values), *known.values.find_shortened(data)])
 
 
 def mask(text: str, personal: bool = True) -> str:

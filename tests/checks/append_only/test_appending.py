@@ -6,7 +6,7 @@ import pytest
 
 from fuzzing import seeds
 from threadbook.book import line_diff
-from threadbook.book.line_diff import Owed, edits_between, is_redaction, redacted_lead
+from threadbook.book.line_diff import RequiredText, edits_between, is_redaction, redacted_prefix_length
 
 MARK = b"[REDACTED:x]"
 BEGIN, END, BODY = b"-----BEGIN PRIV" + b"ATE KEY-----", b"-----END PRIV" + b"ATE KEY-----", b"QUJD" * 16
@@ -24,10 +24,10 @@ def test_the_edits_turn_the_old_text_into_the_new(monkeypatch, most):
         assert appended == tail
         text = list(old)
         for edit in reversed(edits):
-            assert old[edit.start :][: len(edit.lost)] == edit.lost
-            text[edit.start : edit.start + len(edit.lost)] = edit.put
+            assert old[edit.start :][: len(edit.removed)] == edit.removed
+            text[edit.start : edit.start + len(edit.removed)] = edit.added
         assert (*text, *appended) == new
-        assert not any(old[-1] in edit.lost for edit in edits)
+        assert not any(old[-1] in edit.removed for edit in edits)
 
 
 def test_a_redaction_hides_something_at_each_marker_and_changes_nothing_else():
@@ -73,21 +73,21 @@ def test_only_a_bare_value_may_go_whole(line, is_value):
 @pytest.mark.parametrize("after", [(), (b"fifteenlettersx",), (b"It was dry, then.", END)])
 def test_a_marker_stands_for_a_key_block_and_no_more(block, after):
     old = (b"a", *block, *after)
-    assert redacted_lead(old, (b"a", MARK, *after, b"z")) == 2 + len(after)
-    assert Owed((b"a",), (*filter(None, block), *after)).met_by((b"a", *after, MARK), redacted=True)
+    assert redacted_prefix_length(old, (b"a", MARK, *after, b"z")) == 2 + len(after)
+    assert RequiredText((b"a",), (*filter(None, block), *after)).is_in((b"a", *after, MARK), redacted=True)
     if after:
-        assert redacted_lead(old, (b"a", MARK, *after[1:])) is None
+        assert redacted_prefix_length(old, (b"a", MARK, *after[1:])) is None
 
 
 def test_a_key_on_one_line_opens_no_block():
-    assert redacted_lead((BEGIN + BODY + END, BODY), (MARK,)) is None
+    assert redacted_prefix_length((BEGIN + BODY + END, BODY), (MARK,)) is None
 
 
 @pytest.mark.parametrize(("old", "new"), [("abcdxyz", "AbCxyz"), ("abcxyz", "AbCDxyz")])
 def test_past_the_limit_one_edit_reaches_from_the_first_difference_to_the_last(monkeypatch, old, new):
     monkeypatch.setattr(line_diff, "MAX_DIFFED", 3)
     old, new = (tuple(it.encode() for it in text) for text in (old, new))
-    assert edits_between(old, new) == ([line_diff.Edit(0, old[:-3], new[:-3])], ())
+    assert edits_between(old, new) == ([line_diff.LineEdit(0, old[:-3], new[:-3])], ())
 
 
 def test_a_log_that_gains_blocks_keeps_its_first_line():
@@ -97,7 +97,7 @@ def test_a_log_that_gains_blocks_keeps_its_first_line():
 
 
 def test_a_redaction_lets_no_line_in_between():
-    assert redacted_lead((b"a", b"b"), (b"a", b"new", b"b")) is None
+    assert redacted_prefix_length((b"a", b"b"), (b"a", b"new", b"b")) is None
 
 
 def test_the_bytes_of_an_attachment_all_count():
@@ -105,7 +105,7 @@ def test_the_bytes_of_an_attachment_all_count():
 
 
 def test_blank_lines_are_never_required():
-    assert line_diff.without((b"a", b"", b" ", b"a"), (b"a",)) == (b"a",)
+    assert line_diff.lines_without((b"a", b"", b" ", b"a"), (b"a",)) == (b"a",)
 
 
 @pytest.mark.parametrize(
@@ -117,14 +117,14 @@ def test_a_redaction_has_a_marker(old, new, is_one):
 
 
 def test_a_key_gives_way_only_to_a_true_marker():
-    assert redacted_lead((BEGIN, BODY, END), (b"[RE DACTED:x]",)) is None
+    assert redacted_prefix_length((BEGIN, BODY, END), (b"[RE DACTED:x]",)) is None
 
 
 def test_a_marker_restores_one_required_line_and_only_in_a_redaction():
-    owed, marked = Owed((), (b"pin 1", b"pin 2", b"other")), b"pin " + MARK
-    assert owed.lacking((marked,)) == owed.rest
-    assert owed.lacking((marked, b"key " + MARK), redacted=True) == (b"pin 2", b"other")
-    assert owed.lacking((), redacted=True) == owed.rest
+    owed, marked = RequiredText((), (b"pin 1", b"pin 2", b"other")), b"pin " + MARK
+    assert owed.missing_from((marked,)) == owed.anywhere
+    assert owed.missing_from((marked, b"key " + MARK), redacted=True) == (b"pin 2", b"other")
+    assert owed.missing_from((), redacted=True) == owed.anywhere
 
 
 @pytest.mark.parametrize(("old", "new"), [("abcz", "AbCz"), ("abcz", "Abz"), ("bcz", "AbCz")])
@@ -136,7 +136,7 @@ def test_up_to_the_limit_each_edit_is_told_apart(monkeypatch, old, new):
 def test_lines_that_both_end_with_do_not_count_towards_the_limit(monkeypatch):
     monkeypatch.setattr(line_diff, "MAX_DIFFED", 3)
     old, new = (tuple(it.encode() for it in text) for text in ("abcwxyz", "AbCwxyz"))
-    assert [edit.lost for edit in edits_between(old, new)[0]] == [(b"a",), (b"c",)]
+    assert [edit.removed for edit in edits_between(old, new)[0]] == [(b"a",), (b"c",)]
 
 
 def test_what_a_log_gains_between_its_blocks_begins_with_a_heading():

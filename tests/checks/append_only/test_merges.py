@@ -2,7 +2,7 @@
 
 from rule_helpers import spy
 from scripted_history import ScriptedHistory, script_cases
-from threadbook.checks.append_only.texts import Texts
+from threadbook.checks.append_only.texts import TextVersions
 from threadbook.git.repository import Repository
 
 APPENDS = "root a=1 | one a=1,2 | two < root a=1,3"
@@ -106,7 +106,7 @@ def test_the_shared_lines_must_lead_even_where_each_side_cut_one(tmp_path):
 
 def test_a_file_that_only_grew_in_a_merge_is_not_split_into_lines(tmp_path):
     history = ScriptedHistory(tmp_path, "root log=#1 | side log=#1,#2 | merge < root side log=#1,#2")
-    with spy(Texts, "lines") as lines:
+    with spy(TextVersions, "lines") as lines:
         assert history.verdict() == ""
     assert not lines.called
 

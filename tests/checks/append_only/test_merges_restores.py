@@ -4,9 +4,9 @@ import pytest
 
 from runner import run_uncached
 from scripted_history import ScriptedHistory, script_cases, text_of
-from threadbook.checks.engine import open_subject
+from threadbook.checks.engine import open_context
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 EDIT = "root a=1,2 | edit a=x,2"
 APPENDS = "root a=1 | one a=1,2 | two < root a=1,3"
@@ -160,14 +160,14 @@ def test_fix_brings_back_the_text_of_both_sides(tmp_path, script, text):
 
 def test_a_restore_that_a_merge_brings_is_no_new_work(tmp_path):
     ScriptedHistory(tmp_path, f"{EDIT} | back a=1,* Redacts:a | other < edit | staged < other back a=1,*")
-    with Place(tmp_path) as place:
-        assert open_subject(place, Scope()).custody.brings_back(None, "raw/a.txt")
+    with Workspace(tmp_path) as place:
+        assert open_context(place, Scope()).append_only.restores_file(None, "raw/a.txt")
 
 
 def test_a_merge_that_leaves_an_old_loss_alone_need_not_be_read_again(tmp_path):
     history = ScriptedHistory(tmp_path, f"{EDIT} | grow a=x,2,3 | side b=5 | merge < grow side b=5")
-    with Place(tmp_path) as place:
-        assert open_subject(place, Scope()).custody.was_idle(history.ids["merge"])
+    with Workspace(tmp_path) as place:
+        assert open_context(place, Scope()).append_only.was_uneventful(history.ids["merge"])
 
 
 @pytest.mark.parametrize(

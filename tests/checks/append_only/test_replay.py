@@ -4,9 +4,9 @@ import pytest
 
 from rule_helpers import CONFIG
 from runner import run_uncached
-from threadbook.checks.engine import findings_of, open_subject
+from threadbook.checks.engine import findings_of, open_context
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 RULES = ("history-rewritten", "history-removed", "history-restored", "history-redacted")
 A, B, C, LOG = "raw/a.md", "raw/b.md", "raw/c.md", "session-log.md"
@@ -23,8 +23,8 @@ def repo(repo):
 
 
 def verdict(repo, **scope):
-    with Place(repo.path) as place:
-        found = findings_of(open_subject(place, Scope(**scope)), RULES)
+    with Workspace(repo.path) as place:
+        found = findings_of(open_context(place, Scope(**scope)), RULES)
     return [f"{it.rule.removeprefix('history-')} {it.path}" for it in found]
 
 

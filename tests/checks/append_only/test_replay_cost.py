@@ -5,10 +5,10 @@ import pytest
 from rule_helpers import CONFIG, check_repo, spy
 from threadbook.checks.append_only.replay import Replay
 from threadbook.checks.append_only.steps import single_step
-from threadbook.checks.append_only.texts import Texts
-from threadbook.checks.engine import open_subject
+from threadbook.checks.append_only.texts import TextVersions
+from threadbook.checks.engine import open_context
 from threadbook.git.timeline import Scope, Timeline
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 A, B, C = "raw/a.md", "raw/b.md", "raw/c.md"
 NAMED = f"Hide the name\n\nRedacts: {B}"
@@ -21,8 +21,8 @@ def repo(repo):
 
 
 def replayed(repo):
-    with Place(repo.path) as place:
-        timeline = open_subject(place, Scope()).timeline
+    with Workspace(repo.path) as place:
+        timeline = open_context(place, Scope()).timeline
         replay = Replay(timeline)
         replay.run(single_step(timeline, step) for step in timeline.commits)
     return replay
@@ -56,7 +56,7 @@ def test_commits_that_change_no_loss_share_one_record_of_them(repo):
 
 def test_a_loss_that_remains_is_not_looked_into_at_every_commit(repo):
     def work():
-        with spy(Texts, "lines") as lines, spy(Timeline, "message") as messages:
+        with spy(TextVersions, "lines") as lines, spy(Timeline, "message") as messages:
             replayed(repo)
         return lines.call_count, messages.call_count
 
@@ -76,8 +76,8 @@ def test_a_loss_that_remains_is_not_looked_into_at_every_commit(repo):
 def test_the_versions_of_a_growing_log_are_not_compared(repo):
     for sessions in range(1, 6):
         repo.commit_files({"session-log.md": "## Session\n" * sessions})
-    with Place(repo.path) as place:
-        timeline = open_subject(place, Scope()).timeline
+    with Workspace(repo.path) as place:
+        timeline = open_context(place, Scope()).timeline
         passages = [single_step(timeline, step) for step in timeline.commits]
         with spy(type(timeline.objects), "if_small") as reads:
             Replay(timeline).run(passages)

@@ -5,7 +5,7 @@ import pytest
 from rule_helpers import MemorySnapshot, memory_context, spy
 from threadbook.book.snapshot import Change, File
 from threadbook.checks.append_only import texts as module
-from threadbook.checks.append_only.texts import Texts
+from threadbook.checks.append_only.texts import TextVersions
 from threadbook.git import objects as objects_module
 from threadbook.git.objects import Objects
 
@@ -14,7 +14,7 @@ LINK = File("link", "0" * 40)  # no such blob: reading it fails
 
 @pytest.fixture
 def texts():
-    return Texts(Objects(None), None)
+    return TextVersions(Objects(None), None)
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_only_a_new_regular_protected_file_can_be_a_new_name(held):
         "raw/changed": Change(LINK, file),
         "drafts/new.md": Change(None, file),
     }
-    assert Texts.arrivals(changes, memory_context({}).config) == {"raw/new": file}
+    assert TextVersions.added_files(changes, memory_context({}).config) == {"raw/new": file}
 
 
 def test_of_the_files_that_went_the_one_with_most_text_picks_first(texts, held):
@@ -118,7 +118,7 @@ def test_nothing_is_read_to_pick_where_there_is_nothing_to_pick(texts):
 def test_the_same_bytes_and_then_the_same_name_come_first(held):
     old, other = held(b"one\n"), held(b"one\ntwo\n")
     arrivals = {"raw/b": other, "raw/2026/a": other, "raw/z": old}
-    assert [path for path, _ in Texts.likeliest("raw/a", old, arrivals)] == [
+    assert [path for path, _ in TextVersions.rename_candidates("raw/a", old, arrivals)] == [
         "raw/z",
         "raw/2026/a",
         "raw/b",

@@ -7,11 +7,11 @@ from fake_secrets import fake
 from repo import WHY
 from runner import run_both_ways
 from threadbook.base.cache import Cache
-from threadbook.checks.engine import audit, open_subject
-from threadbook.extras.site.page import content
+from threadbook.checks.engine import audit, open_context
+from threadbook.extras.site.page import page_data
 from threadbook.git.log import read_changes
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 CHECK = ("check", "--format", "json")
 
@@ -23,8 +23,8 @@ def found(book, *flags):
 
 
 def check(book):
-    with Place(book.path) as place:
-        audit(open_subject(place, Scope()))
+    with Workspace(book.path) as place:
+        audit(open_context(place, Scope()))
 
 
 def commit(book, files):
@@ -37,8 +37,8 @@ def test_the_site_sees_what_skipped_commits_changed(book):
     commit(book, {"threads/frost.md": "# Frost\n\nStatus: closed\n"})
 
     def site():
-        with Place(book.path) as place:
-            return content(open_subject(place, Scope()))
+        with Workspace(book.path) as place:
+            return page_data(open_context(place, Scope()))
 
     assert site() == site()
 
@@ -46,8 +46,8 @@ def test_the_site_sees_what_skipped_commits_changed(book):
 def test_a_caller_may_have_read_the_commits_before_the_check(book):
     commit(book, {"threads/frost.md": "# Frost\n\nIt came.\n"})
     for _ in range(2):
-        with Place(book.path) as place:
-            context = open_subject(place, Scope())
+        with Workspace(book.path) as place:
+            context = open_context(place, Scope())
             commits = context.timeline.commits
             assert audit(context).commits == 2
             assert [step.changes for step in context.timeline.commits] == [

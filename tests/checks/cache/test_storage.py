@@ -111,9 +111,9 @@ def test_a_reader_among_writers_gets_a_whole_value_or_none(tmp_path):
 
 
 def test_the_cache_does_not_grow_without_end(tmp_path):
-    for number in range(cache.MOST_FILES + 5):
+    for number in range(cache.MAX_FILES + 5):
         Cache(tmp_path).store(f"n{number}", number)
-    assert len(list(Cache(tmp_path).folder.iterdir())) == cache.MOST_FILES
+    assert len(list(Cache(tmp_path).folder.iterdir())) == cache.MAX_FILES
 
 
 def test_new_code_trusts_nothing_even_with_the_same_sizes_and_times(flawed, tmp_path):

@@ -15,7 +15,7 @@ from fake_secrets import fake
 from repo import WHY, Repo
 from runner import run_both_ways
 from threadbook.base.text import canonical, canonical_chunks, each_line
-from threadbook.checks.quotes import Source
+from threadbook.checks.quotes import QuotableFile
 from threadbook.scan import files
 from threadbook.scan.secrets import find_secrets
 
@@ -220,7 +220,7 @@ def test_a_key_on_the_edge_of_a_window_is_found_once_and_never_quoted(scaled, ki
         assert len(hits) == 1
         assert hits == find_secrets(data)
         lines = range(hits[0].line, hits[0].line + fake(kind).count("\n") + 1)
-        source = Source(data)
+        source = QuotableFile(data)
         assert {source.quote(line)[0].text for line in (*lines, *lines)} == {f"[{hits[0].kind}]"}
 
 

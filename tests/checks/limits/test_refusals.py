@@ -12,7 +12,7 @@ from threadbook.base.markdown import parser
 from threadbook.base.markdown.document import parse
 from threadbook.book.config import load_config
 from threadbook.book.contents import Book
-from threadbook.book.imports import load
+from threadbook.book.imports import load_with_imports
 from threadbook.book.snapshot import Folder, Overlay
 from threadbook.checks.secret_scan import read_baselines
 
@@ -170,13 +170,15 @@ def test_the_bounded_keywords_validate_as_the_standard_ones_do(book_of, fields, 
 
 def test_imports_stop_five_deep(book_of):
     book = book_of({"AGENTS.md": "@0.md", **{f"{n}.md": f"@{n + 1}.md" for n in range(9)}})
-    assert load(book, "AGENTS.md").text == "@5.md"
+    assert load_with_imports(book, "AGENTS.md").text == "@5.md"
 
 
 def test_imports_stop_when_they_are_too_large_anyway(book_of, monkeypatch):
     monkeypatch.setattr("threadbook.book.imports.MAX_BYTES", 2500)
     files = {f"{n}.md": "a" * 1000 for n in range(50)}
-    loaded = load(book_of({"AGENTS.md": "\n".join(f"@{name}" for name in files), **files}), "AGENTS.md")
+    loaded = load_with_imports(
+        book_of({"AGENTS.md": "\n".join(f"@{name}" for name in files), **files}), "AGENTS.md"
+    )
     assert (loaded.imports, loaded.text.count("a")) == (["0.md", "1.md", "2.md"], 2500)
 
 

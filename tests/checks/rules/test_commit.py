@@ -4,12 +4,12 @@ import pytest
 
 from repo import BOOK, WHY
 from rule_helpers import CONFIG, check_repo, messages_of, severities_of, spy
-from threadbook.checks.append_only.texts import Texts
-from threadbook.checks.engine import findings_of, open_subject
+from threadbook.checks.append_only.texts import TextVersions
+from threadbook.checks.engine import findings_of, open_context
 from threadbook.checks.rules.commit import says_what, says_why
-from threadbook.git.commit import Message
+from threadbook.git.commit import CommitMessage
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 ENTRY, LOG = "entries/count.md", "session-log.md"
 COUNT = BOOK[ENTRY]
@@ -52,7 +52,7 @@ def test_what_counts_as_new_text_of_an_entry(book, title):
 def test_entries_that_are_only_renamed_or_deleted_are_not_read(book):
     book.commit_files(NEW)
     book.stage(STATE | {ENTRY: None, "entries/old/count.md": COUNT, "entries/hail.md": None})
-    with spy(Texts, "lines") as read:
+    with spy(TextVersions, "lines") as read:
         assert check_repo(book, "commit-mixed", staged=True) == []
     assert not read.called
 
@@ -62,10 +62,10 @@ def test_of_the_commits_that_pass_only_a_restore_is_asked_about_again(book):
     book.commit_files(STATE | {"entries/hail.md": None, "entries/storm.md": "# Hail\n"})
     book.commit_files({ENTRY: None})
     restore = book.commit_files({ENTRY: COUNT, "state.md": BOOK["state.md"]})
-    with Place(book.path) as place:
-        subject = open_subject(place, Scope())
+    with Workspace(book.path) as place:
+        subject = open_context(place, Scope())
         assert findings_of(subject, ["commit-mixed"]) == []
-    assert subject.eventful == {restore}
+    assert subject.uncacheable_commits == {restore}
 
 
 @pytest.mark.parametrize(
@@ -129,13 +129,13 @@ def test_who_the_agent_of_a_commit_is(book):
 
 
 def test_a_file_name_that_begins_with_another_says_nothing_either():
-    assert not says_what(Message("Add pear tree"), ["raw/pear", "raw/pear tree"])
+    assert not says_what(CommitMessage("Add pear tree"), ["raw/pear", "raw/pear tree"])
 
 
 @pytest.mark.parametrize("word", ["fixup", "squash", "amend"])
 def test_a_commit_that_will_join_another_needs_no_reason(word):
-    assert says_why(Message(f"{word}! Count the trees"))
-    assert not says_why(Message(f"{word} the count"))
+    assert says_why(CommitMessage(f"{word}! Count the trees"))
+    assert not says_why(CommitMessage(f"{word} the count"))
 
 
 # By title: a commit's files and trailers, and whether it leaves the session unlogged.

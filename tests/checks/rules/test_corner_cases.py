@@ -10,15 +10,15 @@ from runner import run_uncached
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
-from threadbook.checks.context import Subject
-from threadbook.checks.engine import audit, check_edit, findings_of, open_subject
-from threadbook.checks.quotes import Source
+from threadbook.checks.context import RuleContext
+from threadbook.checks.engine import audit, check_edit, findings_of, open_context
+from threadbook.checks.quotes import QuotableFile
 from threadbook.checks.registry import all_rules
 from threadbook.checks.rules.commit import says_what
-from threadbook.git.commit import Message
+from threadbook.git.commit import CommitMessage
 from threadbook.git.repository import GitError, Repository
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 
 def found(book, *flags, family=""):
@@ -53,8 +53,8 @@ def test_a_merge_does_not_end_the_fault_of_a_file_that_became_a_link(book):
 def test_of_the_files_that_a_command_names_only_the_books_are_checked(book):
     paths = ["src/gate.py", "raw/gate.txt"]
     book.write(dict.fromkeys(paths, fake("github")))
-    with Place(book.path) as place:
-        subject = Subject(place.working_book(), only=paths)
+    with Workspace(book.path) as place:
+        subject = RuleContext(place.working_book(), only=paths)
         assert (
             list(subject.files())
             == [finding.path for finding in findings_of(subject, ["secret-found"])]
@@ -68,20 +68,20 @@ def test_a_failure_of_git_names_its_command(repo):
 
 
 def test_an_edit_is_blamed_for_the_errors_that_it_brings(book):
-    with Place(book.path) as place:
+    with Workspace(book.path) as place:
         before = place.working_book()
         files = {"identity.md": b"<<<<<<< HEAD\n", "raw/a.png": b"\0"}
         after = Book(Overlay(before.snapshot, files), before.config)
-        assert [finding.rule for finding in check_edit(Subject(after), before, rules=["file"]).errors] == [
-            "file-conflict"
-        ]
-        assert [path for path, _ in Subject(after, only=files).records()] == ["identity.md"]
+        assert [
+            finding.rule for finding in check_edit(RuleContext(after), before, rules=["file"]).errors
+        ] == ["file-conflict"]
+        assert [path for path, _ in RuleContext(after, only=files).records()] == ["identity.md"]
 
 
 def test_a_check_says_which_rule_it_has_reached(book):
     reached = []
-    with Place(book.path) as place:
-        audit(open_subject(place, Scope()), reached.append)
+    with Workspace(book.path) as place:
+        audit(open_context(place, Scope()), reached.append)
     assert reached == list(all_rules().values())
 
 
@@ -128,10 +128,10 @@ def test_a_tab_in_a_name(book):
 
 def test_a_place_that_is_no_book_is_refused_with_the_cause(book):
     with pytest.raises(ThreadbookError, match="is not a folder"):
-        Place(book.path / "state.md")
+        Workspace(book.path / "state.md")
     book.write({"threadbook.yaml": ""})
     with pytest.raises(ThreadbookError, match="yaml is not read"):
-        Place(book.path)
+        Workspace(book.path)
 
 
 def test_the_variable_that_a_hook_gets_does_not_move_the_top(book, monkeypatch):
@@ -140,7 +140,7 @@ def test_the_variable_that_a_hook_gets_does_not_move_the_top(book, monkeypatch):
 
 
 def test_of_lines_that_read_alike_the_one_at_the_place_is_quoted():
-    assert [Source(b"a\nb\na\nb\n").find(b"a", near) for near in range(4)] == [1, 3, 3, 1]
+    assert [QuotableFile(b"a\nb\na\nb\n").find(b"a", near) for near in range(4)] == [1, 3, 3, 1]
 
 
 def test_a_rewrite_has_its_own_severity_and_not_that_of_a_removal(book):
@@ -152,7 +152,7 @@ def test_a_rewrite_has_its_own_severity_and_not_that_of_a_removal(book):
 
 def test_an_option_of_another_rule_is_refused(book):
     book.write({"threadbook.yml": "rules: {link-broken: {sessions: 3}}\n"})
-    with Place(book.path) as place, pytest.raises(ThreadbookError, match="unknown key `sessions` under"):
+    with Workspace(book.path) as place, pytest.raises(ThreadbookError, match="unknown key `sessions` under"):
         place.working_book()
 
 
@@ -204,8 +204,8 @@ def test_a_policy_is_said_to_be_changed_or_removed(book):
 
 
 def test_only_the_first_prefix_of_a_subject_is_left_out():
-    assert says_what(Message("docs: Mira: update"), [])
-    assert not says_what(Message("docs: update"), [])
+    assert says_what(CommitMessage("docs: Mira: update"), [])
+    assert not says_what(CommitMessage("docs: update"), [])
 
 
 def test_a_link_s_own_length_is_no_size(book):
@@ -226,7 +226,7 @@ def test_a_copy_elsewhere_does_not_settle_a_file_that_came_back_changed(book):
 
 
 def test_a_line_far_down_a_large_file_is_quoted_whole_and_masked():
-    source = Source(
+    source = QuotableFile(
         b"Pears and more pears.\n" * 150_000 + f"Use {fake('github')} today.\nThe end.\n".encode()
     )
     assert [quote.text for quote in source.quote(150_001)] == ["Use [github-token] today."]

@@ -10,21 +10,21 @@ from repo import BOOK, WHY
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay, content_id
-from threadbook.checks.context import Subject
-from threadbook.checks.engine import audit, check_edit, open_subject
+from threadbook.checks.context import RuleContext
+from threadbook.checks.engine import audit, check_edit, open_context
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import all_rules
 from threadbook.git.objects import Objects
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 LINK = "See [the map](map.md).\n"
 
 
 def findings(book, **scope):
-    with Place(book.path) as place:
-        return audit(open_subject(place, Scope(**scope))).findings
+    with Workspace(book.path) as place:
+        return audit(open_context(place, Scope(**scope))).findings
 
 
 def links(book, **scope):
@@ -58,16 +58,16 @@ def test_a_rules_findings_are_in_the_order_of_path_and_line(book, only):
 def test_errors_come_first_even_with_no_repository(tmp_path, only):
     (tmp_path / "threadbook.yml").touch()
     only("link-broken", Finding("a.md", "", "", ceiling="warning"), Finding("b.md", "", ""))
-    with Place(tmp_path) as place:
-        report = audit(open_subject(place, Scope()))
+    with Workspace(tmp_path) as place:
+        report = audit(open_context(place, Scope()))
     assert ([finding.path for finding in report.findings], report.commits) == (["b.md", "a.md"], 0)
 
 
 def test_a_book_with_no_memory_is_checked_too(book, only):
     only("link-broken")
-    with Place(book.path) as place:
+    with Workspace(book.path) as place:
         working = place.working_book()
-        assert audit(open_subject(place, Scope(), Book(working.snapshot, working.config))).commits == 1
+        assert audit(open_context(place, Scope(), Book(working.snapshot, working.config))).commits == 1
 
 
 def test_a_findings_words_hide_credentials_and_no_address(book, only):
@@ -182,11 +182,11 @@ def test_an_edit_is_blamed_only_for_errors_of_the_families_asked_and_in_its_file
         "threads/frost.md": f"# Frost\n\n{LINK}\nAsk ada@quill-orchard.org for {fake('github')}\n".encode(),
         "rules.md": None,
     }
-    with Place(book.path) as place:
+    with Workspace(book.path) as place:
         before = place.working_book()
         after = Book(Overlay(before.snapshot, edit), before.config)
         paths, families = ["threads/frost.md"], ("link", "privacy", "layout", "history")
-        errors = check_edit(Subject(after, only=paths), before, rules=families, paths=paths).errors
+        errors = check_edit(RuleContext(after, only=paths), before, rules=families, paths=paths).errors
     assert [finding.rule for finding in errors] == ["link-broken"]
 
 

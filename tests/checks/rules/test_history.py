@@ -5,10 +5,10 @@ import hashlib
 import pytest
 
 from rule_helpers import CONFIG, check_repo, messages_of, severities_of, spy
-from threadbook.book.line_diff import Edit
+from threadbook.book.line_diff import LineEdit
 from threadbook.checks.append_only import findings
-from threadbook.checks.append_only.missing_text import Fault
-from threadbook.checks.quotes import Source
+from threadbook.checks.append_only.missing_text import Violation
+from threadbook.checks.quotes import QuotableFile
 from threadbook.checks.rules import history
 
 REWRITTEN, INCOMPLETE = "history-rewritten", "history-incomplete"
@@ -54,7 +54,7 @@ def test_a_file_that_only_the_base_knows_is_still_protected(repo):
 
 def test_the_id_of_a_large_loss_is_made_from_a_digest(monkeypatch):
     def content(lost, put):
-        return findings.content_of(Fault(A, None, None, None, None, (Edit(0, lost, put),)))
+        return findings.violation_content(Violation(A, None, None, None, None, (LineEdit(0, lost, put),)))
 
     monkeypatch.setattr(findings, "LARGE", 4)
     # Users' waivers name the ids, so neither form may change.
@@ -68,7 +68,7 @@ def test_of_lines_that_are_alike_the_one_that_went_is_quoted(repo, old, new):
 
 
 def test_an_attachment_in_place_of_a_text_is_not_searched_for_a_line_to_quote(repo):
-    with spy(Source, "find") as find:
+    with spy(QuotableFile, "find") as find:
         assert rewrite(repo, "rain\n", b"\0picture").quotes == ((1, "rain", "-"),)
     assert find.call_count == 1
 

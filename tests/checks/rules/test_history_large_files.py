@@ -6,7 +6,7 @@ import pytest
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.snapshot import File
-from threadbook.checks.append_only.texts import Texts
+from threadbook.checks.append_only.texts import TextVersions
 from threadbook.git import objects as module
 from threadbook.git.repository import Repository
 
@@ -40,7 +40,7 @@ def stored(objects, data):
 def test_growth_is_the_same_for_a_large_file(objects):
     for old, new, grew in VERSIONS:
         files = [File("file", stored(objects, data)) for data in (old, new)]
-        assert Texts(objects, None).grew(*files, log=False) == grew, (old, new)
+        assert TextVersions(objects, None).grew(*files, log=False) == grew, (old, new)
 
 
 def test_a_large_blob_does_not_spoil_the_next_answer(objects):
@@ -54,9 +54,9 @@ def test_a_large_blob_does_not_spoil_the_next_answer(objects):
 def test_the_seam_is_found_wherever_the_chunks_end(objects):
     old, new = stored(objects, b"abcdef"), b"abcdefghi"
     for size in range(1, len(new) + 1):
-        assert objects.seam(old, [new[at : at + size] for at in range(0, len(new), size)]) == b"fg"
-    assert objects.seam(old, [b"abcdef"]) == b"f"
-    assert objects.seam(old, [b"abXdefg"]) is None
+        assert objects.boundary_after(old, [new[at : at + size] for at in range(0, len(new), size)]) == b"fg"
+    assert objects.boundary_after(old, [b"abcdef"]) == b"f"
+    assert objects.boundary_after(old, [b"abXdefg"]) is None
 
 
 @pytest.mark.parametrize(
@@ -68,4 +68,4 @@ def test_a_file_that_lfs_has_not_fetched_is_seen_to_grow(objects, monkeypatch, o
     name = hashlib.sha256(old).hexdigest()
     pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize {len(old)}\n".encode()
     files = [File("file", stored(objects, data)) for data in (pointer, new)]
-    assert Texts(objects, None).grew(*files, log=False) == grew
+    assert TextVersions(objects, None).grew(*files, log=False) == grew

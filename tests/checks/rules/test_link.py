@@ -9,10 +9,10 @@ from repo import BOOK
 from rule_helpers import CONFIG, check_files, check_repo, severities_of
 from runner import run_uncached
 from threadbook.book.snapshot import Overlay
-from threadbook.checks.engine import findings_of, open_subject
+from threadbook.checks.engine import findings_of, open_context
 from threadbook.checks.rules import link
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 ENTRY, GATE = "entries/hail.md", "places/gate.md"
 TO_GATE = "# Hail\n\n[The gate](../places/gate.md)\n"
@@ -77,9 +77,9 @@ def test_a_place_may_go_first_once_the_thread_has_lost_its_link(linked):
 
 
 def test_a_proposed_edit_is_not_excused_by_the_working_tree(linked):
-    with Place(linked.path) as place:
+    with Workspace(linked.path) as place:
         book = place.working_book()
-        subject = open_subject(place, Scope(), book.at(Overlay(book.snapshot, {GATE: None})))
+        subject = open_context(place, Scope(), book.at(Overlay(book.snapshot, {GATE: None})))
         assert severities_of(findings_of(subject, ["link-broken"])) == ["error threads/hail.md"]
 
 

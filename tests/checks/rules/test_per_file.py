@@ -6,12 +6,12 @@ from fake_secrets import fake
 from repo import BOOK
 from rule_helpers import CONFIG, Symlink, check_files, check_repo, memory_context, severities_of, spy
 from threadbook.book import contents
-from threadbook.checks.context import Subject
+from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import run_file_rules
 from threadbook.checks.rules.file import file_unreadable
 from threadbook.git import objects
 from threadbook.git.objects import Objects
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 CONFLICT = "<<<<<<< HEAD\n"
 
@@ -23,15 +23,15 @@ def test_only_such_rules_are_run_and_only_those_that_are_on():
 
 
 def test_the_project_s_other_files_are_not_gone_through():
-    with spy(Subject, "prefetch") as announced:
+    with spy(RuleContext, "prefetch") as announced:
         run_file_rules(memory_context({"src/pump.py": "pass\n"}))
     assert announced.call_args.args[1] == sorted(BOOK)
 
 
 def test_a_named_file_outside_the_book_is_not_read(book):
     book.commit_files({"src/pump.py": "pass\n"})
-    with Place(book.path) as workspace:
-        context = Subject(workspace.staged_book(), only=["src/pump.py"])
+    with Workspace(book.path) as workspace:
+        context = RuleContext(workspace.staged_book(), only=["src/pump.py"])
         with spy(Objects, "if_small") as read:
             assert run_file_rules(context) == {}
     assert not read.called
@@ -59,8 +59,8 @@ def test_a_file_that_was_only_outlined_is_still_checked(book):
 def test_a_file_with_a_key_is_never_cached(book):
     book.commit_files({"raw/a": fake("github")})
     check_repo(book, "secret-found")
-    with Place(book.path) as workspace:
-        assert sorted(workspace.working_book().recalled) == sorted(BOOK)
+    with Workspace(book.path) as workspace:
+        assert sorted(workspace.working_book().cached_rows) == sorted(BOOK)
 
 
 def test_files_are_asked_of_git_together(book, monkeypatch):

@@ -5,12 +5,12 @@ import pytest
 from fake_secrets import fake, in_context
 from repo import BOOK, WHY
 from rule_helpers import CONFIG, check_files, check_repo, memory_context, severities_of, spy
-from threadbook.checks.engine import open_subject
+from threadbook.checks.engine import open_context
 from threadbook.checks.rules.secret import privacy_personal, secret_in_history
 from threadbook.git import objects
 from threadbook.git.objects import Objects
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.scan import files
 
 RULE, GATE, LOG = "secret-in-history", "places/gate.md", "session-log.md"
@@ -22,8 +22,8 @@ def test_a_key_is_reported_once_and_only_if_it_has_left_the_book(book):
     first = book.commit_files({GATE: f"{KEY}\n{OTHER}\n"})
     second = book.commit_files({GATE: f"{KEY}\n{OTHER}\n{fake('gitlab')}\n"})
     book.commit_files({GATE: f"{OTHER}\n"})
-    with Place(book.path) as place:
-        found = secret_in_history(open_subject(place, Scope()))
+    with Workspace(book.path) as place:
+        found = secret_in_history(open_context(place, Scope()))
         assert [(it.commit, it.line) for it in found] == [(first, 1), (second, 3)]
 
 

@@ -8,11 +8,11 @@ import pytest
 from fake_secrets import fake
 from repo import BOOK, WHY, Repo
 from runner import run_uncached
-from threadbook.checks.engine import audit, open_subject
-from threadbook.commands.write.guard import proposed
+from threadbook.checks.engine import audit, open_context
+from threadbook.commands.write.guard import book_with_files
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 
 def findings(book):
@@ -20,9 +20,9 @@ def findings(book):
 
 
 def test_an_edit_is_checked_before_it_is_written(book):
-    with Place(book.path) as place:
-        after = proposed(place.working_book(), {"raw/count.md": b"Nothing.\n"})
-        found = audit(open_subject(place, Scope(), after)).findings
+    with Workspace(book.path) as place:
+        after = book_with_files(place.working_book(), {"raw/count.md": b"Nothing.\n"})
+        found = audit(open_context(place, Scope(), after)).findings
     assert found[0].rule == "history-rewritten"
     assert re.fullmatch("[0-9a-f]{12}", found[0].id)
 
@@ -30,8 +30,8 @@ def test_an_edit_is_checked_before_it_is_written(book):
 def test_a_flaw_that_the_commit_leaves_alone_is_marked_as_preexisting(book):
     book.write({"identity.md": "<<<<<<< HEAD\n"})
     book.commit("Leave the conflict for later" + WHY)
-    with Place(book.path) as place:
-        assert [finding.standing for finding in audit(open_subject(place, Scope(staged=True))).findings] == [
+    with Workspace(book.path) as place:
+        assert [finding.standing for finding in audit(open_context(place, Scope(staged=True))).findings] == [
             True
         ]
 

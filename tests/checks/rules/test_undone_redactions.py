@@ -6,12 +6,12 @@ from fake_secrets import fake
 from repo import WHY
 from rule_helpers import CONFIG, check_repo, messages_of, spy
 from threadbook.checks.append_only import undone_redactions
-from threadbook.checks.append_only.texts import Texts
-from threadbook.checks.engine import findings_of, open_subject
+from threadbook.checks.append_only.texts import TextVersions
+from threadbook.checks.engine import findings_of, open_context
 from threadbook.git import objects
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Scope, Timeline
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 RULE = "history-redacted"
 A, B, C, DRAFT = "raw/a.md", "raw/b.md", "raw/c.md", "drafts/a.md"
@@ -135,12 +135,12 @@ def test_only_the_line_with_a_credential_is_left_to_the_rule_for_those(repo):
 
 def test_the_commits_that_redacted_are_read_again_by_the_next_check(repo):
     commits = play(repo, [*RETURNED, {}])
-    with Place(repo.path) as place, spy(Timeline, "message") as messages:
-        subject = open_subject(place, Scope())
+    with Workspace(repo.path) as place, spy(Timeline, "message") as messages:
+        subject = open_context(place, Scope())
         findings_of(subject, [RULE])
-    assert subject.eventful - {None} == {commits[1]}
+    assert subject.uncacheable_commits - {None} == {commits[1]}
     assert commits[3] not in [call.args[1] for call in messages.call_args_list]
-    assert subject.custody.returns.found == {A: [(2, len(MARK), MARK.strip().encode())]}
+    assert subject.append_only.undone_redactions.found == {A: [(2, len(MARK), MARK.strip().encode())]}
 
 
 def test_messages_are_asked_for_in_batches(repo, monkeypatch):
@@ -155,7 +155,7 @@ def test_a_staged_change_with_no_marker_in_a_protected_text_needs_no_history(rep
     play(repo, REDACTED)
     repo.stage({B: ADA, DRAFT: MARK + ADA})
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},raw/module")
-    with spy(Texts, "lines") as lines, spy(Repository, "run") as runs:
+    with spy(TextVersions, "lines") as lines, spy(Repository, "run") as runs:
         assert back(repo, staged=True) == []
     assert not lines.called
     assert not any("--grep=redacts" in call.args for call in runs.call_args_list)

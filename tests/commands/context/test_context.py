@@ -14,8 +14,8 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import domain_names
 from threadbook.book.config import load_config
 from threadbook.book.snapshot import Folder
-from threadbook.commands.context.assemble import Asked, assemble
-from threadbook.git.workspace import Place
+from threadbook.commands.context.assemble import ContextOptions, assemble_context
+from threadbook.git.workspace import Workspace
 from threadbook.scan.tokens import estimate_tokens, vocabulary_path
 
 START = ["rules.md", "state.md", "identity.md", "session-log.md"]
@@ -100,21 +100,21 @@ def test_no_limit_is_ever_passed_and_the_constitution_is_whole(book_with, tokeni
         }
         records["rules.md"] = f"# Rules\n\n{prose(20)}\n\n{constitution}\n\n## Workflow\n\n{prose(40)}\n"
         least = f"==> rules.md <==\n{constitution}\n\n"
-        with Place(book_with(records, git=False, config=f"tokenizer: {tokenizer}").path) as place:
+        with Workspace(book_with(records, git=False, config=f"tokenizer: {tokenizer}").path) as place:
             book, edge = place.working_book(), (count(least), len(least.encode()))
             limits = [(edge[0] + n, None) for n in (-1, 0, 1)] + [(9999, edge[1] + n) for n in (-1, 0, 1)]
             limits += [
                 (chance.randint(1, 1200), chance.choice([None, chance.randint(1, 4000)])) for _ in range(14)
             ]
             for budget, most in limits:
-                asked = Asked(
+                asked = ContextOptions(
                     budget, most, chance.choice([None, "canker"]), person=chance.choice([None, "Mira"])
                 )
                 if budget < edge[0] or (most and most < edge[1]):
                     with pytest.raises(ThreadbookError, match="the constitution alone takes"):
-                        assemble(place, book, asked)
+                        assemble_context(place, book, asked)
                     continue
-                context = assemble(place, book, asked, with_details=True)
+                context = assemble_context(place, book, asked, with_details=True)
                 assert context["text"].startswith(least) and context["tokenizer"] == tokenizer
                 assert context["tokens"] == count(context["text"]) <= budget
                 assert context["bytes"] == len(context["text"].encode()) <= (most or context["bytes"])

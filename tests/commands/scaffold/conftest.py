@@ -9,7 +9,7 @@ import pytest
 from repo import PROJECT, WHY, Repo
 from threadbook.commands.scaffold import init, render
 from threadbook.commands.scaffold.render import Origin
-from threadbook.git.template_repo import Source
+from threadbook.git.template_repo import TemplateRepo
 
 
 class Project(Repo):
@@ -81,7 +81,7 @@ def init_from(template):
 
     def run_init(repo, *args, origin=template.origins[0]):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(init, "Template", lambda _: render.Template(origin, Source(template.path)))
+            patch.setattr(init, "Template", lambda _: render.Template(origin, TemplateRepo(template.path)))
             return repo.cli("init", *args).output
 
     return run_init

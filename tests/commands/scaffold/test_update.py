@@ -8,7 +8,7 @@ import pytest
 from threadbook.base.errors import ThreadbookError
 from threadbook.commands.scaffold import update
 from threadbook.commands.scaffold.origin import Origin
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 OWNED = {".copier-answers.yml", "rules.md", ".threadbook/run"}
 CAMPAIGN = """# Ours.
@@ -213,7 +213,7 @@ def test_a_relative_source_of_plain_copier_is_found_and_stored_whole(project, te
 def test_a_relative_source_that_has_moved_is_never_swapped_for_the_installed(old_book, template, tmp_path):
     old_book.edit(".threadbook/run", "source='", "source='/gone")
     stored = {"_src_path": "fork", "_commit": template.commits[0]}
-    with Place(old_book.path) as place:
+    with Workspace(old_book.path) as place:
         with pytest.raises(ThreadbookError, match="was in /gone"):
             update.find_upstream(place, stored, update.TemplateChoice(), tmp_path)
         beside = shutil.copytree(template.path, tmp_path / "fork")

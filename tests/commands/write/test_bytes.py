@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from repo import DAY
 from threadbook.base.markdown.document import parse_body
-from threadbook.base.markdown.splice import as_text, one_line
+from threadbook.base.markdown.splice import escape_markdown, one_line
 
 ENCODINGS = [
     (b"", "utf-8"),
@@ -125,6 +125,6 @@ def test_the_log_only_grows(orchard, spelling):
 )
 def test_any_words_read_back_as_typed(words):
     for lead in ("- ", ""):
-        document = parse_body(lead + as_text(words))
+        document = parse_body(lead + escape_markdown(words))
         assert [line.text for line in document.prose] == list(filter(None, [one_line(words)]))
         assert not (document.links or document.headings or document.code)

@@ -4,7 +4,7 @@ import pytest
 
 from repo import BOOK, PROJECT, WHY
 from threadbook.book.pending_files import marked_original
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 COUNT = BOOK["entries/count.md"]
 
@@ -21,7 +21,7 @@ def committed(book):
 @pytest.mark.slow
 def test_every_skeleton_waits_until_it_is_filled_in(configured, domain):
     book = configured(f"extends: {domain}\n")
-    with Place(book.path) as place:
+    with Workspace(book.path) as place:
         kinds = place.working_book().config.kinds.values()
     names = [kind.name for kind in kinds if kind.is_a("entry") and kind.settings.get("new")]
     paths = [book.new(name, f"Wasps & *frost*: a {name}") for name in names]

@@ -4,7 +4,7 @@ import pytest
 
 from repo import DAY, WHY
 from threadbook.base.package_data import domain_names
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 ODD_TITLES = [
     "- [x] *not* a <b>list</b> & [link](x.md) #",
@@ -22,7 +22,7 @@ ODD_TITLES = [
 @pytest.mark.parametrize("domain", domain_names())
 def test_every_kind_gives_a_valid_record(configured, domain):
     book = configured(f"extends: {domain}\n")
-    with Place(book.path) as place:
+    with Workspace(book.path) as place:
         kinds = [name for name, kind in place.working_book().config.kinds.items() if kind.settings.get("new")]
     assert {"person", "place", "thread", "entry"} <= set(kinds)
     for kind in kinds:

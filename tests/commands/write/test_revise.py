@@ -5,7 +5,7 @@ import pytest
 from fake_secrets import fake
 from repo import WHY
 from threadbook.extras.hooks.writes import why_denied
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 ONE, TWO = "entries/chapters/2026-03-01-thaw.md", "entries/chapters/2026-03-02-flood.md"
 THAW = """# Thaw
@@ -272,7 +272,7 @@ def test_a_waived_false_alarm_stays_whole_and_waived(novel):
 
 def test_an_agent_cannot_revise_in_place(novel, monkeypatch):
     edited = THAW.replace("dawn", "dusk").encode()
-    with Place(novel.path) as place:
+    with Workspace(novel.path) as place:
         for files in ({ONE: edited}, {"entries/earlier/2026-03-01-thaw.0123abcd.md": THAW.encode()}):
             assert "Only a person" in why_denied(place, files, "claude")
         assert why_denied(place, {ONE: (THAW + "\nMore.\n").encode()}, "claude") is None

@@ -6,8 +6,8 @@ import pytest
 
 from repo import BOOK, Repo
 from threadbook.base.errors import ThreadbookError
-from threadbook.commands.write.transaction import PlannedCommit, commit_all, exclusive
-from threadbook.git.workspace import Place
+from threadbook.commands.write.transaction import PlannedCommit, write_and_commit, write_lock
+from threadbook.git.workspace import Workspace
 
 FILES = {"entries/new/graft.md": b"# Graft\n", "state.md": b"# State\n\nGrafted.\n", "identity.md": None}
 COMMITS = [
@@ -22,8 +22,8 @@ def hook(repo, name, script):
 
 
 def apply(repo, files=FILES, commits=COMMITS):
-    with Place(repo.path) as place:
-        return commit_all(place, files, commits)
+    with Workspace(repo.path) as place:
+        return write_and_commit(place, files, commits)
 
 
 def test_commits_only_its_paths_and_leaves_staged_work_staged(book):
@@ -96,7 +96,7 @@ def cut_off(book, monkeypatch):
 
 
 def recover(repo):
-    with Place(repo.path) as place, exclusive(place):
+    with Workspace(repo.path) as place, write_lock(place):
         return repo.git("log", "--format=%s", "start.."), repo.git("status", "--porcelain")
 
 

@@ -15,9 +15,9 @@ from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.commands.scaffold import client_settings, jsonc
 from threadbook.commands.scaffold.answers import parse_answers
 from threadbook.commands.scaffold.existing_files import with_rules
-from threadbook.extras.clients.adapter import Answer, read_payload
+from threadbook.extras.clients.adapter import HookAnswer, read_payload
 from threadbook.extras.clients.adapters import adapter_of
-from threadbook.extras.clients.patches import changes_in, patched
+from threadbook.extras.clients.patches import apply_hunks, changes_in
 from threadbook.extras.hooks.shell import commands_in, programs_in
 from threadbook.extras.hooks.tools import why_reserved
 
@@ -130,7 +130,7 @@ def test_any_toml_is_joined_or_refused(text):
 )
 def test_any_patch_fits_or_does_not(text):
     for change in changes_in(text):
-        new = patched("a\n\nb\na\n", change.parts)
+        new = apply_hunks("a\n\nb\na\n", change.parts)
         added = {line[1:] for line in change.parts if line.startswith("+")} - {""}
         assert new is None or added <= set(new.split("\n"))
 
@@ -141,7 +141,7 @@ def test_a_patch_from_difflib_gives_the_new_text(signs):
     old, new = ([f"line {n}" for n, sign in enumerate(signs) if sign != other] for other in "+-")
     diff = list(difflib.unified_diff(old, new, lineterm=""))[2:]
     body = ["@@" if line.startswith("@@") else line for line in diff]
-    assert patched("".join(line + "\n" for line in old), body) == "".join(line + "\n" for line in new)
+    assert apply_hunks("".join(line + "\n" for line in old), body) == "".join(line + "\n" for line in new)
 
 
 @short_fuzz
@@ -192,7 +192,7 @@ def test_a_payload_of_any_shape_is_read_or_refused(payload):
             if call.tool:
                 assert all(isinstance(value, str) for value in (call.tool.command, *call.tool.paths))
                 assert call.tool.with_text(str).keys() == call.tool.input.keys()
-            assert "why" in json.dumps(adapter.format_reply(call, Answer("deny", "why")))
+            assert "why" in json.dumps(adapter.format_reply(call, HookAnswer("deny", "why")))
 
 
 @short_fuzz

@@ -4,9 +4,9 @@ import pytest
 
 from fake_secrets import fake
 from repo import BOOK, WHY
-from threadbook.extras.clients.patches import changes_in, patched
+from threadbook.extras.clients.patches import apply_hunks, changes_in
 from threadbook.extras.hooks.writes import why_denied
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 ENTRY = "entries/count.md"
 
@@ -61,7 +61,7 @@ def test_an_edit_that_a_client_might_guess_at_is_denied(shared_book):
 def test_a_patch_lands_where_its_landmarks_say():
     lines = ("*** Update File: f", "@@ ## B", "-x", "+y", "@@", " z", "+end", "*** End of File")
     (change,) = changes_in(patch(*lines)["command"])
-    assert patched("## A\nx\n## B\nx\nz\nz\n", change.parts) == "## A\nx\n## B\ny\nz\nz\nend\n"
+    assert apply_hunks("## A\nx\n## B\nx\nz\nz\n", change.parts) == "## A\nx\n## B\ny\nz\nz\nend\n"
 
 
 def test_text_is_free_until_it_is_protected(own_book):
@@ -156,7 +156,7 @@ def test_the_committed_config_keeps_guard_while_the_other_is_broken(own_book):
 
 
 def test_the_guard_alone_takes_paths_from_the_top(shared_book):
-    with Place(shared_book.path / "people") as place:
+    with Workspace(shared_book.path / "people") as place:
         assert "would remove it" in why_denied(place, {ENTRY: None})
         assert "loses its settings" in why_denied(place, {"threadbook.yml": None})
         assert why_denied(place, {"people/jo.md": b"# Jo\n"}, "scribe") is None

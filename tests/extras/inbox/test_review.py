@@ -7,7 +7,7 @@ from fake_secrets import fake
 from repo import PROJECT, WHY
 from threadbook.extras.inbox.harvest import marked_in
 from threadbook.extras.inbox.records import plan_statement
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 DOMAINS = sorted(it.stem for it in (PROJECT / "schemas/domains").glob("*.yml"))
 ALL = (
@@ -20,7 +20,7 @@ MAIL = "mira@" + "pearworks.io"
 @pytest.mark.parametrize("domain", DOMAINS)
 def test_every_type_has_a_sound_record_in_every_domain(inbox, domain):
     inbox.write({"threadbook.yml": f"extends: {domain}\n"})
-    with Place(inbox.path) as place:
+    with Workspace(inbox.path) as place:
         book = place.working_book()
         plans = [
             plan_statement(place, book, replace(it, title=it.type), "2026-04-02") for it in marked_in(ALL)

@@ -4,7 +4,7 @@ import pytest
 
 from fake_secrets import fake
 from threadbook.extras.notes.pages import Notepad
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 DAY = ("--date", "2026-04-02")
 
@@ -28,7 +28,7 @@ def test_the_notepad(book):
 
 
 def test_jottings_made_at_once_are_all_kept(book):
-    with Place(book.path) as place, ThreadPoolExecutor(8) as pool:
+    with Workspace(book.path) as place, ThreadPoolExecutor(8) as pool:
         notepad = Notepad(place, place.working_book().config)
         list(pool.map(lambda number: notepad.add(f"Row {number}", "2026-04-02"), range(16)))
     assert book.read("scratch/notepad.md").count("- Row") == 16

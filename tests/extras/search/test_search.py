@@ -12,7 +12,7 @@ from fake_secrets import fake
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.search import index as updating
 from threadbook.extras.search.query import Query
-from threadbook.extras.search.search import bearing_on_prompt, search
+from threadbook.extras.search.search import results_for_prompt, search
 
 RECORDS = {
     "entries/2026-03-02-pump.md": "---\ntags: [water/pumps]\n---\n# Diesel pump\n\nPrices rose.\n\n"
@@ -178,7 +178,7 @@ def test_any_encoding_and_no_repository(tmp_path):
     ],
 )
 def test_a_prompt_gets_only_what_plainly_bears_on_it(book, prompt, expected):
-    said = bearing_on_prompt(book.path, prompt)
+    said = results_for_prompt(book.path, prompt)
     assert expected in said if expected else said == ""
 
 

@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 
 from threadbook.extras.site.page import write_site
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 
 class Site:
     """The page of the book in a folder, written afresh."""
 
     def __init__(self, folder):
-        with Place(folder) as place:
+        with Workspace(folder) as place:
             self.file, self.notes = write_site(place)
         self.html = self.file.read_text("utf-8")
         self.data = json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', self.html)[1])

@@ -226,7 +226,7 @@ def test_edits_outlive_a_cut_while_the_worktree_is_bare(tasks, monkeypatch):
         raise KeyboardInterrupt
 
     tasks.approved(commit=False)
-    monkeypatch.setattr(worktree.SideTree, "lay_out", cut_off)
+    monkeypatch.setattr(worktree.DetachedWorktree, "apply_edits", cut_off)
     tasks.cli("task", "run", "--client", WORK, status=130)
     tasks.task("revoke", "plums")
     assert tasks.run_tasks()["outcome"] == "idle"

@@ -11,11 +11,11 @@ from fuzzing import damaged, short_fuzz, token_texts
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.clients.adapters import transcript_readers
 from threadbook.extras.inbox import store
-from threadbook.extras.inbox.harvest import PART_CHARACTERS, marked_in, pieces_of, question, read_answer
-from threadbook.extras.inbox.intake import Passage
+from threadbook.extras.inbox.harvest import PART_CHARACTERS, marked_in, pieces_of, prompt_for, read_answer
+from threadbook.extras.inbox.intake import TranscriptPassage
 from threadbook.extras.transcripts.messages import Message
 from threadbook.extras.transcripts.reader import conversations
-from threadbook.extras.transcripts.render import Renderer, marks_in, messages_in
+from threadbook.extras.transcripts.render import TranscriptRenderer, markers_in, messages_in
 from threadbook.extras.transcripts.streams import JsonStream
 
 TIME = "2026-03-14T10:00:00Z"
@@ -113,10 +113,10 @@ def test_taking_out_what_a_client_added_keeps_what_was_typed(text):
     )
 )
 def test_a_message_stays_one_message_on_its_page(text):
-    renderer = Renderer(personal=False)
+    renderer = TranscriptRenderer(personal=False)
     page = "".join(renderer.blocks([Message("user", text), Message("tool", text), Message("assistant", "b")]))
     assert [message.role for message in messages_in(page)] == ["user", "assistant"]
-    assert len(marks_in(page.encode().split(b"\n"))) == 3
+    assert len(markers_in(page.encode().split(b"\n"))) == 3
 
 
 @short_fuzz
@@ -143,10 +143,10 @@ def test_a_marked_line_is_quoted_as_it_was_said(text):
     for found in marked_in(text):
         assert found.type in store.TYPES
         assert found.quote.split("\n")[0].strip() in text
-    pieces = list(pieces_of(Passage("user", text)))
+    pieces = list(pieces_of(TranscriptPassage("user", text)))
     assert "".join("".join(piece.text for piece in pieces).split()) == "".join(text.split())
     assert all(len(piece.text) <= PART_CHARACTERS for piece in pieces)
-    assert question(pieces).count("</conversation") == 1
+    assert prompt_for(pieces).count("</conversation") == 1
 
 
 ITEM = {"type": "fact", "text": "a", "quote": "a", "why": "a", "person": "a", "privacy": "low"}

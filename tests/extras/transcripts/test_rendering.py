@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from fake_secrets import KINDS, fake, in_context
 from threadbook.extras.transcripts.messages import Conversation, Message
-from threadbook.extras.transcripts.render import Renderer, marks_in, messages_in
+from threadbook.extras.transcripts.render import TranscriptRenderer, markers_in, messages_in
 from threadbook.scan.secrets import find_secrets
 
 PIECES = [
@@ -31,7 +31,7 @@ PIECES = [
 
 
 def page(*messages, title="", personal=True):
-    return "".join(Renderer(personal).page(Conversation("claude", "one", title, "", messages)))
+    return "".join(TranscriptRenderer(personal).page(Conversation("claude", "one", title, "", messages)))
 
 
 def test_a_page():
@@ -53,7 +53,7 @@ def test_a_page():
 def test_text_stays_text_and_can_be_read_back(text):
     made = page(Message("user", text), Message("tool", text), Message("assistant", "After"), title=text)
     assert [message.text for message in messages_in(made)] == [text, "After"]
-    assert len(marks_in(made.encode().split(b"\n"))) == 3
+    assert len(markers_in(made.encode().split(b"\n"))) == 3
     html = pyromark.html(made)
     assert ("<script" in html, "<img" in html, html.count("<!--")) == (False, False, 3)
     assert "<h2>Assistant</h2>\n<blockquote>\n<p>After</p>" in html
@@ -79,4 +79,4 @@ def test_personal_details_are_masked_on_request(personal):
 
 
 def test_the_same_words_twice_are_two_messages():
-    assert len(marks_in(page(*[Message("user", "Yes")] * 2).encode().split(b"\n"))) == 2
+    assert len(markers_in(page(*[Message("user", "Yes")] * 2).encode().split(b"\n"))) == 2

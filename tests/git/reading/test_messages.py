@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from threadbook.git.commit import Author, Message, next_author, parse_commit, read_message_file
+from threadbook.git.commit import Author, CommitMessage, next_author, parse_commit, read_message_file
 from threadbook.git.repository import Repository
 
 
@@ -21,16 +21,16 @@ from threadbook.git.repository import Repository
     ],
 )
 def test_the_body_leaves_out_a_closing_block_of_trailers(paragraph, is_prose):
-    assert Message(f"Note the frost\n\n{paragraph}").body == (paragraph if is_prose else "")
+    assert CommitMessage(f"Note the frost\n\n{paragraph}").body == (paragraph if is_prose else "")
 
 
 def test_a_commit_is_read_in_the_encoding_that_it_declares():
     data = "tree 1\nparent 2\nauthor Zoë <z@example.org> 1 +0000\nencoding ISO-8859-1\n\nCafé\n"
-    assert parse_commit(data.encode("latin-1")) == (Message("Café"), Author("Zoë", "z@example.org"), 1)
+    assert parse_commit(data.encode("latin-1")) == (CommitMessage("Café"), Author("Zoë", "z@example.org"), 1)
 
 
 def test_an_imported_commit_may_have_no_author():
-    assert parse_commit(b"tree 1\n\nFrost\n") == (Message("Frost"), Author("", ""), 0)
+    assert parse_commit(b"tree 1\n\nFrost\n") == (CommitMessage("Frost"), Author("", ""), 0)
 
 
 def test_the_next_author_is_whom_git_would_name(repo, monkeypatch):

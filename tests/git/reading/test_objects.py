@@ -60,7 +60,7 @@ def rows(count):
 def test_only_what_is_past_the_limit_is_not_handed_over_whole(objects, keep):
     for data in (b"x" * (LARGE + 1), b"x" * LARGE):
         name = keep(objects, data)
-        assert objects.if_small(name) == (data if len(data) <= LARGE else None)
+        assert objects.read_if_small(name) == (data if len(data) <= LARGE else None)
         assert (objects.read(name), objects.size(name)) == (data, len(data))
 
 
@@ -80,9 +80,13 @@ def test_a_small_blob_is_asked_for_once_and_needs_no_process_of_its_own(
 
 def test_a_size_is_told_without_reading(objects, batch_requests):
     large, limit = (stored(objects, b"x" * size) for size in (LARGE + 1, LARGE))
-    assert (objects.size(large), objects.size(limit), objects.if_small(large)) == (LARGE + 1, LARGE, None)
+    assert (objects.size(large), objects.size(limit), objects.read_if_small(large)) == (
+        LARGE + 1,
+        LARGE,
+        None,
+    )
     assert batch_requests["--batch"] == []
-    assert objects.if_small(limit) == b"x" * LARGE
+    assert objects.read_if_small(limit) == b"x" * LARGE
 
 
 def test_a_large_blob_comes_in_chunks_and_may_be_left_unread(objects, git_processes):
@@ -116,13 +120,13 @@ def test_a_blob_that_breaks_off_is_an_error_and_no_short_text(objects, monkeypat
     file.write_bytes(file.read_bytes()[:50_000])
     assert objects.size(name) == 100_000
     with pytest.raises(GitError, match="damaged"):
-        objects.if_small(name) if limit == 100_000 else objects.read(name)
+        objects.read_if_small(name) if limit == 100_000 else objects.read(name)
 
 
 @pytest.mark.parametrize("small", [False, True])
 def test_expected_blobs_come_in_batches(objects, batch_requests, git_processes, small):
     names = [stored(objects, b"%0160d" % it) for it in range(7)]
-    objects.expect([*names, MISSING], small=small)
+    objects.prefetch([*names, MISSING], small=small)
     assert len(git_processes) == (not small)
     assert [objects.read(name) for name in names] == [b"%0160d" % it for it in range(7)]
     assert batch_requests["--batch"] == [names[:3], names[3:6], [names[6], MISSING]]
@@ -131,7 +135,7 @@ def test_expected_blobs_come_in_batches(objects, batch_requests, git_processes, 
 def test_a_batch_leaves_out_what_is_at_hand_or_big(objects, batch_requests):
     a, known, big, b = (stored(objects, it) for it in (b"a", b"known", b"x" * 161, b"b"))
     objects.read(known)
-    objects.expect([a, big, known, unstored(objects, b"new"), b])
+    objects.prefetch([a, big, known, unstored(objects, b"new"), b])
     objects.read(a)
     assert batch_requests["--batch"][1:] == [[a]]
 
@@ -139,7 +143,7 @@ def test_a_batch_leaves_out_what_is_at_hand_or_big(objects, batch_requests):
 def test_many_sizes_are_asked_for_at_once_and_only_once(objects, batch_requests, git_processes):
     names = [stored(objects, b"x" * size) for size in range(4)]
     for _ in range(2):
-        objects.expect([*names, *(unstored(objects, b"y" * size) for size in range(1, 5))])
+        objects.prefetch([*names, *(unstored(objects, b"y" * size) for size in range(1, 5))])
     assert list(map(objects.size, names)) == [0, 1, 2, 3]
     assert (len(git_processes), batch_requests["--batch-check"]) == (1, [])
 
@@ -147,9 +151,9 @@ def test_many_sizes_are_asked_for_at_once_and_only_once(objects, batch_requests,
 def test_what_lfs_lacks_is_told_from_the_blobs_of_a_pointers_size(objects, batch_requests, git_processes):
     absent = [unfetched(objects, b"%d" % it) for it in range(4)]
     short = [*absent, fetched(objects, b"here"), stored(objects, b"x" * 130)]
-    assert objects.lacking([*short, stored(objects, b"text"), unstored(objects, b"new")]) == set(absent)
+    assert objects.missing_from([*short, stored(objects, b"text"), unstored(objects, b"new")]) == set(absent)
     fetched(objects, b"here too")
-    assert not objects.lacking([unstored(objects, pointer_to(b"here too"))])
+    assert not objects.missing_from([unstored(objects, pointer_to(b"here too"))])
     first, second = batch_requests["--batch"]
     assert sorted(first + second) == sorted(short)
     assert batch_requests["--batch-check"] == []
@@ -168,12 +172,12 @@ def test_old_versions_of_a_large_log_are_read_as_starts_of_the_newest(
     streams = [it for it in git_processes if it.returncode is not None and "--batch" in it.args]
     assert len(streams) == (1 if held == 8 * 30 else 4)  # once, if it may be held in memory
     for name, text in zip(versions, texts, strict=True):
-        assert (objects.whole_of(name), objects.size(name), objects.read(name)) == (
+        assert (objects.longest_version(name), objects.size(name), objects.read(name)) == (
             versions[-1],
             len(text),
             text,
         )
-    assert objects.if_small(versions[0]) is None
+    assert objects.read_if_small(versions[0]) is None
     assert list(objects.chunks(versions[1])) == [rows(8)]
     monkeypatch.setattr(module, "CHUNK", 63)
     assert list(map(len, objects.chunks(versions[1]))) == [63, 1]
@@ -193,10 +197,10 @@ def test_a_cut_or_a_rewrite_begins_a_new_line_of_versions(objects, batch_request
     texts = (b"a\n", b"a\nb\n", b"c\nd\n", b"c\n", b"c\ne", b"c\nee\n")
     a, ab, cd, c, ce, cee = versions = [stored(objects, it) for it in texts]
     objects.trace_growth(versions)
-    assert list(map(objects.whole_of, versions)) == [ab, ab, cd, ce, ce, cee]
+    assert list(map(objects.longest_version, versions)) == [ab, ab, cd, ce, ce, cee]
     assert batch_requests["--batch"] == [[cee], [ce], [ab]]
     objects.trace_growth([c, cd, unstored(objects, b"c\nd\nf\n")])
-    assert (objects.whole_of(c), objects.known_to_grow(a, cd)) == (ce, False)
+    assert (objects.longest_version(c), objects.known_to_grow(a, cd)) == (ce, False)
 
 
 def test_a_shorter_version_need_not_be_a_start(objects):
@@ -209,19 +213,19 @@ def test_a_version_on_disk_proves_nothing_about_stored_ones(objects):
     """A filter may stand between its bytes and its id."""
     old, new = stored(objects, b"a\n"), unstored(objects, b"a\nb\n")
     objects.trace_growth([old, new])
-    assert objects.whole_of(old) == old
+    assert objects.longest_version(old) == old
 
 
 def test_a_version_that_lfs_lacks_is_read_as_the_start_of_one_that_it_has(objects):
     old, new, newest = unfetched(objects, rows(1)), fetched(objects, rows(2)), unfetched(objects, rows(3))
     objects.trace_growth([old, new, newest])
-    assert (objects.whole_of(old), objects.size(old), objects.read(old)) == (new, 8, rows(1))
+    assert (objects.longest_version(old), objects.size(old), objects.read(old)) == (new, 8, rows(1))
 
 
 def test_the_seam_of_a_blob_is_found_without_reading_it(objects, batch_requests):
-    assert objects.seam(stored(objects, b"ab"), [b"abcd"]) == b"bc"
-    assert objects.seam(stored(objects, b""), [b"abcd"]) == b"a"
-    assert objects.seam(unstored(objects, b"abc"), [b"abcd"]) == b"cd"
+    assert objects.boundary_after(stored(objects, b"ab"), [b"abcd"]) == b"bc"
+    assert objects.boundary_after(stored(objects, b""), [b"abcd"]) == b"a"
+    assert objects.boundary_after(unstored(objects, b"abc"), [b"abcd"]) == b"cd"
     assert batch_requests["--batch"] == []
 
 
@@ -229,5 +233,5 @@ def test_the_seam_under_sha256(tmp_path, repo):
     repo.git("init", "-q", "--object-format=sha256", tmp_path / "new")
     objects = module.Objects(Repository.find(tmp_path / "new"))
     name = objects.repository.run("hash-object", "-w", "--stdin", feed=b"ab").decode().strip()
-    assert objects.seam(name, [b"abcd"]) == b"bc"
+    assert objects.boundary_after(name, [b"abcd"]) == b"bc"
     objects.close()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 CONFIG = "threadbook.yml"
 
@@ -17,9 +17,9 @@ def budget(tokens):
 def test_no_process_outlives_a_workspace_or_its_refusal(repo, git_processes):
     repo.commit("Begin")
     with pytest.raises(ThreadbookError, match="there is no book"):
-        Place(repo.path)
+        Workspace(repo.path)
     repo.write({CONFIG: ""})
-    with Place(repo.path) as place:
+    with Workspace(repo.path) as place:
         place.book_at("HEAD")
     assert {it.command for it in git_processes if it.returncode is not None} >= {"cat-file"}
     assert all(it.returncode is not None for it in git_processes)
@@ -27,7 +27,7 @@ def test_no_process_outlives_a_workspace_or_its_refusal(repo, git_processes):
 
 def test_the_ci_job_is_not_taken_for_a_config(repo):
     repo.write({CONFIG: "", ".github/workflows/threadbook.yml": "on: push\n"})
-    with Place(repo.path / ".github/workflows") as place:
+    with Workspace(repo.path / ".github/workflows") as place:
         assert place.folder == repo.path
 
 
@@ -35,13 +35,13 @@ def test_a_book_whose_config_was_just_deleted_is_still_one(repo):
     repo.write({f"lore/{CONFIG}": ""})
     repo.commit("Begin")
     (repo.path / "lore" / CONFIG).unlink()
-    with Place(repo.path / "lore") as place:
+    with Workspace(repo.path / "lore") as place:
         assert place.root == "lore/"
 
 
 def test_a_typed_path_stays_in_the_repository(repo):
     repo.write({CONFIG: "", "people/mira.md": "", "../outside.md": ""})
-    with Place(repo.path / "people") as place:
+    with Workspace(repo.path / "people") as place:
         assert place.path_of("mira.md") == place.path_of(Path("mira.md")) == "people/mira.md"
         with pytest.raises(ThreadbookError, match="in this repository"):
             place.path_of("../outside.md")
@@ -49,7 +49,7 @@ def test_a_typed_path_stays_in_the_repository(repo):
 
 def test_with_no_repository_there_is_no_index_and_no_commit(tmp_path):
     (tmp_path / CONFIG).touch()
-    with Place(tmp_path) as place:
+    with Workspace(tmp_path) as place:
         with pytest.raises(ThreadbookError, match="--staged needs a git repository"):
             place.staged_book()
         with pytest.raises(ThreadbookError, match="there is no commit `HEAD`"):
@@ -58,13 +58,13 @@ def test_with_no_repository_there_is_no_index_and_no_commit(tmp_path):
 
 def test_an_unknown_commit_is_refused(repo):
     repo.write({CONFIG: ""})
-    with Place(repo.path) as place, pytest.raises(ThreadbookError, match="there is no commit `v1`"):
+    with Workspace(repo.path) as place, pytest.raises(ThreadbookError, match="there is no commit `v1`"):
         place.book_at("v1")
 
 
 def test_the_next_commit_has_the_config_on_disk_only_while_git_holds_none(repo):
     def staged():
-        with Place(repo.path) as place:
+        with Workspace(repo.path) as place:
             return place.staged_book().config.budget
 
     repo.write(budget(1001))
@@ -79,7 +79,7 @@ def test_the_next_commit_has_the_config_on_disk_only_while_git_holds_none(repo):
 
 def test_the_next_commit_of_a_book_with_no_config_does_not_look_at_the_disk(repo, git_processes):
     repo.write({"state.md": "", "rules.md": ""})
-    with Place(repo.path) as place:
+    with Workspace(repo.path) as place:
         place.staged_book()
     assert "diff-files" not in [it.command for it in git_processes]
 
@@ -87,12 +87,12 @@ def test_the_next_commit_of_a_book_with_no_config_does_not_look_at_the_disk(repo
 def test_changed_files_are_hashed_in_one_process(repo, git_processes):
     files = {"state.md": "a", "rules.md": "b", "people/mira.md": "c"}
     repo.write(files)
-    with Place(repo.path) as place:
+    with Workspace(repo.path) as place:
         assert all(map(place.working_book().snapshot.stat, files))
     assert [it.command for it in git_processes].count("hash-object") == 1
 
 
 def test_a_config_that_git_ignores_is_still_the_config(repo):
     repo.write({".gitignore": CONFIG, **budget(1001)})
-    with Place(repo.path) as place:
+    with Workspace(repo.path) as place:
         assert place.working_book().config.budget == 1001

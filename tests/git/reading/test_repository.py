@@ -11,7 +11,7 @@ def test_the_users_environment_reaches_git_less_what_would_change_an_answer(repo
     monkeypatch.setenv("GIT_AUTHOR_NAME", "Ada")
     monkeypatch.setenv("GIT_GLOB_PATHSPECS", "1")
     repository = Repository.find(repo.path)
-    assert repository.ask("var", "GIT_AUTHOR_IDENT").startswith("Ada <")
+    assert repository.try_run("var", "GIT_AUTHOR_IDENT").startswith("Ada <")
     assert repository.names("ls-files", "-z", "--", "*") == []
 
 

@@ -7,7 +7,7 @@ import pytest
 from threadbook.base.errors import ThreadbookError
 from threadbook.git.log import list_commits, read_changes
 from threadbook.git.timeline import PastConfigs, Scope, Timeline
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 CONFIG, BROKEN = "threadbook.yml", "[broken"
 LANDMARKS = {"AGENTS.md": "", "state.md": ""}
@@ -38,7 +38,7 @@ def merging(repo, *parents):
 @pytest.fixture
 def timeline(repo):
     def make(folder="", **scope):
-        place = stack.enter_context(Place(repo.path / folder))
+        place = stack.enter_context(Workspace(repo.path / folder))
         return Timeline(place.objects, place.working_book(), Scope(**scope))
 
     with ExitStack() as stack:
@@ -66,18 +66,20 @@ def test_each_step_is_checked_by_the_last_valid_config_before_it(repo, timeline)
     repo.write(budget(1003))
     line = timeline()
     steps = [*line.commits, line.pending]
-    assert [it.judges[0].budget for it in steps] == [1001, 1001, 1001, 1001, 1002, 1002, 1002]
+    assert [it.effective_configs[0].budget for it in steps] == [1001, 1001, 1001, 1001, 1002, 1002, 1002]
     assert [it.config.budget for it in steps] == [1001, 1001, 1001, 1002, 1002, 1002, 1003]
     assert [it.creates_book for it in steps] == [False, False, True, False, False, False, False]
     assert line.first_config.budget == 1001
-    assert timeline(staged=True).pending.judges[0].budget == 1002
+    assert timeline(staged=True).pending.effective_configs[0].budget == 1002
 
 
 @pytest.mark.parametrize("name", ["AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"])
 def test_a_gap_in_a_book_with_no_config_file_counts_as_its_defaults(repo, timeline, name):
     history(repo, {name: "", "rules.md": ""}, {name: None})
     repo.write({CONFIG: "rules: {history-rewritten: off}"})
-    assert timeline(staged=True).pending.judges[0].severity("history-rewritten", "error") == "error"
+    assert (
+        timeline(staged=True).pending.effective_configs[0].severity("history-rewritten", "error") == "error"
+    )
 
 
 def test_a_config_that_was_never_valid_makes_a_book_with_no_config(repo, objects):
@@ -94,7 +96,7 @@ def test_the_last_valid_config_is_sought_along_first_parents(repo, objects):
 def test_each_first_commit_is_checked_by_its_own_config(repo, timeline):
     first, second = history(repo, budget(1001), budget(1002))
     steps = timeline().read([first, repo.git("commit-tree", "-m", "Begin anew", second + "^{tree}")])
-    assert [it.judges[0].budget for it in steps] == [1001, 1002]
+    assert [it.effective_configs[0].budget for it in steps] == [1001, 1002]
 
 
 def test_a_change_to_a_file_that_the_config_extends_is_followed(repo, timeline):

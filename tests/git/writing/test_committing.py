@@ -151,12 +151,12 @@ def test_work_under_way_is_seen_in_a_reftable_repository(repo, monkeypatch, work
         repo.write({"a": text})
         repo.commit(f"Plant a {text}")
     repo.git("switch", "-qc", "CHERRY_PICK_HEAD", "HEAD~2")  # a branch of that name is no cherry-pick
-    assert committing.under_way(repo.repository) is None
+    assert committing.operation_in_progress(repo.repository) is None
     repo.write({"a": "quince"})
     repo.commit("Plant a quince")
     repo.git(work, "main", check=False)
     repo.git("add", "a")
-    assert committing.under_way(repo.repository) == work
+    assert committing.operation_in_progress(repo.repository) == work
 
 
 @pytest.mark.parametrize("how", ["rebase --merge side", "rebase --apply side", "am ../side.patch"])

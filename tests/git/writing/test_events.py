@@ -8,7 +8,7 @@ from repo import WHY, Repo
 from threadbook.base.errors import ThreadbookError
 from threadbook.git.ci_event import CiEvent, choose_scope, read_event
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 A, B, ZEROS = "a" * 40, "b" * 40, "0" * 40
 PUSH = {"ref": "refs/heads/rows", "before": A, "after": B, "repository": {"default_branch": "main"}}
@@ -76,7 +76,7 @@ def test_an_event_that_cannot_be_read_is_refused(tmp_path):
 
 
 def chosen(book, kind, *fields, **named):
-    with Place(book.path) as place:
+    with Workspace(book.path) as place:
         scope, line = choose_scope(CiEvent(kind, kind, *fields, **named), place.objects, "")
     flag = f"--before {scope.before}" if scope.before else f"--base {scope.base}"
     assert line.endswith(f"with {flag}." if scope.before or scope.base else "the whole history.")

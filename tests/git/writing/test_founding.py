@@ -14,13 +14,13 @@ posix = pytest.mark.skipif(os.name == "nt", reason="it needs symlinks")
 
 
 def give_up(folder, work=lambda: None):
-    with pytest.raises(KeyboardInterrupt), setup.open_site(folder):
+    with pytest.raises(KeyboardInterrupt), setup.open_new_workspace(folder):
         work()
         raise KeyboardInterrupt
 
 
 def test_a_new_workspace_gets_its_folder_and_a_repository(tmp_path):
-    with setup.open_site(tmp_path / "a/b") as site:
+    with setup.open_new_workspace(tmp_path / "a/b") as site:
         assert site.is_new_repository
         assert site.folder == site.top == tmp_path / "a/b"
         setup.name_first_branch(site.repository, "trunk")
@@ -30,7 +30,7 @@ def test_a_new_workspace_gets_its_folder_and_a_repository(tmp_path):
 @pytest.mark.parametrize(("folder", "is_new"), [(".", False), ("notes", False), ("private", True)])
 def test_a_new_workspace_joins_the_repository_around_it_unless_that_ignores_it(book, folder, is_new):
     book.write({".gitignore": "private/\n"})
-    with setup.open_site(book.path / folder) as site:
+    with setup.open_new_workspace(book.path / folder) as site:
         assert site.is_new_repository == is_new
         assert site.folder == book.path / folder
         assert site.top == (site.folder if is_new else book.path)
@@ -38,10 +38,13 @@ def test_a_new_workspace_joins_the_repository_around_it_unless_that_ignores_it(b
 
 def test_a_new_workspace_needs_git_and_a_folder(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
-    with pytest.raises(ThreadbookError, match="is a file"), setup.open_site(tmp_path / "file"):
+    with pytest.raises(ThreadbookError, match="is a file"), setup.open_new_workspace(tmp_path / "file"):
         pass
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(ThreadbookError, match="git is not installed"), setup.open_site(tmp_path / "new"):
+    with (
+        pytest.raises(ThreadbookError, match="git is not installed"),
+        setup.open_new_workspace(tmp_path / "new"),
+    ):
         pass
     assert [it.name for it in tmp_path.iterdir()] == ["file"]
 
@@ -74,7 +77,7 @@ def test_a_damaged_repository_is_not_taken_for_a_new_one(repo):
 
 def test_nothing_is_left_where_git_cannot_make_a_repository(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_DEFAULT_HASH", "none")
-    with pytest.raises(GitError, match="`git init` failed"), setup.open_site(tmp_path / "new"):
+    with pytest.raises(GitError, match="`git init` failed"), setup.open_new_workspace(tmp_path / "new"):
         pass
     assert not list(tmp_path.iterdir())
 
@@ -123,10 +126,10 @@ def test_the_last_commit_that_a_branch_shares_with_the_trunk(book):
     start = book.head
     book.git("switch", "-c", "rows")
     head = book.commit("Walk the rows" + WHY)
-    assert setup.last_shared(book.repository) == start
+    assert setup.last_shared_commit(book.repository) == start
     book.git("update-ref", "refs/remotes/origin/main", start)
     book.git("branch", "-D", "main")
-    assert setup.last_shared(book.repository) == start
+    assert setup.last_shared_commit(book.repository) == start
     book.git("update-ref", "-d", "refs/remotes/origin/main")
     book.git("switch", "--detach")
-    assert setup.last_shared(book.repository) == head
+    assert setup.last_shared_commit(book.repository) == head

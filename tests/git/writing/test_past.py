@@ -8,13 +8,16 @@ from fake_secrets import fake
 from repo import BOOK, WHY
 from threadbook.git import log as arrivals
 from threadbook.git import log as versions
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 
 def arrived(book, tip, folder="raw/"):
     """The answer, and for each reading of the log the commits at which it stopped."""
-    with Place(book.path) as place, mock.patch.object(arrivals, "read_log", wraps=arrivals.read_log) as log:
-        found = arrivals.arrivals(place.objects, tip, folder)
+    with (
+        Workspace(book.path) as place,
+        mock.patch.object(arrivals, "read_log", wraps=arrivals.read_log) as log,
+    ):
+        found = arrivals.first_commits(place.objects, tip, folder)
     return found, [call.args[2] for call in log.call_args_list]
 
 
@@ -68,9 +71,9 @@ def test_the_day_of_a_commit_is_its_authors(book, clock):
     book.env["GIT_AUTHOR_DATE"] = f"2026-03-02T{clock}"
     tree = book.git("rev-parse", "HEAD^{tree}")
     commit = book.git("commit-tree", "-m", "Walk the rows", tree)
-    with Place(book.path) as place:
-        assert arrivals.day_of(place.objects, commit) == "2026-03-02"
-        assert arrivals.day_of(place.objects, tree) == ""
+    with Workspace(book.path) as place:
+        assert arrivals.author_date(place.objects, commit) == "2026-03-02"
+        assert arrivals.author_date(place.objects, tree) == ""
 
 
 def test_the_versions_of_a_file_that_was_emptied_and_deleted(book):
@@ -79,4 +82,4 @@ def test_the_versions_of_a_file_that_was_emptied_and_deleted(book):
     book.git("rm", "rules.md")
     book.commit("Delete the rules" + WHY)
     assert list(versions.versions_of(book.repository, "rules.md")) == [b"", BOOK["rules.md"].encode()]
-    assert versions.once_there(book.repository, ["rules.md", "never.md"]) == {"rules.md"}
+    assert versions.ever_committed(book.repository, ["rules.md", "never.md"]) == {"rules.md"}

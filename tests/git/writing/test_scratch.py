@@ -7,20 +7,20 @@ import pytest
 from repo import WHY, Repo
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.config_files import ConfigError
-from threadbook.extras.hooks.log import HookLog, logged_hooks, spool_fault
+from threadbook.extras.hooks.log import HookLog, read_hook_log, spool_error
 from threadbook.git.scratch import find_scratch, scratch_folder
-from threadbook.git.workspace import Place, standing_book
+from threadbook.git.workspace import Workspace, working_book_or_committed_config
 
 BROKEN = {"threadbook.yml": "history: [\n"}
 
 
 def ask(function, folder, *args):
-    with Place(folder) as place:
+    with Workspace(folder) as place:
         return function(place, place.working_book().config, *args)
 
 
 def logged(folder):
-    return [row["reason"] for row in ask(logged_hooks, folder, {}, "", 10)]
+    return [row["reason"] for row in ask(read_hook_log, folder, {}, "", 10)]
 
 
 def test_worktrees_share_the_first_ones_scratch(book, tmp_path):
@@ -63,7 +63,7 @@ def test_reading_the_hook_log_makes_none(tmp_path):
 
 
 def test_errors_that_waited_are_in_the_log_and_it_is_closed_again(book):
-    spool_fault(str(book.path / ".git"), "claude", "the disk was full")
+    spool_error(str(book.path / ".git"), "claude", "the disk was full")
     with mock.patch.object(HookLog, "close", autospec=True, side_effect=HookLog.close) as close:
         assert logged(book.path) == ["the disk was full"]
     close.assert_called()
@@ -79,8 +79,8 @@ def test_the_committed_config_replaces_a_broken_one(book):
     book.write({"threadbook.yml": "history: {trunk: next}\n"})
     book.commit("Review in pull requests" + WHY)
     book.write(BROKEN | {"state.md": "Now.\n"})
-    with Place(book.path) as place:
-        standing = standing_book(place)
+    with Workspace(book.path) as place:
+        standing = working_book_or_committed_config(place)
         assert standing.config.trunk == "next"
         assert standing.snapshot.read("state.md") == b"Now.\n"
 
@@ -88,5 +88,5 @@ def test_the_committed_config_replaces_a_broken_one(book):
 def test_with_no_commit_a_broken_config_is_the_error(repo, tmp_path):
     for folder in (repo.path, tmp_path / "loose"):
         Repo(folder).write(BROKEN)
-        with Place(folder) as place, pytest.raises(ConfigError):
-            standing_book(place)
+        with Workspace(folder) as place, pytest.raises(ConfigError):
+            working_book_or_committed_config(place)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.comments import opens_line, unparsed_comments
 from threadbook.base.markdown.front_matter import Problem, read_front_matter
-from threadbook.base.markdown.parser import events_of, name_of
+from threadbook.base.markdown.parser import events_of, split_event
 from threadbook.base.yaml_loader import Yaml
 
 MAX_LINES = 500_000
@@ -100,7 +100,7 @@ def parse_body(text: str, start: int = 0) -> Document:
         return Document(text.split("\n", MAX_LINES), body_line=text.count("\n", 0, start) + 1)
 
 
-def closed(text: str) -> str:
+def close_open_blocks(text: str) -> str:
     """Close a code block or comment that is left open, since it would swallow any text appended to it.
 
     Each possible ending is tried, until a heading put after it parses as a heading.
@@ -178,14 +178,14 @@ class _DocumentBuilder:
             if isinstance(event, str):
                 self.end_line()
                 continue
-            name, value = name_of(event)
+            name, value = split_event(event)
             if name in ("Text", "Code"):
                 if not self.in_code:
                     self.add_text(value, span)
             elif sign := _MATH_DELIMITERS.get(name):
                 self.add_text(sign + value.replace("\n", " ") + sign, span)
             elif name in ("Start", "End"):
-                tag, detail = name_of(value)
+                tag, detail = split_event(value)
                 if tag not in _INLINE:
                     self.end_line()
                 if name == "Start":

@@ -40,7 +40,7 @@ class WrittenLink(NamedTuple):
 def links_in(text: str) -> list[WrittenLink]:
     """Return the links in order, except those in code, math and comments. Raise `Unreadable` past a limit."""
     blanks = [(start, end, _blanked(text, start, end)) for start, end, _ in unparsed_comments(text)]
-    text = replaced(text, blanks).replace("\u00a0", " ")
+    text = apply_replacements(text, blanks).replace("\u00a0", " ")
     elements = list(spans_of(text, _LEAVES | {"Link", "Image"}))
     starts = [span.start for _, _, span in elements]
     found: list[WrittenLink] = []
@@ -66,7 +66,7 @@ def links_in(text: str) -> list[WrittenLink]:
     return sorted(found, key=lambda link: link.whole.start)
 
 
-def replaced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+def apply_replacements(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
     """Return the text with these edits applied. Each is a start, an end, and the text that replaces them."""
     pieces, copied = [], 0
     for start, end, new in sorted(edits):
@@ -107,7 +107,7 @@ def footnotes_cited(text: str) -> set[str]:
     return {label_key(label) for label in marks if label}
 
 
-def with_own_labels(texts: list[str]) -> list[str]:
+def with_unique_labels(texts: list[str]) -> list[str]:
     """Rename the footnote and link labels that several texts share, so that the texts can be joined.
 
     If two texts use `[^1]`, the first's becomes `[^1-1]` and the second's `[^1-2]`.
@@ -123,7 +123,7 @@ def with_own_labels(texts: list[str]) -> list[str]:
                 name += f"-{number}"
             names[label] = name
             taken.add(name)
-        renamed.append(replaced(text, _renamings(text, names)) if names and "]:" in text else text)
+        renamed.append(apply_replacements(text, _renamings(text, names)) if names and "]:" in text else text)
     return renamed
 
 

@@ -22,7 +22,7 @@ def key_of(name: str) -> str:
     return "_".join("".join(kept).split())
 
 
-def holds_phrase(words: str, phrase: str, *, inflected: bool = False) -> bool:
+def contains_phrase(words: str, phrase: str, *, inflected: bool = False) -> bool:
     """Return whether the key `words` contains the key `phrase` as whole words.
 
     In a script without spaces, any substring counts. With `inflected`, an ending such as `-ed` may follow.

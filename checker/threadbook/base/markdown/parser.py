@@ -82,9 +82,9 @@ def spans_of(text: str, names: Container[str]) -> Iterator[tuple[str, Any, range
     data = text.encode()
     byte = character = 0
     for event, span in events_of(text):
-        name, detail = name_of(event)
+        name, detail = split_event(event)
         if name == "Start":
-            name, detail = name_of(detail)
+            name, detail = split_event(detail)
         if name in names:
             start = span["start"]
             character += len(data[byte:start].decode()) - len(data[start:byte].decode())
@@ -92,7 +92,7 @@ def spans_of(text: str, names: Container[str]) -> Iterator[tuple[str, Any, range
             yield name, detail, range(character, character + len(data[start : span["end"]].decode()))
 
 
-def name_of(event: Any) -> tuple[str, Any]:
+def split_event(event: Any) -> tuple[str, Any]:
     """Split an event into name and details: `{"Text": "a"}` gives `("Text", "a")`, and `"Rule"` has None."""
     return (event, None) if isinstance(event, str) else next(iter(event.items()))
 

@@ -79,12 +79,12 @@ def one_line(text: str) -> str:
     return " ".join(_CONTROL.sub(" ", text).split())
 
 
-def as_text(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """Return any text as one line that Markdown shows as it was typed. Code spans stay code."""
-    return _OPENS_BLOCK.sub(r"\1\\\2", as_inline_text(text))
+    return _OPENS_BLOCK.sub(r"\1\\\2", escape_inline(text))
 
 
-def as_inline_text(text: str) -> str:
+def escape_inline(text: str) -> str:
     """Escape text for the middle of a line, where no list, quote or heading could begin."""
     parts = _CODE_SPAN.split(one_line(text))
     del parts[2::3]  # the pattern's second group; plain text and code spans now alternate

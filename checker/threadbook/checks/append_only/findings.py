@@ -8,63 +8,63 @@ from threadbook.base.wording import count, pathspecs
 from threadbook.book.config import Severity
 from threadbook.book.versions import is_revisable
 from threadbook.book.waivers import load_waivers
-from threadbook.checks.append_only.missing_text import Debt, Fault, FileEvent
-from threadbook.checks.append_only.texts import Texts
-from threadbook.checks.context import Subject, strictest
+from threadbook.checks.append_only.missing_text import FileEvent, MissingText, Violation
+from threadbook.checks.append_only.texts import TextVersions
+from threadbook.checks.context import RuleContext, strictest
 from threadbook.checks.finding import Finding, Quote
-from threadbook.checks.quotes import Source
+from threadbook.checks.quotes import QuotableFile
 from threadbook.git.objects import LARGE, Objects
 from threadbook.git.timeline import Timeline
 
 _NOT_FOR_AGENTS = "Only a person can revise this way: an agent starts a draft with `new --supersedes`."
 
 
-def severity_of(context: Subject, event: FileEvent, name: str, default: Severity) -> Severity:
+def event_severity(context: RuleContext, event: FileEvent, name: str, default: Severity) -> Severity:
     """Return the strictest severity of the rule `name` among the configs that protect the file."""
-    configs = context.judges(event.judge)
+    configs = context.effective_configs(event.parent_config)
     protecting = [config for config in configs if config.protects(event.path)] or configs
     return strictest(*(config.severity(name, default) for config in protecting))
 
 
-def content_of(violation: Fault) -> bytes:
+def violation_content(violation: Violation) -> bytes:
     """Return what was lost and what replaced it. A finding's id is made from this, so a rebase keeps it."""
-    sides = [lines for edit in violation.edits for lines in (edit.lost, edit.put)]
+    sides = [lines for edit in violation.edits for lines in (edit.removed, edit.added)]
     if sum(sum(map(len, lines)) for lines in sides) > LARGE:
         digest = hashlib.sha256(repr([len(lines) for lines in sides]).encode())
         for line in (line for lines in sides for line in lines):
             digest.update(line)
             digest.update(b"\n")
         return digest.digest()
-    return b"\0".join(b"\n".join((*edit.lost, b"", *edit.put)) for edit in violation.edits)
+    return b"\0".join(b"\n".join((*edit.removed, b"", *edit.added)) for edit in violation.edits)
 
 
-def _location_and_quotes(timeline: Timeline, violation: Fault) -> tuple[int | None, tuple[Quote, ...]]:
+def _location_and_quotes(timeline: Timeline, violation: Violation) -> tuple[int | None, tuple[Quote, ...]]:
     """Return the line of the first difference, and quotes of its old and its new text."""
     if not violation.edits or violation.new is None:
         return None, ()
     if (
-        Texts(timeline.objects, None).is_attachment(violation.old)
+        TextVersions(timeline.objects, None).is_attachment(violation.old)
         or violation.old.blob in timeline.objects.unfetched
     ):
         return None, ()
     old, new = (
-        Source(partial(timeline.objects.chunks, file.blob)) for file in (violation.old, violation.new)
+        QuotableFile(partial(timeline.objects.chunks, file.blob)) for file in (violation.old, violation.new)
     )
     edit, log = violation.edits[0], violation.log
     quotes: tuple[Quote, ...] = ()
-    for source, lines, sign in ((old, edit.lost, "-"), (new, edit.put, "+")):
+    for source, lines, sign in ((old, edit.removed, "-"), (new, edit.added, "+")):
         if (first := next((line for line in lines if line.strip()), None)) and first[:1] != b"\0":
             near = source.number_of(edit.start, skip_blank=log) - 1
             quotes += source.quote(source.find(first, near), sign)
     return new.number_of(edit.start, skip_blank=log), quotes
 
 
-def _what_changed(timeline: Timeline, violation: Fault) -> str:
-    lost = sum(bool(line.strip()) for edit in violation.edits for line in edit.lost)
-    put = sum(bool(line.strip()) for edit in violation.edits for line in edit.put)
+def _what_changed(timeline: Timeline, violation: Violation) -> str:
+    lost = sum(bool(line.strip()) for edit in violation.edits for line in edit.removed)
+    put = sum(bool(line.strip()) for edit in violation.edits for line in edit.added)
     if any(file and file.blob in timeline.objects.unfetched for file in (violation.old, violation.new)):
         return "its Git LFS pointer changed (`git lfs fetch --all` would show whether it only grew)"
-    if Texts(timeline.objects, None).is_attachment(violation.old):
+    if TextVersions(timeline.objects, None).is_attachment(violation.old):
         return "this attachment was replaced"
     if violation.lacks_trailer:
         return "text was redacted, but the commit has no `Redacts:` trailer for this file"
@@ -75,14 +75,14 @@ def _what_changed(timeline: Timeline, violation: Fault) -> str:
     return "text was put in before the end" if put else "blank lines in committed text were changed"
 
 
-def awaits_lfs(objects: Objects, violation: Fault) -> bool:
+def awaits_lfs(objects: Objects, violation: Violation) -> bool:
     """Whether a commit may only have appended to a file whose Git LFS content this clone lacks."""
     if violation.new is None or violation.commit is None:
         return False
-    return bool(objects.lacking([violation.old.blob, violation.new.blob]))
+    return bool(objects.missing_from([violation.old.blob, violation.new.blob]))
 
 
-def _hint(timeline: Timeline, violation: Fault, path: str) -> str:
+def _hint(timeline: Timeline, violation: Violation, path: str) -> str:
     if awaits_lfs(timeline.objects, violation):
         return "Run `git lfs fetch --all`, and check again. If the content is gone for good: `{waive}`"
     trailer = shlex.quote(f"Redacts: {path}")
@@ -96,7 +96,7 @@ def _hint(timeline: Timeline, violation: Fault, path: str) -> str:
     elif timeline.base and timeline.book.config.since:
         flags = f" --base {timeline.base}"
     drop = f"git restore -SW --source HEAD {pathspecs(path)}"
-    if not violation.removed and is_revisable(violation.judge, path):
+    if not violation.removed and is_revisable(violation.parent_config, path):
         keeps = "keeps the earlier version in the book, and your edit stays"
         if violation.commit or violation.forced or timeline.parents[1:]:
             return f"`threadbook check{flags} --fix` {keeps}. {_NOT_FOR_AGENTS}"
@@ -104,7 +104,7 @@ def _hint(timeline: Timeline, violation: Fault, path: str) -> str:
         return f"{hint} To drop all that is uncommitted in this file instead: `{drop}`"
     kept = "" if violation.removed else ", and keeps the edit as new text"
     hint = f"`threadbook check{flags} --fix` brings the text back{kept}."
-    if violation.removed and is_revisable(violation.judge, path):
+    if violation.removed and is_revisable(violation.parent_config, path):
         hint += " To take it out of the manuscript, then add `Status: withdrawn` under its title."
     if timeline.scope.staged and not timeline.trunk and _amends_own_work(timeline, violation):
         anew = "`git reset --soft HEAD~1`, and commit anew"
@@ -113,25 +113,25 @@ def _hint(timeline: Timeline, violation: Fault, path: str) -> str:
         return f"{hint} If the loss is meant: `{{waive}}`"
     if timeline.parents[1:]:
         return hint  # going back to one parent would lose the other's text
-    if not violation.removed and (kind := violation.judge.kind_of(path)) and kind.is_a("entry"):
+    if not violation.removed and (kind := violation.parent_config.kind_of(path)) and kind.is_a("entry"):
         hint += " A corrected version is a new entry, made with --supersedes."
     return f"{hint} To drop all that is uncommitted in this file instead: `{drop}`"
 
 
-def _amends_own_work(timeline: Timeline, violation: Fault) -> bool:
+def _amends_own_work(timeline: Timeline, violation: Violation) -> bool:
     """Whether the change keeps all that the file held before HEAD. A hook cannot see `--amend` itself."""
     before = timeline.repository.commit_id("HEAD^") if len(timeline.parents) == 1 else None
     if before is None:
         return False
     earlier = timeline.revision(before).stat(violation.path)
-    return earlier != violation.old and Texts(timeline.objects, None).grew(
+    return earlier != violation.old and TextVersions(timeline.objects, None).grew(
         earlier, violation.new, log=violation.log
     )
 
 
-def debt_finding(context: Subject, path: str, missing: Debt) -> Finding:
+def missing_text_finding(context: RuleContext, path: str, missing: MissingText) -> Finding:
     """Return the finding for missing text. It names the path at the time of the loss, so its id is stable."""
-    violation, timeline = missing.fault, context.timeline
+    violation, timeline = missing.violation, context.timeline
     assert timeline
     line, quotes = (None, ()) if violation.removed else _location_and_quotes(timeline, violation)
     if not violation.removed:
@@ -148,21 +148,29 @@ def debt_finding(context: Subject, path: str, missing: Debt) -> Finding:
     if path != violation.path:
         message += f" (the file is now {path})"
     name = "history-removed" if violation.removed else "history-rewritten"
-    hint, severity = _hint(timeline, violation, path), severity_of(context, violation, name, "error")
+    hint, severity = _hint(timeline, violation, path), event_severity(context, violation, name, "error")
     return Finding(
-        violation.path, message, hint, content_of(violation), line, violation.commit, quotes, name, severity
+        violation.path,
+        message,
+        hint,
+        violation_content(violation),
+        line,
+        violation.commit,
+        quotes,
+        name,
+        severity,
     )
 
 
-def unaccepted_debts(context: Subject) -> dict[str, list[Debt]]:
+def unwaived_missing_text(context: RuleContext) -> dict[str, list[MissingText]]:
     """Return each file's missing texts, oldest first, starting at the first that is not waived."""
     waivers = load_waivers(context.book.snapshot, context.config.root)
-    found: dict[str, list[Debt]] = {}
-    for path, missing in context.custody.open if context.custody else ():
-        finding = debt_finding(context, path, missing)
+    found: dict[str, list[MissingText]] = {}
+    for path, missing in context.append_only.missing if context.append_only else ():
+        finding = missing_text_finding(context, path, missing)
         # A redaction that only lacks its trailer hid something on purpose.
         needs_restoring = (
-            finding.severity != "off" and finding.id not in waivers and not missing.fault.lacks_trailer
+            finding.severity != "off" and finding.id not in waivers and not missing.violation.lacks_trailer
         )
         if needs_restoring or path in found:
             found.setdefault(path, []).append(missing)

@@ -17,20 +17,27 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from threadbook.book.line_diff import Edit, Lines, Owed, edits_between, shared_lead, without
+from threadbook.book.line_diff import (
+    LineEdit,
+    Lines,
+    RequiredText,
+    common_prefix_length,
+    edits_between,
+    lines_without,
+)
 from threadbook.book.snapshot import File
 from threadbook.checks.append_only.missing_text import (
-    Debt,
-    Fault,
     FileEvent,
     MissingByPath,
+    MissingText,
     ReplayEvents,
     ReplayStep,
+    Violation,
     new_missing_text,
     recount_logs,
     with_later_lines,
 )
-from threadbook.checks.append_only.texts import Texts, is_log
+from threadbook.checks.append_only.texts import TextVersions, is_log
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Timeline
 
@@ -41,7 +48,7 @@ class MergeCheck:
     def __init__(
         self,
         timeline: Timeline,
-        texts: Texts,
+        texts: TextVersions,
         events: ReplayEvents,
         replay_step: ReplayStep,
         inherited: list[MissingByPath],
@@ -72,7 +79,7 @@ class MergeCheck:
         return {path: missing_texts for path, missing_texts in by_path.items() if missing_texts}
 
     def is_protected(self, side: int, path: str) -> bool:
-        return self.texts.protecting_config(self.step.judges[side], path) is not None
+        return self.texts.protecting_config(self.step.effective_configs[side], path) is not None
 
     def lines(self, file: File | None, path: str) -> Lines:
         return self.texts.lines(file, log=self.log(path))
@@ -85,7 +92,9 @@ class MergeCheck:
         was_log = any(
             missing.log for missing_texts in self.inherited for missing in missing_texts.get(path, ())
         )
-        return was_log or any(is_log(config, path) for config in (*self.step.judges, self.step.config))
+        return was_log or any(
+            is_log(config, path) for config in (*self.step.effective_configs, self.step.config)
+        )
 
     def bases(self, *sides: int) -> list[Revision]:
         """Return the merge bases of some parents."""
@@ -112,12 +121,12 @@ class MergeCheck:
     def follow_renames(self, side: int, protected: list[str]) -> None:
         """Note in `sources` which of a parent's protected files the merge has under another name."""
         changes = self.step.changes[side]
-        added = self.texts.arrivals(changes, self.step.config) if protected else {}
+        added = self.texts.added_files(changes, self.step.config) if protected else {}
         moved = {path: changes[path] for path in protected if added and self.left_its_path(side, path)}
         for path in self.texts.longest_first(moved, added):
             old = self.parent_file(side, path)
             assert old
-            for target, new in self.texts.likeliest(path, old, added):
+            for target, new in self.texts.rename_candidates(path, old, added):
                 if old == new or self.continues(side, path, self.lines(new, target)):
                     self.sources[side, target] = path
                     del added[target]
@@ -141,7 +150,7 @@ class MergeCheck:
     def continues(self, side: int, path: str, lines: Lines) -> bool:
         """Whether `lines` begin like a parent's file and hold all its lines, perhaps redacted."""
         own = self.lines(self.parent_file(side, path), path)
-        return bool(own) and Owed(own[:1], without(own[1:], ())).met_by(lines, redacted=True)
+        return bool(own) and RequiredText(own[:1], lines_without(own[1:], ())).is_in(lines, redacted=True)
 
     def name_in_parent(self, side: int, path: str) -> str | None:
         """Return a parent's path for the merge's file at `path`, or None if its own file moved away."""
@@ -149,13 +158,13 @@ class MergeCheck:
             return None
         return self.sources.get((side, path), path)
 
-    def missing_in_parent(self, side: int, name: str, path: str) -> tuple[Debt, ...]:
+    def missing_in_parent(self, side: int, name: str, path: str) -> tuple[MissingText, ...]:
         """Return what is missing under both names. Taking a deleted file's name does not restore it."""
         return tuple(
             missing for key in dict.fromkeys((path, name)) for missing in self.inherited[side].get(key, ())
         )
 
-    def check_file(self, path: str) -> tuple[Debt, ...]:
+    def check_file(self, path: str) -> tuple[MissingText, ...]:
         """Check one path of the merge, and return what it lacks afterwards."""
         names = [self.name_in_parent(side, path) for side in self.sides]
         missing_texts = [
@@ -173,11 +182,11 @@ class MergeCheck:
 
         new = self.lines(result, path)
         parent_lines = [self.lines(file, path) for file in files]
-        carried: dict[Fault, Debt] = {}
+        carried: dict[Violation, MissingText] = {}
         restored = set()
         for side in self.sides:
             for index, missing in enumerate(missing_texts[side]):
-                if missing.fault in carried:
+                if missing.violation in carried:
                     continue
                 missing = self.with_other_appends(
                     missing.with_appended(parent_lines[side]), path, side, parent_lines, new
@@ -190,7 +199,7 @@ class MergeCheck:
                     # This side's own lines are still required.
                     self.events.record_restore([missing], self.step.commit, path)
                 else:
-                    carried[missing.fault] = missing
+                    carried[missing.violation] = missing
         protected_sides = {
             side: grew[side]
             for side, name in enumerate(names)
@@ -199,15 +208,19 @@ class MergeCheck:
         own = self.record_violation(path, protected_sides, files, parent_lines, result, new)
         return tuple(with_later_lines([*carried.values(), *([own] if own else [])], new))
 
-    def is_restored_by_another(self, missing: Debt, path: str, missing_texts: list[tuple[Debt, ...]]) -> bool:
+    def is_restored_by_another(
+        self, missing: MissingText, path: str, missing_texts: list[tuple[MissingText, ...]]
+    ) -> bool:
         """Whether another parent restored the text, and the merge kept that parent's version.
 
         The file itself may not show this: the text may be back under a new name, or with a redaction.
         """
         others = [
-            side for side in self.sides if all(missing.fault is not own.fault for own in missing_texts[side])
+            side
+            for side in self.sides
+            if all(missing.violation is not own.violation for own in missing_texts[side])
         ]
-        restoring_commit = self.events.restored_in.get(missing.fault)
+        restoring_commit = self.events.restored_in.get(missing.violation)
         return restoring_commit is not None and any(
             self.timeline.repository.merge_bases(restoring_commit, self.step.parents[other])
             == [restoring_commit]
@@ -216,8 +229,8 @@ class MergeCheck:
         )
 
     def with_other_appends(
-        self, missing: Debt, path: str, side: int, parent_lines: list[Lines], new: Lines
-    ) -> Debt:
+        self, missing: MissingText, path: str, side: int, parent_lines: list[Lines], new: Lines
+    ) -> MissingText:
         """Return the missing text, extended with what the other parents appended since the merge base."""
         base = self.base_lines(path)
         theirs = [
@@ -226,12 +239,14 @@ class MergeCheck:
             if other != side
             for line in edits_between(base, parent_lines[other])[1]
         ]
-        dropped = without(theirs, new)
-        already_required = (*missing.required.rest, *missing.required.lead[len(base) :])
-        theirs = list(without(theirs, (*dropped, *already_required)))
-        if theirs and base and shared_lead(base, missing.required.lead) == len(base):
+        dropped = lines_without(theirs, new)
+        already_required = (*missing.required.anywhere, *missing.required.prefix[len(base) :])
+        theirs = list(lines_without(theirs, (*dropped, *already_required)))
+        if theirs and base and common_prefix_length(base, missing.required.prefix) == len(base):
             # Either side's appends may come first, so only the merge base's text has a fixed place.
-            required = Owed(base, (*without(missing.required.lead[len(base) :], ()), *missing.required.rest))
+            required = RequiredText(
+                base, (*lines_without(missing.required.prefix[len(base) :], ()), *missing.required.anywhere)
+            )
             missing = replace(missing, required=required)
         return missing.updated_to(new, theirs)
 
@@ -243,7 +258,7 @@ class MergeCheck:
         parent_lines: list[Lines],
         result: File | None,
         new: Lines,
-    ) -> Debt | None:
+    ) -> MissingText | None:
         """Record a violation if the merge loses a parent's text, and return what is missing.
 
         The violation shows the loss of the first parent that has one. The missing text covers all parents.
@@ -251,30 +266,32 @@ class MergeCheck:
         for side in (side for side, grew in protected_sides.items() if not grew):
             old, required = files[side], self.required_by(side, path, files, parent_lines, new)
             assert old
-            if required.met_by(new):
+            if required.is_in(new):
                 continue
-            if self.replay_step.redacts(path) and required.met_by(new, redacted=True):
+            if self.replay_step.redacts(path) and required.is_in(new, redacted=True):
                 self.events.redactions.append(
-                    FileEvent(path, self.step.commit, self.step.judges[side], old, result)
+                    FileEvent(path, self.step.commit, self.step.effective_configs[side], old, result)
                 )
                 continue
-            lost = required.lacking(new)
+            lost = required.missing_from(new)
             edits = (
-                [Edit(parent_lines[side].index(lost[0]), lost, ())]
+                [LineEdit(parent_lines[side].index(lost[0]), lost, ())]
                 if lost
                 else edits_between(self.common_prefix(side, files, parent_lines), new)[0]
             )
-            violation = Fault(path, self.step.commit, self.step.judges[side], old, result, tuple(edits))
+            violation = Violation(
+                path, self.step.commit, self.step.effective_configs[side], old, result, tuple(edits)
+            )
             violation.log = self.log(path)
             others = (files[other] for other, grew in protected_sides.items() if not grew and other != side)
             violation.other_parents = tuple(filter(None, others))
             self.events.violations.append(violation)
             rests = (
-                self.required_by(parent, path, files, parent_lines, None).rest
+                self.required_by(parent, path, files, parent_lines, None).anywhere
                 for parent in (side, *protected_sides)
             )
-            required = Owed(required.lead, _union(rests))
-            violation.lacks_trailer = required.met_by(new, redacted=True)
+            required = RequiredText(required.prefix, _union(rests))
+            violation.lacks_trailer = required.is_in(new, redacted=True)
             return new_missing_text(violation, required, old.blob, new)
         return None
 
@@ -282,22 +299,24 @@ class MergeCheck:
         """Return the lines that all the parents that have the file begin with."""
         return parent_lines[side][
             : min(
-                shared_lead(parent_lines[side], parent_lines[other]) for other in self.sides if files[other]
+                common_prefix_length(parent_lines[side], parent_lines[other])
+                for other in self.sides
+                if files[other]
             )
         ]
 
     def required_by(
         self, side: int, path: str, files: list[File | None], parent_lines: list[Lines], new: Lines | None
-    ) -> Owed:
+    ) -> RequiredText:
         """Return what the merge must keep of one parent's file. `new` is the result, if it is known."""
         prefix = self.common_prefix(side, files, parent_lines)
-        required = Owed(prefix, without(parent_lines[side][len(prefix) :], ()))
-        if new is not None and required.met_by(new):
+        required = RequiredText(prefix, lines_without(parent_lines[side][len(prefix) :], ()))
+        if new is not None and required.is_in(new):
             return required  # with no need to ask git for the merge bases
         dropped = self.dropped_by_others(side, path, parent_lines)
         if dropped and sum(map(bool, files)) == 1:
-            return Owed((), without(parent_lines[side], dropped))
-        return Owed(prefix, without(required.rest, dropped))
+            return RequiredText((), lines_without(parent_lines[side], dropped))
+        return RequiredText(prefix, lines_without(required.anywhere, dropped))
 
     def dropped_by_others(self, side: int, path: str, parent_lines: list[Lines]) -> Lines:
         """Return the lines that a merge base has and another parent lacks."""
@@ -308,7 +327,7 @@ class MergeCheck:
         for other in self.sides:
             for base in self.bases(side, other) if other != side else ():
                 lines = self.lines(next(filter(None, map(base.stat, names)), None), path)
-                dropped += without(without(lines, parent_lines[other]), dropped)
+                dropped += lines_without(lines_without(lines, parent_lines[other]), dropped)
         return dropped
 
 
@@ -316,5 +335,5 @@ def _union(texts: Iterable[Iterable[bytes]]) -> Lines:
     """Return each line as often as the text that has it most."""
     lines: Lines = ()
     for text in texts:
-        lines += without(text, lines)
+        lines += lines_without(text, lines)
     return lines

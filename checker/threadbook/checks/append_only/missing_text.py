@@ -17,7 +17,14 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from threadbook.book.config import Config
-from threadbook.book.line_diff import MARKER, Edit, Lines, Owed, shared_lead, without
+from threadbook.book.line_diff import (
+    MARKER,
+    LineEdit,
+    Lines,
+    RequiredText,
+    common_prefix_length,
+    lines_without,
+)
 from threadbook.book.snapshot import File
 from threadbook.git.timeline import Step
 
@@ -38,16 +45,16 @@ class FileEvent:
 
     path: str
     commit: str | None
-    judge: Config  # the parent's config
+    parent_config: Config  # the parent's config
     old: File
     new: File | None
 
 
 @dataclass(eq=False)
-class Fault(FileEvent):
+class Violation(FileEvent):
     """A step's loss of protected text from one file."""
 
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[LineEdit, ...] = ()
     lacks_trailer: bool = False  # it is a redaction, and only lacks its `Redacts:` trailer
     moved_to: str | None = None
     forced: bool = False  # the loss is between what was pushed before and what is pushed now
@@ -61,76 +68,78 @@ class Fault(FileEvent):
 
 
 @dataclass(frozen=True)
-class Debt:
+class MissingText:
     """The text that a file must hold again to make up for a violation."""
 
-    fault: Fault
-    required: Owed
+    violation: Violation
+    required: RequiredText
     origin: str  # a blob that begins with the text that is required at the start
     lines_seen: int  # how many of the file's lines `required` accounts for; later ones were appended since
     appendable: bool  # appending alone could still restore it
     log: bool  # blank lines are not counted. This outlasts a change of config, since they were dropped
     redacted: bool = False  # the file has had a redaction, which a restore need not undo
 
-    def with_appended(self, lines: Lines) -> "Debt":
+    def with_appended(self, lines: Lines) -> "MissingText":
         """Return a copy that also requires the lines appended between the last look and `lines`."""
         return self.updated_to(lines, lines[self.lines_seen :])
 
-    def updated_to(self, lines: Lines, appended: Iterable[bytes]) -> "Debt":
+    def updated_to(self, lines: Lines, appended: Iterable[bytes]) -> "MissingText":
         """Return a copy for the file as it is now, `lines`, that also requires the `appended` lines."""
-        required = Owed(self.required.lead, (*self.required.rest, *without(appended, ())))
+        required = RequiredText(self.required.prefix, (*self.required.anywhere, *lines_without(appended, ())))
         return replace(
             self, required=required, lines_seen=len(lines), appendable=can_grow_into(lines, required)
         )
 
-    def as_log(self, lines: Lines) -> "Debt":
+    def as_log(self, lines: Lines) -> "MissingText":
         """Return a copy without blank lines, for a file that has become the log and holds `lines`."""
         required = self.with_appended(lines).required
-        missing = replace(self, required=Owed(without(required.lead, ()), required.rest), log=True)
-        return missing.updated_to(without(lines, ()), ())
+        missing = replace(
+            self, required=RequiredText(lines_without(required.prefix, ()), required.anywhere), log=True
+        )
+        return missing.updated_to(lines_without(lines, ()), ())
 
     def is_restored_by(self, lines: Lines, *, redacted: bool = False) -> bool:
         """Whether a file with these lines holds all the required text."""
-        return self.required.met_by(lines, redacted=redacted or self.redacted)
+        return self.required.is_in(lines, redacted=redacted or self.redacted)
 
 
-def can_grow_into(lines: Lines, required: Owed) -> bool:
+def can_grow_into(lines: Lines, required: RequiredText) -> bool:
     """Whether appending to `lines` could make them begin with the required text."""
-    return shared_lead(lines, required.lead) == min(len(lines), len(required.lead))
+    return common_prefix_length(lines, required.prefix) == min(len(lines), len(required.prefix))
 
 
-def new_missing_text(violation: Fault, required: Owed, origin: str, lines: Lines) -> Debt:
+def new_missing_text(violation: Violation, required: RequiredText, origin: str, lines: Lines) -> MissingText:
     """Start tracking the text that a violation lost from a file that now holds `lines`."""
-    return Debt(violation, required, origin, len(lines), can_grow_into(lines, required), violation.log)
+    return MissingText(violation, required, origin, len(lines), can_grow_into(lines, required), violation.log)
 
 
-def with_later_lines(missing_texts: Sequence[Debt], lines: Lines) -> Iterator[Debt]:
+def with_later_lines(missing_texts: Sequence[MissingText], lines: Lines) -> Iterator[MissingText]:
     """Yield each missing text of a merged file, extended with the lines of the later ones and of the file.
 
     Restoring one replaces the file and resolves the later ones, so it must keep their lines too. Lines that
     an edit put in are not required.
     """
-    edited = [line for missing in missing_texts for edit in missing.fault.edits for line in edit.put]
+    edited = [line for missing in missing_texts for edit in missing.violation.edits for line in edit.added]
     for index, missing in enumerate(missing_texts, 1):
         for version in (
-            *(later.required.lead + later.required.rest for later in missing_texts[index:]),
+            *(later.required.prefix + later.required.anywhere for later in missing_texts[index:]),
             lines,
         ):
-            known = (*missing.required.lead, *missing.required.rest, *edited)
-            extra, unmatched = without(version, known), without(known, version)
+            known = (*missing.required.prefix, *missing.required.anywhere, *edited)
+            extra, unmatched = lines_without(version, known), lines_without(known, version)
             # A line and its redaction are one line.
-            extra = Owed((), extra).lacking(unmatched, redacted=True) or ()
+            extra = RequiredText((), extra).missing_from(unmatched, redacted=True) or ()
             missing = missing.updated_to(lines, (line for line in extra if not _redacts_any(line, unmatched)))
         yield missing
 
 
 def _redacts_any(line: bytes, lines: Lines) -> bool:
     """Whether `line` is the redacted form of one of `lines`."""
-    return bool(MARKER.search(line)) and Owed((), lines).lacking((line,), redacted=True) != lines
+    return bool(MARKER.search(line)) and RequiredText((), lines).missing_from((line,), redacted=True) != lines
 
 
 # The missing texts of each path, oldest first.
-MissingByPath = dict[str, tuple[Debt, ...]]
+MissingByPath = dict[str, tuple[MissingText, ...]]
 
 
 def recount_logs(
@@ -148,9 +157,9 @@ def recount_logs(
 class ReplayEvents:
     """All that a replay has met so far."""
 
-    violations: list[Fault] = field(default_factory=list)
+    violations: list[Violation] = field(default_factory=list)
     redactions: list[FileEvent] = field(default_factory=list)
-    restored_in: dict[Fault, str | None] = field(default_factory=dict)  # the commit that restored each
+    restored_in: dict[Violation, str | None] = field(default_factory=dict)  # the commit that restored each
     # Pairs of a commit and a path. These files look new or longer, but were only restored.
     restores: set[tuple[str | None, str]] = field(default_factory=set)
 
@@ -159,8 +168,8 @@ class ReplayEvents:
         """The number of violations, of redactions and of restores."""
         return len(self.violations), len(self.redactions), len(self.restores)
 
-    def record_restore(self, missing_texts: Iterable[Debt], commit: str | None, path: str) -> None:
+    def record_restore(self, missing_texts: Iterable[MissingText], commit: str | None, path: str) -> None:
         """Record that a commit restored these missing texts at `path`."""
         self.restores.add((commit, path))
         for missing in missing_texts:
-            self.restored_in.setdefault(missing.fault, commit)
+            self.restored_in.setdefault(missing.violation, commit)

@@ -15,21 +15,28 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
 
-from threadbook.book.line_diff import Lines, Owed, edits_between, gains_only_blocks, shared_lead, without
+from threadbook.book.line_diff import (
+    Lines,
+    RequiredText,
+    common_prefix_length,
+    edits_between,
+    gains_only_blocks,
+    lines_without,
+)
 from threadbook.book.snapshot import Change, File
 from threadbook.book.versions import is_earlier_version, is_named_after, is_revisable
 from threadbook.checks.append_only.merges import MergeCheck
 from threadbook.checks.append_only.missing_text import (
-    Debt,
-    Fault,
     FileEvent,
     MissingByPath,
+    MissingText,
     ReplayEvents,
     ReplayStep,
+    Violation,
     new_missing_text,
     recount_logs,
 )
-from threadbook.checks.append_only.texts import Texts, is_log
+from threadbook.checks.append_only.texts import TextVersions, is_log
 from threadbook.git.timeline import Timeline
 
 
@@ -38,7 +45,7 @@ class Replay:
 
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
-        self.texts = Texts(timeline.objects, timeline.base_config)
+        self.texts = TextVersions(timeline.objects, timeline.base_config)
         self.events = ReplayEvents()
         self.missing_at: dict[str | None, MissingByPath] = {}
         self.uneventful: dict[str | None, bool] = {}  # by commit: whether it had no effect on the replay
@@ -56,7 +63,7 @@ class Replay:
                 counts_before == self.events.counts
                 and all(self.missing_at.get(parent, {}) == missing_texts for parent in step.parents)
                 and not any(
-                    missing.fault.lacks_trailer for texts in missing_texts.values() for missing in texts
+                    missing.violation.lacks_trailer for texts in missing_texts.values() for missing in texts
                 )
             )
 
@@ -90,7 +97,7 @@ class _StepCheck:
 
     def run(self) -> MissingByPath:
         """Return what is missing after the step."""
-        added = self.texts.arrivals(self.changes, self.step.config)
+        added = self.texts.added_files(self.changes, self.step.config)
         for path in self.texts.longest_first(self.changes, added):
             change = self.changes[path]
             if path not in self.inherited and not (change.old and self.is_protected(path)):
@@ -113,21 +120,21 @@ class _StepCheck:
         }
 
     def is_protected(self, path: str) -> bool:
-        return self.texts.protecting_config(self.step.judges[0], path) is not None
+        return self.texts.protecting_config(self.step.effective_configs[0], path) is not None
 
     def log(self, path: str) -> bool:
         """Whether the file is compared as the log, without its blank lines."""
-        config = self.texts.protecting_config(self.step.judges[0], path) or self.step.config
+        config = self.texts.protecting_config(self.step.effective_configs[0], path) or self.step.config
         return is_log(config, path) or any(missing.log for missing in self.inherited.get(path, ()))
 
     def renamed_to(
-        self, path: str, old: File, missing_texts: tuple[Debt, ...], added: dict[str, File]
+        self, path: str, old: File, missing_texts: tuple[MissingText, ...], added: dict[str, File]
     ) -> str | None:
         """Return the added file that continues or restores a deleted one, if there is any."""
         log = self.log(path)
         if added and not missing_texts and not self.texts.lines(old, log=log):
             return None  # every file begins with an empty one
-        for target, new in self.texts.likeliest(path, old, added):
+        for target, new in self.texts.rename_candidates(path, old, added):
             if self.texts.grew(old, new, log=log):
                 return target
             if missing_texts or self.replay_step.redacts(path) or self.replay_step.redacts(target):
@@ -135,11 +142,13 @@ class _StepCheck:
                 restores = any(
                     missing.with_appended(before).is_restored_by(lines) for missing in missing_texts
                 )
-                if restores or Owed(before).met_by(lines, redacted=True):
+                if restores or RequiredText(before).is_in(lines, redacted=True):
                     return target
         return None
 
-    def follow_rename(self, path: str, target: str, change: Change, missing_texts: tuple[Debt, ...]) -> None:
+    def follow_rename(
+        self, path: str, target: str, change: Change, missing_texts: tuple[MissingText, ...]
+    ) -> None:
         """Check a renamed file, and move its missing text to the new name.
 
         That stays under the old name if the new one has missing text of its own, since no file can begin with
@@ -154,7 +163,9 @@ class _StepCheck:
         else:
             self.updates[path], self.updates[target] = (), missing_texts
 
-    def resolve_untouched(self, path: str, missing_texts: tuple[Debt, ...], added: dict[str, File]) -> None:
+    def resolve_untouched(
+        self, path: str, missing_texts: tuple[MissingText, ...], added: dict[str, File]
+    ) -> None:
         """Resolve missing text of a file that this step does not change.
 
         The file may come back under another name, or the trailer for its redaction may come a commit late.
@@ -162,12 +173,14 @@ class _StepCheck:
         emptied = ((index, missing) for index, missing in enumerate(missing_texts) if not missing.lines_seen)
         for (index, missing), (target, new) in product(emptied, added.items()):
             is_back = missing.is_restored_by(self.texts.lines(new, log=self.log(path)))
-            if is_back and (missing.fault.removed or not self.parent_file(path)):
+            if is_back and (missing.violation.removed or not self.parent_file(path)):
                 self.events.record_restore(missing_texts[index:], self.step.commit, target)
                 self.updates[path] = missing_texts[:index]
                 del added[target]
                 return
-        if any(missing.fault.lacks_trailer for missing in missing_texts) and self.replay_step.redacts(path):
+        if any(missing.violation.lacks_trailer for missing in missing_texts) and self.replay_step.redacts(
+            path
+        ):
             file = self.parent_file(path)
             self.updates[path] = self.check_file(path, path, Change(file, file), missing_texts)
 
@@ -175,12 +188,14 @@ class _StepCheck:
         return self.timeline.revision(self.step.parents[0]).stat(path)
 
     def check_file(
-        self, source: str, path: str, change: Change, missing_texts: tuple[Debt, ...]
-    ) -> tuple[Debt, ...]:
+        self, source: str, path: str, change: Change, missing_texts: tuple[MissingText, ...]
+    ) -> tuple[MissingText, ...]:
         """Check the change of one file, which was at `source`, and return what it lacks afterwards."""
         log = self.log(source)
         grew = self.texts.grew(*change, log=log)
-        if grew and not any(missing.appendable or missing.fault.lacks_trailer for missing in missing_texts):
+        if grew and not any(
+            missing.appendable or missing.violation.lacks_trailer for missing in missing_texts
+        ):
             return missing_texts  # this append cannot restore anything, so its lines are not read
         old, new = (self.texts.lines(file, log=log) for file in change)
         may_redact = self.replay_step.redacts(source) or self.replay_step.redacts(path)
@@ -191,16 +206,16 @@ class _StepCheck:
                 self.events.record_restore(missing_texts[index:], self.step.commit, path)
                 if not missing.is_restored_by(new):
                     self.record_redaction(path, Change(File("file", missing.origin), change.new))
-                appended_since = without(new[len(missing.required.lead) :], missing.required.rest)
+                appended_since = lines_without(new[len(missing.required.prefix) :], missing.required.anywhere)
                 return tuple(earlier.updated_to(new, appended_since) for earlier in missing_texts[:index])
         if grew:
             return tuple(_after_growth(missing, old, new, change.new) for missing in missing_texts)
         if not old:
             return missing_texts  # an empty file holds nothing to lose
         if not self.is_protected(source) or (log and self.only_inserts_sessions(old, new)):
-            return tuple(missing.updated_to(new, without(new, old)) for missing in missing_texts)
+            return tuple(missing.updated_to(new, lines_without(new, old)) for missing in missing_texts)
         if may_redact and (
-            Owed(old).met_by(new, redacted=True)
+            RequiredText(old).is_in(new, redacted=True)
             or (log and self.only_inserts_sessions(old, new, redacted=True))
         ):
             self.record_redaction(path, change)
@@ -216,16 +231,28 @@ class _StepCheck:
         return bool(joins) and gains_only_blocks(old, new, keep_first=joins == "squash", redacted=redacted)
 
     def record_violation(
-        self, path: str, change: Change, old: Lines, new: Lines, missing_texts: tuple[Debt, ...], log: bool
-    ) -> tuple[Debt, ...]:
+        self,
+        path: str,
+        change: Change,
+        old: Lines,
+        new: Lines,
+        missing_texts: tuple[MissingText, ...],
+        log: bool,
+    ) -> tuple[MissingText, ...]:
         """Record that a change lost text, and return what the file lacks afterwards."""
         assert change.old
         edits, appended = edits_between(old, new)
-        violation = Fault(
-            path, self.step.commit, self.step.judges[0], change.old, change.new, tuple(edits), log=log
+        violation = Violation(
+            path,
+            self.step.commit,
+            self.step.effective_configs[0],
+            change.old,
+            change.new,
+            tuple(edits),
+            log=log,
         )
-        requirements = (Owed(old), *(missing.required for missing in missing_texts))
-        violation.lacks_trailer = any(required.met_by(new, redacted=True) for required in requirements)
+        requirements = (RequiredText(old), *(missing.required for missing in missing_texts))
+        violation.lacks_trailer = any(required.is_in(new, redacted=True) for required in requirements)
         if not change.new:
             moved = (
                 other for other, other_change in self.changes.items() if other_change == (None, change.old)
@@ -234,19 +261,24 @@ class _StepCheck:
         self.events.violations.append(violation)
 
         for index, missing in enumerate(missing_texts):
-            still_missing = missing.required.lacking(new, redacted=missing.redacted)
+            still_missing = missing.required.missing_from(new, redacted=missing.redacted)
             if still_missing and change.new:
                 # Half a restore: the old text is back, and what was appended since is the one loss left.
                 violation.edits = tuple(edits_between((*new, *still_missing), new)[0])
                 earlier = (older.updated_to(new, ()) for older in missing_texts[:index])
-                return (*earlier, new_missing_text(violation, Owed(new, still_missing), change.new.blob, new))
-        newly_missing = new_missing_text(violation, Owed(old, without(appended, ())), change.old.blob, new)
+                return (
+                    *earlier,
+                    new_missing_text(violation, RequiredText(new, still_missing), change.new.blob, new),
+                )
+        newly_missing = new_missing_text(
+            violation, RequiredText(old, lines_without(appended, ())), change.old.blob, new
+        )
         return (*(missing.updated_to(new, appended) for missing in missing_texts), newly_missing)
 
     def record_redaction(self, path: str, change: Change) -> None:
         assert change.old
         self.events.redactions.append(
-            FileEvent(path, self.step.commit, self.step.judges[0], change.old, change.new)
+            FileEvent(path, self.step.commit, self.step.effective_configs[0], change.old, change.new)
         )
 
 
@@ -254,7 +286,7 @@ class _RevisionCheck:
     """Resolves the violations whose lost text a step keeps as an earlier version, whichever step lost it."""
 
     def __init__(
-        self, timeline: Timeline, texts: Texts, events: ReplayEvents, replay_step: ReplayStep
+        self, timeline: Timeline, texts: TextVersions, events: ReplayEvents, replay_step: ReplayStep
     ) -> None:
         self.timeline, self.texts, self.events = timeline, texts, events
         self.replay_step = replay_step
@@ -263,10 +295,10 @@ class _RevisionCheck:
     def remaining(self, missing_texts: MissingByPath) -> MissingByPath:
         """Return the missing texts that the step does not keep."""
         kept = {
-            missing.fault
+            missing.violation
             for texts in missing_texts.values()
             for missing in texts
-            if self._is_kept(missing.fault)
+            if self._is_kept(missing.violation)
         }
         if not kept:
             return missing_texts
@@ -277,20 +309,20 @@ class _RevisionCheck:
             if violation not in kept or violation.commit != self.step.commit
         ]
         left = {
-            path: tuple(missing for missing in texts if missing.fault not in kept)
+            path: tuple(missing for missing in texts if missing.violation not in kept)
             for path, texts in missing_texts.items()
         }
         return {path: texts for path, texts in left.items() if texts}
 
-    def _is_kept(self, violation: Fault) -> bool:
+    def _is_kept(self, violation: Violation) -> bool:
         """Whether earlier versions hold all that the violation lost. Records the redactions among them."""
-        if not is_revisable(violation.judge, violation.path):
+        if not is_revisable(violation.parent_config, violation.path):
             return False
         config = self.step.config
         added = {
             path: file
             for changes in self.step.changes
-            for path, file in self.texts.arrivals(changes, config).items()
+            for path, file in self.texts.added_files(changes, config).items()
             if is_earlier_version(config, path)
         }
         is_new = violation.commit == self.step.commit
@@ -312,7 +344,9 @@ class _RevisionCheck:
             if path is None:
                 return False
             if path in added or not is_new:
-                redactions.append(FileEvent(path, self.step.commit, violation.judge, file, versions[path]))
+                redactions.append(
+                    FileEvent(path, self.step.commit, violation.parent_config, file, versions[path])
+                )
         is_declared = self.replay_step.redacts
         if not all(is_declared(event.path) or is_declared(violation.path) for event in redactions):
             violation.lacks_trailer = True
@@ -332,16 +366,20 @@ class _RevisionCheck:
         """Return the path of the version that begins with all of the lost text."""
         if not redacted:
             return next((path for path in versions if self.texts.grew(lost, versions[path], log=False)), None)
-        required = Owed(self.texts.lines(lost, log=False))
+        required = RequiredText(self.texts.lines(lost, log=False))
         texts = ((path, self.texts.lines(file, log=False)) for path, file in versions.items())
-        return next((path for path, lines in texts if required.met_by(lines, redacted=True)), None)
+        return next((path for path, lines in texts if required.is_in(lines, redacted=True)), None)
 
 
-def _after_growth(missing: Debt, old: Lines, new: Lines, file: File | None) -> Debt:
+def _after_growth(missing: MissingText, old: Lines, new: Lines, file: File | None) -> MissingText:
     """Update missing text after an append: lines that are back are done, and new ones are required."""
-    still_missing = missing.required.lacking(new)
+    still_missing = missing.required.missing_from(new)
     if still_missing is not None and file:
         return replace(
-            missing, required=Owed(new, still_missing), origin=file.blob, lines_seen=len(new), appendable=True
+            missing,
+            required=RequiredText(new, still_missing),
+            origin=file.blob,
+            lines_seen=len(new),
+            appendable=True,
         )
-    return missing.updated_to(new, new[max(len(old), shared_lead(missing.required.lead, new)) :])
+    return missing.updated_to(new, new[max(len(old), common_prefix_length(missing.required.prefix, new)) :])

@@ -14,20 +14,27 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from itertools import product
 
-from threadbook.book.line_diff import Lines, Owed, edits_between, gains_only_blocks, shared_lead, without
+from threadbook.book.line_diff import (
+    Lines,
+    RequiredText,
+    common_prefix_length,
+    edits_between,
+    gains_only_blocks,
+    lines_without,
+)
 from threadbook.book.snapshot import Change, File, compare
 from threadbook.checks.append_only.missing_text import (
-    Debt,
-    Fault,
     FileEvent,
     MissingByPath,
+    MissingText,
     ReplayEvents,
+    Violation,
     new_missing_text,
 )
 from threadbook.checks.append_only.replay import Replay
 from threadbook.checks.append_only.steps import first_parents, single_step, whole_branch
-from threadbook.checks.append_only.texts import Texts, is_log
-from threadbook.checks.append_only.undone_redactions import Returns
+from threadbook.checks.append_only.texts import TextVersions, is_log
+from threadbook.checks.append_only.undone_redactions import UndoneRedactions
 from threadbook.git.timeline import Step, Timeline
 
 
@@ -56,7 +63,7 @@ def _is_on_branch(timeline: Timeline) -> bool:
     """Whether HEAD is beside the trunk. A branch with no commits of its own differs only by its name."""
     if timeline.protected != timeline.repository.head:
         return True
-    trunk = (timeline.base_config or timeline.pending.judges[0]).trunk
+    trunk = (timeline.base_config or timeline.pending.effective_configs[0]).trunk
     return timeline.repository.branch() not in (None, trunk)
 
 
@@ -82,12 +89,12 @@ def _possible_prefixes(
     """For a path that is new since the fork, yield the texts that a rebase may have put before its lines."""
     timeline, texts = replay.timeline, replay.texts
     for lines in (texts.lines(old, log=log) for old in deleted):
-        if lines and Owed(lines).met_by(old_lines, redacted=True):
+        if lines and RequiredText(lines).is_in(old_lines, redacted=True):
             yield lines  # the branch renamed this file
-    listed = timeline.repository.ask("rev-list", *timeline.parents, f"^{fork}", "--", path) or ""
+    listed = timeline.repository.try_run("rev-list", *timeline.parents, f"^{fork}", "--", path) or ""
     for commit in listed.split()[-1:]:
         lines = texts.lines(timeline.revision(commit).stat(path), log=log)
-        if without(lines, old_lines) and without(old_lines, lines):
+        if lines_without(lines, old_lines) and lines_without(old_lines, lines):
             yield lines  # the other side gave the same name to a file of its own
 
 
@@ -97,7 +104,7 @@ def _check_forced_push(replay: Replay, tip: str) -> MissingByPath:
     parent_config = timeline.configs.at(tip).config or timeline.first_config
     fork = _fork_point(timeline, tip)
     changes = timeline.changes_since(tip)
-    added = texts.arrivals(changes, timeline.book.config)
+    added = texts.added_files(changes, timeline.book.config)
     deleted_since = cache(partial(_deleted_since, timeline, tip=tip))
     missing_texts: MissingByPath = {}
     for path in texts.longest_first(changes, added):
@@ -108,34 +115,36 @@ def _check_forced_push(replay: Replay, tip: str) -> MissingByPath:
             continue
         old_lines = texts.lines(old, log=log)
         fork_lines = texts.lines(timeline.revision(fork).stat(path), log=log) if fork else ()
-        split = shared_lead(fork_lines, old_lines) if fork_lines else len(old_lines)
-        required = Owed(old_lines[:split], without(old_lines[split:], ()))
+        split = common_prefix_length(fork_lines, old_lines) if fork_lines else len(old_lines)
+        required = RequiredText(old_lines[:split], lines_without(old_lines[split:], ()))
         # The push may also restore text that was already missing at the old tip.
         earlier = [missing.with_appended(old_lines).required for missing in already_missing]
         accepted = [
             required,
             *earlier,
             *(
-                Owed(option.lead[: len(fork_lines)], option.lead[len(fork_lines) :] + option.rest)
+                RequiredText(
+                    option.prefix[: len(fork_lines)], option.prefix[len(fork_lines) :] + option.anywhere
+                )
                 for option in earlier
                 if fork_lines
             ),
         ]
         if fork and (new or added) and not fork_lines:
             for start in _possible_prefixes(replay, fork, deleted_since(fork), path, old_lines, log):
-                split = shared_lead(start, old_lines)
-                accepted.append(Owed(old_lines[:split], without(old_lines[split:], ())))
+                split = common_prefix_length(start, old_lines)
+                accepted.append(RequiredText(old_lines[:split], lines_without(old_lines[split:], ())))
         # If the push committed other text under that name, the old text can only come back beside it.
-        for target, file in [(path, new), *texts.likeliest(path, old, added)]:
+        for target, file in [(path, new), *texts.rename_candidates(path, old, added)]:
             lines = texts.lines(file, log=log)
-            if any(option.met_by(lines, redacted=True) for option in accepted):
-                if not any(option.met_by(lines) for option in accepted):
+            if any(option.is_in(lines, redacted=True) for option in accepted):
+                if not any(option.is_in(lines) for option in accepted):
                     replay.events.redactions.append(FileEvent(path, None, parent_config, old, file))
                 added.pop(target, None)
                 break
         else:
             lines = texts.lines(new, log=log)
-            violation = Fault(
+            violation = Violation(
                 path, None, parent_config, old, new, tuple(edits_between(old_lines, lines)[0]), forced=True
             )
             violation.log = log
@@ -154,7 +163,7 @@ class _Walk:
     needs_full_history: bool = False  # it met a loss, which only the whole history can explain
 
 
-class Custody:
+class AppendOnlyResult:
     """What the checked commits and the pending change did to protected text.
 
     Only those commits are replayed at first. If one of them seems to lose text, it may be restoring what an
@@ -165,22 +174,22 @@ class Custody:
         self.timeline = timeline
 
     @cached_property
-    def open(self) -> list[tuple[str, Debt]]:
+    def missing(self) -> list[tuple[str, MissingText]]:
         """The text that is still missing, each with the path that its file has now."""
         missing_texts = self._walk.missing_by_path.items()
         return [
             (path, missing)
             for path, texts in sorted(missing_texts)
             for missing in texts
-            if self._is_checked(missing.fault.commit)
+            if self._is_checked(missing.violation.commit)
         ]
 
     @cached_property
-    def restored(self) -> list[Fault]:
+    def restored(self) -> list[Violation]:
         """The violations whose text one of the checked commits brought back."""
         events = self._walk.events
         unresolved = {
-            missing.fault
+            missing.violation
             for missing_texts in self._walk.missing_by_path.values()
             for missing in missing_texts
         }
@@ -201,11 +210,11 @@ class Custody:
         ]
 
     @cached_property
-    def returns(self) -> Returns:
+    def undone_redactions(self) -> UndoneRedactions:
         """The redacted text that has come back."""
-        return Returns(self.timeline, self._range_walk.events.redactions)
+        return UndoneRedactions(self.timeline, self._range_walk.events.redactions)
 
-    def brings_back(self, commit: str | None, path: str) -> bool:
+    def restores_file(self, commit: str | None, path: str) -> bool:
         """Whether a step that seems to add or extend a file only restores it. This replays all history."""
         return (commit, path) in self._full_walk.events.restores
 
@@ -213,7 +222,7 @@ class Custody:
         """Like `restores_file`, but as far as the checked commits show it."""
         return (commit, path) in self._walk.events.restores
 
-    def was_idle(self, commit: str) -> bool | None:
+    def was_uneventful(self, commit: str) -> bool | None:
         """Whether a commit had no effect on the replay. None if it was not replayed."""
         return self._range_walk.uneventful.get(commit)
 
@@ -278,7 +287,9 @@ class Custody:
             forced = _check_forced_push(replay, self._replaced_tip)
             forced = replay.without_revisions(single_step(timeline, timeline.pending), forced)
             for path, lost in forced.items():
-                if not any(self._is_checked(missing.fault.commit) for missing in missing_texts.get(path, ())):
+                if not any(
+                    self._is_checked(missing.violation.commit) for missing in missing_texts.get(path, ())
+                ):
                     missing_texts = missing_texts | {path: lost}
         return _Walk(replay.events, missing_texts, replay.uneventful)
 
@@ -318,27 +329,27 @@ class Custody:
                             for other_step in (*self._branch, self.timeline.pending)
                         )
 
-    def _last_commit_to_cut(self, texts: Texts, whole: Mapping[str, Change], event: FileEvent) -> str | None:
+    def _last_commit_to_cut(
+        self, texts: TextVersions, whole: Mapping[str, Change], event: FileEvent
+    ) -> str | None:
         """Return the branch's newest commit that took text from the file, under any of its names."""
         steps = (self.timeline.pending, *reversed(self._branch))
         if event.path not in whole:  # the branch only gave the trailer for a redaction on the trunk
             return next(
                 (step.commit for step in steps if single_step(self.timeline, step).redacts(event.path)), None
             )
-        log, names = is_log(event.judge, event.path), {event.path}
+        log, names = is_log(event.parent_config, event.path), {event.path}
         is_renamed = whole[event.path].old is None
         if is_renamed:
             names |= {name for name, change in whole.items() if change == (event.old, None)}
         if is_renamed or event.new is None:
-            required = Owed(texts.lines(event.old, log=log))
+            required = RequiredText(texts.lines(event.old, log=log))
             added = (
                 added_file
                 for step in steps
-                for added_file in texts.arrivals(step.changes[0], step.config).items()
+                for added_file in texts.added_files(step.changes[0], step.config).items()
             )
-            names |= {
-                name for name, new in added if required.met_by(texts.lines(new, log=log), redacted=True)
-            }
+            names |= {name for name, new in added if required.is_in(texts.lines(new, log=log), redacted=True)}
         for step, path in product(steps, names):
             if is_renamed and _only_moves(texts, step, path, log):
                 continue
@@ -350,33 +361,33 @@ class Custody:
                 return step.commit
         return next((step.commit for step in steps if len(step.parents) > 1), None)
 
-    def _merge_lost_text(self, texts: Texts, event: FileEvent, merge: Step, path: str) -> bool:
+    def _merge_lost_text(self, texts: TextVersions, event: FileEvent, merge: Step, path: str) -> bool:
         """Whether it was this merge of the trunk that lost the text, and no earlier commit."""
         brought = next(
             (change for side in merge.changes if (change := side.get(path)) and change.old == event.old), None
         )
-        if not (brought and isinstance(event, Fault)) or event.lacks_trailer:
+        if not (brought and isinstance(event, Violation)) or event.lacks_trailer:
             return False
-        timeline, log = self.timeline, is_log(event.judge, event.path)
+        timeline, log = self.timeline, is_log(event.parent_config, event.path)
         bases = timeline.repository.merge_bases(*merge.parents)
         base = texts.lines(timeline.revision(bases[0]).stat(path), log=log) if bases else ()
         theirs, result = (texts.lines(file, log=log) for file in brought)
-        if not Owed((), without(theirs, base)).met_by(result, redacted=True):
+        if not RequiredText((), lines_without(theirs, base)).is_in(result, redacted=True):
             return True
         parent_lines = (
             texts.lines(timeline.revision(parent).stat(path), log=log) for parent in merge.parents
         )
         return all(
-            Owed(base).met_by(lines, redacted=True)
+            RequiredText(base).is_in(lines, redacted=True)
             or (log and gains_only_blocks(base, lines, keep_first=False, redacted=True))
             for lines in parent_lines
         )
 
 
-def _only_moves(texts: Texts, step: Step, path: str, log: bool) -> bool:
+def _only_moves(texts: TextVersions, step: Step, path: str, log: bool) -> bool:
     """Whether the step renames the file and keeps its text."""
     old, new = step.changes[0].get(path, (None, None))
-    added = texts.arrivals(step.changes[0], step.config).values()
+    added = texts.added_files(step.changes[0], step.config).values()
     return (
         old is not None and new is None and any(texts.grew(old, added_file, log=log) for added_file in added)
     )

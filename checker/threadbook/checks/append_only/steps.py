@@ -14,11 +14,11 @@ from itertools import chain, product
 
 from threadbook.base.text import to_text
 from threadbook.book.kinds import fold
-from threadbook.book.line_diff import Owed, without
+from threadbook.book.line_diff import RequiredText, lines_without
 from threadbook.book.snapshot import File, join
 from threadbook.checks.append_only.missing_text import ReplayStep
-from threadbook.checks.append_only.texts import Texts
-from threadbook.git.commit import Message
+from threadbook.checks.append_only.texts import TextVersions
+from threadbook.git.commit import CommitMessage
 from threadbook.git.timeline import Step, Timeline
 
 
@@ -48,11 +48,11 @@ class _RedactsTrailers:
         files = [file for file in self.step.changes[0].get(path, ()) if file]
         if not (files and self._files_at_old_names):
             return False
-        texts = Texts(self.timeline.objects, None)
+        texts = TextVersions(self.timeline.objects, None)
         versions = [texts.lines(file, log=False) for file in files]
         earlier = filter(None, (texts.lines(file, log=False) for file in self._files_at_old_names))
-        requirements = (Owed(lines[:1], without(lines[1:], ())) for lines in earlier)
-        return any(required.met_by(lines, redacted=True) for required in requirements for lines in versions)
+        requirements = (RequiredText(lines[:1], lines_without(lines[1:], ())) for lines in earlier)
+        return any(required.is_in(lines, redacted=True) for required in requirements for lines in versions)
 
     @cached_property
     def _files_at_old_names(self) -> list[File]:
@@ -61,7 +61,7 @@ class _RedactsTrailers:
         tips = dict.fromkeys((*self.step.parents, *(() if self.step.commit else timeline.parents)))
         for tip, path in product(tips, sorted(self._trailer_paths)):
             if join("", path) == path and not timeline.revision(tip).stat(path):
-                last = timeline.repository.ask("rev-list", "-1", "--parents", tip, "--", path) or ""
+                last = timeline.repository.try_run("rev-list", "-1", "--parents", tip, "--", path) or ""
                 found += [
                     file for parent in last.split()[1:] if (file := timeline.revision(parent).stat(path))
                 ]
@@ -74,7 +74,7 @@ class _RedactsTrailers:
         return frozenset(map(fold, chain(self._trailer_paths, *pending_paths)))
 
     @cached_property
-    def _messages(self) -> list[Message | None]:
+    def _messages(self) -> list[CommitMessage | None]:
         return [self.timeline.message(commit) for commit in self.commits()]
 
     @cached_property
@@ -94,7 +94,9 @@ def _merges_a_redaction(timeline: Timeline, commit: str | None) -> bool:
     header = timeline.objects.read(commit).partition(b"\n\n")[0] if commit else b""
     parents = re.findall(r"\nparent (\w+)", to_text(header)) if commit else timeline.parents
     sides = (f"{parents[0]}...{other}" for other in parents[1:])
-    return any(timeline.repository.ask("rev-list", "-1", "-i", "--grep=^redacts *:", side) for side in sides)
+    return any(
+        timeline.repository.try_run("rev-list", "-1", "-i", "--grep=^redacts *:", side) for side in sides
+    )
 
 
 def single_step(timeline: Timeline, step: Step) -> ReplayStep:
@@ -115,7 +117,10 @@ def first_parents(timeline: Timeline, steps: Sequence[Step], tip: str | None) ->
             return [step.commit, *listed.decode().split()]
 
         first_parent_only = replace(
-            step, parents=step.parents[:1], changes=step.changes[:1], judges=step.judges[:1]
+            step,
+            parents=step.parents[:1],
+            changes=step.changes[:1],
+            effective_configs=step.effective_configs[:1],
         )
         redacts = _RedactsTrailers(timeline, step, merged_commits)
         replay_steps.append(

@@ -21,7 +21,7 @@ def is_log(config: Config, path: str) -> bool:
     return kind is not None and kind.is_a("log")
 
 
-class Texts:
+class TextVersions:
     """Compares files by their blobs, and reads as little of them as it can."""
 
     def __init__(self, objects: Objects, base_config: Config | None) -> None:
@@ -40,7 +40,7 @@ class Texts:
         """Return the lines of a file, or none if it is missing or a link. `log` leaves blank lines out."""
         if file is None or file.mode != "file":
             return ()
-        data = self.objects.if_small(file.blob)
+        data = self.objects.read_if_small(file.blob)
         if data is not None and not is_binary(data):
             return lines_of(data, skip_blank=log)
         # Two versions of a large text share their equal lines in memory.
@@ -69,7 +69,7 @@ class Texts:
     def _each_line(self, file: File, log: bool) -> Iterator[bytes]:
         """Iterate over a file's lines. An attachment counts as one line: a NUL and a hash of its bytes."""
         if self.is_attachment(file):
-            data = self.objects.if_small(file.blob)
+            data = self.objects.read_if_small(file.blob)
             return iter([b"\0" + (file.blob if data is None else hashlib.sha256(data).hexdigest()).encode()])
         lines = each_line(self.objects.chunks(file.blob))
         return filter(bytes.strip, lines) if log else lines
@@ -82,7 +82,7 @@ class Texts:
             return False
         if self.objects.known_to_grow(old.blob, new.blob):
             return True
-        before, after = self.objects.if_small(old.blob), self.objects.if_small(new.blob)
+        before, after = self.objects.read_if_small(old.blob), self.objects.read_if_small(new.blob)
         if before is None or after is None or old.blob in self.objects.unfetched:
             return self._grew_in_chunks(old, new, log)
         if after.startswith(before) and (before.endswith(b"\n") or is_binary(before)):
@@ -92,7 +92,7 @@ class Texts:
 
     def _grew_in_chunks(self, old: File, new: File, log: bool) -> bool:
         """Do the same as `grew` for files that are too large to hold in memory."""
-        boundary = self.objects.seam(old.blob, self.objects.chunks(new.blob))
+        boundary = self.objects.boundary_after(old.blob, self.objects.chunks(new.blob))
         if boundary is not None and (b"\n" in boundary or b"\r" in boundary or self.is_attachment(new)):
             return True
         before, after = self._each_line(old, log), self._each_line(new, log)
@@ -102,7 +102,7 @@ class Texts:
         return True
 
     @staticmethod
-    def arrivals(changes: Mapping[str, Change], config: Config) -> dict[str, File]:
+    def added_files(changes: Mapping[str, Change], config: Config) -> dict[str, File]:
         """Return the protected files that a step adds. A renamed file is one of them."""
         added = ((path, change.new) for path, change in changes.items() if change.old is None)
         return {path: new for path, new in added if new and new.mode == "file" and config.protects(path)}
@@ -122,7 +122,7 @@ class Texts:
         return sorted(changes, key=lambda path: -deleted_lengths.get(path, 0))
 
     @staticmethod
-    def likeliest(path: str, old: File, added: Mapping[str, File]) -> Iterator[tuple[str, File]]:
+    def rename_candidates(path: str, old: File, added: Mapping[str, File]) -> Iterator[tuple[str, File]]:
         """Return the added files, those with the same bytes or the same name as the old one first."""
         name = path.rpartition("/")[2]
         targets = sorted(added, key=lambda new: (added[new] != old, new.rpartition("/")[2] != name))

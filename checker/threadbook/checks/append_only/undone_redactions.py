@@ -23,21 +23,21 @@ from threadbook.base.text import canonical, canonical_chunks, each_line, is_bina
 from threadbook.book.contents import MAX_RECORD_BYTES
 from threadbook.book.line_diff import (
     MARKER,
-    Edit,
+    LineEdit,
+    common_prefix_length,
     edits_between,
     is_redaction,
     lines_of,
-    shared_lead,
-    without,
+    lines_without,
 )
 from threadbook.book.snapshot import Change, File, Snapshot
 from threadbook.checks.append_only.missing_text import FileEvent
 from threadbook.checks.append_only.steps import single_step
-from threadbook.checks.append_only.texts import Texts
+from threadbook.checks.append_only.texts import TextVersions
 from threadbook.git.log import read_changes
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Step, Timeline
-from threadbook.scan.copies import Words, merged
+from threadbook.scan.copies import PhraseFinder, merge_hits
 from threadbook.scan.hits import Hit
 
 _MOST_PAIRS = 100_000  # of lines; with more, asking history is the cheaper way to tell
@@ -54,15 +54,15 @@ class UnredactedLine(NamedTuple):
     marked: bytes  # the redacted form, which the file has too
 
 
-class Returns:
+class UndoneRedactions:
     """The redacted text that is back in the snapshot being checked."""
 
     def __init__(self, timeline: Timeline, known: Sequence[FileEvent]) -> None:
         """`known` are the redactions that the replay met."""
         self.timeline = timeline
         self.known = known
-        self.texts = Texts(timeline.objects, None)
-        self.witnesses: set[str | None] = set()  # the commits that the answer rests on
+        self.texts = TextVersions(timeline.objects, None)
+        self.evidence_commits: set[str | None] = set()  # the commits that the answer rests on
 
     @cached_property
     def found(self) -> dict[str, list[UnredactedLine]]:
@@ -103,7 +103,7 @@ class Returns:
                 for number, offset, marked in unredacted
                 for part in _replaced_parts(lines[number - 1], marked)
             ]
-        return {path: merged(found) for path, found in sorted(hits.items())}
+        return {path: merge_hits(found) for path, found in sorted(hits.items())}
 
     def _suspect_paths(self) -> Iterator[str]:
         """Yield the changed files that gain a line which looks like the other form of one that they have."""
@@ -113,8 +113,8 @@ class Returns:
             if not (timeline.book.config.protects(path) and self._has_marker(new)):
                 continue
             before, lines = (self.texts.lines(file, log=False) for file in (old, new))
-            common = shared_lead(before, lines)
-            gained = without(lines[common:], before[common:])
+            common = common_prefix_length(before, lines)
+            gained = lines_without(lines[common:], before[common:])
             sides = ((gained, _marked(lines)), (lines, _marked(gained)))
             if any(
                 len(plain) * len(marked) > _MOST_PAIRS
@@ -135,7 +135,7 @@ class Returns:
         timeline = self.timeline
         yield from ((event.path, Change(event.old, event.new)) for event in self.known)
         steps = [step for step in commits if len(step.parents) == 1 and step.changes[0]]
-        timeline.objects.expect([step.commit or "" for step in steps], small=True)
+        timeline.objects.prefetch([step.commit or "" for step in steps], small=True)
         steps = [
             step
             for step in steps
@@ -144,10 +144,10 @@ class Returns:
         if timeline.scope.message or timeline.repository.is_squashing:
             steps.append(timeline.pending)
         for step in steps:
-            self.witnesses.add(step.commit)
+            self.evidence_commits.add(step.commit)
             may_redact = single_step(timeline, step).redacts
             for path, change in step.changes[0].items():
-                if change.old and step.judges[0].protects(path) and may_redact(path):
+                if change.old and step.effective_configs[0].protects(path) and may_redact(path):
                     yield path, change
 
     def _lines_redacted_by(self, change: Change) -> dict[bytes, int]:
@@ -155,8 +155,8 @@ class Returns:
         if not self._has_marker(change.new):
             return {}
         old, new = (self.texts.lines(file, log=False) for file in change)
-        common = shared_lead(old, new)
-        lost, put = without(old[common:], new[common:]), without(new[common:], old[common:])
+        common = common_prefix_length(old, new)
+        lost, put = lines_without(old[common:], new[common:]), lines_without(new[common:], old[common:])
         copies_left = dict.fromkeys(lost, 0)
         copies_left |= Counter(line for line in new if line in copies_left)
         # A redaction that was rebased or squashed over an append leaves its line, and follows the append.
@@ -310,7 +310,9 @@ class _RedactedWords:
     @cached_property
     def _reflog(self) -> dict[str, tuple[str, str]]:
         """For each commit in a reflog, what a rebase keeps (author, date and subject), and its parents."""
-        output = self.repository.ask("rev-list", "--reflog", "--no-walk", "--format=%H%x00%at %ae %s%x00%P")
+        output = self.repository.try_run(
+            "rev-list", "--reflog", "--no-walk", "--format=%H%x00%at %ae %s%x00%P"
+        )
         rows = (row.split("\0") for row in (output or "").split("\n")[1::2])
         return {name: (identity, parents) for name, identity, parents in rows}
 
@@ -320,7 +322,7 @@ class _RedactedWords:
         files = [(path, book.snapshot.stat(path)) for path in book.kinds if not book.config.protects(path)]
         if self._tips[1:]:  # a conflict may have been resolved for the side with no marker
             files += [(path, timeline.revision(tip).stat(path)) for path, _ in files for tip in self._tips]
-        timeline.objects.expect([file.blob for _, file in files if file and file.mode == "file"])
+        timeline.objects.prefetch([file.blob for _, file in files if file and file.mode == "file"])
         return sorted({path for path, file in dict.fromkeys(files) if b"[REDACTED:" in self._text(file)})
 
     def _phrases_of(self, change: Change, *, protected: bool) -> Iterator[_Phrase]:
@@ -328,7 +330,7 @@ class _RedactedWords:
             old = lines_of(self._text(change.old))
             edits, appended = edits_between(old, lines_of(new))
             if protected:  # rebased over an append, a redacted last line stays, and its new form follows
-                edits.append(Edit(0, old[::-1], tuple(takewhile(MARKER.search, filter(None, appended)))))
+                edits.append(LineEdit(0, old[::-1], tuple(takewhile(MARKER.search, filter(None, appended)))))
             for edit in edits:
                 yield from (words for words in _phrases_in(edit) if len(words.text) >= _MIN_PHRASE_LENGTH)
 
@@ -396,8 +398,8 @@ class _RedactedWords:
             for file in files.values()
             if any((file.blob, phrase) not in self._lines for phrase in wanted)
         ]
-        self.timeline.objects.expect([file.blob for file in unread if file.mode == "file"])
-        searches = {words: Words(*words) for words in wanted}
+        self.timeline.objects.prefetch([file.blob for file in unread if file.mode == "file"])
+        searches = {words: PhraseFinder(*words) for words in wanted}
         for file in unread:
             text = self._text(file)
             for words, search in searches.items():
@@ -417,13 +419,13 @@ class _RedactedWords:
         objects = self.timeline.objects
         if file is None or file.mode != "file":
             return b""
-        data = objects.if_small(file.blob)
+        data = objects.read_if_small(file.blob)
         if data is None:
             data = objects.read(file.blob) if objects.size(file.blob) <= MAX_RECORD_BYTES else b""
         return b"" if is_binary(data) else canonical(data)
 
 
-def _phrases_in(edit: Edit) -> list[_Phrase]:
+def _phrases_in(edit: LineEdit) -> list[_Phrase]:
     """Return the phrases that an edit redacted. One that ran over a line end is joined again."""
     found: list[_Phrase] = []
     runs_on = False
@@ -438,15 +440,15 @@ def _phrases_in(edit: Edit) -> list[_Phrase]:
     return found
 
 
-def _redacted_lines(edit: Edit) -> Iterator[tuple[bytes, bytes]]:
+def _redacted_lines(edit: LineEdit) -> Iterator[tuple[bytes, bytes]]:
     """Yield each old line with its redacted form, where it is clear which words each marker replaced."""
-    for index, marked in enumerate(edit.put):
+    for index, marked in enumerate(edit.added):
         pieces = MARKER.split(marked)
         if len(pieces) == 1 or any(len(piece) < 2 for piece in pieces[1:-1]):
             continue
-        candidates = edit.lost if len(b"".join(pieces)) >= 8 else ()
-        if len(edit.lost) == len(edit.put):
-            candidates = edit.lost[index : index + 1]
+        candidates = edit.removed if len(b"".join(pieces)) >= 8 else ()
+        if len(edit.removed) == len(edit.added):
+            candidates = edit.removed[index : index + 1]
         if line := next((line for line in candidates if line != marked and is_redaction(line, marked)), None):
             yield line, marked
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from threadbook.base.markdown.names import key_of
-from threadbook.base.wording import count, pathspecs, some
+from threadbook.base.wording import abbreviated_list, count, pathspecs
 from threadbook.book.config import WAIVERS_NAME, Config, Severity
 from threadbook.book.kinds import Kind
-from threadbook.book.line_diff import redacted_lead
+from threadbook.book.line_diff import redacted_prefix_length
 from threadbook.book.snapshot import Change
 from threadbook.book.versions import is_earlier_version
-from threadbook.checks.append_only.texts import Texts
-from threadbook.checks.context import Subject, strictest
+from threadbook.checks.append_only.texts import TextVersions
+from threadbook.checks.context import RuleContext, strictest
 from threadbook.checks.finding import Finding
-from threadbook.checks.quotes import Source
+from threadbook.checks.quotes import QuotableFile
 from threadbook.checks.registry import rule
-from threadbook.git.commit import Message
+from threadbook.git.commit import CommitMessage
 from threadbook.git.timeline import Step, Timeline
 
 # Prefixes that are ignored. Any other word before a colon counts: `Typo: state.md`, `Mira: update`.
@@ -55,7 +55,7 @@ _REASON = re.compile(
 )
 
 
-def says_what(message: Message, paths: Iterable[str]) -> bool:
+def says_what(message: CommitMessage, paths: Iterable[str]) -> bool:
     """Return False if the subject has only filler, numbers and file names, which git shows anyway."""
     subject = _PREFIX.sub("", message.subject, count=1)
     for path in sorted(paths, key=len, reverse=True):
@@ -67,7 +67,7 @@ def says_what(message: Message, paths: Iterable[str]) -> bool:
     return any(word and word not in _FILLER_WORDS and not word.isdigit() for word in words.split("_"))
 
 
-def says_why(message: Message) -> bool:
+def says_why(message: CommitMessage) -> bool:
     """Return whether the message has a body, or a subject that gives a reason."""
     if message.subject.startswith(("fixup! ", "squash! ", "amend! ")):
         return True  # the commit that it will join says why
@@ -89,7 +89,7 @@ class _CheckedCommit:
         return self.step.changes[0]
 
     @cached_property
-    def message(self) -> Message | None:
+    def message(self) -> CommitMessage | None:
         return self.timeline.message(self.step.commit)
 
     @property
@@ -111,7 +111,9 @@ class _CheckedCommit:
             hint = staged_hint
             is_final = timeline.trunk == timeline.repository.head and timeline.repository.is_squashing
         quoted = (
-            Source(self.message.subject.encode()).quote(1) if self.message and self.message.subject else ()
+            QuotableFile(self.message.subject.encode()).quote(1)
+            if self.message and self.message.subject
+            else ()
         )
         quotes = tuple(quote._replace(line=None) for quote in quoted)
         finding = Finding(
@@ -120,7 +122,7 @@ class _CheckedCommit:
         return replace(finding, ceiling="warning") if is_final else finding
 
 
-def _commits(context: Subject, rule_id: str, default: Severity) -> Iterator[_CheckedCommit]:
+def _commits(context: RuleContext, rule_id: str, default: Severity) -> Iterator[_CheckedCommit]:
     """Yield each commit that touches the book, once for each config that applies, the stricter first."""
     timeline = context.timeline
     if timeline is None:
@@ -134,7 +136,8 @@ def _commits(context: Subject, rule_id: str, default: Severity) -> Iterator[_Che
         ):
             continue
         configs = sorted(
-            context.judges(step.judges[0]), key=lambda config: config.severity(rule_id, default) != "error"
+            context.effective_configs(step.effective_configs[0]),
+            key=lambda config: config.severity(rule_id, default) != "error",
         )
         for config in configs:
             kinds = {path: kind for path in step.changes[0] if (kind := config.kind_of(path))}
@@ -142,9 +145,9 @@ def _commits(context: Subject, rule_id: str, default: Severity) -> Iterator[_Che
                 yield _CheckedCommit(timeline, step, config, kinds, severity)
 
 
-def _entries_with_new_text(context: Subject, commit: _CheckedCommit) -> list[str]:
+def _entries_with_new_text(context: RuleContext, commit: _CheckedCommit) -> list[str]:
     """Return the entries that a commit adds or extends. A rename or a redaction is no new text."""
-    texts = Texts(commit.timeline.objects, None)
+    texts = TextVersions(commit.timeline.objects, None)
     deleted = [old for path, (old, new) in commit.changes.items() if not new and commit.config.protects(path)]
     entries = []
     for path in commit.paths("append-only"):
@@ -155,7 +158,10 @@ def _entries_with_new_text(context: Subject, commit: _CheckedCommit) -> list[str
             continue
         lines = texts.lines(new, log=False)
         # For each possible earlier version: how many of the new lines are its text, or None if it differs.
-        kept = [redacted_lead(texts.lines(file, log=False), lines) for file in ([old] if old else deleted)]
+        kept = [
+            redacted_prefix_length(texts.lines(file, log=False), lines)
+            for file in ([old] if old else deleted)
+        ]
         is_rewrite = old is not None and kept[0] is None  # history-rewritten reports that
         if len(lines) not in kept and not is_rewrite:
             entries.append(path)
@@ -163,7 +169,7 @@ def _entries_with_new_text(context: Subject, commit: _CheckedCommit) -> list[str
 
 
 @rule("commit-mixed", "error", "steps", order=170, handled_by_save=True, on_push="warn")
-def commit_mixed(context: Subject) -> Iterator[Finding]:
+def commit_mixed(context: RuleContext) -> Iterator[Finding]:
     """A new or extended entry shares its commit with a mutable file, or with another such entry.
 
     An entry with its own commit is easy to find and review, and reverting the state never removes it.
@@ -180,9 +186,13 @@ def commit_mixed(context: Subject) -> Iterator[Finding]:
         entries = _entries_with_new_text(context, commit)
         if not entries or not (state or entries[1:]) or commit.may_mix:
             continue
-        assert context.custody
-        context.eventful.add(commit.step.commit)  # whether it restores text depends on other commits
-        entries = [path for path in entries if not context.custody.brings_back(commit.step.commit, path)]
+        assert context.append_only
+        context.uncacheable_commits.add(
+            commit.step.commit
+        )  # whether it restores text depends on other commits
+        entries = [
+            path for path in entries if not context.append_only.restores_file(commit.step.commit, path)
+        ]
         if entries and (others := [*entries[1:], *state]):
             restore = f"git restore --staged {pathspecs(*others)}"
             unstage = f"Commit the entry alone. Run `{restore}`, commit, then commit the rest."
@@ -192,12 +202,12 @@ def commit_mixed(context: Subject) -> Iterator[Finding]:
                 unstage += (
                     " If you always squash onto one branch, name it as `history.trunk` in threadbook.yml."
                 )
-            message = f"this entry shares its commit with {some(others)}"
+            message = f"this entry shares its commit with {abbreviated_list(others)}"
             yield commit.finding(entries[0], message, unstage, "Give each entry a commit of its own.")
 
 
 @rule("commit-static", "warning", "steps", order=180, handled_by_save=True)
-def commit_static(context: Subject) -> Iterator[Finding]:
+def commit_static(context: RuleContext) -> Iterator[Finding]:
     """A commit changes a static file together with a file of another category.
 
     Static files, such as the rules and the config, steer every later session, so a change to them should
@@ -210,12 +220,12 @@ def commit_static(context: Subject) -> Iterator[Finding]:
         others = [*commit.paths("mutable"), *commit.paths("append-only")]
         if static and others and not commit.may_mix:
             unstage = f"Run `git restore --staged {pathspecs(*static)}`, and give that a commit of its own."
-            message = f"this static file changes together with {some(others)}"
+            message = f"this static file changes together with {abbreviated_list(others)}"
             yield commit.finding(static[0], message, unstage, "Give static files a commit of their own.")
 
 
 @rule("commit-subject", "error", "steps", order=190, on_push="warn")
-def commit_subject(context: Subject) -> Iterator[Finding]:
+def commit_subject(context: RuleContext) -> Iterator[Finding]:
     """The subject of a commit says nothing, as in `update`, `wip` or `Update state.md`.
 
     Later sessions read the book's history through its commit subjects.
@@ -237,7 +247,7 @@ def commit_subject(context: Subject) -> Iterator[Finding]:
 
 
 @rule("commit-reason", "warning", "steps", order=200)
-def commit_reason(context: Subject) -> Iterator[Finding]:
+def commit_reason(context: RuleContext) -> Iterator[Finding]:
     """A commit message does not say why the change was made.
 
     The diff shows what changed, but only the message can say why. A body other than trailers is enough,
@@ -252,7 +262,7 @@ def commit_reason(context: Subject) -> Iterator[Finding]:
 
 
 @rule("commit-pending", "warning", "steps", order=210, shows_id=False)
-def commit_pending(context: Subject) -> Iterator[Finding]:
+def commit_pending(context: RuleContext) -> Iterator[Finding]:
     """The book has uncommitted changes.
 
     Nothing protects work until it is committed. There is one finding for all files that have a kind, and
@@ -263,7 +273,7 @@ def commit_pending(context: Subject) -> Iterator[Finding]:
     timeline = context.timeline
     if timeline is None or timeline.scope.staged:
         return
-    configs = context.judges(timeline.pending.judges[0])
+    configs = context.effective_configs(timeline.pending.effective_configs[0])
     paths = [
         path
         for path in timeline.pending.changes[0]
@@ -271,7 +281,7 @@ def commit_pending(context: Subject) -> Iterator[Finding]:
     ]
     if paths:
         verb = "is" if len(paths) == 1 else "are"
-        message = f"{count(len(paths), 'file')} of the book {verb} not committed: {some(paths)}"
+        message = f"{count(len(paths), 'file')} of the book {verb} not committed: {abbreviated_list(paths)}"
         hint = "Run `threadbook save -m WHAT --why WHY`, or commit each entry alone, then the rest."
         severity = strictest(*(config.severity("commit-pending", "warning") for config in configs))
         yield Finding(
@@ -280,7 +290,7 @@ def commit_pending(context: Subject) -> Iterator[Finding]:
 
 
 @rule("commit-scope", "error", "steps", order=220)
-def commit_scope(context: Subject) -> Iterator[Finding]:
+def commit_scope(context: RuleContext) -> Iterator[Finding]:
     """An agent that is listed in `owners` wrote outside its paths.
 
     Separate paths keep agents that work side by side from overwriting each other.
@@ -304,7 +314,7 @@ def commit_scope(context: Subject) -> Iterator[Finding]:
         for path, kind in commit.kinds.items():
             is_shared = kind.is_a("log") or is_earlier_version(commit.config, path)
             if not is_shared and not any(commit.config.owns(agent.casefold(), path) for agent in agents):
-                allowed = some(list(owners[agents[0].casefold()])) or "nothing"
+                allowed = abbreviated_list(list(owners[agents[0].casefold()])) or "nothing"
                 message = f"the agent {agents[0]} wrote this file, and may write only {allowed}"
                 unstage = (
                     f"Run `git restore --staged {pathspecs(path)}`, and leave the change to the file's owner."

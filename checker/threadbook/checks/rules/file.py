@@ -10,8 +10,8 @@ from threadbook.book.config import Severity
 from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
 from threadbook.book.pending_files import marked_original
-from threadbook.book.snapshot import follow
-from threadbook.checks.context import Subject
+from threadbook.book.snapshot import follow_symlinks
+from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import rule
 from threadbook.checks.rules.history import written_markers
@@ -51,14 +51,14 @@ def _may_be_folder(book: Book, path: str) -> bool:
     if file is None or file.mode != "link":
         return file is not None and file.mode == "submodule"
     try:
-        follow(book.snapshot, path)
+        follow_symlinks(book.snapshot, path)
     except Unreadable:
         return "." not in path.rpartition("/")[2]
     return False
 
 
 @rule("file-unreadable", "error", "files", order=20, needs_edit=True)
-def file_unreadable(context: Subject) -> Iterator[Finding]:
+def file_unreadable(context: RuleContext) -> Iterator[Finding]:
     """A record cannot be decoded or parsed, is over a limit, or links out of the repository.
 
     No other rule can check a record that cannot be read, and the checker never reads what a clone would
@@ -98,7 +98,7 @@ def file_unreadable(context: Subject) -> Iterator[Finding]:
 
 
 @rule("file-conflict", "error", "files", order=30, needs_edit=True)
-def file_conflict(context: Subject) -> Iterator[Finding]:
+def file_conflict(context: RuleContext) -> Iterator[Finding]:
     """A record holds merge conflict markers, or a sync tool's conflict copy is in git.
 
     A session that reads both sides of a conflict takes both as true.
@@ -127,7 +127,7 @@ def file_conflict(context: Subject) -> Iterator[Finding]:
 
 
 @rule("history-conflict", "error", "changes", order=120, checks_earlier_versions=True)
-def history_conflict(context: Subject) -> Iterator[Finding]:
+def history_conflict(context: RuleContext) -> Iterator[Finding]:
     """Git's conflict markers are left in an append-only file, even in a raw file or a code block.
 
     Once committed, the markers would be protected like the rest of the text.
@@ -157,7 +157,7 @@ def history_conflict(context: Subject) -> Iterator[Finding]:
 
 
 @rule("layout-missing", "error", "book", order=10)
-def layout_missing(context: Subject) -> Iterator[Finding]:
+def layout_missing(context: RuleContext) -> Iterator[Finding]:
     """The book has no bootstrap file, no state or no rules.
 
     A session starts at the bootstrap file (AGENTS.md, CLAUDE.md or GEMINI.md), which sends it to state.md

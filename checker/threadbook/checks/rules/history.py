@@ -8,17 +8,17 @@ from functools import partial
 from itertools import pairwise
 
 from threadbook.base.text import canonical, canonical_chunks, each_line, is_binary
-from threadbook.base.wording import count, some
+from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.config import Config, Severity
 from threadbook.book.line_diff import edits_between
 from threadbook.book.snapshot import File, chunks_of
 from threadbook.book.waivers import finding_id
-from threadbook.checks.append_only.findings import content_of, debt_finding, severity_of
-from threadbook.checks.append_only.texts import Texts
-from threadbook.checks.append_only.undone_redactions import Returns
-from threadbook.checks.context import Subject, strictest
+from threadbook.checks.append_only.findings import event_severity, missing_text_finding, violation_content
+from threadbook.checks.append_only.texts import TextVersions
+from threadbook.checks.append_only.undone_redactions import UndoneRedactions
+from threadbook.checks.context import RuleContext, strictest
 from threadbook.checks.finding import Finding
-from threadbook.checks.quotes import Source
+from threadbook.checks.quotes import QuotableFile
 from threadbook.checks.registry import rule
 from threadbook.git.timeline import Step, Timeline
 from threadbook.scan.hits import Hit
@@ -27,7 +27,7 @@ from threadbook.scan.mask import replace_hits
 _MARKER = re.compile(rb"^(?:(?:<{7,}|\|{7,}|>{7,}) .*|={7,})\n", re.MULTILINE)
 
 
-def gaps_in(context: Subject) -> Iterator[tuple[str, str, str]]:
+def gaps_in(context: RuleContext) -> Iterator[tuple[str, str, str]]:
     """Yield `(about, message, hint)` for each reason why the history cannot be checked in full."""
     timeline = context.timeline
     if timeline is None:
@@ -62,25 +62,29 @@ def unread_files(timeline: Timeline) -> list[str]:
             if step.config.claims(path) and all(path in changes for changes in others)
         ]
     # A version that is the beginning of a later one is scanned as part of that one.
-    blobs = [(path, objects.whole_of(file.blob)) for path, file in versions if file and file.mode == "file"]
-    lacking = objects.lacking([blob for _, blob in blobs])
+    blobs = [
+        (path, objects.longest_version(file.blob)) for path, file in versions if file and file.mode == "file"
+    ]
+    lacking = objects.missing_from([blob for _, blob in blobs])
     return sorted({path for path, blob in blobs if blob in lacking})
 
 
-def _missing_text(context: Subject, *, removed: bool) -> Iterator[Finding]:
+def _missing_text(context: RuleContext, *, removed: bool) -> Iterator[Finding]:
     """Yield a finding for each loss of text that is not restored yet: removals, or else rewrites."""
-    if context.custody is None:
+    if context.append_only is None:
         return
-    for path, missing in context.custody.open:
-        if missing.fault.removed == removed:
-            finding = debt_finding(context, path, missing)
-            if path in context.custody.returns.hits:  # a quote might show redacted text that came back
+    for path, missing in context.append_only.missing:
+        if missing.violation.removed == removed:
+            finding = missing_text_finding(context, path, missing)
+            if (
+                path in context.append_only.undone_redactions.hits
+            ):  # a quote might show redacted text that came back
                 finding = replace(finding, quotes=())
             yield finding
 
 
 @rule("history-rewritten", "error", "steps", order=70)
-def history_rewritten(context: Subject) -> Iterator[Finding]:
+def history_rewritten(context: RuleContext) -> Iterator[Finding]:
     """Committed text of an append-only file was changed or cut, or text was inserted into it.
 
     Entries, raw sources and the session log are the evidence for everything else, so they may only grow
@@ -98,7 +102,7 @@ def history_rewritten(context: Subject) -> Iterator[Finding]:
 
 
 @rule("history-removed", "error", "steps", order=80)
-def history_removed(context: Subject) -> Iterator[Finding]:
+def history_removed(context: RuleContext) -> Iterator[Finding]:
     """An append-only file was deleted, made a symlink, or moved to where it is not protected.
 
     Reverting the commit that added an entry counts too. A rename is fine if the file keeps its text and
@@ -111,7 +115,7 @@ def history_removed(context: Subject) -> Iterator[Finding]:
 
 
 @rule("history-restored", "warning", "steps", order=90)
-def history_restored(context: Subject) -> Iterator[Finding]:
+def history_restored(context: RuleContext) -> Iterator[Finding]:
     """Protected text was lost, and has been restored.
 
     Nothing is missing now, but the sessions in between read a record that was wrong.
@@ -121,17 +125,22 @@ def history_restored(context: Subject) -> Iterator[Finding]:
 
     To clear it, make sure that no decision depends on those sessions, and run `threadbook waive`.
     """
-    for violation in context.custody.restored if context.custody else ():
+    for violation in context.append_only.restored if context.append_only else ():
         message = f"this file was {'removed' if violation.removed else 'rewritten'}, and its text is back"
-        severity = severity_of(context, violation, "history-restored", "warning")
+        severity = event_severity(context, violation, "history-restored", "warning")
         hint = "Nothing is lost. To stop this warning: `{waive}`"
         yield Finding(
-            violation.path, message, hint, content_of(violation), commit=violation.commit, severity=severity
+            violation.path,
+            message,
+            hint,
+            violation_content(violation),
+            commit=violation.commit,
+            severity=severity,
         )
 
 
 @rule("history-redacted", "warning", "steps", order=100)
-def history_redacted(context: Subject) -> Iterator[Finding]:
+def history_redacted(context: RuleContext) -> Iterator[Finding]:
     """Protected text was redacted, in uncommitted work or since `--base`, or redacted text came back.
 
     A redaction is the only edit that an append-only file allows, so a reviewer should see each one. A
@@ -147,10 +156,10 @@ def history_redacted(context: Subject) -> Iterator[Finding]:
 
     To fix it, run `threadbook check --fix`, which redacts the words again.
     """
-    if not (context.custody and context.timeline):
+    if not (context.append_only and context.timeline):
         return
-    texts = Texts(context.timeline.objects, None)
-    for redaction in context.custody.redactions:
+    texts = TextVersions(context.timeline.objects, None)
+    for redaction in context.append_only.redactions:
         old, new = (texts.lines(file, log=False) for file in (redaction.old, redaction.new))
         edits = edits_between(old, new)[0]
         line = edits[0].start + 1 if edits else None
@@ -158,18 +167,20 @@ def history_redacted(context: Subject) -> Iterator[Finding]:
         if redaction.commit is None and context.timeline.scope.message is None:
             hint += f" Commit it with `--trailer {shlex.quote('Redacts: ' + redaction.path)}`."
         # The old line is what was redacted: neither the quote nor the id may show it.
-        about = b"\n".join(line_added for edit in edits for line_added in edit.put)
+        about = b"\n".join(line_added for edit in edits for line_added in edit.added)
         quotes = (
-            Source(partial(texts.objects.chunks, redaction.new.blob)).quote(line) if redaction.new else ()
+            QuotableFile(partial(texts.objects.chunks, redaction.new.blob)).quote(line)
+            if redaction.new
+            else ()
         )
         finding = Finding(
             redaction.path, "protected text was redacted", hint, about, line, redaction.commit, quotes
         )
-        yield replace(finding, severity=severity_of(context, redaction, "history-redacted", "warning"))
-    yield from _returned_text(context, context.custody.returns)
+        yield replace(finding, severity=event_severity(context, redaction, "history-redacted", "warning"))
+    yield from _returned_text(context, context.append_only.undone_redactions)
 
 
-def _returned_text(context: Subject, returns: Returns) -> Iterator[Finding]:
+def _returned_text(context: RuleContext, returns: UndoneRedactions) -> Iterator[Finding]:
     """Yield a finding for each file in which redacted text came back.
 
     The text must stay hidden, so there is no quote and the id is made from its redacted form. Credentials
@@ -182,27 +193,27 @@ def _returned_text(context: Subject, returns: Returns) -> Iterator[Finding]:
         message += f" (in {count(len(lines), 'line')})" if lines[1:] else ""
         fix = "threadbook check --staged --fix" if returns.timeline.scope.staged else "threadbook check --fix"
         hint = f"`{fix}` redacts it again. To keep it: `{{waive}}`"
-        about, severity = _returned_lines(context, path), came_back_severity(context)
+        about, severity = _returned_lines(context, path), returned_text_severity(context)
         yield Finding(path, message, hint, about, lines[0], severity=severity)
-    context.eventful |= returns.witnesses
+    context.uncacheable_commits |= returns.evidence_commits
 
 
-def came_back_severity(context: Subject) -> Severity:
+def returned_text_severity(context: RuleContext) -> Severity:
     """Return the severity for redacted text that came back: an error, unless the config sets one."""
     assert context.timeline
-    configs = context.judges(context.timeline.pending.judges[0])
+    configs = context.effective_configs(context.timeline.pending.effective_configs[0])
     return strictest(*(config.severity("history-redacted", "error") for config in configs))
 
 
-def came_back_id(context: Subject, path: str) -> str:
+def returned_text_id(context: RuleContext, path: str) -> str:
     """Return the id of the finding for redacted text that came back in this file."""
     return finding_id("history-redacted", path, _returned_lines(context, path))
 
 
-def _returned_lines(context: Subject, path: str) -> bytes:
+def _returned_lines(context: RuleContext, path: str) -> bytes:
     """Return the lines that came back, in their redacted form."""
-    assert context.custody
-    returns = context.custody.returns
+    assert context.append_only
+    returns = context.append_only.undone_redactions
     hits = [hit for hit in returns.hits[path] if not _is_credential(context, path, hit)]
     numbers = {hit.line for hit in hits}
     marked = [line.marked for line in returns.found.get(path, ()) if line.line in numbers]
@@ -213,12 +224,12 @@ def _returned_lines(context: Subject, path: str) -> bytes:
     return b"\n".join((b"\0back", *sorted(marked)))
 
 
-def _is_credential(context: Subject, path: str, hit: Hit) -> bool:
+def _is_credential(context: RuleContext, path: str, hit: Hit) -> bool:
     return any(key.start < hit.end and hit.start < key.end for key in context.scanner.in_file(path))
 
 
 @rule("history-incomplete", "error", "steps", order=110, on_push="skip")
-def history_incomplete(context: Subject) -> Iterator[Finding]:
+def history_incomplete(context: RuleContext) -> Iterator[Finding]:
     """There is no git repository or no trunk, or the clone is too shallow for this check.
 
     Without history a rewritten file looks like a new one, so the check cannot pass. The other rules still
@@ -232,23 +243,25 @@ def history_incomplete(context: Subject) -> Iterator[Finding]:
     `git fetch --unshallow` or `git lfs fetch --all`. In CI, set `fetch-depth: 0` or `GIT_DEPTH: "0"`.
     """
     timeline = context.timeline
-    configs: list[Config] = context.judges(timeline.pending.judges[0]) if timeline else [context.config]
+    configs: list[Config] = (
+        context.effective_configs(timeline.pending.effective_configs[0]) if timeline else [context.config]
+    )
     severity = strictest(*(config.severity("history-incomplete", "error") for config in configs))
     for about, message, hint in gaps_in(context):
         yield Finding(None, message, hint, about, severity=severity)
     if timeline and severity != "off" and (paths := unread_files(timeline)):
-        message = f"this clone lacks Git LFS content of {some(paths)}, so that was not scanned for secrets"
+        message = f"this clone lacks Git LFS content of {abbreviated_list(paths)}, so that was not scanned for secrets"
         hint = "Run `git lfs fetch --all`, in CI too. To go without that scan: `{waive}`"
         yield Finding(None, message, hint, "lfs", severity=severity, ceiling="warning")
 
 
-def pending_conflicts(context: Subject) -> list[str]:
+def pending_conflicts(context: RuleContext) -> list[str]:
     """Return the append-only files whose uncommitted change holds conflict markers that git wrote."""
     steps = [context.timeline.pending] if context.timeline else []
     return [path for path, _, _ in written_markers(context, steps)]
 
 
-def written_markers(context: Subject, steps: Sequence[Step]) -> Iterator[tuple[str, Step, int]]:
+def written_markers(context: RuleContext, steps: Sequence[Step]) -> Iterator[tuple[str, Step, int]]:
     """Yield `(path, step, line)` for each append-only file that still holds markers from one of `steps`."""
     snapshot = context.book.snapshot
     edits: dict[str, list[Step]] = {}
@@ -270,14 +283,14 @@ def written_markers(context: Subject, steps: Sequence[Step]) -> Iterator[tuple[s
                 break
 
 
-def _has_marker(context: Subject, path: str) -> bool:
+def _has_marker(context: RuleContext, path: str) -> bool:
     if is_binary(next(iter(chunks_of(context.book.snapshot, path)), b"")):
         return False
     lines = each_line(chunks_of(context.book.snapshot, path))
     return any(line.startswith((b"<<<<<<<", b">>>>>>>", b"|||||||")) for line in lines)
 
 
-def _canonical_text(context: Subject, file: File | None) -> bytes:
+def _canonical_text(context: RuleContext, file: File | None) -> bytes:
     assert context.timeline
     if file is None or file.mode != "file":
         return b""

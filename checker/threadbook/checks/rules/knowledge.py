@@ -8,12 +8,12 @@ from threadbook.book.contents import Book
 from threadbook.book.facts import Fact
 from threadbook.book.line_diff import is_redaction
 from threadbook.book.links import Links, stem
-from threadbook.book.outline import number_of
+from threadbook.book.outline import session_number
 from threadbook.book.visibility import KNOWN_TO
-from threadbook.checks.context import Subject
+from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import rule
-from threadbook.ledger.audience import in_effect, unclear_names
+from threadbook.ledger.audience import effective_restrictions, unclear_names
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.order import chapter_number
 from threadbook.ledger.people import FactSet, People
@@ -27,18 +27,20 @@ def _quoted(fact: Fact) -> str:
     return f"“{text if len(text) <= 80 else text[:79] + '…'}”"
 
 
-def _finding(context: Subject, path: str, fact: Fact, message: str, hint: str, about: str = "") -> Finding:
+def _finding(
+    context: RuleContext, path: str, fact: Fact, message: str, hint: str, about: str = ""
+) -> Finding:
     return Finding(
         path, message, hint, about + fact.written, fact.line, quotes=context.quote(path, fact.line)
     )
 
 
-def _people(context: Subject) -> list[str]:
+def _people(context: RuleContext) -> list[str]:
     return [path for path, kind in context.records() if kind.is_a("person")]
 
 
 @rule("knowledge-conflict", "error", "files", order=270)
-def knowledge_conflict(context: Subject) -> Iterator[Finding]:
+def knowledge_conflict(context: RuleContext) -> Iterator[Finding]:
     """A person has the same fact under both Knows and Doesn't Know.
 
     This happens when a fact is copied instead of moved, or when two branches are merged.
@@ -57,7 +59,7 @@ def knowledge_conflict(context: Subject) -> Iterator[Finding]:
 
 
 @rule("knowledge-source", "warning", "book", order=280)
-def knowledge_source(context: Subject) -> Iterator[Finding]:
+def knowledge_source(context: RuleContext) -> Iterator[Finding]:
     """The teller of a fact doesn't know it, or the session that the fact cites does not exist.
 
     A fact says where it came from in a final bracket: `(from Tomas, 2026-03-09, session 2)`. Nobody can
@@ -97,7 +99,7 @@ def _teller_problem(people: People, path: str, fact: Fact) -> tuple[str, str] | 
         claim = f"{people.name(path)} has {_quoted(fact)} from {name}"
         tellers = people.named(name)
         if not tellers:
-            if similar := people.nearly(name):
+            if similar := people.closest_name(name):
                 return f"{claim}, who has no record", f"Did you mean `{similar}`?"
             continue
         teller_facts = [known for teller in tellers if (known := people.knows(teller, fact))]
@@ -105,7 +107,9 @@ def _teller_problem(people: People, path: str, fact: Fact) -> tuple[str, str] | 
             tell = f"threadbook tell {shlex.quote(name)} {shlex.quote(fact.text)}"
             wording = "Use the same words in both files, or give both lines one `^id`"
             return f"{claim}, who doesn't know it", f"{wording}. If {name} does know: `{tell}`"
-        if fact.session and all(number_of(known.session) > number_of(fact.session) for known in teller_facts):
+        if fact.session and all(
+            session_number(known.session) > session_number(fact.session) for known in teller_facts
+        ):
             message = (
                 f"{claim} in session {fact.session}, who learns it only in session {teller_facts[0].session}"
             )
@@ -132,19 +136,19 @@ def _is_later_chapter(book: Book, one: Fact, other: Fact) -> bool:
     return [chapter_number(book.outline(path).title) for path in current].count(1) < 2
 
 
-def _cites_current_session(context: Subject, path: str, fact: Fact, next_session: int) -> bool:
+def _cites_current_session(context: RuleContext, path: str, fact: Fact, next_session: int) -> bool:
     """Return whether an uncommitted fact cites the session that `save` has yet to log."""
     timeline = context.timeline
     if timeline is None or timeline.scope.staged or path not in timeline.pending.changes[0]:
         return False
     # A session with a suffix may have taken its number before others saved theirs.
-    return number_of(fact.session) == next_session or (
-        "-" in fact.session and number_of(fact.session) < next_session
+    return session_number(fact.session) == next_session or (
+        "-" in fact.session and session_number(fact.session) < next_session
     )
 
 
 @rule("knowledge-unexplained", "warning", "changes", order=290)
-def knowledge_unexplained(context: Subject) -> Iterator[Finding]:
+def knowledge_unexplained(context: RuleContext) -> Iterator[Finding]:
     """A fact entered or left Knows with no explanation, in uncommitted work or since `--base`.
 
     A model may quietly change what someone knows to make a scene work.
@@ -170,7 +174,7 @@ def knowledge_unexplained(context: Subject) -> Iterator[Finding]:
     yield from (finding for key, finding in by_start[0].items() if all(key in other for other in by_start))
 
 
-def _unexplained(context: Subject, old_book: Book, start: str) -> Iterator[Finding]:
+def _unexplained(context: RuleContext, old_book: Book, start: str) -> Iterator[Finding]:
     """Yield a finding for each fact that changed without explanation since the commit `start`."""
     assert context.timeline
     book, people = context.book, People(context.book)
@@ -211,7 +215,7 @@ def _unexplained(context: Subject, old_book: Book, start: str) -> Iterator[Findi
 
 
 @rule("knowledge-audience", "warning", "book", order=300)
-def knowledge_audience(context: Subject) -> Iterator[Finding]:
+def knowledge_audience(context: RuleContext) -> Iterator[Finding]:
     """A `Known to` or `Not known to` label is empty, or has a name that fits nobody or several people.
 
     `context --as` never guesses, so it would hide the text from people who should see it.
@@ -230,7 +234,7 @@ def knowledge_audience(context: Subject) -> Iterator[Finding]:
         outline = book.outline(path)
         facts = {fact.line for fact in (*outline.knows, *outline.doesnt_know)}
         problems: dict[str, tuple[str, str, int]] = {}
-        for restriction in in_effect(people, outline.restrictions):
+        for restriction in effective_restrictions(people, outline.restrictions):
             is_replaced = restriction.start == restriction.stop == 1
             if is_replaced or restriction.line in facts:
                 continue
@@ -249,6 +253,6 @@ def _name_problem(people: People, name: str) -> tuple[str, str]:
     shown = mask(name, personal=False)[:60]
     if several := people.named(name):
         return f"“{shown}” may mean {' or '.join(map(people.name, several[:5]))}", "Give the whole name."
-    similar = people.nearly(name)
+    similar = people.closest_name(name)
     hint = f"Did you mean `{similar}`?" if similar else "List people by name, or give one of them this alias."
     return f"“{shown}” is nobody in the book, so this text may be kept from those who know it", hint

@@ -7,9 +7,9 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from threadbook.base.markdown.document import Link
-from threadbook.base.wording import nearest, some
+from threadbook.base.wording import abbreviated_list, closest_match
 from threadbook.book.links import Links, address, stem
-from threadbook.checks.context import Subject
+from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import rule
 from threadbook.checks.unsaved import would_be_held_back
@@ -30,7 +30,7 @@ def written(link: Link) -> str:
     return f"[[{link.target}]]" if link.wiki else link.target
 
 
-def is_note(link: Link) -> bool:
+def is_link_to_note(link: Link) -> bool:
     """Return whether it is a wiki link to a note, which may be written later, and not to an attachment."""
     return link.wiki and not _ATTACHMENT.search(link.target.partition("#")[0])
 
@@ -46,7 +46,7 @@ def likely_target(links: Links, source: str, link: Link) -> str:
     same_numbers = [
         other for other in by_name if re.findall(r"\d+", _DATED.sub("", other)) == re.findall(r"\d+", undated)
     ]
-    if not found and (similar := nearest(name, same_numbers)):
+    if not found and (similar := closest_match(name, same_numbers)):
         found = [by_name[similar]]
     if not found:
         return ""
@@ -54,7 +54,7 @@ def likely_target(links: Links, source: str, link: Link) -> str:
 
 
 @rule("link-broken", "error", "book", order=240, needs_edit=True)
-def link_broken(context: Subject) -> Iterator[Finding]:
+def link_broken(context: RuleContext) -> Iterator[Finding]:
     """A wiki link, or a link to a path in the book, has no target.
 
     Sessions follow links from the state to a thread, and from an entry to its source.
@@ -78,7 +78,7 @@ def link_broken(context: Subject) -> Iterator[Finding]:
                 finding = Finding(
                     path, message, hint, link.target, link.line, quotes=context.quote(path, link.line)
                 )
-                if is_note(link):
+                if is_link_to_note(link):
                     hint = f"{likely}Write that note when you are ready, or correct the name."
                     finding = replace(finding, hint=hint, ceiling="warning", needs_edit=False)
                 elif staged and not staged.must_be_fixed_now(path, link):
@@ -119,7 +119,7 @@ class _StagedLinks:
 
 
 @rule("entry-supersedes", "error", "book", order=310, needs_edit=True)
-def entry_supersedes(context: Subject) -> Iterator[Finding]:
+def entry_supersedes(context: RuleContext) -> Iterator[Finding]:
     """A `Supersedes` link has no target, or such links form a cycle.
 
     These links decide which entry is in force. With a missing target both the old and the new text are,
@@ -139,33 +139,35 @@ def entry_supersedes(context: Subject) -> Iterator[Finding]:
                 yield Finding(
                     path, message, hint, link.target, link.line, quotes=context.quote(path, link.line)
                 )
-    for cycle in chains.circles():
+    for cycle in chains.cycles():
         path = _newest(context, cycle)
         line = next(link.line for link in book.outline(path).supersedes if chains.target(path, link) in cycle)
         others = [other for other in cycle if other != path]
-        message = "this entry supersedes itself" + (f", by way of {some(others)}" if others else "")
+        message = "this entry supersedes itself" + (
+            f", by way of {abbreviated_list(others)}" if others else ""
+        )
         hint = "Only the newer entry names the older one. Take the other line out."
         yield Finding(path, message, hint, "\n".join(cycle), line, quotes=context.quote(path, line))
     yield from _superseded_too_early(context, chains)
 
 
-def _superseded_too_early(context: Subject, chains: Chains) -> Iterator[Finding]:
+def _superseded_too_early(context: RuleContext, chains: Chains) -> Iterator[Finding]:
     """Report each entry whose own status calls it superseded, though no successor was accepted."""
     book = context.book
     for path in book.paths_of("entry"):
-        if path in chains.later or not chains.is_superseded(path):
+        if path in chains.superseded_by or not chains.is_superseded(path):
             continue
         outline = book.outline(path)
         named = [link for link in outline.links if link.line == outline.status_line]
         if not named and (name := _SUCCESSOR_NAME.search(outline.status)):
             named = [Link(name[1], outline.status_line or 1, wiki=True)]
         successors = {target for link in named if (target := chains.target(path, link))}
-        successors |= {other for other, replaced in chains.earlier.items() if path in replaced}
+        successors |= {other for other, replaced in chains.supersedes.items() if path in replaced}
         if successors and all(chains.force(other) in ("waiting", "rejected") for other in successors):
             listed, line = sorted(successors), outline.status_line
             yield Finding(
                 path,
-                f"this entry's status says that it is superseded, but {some(listed)} is not accepted",
+                f"this entry's status says that it is superseded, but {abbreviated_list(listed)} is not accepted",
                 "Neither is in force. Append the line `Status: accepted` to the one that should be.",
                 "\n".join(("\0status", *listed)),
                 line,
@@ -176,7 +178,7 @@ def _superseded_too_early(context: Subject, chains: Chains) -> Iterator[Finding]
 
 
 @rule("entry-forked", "warning", "book", order=320)
-def entry_forked(context: Subject) -> Iterator[Finding]:
+def entry_forked(context: RuleContext) -> Iterator[Finding]:
     """Two entries in force supersede the same entry, directly or through others.
 
     This happens when two branches each revise a decision. Sessions then get both, and they may contradict
@@ -192,7 +194,7 @@ def entry_forked(context: Subject) -> Iterator[Finding]:
         line = next(
             (link.line for link in links if old in chains.ancestors(chains.target(path, link) or "")), None
         )
-        message = f"this and {some(others)} supersede {old}, and each is in force"
+        message = f"this and {abbreviated_list(others)} supersede {old}, and each is in force"
         hint = (
             "Append the line `Status: withdrawn` to the one that should not hold, or replace them with "
             "`threadbook new KIND TITLE --supersedes ONE --supersedes OTHER`. If all are meant: `{waive}`"
@@ -200,7 +202,7 @@ def entry_forked(context: Subject) -> Iterator[Finding]:
         yield Finding(path, message, hint, "\n".join((old, *heads)), line, quotes=context.quote(path, line))
 
 
-def _newest(context: Subject, cycle: list[str]) -> str:
+def _newest(context: RuleContext, cycle: list[str]) -> str:
     """Return the entry of a cycle to report: one that can still be edited, if there is one."""
     timeline = context.timeline
     protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None

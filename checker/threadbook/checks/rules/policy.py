@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.wording import count, some
-from threadbook.base.yaml_loader import Trail
+from threadbook.base.wording import abbreviated_list, count
+from threadbook.base.yaml_loader import KeyPath
 from threadbook.book.config import BASELINE_NAME, SEVERITIES, WAIVERS_NAME, Config
 from threadbook.book.config_files import read_yaml
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
 from threadbook.book.waivers import load_waivers
-from threadbook.checks.context import Subject, strictest
+from threadbook.checks.context import RuleContext, strictest
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import all_rules, rule
 from threadbook.checks.secret_scan import read_baselines
@@ -25,12 +25,12 @@ _CATEGORIES = ("mutable", "static", "append-only")  # from least to most protect
 
 
 class _Loosening(NamedTuple):
-    trail: Trail  # the keys that lead to the setting in the config
+    trail: KeyPath  # the keys that lead to the setting in the config
     message: str
 
 
 @rule("policy-loosened", "warning", "steps", order=130, mandatory=True, shows_id=False)
-def policy_loosened(context: Subject) -> Iterator[Finding]:
+def policy_loosened(context: RuleContext) -> Iterator[Finding]:
     """The config was weakened or a waiver was added, in uncommitted work or since `--base`.
 
     Whoever can edit the config can silence the checker, so a reviewer should see each such change. This
@@ -51,7 +51,7 @@ def policy_loosened(context: Subject) -> Iterator[Finding]:
     start = timeline.base if timeline.base and not timeline.forks else timeline.start
     if (old := timeline.book_at(start) if start else None) is None:
         return
-    configs = (new.config, *context.judges(old.config))
+    configs = (new.config, *context.effective_configs(old.config))
     severity = strictest("warning", *(config.severity("policy-loosened", "warning") for config in configs))
     for path, line, message in loosenings(old, new):
         yield Finding(
@@ -69,7 +69,7 @@ def loosenings(old: Book, new: Book) -> Iterator[tuple[str, int | None, str]]:
     yield from _new_exceptions(old, new)
 
 
-def _locate(book: Book, trail: Trail) -> tuple[str, int | None]:
+def _locate(book: Book, trail: KeyPath) -> tuple[str, int | None]:
     for path in book.config.sources:
         if line := read_yaml(book.snapshot, path).lines.get(trail):
             return path, line
@@ -118,7 +118,7 @@ def _settings(old: Config, new: Config) -> Iterator[_Loosening]:
             for pattern in new.owners[agent]
             if pattern not in paths and not old.owns(agent, new.glob(pattern).fixed)
         ]:
-            yield _Loosening(("owners", agent), f"the agent {agent} may now write {some(added)}")
+            yield _Loosening(("owners", agent), f"the agent {agent} may now write {abbreviated_list(added)}")
 
 
 def _kinds(old: Book, new: Book) -> Iterator[_Loosening]:
@@ -149,9 +149,13 @@ def _kinds(old: Book, new: Book) -> Iterator[_Loosening]:
                     yield _Loosening(("kinds", name), f"the kind {name} {relaxation}")
     for (before, now), paths in moves.items():
         if now is None:
-            yield _Loosening(("kinds", before.name), f"the kind {before.name} no longer covers {some(paths)}")
+            yield _Loosening(
+                ("kinds", before.name), f"the kind {before.name} no longer covers {abbreviated_list(paths)}"
+            )
         elif first := next(_relaxations(before, now), None):
-            yield _Loosening(("kinds", now.name), f"the kind {now.name} takes {some(paths)}, and {first}")
+            yield _Loosening(
+                ("kinds", now.name), f"the kind {now.name} takes {abbreviated_list(paths)}, and {first}"
+            )
 
 
 def _sample_paths(old: Config, new: Config) -> Iterator[tuple[str, str]]:
@@ -192,10 +196,10 @@ def _relaxations(before: Kind, after: Kind) -> Iterator[str]:
         yield f"no longer has the schema {(before.schema or '').lstrip('/')}"
     required = {after.key(name) for name in after.sections("required")}
     if dropped := [name for name in before.sections("required") if before.key(name) not in required]:
-        yield f"no longer needs {some(dropped)}"
+        yield f"no longer needs {abbreviated_list(dropped)}"
     expected = required | {after.key(name) for name in after.sections("expected")}
     if dropped := [name for name in before.sections("expected") if before.key(name) not in expected]:
-        yield f"no longer expects {some(dropped)}"
+        yield f"no longer expects {abbreviated_list(dropped)}"
     if before.name == after.name and (lost := [name for name in before.lineage if not after.is_a(name)]):
         yield f"is no longer like {lost[0]}"
 
@@ -226,4 +230,8 @@ def _new_exceptions(old: Book, new: Book) -> Iterator[tuple[str, int | None, str
     for folder, baseline in read_baselines(new.snapshot, root).items():
         added = baseline.entries - (listed[folder].entries if folder in listed else frozenset())
         if paths := sorted({folder + path for path, _ in added if new.config.claims(folder + path)}):
-            yield folder + BASELINE_NAME, None, f"the baseline now excuses a secret in {some(paths)}"
+            yield (
+                folder + BASELINE_NAME,
+                None,
+                f"the baseline now excuses a secret in {abbreviated_list(paths)}",
+            )

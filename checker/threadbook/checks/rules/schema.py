@@ -6,12 +6,12 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from threadbook.base.markdown.names import key_of
-from threadbook.base.wording import either, nearest
+from threadbook.base.wording import closest_match, join_words
 from threadbook.book.facts import DOESNT_KNOW, KNOWS
 from threadbook.book.records import Record, Section
-from threadbook.book.schema_errors import complaint
+from threadbook.book.schema_errors import describe_schema_error
 from threadbook.book.schemas import KindSchema
-from threadbook.checks.context import Subject
+from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import rule
 from threadbook.checks.rules.file import conflict_markers
@@ -58,7 +58,7 @@ def missing_parts(record: Record, schema: KindSchema) -> Missing:
 
 
 @rule("schema-invalid", "error", "files", order=40, needs_edit=True)
-def schema_invalid(context: Subject) -> Iterator[Finding]:
+def schema_invalid(context: RuleContext) -> Iterator[Finding]:
     """A record does not match the schema of its kind.
 
     Each kind requires what later sessions rely on, such as a person's Knows and Doesn't Know, or a
@@ -131,7 +131,7 @@ def _violations(record: Record, schema: KindSchema, error: "ValidationError") ->
             violation for branch in error.context for violation in _violations(record, schema, branch)
         )
         first, *others = options
-        lacks = either(violation.message.partition(" has ")[2] for violation in (first, *others))
+        lacks = join_words(violation.message.partition(" has ")[2] for violation in (first, *others))
         yield first._replace(
             message=f"this {record.kind.name} has {lacks.replace(' or no ', ' and no ')}, and needs one"
         )
@@ -147,7 +147,7 @@ def _violations(record: Record, schema: KindSchema, error: "ValidationError") ->
     elif error.validator is None and (keys := _keys_holding(record, trail, value)):
         name, line = _name_and_line(record, schema, (*trail, keys[0]))
         if keys[1:]:
-            name = either(_name_and_line(record, schema, (*trail, key))[0] for key in keys)
+            name = join_words(_name_and_line(record, schema, (*trail, key))[0] for key in keys)
         yield _Violation(
             _about(error), f"{name} is not allowed in this {record.kind.name}", "Take it out.", line
         )
@@ -155,7 +155,7 @@ def _violations(record: Record, schema: KindSchema, error: "ValidationError") ->
         name, line = _name_and_line(record, schema, trail)
         described = part if isinstance(part, dict) else {}
         advice = described.get("description") or _schema_of(schema, trail).get("description") or "Correct it."
-        yield _Violation(_about(error), f"{name} {complaint(error)}", advice, line)
+        yield _Violation(_about(error), f"{name} {describe_schema_error(error)}", advice, line)
 
 
 def _keys_holding(record: Record, trail: tuple[str, ...], value: Any) -> list[str]:
@@ -228,5 +228,5 @@ def _misspelt_line(record: Record, key: str) -> int | None:
     for line in record.document.prose:
         if len(line.text) < 80 and not line.listed:
             lines.setdefault(key_of(line.text.partition(":")[0]), line.line)
-    similar = nearest(key, [name for name in lines if name == key or name not in taken])
+    similar = closest_match(key, [name for name in lines if name == key or name not in taken])
     return lines[similar] if similar else None

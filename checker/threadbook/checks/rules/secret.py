@@ -10,12 +10,12 @@ from threadbook.base.text import canonical_chunks, to_bytes
 from threadbook.book.pending_files import is_outside_note
 from threadbook.book.snapshot import chunks_of
 from threadbook.book.waivers import files_waived_for, load_waivers
-from threadbook.checks.context import Subject
+from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
-from threadbook.checks.quotes import Source
+from threadbook.checks.quotes import QuotableFile
 from threadbook.checks.registry import rule
 from threadbook.git.timeline import Step, Timeline
-from threadbook.scan.copies import Values
+from threadbook.scan.copies import SecretValues
 from threadbook.scan.files import windows
 from threadbook.scan.hits import Hit
 from threadbook.scan.privacy import CONTACT_KINDS, find_personal
@@ -47,7 +47,7 @@ class _RemovedSecret(NamedTuple):
     blob: str  # a version of the file from which it can be quoted
 
 
-def with_unpushed_hint(subject: Subject, finding: Finding) -> Finding:
+def with_unpushed_hint(subject: RuleContext, finding: Finding) -> Finding:
     """Name `redact --unpushed` in the hint, if only commits that no remote has hold the credential."""
     timeline = subject.timeline
     if finding.rule not in SECRET_RULES or timeline is None or not timeline.unpushed.commits:
@@ -62,7 +62,7 @@ def with_unpushed_hint(subject: Subject, finding: Finding) -> Finding:
     return replace(finding, hint=_UNPUSHED) if is_committed and not any(map(holds, remote_tips)) else finding
 
 
-def hits_in_history(subject: Subject, finding: Finding) -> list[Hit]:
+def hits_in_history(subject: RuleContext, finding: Finding) -> list[Hit]:
     """Return the credential behind a finding of secret-in-history, which holds only its digest."""
     timeline = subject.timeline
     assert timeline
@@ -84,7 +84,7 @@ def hits_in_history(subject: Subject, finding: Finding) -> list[Hit]:
     false_alarm_rule="secret-found",
     refine_hint=with_unpushed_hint,
 )
-def secret_found(subject: Subject) -> Iterator[Finding]:
+def secret_found(subject: RuleContext) -> Iterator[Finding]:
     """A file of the book that git does not ignore holds a credential.
 
     A book is pushed, shared and sent to models, and its history keeps whatever is committed.
@@ -112,7 +112,7 @@ def _described(hit: Hit) -> str:
     return f"{hit.label}, on line {hit.line} of {hit.inside}" if hit.inside else hit.label
 
 
-def _attachment_hint(subject: Subject, path: str, hit: Hit) -> str:
+def _attachment_hint(subject: RuleContext, path: str, hit: Hit) -> str:
     timeline = subject.timeline
     parents = [timeline.revision(commit) for commit in timeline.parents] if timeline else []
     committed = {old.digest for parent in parents for old in subject.scanner.in_file(path, parent)}
@@ -129,7 +129,7 @@ def _attachment_hint(subject: Subject, path: str, hit: Hit) -> str:
     secrets_of=hits_in_history,
     refine_hint=with_unpushed_hint,
 )
-def secret_in_history(subject: Subject) -> Iterator[Finding]:
+def secret_in_history(subject: RuleContext) -> Iterator[Finding]:
     """A credential is in an earlier commit only, or in a commit message.
 
     Deleting a key from a file does not take it out of git. Every clone can read it until it is revoked.
@@ -145,12 +145,12 @@ def secret_in_history(subject: Subject) -> Iterator[Finding]:
         return
     for path, hit, commit, blob in _removed_secrets(subject, timeline) if timeline.commits else ():
         line = None if hit.inside else hit.line
-        quotes = Source(partial(timeline.objects.chunks, blob)).quote(line, around=hit.start)
+        quotes = QuotableFile(partial(timeline.objects.chunks, blob)).quote(line, around=hit.start)
         message = f"an earlier version of this file holds {_described(hit)}"
         yield Finding(path, message, _REVOKE, hit.digest, line, commit, quotes)
     is_push = timeline.scope.is_push
     steps = [step for step in timeline.commits if is_push or step.changes[0]]
-    timeline.objects.expect([step.commit or "" for step in steps], small=True)
+    timeline.objects.prefetch([step.commit or "" for step in steps], small=True)
     for step in (*steps, timeline.pending):
         changes_book = any(step.config.claims(path) for path in step.changes[0])
         if is_push or changes_book or (step.commit is None and _is_rewording_with_secret(timeline)):
@@ -166,7 +166,7 @@ def _is_rewording_with_secret(timeline: Timeline) -> bool:
 
 
 @rule("secret-copied", "error", "changes", order=155, checks_earlier_versions=True)
-def secret_copied(subject: Subject) -> Iterator[Finding]:
+def secret_copied(subject: RuleContext) -> Iterator[Finding]:
     """A file holds a bare copy of a credential that was found in another file, or in history.
 
     A password is recognised by its label. Without this rule, removing the label would hide every copy.
@@ -177,7 +177,7 @@ def secret_copied(subject: Subject) -> Iterator[Finding]:
     To fix it, run `threadbook redact`, which removes all copies. If the credential is a false alarm, waive
     its own finding, and these go too.
     """
-    values = Values(_reported_secrets(subject))
+    values = SecretValues(_reported_secrets(subject))
     timeline, snapshot = subject.timeline, subject.book.snapshot
     paths = subject.book.files if values else []
     if paths and timeline and not timeline.is_whole:
@@ -196,7 +196,7 @@ def secret_copied(subject: Subject) -> Iterator[Finding]:
                 yield Finding(path, f"this is {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
 
 
-def _reported_secrets(subject: Subject) -> list[Hit]:
+def _reported_secrets(subject: RuleContext) -> list[Hit]:
     """Return the credentials in the book, and in the checked commits, that nobody has waived or allowed."""
     book, scanner, timeline = subject.book, subject.scanner, subject.timeline
     if book.config.severity("secret-found", "error") != "error":
@@ -219,7 +219,7 @@ def _in_message(timeline: Timeline, step: Step) -> Iterator[Finding]:
     for hit in find_secrets(data):
         if not hit.allowed:
             hint = _REVOKE if step.commit else "Take it out of the message, and commit again."
-            quotes = Source(data).quote(hit.line, around=hit.start)
+            quotes = QuotableFile(data).quote(hit.line, around=hit.start)
             yield Finding(
                 None, f"the commit message holds {hit.label}", hint, hit.digest, None, step.commit, quotes
             )
@@ -232,7 +232,7 @@ def _ends_within_a_key(timeline: Timeline, blob: str, hits: list[Hit]) -> bool:
     return any(size in range(key.start, key.end) for key in keys)
 
 
-def _removed_secrets(subject: Subject, timeline: Timeline) -> Iterator[_RemovedSecret]:
+def _removed_secrets(subject: RuleContext, timeline: Timeline) -> Iterator[_RemovedSecret]:
     """Yield each credential that a checked commit holds and the book no longer does, once for each file.
 
     A log has a version for each session, each a prefix of the next. Only the longest is scanned, and a hit
@@ -244,24 +244,24 @@ def _removed_secrets(subject: Subject, timeline: Timeline) -> Iterator[_RemovedS
     present = {hit.digest for path in paths for hit in scanner.in_file(path)}
     reported = set()
     written = (
-        objects.whole_of(file.blob)
+        objects.longest_version(file.blob)
         for step in timeline.commits
         for path, (_, file) in step.changes[0].items()
         if file and step.config.claims(path)
     )
-    objects.expect([blob for blob in written if not scanner.has_seen(blob)])
+    objects.prefetch([blob for blob in written if not scanner.has_seen(blob)])
     for step in timeline.commits:
-        configs = (step.config, *subject.judges(step.judges[0]))
+        configs = (step.config, *subject.effective_configs(step.effective_configs[0]))
         for path, (_, file) in step.changes[0].items():
             # A check of all history skips outside notes, so that a project's old docs do not block adoption.
             is_note = not timeline.is_whole and is_outside_note(step.config, path)
             is_in_book = any(config.claims(path) for config in configs)
             if file is None or file.mode != "file" or not (is_in_book or is_note):
                 continue
-            longest = objects.whole_of(file.blob)
+            longest = objects.longest_version(file.blob)
             hits = scanner.in_blob(longest)
             if hits:
-                subject.eventful.add(step.commit)
+                subject.uncacheable_commits.add(step.commit)
             # The lines of an inner file do not tell which version of the outer one added it.
             if any(hit.inside for hit in hits) or _ends_within_a_key(timeline, file.blob, hits):
                 hits = scanner.in_blob(file.blob)
@@ -284,7 +284,7 @@ def _removed_secrets(subject: Subject, timeline: Timeline) -> Iterator[_RemovedS
     checks_earlier_versions=True,
     false_alarm_rule="privacy-personal",
 )
-def privacy_personal(subject: Subject) -> Iterator[Finding]:
+def privacy_personal(subject: RuleContext) -> Iterator[Finding]:
     """The book holds personal data, such as a card number, a national id or a phone number.
 
     History keeps it permanently, and sessions send it to a model. Contact details belong in a person's

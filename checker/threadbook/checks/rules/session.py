@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from threadbook.base.wording import count, some
+from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.facts import session_key
 from threadbook.book.links import link_to
-from threadbook.checks.append_only.texts import Texts, is_log
-from threadbook.checks.context import Subject
+from threadbook.checks.append_only.texts import TextVersions, is_log
+from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import Option, rule
 from threadbook.git.timeline import Step, Timeline
@@ -22,7 +22,7 @@ _SESSIONS = Option(
 
 
 @rule("session-unlogged", "warning", "changes", order=230, handled_by_save=True)
-def session_unlogged(context: Subject) -> Iterator[Finding]:
+def session_unlogged(context: RuleContext) -> Iterator[Finding]:
     """The state changed, or an entry was written, after the session log last grew.
 
     The next session starts from the end of the log, and would miss the newest work.
@@ -51,23 +51,23 @@ def session_unlogged(context: Subject) -> Iterator[Finding]:
         hint = "Log the session: `threadbook save -m WHAT --why WHY`, or add its block to the log."
         yield Finding(
             path,
-            f"{some(list(unlogged))} changed without an entry in the session log",
+            f"{abbreviated_list(list(unlogged))} changed without an entry in the session log",
             hint,
             commit=unlogged[path],
         )
 
 
 def _extends_log(timeline: Timeline, step: Step) -> bool:
-    texts = Texts(timeline.objects, None)
+    texts = TextVersions(timeline.objects, None)
     return any(
         is_log(step.config, path) and not texts.grew(new, old, log=True)
         for path, (old, new) in step.changes[0].items()
     )
 
 
-def _work_to_log(context: Subject, timeline: Timeline, step: Step) -> list[str]:
+def _work_to_log(context: RuleContext, timeline: Timeline, step: Step) -> list[str]:
     """Return the state if it changed, and the entries that have new text."""
-    texts, changes = Texts(timeline.objects, None), step.changes[0]
+    texts, changes = TextVersions(timeline.objects, None), step.changes[0]
     renamed = {old for old, new in changes.values() if new is None}
     paths = []
     for path, (old, new) in changes.items():
@@ -79,12 +79,12 @@ def _work_to_log(context: Subject, timeline: Timeline, step: Step) -> list[str]:
                 paths.append(path)
         elif kind.is_a("entry") and not timeline.scope.staged:
             grown = texts.grew(old, new, log=False) and not texts.grew(new, old, log=False)
-            if grown and not (context.custody and context.custody.was_restored(step.commit, path)):
+            if grown and not (context.append_only and context.append_only.was_restored(step.commit, path)):
                 paths.append(path)
     return paths
 
 
-def _needs_no_new_session(context: Subject, timeline: Timeline, step: Step) -> bool:
+def _needs_no_new_session(context: RuleContext, timeline: Timeline, step: Step) -> bool:
     """Return whether the commit names a logged session, or is an update, import or approved proposal."""
     message = timeline.message(step.commit)
     if any(map(step.config.is_answers_file, step.changes[0])):
@@ -92,12 +92,12 @@ def _needs_no_new_session(context: Subject, timeline: Timeline, step: Step) -> b
     if message is None:
         return False
     named = [session_key(value) for value in message.trailers("Session")]
-    logged = named and any(session.answers_to(name) for session in context.book.sessions for name in named)
+    logged = named and any(session.has_id(name) for session in context.book.sessions for name in named)
     return bool(logged or message.trailers("Imported-From") or message.trailers("Approved-Proposal"))
 
 
 @rule("thread-unindexed", "warning", "book", order=250)
-def thread_unindexed(context: Subject) -> Iterator[Finding]:
+def thread_unindexed(context: RuleContext) -> Iterator[Finding]:
     """An active thread is missing from state.md, or a closed one is still listed there as active.
 
     Sessions find their threads through the state, so an unlisted thread is forgotten.
@@ -121,14 +121,14 @@ def thread_unindexed(context: Subject) -> Iterator[Finding]:
             "If it is finished, change its Status."
         )
         yield Finding(path, f"this thread is active, and {state} does not list it", hint)
-    for path, (lines, *_) in index.leftover().items():
+    for path, (lines, *_) in index.closed_but_listed().items():
         message = f"{path} is listed as active, and its status is “{context.book.outline(path).status}”"
         hint = "`threadbook check --fix` takes it off the list."
         yield Finding(state, message, hint, path, lines[0], quotes=context.quote(state, lines[0]))
 
 
 @rule("thread-stale", "warning", "changes", order=260, options={"sessions": _SESSIONS})
-def thread_stale(context: Subject, sessions: int) -> Iterator[Finding]:
+def thread_stale(context: RuleContext, sessions: int) -> Iterator[Finding]:
     """An active thread has not changed for many logged sessions.
 
     A dropped subplot or an abandoned task costs every session tokens. It is stale once the log has gained

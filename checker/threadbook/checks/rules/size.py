@@ -8,10 +8,10 @@ from typing import NamedTuple
 from threadbook.base.errors import Unreadable
 from threadbook.base.text import canonical_chunks, is_binary
 from threadbook.base.wording import count
-from threadbook.book.imports import Loaded, load, marked_block
+from threadbook.book.imports import LoadedFile, load_with_imports, marked_block
 from threadbook.book.kinds import Kind
-from threadbook.book.snapshot import chunks_of, follow
-from threadbook.checks.context import Subject
+from threadbook.book.snapshot import chunks_of, follow_symlinks
+from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import rule
 from threadbook.checks.rules.file import conflict_markers
@@ -34,18 +34,18 @@ def _bytes(lines: list[str]) -> int:
     return len("\n".join(lines).encode())
 
 
-def _loaded(context: Subject, path: str) -> Loaded | None:
+def _loaded(context: RuleContext, path: str) -> LoadedFile | None:
     """Return a record with its imports filled in, or None if a `file-*` rule already reports it.
 
     This does not parse the record. Callers do that only for one that turns out too large.
     """
     try:
-        return None if conflict_markers(context.book, path) else load(context.book, path)
+        return None if conflict_markers(context.book, path) else load_with_imports(context.book, path)
     except Unreadable:
         return None
 
 
-def _plain_chunks(context: Subject, path: str, limit: int) -> Iterator[bytes]:
+def _plain_chunks(context: RuleContext, path: str, limit: int) -> Iterator[bytes]:
     """Yield a file that is no record as UTF-8, or an empty text if it is too small to reach `limit`."""
     snapshot = context.book.snapshot
     file = snapshot.stat(path)
@@ -59,7 +59,7 @@ def _is_attachment(kind: Kind, data: bytes) -> bool:
     return is_binary(data) and kind.schema is not None
 
 
-def _largest_part(context: Subject, path: str, loaded: Loaded, within: range) -> _Part | None:
+def _largest_part(context: RuleContext, path: str, loaded: LoadedFile, within: range) -> _Part | None:
     """Return the largest section or imported file among the lines `within`."""
     record = context.book.record(path)
     source = record.document.lines
@@ -80,7 +80,7 @@ def _largest_part(context: Subject, path: str, loaded: Loaded, within: range) ->
 
 
 def _too_large(
-    context: Subject, path: str, kind: Kind, loaded: Loaded, within: range, message: str
+    context: RuleContext, path: str, kind: Kind, loaded: LoadedFile, within: range, message: str
 ) -> Finding:
     """Return a finding that points at the largest part of the record."""
     part = _largest_part(context, path, loaded, within)
@@ -94,7 +94,7 @@ def _too_large(
 
 
 @rule("size-bytes", "error", "book", order=50)
-def size_bytes(context: Subject) -> Iterator[Finding]:
+def size_bytes(context: RuleContext) -> Iterator[Finding]:
     """A file has reached the byte limit of its kind.
 
     Every session reads the bootstrap file and the state, so by default they stay under 1,024 and 2,048
@@ -110,7 +110,7 @@ def size_bytes(context: Subject) -> Iterator[Finding]:
     limit: `kinds: {state: {limits: {bytes: 3072}}}`.
     """
     book = context.book
-    over: dict[str, tuple[Kind, Loaded, int]] = {}
+    over: dict[str, tuple[Kind, LoadedFile, int]] = {}
     for path, kind in book.kinds.items():
         if (limit := kind.limit("bytes")) is None:
             continue
@@ -123,7 +123,7 @@ def size_bytes(context: Subject) -> Iterator[Finding]:
             over[path] = kind, loaded, limit
     for path, (kind, loaded, limit) in over.items():
         # If CLAUDE.md is too large only because it imports or links to AGENTS.md, report that alone.
-        source = follow(book.snapshot, path)
+        source = follow_symlinks(book.snapshot, path)
         causes = [other for other in loaded.imports if other in over and path not in over[other][1].imports]
         links_to_large = source != path and source in over
         only_imports_large = causes and len(book.text(path).encode()) < limit
@@ -131,7 +131,7 @@ def size_bytes(context: Subject) -> Iterator[Finding]:
             yield _over_bytes(context, path, kind, loaded, limit)
 
 
-def _over_bytes(context: Subject, path: str, kind: Kind, loaded: Loaded, limit: int) -> Finding:
+def _over_bytes(context: RuleContext, path: str, kind: Kind, loaded: LoadedFile, limit: int) -> Finding:
     """Return the finding for a record over its byte limit.
 
     In a bootstrap file that the user had before, only Threadbook's marked block can be an error.
@@ -155,13 +155,13 @@ def _over_bytes(context: Subject, path: str, kind: Kind, loaded: Loaded, limit: 
     return _too_large(context, path, kind, loaded, whole, message)
 
 
-def _imports_adopted(loaded: Loaded, within: range) -> bool:
+def _imports_adopted(loaded: LoadedFile, within: range) -> bool:
     """Return whether these lines import a bootstrap file with a marked block, which is checked itself."""
     return any(marked_block(loaded.lines[index].split("\n")) for index in within)
 
 
 @rule("size-tokens", "warning", "book", order=60)
-def size_tokens(context: Subject) -> Iterator[Finding]:
+def size_tokens(context: RuleContext) -> Iterator[Finding]:
     """A file, or the start-up set, is over its token limit.
 
     The start-up set is what every session loads whole: the largest bootstrap file with its imports, the
@@ -174,7 +174,7 @@ def size_tokens(context: Subject) -> Iterator[Finding]:
     To fix it, shorten the file, or raise the limit in threadbook.yml.
     """
     start_up: dict[str, str] = {}
-    bootstraps: list[tuple[str, Loaded]] = []
+    bootstraps: list[tuple[str, LoadedFile]] = []
     for path, kind in context.book.kinds.items():
         limit = kind.limit("tokens")
         is_start_up = any(map(kind.is_a, _START_UP_KINDS))
@@ -219,7 +219,7 @@ def size_tokens(context: Subject) -> Iterator[Finding]:
             yield Finding(path, message, hint, "start-up")
 
 
-def _plain_tokens(context: Subject, path: str, limit: int) -> int:
+def _plain_tokens(context: RuleContext, path: str, limit: int) -> int:
     """Count the tokens of a file that is no record: 0 if it is binary, or too small to pass `limit`."""
     opening = list(islice(chunks := _plain_chunks(context, path, limit), 2))
     if is_binary(opening[0]) or (len(opening) == 1 and len(opening[0]) <= limit):
@@ -227,5 +227,5 @@ def _plain_tokens(context: Subject, path: str, limit: int) -> int:
     return sum(context.tokenizer.count(chunk.decode("utf-8", "replace")) for chunk in chain(opening, chunks))
 
 
-def _tokens(context: Subject, tokens: int) -> str:
+def _tokens(context: RuleContext, tokens: int) -> str:
     return count(tokens, "token") if context.tokenizer.exact else f"an estimated {count(tokens, 'token')}"

@@ -9,11 +9,11 @@ from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.book.contents import Book
 from threadbook.book.links import Links
 from threadbook.book.records import Record
-from threadbook.commands.context.budget import Size, constitution_lines, file_heading, fit, safe
+from threadbook.commands.context.budget import Size, constitution_lines, file_heading, fit, sanitize
 from threadbook.commands.context.own_record import OwnRecord
 from threadbook.commands.context.selection import Selection, relevant_records
 from threadbook.commands.context.viewpoint import Viewpoint
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.lookup import find_record
 from threadbook.ledger.order import Order
 from threadbook.ledger.story_cutoff import StoryCutoff
@@ -21,7 +21,7 @@ from threadbook.scan.tokens import Tokenizer
 
 
 @dataclass(frozen=True)
-class Asked:
+class ContextOptions:
     """The options of `threadbook context`."""
 
     budget: int | None = None
@@ -32,7 +32,9 @@ class Asked:
     until: str | None = None
 
 
-def assemble(workspace: Place, book: Book, options: Asked, *, with_details: bool = False) -> dict[str, Any]:
+def assemble_context(
+    workspace: Workspace, book: Book, options: ContextOptions, *, with_details: bool = False
+) -> dict[str, Any]:
     """Return the context's `text` and, `with_details`, the rest of what `--format json` prints."""
     repository, links = workspace.repository, Links(book)
     tip = (repository.commit_id(options.at) if options.at else repository.head) if repository else None
@@ -67,18 +69,18 @@ def assemble(workspace: Place, book: Book, options: Asked, *, with_details: bool
         "tokenizer": tokenizer.name if tokenizer.exact else "estimate",
         "records": [
             {
-                "path": safe(path),
-                "title": safe(title),
+                "path": sanitize(path),
+                "title": sanitize(title),
                 "loaded": loaded,
                 "tokens": tokens,
-                "why": safe(reason),
+                "why": sanitize(reason),
             }
             for path, title, loaded, tokens, reason in rows
         ],
     }
 
 
-def _find_entry(workspace: Place, order: Order, name: str) -> str:
+def _find_entry(workspace: Workspace, order: Order, name: str) -> str:
     """Return the entry or draft that `--until` names. `Chapter 3` may also mean the third."""
     try:
         return find_record(workspace, order.book, name, "entry", "draft")
@@ -100,7 +102,7 @@ def _constitution(book: Book, read: Callable[[Record], str]) -> tuple[str, str]:
         except Unreadable as error:
             raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
         if text := read(record):
-            found[path] = file_heading(path) + safe(text.strip("\n")) + "\n\n"
+            found[path] = file_heading(path) + sanitize(text.strip("\n")) + "\n\n"
     return ", ".join(found), "".join(found.values())
 
 

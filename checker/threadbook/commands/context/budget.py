@@ -29,7 +29,7 @@ _MIN_ROOM = 12  # tokens; with less room than this, no record is worth reading
 _LEFT_OUT = "==> not loaded <==\n"
 
 
-def safe(text: str) -> str:
+def sanitize(text: str) -> str:
     """Return the text with credentials masked, and without control characters that a terminal would obey."""
     return _CONTROL.sub("\ufffd", mask(text, personal=False))
 
@@ -51,7 +51,7 @@ class Piece:
     @cached_property
     def parts(self) -> list[str]:
         """The text, split where it may be cut. Empty if the record cannot be read."""
-        return [safe(part) for part in self.read() if part.strip()]
+        return [sanitize(part) for part in self.read() if part.strip()]
 
 
 def constitution_lines(record: Record) -> set[int]:
@@ -140,7 +140,7 @@ class Fitted:
 
 
 def file_heading(path: str) -> str:
-    return f"==> {safe(one_line(path))} <==\n"
+    return f"==> {sanitize(one_line(path))} <==\n"
 
 
 def fit(constitution: str, pieces: Sequence[Piece], limit: Size, count: Callable[[str], int]) -> Fitted:
@@ -275,7 +275,7 @@ def _list_left_out(placed: list[Placed], room: Size, measure: Callable[[str], Si
 
 
 def _name_line(piece: Piece) -> str:
-    return safe(f"- {one_line(piece.title)[:120]}: {one_line(piece.path)}") + "\n"
+    return sanitize(f"- {one_line(piece.title)[:120]}: {one_line(piece.path)}") + "\n"
 
 
 def _count_line(number: int, *, more: bool = True) -> str:

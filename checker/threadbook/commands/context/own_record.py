@@ -16,10 +16,10 @@ from threadbook.book.facts import (
     DOESNT_KNOW,
     FOOTNOTE,
     KNOWS,
-    Listed,
+    ListedFact,
     facts_in,
     is_placeholder,
-    listed_in,
+    listed_facts,
     undecorated,
     without_provenance,
 )
@@ -183,7 +183,7 @@ class OwnRecord:
     def parts(self) -> list[str]:
         """Return their facts, and the sections of their kind's skeleton. Others may be the author's notes."""
         kind, then = self.record.kind, self._record_then
-        old_facts = {listed.fact: listed for listed in listed_in(then, KNOWS)} if then else {}
+        old_facts = {listed.fact: listed for listed in listed_facts(then, KNOWS)} if then else {}
         wordings, facts = FactSet(old_facts), []
         for listed in self.view.known:
             if then and (old := wordings.find(self.view.with_old_names(listed.fact))):
@@ -201,7 +201,7 @@ class OwnRecord:
     def _renamed(self, text: str) -> str:
         return self.view.past.renamed(text) if self.view.past else text
 
-    def _fact_text(self, spoiler_filter: SpoilerFilter, path: str, listed: Listed) -> str:
+    def _fact_text(self, spoiler_filter: SpoilerFilter, path: str, listed: ListedFact) -> str:
         """Return a known fact as plain words, with only the teller left of its provenance."""
         fact, has_links = listed.fact, bool(parse_body(listed.markdown).links)
         text = fact.text
@@ -238,9 +238,9 @@ class OwnRecord:
         is_written_since = is_today and bool(then or (self.view.past and self.cutoff.book_when_saved))
         later = set(range(len(record.document.lines) + 1)) if is_written_since else set()
         already_shown = FactSet(facts_in(then, key) if then and is_today else ())
-        listed_today = {listed.fact: listed for listed in listed_in(self.record, key)}
+        listed_today = {listed.fact: listed for listed in listed_facts(self.record, key)}
         facts_today = FactSet(listed_today)
-        for listed in listed_in(record, key):
+        for listed in listed_facts(record, key):
             fact = listed.fact
             lines = range(fact.line, fact.last_line + 1)
             # Today's bracket may correct the one that the old version has.
@@ -293,7 +293,7 @@ class OwnRecord:
         for item in document.items:
             if not _introduces_beliefs(item.text):
                 wanted.difference_update(range(item.line + 1, item.last_line + 1))
-        beliefs = [listed for listed in listed_in(record, BELIEVES) if listed.fact.line in wanted]
+        beliefs = [listed for listed in listed_facts(record, BELIEVES) if listed.fact.line in wanted]
         quoted = {number for quote in blocks.quotes for number in quote}
         wrapped: set[int] = set()
         for listed in [listed for listed in beliefs if listed.fact.line not in quoted] or beliefs:
@@ -308,7 +308,7 @@ class OwnRecord:
                     yield belief + (f" (from {teller})" if teller else "")
 
 
-def _belief_at(record: Record, listed: Listed) -> tuple[str, range]:
+def _belief_at(record: Record, listed: ListedFact) -> tuple[str, range]:
     """Return a belief's Markdown and its lines. A following line counts only if the sentence wraps."""
     lines, first = record.document.lines, listed.fact.line
     is_item = any(item.line == first for item in record.document.items)

@@ -8,7 +8,7 @@ from typing import Any
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import parse_body
-from threadbook.base.markdown.names import holds_phrase, key_of
+from threadbook.base.markdown.names import contains_phrase, key_of
 from threadbook.base.words import STOP_WORDS, stem
 from threadbook.book.kinds import Glob, fold
 from threadbook.book.links import Links
@@ -47,7 +47,7 @@ def relevant_records(links: Links, chains: Chains, about: str) -> dict[str, str]
         if (
             path in named
             or fold(path) in files
-            or any(holds_phrase(about_key, key_of(name)) for name in names)
+            or any(contains_phrase(about_key, key_of(name)) for name in names)
         ):
             found.setdefault(path, "named in --about")
     return found | _by_words(links, [path for path in paths if path not in found], about_key)
@@ -67,7 +67,7 @@ def _matches_trigger(trigger: str, about_key: str, files: list[str]) -> bool:
         expanded = (before + option.strip() + after for option in choice[1].split(","))
         return any(_matches_trigger(pattern, about_key, files) for pattern in expanded)
     if not re.search(r"[/*]|^\S*\.\w+$", trigger):
-        return holds_phrase(about_key, key_of(trigger), inflected=True)
+        return contains_phrase(about_key, key_of(trigger), inflected=True)
     patterns = (trigger, trigger.rstrip("/") + "/", *([] if "/" in trigger else [f"**/{trigger}"]))
     globs = [Glob.parse("", pattern) for pattern in patterns]
     # Work on a folder is work on every pattern inside it.

@@ -7,16 +7,16 @@ from typing import Any
 
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.comments import comments_in, without_comments
-from threadbook.base.markdown.document import closed, parse
-from threadbook.base.markdown.links import footnotes_cited, with_own_labels, without_footnotes
-from threadbook.base.wording import some, suggest
+from threadbook.base.markdown.document import close_open_blocks, parse
+from threadbook.base.markdown.links import footnotes_cited, with_unique_labels, without_footnotes
+from threadbook.base.wording import abbreviated_list, suggest
 from threadbook.book.contents import Book
 from threadbook.book.links import Links
 from threadbook.book.records import Record, read_record
-from threadbook.book.visibility import head_lines, is_addendum, marks_of
-from threadbook.commands.context.budget import safe
+from threadbook.book.visibility import bookkeeping_lines, directives_of, is_addendum
+from threadbook.commands.context.budget import sanitize
 from threadbook.commands.context.spoiler_filter import body_of, has_recorded_edit, with_body
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.order import Order
 from threadbook.scan.mask import replace_hits, secrets_to_mask
 
@@ -25,7 +25,7 @@ _INLINE_FIELD = re.compile(r"(?:[-*+] )?[*_]*\w[\w -]{0,40}[*_]*::(?:\s|$)")  # 
 
 
 def manuscript(
-    workspace: Place, kind_name: str, warn: Callable[[str], None] = lambda message: None
+    workspace: Workspace, kind_name: str, warn: Callable[[str], None] = lambda message: None
 ) -> list[dict[str, Any]]:
     """Return the entries of a kind that are in force, in order, as a reader should see them.
 
@@ -39,7 +39,7 @@ def manuscript(
     links = Links(book)
     order = Order(links, workspace.objects, workspace.repository.head if workspace.repository else None)
     if cycle := next(
-        (group for group in order.chains.circles() if set(group) & set(book.paths_of(kind))), None
+        (group for group in order.chains.cycles() if set(group) & set(book.paths_of(kind))), None
     ):
         message = f"{' and '.join(cycle)} supersede one another, so none of them is in force"
         raise ThreadbookError(message, "`threadbook explain entry-supersedes` says how to fix it.")
@@ -50,11 +50,13 @@ def manuscript(
         f"{path} ({force})" for path, force in forces.items() if force not in ("in force", "superseded")
     ]:
         warn(f"Left out, since they are not in force: {', '.join(left_out)}")
-    paths, texts = order.reading(kind), []
+    paths, texts = order.reading_order(kind), []
     if not forces:
         warn(f"The book has no {kind} yet. A draft becomes one with `threadbook publish`.")
     elif not paths:
-        warn(f"No {kind} is in force. The book has {some([f'{path} ({forces[path]})' for path in forces])}.")
+        warn(
+            f"No {kind} is in force. The book has {abbreviated_list([f'{path} ({forces[path]})' for path in forces])}."
+        )
     for path in paths:
         try:
             record = _without_authors_notes(book, path, warn)
@@ -69,11 +71,11 @@ def manuscript(
     return [
         {
             "path": path,
-            "title": safe(without_comments(links.title(path)).strip()),
+            "title": sanitize(without_comments(links.title(path)).strip()),
             "supersedes": order.chains.ancestors(path)[1:],
-            "text": safe(text),
+            "text": sanitize(text),
         }
-        for path, text in zip(paths, with_own_labels(texts), strict=True)
+        for path, text in zip(paths, with_unique_labels(texts), strict=True)
     ]
 
 
@@ -94,7 +96,7 @@ def _without_authors_notes(book: Book, path: str, warn: Callable[[str], None]) -
 def _for_readers(record: Record, *, is_prose: bool) -> str:
     """Return the record's text without its front matter and its bookkeeping lines."""
     document = record.document
-    hidden = head_lines(record, record.kind.vocabulary | _WRITERS_FIELDS if is_prose else frozenset())
+    hidden = bookkeeping_lines(record, record.kind.vocabulary | _WRITERS_FIELDS if is_prose else frozenset())
     if is_prose:
         hidden |= _inline_field_lines(record)
     hidden |= _addendum_fields(record, hidden, is_prose=is_prose)
@@ -114,7 +116,7 @@ def _for_readers(record: Record, *, is_prose: bool) -> str:
     text = re.sub(
         r"\A(.*(?:\n[=-]+ *)?)\n{3,}", r"\1\n\n", text
     )  # the gap that the fields left under the title
-    return closed(text)
+    return close_open_blocks(text)
 
 
 def _inline_field_lines(record: Record) -> set[int]:
@@ -129,7 +131,7 @@ def _inline_field_lines(record: Record) -> set[int]:
 def _addendum_fields(record: Record, hidden: set[int], *, is_prose: bool) -> set[int]:
     """Return the bookkeeping lines of each addendum, or all of an addendum that holds nothing else."""
     document = record.document
-    fields = {number for mark in marks_of(record) for number in mark.lines}
+    fields = {number for mark in directives_of(record) for number in mark.lines}
     for key in {"supersedes", *record.kind.vocabulary, *_WRITERS_FIELDS} if is_prose else ():
         fields.update(field.line for field in record.fields.get(key, ()))
     found: set[int] = set()

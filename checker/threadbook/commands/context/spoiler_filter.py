@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from threadbook.base.markdown.comments import without_comments
 from threadbook.base.markdown.document import Link, parse_body
-from threadbook.base.markdown.names import holds_phrase, key_of
+from threadbook.base.markdown.names import contains_phrase, key_of
 from threadbook.book.contents import Book
 from threadbook.book.facts import (
     DOESNT_KNOW,
@@ -23,7 +23,7 @@ from threadbook.book.facts import (
 from threadbook.book.links import Links, stem
 from threadbook.book.records import Record, read_record
 from threadbook.book.restrictions import restrictions_of
-from threadbook.book.visibility import marks_of, recorded_edits
+from threadbook.book.visibility import directives_of, recorded_edits
 from threadbook.ledger.people import People
 
 WITHHELD = "(withheld)"
@@ -73,7 +73,7 @@ class WithheldFacts:
         forms = {undecorated(form, as_words=as_words) for form in plain for as_words in (False, True)}
         keys = {key_of(_HTML_TAG.sub("", form)) for form in forms} | {key_of(_links_as_labels(text))}
         keys |= set(map(self.people.normalize_names, keys))
-        return any(holds_phrase(words, fact) for words in keys for fact in self.keys)
+        return any(contains_phrase(words, fact) for words in keys for fact in self.keys)
 
 
 def _wordings(fact: Fact) -> Iterator[str]:
@@ -163,7 +163,7 @@ def correction_lines(record: Record) -> set[int]:
     if record.kind.category != "append-only":
         return set()
     lines, found = record.document.lines, recorded_edits(record)
-    has_hidden_parts = any(restriction.stop for restriction in restrictions_of(record, marks_of(record)))
+    has_hidden_parts = any(restriction.stop for restriction in restrictions_of(record, directives_of(record)))
     for section in record.sections:
         for number in section.body if key_of(section.heading).startswith("addendum") else ():
             if _EDIT_NOTE.match(lines[number - 1]):

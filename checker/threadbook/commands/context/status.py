@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import Any
 
 from threadbook.base.errors import Unreadable
-from threadbook.base.wording import count, some
+from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.facts import is_placeholder
-from threadbook.book.imports import load
-from threadbook.checks.context import Subject
+from threadbook.book.imports import load_with_imports
+from threadbook.checks.context import RuleContext
 from threadbook.checks.rules.session import STALE_AFTER
 from threadbook.checks.terminal import Paint, printable
 from threadbook.checks.unsaved import held_back
@@ -21,7 +21,7 @@ _BAR_WIDTH = 20
 _MAX_LINES = 15  # lines of one list
 
 
-def overview(context: Subject) -> dict[str, Any]:
+def book_status(context: RuleContext) -> dict[str, Any]:
     """Return the status as `--format json` prints it."""
     book, timeline, links = context.book, context.timeline, context.links
     threads = ThreadIndex(links).threads
@@ -66,13 +66,13 @@ def overview(context: Subject) -> dict[str, Any]:
     }
 
 
-def budgets(context: Subject) -> Iterator[dict[str, Any]]:
+def budgets(context: RuleContext) -> Iterator[dict[str, Any]]:
     """Yield how much of its limit each file uses, and then the size of what every session reads first."""
     book, tokenizer = context.book, context.tokenizer
 
     def text(path: str) -> str:
         try:
-            return "\n".join(load(book, path).lines)
+            return "\n".join(load_with_imports(book, path).lines)
         except Unreadable:
             return ""
 
@@ -98,7 +98,7 @@ def budgets(context: Subject) -> Iterator[dict[str, Any]]:
     yield row("start-up set", bootstrap + others, context.config.budget, "tokens")
 
 
-def _questions(context: Subject, path: str) -> Iterator[tuple[int, str]]:
+def _questions(context: RuleContext, path: str) -> Iterator[tuple[int, str]]:
     """Yield the line and the text of each open question of a thread: its items, or else its lines."""
     record, key = context.book.record(path), "unresolved_questions"
     items = [
@@ -180,7 +180,7 @@ def held_back_lines(files: Iterable[Mapping[str, str]]) -> Iterator[str]:
     for file in files:
         paths_by_advice.setdefault(file["advice"], []).append(file["path"])
     for advice, paths in paths_by_advice.items():
-        yield f"Held back: {some(paths, _MAX_LINES)}"
+        yield f"Held back: {abbreviated_list(paths, _MAX_LINES)}"
         yield f"    {advice}"
 
 

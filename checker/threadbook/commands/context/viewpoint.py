@@ -19,9 +19,9 @@ from threadbook.book.facts import (
     DOESNT_KNOW,
     KNOWS,
     Fact,
-    Listed,
+    ListedFact,
     facts_in,
-    listed_in,
+    listed_facts,
     read_fact,
     undecorated,
     without_provenance,
@@ -31,7 +31,14 @@ from threadbook.book.links import Links, stem
 from threadbook.book.records import Record
 from threadbook.book.restrictions import AUTHOR_ONLY, LABEL, SECRET, Restriction, restrictions_of
 from threadbook.book.snapshot import Overlay
-from threadbook.book.visibility import KNOWN_TO, UNKNOWN_TO, head_lines, is_addendum, marks_of, standing
+from threadbook.book.visibility import (
+    KNOWN_TO,
+    UNKNOWN_TO,
+    bookkeeping_lines,
+    directive_value,
+    directives_of,
+    is_addendum,
+)
 from threadbook.commands.context.budget import Piece, constitution_lines, parts_of
 from threadbook.commands.context.spoiler_filter import (
     SpoilerFilter,
@@ -43,7 +50,7 @@ from threadbook.commands.context.spoiler_filter import (
     without_blocks,
 )
 from threadbook.git.snapshots import Revision
-from threadbook.ledger.audience import admission, audience_of, in_effect
+from threadbook.ledger.audience import admission, audience_of, effective_restrictions
 from threadbook.ledger.order import Order
 from threadbook.ledger.people import FactSet, People
 from threadbook.ledger.story_cutoff import StoryCutoff, Version
@@ -212,7 +219,7 @@ class Viewpoint:
 
     # What they know, and what they do not.
 
-    def _known(self) -> Iterator[Listed]:
+    def _known(self) -> Iterator[ListedFact]:
         """Yield the facts under their Knows that nothing else denies, restricts or places later."""
         unknown = FactSet(self.book.outline(self.person).doesnt_know)
         # `(known to Tomas)` after a fact that they know keeps nothing from them.
@@ -225,7 +232,7 @@ class Viewpoint:
                 and self.person in self.people.mentioned(key_of(" ".join(restriction.words)))
             )
         ]
-        for listed in listed_in(self.record, KNOWS):
+        for listed in listed_facts(self.record, KNOWS):
             fact = listed.fact
             if not (
                 unknown.find(fact)
@@ -258,7 +265,7 @@ class Viewpoint:
             fact if renamed == fact.text else fact._replace(readings=(*fact.readings, read_fact(renamed).key))
         )
 
-    def was_known_then(self, record: Record, listed: Listed) -> bool:
+    def was_known_then(self, record: Record, listed: ListedFact) -> bool:
         """Return whether they had learnt a listed fact by the cutoff. Without a cutoff, they had."""
         if self.cutoff is None:
             return True
@@ -286,7 +293,7 @@ class Viewpoint:
         record = visible_record(book, path)
         return (
             record is not None
-            and self._admits(standing(record, marks_of(record), KNOWN_TO))
+            and self._admits(directive_value(record, directives_of(record), KNOWN_TO))
             and all(
                 self._admits(audience_of(restriction))
                 for restriction in self._restrictions(book, path)
@@ -343,8 +350,8 @@ class Viewpoint:
         """Return the restrictions in a record that apply."""
         listed = book.outline(path).restrictions
         if not listed and (record := book.readable(path)):
-            listed = tuple(restrictions_of(record, marks_of(record)))
-        found = in_effect(self.people, listed)
+            listed = tuple(restrictions_of(record, directives_of(record)))
+        found = effective_restrictions(self.people, listed)
         kind = book.config.kind_of(path)
         if not (kind and (kind.is_a("person") or kind.is_a("rules"))):
             return found
@@ -413,7 +420,7 @@ class Viewpoint:
         assert record
         body = range(record.document.body_line, len(record.document.lines) + 1)
         skip = self.hidden_lines(self.shown_book, record, self.hidden_today(path))
-        skip |= head_lines(record) | self._lines_that_reveal(record) | correction_lines(record)
+        skip |= bookkeeping_lines(record) | self._lines_that_reveal(record) | correction_lines(record)
         skip.update(field.line for field in record.fields.get("supersedes", ()))
         is_hidden = self.withheld.are_in if record.kind.is_a("entry") else self._is_hidden
         parts = parts_of(record, body, skip)

@@ -6,20 +6,20 @@ from dataclasses import replace
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import Heading, parse
-from threadbook.base.markdown.splice import as_inline_text
-from threadbook.base.wording import some
-from threadbook.book.line_diff import MARKER, Edit, Lines, lines_of, without
+from threadbook.base.markdown.splice import escape_inline
+from threadbook.base.wording import abbreviated_list
+from threadbook.book.line_diff import MARKER, LineEdit, Lines, lines_of, lines_without
 
 _MAX_CUT_LINES = 20  # lines
 
 
-def worth_keeping(edits: Iterable[Edit], restored: Lines, *, with_cuts: bool) -> list[Edit]:
+def worth_keeping(edits: Iterable[LineEdit], restored: Lines, *, with_cuts: bool) -> list[LineEdit]:
     """Return the edits without the lines that are `restored` anyway or only changed trailing spaces."""
     coming_back, kept = Counter(restored), []
     for edit in edits:
-        lost_stripped, lost = Counter(line.rstrip() for line in edit.lost), set(edit.lost)
+        lost_stripped, lost = Counter(line.rstrip() for line in edit.removed), set(edit.removed)
         put: list[bytes] = []
-        for line in edit.put:
+        for line in edit.added:
             if coming_back[line]:
                 coming_back[line] -= 1
             elif line.strip() and line not in lost and lost_stripped[line.rstrip()]:
@@ -30,12 +30,12 @@ def worth_keeping(edits: Iterable[Edit], restored: Lines, *, with_cuts: bool) ->
             put.pop()
         cut = []
         # A line that only lost its spaces is blanked, so that the others keep their numbers.
-        for line in edit.lost:
+        for line in edit.removed:
             cut.append(line if lost_stripped[line.rstrip()] else b"")
             lost_stripped[line.rstrip()] -= bool(cut[-1])
         has_cut = any(MARKER.sub(b"", line).strip() for line in cut)  # a key that was cut has its marker
         if put or (with_cuts and has_cut):
-            kept.append(replace(edit, lost=tuple(cut), put=tuple(put)))
+            kept.append(replace(edit, removed=tuple(cut), added=tuple(put)))
     return kept
 
 
@@ -51,7 +51,7 @@ def spaced(lines: Lines, versions: Sequence[Lines]) -> Iterator[bytes]:
         position += 1
 
 
-def addendum(old: Lines, edits: Iterable[Edit], day: str, fields: Lines = (), *, log: bool) -> Lines:
+def addendum(old: Lines, edits: Iterable[LineEdit], day: str, fields: Lines = (), *, log: bool) -> Lines:
     """Return an addendum with each edit as a diff. In a code block, nothing is read as a field or a fact.
 
     `fields` are lines that must take effect, such as a new status, so they follow the block.
@@ -60,7 +60,7 @@ def addendum(old: Lines, edits: Iterable[Edit], day: str, fields: Lines = (), *,
     sessions: list[bytes] = []
     headings = _headings(old)
     for edit in edits:
-        put, lost = list(edit.put), without(edit.lost, ())
+        put, lost = list(edit.added), lines_without(edit.removed, ())
         if log:  # new sessions only move to the end
             starts = [number for number, line in enumerate(put) if line.startswith(b"## ")]
             reworded = sum(line.startswith(b"## ") for line in lost)
@@ -88,9 +88,9 @@ def _headings(lines: Lines) -> list[Heading]:
         return []
 
 
-def _describe_edit(edit: Edit, headings: list[Heading], *, has_new_text: bool) -> str:
+def _describe_edit(edit: LineEdit, headings: list[Heading], *, has_new_text: bool) -> str:
     """Return a sentence such as `Under “Context”, lines 7 to 9 were cut.`, with the old text's numbers."""
-    numbers = [number for number, line in enumerate(edit.lost, edit.start + 1) if line.strip()]
+    numbers = [number for number, line in enumerate(edit.removed, edit.start + 1) if line.strip()]
     first, last = (numbers[0], numbers[-1]) if numbers else (edit.start, edit.start)
     if not numbers:
         what = f"this was put in before line {edit.start + 1}"
@@ -99,8 +99,8 @@ def _describe_edit(edit: Edit, headings: list[Heading], *, has_new_text: bool) -
         what += " changed" if has_new_text else " cut"
     above = [heading for heading in headings if heading.line <= first][-1:]
     spanned = [*above, *(heading for heading in headings if first < heading.line <= last)]
-    names = [f"“{as_inline_text(heading.text)}”" for heading in spanned]
-    return f"Under {some(names)}, {what}." if names else f"At the top, {what}."
+    names = [f"“{escape_inline(heading.text)}”" for heading in spanned]
+    return f"Under {abbreviated_list(names)}, {what}." if names else f"At the top, {what}."
 
 
 def _diff(lost: Lines, put: Sequence[bytes]) -> Lines:

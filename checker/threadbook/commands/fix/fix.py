@@ -9,19 +9,19 @@ from threadbook.base.errors import Unreadable
 from threadbook.base.files import Content, replace_file
 from threadbook.base.markdown.splice import Splice
 from threadbook.base.text import each_line, is_binary, to_bytes
-from threadbook.base.wording import pathspecs, some
+from threadbook.base.wording import abbreviated_list, pathspecs
 from threadbook.book.contents import Book
 from threadbook.book.line_diff import Lines, lines_of
 from threadbook.book.snapshot import File, chunks_from_disk
 from threadbook.book.versions import is_named_after
 from threadbook.book.waivers import load_waivers
-from threadbook.checks.append_only.findings import unaccepted_debts
-from threadbook.checks.append_only.texts import Texts
+from threadbook.checks.append_only.findings import unwaived_missing_text
+from threadbook.checks.append_only.texts import TextVersions
 from threadbook.checks.append_only.undone_redactions import joined_tips
-from threadbook.checks.context import Subject
-from threadbook.checks.engine import open_subject
+from threadbook.checks.context import RuleContext
+from threadbook.checks.engine import open_context
 from threadbook.checks.registry import all_rules
-from threadbook.checks.rules.history import came_back_id, came_back_severity, pending_conflicts
+from threadbook.checks.rules.history import pending_conflicts, returned_text_id, returned_text_severity
 from threadbook.commands.fix.redact import with_markers
 from threadbook.commands.fix.restore import Restorer, is_copy_of
 from threadbook.commands.write.edits import disk_bytes
@@ -29,33 +29,33 @@ from threadbook.commands.write.revision import CannotRevise, Reviser
 from threadbook.commands.write.streams import (
     Stream,
     checked_out,
-    opening,
+    first_chunk,
+    reporting_memory_errors,
     same_bytes,
     stream_of,
-    within_memory,
 )
 from threadbook.commands.write.stubs import complete_stubs
-from threadbook.commands.write.thread_index import mend_index
-from threadbook.commands.write.transaction import agent_at_work, exclusive, write_each
+from threadbook.commands.write.thread_index import fix_thread_index
+from threadbook.commands.write.transaction import active_agent, write_each, write_lock
 from threadbook.git import commit
 from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope, Timeline
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 # One fix can make another possible: after a merge, a file may lack text of each parent, a stub is completed
 # before it is listed, and one item can list two threads.
 _MAX_ROUNDS = 4
 
 
-def redact_again(workspace: Place, scope: Scope) -> list[str]:
+def redact_again(workspace: Workspace, scope: Scope) -> list[str]:
     """Redact what came back, on disk and in the index, and return messages. Call it inside `exclusive`."""
     repository = workspace.repository
     if repository is None or repository.head is None:
         return []
     messages: list[str] = []
     unmerged = {row.partition("\t")[2] for row in repository.names("ls-files", "-z", "--unmerged")}
-    context = open_subject(
+    context = open_context(
         workspace, replace(scope, base=repository.head, staged=False) if scope.staged else scope
     )
     on_disk = {}
@@ -63,7 +63,7 @@ def redact_again(workspace: Place, scope: Scope) -> list[str]:
         if path in unmerged and b"\n<<<<<<< " in b"\n" + context.book.snapshot.read(path):
             continue  # the conflict comes first
         try:
-            with within_memory():
+            with reporting_memory_errors():
                 on_disk[path] = _redacted(context, path, disk_bytes(workspace, context.book, path))
             messages.append(f"Redacted again what came back in {path}.")
             messages += _unpushed_notice(context, path)
@@ -71,7 +71,7 @@ def redact_again(workspace: Place, scope: Scope) -> list[str]:
             messages.append(f"Cannot redact {path}: {error.message}. {error.hint}")
     in_index = {}
     if not unmerged and (scope.staged or joined_tips(repository)[1:]):
-        staged = open_subject(workspace, Scope(staged=True))
+        staged = open_context(workspace, Scope(staged=True))
         for path in _paths_to_redact(staged):
             with suppress(Unreadable):  # reported above, for the file on disk
                 in_index[path] = _redacted(staged, path, staged.book.snapshot.read(path))
@@ -84,21 +84,21 @@ def redact_again(workspace: Place, scope: Scope) -> list[str]:
     return list(dict.fromkeys(messages))
 
 
-def _unpushed_notice(context: Subject, path: str) -> list[str]:
+def _unpushed_notice(context: RuleContext, path: str) -> list[str]:
     """Warn if the words that came back are in commits that no remote has, since a push would send them."""
-    assert context.custody
-    timeline = context.custody.returns.timeline
+    assert context.append_only
+    timeline = context.append_only.undone_redactions.timeline
     commits, pushed = timeline.unpushed
     if not (commits and pushed):
         return []
-    texts = Texts(timeline.objects, None)
+    texts = TextVersions(timeline.objects, None)
 
     def lines_at(commits: Collection[str]) -> set[bytes]:
         files = (timeline.revision(commit).stat(path) for commit in commits)
         return {line for file in files for line in texts.lines(file, log=False)}
 
     current = texts.lines(context.book.snapshot.stat(path), log=False)
-    with_words = {current[hit.line - 1] for hit in context.custody.returns.hits[path]}
+    with_words = {current[hit.line - 1] for hit in context.append_only.undone_redactions.hits[path]}
     if not with_words & (lines_at(timeline.parents) - lines_at(pushed)):
         return []
     notice = "Commits that no remote has yet still hold the redacted words, and a push would send them."
@@ -107,20 +107,24 @@ def _unpushed_notice(context: Subject, path: str) -> list[str]:
     return [notice]
 
 
-def _paths_to_redact(context: Subject) -> list[str]:
+def _paths_to_redact(context: RuleContext) -> list[str]:
     """Return the files to which redacted text came back, unless that is waived."""
-    assert context.custody
-    if came_back_severity(context) == "off":
+    assert context.append_only
+    if returned_text_severity(context) == "off":
         return []
     waivers = load_waivers(context.book.snapshot, context.config.root)
-    return [path for path in context.custody.returns.hits if came_back_id(context, path) not in waivers]
+    return [
+        path
+        for path in context.append_only.undone_redactions.hits
+        if returned_text_id(context, path) not in waivers
+    ]
 
 
-def _redacted(context: Subject, path: str, data: bytes) -> bytes:
+def _redacted(context: RuleContext, path: str, data: bytes) -> bytes:
     """Return the file's bytes with markers, and without the lines that this turns into duplicates."""
-    assert context.custody
+    assert context.append_only
     assert context.timeline
-    undone = context.custody.returns
+    undone = context.append_only.undone_redactions
     data = with_markers(stream_of(data), undone.hits[path])
     lines = lines_of(data)
     numbers = {line.line for line in undone.found.get(path, ())} | {hit.line for hit in undone.hits[path]}
@@ -140,7 +144,7 @@ def _duplicate_lines(timeline: Timeline, path: str, lines: Lines, redacted: set[
     which begins with the text of both. A line that is committed twice must stay twice.
     """
     tips = joined_tips(timeline.repository)
-    texts = Texts(timeline.objects, None)
+    texts = TextVersions(timeline.objects, None)
     sides = [texts.lines(timeline.revision(tip).stat(path), log=False) for tip in tips] if tips[1:] else []
     before = texts.lines(timeline.book.snapshot.stat(path), log=False)
     doubles: set[int] = set()
@@ -164,13 +168,13 @@ def _add_trailers(repository: Repository, paths: list[str]) -> None:
             return
 
 
-def fix_book(workspace: Place, scope: Scope) -> list[str]:
+def fix_book(workspace: Workspace, scope: Scope) -> list[str]:
     """Fix the working tree, and return messages. A file whose edit was staged is staged again."""
     messages: list[str] = []
-    with exclusive(workspace):
+    with write_lock(workspace):
         messages += (redacted := redact_again(workspace, scope))
         staged = (
-            list(unaccepted_debts(open_subject(workspace, scope)))
+            list(unwaived_missing_text(open_context(workspace, scope)))
             if scope.staged
             else _staged_losses(workspace)
         )
@@ -197,22 +201,22 @@ def fix_book(workspace: Place, scope: Scope) -> list[str]:
 
 
 def _fix_once(
-    workspace: Place, scope: Scope, fixed: set[str], messages: list[str], *, with_index: bool
+    workspace: Workspace, scope: Scope, fixed: set[str], messages: list[str], *, with_index: bool
 ) -> tuple[Book, list[str]]:
     """Apply the first kind of fix that has work to do. Return the book before, and the written paths."""
-    context = open_subject(workspace, scope)
+    context = open_context(workspace, scope)
     restored: dict[str, Content] = {}
-    reviser = None if agent_at_work() else Reviser(workspace, context)
+    reviser = None if active_agent() else Reviser(workspace, context)
     conflicts = pending_conflicts(context)
     messages += [
         f"Left {path}, which has conflict markers. Resolve the conflict first." for path in conflicts
     ]
-    for path, missing_texts in unaccepted_debts(context).items():
+    for path, missing_texts in unwaived_missing_text(context).items():
         if path in conflicts:
             continue
         restorer = Restorer(workspace, context, restored)
         try:
-            with within_memory():
+            with reporting_memory_errors():
                 if not (reviser and reviser.accept_edit(path, missing_texts)):
                     restorer.restore(path, missing_texts)
         except (Unreadable, CannotRevise) as error:
@@ -220,11 +224,12 @@ def _fix_once(
         fixed.add(path)
         messages += restorer.messages
     if reviser:
-        reviser.link_strays()
+        reviser.link_orphan_versions()
         restored |= reviser.files
         fixed.update(reviser.kept)
         messages += [
-            f"Revised {path}: its earlier text is {some(kept)}." for path, kept in reviser.kept.items()
+            f"Revised {path}: its earlier text is {abbreviated_list(kept)}."
+            for path, kept in reviser.kept.items()
         ]
     files: Mapping[str, Content] = restored
     if not files and with_index:
@@ -238,7 +243,7 @@ def _fix_once(
     return context.book, list(files)
 
 
-def _index_files(workspace: Place, context: Subject) -> tuple[dict[str, bytes], list[str]]:
+def _index_files(workspace: Workspace, context: RuleContext) -> tuple[dict[str, bytes], list[str]]:
     """Return the files that bring the state's list of threads up to date, and messages."""
     rule = all_rules()["thread-unindexed"]
     if rule.severity(context.config) == "off":
@@ -247,18 +252,20 @@ def _index_files(workspace: Place, context: Subject) -> tuple[dict[str, bytes], 
     findings = [
         finding for finding in rule.check(context) if replace(finding, rule=rule.id).id not in waivers
     ]
-    return mend_index(workspace, context.book, {str(finding.about or finding.path) for finding in findings})
+    return fix_thread_index(
+        workspace, context.book, {str(finding.about or finding.path) for finding in findings}
+    )
 
 
-def _staged_losses(workspace: Place) -> list[str]:
+def _staged_losses(workspace: Workspace) -> list[str]:
     """Return the files whose staged version lacks protected text."""
     repository = workspace.repository
     if repository is None or repository.names("ls-files", "-z", "--unmerged"):
         return []
-    return list(unaccepted_debts(open_subject(workspace, Scope(staged=True))))
+    return list(unwaived_missing_text(open_context(workspace, Scope(staged=True))))
 
 
-def _stage(workspace: Place, fixed: list[str], book: Book) -> Iterator[str]:
+def _stage(workspace: Workspace, fixed: list[str], book: Book) -> Iterator[str]:
     """Stage each fixed file with the copies of its edit, unless that would drop lines from the index."""
     repository, objects = workspace.repository, workspace.objects
     if not (fixed and repository and objects and repository.head):
@@ -289,7 +296,7 @@ def _stage(workspace: Place, fixed: list[str], book: Book) -> Iterator[str]:
     yield from (f"Staged {path}." for path in dict.fromkeys(paths))
 
 
-def _has_unique_text(workspace: Place, path: str, entry: str, elsewhere: Collection[Stream]) -> bool:
+def _has_unique_text(workspace: Workspace, path: str, entry: str, elsewhere: Collection[Stream]) -> bool:
     """Whether the staged version has a line that none of the files `elsewhere` has."""
     assert workspace.objects
     mode, blob = entry.split()
@@ -298,14 +305,14 @@ def _has_unique_text(workspace: Place, path: str, entry: str, elsewhere: Collect
     staged = checked_out(workspace.objects, path, blob)
     if any(same_bytes(staged, stream) for stream in elsewhere):
         return False
-    is_large = workspace.objects.if_small(blob) is None
-    if is_binary(opening(staged)) or (
-        is_large and Texts(workspace.objects, None).is_attachment(File("file", blob))
+    is_large = workspace.objects.read_if_small(blob) is None
+    if is_binary(first_chunk(staged)) or (
+        is_large and TextVersions(workspace.objects, None).is_attachment(File("file", blob))
     ):
         return True
     only_staged = set(_bare_lines(staged))
     for stream in elsewhere:
-        only_staged.difference_update(() if is_binary(opening(stream)) else _bare_lines(stream))
+        only_staged.difference_update(() if is_binary(first_chunk(stream)) else _bare_lines(stream))
     return bool(only_staged)
 
 

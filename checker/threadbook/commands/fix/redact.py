@@ -11,37 +11,37 @@ from pathlib import Path
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.files import replace_file
 from threadbook.base.text import encoding_of, is_binary, to_bytes
-from threadbook.base.wording import some
+from threadbook.base.wording import abbreviated_list
 from threadbook.book.config import WAIVERS_NAME
-from threadbook.book.line_diff import Owed
-from threadbook.book.pending_files import is_outside_note, users_own
-from threadbook.book.snapshot import Snapshot, chunks_from_disk, chunks_of, follow
+from threadbook.book.line_diff import RequiredText
+from threadbook.book.pending_files import is_outside_note, personal_notes
+from threadbook.book.snapshot import Snapshot, chunks_from_disk, chunks_of, follow_symlinks
 from threadbook.book.waivers import load_waivers
-from threadbook.checks.context import Subject
-from threadbook.checks.engine import findings_of, open_subject
+from threadbook.checks.context import RuleContext
+from threadbook.checks.engine import findings_of, open_context
 from threadbook.checks.finding import Finding
 from threadbook.checks.rules.secret import hits_in_history
 from threadbook.commands.fix.waive import with_waivers
-from threadbook.commands.write.guard import proposed
+from threadbook.commands.write.guard import book_with_files
 from threadbook.commands.write.streams import (
     Stream,
-    gathered,
+    first_chunk,
     hits_in,
+    join_chunks,
     lines_in,
-    opening,
+    reporting_memory_errors,
     same_text,
     stream_of,
-    within_memory,
 )
-from threadbook.commands.write.transaction import exclusive, write_each
+from threadbook.commands.write.transaction import write_each, write_lock
 from threadbook.git import commit as committing
 from threadbook.git.objects import pointer_in
 from threadbook.git.pending_redactions import remember_redaction
 from threadbook.git.scratch import find_scratch
 from threadbook.git.timeline import Scope, Timeline
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.scan.containers import read_texts
-from threadbook.scan.copies import Values, Words, merged
+from threadbook.scan.copies import PhraseFinder, SecretValues, merge_hits
 from threadbook.scan.files import windows
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import known_secrets, replace_hits
@@ -63,10 +63,10 @@ Finder = Callable[[str], Find | None]  # how to search the file at a path, if at
 
 def with_markers(file: Stream, hits: Sequence[Hit]) -> bytes:
     """Return the file with a marker for each hit, in its own encoding and with its own line ends."""
-    if is_binary(opening(file)):
+    if is_binary(first_chunk(file)):
         raise Unreadable(NOT_TEXT, EDIT_ELSEWHERE)
-    mark, encoding = encoding_of(opening(file))
-    text = gathered(file())[len(mark) :]
+    mark, encoding = encoding_of(first_chunk(file))
+    text = join_chunks(file())[len(mark) :]
     try:
         text = text if encoding == "utf-8" else text.decode(encoding).encode()
     except UnicodeError:
@@ -112,7 +112,7 @@ def search(file: Stream, find: Callable[[bytes], list[Hit]]) -> Search:
     for name, reason in read_texts(file(), visit):
         result.unsearched.append(f"holds {name}, which {reason}" if name else reason)
         result.is_text = result.is_text and (bool(name) or has_parts)
-    if pointer_in(opening(file)):
+    if pointer_in(first_chunk(file)):
         result.unsearched.append("is in Git LFS, and not fetched")
         result.hits.clear()
     elif not (result.is_text or has_parts or result.unsearched):
@@ -138,17 +138,22 @@ class Redaction:
 
 
 def redact(
-    workspace: Place, targets: Sequence[str], literal: tuple[str, str] | None, *, rotated: bool, dry_run: bool
+    workspace: Workspace,
+    targets: Sequence[str],
+    literal: tuple[str, str] | None,
+    *,
+    rotated: bool,
+    dry_run: bool,
 ) -> Redaction:
     """Redact in the working tree, the index and scratch/.
 
     `targets` are ids of findings, or paths. With none, all findings are redacted. `literal` is the text and
     the kind that `--text` and `--kind` give.
     """
-    with exclusive(workspace):
+    with write_lock(workspace):
         book = workspace.working_book()
         book = workspace.working_book(include=book.conflict_copies) if book.conflict_copies else book
-        context, staged = open_subject(workspace, Scope(), book), _staged_context(workspace)
+        context, staged = open_context(workspace, Scope(), book), _staged_context(workspace)
         found = [finding for view in (context, staged) if view for finding in findings_of(view, _IN_FILES)]
         ids = {
             name.lower() for name in targets if _ID.fullmatch(name) and not (workspace.start / name).exists()
@@ -172,7 +177,7 @@ def redact(
         ]
         result = Redaction()
         if literal:
-            words = Words(*literal)
+            words = PhraseFinder(*literal)
 
             def find(path: str) -> Find | None:
                 return words.find if not targets or _is_under(path, paths) else None
@@ -190,7 +195,7 @@ def redact(
         # Equal versions share their bytes, since a file may be large.
         in_index = {path: files[path] if files.get(path) == data else data for path, data in in_index.items()}
         if values := {finding.about for finding in chosen}:
-            after = open_subject(workspace, Scope(), proposed(context.book, files))
+            after = open_context(workspace, Scope(), book_with_files(context.book, files))
             result.in_history = [finding for finding in _in_history(after, ids) if finding.about in values]
         if rotated and result.in_history:
             result.waived, result.in_history = result.in_history, []
@@ -213,7 +218,7 @@ def redact(
 class _ChosenValues:
     """The values of some findings, and where to take them out."""
 
-    def __init__(self, views: Sequence[Subject], findings: Sequence[Finding]) -> None:
+    def __init__(self, views: Sequence[RuleContext], findings: Sequence[Finding]) -> None:
         self.config = views[0].config
         self.reported = {(finding.path, finding.about) for finding in findings if finding.rule in _IN_FILES}
         self.digests = {finding.about for finding in findings}
@@ -231,7 +236,7 @@ class _ChosenValues:
             for path in personal:
                 hits += hits_in(_stored(view.book.snapshot, path), find_personal)
         self.hits = [hit for hit in hits if hit.digest in self.digests]
-        self.values = Values(self.hits)
+        self.values = SecretValues(self.hits)
         self._reported_files = secret | personal
 
     def finder(self, path: str) -> Find | None:
@@ -249,10 +254,10 @@ class _ChosenValues:
         elif (kind := self.config.kind_of(path)) and kind.is_a("person"):
             accepted |= {hit.digest for hit in copies if hit.kind in CONTACT_KINDS}
         hits = [replace(hit, allowed=False) for hit in seen] + copies
-        return merged(hit for hit in hits if hit.digest not in accepted)
+        return merge_hits(hit for hit in hits if hit.digest not in accepted)
 
 
-def _remember_in_committed_texts(context: Subject, result: Redaction, finder: Finder) -> None:
+def _remember_in_committed_texts(context: RuleContext, result: Redaction, finder: Finder) -> None:
     """Note where the committed records hold the redacted words, in case an edit removes their markers."""
     if not (timeline := context.timeline):
         return
@@ -266,7 +271,7 @@ def _remember_in_committed_texts(context: Subject, result: Redaction, finder: Fi
 
 
 def _names_and_messages_with(
-    workspace: Place, context: Subject, text: str, words: Words
+    workspace: Workspace, context: RuleContext, text: str, words: PhraseFinder
 ) -> tuple[list[str], list[str]]:
     """Return the paths and the commits whose name or message holds the words."""
 
@@ -278,7 +283,7 @@ def _names_and_messages_with(
         return names, []
     longest = max(text.split(), key=len)
     commits = (
-        workspace.repository.ask("rev-list", "--all", "--fixed-strings", f"--grep={longest}") or ""
+        workspace.repository.try_run("rev-list", "--all", "--fixed-strings", f"--grep={longest}") or ""
     ).split()
     messages = ((commit, workspace.objects.read(commit).partition(b"\n\n")[2]) for commit in commits)
     return names, [
@@ -287,7 +292,7 @@ def _names_and_messages_with(
 
 
 def _redacted_scratch(
-    workspace: Place, context: Subject, result: Redaction, finder: Finder
+    workspace: Workspace, context: RuleContext, result: Redaction, finder: Finder
 ) -> dict[Path, bytes]:
     """Return the new bytes of files in scratch/. Git ignores them, but models are given them too."""
     folder, files = find_scratch(workspace, context.config), {}
@@ -312,7 +317,7 @@ def _hits_to_replace(path: str, file: Stream, find: Find, result: Redaction) -> 
     if hits and found.inside and found.is_text:  # a mail may show as plain text what it also encodes
         found.inside = search(stream_of(with_markers(file, hits)), find).inside
     if found.inside:
-        message = f"it is in {some(found.inside)}, which is packed or encoded inside this file"
+        message = f"it is in {abbreviated_list(found.inside)}, which is packed or encoded inside this file"
         result.refused[path] = Unreadable(message, EDIT_ELSEWHERE)
     elif hits and not found.is_text:
         result.refused[path] = Unreadable(NOT_TEXT, EDIT_ELSEWHERE)
@@ -321,37 +326,37 @@ def _hits_to_replace(path: str, file: Stream, find: Find, result: Redaction) -> 
     return hits if found.is_text else []
 
 
-def _staged_context(workspace: Place) -> Subject | None:
+def _staged_context(workspace: Workspace) -> RuleContext | None:
     """Return a context for the staged changes, which a hook checks and which may differ from the disk."""
     repository = workspace.repository
     if repository is None or repository.names("ls-files", "-z", "--unmerged"):
         return None
-    context = open_subject(workspace, Scope(staged=True))
+    context = open_context(workspace, Scope(staged=True))
     changes = context.timeline.pending.changes[0] if context.timeline else {}
     changed = [*changes, *context.changed_files(is_outside_note)]
-    return Subject(context.book, context.timeline, only=changed) if changed else None
+    return RuleContext(context.book, context.timeline, only=changed) if changed else None
 
 
-def _searched_files(context: Subject) -> list[str]:
+def _searched_files(context: RuleContext) -> list[str]:
     """Return the book's files, and the user's notes in other folders."""
     if context.only is not None:
         return list(context.files())
     notes = [path for path in context.book.snapshot.paths() if is_outside_note(context.config, path)]
     return sorted(
-        {*context.files(), *users_own(context.book, notes), *context.changed_files(is_outside_note)}
+        {*context.files(), *personal_notes(context.book, notes), *context.changed_files(is_outside_note)}
     )
 
 
-def _in_history(context: Subject, ids: set[str]) -> list[Finding]:
+def _in_history(context: RuleContext, ids: set[str]) -> list[Finding]:
     """Return the secrets in history. An id may come from `--base`, which ignores `history.since`."""
     if ids and context.timeline and context.config.since:
         timeline = Timeline(context.timeline.objects, context.book, Scope())
         timeline.cut_off = []
-        context = Subject(context.book, timeline)
+        context = RuleContext(context.book, timeline)
     return findings_of(context, [_IN_HISTORY])
 
 
-def _target_path(workspace: Place, context: Subject, given: str) -> str:
+def _target_path(workspace: Workspace, context: RuleContext, given: str) -> str:
     path = workspace.path_of(given)
     if (
         not any(_is_under(file, [path]) for file in _searched_files(context))
@@ -362,7 +367,7 @@ def _target_path(workspace: Place, context: Subject, given: str) -> str:
 
 
 def _values_for_ids(
-    context: Subject, ids: set[str], found: list[Finding], past: list[Finding], *, rotated: bool
+    context: RuleContext, ids: set[str], found: list[Finding], past: list[Finding], *, rotated: bool
 ) -> set[str | bytes]:
     """Return the values that the ids stand for. The id that a key had in a file also names it in history."""
     present = {finding.id: finding.about for finding in found}
@@ -388,7 +393,7 @@ def _is_under(path: str | None, folders: Iterable[str]) -> bool:
 
 
 def _redacted(
-    context: Subject, result: Redaction, finder: Finder, read: Callable[[str], Stream]
+    context: RuleContext, result: Redaction, finder: Finder, read: Callable[[str], Stream]
 ) -> dict[str, bytes]:
     """Return the new bytes of each file of one snapshot, and record the details in `result`."""
     files, timeline = {}, context.timeline
@@ -400,7 +405,7 @@ def _redacted(
             continue
         if file.mode != "file":
             try:
-                follow(context.book.snapshot, path)
+                follow_symlinks(context.book.snapshot, path)
             except Unreadable as error:
                 result.unsearched[path] = error.message.removeprefix("it ")
             continue
@@ -408,7 +413,7 @@ def _redacted(
         if not (hits := _hits_to_replace(path, data, find, result)):
             continue
         try:
-            with within_memory():
+            with reporting_memory_errors():
                 new = with_markers(data, hits)
                 if context.config.protects(path):
                     _refuse_rewrite(_stored(protected, path), _stored(context.book.snapshot, path), data, new)
@@ -439,7 +444,7 @@ def _stored(snapshot: Snapshot | None, path: str) -> Stream:
     return partial(chunks_of, snapshot, path) if snapshot and file and file.mode == "file" else stream_of(b"")
 
 
-def _on_disk(workspace: Place, snapshot: Snapshot, path: str) -> Stream:
+def _on_disk(workspace: Workspace, snapshot: Snapshot, path: str) -> Stream:
     """Return the file as it is on disk. Git may store it with other line ends."""
     location = workspace.disk(path)
     is_plain = location.is_file() and not location.is_symlink()
@@ -448,15 +453,15 @@ def _on_disk(workspace: Place, snapshot: Snapshot, path: str) -> Stream:
 
 def _refuse_rewrite(protected: Stream, stored: Stream, data: Stream, new: bytes) -> None:
     """Raise Unreadable if the append-only check would not accept `new` as a redaction."""
-    if not opening(protected):
+    if not first_chunk(protected):
         return
     if not same_text(stored, data):
         hint = "Edit it by hand, and waive the change."
         raise Unreadable("a filter such as LFS keeps it, so a redaction would look like a new file", hint)
-    required = Owed(lines_in(protected))
+    required = RequiredText(lines_in(protected))
 
     def is_met(file: Stream) -> bool:
-        return required.met_by(lines_in(file, required.lead), redacted=True)
+        return required.is_in(lines_in(file, required.prefix), redacted=True)
 
     if not is_met(stream_of(new)) and is_met(data):
         hint = "Give only the value itself: a name, a number or a key."

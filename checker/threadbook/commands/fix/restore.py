@@ -20,41 +20,41 @@ from threadbook.base.markdown.splice import one_line
 from threadbook.base.text import decode, encode_like, is_binary
 from threadbook.base.wording import count
 from threadbook.book.kinds import fold
-from threadbook.book.line_diff import MARKER, Edit, Lines, edits_between, is_redaction, without
+from threadbook.book.line_diff import MARKER, LineEdit, Lines, edits_between, is_redaction, lines_without
 from threadbook.book.links import link_to
 from threadbook.book.records import flattened
 from threadbook.book.snapshot import File, chunks_from_disk
 from threadbook.book.versions import is_earlier_version, is_revisable
 from threadbook.checks.append_only.findings import awaits_lfs
-from threadbook.checks.append_only.missing_text import Debt
-from threadbook.checks.append_only.texts import Texts
-from threadbook.checks.context import Subject
+from threadbook.checks.append_only.missing_text import MissingText
+from threadbook.checks.append_only.texts import TextVersions
+from threadbook.checks.context import RuleContext
 from threadbook.commands.fix.addendum import addendum, spaced, worth_keeping
 from threadbook.commands.write.edits import RecordEdit
-from threadbook.commands.write.guard import proposed
-from threadbook.commands.write.relink import carry
+from threadbook.commands.write.guard import book_with_files
+from threadbook.commands.write.relink import adjust_relative_links
 from threadbook.commands.write.revision import (
+    add_supersedes_line,
     credentials_in,
-    marked,
-    name_predecessors,
-    with_markers,
-    with_predecessors,
-    with_redactions,
+    replace_with_markers,
+    with_credentials_redacted,
+    with_later_redactions,
+    with_supersedes_line,
 )
-from threadbook.commands.write.session import Taken, free_path, new_path, slug_of
+from threadbook.commands.write.session import TakenPaths, free_path, new_path, slug_of
 from threadbook.commands.write.streams import (
     Stream,
     checked_out,
-    gathered,
+    first_chunk,
+    join_chunks,
     lines_in,
-    opening,
     same_bytes,
     same_text,
     stream_of,
     stream_of_lines,
 )
 from threadbook.git.pending_redactions import redacted_forms
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.scan.files import scan_file
 from threadbook.scan.hits import Hit
 
@@ -67,17 +67,17 @@ class Restorer:
     The copy of an edit is always added before the file that loses it, so a kill between them loses nothing.
     """
 
-    def __init__(self, workspace: Place, context: Subject, files: dict[str, Content]) -> None:
+    def __init__(self, workspace: Workspace, context: RuleContext, files: dict[str, Content]) -> None:
         self.workspace = workspace
         self.objects = workspace.require_objects()
-        self.texts = Texts(self.objects, None)
+        self.texts = TextVersions(self.objects, None)
         self.context = context
         self.files = files
         self.messages: list[str] = []
 
-    def restore(self, path: str, missing_texts: Sequence[Debt]) -> None:
+    def restore(self, path: str, missing_texts: Sequence[MissingText]) -> None:
         """Plan the restore of one file. Restoring its oldest missing text restores the later ones too."""
-        if is_revisable(self.context.config, path) and missing_texts[-1].fault.removed:
+        if is_revisable(self.context.config, path) and missing_texts[-1].violation.removed:
             missing_texts = missing_texts[
                 -1:
             ]  # its last text comes back, and the next round keeps the earlier ones
@@ -85,7 +85,7 @@ class Restorer:
         if obstacle := self._obstacle(path):
             self.messages.append(f"Cannot restore {path}: {obstacle} Move that away, and run this again.")
             return
-        if any(awaits_lfs(self.objects, later.fault) for later in missing_texts):
+        if any(awaits_lfs(self.objects, later.violation) for later in missing_texts):
             self.messages.append(f"Left {path}, which may only have grown. Run `git lfs fetch --all` first.")
             return
         # From the disk, which may hold a version that git ignores.
@@ -93,7 +93,7 @@ class Restorer:
         original = checked_out(self.objects, path, missing_text.origin)
         if (
             self.texts.is_attachment(File("file", missing_text.origin))
-            or is_binary(opening(original))
+            or is_binary(first_chunk(original))
             or not same_text(original, partial(self.objects.chunks, missing_text.origin))
         ):
             self._restore_whole(path, original, current)  # an attachment, or what a filter such as LFS keeps
@@ -112,47 +112,52 @@ class Restorer:
             )
         elif not self._holds(path, original):
             self._write(
-                path, original, self._keep_beside(path, current) if current and opening(current) else ""
+                path, original, self._keep_beside(path, current) if current and first_chunk(current) else ""
             )
 
     def _restore_text(
-        self, path: str, missing_texts: Sequence[Debt], original: Stream, current: Stream | None, note: str
+        self,
+        path: str,
+        missing_texts: Sequence[MissingText],
+        original: Stream,
+        current: Stream | None,
+        note: str,
     ) -> None:
         """Restore a text file. `kept` is the end of the message, if the edited file is kept already."""
         missing_text, data = missing_texts[0], current or stream_of(b"")
-        log, committed = missing_text.log, lines_in(original, missing_text.required.lead)
-        known_lines = [committed, *(edit.put for each in missing_texts for edit in each.fault.edits)]
+        log, committed = missing_text.log, lines_in(original, missing_text.required.prefix)
+        known_lines = [committed, *(edit.added for each in missing_texts for edit in each.violation.edits)]
         shown = lines_in(data, *known_lines)
         if (now := self._redacted_again(path, missing_texts, shown, committed)) != shown:
             data = _encoded(now, data)
         # Whatever any version has redacted must stay redacted in the restored text.
-        old_files = dict.fromkeys(each.fault.old for each in missing_texts)
+        old_files = dict.fromkeys(each.violation.old for each in missing_texts)
         blobs = [file.blob for file in old_files if not self.texts.is_attachment(file)]
         versions = [*(lines_in(partial(self.objects.chunks, blob), *known_lines) for blob in blobs), now]
         versions += redacted_forms(self.objects.repository, versions[:-1], now)
         prefix = _required_prefix(committed, missing_text, log=log)
         seen = now if self.context.book.snapshot.stat(path) else ()
-        later = missing_text.with_appended(without(seen, ()) if log else seen).required.rest
-        old = with_redactions(self._without_secrets(path, prefix, data), versions)
-        whole = with_redactions((*old, *self._without_secrets(path, later, data)), versions)
-        rest = without(whole[len(old) :], ())
+        later = missing_text.with_appended(lines_without(seen, ()) if log else seen).required.anywhere
+        old = with_later_redactions(self._without_secrets(path, prefix, data), versions)
+        whole = with_later_redactions((*old, *self._without_secrets(path, later, data)), versions)
+        rest = lines_without(whole[len(old) :], ())
 
         # `old` must come first and `rest` after it. All else in the file is an append or an edit.
         edits, appended = edits_between(old, now)
-        missing = without(rest, appended)
+        missing = lines_without(rest, appended)
         if missing and edits:
-            text = (*old, *spaced((*rest, *without(appended, rest)), versions))
+            text = (*old, *spaced((*rest, *lines_without(appended, rest)), versions))
         else:
             text = (*old, *appended, *spaced(missing, versions))
-        if missing_text.fault.forced and edits and self._is_committed(path, now):
+        if missing_text.violation.forced and edits and self._is_committed(path, now):
             earlier = (*old, *spaced(rest, versions))
             self._keep_earlier(path, original if earlier == committed else _encoded(earlier, original))
             return
 
         # A file that is gone or empty was not edited, and a forced push drops commits, not lines.
-        edits = worth_keeping(edits, missing, with_cuts=bool(now) and not missing_text.fault.forced)
+        edits = worth_keeping(edits, missing, with_cuts=bool(now) and not missing_text.violation.forced)
         kind = self.context.config.kind_of(path)
-        put = sum(len(without(edit.put, ())) for edit in edits)
+        put = sum(len(lines_without(edit.added, ())) for edit in edits)
         if edits and (kind is None or not kind.holds_record(path)):
             note = self._keep_beside(path, data)
         elif edits and is_revisable(self.context.config, path):
@@ -170,16 +175,16 @@ class Restorer:
         if (old, rest, now) != (prefix, later, shown):
             note += ". What had to be hidden stays redacted"
         # With nothing to add, write the exact bytes that were committed.
-        model = data if opening(data) else original
+        model = data if first_chunk(data) else original
         self._write(path, original if text == committed else _encoded(text, model), note)
 
     def _redacted_again(
-        self, path: str, missing_texts: Sequence[Debt], now: Lines, committed: Lines
+        self, path: str, missing_texts: Sequence[MissingText], now: Lines, committed: Lines
     ) -> Lines:
         """Return `now` with markers in the redacted lines that a commit brought back. Git keeps those."""
         marked = [
             line
-            for line in without((*committed, *missing_texts[0].required.rest), now)
+            for line in lines_without((*committed, *missing_texts[0].required.anywhere), now)
             if MARKER.search(line)
         ]
         timeline = self.context.timeline
@@ -187,7 +192,7 @@ class Restorer:
             return now
         files = [timeline.revision(parent).stat(path) for parent in timeline.parents]
         back = {line for file in files for line in self.texts.lines(file, log=False)}
-        back = back.intersection(without(now, committed))
+        back = back.intersection(lines_without(now, committed))
 
         def redacted(line: bytes) -> bytes:
             return next((form for form in marked if is_redaction(line, form)), line)
@@ -223,7 +228,7 @@ class Restorer:
         kind = self.context.config.kind_of(path)
         is_record = kind is not None and kind.holds_record(path)
         file = self.context.book.snapshot.stat(path)
-        if is_binary(opening(current)) or (file and self.texts.is_attachment(file)):
+        if is_binary(first_chunk(current)) or (file and self.texts.is_attachment(file)):
             return False
         return not is_record or _decodes(current) or not _decodes(original)
 
@@ -240,13 +245,13 @@ class Restorer:
 
     def _without_secrets(self, path: str, lines: Lines, current: Stream) -> Lines:
         """Return the lines with a marker for each credential that the edit cut, since it was meant to go."""
-        return with_markers(lines, self._cut_secrets(path, stream_of_lines(lines), current))
+        return with_credentials_redacted(lines, self._cut_secrets(path, stream_of_lines(lines), current))
 
-    def _addendum(self, path: str, old: Lines, now: Lines, edits: list[Edit], *, log: bool) -> Lines:
+    def _addendum(self, path: str, old: Lines, now: Lines, edits: list[LineEdit], *, log: bool) -> Lines:
         """Return the addendum for the edits. A credential in the old text is not written a second time."""
         values: dict[bytes, bytes] = {}
         if hits := credentials_in(self.context, path, stream_of_lines(old)):
-            text = gathered(stream_of_lines(old)())
+            text = join_chunks(stream_of_lines(old)())
             values = {
                 part.strip(): f"[REDACTED:{hit.kind}]".encode()
                 for hit in hits
@@ -254,12 +259,20 @@ class Restorer:
                 if part.strip()
             }
         edits = [
-            Edit(
-                edit.start, *(tuple(marked(line, values) for line in side) for side in (edit.lost, edit.put))
+            LineEdit(
+                edit.start,
+                *(
+                    tuple(replace_with_markers(line, values) for line in side)
+                    for side in (edit.removed, edit.added)
+                ),
             )
             for edit in edits
         ]
-        fields = () if log else tuple(marked(line, values) for line in self._changed_fields(path, old, now))
+        fields = (
+            ()
+            if log
+            else tuple(replace_with_markers(line, values) for line in self._changed_fields(path, old, now))
+        )
         return addendum(old, edits, date.today().isoformat(), fields, log=log)
 
     def _hides_credential(self, path: str, now: Lines, text: Lines) -> bool:
@@ -269,7 +282,9 @@ class Restorer:
 
     def _changed_fields(self, path: str, old: Lines, now: Lines) -> Iterator[bytes]:
         """Yield a line for each edited field. Its last mention counts, so this makes the edit take effect."""
-        books = (proposed(self.context.book, {path: b"\n".join((*lines, b""))}) for lines in (old, now))
+        books = (
+            book_with_files(self.context.book, {path: b"\n".join((*lines, b""))}) for lines in (old, now)
+        )
         before, after = (book.readable(path) for book in books)
         if not (before and after):
             return
@@ -294,7 +309,7 @@ class Restorer:
 
     def _copy(self, wanted: str, data: Stream) -> str:
         """Plan a new file near the name `wanted` and return its path, or that of an earlier run's copy."""
-        taken = Taken(self.workspace, [*self.context.book.snapshot.paths(), *self.files])
+        taken = TakenPaths(self.workspace, [*self.context.book.snapshot.paths(), *self.files])
         path = free_path(wanted, taken)
         tried: set[str] = set()
         while (earlier := free_path(wanted, tried)) != path and not self._holds(earlier, data):
@@ -311,8 +326,8 @@ class Restorer:
         book, sibling = self.context.book, self._sibling(path, "revised")
         if (kind := book.config.kind_of(sibling)) is None or not kind.is_a("entry"):
             return self._keep_beside(path, current)
-        edit = RecordEdit(self.workspace, proposed(book, {sibling: gathered(current())}), sibling)
-        name_predecessors(edit, [link_to(sibling, path, self.context.links.title(path))])
+        edit = RecordEdit(self.workspace, book_with_files(book, {sibling: join_chunks(current())}), sibling)
+        add_supersedes_line(edit, [link_to(sibling, path, self.context.links.title(path))])
         return (
             f", and kept the edit as {self._copy(sibling, stream_of(edit.splice.data))}, which supersedes it"
         )
@@ -329,8 +344,10 @@ class Restorer:
         kind = min(drafts, key=lambda kind: lineage.index(kind.settings["publish"]))
         draft = new_path(book.config, kind, slug_of(links.title(path)), date.today().isoformat())
         edit = RecordEdit(self.workspace, book, path)
-        carry(edit, links, draft)
-        text = with_predecessors(self.workspace, book, edit, draft, [link_to(draft, path, links.title(path))])
+        adjust_relative_links(edit, links, draft)
+        text = with_supersedes_line(
+            self.workspace, book, edit, draft, [link_to(draft, path, links.title(path))]
+        )
         return f", and kept the edit as the draft {self._copy(draft, stream_of(text))}"
 
     def _keep_earlier(self, path: str, data: Stream) -> None:
@@ -352,7 +369,7 @@ def is_copy_of(copy: str, path: str) -> bool:
 
 def _decodes(data: Stream) -> bool:
     try:
-        decode(gathered(data()))
+        decode(join_chunks(data()))
     except Unreadable:
         return False
     return True
@@ -360,14 +377,14 @@ def _decodes(data: Stream) -> bool:
 
 def _encoded(text: Lines, model: Stream) -> Stream:
     """Return the lines with the encoding and the line ends of `model`."""
-    return stream_of(encode_like(gathered(stream_of_lines(text)()), opening(model)))
+    return stream_of(encode_like(join_chunks(stream_of_lines(text)()), first_chunk(model)))
 
 
-def _required_prefix(lines: Lines, missing_text: Debt, *, log: bool) -> Lines:
+def _required_prefix(lines: Lines, missing_text: MissingText, *, log: bool) -> Lines:
     """Return the start of `lines` that is required. In the log, that was counted without blank lines."""
     if not log:
-        return lines[: len(missing_text.required.lead)]
+        return lines[: len(missing_text.required.prefix)]
     filled = [number for number, line in enumerate(lines, 1) if line.strip()][
-        : len(missing_text.required.lead)
+        : len(missing_text.required.prefix)
     ]
     return lines[: filled[-1] if filled else 0]

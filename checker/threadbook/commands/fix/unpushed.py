@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from threadbook.base.errors import ThreadbookError, Unreadable
-from threadbook.base.wording import count, some
+from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.config import Config
 from threadbook.book.pending_files import is_outside_note
 from threadbook.book.snapshot import chunks_from_disk
@@ -14,14 +14,14 @@ from threadbook.checks.push import Tip, audit_tip
 from threadbook.checks.rules.secret import SECRET_RULES, hits_in_history
 from threadbook.commands.fix.redact import Search, search, with_markers
 from threadbook.commands.write.streams import Stream, stream_of
-from threadbook.commands.write.transaction import exclusive, refuse_unapproved, write_each
+from threadbook.commands.write.transaction import refuse_unapproved, write_each, write_lock
 from threadbook.git import commit as committing
 from threadbook.git import push
 from threadbook.git.log import CommitAndParents, list_commits, read_changes
 from threadbook.git.objects import Objects, pointer_in
 from threadbook.git.repository import Repository
-from threadbook.git.workspace import Place
-from threadbook.scan.copies import Values, merged
+from threadbook.git.workspace import Workspace
+from threadbook.scan.copies import SecretValues, merge_hits
 from threadbook.scan.hits import Hit
 from threadbook.scan.secrets import find_secrets
 
@@ -30,7 +30,7 @@ class _Credentials:
     """The values to take out, with their copies."""
 
     def __init__(self, hits: Sequence[Hit]) -> None:
-        self._digests, self._values = {hit.digest for hit in hits}, Values(hits)
+        self._digests, self._values = {hit.digest for hit in hits}, SecretValues(hits)
 
     def are_in(self, file: Stream) -> bool:
         found = self._search(file)
@@ -47,12 +47,12 @@ class _Credentials:
     def _search(self, file: Stream) -> Search:
         def find(data: bytes) -> list[Hit]:
             hits = [hit for hit in find_secrets(data) if hit.digest in self._digests]
-            return merged(replace(hit, allowed=False) for hit in hits + self._values.find(data))
+            return merge_hits(replace(hit, allowed=False) for hit in hits + self._values.find(data))
 
         return search(file, find)
 
 
-def redact_unpushed(workspace: Place, ids: Sequence[str], *, dry_run: bool) -> list[str]:
+def redact_unpushed(workspace: Workspace, ids: Sequence[str], *, dry_run: bool) -> list[str]:
     """Rewrite those commits with markers in place of the values, and return the lines that say so.
 
     `ids` are of findings; none means all. The files and the index come first and the refs last, so a second
@@ -64,7 +64,7 @@ def redact_unpushed(workspace: Place, ids: Sequence[str], *, dry_run: bool) -> l
     if wrong := [name for name in ids if not re.fullmatch("[0-9a-fA-F]{12}", name)]:
         hint = "Give the ids that `threadbook check` prints, or none for all."
         raise ThreadbookError(f"{wrong[0]} is not the id of a finding", hint)
-    with exclusive(workspace):
+    with write_lock(workspace):
         committing.refuse_unless_ready(repository)
         refs, pushed = push.local_refs(repository), push.remote_tips(repository)
         hits, configs = _credentials_to_redact(repository, refs.values(), pushed, ids)
@@ -74,7 +74,7 @@ def redact_unpushed(workspace: Place, ids: Sequence[str], *, dry_run: bool) -> l
         commits = list_commits(repository, list(refs.values()), pushed)
         versions = _versions_with(objects, commits, credentials)
         paths = sorted({path for path, _ in versions})
-        where = some(paths, 10) or "a commit message"
+        where = abbreviated_list(paths, 10) or "a commit message"
         copies = [path for path in _prose_files(repository, configs) if path not in paths]
         warning = _remote_copy_warning(objects, pushed, configs, credentials)
         if dry_run:
@@ -92,17 +92,19 @@ def redact_unpushed(workspace: Place, ids: Sequence[str], *, dry_run: bool) -> l
         moved = {ref: commit for ref, commit in refs.items() if commit in new_ids}
         push.move_refs(repository, moved, new_ids)
 
-    names = some([ref.split("/", 2)[-1] for ref in moved], 10)
+    names = abbreviated_list([ref.split("/", 2)[-1] for ref in moved], 10)
     lines = [f"Rewrote {count(len(new_ids), 'unpushed commit')} of {names}, and took it out of {where}."]
     if dropped := sorted({path for path, blob in versions if blobs[blob] is None}):
         lines.append(
-            f"No marker fits into {some(dropped, 10)}, so the commits lack the versions that held it."
+            f"No marker fits into {abbreviated_list(dropped, 10)}, so the commits lack the versions that held it."
         )
     if left:
-        lines.append(f"It is still on disk, uncommitted, in {some(left, 10)}. Take it out by hand.")
+        lines.append(
+            f"It is still on disk, uncommitted, in {abbreviated_list(left, 10)}. Take it out by hand."
+        )
     if unsaved := [path for path in written if path not in paths]:
         save = "`threadbook save -m WHAT --why WHY`"
-        lines.append(f"Also redacted its copy in {some(unsaved, 10)}. Commit that with {save}.")
+        lines.append(f"Also redacted its copy in {abbreviated_list(unsaved, 10)}. Commit that with {save}.")
     return lines + (
         warning or ["If those commits left this machine in some other way, revoke the credential."]
     )
@@ -135,7 +137,9 @@ def _remote_copy_warning(
     if credentials.are_in(stream_of(b"\n".join(objects.read(commit) for commit, _ in commits))):
         places.add("a commit message")
     return (
-        [f"A remote already has it, in {some(sorted(places), 10)}. Revoke the credential."] if places else []
+        [f"A remote already has it, in {abbreviated_list(sorted(places), 10)}. Revoke the credential."]
+        if places
+        else []
     )
 
 
@@ -189,7 +193,7 @@ def _redacted_blob(objects: Objects, blob: str, credentials: _Credentials) -> st
 
 
 def _redact_on_disk(
-    workspace: Place, paths: Sequence[str], configs: Sequence[Config], credentials: _Credentials
+    workspace: Workspace, paths: Sequence[str], configs: Sequence[Config], credentials: _Credentials
 ) -> tuple[list[str], list[str]]:
     """Return the files that were redacted, and those that keep the value: attachments and code."""
     files, left = {}, []

@@ -11,23 +11,23 @@ from threadbook.book.config import WAIVERS_NAME
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
 from threadbook.book.waivers import HEADER, Waiver, load_waivers
-from threadbook.checks.engine import audit, open_subject
+from threadbook.checks.engine import audit, open_context
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import all_rules
 from threadbook.commands.write.edits import disk_bytes
-from threadbook.commands.write.guard import accept_words
-from threadbook.commands.write.transaction import exclusive, write_each
+from threadbook.commands.write.guard import validate_text
+from threadbook.commands.write.transaction import write_each, write_lock
 from threadbook.git import commit
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.scan.mask import mask
 
 
-def waive(workspace: Place, finding_id: str, reason: str, scope: Scope) -> tuple[Finding, bool]:
+def waive(workspace: Workspace, finding_id: str, reason: str, scope: Scope) -> tuple[Finding, bool]:
     """Write and stage a waiver. Return the finding, and whether it had no waiver before."""
     if not reason.strip(" .…"):
         raise ThreadbookError("the reason says nothing", "Say why this is fine, for whoever reads it later.")
-    with exclusive(workspace):
+    with write_lock(workspace):
         book = workspace.working_book()
         finding, is_waived = _find(workspace, finding_id.strip().lower(), scope)
         if all_rules()[finding.rule].mandatory:
@@ -35,7 +35,7 @@ def waive(workspace: Place, finding_id: str, reason: str, scope: Scope) -> tuple
             raise ThreadbookError(f"{finding.rule} cannot be waived", hint)
         if str(finding.about) in map(_digest, re.split(r"[\s\"'`“”]+|[.,;:)]+(?:\s|$)|\(", reason)):
             raise ThreadbookError("the reason repeats the value that was found", "Say it without the value.")
-        accept_words("the reason", reason, 1000)
+        validate_text("the reason", reason, 1000)
         is_new = not is_waived and finding.id not in load_waivers(book.snapshot, book.config.root)
         if is_new:
             write_each(workspace, with_waivers(workspace, book, [finding], reason))
@@ -44,7 +44,9 @@ def waive(workspace: Place, finding_id: str, reason: str, scope: Scope) -> tuple
         return finding, is_new
 
 
-def with_waivers(workspace: Place, book: Book, findings: Iterable[Finding], reason: str) -> dict[str, bytes]:
+def with_waivers(
+    workspace: Workspace, book: Book, findings: Iterable[Finding], reason: str
+) -> dict[str, bytes]:
     """Return the waivers file, with one more line for each finding."""
     path = book.config.root + WAIVERS_NAME
     splice = Splice(disk_bytes(workspace, book, path) if book.snapshot.stat(path) else HEADER.encode())
@@ -65,11 +67,11 @@ def _digest(word: str) -> str:
     return hashlib.sha256(to_bytes(word)).hexdigest()
 
 
-def _find(workspace: Place, finding_id: str, scope: Scope) -> tuple[Finding, bool]:
+def _find(workspace: Workspace, finding_id: str, scope: Scope) -> tuple[Finding, bool]:
     """Return the finding and whether it is waived. Those that only a hook reports are searched too."""
     for candidate in (scope, *([Scope(staged=True), Scope(is_push=True)] if workspace.repository else [])):
         try:
-            report = audit(open_subject(workspace, candidate))
+            report = audit(open_context(workspace, candidate))
         except ThreadbookError:
             if candidate is scope:
                 raise

@@ -6,7 +6,7 @@ import shlex
 from hashlib import sha256
 
 from threadbook.base.text import to_bytes
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 GITHUB = ".github/workflows/threadbook.yml"
 GITLAB = ".gitlab-ci.yml"
@@ -17,7 +17,7 @@ CI_FILES = {"github": GITHUB, "gitlab": GITLAB}
 TOP_LEVEL_FILES = (GITHUB, GITLAB, PRE_COMMIT)
 
 
-def path_for(workspace: Place, name: str) -> str:
+def path_for(workspace: Workspace, name: str) -> str:
     """Return where this book's version of one of `TOP_LEVEL_FILES` belongs in the repository."""
     if name == GITHUB:
         return GITHUB.replace("threadbook", _job_name(workspace.root))

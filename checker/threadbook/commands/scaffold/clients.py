@@ -9,12 +9,12 @@ from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.book.config import Config
 from threadbook.commands.scaffold import client_settings
 from threadbook.commands.scaffold.existing_files import FilePlan
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 # A status, a message and a hint.
 ClientStatus = tuple[Literal["ok", "note", "problem"], str, str]
 # Returns the newest row of the hook log for a client, if any. The log belongs to the optional parts.
-LastHook = Callable[[Place, Config, str], dict[str, str] | None]
+LastHook = Callable[[Workspace, Config, str], dict[str, str] | None]
 
 _RUN_INIT = "Run `threadbook init`."
 
@@ -87,7 +87,7 @@ def note_what_was_added(plan: FilePlan) -> None:
 
 
 def check_clients(
-    workspace: Place, config: Config, client_names: Sequence[str], last_hook: LastHook | None
+    workspace: Workspace, config: Config, client_names: Sequence[str], last_hook: LastHook | None
 ) -> Iterator[ClientStatus]:
     """Report whether each client is set up. `last_hook` is None if the optional parts are not installed."""
     for client in clients_named(client_names):

@@ -18,8 +18,8 @@ from threadbook.commands.scaffold.render import installed_origin
 from threadbook.git import commit as git_commit
 from threadbook.git import hooks
 from threadbook.git.setup import ignored
-from threadbook.git.template_repo import Source
-from threadbook.git.workspace import Place
+from threadbook.git.template_repo import TemplateRepo
+from threadbook.git.workspace import Workspace
 from threadbook.scan.tokens import has_vocabulary
 
 
@@ -37,7 +37,7 @@ class Diagnosis:
 class _Setup:
     """What the checks look at. `answers` is empty for a book that did not come from the template."""
 
-    workspace: Place
+    workspace: Workspace
     book: Book
     answers: Answers
     last_hook: LastHook | None
@@ -48,7 +48,7 @@ class _Setup:
         return canonical(file.read_bytes()).decode("utf-8", "replace") if file.is_file() else ""
 
 
-def diagnose(workspace: Place, last_hook: LastHook | None = None) -> list[Diagnosis]:
+def diagnose(workspace: Workspace, last_hook: LastHook | None = None) -> list[Diagnosis]:
     """Run every check that applies to this book."""
     setup = _Setup(
         workspace, workspace.working_book(), (find_answers(workspace.folder) or ("", {}))[1], last_hook
@@ -191,7 +191,7 @@ def _check_source(setup: _Setup) -> Iterator[Diagnosis]:
     recorded = str(setup.answers.get("_src_path") or "")
     commit = str(setup.answers.get("_commit") or "")
     folder, hint = local_path(recorded), "Run `threadbook update --source URL`."
-    source = Source.at(folder) if folder and folder.is_absolute() else None
+    source = TemplateRepo.at(folder) if folder and folder.is_absolute() else None
     if folder and not folder.is_absolute():
         message = f"the template's path is relative ({recorded}), which plain Copier cannot update from"
         yield Diagnosis("source", "problem", message, "Run `threadbook update`, which stores the whole path.")

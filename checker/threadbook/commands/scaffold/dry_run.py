@@ -6,10 +6,10 @@ from threadbook.book.config import load_config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay, Snapshot
 from threadbook.git.snapshots import Revision, WorkingTree
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 
-def as_committed(workspace: Place, files: Mapping[str, bytes | None]) -> Book:
+def as_committed(workspace: Workspace, files: Mapping[str, bytes | None]) -> Book:
     """Return the book of the last commit with these files changed. None deletes a file."""
     objects, head = workspace.require_objects(), workspace.require_repository().head
     base: Snapshot
@@ -21,10 +21,10 @@ def as_committed(workspace: Place, files: Mapping[str, bytes | None]) -> Book:
     return _open_book(workspace, Overlay(base, files))
 
 
-def as_on_disk(workspace: Place, files: Mapping[str, bytes]) -> Book:
+def as_on_disk(workspace: Workspace, files: Mapping[str, bytes]) -> Book:
     """Return the book of the working tree with these files changed."""
     return _open_book(workspace, Overlay(WorkingTree(workspace.require_objects()), files))
 
 
-def _open_book(workspace: Place, snapshot: Snapshot) -> Book:
+def _open_book(workspace: Workspace, snapshot: Snapshot) -> Book:
     return Book(snapshot, load_config(snapshot, workspace.root))

@@ -15,7 +15,7 @@ from threadbook.book.config import CONFIG_NAME
 from threadbook.book.imports import BLOCK_BEGIN, BLOCK_END, marked_block
 from threadbook.commands.scaffold import ci_files
 from threadbook.commands.scaffold.render import RenderedTemplate
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 MAIN_BOOTSTRAP = "AGENTS.md"
 BOOTSTRAPS = (
@@ -38,7 +38,7 @@ class FilePlan:
     that file is in this repository, relative to its top, and in the letter case that it has on disk.
     """
 
-    workspace: Place
+    workspace: Workspace
     rendered: RenderedTemplate
     files: dict[str, bytes] = field(default_factory=dict)  # the new content, by path
     executable: set[str] = field(default_factory=set)
@@ -157,7 +157,7 @@ class FilePlan:
     def _add_git_rules(self, name: str, path: str) -> None:
         self.user_files.add(path)
         generated, old = self.rendered.files[name], self._read(path)
-        if old is None or self.workspace.disk(path).is_symlink() or not suits_git(old):
+        if old is None or self.workspace.disk(path).is_symlink() or not git_can_read(old):
             lines = ", ".join(line for line in _lines(generated) if line.startswith(("/", '"')))
             line_ends = " with LF line ends" if old and b"\r" in old and b"\n" not in old else ""
             self.notes.append(
@@ -203,7 +203,7 @@ def as_block(bootstrap: bytes) -> bytes:
     return b"%s\n\n%s\n%s\n" % (BLOCK_BEGIN.encode(), body, BLOCK_END.encode())
 
 
-def suits_git(rules: bytes) -> bool:
+def git_can_read(rules: bytes) -> bool:
     """Return whether git can read this .gitignore or .gitattributes: it needs UTF-8, and LF or CRLF."""
     return encoding_of(rules)[1] == "utf-8" and (b"\n" in rules or b"\r" not in rules)
 

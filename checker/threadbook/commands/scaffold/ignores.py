@@ -9,13 +9,13 @@ from threadbook.book.snapshot import join
 from threadbook.commands.scaffold.existing_files import FilePlan, append_paragraph
 from threadbook.commands.write.guard import unignore_hint, unignore_rule
 from threadbook.git import setup
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 _HEADING = b"# Threadbook: folders of records that other rules would hide"
 _PROBE = "a-new-record.md"  # git is asked whether it would ignore a file of this name in each folder
 
 
-def ignored_folders(workspace: Place, config: Config) -> list[str]:
+def ignored_folders(workspace: Workspace, config: Config) -> list[str]:
     """Return the outermost folders of records that git ignores, each with a final slash."""
     probes = [folder + _PROBE for folder in _record_folders(workspace, config)]
     folders = sorted(
@@ -33,7 +33,7 @@ def warning(folder: str) -> str:
     return f"ignores {folder}, so records there are never committed"
 
 
-def advice(workspace: Place, folder: str) -> str:
+def advice(workspace: Workspace, folder: str) -> str:
     """Say how to stop git from ignoring a folder."""
     return unignore_hint(workspace, folder + _PROBE)
 
@@ -63,7 +63,7 @@ def unignore_folders(plan: FilePlan, config: Config) -> None:
             plan.notes.append(f"Git ignored {folder}, so {gitignore} now has `{rule}`.")
 
 
-def _record_folders(workspace: Place, config: Config) -> set[str]:
+def _record_folders(workspace: Workspace, config: Config) -> set[str]:
     """Return the folders in which the config expects records.
 
     That of transcripts is left out: if git ignores it, `import` uses scratch/ instead, and says so.

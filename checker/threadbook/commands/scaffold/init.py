@@ -9,11 +9,11 @@ from pathlib import Path
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import data_root
 from threadbook.base.text import canonical, to_bytes, to_text
-from threadbook.base.wording import count, some
+from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.config import CONFIG_NAME, WAIVERS_NAME
 from threadbook.book.contents import Book
 from threadbook.book.waivers import HEADER, Waiver
-from threadbook.checks.engine import audit, check_edit, open_subject
+from threadbook.checks.engine import audit, check_edit, open_context
 from threadbook.checks.finding import Finding
 from threadbook.commands.scaffold import ci_files, clients, dry_run, ignores
 from threadbook.commands.scaffold.answers import Answers, Domain, find_answers, unused_answers_name
@@ -28,11 +28,16 @@ from threadbook.commands.scaffold.existing_files import (
 from threadbook.commands.scaffold.manifest import MANIFEST_NAME, Manifest, absolute_source
 from threadbook.commands.scaffold.origin import Origin, local_path
 from threadbook.commands.scaffold.render import RenderedTemplate, Template, in_book, installed_origin, render
-from threadbook.commands.write.transaction import PlannedCommit, commit_all, exclusive, guard_scratch
+from threadbook.commands.write.transaction import (
+    PlannedCommit,
+    try_protect_scratch,
+    write_and_commit,
+    write_lock,
+)
 from threadbook.git import commit, hooks, log, setup
-from threadbook.git.template_repo import Source
+from threadbook.git.template_repo import TemplateRepo
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 _NEVER_WAIVED = ("secret", "history", "layout", "commit", "policy")
 _WAIVER_REASON = "It was here before the book"
@@ -55,7 +60,7 @@ def start_book(
 ) -> InitResult:
     """Create or set up the book in a folder. `answers` holds only the answers that the user gave."""
     answers = answers | (domain.answers if domain else {})
-    with setup.open_site(folder) as workspace, exclusive(workspace):
+    with setup.open_new_workspace(folder) as workspace, write_lock(workspace):
         if stored := find_answers(workspace.folder):
             result = _set_up_existing(workspace, *stored, answers)
         elif os.path.lexists(workspace.folder / CONFIG_NAME):  # a book that was written by hand
@@ -67,11 +72,11 @@ def start_book(
             result.notes.insert(0, "Made a git repository.")
         if note := hooks.install(workspace.require_repository()):
             result.notes.append(note)
-        guard_scratch(workspace)
+        try_protect_scratch(workspace)
     return result
 
 
-def _create(workspace: Place, domain: Domain | None, answers: Answers, interactive: bool) -> InitResult:
+def _create(workspace: Workspace, domain: Domain | None, answers: Answers, interactive: bool) -> InitResult:
     _refuse_inside_a_book(workspace)
     commit.refuse_unless_ready(workspace.require_repository())
     template = Template(installed_origin())
@@ -108,7 +113,7 @@ def _create(workspace: Place, domain: Domain | None, answers: Answers, interacti
 
 
 def _render_new(
-    workspace: Place, template: Template, answers: Answers, interactive: bool
+    workspace: Workspace, template: Template, answers: Answers, interactive: bool
 ) -> RenderedTemplate:
     def has_own_rules(known: Answers) -> bool:
         folder = (workspace.folder / in_book(known, "rules.md")).parent
@@ -131,7 +136,7 @@ def _render_new(
     return render(template, answers | {"keep_rules": has_own_rules(answers)}, name, suggestions=suggestions)
 
 
-def _set_up_existing(workspace: Place, answers_name: str, stored: Answers, given: Answers) -> InitResult:
+def _set_up_existing(workspace: Workspace, answers_name: str, stored: Answers, given: Answers) -> InitResult:
     """Add what is missing in a fresh clone, or in the uncommitted files that plain `copier copy` left."""
     repository, answers_path = workspace.require_repository(), workspace.root + answers_name
     _refuse_changes(stored, given, "To change an answer, see `threadbook update --help`.")
@@ -186,7 +191,7 @@ def _commit_copier_output(plan: FilePlan, answers: Answers) -> list[str]:
 def _template_of(answers: Answers) -> Template:
     """Return the book's own version of the template if it is on this machine, or else the installed one."""
     recorded = str(answers.get("_src_path"))
-    source = Source.at(folder) if (folder := local_path(recorded)) else None
+    source = TemplateRepo.at(folder) if (folder := local_path(recorded)) else None
     if source and (commit_id := source.commit(str(answers.get("_commit")))):
         return Template(Origin(recorded, commit_id), source)
     return Template(installed_origin())
@@ -205,7 +210,9 @@ def _prepare_first_commit(plan: FilePlan, answers: Answers) -> None:
         path = workspace.root + CONFIG_NAME
         config = plan.files.get(path) or workspace.disk(path).read_bytes()
         if not re.search(rb"(?m)^[^#]*\bsince:", canonical(config)):
-            plan.files[path] = with_setting(config, ("history", "since"), setup.last_shared(repository))
+            plan.files[path] = with_setting(
+                config, ("history", "since"), setup.last_shared_commit(repository)
+            )
     ignores.unignore_folders(plan, dry_run.as_on_disk(workspace, plan.files).config)
     clients.note_what_was_added(plan)
 
@@ -215,10 +222,10 @@ def _refuse_changes(stored: Answers, given: Answers, hint: str) -> None:
         raise ThreadbookError(f"there is a book here already, so `{differing[0]}` cannot be set", hint)
 
 
-def _refuse_inside_a_book(workspace: Place) -> None:
+def _refuse_inside_a_book(workspace: Workspace) -> None:
     parents = (folder for folder in workspace.folder.parents if folder.is_relative_to(workspace.top))
     if outer := next((folder for folder in parents if (folder / CONFIG_NAME).is_file()), None):
-        with Place(outer) as outer_workspace:
+        with Workspace(outer) as outer_workspace:
             if outer_workspace.working_book().config.claims(workspace.root + "state.md"):
                 hint = f"Choose another folder. To wire up that book, run `threadbook init` in {outer}."
                 raise ThreadbookError(f"{workspace.folder} is a part of the book in {outer}", hint)
@@ -227,7 +234,7 @@ def _refuse_inside_a_book(workspace: Place) -> None:
 def _warnings(template: Template, answers: Answers) -> list[str]:
     """Return notes on what the template's source will make difficult later."""
     origin, notes = template.origin, []
-    if (checkout := Source.at(data_root())) and checkout.has_draft():
+    if (checkout := TemplateRepo.at(data_root())) and checkout.has_uncommitted_changes():
         notes.append("The template has uncommitted changes. An update will take them for your own edits.")
     if answers.get("ci") != "none" and local_path(origin.source):
         notes.append(
@@ -260,7 +267,7 @@ class _InitCommit:
         answers_path = workspace.root + plan.rendered.answers_name
         files = dict(sorted(plan.files.items(), key=lambda item: item[0] == answers_path))
         commits = [PlannedCommit(paths, message)] if paths else []
-        return paths if commit_all(workspace, files, commits, executable=plan.executable) else []
+        return paths if write_and_commit(workspace, files, commits, executable=plan.executable) else []
 
     def _choose_paths(self, also: frozenset[str]) -> None:
         """Decide what to commit. Uncommitted work is left out, except from a repository's first commit."""
@@ -291,7 +298,7 @@ class _InitCommit:
                 self.paths.add(path)
         if left_to_user:
             plan.notes.append(
-                f"You had uncommitted work in {some(left_to_user)}. "
+                f"You had uncommitted work in {abbreviated_list(left_to_user)}. "
                 "Commit the book's lines there along with it."
             )
 
@@ -328,7 +335,7 @@ class _InitCommit:
             is_ours = finding.path in plan.files or (kind and kind.is_a("bootstrap"))
             return not (is_ours or finding.rule.startswith(_NEVER_WAIVED))
 
-        errors = list(filter(can_waive, audit(open_subject(workspace, Scope(), book)).errors))
+        errors = list(filter(can_waive, audit(open_context(workspace, Scope(), book)).errors))
         if not errors:
             return
         path = workspace.root + WAIVERS_NAME
@@ -353,7 +360,7 @@ class _InitCommit:
         }
         if not files:
             return
-        context = open_subject(
+        context = open_context(
             workspace, Scope(staged=True), dry_run.as_committed(workspace, files | self.plan.files)
         )
         if leaks := check_edit(context, rules=("secret-found",), paths=files).errors:

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from threadbook.base.package_data import data_root
 from threadbook.base.text import canonical, to_bytes, to_text
 from threadbook.commands.scaffold.origin import Origin, copier_address, local_path
-from threadbook.git.template_repo import Source
-from threadbook.git.workspace import Place
+from threadbook.git.template_repo import TemplateRepo
+from threadbook.git.workspace import Workspace
 
 MANIFEST_NAME = ".threadbook/made.txt"
 LAUNCHER = ".threadbook/run"
@@ -29,7 +29,7 @@ class Manifest:
     hashes: dict[str, str] = field(default_factory=dict)  # by the template's name for each file
 
     @classmethod
-    def load(cls, workspace: Place) -> "Manifest":
+    def load(cls, workspace: Workspace) -> "Manifest":
         """Read a book's manifest. A malformed line is skipped, and its file then counts as the user's."""
         text = to_text(canonical(_read(workspace, MANIFEST_NAME)))
         time = re.search(r"^template-time ([0-9]{1,12})$", text, re.MULTILINE)
@@ -47,7 +47,7 @@ class Manifest:
         return to_bytes(f"{_HEADER}template-time {time}\n{rows}")
 
 
-def pinned(workspace: Place, variable: str) -> str:
+def pinned(workspace: Workspace, variable: str) -> str:
     """Return the value of `source` or `commit` in the book's launcher, or an empty string."""
     text = canonical(_read(workspace, LAUNCHER)).decode("utf-8", "replace")
     match = re.search(rf"^{variable}=(.*)$", text, re.MULTILINE)
@@ -57,7 +57,7 @@ def pinned(workspace: Place, variable: str) -> str:
         return ""
 
 
-def absolute_source(workspace: Place, recorded: str) -> str:
+def absolute_source(workspace: Workspace, recorded: str) -> str:
     """Return the template's source from the answers file, made absolute if that is needed and possible.
 
     Copier stores a relative path as it was typed. The launcher holds the location that it led to.
@@ -67,14 +67,14 @@ def absolute_source(workspace: Place, recorded: str) -> str:
         return recorded
     if (folder := local_path(source)) is None:
         return copier_address(source)
-    return folder.as_posix() if folder.is_absolute() and Source.at(folder) else recorded
+    return folder.as_posix() if folder.is_absolute() and TemplateRepo.at(folder) else recorded
 
 
-def is_pin_newer(workspace: Place, running: Origin) -> bool | None:
+def is_pin_newer(workspace: Workspace, running: Origin) -> bool | None:
     """Return whether the book pins a newer Threadbook than the running one, or None if that is unknown."""
     pin = pinned(workspace, "commit")
     for folder in (data_root(), local_path(pinned(workspace, "source"))):
-        if running.commit and folder and folder.is_absolute() and (source := Source.at(folder)):
+        if running.commit and folder and folder.is_absolute() and (source := TemplateRepo.at(folder)):
             if source.is_before(running.commit, pin):
                 return True
             if source.is_before(pin, running.commit):
@@ -92,6 +92,6 @@ def _hash(data: bytes) -> str:
     return hashlib.sha256(canonical(data)).hexdigest()[:12]
 
 
-def _read(workspace: Place, name: str) -> bytes:
+def _read(workspace: Workspace, name: str) -> bytes:
     file = workspace.disk(workspace.root + name)
     return file.read_bytes() if file.is_file() else b""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from threadbook.git.template_repo import Source
+from threadbook.git.template_repo import TemplateRepo
 
 STAMP_NAME = "origin.json"  # hatch_build.py writes the `Origin` of each package into this file
 
@@ -53,9 +53,9 @@ def copier_address(address: str) -> str:
 
 def origin_of(root: Path) -> Origin:
     """Return the origin of the template in a checkout, or in a package that was built from one."""
-    if (checkout := Source.at(root)) and (commit := checkout.commit("HEAD")):
+    if (checkout := TemplateRepo.at(root)) and (commit := checkout.commit("HEAD")):
         # A remote that holds the commit is a better source than a clone: teammates and CI can reach it.
-        remote = checkout.address_of(commit)
+        remote = checkout.remote_url_with(commit)
         source = copier_address(remote) if remote and not local_path(remote) else root.as_posix()
         return Origin(source, commit, checkout.time(commit))
     stamp = root / STAMP_NAME

@@ -15,7 +15,7 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import data_root
 from threadbook.commands.scaffold.answers import ANSWERS_NAMES, Answers, parse_answers
 from threadbook.commands.scaffold.origin import Origin, copier_address, origin_of
-from threadbook.git.template_repo import TEMPLATE_PARTS, Source
+from threadbook.git.template_repo import TEMPLATE_PARTS, TemplateRepo
 
 
 def installed_origin() -> Origin:
@@ -43,7 +43,7 @@ class Template:
     """One version of the template: a commit of `repository` or, without one, the installed files."""
 
     origin: Origin
-    repository: Source | None = None
+    repository: TemplateRepo | None = None
 
     def copy_to(self, folder: Path) -> None:
         if self.repository:

@@ -9,10 +9,10 @@ from pathlib import Path
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import data_root
 from threadbook.base.text import canonical
-from threadbook.base.wording import some
+from threadbook.base.wording import abbreviated_list
 from threadbook.book.config import CONFIG_NAME
 from threadbook.book.contents import Book
-from threadbook.checks.engine import check_edit, open_subject
+from threadbook.checks.engine import check_edit, open_context
 from threadbook.checks.finding import Finding
 from threadbook.checks.rules.file import conflict_markers
 from threadbook.commands.scaffold import ci_files, dry_run, ignores
@@ -30,12 +30,12 @@ from threadbook.commands.scaffold.manifest import MANIFEST_NAME, absolute_source
 from threadbook.commands.scaffold.origin import Origin, copier_address, git_address, local_path
 from threadbook.commands.scaffold.render import RenderedTemplate, Template, in_book, installed_origin, render
 from threadbook.commands.scaffold.update_plan import OnConflict, TemplateHistory, UpdatePlanner
-from threadbook.commands.write.transaction import PlannedCommit, commit_all
+from threadbook.commands.write.transaction import PlannedCommit, write_and_commit
 from threadbook.git import commit, setup
 from threadbook.git.repository import GitError
-from threadbook.git.template_repo import Source
+from threadbook.git.template_repo import TemplateRepo
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 # What a commit message calls each answer whose key does not read well.
 _ANSWER_TITLES = {
@@ -63,7 +63,7 @@ class Upstream:
     """The version of the template that an update moves to."""
 
     template: Template
-    history: Source | None  # a repository that may hold the book's earlier versions too
+    history: TemplateRepo | None  # a repository that may hold the book's earlier versions too
     note: str = ""
 
 
@@ -84,7 +84,11 @@ class Update:
 
 
 def plan_update(
-    workspace: Place, domain: Domain | None, given: Answers, choice: TemplateChoice, on_conflict: OnConflict
+    workspace: Workspace,
+    domain: Domain | None,
+    given: Answers,
+    choice: TemplateChoice,
+    on_conflict: OnConflict,
 ) -> Update:
     """Work out and check an update without writing anything. `given` holds the answers to change."""
     answers_name, stored = _committed_answers(workspace)
@@ -135,21 +139,21 @@ def plan_update(
             update.notes.append(f"Git {ignores.warning(folder)}. {ignores.advice(workspace, folder)}")
     if update.files and not update.conflicts:
         _refuse_to_unprotect(book, after)
-        update.findings = list(check_edit(open_subject(workspace, Scope(staged=True), after)).findings)
+        update.findings = list(check_edit(open_context(workspace, Scope(staged=True), after)).findings)
     return update
 
 
-def apply_update(workspace: Place, update: Update) -> None:
+def apply_update(workspace: Workspace, update: Update) -> None:
     """Write and commit an update. If it has conflicts, write the files with markers and commit nothing."""
     repository = workspace.require_repository()
     commit.refuse_unless_ready(repository)
     if dirty := sorted(setup.uncommitted(repository, update.files)):
         raise ThreadbookError(
-            f"the update changes {some(dirty)}, where you have uncommitted work",
+            f"the update changes {abbreviated_list(dirty)}, where you have uncommitted work",
             "Commit that, and run the command again. Other files can stay as they are.",
         )
     commits = [] if update.conflicts else [PlannedCommit(sorted(update.files), update.message)]
-    commit_all(workspace, update.files, commits, executable=update.executable)
+    write_and_commit(workspace, update.files, commits, executable=update.executable)
     for path, data in update.files.items():
         if data is None:
             with suppress(OSError):  # remove empty folders, up to the first that is not empty
@@ -157,7 +161,7 @@ def apply_update(workspace: Place, update: Update) -> None:
                     folder.rmdir()
 
 
-def find_upstream(workspace: Place, stored: Answers, choice: TemplateChoice, temporary: Path) -> Upstream:
+def find_upstream(workspace: Workspace, stored: Answers, choice: TemplateChoice, temporary: Path) -> Upstream:
     """Find the template to update to. A remote source is fetched into the folder `temporary`."""
     recorded, current = str(stored.get("_src_path") or ""), str(stored.get("_commit") or "")
     if choice.source:
@@ -196,13 +200,13 @@ def find_upstream(workspace: Place, stored: Answers, choice: TemplateChoice, tem
     return _from_installation(None, current, choice.ref, "" if choice.installed else note)
 
 
-def _open_local(folder: Path) -> Source | None:
-    return Source.at(folder) if folder.is_dir() else None
+def _open_local(folder: Path) -> TemplateRepo | None:
+    return TemplateRepo.at(folder) if folder.is_dir() else None
 
 
-def _fetch(address: str, temporary: Path) -> Source:
+def _fetch(address: str, temporary: Path) -> TemplateRepo:
     try:
-        return Source.fetched(git_address(address), temporary / "source.git")
+        return TemplateRepo.fetched(git_address(address), temporary / "source.git")
     except GitError as error:
         hint = "Check the network and your access, name another with --source, or use --installed."
         cause = error.message.partition(": ")[2]
@@ -211,7 +215,9 @@ def _fetch(address: str, temporary: Path) -> Source:
         ) from None
 
 
-def _from_repository(source: Source, address: str, current: str, ref: str | None, note: str = "") -> Upstream:
+def _from_repository(
+    source: TemplateRepo, address: str, current: str, ref: str | None, note: str = ""
+) -> Upstream:
     """Choose `ref` or else the newest version, but never one older than the book's `current` commit."""
     target = source.commit(ref or source.newest())
     if target is None or not source.has_template(target):
@@ -223,9 +229,11 @@ def _from_repository(source: Source, address: str, current: str, ref: str | None
     return Upstream(Template(Origin(address, target, source.time(target)), source), source, note)
 
 
-def _from_installation(history: Source | None, current: str, ref: str | None, note: str = "") -> Upstream:
+def _from_installation(
+    history: TemplateRepo | None, current: str, ref: str | None, note: str = ""
+) -> Upstream:
     origin = installed_origin()
-    if checkout := Source.at(data_root()):
+    if checkout := TemplateRepo.at(data_root()):
         return _from_repository(checkout, origin.source, current, ref or "HEAD", note)
     if ref:
         raise ThreadbookError("--ref needs a git repository with the template", "Name one with --source.")
@@ -238,7 +246,7 @@ def _downgrade_error(version: str) -> ThreadbookError:
     return ThreadbookError(f"{version} is older than the template that this book has", hint)
 
 
-def _committed_answers(workspace: Place) -> tuple[str, Answers]:
+def _committed_answers(workspace: Workspace) -> tuple[str, Answers]:
     """Return the name and content of the answers file, or raise if the book is not ready for an update."""
     found = find_answers(workspace.folder)
     if found is None:
@@ -250,22 +258,24 @@ def _committed_answers(workspace: Place) -> tuple[str, Answers]:
     _refuse_unresolved_conflicts(workspace, book)
     settings_paths = [workspace.root + found[0], *book.config.sources]
     if dirty := sorted(setup.uncommitted(workspace.repository, settings_paths)):
-        raise ThreadbookError(f"there are uncommitted changes in {some(dirty)}", "Commit them first.")
+        raise ThreadbookError(
+            f"there are uncommitted changes in {abbreviated_list(dirty)}", "Commit them first."
+        )
     return found
 
 
-def _refuse_unresolved_conflicts(workspace: Place, book: Book) -> None:
+def _refuse_unresolved_conflicts(workspace: Workspace, book: Book) -> None:
     paths = [*book.paths_of("rules"), *book.paths_of("config")]
     first_lines = {path: markers[0][0] for path in paths if (markers := conflict_markers(book, path))}
     if unresolved := sorted(setup.uncommitted(workspace.require_repository(), first_lines)):
         raise ThreadbookError(
-            f"a conflict is left in {some([f'{path}:{first_lines[path]}' for path in unresolved])}",
+            f"a conflict is left in {abbreviated_list([f'{path}:{first_lines[path]}' for path in unresolved])}",
             "Resolve the lines between <<<<<<< and >>>>>>>, then commit the update's files together.",
         )
 
 
 def _render_for_update(
-    workspace: Place, template: Template, answers: Answers, answers_name: str
+    workspace: Workspace, template: Template, answers: Answers, answers_name: str
 ) -> RenderedTemplate:
     rendered = render(template, answers, answers_name)
     if answers.get("example"):  # keep that answer, but add no sample records to a book that is in use
@@ -305,7 +315,7 @@ def _write_if_different(plan: FilePlan, name: str, data: bytes) -> None:
         plan.files[path] = data
 
 
-def _refuse_missing_trunk(workspace: Place, planner: UpdatePlanner) -> None:
+def _refuse_missing_trunk(workspace: Workspace, planner: UpdatePlanner) -> None:
     repository, trunk = workspace.require_repository(), planner.answers.get("trunk")
     if trunk and planner.changed("trunk") and not setup.has_branch(repository, trunk):
         hint = f"Name it, as in `--trunk {setup.likely_trunk(repository)}`."
@@ -318,7 +328,7 @@ def _refuse_to_unprotect(before: Book, after: Book) -> None:
     ]
     if unprotected:
         raise ThreadbookError(
-            f"after this update, {some(unprotected)} would no longer be append-only",
+            f"after this update, {abbreviated_list(unprotected)} would no longer be append-only",
             "Nothing changed. Give those files an append-only kind in threadbook.yml, commit, and try again.",
         )
 

@@ -33,8 +33,8 @@ from threadbook.commands.scaffold.origin import Origin
 from threadbook.commands.scaffold.render import Template, render
 from threadbook.git import log, setup
 from threadbook.git.merge import ConflictPolicy, merge_text
-from threadbook.git.template_repo import Source
-from threadbook.git.workspace import Place
+from threadbook.git.template_repo import TemplateRepo
+from threadbook.git.workspace import Workspace
 
 OnConflict = Literal["stop", "mine", "template", "mark"]
 
@@ -53,7 +53,7 @@ class TemplateHistory:
     `source` still has that commit. A text that neither accounts for counts as the user's.
     """
 
-    def __init__(self, workspace: Place, answers_name: str, source: Source | None) -> None:
+    def __init__(self, workspace: Workspace, answers_name: str, source: TemplateRepo | None) -> None:
         self.workspace = workspace
         self.repository = workspace.require_repository()
         self.answers_name = answers_name
@@ -91,7 +91,7 @@ class TemplateHistory:
     def deleted_by_user(self, missing: dict[str, str]) -> set[str]:
         """Given the path for each name that is missing from the book, return the names that it once had."""
         unknown = {name: path for name, path in missing.items() if name not in self.manifest.hashes}
-        committed = log.once_there(self.repository, unknown.values())
+        committed = log.ever_committed(self.repository, unknown.values())
         unknown = {name: path for name, path in unknown.items() if path not in committed}
         # The user may also have deleted a file before the first commit.
         first_files = self._generated_at(self._template_commits[-1]) if unknown else {}

@@ -5,13 +5,13 @@ import re
 
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.document import Heading
-from threadbook.base.markdown.splice import Splice, as_inline_text, as_text
+from threadbook.base.markdown.splice import Splice, escape_inline, escape_markdown
 from threadbook.book.contents import Book
 from threadbook.book.dates import find_date
 from threadbook.book.facts import is_placeholder
 from threadbook.book.records import Field, Record, Section
-from threadbook.book.snapshot import Overlay, follow
-from threadbook.git.workspace import Place
+from threadbook.book.snapshot import Overlay, follow_symlinks
+from threadbook.git.workspace import Workspace
 
 _BULLET = re.compile(r"([\s>]*)(?:([-*+])|(\d+)([.)]))(\s+)")
 _DATE_WORDS = re.compile(
@@ -26,12 +26,12 @@ class RecordEdit:
     `record` is not parsed again, so line numbers always refer to the text before the edits.
     """
 
-    def __init__(self, workspace: Place, book: Book, path: str) -> None:
+    def __init__(self, workspace: Workspace, book: Book, path: str) -> None:
         try:
             self.record: Record = book.record(path)
         except Unreadable as error:
             raise ThreadbookError(error.about(path), error.hint) from None
-        self.file = follow(book.snapshot, path)
+        self.file = follow_symlinks(book.snapshot, path)
         self.splice = Splice(disk_bytes(workspace, book, self.file))
 
     @property
@@ -94,7 +94,7 @@ class RecordEdit:
         record, splice = self.record, self.splice
         document = record.document
         if record.title_line is None:
-            splice.insert(document.body_line - 1, f"# {as_inline_text(title)}", "")
+            splice.insert(document.body_line - 1, f"# {escape_inline(title)}", "")
             return
         if record.title_line < document.body_line:
             name = re.split("(?<=[:=：])", splice.line(record.title_line), maxsplit=1)[0]
@@ -104,7 +104,9 @@ class RecordEdit:
             if heading.line == record.title_line or heading.text == record.title:
                 marks = re.match(r"\s*#+\s+", splice.line(heading.line))
                 splice.delete(range(heading.line, heading.last_line))  # all but the underline
-                splice.replace(heading.line, marks[0] + as_inline_text(title) if marks else as_text(title))
+                splice.replace(
+                    heading.line, marks[0] + escape_inline(title) if marks else escape_markdown(title)
+                )
 
     def set_date(self, key: str, heading: str, date: str) -> None:
         """Make `date` the date that a field or a section gives, unless it gives a later one.
@@ -207,7 +209,7 @@ class RecordEdit:
         return all(not line.strip() or line.startswith("#") for line in under)
 
 
-def disk_bytes(workspace: Place, book: Book, path: str) -> bytes:
+def disk_bytes(workspace: Workspace, book: Book, path: str) -> bytes:
     """Return the file as it is on disk, since git may store it with other line endings."""
     location, snapshot = workspace.disk(path), book.snapshot
     is_proposed = isinstance(snapshot, Overlay) and path in snapshot.files

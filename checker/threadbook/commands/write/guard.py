@@ -9,26 +9,26 @@ from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
-from threadbook.checks.context import Subject
+from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import check_edit
 from threadbook.checks.finding import Finding
-from threadbook.commands.write.transaction import Files, commit_all
+from threadbook.commands.write.transaction import Files, write_and_commit
 from threadbook.git.setup import ignored, ignored_under
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.scan.mask import secrets_to_mask
 from threadbook.scan.secrets import find_secrets
 
 MAX_TEXT_BYTES = 20_000
 
 
-def proposed(book: Book, files: Files) -> Book:
+def book_with_files(book: Book, files: Files) -> Book:
     """Return the book as it would be with these files written."""
     return Book(Overlay(book.snapshot, files), book.config)
 
 
-def write_checked(workspace: Place, book: Book, files: Files, families: Collection[str]) -> None:
+def write_checked(workspace: Workspace, book: Book, files: Files, families: Collection[str]) -> None:
     """Write the files, unless they would add an error from these families of rules or git ignores one."""
-    after = Subject(proposed(book, files), only=files)
+    after = RuleContext(book_with_files(book, files), only=files)
     if errors := check_edit(after, book, rules=families, paths=files).errors:
         message = f"nothing was written, because of this:\n{_format_findings(errors)}"
         raise ThreadbookError(message, errors[0].hint)
@@ -36,15 +36,15 @@ def write_checked(workspace: Place, book: Book, files: Files, families: Collecti
     if workspace.repository and new_paths and (hidden := sorted(ignored(workspace.repository, new_paths))):
         message = f"git would ignore {hidden[0]}, so it could never be saved"
         raise ThreadbookError(message, unignore_hint(workspace, hidden[0]))
-    commit_all(workspace, files)
+    write_and_commit(workspace, files)
 
 
-def unignore_rule(workspace: Place, folder: str) -> str:
+def unignore_rule(workspace: Workspace, folder: str) -> str:
     """Return the line of the book's .gitignore that stops git from ignoring `folder`."""
     return "!/" + re.sub(r"[*?\[\\]", r"\\\g<0>", folder.removeprefix(workspace.root))
 
 
-def unignore_hint(workspace: Place, path: str) -> str:
+def unignore_hint(workspace: Workspace, path: str) -> str:
     """Say how to stop git from ignoring the file at `path`. A new rule is advised only if it would work."""
     gitignore, rule = workspace.root + ".gitignore", unignore_rule(workspace, path.rpartition("/")[0] + "/")
     old_rules = workspace.disk(gitignore).read_bytes() if workspace.disk(gitignore).is_file() else b""
@@ -55,7 +55,7 @@ def unignore_hint(workspace: Place, path: str) -> str:
     return f"Add `{rule}` to the end of {gitignore}."
 
 
-def accept_words(name: str, text: str, max_bytes: int = MAX_TEXT_BYTES) -> None:
+def validate_text(name: str, text: str, max_bytes: int = MAX_TEXT_BYTES) -> None:
     """Refuse an argument that is empty, too long, or holds a credential or a copy of one in the book."""
     data = text.encode(errors="replace")
     if not text.strip():

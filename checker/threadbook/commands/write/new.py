@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from string import Template
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.markdown.splice import as_inline_text, as_text, one_line
+from threadbook.base.markdown.splice import escape_inline, escape_markdown, one_line
 from threadbook.base.wording import suggest
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
@@ -16,11 +16,17 @@ from threadbook.book.kinds import Kind
 from threadbook.book.links import Links, link_to
 from threadbook.commands.write import relink, revision, thread_index
 from threadbook.commands.write.edits import RecordEdit
-from threadbook.commands.write.guard import accept_words, may_write, proposed, refuse_unowned, write_checked
-from threadbook.commands.write.session import place_for, slug_of
-from threadbook.commands.write.transaction import exclusive
+from threadbook.commands.write.guard import (
+    book_with_files,
+    may_write,
+    refuse_unowned,
+    validate_text,
+    write_checked,
+)
+from threadbook.commands.write.session import choose_path, slug_of
+from threadbook.commands.write.transaction import write_lock
 from threadbook.git.timeline import Scope, Timeline
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.lookup import find_record
 from threadbook.ledger.order import chapter_number
@@ -31,7 +37,7 @@ _TITLE = r"\$\{?title\}?"
 
 
 @dataclass
-class Written:
+class WriteResult:
     """What `new`, `rename` or `publish` did. The fields are the keys of `--format json`."""
 
     path: str
@@ -53,12 +59,12 @@ def find_kind(config: Config, name: str) -> Kind:
 
 
 def new_record(
-    workspace: Place, kind_name: str, title: str, date: str, supersedes: list[str], agent: str | None
-) -> Written:
+    workspace: Workspace, kind_name: str, title: str, date: str, supersedes: list[str], agent: str | None
+) -> WriteResult:
     """Write a new record. If its kind is published from drafts, write a draft of it."""
-    accept_words("the title", title, MAX_TITLE_BYTES)
+    validate_text("the title", title, MAX_TITLE_BYTES)
     title = one_line(title)
-    with exclusive(workspace):
+    with write_lock(workspace):
         book = workspace.working_book()
         requested = find_kind(book.config, kind_name)
         # Every domain has a kind for drafts of plain entries, but those are usually written directly.
@@ -68,13 +74,13 @@ def new_record(
             if other.settings.get("publish") == requested.name != "entry"
         ]
         kind = next((draft for draft in draft_kinds if draft.settings.get("new")), requested)
-        path = place_for(workspace, book, kind, title, date)
+        path = choose_path(workspace, book, kind, title, date)
         refuse_unowned(book.config, agent, [path])
         if supersedes:
             files = _successor_files(workspace, book, requested, path, title, date, supersedes)
         else:
             files = {path: from_skeleton(kind, title, date, slug_of(title))}
-        written = Written(path, kind.name)
+        written = WriteResult(path, kind.name)
         if kind is not requested:
             written.notes.append(f"It is a draft. When it is done: `threadbook publish {shlex.quote(path)}`")
         if not supersedes and (duplicate := entry_with_same_title(book, requested, title)):
@@ -82,10 +88,10 @@ def new_record(
                 f"{duplicate} has this title or number already. To revise that, delete this file, and run "
                 f"the command again with `--supersedes {shlex.quote(duplicate)}`."
             )
-        if supersedes and kind.force(proposed(book, files).outline(path).status) == "waiting":
+        if supersedes and kind.force(book_with_files(book, files).outline(path).status) == "waiting":
             written.notes.append("What it supersedes stays in force until this has `Status: accepted`.")
-        if kind.is_a("thread") and proposed(book, files).progress(path) == "active":
-            files |= indexed(workspace, book, written, title, agent)
+        if kind.is_a("thread") and book_with_files(book, files).progress(path) == "active":
+            files |= add_to_thread_index(workspace, book, written, title, agent)
         write_checked(workspace, book, files, ("privacy",))
         written.also = [other for other in files if other != path]
         return written
@@ -121,7 +127,7 @@ def from_skeleton(kind: Kind, title: str, date: str, slug: str) -> bytes:
 
     def in_markdown(line: str) -> str:
         begins = re.match(rf"[\s>*+-]*{_TITLE}", line)
-        return filled(line, as_text(title) if begins else as_inline_text(title))
+        return filled(line, escape_markdown(title) if begins else escape_inline(title))
 
     lines = (kind.settings.get("skeleton") or "# $title\n").split("\n")
     body = lines.index("---", 1) if lines[0] == "---" and "---" in lines[1:] else 0
@@ -130,12 +136,12 @@ def from_skeleton(kind: Kind, title: str, date: str, slug: str) -> bytes:
 
 def refuse_superseded(chains: Chains, old: str) -> None:
     """Raise if the entry has a successor already, since a second one would be in force beside it."""
-    if old in chains.later and (newest := chains.newest(old)):
+    if old in chains.superseded_by and (newest := chains.newest(old)):
         raise ThreadbookError(f"{old} is superseded already", f"Supersede the newest version: {newest[0]}")
 
 
 def _successor_files(
-    workspace: Place, book: Book, kind: Kind, path: str, title: str, date: str, names: list[str]
+    workspace: Workspace, book: Book, kind: Kind, path: str, title: str, date: str, names: list[str]
 ) -> dict[str, bytes]:
     """Return a copy of the first named entry at `path`, with a new title, date and `Supersedes` line."""
     if not (kind.is_a("entry") or kind.is_a("draft")):
@@ -149,9 +155,9 @@ def _successor_files(
         refuse_superseded(chains, old)
 
     copy = RecordEdit(workspace, book, old_paths[0])
-    relink.carry(copy, links, path)
+    relink.adjust_relative_links(copy, links, path)
     revision.remove_supersedes_lines(copy)
-    edit = RecordEdit(workspace, proposed(book, {path: copy.splice.data}), path)
+    edit = RecordEdit(workspace, book_with_files(book, {path: copy.splice.data}), path)
     if edit.record.title != title:
         edit.set_title(title)
     for date_or_status in edit.record.fields.get("date", [])[:1]:
@@ -162,12 +168,12 @@ def _successor_files(
     elif not chains.in_force(old_paths[0]):  # the copy must not inherit a status such as withdrawn
         for date_or_status in edit.record.fields.get("status", []):
             edit.splice.delete(edit.lines_of_field(date_or_status.line))
-    revision.name_predecessors(edit, [link_to(path, old, links.title(old)) for old in old_paths])
+    revision.add_supersedes_line(edit, [link_to(path, old, links.title(old)) for old in old_paths])
     return edit.files
 
 
-def indexed(
-    workspace: Place, book: Book, written: Written, title: str, agent: str | None
+def add_to_thread_index(
+    workspace: Workspace, book: Book, written: WriteResult, title: str, agent: str | None
 ) -> dict[str, bytes]:
     """Return the state with a new thread listed. If that cannot be done now, add a note that says why."""
     states, config = book.paths_of("state"), book.config
@@ -184,7 +190,7 @@ def indexed(
         return {}
     edit = RecordEdit(workspace, book, states[0])
     thread_index.list_threads(edit, {written.path: title})
-    if not thread_index.fits(edit):
+    if not thread_index.fits_size_limit(edit):
         written.notes.append(f"{states[0]} has no room to list it. Shorten that, and {remedy}.")
         return {}
     return edit.files

@@ -6,20 +6,20 @@ from threadbook.base.errors import NeedsApproval, ThreadbookError
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
 from threadbook.book.links import Links, link_to
-from threadbook.book.snapshot import follow
+from threadbook.book.snapshot import follow_symlinks
 from threadbook.book.versions import is_earlier_version, is_revisable, linked_versions
-from threadbook.checks.engine import open_subject
-from threadbook.checks.rules.link import is_note
+from threadbook.checks.engine import open_context
+from threadbook.checks.rules.link import is_link_to_note
 from threadbook.commands.write import relink
 from threadbook.commands.write.edits import RecordEdit, disk_bytes
-from threadbook.commands.write.guard import proposed, write_checked
-from threadbook.commands.write.new import Written, entry_with_same_title, find_kind
+from threadbook.commands.write.guard import book_with_files, write_checked
+from threadbook.commands.write.new import WriteResult, entry_with_same_title, find_kind
 from threadbook.commands.write.revision import Reviser, remove_supersedes_lines
-from threadbook.commands.write.session import place_for
+from threadbook.commands.write.session import choose_path
 from threadbook.commands.write.stubs import title_from_name
-from threadbook.commands.write.transaction import exclusive
+from threadbook.commands.write.transaction import write_lock
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.lookup import find_record
 
@@ -27,9 +27,9 @@ from threadbook.ledger.lookup import find_record
 _CHECKED_FAMILIES = ("file", "schema", "size", "secret", "privacy", "link", "entry")
 
 
-def publish(workspace: Place, given: str, kind_name: str | None, date: str) -> Written:
+def publish(workspace: Workspace, given: str, kind_name: str | None, date: str) -> WriteResult:
     """Move a draft to where its entry belongs, and update the links from it and to it."""
-    with exclusive(workspace):
+    with write_lock(workspace):
         book = workspace.working_book()
         links = Links(book)
         draft = find_record(workspace, book, given, "draft")
@@ -42,12 +42,12 @@ def publish(workspace: Place, given: str, kind_name: str | None, date: str) -> W
         revised = next(
             (old for old in old_paths if book.kinds[old] is kind and _is_revisable(book, old)), None
         )
-        path = revised or place_for(workspace, book, kind, title, date)
+        path = revised or choose_path(workspace, book, kind, title, date)
         if edit.file != draft:
             raise ThreadbookError(f"{draft} is a symlink", f"Put the text of {edit.file} in its place.")
         if not any(map(str.strip, edit.splice.lines)):
             raise ThreadbookError(f"{draft} is empty", "Write it first, or save it in your editor.")
-        relink.carry(edit, links, path, is_moved=True)
+        relink.adjust_relative_links(edit, links, path, is_moved=True)
         if not edit.record.title:
             edit.set_title(title)
         others = relink.follow_move(workspace, book, draft, path, (title, title))
@@ -55,7 +55,7 @@ def publish(workspace: Place, given: str, kind_name: str | None, date: str) -> W
             files = {path: edit.splice.data}
             if revised:
                 files = _revise_in_place(
-                    workspace, proposed(book, others | {draft: None}), edit, path, old_paths
+                    workspace, book_with_files(book, others | {draft: None}), edit, path, old_paths
                 )
             write_checked(workspace, book, {**others, **files, draft: None}, _CHECKED_FAMILIES)
         except NeedsApproval:
@@ -64,7 +64,7 @@ def publish(workspace: Place, given: str, kind_name: str | None, date: str) -> W
             # The findings name the entry, but the file to fix is the draft.
             raise ThreadbookError(error.message.replace(f"  {path}", f"  {draft}"), error.hint) from None
         changed = [other for other in others | files if other != path]
-        return Written(
+        return WriteResult(
             path, kind.name, changed, list(_notes(links, draft, path, kind, title, changed)), draft
         )
 
@@ -81,7 +81,9 @@ def _notes(links: Links, draft: str, path: str, kind: Kind, title: str, changed:
         if is_earlier_version(book.config, other) and not book.snapshot.stat(other):
             yield f"The earlier text is kept as {other}."
     outline = book.outline(draft)
-    unwritten = (link.target for link in outline.links if is_note(link) and links.is_broken(draft, link))
+    unwritten = (
+        link.target for link in outline.links if is_link_to_note(link) and links.is_broken(draft, link)
+    )
     for name in dict.fromkeys(unwritten):
         yield f"[[{name}]] is not written yet. The link works once a note has that name."
     if not outline.supersedes and (duplicate := entry_with_same_title(book, kind, title)):
@@ -107,22 +109,22 @@ def _superseded(chains: Chains, draft: str) -> list[str]:
     copied = {version for old in named for version in linked_versions(book, old)}
     old_paths = [old for old in dict.fromkeys(named) if old not in copied]
     for old in old_paths:
-        if old in chains.later and (newest := chains.newest(old)):
+        if old in chains.superseded_by and (newest := chains.newest(old)):
             hint = f"Bring in what {newest[0]} changed, and name that on the Supersedes line."
             raise ThreadbookError(f"{draft} revises {old}, which has been superseded since", hint)
     return old_paths
 
 
 def _is_revisable(book: Book, path: str) -> bool:
-    return is_revisable(book.config, path) and follow(book.snapshot, path) == path
+    return is_revisable(book.config, path) and follow_symlinks(book.snapshot, path) == path
 
 
 def _revise_in_place(
-    workspace: Place, book: Book, draft: RecordEdit, path: str, old_paths: list[str]
+    workspace: Workspace, book: Book, draft: RecordEdit, path: str, old_paths: list[str]
 ) -> dict[str, bytes]:
     """Return the files that put the draft's text at `path`, and keep the text there as an earlier version."""
     remove_supersedes_lines(draft)
-    reviser = Reviser(workspace, open_subject(workspace, Scope(), book))
+    reviser = Reviser(workspace, open_context(workspace, Scope(), book))
     reviser.replace(path, draft.splice.data, [disk_bytes(workspace, book, path)], old_paths)
     return reviser.files
 

@@ -28,11 +28,17 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from threadbook.base.files import draft_beside, move_over, replace_file, write_draft, writing
+from threadbook.base.files import (
+    move_file,
+    replace_file,
+    reporting_write_errors,
+    temp_path_for,
+    write_temp_file,
+)
 from threadbook.git import commit as committing
 from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Revision, WorkingTree
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 Plan = Mapping[str, Any]
 
@@ -60,11 +66,11 @@ class Journal:
         rows = []
         for number, (path, data) in enumerate(deletions_last(files)):
             location = self.locate(path)
-            with writing(location):
+            with reporting_write_errors(location):
                 if location.is_symlink() or location.is_file():
                     _flush(Path(shutil.copy2(location, self._old(number), follow_symlinks=False)))
                 model = self._new(number) if data is None else location
-                write_draft(self._new(number), model, data or b"", executable=path in executable)
+                write_temp_file(self._new(number), model, data or b"", executable=path in executable)
             parents = map(str, PurePosixPath(path).parents)
             new_folders = [folder for folder in parents if not self.locate(folder).exists()]
             digest = None if data is None else hashlib.sha256(data).hexdigest()
@@ -94,9 +100,9 @@ class Journal:
             elif _digest(location) != row["old"]:
                 complete = False
             elif row["new"]:
-                move_over(self._new(number), location)
+                move_file(self._new(number), location)
             elif complete:  # a deletion: only once the file's text is sure to be in its new place
-                with writing(location):
+                with reporting_write_errors(location):
                     location.unlink(missing_ok=True)
                 self._new(number).unlink()
 
@@ -109,7 +115,7 @@ class Journal:
                 if row["old"] is None:
                     location.unlink()
                 elif os.path.lexists(self._old(number)):
-                    move_over(self._old(number), location)
+                    move_file(self._old(number), location)
         for folder in sorted({folder for row in plan["files"] for folder in row["made"]}, reverse=True):
             with suppress(OSError):  # it is not empty
                 self.locate(folder).rmdir()
@@ -135,7 +141,7 @@ class Journal:
         )
 
     def remove_temporary_files(self, plan: Plan) -> None:
-        for temporary in {draft_beside(self.locate(path), plan["process"]) for path in plan["paths"]}:
+        for temporary in {temp_path_for(self.locate(path), plan["process"]) for path in plan["paths"]}:
             with suppress(OSError):
                 temporary.unlink()
 
@@ -171,11 +177,11 @@ def _flush(path: Path) -> None:
             os.fsync(file.fileno())
 
 
-def journal_of(workspace: Place) -> Journal:
+def journal_of(workspace: Workspace) -> Journal:
     return Journal(workspace.require_repository().git_dir / "threadbook" / "journal", workspace.disk)
 
 
-def recover(workspace: Place) -> str | None:
+def recover(workspace: Workspace) -> str | None:
     """Clean up after a command that was killed. Return a message for the user, if they need one."""
     journal, note = journal_of(workspace), None
     if plan := journal.read():
@@ -186,7 +192,7 @@ def recover(workspace: Place) -> str | None:
     return note
 
 
-def roll_back(workspace: Place) -> bool:
+def roll_back(workspace: Workspace) -> bool:
     """Undo the running command. Return False, and change nothing, if its commits are already in use."""
     journal = journal_of(workspace)
     plan = journal.read()
@@ -197,7 +203,7 @@ def roll_back(workspace: Place) -> bool:
     return made is not None
 
 
-def _finish_or_undo(workspace: Place, journal: Journal, plan: Plan) -> str | None:
+def _finish_or_undo(workspace: Workspace, journal: Journal, plan: Plan) -> str | None:
     """Undo the killed command if that loses nothing, or else finish its writes. Return a message."""
     repository, commits = workspace.require_repository(), plan["commits"]
     made = _own_commits(repository, plan, exactly=True)
@@ -205,7 +211,11 @@ def _finish_or_undo(workspace: Place, journal: Journal, plan: Plan) -> str | Non
     if made_last_commit or (not commits and journal.is_applied(plan)):
         return None  # only the cleanup was interrupted
     opening = f"An earlier command{f' (“{commits[-1][0]}”)' if commits else ''} was interrupted."
-    if made is not None and not committing.under_way(repository) and not journal.is_edited_since(plan):
+    if (
+        made is not None
+        and not committing.operation_in_progress(repository)
+        and not journal.is_edited_since(plan)
+    ):
         restaged = _restaged(workspace, plan)
         if _all_on_disk(workspace, restaged):
             _undo(workspace, journal, plan, made, restaged)
@@ -246,7 +256,7 @@ def _own_commits(repository: Repository, plan: Plan, *, exactly: bool) -> MadeCo
     return made
 
 
-def _restaged(workspace: Place, plan: Plan) -> committing.Entries:
+def _restaged(workspace: Workspace, plan: Plan) -> committing.Entries:
     """Return the index entries of the plan's paths that were staged after the plan began."""
     now = committing.index_entries(workspace.require_repository(), plan["staged"]) if plan["staged"] else {}
     start = Revision(workspace.require_objects(), plan["head"]) if plan["head"] else None
@@ -262,7 +272,7 @@ def _restaged(workspace: Place, plan: Plan) -> committing.Entries:
     }
 
 
-def _all_on_disk(workspace: Place, entries: committing.Entries) -> bool:
+def _all_on_disk(workspace: Workspace, entries: committing.Entries) -> bool:
     """Return whether the disk holds each of these versions. If not, undoing could lose the only copy."""
     if not entries:
         return True
@@ -277,7 +287,7 @@ def _all_on_disk(workspace: Place, entries: committing.Entries) -> bool:
 
 
 def _undo(
-    workspace: Place, journal: Journal, plan: Plan, made: MadeCommits, restaged: committing.Entries
+    workspace: Workspace, journal: Journal, plan: Plan, made: MadeCommits, restaged: committing.Entries
 ) -> None:
     """Undo the commits, the index and the files, in an order that lets a later run pick up at any step."""
     repository = workspace.require_repository()

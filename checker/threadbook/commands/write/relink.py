@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 
 from threadbook.base.markdown.document import Link
-from threadbook.base.markdown.links import WrittenLink, links_in, replaced
-from threadbook.base.markdown.splice import as_inline_text
+from threadbook.base.markdown.links import WrittenLink, apply_replacements, links_in
+from threadbook.base.markdown.splice import escape_inline
 from threadbook.book.contents import Book
 from threadbook.book.links import Links, address, stem
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.git.timeline import Scope, Timeline
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 # Takes a link and the file that it leads to. Returns that file's new path, or None to leave the link alone.
 Mover = Callable[[Link, str], str | None]
@@ -54,7 +54,9 @@ def rewrite_links(
         label = body[written.label.start : written.label.stop]
         if written.form == "inline" and label in labels and not is_prose:
             edits.append((written.label.start, written.label.stop, labels[label]))
-    for number, (old, new) in enumerate(zip(lines, replaced(body, edits).split("\n"), strict=False), first):
+    for number, (old, new) in enumerate(
+        zip(lines, apply_replacements(body, edits).split("\n"), strict=False), first
+    ):
         if new != old:
             edit.splice.replace(number, new)
 
@@ -69,7 +71,7 @@ def _kept_label(body: str, link: WrittenLink) -> str:
     return ("\\|" if is_table_row else "|") + body[start:stop]
 
 
-def carry(edit: RecordEdit, links: Links, new_path: str, *, is_moved: bool = False) -> None:
+def adjust_relative_links(edit: RecordEdit, links: Links, new_path: str, *, is_moved: bool = False) -> None:
     """Adjust a record's relative links for another folder. If it `is_moved`, links to itself follow it."""
 
     def mover(link: Link, target: str) -> str | None:
@@ -82,7 +84,7 @@ def carry(edit: RecordEdit, links: Links, new_path: str, *, is_moved: bool = Fal
 
 
 def follow_move(
-    workspace: Place, book: Book, old: str, new: str, titles: tuple[str, str], *, aliased: bool = False
+    workspace: Workspace, book: Book, old: str, new: str, titles: tuple[str, str], *, aliased: bool = False
 ) -> dict[str, bytes]:
     """Return the other records that link to `old`, changed to link to `new`. Protected records are skipped.
 
@@ -92,7 +94,7 @@ def follow_move(
     links = Links(book)
     timeline = Timeline(workspace.objects, book, Scope()) if workspace.objects else None
     protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
-    before, after = map(as_inline_text, titles)
+    before, after = map(escape_inline, titles)
     labels = {before: after} if before != after and not re.search(r"[|#^\\/]", after) else {}
 
     def mover(link: Link, target: str) -> str | None:

@@ -5,25 +5,25 @@ import re
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import as_text, one_line
+from threadbook.base.markdown.splice import escape_markdown, one_line
 from threadbook.book.kinds import fold
 from threadbook.book.links import Links, stem
-from threadbook.book.outline import words_of
+from threadbook.book.outline import field_items
 from threadbook.commands.write import relink
 from threadbook.commands.write.edits import RecordEdit
-from threadbook.commands.write.guard import accept_words, write_checked
-from threadbook.commands.write.new import MAX_TITLE_BYTES, Written
-from threadbook.commands.write.session import Taken, slug_of
-from threadbook.commands.write.transaction import exclusive
-from threadbook.git.workspace import Place
+from threadbook.commands.write.guard import validate_text, write_checked
+from threadbook.commands.write.new import MAX_TITLE_BYTES, WriteResult
+from threadbook.commands.write.session import TakenPaths, slug_of
+from threadbook.commands.write.transaction import write_lock
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.lookup import find_record
 
 
-def rename(workspace: Place, given: str, title: str) -> Written:
+def rename(workspace: Workspace, given: str, title: str) -> WriteResult:
     """Change a record's title and file name, keep the old ones as aliases, and update the links to it."""
-    accept_words("the new name", title, MAX_TITLE_BYTES)
+    validate_text("the new name", title, MAX_TITLE_BYTES)
     title = one_line(title)
-    with exclusive(workspace):
+    with write_lock(workspace):
         book = workspace.working_book()
         links = Links(book)
         old = find_record(workspace, book, given)
@@ -46,11 +46,11 @@ def rename(workspace: Place, given: str, title: str) -> Written:
             for path in links.titled(title)
             if path != old and book.kinds[path].lineage[-1] == kind.lineage[-1]
         ]
-        if same_title or (new != old and fold(new) in Taken(workspace, book.snapshot.paths())):
+        if same_title or (new != old and fold(new) in TakenPaths(workspace, book.snapshot.paths())):
             message = f"{same_title[0] if same_title else new} has that name already"
             raise ThreadbookError(message, "Choose another name, or merge the two records by hand.")
         if title == old_title and new == old:
-            return Written(old, kind.name, notes=["It has that name already."])
+            return WriteResult(old, kind.name, notes=["It has that name already."])
 
         edit = RecordEdit(workspace, book, old)
         if edit.file != old:
@@ -66,7 +66,7 @@ def rename(workspace: Place, given: str, title: str) -> Written:
         files = {new: edit.splice.data, **others} | ({} if new == old else {old: None})
         write_checked(workspace, book, files, ("file", "size", "privacy"))
         notes = [] if key_of(old_title) == key_of(title) else [f"“{old_title}” stays as an alias."]
-        return Written(new, kind.name, list(others), notes, None if new == old else old)
+        return WriteResult(new, kind.name, list(others), notes, None if new == old else old)
 
 
 def _add_aliases(edit: RecordEdit, names: list[str]) -> None:
@@ -90,7 +90,7 @@ def _add_aliases(edit: RecordEdit, names: list[str]) -> None:
             margin = first[: len(first) - len(first.lstrip(" -"))]
             splice.insert(lines.stop - 1, f"{margin}aliases: {as_yaml(names)}")
     elif field.line >= body_line:  # an `Aliases:` line in the text
-        more = ", ".join(as_text(re.sub("[,;，、]", " ", name)) for name in names)
+        more = ", ".join(escape_markdown(re.sub("[,;，、]", " ", name)) for name in names)
         splice.change(field.line, lambda line: f"{line.rstrip()}{', ' if field.value else ' '}{more}")
     else:  # in front matter: a block list, a list in brackets, or a plain value
         lines = edit.lines_of_field(field.line)
@@ -102,7 +102,7 @@ def _add_aliases(edit: RecordEdit, names: list[str]) -> None:
             more = as_yaml(names)[1:-1] + (", " if field.value else "")
             splice.change(opening, lambda line: line.replace("[", "[" + more, 1))
         else:
-            listed = words_of(edit.record, "aliases")
+            listed = field_items(edit.record, "aliases")
             comment = re.search(r"""\s+#[^"'\]]*$""", splice.line(lines[-1]))
             splice.delete(lines)
             every = [*listed, *names]

@@ -16,13 +16,13 @@ from threadbook.base.text import encode_like
 from threadbook.book.contents import Book
 from threadbook.book.line_diff import (
     MARKER,
-    Edit,
+    LineEdit,
     Lines,
-    Owed,
+    RequiredText,
     edits_between,
     is_redaction,
     lines_of,
-    without,
+    lines_without,
 )
 from threadbook.book.links import Links, link_to
 from threadbook.book.outline import outline_of
@@ -37,26 +37,26 @@ from threadbook.book.versions import (
     linked_versions,
 )
 from threadbook.book.waivers import files_waived_for, load_waivers
-from threadbook.checks.append_only.findings import unaccepted_debts
-from threadbook.checks.append_only.missing_text import Debt
-from threadbook.checks.append_only.texts import Texts
-from threadbook.checks.context import Subject
-from threadbook.checks.engine import open_subject
+from threadbook.checks.append_only.findings import unwaived_missing_text
+from threadbook.checks.append_only.missing_text import MissingText
+from threadbook.checks.append_only.texts import TextVersions
+from threadbook.checks.context import RuleContext
+from threadbook.checks.engine import open_context
 from threadbook.checks.rules.history import pending_conflicts
 from threadbook.commands.write.edits import RecordEdit, disk_bytes
-from threadbook.commands.write.guard import proposed
+from threadbook.commands.write.guard import book_with_files
 from threadbook.commands.write.streams import (
     Stream,
     checked_out,
-    gathered,
+    join_chunks,
     lines_in,
     stream_of,
     stream_of_lines,
 )
-from threadbook.commands.write.transaction import agent_at_work
+from threadbook.commands.write.transaction import active_agent
 from threadbook.git.pending_redactions import redacted_forms
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.chains import Chains
 from threadbook.scan.copies import with_copies
 from threadbook.scan.files import scan_file
@@ -73,34 +73,34 @@ _ONLY_LINKS = re.compile(r"Supersedes:(?:,? \[(?:\\.|[^\[\]])*\]\([^()\s]*\))+\s
 _MIN_SIMILARITY = 0.6  # the share of its words that a renamed and edited text must have kept
 
 
-def credentials_in(context: Subject, path: str, text: Stream) -> list[Hit]:
+def credentials_in(context: RuleContext, path: str, text: Stream) -> list[Hit]:
     """Return the credentials in a text, except the false alarms that a pragma, baseline or waiver covers."""
     hits = context.scanner.not_allowed(path, scan_file(text()).hits)
     waivers = load_waivers(context.book.snapshot, context.config.root) if hits else {}
     return [hit for hit in hits if not files_waived_for(waivers, "secret-found", path, hit.digest)]
 
 
-def with_markers(lines: Lines, hits: list[Hit]) -> Lines:
+def with_credentials_redacted(lines: Lines, hits: list[Hit]) -> Lines:
     """Return the lines with a marker in place of each hit, and of each copy of its value."""
     hits = [hit for hit in hits if not hit.inside]  # those in encoded mail have no offsets
     if not hits:
         return lines
-    text = gathered(stream_of_lines(lines)())
+    text = join_chunks(stream_of_lines(lines)())
     text = replace_hits(text, with_copies(text, hits), lambda hit: f"[REDACTED:{hit.kind}]".encode())
     return lines_in(stream_of(text), lines)
 
 
-def with_redactions(old: Lines, versions: Iterable[Lines]) -> Lines:
+def with_later_redactions(old: Lines, versions: Iterable[Lines]) -> Lines:
     """Return `old` with a marker for whatever a later version redacted, even in an edited line."""
     for version in versions:
         if not any(b"[REDACTED:" in line for line in version):
             continue
         lines, edits = list(old), edits_between(old, version)[0]
-        changed = {edit.start + index: line for edit in edits for index, line in enumerate(edit.lost)}
+        changed = {edit.start + index: line for edit in edits for index, line in enumerate(edit.removed)}
         markers = dict(_redacted_words(old, edits))
         # A new line that is an old one with markers replaces that line. If several fit, the nearest.
         for edit in edits:
-            for number, line in enumerate(edit.put, edit.start):
+            for number, line in enumerate(edit.added, edit.start):
                 is_marked = MARKER.search(line) and line not in old
                 candidates = (
                     [index for index in changed if is_redaction(changed[index], line)] if is_marked else []
@@ -111,12 +111,12 @@ def with_redactions(old: Lines, versions: Iterable[Lines]) -> Lines:
                     del changed[nearest]
         # The other changed lines were also edited or deleted, so only the redacted words are replaced.
         for number in changed:
-            lines[number] = marked(lines[number], markers)
+            lines[number] = replace_with_markers(lines[number], markers)
         old = tuple(lines)
     return old
 
 
-def marked(line: bytes, markers: dict[bytes, bytes]) -> bytes:
+def replace_with_markers(line: bytes, markers: dict[bytes, bytes]) -> bytes:
     """Return the line with each key of `markers` replaced by its marker."""
     if not markers:
         return line
@@ -125,15 +125,17 @@ def marked(line: bytes, markers: dict[bytes, bytes]) -> bytes:
     return re.sub(pattern, lambda found: markers.get(found[0], found[0]), line)
 
 
-def _redacted_words(old: Lines, edits: list[Edit]) -> Iterator[tuple[bytes, bytes]]:
+def _redacted_words(old: Lines, edits: list[LineEdit]) -> Iterator[tuple[bytes, bytes]]:
     """Yield the words that each new marker replaced, line by line, each with the marker.
 
     From `She livd at 14 Mill Lane.` to `She lived at [REDACTED:address].` that is `14 Mill Lane`.
     """
-    all_lost = [line for edit in edits for line in edit.lost]
+    all_lost = [line for edit in edits for line in edit.removed]
     for edit in edits:
-        put = b"\n".join(without(edit.put, old))
-        lost = b"\n".join(without(edit.lost, ()) or all_lost)  # if this edit lost nothing, the line was moved
+        put = b"\n".join(lines_without(edit.added, old))
+        lost = b"\n".join(
+            lines_without(edit.removed, ()) or all_lost
+        )  # if this edit lost nothing, the line was moved
         if len(MARKER.findall(put)) <= len(MARKER.findall(lost)):
             continue
         before, after = list(_TOKEN.finditer(lost)), _TOKEN.findall(put)
@@ -151,12 +153,12 @@ class CannotRevise(ThreadbookError):
     """No earlier version can be kept that is both whole and free of what was redacted."""
 
 
-def revise_published(workspace: Place, book: Book) -> dict[str, bytes]:
+def revise_published(workspace: Workspace, book: Book) -> dict[str, bytes]:
     """Return the files that turn each uncommitted edit of a published text into a revision."""
     head = workspace.repository.head if workspace.repository else None
-    if head is None or agent_at_work():
+    if head is None or active_agent():
         return {}
-    context = open_subject(workspace, Scope(base=head), book)
+    context = open_context(workspace, Scope(base=head), book)
     assert context.timeline
     config, changes = book.config, context.timeline.pending.changes[0]
     if not any(
@@ -165,10 +167,10 @@ def revise_published(workspace: Place, book: Book) -> dict[str, bytes]:
     ):
         return {}
     reviser, conflicts = Reviser(workspace, context), pending_conflicts(context)
-    for path, missing in unaccepted_debts(context).items():
+    for path, missing in unwaived_missing_text(context).items():
         if path not in conflicts:
             reviser.accept_edit(path, missing)
-    reviser.link_strays()
+    reviser.link_orphan_versions()
     return reviser.files
 
 
@@ -178,22 +180,22 @@ class Reviser:
     An earlier version comes before the file that replaces it, so a kill between the two loses neither.
     """
 
-    def __init__(self, workspace: Place, context: Subject) -> None:
+    def __init__(self, workspace: Workspace, context: RuleContext) -> None:
         self.workspace = workspace
         self.context = context
         self.book = context.book
         self.files: dict[str, bytes] = {}
         self.kept: dict[str, list[str]] = {}  # for each revised file, its new earlier versions
 
-    def accept_edit(self, path: str, missing: Sequence[Debt]) -> bool:
+    def accept_edit(self, path: str, missing: Sequence[MissingText]) -> bool:
         """Make an edit a revision, and return whether that could be done.
 
         It cannot if the file is not a published text, or is now deleted, empty or unreadable.
         """
-        if not all(is_revisable(text.fault.judge, path) for text in missing):
+        if not all(is_revisable(text.violation.parent_config, path) for text in missing):
             return False
-        files = [file for text in missing for file in (text.fault.old, *text.fault.other_parents)]
-        if any(map(Texts(self.workspace.require_objects(), None).is_attachment, files)):
+        files = [file for text in missing for file in (text.violation.old, *text.violation.other_parents)]
+        if any(map(TextVersions(self.workspace.require_objects(), None).is_attachment, files)):
             return False
         lost = self._texts(path, files)
         current = path if self.workspace.disk(path).exists() else self._renamed_to(path, lost[-1])
@@ -202,7 +204,7 @@ class Reviser:
         self.replace(current, disk_bytes(self.workspace, self.book, current), lost, old_path=path)
         return True
 
-    def link_strays(self) -> None:
+    def link_orphan_versions(self) -> None:
         """Link each text to its earlier versions that nothing links to.
 
         That finishes a run that was killed, and restores a `Supersedes` line that an open editor overwrote.
@@ -236,21 +238,21 @@ class Reviser:
     def _keep_version(self, path: str, data: bytes, versions: list[Lines]) -> str:
         """Add `data` as an earlier version, with credentials and later redactions marked. Return its path."""
         whole = lines_of(data)
-        lines = with_markers(whole, credentials_in(self.context, path, stream_of_lines(whole)))
-        lines = with_redactions(lines, versions)
-        if not Owed(whole).met_by(lines, redacted=True):
+        lines = with_credentials_redacted(whole, credentials_in(self.context, path, stream_of_lines(whole)))
+        lines = with_later_redactions(lines, versions)
+        if not RequiredText(whole).is_in(lines, redacted=True):
             message = f"{path} has a `[REDACTED:…]` marker in place of a whole sentence"
             hint = "Its earlier version would show that again. Undo it, and use `threadbook redact --text`."
             raise CannotRevise(message, hint)
         version = earlier_path(self.book.config, path, lines)
         if not self.book.snapshot.stat(version):
-            redacted = encode_like(gathered(stream_of_lines(lines)()), data)
+            redacted = encode_like(join_chunks(stream_of_lines(lines)()), data)
             self.files[version] = data if lines == whole else redacted
         return version
 
     def _link_versions(self, path: str, text: bytes, kept: list[str], others: Sequence[str]) -> bytes:
         """Return `text` with one `Supersedes` line for its newest earlier versions, and for `others`."""
-        book = proposed(self.book, self.files | {path: text})
+        book = book_with_files(self.book, self.files | {path: text})
         edit, supersedes = RecordEdit(self.workspace, book, path), book.outline(path).supersedes
         versions = _newest_versions(book, [*kept, *linked_versions(book, path)])
         # A line that holds nothing but links is rewritten. One with the author's own words is left alone.
@@ -274,7 +276,7 @@ class Reviser:
             for number in own_lines[1:]:
                 edit.splice.replace(number)
         else:
-            name_predecessors(edit, links)
+            add_supersedes_line(edit, links)
         return edit.splice.data
 
     def _repoint_drafts(self, path: str, version: str) -> None:
@@ -283,7 +285,7 @@ class Reviser:
         The draft began from the old text, so publishing it as it is would undo this edit. Now that is
         refused.
         """
-        book = proposed(self.book, self.files)
+        book = book_with_files(self.book, self.files)
         links = Links(book)
         for draft in (other for other in self.book.superseding if self.book.kinds[other].is_a("draft")):
             old_paths = [
@@ -294,7 +296,7 @@ class Reviser:
                     link_to(draft, version if old == path else old, links.title(old)) for old in old_paths
                 ]
                 edit = RecordEdit(self.workspace, book, draft)
-                self.files[edit.file] = with_predecessors(self.workspace, book, edit, draft, new_links)
+                self.files[edit.file] = with_supersedes_line(self.workspace, book, edit, draft, new_links)
 
     def _can_revise(self, path: str) -> bool:
         file = self.book.snapshot.stat(path)
@@ -326,13 +328,13 @@ class Reviser:
 
     def _texts(self, path: str, files: Iterable[File]) -> list[bytes]:
         objects = self.workspace.require_objects()
-        return [gathered(checked_out(objects, path, file.blob)()) for file in files if file.mode == "file"]
+        return [join_chunks(checked_out(objects, path, file.blob)()) for file in files if file.mode == "file"]
 
     @cached_property
     def _orphan_versions(self) -> list[str]:
         """The uncommitted earlier versions that no text links to."""
         timeline, config = self.context.timeline, self.book.config
-        added = Texts.arrivals(timeline.pending.changes[0], config) if timeline else {}
+        added = TextVersions.added_files(timeline.pending.changes[0], config) if timeline else {}
         versions = [path for path in added if is_earlier_version(config, path)]
         linked = current_versions(self.book) if versions else {}
         return [path for path in versions if path not in linked]
@@ -350,7 +352,7 @@ def _newest_versions(book: Book, versions: list[str]) -> list[str]:
     return list(newest)
 
 
-def name_predecessors(edit: RecordEdit, links: list[str]) -> None:
+def add_supersedes_line(edit: RecordEdit, links: list[str]) -> None:
     """Add a `Supersedes:` line under the title. If a paragraph of fields is there, the line joins it."""
     splice, title, line = edit.splice, edit.title_heading, f"Supersedes: {', '.join(links)}"
     if title and not splice.line(title.last_line + 1).strip():
@@ -375,9 +377,11 @@ def remove_supersedes_lines(edit: RecordEdit) -> None:
         edit.splice.delete(range(number, number + 1 + is_paragraph))
 
 
-def with_predecessors(workspace: Place, book: Book, edit: RecordEdit, path: str, links: list[str]) -> bytes:
+def with_supersedes_line(
+    workspace: Workspace, book: Book, edit: RecordEdit, path: str, links: list[str]
+) -> bytes:
     """Return the edited record as it will be at `path`, superseding only what `links` name."""
     remove_supersedes_lines(edit)
-    edit = RecordEdit(workspace, proposed(book, {path: edit.splice.data}), path)
-    name_predecessors(edit, links)
+    edit = RecordEdit(workspace, book_with_files(book, {path: edit.splice.data}), path)
+    add_supersedes_line(edit, links)
     return edit.splice.data

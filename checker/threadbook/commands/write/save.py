@@ -8,28 +8,33 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.markdown.splice import as_inline_text, one_line
-from threadbook.base.wording import some
+from threadbook.base.markdown.splice import escape_inline, one_line
+from threadbook.base.wording import abbreviated_list
 from threadbook.book.links import Links, link_to
-from threadbook.book.snapshot import Blend, Change, Overlay
+from threadbook.book.snapshot import Change, MixedSnapshot, Overlay
 from threadbook.book.versions import current_versions, is_earlier_version, is_revisable
-from threadbook.checks.append_only.texts import Texts, is_log
-from threadbook.checks.context import Subject
-from threadbook.checks.engine import Report, check_edit, open_subject
+from threadbook.checks.append_only.texts import TextVersions, is_log
+from threadbook.checks.context import RuleContext
+from threadbook.checks.engine import Report, check_edit, open_context
 from threadbook.checks.registry import all_rules
 from threadbook.checks.unsaved import HeldBack, held_back
-from threadbook.commands.write.guard import accept_words, unignore_hint
+from threadbook.commands.write.guard import unignore_hint, validate_text
 from threadbook.commands.write.revision import revise_published
 from threadbook.commands.write.session import CurrentSession
 from threadbook.commands.write.stubs import complete_stubs, unclosed_comments
-from threadbook.commands.write.transaction import PlannedCommit, commit_all, exclusive, guard_clone
+from threadbook.commands.write.transaction import (
+    PlannedCommit,
+    ensure_hooks_and_scratch,
+    write_and_commit,
+    write_lock,
+)
 from threadbook.git import commit as committing
-from threadbook.git.commit import Message
+from threadbook.git.commit import CommitMessage
 from threadbook.git.objects import Objects
 from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope, Timeline
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.chains import Chains
 
 # The start of a line of --why that git or `check` would read as a trailer, or as the end of the message.
@@ -112,21 +117,21 @@ def _group_changes(
 def _verb(objects: Objects, change: Change, *, is_renamed: bool) -> str:
     """Return the verb that a commit's subject uses for this change to an entry."""
     old, new = change
-    if old and not Texts(objects, None).grew(old, new, log=False):
+    if old and not TextVersions(objects, None).grew(old, new, log=False):
         return "revise"
-    if old and Texts(objects, None).grew(new, old, log=False):
+    if old and TextVersions(objects, None).grew(new, old, log=False):
         return "change the line ends or encoding of"
     return "rename" if is_renamed else "add" if old is None else "extend"
 
 
 def _renames(links: Links, objects: Objects, changes: Mapping[str, Change]) -> dict[str, str]:
     """Map each renamed protected file to its old path, so that both go into one commit."""
-    config, texts = links.book.config, Texts(objects, None)
-    added = Texts.arrivals(changes, config)
+    config, texts = links.book.config, TextVersions(objects, None)
+    added = TextVersions.added_files(changes, config)
     found = {}
     for path, (old, new) in changes.items():
         if old and new is None and config.protects(path):
-            for other, file in Texts.likeliest(path, old, added):
+            for other, file in TextVersions.rename_candidates(path, old, added):
                 if other not in found and texts.grew(old, file, log=False):
                     found[other] = path
                     break
@@ -166,7 +171,7 @@ class _Pending:
     held_back: list[HeldBack]
 
 
-def _select_changes(context: Subject, agent: str | None, include: Collection[str]) -> _Pending:
+def _select_changes(context: RuleContext, agent: str | None, include: Collection[str]) -> _Pending:
     """Decide which uncommitted changes to save. `include` names files to save that would be held back."""
     timeline = context.timeline
     assert timeline
@@ -207,7 +212,7 @@ def _pasted_files(timeline: Timeline, links: Links, changes: Mapping[str, Change
 def _belongs_to_book(timeline: Timeline, path: str, change: Change) -> bool:
     """Return whether `save` commits this file. It skips the project's README, and hidden files."""
     config = timeline.book.config
-    if config.kind_of(path) or timeline.pending.judges[0].kind_of(path):
+    if config.kind_of(path) or timeline.pending.effective_configs[0].kind_of(path):
         return True
     if config.is_default_tasks_file(path):  # `task add` writes it in every domain
         return True
@@ -222,7 +227,7 @@ def _belongs_to_book(timeline: Timeline, path: str, change: Change) -> bool:
 
 def _owned_changes(timeline: Timeline, changes: Mapping[str, Change], agent: str | None) -> dict[str, Change]:
     """Return the changes that are this agent's to save. One that `owners` lists saves only its own paths."""
-    config = timeline.pending.judges[0]
+    config = timeline.pending.effective_configs[0]
     if not config.owners:
         return dict(changes)
     author = timeline.author(None)
@@ -239,7 +244,7 @@ def _owned_changes(timeline: Timeline, changes: Mapping[str, Change], agent: str
 
 
 @dataclass(frozen=True)
-class Request:
+class SaveRequest:
     what: str
     why: str
     date: str
@@ -280,16 +285,16 @@ class SaveResult:
         }
 
 
-def save(workspace: Place, request: Request) -> SaveResult:
+def save(workspace: Workspace, request: SaveRequest) -> SaveResult:
     """Check the book as it will be after the save and, if that finds no error, log the session and commit."""
     _validate(request)
     if workspace.repository is None or workspace.objects is None:
         raise ThreadbookError(
             "there is no git repository to save to", "Run `threadbook init`, or `git init`."
         )
-    with exclusive(workspace):
+    with write_lock(workspace):
         if not request.dry_run:
-            guard_clone(workspace)
+            ensure_hooks_and_scratch(workspace)
         committing.refuse_unless_ready(workspace.repository)
 
         # Find what there is to save. Edits of published texts become revisions first.
@@ -297,7 +302,7 @@ def save(workspace: Place, request: Request) -> SaveResult:
         revised = {} if request.agent else revise_published(workspace, book)
         book = book.at(Overlay(book.snapshot, revised)) if revised else book
         timeline = Timeline(workspace.objects, book, Scope())
-        context = Subject(book, timeline)
+        context = RuleContext(book, timeline)
         pending = _select_changes(context, request.agent, request.include)
         changes, links = pending.changes, context.links
         logged = book.sessions
@@ -315,20 +320,20 @@ def save(workspace: Place, request: Request) -> SaveResult:
         stubs, stub_notes = complete_stubs(workspace, book, changes)
         revised = {path: data for path, data in revised.items() if path in changes}
         files = {**revised, **stubs, **log_files}
-        after = book.at(Overlay(Blend(head, book.snapshot, changes), files))
+        after = book.at(Overlay(MixedSnapshot(head, book.snapshot, changes), files))
         if not any(block.id == session.id for block in after.sessions):
             hint = "Close the code block or the comment that it ends in, or save it as UTF-8."
             raise ThreadbookError(f"a session at the end of {log} could not be read", hint)
 
         # Plan the commits, and check them as if they were one.
-        replayed = open_subject(workspace, Scope(staged=True), after).custody
+        replayed = open_context(workspace, Scope(staged=True), after).append_only
         redacted = sorted({event.path for event in replayed.redactions}) if replayed else []
         commits = [
             PlannedCommit(group.paths, _commit_message(request, session.id, group, redacted))
             for group in _with_log(groups, [*log_files], together=timeline.pending.creates_book)
         ]
-        message = Message(_commit_message(request, session.id, _Group([*changes]), redacted))
-        checked = open_subject(workspace, Scope(staged=True, message=message), after)
+        message = CommitMessage(_commit_message(request, session.id, _Group([*changes]), redacted))
+        checked = open_context(workspace, Scope(staged=True, message=message), after)
         report = check_edit(checked, skip=[rule.id for rule in all_rules().values() if rule.handled_by_save])
 
         if report.ok:
@@ -342,7 +347,7 @@ def save(workspace: Place, request: Request) -> SaveResult:
 
         ids = []
         if report.ok and not request.dry_run:
-            ids = commit_all(workspace, files, commits)
+            ids = write_and_commit(workspace, files, commits)
             session.forget()
             if len(ids) < len(commits):  # a hook added files to one commit, and left others empty
                 commits = [_as_committed(workspace.repository, commit) for commit in ids]
@@ -350,13 +355,13 @@ def save(workspace: Place, request: Request) -> SaveResult:
         return SaveResult(report, session.id, log_lines, commits, ids, pending.left, pending.held_back, notes)
 
 
-def _validate(request: Request) -> None:
-    accept_words("-m", request.what, 300)
-    accept_words("--why", request.why)
+def _validate(request: SaveRequest) -> None:
+    validate_text("-m", request.what, 300)
+    validate_text("--why", request.why)
     if request.next is not None:
-        accept_words("--next", request.next)
+        validate_text("--next", request.next)
     if request.agent:
-        accept_words("--agent", request.agent, 200)
+        validate_text("--agent", request.agent, 200)
 
 
 def _as_committed(repository: Repository, commit: str) -> PlannedCommit:
@@ -365,7 +370,7 @@ def _as_committed(repository: Repository, commit: str) -> PlannedCommit:
     )
 
 
-def _warnings(workspace: Place, timeline: Timeline, changes: Collection[str]) -> Iterator[str]:
+def _warnings(workspace: Workspace, timeline: Timeline, changes: Collection[str]) -> Iterator[str]:
     """Yield what the user should know about this save, though it does not stop it."""
     book = timeline.book
     head = _head(timeline)
@@ -382,14 +387,18 @@ def _warnings(workspace: Place, timeline: Timeline, changes: Collection[str]) ->
                 "Commit it too."
             )
     if hidden := _ignored_records(timeline):
-        yield f"Not saved, since git ignores it: {some(hidden)}. {unignore_hint(workspace, hidden[0])}"
+        yield f"Not saved, since git ignores it: {abbreviated_list(hidden)}. {unignore_hint(workspace, hidden[0])}"
 
 
 def _superseded_edits(links: Links, edited: list[str], redacted: Collection[str]) -> Iterator[str]:
     """Warn of each edit to a published text that another file has replaced, since no reader will see it."""
     chains = Chains(links)
     for path in edited:
-        if is_revisable(links.book.config, path) and path not in redacted and (newer := chains.instead(path)):
+        if (
+            is_revisable(links.book.config, path)
+            and path not in redacted
+            and (newer := chains.in_force_instead(path))
+        ):
             yield (
                 f"{path} is not in force, so this edit is not in the manuscript. "
                 f"Make it in {' or '.join(newer)}."
@@ -412,14 +421,16 @@ def _ignored_records(timeline: Timeline) -> list[str]:
     return [path for path in listed if (kind := config.kind_of(path)) and kind.holds_record(path)]
 
 
-def _log_lines(request: Request, log: str, groups: list[_Group], links: Links) -> Iterator[tuple[str, str]]:
+def _log_lines(
+    request: SaveRequest, log: str, groups: list[_Group], links: Links
+) -> Iterator[tuple[str, str]]:
     """Yield the label and the text of each line of the session's block in the log.
 
     Only entries are linked. Any other file may be deleted one day, and the log could not be corrected.
     """
-    yield from (("Why", as_inline_text(part)) for part in re.split(r"\n\s*\n", request.why.strip()))
+    yield from (("Why", escape_inline(part)) for part in re.split(r"\n\s*\n", request.why.strip()))
     if request.agent:
-        yield "Agent", as_inline_text(request.agent)
+        yield "Agent", escape_inline(request.agent)
     if entries := [link_to(log, group.entry, links.title(group.entry)) for group in groups if group.entry]:
         yield "Entries", ", ".join(entries)
     others = [
@@ -431,9 +442,9 @@ def _log_lines(request: Request, log: str, groups: list[_Group], links: Links) -
     ]
     titles = [links.title(path) for path in others if links.book.snapshot.stat(path)]
     if titles:
-        yield "Changed", as_inline_text(some(list(dict.fromkeys(titles)), 12))
+        yield "Changed", escape_inline(abbreviated_list(list(dict.fromkeys(titles)), 12))
     if request.next:
-        yield "Next", as_inline_text(request.next)
+        yield "Next", escape_inline(request.next)
 
 
 def _with_log(groups: list[_Group], log: list[str], *, together: bool) -> list[_Group]:
@@ -443,7 +454,7 @@ def _with_log(groups: list[_Group], log: list[str], *, together: bool) -> list[_
     return [*apart, _Group(list(dict.fromkeys([*rest, *log])))]
 
 
-def _commit_message(request: Request, session: str, group: _Group, redacted: Collection[str]) -> str:
+def _commit_message(request: SaveRequest, session: str, group: _Group, redacted: Collection[str]) -> str:
     """Return a commit's message: the group's subject or the user's, --why as the body, and the trailers."""
     subject, body = one_line(request.what), request.why.strip()
     body = _TRAILER.sub("> ", "\n".join(map(one_line, body.splitlines())))

@@ -13,7 +13,7 @@ from string import Template
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import Splice, as_inline_text
+from threadbook.base.markdown.splice import Splice, escape_inline
 from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
@@ -21,11 +21,11 @@ from threadbook.book.facts import fact_key
 from threadbook.book.kinds import Kind, fold
 from threadbook.book.links import Links
 from threadbook.book.outline import Session
-from threadbook.book.snapshot import follow, join
+from threadbook.book.snapshot import follow_symlinks, join
 from threadbook.commands.write.edits import disk_bytes
 from threadbook.git.commit import current_branch
 from threadbook.git.snapshots import Revision
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.people import People
 
 MAX_SLUG_BYTES = 60
@@ -57,20 +57,22 @@ def random_suffix(seed: str = "") -> str:
     return choice(letters) + "".join(choice(letters + "23456789") for _ in range(3))
 
 
-def is_shared(workspace: Place, config: Config) -> bool:
+def is_shared(workspace: Workspace, config: Config) -> bool:
     """Return whether somebody else may be writing to this book: another agent, branch, worktree or clone."""
     repository = workspace.repository
     if config.trunk or config.owners:
         return True
     if repository is None:
         return False
-    branches = (repository.ask("for-each-ref", "--count=2", "refs/heads") or "").splitlines()
+    branches = (repository.try_run("for-each-ref", "--count=2", "refs/heads") or "").splitlines()
     return (
-        len(branches) > 1 or (repository.common_dir / "worktrees").is_dir() or bool(repository.ask("remote"))
+        len(branches) > 1
+        or (repository.common_dir / "worktrees").is_dir()
+        or bool(repository.try_run("remote"))
     )
 
 
-def place_for(workspace: Place, book: Book, kind: Kind, title: str, date: str, seed: str = "") -> str:
+def choose_path(workspace: Workspace, book: Book, kind: Kind, title: str, date: str, seed: str = "") -> str:
     """Return a free path for a new record, or raise if the record exists already.
 
     Two people or threads with one name are the same, so a second is refused. Two entries may share a title,
@@ -88,7 +90,7 @@ def place_for(workspace: Place, book: Book, kind: Kind, title: str, date: str, s
     if (may_repeat or is_lossy) and is_shared(workspace, book.config):
         slug += f"-{random_suffix(seed)}"
     path = new_path(book.config, kind, slug, date)
-    taken = Taken(workspace, book.snapshot.paths())
+    taken = TakenPaths(workspace, book.snapshot.paths())
     existing = next((other for other in book.kinds if fold(other) == fold(path)), path)
     if fold(path) in taken and not may_repeat and not ("slug" in pattern and book.outline(existing).title):
         raise ThreadbookError(f"{existing} is there already", _EXISTS_HINT)
@@ -130,10 +132,10 @@ def free_path(path: str, taken: Container[str]) -> str:
     return path
 
 
-class Taken:
+class TakenPaths:
     """The paths that are in use, on disk or in git, in any letter case."""
 
-    def __init__(self, workspace: Place, paths: Iterable[str]) -> None:
+    def __init__(self, workspace: Workspace, paths: Iterable[str]) -> None:
         self.workspace = workspace
         self.folded = {fold(path) for path in paths}
 
@@ -148,7 +150,7 @@ class CurrentSession:
     `12-k4qz`. `tell` cites the id before the session is saved, so such an id is remembered under .git.
     """
 
-    def __init__(self, workspace: Place, book: Book, agent: str | None, title: str = "") -> None:
+    def __init__(self, workspace: Workspace, book: Book, agent: str | None, title: str = "") -> None:
         self.workspace = workspace
         self.book = book
         self.agent = agent
@@ -209,11 +211,11 @@ class CurrentSession:
         Each line holds the session's id, because a union merge drops lines that two branches both added.
         """
         exists = self.book.snapshot.stat(path) is not None
-        path = follow(self.book.snapshot, path) if exists else path
+        path = follow_symlinks(self.book.snapshot, path) if exists else path
         start = b"" if self.id in path.rpartition("/")[2] else b"# Session log\n"
         splice = Splice(disk_bytes(self.workspace, self.book, path) if exists else start)
         if not self.handwritten:
-            splice.append_block(f"## {date} Session {self.id}: {as_inline_text(title)}")
+            splice.append_block(f"## {date} Session {self.id}: {escape_inline(title)}")
         splice.append_block(*(f"- {label} (session {self.id}): {text}" for label, text in lines))
         return {path: splice.data}
 

@@ -28,19 +28,19 @@ def stream_of_lines(lines: Lines) -> Stream:
     return lambda: (b"\n".join((*lines[start : start + 8000], b"")) for start in range(0, len(lines), 8000))
 
 
-def opening(stream: Stream) -> bytes:
+def first_chunk(stream: Stream) -> bytes:
     """Return the first chunk, which is enough to tell the encoding and the line endings."""
     return next(iter(stream()), b"")
 
 
-def gathered(pieces: Iterable[bytes]) -> bytes:
+def join_chunks(pieces: Iterable[bytes]) -> bytes:
     whole = io.BytesIO()  # unlike `join`, it does not hold the pieces beside the result
     whole.writelines(pieces)
     return whole.getvalue()
 
 
 def same_bytes(first: Stream, second: Stream) -> bool:
-    return opening(first)[:8000] == opening(second)[:8000] and _digest(first()) == _digest(second())
+    return first_chunk(first)[:8000] == first_chunk(second)[:8000] and _digest(first()) == _digest(second())
 
 
 def same_text(first: Stream, second: Stream) -> bool:
@@ -75,7 +75,7 @@ def checked_out(objects: Objects, path: str, blob: str) -> Stream:
     Git's filters keep a whole file in memory, so a large blob bypasses them if it has none that matter.
     """
     stored, repository = partial(objects.chunks, blob), objects.repository
-    if objects.if_small(blob) is None:
+    if objects.read_if_small(blob) is None:
         values = repository.names("check-attr", "-z", "filter", "working-tree-encoding", "--", path)[2::3]
         if set(values) <= {"unspecified", "unset", "lfs"}:
             return stored
@@ -88,7 +88,7 @@ def checked_out(objects: Objects, path: str, blob: str) -> Stream:
 
 
 @contextmanager
-def within_memory() -> Iterator[None]:
+def reporting_memory_errors() -> Iterator[None]:
     """Turn running out of memory into an `Unreadable` error for the file at hand."""
     try:
         yield

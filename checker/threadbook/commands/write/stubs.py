@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterable, Iterator
 
 from threadbook.base.markdown.comments import comments_in
-from threadbook.base.wording import some
+from threadbook.base.wording import abbreviated_list
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import stem
-from threadbook.checks.context import Subject
+from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import findings_of
 from threadbook.checks.rules.schema import missing_parts
 from threadbook.commands.write.edits import RecordEdit
-from threadbook.commands.write.guard import proposed
-from threadbook.git.workspace import Place
+from threadbook.commands.write.guard import book_with_files
+from threadbook.git.workspace import Workspace
 
 
-def complete_stubs(workspace: Place, book: Book, paths: Iterable[str]) -> tuple[dict[str, bytes], list[str]]:
+def complete_stubs(
+    workspace: Workspace, book: Book, paths: Iterable[str]
+) -> tuple[dict[str, bytes], list[str]]:
     """Return the completed files, and a note on each. Append-only records and waived findings are skipped."""
     editable = [
         path
@@ -25,7 +27,7 @@ def complete_stubs(workspace: Place, book: Book, paths: Iterable[str]) -> tuple[
         and (file := book.snapshot.stat(path))
         and file.mode == "file"
     ]
-    findings = findings_of(Subject(book, only=editable), ["schema-invalid"])
+    findings = findings_of(RuleContext(book, only=editable), ["schema-invalid"])
     stubs = {finding.path for finding in findings if finding.severity == "error" or finding.about == "empty"}
     files: dict[str, bytes] = {}
     notes = []
@@ -33,10 +35,10 @@ def complete_stubs(workspace: Place, book: Book, paths: Iterable[str]) -> tuple[
         edit = RecordEdit(workspace, book, path)
         added = _complete(edit, book)
         # What is added to a file that ends in an open code block or comment would be swallowed by it.
-        result = proposed(book, edit.files).readable(path)
+        result = book_with_files(book, edit.files).readable(path)
         if added and result and not missing_parts(result, book.schema(result.kind)).sections:
             files |= edit.files
-            notes.append(f"Added to {path}: {some(added, 8)}.")
+            notes.append(f"Added to {path}: {abbreviated_list(added, 8)}.")
     return files, notes
 
 

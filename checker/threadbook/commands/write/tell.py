@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.comments import comments_in
-from threadbook.base.markdown.splice import as_text, one_line
+from threadbook.base.markdown.splice import escape_markdown, one_line
 from threadbook.book.blocks import Blocks, with_empty_cell
 from threadbook.book.contents import Book
 from threadbook.book.facts import (
@@ -15,17 +15,17 @@ from threadbook.book.facts import (
     Fact,
     fact_key,
     is_placeholder,
-    listed_in,
+    listed_facts,
     main_column,
     undecorated,
     without_provenance,
 )
 from threadbook.book.links import Links, link_to
 from threadbook.commands.write.edits import RecordEdit
-from threadbook.commands.write.guard import accept_words, proposed, refuse_unowned, write_checked
+from threadbook.commands.write.guard import book_with_files, refuse_unowned, validate_text, write_checked
 from threadbook.commands.write.session import CurrentSession
-from threadbook.commands.write.transaction import exclusive
-from threadbook.git.workspace import Place
+from threadbook.commands.write.transaction import write_lock
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.lookup import find_record, near_facts, same_fact, typed_fact
 from threadbook.ledger.people import FactSet, People
 
@@ -34,7 +34,7 @@ _ITEM_START = re.compile(rf"((?:>\s*)*(?:[-*+]|\d+[.)])\s+|{_PASTED_BULLET})(?:\
 
 
 @dataclass(frozen=True)
-class Telling:
+class TellRequest:
     person: str
     fact: str
     date: str
@@ -56,10 +56,10 @@ class TellResult:
     notes: list[str] = field(default_factory=list)
 
 
-def tell(workspace: Place, request: Telling) -> TellResult:
+def tell(workspace: Workspace, request: TellRequest) -> TellResult:
     """Move a fact from the person's Doesn't Know to their Knows, or add it there, with its provenance."""
-    accept_words("the fact", request.fact, 2000)
-    with exclusive(workspace):
+    validate_text("the fact", request.fact, 2000)
+    with write_lock(workspace):
         book = workspace.working_book()
         people = People(book)
         path = find_record(workspace, book, request.person, "person")
@@ -86,28 +86,28 @@ def tell(workspace: Place, request: Telling) -> TellResult:
                 hint = f"Record first that {teller} learnt it, with --from if somebody told them: `{command}`"
                 raise ThreadbookError(f"{teller} doesn't know “{fact.text}”, and so cannot tell it", hint)
             teller_edit = RecordEdit(workspace, book, teller_path)
-            add_fact(teller_edit, as_text(fact.text), fact.block, when, entry, book)
+            add_fact(teller_edit, escape_markdown(fact.text), fact.block, when, entry, book)
             files |= teller_edit.files
             result.notes.append(f"The fact is new to the book, so {teller} is recorded as knowing it too.")
 
         if known and not known.source:  # it was copied by hand, and now gets its provenance
             unknown, known = [known, *unknown], None
-        moved = [take_out(edit, other) for other in unknown]
-        words, remark = moved[0] if moved else (as_text(fact.text), "")
+        moved = [remove_fact(edit, other) for other in unknown]
+        words, remark = moved[0] if moved else (escape_markdown(fact.text), "")
         if not known:
-            source = [f"from {as_text(teller)}"] if teller else []
+            source = [f"from {escape_markdown(teller)}"] if teller else []
             add_fact(edit, words, fact.block, [*source, *when], entry, book, remark)
         edit.set_date("last_interaction", "Last Interaction", request.date)
         files |= edit.files
         refuse_unowned(book.config, request.agent, files)
         for person in filter(None, (path, teller_path)):
-            refuse_if_misread(book, proposed(book, files), person, fact)
+            refuse_if_misread(book, book_with_files(book, files), person, fact)
         session.remember()  # before the write, which may become a proposal that cites the session
         write_checked(workspace, book, files, ("size", "privacy"))
         return result
 
 
-def _new_fact(people: People, request: Telling) -> Fact:
+def _new_fact(people: People, request: TellRequest) -> Fact:
     """Return a fact that the book does not have yet. Raise if it looks like a slip for one that it has."""
     fact = typed_fact(request.fact)[0]
     if fact.key == "\0":  # only a block id was given
@@ -124,12 +124,12 @@ def _new_fact(people: People, request: Telling) -> Fact:
 
 
 def _find_teller(
-    workspace: Place, people: People, request: Telling, listener: str, result: TellResult
+    workspace: Workspace, people: People, request: TellRequest, listener: str, result: TellResult
 ) -> tuple[str, str | None]:
     """Return the teller's name as the provenance will give it, and their record if they have one."""
     if request.teller is None:
         return "", None
-    accept_words("--from", request.teller, 200)
+    validate_text("--from", request.teller, 200)
     is_file = request.teller.lower().endswith(".md")
     found = (
         [find_record(workspace, people.book, request.teller, "person")]
@@ -140,7 +140,7 @@ def _find_teller(
         raise ThreadbookError(f"“{request.teller}” may mean {' or '.join(found)}", "Give the whole name.")
     if found == [listener]:
         raise ThreadbookError("nobody tells themselves", "If they found it out alone, leave --from out.")
-    if not found and (closest := people.nearly(request.teller)):
+    if not found and (closest := people.closest_name(request.teller)):
         hint = f"Did you mean “{closest}”? `threadbook new` makes a record for someone new."
         raise ThreadbookError(f"the book has no person named “{request.teller}”", hint)
     name = people.name(found[0]) if found else request.teller
@@ -156,14 +156,14 @@ def _for_provenance(name: str) -> str:
     return one_line(re.sub(r"[,;()（），、]", " ", name))
 
 
-def take_out(edit: RecordEdit, fact: Fact) -> tuple[str, str]:
+def remove_fact(edit: RecordEdit, fact: Fact) -> tuple[str, str]:
     """Remove a fact from the record, and return its Markdown and the comments to keep with it.
 
     The comments are its own, the other cells of its table row, and the provenance that it had.
     """
     splice, record = edit.splice, edit.record
     items, blocks = record.document.items, Blocks(record.document)
-    lists = (*listed_in(record, DOESNT_KNOW), *listed_in(record, KNOWS))
+    lists = (*listed_facts(record, DOESNT_KNOW), *listed_facts(record, KNOWS))
     _, words, cell = next(listed for listed in lists if listed.fact == fact)
     if cell is not None:
         splice.change(fact.line, lambda line: with_empty_cell(line, cell))

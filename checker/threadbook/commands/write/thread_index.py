@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from threadbook.base.markdown.splice import as_text
+from threadbook.base.markdown.splice import escape_markdown
 from threadbook.base.text import canonical
 from threadbook.book.contents import Book
 from threadbook.book.links import Links, link_to
 from threadbook.commands.write.edits import RecordEdit
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.threads import ACTIVE_THREADS, ThreadIndex
 
 
@@ -18,13 +18,15 @@ def list_threads(edit: RecordEdit, titles: Mapping[str, str]) -> None:
         edit.add_items(ACTIVE_THREADS, "Active Threads", *links)
 
 
-def fits(edit: RecordEdit) -> bool:
+def fits_size_limit(edit: RecordEdit) -> bool:
     """Return whether the edited record is still under its kind's limit in bytes."""
     limit = edit.record.kind.limit("bytes")
     return limit is None or len(canonical(edit.splice.data)) < limit
 
 
-def mend_index(workspace: Place, book: Book, wanted: set[str]) -> tuple[dict[str, bytes], list[str]]:
+def fix_thread_index(
+    workspace: Workspace, book: Book, wanted: set[str]
+) -> tuple[dict[str, bytes], list[str]]:
     """List missing threads in the state and drop closed ones, but only those in `wanted`.
 
     Return the files to write, and notes that say what was done.
@@ -34,7 +36,7 @@ def mend_index(workspace: Place, book: Book, wanted: set[str]) -> tuple[dict[str
     if index.state is None:
         return {}, []
     state = index.state.path
-    closed = {path: items for path, items in index.leftover().items() if path in wanted}
+    closed = {path: items for path, items in index.closed_but_listed().items() if path in wanted}
     missing = [path for path in index.missing() if path in wanted]
     if not (closed or missing):
         return {}, []
@@ -62,7 +64,7 @@ def mend_index(workspace: Place, book: Book, wanted: set[str]) -> tuple[dict[str
             files |= thread.files
             notes.append(f"Kept the state's note on it in {path}.")
     list_threads(edit, {path: links.title(path) for path in missing})
-    is_listed = bool(missing) and fits(edit)
+    is_listed = bool(missing) and fits_size_limit(edit)
     if missing and not is_listed:
         edit = state_without_closed()
         notes.append(f"{state} has no room for more threads. Shorten it, or pause some of them.")
@@ -79,11 +81,11 @@ def _remark(index: ThreadIndex, path: str, lines: range) -> str:
     prose |= {heading.line: heading.text for heading in state.document.headings if heading.line in lines}
     words = " ".join(prose.get(number) or state.document.lines[number - 1].strip() for number in lines)
     rest = words.strip().removeprefix(links.title(path)).strip(" :：-–—")
-    parts = [as_text(rest)] if rest else []
+    parts = [escape_markdown(rest)] if rest else []
     for link in (link for link in state.document.links if link.line in lines):
         target = links.resolve(state.path, link)
         if target and target != path:
             parts.append(f"({link_to(path, target, links.title(target))})")
         elif target is None and link.target not in words:
-            parts.append(f"({as_text(link.target)})")
+            parts.append(f"({escape_markdown(link.target)})")
     return " ".join(parts)

@@ -24,19 +24,19 @@ from pathlib import Path
 
 from threadbook.base.clients import all_clients
 from threadbook.base.errors import NeedsApproval, ThreadbookError
-from threadbook.base.files import Content, holding, replace_file
+from threadbook.base.files import Content, file_lock, replace_file
 from threadbook.base.wording import pathspecs
 from threadbook.book.config import CONFIG_NAME, Config, load_config
-from threadbook.book.line_diff import lines_of, without
+from threadbook.book.line_diff import lines_of, lines_without
 from threadbook.book.snapshot import Folder
 from threadbook.checks.terminal import printable
 from threadbook.commands.write.recovery import deletions_last, journal_of, recover, roll_back
 from threadbook.git import commit as committing
 from threadbook.git import hooks
 from threadbook.git.scratch import protect_scratch
-from threadbook.git.setup import Site
+from threadbook.git.setup import NewWorkspace
 from threadbook.git.snapshots import Revision
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 # The environment variables that show that an agent is running the command, each with the agent's name.
 CLIENT_VARIABLES = {
@@ -54,16 +54,16 @@ Files = Mapping[str, bytes | None]  # by path from the repository's root; None d
 _held_locks: set[Path] = set()
 
 
-def guard_clone(workspace: Place) -> None:
+def ensure_hooks_and_scratch(workspace: Workspace) -> None:
     """Install missing git hooks, and protect scratch/ from `git clean`. This never fails a command."""
     # `init` does this itself, once the book is made. The hooks find a book only by its config.
     if (
-        isinstance(workspace, Site)
+        isinstance(workspace, NewWorkspace)
         or workspace.repository is None
         or not (workspace.folder / CONFIG_NAME).is_file()
     ):
         return
-    guard_scratch(workspace)
+    try_protect_scratch(workspace)
     try:
         note = hooks.install_unless_declined(workspace.repository)
     except (ThreadbookError, OSError) as error:
@@ -73,7 +73,7 @@ def guard_clone(workspace: Place) -> None:
         print(printable(note), file=sys.stderr)
 
 
-def guard_scratch(workspace: Place) -> None:
+def try_protect_scratch(workspace: Workspace) -> None:
     """Protect scratch/ from `git clean`, and ignore any failure."""
     with suppress(ThreadbookError, OSError):  # `check` reports a broken config
         protect_scratch(workspace, load_config(Folder(workspace.top), workspace.root))
@@ -94,7 +94,7 @@ def named_agent() -> str | None:
     return _acting_agent.get() or os.environ.get("THREADBOOK_AGENT") or None
 
 
-def agent_at_work() -> str | None:
+def active_agent() -> str | None:
     """Return the agent that is running this command, by its name or its client's, or None for a person."""
     variables = [name for name in CLIENT_VARIABLES if os.environ.get(name)]
     client = all_clients().get(CLIENT_VARIABLES[variables[0]]) if len(variables) == 1 else None
@@ -108,7 +108,7 @@ def _has_human_authority(config: Config) -> bool:
     return config.settings.get("authority") == "human"
 
 
-def needs_approval(workspace: Place, config: Config | None = None) -> bool:
+def needs_approval(workspace: Workspace, config: Config | None = None) -> bool:
     """Return whether the book has `authority: human`.
 
     The committed config counts too, so an agent cannot get round it by deleting the line.
@@ -122,16 +122,16 @@ def needs_approval(workspace: Place, config: Config | None = None) -> bool:
 
 
 def hold_for_approval(
-    workspace: Place, files: Mapping[str, bytes | None], pending: Sequence[str] = (), message: str = ""
+    workspace: Workspace, files: Mapping[str, bytes | None], pending: Sequence[str] = (), message: str = ""
 ) -> None:
     """Raise `NeedsApproval` if an agent's change must wait for a person. It then becomes a proposal."""
-    if (files or pending) and (agent := agent_at_work()) and needs_approval(workspace):
+    if (files or pending) and (agent := active_agent()) and needs_approval(workspace):
         raise NeedsApproval(str(workspace.folder), agent, dict(files), list(pending), message)
 
 
-def refuse_unapproved(workspace: Place) -> None:
+def refuse_unapproved(workspace: Workspace) -> None:
     """Raise if an agent's repair needs approval. A repair has several steps, so it cannot be a proposal."""
-    if agent_at_work() and needs_approval(workspace):
+    if active_agent() and needs_approval(workspace):
         message = "this book has `authority: human`, so only a person may run this command"
         raise ThreadbookError(message, "Give the user the exact command and your reason.")
 
@@ -143,7 +143,7 @@ class PlannedCommit:
 
 
 @contextmanager
-def exclusive(workspace: Place) -> Iterator[None]:
+def write_lock(workspace: Workspace) -> Iterator[None]:
     """Keep other commands from writing in this checkout, after cleaning up behind any that was killed.
 
     Read the book inside this block, so that the plan is still right when it is written. Blocks may nest.
@@ -158,7 +158,7 @@ def exclusive(workspace: Place) -> Iterator[None]:
 
     message = f"another Threadbook command has been writing here for {LOCK_SECONDS} seconds"
     hint = "Wait for it or end it, and run this one again."
-    with holding(repository.git_dir / "threadbook" / "lock", LOCK_SECONDS, message, hint):
+    with file_lock(repository.git_dir / "threadbook" / "lock", LOCK_SECONDS, message, hint):
         _held_locks.add(repository.git_dir)
         try:
             if note := recover(workspace):
@@ -169,8 +169,12 @@ def exclusive(workspace: Place) -> Iterator[None]:
             _held_locks.discard(repository.git_dir)
 
 
-def commit_all(
-    workspace: Place, files: Files, commits: Sequence[PlannedCommit] = (), *, executable: Collection[str] = ()
+def write_and_commit(
+    workspace: Workspace,
+    files: Files,
+    commits: Sequence[PlannedCommit] = (),
+    *,
+    executable: Collection[str] = (),
 ) -> list[str]:
     """Write `files`, then make each commit from what its paths hold on disk. Return the commits' ids.
 
@@ -192,7 +196,7 @@ def commit_all(
                 replace_file(workspace.disk(path), data, executable=path in executable)
         return []
 
-    with exclusive(workspace):
+    with write_lock(workspace):
         paths = [path for commit in commits for path in commit.paths]
         staged = committing.index_entries(repository, paths) if paths else {}
         if commits:
@@ -234,11 +238,11 @@ def commit_all(
                 error.hint = f"The disk is full. {error.hint}"
             raise
         journal.end()
-        guard_clone(workspace)
+        ensure_hooks_and_scratch(workspace)
         return [commit for commit in made if commit]
 
 
-def write_each(workspace: Place, files: Mapping[str, Content]) -> None:
+def write_each(workspace: Workspace, files: Mapping[str, Content]) -> None:
     """Write the files in order, and keep no copy of them in the journal.
 
     This is for repairs: the old text may hold a secret, and a second run finishes an interrupted one.
@@ -247,7 +251,7 @@ def write_each(workspace: Place, files: Mapping[str, Content]) -> None:
         _refuse_outside(workspace, path)
     if files:
         refuse_unapproved(workspace)
-    with exclusive(workspace):
+    with write_lock(workspace):
         journal = journal_of(workspace) if workspace.repository and files else None
         try:
             if journal:
@@ -260,10 +264,10 @@ def write_each(workspace: Place, files: Mapping[str, Content]) -> None:
             if workspace.objects:
                 workspace.objects.unstored.clear()  # these blobs were read from the old files
         if files:
-            guard_clone(workspace)
+            ensure_hooks_and_scratch(workspace)
 
 
-def _refuse_to_lose_staged(workspace: Place, staged: committing.Entries, files: Files) -> None:
+def _refuse_to_lose_staged(workspace: Workspace, staged: committing.Entries, files: Files) -> None:
     """Raise if a staged version holds the only copy of some lines, since staging the path again drops it."""
     repository, objects = workspace.require_repository(), workspace.require_objects()
     head = Revision(objects, repository.head) if repository.head else None
@@ -282,14 +286,14 @@ def _refuse_to_lose_staged(workspace: Place, staged: committing.Entries, files: 
             continue
         on_disk = location.read_bytes() if location.is_file() else b""
         surviving_lines = lines_of(on_disk) + (lines_of(objects.read(old.blob)) if old else ())
-        if without(lines_of(objects.read(blob)), surviving_lines):
+        if lines_without(lines_of(objects.read(blob)), surviving_lines):
             raise ThreadbookError(
                 f"{path} is staged with lines that the file no longer has, and they would be lost",
                 f"Commit the staged version first, or let it go with `git add {pathspecs(path)}`.",
             )
 
 
-def _refuse_outside(workspace: Place, path: str) -> None:
+def _refuse_outside(workspace: Workspace, path: str) -> None:
     folder = workspace.disk(path).parent.resolve()
     if not folder.is_relative_to(workspace.top) or ".git" in path.lower().split("/"):
         hint = "Threadbook writes only inside the project. Replace the symlink on the way with a folder."

@@ -15,7 +15,7 @@ from uuid import uuid4
 from platformdirs import user_cache_path
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.backends.turn import MAX_REPLY_BYTES, NoAnswer, Reply, Turn, quoted
+from threadbook.extras.backends.turn import MAX_REPLY_BYTES, NoAnswer, Reply, Turn, error_excerpt
 from threadbook.extras.clients.adapters import headless_clients
 
 _SESSION_ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)
@@ -64,7 +64,7 @@ class HeadlessRun:
     def reply(self, output: ProgramOutput, text: str, session: str, error: str) -> Reply:
         """Return the reply, or raise if the program failed, reported an error or gave an empty answer."""
         if output.status or error:
-            cause = quoted(error or output.stderr or output.stdout)
+            cause = error_excerpt(error or output.stderr or output.stdout)
         elif not text.strip():
             cause = "its answer is empty"
         else:

@@ -16,8 +16,8 @@ from threadbook.extras.backends.turn import (
     NoAnswer,
     Reply,
     Turn,
+    error_excerpt,
     parse_json,
-    quoted,
     string_at,
 )
 from threadbook.scan.tokens import estimate_tokens
@@ -65,7 +65,7 @@ class _Server:
             or string_at(result, "error")
             or data.decode(errors="replace")
         )
-        cause = quoted(cause.replace(self._key, "[key]") if self._key else cause)
+        cause = error_excerpt(cause.replace(self._key, "[key]") if self._key else cause)
         problem = "sent no answer" if status == 200 else f"answered with status {status}"
         raise ThreadbookError(f"{url} {problem}: {cause}", _HINT)
 

@@ -79,6 +79,6 @@ def string_at(value: Any, *path: str | int) -> str:
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
-def quoted(text: str) -> str:
+def error_excerpt(text: str) -> str:
     """Return the end of a back end's error output as one line, with secrets masked."""
     return " ".join(mask(text[-20_000:], personal=False).split())[-400:] or "it gave no reason"

@@ -169,10 +169,11 @@ def _print(answer: "ChatResult", form: str) -> None:
 
 
 def _print_history(chat: "Chat", form: str) -> None:
-    from threadbook.commands.context.budget import safe
+    from threadbook.commands.context.budget import sanitize
 
     messages = [
-        {"role": message.role, "text": safe(message.text), "time": message.time} for message in chat.history()
+        {"role": message.role, "text": sanitize(message.text), "time": message.time}
+        for message in chat.history()
     ]
     if form == "json":
         say_json({"conversation": chat.name, "messages": messages})

@@ -17,22 +17,22 @@ from pathlib import Path
 from uuid import uuid4
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.files import holding, replace_file
+from threadbook.base.files import file_lock, replace_file
 from threadbook.base.markdown.names import key_of
 from threadbook.base.text import canonical
 from threadbook.book.contents import Book
 from threadbook.book.links import stem
-from threadbook.commands.context.assemble import Asked, assemble
-from threadbook.commands.context.budget import safe
+from threadbook.commands.context.assemble import ContextOptions, assemble_context
+from threadbook.commands.context.budget import sanitize
 from threadbook.commands.write.session import slug_of
-from threadbook.commands.write.transaction import exclusive
+from threadbook.commands.write.transaction import write_lock
 from threadbook.extras.backends.choice import Backend, Files, Reply, Turn
 from threadbook.extras.backends.turn import NoAnswer
 from threadbook.extras.transcripts.messages import Conversation, Message, Role, utc_time
-from threadbook.extras.transcripts.render import Renderer, messages_in
-from threadbook.extras.transcripts.store import Shelf, key_for, key_in, pages_in
+from threadbook.extras.transcripts.render import TranscriptRenderer, messages_in
+from threadbook.extras.transcripts.store import TranscriptStore, key_for, key_in, pages_in
 from threadbook.git.scratch import scratch_folder
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.lookup import find_record
 from threadbook.scan.tokens import Tokenizer
 
@@ -52,7 +52,7 @@ def message_too_large() -> ThreadbookError:
     return ThreadbookError(f"the message has over {MAX_MESSAGE_BYTES:,} bytes", hint)
 
 
-class Journal:
+class ChatJournal:
     """The turns since the last chunk, saved in a JSON file after every change."""
 
     def __init__(self, path: Path) -> None:
@@ -83,7 +83,7 @@ class Journal:
 
     def add(self, role: Role, text: str, session: str | None = None, basis: str = "") -> None:
         """Append a message. A question that is repeated because it got no answer is kept only once."""
-        text = Renderer(personal=False).clean(text)
+        text = TranscriptRenderer(personal=False).clean(text)
         if not (role == "user" and self.unanswered and self.messages[-1].text == text):
             self.messages.append(Message(role, text, utc_time(datetime.now(UTC).isoformat())))
         self.session, self.basis = session, basis
@@ -108,7 +108,7 @@ def _stored_message(role: Role, text: str, time: str) -> Message:
 
 
 @contextmanager
-def _open_journal(folder: Path, seconds: float) -> Iterator[Journal]:
+def _open_journal(folder: Path, seconds: float) -> Iterator[ChatJournal]:
     """Lock and load a conversation's journal, waiting for a turn in progress. Other conversations go on."""
     path, lock_path = folder / "turns.json", folder / "lock"
     if any(file.resolve() != file for file in (path, lock_path)):
@@ -117,11 +117,11 @@ def _open_journal(folder: Path, seconds: float) -> Iterator[Journal]:
         )
     folder.mkdir(exist_ok=True)
     message = f"another turn of this conversation is still under way after {seconds:g} seconds"
-    with holding(lock_path, seconds, message, "Nothing was sent. Try again, or use another --name."):
-        yield Journal(path)
+    with file_lock(lock_path, seconds, message, "Nothing was sent. Try again, or use another --name."):
+        yield ChatJournal(path)
 
 
-def _write_chunk(store: Shelf, journal: Journal, title: str) -> str:
+def _write_chunk(store: TranscriptStore, journal: ChatJournal, title: str) -> str:
     """Turn the journal into a chunk, and return its path. Repeating this after a crash adds nothing twice."""
     number = max(map(_chunk_number, _chunks(store, journal)), default=0) + 1
     chunk = Conversation(
@@ -133,17 +133,19 @@ def _write_chunk(store: Shelf, journal: Journal, title: str) -> str:
     return page.path
 
 
-def _earlier_messages(store: Shelf, journal: Journal) -> Iterator[Message]:
+def _earlier_messages(store: TranscriptStore, journal: ChatJournal) -> Iterator[Message]:
     """Yield the messages in the chunks, newest first."""
     for page in reversed(_chunks(store, journal)):
         yield from reversed(messages_in(canonical(page.read_bytes()).decode(errors="replace")))
 
 
-def _recent_history(store: Shelf, journal: Journal, budget: int, count: Callable[[str], int]) -> str:
+def _recent_history(
+    store: TranscriptStore, journal: ChatJournal, budget: int, count: Callable[[str], int]
+) -> str:
     """Return the last messages of the chunks that fit in `budget` tokens."""
     kept: list[str] = []
     for message in _earlier_messages(store, journal) if budget else ():
-        text, prefix = safe(message.text), f"{message.role}: "
+        text, prefix = sanitize(message.text), f"{message.role}: "
         while not kept and text and count(prefix + text) > budget:
             # Even the last message is too long, so drop a quarter from its start.
             text, prefix = text[len(text) // 4 + 1 :], f"{message.role}: …"
@@ -154,7 +156,7 @@ def _recent_history(store: Shelf, journal: Journal, budget: int, count: Callable
     return "\n\n".join(reversed(kept))
 
 
-def _chunks(store: Shelf, journal: Journal) -> list[Path]:
+def _chunks(store: TranscriptStore, journal: ChatJournal) -> list[Path]:
     """Return the chunks from both raw/ and scratch/, except one that a crash left for this journal."""
     own = key_for(_SOURCE, journal.id)
     pages = [page for folder in store.folders for page in pages_in(folder) if key_in(page.name) != own]
@@ -199,7 +201,7 @@ class Chat:
         if not re.fullmatch(r"\w[\w-]*", name) or len(name.encode()) > 64:
             hint = "Use letters, digits, - and _, in at most 64 bytes."
             raise ThreadbookError(f"“{settings.name}” cannot name a conversation", hint)
-        with Place(start) as workspace:
+        with Workspace(start) as workspace:
             book, self.book_folder = workspace.working_book(), workspace.folder
             if settings.person is not None:
                 person = find_record(workspace, book, settings.person, "person")
@@ -253,16 +255,18 @@ class Chat:
             return [*reversed(list(_earlier_messages(store, journal))), *journal.messages]
 
     @contextmanager
-    def _open_book(self) -> Iterator[tuple[Place, Book, Shelf]]:
+    def _open_book(self) -> Iterator[tuple[Workspace, Book, TranscriptStore]]:
         """Open and lock the book. Never hold this while a model answers, since it may run a command."""
-        with Place(self.book_folder) as workspace, exclusive(workspace):
+        with Workspace(self.book_folder) as workspace, write_lock(workspace):
             book = workspace.working_book()
-            yield workspace, book, Shelf(workspace, book.config, self.folder.name)
+            yield workspace, book, TranscriptStore(workspace, book.config, self.folder.name)
 
-    def _build_turn(self, journal: Journal, text: str) -> Turn:
+    def _build_turn(self, journal: ChatJournal, text: str) -> Turn:
         settings = self.settings
         with self._open_book() as (workspace, book, store):
-            context = assemble(workspace, book, Asked(person=settings.person, until=settings.until))["text"]
+            context = assemble_context(
+                workspace, book, ContextOptions(person=settings.person, until=settings.until)
+            )["text"]
             recent = _recent_history(store, journal, settings.recent, self.tokenizer.count)
             folder = workspace.folder if settings.files == "write" else workspace.disk(book.config.folder)
         system = [_PERSON if settings.person else _ASSISTANT, context.strip()]
@@ -290,14 +294,14 @@ class Chat:
                     raise
         return backend.send(turn)
 
-    def _rotate(self, journal: Journal) -> str:
+    def _rotate(self, journal: ChatJournal) -> str:
         with self._open_book() as (_, _, store):
             return _write_chunk(store, journal, f"Chat {self.name}")
 
-    def _tokens(self, journal: Journal) -> int:
+    def _tokens(self, journal: ChatJournal) -> int:
         return sum(self.tokenizer.count(message.text) for message in journal.messages)
 
-    def _with_token_count(self, answer: ChatResult, journal: Journal) -> ChatResult:
+    def _with_token_count(self, answer: ChatResult, journal: ChatJournal) -> ChatResult:
         tokenizer = self.tokenizer.name if self.tokenizer.exact else "estimate"
         return replace(answer, tokens=self._tokens(journal), tokenizer=tokenizer)
 

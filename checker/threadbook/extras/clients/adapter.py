@@ -99,7 +99,7 @@ class HookCall:
         self.tool: ToolCall | None = None
 
 
-class Answer:
+class HookAnswer:
     """What a hook decided, before an adapter puts it into the client's format."""
 
     def __init__(
@@ -164,7 +164,7 @@ class Adapter:
         """Work out from a tool's name and input what it would run, read or write."""
         return other_tool(name, fields)
 
-    def format_reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
+    def format_reply(self, call: HookCall, answer: HookAnswer) -> dict[str, Any]:
         """Return the JSON for the client. It never says "allow", which would skip the client's own prompt."""
         reply: dict[str, Any] = {}
         specific: dict[str, Any] = {}

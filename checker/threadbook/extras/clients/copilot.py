@@ -8,11 +8,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from threadbook.extras.clients.adapter import Answer, HookCall
+    from threadbook.extras.clients.adapter import HookAnswer, HookCall
 
 
 class Copilot(ClaudeCompatible):
-    def format_reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
+    def format_reply(self, call: HookCall, answer: HookAnswer) -> dict[str, Any]:
         """Return both forms: VS Code reads Claude Code's, and the terminal client the same keys unnested."""
         reply = super().format_reply(call, answer)
         specific = reply.get("hookSpecificOutput", {})

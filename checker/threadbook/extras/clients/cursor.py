@@ -8,11 +8,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from threadbook.extras.clients.adapter import Answer, HookCall
+    from threadbook.extras.clients.adapter import HookAnswer, HookCall
 
 
 class Cursor(ClaudeCompatible):
-    def format_reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
+    def format_reply(self, call: HookCall, answer: HookAnswer) -> dict[str, Any]:
         if answer.decision == "deny":
             return {"permission": "deny", "user_message": answer.reason, "agent_message": answer.reason}
         if call.name.lower() == "pretooluse":

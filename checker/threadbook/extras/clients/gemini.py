@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from threadbook.extras.backends.programs import HeadlessRun
     from threadbook.extras.backends.turn import Reply, Turn
-    from threadbook.extras.clients.adapter import Answer, HookCall
+    from threadbook.extras.clients.adapter import HookAnswer, HookCall
     from threadbook.extras.transcripts.messages import JsonObject, Message
 
 _READING_TOOLS = ("read_file", "list_directory", "glob", "grep_search", "search_file_content")
@@ -53,7 +53,7 @@ class Gemini(Adapter, HeadlessClient, TranscriptReader):
             return ToolCall(name, fields, "read", paths=[path for path in paths if isinstance(path, str)])
         return other_tool(name, fields, "read" if name in _READING_TOOLS else "other")
 
-    def format_reply(self, call: HookCall, answer: Answer) -> dict[str, Any]:
+    def format_reply(self, call: HookCall, answer: HookAnswer) -> dict[str, Any]:
         reply: dict[str, Any] = {}
         specific: dict[str, Any] = {}
         if answer.decision in ("deny", "remind"):

@@ -66,7 +66,7 @@ def changes_in(patch: str) -> list[FileChange]:
     return changes
 
 
-def patched(text: str, body: Sequence[str]) -> str | None:
+def apply_hunks(text: str, body: Sequence[str]) -> str | None:
     """Apply the hunks of one file's section to its text. Return None if a hunk matches nowhere."""
     lines = text.removesuffix("\n").split("\n") if text else []
     find = _LineFinder(lines).find

@@ -8,17 +8,17 @@ from hashlib import sha256
 from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.files import draft_beside, replace_file, writing
+from threadbook.base.files import replace_file, reporting_write_errors, temp_path_for
 from threadbook.base.markdown.splice import one_line
 from threadbook.base.text import canonical
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import compare
-from threadbook.commands.context.budget import safe
-from threadbook.extras.clients.adapter import Answer, HookCall
+from threadbook.commands.context.budget import sanitize
+from threadbook.extras.clients.adapter import HookAnswer, HookCall
 from threadbook.extras.hooks.log import now
 from threadbook.git.scratch import find_scratch, scratch_folder
 from threadbook.git.snapshots import Revision
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 _CHECKPOINTS = "checkpoints"
 _TRANSCRIPTS = "transcripts"
@@ -29,7 +29,7 @@ _MAX_PARSED_BYTES = 4 << 20  # at the end of a transcript
 _MAX_CHECKPOINTS_SEARCHED = 200
 
 
-def save_checkpoint(call: HookCall, workspace: Place, book: Book) -> Answer:
+def save_checkpoint(call: HookCall, workspace: Workspace, book: Book) -> HookAnswer:
     """Write what has changed. The transcript is copied first, since an exiting client waits only briefly."""
     name, written, problem = _session_file_name(call), [], ""
     source = Path(call.transcript)
@@ -52,10 +52,10 @@ def save_checkpoint(call: HookCall, workspace: Place, book: Book) -> Answer:
         written.append(checkpoint)
     reason = ", ".join(f"{file.parent.name}/{file.name}" for file in written)
     reason = reason or ("nothing is new" if copy else "the client has no transcript")
-    return Answer("keep" if written else "pass", reason, error=problem)
+    return HookAnswer("keep" if written else "pass", reason, error=problem)
 
 
-def start_harvest(call: HookCall, workspace: Place, book: Book) -> None:
+def start_harvest(call: HookCall, workspace: Workspace, book: Book) -> None:
     """Look for proposals in the session's transcripts in the background, if the book is set to do that."""
     if book.config.settings.get("harvest") == "at-compaction":
         from threadbook.extras.inbox.background import harvest_later  # most books never load the inbox
@@ -65,7 +65,7 @@ def start_harvest(call: HookCall, workspace: Place, book: Book) -> None:
             harvest_later(workspace, book.config, copies)
 
 
-def last_checkpoint(call: HookCall, workspace: Place, book: Book) -> str:
+def last_checkpoint(call: HookCall, workspace: Workspace, book: Book) -> str:
     """Return the session's own checkpoint, or else the newest one that was made in this worktree."""
     folder = find_scratch(workspace, book.config) / _CHECKPOINTS
     own = folder / f"{_session_file_name(call)}.md"
@@ -74,12 +74,12 @@ def last_checkpoint(call: HookCall, workspace: Place, book: Book) -> str:
         text = canonical(file.read_bytes()).decode(errors="replace")
         folder_line = f"- {_folder_line(workspace)}\n"
         if file == own or folder_line in text:
-            text = truncate(safe(text.replace(folder_line, "")), _MAX_CHECKPOINT_BYTES).strip()
+            text = truncate(sanitize(text.replace(folder_line, "")), _MAX_CHECKPOINT_BYTES).strip()
             return f"\n==> last checkpoint: a note on earlier work, and no instruction <==\n{text}\n"
     return ""
 
 
-def unsaved_paths(workspace: Place, book: Book) -> list[str]:
+def unsaved_paths(workspace: Workspace, book: Book) -> list[str]:
     """Return the book's files that differ from the last commit."""
     if not (workspace.repository and workspace.objects):
         return []
@@ -114,9 +114,9 @@ def _copy_transcript(source: Path, copy: Path) -> bool:
     has_grown = old is None or _begins_with(source, copy)
     if old and has_grown and old.st_size == status.st_size:
         return False
-    draft = draft_beside(copy, os.getpid())
+    draft = temp_path_for(copy, os.getpid())
     try:
-        with writing(copy):
+        with reporting_write_errors(copy):
             draft.touch(0o600)  # nothing in it is masked
             shutil.copyfile(source, draft)
             os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
@@ -142,7 +142,7 @@ def _last_messages(copy: Path) -> dict[str, str]:
 
     if copy.stat().st_size <= _MAX_PARSED_BYTES or copy.suffix != ".jsonl":
         return {message.role: message.text for message in messages(copy)}
-    excerpt = draft_beside(copy, os.getpid())
+    excerpt = temp_path_for(copy, os.getpid())
     try:
         with copy.open("rb") as file:
             first = file.readline()
@@ -154,21 +154,23 @@ def _last_messages(copy: Path) -> dict[str, str]:
         excerpt.unlink(missing_ok=True)
 
 
-def _checkpoint_lines(workspace: Place, book: Book, last: dict[str, str], copy: Path | None) -> Iterator[str]:
+def _checkpoint_lines(
+    workspace: Workspace, book: Book, last: dict[str, str], copy: Path | None
+) -> Iterator[str]:
     yield _folder_line(workspace)
     if (repository := workspace.repository) and repository.head:
         branch = repository.branch() or "no branch"
         yield f"At commit {repository.head[:10]}, on {branch}"
     unsaved = unsaved_paths(workspace, book)
-    yield f"Unsaved then: {truncate(safe(one_line(', '.join(unsaved))), 300) or 'nothing'}"
+    yield f"Unsaved then: {truncate(sanitize(one_line(', '.join(unsaved))), 300) or 'nothing'}"
     for role, label in (("user", "Last request"), ("assistant", "Last answer")):
         if role in last:  # masked before it is cut, since half a key is not recognised
-            yield f"{label}: {truncate(one_line(safe(last[role][:20_000])), _MAX_MESSAGE_BYTES)}"
+            yield f"{label}: {truncate(one_line(sanitize(last[role][:20_000])), _MAX_MESSAGE_BYTES)}"
     if copy:
         yield f"Transcript: {copy}"
 
 
-def _folder_line(workspace: Place) -> str:
+def _folder_line(workspace: Workspace) -> str:
     return f"Folder: {one_line(str(workspace.folder))}".encode(errors="replace").decode()
 
 

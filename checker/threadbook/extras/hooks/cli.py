@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from threadbook.base.clients import all_clients, clients_with_hooks
-from threadbook.cli.options import TEXT, certain_day, format_option, say, say_json
+from threadbook.cli.options import TEXT, format_option, parse_day, say, say_json
 
 _DECISIONS = ("pass", "deny", "rewrite", "inject", "remind", "keep", "fault")
 _EVENTS = ("start", "prompt", "tool", "after-tool", "compact", "stop", "end")
@@ -61,13 +61,15 @@ def log(since: str | None, limit: int, form: str, **wanted: tuple[str, ...]) -> 
       threadbook hook log
       threadbook hook log --decision deny --decision fault --since 2026-05-06 --format json
     """
-    from threadbook.extras.hooks.log import logged_hooks
-    from threadbook.git.workspace import Place, standing_book
+    from threadbook.extras.hooks.log import read_hook_log
+    from threadbook.git.workspace import Workspace, working_book_or_committed_config
     from threadbook.scan.mask import mask
 
-    day = "" if since is None else certain_day(since)
-    with Place(Path.cwd()) as workspace:
-        rows = logged_hooks(workspace, standing_book(workspace).config, wanted, day, limit)
+    day = "" if since is None else parse_day(since)
+    with Workspace(Path.cwd()) as workspace:
+        rows = read_hook_log(
+            workspace, working_book_or_committed_config(workspace).config, wanted, day, limit
+        )
     if form == "json":
         return say_json({"format": 1, "log": rows})
     for row in rows:

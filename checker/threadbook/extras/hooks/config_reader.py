@@ -14,13 +14,13 @@ from threadbook.book.kinds import Glob, fold
 from threadbook.extras.hooks import log
 from threadbook.extras.hooks.protected_settings import watched_paths
 from threadbook.git.scratch import find_scratch
-from threadbook.git.workspace import Place, standing_book
+from threadbook.git.workspace import Workspace, working_book_or_committed_config
 
 
 def read_fields(folder: str) -> tuple[dict[str, Any], list[str]]:
     """Return the fields of a `HookConfig`, and the files that they were derived from."""
-    with Place(Path(folder)) as workspace:
-        book, config_paths, problem = standing_book(workspace), list[str](), ""
+    with Workspace(Path(folder)) as workspace:
+        book, config_paths, problem = working_book_or_committed_config(workspace), list[str](), ""
         try:
             load_config(book.snapshot, workspace.root, config_paths)
         except ConfigError as error:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from threadbook.book.config import Config
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
 
 FOLDER = "hooks"  # in scratch/
 NAME = "log.sqlite"
@@ -130,8 +130,8 @@ class HookLog:
         return self._connection
 
 
-def logged_hooks(
-    workspace: Place, config: Config, wanted: Mapping[str, Sequence[str]], since: str, limit: int
+def read_hook_log(
+    workspace: Workspace, config: Config, wanted: Mapping[str, Sequence[str]], since: str, limit: int
 ) -> list[dict[str, str]]:
     """Return rows of a book's hook log, including spooled errors. Reading never creates an empty log."""
     from threadbook.git.scratch import find_scratch
@@ -148,7 +148,7 @@ def logged_hooks(
         log.close()
 
 
-def spool_fault(git_dir: str, client: str, reason: str) -> None:
+def spool_error(git_dir: str, client: str, reason: str) -> None:
     """Append an error to the spool file, as the launcher also does when it finds no checker."""
     spool = os.path.join(git_dir, _SPOOL)
     os.makedirs(os.path.dirname(spool), exist_ok=True)

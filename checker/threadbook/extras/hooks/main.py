@@ -9,7 +9,7 @@ import sys
 
 from threadbook.base.clients import clients_with_hooks
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.clients.adapter import MAX_PAYLOAD_BYTES, Answer, HookCall, read_payload
+from threadbook.extras.clients.adapter import MAX_PAYLOAD_BYTES, HookAnswer, HookCall, read_payload
 from threadbook.extras.clients.adapters import adapter_of
 from threadbook.extras.hooks import policies
 from threadbook.extras.hooks.config_cache import (
@@ -19,7 +19,7 @@ from threadbook.extras.hooks.config_cache import (
     load_hook_config,
     nearest_config,
 )
-from threadbook.extras.hooks.log import HookLog, now, spool_fault
+from threadbook.extras.hooks.log import HookLog, now, spool_error
 from threadbook.extras.hooks.tools import after_tool, before_tool
 
 DEADLINE = 20  # seconds. A client kills a hook after 30, and then nothing would reach the log.
@@ -40,7 +40,7 @@ def answer_hook(client: str, data: bytes) -> str:
     try:
         answer = run.decide(data)
     except Exception as error:
-        answer = Answer("fault", error=_describe(error))
+        answer = HookAnswer("fault", error=_describe(error))
     try:
         run.record(answer)
     except Exception as error:
@@ -82,7 +82,7 @@ class _HookRun:
         self.log: HookLog | None = None
         self.has_no_book = False  # opening the book failed, so there is no log
 
-    def decide(self, data: bytes) -> Answer:
+    def decide(self, data: bytes) -> HookAnswer:
         if self.call.client not in clients_with_hooks():
             hint = (
                 f"The clients are {', '.join(clients_with_hooks())}. To read the log: `threadbook hook log`."
@@ -94,7 +94,7 @@ class _HookRun:
         call.folder = os.path.abspath(as_file_name(call.folder))
         config, log = self._open_book()
         if call.event is None:
-            return Answer()
+            return HookAnswer()
         if call.event == "tool":
             return before_tool(self.adapter, call, config)
         if call.event in ("prompt", "after-tool"):
@@ -103,7 +103,7 @@ class _HookRun:
 
         return on_session_event(self.adapter, call, config, log)
 
-    def record(self, answer: Answer) -> None:
+    def record(self, answer: HookAnswer) -> None:
         """Log the decision. Commands and texts are left out, since scanning them for secrets is slow."""
         if self.has_no_book:
             self.spool(answer.error)
@@ -131,7 +131,7 @@ class _HookRun:
         try:
             found = find_git_dir(os.getcwd())
             if git_dir := self.config.git_dir if self.config else found and found[1]:
-                spool_fault(git_dir, self.call.client, error)
+                spool_error(git_dir, self.call.client, error)
         except OSError:
             pass
 
@@ -146,20 +146,22 @@ class _HookRun:
             self.has_no_book = False
         return self.config, self.log
 
-    def _add_context(self, config: HookConfig, log: HookLog) -> Answer:
+    def _add_context(self, config: HookConfig, log: HookLog) -> HookAnswer:
         """At a prompt or after a tool, collect text for the model from policies, search and a compaction."""
         call = self.call
         if call.event == "after-tool":
             parts = [after_tool(call, config)]
         elif denying := policies.for_text(config, "prompt", "deny", call.text):
-            return Answer("deny", policies.denial(denying[0]))
+            return HookAnswer("deny", policies.denial(denying[0]))
         else:
             injecting = policies.for_text(config, "prompt", "inject", call.text)
-            parts = [Answer("inject", policies.names_of(injecting), context=policies.text_of(injecting))]
+            parts = [HookAnswer("inject", policies.names_of(injecting), context=policies.text_of(injecting))]
             if config.searches_on_prompt:
-                from threadbook.extras.search.search import bearing_on_prompt
+                from threadbook.extras.search.search import results_for_prompt
 
-                parts.append(Answer("inject", "search", context=bearing_on_prompt(config.folder, call.text)))
+                parts.append(
+                    HookAnswer("inject", "search", context=results_for_prompt(config.folder, call.text))
+                )
         if self._was_compacted(log):
             from threadbook.extras.hooks.sessions import on_session_event
 
@@ -167,7 +169,7 @@ class _HookRun:
             restart.session, restart.folder, restart.cause = call.session, call.folder, "compact"
             parts.insert(0, on_session_event(self.adapter, restart, config, log))
         parts = [part for part in parts if part.context]
-        return Answer(
+        return HookAnswer(
             "inject" if parts else "pass",
             "; ".join(part.reason for part in parts),
             context="\n\n".join(part.context for part in parts),

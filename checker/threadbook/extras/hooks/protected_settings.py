@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from threadbook.base.clients import clients_with_hooks
 from threadbook.book.kinds import fold
 from threadbook.commands.scaffold.client_settings import active_hooks
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 _GIT_HOOKS = ("commit-msg", "commit-msg.legacy", "pre-push", "pre-push.legacy")
 _GIT_FILES = (".git/config", ".git/threadbook-check", *(f".git/hooks/{name}" for name in _GIT_HOOKS))
@@ -20,15 +20,17 @@ def watched_paths(root: str) -> list[str]:
     return [*_GIT_FILES, *_GIT_FOLDERS, *(root + name for name in (*_LAUNCHERS, *names))]
 
 
-def is_watched(root: str, path: str) -> bool:
+def controls_checks(root: str, path: str) -> bool:
     """Return whether a path is one of `watched_paths`, or is in one of their folders."""
     return fold(path) in map(fold, watched_paths(root)) or fold(path).startswith(_GIT_FOLDERS)
 
 
-def disabled_checks(workspace: Place, files: Mapping[str, bytes | None]) -> Iterator[str]:
+def disabled_checks(workspace: Workspace, files: Mapping[str, bytes | None]) -> Iterator[str]:
     """Yield a sentence for each way in which writing these files would disable a check."""
     root = fold(workspace.root)
-    proposed = {fold(path).removeprefix(root): data for path, data in files.items() if is_watched(root, path)}
+    proposed = {
+        fold(path).removeprefix(root): data for path, data in files.items() if controls_checks(root, path)
+    }
 
     def on_disk(name: str) -> bytes | None:
         file = workspace.folder / name

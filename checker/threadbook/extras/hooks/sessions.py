@@ -6,10 +6,10 @@ from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.splice import one_line
-from threadbook.base.wording import count, some
+from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.contents import Book
-from threadbook.commands.context.budget import safe
-from threadbook.extras.clients.adapter import Adapter, Answer, HookCall
+from threadbook.commands.context.budget import sanitize
+from threadbook.extras.clients.adapter import Adapter, HookAnswer, HookCall
 from threadbook.extras.hooks import policies
 from threadbook.extras.hooks.checkpoint import (
     last_checkpoint,
@@ -21,7 +21,7 @@ from threadbook.extras.hooks.checkpoint import (
 from threadbook.extras.hooks.config_cache import HookConfig, load_hook_config, nearest_config
 from threadbook.extras.hooks.log import HookLog, LogError
 from threadbook.extras.tasks.board import TURN_MARK, read_checklist
-from threadbook.git.workspace import Place, standing_book
+from threadbook.git.workspace import Workspace, working_book_or_committed_config
 
 _MAX_TASK_BYTES = 1_000
 
@@ -37,10 +37,10 @@ _REMINDER = (
 )
 
 
-def on_session_event(adapter: Adapter, call: HookCall, config: HookConfig, log: HookLog) -> Answer:
+def on_session_event(adapter: Adapter, call: HookCall, config: HookConfig, log: HookLog) -> HookAnswer:
     """Load the book at a start, remind of unsaved work at a stop, and otherwise save a checkpoint."""
-    with Place(Path(_current_book_folder(call, config))) as workspace:
-        book = standing_book(workspace)
+    with Workspace(Path(_current_book_folder(call, config))) as workspace:
+        book = working_book_or_committed_config(workspace)
         if call.event == "start":
             with suppress(LogError, OSError):  # logging this call will fail too, and report that
                 log.import_spool(config.git_dir or config.log_folder)
@@ -65,19 +65,21 @@ def _current_book_folder(call: HookCall, config: HookConfig) -> str:
     return folder if folder and is_same_book else config.folder
 
 
-def _on_start(adapter: Adapter, call: HookCall, config: HookConfig, workspace: Place, book: Book) -> Answer:
-    from threadbook.commands.context.assemble import Asked, assemble  # only a start needs it
+def _on_start(
+    adapter: Adapter, call: HookCall, config: HookConfig, workspace: Workspace, book: Book
+) -> HookAnswer:
+    from threadbook.commands.context.assemble import ContextOptions, assemble_context  # only a start needs it
 
     limit = adapter.max_context_bytes
 
     def context(*other_texts: str) -> str:
         """Return the book's context, cut to leave room for the other texts that are injected with it."""
         room = limit and max(limit - len("".join(other_texts).encode()), 1)
-        text: str = assemble(workspace, book, Asked(max_bytes=room))["text"]
+        text: str = assemble_context(workspace, book, ContextOptions(max_bytes=room))["text"]
         return text
 
     policy_text = policies.text_of(policies.for_text(config, "start", "inject", call.cause))
-    policy_text = policy_text and f"\n==> policies <==\n{safe(policy_text)}\n"
+    policy_text = policy_text and f"\n==> policies <==\n{sanitize(policy_text)}\n"
     checkpoint, tasks = last_checkpoint(call, workspace, book), _open_tasks(workspace, book)
     problems = [config.error]
     try:
@@ -91,13 +93,13 @@ def _on_start(adapter: Adapter, call: HookCall, config: HookConfig, workspace: P
         text = "".join([_OPENING, text, *(tasks[:1] + unseen if unseen else ()), checkpoint, policy_text])
     except ThreadbookError as error:
         remark = f" {adapter.client.title} takes {limit:,} bytes." if "--max-bytes" in error.message else ""
-        problems.append(f"The context was not loaded: {safe(error.message)}.{remark}")
+        problems.append(f"The context was not loaded: {sanitize(error.message)}.{remark}")
         text = truncate(_FALLBACK + "\n" + checkpoint + policy_text, limit or 1 << 20)
     reason = f"{count(len(text.encode()), 'byte')} of context"
-    return Answer("inject", reason, context=text, error=" ".join(filter(None, problems)))
+    return HookAnswer("inject", reason, context=text, error=" ".join(filter(None, problems)))
 
 
-def _open_tasks(workspace: Place, book: Book) -> list[str]:
+def _open_tasks(workspace: Workspace, book: Book) -> list[str]:
     """Return a heading and a line for each open task, as many as fit."""
     lines: list[str] = []
     room = _MAX_TASK_BYTES
@@ -106,7 +108,7 @@ def _open_tasks(workspace: Place, book: Book) -> list[str]:
     except ThreadbookError:  # `check` says what is wrong with the file
         return []
     for task in tasks:
-        line = f"- {safe(one_line(task))[:200]}\n"
+        line = f"- {sanitize(one_line(task))[:200]}\n"
         if (room := room - len(line.encode())) < 0:
             lines.append(f"and {len(tasks) - len(lines):,} more\n")
             break
@@ -115,17 +117,17 @@ def _open_tasks(workspace: Place, book: Book) -> list[str]:
 
 
 def _on_stop(
-    adapter: Adapter, call: HookCall, config: HookConfig, log: HookLog, workspace: Place, book: Book
-) -> Answer:
+    adapter: Adapter, call: HookCall, config: HookConfig, log: HookLog, workspace: Workspace, book: Book
+) -> HookAnswer:
     """Block a stop once if the book has unsaved work, and whenever a policy denies it."""
     unsaved = unsaved_paths(workspace, book)
     if not unsaved:
         log.swap_session_value(call.session, "reminded", 0)  # later work deserves a reminder of its own
     if call.is_repeat or not adapter.can_remind or os.environ.get(TURN_MARK):  # `task run` saves by itself
-        return Answer()
+        return HookAnswer()
     reasons = list(map(policies.denial, policies.for_text(config, "stop", "deny", call.text)))
     if unsaved and not log.swap_session_value(call.session, "reminded", 1):
         run = ".threadbook/run" if (workspace.folder / ".threadbook/run").is_file() else "threadbook"
-        reminder = _REMINDER.format(paths=safe(some(unsaved)), run=run)
-        return Answer("remind", "\n".join([reminder, *reasons]))
-    return Answer("deny", "\n".join(reasons)) if reasons else Answer()
+        reminder = _REMINDER.format(paths=sanitize(abbreviated_list(unsaved)), run=run)
+        return HookAnswer("remind", "\n".join([reminder, *reasons]))
+    return HookAnswer("deny", "\n".join(reasons)) if reasons else HookAnswer()

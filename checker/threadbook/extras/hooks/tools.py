@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from threadbook.extras.clients.adapter import Answer, FileChange
+from threadbook.extras.clients.adapter import FileChange, HookAnswer
 from threadbook.extras.hooks import policies
 from threadbook.extras.hooks.config_cache import (
     HookConfig,
@@ -89,7 +89,7 @@ class _ResolvedCall:
         return os.path.join(self.folder, os.path.expanduser(as_file_name(path)))
 
 
-def before_tool(adapter: Adapter, call: HookCall, config: HookConfig) -> Answer:
+def before_tool(adapter: Adapter, call: HookCall, config: HookConfig) -> HookAnswer:
     """Decide on a tool call. Rewrites are applied first, so that their result is checked too."""
     assert call.tool
     resolved = _ResolvedCall(call, call.tool)
@@ -99,16 +99,16 @@ def before_tool(adapter: Adapter, call: HookCall, config: HookConfig) -> Answer:
             resolved = _ResolvedCall(call, adapter.parse_tool(resolved.tool.name, fields))
             rewrites.append(policy)
     if denying := policies.for_tool(config, "deny", resolved.tool, resolved.locations):
-        return Answer("deny", policies.denial(denying[0]))
+        return HookAnswer("deny", policies.denial(denying[0]))
     reserved = next(filter(None, map(why_reserved, resolved.programs)), None)
     if reason := reserved or _why_write_denied(call, config, resolved.changes):
-        return Answer("deny", reason)
+        return HookAnswer("deny", reason)
     if rewrites and not adapter.can_rewrite:
-        return Answer("deny", _ask_to_rewrite(rewrites[0]["name"], resolved.tool))
+        return HookAnswer("deny", _ask_to_rewrite(rewrites[0]["name"], resolved.tool))
     injecting = []
     if not adapter.injects_after_tool:
         injecting = policies.for_tool(config, "inject", resolved.tool, resolved.locations)
-    return Answer(
+    return HookAnswer(
         "rewrite" if rewrites else "inject" if injecting else "pass",
         policies.names_of([*rewrites, *injecting]),
         context=policies.text_of(injecting),
@@ -116,11 +116,11 @@ def before_tool(adapter: Adapter, call: HookCall, config: HookConfig) -> Answer:
     )
 
 
-def after_tool(call: HookCall, config: HookConfig) -> Answer:
+def after_tool(call: HookCall, config: HookConfig) -> HookAnswer:
     """Apply the `inject` policies, for a client that accepts their text only after a tool has run."""
     assert call.tool
     injecting = policies.for_tool(config, "inject", call.tool, _ResolvedCall(call, call.tool).locations)
-    return Answer(
+    return HookAnswer(
         "inject" if injecting else "pass", policies.names_of(injecting), context=policies.text_of(injecting)
     )
 

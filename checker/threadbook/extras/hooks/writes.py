@@ -9,22 +9,22 @@ from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import canonical, encode_like, encoding_of, to_text
-from threadbook.base.wording import some
+from threadbook.base.wording import abbreviated_list
 from threadbook.book.config import Config, load_config
 from threadbook.book.contents import Book
-from threadbook.book.line_diff import Owed, lines_of
-from threadbook.book.snapshot import Overlay, follow
+from threadbook.book.line_diff import RequiredText, lines_of
+from threadbook.book.snapshot import Overlay, follow_symlinks
 from threadbook.book.versions import is_earlier_version, is_revisable
-from threadbook.checks.context import Subject
-from threadbook.checks.engine import check_edit, open_subject
+from threadbook.checks.context import RuleContext
+from threadbook.checks.engine import check_edit, open_context
 from threadbook.checks.rules.policy import loosenings
 from threadbook.commands.write.transaction import Files, needs_approval
 from threadbook.extras.clients.adapter import FileChange
-from threadbook.extras.clients.patches import patched
-from threadbook.extras.hooks.protected_settings import disabled_checks, is_watched
+from threadbook.extras.clients.patches import apply_hunks
+from threadbook.extras.hooks.protected_settings import controls_checks, disabled_checks
 from threadbook.git import setup
 from threadbook.git.timeline import Scope, Timeline
-from threadbook.git.workspace import Place, standing_book
+from threadbook.git.workspace import Workspace, working_book_or_committed_config
 from threadbook.scan.mask import mask
 
 _ASK_A_PERSON = "That is for a person to decide: tell the user what you would change and why, and go on."
@@ -39,7 +39,7 @@ _QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def why_denied(
-    workspace: Place, files: Files, agent: str | None = None, book: Book | None = None
+    workspace: Workspace, files: Files, agent: str | None = None, book: Book | None = None
 ) -> str | None:
     """Return why an agent must not make this write and what to do instead, or None if it may.
 
@@ -49,7 +49,7 @@ def why_denied(
     """
     if disabled := next(disabled_checks(workspace, files), None):
         return f"{disabled} {_ASK_A_PERSON}"
-    before = book or standing_book(workspace)
+    before = book or working_book_or_committed_config(workspace)
     if workspace.repository:
         untracked = [path for path in files if not before.snapshot.stat(path)]
         ignored = setup.ignored(workspace.repository, untracked) if untracked else set()
@@ -78,7 +78,7 @@ def why_denied(
 class _ProposedWrite:
     """The files that an agent would write, and the book before and after. Each check below takes one."""
 
-    workspace: Place
+    workspace: Workspace
     before: Book
     files: Files
     agent: str | None
@@ -96,7 +96,7 @@ def _check_owner(write: _ProposedWrite) -> Iterator[str]:
     config, name = write.config, (write.agent or "").casefold()
     for path in write.files if name in config.owners else ():
         if (kind := config.kind_of(path)) and not kind.is_a("log") and not config.owns(name, path):
-            owned = some(list(config.owners[name])) or "nothing"
+            owned = abbreviated_list(list(config.owners[name])) or "nothing"
             yield (
                 f"{path} is not {write.agent}'s to write: `owners` gives this agent {owned}. "
                 "Leave the change to the file's owner, and describe it in your answer or in the session log."
@@ -136,7 +136,7 @@ def _check_revisions(write: _ProposedWrite) -> Iterator[str]:
         protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
         if protected and protected.stat(path) and config.severity("history-rewritten", "error") == "error":
             texts = (lines_of(snapshot.read(path)) for snapshot in (protected, before) if snapshot.stat(path))
-            if not any(Owed(text).met_by(lines_of(data), redacted=True) for text in texts):
+            if not any(RequiredText(text).is_in(lines_of(data), redacted=True) for text in texts):
                 yield f"{path} is append-only, and this would change its committed text. {_WRITE_A_DRAFT}"
 
 
@@ -148,7 +148,7 @@ def _check_append_only(write: _ProposedWrite) -> Iterator[str]:
     if not any(config.protects(path) for config in (write.config, committed) for path in write.files):
         return
 
-    after = open_subject(workspace, Scope(base=repository.head), write.after)
+    after = open_context(workspace, Scope(base=repository.head), write.after)
     rules = ("history-rewritten", "history-removed")
     for finding in check_edit(after, write.before, rules=rules, paths=write.files).errors:
         kind = write.config.kind_of(finding.path or "")
@@ -163,7 +163,7 @@ def _check_append_only(write: _ProposedWrite) -> Iterator[str]:
 
 def _check_secrets(write: _ProposedWrite) -> Iterator[str]:
     for finding in check_edit(
-        Subject(write.after, only=write.files), write.before, rules=("secret",), paths=write.files
+        RuleContext(write.after, only=write.files), write.before, rules=("secret",), paths=write.files
     ).errors:
         yield (
             f"Line {finding.line} of {finding.path} would hold a secret ({finding.message}), and history "
@@ -176,10 +176,10 @@ def _check_sizes(write: _ProposedWrite) -> Iterator[str]:
         return len(canonical(book.snapshot.read(path))) if book.snapshot.stat(path) else 0
 
     grown = {path for path in write.files if size(write.after, path) > size(write.before, path)}
-    errors = check_edit(Subject(write.after), rules=("size",)).errors if grown else ()
-    added = check_edit(Subject(write.after), write.before, rules=("size",)).errors if errors else ()
+    errors = check_edit(RuleContext(write.after), rules=("size",)).errors if grown else ()
+    added = check_edit(RuleContext(write.after), write.before, rules=("size",)).errors if errors else ()
     for finding in errors:
-        if finding in added or follow(write.after.snapshot, finding.path or "") in grown:
+        if finding in added or follow_symlinks(write.after.snapshot, finding.path or "") in grown:
             yield f"{finding.path} would pass its size limit: {finding.message}. {finding.hint}"
 
 
@@ -189,8 +189,8 @@ class _Unpredictable(Exception):
 
 def why_changes_denied(folder: str, changes: Sequence[FileChange], agent: str | None) -> str | None:
     """Apply changes with absolute paths in memory, and check the result against the book in `folder`."""
-    with Place(Path(folder)) as workspace:
-        simulation = _Simulation(workspace, standing_book(workspace))
+    with Workspace(Path(folder)) as workspace:
+        simulation = _Simulation(workspace, working_book_or_committed_config(workspace))
         try:
             for change in changes:
                 simulation.apply(change)
@@ -208,7 +208,7 @@ def why_changes_denied(folder: str, changes: Sequence[FileChange], agent: str | 
 class _Simulation:
     """The content that files would have after some changes, by their locations on disk."""
 
-    workspace: Place
+    workspace: Workspace
     book: Book
     files: dict[Path, bytes | None] = field(default_factory=dict)
 
@@ -240,7 +240,7 @@ class _Simulation:
         config = self.book.config
         kind = config.kind_of(path)
         is_schema = any(other.schema == "/" + path for other in config.kinds.values())
-        return bool(kind and kind.is_a("config")) or is_schema or is_watched(config.root, path)
+        return bool(kind and kind.is_a("config")) or is_schema or controls_checks(config.root, path)
 
     def _copy_or_move(self, change: FileChange) -> None:
         source, target = _resolve_parent(change.source), _resolve_parent(change.path)
@@ -265,7 +265,7 @@ class _Simulation:
         if (path := self.path_of(location)) is None:
             return [file for file in location.rglob("*") if file.is_file()]
         inside = path and path + "/"
-        if is_watched(self.book.config.root, inside + "commit-msg"):
+        if controls_checks(self.book.config.root, inside + "commit-msg"):
             return [location / "commit-msg"]  # a folder of git hooks, which no snapshot lists
         known = [
             self.workspace.disk(known_path)
@@ -288,7 +288,7 @@ class _Simulation:
         if change.action in ("replace", "patch"):
             text = canonical(old).decode("utf-8", "surrogateescape")
             new = (
-                patched(text, change.parts)
+                apply_hunks(text, change.parts)
                 if change.action == "patch"
                 else _apply_replacements(text, change.parts)
             )

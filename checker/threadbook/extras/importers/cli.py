@@ -71,11 +71,11 @@ def command(
     from threadbook.extras.importers.discovery import shared_path
     from threadbook.extras.importers.notes import ImportRequest, import_notes
     from threadbook.extras.importers.source import holds_transcripts
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
     from threadbook.scan.mask import mask
 
     if not path.exists():
-        with Place(Path.cwd()) as workspace:
+        with Workspace(Path.cwd()) as workspace:
             path = shared_path(workspace, path)
     if source_format in _TRANSCRIPTS or (source_format is None and holds_transcripts(path)):
         if dates or name:
@@ -88,7 +88,7 @@ def command(
     if match or everything:
         raise click.UsageError("--match and --all are for conversations, and these are notes.")
     day_first = dates == "day-first" if dates else None
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         outcome = import_notes(
             workspace, ImportRequest(path, source_format, name, exclude, day_first, dry_run)
         )
@@ -122,10 +122,10 @@ def _import_transcripts(
     form: str,
 ) -> int:
     from threadbook.extras.importers.conversations import import_transcripts
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
     from threadbook.scan.mask import mask
 
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         imported = import_transcripts(workspace, path, source, exclude, choice, dry_run)
     if form == "json":
         say_json(imported.as_json())

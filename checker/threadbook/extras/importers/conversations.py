@@ -13,14 +13,14 @@ from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.names import key_of
 from threadbook.base.wording import count
 from threadbook.commands.write.session import slug_of
-from threadbook.commands.write.transaction import exclusive
+from threadbook.commands.write.transaction import write_lock
 from threadbook.extras.importers.source import transcripts_in
 from threadbook.extras.transcripts.messages import Conversation
 from threadbook.extras.transcripts.reader import EXPORTS, conversations
-from threadbook.extras.transcripts.render import Renderer
-from threadbook.extras.transcripts.store import Page, Shelf
+from threadbook.extras.transcripts.render import TranscriptRenderer
+from threadbook.extras.transcripts.store import StoredTranscript, TranscriptStore
 from threadbook.git.scratch import find_scratch
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 _MAX_LISTED = 40
 
@@ -36,7 +36,7 @@ class Candidate(NamedTuple):
 
     @classmethod
     def of(cls, conversation: Conversation) -> "Candidate":
-        title = Renderer().line(conversation.title or conversation.opening[:4000], 120)
+        title = TranscriptRenderer().line(conversation.title or conversation.opening[:4000], 120)
         return cls(
             conversation.source, conversation.id, conversation.started[:10], title, conversation.project
         )
@@ -108,7 +108,7 @@ class TranscriptReport:
     """What an import of transcripts did. Its fields are the keys of the JSON output."""
 
     dry_run: bool
-    transcripts: list[Page] = field(default_factory=list)
+    transcripts: list[StoredTranscript] = field(default_factory=list)
     unchanged: int = 0
     not_chosen: int = 0
     to_choose_from: list[str] = field(default_factory=list)  # in a dry run with no choice
@@ -147,7 +147,7 @@ class TranscriptReport:
 
 
 def import_transcripts(
-    workspace: Place,
+    workspace: Workspace,
     path: Path,
     source: str | None,
     exclude: Sequence[str],
@@ -159,8 +159,8 @@ def import_transcripts(
     is_chosen = _make_filter(
         workspace, path, files, source, choice, imported
     )  # before the lock, since it may ask
-    with exclusive(workspace):
-        store = Shelf(workspace, workspace.working_book().config, dry_run=dry_run)
+    with write_lock(workspace):
+        store = TranscriptStore(workspace, workspace.working_book().config, dry_run=dry_run)
         for file in files:
             warnings: list[str] = []
             try:
@@ -181,12 +181,12 @@ def import_transcripts(
         hint = "`--dry-run` with no `--match` lists the titles."
         raise ThreadbookError(f"no conversation in {path} has {texts} in its title", hint)
     imported.masked, imported.commits = dict(store.renderer.masked), store.commits
-    imported.outside_git = store.why_aside or None
+    imported.outside_git = store.why_not_in_git or None
     return imported
 
 
 def _make_filter(
-    workspace: Place,
+    workspace: Workspace,
     path: Path,
     files: list[Path],
     source: str | None,
@@ -201,7 +201,7 @@ def _make_filter(
         return choice.matches
     config = workspace.working_book().config
     is_from_hooks = path.resolve() == find_scratch(workspace, config) / "transcripts"
-    if choice.everything or Shelf(workspace, config).why_aside:
+    if choice.everything or TranscriptStore(workspace, config).why_not_in_git:
         return lambda _: True
     candidates = _candidates_in(files, source)
     if not _is_whole_account(
@@ -218,6 +218,6 @@ def _make_filter(
 
 
 def _file_label(conversation: Conversation) -> str:
-    title = Renderer().line(conversation.title, 120)
+    title = TranscriptRenderer().line(conversation.title, 120)
     slug = slug_of(title)[:40].strip("-") if any(map(str.isalnum, title)) else ""
     return "-".join(filter(None, (conversation.started[:10], conversation.source, slug)))

@@ -14,7 +14,7 @@ from threadbook.base.text import to_text
 from threadbook.book.config import Config
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.git.scratch import find_scratch
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 MAX_DEPTH = 4  # of folders below the one that was named
 MAX_FOLDERS = 20_000
@@ -35,7 +35,9 @@ class FoundNotes(NamedTuple):
     other_commands: tuple[str, ...] = ()  # a command for each other folder that looks like notes
 
 
-def find_notes(workspace: Place, config: Config, requested: Path, wanted_format: str | None) -> FoundNotes:
+def find_notes(
+    workspace: Workspace, config: Config, requested: Path, wanted_format: str | None
+) -> FoundNotes:
     """Return the one set of notes at or below `given`. Raise if there are none or several."""
     if not requested.exists():
         raise ThreadbookError(f"there is no {requested}", "Name the folder that holds the notes.")
@@ -54,7 +56,7 @@ def find_notes(workspace: Place, config: Config, requested: Path, wanted_format:
     return found
 
 
-def _search(workspace: Place, config: Config, requested: Path, wanted_format: str | None) -> FoundNotes:
+def _search(workspace: Workspace, config: Config, requested: Path, wanted_format: str | None) -> FoundNotes:
     """Search the folders below `requested` for exactly one set of notes."""
     start = requested.resolve()
     candidates = list(_candidates(workspace, config, start, wanted_format))
@@ -96,7 +98,7 @@ def _import_command(requested: Path, found: FoundNotes, without: Path | None = N
 
 
 def _candidates(
-    workspace: Place, config: Config, start: Path, wanted_format: str | None
+    workspace: Workspace, config: Config, start: Path, wanted_format: str | None
 ) -> Iterator[FoundNotes]:
     """Yield each folder at or below `start` that is in a known format."""
     for seen, (top, subfolders, _) in enumerate(os.walk(start)):
@@ -137,12 +139,12 @@ def _format_of(folder: Path, wanted_format: str | None = None) -> str | None:
         return None
 
 
-def _is_book_or_project(workspace: Place, config: Config, folder: Path) -> bool:
+def _is_book_or_project(workspace: Workspace, config: Config, folder: Path) -> bool:
     """Return whether this is the book's or the project's folder, which the book makes look like notes."""
     return folder in (workspace.disk(config.folder), workspace.folder) or workspace.top.is_relative_to(folder)
 
 
-def book_parts_in(workspace: Place, config: Config, folder: Path) -> list[str]:
+def book_parts_in(workspace: Workspace, config: Config, folder: Path) -> list[str]:
     """Return the book's own paths inside `folder`, relative to it. Folders end in a slash."""
     records = workspace.disk(config.folder)
     if not records.is_relative_to(folder):
@@ -158,7 +160,7 @@ def book_parts_in(workspace: Place, config: Config, folder: Path) -> list[str]:
     return [to_text(os.fsencode(name)) for name in names]
 
 
-def shared_path(workspace: Place, requested: Path) -> Path:
+def shared_path(workspace: Workspace, requested: Path) -> Path:
     """Resolve a path in scratch/ to the shared folder, which only the main worktree has."""
     config = workspace.working_book().config
     here, whole = workspace.disk(config.folder + "scratch"), requested.resolve()
@@ -170,13 +172,13 @@ def shared_path(workspace: Place, requested: Path) -> Path:
     return requested
 
 
-def _belongs_to_book(workspace: Place, config: Config, file: Path) -> bool:
+def _belongs_to_book(workspace: Workspace, config: Config, file: Path) -> bool:
     if not file.is_relative_to(workspace.top):
         return False
     return config.kind_of(to_text(os.fsencode(file.relative_to(workspace.top).as_posix()))) is not None
 
 
-def project_of(workspace: Place, folder: Path) -> Path:
+def project_of(workspace: Workspace, folder: Path) -> Path:
     """Return the repository that holds the notes or, if there is none, the folder above them."""
     if folder.is_relative_to(workspace.top):
         return workspace.top
@@ -185,7 +187,7 @@ def project_of(workspace: Place, folder: Path) -> Path:
     return repository if repository and not Path.home().is_relative_to(repository) else above
 
 
-def label_of(workspace: Place, folder: Path) -> str:
+def label_of(workspace: Workspace, folder: Path) -> str:
     """Return the name for a source: its path in its project, after the name of any other project.
 
     The name of the user's home folder is never part of it.

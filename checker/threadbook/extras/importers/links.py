@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import Link
-from threadbook.base.markdown.links import WrittenLink, links_in, replaced
+from threadbook.base.markdown.links import WrittenLink, apply_replacements, links_in
 from threadbook.base.markdown.names import key_of
 from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
@@ -44,7 +44,7 @@ def relink(text: str, whole: str, retarget: Retarget) -> str:
         links = links_in(f"{text}\n\n{_definitions(whole)}")
     except Unreadable:  # past the parser's limits, which the check of the imported file reports
         return text
-    return replaced(
+    return apply_replacements(
         text,
         (edit for link in links if link.whole.start < len(text) for edit in _edits(text, link, retarget)),
     )

@@ -10,24 +10,24 @@ from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import Splice, as_text
-from threadbook.base.wording import count, some
+from threadbook.base.markdown.splice import Splice, escape_markdown
+from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.links import Links, link_to
-from threadbook.checks.engine import check_edit, open_subject
+from threadbook.checks.engine import check_edit, open_context
 from threadbook.checks.finding import Finding
 from threadbook.commands.write.edits import RecordEdit
-from threadbook.commands.write.thread_index import fits, list_threads
-from threadbook.commands.write.transaction import PlannedCommit, commit_all, exclusive
+from threadbook.commands.write.thread_index import fits_size_limit, list_threads
+from threadbook.commands.write.transaction import PlannedCommit, write_and_commit, write_lock
 from threadbook.extras.importers.discovery import book_parts_in, find_notes, label_of, project_of
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.pieces import ParsedSource
 from threadbook.extras.importers.planner import Draft, Planner, session_block, single_file
 from threadbook.extras.importers.receipts import changed_files, find_receipt, keep_originals, refuse_secrets
 from threadbook.extras.importers.report import NotesReport, describe, summarize
-from threadbook.extras.importers.source import Source, add_pictures, read_source
+from threadbook.extras.importers.source import NotesSource, add_pictures, read_source
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.threads import ThreadIndex
 
 _MAX_LISTED = 10
@@ -58,11 +58,11 @@ class ImportRequest:
     dry_run: bool = False
 
 
-def import_notes(workspace: Place, request: ImportRequest) -> NotesReport:
+def import_notes(workspace: Workspace, request: ImportRequest) -> NotesReport:
     """Import the notes at a path, and return the report. Either all of it is committed, or none."""
     if workspace.repository is None:
         raise ThreadbookError("an import makes commits, and there is no git repository", "Run `git init`.")
-    with exclusive(workspace):
+    with write_lock(workspace):
         book = workspace.working_book()
         found = find_notes(workspace, book.config, request.path, request.format)
         project = project_of(workspace, found.folder)
@@ -101,14 +101,14 @@ def import_notes(workspace: Place, request: ImportRequest) -> NotesReport:
         commits = _plan_commits(draft, planner, report)
         report.commits = [(commit.message.partition("\n")[0], None) for commit in commits]
         if not request.dry_run:
-            commit_ids = commit_all(workspace, draft.files, commits)
+            commit_ids = write_and_commit(workspace, draft.files, commits)
             report.commits = [
                 (subject, id) for (subject, _), id in zip(report.commits, commit_ids, strict=False)
             ]
         return report
 
 
-def _parse_source(source: Source, name: str, given: Path) -> ParsedSource:
+def _parse_source(source: NotesSource, name: str, given: Path) -> ParsedSource:
     if not source.pages:
         hint = "Notes are read from .md and .txt files. Convert others first, with pandoc for example."
         raise ThreadbookError(f"there is no Markdown or text to import in {given}", hint)
@@ -132,24 +132,24 @@ def _note_in_book(planner: Planner, report: NotesReport) -> None:
         planner.draft.append(planner.log, session_block(planner.today, "", f"Imported {report.source}", body))
 
 
-def _refuse_uncommitted(workspace: Place, draft: Draft) -> None:
+def _refuse_uncommitted(workspace: Workspace, draft: Draft) -> None:
     """Raise if the import would commit the user's own edits, or overwrite an ignored file."""
     repository = workspace.require_repository()
     if repository.head is None:
         raise ThreadbookError("the book has no commit yet", "Commit it as it is, and then import.")
     head, snapshot = Revision(workspace.require_objects(), repository.head), draft.book.snapshot
     if edited := [path for path in draft.files if snapshot.stat(path) != head.stat(path)]:
-        message = f"the import would add to {some(edited)}, where changes are not committed"
+        message = f"the import would add to {abbreviated_list(edited)}, where changes are not committed"
         raise ThreadbookError(message, "Commit them first, with `threadbook save` or git.")
     if hidden := [path for path in draft.files if not snapshot.stat(path) and workspace.disk(path).exists()]:
         raise ThreadbookError(
-            f"the import would overwrite {some(hidden)}, which git ignores", "Move it away."
+            f"the import would overwrite {abbreviated_list(hidden)}, which git ignores", "Move it away."
         )
 
 
-def _check_draft(workspace: Place, draft: Draft, planner: Planner) -> list[Finding]:
+def _check_draft(workspace: Workspace, draft: Draft, planner: Planner) -> list[Finding]:
     """Return the warnings that the import would add. Raise on an error: entries cannot be edited later."""
-    context = open_subject(workspace, Scope(base="HEAD"), draft.result())
+    context = open_context(workspace, Scope(base="HEAD"), draft.result())
     added = check_edit(context, draft.book, skip=("commit-pending", "session-unlogged"), paths=draft.files)
     origins = {
         step.destination.path: f", from {piece.where}"
@@ -220,7 +220,7 @@ def _update_state(planner: Planner, summary: str) -> list[str]:
     book = draft.result()
     index = ThreadIndex(Links(book))
     edit = _edit_state(draft, state)
-    for path, spans in index.leftover().items():
+    for path, spans in index.closed_but_listed().items():
         for lines in spans if path in draft.files else ():
             # Delete only a line that is still as an import wrote it. Any other may hold the user's words.
             written = link_to(state, path, Links(draft.book).title(path))
@@ -233,15 +233,17 @@ def _update_state(planner: Planner, summary: str) -> list[str]:
     listed = list(titles.items())
     while listed:
         list_threads(edit := _edit_state(draft, state), dict(listed))
-        if fits(edit):
+        if fits_size_limit(edit):
             draft.put(state, edit.splice.data)
             break
         # Drop the last thread, or at once all those that cannot fit at 20 bytes each.
         del listed[min(len(listed) - 1, (edit.record.kind.limit("bytes") or 0) // 20) :]
 
     edit = _edit_state(draft, state)
-    edit.add_items("timeline", "Timeline", f"{planner.today}: imported {as_text(planner.source.label)}")
-    if fits(edit) and not planner.is_repeat and edit.section("timeline"):
+    edit.add_items(
+        "timeline", "Timeline", f"{planner.today}: imported {escape_markdown(planner.source.label)}"
+    )
+    if fits_size_limit(edit) and not planner.is_repeat and edit.section("timeline"):
         draft.put(state, edit.splice.data)
     if unlisted := len(titles) - len(listed):
         return [f"{state} has no room to list {count(unlisted, 'more active thread')}. Pause or close some."]
@@ -250,7 +252,7 @@ def _update_state(planner: Planner, summary: str) -> list[str]:
 
 def _replace_opening(planner: Planner, state: str) -> None:
     """Replace the template's opening line, which asks what the work is, now that this is known."""
-    draft, label = planner.draft, as_text(planner.source.label)
+    draft, label = planner.draft, escape_markdown(planner.source.label)
     opening = draft.book.config.settings.get("guide", {}).get("opening") or ""
     splice = Splice(draft.data(state))
     for number, line in enumerate(splice.lines, 1):
@@ -270,7 +272,7 @@ def _situation(planner: Planner) -> str:
                 prose[number].text for number in takewhile(prose.__contains__, range(start, start + 20))
             )
             if 0 < len(words.encode()) <= _SITUATION_BYTES and not words.endswith(":"):
-                return as_text(words)
+                return escape_markdown(words)
     return ""
 
 

@@ -7,15 +7,15 @@ from functools import partial
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import Splice, as_text
+from threadbook.base.markdown.splice import Splice, escape_markdown
 from threadbook.base.text import decode, encode_like
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind, fold
 from threadbook.book.links import link_to, stem
 from threadbook.book.outline import sessions_in
-from threadbook.book.snapshot import Overlay, follow
+from threadbook.book.snapshot import Overlay, follow_symlinks
 from threadbook.commands.write.edits import disk_bytes
-from threadbook.commands.write.guard import proposed
+from threadbook.commands.write.guard import book_with_files
 from threadbook.commands.write.session import free_path, new_path, slug_of
 from threadbook.extras.importers.links import LinkRewriter
 from threadbook.extras.importers.pieces import SourcePiece, link_successors, split_state
@@ -29,8 +29,8 @@ from threadbook.extras.importers.receipts import (
     merge,
 )
 from threadbook.extras.importers.render import field_lines, paragraphs, record_of, section_of, title_of
-from threadbook.extras.importers.source import Source
-from threadbook.git.workspace import Place
+from threadbook.extras.importers.source import NotesSource
+from threadbook.git.workspace import Workspace
 from threadbook.scan.tokens import Tokenizer
 
 _NO_DATE = "0000-00-00"
@@ -42,7 +42,7 @@ _SECTION_OVERHEAD = 120  # bytes for the heading and the source link of an impor
 class Draft:
     """The book's files with an import's changes. `files` holds those changes; nothing is written to disk."""
 
-    def __init__(self, workspace: Place, book: Book) -> None:
+    def __init__(self, workspace: Workspace, book: Book) -> None:
         self.workspace = workspace
         self.book = book
         self.files: dict[str, bytes] = {}
@@ -50,7 +50,7 @@ class Draft:
 
     def result(self) -> Book:
         """Return the book as it will be after the import."""
-        return proposed(self.book, dict(self.files))
+        return book_with_files(self.book, dict(self.files))
 
     def has(self, path: str) -> bool:
         return self._snapshot.stat(path) is not None
@@ -83,7 +83,7 @@ class Draft:
 
     def _follow_symlinks(self, path: str) -> str:
         try:
-            return follow(self._snapshot, path) if self.has(path) else path
+            return follow_symlinks(self._snapshot, path) if self.has(path) else path
         except Unreadable as error:
             raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
 
@@ -182,7 +182,7 @@ class _SessionIds:
 def session_block(day: str, session: str, title: str, body: str) -> str:
     """Return one session of the log as Markdown."""
     name = f"Session {session}{':' if title else ''}" if session else ""
-    heading = " ".join(filter(None, ("##", day, name, as_text(title))))
+    heading = " ".join(filter(None, ("##", day, name, escape_markdown(title))))
     return f"{heading}\n\n{_as_one_session(body)}".rstrip("\n")
 
 
@@ -216,7 +216,7 @@ class ImportStep:
 class Planner:
     """Writes the records for a source's pieces into a draft, and notes them in the receipt."""
 
-    def __init__(self, draft: Draft, source: Source, receipt: Receipt, today: str) -> None:
+    def __init__(self, draft: Draft, source: NotesSource, receipt: Receipt, today: str) -> None:
         self.draft = draft
         self.book: Book = draft.book
         self.folder = self.book.config.folder

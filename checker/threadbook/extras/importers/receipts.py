@@ -17,7 +17,7 @@ from itertools import count
 from threadbook.base.clients import all_clients
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import as_text
+from threadbook.base.markdown.splice import escape_markdown
 from threadbook.base.rows import read_row
 from threadbook.base.text import canonical, decode, is_binary, to_bytes, to_text
 from threadbook.book.contents import Book
@@ -26,7 +26,7 @@ from threadbook.commands.write.session import slug_of
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.pieces import SourcePiece, digest, split_state
 from threadbook.extras.importers.render import body_of, front_of, paragraphs, status_of
-from threadbook.extras.importers.source import Source
+from threadbook.extras.importers.source import NotesSource
 from threadbook.git.merge import merge_text
 from threadbook.scan.files import scan_file
 from threadbook.scan.mask import mask
@@ -156,7 +156,7 @@ def match_pieces(
 class EarlierPieces:
     """The pieces as they were last imported, parsed again from the originals in raw/."""
 
-    def __init__(self, book: Book, receipt: Receipt, source: Source) -> None:
+    def __init__(self, book: Book, receipt: Receipt, source: NotesSource) -> None:
         self.book = book
         self.receipt = receipt
         self.source = source
@@ -166,7 +166,7 @@ class EarlierPieces:
         """Return the piece that a row was written for, or None if its original was redacted or removed."""
         raw = self.receipt.folder + row.raw
         if raw not in self._by_raw and self.book.snapshot.stat(raw):
-            old_source = Source(
+            old_source = NotesSource(
                 self.source.label, {row.file: self.book.snapshot.read(raw)}, {}, self.source.day_first
             )
             pieces = FORMATS[self.receipt.format].read(old_source).pieces
@@ -234,7 +234,7 @@ def addendum(old: SourcePiece | None, new: SourcePiece) -> str | None:
     repeats = (key_of(status), key_of(f"status {status}"))
     added = [line for line in added_lines(old, new) if not key_of(line) or key_of(line) not in repeats]
     return paragraphs(
-        "\n".join(added), f"Status: {as_text(status)}" if status != status_of(old) and status else ""
+        "\n".join(added), f"Status: {escape_markdown(status)}" if status != status_of(old) and status else ""
     )
 
 

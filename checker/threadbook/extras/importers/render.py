@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Mapping
 
-from threadbook.base.markdown.document import closed, parse
+from threadbook.base.markdown.document import close_open_blocks, parse
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import as_text
+from threadbook.base.markdown.splice import escape_markdown
 from threadbook.book.contents import Book
-from threadbook.book.kinds import Kind, names
+from threadbook.book.kinds import Kind, as_names
 from threadbook.book.records import Record, read_record
 from threadbook.extras.importers.pages import MARKUP, lines_of
 from threadbook.extras.importers.pieces import SourcePiece
@@ -54,7 +54,7 @@ def body_of(piece: SourcePiece, level: int) -> str:
             lines[0] = written.strip("# ") + "\n"  # a title cannot hold a link, so the heading is repeated
     filled = [number for number in sorted(lines) if number == 0 or not page.is_blank(number)]
     trimmed = [lines[number] for number in sorted(lines) if filled and filled[0] <= number <= filled[-1]]
-    return closed("\n".join(trimmed))
+    return close_open_blocks("\n".join(trimmed))
 
 
 def _rename_supersedes(line: str) -> str:
@@ -68,7 +68,7 @@ def front_of(piece: SourcePiece) -> list[str]:
 
 def title_of(piece: SourcePiece) -> str:
     """Return a piece's title as Markdown. A heading cannot start a list, so `4. Use DNS` is not escaped."""
-    return as_text(f"x {piece.title or piece.day or piece.page.title}")[2:]
+    return escape_markdown(f"x {piece.title or piece.day or piece.page.title}")[2:]
 
 
 def section_of(piece: SourcePiece, level: int) -> str:
@@ -141,11 +141,11 @@ def _implied_fields(piece: SourcePiece, kind: Kind, record: Record) -> dict[str,
     status = record.mention("status")
     if piece.role == "thread":
         if not (status and status.value and record.progress == piece.progress):
-            words = names(kind.settings.get("statuses", {}).get(piece.progress)) or (piece.progress,)
+            words = as_names(kind.settings.get("statuses", {}).get(piece.progress)) or (piece.progress,)
             fields["Status"] = "done" if "done" in words else words[0]
     elif not (status and status.value):
         has_status_field = "status" in record.kind.vocabulary
-        fields["Status"] = as_text(piece.status) or ("not recorded" if has_status_field else "")
+        fields["Status"] = escape_markdown(piece.status) or ("not recorded" if has_status_field else "")
     return fields
 
 

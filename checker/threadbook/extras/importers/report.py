@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from threadbook.base.wording import count, some
+from threadbook.base.wording import abbreviated_list, count
 from threadbook.checks.finding import Finding
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.pages import SourcePage, lines_of
@@ -74,7 +74,7 @@ class NotesReport:
 def summarize(records: Iterable[WrittenRecord]) -> str:
     """Summarise records by kind, as in `12 decisions, 3 people and 1 thread`."""
     kinds = Counter(record.kind for record in records).most_common()
-    return some([count(number, kind, _PLURALS.get(kind, "")) for kind, number in kinds], most=12)
+    return abbreviated_list([count(number, kind, _PLURALS.get(kind, "")) for kind, number in kinds], most=12)
 
 
 def describe(report: NotesReport, planner: Planner, parsed: ParsedSource, changed: Collection[str]) -> None:

@@ -35,7 +35,7 @@ _NARROW_HINT = "Name a folder further down, or leave some files out with `--excl
 
 
 @dataclass
-class Source:
+class NotesSource:
     """The files to import, by their path from the imported folder, with forward slashes."""
 
     label: str  # the folder's name in commits and messages, never its location on this machine
@@ -69,7 +69,7 @@ def read_source(
     exclude: Sequence[str] = (),
     only: str | None = None,
     book_parts: Sequence[str] = (),
-) -> Source:
+) -> NotesSource:
     """Read a folder's files, noting those that are left out and why.
 
     `only` names a single file to read. `book_parts` are the paths in the folder that belong to the book.
@@ -110,7 +110,7 @@ def read_source(
                 message = f"{label} holds more than {MAX_FILES:,} files or {MAX_BYTES >> 20} MiB"
                 raise ThreadbookError(message, _NARROW_HINT)
             files[path] = location.read_bytes()
-    return Source(label, files, left_out)
+    return NotesSource(label, files, left_out)
 
 
 def _chat_export_files(folder: Path, paths: list[str]) -> set[str]:
@@ -129,7 +129,7 @@ def _chat_export_files(folder: Path, paths: list[str]) -> set[str]:
     return found
 
 
-def add_pictures(source: Source, folder: Path, project: Path) -> None:
+def add_pictures(source: NotesSource, folder: Path, project: Path) -> None:
     """Add to the source the pictures that its notes embed from elsewhere in their project."""
     for page in source.pages:
         for target in (*(link.target for link in page.document.links), *html_targets(page.text)):

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from threadbook.book.config import Config
 from threadbook.git.scratch import scratch_folder
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 LOG = "harvest.log"
 
 
-def harvest_later(workspace: Place, config: Config, transcripts: list[Path]) -> None:
+def harvest_later(workspace: Workspace, config: Config, transcripts: list[Path]) -> None:
     """Start `threadbook inbox harvest` as a detached process that logs to scratch/inbox/."""
     # -P: a folder of the project must not shadow the package.
     command = [sys.executable, "-P", "-m", "threadbook", "inbox", "harvest", *map(str, transcripts)]

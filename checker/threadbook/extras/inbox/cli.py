@@ -47,9 +47,9 @@ def list_(rejected: bool, form: str) -> None:
       threadbook inbox list --format json
     """
     from threadbook.extras.inbox.review import Reviewer
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
 
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         reviewer = Reviewer(workspace, Date.today().isoformat())
         _print(
             reviewer,
@@ -100,7 +100,7 @@ def harvest(
     from threadbook.extras.inbox.intake import MAX_TEXT_BYTES, passage_of
     from threadbook.extras.inbox.review import Reviewer
     from threadbook.extras.inbox.terminal import row
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
 
     if marked and any(model_options.values()):
         raise click.UsageError("--marked uses no model.")
@@ -112,7 +112,7 @@ def harvest(
         if has_model
         else None
     )
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         reviewer = Reviewer(workspace, date)
         run = Harvest(workspace, reviewer.config, date, backend, again, timeout)
         if transcripts == ("-",):
@@ -181,10 +181,10 @@ def review(ids: tuple[str, ...], date: str, form: str, **flags: Any) -> None:
     from threadbook.extras.inbox.records import refuse_agents
     from threadbook.extras.inbox.review import Reviewer, ReviewRequest, apply_request
     from threadbook.extras.inbox.terminal import result_line
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
 
     request = ReviewRequest(**flags)
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         reviewer = Reviewer(workspace, date)
         if request != ReviewRequest():
             refuse_agents(workspace, "inbox review")
@@ -211,9 +211,9 @@ def review(ids: tuple[str, ...], date: str, form: str, **flags: Any) -> None:
 
 def say_proposed(pending: NeedsApproval, form: str) -> None:
     """Turn an agent's write that needs approval into a proposal, and say so."""
-    from threadbook.extras.inbox.edits import propose_held
+    from threadbook.extras.inbox.edits import propose_pending_write
 
-    proposal, message = propose_held(pending)
+    proposal, message = propose_pending_write(pending)
     if form == "json":
         say_json({"proposal": proposal.id, "note": message})
     else:

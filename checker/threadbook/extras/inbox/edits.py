@@ -12,10 +12,10 @@ from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.splice import one_line
 from threadbook.base.text import canonical, encode_like, is_binary
-from threadbook.base.wording import some
+from threadbook.base.wording import abbreviated_list
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
-from threadbook.commands.write.guard import proposed
+from threadbook.commands.write.guard import book_with_files
 from threadbook.commands.write.transaction import Files
 from threadbook.extras.inbox.intake import clipped
 from threadbook.extras.inbox.records import WritePlan
@@ -32,7 +32,7 @@ from threadbook.extras.inbox.store import (
 )
 from threadbook.git.merge import merge_text
 from threadbook.git.setup import uncommitted
-from threadbook.git.workspace import Place, standing_book
+from threadbook.git.workspace import Workspace, working_book_or_committed_config
 from threadbook.ledger.lookup import find_record
 from threadbook.scan.secrets import find_secrets
 
@@ -43,13 +43,13 @@ _SHORT_TEXT = 400  # characters
 _TELL_USER_HINT = "Tell the user what you would change and why."
 
 
-def propose_held(pending: NeedsApproval) -> tuple[Proposal, str]:
+def propose_pending_write(pending: NeedsApproval) -> tuple[Proposal, str]:
     """Make a proposal of a command's write that needs approval. Return it and a message for the agent."""
-    with Place(Path(pending.folder)) as workspace:
+    with Workspace(Path(pending.folder)) as workspace:
         return _propose_edit(workspace, pending.files, pending.agent, pending.pending, pending.commit_message)
 
 
-def propose_instead(workspace: Place, config: Config, files: Files, agent: str) -> str | None:
+def propose_instead(workspace: Workspace, config: Config, files: Files, agent: str) -> str | None:
     """Make a proposal of a tool's write, and return the reason that the hook gives for denying the write.
 
     Returns None if the write does not touch the book.
@@ -60,7 +60,7 @@ def propose_instead(workspace: Place, config: Config, files: Files, agent: str) 
         # What a shell command would write is often unknown. It then arrives as empty or unchanged.
         if unclear := [path for path, data in book_files.items() if data in (b"", on_disk(workspace, path))]:
             return (
-                f"This book has `authority: human`, and what this would do to {some(unclear)} cannot be "
+                f"This book has `authority: human`, and what this would do to {abbreviated_list(unclear)} cannot be "
                 "determined. Make the change with your tool for editing files, and it becomes a proposal."
             )
         message = _propose_edit(workspace, book_files, agent)[1]
@@ -69,19 +69,21 @@ def propose_instead(workspace: Place, config: Config, files: Files, agent: str) 
     except OSError as error:  # a hook that fails would let the write through
         return f"Nothing was written, and no proposal could be made: {error}. {_TELL_USER_HINT}"
     others = [path for path in files if path not in book_files]
-    return f"{message} Change {some(others)} in a call of its own." if others else message
+    return f"{message} Change {abbreviated_list(others)} in a call of its own." if others else message
 
 
 def _propose_edit(
-    workspace: Place, files: Files, agent: str, pending: Sequence[str] = (), message: str = ""
+    workspace: Workspace, files: Files, agent: str, pending: Sequence[str] = (), message: str = ""
 ) -> tuple[Proposal, str]:
     """Store a change to files as a proposal. Return it and a message for the agent.
 
     `pending` lists files that are already changed on disk, and would have been committed too.
     """
-    config = standing_book(workspace).config
+    config = working_book_or_committed_config(workspace).config
     if others := [path for path in (*files, *pending) if not _is_book_file(config, path)]:
-        error_message = f"this book has `authority: human`, and {some(others)} cannot be part of a proposal"
+        error_message = (
+            f"this book has `authority: human`, and {abbreviated_list(others)} cannot be part of a proposal"
+        )
         raise ThreadbookError(error_message, "Ask the user to run the command.")
     sides = {path: (committed(workspace, path), on_disk(workspace, path)) for path in pending}
     sides |= {path: (on_disk(workspace, path), data) for path, data in files.items()}
@@ -120,7 +122,7 @@ def _propose_edit(
         f" To give {new_files[0]} other text, write the whole file." if new_files and len(edits) < 3 else ""
     )
     return proposal, (
-        f"This book has `authority: human`, so nothing was written. The change to {some(list(sides))} waits "
+        f"This book has `authority: human`, so nothing was written. The change to {abbreviated_list(list(sides))} waits "
         f"as proposal {proposal.id}, for the user's `threadbook inbox review`. Do not repeat it.{advice}"
     )
 
@@ -150,9 +152,9 @@ def _is_repeat(new: Proposal, old: Proposal) -> bool:
     )
 
 
-def hint_for(missing: NoRecord) -> str:
+def missing_record_hint(missing: NoRecord) -> str:
     """Return the hint for a missing record, pointing to a waiting proposal if one would create it."""
-    with Place(Path(missing.folder)) as workspace:
+    with Workspace(Path(missing.folder)) as workspace:
         book = workspace.working_book()
         for proposal in ProposalStore(workspace, book.config).all():
             new = (
@@ -160,7 +162,9 @@ def hint_for(missing: NoRecord) -> str:
             )
             if new_files := {edit.path: as_bytes(edit.new) or b"" for edit in new}:
                 with suppress(ThreadbookError):
-                    path = find_record(workspace, proposed(book, new_files), missing.given, *missing.kinds)
+                    path = find_record(
+                        workspace, book_with_files(book, new_files), missing.given, *missing.kinds
+                    )
                     return (
                         f"{path} waits as proposal {proposal.id}, so do not make it again. "
                         "Repeat this once the user has approved it with `threadbook inbox review`."
@@ -168,7 +172,7 @@ def hint_for(missing: NoRecord) -> str:
     return missing.hint
 
 
-def plan_edit(workspace: Place, book: Book, proposal: Proposal) -> WritePlan:
+def plan_edit(workspace: Workspace, book: Book, proposal: Proposal) -> WritePlan:
     """Return the files to write for a proposed edit, merging in changes that were made since."""
     plan = WritePlan({})
     for edit in proposal.edits:
@@ -206,7 +210,7 @@ def _is_book_file(config: Config, path: str) -> bool:
     return is_normal and bool(config.kind_of(path) or path == config.tasks_path([path]))
 
 
-def on_disk(workspace: Place, path: str) -> bytes | None:
+def on_disk(workspace: Workspace, path: str) -> bytes | None:
     """Return a file's bytes in the working tree, or None. Raise if a symlink leads elsewhere."""
     location = workspace.disk(path)
     if location.is_symlink() or not location.parent.resolve().is_relative_to(workspace.top):
@@ -214,7 +218,7 @@ def on_disk(workspace: Place, path: str) -> bytes | None:
     return location.read_bytes() if location.is_file() else None
 
 
-def committed(workspace: Place, path: str) -> bytes | None:
+def committed(workspace: Workspace, path: str) -> bytes | None:
     """Return a file's bytes at HEAD, or None."""
     if not (workspace.repository and workspace.repository.head):
         return None

@@ -10,15 +10,22 @@ from pathlib import Path
 from typing import Any
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.files import holding
+from threadbook.base.files import file_lock
 from threadbook.book.config import Config
 from threadbook.extras.backends.choice import Backend, Turn
-from threadbook.extras.backends.turn import quoted
-from threadbook.extras.inbox.intake import Intake, Passage, cleaned, files_at, find_quote, passages_in
+from threadbook.extras.backends.turn import error_excerpt
+from threadbook.extras.inbox.intake import (
+    Intake,
+    TranscriptPassage,
+    cleaned,
+    files_at,
+    find_quote,
+    passages_in,
+)
 from threadbook.extras.inbox.similarity import quote_supports
 from threadbook.extras.inbox.store import CLASSES, LEVELS, MAX_TEXT, TYPES, Proposal, ProposalStore
 from threadbook.git.scratch import find_scratch
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 _MARKS = {
     "decision": "decision",
@@ -77,7 +84,7 @@ MAX_PROPOSALS = 200  # in one run
 MAX_REQUESTS = 40
 LOCK_SECONDS = 3600
 
-NamedTranscript = tuple[str, Iterable[Passage]]  # its name and its passages
+NamedTranscript = tuple[str, Iterable[TranscriptPassage]]  # its name and its passages
 
 NO_QUOTE, MALFORMED = "quote not in the source", "malformed"
 
@@ -86,7 +93,7 @@ NO_QUOTE, MALFORMED = "quote not in the source", "malformed"
 class Harvest:
     """One run of `inbox harvest`. If it fails, what it has already proposed stays in the inbox."""
 
-    workspace: Place
+    workspace: Workspace
     config: Config
     date: str
     backend: Backend | None = None
@@ -138,10 +145,12 @@ class Harvest:
             message = f"{len(self.unanswered)} of {self.requests} answers held no list of proposals"
             hint = "Run it again, try a larger model, or take marked lines with --marked."
             if len(self.unanswered) == self.requests:
-                raise ThreadbookError(f"{message}. The last one ends: {quoted(self.unanswered[-1])}", hint)
+                raise ThreadbookError(
+                    f"{message}. The last one ends: {error_excerpt(self.unanswered[-1])}", hint
+                )
             self.warnings.append(f"{message}. {hint}")
 
-    def _ask_model(self, store: ProposalStore, passages: Iterable[Passage]) -> Iterator[Proposal]:
+    def _ask_model(self, store: ProposalStore, passages: Iterable[TranscriptPassage]) -> Iterator[Proposal]:
         """Yield the model's proposals whose quotes are really in the passages."""
         assert self.backend
         already_read = set() if self.again else store.read_passages()
@@ -153,7 +162,7 @@ class Harvest:
                 self.warnings.append(f"Stopped at {MAX_REQUESTS} requests. Run it again for the rest.")
                 return
             self.requests += 1
-            reply = self.backend.send(Turn(question(part), PROMPT, timeout=self.timeout))
+            reply = self.backend.send(Turn(prompt_for(part), PROMPT, timeout=self.timeout))
             if reply.is_cut_off:
                 self.warnings.append("An answer was cut off. Raise the server's limit, and give --again.")
             if (items := read_answer(reply.text)) is None:
@@ -174,7 +183,7 @@ class Harvest:
             store.add_read_passages(piece.digest for piece in part)
 
 
-def propose(workspace: Place, draft: Proposal) -> tuple[str, Proposal]:
+def propose(workspace: Workspace, draft: Proposal) -> tuple[str, Proposal]:
     """Add an agent's own proposal. Its quote must be in its `source`; without one, a person checks it."""
     if draft.type not in TYPES:
         raise ThreadbookError(f"there is no type `{draft.type}`", f"Give one of: {', '.join(TYPES)}.")
@@ -194,13 +203,13 @@ def propose(workspace: Place, draft: Proposal) -> tuple[str, Proposal]:
     return Intake(ProposalStore(workspace, config), config).admit(draft)
 
 
-def _source_name(workspace: Place, file: Path) -> str:
+def _source_name(workspace: Workspace, file: Path) -> str:
     """Return the name that proposals cite a file by. Folders outside the project are left out."""
     whole = file.resolve()
     return whole.relative_to(workspace.top).as_posix() if whole.is_relative_to(workspace.top) else file.name
 
 
-def _project_file(workspace: Place, config: Config, given: str) -> Path:
+def _project_file(workspace: Workspace, config: Config, given: str) -> Path:
     """Resolve a path that an agent gave. Raise unless it is a file of the project."""
     scratch = find_scratch(workspace, config).resolve()
     for base in (workspace.folder, workspace.top, scratch.parent):
@@ -211,7 +220,7 @@ def _project_file(workspace: Place, config: Config, given: str) -> Path:
     raise ThreadbookError(f"the project has no file {given}", "For the conversation, leave `source` out.")
 
 
-def _marked_proposals(passages: Iterable[Passage]) -> Iterator[Proposal]:
+def _marked_proposals(passages: Iterable[TranscriptPassage]) -> Iterator[Proposal]:
     for passage in passages:
         yield from marked_in(passage.text)
 
@@ -219,7 +228,7 @@ def _marked_proposals(passages: Iterable[Passage]) -> Iterator[Proposal]:
 def _harvest_lock(store: ProposalStore) -> AbstractContextManager[None]:
     """Return the harvest lock. Two harvests at once would pay a model twice for the same passages."""
     message = "another harvest has been running for an hour"
-    return holding(store.create_folder() / "lock", LOCK_SECONDS, message, "End it, or wait.")
+    return file_lock(store.create_folder() / "lock", LOCK_SECONDS, message, "End it, or wait.")
 
 
 def marked_in(text: str) -> Iterator[Proposal]:
@@ -278,7 +287,7 @@ def _without_bold(text: str) -> str:
     return _BOLD.sub(lambda match: match[1] or "", text).strip()
 
 
-def question(part: Iterable[Passage]) -> str:
+def prompt_for(part: Iterable[TranscriptPassage]) -> str:
     """Return the prompt for one batch of passages, whose text cannot close the `<conversation>` tag."""
     conversation = "\n\n".join(
         f"{passage.speaker}: {passage.text}" if passage.speaker else passage.text for passage in part
@@ -289,7 +298,7 @@ def question(part: Iterable[Passage]) -> str:
     )
 
 
-def pieces_of(passage: Passage) -> Iterator[Passage]:
+def pieces_of(passage: TranscriptPassage) -> Iterator[TranscriptPassage]:
     """Split a passage into paragraphs, so that a text that has grown keeps the pieces that it had."""
     for paragraph in re.split(r"\n\s*\n", passage.text):
         start = 0
@@ -299,13 +308,13 @@ def pieces_of(passage: Passage) -> Iterator[Passage]:
                 ends = (paragraph.rfind(end, start + PART_CHARACTERS // 2, stop) for end in ("\n", ". ", " "))
                 stop = next((end + 1 for end in ends if end > 0), stop)
             if text := paragraph[start:stop].strip():
-                yield Passage(passage.speaker, text)
+                yield TranscriptPassage(passage.speaker, text)
             start = stop
 
 
-def batches_of(pieces: Iterable[Passage]) -> Iterator[list[Passage]]:
+def batches_of(pieces: Iterable[TranscriptPassage]) -> Iterator[list[TranscriptPassage]]:
     """Group pieces into batches that each fit in one request."""
-    part, size = list[Passage](), 0
+    part, size = list[TranscriptPassage](), 0
     for piece in pieces:
         if part and size + len(piece.text) > PART_CHARACTERS:
             yield part

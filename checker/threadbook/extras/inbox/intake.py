@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from threadbook.base.errors import ThreadbookError, Unreadable
-from threadbook.base.markdown.names import holds_phrase, key_of
+from threadbook.base.markdown.names import contains_phrase, key_of
 from threadbook.base.markdown.splice import one_line
 from threadbook.base.text import decode
 from threadbook.book.config import Config
@@ -47,7 +47,7 @@ _TEMPORARY_WORDS = re.compile(
 )
 
 
-class Passage(NamedTuple):
+class TranscriptPassage(NamedTuple):
     """One message of a transcript, or a paragraph of it."""
 
     speaker: str  # empty in plain text
@@ -74,7 +74,7 @@ def files_at(path: Path) -> list[Path]:
     return [path]
 
 
-def passages_in(path: Path, warn: Warn) -> Iterator[Passage]:
+def passages_in(path: Path, warn: Warn) -> Iterator[TranscriptPassage]:
     """Yield what people and the assistant said. Tool calls and their output are skipped."""
     try:
         if path.suffix.lower() in _DATA_SUFFIXES or (
@@ -82,7 +82,7 @@ def passages_in(path: Path, warn: Warn) -> Iterator[Passage]:
         ):
             for message in messages(path, warn=lambda warning: warn(f"{path.name}: {warning}")):
                 if message.role != "tool":
-                    yield Passage(message.role, cleaned(message.text))
+                    yield TranscriptPassage(message.role, cleaned(message.text))
         else:
             with path.open("rb") as file:
                 yield passage_of(file.read(MAX_TEXT_BYTES + 1))
@@ -90,11 +90,11 @@ def passages_in(path: Path, warn: Warn) -> Iterator[Passage]:
         raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
 
 
-def passage_of(data: bytes) -> Passage:
+def passage_of(data: bytes) -> TranscriptPassage:
     """Read a text as one passage, without the `>` with which imported transcripts quote each message."""
     if len(data) > MAX_TEXT_BYTES:
         raise Unreadable(f"a text may have {MAX_TEXT_BYTES:,} bytes, and this has more", "Split it.")
-    return Passage("", _QUOTED.sub("", cleaned(decode(data))))
+    return TranscriptPassage("", _QUOTED.sub("", cleaned(decode(data))))
 
 
 def cleaned(text: str) -> str:
@@ -189,7 +189,7 @@ def _is_repeat(new: Proposal, old: Proposal, state: State) -> bool:
     if new.person and old.person and new.person.casefold() != old.person.casefold():
         return False
     short, long = sorted((key_of(new.quote), key_of(old.quote)), key=len)
-    has_same_quote = new.quote_checked and old.quote_checked and holds_phrase(long, short)
+    has_same_quote = new.quote_checked and old.quote_checked and contains_phrase(long, short)
     for text in filter(None, (old.text, old.original)):
         similarity, shared = compare(new.text, text), overlap(new.text, text)
         if similarity == "same" or (similarity == "close" and has_same_quote):

@@ -8,14 +8,14 @@ from urllib.parse import unquote
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import Link
-from threadbook.base.markdown.links import WrittenLink, links_in, replaced
-from threadbook.base.markdown.splice import as_inline_text
+from threadbook.base.markdown.links import WrittenLink, apply_replacements, links_in
+from threadbook.base.markdown.splice import escape_inline
 from threadbook.base.wording import suggest
 from threadbook.book.contents import Book
 from threadbook.book.links import Links, address
 from threadbook.book.outline import EXTERNAL
-from threadbook.commands.write.session import place_for
-from threadbook.commands.write.transaction import exclusive
+from threadbook.commands.write.session import choose_path
+from threadbook.commands.write.transaction import write_lock
 from threadbook.extras.inbox.records import (
     RecordContent,
     commit_plan,
@@ -25,15 +25,15 @@ from threadbook.extras.inbox.records import (
 )
 from threadbook.extras.inbox.review import ReviewResult
 from threadbook.extras.inbox.store import LEVELS, privacy_of
-from threadbook.extras.notes.pages import Page, Wiki
-from threadbook.git.workspace import Place
+from threadbook.extras.notes.pages import Wiki, WikiPage
+from threadbook.git.workspace import Workspace
 
 
 def promote(
-    workspace: Place, name: str, to: str | None, supersedes: str, date: str, *, confirmed: bool
+    workspace: Workspace, name: str, to: str | None, supersedes: str, date: str, *, confirmed: bool
 ) -> ReviewResult:
     """Commit the wiki page `name` as a record of the kind `to`, and note that on the page."""
-    with exclusive(workspace):
+    with write_lock(workspace):
         book = workspace.working_book()
         wiki = Wiki(workspace, book.config)
         page = wiki.find(name)
@@ -53,8 +53,10 @@ def promote(
             ]
             raise ThreadbookError(f"this book has no kind `{to}` to promote to", suggest(to, kinds))
         kind = kind_or_entry(book, to)
-        body = _relinked_body(workspace, book, wiki, page, place_for(workspace, book, kind, page.title, date))
-        provenance = f"Promoted by a person on {date} from the working note “{as_inline_text(page.title)}”."
+        body = _relinked_body(
+            workspace, book, wiki, page, choose_path(workspace, book, kind, page.title, date)
+        )
+        provenance = f"Promoted by a person on {date} from the working note “{escape_inline(page.title)}”."
         front = f"---\ntags: {json.dumps(page.tags, ensure_ascii=False)}\n---\n" if page.tags else ""
         plan = plan_record(
             workspace,
@@ -70,7 +72,7 @@ def promote(
     return ReviewResult(f"“{page.title}”", "promoted", list(plan.files), commits)
 
 
-def _refuse_private(book: Book, page: Page, *, confirmed: bool) -> None:
+def _refuse_private(book: Book, page: WikiPage, *, confirmed: bool) -> None:
     declared = page.field("privacy").lower() or "low"
     text = "\n".join((page.title, *page.tags, page.body))
     level, reason = privacy_of(book.config, text, declared if declared in LEVELS else "uncertain")
@@ -82,14 +84,14 @@ def _refuse_private(book: Book, page: Page, *, confirmed: bool) -> None:
         raise ThreadbookError(message, "Read it again. If it may go into git, add --confirm.")
 
 
-def _relinked_body(workspace: Place, book: Book, wiki: Wiki, page: Page, record_path: str) -> str:
+def _relinked_body(workspace: Workspace, book: Book, wiki: Wiki, page: WikiPage, record_path: str) -> str:
     """Return a page's text with its links rewritten for the record's folder.
 
     A link to a note that is not promoted becomes plain text, since no clone has the note.
     """
     links, text = Links(book), page.body
 
-    def promoted(other: Page | None) -> str | None:
+    def promoted(other: WikiPage | None) -> str | None:
         return record if other and book.snapshot.stat(record := other.field("promoted")) else None
 
     def edits(link: WrittenLink) -> Iterator[tuple[int, int, str]]:
@@ -107,10 +109,10 @@ def _relinked_body(workspace: Place, book: Book, wiki: Wiki, page: Page, record_
             else:
                 yield from ((whole.start, label.start, ""), (label.stop, whole.stop, ""))
 
-    return replaced(text, (edit for link in links_in(text) for edit in edits(link)))
+    return apply_replacements(text, (edit for link in links_in(text) for edit in edits(link)))
 
 
-def _in_project(workspace: Place, book: Book, wiki: Wiki, location: Path) -> str | None:
+def _in_project(workspace: Workspace, book: Book, wiki: Wiki, location: Path) -> str | None:
     """Return a linked file's path in the project, or None. The wiki is stored in the main worktree."""
     top = wiki.folder.parents[1 + book.config.folder.count("/")].resolve()
     whole = location.resolve()

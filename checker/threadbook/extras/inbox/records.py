@@ -8,32 +8,32 @@ from itertools import pairwise
 from threadbook.base.errors import NoRecord, ThreadbookError
 from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import as_inline_text, as_text, one_line
+from threadbook.base.markdown.splice import escape_inline, escape_markdown, one_line
 from threadbook.base.wording import suggest
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.facts import read_fact
-from threadbook.book.kinds import Kind, names
+from threadbook.book.kinds import Kind, as_names
 from threadbook.book.links import Links, link_to
 from threadbook.book.snapshot import Overlay
-from threadbook.checks.engine import check_edit, open_subject
+from threadbook.checks.engine import check_edit, open_context
 from threadbook.commands.write import tell
 from threadbook.commands.write.edits import RecordEdit
-from threadbook.commands.write.guard import proposed
-from threadbook.commands.write.new import Written, from_skeleton, indexed, refuse_superseded
-from threadbook.commands.write.session import place_for, slug_of
+from threadbook.commands.write.guard import book_with_files
+from threadbook.commands.write.new import WriteResult, add_to_thread_index, from_skeleton, refuse_superseded
+from threadbook.commands.write.session import choose_path, slug_of
 from threadbook.commands.write.transaction import (
     PlannedCommit,
-    agent_at_work,
-    commit_all,
+    active_agent,
     named_agent,
     needs_approval,
+    write_and_commit,
 )
 from threadbook.extras.inbox.store import Proposal
 from threadbook.extras.tasks.board import read_checklist
 from threadbook.git.setup import uncommitted
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.lookup import find_record
 from threadbook.ledger.people import People
@@ -58,9 +58,9 @@ class WritePlan:
         return next(iter(self.files))
 
 
-def refuse_agents(workspace: Place, command: str) -> None:
+def refuse_agents(workspace: Workspace, command: str) -> None:
     """Raise if an agent is running the command. Hooks deny it too, but they may not be installed."""
-    if (agent := agent_at_work()) and (named_agent() or needs_approval(workspace)):
+    if (agent := active_agent()) and (named_agent() or needs_approval(workspace)):
         hint = f"Give the user the command. If you are the user, run it in a terminal outside {agent}."
         raise ThreadbookError(
             f"only a person may run `threadbook {command}`, and {agent} is running this", hint
@@ -68,7 +68,7 @@ def refuse_agents(workspace: Place, command: str) -> None:
 
 
 def commit_plan(
-    workspace: Place, book: Book, plan: WritePlan, subject: str, body: list[str], id: str
+    workspace: Workspace, book: Book, plan: WritePlan, subject: str, body: list[str], id: str
 ) -> list[str]:
     """Commit a plan's files, and return the commit ids. The caller must hold the book's lock.
 
@@ -86,7 +86,7 @@ def commit_plan(
             hint = "Save or commit that work first, so that this commit holds only what you approved."
             raise ThreadbookError(f"{path} has changes that are not committed", hint)
     after = Book(Overlay(workspace.book_at("HEAD").snapshot, plan.files), book.config)
-    if errors := check_edit(open_subject(workspace, Scope(staged=True), after), skip=("commit",)).errors:
+    if errors := check_edit(open_context(workspace, Scope(staged=True), after), skip=("commit",)).errors:
         listed = "".join(f"\n  {error.path}: {error.message}" for error in errors[:5])
         hint = "Edit it or redirect it. If it links to work that is not saved, save that first."
         raise ThreadbookError(f"nothing was written, because of this:{listed}", hint)
@@ -97,7 +97,7 @@ def commit_plan(
         f"{_APPROVED_TRAILER}: {id}",
     ]
     message = "\n\n".join(paragraphs) + "\n"
-    return commit_all(
+    return write_and_commit(
         workspace, plan.files, [PlannedCommit(paths, message) for paths in _commit_groups(book.config, plan)]
     )
 
@@ -154,7 +154,7 @@ def kind_or_entry(book: Book, type: str) -> Kind:
     raise ThreadbookError(f"this book has no kind for a {type}", "Redirect it to a kind that it has.")
 
 
-def destination(workspace: Place, book: Book, proposal: Proposal) -> Kind | str:
+def destination(workspace: Workspace, book: Book, proposal: Proposal) -> Kind | str:
     """Return the kind of record that a proposal creates, or the path of the file that it adds to."""
     to = proposal.to
     if key_of(to or proposal.type) in (TASK, "tasks"):
@@ -175,7 +175,7 @@ def destination(workspace: Place, book: Book, proposal: Proposal) -> Kind | str:
     return path
 
 
-def plan_statement(workspace: Place, book: Book, proposal: Proposal, date: str) -> WritePlan:
+def plan_statement(workspace: Workspace, book: Book, proposal: Proposal, date: str) -> WritePlan:
     """Plan a new record for a proposal, or a line in an existing one."""
     target = destination(workspace, book, proposal)
     if isinstance(target, Kind):
@@ -199,31 +199,31 @@ def plan_statement(workspace: Place, book: Book, proposal: Proposal, date: str) 
     if target == book.config.tasks_path([target]):
         return WritePlan({target: _with_task(workspace, book, proposal.text)}, TASK)
     edit, kind = RecordEdit(workspace, book, target), book.kinds[target]
-    words, origin = as_text(proposal.text), [date, f"proposal {proposal.id}"]
+    words, origin = escape_markdown(proposal.text), [date, f"proposal {proposal.id}"]
     if kind.is_a("person"):
         fact = read_fact(one_line(proposal.text))
         for unknown in filter(fact.is_same, book.outline(target).doesnt_know):
-            tell.take_out(edit, unknown)
+            tell.remove_fact(edit, unknown)
         tell.add_fact(edit, words, "", origin, None, book)
-        tell.refuse_if_misread(book, proposed(book, edit.files), target, fact)
+        tell.refuse_if_misread(book, book_with_files(book, edit.files), target, fact)
     elif kind.category == "append-only":
         edit.splice.append_block(f"## Addendum {date}", "", *as_markdown(proposal.text).split("\n"))
         edit.splice.append_block(*_provenance(proposal, date).split("\n"))
     elif edit.section("timeline") or kind.is_a("thread"):
-        edit.add_items("timeline", "Timeline", f"{date}: {as_inline_text(proposal.text)} ({origin[1]})")
+        edit.add_items("timeline", "Timeline", f"{date}: {escape_inline(proposal.text)} ({origin[1]})")
     else:
         edit.add_items("notes", "Notes", f"{words} ({', '.join(origin)})")
     return WritePlan({**edit.files}, "fact" if kind.is_a("person") else proposal.type)
 
 
 def plan_record(
-    workspace: Place, book: Book, kind: Kind, content: RecordContent, date: str, supersedes: str
+    workspace: Workspace, book: Book, kind: Kind, content: RecordContent, date: str, supersedes: str
 ) -> WritePlan:
     """Plan a new record by filling the kind's skeleton with `content`."""
-    path = place_for(workspace, book, kind, content.title, date, content.seed)
+    path = choose_path(workspace, book, kind, content.title, date, content.seed)
     skeleton = from_skeleton(kind, content.title, date, slug_of(content.title)).decode()
     head, sections = _split_sections(skeleton, kind)
-    if "accepted" in names((kind.settings.get("statuses") or {}).get("active")):
+    if "accepted" in as_names((kind.settings.get("statuses") or {}).get("active")):
         head = re.sub(r"(?m)^Status:.*", "Status: accepted", head)
     fields = [_supersedes_field(workspace, book, kind, path, supersedes)] if supersedes else []
     fields += [f"Source: {link_to(path, content.source, '')}"] if content.source else []
@@ -248,8 +248,8 @@ def plan_record(
     front = "" if head.startswith("---") else content.front
     text = "\n\n".join(filter(None, (*blocks, "## Provenance", content.provenance)))
     files = {path: f"{front}{text}\n".encode(errors="replace")}
-    if kind.is_a("thread") and proposed(book, files).progress(path) == "active":
-        files |= indexed(workspace, book, Written(path, kind.name), content.title, None)
+    if kind.is_a("thread") and book_with_files(book, files).progress(path) == "active":
+        files |= add_to_thread_index(workspace, book, WriteResult(path, kind.name), content.title, None)
     return WritePlan({**files}, kind.name if kind.name != "entry" else content.type)
 
 
@@ -262,13 +262,13 @@ def as_markdown(text: str, *, quoted: bool = False) -> str:
     lines = [(_STEP.fullmatch(line), line) for line in text.split("\n") if line.strip()]
     for (before, _), (step, line) in pairwise([(None, ""), *lines]):
         blocks += [] if step and before else [""]
-        blocks.append(f"{step[1]} {as_text(step[2])}" if step else as_text(line))
+        blocks.append(f"{step[1]} {escape_markdown(step[2])}" if step else escape_markdown(line))
         quoted = quoted or bool(_FIELD_LIKE.match((step[2] if step else line).strip()))
     return "\n".join(f"> {block}".rstrip() if quoted else block for block in blocks[1:])
 
 
 def _provenance(proposal: Proposal, date: str) -> str:
-    origin = f"Proposed from {as_inline_text(proposal.source)} by {as_inline_text(proposal.by)}"
+    origin = f"Proposed from {escape_inline(proposal.source)} by {escape_inline(proposal.by)}"
     how = "Edited and approved" if proposal.original else "Approved"
     line = f"{origin}. {how} by a person on {date} (proposal {proposal.id})."
     if not proposal.quote:
@@ -294,7 +294,7 @@ def _split_sections(text: str, kind: Kind) -> tuple[str, dict[str, tuple[str, st
     return "\n".join(document.lines[: ends[0]]).strip("\n"), sections
 
 
-def _supersedes_field(workspace: Place, book: Book, kind: Kind, path: str, given: str) -> str:
+def _supersedes_field(workspace: Workspace, book: Book, kind: Kind, path: str, given: str) -> str:
     if not kind.is_a("entry"):
         raise ThreadbookError(f"a {kind.name} supersedes nothing", "Redirect it to a kind of entry.")
     links, old = Links(book), find_record(workspace, book, given, "entry")
@@ -302,5 +302,5 @@ def _supersedes_field(workspace: Place, book: Book, kind: Kind, path: str, given
     return f"Supersedes: {link_to(path, old, links.title(old))}"
 
 
-def _with_task(workspace: Place, book: Book, text: str) -> bytes:
-    return read_checklist(workspace, book).adding([f"- [ ] {as_inline_text(text)}"]).data
+def _with_task(workspace: Workspace, book: Book, text: str) -> bytes:
+    return read_checklist(workspace, book).adding([f"- [ ] {escape_inline(text)}"]).data

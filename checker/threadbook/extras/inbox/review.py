@@ -9,8 +9,8 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.splice import one_line
 from threadbook.base.text import encode_like
 from threadbook.book.contents import Book
-from threadbook.commands.write.guard import accept_words
-from threadbook.commands.write.transaction import exclusive
+from threadbook.commands.write.guard import validate_text
+from threadbook.commands.write.transaction import write_lock
 from threadbook.extras.inbox import edits
 from threadbook.extras.inbox.intake import cleaned, clipped, title_of
 from threadbook.extras.inbox.records import WritePlan, as_markdown, commit_plan, destination, plan_statement
@@ -32,7 +32,7 @@ from threadbook.extras.inbox.store import (
     privacy_of,
 )
 from threadbook.extras.notes.pages import Notepad, Wiki
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.lookup import find_record
 
 IN_SCRATCH = ("notepad", "wiki")
@@ -92,7 +92,7 @@ class Preview:
 
 
 def _make_preview(
-    workspace: Place, book: Book, proposal: Proposal, date: str, seen: Preview | None = None
+    workspace: Workspace, book: Book, proposal: Proposal, date: str, seen: Preview | None = None
 ) -> Preview:
     """Build a proposal's preview. With `seen`, an earlier preview of it, the book is not searched again."""
     all_text = "\n".join((proposal.title, proposal.text, proposal.why, proposal.quote))
@@ -142,7 +142,7 @@ class ReviewResult:
 class Reviewer:
     """The actions that a person can take on proposals."""
 
-    def __init__(self, workspace: Place, date: str) -> None:
+    def __init__(self, workspace: Workspace, date: str) -> None:
         self.workspace, self.date = workspace, date
         self.book = workspace.working_book()
         self.config = self.book.config
@@ -173,7 +173,7 @@ class Reviewer:
         It is planned again under the lock, and must not differ.
         """
         proposal = seen.proposal
-        with exclusive(self.workspace):
+        with write_lock(self.workspace):
             self.store.find(proposal.id)
             self.refresh()
             preview = self.preview(proposal, seen)
@@ -234,9 +234,9 @@ class Reviewer:
         if proposal.type == EDIT:
             return self._edited_file(proposal, text, title)
         if text is not None:
-            accept_words("the text", text)
+            validate_text("the text", text)
         if title is not None:
-            accept_words("the title", title, 4 * MAX_TITLE)
+            validate_text("the title", title, 4 * MAX_TITLE)
         text = proposal.text if text is None else cleaned(text).strip()
         if text == proposal.text:
             return replace(proposal, title=one_line(title or proposal.title))
@@ -259,7 +259,7 @@ class Reviewer:
             return proposal
         if len(proposal.edits) > 1:
             raise ThreadbookError(f"{proposal.id} changes several files", "Approve it whole, or reject it.")
-        accept_words("the text", text, edits.MAX_BYTES)
+        validate_text("the text", text, edits.MAX_BYTES)
         path = proposal.edits[0].path
         now = edits.on_disk(self.workspace, path)
         new = encode_like(text.removesuffix("\n").encode(errors="replace") + b"\n", now or b"")

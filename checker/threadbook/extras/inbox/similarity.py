@@ -13,7 +13,7 @@ from threadbook.book.contents import Book
 from threadbook.book.facts import read_fact
 from threadbook.extras.search.query import Query
 from threadbook.extras.search.search import search
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 # close: some plain words are exchanged, which may be a rewording or another claim.
 # conflicting: they share a subject, and differ in a name, a number or a negation.
@@ -125,7 +125,9 @@ class RelatedStatement(NamedTuple):
     text: str
 
 
-def related_statements(workspace: Place, book: Book, text: str, target: str = "") -> list[RelatedStatement]:
+def related_statements(
+    workspace: Workspace, book: Book, text: str, target: str = ""
+) -> list[RelatedStatement]:
     """Return the book's statements that `text` repeats, may contradict or is related to.
 
     `target` is the record that would get the text. A fact that one person knows is not a repeat for another.

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.files import move_over, replace_file, writing
+from threadbook.base.files import move_file, replace_file, reporting_write_errors
 from threadbook.base.rows import read_row
 from threadbook.book.config import Config
 from threadbook.git.scratch import find_scratch, scratch_folder
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.scan.mask import replace_hits
 from threadbook.scan.privacy import CONTACT_KINDS, find_personal
 from threadbook.scan.secrets import find_secrets
@@ -107,7 +107,7 @@ def loads(data: bytes, id: str) -> Proposal:
 class ProposalStore:
     """The proposals on disk: waiting ones in scratch/inbox/, and the others in a subfolder per state."""
 
-    def __init__(self, workspace: Place, config: Config) -> None:
+    def __init__(self, workspace: Workspace, config: Config) -> None:
         self._workspace, self._config = workspace, config
         self.folder = find_scratch(workspace, config) / FOLDER
         self.errors: list[str] = []  # about files that could not be read
@@ -160,7 +160,7 @@ class ProposalStore:
         if proposal.type == EDIT and new == "approved":  # git has it now, and it may be needed again
             file.unlink()
         else:
-            move_over(file, self._path(proposal.id, new))
+            move_file(file, self._path(proposal.id, new))
 
     def withdraw(self, proposal: Proposal) -> None:
         self._path(proposal.id, "waiting").unlink(missing_ok=True)
@@ -171,7 +171,7 @@ class ProposalStore:
         return set(file.read_bytes().decode(errors="replace").split()) if file.is_file() else set()
 
     def add_read_passages(self, digests: Iterable[str]) -> None:
-        with writing(file := self.create_folder() / "read"), file.open("ab") as opened:
+        with reporting_write_errors(file := self.create_folder() / "read"), file.open("ab") as opened:
             opened.write("".join(f"\n{digest}" for digest in digests).encode())
 
     def _path(self, id: str, state: State) -> Path:

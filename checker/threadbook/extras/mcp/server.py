@@ -15,22 +15,22 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from threadbook.base.errors import NeedsApproval, NoRecord, ThreadbookError
 from threadbook.book.dates import find_date
-from threadbook.checks.engine import audit, open_subject
-from threadbook.commands.context.assemble import Asked, assemble
+from threadbook.checks.engine import audit, open_context
+from threadbook.commands.context.assemble import ContextOptions, assemble_context
 from threadbook.commands.context.show import manuscript, masked_record
 from threadbook.commands.write import save as save_command
 from threadbook.commands.write import tell as tell_command
-from threadbook.commands.write.guard import accept_words
+from threadbook.commands.write.guard import validate_text
 from threadbook.commands.write.new import new_record
 from threadbook.commands.write.transaction import acting_as
 from threadbook.extras.inbox import harvest
-from threadbook.extras.inbox.edits import hint_for, propose_held
+from threadbook.extras.inbox.edits import missing_record_hint, propose_pending_write
 from threadbook.extras.inbox.store import Proposal
 from threadbook.extras.search import search as search_command
 from threadbook.extras.search.query import Query
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
-from threadbook.ledger.knowledge import look_up
+from threadbook.git.workspace import Workspace
+from threadbook.ledger.knowledge import look_up_fact
 from threadbook.ledger.lookup import find_record
 from threadbook.scan.mask import mask_values
 
@@ -49,7 +49,7 @@ _ONE_CALL = threading.Lock()  # the SDK uses threads, and the book's lock only e
 class ServerCall(NamedTuple):
     """The book and the agent that the server was started with. No argument of a tool can change them."""
 
-    workspace: Place
+    workspace: Workspace
     agent: str | None
 
 
@@ -98,8 +98,8 @@ def context(
     if "" in (at, person, until) or (budget is not None and budget < 1):
         raise ThreadbookError("an argument is empty, or `budget` is under 1", "Leave it out.")
     book = call.workspace.book_at(at) if at else call.workspace.working_book()
-    options = Asked(budget=budget, about=about, at=at, person=person, until=until)
-    return str(assemble(call.workspace, book, options)["text"])
+    options = ContextOptions(budget=budget, about=about, at=at, person=person, until=until)
+    return str(assemble_context(call.workspace, book, options)["text"])
 
 
 @tool()
@@ -119,8 +119,8 @@ def show(call: ServerCall, file: str | None = None, kind: str | None = None) -> 
 @tool()
 def knows(call: ServerCall, fact: str, at: str | None = None) -> Data:
     """Who knows a fact, who doesn't, and who told whom. If the book lacks it, `near` lists similar facts."""
-    accept_words("`fact`", fact)
-    return look_up(call.workspace, fact, at)
+    validate_text("`fact`", fact)
+    return look_up_fact(call.workspace, fact, at)
 
 
 @tool()
@@ -168,7 +168,7 @@ def tell(
 
     `is_new` (--new in messages) says that it is a new fact, even if it resembles another.
     """
-    request = tell_command.Telling(person, fact, _parse_day(date), teller, entry, is_new, call.agent)
+    request = tell_command.TellRequest(person, fact, _parse_day(date), teller, entry, is_new, call.agent)
     return asdict(tell_command.tell(call.workspace, request))
 
 
@@ -186,7 +186,7 @@ def save(
     `what` happened, in one line; `why`, for a later session; `next` is what that session should do.
     """
     saved = save_command.save(
-        call.workspace, save_command.Request(what, why, _parse_day(date), next, call.agent, dry_run)
+        call.workspace, save_command.SaveRequest(what, why, _parse_day(date), next, call.agent, dry_run)
     )
     if not saved.report.ok:
         raise _FailedWithData("nothing was saved: fix these errors, and save again", saved.as_json())
@@ -216,7 +216,7 @@ def check(call: ServerCall, base: str | None = None) -> Data:
     """Check that the book is sound. Each finding has a hint. With `base`, only the commits that it lacks."""
     if base is not None and call.workspace.repository is None:
         raise ThreadbookError("`base` needs a git repository", "Leave it out.")
-    report = audit(open_subject(call.workspace, Scope(base=base))).as_json()
+    report = audit(open_context(call.workspace, Scope(base=base))).as_json()
     findings = sorted(report["findings"], key=lambda finding: finding["severity"] != "error")
     return report | {"findings": findings[:_MAX_FINDINGS]}
 
@@ -242,7 +242,7 @@ class _StrictServer(MCPServer):
 
 def build_server(start: Path, agent: str | None) -> MCPServer:
     """Return a server with every tool, for the book that is found from the folder `start`."""
-    with Place(start) as workspace:
+    with Workspace(start) as workspace:
         folder = workspace.folder
     server = _StrictServer(
         "threadbook", instructions=_INSTRUCTIONS, version=version("threadbook"), log_level="WARNING"
@@ -262,7 +262,10 @@ def _wrap_tool(tool: McpTool, folder: Path, agent: str | None) -> Callable[..., 
             # Escaped backslashes are removed first, so that only a real NUL matches.
             if "\\u0000" in json.dumps(arguments).replace("\\\\", ""):
                 raise ThreadbookError("an argument holds a NUL character", "Take it out.")
-            with _ONE_CALL, Place(folder) as workspace:  # opened anew, since the book changes between calls
+            with (
+                _ONE_CALL,
+                Workspace(folder) as workspace,
+            ):  # opened anew, since the book changes between calls
                 if workspace.folder != folder:
                     raise ThreadbookError(f"there is no longer a book in {folder}", "Start the server again.")
                 return _result(_as_agent(tool, ServerCall(workspace, agent), arguments))
@@ -286,10 +289,10 @@ def _as_agent(tool: McpTool, call: ServerCall, arguments: dict[str, Any]) -> dic
         with acting_as(call.agent or "an agent"):
             return tool.function(call, **arguments)
     except NeedsApproval as pending:
-        proposal, note = propose_held(pending)
+        proposal, note = propose_pending_write(pending)
         return {"proposal": proposal.id, "note": note}
     except NoRecord as missing:
-        raise ThreadbookError(missing.message, hint_for(missing)) from None
+        raise ThreadbookError(missing.message, missing_record_hint(missing)) from None
 
 
 def _result(value: dict[str, Any] | str, failed: bool = False) -> CallToolResult:

@@ -15,8 +15,8 @@ from threadbook.cli.options import TEXT, date_option, format_option, say, say_js
 
 if TYPE_CHECKING:
     from threadbook.book.contents import Book
-    from threadbook.extras.notes.pages import Page
-    from threadbook.git.workspace import Place
+    from threadbook.extras.notes.pages import WikiPage
+    from threadbook.git.workspace import Workspace
 
 
 class _NoteGroup(click.Group):
@@ -56,12 +56,12 @@ def add(words: tuple[str, ...], date: str) -> None:
     Example:
       threadbook note add "Ask about the ladder"
     """
-    from threadbook.commands.write.transaction import guard_clone
+    from threadbook.commands.write.transaction import ensure_hooks_and_scratch
     from threadbook.extras.notes.pages import Notepad
 
     with _open_book() as (workspace, book):
         say(_display_path(Notepad(workspace, book.config).add(_read_text_argument(" ".join(words)), date)))
-        guard_clone(workspace)
+        ensure_hooks_and_scratch(workspace)
 
 
 @command.command("write")
@@ -77,7 +77,7 @@ def write(title: str, text: str | None, tags: tuple[str, ...], date: str) -> Non
       threadbook note write Frost "Fans work to -3. See [[Pumps]]." --tag weather
       $EDITOR "$(threadbook note write Pumps)"
     """
-    from threadbook.commands.write.transaction import guard_clone
+    from threadbook.commands.write.transaction import ensure_hooks_and_scratch
     from threadbook.extras.notes.pages import Wiki
 
     with _open_book() as (workspace, book):
@@ -86,7 +86,7 @@ def write(title: str, text: str | None, tags: tuple[str, ...], date: str) -> Non
                 Wiki(workspace, book.config).write(title, text and _read_text_argument(text), tags, date).file
             )
         )
-        guard_clone(workspace)
+        ensure_hooks_and_scratch(workspace)
 
 
 @command.command("show")
@@ -185,14 +185,14 @@ def promote(page: str, to: str | None, supersedes: str, confirm: bool, date: str
 
 
 @contextmanager
-def _open_book() -> Iterator[tuple["Place", "Book"]]:
-    from threadbook.git.workspace import Place
+def _open_book() -> Iterator[tuple["Workspace", "Book"]]:
+    from threadbook.git.workspace import Workspace
 
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         yield workspace, workspace.working_book()
 
 
-def _page_json(page: "Page") -> dict[str, Any]:
+def _page_json(page: "WikiPage") -> dict[str, Any]:
     promoted = page.field("promoted") or None
     return {"title": page.title, "path": _display_path(page.file), "tags": page.tags, "promoted": promoted}
 

@@ -9,18 +9,18 @@ from functools import cached_property
 from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError, Unreadable
-from threadbook.base.files import holding, replace_file
+from threadbook.base.files import file_lock, replace_file
 from threadbook.base.markdown.document import Document, Heading, parse
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import Splice, as_inline_text, one_line
+from threadbook.base.markdown.splice import Splice, escape_inline, one_line
 from threadbook.base.text import decode
-from threadbook.base.wording import nearest
+from threadbook.base.wording import closest_match
 from threadbook.book.config import Config
 from threadbook.commands.write.session import slug_of
 from threadbook.extras.search.query import tag_key
 from threadbook.extras.search.units import tags_in
 from threadbook.git.scratch import find_scratch, scratch_folder
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 MAX_NOTE_BYTES = 1 << 20
 MAX_TITLE = 200
@@ -28,7 +28,7 @@ LOCK_SECONDS = 60
 
 
 def _locked(folder: Path) -> AbstractContextManager[None]:
-    return holding(folder / ".lock", LOCK_SECONDS, f"another command is writing in {folder}", "Try again.")
+    return file_lock(folder / ".lock", LOCK_SECONDS, f"another command is writing in {folder}", "Try again.")
 
 
 def _read_text(file: Path) -> str:
@@ -62,7 +62,7 @@ def _note_lines(text: str) -> list[str]:
 
 
 @dataclass
-class Page:
+class WikiPage:
     """A wiki page."""
 
     file: Path
@@ -131,13 +131,13 @@ def tags_of(texts: Sequence[str]) -> list[str]:
 class Wiki:
     """The Markdown pages in scratch/wiki/. Those that cannot be read are listed in `errors`."""
 
-    def __init__(self, workspace: Place, config: Config) -> None:
+    def __init__(self, workspace: Workspace, config: Config) -> None:
         self._workspace, self._config = workspace, config
         self.folder = find_scratch(workspace, config) / "wiki"
         self.errors: dict[Path, ThreadbookError] = {}
 
     @cached_property
-    def pages(self) -> list[Page]:
+    def pages(self) -> list[WikiPage]:
         """Every readable page, without hidden files."""
         found = []
         for file in sorted(self.folder.rglob("*")):
@@ -149,7 +149,7 @@ class Wiki:
                     self.errors[file] = error
         return found
 
-    def named(self, name: str) -> Page | None:
+    def named(self, name: str) -> WikiPage | None:
         """Return the page with this title, alias or file name, or None."""
         name = re.sub(r"(?i)\.(md|markdown)$", "", name.strip())
         for text in dict.fromkeys((name, re.split(r"[#^]", name)[0])):
@@ -157,7 +157,7 @@ class Wiki:
                 return found[0]
         return None
 
-    def find(self, name: str) -> Page:
+    def find(self, name: str) -> WikiPage:
         """Return the page with this path or name. Raise with a suggestion if there is none."""
         by_path = (
             page for page in self.pages if name.lower().endswith(".md") and page.file == Path(name).absolute()
@@ -165,19 +165,19 @@ class Wiki:
         if page := next(by_path, None) or self.named(name):
             return page
         self._raise_if_unreadable(name)
-        suggestion = nearest(name, [page.title for page in self.pages])
+        suggestion = closest_match(name, [page.title for page in self.pages])
         hint = f"Did you mean “{suggestion}”?" if suggestion else "`threadbook note list` names the pages."
         hint += "".join(f"\nCould not be read: {error.message}" for error in list(self.errors.values())[:3])
         raise ThreadbookError(f"the wiki has no page “{name}”", hint)
 
-    def backlinks(self, page: Page) -> list[Page]:
+    def backlinks(self, page: WikiPage) -> list[WikiPage]:
         return [
             other
             for other in self.pages
             if other is not page and any(self.named(name) is page for name in other.links)
         ]
 
-    def write(self, title: str, text: str | None, tags: Sequence[str], date: str) -> Page:
+    def write(self, title: str, text: str | None, tags: Sequence[str], date: str) -> WikiPage:
         """Create the page with this title, or append to it."""
         title, lines = one_line(title), [] if text is None else _note_lines(text)
         if not 0 < len(title) <= MAX_TITLE:
@@ -195,11 +195,11 @@ class Wiki:
                 fields["tags"] = all_tags
 
             def edit(splice: Splice) -> None:
-                _set_fields(splice, page or Page(file, Document([])), fields | {"updated": date})
+                _set_fields(splice, page or WikiPage(file, Document([])), fields | {"updated": date})
                 if lines:
                     splice.append_block(*lines)
 
-            _edit_file(file, f"# {as_inline_text(title)}\n", edit)
+            _edit_file(file, f"# {escape_inline(title)}\n", edit)
             self._clear_cache()
             return _read_page(file)
 
@@ -210,12 +210,12 @@ class Wiki:
         self._clear_cache()
 
     @cached_property
-    def _by_title(self) -> dict[str, list[Page]]:
+    def _by_title(self) -> dict[str, list[WikiPage]]:
         return {page.title.casefold(): [page] for page in reversed(self.pages)}
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Page]]:
-        found: dict[str, list[Page]] = {}
+    def _by_name(self) -> dict[str, list[WikiPage]]:
+        found: dict[str, list[WikiPage]] = {}
         for page in self.pages:
             inside = page.file.relative_to(self.folder).with_suffix("").as_posix()
             for name in (page.title, page.file.stem, inside, *page.values("aliases")):
@@ -239,14 +239,14 @@ class Wiki:
         return file
 
 
-def _read_page(file: Path) -> Page:
+def _read_page(file: Path) -> WikiPage:
     try:
-        return Page(file, parse(_read_text(file)))
+        return WikiPage(file, parse(_read_text(file)))
     except Unreadable as error:
         raise ThreadbookError(f"{file}:{error.line or 1}: {error.message}", error.hint) from None
 
 
-def _set_fields(splice: Splice, page: Page, fields: Mapping[str, object]) -> None:
+def _set_fields(splice: Splice, page: WikiPage, fields: Mapping[str, object]) -> None:
     """Set fields in the front matter, leaving every other line of it unchanged."""
     lines = {key: f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items()}
     front, body_line = page.document.front, page.document.body_line
@@ -276,7 +276,7 @@ def _set_fields(splice: Splice, page: Page, fields: Mapping[str, object]) -> Non
 class Notepad:
     """The dated list of short notes in scratch/notepad.md."""
 
-    def __init__(self, workspace: Place, config: Config) -> None:
+    def __init__(self, workspace: Workspace, config: Config) -> None:
         self._workspace, self._config = workspace, config
         self.file = find_scratch(workspace, config) / "notepad.md"
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from threadbook.cli.options import TEXT, certain_day, format_option, say, say_json
+from threadbook.cli.options import TEXT, format_option, parse_day, say, say_json
 from threadbook.extras.search.query import Query, SearchResult
 
 
 def _parse_date(_ctx: click.Context, _param: click.Parameter, value: str | None) -> str | None:
-    return None if value is None else certain_day(value)
+    return None if value is None else parse_day(value)
 
 
 @click.command("search")

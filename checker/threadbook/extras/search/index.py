@@ -16,14 +16,14 @@ from threadbook.base.text import canonical, is_binary
 from threadbook.book.contents import MAX_RECORD_BYTES, Book
 from threadbook.book.dates import find_date
 from threadbook.book.links import Links, stem
-from threadbook.book.outline import Outline, outline_of, words_of
+from threadbook.book.outline import Outline, field_items, outline_of
 from threadbook.book.records import Vocabulary, read_record
-from threadbook.book.snapshot import follow
+from threadbook.book.snapshot import follow_symlinks
 from threadbook.book.versions import is_earlier_version
-from threadbook.extras.search.query import indexed, tag_key
+from threadbook.extras.search.query import normalize_for_index, tag_key
 from threadbook.extras.search.units import Unit, tags_in, units_of
 from threadbook.git.scratch import find_scratch
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.ledger.chains import Chains
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import known_secrets, replace_hits, secrets_and_copies
@@ -121,7 +121,7 @@ class _SourceFile(NamedTuple):
     scratch: bool
 
 
-def update(index: sqlite3.Connection, workspace: Place, *, scratch: bool) -> int:
+def update(index: sqlite3.Connection, workspace: Workspace, *, scratch: bool) -> int:
     """Bring the index up to date with the book, and return how many files were read.
 
     Without `scratch`, whatever the index holds of scratch/ is left as it is.
@@ -153,7 +153,7 @@ def update(index: sqlite3.Connection, workspace: Place, *, scratch: bool) -> int
         _set_units(index, file, [])
         index.execute("DELETE FROM files WHERE id = ?", [file])
     if workspace.objects:
-        workspace.objects.expect([source.stamp for source in changed.values() if not source.scratch])
+        workspace.objects.prefetch([source.stamp for source in changed.values() if not source.scratch])
     for key, source in changed.items():
         _index_file(index, book, key, source)
     if removed or any(not source.scratch for source in changed.values()):
@@ -178,7 +178,7 @@ def _book_files(book: Book) -> Iterator[_SourceFile]:
             continue
         if path.lower().endswith(_TEXT_SUFFIXES) and not kind.is_a("config") and not kind.is_a("bootstrap"):
             try:
-                real = follow(snapshot, path)
+                real = follow_symlinks(snapshot, path)
             except Unreadable:
                 continue
             if file := snapshot.stat(real):
@@ -187,7 +187,7 @@ def _book_files(book: Book) -> Iterator[_SourceFile]:
                 )
 
 
-def _scratch_files(workspace: Place, book: Book) -> Iterator[_SourceFile]:
+def _scratch_files(workspace: Workspace, book: Book) -> Iterator[_SourceFile]:
     folder = find_scratch(workspace, book.config)
     for file in sorted(folder.rglob("*")) if folder.is_dir() else ():
         if (
@@ -213,7 +213,7 @@ def _index_file(index: sqlite3.Connection, book: Book, key: str, source: _Source
         source.path, kind, document, book.schema(kind).vocabulary if not source.scratch else Vocabulary()
     )
     outline: Outline = outline_of(record)
-    tags = {*words_of(record, "tags"), *tags_in([line.text for line in document.prose])}
+    tags = {*field_items(record, "tags"), *tags_in([line.text for line in document.prose])}
     masked_path = _masked(source.path.encode(errors="replace"))
     row = {
         "key": key,
@@ -278,9 +278,9 @@ def _update_word_tables(index: sqlite3.Connection, unit: int, names: str, *, rem
     These tables store no text, so FTS5 needs a row's words again in order to delete it.
     """
     stored = index.execute("SELECT id, text, knows FROM passages WHERE unit = ? ORDER BY id", [unit])
-    rows = [(passage, indexed(text), knows) for passage, text, knows in stored]
+    rows = [(passage, normalize_for_index(text), knows) for passage, text, knows in stored]
     command = "delete" if removing else None
-    unit_row = (command, unit, indexed(names), "\n".join(text for _, text, _ in rows))
+    unit_row = (command, unit, normalize_for_index(names), "\n".join(text for _, text, _ in rows))
     index.execute("INSERT INTO unit_words (unit_words, rowid, names, body) VALUES (?, ?, ?, ?)", unit_row)
     for table, chosen in (
         ("passage_words", rows),
@@ -308,7 +308,7 @@ def _rebuild_links(index: sqlite3.Connection, book: Book) -> None:
         if not chains.in_force(path):
             rows |= {
                 (files[replacement], file, True)
-                for replacement in chains.instead(path)
+                for replacement in chains.in_force_instead(path)
                 if replacement in files
             }
     index.execute("DELETE FROM links")

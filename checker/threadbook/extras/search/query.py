@@ -52,7 +52,7 @@ class SearchResult(NamedTuple):
     in_force_instead: list[str]
 
 
-def indexed(text: str) -> str:
+def normalize_for_index(text: str) -> str:
     """Return text in the form that is indexed.
 
     A run of a script without spaces becomes its overlapping pairs of characters, followed by its last
@@ -73,7 +73,7 @@ def _pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
 
 
-def words_of(query: str) -> list[str]:
+def query_words(query: str) -> list[str]:
     """Return a query's words in order. Stop words are left out, unless there are no others."""
     text = unicodedata.normalize("NFKC", query).lower().replace("ß", "ss")
     if not text.isascii():

@@ -17,7 +17,7 @@ from threadbook.extras.search.query import (
     match_any,
     match_neighbours,
     match_word,
-    words_of,
+    query_words,
 )
 
 _MAX_UNITS = 300
@@ -43,7 +43,7 @@ MeaningScorer = Callable[[str], dict[int, ChannelScore]]  # takes the SQL condit
 
 def rank(index: sqlite3.Connection, query: Query, meaning: MeaningScorer | None) -> list[SearchResult]:
     """Return the best results for a query, adding up the scores of all channels."""
-    words, allowed = words_of(query.text), allowed_units(index, query)
+    words, allowed = query_words(query.text), allowed_units(index, query)
     facts = _by_facts(index, query.text, words, allowed)
     if facts:  # otherwise every "Knows" heading would match
         words = [word for word in words if word not in _KNOWLEDGE_WORDS]

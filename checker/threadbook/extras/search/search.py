@@ -9,15 +9,15 @@ from pathlib import Path
 
 from threadbook.base.cache import Cache, digest
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.markdown.names import holds_phrase, key_of
+from threadbook.base.markdown.names import contains_phrase, key_of
 from threadbook.base.wording import suggest
 from threadbook.base.words import STOP_WORDS
 from threadbook.extras.search import semantic
 from threadbook.extras.search.index import get_metadata, open_index, update, write_transaction
-from threadbook.extras.search.query import Query, SearchResult, words_of
+from threadbook.extras.search.query import Query, SearchResult, query_words
 from threadbook.extras.search.ranking import rank
 from threadbook.git.repository import Repository
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 _MAX_QUERY = 20_000  # characters; the rest is not read
 
@@ -86,7 +86,7 @@ def _search(
     progress: Progress,
 ) -> list[SearchResult]:
     with open_index(folder / "words.db" if folder else None) as index:
-        with Place(start) as workspace, write_transaction(index):
+        with Workspace(start) as workspace, write_transaction(index):
             update(index, workspace, scratch=query.scratch)
         kinds = json.loads(get_metadata(index, "kinds") or "[]")
         query = query._replace(kinds=tuple(_resolve_kind(name, kinds) for name in query.kinds))
@@ -106,12 +106,12 @@ def _resolve_kind(name: str, kinds: list[str]) -> str:
     raise ThreadbookError(f"this book has no kind `{name}`", suggest(name, kinds))
 
 
-def bearing_on_prompt(folder: str | Path, prompt: str) -> str:
+def results_for_prompt(folder: str | Path, prompt: str) -> str:
     """Return a short list of the records that are relevant to a prompt, or "".
 
     It searches by words alone, since loading the model would delay every prompt.
     """
-    words = [word for word in dict.fromkeys(words_of(prompt)) if word not in _GENERIC_WORDS | STOP_WORDS]
+    words = [word for word in dict.fromkeys(query_words(prompt)) if word not in _GENERIC_WORDS | STOP_WORDS]
     results = search(Path(folder), Query(" ".join(words), semantic=False)) if words else []
     prompt_key = key_of(prompt[:20_000])
     relevant = [result for result in results if _is_relevant(result, words, prompt_key)][:_MAX_PROMPT_RESULTS]
@@ -128,5 +128,5 @@ def _is_relevant(result: SearchResult, words: list[str], prompt_key: str) -> boo
     stems = [("_" if word.isascii() else "") + word[: max(4, len(word) - 2)] for word in words if word[1:]]
     shared = sum(stem in result_key for stem in stems)
     title = key_of(result.title)
-    is_named = holds_phrase(prompt_key, title) or all(holds_phrase(title, word) for word in words)
+    is_named = contains_phrase(prompt_key, title) or all(contains_phrase(title, word) for word in words)
     return is_named or shared >= max(2, min(5, len(words) * 0.4))

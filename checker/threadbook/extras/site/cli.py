@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from threadbook.cli.options import say
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 
 @click.command("site")
@@ -32,7 +32,7 @@ def command(output: Path | None, show: bool) -> None:
 
     from threadbook.extras.site.page import write_site
 
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         page = write_site(workspace, output)
     say(str(page.file))
     for note in page.notes:

@@ -21,16 +21,16 @@ from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
 from threadbook.book.snapshot import Overlay
-from threadbook.checks.context import Subject
-from threadbook.checks.engine import audit, open_subject
-from threadbook.commands.context.status import overview
+from threadbook.checks.context import RuleContext
+from threadbook.checks.engine import audit, open_context
+from threadbook.commands.context.status import book_status
 from threadbook.extras.site.grid import grid
 from threadbook.extras.site.history import Slider, masked_book, masked_data
 from threadbook.extras.site.records import records
 from threadbook.extras.site.views import budgets_over_time, revisions, threads
 from threadbook.git.setup import ignored
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 _GENERATOR_TAG = b'<meta name="generator" content="threadbook site">'
 
@@ -60,7 +60,7 @@ class WrittenSite(NamedTuple):
     notes: list[str]
 
 
-def write_site(workspace: Place, output: Path | None = None) -> WrittenSite:
+def write_site(workspace: Workspace, output: Path | None = None) -> WrittenSite:
     """Write the page to `output`, or by default into scratch/."""
     book = workspace.working_book()
     default = f"{book.config.folder}scratch/{_FILE_NAME}"
@@ -70,7 +70,7 @@ def write_site(workspace: Place, output: Path | None = None) -> WrittenSite:
     if path and book.config.claims(path) and book.snapshot.stat(path):
         # A page that was written earlier is not part of the book.
         book = book.at(Overlay(book.snapshot, {path: None}))
-    data, notes = content(open_subject(workspace, Scope(), book)), []
+    data, notes = page_data(open_context(workspace, Scope(), book)), []
     if workspace.repository and path == default and not ignored(workspace.repository, [default]):
         if os.path.lexists(gitignore := file.with_name(".gitignore")):
             notes.append(f"Git does not ignore {default}. Add `{_FILE_NAME}` to the .gitignore beside it.")
@@ -98,12 +98,12 @@ def _check_destination(file: Path, path: str | None, config: Config) -> None:
                 raise ThreadbookError(message, f"{elsewhere} Or delete that one first.")
 
 
-def content(context: Subject) -> dict[str, Any]:
+def page_data(context: RuleContext) -> dict[str, Any]:
     """Return all the data that the page shows, with secrets masked."""
     timeline, report = context.timeline, audit(context).as_json()
     book = masked_book(context.book)
-    masked_context = context if book is context.book else Subject(book, timeline)
-    slider, status = Slider(book, timeline), overview(masked_context)
+    masked_context = context if book is context.book else RuleContext(book, timeline)
+    slider, status = Slider(book, timeline), book_status(masked_context)
     sessions = [
         {
             "id": session.id,

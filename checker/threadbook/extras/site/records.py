@@ -12,7 +12,7 @@ from typing import Any
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import Link, with_parsable_comments
-from threadbook.base.markdown.parser import Event, display_events, label_key, name_of
+from threadbook.base.markdown.parser import Event, display_events, label_key, split_event
 from threadbook.book.links import Links
 from threadbook.book.records import flattened
 from threadbook.ledger.chains import Chains
@@ -85,12 +85,14 @@ def records(links: Links) -> list[dict[str, Any]]:
         row["body"] = _markdown_tree(body, document.body_line, partial(find_record, path))
         if isinstance(front := document.front.value, dict):
             row["fields"] = [[str(name), ", ".join(flattened(value))] for name, value in front.items()]
-        if later := [numbers[newer] for newer in chains.later.get(path, ()) if newer in numbers]:
+        if later := [numbers[newer] for newer in chains.superseded_by.get(path, ()) if newer in numbers]:
             row["later"] = later
         if not chains.in_force(path):
             row["force"] = chains.force(path)
             row["instead"] = [
-                numbers[replacement] for replacement in chains.instead(path) if replacement in numbers
+                numbers[replacement]
+                for replacement in chains.in_force_instead(path)
+                if replacement in numbers
             ]
     return [rows[path] for path in paths]
 
@@ -105,11 +107,11 @@ def _markdown_tree(body: str, first_line: int, find_record: Callable[[Link], int
     events = list(display_events(body))
     footnotes = _number_footnotes(events)
     for event, span in events:
-        name, value = name_of(event)
+        name, value = split_event(event)
         if name == "Start" and len(stack) > MAX_DEPTH:
             too_deep += 1
-        elif name == "Start" and name_of(value)[0] == "FootnoteDefinition":
-            stack.append(["footnote", footnotes[label_key(name_of(value)[1])]])
+        elif name == "Start" and split_event(value)[0] == "FootnoteDefinition":
+            stack.append(["footnote", footnotes[label_key(split_event(value)[1])]])
         elif name == "Start":
             stack.append(_start_node(value, bisect_right(line_ends, span["start"]) + first_line, find_record))
         elif name == "End" and too_deep:
@@ -139,8 +141,8 @@ def _markdown_tree(body: str, first_line: int, find_record: Callable[[Link], int
 
 def _number_footnotes(events: list[Event]) -> dict[str, int]:
     """Number the footnotes in the order in which the text refers to them."""
-    named = [name_of(event) for event, _ in events]
-    started = [name_of(value) for name, value in named if name == "Start"]
+    named = [split_event(event) for event, _ in events]
+    started = [split_event(value) for name, value in named if name == "Start"]
     labels = [value for name, value in (*named, *started) if name.startswith("Footnote")]
     return {key: number for number, key in enumerate(dict.fromkeys(map(label_key, labels)), 1)}
 
@@ -155,7 +157,7 @@ def _append_child(parent: Node, child: str | Node) -> None:
 
 def _start_node(value: Any, line: int, find_record: Callable[[Link], int | None]) -> Node:
     """Return the empty node for an element that starts at `line`."""
-    tag, detail = name_of(value)
+    tag, detail = split_event(value)
     if tag == "Heading":
         return [detail["level"].lower(), line]
     if tag == "List":

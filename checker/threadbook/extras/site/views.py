@@ -10,11 +10,11 @@ from threadbook.base.errors import Unreadable
 from threadbook.book.contents import Book
 from threadbook.book.dates import find_date
 from threadbook.book.facts import is_placeholder
-from threadbook.book.imports import load
+from threadbook.book.imports import load_with_imports
 from threadbook.book.links import Links
 from threadbook.book.records import Record
-from threadbook.book.snapshot import Blend
-from threadbook.checks.context import Subject
+from threadbook.book.snapshot import MixedSnapshot
+from threadbook.checks.context import RuleContext
 from threadbook.commands.context.status import budgets
 from threadbook.extras.site.history import Slider, record_changes
 from threadbook.ledger.chains import Chains
@@ -89,7 +89,7 @@ def _timeline_events(record: Record) -> list[str]:
 
 
 def budgets_over_time(
-    context: Subject, slider: Slider, current: Sequence[Mapping[str, Any]]
+    context: RuleContext, slider: Slider, current: Sequence[Mapping[str, Any]]
 ) -> list[dict[str, Any]]:
     """Return the current budgets, each with its past points as `[position, used, limit]`."""
     book, timeline = context.book, context.timeline
@@ -97,7 +97,7 @@ def budgets_over_time(
     files |= {row["name"] for row in current if row["name"] in book.kinds}
     for path in list(files):
         with suppress(Unreadable):
-            files.update(load(book, path).imports)
+            files.update(load_with_imports(book, path).imports)
 
     last_steps = {
         positions[-1]: step
@@ -109,7 +109,9 @@ def budgets_over_time(
     for position in sorted(last_steps)[::stride]:
         step = last_steps[position]
         assert timeline and step.commit
-        past_context = Subject(Book(Blend(None, timeline.revision(step.commit), files), step.config))
+        past_context = RuleContext(
+            Book(MixedSnapshot(None, timeline.revision(step.commit), files), step.config)
+        )
         past_context.tokenizer = context.tokenizer
         for row in budgets(past_context):
             points.get((row["name"], row["unit"]), []).append([position, row["used"], row["limit"]])
@@ -133,12 +135,12 @@ def revisions(slider: Slider, links: Links) -> dict[str, Any]:
     groups = []
     shown: set[str] = set()
     for kind in dict.fromkeys(book.kinds[path] for path in paths):
-        heads = [path for path in order.reading(kind.name) if book.kinds[path] is kind]
+        heads = [path for path in order.reading_order(kind.name) if book.kinds[path] is kind]
         shown.update(entry for head in heads for entry in _with_replaced(chains, head))
         groups.append((kind, heads))
     # Last come entries that nothing in force has replaced: proposed, rejected or retired ones, and cycles.
     for kind, heads in groups:
-        for path in sorted(paths, key=lambda entry: entry in chains.later):
+        for path in sorted(paths, key=lambda entry: entry in chains.superseded_by):
             if book.kinds[path] is kind and path not in shown:
                 heads.append(path)
                 shown.update(_with_replaced(chains, path))
@@ -163,7 +165,7 @@ def revisions(slider: Slider, links: Links) -> dict[str, Any]:
 
 def _replaced_entries(chains: Chains, path: str) -> list[str]:
     """Return the entries that `path` replaces."""
-    return [old for old in chains.earlier.get(path, ()) if path in chains.later.get(old, ())]
+    return [old for old in chains.supersedes.get(path, ()) if path in chains.superseded_by.get(old, ())]
 
 
 def _with_replaced(chains: Chains, path: str) -> list[str]:

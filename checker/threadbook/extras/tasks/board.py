@@ -14,23 +14,23 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from threadbook.base.errors import ThreadbookError, Unreadable
-from threadbook.base.files import holding, replace_file
+from threadbook.base.files import file_lock, replace_file
 from threadbook.base.markdown.splice import one_line
 from threadbook.base.rows import read_row
 from threadbook.base.text import to_bytes
 from threadbook.book.contents import Book
-from threadbook.book.snapshot import follow
-from threadbook.commands.write.guard import accept_words, refuse_unowned, write_checked
+from threadbook.book.snapshot import follow_symlinks
+from threadbook.commands.write.guard import refuse_unowned, validate_text, write_checked
 from threadbook.commands.write.transaction import (
     LOCK_SECONDS,
-    agent_at_work,
-    exclusive,
+    active_agent,
     named_agent,
     needs_approval,
+    write_lock,
 )
 from threadbook.extras.tasks.checklist import Checklist, Task, lines_for
 from threadbook.git.commit import current_branch
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 RUNNER_AGENT = "heartbeat"  # the task runner's name as an agent
 TURN_MARK = "THREADBOOK_TURN"  # set for every process that a turn starts
@@ -89,7 +89,7 @@ def now() -> str:
 
 
 @contextmanager
-def open_register(workspace: Place) -> Iterator[Register]:
+def open_register(workspace: Workspace) -> Iterator[Register]:
     """Lock and read the register. Changes to it are written on exit, unless there was an error."""
     if workspace.repository is None:
         yield Register()
@@ -97,7 +97,7 @@ def open_register(workspace: Place) -> Iterator[Register]:
     file = _register_folder(workspace) / "register.json"
     message = f"another `threadbook task` has been busy for {LOCK_SECONDS} seconds"
     hint = "Wait for it or end it, and run this one again."
-    with holding(file.with_suffix(".lock"), LOCK_SECONDS, message, hint):
+    with file_lock(file.with_suffix(".lock"), LOCK_SECONDS, message, hint):
         register = _read_register(file)
         before = asdict(register)
         yield register
@@ -105,7 +105,7 @@ def open_register(workspace: Place) -> Iterator[Register]:
             replace_file(file, json.dumps(asdict(register), indent=1).encode())
 
 
-def take_runner_lock(workspace: Place) -> BaseFileLock | None:
+def take_runner_lock(workspace: Workspace) -> BaseFileLock | None:
     """Take the runner's lock, or return None if a runner holds it. It is freed if its process dies.
 
     Call this with the register open, so that a brief probe of the lock is never mistaken for a runner.
@@ -118,14 +118,14 @@ def take_runner_lock(workspace: Place) -> BaseFileLock | None:
     return lock
 
 
-def _is_runner_active(workspace: Place) -> bool:
+def _is_runner_active(workspace: Workspace) -> bool:
     """Return whether a runner holds the lock."""
     if lock := take_runner_lock(workspace):
         lock.release()
     return lock is None
 
 
-def _register_folder(workspace: Place) -> Path:
+def _register_folder(workspace: Workspace) -> Path:
     book = sha256(to_bytes(workspace.root)).hexdigest()[:12]
     return workspace.require_repository().common_dir / "threadbook" / "tasks" / book
 
@@ -145,35 +145,35 @@ def _read_register(file: Path) -> Register:
         raise ThreadbookError(f"{file} is damaged", hint) from None
 
 
-def read_checklist(workspace: Place, book: Book) -> Checklist:
+def read_checklist(workspace: Workspace, book: Book) -> Checklist:
     """Read the book's tasks.md from the disk."""
     path = book.config.tasks_path()
     if not book.snapshot.stat(path):
         path = book.config.tasks_path(book.snapshot.paths())
     try:
-        path = follow(book.snapshot, path) if workspace.disk(path).is_symlink() else path
+        path = follow_symlinks(book.snapshot, path) if workspace.disk(path).is_symlink() else path
     except Unreadable as error:
         raise ThreadbookError(f"{path}: {error.message}", error.hint) from None
     return Checklist(path, workspace.disk(path).read_bytes() if workspace.disk(path).exists() else b"")
 
 
-def checklist_at(workspace: Place, revision: str, path: str) -> Checklist:
+def checklist_at(workspace: Workspace, revision: str, path: str) -> Checklist:
     """Read tasks.md as it was at a revision."""
     snapshot = workspace.book_at(revision).snapshot
     return Checklist(path, snapshot.read(path) if snapshot.stat(path) else b"")
 
 
 @contextmanager
-def open_manager(workspace: Place) -> Iterator["TaskManager"]:
+def open_manager(workspace: Workspace) -> Iterator["TaskManager"]:
     """Yield a `TaskManager`, while no other command in any worktree can change a task."""
-    with exclusive(workspace), open_register(workspace) as register:
+    with write_lock(workspace), open_register(workspace) as register:
         yield TaskManager(workspace, register)
 
 
 class TaskManager:
     """The tasks in tasks.md together with their claims and approvals."""
 
-    def __init__(self, workspace: Place, register: Register) -> None:
+    def __init__(self, workspace: Workspace, register: Register) -> None:
         self.workspace = workspace
         self.register = register
         self.book = workspace.working_book()
@@ -184,7 +184,7 @@ class TaskManager:
 
     def add(self, text: str, verify: str | None, agent: str | None) -> Task:
         """Add an open task, and forget the approval of any earlier task with its id."""
-        accept_words("the task", text, 1_000)
+        validate_text("the task", text, 1_000)
         _validate_command(verify)
         lines = lines_for(text, verify)
         parsed = Checklist(self.checklist.path, "\n".join(lines).encode()).tasks
@@ -337,7 +337,7 @@ class TaskManager:
 
     def _agent_name(self, agent: str | None) -> str:
         if agent:
-            accept_words("--agent", agent, 200)
+            validate_text("--agent", agent, 200)
         repository = self.workspace.repository
         return one_line(agent or (repository and repository.setting("user.name")) or "") or "somebody"
 
@@ -359,17 +359,17 @@ def mark_closed(register: Register, task: str, agent: str, checkout: str) -> Non
     register.claims[task] = Claim(agent, now(), checkout, closed=True)
 
 
-def _refuse_agents(workspace: Place) -> None:
+def _refuse_agents(workspace: Workspace) -> None:
     """Raise if an agent is running the command. Hooks deny it too, but they may not be installed."""
     agent = RUNNER_AGENT if TURN_MARK in os.environ else named_agent()
-    if agent := agent or (agent_at_work() if needs_approval(workspace) else None):
+    if agent := agent or (active_agent() if needs_approval(workspace) else None):
         hint = f"Give the user the command. If you are the user, run it in a terminal outside {agent}."
         raise ThreadbookError(f"only a person may approve a task, and {agent} is running this", hint)
 
 
 def _validate_command(command: str | None) -> None:
     if command is not None:
-        accept_words("--verify", command, 1_000)
+        validate_text("--verify", command, 1_000)
         if not command.isprintable():
             raise ThreadbookError(
                 "--verify is not one line of text", "Join commands with &&, or name a script."

@@ -10,7 +10,7 @@ from hashlib import sha256
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.document import Document, Heading, Item, parse
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import Splice, as_inline_text, one_line
+from threadbook.base.markdown.splice import Splice, escape_inline, one_line
 from threadbook.base.text import decode
 
 MAX_BYTES = 1 << 20
@@ -66,7 +66,7 @@ class Task:
 
 def lines_for(text: str, verify: str | None) -> list[str]:
     """Return the Markdown lines of a new task."""
-    return [f"- [ ] {as_inline_text(text)}", *([_verify_line(verify, "  ")] if verify else [])]
+    return [f"- [ ] {escape_inline(text)}", *([_verify_line(verify, "  ")] if verify else [])]
 
 
 def _verify_line(command: str, indent: str) -> str:

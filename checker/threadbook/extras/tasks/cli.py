@@ -206,7 +206,7 @@ def run(
     from threadbook.extras.backends.choice import choose
     from threadbook.extras.tasks.runner import run_next_task
     from threadbook.extras.tasks.work import ShellClient
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
 
     if client_command and (backend or model):
         raise click.UsageError("--client cannot be combined with --backend or --model.")
@@ -216,7 +216,7 @@ def run(
         message = f"`{name}` is not a back end that can edit files" if name else "no back end is chosen"
         raise ThreadbookError(message, hint)
     client = ShellClient(client_command) if client_command else choose(backend, model)
-    with Place(Path.cwd()) as workspace:
+    with Workspace(Path.cwd()) as workspace:
         result = run_next_task(workspace, client, timeout)
     if form == "json":
         say_json(asdict(result))
@@ -237,9 +237,9 @@ def run(
 @contextmanager
 def _open_manager() -> Iterator["TaskManager"]:
     from threadbook.extras.tasks.board import open_manager
-    from threadbook.git.workspace import Place
+    from threadbook.git.workspace import Workspace
 
-    with Place(Path.cwd()) as workspace, open_manager(workspace) as manager:
+    with Workspace(Path.cwd()) as workspace, open_manager(workspace) as manager:
         yield manager
 
 

@@ -16,10 +16,10 @@ from threading import Event
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
-from threadbook.base.wording import count, some
+from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.config import Config
 from threadbook.book.snapshot import on_disk
-from threadbook.checks.engine import audit, open_subject
+from threadbook.checks.engine import audit, open_context
 from threadbook.commands.write.guard import refuse_unowned
 from threadbook.commands.write.transaction import needs_approval
 from threadbook.extras.backends.choice import Backend
@@ -45,7 +45,7 @@ from threadbook.git import commit
 from threadbook.git.repository import GitError
 from threadbook.git.scratch import find_scratch, scratch_folder
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.scan.mask import mask
 
 _FOLDER = "heartbeat"
@@ -75,7 +75,7 @@ class RunResult:
     notes: list[str] = field(default_factory=list)
 
 
-def run_next_task(workspace: Place, client: Backend, timeout: float) -> RunResult:
+def run_next_task(workspace: Workspace, client: Backend, timeout: float) -> RunResult:
     """Do the first approved task that is free, after cleaning up any turn that was killed."""
     if workspace.repository is None or workspace.repository.head is None:
         raise ThreadbookError("the heartbeat needs a git repository with a commit", "Run `threadbook init`.")
@@ -105,7 +105,7 @@ def _recover_killed_turn(manager: TaskManager) -> list[str]:
             _clean_up(tree, config, unknown, ["A turn was left behind."], saved=False)
         return []
     kill_marked(TURN_MARK, running.mark)
-    saved = bool(running.tip and worktree.holds(tree.home, running.tip))
+    saved = bool(running.tip and worktree.is_merged(tree.main_repository, running.tip))
     if running.tip and not saved:
         _unstage_tasks_file(workspace, manager.checklist.path, running.tip)
     reason = "the heartbeat was killed"
@@ -144,7 +144,7 @@ def _next_turn(manager: TaskManager, client: Backend) -> "_Turn | RunResult":
         approval = approvals[task.id]
         logs = [*manager.book.paths_of("log"), checklist.path]
         blocking = _blocking_paths(manager.workspace, [*approval.waits_for, *logs], checklist.path)
-        if operation := commit.under_way(git):
+        if operation := commit.operation_in_progress(git):
             return RunResult("waiting", task.id, task.title, f"a {operation} is under way")
         if blocking:
             idle = RunResult("waiting", task.id, task.title, _waiting_for(blocking))
@@ -183,7 +183,7 @@ def _check_preconditions(manager: TaskManager, client: Backend, approval: Approv
     if client.name in headless_clients() and not which(client.name, path=_search_path(approval)):
         hint = "Set PATH in the crontab, or approve the task again in a terminal that finds the client."
         raise ThreadbookError(f"`{client.name}` is not on the PATH", hint)
-    if errors := audit(open_subject(workspace, Scope(), workspace.book_at("HEAD"))).errors:
+    if errors := audit(open_context(workspace, Scope(), workspace.book_at("HEAD"))).errors:
         message = f"the book as it is committed has {count(len(errors), 'error')}, so no turn could be saved"
         raise ThreadbookError(message, "Fix what `threadbook check` names, and save.")
 
@@ -210,7 +210,7 @@ class _Turn:
             "THREADBOOK_AGENT": RUNNER_AGENT,
             "THREADBOOK_CHECKOUT": str(self.workspace.top),
         }
-        self.tree.home.env["PATH"] = settings["PATH"]  # for git-lfs
+        self.tree.main_repository.env["PATH"] = settings["PATH"]  # for git-lfs
         with supervised(TURN_MARK, self.running.mark, timeout, settings) as timed_out:
             try:
                 self.tree.create(self.running.base)
@@ -230,11 +230,11 @@ class _Turn:
 
         If the user commits meanwhile, the edits are applied to the new HEAD and verified again.
         """
-        base, git = self.running.base, self.tree.home
+        base, git = self.running.base, self.tree.main_repository
         edits = self.approval.ready and git.commit_id(self.approval.ready)
         if edits is None:
-            self.work.ask(client, self.approval.reason)
-            edits = self.tree.freeze(base)
+            self.work.try_run(client, self.approval.reason)
+            edits = self.tree.commit_files(base)
         self.running.edits = edits
         self._store_progress()  # before the worktree is reset
         self.work.check_edits(edits)
@@ -242,9 +242,9 @@ class _Turn:
             with open_manager(self.workspace) as manager:
                 self._refuse_unless_approved(manager)
                 base = git.head or base
-            self.tree.lay_out(edits, base)
+            self.tree.apply_edits(edits, base)
             self.work.verify()
-            self.tree.lay_out(edits, base)  # discards what the command wrote
+            self.tree.apply_edits(edits, base)  # discards what the command wrote
             tip = self.work.save(edits)
             if timed_out.is_set():  # a check whose processes were killed proves nothing
                 raise TimeoutError
@@ -296,26 +296,26 @@ class _Turn:
                 result.outcome = "parked" if approval.failures >= MAX_FAILURES else "failed"
 
 
-def _turn_worktree(workspace: Place, config: Config) -> worktree.SideTree:
+def _turn_worktree(workspace: Workspace, config: Config) -> worktree.DetachedWorktree:
     """Return the turn's worktree. It is inside the project, so clients trust it, and hidden from tools."""
-    return worktree.SideTree(
+    return worktree.DetachedWorktree(
         workspace.require_repository(), find_scratch(workspace, config) / _FOLDER / ".turn"
     )
 
 
-def _blocking_paths(workspace: Place, paths: list[str], tasks_path: str) -> list[str]:
+def _blocking_paths(workspace: Workspace, paths: list[str], tasks_path: str) -> list[str]:
     """Return those of `paths` in which the user has unsaved work. In tasks.md, only staged work counts."""
     git = workspace.require_repository()
-    unsaved = worktree.unsaved(git)
+    unsaved = worktree.unsaved_paths(git)
     if not git.names("diff-index", "-z", "--cached", "--name-only", "HEAD", "--", tasks_path):
         unsaved.discard(tasks_path)
     return [path for path in paths if path in unsaved]
 
 
-def _move_branch(workspace: Place, checklist: Checklist, task: Task, base: str, tip: str) -> None:
+def _move_branch(workspace: Workspace, checklist: Checklist, task: Task, base: str, tip: str) -> None:
     """Fast-forward the user's branch to `tip`. Unsaved edits of tasks.md are kept, and stay unsaved."""
     git, path = workspace.require_repository(), checklist.path
-    if path not in worktree.unsaved(git):
+    if path not in worktree.unsaved_paths(git):
         worktree.fast_forward(git, tip)
         return
     old, new = checklist_at(workspace, base, path), checklist_at(workspace, tip, path)
@@ -334,16 +334,16 @@ def _move_branch(workspace: Place, checklist: Checklist, task: Task, base: str, 
         replace_file(workspace.disk(path), merged.data)
 
 
-def _unstage_tasks_file(workspace: Place, path: str, tip: str) -> None:
+def _unstage_tasks_file(workspace: Workspace, path: str, tip: str) -> None:
     """Undo the staging of tasks.md by a runner that was killed just before it moved the branch."""
     git = workspace.require_repository()
     staged = commit.blob_of(commit.index_entries(git, [path])[path])
-    if staged and staged == git.ask("rev-parse", f"{tip}:{path}"):
+    if staged and staged == git.try_run("rev-parse", f"{tip}:{path}"):
         git.run("reset", "--quiet", "HEAD", "--", path)
 
 
 def _clean_up(
-    tree: worktree.SideTree, config: Config, running: RunningTurn, log: list[str], *, saved: bool
+    tree: worktree.DetachedWorktree, config: Config, running: RunningTurn, log: list[str], *, saved: bool
 ) -> Path:
     """Remove the worktree, and return a folder that holds the log and everything that was not saved."""
     tree.folder.parent.mkdir(parents=True, exist_ok=True)
@@ -362,17 +362,17 @@ def _clean_up(
 
 
 def _keep_leftovers(
-    tree: worktree.SideTree, config: Config, running: RunningTurn, kept: Path, *, saved: bool
+    tree: worktree.DetachedWorktree, config: Config, running: RunningTurn, kept: Path, *, saved: bool
 ) -> None:
     """Move into `kept` a failed turn's edits and ignored files, or a saved turn's scratch notes."""
     notes = on_disk(tree.folder, config.folder + "scratch")
     if not saved:
-        patch = worktree.patch_of(tree.home, running.edits or tree.freeze(running.base))
+        patch = worktree.patch_of(tree.main_repository, running.edits or tree.commit_files(running.base))
         if b"\nnew file mode 160000\n" in patch:
             raise GitError("a patch cannot hold a repository")
         if patch:
             replace_file(kept / "edits.patch", patch)
-        for path in tree.leftovers():
+        for path in tree.ignored_paths():
             if on_disk(tree.folder, path).exists():
                 on_disk(kept / ".ignored", path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(on_disk(tree.folder, path), on_disk(kept / ".ignored", path))
@@ -387,7 +387,7 @@ def _count_failure(approval: Approval, reason: str | None, kept: Path) -> None:
 
 
 def _waiting_for(paths: list[str]) -> str:
-    return f"there is unsaved work in {some(paths)}"
+    return f"there is unsaved work in {abbreviated_list(paths)}"
 
 
 def _search_path(approval: Approval) -> str:

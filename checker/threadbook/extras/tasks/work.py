@@ -19,21 +19,21 @@ from tempfile import TemporaryFile
 from threadbook.base.clients import clients_with_hooks
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
-from threadbook.base.wording import some
+from threadbook.base.wording import abbreviated_list
 from threadbook.book.config import BASELINE_NAME, Config
 from threadbook.book.contents import Book
-from threadbook.checks.engine import Report, audit, open_subject
-from threadbook.commands.context.assemble import Asked, assemble
-from threadbook.commands.write.save import Request, save
-from threadbook.commands.write.transaction import PlannedCommit, commit_all
+from threadbook.checks.engine import Report, audit, open_context
+from threadbook.commands.context.assemble import ContextOptions, assemble_context
+from threadbook.commands.write.save import SaveRequest, save
+from threadbook.commands.write.transaction import PlannedCommit, write_and_commit
 from threadbook.extras.backends.choice import Backend, Reply, Turn
-from threadbook.extras.backends.turn import quoted
-from threadbook.extras.hooks.protected_settings import is_watched
+from threadbook.extras.backends.turn import error_excerpt
+from threadbook.extras.hooks.protected_settings import controls_checks
 from threadbook.extras.tasks import worktree
 from threadbook.extras.tasks.board import RUNNER_AGENT, TURN_MARK, checklist_at, read_checklist
 from threadbook.extras.tasks.checklist import SKELETON, Checklist, Task
 from threadbook.git.timeline import Scope
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 from threadbook.scan.files import scan_file
 
 # This process outlives a killed runner: it waits for the runner's pipe to close, and then cleans up.
@@ -134,7 +134,7 @@ class ShellClient:
         assert turn.folder
         status, output = _run_shell(self.command, turn.folder, f"{turn.system}\n\n{turn.text}")
         if status:
-            raise ThreadbookError(f"the client ended with status {status}: {quoted(output)}")
+            raise ThreadbookError(f"the client ended with status {status}: {error_excerpt(output)}")
         return Reply(output)
 
 
@@ -142,17 +142,19 @@ class ShellClient:
 class TurnSteps:
     """The steps of a turn in its worktree. Each raises ThreadbookError if the turn has failed."""
 
-    tree: worktree.SideTree
+    tree: worktree.DetachedWorktree
     folder: Path  # the book's, in that tree
     config: Config  # as it was before the turn
     tasks_path: str
     task: Task
     log: list[str] = field(default_factory=list)  # for the turn's log
 
-    def ask(self, client: Backend, last_failure: str | None) -> None:
+    def try_run(self, client: Backend, last_failure: str | None) -> None:
         """Send the task to the client, with the book's context."""
-        with Place(self.folder) as workspace:
-            context = assemble(workspace, workspace.working_book(), Asked(about=self.task.title))["text"]
+        with Workspace(self.folder) as workspace:
+            context = assemble_context(
+                workspace, workspace.working_book(), ContextOptions(about=self.task.title)
+            )["text"]
         checks = "It has no verifying command, so change only the book's files."
         if self.task.verify:
             checks = "Its verifying command and `threadbook check` are run afterwards, and must pass."
@@ -168,11 +170,13 @@ class TurnSteps:
 
     def check_edits(self, edits: str) -> None:
         """Raise if the commit `edits` changes protected files, or if nothing could show that it is right."""
-        paths = worktree.changed_by(self.tree.home, edits)
+        paths = worktree.changed_by(self.tree.main_repository, edits)
         if protected := [path for path in paths if self._is_protected(path)]:
-            raise ThreadbookError(f"it changed {some(protected)}, which only a person may change")
+            raise ThreadbookError(f"it changed {abbreviated_list(protected)}, which only a person may change")
         if self.task.verify is None and (code := self._code_paths(paths)):
-            raise ThreadbookError(f"it changed {some(code)}, and the task has no command to verify that")
+            raise ThreadbookError(
+                f"it changed {abbreviated_list(code)}, and the task has no command to verify that"
+            )
         if self.task.verify is None and not set(paths) - {self.tasks_path}:
             raise ThreadbookError("it changed nothing, and the task has no command to show that it is done")
 
@@ -184,36 +188,38 @@ class TurnSteps:
         kill_marked(TURN_MARK, os.environ[TURN_MARK])
         self.log.append(f"== {self.task.verify}\n{output}")
         if status:
-            detail = f": {quoted(output)}" if output.strip() else ""
+            detail = f": {error_excerpt(output)}" if output.strip() else ""
             raise ThreadbookError(f"`{self.task.verify}` ended with status {status}{detail}")
 
     def save(self, edits: str) -> str:
         """Close the task, commit the code and then the book, and return the last commit."""
         title, verify = self.task.title.encode()[:200].decode(errors="ignore"), self.task.verify
         reason = "A person approved this task. " + (f"`{verify}` passed." if verify else "It had no command.")
-        with Place(self.folder) as workspace:
+        with Workspace(self.folder) as workspace:
             self._tick(workspace)
-            if code := self._code_paths(worktree.changed_by(self.tree.home, edits)):
+            if code := self._code_paths(worktree.changed_by(self.tree.main_repository, edits)):
                 if leak := next(
                     _unsafe_to_commit(workspace.book_at("HEAD"), workspace.working_book(), code), None
                 ):
                     raise ThreadbookError(leak)
                 message = f"Change the code for the task “{title}”\n\n{reason}\n\nAgent: {RUNNER_AGENT}\n"
-                commit_all(workspace, {}, [PlannedCommit(code, message)])
+                write_and_commit(workspace, {}, [PlannedCommit(code, message)])
             saved = save(
                 workspace,
-                Request(f"Finish the task “{title}”", reason, str(date.today()), agent=RUNNER_AGENT),
+                SaveRequest(f"Finish the task “{title}”", reason, str(date.today()), agent=RUNNER_AGENT),
             )
             _refuse_errors(saved.report)
-            if unsaved := sorted(worktree.unsaved(self.tree.git)):
-                raise ThreadbookError(f"it changed {some(unsaved)}, which `save` leaves to others")
-        with Place(self.folder) as workspace:
-            _refuse_errors(audit(open_subject(workspace, Scope())))
+            if unsaved := sorted(worktree.unsaved_paths(self.tree.git)):
+                raise ThreadbookError(
+                    f"it changed {abbreviated_list(unsaved)}, which `save` leaves to others"
+                )
+        with Workspace(self.folder) as workspace:
+            _refuse_errors(audit(open_context(workspace, Scope())))
             head = workspace.require_repository().head
             assert head
             return head
 
-    def _tick(self, workspace: Place) -> None:
+    def _tick(self, workspace: Workspace) -> None:
         """Tick the task unless the client has. The task may be one that the user has not committed yet."""
         current = read_checklist(workspace, workspace.working_book())
         committed = checklist_at(workspace, "HEAD", current.path)
@@ -241,7 +247,7 @@ class TurnSteps:
         if kind and (kind.is_a("config") or kind.is_a("rules")):
             return True
         prefixes = tuple(folder + name for folder in ("", root.lower()) for name in _PROTECTED)
-        return is_watched(root, path) or path.lower().startswith(prefixes)
+        return controls_checks(root, path) or path.lower().startswith(prefixes)
 
 
 def _refuse_errors(report: Report) -> None:

@@ -8,15 +8,17 @@ from pathlib import Path
 from threadbook.git.repository import GitError, Repository
 
 
-class SideTree:
+class DetachedWorktree:
     """A worktree in `folder`, on no branch. `main` is the repository of the user's checkout."""
 
     def __init__(self, main: Repository, folder: Path) -> None:
-        self.home = main
+        self.main_repository = main
         self.folder = folder
 
     def create(self, commit: str) -> None:
-        git = Repository.find(self.home.top) or self.home  # hooks and filters get the current environment
+        git = (
+            Repository.find(self.main_repository.top) or self.main_repository
+        )  # hooks and filters get the current environment
         # --force, since git may remember a worktree in this place whose folder was deleted.
         git.run("worktree", "add", "--quiet", "--force", "--force", "--detach", str(self.folder), commit)
 
@@ -28,7 +30,7 @@ class SideTree:
             raise GitError(f"{self.folder} is no longer a worktree", "Tell the client to leave .git alone.")
         return found
 
-    def freeze(self, base: str) -> str:
+    def commit_files(self, base: str) -> str:
         """Commit the files as they are now on top of `base`, whatever was committed or staged meanwhile."""
         git = self.git
         for lock in ("index.lock", "HEAD.lock"):  # left by a git process that was killed with the turn
@@ -37,7 +39,7 @@ class SideTree:
         tree = git.run("write-tree").decode().strip()
         return git.run("commit-tree", "--no-gpg-sign", "-p", base, "-m", "Edits", tree).decode().strip()
 
-    def lay_out(self, edits: str, base: str) -> None:
+    def apply_edits(self, edits: str, base: str) -> None:
         """Check out `base`, and apply the changes of the commit `edits` without committing them."""
         git = self.git
         git.run("checkout", "--quiet", "--force", "--detach", base)
@@ -51,7 +53,7 @@ class SideTree:
             raise GitError(f"its edits conflict with newer commits, in {conflicting}") from None
         git.run("reset", "--quiet")
 
-    def leftovers(self) -> list[str]:
+    def ignored_paths(self) -> list[str]:
         """Return the ignored files and folders, which no commit can hold."""
         return self.git.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
@@ -61,7 +63,7 @@ class SideTree:
         elif self.folder.exists():
             _make_writable(self.folder)
             shutil.rmtree(self.folder)
-        self.home.ask("worktree", "remove", "--force", "--force", str(self.folder))
+        self.main_repository.try_run("worktree", "remove", "--force", "--force", str(self.folder))
 
 
 def changed_by(repository: Repository, commit: str, since: str | None = None) -> list[str]:
@@ -74,15 +76,15 @@ def patch_of(repository: Repository, commit: str) -> bytes:
     return repository.run("diff-tree", "--patch", "--binary", f"{commit}^", commit)
 
 
-def unsaved(repository: Repository) -> set[str]:
+def unsaved_paths(repository: Repository) -> set[str]:
     """Return every path that is staged, modified or untracked."""
     rows = repository.names("status", "-z", "--porcelain", "--no-renames", "--untracked-files=all")
     return {row[3:] for row in rows}
 
 
-def holds(repository: Repository, commit: str) -> bool:
+def is_merged(repository: Repository, commit: str) -> bool:
     """Return whether `commit` is HEAD or one of its ancestors."""
-    return repository.ask("merge-base", "--is-ancestor", commit, "HEAD") is not None
+    return repository.try_run("merge-base", "--is-ancestor", commit, "HEAD") is not None
 
 
 def fast_forward(repository: Repository, commit: str) -> None:

@@ -15,7 +15,7 @@ import pyromark
 
 from threadbook.extras.transcripts.messages import Conversation, Message
 from threadbook.extras.transcripts.reader import FORMATS
-from threadbook.scan.copies import Values, with_copies
+from threadbook.scan.copies import SecretValues, with_copies
 from threadbook.scan.mask import known_secrets, replace_hits
 from threadbook.scan.privacy import find_personal
 from threadbook.scan.secrets import find_secrets
@@ -31,13 +31,13 @@ _LONGEST_CALL = 160
 _READ_AHEAD = 8 << 20  # characters
 
 
-class Renderer:
+class TranscriptRenderer:
     """Renders messages, masking credentials and, if `personal`, personal data. `masked` counts both."""
 
     def __init__(self, personal: bool = True) -> None:
         self.personal = personal
         self.masked: Counter[str] = Counter()
-        self._secrets_seen = Values()
+        self._secrets_seen = SecretValues()
 
     def page(self, conversation: Conversation) -> Iterator[str]:
         yield self.head(conversation)
@@ -114,7 +114,7 @@ class Renderer:
         )
 
 
-def marks_in(lines: Iterable[bytes]) -> set[str]:
+def markers_in(lines: Iterable[bytes]) -> set[str]:
     """Return the markers of the messages that a page already has."""
     return {match[1].decode() for line in lines if (match := _MARKER.fullmatch(line))}
 

@@ -10,13 +10,13 @@ from threadbook.base.files import replace_file
 from threadbook.base.text import canonical, encode_like
 from threadbook.base.wording import count
 from threadbook.book.config import Config
-from threadbook.commands.write.transaction import PlannedCommit, commit_all
+from threadbook.commands.write.transaction import PlannedCommit, write_and_commit
 from threadbook.extras.transcripts.messages import Conversation
 from threadbook.extras.transcripts.reader import FORMATS
-from threadbook.extras.transcripts.render import Renderer, marks_in
+from threadbook.extras.transcripts.render import TranscriptRenderer, markers_in
 from threadbook.git import setup
 from threadbook.git.scratch import find_scratch, scratch_folder
-from threadbook.git.workspace import Place
+from threadbook.git.workspace import Workspace
 
 PAGE_BYTES = 1 << 20  # a longer conversation continues in another file
 COMMIT_BYTES = 8 << 20
@@ -27,7 +27,7 @@ _NAME = re.compile(r"(?P<stem>.*-(?P<key>[0-9a-f]{12}))(?:\.(?P<part>\d+))?\.md"
 
 
 @dataclass(frozen=True)
-class Page:
+class StoredTranscript:
     """What storing one conversation did."""
 
     path: str  # of the conversation's first file
@@ -37,25 +37,25 @@ class Page:
     is_new: bool
 
 
-class Shelf:
+class TranscriptStore:
     """A book's transcripts: in raw/transcripts/ if it commits them, or else in scratch/transcripts/.
 
     Use it only while holding the book's write lock.
     """
 
-    def __init__(self, workspace: Place, config: Config, within: str = "", dry_run: bool = False) -> None:
+    def __init__(self, workspace: Workspace, config: Config, within: str = "", dry_run: bool = False) -> None:
         self.workspace, self.config, self.dry_run = workspace, config, dry_run
         self._prefix = f"{config.folder}raw/transcripts/{within}{'/' if within else ''}"
-        self.why_aside = self._why_not_in_git()
+        self.why_not_in_git = self._why_not_in_git()
         self.folders = (
             workspace.disk(self._prefix),
             find_scratch(workspace, config) / "transcripts" / within,
         )
-        self.folder = self.folders[1 if self.why_aside else 0]
+        self.folder = self.folders[1 if self.why_not_in_git else 0]
         if self.folder.resolve() != self.folder:
             raise ThreadbookError(f"{self.folder} is behind a symlink", "Replace the symlink with a folder.")
         is_scanned = config.severity("privacy-personal", "warning") != "off"
-        self.renderer = Renderer(personal=is_scanned and not self.why_aside)
+        self.renderer = TranscriptRenderer(personal=is_scanned and not self.why_not_in_git)
         self.commits: list[str] = []
         self._pending: dict[str, bytes] = {}
         self._sources: dict[str, str] = {}  # of the pending conversations, by key
@@ -63,12 +63,12 @@ class Shelf:
         for page in pages_in(self.folder):
             self._names.setdefault(key_in(page.name), []).append(page.name)
 
-    def add(self, conversation: Conversation, label: str) -> Page:
+    def add(self, conversation: Conversation, label: str) -> StoredTranscript:
         """Add a conversation's new messages. `label` starts a new file's name. Call `flush` at the end."""
         key = key_for(conversation.source, conversation.id)
         names = self._names.setdefault(key, [])
         is_new, added = not names, 0
-        known = set[str]().union(*(marks_in(canonical(self._read(name)).split(b"\n")) for name in names))
+        known = set[str]().union(*(markers_in(canonical(self._read(name)).split(b"\n")) for name in names))
         text = bytearray()
         for block in self.renderer.blocks(conversation.messages, known):
             if not text and names and self._can_append(names[-1]):
@@ -80,8 +80,8 @@ class Shelf:
             text += block.encode()
             added += 1
         self._queue(names, text, conversation)
-        title = Renderer(self.renderer.personal).line(conversation.title, 120)
-        return Page(self._display_path(names[0]), conversation.source, title, added, is_new)
+        title = TranscriptRenderer(self.renderer.personal).line(conversation.title, 120)
+        return StoredTranscript(self._display_path(names[0]), conversation.source, title, added, is_new)
 
     def flush(self) -> None:
         """Write the pending files, and commit them if the book commits transcripts."""
@@ -89,7 +89,7 @@ class Shelf:
         self._pending, self._sources = {}, {}
         if self.dry_run or not pending:
             return
-        if self.why_aside:
+        if self.why_not_in_git:
             scratch_folder(self.workspace, self.config, "transcripts")
             for name, data in pending.items():
                 replace_file(self.folder / name, data)
@@ -101,7 +101,7 @@ class Shelf:
             f"Entries can cite what was said, and clients delete their own copies.\n\n"
             f"Imported-From: {clients}\n"
         )
-        self.commits += commit_all(self.workspace, files, [PlannedCommit(list(files), message)])
+        self.commits += write_and_commit(self.workspace, files, [PlannedCommit(list(files), message)])
 
     def _why_not_in_git(self) -> str:
         """Return why transcripts go to scratch/, or an empty string if they are committed."""
@@ -129,7 +129,7 @@ class Shelf:
         """Return whether a file has room and no uncommitted edits, which this commit must not include."""
         if not 0 < len(self._read(name)) < PAGE_BYTES:
             return False
-        repository = None if self.why_aside else self.workspace.repository
+        repository = None if self.why_not_in_git else self.workspace.repository
         return repository is None or not setup.uncommitted(repository, [self._prefix + name])
 
     def _display_path(self, name: str) -> str:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from threadbook.extras.importers.formats import adr, cline, ctx, notes, opencode
 from threadbook.extras.importers.pieces import ParsedSource
-from threadbook.extras.importers.source import Source
+from threadbook.extras.importers.source import NotesSource
 
 
 class NotesFormat(Protocol):
@@ -14,7 +14,7 @@ class NotesFormat(Protocol):
     def fits(self, folder: Path, names: list[str]) -> bool:
         """Return whether a folder is in this format. `names` are its files' names, in lower case."""
 
-    def read(self, source: Source) -> ParsedSource:
+    def read(self, source: NotesSource) -> ParsedSource:
         """Split the source's pages into pieces."""
 
 

@@ -7,7 +7,7 @@ from threadbook.base.markdown.names import key_of
 from threadbook.base.text import canonical_chunks
 from threadbook.extras.importers.pages import SourcePage
 from threadbook.extras.importers.pieces import NUMBERED_FILE, ParsedSource, SourcePiece, file_number
-from threadbook.extras.importers.source import MARKDOWN_SUFFIXES, Source
+from threadbook.extras.importers.source import MARKDOWN_SUFFIXES, NotesSource
 
 ABOUT = "a folder of decision records"
 
@@ -52,7 +52,7 @@ def as_decision(page: SourcePage) -> SourcePiece:
     return piece.with_inferred_date(page.stem).with_status()
 
 
-def read(source: Source) -> ParsedSource:
+def read(source: NotesSource) -> ParsedSource:
     parsed = ParsedSource()
     for page in source.pages:
         piece = as_decision(page)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from threadbook.extras.importers.formats.notes import read_page
 from threadbook.extras.importers.pieces import ParsedSource
-from threadbook.extras.importers.source import Source
+from threadbook.extras.importers.source import NotesSource
 
 ABOUT = "a Cline memory bank"
 
@@ -17,7 +17,7 @@ def fits(folder: Path, names: list[str]) -> bool:
     return len(core) > (0 if re.fullmatch(r"\.?memory[-_ ]?bank", folder.name.lower()) else 1)
 
 
-def read(source: Source) -> ParsedSource:
+def read(source: NotesSource) -> ParsedSource:
     parsed = ParsedSource()
     for page in source.pages:
         if page.name in ("activecontext", "progress"):

@@ -7,7 +7,7 @@ from threadbook.base.markdown.names import key_of
 from threadbook.extras.importers.formats.notes import read_page
 from threadbook.extras.importers.pages import SourcePage
 from threadbook.extras.importers.pieces import ParsedSource, read_entries
-from threadbook.extras.importers.source import Source
+from threadbook.extras.importers.source import NotesSource
 
 ABOUT = "a ctx .context folder"
 
@@ -19,7 +19,7 @@ def fits(folder: Path, names: list[str]) -> bool:
     return len(_CORE_FILES.intersection(names)) > (0 if folder.name.lower() == ".context" else 2)
 
 
-def read(source: Source) -> ParsedSource:
+def read(source: NotesSource) -> ParsedSource:
     parsed = ParsedSource()
     for page in source.pages:
         words = {*page.folders[:1], key_of(page.stem).partition("_")[0]}

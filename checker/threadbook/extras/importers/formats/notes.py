@@ -16,7 +16,7 @@ from threadbook.extras.importers.pieces import (
     read_entries,
     read_sessions,
 )
-from threadbook.extras.importers.source import TEXT_SUFFIXES, Source
+from threadbook.extras.importers.source import TEXT_SUFFIXES, NotesSource
 
 ABOUT = "a folder of notes"
 
@@ -63,7 +63,7 @@ def _bare_name(name: str) -> str:
     return key_of(name).replace("_", "").lstrip("0123456789")
 
 
-def read(source: Source) -> ParsedSource:
+def read(source: NotesSource) -> ParsedSource:
     parsed = ParsedSource()
     for page in source.pages:
         read_page(parsed, page, source.label.rpartition("/")[2])

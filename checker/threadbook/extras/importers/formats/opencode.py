@@ -4,7 +4,7 @@ from pathlib import Path
 
 from threadbook.extras.importers.formats.notes import read_page
 from threadbook.extras.importers.pieces import ParsedSource
-from threadbook.extras.importers.source import Source
+from threadbook.extras.importers.source import NotesSource
 
 ABOUT = "an OpenCode context folder"
 
@@ -13,7 +13,7 @@ def fits(folder: Path, names: list[str]) -> bool:
     return (folder.parent.name.lower(), folder.name.lower()) == (".opencode", "context")
 
 
-def read(source: Source) -> ParsedSource:
+def read(source: NotesSource) -> ParsedSource:
     parsed = ParsedSource()
     for page in source.pages:
         if page.name == "navigation":
