@@ -14,7 +14,7 @@ from jsonschema import Draft202012Validator
 
 from repo import PROJECT
 from threadbook.base.package_data import domain_names
-from threadbook.book.config_files import ROOT_DOMAIN
+from threadbook.book.config import ROOT_DOMAIN
 from threadbook.book.kinds import Progress, as_names
 from threadbook.scan.tokens import Tokenizer
 

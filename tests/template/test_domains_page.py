@@ -9,7 +9,7 @@ import yaml
 
 from repo import PROJECT
 from threadbook.base.package_data import domain_names
-from threadbook.book.config_files import ROOT_DOMAIN
+from threadbook.book.config import ROOT_DOMAIN
 from threadbook.book.kinds import Progress
 
 PAGE = (PROJECT / "docs/guides/domains.md").read_text("utf-8")

@@ -22,7 +22,7 @@ from referencing.jsonschema import DRAFT202012
 from threadbook.base.errors import Unreadable
 from threadbook.base.package_data import schemas_dir
 from threadbook.base.text import decode
-from threadbook.book.config_files import ConfigError, read_limited
+from threadbook.book.config import ConfigError, read_limited
 from threadbook.book.kinds import Kind
 from threadbook.book.records import Vocabulary
 from threadbook.book.snapshot import Snapshot

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 from threadbook.base.text import to_bytes
-from threadbook.book.config import WAIVERS_NAME
-from threadbook.book.config_files import ConfigError, read_yaml
+from threadbook.book.config import WAIVERS_NAME, ConfigError, read_yaml
 from threadbook.book.snapshot import Snapshot
 
 HEADER = "# Findings that a person has accepted. `threadbook waive` adds one; delete one to get it back.\n"

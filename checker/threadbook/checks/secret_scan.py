@@ -5,8 +5,7 @@ from functools import cached_property, partial
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.wording import abbreviated_list
-from threadbook.book.config import BASELINE_NAME
-from threadbook.book.config_files import ConfigError
+from threadbook.book.config import BASELINE_NAME, ConfigError
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Snapshot, chunks_of
 from threadbook.git.timeline import Timeline

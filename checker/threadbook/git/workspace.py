@@ -11,8 +11,7 @@ from typing import Any, Self
 from threadbook.base.cache import Cache
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import to_text
-from threadbook.book.config import CONFIG_NAME, load_config, looks_like_book
-from threadbook.book.config_files import ConfigError
+from threadbook.book.config import CONFIG_NAME, ConfigError, load_config, looks_like_book
 from threadbook.book.contents import Book, FileCache
 from threadbook.book.pending_files import marked_original, original_of, possible_copies
 from threadbook.book.secrets import BookSecrets

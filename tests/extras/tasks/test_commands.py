@@ -51,7 +51,7 @@ def test_of_processes_in_two_worktrees_one_gets_the_task(tasks):
     other = tasks.worktree()
     # Each has done its imports and waits for the same signal, so that they really collide.
     code = (
-        "import sys, threadbook.extras.tasks.cli, threadbook.extras.tasks.board;"
+        "import sys, threadbook.extras.tasks.cli, threadbook.extras.tasks.manager;"
         "from threadbook.cli.main import run;"
         "print(flush=True); sys.stdin.read(); sys.exit(run(['task', 'claim', 'mow']))"
     )

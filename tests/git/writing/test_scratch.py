@@ -6,7 +6,7 @@ import pytest
 
 from repo import WHY, Repo
 from threadbook.base.errors import ThreadbookError
-from threadbook.book.config_files import ConfigError
+from threadbook.book.config import ConfigError
 from threadbook.extras.hooks.log import HookLog, read_hook_log, spool_error
 from threadbook.git.scratch import find_scratch, scratch_folder
 from threadbook.git.workspace import Workspace, working_book_or_committed_config

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.wording import abbreviated_list, count
 from threadbook.base.yaml_loader import KeyPath
-from threadbook.book.config import BASELINE_NAME, SEVERITIES, WAIVERS_NAME, Config
-from threadbook.book.config_files import read_yaml
+from threadbook.book.config import BASELINE_NAME, SEVERITIES, WAIVERS_NAME, Config, read_yaml
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
 from threadbook.book.waivers import load_waivers

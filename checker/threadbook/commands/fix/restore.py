@@ -32,6 +32,7 @@ from threadbook.checks.context import RuleContext
 from threadbook.commands.fix.addendum import addendum, spaced, worth_keeping
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.commands.write.guard import book_with_files
+from threadbook.commands.write.naming import TakenPaths, free_path, new_path, slug_of
 from threadbook.commands.write.relink import adjust_relative_links
 from threadbook.commands.write.revision import (
     add_supersedes_line,
@@ -41,7 +42,6 @@ from threadbook.commands.write.revision import (
     with_later_redactions,
     with_supersedes_line,
 )
-from threadbook.commands.write.session import TakenPaths, free_path, new_path, slug_of
 from threadbook.commands.write.streams import (
     Stream,
     checked_out,

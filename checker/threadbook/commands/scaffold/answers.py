@@ -12,8 +12,7 @@ from threadbook.base.package_data import domain_names
 from threadbook.base.text import decode
 from threadbook.base.wording import suggest
 from threadbook.base.yaml_loader import load_yaml
-from threadbook.book.config import Config
-from threadbook.book.config_files import ROOT_DOMAIN, read_settings, read_yaml
+from threadbook.book.config import ROOT_DOMAIN, Config, read_settings, read_yaml
 from threadbook.book.contents import Book
 from threadbook.book.schemas import KindSchema
 from threadbook.book.snapshot import File, Folder, content_id, on_disk

@@ -23,7 +23,7 @@ from threadbook.commands.write.guard import (
     validate_text,
     write_checked,
 )
-from threadbook.commands.write.session import choose_path, slug_of
+from threadbook.commands.write.naming import choose_path, slug_of
 from threadbook.commands.write.transaction import write_lock
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Workspace

@@ -13,9 +13,9 @@ from threadbook.checks.rules.link import is_link_to_note
 from threadbook.commands.write import relink
 from threadbook.commands.write.edits import RecordEdit, disk_bytes
 from threadbook.commands.write.guard import book_with_files, write_checked
+from threadbook.commands.write.naming import choose_path
 from threadbook.commands.write.new import WriteResult, entry_with_same_title, find_kind
 from threadbook.commands.write.revision import Reviser, remove_supersedes_lines
-from threadbook.commands.write.session import choose_path
 from threadbook.commands.write.stubs import title_from_name
 from threadbook.commands.write.transaction import write_lock
 from threadbook.git.timeline import Scope

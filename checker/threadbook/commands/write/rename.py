@@ -12,8 +12,8 @@ from threadbook.book.outline import field_items
 from threadbook.commands.write import relink
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.commands.write.guard import validate_text, write_checked
+from threadbook.commands.write.naming import TakenPaths, slug_of
 from threadbook.commands.write.new import MAX_TITLE_BYTES, WriteResult
-from threadbook.commands.write.session import TakenPaths, slug_of
 from threadbook.commands.write.transaction import write_lock
 from threadbook.git.workspace import Workspace
 from threadbook.ledger.lookup import find_record

@@ -24,7 +24,7 @@ from threadbook.book.contents import Book
 from threadbook.book.links import stem
 from threadbook.commands.context.assemble import ContextOptions, assemble_context
 from threadbook.commands.context.budget import sanitize
-from threadbook.commands.write.session import slug_of
+from threadbook.commands.write.naming import slug_of
 from threadbook.commands.write.transaction import write_lock
 from threadbook.extras.backends.choice import Backend, Files, Reply, Turn
 from threadbook.extras.backends.turn import NoAnswer

@@ -8,8 +8,7 @@ from typing import Any
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
 from threadbook.base.package_data import schemas_dir
-from threadbook.book.config import BASELINE_NAME, Config, Policy, load_config
-from threadbook.book.config_files import ConfigError
+from threadbook.book.config import BASELINE_NAME, Config, ConfigError, Policy, load_config
 from threadbook.book.kinds import Glob, fold
 from threadbook.extras.hooks import log
 from threadbook.extras.hooks.protected_settings import watched_paths

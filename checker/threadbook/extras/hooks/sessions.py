@@ -20,7 +20,7 @@ from threadbook.extras.hooks.checkpoint import (
 )
 from threadbook.extras.hooks.config_cache import HookConfig, load_hook_config, nearest_config
 from threadbook.extras.hooks.log import HookLog, LogError
-from threadbook.extras.tasks.board import TURN_MARK, read_checklist
+from threadbook.extras.tasks.manager import TURN_MARK, read_checklist
 from threadbook.git.workspace import Workspace, working_book_or_committed_config
 
 _MAX_TASK_BYTES = 1_000

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.names import key_of
 from threadbook.base.wording import count
-from threadbook.commands.write.session import slug_of
+from threadbook.commands.write.naming import slug_of
 from threadbook.commands.write.transaction import write_lock
 from threadbook.extras.importers.source import transcripts_in
 from threadbook.extras.transcripts.messages import Conversation

@@ -16,7 +16,7 @@ from threadbook.book.outline import sessions_in
 from threadbook.book.snapshot import Overlay, follow_symlinks
 from threadbook.commands.write.edits import disk_bytes
 from threadbook.commands.write.guard import book_with_files
-from threadbook.commands.write.session import free_path, new_path, slug_of
+from threadbook.commands.write.naming import free_path, new_path, slug_of
 from threadbook.extras.importers.links import LinkRewriter
 from threadbook.extras.importers.pieces import SourcePiece, link_successors, split_state
 from threadbook.extras.importers.receipts import (

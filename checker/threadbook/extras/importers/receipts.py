@@ -22,7 +22,7 @@ from threadbook.base.rows import read_row
 from threadbook.base.text import canonical, decode, is_binary, to_bytes, to_text
 from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
-from threadbook.commands.write.session import slug_of
+from threadbook.commands.write.naming import slug_of
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.pieces import SourcePiece, digest, split_state
 from threadbook.extras.importers.render import body_of, front_of, paragraphs, status_of

@@ -14,7 +14,7 @@ from threadbook.base.wording import suggest
 from threadbook.book.contents import Book
 from threadbook.book.links import Links, address
 from threadbook.book.outline import EXTERNAL
-from threadbook.commands.write.session import choose_path
+from threadbook.commands.write.naming import choose_path
 from threadbook.commands.write.transaction import write_lock
 from threadbook.extras.inbox.records import (
     RecordContent,

@@ -20,8 +20,8 @@ from threadbook.checks.engine import check_edit, open_context
 from threadbook.commands.write import tell
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.commands.write.guard import book_with_files
+from threadbook.commands.write.naming import choose_path, slug_of
 from threadbook.commands.write.new import WriteResult, add_to_thread_index, from_skeleton, refuse_superseded
-from threadbook.commands.write.session import choose_path, slug_of
 from threadbook.commands.write.transaction import (
     PlannedCommit,
     active_agent,
@@ -30,7 +30,7 @@ from threadbook.commands.write.transaction import (
     write_and_commit,
 )
 from threadbook.extras.inbox.store import Proposal
-from threadbook.extras.tasks.board import read_checklist
+from threadbook.extras.tasks.manager import read_checklist
 from threadbook.git.setup import uncommitted
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Workspace

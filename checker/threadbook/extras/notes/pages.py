@@ -16,7 +16,7 @@ from threadbook.base.markdown.splice import Splice, escape_inline, one_line
 from threadbook.base.text import decode
 from threadbook.base.wording import closest_match
 from threadbook.book.config import Config
-from threadbook.commands.write.session import slug_of
+from threadbook.commands.write.naming import slug_of
 from threadbook.extras.search.query import tag_key
 from threadbook.extras.search.units import tags_in
 from threadbook.git.scratch import find_scratch, scratch_folder

@@ -15,8 +15,8 @@ from threadbook.cli.options import TEXT, agent_option, format_option, say, say_j
 from threadbook.extras.clients.adapters import headless_clients
 
 if TYPE_CHECKING:
-    from threadbook.extras.tasks.board import TaskManager
     from threadbook.extras.tasks.checklist import Task
+    from threadbook.extras.tasks.manager import TaskManager
 
 _CLIENTS = tuple(headless_clients())
 
@@ -236,7 +236,7 @@ def run(
 
 @contextmanager
 def _open_manager() -> Iterator["TaskManager"]:
-    from threadbook.extras.tasks.board import open_manager
+    from threadbook.extras.tasks.manager import open_manager
     from threadbook.git.workspace import Workspace
 
     with Workspace(Path.cwd()) as workspace, open_manager(workspace) as manager:

@@ -25,7 +25,8 @@ from threadbook.commands.write.transaction import needs_approval
 from threadbook.extras.backends.choice import Backend
 from threadbook.extras.clients.adapters import headless_clients
 from threadbook.extras.tasks import worktree
-from threadbook.extras.tasks.board import (
+from threadbook.extras.tasks.checklist import Checklist, Task
+from threadbook.extras.tasks.manager import (
     MAX_FAILURES,
     RUNNER_AGENT,
     TURN_MARK,
@@ -39,7 +40,6 @@ from threadbook.extras.tasks.board import (
     open_register,
     take_runner_lock,
 )
-from threadbook.extras.tasks.checklist import Checklist, Task
 from threadbook.extras.tasks.work import TurnSteps, kill_marked, supervised
 from threadbook.git import commit
 from threadbook.git.repository import GitError

@@ -30,8 +30,8 @@ from threadbook.extras.backends.choice import Backend, Reply, Turn
 from threadbook.extras.backends.turn import error_excerpt
 from threadbook.extras.hooks.protected_settings import controls_checks
 from threadbook.extras.tasks import worktree
-from threadbook.extras.tasks.board import RUNNER_AGENT, TURN_MARK, checklist_at, read_checklist
 from threadbook.extras.tasks.checklist import SKELETON, Checklist, Task
+from threadbook.extras.tasks.manager import RUNNER_AGENT, TURN_MARK, checklist_at, read_checklist
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Workspace
 from threadbook.scan.files import scan_file
