@@ -45,7 +45,14 @@ PARTS = {
     ),
 }
 # With a bug, these functions could write or delete outside a test's folder, so they are never mutated.
-UNSAFE = {"open_site", "remove_tree", "_make_writable", "export", "update_mirror", "restore_from_mirror"}
+UNSAFE = {
+    "open_new_workspace",
+    "remove_tree",
+    "_make_writable",
+    "export",
+    "update_mirror",
+    "restore_from_mirror",
+}
 HARMLESS = PROJECT / "tests" / "harmless"  # mutants that no test could or should notice, and why
 KILLERS = PROJECT / ".cache" / "killers.tsv"
 

@@ -12,7 +12,7 @@ ZEROS = "0" * 40
 
 
 def workflow_commands(log):
-    """The lines that GitHub's runner would obey."""
+    """Return the lines that GitHub's runner would obey."""
     return [line for line in log.splitlines() if line.lstrip().startswith("::") or "##[" in line]
 
 
@@ -35,7 +35,7 @@ class Host:
         return before, self.tip(ref)
 
     def trial(self, target, how):
-        """The commit that the host makes to try HEAD on the target."""
+        """Return the base, the head, and the commit that the host makes to test HEAD on the target."""
         head = self.send("refs/pull/1/head")[1]
         base = self.tip(target)
         tree = self.server.git("merge-tree", "--write-tree", base, head)
@@ -47,7 +47,7 @@ class Host:
         )
 
     def checkout(self, commit, *flags):
-        """As both hosts do it: every branch and tag, and the one commit, but nothing that was pushed over."""
+        """Fetch as both hosts do: all branches and tags and the commit, but nothing overwritten."""
         shutil.rmtree(self.folder / "job", ignore_errors=True)
         job = Repo.create(self.folder / "job" / "work")
         job.git("remote", "add", "origin", self.url)
@@ -133,7 +133,7 @@ class GitLab(Host):
 
 
 def expand(text, context):
-    """Expressions of the form `a.b || c.d`, which is all that these files use."""
+    """Expand expressions of the form `a.b || c.d`, the only form that these files use."""
 
     def look_up(path):
         value = context
@@ -141,7 +141,9 @@ def expand(text, context):
             value = (value or {}).get(key)
         return value
 
-    return re.sub(r"\$\{\{(.*?)}}", lambda it: next(filter(None, map(look_up, it[1].split("||"))), ""), text)
+    return re.sub(
+        r"\$\{\{(.*?)}}", lambda match: next(filter(None, map(look_up, match[1].split("||"))), ""), text
+    )
 
 
 def run_steps(job, steps, context, shared=None):

@@ -1,4 +1,4 @@
-"""Settling conflicts as people do, and which results the convention allows, without the checker."""
+"""Resolves conflicts as people do, and says which results the convention allows, without the checker."""
 
 import re
 
@@ -8,7 +8,7 @@ MARK = "[REDACTED:name]"
 _HUNK = re.compile(r"(?m)^<{7,} .*\n((?:(?![<=>]{7}).*\n)*)={7,}\n((?:(?![<=>]{7}).*\n)*)>{7,} .*\n")
 
 
-def hidden(text):
+def redacted(text):
     return re.sub(r"Ada\d+", MARK, text)
 
 
@@ -17,7 +17,7 @@ def row_numbers(text):
 
 
 def protected_texts(repo, revision=None):
-    """The protected files of a commit, or else those on disk."""
+    """Return the text of each protected file in a commit, or else on disk."""
     args = ("grep", "-z", "", revision) if revision else ("grep", "-z", "--no-index", "")
     found = {}
     for row in repo.run("git", *args, "--", LOG, "entries", "raw", check=False).stdout.splitlines():
@@ -28,28 +28,30 @@ def protected_texts(repo, revision=None):
 
 
 def unredacted_copies(text):
-    """The names that a file has beside their redaction."""
+    """Return the names whose line is in a text both as it was and redacted."""
     plain = re.findall(r"(?m)^(.*(Ada\d+).*)$", text)
-    return [name for line, name in plain if hidden(line) in text]
+    return [name for line, name in plain if redacted(line) in text]
 
 
 def unmerged(repo):
-    """Git's two letters for each path in conflict."""
+    """Return git's two status letters for each path in conflict."""
     listed = repo.run("git", "status", "--porcelain", "--no-renames").stdout.splitlines()
-    return {it[3:]: it[:2] for it in listed if "U" in it[:2] or it[:2] in ("AA", "DD")}
+    return {line[3:]: line[:2] for line in listed if "U" in line[:2] or line[:2] in ("AA", "DD")}
 
 
 def joined(first, second, *, careful):
-    """A careful person keeps a row once, and redacted if either side has it so."""
+    """Join two sides of a conflict. A careful person keeps a row once, redacted if either side is."""
     if not careful:
         return first + second
     ours, theirs = first.splitlines(True), second.splitlines(True)
     kept = []
     for line in ours:
-        twin = next((it for it in theirs if row_numbers(it) and hidden(it) == hidden(line)), None)
-        if twin:
-            theirs.remove(twin)
-        kept.append(twin if twin and MARK in twin else line)
+        same_row = next(
+            (other for other in theirs if row_numbers(other) and redacted(other) == redacted(line)), None
+        )
+        if same_row:
+            theirs.remove(same_row)
+        kept.append(same_row if same_row and MARK in same_row else line)
     return "".join((*kept, *theirs))
 
 
@@ -64,7 +66,7 @@ def resolve_conflicts(history, *, ours_first):
     """Resolve every conflict on disk, and lose no row."""
     repo, rng = history.repo, history.rng
     conflicts, careful = unmerged(repo), rng.random() < 0.6
-    history.diary.append(f"settle {conflicts}: ours first {ours_first}, careful {careful}")
+    history.diary.append(f"resolve {conflicts}: ours first {ours_first}, careful {careful}")
     for path, how in conflicts.items():
         if how == "AA" and rng.random() < 0.6:  # two files of one name: the second gets another
             sides = [repo.run("git", "show", f":{stage}:{path}").stdout for stage in (2, 3)]
@@ -81,14 +83,16 @@ def resolve_conflicts(history, *, ours_first):
                     rest = sides[1].removeprefix("# Rows\n\n").removeprefix("# Count\n\n")
                     repo.write({name: joined(sides[0], rest, careful=True)})
                     (repo.path / path).unlink()
-                    history.diary.append(f"settle {path} into {name}")
+                    history.diary.append(f"resolve {path} into {name}")
                     break
     repo.git("add", "-A")
 
 
 def _begins(new, old):
     before, after = old.rstrip().splitlines(), new.splitlines()
-    return len(after) >= len(before) and all(b in (a, hidden(a)) for a, b in zip(before, after, strict=False))
+    return len(after) >= len(before) and all(
+        b in (a, redacted(a)) for a, b in zip(before, after, strict=False)
+    )
 
 
 def _is_same(new, old):
@@ -100,17 +104,17 @@ def _sessions(log):
 
 
 def only_grows(old, new, *, between_sessions=False):
-    """Whether one step may lead from these files to those (5.1, 5.2 and 5.6)."""
-    arrivals = {path: text for path, text in new.items() if path not in old}
-    for path, text in sorted(old.items(), key=lambda it: -len(it[1])):
+    """Say whether one step may lead from these files to those (5.1, 5.2 and 5.6)."""
+    added = {path: text for path, text in new.items() if path not in old}
+    for path, text in sorted(old.items(), key=lambda item: -len(item[1])):
         if path == LOG and between_sessions:
             later, (*closed, last) = iter(_sessions(new[path])), _sessions(text)
-            grew = all(any(_is_same(it, session) for it in later) for session in closed)
-            grew = grew and any(_begins(it, last) for it in later)
+            grew = all(any(_is_same(candidate, session) for candidate in later) for session in closed)
+            grew = grew and any(_begins(candidate, last) for candidate in later)
         elif path in new:
             grew = _begins(new[path], text)
         else:
-            grew = arrivals.pop(next((it for it in arrivals if _begins(arrivals[it], text)), None), None)
+            grew = added.pop(next((name for name in added if _begins(added[name], text)), None), None)
         if not grew:
             return False
     return True

@@ -1,4 +1,7 @@
-"""What the tests on generated input share. For a long run with new seeds: FUZZ_EXAMPLES=2000 pytest FILE"""
+"""Settings and strategies for tests on generated input.
+
+For a long run with new seeds: FUZZ_EXAMPLES=2000 pytest FILE
+"""
 
 import copy
 import os
@@ -23,7 +26,7 @@ def seeds(count):
 
 
 def token_texts(*tokens):
-    """Texts made mostly of the tokens that a parser looks for."""
+    """Generate texts made mostly of the tokens that a parser looks for."""
     piece = st.sampled_from([*tokens, *ODD])
     return st.lists(st.one_of(piece, piece, piece, st.text(max_size=2)), max_size=40).map("".join)
 
@@ -31,46 +34,48 @@ def token_texts(*tokens):
 def json_values(*keys):
     words = st.sampled_from([*keys, "", ".", "..", "/", "*", "a\0", "\ud800", "off", "#", "s.json", "("])
     leaves = st.one_of(words, st.none(), st.booleans(), st.integers(-1, 2), st.floats())
-    return st.recursive(leaves, lambda it: st.lists(it, max_size=2) | st.dictionaries(words, it, max_size=3))
+    return st.recursive(
+        leaves, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(words, inner, max_size=3)
+    )
 
 
-def json_paths(value, trail=()):
-    """The way to each value inside some JSON."""
+def json_paths(value, path=()):
+    """Yield the keys and indexes that lead to each value inside some JSON."""
     inside = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     for key, item in inside:
-        yield (*trail, key)
-        yield from json_paths(item, (*trail, key))
+        yield (*path, key)
+        yield from json_paths(item, (*path, key))
 
 
-def value_at(value, trail):
-    for step in trail:
+def value_at(value, path):
+    for step in path:
         value = value[step]
     return value
 
 
 @st.composite
 def damaged(draw, *samples):
-    """One of the samples, with a few values missing, moved, or of another type."""
+    """Generate one of the samples with a few values missing, moved, or of another type."""
     sample = copy.deepcopy(draw(st.sampled_from(samples)))
     for _ in range(draw(st.integers(1, 3))):
-        if not (trails := list(json_paths(sample))):
+        if not (paths := list(json_paths(sample))):
             break
-        *way, last = trails[draw(st.integers(0, len(trails) - 1))]
+        *parents, last = paths[draw(st.integers(0, len(paths) - 1))]
         if (change := draw(st.integers(0, len(WRONG) + 3))) > len(WRONG):
-            del value_at(sample, way)[last]
+            del value_at(sample, parents)[last]
         else:
-            other = value_at(sample, trails[draw(st.integers(0, len(trails) - 1))])
-            value_at(sample, way)[last] = copy.deepcopy((*WRONG, other)[change])
+            other = value_at(sample, paths[draw(st.integers(0, len(paths) - 1))])
+            value_at(sample, parents)[last] = copy.deepcopy((*WRONG, other)[change])
     return sample
 
 
 def each_damage(sample, *wrong):
-    """The sample with one value missing or wrong, in every way."""
-    for *way, last in json_paths(sample):
+    """Yield the sample with one value missing or wrong, in every possible way."""
+    for *parents, last in json_paths(sample):
         for value in (..., *(wrong or WRONG)):
             changed = copy.deepcopy(sample)
             if value is ...:
-                del value_at(changed, way)[last]
+                del value_at(changed, parents)[last]
             else:
-                value_at(changed, way)[last] = value
+                value_at(changed, parents)[last] = value
             yield changed

@@ -1,4 +1,4 @@
-"""Running a command in a child that is killed, or finds the disk full, at a chosen step."""
+"""Runs a command in a child process that is killed, or finds the disk full, at a chosen step."""
 
 import errno
 import gc
@@ -9,10 +9,11 @@ from contextlib import suppress
 
 _GIT_WRITES = {"update-index", "commit", "update-ref", "write-tree", "read-tree", "-w"}
 _NEED_ROOM = ("open", "fsync", "os.mkdir", "subprocess.Popen")
+_CRASHED, _TOO_FEW_STEPS = 99, 100  # exit statuses of the child
 
 
 def _is_step(event, args, top):
-    """Whether this is about to change the book or its repository. A cache may go at any time."""
+    """Say whether an audit event is about to change the book or its repository. Caches do not count."""
     if event == "subprocess.Popen":
         return not _GIT_WRITES.isdisjoint(map(str, args[1])) and str(args[2]).startswith(top)
     if event == "open" and not args[2] & (os.O_WRONLY | os.O_RDWR):
@@ -27,18 +28,19 @@ def _is_step(event, args, top):
 
 
 def run_interrupted(book, argv, step, fault):
-    """What became of the command: "killed", its exit status, or None if it has fewer steps.
+    """Run a command with a `fault`, "kill" or "full", at one of the steps that write.
 
+    Return "killed", the exit status, or None if the command has fewer steps.
     A "full" disk stays full, so from that step on only renames and deletions work.
     """
     child = os.fork()
     if child:
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        assert status != 99, "it crashed"
-        return {-signal.SIGKILL: "killed", 100: None}.get(status, status)
+        assert status != _CRASHED, "it crashed"
+        return {-signal.SIGKILL: "killed", _TOO_FEW_STEPS: None}.get(status, status)
 
     gc.disable()  # a collection would copy all of the parent's pages
-    seen, status, top = 0, 99, str(book.path.resolve())
+    seen, status, top = 0, _CRASHED, str(book.path.resolve())
 
     def watch(event, args):
         nonlocal seen
@@ -53,7 +55,6 @@ def run_interrupted(book, argv, step, fault):
         os.fsync = lambda _: watch("fsync", ())  # the bytes are written, and the file is not in place
         sys.addaudithook(watch)
         result = book.cli(*argv, status=None)
-        code, said = result.status, result.output
-        assert seen <= step or "No space left" in said
-        status = code if seen > step else 100
+        assert seen <= step or "No space left" in result.output
+        status = result.status if seen > step else _TOO_FEW_STEPS
     os._exit(status)

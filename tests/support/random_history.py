@@ -1,4 +1,4 @@
-"""Random histories of a book, made with real git. Every line has a number that no other line has."""
+"""Makes random histories of a book with real git. Every line has a number that no other line has."""
 
 import itertools
 import random
@@ -10,15 +10,17 @@ from runner import run_cli
 
 
 class RandomHistory:
-    """Each move is something that an honest team does. It returns False if it cannot be done just now."""
+    """A history that grows by moves that an honest team makes. A move returns False if it is not possible."""
 
     def __init__(self, path, seed, *, trunk, union, before_commit=lambda history, message: None):
         self.rng, self.trunk, self.before_commit = random.Random(f"{seed} {trunk}"), trunk, before_commit
         self.repo, self.numbers, self.diary = Repo.create(path), itertools.count(100), []
         self.branch, self.branches, self.redacts, self.last_check = "main", ["main"], True, ""
-        # With a trunk, only the log may gain text before its end, so only the log is joined blindly.
+        # With a trunk, only the log may gain text before its end, so only the log gets the union driver.
         joined = (LOG,) if trunk else (LOG, "raw/*", "entries/*")
-        self.repo.write(BOOK | {".gitattributes": "".join(f"{it} merge=union\n" for it in joined if union)})
+        self.repo.write(
+            BOOK | {".gitattributes": "".join(f"{glob} merge=union\n" for glob in joined if union)}
+        )
         self.repo.write({"entries/count.md": "# Count\n\n" + self.lines(4), "raw/count.md": self.lines(4)})
         if trunk:
             self.repo.write({"threadbook.yml": "history: {trunk: main}\n"})
@@ -40,8 +42,8 @@ class RandomHistory:
         return "".join(f"Row n{n} was pruned by Ada{n}.\n" for n in itertools.islice(self.numbers, count))
 
     def protected(self):
-        found = (it for folder in ("entries", "raw") for it in (self.repo.path / folder).glob("*.md"))
-        return sorted(it.relative_to(self.repo.path).as_posix() for it in found)
+        found = (path for folder in ("entries", "raw") for path in (self.repo.path / folder).glob("*.md"))
+        return sorted(path.relative_to(self.repo.path).as_posix() for path in found)
 
     def commit(self, what, trailer=""):
         self.diary.append(f"commit on {self.branch}: {what}")
@@ -95,7 +97,7 @@ class RandomHistory:
         return self.commit(f"rename {path} to {target}")
 
     def redact(self, path=None):
-        """Of a given file, the last name: that is the one which git cannot join with an append."""
+        """Redact a name. In a given file it is the last one, which git cannot merge with an append."""
         last, path = bool(path), path or self.rng.choice([LOG, *self.protected()])
         text = self.repo.read(path)
         names = re.findall(r"Ada\d+", text)
@@ -106,7 +108,7 @@ class RandomHistory:
         return self.commit(f"redact {name} in {path}", f"\n\nRedacts: {path}")
 
     def returned(self):
-        """For each file, the names that a join has brought back beside their redaction."""
+        """Return, for each file, the names that a merge has brought back beside their redaction."""
         return {
             path: names
             for path, text in protected_texts(self.repo).items()
@@ -120,7 +122,9 @@ class RandomHistory:
             for name in names:
                 answer = run_cli(self.repo.path, "redact", "--text", name, "--kind", "name", path)
                 assert answer.status == 0, answer
-        return self.commit(f"redact {returned} again", "\n" + "".join(f"\nRedacts: {it}" for it in returned))
+        return self.commit(
+            f"redact {returned} again", "\n" + "".join(f"\nRedacts: {path}" for path in returned)
+        )
 
     def fork(self):
         if len(self.branches) > 2:
@@ -130,7 +134,7 @@ class RandomHistory:
         return self.git("switch", "-c", self.branch) and self.rng.choice((self.log, self.add))()
 
     def other(self):
-        return self.rng.choice([it for it in self.branches if it != self.branch] or [None])
+        return self.rng.choice([branch for branch in self.branches if branch != self.branch] or [None])
 
     def go_to(self, branch):
         self.branch = branch
@@ -141,7 +145,7 @@ class RandomHistory:
         return other and self.go_to(other) and self.rng.choice((self.log, self.add, self.append))()
 
     def diverge(self):
-        """Work on one file here and on another branch, and name that branch. HEAD stays on this one."""
+        """Change one file here and on another branch, and return that branch. HEAD stays on this one."""
         if len(self.branches) == 1:
             self.branches.append(f"side{next(self.numbers)}")
             self.git("branch", self.branches[-1])
@@ -168,7 +172,7 @@ class RandomHistory:
         return True
 
     def join(self, *flags, other=None):
-        """Stage another branch's work, with each conflict settled, and name that branch."""
+        """Stage another branch's work, with each conflict resolved, and return that branch."""
         other = other or self.other()
         if not other or self.descends_from(other):
             return None
@@ -181,7 +185,7 @@ class RandomHistory:
         return None
 
     def may_land(self, other, *, squashed):
-        """With no trunk, a merge may have any order. All else is one step from the protected text."""
+        """Say whether the staged result is allowed: only a merge with no trunk may reorder protected text."""
         if not (self.trunk or squashed):
             return True
         forks = (
@@ -189,7 +193,7 @@ class RandomHistory:
         )
         now = protected_texts(self.repo)
         return all(
-            only_grows(protected_texts(self.repo, it), now, between_sessions=self.trunk) for it in forks
+            only_grows(protected_texts(self.repo, fork), now, between_sessions=self.trunk) for fork in forks
         )
 
     def merge(self, other=None):
@@ -208,7 +212,7 @@ class RandomHistory:
             resolve_conflicts(self, ours_first=True)
             done = self.git("rebase", "--continue")
         steps = ["HEAD"] if self.trunk else self.repo.git("rev-list", "--reverse", "main..HEAD").split()
-        versions = [protected_texts(self.repo, it) for it in ("main", *steps)]
+        versions = [protected_texts(self.repo, revision) for revision in ("main", *steps)]
         return all(itertools.starmap(only_grows, itertools.pairwise(versions))) or not self.git(
             "reset", "--hard", before
         )

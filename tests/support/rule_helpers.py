@@ -1,4 +1,4 @@
-"""One rule at a time, on a book in memory or in a repository: much cheaper than a whole check."""
+"""Runs one rule on a book in memory or in a repository, which is much quicker than a whole check."""
 
 from collections import Counter
 from unittest import mock
@@ -14,18 +14,18 @@ from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Workspace
 
 CONFIG = "threadbook.yml"
-CHUNK = 8000  # the least that a first chunk may be
+CHUNK = 8000  # the smallest size that a file's first chunk may have
 
 
 class Symlink(str):
-    """As a file's content: a symlink to this."""
+    """Given as a file's content, this makes the file a symlink to that path."""
 
 
 class MemorySnapshot(Chunked):
     """A snapshot that counts how often each file is read."""
 
     def __init__(self, files):
-        self.files = {path: it for path, it in files.items() if it is not None}
+        self.files = {path: content for path, content in files.items() if content is not None}
         self.reads = Counter()
 
     def paths(self):
@@ -55,7 +55,7 @@ class MemorySnapshot(Chunked):
 
 
 def memory_context(files, only=None):
-    """The sample book with these files (None leaves one out), in no repository."""
+    """Return a rule's context for the sample book with these files, in memory. None leaves a file out."""
     snapshot = MemorySnapshot(BOOK | files)
     return RuleContext(Book(snapshot, load_config(snapshot, "")), only=only)
 
@@ -65,19 +65,19 @@ def check_files(rule, files):
 
 
 def check_repo(repo, rule, *, message=None, **scope):
-    with Workspace(repo.path) as place:
-        given = Scope(message=None if message is None else CommitMessage(message), **scope)
-        return findings_of(open_context(place, given), [rule])
+    with Workspace(repo.path) as workspace:
+        message = None if message is None else CommitMessage(message)
+        return findings_of(open_context(workspace, Scope(message=message, **scope)), [rule])
 
 
 def messages_of(findings):
-    return [it.message for it in findings]
+    return [finding.message for finding in findings]
 
 
 def severities_of(findings):
-    return [f"{it.severity} {it.path}" for it in findings]
+    return [f"{finding.severity} {finding.path}" for finding in findings]
 
 
 def spy(owner, name):
-    """On a class, each call's first argument is the instance."""
+    """Record the calls of a function, which still runs. A method's first argument is the instance."""
     return mock.patch.object(owner, name, autospec=True, side_effect=getattr(owner, name))

@@ -1,4 +1,4 @@
-"""A small history from a line of text, made by one `git fast-import`, and what the history rules say.
+"""Builds a small git history from one line of text, and sums up what the history rules find in it.
 
     root a=rain,hail | cut a=rain b=snow | side < root a=rain,* Redacts:a | merge < cut side a=-
 
@@ -54,15 +54,19 @@ class ScriptedHistory:
         for number, part in enumerate(script.split("|"), 1):
             name, *words = part.split()
             words += [] if parents or "config=" in part else ["config=plain"]
-            named = [it for it in words if it in parents]
+            named = [word for word in words if word in parents]
             parents[name] = named if "<" in words else list(parents)[-1:]
-            trailers = [f"Redacts: {path_of(it[8:])}\n" for it in words if it.startswith("Redacts:")]
+            trailers = [
+                f"Redacts: {path_of(word.removeprefix('Redacts:'))}\n"
+                for word in words
+                if word.startswith("Redacts:")
+            ]
             stream += f"commit refs/heads/{name}\nmark :{number}\n"
             stream += f"committer Sample <sample@example.org> {1_700_000_000 + number} +0000\n"
             stream += _data(f"Write up {name}\n\nThe next shift relies on it.\n\n{''.join(trailers)}")
             for index, parent in enumerate(parents[name]):
                 stream += f"{'merge' if index else 'from'} :{list(parents).index(parent) + 1}\n"
-            stream += "".join(_change(*it.split("=")) for it in words if "=" in it)
+            stream += "".join(_change(*word.split("=")) for word in words if "=" in word)
             stream += f"get-mark :{number}\n"
         for folder in ("objects", "refs"):
             (path / ".git" / folder).mkdir(parents=True)
@@ -72,7 +76,7 @@ class ScriptedHistory:
         self.ids = dict(zip(parents, ids, strict=True))
         self.git("read-tree", "--reset", "-u", name)
         if others:
-            (path / ".git/MERGE_HEAD").write_text("".join(f"{self.ids[it]}\n" for it in others))
+            (path / ".git/MERGE_HEAD").write_text("".join(f"{self.ids[parent]}\n" for parent in others))
 
     def git(self, *args, feed=""):
         done = subprocess.run(["git", *args], cwd=self.path, input=feed.encode(), capture_output=True)
@@ -80,22 +84,22 @@ class ScriptedHistory:
         return done.stdout.decode()
 
     def findings(self, rules=RULES, **scope):
-        with Workspace(self.path) as place:
-            return findings_of(open_context(place, Scope(**scope)), rules)
+        with Workspace(self.path) as workspace:
+            return findings_of(open_context(workspace, Scope(**scope)), rules)
 
     def verdict(self, rules=RULES, **scope):
-        """Such as `rewritten a @cut, removed b`, in the order of the alphabet."""
+        """Return the findings in short, sorted, such as `rewritten a @cut, removed b`."""
         names = {commit: f" @{name}" for name, commit in self.ids.items()}
         short = {path: name for name, path in PATHS.items()}
-        said = (
-            f"{it.rule.removeprefix('history-')} "
-            + short.get(it.path, it.path.removeprefix("raw/").removesuffix(".txt"))
-            + names.get(it.commit, "")
-            for it in self.findings(rules, **scope)
+        summaries = (
+            f"{finding.rule.removeprefix('history-')} "
+            + short.get(finding.path, finding.path.removeprefix("raw/").removesuffix(".txt"))
+            + names.get(finding.commit, "")
+            for finding in self.findings(rules, **scope)
         )
-        return ", ".join(sorted(said))
+        return ", ".join(sorted(summaries))
 
 
 def script_cases(*rows):
-    """For a test of `script` and `verdict`. Each row is a title and these two."""
-    return pytest.mark.parametrize(("script", "verdict"), [pytest.param(*it[1:], id=it[0]) for it in rows])
+    """Parametrize a test that takes `script` and `verdict`. Each row is a title, a script and a verdict."""
+    return pytest.mark.parametrize(("script", "verdict"), [pytest.param(*row[1:], id=row[0]) for row in rows])

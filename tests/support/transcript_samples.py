@@ -18,13 +18,19 @@ def turns(texts):
 
 def claude(texts, id="one"):
     yield {"type": "queue-operation", "sessionId": id}
-    for own, role, text, time in turns(texts):
+    for message_id, role, text, time in turns(texts):
         content = (
             text
             if role == "user"
             else [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}]
         )
-        yield {"type": role, "sessionId": id, "uuid": own, "timestamp": time, "message": {"content": content}}
+        yield {
+            "type": role,
+            "sessionId": id,
+            "uuid": message_id,
+            "timestamp": time,
+            "message": {"content": content},
+        }
 
 
 def codex(texts, id="one"):
@@ -38,9 +44,9 @@ def codex(texts, id="one"):
 
 def gemini(texts, id="one"):
     yield {"sessionId": id, "projectHash": "abc"}
-    for own, role, text, time in turns(texts):
+    for message_id, role, text, time in turns(texts):
         yield {
-            "id": own,
+            "id": message_id,
             "timestamp": time,
             "type": "user" if role == "user" else "gemini",
             "content": [{"text": text}],
@@ -49,18 +55,18 @@ def gemini(texts, id="one"):
 
 def chatgpt(texts, id="one", title="Pears"):
     mapping, parent = {"root": {"message": None, "parent": None}}, "root"
-    for number, (own, role, text, _) in enumerate(turns(texts)):
+    for number, (message_id, role, text, _) in enumerate(turns(texts)):
         message = {"author": {"role": role}, "create_time": 1772355600 + number, "content": {"parts": [text]}}
-        mapping[own], parent = {"parent": parent, "message": message}, own
+        mapping[message_id], parent = {"parent": parent, "message": message}, message_id
     return {"id": id, "title": title, "current_node": parent, "mapping": mapping}
 
 
 def claude_ai(texts, id="one", title="Pears"):
-    said = [
-        {"uuid": own, "sender": "human" if role == "user" else role, "text": text, "created_at": time}
-        for own, role, text, time in turns(texts)
+    messages = [
+        {"uuid": message_id, "sender": "human" if role == "user" else role, "text": text, "created_at": time}
+        for message_id, role, text, time in turns(texts)
     ]
-    return {"uuid": id, "name": title, "chat_messages": said}
+    return {"uuid": id, "name": title, "chat_messages": messages}
 
 
 def sample(source, texts=TALK, id="one"):

@@ -12,7 +12,7 @@ import pytest
 
 @pytest.fixture
 def calls(tmp_path, monkeypatch):
-    """Puts the stand-ins first on PATH, and returns a function that lists their calls."""
+    """Put the stand-ins first on PATH, and return a function that lists their calls."""
     folder = tmp_path / "bin"
     folder.mkdir()
     (folder / "calls").touch()
@@ -44,7 +44,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    """It is the environment's back end. `before` may wait, or return a status and a body."""
+    """A model server, set as the back end. A test's `before` may wait, or return a status and a body."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url, server.seen, server.before = f"http://127.0.0.1:{server.server_port}", [], lambda: None
         server.handle_error = lambda *_: None

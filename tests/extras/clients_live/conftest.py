@@ -22,7 +22,7 @@ collect_ignore_glob = [] if MODULES else ["test_*.py"]
 
 @pytest.fixture(scope="session")
 def programs(tmp_path_factory):
-    """Linked here, since npm ran no install script, and so has not put Claude Code's binary in place."""
+    """A folder of links to the clients, since npm ran no install script and so linked no Claude Code."""
     if not shutil.which("unshare") or subprocess.run([*UNSHARE, "true"], check=False).returncode:
         pytest.exit("No network namespace can be made here, and the clients run only in one.", 2)
     folder = tmp_path_factory.mktemp("programs")
@@ -45,7 +45,7 @@ def with_clients(tmp_path_factory):
 
 @pytest.fixture
 def stage(with_clients, programs, tmp_path):
-    """A book from `init` with one entry, wired for all three clients."""
+    """A book from `init` with one entry, set up for all three clients."""
     return Stage(Repo(shutil.copytree(with_clients.path, tmp_path / "a book")), tmp_path / "stage", programs)
 
 

@@ -14,19 +14,19 @@ from threadbook.git.workspace import Workspace
 
 
 class Site:
-    """The page of the book in a folder, written afresh."""
+    """Writes the page of the book in a folder, and reads its data back."""
 
     def __init__(self, folder):
-        with Workspace(folder) as place:
-            self.file, self.notes = write_site(place)
+        with Workspace(folder) as workspace:
+            self.file, self.notes = write_site(workspace)
         self.html = self.file.read_text("utf-8")
         self.data = json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', self.html)[1])
 
     def states(self, person, fact):
-        """A sign for each stop: + knows, - doesn't know, . not recorded, ! both."""
+        """Return a sign for each stop of the slider: + knows, - doesn't know, . not recorded, ! both."""
         grid = self.data["grid"]
-        column = [it["name"] for it in grid["people"]].index(person)
-        (row,) = (it for it in grid["facts"] if it["text"] == fact)
+        column = [someone["name"] for someone in grid["people"]].index(person)
+        (row,) = (row for row in grid["facts"] if row["text"] == fact)
         turns = dict(row["cells"]).get(column, [])
         return "".join(
             ".+-!"[[0, *(turn[1] for turn in turns if turn[0] <= stop)][-1]]
@@ -34,7 +34,7 @@ class Site:
         )
 
     def record(self, path):
-        return next(it for it in self.data["records"] if it["path"] == path)
+        return next(record for record in self.data["records"] if record["path"] == path)
 
 
 @pytest.fixture(scope="session")
@@ -44,7 +44,7 @@ def site():
 
 @pytest.fixture(scope="session")
 def long_book(tmp_path_factory, plain_environment):
-    """30 sessions, 15 people and 230 facts: its page, and who knew what at the end of each session."""
+    """The page of a book of 30 sessions, 15 people and 230 facts, and who knew what after each session."""
     folder = tmp_path_factory.mktemp("long")
     known = runpy.run_path(str(Path(__file__).with_name("long_book.py")))["make"](folder, 30, 230)
     return Site(folder), known
@@ -52,7 +52,7 @@ def long_book(tmp_path_factory, plain_environment):
 
 @pytest.fixture(scope="module")
 def browser_page(plain_environment):
-    """Not for the whole run, since Playwright holds the thread's event loop."""
+    """A page in Chromium. It does not last the whole run, since Playwright holds the thread's event loop."""
     from playwright.sync_api import sync_playwright
 
     program = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -68,14 +68,17 @@ def browser_page(plain_environment):
         page.on("pageerror", lambda error: page.troubles.append(str(error)))
         page.on("dialog", lambda dialog: (page.troubles.append("dialog"), dialog.dismiss()))
         page.on(
-            "request", lambda it: it.url.partition("#")[0] in page.visited or page.troubles.append(it.url)
+            "request",
+            lambda request: (
+                request.url.partition("#")[0] in page.visited or page.troubles.append(request.url)
+            ),
         )
         yield page
 
 
 @pytest.fixture
 def visit(browser_page):
-    """Opens a page. The test fails if it asks for anything but itself, or says anything on the console."""
+    """`visit(site)` opens a page. The test fails if the page requests or logs anything."""
     browser_page.troubles.clear()
     browser_page.set_viewport_size({"width": 1280, "height": 800})
     browser_page.emulate_media(color_scheme="light")

@@ -19,11 +19,11 @@ class LauncherRepo(Repo):
         return self.run(self.path / ".threadbook/run", *args, **options)
 
     def pin(self, **values):
+        """Set variables at the top of the launcher."""
         lines = self.read(".threadbook/run").split("\n")
         for name, value in values.items():
-            lines[next(n for n, line in enumerate(lines) if line.startswith(f"{name}="))] = (
-                f"{name}='{value}'"
-            )
+            index = next(index for index, line in enumerate(lines) if line.startswith(f"{name}="))
+            lines[index] = f"{name}='{value}'"
         self.write({".threadbook/run": "\n".join(lines)})
 
 
@@ -32,12 +32,11 @@ def outside_ci(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("CI_", "GITLAB_", "RUNNER_", "PRE_COMMIT")):
             monkeypatch.delenv(name)
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # these tests start the checker very often
 
 
 @pytest.fixture(scope="session")
 def find_program():
-    """A program that users need not have. `.ci/run` brings them all, and lets no test skip."""
+    """`find_program(name)` is an optional program's path. If it is missing the test skips, except in CI."""
 
     def find(name):
         folder = os.environ.get("GATE_PROGRAMS")
@@ -50,7 +49,7 @@ def find_program():
 
 @pytest.fixture(scope="session")
 def offline():
-    """Sends every download to a port of ours that refuses it."""
+    """Variables that send every download to a port of ours that refuses it."""
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
@@ -94,7 +93,7 @@ def ci_book(original_ci_book, tmp_path):
 
 @pytest.fixture(scope="session")
 def path_with(tmp_path_factory):
-    """A PATH with only these programs on it."""
+    """`path_with(*names)` is a PATH with only these programs on it."""
 
     def path(*names):
         folder = tmp_path_factory.mktemp("bin")
@@ -108,7 +107,7 @@ def path_with(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def offline_pip(offline):
-    """Lets pip build and install the checker alone, with the pip and the libraries of this environment."""
+    """Variables that let pip install the checker alone, using this environment's pip and libraries."""
     pip = {"NO_DEPS": "1", "NO_INDEX": "1", "IGNORE_INSTALLED": "1", "COMPILE": "false"}
     pip["NO_BUILD_ISOLATION"] = "false"  # pip reads this one backwards
     libraries = {"PYTHONPATH": str(Path(copier.__file__).parents[1]), "VIRTUALENV_NO_SEED": "1"}

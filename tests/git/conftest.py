@@ -1,4 +1,4 @@
-"""The readers of `git/` are called directly, and their cost is counted in git's processes."""
+"""Fixtures that count what reading from git costs, in processes and in round trips."""
 
 import pytest
 
