@@ -1,4 +1,4 @@
-"""What a merge must keep of its parents (5.3). tests/lineage.py says how to read the histories."""
+"""What a merge must keep of its parents (5.3). See tests/support/scripted_history.py."""
 
 from rule_helpers import spy
 from scripted_history import ScriptedHistory, script_cases

@@ -1,4 +1,4 @@
-"""How losses pass through merges, and what ends them (5.4). tests/lineage.py explains the histories."""
+"""How losses pass through merges, and what ends them (5.4). See tests/support/scripted_history.py."""
 
 import pytest
 
@@ -160,14 +160,14 @@ def test_fix_brings_back_the_text_of_both_sides(tmp_path, script, text):
 
 def test_a_restore_that_a_merge_brings_is_no_new_work(tmp_path):
     ScriptedHistory(tmp_path, f"{EDIT} | back a=1,* Redacts:a | other < edit | staged < other back a=1,*")
-    with Workspace(tmp_path) as place:
-        assert open_context(place, Scope()).append_only.restores_file(None, "raw/a.txt")
+    with Workspace(tmp_path) as workspace:
+        assert open_context(workspace, Scope()).append_only.restores_file(None, "raw/a.txt")
 
 
 def test_a_merge_that_leaves_an_old_loss_alone_need_not_be_read_again(tmp_path):
     history = ScriptedHistory(tmp_path, f"{EDIT} | grow a=x,2,3 | side b=5 | merge < grow side b=5")
-    with Workspace(tmp_path) as place:
-        assert open_context(place, Scope()).append_only.was_uneventful(history.ids["merge"])
+    with Workspace(tmp_path) as workspace:
+        assert open_context(workspace, Scope()).append_only.was_uneventful(history.ids["merge"])
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,8 @@ def repo(repo):
 
 
 def verdict(repo, **scope):
-    with Workspace(repo.path) as place:
-        found = findings_of(open_context(place, Scope(**scope)), RULES)
+    with Workspace(repo.path) as workspace:
+        found = findings_of(open_context(workspace, Scope(**scope)), RULES)
     return [f"{it.rule.removeprefix('history-')} {it.path}" for it in found]
 
 

@@ -21,8 +21,8 @@ def repo(repo):
 
 
 def replayed(repo):
-    with Workspace(repo.path) as place:
-        timeline = open_context(place, Scope()).timeline
+    with Workspace(repo.path) as workspace:
+        timeline = open_context(workspace, Scope()).timeline
         replay = Replay(timeline)
         replay.run(single_step(timeline, step) for step in timeline.commits)
     return replay
@@ -76,10 +76,10 @@ def test_a_loss_that_remains_is_not_looked_into_at_every_commit(repo):
 def test_the_versions_of_a_growing_log_are_not_compared(repo):
     for sessions in range(1, 6):
         repo.commit_files({"session-log.md": "## Session\n" * sessions})
-    with Workspace(repo.path) as place:
-        timeline = open_context(place, Scope()).timeline
+    with Workspace(repo.path) as workspace:
+        timeline = open_context(workspace, Scope()).timeline
         passages = [single_step(timeline, step) for step in timeline.commits]
-        with spy(type(timeline.objects), "if_small") as reads:
+        with spy(type(timeline.objects), "read_if_small") as reads:
             Replay(timeline).run(passages)
     assert reads.call_count == 0
     assert check_repo(repo, "history-rewritten") == []

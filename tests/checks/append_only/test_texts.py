@@ -68,7 +68,7 @@ def test_a_link_holds_no_text_to_lose(texts, held):
 
 def test_a_version_is_not_read_to_compare_it_with_itself(texts, held):
     file = held(b"one\n")
-    with spy(Objects, "if_small") as reads:
+    with spy(Objects, "read_if_small") as reads:
         assert texts.grew(file, file, log=False)
     assert not reads.called
 

@@ -19,53 +19,53 @@ def test_no_process_outlives_a_workspace_or_its_refusal(repo, git_processes):
     with pytest.raises(ThreadbookError, match="there is no book"):
         Workspace(repo.path)
     repo.write({CONFIG: ""})
-    with Workspace(repo.path) as place:
-        place.book_at("HEAD")
+    with Workspace(repo.path) as workspace:
+        workspace.book_at("HEAD")
     assert {it.command for it in git_processes if it.returncode is not None} >= {"cat-file"}
     assert all(it.returncode is not None for it in git_processes)
 
 
 def test_the_ci_job_is_not_taken_for_a_config(repo):
     repo.write({CONFIG: "", ".github/workflows/threadbook.yml": "on: push\n"})
-    with Workspace(repo.path / ".github/workflows") as place:
-        assert place.folder == repo.path
+    with Workspace(repo.path / ".github/workflows") as workspace:
+        assert workspace.folder == repo.path
 
 
 def test_a_book_whose_config_was_just_deleted_is_still_one(repo):
     repo.write({f"lore/{CONFIG}": ""})
     repo.commit("Begin")
     (repo.path / "lore" / CONFIG).unlink()
-    with Workspace(repo.path / "lore") as place:
-        assert place.root == "lore/"
+    with Workspace(repo.path / "lore") as workspace:
+        assert workspace.root == "lore/"
 
 
 def test_a_typed_path_stays_in_the_repository(repo):
     repo.write({CONFIG: "", "people/mira.md": "", "../outside.md": ""})
-    with Workspace(repo.path / "people") as place:
-        assert place.path_of("mira.md") == place.path_of(Path("mira.md")) == "people/mira.md"
+    with Workspace(repo.path / "people") as workspace:
+        assert workspace.path_of("mira.md") == workspace.path_of(Path("mira.md")) == "people/mira.md"
         with pytest.raises(ThreadbookError, match="in this repository"):
-            place.path_of("../outside.md")
+            workspace.path_of("../outside.md")
 
 
 def test_with_no_repository_there_is_no_index_and_no_commit(tmp_path):
     (tmp_path / CONFIG).touch()
-    with Workspace(tmp_path) as place:
+    with Workspace(tmp_path) as workspace:
         with pytest.raises(ThreadbookError, match="--staged needs a git repository"):
-            place.staged_book()
+            workspace.staged_book()
         with pytest.raises(ThreadbookError, match="there is no commit `HEAD`"):
-            place.book_at("HEAD")
+            workspace.book_at("HEAD")
 
 
 def test_an_unknown_commit_is_refused(repo):
     repo.write({CONFIG: ""})
-    with Workspace(repo.path) as place, pytest.raises(ThreadbookError, match="there is no commit `v1`"):
-        place.book_at("v1")
+    with Workspace(repo.path) as workspace, pytest.raises(ThreadbookError, match="there is no commit `v1`"):
+        workspace.book_at("v1")
 
 
 def test_the_next_commit_has_the_config_on_disk_only_while_git_holds_none(repo):
     def staged():
-        with Workspace(repo.path) as place:
-            return place.staged_book().config.budget
+        with Workspace(repo.path) as workspace:
+            return workspace.staged_book().config.budget
 
     repo.write(budget(1001))
     assert staged() == 1001
@@ -79,20 +79,20 @@ def test_the_next_commit_has_the_config_on_disk_only_while_git_holds_none(repo):
 
 def test_the_next_commit_of_a_book_with_no_config_does_not_look_at_the_disk(repo, git_processes):
     repo.write({"state.md": "", "rules.md": ""})
-    with Workspace(repo.path) as place:
-        place.staged_book()
+    with Workspace(repo.path) as workspace:
+        workspace.staged_book()
     assert "diff-files" not in [it.command for it in git_processes]
 
 
 def test_changed_files_are_hashed_in_one_process(repo, git_processes):
     files = {"state.md": "a", "rules.md": "b", "people/mira.md": "c"}
     repo.write(files)
-    with Workspace(repo.path) as place:
-        assert all(map(place.working_book().snapshot.stat, files))
+    with Workspace(repo.path) as workspace:
+        assert all(map(workspace.working_book().snapshot.stat, files))
     assert [it.command for it in git_processes].count("hash-object") == 1
 
 
 def test_a_config_that_git_ignores_is_still_the_config(repo):
     repo.write({".gitignore": CONFIG, **budget(1001)})
-    with Workspace(repo.path) as place:
-        assert place.working_book().config.budget == 1001
+    with Workspace(repo.path) as workspace:
+        assert workspace.working_book().config.budget == 1001

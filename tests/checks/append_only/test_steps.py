@@ -1,4 +1,4 @@
-"""Which steps are checked, and whose trailers count (5.5, 5.6). tests/lineage.py explains the histories."""
+"""Which steps are checked, and whose trailers count (5.5, 5.6). See tests/support/scripted_history.py."""
 
 import pytest
 

@@ -107,7 +107,7 @@ def test_the_oldest_blobs_make_room(objects, batch_requests, monkeypatch):
     assert batch_requests["--batch"] == [[a], [b], [c], [a]]
 
 
-@pytest.mark.parametrize("ask", ["read", "size", "if_small"])
+@pytest.mark.parametrize("ask", ["read", "size", "read_if_small"])
 def test_a_missing_blob_is_an_error(objects, ask):
     with pytest.raises(GitError, match=MISSING):
         getattr(objects, ask)(MISSING)

@@ -1,4 +1,4 @@
-"""Which events a check shows, and the commits that it names. tests/lineage.py explains the histories."""
+"""Which events a check shows, and the commits that it names. See tests/support/scripted_history.py."""
 
 from rule_helpers import spy
 from scripted_history import ScriptedHistory, script_cases

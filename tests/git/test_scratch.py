@@ -15,8 +15,8 @@ BROKEN = {"threadbook.yml": "history: [\n"}
 
 
 def ask(function, folder, *args):
-    with Workspace(folder) as place:
-        return function(place, place.working_book().config, *args)
+    with Workspace(folder) as workspace:
+        return function(workspace, workspace.working_book().config, *args)
 
 
 def logged(folder):
@@ -79,8 +79,8 @@ def test_the_committed_config_replaces_a_broken_one(book):
     book.write({"threadbook.yml": "history: {trunk: next}\n"})
     book.commit("Review in pull requests" + WHY)
     book.write(BROKEN | {"state.md": "Now.\n"})
-    with Workspace(book.path) as place:
-        standing = working_book_or_committed_config(place)
+    with Workspace(book.path) as workspace:
+        standing = working_book_or_committed_config(workspace)
         assert standing.config.trunk == "next"
         assert standing.snapshot.read("state.md") == b"Now.\n"
 
@@ -88,5 +88,5 @@ def test_the_committed_config_replaces_a_broken_one(book):
 def test_with_no_commit_a_broken_config_is_the_error(repo, tmp_path):
     for folder in (repo.path, tmp_path / "loose"):
         Repo(folder).write(BROKEN)
-        with Workspace(folder) as place, pytest.raises(ConfigError):
-            working_book_or_committed_config(place)
+        with Workspace(folder) as workspace, pytest.raises(ConfigError):
+            working_book_or_committed_config(workspace)

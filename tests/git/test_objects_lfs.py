@@ -14,7 +14,7 @@ def pointer_to(text):
     return f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize {len(text)}\n"
 
 
-def place_of(text, storage):
+def storage_path(text, storage):
     name = hashlib.sha256(text.encode()).hexdigest()
     return f".git/{storage}/objects/{name[:2]}/{name[2:4]}/{name}"
 
@@ -30,7 +30,7 @@ def test_only_a_whole_pointer_is_one():
 def test_a_pointer_leads_only_to_a_whole_file(repo, storage):
     if storage != "lfs":
         repo.git("config", "lfs.storage", storage)
-    pointer, path = pointer_in(pointer_to("rows").encode()), place_of("rows", storage)
+    pointer, path = pointer_in(pointer_to("rows").encode()), storage_path("rows", storage)
     assert not LfsStore(repo.repository).is_used
     assert LfsStore(repo.repository).file_of(pointer) is None
     for data, found in (("row", None), ("rows", repo.path / path)):
@@ -45,6 +45,6 @@ def test_the_newest_version_proves_that_unfetched_ones_only_grew(book, storage):
     for text in ("one\n", "one\ntwo\n", "one\ntwo\nthree\n"):
         book.write({"raw/rows.txt": pointer_to(text)})
         book.commit("Count the pear trees" + WHY)
-    book.write({place_of(text, storage): text})
+    book.write({storage_path(text, storage): text})
     answer = run_uncached(book.path, "check")
     assert answer.status == 0, answer.stdout

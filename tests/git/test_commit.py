@@ -1,15 +1,174 @@
-"""Making commits beside the user's staged work, and taking them back."""
+"""Commit messages, the index, and making commits beside the user's staged work."""
 
 import os
 import shutil
 
 import pytest
 
-from repo import BOOK, WHY
+from repo import BOOK, WHY, Repo
 from threadbook.base.errors import ThreadbookError
 from threadbook.git import commit as committing
-from threadbook.git.commit import CommitRefused, commits_since
-from threadbook.git.repository import GitError
+from threadbook.git.commit import (
+    Author,
+    CommitMessage,
+    CommitRefused,
+    commits_since,
+    next_author,
+    parse_commit,
+    read_message_file,
+)
+from threadbook.git.repository import GitError, Repository
+
+
+@pytest.mark.parametrize(
+    ("paragraph", "is_prose"),
+    [
+        ("Session: 12\nThe frost came early.", True),
+        ("Note: the frost came early", True),
+        ("Note: the frost came mid-March", True),
+        ("Note: frost-free", False),
+        ("Agent: the night clerk", False),
+        ("Redacts: raw/a.md, raw/b.md, raw/c.md", False),
+        ("Signed-off-by: Ada van Quill <ada@example.org>", False),
+    ],
+)
+def test_the_body_leaves_out_a_closing_block_of_trailers(paragraph, is_prose):
+    assert CommitMessage(f"Note the frost\n\n{paragraph}").body == (paragraph if is_prose else "")
+
+
+def test_a_commit_is_read_in_the_encoding_that_it_declares():
+    data = "tree 1\nparent 2\nauthor Zoë <z@example.org> 1 +0000\nencoding ISO-8859-1\n\nCafé\n"
+    assert parse_commit(data.encode("latin-1")) == (CommitMessage("Café"), Author("Zoë", "z@example.org"), 1)
+
+
+def test_an_imported_commit_may_have_no_author():
+    assert parse_commit(b"tree 1\n\nFrost\n") == (CommitMessage("Frost"), Author("", ""), 0)
+
+
+def test_the_next_author_is_whom_git_would_name(repo, monkeypatch):
+    assert next_author(Repository.find(repo.path)) == Author("Sample", "sample@example.org")
+    repo.git("config", "user.useConfigOnly", "true")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    assert next_author(Repository.find(repo.path)) == Author("", "")
+
+
+@pytest.mark.parametrize(
+    ("settings", "editor", "kept"),
+    [
+        ("", "vi", "Frost\n// b"),
+        ("", ":", "Frost\n# a\n// b"),
+        ("[commit]\ncleanup = strip", ":", "Frost\n// b"),
+        ("[core]\ncommentString = //", "vi", "Frost\n# a"),
+    ],
+)
+def test_comments_go_where_git_would_take_them_out(repo, monkeypatch, settings, editor, kept):
+    repo.append({".git/config": settings + "\n", "message": "Frost\n# a\n// b\n"})
+    monkeypatch.setenv("GIT_EDITOR", editor)
+    assert read_message_file(Repository.find(repo.path), repo.path / "message").text == kept
+
+
+posix = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX names")
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    made = []
+    monkeypatch.setattr(committing.time, "sleep", made.append)
+    return made
+
+
+def test_only_the_named_paths_are_staged_and_listed(book):
+    book.write({"run": "", "plain": "", "state.md": "Not yet.\n"})
+    (book.path / "rules.md").unlink()
+    git = book.repository
+    committing.stage(git, ["run", "plain", "rules.md"], executable=["run", "state.md"])
+    assert book.git("diff", "--cached", "--name-status") == "A\tplain\nD\trules.md\nA\trun"
+    empty = book.git("hash-object", "--stdin")
+    entries = committing.index_entries(git, ["run", "plain", "rules.md"])
+    assert entries == {"run": f"100755 {empty}", "plain": f"100644 {empty}", "rules.md": None}
+    assert [committing.blob_of(it) for it in entries.values()] == [empty, empty, None]
+
+
+def test_staged_bytes_keep_the_mode_and_leave_the_disk_alone(repo):
+    repo.write({"run": "old"})
+    git = repo.repository
+    committing.stage(git, ["run"], executable=["run"])
+    committing.stage_bytes(git, {"run": b"new", "other": b"new"})
+    blob = repo.git("hash-object", "--stdin", input="new")
+    assert repo.git("ls-files", "--stage") == f"100644 {blob} 0\tother\n100755 {blob} 0\trun"
+    assert repo.read("run") == "old"
+
+
+@pytest.mark.parametrize("hashing", ["sha1", "sha256"])
+def test_an_entry_is_taken_out_and_put_back(tmp_path, hashing):
+    repo = Repo(tmp_path)
+    repo.git("init", "--template=", f"--object-format={hashing}")
+    repo.write({"a": ""})
+    git = Repository.find(tmp_path)
+    committing.stage(git, ["a"])
+    before = committing.index_entries(git, ["a"])
+    committing.set_entries(git, {"a": None})
+    assert repo.git("ls-files") == ""
+    committing.set_entries(git, before)
+    assert repo.git("ls-files") == "a"
+
+
+def test_with_nothing_to_stage_git_is_not_started(repo):
+    git = repo.repository
+    git.start = lambda *args: pytest.fail(f"git {args}")
+    committing.stage(git, [])
+    committing.stage_bytes(git, {})
+    committing.set_entries(git, {})
+
+
+@posix
+def test_staging_waits_for_a_locked_index(repo, monkeypatch):
+    repo.write({"a\tb": "", ".git/index.lock": ""})
+    monkeypatch.setattr(committing.time, "sleep", lambda _: (repo.path / ".git/index.lock").unlink())
+    committing.stage(repo.repository, ["a\tb"])
+    assert committing.index_entries(repo.repository, ["a\tb"])["a\tb"].startswith("100644 ")
+
+
+def test_a_lock_that_stays_is_named_after_some_seconds(repo, pauses):
+    repo.write({"a": "", ".git/index.lock": ""})
+    with pytest.raises(GitError, match=r"index\.lock"):
+        committing.stage(repo.repository, ["a"])
+    assert 1 < sum(pauses) < 10
+
+
+def test_other_failures_are_not_waited_out(repo, pauses):
+    repo.write({"folder/a": ""})
+    with pytest.raises(GitError, match="is a directory"):
+        committing.stage(repo.repository, ["folder"])
+    assert not pauses
+
+
+@pytest.mark.parametrize(
+    ("file", "work"),
+    [("MERGE_HEAD", "merge"), ("CHERRY_PICK_HEAD", "cherry-pick"), ("REVERT_HEAD", "revert")],
+)
+def test_nothing_is_committed_into_the_users_unfinished_work(book, file, work):
+    book.write({f".git/{file}": book.head + "\n"})
+    with pytest.raises(ThreadbookError, match=f"a {work} is under way") as refusal:
+        committing.refuse_unless_ready(book.repository)
+    assert f"`git {work} --abort`" in refusal.value.hint
+
+
+@posix
+def test_a_conflict_is_refused_by_its_path(book):
+    blob = book.git("rev-parse", "HEAD:state.md")
+    book.git("update-index", "--index-info", input=f"100644 {blob} 2\ta\tb\n")
+    with pytest.raises(ThreadbookError, match=r"^a\tb has a merge conflict"):
+        committing.refuse_unless_ready(book.repository)
+
+
+@pytest.mark.parametrize("role", ["AUTHOR", "COMMITTER"])
+def test_git_must_know_both_author_and_committer(repo, monkeypatch, role):
+    committing.refuse_unless_ready(repo.repository)
+    monkeypatch.setenv(f"GIT_{role}_NAME", "")
+    with pytest.raises(ThreadbookError, match="does not know who you are"):
+        committing.refuse_unless_ready(repo.repository)
+
 
 posix = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX modes")
 

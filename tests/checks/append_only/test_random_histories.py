@@ -19,7 +19,7 @@ def start(tmp_path, name, seed, trunk, **options):
     return RandomHistory(tmp_path / "book", f"{name} {seed}", trunk=trunk, union=seed % 2 == trunk, **options)
 
 
-def judged(history, *flags):
+def check_history(history, *flags):
     found = run_both_ways(history.repo.path, "check", "--format", "json", *flags).findings
     history.came_back = {it["path"] for it in found if "came back" in it["message"]}
     found = [it for it in found if it["rule"].startswith("history-") and it["rule"] != "history-redacted"]
@@ -34,7 +34,7 @@ def story(history):
 def staged(history, message):
     file = history.repo.path.with_name("message")
     file.write_text(message)
-    return judged(history, "--staged", "--message-file", file)
+    return check_history(history, "--staged", "--message-file", file)
 
 
 def assert_passes_staged(history, message):
@@ -58,7 +58,7 @@ def test_an_honest_history_is_never_refused(tmp_path, seed, trunk):
         flags = history.rng.choice([(), (), ("--base", "main"), ("--base", first), ("--before", before)])
         if "git rebase" in history.diary[-1]:
             flags = ("--before", before)
-        assert judged(history, *flags) == [], story(history)
+        assert check_history(history, *flags) == [], story(history)
         returned = history.returned().keys()
         assert history.came_back <= returned if flags else history.came_back == returned, story(history)
         if "--before" in flags or history.branch not in pushed:
@@ -110,16 +110,16 @@ def test_a_planted_loss_is_always_found(tmp_path, seed, trunk):
     lose(history, how, here[row], row)
 
     if how != "unnamed redaction":
-        assert_lost(history, judged(history))
+        assert_lost(history, check_history(history))
     history.before_commit = lambda _, message: assert_lost(history, staged(history, message))
     history.commit("the loss")
-    assert_lost(history, judged(history, rng.choice(("--base", "--before")), sound))
+    assert_lost(history, check_history(history, rng.choice(("--base", "--before")), sound))
 
     history.before_commit, history.redacts = lambda *_: None, False
     for _ in range(6):
         gone = not repo.git("grep", "-w", row, "HEAD", check=False)
         if gone and history.descends_from(holder):
-            assert_lost(history, judged(history))
+            assert_lost(history, check_history(history))
         history.move()
 
 
@@ -181,11 +181,11 @@ def test_a_conflict_that_is_resolved_with_a_loss_is_found(tmp_path, seed, trunk)
                     assert_lost(history, staged(history, "Join the rows"))
                     history.commit(f"{command} with {how}")
                 assert_lost(
-                    history, judged(history, *rng.choice([(), ("--base", trunks), ("--before", own)]))
+                    history, check_history(history, *rng.choice([(), ("--base", trunks), ("--before", own)]))
                 )
             elif command == "rebase" and not trunk and all_rows(own) - all_rows():
                 losses += 1
-                assert_lost(history, judged(history, "--before", own))
+                assert_lost(history, check_history(history, "--before", own))
             history.git("reset", "--hard", own)
 
 
@@ -202,5 +202,5 @@ def test_a_forced_push_that_drops_text_is_found(tmp_path, seed, trunk):
     history.git("reset", "--hard", "HEAD~1")
     for _ in range(history.rng.randint(0, 3)):
         history.rng.choice((history.log, history.add, history.append, history.rename, history.redact))()
-    assert judged(history) == [], story(history)
-    assert_lost(history, judged(history, "--before", pushed))
+    assert check_history(history) == [], story(history)
+    assert_lost(history, check_history(history, "--before", pushed))

@@ -6,18 +6,17 @@ import pytest
 
 from fake_secrets import fake
 from repo import BOOK, WHY
-from threadbook.git import log as arrivals
-from threadbook.git import log as versions
+from threadbook.git import log as git_log
 from threadbook.git.workspace import Workspace
 
 
-def arrived(book, tip, folder="raw/"):
+def first_commits_of(book, tip, folder="raw/"):
     """The answer, and for each reading of the log the commits at which it stopped."""
     with (
-        Workspace(book.path) as place,
-        mock.patch.object(arrivals, "read_log", wraps=arrivals.read_log) as log,
+        Workspace(book.path) as workspace,
+        mock.patch.object(git_log, "read_log", wraps=git_log.read_log) as log,
     ):
-        found = arrivals.first_commits(place.objects, tip, folder)
+        found = git_log.first_commits(workspace.objects, tip, folder)
     return found, [call.args[2] for call in log.call_args_list]
 
 
@@ -28,41 +27,41 @@ def add(book, name):
 
 def test_a_file_keeps_its_first_commit_and_known_commits_are_not_read_again(book):
     first = book.head
-    assert arrived(book, None) == ({}, [])
-    assert arrived(book, first) == ({"raw/count.md": (0, first)}, [[]])
+    assert first_commits_of(book, None) == ({}, [])
+    assert first_commits_of(book, first) == ({"raw/count.md": (0, first)}, [[]])
     book.git("mv", "raw/count.md", "raw/trees.md")
     book.commit("Rename the count" + WHY)
     book.write({"raw/count.md": "Anew.\n"})
     last = add(book, "hail.md")
     expected = {"raw/count.md": (0, first), "raw/trees.md": (0, first), "raw/hail.md": (2, last)}
-    assert arrived(book, last) == (expected, [[first]])
-    with mock.patch.object(arrivals.Cache, "store") as store:
-        assert arrived(book, last) == (expected, [[last]])
+    assert first_commits_of(book, last) == (expected, [[first]])
+    with mock.patch.object(git_log.Cache, "store") as store:
+        assert first_commits_of(book, last) == (expected, [[last]])
     store.assert_not_called()
 
 
 def test_a_book_at_the_top_has_all_files(book):
-    assert arrived(book, book.head, "")[0].keys() == BOOK.keys()
+    assert first_commits_of(book, book.head, "")[0].keys() == BOOK.keys()
 
 
 def test_a_look_at_an_older_commit_sees_no_later_file_and_is_not_remembered(book):
     first, last = book.head, add(book, "hail.md")
-    arrived(book, last)
-    assert arrived(book, first)[0] == {"raw/count.md": (0, first)}
-    assert arrived(book, last)[1] == [[last]]
+    first_commits_of(book, last)
+    assert first_commits_of(book, first)[0] == {"raw/count.md": (0, first)}
+    assert first_commits_of(book, last)[1] == [[last]]
 
 
 def test_a_remembered_commit_may_be_gone(book):
     first, lost = book.head, add(book, "hail.md")
-    arrived(book, lost)
+    first_commits_of(book, lost)
     book.git("reset", "--hard", first)
     book.git("reflog", "expire", "--expire=now", "--all")
     book.git("prune")
-    assert arrived(book, first)[0] == {"raw/count.md": (0, first)}
+    assert first_commits_of(book, first)[0] == {"raw/count.md": (0, first)}
 
 
 def test_a_name_that_holds_a_credential_is_not_cached(book):
-    assert f"raw/{fake('github')}" in arrived(book, add(book, fake("github")))[0]
+    assert f"raw/{fake('github')}" in first_commits_of(book, add(book, fake("github")))[0]
     assert not list(book.path.glob(".git/threadbook/cache/arrivals-*"))
 
 
@@ -71,9 +70,9 @@ def test_the_day_of_a_commit_is_its_authors(book, clock):
     book.env["GIT_AUTHOR_DATE"] = f"2026-03-02T{clock}"
     tree = book.git("rev-parse", "HEAD^{tree}")
     commit = book.git("commit-tree", "-m", "Walk the rows", tree)
-    with Workspace(book.path) as place:
-        assert arrivals.author_date(place.objects, commit) == "2026-03-02"
-        assert arrivals.author_date(place.objects, tree) == ""
+    with Workspace(book.path) as workspace:
+        assert git_log.author_date(workspace.objects, commit) == "2026-03-02"
+        assert git_log.author_date(workspace.objects, tree) == ""
 
 
 def test_the_versions_of_a_file_that_was_emptied_and_deleted(book):
@@ -81,5 +80,5 @@ def test_the_versions_of_a_file_that_was_emptied_and_deleted(book):
     book.commit("Empty the rules" + WHY)
     book.git("rm", "rules.md")
     book.commit("Delete the rules" + WHY)
-    assert list(versions.versions_of(book.repository, "rules.md")) == [b"", BOOK["rules.md"].encode()]
-    assert versions.ever_committed(book.repository, ["rules.md", "never.md"]) == {"rules.md"}
+    assert list(git_log.versions_of(book.repository, "rules.md")) == [b"", BOOK["rules.md"].encode()]
+    assert git_log.ever_committed(book.repository, ["rules.md", "never.md"]) == {"rules.md"}

@@ -76,8 +76,8 @@ def test_an_event_that_cannot_be_read_is_refused(tmp_path):
 
 
 def chosen(book, kind, *fields, **named):
-    with Workspace(book.path) as place:
-        scope, line = choose_scope(CiEvent(kind, kind, *fields, **named), place.objects, "")
+    with Workspace(book.path) as workspace:
+        scope, line = choose_scope(CiEvent(kind, kind, *fields, **named), workspace.objects, "")
     flag = f"--before {scope.before}" if scope.before else f"--base {scope.base}"
     assert line.endswith(f"with {flag}." if scope.before or scope.base else "the whole history.")
     return line.removeprefix("Event: ").partition(".")[0], scope

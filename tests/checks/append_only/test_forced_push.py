@@ -1,4 +1,4 @@
-"""What a push must keep of the old tip (8.4). tests/lineage.py says how to read the histories."""
+"""What a push must keep of the old tip (8.4). See tests/support/scripted_history.py."""
 
 from rule_helpers import spy
 from scripted_history import ScriptedHistory, script_cases
