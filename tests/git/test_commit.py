@@ -86,7 +86,7 @@ def test_only_the_named_paths_are_staged_and_listed(book):
     empty = book.git("hash-object", "--stdin")
     entries = committing.index_entries(git, ["run", "plain", "rules.md"])
     assert entries == {"run": f"100755 {empty}", "plain": f"100644 {empty}", "rules.md": None}
-    assert [committing.blob_of(it) for it in entries.values()] == [empty, empty, None]
+    assert [committing.blob_of(entry) for entry in entries.values()] == [empty, empty, None]
 
 
 def test_staged_bytes_keep_the_mode_and_leave_the_disk_alone(repo):
@@ -222,12 +222,12 @@ def test_a_repository_that_only_the_environment_names(book, tmp_path, monkeypatc
 
 
 @posix
-@pytest.mark.parametrize(("body", "said"), [("echo Not today >&2", ":\nNot today"), ("", "")])
-def test_what_a_refusing_hook_says_is_on_its_own_line(repo, body, said):
+@pytest.mark.parametrize(("body", "output"), [("echo Not today >&2", ":\nNot today"), ("", "")])
+def test_what_a_refusing_hook_says_is_on_its_own_line(repo, body, output):
     repo.write_script(".git/hooks/pre-commit", f"{body}\nexit 1")
     with pytest.raises(CommitRefused) as refusal:
         commit_a(repo)
-    assert refusal.value.message == f"git would not make the commit “Add a”{said}"
+    assert refusal.value.message == f"git would not make the commit “Add a”{output}"
 
 
 @posix

@@ -167,12 +167,12 @@ def test_a_folder_of_the_users_hooks_stays_as_it_is_and_still_runs(repo, way):
     else:
         (repo.path / ".git/hooks").rmdir()
         (repo.path / ".git/hooks").symlink_to("../mine")
-    before = {it: it.read_bytes() for it in repo.path.glob("mine/*")}
+    before = {file: file.read_bytes() for file in repo.path.glob("mine/*")}
     assert "run as before" in hooks.install(repo.repository)
-    assert {it: it.read_bytes() for it in repo.path.glob("mine/*")} == before
+    assert {file: file.read_bytes() for file in repo.path.glob("mine/*")} == before
     run = ran(repo)
     assert "post-index-change" in run  # too frequent to be relayed unless the user has one
-    assert [it for it in run if it != "post-index-change"] == ["pre-commit", "commit-msg", "check"]
+    assert [name for name in run if name != "post-index-change"] == ["pre-commit", "commit-msg", "check"]
 
 
 def test_in_a_moved_repository_the_users_hooks_and_the_check_still_run(repo, tmp_path):

@@ -53,7 +53,7 @@ def fetched(objects, data):
 
 
 def rows(count):
-    return b"".join(b"row %03d\n" % it for it in range(count))
+    return b"".join(b"row %03d\n" % number for number in range(count))
 
 
 @pytest.mark.parametrize("keep", [stored, unstored, fetched])
@@ -101,7 +101,7 @@ def test_a_large_blob_comes_in_chunks_and_may_be_left_unread(objects, git_proces
 
 def test_the_oldest_blobs_make_room(objects, batch_requests, monkeypatch):
     monkeypatch.setattr(module, "_RECENT_BYTES", 4)
-    a, b, c = (stored(objects, it) for it in (b"aa", b"bb", b"cc"))
+    a, b, c = (stored(objects, data) for data in (b"aa", b"bb", b"cc"))
     for name in (a, b, a, c, c, b, a):
         objects.read(name)
     assert batch_requests["--batch"] == [[a], [b], [c], [a]]
@@ -125,15 +125,15 @@ def test_a_blob_that_breaks_off_is_an_error_and_no_short_text(objects, monkeypat
 
 @pytest.mark.parametrize("small", [False, True])
 def test_expected_blobs_come_in_batches(objects, batch_requests, git_processes, small):
-    names = [stored(objects, b"%0160d" % it) for it in range(7)]
+    names = [stored(objects, b"%0160d" % number) for number in range(7)]
     objects.prefetch([*names, MISSING], small=small)
     assert len(git_processes) == (not small)
-    assert [objects.read(name) for name in names] == [b"%0160d" % it for it in range(7)]
+    assert [objects.read(name) for name in names] == [b"%0160d" % number for number in range(7)]
     assert batch_requests["--batch"] == [names[:3], names[3:6], [names[6], MISSING]]
 
 
 def test_a_batch_leaves_out_what_is_at_hand_or_big(objects, batch_requests):
-    a, known, big, b = (stored(objects, it) for it in (b"a", b"known", b"x" * 161, b"b"))
+    a, known, big, b = (stored(objects, data) for data in (b"a", b"known", b"x" * 161, b"b"))
     objects.read(known)
     objects.prefetch([a, big, known, unstored(objects, b"new"), b])
     objects.read(a)
@@ -149,7 +149,7 @@ def test_many_sizes_are_asked_for_at_once_and_only_once(objects, batch_requests,
 
 
 def test_what_lfs_lacks_is_told_from_the_blobs_of_a_pointers_size(objects, batch_requests, git_processes):
-    absent = [unfetched(objects, b"%d" % it) for it in range(4)]
+    absent = [unfetched(objects, b"%d" % number) for number in range(4)]
     short = [*absent, fetched(objects, b"here"), stored(objects, b"x" * 130)]
     assert objects.missing_from([*short, stored(objects, b"text"), unstored(objects, b"new")]) == set(absent)
     fetched(objects, b"here too")
@@ -165,11 +165,13 @@ def test_old_versions_of_a_large_log_are_read_as_starts_of_the_newest(
 ):
     monkeypatch.setattr(module, "_HELD_BYTES", held)
     texts = [rows(1), rows(8), rows(12), rows(28), rows(30)]
-    versions = [stored(objects, it) for it in texts]
+    versions = [stored(objects, text) for text in texts]
     objects.trace_growth(versions)
     for name in versions[:-1]:
         loose_file(objects, name).unlink()
-    streams = [it for it in git_processes if it.returncode is not None and "--batch" in it.args]
+    streams = [
+        process for process in git_processes if process.returncode is not None and "--batch" in process.args
+    ]
     assert len(streams) == (1 if held == 8 * 30 else 4)  # once, if it may be held in memory
     for name, text in zip(versions, texts, strict=True):
         assert (objects.longest_version(name), objects.size(name), objects.read(name)) == (
@@ -195,7 +197,7 @@ def test_old_versions_are_never_asked_for(objects, batch_requests):
 
 def test_a_cut_or_a_rewrite_begins_a_new_line_of_versions(objects, batch_requests):
     texts = (b"a\n", b"a\nb\n", b"c\nd\n", b"c\n", b"c\ne", b"c\nee\n")
-    a, ab, cd, c, ce, cee = versions = [stored(objects, it) for it in texts]
+    a, ab, cd, c, ce, cee = versions = [stored(objects, text) for text in texts]
     objects.trace_growth(versions)
     assert list(map(objects.longest_version, versions)) == [ab, ab, cd, ce, ce, cee]
     assert batch_requests["--batch"] == [[cee], [ce], [ab]]

@@ -46,7 +46,7 @@ def test_a_new_workspace_needs_git_and_a_folder(tmp_path, monkeypatch):
         setup.open_new_workspace(tmp_path / "new"),
     ):
         pass
-    assert [it.name for it in tmp_path.iterdir()] == ["file"]
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
 
 
 def test_a_failure_takes_back_the_folders_and_the_repository_that_were_made(tmp_path):
@@ -58,12 +58,12 @@ def test_a_failure_takes_back_the_folders_and_the_repository_that_were_made(tmp_
 def test_a_failure_leaves_files_commits_and_all_that_was_there(tmp_path, repo):
     written, committed = Repo(tmp_path / "written"), Repo(tmp_path / "committed")
     give_up(written.path, lambda: written.write({"raw/a": ""}))
-    assert [it.name for it in written.path.rglob("*")] == ["raw", "a"]
+    assert [path.name for path in written.path.rglob("*")] == ["raw", "a"]
     give_up(committed.path, lambda: committed.commit("Start"))
     assert committed.git("log", "--format=%s") == "Start"
     (tmp_path / "old/empty").mkdir(parents=True)
     give_up(tmp_path / "old")
-    assert [it.name for it in (tmp_path / "old").iterdir()] == ["empty"]
+    assert [path.name for path in (tmp_path / "old").iterdir()] == ["empty"]
     give_up(repo.path)
     assert (repo.path / ".git/HEAD").exists()
 
@@ -89,7 +89,7 @@ def test_the_ignored_paths_are_all_named(repo):
 
 def test_planned_ignore_rules_are_checked_with_those_that_stay(repo):
     repo.write({".gitignore": "*.old\n", "book/raw/.gitignore": "*.deep\n", ".git/info/exclude": "*.own\n"})
-    paths = [f"book/raw/may/x.{it}" for it in ("old", "new", "deep", "own", "md")]
+    paths = [f"book/raw/may/x.{suffix}" for suffix in ("old", "new", "deep", "own", "md")]
     ignored = setup.ignored_under(repo.repository, iter(paths), {".gitignore": b"*.new\n"})
     assert ignored == {"book/raw/may/x.new", "book/raw/may/x.deep", "book/raw/may/x.own"}
     assert repo.read(".gitignore") == "*.old\n"

@@ -17,7 +17,7 @@ def test_the_three_agree_on_a_clean_checkout(repo, objects, batch_requests, git_
     (repo.path / "link").symlink_to("nowhere")
     revision = Revision(objects, repo.commit("Begin"))
     index = Index(objects)
-    assert [it.command for it in git_processes] == ["ls-files"]
+    assert [process.command for process in git_processes] == ["ls-files"]
     files = {"a\tb.md": File("file", content_id(b"one")), "link": File("link", content_id(b"nowhere"))}
     for snapshot in (revision, index, WorkingTree(objects)):
         assert {path: snapshot.stat(path) for path in snapshot.paths()} == files

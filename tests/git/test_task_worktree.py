@@ -112,7 +112,7 @@ def test_removal_unlocks_what_is_read_only_but_nothing_behind_a_link(tree, tmp_p
     with mock.patch.multiple(worktree, os=SimpleNamespace(name=system, walk=os.walk), shutil=mock.Mock()):
         tree.main_repository = mock.Mock()  # or git would delete it
         tree.remove()
-    assert [it.stat().st_mode & 0o700 for it in locked] == [file_mode, 0o700, 0o700, 0o500]
+    assert [path.stat().st_mode & 0o700 for path in locked] == [file_mode, 0o700, 0o700, 0o500]
 
 
 @posix

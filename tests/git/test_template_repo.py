@@ -40,7 +40,7 @@ def test_the_names_times_and_order_of_commits(book):
     book.env["GIT_COMMITTER_DATE"] = "1800000000 +0100"
     last = book.commit("Walk the rows" + WHY)
     book.git("update-ref", "refs/remotes/origin/next", start)
-    assert [source.commit(it) for it in ("main", "next", "none")] == [last, start, None]
+    assert [source.commit(name) for name in ("main", "next", "none")] == [last, start, None]
     assert source.time(last) == 1_800_000_000
     assert source.is_before(start, last)
     assert not source.is_before(last, start)
@@ -72,7 +72,9 @@ def test_an_export_holds_the_template_alone_with_its_modes(book, tmp_path):
     book.write_script("template/bin/run", "")
     into = tmp_path / "out"
     TemplateRepo(book.path).export(book.commit("Add a template" + WHY), into)
-    modes = {str(it.relative_to(into)): it.stat().st_mode & 0o777 for it in into.rglob("*") if it.is_file()}
+    modes = {
+        str(file.relative_to(into)): file.stat().st_mode & 0o777 for file in into.rglob("*") if file.is_file()
+    }
     assert modes == {"copier.yml": 0o644, "template/bin/run": 0o755}
     assert (into / "copier.yml").read_text() == "a: b\n"
 

@@ -32,14 +32,16 @@ def history(repo, *steps):
 
 def merging(repo, *parents):
     tree = f"{parents[0]}^{{tree}}"
-    return repo.git("commit-tree", "-m", "Join", *(word for it in parents for word in ("-p", it)), tree)
+    return repo.git(
+        "commit-tree", "-m", "Join", *(word for parent in parents for word in ("-p", parent)), tree
+    )
 
 
 @pytest.fixture
 def timeline(repo):
     def make(folder="", **scope):
-        place = stack.enter_context(Workspace(repo.path / folder))
-        return Timeline(place.objects, place.working_book(), Scope(**scope))
+        workspace = stack.enter_context(Workspace(repo.path / folder))
+        return Timeline(workspace.objects, workspace.working_book(), Scope(**scope))
 
     with ExitStack() as stack:
         yield make
@@ -54,10 +56,10 @@ def test_each_commit_is_compared_with_each_parent(repo, objects, git_processes):
 
     def changed(*unread):
         log = read_changes(objects.repository, listed, [], unread)
-        return [["".join(changes) for changes in it.changes] for it in log]
+        return [["".join(changes) for changes in logged.changes] for logged in log]
 
     assert changed(first, second, third, merge) == [[""], [""], [""], ["", ""]]
-    assert [it.command for it in git_processes] == ["rev-list"]
+    assert [process.command for process in git_processes] == ["rev-list"]
     assert changed(second) == [["a"], [""], ["a"], ["", "ab"]]
 
 
@@ -66,9 +68,9 @@ def test_each_step_is_checked_by_the_last_valid_config_before_it(repo, timeline)
     repo.write(budget(1003))
     line = timeline()
     steps = [*line.commits, line.pending]
-    assert [it.effective_configs[0].budget for it in steps] == [1001, 1001, 1001, 1001, 1002, 1002, 1002]
-    assert [it.config.budget for it in steps] == [1001, 1001, 1001, 1002, 1002, 1002, 1003]
-    assert [it.creates_book for it in steps] == [False, False, True, False, False, False, False]
+    assert [step.effective_configs[0].budget for step in steps] == [1001, 1001, 1001, 1001, 1002, 1002, 1002]
+    assert [step.config.budget for step in steps] == [1001, 1001, 1001, 1002, 1002, 1002, 1003]
+    assert [step.creates_book for step in steps] == [False, False, True, False, False, False, False]
     assert line.first_config.budget == 1001
     assert timeline(staged=True).pending.effective_configs[0].budget == 1002
 
@@ -96,7 +98,7 @@ def test_the_last_valid_config_is_sought_along_first_parents(repo, objects):
 def test_each_first_commit_is_checked_by_its_own_config(repo, timeline):
     first, second = history(repo, budget(1001), budget(1002))
     steps = timeline().read([first, repo.git("commit-tree", "-m", "Begin anew", second + "^{tree}")])
-    assert [it.effective_configs[0].budget for it in steps] == [1001, 1002]
+    assert [step.effective_configs[0].budget for step in steps] == [1001, 1002]
 
 
 def test_a_change_to_a_file_that_the_config_extends_is_followed(repo, timeline):
@@ -106,13 +108,13 @@ def test_a_change_to_a_file_that_the_config_extends_is_followed(repo, timeline):
     config = {f"lore/{CONFIG}": "extends: ../shared.yml"}
     history(repo, config | layer(1001), layer(1002) | {"code.py": ""}, {"lore/a.md": ""})
     steps = timeline("lore").commits
-    assert [it.config.budget for it in steps] == [1001, 1002, 1002]
+    assert [step.config.budget for step in steps] == [1001, 1002, 1002]
     assert list(steps[1].changes[0]) == ["shared.yml"]  # the rest of the repository is not compared
 
 
 def test_a_commit_that_leaves_the_config_alone_is_not_opened(repo, timeline, batch_requests):
     commits = history(repo, LANDMARKS, {"state.md": "Frost."}, {"a.md": ""})
-    assert [it.creates_book for it in timeline().commits] == [True, False, False]
+    assert [step.creates_book for step in timeline().commits] == [True, False, False]
     assert set(commits) & {name for names in batch_requests["--batch"] for name in names} == {commits[0]}
 
 
@@ -159,7 +161,7 @@ def test_a_repository_among_the_protected_files_is_no_version(repo, timeline):
 
 
 def test_the_newest_steps_are_read_first_and_a_few_at_a_time(repo, timeline, git_processes):
-    commits = history(repo, LANDMARKS, *({f"{it}.md": ""} for it in range(1, 65)))
+    commits = history(repo, LANDMARKS, *({f"{number}.md": ""} for number in range(1, 65)))
     line = timeline()
     line.leave_unread(commits[1:-1])
     assert not line.commits[1].changes[0]
@@ -168,14 +170,17 @@ def test_the_newest_steps_are_read_first_and_a_few_at_a_time(repo, timeline, git
     git_processes.clear()
     assert next(steps).commit == commits[-1]
     assert len(git_processes) == 1
-    assert [list(it.changes[0]) for it in steps] == [*([f"{it}.md"] for it in range(63, 0, -1)), [*LANDMARKS]]
+    assert [list(step.changes[0]) for step in steps] == [
+        *([f"{number}.md"] for number in range(63, 0, -1)),
+        [*LANDMARKS],
+    ]
     assert len(git_processes) == 2
 
 
 def test_steps_that_were_read_are_not_read_again(repo, timeline, git_processes):
     history(repo, LANDMARKS)
     assert len(list(timeline().newest_first())) == 2
-    assert [it.command for it in git_processes].count("diff-tree") == 1
+    assert [process.command for process in git_processes].count("diff-tree") == 1
 
 
 def test_the_commit_hook_lists_no_history(repo, timeline, git_processes):
@@ -183,14 +188,14 @@ def test_the_commit_hook_lists_no_history(repo, timeline, git_processes):
     line = timeline(staged=True)
     git_processes.clear()
     assert (line.commits, line.is_whole) == ([], False)
-    assert "rev-list" not in [it.command for it in git_processes]
+    assert "rev-list" not in [process.command for process in git_processes]
 
 
 def test_a_change_starts_where_it_left_the_base(repo, timeline):
     fork, head = history(repo, LANDMARKS, {"a.md": ""})
     base = merging(repo, fork)
     line = timeline(base=base, staged=True)
-    assert (line.start, [it.commit for it in line.commits]) == (fork, [head])
+    assert (line.start, [step.commit for step in line.commits]) == (fork, [head])
 
 
 def test_before_the_first_commit_there_is_no_trunk_and_no_fork(repo, timeline):

@@ -21,8 +21,8 @@ def test_no_process_outlives_a_workspace_or_its_refusal(repo, git_processes):
     repo.write({CONFIG: ""})
     with Workspace(repo.path) as workspace:
         workspace.book_at("HEAD")
-    assert {it.command for it in git_processes if it.returncode is not None} >= {"cat-file"}
-    assert all(it.returncode is not None for it in git_processes)
+    assert {process.command for process in git_processes if process.returncode is not None} >= {"cat-file"}
+    assert all(process.returncode is not None for process in git_processes)
 
 
 def test_the_ci_job_is_not_taken_for_a_config(repo):
@@ -81,7 +81,7 @@ def test_the_next_commit_of_a_book_with_no_config_does_not_look_at_the_disk(repo
     repo.write({"state.md": "", "rules.md": ""})
     with Workspace(repo.path) as workspace:
         workspace.staged_book()
-    assert "diff-files" not in [it.command for it in git_processes]
+    assert "diff-files" not in [process.command for process in git_processes]
 
 
 def test_changed_files_are_hashed_in_one_process(repo, git_processes):
@@ -89,7 +89,7 @@ def test_changed_files_are_hashed_in_one_process(repo, git_processes):
     repo.write(files)
     with Workspace(repo.path) as workspace:
         assert all(map(workspace.working_book().snapshot.stat, files))
-    assert [it.command for it in git_processes].count("hash-object") == 1
+    assert [process.command for process in git_processes].count("hash-object") == 1
 
 
 def test_a_config_that_git_ignores_is_still_the_config(repo):

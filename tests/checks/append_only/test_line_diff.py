@@ -16,8 +16,8 @@ BEGIN, END, BODY = b"-----BEGIN PRIV" + b"ATE KEY-----", b"-----END PRIV" + b"AT
 def test_the_edits_turn_the_old_text_into_the_new(monkeypatch, most):
     monkeypatch.setattr(line_diff, "MAX_DIFFED", most)
     for rng in map(random.Random, seeds(500)):
-        old = tuple(b"%d" % it for it in range(rng.randint(1, 9)))
-        kept = [(it, b"new", b"")[rng.choices(range(3), (6, 1, 1))[0]] for it in old[:-1]]
+        old = tuple(b"%d" % number for number in range(rng.randint(1, 9)))
+        kept = [(line, b"new", b"")[rng.choices(range(3), (6, 1, 1))[0]] for line in old[:-1]]
         tail = (b"more",) * rng.randint(0, 2)
         new = (*filter(None, kept), old[-1], *tail)
         edits, appended = edits_between(old, new)
@@ -86,7 +86,7 @@ def test_a_key_on_one_line_opens_no_block():
 @pytest.mark.parametrize(("old", "new"), [("abcdxyz", "AbCxyz"), ("abcxyz", "AbCDxyz")])
 def test_past_the_limit_one_edit_reaches_from_the_first_difference_to_the_last(monkeypatch, old, new):
     monkeypatch.setattr(line_diff, "MAX_DIFFED", 3)
-    old, new = (tuple(it.encode() for it in text) for text in (old, new))
+    old, new = (tuple(letter.encode() for letter in text) for text in (old, new))
     assert edits_between(old, new) == ([line_diff.LineEdit(0, old[:-3], new[:-3])], ())
 
 
@@ -130,12 +130,12 @@ def test_a_marker_restores_one_required_line_and_only_in_a_redaction():
 @pytest.mark.parametrize(("old", "new"), [("abcz", "AbCz"), ("abcz", "Abz"), ("bcz", "AbCz")])
 def test_up_to_the_limit_each_edit_is_told_apart(monkeypatch, old, new):
     monkeypatch.setattr(line_diff, "MAX_DIFFED", 3)
-    assert len(edits_between(*(tuple(it.encode() for it in text) for text in (old, new)))[0]) == 2
+    assert len(edits_between(*(tuple(letter.encode() for letter in text) for text in (old, new)))[0]) == 2
 
 
 def test_lines_that_both_end_with_do_not_count_towards_the_limit(monkeypatch):
     monkeypatch.setattr(line_diff, "MAX_DIFFED", 3)
-    old, new = (tuple(it.encode() for it in text) for text in ("abcwxyz", "AbCwxyz"))
+    old, new = (tuple(letter.encode() for letter in text) for text in ("abcwxyz", "AbCwxyz"))
     assert [edit.removed for edit in edits_between(old, new)[0]] == [(b"a",), (b"c",)]
 
 

@@ -155,7 +155,7 @@ def test_fix_brings_back_the_text_of_both_sides(tmp_path, script, text):
     history = ScriptedHistory(tmp_path, script)
     run_uncached(tmp_path, "check", "--fix")
     assert (tmp_path / "raw/a.txt").read_text("utf-8") == text_of(text)
-    assert all(it.severity == "warning" for it in history.findings())
+    assert all(finding.severity == "warning" for finding in history.findings())
 
 
 def test_a_restore_that_a_merge_brings_is_no_new_work(tmp_path):
@@ -184,13 +184,13 @@ def test_a_merge_that_leaves_an_old_loss_alone_need_not_be_read_again(tmp_path):
 )  # fmt: skip
 def test_an_old_version_is_no_restore_while_it_lacks_what_a_merge_brought(tmp_path, script, half):
     history = ScriptedHistory(tmp_path, f"{script} | staged a={half}")
-    assert any(it.severity == "error" for it in history.findings())
+    assert any(finding.severity == "error" for finding in history.findings())
 
 
 def test_a_line_and_its_redaction_are_required_as_one(tmp_path):
     script = "root a=1,ada | edit a=x,ada | side < root a=1,* Redacts:a | merge < edit side a=x,*"
     history = ScriptedHistory(tmp_path, f"{script} | staged a=1,*")
-    assert all(it.severity == "warning" for it in history.findings())
+    assert all(finding.severity == "warning" for finding in history.findings())
 
 
 def test_a_marked_line_of_its_own_is_required_like_any_other(tmp_path):

@@ -21,8 +21,12 @@ def start(tmp_path, name, seed, trunk, **options):
 
 def check_history(history, *flags):
     found = run_both_ways(history.repo.path, "check", "--format", "json", *flags).findings
-    history.came_back = {it["path"] for it in found if "came back" in it["message"]}
-    found = [it for it in found if it["rule"].startswith("history-") and it["rule"] != "history-redacted"]
+    history.came_back = {finding["path"] for finding in found if "came back" in finding["message"]}
+    found = [
+        finding
+        for finding in found
+        if finding["rule"].startswith("history-") and finding["rule"] != "history-redacted"
+    ]
     history.last_check = f"check {' '.join(map(str, flags))}: {found}"
     return found
 
@@ -43,7 +47,7 @@ def assert_passes_staged(history, message):
 
 
 def assert_lost(history, found):
-    assert any(it["severity"] == "error" for it in found), story(history)
+    assert any(finding["severity"] == "error" for finding in found), story(history)
 
 
 @TRUNK
@@ -87,8 +91,8 @@ def lose(history, how, path, row):
 def rows_at(history, revision):
     """The path of each line that the commit has just once."""
     listed = history.repo.git("grep", "-o", r"n[0-9][0-9]* was", revision, "--", LOG, "entries", "raw")
-    pairs = [it.removesuffix(" was").split(":")[:0:-1] for it in listed.splitlines()]
-    return {row: path for row, path in pairs if sum(row == it[0] for it in pairs) == 1}
+    pairs = [line.removesuffix(" was").split(":")[:0:-1] for line in listed.splitlines()]
+    return {row: path for row, path in pairs if sum(row == pair[0] for pair in pairs) == 1}
 
 
 @TRUNK

@@ -25,7 +25,7 @@ def repo(repo):
 def verdict(repo, **scope):
     with Workspace(repo.path) as workspace:
         found = findings_of(open_context(workspace, Scope(**scope)), RULES)
-    return [f"{it.rule.removeprefix('history-')} {it.path}" for it in found]
+    return [f"{finding.rule.removeprefix('history-')} {finding.path}" for finding in found]
 
 
 def play(repo, steps):

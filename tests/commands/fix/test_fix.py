@@ -16,10 +16,10 @@ SESSION = "\n## 2026-03-02 Session 2: pruning\n\nPruned row one.\n"
 
 def fix(book, *flags):
     """A second run changes nothing."""
-    said, files = book.cli("check", "--fix", *flags).output, book.files()
+    output, files = book.cli("check", "--fix", *flags).output, book.files()
     assert "Restored" not in book.cli("check", "--fix", *flags).output
     assert book.files() == files
-    return said
+    return output
 
 
 def saves(book, *flags):
@@ -47,24 +47,24 @@ def symlink(book):
     ("harm", "added"),
     [
         (
-            lambda it: it.edit(ENTRY, "212", "221"),
+            lambda book: book.edit(ENTRY, "212", "221"),
             recount(221),
         ),
         (
-            lambda it: it.edit(ENTRY, "Nine", "Six are new.\nNine"),
+            lambda book: book.edit(ENTRY, "Nine", "Six are new.\nNine"),
             addendum("Under “Tree count”, this was put in before line 4.", "+ Six are new."),
         ),
         (
-            lambda it: it.edit(ENTRY, "# Tree count", "# Pears"),
+            lambda book: book.edit(ENTRY, "# Tree count", "# Pears"),
             addendum("Under “Tree count”, line 1 was changed.", "- # Tree count", "+ # Pears"),
         ),
         (
-            lambda it: it.edit(ENTRY, "Nine are cankered.\n", ""),
+            lambda book: book.edit(ENTRY, "Nine are cankered.\n", ""),
             addendum("Under “Tree count”, line 4 was cut.", "- Nine are cankered."),
         ),
-        (lambda it: it.edit(ENTRY, "trees.", "trees.  "), ""),
-        (lambda it: (it.path / ENTRY).unlink(), ""),
-        (lambda it: (it.path / ENTRY).rename(it.path / "count.txt"), ""),
+        (lambda book: book.edit(ENTRY, "trees.", "trees.  "), ""),
+        (lambda book: (book.path / ENTRY).unlink(), ""),
+        (lambda book: (book.path / ENTRY).rename(book.path / "count.txt"), ""),
         (symlink, ""),
     ],
     ids=["rewritten", "inserted", "retitled", "cut", "spaces", "deleted", "moved-out", "symlinked"],
@@ -237,12 +237,12 @@ def test_staged_stages_only_what_was_staged_and_drops_no_staged_line(book):
     book.git("add", "-A")
     book.git("restore", "--source", "HEAD", ENTRY)
     book.edit(RAW, "north", "south")
-    said = book.cli("check", "--staged", "--fix", status=1).output
+    output = book.cli("check", "--staged", "--fix", status=1).output
     assert "221" in book.git("show", ":" + ENTRY)
     assert "+ ## 2026-03-01 Session 1: a count" in book.git("show", ":" + LOG)
     assert "south" in book.read("raw/count-edited.md")
     assert book.git("status", "--porcelain", "raw") == "?? raw/count-edited.md"
-    book.follow_hint(said, "git add")
+    book.follow_hint(output, "git add")
     assert book.errors("--staged") == []
 
 
@@ -291,7 +291,7 @@ def test_a_name_that_is_not_utf8_gets_a_link_and_a_hint_that_work(book):
     assert "- [Cafe](threads/caf%E9.md)" in book.read("state.md")
     saves(book)
     book.write({"raw/caf\udce9.md": "One\n"})
-    (hint,) = (it["hint"] for it in book.findings() if it["rule"] == "history-rewritten")
+    (hint,) = (finding["hint"] for finding in book.findings() if finding["rule"] == "history-rewritten")
     book.run("sh", "-c", hint.split("`")[-2])
     assert book.findings() == []
 
@@ -306,16 +306,16 @@ def test_the_index_gains_active_threads_and_hands_its_note_to_a_closed_one(book)
     assert book.read("state.md").split("## Active Threads")[1].strip() == "- [Thaw](threads/thaw.md)"
     kept = "- Last in the state: see Thaw and the forecast ([Thaw](thaw.md)) (https://example.org/f)\n"
     assert book.read("threads/frost.md").endswith("## Timeline\n\n" + kept)
-    assert "thread-unindexed" not in [it["rule"] for it in book.findings()]
+    assert "thread-unindexed" not in [finding["rule"] for finding in book.findings()]
 
 
 def test_a_full_state_is_left_as_it_is(book):
     book.edit("state.md", "Blossom", "x" * (2040 - len(BOOK["state.md"])) + "Blossom")
     book.write({"threads/thaw.md": "# Thaw\n\nStatus: active\n"})
     before = book.files()
-    said = book.cli("check", "--fix").output
-    assert "no room" in said
-    assert "Nothing is committed" not in said
+    output = book.cli("check", "--fix").output
+    assert "no room" in output
+    assert "Nothing is committed" not in output
     assert book.files() == before
 
 
@@ -346,7 +346,7 @@ def test_no_edit_loses_a_line_and_the_check_passes(original_book, tmp_path_facto
                 book.commit("Rework the record" + WHY)
         fix(book)
         name = path.removesuffix(".md")
-        text = "".join(data.decode() for it, data in book.files().items() if it.startswith(name))
+        text = "".join(data.decode() for file, data in book.files().items() if file.startswith(name))
         assert {*first, *last} - {""} <= {line.removeprefix("+ ") for line in text.splitlines()}
         book.commit("Bring the record back" + WHY)
         assert book.errors() == []

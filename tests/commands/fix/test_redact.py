@@ -12,8 +12,8 @@ from repo import BOOK, WHY
 RAW, KEY, MARK = "raw/count.md", fake("github"), "[REDACTED:github-token]"
 
 
-def leaks(book, *said):
-    kept = [*book.files().values(), *book.files(".git/threadbook").values(), *map(str.encode, said)]
+def leaks(book, *output):
+    kept = [*book.files().values(), *book.files(".git/threadbook").values(), *map(str.encode, output)]
     return any(KEY[8:].encode() in data for data in kept)
 
 
@@ -23,14 +23,14 @@ def test_a_committed_key_is_redacted_and_rotated_by_following_the_hints(book, by
     book.commit("Keep the call" + WHY)
     book.git("update-ref", "refs/remotes/origin/main", "HEAD")
     found = book.cli("check", status=1).output
-    said = book.follow_hint(found, "threadbook redact")
+    output = book.follow_hint(found, "threadbook redact")
     assert book.read(RAW) == BOOK[RAW] + f"Use {MARK} for now.\n"
-    assert "History still holds" in said
-    rotated = book.follow_hint(said, "--rotated")
-    book.follow_hint(said, "git commit" if by_hand else "save")
+    assert "History still holds" in output
+    rotated = book.follow_hint(output, "--rotated")
+    book.follow_hint(output, "git commit" if by_hand else "save")
     assert f"Redacts: {RAW}" in book.git("log")
-    assert not leaks(book, found, said, rotated, book.cli("check").output)
-    assert "nothing to redact" in book.follow_hint(said, "--rotated")
+    assert not leaks(book, found, output, rotated, book.cli("check").output)
+    assert "nothing to redact" in book.follow_hint(output, "--rotated")
 
 
 def test_the_id_of_a_key_in_a_file_still_names_it_in_history(book):
@@ -53,8 +53,8 @@ def test_a_key_in_a_commit_message_can_be_rotated(book):
 def test_a_dry_run_changes_nothing_and_a_path_limits_the_work(book):
     book.append({RAW: KEY + "\n", "state.md": fake("npm") + "\n"})
     before = book.files()
-    said = book.cli("redact", "--dry-run", "--rotated").output
-    assert said.count("Would redact") == 2
+    output = book.cli("redact", "--dry-run", "--rotated").output
+    assert output.count("Would redact") == 2
     assert book.files() == before
     book.cli("redact", "count.md", cwd="raw")
     assert book.errors() == ["secret-found state.md"]
@@ -76,7 +76,7 @@ def test_a_transcript_stays_json(book):
     def rows(key, block):
         return [{"text": f'say "{key}"\n'}, {"text": f"é\n{block}\nend"}, {"call": json.dumps({"k": block})}]
 
-    book.write({"raw/chat.jsonl": "".join(json.dumps(it) + "\n" for it in rows(KEY, fake("private-key")))})
+    book.write({"raw/chat.jsonl": "".join(json.dumps(row) + "\n" for row in rows(KEY, fake("private-key")))})
     book.commit("Keep the chat" + WHY)
     book.cli("redact", "--rotated")
     assert [*map(json.loads, book.read("raw/chat.jsonl").splitlines())] == rows(
@@ -90,21 +90,21 @@ def test_the_staged_version_is_redacted_too_and_no_more_is_staged(book, on_disk)
     book.write({"raw/b.md": f"Use {KEY}\n"})
     book.git("add", "-A")
     book.write({"raw/b.md": on_disk})
-    said = book.follow_hint(book.cli("check", "--staged", status=1).output, "threadbook redact")
+    output = book.follow_hint(book.cli("check", "--staged", status=1).output, "threadbook redact")
     assert book.git("show", ":raw/b.md") == f"Use {MARK}"
     assert book.read("raw/b.md") == on_disk.replace(KEY, MARK)
-    assert "History" not in said
+    assert "History" not in output
 
 
 def test_text_is_found_however_it_is_spelt_but_not_inside_other_words(book):
     decomposed = unicodedata.normalize("NFD", "Zoë")
     book.append({RAW: f'Ask Zoë, {decomposed}, "a\\nZo\\u00eb", ZOË or Zoëlle.\n'})
     book.commit("Keep the call" + WHY)
-    said = book.cli("redact", "--text", "Zoë", "--kind", "name").output
+    output = book.cli("redact", "--text", "Zoë", "--kind", "name").output
     assert book.read(RAW).endswith('Ask {0}, {0}, "a\\n{0}", ZOË or Zoëlle.\n'.format("[REDACTED:name]"))
-    assert f"longer word, at {RAW}:3" in said
+    assert f"longer word, at {RAW}:3" in output
     assert "nothing to redact" in book.cli("redact", "--text", "name").output
-    book.follow_hint(said, "git commit")
+    book.follow_hint(output, "git commit")
     assert book.errors() == []
 
 
@@ -117,7 +117,7 @@ def test_what_cannot_be_redacted_is_named_and_the_rest_is_done(book):
 
 
 @pytest.mark.parametrize(
-    ("args", "said"),
+    ("args", "output"),
     [
         (["0123456789ab"], "has the id"),
         (["nowhere.md"], "there is no nowhere.md"),
@@ -127,9 +127,9 @@ def test_what_cannot_be_redacted_is_named_and_the_rest_is_done(book):
         (["--text", "Mira", "0123456789ab"], "not with ids"),
     ],
 )
-def test_bad_input_is_refused(book, args, said):
+def test_bad_input_is_refused(book, args, output):
     book.write({"code.py": KEY})
-    assert said in book.cli("redact", *args, status=2).output
+    assert output in book.cli("redact", *args, status=2).output
 
 
 def test_during_a_merge_the_hint_finishes_the_merge(book):
@@ -140,9 +140,9 @@ def test_during_a_merge_the_hint_finishes_the_merge(book):
     book.append({"state.md": "More.\n"})
     book.commit("Note the weather" + WHY)
     book.git("merge", "--no-commit", "side")
-    said = book.cli("redact", "--rotated").output
-    book.follow_hint(said, "git add")
-    book.follow_hint(said, "git commit")
+    output = book.cli("redact", "--rotated").output
+    book.follow_hint(output, "git add")
+    book.follow_hint(output, "git commit")
     assert (book.git("status", "--porcelain"), book.errors()) == ("", [])
 
 
@@ -180,12 +180,12 @@ def test_files_that_cannot_be_searched_or_rewritten_are_named_and_left_whole(boo
     }
     book.write({**files, "raw/9-quay-road.md": "A house.\n"})
     book.commit("Keep the papers of 9 Quay\nRoad" + WHY)
-    said = book.cli("redact", "--text", "9 Quay Road", status=1).output
-    assert re.findall(r"Cannot redact (\S+):", said) == ["raw/deed.pdf", "raw/post.zip"]
+    output = book.cli("redact", "--text", "9 Quay Road", status=1).output
+    assert re.findall(r"Cannot redact (\S+):", output) == ["raw/deed.pdf", "raw/post.zip"]
     unsearched = ["raw/door.png", "raw/film.txt", "raw/scan.pdf", "raw/talk.wav"]
-    assert re.findall(r"Could not search (\S+):", said) == unsearched
-    assert "in the name of raw/9-quay-road.md" in said
-    assert "in the message of" in said
+    assert re.findall(r"Could not search (\S+):", output) == unsearched
+    assert "in the name of raw/9-quay-road.md" in output
+    assert "in the message of" in output
     assert files.items() <= book.files().items()
 
 

@@ -30,12 +30,12 @@ def diverge(book, redacting, there, *, config="", shared=None):
 def assert_clean(book):
     assert book.git("grep", "-E", "Ottoline|Varga", "HEAD", check=False) == ""
     assert book.git("status", "--porcelain") == ""
-    assert [it for it in book.findings() if it["rule"].startswith("history-")] == []
+    assert [finding for finding in book.findings() if finding["rule"].startswith("history-")] == []
 
 
 def fix_and_commit(book, *options):
-    said = book.cli("check", "--staged", status=1).output
-    assert "Ottoline" not in said
+    output = book.cli("check", "--staged", status=1).output
+    assert "Ottoline" not in output
     book.cli("check", "--staged", "--fix")
     book.git("commit", "-q", *options or ["--no-edit"])
     assert_clean(book)

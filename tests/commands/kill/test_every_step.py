@@ -126,13 +126,13 @@ def state(book):
 
 def goes_on(work, book, way):
     book = way(book, work.path)
-    said = book.cli(*work.argv, status=None).output
-    where = f"{book.path.name}, then the user {way.__name__}: {said}"
+    output = book.cli(*work.argv, status=None).output
+    where = f"{book.path.name}, then the user {way.__name__}: {output}"
     assert not (book.path / ".git/threadbook/journal").exists(), where
     if way in (nothing, moves):
         assert state(book) == work.finished, where
         return
-    if "what it wrote stays" in said or "Commit them first" in said:
+    if "what it wrote stays" in output or "Commit them first" in output:
         book.commit("Keep the rest" + WHY)
         book.cli(*work.argv)
     files = book.files()

@@ -42,14 +42,14 @@ def work(book, files=None, subject="Note the cold night"):
 
 def refused(book, *args):
     done = book.run("git", "push", *args, check=False)
-    said = done.stdout + done.stderr
-    assert done.returncode, said
-    assert KEY not in said
-    return said
+    output = done.stdout + done.stderr
+    assert done.returncode, output
+    assert KEY not in output
+    return output
 
 
-def follow_hint(book, said):
-    return book.cli(*shlex.split(re.search(r"`threadbook (redact --unpushed \w+)`", said)[1])).output
+def follow_hint(book, output):
+    return book.cli(*shlex.split(re.search(r"`threadbook (redact --unpushed \w+)`", output)[1])).output
 
 
 def host_has_key(book):
@@ -113,10 +113,10 @@ def test_a_key_that_came_and_went_on_a_branch_that_is_not_checked_out(book):
     book.git("switch", "-q", "--orphan", "pages")
     work(book, {"index.html": "Pears\n"}, "wip")
     book.git("push", "origin", "pages")
-    said = refused(book, "origin", "main", "side:other")
-    assert "secret-in-history" in said
+    output = refused(book, "origin", "main", "side:other")
+    assert "secret-in-history" in output
     book.git("switch", "-q", "main")
-    follow_hint(book, said)
+    follow_hint(book, output)
     book.git("push", "origin", "side:other")
     assert not host_has_key(book)
 
@@ -140,8 +140,10 @@ def test_a_first_push_with_a_false_alarm_in_a_folder_of_the_users_own(project):
     work(project, {"notes/sensor.md": f"Its token is {KEY}\n"})
     add_host(project)
     project.cli("init")
-    said = refused(project, "origin", "main")
-    project.cli(*shlex.split(re.search(r"`threadbook (waive .*?) --reason", said)[1]), "--reason", "A sample")
+    output = refused(project, "origin", "main")
+    project.cli(
+        *shlex.split(re.search(r"`threadbook (waive .*?) --reason", output)[1]), "--reason", "A sample"
+    )
     project.commit_without_hooks("Accept the sample key")
     project.git("push", "origin", "main")
 
@@ -168,8 +170,8 @@ def test_what_the_remote_has_already_blocks_nothing_but_does_not_go_further(book
     assert "--unpushed" not in book.cli("check", status=1).output
     book.git("push", "../origin.git", "main:spare")
     add_host(book, "public")
-    said = refused(book, "public", "main")
-    assert re.findall(r"error\[(.*)\]", said) == ["secret-found"]
+    output = refused(book, "public", "main")
+    assert re.findall(r"error\[(.*)\]", output) == ["secret-found"]
 
 
 @pytest.mark.slow

@@ -95,9 +95,8 @@ def redact_unpushed(workspace: Workspace, ids: Sequence[str], *, dry_run: bool) 
     names = abbreviated_list([ref.split("/", 2)[-1] for ref in moved], 10)
     lines = [f"Rewrote {count(len(new_ids), 'unpushed commit')} of {names}, and took it out of {where}."]
     if dropped := sorted({path for path, blob in versions if blobs[blob] is None}):
-        lines.append(
-            f"No marker fits into {abbreviated_list(dropped, 10)}, so the commits lack the versions that held it."
-        )
+        files = abbreviated_list(dropped, 10)
+        lines.append(f"No marker fits into {files}, so the commits lack the versions that held it.")
     if left:
         lines.append(
             f"It is still on disk, uncommitted, in {abbreviated_list(left, 10)}. Take it out by hand."
