@@ -45,8 +45,9 @@ class Yaml:
 
 
 def load_yaml(text: str, *, first_line: int = 1, digits: int = 15) -> Yaml:
-    """Parse one document, or raise `Unreadable`. A number of more than `digits` digits is an id, and stays
-    text.
+    """Parse one document, or raise `Unreadable`.
+
+    A number of more than `digits` digits is an id, and stays text.
     """
     if "\u00a0" in text:
         text = re.sub(_BEFORE_VALUE, lambda lead: lead[0].replace("\u00a0", " "), text)
@@ -107,9 +108,7 @@ class _YamlBuilder:
         return Unreadable(message, hint, event.start_mark.line + self.first_line)
 
     def value(self, event: Any, key_path: KeyPath) -> Any:
-        """Return the value that starts at `event`. An alias counts towards the limits as if it were written
-        out.
-        """
+        """Return the value that starts at `event`. An alias counts towards the limits at its full size."""
         count, characters, deepest = self.count, self.characters, self.deepest
         self.count += 1
         self.deepest = len(key_path)
@@ -164,9 +163,7 @@ class _YamlBuilder:
         return {**found.pop("<<"), **found} if isinstance(found.get("<<"), dict) else found
 
     def scalar(self, text: str) -> Any:
-        """Convert an unquoted scalar. It becomes a number only if nothing is lost, so `1.10` and `007` stay
-        text.
-        """
+        """Convert an unquoted scalar. `1.10` and `007` stay text, since a number would lose digits."""
         if text.lower() in _CONSTANTS:
             return _CONSTANTS[text.lower()]
         match = _NUMBER.fullmatch(text)

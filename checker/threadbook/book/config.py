@@ -364,9 +364,7 @@ class Config:
         return any(self.glob(pattern).matches(fold(path)) for pattern in patterns)
 
     def glob(self, pattern: str) -> Glob:
-        """Parse a pattern of the config, which is relative to the book's folder unless it starts with a
-        slash.
-        """
+        """Parse a pattern, which is relative to the book's folder unless it starts with a slash."""
         return Glob.parse(self.root if pattern.startswith("/") else self.folder, pattern)
 
     def kind_of(self, path: str) -> Kind | None:

@@ -85,10 +85,10 @@ class CachedFile(NamedTuple):
 class Book:
     """The files of one snapshot, read under one config. Everything is computed on first use."""
 
-    def __init__(self, snapshot: Snapshot, config: Config, memory: FileCache | None = None) -> None:
+    def __init__(self, snapshot: Snapshot, config: Config, file_cache: FileCache | None = None) -> None:
         self.snapshot = snapshot
         self.config = config
-        self.file_cache = memory
+        self.file_cache = file_cache
         # The original of each conflict copy that is on disk, but left out of the snapshot.
         self.conflict_copies: dict[str, str] = {}
         self._texts: dict[str, str] = {}

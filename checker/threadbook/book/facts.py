@@ -335,9 +335,7 @@ class _FactFinder:
             yield from self._in_callouts(lines - tables - listed)
 
     def _lines(self, key: str) -> set[int]:
-        """Return the lines of the sections with this key. A callout titled `Knows` or `Doesn't Know` is one
-        too.
-        """
+        """Return the lines of the sections with this key, and of the callouts with that title."""
         lines = {number for section in self.record.sections if section.key == key for number in section.body}
         for block, title in self._titled_callouts.items():
             lines = lines.union(block[1:]) - {block.start} if title == key else lines.difference(block)

@@ -105,13 +105,13 @@ def _end_of_key(lines: Lines, start: int) -> int:
 
 @dataclass(frozen=True)
 class RequiredText:
-    """Text that a file must hold: `lead` at its start, and the lines of `rest` anywhere after that."""
+    """Text that a file must hold: `prefix` at its start, and the lines of `anywhere` after that."""
 
     prefix: Lines
     anywhere: Lines = ()
 
     def missing_from(self, lines: Lines, *, redacted: bool = False) -> Lines | None:
-        """Return the lines of `rest` that are missing, or None if `lines` does not even start with `lead`."""
+        """Return the missing lines of `anywhere`, or None if `lines` does not even start with `prefix`."""
         taken = len(self.prefix) if lines[: len(self.prefix)] == self.prefix else None
         if taken is None and redacted:
             taken = redacted_prefix_length(self.prefix, lines)

@@ -102,8 +102,9 @@ def _session_title(rest: str) -> str:
 
 
 def sessions_in(document: Document, path: str = "") -> Iterator[Session]:
-    """Yield the sessions of a log. A heading that names a session starts one, as does a dated one of its
-    level.
+    """Yield the sessions of a log.
+
+    A heading that names a session starts one, and so does any dated heading of the same level.
     """
     marked = [
         (heading, _session_id_in(heading.text), find_date(heading.text)) for heading in document.headings
@@ -153,8 +154,8 @@ def outline_of(record: Record) -> Outline:
 
     supersedes = tuple(_superseded(record)) if record.kind.is_a("entry") or record.kind.is_a("draft") else ()
     is_person, status = record.kind.is_a("person"), record.mention("status")
-    dated, marks = record.fields.get("date"), directives_of(record)
-    known_to = directive_value(record, marks, KNOWN_TO)
+    dated, directives = record.fields.get("date"), directives_of(record)
+    known_to = directive_value(record, directives, KNOWN_TO)
     has_audience = known_to or is_person or _AUDIENCE.search("\n".join(record.document.lines[:_HEAD_LINES]))
     return Outline(
         title=record.title or "",
@@ -162,16 +163,16 @@ def outline_of(record: Record) -> Outline:
         status=field("status"),
         status_line=status.line if status else None,
         date=find_date(str(dated[0].value)) if dated else "",  # an addendum's date is not the entry's
-        order="".join(directive_value(record, marks, ORDER)),
+        order="".join(directive_value(record, directives, ORDER)),
         session=field("session"),
         known_to=known_to,
-        when=directive_value(record, marks, WHEN),
+        when=directive_value(record, directives, WHEN),
         links=tuple(_real_links(record, frozenset(supersedes))),
         supersedes=supersedes,
         knows=tuple(facts_in(record, KNOWS)) if is_person else (),
         doesnt_know=tuple(facts_in(record, DOESNT_KNOW)) if is_person else (),
         sessions=tuple(sessions_in(record.document, record.path)) if record.kind.is_a("log") else (),
-        restrictions=tuple(restrictions_of(record, marks)) if has_audience else (),
+        restrictions=tuple(restrictions_of(record, directives)) if has_audience else (),
     )
 
 

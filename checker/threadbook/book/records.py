@@ -190,9 +190,7 @@ def _front_matter_fields(document: Document) -> Iterator[Field]:
 
 
 def _is_title(headings: list[Heading], kind: Kind, known: frozenset[str]) -> bool:
-    """Return whether the first heading is the title: it is the only one at level 1, or names no known
-    section.
-    """
+    """Return whether the first heading is the title: it alone has level 1, or it names no section."""
     first, *others = headings
     if first.level == 1 and all(other.level > 1 for other in others):
         return True

@@ -63,8 +63,9 @@ def _as_text(value: Any) -> str:
 
 
 def _but_is(value: Any) -> str:
-    """Return the end of a message that quotes a short value. A long one is not cut, as half a secret cannot
-    be masked.
+    """Return the end of a message that quotes the value, if that is short.
+
+    A long value is left out and not shortened, since half of a secret could not be masked.
     """
     if value is None:
         return ", but is empty"

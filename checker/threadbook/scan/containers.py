@@ -57,10 +57,10 @@ class Skipped(NamedTuple):
 
 
 def read_texts(chunks: Iterable[bytes], visit: Callable[[str, Iterable[bytes]], None]) -> list[Skipped]:
-    """Call `visit` with the name and the text of each file inside this one, and last with "" and its own
-    bytes.
+    """Call `visit` with the name and the text of each file inside this one, and return what was skipped.
 
-    A name includes its containers: `old.zip/plan.docx/word/document.xml`. Return what was skipped.
+    A name includes its containers: `old.zip/plan.docx/word/document.xml`. The last call is for the file
+    itself, with an empty name.
     """
     reader = _ContainerReader(visit)
     reader.read("", chunks, 0)
@@ -289,9 +289,7 @@ def _messages_in(file: IO[bytes], limit: int) -> Iterator[tuple[str, bytes]]:
 
 
 def _encoded_parts(data: bytes) -> Iterator[tuple[str, bytes]]:
-    """Yield a name and the content of each part in base64, quoted-printable or HTML, and of an encoded
-    subject.
-    """
+    """Yield the name and content of an encoded subject, and of each encoded or HTML part."""
     import email
 
     from threadbook.scan.markup import html_text

@@ -166,11 +166,11 @@ def _in_file_names(value: bytes) -> set[bytes]:
 
 
 class PhraseFinder:
-    r"""Finds a phrase. For `14 Mill Lane`, the text `at 14 Mill\n> Lane.` gives the hits `14 Mill` and
-    `Lane`.
+    r"""Finds a phrase, even where it is wrapped over several lines.
 
-    Each line gets its own hit, so that a redaction keeps the lines of an append-only file. A match in another
-    letter case or inside a longer word may be something else, and is marked `allowed`.
+    For `14 Mill Lane`, the text `at 14 Mill\n> Lane.` gives the hits `14 Mill` and `Lane`. Each line gets its
+    own hit, so that a redaction keeps the lines of an append-only file. A match in another letter case or
+    inside a longer word may be something else, and is marked `allowed`.
     """
 
     def __init__(self, words: str, kind: str) -> None:

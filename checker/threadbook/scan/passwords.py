@@ -184,9 +184,7 @@ def _is_url_password(match: re.Match[bytes]) -> bool:
 
 
 def _is_url_password_with_slash(match: re.Match[bytes]) -> bool:
-    """Return whether a URL's password has a slash. Most matches are a port and a path:
-    `http://host:8080/@ann`.
-    """
+    """Return whether this is a password, and not a port and a path, as in `http://host:8080/@ann`."""
     user, password = match["user"], value_of(match)
     if not could_be_password(password.lstrip(b"/"), literal=False) or not _is_url_password(match):
         return False

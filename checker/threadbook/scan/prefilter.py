@@ -174,8 +174,7 @@ class Prefilter:
         return triggers
 
     def candidates(self, data: bytes) -> Iterator[tuple[Span, bytes]]:
-        """Yield each accepted value, ranked by its shape's index, with the whole text that the pattern
-        matched.
+        """Yield each accepted value, ranked by its shape's index, with all that the pattern matched.
 
         One near the edge of a window may come twice.
         """

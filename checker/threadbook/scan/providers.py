@@ -44,9 +44,7 @@ def _is_signed_token(match: re.Match[bytes]) -> bool:
 
 
 def _prefixed(kind: str, label: str, prefix: str, body: str, plugin: str = "", vague: bool = False) -> Shape:
-    """Return the shape of a key with a prefix. If other things begin like that, it is `vague` and must look
-    random.
-    """
+    """Return the shape of a key with a prefix. If the prefix is `vague`, the key must also look random."""
     trigger = prefix.replace("_", r"\\*_") + r"[\w+/=.\\-]{8}"
     # The prefix rules out most places at less cost than the look behind.
     pattern = f"(?={prefix}){_START}((?:{prefix}){body}){_END}"
@@ -273,9 +271,7 @@ PROVIDERS = (
 
 
 def _is_square_token(match: re.Match[bytes]) -> bool:
-    """Return whether this is a token, and not a line of a certificate or other base64 that begins the same
-    way.
-    """
+    """Return whether this is a token, and not a line of a certificate or of other base64."""
     if _ENDS_IN_BASE64.search(text_before(match, 120)) or _BEGINS_WITH_BASE64.match(
         match.string, match.end()
     ):

@@ -221,9 +221,7 @@ class _TableScanner:
         self._row_end = 0  # quoted cells may carry a row over many lines
 
     def at(self, start: int, end: int) -> Iterator[LayoutHit]:
-        """Yield the values that labels in the line `data[start:end]` announce, in that row or in the rows
-        below.
-        """
+        """Yield the values that labels in the line `data[start:end]` announce, in that row or below."""
         if start < self._row_end:
             return
         line = self._data[start:end]
@@ -279,9 +277,7 @@ class _TableScanner:
         return column < len(header) and bool(_ABOUT_THE_ROW.fullmatch(header[column].text))
 
     def _is_header(self, start: int, after: int, cells: list[_TableCell], delimiter: bytes) -> bool:
-        """Return whether a row is a table's header: it has a rule below, or is a row of names with no row
-        above.
-        """
+        """Return whether a row is a header: it has a rule below, or holds names and has no row above."""
         above, line_above = self._above(start)
         if delimiter == b"|" and _RULE.match(self._line(after)):
             # In a grid table every row has a rule below it.

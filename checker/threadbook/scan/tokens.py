@@ -107,9 +107,7 @@ class Tokenizer:
         return self._vocabulary is not None
 
     def count(self, text: str) -> int:
-        """Return the number of tokens. A run of over 2,000 characters is cut up, which may add one at each
-        cut.
-        """
+        """Return the number of tokens. A very long word is cut up, which may add a token at each cut."""
         if self._vocabulary is None:
             return estimate_tokens(text)
         encoding = _encoding(self.name, self._vocabulary)
@@ -121,9 +119,7 @@ class Tokenizer:
 
 
 def vocabulary_path(name: str) -> Path | None:
-    """Return where tiktoken caches a vocabulary, even if it is missing. None for `estimate`, or with no
-    cache.
-    """
+    """Return where tiktoken would cache a vocabulary. That is None for `estimate`, or with no cache."""
     if name not in _SHA256:
         return None
     folder = os.environ.get("TIKTOKEN_CACHE_DIR", os.environ.get("DATA_GYM_CACHE_DIR"))

@@ -266,9 +266,7 @@ def is_published(value: bytes) -> bool:
 
 
 def is_sample_login(before: bytes, password: bytes) -> bool:
-    """Return whether `password` was made up for a sample user, such as John Doe, named in the text `before`
-    it.
-    """
+    """Return whether `password` was made up for a sample user, such as John Doe, named `before` it."""
     if _ANONYMOUS.search(before) and _HALF_AN_ADDRESS.fullmatch(password):
         return True
     return bool(_SAMPLE_USER.search(before)) and not looks_random(password)
