@@ -1,6 +1,14 @@
-"""All that narrows who may see a part of a record, in whatever words and wherever it stands.
+"""Finding the labels that restrict who may see a part of a record, in any wording and any place.
 
-Only the marks of `marks.py` open a record. What is found here can only hide, so a doubtful label is kept.
+Only an exact `Known to:` line (see `visibility.py`) opens a record to someone. A label found here can only
+hide text, so a doubtful one counts. In this record, `--as Mira` gets the first paragraph only:
+
+    Known to: everyone
+
+    A mill on the river.
+
+    > [!note] Hidden from Mira
+    > The cellar is full of salt.
 """
 
 import re
@@ -65,7 +73,7 @@ _LABELS = re.compile(
     ),
     re.IGNORECASE,
 )
-_MAY_HOLD_LABEL = re.compile(  # a quick first look: a label, or a slip of one, has one of these
+_MAY_HOLD_LABEL = re.compile(  # a quick first look: a label, or a typo of one, has one of these
     r"k[nw]|ko[nw]|keep|kept|nown|vis|ible|hid|den|sec|cret|only|[gd]m|master|author|spoil|priv|con[fc]|withh|show|reveal"
     r"|restrict|limit|not|n.?t (?:tell|know)|never|except|audience|access"
 )
@@ -128,7 +136,7 @@ class Restriction(NamedTuple):
     form: str
     line: int
     own_lines: int  # how many lines, from `line` on, hold nothing else
-    start: int  # the lines that it speaks of; both are 0 for the whole record
+    start: int  # the lines that it covers; both are 0 for the whole record
     stop: int
     source: str = ""  # the label as typed, where it shares its line with other words
 
@@ -141,29 +149,46 @@ class _Label(NamedTuple):
     end: int
 
 
-def restrictions_of(record: Record, marks: list[Directive]) -> list[Restriction]:
-    """In the file's order. In an append-only record, a later `Known to:` replaces the record's others."""
-    marks = [mark for mark in marks if mark.key in (KNOWN_TO, UNKNOWN_TO)]
-    found = [*_in_front_matter(record), *_Body(record, marks).restrictions()]
-    read = {(entry.key, entry.words) for entry in found if not entry.stop}
-    for mark in (mark for mark in marks if mark.lines or (mark.key, mark.words) not in read):
-        scope = mark.section or range(0)
+def restrictions_of(record: Record, directives: list[Directive]) -> list[Restriction]:
+    """Return them in order. In an append-only record, a later `Known to:` replaces earlier ones."""
+    directives = [directive for directive in directives if directive.key in (KNOWN_TO, UNKNOWN_TO)]
+    found = [*_in_front_matter(record), *_Body(record, directives).restrictions()]
+    read = {(restriction.key, restriction.words) for restriction in found if not restriction.stop}
+    for directive in (
+        directive
+        for directive in directives
+        if directive.lines or (directive.key, directive.words) not in read
+    ):
+        scope = directive.section or range(0)
         found.append(
             Restriction(
-                mark.key, mark.words, LABEL, mark.lines.start, len(mark.lines), scope.start, scope.stop
+                directive.key,
+                directive.words,
+                LABEL,
+                directive.lines.start,
+                len(directive.lines),
+                scope.start,
+                scope.stop,
             )
         )
-    opening = [mark.lines.start for mark in marks if mark.key == KNOWN_TO and not mark.section]
+    opening = [
+        directive.lines.start
+        for directive in directives
+        if directive.key == KNOWN_TO and not directive.section
+    ]
     since = opening[-1] if record.kind.category == "append-only" and opening[1:] else 0
-    # What is replaced speaks of no lines, and is listed so that its own line is not shown.
+    # What is replaced covers no lines, and is listed so that its own line is not shown.
     current = (
-        entry._replace(start=1, stop=1) if not entry.stop and entry.line < since else entry for entry in found
+        restriction._replace(start=1, stop=1)
+        if not restriction.stop and restriction.line < since
+        else restriction
+        for restriction in found
     )
     return sorted(set(current), key=lambda restriction: (restriction.line, restriction))
 
 
 def _labels_in(line: str, *, is_code: bool = False) -> list[_Label]:
-    """`Damp. (Visible to: Tomas)` has one, with the value `Tomas`."""
+    """Return the labels in a line. `Damp. (Visible to: Tomas)` has one, with the value `Tomas`."""
     labels = _worded_labels(line, is_code) if _MAY_HOLD_LABEL.search(line.lower()) else []
     if not is_code and (markup := _SPOILER_MARKUP.search(line)):
         labels.append(_Label(SECRET, "", LABEL, markup.start(), markup.start()))
@@ -171,7 +196,7 @@ def _labels_in(line: str, *, is_code: bool = False) -> list[_Label]:
 
 
 def _title_label(line: str) -> _Label | None:
-    """The restriction that a title such as `## Secrets and Rumours` or `> [!tip] What Oren knows` implies."""
+    """Return the label that a title such as `## Secrets and Rumours` or `What Oren knows` implies."""
     title = _TITLE.match(line)
     if title is None:
         return None
@@ -195,8 +220,8 @@ def _worded_labels(line: str, is_code: bool) -> list[_Label]:
         if name and (group := _misspelt(name[0])):
             names.append((start, name.end(), group))
         for key, pattern in _NAMES_FIRST:
-            if said := pattern.match(plain, start):
-                labels.append(_Label(key, line[slice(*said.span("who"))], NAMES, start, said.end()))
+            if match := pattern.match(plain, start):
+                labels.append(_Label(key, line[slice(*match.span("who"))], NAMES, start, match.end()))
     if len(names) > _MAX_LABELS:
         return [_Label(AUTHOR_ONLY, "", LABEL, 0, 0)]
     read_to, links = 0, [range(*link.span()) for link in _LINK.finditer(line)]
@@ -220,9 +245,9 @@ def _worded_labels(line: str, is_code: bool) -> list[_Label]:
 
 @lru_cache(maxsize=4096)
 def _misspelt(name: str) -> str | None:
-    """The group of `_LABELS` that a slip such as `Knwon to` belongs to."""
+    """Return the group of `_LABELS` that a typo such as `Knwon to` belongs to."""
     key = key_of(name)
-    # `Ridden from` and `Known for` are other words, and no slips.
+    # `Ridden from` and `Known for` are other words, and not typos.
     close = get_close_matches(
         key, [right for right in _SPELLINGS if set(key[:2]) == set(right[:2]) or key[0] == right[0]], 1, 0.85
     )
@@ -232,7 +257,7 @@ def _misspelt(name: str) -> str | None:
 
 
 def _without_names(line: str, start: int, end: int, group: str, opens_clause: bool) -> _Label | None:
-    """`GM only` or `#secret`. Such words are common, so most count only where they stand apart."""
+    """Read a label such as `GM only` or `#secret`. These words are common, so most count only alone."""
     plain = line.translate(_EMPHASIS)
     name, before, after = key_of(line[start:end]), plain[:start], plain[end:]
     if re.match(r"\s*[:：]+\s*(?:no|false|none)\W*$", after, re.IGNORECASE):
@@ -257,6 +282,7 @@ def _without_names(line: str, start: int, end: int, group: str, opens_clause: bo
 def _with_names(
     line: str, start: int, end: int, group: str, opens_clause: bool, is_code: bool
 ) -> _Label | None:
+    """Read a label such as `Visible to Tomas`, and decide from its punctuation how certain it is."""
     plain = line.translate(_EMPHASIS)
     name, key = key_of(line[start:end]), UNKNOWN_TO if group in ("denies", "may_deny") else KNOWN_TO
     colon = _COLON.match(plain, end) or (
@@ -296,8 +322,8 @@ def _in_front_matter(record: Record) -> Iterator[Restriction]:
             labels = [(label, texts) for label in _labels_in(f"{name}:") if label.start == 0]
             if [text.lower() for text in texts] not in (["true"], ["yes"]):  # `secret: words` is never shown
                 labels = [pair for pair in labels if pair[0].key in (KNOWN_TO, UNKNOWN_TO)]
-        for label, said in labels:
-            yield Restriction(label.key, words_in(*said), label.form, line, 0, 0, 0)
+        for label, values in labels:
+            yield Restriction(label.key, words_in(*values), label.form, line, 0, 0, 0)
     for number, text in enumerate(record.document.lines[: record.document.body_line - 1], 1):
         for label in _labels_in(text.partition("# ")[2]):  # a YAML comment
             yield Restriction(label.key, words_in(label.value), label.form, number, 0, 0, 0)
@@ -310,14 +336,14 @@ def _properties(value: Any) -> Iterator[tuple[str, Any]]:
 
 
 class _Body:
-    """Finds the labels below the front matter that are not marks, and the lines that each speaks of."""
+    """Finds the labels below the front matter that are not directives, and the lines that each covers."""
 
-    def __init__(self, record: Record, marks: list[Directive]) -> None:
+    def __init__(self, record: Record, directives: list[Directive]) -> None:
         self.record = record
         self.document = document = record.document
         self.blocks = Blocks(document)
         self.end = len(document.lines) + 1
-        self.marked = {number for mark in marks for number in mark.lines}
+        self.marked = {number for directive in directives for number in directive.lines}
         self.numbers = range(document.body_line, self.end)
         self.body = "\n".join(document.lines[document.body_line - 1 :])
         code = {number for block in document.code for number in block}
@@ -326,7 +352,7 @@ class _Body:
         self.labels = {number: labels for number, labels in found if labels and number not in edits}
 
     def _labels_at(self, number: int, is_code: bool) -> list[_Label]:
-        """A label, or its names, may go on in the next line."""
+        """Return the labels that begin in this line. A label, or its names, may continue in the next."""
         line, following = [*self.document.lines[number - 1 : number + 1], ""][:2]
         is_wrapped = bool(_LABEL_AT_END.search(line[-20:]) and re.match(r"[\s>]*(?:[^\W\d]|\[\[)", following))
         is_wrapped = is_wrapped and not line.startswith("#") and not re.match(r"[^:]{8,}:", following)
@@ -339,9 +365,11 @@ class _Body:
             labels.append(title)
         if number == self.record.title_line:  # `Chapter 3: Secrets` is only a title
             labels = [
-                one for one in labels if one.key != SECRET or line[: one.start].endswith(("(", "[", "#"))
+                label
+                for label in labels
+                if label.key != SECRET or line[: label.start].endswith(("(", "[", "#"))
             ]
-        return [one._replace(end=min(one.end, len(line))) for one in labels if one.start < len(line)]
+        return [label._replace(end=min(label.end, len(line))) for label in labels if label.start < len(line)]
 
     def restrictions(self) -> Iterator[Restriction]:
         if not self.labels:
@@ -352,9 +380,9 @@ class _Body:
             yield restriction
         for number, labels in self.labels.items():
             for position, label in enumerate(labels):
-                is_mark = number in self.marked and not position and not self._is_comment(number, label)
+                is_directive = number in self.marked and not position and not self._is_comment(number, label)
                 if not (
-                    is_mark
+                    is_directive
                     or self._is_note(number, label)
                     or (number in headers and label.key in (KNOWN_TO, UNKNOWN_TO))
                 ):
@@ -394,14 +422,14 @@ class _Body:
             yield Restriction(label.key, words, label.form, number, len(own), scope.start, scope.stop, source)
 
     def _scopes(self, number: int, label: _Label, own: range) -> list[range]:
-        if number in self._footnotes:  # it speaks of the text that refers to it
+        if number in self._footnotes:  # it covers the text that refers to it
             return [self._scope(caller, label, range(0)) for caller in self._footnotes[number]]
         return [self._scope(number, label, own)]
 
     def _scope(self, number: int, label: _Label, own: range) -> range:
-        """The nearest row, item or quote that has other words, or else the section.
+        """Return the lines that a label covers: the nearest row, item or quote with text, or the section.
 
-        A label in brackets or before other words speaks of its paragraph and the rest of the section.
+        A label in brackets or before other words covers its paragraph and the rest of the section.
         """
         line, heading = self.document.lines[number - 1], self._heading_above(number)
         is_type = line[: label.start].endswith(_TYPE_SIGN)
@@ -436,7 +464,7 @@ class _Body:
         return self.document.headings[position - 1] if position else None
 
     def _section(self, heading: Heading | None) -> range:
-        """Empty for the title, whose section is the whole record."""
+        """Return a heading's lines. The range is empty for the title, which covers the whole record."""
         headings = self.document.headings
         is_first = heading is not None and heading is headings[0]
         if heading is None or (
@@ -508,7 +536,7 @@ class _Body:
         return not self._visible[number][label.start : label.end].strip()
 
     def _is_note(self, number: int, label: _Label) -> bool:
-        """`%% GM note: he lies %%` speaks of its own words, which are never shown. A footnote too."""
+        """`%% GM note: he lies %%` covers its own words, which are never shown. A footnote too."""
         rest = self.document.lines[number - 1][label.end :]
         is_unseen = self._is_comment(number, label) or number in self._footnotes
         has_words = re.match(r"[\s*_]*[:：][\s*_]*\w", rest) is not None

@@ -19,7 +19,7 @@ _CLEAN_BLOBS = "clean-blobs"
 
 
 class BookSecrets:
-    """Gathers them when something is first masked, which may be after the book was closed."""
+    """Finds a book's credentials when something is first masked, which may be after the book was closed."""
 
     def __init__(self, open_book: Callable[[], Book], close: Callable[[], None]) -> None:
         self._open_book, self._close = open_book, close
@@ -32,16 +32,17 @@ class BookSecrets:
         use_known_secrets(self._gathered)
 
     def opened(self, book: Book, *, past: bool = False) -> Book:
-        """The working tree or the index replaces the one before. A `past` commit counts beside it."""
+        """Take the credentials from this book from now on. Those of a `past` commit count in addition."""
         self._book, self._past = (self._book, book) if past else (book, self._past)
         self._known = None
         self.use()
         return book
 
-    def closing(self, memory: FileCache | None) -> None:
+    def closing(self, cache: FileCache | None) -> None:
+        """Remove from the cache each file that holds a copy of a credential, before the cache is saved."""
         self._is_closed = True
-        if memory and self._known and self._known.values:
-            memory.drop_rows(self._known.values.find)
+        if cache and self._known and self._known.values:
+            cache.drop_rows(self._known.values.find)
 
     def _gathered(self) -> KnownSecrets:
         if self._known is None:
@@ -57,9 +58,10 @@ class BookSecrets:
 
 
 def _secrets_of(book: Book, past: Book | None) -> KnownSecrets:
-    """A waiver makes a value a false alarm. So do pragmas on a password, if each place has one.
+    """Sort the book's credentials into those to mask and false alarms.
 
-    Baselines, and pragmas on a provider's key, often excuse real credentials. Those stay masked.
+    A waiver makes a value a false alarm. So do pragmas on a password, if every occurrence has one.
+    Baselines, and pragmas on a provider's key, often excuse real credentials, so those stay masked.
     """
     waivers: Waivers = {}
     with suppress(ThreadbookError):  # a broken file excuses nothing
@@ -75,8 +77,8 @@ def _secrets_of(book: Book, past: Book | None) -> KnownSecrets:
 
 
 def _hits(book: Book) -> Iterator[tuple[str, Hit]]:
-    snapshot, memory = book.snapshot, book.file_cache
-    clean = memory.table(_CLEAN_BLOBS) if memory else {}
+    snapshot, cache = book.snapshot, book.file_cache
+    clean = cache.table(_CLEAN_BLOBS) if cache else {}
     notes = [path for path in snapshot.paths() if is_outside_note(book.config, path)]
     paths = [*book.files, *personal_notes(book, notes)]
     files = {path: file for path in paths if (file := snapshot.stat(path)) and file.mode == "file"}
@@ -84,12 +86,12 @@ def _hits(book: Book) -> Iterator[tuple[str, Hit]]:
         if file.blob in clean or book.cached_row(path):
             continue
         with suppress(ThreadbookError, OSError):  # the command may have moved it since
-            is_stored = memory is not None and file.blob not in memory.unstored
+            is_stored = cache is not None and file.blob not in cache.unstored
             if not is_stored and snapshot.size(path) > MAX_RECORD_BYTES:
                 continue  # every command would read it anew
             hits = scan_file(chunks_of(snapshot, path)).hits
             yield from ((path, hit) for hit in hits)
-            if memory and not hits and file.blob not in memory.unstored:
-                memory.add(_CLEAN_BLOBS, file.blob, ())
-    if memory:
-        memory.keep(_CLEAN_BLOBS, {file.blob for file in files.values()})
+            if cache and not hits and file.blob not in cache.unstored:
+                cache.add(_CLEAN_BLOBS, file.blob, ())
+    if cache:
+        cache.keep(_CLEAN_BLOBS, {file.blob for file in files.values()})

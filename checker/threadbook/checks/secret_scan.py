@@ -1,4 +1,4 @@
-"""The secrets in a book's blobs, each blob scanned once, less those that the user has allowed."""
+"""Scanning a book's files for credentials during a check, and applying pragmas and baselines."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
@@ -17,7 +17,7 @@ MAX_BASELINE_BYTES = 16 << 20
 
 
 def read_baselines(snapshot: Snapshot, root: str) -> dict[str, Baseline]:
-    """detect-secrets' baselines at the top and beside the config, by the folder that their paths start in."""
+    """Read detect-secrets' baselines at the top and beside the config. The key is each one's folder."""
     baselines = {}
     for folder in dict.fromkeys(("", root)):
         file = snapshot.stat(folder + BASELINE_NAME)
@@ -32,6 +32,8 @@ def read_baselines(snapshot: Snapshot, root: str) -> dict[str, Baseline]:
 
 
 class Scanner:
+    """Scans each blob at most once, however many rules and commits ask about it."""
+
     def __init__(self, book: Book, timeline: Timeline | None) -> None:
         self.book = book
         self.timeline = timeline
@@ -48,6 +50,7 @@ class Scanner:
         return self._scans[file.blob]
 
     def in_file(self, path: str, snapshot: Snapshot | None = None) -> list[Hit]:
+        """Return the credentials in a file of `snapshot`, by default the book that is being checked."""
         file = (snapshot or self.book.snapshot).stat(path)
         return [] if file and file.blob in self._trusted else self.scan(path, snapshot).hits
 
@@ -68,7 +71,7 @@ class Scanner:
         self._trusted.update(file.blob for file in files)
 
     def unscanned_notes(self, paths: Iterable[str]) -> Iterator[str]:
-        """A sentence for each of these files that could not be read in full, with the reason."""
+        """Yield a sentence, with the reason, for each of these files that could not be read in full."""
         for path in paths:
             if skipped := self.scan(path).skipped:
                 extent = "Not fully" if any(part.name for part in skipped) else "Not"
@@ -76,11 +79,11 @@ class Scanner:
                 yield f"{extent} scanned for secrets: {path} ({reasons}). Check it yourself before you push."
 
     def not_allowed(self, path: str, hits: list[Hit]) -> list[Hit]:
-        """The hits that neither a pragma nor a baseline covers."""
+        """Return the hits that neither a pragma nor a baseline covers."""
         for folder, baseline in self._baselines.items():
             if hits and path.startswith(folder):
-                then = self._when_baselined(folder + BASELINE_NAME)
-                original = partial(self.in_file, path, then) if then else None
+                baseline_commit = self._baseline_commit(folder + BASELINE_NAME)
+                original = partial(self.in_file, path, baseline_commit) if baseline_commit else None
                 hits = baseline.unlisted(path.removeprefix(folder), hits, original)
         return [hit for hit in hits if not hit.allowed]
 
@@ -88,12 +91,12 @@ class Scanner:
     def _baselines(self) -> dict[str, Baseline]:
         return read_baselines(self.book.snapshot, self.book.config.root)
 
-    def _when_baselined(self, path: str) -> Snapshot | None:
-        """The commit that wrote the baseline as it is now."""
+    def _baseline_commit(self, path: str) -> Snapshot | None:
+        """Return the commit that last changed the baseline, or None if it has uncommitted changes."""
         head = self.timeline.repository.head if self.timeline else None
-        if not (self.timeline and head) or self.timeline.revision(head).stat(path) != self.book.snapshot.stat(
-            path
-        ):
+        if not (self.timeline and head):
+            return None
+        if self.timeline.revision(head).stat(path) != self.book.snapshot.stat(path):
             return None
         commit = self.timeline.repository.try_run("rev-list", "-1", head, "--", path)
         return self.timeline.revision(commit) if commit else None

@@ -24,13 +24,13 @@ def test_a_key_is_reported_once_and_only_if_it_has_left_the_book(book):
     book.commit_files({GATE: f"{OTHER}\n"})
     with Workspace(book.path) as place:
         found = secret_in_history(open_context(place, Scope()))
-        assert [(it.commit, it.line) for it in found] == [(first, 1), (second, 3)]
+        assert [(finding.commit, finding.line) for finding in found] == [(first, 1), (second, 3)]
 
 
 def test_a_key_that_came_with_the_kind_of_its_file(book):
     leak = book.commit_files({CONFIG: "kinds: {clue: {glob: clues/*}}\n", "clues/a": KEY})
     book.commit_files({"clues/a": None})
-    assert [it.commit for it in check_repo(book, RULE)] == [leak]
+    assert [finding.commit for finding in check_repo(book, RULE)] == [leak]
 
 
 def test_a_repository_that_was_once_in_the_book_is_not_scanned(book):
@@ -48,7 +48,7 @@ def test_the_message_of_a_first_commit_that_leaves_out_the_book_is_not_its_busin
 def test_a_rewording_does_not_bring_in_the_messages_of_commits_to_code(book):
     book.commit_files({"src/pump.py": "pass\n"}, LEAK)
     found = check_repo(book, RULE, staged=True, base="start", message=f"Reword\n\n{OTHER}")
-    assert [it.commit for it in found] == [None]
+    assert [finding.commit for finding in found] == [None]
 
 
 def grow(book, *parts):
@@ -62,11 +62,11 @@ def test_a_key_in_a_log_costs_no_reading_of_each_later_version(book):
     def versions_read():
         with spy(Objects, "chunks") as read:
             return severities_of(check_repo(book, RULE)), len(
-                {it.args[1] for it in read.call_args_list} & later
+                {call.args[1] for call in read.call_args_list} & later
             )
 
     commits = list(grow(book, f"{KEY}\n"))
-    later = set(book.git("rev-parse", *(f"{it}:{LOG}" for it in commits[1:-1])).split())
+    later = set(book.git("rev-parse", *(f"{commit}:{LOG}" for commit in commits[1:-1])).split())
     assert versions_read() == ([], 0)
     book.write({LOG: book.read(LOG).replace(KEY, "[REDACTED:github-token]")})
     assert versions_read() == ([f"error {LOG}"], 0)
@@ -77,8 +77,8 @@ def test_each_part_of_a_private_key_is_found_in_the_commit_that_brought_it(book)
     commits = list(grow(book, f"{fake('private-key', 1)}\n", "".join(lines[:3]), "".join(lines[3:])))
     book.write({LOG: BOOK[LOG]})
     with spy(files, "find_secrets") as scan:
-        assert [it.commit for it in check_repo(book, RULE)] == commits[:3]
-    assert sum(b"PRIVATE" in it.args[0] for it in scan.call_args_list) <= 3  # and not all seven versions
+        assert [finding.commit for finding in check_repo(book, RULE)] == commits[:3]
+    assert sum(b"PRIVATE" in call.args[0] for call in scan.call_args_list) <= 3  # and not all seven versions
 
 
 def test_a_file_that_an_earlier_check_found_clean_is_not_scanned_again(book):
@@ -96,9 +96,9 @@ def test_old_files_and_messages_are_asked_of_git_together(book, monkeypatch):
     monkeypatch.setattr(objects, "_BATCH", 5)
     with spy(Objects, "_send") as send:
         assert check_repo(book, RULE) == []
-    requests = [it.args[2] for it in send.call_args_list if it.args[1] == "--batch"]
+    requests = [call.args[2] for call in send.call_args_list if call.args[1] == "--batch"]
     assert old[:5] in requests
-    assert any(set(commits[1:4]) <= set(it) for it in requests), requests
+    assert any(set(commits[1:4]) <= set(request) for request in requests), requests
 
 
 @pytest.mark.parametrize(
@@ -111,8 +111,8 @@ def test_old_files_and_messages_are_asked_of_git_together(book, monkeypatch):
     ids=["after a key", "within a password", "touching a key"],
 )
 def test_a_mail_address_is_one_unless_it_is_part_of_a_credential(text, lines):
-    assert [it.line for it in check_files("privacy-personal", {"raw/a": text})] == lines
+    assert [finding.line for finding in check_files("privacy-personal", {"raw/a": text})] == lines
 
 
 def test_an_address_that_comes_again_is_quoted_once():
-    assert [it.line for it in privacy_personal(memory_context({"raw/a": f"{MAIL}\n" * 3}))] == [1]
+    assert [finding.line for finding in privacy_personal(memory_context({"raw/a": f"{MAIL}\n" * 3}))] == [1]

@@ -54,9 +54,9 @@ def test_no_output_shows_a_copy(leaky, tmp_path):
     ]
     for command in commands * 2:
         result = leaky.cli(*command, status=None)
-        status, said = result.status, result.output
-        assert status < 2, said
-        assert not shows_it(said), (command, said)
+        status, output = result.status, result.output
+        assert status < 2, output
+        assert not shows_it(output), (command, output)
     leaky.cli("site", "-o", tmp_path / "page.html")
     assert VALUE[-6:] not in (tmp_path / "page.html").read_text("utf-8")
 
@@ -85,7 +85,9 @@ def test_a_value_whose_label_is_only_in_history_is_still_masked_and_redacted(lea
 
 
 def test_a_file_that_is_named_after_the_value_is_masked_and_reported(leaky):
-    assert "2lw7" not in leaky.cli("new", "place", f"Hall {VALUE}").output
+    refused = leaky.cli("new", "place", f"Hall {VALUE}", check=False).output
+    assert "a copy of a password" in refused and "2lw7" not in refused.lower()
+    leaky.write({"places/hall-vr4-km8-zq2lw7.md": "# Hall\n"})
     assert "in the name of places/hall-[password].md" in leaky.cli("redact").output
 
 
@@ -102,10 +104,10 @@ def test_an_imported_conversation_loses_copies_before_the_label(book, tmp_path):
     messages = [{"uuid": str(n), "sender": "human", "text": text} for n, text in enumerate(texts)]
     export = tmp_path / "conversations.json"
     export.write_text(json.dumps([{"uuid": "c1", "name": f"Router {VALUE}", "chat_messages": messages}]))
-    said = book.cli("import", export, "--match", "Router").output
+    output = book.cli("import", export, "--match", "Router").output
     kept = [name + data.decode() for name, data in book.files().items()]
     assert any("right?" in text for text in kept)
-    assert not any(VALUE[-6:].lower() in text.lower() for text in (said, *kept))
+    assert not any(VALUE[-6:].lower() in text.lower() for text in (output, *kept))
 
 
 @pytest.mark.parametrize(

@@ -47,14 +47,14 @@ class _RemovedSecret(NamedTuple):
     blob: str  # a version of the file from which it can be quoted
 
 
-def with_unpushed_hint(subject: RuleContext, finding: Finding) -> Finding:
+def _with_unpushed_hint(context: RuleContext, finding: Finding) -> Finding:
     """Name `redact --unpushed` in the hint, if only commits that no remote has hold the credential."""
-    timeline = subject.timeline
-    if finding.rule not in SECRET_RULES or timeline is None or not timeline.unpushed.commits:
+    timeline = context.timeline
+    if timeline is None or not timeline.unpushed.commits:
         return finding
 
     def holds(commit: str) -> bool:
-        hits = subject.scanner.in_file(finding.path, timeline.revision(commit)) if finding.path else []
+        hits = context.scanner.in_file(finding.path, timeline.revision(commit)) if finding.path else []
         return any(hit.digest == finding.about for hit in hits)
 
     unpushed, remote_tips = timeline.unpushed
@@ -62,12 +62,12 @@ def with_unpushed_hint(subject: RuleContext, finding: Finding) -> Finding:
     return replace(finding, hint=_UNPUSHED) if is_committed and not any(map(holds, remote_tips)) else finding
 
 
-def hits_in_history(subject: RuleContext, finding: Finding) -> list[Hit]:
+def hits_in_history(context: RuleContext, finding: Finding) -> list[Hit]:
     """Return the credential behind a finding of secret-in-history, which holds only its digest."""
-    timeline = subject.timeline
+    timeline = context.timeline
     assert timeline
     if finding.path and finding.commit:
-        hits = subject.scanner.in_file(finding.path, timeline.revision(finding.commit))
+        hits = context.scanner.in_file(finding.path, timeline.revision(finding.commit))
     else:
         message = timeline.message(finding.commit)
         hits = find_secrets(to_bytes(message.text)) if message else []
@@ -82,9 +82,9 @@ def hits_in_history(subject: RuleContext, finding: Finding) -> list[Hit]:
     checks_earlier_versions=True,
     checks_outside_notes=True,
     false_alarm_rule="secret-found",
-    refine_hint=with_unpushed_hint,
+    refine_hint=_with_unpushed_hint,
 )
-def secret_found(subject: RuleContext) -> Iterator[Finding]:
+def secret_found(context: RuleContext) -> Iterator[Finding]:
     """A file of the book that git does not ignore holds a credential.
 
     A book is pushed, shared and sent to models, and its history keeps whatever is committed.
@@ -99,12 +99,12 @@ def secret_found(subject: RuleContext) -> Iterator[Finding]:
     alarm, use `threadbook waive`, or detect-secrets' `pragma: allowlist secret` comment or
     `.secrets.baseline`.
     """
-    for path in subject.files():
-        for hit in subject.scanner.not_allowed(path, subject.scanner.in_file(path)):
-            is_text = not (hit.inside or subject.scanner.scan(path).binary)
-            hint = _REDACT if is_text else _attachment_hint(subject, path, hit)
+    for path in context.files():
+        for hit in context.scanner.not_allowed(path, context.scanner.in_file(path)):
+            is_text = not (hit.inside or context.scanner.scan(path).binary)
+            hint = _REDACT if is_text else _attachment_hint(context, path, hit)
             line = None if hit.inside else hit.line
-            quotes = subject.quote(path, line, hit.start)
+            quotes = context.quote(path, line, hit.start)
             yield Finding(path, f"this looks like {_described(hit)}", hint, hit.digest, line, quotes=quotes)
 
 
@@ -112,10 +112,10 @@ def _described(hit: Hit) -> str:
     return f"{hit.label}, on line {hit.line} of {hit.inside}" if hit.inside else hit.label
 
 
-def _attachment_hint(subject: RuleContext, path: str, hit: Hit) -> str:
-    timeline = subject.timeline
+def _attachment_hint(context: RuleContext, path: str, hit: Hit) -> str:
+    timeline = context.timeline
     parents = [timeline.revision(commit) for commit in timeline.parents] if timeline else []
-    committed = {old.digest for parent in parents for old in subject.scanner.in_file(path, parent)}
+    committed = {old.digest for parent in parents for old in context.scanner.in_file(path, parent)}
     return _REVOKE_IN_ATTACHMENT if hit.digest in committed else _EDIT_ATTACHMENT
 
 
@@ -127,9 +127,9 @@ def _attachment_hint(subject: RuleContext, path: str, hit: Hit) -> str:
     checks_earlier_versions=True,
     false_alarm_rule="secret-found",
     secrets_of=hits_in_history,
-    refine_hint=with_unpushed_hint,
+    refine_hint=_with_unpushed_hint,
 )
-def secret_in_history(subject: RuleContext) -> Iterator[Finding]:
+def secret_in_history(context: RuleContext) -> Iterator[Finding]:
     """A credential is in an earlier commit only, or in a commit message.
 
     Deleting a key from a file does not take it out of git. Every clone can read it until it is revoked.
@@ -140,10 +140,10 @@ def secret_in_history(subject: RuleContext) -> Iterator[Finding]:
     To fix it, revoke the key and run `threadbook redact --rotated`, which records that as a waiver. If
     the message is not committed yet, take the key out of it.
     """
-    timeline = subject.timeline
+    timeline = context.timeline
     if timeline is None:
         return
-    for path, hit, commit, blob in _removed_secrets(subject, timeline) if timeline.commits else ():
+    for path, hit, commit, blob in _removed_secrets(context, timeline) if timeline.commits else ():
         line = None if hit.inside else hit.line
         quotes = QuotableFile(partial(timeline.objects.chunks, blob)).quote(line, around=hit.start)
         message = f"an earlier version of this file holds {_described(hit)}"
@@ -166,7 +166,7 @@ def _is_rewording_with_secret(timeline: Timeline) -> bool:
 
 
 @rule("secret-copied", "error", "changes", order=155, checks_earlier_versions=True)
-def secret_copied(subject: RuleContext) -> Iterator[Finding]:
+def secret_copied(context: RuleContext) -> Iterator[Finding]:
     """A file holds a bare copy of a credential that was found in another file, or in history.
 
     A password is recognised by its label. Without this rule, removing the label would hide every copy.
@@ -177,9 +177,9 @@ def secret_copied(subject: RuleContext) -> Iterator[Finding]:
     To fix it, run `threadbook redact`, which removes all copies. If the credential is a false alarm, waive
     its own finding, and these go too.
     """
-    values = SecretValues(_reported_secrets(subject))
-    timeline, snapshot = subject.timeline, subject.book.snapshot
-    paths = subject.book.files if values else []
+    values = SecretValues(_reported_secrets(context))
+    timeline, snapshot = context.timeline, context.book.snapshot
+    paths = context.book.files if values else []
     if paths and timeline and not timeline.is_whole:
         changed = {path for step in (*timeline.commits, timeline.pending) for path in step.changes[0]}
         paths = [path for path in paths if path in changed]
@@ -188,23 +188,23 @@ def secret_copied(subject: RuleContext) -> Iterator[Finding]:
         file = snapshot.stat(path)
         if file is None or file.mode != "file":
             continue
-        seen = {hit.digest for hit in subject.scanner.in_file(path)}
+        seen = {hit.digest for hit in context.scanner.in_file(path)}
         for hit in _hits_in_text(chunks_of(snapshot, path), values.find):
             if not hit.allowed and hit.digest not in seen:
                 seen.add(hit.digest)
-                quotes = subject.quote(path, hit.line, hit.start)
+                quotes = context.quote(path, hit.line, hit.start)
                 yield Finding(path, f"this is {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
 
 
-def _reported_secrets(subject: RuleContext) -> list[Hit]:
+def _reported_secrets(context: RuleContext) -> list[Hit]:
     """Return the credentials in the book, and in the checked commits, that nobody has waived or allowed."""
-    book, scanner, timeline = subject.book, subject.scanner, subject.timeline
+    book, scanner, timeline = context.book, context.scanner, context.timeline
     if book.config.severity("secret-found", "error") != "error":
         return []
     scanner.trust_cached()
     found = [(path, hit) for path in book.files for hit in scanner.not_allowed(path, scanner.in_file(path))]
     if timeline and timeline.commits:
-        found += [(old.path, old.hit) for old in _removed_secrets(subject, timeline)]
+        found += [(old.path, old.hit) for old in _removed_secrets(context, timeline)]
     waivers = load_waivers(book.snapshot, book.config.root) if found else {}
     return [
         hit
@@ -232,15 +232,15 @@ def _ends_within_a_key(timeline: Timeline, blob: str, hits: list[Hit]) -> bool:
     return any(size in range(key.start, key.end) for key in keys)
 
 
-def _removed_secrets(subject: RuleContext, timeline: Timeline) -> Iterator[_RemovedSecret]:
+def _removed_secrets(context: RuleContext, timeline: Timeline) -> Iterator[_RemovedSecret]:
     """Yield each credential that a checked commit holds and the book no longer does, once for each file.
 
     A log has a version for each session, each a prefix of the next. Only the longest is scanned, and a hit
     belongs to a shorter version if that has its line.
     """
-    scanner, objects = subject.scanner, timeline.objects
+    scanner, objects = context.scanner, timeline.objects
     scanner.trust_cached()
-    paths = (*subject.book.files, *subject.changed_files(is_outside_note))
+    paths = (*context.book.files, *context.changed_files(is_outside_note))
     present = {hit.digest for path in paths for hit in scanner.in_file(path)}
     reported = set()
     written = (
@@ -251,7 +251,7 @@ def _removed_secrets(subject: RuleContext, timeline: Timeline) -> Iterator[_Remo
     )
     objects.prefetch([blob for blob in written if not scanner.has_seen(blob)])
     for step in timeline.commits:
-        configs = (step.config, *subject.effective_configs(step.effective_configs[0]))
+        configs = (step.config, *context.effective_configs(step.effective_configs[0]))
         for path, (_, file) in step.changes[0].items():
             # A check of all history skips outside notes, so that a project's old docs do not block adoption.
             is_note = not timeline.is_whole and is_outside_note(step.config, path)
@@ -261,7 +261,7 @@ def _removed_secrets(subject: RuleContext, timeline: Timeline) -> Iterator[_Remo
             longest = objects.longest_version(file.blob)
             hits = scanner.in_blob(longest)
             if hits:
-                subject.uncacheable_commits.add(step.commit)
+                context.uncacheable_commits.add(step.commit)
             # The lines of an inner file do not tell which version of the outer one added it.
             if any(hit.inside for hit in hits) or _ends_within_a_key(timeline, file.blob, hits):
                 hits = scanner.in_blob(file.blob)
@@ -284,7 +284,7 @@ def _removed_secrets(subject: RuleContext, timeline: Timeline) -> Iterator[_Remo
     checks_earlier_versions=True,
     false_alarm_rule="privacy-personal",
 )
-def privacy_personal(subject: RuleContext) -> Iterator[Finding]:
+def privacy_personal(context: RuleContext) -> Iterator[Finding]:
     """The book holds personal data, such as a card number, a national id or a phone number.
 
     History keeps it permanently, and sessions send it to a model. Contact details belong in a person's
@@ -295,15 +295,15 @@ def privacy_personal(subject: RuleContext) -> Iterator[Finding]:
 
     To fix it, run `threadbook redact`. If the data is public, use `threadbook waive`.
     """
-    snapshot = subject.book.snapshot
+    snapshot = context.book.snapshot
     people = [
-        glob.fixed for kind in subject.config.kinds.values() if kind.is_a("person") for glob in kind.globs
+        glob.fixed for kind in context.config.kinds.values() if kind.is_a("person") for glob in kind.globs
     ]
-    for path in subject.files():
-        kind, file = subject.book.kinds.get(path), snapshot.stat(path)
+    for path in context.files():
+        kind, file = context.book.kinds.get(path), snapshot.stat(path)
         if kind is None or kind.is_a("config") or file is None or file.mode != "file":
             continue
-        secrets = [secret for secret in subject.scanner.in_file(path) if not secret.inside]
+        secrets = [secret for secret in context.scanner.in_file(path) if not secret.inside]
         seen = set()
         for hit in _hits_in_text(chunks_of(snapshot, path), find_personal):
             contact = hit.kind in CONTACT_KINDS
@@ -315,7 +315,7 @@ def privacy_personal(subject: RuleContext) -> Iterator[Finding]:
             seen.add(hit.digest)
             move = f", and keep it in {people[0]} if it is needed" if contact and people else ""
             hint = f"Take it out with `threadbook redact {{id}}`{move}. If it may be here: `{{waive}}`"
-            quotes = subject.quote(path, hit.line, hit.start)
+            quotes = context.quote(path, hit.line, hit.start)
             yield Finding(path, f"this looks like {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
 
 
