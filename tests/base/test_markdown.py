@@ -88,7 +88,7 @@ def test_values_that_yaml_would_misread(written, value):
 
 
 @pytest.mark.parametrize(
-    ("front", "said", "is_read"),
+    ("front", "message", "is_read"),
     [
         ("---\nknown_to:\n- Ada\n\n", "no closing line", True),
         ("---\nknown_to: Ada #Bo\n---\n", "`#Bo` starts a comment", True),
@@ -98,9 +98,9 @@ def test_values_that_yaml_would_misread(written, value):
         ("--- status: cold\n---\n", "cannot be read", False),
     ],
 )
-def test_what_is_doubtful_is_reported(front, said, is_read):
+def test_what_is_doubtful_is_reported(front, message, is_read):
     document = parse(front + BODY)
-    assert said in document.front_problem.message
+    assert message in document.front_problem.message
     assert document.front_problem.is_read == bool(document.front.value) == is_read
 
 

@@ -112,7 +112,9 @@ def test_any_schema_validates_or_is_refused(book_of, schema):
 def test_any_baseline_is_read_or_refused(value):
     for document in (value, {"results": value}, {"results": {"a": [value]}}):
         with suppress(ThreadbookError):
-            assert all(isinstance(it, str) for _, it in Baseline.parse(json.dumps(document).encode()).entries)
+            assert all(
+                isinstance(hashed, str) for _, hashed in Baseline.parse(json.dumps(document).encode()).entries
+            )
 
 
 @fuzz
@@ -137,8 +139,8 @@ def test_a_link_that_we_write_leads_to_its_file(book_of, name):
 @fuzz
 @given(st.from_regex(r"[A-Z][a-z]{2,8}( [a-zé]{2,8}){1,4}", fullmatch=True), st.sampled_from([".", "!", ""]))
 def test_provenance_does_not_change_a_fact(text, stop):
-    told = read_fact(f"{text.upper()}{stop} (from Mira, 14 March 2026, session 02) ^a")
-    assert (told.key, told.teller, told.date, told.session) == (
+    sourced = read_fact(f"{text.upper()}{stop} (from Mira, 14 March 2026, session 02) ^a")
+    assert (sourced.key, sourced.teller, sourced.date, sourced.session) == (
         read_fact(text).key,
         "Mira",
         "2026-03-14",

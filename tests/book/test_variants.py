@@ -142,8 +142,8 @@ def test_a_message_file(repo, tmp_path):
             save("Count Zoë's trees\n\nFor the lease.\n\nREDACTS:  raw/a.md\n")
         )
         message = read_message_file(repository, tmp_path / "message")
-        said = (message.subject, message.body, message.trailers("Redacts"))
-        assert said == ("Count Zoë's trees", "For the lease.", ["raw/a.md"]), name
+        parts = (message.subject, message.body, message.trailers("Redacts"))
+        assert parts == ("Count Zoë's trees", "For the lease.", ["raw/a.md"]), name
 
 
 @pytest.mark.parametrize(

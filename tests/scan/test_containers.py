@@ -186,8 +186,8 @@ def test_a_limit_is_named_and_what_came_before_it_is_found(monkeypatch, limit, v
 @given(st.sampled_from(sorted(HOLDERS)), st.lists(st.tuples(st.integers(0), st.integers(0, 255)), max_size=4))
 def test_any_damage_leaves_a_file_that_is_scanned_to_its_end(name, changes):
     data = bytearray(HOLDERS[name][0])
-    for place, byte in changes:
-        data[place % len(data)] = byte
+    for offset, byte in changes:
+        data[offset % len(data)] = byte
     appended = fake("github").encode()
     scan = scan_file([bytes(data) + b"\n" + appended + b"\n"])
     assert appended in [hit.value for hit in scan.hits]
@@ -230,9 +230,9 @@ def test_a_committed_attachment_blocks_no_save_and_can_be_waived(book):
         }
     )
     done = book.cli("save", "-m", "Keep the scans", "--why", "They are evidence")
-    said = " ".join((done.stdout + done.stderr).split())
-    assert "raw/scan.pdf (it is a PDF)" in said and "raw/shots.zip (a.png is an image)" in said
-    assert "for secrets: raw/a.gz" not in said
+    output = " ".join((done.stdout + done.stderr).split())
+    assert "raw/scan.pdf (it is a PDF)" in output and "raw/shots.zip (a.png is an image)" in output
+    assert "for secrets: raw/a.gz" not in output
     (finding,) = secrets_in(book)
     book.cli("waive", finding["id"], "--reason", "It was revoked")
     assert book.errors() == []

@@ -93,7 +93,7 @@ def test_a_missing_or_corrupt_vocabulary_gives_the_estimate():
     assert vocabulary_path(NAME).exists()
 
 
-def test_where_the_vocabulary_lies(folder, monkeypatch):
+def test_where_the_vocabulary_is_stored(folder, monkeypatch):
     assert vocabulary_path(NAME) == folder / "fb374d419588a4632f3f557e76b4b70aebbca790"
     assert vocabulary_path("estimate") is None
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
