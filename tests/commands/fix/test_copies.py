@@ -85,7 +85,7 @@ def test_a_value_whose_label_is_only_in_history_is_still_masked_and_redacted(lea
 
 
 def test_a_file_that_is_named_after_the_value_is_masked_and_reported(leaky):
-    refused = leaky.cli("new", "place", f"Hall {VALUE}", check=False).output
+    refused = leaky.cli("new", "place", f"Hall {VALUE}", status=2).output
     assert "a copy of a password" in refused and "2lw7" not in refused.lower()
     leaky.write({"places/hall-vr4-km8-zq2lw7.md": "# Hall\n"})
     assert "in the name of places/hall-[password].md" in leaky.cli("redact").output
