@@ -268,8 +268,9 @@ def _refuse_unresolved_conflicts(workspace: Workspace, book: Book) -> None:
     paths = [*book.paths_of("rules"), *book.paths_of("config")]
     first_lines = {path: markers[0][0] for path in paths if (markers := conflict_markers(book, path))}
     if unresolved := sorted(setup.uncommitted(workspace.require_repository(), first_lines)):
+        locations = [f"{path}:{first_lines[path]}" for path in unresolved]
         raise ThreadbookError(
-            f"a conflict is left in {abbreviated_list([f'{path}:{first_lines[path]}' for path in unresolved])}",
+            f"a conflict is left in {abbreviated_list(locations)}",
             "Resolve the lines between <<<<<<< and >>>>>>>, then commit the update's files together.",
         )
 
