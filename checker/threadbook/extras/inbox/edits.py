@@ -60,8 +60,9 @@ def propose_instead(workspace: Workspace, config: Config, files: Files, agent: s
         # What a shell command would write is often unknown. It then arrives as empty or unchanged.
         if unclear := [path for path, data in book_files.items() if data in (b"", on_disk(workspace, path))]:
             return (
-                f"This book has `authority: human`, and what this would do to {abbreviated_list(unclear)} cannot be "
-                "determined. Make the change with your tool for editing files, and it becomes a proposal."
+                "This book has `authority: human`, and what this would do to "
+                f"{abbreviated_list(unclear)} cannot be determined. "
+                "Make the change with your tool for editing files, and it becomes a proposal."
             )
         message = _propose_edit(workspace, book_files, agent)[1]
     except ThreadbookError as error:
@@ -122,8 +123,9 @@ def _propose_edit(
         f" To give {new_files[0]} other text, write the whole file." if new_files and len(edits) < 3 else ""
     )
     return proposal, (
-        f"This book has `authority: human`, so nothing was written. The change to {abbreviated_list(list(sides))} waits "
-        f"as proposal {proposal.id}, for the user's `threadbook inbox review`. Do not repeat it.{advice}"
+        "This book has `authority: human`, so nothing was written. "
+        f"The change to {abbreviated_list(list(sides))} waits as proposal {proposal.id}, "
+        f"for the user's `threadbook inbox review`. Do not repeat it.{advice}"
     )
 
 
