@@ -40,8 +40,9 @@ def skipping_passed_commits(context: RuleContext) -> Iterator[None]:
         for commit, step in steps.items():
             if commit in timeline.unread or commit in context.uncacheable_commits:
                 continue
-            if (idle := append_only.was_uneventful(commit)) is not False and _is_skippable(timeline, step):
-                cache.add(table, commit, (bool(idle),))
+            uneventful = append_only.was_uneventful(commit)  # None if it was not replayed
+            if uneventful is not False and _is_skippable(timeline, step):
+                cache.add(table, commit, (bool(uneventful),))
     cache.keep(table, {_FIRST_CONFIG, *steps})
     timeline.leave_unread(())
 

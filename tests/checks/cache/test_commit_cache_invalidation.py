@@ -23,8 +23,8 @@ def found(book, *flags):
 
 
 def check(book):
-    with Workspace(book.path) as place:
-        audit(open_context(place, Scope()))
+    with Workspace(book.path) as workspace:
+        audit(open_context(workspace, Scope()))
 
 
 def commit(book, files):
@@ -37,8 +37,8 @@ def test_the_site_sees_what_skipped_commits_changed(book):
     commit(book, {"threads/frost.md": "# Frost\n\nStatus: closed\n"})
 
     def site():
-        with Workspace(book.path) as place:
-            return page_data(open_context(place, Scope()))
+        with Workspace(book.path) as workspace:
+            return page_data(open_context(workspace, Scope()))
 
     assert site() == site()
 
@@ -46,8 +46,8 @@ def test_the_site_sees_what_skipped_commits_changed(book):
 def test_a_caller_may_have_read_the_commits_before_the_check(book):
     commit(book, {"threads/frost.md": "# Frost\n\nIt came.\n"})
     for _ in range(2):
-        with Workspace(book.path) as place:
-            context = open_context(place, Scope())
+        with Workspace(book.path) as workspace:
+            context = open_context(workspace, Scope())
             commits = context.timeline.commits
             assert audit(context).commits == 2
             assert [step.changes for step in context.timeline.commits] == [

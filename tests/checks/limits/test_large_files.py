@@ -200,8 +200,8 @@ def test_a_large_text_is_redacted_and_restored_across_its_chunks(book, scaled, m
             1,
             "Cannot restore raw/count.md: it is too large",
         ),
-        (["redact"], "commands.fix.redact.gathered", 1, "Cannot redact raw/count.md: it is too large"),
-        (["check", "--fix"], "checks.append_only.texts.Texts.lines", 2, "not enough memory"),
+        (["redact"], "commands.fix.redact.join_chunks", 1, "Cannot redact raw/count.md: it is too large"),
+        (["check", "--fix"], "checks.append_only.texts.TextVersions.lines", 2, "not enough memory"),
     ],
 )
 def test_a_lack_of_memory_is_named_and_changes_nothing(book, monkeypatch, argv, where, status, words):

@@ -67,7 +67,7 @@ def test_a_baseline_that_is_older_than_a_file_was_not_written_for_its_token(book
 
 def test_git_is_not_asked_about_the_baseline_for_each_clean_file(book):
     book.commit_files({NAME: baseline()})
-    with spy(Repository, "ask") as ask:
+    with spy(Repository, "try_run") as ask:
         assert lines(book) == []
     assert [call for call in ask.call_args_list if NAME in call.args] == []
 

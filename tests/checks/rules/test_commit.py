@@ -62,10 +62,10 @@ def test_of_the_commits_that_pass_only_a_restore_is_asked_about_again(book):
     book.commit_files(STATE | {"entries/hail.md": None, "entries/storm.md": "# Hail\n"})
     book.commit_files({ENTRY: None})
     restore = book.commit_files({ENTRY: COUNT, "state.md": BOOK["state.md"]})
-    with Workspace(book.path) as place:
-        subject = open_context(place, Scope())
-        assert findings_of(subject, ["commit-mixed"]) == []
-    assert subject.uncacheable_commits == {restore}
+    with Workspace(book.path) as workspace:
+        context = open_context(workspace, Scope())
+        assert findings_of(context, ["commit-mixed"]) == []
+    assert context.uncacheable_commits == {restore}
 
 
 @pytest.mark.parametrize(

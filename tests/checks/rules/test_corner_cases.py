@@ -53,11 +53,11 @@ def test_a_merge_does_not_end_the_fault_of_a_file_that_became_a_link(book):
 def test_of_the_files_that_a_command_names_only_the_books_are_checked(book):
     paths = ["src/gate.py", "raw/gate.txt"]
     book.write(dict.fromkeys(paths, fake("github")))
-    with Workspace(book.path) as place:
-        subject = RuleContext(place.working_book(), only=paths)
+    with Workspace(book.path) as workspace:
+        context = RuleContext(workspace.working_book(), only=paths)
         assert (
-            list(subject.files())
-            == [finding.path for finding in findings_of(subject, ["secret-found"])]
+            list(context.files())
+            == [finding.path for finding in findings_of(context, ["secret-found"])]
             == paths[1:]
         )
 
@@ -68,8 +68,8 @@ def test_a_failure_of_git_names_its_command(repo):
 
 
 def test_an_edit_is_blamed_for_the_errors_that_it_brings(book):
-    with Workspace(book.path) as place:
-        before = place.working_book()
+    with Workspace(book.path) as workspace:
+        before = workspace.working_book()
         files = {"identity.md": b"<<<<<<< HEAD\n", "raw/a.png": b"\0"}
         after = Book(Overlay(before.snapshot, files), before.config)
         assert [
@@ -80,8 +80,8 @@ def test_an_edit_is_blamed_for_the_errors_that_it_brings(book):
 
 def test_a_check_says_which_rule_it_has_reached(book):
     reached = []
-    with Workspace(book.path) as place:
-        audit(open_context(place, Scope()), reached.append)
+    with Workspace(book.path) as workspace:
+        audit(open_context(workspace, Scope()), reached.append)
     assert reached == list(all_rules().values())
 
 
@@ -152,8 +152,11 @@ def test_a_rewrite_has_its_own_severity_and_not_that_of_a_removal(book):
 
 def test_an_option_of_another_rule_is_refused(book):
     book.write({"threadbook.yml": "rules: {link-broken: {sessions: 3}}\n"})
-    with Workspace(book.path) as place, pytest.raises(ThreadbookError, match="unknown key `sessions` under"):
-        place.working_book()
+    with (
+        Workspace(book.path) as workspace,
+        pytest.raises(ThreadbookError, match="unknown key `sessions` under"),
+    ):
+        workspace.working_book()
 
 
 def test_a_repository_is_called_a_folder_unless_it_has_the_name_of_a_record(book):

@@ -52,7 +52,7 @@ def test_whether_a_teller_could_have_told(title):
 
 
 def test_a_fact_with_no_teller_is_not_compared_with_every_name():
-    with spy(People, "nearly") as compared:
+    with spy(People, "closest_name") as compared:
         assert check_files("knowledge-source", {ADA: person("Ada", ["It froze (session 1)"])}) == []
     assert not compared.called
 

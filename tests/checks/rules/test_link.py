@@ -77,10 +77,10 @@ def test_a_place_may_go_first_once_the_thread_has_lost_its_link(linked):
 
 
 def test_a_proposed_edit_is_not_excused_by_the_working_tree(linked):
-    with Workspace(linked.path) as place:
-        book = place.working_book()
-        subject = open_context(place, Scope(), book.at(Overlay(book.snapshot, {GATE: None})))
-        assert severities_of(findings_of(subject, ["link-broken"])) == ["error threads/hail.md"]
+    with Workspace(linked.path) as workspace:
+        book = workspace.working_book()
+        context = open_context(workspace, Scope(), book.at(Overlay(book.snapshot, {GATE: None})))
+        assert severities_of(findings_of(context, ["link-broken"])) == ["error threads/hail.md"]
 
 
 def test_a_staged_config_may_take_the_kind_from_a_file_with_a_broken_link(book):

@@ -82,9 +82,9 @@ class Words:
 
 
 def counted(files):
-    subject = memory_context(files)
-    subject.tokenizer = Words()
-    return findings_of(subject, ["size-tokens"]), subject
+    context = memory_context(files)
+    context.tokenizer = Words()
+    return findings_of(context, ["size-tokens"]), context
 
 
 @pytest.mark.parametrize(
@@ -116,14 +116,14 @@ START_UP = sum(len(BOOK[path]) for path in (AGENTS, STATE, "rules.md", "identity
     ids=["short record", "short source", "picture", "start-up set"],
 )
 def test_no_tokenizer_is_needed_for_what_has_no_more_bytes_than_it_may_have_tokens(files):
-    found, subject = counted(files)
-    assert (found, subject.tokenizer.asked) == ([], 0)
+    found, context = counted(files)
+    assert (found, context.tokenizer.asked) == ([], 0)
 
 
 def test_a_file_with_no_limit_or_far_under_it_is_not_read():
-    subject = memory_context(limit("raw", bytes=1000, tokens=1000))
-    assert findings_of(subject, ["size-bytes", "size-tokens"]) == []
-    assert set(subject.book.snapshot.reads) == {CONFIG, AGENTS, STATE, "rules.md", "identity.md"}
+    context = memory_context(limit("raw", bytes=1000, tokens=1000))
+    assert findings_of(context, ["size-bytes", "size-tokens"]) == []
+    assert set(context.book.snapshot.reads) == {CONFIG, AGENTS, STATE, "rules.md", "identity.md"}
 
 
 @pytest.mark.parametrize("config", [limit("state", tokens=100), {CONFIG: "context: {budget: 100}\n"}])

@@ -116,8 +116,8 @@ def test_a_staged_change(repo, steps, staged, message, expected):
 
 
 def test_several_lines_are_one_finding_at_the_first(repo):
-    line, place = "Ada met Bo at noon\n", "Ada met Bo at [REDACTED:time of day]\n"
-    play(repo, [{A: ADA + line}, ({A: MARK + HALF}, A), {A: MARK + HALF + place + line + ADA}])
+    line, workspace = "Ada met Bo at noon\n", "Ada met Bo at [REDACTED:time of day]\n"
+    play(repo, [{A: ADA + line}, ({A: MARK + HALF}, A), {A: MARK + HALF + workspace + line + ADA}])
     [finding] = check_repo(repo, RULE)
     assert messages_of([finding]) == ["redacted text came back, beside its redacted form (in 2 lines)"]
     assert (finding.line, finding.quotes) == (4, ())
@@ -135,12 +135,12 @@ def test_only_the_line_with_a_credential_is_left_to_the_rule_for_those(repo):
 
 def test_the_commits_that_redacted_are_read_again_by_the_next_check(repo):
     commits = play(repo, [*RETURNED, {}])
-    with Workspace(repo.path) as place, spy(Timeline, "message") as messages:
-        subject = open_context(place, Scope())
-        findings_of(subject, [RULE])
-    assert subject.uncacheable_commits - {None} == {commits[1]}
+    with Workspace(repo.path) as workspace, spy(Timeline, "message") as messages:
+        context = open_context(workspace, Scope())
+        findings_of(context, [RULE])
+    assert context.uncacheable_commits - {None} == {commits[1]}
     assert commits[3] not in [call.args[1] for call in messages.call_args_list]
-    assert subject.append_only.undone_redactions.found == {A: [(2, len(MARK), MARK.strip().encode())]}
+    assert context.append_only.undone_redactions.found == {A: [(2, len(MARK), MARK.strip().encode())]}
 
 
 def test_messages_are_asked_for_in_batches(repo, monkeypatch):

@@ -250,7 +250,8 @@ def history_incomplete(context: RuleContext) -> Iterator[Finding]:
     for about, message, hint in gaps_in(context):
         yield Finding(None, message, hint, about, severity=severity)
     if timeline and severity != "off" and (paths := unread_files(timeline)):
-        message = f"this clone lacks Git LFS content of {abbreviated_list(paths)}, so that was not scanned for secrets"
+        names = abbreviated_list(paths)
+        message = f"this clone lacks Git LFS content of {names}, so that was not scanned for secrets"
         hint = "Run `git lfs fetch --all`, in CI too. To go without that scan: `{waive}`"
         yield Finding(None, message, hint, "lfs", severity=severity, ceiling="warning")
 

@@ -167,7 +167,8 @@ def _superseded_too_early(context: RuleContext, chains: Chains) -> Iterator[Find
             listed, line = sorted(successors), outline.status_line
             yield Finding(
                 path,
-                f"this entry's status says that it is superseded, but {abbreviated_list(listed)} is not accepted",
+                f"this entry's status says that it is superseded, "
+                f"but {abbreviated_list(listed)} is not accepted",
                 "Neither is in force. Append the line `Status: accepted` to the one that should be.",
                 "\n".join(("\0status", *listed)),
                 line,

@@ -20,9 +20,9 @@ def findings(book):
 
 
 def test_an_edit_is_checked_before_it_is_written(book):
-    with Workspace(book.path) as place:
-        after = book_with_files(place.working_book(), {"raw/count.md": b"Nothing.\n"})
-        found = audit(open_context(place, Scope(), after)).findings
+    with Workspace(book.path) as workspace:
+        after = book_with_files(workspace.working_book(), {"raw/count.md": b"Nothing.\n"})
+        found = audit(open_context(workspace, Scope(), after)).findings
     assert found[0].rule == "history-rewritten"
     assert re.fullmatch("[0-9a-f]{12}", found[0].id)
 
@@ -30,10 +30,10 @@ def test_an_edit_is_checked_before_it_is_written(book):
 def test_a_flaw_that_the_commit_leaves_alone_is_marked_as_preexisting(book):
     book.write({"identity.md": "<<<<<<< HEAD\n"})
     book.commit("Leave the conflict for later" + WHY)
-    with Workspace(book.path) as place:
-        assert [finding.standing for finding in audit(open_context(place, Scope(staged=True))).findings] == [
-            True
-        ]
+    with Workspace(book.path) as workspace:
+        assert [
+            finding.preexisting for finding in audit(open_context(workspace, Scope(staged=True))).findings
+        ] == [True]
 
 
 def test_a_merge_of_a_tag_has_its_commit_for_a_parent(book):

@@ -23,8 +23,8 @@ LINK = "See [the map](map.md).\n"
 
 
 def findings(book, **scope):
-    with Workspace(book.path) as place:
-        return audit(open_context(place, Scope(**scope))).findings
+    with Workspace(book.path) as workspace:
+        return audit(open_context(workspace, Scope(**scope))).findings
 
 
 def links(book, **scope):
@@ -58,16 +58,16 @@ def test_a_rules_findings_are_in_the_order_of_path_and_line(book, only):
 def test_errors_come_first_even_with_no_repository(tmp_path, only):
     (tmp_path / "threadbook.yml").touch()
     only("link-broken", Finding("a.md", "", "", ceiling="warning"), Finding("b.md", "", ""))
-    with Workspace(tmp_path) as place:
-        report = audit(open_context(place, Scope()))
+    with Workspace(tmp_path) as workspace:
+        report = audit(open_context(workspace, Scope()))
     assert ([finding.path for finding in report.findings], report.commits) == (["b.md", "a.md"], 0)
 
 
 def test_a_book_with_no_memory_is_checked_too(book, only):
     only("link-broken")
-    with Workspace(book.path) as place:
-        working = place.working_book()
-        assert audit(open_context(place, Scope(), Book(working.snapshot, working.config))).commits == 1
+    with Workspace(book.path) as workspace:
+        working = workspace.working_book()
+        assert audit(open_context(workspace, Scope(), Book(working.snapshot, working.config))).commits == 1
 
 
 def test_a_findings_words_hide_credentials_and_no_address(book, only):
@@ -182,8 +182,8 @@ def test_an_edit_is_blamed_only_for_errors_of_the_families_asked_and_in_its_file
         "threads/frost.md": f"# Frost\n\n{LINK}\nAsk ada@quill-orchard.org for {fake('github')}\n".encode(),
         "rules.md": None,
     }
-    with Workspace(book.path) as place:
-        before = place.working_book()
+    with Workspace(book.path) as workspace:
+        before = workspace.working_book()
         after = Book(Overlay(before.snapshot, edit), before.config)
         paths, families = ["threads/frost.md"], ("link", "privacy", "layout", "history")
         errors = check_edit(RuleContext(after, only=paths), before, rules=families, paths=paths).errors

@@ -32,7 +32,7 @@ def test_a_named_file_outside_the_book_is_not_read(book):
     book.commit_files({"src/pump.py": "pass\n"})
     with Workspace(book.path) as workspace:
         context = RuleContext(workspace.staged_book(), only=["src/pump.py"])
-        with spy(Objects, "if_small") as read:
+        with spy(Objects, "read_if_small") as read:
             assert run_file_rules(context) == {}
     assert not read.called
 
