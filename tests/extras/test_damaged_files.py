@@ -16,7 +16,7 @@ DECISION = "# 1. Plant pears\n\nDate: 2026-03-09\n\n## Status\n\nAccepted\n\n## 
 
 
 def lines(rows):
-    return "".join(json.dumps(it) + "\n" for it in rows).encode()
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
 
 
 def test_an_import_reads_a_receipt_or_names_it(book, tmp_path):
@@ -41,7 +41,7 @@ def test_a_task_command_reads_the_register_or_names_it(book):
     book.cli_json("task", "claim", "Prune")
     (register,) = book.path.glob(".git/threadbook/tasks/*/register.json")
     damage = each_damage(json.loads(register.read_bytes()), None, 1, "a", [1])
-    for data in (DEEP, *(json.dumps(it).encode() for it in damage)):
+    for data in (DEEP, *(json.dumps(value).encode() for value in damage)):
         register.write_bytes(data)
         status, out, err = book.cli("task", "list", status=None)
         assert "Prune the pears" in out if status == 0 else "register.json is damaged" in err, data
@@ -50,9 +50,9 @@ def test_a_task_command_reads_the_register_or_names_it(book):
 @pytest.mark.parametrize("text", ["Hello", "a\0\ud800"])
 def test_a_chat_goes_on_from_its_journal_or_names_it(tmp_path, text):
     path = tmp_path / "turns.json"
-    said = {"role": "user", "text": text, "time": "2026-03-09T10:00:00Z"}
-    stored = {"id": "a1", "session": "b2", "basis": "c3", "messages": [said]}
-    for data in (DEEP, *(json.dumps(it).encode() for it in each_damage(stored))):
+    output = {"role": "user", "text": text, "time": "2026-03-09T10:00:00Z"}
+    stored = {"id": "a1", "session": "b2", "basis": "c3", "messages": [output]}
+    for data in (DEEP, *(json.dumps(damaged).encode() for damaged in each_damage(stored))):
         path.write_bytes(data)
         try:
             journal = ChatJournal(path)

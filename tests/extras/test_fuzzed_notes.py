@@ -45,7 +45,7 @@ pytestmark = pytest.mark.slow
 )
 def test_an_edit_of_a_checklist_keeps_the_other_tasks(text):
     def titles(tasks):
-        return sorted(it.title for it in tasks)
+        return sorted(task.title for task in tasks)
 
     with suppress(ThreadbookError):
         old = Checklist("tasks.md", text.encode())
@@ -143,12 +143,12 @@ def test_an_import_puts_each_line_of_prose_in_a_record(text):
         for adapter in FORMATS.values():
             reading = adapter.read(source)
             link_successors(reading.pieces)
-            kept = {(it.page.path, line) for it in reading.pieces for line in it.part.lines}
-            for page in (it for it in source.pages if it.path not in reading.raw_only):
-                said = (it.line for it in page.document.prose if not page.is_blank(it.line))
-                assert all((page.path, line) in kept for line in said)
+            kept = {(piece.page.path, line) for piece in reading.pieces for line in piece.part.lines}
+            for page in (page for page in source.pages if page.path not in reading.raw_only):
+                prose_lines = (line.line for line in page.document.prose if not page.is_blank(line.line))
+                assert all((page.path, line) in kept for line in prose_lines)
         for piece in reading.pieces:
-            assert all(it.part.lines <= piece.part.lines for it in split_state(piece))
+            assert all(part.part.lines <= piece.part.lines for part in split_state(piece))
             assert piece.key
             section_of(piece, 3).encode()
 
@@ -161,7 +161,7 @@ def test_an_import_puts_each_line_of_prose_in_a_record(text):
 )
 def test_moving_links_keeps_the_text_around_them(text):
     text = f"Start {text}\n\nEnd"
-    assert all(it in text for it in html_targets(text))
+    assert all(target in text for target in html_targets(text))
     for target in (None, "new place.md"):
         moved = relink(text, text, lambda *_, target=target: target)
         assert (moved[:6], moved[-5:]) == ("Start ", "\n\nEnd")
@@ -189,9 +189,13 @@ def test_decoded_text_leads_back_to_its_source(text):
     starts = [n for n, byte in enumerate(excerpt.text) if byte < 128]
     offsets = list(map(excerpt.source_offset, starts))
     assert offsets == sorted(set(offsets))
-    assert all(data[it] in (excerpt.text[n], ord("\\")) for n, it in zip(starts, offsets, strict=True))
+    assert all(
+        data[offset] in (excerpt.text[n], ord("\\")) for n, offset in zip(starts, offsets, strict=True)
+    )
 
     def scan(piece):
         return [Hit("a", "a", 1, start, start + 4, "")] if (start := piece.find(b"aaaa")) >= 0 else []
 
-    assert all(data[it.start : it.end].replace(b"\0", b"") == b"aaaa" for it in scan_with_utf16(scan, data))
+    assert all(
+        data[hit.start : hit.end].replace(b"\0", b"") == b"aaaa" for hit in scan_with_utf16(scan, data)
+    )

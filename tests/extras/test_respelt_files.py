@@ -31,8 +31,8 @@ SAVED = (
 def test_a_task_keeps_its_id_however_its_file_is_saved():
     text = "## Open\n\n- [ ] Call Zoë\n  - Verify: `true`\n- [x] Count ^count\n"
     lists = [Checklist("tasks.md", save(text)) for save in SAVED]
-    (found,) = {tuple((it.id, it.done, it.verify) for it in tasks.tasks) for tasks in lists}
-    assert [it[1:] for it in found] == [(False, "true"), (True, None)]
+    (found,) = {tuple((task.id, task.done, task.verify) for task in tasks.tasks) for tasks in lists}
+    assert [proposal[1:] for proposal in found] == [(False, "true"), (True, None)]
 
 
 def test_a_tag_is_found_however_its_page_is_saved(book):
@@ -63,8 +63,8 @@ def test_a_file_that_cannot_be_read_does_not_pass_for_an_empty_one(book):
     ("written", "day"),
     [
         *(
-            (it, "2026-03-14")
-            for it in (
+            (spelling, "2026-03-14")
+            for spelling in (
                 "２０２６-０３-１４",
                 "2026-Mar-14",
                 "14/Mar/2026",
@@ -80,7 +80,7 @@ def test_an_imported_session_is_one_however_its_date_is_spelt(written, day):
     source = NotesSource(
         "old", {"sessions.md": f"# Log\n\n## {written} Session 1: pears\n\nCounted.\n".encode()}
     )
-    assert [(it.role, it.day, it.number) for it in FORMATS["notes"].read(source).pieces] == [
+    assert [(piece.role, piece.day, piece.number) for piece in FORMATS["notes"].read(source).pieces] == [
         ("log", day, "1")
     ]
 
@@ -93,8 +93,8 @@ def test_a_transcript_in_another_encoding_gets_a_warning(tmp_path, text, encodin
     line = json.dumps({"type": "user", "message": {"content": text}}, ensure_ascii=False)
     (file := tmp_path / "a.jsonl").write_bytes(f"{{}}\n{line}\n".encode(encoding) + end)
     heard = []
-    assert [it.text for it in messages(file, warn=heard.append)] == ["Zo\ufffd"]
-    assert ["first in line 2" in it for it in heard] == [True] * warnings
+    assert [message.text for message in messages(file, warn=heard.append)] == ["Zo\ufffd"]
+    assert ["first in line 2" in warning for warning in heard] == [True] * warnings
 
 
 def test_rules_are_added_only_where_git_would_read_them():
@@ -119,7 +119,7 @@ def test_an_edit_neither_hides_a_task_nor_rewords_it(text):
 
 
 def test_a_letter_that_only_a_pattern_takes_for_i():
-    assert [it.text for it in marked_in("TİL: a\nDecısion: b\nTIL: c")] == ["c"]
+    assert [proposal.text for proposal in marked_in("TİL: a\nDecısion: b\nTIL: c")] == ["c"]
     assert (chapter_number("Chapter sıx"), chapter_number("CHAPTER SIX")) == (None, 6)
 
 
@@ -142,7 +142,7 @@ def test_a_word_does_not_vouch_for_a_quote():
 def test_what_a_command_line_stands_for_has_a_bound():
     assert len(programs_in("cd abcdefgh;" * 1000 + "ls", "book")[-1].folder) <= 4096
     (program,) = programs_in(f">b printf %s{'a' * 3000}{' a' * 3000}", "book")
-    assert [it.text for it in changes_of(program)] == [None]
+    assert [change.text for change in changes_of(program)] == [None]
 
 
 def test_a_hunk_at_the_end_does_not_reach_back_into_another():

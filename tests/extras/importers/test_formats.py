@@ -108,7 +108,10 @@ def test_decision_records(engineering):
     )
     assert book.import_problems() == []
     outlines = {name: book.outline(f"entries/decisions/{name}") for name in book.names("entries/decisions")}
-    assert {name: (it.status, [link.target for link in it.supersedes]) for name, it in outlines.items()} == {
+    assert {
+        name: (outline.status, [link.target for link in outline.supersedes])
+        for name, outline in outlines.items()
+    } == {
         "2021-02-03-1-poll.md": ("Superseded by 3. Push", []),
         "2021-02-04-2-ports.md": ("Partly superseded by 2", []),
         "2021-02-04-2-ports-2.md": ("Pending", []),
@@ -209,7 +212,7 @@ def test_character_and_session_notes(general):
     assert book.read("people/mira.md").startswith(mira)
     assert "Waters the pears." in book.read("people/mira.md")
 
-    *sessions, last = (re.sub(r"2-\w{4}", "2-xxxx", it) for it in book.headings("session-log.md"))
+    *sessions, last = (re.sub(r"2-\w{4}", "2-xxxx", heading) for heading in book.headings("session-log.md"))
     assert sessions == [
         "2026-03-01 Session 1: counting",
         "2026-05-01",

@@ -22,7 +22,7 @@ def decisions(*items):
 
 
 def done(result):
-    return [(it["action"], it["path"]) for it in result["records"]]
+    return [(record["action"], record["path"]) for record in result["records"]]
 
 
 @pytest.fixture

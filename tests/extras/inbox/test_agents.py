@@ -53,17 +53,17 @@ def test_mcp_proposes_and_never_approves(human_authority):
 
     async def drive():
         async with Client(build_server(human_authority.path, None)) as client:
-            names = [it.name for it in (await client.list_tools()).tools]
-            return names, [await client.call_tool(*it) for it in calls]
+            names = [tool.name for tool in (await client.list_tools()).tools]
+            return names, [await client.call_tool(*call) for call in calls]
 
     (human_authority.path.parent / "talk.md").write_text("212, by the north gate")
     names, results = anyio.run(drive)
 
-    assert not [it for it in names if any(word in it for word in ("approv", "review", "promote"))]
-    assert [it.is_error for it in results] == [False, True, True, False, False, True]
+    assert not [name for name in names if any(word in name for word in ("approv", "review", "promote"))]
+    assert [result.is_error for result in results] == [False, True, True, False, False, True]
     assert "people/wen.md waits as proposal" in results[5].content[0].text
     assert human_authority.git("status", "--porcelain") == ""
-    waiting = {it["id"]: it for it in human_authority.waiting()}
+    waiting = {proposal["id"]: proposal for proposal in human_authority.waiting()}
     checked, unchecked, made = (waiting[results[n].structured_content["proposal"]] for n in (0, 3, 4))
     assert (checked["second_look"], made["paths"]) == ([], ["people/wen.md"])
     assert "could not be checked" in human_authority.not_approved(unchecked["id"])
@@ -123,7 +123,9 @@ def test_a_command_that_an_agent_runs_becomes_a_proposal(human_authority, monkey
         assert "only a person may run" in human_authority.not_approved(id)
     assert human_authority.git("status", "--porcelain") == ""
     assert human_authority.decide(id, "--approve")["commits"]
-    assert [it for it in human_authority.problems() if not it.startswith("knowledge-source")] == []
+    assert [
+        problem for problem in human_authority.problems() if not problem.startswith("knowledge-source")
+    ] == []
 
 
 def test_an_agents_publish_is_approved_as_the_entry_and_then_the_rest(human_authority, monkeypatch):
@@ -178,13 +180,13 @@ def test_compaction_starts_a_harvest_only_if_that_is_on(inbox, tmp_path, monkeyp
 
     hook(inbox, "PreCompact", transcript_path=str(file))
 
-    assert [it.wait(120) for it in started] == [0]
-    assert [it["text"] for it in inbox.waiting()] == ["mow the verge"]
+    assert [process.wait(120) for process in started] == [0]
+    assert [proposal["text"] for proposal in inbox.waiting()] == ["mow the verge"]
     assert "1 new proposal" in inbox.read("scratch/inbox/harvest.log")
 
 
 def test_a_person_who_waits_as_a_proposal_is_not_to_be_made_again(human_authority):
     id = human_authority.cli_json("new", "person", "Wen Li", "--agent", "scribe")["proposal"]
-    said = human_authority.cli_error("tell", "Wen", LEASE, "--agent", "scribe")
-    assert f"people/wen-li.md waits as proposal {id}" in said and "threadbook new" not in said
+    output = human_authority.cli_error("tell", "Wen", LEASE, "--agent", "scribe")
+    assert f"people/wen-li.md waits as proposal {id}" in output and "threadbook new" not in output
     assert "threadbook new" in human_authority.cli_error("tell", "Tomás", LEASE, "--agent", "scribe")

@@ -22,7 +22,7 @@ def test_marked_lines_are_classed_and_nothing_reaches_git(inbox):
     )
     found = inbox.harvest(text.encode("utf-16"))["proposals"]
 
-    assert [(it["type"], it["class"]) for it in found] == [
+    assert [(proposal["type"], proposal["class"]) for proposal in found] == [
         ("decision", "durable"),
         ("learning", "temporary"),
         ("task", "temporary"),
@@ -31,7 +31,8 @@ def test_marked_lines_are_classed_and_nothing_reaches_git(inbox):
         ("fact", "durable"),
     ]
     assert [
-        [(near["relation"], near["path"], near["line"]) for near in it["related"]] for it in found[4:]
+        [(near["relation"], near["path"], near["line"]) for near in proposal["related"]]
+        for proposal in found[4:]
     ] == [
         [("repeats", "people/mira.md", 9)],
         [("may contradict", "entries/count.md", 3)],
@@ -46,7 +47,7 @@ def test_with_no_argument_it_reads_the_sessions_that_were_kept(inbox):
         rows = client([f"TODO: mow row {number}", "Fine."])
         inbox.write({f"scratch/transcripts/{number}.jsonl": rows if isinstance(rows, str) else jsonl(rows)})
     found = inbox.cli_json("inbox", "harvest")["proposals"]
-    assert [it["text"] for it in found] == ["mow row 0", "mow row 1", "mow row 2"]
+    assert [proposal["text"] for proposal in found] == ["mow row 0", "mow row 1", "mow row 2"]
 
 
 def test_bad_input_is_named(inbox):
@@ -69,7 +70,10 @@ def test_a_model_proposes_only_what_it_can_quote_and_picks_nothing_else(inbox, m
     result = inbox.harvest(TALK)
 
     assert result["dropped"] == {"quote not in the source": 1, "malformed": 1}
-    assert [(it["paths"], it["privacy"], len(it["second_look"])) for it in result["proposals"][1:]] == [
+    assert [
+        (proposal["paths"], proposal["privacy"], len(proposal["second_look"]))
+        for proposal in result["proposals"][1:]
+    ] == [
         (["tasks.md"], "uncertain", 1),
         (["entries/2026-04-02-trust-every-later-proposal.md"], "low", 1),
     ]
@@ -96,13 +100,13 @@ def test_a_rejection_hides_no_other_claim_and_can_be_taken_back(inbox):
     id = inbox.propose("TODO: write the pruning guide for row 1")["id"]
     inbox.decide(id, "--reject")
     result = inbox.harvest("todo: Write a pruning guide for row 1!\nTODO: write the pruning guide for row 12")
-    assert ([it["text"][-6:] for it in result["proposals"]], result["dropped"]) == (
+    assert ([proposal["text"][-6:] for proposal in result["proposals"]], result["dropped"]) == (
         ["row 12"],
         {"rejected": 1},
     )
     assert "is rejected" in inbox.not_approved(id)
     inbox.decide(id[:6], "--restore")
-    assert id in [it["id"] for it in inbox.waiting()]
+    assert id in [proposal["id"] for proposal in inbox.waiting()]
 
 
 def test_an_answer_with_no_list_is_an_error_and_is_asked_again(inbox, model):
@@ -118,7 +122,7 @@ def test_a_secret_reaches_neither_the_model_nor_the_inbox_and_no_model_lowers_th
     model.answer = [GRAFT | {"type": "fact", "text": f"The key is {key}", "quote": "The deploy key is"}]
     assert inbox.propose(f"The deploy key is {key}")["privacy"] == "high"
     assert key not in str(model.asked)
-    assert not [it for it in inbox.path.glob("scratch/inbox/*") if key.encode() in it.read_bytes()]
+    assert not [file for file in inbox.path.glob("scratch/inbox/*") if key.encode() in file.read_bytes()]
 
 
 @pytest.mark.parametrize("limit", ["MAX_PROPOSALS", "MAX_REQUESTS"])
@@ -128,4 +132,4 @@ def test_a_run_stops_at_its_limit_and_the_next_goes_on(inbox, model, monkeypatch
     model.answer = [GRAFT, GRAFT | {"text": "Buy seals", "quote": "The press needs new seals"}]
     first, second = inbox.harvest(TALK), inbox.harvest(TALK)
     assert "Stopped at 1" in first["warnings"][0]
-    assert [len(it["proposals"]) for it in (first, second)] == [1, 1]
+    assert [len(run["proposals"]) for run in (first, second)] == [1, 1]

@@ -9,7 +9,7 @@ from threadbook.extras.inbox.harvest import marked_in
 from threadbook.extras.inbox.records import plan_statement
 from threadbook.git.workspace import Workspace
 
-DOMAINS = sorted(it.stem for it in (PROJECT / "schemas/domains").glob("*.yml"))
+DOMAINS = sorted(domain_file.stem for domain_file in (PROJECT / "schemas/domains").glob("*.yml"))
 ALL = (
     "Decision: graft in March\nTIL: wasps prefer the early pears\nTODO: oil the press\n"
     "Procedure: Press cider\n1. Wash\n2. Crush\nFact: the barn roof is tin\n"
@@ -20,15 +20,20 @@ MAIL = "mira@" + "pearworks.io"
 @pytest.mark.parametrize("domain", DOMAINS)
 def test_every_type_has_a_sound_record_in_every_domain(inbox, domain):
     inbox.write({"threadbook.yml": f"extends: {domain}\n"})
-    with Workspace(inbox.path) as place:
-        book = place.working_book()
+    with Workspace(inbox.path) as workspace:
+        book = workspace.working_book()
         plans = [
-            plan_statement(place, book, replace(it, title=it.type), "2026-04-02") for it in marked_in(ALL)
+            plan_statement(workspace, book, replace(draft, title=draft.type), "2026-04-02")
+            for draft in marked_in(ALL)
         ]
     for plan in plans:
         inbox.write(plan.files)
     assert len({plan.path for plan in plans}) == 5
-    assert not [it for it in inbox.problems() if not it.startswith(("commit-pending", "session-", "policy-"))]
+    assert not [
+        problem
+        for problem in inbox.problems()
+        if not problem.startswith(("commit-pending", "session-", "policy-"))
+    ]
 
 
 def test_each_approval_is_one_commit_with_its_provenance(inbox):
@@ -37,10 +42,10 @@ def test_each_approval_is_one_commit_with_its_provenance(inbox):
 
     verdicts = inbox.cli_json("inbox", "review", "--all", "--approve")["verdicts"]
 
-    assert [(it["outcome"], len(it["commits"])) for it in verdicts] == [("approved", 1)] * 5
+    assert [(verdict["outcome"], len(verdict["commits"])) for verdict in verdicts] == [("approved", 1)] * 5
     assert inbox.problems() == []
     assert "## Open\n\n- [ ] oil the press\n\n## Done" in inbox.read("tasks.md")
-    decision, learning = (inbox.read(it["paths"][0]) for it in verdicts[:2])
+    decision, learning = (inbox.read(verdict["paths"][0]) for verdict in verdicts[:2])
     for part in (
         "Status: accepted",
         "## Decision\n\ngraft",
@@ -100,9 +105,9 @@ def test_privacy_levels(inbox):
     assert "pearworks" not in medium["paths"][0]
     assert "stays out of git" in inbox.not_approved(high["id"], "--confirm")
     assert "needs a second look" in inbox.not_approved(medium["id"])
-    assert {it["outcome"] for it in inbox.cli_json("inbox", "review", "--all", "--approve")["verdicts"]} == {
-        "left"
-    }
+    assert {
+        verdict["outcome"] for verdict in inbox.cli_json("inbox", "review", "--all", "--approve")["verdicts"]
+    } == {"left"}
     assert "looks like" in inbox.not_approved(high["id"], "--edit", f"It is {fake('github', 1)}")
     assert "needs a second look" in inbox.not_approved(high["id"], "--edit", "The gate's key is in the safe")
     record = inbox.approve(high["id"], "--confirm")
@@ -119,7 +124,7 @@ def test_redirecting(inbox):
     text = (
         "Fact: The lease ends in June\nFact: fans came\nFact: ten are cankered\nTIL: hail is near\nTIL: a b"
     )
-    ids = [it["id"] for it in inbox.harvest(text)["proposals"]]
+    ids = [proposal["id"] for proposal in inbox.harvest(text)["proposals"]]
     assert "no kind and no record named “../x”" in inbox.not_approved(ids[0], "--redirect", "../x")
     assert "takes no proposals" in inbox.not_approved(ids[0], "--redirect", "AGENTS.md")
 
@@ -184,5 +189,5 @@ def test_in_a_shared_book_approval_writes_the_file_that_the_review_named(inbox):
 
 def test_a_proposal_that_lost_its_token_says_why_it_needs_a_second_look(inbox):
     proposal = inbox.propose(f"Decision: deploy with {fake('github')}")
-    said = inbox.not_approved(proposal["id"], "--edit", "Deploy with the team's token")
-    assert "private before it was edited" in said and "came with" not in said
+    output = inbox.not_approved(proposal["id"], "--edit", "Deploy with the team's token")
+    assert "private before it was edited" in output and "came with" not in output

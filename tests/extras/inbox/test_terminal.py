@@ -82,7 +82,9 @@ def test_each_key(inbox, tmp_path):
         "Add the decision “Graft in April”",
     ]
     assert "Supersedes: [Tree count]" in inbox.git("show")
-    assert [it["id"] for it in inbox.cli_json("inbox", "list", "--rejected")["proposals"]] == [found[1]["id"]]
+    assert [proposal["id"] for proposal in inbox.cli_json("inbox", "list", "--rejected")["proposals"]] == [
+        found[1]["id"]
+    ]
     assert inbox.problems() == []
 
 

@@ -34,8 +34,8 @@ ITEM = {"type": "fact", "text": "The well is {dry}", "quote": "the well is dry"}
 )
 def test_marked_lines(text, found):
     proposals = list(marked_in(text))
-    assert [(it.type, it.text) for it in proposals] == found
-    assert all(line in text for it in proposals for line in it.quote.split("\n"))
+    assert [(proposal.type, proposal.text) for proposal in proposals] == found
+    assert all(line in text for proposal in proposals for line in proposal.quote.split("\n"))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,9 @@ def test_a_quote_is_found_in_any_spelling_and_given_as_the_source_has_it():
     ],
 )
 def test_answers_as_models_give_them(answer):
-    assert [(it.text, it.privacy) for it in harvest.read_answer(answer)] == [(ITEM["text"], "uncertain")]
+    assert [(item.text, item.privacy) for item in harvest.read_answer(answer)] == [
+        (ITEM["text"], "uncertain")
+    ]
 
 
 def test_answers_that_propose_nothing():
@@ -97,8 +99,8 @@ def test_the_prompt_asks_for_what_the_reader_reads():
 def test_a_long_message_is_sent_whole_in_parts():
     text = "The pears are ripe. " * 1500
     parts = list(harvest.batches_of(harvest.pieces_of(TranscriptPassage("user", text))))
-    assert all(sum(len(it.text) for it in part) <= harvest.PART_CHARACTERS for part in parts)
-    assert " ".join(it.text for part in parts for it in part) == text.strip()
+    assert all(sum(len(piece.text) for piece in part) <= harvest.PART_CHARACTERS for part in parts)
+    assert " ".join(piece.text for part in parts for piece in part) == text.strip()
 
 
 def test_merging():

@@ -28,8 +28,8 @@ def test_the_notepad(book):
 
 
 def test_jottings_made_at_once_are_all_kept(book):
-    with Workspace(book.path) as place, ThreadPoolExecutor(8) as pool:
-        notepad = Notepad(place, place.working_book().config)
+    with Workspace(book.path) as workspace, ThreadPoolExecutor(8) as pool:
+        notepad = Notepad(workspace, workspace.working_book().config)
         list(pool.map(lambda number: notepad.add(f"Row {number}", "2026-04-02"), range(16)))
     assert book.read("scratch/notepad.md").count("- Row") == 16
 

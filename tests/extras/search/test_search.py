@@ -38,7 +38,7 @@ def paths(book, text, **options):
 
 def test_a_result_gives_the_line_of_the_match_and_its_channel(book):
     done = book.cli("search", "lower", "terraces", "--format", "json")
-    old = next(it for it in json.loads(done.stdout)["results"] if it["superseded"])
+    old = next(result for result in json.loads(done.stdout)["results"] if result["superseded"])
     assert (old["path"], old["line"], old["channels"][0]) == ("entries/2026-03-02-pump.md", 9, "text")
     assert old["snippet"] == "We bought a diesel pump for the lower terrace."
     assert "(superseded by entries/2026-05-09-solar.md)" in book.cli("search", "diesel").stdout
@@ -81,7 +81,7 @@ def test_who_knows_and_who_does_not(book):
 
 def test_asking_who_does_not_know_never_shows_a_bare_heading(book):
     found = search(book.path, Query("who doesn't know about the dry well?", semantic=False))
-    assert [it.snippet for it in found] == ["Knows: The well is dry"]
+    assert [result.snippet for result in found] == ["Knows: The well is dry"]
 
 
 def test_filters(book):
@@ -124,7 +124,7 @@ def test_only_changed_files_are_read_again_and_the_answer_is_a_fresh_index_s(boo
     book.commit("Keep it all")
     assert search(book.path, Query("pump 梨树", semantic=False)) == warm
     assert sorted(read) == ["entries/zh.md", "session-log.md"]
-    assert ("session-log.md", "Session 2: pump") in [(it.path, it.title) for it in warm]
+    assert ("session-log.md", "Session 2: pump") in [(result.path, result.title) for result in warm]
     monkeypatch.setenv("THREADBOOK_NO_CACHE", "1")
     assert search(book.path, Query("pump 梨树", semantic=False)) == warm
 
@@ -151,7 +151,7 @@ def test_no_secret_reaches_the_index_or_the_output(book):
     book.write({"raw/call.txt": f"user: the sprayer token is {key}\n"})
     output = book.cli("search", "sprayer").stdout
     assert "raw/call.txt:1" in output
-    kept = b"".join(it.read_bytes() for it in book.path.glob(".git/threadbook/**/*") if it.is_file())
+    kept = b"".join(file.read_bytes() for file in book.path.glob(".git/threadbook/**/*") if file.is_file())
     assert key[-20:].lower() not in (output + kept.decode("latin-1")).lower()
 
 
@@ -161,7 +161,10 @@ def test_any_encoding_and_no_repository(tmp_path):
     (tmp_path / "entries/a.md").write_bytes("# A\r\n\r\nPears.\r\n".encode("utf-16"))
     (tmp_path / "entries/b.md").write_bytes(b"---\na: [\n---\nPears \xe9.\n")
     found = search(tmp_path, Query("pear", semantic=False))
-    assert sorted((it.path, it.line) for it in found) == [("entries/a.md", 3), ("entries/b.md", 4)]
+    assert sorted((result.path, result.line) for result in found) == [
+        ("entries/a.md", 3),
+        ("entries/b.md", 4),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -178,8 +181,8 @@ def test_any_encoding_and_no_repository(tmp_path):
     ],
 )
 def test_a_prompt_gets_only_what_plainly_bears_on_it(book, prompt, expected):
-    said = results_for_prompt(book.path, prompt)
-    assert expected in said if expected else said == ""
+    output = results_for_prompt(book.path, prompt)
+    assert expected in output if expected else output == ""
 
 
 def test_search_by_words_imports_no_library_of_the_semantic_extra():

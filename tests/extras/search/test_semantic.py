@@ -29,7 +29,9 @@ def test_meaning_finds_what_words_do_not_and_embeds_each_text_once(book, monkeyp
     assert search(book.path, Query(question, semantic=False)) == []
     first = search(book.path, Query(question))[0]
     assert (first.path, first.line, first.channels[0]) == ("entries/loan.md", 3, "meaning")
-    assert "entries/loan.md" not in [it.path for it in search(book.path, Query(question, kinds=("person",)))]
+    assert "entries/loan.md" not in [
+        result.path for result in search(book.path, Query(question, kinds=("person",)))
+    ]
     assert search(book.path, Query("quantum chromodynamics")) == []
 
     embedded, vectors = [], semantic.Model.vectors

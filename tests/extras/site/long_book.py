@@ -21,7 +21,7 @@ def make(folder, sessions, facts):
     for n, text in enumerate(texts):
         knows[NAMES[n % 15]][text] = ""
     unaware = {
-        name: [it for it in texts if it not in knows[name] and chance.random() < 0.9] for name in NAMES
+        name: [item for item in texts if item not in knows[name] and chance.random() < 0.9] for name in NAMES
     }
 
     def person(name):
@@ -55,9 +55,9 @@ def make(folder, sessions, facts):
         revises = f"Supersedes: [Day {n - 1}](day-{n - 1}.md)\n" if n % 10 == 0 else ""
         entry = f"# Day {n}\n\nDate: {day}\nSource: [notes](../raw/day-{n}.md)\n{revises}\n{prose}\n"
         commit(f"Add the account of day {n}{why}", {f"entries/day-{n}.md": entry, f"raw/day-{n}.md": prose})
-        name = chance.choice([it for it in NAMES if unaware[it]])
+        name = chance.choice([other for other in NAMES if unaware[other]])
         fact = unaware[name].pop(chance.randrange(len(unaware[name])))
-        teller = chance.choice([it for it in NAMES if fact in knows[it]])
+        teller = chance.choice([other for other in NAMES if fact in knows[other]])
         knows[name][fact] = f" (from {teller}, session {n})" if n % 2 else ""
         matter = (n * 30 // sessions + chance.randrange(10)) % 40
         threads.setdefault(matter, []).append(f"- {day}: {name} hears of it\n")
@@ -72,7 +72,7 @@ def make(folder, sessions, facts):
             "session-log.md": log,
         }
         commit(f"Let {name} hear a secret{why}", files | person(name))
-        known.append({(it, fact) for it in NAMES for fact in knows[it]} if sessions <= 100 else None)
+        known.append({(other, fact) for other in NAMES for fact in knows[other]} if sessions <= 100 else None)
     importer.communicate()
     subprocess.run(["git", "checkout", "-q", "-f", "main"], cwd=folder, check=True)
     return known

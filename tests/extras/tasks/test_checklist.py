@@ -36,7 +36,7 @@ def test_spellings_of_a_task(written):
     (task,) = read(written).tasks
     assert (task.verify, task.verify_problem) == ("make a_b*", None)
     closed = read(written + "\n\n## ✅ Done\n").closing(task)
-    assert [(it.done, it.verify) for it in closed.tasks] == [(True, "make a_b*")]
+    assert [(task.done, task.verify) for task in closed.tasks] == [(True, "make a_b*")]
 
 
 def test_code_comments_and_quotes_hold_no_task():

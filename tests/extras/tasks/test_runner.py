@@ -77,8 +77,8 @@ def test_failures_are_put_aside_then_parked_then_tried_again(tasks):
     before = tasks.git("rev-parse", "HEAD")
     tasks.client("test ! -e half.md -a ! -e own.tmp || exit 9; echo Half done > half.md; echo Mine > own.tmp")
     results = [tasks.run_tasks(status=1) for _ in range(3)]
-    assert [it["outcome"] for it in results] == ["failed", "failed", "parked"]
-    assert {it["reason"] for it in results} == {"`test -f plums.txt` ended with status 1"}
+    assert [result["outcome"] for result in results] == ["failed", "failed", "parked"]
+    assert {result["reason"] for result in results} == {"`test -f plums.txt` ended with status 1"}
     assert "ended with status 1" in (tasks.out / "prompt").read_text()
     assert (tasks.git("status", "-s"), tasks.git("rev-parse", "HEAD")) == ("", before)
     idle = tasks.run_tasks()
@@ -194,9 +194,10 @@ def test_under_cron_none_overlaps_and_a_killed_one_holds_nothing(tasks):
     tasks.client(f"test ! -e half.md || exit 9; {WORK}")
     result = tasks.run_tasks()
     assert result["outcome"] == "done" and "was killed" in result["notes"][0]
-    assert ["Half done" in it.read_text() for it in tasks.path.glob("scratch/heartbeat/*/edits.patch")] == [
-        True
-    ]
+    assert [
+        "Half done" in patch_file.read_text()
+        for patch_file in tasks.path.glob("scratch/heartbeat/*/edits.patch")
+    ] == [True]
 
 
 @pytest.mark.parametrize("moved", [False, True])

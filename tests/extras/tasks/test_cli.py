@@ -14,8 +14,8 @@ def test_a_task_from_adding_to_saving_in_a_domain_without_the_kind(tasks):
     assert tasks.task("claim", "--agent", "scribe")["id"] == added["id"]
     assert "by scribe" in tasks.cli("task", "list").stdout
     for action in ("claim", "close", "release"):
-        said = tasks.refusal("task", action, "plums", "--agent", "clerk")
-        assert "scribe claimed" in said and ("--agent scribe" in said) == (action != "claim")
+        output = tasks.refusal("task", action, "plums", "--agent", "clerk")
+        assert "scribe claimed" in output and ("--agent scribe" in output) == (action != "claim")
     assert "scribe claimed" in tasks.refusal("task", "claim", "plums", "--agent", "scribe")
     assert tasks.task("release", "plums", "--force")["status"] == "open"
     assert tasks.task("close", added["id"])["status"] == "done"
@@ -23,7 +23,7 @@ def test_a_task_from_adding_to_saving_in_a_domain_without_the_kind(tasks):
         tasks.read("tasks.md")
         == "# Tasks\n\n## Open\n\n## Done\n\n- [x] Count the plums\n  - Verify: `make count`\n"
     )
-    assert [it["paths"] for it in tasks.save()["commits"]] == [["tasks.md", "session-log.md"]]
+    assert [commit["paths"] for commit in tasks.save()["commits"]] == [["tasks.md", "session-log.md"]]
 
 
 def test_the_kind_says_where_the_file_is(tasks):
@@ -57,7 +57,8 @@ def test_of_processes_in_two_worktrees_one_gets_the_task(tasks):
     )
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     racers = [
-        subprocess.Popen([sys.executable, "-c", code], cwd=it.path, **pipes) for it in (tasks, other) * 2
+        subprocess.Popen([sys.executable, "-c", code], cwd=checkout.path, **pipes)
+        for checkout in (tasks, other) * 2
     ]
     for racer in racers:
         racer.stdout.readline()

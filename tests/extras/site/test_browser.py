@@ -208,7 +208,7 @@ def test_the_policy_refuses_markup_and_anything_to_load(visit, orchard):
 def test_an_empty_book_with_no_git(visit, site, tmp_path):
     (tmp_path / "threadbook.yml").write_text("extends: fiction\n")
     page = visit(site(tmp_path))
-    said = [
+    messages = [
         "Nobody knows",
         "No threads yet",
         "No entries yet",
@@ -216,7 +216,7 @@ def test_an_empty_book_with_no_git(visit, site, tmp_path):
         "layout-missing",
         "No records yet",
     ]
-    for view, words in zip(VIEWS, said, strict=True):
+    for view, words in zip(VIEWS, messages, strict=True):
         show(page, view)
         expect(page.locator(f"#view-{view}")).to_contain_text(words)
 

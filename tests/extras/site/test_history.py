@@ -24,9 +24,11 @@ def test_every_cell_at_every_session_is_as_the_book_had_it(long_book):
     page, known = long_book
     grid = page.data["grid"]
     assert (len(grid["people"]), len(grid["facts"]), page.data["last"]) == (15, 230, 29)
-    for name in (it["name"] for it in grid["people"]):
-        for fact in (it["text"] for it in grid["facts"]):
-            assert [it == "+" for it in page.states(name, fact)] == [(name, fact) in it for it in known]
+    for name in (column["name"] for column in grid["people"]):
+        for fact in (row["text"] for row in grid["facts"]):
+            assert [state == "+" for state in page.states(name, fact)] == [
+                (name, fact) in state for state in known
+            ]
 
 
 def test_the_commands_tell_a_story_through_a_rename(book, site):
@@ -47,7 +49,7 @@ def test_the_commands_tell_a_story_through_a_rename(book, site):
     assert page.states("Mirabel", LEASE) == "--+++"
     assert page.states("Piet", LEASE) == ".++++"
     assert page.states("Piet", WELL) == "....+"  # the last stop is the unsaved work
-    (lease,) = (it for it in page.data["grid"]["facts"] if it["text"] == LEASE)
+    (lease,) = (row for row in page.data["grid"]["facts"] if row["text"] == LEASE)
     assert dict(lease["cells"])[0][-1][2] == 1  # told by Piet, under his old name
 
 
@@ -112,7 +114,7 @@ def test_without_the_history_provenance_places_the_facts(book, site, tmp_path, h
         shutil.move(tmp_path / "copy/.git", tmp_path / "aside")
     page = site(tmp_path / "copy")
     assert page.data["history"] == history
-    assert [page.states("Mira", it) for it in (WELL, "Hail fell", LEASE)] == ["+++", ".++", "..+"]
+    assert [page.states("Mira", fact) for fact in (WELL, "Hail fell", LEASE)] == ["+++", ".++", "..+"]
     assert page.data["threads"][0]["phases"] == [[1, "", "active"], [2, "done", "closed"]]
 
 
@@ -145,11 +147,11 @@ def test_threads_revisions_and_budgets(book, site):
     assert (thread["touched"], thread["beats"]) == ([0, 1, 3], [[1, "Buds froze"], [3, "Thaw"]])
     assert data["revisions"]["groups"] == [{"kind": "entry", "heads": [1]}]
     entries = data["revisions"]["entries"]
-    assert [(it["stop"], it["force"], it["earlier"]) for it in entries] == [
+    assert [(entry["stop"], entry["force"], entry["earlier"]) for entry in entries] == [
         (0, "superseded", []),
         (2, "in force", [0]),
     ]
-    (state,) = (it for it in data["budgets"] if it["name"] == "state.md")
+    (state,) = (budget for budget in data["budgets"] if budget["name"] == "state.md")
     assert state["points"] == [[0, first, 2048], [1, 15, 2048], [2, 15, 2048], [3, 15, 2048]]
 
 

@@ -29,7 +29,9 @@ def test_a_folder_that_holds_the_book_is_imported_without_it(general, args):
     general.git("mv", "state.md", "rules.md", "people", "docs/book")
     general.write({"docs/SESSION_NOTES.md": "# Sessions\n\n## 2026-01-05\n\nPruned the pears.\n"})
     general.configure("book_dir: docs/book")
-    assert [it["file"] for it in general.import_files(None, *args)["originals"]] == ["SESSION_NOTES.md"]
+    assert [original["file"] for original in general.import_files(None, *args)["originals"]] == [
+        "SESSION_NOTES.md"
+    ]
     assert general.import_files(None, *args)["records"] == []
 
 
@@ -107,7 +109,7 @@ def test_ignore_rules_readmes_and_dotfiles(general):
         "run.log",
         "techContext.md",
     ]
-    assert [it["file"] for it in result["left_out"]] == [".ctx.key", "a.tmp", "private/diary.md"]
+    assert [entry["file"] for entry in result["left_out"]] == [".ctx.key", "a.tmp", "private/diary.md"]
     assert general.import_problems() == []
 
 
@@ -120,31 +122,33 @@ def test_a_folder_that_git_ignores_as_a_whole_is_imported(general):
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 def test_a_file_name_that_is_not_utf8(general):
     result = general.import_files(BANK | {"memory-bank/caf\udce9.md": "# Menu\n\nSoup.\n"})
-    assert "raw/imports/old-memory-bank/caf_.md" in [it["path"] for it in result["originals"]]
+    assert "raw/imports/old-memory-bank/caf_.md" in [original["path"] for original in result["originals"]]
     assert general.import_problems() == []
 
 
 @pytest.mark.parametrize("cast", ["story/characters", "characters"])
 def test_notes_beside_a_tools_layout_are_named(general, cast):
     remarks = general.import_files(ADR | {f"{cast}/mira.md": "# Mira\n\nShe counts pears.\n"})["remarks"]
-    (command,) = (it.split("`")[1] for it in remarks if "other notes" in it)
+    (command,) = (remark.split("`")[1] for remark in remarks if "other notes" in remark)
     assert command in general.cli("import", "../old", status=None).output
-    assert [it["kind"] for it in general.import_files(None, *command.split()[2:])["records"]] == ["person"]
+    assert [record["kind"] for record in general.import_files(None, *command.split()[2:])["records"]] == [
+        "person"
+    ]
 
 
 def test_a_link_out_of_the_source_is_not_followed(general):
     general.old.write(BANK | {"other.md": "Not part of it."})
     (general.old.path / "memory-bank/linked.md").symlink_to("../other.md")
-    assert [it["file"] for it in general.import_files()["left_out"]] == ["linked.md"]
+    assert [entry["file"] for entry in general.import_files()["left_out"]] == ["linked.md"]
 
 
 @pytest.mark.parametrize("way_out", ["exclude", "pragma"])
 def test_a_secret_stops_it(general, way_out):
     key = fake("github")
     general.old.write(BANK | {"memory-bank/deploy.md": f"# Deploy\n\nUse {key}\n".encode("utf-16")})
-    said = general.import_refusal("../old")
-    assert "old/memory-bank/deploy.md:3: [github-token]" in said
-    assert key[8:20] not in said
+    output = general.import_refusal("../old")
+    assert "old/memory-bank/deploy.md:3: [github-token]" in output
+    assert key[8:20] not in output
     if way_out == "exclude":
         general.import_files(None, "../old", "--exclude", "deploy.md")
     else:
@@ -181,9 +185,9 @@ def test_a_date_that_could_mean_two_days_needs_a_choice(general):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_refusals(general, files, args, said):
+def test_refusals(general, files, args, output):
     general.old.write(files)
-    assert said in general.import_refusal(*args)
+    assert output in general.import_refusal(*args)
 
 
 def test_too_many_files(general, monkeypatch):
