@@ -207,4 +207,5 @@ def _knowledge_lines(answer: Mapping[str, Any]) -> Iterator[str]:
         yield f"  {row['person']:{width}}  {', '.join(filter(None, how))}"
     yield "Doesn't know: " + (", ".join(row["person"] for row in answer["doesnt_know"]) or "nobody is listed")
     if answer["unrecorded"]:
-        yield f"Not recorded either way: {abbreviated_list([row['person'] for row in answer['unrecorded']], 15)}"
+        names = [row["person"] for row in answer["unrecorded"]]
+        yield f"Not recorded either way: {abbreviated_list(names, 15)}"

@@ -54,9 +54,8 @@ def manuscript(
     if not forces:
         warn(f"The book has no {kind} yet. A draft becomes one with `threadbook publish`.")
     elif not paths:
-        warn(
-            f"No {kind} is in force. The book has {abbreviated_list([f'{path} ({forces[path]})' for path in forces])}."
-        )
+        records = [f"{path} ({force})" for path, force in forces.items()]
+        warn(f"No {kind} is in force. The book has {abbreviated_list(records)}.")
     for path in paths:
         try:
             record = _without_authors_notes(book, path, warn)
@@ -113,9 +112,8 @@ def _for_readers(record: Record, *, is_prose: bool) -> str:
     ):
         lines[:0] = [f"# {without_comments(record.title).strip()}", ""]
     text = "\n".join(lines).strip("\n")
-    text = re.sub(
-        r"\A(.*(?:\n[=-]+ *)?)\n{3,}", r"\1\n\n", text
-    )  # the gap that the fields left under the title
+    # Close the gap that the hidden fields leave under the title.
+    text = re.sub(r"\A(.*(?:\n[=-]+ *)?)\n{3,}", r"\1\n\n", text)
     return close_open_blocks(text)
 
 

@@ -101,9 +101,7 @@ def budgets(context: RuleContext) -> Iterator[dict[str, Any]]:
 def _questions(context: RuleContext, path: str) -> Iterator[tuple[int, str]]:
     """Yield the line and the text of each open question of a thread: its items, or else its lines."""
     record, key = context.book.record(path), "unresolved_questions"
-    items = [
-        item for item in record.items(key) if item.depth == 0
-    ]  # what is under a question is a note on it
+    items = [item for item in record.items(key) if item.depth == 0]  # a nested item is only a note
     found = [(item.line, item.text) for item in items if not item.checked]
     lines = [line for section in record.sections if section.key == key for line in record.prose(section)]
     for above, line in pairwise([] if items else [None, *lines]):

@@ -20,9 +20,8 @@ from threadbook.git.workspace import Workspace
 MAX_SLUG_BYTES = 60
 
 _EXISTS_HINT = "Edit that file, or choose another title."
-_RESERVED = re.compile(
-    r"readme|con|prn|aux|nul|(?:com|lpt)\d"
-)  # a README has no kind; the rest are Windows devices
+# A README has no kind, and the other names are devices on Windows.
+_RESERVED = re.compile(r"readme|con|prn|aux|nul|(?:com|lpt)\d")
 
 
 def slug_of(title: str) -> str:

@@ -133,9 +133,8 @@ def _redacted_words(old: Lines, edits: list[LineEdit]) -> Iterator[tuple[bytes, 
     all_lost = [line for edit in edits for line in edit.removed]
     for edit in edits:
         put = b"\n".join(lines_without(edit.added, old))
-        lost = b"\n".join(
-            lines_without(edit.removed, ()) or all_lost
-        )  # if this edit lost nothing, the line was moved
+        # If this edit removed nothing, its line was moved here from elsewhere.
+        lost = b"\n".join(lines_without(edit.removed, ()) or all_lost)
         if len(MARKER.findall(put)) <= len(MARKER.findall(lost)):
             continue
         before, after = list(_TOKEN.finditer(lost)), _TOKEN.findall(put)

@@ -387,7 +387,8 @@ def _warnings(workspace: Workspace, timeline: Timeline, changes: Collection[str]
                 "Commit it too."
             )
     if hidden := _ignored_records(timeline):
-        yield f"Not saved, since git ignores it: {abbreviated_list(hidden)}. {unignore_hint(workspace, hidden[0])}"
+        hint = unignore_hint(workspace, hidden[0])
+        yield f"Not saved, since git ignores it: {abbreviated_list(hidden)}. {hint}"
 
 
 def _superseded_edits(links: Links, edited: list[str], redacted: Collection[str]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Choosing paths for new records and an id for the session, so that parallel work does not collide."""
+"""The current session: an id that parallel work will not also take, and its block in the log."""
 
 import hashlib
 import json
