@@ -107,11 +107,11 @@ def test_a_conflicted_merge(book):
     book.git_error("merge", "side")
     book.git("checkout", "--ours", LOG)
     book.git("add", "-A")
-    said = book.git_error("commit", "--no-edit")
-    assert "file-conflict" in said
+    output = book.git_error("commit", "--no-edit")
+    assert "file-conflict" in output
     book.write({MIRA: BOOK[MIRA] + "- North\n- South\n"})
     book.git("add", MIRA)
-    book.follow_hint(said, "--fix")
+    book.follow_hint(output, "--fix")
     book.git("commit", "-q", "--no-edit")
     assert all(f"Session 2-{name}" in book.read(LOG) for name in "ab")
     is_sound(book)
@@ -170,13 +170,13 @@ def test_a_book_in_a_subfolder(monorepo):
     monorepo.edit("the notes/" + ENTRY, "212", "221")
     monorepo.append({"the notes/" + MIRA: "- Six took\n"})
     monorepo.git("add", "-A")
-    said = monorepo.git_error(*COMMIT)
-    assert "`threadbook -C 'the notes/'`" in said
-    monorepo.follow_hint(said, "git restore", cwd="the notes/people")
+    output = monorepo.git_error(*COMMIT)
+    assert "`threadbook -C 'the notes/'`" in output
+    monorepo.follow_hint(output, "git restore", cwd="the notes/people")
     monorepo.append({"the notes/" + ENTRY: fake("npm") + "\n"})
     monorepo.git(*COMMIT[:2], "-n", *COMMIT[2:], "-a")
-    said = monorepo.cli("-C", "the notes/", "redact", "--rotated", "the notes/" + ENTRY).output
-    monorepo.follow_hint(said, "git commit", cwd="the notes")
+    output = monorepo.cli("-C", "the notes/", "redact", "--rotated", "the notes/" + ENTRY).output
+    monorepo.follow_hint(output, "git commit", cwd="the notes")
     is_sound(monorepo, "the notes")
 
 
@@ -195,9 +195,9 @@ def test_an_entry_that_links_to_a_new_person_is_committed_as_the_rules_say(book)
 @pytest.mark.slow
 def test_a_false_alarm_at_the_hook_is_waived(book, how):
     book.append({ENTRY: f"The manual's sample is {fake('npm')}\n"})
-    said = book.follow_hint(book.git_error(*COMMIT, *how), "waive")
+    output = book.follow_hint(book.git_error(*COMMIT, *how), "waive")
     if how != ("-a",):
-        book.follow_hint(said, "git commit")
+        book.follow_hint(output, "git commit")
     book.git(*COMMIT, *how)
     is_sound(book)
 
@@ -205,10 +205,10 @@ def test_a_false_alarm_at_the_hook_is_waived(book, how):
 @pytest.mark.slow
 def test_a_redaction_that_lacks_its_trailer(book):
     book.cli("redact", "--text", "212")
-    said = book.git_error(*COMMIT, "-a")
+    output = book.git_error(*COMMIT, "-a")
     book.git(*COMMIT, "-a", "--no-verify")
     book.follow_hint(book.cli("check", status=1).output, "--allow-empty")
     is_sound(book)
     book.git("reset", "-q", "--soft", "HEAD~2")
-    book.follow_hint(said, "--trailer", *COMMIT[1:])
+    book.follow_hint(output, "--trailer", *COMMIT[1:])
     is_sound(book)

@@ -97,9 +97,9 @@ def test_the_ways_out_need_no_commit_and_no_repository(tmp_path, has_repository)
     if has_repository:
         book.git("init", "-q", "--template=")
         book.git("add", "-A")
-    said = book.cli("check", "--fix", status=1).output
+    output = book.cli("check", "--fix", status=1).output
     assert "- [Frost](threads/frost.md)" in book.read("state.md")
-    book.follow_hint(said, "threadbook redact")
+    book.follow_hint(output, "threadbook redact")
     book.follow_hint(book.cli("check", status=1).output, "waive")
     assert book.errors() == ([] if has_repository else ["history-incomplete None"])
     shutil.rmtree(book.path / ".git", ignore_errors=True)

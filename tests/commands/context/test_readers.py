@@ -22,7 +22,7 @@ MONTHS = "January February March April May June July August September October No
 def opened(tmp_path_factory):
     nothing = Folder(tmp_path_factory.mktemp("nothing"))
     config = load_config(nothing, "")
-    return lambda files: Book(Overlay(nothing, {path: it.encode() for path, it in files.items()}), config)
+    return lambda files: Book(Overlay(nothing, {path: text.encode() for path, text in files.items()}), config)
 
 
 @QUICK
@@ -101,7 +101,9 @@ def test_no_text_breaks_a_reader(text):
     assert read_fact(text).key == fact_key(read_fact(text).text)
     assert not (day := find_date(text)) or date.fromisoformat(day)
     sessions = list(sessions_in(parse_body(f"## Session 1 {text}\n## Session {text}")))
-    assert sessions[0].line == 1 and all(it.line < it.stop and it.number >= 0 for it in sessions)
+    assert sessions[0].line == 1 and all(
+        session.line < session.stop and session.number >= 0 for session in sessions
+    )
 
 
 def test_placeholders():
@@ -115,12 +117,12 @@ def test_lists_lines_groups_and_links_hold_facts(opened):
         "- The gate\n  sticks ([notes](n.md))\n## Doesn't Know\nThe lease ends\nThe mare is sold\n"
     )
     outline = opened({"people/mira.md": text}).outline("people/mira.md")
-    assert [it.text for it in outline.knows] == [
+    assert [fact.text for fact in outline.knows] == [
         "The well is dry",
         "A (map) is lost (truly)",
         "The gate sticks",
     ]
-    assert [it.text for it in outline.doesnt_know] == ["The lease ends", "The mare is sold"]
+    assert [fact.text for fact in outline.doesnt_know] == ["The lease ends", "The mare is sold"]
 
 
 @pytest.mark.parametrize(
@@ -134,17 +136,17 @@ def test_lists_lines_groups_and_links_hold_facts(opened):
 )
 def test_a_session_heading(heading):
     text = f"# Log\n\n{heading}\n\n#### Session 7 recap\n\n#### Notes for session 8\n\n```\n## Session 9\n```"
-    assert [it[:3] for it in sessions_in(parse_body(text))] == [("7", "2026-03-01", "pruning")]
+    assert [session[:3] for session in sessions_in(parse_body(text))] == [("7", "2026-03-01", "pruning")]
 
 
 @QUICK
 @given(st.lists(st.booleans(), min_size=1, max_size=8), st.integers(0, 8))
-def test_sessions_come_oldest_first_wherever_they_lie(opened, own_file, newest_first):
+def test_sessions_come_oldest_first_wherever_they_are(opened, own_file, newest_first):
     blocks = {n: f"## 2026-03-{n:02} Session {n}: day {n}\n\nWork.\n\n" for n in range(1, len(own_file) + 1)}
     files = {f"sessions/{n}.md": blocks.pop(n) for n, is_own in enumerate(own_file, 1) if is_own}
     logged = list(blocks.values())
     files["session-log.md"] = "".join(["# Log\n\n", *reversed(logged[:newest_first]), *logged[newest_first:]])
-    assert [it.number for it in opened(files).sessions] == list(range(1, len(own_file) + 1))
+    assert [session.number for session in opened(files).sessions] == list(range(1, len(own_file) + 1))
 
 
 SHAPES = [

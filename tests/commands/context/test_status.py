@@ -1,4 +1,4 @@
-"""`status`: where a book stands."""
+"""`status`: the state of a book."""
 
 import re
 

@@ -145,8 +145,10 @@ def test_until_in_a_book_that_was_written_by_hand_in_one_commit(book_with, seed)
             f"{words[11]} (in {title})",
         ]
         files["beliefs"] = files.get("beliefs", "") + f"- {words[12]} (ch. {n})\n"
-    never = [f"{plants.secret()} ({it})" for it in ("chapter 9", "session 9", "2027-01-01", "scene 1")]
-    unplaced = [f"{plants.secret()} ({it})" for it in ("from Tomas", "1888-05-06")]
+    never = [
+        f"{plants.secret()} ({source})" for source in ("chapter 9", "session 9", "2027-01-01", "scene 1")
+    ]
+    unplaced = [f"{plants.secret()} ({source})" for source in ("from Tomas", "1888-05-06")]
     facts += [*never, *unplaced, f"{plants.open()} is her home"]
     chance.shuffle(facts)
     files["people/characters/mira.md"] = person("Mira", facts, more=f"## Believes\n\n{files.pop('beliefs')}")

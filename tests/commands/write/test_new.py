@@ -60,7 +60,7 @@ def test_an_agent_keeps_to_its_paths(configured):
     assert "people/noor.md is not planner's" in book.refusal("new", "person", "Noor", "--agent", "planner")
 
 
-def test_the_path_is_printed_from_where_the_user_stands(orchard):
+def test_the_path_is_printed_relative_to_the_current_folder(orchard):
     assert orchard.cli("new", "person", "Noor", cwd="threads").stdout == "../people/noor.md\n"
 
 
@@ -82,11 +82,11 @@ def test_a_book_with_one_writer_has_plain_names(orchard):
 
 
 def test_names_that_only_share_a_file_name_get_two(gitless):
-    assert [gitless.new("thread", it) for it in ("C++", "C#")] == ["threads/c.md", "threads/c-2.md"]
+    assert [gitless.new("thread", title) for title in ("C++", "C#")] == ["threads/c.md", "threads/c-2.md"]
 
 
 @pytest.mark.parametrize(
-    ("args", "said"),
+    ("args", "expected"),
     [
         (["person", "MIRA"], "people/mira.md is there already"),
         (["persn", "Noor"], "`person`"),
@@ -98,8 +98,8 @@ def test_names_that_only_share_a_file_name_get_two(gitless):
         (["entry", "Count", "--date", "03/04/2026"], "not one certain day"),
     ],
 )
-def test_refusals(gitless, args, said):
-    assert said in gitless.refusal("new", *args)
+def test_refusals(gitless, args, expected):
+    assert expected in gitless.refusal("new", *args)
 
 
 def test_a_person_of_another_kind_is_the_same_person(gitless):
@@ -116,7 +116,7 @@ def test_a_title_stays_text(gitless, title):
     assert re.fullmatch(r"threads/[\w-]+\.md", thread)
     outline = gitless.outline(thread)
     assert (outline.title, outline.status, outline.links) == (title.replace("`", ""), "active", ())
-    assert [it.target for it in gitless.outline("state.md").links] == ["threads/frost.md", thread]
+    assert [link.target for link in gitless.outline("state.md").links] == ["threads/frost.md", thread]
     fields = gitless.cli_json("show", memo)["fields"]
     assert (fields["title"], fields["about"], fields["tags"]) == (title, f"All of {title}", ["a", title])
     assert gitless.outline(memo).links == ()
@@ -134,7 +134,7 @@ def test_a_revision_starts_from_the_old_text(orchard):
     assert orchard.read("entries/plan.md") == old
     assert f"the newest version: {second}" in orchard.refusal("new", "entry", "X", "--supersedes", "plan")
     third = orchard.new("entry", "Better plan", "--supersedes", "Better plan")
-    assert [it.target for it in orchard.outline(third).supersedes] == [second.removeprefix("entries/")]
+    assert [link.target for link in orchard.outline(third).supersedes] == [second.removeprefix("entries/")]
     assert orchard.save()["findings"] == []
 
 
@@ -152,7 +152,7 @@ def test_a_revision_names_only_its_own_predecessor(gitless, old):
     path = gitless.new("entry", "1. Plan: again", "--supersedes", "plan")
     outline = gitless.outline(path)
     assert (outline.title, outline.links) == ("1. Plan: again", ())
-    assert [it.target for it in outline.supersedes] == ["plan.md"]
+    assert [link.target for link in outline.supersedes] == ["plan.md"]
     assert "Graft them.\n" in gitless.read(path)
 
 

@@ -54,8 +54,8 @@ def at_once(folders, more=lambda agent: []):
             json.dump([*more(name), *work_of(name)], agent.stdin)
     for agent in agents.values():
         with agent:
-            said = agent.stdout.read()
-        assert agent.returncode == 0, said
+            output = agent.stdout.read()
+        assert agent.returncode == 0, output
 
 
 def assert_nothing_is_lost(book):
@@ -67,8 +67,8 @@ def assert_nothing_is_lost(book):
         (entry,) = [name for name in files if name.startswith(f"entries/{DAY}-tally-of-{agent}")]
         (fact,) = book.outline(f"people/buyer-{agent}.md").knows
         lines = re.findall(r"- (\w+) \(session (\S+)\): (.*)", blocks[fact.session])
-        assert [it[:2] for it in lines] == [
-            (it, fact.session) for it in ("Why", "Agent", "Entries", "Changed", "Next")
+        assert [line[:2] for line in lines] == [
+            (label, fact.session) for label in ("Why", "Agent", "Entries", "Changed", "Next")
         ]
         assert lines[1][2] == agent and entry in lines[2][2]
     assert book.git("status", "--porcelain") == ""
@@ -135,7 +135,7 @@ def test_worktrees_come_together(without_trunk, tmp_path, way):
             book.git("commit", "-qm", f"Count the crates of {agent}{WHY}")
     assert_nothing_is_lost(book)
     # With no trunk, a squash is one commit like any other, and this one mixes an entry with a person.
-    assert {(it["rule"], it["severity"]) for it in book.findings()} == (
+    assert {(finding["rule"], finding["severity"]) for finding in book.findings()} == (
         {("commit-mixed", "warning")} if way == "squash" else set()
     )
 
@@ -164,4 +164,6 @@ def test_a_host_brings_them_to_the_trunk(with_trunk, tmp_path, way):
     assert book.lasting_problems().count("thread-unindexed threads/row-of-picker8.md") == 1
     book.cli("check", "--fix")
     assert book.save("List the new threads")["session"].startswith("3-")
-    assert {it["rule"] for it in book.findings()} <= ({"commit-mixed"} if way == "squash" else set())
+    assert {finding["rule"] for finding in book.findings()} <= (
+        {"commit-mixed"} if way == "squash" else set()
+    )

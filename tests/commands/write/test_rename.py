@@ -103,7 +103,7 @@ def test_a_change_of_case_keeps_the_file(gitless):
 
 
 @pytest.mark.parametrize(
-    ("args", "said"),
+    ("args", "expected"),
     [
         (["Tomas", "mira"], "people/mira.md has that name already"),
         (["Tree count", "Census"], "--supersedes entries/count.md"),
@@ -111,5 +111,5 @@ def test_a_change_of_case_keeps_the_file(gitless):
         (["Thomas", "Anselm"], "Did you mean “Tomas”?"),
     ],
 )
-def test_refusals(gitless, args, said):
-    assert said in gitless.refusal("rename", *args)
+def test_refusals(gitless, args, expected):
+    assert expected in gitless.refusal("rename", *args)

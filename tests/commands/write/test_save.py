@@ -7,7 +7,7 @@ from repo import BOOK, DAY, WHY, Repo
 def history(book, since="start"):
     """Each commit's subject and paths, oldest first."""
     log = book.git("log", "--reverse", "--name-only", "--no-renames", "--format=%x00%s", f"{since}..")
-    return [tuple(filter(None, it.splitlines())) for it in log.split("\0")[1:]]
+    return [tuple(filter(None, commit.splitlines())) for commit in log.split("\0")[1:]]
 
 
 def trailers(book):
@@ -45,8 +45,8 @@ def test_a_dry_run_shows_what_a_save_does(unsaved):
     planned = unsaved.save("feat(orchard): plan the grafting", "--dry-run")
     assert unsaved.state() == before and not planned["saved"]
     made = unsaved.save("feat(orchard): plan the grafting")["commits"]
-    assert [it["commit"] for it in made] == unsaved.git("rev-list", "--reverse", "start..").split()
-    assert [it | {"commit": None} for it in made] == planned["commits"]
+    assert [commit["commit"] for commit in made] == unsaved.git("rev-list", "--reverse", "start..").split()
+    assert [commit | {"commit": None} for commit in made] == planned["commits"]
     assert made[2]["subject"] == "feat(orchard): add the entry “Plan”"
 
 
@@ -97,14 +97,14 @@ def test_an_error_stops_all_of_it(unsaved, files, what, rule):
     unsaved.write(files)
     before = unsaved.state()
     saved = unsaved.save(what, status=1)
-    assert [it["rule"] for it in saved["findings"] if it["severity"] == "error"] == [rule]
+    assert [finding["rule"] for finding in saved["findings"] if finding["severity"] == "error"] == [rule]
     assert (saved["saved"], saved["commits"], unsaved.state()) == (False, [], before)
 
 
 def test_words_that_cannot_be_kept_are_refused(orchard):
     key = fake("anthropic")
-    said = orchard.refusal("save", "-m", "Rotate the key", "--why", f"It was {key}")
-    assert "--why holds what looks like" in said and key not in said
+    output = orchard.refusal("save", "-m", "Rotate the key", "--why", f"It was {key}")
+    assert "--why holds what looks like" in output and key not in output
     assert "-m is empty" in orchard.refusal("save", "-m", "", "--why", WHY)
     orchard.append({"session-log.md": "\n```\n"})
     assert "Close the code block" in orchard.refusal("save", "-m", "Count again", "--why", WHY)
@@ -168,8 +168,10 @@ def test_a_book_in_a_folder(repo, root, folder):
     book.cli("new", "thread", "Wasps", **here)
     book.cli("tell", "mira.md", "The lease ends in June", "--in", "Harvest", **here)
     assert book.save(**here)["findings"] == []
-    last = (inside + it for it in ("people/mira.md", "session-log.md", "state.md", "threads/wasps.md"))
-    assert [[path.strip('"').replace("\\303\\251", "é") for path in it[1:]] for it in history(book)] == [
+    last = (inside + path for path in ("people/mira.md", "session-log.md", "state.md", "threads/wasps.md"))
+    assert [
+        [path.strip('"').replace("\\303\\251", "é") for path in commit[1:]] for commit in history(book)
+    ] == [
         [entry],
         list(last),
     ]
@@ -197,8 +199,8 @@ def test_with_a_trunk_a_session_is_a_file_and_the_state_is_the_trunks(configured
     book.git("switch", "-qc", "side")
     entry = book.new_entry("Harvest")
     book.append({"state.md": "\nFrom a branch.\n"})
-    said = book.cli("save", "-m", "Pick the pears", "--why", WHY).stdout
-    assert "state.md was edited on a branch. Branches leave it to main" in said
+    output = book.cli("save", "-m", "Pick the pears", "--why", WHY).stdout
+    assert "state.md was edited on a branch. Branches leave it to main" in output
     book.edit(entry, "# Harvest", "# The harvest")
     assert book.save("Answer the review")["commits"][0]["subject"] == "Revise the entry “The harvest”"
     assert (

@@ -44,7 +44,7 @@ def test_commits_are_signed(orchard, tmp_path):
 def test_a_change_that_git_does_not_see_makes_no_commit(orchard):
     orchard.git("config", "core.autocrlf", "true")
     orchard.write({"identity.md": BOOK["identity.md"].replace("\n", "\r\n")})
-    assert [it["commit"] for it in orchard.save()["commits"]] == [orchard.git("rev-parse", "HEAD")]
+    assert [commit["commit"] for commit in orchard.save()["commits"]] == [orchard.git("rev-parse", "HEAD")]
 
 
 @pytest.mark.slow
@@ -74,3 +74,14 @@ def test_under_pre_commit(orchard, tmp_path, monkeypatch):
     orchard.append({entry: "\nWith [Anselm](../people/anselm.md).\n"})
     assert len(orchard.save()["commits"]) == 2
     assert orchard.git("status", "--porcelain") == "M code.py" and orchard.lasting_problems() == []
+
+
+def test_a_stopped_rebase_is_refused_since_an_abort_would_drop_the_session(orchard):
+    orchard.git("switch", "-qc", "side")
+    orchard.commit_files({"code.py": "1\n"})
+    orchard.git("switch", "-q", "main")
+    orchard.commit_files({"code.py": "2\n"})
+    orchard.git("rebase", "side", check=False)
+    orchard.stage({"code.py": "3\n"})
+    orchard.write({"raw/note.md": "A note.\n"})
+    assert "git rebase --continue" in orchard.refusal("save", "-m", "Keep a note", "--why", WHY)

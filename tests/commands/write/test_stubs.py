@@ -16,8 +16,8 @@ def test_stubs_are_completed_in_their_own_style(orchard, command):
     orchard.write(
         {"people/aunt-bea.md": "---\ntags: [kin]\n---\nKeeps bees.\n", "threads/wasps.md": "# Wasps\nMany.\n"}
     )
-    said = orchard.cli("check", "--fix").stdout if command == "fix" else "".join(orchard.save()["notes"])
-    assert "Added to people/ivo.md: Doesn't Know." in said
+    output = orchard.cli("check", "--fix").stdout if command == "fix" else "".join(orchard.save()["notes"])
+    assert "Added to people/ivo.md: Doesn't Know." in output
     files = {path: data.decode() for path, data in orchard.files().items()}
     assert {path: files[path] for path in stubs} == {path: "".join(parts) for path, parts in stubs.items()}
     assert files["people/aunt-bea.md"] == "---\ntags: [kin]\n---\n# Aunt Bea\n\nKeeps bees.\n\n" + SECTIONS

@@ -41,7 +41,7 @@ def test_a_teller_need_have_no_record(gitless):
 
 
 @pytest.mark.parametrize(
-    ("args", "said"),
+    ("args", "expected"),
     [
         (["Mira", "The lease end in June"], f"but it has:\n  {LEASE}\n"),
         (["Mira", "In June the lease ends"], f"but it has:\n  {LEASE}\n"),
@@ -57,9 +57,9 @@ def test_a_teller_need_have_no_record(gitless):
         (["Frost", LEASE], "no person named"),
     ],
 )
-def test_nothing_is_guessed(gitless, args, said):
-    gitless.write({f"people/{it.lower()}.md": f"# {it} Adair\n" for it in ("Noor", "Kit")})
-    assert said in gitless.refusal("tell", *args)
+def test_nothing_is_guessed(gitless, args, expected):
+    gitless.write({f"people/{name.lower()}.md": f"# {name} Adair\n" for name in ("Noor", "Kit")})
+    assert expected in gitless.refusal("tell", *args)
 
 
 def test_new_takes_a_near_fact_as_typed(gitless):
@@ -85,7 +85,7 @@ def test_a_fact_stays_text(gitless, fact):
     gitless.write({"entries/odd.md": "# 1) Notes, from Kit\n\nText.\n"})
     gitless.cli("tell", "--in", "odd", "--", "Mira", fact)
     outline = gitless.outline(MIRA)
-    assert [it.text for it in outline.knows] == ["The well is dry", " ".join(fact.split())]
+    assert [known.text for known in outline.knows] == ["The well is dry", " ".join(fact.split())]
     assert (outline.knows[1].teller, outline.knows[1].session) == ("", "2")
     assert (len(outline.doesnt_know), len(outline.links)) == (1, 1)
     assert gitless.cli_json("tell", "--from", "Mira", "--", "Tomas", fact)["notes"] == []

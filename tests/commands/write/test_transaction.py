@@ -80,7 +80,7 @@ def test_nothing_is_written_through_a_symlink_out_of_the_project(book, tmp_path)
 
 
 @pytest.fixture
-def cut_off(book, monkeypatch):
+def interrupted(book, monkeypatch):
     """All files are written and the first commit is made, and then nothing could be undone."""
 
     def fail(_):
@@ -100,30 +100,30 @@ def recover(repo):
         return repo.git("log", "--format=%s", "start.."), repo.git("status", "--porcelain")
 
 
-def test_a_copy_of_the_folder_undoes_only_its_own_work(cut_off, tmp_path):
-    before = cut_off.git("status", "--porcelain")
-    assert recover(Repo(shutil.copytree(cut_off.path, tmp_path / "copy"))) == ("", "")
-    assert cut_off.git("status", "--porcelain") == before
+def test_a_copy_of_the_folder_undoes_only_its_own_work(interrupted, tmp_path):
+    before = interrupted.git("status", "--porcelain")
+    assert recover(Repo(shutil.copytree(interrupted.path, tmp_path / "copy"))) == ("", "")
+    assert interrupted.git("status", "--porcelain") == before
 
 
-def test_a_version_that_was_staged_since_is_not_dropped(cut_off):
-    cut_off.append({"state.md": "Only staged.\n"})
-    cut_off.git("add", "state.md")
-    cut_off.write({"state.md": FILES["state.md"]})
-    assert recover(cut_off)[0] == "#12 Record the graft"
-    assert "Only staged." in cut_off.git("show", ":state.md")
+def test_a_version_that_was_staged_since_is_not_dropped(interrupted):
+    interrupted.append({"state.md": "Only staged.\n"})
+    interrupted.git("add", "state.md")
+    interrupted.write({"state.md": FILES["state.md"]})
+    assert recover(interrupted)[0] == "#12 Record the graft"
+    assert "Only staged." in interrupted.git("show", ":state.md")
 
 
-def test_new_files_stay_if_an_old_one_cannot_be_put_back(cut_off):
-    cut_off.write({"identity.md": "Written anew.\n"})
-    recover(cut_off)
-    assert (cut_off.read("identity.md"), cut_off.read("entries/new/graft.md")) == (
+def test_new_files_stay_if_an_old_one_cannot_be_put_back(interrupted):
+    interrupted.write({"identity.md": "Written anew.\n"})
+    recover(interrupted)
+    assert (interrupted.read("identity.md"), interrupted.read("entries/new/graft.md")) == (
         "Written anew.\n",
         "# Graft\n",
     )
 
 
-def test_files_may_lie_on_another_disk_than_the_repository(book, monkeypatch):
+def test_files_may_be_on_another_disk_than_the_repository(book, monkeypatch):
     def replace(source, target, rename=Path.replace):
         if (".git" in source.parts) != (".git" in target.parts):
             raise OSError(errno.EXDEV, "Invalid cross-device link")

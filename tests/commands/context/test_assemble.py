@@ -278,7 +278,7 @@ def test_explain_says_what_went_in_why_and_at_what_cost(book_with):
         ("lib/other/valve.py autograft", None),
     ],
 )
-def test_about_brings_in_what_bears_on_the_work(book_with, about, expected):
+def test_about_brings_in_the_relevant_records(book_with, about, expected):
     places = {
         "places/a.md": "---\nwhen: [graft, scion wood]\n---\n# Aa\n",
         "places/b.md": "---\nwhen: {paths: [src/pumps/**]}\n---\n# Bb\n",

@@ -1,4 +1,4 @@
-"""Editing a published text: the edit stands, and the earlier version is kept whole."""
+"""Editing a published text: the edit is kept, and the earlier version is kept whole."""
 
 import pytest
 
@@ -24,7 +24,7 @@ FLOOD = "# Flood\n\nThe river rose.\n"
 
 
 @pytest.fixture(scope="module")
-def first_novel(original_orchard, tmp_path_factory):
+def original_novel(original_orchard, tmp_path_factory):
     book = original_orchard.copy(tmp_path_factory.mktemp("novel") / "a book")
     book.write({"threadbook.yml": "extends: fiction\n", ONE: THAW, TWO: FLOOD})
     book.save("Write two chapters")
@@ -33,8 +33,8 @@ def first_novel(original_orchard, tmp_path_factory):
 
 
 @pytest.fixture
-def novel(first_novel, tmp_path):
-    return first_novel.copy(tmp_path / "a book")
+def novel(original_novel, tmp_path):
+    return original_novel.copy(tmp_path / "a book")
 
 
 def kept(book):
@@ -53,10 +53,10 @@ def is_sound(book, *flags):
 
 def fix(book, *flags):
     """A second run changes nothing."""
-    said, files = book.cli("check", "--fix", *flags).stdout, book.files()
+    output, files = book.cli("check", "--fix", *flags).stdout, book.files()
     book.cli("check", "--fix", *flags)
     assert book.files() == files
-    return said
+    return output
 
 
 def use_trunk(book):
@@ -91,8 +91,10 @@ def test_old_names_lead_to_todays_text_and_the_old_text_is_not_offered(novel):
         "people/tomas.md"
     )
     assert "The ice is out" in novel.cli("context", "--as", "Tomas", "--until", "Melt").stdout
-    said = novel.cli("context", "--about", "ice dawn river").stdout + novel.cli("search", "ice river").stdout
-    assert "by night" in said and "at dawn" not in said and "rose" not in said
+    output = (
+        novel.cli("context", "--about", "ice dawn river").stdout + novel.cli("search", "ice river").stdout
+    )
+    assert "by night" in output and "at dawn" not in output and "rose" not in output
 
 
 @pytest.mark.parametrize(
@@ -147,10 +149,10 @@ def test_an_addition_at_the_end_keeps_no_copy_and_a_dry_run_writes_none(novel):
     assert novel.state() == before and not kept(novel)
 
 
-def test_a_plain_commit_is_refused_and_one_that_skipped_the_check_is_mended(novel):
+def test_a_plain_commit_is_refused_and_one_that_skipped_the_check_is_fixed(novel):
     novel.edit(ONE, "dawn", "noon")
     novel.git("add", "-A")
-    (finding,) = (it for it in novel.findings("--staged") if it["severity"] == "error")
+    (finding,) = (finding for finding in novel.findings("--staged") if finding["severity"] == "error")
     assert "`threadbook save" in finding["hint"]
     novel.commit("Move the thaw to noon" + WHY)
     novel.edit(ONE, "noon", "dusk")
@@ -256,12 +258,12 @@ def test_a_key_that_the_edit_cut_is_not_kept(novel):
     novel.edit(ONE, fake("github"), "something")
     novel.save("Take the key out")
     assert b"He typed [REDACTED:github-token] in." in next(iter(kept(novel).values()))
-    assert [it.split()[0] for it in novel.errors()] == ["secret-in-history"]
+    assert [error.split()[0] for error in novel.errors()] == ["secret-in-history"]
 
 
 def test_a_waived_false_alarm_stays_whole_and_waived(novel):
     novel.append({ONE: f"\nHe typed {fake('github')} in.\n"})
-    (alarm,) = (it["id"] for it in novel.findings() if it["rule"] == "secret-found")
+    (alarm,) = (finding["id"] for finding in novel.findings() if finding["rule"] == "secret-found")
     novel.cli("waive", alarm, "--reason", "It is invented")
     novel.save("Add the typing")
     text = novel.files()[ONE]
@@ -338,7 +340,7 @@ def test_a_draft_that_joins_two_chapters_takes_the_firsts_name(novel):
     novel.append({draft: "\nThe river rose.\n"})
     assert novel.cli_json("publish", draft)["path"] == ONE
     novel.save("Join the two chapters")
-    assert [it["title"] for it in novel.cli_json("show", "--kind", "chapter")["entries"]] == ["Spring"]
+    assert [entry["title"] for entry in novel.cli_json("show", "--kind", "chapter")["entries"]] == ["Spring"]
     assert is_sound(novel)
 
 

@@ -11,7 +11,7 @@ def chapters(**texts):
 
 
 def order(book, kind="chapter"):
-    return "".join(it["path"][-4] for it in book.cli_json("show", "--kind", kind)["entries"])
+    return "".join(entry["path"][-4] for entry in book.cli_json("show", "--kind", kind)["entries"])
 
 
 def test_chapters_of_one_day_come_as_they_were_committed(book_with):
@@ -126,9 +126,9 @@ def test_comments_go_and_code_stays(book_with, written, shown):
 @pytest.mark.parametrize("sign", ["%%", "<!--"])
 def test_an_unclosed_comment_runs_to_the_end_of_its_chapter_and_is_named(book_with, sign):
     book = book_with(chapters(a=f"One\n\nRain. {sign} hail\n\nsleet", b="Two"), "fiction", git=False)
-    _, text, said = book.cli("show", "--kind", "chapter", status=None)
+    _, text, output = book.cli("show", "--kind", "chapter", status=None)
     assert text == "# One\n\nRain.\n\n# Two\n"
-    assert "entries/chapters/a.md:3: this comment is never closed" in said
+    assert "entries/chapters/a.md:3: this comment is never closed" in output
 
 
 def test_each_chapter_keeps_its_footnotes_and_link_definitions(book_with):
@@ -183,3 +183,9 @@ def test_a_kind_with_nothing_in_force_is_not_called_empty(book_with):
     book = book_with({"entries/decisions/a.md": "# Zinc\n\nStatus: superseded\n"}, "engineering", git=False)
     warning = "No decision is in force. The book has entries/decisions/a.md (superseded).\n"
     assert book.cli("show", "--kind", "decision", status=None)[1:] == ("", warning)
+
+
+def test_numbers_revisions_and_order_together(book_with):
+    texts = ["Chapter 1", "Chapter 3", "Interlude", "Chapter 2", "The Thaw\n\nSupersedes: a.md", "Prologue"]
+    files = chapters(**dict(zip("abcdef", texts, strict=True)), g="A Letter\n\nOrder: 2")
+    assert order(book_with(files, "fiction", git=False)) == "fegdbc"

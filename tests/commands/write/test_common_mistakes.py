@@ -28,18 +28,20 @@ def test_a_rewrite_with_no_supersedes_is_pointed_out_and_keeps_the_order(novel):
     started = novel.cli_json("new", "chapter", "Chapter Two: again")
     assert f"--supersedes {old}" in started["notes"][-1]
     assert "add the line `Supersedes: [Chapter 2]" in novel.cli_json("publish", started["path"])["notes"][-1]
-    titles = [it["title"] for it in novel.cli_json("show", "--kind", "chapter")["entries"]]
+    titles = [entry["title"] for entry in novel.cli_json("show", "--kind", "chapter")["entries"]]
     assert titles == ["Chapter 1", "Chapter 2", "Chapter Two: again", "Chapter 3"]
     assert KILLER not in novel.cli("context", "--as", "Mira", "--until", "Chapter 1").stdout
 
 
-@pytest.mark.parametrize(("told_in", "faults"), [(1, ["knowledge-source people/tomas.md"]), (3, []), (4, [])])
-def test_a_fact_passed_on_before_the_chapter_in_which_it_is_learnt(novel, told_in, faults):
+@pytest.mark.parametrize(
+    ("told_in", "problems"), [(1, ["knowledge-source people/tomas.md"]), (3, []), (4, [])]
+)
+def test_a_fact_passed_on_before_the_chapter_in_which_it_is_learnt(novel, told_in, problems):
     for number in (1, 3, 4):
         chapter(novel, f"Chapter {number}")
     novel.cli("tell", "Mira", KILLER, "--in", "Chapter 3")
     novel.cli("tell", "Tomas", KILLER, "--from", "Mira", "--in", f"Chapter {told_in}")
-    assert novel.lasting_problems() == faults
+    assert novel.lasting_problems() == problems
 
 
 def test_a_picture_pasted_at_the_top_is_found_and_saved_before_its_entry(novel):
@@ -65,7 +67,7 @@ def test_a_link_to_a_renamed_chapter_is_not_sent_to_another(novel):
     for name, offered in (("Chapter 2 - Thaw.md", "Chapter%202%20-%20Thaw.md"), (None, "")):
         path = novel.path / second
         path.rename(path.with_name(name)) if name else path.with_name("Chapter 2 - Thaw.md").unlink()
-        (hint,) = [it["hint"] for it in novel.findings() if it["rule"] == "link-broken"]
+        (hint,) = [finding["hint"] for finding in novel.findings() if finding["rule"] == "link-broken"]
         assert offered in hint
         assert "frost" not in hint
 
@@ -106,10 +108,10 @@ def test_a_record_that_git_ignores_is_never_left_out_unseen(orchard):
     assert orchard.save("Describe the mill")["notes"] == []
 
 
-def test_telling_mends_a_fact_that_was_copied_and_not_moved(orchard):
+def test_telling_fixes_a_fact_that_was_copied_and_not_moved(orchard):
     orchard.edit("people/mira.md", "- The well is dry\n", "- The well is dry\n- The lease ends in June\n")
     orchard.cli("tell", "Mira", "The lease ends in June", "--from", "Tomas")
-    assert [it.teller for it in orchard.outline("people/mira.md").knows] == ["", "Tomas"]
+    assert [fact.teller for fact in orchard.outline("people/mira.md").knows] == ["", "Tomas"]
     assert orchard.lasting_problems() == []
 
 

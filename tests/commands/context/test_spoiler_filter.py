@@ -538,3 +538,16 @@ def test_a_guess_admits_nobody(story):
     book = story({f"places/{n}.md": place(f"Gold{n}q", head) for n, head in enumerate(heads)})
     assert shown(book, heads, "Gold", "--as", "Wen") == []
     assert shown(book, heads, "Gold", "--as", "Ilse") == heads
+
+
+def test_until_a_chapter_that_was_written_after_a_later_one(story):
+    book = story({"places/weir.md": place("Reeds")}, git=True)
+    book.cli("tell", "Wen", "Eels bite")
+    write_chapter(book, 1)
+    book.cli("tell", "Wen", "Gold is heavy")
+    book.write({"places/weir.md": place("Gold")})
+    write_chapter(book, 3)
+    book.edit(WEN, "## Knows\n\n", "## Knows\n\n- Carp are shy (in Chapter 2)\n- Gold shines\n")
+    write_chapter(book, 2)
+    context = book.cli("context", "--as", "Wen", "--until", "Chapter 2").stdout
+    assert re.findall("Carp|Eels|Reeds|Gold", context) == ["Carp", "Eels", "Reeds"]

@@ -146,8 +146,8 @@ def test_copies_are_held_back_and_are_not_canon(orchard):
         ["search", "pear"],
         ["knows", "The well is dry"],
     ):
-        said = orchard.cli(*command).stdout
-        assert "999" not in said and "burnt" not in said and "(1)" not in said
+        output = orchard.cli(*command).stdout
+        assert "999" not in output and "burnt" not in output and "(1)" not in output
     assert {file["path"] for file in orchard.cli_json("status")["held_back"]} == set(copies)
     saved = orchard.save()
     assert held(saved) == dict.fromkeys(copies, "conflict-copy") and saved["session"] == "2"

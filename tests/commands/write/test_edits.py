@@ -96,7 +96,9 @@ def test_an_edit_keeps_all_other_bytes(gitless, command, edits, spelling):
         "threads/frost.md": LINKING,
         "drafts/thaw.md": DRAFT,
     }
-    gitless.write({path: save(it) for path, it in lines.items()} | {"threadbook.yml": "extends: fiction\n"})
+    gitless.write(
+        {path: save(text) for path, text in lines.items()} | {"threadbook.yml": "extends: fiction\n"}
+    )
     before = gitless.files()
     gitless.cli(*command)
     after = gitless.files()
