@@ -100,8 +100,8 @@ def test_no_limit_is_ever_passed_and_the_constitution_is_whole(book_with, tokeni
         }
         records["rules.md"] = f"# Rules\n\n{prose(20)}\n\n{constitution}\n\n## Workflow\n\n{prose(40)}\n"
         least = f"==> rules.md <==\n{constitution}\n\n"
-        with Workspace(book_with(records, git=False, config=f"tokenizer: {tokenizer}").path) as place:
-            book, edge = place.working_book(), (count(least), len(least.encode()))
+        with Workspace(book_with(records, git=False, config=f"tokenizer: {tokenizer}").path) as workspace:
+            book, edge = workspace.working_book(), (count(least), len(least.encode()))
             limits = [(edge[0] + n, None) for n in (-1, 0, 1)] + [(9999, edge[1] + n) for n in (-1, 0, 1)]
             limits += [
                 (chance.randint(1, 1200), chance.choice([None, chance.randint(1, 4000)])) for _ in range(14)
@@ -112,9 +112,9 @@ def test_no_limit_is_ever_passed_and_the_constitution_is_whole(book_with, tokeni
                 )
                 if budget < edge[0] or (most and most < edge[1]):
                     with pytest.raises(ThreadbookError, match="the constitution alone takes"):
-                        assemble_context(place, book, asked)
+                        assemble_context(workspace, book, asked)
                     continue
-                context = assemble_context(place, book, asked, with_details=True)
+                context = assemble_context(workspace, book, asked, with_details=True)
                 assert context["text"].startswith(least) and context["tokenizer"] == tokenizer
                 assert context["tokens"] == count(context["text"]) <= budget
                 assert context["bytes"] == len(context["text"].encode()) <= (most or context["bytes"])

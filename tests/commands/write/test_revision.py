@@ -274,10 +274,10 @@ def test_a_waived_false_alarm_stays_whole_and_waived(novel):
 
 def test_an_agent_cannot_revise_in_place(novel, monkeypatch):
     edited = THAW.replace("dawn", "dusk").encode()
-    with Workspace(novel.path) as place:
+    with Workspace(novel.path) as workspace:
         for files in ({ONE: edited}, {"entries/earlier/2026-03-01-thaw.0123abcd.md": THAW.encode()}):
-            assert "Only a person" in why_denied(place, files, "claude")
-        assert why_denied(place, {ONE: (THAW + "\nMore.\n").encode()}, "claude") is None
+            assert "Only a person" in why_denied(workspace, files, "claude")
+        assert why_denied(workspace, {ONE: (THAW + "\nMore.\n").encode()}, "claude") is None
     novel.write({ONE: edited})
     assert not novel.save("Move the thaw", "--agent", "scribe", status=1)["saved"]
     monkeypatch.setenv("GEMINI_CLI", "1")

@@ -21,8 +21,8 @@ def committed(book):
 @pytest.mark.slow
 def test_every_skeleton_waits_until_it_is_filled_in(configured, domain):
     book = configured(f"extends: {domain}\n")
-    with Workspace(book.path) as place:
-        kinds = place.working_book().config.kinds.values()
+    with Workspace(book.path) as workspace:
+        kinds = workspace.working_book().config.kinds.values()
     names = [kind.name for kind in kinds if kind.is_a("entry") and kind.settings.get("new")]
     paths = [book.new(name, f"Wasps & *frost*: a {name}") for name in names]
     paths = [book.cli_json("publish", path)["path"] if path.startswith("drafts") else path for path in paths]

@@ -22,8 +22,8 @@ def hook(repo, name, script):
 
 
 def apply(repo, files=FILES, commits=COMMITS):
-    with Workspace(repo.path) as place:
-        return write_and_commit(place, files, commits)
+    with Workspace(repo.path) as workspace:
+        return write_and_commit(workspace, files, commits)
 
 
 def test_commits_only_its_paths_and_leaves_staged_work_staged(book):
@@ -96,7 +96,7 @@ def interrupted(book, monkeypatch):
 
 
 def recover(repo):
-    with Workspace(repo.path) as place, write_lock(place):
+    with Workspace(repo.path) as workspace, write_lock(workspace):
         return repo.git("log", "--format=%s", "start.."), repo.git("status", "--porcelain")
 
 
