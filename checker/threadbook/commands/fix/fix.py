@@ -298,16 +298,16 @@ def _stage(workspace: Workspace, fixed: list[str], book: Book) -> Iterator[str]:
 
 def _has_unique_text(workspace: Workspace, path: str, entry: str, elsewhere: Collection[Stream]) -> bool:
     """Whether the staged version has a line that none of the files `elsewhere` has."""
-    assert workspace.objects
+    objects = workspace.require_objects()
     mode, blob = entry.split()
     if mode == "120000":
         return False
-    staged = checked_out(workspace.objects, path, blob)
+    staged = checked_out(objects, path, blob)
     if any(same_bytes(staged, stream) for stream in elsewhere):
         return False
-    is_large = workspace.objects.read_if_small(blob) is None
+    is_large = objects.read_if_small(blob) is None
     if is_binary(first_chunk(staged)) or (
-        is_large and TextVersions(workspace.objects, None).is_attachment(File("file", blob))
+        is_large and TextVersions(objects, None).is_attachment(File("file", blob))
     ):
         return True
     only_staged = set(_bare_lines(staged))
