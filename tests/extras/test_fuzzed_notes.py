@@ -54,7 +54,7 @@ def test_an_edit_of_a_checklist_keeps_the_other_tasks(text):
             assert titles(new.tasks) == sorted([*titles(old.tasks), "Prune"])
             assert new.find("Prune").verify == "true"
         for task in list(old.open.values())[:2]:
-            assert task.doubt is None or task.verifies
+            assert task.verify_problem is None or task.verifies
             with suppress(ThreadbookError):
                 assert titles(old.closing(task).tasks) == titles(old.tasks)
             with suppress(ThreadbookError):

@@ -172,7 +172,7 @@ def test_a_date_that_could_mean_two_days_needs_a_choice(general):
 
 
 @pytest.mark.parametrize(
-    ("files", "args", "said"),
+    ("files", "args", "output"),
     [
         ({}, ["../nowhere"], "there is no ../nowhere"),
         ({"a.c": ""}, ["../old"], "no notes of a known format"),
