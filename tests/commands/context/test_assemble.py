@@ -52,18 +52,18 @@ def test_the_same_bytes_every_time(book_with, tmp_path):
     }
     book = book_with(more)
     windows = book_with({path: "\ufeff" + text.replace("\n", "\r\n") for path, text in (BOOK | more).items()})
-    asked = ("context", "--budget", 330, "--about", "hail grêle")
-    expected = book.cli(*asked).stdout
+    options = ("context", "--budget", 330, "--about", "hail grêle")
+    expected = book.cli(*options).stdout
     assert "Grêle" in expected and "not loaded" in expected
     assert (
-        windows.cli(*asked).stdout
-        == book.cli(*asked, cwd="people").stdout
-        == book.cli(*asked).stdout
+        windows.cli(*options).stdout
+        == book.cli(*options, cwd="people").stdout
+        == book.cli(*options).stdout
         == expected
     )
     blind = book.cli("context", "--as", "Mira").stdout
     for seed, locale, args, text in (
-        ("1", "C", asked, expected),
+        ("1", "C", options, expected),
         ("2", "tr_TR.UTF-8", ("context", "--as", "Mira"), blind),
     ):
         clone = Repo(tmp_path / seed)  # with no cache
@@ -107,14 +107,14 @@ def test_no_limit_is_ever_passed_and_the_constitution_is_whole(book_with, tokeni
                 (chance.randint(1, 1200), chance.choice([None, chance.randint(1, 4000)])) for _ in range(14)
             ]
             for budget, most in limits:
-                asked = ContextOptions(
+                options = ContextOptions(
                     budget, most, chance.choice([None, "canker"]), person=chance.choice([None, "Mira"])
                 )
                 if budget < edge[0] or (most and most < edge[1]):
                     with pytest.raises(ThreadbookError, match="the constitution alone takes"):
-                        assemble_context(workspace, book, asked)
+                        assemble_context(workspace, book, options)
                     continue
-                context = assemble_context(workspace, book, asked, with_details=True)
+                context = assemble_context(workspace, book, options, with_details=True)
                 assert context["text"].startswith(least) and context["tokenizer"] == tokenizer
                 assert context["tokens"] == count(context["text"]) <= budget
                 assert context["bytes"] == len(context["text"].encode()) <= (most or context["bytes"])

@@ -384,10 +384,10 @@ def test_until_gives_records_and_names_as_they_were(story):
         }
     )
     for _ in ("uncommitted", "committed"):
-        asked = ("context", "--as", "King Gold", "--until", "Chapter 1")
+        options = ("context", "--as", "King Gold", "--until", "Chapter 1")
         for form in ((), ("--format", "json"), ("--explain",)):
-            assert not re.findall("(?i).*(?:gold|burns).*", book.cli(*asked, *form).stdout)
-        context = book.cli(*asked).stdout
+            assert not re.findall("(?i).*(?:gold|burns).*", book.cli(*options, *form).stdout)
+        context = book.cli(*options).stdout
         expected = (
             *("Be kind.", "wen.md", "# Wen", "- Ilse Marr rows (from Ilse)", "- It rains\n", "Rest", "Rakes"),
             *("- Ilse can swim (from Ilse Marr)", "- Eels are kind\n- Carp are shy", "Reeds by Ilse Marr."),

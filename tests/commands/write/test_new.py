@@ -112,7 +112,7 @@ def test_a_person_of_another_kind_is_the_same_person(gitless):
 @pytest.mark.parametrize("title", ODD_TITLES)
 def test_a_title_stays_text(gitless, title):
     skeleton = r"---\ntitle: '$title'\nabout: All of $title\ntags: [a, $title]\n---\n$title\n"
-    kind = f'memo: {{glob: places/memos/**, like: workspace, new: places/memos/$slug.md, skeleton: "{skeleton}"}}'
+    kind = f'memo: {{glob: places/memos/**, like: place, new: places/memos/$slug.md, skeleton: "{skeleton}"}}'
     gitless.write({"threadbook.yml": f"kinds:\n  {kind}\n"})
     thread, memo = gitless.new("thread", "--", title), gitless.new("memo", "--", title)
     assert re.fullmatch(r"threads/[\w-]+\.md", thread)
