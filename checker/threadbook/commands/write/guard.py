@@ -56,7 +56,10 @@ def unignore_hint(workspace: Workspace, path: str) -> str:
 
 
 def validate_text(name: str, text: str, max_bytes: int = MAX_TEXT_BYTES) -> None:
-    """Refuse an argument that is empty, too long, or holds a credential or a copy of one in the book."""
+    """Refuse an argument that is empty, too long, or holds a credential or a copy of one in the book.
+
+    Call this after the book is opened, or else it is opened once more to find those credentials.
+    """
     data = text.encode(errors="replace")
     if not text.strip():
         raise ThreadbookError(f"{name} is empty", "Give it some words.")

@@ -62,10 +62,10 @@ def new_record(
     workspace: Workspace, kind_name: str, title: str, date: str, supersedes: list[str], agent: str | None
 ) -> WriteResult:
     """Write a new record. If its kind is published from drafts, write a draft of it."""
-    validate_text("the title", title, MAX_TITLE_BYTES)
-    title = one_line(title)
     with write_lock(workspace):
         book = workspace.working_book()
+        validate_text("the title", title, MAX_TITLE_BYTES)
+        title = one_line(title)
         requested = find_kind(book.config, kind_name)
         # Every domain has a kind for drafts of plain entries, but those are usually written directly.
         draft_kinds = [

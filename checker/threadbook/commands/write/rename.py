@@ -21,10 +21,10 @@ from threadbook.ledger.lookup import find_record
 
 def rename(workspace: Workspace, given: str, title: str) -> WriteResult:
     """Change a record's title and file name, keep the old ones as aliases, and update the links to it."""
-    validate_text("the new name", title, MAX_TITLE_BYTES)
-    title = one_line(title)
     with write_lock(workspace):
         book = workspace.working_book()
+        validate_text("the new name", title, MAX_TITLE_BYTES)
+        title = one_line(title)
         links = Links(book)
         old = find_record(workspace, book, given)
         kind, old_title = book.kinds[old], links.title(old)

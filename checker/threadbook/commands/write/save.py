@@ -287,7 +287,6 @@ class SaveResult:
 
 def save(workspace: Workspace, request: SaveRequest) -> SaveResult:
     """Check the book as it will be after the save and, if that finds no error, log the session and commit."""
-    _validate(request)
     if workspace.repository is None or workspace.objects is None:
         raise ThreadbookError(
             "there is no git repository to save to", "Run `threadbook init`, or `git init`."
@@ -299,6 +298,7 @@ def save(workspace: Workspace, request: SaveRequest) -> SaveResult:
 
         # Find what there is to save. Edits of published texts become revisions first.
         book = workspace.working_book(request.include)
+        _validate(request)
         revised = {} if request.agent else revise_published(workspace, book)
         book = book.at(Overlay(book.snapshot, revised)) if revised else book
         timeline = Timeline(workspace.objects, book, Scope())

@@ -58,9 +58,9 @@ class TellResult:
 
 def tell(workspace: Workspace, request: TellRequest) -> TellResult:
     """Move a fact from the person's Doesn't Know to their Knows, or add it there, with its provenance."""
-    validate_text("the fact", request.fact, 2000)
     with write_lock(workspace):
         book = workspace.working_book()
+        validate_text("the fact", request.fact, 2000)
         people = People(book)
         path = find_record(workspace, book, request.person, "person")
         edit = RecordEdit(workspace, book, path)
