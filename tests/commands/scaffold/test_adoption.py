@@ -30,7 +30,7 @@ def test_an_old_project_keeps_every_byte_and_passes(project):
     project.commit("wip")
     project.write(rewritten := {"entries/old.md": b"# Old\n\nOther words.\n"})
     before = project.commit("wip")
-    said = project.cli("init").output
+    output = project.cli("init").output
 
     now = project.files()
     assert all(now[name].startswith(data) for name, data in (own | rewritten).items())
@@ -46,10 +46,10 @@ def test_an_old_project_keeps_every_byte_and_passes(project):
     assert yaml.safe_load(project.read("threadbook.yml"))["history"] == {"since": before}
     assert project.git("status", "--porcelain") == ""
     assert project.errors() == []
-    assert "warning[size-bytes]" in said
-    assert 'the section "Style"' in said
-    assert "move instructions to rules.md" in said
-    assert "Your .pre-commit-config.yaml is unchanged" in said
+    assert "warning[size-bytes]" in output
+    assert 'the section "Style"' in output
+    assert "move instructions to rules.md" in output
+    assert "Your .pre-commit-config.yaml is unchanged" in output
     assert "Nothing changed" in project.cli("init").output
 
 
@@ -99,9 +99,9 @@ def test_older_notes_are_kept_and_their_flaws_waived(project):
     }
     project.write(own)
     project.commit("Take notes")
-    said = project.cli("init").output
+    output = project.cli("init").output
     assert {name: project.read(name) for name in own} == own
-    assert "Waived" in said
+    assert "Waived" in output
     assert "keep_rules: true" in project.read(".copier-answers.yml")
     assert project.errors() == []
     project.write({"people/tom.md": "# Tom\n\nHe is new.\n"})
@@ -111,9 +111,9 @@ def test_older_notes_are_kept_and_their_flaws_waived(project):
 def test_a_secret_stops_the_first_commit(outside):
     token = "ghp_" + "".join(chr(ord("aA"[n % 2]) + n * 7 % 26) for n in range(30)) + "4x9Q2z"
     outside.write(own := {"a book/AGENTS.md": f"Push with {token}\n".encode()})
-    said = outside.cli("init", "a book", status=2).output
-    assert "AGENTS.md:1" in said
-    assert token not in said
+    output = outside.cli("init", "a book", status=2).output
+    assert "AGENTS.md:1" in output
+    assert token not in output
     assert outside.files(with_git=True) == own
 
 
@@ -144,11 +144,11 @@ def test_ignore_rules_hide_no_needed_file_and_are_otherwise_obeyed(project):
 def test_a_rule_that_hides_a_folder_of_records_is_negated_where_that_works(project):
     project.write({".gitignore": "people/\nplaces/*\n"})
     project.commit("Ignore the clutter")
-    said = project.cli("init").output
-    assert "now has `!/people/`" in said
-    assert "Git ignores places/, so records there are never committed. Narrow" in said
-    assert "Wired up hooks and an MCP server for Claude Code" in said
-    assert "`--clients none` leaves those out" in said
+    output = project.cli("init").output
+    assert "now has `!/people/`" in output
+    assert "Git ignores places/, so records there are never committed. Narrow" in output
+    assert "Wired up hooks and an MCP server for Claude Code" in output
+    assert "`--clients none` leaves those out" in output
     assert project.git("ls-files", "people") == "people/README.md"
     assert project.git("check-ignore", "people/a.md", "src/people/a.md") == "src/people/a.md"
     assert "!/places/" not in project.read(".gitignore")

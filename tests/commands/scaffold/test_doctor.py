@@ -46,10 +46,10 @@ def test_following_the_hint_fixes_the_problem(old_book, files, topic):
 
 def test_notes_say_what_is_worth_knowing(old_book):
     old_book.cli("init")
-    said = old_book.cli("doctor").output
-    assert re.search("note +source .*hosted CI cannot reach", said)
-    assert re.search("note +pin +the book pins", said)
-    assert re.search("note +tokenizer .*estimates", said)
+    output = old_book.cli("doctor").output
+    assert re.search("note +source .*hosted CI cannot reach", output)
+    assert re.search("note +pin +the book pins", output)
+    assert re.search("note +tokenizer .*estimates", output)
 
 
 def test_the_pins_hint_fits_which_is_newer(old_book, template, monkeypatch):
@@ -61,9 +61,9 @@ def test_the_pins_hint_fits_which_is_newer(old_book, template, monkeypatch):
         (Origin("elsewhere", "a" * 40, 5000), "which runs the pinned one"),
     ):
         monkeypatch.setattr(doctor, "installed_origin", lambda running=running: running)
-        said = old_book.cli("doctor", status=1).output
-        assert words in said
-        assert ("--installed" in said) == ("--installed" in words)
+        output = old_book.cli("doctor", status=1).output
+        assert words in output
+        assert ("--installed" in output) == ("--installed" in words)
 
 
 def test_an_ignored_folder_of_records_is_a_problem(old_book):

@@ -12,9 +12,9 @@ from repo import PROJECT
 
 
 def test_a_new_folder_becomes_a_sound_book_in_one_commit(outside):
-    said = outside.cli("init", "deep/a book").output
+    output = outside.cli("init", "deep/a book").output
     book = type(outside)(outside.path / "deep/a book")
-    assert "Made a git repository" in said
+    assert "Made a git repository" in output
     assert book.findings() == []
     assert book.git("log", "--format=%s") == "Start the book"
     assert book.git("status", "--porcelain") == ""

@@ -80,10 +80,10 @@ def test_one_commit_brings_rules_pin_and_starter_files_and_keeps_the_rest(old_bo
 
 def test_a_dry_run_prints_the_diff_and_changes_nothing(old_book):
     before = old_book.state()
-    said = old_book.cli("update", "--dry-run").output
-    assert "--- a/rules.md\n+++ b/rules.md\n" in said
-    assert "\n-# Rules\n+# Rules, second edition\n" in said
-    assert "--- /dev/null\n+++ b/faq.md\n" in said
+    output = old_book.cli("update", "--dry-run").output
+    assert "--- a/rules.md\n+++ b/rules.md\n" in output
+    assert "\n-# Rules\n+# Rules, second edition\n" in output
+    assert "--- /dev/null\n+++ b/faq.md\n" in output
     assert old_book.state() == before
 
 
@@ -117,11 +117,11 @@ def conflicting(old_book):
 
 def test_each_conflict_is_named_and_the_book_is_as_it_was(conflicting):
     before = conflicting.state()
-    said = conflicting.cli("update", status=1).output
+    output = conflicting.cli("update", status=1).output
     line = conflicting.read("rules.md").split("\n").index("## Our files") + 1
-    assert "2 conflicts" in said
-    assert "rules.md:1\n" in said
-    assert f"rules.md:{line}\n    yours:    ## Our files\n    template: ## Files, third edition" in said
+    assert "2 conflicts" in output
+    assert "rules.md:1\n" in output
+    assert f"rules.md:{line}\n    yours:    ## Our files\n    template: ## Files, third edition" in output
     assert conflicting.state() == before
 
 
@@ -172,8 +172,8 @@ def test_new_answers_bring_their_files_and_settings(old_book):
     old_book.append({"threadbook.yml": "context: {budget: 9000}  # ours\n", ".gitignore": "*.o\n"})
     old_book.commit_without_hooks("Suit the settings to us")
     flags = ("--domain", "research", "--clients", "claude,gemini", "--ci", "gitlab")
-    said = old_book.cli("update", *flags, "--workflow", "pull-requests").output
-    assert "The old job stays in .github/workflows/threadbook.yml" in said
+    output = old_book.cli("update", *flags, "--workflow", "pull-requests").output
+    assert "The old job stays in .github/workflows/threadbook.yml" in output
     config = old_book.read("threadbook.yml")
     assert all(line in config for line in ("extends: research\n", "  trunk: main\n", "# ours\n"))
     assert old_book.read("GEMINI.md").startswith("Be brief.\n\n<!-- threadbook:begin")
@@ -213,11 +213,11 @@ def test_a_relative_source_of_plain_copier_is_found_and_stored_whole(project, te
 def test_a_relative_source_that_has_moved_is_never_swapped_for_the_installed(old_book, template, tmp_path):
     old_book.edit(".threadbook/run", "source='", "source='/gone")
     stored = {"_src_path": "fork", "_commit": template.commits[0]}
-    with Workspace(old_book.path) as place:
+    with Workspace(old_book.path) as workspace:
         with pytest.raises(ThreadbookError, match="was in /gone"):
-            update.find_upstream(place, stored, update.TemplateChoice(), tmp_path)
+            update.find_upstream(workspace, stored, update.TemplateChoice(), tmp_path)
         beside = shutil.copytree(template.path, tmp_path / "fork")
-        found = update.find_upstream(place, stored, update.TemplateChoice(), tmp_path)
+        found = update.find_upstream(workspace, stored, update.TemplateChoice(), tmp_path)
     assert found.template.origin.source == beside.as_posix()
 
 
@@ -226,9 +226,9 @@ def test_a_dropped_client_takes_its_unedited_skills_along(old_book):
     skills = [f".claude/skills/threadbook-{name}/SKILL.md" for name in ("save", "start")]
     old_book.append({skills[0]: "\nThen water the trees.\n"})
     old_book.commit_without_hooks("Add to a skill")
-    said = old_book.cli("update", "--clients", "none").output
-    assert f"{skills[0]} stays" in said
-    assert "CLAUDE.md stays" in said
+    output = old_book.cli("update", "--clients", "none").output
+    assert f"{skills[0]} stays" in output
+    assert "CLAUDE.md stays" in output
     assert [folder.name for folder in (old_book.path / ".claude/skills").iterdir()] == ["threadbook-save"]
     old_book.cli("update", "--clients", "claude")
     assert old_book.exists(skills[1])

@@ -18,11 +18,13 @@ call = {"args": args, "text": text, "cwd": os.getcwd(), "session": session, "res
 with open(folder + "/calls", "a") as calls:
     print(json.dumps(call | {"key": os.environ.get("THREADBOOK_API_KEY"), "pid": os.getpid()}), file=calls)
 
-said = text.rpartition("\n")[2]
-if said == "hang":
+last_line = text.rpartition("\n")[2]
+if last_line == "hang":
     time.sleep(60)
-error = "Not logged in" if said == "fail" else "No such session" if resumes and said == "pruned" else ""
-reply = f"Heard {said}"
+error = (
+    "Not logged in" if last_line == "fail" else "No such session" if resumes and last_line == "pruned" else ""
+)
+reply = f"Heard {last_line}"
 if name == "claude":
     print(json.dumps({"result": error or reply, "is_error": bool(error), "session_id": session}))
 elif name == "gemini":

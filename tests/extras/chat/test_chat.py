@@ -146,11 +146,11 @@ def test_a_terminal_goes_on_after_a_failure(book, server):
 @pytest.mark.parametrize("backend", ["openai", "ollama"])
 def test_an_answer_that_was_cut_off_gets_a_warning(book, server, monkeypatch, backend):
     def answer(text, why):
-        said = {"message": {"content": text}}
+        choice = {"message": {"content": text}}
         body = (
-            said | {"done_reason": why}
+            choice | {"done_reason": why}
             if backend == "ollama"
-            else {"choices": [said | {"finish_reason": why}]}
+            else {"choices": [choice | {"finish_reason": why}]}
         )
         server.before = lambda: (200, body)
 

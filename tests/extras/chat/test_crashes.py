@@ -63,12 +63,12 @@ def test_a_kill_at_any_step_loses_no_turn_and_doubles_none(book, tmp_path, monke
         status = status_of(forked(lambda: (die_before(step), chat.send(model, "Plums?"))))  # noqa: B023
         assert status in (0, -signal.SIGKILL)
         chat.rotate()
-        said = [message.text for message in chat.history()]
-        assert said == ["Pears?", "Heard Pears?", "Plums?", "Heard Plums?"][: len(said)]
-        assert len(said) >= 2 + model.log.exists()
+        history = [message.text for message in chat.history()]
+        assert history == ["Pears?", "Heard Pears?", "Plums?", "Heard Plums?"][: len(history)]
+        assert len(history) >= 2 + model.log.exists()
         assert copy.git("status", "--porcelain") == ""
         assert len(list(copy.path.glob("raw/transcripts/*/*"))) == 1
-        outcomes.append(len(said))
+        outcomes.append(len(history))
         if status == 0:
             break
     assert outcomes == sorted(outcomes)
@@ -79,8 +79,8 @@ def test_turns_at_the_same_moment_wait_for_each_other(book, tmp_path):
     model = Echo(tmp_path / "log")
     children = [forked(lambda: Chat(book.path, ChatSettings()).send(model, text)) for text in "ABC"]  # noqa: B023
     assert list(map(status_of, children)) == [0, 0, 0]
-    said = [message.text for message in Chat(book.path, ChatSettings()).history()]
-    assert sorted(zip(said[::2], said[1::2], strict=True)) == [
+    history = [message.text for message in Chat(book.path, ChatSettings()).history()]
+    assert sorted(zip(history[::2], history[1::2], strict=True)) == [
         (letter, f"Heard {letter}") for letter in "ABC"
     ]
     assert model.log.read_text().split() == ["0", "2", "4"]

@@ -60,8 +60,8 @@ class Stage:
 
     def run(self, argv, script, *, cwd=".", input="", env=None, status=0):
         job = self.folder / f"run-{len(list(self.folder.glob('run-*.json')))}.json"
-        told = {"argv": list(map(str, argv)), "cwd": str(self.book.path / cwd), "input": input}
-        job.write_text(json.dumps(told | {"script": script, "port": PORT, "seconds": 240}))
+        invocation = {"argv": list(map(str, argv)), "cwd": str(self.book.path / cwd), "input": input}
+        job.write_text(json.dumps(invocation | {"script": script, "port": PORT, "seconds": 240}))
         variables = [f"{name}={value}" for name, value in (self.env | (env or {})).items()]
         inside = [sys.executable, Path(__file__).with_name("live_inside.py"), job]
         subprocess.run(["env", "-i", *variables, *UNSHARE, *inside], stdin=subprocess.DEVNULL, check=True)

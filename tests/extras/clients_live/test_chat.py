@@ -98,5 +98,9 @@ def test_the_clients_own_session_is_imported(stage, client):
     stage.book.spawn("import", stage.home / sessions)
 
     (page,) = (stage.book.path / "raw/transcripts").iterdir()
-    said = [line for line in page.read_text().splitlines() if line.startswith((">", "Tool"))]
-    assert said == ["> How many pears?", f"Tool: `{client.shell('')['tool']} echo counted`", "> Exactly 212."]
+    quoted_lines = [line for line in page.read_text().splitlines() if line.startswith((">", "Tool"))]
+    assert quoted_lines == [
+        "> How many pears?",
+        f"Tool: `{client.shell('')['tool']} echo counted`",
+        "> Exactly 212.",
+    ]

@@ -32,7 +32,7 @@ def test_every_decision_can_be_queried(own_book):
 
 
 @pytest.mark.parametrize(
-    ("data", "said"),
+    ("data", "expected"),
     [
         (b"", "not JSON"),
         (b"[]", "not a JSON object"),
@@ -45,10 +45,10 @@ def test_every_decision_can_be_queried(own_book):
     ],
     ids=range(5),
 )
-def test_bad_input_passes_and_is_logged_as_an_error(shared_book, data, said):
+def test_bad_input_passes_and_is_logged_as_an_error(shared_book, data, expected):
     (message,) = shared_book.send(data).values()
-    assert said in message
-    assert said in shared_book.hook_log("-n", "1")[0]["reason"]
+    assert expected in message
+    assert expected in shared_book.hook_log("-n", "1")[0]["reason"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -109,7 +109,7 @@ def test_an_edit_of_an_extended_file_holds_at_once(own_book):
 
 
 @pytest.mark.parametrize(
-    ("policy", "said"),
+    ("policy", "expected"),
     [
         ({"pattern": "x"}, "has no action"),
         ({"deny": "a", "inject": "b"}, "has deny and inject"),
@@ -120,8 +120,8 @@ def test_an_edit_of_an_extended_file_holds_at_once(own_book):
         ({"pattern": "a", "rewrite": r"\1"}, "invalid regular expression"),
     ],
 )
-def test_an_invalid_policy_is_refused(policy, said):
-    with pytest.raises(ThreadbookError, match=f"threadbook.yml: the policy `mine` .*{said}"):
+def test_an_invalid_policy_is_refused(policy, expected):
+    with pytest.raises(ThreadbookError, match=f"threadbook.yml: the policy `mine` .*{expected}"):
         policies_of("threadbook.yml", {"policies": {"mine": policy}})
 
 

@@ -83,8 +83,8 @@ def test_doctor_names_what_is_unwired_and_init_fixes_what_it_can(with_clients):
     with_clients.write({".claude/settings.local.json": '{"disableAllHooks": true}'})
     with_clients.write({".cursor/mcp.json": '{"mcpServers": {"mine": {"command": "mine"}}}'})
     before = "\n".join(problems(with_clients))
-    for said in (".mcp.json is missing", "hooks for Stop", "not valid TOML", "hooks of Claude Code off"):
-        assert said in before
+    for expected in (".mcp.json is missing", "hooks for Stop", "not valid TOML", "hooks of Claude Code off"):
+        assert expected in before
     assert ".cursor/mcp.json lacks the book's MCP server" in before
 
     assert f"Your {TOML} is unchanged, because it is not valid TOML" in with_clients.cli("init").stdout
@@ -130,7 +130,7 @@ def test_joining_keeps_every_value(adopted, theirs, indent):
 
 
 @pytest.mark.parametrize(
-    ("name", "data", "said"),
+    ("name", "data", "expected"),
     [
         (HOOKS, b'{"a": 1 "b": 2}', "a comma"),
         (HOOKS, b'{"hooks": {}, "hooks": {}}', "`hooks` twice"),
@@ -143,6 +143,6 @@ def test_joining_keeps_every_value(adopted, theirs, indent):
     ],
     ids=range(8),
 )
-def test_what_cannot_be_joined_is_refused(adopted, name, data, said):
-    with pytest.raises(Unreadable, match=said):
+def test_what_cannot_be_joined_is_refused(adopted, name, data, expected):
+    with pytest.raises(Unreadable, match=expected):
         client_settings.with_entries(name, data, data_of(adopted, name))

@@ -71,10 +71,10 @@ PASSING = [
 
 
 @pytest.mark.parametrize(
-    ("said", "command"), [(said, command) for said in DENIED for command in DENIED[said]]
+    ("expected", "command"), [(expected, command) for expected in DENIED for command in DENIED[expected]]
 )
-def test_denied(shared_book, said, command):
-    assert said in shared_book.shell_denial(command)
+def test_denied(shared_book, expected, command):
+    assert expected in shared_book.shell_denial(command)
 
 
 @pytest.mark.parametrize("command", PASSING)

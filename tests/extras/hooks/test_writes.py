@@ -120,7 +120,7 @@ def test_an_agent_keeps_to_its_own_paths(shared_book, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("path", "added", "said"),
+    ("path", "added", "reason"),
     [
         ("threadbook.yml", "rules: {history-rewritten: off}\n", "goes from error to off"),
         ("threadbook.yml", "kinds: {entry: {category: mutable}}\n", "would weaken"),
@@ -132,11 +132,11 @@ def test_an_agent_keeps_to_its_own_paths(shared_book, monkeypatch):
         (".git/hooks/commit-msg", "exit 0\n", "whether commits are checked"),
     ],
 )
-def test_the_config_may_only_get_stricter(shared_book, path, added, said):
+def test_the_config_may_only_get_stricter(shared_book, path, added, reason):
     reason = shared_book.write_denial(
         path, (shared_book.read(path) if (shared_book.path / path).exists() else "") + added
     )
-    assert said in reason if said else reason is None
+    assert reason in reason if reason else reason is None
 
 
 def test_hooks_cannot_be_switched_off(adopted):
@@ -156,13 +156,13 @@ def test_the_committed_config_keeps_guard_while_the_other_is_broken(own_book):
 
 
 def test_the_guard_alone_takes_paths_from_the_top(shared_book):
-    with Workspace(shared_book.path / "people") as place:
-        assert "would remove it" in why_denied(place, {ENTRY: None})
-        assert "loses its settings" in why_denied(place, {"threadbook.yml": None})
-        assert why_denied(place, {"people/jo.md": b"# Jo\n"}, "scribe") is None
+    with Workspace(shared_book.path / "people") as workspace:
+        assert "would remove it" in why_denied(workspace, {ENTRY: None})
+        assert "loses its settings" in why_denied(workspace, {"threadbook.yml": None})
+        assert why_denied(workspace, {"people/jo.md": b"# Jo\n"}, "scribe") is None
 
 
 def test_the_hint_for_a_removal_names_what_passes(shared_book):
-    said = shared_book.shell_denial(f"rm {ENTRY}")
-    assert "`git mv`" in said and "threadbook rename" not in said
+    reason = shared_book.shell_denial(f"rm {ENTRY}")
+    assert "`git mv`" in reason and "threadbook rename" not in reason
     assert shared_book.shell_denial(f"git mv {ENTRY} entries/trees.md") is None

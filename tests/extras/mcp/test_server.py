@@ -117,9 +117,9 @@ def test_the_guards_of_the_commands_hold(book):
 def test_without_the_sdk_it_says_what_to_install(book, monkeypatch):
     monkeypatch.delitem(sys.modules, "threadbook.extras.mcp.server")
     monkeypatch.setitem(sys.modules, "mcp.server", None)
-    said = book.refusal("mcp")
-    assert f'"{sys.executable}" -m pip install "mcp' in said and "uv pip install" in said
-    assert "threadbook[" not in said
+    refusal = book.refusal("mcp")
+    assert f'"{sys.executable}" -m pip install "mcp' in refusal and "uv pip install" in refusal
+    assert "threadbook[" not in refusal
 
 
 def test_a_save_of_nothing_says_so(book):

@@ -16,7 +16,7 @@ def run_import(book, content, *flags):
     return book.cli_json("import", "../session.jsonl", "--all", *flags)
 
 
-def said(pages):
+def texts_in(pages):
     return [message.text for page in pages for message in messages_in(page.read_text("utf-8"))]
 
 
@@ -28,7 +28,7 @@ def test_a_second_run_adds_nothing_and_a_grown_session_only_appends(book, source
     assert (again["transcripts"], again["unchanged"], again["commits"]) == ([], 1, [])
     assert run_import(book, sample(source))["transcripts"] == [made | {"is_new": False}]
     assert book.read(made["path"]).startswith(before)
-    assert said(book.transcripts()) == TALK
+    assert texts_in(book.transcripts()) == TALK
     assert book.problems() == []
 
 
@@ -37,7 +37,7 @@ def test_a_new_title_a_rewind_and_windows_line_ends_bring_no_duplicate(book):
     book.write({made["path"]: book.read(made["path"]).replace("\n", "\r\n")})
     book.commit("Check the transcript out on Windows" + WHY)
     run_import(book, json.dumps([samples.chatgpt([*TALK[:2], "Plums?"], title="Renamed")]))
-    assert said(book.transcripts()) == [*TALK, "Plums?"]
+    assert texts_in(book.transcripts()) == [*TALK, "Plums?"]
     assert "\n" not in book.read(made["path"]).replace("\r\n", "")
 
 
@@ -46,13 +46,13 @@ def test_someones_edit_is_neither_lost_nor_committed(book):
     book.append({made["path"]: "\nA remark.\n"})
     run_import(book, sample("claude"))
     assert book.git("status", "--porcelain") == f"M {made['path']}"
-    assert sorted(said(book.transcripts())) == sorted(TALK)
+    assert sorted(texts_in(book.transcripts())) == sorted(TALK)
 
 
 def test_raw_gets_no_secret_and_no_personal_detail_even_in_a_name(book):
     private = f"{fake('github')} mira@pearmail.net"
     result = run_import(book, json.dumps([samples.chatgpt([private], title=f"../../{private}")]))
-    assert said(book.transcripts()) == ["[REDACTED:github-token] [REDACTED:email]"]
+    assert texts_in(book.transcripts()) == ["[REDACTED:github-token] [REDACTED:email]"]
     everything = (json.dumps(result) + book.git("log", "-p")).lower()
     assert fake("github")[4:20].lower() not in everything
     assert "pearmail" not in everything
@@ -67,7 +67,7 @@ def test_a_book_that_keeps_no_transcripts_gets_them_in_scratch(book, files):
     book.commit("Keep transcripts out of git" + WHY)
     result = run_import(book, sample("claude", [fake("github")]))
     assert (bool(result["outside_git"]), result["commits"], book.transcripts()) == (True, [], [])
-    assert said(book.transcripts("scratch")) == ["[REDACTED:github-token]"]
+    assert texts_in(book.transcripts("scratch")) == ["[REDACTED:github-token]"]
     assert book.git("status", "--porcelain") == ""
     assert book.cli_json("import", "../session.jsonl")["unchanged"] == 1
 
@@ -134,5 +134,5 @@ def test_memory_does_not_grow_with_the_file(book, monkeypatch, source):
     finally:
         tracemalloc.stop()
     assert peak < 3_500_000  # of a file with 8,000,000 bytes
-    assert sorted(said(book.transcripts("scratch"))) == sorted(texts + TALK)
+    assert sorted(texts_in(book.transcripts("scratch"))) == sorted(texts + TALK)
     assert book.cli_json("import", "../big.json")["transcripts"] == []

@@ -170,12 +170,12 @@ def test_a_record_past_the_limit_is_refused(read, monkeypatch, source):
         read(sample(source, ["pear " * 300]))
 
 
-def places(value):
+def value_slots(value):
     for key in (
         list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
     ):
         yield value, key
-        yield from places(value[key])
+        yield from value_slots(value[key])
 
 
 @pytest.mark.parametrize("source", FORMATS)
@@ -184,7 +184,7 @@ def test_a_value_of_any_type_in_any_place_keeps_the_other_conversation_and_never
     text = sample(source, TALK[:2])
     rows = json.loads(text) if is_export else list(map(json.loads, text.splitlines()))
     other = json.loads(sample(source, ["Spared"], "two")) if is_export else []
-    for holder, key in list(places(rows)):
+    for holder, key in list(value_slots(rows)):
         kept = holder[key]
         for holder[key] in (None, 1e30, [[]], {"a": {}}):
             found = read(json.dumps(rows + other) if is_export else jsonl(rows))

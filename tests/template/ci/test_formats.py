@@ -64,18 +64,18 @@ def valid_sarif(text):
     rules = only["tool"]["driver"]["rules"]
     assert all(rule[key]["text"] for rule in rules for key in ("shortDescription", "fullDescription", "help"))
     for result in only["results"]:
-        place = result["locations"][0]["physicalLocation"]
+        location = result["locations"][0]["physicalLocation"]
         assert rules[result["ruleIndex"]]["id"] == result["ruleId"] and result["message"]["text"]
-        assert re.fullmatch(r"[\w%./~-]+", place["artifactLocation"]["uri"], re.ASCII)
-        assert place["region"]["startLine"] >= 1
+        assert re.fullmatch(r"[\w%./~-]+", location["artifactLocation"]["uri"], re.ASCII)
+        assert location["region"]["startLine"] >= 1
     return only["results"]
 
 
 def test_sarif_has_each_finding_at_a_file(check):
     found = {}
     for result in valid_sarif(check("--format", "sarif")):
-        place = result["locations"][0]["physicalLocation"]
-        where = unquote(place["artifactLocation"]["uri"]), place["region"]["startLine"]
+        location = result["locations"][0]["physicalLocation"]
+        where = unquote(location["artifactLocation"]["uri"]), location["region"]["startLine"]
         found[result["partialFingerprints"]["threadbook/v1"]] = (result["ruleId"], result["level"], *where)
     assert list(found) == [finding["id"] for finding in json.loads(check("--format", "json"))["findings"]]
     assert {

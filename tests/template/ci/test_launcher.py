@@ -95,9 +95,9 @@ def test_the_real_install_outlives_a_kill_and_a_race_and_then_serves_a_job(
             assert killed.poll() is None, killed.stderr.read()
             time.sleep(0.02)
         os.killpg(killed.pid, 9)
-    out, said = zip(*(process.communicate(timeout=900) for process in (start(), start())), strict=True)
-    assert all(re.fullmatch(r"threadbook \S+\n", text) for text in out), said
-    assert "".join(said).count("Installing Threadbook") == 1
+    out, stderr = zip(*(process.communicate(timeout=900) for process in (start(), start())), strict=True)
+    assert all(re.fullmatch(r"threadbook \S+\n", text) for text in out), stderr
+    assert "".join(stderr).count("Installing Threadbook") == 1
     assert ci_book.git("status", "--porcelain").splitlines() == [f"?? {name}" for name in sorted(traps)]
 
     # Once it is there, the launcher needs no program at all.
@@ -230,8 +230,8 @@ def test_a_copy_says_what_hosted_ci_will_lack(template_repo, state, words, tmp_p
     outer = Repo.create(tmp_path / "outer")
     monkeypatch.chdir(tmp_path)
     copier.run_copy("template", "outer/notes/book", {"ci": "github"}, defaults=True)
-    said = capsys.readouterr().err
-    assert words in said and "name the book's folder there: notes/book" in said
+    stderr = capsys.readouterr().err
+    assert words in stderr and "name the book's folder there: notes/book" in stderr
     assert not [*outer.path.rglob("launcher*"), *outer.path.rglob("*.j2")]
     commit = template_repo.git("rev-parse", "HEAD") if state == "clean" else ""
     assert pin_of(outer.path / "notes/book") == {"source": str(template), "commit": commit}

@@ -65,15 +65,15 @@ def erase(ci_book, tmp_path):
         ci_book.git("tag", "-a", "v1", "-m", "The first season")
         ci_book.git("branch", "side", "HEAD^")
         ci_book.git("clone", "-q", "--bare", ".", tmp_path / "server.git")
-        desk = Repo(tmp_path)
-        desk.env = ci_book.env | {"URL": str(tmp_path / "server.git")}
+        admin = Repo(tmp_path)
+        admin.env = ci_book.env | {"URL": str(tmp_path / "server.git")}
         _, *steps, verify, push = blocks("1.", step, "3.", "4.")
-        desk.run("sh", "-ec", "".join(steps))
-        assert desk.run("sh", "-c", verify, cwd="erasing").stdout.startswith("0\n")
-        desk.run("sh", "-ec", push, cwd="erasing")
+        admin.run("sh", "-ec", "".join(steps))
+        assert admin.run("sh", "-c", verify, cwd="erasing").stdout.startswith("0\n")
+        admin.run("sh", "-ec", push, cwd="erasing")
         assert not list(tmp_path.glob("*.txt"))
 
-        desk.git("clone", "-q", "--no-local", "server.git", "after")
+        admin.git("clone", "-q", "--no-local", "server.git", "after")
         after = Repo(tmp_path / "after")
         assert after.git("rev-list", "--count", "HEAD") >= ci_book.git("rev-list", "--count", "HEAD")
         assert after.errors() == []
