@@ -120,7 +120,7 @@ def test_an_agent_keeps_to_its_own_paths(shared_book, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("path", "added", "reason"),
+    ("path", "added", "expected"),
     [
         ("threadbook.yml", "rules: {history-rewritten: off}\n", "goes from error to off"),
         ("threadbook.yml", "kinds: {entry: {category: mutable}}\n", "would weaken"),
@@ -132,11 +132,11 @@ def test_an_agent_keeps_to_its_own_paths(shared_book, monkeypatch):
         (".git/hooks/commit-msg", "exit 0\n", "whether commits are checked"),
     ],
 )
-def test_the_config_may_only_get_stricter(shared_book, path, added, reason):
+def test_the_config_may_only_get_stricter(shared_book, path, added, expected):
     reason = shared_book.write_denial(
         path, (shared_book.read(path) if (shared_book.path / path).exists() else "") + added
     )
-    assert reason in reason if reason else reason is None
+    assert expected in reason if expected else reason is None
 
 
 def test_hooks_cannot_be_switched_off(adopted):
