@@ -12,9 +12,8 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import parse
 from threadbook.base.markdown.splice import Splice
 from threadbook.extras.importers.formats import FORMATS
-from threadbook.extras.importers.links import html_targets, relink
 from threadbook.extras.importers.pieces import link_successors, split_state
-from threadbook.extras.importers.render import section_of
+from threadbook.extras.importers.render import html_targets, relink, section_of
 from threadbook.extras.importers.source import NotesSource
 from threadbook.extras.notes import pages
 from threadbook.extras.search.query import match_any, match_neighbours, normalize_for_index, query_words

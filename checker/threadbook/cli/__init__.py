@@ -1,1 +1,1 @@
-"""The command line: thin, with one module for each command, loaded when it is called."""
+"""The command line: it parses options and prints results. A module is loaded when its command is called."""

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from fuzzing import damaged, json_paths, short_fuzz, token_texts, value_at
 from threadbook.base.clients import all_clients, clients_with_hooks
 from threadbook.base.errors import ThreadbookError, Unreadable
-from threadbook.commands.scaffold import client_settings, jsonc
+from threadbook.commands.scaffold import client_settings
+from threadbook.commands.scaffold import client_settings as jsonc
 from threadbook.commands.scaffold.answers import parse_answers
 from threadbook.commands.scaffold.existing_files import with_rules
 from threadbook.extras.clients.adapter import HookAnswer, read_payload

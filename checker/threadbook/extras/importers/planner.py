@@ -17,7 +17,6 @@ from threadbook.book.snapshot import Overlay, follow_symlinks
 from threadbook.commands.write.edits import disk_bytes
 from threadbook.commands.write.guard import book_with_files
 from threadbook.commands.write.naming import free_path, new_path, slug_of
-from threadbook.extras.importers.links import LinkRewriter
 from threadbook.extras.importers.pieces import SourcePiece, link_successors, split_state
 from threadbook.extras.importers.receipts import (
     EarlierPieces,
@@ -28,7 +27,14 @@ from threadbook.extras.importers.receipts import (
     match_pieces,
     merge,
 )
-from threadbook.extras.importers.render import field_lines, paragraphs, record_of, section_of, title_of
+from threadbook.extras.importers.render import (
+    LinkRewriter,
+    field_lines,
+    paragraphs,
+    record_of,
+    section_of,
+    title_of,
+)
 from threadbook.extras.importers.source import NotesSource
 from threadbook.git.workspace import Workspace
 from threadbook.scan.tokens import Tokenizer

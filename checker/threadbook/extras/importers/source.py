@@ -13,8 +13,8 @@ from pathspec import GitIgnoreSpec
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.text import decode, to_text
 from threadbook.book.snapshot import Folder, on_disk
-from threadbook.extras.importers.links import html_targets, is_picture
 from threadbook.extras.importers.pages import SourcePage
+from threadbook.extras.importers.render import html_targets, is_picture
 from threadbook.extras.transcripts.reader import EXPORTS, format_of
 from threadbook.extras.transcripts.store import is_page
 from threadbook.git.repository import Repository

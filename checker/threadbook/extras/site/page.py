@@ -24,10 +24,9 @@ from threadbook.book.snapshot import Overlay
 from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import audit, open_context
 from threadbook.commands.context.status import book_status
-from threadbook.extras.site.grid import grid
 from threadbook.extras.site.history import Slider, masked_book, masked_data
 from threadbook.extras.site.records import records
-from threadbook.extras.site.views import budgets_over_time, revisions, threads
+from threadbook.extras.site.views import budgets_over_time, grid, revisions, threads
 from threadbook.git.setup import ignored
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Workspace
