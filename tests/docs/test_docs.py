@@ -11,7 +11,7 @@ from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import key_of
 from threadbook.cli.main import COMMANDS
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
+PAGES = [PROJECT / "README.md", PROJECT / "CONTRIBUTING.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 
 
 def test_every_link_leads_somewhere_and_the_readme_names_every_page():
