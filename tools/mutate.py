@@ -37,7 +37,14 @@ PARTS = {
             *(f"checks/{name}.py" for name in _CHECKS.split()),
             *(f"git/{name}.py" for name in _GIT_READING.split()),
         ),
-        ("conformance/test_checker.py::test_case", "checks", "git", "commands/fix", "formats"),
+        (
+            "conformance/test_checker.py::test_case",
+            "book/test_line_diff.py",
+            "checks",
+            "git",
+            "commands/fix",
+            "formats",
+        ),
     ),
     "commands": Part(
         (*(f"git/{name}.py" for name in _GIT_WRITING.split()), "extras/tasks/worktree.py"),

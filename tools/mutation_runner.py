@@ -50,7 +50,7 @@ class MutationRunner:
         self.killers = dict(row.split("\t") for row in rows)
         self.survivors: list[str] = []
         self.runs: dict[int, Run] = {}
-        self.confirmed: set[int] = set()  # tests that were seen to pass alone, with no fault
+        self.confirmed: set[int] = set()  # tests that were seen to pass alone, with no mutation
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self.items, MutationRunner.current = session.items, self

@@ -55,6 +55,7 @@ def test_committing_an_edit_of_an_old_entry(book, how, words, kept):
     is_sound(book)
 
 
+@pytest.mark.slow
 def test_reverting_a_session(book):
     work(book, {NEW: TEXT, MIRA: "- Six took\n", **session("a")})
     book.git("revert", "--no-edit", "HEAD")  # which runs no commit-msg hook
@@ -65,6 +66,7 @@ def test_reverting_a_session(book):
     is_sound(book)
 
 
+@pytest.mark.slow
 def test_reverting_in_two_steps_is_stopped_in_time(book):
     work(book, {MIRA: "- Six took\n", **session("a")})
     book.git("revert", "--no-commit", "HEAD")
@@ -154,6 +156,7 @@ def test_a_stashed_session_comes_back_after_another(book):
     is_sound(book)
 
 
+@pytest.mark.slow
 def test_a_worktree_has_the_hook_and_its_own_fix(book, tmp_path):
     book.git("worktree", "add", "-q", tmp_path / "tree")
     tree = Repo(tmp_path / "tree")
@@ -180,6 +183,7 @@ def test_a_book_in_a_subfolder(monorepo):
     is_sound(monorepo, "the notes")
 
 
+@pytest.mark.slow
 def test_an_entry_that_links_to_a_new_person_is_committed_as_the_rules_say(book):
     book.write(
         {NEW: TEXT + "\nBy [Tom](../people/tom.md).\n", "people/tom.md": BOOK[MIRA].replace("Mira", "Tom")}

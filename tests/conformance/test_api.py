@@ -12,6 +12,7 @@ from fake_secrets import fake
 from repo import PROJECT, WHY
 
 
+@pytest.mark.slow
 def test_the_report_is_the_commands_and_fits_its_schema(book):
     book.write({"entries/count.md": "# Tree count\n\nNone.\n"})
     book.commit("wip")

@@ -43,6 +43,7 @@ def test_each_rule_is_a_test_beside_the_users_own(book):
     assert done.returncode == 1
 
 
+@pytest.mark.slow
 def test_a_folder_a_base_strictness_and_a_choice_of_rules(repo):
     book = {"notes/state.md": "Quiet.\n", "notes/rules.md": "Be brief.\n", "notes/AGENTS.md": "Read on.\n"}
     repo.write(OWN_TEST | book | {"notes/threadbook.yml": "rules: {commit-scope: off}\n"})

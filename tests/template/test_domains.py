@@ -131,6 +131,7 @@ def test_no_alias_takes_the_name_of_another_section(domains, domain):
 
 
 @pytest.mark.parametrize("domain", [*domain_names(), "campaign"])
+@pytest.mark.slow
 def test_a_full_book_still_has_room_for_its_active_threads(opened, scaffold, domain):
     (name, variant), book = opened(domain)
     load = book.config.settings["context"]["load"]

@@ -58,6 +58,7 @@ def shown(markdown):
 
 
 @pytest.mark.parametrize("name", NAMES.values(), ids=NAMES)
+@pytest.mark.slow
 def test_a_name_stays_text(scaffold, name):
     book = scaffold(project_name=name)
     assert book.problems() == []

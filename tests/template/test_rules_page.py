@@ -30,6 +30,7 @@ def commit_as_told(book, paths, subject, session):
 @pytest.mark.parametrize(
     ("domain", "workflow"), [*((name, "solo") for name in domain_names()), ("fiction", "pull-requests")]
 )
+@pytest.mark.slow
 def test_a_session_by_hand_that_makes_one_of_everything_is_sound(scaffold, tmp_path, domain, workflow):
     team = workflow == "pull-requests"
     book = scaffold(domain=domain, workflow=workflow, example=team).copy(tmp_path / "book")

@@ -105,6 +105,7 @@ def test_its_kinds_inherit_the_rules_of_those_they_are_like(book):
     assert len([line for line in broken if line.startswith("thread-unindexed")]) == 1
 
 
+@pytest.mark.slow
 def test_init_takes_the_file_and_brings_its_schema(repo):
     repo.cli("init", "--domain", CAMPAIGN / "domain.yml", "--defaults")
     assert repo.findings("--strict") == []

@@ -151,6 +151,7 @@ def test_no_loss_ends_while_line_3_is_missing(tmp_path, script):
         (f"{EDIT} | side < root a=1,2,3 | merge < edit side", "1,2,3"),
     ],
 )
+@pytest.mark.slow
 def test_fix_brings_back_the_text_of_both_sides(tmp_path, script, text):
     history = ScriptedHistory(tmp_path, script)
     run_uncached(tmp_path, "check", "--fix")

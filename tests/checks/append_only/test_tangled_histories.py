@@ -43,6 +43,7 @@ def with_changes_of_kind(script, seed):
 
 @pytest.mark.parametrize("changes_kind", [False, True])
 @pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.slow
 def test_the_errors_end_with_a_fix_and_never_while_a_committed_line_is_missing(tmp_path, seed, changes_kind):
     script, texts = tangle(seed)
     script = with_changes_of_kind(script, seed) if changes_kind else script

@@ -117,6 +117,7 @@ def test_a_broken_baseline_outside_the_book(book, changes):
         "./../a.txt/",
     ],
 )
+@pytest.mark.slow
 def test_the_target_of_a_link_goes(book, changes, link):
     commit(book, {"raw/a.txt": "", "places/gate.md": f"# Gate\n\n[A]({link.replace('../', '../raw/')})\n"})
     assert changes((book.path / "raw/a.txt").unlink).status == 1
@@ -125,6 +126,7 @@ def test_the_target_of_a_link_goes(book, changes, link):
 @pytest.mark.parametrize(
     "link", ["../../out.md", "gate.md/", "gate.md/x", "%2E%2E/state.md", "dead.md", "?", "%00"]
 )
+@pytest.mark.slow
 def test_an_odd_link_is_checked_alike_from_the_cache(book, changes, link):
     book.write({"places/gate.md": f"# Gate\n\n[A]({link})\n"})
     (book.path / "places/dead.md").symlink_to("nowhere.md")
@@ -133,6 +135,7 @@ def test_an_odd_link_is_checked_alike_from_the_cache(book, changes, link):
 
 
 @pytest.mark.parametrize("question", [CHECK, CONTEXT])
+@pytest.mark.slow
 def test_what_a_symlink_leads_to(book, changes, question):
     link = book.path / "threads/frost.md"
     link.unlink()
@@ -268,6 +271,7 @@ def test_an_ignored_config_is_a_link_that_comes_to_life(book, changes):
     assert changes(lambda: book.write({"own.yml": ""})).status == 2
 
 
+@pytest.mark.slow
 def test_each_option_has_its_own_answer(book):
     commit(book, {"threads/hail.md": "# Hail\n\nStatus: active\n"})
     questions = [

@@ -92,6 +92,7 @@ def test_a_cache_that_cannot_be_written(flawed, code, call):
     assert {path: path.read_bytes() for path in stored(flawed)} == before
 
 
+@pytest.mark.slow
 def test_checks_at_the_same_time(flawed):
     argv = [sys.executable, "-m", "threadbook", *CHECK]
     running = [subprocess.Popen(argv, cwd=flawed.path, stdout=subprocess.PIPE) for _ in range(3)]
@@ -116,6 +117,7 @@ def test_the_cache_does_not_grow_without_end(tmp_path):
     assert len(list(Cache(tmp_path).folder.iterdir())) == cache.MAX_FILES
 
 
+@pytest.mark.slow
 def test_new_code_trusts_nothing_even_with_the_same_sizes_and_times(flawed, tmp_path):
     package = shutil.copytree(Path(threadbook.__file__).parent, tmp_path / "code/checker/threadbook")
     shutil.copytree(PROJECT / "schemas", tmp_path / "code/schemas")

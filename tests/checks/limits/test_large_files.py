@@ -94,6 +94,7 @@ def test_a_key_that_was_redacted_from_a_large_file_is_found_in_history(book, sca
 
 
 @needs_lfs
+@pytest.mark.slow
 def test_growth_is_proved_from_the_pointers_of_versions_that_were_not_fetched(book, scaled, tmp_path):
     with_lfs(book)
     store = book.path / ".git/lfs/objects"
@@ -115,6 +116,7 @@ def test_growth_is_proved_from_the_pointers_of_versions_that_were_not_fetched(bo
 
 
 @needs_lfs
+@pytest.mark.slow
 def test_what_lfs_has_not_fetched_is_a_warning_until_it_is_fetched(book, tmp_path):
     with_lfs(book)
     for text in ("One.\n", "One.\nTwo.\n"):

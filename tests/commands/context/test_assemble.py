@@ -46,6 +46,7 @@ def rows(book, *args):
     return {row["path"]: row for row in book.cli_json("context", *args)["records"]}
 
 
+@pytest.mark.slow
 def test_the_same_bytes_every_time(book_with, tmp_path):
     more = {
         f"threads/é-{n}.md": f"# Grêle {n}\n\nStatus: active\nKnown to: all\nWhen: hail\n" for n in range(9)

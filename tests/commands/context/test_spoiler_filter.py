@@ -110,6 +110,7 @@ PROSE = [
 
 
 @pytest.mark.parametrize("shape", ["## Sluice\n\n{label}\n\n{text}", "## Sluice\n\n{text}\n\n{label}"])
+@pytest.mark.slow
 def test_a_label_in_any_words_narrows_its_section(story, shape):
     is_last = shape.endswith("{label}")
     labels = [*FOR_ILSE, *FOR_NOBODY, *REPORTED, *PROSE]
@@ -347,6 +348,7 @@ def write_chapter(book, number, fields=""):
     return path
 
 
+@pytest.mark.slow
 def test_until_gives_records_and_names_as_they_were(story):
     wants = "## Wants\n\n{}\n\n## Believes\n\n- Eels are kind\n"
     book = story(
@@ -430,6 +432,7 @@ def test_a_tag_that_is_a_word_of_the_fact_stays(story):
     assert book.cli_json("knows", "Ask #mill for oars")["knows"] == []
 
 
+@pytest.mark.slow
 def test_until_places_a_revised_chapter_where_its_first_version_was(story):
     book = story({}, git=True)
     book.write({"places/weir.md": place("Reeds")})
@@ -444,6 +447,7 @@ def test_until_places_a_revised_chapter_where_its_first_version_was(story):
 
 
 @pytest.mark.parametrize("titles", [("Chapter 1", "Chapter 2"), ("Rain", "Snow")])
+@pytest.mark.slow
 def test_until_leaves_out_what_came_with_a_later_draft(story, titles):
     first, second = titles
     book = story({}, git=True)
@@ -540,6 +544,7 @@ def test_a_guess_admits_nobody(story):
     assert shown(book, heads, "Gold", "--as", "Ilse") == heads
 
 
+@pytest.mark.slow
 def test_until_a_chapter_that_was_written_after_a_later_one(story):
     book = story({"places/weir.md": place("Reeds")}, git=True)
     book.cli("tell", "Wen", "Eels bite")

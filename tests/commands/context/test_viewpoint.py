@@ -122,6 +122,7 @@ def test_no_planted_fact_leaks_and_every_known_one_is_there(book_with, seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_until_in_a_book_that_was_written_by_hand_in_one_commit(book_with, seed):
     plants = Plants(seed)
     chance, files, facts, learnt, log = plants.chance, {}, [], {}, ""

@@ -145,6 +145,7 @@ def test_a_large_edit_supersedes_the_entry(book, flags):
         ("entries/b.md", b"# Cafe\n", "# Cafe\n".encode("utf-16-le"), "entries/b-edited.txt"),
     ],
 )
+@pytest.mark.slow
 def test_what_cannot_take_an_addendum_is_kept_beside(book, path, old, new, copy):
     book.write({path: old})
     book.commit("Keep a source" + WHY)
@@ -180,6 +181,7 @@ def test_the_file_keeps_its_encoding_and_line_ends(book, encoding, autocrlf):
 
 @pytest.mark.parametrize("kind", ["github", "private-key"])
 @pytest.mark.parametrize("how", ["cut", "committed", "deleted"])
+@pytest.mark.slow
 def test_a_key_that_was_cut_out_never_comes_back(book, kind, how):
     book.append({RAW: f"Use this:\n{fake(kind)}\nThanks.\n"})
     book.commit("Keep the call" + WHY)
@@ -246,6 +248,7 @@ def test_staged_stages_only_what_was_staged_and_drops_no_staged_line(book):
     assert book.errors("--staged") == []
 
 
+@pytest.mark.slow
 def test_with_a_trunk_only_the_trunks_text_comes_back(book):
     book.write({"threadbook.yml": "history: {trunk: main}\n"})
     book.commit("Work in pull requests" + WHY)
@@ -273,6 +276,7 @@ def test_with_a_trunk_only_the_trunks_text_comes_back(book):
     ],
     ids=["dropped", "amended", "log"],
 )
+@pytest.mark.slow
 def test_what_a_forced_push_lost_comes_back(book, pushed, forced, after):
     book.append(pushed)
     tip = book.commit("Record the pruning" + WHY)

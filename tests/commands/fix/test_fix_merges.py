@@ -23,6 +23,7 @@ def merge_with_a_redaction(book, side):
 
 
 @pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.slow
 def test_a_merge_that_undid_a_redaction_leaves_no_copy_of_the_words(book, committed):
     merge_with_a_redaction(book, "--theirs")
     if committed:

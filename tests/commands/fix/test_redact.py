@@ -61,6 +61,7 @@ def test_a_dry_run_changes_nothing_and_a_path_limits_the_work(book):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "latin-1"])
+@pytest.mark.slow
 def test_no_other_byte_changes(book, encoding):
     block = fake("private-key").replace("\n", "\r\n")
     text = "Café\r\nb\nc\rd {} é\r\n\r\n{}\r\nlast {}"

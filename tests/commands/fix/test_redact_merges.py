@@ -44,6 +44,7 @@ def fix_and_commit(book, *options):
 @TRUNK
 @pytest.mark.parametrize("redacting", ["main", "side"])
 @pytest.mark.parametrize(("here", "there"), [("main", "side"), ("side", "main")])
+@pytest.mark.slow
 def test_a_merge_with_an_append_to_the_log_comes_out_with_one_redacted_line(
     book, config, redacting, here, there
 ):

@@ -45,6 +45,7 @@ def test_a_waiver_joins_a_file_written_by_hand(book, start):
     assert book.errors() == []
 
 
+@pytest.mark.slow
 def test_since_starts_the_audit_later_but_never_narrows_base(book):
     book.edit(ENTRY, "212", "221")
     book.append({"raw/count.md": fake("npm") + "\n"})

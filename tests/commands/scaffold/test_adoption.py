@@ -91,6 +91,7 @@ def test_unfinished_work_stays_as_it_is(project):
     assert project.git("show", ":a.py", "HEAD:a.py", ":AGENTS.md") == "2\n1\nBe brief.\nBe kind."
 
 
+@pytest.mark.slow
 def test_older_notes_are_kept_and_their_flaws_waived(project):
     own = {
         "state.md": "# Where we are\n\n" + "The blossom is early this year.\n" * 200,
@@ -169,6 +170,7 @@ def test_on_a_branch_the_audit_starts_at_a_commit_that_a_squash_keeps(project):
     assert trunk in project.read("threadbook.yml")
 
 
+@pytest.mark.slow
 def test_a_gitlab_pipeline_is_left_alone_and_the_job_laid_beside_it(project):
     project.write({".gitlab-ci.yml": "test: {script: [make]}\n"})
     project.commit("Test each push")
@@ -181,6 +183,7 @@ def test_a_gitlab_pipeline_is_left_alone_and_the_job_laid_beside_it(project):
     assert "checks each push" in project.cli("doctor").output
 
 
+@pytest.mark.slow
 def test_the_ci_files_of_a_book_in_a_subfolder_go_to_the_top(project):
     project.cli("init", "docs/a book")
     (job,) = (project.path / ".github/workflows").iterdir()

@@ -44,6 +44,7 @@ def test_following_the_hint_fixes_the_problem(old_book, files, topic):
     assert problems(old_book, 0) == {}
 
 
+@pytest.mark.slow
 def test_notes_say_what_is_worth_knowing(old_book):
     old_book.cli("init")
     output = old_book.cli("doctor").output

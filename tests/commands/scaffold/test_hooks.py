@@ -109,6 +109,7 @@ def test_a_merge_that_drops_the_other_side_is_checked_in_a_subfolder(project):
     assert "history-removed" in done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_a_worktree_is_checked(project):
     add_book(project, "notes/")
     project.git("worktree", "add", "-q", "../other")
@@ -135,6 +136,7 @@ def test_an_own_hook_still_runs(book, kind):
     assert kind != "link" or book.read("../shared") == OWN_HOOK
 
 
+@pytest.mark.slow
 def test_a_tracked_folder_of_hooks_is_unchanged_and_still_runs(book):
     for name in ("pre-commit", "commit-msg"):
         put_hook(book.path / ".husky" / name)
@@ -213,6 +215,7 @@ def test_the_first_command_that_writes_guards_a_clone(clone, command):
     assert_guards(clone)
 
 
+@pytest.mark.slow
 def test_a_dry_run_installs_nothing_and_json_stays_json(clone):
     save = ("save", "-m", "Walk the north rows", "--why", "Frost is due")
     clone.cli(*save, "--dry-run")

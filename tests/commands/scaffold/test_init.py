@@ -24,6 +24,7 @@ def test_a_new_folder_becomes_a_sound_book_in_one_commit(outside):
     assert f"commit='{answers.get('_commit', '')}'" in book.read(".threadbook/run")
 
 
+@pytest.mark.slow
 def test_flags_answer_every_question(project):
     name = 'Qui: "{{ 7*7 }}" 梨'
     flags = ("--domain", "Fiction", "--book-dir", "docs/my book", "--trunk", "dev", "--ci", "gitlab")
@@ -69,6 +70,7 @@ def test_a_folder_that_the_repository_around_it_ignores_gets_its_own(project):
     assert project.git("rev-list", "--all") == ""
 
 
+@pytest.mark.slow
 def test_a_second_run_changes_nothing(project):
     project.cli("init")
     before = project.files(with_git=True)
@@ -87,6 +89,7 @@ def test_a_fresh_clone_gets_only_the_hook(old_book, outside):
     assert clone.state() == before
 
 
+@pytest.mark.slow
 def test_it_finishes_what_plain_copier_began(project, template):
     project.write({"AGENTS.md": "# Pears\n\n" + "Keep the rows straight.\n" * 300, ".gitignore": "*.o\n"})
     before = project.commit("Plant the orchard")
@@ -101,6 +104,7 @@ def test_it_finishes_what_plain_copier_began(project, template):
     assert project.errors() == []
 
 
+@pytest.mark.slow
 def test_after_plain_copier_in_a_subfolder_the_job_goes_to_the_top(project, template):
     copier.run_copy(str(template.path), project.path / "notes", defaults=True, quiet=True)
     project.cli("init", "notes")
@@ -115,6 +119,7 @@ def test_a_book_with_a_handwritten_config_gets_only_the_hook(project):
     assert project.exists(".git/hooks/commit-msg")
 
 
+@pytest.mark.slow
 def test_a_domain_file_comes_along_with_its_comments_and_schemas(project):
     folder = PROJECT / "examples/campaign"
     project.cli("init", "--domain", folder / "domain.yml")

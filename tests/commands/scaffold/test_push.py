@@ -84,6 +84,7 @@ def test_the_working_tree_neither_excuses_nor_blocks(book):
     book.git("push")
 
 
+@pytest.mark.slow
 def test_the_hint_keeps_a_key_here_and_all_else_as_it_was(book):
     work(book, {"entries/sensor.md": f"# Sensor\n\nIts token is {KEY}\n"}, "Report the sensor")
     book.git("switch", "-qc", "side")
@@ -249,6 +250,7 @@ def test_git_lfs_uploads_its_files_but_none_with_a_key(book, first):
     assert [file.read_text() for file in uploaded] == ["Minus three.\n"]
 
 
+@pytest.mark.slow
 def test_an_older_threadbook_does_not_stop_every_push(book, tmp_path):
     book.edit(".git/threadbook/check-push", "python=", "python=/gone")
     work(book, LEAK)

@@ -54,6 +54,7 @@ def test_plain_copier_touches_only_what_the_template_owns_and_threadbook_brings_
     )  # only the hook is missing
 
 
+@pytest.mark.slow
 def test_plain_copier_refuses_to_move_the_book(old_book):
     before = old_book.state()
     with pytest.raises(ValueError, match="leave its records behind"):
@@ -87,6 +88,7 @@ def test_a_dry_run_prints_the_diff_and_changes_nothing(old_book):
     assert old_book.state() == before
 
 
+@pytest.mark.slow
 def test_step_by_step_and_never_back(old_book, template):
     old_book.cli("update", "--ref", template.commits[1])
     assert "third edition" not in old_book.read("rules.md")
@@ -160,6 +162,7 @@ def test_a_refused_commit_leaves_the_book_as_it_was(old_book):
         ("kinds: {entry: {category: mutable}}\n", "no longer be append-only", 2),
     ],
 )
+@pytest.mark.slow
 def test_an_answer_that_would_harm_the_records_is_refused(old_book, outside, text, words, status):
     outside.write({"harsh.yml": text})
     before = old_book.state()
@@ -167,6 +170,7 @@ def test_an_answer_that_would_harm_the_records_is_refused(old_book, outside, tex
     assert old_book.state() == before
 
 
+@pytest.mark.slow
 def test_new_answers_bring_their_files_and_settings(old_book):
     old_book.write({"GEMINI.md": "Be brief.\n"})
     old_book.append({"threadbook.yml": "context: {budget: 9000}  # ours\n", ".gitignore": "*.o\n"})
@@ -315,6 +319,7 @@ def test_an_adopted_project_keeps_its_own_files_through_both(project, template, 
     assert app.errors() == []
 
 
+@pytest.mark.slow
 def test_with_no_known_base_no_line_of_the_rules_is_dropped(old_book, template):
     """Copier records a commit that is gone afterwards when the template has uncommitted changes."""
     old_book.edit(".copier-answers.yml", template.commits[0], "0123456")

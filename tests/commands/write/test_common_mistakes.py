@@ -36,6 +36,7 @@ def test_a_rewrite_with_no_supersedes_is_pointed_out_and_keeps_the_order(novel):
 @pytest.mark.parametrize(
     ("told_in", "problems"), [(1, ["knowledge-source people/tomas.md"]), (3, []), (4, [])]
 )
+@pytest.mark.slow
 def test_a_fact_passed_on_before_the_chapter_in_which_it_is_learnt(novel, told_in, problems):
     for number in (1, 3, 4):
         chapter(novel, f"Chapter {number}")

@@ -86,6 +86,7 @@ def assert_only(before, after, gone, come):
     ],
     ids=["tell", "new", "rename", "publish"],
 )
+@pytest.mark.slow
 def test_an_edit_keeps_all_other_bytes(gitless, command, edits, spelling):
     save, rows = spelling
     for made in ("people/noor.md", "threads/well.md", f"entries/chapters/{DAY}-thaw.md"):

@@ -20,6 +20,7 @@ ODD_TITLES = [
 
 
 @pytest.mark.parametrize("domain", domain_names())
+@pytest.mark.slow
 def test_every_kind_gives_a_valid_record(configured, domain):
     book = configured(f"extends: {domain}\n")
     with Workspace(book.path) as workspace:

@@ -64,6 +64,7 @@ def use_trunk(book):
     book.save("Work in pull requests")
 
 
+@pytest.mark.slow
 def test_each_save_keeps_one_version_and_the_manuscript_has_only_the_last(novel):
     before, texts = manuscript(novel), []
     for old, new in (("dawn", "dusk"), ("\nNobody spoke.\n", ""), ("# Thaw", "# Melt")):
@@ -106,6 +107,7 @@ def test_old_names_lead_to_todays_text_and_the_old_text_is_not_offered(novel):
         ('Ebb\n===\n\nMira said: "Low watr."\n', "utf-8"),
     ],
 )
+@pytest.mark.slow
 def test_a_file_keeps_its_form(novel, text, encoding):
     path = "entries/chapters/part 2/ebb (é).md"
     novel.write({path: text.encode(encoding)})
@@ -187,6 +189,7 @@ def test_a_draft_cannot_undo_a_later_edit(novel):
     assert ONE in novel.refusal("publish", draft)
 
 
+@pytest.mark.slow
 def test_a_chapter_that_supersedes_another_by_name_still_does(novel):
     path = "entries/chapters/2026-03-05-flood.md"
     novel.write({path: "# Flood\n\nSupersedes: Flood\n\nThe river rose twice.\n"})
@@ -287,6 +290,7 @@ def test_an_agent_cannot_revise_in_place(novel, monkeypatch):
 
 
 @pytest.mark.parametrize("has_trunk", [False, True])
+@pytest.mark.slow
 def test_a_revision_merges_with_new_chapters(novel, has_trunk):
     if has_trunk:
         use_trunk(novel)
@@ -344,6 +348,7 @@ def test_a_draft_that_joins_two_chapters_takes_the_firsts_name(novel):
     assert is_sound(novel)
 
 
+@pytest.mark.slow
 def test_a_merge_does_not_bring_redacted_words_back_in_an_earlier_version(novel):
     novel.git("switch", "-qc", "polish")
     novel.edit(ONE, "spoke", "stirred")

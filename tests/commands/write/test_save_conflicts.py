@@ -39,6 +39,7 @@ def errors(book, *flags):
         ("stash", "session-log.md", "merge", 9),
     ],
 )
+@pytest.mark.slow
 def test_markers_block_until_they_are_deleted(orchard, command, path, style, size):
     orchard.write(
         {".gitattributes": f"* conflict-marker-size={size}\n", "entries/tally.md": "# Tally\n\n```\nOne.\n"}

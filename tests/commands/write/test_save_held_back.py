@@ -60,6 +60,7 @@ def test_a_successor_waits_though_its_status_and_links_were_adjusted(configured)
     assert held(book.save()) == {path: "skeleton"}
 
 
+@pytest.mark.slow
 def test_links_to_a_skeleton_do_not_block_the_save_or_its_hook(orchard):
     orchard.cli("init")
     path = orchard.new("entry", "Spray plan")

@@ -126,6 +126,7 @@ def test_standard_input_is_one_message(book, server, monkeypatch):
     assert book.cli_json("chat")["reply"] == "Heard Äpfel?\nPears?"
 
 
+@pytest.mark.slow
 def test_a_terminal_goes_on_after_a_failure(book, server):
     answers = [None, (500, {})]
     server.before = answers.pop

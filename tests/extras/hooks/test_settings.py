@@ -62,6 +62,7 @@ def test_the_settings_meet_the_clients_schemas(adopted, client):
     )
 
 
+@pytest.mark.slow
 def test_dropping_the_clients_gives_back_the_users_own_bytes(adopted, with_clients):
     with_clients.cli("update", "--installed", "--clients", "cursor")
     assert {name: with_clients.read(name) for name in adopted.theirs} == adopted.theirs
@@ -74,6 +75,7 @@ def test_dropping_the_clients_gives_back_the_users_own_bytes(adopted, with_clien
     assert with_clients.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_doctor_names_what_is_unwired_and_init_fixes_what_it_can(with_clients):
     with_clients.git("rm", "-q", ".mcp.json")
     with_clients.write(
@@ -121,6 +123,7 @@ EVENTS = st.dictionaries(st.sampled_from(["Stop", "PreToolUse", "Other"]), GROUP
 
 
 @given(st.fixed_dictionaries({"a": VALUES}, optional={"hooks": EVENTS}), st.sampled_from([None, 0, 4]))
+@pytest.mark.slow
 def test_joining_keeps_every_value(adopted, theirs, indent):
     new = client_settings.with_entries(
         HOOKS, json.dumps(theirs, indent=indent).encode(), data_of(adopted, HOOKS)

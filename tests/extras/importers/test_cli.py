@@ -42,6 +42,7 @@ def test_a_path_in_scratch_works_from_a_second_worktree(general):
     assert len(general.import_files(None, "scratch/transcripts")["transcripts"]) == 1
 
 
+@pytest.mark.slow
 def test_a_dry_run_writes_nothing_and_tells_what_the_real_one_does(general):
     general.old.write(BANK)
     printed = general.spawn("import", "../old", "--dry-run").stdout
@@ -51,6 +52,7 @@ def test_a_dry_run_writes_nothing_and_tells_what_the_real_one_does(general):
     assert planned["records"] == general.import_files()["records"]
 
 
+@pytest.mark.slow
 def test_each_commit_passes_the_hook_and_names_no_path_of_this_machine(general):
     hook = general.path / ".git/hooks/commit-msg"
     general.write({hook: '#!/bin/sh\nexec threadbook check --staged --strict --message-file "$1"\n'})

@@ -86,6 +86,7 @@ DOMAINS = {"adr": "fiction", "ctx": "research", "cline": "project-management", "
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.slow
 def test_any_source_goes_into_a_domain_that_was_not_made_for_it(general, name):
     general.configure(f"extends: {DOMAINS.get(name, 'general')}")
     result = general.import_files(SAMPLES[name])
@@ -279,6 +280,7 @@ def test_notes_as_a_vault_holds_them(general):
 
 
 @pytest.mark.parametrize("folder", ["adr", "decisions", "misc"])
+@pytest.mark.slow
 def test_decision_records_read_as_notes_keep_their_supersessions(engineering, folder):
     files = {name.replace("doc/adr", f"notes/{folder}"): text for name, text in ADR.items()}
     result = engineering.import_files(files, "../old/notes", "--from", "notes")

@@ -36,6 +36,7 @@ def test_every_type_has_a_sound_record_in_every_domain(inbox, domain):
     ]
 
 
+@pytest.mark.slow
 def test_each_approval_is_one_commit_with_its_provenance(inbox):
     inbox.configure("extends: engineering")
     inbox.harvest(ALL)
@@ -97,6 +98,7 @@ def test_a_book_in_a_folder_links_to_its_raw_source(inbox):
     assert inbox.propose("TODO: mow")["paths"] == ["memory/tasks.md"]
 
 
+@pytest.mark.slow
 def test_privacy_levels(inbox):
     high, medium = inbox.harvest(f"Fact: the gate's key is {fake('github')}\nFact: write to {MAIL}")[
         "proposals"
@@ -120,6 +122,7 @@ def test_privacy_levels(inbox):
     assert "its privacy is high" in inbox.cli_error("note", "promote", medium["title"], "--confirm")
 
 
+@pytest.mark.slow
 def test_redirecting(inbox):
     text = (
         "Fact: The lease ends in June\nFact: fans came\nFact: ten are cankered\nTIL: hail is near\nTIL: a b"

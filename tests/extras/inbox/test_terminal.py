@@ -88,6 +88,7 @@ def test_each_key(inbox, tmp_path):
     assert inbox.problems() == []
 
 
+@pytest.mark.slow
 def test_control_c_decides_nothing(inbox):
     inbox.propose("TODO: mow")
     terminal = Terminal(inbox.path)

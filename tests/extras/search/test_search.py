@@ -139,6 +139,7 @@ def test_a_damaged_index_changes_nothing(book):
     assert sqlite3.connect(index).execute("PRAGMA quick_check").fetchone() == ("ok",)
 
 
+@pytest.mark.slow
 def test_searches_at_once_agree(book):
     command = [sys.executable, "-m", "threadbook", "search", "pump"]
     running = [subprocess.Popen(command, cwd=book.path, stdout=subprocess.PIPE) for _ in range(3)]

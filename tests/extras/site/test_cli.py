@@ -9,6 +9,7 @@ from repo import WHY
 from threadbook.extras.site import records
 
 
+@pytest.mark.slow
 def test_the_same_book_gives_the_same_bytes_and_git_sees_nothing(book, tmp_path):
     book.env = {"PYTHONHASHSEED": "1"}
     page = book.path / "scratch/site.html"

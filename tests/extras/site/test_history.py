@@ -20,6 +20,7 @@ def log(book, number, files=None):
     book.commit(f"Record day {number}" + WHY)
 
 
+@pytest.mark.slow
 def test_every_cell_at_every_session_is_as_the_book_had_it(long_book):
     page, known = long_book
     grid = page.data["grid"]

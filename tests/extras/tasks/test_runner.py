@@ -110,6 +110,7 @@ def test_failures_are_put_aside_then_parked_then_tried_again(tasks):
     ],
     ids=["client", "check", "settings", "own-command", "edited", "branch", "conflict", "secret"],
 )
+@pytest.mark.slow
 def test_what_fails_a_turn(tasks, script, why):
     tasks.approved()
     tasks.client(f"{WORK}\n{script}")
@@ -128,6 +129,7 @@ def test_a_worktree_that_git_cannot_read_is_kept_whole(tasks):
     assert len(tasks.git("worktree", "list").splitlines()) == 1
 
 
+@pytest.mark.slow
 def test_without_a_command_a_turn_must_change_the_book_and_no_code(tasks):
     tasks.approved(verify=None, commit=False)
     assert "changed nothing" in tasks.run_tasks(status=1)["reason"]
@@ -136,6 +138,7 @@ def test_without_a_command_a_turn_must_change_the_book_and_no_code(tasks):
     assert (tasks.git("status", "-s"), tasks.lasting_problems()) == ("", [])
 
 
+@pytest.mark.slow
 def test_finished_work_waits_for_the_users_and_joins_newer_commits(tasks):
     tasks.approved()
     tasks.edit("state.md", "Blossom is early.", "Blossom is late.")

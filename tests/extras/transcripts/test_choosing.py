@@ -81,6 +81,7 @@ def test_an_export_among_notes_is_not_kept_as_an_original(book):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a terminal device")
+@pytest.mark.slow
 def test_on_a_terminal_the_user_picks(book, export):
     screen, terminal = os.openpty()
     streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
