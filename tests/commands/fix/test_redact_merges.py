@@ -177,3 +177,21 @@ def test_fix_says_how_to_keep_the_words_of_a_rebased_branch_from_being_pushed(bo
     book.save()
     assert_clean(book)
     assert "Ottoline" not in book.git("log", "-p", "main..side")
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_merge_that_deletes_the_redacted_note_still_knows_its_words(book, is_committed):
+    book.commit_files({"places/shed.md": f"# Shed\n\n{WORDS} has the key.\n"})
+    book.git("switch", "-qc", "side")
+    book.git("rm", "-q", "places/shed.md")
+    book.commit_files({"places/barn.md": f"# The old barn\n\nRebuilt in oak, last May.\n\nAsk {WORDS}.\n"})
+    book.git("switch", "-q", "main")
+    book.cli("redact", "--text", WORDS, "--kind", "name")
+    book.commit("Take a name out" + WHY)
+    book.git("merge", "side", check=False)
+    book.git("rm", "-q", "places/shed.md")
+    if is_committed:
+        book.git("commit", "-q", "--no-edit")
+        assert book.errors() == ["history-redacted places/barn.md"]
+    else:
+        fix_and_commit(book)

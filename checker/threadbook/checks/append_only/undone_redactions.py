@@ -322,6 +322,12 @@ class _RedactedWords:
         files = [(path, book.snapshot.stat(path)) for path in book.kinds if not book.config.protects(path)]
         if self._tips[1:]:  # a conflict may have been resolved for the side with no marker
             files += [(path, timeline.revision(tip).stat(path)) for path, _ in files for tip in self._tips]
+        merges = [step for step in timeline.commits if len(step.parents) > 1]
+        for step in (*merges, *([timeline.pending] if self._tips[1:] else [])):  # or by deleting the file
+            deleted = (
+                (path, old) for changes in step.changes for path, (old, new) in changes.items() if not new
+            )
+            files += [(path, old) for path, old in deleted if not book.config.protects(path)]
         timeline.objects.prefetch([file.blob for _, file in files if file and file.mode == "file"])
         return sorted({path for path, file in dict.fromkeys(files) if b"[REDACTED:" in self._text(file)})
 
