@@ -49,6 +49,9 @@ def test_a_title_restricts_what_it_introduces(hidden_lines, shape):
     "body",
     [
         "Oren only\nGold.",
+        "## Cellar\n\nIlse is unaware of this.\n\nGold.",
+        "## Cellar\n\nIlse must never find out.\n\nGold.",
+        "## Cellar\n\n**Knows:** [[Oren]]\n\nGold.",
         "Do not tell Ilse: Gold.",
         "```ad-secret\nGold.\n```",
         'A hatch. <span class="gm secret">Gold.</span>',

@@ -75,7 +75,7 @@ _LABELS = re.compile(
 )
 _MAY_HOLD_LABEL = re.compile(  # a quick first look: a label, or a typo of one, has one of these
     r"k[nw]|ko[nw]|keep|kept|nown|vis|ible|hid|den|sec|cret|only|[gd]m|master|author|spoil|priv|con[fc]|withh|show|reveal"
-    r"|restrict|limit|not|n.?t (?:tell|know)|never|except|audience|access"
+    r"|restrict|limit|not|n.?t (?:tell|know)|never|except|audience|access|aware|ignor|no idea"
 )
 _END = r"\s*+(?:$|[:：.!)\]}|—–<#]|-->|%%|-\s)"
 _ENDS_CLAUSE = re.compile(_END)
@@ -95,6 +95,14 @@ _NAMES_FIRST = (
         UNKNOWN_TO,
         re.compile(rf"(?:what )?{_WHO} (?:do|does|must)(?: not|n['’]?t) know(?: that\b|{_THIS})", re.I),
     ),
+    (
+        UNKNOWN_TO,
+        re.compile(
+            rf"{_WHO} (?:(?:is|are|remains?)(?: still)? (?:unaware|not aware|ignorant)|ha(?:s|ve) no idea"
+            rf"|(?:must|should|can)(?: ?not| never) (?:find out|learn|be told))(?: that\b|{_THIS})",
+            re.IGNORECASE,
+        ),
+    ),
 )
 # A heading, the title of a callout, or a line in bold. Its few words say what all below it is.
 _TITLE = re.compile(rf"[\s>]*+(?:#{{1,6}}\s|{CALLOUT.pattern}|(?=\*\*[^*]+\*\*:?\s*$))[\s*]*+")
@@ -109,6 +117,7 @@ _SPOILER_MARKUP = re.compile(
     r"""<\w+ [^<>]*class=["']?[\w -]*\b(?:secret|spoiler|[gd]m)\b"""
     r"|(?<!\|)\|\|\w[^|]*+(?<! )\|\||^\s*>!(?!\[)"
 )
+_KNOWS_FIELD = re.compile(r"[\W_]*knows[\s*_]*[:：]+[\s*_]*(?P<who>[^\]%]*(?:\]\][^\]%]*)*)", re.IGNORECASE)
 _CLAUSE_START = re.compile(r"(?:^|[(\[{|>#—–]|<!--|%%|[.!?:;：]\s|\s-\s)[^\w(\[{|>#—–%<]*+")
 _MAYBE_MISSPELT = re.compile(
     r"[a-z]{3,12}(?:[ -]+[a-z]{1,6}){0,2}(?=\s*[:：])|[a-z]{4,9}(?: only)? (?:to|too|ot|by|from|form)\b",
@@ -360,6 +369,9 @@ class _Body:
         labels = [label for label in labels if label.start < len(line)]
         if line and not any(label.form == LABEL for label in labels):
             labels = list(dict.fromkeys([*labels, *_labels_in(line, is_code=is_code)]))
+        # In a person's record, `Knows: Tomas` says whom they have met.
+        if (field := _KNOWS_FIELD.match(line)) and not (is_code or self.record.kind.is_a("person")):
+            labels.append(_Label(KNOWN_TO, field["who"].strip(), NAMES, 0, field.end()))
         is_explicit = any(label.form == LABEL for label in labels)
         if not (is_explicit or is_code or number == self.record.title_line) and (title := _title_label(line)):
             labels.append(title)

@@ -556,3 +556,9 @@ def test_until_a_chapter_that_was_written_after_a_later_one(story):
     write_chapter(book, 2)
     context = book.cli("context", "--as", "Wen", "--until", "Chapter 2").stdout
     assert re.findall("Carp|Eels|Reeds|Gold", context) == ["Carp", "Eels", "Reeds"]
+
+
+def test_a_second_sentence_that_brings_in_a_name_is_an_aside(story):
+    beliefs = "## Believes\n\n- The spring is sweet. Corvin fouled it.\n- The dog is lost. She misses it.\n"
+    text = story({WEN: person("Wen", more=beliefs)}).cli("context", "--as", "Wen").output
+    assert "The spring is sweet." in text and "Corvin" not in text and "She misses it." in text

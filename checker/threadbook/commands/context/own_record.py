@@ -10,6 +10,7 @@ from functools import cached_property
 
 from threadbook.base.markdown.document import parse_body
 from threadbook.base.markdown.names import key_of
+from threadbook.base.words import STOP_WORDS
 from threadbook.book.blocks import Blocks, unquoted
 from threadbook.book.facts import (
     BELIEVES,
@@ -107,7 +108,8 @@ def _belief_alone(markdown: str, hidden_names: Set[str]) -> str:
 
     `Her father drowned (he did not) — see Brack` gives `Her father drowned`. So does `Her father drowned. In
     truth he fled.`, while `Her father drowned. She saw the boat.` stays whole. A later sentence is also
-    dropped if it brings in one of `hidden_names`, the names in the withheld facts.
+    dropped if it brings in a name, as in `Brack pushed him.`, and a later clause if that name is one of
+    `hidden_names`, the names in the withheld facts.
     """
     if markdown.lstrip().startswith("~~"):  # it is no longer held, and what follows may say why
         return ""
@@ -122,6 +124,9 @@ def _belief_alone(markdown: str, hidden_names: Set[str]) -> str:
     for clause in others:
         new_words = set(re.findall(r"\w+", clause)) - set(re.findall(r"\w+", first))
         names_hidden = not kept[-1].endswith(",") and not new_words.isdisjoint(hidden_names)
+        new_names = {word for word in new_words if word[0].isupper() and word.lower() not in STOP_WORDS}
+        if new_names and kept[-1].endswith((".", "!", "?", "…")):
+            break
         if names_hidden or _SAYS_TRUTH.search(clause) or _CONTRADICTS.match(clause):
             break
         kept.append(clause)
