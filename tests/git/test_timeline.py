@@ -10,7 +10,7 @@ from threadbook.git.timeline import PastConfigs, Scope, Timeline
 from threadbook.git.workspace import Workspace
 
 CONFIG, BROKEN = "threadbook.yml", "[broken"
-LANDMARKS = {"AGENTS.md": "", "state.md": ""}
+MARKER_FILES = {"AGENTS.md": "", "state.md": ""}
 TRUNK = {CONFIG: "history: {trunk: main}"}
 
 
@@ -113,17 +113,17 @@ def test_a_change_to_a_file_that_the_config_extends_is_followed(repo, timeline):
 
 
 def test_a_commit_that_leaves_the_config_alone_is_not_opened(repo, timeline, batch_requests):
-    commits = history(repo, LANDMARKS, {"state.md": "Frost."}, {"a.md": ""})
+    commits = history(repo, MARKER_FILES, {"state.md": "Frost."}, {"a.md": ""})
     assert [step.creates_book for step in timeline().commits] == [True, False, False]
     assert set(commits) & {name for names in batch_requests["--batch"] for name in names} == {commits[0]}
 
 
 def test_a_merge_creates_no_book_that_one_parent_has(repo, timeline):
-    before, founding = history(repo, {"a": ""}, LANDMARKS)
+    before, first_with_book = history(repo, {"a": ""}, MARKER_FILES)
     repo.write({".git/MERGE_HEAD": before})
     line = timeline()
     assert not line.pending.creates_book
-    assert not line.read([merging(repo, founding, before)])[-1].creates_book
+    assert not line.read([merging(repo, first_with_book, before)])[-1].creates_book
 
 
 def test_a_file_that_only_the_old_config_claims_is_compared(repo, timeline):
@@ -145,7 +145,7 @@ def test_a_protected_file_with_many_versions_or_under_lfs_is_traced(
     repo, timeline, path, versions, lfs, traced
 ):
     grown = ({path: "Row.\n" * count} for count in range(2, versions + 1))
-    base, *_ = history(repo, LANDMARKS | {path: "Row.\n"}, *grown)
+    base, *_ = history(repo, MARKER_FILES | {path: "Row.\n"}, *grown)
     if lfs:
         (repo.path / ".git/lfs").mkdir()
     line = timeline(base=base)
@@ -154,14 +154,14 @@ def test_a_protected_file_with_many_versions_or_under_lfs_is_traced(
 
 
 def test_a_repository_among_the_protected_files_is_no_version(repo, timeline):
-    history(repo, LANDMARKS, *({"raw/a.md": "Row.\n" * count} for count in range(1, 6)))
+    history(repo, MARKER_FILES, *({"raw/a.md": "Row.\n" * count} for count in range(1, 6)))
     repo.git("update-index", "--cacheinfo", f"160000,{'a' * 40},raw/a.md")
     repo.git("commit", "-qm", "Nest a repository")
     assert len(timeline().commits) == 7
 
 
 def test_the_newest_steps_are_read_first_and_a_few_at_a_time(repo, timeline, git_processes):
-    commits = history(repo, LANDMARKS, *({f"{number}.md": ""} for number in range(1, 65)))
+    commits = history(repo, MARKER_FILES, *({f"{number}.md": ""} for number in range(1, 65)))
     line = timeline()
     line.leave_unread(commits[1:-1])
     assert not line.commits[1].changes[0]
@@ -172,27 +172,27 @@ def test_the_newest_steps_are_read_first_and_a_few_at_a_time(repo, timeline, git
     assert len(git_processes) == 1
     assert [list(step.changes[0]) for step in steps] == [
         *([f"{number}.md"] for number in range(63, 0, -1)),
-        [*LANDMARKS],
+        [*MARKER_FILES],
     ]
     assert len(git_processes) == 2
 
 
 def test_steps_that_were_read_are_not_read_again(repo, timeline, git_processes):
-    history(repo, LANDMARKS)
+    history(repo, MARKER_FILES)
     assert len(list(timeline().newest_first())) == 2
     assert [process.command for process in git_processes].count("diff-tree") == 1
 
 
 def test_the_commit_hook_lists_no_history(repo, timeline, git_processes):
-    history(repo, LANDMARKS)
+    history(repo, MARKER_FILES)
     line = timeline(staged=True)
     git_processes.clear()
-    assert (line.commits, line.is_whole) == ([], False)
+    assert (line.commits, line.covers_all_history) == ([], False)
     assert "rev-list" not in [process.command for process in git_processes]
 
 
 def test_a_change_starts_where_it_left_the_base(repo, timeline):
-    fork, head = history(repo, LANDMARKS, {"a.md": ""})
+    fork, head = history(repo, MARKER_FILES, {"a.md": ""})
     base = merging(repo, fork)
     line = timeline(base=base, staged=True)
     assert (line.start, [step.commit for step in line.commits]) == (fork, [head])
@@ -206,7 +206,7 @@ def test_before_the_first_commit_there_is_no_trunk_and_no_fork(repo, timeline):
 
 
 def test_no_branch_is_the_trunk_unless_the_config_names_it(repo, timeline):
-    history(repo, LANDMARKS)
+    history(repo, MARKER_FILES)
     repo.git("branch", "None")
     assert timeline().trunk is None
 
@@ -214,12 +214,12 @@ def test_no_branch_is_the_trunk_unless_the_config_names_it(repo, timeline):
 def test_a_shallow_clone_need_not_reach_history_since(repo, timeline):
     (head,) = history(repo, {CONFIG: f"history: {{since: {'a' * 40}}}"})
     repo.write({".git/shallow": head + "\n"})
-    assert timeline().cut_off == []
+    assert timeline().excluded_commits == []
 
 
 def test_only_a_push_may_start_from_an_id_of_zeros(repo, timeline):
-    history(repo, LANDMARKS)
-    assert timeline(before="0" * 40).is_whole
+    history(repo, MARKER_FILES)
+    assert timeline(before="0" * 40).covers_all_history
     with pytest.raises(ThreadbookError, match=r"--base names `0+`, which is no commit"):
         timeline(base="0" * 40)
 

@@ -6,8 +6,6 @@ of the same name in extras/clients/.
 Every hook loads this module, so it avoids `pathlib`, `dataclasses` and `typing`, which are slow to import.
 """
 
-# ruff: noqa: PTH
-
 # ruff: noqa: PTH118, PTH123, PTH208
 
 from __future__ import annotations

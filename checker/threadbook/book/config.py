@@ -34,7 +34,7 @@ CONFIG_NAME = "threadbook.yml"
 TASKS_NAME = "tasks.md"
 WAIVERS_NAME = ".threadbook/waivers.yml"
 BASELINE_NAME = ".secrets.baseline"
-LANDMARKS = (("agents.md", "claude.md", "gemini.md"), ("state.md",), ("rules.md",))
+BOOK_MARKER_FILES = (("agents.md", "claude.md", "gemini.md"), ("state.md",), ("rules.md",))
 MAX_KINDS = 200
 MAX_GLOBS = 1000  # of kinds and owners together
 MAX_GLOB_LENGTH = 300
@@ -302,7 +302,7 @@ def _required_text(pattern: str) -> str:
 def looks_like_book(file_names: Iterable[str]) -> bool:
     """Return whether a folder with no config is a book: it has two of a bootstrap, a state and rules."""
     present = {name.lower() for name in file_names}
-    return sum(not present.isdisjoint(group) for group in LANDMARKS) >= 2
+    return sum(not present.isdisjoint(group) for group in BOOK_MARKER_FILES) >= 2
 
 
 def load_config(snapshot: Snapshot, root: str, seen: list[str] | None = None) -> "Config":

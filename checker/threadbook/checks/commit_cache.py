@@ -20,7 +20,7 @@ _FIRST_CONFIG = "first"  # the key of an extra row: the config that applies to c
 def skipping_passed_commits(context: RuleContext) -> Iterator[None]:
     """Wrap one run of all rules. Afterwards, the skipped commits show their changes again."""
     timeline, append_only, cache = context.timeline, context.append_only, context.book.file_cache
-    if not (timeline and append_only and cache and timeline.is_whole):
+    if not (timeline and append_only and cache and timeline.covers_all_history):
         yield
         return
     table = _table_name(context, timeline)
@@ -58,7 +58,7 @@ def _table_name(context: RuleContext, timeline: Timeline) -> str:
     ]
     shallow_ends = sorted(timeline.repository.shallow_ends)
     return "commits-" + digest(
-        config.root, config.sources, timeline.cut_off, shallow_ends, bool(timeline.trunk), rules
+        config.root, config.sources, timeline.excluded_commits, shallow_ends, bool(timeline.trunk), rules
     )
 
 

@@ -34,7 +34,7 @@ class RuleContext:
         self.timeline = timeline
         self.only = only  # if set, the rules may skip all other files
         self.append_only = AppendOnlyResult(timeline) if timeline else None
-        self.by_file: dict[str, list[Finding]] | None = None  # what the `files` rules found, by rule id
+        self.file_findings_by_rule: dict[str, list[Finding]] | None = None
         # Commits that have a finding, or could get one from a later snapshot or another branch. A rule
         # adds those of the second sort itself. See commit_cache.py.
         self.uncacheable_commits: set[str | None] = set()

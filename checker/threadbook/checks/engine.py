@@ -179,9 +179,9 @@ def _run(
 def _raw_findings(context: RuleContext, rule: Rule) -> Iterable[Finding]:
     if rule.reads != "files" or rule.severity(context.config) == "off":
         return rule.check(context)
-    if context.by_file is None:
-        context.by_file = run_file_rules(context)
-    return context.by_file.get(rule.id, ())
+    if context.file_findings_by_rule is None:
+        context.file_findings_by_rule = run_file_rules(context)
+    return context.file_findings_by_rule.get(rule.id, ())
 
 
 def run_file_rules(context: RuleContext) -> dict[str, list[Finding]]:

@@ -23,11 +23,12 @@ if TYPE_CHECKING:
 Check = TypeVar("Check", bound=Callable[..., Iterable[Finding]])
 
 # What a rule looks at:
-#   files:   each file of one snapshot, alone. Its findings are cached with the file.
-#   book:    the files of one snapshot together.
-#   changes: how the snapshot came about.
-#   steps:   the same, but the config of each commit's parent sets the severity. Such a rule runs even when
-#            the current config turns it off, so that a commit cannot switch off the rule that it breaks.
+#   files:   each file of one snapshot, alone, as secret-found does. Its findings are cached with the file.
+#   book:    the files of one snapshot together, as link-broken does.
+#   changes: the commits and the uncommitted change, as knowledge-unexplained does.
+#   steps:   each commit and the uncommitted change, with the severity that its parent's config sets, as
+#            history-rewritten does. Such a rule runs even when the current config turns it off, so that a
+#            commit cannot switch off the rule that it breaks.
 Reads = Literal["files", "book", "changes", "steps"]
 
 

@@ -172,9 +172,8 @@ def _first_worktree(workspace: Workspace) -> Path:
     if repository is None or repository.git_dir == repository.common_dir:
         return workspace.top
     common = repository.common_dir
-    if named := repository.try_run(
-        "config", "--file", str(common / "config"), "core.worktree"
-    ):  # a submodule
+    # A submodule's config names its working tree.
+    if named := repository.try_run("config", "--file", str(common / "config"), "core.worktree"):
         return (common / named).resolve()
     if common.name == ".git" and repository.setting("core.bare") != "true":
         return common.parent

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.book.config import CONFIG_NAME, LANDMARKS, Config, load_config, looks_like_book
+from threadbook.book.config import BOOK_MARKER_FILES, CONFIG_NAME, Config, load_config, looks_like_book
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Change, File, Overlay, compare
 from threadbook.git.commit import Author, CommitMessage, next_author, parse_commit
@@ -17,15 +17,16 @@ from threadbook.git.objects import Objects
 from threadbook.git.push import Outgoing, outgoing, remote_tips
 from threadbook.git.snapshots import Revision
 
-# Git is given literal paths, in which case counts.
-_LANDMARK_SPELLINGS = [
+# Git matches these paths case-sensitively.
+_MARKER_FILE_SPELLINGS = [
     spelling
-    for group in LANDMARKS
+    for group in BOOK_MARKER_FILES
     for name in group
     for spelling in (name, name.capitalize(), name.upper(), name.upper().replace(".MD", ".md"))
 ]
 
-_MIN_VERSIONS_TO_TRACE = 4  # versions of one file; fewer are cheaper to read than to prove
+# With fewer versions of a file, reading them is faster than comparing sizes and ids.
+_MIN_VERSIONS_TO_TRACE = 4
 
 
 class ConfigState(NamedTuple):
@@ -43,7 +44,7 @@ class PastConfigs:
         self.root = root
         self._at: dict[str, ConfigState] = {}
         self._watched = {root + CONFIG_NAME}
-        self._landmarks = {(root + name).lower() for group in LANDMARKS for name in group}
+        self._marker_files = {(root + name).lower() for group in BOOK_MARKER_FILES for name in group}
         self._loaded: dict[tuple[tuple[str, File | None], ...], Config] = {}
 
     def follow(self, logged: CommitChanges) -> ConfigState:
@@ -67,7 +68,7 @@ class PastConfigs:
     def may_change(self, changes: Mapping[str, Change]) -> bool:
         """Whether the changes touch the config, or add or delete a file by which a book is recognised."""
         return any(
-            path in self._watched or (None in change and path.lower() in self._landmarks)
+            path in self._watched or (None in change and path.lower() in self._marker_files)
             for path, change in changes.items()
         )
 
@@ -91,7 +92,7 @@ class PastConfigs:
 
     def _last_valid(self, commit: str) -> Config | None:
         repository = self.objects.repository
-        paths = {*self._watched, *(self.root + name for name in _LANDMARK_SPELLINGS)}
+        paths = {*self._watched, *(self.root + name for name in _MARKER_FILE_SPELLINGS)}
         changing = repository.run("rev-list", "--first-parent", commit, "--", *sorted(paths))
         rows = repository.run("rev-list", "--no-walk=unsorted", "--parents", "--stdin", feed=changing)
         parents = (parent for row in rows.decode().splitlines() for parent in row.split()[1:2])
@@ -119,9 +120,8 @@ class Step:
     commit: str | None  # None for the pending change
     parents: tuple[str, ...]
     changes: tuple[Mapping[str, Change], ...]  # against each parent; a first commit has one too
-    effective_configs: tuple[
-        Config, ...
-    ]  # each parent's config, so that no step can switch off its own check
+    # Each parent's config, so that no step can switch off its own check.
+    effective_configs: tuple[Config, ...]
     config: Config  # its own
     creates_book: bool = False
 
@@ -146,7 +146,7 @@ class Timeline:
                     objects.unstored[file.blob] = proposed, path
 
     @property
-    def is_whole(self) -> bool:
+    def covers_all_history(self) -> bool:
         """Whether the check covers the whole history, as a plain `threadbook check` does."""
         return not (self.scope.staged or self.scope.is_push) and self.base is None
 
@@ -166,7 +166,7 @@ class Timeline:
         return self.forks[0] if self.forks else self.repository.head
 
     @cached_property
-    def cut_off(self) -> list[str]:
+    def excluded_commits(self) -> list[str]:
         """The commits that the check leaves out, with all their ancestors."""
         if self.scope.staged and not self.base:
             return list(self.parents)
@@ -183,9 +183,9 @@ class Timeline:
     @cached_property
     def commits(self) -> list[Step]:
         """The commits that the check covers, parents first."""
-        if self.cut_off == list(self.parents):
+        if self.excluded_commits == list(self.parents):
             return []
-        return self._steps(list_commits(self.repository, self.parents, self.cut_off), self.unread)
+        return self._steps(list_commits(self.repository, self.parents, self.excluded_commits), self.unread)
 
     @cached_property
     def unpushed(self) -> Outgoing:

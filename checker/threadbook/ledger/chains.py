@@ -45,14 +45,14 @@ class Chains:
     def _older(self, source: str, paths: list[str]) -> list[str]:
         """Return the entries among `paths` that are older than `source`, going by their file names."""
 
-        def age(path: str) -> list[str]:
+        def name_order(path: str) -> list[str]:
             return natural_key(stem(path))
 
         kinds = self.book.kinds
         entries = [path for path in paths if path in kinds and kinds[path].is_a("entry")]
         if not kinds[source].is_a("draft"):  # a draft is newer than every entry
-            entries = [path for path in entries if age(path) < age(source)]
-        return sorted(entries, key=age)
+            entries = [path for path in entries if name_order(path) < name_order(source)]
+        return sorted(entries, key=name_order)
 
     @cached_property
     def supersedes(self) -> dict[str, list[str]]:

@@ -140,7 +140,7 @@ def same_fact(people: People, text: str) -> Fact | None:
 
 
 def near_facts(facts: Iterable[Fact], text: str, *, loosely: bool = False) -> list[str]:
-    """Return up to five facts that the text may be a slip for, the most similar first.
+    """Return up to five facts that the text may be a typo of, the most similar first.
 
     With `loosely`, as for a search, less similar ones count too, and those that contain the text's words.
     """
@@ -154,7 +154,7 @@ def near_facts(facts: Iterable[Fact], text: str, *, loosely: bool = False) -> li
         fact_words = set(key_of(fact.text).split("_"))
         if loosely and (words <= fact_words or typed.key in fact.key):
             scores[fact.text] = 1.0
-        elif loosely or re.findall(r"\d+", fact.key) == numbers:  # a different number is not a slip
+        elif loosely or re.findall(r"\d+", fact.key) == numbers:  # a different number is not a typo
             if matcher.quick_ratio() >= threshold and (ratio := matcher.ratio()) >= threshold:
                 scores[fact.text] = ratio
             elif len(words & fact_words) >= 0.75 * len(words | fact_words):

@@ -36,9 +36,11 @@ _NUMBER_WORDS = {word: n for n, word in enumerate([*_UNITS.split(), "seventeen",
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _NUMBER_WORDS |= {word: 20 + 10 * n for n, word in enumerate(_TENS)}
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
-_LEADING = re.compile(r"第\s*(\d{1,9})|(\d{1,3})(?:[.:)] | [-–—] |$)")
-_SERIAL = re.compile(r"adr[ -]*(\d{1,9})", re.IGNORECASE)
-_IN_NAME = re.compile(r"(?:ch(?:apter)?[-_ ]?)?(\d{1,4})(?:[-_ .](?!\d\d[-_.]\d\d)|$)", re.IGNORECASE)
+_LEADING_NUMBER = re.compile(r"第\s*(\d{1,9})|(\d{1,3})(?:[.:)] | [-–—] |$)")
+_ADR_NUMBER = re.compile(r"adr[ -]*(\d{1,9})", re.IGNORECASE)
+_NUMBER_IN_FILE_NAME = re.compile(
+    r"(?:ch(?:apter)?[-_ ]?)?(\d{1,4})(?:[-_ .](?!\d\d[-_.]\d\d)|$)", re.IGNORECASE
+)
 
 _FIXED_POSITIONS = {"prologue": -math.inf, "epilogue": math.inf}
 
@@ -62,7 +64,7 @@ def chapter_number(title: str) -> float | None:
 
 def serial_number(title: str, name: str) -> float | None:
     """Return the number in a title such as `3. Title` or `ADR-3`, or in a file name such as `003-name`."""
-    found = _LEADING.match(title) or _SERIAL.match(title) or _IN_NAME.match(name)
+    found = _LEADING_NUMBER.match(title) or _ADR_NUMBER.match(title) or _NUMBER_IN_FILE_NAME.match(name)
     return int(found[found.lastindex or 0]) if found else None
 
 
@@ -128,7 +130,8 @@ class Order:
         for path, chain in chains.items():
             if order := next(filter(None, (self.book.outline(version).order for version in chain)), None):
                 orders[path] = float(order)
-        # `Order:` is a value on a scale if titles have numbers or most entries have one. Else it is an index.
+        # If titles have numbers or most entries have an `Order:`, it is compared with those numbers.
+        # Otherwise it is a position in the list: `Order: 2` makes the entry the second.
         is_scale = bool(numbers) or 2 * len(orders) > len(chains)
         scale = numbers or (orders if is_scale else {})
 

@@ -31,6 +31,8 @@ class FactSet:
 
 
 class People:
+    """The person records of a book, indexed by name."""
+
     def __init__(self, book: Book) -> None:
         self.book = book
         self.paths = book.paths_of("person")

@@ -10,7 +10,7 @@ With `--until "Chapter 2"`, Chapters 1 and 2 are `included`, and Chapter 3 is `l
 fact in the story, so Mira knows C. Everything else only tells when it was written, and whatever was written
 after Chapter 3 may depend on it. So the `anchor` is Chapter 1, the last included entry that was written
 before any later one, and the records are taken from the end of session 1: the mill is whole, and Mira knows
-A, but not B or D. In doubt, a thing counts as later.
+A, but not B or D. Whatever cannot be placed counts as later.
 """
 
 import re
@@ -71,30 +71,30 @@ class StoryCutoff:
         )
         self.anchor = self.first_versions[stop - 1] if stop else None
         # If nothing comes later and the entry is still being written, the book on disk is the right version.
-        self.is_now = bool(self.anchor and not self.later) and (
+        self.is_present = bool(self.anchor and not self.later) and (
             kind.is_a("draft") or (order.objects is not None and self.anchor not in order.first_commits)
         )
         self.later_drafts = self._find_later_drafts()
         self.later |= self.later_drafts
-        self.is_now = self.is_now and not self.later_drafts
+        self.is_present = self.is_present and not self.later_drafts
 
     def _find_later_drafts(self) -> set[str]:
         """Return the drafts of later chapters that existed when this one was saved, or exist now.
 
         Work on such a draft changes the records just as a published chapter does. Outlines do not count.
         """
-        is_unpublished = self.is_now or self.book.kinds[self.entry].is_a("draft")
-        then = self.book if is_unpublished else self.book_when_saved or self.book
+        is_unpublished = self.is_present or self.book.kinds[self.entry].is_a("draft")
+        past_book = self.book if is_unpublished else self.book_when_saved or self.book
         number = chapter_number(self.links.title(self.entry))
         later_titles = {key_of(self.links.title(path)) for path in self.later}
         drafts = set()
-        for path in then.paths_of("draft"):
-            is_same_kind = (then.kinds[path].settings.get("publish") or "entry") == self.kind
-            if path == self.entry or not is_same_kind or then.outline(path).supersedes:
+        for path in past_book.paths_of("draft"):
+            is_same_kind = (past_book.kinds[path].settings.get("publish") or "entry") == self.kind
+            if path == self.entry or not is_same_kind or past_book.outline(path).supersedes:
                 continue
-            if _length(then, path) < _OUTLINE_SHARE * _length(self.book, self.entry):
+            if _length(past_book, path) < _OUTLINE_SHARE * _length(self.book, self.entry):
                 continue
-            title = Links(then).title(path)
+            title = Links(past_book).title(path)
             if number is not None and (draft_number := chapter_number(title)) is not None:
                 is_later = draft_number > number
             else:
@@ -142,8 +142,8 @@ class StoryCutoff:
                 return numbers[0] <= numbers[1]
         if is_draft:
             return False
-        if self.is_now or self.anchor is None:
-            return self.is_now
+        if self.is_present or self.anchor is None:
+            return self.is_present
         return self.order.written_at(path) < self.order.written_at(self.anchor)
 
     def had_learnt(self, person: str, fact: Fact, cited: Sequence[str] = (), headings: str = "") -> bool:
@@ -159,19 +159,19 @@ class StoryCutoff:
         if not self.cites_nothing_later(f"{headings} {fact.text} {rest}"):
             return False
         if entries or CITATION.search(f"{headings} {fact.source}"):
-            return all(map(self.includes, entries)) and self._is_sure(person, fact, entries, rest)
-        if self.is_now:
+            return all(map(self.includes, entries)) and self._citation_dates_fact(person, fact, entries, rest)
+        if self.is_present:
             return True
         # Once a later draft is begun, a session or a date no longer tells which chapter a fact belongs to.
         if self.later_drafts and fact.source and not self._was_listed(person, fact):
             return False
-        verdict = self._by_session(fact)
-        verdict = self._by_date(fact) if verdict is None else verdict
-        if verdict is not None:
-            return verdict
+        is_included = self._by_session(fact)
+        is_included = self._by_date(fact) if is_included is None else is_included
+        if is_included is not None:
+            return is_included
         book_when_saved = self.book_when_saved
         if fact.source and (book_when_saved is None or self.later.intersection(book_when_saved.kinds)):
-            # It was learnt, and nothing says when.
+            # The bracket says that the fact was learnt, but not when.
             return self._was_listed(person, fact) if self.later else not fact.session
         if (
             book_when_saved
@@ -183,7 +183,7 @@ class StoryCutoff:
             return FactSet(version.book.outline(version.path).knows).find(fact) is not None
         return book_when_saved is None
 
-    def _is_sure(self, person: str, fact: Fact, entries: list[str], rest: str) -> bool:
+    def _citation_dates_fact(self, person: str, fact: Fact, entries: list[str], rest: str) -> bool:
         """Return whether a citation still places the fact in time, given the `rest` of its bracket.
 
         `(after chapter 1)` counts from chapter 2 on. `(Book 2, chapter 1)` may mean any time, so the record
@@ -216,25 +216,25 @@ class StoryCutoff:
         )
         return next(filter(None, versions), None)
 
-    def version_in(self, then: Book, path: str) -> Version | None:
+    def version_in(self, past_book: Book, path: str) -> Version | None:
         """Find a record in another version of the book, where it may have had another file name."""
-        if path in then.records:
-            return Version(then, path)
+        if path in past_book.records:
+            return Version(past_book, path)
         kind, outline = self.book.kinds[path].lineage[-1], self.book.outline(path)
-        gone = [old for old in then.paths_of(kind) if old not in self.book.kinds]
+        gone = [old for old in past_book.paths_of(kind) if old not in self.book.kinds]
         names = set(map(key_of, (stem(path), outline.title, *outline.aliases))) - {""}
-        found = [old for old in gone if names & {key_of(stem(old)), key_of(then.outline(old).title)}]
+        found = [old for old in gone if names & {key_of(stem(old)), key_of(past_book.outline(old).title)}]
         if gone and not found:  # renamed by hand: it still has most of its lines
             lines = _distinctive_lines(self.book, path)
-            old_lines = {old: _distinctive_lines(then, old) for old in gone}
+            old_lines = {old: _distinctive_lines(past_book, old) for old in gone}
             found = [old for old, had in old_lines.items() if 2 * len(had & lines) > len(had)]
-        return Version(then, found[0]) if len(found) == 1 else None
+        return Version(past_book, found[0]) if len(found) == 1 else None
 
     @cached_property
     def book_before_later(self) -> Book | None:
         """The newest version of the book that has nothing from later in the story, if there is one."""
         objects, first_commits = self.order.objects, self.order.first_commits
-        if self.is_now or (objects is None and not self.later):
+        if self.is_present or (objects is None and not self.later):
             return self.book
         if objects is None or (self.book_when_saved and self.later.isdisjoint(self.book_when_saved.kinds)):
             return self.book_when_saved
@@ -254,7 +254,7 @@ class StoryCutoff:
         """The book at the end of the anchor's session, which may have later entries too. None if unknown."""
         objects, first_commits = self.order.objects, self.order.first_commits
         first = first_commits.get(self.anchor or next(iter(self.first_versions), ""))
-        if objects is None or first is None or self.is_now:
+        if objects is None or first is None or self.is_present:
             return None
         commit, session, root = first.commit, self._session_of(first.commit), self.book.config.root
         if self.anchor is None:  # even the first entry that was written comes later

@@ -139,7 +139,7 @@ def _text(timeline: Timeline, file: File | None) -> str:
 
 def _newest_first(timeline: Timeline) -> Iterator[Step]:
     """Yield the commits newest first. They are read in growing batches, since few are usually needed."""
-    if not timeline.cut_off:
+    if not timeline.excluded_commits:
         yield from timeline.newest_first()
         return
     yield timeline.pending

@@ -172,9 +172,8 @@ def _is_url_password(match: re.Match[bytes]) -> bool:
         return False
     if is_placeholder_password(password) or re.match(rb"\d+[,;]|[$%{<\[]\w+[}>\]]?$(?<!\d)", password):
         return False
-    if (
-        password in (user, b"x-oauth-basic") or user == b"scott" or len(password) < 4
-    ):  # scott is Oracle's demo
+    # `scott` is Oracle's demo user.
+    if password in (user, b"x-oauth-basic") or user == b"scott" or len(password) < 4:
         return False
     if user.isupper() and password.isupper():  # `KEY:DOMAIN@default`
         password = password.lower()

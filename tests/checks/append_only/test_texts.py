@@ -42,7 +42,7 @@ def any_size(request, monkeypatch):
     ],
 )
 def test_the_lines_that_count(texts, held, any_size, data, log, lines):
-    assert texts.lines(held(data), log=log) == lines
+    assert texts.lines(held(data), is_log=log) == lines
 
 
 @pytest.mark.parametrize(
@@ -58,24 +58,24 @@ def test_the_lines_that_count(texts, held, any_size, data, log, lines):
     ],
 )
 def test_growth(texts, held, any_size, old, new, log, grew):
-    assert texts.grew(held(old), held(new), log=log) == grew
+    assert texts.grew(held(old), held(new), is_log=log) == grew
 
 
 def test_a_link_holds_no_text_to_lose(texts, held):
-    assert texts.grew(LINK, None, log=False)
-    assert not texts.grew(held(b"one\n"), LINK, log=False)
+    assert texts.grew(LINK, None, is_log=False)
+    assert not texts.grew(held(b"one\n"), LINK, is_log=False)
 
 
 def test_a_version_is_not_read_to_compare_it_with_itself(texts, held):
     file = held(b"one\n")
     with spy(Objects, "read_if_small") as reads:
-        assert texts.grew(file, file, log=False)
+        assert texts.grew(file, file, is_log=False)
     assert not reads.called
 
 
 def test_two_versions_of_a_large_text_share_their_lines(texts, held, monkeypatch):
     monkeypatch.setattr(objects_module, "LARGE", 0)
-    old, new = (texts.lines(held(data), log=False) for data in (b"one\ntwo\n", b"one\nsix\n"))
+    old, new = (texts.lines(held(data), is_log=False) for data in (b"one\ntwo\n", b"one\nsix\n"))
     assert new == (b"one", b"six")
     assert new[0] is old[0]
 

@@ -40,7 +40,7 @@ def stored(objects, data):
 def test_growth_is_the_same_for_a_large_file(objects):
     for old, new, grew in VERSIONS:
         files = [File("file", stored(objects, data)) for data in (old, new)]
-        assert TextVersions(objects, None).grew(*files, log=False) == grew, (old, new)
+        assert TextVersions(objects, None).grew(*files, is_log=False) == grew, (old, new)
 
 
 def test_a_large_blob_does_not_spoil_the_next_answer(objects):
@@ -68,4 +68,4 @@ def test_a_file_that_lfs_has_not_fetched_is_seen_to_grow(objects, monkeypatch, o
     name = hashlib.sha256(old).hexdigest()
     pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize {len(old)}\n".encode()
     files = [File("file", stored(objects, data)) for data in (pointer, new)]
-    assert TextVersions(objects, None).grew(*files, log=False) == grew
+    assert TextVersions(objects, None).grew(*files, is_log=False) == grew

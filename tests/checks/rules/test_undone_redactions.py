@@ -140,7 +140,7 @@ def test_the_commits_that_redacted_are_read_again_by_the_next_check(repo):
         findings_of(context, [RULE])
     assert context.uncacheable_commits - {None} == {commits[1]}
     assert commits[3] not in [call.args[1] for call in messages.call_args_list]
-    assert context.append_only.undone_redactions.found == {A: [(2, len(MARK), MARK.strip().encode())]}
+    assert context.append_only.undone_redactions.lines_by_path == {A: [(2, len(MARK), MARK.strip().encode())]}
 
 
 def test_messages_are_asked_for_in_batches(repo, monkeypatch):
@@ -164,7 +164,7 @@ def test_a_staged_change_with_no_marker_in_a_protected_text_needs_no_history(rep
 def test_many_lines_are_not_compared_each_with_each(repo, monkeypatch):
     play(repo, REDACTED)
     repo.stage({A: MARK + FOG * 5 + ADA})
-    monkeypatch.setattr(undone_redactions, "_MOST_PAIRS", 2)
+    monkeypatch.setattr(undone_redactions, "_MAX_LINE_PAIRS", 2)
     with spy(undone_redactions, "is_redaction") as compared:
         assert back(repo, staged=True) == [f"{A}:7"]
     assert compared.call_count == 1

@@ -61,7 +61,7 @@ def test_input_as_powershell_pipes_it_is_read(shared_book, encoding):
 
 def test_a_damaged_log_and_cache_are_made_anew(own_book):
     own_book.shell_denial("ls")
-    own_book.write({"scratch/hooks/log.sqlite": "x" * 5000, ".git/threadbook/brief": "junk"})
+    own_book.write({"scratch/hooks/log.sqlite": "x" * 5000, ".git/threadbook/hook-config": "junk"})
     assert own_book.shell_denial("git commit -n")
     assert [row["decision"] for row in own_book.hook_log()] == ["fault", "deny"]
 

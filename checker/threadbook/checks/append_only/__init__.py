@@ -4,7 +4,7 @@ Entries, raw files and the session log may only grow at the end. It is not enoug
 with the working tree, because an edit can hide under later commits or in a merge. So the check replays
 history, parents first, and compares every commit with its parents.
 
-A step that loses text is a `Violation`. What the file must hold to be whole again is its `MissingText`. Each
+A step that loses text is a `Violation`. What the file must hold to undo the loss is its `MissingText`. Each
 commit passes its missing text on to its children until one of them restores it, and whatever is still missing
 at the end is an error. Lines that are appended meanwhile are protected too, so a restore must keep them. With
 one letter for each line of a file:
@@ -27,7 +27,7 @@ The modules, in the order in which to read them:
 - steps: which steps are replayed, with and without a trunk.
 - replay: the loop, and a step with one parent.
 - merges: a step with several parents.
-- result: the entry point, branches beside a trunk, and forced pushes.
+- result: the entry point, branches other than the trunk, and forced pushes.
 - findings: messages, hints and ids.
 - undone_redactions: redacted words that a merge or a rebase brought back.
 """

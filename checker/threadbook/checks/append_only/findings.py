@@ -50,29 +50,28 @@ def _location_and_quotes(timeline: Timeline, violation: Violation) -> tuple[int 
     old, new = (
         QuotableFile(partial(timeline.objects.chunks, file.blob)) for file in (violation.old, violation.new)
     )
-    edit, log = violation.edits[0], violation.log
+    edit, is_log = violation.edits[0], violation.is_log
     quotes: tuple[Quote, ...] = ()
     for source, lines, sign in ((old, edit.removed, "-"), (new, edit.added, "+")):
         if (first := next((line for line in lines if line.strip()), None)) and first[:1] != b"\0":
-            near = source.number_of(edit.start, skip_blank=log) - 1
+            near = source.number_of(edit.start, skip_blank=is_log) - 1
             quotes += source.quote(source.find(first, near), sign)
-    return new.number_of(edit.start, skip_blank=log), quotes
+    return new.number_of(edit.start, skip_blank=is_log), quotes
 
 
 def _what_changed(timeline: Timeline, violation: Violation) -> str:
-    lost = sum(bool(line.strip()) for edit in violation.edits for line in edit.removed)
-    put = sum(bool(line.strip()) for edit in violation.edits for line in edit.added)
+    removed = sum(bool(line.strip()) for edit in violation.edits for line in edit.removed)
+    added = sum(bool(line.strip()) for edit in violation.edits for line in edit.added)
     if any(file and file.blob in timeline.objects.unfetched for file in (violation.old, violation.new)):
         return "its Git LFS pointer changed (`git lfs fetch --all` would show whether it only grew)"
     if TextVersions(timeline.objects, None).is_attachment(violation.old):
         return "this attachment was replaced"
     if violation.lacks_trailer:
         return "text was redacted, but the commit has no `Redacts:` trailer for this file"
-    if lost:
-        return (
-            f"{count(lost, 'committed line')} {'was' if lost == 1 else 'were'} {'changed' if put else 'cut'}"
-        )
-    return "text was put in before the end" if put else "blank lines in committed text were changed"
+    if removed:
+        verb = "was" if removed == 1 else "were"
+        return f"{count(removed, 'committed line')} {verb} {'changed' if added else 'cut'}"
+    return "text was put in before the end" if added else "blank lines in committed text were changed"
 
 
 def awaits_lfs(objects: Objects, violation: Violation) -> bool:
@@ -107,8 +106,8 @@ def _hint(timeline: Timeline, violation: Violation, path: str) -> str:
     if violation.removed and is_revisable(violation.parent_config, path):
         hint += " To take it out of the manuscript, then add `Status: withdrawn` under its title."
     if timeline.scope.staged and not timeline.trunk and _amends_own_work(timeline, violation):
-        anew = "`git reset --soft HEAD~1`, and commit anew"
-        return f"{hint} To amend your last commit, if nobody else has it: {anew}."
+        recommit = "`git reset --soft HEAD~1`, and commit anew"
+        return f"{hint} To amend your last commit, if nobody else has it: {recommit}."
     if violation.commit or violation.forced:
         return f"{hint} If the loss is meant: `{{waive}}`"
     if timeline.parents[1:]:
@@ -125,7 +124,7 @@ def _amends_own_work(timeline: Timeline, violation: Violation) -> bool:
         return False
     earlier = timeline.revision(before).stat(violation.path)
     return earlier != violation.old and TextVersions(timeline.objects, None).grew(
-        earlier, violation.new, log=violation.log
+        earlier, violation.new, is_log=violation.is_log
     )
 
 

@@ -37,7 +37,7 @@ from threadbook.checks.append_only.missing_text import (
     recount_logs,
     with_later_lines,
 )
-from threadbook.checks.append_only.texts import TextVersions, is_log
+from threadbook.checks.append_only.texts import TextVersions, is_session_log
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Timeline
 
@@ -64,7 +64,7 @@ class MergeCheck:
     def run(self) -> MissingByPath:
         """Return what is missing after the merge."""
         self.inherited = [
-            recount_logs(missing_texts, self.log, partial(self.all_lines, side))
+            recount_logs(missing_texts, self.is_session_log, partial(self.all_lines, side))
             for side, missing_texts in enumerate(self.inherited)
         ]
         paths = {path for missing_texts in self.inherited for path in missing_texts}
@@ -82,18 +82,18 @@ class MergeCheck:
         return self.texts.protecting_config(self.step.effective_configs[side], path) is not None
 
     def lines(self, file: File | None, path: str) -> Lines:
-        return self.texts.lines(file, log=self.log(path))
+        return self.texts.lines(file, is_log=self.is_session_log(path))
 
     def all_lines(self, side: int, path: str) -> Lines:
-        return self.texts.lines(self.parent_file(side, path), log=False)
+        return self.texts.lines(self.parent_file(side, path), is_log=False)
 
-    def log(self, path: str) -> bool:
+    def is_session_log(self, path: str) -> bool:
         """Whether the file is compared as the log, without its blank lines."""
         was_log = any(
-            missing.log for missing_texts in self.inherited for missing in missing_texts.get(path, ())
+            missing.is_log for missing_texts in self.inherited for missing in missing_texts.get(path, ())
         )
         return was_log or any(
-            is_log(config, path) for config in (*self.step.effective_configs, self.step.config)
+            is_session_log(config, path) for config in (*self.step.effective_configs, self.step.config)
         )
 
     def bases(self, *sides: int) -> list[Revision]:
@@ -122,7 +122,7 @@ class MergeCheck:
         """Note in `sources` which of a parent's protected files the merge has under another name."""
         changes = self.step.changes[side]
         added = self.texts.added_files(changes, self.step.config) if protected else {}
-        moved = {path: changes[path] for path in protected if added and self.left_its_path(side, path)}
+        moved = {path: changes[path] for path in protected if added and self.was_moved_or_deleted(side, path)}
         for path in self.texts.longest_first(moved, added):
             old = self.parent_file(side, path)
             assert old
@@ -132,20 +132,20 @@ class MergeCheck:
                     del added[target]
                     break
 
-    def left_its_path(self, side: int, path: str) -> bool:
-        """Whether a parent's file has left its path, perhaps to another parent's file of that name."""
+    def was_moved_or_deleted(self, side: int, path: str) -> bool:
+        """Whether this parent's file was moved or deleted, even if another parent's file has its path."""
         old, result = self.step.changes[side][path]
         if result is None:
             return True
-        log = self.log(path)
+        is_log = self.is_session_log(path)
         if (
-            log
-            or self.texts.grew(old, result, log=log)
+            is_log
+            or self.texts.grew(old, result, is_log=is_log)
             or self.continues(side, path, self.lines(result, path))
         ):
             return False
         others = (self.parent_file(other, path) for other in self.sides if other != side)
-        return any(file and self.texts.grew(file, result, log=log) for file in others)
+        return any(file and self.texts.grew(file, result, is_log=is_log) for file in others)
 
     def continues(self, side: int, path: str, lines: Lines) -> bool:
         """Whether `lines` begin like a parent's file and hold all its lines, perhaps redacted."""
@@ -176,7 +176,7 @@ class MergeCheck:
             return missing_texts[0]
         files = [self.parent_file(side, name) if name else None for side, name in enumerate(names)]
         result = self.result(path)
-        grew = [self.texts.grew(file, result, log=self.log(path)) for file in files]
+        grew = [self.texts.grew(file, result, is_log=self.is_session_log(path)) for file in files]
         if all(grew) and not any(missing_texts):
             return ()
 
@@ -224,7 +224,9 @@ class MergeCheck:
         return restoring_commit is not None and any(
             self.timeline.repository.merge_bases(restoring_commit, self.step.parents[other])
             == [restoring_commit]
-            and self.texts.grew(self.parent_file(other, path), self.result(path), log=self.log(path))
+            and self.texts.grew(
+                self.parent_file(other, path), self.result(path), is_log=self.is_session_log(path)
+            )
             for other in others
         )
 
@@ -282,15 +284,15 @@ class MergeCheck:
             violation = Violation(
                 path, self.step.commit, self.step.effective_configs[side], old, result, tuple(edits)
             )
-            violation.log = self.log(path)
+            violation.is_log = self.is_session_log(path)
             others = (files[other] for other, grew in protected_sides.items() if not grew and other != side)
             violation.other_parents = tuple(filter(None, others))
             self.events.violations.append(violation)
-            rests = (
+            required_anywhere = (
                 self.required_by(parent, path, files, parent_lines, None).anywhere
                 for parent in (side, *protected_sides)
             )
-            required = RequiredText(required.prefix, _union(rests))
+            required = RequiredText(required.prefix, _union(required_anywhere))
             violation.lacks_trailer = required.is_in(new, redacted=True)
             return new_missing_text(violation, required, old.blob, new)
         return None
@@ -321,9 +323,8 @@ class MergeCheck:
     def dropped_by_others(self, side: int, path: str, parent_lines: list[Lines]) -> Lines:
         """Return the lines that a merge base has and another parent lacks."""
         dropped: Lines = ()
-        names = [
-            self.name_in_parent(parent, path) or path for parent in (side, *self.sides)
-        ]  # this side may have renamed it
+        # This side may have renamed the file, so a merge base may have it under another parent's name.
+        names = [self.name_in_parent(parent, path) or path for parent in (side, *self.sides)]
         for other in self.sides:
             for base in self.bases(side, other) if other != side else ():
                 lines = self.lines(next(filter(None, map(base.stat, names)), None), path)

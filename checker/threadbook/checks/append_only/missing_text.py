@@ -36,7 +36,7 @@ class ReplayStep:
     step: Step
     redacts: Callable[[str], bool]  # whether a `Redacts:` trailer names this path
     # A squash or a merge onto a trunk may put whole sessions between the log's own.
-    joins: Literal["squash", "merge"] | None = None
+    merge_kind: Literal["squash", "merge"] | None = None
 
 
 @dataclass(eq=False)
@@ -45,7 +45,7 @@ class FileEvent:
 
     path: str
     commit: str | None
-    parent_config: Config  # the parent's config
+    parent_config: Config
     old: File
     new: File | None
 
@@ -58,7 +58,7 @@ class Violation(FileEvent):
     lacks_trailer: bool = False  # it is a redaction, and only lacks its `Redacts:` trailer
     moved_to: str | None = None
     forced: bool = False  # the loss is between what was pushed before and what is pushed now
-    log: bool = False  # its lines were counted as in the log, without the blank ones
+    is_log: bool = False  # the file was compared as the session log, without its blank lines
     other_parents: tuple[File, ...] = ()  # in a merge, their versions that the result does not begin with
 
     @property
@@ -76,11 +76,12 @@ class MissingText:
     origin: str  # a blob that begins with the text that is required at the start
     lines_seen: int  # how many of the file's lines `required` accounts for; later ones were appended since
     appendable: bool  # appending alone could still restore it
-    log: bool  # blank lines are not counted. This outlasts a change of config, since they were dropped
+    # Blank lines are not counted. It stays set if the config changes, because `required` has lost them.
+    is_log: bool
     redacted: bool = False  # the file has had a redaction, which a restore need not undo
 
     def with_appended(self, lines: Lines) -> "MissingText":
-        """Return a copy that also requires the lines appended between the last look and `lines`."""
+        """Return a copy that also requires those of `lines` that come after the first `lines_seen`."""
         return self.updated_to(lines, lines[self.lines_seen :])
 
     def updated_to(self, lines: Lines, appended: Iterable[bytes]) -> "MissingText":
@@ -94,7 +95,7 @@ class MissingText:
         """Return a copy without blank lines, for a file that has become the log and holds `lines`."""
         required = self.with_appended(lines).required
         missing = replace(
-            self, required=RequiredText(lines_without(required.prefix, ()), required.anywhere), log=True
+            self, required=RequiredText(lines_without(required.prefix, ()), required.anywhere), is_log=True
         )
         return missing.updated_to(lines_without(lines, ()), ())
 
@@ -110,7 +111,9 @@ def can_grow_into(lines: Lines, required: RequiredText) -> bool:
 
 def new_missing_text(violation: Violation, required: RequiredText, origin: str, lines: Lines) -> MissingText:
     """Start tracking the text that a violation lost from a file that now holds `lines`."""
-    return MissingText(violation, required, origin, len(lines), can_grow_into(lines, required), violation.log)
+    return MissingText(
+        violation, required, origin, len(lines), can_grow_into(lines, required), violation.is_log
+    )
 
 
 def with_later_lines(missing_texts: Sequence[MissingText], lines: Lines) -> Iterator[MissingText]:
@@ -143,10 +146,10 @@ MissingByPath = dict[str, tuple[MissingText, ...]]
 
 
 def recount_logs(
-    missing_texts: MissingByPath, is_log: Callable[[str], bool], read_lines: Callable[[str], Lines]
+    missing_texts: MissingByPath, is_session_log: Callable[[str], bool], read_lines: Callable[[str], Lines]
 ) -> MissingByPath:
     """Drop the blank lines from what is missing in each file that has become the log."""
-    new_logs = [path for path, texts in missing_texts.items() if not texts[0].log and is_log(path)]
+    new_logs = [path for path, texts in missing_texts.items() if not texts[0].is_log and is_session_log(path)]
     recounted = {
         path: tuple(missing.as_log(read_lines(path)) for missing in missing_texts[path]) for path in new_logs
     }
@@ -155,7 +158,7 @@ def recount_logs(
 
 @dataclass
 class ReplayEvents:
-    """All that a replay has met so far."""
+    """The violations, redactions and restores that a replay has found so far."""
 
     violations: list[Violation] = field(default_factory=list)
     redactions: list[FileEvent] = field(default_factory=list)

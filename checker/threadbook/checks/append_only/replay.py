@@ -13,6 +13,7 @@ A file that is gone is first looked for among the added files, since a rename lo
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 from threadbook.book.line_diff import (
@@ -36,7 +37,7 @@ from threadbook.checks.append_only.missing_text import (
     new_missing_text,
     recount_logs,
 )
-from threadbook.checks.append_only.texts import TextVersions, is_log
+from threadbook.checks.append_only.texts import TextVersions, is_session_log
 from threadbook.git.timeline import Timeline
 
 
@@ -89,9 +90,10 @@ class _StepCheck:
         self.replay_step = replay_step
         self.step = replay_step.step
         self.changes = self.step.changes[0]
-        self.inherited = inherited  # `self.log` reads it in the next line
         self.inherited = recount_logs(
-            inherited, self.log, lambda path: self.texts.lines(self.parent_file(path), log=False)
+            inherited,
+            partial(self._is_log_given, inherited),
+            lambda path: self.texts.lines(self.parent_file(path), is_log=False),
         )
         self.updates: MissingByPath = {}
 
@@ -122,23 +124,26 @@ class _StepCheck:
     def is_protected(self, path: str) -> bool:
         return self.texts.protecting_config(self.step.effective_configs[0], path) is not None
 
-    def log(self, path: str) -> bool:
+    def is_session_log(self, path: str) -> bool:
         """Whether the file is compared as the log, without its blank lines."""
+        return self._is_log_given(self.inherited, path)
+
+    def _is_log_given(self, inherited: MissingByPath, path: str) -> bool:
         config = self.texts.protecting_config(self.step.effective_configs[0], path) or self.step.config
-        return is_log(config, path) or any(missing.log for missing in self.inherited.get(path, ()))
+        return is_session_log(config, path) or any(missing.is_log for missing in inherited.get(path, ()))
 
     def renamed_to(
         self, path: str, old: File, missing_texts: tuple[MissingText, ...], added: dict[str, File]
     ) -> str | None:
         """Return the added file that continues or restores a deleted one, if there is any."""
-        log = self.log(path)
-        if added and not missing_texts and not self.texts.lines(old, log=log):
+        is_log = self.is_session_log(path)
+        if added and not missing_texts and not self.texts.lines(old, is_log=is_log):
             return None  # every file begins with an empty one
         for target, new in self.texts.rename_candidates(path, old, added):
-            if self.texts.grew(old, new, log=log):
+            if self.texts.grew(old, new, is_log=is_log):
                 return target
             if missing_texts or self.replay_step.redacts(path) or self.replay_step.redacts(target):
-                before, lines = self.texts.lines(old, log=log), self.texts.lines(new, log=log)
+                before, lines = self.texts.lines(old, is_log=is_log), self.texts.lines(new, is_log=is_log)
                 restores = any(
                     missing.with_appended(before).is_restored_by(lines) for missing in missing_texts
                 )
@@ -151,12 +156,15 @@ class _StepCheck:
     ) -> None:
         """Check a renamed file, and move its missing text to the new name.
 
-        That stays under the old name if the new one has missing text of its own, since no file can begin with
-        both, or if the new one counts blank lines differently.
+        The missing text stays under the old name in two cases: the new name has missing text of its own (no
+        file can begin with both), or only one of the two names is the session log.
         """
-        missing_texts, log = self.check_file(path, target, change, missing_texts), self.log(path)
-        if target in self.inherited or log != self.log(target):
-            lines = self.texts.lines(change.new, log=log)
+        missing_texts, is_log = (
+            self.check_file(path, target, change, missing_texts),
+            self.is_session_log(path),
+        )
+        if target in self.inherited or is_log != self.is_session_log(target):
+            lines = self.texts.lines(change.new, is_log=is_log)
             self.updates[path] = tuple(
                 missing.with_appended(lines).updated_to((), ()) for missing in missing_texts
             )
@@ -172,7 +180,7 @@ class _StepCheck:
         """
         emptied = ((index, missing) for index, missing in enumerate(missing_texts) if not missing.lines_seen)
         for (index, missing), (target, new) in product(emptied, added.items()):
-            is_back = missing.is_restored_by(self.texts.lines(new, log=self.log(path)))
+            is_back = missing.is_restored_by(self.texts.lines(new, is_log=self.is_session_log(path)))
             if is_back and (missing.violation.removed or not self.parent_file(path)):
                 self.events.record_restore(missing_texts[index:], self.step.commit, target)
                 self.updates[path] = missing_texts[:index]
@@ -191,13 +199,13 @@ class _StepCheck:
         self, source: str, path: str, change: Change, missing_texts: tuple[MissingText, ...]
     ) -> tuple[MissingText, ...]:
         """Check the change of one file, which was at `source`, and return what it lacks afterwards."""
-        log = self.log(source)
-        grew = self.texts.grew(*change, log=log)
+        is_log = self.is_session_log(source)
+        grew = self.texts.grew(*change, is_log=is_log)
         if grew and not any(
             missing.appendable or missing.violation.lacks_trailer for missing in missing_texts
         ):
             return missing_texts  # this append cannot restore anything, so its lines are not read
-        old, new = (self.texts.lines(file, log=log) for file in change)
+        old, new = (self.texts.lines(file, is_log=is_log) for file in change)
         may_redact = self.replay_step.redacts(source) or self.replay_step.redacts(path)
         missing_texts = tuple(missing.with_appended(old) for missing in missing_texts)
 
@@ -212,23 +220,25 @@ class _StepCheck:
             return tuple(_after_growth(missing, old, new, change.new) for missing in missing_texts)
         if not old:
             return missing_texts  # an empty file holds nothing to lose
-        if not self.is_protected(source) or (log and self.only_inserts_sessions(old, new)):
+        if not self.is_protected(source) or (is_log and self.only_inserts_sessions(old, new)):
             return tuple(missing.updated_to(new, lines_without(new, old)) for missing in missing_texts)
         if may_redact and (
             RequiredText(old).is_in(new, redacted=True)
-            or (log and self.only_inserts_sessions(old, new, redacted=True))
+            or (is_log and self.only_inserts_sessions(old, new, redacted=True))
         ):
             self.record_redaction(path, change)
             appended = edits_between(old, new)[1]
             return tuple(
                 replace(missing.updated_to(new, appended), redacted=True) for missing in missing_texts
             )
-        return self.record_violation(path, change, old, new, missing_texts, log)
+        return self.record_violation(path, change, old, new, missing_texts, is_log)
 
     def only_inserts_sessions(self, old: Lines, new: Lines, *, redacted: bool = False) -> bool:
         """Whether this is a merge or a squash that only puts whole sessions between those of the log."""
-        joins = self.replay_step.joins
-        return bool(joins) and gains_only_blocks(old, new, keep_first=joins == "squash", redacted=redacted)
+        merge_kind = self.replay_step.merge_kind
+        return bool(merge_kind) and gains_only_blocks(
+            old, new, keep_first=merge_kind == "squash", redacted=redacted
+        )
 
     def record_violation(
         self,
@@ -237,7 +247,7 @@ class _StepCheck:
         old: Lines,
         new: Lines,
         missing_texts: tuple[MissingText, ...],
-        log: bool,
+        is_log: bool,
     ) -> tuple[MissingText, ...]:
         """Record that a change lost text, and return what the file lacks afterwards."""
         assert change.old
@@ -249,7 +259,7 @@ class _StepCheck:
             change.old,
             change.new,
             tuple(edits),
-            log=log,
+            is_log=is_log,
         )
         requirements = (RequiredText(old), *(missing.required for missing in missing_texts))
         violation.lacks_trailer = any(required.is_in(new, redacted=True) for required in requirements)
@@ -283,7 +293,7 @@ class _StepCheck:
 
 
 class _RevisionCheck:
-    """Resolves the violations whose lost text a step keeps as an earlier version, whichever step lost it."""
+    """Resolves each violation, from any step, whose lost text this step keeps as an earlier version."""
 
     def __init__(
         self, timeline: Timeline, texts: TextVersions, events: ReplayEvents, replay_step: ReplayStep
@@ -365,14 +375,16 @@ class _RevisionCheck:
     ) -> str | None:
         """Return the path of the version that begins with all of the lost text."""
         if not redacted:
-            return next((path for path in versions if self.texts.grew(lost, versions[path], log=False)), None)
-        required = RequiredText(self.texts.lines(lost, log=False))
-        texts = ((path, self.texts.lines(file, log=False)) for path, file in versions.items())
+            return next(
+                (path for path in versions if self.texts.grew(lost, versions[path], is_log=False)), None
+            )
+        required = RequiredText(self.texts.lines(lost, is_log=False))
+        texts = ((path, self.texts.lines(file, is_log=False)) for path, file in versions.items())
         return next((path for path, lines in texts if required.is_in(lines, redacted=True)), None)
 
 
 def _after_growth(missing: MissingText, old: Lines, new: Lines, file: File | None) -> MissingText:
-    """Update missing text after an append: lines that are back are done, and new ones are required."""
+    """Update missing text after an append, which may bring some lines back and adds others to keep."""
     still_missing = missing.required.missing_from(new)
     if still_missing is not None and file:
         return replace(

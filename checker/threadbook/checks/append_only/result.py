@@ -33,7 +33,7 @@ from threadbook.checks.append_only.missing_text import (
 )
 from threadbook.checks.append_only.replay import Replay
 from threadbook.checks.append_only.steps import first_parents, single_step, whole_branch
-from threadbook.checks.append_only.texts import TextVersions, is_log
+from threadbook.checks.append_only.texts import TextVersions, is_session_log
 from threadbook.checks.append_only.undone_redactions import UndoneRedactions
 from threadbook.git.timeline import Step, Timeline
 
@@ -54,13 +54,13 @@ def _replaced_tip(timeline: Timeline) -> str | None:
             ),
             None,
         )
-    # The walk along a trunk's first parents passes by a tip that a merge has made its second.
-    is_walked = tip in timeline.forks and (not timeline.trunk or tip in timeline.trunk_line)
-    return None if is_walked else tip
+    # With a trunk, the replay follows first parents, so it misses a tip that is a merge's second parent.
+    is_replayed = tip in timeline.forks and (not timeline.trunk or tip in timeline.trunk_line)
+    return None if is_replayed else tip
 
 
 def _is_on_branch(timeline: Timeline) -> bool:
-    """Whether HEAD is beside the trunk. A branch with no commits of its own differs only by its name."""
+    """Whether HEAD is on a branch other than the trunk, even one with no commits of its own."""
     if timeline.protected != timeline.repository.head:
         return True
     trunk = (timeline.base_config or timeline.pending.effective_configs[0]).trunk
@@ -84,16 +84,16 @@ def _deleted_since(timeline: Timeline, fork: str, tip: str) -> list[File | None]
 
 
 def _possible_prefixes(
-    replay: Replay, fork: str, deleted: list[File | None], path: str, old_lines: Lines, log: bool
+    replay: Replay, fork: str, deleted: list[File | None], path: str, old_lines: Lines, is_log: bool
 ) -> Iterator[Lines]:
     """For a path that is new since the fork, yield the texts that a rebase may have put before its lines."""
     timeline, texts = replay.timeline, replay.texts
-    for lines in (texts.lines(old, log=log) for old in deleted):
+    for lines in (texts.lines(old, is_log=is_log) for old in deleted):
         if lines and RequiredText(lines).is_in(old_lines, redacted=True):
             yield lines  # the branch renamed this file
     listed = timeline.repository.try_run("rev-list", *timeline.parents, f"^{fork}", "--", path) or ""
     for commit in listed.split()[-1:]:
-        lines = texts.lines(timeline.revision(commit).stat(path), log=log)
+        lines = texts.lines(timeline.revision(commit).stat(path), is_log=is_log)
         if lines_without(lines, old_lines) and lines_without(old_lines, lines):
             yield lines  # the other side gave the same name to a file of its own
 
@@ -110,15 +110,16 @@ def _check_forced_push(replay: Replay, tip: str) -> MissingByPath:
     for path in texts.longest_first(changes, added):
         old, new = changes[path]
         already_missing = replay.missing_at.get(tip, {}).get(path, ())
-        log = is_log(parent_config, path) or any(missing.log for missing in already_missing)
-        if old is None or not parent_config.protects(path) or texts.grew(old, new, log=log):
+        is_log = is_session_log(parent_config, path) or any(missing.is_log for missing in already_missing)
+        if old is None or not parent_config.protects(path) or texts.grew(old, new, is_log=is_log):
             continue
-        old_lines = texts.lines(old, log=log)
-        fork_lines = texts.lines(timeline.revision(fork).stat(path), log=log) if fork else ()
+        old_lines = texts.lines(old, is_log=is_log)
+        fork_lines = texts.lines(timeline.revision(fork).stat(path), is_log=is_log) if fork else ()
         split = common_prefix_length(fork_lines, old_lines) if fork_lines else len(old_lines)
         required = RequiredText(old_lines[:split], lines_without(old_lines[split:], ()))
         # The push may also restore text that was already missing at the old tip.
         earlier = [missing.with_appended(old_lines).required for missing in already_missing]
+        # The file passes if it holds any one of these texts.
         accepted = [
             required,
             *earlier,
@@ -131,36 +132,36 @@ def _check_forced_push(replay: Replay, tip: str) -> MissingByPath:
             ),
         ]
         if fork and (new or added) and not fork_lines:
-            for start in _possible_prefixes(replay, fork, deleted_since(fork), path, old_lines, log):
+            for start in _possible_prefixes(replay, fork, deleted_since(fork), path, old_lines, is_log):
                 split = common_prefix_length(start, old_lines)
                 accepted.append(RequiredText(old_lines[:split], lines_without(old_lines[split:], ())))
         # If the push committed other text under that name, the old text can only come back beside it.
         for target, file in [(path, new), *texts.rename_candidates(path, old, added)]:
-            lines = texts.lines(file, log=log)
+            lines = texts.lines(file, is_log=is_log)
             if any(option.is_in(lines, redacted=True) for option in accepted):
                 if not any(option.is_in(lines) for option in accepted):
                     replay.events.redactions.append(FileEvent(path, None, parent_config, old, file))
                 added.pop(target, None)
                 break
         else:
-            lines = texts.lines(new, log=log)
+            lines = texts.lines(new, is_log=is_log)
             violation = Violation(
                 path, None, parent_config, old, new, tuple(edits_between(old_lines, lines)[0]), forced=True
             )
-            violation.log = log
+            violation.is_log = is_log
             replay.events.violations.append(violation)
             missing_texts[path] = (new_missing_text(violation, required, old.blob, lines),)
     return missing_texts
 
 
 @dataclass
-class _Walk:
+class _ReplayResult:
     """The result of one replay."""
 
     events: ReplayEvents
     missing_by_path: MissingByPath  # what the snapshot being checked still lacks
     uneventful: dict[str | None, bool]
-    needs_full_history: bool = False  # it met a loss, which only the whole history can explain
+    needs_full_history: bool = False  # it found a loss, which may really restore older text
 
 
 class AppendOnlyResult:
@@ -176,7 +177,7 @@ class AppendOnlyResult:
     @cached_property
     def missing(self) -> list[tuple[str, MissingText]]:
         """The text that is still missing, each with the path that its file has now."""
-        missing_texts = self._walk.missing_by_path.items()
+        missing_texts = self._result.missing_by_path.items()
         return [
             (path, missing)
             for path, texts in sorted(missing_texts)
@@ -187,10 +188,10 @@ class AppendOnlyResult:
     @cached_property
     def restored(self) -> list[Violation]:
         """The violations whose text one of the checked commits brought back."""
-        events = self._walk.events
+        events = self._result.events
         unresolved = {
             missing.violation
-            for missing_texts in self._walk.missing_by_path.values()
+            for missing_texts in self._result.missing_by_path.values()
             for missing in missing_texts
         }
         return [
@@ -202,7 +203,7 @@ class AppendOnlyResult:
     @cached_property
     def redactions(self) -> list[FileEvent]:
         """The redactions in the pending change or since `--base`."""
-        events = self._walk.events.redactions
+        events = self._result.events.redactions
         return [
             event
             for event in events
@@ -212,19 +213,19 @@ class AppendOnlyResult:
     @cached_property
     def undone_redactions(self) -> UndoneRedactions:
         """The redacted text that has come back."""
-        return UndoneRedactions(self.timeline, self._range_walk.events.redactions)
+        return UndoneRedactions(self.timeline, self._range_result.events.redactions)
 
     def restores_file(self, commit: str | None, path: str) -> bool:
         """Whether a step that seems to add or extend a file only restores it. This replays all history."""
-        return (commit, path) in self._full_walk.events.restores
+        return (commit, path) in self._full_result.events.restores
 
     def was_restored(self, commit: str | None, path: str) -> bool:
-        """Like `restores_file`, but as far as the checked commits show it."""
-        return (commit, path) in self._walk.events.restores
+        """Like `restores_file`, but replays all history only if the checked commits seem to lose text."""
+        return (commit, path) in self._result.events.restores
 
     def was_uneventful(self, commit: str) -> bool | None:
         """Whether a commit had no effect on the replay. None if it was not replayed."""
-        return self._range_walk.uneventful.get(commit)
+        return self._range_result.uneventful.get(commit)
 
     def _is_checked(self, commit: str | None) -> bool:
         return commit is None or commit in self._commits
@@ -234,24 +235,27 @@ class AppendOnlyResult:
         return frozenset(step.commit for step in self.timeline.commits)
 
     @cached_property
-    def _walk(self) -> _Walk:
-        return self._full_walk if self._range_walk.needs_full_history else self._range_walk
+    def _result(self) -> _ReplayResult:
+        return self._full_result if self._range_result.needs_full_history else self._range_result
 
     @cached_property
-    def _range_walk(self) -> _Walk:
-        walk = self._run(self.timeline.commits)
-        if walk.events.violations and self.timeline.cut_off:
-            # The full walk will find these violations again. Keeping them would hold a large text twice.
-            return _Walk(
-                ReplayEvents(redactions=walk.events.redactions), {}, walk.uneventful, needs_full_history=True
+    def _range_result(self) -> _ReplayResult:
+        result = self._run(self.timeline.commits)
+        if result.events.violations and self.timeline.excluded_commits:
+            # The full replay will find these violations again. Keeping them would hold a large text twice.
+            return _ReplayResult(
+                ReplayEvents(redactions=result.events.redactions),
+                {},
+                result.uneventful,
+                needs_full_history=True,
             )
-        return walk
+        return result
 
     @cached_property
-    def _full_walk(self) -> _Walk:
+    def _full_result(self) -> _ReplayResult:
         timeline = self.timeline
-        if not timeline.cut_off:
-            return self._range_walk
+        if not timeline.excluded_commits:
+            return self._range_result
         return self._run(timeline.read([*timeline.parents, *filter(None, [self._replaced_tip])]))
 
     @cached_property
@@ -268,7 +272,7 @@ class AppendOnlyResult:
             else self.timeline.read(self.timeline.parents, [fork or ""])
         )
 
-    def _run(self, steps: Sequence[Step]) -> _Walk:
+    def _run(self, steps: Sequence[Step]) -> _ReplayResult:
         timeline = self.timeline
         replay = Replay(timeline)
         if timeline.trunk and timeline.protected:
@@ -291,17 +295,19 @@ class AppendOnlyResult:
                     self._is_checked(missing.violation.commit) for missing in missing_texts.get(path, ())
                 ):
                     missing_texts = missing_texts | {path: lost}
-        return _Walk(replay.events, missing_texts, replay.uneventful)
+        return _ReplayResult(replay.events, missing_texts, replay.uneventful)
 
     def _run_branch(self, replay: Replay, fork: str) -> None:
         """Check the branch as one step, then find the commit behind each violation and redaction."""
         events = replay.events
-        whole = whole_branch(self.timeline, fork, self._branch)
-        replay.run([whole])
+        branch_step = whole_branch(self.timeline, fork, self._branch)
+        replay.run([branch_step])
         for event in (*events.violations, *events.redactions):
             # On the trunk, all that a merge in progress brings counts as the pending change.
             if event.commit is None and fork != self.timeline.repository.head:
-                event.commit = self._last_commit_to_cut(replay.texts, whole.step.changes[0], event)
+                event.commit = self._last_commit_that_removed_text(
+                    replay.texts, branch_step.step.changes[0], event
+                )
         for commit, path in list(events.restores):
             if commit is None:
                 events.restores.update((step.commit, path) for step in self._branch)
@@ -329,33 +335,35 @@ class AppendOnlyResult:
                             for other_step in (*self._branch, self.timeline.pending)
                         )
 
-    def _last_commit_to_cut(
-        self, texts: TextVersions, whole: Mapping[str, Change], event: FileEvent
+    def _last_commit_that_removed_text(
+        self, texts: TextVersions, net_changes: Mapping[str, Change], event: FileEvent
     ) -> str | None:
-        """Return the branch's newest commit that took text from the file, under any of its names."""
+        """Return the branch's newest commit that removed text from the file, under any of its names."""
         steps = (self.timeline.pending, *reversed(self._branch))
-        if event.path not in whole:  # the branch only gave the trailer for a redaction on the trunk
+        if event.path not in net_changes:  # the branch only gave the trailer for a redaction on the trunk
             return next(
                 (step.commit for step in steps if single_step(self.timeline, step).redacts(event.path)), None
             )
-        log, names = is_log(event.parent_config, event.path), {event.path}
-        is_renamed = whole[event.path].old is None
+        is_log, names = is_session_log(event.parent_config, event.path), {event.path}
+        is_renamed = net_changes[event.path].old is None
         if is_renamed:
-            names |= {name for name, change in whole.items() if change == (event.old, None)}
+            names |= {name for name, change in net_changes.items() if change == (event.old, None)}
         if is_renamed or event.new is None:
-            required = RequiredText(texts.lines(event.old, log=log))
+            required = RequiredText(texts.lines(event.old, is_log=is_log))
             added = (
                 added_file
                 for step in steps
                 for added_file in texts.added_files(step.changes[0], step.config).items()
             )
-            names |= {name for name, new in added if required.is_in(texts.lines(new, log=log), redacted=True)}
+            names |= {
+                name for name, new in added if required.is_in(texts.lines(new, is_log=is_log), redacted=True)
+            }
         for step, path in product(steps, names):
-            if is_renamed and _only_moves(texts, step, path, log):
+            if is_renamed and _only_moves(texts, step, path, is_log):
                 continue
             sides = [changes.get(path) for changes in step.changes]
             holding = [change for change in sides if change is None or change.old]
-            if holding and all(change and not texts.grew(*change, log=log) for change in holding):
+            if holding and all(change and not texts.grew(*change, is_log=is_log) for change in holding):
                 return step.commit
             if sides[1:] and self._merge_lost_text(texts, event, step, path):
                 return step.commit
@@ -363,31 +371,33 @@ class AppendOnlyResult:
 
     def _merge_lost_text(self, texts: TextVersions, event: FileEvent, merge: Step, path: str) -> bool:
         """Whether it was this merge of the trunk that lost the text, and no earlier commit."""
-        brought = next(
+        trunk_change = next(
             (change for side in merge.changes if (change := side.get(path)) and change.old == event.old), None
         )
-        if not (brought and isinstance(event, Violation)) or event.lacks_trailer:
+        if not (trunk_change and isinstance(event, Violation)) or event.lacks_trailer:
             return False
-        timeline, log = self.timeline, is_log(event.parent_config, event.path)
+        timeline, is_log = self.timeline, is_session_log(event.parent_config, event.path)
         bases = timeline.repository.merge_bases(*merge.parents)
-        base = texts.lines(timeline.revision(bases[0]).stat(path), log=log) if bases else ()
-        theirs, result = (texts.lines(file, log=log) for file in brought)
+        base = texts.lines(timeline.revision(bases[0]).stat(path), is_log=is_log) if bases else ()
+        theirs, result = (texts.lines(file, is_log=is_log) for file in trunk_change)
         if not RequiredText((), lines_without(theirs, base)).is_in(result, redacted=True):
             return True
         parent_lines = (
-            texts.lines(timeline.revision(parent).stat(path), log=log) for parent in merge.parents
+            texts.lines(timeline.revision(parent).stat(path), is_log=is_log) for parent in merge.parents
         )
         return all(
             RequiredText(base).is_in(lines, redacted=True)
-            or (log and gains_only_blocks(base, lines, keep_first=False, redacted=True))
+            or (is_log and gains_only_blocks(base, lines, keep_first=False, redacted=True))
             for lines in parent_lines
         )
 
 
-def _only_moves(texts: TextVersions, step: Step, path: str, log: bool) -> bool:
+def _only_moves(texts: TextVersions, step: Step, path: str, is_log: bool) -> bool:
     """Whether the step renames the file and keeps its text."""
     old, new = step.changes[0].get(path, (None, None))
     added = texts.added_files(step.changes[0], step.config).values()
     return (
-        old is not None and new is None and any(texts.grew(old, added_file, log=log) for added_file in added)
+        old is not None
+        and new is None
+        and any(texts.grew(old, added_file, is_log=is_log) for added_file in added)
     )

@@ -23,7 +23,7 @@ from threadbook.git.timeline import Step, Timeline
 
 
 class _RedactsTrailers:
-    """Tells whether one of some commits may redact a path. No message is read until that is asked."""
+    """Tells whether one of some commits may redact a path. No message is read until it is called."""
 
     def __init__(self, timeline: Timeline, step: Step, commits: Callable[[], Iterable[str | None]]) -> None:
         self.timeline, self.step, self.config, self.commits = timeline, step, step.config, commits
@@ -49,8 +49,8 @@ class _RedactsTrailers:
         if not (files and self._files_at_old_names):
             return False
         texts = TextVersions(self.timeline.objects, None)
-        versions = [texts.lines(file, log=False) for file in files]
-        earlier = filter(None, (texts.lines(file, log=False) for file in self._files_at_old_names))
+        versions = [texts.lines(file, is_log=False) for file in files]
+        earlier = filter(None, (texts.lines(file, is_log=False) for file in self._files_at_old_names))
         requirements = (RequiredText(lines[:1], lines_without(lines[1:], ())) for lines in earlier)
         return any(required.is_in(lines, redacted=True) for required in requirements for lines in versions)
 
@@ -69,7 +69,7 @@ class _RedactsTrailers:
 
     @cached_property
     def _named_paths(self) -> frozenset[str]:
-        # No trailer is asked of a change that has no message yet.
+        # A change with no message yet needs no trailer.
         pending_paths = self.timeline.pending.changes if None in self._messages else ()
         return frozenset(map(fold, chain(self._trailer_paths, *pending_paths)))
 

@@ -10,12 +10,12 @@ from threadbook.book.line_diff import Lines, lines_of
 from threadbook.book.snapshot import Change, File
 from threadbook.git.objects import Objects
 
-# Past either, a text counts as an attachment: it may grow, but its lines are not compared.
+# Above either limit, a text counts as an attachment: it may grow, but its lines are not compared.
 MAX_TEXT_BYTES = 128 << 20
 MAX_TEXT_LINES = 4 << 20
 
 
-def is_log(config: Config, path: str) -> bool:
+def is_session_log(config: Config, path: str) -> bool:
     """Whether the path is the session log, in which blank lines do not count."""
     kind = config.kind_of(path)
     return kind is not None and kind.is_a("log")
@@ -36,15 +36,15 @@ class TextVersions:
             (config for config in (parent_config, self.base_config) if config and config.protects(path)), None
         )
 
-    def lines(self, file: File | None, *, log: bool) -> Lines:
-        """Return the lines of a file, or none if it is missing or a link. `log` leaves blank lines out."""
+    def lines(self, file: File | None, *, is_log: bool) -> Lines:
+        """Return the lines of a file, or none if it is missing or a link. `is_log` leaves blank lines out."""
         if file is None or file.mode != "file":
             return ()
         data = self.objects.read_if_small(file.blob)
         if data is not None and not is_binary(data):
-            return lines_of(data, skip_blank=log)
+            return lines_of(data, skip_blank=is_log)
         # Two versions of a large text share their equal lines in memory.
-        pairs = zip(self._each_line(file, log), chain(self._last_large, repeat(b"")), strict=False)
+        pairs = zip(self._each_line(file, is_log), chain(self._last_large, repeat(b"")), strict=False)
         lines = [earlier if earlier == line else line for line, earlier in pairs]
         while lines and not lines[-1].strip():
             lines.pop()
@@ -66,15 +66,15 @@ class TextVersions:
         chunks = canonical_chunks(self.objects.chunks(file.blob))
         return sum(chunk.count(b"\n") for chunk in chunks) > MAX_TEXT_LINES
 
-    def _each_line(self, file: File, log: bool) -> Iterator[bytes]:
+    def _each_line(self, file: File, is_log: bool) -> Iterator[bytes]:
         """Iterate over a file's lines. An attachment counts as one line: a NUL and a hash of its bytes."""
         if self.is_attachment(file):
             data = self.objects.read_if_small(file.blob)
             return iter([b"\0" + (file.blob if data is None else hashlib.sha256(data).hexdigest()).encode()])
         lines = each_line(self.objects.chunks(file.blob))
-        return filter(bytes.strip, lines) if log else lines
+        return filter(bytes.strip, lines) if is_log else lines
 
-    def grew(self, old: File | None, new: File | None, *, log: bool) -> bool:
+    def grew(self, old: File | None, new: File | None, *, is_log: bool) -> bool:
         """Whether `new` begins with all of `old`. Only regular files hold text that could be lost."""
         if old is None or old.mode != "file" or old == new:
             return True
@@ -84,18 +84,18 @@ class TextVersions:
             return True
         before, after = self.objects.read_if_small(old.blob), self.objects.read_if_small(new.blob)
         if before is None or after is None or old.blob in self.objects.unfetched:
-            return self._grew_in_chunks(old, new, log)
+            return self._grew_in_chunks(old, new, is_log)
         if after.startswith(before) and (before.endswith(b"\n") or is_binary(before)):
             return True
-        prefix = lines_of(before, skip_blank=log)
-        return lines_of(after, skip_blank=log)[: len(prefix)] == prefix
+        prefix = lines_of(before, skip_blank=is_log)
+        return lines_of(after, skip_blank=is_log)[: len(prefix)] == prefix
 
-    def _grew_in_chunks(self, old: File, new: File, log: bool) -> bool:
+    def _grew_in_chunks(self, old: File, new: File, is_log: bool) -> bool:
         """Do the same as `grew` for files that are too large to hold in memory."""
         boundary = self.objects.boundary_after(old.blob, self.objects.chunks(new.blob))
         if boundary is not None and (b"\n" in boundary or b"\r" in boundary or self.is_attachment(new)):
             return True
-        before, after = self._each_line(old, log), self._each_line(new, log)
+        before, after = self._each_line(old, is_log), self._each_line(new, is_log)
         for line in before:
             if line != next(after, None):
                 return not (line.strip() or any(map(bytes.strip, before)))

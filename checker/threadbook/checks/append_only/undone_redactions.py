@@ -6,7 +6,7 @@ Nothing records what was redacted, so it is read from the commit that did it. Su
 - As the same line. A union merge keeps both forms of a line that is next to an append. A line that merely
   looks like the original of a marked one proves nothing, so some commit must really have redacted it.
 - As the same words in another line, such as `Write to 14 Mill Lane`, from work that lacked the redaction.
-  Whoever writes the words again on top of the redaction means to, so that does not count.
+  Words that are written again after the redaction are there on purpose, so they do not count.
 """
 
 import re
@@ -40,8 +40,9 @@ from threadbook.git.timeline import Step, Timeline
 from threadbook.scan.copies import PhraseFinder, merge_hits
 from threadbook.scan.hits import Hit
 
-_MOST_PAIRS = 100_000  # of lines; with more, asking history is the cheaper way to tell
-_MAX_EDITS = 200  # of the editable files that hold a marker; a redaction there needs no trailer
+_MAX_LINE_PAIRS = 100_000  # with more, searching history is faster than comparing every pair
+# How many commits to search for redactions of editable files, which need no trailer.
+_MAX_EDITABLE_COMMITS = 200
 _MIN_PHRASE_LENGTH = 3
 _WITH_TRAILER = ("-i", "--grep=redacts")
 
@@ -58,20 +59,20 @@ class UndoneRedactions:
     """The redacted text that is back in the snapshot being checked."""
 
     def __init__(self, timeline: Timeline, known: Sequence[FileEvent]) -> None:
-        """`known` are the redactions that the replay met."""
+        """`known` are the redactions that the replay found."""
         self.timeline = timeline
         self.known = known
         self.texts = TextVersions(timeline.objects, None)
-        self.evidence_commits: set[str | None] = set()  # the commits that the answer rests on
+        self.evidence_commits: set[str | None] = set()  # the commits that the result depends on
 
     @cached_property
-    def found(self) -> dict[str, list[UnredactedLine]]:
+    def lines_by_path(self) -> dict[str, list[UnredactedLine]]:
         """The whole lines that are back, by path.
 
         With `--staged` or a base, only files to which the change adds one of the two forms are searched.
         """
         timeline, book = self.timeline, self.timeline.book
-        if timeline.is_whole:
+        if timeline.covers_all_history:
             changed = list(self._redactions(timeline.commits))
             paths = {path for path, _ in changed}
             if not all(map(book.snapshot.stat, paths)):  # renamed since
@@ -92,11 +93,11 @@ class UndoneRedactions:
         return {path: lines for path, lines in found.items() if lines}
 
     @cached_property
-    def hits(self) -> dict[str, list[Hit]]:
+    def hits_by_path(self) -> dict[str, list[Hit]]:
         """All that must be redacted again, by path: parts of those lines, and the same words elsewhere."""
         hits = {path: list(found) for path, found in _RedactedWords(self.timeline).came_back.items()}
-        for path, unredacted in self.found.items():
-            lines = self.texts.lines(self.timeline.book.snapshot.stat(path), log=False)
+        for path, unredacted in self.lines_by_path.items():
+            lines = self.texts.lines(self.timeline.book.snapshot.stat(path), is_log=False)
             hits.setdefault(path, [])
             hits[path] += [
                 replace(part, line=number, start=offset + part.start, end=offset + part.end)
@@ -112,12 +113,12 @@ class UndoneRedactions:
         for path, (old, new) in changes.items():
             if not (timeline.book.config.protects(path) and self._has_marker(new)):
                 continue
-            before, lines = (self.texts.lines(file, log=False) for file in (old, new))
+            before, lines = (self.texts.lines(file, is_log=False) for file in (old, new))
             common = common_prefix_length(before, lines)
             gained = lines_without(lines[common:], before[common:])
             sides = ((gained, _marked(lines)), (lines, _marked(gained)))
             if any(
-                len(plain) * len(marked) > _MOST_PAIRS
+                len(plain) * len(marked) > _MAX_LINE_PAIRS
                 or any(one != other and is_redaction(one, other) for one, other in product(plain, marked))
                 for plain, marked in sides
             ):
@@ -154,20 +155,20 @@ class UndoneRedactions:
         """Return the lines that a change redacted, each with the number of copies that it left."""
         if not self._has_marker(change.new):
             return {}
-        old, new = (self.texts.lines(file, log=False) for file in change)
+        old, new = (self.texts.lines(file, is_log=False) for file in change)
         common = common_prefix_length(old, new)
-        lost, put = lines_without(old[common:], new[common:]), lines_without(new[common:], old[common:])
-        copies_left = dict.fromkeys(lost, 0)
+        removed, added = lines_without(old[common:], new[common:]), lines_without(new[common:], old[common:])
+        copies_left = dict.fromkeys(removed, 0)
         copies_left |= Counter(line for line in new if line in copies_left)
         # A redaction that was rebased or squashed over an append leaves its line, and follows the append.
-        for marked in takewhile(MARKER.search, put[len(lost) :]):
+        for marked in takewhile(MARKER.search, added[len(removed) :]):
             if MARKER.sub(b"", marked).strip():
-                fits = (
+                originals = (
                     candidate
                     for candidate in reversed(old)
                     if candidate != marked and is_redaction(candidate, marked)
                 )
-                if line := next(fits, None):
+                if line := next(originals, None):
                     copies_left[line] = new.count(line) - 1
         return copies_left
 
@@ -206,7 +207,7 @@ def _marked(lines: Iterable[bytes]) -> set[bytes]:
 
 class _CommitInfo(NamedTuple):
     parents: tuple[str, ...]
-    replayed: bool  # committed later than it was written, as by a rebase or a cherry-pick
+    rebased: bool  # committed later than it was written, as by a rebase or a cherry-pick
 
 
 class _Phrase(NamedTuple):
@@ -216,7 +217,7 @@ class _Phrase(NamedTuple):
     kind: str
 
 
-def joined_tips(repository: Repository) -> list[str]:
+def tips_being_merged(repository: Repository) -> list[str]:
     """Return the parents of the next commit, and the commit that is being squashed or picked into it."""
     tips = list(repository.next_parents)
     for name in ("SQUASH_MSG", "CHERRY_PICK_HEAD"):
@@ -253,18 +254,18 @@ class _RedactedWords:
         if not (self._tips[1:] or self.timeline.commits):
             return {}
         redactions = {commit: found for commit, found in self._redactions() if found}
-        wanted = {words for found in redactions.values() for words in found}
+        wanted = {phrase for found in redactions.values() for phrase in found}
         present = self._search(self.timeline.book.snapshot, self.timeline.book.files, wanted)
         back: dict[str, set[Hit]] = {}
         for commit, found in redactions.items():
-            for words, paths in found.items():
-                for path, line in self._lines_that_came_back(commit, words, paths, present.get(words, {})):
-                    back.setdefault(path, set()).update(present[words][path][line])
+            for phrase, paths in found.items():
+                for path, line in self._lines_that_came_back(commit, phrase, paths, present.get(phrase, {})):
+                    back.setdefault(path, set()).update(present[phrase][path][line])
         return {path: sorted(hits, key=lambda hit: hit.start) for path, hits in sorted(back.items())}
 
     @cached_property
     def _tips(self) -> list[str]:
-        return joined_tips(self.repository)
+        return tips_being_merged(self.repository)
 
     @cached_property
     def _history(self) -> dict[str, _CommitInfo]:
@@ -276,29 +277,29 @@ class _RedactedWords:
         return {step.commit for step in self.timeline.commits}
 
     def _redactions(self) -> Iterator[tuple[str, dict[_Phrase, set[str]]]]:
-        """Yield each redacting commit with its phrases and their files, if work was merged or replayed."""
+        """Yield each redacting commit with its phrases and their files, if work was merged or rebased."""
         commits = _list_commits(self.repository, "--no-merges", *_WITH_TRAILER, *self._tips, "--")
         if marked := self._editable_with_marker():
-            options = ("--no-merges", "--full-history", f"--max-count={_MAX_EDITS}")
+            options = ("--no-merges", "--full-history", f"--max-count={_MAX_EDITABLE_COMMITS}")
             commits |= _list_commits(self.repository, *options, *self._tips, "--", *marked)
         listed = [(name, commit.parents) for name, commit in commits.items() if commit.parents]
         if not listed:
             return
         is_rebased = any(self._before_rebase(name) for name, _ in listed)
-        if not (is_rebased or self._tips[1:] or any(map(self._is_merged_or_replayed, self._history))):
+        if not (is_rebased or self._tips[1:] or any(map(self._is_merged_or_rebased, self._history))):
             return
         config = self.timeline.book.config
         for logged in read_changes(self.repository, listed, [config.root] if config.root else []):
             found: dict[_Phrase, set[str]] = {}
             for path, change in logged.changes[0].items():
                 if config.claims(path):
-                    for words in self._phrases_of(change, protected=config.protects(path)):
-                        found.setdefault(words, set()).add(path)
+                    for phrase in self._phrases_of(change, protected=config.protects(path)):
+                        found.setdefault(phrase, set()).add(path)
             yield logged.commit, found
 
-    def _is_merged_or_replayed(self, name: str) -> bool:
+    def _is_merged_or_rebased(self, name: str) -> bool:
         commit = self._history[name]
-        return name in self._checked_commits and (commit.replayed or len(commit.parents) > 1)
+        return name in self._checked_commits and (commit.rebased or len(commit.parents) > 1)
 
     def _before_rebase(self, commit: str) -> list[str]:
         """Return the reflog's copies of a checked commit that have another parent."""
@@ -338,10 +339,10 @@ class _RedactedWords:
             if protected:  # rebased over an append, a redacted last line stays, and its new form follows
                 edits.append(LineEdit(0, old[::-1], tuple(takewhile(MARKER.search, filter(None, appended)))))
             for edit in edits:
-                yield from (words for words in _phrases_in(edit) if len(words.text) >= _MIN_PHRASE_LENGTH)
+                yield from (phrase for phrase in _phrases_in(edit) if len(phrase.text) >= _MIN_PHRASE_LENGTH)
 
     def _lines_that_came_back(
-        self, commit: str, words: _Phrase, paths: set[str], present: dict[str, dict[bytes, list[Hit]]]
+        self, commit: str, phrase: _Phrase, paths: set[str], present: dict[str, dict[bytes, list[Hit]]]
     ) -> Iterator[tuple[str, bytes]]:
         """Yield the path and the text of each `present` line that came back after this commit's redaction."""
         if not present:
@@ -350,48 +351,48 @@ class _RedactedWords:
         for name, other in self._history.items():
             if any(parent in descendants for parent in other.parents):
                 descendants[name] = None
-        joined_parents = [
+        merged_parents = [
             self._history[name].parents
             for name in descendants
-            if name != commit and self._is_merged_or_replayed(name)
+            if name != commit and self._is_merged_or_rebased(name)
         ]
-        unaware_tips = {
-            tip for tips in (*joined_parents, self._tips) for tip in tips if tip not in descendants
+        tips_without_redaction = {
+            tip for tips in (*merged_parents, self._tips) for tip in tips if tip not in descendants
         }
-        left_on_purpose = self._lines_at(commit, words)
-        foreign = {line for tip in unaware_tips for line in self._lines_at(tip, words)}
-        # A rebased redaction did not choose to leave the lines that only its new parent has.
+        left_on_purpose = self._lines_at(commit, phrase)
+        from_other_work = {line for tip in tips_without_redaction for line in self._lines_at(tip, phrase)}
+        # The author of a rebased redaction never saw the lines that only its new parent has.
         for original in self._before_rebase(commit):
             if original not in self._history:
-                unseen = left_on_purpose - self._lines_at(original, words)
-                left_on_purpose, foreign = left_on_purpose - unseen, foreign | unseen
+                unseen = left_on_purpose - self._lines_at(original, phrase)
+                left_on_purpose, from_other_work = left_on_purpose - unseen, from_other_work | unseen
         for path, lines in present.items():
             if left_on_purpose and path not in paths:
                 continue  # only some files were redacted, and this is not one of them
             for line in lines:
                 if line in left_on_purpose:
-                    came_back = path in paths and self._is_merged_or_replayed(commit)
+                    came_back = path in paths and self._is_merged_or_rebased(commit)
                 else:
-                    came_back = line in foreign or self._was_replayed(list(descendants), path, line)
+                    came_back = line in from_other_work or self._was_rebased(list(descendants), path, line)
                 if came_back:
                     yield path, line
 
-    def _was_replayed(self, commits: Sequence[str], path: str, line: bytes) -> bool:
-        """Whether the first of the commits to hold the line is one that was rebased or picked."""
+    def _was_rebased(self, commits: Sequence[str], path: str, line: bytes) -> bool:
+        """Whether the first of the commits to hold the line is one that was rebased or cherry-picked."""
 
         def has_line(name: str) -> bool:
             return line in self._text(self.timeline.revision(name).stat(path))
 
         first = bisect_left(commits, True, key=has_line)
         return any(
-            self._is_merged_or_replayed(name) and self._history[name].replayed
+            self._is_merged_or_rebased(name) and self._history[name].rebased
             for name in commits[first : first + 1]
         )
 
-    def _lines_at(self, commit: str, words: _Phrase) -> set[bytes]:
+    def _lines_at(self, commit: str, phrase: _Phrase) -> set[bytes]:
         snapshot = self.timeline.revision(commit)
         paths = list(filter(self.timeline.book.config.claims, snapshot.paths()))
-        found = self._search(snapshot, paths, {words}).get(words, {})
+        found = self._search(snapshot, paths, {phrase}).get(phrase, {})
         return {line for lines in found.values() for line in lines}
 
     def _search(
@@ -405,20 +406,20 @@ class _RedactedWords:
             if any((file.blob, phrase) not in self._lines for phrase in wanted)
         ]
         self.timeline.objects.prefetch([file.blob for file in unread if file.mode == "file"])
-        searches = {words: PhraseFinder(*words) for words in wanted}
+        searches = {phrase: PhraseFinder(*phrase) for phrase in wanted}
         for file in unread:
             text = self._text(file)
-            for words, search in searches.items():
-                lines = self._lines[file.blob, words] = {}
+            for phrase, search in searches.items():
+                lines = self._lines[file.blob, phrase] = {}
                 for hit in search.find(text):
                     if not hit.allowed:
                         start, end = text.rfind(b"\n", 0, hit.start) + 1, text.find(b"\n", hit.end)
                         lines.setdefault(text[start : end if end >= 0 else None], []).append(hit)
         found: dict[_Phrase, dict[str, dict[bytes, list[Hit]]]] = {}
-        for words in wanted:
+        for phrase in wanted:
             for path, file in files.items():
-                if lines := self._lines[file.blob, words]:
-                    found.setdefault(words, {})[path] = lines
+                if lines := self._lines[file.blob, phrase]:
+                    found.setdefault(phrase, {})[path] = lines
         return found
 
     def _text(self, file: File | None) -> bytes:
@@ -434,15 +435,15 @@ class _RedactedWords:
 def _phrases_in(edit: LineEdit) -> list[_Phrase]:
     """Return the phrases that an edit redacted. One that ran over a line end is joined again."""
     found: list[_Phrase] = []
-    runs_on = False
+    reaches_line_end = False
     for line, marked in _redacted_lines(edit):
         for part in _replaced_parts(line, marked):
-            words = _Phrase(re.sub(r"\\+[nr]", " ", to_text(line[part.start : part.end])).strip(), part.kind)
+            phrase = _Phrase(re.sub(r"\\+[nr]", " ", to_text(line[part.start : part.end])).strip(), part.kind)
             starts_line = not line[: part.start].strip(b" \t>-*+#")
-            if runs_on and starts_line and found[-1].kind == words.kind and found[-1] != words:
-                words = _Phrase(f"{found.pop().text} {words.text}", words.kind)
-            found.append(words)
-            runs_on = not line[part.end :].strip(b" \t\\")
+            if reaches_line_end and starts_line and found[-1].kind == phrase.kind and found[-1] != phrase:
+                phrase = _Phrase(f"{found.pop().text} {phrase.text}", phrase.kind)
+            found.append(phrase)
+            reaches_line_end = not line[part.end :].strip(b" \t\\")
     return found
 
 

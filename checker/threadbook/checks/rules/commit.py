@@ -106,7 +106,7 @@ class _CheckedCommit:
         timeline, commit = self.timeline, self.step.commit
         if commit:
             hint = f"{committed_hint} To accept this commit as it is: `{{waive}}`"
-            is_final = timeline.is_whole or commit in timeline.trunk_line
+            is_final = timeline.covers_all_history or commit in timeline.trunk_line
         else:
             hint = staged_hint
             is_final = timeline.trunk == timeline.repository.head and timeline.repository.is_squashing
@@ -156,10 +156,10 @@ def _entries_with_new_text(context: RuleContext, commit: _CheckedCommit) -> list
             continue
         if old is None and (new in deleted or is_earlier_version(commit.config, path)):
             continue
-        lines = texts.lines(new, log=False)
+        lines = texts.lines(new, is_log=False)
         # For each possible earlier version: how many of the new lines are its text, or None if it differs.
         kept = [
-            redacted_prefix_length(texts.lines(file, log=False), lines)
+            redacted_prefix_length(texts.lines(file, is_log=False), lines)
             for file in ([old] if old else deleted)
         ]
         is_rewrite = old is not None and kept[0] is None  # history-rewritten reports that
@@ -187,9 +187,8 @@ def commit_mixed(context: RuleContext) -> Iterator[Finding]:
         if not entries or not (state or entries[1:]) or commit.may_mix:
             continue
         assert context.append_only
-        context.uncacheable_commits.add(
-            commit.step.commit
-        )  # whether it restores text depends on other commits
+        # Whether this commit restores text depends on other commits.
+        context.uncacheable_commits.add(commit.step.commit)
         entries = [
             path for path in entries if not context.append_only.restores_file(commit.step.commit, path)
         ]

@@ -53,7 +53,9 @@ def gaps_in(context: RuleContext) -> Iterator[tuple[str, str, str]]:
 def unread_files(timeline: Timeline) -> list[str]:
     """Return the Git LFS files that have a version to check whose content this clone lacks."""
     book, objects = timeline.book, timeline.objects
-    versions = [(path, book.snapshot.stat(path)) for path in book.files] if timeline.is_whole else []
+    versions = (
+        [(path, book.snapshot.stat(path)) for path in book.files] if timeline.covers_all_history else []
+    )
     for step in (*timeline.commits, timeline.pending):
         first, *others = step.changes
         versions += [
@@ -76,9 +78,8 @@ def _missing_text(context: RuleContext, *, removed: bool) -> Iterator[Finding]:
     for path, missing in context.append_only.missing:
         if missing.violation.removed == removed:
             finding = missing_text_finding(context, path, missing)
-            if (
-                path in context.append_only.undone_redactions.hits
-            ):  # a quote might show redacted text that came back
+            # A quote might show redacted text that came back.
+            if path in context.append_only.undone_redactions.hits_by_path:
                 finding = replace(finding, quotes=())
             yield finding
 
@@ -160,7 +161,7 @@ def history_redacted(context: RuleContext) -> Iterator[Finding]:
         return
     texts = TextVersions(context.timeline.objects, None)
     for redaction in context.append_only.redactions:
-        old, new = (texts.lines(file, log=False) for file in (redaction.old, redaction.new))
+        old, new = (texts.lines(file, is_log=False) for file in (redaction.old, redaction.new))
         edits = edits_between(old, new)[0]
         line = edits[0].start + 1 if edits else None
         hint = "Check that no more was hidden than necessary."
@@ -180,22 +181,24 @@ def history_redacted(context: RuleContext) -> Iterator[Finding]:
     yield from _returned_text(context, context.append_only.undone_redactions)
 
 
-def _returned_text(context: RuleContext, returns: UndoneRedactions) -> Iterator[Finding]:
+def _returned_text(context: RuleContext, undone: UndoneRedactions) -> Iterator[Finding]:
     """Yield a finding for each file in which redacted text came back.
 
     The text must stay hidden, so there is no quote and the id is made from its redacted form. Credentials
     are left to secret-found.
     """
-    for path, hits in returns.hits.items():
+    for path, hits in undone.hits_by_path.items():
         if not (lines := sorted({hit.line for hit in hits if not _is_credential(context, path, hit)})):
             continue
-        message = "redacted text came back" + (", beside its redacted form" if path in returns.found else "")
+        message = "redacted text came back" + (
+            ", beside its redacted form" if path in undone.lines_by_path else ""
+        )
         message += f" (in {count(len(lines), 'line')})" if lines[1:] else ""
-        fix = "threadbook check --staged --fix" if returns.timeline.scope.staged else "threadbook check --fix"
+        fix = "threadbook check --staged --fix" if undone.timeline.scope.staged else "threadbook check --fix"
         hint = f"`{fix}` redacts it again. To keep it: `{{waive}}`"
         about, severity = _returned_lines(context, path), returned_text_severity(context)
         yield Finding(path, message, hint, about, lines[0], severity=severity)
-    context.uncacheable_commits |= returns.evidence_commits
+    context.uncacheable_commits |= undone.evidence_commits
 
 
 def returned_text_severity(context: RuleContext) -> Severity:
@@ -213,13 +216,13 @@ def returned_text_id(context: RuleContext, path: str) -> str:
 def _returned_lines(context: RuleContext, path: str) -> bytes:
     """Return the lines that came back, in their redacted form."""
     assert context.append_only
-    returns = context.append_only.undone_redactions
-    hits = [hit for hit in returns.hits[path] if not _is_credential(context, path, hit)]
+    undone = context.append_only.undone_redactions
+    hits = [hit for hit in undone.hits_by_path[path] if not _is_credential(context, path, hit)]
     numbers = {hit.line for hit in hits}
-    marked = [line.marked for line in returns.found.get(path, ()) if line.line in numbers]
+    marked = [line.marked for line in undone.lines_by_path.get(path, ()) if line.line in numbers]
     if not marked:
         text = canonical(context.book.snapshot.read(path))
-        lines = replace_hits(text, returns.hits[path], lambda hit: hit.kind.encode()).split(b"\n")
+        lines = replace_hits(text, undone.hits_by_path[path], lambda hit: hit.kind.encode()).split(b"\n")
         marked = [lines[number - 1] for number in numbers]
     return b"\n".join((b"\0back", *sorted(marked)))
 

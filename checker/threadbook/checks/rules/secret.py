@@ -180,7 +180,7 @@ def secret_copied(context: RuleContext) -> Iterator[Finding]:
     values = SecretValues(_reported_secrets(context))
     timeline, snapshot = context.timeline, context.book.snapshot
     paths = context.book.files if values else []
-    if paths and timeline and not timeline.is_whole:
+    if paths and timeline and not timeline.covers_all_history:
         changed = {path for step in (*timeline.commits, timeline.pending) for path in step.changes[0]}
         paths = [path for path in paths if path in changed]
     hint = "Take it out with `threadbook redact`. If it is no real secret, waive the finding of the original."
@@ -254,7 +254,7 @@ def _removed_secrets(context: RuleContext, timeline: Timeline) -> Iterator[_Remo
         configs = (step.config, *context.effective_configs(step.effective_configs[0]))
         for path, (_, file) in step.changes[0].items():
             # A check of all history skips outside notes, so that a project's old docs do not block adoption.
-            is_note = not timeline.is_whole and is_outside_note(step.config, path)
+            is_note = not timeline.covers_all_history and is_outside_note(step.config, path)
             is_in_book = any(config.claims(path) for config in configs)
             if file is None or file.mode != "file" or not (is_in_book or is_note):
                 continue

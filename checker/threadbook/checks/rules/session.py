@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.facts import session_key
 from threadbook.book.links import link_to
-from threadbook.checks.append_only.texts import TextVersions, is_log
+from threadbook.checks.append_only.texts import TextVersions, is_session_log
 from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import Option, rule
@@ -60,7 +60,7 @@ def session_unlogged(context: RuleContext) -> Iterator[Finding]:
 def _extends_log(timeline: Timeline, step: Step) -> bool:
     texts = TextVersions(timeline.objects, None)
     return any(
-        is_log(step.config, path) and not texts.grew(new, old, log=True)
+        is_session_log(step.config, path) and not texts.grew(new, old, is_log=True)
         for path, (old, new) in step.changes[0].items()
     )
 
@@ -75,10 +75,10 @@ def _work_to_log(context: RuleContext, timeline: Timeline, step: Step) -> list[s
         if kind is None or new is None or new in renamed or not kind.holds_record(path):
             continue
         if kind.is_a("state"):
-            if texts.lines(old, log=True) != texts.lines(new, log=True):
+            if texts.lines(old, is_log=True) != texts.lines(new, is_log=True):
                 paths.append(path)
         elif kind.is_a("entry") and not timeline.scope.staged:
-            grown = texts.grew(old, new, log=False) and not texts.grew(new, old, log=False)
+            grown = texts.grew(old, new, is_log=False) and not texts.grew(new, old, is_log=False)
             if grown and not (context.append_only and context.append_only.was_restored(step.commit, path)):
                 paths.append(path)
     return paths

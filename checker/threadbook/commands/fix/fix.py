@@ -17,7 +17,7 @@ from threadbook.book.versions import is_named_after
 from threadbook.book.waivers import load_waivers
 from threadbook.checks.append_only.findings import unwaived_missing_text
 from threadbook.checks.append_only.texts import TextVersions
-from threadbook.checks.append_only.undone_redactions import joined_tips
+from threadbook.checks.append_only.undone_redactions import tips_being_merged
 from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import open_context
 from threadbook.checks.registry import all_rules
@@ -49,7 +49,7 @@ _MAX_ROUNDS = 4
 
 
 def redact_again(workspace: Workspace, scope: Scope) -> list[str]:
-    """Redact what came back, on disk and in the index, and return messages. Call it inside `exclusive`."""
+    """Redact what came back, on disk and in the index, and return messages. Call it inside `write_lock`."""
     repository = workspace.repository
     if repository is None or repository.head is None:
         return []
@@ -61,7 +61,7 @@ def redact_again(workspace: Workspace, scope: Scope) -> list[str]:
     on_disk = {}
     for path in _paths_to_redact(context):
         if path in unmerged and b"\n<<<<<<< " in b"\n" + context.book.snapshot.read(path):
-            continue  # the conflict comes first
+            continue  # the conflict must be resolved first
         try:
             with reporting_memory_errors():
                 on_disk[path] = _redacted(context, path, disk_bytes(workspace, context.book, path))
@@ -70,7 +70,7 @@ def redact_again(workspace: Workspace, scope: Scope) -> list[str]:
         except Unreadable as error:
             messages.append(f"Cannot redact {path}: {error.message}. {error.hint}")
     in_index = {}
-    if not unmerged and (scope.staged or joined_tips(repository)[1:]):
+    if not unmerged and (scope.staged or tips_being_merged(repository)[1:]):
         staged = open_context(workspace, Scope(staged=True))
         for path in _paths_to_redact(staged):
             with suppress(Unreadable):  # reported above, for the file on disk
@@ -95,10 +95,10 @@ def _unpushed_notice(context: RuleContext, path: str) -> list[str]:
 
     def lines_at(commits: Collection[str]) -> set[bytes]:
         files = (timeline.revision(commit).stat(path) for commit in commits)
-        return {line for file in files for line in texts.lines(file, log=False)}
+        return {line for file in files for line in texts.lines(file, is_log=False)}
 
-    current = texts.lines(context.book.snapshot.stat(path), log=False)
-    with_words = {current[hit.line - 1] for hit in context.append_only.undone_redactions.hits[path]}
+    current = texts.lines(context.book.snapshot.stat(path), is_log=False)
+    with_words = {current[hit.line - 1] for hit in context.append_only.undone_redactions.hits_by_path[path]}
     if not with_words & (lines_at(timeline.parents) - lines_at(pushed)):
         return []
     notice = "Commits that no remote has yet still hold the redacted words, and a push would send them."
@@ -115,7 +115,7 @@ def _paths_to_redact(context: RuleContext) -> list[str]:
     waivers = load_waivers(context.book.snapshot, context.config.root)
     return [
         path
-        for path in context.append_only.undone_redactions.hits
+        for path in context.append_only.undone_redactions.hits_by_path
         if returned_text_id(context, path) not in waivers
     ]
 
@@ -125,13 +125,15 @@ def _redacted(context: RuleContext, path: str, data: bytes) -> bytes:
     assert context.append_only
     assert context.timeline
     undone = context.append_only.undone_redactions
-    data = with_markers(stream_of(data), undone.hits[path])
+    data = with_markers(stream_of(data), undone.hits_by_path[path])
     lines = lines_of(data)
-    numbers = {line.line for line in undone.found.get(path, ())} | {hit.line for hit in undone.hits[path]}
-    if doubles := _duplicate_lines(context.timeline, path, lines, numbers):
+    numbers = {line.line for line in undone.lines_by_path.get(path, ())} | {
+        hit.line for hit in undone.hits_by_path[path]
+    }
+    if duplicates := _duplicate_lines(context.timeline, path, lines, numbers):
         with suppress(Unreadable):  # then the line stays twice, which does no harm
             splice = Splice(data)
-            for number in sorted(doubles, reverse=True):
+            for number in sorted(duplicates, reverse=True):
                 splice.delete(range(number, number + 1))
             return splice.data
     return data
@@ -143,18 +145,18 @@ def _duplicate_lines(timeline: Timeline, path: str, lines: Lines, redacted: set[
     The sides `A, Ann, S` and `A, [name]` merge to `A, Ann, S, [name]`. The right result is `A, [name], S`,
     which begins with the text of both. A line that is committed twice must stay twice.
     """
-    tips = joined_tips(timeline.repository)
+    tips = tips_being_merged(timeline.repository)
     texts = TextVersions(timeline.objects, None)
-    sides = [texts.lines(timeline.revision(tip).stat(path), log=False) for tip in tips] if tips[1:] else []
-    before = texts.lines(timeline.book.snapshot.stat(path), log=False)
-    doubles: set[int] = set()
+    sides = [texts.lines(timeline.revision(tip).stat(path), is_log=False) for tip in tips] if tips[1:] else []
+    before = texts.lines(timeline.book.snapshot.stat(path), is_log=False)
+    duplicates: set[int] = set()
     for number in sorted(redacted) if sides else ():
         plain, marked = before[number - 1], lines[number - 1]
-        copies = [other for other, line in enumerate(lines, 1) if line == marked and other not in doubles]
+        copies = [other for other, line in enumerate(lines, 1) if line == marked and other not in duplicates]
         most = max(side.count(plain) + side.count(marked) for side in sides)
         if marked in before and len(copies) > max(most, 1):
-            doubles.add(copies[-1])
-    return doubles
+            duplicates.add(copies[-1])
+    return duplicates
 
 
 def _add_trailers(repository: Repository, paths: list[str]) -> None:
@@ -179,7 +181,7 @@ def fix_book(workspace: Workspace, scope: Scope) -> list[str]:
             else _staged_losses(workspace)
         )
         head = workspace.repository.head if workspace.repository else None
-        # All that is pending: `git commit -a` and `git commit PATH` show the hook another index.
+        # Fix every uncommitted change, since `git commit -a` and `git commit PATH` use another index.
         on_disk = Scope(base=head) if scope.staged else scope
         written: list[str] = []
         fixed = set(staged)
@@ -188,7 +190,7 @@ def fix_book(workspace: Workspace, scope: Scope) -> list[str]:
             if not paths:
                 break
             written += paths
-        # What git ignores is only back once the index has it.
+        # A restored file that git ignores only counts once it is staged.
         ignored = {path for path in fixed if book.snapshot.stat(path) is None}
         messages += _stage(workspace, sorted({*staged, *ignored}), book)
         if written:  # what was restored may come from a side that lacked a redaction
@@ -275,7 +277,7 @@ def _stage(workspace: Workspace, fixed: list[str], book: Book) -> Iterator[str]:
         location = workspace.disk(path)
         if location.resolve() != location or not location.is_file():
             continue
-        # By their names, since a run that was cut off may have written them.
+        # Find the copies by name, since an interrupted run may have written them.
         named = (
             other
             for other in book.files
@@ -310,12 +312,12 @@ def _has_unique_text(workspace: Workspace, path: str, entry: str, elsewhere: Col
         is_large and TextVersions(objects, None).is_attachment(File("file", blob))
     ):
         return True
-    only_staged = set(_bare_lines(staged))
+    only_staged = set(_unquoted_lines(staged))
     for stream in elsewhere:
-        only_staged.difference_update(() if is_binary(first_chunk(stream)) else _bare_lines(stream))
+        only_staged.difference_update(() if is_binary(first_chunk(stream)) else _unquoted_lines(stream))
     return bool(only_staged)
 
 
-def _bare_lines(stream: Stream) -> Iterator[bytes]:
+def _unquoted_lines(stream: Stream) -> Iterator[bytes]:
     """Yield the lines without the marks with which an addendum quotes them."""
     return (line.lstrip(b"+> ").rstrip() for line in each_line(stream()) if line.strip())

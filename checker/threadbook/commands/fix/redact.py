@@ -58,7 +58,7 @@ _IN_HISTORY = "secret-in-history"
 _SCRATCH_TEXTS = (".md", ".txt", ".json", ".jsonl")
 
 Find = Callable[[bytes], list[Hit]]
-Finder = Callable[[str], Find | None]  # how to search the file at a path, if at all
+Finder = Callable[[str], Find | None]  # returns the search for a path, or None to skip that file
 
 
 def with_markers(file: Stream, hits: Sequence[Hit]) -> bytes:
@@ -72,10 +72,12 @@ def with_markers(file: Stream, hits: Sequence[Hit]) -> bytes:
     except UnicodeError:
         raise Unreadable(f"it is not valid {encoding}", "Save it as UTF-8 first.") from None
     # The hits count a CRLF as one byte, so each moves by the number of CRLFs before it.
-    folded = array("q", (match.start() - i for i, match in enumerate(re.finditer(rb"\r\n", text))))
+    crlf_offsets = array("q", (match.start() - i for i, match in enumerate(re.finditer(rb"\r\n", text))))
     moved = [
         replace(
-            hit, start=hit.start + bisect_left(folded, hit.start), end=hit.end + bisect_left(folded, hit.end)
+            hit,
+            start=hit.start + bisect_left(crlf_offsets, hit.start),
+            end=hit.end + bisect_left(crlf_offsets, hit.end),
         )
         for hit in hits
     ]
@@ -87,7 +89,7 @@ def with_markers(file: Stream, hits: Sequence[Hit]) -> bytes:
 class Search:
     """The result of searching one file."""
 
-    hits: list[Hit] = field(default_factory=list)  # in its own bytes
+    hits: list[Hit] = field(default_factory=list)  # in the file itself, as opposed to a file packed in it
     inside: list[str] = field(default_factory=list)  # the names of the packed files that have a hit
     unsearched: list[str] = field(default_factory=list)  # such as "is a PDF"
     is_text: bool = True
@@ -129,7 +131,7 @@ class Redaction:
     refused: dict[str, Unreadable] = field(default_factory=dict)
     unsearched: dict[str, str] = field(default_factory=dict)  # by path: why, such as "is a PDF"
     in_names: list[str] = field(default_factory=list)  # paths that hold what was redacted
-    in_messages: list[str] = field(default_factory=list)  # commits
+    in_messages: list[str] = field(default_factory=list)  # commits whose message holds it
     committed: list[str] = field(default_factory=list)  # history still holds what these files held
     protected: list[str] = field(default_factory=list)  # their commit needs a `Redacts:` trailer
     in_history: list[Finding] = field(default_factory=list)
@@ -154,7 +156,12 @@ def redact(
         book = workspace.working_book()
         book = workspace.working_book(include=book.conflict_copies) if book.conflict_copies else book
         context, staged = open_context(workspace, Scope(), book), _staged_context(workspace)
-        found = [finding for view in (context, staged) if view for finding in findings_of(view, _IN_FILES)]
+        found = [
+            finding
+            for each_context in (context, staged)
+            if each_context
+            for finding in findings_of(each_context, _IN_FILES)
+        ]
         ids = {
             name.lower() for name in targets if _ID.fullmatch(name) and not (workspace.start / name).exists()
         }
@@ -167,7 +174,7 @@ def redact(
             rotated or copies or ids - {finding.id for finding in found} or not (targets or literal)
         )
         past = _in_history(context, ids) if needs_history else []
-        # One value may be in several files, and is no safer for leaving one.
+        # A value may be in several files, and must be removed from all of them.
         values = _values_for_ids(context, ids, [*found, *copies], past, rotated=rotated)
         values |= {copy.about for copy in copies}
         chosen = [
@@ -186,7 +193,9 @@ def redact(
                 workspace, context, literal[0], words
             )
         else:
-            wanted = _ChosenValues([view for view in (context, staged) if view], chosen)
+            wanted = _ChosenValues(
+                [each_context for each_context in (context, staged) if each_context], chosen
+            )
             find = wanted.finder
             result.in_names = [path for path in context.book.files if wanted.values.find(to_bytes(path))]
         files = _redacted(context, result, find, partial(_on_disk, workspace, context.book.snapshot))
@@ -218,8 +227,8 @@ def redact(
 class _ChosenValues:
     """The values of some findings, and where to take them out."""
 
-    def __init__(self, views: Sequence[RuleContext], findings: Sequence[Finding]) -> None:
-        self.config = views[0].config
+    def __init__(self, contexts: Sequence[RuleContext], findings: Sequence[Finding]) -> None:
+        self.config = contexts[0].config
         self.reported = {(finding.path, finding.about) for finding in findings if finding.rule in _IN_FILES}
         self.digests = {finding.about for finding in findings}
         secret, personal = (
@@ -229,12 +238,12 @@ class _ChosenValues:
             hit
             for finding in findings
             if finding.rule == _IN_HISTORY
-            for hit in hits_in_history(views[0], finding)
+            for hit in hits_in_history(contexts[0], finding)
         ]
-        for view in views:
-            hits += [hit for path in secret for hit in view.scanner.in_file(path)]
+        for each_context in contexts:
+            hits += [hit for path in secret for hit in each_context.scanner.in_file(path)]
             for path in personal:
-                hits += hits_in(_stored(view.book.snapshot, path), find_personal)
+                hits += hits_in(_stored(each_context.book.snapshot, path), find_personal)
         self.hits = [hit for hit in hits if hit.digest in self.digests]
         self.values = SecretValues(self.hits)
         self._reported_files = secret | personal
@@ -351,7 +360,7 @@ def _in_history(context: RuleContext, ids: set[str]) -> list[Finding]:
     """Return the secrets in history. An id may come from `--base`, which ignores `history.since`."""
     if ids and context.timeline and context.config.since:
         timeline = Timeline(context.timeline.objects, context.book, Scope())
-        timeline.cut_off = []
+        timeline.excluded_commits = []
         context = RuleContext(context.book, timeline)
     return findings_of(context, [_IN_HISTORY])
 

@@ -1,7 +1,7 @@
 """Restoring a protected file, and keeping the edit that was made to it.
 
-Suppose that `A B` was committed, someone changed B to X, and C was appended since. The file is restored to `A
-B C`, and the edit is kept in a way that suits the file:
+Suppose that `A B` was committed, someone changed B to X, and C was appended since. The file is restored to
+`A B C`, and the edit is kept in a way that suits the file:
 
 - A small edit of a record becomes an addendum at its end, which shows `- B` and `+ X`.
 - A large edit of an entry becomes a new entry that supersedes it.
@@ -29,7 +29,7 @@ from threadbook.checks.append_only.findings import awaits_lfs
 from threadbook.checks.append_only.missing_text import MissingText
 from threadbook.checks.append_only.texts import TextVersions
 from threadbook.checks.context import RuleContext
-from threadbook.commands.fix.addendum import addendum, spaced, worth_keeping
+from threadbook.commands.fix.addendum import addendum, edits_to_keep, with_blank_lines
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.commands.write.guard import book_with_files
 from threadbook.commands.write.naming import TakenPaths, free_path, new_path, slug_of
@@ -58,7 +58,7 @@ from threadbook.git.workspace import Workspace
 from threadbook.scan.files import scan_file
 from threadbook.scan.hits import Hit
 
-MAX_ADDENDUM_LINES = 8  # lines; a larger edit of an entry is a revision
+MAX_ADDENDUM_LINES = 8  # a larger edit of an entry is a revision
 
 
 class Restorer:
@@ -78,9 +78,8 @@ class Restorer:
     def restore(self, path: str, missing_texts: Sequence[MissingText]) -> None:
         """Plan the restore of one file. Restoring its oldest missing text restores the later ones too."""
         if is_revisable(self.context.config, path) and missing_texts[-1].violation.removed:
-            missing_texts = missing_texts[
-                -1:
-            ]  # its last text comes back, and the next round keeps the earlier ones
+            # Restore the last text. The next round of fixes keeps the earlier versions.
+            missing_texts = missing_texts[-1:]
         missing_text = missing_texts[0]
         if obstacle := self._obstacle(path):
             self.messages.append(f"Cannot restore {path}: {obstacle} Move that away, and run this again.")
@@ -88,7 +87,7 @@ class Restorer:
         if any(awaits_lfs(self.objects, later.violation) for later in missing_texts):
             self.messages.append(f"Left {path}, which may only have grown. Run `git lfs fetch --all` first.")
             return
-        # From the disk, which may hold a version that git ignores.
+        # Read the disk and not the snapshot, since git may ignore the file.
         current = self._on_disk(path)
         original = checked_out(self.objects, path, missing_text.origin)
         if (
@@ -106,11 +105,11 @@ class Restorer:
 
     def _restore_whole(self, path: str, original: Stream, current: Stream | None) -> None:
         """Restore a file whose lines cannot be compared, and keep the edited one beside it."""
-        if current and self._cut_secrets(path, original, current):
+        if current and self._removed_credentials(path, original, current):
             self.messages.append(
                 f"Left {path}: its old version holds a credential. Waive the change instead."
             )
-        elif not self._holds(path, original):
+        elif not self._is_on_disk(path, original):
             self._write(
                 path, original, self._keep_beside(path, current) if current and first_chunk(current) else ""
             )
@@ -123,56 +122,68 @@ class Restorer:
         current: Stream | None,
         note: str,
     ) -> None:
-        """Restore a text file. `kept` is the end of the message, if the edited file is kept already."""
+        """Restore a text file. `note` ends the message, if the edited file is kept already."""
         missing_text, data = missing_texts[0], current or stream_of(b"")
-        log, committed = missing_text.log, lines_in(original, missing_text.required.prefix)
+        is_log, committed = missing_text.is_log, lines_in(original, missing_text.required.prefix)
         known_lines = [committed, *(edit.added for each in missing_texts for edit in each.violation.edits)]
-        shown = lines_in(data, *known_lines)
-        if (now := self._redacted_again(path, missing_texts, shown, committed)) != shown:
+        on_disk = lines_in(data, *known_lines)
+        if (now := self._redacted_again(path, missing_texts, on_disk, committed)) != on_disk:
             data = _encoded(now, data)
         # Whatever any version has redacted must stay redacted in the restored text.
         old_files = dict.fromkeys(each.violation.old for each in missing_texts)
         blobs = [file.blob for file in old_files if not self.texts.is_attachment(file)]
         versions = [*(lines_in(partial(self.objects.chunks, blob), *known_lines) for blob in blobs), now]
         versions += redacted_forms(self.objects.repository, versions[:-1], now)
-        prefix = _required_prefix(committed, missing_text, log=log)
+        prefix = _required_prefix(committed, missing_text, is_log=is_log)
         seen = now if self.context.book.snapshot.stat(path) else ()
-        later = missing_text.with_appended(lines_without(seen, ()) if log else seen).required.anywhere
-        old = with_later_redactions(self._without_secrets(path, prefix, data), versions)
-        whole = with_later_redactions((*old, *self._without_secrets(path, later, data)), versions)
-        rest = lines_without(whole[len(old) :], ())
+        appended_since = missing_text.with_appended(
+            lines_without(seen, ()) if is_log else seen
+        ).required.anywhere
+        old = with_later_redactions(self._without_removed_credentials(path, prefix, data), versions)
+        all_required = with_later_redactions(
+            (*old, *self._without_removed_credentials(path, appended_since, data)), versions
+        )
+        required_after = lines_without(all_required[len(old) :], ())
 
-        # `old` must come first and `rest` after it. All else in the file is an append or an edit.
+        # `old` must come first and `required_after` after it. All else in the file is an append or an edit.
         edits, appended = edits_between(old, now)
-        missing = lines_without(rest, appended)
+        missing = lines_without(required_after, appended)
         if missing and edits:
-            text = (*old, *spaced((*rest, *lines_without(appended, rest)), versions))
+            text = (
+                *old,
+                *with_blank_lines((*required_after, *lines_without(appended, required_after)), versions),
+            )
         else:
-            text = (*old, *appended, *spaced(missing, versions))
+            text = (*old, *appended, *with_blank_lines(missing, versions))
         if missing_text.violation.forced and edits and self._is_committed(path, now):
-            earlier = (*old, *spaced(rest, versions))
+            earlier = (*old, *with_blank_lines(required_after, versions))
             self._keep_earlier(path, original if earlier == committed else _encoded(earlier, original))
             return
 
         # A file that is gone or empty was not edited, and a forced push drops commits, not lines.
-        edits = worth_keeping(edits, missing, with_cuts=bool(now) and not missing_text.violation.forced)
+        edits = edits_to_keep(edits, missing, with_cuts=bool(now) and not missing_text.violation.forced)
         kind = self.context.config.kind_of(path)
-        put = sum(len(lines_without(edit.added, ())) for edit in edits)
+        added_count = sum(len(lines_without(edit.added, ())) for edit in edits)
         if edits and (kind is None or not kind.holds_record(path)):
             note = self._keep_beside(path, data)
         elif edits and is_revisable(self.context.config, path):
             note = self._keep_as_draft(path, data)
         elif edits and is_earlier_version(self.context.config, path):
             note = self._keep_beside(path, data, as_record=False)
-        elif put > MAX_ADDENDUM_LINES and kind and kind.is_a("entry") and self.context.book.readable(path):
+        elif (
+            added_count > MAX_ADDENDUM_LINES
+            and kind
+            and kind.is_a("entry")
+            and self.context.book.readable(path)
+        ):
             note = self._keep_as_revision(path, data)
         elif edits:
-            text += self._addendum(path, old, now, edits, log=log)
+            text += self._addendum(path, old, now, edits, is_log=is_log)
             if self._hides_credential(path, now, text):
                 self.messages.append(f"Left {path}: its edit holds a credential. Redact or waive that first.")
                 return
             note = f", and recorded {count(len(edits), 'edit')} at its end"
-        if (old, rest, now) != (prefix, later, shown):
+        if (old, required_after, now) != (prefix, appended_since, on_disk):
             note += ". What had to be hidden stays redacted"
         # With nothing to add, write the exact bytes that were committed.
         model = data if first_chunk(data) else original
@@ -181,7 +192,10 @@ class Restorer:
     def _redacted_again(
         self, path: str, missing_texts: Sequence[MissingText], now: Lines, committed: Lines
     ) -> Lines:
-        """Return `now` with markers in the redacted lines that a commit brought back. Git keeps those."""
+        """Return `now` with markers in the redacted lines that a commit brought back.
+
+        That loses no text, since the commit still has those lines.
+        """
         marked = [
             line
             for line in lines_without((*committed, *missing_texts[0].required.anywhere), now)
@@ -191,16 +205,16 @@ class Restorer:
         if not (marked and timeline):
             return now
         files = [timeline.revision(parent).stat(path) for parent in timeline.parents]
-        back = {line for file in files for line in self.texts.lines(file, log=False)}
-        back = back.intersection(lines_without(now, committed))
+        came_back = {line for file in files for line in self.texts.lines(file, is_log=False)}
+        came_back = came_back.intersection(lines_without(now, committed))
 
         def redacted(line: bytes) -> bytes:
             return next((form for form in marked if is_redaction(line, form)), line)
 
-        return tuple(redacted(line) if line in back else line for line in now)
+        return tuple(redacted(line) if line in came_back else line for line in now)
 
     def _write(self, path: str, data: Stream, note: str) -> None:
-        if not self._holds(path, data):
+        if not self._is_on_disk(path, data):
             self.files[path] = data()
             self.messages.append(f"Restored {path}{note}.")
 
@@ -210,7 +224,7 @@ class Restorer:
             partial(chunks_from_disk, location) if location.is_file() and not location.is_symlink() else None
         )
 
-    def _holds(self, path: str, data: Stream) -> bool:
+    def _is_on_disk(self, path: str, data: Stream) -> bool:
         current = self._on_disk(path)
         return current is not None and same_bytes(current, data)
 
@@ -224,7 +238,7 @@ class Restorer:
         return "a folder has its name." if location.is_dir() and not location.is_symlink() else None
 
     def _is_text(self, path: str, current: Stream, original: Stream) -> bool:
-        """Whether lines of `current` can join those of `original`, and leave a file that can be read."""
+        """Whether combining the lines of `current` and `original` gives a readable file."""
         kind = self.context.config.kind_of(path)
         is_record = kind is not None and kind.holds_record(path)
         file = self.context.book.snapshot.stat(path)
@@ -234,20 +248,22 @@ class Restorer:
 
     def _is_committed(self, path: str, lines: Lines) -> bool:
         timeline = self.context.timeline
-        then = timeline.revision(timeline.protected) if timeline and timeline.protected else None
-        return bool(lines and then and then.stat(path))
+        protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
+        return bool(lines and protected and protected.stat(path))
 
-    def _cut_secrets(self, path: str, old: Stream, current: Stream) -> list[Hit]:
+    def _removed_credentials(self, path: str, old: Stream, current: Stream) -> list[Hit]:
         """Return the credentials that the old version has and the current one lacks."""
         hits = credentials_in(self.context, path, old)
-        staying = {hit.digest for hit in scan_file(current()).hits} if hits else set()
-        return [hit for hit in hits if hit.digest not in staying]
+        remaining = {hit.digest for hit in scan_file(current()).hits} if hits else set()
+        return [hit for hit in hits if hit.digest not in remaining]
 
-    def _without_secrets(self, path: str, lines: Lines, current: Stream) -> Lines:
-        """Return the lines with a marker for each credential that the edit cut, since it was meant to go."""
-        return with_credentials_redacted(lines, self._cut_secrets(path, stream_of_lines(lines), current))
+    def _without_removed_credentials(self, path: str, lines: Lines, current: Stream) -> Lines:
+        """Return the lines with a marker for each credential that the edit removed on purpose."""
+        return with_credentials_redacted(
+            lines, self._removed_credentials(path, stream_of_lines(lines), current)
+        )
 
-    def _addendum(self, path: str, old: Lines, now: Lines, edits: list[LineEdit], *, log: bool) -> Lines:
+    def _addendum(self, path: str, old: Lines, now: Lines, edits: list[LineEdit], *, is_log: bool) -> Lines:
         """Return the addendum for the edits. A credential in the old text is not written a second time."""
         values: dict[bytes, bytes] = {}
         if hits := credentials_in(self.context, path, stream_of_lines(old)):
@@ -270,15 +286,15 @@ class Restorer:
         ]
         fields = (
             ()
-            if log
+            if is_log
             else tuple(replace_with_markers(line, values) for line in self._changed_fields(path, old, now))
         )
-        return addendum(old, edits, date.today().isoformat(), fields, log=log)
+        return addendum(old, edits, date.today().isoformat(), fields, is_log=is_log)
 
     def _hides_credential(self, path: str, now: Lines, text: Lines) -> bool:
         """Whether the scanner would miss a new password in `text`, say for lack of its table's heading."""
-        brought = {hit.digest for hit in credentials_in(self.context, path, stream_of_lines(now))}
-        return bool(brought and brought - {hit.digest for hit in scan_file(stream_of_lines(text)()).hits})
+        digests = {hit.digest for hit in credentials_in(self.context, path, stream_of_lines(now))}
+        return bool(digests and digests - {hit.digest for hit in scan_file(stream_of_lines(text)()).hits})
 
     def _changed_fields(self, path: str, old: Lines, now: Lines) -> Iterator[bytes]:
         """Yield a line for each edited field. Its last mention counts, so this makes the edit take effect."""
@@ -312,7 +328,7 @@ class Restorer:
         taken = TakenPaths(self.workspace, [*self.context.book.snapshot.paths(), *self.files])
         path = free_path(wanted, taken)
         tried: set[str] = set()
-        while (earlier := free_path(wanted, tried)) != path and not self._holds(earlier, data):
+        while (earlier := free_path(wanted, tried)) != path and not self._is_on_disk(earlier, data):
             tried.add(fold(earlier))
         if earlier == path:
             self.files[path] = data()
@@ -380,11 +396,11 @@ def _encoded(text: Lines, model: Stream) -> Stream:
     return stream_of(encode_like(join_chunks(stream_of_lines(text)()), first_chunk(model)))
 
 
-def _required_prefix(lines: Lines, missing_text: MissingText, *, log: bool) -> Lines:
+def _required_prefix(lines: Lines, missing_text: MissingText, *, is_log: bool) -> Lines:
     """Return the start of `lines` that is required. In the log, that was counted without blank lines."""
-    if not log:
+    if not is_log:
         return lines[: len(missing_text.required.prefix)]
-    filled = [number for number, line in enumerate(lines, 1) if line.strip()][
+    nonblank = [number for number, line in enumerate(lines, 1) if line.strip()][
         : len(missing_text.required.prefix)
     ]
-    return lines[: filled[-1] if filled else 0]
+    return lines[: nonblank[-1] if nonblank else 0]

@@ -53,10 +53,10 @@ class _Credentials:
 
 
 def redact_unpushed(workspace: Workspace, ids: Sequence[str], *, dry_run: bool) -> list[str]:
-    """Rewrite those commits with markers in place of the values, and return the lines that say so.
+    """Rewrite those commits with markers in place of the values, and return the lines to print.
 
-    `ids` are of findings; none means all. The files and the index come first and the refs last, so a second
-    run finishes one that was killed.
+    `ids` are finding ids; with none, every credential is redacted. The refs are moved last, after the
+    files and the index, so a second run finishes one that was killed.
     """
     repository, objects = workspace.repository, workspace.objects
     if repository is None or objects is None:
@@ -211,7 +211,7 @@ def _redact_on_disk(
 def _redact_index(
     objects: Objects, paths: Sequence[str], head: str | None, credentials: _Credentials
 ) -> None:
-    """Redact the staged versions. One that takes no marker is reset to the version at `head`."""
+    """Redact the staged versions. One that a marker would break is reset to the version at `head`."""
     repository, entries = objects.repository, {}
     for path, entry in committing.index_entries(repository, paths).items():
         mode, _, blob = (entry or "").partition(" ")

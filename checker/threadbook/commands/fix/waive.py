@@ -57,9 +57,8 @@ def with_waivers(
     for finding in {finding.id: finding for finding in findings}.values():
         waiver = Waiver(finding.id, finding.rule, mask(finding.path or ""), mask(one_line(reason)))
         splice.insert(len(splice.lines), indent + waiver.as_yaml().rstrip("\n"))
-    load_waivers(
-        Overlay(book.snapshot, {path: splice.data}), book.config.root
-    )  # raises if the result is not valid
+    # This raises if the result is not valid.
+    load_waivers(Overlay(book.snapshot, {path: splice.data}), book.config.root)
     return {path: splice.data}
 
 

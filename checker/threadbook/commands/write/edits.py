@@ -128,9 +128,8 @@ class RecordEdit:
             splice.append_block(f"{self._heading_marks} {heading}", "", date)
         elif not prose:
             self._add_block(section, [date])
-        elif (
-            len(prose) > 1 and prose[0].listed and "" < old_dates[1] < old_dates[-1]
-        ):  # a diary, oldest first
+        # A list of dated items, oldest first, is a diary.
+        elif len(prose) > 1 and prose[0].listed and "" < old_dates[1] < old_dates[-1]:
             self.add_items(key, heading, date)
         else:
             first = splice.line(prose[0].line)

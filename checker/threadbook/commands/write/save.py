@@ -13,7 +13,7 @@ from threadbook.base.wording import abbreviated_list
 from threadbook.book.links import Links, link_to
 from threadbook.book.snapshot import Change, MixedSnapshot, Overlay
 from threadbook.book.versions import current_versions, is_earlier_version, is_revisable
-from threadbook.checks.append_only.texts import TextVersions, is_log
+from threadbook.checks.append_only.texts import TextVersions, is_session_log
 from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import Report, check_edit, open_context
 from threadbook.checks.registry import all_rules
@@ -117,9 +117,9 @@ def _group_changes(
 def _verb(objects: Objects, change: Change, *, is_renamed: bool) -> str:
     """Return the verb that a commit's subject uses for this change to an entry."""
     old, new = change
-    if old and not TextVersions(objects, None).grew(old, new, log=False):
+    if old and not TextVersions(objects, None).grew(old, new, is_log=False):
         return "revise"
-    if old and TextVersions(objects, None).grew(new, old, log=False):
+    if old and TextVersions(objects, None).grew(new, old, is_log=False):
         return "change the line ends or encoding of"
     return "rename" if is_renamed else "add" if old is None else "extend"
 
@@ -132,7 +132,7 @@ def _renames(links: Links, objects: Objects, changes: Mapping[str, Change]) -> d
     for path, (old, new) in changes.items():
         if old and new is None and config.protects(path):
             for other, file in TextVersions.rename_candidates(path, old, added):
-                if other not in found and texts.grew(old, file, log=False):
+                if other not in found and texts.grew(old, file, is_log=False):
                     found[other] = path
                     break
     return found
@@ -238,7 +238,7 @@ def _owned_changes(timeline: Timeline, changes: Mapping[str, Change], agent: str
         for path, change in changes.items()
         if owner is None
         or config.owns(owner, path)
-        or is_log(config, path)
+        or is_session_log(config, path)
         or is_earlier_version(config, path)
     }
 
@@ -439,7 +439,7 @@ def _log_lines(
         for group in groups
         if not group.entry
         for path in group.paths
-        if not is_log(links.book.config, path)
+        if not is_session_log(links.book.config, path)
     ]
     titles = [links.title(path) for path in others if links.book.snapshot.stat(path)]
     if titles:

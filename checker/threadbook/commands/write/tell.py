@@ -108,7 +108,7 @@ def tell(workspace: Workspace, request: TellRequest) -> TellResult:
 
 
 def _new_fact(people: People, request: TellRequest) -> Fact:
-    """Return a fact that the book does not have yet. Raise if it looks like a slip for one that it has."""
+    """Return a fact that the book does not have yet. Raise if it looks like a typo of one that it has."""
     fact = typed_fact(request.fact)[0]
     if fact.key == "\0":  # only a block id was given
         raise ThreadbookError(f"no fact has the id {fact.text}", "Give the fact in words.")

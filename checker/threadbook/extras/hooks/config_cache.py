@@ -157,7 +157,7 @@ def _cache_file(folder: str) -> str | None:
     if os.environ.get("THREADBOOK_NO_CACHE") or not (found := find_git_dir(folder)):
         return None
     name = _fold(folder[len(found[0]) :]).replace("/", "+")[-100:]
-    return os.path.join(found[1], "threadbook", "brief" + name)
+    return os.path.join(found[1], "threadbook", "hook-config" + name)
 
 
 def _self_and_parents(location: str) -> list[str]:

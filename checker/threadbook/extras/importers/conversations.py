@@ -156,9 +156,8 @@ def import_transcripts(
 ) -> TranscriptReport:
     """Import the chosen conversations. A damaged file gives what it can, and does not stop the others."""
     files, imported = transcripts_in(path, source, exclude), TranscriptReport(dry_run)
-    is_chosen = _make_filter(
-        workspace, path, files, source, choice, imported
-    )  # before the lock, since it may ask
+    # Choose before taking the lock, since this may ask the user.
+    is_chosen = _make_filter(workspace, path, files, source, choice, imported)
     with write_lock(workspace):
         store = TranscriptStore(workspace, workspace.working_book().config, dry_run=dry_run)
         for file in files:

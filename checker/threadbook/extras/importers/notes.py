@@ -21,7 +21,7 @@ from threadbook.commands.write.transaction import PlannedCommit, write_and_commi
 from threadbook.extras.importers.discovery import book_parts_in, find_notes, label_of, project_of
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.pieces import ParsedSource
-from threadbook.extras.importers.planner import Draft, Planner, session_block, single_file
+from threadbook.extras.importers.planner import PlannedBook, Planner, session_block, single_file
 from threadbook.extras.importers.receipts import changed_files, find_receipt, keep_originals, refuse_secrets
 from threadbook.extras.importers.report import NotesReport, describe, summarize
 from threadbook.extras.importers.source import NotesSource, add_pictures, read_source
@@ -86,22 +86,22 @@ def import_notes(workspace: Workspace, request: ImportRequest) -> NotesReport:
 
         within = found.folder.relative_to(project).parts
         levels_up = max(path.count("../") for path in source.files)
-        draft = Draft(workspace, book)
+        planned = PlannedBook(workspace, book)
         above = "/".join(within[len(within) - levels_up :])
         for path, data in keep_originals(book, receipt, changed, above).items():
-            draft.put(path, data)
-        planner = Planner(draft, source, receipt, date.today().isoformat())
+            planned.put(path, data)
+        planner = Planner(planned, source, receipt, date.today().isoformat())
         planner.plan(parsed.pieces, "/".join(within), is_here=project == workspace.top)
         describe(report, planner, parsed, changed)
         _note_in_book(planner, report)
-        draft.put(receipt.path, receipt.text.encode())
+        planned.put(receipt.path, receipt.text.encode())
 
-        _refuse_uncommitted(workspace, draft)
-        report.warnings = _check_draft(workspace, draft, planner)
-        commits = _plan_commits(draft, planner, report)
+        _refuse_uncommitted(workspace, planned)
+        report.warnings = _check_planned_book(workspace, planned, planner)
+        commits = _plan_commits(planned, planner, report)
         report.commits = [(commit.message.partition("\n")[0], None) for commit in commits]
         if not request.dry_run:
-            commit_ids = write_and_commit(workspace, draft.files, commits)
+            commit_ids = write_and_commit(workspace, planned.files, commits)
             report.commits = [
                 (subject, id) for (subject, _), id in zip(report.commits, commit_ids, strict=False)
             ]
@@ -120,7 +120,7 @@ def _refuse_unclear_dates(label: str, parsed: ParsedSource) -> None:
         if piece.unclear_day:
             hint = "Say which comes first: `--dates day-first` or `--dates month-first`."
             raise ThreadbookError(
-                f"{label}/{piece.where}: the date {piece.unclear_day} could mean two days", hint
+                f"{label}/{piece.location}: the date {piece.unclear_day} could mean two days", hint
             )
 
 
@@ -129,30 +129,36 @@ def _note_in_book(planner: Planner, report: NotesReport) -> None:
     report.remarks += _update_state(planner, summarize(report.records))
     if any(record.kind != "session" for record in report.records):
         body = f"Brought in {summarize(report.records)}. The originals are in `{report.raw_folder}`."
-        planner.draft.append(planner.log, session_block(planner.today, "", f"Imported {report.source}", body))
+        planner.planned.append(
+            planner.log, session_block(planner.today, "", f"Imported {report.source}", body)
+        )
 
 
-def _refuse_uncommitted(workspace: Workspace, draft: Draft) -> None:
+def _refuse_uncommitted(workspace: Workspace, planned: PlannedBook) -> None:
     """Raise if the import would commit the user's own edits, or overwrite an ignored file."""
     repository = workspace.require_repository()
     if repository.head is None:
         raise ThreadbookError("the book has no commit yet", "Commit it as it is, and then import.")
-    head, snapshot = Revision(workspace.require_objects(), repository.head), draft.book.snapshot
-    if edited := [path for path in draft.files if snapshot.stat(path) != head.stat(path)]:
+    head, snapshot = Revision(workspace.require_objects(), repository.head), planned.book.snapshot
+    if edited := [path for path in planned.files if snapshot.stat(path) != head.stat(path)]:
         message = f"the import would add to {abbreviated_list(edited)}, where changes are not committed"
         raise ThreadbookError(message, "Commit them first, with `threadbook save` or git.")
-    if hidden := [path for path in draft.files if not snapshot.stat(path) and workspace.disk(path).exists()]:
+    if hidden := [
+        path for path in planned.files if not snapshot.stat(path) and workspace.disk(path).exists()
+    ]:
         raise ThreadbookError(
             f"the import would overwrite {abbreviated_list(hidden)}, which git ignores", "Move it away."
         )
 
 
-def _check_draft(workspace: Workspace, draft: Draft, planner: Planner) -> list[Finding]:
+def _check_planned_book(workspace: Workspace, planned: PlannedBook, planner: Planner) -> list[Finding]:
     """Return the warnings that the import would add. Raise on an error: entries cannot be edited later."""
-    context = open_context(workspace, Scope(base="HEAD"), draft.result())
-    added = check_edit(context, draft.book, skip=("commit-pending", "session-unlogged"), paths=draft.files)
+    context = open_context(workspace, Scope(base="HEAD"), planned.result())
+    added = check_edit(
+        context, planned.book, skip=("commit-pending", "session-unlogged"), paths=planned.files
+    )
     origins = {
-        step.destination.path: f", from {piece.where}"
+        step.destination.path: f", from {piece.location}"
         for piece, step in planner.steps.items()
         if step.destination and step.action
     }
@@ -170,9 +176,9 @@ def _check_draft(workspace: Workspace, draft: Draft, planner: Planner) -> list[F
     return list(added.findings)
 
 
-def _plan_commits(draft: Draft, planner: Planner, report: NotesReport) -> list[PlannedCommit]:
-    """Group the draft's files into commits, as the commit rules require."""
-    groups = {path: _commit_group(draft, planner, path) for path in draft.files}
+def _plan_commits(planned: PlannedBook, planner: Planner, report: NotesReport) -> list[PlannedCommit]:
+    """Group the planned files into commits, as the commit rules require."""
+    groups = {path: _commit_group(planned, planner, path) for path in planned.files}
     # A hook checks each commit alone, so a link's target must be committed no later than the link.
     stack = list(groups)
     while stack:
@@ -183,7 +189,7 @@ def _plan_commits(draft: Draft, planner: Planner, report: NotesReport) -> list[P
                 stack.append(target)
     commits = []
     for number, reason in enumerate(_REASONS):
-        if paths := [path for path in draft.files if groups[path] == number]:
+        if paths := [path for path in planned.files if groups[path] == number]:
             about = f"The source is {FORMATS[report.format].ABOUT}."
             body = textwrap.fill(f"{about} {reason}", 72)
             message = (
@@ -193,8 +199,8 @@ def _plan_commits(draft: Draft, planner: Planner, report: NotesReport) -> list[P
     return commits
 
 
-def _commit_group(draft: Draft, planner: Planner, path: str) -> int:
-    kind = draft.book.config.kind_of(path)
+def _commit_group(planned: PlannedBook, planner: Planner, path: str) -> int:
+    kind = planned.book.config.kind_of(path)
     if kind is None or kind.is_a("log") or path == planner.receipt.path:
         return _REST
     if kind.is_a("raw"):
@@ -212,39 +218,39 @@ def _commit_subject(report: NotesReport, number: int, paths: list[str]) -> str:
 
 def _update_state(planner: Planner, summary: str) -> list[str]:
     """List the imported threads and note the import in the state, as far as it has room. Return remarks."""
-    draft = planner.draft
-    state = single_file(draft.book, "state")
-    if state is None or not draft.has(state) or not summary:
+    planned = planner.planned
+    state = single_file(planned.book, "state")
+    if state is None or not planned.has(state) or not summary:
         return []
     _replace_opening(planner, state)
-    book = draft.result()
+    book = planned.result()
     index = ThreadIndex(Links(book))
-    edit = _edit_state(draft, state)
+    edit = _edit_state(planned, state)
     for path, spans in index.closed_but_listed().items():
-        for lines in spans if path in draft.files else ():
+        for lines in spans if path in planned.files else ():
             # Delete only a line that is still as an import wrote it. Any other may hold the user's words.
-            written = link_to(state, path, Links(draft.book).title(path))
+            written = link_to(state, path, Links(planned.book).title(path))
             if len(lines) == 1 and edit.splice.line(lines[0]).endswith(written):
                 edit.splice.delete(lines)
-    draft.put(state, edit.splice.data)
+    planned.put(state, edit.splice.data)
 
     missing = set(index.missing())
-    titles = {path: index.links.title(path) for path in draft.files if path in missing}
+    titles = {path: index.links.title(path) for path in planned.files if path in missing}
     listed = list(titles.items())
     while listed:
-        list_threads(edit := _edit_state(draft, state), dict(listed))
+        list_threads(edit := _edit_state(planned, state), dict(listed))
         if fits_size_limit(edit):
-            draft.put(state, edit.splice.data)
+            planned.put(state, edit.splice.data)
             break
         # Drop the last thread, or at once all those that cannot fit at 20 bytes each.
         del listed[min(len(listed) - 1, (edit.record.kind.limit("bytes") or 0) // 20) :]
 
-    edit = _edit_state(draft, state)
+    edit = _edit_state(planned, state)
     edit.add_items(
         "timeline", "Timeline", f"{planner.today}: imported {escape_markdown(planner.source.label)}"
     )
     if fits_size_limit(edit) and not planner.is_repeat and edit.section("timeline"):
-        draft.put(state, edit.splice.data)
+        planned.put(state, edit.splice.data)
     if unlisted := len(titles) - len(listed):
         return [f"{state} has no room to list {count(unlisted, 'more active thread')}. Pause or close some."]
     return []
@@ -252,14 +258,14 @@ def _update_state(planner: Planner, summary: str) -> list[str]:
 
 def _replace_opening(planner: Planner, state: str) -> None:
     """Replace the template's opening line, which asks what the work is, now that this is known."""
-    draft, label = planner.draft, escape_markdown(planner.source.label)
-    opening = draft.book.config.settings.get("guide", {}).get("opening") or ""
-    splice = Splice(draft.data(state))
+    planned, label = planner.planned, escape_markdown(planner.source.label)
+    opening = planned.book.config.settings.get("guide", {}).get("opening") or ""
+    splice = Splice(planned.data(state))
     for number, line in enumerate(splice.lines, 1):
         if line.split() == f"{_NEW_BOOK} {opening}".split():
             fallback = f"The work so far was imported from {label}. Read it, and sum it up here."
             splice.replace(number, _situation(planner) or fallback)
-    draft.put(state, splice.data)
+    planned.put(state, splice.data)
 
 
 def _situation(planner: Planner) -> str:
@@ -276,7 +282,7 @@ def _situation(planner: Planner) -> str:
     return ""
 
 
-def _edit_state(draft: Draft, state: str) -> RecordEdit:
-    edit = RecordEdit(draft.workspace, draft.result(), state)
-    edit.splice = Splice(draft.data(state))
+def _edit_state(planned: PlannedBook, state: str) -> RecordEdit:
+    edit = RecordEdit(planned.workspace, planned.result(), state)
+    edit.splice = Splice(planned.data(state))
     return edit

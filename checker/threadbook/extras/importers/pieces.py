@@ -39,7 +39,7 @@ _OPEN_BOX = re.compile(r"\s*[-*+] *\[ *\](?![(\[])")
 
 _SESSION = re.compile(r"\bsession[\s_-]*(?:#|no\.?\s*)?0*(\d{1,5})(?![\d/-]\d|\d)", re.IGNORECASE)
 _FOREIGN_DATE = re.compile(r"^\d\d? (?:[^\W\d]+ ){1,3}\d{4} ")  # 14 März 2026, which stays text
-_COUNTED = re.compile(r"s?0*(\d{1,3})(?!\d)", re.IGNORECASE)  # 03 The Cave.md
+_LEADING_NUMBER = re.compile(r"s?0*(\d{1,3})(?!\d)", re.IGNORECASE)  # 03 The Cave.md
 _SAMPLE = re.compile(
     r"(?:an?_)?(?:example|template|sample)s?(?:_(?:entry|format|session))?|(?:entry|session|decision)_template\w*"
 )
@@ -91,7 +91,7 @@ class SourcePiece:
         return self.part.page
 
     @property
-    def where(self) -> str:
+    def location(self) -> str:
         """Its file and line, for messages."""
         return f"{self.page.path}:{self.part.heading.line if self.part.heading else 1}"
 
@@ -106,7 +106,7 @@ class SourcePiece:
         return digest("\0".join((self.role, self.day + self.time or self.page.path, *words)))
 
     @cached_property
-    def sum(self) -> str:
+    def text_hash(self) -> str:
         """A hash of its text, ignoring blank lines and trailing spaces."""
         lines = (
             self.page.lines[number - 1].rstrip()
@@ -288,7 +288,7 @@ def _session(part: PageSection, file_name: str = "") -> SourcePiece:
     if match := _SESSION.search(piece.title):
         piece.number, piece.title = match[1], _without_span(piece.title, *match.span())
     else:
-        leading_number = None if locate_date(file_name) else _COUNTED.match(file_name)
+        leading_number = None if locate_date(file_name) else _LEADING_NUMBER.match(file_name)
         if match := _SESSION.search(file_name) or leading_number:
             piece.number = match[1]
     return piece
@@ -384,7 +384,7 @@ def link_successors(pieces: list[SourcePiece]) -> list[str]:
                 )
         for new, old in pairs:
             if _replaces(old, new):
-                remarks.append(f"{piece.where}: a supersession forms a cycle, and stays as text")
+                remarks.append(f"{piece.location}: a supersession forms a cycle, and stays as text")
             elif old not in new.supersedes:
                 new.supersedes.append(old)
     return remarks

@@ -45,7 +45,7 @@ _INDEX_ROOM = 600  # bytes of the state that stay free for its list of threads
 _SECTION_OVERHEAD = 120  # bytes for the heading and the source link of an imported section
 
 
-class Draft:
+class PlannedBook:
     """The book's files with an import's changes. `files` holds those changes; nothing is written to disk."""
 
     def __init__(self, workspace: Workspace, book: Book) -> None:
@@ -144,7 +144,7 @@ class _DestinationChooser:
                     path = self.new_path(kind, piece, stem(overflow_from))
                     return Destination(kind, path, overflow_from=overflow_from)
         hint = "Give the book an `entry` kind that takes any text, or leave the file out with `--exclude`."
-        raise ThreadbookError(f"{piece.where} fits no kind of this book", hint)
+        raise ThreadbookError(f"{piece.location} fits no kind of this book", hint)
 
     def new_path(self, kind: Kind, piece: SourcePiece, topic: str = "") -> str:
         """Reserve a path for a new record. An undated piece gets no date in its name."""
@@ -180,7 +180,7 @@ class _SessionIds:
     def of(self, piece: SourcePiece) -> str:
         if not piece.number:
             return ""
-        ids = (piece.number, *(f"{piece.number}-{piece.sum[:size]}" for size in range(4, 13)))
+        ids = (piece.number, *(f"{piece.number}-{piece.text_hash[:size]}" for size in range(4, 13)))
         self.taken.add(free := next(candidate for candidate in ids if candidate not in self.taken))
         return free
 
@@ -220,11 +220,11 @@ class ImportStep:
 
 
 class Planner:
-    """Writes the records for a source's pieces into a draft, and notes them in the receipt."""
+    """Writes the records for a source's pieces into the planned book, and notes them in the receipt."""
 
-    def __init__(self, draft: Draft, source: NotesSource, receipt: Receipt, today: str) -> None:
-        self.draft = draft
-        self.book: Book = draft.book
+    def __init__(self, planned: PlannedBook, source: NotesSource, receipt: Receipt, today: str) -> None:
+        self.planned = planned
+        self.book: Book = planned.book
         self.folder = self.book.config.folder
         self.source = source
         self.receipt = receipt
@@ -240,9 +240,9 @@ class Planner:
         self._blocks: list[str] = []  # for the log, which is written once
 
     def plan(self, pieces: list[SourcePiece], within: str, is_here: bool) -> None:
-        """Plan and draft every piece. For `within` and `is_here`, see `LinkRewriter`."""
+        """Plan and write every piece. For `within` and `is_here`, see `LinkRewriter`."""
         # A piece that the source holds twice, word for word, becomes one record.
-        pieces = list({piece.sum: piece for piece in self._with_states_split(pieces)}.values())
+        pieces = list({piece.text_hash: piece for piece in self._with_states_split(pieces)}.values())
         sessions = [piece for piece in pieces if piece.role == "log"]
         pieces = [*(piece for piece in pieces if piece.role != "log"), *_sorted_sessions(sessions)]
         self.remarks += link_successors(pieces)
@@ -255,11 +255,11 @@ class Planner:
             path = step.destination.path
             # Merging with an empty text removes the imported section, and keeps the user's edits to it.
             imported = self._render(step, step.piece, step.row.raw)
-            self.draft.write(path, merge(imported, "", self.draft.text(path)))
+            self.planned.write(path, merge(imported, "", self.planned.text(path)))
         for step in self.steps.values():
             self._write_step(step)
         if self._blocks:
-            self.draft.append(self.log, paragraphs(*self._blocks))
+            self.planned.append(self.log, paragraphs(*self._blocks))
         self._add_overflow_links()
 
     def _add_overflow_links(self) -> None:
@@ -270,13 +270,13 @@ class Planner:
                 items.setdefault(path, []).append(f"- {link_to(path, step.destination.path, piece.title)}")
                 self.link_rewriter.used.setdefault(path, set()).add(step.destination.path)
         for path, lines in items.items():
-            self.draft.append(path, paragraphs("## Imported, and too long for this file", "\n".join(lines)))
+            self.planned.append(path, paragraphs("## Imported, and too long for this file", "\n".join(lines)))
 
     def _with_states_split(self, pieces: list[SourcePiece]) -> list[SourcePiece]:
         """Split each state into threads, unless it fits in the book's state and has never been split."""
         path = single_file(self.book, "state")
         limit = (self.book.config.kinds["state"].limit("bytes") or 4096) if path else 0
-        room = limit - _INDEX_ROOM - len(self.draft.text(path).encode()) if path else 0
+        room = limit - _INDEX_ROOM - len(self.planned.text(path).encode()) if path else 0
         result = []
         for piece in pieces:
             if piece.role != "state":
@@ -304,7 +304,7 @@ class Planner:
         if row and (kind := self.book.kinds.get(path)):
             step.destination = Destination(kind, path, row.shared)
             step.session, step.supersedes = row.session, [self.folder + record for record in row.supersedes]
-        if row and row.sum == piece.sum:
+        if row and row.sum == piece.text_hash:
             return step
         step.action = "updated" if step.destination else "new"
         step.old = self.earlier.piece(row) if row else None
@@ -337,7 +337,7 @@ class Planner:
         return by_file, by_name
 
     def _write_step(self, step: ImportStep) -> None:
-        """Write one piece into the draft, and note it in the receipt."""
+        """Write one piece into the planned book, and note it in the receipt."""
         piece, destination = step.piece, step.destination
         if destination is None:
             return
@@ -356,18 +356,18 @@ class Planner:
         if piece.role == "log":
             self._log_session(step, raw)
         elif step.action != "updated":
-            self.draft.append(destination.path, self._render(step, piece, raw))
+            self.planned.append(destination.path, self._render(step, piece, raw))
         elif destination.kind.category == "append-only":
             self._add_addendum(step, raw, with_supersedes=bool(gained))
         else:
             assert step.row
             base = self._render(step, step.old, step.row.raw) if step.old else ""
-            merged = merge(base, self._render(step, piece, raw), self.draft.text(destination.path))
-            self.draft.write(destination.path, merged)
+            merged = merge(base, self._render(step, piece, raw), self.planned.text(destination.path))
+            self.planned.write(destination.path, merged)
         self.receipt.add(
             ImportedPiece(
                 step.id,
-                piece.sum,
+                piece.text_hash,
                 piece.page.path,
                 raw,
                 record=destination.path.removeprefix(self.folder),
@@ -409,10 +409,10 @@ class Planner:
         """Append a piece's new text, status or supersession to its append-only record."""
         assert step.destination
         assert step.row
-        text = "" if step.row.sum == step.piece.sum else addendum(step.old, step.piece) or ""
+        text = "" if step.row.sum == step.piece.text_hash else addendum(step.old, step.piece) or ""
         fields = self._fields(step, raw) | ({} if with_supersedes else {"Supersedes": ""})
         text = self.link_rewriter.relink(step.piece.page, step.destination.path, text)
-        self.draft.append(
+        self.planned.append(
             step.destination.path, paragraphs(f"## Addendum {self.today}", text, field_lines(fields))
         )
 

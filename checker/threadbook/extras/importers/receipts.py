@@ -134,7 +134,7 @@ def match_pieces(
     by_sum, by_key = defaultdict(list), defaultdict(list)
     for row in receipt.made.values():
         by_sum[row.sum].append(row)
-    rows = {piece: by_sum[piece.sum].pop(0) for piece in pieces if by_sum[piece.sum]}
+    rows = {piece: by_sum[piece.text_hash].pop(0) for piece in pieces if by_sum[piece.text_hash]}
     claimed = {row.piece for row in rows.values()}
     for row in receipt.made.values():
         if row.piece not in claimed:
@@ -171,7 +171,7 @@ class EarlierPieces:
             )
             pieces = FORMATS[self.receipt.format].read(old_source).pieces
             parts = [part for piece in pieces if piece.role == "state" for part in split_state(piece)]
-            self._by_raw[raw] = {piece.sum: piece for piece in (*pieces, *parts)}
+            self._by_raw[raw] = {piece.text_hash: piece for piece in (*pieces, *parts)}
         return self._by_raw.get(raw, {}).get(row.sum)
 
 
@@ -184,8 +184,8 @@ def find_receipt(
         raise ThreadbookError("this book has no folder for originals", "Give it back the kind `raw`.")
     folder = f"{book.config.folder}{raw.patterns[0].partition('*')[0].rstrip('/')}/imports/"
     receipts = list(_read_receipts(book, folder))
-    sums = {piece.sum for piece in pieces}
-    distinctive = {piece.sum for piece in pieces if piece.day or piece.role in ("person", "log")}
+    sums = {piece.text_hash for piece in pieces}
+    distinctive = {piece.text_hash for piece in pieces if piece.day or piece.role in ("person", "log")}
 
     def has_moved(receipt: Receipt) -> bool:
         """Recognise a source by its content.

@@ -90,7 +90,7 @@ def describe(report: NotesReport, planner: Planner, parsed: ParsedSource, change
             if step.destination.is_shared and piece.role != "person":
                 kind = "session" if piece.role == "log" else f"{kind} section"
             report.records.append(
-                WrittenRecord(step.destination.path, kind, piece.title, step.action, piece.where)
+                WrittenRecord(step.destination.path, kind, piece.title, step.action, piece.location)
             )
             report.supersessions += len(step.supersedes) - len(step.row.supersedes if step.row else ())
     pages = {page.path: page for page in planner.source.pages}

@@ -63,7 +63,7 @@ class Slider:
 
     def _place_steps(self, timeline: Timeline) -> list[PlacedStep]:
         """Give each step its positions. A commit that names no session belongs to the next one that does."""
-        commits = timeline.read(timeline.parents) if timeline.cut_off else timeline.commits
+        commits = timeline.read(timeline.parents) if timeline.excluded_commits else timeline.commits
         placed, following = [], len(self.sessions)
         for step in reversed([*commits, timeline.pending]):
             if not any(step.config.kind_of(path) for changes in step.changes for path in changes):

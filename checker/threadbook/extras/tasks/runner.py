@@ -112,9 +112,8 @@ def _recover_killed_turn(manager: TaskManager) -> list[str]:
     kept = _clean_up(tree, config, running, [reason], saved=saved)
     manager.register.running = None
     if saved:
-        if (task := manager.checklist.open.get(running.task)) and manager.approval(
-            task
-        ):  # in an unsaved copy
+        # The task may still be open in an unsaved copy of the checklist.
+        if (task := manager.checklist.open.get(running.task)) and manager.approval(task):
             replace_file(workspace.disk(manager.checklist.path), manager.checklist.closing(task).data)
         mark_closed(manager.register, running.task, RUNNER_AGENT, running.checkout)
         return []

@@ -16,9 +16,8 @@ class DetachedWorktree:
         self.folder = folder
 
     def create(self, commit: str) -> None:
-        git = (
-            Repository.find(self.main_repository.top) or self.main_repository
-        )  # hooks and filters get the current environment
+        # Find the repository again, so that hooks and filters get the current environment.
+        git = Repository.find(self.main_repository.top) or self.main_repository
         # --force, since git may remember a worktree in this place whose folder was deleted.
         git.run("worktree", "add", "--quiet", "--force", "--force", "--detach", str(self.folder), commit)
 
