@@ -15,6 +15,13 @@ def test_a_rule_is_explained_by_its_docstring():
     assert rule.explanation.startswith(f"{rule.summary}\n\nA session starts")
 
 
+def test_a_second_rule_cannot_take_an_id():
+    shipped = registry.all_rules()["size-bytes"]
+    with pytest.raises(ValueError, match="two rules have the id size-bytes"):
+        registry.rule("size-bytes", "warning", "book")(lambda context: [])
+    assert registry.all_rules.__wrapped__()["size-bytes"] is shipped
+
+
 @pytest.mark.parametrize("name", ["!a", "^a", "[a]"])
 def test_git_takes_a_path_in_a_hint_for_that_one_file(repo, name):
     repo.write({name: "", "a": "", "raw/b": ""})

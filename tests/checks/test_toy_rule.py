@@ -67,6 +67,23 @@ def test_a_new_rule_is_checked_cached_and_explained(book, project):
     assert "1 of 1 passed" in book.spawn("conformance", "--clause", "todo").stdout
 
 
+def test_a_new_rule_need_not_expect_an_unreadable_record(book, project):
+    book.write({"places/a.md": b"# A\n\ncaf\xe9\n", "places/b.md": "# B\n\nTODO TODO\n"})
+    book.commit("Plan the inn" + WHY)
+    cold = check(book)
+    assert [(found["rule"], found["path"]) for found in cold] == [
+        ("file-unreadable", "places/a.md"),
+        ("todo-left", "places/b.md"),
+    ]
+    assert check(book) == cold
+
+    # A rule that reads all files in one call cannot go on with the next.
+    (project / "checker/threadbook/checks/rules/todo.py").write_text(RULE.replace('"files"', '"book"'))
+    done = book.spawn("check", check=False)
+    assert done.returncode == 2
+    assert "the rule todo-left cannot read places/a.md:3: it is not valid UTF-8" in done.stderr
+
+
 def test_a_new_rule_gets_its_page_and_its_settings(book, project):
     for tool in ("config_schema.py", "reference_docs.py"):
         book.run(sys.executable, project / "tools" / tool)

@@ -16,6 +16,7 @@ class Unreadable(ThreadbookError):
     def __init__(self, message: str, hint: str = "", line: int | None = None) -> None:
         super().__init__(message, hint)
         self.line = line
+        self.path: str | None = None  # set by `Book.text` and `Book.record`, for a caller that does not know
 
     def about(self, path: str) -> str:
         """Return the message, prefixed with the path and the line."""

@@ -2,7 +2,8 @@
 
 import json
 import marshal
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -127,11 +128,12 @@ class Book:
     def text(self, path: str) -> str:
         """Return the decoded text of a file. Raise `Unreadable` if it is too large, or is not text."""
         if path not in self._texts:
-            source = follow_symlinks(self.snapshot, path)
-            if (size := self.snapshot.size(source)) > MAX_RECORD_BYTES:
-                message = f"it has {size:,} bytes, and a record may have {MAX_RECORD_BYTES:,}"
-                raise Unreadable(message, "Split it, or keep it in raw/, which has no such limit.")
-            text = decode(self.snapshot.read(source))
+            with _naming_file(path):
+                source = follow_symlinks(self.snapshot, path)
+                if (size := self.snapshot.size(source)) > MAX_RECORD_BYTES:
+                    message = f"it has {size:,} bytes, and a record may have {MAX_RECORD_BYTES:,}"
+                    raise Unreadable(message, "Split it, or keep it in raw/, which has no such limit.")
+                text = decode(self.snapshot.read(source))
             if self._characters > _KEPT_CHARACTERS:
                 self._texts, self._records, self._characters = {}, {}, 0
             self._texts[path] = text
@@ -143,7 +145,8 @@ class Book:
         if path not in self._records:
             kind = self.config.kind_of(path)
             assert kind
-            record = read_record(path, kind, parse(self.text(path)), self.schema(kind).vocabulary)
+            with _naming_file(path):
+                record = read_record(path, kind, parse(self.text(path)), self.schema(kind).vocabulary)
             self._records[path] = record
         return self._records[path]
 
@@ -245,3 +248,13 @@ class Book:
         return "files-" + digest(
             self.config.root, self.config.sources, json.dumps([self.config.settings, schemas])
         )
+
+
+@contextmanager
+def _naming_file(path: str) -> Iterator[None]:
+    """Give an `Unreadable` error the path of its file."""
+    try:
+        yield
+    except Unreadable as error:
+        error.path = path
+        raise

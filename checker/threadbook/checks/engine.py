@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.book.config import SEVERITIES
 from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
@@ -178,10 +179,26 @@ def _run(
 
 def _raw_findings(context: RuleContext, rule: Rule) -> Iterable[Finding]:
     if rule.reads != "files" or rule.severity(context.config) == "off":
-        return rule.check(context)
+        return _check(context, rule)
     if context.file_findings_by_rule is None:
         context.file_findings_by_rule = run_file_rules(context)
     return context.file_findings_by_rule.get(rule.id, ())
+
+
+def _check(context: RuleContext, rule: Rule) -> Iterator[Finding]:
+    """Yield a rule's findings, and handle an unreadable file that the rule did not expect.
+
+    A `files` rule only skips that record, which is reported as unreadable anyway. Any other rule would
+    miss the files after it, so the check stops, and names the file.
+    """
+    try:
+        yield from rule.check(context)
+    except Unreadable as error:
+        if error.path is None:
+            raise
+        if not (rule.reads == "files" and context.only == (error.path,) and any(context.records())):
+            message = f"the rule {rule.id} cannot read {error.about(error.path)}"
+            raise ThreadbookError(message, error.hint) from error
 
 
 def run_file_rules(context: RuleContext) -> dict[str, list[Finding]]:
@@ -216,7 +233,7 @@ def run_file_rules(context: RuleContext) -> dict[str, list[Finding]]:
                 replace(finding, rule=rule.id)
                 for rule in rules
                 if rule.checks_outside_notes or not is_outside
-                for finding in rule.check(context)
+                for finding in _check(context, rule)
             ]
             findings += in_file
             # Nothing from a file that holds a secret is written to the cache.

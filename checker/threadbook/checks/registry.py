@@ -104,6 +104,8 @@ def rule(id: str, default: Severity, reads: Reads, **traits: Any) -> Callable[[C
     """Register a function as a rule. `explain` and the docs print its docstring. See `Rule` for `traits`."""
 
     def register(function: Check) -> Check:
+        if id in _RULES:
+            raise ValueError(f"two rules have the id {id}")
         _RULES[id] = Rule(id, default, reads, function, **traits)
         return function
 
