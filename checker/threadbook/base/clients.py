@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
     EventKind = Literal["start", "prompt", "tool", "after-tool", "compact", "stop", "end"]
 
+MAIN_BOOTSTRAP = "AGENTS.md"
+
 _FOLDER = os.path.join(DATA_FOLDER, "schemas", "clients")
 
 
@@ -100,6 +102,12 @@ def all_clients() -> dict[str, Client]:
             with open(os.path.join(_FOLDER, file_name), "rb") as file:
                 clients.append(Client(file_name.removesuffix(".json"), json.load(file)))
     return {client.name: client for client in sorted(clients, key=lambda client: client.order)}
+
+
+def bootstrap_names() -> list[str]:
+    """Return the name of each file that some client reads at the start of a session, AGENTS.md first."""
+    own = (client.bootstrap for client in all_clients().values() if client.bootstrap)
+    return list(dict.fromkeys((MAIN_BOOTSTRAP, *own)))
 
 
 def clients_named(names: Iterable[str]) -> list[Client]:

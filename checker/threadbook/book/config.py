@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
+from threadbook.base.clients import bootstrap_names
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.package_data import domain_names, schemas_dir
 from threadbook.base.text import decode
@@ -34,7 +35,8 @@ CONFIG_NAME = "threadbook.yml"
 TASKS_NAME = "tasks.md"
 WAIVERS_NAME = ".threadbook/waivers.yml"
 BASELINE_NAME = ".secrets.baseline"
-BOOK_MARKER_FILES = (("agents.md", "claude.md", "gemini.md"), ("state.md",), ("rules.md",))
+# The files that show that a folder with no config is a book: a bootstrap, a state and rules, in lower case.
+BOOK_MARKER_FILES = (tuple(map(str.lower, bootstrap_names())), ("state.md",), ("rules.md",))
 MAX_KINDS = 200
 MAX_GLOBS = 1000  # of kinds and owners together
 MAX_GLOB_LENGTH = 300
@@ -67,7 +69,12 @@ def merge(under: Settings, over: Settings) -> Settings:
 def domain_settings(name: str) -> Settings:
     """Return the settings of a shipped domain, merged over all that it extends."""
     own: Settings = load_yaml((schemas_dir() / "domains" / f"{name}.yml").read_text("utf-8")).value
-    return own if name == ROOT_DOMAIN else _layer(domain_settings(own.get("extends", ROOT_DOMAIN)), own)
+    if name != ROOT_DOMAIN:
+        return _layer(domain_settings(own.get("extends", ROOT_DOMAIN)), own)
+    # A new client's bootstrap counts without an edit of the domain.
+    globs = own["kinds"]["bootstrap"]["glob"]
+    globs += [f"/{file}" for file in bootstrap_names() if f"/{file}" not in globs]
+    return own
 
 
 def read_limited(snapshot: Snapshot, path: str) -> bytes:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import count, pairwise
 
+from threadbook.base.clients import bootstrap_names
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.comments import comments_in
 from threadbook.base.markdown.links import apply_replacements
@@ -76,9 +77,10 @@ _SCRIPT_OR_BUILD_FILE = re.compile(
     r"|(?:[A-Z]\w+file|makefile|justfile|configure|gradlew|mvnw|env|BUILD|WORKSPACE|VERSION|CNAME|(?:CODE)?OWNERS"
     r"|README|CHANGE(?:LOG|S)|NEWS|LICEN[CS]E[\w-]*|COPYING|NOTICE|AUTHORS|INSTALL|MANIFEST)$)"
 )
+_BOOTSTRAP_STEMS = "|".join(re.escape(name.rsplit(".", 1)[0]) for name in bootstrap_names())
 _PROJECT_FILE = re.compile(
     r"(?i:readme|changelog|changes|contributing|licen[cs]e|copying|notice|authors|security|code.of.conduct"
-    r"|agents|claude|gemini|cmakelists|robots|(?:requirements|constraints)[^.]*)\.[^/]*"
+    rf"|{_BOOTSTRAP_STEMS}|cmakelists|robots|(?:requirements|constraints)[^.]*)\.[^/]*"
 )
 
 # `new` sets these fields, or an editor adds them, so they are no sign of writing.

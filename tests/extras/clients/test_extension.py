@@ -106,6 +106,14 @@ def test_a_client_is_one_data_file_and_one_adapter(project, repo, tmp_path):
     repo.write({".toy/config.json": json.dumps(settings | {"safety": {"hooks": False}})})
     assert "switches the hooks of Toy Assistant off" in repo.spawn("doctor", check=False).stdout
 
+    # Its bootstrap has a bootstrap's size limit, and marks a book that has no config.
+    repo.write({"TOY.md": "Read state.md.\n" * 100})
+    assert "size-bytes" in repo.spawn("check", check=False).stdout
+    bare = Repo.create(tmp_path / "bare")
+    bare.env = repo.env
+    bare.write({"TOY.md": "Read state.md.\n", "state.md": "# State\n"})
+    assert "layout-missing" in bare.spawn("check", check=False).stdout
+
 
 def test_the_core_runs_without_extras(project, repo):
     shutil.rmtree(project.path / "checker/threadbook/extras")

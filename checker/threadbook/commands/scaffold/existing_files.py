@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from threadbook.base.clients import all_clients
+from threadbook.base.clients import MAIN_BOOTSTRAP, bootstrap_names
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.text import canonical, decode, encode_like, encoding_of, is_binary, to_bytes, to_text
 from threadbook.base.yaml_loader import load_yaml
@@ -17,11 +17,7 @@ from threadbook.commands.scaffold import ci_files
 from threadbook.commands.scaffold.render import RenderedTemplate
 from threadbook.git.workspace import Workspace
 
-MAIN_BOOTSTRAP = "AGENTS.md"
-BOOTSTRAPS = (
-    MAIN_BOOTSTRAP,
-    *dict.fromkeys(client.bootstrap for client in all_clients().values() if client.bootstrap),
-)
+BOOTSTRAPS = bootstrap_names()
 GIT_RULE_FILES = (".gitignore", ".gitattributes")
 BLOCK_NAME = "AGENTS.md#block"  # what the manifest calls Threadbook's block in a user's own AGENTS.md
 

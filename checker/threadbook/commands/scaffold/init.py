@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from threadbook.base.clients import MAIN_BOOTSTRAP
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import data_root
 from threadbook.base.text import canonical, to_bytes, to_text
@@ -20,7 +21,6 @@ from threadbook.commands.scaffold.answers import Answers, Domain, find_answers, 
 from threadbook.commands.scaffold.existing_files import (
     BOOTSTRAPS,
     GIT_RULE_FILES,
-    MAIN_BOOTSTRAP,
     FilePlan,
     append_paragraph,
     with_setting,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from threadbook.base.clients import all_clients, clients_named
+from threadbook.base.clients import MAIN_BOOTSTRAP, all_clients, clients_named
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import canonical, encode_like
 from threadbook.book.config import CONFIG_NAME, Config
@@ -20,7 +20,6 @@ from threadbook.commands.scaffold.existing_files import (
     BLOCK_NAME,
     BOOTSTRAPS,
     GIT_RULE_FILES,
-    MAIN_BOOTSTRAP,
     FilePlan,
     as_block,
     find_block,

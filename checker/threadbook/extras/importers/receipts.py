@@ -14,7 +14,7 @@ from dataclasses import asdict, dataclass, field
 from difflib import SequenceMatcher
 from itertools import count
 
-from threadbook.base.clients import all_clients
+from threadbook.base.clients import bootstrap_names
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.splice import escape_markdown
@@ -33,10 +33,9 @@ from threadbook.scan.mask import mask
 from threadbook.scan.secrets import find_secrets
 
 _MAX_LISTED = 10
-_BOOTSTRAP_FILES = {"AGENTS.md", *(client.bootstrap for client in all_clients().values() if client.bootstrap)}
 # Under its own name such a file would be unprotected, or would act as configuration or instructions.
 _SPECIAL_NAME = re.compile(
-    rf"\..*|readme(\..*)?|{'|'.join(map(re.escape, sorted(_BOOTSTRAP_FILES)))}|threadbook\.ya?ml",
+    rf"\..*|readme(\..*)?|{'|'.join(map(re.escape, bootstrap_names()))}|threadbook\.ya?ml",
     re.IGNORECASE,
 )
 _NOT_PORTABLE = re.compile(r'[<>:"\\|?*\x00-\x1f\ud800-\udfff]|[. ]$')
