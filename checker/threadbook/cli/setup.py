@@ -90,7 +90,7 @@ def init_command(folder: Path, domain: str | None, defaults: bool, **options: An
     from threadbook.base.wording import count
     from threadbook.checks import reports
     from threadbook.checks.engine import audit, open_context
-    from threadbook.commands.scaffold.answers import read_domain
+    from threadbook.commands.scaffold.answers import find_answers, read_domain
     from threadbook.commands.scaffold.init import start_book
     from threadbook.git.timeline import Scope
     from threadbook.git.workspace import Workspace
@@ -104,6 +104,11 @@ def init_command(folder: Path, domain: str | None, defaults: bool, **options: An
         say(f"The book in {result.folder} is wired up already. Nothing changed.")
     for note in result.notes:
         say(note)
+    if not EXTRAS and (stored := find_answers(result.folder)) and stored[1].get("clients"):
+        say(
+            "This Threadbook has no hooks and no MCP server, so the clients' entries do not work yet. "
+            "It was installed without its optional parts. Install it again."
+        )
     if not result.is_new:
         return 0
 

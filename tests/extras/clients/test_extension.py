@@ -117,8 +117,7 @@ def test_a_client_is_one_data_file_and_one_adapter(project, repo, tmp_path):
 
 def test_the_core_runs_without_extras(project, repo):
     shutil.rmtree(project.path / "checker/threadbook/extras")
-    init_with(project, repo, "claude")
-
+    assert "no hooks and no MCP server" in init_with(project, repo, "claude")
     assert "no hooks and no MCP server" in repo.spawn("doctor").stdout
     repo.spawn("new", "person", "Mira")
     repo.spawn("tell", "Mira", "The well is dry")
