@@ -1,6 +1,5 @@
 """Checking the commits that a push would send. Neither the working tree nor the index is read."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -14,7 +13,7 @@ from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import Report, audit, findings_of
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import all_rules
-from threadbook.checks.rules.secret import SECRET_RULES
+from threadbook.checks.rules.secret import SECRET_RULES, as_file_finding, tag_message_findings
 from threadbook.git import push as pushes
 from threadbook.git.objects import Objects
 from threadbook.git.push import AtCommit, Outgoing, RefUpdate
@@ -22,8 +21,6 @@ from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.scan.secrets import find_secrets
-
-_LOSS_RULES = ("history-removed", "history-rewritten")
 
 
 class PushReport(NamedTuple):
@@ -71,9 +68,7 @@ def audit_push(repository: Repository, remote: str, updates: Sequence[RefUpdate]
             continue
         checked.add(tip.commit)
         for context, report in audit_tip(repository, tip, known):
-            if update in fetched and any(
-                finding.rule in _LOSS_RULES and not finding.commit for finding in report.findings
-            ):
+            if update in fetched and any(map(_is_lost_by_push, report.findings)):
                 raise _pull_first_error(tip.branch or "", "would drop their entries or sessions")
             if report.findings:
                 yield PushReport(update.local_ref, context.config.root, report)
@@ -94,22 +89,18 @@ def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterato
             touches_book = is_forced or pushes.touches(repository, root, sent.commits)
             if not (touches_book or _has_secret_in_message(objects, sent.commits)):
                 continue
-            context = _context_at(objects, root, tip, sent)
-            assert context.timeline
+            timeline = _timeline_at(objects, root, tip, sent)
+            context = RuleContext(timeline.book, timeline)
             report = audit(context)
             errors = [finding for finding in report.findings if finding.severity == "error"]
             secrets = _new_findings(
-                context, [finding for finding in errors if finding.rule in SECRET_RULES], sent
+                timeline, [finding for finding in errors if finding.rule in SECRET_RULES], sent
             )
             others = _new_findings(
-                context, [finding for finding in errors if finding.rule not in SECRET_RULES], unpublished
+                timeline, [finding for finding in errors if finding.rule not in SECRET_RULES], unpublished
             )
-            if not context.timeline.configs.at(tip.commit).is_book:  # it was moved, or taken out whole
-                others = [
-                    finding
-                    for finding in others
-                    if is_forced and finding.rule in _LOSS_RULES and not finding.commit
-                ]
+            if not timeline.configs.at(tip.commit).is_book:  # it was moved, or taken out whole
+                others = [finding for finding in others if is_forced and _is_lost_by_push(finding)]
             if not sent.boundary:  # a first push: a plain check does not fail on how commits were made
                 others = [finding for finding in others if all_rules()[finding.rule].family != "commit"]
             others = [
@@ -122,6 +113,11 @@ def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterato
             yield context, replace(report, findings=(*secrets, *others))
 
 
+def _is_lost_by_push(finding: Finding) -> bool:
+    """Whether the finding is about text that the push itself drops, and no commit."""
+    return all_rules()[finding.rule].reports_loss and not finding.commit
+
+
 def _has_secret_in_message(objects: Objects, commits: Sequence[str]) -> bool:
     objects.prefetch(commits, small=True)
     return any(find_secrets(objects.read(commit).partition(b"\n\n")[2]) for commit in commits)
@@ -131,7 +127,7 @@ def _is_forced(repository: Repository, tip: Tip) -> bool:
     return tip.replaces is not None and not pushes.is_ancestor(repository, tip.replaces, tip.commit)
 
 
-def _context_at(objects: Objects, root: str, tip: Tip, sent: Outgoing) -> RuleContext:
+def _timeline_at(objects: Objects, root: str, tip: Tip, sent: Outgoing) -> Timeline:
     repository, snapshot = objects.repository, Revision(objects, tip.commit)
     try:
         config = load_config(snapshot, root)
@@ -147,26 +143,21 @@ def _context_at(objects: Objects, root: str, tip: Tip, sent: Outgoing) -> RuleCo
         already_pushed=(*sent.boundary, *([since] if since else [])),
     )
     book = Book(snapshot, config, FileCache(Cache(repository.common_dir), objects.unfetched))
-    return RuleContext(book, Timeline(objects, book, scope))
+    return Timeline(objects, book, scope)
 
 
-def _new_findings(context: RuleContext, findings: list[Finding], new: Outgoing) -> list[Finding]:
+def _new_findings(timeline: Timeline, findings: list[Finding], new: Outgoing) -> list[Finding]:
     """Return the findings that are not about an older commit, nor in the files that the remote has."""
-    assert context.timeline
     commits = set(new.commits)
     findings = [finding for finding in findings if finding.commit is None or finding.commit in commits]
-
-    def as_file_finding(finding: Finding) -> Finding:
-        return replace(finding, rule="secret-found") if finding.rule in SECRET_RULES else finding
 
     rules = {as_file_finding(finding).rule for finding in findings}
     rules = {name for name in rules if all_rules()[name].reads in ("files", "book")}
     paths = {finding.path or "" for finding in findings}
     existing_ids: set[str] = set()
-    for book in filter(None, map(context.timeline.book_at, new.boundary if rules else ())):
+    for book in filter(None, map(timeline.book_at, new.boundary if rules else ())):
         existing_ids |= {
-            finding.id
-            for finding in findings_of(RuleContext(book, context.timeline, only=paths), sorted(rules))
+            finding.id for finding in findings_of(RuleContext(book, timeline, only=paths), sorted(rules))
         }
     return [finding for finding in findings if as_file_finding(finding).id not in existing_ids]
 
@@ -178,17 +169,9 @@ def _audit_tag_message(
     if not update.local_id or repository.try_run("cat-file", "-t", update.local_id) != "tag":
         return
     message = repository.run("cat-file", "tag", update.local_id).partition(b"\n\n")[2]
-    hits = [hit for hit in find_secrets(message) if not hit.allowed]
-    name = update.local_ref.removeprefix("refs/tags/")
-    hint = f"Write the message anew: `git tag -f -a {shlex.quote(name)} {shlex.quote(name + '^{}')}`"
-    hint += ". If it is no real secret: `git push --no-verify`"
-    findings = [
-        Finding(None, f"the tag's message holds {hit.label}", hint, hit.digest, rule="secret-in-history")
-        for hit in hits
-    ]
+    findings = tag_message_findings(update.local_ref.removeprefix("refs/tags/"), message)
     if findings and pushes.book_roots(repository, tips, []):
-        errors = tuple(replace(finding, severity="error") for finding in findings)
-        yield PushReport(update.local_ref, "", Report(errors, files=0, commits=0))
+        yield PushReport(update.local_ref, "", Report(findings, files=0, commits=0))
 
 
 def _pull_first_error(branch: str, harm: str) -> ThreadbookError:

@@ -67,6 +67,8 @@ class Rule:
     handled_by_save: bool = False
     # What an error does in the pre-push hook.
     on_push: Literal["block", "warn", "skip"] = "block"
+    # It reports lost text, as when a forced push drops commits that the remote has.
+    reports_loss: bool = False
     # For a rule whose findings are about a value: the rule under which a waiver calls it a false alarm.
     false_alarm_rule: str | None = None
     # Returns the secrets behind a finding that are in no current file, so that reports can mask them.

@@ -8,6 +8,7 @@ from threadbook.base.wording import abbreviated_list
 from threadbook.book.config import BASELINE_NAME, ConfigError
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Snapshot, chunks_of
+from threadbook.git.objects import Objects
 from threadbook.git.timeline import Timeline
 from threadbook.scan.allowlist import Baseline
 from threadbook.scan.files import FileScan, scan_file
@@ -54,12 +55,11 @@ class Scanner:
         file = (snapshot or self.book.snapshot).stat(path)
         return [] if file and file.blob in self._trusted else self.scan(path, snapshot).hits
 
-    def in_blob(self, blob: str) -> list[Hit]:
-        assert self.timeline
+    def in_blob(self, objects: Objects, blob: str) -> list[Hit]:
         if blob in self._trusted:
             return []
         if blob not in self._scans:
-            self._scans[blob] = scan_file(self.timeline.objects.chunks(blob))
+            self._scans[blob] = scan_file(objects.chunks(blob))
         return self._scans[blob].hits
 
     def has_seen(self, blob: str) -> bool:

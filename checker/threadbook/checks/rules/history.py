@@ -84,7 +84,7 @@ def _missing_text(context: RuleContext, *, removed: bool) -> Iterator[Finding]:
             yield finding
 
 
-@rule("history-rewritten", "error", "steps", order=70)
+@rule("history-rewritten", "error", "steps", order=70, reports_loss=True)
 def history_rewritten(context: RuleContext) -> Iterator[Finding]:
     """Committed text of an append-only file was changed or cut, or text was inserted into it.
 
@@ -102,7 +102,7 @@ def history_rewritten(context: RuleContext) -> Iterator[Finding]:
     return _missing_text(context, removed=False)
 
 
-@rule("history-removed", "error", "steps", order=80)
+@rule("history-removed", "error", "steps", order=80, reports_loss=True)
 def history_removed(context: RuleContext) -> Iterator[Finding]:
     """An append-only file was deleted, made a symlink, or moved to where it is not protected.
 

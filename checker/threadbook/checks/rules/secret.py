@@ -1,5 +1,6 @@
 """Rules for credentials and personal data, in the book or in its history."""
 
+import shlex
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -60,6 +61,20 @@ def _with_unpushed_hint(context: RuleContext, finding: Finding) -> Finding:
     unpushed, remote_tips = timeline.unpushed
     is_committed = finding.commit in unpushed if finding.commit else any(map(holds, timeline.parents))
     return replace(finding, hint=_UNPUSHED) if is_committed and not any(map(holds, remote_tips)) else finding
+
+
+def as_file_finding(finding: Finding) -> Finding:
+    """Return a finding about a credential as if that were in the current file. Others are unchanged."""
+    return replace(finding, rule="secret-found") if finding.rule in SECRET_RULES else finding
+
+
+def tag_message_findings(name: str, message: bytes) -> tuple[Finding, ...]:
+    """Return an error for each credential in the message of the annotated tag `name`."""
+    hint = f"Write the message anew: `git tag -f -a {shlex.quote(name)} {shlex.quote(name + '^{}')}`"
+    hint += ". If it is no real secret: `git push --no-verify`"
+    error = partial(Finding, None, rule="secret-in-history", severity="error")
+    hits = (hit for hit in find_secrets(message) if not hit.allowed)
+    return tuple(error(f"the tag's message holds {hit.label}", hint, hit.digest) for hit in hits)
 
 
 def hits_in_history(context: RuleContext, finding: Finding) -> list[Hit]:
@@ -259,12 +274,12 @@ def _removed_secrets(context: RuleContext, timeline: Timeline) -> Iterator[_Remo
             if file is None or file.mode != "file" or not (is_in_book or is_note):
                 continue
             longest = objects.longest_version(file.blob)
-            hits = scanner.in_blob(longest)
+            hits = scanner.in_blob(objects, longest)
             if hits:
                 context.uncacheable_commits.add(step.commit)
             # The lines of an inner file do not tell which version of the outer one added it.
             if any(hit.inside for hit in hits) or _ends_within_a_key(timeline, file.blob, hits):
-                hits = scanner.in_blob(file.blob)
+                hits = scanner.in_blob(objects, file.blob)
             if all(hit.digest in present or (path, hit.digest) in reported for hit in hits):
                 continue
             if longest != file.blob:
