@@ -105,16 +105,15 @@ class Workspace:
         tree = WorkingTree(self.objects, always=[self.root + CONFIG_NAME])
         book = self._book(tree)
         tree.prepare(filter(book.config.claims, tree.loose))
-        book.conflict_copies = self._conflict_copies(book, include)
+        book.conflict_copies = self._conflict_copies(self.objects, book, include)
         tree.leave_out(book.conflict_copies)
         return book
 
-    def _conflict_copies(self, book: Book, include: Collection[str]) -> dict[str, str]:
+    def _conflict_copies(self, objects: Objects, book: Book, include: Collection[str]) -> dict[str, str]:
         """Return the original of each uncommitted file that a sync tool or an editor made as a copy."""
-        assert self.objects
         suspects = [path for path in possible_copies(book.snapshot.paths()) if path not in include]
-        commits = self.objects.repository.next_parents if suspects else ()
-        parents = [Revision(self.objects, commit) for commit in commits]
+        commits = objects.repository.next_parents if suspects else ()
+        parents = [Revision(objects, commit) for commit in commits]
         return {
             path: original
             for path in sorted(suspects)

@@ -128,10 +128,11 @@ def _amends_own_work(timeline: Timeline, violation: Violation) -> bool:
     )
 
 
-def missing_text_finding(context: RuleContext, path: str, missing: MissingText) -> Finding:
+def missing_text_finding(
+    context: RuleContext, timeline: Timeline, path: str, missing: MissingText
+) -> Finding:
     """Return the finding for missing text. It names the path at the time of the loss, so its id is stable."""
-    violation, timeline = missing.violation, context.timeline
-    assert timeline
+    violation = missing.violation
     line, quotes = (None, ()) if violation.removed else _location_and_quotes(timeline, violation)
     if not violation.removed:
         message = _what_changed(timeline, violation)
@@ -165,8 +166,10 @@ def unwaived_missing_text(context: RuleContext) -> dict[str, list[MissingText]]:
     """Return each file's missing texts, oldest first, starting at the first that is not waived."""
     waivers = load_waivers(context.book.snapshot, context.config.root)
     found: dict[str, list[MissingText]] = {}
-    for path, missing in context.append_only.missing if context.append_only else ():
-        finding = missing_text_finding(context, path, missing)
+    if context.append_only is None:
+        return found
+    for path, missing in context.append_only.missing:
+        finding = missing_text_finding(context, context.append_only.timeline, path, missing)
         # A redaction that only lacks its trailer hid something on purpose.
         needs_restoring = (
             finding.severity != "off" and finding.id not in waivers and not missing.violation.lacks_trailer

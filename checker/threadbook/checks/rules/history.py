@@ -20,6 +20,7 @@ from threadbook.checks.context import RuleContext, strictest
 from threadbook.checks.finding import Finding
 from threadbook.checks.quotes import QuotableFile
 from threadbook.checks.registry import rule
+from threadbook.git.objects import Objects
 from threadbook.git.timeline import Step, Timeline
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import replace_hits
@@ -77,7 +78,7 @@ def _missing_text(context: RuleContext, *, removed: bool) -> Iterator[Finding]:
         return
     for path, missing in context.append_only.missing:
         if missing.violation.removed == removed:
-            finding = missing_text_finding(context, path, missing)
+            finding = missing_text_finding(context, context.append_only.timeline, path, missing)
             # A quote might show redacted text that came back.
             if path in context.append_only.undone_redactions.hits_by_path:
                 finding = replace(finding, quotes=())
@@ -196,15 +197,14 @@ def _returned_text(context: RuleContext, undone: UndoneRedactions) -> Iterator[F
         message += f" (in {count(len(lines), 'line')})" if lines[1:] else ""
         fix = "threadbook check --staged --fix" if undone.timeline.scope.staged else "threadbook check --fix"
         hint = f"`{fix}` redacts it again. To keep it: `{{waive}}`"
-        about, severity = _returned_lines(context, path), returned_text_severity(context)
+        about, severity = _returned_lines(context, path), returned_text_severity(context, undone.timeline)
         yield Finding(path, message, hint, about, lines[0], severity=severity)
     context.uncacheable_commits |= undone.evidence_commits
 
 
-def returned_text_severity(context: RuleContext) -> Severity:
+def returned_text_severity(context: RuleContext, timeline: Timeline) -> Severity:
     """Return the severity for redacted text that came back: an error, unless the config sets one."""
-    assert context.timeline
-    configs = context.effective_configs(context.timeline.pending.effective_configs[0])
+    configs = context.effective_configs(timeline.pending.effective_configs[0])
     return strictest(*(config.severity("history-redacted", "error") for config in configs))
 
 
@@ -267,7 +267,9 @@ def pending_conflicts(context: RuleContext) -> list[str]:
 
 def written_markers(context: RuleContext, steps: Sequence[Step]) -> Iterator[tuple[str, Step, int]]:
     """Yield `(path, step, line)` for each append-only file that still holds markers from one of `steps`."""
-    snapshot = context.book.snapshot
+    if context.timeline is None:
+        return
+    snapshot, objects = context.book.snapshot, context.timeline.objects
     edits: dict[str, list[Step]] = {}
     for step in steps:
         for path, (old, new) in step.changes[0].items():
@@ -279,8 +281,8 @@ def written_markers(context: RuleContext, steps: Sequence[Step]) -> Iterator[tup
             continue
         current = b"".join(canonical_chunks(chunks_of(snapshot, path))) + b"\n"
         for step in file_steps:
-            parents = [_canonical_text(context, side[path].old) for side in step.changes]
-            text = _canonical_text(context, step.changes[0][path].new) if step.commit else current
+            parents = [_canonical_text(objects, side[path].old) for side in step.changes]
+            text = _canonical_text(objects, step.changes[0][path].new) if step.commit else current
             marker = _written_marker(text, parents)
             if marker and (start := (b"\n" + current).find(b"\n" + marker)) >= 0:
                 yield path, step, current.count(b"\n", 0, start) + 1
@@ -294,11 +296,10 @@ def _has_marker(context: RuleContext, path: str) -> bool:
     return any(line.startswith((b"<<<<<<<", b">>>>>>>", b"|||||||")) for line in lines)
 
 
-def _canonical_text(context: RuleContext, file: File | None) -> bytes:
-    assert context.timeline
+def _canonical_text(objects: Objects, file: File | None) -> bytes:
     if file is None or file.mode != "file":
         return b""
-    return b"".join(canonical_chunks(context.timeline.objects.chunks(file.blob))).removesuffix(b"\n") + b"\n"
+    return b"".join(canonical_chunks(objects.chunks(file.blob))).removesuffix(b"\n") + b"\n"
 
 
 def _written_marker(text: bytes, parents: list[bytes]) -> bytes | None:

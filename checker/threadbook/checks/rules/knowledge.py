@@ -13,6 +13,7 @@ from threadbook.book.visibility import KNOWN_TO
 from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import rule
+from threadbook.git.timeline import Timeline
 from threadbook.ledger.audience import effective_restrictions, unclear_names
 from threadbook.ledger.chains import Chains
 from threadbook.ledger.order import chapter_number
@@ -164,21 +165,18 @@ def knowledge_unexplained(context: RuleContext) -> Iterator[Finding]:
         return
     starts = timeline.forks or timeline.parents
     by_start = [
-        {
-            (finding.path, finding.about): finding
-            for finding in _unexplained(context, Book(timeline.revision(start), context.config), start)
-        }
+        {(finding.path, finding.about): finding for finding in _unexplained(context, timeline, start)}
         for start in starts
     ]
     # In a merge, only a change from every parent counts.
     yield from (finding for key, finding in by_start[0].items() if all(key in other for other in by_start))
 
 
-def _unexplained(context: RuleContext, old_book: Book, start: str) -> Iterator[Finding]:
+def _unexplained(context: RuleContext, timeline: Timeline, start: str) -> Iterator[Finding]:
     """Yield a finding for each fact that changed without explanation since the commit `start`."""
-    assert context.timeline
+    old_book = Book(timeline.revision(start), context.config)
     book, people = context.book, People(context.book)
-    for old_path, (old, new) in context.timeline.changes_since(start).items():
+    for old_path, (old, new) in timeline.changes_since(start).items():
         kind = context.config.kind_of(old_path)
         if old is None or kind is None or not (kind.is_a("person") and kind.holds_record(old_path)):
             continue

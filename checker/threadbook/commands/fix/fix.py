@@ -110,7 +110,7 @@ def _unpushed_notice(context: RuleContext, path: str) -> list[str]:
 def _paths_to_redact(context: RuleContext) -> list[str]:
     """Return the files to which redacted text came back, unless that is waived."""
     assert context.append_only
-    if returned_text_severity(context) == "off":
+    if returned_text_severity(context, context.append_only.timeline) == "off":
         return []
     waivers = load_waivers(context.book.snapshot, context.config.root)
     return [
@@ -123,14 +123,13 @@ def _paths_to_redact(context: RuleContext) -> list[str]:
 def _redacted(context: RuleContext, path: str, data: bytes) -> bytes:
     """Return the file's bytes with markers, and without the lines that this turns into duplicates."""
     assert context.append_only
-    assert context.timeline
     undone = context.append_only.undone_redactions
     data = with_markers(stream_of(data), undone.hits_by_path[path])
     lines = lines_of(data)
     numbers = {line.line for line in undone.lines_by_path.get(path, ())} | {
         hit.line for hit in undone.hits_by_path[path]
     }
-    if duplicates := _duplicate_lines(context.timeline, path, lines, numbers):
+    if duplicates := _duplicate_lines(undone.timeline, path, lines, numbers):
         with suppress(Unreadable):  # then the line stays twice, which does no harm
             splice = Splice(data)
             for number in sorted(duplicates, reverse=True):

@@ -41,7 +41,6 @@ from threadbook.checks.append_only.findings import unwaived_missing_text
 from threadbook.checks.append_only.missing_text import MissingText
 from threadbook.checks.append_only.texts import TextVersions
 from threadbook.checks.context import RuleContext
-from threadbook.checks.engine import open_context
 from threadbook.checks.rules.history import pending_conflicts
 from threadbook.commands.write.edits import RecordEdit, disk_bytes
 from threadbook.commands.write.guard import book_with_files
@@ -55,7 +54,7 @@ from threadbook.commands.write.streams import (
 )
 from threadbook.commands.write.transaction import active_agent
 from threadbook.git.pending_redactions import redacted_forms
-from threadbook.git.timeline import Scope
+from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Workspace
 from threadbook.ledger.chains import Chains
 from threadbook.scan.copies import with_copies
@@ -157,9 +156,9 @@ def revise_published(workspace: Workspace, book: Book) -> dict[str, bytes]:
     head = workspace.repository.head if workspace.repository else None
     if head is None or active_agent():
         return {}
-    context = open_context(workspace, Scope(base=head), book)
-    assert context.timeline
-    config, changes = book.config, context.timeline.pending.changes[0]
+    timeline = Timeline(workspace.require_objects(), book, Scope(base=head))
+    context = RuleContext(book, timeline)
+    config, changes = book.config, timeline.pending.changes[0]
     if not any(
         is_earlier_version(config, path) or (change.old and is_revisable(config, path))
         for path, change in changes.items()

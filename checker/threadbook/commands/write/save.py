@@ -171,10 +171,10 @@ class _Pending:
     held_back: list[HeldBack]
 
 
-def _select_changes(context: RuleContext, agent: str | None, include: Collection[str]) -> _Pending:
+def _select_changes(
+    context: RuleContext, timeline: Timeline, agent: str | None, include: Collection[str]
+) -> _Pending:
     """Decide which uncommitted changes to save. `include` names files to save that would be held back."""
-    timeline = context.timeline
-    assert timeline
     candidates = list(held_back(context))
     held = [file for file in candidates if file.path not in include]
     held_paths = {file.path for file in held}
@@ -303,7 +303,7 @@ def save(workspace: Workspace, request: SaveRequest) -> SaveResult:
         book = book.at(Overlay(book.snapshot, revised)) if revised else book
         timeline = Timeline(workspace.objects, book, Scope())
         context = RuleContext(book, timeline)
-        pending = _select_changes(context, request.agent, request.include)
+        pending = _select_changes(context, timeline, request.agent, request.include)
         changes, links = pending.changes, context.links
         logged = book.sessions
         if not changes and logged and logged[-1].title == one_line(request.what):
