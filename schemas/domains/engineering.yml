@@ -302,7 +302,7 @@ guide:
     - Leave out what the code or its git log already says.
   save:
     - Tick and add tasks. If the system's structure changed, update `architecture.md`. Commit code separately from the book.
-  opening: Read the code, fill in `architecture.md` and `conventions.md`, and ask which decisions already stand.
+  opening: Read the code, fill in `architecture.md` and `conventions.md`, and ask which decisions are already in force.
   folders:
     places: >-
       Environments, clusters, databases and pipelines. Under Access, say how to get a credential,

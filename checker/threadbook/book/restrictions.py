@@ -36,7 +36,7 @@ from threadbook.book.visibility import (
 
 AUTHOR_ONLY, SECRET = "author_only", "secret"  # two more keys, which take no names
 
-# The forms of a restriction. Whether the last two are one at all depends on who is in the book.
+# The forms of a restriction. Whether the last two count depends on the people in the book.
 LABEL = "label"  # `Visible to: Tomas` restricts, whatever follows it
 NAMES = "names"  # `Known to Tomas` does if names follow, and `Known to flood` does not
 SENTENCE = "sentence"  # `Hidden from Mira by a curtain` does if a name comes first
@@ -104,7 +104,7 @@ _NAMES_FIRST = (
         ),
     ),
 )
-# A heading, the title of a callout, or a line in bold. Its few words say what all below it is.
+# A heading, the title of a callout, or a line in bold. It labels the text below it.
 _TITLE = re.compile(rf"[\s>]*+(?:#{{1,6}}\s|{CALLOUT.pattern}|(?=\*\*[^*]+\*\*:?\s*$))[\s*]*+")
 _SECRET_TITLE = re.compile(
     r"\b(?:(?P<author>(?-i:[GD]M)\b)|secrets\b|spoilers?\b|secret\b(?![\s-]*[^\W\d_])"
@@ -159,7 +159,10 @@ class _Label(NamedTuple):
 
 
 def restrictions_of(record: Record, directives: list[Directive]) -> list[Restriction]:
-    """Return them in order. In an append-only record, a later `Known to:` replaces earlier ones."""
+    """Return a record's restrictions, in order.
+
+    In an append-only record, a later `Known to:` replaces earlier ones.
+    """
     directives = [directive for directive in directives if directive.key in (KNOWN_TO, UNKNOWN_TO)]
     found = [*_in_front_matter(record), *_Body(record, directives).restrictions()]
     read = {(restriction.key, restriction.words) for restriction in found if not restriction.stop}

@@ -103,7 +103,7 @@ _STRUCK = re.compile(r"~~.*?~~")
 _WRAP_WIDTH = 60  # an editor may have wrapped a line that is longer than this
 
 
-def _belief_alone(markdown: str, hidden_names: Set[str]) -> str:
+def _belief_without_asides(markdown: str, hidden_names: Set[str]) -> str:
     """Return a belief without anything that may be the author's. Links must be plain words already.
 
     `Her father drowned (he did not) — see Brack` gives `Her father drowned`. So does `Her father drowned. In
@@ -305,7 +305,7 @@ class OwnRecord:
             if listed.fact.line not in wrapped:
                 markdown, belief_lines = _belief_at(record, listed)
                 wrapped.update(belief_lines)
-                belief = _belief_alone(
+                belief = _belief_without_asides(
                     spoiler_filter.filter_links(record.path, markdown), self.view.withheld.names
                 )
                 teller = listed.fact.teller if self.view.people.named(listed.fact.teller) else ""
