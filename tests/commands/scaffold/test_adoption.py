@@ -227,7 +227,7 @@ def test_a_killed_run_is_undone_by_the_next(project):
     (project.path / ".git/hooks/pre-commit").chmod(0o755)
     script = 'VICTIM=$$ exec "$0" -m threadbook init'
     assert project.run("sh", "-c", script, sys.executable, check=False).returncode == -9
-    assert "cut off" in project.cli("init").output
+    assert "interrupted" in project.cli("init").output
     assert project.read("AGENTS.md").count("threadbook:begin") == 1
     assert project.git("status", "--porcelain") == ""
 

@@ -183,7 +183,7 @@ def test_search_by_meaning_gets_its_extra(bare, repo, path_with, tmp_path, monke
 def test_the_pin_is_the_template_s_source_and_commit_as_text(original_ci_book, template_repo):
     commit = template_repo.git("rev-parse", "HEAD")
     assert pin_of(original_ci_book.path) == {"source": str(template_repo.path), "commit": commit}
-    assert original_ci_book.git("grep", "-lF", "-e", commit, "-e", "touch x").splitlines() == [
+    assert original_ci_book.git("grep", "-lF", "-e", commit, "-e", "$(touch").splitlines() == [
         ".copier-answers.yml",
         ".threadbook/run",
     ]
