@@ -66,3 +66,8 @@ def test_other_markup_restricts(hidden_lines, body):
 @pytest.mark.parametrize("body", ["| a | b |\n|---|---|\n|| Gold |", "`a || Gold || c`", ">![Gold](g.png)"])
 def test_tables_code_and_pictures_are_no_spoiler_markup(hidden_lines, body):
     assert hidden_lines(body) == ""
+
+
+def test_a_word_in_a_sentence_is_no_misspelt_name(hidden_lines):
+    assert hidden_lines("The carts brought no Gold (only ore).") == ""
+    assert "Gold" in hidden_lines("The carts brought Gold (only Orin).")

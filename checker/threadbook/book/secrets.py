@@ -79,7 +79,8 @@ def _secrets_of(book: Book, past: Book | None) -> KnownSecrets:
 def _hits(book: Book) -> Iterator[tuple[str, Hit]]:
     snapshot, cache = book.snapshot, book.file_cache
     clean = cache.table(_CLEAN_BLOBS) if cache else {}
-    notes = [path for path in snapshot.paths() if is_outside_note(book.config, path)]
+    outside = (path for path in snapshot.paths() if path not in book.kinds)
+    notes = [path for path in outside if is_outside_note(book.config, path)]
     paths = [*book.files, *personal_notes(book, notes)]
     files = {path: file for path in paths if (file := snapshot.stat(path)) and file.mode == "file"}
     for path, file in files.items():

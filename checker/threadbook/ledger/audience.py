@@ -115,7 +115,9 @@ def _opening_names(people: People, restriction: Restriction) -> tuple[str, ...]:
     parts = _BETWEEN_NAMES.split(", ".join(map(_without_links, restriction.words)))
     names = ""
     for separator, part in zip(["", *parts[1::2]], parts[::2], strict=True):
-        if not part or is_name(part) or (len(parts) == 1 and " " not in part and people.closest_name(part)):
+        # Inside a sentence, a word in lower case is a word, however much it resembles a name.
+        may_be_typo = len(parts) == 1 and " " not in part and (restriction.own_lines or not part.islower())
+        if not part or is_name(part) or (may_be_typo and people.closest_name(part)):
             names += separator + part
             continue
         words = part.split()[:4] if restriction.form == SENTENCE or _EXCEPT.search(separator) else []
