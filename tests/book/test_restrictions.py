@@ -71,3 +71,8 @@ def test_tables_code_and_pictures_are_no_spoiler_markup(hidden_lines, body):
 def test_a_word_in_a_sentence_is_no_misspelt_name(hidden_lines):
     assert hidden_lines("The carts brought no Gold (only ore).") == ""
     assert "Gold" in hidden_lines("The carts brought Gold (only Orin).")
+
+
+def test_the_headings_of_a_person_s_record_restrict_nothing(book_of):
+    record = book_of({"people/oren.md": PERSON.format("Oren")}).record("people/oren.md")
+    assert outline_of(record).restrictions == ()

@@ -111,7 +111,7 @@ _SECRET_TITLE = re.compile(
     r"|(?:do not|don['’]?t|never) (?:show|tell|reveal)\W*$)",
     re.IGNORECASE,
 )
-_KNOWER_TITLE = re.compile(rf"(?:what )?{_WHO} knows?\W*$", re.IGNORECASE)
+_KNOWER_TITLE = re.compile(rf"(?!do(?:es)?(?: not|n['’]?t)\b)(?:what )?{_WHO} knows?\W*$", re.IGNORECASE)
 # Spoiler markup: HTML classes, Discord's bars and Reddit's quotes.
 _SPOILER_MARKUP = re.compile(
     r"""<\w+ [^<>]*class=["']?[\w -]*\b(?:secret|spoiler|[gd]m)\b"""
