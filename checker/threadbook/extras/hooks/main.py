@@ -58,7 +58,7 @@ def _set_deadline() -> None:
     def give_up(*_: object) -> None:
         raise TimeoutError(f"the hook had no answer after {DEADLINE} seconds")
 
-    if hasattr(signal, "alarm"):
+    if sys.platform != "win32" and hasattr(signal, "alarm"):
         signal.signal(signal.SIGALRM, give_up)
         signal.alarm(DEADLINE)
     else:  # Windows has no alarm, so a timer sends SIGINT instead
