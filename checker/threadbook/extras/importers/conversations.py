@@ -1,6 +1,5 @@
 """Importing sessions and exports: choosing the conversations, and reporting the result."""
 
-import shlex
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple
 
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.names import key_of
-from threadbook.base.wording import abbreviated_list, count
+from threadbook.base.wording import abbreviated_list, count, shell_quote
 from threadbook.commands.write.naming import slug_of
 from threadbook.commands.write.transaction import write_lock
 from threadbook.extras.importers.files import LeftOut, grouped, left_out_lines, relative_path
@@ -90,7 +89,7 @@ def _is_whole_account(candidates: Iterable[Candidate]) -> bool:
 
 def _choice_needed(path: Path, candidates: Sequence[Candidate]) -> ThreadbookError:
     """Return the error that asks for a choice. It names no title, since it may end up in a log or a chat."""
-    command = f"threadbook import {shlex.quote(str(path))}"
+    command = f"threadbook import {shell_quote(str(path))}"
     return ThreadbookError(
         f"{path} holds {count(len(candidates), 'conversation')}, which may be private, and git would keep "
         "them for good. Nothing was imported.",

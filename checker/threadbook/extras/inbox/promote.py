@@ -1,7 +1,6 @@
 """Turning a wiki page into a record, with the same privacy scan and commit as a proposal."""
 
 import json
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
@@ -10,7 +9,7 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import Link
 from threadbook.base.markdown.links import WrittenLink, apply_replacements, links_in
 from threadbook.base.markdown.splice import escape_inline
-from threadbook.base.wording import suggest
+from threadbook.base.wording import shell_quote, suggest
 from threadbook.book.contents import Book
 from threadbook.book.links import Links, address
 from threadbook.book.outline import EXTERNAL
@@ -38,7 +37,7 @@ def promote(
         wiki = Wiki(workspace, book.config)
         page = wiki.find(name)
         if (promoted_to := page.field("promoted")) and book.snapshot.stat(promoted_to) and not supersedes:
-            hint = f"For a new version, add `--supersedes {shlex.quote(promoted_to)}`."
+            hint = f"For a new version, add `--supersedes {shell_quote(promoted_to)}`."
             if not book.config.protects(promoted_to):
                 hint = f"Make your changes in {promoted_to} itself."
             raise ThreadbookError(f"“{page.title}” is in the book already, as {promoted_to}", hint)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -18,6 +17,7 @@ from threadbook.base.files import file_lock, replace_file
 from threadbook.base.markdown.splice import one_line
 from threadbook.base.rows import read_row
 from threadbook.base.text import to_bytes
+from threadbook.base.wording import shell_join
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import follow_symlinks
 from threadbook.commands.write.guard import refuse_unowned, validate_text, write_checked
@@ -328,7 +328,7 @@ class TaskManager:
             raise ThreadbookError(f"the heartbeat is working on “{task.title}”", hint)
         if holder and not force and holder.agent.casefold() != (except_by or "").casefold():
             verb = "closed" if holder.closed else "claimed"
-            agent_hint = f"If that is you, give {shlex.join(['--agent', holder.agent])}."
+            agent_hint = f"If that is you, give {shell_join(['--agent', holder.agent])}."
             hint_start = agent_hint if except_by else "Take another."
             raise ThreadbookError(
                 f"{holder.agent} {verb} “{task.title}” at {holder.since}, in {holder.checkout}",
