@@ -1,11 +1,11 @@
 """Runs the rules on a book, applies waivers, and decides how severe each finding is. Writes nothing."""
 
-import shlex
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+from threadbook.base.wording import shell_quote
 from threadbook.book.config import SEVERITIES
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import MixedSnapshot
@@ -380,4 +380,4 @@ def _scope_flags(context: RuleContext, finding: Finding) -> Iterator[str]:
         or timeline.base_config is not timeline.pending.effective_configs[0]
         or not finding.commit
     ):
-        yield f"--base {shlex.quote(timeline.scope.base or '')}"
+        yield f"--base {shell_quote(timeline.scope.base or '')}"

@@ -1,7 +1,6 @@
 """Compares what the chapters say with what the records say, and words a finding for each slip."""
 
 import re
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,6 +8,7 @@ from functools import cached_property
 from threadbook.base.markdown.names import key_of
 from threadbook.base.patterns import lazy_pattern
 from threadbook.base.text import to_bytes
+from threadbook.base.wording import shell_join
 from threadbook.book.facts import Fact
 from threadbook.book.waivers import finding_id
 from threadbook.checks.context import RuleContext
@@ -89,7 +89,7 @@ class Slips:
     def _lacking(self, speaker: str, lack: UnknownFact, path: str) -> tuple[str, str]:
         """Return the message and the hint for a fact that its speaker lacks."""
         words = [speaker, lack.fact.text, "--in", self.context.links.title(path)]
-        tell = shlex.join(["threadbook", "tell", *words, *(["--move"] if lack.learnt else [])])
+        tell = shell_join(["threadbook", "tell", *words, *(["--move"] if lack.learnt else [])])
         when = f"learns it only in {lack.learnt.title}" if lack.learnt else "never learns it"
         return (
             f"{speaker} states “{lack.fact.text}”, but {when}",
@@ -174,7 +174,7 @@ class Slips:
                 words = ("-" if key == "age" else " ").join(word for word in said.words if word not in SIDES)
                 message = f"{said.owner}'s {trait.name}: “{words}” here, but “{trait.value}” in the record"
                 change = [said.owner, trait.name, words, "--in", self.context.links.title(path)]
-                command = shlex.join(["threadbook", "set", *change])
+                command = shell_join(["threadbook", "set", *change])
                 hint = f"Correct the prose or {record}. If it changes here: `{command}`"
                 about = (said.owner, key, key_of(said.sentence))
                 yield self._finding("prose-trait", path, said.line, said.words[0], about, message, hint)

@@ -1,9 +1,9 @@
 """The files that `save` leaves out, with advice for each. `status` lists the same ones."""
 
-import shlex
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from threadbook.base.wording import shell_quote
 from threadbook.book.links import Links
 from threadbook.book.pending_files import (
     advice_for_outside_note,
@@ -74,4 +74,4 @@ def _unfilled(context: RuleContext) -> list[str]:
 
 
 def _to_include(path: str) -> str:
-    return f"To save it as it is, add `--include {shlex.quote(path)}` to `threadbook save`."
+    return f"To save it as it is, add `--include {shell_quote(path)}` to `threadbook save`."

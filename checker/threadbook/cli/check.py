@@ -1,7 +1,6 @@
 """The `check` and `explain` commands."""
 
 import os
-import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ import click
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import to_text
-from threadbook.base.wording import count, suggest
+from threadbook.base.wording import count, shell_quote, suggest
 from threadbook.book.contents import Book
 from threadbook.checks import reports
 from threadbook.checks.context import RuleContext
@@ -134,7 +133,7 @@ def run_check(options: CheckOptions) -> tuple[str, int]:
         reports.render_text(report, Paint(sys.stdout), everything=options.everything or options.strict)
     )
     if workspace.root and status and "GIT_INDEX_FILE" in os.environ:  # a hook, which runs at the top
-        use = f"threadbook -C {shlex.quote(workspace.root)}"
+        use = f"threadbook -C {shell_quote(workspace.root)}"
         lines.append(printable(f"This book is in {workspace.root}: use `{use}` from the top."))
     return "\n".join(lines), status
 
@@ -155,9 +154,9 @@ def check_push(remote: str) -> int:
         status, branch = 1, ref.removeprefix("refs/heads/")
         say(f"Nothing was pushed: {branch} has {count(len(report.errors), 'error')} that the remote lacks.")
         if branch not in (ref, repository.branch()):
-            say(f"To fix or waive a finding, first run `git switch {shlex.quote(branch)}`.")
+            say(f"To fix or waive a finding, first run `git switch {shell_quote(branch)}`.")
         if root:
-            say(f"This book is in {root}: use `threadbook -C {shlex.quote(root)}` from the top.")
+            say(f"This book is in {root}: use `threadbook -C {shell_quote(root)}` from the top.")
     if status:
         say("Only commits count here, so commit a fix or a waiver before you push again.")
     return status

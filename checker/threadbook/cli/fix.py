@@ -1,14 +1,13 @@
 """The commands waive and redact."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from threadbook.base.wording import abbreviated_list, count, pathspecs
+from threadbook.base.wording import abbreviated_list, count, pathspecs, shell_quote
 from threadbook.book.config import WAIVERS_NAME
 from threadbook.cli.options import TEXT, range_options, say
 from threadbook.git.commit_style import CommitStyle, commit_style
@@ -43,7 +42,7 @@ def waive_command(finding_id: str, reason: str, base: str | None, before: str | 
     say(f"Waived {what}, in {path}." if is_new else f"{what} is waived already.")
     if is_new and workspace.repository:
         subject = commit_style(workspace.repository).subject(f"Accept a finding of {finding.rule}")
-        commit = f"git commit -m {shlex.quote(subject)} -m 'The waiver gives the reason.'"
+        commit = f"git commit -m {shell_quote(subject)} -m 'The waiver gives the reason.'"
         say(f"It is staged. Commit it with the change, or first: `{commit} -- {pathspecs(path)}`")
 
 
@@ -126,13 +125,13 @@ def _report_lines(result: "Redaction", dry_run: bool, is_merging: bool, style: C
         yield f"Revoke the credential, then record that: `threadbook redact --rotated {ids}`"
     if dry_run:
         return
-    trailers = "".join(f" -m {shlex.quote('Redacts: ' + path)}" for path in result.protected)
+    trailers = "".join(f" -m {shell_quote('Redacts: ' + path)}" for path in result.protected)
     if is_merging and result.written:
-        subject = shlex.quote(style.subject("Merge, and redact what must not be kept"))
+        subject = shell_quote(style.subject("Merge, and redact what must not be kept"))
         commit = f"git commit -m {subject}{trailers}"
         yield f"Stage it with `git add {pathspecs(*result.written)}`, and finish the merge: `{commit}`"
     elif result.committed:
-        subject = shlex.quote(style.subject("Redact what must not be kept"))
+        subject = shell_quote(style.subject("Redact what must not be kept"))
         message = f"-m {subject} -m 'It was committed by mistake.'"
         paths = [path for path in result.written if path in result.committed or path.endswith(WAIVERS_NAME)]
         commit = f"git commit {message}{trailers} -- {pathspecs(*paths or result.committed)}"

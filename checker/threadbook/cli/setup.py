@@ -4,7 +4,6 @@ Each imports what it needs when it runs, so that `threadbook --help` stays quick
 """
 
 import difflib
-import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -15,6 +14,7 @@ import click
 from threadbook.base.clients import all_clients
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import canonical
+from threadbook.base.wording import shell_quote
 from threadbook.checks.terminal import Paint, is_terminal, printable
 from threadbook.cli.main import EXTRAS
 from threadbook.cli.options import TEXT, F, format_option, message_option, say
@@ -123,7 +123,7 @@ def init_command(folder: Path, domain: str | None, defaults: bool, **options: An
             _offer_tokenizer(context.config.settings["tokenizer"])
         report = audit(context)
     click.echo("\n".join(["", *reports.render_text(report, Paint(sys.stdout))]))
-    location = "this folder" if result.folder == Path.cwd().resolve() else shlex.quote(str(folder))
+    location = "this folder" if result.folder == Path.cwd().resolve() else shell_quote(str(folder))
     say(f"Next, open {location} with your assistant. It starts from AGENTS.md.")
     return 0 if report.ok else 1
 

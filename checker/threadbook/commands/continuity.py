@@ -1,11 +1,11 @@
 """The `continuity` command: one chapter held against what its people know."""
 
-import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from threadbook.base.errors import ThreadbookError, Unreadable
+from threadbook.base.wording import shell_join
 from threadbook.book.facts import Fact
 from threadbook.book.prose_text import prose_lines
 from threadbook.checks.engine import check_edit, open_context
@@ -185,7 +185,7 @@ class _Chapter:
         options += ["--in", self._as_typed(self.path, "entry", "draft"), *(["--move"] if lack.learnt else [])]
         looks_like_option = any(argument.startswith("-") for argument in arguments)
         ordered = [*options, "--", *arguments] if looks_like_option else [*arguments, *options]
-        return shlex.join(["threadbook", "tell", *ordered])
+        return shell_join(["threadbook", "tell", *ordered])
 
     def _as_typed(self, path: str, *kinds: str) -> str:
         """Return a record's title if `tell` would find this record by it, and else its path."""

@@ -1,10 +1,9 @@
 """Turning violations into findings: their severity, id, message and hint."""
 
 import hashlib
-import shlex
 from functools import partial
 
-from threadbook.base.wording import count, pathspecs
+from threadbook.base.wording import count, pathspecs, shell_quote
 from threadbook.book.config import Severity
 from threadbook.book.versions import is_revisable
 from threadbook.book.waivers import load_waivers
@@ -84,11 +83,11 @@ def awaits_lfs(objects: Objects, violation: Violation) -> bool:
 def _hint(timeline: Timeline, violation: Violation, path: str) -> str:
     if awaits_lfs(timeline.objects, violation):
         return "Run `git lfs fetch --all`, and check again. If the content is gone for good: `{waive}`"
-    trailer = shlex.quote(f"Redacts: {path}")
+    trailer = shell_quote(f"Redacts: {path}")
     if violation.lacks_trailer and violation.commit:
         from threadbook.git.commit_style import commit_style  # every check would load it for this one hint
 
-        subject = shlex.quote(commit_style(timeline.repository).subject("Declare an earlier redaction"))
+        subject = shell_quote(commit_style(timeline.repository).subject("Declare an earlier redaction"))
         return f"Name it now: `git commit --allow-empty -m {subject} -m {trailer}`"
     if violation.lacks_trailer:
         return f"Add the trailer: `git commit --trailer {trailer}`"

@@ -1,7 +1,6 @@
 """Rules for append-only files: their committed text never changes."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,7 +8,7 @@ from itertools import pairwise
 
 from threadbook.base.patterns import lazy_pattern
 from threadbook.base.text import canonical, canonical_chunks, each_line, is_binary
-from threadbook.base.wording import abbreviated_list, count
+from threadbook.base.wording import abbreviated_list, count, shell_quote
 from threadbook.book.config import Config, Severity
 from threadbook.book.line_diff import edits_between
 from threadbook.book.snapshot import File, chunks_of
@@ -39,7 +38,7 @@ def gaps_in(context: RuleContext) -> Iterator[tuple[str, str, str]]:
     trunk = context.config.trunk
     if trunk and timeline.parents and not timeline.branch_tip(trunk):
         message = f"the trunk `{trunk}` is neither a local branch nor one of origin's"
-        fetch = shlex.quote(f"{trunk}:refs/remotes/origin/{trunk}")
+        fetch = shell_quote(f"{trunk}:refs/remotes/origin/{trunk}")
         yield (
             "trunk",
             message,
@@ -171,7 +170,7 @@ def history_redacted(context: RuleContext) -> Iterator[Finding]:
         line = edits[0].start + 1 if edits else None
         hint = "Check that no more was hidden than necessary."
         if redaction.commit is None and context.timeline.scope.message is None:
-            hint += f" Commit it with `--trailer {shlex.quote('Redacts: ' + redaction.path)}`."
+            hint += f" Commit it with `--trailer {shell_quote('Redacts: ' + redaction.path)}`."
         # The old line is what was redacted: neither the quote nor the id may show it.
         about = b"\n".join(line_added for edit in edits for line_added in edit.added)
         quotes = (

@@ -1,9 +1,9 @@
 """Rules for who knows what, and how they learnt it. They read lists of facts, never the prose."""
 
-import shlex
 from collections.abc import Iterator
 
 from threadbook.base.markdown.names import key_of
+from threadbook.base.wording import shell_quote
 from threadbook.book.contents import Book
 from threadbook.book.facts import Fact
 from threadbook.book.line_diff import is_redaction
@@ -107,7 +107,7 @@ def _teller_problem(context: RuleContext, people: People, path: str, fact: Fact)
         by_teller = {teller: known for teller in tellers if (known := people.knows(teller, fact))}
         teller_facts = list(by_teller.values())
         if not teller_facts:
-            tell = f"threadbook tell {shlex.quote(name)} {shlex.quote(fact.text)}"
+            tell = f"threadbook tell {shell_quote(name)} {shell_quote(fact.text)}"
             wording = "Use the same words in both files, or give both lines one `^id`"
             return f"{claim}, who doesn't know it", f"{wording}. If {name} does know: `{tell}`"
         if fact.session and all(

@@ -8,12 +8,12 @@ Once the person learns that fact, the line moves to `## Once Believed`. It still
 """
 
 import re
-import shlex
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.splice import escape_inline, escape_markdown
 from threadbook.base.patterns import lazy_pattern
+from threadbook.base.wording import shell_join
 from threadbook.base.words import STOP_WORDS, forms_of, stem
 from threadbook.book.contents import Book
 from threadbook.book.facts import BELIEVED, BELIEVES, Fact, listed_facts, provenance_of
@@ -54,7 +54,7 @@ def end_beliefs(edit: RecordEdit, people: People, fact: Fact) -> list[str]:
             notes.append(f"{name} no longer believes “{belief.text}”.")
         else:
             if not belief.truth and _subjects(people, belief) & _subjects(people, fact):
-                command = shlex.join(["threadbook", "tell", name, belief.text, "--lie", "--truth", fact.text])
+                command = shell_join(["threadbook", "tell", name, belief.text, "--lie", "--truth", fact.text])
                 notes.append(f"{name} still believes “{belief.text}”. If that ends here: `{command}`")
             continue
         lines.append(_rewritten(edit, belief, None, fact))

@@ -1,11 +1,11 @@
 """The checks before a write: the user's words, the agent's paths, and the errors that the edit would add."""
 
 import re
-import shlex
 from collections.abc import Collection, Iterable
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import to_bytes
+from threadbook.base.wording import shell_join, shell_quote
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
@@ -52,7 +52,7 @@ def unignore_hint(workspace: Workspace, path: str) -> str:
     if ignored_under(
         workspace.require_repository(), [path], {gitignore: old_rules + to_bytes(f"\n{rule}\n")}
     ):
-        return f"Narrow the rule that hides it. `git check-ignore -v {shlex.quote(path)}` names it."
+        return f"Narrow the rule that hides it. `git check-ignore -v {shell_quote(path)}` names it."
     return f"Add `{rule}` to the end of {gitignore}."
 
 
@@ -97,7 +97,7 @@ def refuse_agents_decision(workspace: Workspace, book: Book, files: Files, comma
     if active_agent() and not needs_approval(workspace, book.config):
         for entry, effect in changes_for_a_person(book, book_with_files(book, files), files):
             message = f"{entry}: this would {effect}, and only a person may do that"
-            hint = f"Give the user this command, to run in a terminal: threadbook {shlex.join(command)}"
+            hint = f"Give the user this command, to run in a terminal: threadbook {shell_join(command)}"
             raise ThreadbookError(message, hint)
 
 

@@ -2,13 +2,12 @@
 
 import json
 import re
-import shlex
 from dataclasses import dataclass, field
 from string import Template
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.splice import escape_inline, escape_markdown, one_line
-from threadbook.base.wording import suggest
+from threadbook.base.wording import shell_quote, suggest
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
 from threadbook.book.facts import fact_key
@@ -82,11 +81,11 @@ def new_record(
             files = {path: from_skeleton(kind, title, date, slug_of(title))}
         written = WriteResult(path, kind.name)
         if kind is not requested:
-            written.notes.append(f"It is a draft. When it is done: `threadbook publish {shlex.quote(path)}`")
+            written.notes.append(f"It is a draft. When it is done: `threadbook publish {shell_quote(path)}`")
         if not supersedes and (duplicate := entry_with_same_title(book, requested, title)):
             written.notes.append(
                 f"{duplicate} has this title or number already. To revise that, delete this file, and run "
-                f"the command again with `--supersedes {shlex.quote(duplicate)}`."
+                f"the command again with `--supersedes {shell_quote(duplicate)}`."
             )
         if supersedes and kind.force(book_with_files(book, files).outline(path).status) == "waiting":
             written.notes.append("What it supersedes stays in force until this has `Status: accepted`.")

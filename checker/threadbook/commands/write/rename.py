@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.names import contains_phrase, key_of
 from threadbook.base.markdown.splice import escape_markdown, one_line
+from threadbook.base.wording import shell_join
 from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
 from threadbook.book.links import Links, stem
@@ -35,9 +36,8 @@ def rename(workspace: Workspace, given: str, title: str) -> WriteResult:
         old = find_record(workspace, book, given)
         kind, old_title = book.kinds[old], links.title(old)
         if kind.category == "append-only":
-            hint = (
-                f"Make a revision with the new title: `threadbook new {kind.name} TITLE --supersedes {old}`"
-            )
+            command = shell_join(["threadbook", "new", kind.name, "TITLE", "--supersedes", old])
+            hint = f"Make a revision with the new title: `{command}`"
             raise ThreadbookError(f"{old} is append-only, so its title stays", hint)
         folder, _, name = old.rpartition("/")
         date_prefix = re.match(r"\d{4}-\d\d-\d\d-|", name)

@@ -1,13 +1,13 @@
 """The `tell` command: recording that people have learnt a fact or believe a lie, and from whom."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.splice import escape_markdown, one_line
+from threadbook.base.wording import shell_join
 from threadbook.book.facts import Fact, fact_key, is_placeholder, undecorated
 from threadbook.book.links import Links
 from threadbook.commands.write import beliefs
@@ -227,7 +227,7 @@ class _Telling:
             raise ThreadbookError(f"{teller} only believes “{fact.text}”", hint)
         if self.book_fact:
             dashes = ["--"] if "-" in (teller[0], fact.text[0]) else []
-            command = shlex.join(["threadbook", "tell", *dashes, teller, fact.text])
+            command = shell_join(["threadbook", "tell", *dashes, teller, fact.text])
             hint = f"Record first that {teller} learnt it, with --from if somebody told them: `{command}`"
             raise ThreadbookError(f"{teller} doesn't know “{fact.text}”, and so cannot tell it", hint)
         edit = RecordEdit(self.workspace, self.book, path)
