@@ -1,6 +1,5 @@
 """Rules for credentials and personal data, in the book or in its history."""
 
-import shlex
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -8,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from threadbook.base.text import canonical_chunks, to_bytes
+from threadbook.base.wording import shell_quote
 from threadbook.book.pending_files import is_outside_note
 from threadbook.book.snapshot import chunks_of
 from threadbook.book.waivers import files_waived_for, load_waivers
@@ -70,7 +70,7 @@ def as_file_finding(finding: Finding) -> Finding:
 
 def tag_message_findings(name: str, message: bytes) -> tuple[Finding, ...]:
     """Return an error for each credential in the message of the annotated tag `name`."""
-    hint = f"Write the message anew: `git tag -f -a {shlex.quote(name)} {shlex.quote(name + '^{}')}`"
+    hint = f"Write the message anew: `git tag -f -a {shell_quote(name)} {shell_quote(name + '^{}')}`"
     hint += ". If it is no real secret: `git push --no-verify`"
     error = partial(Finding, None, rule="secret-in-history", severity="error")
     hits = (hit for hit in find_secrets(message) if not hit.allowed)
