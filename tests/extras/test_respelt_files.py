@@ -12,7 +12,7 @@ from threadbook.commands.scaffold.answers import parse_answers
 from threadbook.commands.scaffold.existing_files import git_can_read
 from threadbook.extras.clients.patches import apply_hunks
 from threadbook.extras.hooks.main import answer_hook
-from threadbook.extras.hooks.shell import changes_of, programs_in
+from threadbook.extras.hooks.programs import changes_of, programs_in
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.source import NotesSource
 from threadbook.extras.inbox import store

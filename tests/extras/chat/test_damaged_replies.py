@@ -7,6 +7,7 @@ import pytest
 from fuzzing import each_damage
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.backends import programs, servers
+from threadbook.extras.backends.choice import ProgramBackend
 from threadbook.extras.backends.programs import ProgramOutput
 from threadbook.extras.backends.turn import Turn
 
@@ -45,10 +46,10 @@ def test_what_a_client_prints(client, events, tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path))
     monkeypatch.setattr(programs, "_empty_folder", lambda _: tmp_path)
     printing(events)
-    assert programs.ProgramBackend(client).send(Turn("Hi")).text == "Hello"
+    assert ProgramBackend(client).send(Turn("Hi")).text == "Hello"
     for damaged in each_damage(events):
         printing(damaged)
-        assert answers_or_fails(programs.ProgramBackend(client)), damaged
+        assert answers_or_fails(ProgramBackend(client)), damaged
 
 
 @pytest.mark.parametrize(("kind", "body"), SENT)

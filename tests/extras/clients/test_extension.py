@@ -24,7 +24,8 @@ TOY_DATA = {
     },
 }
 TOY_ADAPTER = """
-from threadbook.extras.clients.adapter import Adapter, HeadlessClient, TranscriptReader, shell_tool
+from threadbook.extras.clients.adapter import Adapter, HeadlessClient, TranscriptReader
+from threadbook.extras.clients.tool_calls import shell_tool
 
 
 class Toy(Adapter, HeadlessClient, TranscriptReader):

@@ -16,10 +16,10 @@ from threadbook.commands.scaffold import client_settings
 from threadbook.commands.scaffold import client_settings as jsonc
 from threadbook.commands.scaffold.answers import parse_answers
 from threadbook.commands.scaffold.existing_files import with_rules
-from threadbook.extras.clients.adapter import HookAnswer, read_payload
-from threadbook.extras.clients.adapters import adapter_of
+from threadbook.extras.clients.adapter import HookAnswer, adapter_of, read_payload
 from threadbook.extras.clients.patches import apply_hunks, changes_in
-from threadbook.extras.hooks.shell import commands_in, programs_in
+from threadbook.extras.hooks.programs import programs_in
+from threadbook.extras.hooks.shell import commands_in
 from threadbook.extras.hooks.tools import why_reserved
 
 GAPS = ("", "", " ", "\n", "\r\n", "\r", "\n\t", "/* a */", "/* // */", " // b\n", "// c\r", '// "d", }\r\n')

@@ -6,7 +6,7 @@ import pytest
 
 from fake_secrets import fake
 from repo import WHY
-from threadbook.extras.clients.adapters import adapter_of
+from threadbook.extras.clients.adapter import adapter_of
 from threadbook.extras.hooks import checkpoint
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadbook.extras.hooks.shell import changes_of, programs_in
+from threadbook.extras.hooks.programs import changes_of, programs_in
 from threadbook.extras.hooks.tools import why_reserved
 
 DENIED = {

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadbook.extras.hooks.shell import changes_of, programs_in
+from threadbook.extras.hooks.programs import changes_of, programs_in
 from threadbook.extras.hooks.tools import why_reserved
 
 ENCODED = base64.b64encode("del a.md".encode("utf-16-le")).decode()

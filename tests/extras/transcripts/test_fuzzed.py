@@ -9,7 +9,7 @@ from hypothesis import given
 
 from fuzzing import damaged, short_fuzz, token_texts
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.clients.adapters import transcript_readers
+from threadbook.extras.clients.adapter import transcript_readers
 from threadbook.extras.inbox import store
 from threadbook.extras.inbox.harvest import PART_CHARACTERS, marked_in, pieces_of, prompt_for, read_answer
 from threadbook.extras.inbox.intake import TranscriptPassage

@@ -8,14 +8,27 @@ import os
 import re
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.backends.programs import ProgramBackend
+from threadbook.extras.backends.programs import HeadlessRun
 from threadbook.extras.backends.turn import Backend, Files, Reply, Turn
-from threadbook.extras.clients.adapters import headless_clients
+from threadbook.extras.clients.adapter import headless_clients
 
 __all__ = ["NAMES", "Backend", "Files", "Reply", "Turn", "choose"]
 
 NAMES = (*headless_clients(), "ollama", "openai")
 _MODEL = re.compile(r"\w[\w.:/@+\[\]-]{0,199}")
+
+
+class ProgramBackend:
+    """A client's program as a back end. The client stores the session, so a turn only needs its id."""
+
+    remembers = True
+
+    def __init__(self, name: str, model: str | None = None) -> None:
+        self.name = name
+        self.model = model
+
+    def send(self, turn: Turn) -> Reply:
+        return headless_clients()[self.name].send(turn, HeadlessRun(self.name, self.model, turn))
 
 
 def choose(name: str | None = None, model: str | None = None, url: str | None = None) -> Backend:

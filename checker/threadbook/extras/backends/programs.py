@@ -16,7 +16,6 @@ from platformdirs import user_cache_path
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.backends.turn import MAX_REPLY_BYTES, NoAnswer, Reply, Turn, error_excerpt
-from threadbook.extras.clients.adapters import headless_clients
 
 _SESSION_ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)
 
@@ -25,19 +24,6 @@ class ProgramOutput(NamedTuple):
     status: int
     stdout: str
     stderr: str
-
-
-class ProgramBackend:
-    """A client's program as a back end. The client stores the session, so a turn only needs its id."""
-
-    remembers = True
-
-    def __init__(self, name: str, model: str | None = None) -> None:
-        self.name = name
-        self.model = model
-
-    def send(self, turn: Turn) -> Reply:
-        return headless_clients()[self.name].send(turn, HeadlessRun(self.name, self.model, turn))
 
 
 class HeadlessRun:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 
-from threadbook.extras.clients.adapter import (
-    Adapter,
-    HeadlessClient,
+from threadbook.extras.clients.adapter import Adapter, HeadlessClient, TranscriptReader
+from threadbook.extras.clients.tool_calls import (
     ToolCall,
-    TranscriptReader,
     other_tool,
     replacing_tool,
     required_text,

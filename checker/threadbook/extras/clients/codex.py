@@ -7,15 +7,9 @@ import re
 from collections import deque
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.clients.adapter import (
-    Adapter,
-    HeadlessClient,
-    ToolCall,
-    TranscriptReader,
-    required_text,
-    shell_tool,
-)
+from threadbook.extras.clients.adapter import Adapter, HeadlessClient, TranscriptReader
 from threadbook.extras.clients.patches import PatchCall
+from threadbook.extras.clients.tool_calls import ToolCall, required_text, shell_tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 import re
 
-from threadbook.extras.clients.adapter import FileChange, ToolCall
+from threadbook.extras.clients.tool_calls import FileChange, ToolCall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

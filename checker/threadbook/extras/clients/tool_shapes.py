@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import os
 
-from threadbook.extras.clients.adapter import FileChange, ToolCall
+from threadbook.extras.clients.tool_calls import FileChange, ToolCall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

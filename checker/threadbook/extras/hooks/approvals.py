@@ -6,7 +6,7 @@ from pathlib import Path
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.config import Config
 from threadbook.commands.write.mark import record_to_mark
-from threadbook.extras.hooks.shell import Program, split_options
+from threadbook.extras.hooks.programs import Program, split_options
 from threadbook.git.workspace import Workspace, working_book_or_committed_config
 from threadbook.ledger.statuses import needs_acceptance, status_for
 from threadbook.scan.mask import mask

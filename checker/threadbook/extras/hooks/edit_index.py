@@ -2,6 +2,7 @@
 
 It is kept under .git, and is valid while the records and their folders are unchanged, and every path that
 they name is still there, or still missing. It may match a file that no record bears on, but never misses one.
+`SentRecords` keeps a session from being given the same record twice.
 """
 
 from __future__ import annotations
@@ -17,9 +18,27 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
+    from threadbook.extras.clients.adapter import HookCall
     from threadbook.extras.hooks.config_cache import Pattern
+    from threadbook.extras.hooks.log import HookLog
 
 NAME = "hook-edits"
+SENT_PREFIX = "edit "  # begins the name of each session value that says what the model was given
+
+
+class SentRecords:
+    """What one model has been given in a session. A subagent has a context, and so a list, of its own."""
+
+    def __init__(self, log: HookLog, call: HookCall) -> None:
+        self.log = log
+        self.session = call.session
+        self.prefix = f"{SENT_PREFIX}{call.subagent_id} "
+
+    def has(self, key: str, version: int = 1) -> bool:
+        return self.log.session_value(self.session, self.prefix + key) == version
+
+    def add(self, key: str, version: int = 1) -> None:
+        self.log.swap_session_value(self.session, self.prefix + key, version)
 
 
 class EditIndex:

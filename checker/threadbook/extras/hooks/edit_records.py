@@ -19,8 +19,7 @@ from threadbook.commands.why.render import label_of, text_lines
 from threadbook.commands.why.report import describe
 from threadbook.extras.hooks.config_cache import CLOCK_TICK, HookConfig, cache_file
 from threadbook.extras.hooks.config_reader import as_pattern, write_cache
-from threadbook.extras.hooks.edit_index import NAME, EditIndex, change_times
-from threadbook.extras.hooks.edits import SentRecords
+from threadbook.extras.hooks.edit_index import NAME, EditIndex, SentRecords, change_times
 from threadbook.git.snapshots import Revision
 from threadbook.git.workspace import Workspace, working_book_or_committed_config
 from threadbook.ledger.chains import Chains

@@ -7,6 +7,7 @@ import os
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.clients.adapter import HookAnswer
 from threadbook.extras.hooks.config_cache import HookConfig, find_git_dir, load_hook_config
+from threadbook.extras.hooks.edit_index import SENT_PREFIX, SentRecords, load_edit_index
 from threadbook.extras.hooks.log import LogError
 
 TYPE_CHECKING = False
@@ -14,32 +15,14 @@ if TYPE_CHECKING:
     from threadbook.extras.clients.adapter import HookCall
     from threadbook.extras.hooks.log import HookLog
 
-_KEY_PREFIX = "edit "  # begins the name of each session value that says what the model was given
-
-
-class SentRecords:
-    """What one model has been given in a session. A subagent has a context, and so a list, of its own."""
-
-    def __init__(self, log: HookLog, call: HookCall) -> None:
-        self.log = log
-        self.session = call.session
-        self.prefix = f"{_KEY_PREFIX}{call.subagent_id} "
-
-    def has(self, key: str, version: int = 1) -> bool:
-        return self.log.session_value(self.session, self.prefix + key) == version
-
-    def add(self, key: str, version: int = 1) -> None:
-        self.log.swap_session_value(self.session, self.prefix + key, version)
-
 
 def forget_edits(call: HookCall, log: HookLog) -> None:
     """Let every record be given again, since the model's context was compacted or cleared."""
-    log.forget_session_values(call.session, _KEY_PREFIX)
+    log.forget_session_values(call.session, SENT_PREFIX)
 
 
 def prepare_index(config: HookConfig) -> None:
     """Bring the index up to date, so that a session's first edit does not wait for that."""
-    from threadbook.extras.hooks.edit_index import load_edit_index
     from threadbook.extras.hooks.edit_records import build_edit_index
 
     if load_edit_index(config) is None:
@@ -76,7 +59,6 @@ def _config_for(location: str, config: HookConfig) -> HookConfig | None:
 
 
 def _text_for(config: HookConfig, edited: dict[str, str], sent: SentRecords) -> str:
-    from threadbook.extras.hooks.edit_index import load_edit_index
 
     if (index := load_edit_index(config, edited)) is None:
         from threadbook.extras.hooks.edit_records import build_edit_index, text_for_model

@@ -9,8 +9,13 @@ import sys
 
 from threadbook.base.clients import clients_with_hooks
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.clients.adapter import MAX_PAYLOAD_BYTES, HookAnswer, HookCall, read_payload
-from threadbook.extras.clients.adapters import adapter_of
+from threadbook.extras.clients.adapter import (
+    MAX_PAYLOAD_BYTES,
+    HookAnswer,
+    HookCall,
+    adapter_of,
+    read_payload,
+)
 from threadbook.extras.hooks import policies
 from threadbook.extras.hooks.config_cache import (
     HookConfig,

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from fnmatch import fnmatchcase
 
-from threadbook.extras.clients.adapter import ToolCall
+from threadbook.extras.clients.tool_calls import ToolCall
 from threadbook.extras.hooks.config_cache import HookConfig, matches
 
 TYPE_CHECKING = False
@@ -93,6 +92,8 @@ def _matches_tool(pattern: str, tool: ToolCall) -> bool:
         return pattern == tool.kind
     if "*" not in pattern:
         return pattern.lower() == tool.name.lower()
+    from fnmatch import fnmatchcase  # few books need it, and every hook imports this module
+
     # The part before the first star is plain text, even if it has a `?` or a `[`.
     name, pattern = tool.name.lower(), pattern.lower()
     return name.startswith(pattern.partition("*")[0]) and fnmatchcase(name, pattern)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from threadbook.extras.clients.adapter import FileChange, HookAnswer
+from threadbook.extras.clients.adapter import HookAnswer
+from threadbook.extras.clients.tool_calls import FileChange
 from threadbook.extras.hooks import policies
 from threadbook.extras.hooks.config_cache import (
     HookConfig,
@@ -13,7 +14,7 @@ from threadbook.extras.hooks.config_cache import (
     nearest_config,
     resolved_paths,
 )
-from threadbook.extras.hooks.shell import (
+from threadbook.extras.hooks.programs import (
     Program,
     changes_of,
     named_paths,
@@ -24,7 +25,8 @@ from threadbook.extras.hooks.shell import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from threadbook.extras.clients.adapter import Adapter, HookCall, ToolCall
+    from threadbook.extras.clients.adapter import Adapter, HookCall
+    from threadbook.extras.clients.tool_calls import ToolCall
     from threadbook.extras.hooks.log import HookLog
 
 # The subcommands of `threadbook` that only a person may run, and what each does.

@@ -20,8 +20,8 @@ from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import check_edit, open_context
 from threadbook.checks.rules.policy import loosenings
 from threadbook.commands.write.transaction import Files, needs_approval
-from threadbook.extras.clients.adapter import FileChange
 from threadbook.extras.clients.patches import apply_hunks
+from threadbook.extras.clients.tool_calls import FileChange
 from threadbook.extras.hooks.protected_settings import controls_checks, disabled_checks
 from threadbook.git import setup
 from threadbook.git.timeline import Scope, Timeline

@@ -12,7 +12,7 @@ import click
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.cli.options import TEXT, agent_option, format_option, say, say_json
-from threadbook.extras.clients.adapters import headless_clients
+from threadbook.extras.clients.adapter import headless_clients
 
 if TYPE_CHECKING:
     from threadbook.extras.tasks.checklist import Task

@@ -23,7 +23,7 @@ from threadbook.checks.engine import audit, open_context
 from threadbook.commands.write.guard import refuse_unowned
 from threadbook.commands.write.transaction import needs_approval
 from threadbook.extras.backends.choice import Backend
-from threadbook.extras.clients.adapters import headless_clients
+from threadbook.extras.clients.adapter import headless_clients
 from threadbook.extras.tasks import worktree
 from threadbook.extras.tasks.checklist import Checklist, Task
 from threadbook.extras.tasks.manager import (

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from threadbook.base.clients import all_clients
 from threadbook.base.errors import Unreadable
-from threadbook.extras.clients.adapters import transcript_readers
+from threadbook.extras.clients.adapter import transcript_readers
 from threadbook.extras.transcripts import omissions
 from threadbook.extras.transcripts.messages import (
     Conversation,
