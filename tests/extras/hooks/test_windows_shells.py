@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadbook.extras.hooks.programs import changes_of, programs_in
+from threadbook.extras.hooks.programs import changes_of, named_paths, programs_in
 from threadbook.extras.hooks.tools import why_reserved
 
 ENCODED = base64.b64encode("del a.md".encode("utf-16-le")).decode()
@@ -38,6 +38,39 @@ CHANGES = {
     r'[System.IO.File]::WriteAllText("$pwd\a.md", "x" + "y")': [("put", "./a.md", "xy")],
     "[IO.File]::AppendAllText((Resolve-Path a.md).Path, 'x')": [("append", "a.md", "x")],
     "[void][io.file]::Delete('a.md')": [("delete", "a.md", None)],
+    "$p = @{ Path = 'a.md'; Value = 'x', 'y' }; Set-Content @p": [("put", "a.md", "x\ny\n")],
+    "$p = [ordered]@{\n 'FilePath' = 'a.md' # the log\n Append = $true\n}\n'x' | Out-File @p": [
+        ("append", "a.md", "x\n")
+    ],
+    "$p = @{Append=$false}; $p.FilePath = 'a.md'; 'x' | Out-File @P": [("put", "a.md", "x\n")],
+    "$p = @{}; $p['Path'] = 'a.md'; $p.Add('Destination', 'b.md'); mi @p": [("move", "b.md", None)],
+    "$p = @{Force=$true}; $p += @{LiteralPath='a.md'}; $q = $p.Clone(); ri @q": [("delete", "a.md", None)],
+    "$p = @('a.md', 'x'); Set-Content @p": [("put", "a.md", "x\n")],
+    "$p = @{Old='a.md'; New='b.md'}; ri $p.Old": [("delete", "a.md", None)],
+    "$p = 'a.md', 'b.md'; ri $p[-1]": [("delete", "b.md", None)],
+    "$p = @{Path='a.md'; WhatIf=$true}; ri @p; ri @unknown": [],
+    "Clear-Content @unknown a.md": [("put", "a.md", "")],
+    r"$name = 'a'; ri notes\$name.md": [("delete", "notes/a.md", None)],
+    "(Get-Item a.md).Delete()": [("delete", "a.md", None)],
+    "$f = gi a.md; $f.IsReadOnly = $false; if($f.Exists){[void]$f.MoveTo('b.md')}": [("move", "b.md", None)],
+    "gci notes *.bak | ForEach-Object { $_.Delete() }": [("delete", "notes/*.bak", None)],
+    "gi a.md | % Delete": [("delete", "a.md", None)],
+    "(gi a.md).ForEach({ $_.CopyTo('b.md', $true) })": [("copy", "b.md", None)],
+    "@(gi a.md).ForEach('Delete')": [("delete", "a.md", None)],
+    "([IO.FileInfo]'a.md').CreateText().Close()": [("put", "a.md", None)],
+    "[IO.DirectoryInfo]::new('notes').Delete($true)": [("delete", "notes", None)],
+    "(New-Object System.IO.FileInfo('a.md')).Delete()": [("delete", "a.md", None)],
+    "$w = New-Object -TypeName IO.StreamWriter -ArgumentList a.md, $true": [("append", "a.md", "$()")],
+    "[IO.File]::Open('a.md', [IO.FileMode]::Truncate).Close()": [("put", "a.md", None)],
+    "[IO.FileStream]::new('a.md', 'Open', 'Write')": [("put", "a.md", None)],
+    "[IO.File]::WriteAllTextAsync(\n  'a.md',\n  'x'\n).Wait()": [("put", "a.md", "x")],
+    "using namespace System.IO; [File]::Delete([Path]::Join('notes', 'a.md'))": [
+        ("delete", "notes/a.md", None)
+    ],
+    "$type = [IO.File]; $type::Delete('a.md')": [("delete", "a.md", None)],
+    "[Microsoft.VisualBasic.FileIO.FileSystem]::DeleteFile('a.md')": [("delete", "a.md", None)],
+    "[IO.File]::Open('a.md', 'Open', 'Read', 'ReadWrite'); (gi a.md).OpenText()": [],
+    "'a.md'.Replace('b.md', '')": [],
     "iwr https://example.org -OutFile a.md": [("put", "a.md", None)],
     "iex 'del a.md'": [("delete", "a.md", None)],
     f"pwsh -NoProfile -enc {ENCODED}": [("delete", "a.md", None)],
@@ -85,11 +118,20 @@ def test_the_shell_is_told_by_the_tool_or_by_the_line(shared_book):
     assert shared_book.denial("PowerShell", {"command": r"Add-Content entries\count.md 'One fell.'"}) is None
 
 
+def test_a_method_that_is_not_known_still_names_its_file():
+    programs = programs_in(r"[IO.File]::Encrypt('notes\a.md')", "/nowhere", "powershell")
+    assert [path for program in programs for path in named_paths(program)] == ["/nowhere/notes/a.md"]
+
+
 PIECES = [
     *"\n '\"\\`$(){}<>&|;#=-,+@[",
     "@'\n",
     '@"\n',
     "$a",
+    "@a",
+    "@{a=",
+    ".add(",
+    ".foreach(",
     "sc ",
     "ren ",
     "cmd /c ",

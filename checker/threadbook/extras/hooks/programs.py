@@ -12,7 +12,7 @@ _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "pwsh", "powershell", "cmd")
 # How commands begin that only the shells of Windows have.
 _WINDOWS_PREFIXES = (
     *("get-", "set-", "add-", "out-", "new-", "remove-", "move-", "copy-", "rename-", "clear-", "tee-"),
-    *("[io.", "[system.", "$env:"),
+    *("[io.", "[system.", "[void]", "$env:"),
 )
 _WINDOWS_COMMANDS = ("del", "erase", "rd", "move", "copy", "ren", "ri", "ni", "ac", "clc")
 _KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "{", "!")
@@ -64,7 +64,8 @@ def _commands_for(shell: str, line: str) -> list[ShellCommand]:
         is_windows = any(name in _WINDOWS_COMMANDS or name.startswith(_WINDOWS_PREFIXES) for name in names)
         if shell == "sh" or not (is_windows or os.name == "nt"):
             return commands
-    from threadbook.extras.hooks.windows_shells import cmd_commands, powershell_commands
+    from threadbook.extras.hooks.powershell import powershell_commands
+    from threadbook.extras.hooks.windows_commands import cmd_commands
 
     return cmd_commands(line) if shell == "cmd" else powershell_commands(line)
 
@@ -131,7 +132,7 @@ def _script(program: Program) -> str | None:
     if program.name not in _SHELLS:
         return None
     if program.name in ("pwsh", "powershell", "cmd"):
-        from threadbook.extras.hooks.windows_shells import script_in
+        from threadbook.extras.hooks.windows_commands import script_in
 
         return script_in(program.name, program.args) or program.command.document
     for flag, value in zip(program.args, program.args[1:], strict=False):
