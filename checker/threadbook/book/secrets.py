@@ -74,9 +74,7 @@ def _secrets_of(book: Book, past: Book | None) -> KnownSecrets:
         hit.digest for path, hit in found if files_waived_for(waivers, "secret-found", path, hit.digest)
     }
     real = [hit for _, hit in found if not (hit.digest in waived or (hit.allowed and hit.kind == "password"))]
-    known = KnownSecrets(false_alarms={hit.digest for _, hit in found} - {hit.digest for hit in real})
-    known.values.add(real)
-    return known
+    return KnownSecrets(real, {hit.digest for _, hit in found} - {hit.digest for hit in real})
 
 
 def _outside_notes(book: Book) -> list[str]:

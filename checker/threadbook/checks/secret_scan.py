@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.wording import abbreviated_list
@@ -10,19 +11,23 @@ from threadbook.book.contents import Book
 from threadbook.book.snapshot import Snapshot, chunks_of
 from threadbook.git.objects import Objects
 from threadbook.git.timeline import Timeline
-from threadbook.scan.allowlist import Baseline
 from threadbook.scan.files import FileScan, scan_file
 from threadbook.scan.hits import Hit
+
+if TYPE_CHECKING:
+    from threadbook.scan.allowlist import Baseline
 
 MAX_BASELINE_BYTES = 16 << 20
 
 
-def read_baselines(snapshot: Snapshot, root: str) -> dict[str, Baseline]:
+def read_baselines(snapshot: Snapshot, root: str) -> dict[str, "Baseline"]:
     """Read detect-secrets' baselines at the top and beside the config. The key is each one's folder."""
     baselines = {}
     for folder in dict.fromkeys(("", root)):
         file = snapshot.stat(folder + BASELINE_NAME)
         if file and file.mode == "file":
+            from threadbook.scan.allowlist import Baseline  # slow to import, and most books have none
+
             try:
                 if snapshot.size(folder + BASELINE_NAME) > MAX_BASELINE_BYTES:
                     raise Unreadable(f"it is larger than {MAX_BASELINE_BYTES:,} bytes", "Make it smaller.")
@@ -107,7 +112,7 @@ class Scanner:
         return [hit for hit in hits if not hit.allowed]
 
     @cached_property
-    def _baselines(self) -> dict[str, Baseline]:
+    def _baselines(self) -> dict[str, "Baseline"]:
         return read_baselines(self.book.snapshot, self.book.config.root)
 
     def _baseline_commit(self, path: str) -> Snapshot | None:

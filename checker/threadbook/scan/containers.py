@@ -115,7 +115,8 @@ class _ContainerReader:
             return self._gzip
         if opening.startswith((b"ustar\0", b"ustar  \0"), 257):
             return self._tar
-        if b":" in text[:200] and (_MAILBOX.match(text) or _MAIL.match(text)):
+        first_word = text[:200].lstrip(b"\n").partition(b" ")[0]
+        if (first_word == b"From" and _MAILBOX.match(text)) or (b":" in first_word and _MAIL.match(text)):
             return self._mail
         return None
 
@@ -257,19 +258,24 @@ def _joined(outer: str, inner: str) -> str:
 
 
 def _is_office_xml(opening: bytes) -> bool:
-    return any(name in opening[:8000] for name in _OFFICE_NAMESPACES) and bool(_XML.match(opening))
+    is_markup = opening.lstrip().startswith(b"<")
+    return (
+        is_markup and any(name in opening[:8000] for name in _OFFICE_NAMESPACES) and bool(_XML.match(opening))
+    )
 
 
 def _skip_reason(opening: bytes) -> str | None:
     """Return why a file that starts with these bytes cannot be scanned, or None if it can."""
     binary = is_binary(opening)
-    if binary or opening.lstrip()[:3] in (b"%PD", b"BZh", b"age") or opening.startswith(b"-----"):
+    if binary or opening.lstrip().startswith((b"%PD", b"BZh", b"age")) or opening.startswith(b"-----"):
         for signature, reason in _UNREADABLE:
             if signature.match(opening):
                 return reason
+    if not binary:
+        return None
     # The scanner searches UTF-16 with no byte order mark too, so such a file is not reported as skipped.
     is_utf16 = any(half.count(0) > 0.9 * len(half) for half in (opening[:2000:2], opening[1:2000:2]))
-    return "is not text" if binary and not (is_utf16 and b"\0\0\0\0" not in opening[:2000]) else None
+    return None if is_utf16 and b"\0\0\0\0" not in opening[:2000] else "is not text"
 
 
 def _messages_in(file: IO[bytes], limit: int) -> Iterator[tuple[str, bytes]]:

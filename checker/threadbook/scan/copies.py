@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import compress
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
@@ -111,7 +110,7 @@ class SecretValues:
         spans = without_overlaps(found)
         lines = line_numbers(data, (span.start for span in spans))
         return [
-            replace(self._hit_by_form[span.value], line=line, start=span.start, end=span.end)
+            self._hit_by_form[span.value]._replace(line=line, start=span.start, end=span.end)
             for span, line in zip(spans, lines, strict=True)
         ]
 
@@ -137,7 +136,7 @@ def merge_hits(hits: Iterable[Hit]) -> list[Hit]:
         if not kept or kept[-1].end <= hit.start:
             kept.append(hit)
         elif kept[-1].end < hit.end:
-            kept[-1] = replace(kept[-1], end=hit.end)
+            kept[-1] = kept[-1]._replace(end=hit.end)
     return kept
 
 

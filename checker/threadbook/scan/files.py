@@ -1,14 +1,12 @@
 """Scanning a whole file of any size: its own text, and that of the files inside it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from threadbook.base.text import canonical_chunks, is_binary
 from threadbook.scan.containers import Skipped, read_texts
 from threadbook.scan.hits import Hit
 from threadbook.scan.secrets import find_secrets
-from threadbook.scan.tables import header_row_of
 
 STRIDE = 2 << 20
 OVERLAP = 64 << 10  # to either side; no credential, with the words around it, is longer
@@ -34,7 +32,7 @@ class Window(NamedTuple):
         hits = [hit for hit in find(heading + self.data[cut:]) if hit.start >= len(heading)]
         shift, lines = self.offset + cut - len(heading), self.line - 1
         return [
-            replace(hit, start=hit.start + shift, end=hit.end + shift, line=hit.line + lines) for hit in hits
+            hit._replace(start=hit.start + shift, end=hit.end + shift, line=hit.line + lines) for hit in hits
         ]
 
     def own_hits(self, find: Callable[[bytes], list[Hit]]) -> list[Hit]:
@@ -50,6 +48,8 @@ def windows(chunks: Iterable[bytes]) -> Iterator[Window]:
         data += chunk
         binary = binary if offset else is_binary(data)
         while (stop := start - offset + STRIDE) + OVERLAP < len(data):
+            from threadbook.scan.tables import header_row_of  # slow to import, and most files are small
+
             heading = heading if offset else header_row_of(data)
             yield Window(data[: stop + OVERLAP], offset, line, range(start, offset + stop), binary, heading)
             passed, start = stop - OVERLAP, offset + stop
@@ -74,7 +74,7 @@ def scan_file(chunks: Iterable[bytes]) -> FileScan:
         for window in windows(text):
             hits = window.own_hits(find_secrets)
             if name:
-                inner.extend(replace(hit, inside=name, start=0, end=0) for hit in hits)
+                inner.extend(hit._replace(inside=name, start=0, end=0) for hit in hits)
             else:
                 own.extend(hits)
                 binary = window.binary

@@ -1,15 +1,13 @@
-"""What the scanners share: hits and their positions, and patterns that are compiled on first use."""
+"""What the scanners share: hits and their positions."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 REDACTION_MARKER = r"\[REDACTED:[\w -]+\]"
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(NamedTuple):
     """One credential or personal detail. `data[start:end]` is the text that a redaction replaces."""
 
     kind: str
@@ -25,8 +23,12 @@ class Hit:
     """How a detect-secrets baseline may list it. Only the first is sure to be a hash of the whole value."""
     inside: str = ""
     """The file within an archive, a document or a mail. `line` counts in its text, and the offsets are 0."""
-    value: bytes = field(default=b"", repr=False, compare=False)
+    value: bytes = b""
     """What `digest` is made from, to find its other copies. Never print or store it."""
+
+    def __repr__(self) -> str:
+        """Leave out the value, so that no traceback or log shows it."""
+        return f"Hit({self.kind!r}, line={self.line}, start={self.start}, end={self.end})"
 
 
 class Span(NamedTuple):

@@ -6,7 +6,6 @@ values. Opening a book calls `use_known_secrets`, and from then on every output 
 
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import Any
 
 from threadbook.scan.copies import SecretValues, merge_hits, with_copies
@@ -16,10 +15,12 @@ from threadbook.scan.privacy import find_personal
 from threadbook.scan.secrets import find_secrets
 
 
-@dataclass
 class KnownSecrets:
-    values: SecretValues = field(default_factory=SecretValues)
-    false_alarms: set[str] = field(default_factory=set)  # digests of the values that a person has accepted
+    """The values to mask, and the digests of the false alarms that a person has accepted."""
+
+    def __init__(self, real: Iterable[Hit] = (), false_alarms: Iterable[str] = ()) -> None:
+        self.values = SecretValues(real)
+        self.false_alarms = set(false_alarms)
 
 
 _source: ContextVar[Callable[[], KnownSecrets]] = ContextVar("known_secrets", default=KnownSecrets)

@@ -1,6 +1,5 @@
 """Credentials with no shape of their own, which are recognised by the words around them."""
 
-import base64
 import re
 
 from threadbook.base.patterns import lazy_pattern
@@ -212,6 +211,8 @@ def is_value_of_key(name: bytes, value: bytes) -> bool:
 
 
 def _is_basic_login(match: re.Match[bytes]) -> bool:
+    import base64  # slow to import, and few texts have this header
+
     value = value_of(match).rstrip(b"=")
     if len(value) % 4 == 1:
         return False
@@ -279,7 +280,10 @@ CONTEXTS = (
     Shape(
         "password",
         "a password",
-        Keywords(("password", "mysql", "docker login"), r"(?<=[dD])\**+[ \t]*+\||(?<![dD])[^\n]{0,400}? -p"),
+        Keywords(
+            ("password", "mysql", "mysqladmin", "mysqldump", "docker login"),
+            r"(?<=[dD])\**+[ \t]*+\||(?<![dD])[^\n]{0,400}? -p",
+        ),
         r"(?:(?i:password)\*{0,2} {0,30}+\| {1,30}+"
         rf"|mysql\w{{0,5}}{_ARGUMENTS} -p|docker login{_ARGUMENTS} -p ){_VALUE}",
         _is_random_password,

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from threadbook.base.patterns import lazy_pattern
@@ -168,14 +167,14 @@ def scan_with_utf16(scan: Callable[[bytes], list[Hit]], data: bytes) -> list[Hit
         if not kept or kept[-1].end <= hit.start:
             kept.append(hit)
     lines = line_numbers(data, (hit.start for hit in kept))
-    return [replace(hit, line=line) for hit, line in zip(kept, lines, strict=True)]
+    return [hit._replace(line=line) for hit, line in zip(kept, lines, strict=True)]
 
 
 def _utf16_hits(scan: Callable[[bytes], list[Hit]], data: bytes) -> Iterator[Hit]:
     for run in _UTF16_RUN.finditer(data.translate(_MARK_TEXT)):
         start, end = run.span()
         for hit in scan(data[start:end:2]):
-            yield replace(hit, start=start + 2 * hit.start, end=start + 2 * hit.end - 1)
+            yield hit._replace(start=start + 2 * hit.start, end=start + 2 * hit.end - 1)
 
 
 def encode_as(marker: bytes, replaced: bytes) -> bytes:

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import string
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from threadbook.base.patterns import lazy_pattern
 from threadbook.scan.hits import Hit, line_numbers, without_overlaps
 from threadbook.scan.prefilter import matches_near, scan_with_utf16, text_before, value_of
-from threadbook.scan.triggers import compiled
+from threadbook.scan.triggers import SMALL_LETTERS, compiled
 
 CONTACT_KINDS = frozenset({"email", "phone"})
 
@@ -62,7 +61,9 @@ _CALL = r"phone|tel|telephone|telefon|mobile|cell|fax|whatsapp|call(?: [a-z]+)? 
 _SSN = "a US Social Security number"
 
 # Numbers are searched for in the text's outline, where digits are 0, capitals A and other letters a.
-_OUTLINE = bytes.maketrans((string.digits + string.ascii_letters).encode(), b"0" * 10 + b"a" * 26 + b"A" * 26)
+_OUTLINE = bytes.maketrans(
+    b"0123456789" + SMALL_LETTERS + SMALL_LETTERS.upper(), b"0" * 10 + b"a" * 26 + b"A" * 26
+)
 # A number of six digits or more that is neither a date nor a decimal fraction.
 _NUMBER = lazy_pattern(
     rb"0(?<!00)(?<!0\.0)(?!000-00-00(?![0-])|0{0,3}+\.0++(?![ .()/-]{1,2}0))(?:[ .()/-]{0,3}+0){5,200}+"

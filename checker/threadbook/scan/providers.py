@@ -1,13 +1,13 @@
 """Credentials that are recognised by their own shape, or by the provider's name before them."""
 
-import base64
 import re
 from collections.abc import Callable
 from pathlib import Path
 
 from threadbook.base.patterns import lazy_pattern
+from threadbook.scan.labels import AFTER_NAME
 from threadbook.scan.prefilter import Shape, text_before, value_of
-from threadbook.scan.triggers import InLongWord, Keywords, Prefixes
+from threadbook.scan.triggers import InLongWord, Prefixes
 from threadbook.scan.values import has_sample_claims, is_dummy, looks_random
 
 # A key begins a word, or follows an escaped line end, a percent code or a terminal's colour code.
@@ -31,10 +31,6 @@ _ASSIGNED = r"""["'`*\]]{0,3} {0,20}(?:=>|:=|[=:]| is |\| )?[ *]{0,20}["'`]?"""
 _WORDS = lazy_pattern(rb"(?:(?:[A-Z]?[a-z]{1,15}+|[A-Z]{2,15}+)\d{0,4}+(?:[_-]++|$))++")
 
 _SECRET = "(?:api)?[_-]?(?:key|pwd|password|pass|token)"
-_AFTER_NAME = Keywords(
-    ("key", "pwd", "password", "pass", "token", "secret"),
-    r"[^A-Za-z0-9\n]{0,60}+(?:is[^A-Za-z0-9\n]{1,30}+)?(?:[\w+/-]|\\++[/_u]){24}",
-)
 
 _ENDS_IN_BASE64 = lazy_pattern(rb"(?<![\w+/-])(?!EAAA)[\w+/-]{64}[\s\"',>#*]+$")
 _SEQUENCE = lazy_pattern(rb"[A-Z-]++|[ACGTUNacgtun-]++")  # of a protein or of DNA
@@ -54,6 +50,8 @@ def _is_random_key(match: re.Match[bytes]) -> bool:
 
 
 def _is_signed_token(match: re.Match[bytes]) -> bool:
+    import base64  # slow to import, and few texts have such a token
+
     parts = value_of(match).split(b".")
     if len(parts) < 3 or len(parts[-1]) < 16 or is_dummy(parts[-1]):
         return False
@@ -122,7 +120,7 @@ def _read_key_formats() -> list[list[Shape]]:
 def _named(kind: str, label: str, name: str, value: str, plugin: str = "") -> Shape:
     """Return the shape of a key that only the name before it identifies."""
     pattern = f"(?i:{name}){_ASSIGNED}({value})(?![\\w+/=-])"
-    return Shape(kind, label, _AFTER_NAME, pattern, _is_random_key, plugin)
+    return Shape(kind, label, AFTER_NAME, pattern, _is_random_key, plugin)
 
 
 def _is_cloudant_key(match: re.Match[bytes]) -> bool:
@@ -221,7 +219,7 @@ PROVIDERS = (
     Shape(
         "cloudant-key",
         "a Cloudant credential",
-        _AFTER_NAME,
+        AFTER_NAME,
         f"(?i:cloudant[_-]?{_SECRET}){_ASSIGNED}({_HEX}{{64}}|[a-z]{{24}}){_END}",
         _is_cloudant_key,
         "CloudantDetector",

@@ -5,13 +5,18 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from threadbook.scan.allowlist import allowed_spans
 from threadbook.scan.hits import Hit, Span, line_numbers, without_overlaps
+from threadbook.scan.labels import AFTER_NAME, LABEL_TRIGGER, possible_labels
 from threadbook.scan.passwords import CONTEXTS, URL_WITH_SLASH
-from threadbook.scan.prefilter import matches_near, scan_with_utf16, unescape
-from threadbook.scan.providers import LAST_PROVIDERS, PROVIDERS, SERVICES
-from threadbook.scan.tables import LABEL_TRIGGER, find_in_layout
-from threadbook.scan.triggers import Keywords, TriggerSearch, compiled
+from threadbook.scan.prefilter import Shape, matches_near, scan_with_utf16, unescape
+from threadbook.scan.triggers import (
+    Keywords,
+    KeywordSearch,
+    LongWordSearch,
+    Places,
+    compiled,
+    find_in_long_words,
+)
 from threadbook.scan.values import is_dummy, is_published
 
 _NAME = r"(?:[A-Z0-9]{2,10} ){0,2}PRIVATE KEY(?: BLOCK)?"
@@ -31,21 +36,53 @@ _NO_JSON_KEY = r'(?!\\*+" ?:)'
 _HEADER = rf"(?:-{{4,5}} ?)?BEGIN {_NAME}(?: ?-{{4,5}})?|PuTTY-User-Key-File-\d: [\w-]{{1,40}}"
 _SHORTEST_BODY = 40
 
+# Where two matches overlap, the lower rank wins. These are the first ranks of each group of shapes.
 # A finding's id comes from its value, so a new shape goes last, where it changes no value that was found.
-_SHAPES = (*PROVIDERS, *CONTEXTS, *SERVICES, URL_WITH_SLASH)
 _KEY_BLOCK = -1  # outranks every shape, since its base64 may hold anything
-# What is found by a table or a heading ranks after those shapes, in this order.
+_PROVIDERS, _CONTEXTS, _SERVICES, _URL_WITH_SLASH, _LAYOUT, _LAST_PROVIDERS = range(0, 6000, 1000)
 _LAYOUT_LABELS = {"password": "a password", "api-key": "an API key or token", "pin": "a PIN"}
-_LAYOUT = len(_SHAPES)
-_SHAPE_BY_RANK = dict(enumerate(_SHAPES)) | dict(enumerate(LAST_PROVIDERS, _LAYOUT + len(_LAYOUT_LABELS)))
-_SEARCH = TriggerSearch(
-    [
-        (_KEY_BLOCK, Keywords(("private key", "putty-user-key"))),
-        (_LAYOUT, LABEL_TRIGGER),
-        *((rank, shape.trigger) for rank, shape in _SHAPE_BY_RANK.items()),
-    ]
-)
+_CONTEXT_SHAPES = dict(enumerate(CONTEXTS, _CONTEXTS)) | {_URL_WITH_SLASH: URL_WITH_SLASH}
+_AFTER_NAME = -2  # stands for all the providers' shapes that have this trigger
 _CONTEXT = 120
+
+
+@cache
+def _shape_by_rank() -> dict[int, Shape]:
+    from threadbook.scan.providers import LAST_PROVIDERS, PROVIDERS, SERVICES  # most texts need none
+
+    groups = {_PROVIDERS: PROVIDERS, _SERVICES: SERVICES, _LAST_PROVIDERS: LAST_PROVIDERS}
+    return _CONTEXT_SHAPES | {
+        rank: shape for first, shapes in groups.items() for rank, shape in enumerate(shapes, first)
+    }
+
+
+def _shape(rank: int) -> Shape:
+    return _CONTEXT_SHAPES.get(rank) or _shape_by_rank()[rank]
+
+
+@cache
+def _keyword_search() -> KeywordSearch:
+    return KeywordSearch(
+        [
+            (_KEY_BLOCK, Keywords(("private key", "putty-user-key"))),
+            (_LAYOUT, LABEL_TRIGGER),
+            (_AFTER_NAME, AFTER_NAME),
+            *((rank, shape.trigger) for rank, shape in _CONTEXT_SHAPES.items()),
+        ]
+    )
+
+
+@cache
+def _long_word_search() -> LongWordSearch:
+    return LongWordSearch((rank, shape.trigger) for rank, shape in _shape_by_rank().items())
+
+
+def _fired_triggers(data: bytes) -> Places:
+    """Return the ascending offsets at which the trigger of each rank fires."""
+    fired = _keyword_search().find(data) | find_in_long_words(data, _long_word_search)
+    if offsets := fired.pop(_AFTER_NAME, None):
+        fired |= {rank: offsets for rank, shape in _shape_by_rank().items() if shape.trigger is AFTER_NAME}
+    return fired
 
 
 @cache
@@ -117,7 +154,7 @@ def find_secrets(data: bytes) -> list[Hit]:
 
 
 def _scan(data: bytes) -> list[Hit]:
-    fired = _SEARCH.find(data)
+    fired = _fired_triggers(data)
     if not fired:
         return []
     blocks = list(_private_keys(data, fired.pop(_KEY_BLOCK, [])))
@@ -125,23 +162,27 @@ def _scan(data: bytes) -> list[Hit]:
     candidates = {
         span: text
         for rank, offsets in fired.items()
-        for span, text in matches_near(
-            data, offsets, _SHAPE_BY_RANK[rank].pattern, _SHAPE_BY_RANK[rank].accept, rank
-        )
+        for span, text in matches_near(data, offsets, _shape(rank).pattern, _shape(rank).accept, rank)
         if _may_be_secret(data, span)
     }
     if not (candidates or blocks or from_layout):
         return []
-    from threadbook.scan.plugins import confirms  # slow to import, and most files have no candidate
+    # These are slow to import, and most files have no candidate.
+    from threadbook.scan.allowlist import allowed_spans
+    from threadbook.scan.plugins import confirms
 
-    confirmed = [span for span, matched in candidates.items() if confirms(_SHAPE_BY_RANK[span.rank], matched)]
+    confirmed = [span for span, matched in candidates.items() if confirms(_shape(span.rank), matched)]
     spans = without_overlaps(blocks + confirmed + from_layout)
     allowed = allowed_spans(data, spans)
     lines = line_numbers(data, (span.start for span in spans))
     return [_hit(data, span, line, span in allowed) for span, line in zip(spans, lines, strict=True)]
 
 
-def _layout_spans(data: bytes, labels: list[int]) -> Iterator[Span]:
+def _layout_spans(data: bytes, offsets: list[int]) -> Iterator[Span]:
+    if not (labels := possible_labels(data, offsets)):
+        return
+    from threadbook.scan.tables import find_in_layout  # slow to import, and most files have no label
+
     for found in find_in_layout(data, labels):
         yield Span(found.start, found.end, _LAYOUT + list(_LAYOUT_LABELS).index(found.kind), found.value)
 
@@ -163,7 +204,7 @@ def _hit(data: bytes, span: Span, line: int, allowed: bool) -> Hit:
 
     if span.rank == _KEY_BLOCK:
         kind, label, plugin = "private-key", "a private key", ""
-    elif shape := _SHAPE_BY_RANK.get(span.rank):
+    elif shape := _shape_by_rank().get(span.rank):
         kind, label, plugin = shape.kind, shape.label, shape.plugin
     else:
         (kind, label), plugin = list(_LAYOUT_LABELS.items())[span.rank - _LAYOUT], ""

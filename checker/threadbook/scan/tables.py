@@ -2,36 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from threadbook.base.patterns import lazy_pattern
 from threadbook.scan.hits import line_end
+from threadbook.scan.labels import EMOJI, LONGEST_LABEL, find_labels, has_label_word
 from threadbook.scan.passwords import (
-    KEY_WORDS,
-    PASSWORD_ENDINGS,
     PASSWORD_WORDS,
     is_passphrase,
     is_value_of_key,
 )
 from threadbook.scan.prefilter import Excerpt
-from threadbook.scan.triggers import Keywords, TriggerSearch
 from threadbook.scan.values import could_be_password, is_hex, looks_random
 
-_LONGEST_LABEL = 80
-
-_EMOJI = r"\xf0\x9f..|\xe2[\x98-\x9e\xac\xad].|\xef\xb8\x8f|:[a-z_]{3,30}:"
-# What may come between a label's keyword and the end of its cell or line.
-_LABEL_END = (
-    r'(?!\\*+": ?\d)'  # a count in JSON, as transcripts have for tokens
-    r"(?<![A-Za-z](?i:pin|psk))(?i:[ -]code|[ _]value)?"
-    r"(?: (?i:for|of|to|on|f..r|pour|du|de|para|voor)(?: [^\s,;|]{1,80}+){1,4}| ?/ ?[A-Za-z ]{1,80}+)?"
-    rf"""(?>{_EMOJI}|[ \d*_`"':#]|</\w+>|\xef\xbc\x9a|\([^()\n]{{0,80}}+\)|\[[^\[\]\n]{{0,80}}+\])"""
-    r"{0,80}?"
-    r"(?:[|,;\t\r\n\\]|  |\Z)"
-)
 _DECORATION = lazy_pattern(
-    rb"""</?[a-z]{1,6}>|\([^()]*\)|\[[^\[\]]*\]$|[*`"]|\\(?=_)|\xef\xbc\x9a|""" + _EMOJI.encode()
+    rb"""</?[a-z]{1,6}>|\([^()]*\)|\[[^\[\]]*\]$|[*`"]|\\(?=_)|\xef\xbc\x9a|""" + EMOJI.encode()
 )
 _QUALIFIERS = r"(?P<before>(?:[^\s,;|=:]++ ){0,3}?[^\s,;|=:]*?)"
 _PURPOSE = (
@@ -44,6 +30,10 @@ _LABEL = lazy_pattern(
         r"|(?:wi-?fi|wlan|wpa2?|pre-?shared)[ _-]key|passw\xc3\xb6rter)|(?P<pin>(?<![^ -])pin(?:[ -]?code)?)"
         rf"|(?P<key>secret|token|key|credential))s?{_PURPOSE}"
     ).encode()
+)
+# Each match of _LABEL has one of these, and looking for them is many times faster.
+_PART_OF_LABEL = lazy_pattern(
+    rb"pass|pw|psk|pin|key|secret|token|credential|senha|contrase|wo+r[td]|[\\\xc0-\xff]"
 )
 # With one of these in front, the label names a topic or a property, and not the credential itself.
 _TOPIC = lazy_pattern(
@@ -87,34 +77,6 @@ _ALIGNED_CELL = lazy_pattern(rb"\S+(?: \S+)*")
 _JOINED_WORDS = lazy_pattern(rb"(?:[A-Za-z]++\d{0,2}+[._/-])++[A-Za-z]++\d{0,2}(?<!\w{14})|[a-z]+")
 _VARIABLE_OR_HASH = lazy_pattern(rb"[$*%<{\[]|\w+[$:(.]|ENC|SCRAM|U2FsdGVkX1|\w*$")
 _GENERATED = lazy_pattern(rb"(?=.*[a-z])(?=.*[A-Z])(?=.*[\d!#$%&*@^]).{8}")
-
-_LABEL_WORDS = (
-    "password",
-    "passphrase",
-    "passcode",
-    "pw",
-    "psk",
-    "pin",
-    "credential",
-    "secret",
-    "token",
-    "key",
-)
-LABEL_TRIGGER = Keywords(
-    (
-        *{*PASSWORD_ENDINGS, *_LABEL_WORDS},
-        *(f"{word}s" for word in _LABEL_WORDS),
-        "passwörter",
-        "senha",
-        "senhas",
-        "pincode",
-        "key_base",
-    ),
-    _LABEL_END,
-)
-_CELL_EDGES = bytes.maketrans(b"|,;\t\\)]>", b"\n" * 8)
-_MOST_WORDS = 6  # before the keyword of a label, counting marks such as `##`
-_NAMED_KEY = lazy_pattern(rf"(?i:{KEY_WORDS}|(?:wi-?fi|wlan|wpa2?|shared)[ _-]key)$".encode())
 
 _LONGEST_ROW = 16 << 10
 
@@ -168,10 +130,10 @@ class LayoutHit(NamedTuple):
 @lru_cache(1024)
 def _label_of(text: bytes) -> _CredentialLabel | None:
     """Return what a label such as `**Admin password:**` announces, or None if `text` is not just a label."""
-    if len(text) > _LONGEST_LABEL:
+    if len(text) > LONGEST_LABEL:
         return None
     name = b" ".join(_DECORATION.sub(b"", text).split()).strip(b" :_'")
-    match = _LABEL.fullmatch(name)
+    match = _LABEL.fullmatch(name) if _PART_OF_LABEL.search(name.lower()) else None
     if match is None or _TOPIC.search(match["before"]) or _FILE_NAME.search(name):
         return None
     if match["key"]:
@@ -438,11 +400,11 @@ def _hit_in_cell(cell: _TableCell, found: LayoutHit, delimiter: bytes) -> Layout
 def find_in_layout(data: bytes, labels: Iterable[int]) -> Iterator[LayoutHit]:
     """Yield each credential that a table or a heading announces. A value may come twice.
 
-    `labels` are the ascending offsets at which LABEL_TRIGGER fired.
+    `labels` are the ascending offsets of the words that can be in a label.
     """
     tables, end = _TableScanner(data), 0
     for offset in labels:
-        if offset < end or _is_in_sentence(data, offset) or _is_plain_key(data, offset):
+        if offset < end:
             continue
         start, end = data.rfind(b"\n", 0, offset) + 1, line_end(data, offset)
         quote = data.find(b'"', start, end)
@@ -456,29 +418,12 @@ def find_in_layout(data: bytes, labels: Iterable[int]) -> Iterator[LayoutHit]:
             yield from _in_aligned_columns(data, start, end)
 
 
-@cache
-def _label_search() -> TriggerSearch:
-    return TriggerSearch([(0, LABEL_TRIGGER)])
-
-
-def _is_in_sentence(data: bytes, offset: int) -> bool:
-    """Return whether the word at `offset` has more words before it in its cell than a label can have."""
-    before = data[max(0, offset - _LONGEST_LABEL) : offset].translate(_CELL_EDGES)
-    return before.rpartition(b"\n")[2].rpartition(b"  ")[2].count(b" ") > _MOST_WORDS
-
-
-def _is_plain_key(data: bytes, offset: int) -> bool:
-    """Return whether the word at `offset` is `key`, with nothing before it that makes it a credential."""
-    end = offset + len(b"key")
-    return data[offset:end].lower() == b"key" and not _NAMED_KEY.search(data, max(0, offset - 13), end)
-
-
 def _in_json_strings(data: bytes, start: int, end: int) -> Iterator[LayoutHit]:
     """Scan the JSON strings of a line, since a transcript holds a whole table in one line."""
     for string in _JSON_STRING.finditer(data, start, end):
-        if b"\\n" in string[1] and _label_search().find(string[1]):
+        if b"\\n" in string[1] and has_label_word(string[1]):
             excerpt = Excerpt(data, *string.span(1))
-            for found in find_in_layout(excerpt.text, _label_search().find(excerpt.text).get(0, ())):
+            for found in find_in_layout(excerpt.text, find_labels(excerpt.text)):
                 left, right = map(excerpt.source_offset, (found.start, found.end))
                 yield found._replace(start=left, end=right)
 

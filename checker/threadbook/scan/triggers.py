@@ -6,8 +6,8 @@ small patterns find the places, and that of a trigger is compiled only once a te
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from threadbook.base.patterns import lazy_pattern
@@ -20,24 +20,34 @@ _OVERLAP = 100
 # prose, and each of them costs a pass over the text.
 _RARE_BYTES = b":\\pkcbqh-"
 
-_SMALL_LETTERS = b"abcdefghijklmnopqrstuvwxyz"
-_PUNCTUATION = b"_-+/=.~:!$\\"
-_WORD_BYTES = _SMALL_LETTERS + _SMALL_LETTERS.upper() + b"0123456789" + _PUNCTUATION
+SMALL_LETTERS = b"abcdefghijklmnopqrstuvwxyz"
+_WORD_BYTES = SMALL_LETTERS + SMALL_LETTERS.upper() + b"0123456789_-+/=.~:!$\\"
 _MARK_WORDS = bytes(ord("w") if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 _LONG_WORD = b"w" * 20
 _AFTER_HEAD = 17  # a key has at least this many bytes after its first three
 _BEFORE_WORD = 13  # a prefix may end in a space, and a colour code may come before it
 # A key follows punctuation, or else an escape, a percent code or a terminal's colour code.
 _CODE = lazy_pattern(rb"\\[nrt](?:\\[nrt])*+|\\u[0-9A-Fa-f]{4}|%[0-9A-F]{2}|\[[\d;]{1,20}m|;\d\d?m")
-_LETTERS = lazy_pattern(rb"(?<=[a-z])[a-z]{1,12}")
 _KEY_HEAD = lazy_pattern(rb"[^A-Za-z0-9](?=(...))")
+# Short words and numbers between punctuation are no key: `docs/2026-05-01-firstSteps.md`.
+_JOINED_WORDS = lazy_pattern(
+    rb"[\W_]*+(?:(?:[A-Z]?[a-z]{1,14}+(?:[A-Z][a-z]{2,14}+){0,2}+\d{0,2}+|[A-Z]{1,10}+\d?+|\d{1,4}+)"
+    rb"(?:[_+/=.~:!$-]++|$))++"
+)
+
+_AFTER_STEM = lazy_pattern(rb"(?<=[a-z])([a-z]{0,12}+)(?: ([a-z]{1,9}) )?")
+# A keyword before a short word and a space announces no value, as in `the key that opens`, unless that word
+# is one of these. A command may go on with any word.
+_LINKING_WORDS = frozenset(b"at block code de du for fuer is of on para pour to value voor was will".split())
+_COMMANDS = (b"mysql", b"docker login")
 
 
 class Keywords(NamedTuple):
     """Fires at one of the lower-case `words`, in any case, if the pattern `followed_by` matches after it.
 
-    A word that ends in a letter does not count before another letter. Every repeat in the pattern needs a
-    bound, unless it cannot run over the keyword.
+    A word that ends in a letter does not count before another letter, and none counts in the middle of a
+    sentence (see `_LINKING_WORDS`). Every repeat in the pattern needs a bound, unless it cannot run over the
+    keyword.
     """
 
     words: tuple[str, ...]
@@ -66,82 +76,103 @@ def compiled(pattern: str) -> re.Pattern[bytes]:
     return re.compile(pattern.encode())
 
 
-class _Keyword(NamedTuple):
-    """One word of a `Keywords`, and where its stem is in it: `pass` is at 3 in `sshpass`."""
-
-    word: bytes
-    stem_at: int
-    owners: dict[str, list[int]]  # by the pattern that must follow the word
+# A word of a `Keywords`, where its stem is in it (3 for `pass` in `sshpass`), and its owners by the pattern
+# that must follow it.
+_Keyword = tuple[bytes, int, dict[str, list[int]]]
 
 
-class TriggerSearch:
-    """Searches for many triggers at once. Each comes with a number of its own, which stands for its owner."""
+class KeywordSearch:
+    """Searches for many `Keywords` at once. Each comes with a number, which stands for its owner."""
 
     def __init__(self, triggers: Iterable[tuple[int, Trigger]]) -> None:
         owners: dict[bytes, dict[str, list[int]]] = {}
-        self._prefixes: dict[int, tuple[str, ...]] = {}
-        self._in_long_word: list[tuple[str, int]] = []
         for owner, trigger in triggers:
-            if isinstance(trigger, Keywords):
-                for word in trigger.words:
-                    owners.setdefault(word.encode(), {}).setdefault(trigger.followed_by, []).append(owner)
-            elif isinstance(trigger, Prefixes):
-                self._prefixes[owner] = trigger.texts
-            else:
-                self._in_long_word.append((trigger.pattern, owner))
+            assert isinstance(trigger, Keywords)
+            for word in trigger.words:
+                owners.setdefault(word.encode(), {}).setdefault(trigger.followed_by, []).append(owner)
         self._keywords = _by_stem(owners)
         # `token` is under the byte of `k`, and then under `ken`.
-        self._stems: dict[int, dict[bytes, bytes]] = {}
+        stems_by_byte: dict[int, dict[bytes, bytes]] = {}
         for stem in self._keywords:
             ending = stem[next((stem.find(byte) for byte in _RARE_BYTES if byte in stem), 0) :]
-            self._stems.setdefault(ending[0], {})[ending] = stem
-        self._stem_patterns = [(byte, _stem_pattern(stems)) for byte, stems in self._stems.items()]
-        self._any_in_long_word = "|".join(pattern for pattern, _ in self._in_long_word)
-
-    @cached_property
-    def _prefixes_by_head(self) -> dict[bytes, list[tuple[str, int]]]:
-        """Return each prefix and its owner, by the first three bytes that a key may have."""
-        by_head: dict[bytes, list[tuple[str, int]]] = {}
-        for owner, prefixes in self._prefixes.items():
-            for prefix in prefixes:
-                for head in _heads(prefix.encode()):
-                    by_head.setdefault(head, []).append((prefix, owner))
-        return by_head
+            stems_by_byte.setdefault(ending[0], {})[ending] = stem
+        self._searches = [(byte, _stem_pattern(stems), stems) for byte, stems in stems_by_byte.items()]
 
     def find(self, data: bytes) -> Places:
-        """Return the ascending offsets at which each owner's triggers fire."""
+        """Return the ascending offsets at which each owner's keywords fire."""
         found: Places = {}
         for start in range(0, len(data), _BLOCK):
-            block = data[start : start + _BLOCK + _OVERLAP]
-            lowered = block.lower()
-            for byte, pattern in self._stem_patterns:
-                match = pattern.search(lowered) if byte in lowered else None
-                while match:
-                    self._add_keywords(found, data, start, match)
-                    match = pattern.search(lowered, match.end())
-            if self._prefixes and (words := _long_words(block)):
-                for trigger, owner in self._matching(words):
-                    starts = (start + place.start() for place in compiled(trigger).finditer(block))
-                    found.setdefault(owner, []).extend(starts)
+            block = data[start : start + _BLOCK + _OVERLAP].lower()
+            for byte, pattern, stems in self._searches:
+                for ending in pattern.finditer(block) if byte in block else ():
+                    stem, end = stems[ending[0]], ending.end()
+                    letters, next_word = _after_stem(block, end)
+                    if next_word and next_word not in _LINKING_WORDS and stem not in _COMMANDS:
+                        continue
+                    for word, stem_at, owners in self._keywords[stem].get(letters, ()):
+                        at = end - len(stem) - stem_at
+                        if at >= 0 and block.startswith(word, at):
+                            _add_owners(found, owners, data, start + at, len(word))
         for offsets in found.values():
             offsets.sort()
         return found
 
-    def _add_keywords(self, found: Places, data: bytes, start: int, ending: re.Match[bytes]) -> None:
-        """Add the keywords at the `ending` of a stem, in a lower-case copy of `data` from `start` on."""
-        block, stem = ending.string, self._stems[ending[0][0]][ending[0]]
-        at = ending.end() - len(stem)
-        keywords = self._keywords[stem].get(_letters_at(block, ending.end()), ())
-        for word, stem_at, owners_by_pattern in keywords:
-            if at < stem_at or not block.startswith(word, at - stem_at):
-                continue
-            offset = start + at - stem_at
-            for followed_by, owners in owners_by_pattern.items():
-                if compiled(followed_by).match(data, offset + len(word)):
-                    for owner in owners:
-                        found.setdefault(owner, []).append(offset)
 
-    def _matching(self, words: set[bytes]) -> Iterator[tuple[str, int]]:
+def _add_owners(found: Places, owners: dict[str, list[int]], data: bytes, offset: int, length: int) -> None:
+    """Add the `offset` of a keyword for those of its owners whose pattern matches after it."""
+    for followed_by, of_pattern in owners.items():
+        if compiled(followed_by).match(data, offset + length):
+            for owner in of_pattern:
+                found.setdefault(owner, []).append(offset)
+
+
+def _by_stem(owners: dict[bytes, dict[str, list[int]]]) -> dict[bytes, dict[bytes, list[_Keyword]]]:
+    """Group keywords by the shortest one that they contain, and then by the letters after that.
+
+    `password` is under `pass` and `word`. So one search finds all that have `pass`, and one look-up rules
+    out `passage`.
+    """
+    by_stem: dict[bytes, dict[bytes, list[_Keyword]]] = {}
+    for word in sorted(owners, key=len):
+        stem = next(filter(word.count, by_stem), word)
+        stem_at = word.find(stem)
+        letters = _after_stem(word, stem_at + len(stem))[0]
+        by_stem.setdefault(stem, {}).setdefault(letters, []).append((word, stem_at, owners[word]))
+    return by_stem
+
+
+def _after_stem(text: bytes, offset: int) -> tuple[bytes, ...]:
+    """Return the letters that continue a lower-case word at `offset`, and a short word after that one."""
+    match = _AFTER_STEM.match(text, offset)
+    return match.groups(b"") if match else (b"", b"")
+
+
+def _stem_pattern(stems: dict[bytes, bytes]) -> re.Pattern[bytes]:
+    """Return a pattern for the endings of `stems`, such as `ken(?<=token)|key`."""
+    choices = (
+        re.escape(ending) + (b"(?<=%b)" % re.escape(stem) if stem != ending else b"")
+        for ending, stem in stems.items()
+    )
+    return lazy_pattern(b"|".join(choices))
+
+
+class LongWordSearch:
+    """Holds the `Prefixes` and `InLongWord` among some triggers, each with the number of its owner."""
+
+    def __init__(self, triggers: Iterable[tuple[int, Trigger]]) -> None:
+        self._in_long_word: list[tuple[str, int]] = []
+        # Each prefix and its owner, by the first three bytes that a key may have.
+        self._prefixes_by_head: dict[bytes, list[tuple[str, int]]] = {}
+        for owner, trigger in triggers:
+            if isinstance(trigger, InLongWord):
+                self._in_long_word.append((trigger.pattern, owner))
+            elif isinstance(trigger, Prefixes):
+                for prefix in trigger.texts:
+                    for head in _heads(prefix.encode()):
+                        self._prefixes_by_head.setdefault(head, []).append((prefix, owner))
+        self._any_in_long_word = "|".join(pattern for pattern, _ in self._in_long_word)
+
+    def matching(self, words: set[bytes]) -> Iterator[tuple[str, int]]:
         """Yield the pattern and the owner of each trigger that fires in one of the long `words`."""
         joined = b"\n".join([b"", *words])
         beginnings = b"\n".join([b"", *[word[:-_AFTER_HEAD] for word in words]])
@@ -155,35 +186,17 @@ class TriggerSearch:
             yield from (trigger for trigger in self._in_long_word if compiled(trigger[0]).search(joined))
 
 
-def _by_stem(owners: dict[bytes, dict[str, list[int]]]) -> dict[bytes, dict[bytes, list[_Keyword]]]:
-    """Group keywords by the shortest one that they contain, and then by the letters after that.
-
-    `password` is under `pass` and `word`. So one search finds all that have `pass`, and one look-up rules
-    out `passage`.
-    """
-    by_stem: dict[bytes, dict[bytes, list[_Keyword]]] = {}
-    for word in sorted(owners, key=len):
-        stem = next((stem for stem in by_stem if word.find(stem) >= 0), word)
-        stem_at = word.find(stem)
-        by_letters = by_stem.setdefault(stem, {})
-        keyword = _Keyword(word, stem_at, owners[word])
-        by_letters.setdefault(_letters_at(word, stem_at + len(stem)), []).append(keyword)
-    return by_stem
-
-
-def _letters_at(text: bytes, offset: int) -> bytes:
-    """Return the letters that continue a lower-case word at `offset`."""
-    letters = _LETTERS.match(text, offset)
-    return letters[0] if letters else b""
-
-
-def _stem_pattern(stems: dict[bytes, bytes]) -> re.Pattern[bytes]:
-    """Return a pattern for the endings of `stems`, such as `ken(?<=token)|key`."""
-    choices = (
-        re.escape(ending) + (b"(?<=%b)" % re.escape(stem) if stem != ending else b"")
-        for ending, stem in stems.items()
-    )
-    return lazy_pattern(b"|".join(choices))
+def find_in_long_words(data: bytes, search: Callable[[], LongWordSearch]) -> Places:
+    """Return the ascending offsets at which each owner's triggers fire. Most texts need no `search`."""
+    found: Places = {}
+    for start in range(0, len(data), _BLOCK):
+        block = data[start : start + _BLOCK + _OVERLAP]
+        for trigger, owner in search().matching(words) if (words := _long_words(block)) else ():
+            starts = (start + place.start() for place in compiled(trigger).finditer(block))
+            found.setdefault(owner, []).extend(starts)
+    for offsets in found.values():
+        offsets.sort()
+    return found
 
 
 def _heads(prefix: bytes) -> set[bytes]:
@@ -207,15 +220,6 @@ def _long_words(block: bytes) -> set[bytes]:
     end = 0
     while (start := marked.find(_LONG_WORD, end)) >= 0:
         end = marked.find(b" ", start)
-        if not _is_joined_words(block[start:end]):
+        if not _JOINED_WORDS.fullmatch(block, start, end):
             words.add(block[start - _BEFORE_WORD if start > _BEFORE_WORD else 0 : end])
     return words
-
-
-def _is_joined_words(word: bytes) -> bool:
-    """Return whether `word` is like `docs/first-steps.md`: short parts, and few capitals and digits."""
-    others = word.translate(None, _SMALL_LETTERS)
-    capitals_and_digits = len(others.translate(None, _PUNCTUATION))
-    return (
-        capitals_and_digits < 4 and len(word) < 10 * (len(others) - capitals_and_digits) and len(word) < 100
-    )

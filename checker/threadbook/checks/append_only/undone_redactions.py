@@ -14,7 +14,6 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from itertools import product, takewhile
 from typing import NamedTuple
@@ -101,7 +100,7 @@ class UndoneRedactions:
             lines = self.texts.lines(self.timeline.book.snapshot.stat(path), is_log=False)
             hits.setdefault(path, [])
             hits[path] += [
-                replace(part, line=number, start=offset + part.start, end=offset + part.end)
+                part._replace(line=number, start=offset + part.start, end=offset + part.end)
                 for number, offset, marked in unredacted
                 for part in _replaced_parts(lines[number - 1], marked)
             ]

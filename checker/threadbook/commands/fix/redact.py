@@ -75,8 +75,7 @@ def with_markers(file: Stream, hits: Sequence[Hit]) -> bytes:
     # The hits count a CRLF as one byte, so each moves by the number of CRLFs before it.
     crlf_offsets = array("q", (match.start() - i for i, match in enumerate(re.finditer(rb"\r\n", text))))
     moved = [
-        replace(
-            hit,
+        hit._replace(
             start=hit.start + bisect_left(crlf_offsets, hit.start),
             end=hit.end + bisect_left(crlf_offsets, hit.end),
         )
@@ -263,7 +262,7 @@ class _ChosenValues:
             accepted.clear()
         elif (kind := self.config.kind_of(path)) and kind.is_a("person"):
             accepted |= {hit.digest for hit in copies if hit.kind in CONTACT_KINDS}
-        hits = [replace(hit, allowed=False) for hit in seen] + copies
+        hits = [hit._replace(allowed=False) for hit in seen] + copies
         return merge_hits(hit for hit in hits if hit.digest not in accepted)
 
 

@@ -47,7 +47,7 @@ class _Credentials:
     def _search(self, file: Stream) -> Search:
         def find(data: bytes) -> list[Hit]:
             hits = [hit for hit in find_secrets(data) if hit.digest in self._digests]
-            return merge_hits(replace(hit, allowed=False) for hit in hits + self._values.find(data))
+            return merge_hits(hit._replace(allowed=False) for hit in hits + self._values.find(data))
 
         return search(file, find)
 
