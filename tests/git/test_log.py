@@ -14,7 +14,7 @@ def first_commits_of(book, tip, folder="raw/"):
     """The answer, and for each reading of the log the commits at which it stopped."""
     with (
         Workspace(book.path) as workspace,
-        mock.patch.object(git_log, "read_log", wraps=git_log.read_log) as log,
+        mock.patch.object(git_log, "list_commits", wraps=git_log.list_commits) as log,
     ):
         found = git_log.first_commits(workspace.objects, tip, folder)
     return found, [call.args[2] for call in log.call_args_list]
@@ -36,7 +36,7 @@ def test_a_file_keeps_its_first_commit_and_known_commits_are_not_read_again(book
     expected = {"raw/count.md": (0, first), "raw/trees.md": (0, first), "raw/hail.md": (2, last)}
     assert first_commits_of(book, last) == (expected, [[first]])
     with mock.patch.object(git_log.Cache, "store") as store:
-        assert first_commits_of(book, last) == (expected, [[last]])
+        assert first_commits_of(book, last) == (expected, [])
     store.assert_not_called()
 
 
@@ -48,7 +48,7 @@ def test_a_look_at_an_older_commit_sees_no_later_file_and_is_not_remembered(book
     first, last = book.head, add(book, "hail.md")
     first_commits_of(book, last)
     assert first_commits_of(book, first)[0] == {"raw/count.md": (0, first)}
-    assert first_commits_of(book, last)[1] == [[last]]
+    assert first_commits_of(book, last)[1] == []
 
 
 def test_a_remembered_commit_may_be_gone(book):

@@ -66,21 +66,26 @@ def rows_of_history(
     rows: list[_Row]
     cached_tip, rows = cache.load(name) or (None, [])
     if cached_tip != tip:
-        rows = (
-            rows + read([cached_tip])
-            if cached_tip and _only_follows(repository, cached_tip, tip)
-            else read([])
-        )
+        is_extended = _commits_after(repository, cached_tip, tip)
+        rows = [*rows, *read([cached_tip])] if cached_tip and is_extended else read([])
         cache.store(name, (tip, rows))
     return rows
 
 
-def _only_follows(repository: Repository, start: str, tip: str) -> bool:
-    """Whether a straight line of commits leads from `start`, which may no longer exist, to `tip`."""
+def _commits_after(repository: Repository, start: str | None, tip: str) -> list[CommitAndParents] | None:
+    """Return the straight line of commits from `start` to `tip`, or None if there is none.
+
+    Only such commits leave the order of the earlier ones as it was. `start` may no longer exist.
+    """
+    if start is None or start == tip:
+        return [] if start else None
     try:
-        return _is_straight_line(start, list_commits(repository, [tip], [start]), tip)
+        commits = list_commits(repository, [tip], [start])
     except GitError:
-        return False
+        return None
+    line = [start, *(commit for commit, _ in commits)]
+    is_straight = all(parents == (before,) for before, (_, parents) in zip(line, commits, strict=False))
+    return commits if is_straight and line[-1] == tip else None
 
 
 def read_log(
@@ -145,14 +150,10 @@ def first_commits(objects: Objects, tip: str | None, folder: str) -> dict[str, F
     cache, name = Cache(repository.common_dir), f"arrivals-{digest(folder, sorted(repository.shallow_ends))}"
     rows: dict[str, tuple[int, str]]
     cached_tip, cached_count, rows = cache.load(name) or (None, 0, {})
-    log = (
-        read_log(repository, tip, [cached_tip], paths)
-        if cached_tip and repository.commit_id(cached_tip)
-        else None
-    )
-    # Only a straight line of commits on top of the known ones leaves their order as it was.
-    if log is None or not _is_straight_line(cached_tip, log, tip):
-        log, cached_count, rows = read_log(repository, tip, [], paths), 0, {}
+    commits = _commits_after(repository, cached_tip, tip)
+    if commits is None:
+        commits, cached_count, rows = list_commits(repository, [tip], []), 0, {}
+    log = read_changes(repository, commits, paths)
     for rank, logged in enumerate(log, cached_count):
         changes = logged.changes[0]
         deleted = {old: path for path, (old, new) in changes.items() if new is None}
@@ -162,15 +163,6 @@ def first_commits(objects: Objects, tip: str | None, folder: str) -> dict[str, F
     if log and tip == repository.head and not find_secrets(to_bytes("\n".join(rows))):
         cache.store(name, (tip, cached_count + len(log), rows))
     return dict(zip(rows, map(partial(tuple.__new__, FirstCommit), rows.values()), strict=True))
-
-
-def _is_straight_line(start: str | None, log: Sequence[CommitAndParents | CommitChanges], tip: str) -> bool:
-    """Whether the commits lead from `start` to `tip`, each with the one before it as its only parent."""
-    for commit, parents, *_ in log:
-        if parents != (start,):
-            return False
-        start = commit
-    return start == tip
 
 
 def author_date(objects: Objects, commit: str) -> str:

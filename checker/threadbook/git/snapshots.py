@@ -265,7 +265,7 @@ class WorkingTree(_IndexSnapshot):
             repository.start_early(*command)
         super().__init__(objects)
         others, rows = repository.names(*_LIST_OTHERS), repository.names(*_LIST_CHANGED)
-        others += [path for path in always if on_disk(self.top, path).is_file()]
+        others += [path for path in always if not self.is_tracked(path) and on_disk(self.top, path).is_file()]
         changed = dict(zip(rows[1::2], rows[::2], strict=True))
         self.loose = {*changed, *self.unwatched, *self.unmerged, *(path.rstrip("/") for path in others)}
         self.unstaged = set(self.loose)

@@ -217,7 +217,7 @@ class ReferenceTracker:
             for reference in self._not_called_removed(path, in_record)
             if reference.kind in ("name", "script") or not self._resolves(path, reference)
         ]
-        if not (unresolved and self._has_history) or self._has_nothing_stale:
+        if not unresolved or self._has_nothing_stale or not self._has_history:
             return {}
         terms = {reference.target for _, reference in unresolved if reference.kind in ("name", "script")}
         missing = frozenset(self._code.missing(terms) if terms else ())
@@ -454,14 +454,13 @@ class ReferenceTracker:
     @property
     def _has_lost_anything(self) -> bool:
         """Whether a file was ever deleted, or code changed. Edits of records keep the cached answer."""
-        if not self._has_history:
+        if not (self.objects and self._tips):
             return False
-        assert self.objects
         tip = Revision(self.objects, self._tips[0])
         changed = paths_to_compare(tip, self.book.snapshot)
         only_edits = all(path in self.book.kinds for path in changed)
         question = ("nothing lost", self._tips, self._code.kinds_key)
-        if only_edits and self._memo.get(*question):
+        if (only_edits and self._memo.get(*question)) or not self._has_history:
             return False
         has_lost = bool(self._lost_files or self._code_history.changed_paths)
         if not has_lost and only_edits and all(map(tip.stat, changed)):
