@@ -14,6 +14,7 @@ from threadbook.book.records import Record
 from threadbook.book.token_counts import cached_count
 from threadbook.commands.context.budget import (
     Listing,
+    OlderRecords,
     Piece,
     Placed,
     Size,
@@ -115,6 +116,9 @@ def _rows(
     in_full = {item.piece.path for item in placed if item.text and not isinstance(item.piece, Listing)}
     for item in placed:
         piece = item.piece
+        if isinstance(piece, OlderRecords):
+            yield from ((path, links.title(path), "counted", 0, piece.reason) for path in piece.paths)
+            continue
         if not isinstance(piece, Listing):
             if item.text or not piece.is_in_list:
                 reason = "; ".join(filter(None, (piece.reason, item.cause)))

@@ -10,8 +10,8 @@ back what they did not use. A record that has a line in a list is given in full 
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from enum import Enum, auto
+from dataclasses import dataclass
+from enum import IntEnum, auto
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -28,7 +28,7 @@ _CONSTITUTION = lazy_pattern(r"(?:\d+_)*(?:\w+_)?constitution(?:_|$)")
 _SCENE_BREAK = lazy_pattern(r" {0,3}([*_-])(?: *\1){2,}\s*")
 _CONTROL = lazy_pattern("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
-_MAX_UNWANTED_NAMED = 10  # of the records that one line of `context.load` does not ask for
+MAX_UNWANTED_NAMED = 10  # of the records that one line of `context.load` does not ask for
 
 _PERCENT_FOR_NAMES = 10  # the most of the budget that the list of names may take from the text
 _PERCENT_FOR_A_LIST = 60  # of the room that is left
@@ -74,7 +74,7 @@ class Piece:
         return [sanitize(part) for part in self.read() if part.strip()]
 
 
-class Detail(Enum):
+class Detail(IntEnum):
     """How much a list says of each record."""
 
     TITLE = auto()
@@ -98,6 +98,14 @@ class Listing(Piece):
     names_records: bool  # whether each line stands for a whole record
     is_binding: bool  # whether naming every record matters more than the pieces after it
     preferred: int = 0  # how many of the first lines keep their summaries where the others have only titles
+
+
+class OlderRecords(Piece):
+    """The records that are older than `last` allows. There may be thousands, so one piece counts them."""
+
+    def __init__(self, paths: list[str], reason: str, group: int) -> None:
+        super().__init__("", "", reason, list, group, wanted=False)
+        self.paths = paths
 
 
 def constitution_lines(record: Record) -> set[int]:
@@ -197,12 +205,11 @@ class Placed:
     shown: int = 0  # how many lines of a list
 
 
-@dataclass
-class Fitted:
+class Fitted(NamedTuple):
     text: str
     size: Size
     constitution_tokens: int
-    placed: list[Placed] = field(default_factory=list)
+    placed: list[Placed]
 
 
 def file_heading(path: str) -> str:
@@ -242,8 +249,8 @@ def _place(pieces: Sequence[Piece], room: Size, measure: Callable[[str], Size]) 
     placed = _fill(pieces, room, measure)
     left_out = [item.piece for item in _left_out(placed)]
     reserved = Size(0, 0)
-    if left_out:
-        count_only = _LEFT_OUT + _count_line(len(pieces))
+    if _record_count(left_out):
+        count_only = _LEFT_OUT + _count_line(_record_count(pieces))
         names = "".join(_name_line(piece) for piece in left_out[:200] if piece.wanted)
         least, needed = measure(count_only), measure(count_only + names)
         most = room.percent(_PERCENT_FOR_NAMES)
@@ -403,7 +410,7 @@ def _list_at(
     def rest(number: int) -> str:
         return f"({number:,} more: {listing.advice})\n"
 
-    room = room._replace(tokens=min(room.tokens, listing.cap or room.tokens))
+    tokens, size = min(room.tokens, listing.cap or room.tokens), room.bytes  # what is left of the room
     count_size = measure(rest(len(listing.lines)))
     texts: list[str] = []
     headings: set[str] = set()
@@ -411,15 +418,16 @@ def _list_at(
     for position, line in enumerate(listing.lines):
         adds_summary = detail is Detail.TITLE and position < summaries
         text = f"- {line.text(Detail.SUMMARY if adds_summary else detail)}\n"
-        room = room.minus(measure(text))
+        needed = measure(text)
         if line.heading not in headings:
             headings.add(line.heading)
-            room = room.minus(measure(file_heading(line.heading) + "\n"))
-        if min(room) < 0:
+            needed = needed.plus(measure(file_heading(line.heading) + "\n"))
+        tokens, size = tokens - needed.tokens, size - needed.bytes
+        if tokens < 0 or size < 0:
             del texts[with_count:]
             break
         texts.append(text)
-        with_count += room.has_room_for(count_size)
+        with_count += tokens >= count_size.tokens and size >= count_size.bytes
     if not texts:
         return Placed(listing, "counted", cause="no room")
     groups: dict[str, list[str]] = {}
@@ -485,16 +493,17 @@ def _list_left_out(placed: list[Placed], room: Size, measure: Callable[[str], Si
     """Return the closing list of what was not loaded, and mark the pieces that it names as listed."""
     left_out = sorted(_left_out(placed), key=lambda item: not item.piece.wanted)
     room = _unused(placed, room, measure)
-    if not left_out or not room.has_room_for(measure(_LEFT_OUT + _count_line(len(left_out)))):
+    total = _record_count([item.piece for item in left_out])
+    if not total or not room.has_room_for(least := measure(_LEFT_OUT + _count_line(total))):
         return ""
-    room = room.minus(measure(_LEFT_OUT + _count_line(len(left_out))))
+    room = room.minus(least)
     seen: Counter[int] = Counter()
     unwanted: Counter[int] = Counter()
     ranked = []
     for item in left_out:
         seen[item.piece.group] += 1
         unwanted[item.piece.group] += not item.piece.wanted
-        if unwanted[item.piece.group] <= _MAX_UNWANTED_NAMED:
+        if unwanted[item.piece.group] <= MAX_UNWANTED_NAMED and not isinstance(item.piece, OlderRecords):
             ranked.append((seen[item.piece.group], item))
     # The groups take turns, so that a large one cannot keep all of another's names out.
     for _, item in sorted(ranked, key=lambda pair: pair[0]):
@@ -503,7 +512,11 @@ def _list_left_out(placed: list[Placed], room: Size, measure: Callable[[str], Si
         room = room.minus(size)
         item.loaded, item.tokens = "listed", size.tokens
     lines = [_name_line(item.piece) for item in left_out if item.loaded == "listed"]
-    return _LEFT_OUT + "".join(lines) + _count_line(len(left_out) - len(lines), more=bool(lines))
+    return _LEFT_OUT + "".join(lines) + _count_line(total - len(lines), more=bool(lines))
+
+
+def _record_count(pieces: Sequence[Piece]) -> int:
+    return sum(len(piece.paths) if isinstance(piece, OlderRecords) else 1 for piece in pieces)
 
 
 def _name_line(piece: Piece) -> str:

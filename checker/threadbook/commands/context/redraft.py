@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import filterfalse
 
 from threadbook.base.markdown.document import parse
 from threadbook.base.markdown.names import contains_phrase, key_of
@@ -29,7 +30,7 @@ from threadbook.book.records import Record, read_record
 from threadbook.book.snapshot import Overlay
 from threadbook.book.summary import unfilled_lines
 from threadbook.book.traits import TRAITS, traits_in
-from threadbook.commands.context.budget import Piece, parts_of, split_long_lists
+from threadbook.commands.context.budget import OlderRecords, Piece, parts_of, split_long_lists
 from threadbook.commands.context.spoiler_filter import visible_record
 from threadbook.commands.context.viewpoint import PastVersions
 from threadbook.ledger.order import CITATION
@@ -99,6 +100,9 @@ class Redraft:
             for path in paths
         ]
         is_chapter = set(paths).__contains__
+        for piece in selected:
+            if isinstance(piece, OlderRecords):
+                piece.paths = list(filterfalse(is_chapter, piece.paths))
         first = next((index for index, piece in enumerate(selected) if is_chapter(piece.path)), len(selected))
         before, after = selected[:first], [piece for piece in selected[first:] if not is_chapter(piece.path)]
         cast = [replace(piece, wanted=True, optional=False) if piece.optional else piece for piece in after]

@@ -16,7 +16,9 @@ from threadbook.book.links import Links
 from threadbook.book.records import Record
 from threadbook.book.summary import unfilled_lines
 from threadbook.commands.context.budget import (
+    MAX_UNWANTED_NAMED,
     Listing,
+    OlderRecords,
     Piece,
     constitution_lines,
     done_lines,
@@ -197,9 +199,26 @@ class Selection:
         # A record or a session keeps its first position.
         unique: dict[object, Piece] = {}
         for piece in pieces:
-            key = piece if isinstance(piece, Listing) else (piece.path, piece.title, piece.line)
+            key = (
+                piece if isinstance(piece, Listing | OlderRecords) else (piece.path, piece.title, piece.line)
+            )
             unique.setdefault(key, piece)
-        return list(unique.values())
+        return list(self._with_older_named(list(unique.values()), in_lists))
+
+    def _with_older_named(self, pieces: list[Piece], in_lists: set[str]) -> Iterator[Piece]:
+        """Give the newest of each group of older records pieces of their own, so that they can be named.
+
+        An older record that has another piece, or a line in a list, is dropped from its group.
+        """
+        taken = in_lists | {piece.path for piece in pieces if not isinstance(piece, Listing)}
+        for piece in pieces:
+            if isinstance(piece, OlderRecords):
+                paths = [path for path in piece.paths if path not in taken]
+                taken.update(paths)
+                for path in paths[:MAX_UNWANTED_NAMED]:
+                    yield self._piece(path, piece.reason, group=piece.group, wanted=False)
+                piece.paths = paths[MAX_UNWANTED_NAMED:]
+            yield piece
 
     def _short_manual(self) -> Iterator[Piece]:
         if self.is_manual_short and any(line["kind"] == "rules" for line in self.lines):
@@ -275,11 +294,8 @@ class Selection:
         if last is not None:
             reason = f"the last {reason}" if last == 1 else f"the last {last} of the kind {reason}"
         yield from (self._piece(path, reason, **group) for path in paths[:last])
-        older, cap = f"older than {reason}", line.get("tokens")
-        for path in paths[len(paths[:last]) :]:  # there may be thousands
-            yield Piece(
-                path, self.links.title(path), older, partial(self._parts, path), number, cap, wanted=False
-            )
+        if last is not None:
+            yield OlderRecords(paths[last:], f"older than {reason}", number)
 
     def _paths(self, line: Mapping[str, Any]) -> list[str]:
         """Return the records that a line of `context.load` selects, in the state's order."""
