@@ -9,11 +9,10 @@ from threadbook.base.markdown.comments import without_comments
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.parser import spans_of
 from threadbook.base.patterns import lazy_pattern
-from threadbook.base.text import canonical, to_bytes, to_text
+from threadbook.base.text import canonical, to_text
 from threadbook.book.contents import Book
 from threadbook.book.outline import field_items
 from threadbook.book.snapshot import stem
-from threadbook.scan.secrets import find_secrets
 
 KEY = lazy_pattern(r"(?<![\w@\\/.])@(?:\{([^{}\s]++)\}|(\w(?:\w|[:.#$%&+?<>~/-](?=\w))*+))")
 
@@ -75,7 +74,7 @@ def citations_of(book: Book, path: str) -> list[Citation]:
     if file.blob in cache.table(_TABLE):
         return list(map(Citation._make, cache.table(_TABLE)[file.blob]))
     citations = _read_citations(book, path)
-    if not (citations and find_secrets(to_bytes(book.text(path)))):
+    if not (citations and book.credentials_in(path, book.text(path))):
         cache.add(_TABLE, file.blob, tuple(map(tuple, citations)))
     return citations
 

@@ -431,6 +431,11 @@ class Config:
             return False
         return name.startswith(".") or name.endswith(".md") or bool(_README.fullmatch(name))
 
+    def claimed(self, paths: Iterable[str]) -> list[str]:
+        """Return those of the paths that belong to the book. For many, this is faster than `claims`."""
+        folders = self._claimed_folders
+        return [path for path in paths if path.startswith(folders) or self.claims(path)]
+
     def reaches(self, folder: str) -> bool:
         """Return whether a file that the book claims can be in this folder, or below it."""
         folded = fold(folder)

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -28,7 +29,8 @@ from threadbook.book.outline import (
 )
 from threadbook.book.records import Record, read_record
 from threadbook.book.schemas import KindSchema
-from threadbook.book.snapshot import Snapshot, follow_symlinks, join
+from threadbook.book.snapshot import File, Snapshot, follow_symlinks, join
+from threadbook.scan.hits import Hit
 from threadbook.scan.secrets import find_secrets
 
 if TYPE_CHECKING:
@@ -83,8 +85,20 @@ class Book:
     @cached_property
     def files(self) -> list[str]:
         """Every file of the book, sorted, including the READMEs and dotfiles that have no kind."""
-        claimed = filter(self.config.claims, self.nearby_paths)
-        return sorted(filter(self.snapshot.stat, claimed))
+        return list(self.stats)
+
+    @cached_property
+    def stats(self) -> dict[str, File]:
+        """The type and the content id of each of the `files`."""
+        stat = self.snapshot.stat
+        return {path: file for path in sorted(self.config.claimed(self.nearby_paths)) if (file := stat(path))}
+
+    def files_under(self, folder: str) -> list[str]:
+        """Return the files in a folder, which is given with its final slash, and below it."""
+        files = self.files
+        return files[
+            bisect_left(files, folder) : bisect_left(files, folder[:-1] + "0")
+        ]  # 0 follows the slash
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
@@ -191,7 +205,9 @@ class Book:
     def links_only_to_files(self, path: str) -> bool:
         """Return True if the cache shows that each link of the record is a URL or a file's exact path."""
         row = self.cached_rows.get(path)
-        return bool(row and row[4] is not None and all(map(self.snapshot.stat, row[4])))  # `linked`
+        if not row or (linked := row[4]) is None:  # index 4 is `CachedFile.linked`
+            return False
+        return all(map(self.stats.__contains__, linked)) or all(map(self.snapshot.stat, linked))
 
     def progress(self, path: str) -> Progress:
         """Return whether a record's status says that it is active, paused or closed."""
@@ -226,24 +242,24 @@ class Book:
         """The cached row of every file that had one when this was first used."""
         if not (self.file_cache and self._table):
             return {}
-        files, unstored = (
-            zip(self.files, map(self.snapshot.stat, self.files), strict=True),
-            {*self.file_cache.unstored},
-        )
-        keys = {
-            path: file.blob + path
-            for path, file in files
-            if file and file.mode == "file" and file.blob not in unstored
+        keys = [blob + path for path, (_, blob) in self.stats.items()]
+        self.file_cache.keep(self._table, keys)
+        unstored = {*self.file_cache.unstored}
+        return {
+            path: row
+            for (path, (mode, blob)), row in zip(self.stats.items(), map(self._rows.get, keys), strict=True)
+            if row and mode == "file" and blob not in unstored
         }
-        self.file_cache.keep(self._table, keys.values())
-        rows = self._rows
-        return {path: rows[key] for path, key in keys.items() if key in rows}
 
     @cached_property
     def uncached_files(self) -> list[str]:
         """The files that `cached_rows` lacks. Only these can hold a credential."""
         rows = self.cached_rows
         return [path for path in self.files if path not in rows]
+
+    def credentials_in(self, path: str, text: str) -> list[Hit]:
+        """Return the credentials in a text from this file. Nothing of a text that has one may be cached."""
+        return [] if self.cached_row(path) else find_secrets(to_bytes(text))
 
     def reread_cache(self) -> None:
         """Let `cached_rows` and `uncached_files` see the rows that were added since."""

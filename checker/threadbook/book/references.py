@@ -20,12 +20,10 @@ from threadbook.base.markdown.links import apply_replacements, links_in
 from threadbook.base.markdown.parser import spans_of
 from threadbook.base.package_data import schemas_dir
 from threadbook.base.patterns import lazy_pattern
-from threadbook.base.text import to_bytes
 from threadbook.book.contents import Book
 from threadbook.book.dates import locate_date
 from threadbook.book.imports import marked_block
 from threadbook.book.outline import EXTERNAL, named_path
-from threadbook.scan.secrets import find_secrets
 
 ReferenceKind = Literal["link", "path", "name", "script"]
 
@@ -130,9 +128,14 @@ class _Match(NamedTuple):
     owner: str = ""
 
 
+def may_have_references(text: str) -> bool:
+    """Return False for a text in which `references_in` would find nothing. This does not parse it."""
+    return any(map(text.__contains__, _SIGNS)) or bool(_EXTENSION.search(text))
+
+
 def references_in(text: str) -> list[Reference]:
     """Return the references of a Markdown text in order, except those in comments and in diffs."""
-    if not (any(sign in text for sign in _SIGNS) or _EXTENSION.search(text)):
+    if not may_have_references(text):
         return []
     try:
         return _Reader(text).references()
@@ -158,9 +161,7 @@ def references_of(book: Book, path: str) -> list[Reference]:
     references = references_in(text)
     if kind and any(map(kind.is_a, ("bootstrap", "rules", "identity"))):
         references = _without_template_text(book, text, references)
-    is_clean = book.cached_row(path) or not (secrets := find_secrets(to_bytes(text)))
-    if not is_clean:
-        lines = {hit.line for hit in secrets}
+    if lines := {hit.line for hit in book.credentials_in(path, text)}:
         return [reference for reference in references if reference.line not in lines]
     if file_cache and file.mode == "file" and file.blob not in file_cache.unstored:
         file_cache.add(REFERENCE_TABLE, key, tuple(map(tuple, references)))

@@ -73,7 +73,7 @@ def current_versions(book: Book) -> dict[str, str]:
     """Return, for each earlier version, the file that holds the current text."""
     current: dict[str, str] = {}
     folder = book.config.folder + FOLDER
-    if not any(path.startswith(folder) for path in book.files):
+    if not book.files_under(folder):
         return current
     for path in book.superseding:
         if book.kinds[path].is_a("entry") and not is_earlier_version(book.config, path):

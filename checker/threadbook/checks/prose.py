@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from threadbook.base.cache import digest
 from threadbook.base.patterns import lazy_pattern
-from threadbook.base.text import to_bytes
 from threadbook.book.facts import Fact
 from threadbook.book.prose_text import prose_lines
 from threadbook.ledger.story import Story, StoryScene
@@ -18,7 +17,6 @@ from threadbook.prose.reading import Reading, read_scene
 from threadbook.prose.speeches import FactIndex
 from threadbook.prose.spelling import Speller, is_in_dictionary
 from threadbook.prose.statements import FactPattern, wordings_of
-from threadbook.scan.secrets import find_secrets
 
 _READINGS, _STATEMENTS, _WORDS = "prose", "prose-statements", "prose-words"  # tables of the cache
 _PERSONAL_PRONOUN = lazy_pattern(r"\b(?:i|me|my|you|your|he|him|his|she|her)\b", re.IGNORECASE)
@@ -92,9 +90,10 @@ class ProseReader:
 
     def _has_no_credential(self, path: str) -> bool:
         """Return whether words of a record may be cached. An uncommitted one has no row that says so."""
-        if self.book.cached_row(path):
-            return True
-        return bool(self.book.readable(path)) and not find_secrets(to_bytes(self.book.text(path)))
+        book = self.book
+        return bool(
+            book.cached_row(path) or (book.readable(path) and not book.credentials_in(path, book.text(path)))
+        )
 
     @cached_property
     def _names_digest(self) -> str:

@@ -84,8 +84,9 @@ class Chains:
     @cached_property
     def not_in_force(self) -> dict[str, Force]:
         """The `force` of each record that is not in force. For all records, this is faster than asking."""
-        folder = self.book.config.folder + FOLDER
-        earlier = (path for path in self.book.records if path.startswith(folder))
+        earlier = filter(
+            self.book.records.__contains__, self.book.files_under(self.book.config.folder + FOLDER)
+        )
         candidates = (*self.superseded_by, *self.book.records_with("status"), *earlier)
         return {path: force for path in candidates if (force := self.force(path)) != "in force"}
 

@@ -17,12 +17,13 @@ written before it. Without any numbers, the order of writing decides.
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import cached_property
-from itertools import groupby
 
 from threadbook.base.markdown.names import key_of
+from threadbook.base.patterns import lazy_pattern
 from threadbook.book.dates import find_date
 from threadbook.book.facts import CHAPTER
 from threadbook.book.links import Links, stem
@@ -32,16 +33,16 @@ from threadbook.git.log import FirstCommit, author_date, first_commits
 from threadbook.git.objects import Objects
 from threadbook.ledger.chains import Chains, natural_key
 
-CITATION = re.compile(CHAPTER, re.IGNORECASE)
+CITATION = lazy_pattern(CHAPTER, re.IGNORECASE)
 
 _UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _NUMBER_WORDS = {word: n for n, word in enumerate([*_UNITS.split(), "seventeen", "eighteen", "nineteen"], 1)}
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _NUMBER_WORDS |= {word: 20 + 10 * n for n, word in enumerate(_TENS)}
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
-_LEADING_NUMBER = re.compile(r"第\s*(\d{1,9})|(\d{1,3})(?:[.:)] | [-–—] |$)")
-_ADR_NUMBER = re.compile(r"adr[ -]*(\d{1,9})", re.IGNORECASE)
-_NUMBER_IN_FILE_NAME = re.compile(
+_LEADING_NUMBER = lazy_pattern(r"第\s*(\d{1,9})|(\d{1,3})(?:[.:)] | [-–—] |$)")
+_ADR_NUMBER = lazy_pattern(r"adr[ -]*(\d{1,9})", re.IGNORECASE)
+_NUMBER_IN_FILE_NAME = lazy_pattern(
     r"(?:ch(?:apter)?[-_ ]?)?(\d{1,4})(?:[-_ .](?!\d\d[-_.]\d\d)|$)", re.IGNORECASE
 )
 
@@ -112,17 +113,17 @@ class Order:
 
     def written_at(self, path: str) -> tuple[str, float]:
         """Return a sort key for when a record was written: its date, and then its first commit."""
-        if path not in self._times:
-            self._times[path] = self.date(path) or "9999", self.rank(path)
-        return self._times[path]
+        if (time := self._times.get(path)) is None:
+            time = self._times[path] = self.date(path) or "9999", self.rank(path)
+        return time
 
     def by_time(self, paths: Iterable[str]) -> list[str]:
         """Sort records oldest first. Within a day they go by first commit, and uncommitted ones come last."""
-        ordered: list[str] = []
-        for _, same_time in groupby(sorted(paths, key=self.written_at), key=self.written_at):
-            tied = list(same_time)
-            ordered += sorted(tied, key=natural_key) if len(tied) > 1 else tied
-        return ordered
+        times = {path: self.written_at(path) for path in paths}
+        # Sorting by name takes longer than all the rest, so only the records that tie are sorted by it.
+        counts = Counter(times.values())
+        tied = sorted((path for path, time in times.items() if counts[time] > 1), key=natural_key)
+        return sorted(dict.fromkeys((*tied, *times)), key=times.__getitem__)
 
     def reading_order(self, kind: str, drafts: Iterable[str] = ()) -> list[str]:
         """Return the records of a kind that are in force, and any `drafts`, in the order of reading."""

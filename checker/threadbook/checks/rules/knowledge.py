@@ -78,16 +78,12 @@ def knowledge_source(context: RuleContext) -> Iterator[Finding]:
         (path, fact) for path in _people(context) for fact in context.book.outline(path).knows if fact.source
     ]
     sessions = context.book.sessions if any(fact.session for _, fact in sourced) else []
-    logged = {name for session in sessions for name in (session.id, session.id.partition("-")[0])}
-    next_session = max((session.number for session in sessions), default=0) + 1
+    logged = {session.id for session in sessions}
+    logged |= {name.partition("-")[0] for name in logged if "-" in name}
     for path, fact in sourced:
         if problem := _teller_problem(context, people, path, fact):
             yield _finding(context, path, fact, *problem, "teller\0")
-        if (
-            fact.session
-            and fact.session not in logged
-            and not _cites_current_session(context, path, fact, next_session)
-        ):
+        if fact.session and fact.session not in logged and not _cites_current_session(context, path, fact):
             message = f"{_quoted(fact)} cites session {fact.session}, which is not in the log"
             hint = "Correct the session's id, or log the session with `threadbook save`."
             yield _finding(context, path, fact, message, hint, "session\0")
@@ -147,11 +143,12 @@ def _has_one_part(context: RuleContext) -> bool:
     return [chapter_number(book.outline(path).title) for path in current].count(1) < 2
 
 
-def _cites_current_session(context: RuleContext, path: str, fact: Fact, next_session: int) -> bool:
+def _cites_current_session(context: RuleContext, path: str, fact: Fact) -> bool:
     """Return whether an uncommitted fact cites the session that `save` has yet to log."""
     timeline = context.timeline
     if timeline is None or timeline.scope.staged or path not in timeline.pending.changes[0]:
         return False
+    next_session = max((session.number for session in context.book.sessions), default=0) + 1
     # A session with a suffix may have taken its number before others saved theirs.
     return session_number(fact.session) == next_session or (
         "-" in fact.session and session_number(fact.session) < next_session
@@ -243,7 +240,7 @@ def knowledge_audience(context: RuleContext) -> Iterator[Finding]:
     book, people = context.book, People(context.book)
     labelled = set(book.records_with("restrictions", "scenes"))
     for path, kind in context.records():
-        if kind.is_a("log") or path not in labelled:
+        if path not in labelled or kind.is_a("log"):
             continue
         outline = book.outline(path)
         facts = {fact.line for fact in (*outline.knows, *outline.doesnt_know)}
