@@ -96,6 +96,15 @@ def test_stale_references_are_marked_wherever_they_are_shown(book_with):
     assert [row["rule"] for row in book.cli_json("status")["stale_references"]] == ["reference-gone"]
 
 
+@pytest.mark.parametrize("words", ["bun run hone", "run make hone"])
+def test_a_lost_script_is_marked_in_plain_words_too(book_with, words):
+    scripts = {"package.json": '{"scripts": {"hone": "true"}}\n', "Makefile": "hone:\n\ttrue\n"}
+    book = book_with(decision(1, f"Always {words} first") | scripts, "engineering")
+    book.write({"package.json": '{"scripts": {}}\n', "Makefile": "all:\n\ttrue\n"})
+    book.commit("Stop honing" + WHY)
+    assert f"{words} [removed in {book.head[:7]}] first" in book.cli("context").stdout
+
+
 def test_a_secret_is_masked_in_a_line_even_where_that_is_cut(book_with):
     secret = fake(KINDS[0])
     files = decision(1, f"Log in with {secret}.") | decision(2, f"{'x' * 180} {secret} and more.")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from threadbook.base.patterns import lazy_pattern
 from threadbook.book.contents import Book
+from threadbook.book.references import may_have_references
 from threadbook.book.snapshot import join
 from threadbook.git.objects import Objects
 
@@ -13,9 +14,6 @@ if TYPE_CHECKING:
     from threadbook.ledger.drift import ReferenceTracker
 
 _LINK_TARGET = lazy_pattern(r"\]\(([^()\s]+)\)")
-_MAY_NAME_CODE = lazy_pattern(
-    r"[`/\\]|\]\(|\w\.[A-Za-z]|\b[A-Z]\w+file\b|(?im:^\W*when\b|^ {4}\S|\b(?:npm|pnpm|yarn) )"
-)
 
 
 class ReferenceMarker:
@@ -41,7 +39,7 @@ class ReferenceMarker:
         without_live_links = _LINK_TARGET.sub(
             lambda link: "" if stat(join(folder, link[1]) or "") else link[0], text
         )
-        if not (self.objects and _MAY_NAME_CODE.search(without_live_links)):
+        if not (self.objects and may_have_references(without_live_links)):
             return text
         if lines:
             from threadbook.ledger.drift import marked
