@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from threadbook.base.patterns import lazy_pattern
 from threadbook.base.text import canonical, is_binary
@@ -103,8 +103,7 @@ def _end_of_key(lines: Lines, start: int) -> int:
     return stop
 
 
-@dataclass(frozen=True)
-class RequiredText:
+class RequiredText(NamedTuple):
     """Text that a file must hold: `prefix` at its start, and the lines of `anywhere` after that."""
 
     prefix: Lines
@@ -140,8 +139,7 @@ def _unredacted(missing: Lines, extra: Lines) -> Lines:
     return tuple(left)
 
 
-@dataclass(frozen=True)
-class LineEdit:
+class LineEdit(NamedTuple):
     """The lines `removed`, from index `start` of the old text on, were replaced by `added`."""
 
     start: int

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 from threadbook.base.text import to_bytes
 from threadbook.book.config import WAIVERS_NAME, ConfigError, read_yaml
@@ -12,8 +12,7 @@ from threadbook.book.snapshot import Snapshot
 HEADER = "# Findings that a person has accepted. `threadbook waive` adds one; delete one to get it back.\n"
 
 
-@dataclass(frozen=True)
-class Waiver:
+class Waiver(NamedTuple):
     id: str
     rule: str
     path: str
@@ -21,7 +20,7 @@ class Waiver:
 
     def as_yaml(self) -> str:
         """Return the waiver as a single line, so that the waivers of two branches merge without mixing."""
-        return f"- {json.dumps(asdict(self), ensure_ascii=not (self.reason + self.path).isprintable())}\n"
+        return f"- {json.dumps(self._asdict(), ensure_ascii=not (self.reason + self.path).isprintable())}\n"
 
 
 Waivers = Mapping[str, tuple[Waiver, int | None]]

@@ -6,11 +6,10 @@ is an argument of the decorator. `make docs` writes its page and its part of the
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from threadbook.book.config import Config, Severity
 from threadbook.checks import rules
@@ -32,8 +31,7 @@ Check = TypeVar("Check", bound=Callable[..., Iterable[Finding]])
 Reads = Literal["files", "book", "changes", "steps"]
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(NamedTuple):
     """A setting of one rule. The rule's function receives it as a keyword argument."""
 
     default: int | str | bool  # also gives the type; a number is at least 1
@@ -42,8 +40,7 @@ class Option:
     when_raised: str | None = None
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """A registered rule. The fields after `function` are the keyword arguments of the decorator."""
 
     id: str  # FAMILY-NAME
@@ -52,7 +49,7 @@ class Rule:
     function: Callable[..., Iterable[Finding]]
     # Its position in reports and lists. Rules that give none come last, sorted by id.
     order: int = 1000
-    options: Mapping[str, Option] = field(default_factory=dict)
+    options: Mapping[str, Option] = {}
     # It can be neither waived nor turned off.
     mandatory: bool = False
     # The text report prints the id with which to waive a finding.

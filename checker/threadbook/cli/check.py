@@ -182,7 +182,7 @@ def _ci_scope(workspace: Workspace) -> Scope:
         raise ThreadbookError("--ci needs a git repository, and there is none", hint)
     scope, choice = choose_scope(event, workspace.objects, workspace.root)
     say(choice, aside=True)
-    return replace(scope, is_hosted=True)
+    return scope._replace(is_hosted=True)
 
 
 def _with_earlier_errors(workspace: Workspace, checked: Scope, report: Report) -> Report:
@@ -197,7 +197,7 @@ def _with_earlier_errors(workspace: Workspace, checked: Scope, report: Report) -
     if scope is None:
         return report
     rules = None if event.has_request and scope.base else ("history", "secret")
-    earlier = check_edit(open_context(workspace, replace(scope, is_hosted=True)), rules=rules).errors
+    earlier = check_edit(open_context(workspace, scope._replace(is_hosted=True)), rules=rules).errors
     known = {finding.id for finding in report.errors}
     if not (added := {finding.id: finding for finding in earlier if finding.id not in known}):
         return report

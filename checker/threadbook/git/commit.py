@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.patterns import lazy_pattern
@@ -243,8 +244,7 @@ class CommitMessage:
         return [value.strip() for value in re.findall(pattern, self.text, re.IGNORECASE)]
 
 
-@dataclass(frozen=True)
-class Author:
+class Author(NamedTuple):
     name: str
     email: str
 

@@ -115,8 +115,7 @@ class PastConfigs:
         return next(filter(None, (self._read(parent).config for parent in parents)), None)
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     """What a check covers. With nothing set, that is the working tree and the whole history."""
 
     staged: bool = False

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import Heading, parse
@@ -35,7 +34,7 @@ def edits_to_keep(edits: Iterable[LineEdit], restored: Lines, *, with_cuts: bool
             removed_stripped[line.rstrip()] -= bool(cut[-1])
         has_cut = any(MARKER.sub(b"", line).strip() for line in cut)  # a key that was cut has its marker
         if added or (with_cuts and has_cut):
-            kept.append(replace(edit, removed=tuple(cut), added=tuple(added)))
+            kept.append(edit._replace(removed=tuple(cut), added=tuple(added)))
     return kept
 
 

@@ -58,7 +58,7 @@ def redact_again(workspace: Workspace, scope: Scope) -> list[str]:
     messages: list[str] = []
     unmerged = {row.partition("\t")[2] for row in repository.names("ls-files", "-z", "--unmerged")}
     context = open_context(
-        workspace, replace(scope, base=repository.head, staged=False) if scope.staged else scope
+        workspace, scope._replace(base=repository.head, staged=False) if scope.staged else scope
     )
     on_disk = {}
     for path in _paths_to_redact(context):
