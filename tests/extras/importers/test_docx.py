@@ -78,6 +78,25 @@ def test_a_later_version_supersedes_and_another_file_becomes_a_draft(book_with):
     assert manuscript(repo) == second.replace("Buds.", "Edited.")
 
 
+@pytest.mark.parametrize("options", [(), ("--title", "Pears", "--author", "Jo March")])
+def test_an_export_comes_back_without_its_title_page(book_with, options):
+    chapters = {"entries/chapters/one.md": "# Chapter 1\n\nApples.\n"}
+    repo = book_with(chapters, "fiction")
+    repo.cli("export", "-o", "../sent.docx", *options)
+    report = repo.cli_json("import", "../sent.docx")
+    assert [record["title"] for record in report["records"]] == ["Chapter 1"]
+    assert [row["reason"] for row in report["raw_only"]] == ["the title page"]
+
+
+def test_a_dedication_below_the_title_page_is_kept(book_with):
+    repo = book_with({}, "fiction")
+    report = imported(
+        repo, "% Pears\n% Jo; Amy\n% 2026\n\nFor Beth.\n\n# Winter\n\nApples.\n\n# Autumn\n\nBuds."
+    )
+    (note,) = (record for record in report["records"] if record["kind"] != "chapter")
+    assert "For Beth." in repo.read(note["path"])
+
+
 def test_a_paper_stays_whole(book_with):
     repo = book_with({}, "research")
     report = imported(

@@ -16,7 +16,7 @@ from threadbook.base.markdown.names import key_of
 from threadbook.base.wording import count
 from threadbook.book.contents import Book
 from threadbook.extras.importers.chapters import place_chapters, split_chapters
-from threadbook.extras.importers.pages import SourcePage
+from threadbook.extras.importers.pages import PageSection, SourcePage
 from threadbook.extras.importers.pieces import ParsedSource, SourcePiece
 from threadbook.extras.importers.source import MAX_BYTES, NotesSource
 from threadbook.extras.pandoc import (
@@ -59,7 +59,13 @@ def read(source: NotesSource) -> ParsedSource:
         source.files |= converter.pictures
         parsed.remarks += converter.remarks()
         if chapters := list(split_chapters(page)):
-            parsed.add_with_remainder(page.whole(), chapters)
+            opening = page.whole().without(piece.part for piece in chapters)
+            title_page = PageSection(page, None, "", tuple(range(1, converter.title_page_lines + 1)))
+            if opening.without([title_page]).has_text:
+                parsed.add_with_remainder(page.whole(), chapters)
+            else:
+                parsed.add(*chapters)
+                parsed.raw_only[path] = "the title page" if converter.title_page_lines else ""
         elif page.whole().has_text:
             parsed.add(SourcePiece("entry", page.whole(), page.title, ("draft",)))
     return parsed
@@ -83,6 +89,7 @@ class _Converter:
         self.data = data
         self.pictures: dict[str, bytes] = {}  # by their path in the source
         self.counts: Counter[str] = Counter()  # of pandoc's spans, by their class
+        self.title_page_lines = 0  # of the Markdown: the title, the author and the date or the word count
         try:
             self.archive = zipfile.ZipFile(io.BytesIO(data))
         except zipfile.BadZipFile:
@@ -96,6 +103,7 @@ class _Converter:
         document = read_document(task, self.data, "--from=docx", "--track-changes=all")
         meta = {name: replace_elements(value, self._replace) for name, value in document["meta"].items()}
         blocks = _with_headings(_joined(replace_elements(document["blocks"], self._replace)))
+        self.title_page_lines = 2 * len(meta.keys() - {"abstract"})  # a line and a blank one for each
         blocks = replace_elements([*_title_blocks(meta), *_below_title(blocks, meta)], _without_joins)
         options = ("--from=json", "--to=gfm", "--wrap=none", "--reference-location=section")
         data = json.dumps(document | {"meta": {}, "blocks": blocks}).encode()
