@@ -231,3 +231,9 @@ def test_uncommitted_text_is_not_swept_into_its_commits(general):
 def test_dates(text, day):
     stamp = locate_date(text)
     assert (stamp and stamp.day) == day
+
+
+def test_an_empty_git_above_the_source_is_no_repository(general):
+    general.old.write({"deep/er/vault/pears.md": "# Pears\n\nThey ripen late.\n"})
+    (general.old.path / "deep/.git").mkdir()
+    assert general.import_files({}, "../old/deep/er/vault", "--dry-run")["source"] == "er/vault"

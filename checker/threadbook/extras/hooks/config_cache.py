@@ -99,14 +99,20 @@ def nearest_config(location: str) -> str | None:
         is_workflows = _fold(folder).endswith("/.github/workflows")
         if not is_workflows and os.path.lexists(os.path.join(folder, _CONFIG_NAME)):
             return folder
-        if os.path.lexists(os.path.join(folder, ".git")) and not _is_scratch(folder):
+        if _is_top(folder):
             break
     return None
 
 
-def _is_scratch(folder: str) -> bool:
-    """Recognise the empty repository with which git/scratch.py protects scratch/ from `git clean`."""
-    return os.path.exists(os.path.join(folder, ".git", "threadbook-placeholder"))
+def _is_top(folder: str) -> bool:
+    """Return whether a folder is the top of a working tree.
+
+    An empty `.git` folder does not count, nor does the repository that protects scratch/ from `git clean`.
+    """
+    entry = os.path.join(folder, ".git")
+    if os.path.exists(os.path.join(entry, "HEAD")):
+        return not os.path.exists(os.path.join(entry, "threadbook-placeholder"))
+    return os.path.isfile(entry)
 
 
 def load_hook_config(folder: str) -> HookConfig:
@@ -144,14 +150,14 @@ def _stamp(path: str) -> tuple[int, ...] | None:
 
 def find_git_dir(location: str) -> tuple[str, str] | None:
     """Return the top of the working tree around `location` and its git directory, without running git."""
-    for folder in self_and_parents(location):
-        if os.path.isdir(entry := os.path.join(folder, ".git")) and not _is_scratch(folder):
-            return folder, entry
-        if os.path.isfile(entry):
-            with open(entry, "rb") as file:
-                target = os.fsdecode(file.readline().removeprefix(b"gitdir:").strip())
-            return (folder, git_dir) if os.path.isdir(git_dir := os.path.join(folder, target)) else None
-    return None
+    top = next(filter(_is_top, self_and_parents(location)), None)
+    if top is None:
+        return None
+    git_dir = os.path.join(top, ".git")
+    if os.path.isfile(git_dir):  # a worktree or a submodule, whose file names its git directory
+        with open(git_dir, "rb") as file:
+            git_dir = os.path.join(top, os.fsdecode(file.readline().removeprefix(b"gitdir:").strip()))
+    return (top, git_dir) if os.path.exists(os.path.join(git_dir, "HEAD")) else None
 
 
 def cache_file(folder: str, purpose: str) -> str | None:

@@ -180,9 +180,14 @@ def project_of(workspace: Workspace, folder: Path) -> Path:
     """Return the repository that holds the notes or, if there is none, the folder above them."""
     if folder.is_relative_to(workspace.top):
         return workspace.top
-    repository = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
+    repository = next(filter(_is_repository, (folder, *folder.parents)), None)
     above = folder.parent.parent if folder.parent.name.startswith(".") else folder.parent
     return repository if repository and not Path.home().is_relative_to(repository) else above
+
+
+def _is_repository(folder: Path) -> bool:
+    """Return whether a folder is the top of a working tree. An empty `.git`, as sandboxes leave, is not."""
+    return (folder / ".git").is_file() or (folder / ".git" / "HEAD").exists()
 
 
 def label_of(workspace: Workspace, folder: Path) -> str:
