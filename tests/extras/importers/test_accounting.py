@@ -120,18 +120,38 @@ OTHER_MESSAGES = {
 }
 
 
-def counted(file):
+def read_and_left_out(file):
     conversation = next(conversations(file))
-    return len(list(conversation.messages)), conversation.left_out.total()
+    return len(list(conversation.messages)), {omission.place for omission in conversation.left_out}
 
 
 @pytest.mark.parametrize("client", OTHER_MESSAGES)
-def test_every_message_of_a_session_is_read_or_counted(tmp_path, client):
+def test_every_message_of_a_session_is_read_or_named(tmp_path, client):
     (file := tmp_path / "a.jsonl").write_text(samples.sample(client), "utf-8")
-    read, left_out = counted(file)
+    read, left_out = read_and_left_out(file)
     rewind = [{"$rewindTo": "x2"}] * (client == "gemini")
     file.write_text(samples.sample(client) + samples.jsonl(OTHER_MESSAGES[client] + rewind), "utf-8")
-    assert counted(file) == (read, left_out + len(OTHER_MESSAGES[client]))
+    first = samples.sample(client).count("\n") + 1
+    assert read_and_left_out(file) == (
+        read,
+        left_out.union(range(first, first + len(OTHER_MESSAGES[client]))),
+    )
+
+
+def test_the_report_gives_the_line_of_each_message_that_is_left_out(general):
+    lines = [
+        {"type": "session.start", "id": "a", "data": {"sessionId": "s"}},
+        {"type": "user.message", "id": "b", "data": {"content": "Count the pears."}},
+        {"type": "tool.execution_complete", "id": "c", "data": {"result": {"content": "212"}}},
+        {"type": "assistant.message", "id": "d", "agentId": "helper", "data": {"content": "Found it."}},
+        {"type": "tool.execution_complete", "id": "e", "data": {"result": {"content": "213"}}},
+    ]
+    result = general.import_files({"may/events.jsonl": "\n" + samples.jsonl(lines)}, "../old", "--dry-run")
+    assert [(row["reason"], row["lines"]) for row in result["messages_left_out"]] == [
+        ("the output of a tool", [4, 6]),
+        ("a subagent's message", [5]),
+    ]
+    assert "\n    may/events.jsonl: lines 4, 6\n" in general.cli("import", "../old").output
 
 
 def test_the_report_names_other_branches_and_the_files_beside_an_export(general):
@@ -141,7 +161,9 @@ def test_the_report_names_other_branches_and_the_files_beside_an_export(general)
         {"conversations.json": json.dumps([export]), "user.json": "{}"}, "../old", "--all"
     )
     assert [row["file"] for row in result["left_out"]] == ["user.json"]
-    assert "a retry or a rewind: 1, in raw/transcripts/" in general.cli("import", "../old", "--all").output
+    output = general.cli("import", "../old", "--all").output
+    assert "a retry or a rewind: 1, in raw/transcripts/" in output
+    assert "\n    conversations.json: id retry\n" in output
 
 
 def test_the_report_gives_a_decision_s_line_and_says_what_to_do_with_another_format(engineering):

@@ -106,11 +106,31 @@ def _match_key(text: str) -> str:
 
 @dataclass(frozen=True)
 class MessagesLeftOut:
-    """How many messages of one conversation are not in its transcript, for one reason."""
+    """The messages of one conversation that are not in its transcript, for one reason."""
 
     transcript: str
     reason: str
     messages: int
+    file: str  # where they are
+    lines: list[int]
+    ids: list[str]  # of those that have no line of their own
+
+    @classmethod
+    def by_reason(cls, conversation: Conversation, transcript: str, file: str) -> Iterator["MessagesLeftOut"]:
+        for reason in dict.fromkeys(omission.reason for omission in conversation.left_out):
+            places = [omission.place for omission in conversation.left_out if omission.reason == reason]
+            lines = sorted(place for place in places if isinstance(place, int))
+            ids = [place for place in places if isinstance(place, str)]
+            yield cls(transcript, reason, len(places), file, lines, ids)
+
+    def __str__(self) -> str:
+        named = {"line": list(map(str, self.lines)), "id": self.ids}
+        lists = (
+            f"{noun}{'s' if places[1:] else ''} {', '.join(places)}"
+            for noun, places in named.items()
+            if places
+        )
+        return f"{self.file}: {'; '.join(lists)}"
 
 
 @dataclass
@@ -148,6 +168,9 @@ class TranscriptReport:
             rows = [row for row in self.messages_left_out if row.reason == reason]
             total = sum(row.messages for row in rows)
             yield f"  {reason}: {total:,}, in {abbreviated_list([row.transcript for row in rows])}"
+            yield from (f"    {row}" for row in rows[:_MAX_LISTED])
+            if others := rows[_MAX_LISTED:]:
+                yield f"    and in {count(len(others), 'more conversation')}, which `--format json` lists"
         if self.masked:
             yield "Masked: " + ", ".join(f"{kind} ({times:,})" for kind, times in sorted(self.masked.items()))
         skipped = f" The book has {count(self.unchanged, 'transcript')} already." if self.unchanged else ""
@@ -184,6 +207,7 @@ def import_transcripts(
     with write_lock(workspace):
         store = TranscriptStore(workspace, workspace.working_book().config, dry_run=dry_run)
         for file in files:
+            name = relative_path(file, path if path.is_dir() else path.parent)
             warnings: list[str] = []
             try:
                 for conversation in conversations(file, source, warnings.append):
@@ -194,9 +218,7 @@ def import_transcripts(
                     page = store.add(scanned, _file_label(scanned))
                     imported.transcripts += [page] if page.added else []
                     imported.unchanged += not page.added
-                    imported.messages_left_out += [
-                        MessagesLeftOut(page.path, *counted) for counted in conversation.left_out.items()
-                    ]
+                    imported.messages_left_out += MessagesLeftOut.by_reason(conversation, page.path, name)
             except Unreadable as error:
                 imported.errors.append(f"{file}: {error.message}. {error.hint}")
             imported.warnings += [f"{file}: {warning}" for warning in warnings]

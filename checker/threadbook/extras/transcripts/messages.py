@@ -5,14 +5,15 @@ No format is a stable interface, so the helpers treat a value of an unexpected t
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 JsonObject = Mapping[str, Any]
 Role = Literal["user", "assistant", "tool"]
+# Where a message is in its file: the number of its line or, if it has no line of its own, its id.
+Place = int | str
 
 # The arguments that best describe a tool call, in order of preference.
 _MAIN_ARGUMENTS = ("command", "cmd", "file_path", "path", "pattern", "query", "url", "code", "description")
@@ -28,6 +29,13 @@ class Message:
     id: str = ""
 
 
+class Omission(NamedTuple):
+    """A message that a transcript leaves out."""
+
+    reason: str
+    place: Place
+
+
 @dataclass(frozen=True)
 class Conversation:
     """One session or chat. `messages` can be read once, and only until the next conversation is read."""
@@ -39,8 +47,7 @@ class Conversation:
     messages: Iterable[Message]
     project: str = ""  # the folder that the session ran in, or the client's name for it
     opening: str = ""  # the text of its first message
-    # How many messages are not among `messages`, by reason. It is complete once they have been read.
-    left_out: Counter[str] = field(default_factory=Counter)
+    left_out: list[Omission] = field(default_factory=list)  # complete once `messages` has been read
 
 
 def as_object(value: object) -> JsonObject:

@@ -1,9 +1,16 @@
-"""Counting the messages of a conversation that its transcript leaves out, by reason."""
+"""Finding the messages of a conversation that its transcript leaves out, each with its place and reason."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from threadbook.extras.transcripts.messages import JsonObject, Message, as_object, as_objects, as_string
+from threadbook.extras.transcripts.messages import (
+    JsonObject,
+    Message,
+    Omission,
+    Place,
+    as_object,
+    as_objects,
+    as_string,
+)
 
 OTHER_BRANCH = "replaced by an edit, a retry or a rewind"
 REASONING = "the model's reasoning"
@@ -30,53 +37,62 @@ def reason_for_content(content: object) -> str:
 
 def _reason_for_line(line: JsonObject) -> str:
     """Return why a line of a session gave no message, or "" if it holds none, as a line of settings does."""
-    body = as_object(line.get("payload", line))
-    kind = as_string(body.get("type"))
+    body = as_object(line.get("payload") or line.get("data") or line)
+    kind = as_string(body.get("type") or line.get("type"))
     content = as_object(body.get("message")).get("content") or body.get("content") or body.get("message")
-    if kind.endswith("_output") or body.get("role") == "tool":
+    if kind.endswith(("_output", ".execution_complete")) or body.get("role") == "tool":
         return TOOL_OUTPUT
     if "reasoning" in kind:
         return REASONING
-    if line.get("isSidechain"):
+    if line.get("isSidechain") or (line.get("agentId") and kind.endswith(".message")):
         return "a subagent's message"
     if kind in ("info", "error", "warning", "system") or line.get("isMeta") or line.get("isCompactSummary"):
         return FROM_CLIENT
-    if kind in _SPEAKERS or body.get("role"):
+    if kind.removesuffix(".message") in _SPEAKERS or body.get("role"):
         return reason_for_content(content)
     return NO_TEXT if content and kind != "queue-operation" else ""
 
 
-def counting_omissions(
+def place_of(message: JsonObject, number: int) -> Place:
+    """Return the place of a message in a list: its id or, if it has none, its number, as in `#3`."""
+    return _id_of(message) or f"#{number}"
+
+
+def _id_of(message: JsonObject) -> str:
+    return as_string(message.get("uuid") or message.get("id"))
+
+
+def noting_omissions(
     read: Callable[[Iterable[JsonObject]], Iterator[Message]],
-    lines: Iterable[JsonObject],
-    left_out: Counter[str],
+    lines: Iterable[tuple[Place, JsonObject]],
+    left_out: list[Omission],
 ) -> Iterator[Message]:
-    """Yield the messages that `read` finds in a session's lines, and count the others in `left_out`.
+    """Yield the messages that `read` finds in a session's lines, and add the others to `left_out`.
 
     A line with an id is accounted for by a message with that id, whenever it comes. A line without one is
     accounted for by a message that comes before the next line is read.
     """
-    waiting: dict[str, str] = {}  # the reason to give, by the id of each item that has no message yet
-    unnamed: list[str] = []  # the same for the current line, if it has no id
+    waiting: dict[str, Omission] = {}  # by the id of each item that has no message yet
+    unnamed: list[Omission] = []  # the items of the current line that have no id
 
     def watched() -> Iterator[JsonObject]:
-        for line in lines:
-            left_out.update(unnamed)
+        for place, line in lines:
+            left_out.extend(unnamed)
             unnamed.clear()
             history = as_objects(as_object(line.get("$set")).get("messages") or line.get("messages"))
             for item in history or [line]:
-                reason = _reason_for_line(item)
-                id = as_string(item.get("uuid") or item.get("id"))
+                reason, id = _reason_for_line(item), _id_of(item)
+                # Only Gemini CLI gives its turns an `id` and these types, and drops those that are rewound.
+                if reason == FROM_CLIENT and "id" in item and item.get("type") in ("user", "gemini"):
+                    reason = _REWOUND
                 if reason and id:
-                    # Only Gemini CLI numbers its items with `id`, and drops the ones that are rewound.
-                    is_said = "id" in item and item.get("type") in ("user", "gemini")
-                    waiting[id] = _REWOUND if is_said and reason == FROM_CLIENT else reason
+                    waiting[id] = Omission(reason, id if history else place)
                 elif reason:
-                    unnamed.append(reason)
+                    unnamed.append(Omission(reason, place))
             yield line
 
     for message in read(watched()):
         if waiting.pop(message.id, None) is None:
             unnamed.clear()
         yield message
-    left_out.update([*waiting.values(), *unnamed])
+    left_out += [*waiting.values(), *unnamed]

@@ -4,7 +4,6 @@ Edits and retries make a conversation a tree. Only its current branch is read, o
 """
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
@@ -18,6 +17,8 @@ from threadbook.extras.transcripts.messages import (
     Conversation,
     JsonObject,
     Message,
+    Omission,
+    Place,
     Role,
     as_object,
     as_objects,
@@ -47,7 +48,7 @@ _LINES_TO_DETECT = 1000  # how far to look for a session's format, id and projec
 def chatgpt(item: JsonObject) -> Conversation:
     """Read one conversation of a ChatGPT export."""
     id = as_string(item.get("conversation_id") or item.get("id"))
-    left_out: Counter[str] = Counter()
+    left_out: list[Omission] = []
     return Conversation(
         "chatgpt",
         id,
@@ -61,12 +62,12 @@ def chatgpt(item: JsonObject) -> Conversation:
 def claude_ai(item: JsonObject) -> Conversation:
     """Read one conversation of a Claude.ai export."""
     id, started = as_string(item.get("uuid")), utc_time(item.get("created_at"))
-    left_out: Counter[str] = Counter()
+    left_out: list[Omission] = []
     messages = _claude_ai_messages(item, left_out)
     return Conversation("claude-ai", id, as_string(item.get("name")), started, messages, left_out=left_out)
 
 
-def _chatgpt_messages(item: JsonObject, left_out: Counter[str]) -> Iterator[Message]:
+def _chatgpt_messages(item: JsonObject, left_out: list[Omission]) -> Iterator[Message]:
     nodes = {id: as_object(node) for id, node in as_object(item.get("mapping")).items()}
     leaf = as_string(item.get("current_node"))
     if leaf not in nodes:
@@ -77,13 +78,14 @@ def _chatgpt_messages(item: JsonObject, left_out: Counter[str]) -> Iterator[Mess
             default="",
         )
     branch = _branch({id: as_string(node.get("parent")) for id, node in nodes.items()}, leaf)
-    left_out.update(omissions.OTHER_BRANCH for id in nodes.keys() - branch if nodes[id].get("message"))
+    replaced = sorted(nodes.keys() - branch)
+    left_out += [Omission(omissions.OTHER_BRANCH, id) for id in replaced if nodes[id].get("message")]
     for id in (id for id in branch if nodes[id].get("message")):
         message = as_object(nodes[id].get("message"))
         content, metadata = as_object(message.get("content")), as_object(message.get("metadata"))
         role, time = as_object(message.get("author")).get("role"), utc_time(message.get("create_time"))
         if metadata.get("is_visually_hidden_from_conversation") or role not in ("user", "assistant"):
-            left_out[omissions.TOOL_OUTPUT if role == "tool" else omissions.FROM_CLIENT] += 1
+            left_out.append(Omission(omissions.TOOL_OUTPUT if role == "tool" else omissions.FROM_CLIENT, id))
             continue
         text = text_of(content.get("parts"))
         if role == "assistant" and message.get("recipient") not in (None, "all"):
@@ -96,10 +98,10 @@ def _chatgpt_messages(item: JsonObject, left_out: Counter[str]) -> Iterator[Mess
             yield Message(role, text, time, id)
         else:
             is_reasoning = omissions.reason_for_content(content) == omissions.REASONING
-            left_out[omissions.REASONING if is_reasoning else omissions.NO_TEXT] += 1
+            left_out.append(Omission(omissions.REASONING if is_reasoning else omissions.NO_TEXT, id))
 
 
-def _claude_ai_messages(item: JsonObject, left_out: Counter[str]) -> Iterator[Message]:
+def _claude_ai_messages(item: JsonObject, left_out: list[Omission]) -> Iterator[Message]:
     messages = as_objects(item.get("chat_messages"))
     by_id = {as_string(message.get("uuid")): message for message in messages}
     parents = {id: as_string(message.get("parent_message_uuid")) for id, message in by_id.items()}
@@ -109,9 +111,10 @@ def _claude_ai_messages(item: JsonObject, left_out: Counter[str]) -> Iterator[Me
         leaf = as_string(item.get("current_leaf_message_uuid"))
         if not leaf or leaf not in by_id:
             leaf = max(reversed(by_id), key=lambda id: utc_time(by_id[id].get("created_at")))
-        messages = [by_id[id] for id in _branch(parents, leaf)]
-        left_out.update([omissions.OTHER_BRANCH] * (len(by_id) - len(messages)))
-    for message in messages:
+        branch = _branch(parents, leaf)
+        messages = [by_id[id] for id in branch]
+        left_out += [Omission(omissions.OTHER_BRANCH, id) for id in sorted(by_id.keys() - branch)]
+    for number, message in enumerate(messages, 1):
         role: Role = "user" if message.get("sender") in ("human", "user") else "assistant"
         content = message.get("content")
         text = text_of(content) or as_string(message.get("text"))
@@ -121,7 +124,10 @@ def _claude_ai_messages(item: JsonObject, left_out: Counter[str]) -> Iterator[Me
         ]
         time, id = utc_time(message.get("created_at")), as_string(message.get("uuid"))
         found = list(message_and_tool_calls(role, text_of([text, *files]), content, time, id))
-        left_out.update([] if found else [omissions.reason_for_content(content)])
+        if not found:
+            left_out.append(
+                Omission(omissions.reason_for_content(content), omissions.place_of(message, number))
+            )
         yield from found
 
 
@@ -207,14 +213,14 @@ def _read_part(path: Path, part: str | None, source: str | None, warn: Warn) -> 
             return
     source, id = _identify_session(path, part, source)
     if source in _READERS:
-        left_out: Counter[str] = Counter()
-        messages = omissions.counting_omissions(_READERS[source].messages, _lines(path, part, warn), left_out)
+        left_out: list[Omission] = []
+        messages = omissions.noting_omissions(_READERS[source].messages, _lines(path, part, warn), left_out)
         yield Conversation(source, id, "", "", messages, _project(path, part, source), left_out=left_out)
 
 
 def _project(path: Path, part: str | None, source: str) -> str:
     lines = islice(_lines(path, part, lambda _: None), _LINES_TO_DETECT)
-    return next(filter(None, (as_string(_READERS[source].project(line)) for line in lines)), "")
+    return next(filter(None, (as_string(_READERS[source].project(line)) for _, line in lines)), "")
 
 
 def _export_format(item: JsonObject) -> str | None:
@@ -224,7 +230,7 @@ def _export_format(item: JsonObject) -> str | None:
 def _identify_session(path: Path, part: str | None, source: str | None) -> tuple[str | None, str]:
     """Return the client that wrote a session, which is `source` if that is given, and the session's id."""
     ids = dict.fromkeys(_READERS, "")
-    for line in islice(_lines(path, part, lambda _: None), _LINES_TO_DETECT):
+    for _, line in islice(_lines(path, part, lambda _: None), _LINES_TO_DETECT):
         source = source or next((name for name, reader in _READERS.items() if reader.recognises(line)), None)
         ids = {name: ids[name] or as_string(reader.session_id(line)) for name, reader in _READERS.items()}
         if source and ids.get(source):
@@ -232,7 +238,8 @@ def _identify_session(path: Path, part: str | None, source: str | None) -> tuple
     return source, ids.get(source or "", "")
 
 
-def _lines(path: Path, part: str | None, warn: Warn) -> Iterator[JsonObject]:
+def _lines(path: Path, part: str | None, warn: Warn) -> Iterator[tuple[Place, JsonObject]]:
+    """Yield the objects of a session, each with its place in the file."""
     with open_text(path, part) as file:
         start = file.read(4096).lstrip()
     with open_text(path, part) as file:
@@ -243,4 +250,8 @@ def _lines(path: Path, part: str | None, warn: Warn) -> Iterator[JsonObject]:
             and "\n{" not in start
             and '"messages"' in start
         )
-        yield from object_as_lines(JsonStream(file)) if is_one_object else json_lines(file, warn)
+        if is_one_object:
+            for number, line in enumerate(object_as_lines(JsonStream(file))):  # the header comes first
+                yield omissions.place_of(line, number), line
+        else:
+            yield from json_lines(file, warn)

@@ -102,8 +102,8 @@ def _starts_with(path: Path, magic: bytes) -> bool:
         return file.read(len(magic)) == magic
 
 
-def json_lines(file: IO[str], warn: Warn) -> Iterator[JsonObject]:
-    """Yield the objects of a JSON Lines file. A partial last line is skipped: it may be being written."""
+def json_lines(file: IO[str], warn: Warn) -> Iterator[tuple[int, JsonObject]]:
+    """Yield each line's number and object. A partial last line is skipped: it may be being written."""
     number, damaged, first = 0, 0, 0
     while line := file.readline(MAX_RECORD):
         number += 1
@@ -119,7 +119,7 @@ def json_lines(file: IO[str], warn: Warn) -> Iterator[JsonObject]:
                 warn(f"line {number}, the last, is incomplete and was left out")
             continue
         if isinstance(value, dict):
-            yield value
+            yield number, value
         else:
             damaged, first = damaged + 1, first or number
     if damaged:
