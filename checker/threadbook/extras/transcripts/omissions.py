@@ -37,8 +37,10 @@ def reason_for_content(content: object) -> str:
 
 def _reason_for_line(line: JsonObject) -> str:
     """Return why a line of a session gave no message, or "" if it holds none, as a line of settings does."""
-    body = as_object(line.get("payload") or line.get("data") or line)
-    kind = as_string(body.get("type") or line.get("type"))
+    body = as_object(line.get("payload", line))
+    kind = as_string(body.get("type")).removeprefix("session.")
+    if "." in as_string(line.get("type")):  # an event of Copilot, such as `user.message`
+        body = as_object(line.get("data"))
     content = as_object(body.get("message")).get("content") or body.get("content") or body.get("message")
     if kind.endswith(("_output", ".execution_complete")) or body.get("role") == "tool":
         return TOOL_OUTPUT
