@@ -58,7 +58,7 @@ class Presence(IntEnum):
     """How a file has a term."""
 
     USED = 1
-    DEFINED = 2
+    DEFINED = 2  # or used in a way that shows it to be the project's own
 
 
 def terms_in(path: str, data: bytes, terms: Collection[str]) -> dict[str, Presence]:
@@ -103,17 +103,18 @@ def _presence(text: str, name: str) -> Presence | None:
     for match in re.finditer(rf"{name}(?<!\w{name})\b", text):
         before = text[max(0, match.start() - 200) : match.start()].rpartition("\n")[2]
         if not _COMMENT.search(before):
-            if _is_definition(before, name, text[match.end() : match.end() + 200].partition("\n")[0]):
+            if _is_project_name(before, name, text[match.end() : match.end() + 200].partition("\n")[0]):
                 return Presence.DEFINED
             presence = Presence.USED
     return presence
 
 
-def _is_definition(before: str, name: str, after: str) -> bool:
-    """Return whether a line seems to introduce a name. One that could be an ordinary word needs more proof.
+def _is_project_name(before: str, name: str, after: str) -> bool:
+    """Return whether a line suggests that a name is the project's own. An ordinary word needs more proof.
 
     `def refund(`, `int refund(int id) {`, `max_retries = 3` and `getenv("PAY_URL")` do. `x = parseInt(y)`
-    does not, since that name may be a library's.
+    does not, since that name may be a library's. Unlike `why`, which looks for the file that holds a
+    definition, this also accepts uses: a variable of the environment is defined in no file.
     """
     if _KEYWORD_BEFORE.search(before):
         return True
