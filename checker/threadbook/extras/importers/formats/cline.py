@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from threadbook.extras.importers.formats.known_pages import read_known_page
 from threadbook.extras.importers.formats.notes import read_page
 from threadbook.extras.importers.pieces import ROO_OPENING, ParsedSource
 from threadbook.extras.importers.source import NotesSource
@@ -21,16 +22,8 @@ def fits(folder: Path, names: list[str]) -> bool:
 def read(source: NotesSource) -> ParsedSource:
     parsed = ParsedSource()
     for page in source.pages:
-        if page.name in ("activecontext", "progress"):
-            parsed.add_page(page, "state")
-            if ROO_OPENING.search(page.text):
-                parsed.raw_only[page.path] = "the file's opening and its blank form"
-        elif page.name == "systempatterns":
-            parsed.add_page(page, "note", "architecture")
-        elif page.name == "projectbrief":
-            parsed.add_page(page, "note", "charter")
-        elif page.name == "techcontext":
-            parsed.add_page(page, "place")
-        else:
+        if not read_known_page(parsed, page, "cline"):
             read_page(parsed, page, source)
+        elif page.name in ("activecontext", "progress") and ROO_OPENING.search(page.text):
+            parsed.raw_only[page.path] = "the file's opening and its blank form"
     return parsed

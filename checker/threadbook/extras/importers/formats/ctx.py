@@ -4,6 +4,7 @@ from bisect import bisect_left
 from pathlib import Path
 
 from threadbook.base.markdown.names import key_of
+from threadbook.extras.importers.formats.known_pages import read_known_page
 from threadbook.extras.importers.formats.notes import read_page
 from threadbook.extras.importers.pages import SourcePage
 from threadbook.extras.importers.pieces import ParsedSource, read_entries
@@ -32,11 +33,7 @@ def read(source: NotesSource) -> ParsedSource:
             parsed.raw_only[page.path] = "archived in the source"
         elif kind:
             read_entries(parsed, page, kind)
-        elif page.path.lower() == "constitution.md":
-            parsed.add_page(page, "note", "rules")
-        elif page.folders[:1] == ["conventions"]:
-            parsed.add_page(page, "note", "conventions")
-        else:
+        elif not read_known_page(parsed, page, "ctx"):
             read_page(parsed, page, source)
     return parsed
 

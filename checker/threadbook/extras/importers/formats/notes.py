@@ -14,6 +14,7 @@ from threadbook.book.kinds import Kind
 from threadbook.extras.importers import chapters, people
 from threadbook.extras.importers.files import is_page
 from threadbook.extras.importers.formats import adr, roo
+from threadbook.extras.importers.formats.known_pages import read_known_page
 from threadbook.extras.importers.names import bare_name
 from threadbook.extras.importers.pages import SourcePage
 from threadbook.extras.importers.pieces import (
@@ -80,7 +81,7 @@ def read_page(parsed: ParsedSource, page: SourcePage, source: NotesSource, top: 
     if "template" in (declared, *map(bare_name, page.folders)) or _is_template(page):
         parsed.raw_only[page.path] = "a template"
     elif memory_type := _memory_type(page):
-        parsed.add_page(page, "note", *["conventions"] * (memory_type == "feedback"))
+        read_known_page(parsed, page, "claude-memory", memory_type)
     elif page.name == "readme" or declared in _INDEXES:
         parsed.add_page(page)
     elif is_numbered_decision and (adr.has_decision_section(page) or adr.as_decision(page).status):
@@ -104,9 +105,8 @@ def _is_template(page: SourcePage) -> bool:
 
 def _memory_type(page: SourcePage) -> str:
     """Return the type of one of Claude Code's memories, or "" for any other page."""
-    front = "\n".join(
-        page.lines[: page.document.body_line - 1]
-    )  # a description's colon often breaks the YAML
+    # The lines are searched, since a colon in the description often breaks the YAML.
+    front = "\n".join(page.lines[: page.document.body_line - 1])
     declared = _MEMORY_TYPE.search(front)
     return declared[1] if declared and "\ndescription:" in front else ""
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from threadbook.extras.importers.formats.known_pages import read_known_page
 from threadbook.extras.importers.formats.notes import read_page
 from threadbook.extras.importers.pieces import ParsedSource
 from threadbook.extras.importers.source import NotesSource
@@ -16,16 +17,6 @@ def fits(folder: Path, names: list[str]) -> bool:
 def read(source: NotesSource) -> ParsedSource:
     parsed = ParsedSource()
     for page in source.pages:
-        if page.name == "navigation":
-            parsed.raw_only[page.path] = "a table of contents for the old layout"
-        elif page.name == "livingnotes":
-            parsed.add_page(page, "state")
-        elif page.name == "technicaldomain":
-            parsed.add_page(page, "note", "architecture")
-        elif "standards" in page.folders:
-            parsed.add_page(page, "note", "conventions")
-        elif page.folders[:1] == ["core"]:  # guides about sessions and tasks, not records of any
-            parsed.add_page(page)
-        else:
+        if not read_known_page(parsed, page, "opencode"):
             read_page(parsed, page, source)
     return parsed
