@@ -6,7 +6,7 @@ import pytest
 
 from fuzzing import each_damage
 from threadbook.base.errors import ThreadbookError
-from threadbook.extras.chat.conversation import ChatJournal
+from threadbook.extras.chat.journal import ChatJournal
 from threadbook.extras.transcripts.render import TranscriptRenderer
 
 pytestmark = pytest.mark.slow

@@ -13,8 +13,9 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.document import parse
 from threadbook.base.markdown.splice import Splice
 from threadbook.extras.importers.formats import FORMATS
+from threadbook.extras.importers.links import html_targets, relink
 from threadbook.extras.importers.pieces import split_state
-from threadbook.extras.importers.render import html_targets, relink, section_of
+from threadbook.extras.importers.render import section_of
 from threadbook.extras.importers.source import NotesSource
 from threadbook.extras.importers.supersession import link_successors
 from threadbook.extras.notes import pages

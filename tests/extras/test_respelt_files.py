@@ -16,7 +16,7 @@ from threadbook.extras.hooks.programs import changes_of, programs_in
 from threadbook.extras.importers.formats import FORMATS
 from threadbook.extras.importers.source import NotesSource
 from threadbook.extras.inbox import store
-from threadbook.extras.inbox.harvest import marked_in
+from threadbook.extras.inbox.marks import marked_in
 from threadbook.extras.tasks.checklist import Checklist
 from threadbook.extras.transcripts.reader import messages
 from threadbook.ledger.order import chapter_number

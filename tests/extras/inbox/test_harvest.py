@@ -1,8 +1,7 @@
 import pytest
 
 from fake_secrets import fake
-from threadbook.extras.inbox import harvest
-from threadbook.extras.inbox import harvest as asking
+from threadbook.extras.inbox import harvest, prompts
 from transcript_samples import claude, codex, gemini, jsonl
 
 TALK = "We will graft the north rows in March.\n\nThe press needs new seals before autumn."
@@ -78,7 +77,7 @@ def test_a_model_proposes_only_what_it_can_quote_and_picks_nothing_else(inbox, m
         (["entries/2026-04-02-trust-every-later-proposal.md"], "low", 1),
     ]
     assert result["proposals"][0]["paths"][0].startswith("entries/2026-04-02-graft-the-north-rows")
-    assert model.asked[0][0] == {"role": "system", "content": asking.PROMPT}
+    assert model.asked[0][0] == {"role": "system", "content": prompts.PROMPT}
     assert inbox.git("status", "--porcelain") == ""
 
 
@@ -128,7 +127,7 @@ def test_a_secret_reaches_neither_the_model_nor_the_inbox_and_no_model_lowers_th
 @pytest.mark.parametrize("limit", ["MAX_PROPOSALS", "MAX_REQUESTS"])
 def test_a_run_stops_at_its_limit_and_the_next_goes_on(inbox, model, monkeypatch, limit):
     monkeypatch.setattr(harvest, limit, 1)
-    monkeypatch.setattr(asking, "PART_CHARACTERS", 45)
+    monkeypatch.setattr(prompts, "PART_CHARACTERS", 45)
     model.answer = [GRAFT, GRAFT | {"text": "Buy seals", "quote": "The press needs new seals"}]
     first, second = inbox.harvest(TALK), inbox.harvest(TALK)
     assert "Stopped at 1" in first["warnings"][0]

@@ -5,7 +5,7 @@ import pytest
 
 from fake_secrets import fake
 from repo import PROJECT, WHY
-from threadbook.extras.inbox.harvest import marked_in
+from threadbook.extras.inbox.marks import marked_in
 from threadbook.extras.inbox.records import plan_statement
 from threadbook.git.workspace import Workspace
 

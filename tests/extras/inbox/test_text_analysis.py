@@ -6,8 +6,8 @@ import pytest
 
 from threadbook.extras.inbox import harvest
 from threadbook.extras.inbox.edits import merge_edit
-from threadbook.extras.inbox.harvest import marked_in
 from threadbook.extras.inbox.intake import TranscriptPassage, find_quote
+from threadbook.extras.inbox.marks import marked_in
 from threadbook.extras.inbox.similarity import compare
 from threadbook.extras.inbox.store import CLASSES, LEVELS, TYPES
 

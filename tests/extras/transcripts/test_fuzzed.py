@@ -11,8 +11,9 @@ from fuzzing import damaged, short_fuzz, token_texts
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.clients.adapter import transcript_readers
 from threadbook.extras.inbox import store
-from threadbook.extras.inbox.harvest import PART_CHARACTERS, marked_in, pieces_of, prompt_for, read_answer
 from threadbook.extras.inbox.intake import TranscriptPassage
+from threadbook.extras.inbox.marks import marked_in
+from threadbook.extras.inbox.prompts import PART_CHARACTERS, pieces_of, prompt_for, read_answer
 from threadbook.extras.transcripts.messages import Message
 from threadbook.extras.transcripts.reader import conversations
 from threadbook.extras.transcripts.render import TranscriptRenderer, markers_in, messages_in

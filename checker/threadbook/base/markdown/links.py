@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from threadbook.base.markdown.comments import cut_out, opens_line, unparsed_comments
+from threadbook.base.markdown.document import close_open_blocks
 from threadbook.base.markdown.parser import label_key, spans_of
 from threadbook.base.patterns import lazy_pattern
 
@@ -19,6 +20,10 @@ _DEFINITION = lazy_pattern(
 )
 _ATTRIBUTE = lazy_pattern(r"""<!(?=--)|-->|(?<![\w-])(?:src|href)=["']([^"']+)""", re.IGNORECASE)
 _LEAVES = {"Text", "Code", "InlineMath", "DisplayMath", "Html", "InlineHtml", "FootnoteReference"}
+
+_LITERAL = {"Code", "CodeBlock", "InlineMath", "DisplayMath", "HtmlBlock", "InlineHtml"}
+# A note may hold links, but no blank line.
+INLINE_NOTE = lazy_pattern(r"(?<![\\\[])\^\[((?:[^\[\]\n]|\n(?!\s*\n)|\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\])++)\]")
 
 _BRACKETED = lazy_pattern(r"\[([^\[\]]{1,999}+)\]")
 
@@ -149,3 +154,17 @@ def _renamings(text: str, names: dict[str, str]) -> Iterator[tuple[int, int, str
             yield link.label.start, link.label.stop, names[link.key]
         elif link.key in names:
             yield link.address.start, link.address.stop, f"[{names[link.key]}]"
+
+
+def with_inline_notes_defined(text: str) -> str:
+    """Turn each `^[a note]` into a footnote's mark, and define the footnote at the end of the text."""
+    if "^[" not in text:
+        return text
+    literal = [span for _, _, span in spans_of(text, _LITERAL)]
+    edits, definitions = [], []
+    for number, note in enumerate(INLINE_NOTE.finditer(text)):
+        if not any(note.start() in span for span in literal):
+            line_ends = "<!--\n-->" * note[1].count("\n")  # the following lines keep their numbers
+            edits.append((*note.span(), f"[^inline-note-{number}]{line_ends}"))
+            definitions.append(f"[^inline-note-{number}]: {' '.join(note[1].split())}")
+    return "\n\n".join((close_open_blocks(apply_replacements(text, edits)), *definitions))

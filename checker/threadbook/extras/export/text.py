@@ -10,10 +10,12 @@ from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.comments import comments_in, cut_out, without_comments
 from threadbook.base.markdown.document import Heading, Link, close_open_blocks, parse_body
 from threadbook.base.markdown.links import (
+    INLINE_NOTE,
     WrittenLink,
     apply_replacements,
     footnotes_cited,
     links_in,
+    with_inline_notes_defined,
     without_footnotes,
 )
 from threadbook.base.markdown.names import key_of
@@ -58,7 +60,6 @@ _MARKS = (
     (re.compile(r"(?<![=\\])==(?=[^\s=])([^\n]*?[^\s=])==(?!=)"), r"\1"),  # a highlight
     (re.compile(r"\(\w[\w-]{0,40}:: ([^()\n]*)\)"), r"\1"),
 )
-_INLINE_NOTE = re.compile(r"(?<!\\)\^\[((?:[^\[\]]|\[[^\[\]]*\])+)\]")
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)([^<>]*)>")
 _KEPT_TAGS = frozenset({"i", "em", "b", "strong", "u", "s", "del", "sup", "sub", "br"})
 _DROPPED_TAGS = re.compile(
@@ -117,7 +118,7 @@ class TextCleaner:
         if kind.holds_prose:
             text = _with_line_breaks(_SCENE_BREAK.sub("\n* * *\n", text))
         if self.for_pandoc:
-            text = _with_labelled_notes(_with_escaped_dollars(text, is_prose=kind.holds_prose))
+            text = with_inline_notes_defined(_with_escaped_dollars(text, is_prose=kind.holds_prose))
         text = close_open_blocks(_outside_code(text, re.compile(r"\n(?:[ \t]*\n){2,}"), "\n\n").strip("\n"))
         author = record.mention("author")
         names = ", ".join(flattened(author.value)) if author else ""
@@ -346,20 +347,9 @@ def _with_escaped_dollars(text: str, *, is_prose: bool) -> str:
     )
 
 
-def _with_labelled_notes(text: str) -> str:
-    """Turn each `^[inline note]` into an ordinary footnote."""
-    code = [span for _, _, span in spans_of(text, _CODE)] if "^[" in text else []
-    notes = [note for note in _INLINE_NOTE.finditer(text) if not any(note.start() in span for span in code)]
-    edits = ((*note.span(), f"[^inline-{number}]") for number, note in enumerate(notes))
-    definitions = (
-        f"\n\n[^inline-{number}]: {' '.join(note[1].split())}" for number, note in enumerate(notes)
-    )
-    return apply_replacements(text, edits) + "".join(definitions)
-
-
 def _count_words(text: str) -> int:
     """Count the words of the running text and its headings, without footnotes and pictures."""
-    text = _INLINE_NOTE.sub("", without_footnotes(text, footnotes_cited(text)))
+    text = INLINE_NOTE.sub("", without_footnotes(text, footnotes_cited(text)))
     text = cut_out(text, [(span.start, span.stop) for _, _, span in spans_of(text, {"Image"})])
     document = parse_body(re.sub(r"(?m)^[ \t>]+|\[\^[^\[\]]+\]", "", text))
     words = _WORD.findall(

@@ -187,7 +187,7 @@ def _why_write_denied(call: HookCall, session_config: HookConfig, changes: list[
             if configs[folder].guards(location):
                 affected[folder] = configs[folder]
     for config in affected.values():
-        from threadbook.extras.hooks.writes import why_changes_denied
+        from threadbook.extras.hooks.simulation import why_changes_denied
 
         names = (os.environ.get("THREADBOOK_AGENT", ""), call.subagent, call.client)
         agent = next((name for name in names if name.casefold() in config.agents), None)

@@ -1,24 +1,17 @@
 """One import of notes from start to end: read, plan, check the plan, and commit it."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import takewhile
 from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import Splice, escape_markdown
 from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.contents import Book
-from threadbook.book.links import Links, link_to
 from threadbook.book.snapshot import on_disk
 from threadbook.checks.engine import check_edit, open_context
 from threadbook.checks.finding import Finding
-from threadbook.commands.write.edits import RecordEdit
-from threadbook.commands.write.thread_index import fits_size_limit, list_threads
 from threadbook.commands.write.transaction import PlannedCommit, write_and_commit, write_lock
 from threadbook.extras.importers.chapters import place_notes_chapters
 from threadbook.extras.importers.discovery import FoundNotes, assign_files, find_notes, label_of, project_of
@@ -26,7 +19,7 @@ from threadbook.extras.importers.files import FileList, is_page, list_files, rel
 from threadbook.extras.importers.formats import FORMATS, docx
 from threadbook.extras.importers.names import kinds_by_name
 from threadbook.extras.importers.pieces import ParsedSource
-from threadbook.extras.importers.planner import PlannedBook, Planner, session_block, single_file
+from threadbook.extras.importers.planner import PlannedBook, Planner, session_block
 from threadbook.extras.importers.receipts import (
     Receipt,
     changed_files,
@@ -37,10 +30,10 @@ from threadbook.extras.importers.receipts import (
 )
 from threadbook.extras.importers.report import NotesReport, describe, joined, summarize
 from threadbook.extras.importers.source import NotesSource, add_pictures, read_source
+from threadbook.extras.importers.state import update_state
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Workspace
-from threadbook.ledger.threads import ThreadIndex
 
 _MAX_LISTED = 10
 _NO_NOTES_HINT = "Notes are read from .md and .txt files. For a folder of Word files, add `--from docx`."
@@ -53,10 +46,6 @@ _REASONS = (
     "Later sessions rely on these, so they have a commit of their own.",
     "The next session starts from the state and the end of the log.",
 )
-
-_SITUATION = re.compile("focus|objective|situation")
-_SITUATION_BYTES = 300
-_NEW_BOOK = "The book is new."  # how the template's state begins, before the guide's opening
 
 
 @dataclass(frozen=True)
@@ -212,7 +201,7 @@ def _refuse_unclear_dates(label: str, parsed: ParsedSource) -> None:
 def _note_in_book(planners: list[Planner], report: NotesReport) -> None:
     """Mention the import in the state and the log, which the next session reads first."""
     planner = planners[0]
-    report.remarks += _update_state(planner, report.source, summarize(report.records))
+    report.remarks += update_state(planner, report.source, summarize(report.records))
     if any(record.kind != "session" for record in report.records):
         body = f"Brought in {summarize(report.records)}. The originals are in `{report.raw_folder}`."
         planner.planned.append(
@@ -297,73 +286,3 @@ def _commit_subject(report: NotesReport, number: int, paths: list[str]) -> str:
     committed = set(paths)
     summary = summarize(record for record in report.records if record.path in committed)
     return f"Import {summary} from {report.source}" if summary else f"Log the import of {report.source}"
-
-
-def _update_state(planner: Planner, label: str, summary: str) -> list[str]:
-    """List the imported threads and note the import in the state, as far as it has room. Return remarks."""
-    planned = planner.planned
-    state = single_file(planned.book, "state")
-    if state is None or not planned.has(state) or not summary:
-        return []
-    _replace_opening(planner, state, label)
-    book = planned.result()
-    index = ThreadIndex(Links(book))
-    edit = _edit_state(planned, state)
-    for path, spans in index.closed_but_listed().items():
-        for lines in spans if path in planned.files else ():
-            # Delete only a line that is still as an import wrote it. Any other may hold the user's words.
-            written = link_to(state, path, Links(planned.book).title(path))
-            if len(lines) == 1 and edit.splice.line(lines[0]).endswith(written):
-                edit.splice.delete(lines)
-    planned.put(state, edit.splice.data)
-
-    missing = set(index.missing())
-    titles = {path: index.links.title(path) for path in planned.files if path in missing}
-    listed = list(titles.items())
-    while listed:
-        list_threads(edit := _edit_state(planned, state), dict(listed))
-        if fits_size_limit(edit):
-            planned.put(state, edit.splice.data)
-            break
-        # Drop the last thread, or at once all those that cannot fit at 20 bytes each.
-        del listed[min(len(listed) - 1, (edit.record.kind.limit("bytes") or 0) // 20) :]
-
-    edit = _edit_state(planned, state)
-    edit.add_items("timeline", "Timeline", f"{planner.today}: imported {escape_markdown(label)}")
-    if fits_size_limit(edit) and not planner.is_repeat and edit.section("timeline"):
-        planned.put(state, edit.splice.data)
-    if unlisted := len(titles) - len(listed):
-        return [f"{state} has no room to list {count(unlisted, 'more active thread')}. Pause or close some."]
-    return []
-
-
-def _replace_opening(planner: Planner, state: str, label: str) -> None:
-    """Replace the template's opening line, which asks what the work is, now that this is known."""
-    planned, label = planner.planned, escape_markdown(label)
-    opening = planned.book.config.settings.get("guide", {}).get("opening") or ""
-    splice = Splice(planned.data(state))
-    for number, line in enumerate(splice.lines, 1):
-        if line.split() == f"{_NEW_BOOK} {opening}".split():
-            fallback = f"The work so far was imported from {label}. Read it, and sum it up here."
-            splice.replace(number, _situation(planner) or fallback)
-    planned.put(state, splice.data)
-
-
-def _situation(planner: Planner) -> str:
-    """Return the first paragraph of a thread such as Current Focus, if it is short, or else ""."""
-    for piece in planner.steps:
-        if piece.role == "thread" and piece.progress == "active" and _SITUATION.search(key_of(piece.title)):
-            prose = {line.line: line for line in piece.page.document.prose if not line.listed}
-            start = next((number for number in piece.part.body if not piece.page.is_blank(number)), 0)
-            words = " ".join(
-                prose[number].text for number in takewhile(prose.__contains__, range(start, start + 20))
-            )
-            if 0 < len(words.encode()) <= _SITUATION_BYTES and not words.endswith(":"):
-                return escape_markdown(words)
-    return ""
-
-
-def _edit_state(planned: PlannedBook, state: str) -> RecordEdit:
-    edit = RecordEdit(planned.workspace, planned.result(), state)
-    edit.splice = Splice(planned.data(state))
-    return edit

@@ -15,8 +15,8 @@ from threadbook.book.dates import locate_date
 from threadbook.book.kinds import Kind
 from threadbook.book.snapshot import Folder, on_disk
 from threadbook.extras.importers.files import HIDDEN, folder_reason, is_page, relative_path
+from threadbook.extras.importers.links import html_targets, is_picture
 from threadbook.extras.importers.pages import SourcePage
-from threadbook.extras.importers.render import html_targets, is_picture
 from threadbook.extras.importers.sessions import is_export, is_session
 from threadbook.git.repository import Repository
 

@@ -40,7 +40,8 @@ from threadbook.extras.tasks.manager import (
     open_register,
     take_runner_lock,
 )
-from threadbook.extras.tasks.work import TurnSteps, kill_marked, supervised
+from threadbook.extras.tasks.processes import kill_marked, supervised
+from threadbook.extras.tasks.work import TurnSteps
 from threadbook.git import commit
 from threadbook.git.repository import GitError
 from threadbook.git.scratch import find_scratch, scratch_folder
