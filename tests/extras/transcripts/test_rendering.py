@@ -31,7 +31,8 @@ PIECES = [
 
 
 def page(*messages, title="", personal=True):
-    return "".join(TranscriptRenderer(personal).page(Conversation("claude", "one", title, "", messages)))
+    renderer = TranscriptRenderer(personal)
+    return renderer.head(Conversation("claude", "one", title, "", ())) + "".join(renderer.blocks(messages))
 
 
 def test_a_page():

@@ -1,5 +1,6 @@
 """Editing lines of a file while keeping every other byte, and escaping text for Markdown."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from threadbook.base.patterns import lazy_pattern
@@ -89,3 +90,14 @@ def escape_inline(text: str) -> str:
     parts = _CODE_SPAN.split(one_line(text))
     del parts[2::3]  # the pattern's second group; plain text and code spans now alternate
     return "".join(part if i % 2 else _MARKUP.sub(r"\\\g<0>", part) for i, part in enumerate(parts))
+
+
+def longest_backticks(text: str) -> int:
+    """Return the length of the longest run of backticks, which a fence around the text must exceed."""
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def code_span(text: str) -> str:
+    """Return one line of text as a code span, even if it has backticks."""
+    fence = "`" * (longest_backticks(text) + 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

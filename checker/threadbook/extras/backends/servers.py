@@ -67,7 +67,7 @@ class _Server:
 
     def _ask(self, url: str, body: dict[str, Any], turn: Turn, *text_path: str | int) -> Reply:
         """Send a request, and return the text at `text_path` in the JSON that comes back."""
-        response = self._post_patiently(url, body, turn.timeout)
+        response = self._post_with_retries(url, body, turn.timeout)
         result = parse_json(response.data)
         finish_reasons = (string_at(result, "choices", 0, "finish_reason"), string_at(result, "done_reason"))
         is_cut_off = "length" in finish_reasons
@@ -92,7 +92,7 @@ class _Server:
         cause = cause or response.data.decode(errors="replace")
         return error_excerpt(cause.replace(self._key, "[key]") if self._key else cause)
 
-    def _post_patiently(self, url: str, body: dict[str, Any], timeout: float) -> _Response:
+    def _post_with_retries(self, url: str, body: dict[str, Any], timeout: float) -> _Response:
         """Post again while the server asks for a wait. All the waits together take at most `timeout`."""
         waited = 0
         for attempt in range(_MAX_RETRIES + 1):
@@ -106,8 +106,8 @@ class _Server:
             seconds = 2**attempt if asked is None else max(asked, 1)
             if attempt == _MAX_RETRIES or waited + seconds > timeout:
                 when = "later" if asked is None else f"in {count(seconds, 'second')}"
-                way_out = ", or raise --timeout to wait that long" if attempt < _MAX_RETRIES else ""
-                raise ThreadbookError(problem, f"This is the server's rate limit. Try again {when}{way_out}.")
+                or_wait = ", or raise --timeout to wait that long" if attempt < _MAX_RETRIES else ""
+                raise ThreadbookError(problem, f"This is the server's rate limit. Try again {when}{or_wait}.")
             wait = count(seconds, "second")
             say(f"The server is limiting requests (status {response.status}). Waiting {wait}.", aside=True)
             time.sleep(seconds)
@@ -177,9 +177,9 @@ class Ollama(_Server):
         except ThreadbookError:  # a proxy may serve only the chat, whose request reports any real problem
             return 0
         details = value_at(result, "model_info")
-        keys = (
-            [key for key in details if key.endswith(".context_length")] if isinstance(details, dict) else []
-        )
+        if not isinstance(details, dict):
+            return 0
+        keys = [key for key in details if key.endswith(".context_length")]
         return count_at(details, min(keys, key=len, default=""))
 
 

@@ -12,6 +12,7 @@ import click
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.cli.options import TEXT, format_option, say, say_json
 from threadbook.extras.backends import choice
+from threadbook.extras.backends.options import backend_options
 
 if TYPE_CHECKING:
     from threadbook.extras.chat.conversation import Chat, ChatResult
@@ -23,11 +24,7 @@ _USAGE = (
 
 @click.command("chat")
 @click.argument("message", required=False, type=TEXT)
-@click.option(
-    "--backend", type=click.Choice(choice.NAMES, case_sensitive=False), help="Default: $THREADBOOK_BACKEND."
-)
-@click.option("--model", type=TEXT, help="Default: $THREADBOOK_MODEL, else the client's own.")
-@click.option("--url", type=TEXT, help="For ollama and openai. Default: $THREADBOOK_URL.")
+@backend_options
 @click.option("--name", type=TEXT, default="main", show_default=True, help="Which conversation.")
 @click.option(
     "--as", "person", metavar="PERSON", type=TEXT, help="The model plays them, with what they know."

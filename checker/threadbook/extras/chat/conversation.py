@@ -174,11 +174,11 @@ class Chat:
                 reply = self._ask(backend, replace(turn, earlier_usage=usage), session)
             except TooLong as error:
                 # If the server still reports less after a much shorter prompt, its counts are not reliable.
-                is_hopeless = self._tokens_in(journal.unanswered) >= error.room
-                if error.reply and (is_hopeless or (overflow and overflow.reply)):
+                cannot_fit = self._tokens_in(journal.unanswered) >= error.room
+                if error.reply and (cannot_fit or (overflow and overflow.reply)):
                     answer.warnings.append(f"{error.message}. {error.hint}")
                     return error.reply, basis
-                if is_hopeless:
+                if cannot_fit:
                     raise
                 room, overflow = error.room, error
                 continue

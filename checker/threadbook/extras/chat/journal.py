@@ -69,13 +69,14 @@ class ChatJournal:
         messages = [
             {"role": message.role, "text": message.text, "time": message.time} for message in self.messages
         ]
-        stored: dict[str, object] = {
+        stored = {
             "id": self.id,
             "session": self.session,
             "basis": self.basis,
             "messages": messages,
+            "usage": self.usage,
+            "rooms": self.rooms,
         }
-        stored |= {"usage": self.usage, "rooms": self.rooms}
         replace_file(self.path, json.dumps(stored, ensure_ascii=False, indent=1).encode(errors="replace"))
 
 

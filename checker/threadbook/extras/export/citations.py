@@ -11,7 +11,14 @@ from threadbook.base.markdown.comments import without_comments
 from threadbook.base.markdown.names import key_of
 from threadbook.book.citations import KEY, Bibliography, bibtex_keys_in
 from threadbook.commands.context.budget import sanitize
-from threadbook.extras.pandoc import Element, element, plain_text, read_document, replace_elements
+from threadbook.extras.pandoc import (
+    NO_ATTRIBUTES,
+    Element,
+    element,
+    plain_text,
+    read_document,
+    replace_elements,
+)
 
 _TASK = "format the citations"
 _READER = "--from=markdown_strict+citations-raw_html"
@@ -51,9 +58,8 @@ def with_references(
 
     blocks = _with_place_for_list(replace_elements(document["blocks"], as_citation))
     with tempfile.TemporaryDirectory() as folder:
-        contents = {f"{number}.bib": text for number, text in enumerate(bibtex)} | {
-            "sources.json": json.dumps(items)
-        }
+        contents = {f"{number}.bib": text for number, text in enumerate(bibtex)}
+        contents["sources.json"] = json.dumps(items)
         for name, content in contents.items():
             Path(folder, name).write_text(content, "utf-8", errors="replace")
         options = [f"--bibliography={Path(folder, name)}" for name in contents]
@@ -106,6 +112,6 @@ def _with_place_for_list(blocks: list[Element]) -> list[Element]:
     headings = [index for index, block in enumerate(blocks) if block["t"] == "Header"]
     named = [index for index in headings if key_of(plain_text(blocks[index])) in _LIST_HEADINGS]
     if not named:
-        return [*blocks, element("Header", [1, ["", [], []], [element("Str", "References")]]), place]
+        return [*blocks, element("Header", [1, NO_ATTRIBUTES, [element("Str", "References")]]), place]
     stop = next((index for index in headings if index > named[-1]), len(blocks))
     return [*blocks[:stop], place, *blocks[stop:]]

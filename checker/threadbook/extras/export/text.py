@@ -253,7 +253,7 @@ def _field_lines(record: Record) -> set[int]:
     hidden = bookkeeping_lines(record, keys)
     hidden.update(line for scene in scenes_of(record) if kind.holds_prose for line in scene.field_lines)
     hidden.update(
-        n for mark in directives_of(record) if mark.key in (KNOWN_TO, UNKNOWN_TO) for n in mark.lines
+        line for mark in directives_of(record) if mark.key in (KNOWN_TO, UNKNOWN_TO) for line in mark.lines
     )
     # A paragraph of labels, of which one is a field, holds only fields.
     paragraph: list[int] = []

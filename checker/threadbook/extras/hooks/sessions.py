@@ -73,10 +73,8 @@ def _on_start(
     def context(*other_texts: str) -> str:
         """Return the book's context, cut to leave room for the other texts that are injected with it."""
         room = limit and max(limit - len("".join(other_texts).encode()), 1)
-        text: str = assemble_context(workspace, book, ContextOptions(max_bytes=room, is_for_hook=True))[
-            "text"
-        ]
-        return text
+        options = ContextOptions(max_bytes=room, is_for_hook=True)
+        return str(assemble_context(workspace, book, options)["text"])
 
     notes = _inbox_note(workspace, book)
     if policy_text := policies.text_of(policies.for_text(config, "start", "inject", call.cause)):

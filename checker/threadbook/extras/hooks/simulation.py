@@ -97,9 +97,8 @@ class _Simulation:
             return
         sources = self._files_at(source)
         for location in sources:
-            if self._is_guarded(destination := target / location.relative_to(source)) or self._is_guarded(
-                location
-            ):
+            destination = target / location.relative_to(source)
+            if self._is_guarded(destination) or self._is_guarded(location):
                 self.files[destination] = self._read(location) or b""
         if not sources and self._is_guarded(target):  # an earlier command on the same line creates it
             self.files[target] = self._new_content(target, FileChange("put", change.path))

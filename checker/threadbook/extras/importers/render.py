@@ -37,9 +37,8 @@ def body_of(piece: SourcePiece, level: int) -> str:
         if _SUPERSEDES.match(lines[number]) and not page.document.is_literal(number):
             lines[number] = _rename_supersedes(lines[number])
         if (box := _MISTYPED_BOX.match(lines[number])) and not page.document.is_literal(number):
-            lines[number] = (
-                f"{box[1]} [{box[2] or ' '}]{lines[number][box.end() :]}"  # `- [] x` is meant as a task
-            )
+            rest = lines[number][box.end() :]
+            lines[number] = f"{box[1]} [{box[2] or ' '}]{rest}"  # `- [] x` is meant as a task
     shift = level - min((heading.level for heading in part.headings), default=level)
     for heading in () if piece.is_prose else part.headings:
         hashes, first = "#" * min(6, heading.level + shift), lines[heading.line]

@@ -10,8 +10,8 @@ from threadbook.book.snapshot import on_disk
 from threadbook.extras.importers.files import TEXT_SUFFIXES, exclusions, walk
 from threadbook.extras.transcripts.reader import EXPORTS, format_of
 from threadbook.extras.transcripts.store import is_page
+from threadbook.extras.transcripts.streams import DATA_SUFFIXES
 
-_DATA_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip")
 _EXPORT = re.compile(r"conversations(-\d+)?\.json", re.IGNORECASE)
 _NOT_SESSIONS = (".git", "node_modules", "subagents")
 _BESIDE_SESSIONS = ("memory", "tool-results", "tool-outputs", "plans")  # clients' own text files
@@ -84,7 +84,7 @@ def _is_wanted(file: Path, wanted_format: str | None) -> bool:
 
 
 def _is_data(path: Path) -> bool:
-    return path.suffix.lower() in _DATA_SUFFIXES
+    return path.suffix.lower() in DATA_SUFFIXES
 
 
 def _transcript_format(path: Path) -> str | None:

@@ -13,6 +13,7 @@ import click
 from threadbook.base.errors import NeedsApproval, ThreadbookError, Unreadable
 from threadbook.cli.options import TEXT, date_option, format_option, say, say_json
 from threadbook.extras.backends import choice
+from threadbook.extras.backends.options import backend_options
 
 if TYPE_CHECKING:
     from threadbook.extras.inbox.review import Preview, Reviewer
@@ -51,23 +52,13 @@ def list_(rejected: bool, form: str) -> None:
 
     with Workspace(Path.cwd()) as workspace:
         reviewer = Reviewer(workspace, Date.today().isoformat())
-        _print(
-            reviewer,
-            [
-                reviewer.preview(proposal)
-                for proposal in reviewer.store.all("rejected" if rejected else "waiting")
-            ],
-            form,
-        )
+        proposals = reviewer.store.all("rejected" if rejected else "waiting")
+        _print(reviewer, list(map(reviewer.preview, proposals)), form)
 
 
 @command.command("harvest")
 @click.argument("transcripts", metavar="[TRANSCRIPT]...", nargs=-1)
-@click.option(
-    "--backend", type=click.Choice(choice.NAMES, case_sensitive=False), help="Default: $THREADBOOK_BACKEND."
-)
-@click.option("--model", type=TEXT, help="Default: $THREADBOOK_MODEL, else the client's own.")
-@click.option("--url", type=TEXT, help="For ollama and openai. Default: $THREADBOOK_URL.")
+@backend_options
 @click.option("--marked", is_flag=True, help="Take marked lines, even if a model is configured.")
 @click.option("--again", is_flag=True, help="Also send the model what it has already read.")
 @click.option(
@@ -77,12 +68,14 @@ def list_(rejected: bool, form: str) -> None:
 @format_option()
 def harvest(
     transcripts: tuple[str, ...],
+    backend: str | None,
+    model: str | None,
+    url: str | None,
     marked: bool,
     again: bool,
     timeout: int,
     date: str,
     form: str,
-    **model_options: Any,
 ) -> None:
     """Propose what to remember from a transcript.
 
@@ -104,19 +97,13 @@ def harvest(
     from threadbook.extras.inbox.terminal import row
     from threadbook.git.workspace import Workspace
 
-    if marked and any(model_options.values()):
+    if marked and (backend or model or url):
         raise click.UsageError("--marked uses no model.")
-    has_model = any(model_options.values()) or (
-        not marked and os.environ.get("THREADBOOK_BACKEND", "").strip()
-    )
-    backend = (
-        choice.choose(model_options["backend"], model_options["model"], model_options["url"])
-        if has_model
-        else None
-    )
+    is_configured = not marked and os.environ.get("THREADBOOK_BACKEND", "").strip()
+    chosen = choice.choose(backend, model, url) if backend or model or url or is_configured else None
     with Workspace(Path.cwd()) as workspace:
         reviewer = Reviewer(workspace, date)
-        run = Harvest(workspace, reviewer.config, date, backend, again, timeout)
+        run = Harvest(workspace, reviewer.config, date, chosen, again, timeout)
         if transcripts == ("-",):
             try:
                 run.run([("standard input", [passage_of(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1))])])
@@ -144,9 +131,9 @@ def harvest(
     say(f"{count(len(previews), 'new proposal')}{f'; {dropped}' if dropped else ''}.")
     if previews:
         say("Go through them with `threadbook inbox review`.")
-    elif backend is None and not dropped:
+    elif chosen is None and not dropped:
         say("No line is marked Decision:, TIL: or TODO:. To have a model read it, give --backend.")
-    elif backend and not run.requests:
+    elif chosen and not run.requests:
         say("There is nothing that the model has not read. --again sends it once more.")
     return None
 

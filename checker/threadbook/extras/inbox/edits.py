@@ -115,9 +115,8 @@ def _propose_edit(
         store.put(proposal)
     new_files = [edit.path for edit in edits if edit.old is None]
     for earlier in store.all() if new_files else ():  # replaces an earlier proposal of this file
-        if earlier.id != proposal.id and [(edit.path, edit.old) for edit in earlier.edits] == [
-            (new_files[0], None)
-        ]:
+        changed = [(edit.path, edit.old) for edit in earlier.edits]
+        if earlier.id != proposal.id and changed == [(new_files[0], None)]:
             store.withdraw(earlier)
     advice = (
         f" To give {new_files[0]} other text, write the whole file." if new_files and len(edits) < 3 else ""

@@ -62,7 +62,7 @@ class Harvest:
         """Who or what found the proposals, in words."""
         if self.backend is None:
             return "a marked line"
-        return f"the model {getattr(self.backend, 'model', None) or self.backend.name}"
+        return f"the model {self.backend.model or self.backend.name}"
 
     def sources(self, paths: Iterable[Path]) -> list[NamedTranscript]:
         """Return the transcripts at these paths or, with no path, those that the hooks have kept."""

@@ -27,13 +27,12 @@ from threadbook.extras.inbox.store import (
     redacted,
 )
 from threadbook.extras.transcripts.reader import format_of, messages
-from threadbook.extras.transcripts.streams import Warn
+from threadbook.extras.transcripts.streams import DATA_SUFFIXES, Warn
 from threadbook.scan.mask import mask
 
 MAX_TEXT_BYTES = 16 << 20
 _MIN_QUOTE = 10  # letters and digits; a Chinese or Japanese one counts twice
 
-_DATA_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip")
 _TEXT_SUFFIXES = (".md", ".markdown", ".txt")
 _QUOTED = re.compile(r"(?m)^ {0,3}(?:> ?)+")
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -64,7 +63,7 @@ def files_at(path: Path) -> list[Path]:
         found = (
             file
             for file in path.rglob("*")
-            if file.suffix.lower() in (*_DATA_SUFFIXES, *_TEXT_SUFFIXES) and file.is_file()
+            if file.suffix.lower() in (*DATA_SUFFIXES, *_TEXT_SUFFIXES) and file.is_file()
         )
         return sorted(file for file in found if file.stem.lower() != "readme")
     if not path.is_file():
@@ -77,7 +76,7 @@ def files_at(path: Path) -> list[Path]:
 def passages_in(path: Path, warn: Warn) -> Iterator[TranscriptPassage]:
     """Yield what people and the assistant said. Tool calls and their output are skipped."""
     try:
-        if path.suffix.lower() in _DATA_SUFFIXES or (
+        if path.suffix.lower() in DATA_SUFFIXES or (
             path.suffix.lower() not in _TEXT_SUFFIXES and format_of(path)
         ):
             for message in messages(path, warn=lambda warning: warn(f"{path.name}: {warning}")):

@@ -57,14 +57,8 @@ def promote(
         )
         provenance = f"Promoted by a person on {date} from the working note “{escape_inline(page.title)}”."
         front = f"---\ntags: {json.dumps(page.tags, ensure_ascii=False)}\n---\n" if page.tags else ""
-        plan = plan_record(
-            workspace,
-            book,
-            kind,
-            RecordContent(to, page.title, body, provenance, front=front),
-            date,
-            supersedes,
-        )
+        content = RecordContent(to, page.title, body, provenance, front=front)
+        plan = plan_record(workspace, book, kind, content, date, supersedes)
         subject, reason = f"Add the {plan.name} “{page.title}”", "A person promoted this working note."
         commits = commit_plan(workspace, book, plan, subject, [reason], f"note {page.file.stem}")
         wiki.set_fields(page.file, {"promoted": plan.path})

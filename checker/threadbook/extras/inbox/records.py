@@ -180,15 +180,7 @@ def plan_statement(workspace: Workspace, book: Book, proposal: Proposal, date: s
     target = destination(workspace, book, proposal)
     if isinstance(target, Kind):
         body, why = as_markdown(proposal.text), as_markdown(proposal.why)
-        source_kind = book.kinds.get(proposal.source)
-        source = ""
-        if (
-            source_kind
-            and source_kind.is_a("raw")
-            and workspace.repository
-            and not uncommitted(workspace.repository, [proposal.source])
-        ):
-            source = proposal.source  # only a committed original can be linked to
+        source = proposal.source if _is_committed_original(workspace, book, proposal.source) else ""
         provenance, seed = _provenance(proposal, date), proposal.id + proposal.seed
         content = RecordContent(
             proposal.type, proposal.title, body, provenance, why, source=source, seed=seed
@@ -214,6 +206,12 @@ def plan_statement(workspace: Workspace, book: Book, proposal: Proposal, date: s
     else:
         edit.add_items("notes", "Notes", f"{words} ({', '.join(origin)})")
     return WritePlan({**edit.files}, "fact" if kind.is_a("person") else proposal.type)
+
+
+def _is_committed_original(workspace: Workspace, book: Book, path: str) -> bool:
+    """Return whether a file is in raw/ and in git, so that a record can link to it."""
+    is_original = path in book.kinds and book.kinds[path].is_a("raw")
+    return bool(is_original and workspace.repository and not uncommitted(workspace.repository, [path]))
 
 
 def plan_record(

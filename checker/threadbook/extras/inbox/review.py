@@ -61,7 +61,8 @@ class Preview:
     def concerns(self) -> list[str]:
         """The reasons why it needs a second look."""
         level, reason = self.privacy
-        proposal, found = self.proposal, [f"its privacy is {level}: {reason}"] if level != "low" else []
+        proposal = self.proposal
+        found = [f"its privacy is {level}: {reason}"] if level != "low" else []
         found += [
             f"it repeats {path}" for path in self._paths_that(REPEATS)[:1] if path != proposal.supersedes
         ]

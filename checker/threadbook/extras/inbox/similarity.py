@@ -151,7 +151,7 @@ def related_statements(
                     (RELATIONS.index(relation), -shared, RelatedStatement(relation, path, line, statement))
                 )
         found += sorted(matches)[:1]
-    return [neighbour for *_, neighbour in sorted(found)[:_MAX_RELATED]]
+    return [statement for *_, statement in sorted(found)[:_MAX_RELATED]]
 
 
 def _statements(book: Book, path: str) -> Iterator[tuple[int, str]]:

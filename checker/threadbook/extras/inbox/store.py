@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import move_file, replace_file, reporting_write_errors
@@ -141,11 +141,9 @@ class ProposalStore:
         hint = (
             "`threadbook inbox` lists those that wait, and `threadbook inbox list --rejected` the rejected."
         )
-        if other := next(
-            (other_state for other_state in ("waiting", "approved", "rejected") if matching(other_state)),
-            None,
-        ):
-            raise ThreadbookError(f"the proposal {prefix} is {other}", hint)
+        for other in get_args(State):
+            if matching(other):
+                raise ThreadbookError(f"the proposal {prefix} is {other}", hint)
         raise ThreadbookError(f"there is no proposal `{prefix}`", hint)
 
     def has(self, id: str, state: State) -> bool:

@@ -306,10 +306,7 @@ def _wrap_tool(tool: McpTool, folder: Path, agent: str | None) -> Callable[..., 
             if "\\u0000" in json.dumps(arguments).replace("\\\\", ""):
                 raise ThreadbookError("an argument holds a NUL character", "Take it out.")
             # Open the workspace again, since the book changes between calls.
-            with (
-                _ONE_CALL,
-                Workspace(folder) as workspace,
-            ):
+            with _ONE_CALL, Workspace(folder) as workspace:
                 if workspace.folder != folder:
                     raise ThreadbookError(f"there is no longer a book in {folder}", "Start the server again.")
                 return _result(_as_agent(tool, ServerCall(workspace, agent), arguments))

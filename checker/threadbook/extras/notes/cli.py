@@ -81,11 +81,8 @@ def write(title: str, text: str | None, tags: tuple[str, ...], date: str) -> Non
     from threadbook.extras.notes.pages import Wiki
 
     with _open_book() as (workspace, book):
-        say(
-            _display_path(
-                Wiki(workspace, book.config).write(title, text and _read_text_argument(text), tags, date).file
-            )
-        )
+        page = Wiki(workspace, book.config).write(title, text and _read_text_argument(text), tags, date)
+        say(_display_path(page.file))
         ensure_hooks_and_scratch(workspace)
 
 

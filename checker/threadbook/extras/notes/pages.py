@@ -154,7 +154,7 @@ class Wiki:
         name = re.sub(r"(?i)\.(md|markdown)$", "", name.strip())
         for text in dict.fromkeys((name, re.split(r"[#^]", name)[0])):
             if found := self._by_title.get(text.casefold()) or self._by_name.get(key_of(text) or text):
-                return found[0]
+                return found
         return None
 
     def find(self, name: str) -> WikiPage:
@@ -210,16 +210,16 @@ class Wiki:
         self._clear_cache()
 
     @cached_property
-    def _by_title(self) -> dict[str, list[WikiPage]]:
-        return {page.title.casefold(): [page] for page in reversed(self.pages)}
+    def _by_title(self) -> dict[str, WikiPage]:
+        return {page.title.casefold(): page for page in reversed(self.pages)}
 
     @cached_property
-    def _by_name(self) -> dict[str, list[WikiPage]]:
-        found: dict[str, list[WikiPage]] = {}
+    def _by_name(self) -> dict[str, WikiPage]:
+        found: dict[str, WikiPage] = {}
         for page in self.pages:
             inside = page.file.relative_to(self.folder).with_suffix("").as_posix()
             for name in (page.title, page.file.stem, inside, *page.values("aliases")):
-                found.setdefault(key_of(name) or name, []).append(page)
+                found.setdefault(key_of(name) or name, page)
         return found
 
     def _clear_cache(self) -> None:
@@ -283,11 +283,6 @@ class Notepad:
     def text(self) -> str:
         return _read_text(self.file) if self.file.is_file() else ""
 
-    def prepare(self) -> Path:
-        """Create the scratch folder if needed, and return the notepad's path."""
-        scratch_folder(self._workspace, self._config, "")
-        return self.file
-
     def add(self, text: str, date: str) -> Path:
         """Add a list item under the heading for `date`, and return the notepad's path."""
         first, *rest = _note_lines(text)
@@ -300,6 +295,6 @@ class Notepad:
             else:
                 splice.append_block(f"## {date}", "", *item)
 
-        with _locked(self.prepare().parent):
+        with _locked(scratch_folder(self._workspace, self._config, "")):
             _edit_file(self.file, "# Notepad\n", edit)
         return self.file

@@ -30,7 +30,7 @@ from threadbook.scan.mask import known_secrets, replace_hits, secrets_and_copies
 
 _FTS_OPTIONS = "content='', tokenize=\"porter unicode61 remove_diacritics 2 categories 'L* N* M*'\""
 _TABLES = f"""
-CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE metadata (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE files (id INTEGER PRIMARY KEY, key TEXT UNIQUE, path TEXT, stamp TEXT, kinds TEXT, tags TEXT,
   scratch INTEGER, not_in_force TEXT);
 -- `instead` is 1 where the source is in force instead of the target.
@@ -82,17 +82,17 @@ def write_transaction(index: sqlite3.Connection) -> Iterator[None]:
 
 def get_metadata(index: sqlite3.Connection, name: str) -> str | None:
     """Return a value from the index's metadata, or None."""
-    row = index.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
+    row = index.execute("SELECT value FROM metadata WHERE name = ?", [name]).fetchone()
     return row[0] if row else None
 
 
 def _set_metadata(index: sqlite3.Connection, name: str, value: str | None) -> None:
-    index.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, value])
+    index.execute("INSERT OR REPLACE INTO metadata VALUES (?, ?)", [name, value])
 
 
 def _is_current(index: sqlite3.Connection) -> bool:
     """Return whether this version of the code wrote the index."""
-    has_metadata = index.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone()
+    has_metadata = index.execute("SELECT 1 FROM sqlite_master WHERE name = 'metadata'").fetchone()
     return bool(has_metadata) and get_metadata(index, "code") == code_version().decode()
 
 
@@ -163,11 +163,8 @@ def update(index: sqlite3.Connection, workspace: Workspace, *, scratch: bool) ->
     if (kinds := json.dumps(list(book.config.kinds))) != get_metadata(index, "kinds"):
         _set_metadata(index, "kinds", kinds)
     if removed or changed:
-        _set_metadata(
-            index,
-            "edition",
-            digest(get_metadata(index, "edition"), removed, [source.stamp for source in changed.values()]),
-        )
+        stamps = [source.stamp for source in changed.values()]
+        _set_metadata(index, "edition", digest(get_metadata(index, "edition"), removed, stamps))
     return len(changed)
 
 
@@ -219,7 +216,7 @@ def _index_file(index: sqlite3.Connection, book: Book, key: str, source: _Source
         "key": key,
         "path": masked_path,
         "stamp": source.stamp,
-        "kinds": f"\n{'scratch' if source.scratch else chr(10).join(kind.lineage)}\n",
+        "kinds": "\n".join(["", *(["scratch"] if source.scratch else kind.lineage), ""]),
         "tags": "".join(f"\n{tag_key(part)}\n" for tag in sorted(tags) for part in tag.split()),
         "scratch": source.scratch,
     }
@@ -230,11 +227,8 @@ def _index_file(index: sqlite3.Connection, book: Book, key: str, source: _Source
         row,
     )
     (file,) = index.execute("SELECT id FROM files WHERE key = ?", [key]).fetchone()
-    _set_units(
-        index,
-        file,
-        list(units_of(text, outline, stem(masked_path), outline.date or find_date(stem(masked_path)))),
-    )
+    name = stem(masked_path)
+    _set_units(index, file, list(units_of(text, outline, name, outline.date or find_date(name))))
 
 
 def _read_masked(source: _SourceFile) -> str:

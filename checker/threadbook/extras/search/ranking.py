@@ -144,9 +144,8 @@ def _by_facts(
             [passage],
         ).fetchone()
         name_words = re.findall(r"\w+", names)
-        share = sum(passage in facts_with[word] or word in name_words for word in topic_words) / len(
-            topic_words
-        )
+        matched = [word for word in topic_words if passage in facts_with[word] or word in name_words]
+        share = len(matched) / len(topic_words)
         # "Who knows" prefers facts under Knows, and "who doesn't know" those under Doesn't Know.
         is_in_wanted_list = bool(knows) != bool(_NEGATION.search(text))
         weight = (2.0 if is_in_wanted_list else 1.0) if asks_who_knows else 0.5
@@ -242,9 +241,8 @@ def _make_result(
         ((name, channel[unit]) for name, channel in channels.items() if unit in channel),
         key=lambda pair: -pair[1].score,
     )
-    passage = next((match.passage for _, match in matches if match.passage), None) or _first_match(
-        index, unit, words
-    )
+    passage = next((match.passage for _, match in matches if match.passage), None)
+    passage = passage or _first_match(index, unit, words)
     path, kinds, not_in_force, title, date, line, text, knows = index.execute(
         """SELECT path, kinds, not_in_force, title, date, line, text, knows FROM passages
         JOIN units ON units.id = unit JOIN files ON files.id = file WHERE passages.id = ?""",
@@ -289,13 +287,13 @@ def _snippet(text: str, words: list[str]) -> tuple[int, str]:
     """Return the line offset and the text of the excerpt that has the most of the query's words."""
     stems = {form[: max(4, len(form) - 3)] for word in words[:30] for form in forms_of(word)}
     pattern = "|".join((r"\b" if stem.isascii() else "") + re.escape(stem) for stem in sorted(stems))
-    hits = [(match.start(), match[0].lower()) for match in re.finditer(pattern, text, re.IGNORECASE)] or [
-        (0, "")
-    ]
+    hits = {match.start(): match[0].lower() for match in re.finditer(pattern, text, re.IGNORECASE)}
     window = SNIPPET_CHARACTERS * 3 // 4
-    first = max(hits, key=lambda hit: len({word for offset, word in hits if 0 <= offset - hit[0] < window}))[
-        0
-    ]
+
+    def distinct_words_from(start: int) -> int:
+        return len({word for offset, word in hits.items() if start <= offset < start + window})
+
+    first = max(hits, key=distinct_words_from, default=0)
     start = max(0, min(first - SNIPPET_CHARACTERS // 5, len(text) - SNIPPET_CHARACTERS))
     if start:  # begin at a word
         start = text.find(" ", start, first) + 1 or start

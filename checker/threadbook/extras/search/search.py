@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,14 +13,13 @@ from threadbook.base.wording import suggest
 from threadbook.base.words import STOP_WORDS
 from threadbook.extras.search import semantic
 from threadbook.extras.search.index import get_metadata, open_index, update, write_transaction
-from threadbook.extras.search.query import Query, SearchResult, query_words
+from threadbook.extras.search.query import Progress, Query, SearchResult, query_words
 from threadbook.extras.search.ranking import rank
 from threadbook.git.repository import Repository
 from threadbook.git.workspace import Workspace
 
 _MAX_QUERY = 20_000  # characters; the rest is not read
 
-Progress = Callable[[int, int], None]
 
 _MAX_PROMPT_RESULTS = 3
 
@@ -113,7 +111,7 @@ def results_for_prompt(folder: str | Path, prompt: str) -> str:
     """
     words = [word for word in dict.fromkeys(query_words(prompt)) if word not in _GENERIC_WORDS | STOP_WORDS]
     results = search(Path(folder), Query(" ".join(words), semantic=False)) if words else []
-    prompt_key = key_of(prompt[:20_000])
+    prompt_key = key_of(prompt[:_MAX_QUERY])
     relevant = [result for result in results if _is_relevant(result, words, prompt_key)][:_MAX_PROMPT_RESULTS]
     lines = (f"- {result.path}:{result.line} ({result.title}): {result.snippet}" for result in relevant)
     return "\n".join(("The book has these on the subject:", *lines)) if relevant else ""

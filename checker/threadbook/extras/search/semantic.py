@@ -54,9 +54,8 @@ def fetch_model() -> Path:
                 hf_hub_download(_HUB_NAME, name, local_dir=folder)
     except Exception as error:  # the hub's client raises the errors of whichever HTTP library it uses
         hint = f"Try again, or name a folder with {' and '.join(_MODEL_FILES)} in THREADBOOK_SEARCH_MODEL."
-        raise ThreadbookError(
-            f"cannot download {_HUB_NAME}: {str(error).partition(chr(10))[0]}", hint
-        ) from None
+        cause = str(error).partition("\n")[0]
+        raise ThreadbookError(f"cannot download {_HUB_NAME}: {cause}", hint) from None
     return folder
 
 
@@ -68,9 +67,7 @@ class Model:
         from tokenizers import Tokenizer
 
         onnxruntime.disable_telemetry_events()
-        folder = (
-            weights.parent.parent if not (weights.parent / "tokenizer.json").is_file() else weights.parent
-        )
+        folder = weights.parent if (weights.parent / "tokenizer.json").is_file() else weights.parent.parent
         try:
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
             self.session = onnxruntime.InferenceSession(str(weights), providers=["CPUExecutionProvider"])

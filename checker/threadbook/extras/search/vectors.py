@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
@@ -13,15 +12,13 @@ import sqlite_vec
 
 from threadbook.base.cache import digest
 from threadbook.extras.search.index import get_metadata
-from threadbook.extras.search.query import ChannelScore
+from threadbook.extras.search.query import ChannelScore, Progress
 from threadbook.extras.search.semantic import Model
 
 _MAX_NEAREST = 1000
 _MIN_COSINE = 0.25  # below this cosine, two texts are unrelated
 
 _BATCH_SIZE = 32
-
-Progress = Callable[[int, int], None]
 
 
 def by_meaning(

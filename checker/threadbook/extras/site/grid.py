@@ -58,15 +58,10 @@ class _Chapters:
             for path in step.changes[0]:
                 added.setdefault(path, sessions[0])
         # For each session that wrote chapters, the position of the last of them.
-        self._by_session = {
-            min(sessions_of_versions): position
-            for path, position in self._positions.items()
-            if (
-                sessions_of_versions := [
-                    added[old] for old in story.order.chains.ancestors(path) if old in added
-                ]
-            )
-        }
+        self._by_session: dict[int, int] = {}
+        for path, position in self._positions.items():
+            if written := [added[old] for old in story.order.chains.ancestors(path) if old in added]:
+                self._by_session[min(written)] = position
 
     def of_point(self, point: StoryPoint) -> int:
         """Return the position of a cited chapter or, if it is not written, of the next one that is."""
@@ -277,13 +272,13 @@ def _set_from(changes: list[_CellChange], position: int, listing: _Listing) -> N
         changes.append(_CellChange(position, listing))
 
 
-def _handles(people: People, fact: Fact) -> tuple[str, ...]:
+def _keys_of(people: People, fact: Fact) -> tuple[str, ...]:
     """Return the keys by which a fact is found. The last one stays the same when someone in it is renamed."""
     return (*fact.handles, people.identity(fact))
 
 
 def _rows(people: People) -> tuple[list[str], dict[str, int]]:
-    """Return each fact's text once, and the row for every handle of a fact.
+    """Return each fact's text once, and the row for every key of a fact.
 
     Facts with block ids come first, since an id joins different wordings of one fact.
     """
@@ -291,11 +286,11 @@ def _rows(people: People) -> tuple[list[str], dict[str, int]]:
     rows: dict[str, int] = {}
     beliefs = (belief for path in people.paths for belief in people.book.outline(path).believes)
     for fact in sorted((*(fact for _, fact, _ in people.facts()), *beliefs), key=lambda fact: not fact.block):
-        row = next((rows[handle] for handle in _handles(people, fact) if handle in rows), len(wordings))
+        row = next((rows[key] for key in _keys_of(people, fact) if key in rows), len(wordings))
         if row == len(wordings):
             wordings.append(fact.text)
-        for handle in _handles(people, fact):
-            rows.setdefault(handle, row)
+        for key in _keys_of(people, fact):
+            rows.setdefault(key, row)
     return wordings, rows
 
 
@@ -304,9 +299,8 @@ def _listings(people: People, record: Record | None, rows: dict[str, int]) -> di
     found: dict[int, _Listing] = {}
     for section, bit in _SECTIONS.items():
         for fact in facts_in(record, section) if record else ():
-            if (
-                row := next((rows[handle] for handle in _handles(people, fact) if handle in rows), None)
-            ) is not None:
+            row = next((rows[key] for key in _keys_of(people, fact) if key in rows), None)
+            if row is not None:
                 state, first = found.get(row, _UNLISTED)
                 found[row] = _Listing(state | bit, first or (None if bit == _UNKNOWN else fact))
     return found
@@ -318,10 +312,9 @@ def _record_change(changes: list[_CellChange], listing: _Listing, slider: Slider
     if listing.is_same_as(last.listing):
         return
     position, fact = None, listing.fact
+    cited = slider.cited(fact.session) if fact else None
     if fact and listing.state == last.listing.state:  # only its source was corrected
-        position = cited if (cited := slider.cited(fact.session)) is not None else last.position
+        position = last.position if cited is None else cited
     elif fact and not last.listing.fact:
-        position = (
-            cited if (cited := slider.cited(fact.session)) is not None else slider.dated(fact.date, positions)
-        )
+        position = slider.dated(fact.date, positions) if cited is None else cited
     _set_from(changes, positions[0] if position is None else position, listing)

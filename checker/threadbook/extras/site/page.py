@@ -164,10 +164,8 @@ def _title(book: Book) -> str:
     for path in book.files:
         if path.lower() == f"{book.config.root}readme.md".lower():
             with suppress(Unreadable):
-                return (
-                    next((heading.text for heading in parse_body(book.text(path)).headings), "")
-                    or "Threadbook"
-                )
+                headings = parse_body(book.text(path)).headings
+                return (headings[0].text if headings else "") or "Threadbook"
     return "Threadbook"
 
 

@@ -10,7 +10,7 @@ from hashlib import sha256
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.document import Document, Heading, Item, parse
 from threadbook.base.markdown.names import key_of
-from threadbook.base.markdown.splice import Splice, escape_inline, one_line
+from threadbook.base.markdown.splice import Splice, code_span, escape_inline, one_line
 from threadbook.base.text import decode
 
 MAX_BYTES = 1 << 20
@@ -70,9 +70,7 @@ def lines_for(text: str, verify: str | None) -> list[str]:
 
 
 def _verify_line(command: str, indent: str) -> str:
-    fence = "`" * (max(map(len, re.findall("`+", command)), default=0) + 1)
-    gap = " " * ("`" in command)
-    return f"{indent}- Verify: {fence}{gap}{command.strip()}{gap}{fence}"
+    return f"{indent}- Verify: {code_span(command.strip())}"
 
 
 class Checklist:

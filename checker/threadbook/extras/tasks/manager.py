@@ -203,12 +203,9 @@ class TaskManager:
     def claim(self, name: str | None, agent: str | None) -> Task:
         """Claim the named task or, with no name, the first that is free."""
         self._require_git("claims")
-        free = (candidate for candidate in self.checklist.open.values() if self.status(candidate) != "parked")
-        task = (
-            next((candidate for candidate in free if not self.holder(candidate)), None)
-            if name is None
-            else self.find(name)
-        )
+        tasks = self.checklist.open.values()
+        free = (task for task in tasks if self.status(task) != "parked" and not self.holder(task))
+        task = next(free, None) if name is None else self.find(name)
         if task is None:
             raise ThreadbookError("no task is free", "`threadbook task list` shows who holds each.")
         self._refuse_if_claimed(task)  # even for its holder: two sessions may use one name

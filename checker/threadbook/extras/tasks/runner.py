@@ -10,7 +10,6 @@ import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from shutil import which
 from tempfile import mkdtemp
 from threading import Event
 
@@ -51,15 +50,7 @@ from threadbook.scan.mask import mask
 
 _FOLDER = "heartbeat"
 
-_CRON_DEFAULT_PATH = (
-    "/usr/local/sbin",
-    "/usr/local/bin",
-    "/usr/sbin",
-    "/usr/bin",
-    "/sbin",
-    "/bin",
-    "/snap/bin",
-)
+_CRON_DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/snap/bin"
 _MAX_ATTEMPTS = 3  # how often the work is verified again because the branch has moved
 
 
@@ -125,18 +116,12 @@ def _recover_killed_turn(manager: TaskManager) -> list[str]:
 
 def _next_turn(manager: TaskManager, client: Backend) -> "_Turn | RunResult":
     """Start a turn on the first task that can be done, or return the reason why there is none."""
-    approvals, checklist, git = (
-        manager.register.approvals,
-        manager.checklist,
-        manager.workspace.require_repository(),
-    )
+    approvals, checklist = manager.register.approvals, manager.checklist
+    git = manager.workspace.require_repository()
     assert git.head
-    for name in [
-        name
-        for name, approval in approvals.items()
-        if manager.is_here(approval) and name not in checklist.open
-    ]:
-        del approvals[name]  # ticked or deleted by hand
+    for name, approval in list(approvals.items()):
+        if manager.is_here(approval) and name not in checklist.open:  # ticked or deleted by hand
+            del approvals[name]
     idle = RunResult("idle", reason=_idle_reason(manager))
     for task in checklist.open.values():
         if manager.status(task) != "approved":
@@ -180,7 +165,7 @@ def _check_preconditions(manager: TaskManager, client: Backend, approval: Approv
     refuse_unowned(manager.book.config, RUNNER_AGENT, [manager.checklist.path])
     if not manager.book.snapshot.stat(manager.checklist.path):
         raise ThreadbookError(f"git ignores {manager.checklist.path}", "Take it out of .gitignore.")
-    if client.name in headless_clients() and not which(client.name, path=_search_path(approval)):
+    if client.name in headless_clients() and not shutil.which(client.name, path=_search_path(approval)):
         hint = "Set PATH in the crontab, or approve the task again in a terminal that finds the client."
         raise ThreadbookError(f"`{client.name}` is not on the PATH", hint)
     if errors := audit(open_context(workspace, Scope(), workspace.book_at("HEAD"))).errors:
@@ -233,7 +218,7 @@ class _Turn:
         base, git = self.running.base, self.tree.main_repository
         edits = self.approval.ready and git.commit_id(self.approval.ready)
         if edits is None:
-            self.work.try_run(client, self.approval.reason)
+            self.work.run_client(client, self.approval.reason)
             edits = self.tree.commit_files(base)
         self.running.edits = edits
         self._store_progress()  # before the worktree is reset
@@ -394,7 +379,7 @@ def _search_path(approval: Approval) -> str:
     """Return the turn's PATH: what the crontab adds, then the approver's PATH, then cron's default."""
     current = os.get_exec_path()
     folders = [
-        *(folder for folder in current if folder not in _CRON_DEFAULT_PATH),
+        *(folder for folder in current if folder not in _CRON_DEFAULT_PATH.split(":")),
         *approval.path.split(os.pathsep),
         *current,
     ]

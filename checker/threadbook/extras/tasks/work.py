@@ -80,7 +80,7 @@ class TurnSteps:
     task: Task
     log: list[str] = field(default_factory=list)  # for the turn's log
 
-    def try_run(self, client: Backend, last_failure: str | None) -> None:
+    def run_client(self, client: Backend, last_failure: str | None) -> None:
         """Send the task to the client, with the book's context."""
         with Workspace(self.folder) as workspace:
             context = assemble_context(
@@ -129,9 +129,8 @@ class TurnSteps:
         with Workspace(self.folder) as workspace:
             self._tick(workspace)
             if code := self._code_paths(worktree.changed_by(self.tree.main_repository, edits)):
-                if leak := next(
-                    _unsafe_to_commit(workspace.book_at("HEAD"), workspace.working_book(), code), None
-                ):
+                before, after = workspace.book_at("HEAD"), workspace.working_book()
+                if leak := next(_unsafe_to_commit(before, after, code), None):
                     raise ThreadbookError(leak)
                 message = f"Change the code for the task “{title}”\n\n{reason}\n\nAgent: {RUNNER_AGENT}\n"
                 style = commit_style(workspace.require_repository(), for_code=True)
@@ -161,13 +160,10 @@ class TurnSteps:
         )
         if self.task.id in current.open or ticks_now <= ticks_before:
             current = current if current.data else Checklist(current.path, SKELETON)
-            current_task, committed_task = current.open.get(self.task.id), committed.open.get(self.task.id)
-            annotated = (
-                current_task
-                if current_task and not (committed_task and committed_task.lines == current_task.lines)
-                else None
-            )
-            replace_file(workspace.disk(current.path), current.closing(annotated or self.task).data)
+            task, committed_task = current.open.get(self.task.id), committed.open.get(self.task.id)
+            if task is None or (committed_task and committed_task.lines == task.lines):
+                task = self.task  # the client has added no notes to it
+            replace_file(workspace.disk(current.path), current.closing(task).data)
 
     def _code_paths(self, paths: list[str]) -> list[str]:
         """Return the paths that are not part of the book."""

@@ -13,6 +13,7 @@ from itertools import chain
 
 import pyromark
 
+from threadbook.base.markdown.splice import code_span, longest_backticks
 from threadbook.extras.transcripts.messages import Conversation, Message
 from threadbook.extras.transcripts.reader import FORMATS
 from threadbook.scan.copies import SecretValues, with_copies
@@ -39,10 +40,6 @@ class TranscriptRenderer:
         self.masked: Counter[str] = Counter()
         self._secrets_seen = SecretValues()
 
-    def page(self, conversation: Conversation) -> Iterator[str]:
-        yield self.head(conversation)
-        yield from self.blocks(conversation.messages)
-
     def reading_ahead(self, conversation: Conversation) -> Conversation:
         """Return the conversation, scanning ahead as it is read.
 
@@ -68,7 +65,7 @@ class TranscriptRenderer:
         """Return the title and the list of facts that begin a page."""
         client = FORMATS.get(conversation.source, conversation.source)
         title = re.sub(r"([\\`*_\[\]<>#&~$])", r"\\\1", self.line(conversation.title, 120))
-        facts = [f"Client: {client}", f"Session: {_code_span(self.line(conversation.id, 100))}"]
+        facts = [f"Client: {client}", f"Session: {code_span(self.line(conversation.id, 100))}"]
         facts += [f"Date: {conversation.started[:10]}"] if conversation.started else []
         return f"# {title or f'{client} session'}\n\n" + "".join(f"- {fact}\n" for fact in facts)
 
@@ -88,11 +85,11 @@ class TranscriptRenderer:
 
     def _block(self, message: Message) -> str:
         if message.role == "tool":
-            return f"Tool: {_code_span(self.line(message.text, _LONGEST_CALL))}"
+            return f"Tool: {code_span(self.line(message.text, _LONGEST_CALL))}"
         text = self.clean(message.text).strip("\n")
         quoted = _block_quote(text)
         if _MAYBE_ACTIVE.search(text) and _has_active_markup(quoted):
-            fence = "`" * max(3, _longest_ticks(text) + 1)
+            fence = "`" * max(3, longest_backticks(text) + 1)
             quoted = _block_quote(f"{fence}verbatim\n{text}\n{fence}")
         when = f", {message.time[:10]} {message.time[11:16]} UTC" if message.time else ""
         return f"## {message.role.title()}{when}\n\n{self.clean(quoted)}\n"
@@ -143,12 +140,3 @@ def _has_active_markup(text: str) -> bool:
             case {"Html": _} | {"InlineHtml": _} | {"Start": {"Image": _}}:
                 return True
     return False
-
-
-def _longest_ticks(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)
-
-
-def _code_span(text: str) -> str:
-    ticks = "`" * (_longest_ticks(text) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"

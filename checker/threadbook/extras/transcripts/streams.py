@@ -19,6 +19,7 @@ from threadbook.extras.transcripts.messages import JsonObject, as_object
 Warn = Callable[[str], None]
 
 MAX_RECORD = 64_000_000  # characters in one line, or in one conversation of an export
+DATA_SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".zip")
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _ZIP = b"PK\x03\x04"
 _EXPORTED = re.compile(r"(?:^|/)conversations(?:-\d+)?\.json$", re.IGNORECASE)
