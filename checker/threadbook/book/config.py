@@ -444,6 +444,11 @@ class Config:
             for start in (*self._glob_starts, *self._claimed_folders, fold(self.root))
         )
 
+    @property
+    def layout(self) -> tuple[object, ...]:
+        """All that decides which files belong to the book, and their kinds. It serves as a cache key."""
+        return self.root, self.folder, [(glob, kind.lineage) for glob, kind in self._globs]
+
     @cached_property
     def _wildcard_folders(self) -> tuple[str, ...]:
         return (*self._claimed_folders, *{glob.fixed for glob, _ in self._globs if glob.wild})

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from threadbook.base.cache import Cache, digest
 from threadbook.base.text import to_bytes
+from threadbook.book.config import Config
 from threadbook.book.snapshot import Change, File
 from threadbook.git.objects import Objects
 from threadbook.git.repository import GitError, Repository
@@ -15,6 +17,7 @@ from threadbook.git.snapshots import file_of
 from threadbook.scan.secrets import find_secrets
 
 CommitAndParents = tuple[str, tuple[str, ...]]  # a commit and its parents
+_Additions = tuple[tuple[str, str], ...]  # each new path, with the one that it was renamed from, if any
 _Row = TypeVar("_Row")
 
 
@@ -54,38 +57,58 @@ def list_commits(
     return [(row[0], tuple(row[1:])) for row in map(str.split, listed.decode().splitlines())]
 
 
+def first_parent_line(commits: Sequence[CommitAndParents]) -> list[CommitAndParents]:
+    """Return the last of the commits, with the ancestors that first parents lead to, oldest first."""
+    line: list[CommitAndParents] = []
+    for row in reversed(commits):
+        if not line or line[-1][1][:1] == (row[0],):
+            line.append(row)
+    return line[::-1]
+
+
+def commits_up_to(repository: Repository, tip: str, without: Sequence[str] = ()) -> list[CommitAndParents]:
+    """Like `list_commits` for one tip. If that is HEAD, the list is cached."""
+    if tip != repository.head:
+        return list_commits(repository, [tip], without)
+    cache, name = Cache(repository.common_dir), _cache_name(repository, "commits", *without)
+    commits: list[CommitAndParents]
+    cached_tip, commits = cache.load(name) or (None, [])
+    if cached_tip != tip:
+        added = []
+        with suppress(GitError):  # the cached tip may no longer exist
+            added = list_commits(repository, [tip], [cached_tip, *without]) if cached_tip else []
+        # Only a straight line of new commits leaves the order of the others as it was.
+        line = [cached_tip, *(commit for commit, _ in added)]
+        is_straight = all(parents == (before,) for before, (_, parents) in zip(line, added, strict=False))
+        commits = commits + added if is_straight and added else list_commits(repository, [tip], without)
+        cache.store(name, (tip, commits))
+    return commits
+
+
 def rows_of_history(
     repository: Repository, name: str, tip: str, read: Callable[[list[str]], list[_Row]]
 ) -> list[_Row]:
-    """Return what `read` finds in the history of `tip`, and cache it under `name`.
+    """Return what `read` finds in the history of `tip`, sorted, and cache it under `name`.
 
-    `read` is given the commits to leave out, and returns plain data, oldest first. If only a straight line of
-    commits has been added since the last call, it is asked about those alone.
+    `read` is given the commits to leave out, and returns plain data. If `tip` descends from the tip of the
+    last call, it is asked only about the commits since.
     """
-    cache, name = Cache(repository.common_dir), f"history-{digest(name, sorted(repository.shallow_ends))}"
-    rows: list[_Row]
+    cache, name = Cache(repository.common_dir), _cache_name(repository, name)
+    rows: list[Any]
     cached_tip, rows = cache.load(name) or (None, [])
     if cached_tip != tip:
-        is_extended = _commits_after(repository, cached_tip, tip)
-        rows = [*rows, *read([cached_tip])] if cached_tip and is_extended else read([])
+        if cached_tip and repository.try_run("merge-base", "--is-ancestor", cached_tip, tip) is not None:
+            rows += read([cached_tip])
+        else:
+            rows = read([])
+        rows.sort()
         cache.store(name, (tip, rows))
     return rows
 
 
-def _commits_after(repository: Repository, start: str | None, tip: str) -> list[CommitAndParents] | None:
-    """Return the straight line of commits from `start` to `tip`, or None if there is none.
-
-    Only such commits leave the order of the earlier ones as it was. `start` may no longer exist.
-    """
-    if start is None or start == tip:
-        return [] if start else None
-    try:
-        commits = list_commits(repository, [tip], [start])
-    except GitError:
-        return None
-    line = [start, *(commit for commit, _ in commits)]
-    is_straight = all(parents == (before,) for before, (_, parents) in zip(line, commits, strict=False))
-    return commits if is_straight and line[-1] == tip else None
+def _cache_name(repository: Repository, *parts: object) -> str:
+    """Return the name of a cached list. Deepening a shallow clone gives its oldest commits parents."""
+    return f"history-{digest(*parts, sorted(repository.shallow_ends))}"
 
 
 def read_log(
@@ -142,27 +165,43 @@ class FirstCommit(NamedTuple):
     commit: str
 
 
-def first_commits(objects: Objects, tip: str | None, folder: str) -> dict[str, FirstCommit]:
-    """Return the first commit of each path under `folder`. A file that is renamed unchanged keeps it."""
-    repository, paths = objects.repository, [folder] if folder else []
+def first_commits(repository: Repository, tip: str | None, config: Config) -> dict[str, FirstCommit]:
+    """Return the first commit of each file that the book has had. One that is renamed unchanged keeps it."""
     if tip is None:
         return {}
-    cache, name = Cache(repository.common_dir), f"arrivals-{digest(folder, sorted(repository.shallow_ends))}"
+    cache, name = Cache(repository.common_dir), _cache_name(repository, "first commits", config.layout)
     rows: dict[str, tuple[int, str]]
-    cached_tip, cached_count, rows = cache.load(name) or (None, 0, {})
-    commits = _commits_after(repository, cached_tip, tip)
-    if commits is None:
-        commits, cached_count, rows = list_commits(repository, [tip], []), 0, {}
-    log = read_changes(repository, commits, paths)
-    for rank, logged in enumerate(log, cached_count):
-        changes = logged.changes[0]
-        deleted = {old: path for path, (old, new) in changes.items() if new is None}
-        for path, (_, new) in changes.items():
-            if path not in rows:
-                rows[path] = rows.get(deleted.get(new, "")) or (rank, logged.commit)
-    if log and tip == repository.head and not find_secrets(to_bytes("\n".join(rows))):
-        cache.store(name, (tip, cached_count + len(log), rows))
+    cached_tip, rows = cache.load(name) or (None, {})
+    if cached_tip != tip:
+        commits, rows = commits_up_to(repository, tip), {}
+        additions, is_cached = _additions(repository, commits, config.root)
+        for rank, (commit, _) in enumerate(commits):
+            for path, old_path in additions[commit]:
+                rows.setdefault(path, rows.get(old_path) or (rank, commit))
+        rows = {path: rows[path] for path in config.claimed(rows)}
+        if is_cached and tip == repository.head:
+            cache.store(name, (tip, rows))
     return dict(zip(rows, map(partial(tuple.__new__, FirstCommit), rows.values()), strict=True))
+
+
+def _additions(
+    repository: Repository, commits: Sequence[CommitAndParents], folder: str
+) -> tuple[dict[str, _Additions], bool]:
+    """Return what each commit added under `folder`, and whether it was cached. A credential never is."""
+    cache, name = Cache(repository.common_dir), _cache_name(repository, "additions", folder)
+    additions: dict[str, _Additions] = cache.load(name) or {}
+    unread = [(commit, parents[:1]) for commit, parents in commits if commit not in additions]
+    for logged in read_changes(repository, unread, [folder] if folder else []):
+        changes = logged.changes[0].items()
+        deleted = {old: path for path, (old, new) in changes if new is None}
+        additions[logged.commit] = tuple(
+            (path, deleted.get(new, "")) for path, (old, new) in changes if not old
+        )
+    if find_secrets(to_bytes("\n".join(path for commit, _ in unread for path, _ in additions[commit]))):
+        return additions, False
+    if unread:
+        cache.store(name, additions)
+    return additions, True
 
 
 def author_date(objects: Objects, commit: str) -> str:

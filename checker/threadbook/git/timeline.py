@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from threadbook.base.cache import digest
@@ -16,13 +16,14 @@ from threadbook.book.contents import Book
 from threadbook.book.file_cache import FileCache
 from threadbook.book.snapshot import Change, File, Overlay, compare
 from threadbook.git.commit import Author, CommitMessage, next_author, parse_commit
+from threadbook.git.history import Memo
 from threadbook.git.log import (
     CommitAndParents,
     CommitChanges,
+    commits_up_to,
     list_commits,
     pack_changes,
     read_changes,
-    rows_of_history,
     unpack_changes,
 )
 from threadbook.git.objects import Objects
@@ -57,6 +58,7 @@ class PastConfigs:
     def __init__(self, objects: Objects, root: str, cache: FileCache | None = None) -> None:
         self.objects = objects
         self._load = cache.config if cache else load_config
+        self._memo = Memo(cache, "config-changes")
         self.root = root
         self._at: dict[str, ConfigState] = {}
         self._watched = {root + CONFIG_NAME}
@@ -108,10 +110,13 @@ class PastConfigs:
 
     def _last_valid(self, commit: str) -> Config | None:
         repository = self.objects.repository
-        paths = {*self._watched, *(self.root + name for name in _MARKER_FILE_SPELLINGS)}
-        changing = repository.run("rev-list", "--first-parent", commit, "--", *sorted(paths))
-        rows = repository.run("rev-list", "--no-walk=unsorted", "--parents", "--stdin", feed=changing)
-        parents = (parent for row in rows.decode().splitlines() for parent in row.split()[1:2])
+        paths = sorted({*self._watched, *(self.root + name for name in _MARKER_FILE_SPELLINGS)})
+        question = (commit, paths, sorted(repository.shallow_ends))
+        if (parents := self._memo.get(*question)) is None:
+            changing = repository.run("rev-list", "--first-parent", commit, "--", *paths)
+            rows = repository.run("rev-list", "--no-walk=unsorted", "--parents", "--stdin", feed=changing)
+            found = tuple(parent for row in rows.decode().splitlines() for parent in row.split()[1:2])
+            parents = self._memo.put(found, *question)
         return next(filter(None, (self._read(parent).config for parent in parents)), None)
 
 
@@ -204,12 +209,7 @@ class Timeline:
             return []
         if not self.covers_all_history or len(self.parents) != 1:
             return list_commits(repository, self.parents, excluded)
-        return rows_of_history(
-            repository,
-            f"commits after {excluded}",
-            self.parents[0],
-            lambda known: list_commits(repository, self.parents, [*excluded, *known]),
-        )
+        return commits_up_to(repository, self.parents[0], excluded)
 
     @cached_property
     def commits(self) -> list[Step]:
@@ -233,21 +233,71 @@ class Timeline:
         self.unread = touches_book
 
     def newest_first(self) -> Iterator[Step]:
-        """Yield the pending change, then the commits in reverse, `unread` ones too if they change the book.
-
-        Those are read in growing batches, since few are usually needed.
-        """
+        """Yield the pending change, then commits in reverse: `unread` ones only if they change the book."""
         yield self.pending
         if not self.unread:
             yield from reversed(self.commits)
             return
-        wanted, size = (
-            (row for row in reversed(self.listing) if self.unread.get(row[0], True)),
-            _RECENT_COMMITS,
+        commits = (row for row in reversed(self.listing) if self.unread.get(row[0], True))
+        yield from self._steps_backwards(self._read_backwards(commits))
+
+    def history_of(self, tips: Sequence[str]) -> list[CommitAndParents]:
+        """Return all the commits that `tips` reach, parents first, whatever the scope."""
+        return (
+            commits_up_to(self.repository, tips[0])
+            if len(tips) == 1
+            else list_commits(self.repository, tips, [])
         )
-        while batch := list(islice(wanted, size)):
-            yield from reversed(self._steps_of(self._recent_changes(batch[::-1])))
+
+    def steps_changing_book(self, tips: Sequence[str]) -> Iterator[Step]:
+        """Yield the commits that `tips` reach and that change a file with a kind, newest first."""
+        return self._steps_backwards(self._changing(self.history_of(tips), self.book.config.kinds.keys()))
+
+    def commits_changing(self, commits: Sequence[CommitAndParents], kind: str) -> Iterator[CommitChanges]:
+        """Yield those of the commits that change a file of this kind, or of one like it, in reverse."""
+        kinds = {name for name, other in self.book.config.kinds.items() if other.is_a(kind)}
+        for log in self._changing(commits, kinds):
+            yield from reversed(log)
+
+    def _changing(
+        self, commits: Sequence[CommitAndParents], kinds: Set[str]
+    ) -> Iterator[list[CommitChanges]]:
+        """Like `_read_backwards`, for only the commits that change one of `kinds` against their first parent.
+
+        The kinds that each commit changes are cached, so the other commits of a repository are read once.
+        """
+        config, cache = self.book.config, self.book.file_cache
+        table = f"changed-kinds-{digest(config.layout, sorted(self.repository.shallow_ends))}"
+        known = cache.table(table) if cache else {}
+        candidates = (row for row in reversed(commits) if not kinds.isdisjoint(known.get(row[0], kinds)))
+        for log in self._read_backwards(candidates):
+            for logged in (logged for logged in log if logged.commit not in known):
+                names = tuple({kind.name for kind in config.kinds_of(logged.changes[0]).values()})
+                if cache:
+                    cache.add(table, logged.commit, names)
+                known[logged.commit] = names
+            yield [logged for logged in log if not kinds.isdisjoint(known[logged.commit])]
+
+    def _read_backwards(self, newest_first: Iterator[CommitAndParents]) -> Iterator[list[CommitChanges]]:
+        """Yield the commits' changes in growing batches, since few are usually needed.
+
+        The newest batch comes first, and within a batch the oldest commit.
+        """
+        size = _RECENT_COMMITS
+        while batch := list(islice(newest_first, size)):
+            yield self._recent_changes(batch[::-1])
             size *= 8
+
+    def _steps_backwards(self, batches: Iterator[list[CommitChanges]]) -> Iterator[Step]:
+        """Yield the steps of `_read_backwards`, newest first.
+
+        Callers stop where the book began, and finding the config of an older commit takes a walk through
+        history. So the steps before a change of the config are made only when they are asked for.
+        """
+        for log in batches:
+            cuts = {index for index, logged in enumerate(log) if self.configs.may_change(logged.changes[0])}
+            for end, start in pairwise(sorted({0, *cuts, len(log)}, reverse=True)):
+                yield from reversed(self._steps_of(log[start:end]))
 
     def _recent_changes(self, commits: Sequence[CommitAndParents]) -> list[CommitChanges]:
         """Like `read_changes`, but with a cache, since every check looks back at the same few commits."""

@@ -178,7 +178,7 @@ class EvidenceFiles:
 
     @cached_property
     def _first_commits(self) -> Mapping[str, FirstCommit]:
-        return first_commits(self.objects, self.repository.head, self.book.config.root)
+        return first_commits(self.repository, self.repository.head, self.book.config)
 
     @cached_property
     def _by_file_name(self) -> dict[str, list[str]]:

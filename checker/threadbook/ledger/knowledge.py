@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
@@ -15,6 +15,7 @@ from threadbook.book.facts import KNOWS, Fact, fact_key, facts_in, session_key
 from threadbook.book.links import Links, stem
 from threadbook.book.outline import Outline
 from threadbook.book.snapshot import File, Overlay
+from threadbook.git.log import CommitChanges
 from threadbook.git.timeline import Scope, Step, Timeline
 from threadbook.git.workspace import Workspace
 from threadbook.ledger.lookup import near_facts, same_belief, same_fact
@@ -41,8 +42,9 @@ def look_up_fact(workspace: Workspace, fact: str, at: str | None, until: str | N
     history = None
     if workspace.objects:
         timeline = Timeline(workspace.objects, book, Scope())
-        steps = timeline.read([tip]) if at and tip else [*timeline.read(timeline.parents), timeline.pending]
-        history = _LearningHistory(timeline, steps)
+        commits = timeline.history_of([tip] if at and tip else timeline.parents)
+        steps = [*timeline.commits_changing(commits, "person")][::-1]
+        history = _LearningHistory(timeline, steps if at else [*steps, timeline.pending])
     answer = _who_knows(people, book_fact, cutoff, history)
     believes = list(_who_believes(people, book_fact, cutoff))
     believers = {row["path"] for row in believes}
@@ -146,9 +148,9 @@ def _is_other_fact(line: str, words: tuple[str, ...]) -> bool:
 
 
 class _LearningHistory:
-    """Finds the commit in which a person learnt a fact. `steps` lead up to the book, oldest first."""
+    """Finds the commit in which a person learnt a fact. `steps` changed the people, oldest first."""
 
-    def __init__(self, timeline: Timeline, steps: list[Step]) -> None:
+    def __init__(self, timeline: Timeline, steps: Sequence[Step | CommitChanges]) -> None:
         self.timeline, self.steps, self.book = timeline, steps, timeline.book
         self._is_other_fact = cache(_is_other_fact)
         self._ranks: dict[str, list[int]] = defaultdict(list)  # of the steps that changed each file

@@ -93,7 +93,7 @@ class Order:
         found = {}
         if self.objects:
             with nullcontext() if self.needs_history else suppress_unfetched(self.objects.repository):
-                found = first_commits(self.objects, self.tip, self.book.config.root)
+                found = first_commits(self.objects.repository, self.tip, self.book.config)
         for version, current in current_versions(self.book).items():
             if current in found:
                 found[version] = min(found[current], found.get(version, found[current]))

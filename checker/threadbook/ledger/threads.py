@@ -151,14 +151,11 @@ def _text(timeline: Timeline, file: File | None) -> str:
 
 
 def _newest_first(timeline: Timeline) -> Iterator[Step]:
-    """Yield the commits newest first. They are read in growing batches, since few are usually needed."""
+    """Yield the pending change, and then at least the commits that change the book, newest first."""
     if timeline.covers_all_history:
         yield from timeline.newest_first()
         tips = timeline.excluded_commits
     else:
         yield timeline.pending
         tips = list(timeline.parents)
-    done, limit = 0, 64
-    while steps := timeline.read(tips, limit=limit)[::-1][done:]:
-        yield from steps
-        done, limit = done + len(steps), limit * 8
+    yield from timeline.steps_changing_book(tips)

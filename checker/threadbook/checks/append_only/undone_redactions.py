@@ -301,9 +301,7 @@ class _RedactedWords:
 
         def read(without: list[str]) -> list[tuple[str, tuple[str, ...]]]:
             revisions = [*self._tips, *(f"^{commit}" for commit in without)]
-            found = _list_commits(
-                self.repository, "--no-merges", "--reverse", *_WITH_TRAILER, *revisions, "--"
-            )
+            found = _list_commits(self.repository, "--no-merges", *_WITH_TRAILER, *revisions, "--")
             return [(name, commit.parents) for name, commit in found.items()]
 
         if self._tips[1:]:

@@ -1,7 +1,7 @@
 """The `status` command: a book's budgets, threads, open questions, last session and unsaved work."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from threadbook.base.errors import Unreadable
@@ -16,6 +16,7 @@ from threadbook.checks.terminal import Paint, printable
 from threadbook.checks.unsaved import held_back
 from threadbook.git import hooks
 from threadbook.git.history import suppress_unfetched
+from threadbook.git.log import first_parent_line
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.ledger.chains import Chains
@@ -117,8 +118,11 @@ def _sessions_since_situation_changed(context: RuleContext) -> int:
         return " ".join(map(record.text, bodies or [whole])).split()
 
     current, oldest = situation(book), None
-    options = ("--first-parent", f"--max-count={_MAX_STATE_VERSIONS}")
-    for commit in timeline.repository.run("rev-list", *options, "HEAD", "--", path).decode().split():
+    line = first_parent_line(timeline.history_of([timeline.repository.head]))
+    commits = (
+        logged.commit for logged in timeline.commits_changing(line, "state") if path in logged.changes[0]
+    )
+    for commit in islice(commits, _MAX_STATE_VERSIONS):
         version = Book(Revision(timeline.objects, commit), book.config)
         if situation(version) != current:
             break
@@ -128,7 +132,7 @@ def _sessions_since_situation_changed(context: RuleContext) -> int:
 
 def budgets(context: RuleContext) -> Iterator[dict[str, Any]]:
     """Yield how much of its limit each file uses, and then the size of what every session reads first."""
-    book, tokenizer = context.book, context.tokenizer
+    book, count_tokens = context.book, context.count_tokens
 
     def text(path: str) -> str:
         try:
@@ -142,18 +146,18 @@ def budgets(context: RuleContext) -> Iterator[dict[str, Any]]:
             "used": used,
             "limit": limit,
             "unit": unit,
-            "estimate": unit == "tokens" and not tokenizer.exact,
+            "estimate": unit == "tokens" and not context.tokenizer.exact,
         }
 
     for kind in context.config.kinds.values():
         paths = [path for path, other in book.kinds.items() if other is kind and kind.holds_record(path)]
-        for unit, measure in (("bytes", lambda content: len(content.encode())), ("tokens", tokenizer.count)):
+        for unit, measure in (("bytes", lambda content: len(content.encode())), ("tokens", count_tokens)):
             if limit := kind.limit("bytes" if unit == "bytes" else "tokens"):
                 rows = [row(path, measure(text(path)), limit, unit) for path in paths]
                 yield from sorted(rows, key=lambda budget: -budget["used"])[:_MAX_BARS]
-    bootstrap = max((tokenizer.count(text(path)) for path in book.paths_of("bootstrap")), default=0)
+    bootstrap = max((count_tokens(text(path)) for path in book.paths_of("bootstrap")), default=0)
     others = sum(
-        tokenizer.count(text(path)) for name in ("state", "rules", "identity") for path in book.paths_of(name)
+        count_tokens(text(path)) for name in ("state", "rules", "identity") for path in book.paths_of(name)
     )
     yield row("start-up set", bootstrap + others, context.config.budget, "tokens")
 
