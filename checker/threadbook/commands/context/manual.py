@@ -38,10 +38,10 @@ def has_hooks(book: Book) -> bool:
 def manual_lines(record: Record, config: Config) -> set[int]:
     """Return the lines of rules.md that the template wrote. A paragraph that the user changed is theirs."""
     literal, patterns = _template_text()
-    known = literal | set(map(_normalized, _domain_text(config)))
+    known = literal | set(map(normalized, domain_text(config)))
     found: set[int] = set()
-    for numbers in _paragraphs(record):
-        text = _normalized(" ".join(record.document.lines[number - 1] for number in numbers))
+    for numbers in paragraph_lines(record):
+        text = normalized(" ".join(record.document.lines[number - 1] for number in numbers))
         if text in known or patterns.fullmatch(text):
             found.update(numbers)
     # A heading goes too, unless some text of the user's is left under it.
@@ -52,7 +52,7 @@ def manual_lines(record: Record, config: Config) -> set[int]:
     return found
 
 
-def _paragraphs(record: Record) -> Iterator[list[int]]:
+def paragraph_lines(record: Record) -> Iterator[list[int]]:
     """Yield the lines of each paragraph and list item, so that it does not matter how they are wrapped."""
     document = record.document
     headings = {line for heading in document.headings for line in range(heading.line, heading.last_line + 1)}
@@ -67,7 +67,7 @@ def _paragraphs(record: Record) -> Iterator[list[int]]:
             numbers.append(number)
 
 
-def _domain_text(config: Config) -> Iterator[str]:
+def domain_text(config: Config) -> Iterator[str]:
     """Yield the items that the template takes from the book's domain."""
     guide = config.settings.get("guide") or {}
     for key in ("session", "extraction", "save"):
@@ -83,11 +83,11 @@ def _domain_text(config: Config) -> Iterator[str]:
 def _template_text() -> tuple[frozenset[str], re.Pattern[str]]:
     """Return the paragraphs of schemas/manual.txt: the fixed ones, and a pattern for those that vary."""
     lines = (schemas_dir() / "manual.txt").read_text("utf-8").splitlines()
-    texts = [_normalized(line) for line in lines if line and not line.startswith("# ")]
+    texts = [normalized(line) for line in lines if line and not line.startswith("# ")]
     varying = (".{1,80}".join(map(re.escape, text.split("{}"))) for text in texts if "{}" in text)
     return frozenset(texts), re.compile("|".join(varying))
 
 
-def _normalized(text: str) -> str:
+def normalized(text: str) -> str:
     marker = _LIST_MARKER.match(text)
     return " ".join(text[marker.end() if marker else 0 :].translate(_PLAIN).split())
