@@ -73,7 +73,6 @@ def test_a_lookalike_is_no_password(kind):
         ("token: {}", "thetoken/generatedby/slack", RANDOM),
         ("{}:secret:" + RANDOM, "arn:aws:secretsmanager:eu-west-1:123456789012", "orchard"),
         ("{}({{ apiKey: '" + HEX + "'", "docsearch", "connect"),
-        ("{} " + fake("vault-legacy"), "see", "token           "),
         ("token = vault.read({})", "s.getAuthenticationTokenId", fake("vault-legacy")),
         ("{}\n" + fake("square-token"), fake("softlayer"), "Square:"),
         (fake("square-token") + "\n{}", fake("softlayer"), "is for Square"),

@@ -11,6 +11,7 @@ from urllib.parse import quote_from_bytes, unquote_to_bytes
 from threadbook.base.patterns import lazy_pattern
 from threadbook.base.text import to_bytes, to_text
 from threadbook.scan.hits import REDACTION_MARKER, Hit, Span, line_numbers, without_overlaps
+from threadbook.scan.key_ends import whole_keys
 from threadbook.scan.values import is_pronounceable
 
 _SHORTEST = 6
@@ -64,7 +65,7 @@ class SecretValues:
         One that is spelt as in a file name is marked `allowed`: it may be a link, which a redaction would
         break.
         """
-        return self._hits(data, self._whole_copies(data))
+        return whole_keys(data, self._hits(data, self._whole_copies(data)))
 
     def find_shortened(self, data: bytes) -> list[Hit]:
         """Return what is left of a copy where an output shortened a long line: `Tq7xB...` or `...9kZ41`."""

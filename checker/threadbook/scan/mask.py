@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from typing import Any
 
+from threadbook.base.patterns import lazy_pattern
 from threadbook.scan.copies import SecretValues, merge_hits, with_copies
 from threadbook.scan.hits import Hit
 from threadbook.scan.prefilter import encode_as
 from threadbook.scan.privacy import find_personal
 from threadbook.scan.secrets import find_secrets
+
+_LINE_END = lazy_pattern(rb"\r?\n[ \t>]*")
 
 
 class KnownSecrets:
@@ -76,6 +79,13 @@ def replace_hits(data: bytes, hits: Iterable[Hit], marker: Callable[[Hit], bytes
     copied = 0
     for hit in sorted(hits, key=lambda hit: hit.start):
         if hit.start >= copied:
-            pieces += [data[copied : hit.start], encode_as(marker(hit), data[hit.start : hit.end])]
+            pieces += [data[copied : hit.start], _in_place_of(data[hit.start : hit.end], hit, marker(hit))]
         copied = max(copied, hit.end)
     return b"".join([*pieces, data[copied:]])
+
+
+def _in_place_of(text: bytes, hit: Hit, marker: bytes) -> bytes:
+    """Return the marker, once for each line of a wrapped key. An append-only file must keep its lines."""
+    if hit.kind == "private-key" or b"\0" in text:
+        return encode_as(marker, text)
+    return marker + b"".join(line_end + marker for line_end in _LINE_END.findall(text))

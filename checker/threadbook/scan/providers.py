@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from threadbook.base.patterns import lazy_pattern
 from threadbook.scan.labels import AFTER_NAME
 from threadbook.scan.prefilter import Shape, text_before, value_of
-from threadbook.scan.triggers import InLongWord, Prefixes
+from threadbook.scan.triggers import SMALL_LETTERS, InLongWord, Prefixes
 from threadbook.scan.values import has_sample_claims, is_dummy, looks_random
 
 # A key begins a word, or follows an escaped line end, a percent code or a terminal's colour code.
@@ -32,10 +33,14 @@ _WORDS = lazy_pattern(rb"(?:(?:[A-Z]?[a-z]{1,15}+|[A-Z]{2,15}+)\d{0,4}+(?:[_-]++
 
 _SECRET = "(?:api)?[_-]?(?:key|pwd|password|pass|token)"
 
+_BASE64_BYTES = SMALL_LETTERS + SMALL_LETTERS.upper() + b"0123456789+/_-"
 _ENDS_IN_BASE64 = lazy_pattern(rb"(?<![\w+/-])(?!EAAA)[\w+/-]{64}[\s\"',>#*]+$")
 _SEQUENCE = lazy_pattern(rb"[A-Z-]++|[ACGTUNacgtun-]++")  # of a protein or of DNA
 _JOINED_BEFORE = lazy_pattern(rb"(?:[A-Za-z0-9][_+/-]|[\w+/-]{4})$")
 _JOINED_AFTER = lazy_pattern(rb"[_+/-]++[A-Za-z0-9]|=")
+# A word and a dash, or a part of a URL's path, may stand beside a key.
+_WORD_BEFORE = lazy_pattern(rb"(?:(?<![\w+/-])[A-Za-z][a-z]{0,15}---?|[./](?:[a-z]{2,15}|v\d)/)$")
+_WORD_AFTER = lazy_pattern(rb"-{1,3}[A-Za-z][a-z]{0,15}(?![\w+/-])|/(?:[a-z]{2,15}|v\d)(?![\w+-])")
 _BEGINS_WITH_BASE64 = lazy_pattern(rb"[\s\"',>#*]{1,40}(?!EAAA)[\w+/=-]{64}(?![\w+/-])")
 
 
@@ -70,6 +75,15 @@ def _is_square_token(match: re.Match[bytes]) -> bool:
     return b"AAA" not in value_of(match)[4:] and _is_random_key(match)
 
 
+def _is_joined(match: re.Match[bytes]) -> bool:
+    """Return whether punctuation joins the match to more of an id."""
+    before, after = text_before(match, 20), match.string[match.end() : match.end() + 20]
+    if _JOINED_BEFORE.search(before) and not _WORD_BEFORE.search(before):
+        return True
+    is_highlighted = before.endswith(b"==") and after.startswith(b"==")  # as Obsidian writes it
+    return bool(_JOINED_AFTER.match(after)) and not (_WORD_AFTER.match(after) or is_highlighted)
+
+
 def _is_generated_key(match: re.Match[bytes]) -> bool:
     """Return whether what follows the prefix looks random, and the key is no part of an id or of base64.
 
@@ -78,8 +92,7 @@ def _is_generated_key(match: re.Match[bytes]) -> bool:
     """
     prefix, body = match["prefix"], match["body"][:1000]
     is_distinct = len(prefix) > 4 and not prefix.isalnum()
-    is_joined = _JOINED_BEFORE.search(text_before(match, 4)) or _JOINED_AFTER.match(match.string, match.end())
-    if (is_joined and not is_distinct) or _WORDS.fullmatch(body) or _SEQUENCE.fullmatch(body):
+    if (not is_distinct and _is_joined(match)) or _WORDS.fullmatch(body) or _SEQUENCE.fullmatch(body):
         return False
     return looks_random(body)
 
@@ -94,13 +107,28 @@ _CHECKS: dict[str, Callable[[re.Match[bytes]], bool]] = {
 }
 
 
+def _accepts(check: str, match: re.Match[bytes]) -> bool:
+    return _CHECKS[check](match) and not _is_in_base64(match)
+
+
+def _is_in_base64(match: re.Match[bytes]) -> bool:
+    """Return whether a short prefix is there by chance, in base64 such as a transcript's encrypted parts."""
+    start, end = match.span()
+    before = match.string[max(0, start - 100) : start]
+    before, after = before[len(before.rstrip(_BASE64_BYTES)) :], match.string[end : end + 100]
+    after = after[: len(after) - len(after.lstrip(_BASE64_BYTES))]
+    if len(match["prefix"]) > 5 or len(before) < 4 or len(before + after) < 100:
+        return False
+    return looks_random(before + after) and len(set(before + after)) > 36  # more than a path of hashes has
+
+
 def _prefixed(kind: str, label: str, prefixes: str, body: str, check: str = "", plugin: str = "") -> Shape:
     """Return the shape for the columns of one line of key_formats.txt."""
     texts = tuple(prefixes.split(","))
     prefix = re.escape(prefixes).replace(",", "|")
     # The prefix rules out most places at less cost than the look behind.
     pattern = f"(?={prefix}){_START}((?P<prefix>{prefix})(?P<body>{body})){_END}"
-    return Shape(kind.rstrip(), label.rstrip(), Prefixes(texts), pattern, _CHECKS[check], plugin)
+    return Shape(kind.rstrip(), label.rstrip(), Prefixes(texts), pattern, partial(_accepts, check), plugin)
 
 
 def _read_key_formats() -> list[list[Shape]]:
@@ -247,14 +275,14 @@ SERVICES = (
         "azure-secret",
         "a Microsoft Entra client secret",
         InLongWord(r"~(?<=\dQ~)"),
-        r"(?<![\w~.-])([\w~.-]{3}\dQ~[\w~.-]{31,34})(?![\w~-])",
+        r"(?:(?<![\w~.-])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))([\w~.-]{3}\dQ~[\w~.-]{31,34})(?![\w~-])",
         _is_random_key,
     ),
     Shape(
         "terraform-token",
         "a Terraform token",
         InLongWord(r"\.atlasv1\."),
-        rf"\b({_ALNUM}{{14}}\.atlasv1\.[\w=-]{{60,}}+)",
+        rf"{_START}({_ALNUM}{{14}}\.atlasv1\.[\w=-]{{60,}}+)",
         _is_key,
     ),
     Shape(

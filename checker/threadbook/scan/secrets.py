@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from threadbook.scan.hits import Hit, Span, line_numbers, without_overlaps
+from threadbook.scan.key_ends import whole_keys, wrapped_keys
 from threadbook.scan.labels import AFTER_NAME, LABEL_TRIGGER, possible_labels
 from threadbook.scan.passwords import CONTEXTS, URL_WITH_SLASH
 from threadbook.scan.prefilter import Shape, matches_near, scan_with_utf16, unescape
@@ -14,6 +15,7 @@ from threadbook.scan.triggers import (
     KeywordSearch,
     LongWordSearch,
     Places,
+    Prefixes,
     compiled,
     find_in_long_words,
 )
@@ -42,6 +44,7 @@ _KEY_BLOCK = -1  # outranks every shape, since its base64 may hold anything
 _PROVIDERS, _CONTEXTS, _SERVICES, _URL_WITH_SLASH, _LAYOUT, _LAST_PROVIDERS = range(0, 6000, 1000)
 _LAYOUT_LABELS = {"password": "a password", "api-key": "an API key or token", "pin": "a PIN"}
 _CONTEXT_SHAPES = dict(enumerate(CONTEXTS, _CONTEXTS)) | {_URL_WITH_SLASH: URL_WITH_SLASH}
+_WRAPPED = 10_000  # is added to the rank of a key that is broken over lines
 _AFTER_NAME = -2  # stands for all the providers' shapes that have this trigger
 _CONTEXT = 120
 
@@ -57,7 +60,7 @@ def _shape_by_rank() -> dict[int, Shape]:
 
 
 def _shape(rank: int) -> Shape:
-    return _CONTEXT_SHAPES.get(rank) or _shape_by_rank()[rank]
+    return _CONTEXT_SHAPES.get(rank) or _shape_by_rank()[rank % _WRAPPED]
 
 
 @cache
@@ -162,7 +165,7 @@ def _scan(data: bytes) -> list[Hit]:
     candidates = {
         span: text
         for rank, offsets in fired.items()
-        for span, text in matches_near(data, offsets, _shape(rank).pattern, _shape(rank).accept, rank)
+        for span, text in _matches(data, offsets, rank)
         if _may_be_secret(data, span)
     }
     if not (candidates or blocks or from_layout):
@@ -175,7 +178,17 @@ def _scan(data: bytes) -> list[Hit]:
     spans = without_overlaps(blocks + confirmed + from_layout)
     allowed = allowed_spans(data, spans)
     lines = line_numbers(data, (span.start for span in spans))
-    return [_hit(data, span, line, span in allowed) for span, line in zip(spans, lines, strict=True)]
+    hits = [_hit(data, span, line, span in allowed) for span, line in zip(spans, lines, strict=True)]
+    return whole_keys(data, hits, (span for span in confirmed if span.rank not in _CONTEXT_SHAPES))
+
+
+def _matches(data: bytes, offsets: list[int], rank: int) -> Iterator[tuple[Span, bytes]]:
+    """Yield each value of one shape near the `offsets` of its trigger, with all that the pattern matched."""
+    shape = _shape(rank)
+    yield from matches_near(data, offsets, shape.pattern, shape.accept, rank)
+    if isinstance(shape.trigger, Prefixes):
+        for start, end, key in wrapped_keys(data, offsets, shape):
+            yield Span(start, end, _WRAPPED + rank, key), key
 
 
 def _layout_spans(data: bytes, offsets: list[int]) -> Iterator[Span]:
@@ -204,7 +217,7 @@ def _hit(data: bytes, span: Span, line: int, allowed: bool) -> Hit:
 
     if span.rank == _KEY_BLOCK:
         kind, label, plugin = "private-key", "a private key", ""
-    elif shape := _shape_by_rank().get(span.rank):
+    elif shape := _shape_by_rank().get(span.rank % _WRAPPED):
         kind, label, plugin = shape.kind, shape.label, shape.plugin
     else:
         (kind, label), plugin = list(_LAYOUT_LABELS.items())[span.rank - _LAYOUT], ""
