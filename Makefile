@@ -49,6 +49,7 @@ docs: $(READY)
 	$(BIN)/python tools/config_schema.py
 	$(BIN)/python tools/reference_docs.py
 	$(BIN)/python tools/plugin.py
+	$(BIN)/python tools/manual_text.py
 
 bench: $(READY)
 	$(BIN)/python benchmarks/run.py

@@ -37,6 +37,13 @@ def test_a_generated_page_is_current(name):
     assert path.read_text("utf-8") == render(), "Run `make docs`."
 
 
+def test_the_list_of_the_manual_s_paragraphs_is_current_and_drops_none():
+    render = runpy.run_path(str(PROJECT / "tools/manual_text.py"))["render"]
+    listed = (PROJECT / "schemas/manual.txt").read_text("utf-8")
+    assert render(listed) == listed, "Run `make docs`."
+    assert render("An old wording.\n").endswith("have them.\nAn old wording.\n")
+
+
 @pytest.mark.parametrize("name", [name for names in COMMANDS.values() for name in names])
 def test_each_commands_help_has_an_example(name):
     result = run_cli(".", name, "--help")
