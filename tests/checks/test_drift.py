@@ -1,10 +1,13 @@
 """`reference-moved`, `reference-gone` and their fix, in real repositories."""
 
+from unittest import mock
+
 import pytest
 
 from repo import BOOK, Repo
 from rule_helpers import check_repo
 from threadbook.checks.engine import findings_of, open_context
+from threadbook.git.snapshots import WorkingTree
 from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Workspace
 from threadbook.ledger.drift import ReferenceTracker
@@ -230,3 +233,17 @@ def test_a_change_of_letter_case_during_a_conflicted_merge(orchard):
     orchard.commit_files({"pump/valve.py": "other = 2\n"})
     orchard.git_error("merge", "work")
     assert stale(orchard) == ["pump/hose.py moved to pump/Hose.py"]
+
+
+def test_untracked_files_are_read_only_for_a_name_that_the_tracked_ones_lost(orchard):
+    write_note(orchard, "Call `open_valve`, and never `parse_float`.")
+    orchard.commit_files({"pump/hose.py": "LENGTH = 3\n"})
+    orchard.write({"build/tap.py": VALVE})
+    with mock.patch.object(WorkingTree, "read", autospec=True, side_effect=WorkingTree.read) as read:
+        assert stale(orchard) == []
+    assert "build/tap.py" not in {call.args[1] for call in read.call_args_list}
+    (orchard.path / "build/tap.py").unlink()
+    orchard.commit_files({"pump/valve.py": "ROWS = 9\n"})
+    assert stale(orchard) == gone("open_valve")
+    orchard.write({"build/tap.py": VALVE})
+    assert stale(orchard) == []

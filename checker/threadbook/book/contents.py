@@ -29,7 +29,7 @@ from threadbook.book.outline import (
 )
 from threadbook.book.records import Record, read_record
 from threadbook.book.schemas import KindSchema
-from threadbook.book.snapshot import File, Snapshot, follow_symlinks, join
+from threadbook.book.snapshot import File, Snapshot, files_at, follow_symlinks, join
 from threadbook.scan.hits import Hit
 from threadbook.scan.secrets import find_secrets
 
@@ -90,8 +90,7 @@ class Book:
     @cached_property
     def stats(self) -> dict[str, File]:
         """The type and the content id of each of the `files`."""
-        stat = self.snapshot.stat
-        return {path: file for path in sorted(self.config.claimed(self.nearby_paths)) if (file := stat(path))}
+        return files_at(self.snapshot, sorted(self.config.claimed(self.nearby_paths)))
 
     def files_under(self, folder: str) -> list[str]:
         """Return the files in a folder, which is given with its final slash, and below it."""

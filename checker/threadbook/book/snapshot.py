@@ -66,6 +66,20 @@ class Chunked:
         raise NotImplementedError
 
 
+class Hashing:
+    """A snapshot that must hash some files to know their ids, which is faster for many at once."""
+
+    def prepare(self, paths: Iterable[str]) -> None:
+        raise NotImplementedError
+
+
+def files_at(snapshot: Snapshot, paths: Collection[str]) -> dict[str, File]:
+    """Return the file at each of these paths that has one."""
+    if isinstance(snapshot, Hashing):
+        snapshot.prepare(paths)
+    return {path: file for path in paths if (file := snapshot.stat(path))}
+
+
 def chunks_of(snapshot: Snapshot, path: str) -> Iterable[bytes]:
     """Return a file's bytes in chunks, for a file that may not fit in memory."""
     return snapshot.chunks(path) if isinstance(snapshot, Chunked) else (snapshot.read(path),)
@@ -193,11 +207,10 @@ def paths_to_compare(old: Snapshot | None, new: Snapshot) -> Collection[str]:
 def compare(old: Snapshot | None, new: Snapshot, wanted: Callable[[str], bool]) -> dict[str, Change]:
     """Return the changes between two snapshots, for the paths that `wanted` accepts."""
     changes = {}
-    for path in sorted(paths_to_compare(old, new)):
-        if wanted(path):
-            change = Change(old.stat(path) if old else None, new.stat(path))
-            if change.old != change.new:
-                changes[path] = change
+    for path in sorted(filter(wanted, paths_to_compare(old, new))):
+        change = Change(old.stat(path) if old else None, new.stat(path))
+        if change.old != change.new:
+            changes[path] = change
     return changes
 
 

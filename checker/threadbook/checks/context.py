@@ -10,13 +10,12 @@ from threadbook.book.contents import Book
 from threadbook.book.kinds import Kind
 from threadbook.book.links import Links
 from threadbook.book.pending_files import is_outside_note
-from threadbook.book.snapshot import chunks_of, follow_symlinks, paths_to_compare
+from threadbook.book.snapshot import chunks_of, files_at, follow_symlinks, paths_to_compare
 from threadbook.book.token_counts import cached_count
 from threadbook.checks.append_only.result import AppendOnlyResult
 from threadbook.checks.finding import Finding, Quote
 from threadbook.checks.quotes import QuotableFile
 from threadbook.checks.secret_scan import Scanner
-from threadbook.git.snapshots import WorkingTree
 from threadbook.git.timeline import Timeline
 from threadbook.scan.tokens import Tokenizer
 
@@ -93,9 +92,7 @@ class RuleContext:
             for path in paths_to_compare(next(iter(parents), None), snapshot)
             if path not in self.book.kinds and wanted(self.config, path)
         ]
-        if isinstance(snapshot, WorkingTree):
-            snapshot.prepare(paths)
-        files = {path: file for path in paths if (file := snapshot.stat(path))}
+        files = files_at(snapshot, paths)
         return sorted(path for path, file in files.items() if all(old.stat(path) != file for old in parents))
 
     def prefetch(self, paths: Iterable[str]) -> None:

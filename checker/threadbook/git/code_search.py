@@ -5,7 +5,7 @@ A *term* is an identifier, such as `give_refund`, or a runner and its script, su
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from enum import IntEnum
 from functools import cache, cached_property
@@ -149,8 +149,8 @@ class CodeSearch:
         """Return whether a file is searched. Documents, generated files and the book's own files are not."""
         return not (_NOT_CODE.search(path) or self.book.config.kind_of(path))
 
-    def missing(self, terms: Collection[str]) -> set[str]:
-        """Return those of `terms` that the snapshot's code lacks.
+    def missing(self, terms: Collection[str]) -> Set[str]:
+        """Return those of `terms` that the snapshot's code lacks, leaving aside untracked files.
 
         For each term, the cache names a file that has it, or else says that the last search found none. It
         also has that search's commit and uncommitted paths, so that only files changed since are read.
@@ -169,12 +169,21 @@ class CodeSearch:
         for key, row in (rows | {_LAST_SEARCH: (self.tip, tuple(sorted(self.uncommitted)))}).items():
             if file_cache and cached.get(key) != row:
                 file_cache.add(table, key, row)
-        unknown -= found.keys()
-        for path in sorted(filter(self.is_code, self._unstored_paths)) if unknown else ():
+        return self._lacking_in(self._unstored_paths - self._untracked_paths, unknown - found.keys())
+
+    def missing_from_untracked(self, terms: Set[str]) -> Set[str]:
+        """Return those of `terms` that no untracked file has. Ask last, since a build leaves thousands."""
+        return self._lacking_in(self._untracked_paths, terms)
+
+    def _lacking_in(self, paths: Iterable[str], terms: Set[str]) -> Set[str]:
+        """Return those of `terms` that none of these files has. Nothing is cached, since git lacks them."""
+        for path in filter(self.is_code, paths):
+            if not terms:
+                break
             with suppress(Unreadable):
                 if self.book.snapshot.size(path) <= _MAX_BYTES:
-                    unknown -= terms_in(path, self.book.snapshot.read(path), unknown).keys()
-        return unknown
+                    terms = terms - terms_in(path, self.book.snapshot.read(path), terms).keys()
+        return terms
 
     @cached_property
     def uncommitted(self) -> Collection[str]:
@@ -233,15 +242,18 @@ class CodeSearch:
         return b""
 
     @cached_property
+    def _untracked_paths(self) -> set[str]:
+        snapshot, _ = without_overlays(self.book.snapshot)
+        return snapshot.untracked & self._unstored_paths if isinstance(snapshot, WorkingTree) else set()
+
+    @cached_property
     def _unstored_paths(self) -> set[str]:
         """The paths whose content may not be in git yet."""
         snapshot, overlaid = without_overlays(self.book.snapshot)
         paths = set(overlaid)
         if isinstance(snapshot, WorkingTree):
             # Hashing tells a tracked file that changed from one that was only touched.
-            snapshot.prepare(
-                [path for path in snapshot.loose if snapshot.is_tracked(path) and self.is_code(path)]
-            )
+            snapshot.prepare(filter(self.is_code, snapshot.loose - snapshot.untracked))
             paths |= snapshot.loose
         return {path for path in paths if path not in overlaid or self.book.snapshot.stat(path)}
 

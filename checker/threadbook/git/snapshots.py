@@ -13,6 +13,7 @@ from threadbook.book.snapshot import (
     Comparable,
     File,
     FolderTest,
+    Hashing,
     Mode,
     Snapshot,
     chunks_from_disk,
@@ -251,7 +252,7 @@ class Index(_IndexSnapshot):
                     self._remove(path)
 
 
-class WorkingTree(_IndexSnapshot):
+class WorkingTree(_IndexSnapshot, Hashing):
     """The files on disk that git does not ignore.
 
     Only the paths in `loose`, which may differ from the index, are read from the disk.
@@ -267,13 +268,17 @@ class WorkingTree(_IndexSnapshot):
         others, rows = repository.names(*_LIST_OTHERS), repository.names(*_LIST_CHANGED)
         others += [path for path in always if not self.is_tracked(path) and on_disk(self.top, path).is_file()]
         changed = dict(zip(rows[1::2], rows[::2], strict=True))
-        self.loose = {*changed, *self.unwatched, *self.unmerged, *(path.rstrip("/") for path in others)}
+        repositories = {path[:-1] for path in others if path.endswith("/")}
+        self.untracked = {path for path in others if not path.endswith("/")}
+        self._added |= self.untracked
+        doubtful = {*changed, *self.unwatched, *self.unmerged, *repositories}
+        self.loose = self.untracked | doubtful
         self.unstaged = set(self.loose)
-        for path in self.unstaged:
+        for path in doubtful:
             location = on_disk(self.top, path)
             if location.is_symlink() or location.is_file():
                 gone = changed.get(path) == "D"  # it is behind a folder that became a symlink
-            elif f"{path}/" in others:
+            elif path in repositories:
                 gone = False
                 self.loose.remove(path)
                 self.files[path] = File("submodule", "")

@@ -111,7 +111,7 @@ class Workspace:
             return book
         tree = WorkingTree(self.objects, always=[self.root + CONFIG_NAME])
         book = self._book(tree)
-        tree.prepare(filter(book.config.claims, tree.loose))
+        tree.prepare(book.config.claimed(tree.loose))
         book.conflict_copies = _conflict_copies(tree, book.config, include)
         tree.leave_out(book.conflict_copies)
         return book
@@ -186,18 +186,20 @@ def _conflict_copies(tree: WorkingTree, config: Config, include: Collection[str]
     """Return the original of each uncommitted file that a sync tool or an editor made as a copy."""
     parents = [Revision(tree.objects, commit) for commit in tree.repository.next_parents]
     changed = {*tree.unstaged, *tree.staged_since(parents[0].commit)} if parents else tree.paths()
-    new = {
-        path
-        for path in changed
-        if tree.has(path) and path not in include and not any(parent.stat(path) for parent in parents)
-    }
+
+    def is_new(path: str) -> bool:
+        return tree.has(path) and path not in include and not any(parent.stat(path) for parent in parents)
+
+    # A build may leave thousands of untracked files, so those are asked about only if their names fit.
+    new = {path for path in changed if path in tree.untracked or is_new(path)}
     folders = {path[: path.rfind("/") + 1] for path in new}
-    nearby = tree.paths(lambda folder: any(other.startswith(folder) for other in folders)) if new else ()
+    on_the_way = {folder[: end + 1] for folder in folders for end, char in enumerate(folder) if char == "/"}
+    nearby = tree.paths(on_the_way.__contains__) if new else ()
     neighbours = [path for path in nearby if path[: path.rfind("/") + 1] in folders]
     return {
         path: original
         for path in possible_copies(neighbours)
-        if path in new and (original := original_of(tree, path)) and config.claims(original)
+        if path in new and is_new(path) and (original := original_of(tree, path)) and config.claims(original)
     }
 
 

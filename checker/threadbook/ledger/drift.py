@@ -229,13 +229,16 @@ class ReferenceTracker:
                 stale = self._stale_term(path, reference, missing) if reference.target in missing else None
             if stale:
                 found.append((path, stale))
+        removed = {stale.old for _, stale in found if stale.reference.kind in ("name", "script")}
+        in_untracked = removed - self._code.missing_from_untracked(removed) if removed else set()
         ignored = self._ignored({stale.old for _, stale in found if stale.reference.kind in ("link", "path")})
         # `UserCard.tsx` is read both as a path and as an identifier, and is stale only once.
         as_path = {(path, *_place(stale)) for path, stale in found if stale.reference.kind == "path"}
         by_record = defaultdict(list)
         for path, stale in found:
             is_repeat = stale.reference.kind == "name" and (path, *_place(stale)) in as_path
-            if not (is_repeat or stale.old in ignored):
+            is_there = stale.old in (ignored if stale.reference.kind in ("link", "path") else in_untracked)
+            if not (is_repeat or is_there):
                 by_record[path].append(stale)
         return dict(by_record)
 
