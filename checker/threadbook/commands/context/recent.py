@@ -21,9 +21,9 @@ _SWEEPING_COMMIT = 200  # files; a commit with more, such as a reformatting, say
 
 
 def records_about_recent_files(
-    workspace: Workspace, chains: Chains, marker: ReferenceMarker, commit: str | None
+    workspace: Workspace, chains: Chains, marker: ReferenceMarker, commit: str | None, wanted: set[str]
 ) -> dict[str, str]:
-    """Map each record that bears on a recent file to that file, the closest first.
+    """Map each `wanted` record that bears on a recent file to that file, the closest first.
 
     `commit` is the end of the history, or None for the working tree.
     """
@@ -35,7 +35,8 @@ def records_about_recent_files(
         return {}
     from threadbook.commands.why.matching import Matcher  # a book with no code around it never needs this
 
-    matches = Matcher(workspace, chains.book, chains, marker.drift).matches(ages)
+    among = wanted | chains.superseded_by.keys()  # a record inherits the files of those that it replaced
+    matches = Matcher(workspace, book, chains, marker.drift, among).matches(ages)
 
     def distance(match: "Match") -> int:
         return min(ages[file] for file in match.files) + _FOLDER_PENALTY * (
@@ -43,7 +44,9 @@ def records_about_recent_files(
         )
 
     matches.sort(key=distance)
-    return {match.record: min(match.files, key=ages.__getitem__) for match in matches}
+    return {
+        match.record: min(match.files, key=ages.__getitem__) for match in matches if match.record in wanted
+    }
 
 
 def recent_files(repository: Repository, book: Book, commit: str | None) -> dict[str, int]:

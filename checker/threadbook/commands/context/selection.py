@@ -257,7 +257,9 @@ class Selection:
     @cached_property
     def _about_recent_files(self) -> dict[str, str]:
         commit = self.order.tip if self.is_past else None
-        return records_about_recent_files(self.workspace, self.order.chains, self.marker, commit)
+        lists = (line for line in self.lines if line.get("form", "text") not in ("text", "items"))
+        listed = {path for line in lists for path in self._paths(line)}
+        return records_about_recent_files(self.workspace, self.order.chains, self.marker, commit, listed)
 
     def _pieces_for(self, number: int, line: Mapping[str, Any]) -> Iterator[Piece]:
         """Yield the pieces that one line of `context.load` is about, whether it wants them loaded or not."""

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import get_args
@@ -42,8 +42,15 @@ class Matcher:
     """Finds the records of a book that bear on files of its repository."""
 
     def __init__(
-        self, workspace: Workspace, book: Book, chains: Chains, drift: ReferenceTracker | None = None
+        self,
+        workspace: Workspace,
+        book: Book,
+        chains: Chains,
+        drift: ReferenceTracker | None = None,
+        among: Container[str] | None = None,
     ) -> None:
+        """With `among`, only those records are looked at."""
+        self._among = among
         self.workspace = workspace
         self.book = book
         self.chains = chains
@@ -51,7 +58,7 @@ class Matcher:
 
     @cached_property
     def mentions(self) -> Mentions:
-        return Mentions(self.book, self.drift)
+        return Mentions(self.book, self.drift, self._among)
 
     def matches(
         self,

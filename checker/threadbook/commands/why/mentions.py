@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
@@ -13,7 +13,6 @@ from threadbook.base.braces import expand_braces
 from threadbook.base.cache import digest
 from threadbook.base.errors import Unreadable
 from threadbook.base.patterns import lazy_pattern
-from threadbook.base.text import to_bytes
 from threadbook.book.contents import Book
 from threadbook.book.kinds import Glob, fold
 from threadbook.book.links import Links
@@ -22,7 +21,6 @@ from threadbook.book.references import Reference, references_of
 from threadbook.book.visibility import WHEN, directives_of
 from threadbook.git.snapshots import Revision
 from threadbook.ledger.drift import ReferenceTracker
-from threadbook.scan.secrets import find_secrets
 
 # How a record bears on a file, from the strongest evidence to the weakest.
 Evidence = Literal["when", "path", "name", "folder"]
@@ -33,7 +31,6 @@ _IDENTIFIER = lazy_pattern(r"(?:(\w+)(?:\.|::))*(\w+)(\(\))?")
 _WHEN_LINE = lazy_pattern(r"^\W{0,12}when\W{0,4}:", re.IGNORECASE | re.MULTILINE)
 _PACKAGE_RUNNER = lazy_pattern(r"\b(?:npm|pnpm|yarn|bun) +(?:run +)?$")
 _MAX_FILES_IN_FOLDER = 100
-_TABLE = "mentions"
 _SCRIPT_FILES = {"npm": ("package.json",), "make": ("makefile", "gnumakefile"), "just": ("justfile",)}
 
 
@@ -57,8 +54,10 @@ class Mentions:
     A path that has moved is listed under both its old and its new name.
     """
 
-    def __init__(self, book: Book, drift: ReferenceTracker) -> None:
+    def __init__(self, book: Book, drift: ReferenceTracker, among: Container[str] | None = None) -> None:
+        """With `among`, the other records are not read, and an edit of one leaves the cached tables valid."""
         self.book = book
+        self._cache_table = "mentions" if among is None else "mentions-of-some"
         self.drift = drift
         self.paths: dict[str, list[Mention]] = defaultdict(list)  # of files and folders, with no final slash
         self.endings: dict[str, list[Mention]] = defaultdict(list)  # of paths that do not exist yet
@@ -72,13 +71,13 @@ class Mentions:
         records = [
             path
             for path, kind in book.records.items()
-            if not kind.is_a("log") and (file := book.snapshot.stat(path)) and file.mode == "file"
+            if (among is None or path in among) and not kind.is_a("log") and book.stats[path].mode == "file"
         ]
         key = self._cache_key(records)
         if not (key and self._load(key)):
             for path in records:
                 self._add_record(path)
-            if key:
+            if key and not (among is not None and any(map(self._may_link_to_code, records))):
                 self._store(key)
 
     def of_path(self, path: str) -> Iterator[tuple[Mention, int]]:
@@ -95,6 +94,10 @@ class Mentions:
             for mention in self.paths.get(folded, ()):
                 yield mention._replace(evidence=_for_folder(mention.evidence)), len(folded)
 
+    def _may_link_to_code(self, record: str) -> bool:
+        """Return whether it has a link like `[[pay.py]]`, which a new title of any record could take over."""
+        return any(link.wiki and "." in link.target for link in self.book.outline(record).links)
+
     def _cache_key(self, records: list[str]) -> str | None:
         """Return a hash of all that the tables depend on, or None if there is no cache."""
         book, objects = self.book, self.drift.objects
@@ -103,13 +106,13 @@ class Mentions:
         history = (objects.repository.next_parents, sorted(objects.repository.shallow_ends))
         commit = book.snapshot.commit if isinstance(book.snapshot, Revision) else None
         settings = (book.config.root, json.dumps(book.config.settings))
-        blobs = [file.blob for file in map(book.snapshot.stat, records) if file]
+        blobs = [book.stats[path].blob + path for path in records]
         return digest(history, commit, settings, "".join(blobs), "\0".join(sorted(book.snapshot.paths())))
 
     def _load(self, key: str) -> bool:
         """Fill the tables from the cache, and return whether it had them."""
         assert self.book.file_cache
-        row = self.book.file_cache.table(_TABLE).get("")
+        row = self.book.file_cache.table(self._cache_table).get("")
         if not row or row[0] != key or any(self.book.snapshot.stat(path) != file for path, file in row[1]):
             return False
         _, _, self.followed, *tables = row
@@ -135,7 +138,7 @@ class Mentions:
             for table in self._tables
         ]
         row = (key, [(path, file and tuple(file)) for path, file in files], self.followed, *tables)
-        book.file_cache.add(_TABLE, "", row)
+        book.file_cache.add(self._cache_table, "", row)
 
     @property
     def _tables(self) -> tuple[dict[Any, list[Mention]], ...]:
@@ -151,7 +154,7 @@ class Mentions:
             self._add_when(record, line, item)
         for link in self.book.outline(record).links:
             path = self._links.resolve(record, link) if link.wiki else None
-            if path and not self._holds_secret(record, link.target):
+            if path and not self.book.credentials_in(record, link.target):
                 self._add_path(path, Mention(record, link.line, "path", link.target))
         is_list = kind.category != "append-only" and not kind.settings.get("statuses")
         for reference in references_of(self.book, record):
@@ -160,10 +163,6 @@ class Mentions:
             is_in_when = reference.in_when and any(reference.text in item for item in whole_record)
             if not (is_in_when and reference.kind == "path"):
                 self._add_reference(record, reference, "when" if is_in_when else "path")
-
-    def _holds_secret(self, record: str, text: str) -> bool:
-        """Return whether a text must stay out of the tables, which are cached. A cached record has none."""
-        return not self.book.cached_row(record) and bool(find_secrets(to_bytes(text)))
 
     def _add_reference(self, record: str, reference: Reference, evidence: Evidence) -> None:
         mention = Mention(record, reference.line, evidence, reference.text)
@@ -210,7 +209,7 @@ class Mentions:
 
     def _add_when(self, record: str, line: int, item: str) -> None:
         """Add an item of `When:`. As in .gitignore, one without a slash matches at any depth."""
-        if self._holds_secret(record, item):
+        if self.book.credentials_in(record, item):
             return
         words = [word.strip("'\"“”‘’").rstrip(".") for word in item.split()]
         for written in dict.fromkeys([item, *filter(_LOOKS_LIKE_PATH.search, words)]):
