@@ -8,6 +8,8 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple
 
+from threadbook.base.patterns import lazy_pattern
+
 _MONTH_NAMES = (
     "jan|janu|january|januar",
     "feb|febr|february|febuary|februar",
@@ -38,6 +40,7 @@ _SPELLINGS = (
     rf"{_ORDINAL_DAY}[-/\s]*+(?:of\s+)?{_MONTH_NAME},?[-/\s]*+{_YEAR}",  # 14 March 2026
     rf"{_DAY}\.\s*{_MONTH}\.\s*{_YEAR}",  # 14.03.2026
 )
+_PLAIN_DATE = lazy_pattern(r"(\d{4})-(\d\d)-(\d\d)(?!\d)")  # most texts begin so, and need no other pattern
 _EITHER_ORDER = rf"(\d\d?)[-/](\d\d?)[-/]{_YEAR}(?!\d)"  # 14/03/2026 or 03/14/2026
 _EITHER_ORDER_AS_WORD = rf"(?<![\w/-]){_EITHER_ORDER}"
 
@@ -53,6 +56,8 @@ class DateMatch(NamedTuple):
 
 def find_date(text: str) -> str:
     """Return the first date in `text` as YYYY-MM-DD, or "". One that could mean two days is skipped."""
+    if (plain := _PLAIN_DATE.match(text)) and (day := _iso_date(*plain.groups())):
+        return day
     matches = _matches(_normalize(text), whole_words=False, day_first=None)
     return min(((match.start, match.day) for match in matches if match.day), default=(0, ""))[1]
 

@@ -11,7 +11,6 @@ above the first text of a record, and those in its front matter, hold for each s
     Present: Ana            scene 2: only Ana, still through her eyes
 """
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -27,6 +26,7 @@ _KEYS |= dict.fromkeys(("pov", "point_of_view", "viewpoint"), POV)
 # Minutes also list who was missing. In prose, such a line is part of the text.
 _KEYS_OF_MINUTES = _KEYS | dict.fromkeys(("absent", "apologies", "excused", "not_present", "regrets"), ABSENT)
 _BREAK = lazy_pattern(r"\s*(?:(?:\\?[-*_~#=•·⁂§◆◇❖✦⁕—–]\s*)+|<hr\s*/?>\s*)")
+_END_OF_LABEL = lazy_pattern("[:：|]")
 _LONGEST_LABEL = 48  # characters before the colon
 _UNDECIDED = ("undecided", "?")
 
@@ -125,7 +125,7 @@ def _is_empty(texts: list[str]) -> bool:
 
 def _label_of(line: str) -> tuple[str, str] | None:
     """Return the name and the value of a line such as `**POV:** Ana`, or None for any other line."""
-    return split_label(line) if re.search("[:：|]", line[:_LONGEST_LABEL]) else None
+    return split_label(line) if _END_OF_LABEL.search(line, 0, _LONGEST_LABEL) else None
 
 
 def _keys_of(record: Record) -> dict[str, str]:

@@ -8,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -134,7 +135,7 @@ class Objects:
 
         `small` says that all are known to be small, which saves asking for their sizes.
         """
-        if len(names) > _BATCH:
+        if len(names) > _BATCH // 3:  # fewer are not worth dropping those that were announced before
             if not small:
                 self._learn_sizes(names)
             self._queue = [name for name in dict.fromkeys(names) if self._sizes.get(name, 0) <= _SMALL_BYTES]
@@ -276,13 +277,13 @@ class Objects:
         unknown = [
             name for name in dict.fromkeys(names) if name not in self._sizes and name not in self.unstored
         ]
+        rows: list[bytes] = []
         if len(unknown) > _BATCH:
-            listed = self.repository.run(
-                "cat-file", "--batch-check", "--buffer", feed="\n".join(unknown).encode()
-            )
-            self._sizes |= {
-                row[0]: int(row[2]) for row in map(str.split, listed.decode().splitlines()) if row[2:]
-            }
+            feed = "\n".join(unknown).encode()
+            rows = self.repository.run("cat-file", "--batch-check", "--buffer", feed=feed).splitlines()
+        elif unknown:
+            rows = list(islice(self._send("--batch-check", unknown), len(unknown)))
+        self._sizes |= {row[0].decode(): int(row[2]) for row in map(bytes.split, rows) if row[2:]}
 
     def _prefetched_with(self, name: str) -> list[str]:
         position = self._queue_positions.pop(name, None)
