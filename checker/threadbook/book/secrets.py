@@ -24,8 +24,14 @@ _OUTSIDE_NOTES = "outside-notes"
 class BookSecrets:
     """Finds a book's credentials when something is first masked, which may be after the book was closed."""
 
-    def __init__(self, open_book: Callable[[], Book], close: Callable[[], None]) -> None:
-        self._open_book, self._close = open_book, close
+    def __init__(
+        self,
+        open_book: Callable[[], Book],
+        close: Callable[[], None],
+        read_removed: Callable[[Book], list[tuple[str, Hit]]],
+    ) -> None:
+        """`read_removed` returns the credentials in the versions that a book's files replaced."""
+        self._open_book, self._close, self._read_removed = open_book, close, read_removed
         self._book: Book | None = None
         self._past: Book | None = None
         self._known: KnownSecrets | None = None
@@ -51,7 +57,7 @@ class BookSecrets:
         if self._known is None:
             try:
                 book = self._book or self._open_book()
-                known = _secrets_of(book, self._past)
+                known = _secrets_of(book, self._past, self._read_removed(book))
             except (ThreadbookError, OSError):  # the error that says so is about to be masked
                 known = KnownSecrets()
             self._known = known
@@ -60,21 +66,23 @@ class BookSecrets:
         return self._known
 
 
-def _secrets_of(book: Book, past: Book | None) -> KnownSecrets:
+def _secrets_of(book: Book, past: Book | None, removed: list[tuple[str, Hit]]) -> KnownSecrets:
     """Sort the book's credentials into those to mask and false alarms.
 
     A waiver makes a value a false alarm. So do pragmas on a password, if every occurrence has one.
     Baselines, and pragmas on a provider's key, often excuse real credentials, so those stay masked.
     """
+    found = [*_hits(book), *(_hits(past) if past else ())]
     waivers: Waivers = {}
     with suppress(ThreadbookError):  # a broken file excuses nothing
-        waivers = load_waivers(book.snapshot, book.config.root)
-    found = [*_hits(book), *(_hits(past) if past else ())]
+        waivers = load_waivers(book.snapshot, book.config.root) if found or removed else {}
+    present = {hit.digest for _, hit in found}
+    found += [(path, hit) for path, hit in removed if hit.digest not in present]
     waived = {
         hit.digest for path, hit in found if files_waived_for(waivers, "secret-found", path, hit.digest)
     }
     real = [hit for _, hit in found if not (hit.digest in waived or (hit.allowed and hit.kind == "password"))]
-    return KnownSecrets(real, {hit.digest for _, hit in found} - {hit.digest for hit in real})
+    return KnownSecrets(real, present - {hit.digest for hit in real})
 
 
 def _outside_notes(book: Book) -> list[str]:

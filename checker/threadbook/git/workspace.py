@@ -4,6 +4,7 @@ import os
 from collections import ChainMap
 from collections.abc import Collection
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -19,6 +20,7 @@ from threadbook.book.secrets import BookSecrets
 from threadbook.book.snapshot import Folder, Overlay, Snapshot, on_disk
 from threadbook.git.objects import Objects
 from threadbook.git.placeholder import add_placeholder_if_ignored
+from threadbook.git.removed_secrets import removed_secrets
 from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Index, Revision, WorkingTree, start_listing
 
@@ -45,7 +47,7 @@ class Workspace:
             self.file_cache = FileCache(
                 self.cache, ChainMap[str, Any](self.objects.unstored, self.objects.unfetched)
             )
-        self.secrets = BookSecrets(self.working_book, self.close)
+        self.secrets = BookSecrets(self.working_book, self.close, partial(removed_secrets, self.objects))
         try:
             self.folder = self._nearest_book()
         except BaseException:

@@ -97,7 +97,10 @@ def _end_in_word(data: bytes, end: int, format_end: int, limit: int) -> int:
             and not (is_in_format and signs == b".")
         ):
             break
-        is_joined = signs in (b"", b"=") or (end > matched_end and signs in (b"-", b"_"))
+        follows_padding = data.endswith(b"==", 0, part.start())
+        is_joined = (signs in (b"", b"=") and not follows_padding) or (
+            end > matched_end and signs in (b"-", b"_")
+        )
         if is_in_format or is_joined or _looks_generated(text):
             end = position
     return end

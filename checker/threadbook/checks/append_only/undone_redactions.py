@@ -34,6 +34,7 @@ from threadbook.checks.append_only.missing_text import FileEvent
 from threadbook.checks.append_only.steps import single_step
 from threadbook.checks.append_only.texts import TextVersions
 from threadbook.git.log import read_changes, rows_of_history
+from threadbook.git.removed_secrets import paths_with_marker
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Step, Timeline
 from threadbook.scan.copies import PhraseFinder, merge_hits
@@ -43,7 +44,6 @@ _MAX_LINE_PAIRS = 100_000  # with more, searching history is faster than compari
 # How many commits to search for redactions of editable files, which need no trailer.
 _MAX_EDITABLE_COMMITS = 200
 _MIN_PHRASE_LENGTH = 3
-_UNMARKED_BLOBS = "unmarked-blobs"  # the cache's table of files that hold no marker
 _WITH_TRAILER = ("-i", "--grep=redacts")
 
 
@@ -341,19 +341,7 @@ class _RedactedWords:
                 (path, old) for changes in step.changes for path, (old, new) in changes.items() if not new
             )
             files += [(path, old) for path, old in deleted if not book.config.protects(path)]
-        cache = book.file_cache
-        unmarked = cache.table(_UNMARKED_BLOBS) if cache else {}
-        unread = {(path, file) for path, file in files if file and file.blob not in unmarked}
-        timeline.objects.prefetch([file.blob for _, file in sorted(unread) if file.mode == "file"])
-        marked = set()
-        for path, file in sorted(unread):
-            if b"[REDACTED:" in self._text(file):
-                marked.add(path)
-            elif cache and file.blob not in cache.unstored:
-                cache.add(_UNMARKED_BLOBS, file.blob, ())
-        if cache:
-            cache.keep(_UNMARKED_BLOBS, {file.blob for _, file in files if file})
-        return sorted(marked)
+        return paths_with_marker(timeline.objects, book, [(path, file) for path, file in files if file])
 
     def _phrases_of(self, change: Change, *, protected: bool) -> Iterator[_Phrase]:
         if change.old and b"[REDACTED:" in (new := self._text(change.new)):

@@ -15,6 +15,7 @@ from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
 from threadbook.checks.quotes import QuotableFile
 from threadbook.checks.registry import rule
+from threadbook.git.removed_secrets import versions_with_secrets
 from threadbook.git.timeline import Step, Timeline
 from threadbook.scan.copies import SecretValues
 from threadbook.scan.files import windows
@@ -222,11 +223,31 @@ def _reported_secrets(context: RuleContext) -> list[Hit]:
         for hit in scanner.not_allowed(path, scanner.in_file(path))
     ]
     found += [(old.path, old.hit) for old in context.shared(_removed_secrets)]
+    found += _redacted_secrets(context)
     waivers = load_waivers(book.snapshot, book.config.root) if found else {}
     return [
         hit
         for path, hit in found
         if not any(files_waived_for(waivers, rule_id, path, hit.digest) for rule_id in SECRET_RULES)
+    ]
+
+
+def _redacted_secrets(context: RuleContext) -> list[tuple[str, Hit]]:
+    """Return the passwords that were redacted in commits that this check skips, as `--staged` does."""
+    timeline, scanner, since = context.timeline, context.scanner, context.config.since
+    if timeline is None or timeline.covers_all_history:
+        return []
+    versions = versions_with_secrets(timeline.objects, context.book)
+    present = {
+        hit.digest for path in context.book.uncached_files if versions for hit in scanner.in_file(path)
+    }
+    return [
+        (path, hit)
+        for path, blob, commit, _ in versions
+        # What was written before `history.since` has no finding that could be waived.
+        if not since or timeline.repository.try_run("rev-list", "-1", commit, f"^{since}", "--", path)
+        for hit in scanner.not_allowed(path, scanner.in_blob(timeline.objects, blob))
+        if hit.digest not in present
     ]
 
 

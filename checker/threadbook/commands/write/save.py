@@ -33,6 +33,7 @@ from threadbook.git import commit as committing
 from threadbook.git.commit import CommitMessage
 from threadbook.git.commit_style import CommitStyle, commit_style, is_conventional
 from threadbook.git.objects import Objects
+from threadbook.git.removed_secrets import versions_with_secrets
 from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope, Timeline
@@ -329,6 +330,7 @@ def save(workspace: Workspace, request: SaveRequest) -> SaveResult:
         # Plan the commits, and check them as if they were one.
         replayed = open_context(workspace, Scope(staged=True), after).append_only
         redacted = sorted({event.path for event in replayed.redactions}) if replayed else []
+        redacted += _lost_a_password(context, timeline)
         style = commit_style(workspace.repository).following(one_line(request.what))
         commits = [
             _planned_commit(request, session.id, group, redacted, style)
@@ -355,6 +357,20 @@ def save(workspace: Workspace, request: SaveRequest) -> SaveResult:
                 commits = [_as_committed(workspace.repository, commit) for commit in ids]
         log_lines = [f"{label}: {text}" for label, text in lines]
         return SaveResult(report, session.id, log_lines, commits, ids, pending.left, pending.held_back, notes)
+
+
+def _lost_a_password(context: RuleContext, timeline: Timeline) -> list[str]:
+    """Return the editable files from which a password is being removed.
+
+    Their `Redacts:` trailer tells later commands where to learn the value, so that they can mask its copies.
+    """
+    return [
+        version.path
+        for version in versions_with_secrets(timeline.objects, context.book)
+        if version.commit == timeline.repository.head and not context.config.protects(version.path)
+        if {hit.digest for hit in version.hits}
+        - {hit.digest for hit in context.scanner.in_file(version.path)}
+    ]
 
 
 def _validate(request: SaveRequest) -> None:

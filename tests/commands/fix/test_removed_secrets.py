@@ -1,0 +1,101 @@
+"""Bare copies of a password that is now only in history."""
+
+import json
+import re
+
+import pytest
+
+from repo import WHY
+from runner import run_both_ways
+from threadbook.git import removed_secrets
+
+VALUE = "Hq7" + "_wN3&dx" + "5Tb9"
+LABELLED = f"The password is {VALUE}\n"
+PLACES = {
+    "an editable file": {"places/router.md": f"# Router\n\n{LABELLED}"},
+    "CRLF": {"places/router.md": f"\ufeff# Router\n\n{LABELLED}".replace("\n", "\r\n")},
+    "a transcript": {"raw/chat.jsonl": json.dumps({"text": LABELLED}).replace("&", "\\u0026") + "\n"},
+}
+
+
+def redact(book, files):
+    book.commit_files(files)
+    book.cli("redact")
+
+
+def type_a_copy(book):
+    book.append({"state.md": f"- Try {VALUE} on the gateway\n"})
+
+
+def assert_masked(book):
+    for command in (["context"], ["show", "state.md"], ["search", "gateway"]):
+        output = book.cli(*command).output
+        assert re.search(r"Try .password. on the", output), command
+    assert VALUE not in run_both_ways(book.path, "show", "state.md").output
+    assert not any(VALUE.encode() in data for data in book.files(".git/threadbook").values())
+
+
+def assert_refused(book):
+    head = book.head
+    assert "secret-copied" in book.cli("save", "-m", "Note it", "--why", "To find it again.", status=1).output
+    assert book.head == head
+
+
+@pytest.mark.parametrize(
+    ("place", "then"),
+    [
+        ("an editable file", "nothing"),
+        ("an editable file", "commit"),
+        ("CRLF", "save"),
+        ("a transcript", "nothing"),
+        ("a transcript", "save"),
+    ],
+)
+def test_a_copy_of_a_redacted_password_is_masked_and_not_saved(book, place, then):
+    redact(book, PLACES[place])
+    if then == "save":
+        book.save()
+    elif then == "commit":
+        book.commit("Tidy the router's page" + WHY)
+    type_a_copy(book)
+    assert_masked(book)
+    assert_refused(book)
+    assert (
+        "a copy of a password" in book.cli("save", "-m", f"Try {VALUE}", "--why", "Why not.", status=2).output
+    )
+
+
+def test_a_password_stays_known_after_its_file_is_deleted_and_saved(book):
+    book.commit_files(PLACES["an editable file"])
+    (book.path / "places/router.md").unlink()
+    book.save()
+    assert "Redacts: places/router.md" in book.git("log", "-3")
+    type_a_copy(book)
+    assert_masked(book)
+
+
+def test_a_revoked_password_is_masked_but_may_be_saved(book):
+    redact(book, PLACES["an editable file"])
+    book.save()
+    book.cli("redact", "--rotated", book.finding("secret-in-history")["id"])
+    type_a_copy(book)
+    assert_masked(book)
+    book.save("Note the gateway")
+
+
+def test_a_false_alarm_that_was_removed_is_not_masked(book):
+    book.commit_files(PLACES["an editable file"])
+    book.follow_hint(book.finding("secret-found")["hint"], "waive")
+    book.write({"places/router.md": "# Router\n"})
+    type_a_copy(book)
+    assert VALUE in book.cli("show", "state.md").output
+    book.save()
+
+
+def test_an_old_version_is_scanned_once(book, monkeypatch):
+    redact(book, PLACES["an editable file"])
+    book.save()
+    book.cli("show", "state.md")
+    monkeypatch.setattr(removed_secrets, "scan_file", None)
+    type_a_copy(book)
+    assert "Try (password)" in book.cli("show", "state.md").output
