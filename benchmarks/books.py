@@ -166,6 +166,21 @@ def add_unrelated_commits(folder: Path, count: int) -> None:
     )
 
 
+def add_named_code(folder: Path) -> None:
+    """Add 300 modules, name twenty of them in threads, and then change some."""
+    modules = {f"src/step_{number}.py": f"def run_step_{number}():\n    pass\n" for number in range(300)}
+    threads = {}
+    for number in range(80, 100):
+        path = f"threads/thread-{number}.md"
+        threads[path] = (folder / path).read_text(
+            "utf-8"
+        ) + f"- `run_step_{number}` is in `src/step_{number}.py`.\n"
+    edits = [("Tune a step", {path: f"{modules[path]}# Tuned\n"}) for path in list(modules)[75:85]]
+    add_commits(
+        folder, [("Add the steps", modules), ("Name the steps\n\nThe threads need them.\n", threads), *edits]
+    )
+
+
 def add_commits(folder: Path, commits: Iterable[Commit]) -> None:
     """Add commits to main, six hours apart, then pack the repository and check them out."""
     branch = "refs/heads/main"

@@ -19,7 +19,7 @@ import peers
 from detection import gitleaks_version
 from large_cast import time_large_cast
 from large_repository import time_surroundings
-from timing import Job, print_row, side_by_side, time_once
+from timing import Job, print_row, side_by_side, time_once, total_megabytes
 
 import threadbook
 
@@ -65,7 +65,8 @@ def time_cold(usual: Path, large: Path, programs: Path | None, work: Path) -> No
     print_row(
         "cold `check`, large book",
         ours.seconds,
-        f"{ours.seconds / small.seconds:.1f} times the usual; {ours.megabytes:.0f} MB",
+        f"{ours.seconds / small.seconds:.1f} times the usual; {ours.megabytes:.0f} MB, "
+        f"or {total_megabytes(jobs['large']):.0f} MB with its other processes",
     )
     print_row(
         "git reading the same objects",
@@ -98,7 +99,7 @@ def time_cold(usual: Path, large: Path, programs: Path | None, work: Path) -> No
     )
 
 
-def time_warm(usual: Path, large: Path) -> None:
+def time_warm(usual: Path, large: Path, with_code: Path) -> None:
     """Time the everyday commands with a filled cache, and compare each with a bare start of Python."""
     edits = count()
 
@@ -129,8 +130,10 @@ def time_warm(usual: Path, large: Path) -> None:
         for book in (usual, large)
     }
     for command in ("check", "context"):
-        job = Job([THREADBOOK, command], large, partial(stage_an_edit, large))
-        edited[f"`{command}` after an edit, large book"] = job
+        for book, name in ((large, "large book"), (with_code, "the same with code that it names")):
+            edited[f"`{command}` after an edit, {name}"] = Job(
+                [THREADBOOK, command], book, partial(stage_an_edit, book)
+            )
     # New text in the context must be counted, so the tokenizer is loaded. The last two jobs time that alone.
     shown = "`context` after an edit of a thread that it shows, large book"
     edited[shown] = Job([THREADBOOK, "context"], large, partial(stage_an_edit, large, "threads/thread-99.md"))
@@ -184,6 +187,11 @@ def main() -> None:
             books.build(shape, folder / "next")
             (folder / "next").rename(folder / shape.name)
         subprocess.run(["git", "reset", "-q", "--hard"], cwd=folder / shape.name, check=True)
+    if not (with_code := folder / "large-with-code").exists():
+        shutil.rmtree(folder / "next", ignore_errors=True)
+        books.add_named_code(shutil.copytree(folder / "large", folder / "next"))
+        (folder / "next").rename(with_code)
+    subprocess.run(["git", "reset", "-q", "--hard"], cwd=with_code, check=True)
     programs = None if arguments.no_peers else install_peers(folder / "peers")
 
     git = subprocess.check_output(["git", "version"], text=True).strip()
@@ -192,7 +200,7 @@ def main() -> None:
     print("| Work | Time | Ratio |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as work:
         time_cold(folder / "usual", folder / "large", programs, Path(work))
-    time_warm(folder / "usual", folder / "large")
+    time_warm(folder / "usual", folder / "large", with_code)
     time_surroundings(THREADBOOK, folder / "usual")
     time_large_cast(folder / "cast")
 

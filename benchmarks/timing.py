@@ -6,8 +6,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 
 class Job(NamedTuple):
@@ -36,6 +39,22 @@ def time_once(job: Job) -> Cost:
     if process.returncode not in job.statuses:
         raise SystemExit(f"{' '.join(map(str, job.argv[:6]))} exited {process.returncode} in {job.folder}")
     return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+def total_megabytes(job: Job) -> float:
+    """Return the peak memory of a job and all its child processes together, sampled in a run of its own."""
+    job.before()
+    peak = 0
+    with psutil.Popen(
+        job.argv, cwd=job.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):  # one of them has just ended
+                peak = max(
+                    peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True)))
+                )
+            time.sleep(0.02)
+    return peak / 1e6
 
 
 def side_by_side(jobs: Mapping[str, Job], rounds: int) -> dict[str, Cost]:
