@@ -1,11 +1,14 @@
 """The steps of a check: their changes, the configs that judge them, and the trunk."""
 
 from contextlib import ExitStack
+from itertools import islice
+from unittest import mock
 
 import pytest
 
 from threadbook.base.errors import ThreadbookError
-from threadbook.git.log import list_commits, read_changes
+from threadbook.git import timeline as module
+from threadbook.git.log import first_parent_line, list_commits, read_changes
 from threadbook.git.timeline import PastConfigs, Scope, Timeline
 from threadbook.git.workspace import Workspace
 
@@ -249,3 +252,39 @@ def test_a_tag_of_the_trunks_name_does_not_take_the_work_off_it(repo, timeline):
     history(repo, TRUNK, {"a.md": ""})
     repo.git("tag", "main")
     assert not timeline().is_off_trunk
+
+
+def test_commits_of_code_are_read_only_once_in_a_search_for_a_kind(repo):
+    code = [{"main.py": f"rows = {number}"} for number in range(70)]
+    commits = history(repo, MARKER_FILES, {"people/ada.md": "# Ada"}, *code, {"state.md": "Dry."})
+
+    def changing(kind):
+        with Workspace(repo.path) as workspace:
+            line = Timeline(workspace.objects, workspace.working_book(), Scope())
+            with mock.patch.object(module, "read_changes", wraps=read_changes) as read:
+                found = [logged.commit for logged in line.commits_changing(line.listing, kind)]
+        return found, {commit for call in read.call_args_list for commit, _ in call.args[1]}
+
+    assert changing("person") == ([commits[1]], set(commits))
+    found, read = changing("state")
+    assert found == [commits[-1], commits[0]]
+    assert read <= set(found)
+    repo.write({CONFIG: "kinds: {script: {like: person, glob: main.py}}\n"})
+    assert changing("person")[0] == commits[-2:0:-1]
+
+
+def test_a_walk_that_stops_where_the_book_began_seeks_no_older_config(repo, timeline, git_processes):
+    older = [{"AGENTS.md": f"Rule {number}"} for number in range(5)]
+    spaced = [files for step in older for files in (step, {"main.py": step["AGENTS.md"]})]
+    commits = history(repo, *spaced, budget(9), {"state.md": "Dry."})
+    steps = timeline().steps_changing_book(commits[-1:])
+    assert [(step.commit, step.creates_book) for step in islice(steps, 2)] == [
+        (commits[-1], False),
+        (commits[-2], True),
+    ]
+    assert sum("--first-parent" in process.args for process in git_processes) == 1
+
+
+def test_the_line_of_first_parents_leaves_out_a_merged_branch():
+    commits = [("a", ()), ("b", ("a",)), ("c", ("a",)), ("d", ("c",)), ("e", ("b", "d"))]
+    assert [commit for commit, _ in first_parent_line(commits)] == ["a", "b", "e"]
