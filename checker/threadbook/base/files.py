@@ -73,9 +73,12 @@ def file_lock(path: Path, seconds: float, message: str, hint: str) -> Iterator[N
     """Hold a lock file. Raise an error of `message` and `hint` if it is not free within `seconds`."""
     from filelock import FileLock, Timeout  # slow to import, and only commands that write need it
 
+    from threadbook.base import progress  # a client's hook must not pay for it
+
     lock = FileLock(path, timeout=seconds)
     try:
-        lock.acquire()
+        with progress.step("Waiting for another Threadbook command"):
+            lock.acquire()
     except Timeout:
         raise ThreadbookError(message, hint) from None
     try:

@@ -4,6 +4,7 @@ import os
 from typing import TextIO
 
 from threadbook.base.patterns import lazy_pattern
+from threadbook.base.progress import is_terminal
 from threadbook.scan.mask import mask
 
 # Control characters, marks that reverse the direction of text, and bytes that were not UTF-8.
@@ -32,15 +33,11 @@ def printable(text: str, *, runner: bool | None = None) -> str:
     return text
 
 
-def is_terminal(stream: TextIO) -> bool:
-    return stream.isatty() and os.environ.get("TERM") != "dumb"
-
-
 class Paint:
     """Colours text if the stream is a terminal. With no stream, it leaves text plain."""
 
     def __init__(self, stream: TextIO | None) -> None:
-        self.on = stream is not None and is_terminal(stream) and not os.environ.get("NO_COLOR")
+        self.on = is_terminal(stream) and not os.environ.get("NO_COLOR")
 
     def __call__(self, style: str, text: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.on and style else text

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from threadbook.checks.terminal import is_terminal
+from threadbook.base import progress
 from threadbook.cli.options import TEXT, format_option, say
 
 if TYPE_CHECKING:
@@ -88,21 +87,11 @@ def command(
 def _run(cases: Sequence["Case"], program: "CheckerCommand", folder: Path, jobs: int) -> list["CaseResult"]:
     from threadbook.conformance.runner import Runner
 
-    results = []
     pool = ThreadPoolExecutor(jobs)
     try:
-        for result in pool.map(Runner(folder, program).run, cases):
-            results.append(result)
-            _progress(f"Case {len(results)} of {len(cases)} ...")
+        results = pool.map(Runner(folder, program).run, cases)
+        return [next(results) for _ in progress.counted("Running cases", cases)]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         program.stop()
         pool.shutdown()
-        _progress("")
-    return results
-
-
-def _progress(text: str) -> None:
-    if is_terminal(sys.stderr):
-        sys.stderr.write(f"\r\x1b[K{text}")
-        sys.stderr.flush()

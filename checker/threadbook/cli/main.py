@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 import click
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 
 if TYPE_CHECKING:
@@ -144,7 +145,8 @@ def run(argv: list[str]) -> int:
 
 def _run(argv: list[str]) -> int:
     try:
-        status = threadbook.main(argv, prog_name="threadbook", standalone_mode=False)
+        with progress.shown():
+            status = threadbook.main(argv, prog_name="threadbook", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from threadbook.base import progress
 from threadbook.base.clients import all_clients
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import canonical
 from threadbook.base.wording import shell_quote
-from threadbook.checks.terminal import Paint, is_terminal, printable
+from threadbook.checks.terminal import Paint, printable
 from threadbook.cli.main import EXTRAS
 from threadbook.cli.options import TEXT, F, format_option, message_option, say
 
@@ -100,7 +101,7 @@ def init_command(folder: Path, domain: str | None, defaults: bool, **options: An
     from threadbook.git.timeline import Scope
     from threadbook.git.workspace import Workspace
 
-    interactive = not defaults and is_terminal(sys.stdin) and is_terminal(sys.stdout)
+    interactive = not defaults and progress.is_terminal(sys.stdin) and progress.is_terminal(sys.stdout)
     chosen_domain = None if domain is None else read_domain(domain)
     result = start_book(folder.expanduser(), chosen_domain, _given_answers(options), interactive=interactive)
     if result.is_new:
@@ -133,7 +134,10 @@ def _offer_tokenizer(name: str) -> None:
 
     if name == "estimate" or not can_count_exactly() or has_vocabulary(name):
         return
-    if click.confirm("Token counts are estimates. Download tiktoken's vocabulary (4 MB) for exact ones?"):
+    question = "Token counts are estimates. Download tiktoken's vocabulary (4 MB) for exact ones?"
+    with progress.paused():
+        is_wanted = click.confirm(question)
+    if is_wanted:
         try:
             fetch_vocabulary(name)
         except ThreadbookError as error:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.wording import shell_join
 from threadbook.book.facts import Fact
@@ -26,6 +27,7 @@ Similarities = Callable[[Sequence[str], Sequence[str]], list[list[float]] | None
 MIN_SIMILARITIES = (0.2, 0.3, 0.3)  # of the nearest line, the second and the third, for each to be listed
 
 
+@progress.step("Reading the story")
 def continuity(workspace: Workspace, entry: str | None, similarities: Similarities | None) -> Data:
     """Return the view of a chapter, or of the newest draft, as `--format json` prints it."""
     context = open_context(workspace, Scope())

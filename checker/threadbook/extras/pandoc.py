@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Callable
 from typing import Any
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 
 Element = dict[str, Any]  # `t` is its type, and `c` its content
@@ -13,6 +14,7 @@ Element = dict[str, Any]  # `t` is its type, and `c` its content
 NO_ATTRIBUTES: list[Any] = ["", [], []]
 
 
+@progress.step("Running pandoc")
 def run_pandoc(task: str, data: bytes, *options: str) -> tuple[bytes, list[str]]:
     """Return pandoc's output for this input, and its warnings. `task` completes “pandoc could not …”."""
     program = shutil.which("pandoc")

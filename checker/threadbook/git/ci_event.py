@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.patterns import lazy_pattern
 from threadbook.git.objects import Objects
+from threadbook.git.prompts import download_may_prompt
 from threadbook.git.repository import GitError, Repository
 from threadbook.git.timeline import PastConfigs, Scope
 
@@ -181,7 +183,8 @@ def _old_tip(event: CiEvent, repository: Repository) -> str:
     name, details = event.start, ""
     if not repository.commit_id(name):
         try:
-            repository.run("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", name)
+            with progress.step("Fetching", may_prompt=lambda: download_may_prompt(repository, "origin")):
+                repository.run("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", name)
         except GitError as error:
             details = "\n" + error.message
     if commit := repository.commit_id(name):

@@ -11,9 +11,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.patterns import lazy_pattern
 from threadbook.base.text import canonical, to_bytes, to_text
+from threadbook.git.prompts import commit_may_prompt
 from threadbook.git.repository import GitError, Repository, git_program
 from threadbook.git.snapshots import staged_paths
 
@@ -137,22 +139,23 @@ def commit_staged(repository: Repository, paths: Sequence[str], message: str, fo
     env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
     env["THREADBOOK_MESSAGE_FILE"] = str(folder / "message")  # git gives a pre-commit hook no message
     env |= {name: temporary.env[name] for name in ("GIT_DIR", "GIT_WORK_TREE") if name in temporary.env}
-    process = subprocess.run(
-        [
-            git_program(repository.env["PATH"]),
-            *settings,
-            "commit",
-            "--quiet",
-            "--file",
-            str(folder / "message"),
-        ],
-        cwd=repository.top,
-        env=env | {"GIT_INDEX_FILE": str(index), "THREADBOOK_COMMITTING": str(repository.git_dir)},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        check=False,
-    )
+    with progress.step("Committing", may_prompt=lambda: commit_may_prompt(repository)):
+        process = subprocess.run(
+            [
+                git_program(repository.env["PATH"]),
+                *settings,
+                "commit",
+                "--quiet",
+                "--file",
+                str(folder / "message"),
+            ],
+            cwd=repository.top,
+            env=env | {"GIT_INDEX_FILE": str(index), "THREADBOOK_COMMITTING": str(repository.git_dir)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            check=False,
+        )
     if process.returncode:
         subject, output = message.partition("\n")[0], to_text(process.stdout).strip()
         raise CommitRefused(

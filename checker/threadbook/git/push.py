@@ -5,12 +5,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.patterns import lazy_pattern
 from threadbook.base.text import to_bytes
 from threadbook.book.config import CONFIG_NAME
 from threadbook.git.commit import set_entries
 from threadbook.git.log import CommitAndParents
+from threadbook.git.prompts import download_may_prompt
 from threadbook.git.repository import Repository
 
 _CONFIGS = (f":(glob)**/{CONFIG_NAME}", ":(glob,exclude)**/.*/workflows/*", ":(exclude).gitlab/")
@@ -98,7 +100,8 @@ def is_ancestor(repository: Repository, older: str, newer: str) -> bool:
 def fetch_commit(repository: Repository, remote: str, commit: str) -> str | None:
     """Fetch a commit without moving a ref, since that would defeat --force-with-lease."""
     options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=")
-    repository.try_run("fetch", *options, "--", remote, commit)
+    with progress.step("Fetching", may_prompt=lambda: download_may_prompt(repository, remote)):
+        repository.try_run("fetch", *options, "--", remote, commit)
     return repository.commit_id(commit)
 
 

@@ -5,10 +5,12 @@ import shutil
 import stat
 from pathlib import Path
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.patterns import lazy_pattern
 from threadbook.book.snapshot import on_disk
 from threadbook.git.objects import Objects
+from threadbook.git.prompts import download_may_prompt
 from threadbook.git.repository import git_in
 
 TEMPLATE_PARTS = ("copier.yml", "template", "schemas")
@@ -41,7 +43,9 @@ class TemplateRepo:
     @classmethod
     def fetched(cls, url: str, into: Path) -> "TemplateRepo":
         """Clone the repository at `url` into a new folder."""
-        git_in(into.parent).run("clone", "--quiet", "--bare", "--", url, into.name)
+        git = git_in(into.parent)
+        with progress.step("Fetching the template", may_prompt=lambda: download_may_prompt(git, url)):
+            git.run("clone", "--quiet", "--bare", "--", url, into.name)
         return cls(into)
 
     def commit(self, name: str) -> str | None:

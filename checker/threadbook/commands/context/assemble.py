@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.book.contents import Book
 from threadbook.book.links import Links
@@ -46,6 +47,7 @@ class ContextOptions(NamedTuple):
     is_for_hook: bool = False
 
 
+@progress.step("Reading the book")
 def assemble_context(
     workspace: Workspace, book: Book, options: ContextOptions, *, with_details: bool = False
 ) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, pairwise
 from typing import Any
 
+from threadbook.base import progress
 from threadbook.base.errors import Unreadable
 from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.contents import Book
@@ -31,6 +32,7 @@ _BAR_WIDTH = 20
 _MAX_LINES = 15  # lines of one list
 
 
+@progress.step("Reading the book")
 def book_status(context: RuleContext) -> dict[str, Any]:
     """Return the status as `--format json` prints it."""
     book, timeline, links = context.book, context.timeline, context.links

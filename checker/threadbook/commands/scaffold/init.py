@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from threadbook.base import progress
 from threadbook.base.clients import MAIN_BOOTSTRAP
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import data_root
@@ -55,6 +56,7 @@ class InitResult:
     notes: list[str] = field(default_factory=list)
 
 
+@progress.step("Setting up the book")
 def start_book(
     folder: Path, domain: Domain | None, answers: Answers, *, interactive: bool = False
 ) -> InitResult:

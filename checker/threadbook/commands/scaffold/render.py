@@ -6,11 +6,13 @@ import shutil
 import tempfile
 import warnings
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import data_root
 from threadbook.commands.scaffold.answers import ANSWERS_NAMES, Answers, parse_answers
@@ -79,6 +81,7 @@ def in_book(answers: Mapping[str, Any], path: str) -> str:
     return "/".join([*(part for part in parts if part not in ("", ".")), path])
 
 
+@progress.step("Rendering the template")
 def render(
     template: Template,
     answers: Mapping[str, Any],
@@ -109,16 +112,17 @@ def render(
             own_rules.parent.mkdir(parents=True)  # Copier stores that answer only if it sees the file
             own_rules.touch()
         try:
-            copier.run_copy(
-                str(source),
-                target,
-                given,
-                answers_file=answers_name,
-                user_defaults=dict(suggestions or {}),
-                defaults=not interactive,
-                overwrite=True,
-                quiet=True,
-            )
+            with progress.paused() if interactive else nullcontext():
+                copier.run_copy(
+                    str(source),
+                    target,
+                    given,
+                    answers_file=answers_name,
+                    user_defaults=dict(suggestions or {}),
+                    defaults=not interactive,
+                    overwrite=True,
+                    quiet=True,
+                )
         except KeyboardInterrupt:  # Ctrl-C at a prompt is also a `CopierError`
             raise
         except (ValueError, CopierError, TemplateError) as error:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from threadbook.base import progress
 from threadbook.base.clients import client_path
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.package_data import data_root
@@ -85,6 +86,7 @@ class Update:
         return [finding for finding in self.findings if finding.severity == "error"]
 
 
+@progress.step("Planning the update")
 def plan_update(
     workspace: Workspace,
     domain: Domain | None,

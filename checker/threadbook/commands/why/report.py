@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from threadbook.base import progress
 from threadbook.base.markdown.comments import without_comments
 from threadbook.base.markdown.splice import one_line
 from threadbook.base.wording import abbreviated_list
@@ -51,6 +52,7 @@ class Answer(NamedTuple):
         return {"files": self.files, "records": records, "total": len(self.matches)}
 
 
+@progress.step("Looking for records about the files")
 def why(workspace: Workspace, paths: Sequence[str] = (), base: str | None = None) -> Answer:
     """Find the records that bear on the typed paths, or on what has changed since the branch left `base`."""
     book = workspace.working_book()

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.names import contains_phrase, key_of
 from threadbook.base.markdown.splice import escape_markdown, one_line
@@ -26,6 +27,7 @@ from threadbook.ledger.people import People
 _MAX_LINES_LISTED = 20  # for each file
 
 
+@progress.step("Renaming")
 def rename(workspace: Workspace, given: str, title: str) -> WriteResult:
     """Change a record's title and file name, keep the old ones as aliases, and update the links to it."""
     with write_lock(workspace):

@@ -14,6 +14,7 @@ from uuid import uuid4
 
 from platformdirs import user_cache_path
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.extras.backends.turn import MAX_REPLY_BYTES, NoAnswer, Reply, Turn, error_excerpt
 
@@ -78,6 +79,7 @@ def _empty_folder(name: str) -> Path:
     return folder
 
 
+@progress.step("Waiting for the model")
 def _run_program(
     command: Sequence[str], text: str, timeout: float, folder: Path, variables: Mapping[str, str]
 ) -> ProgramOutput:

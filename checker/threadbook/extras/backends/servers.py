@@ -14,6 +14,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.wording import count
 from threadbook.cli.options import say
@@ -92,6 +93,7 @@ class _Server:
         cause = cause or response.data.decode(errors="replace")
         return error_excerpt(cause.replace(self._key, "[key]") if self._key else cause)
 
+    @progress.step("Waiting for the model")
     def _post_with_retries(self, url: str, body: dict[str, Any], timeout: float) -> _Response:
         """Post again while the server asks for a wait. All the waits together take at most `timeout`."""
         waited = 0

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.cli.options import TEXT, format_option, say, say_json
 from threadbook.extras.backends import choice
@@ -110,7 +111,8 @@ def _read_stdin() -> str:
     from threadbook.base.text import decode
     from threadbook.extras.chat.conversation import MAX_MESSAGE_BYTES, message_too_large
 
-    data = sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1)
+    with progress.paused():
+        data = sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1)
     if len(data) > MAX_MESSAGE_BYTES:
         raise message_too_large()
     try:
@@ -142,7 +144,7 @@ def _run_interactively(chat: "Chat", backend: choice.Backend, form: str) -> None
 def _prompt_for_message() -> str | None:
     """Prompt for one message, which may have several lines. Return None if the user quits."""
     lines: list[str] = []
-    with suppress(EOFError):
+    with progress.paused(), suppress(EOFError):
         lines.append(input("> "))
         while lines[-1].endswith("\\"):
             lines[-1] = lines[-1][:-1]

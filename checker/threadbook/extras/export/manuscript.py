@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
 from threadbook.base.markdown.names import key_of
@@ -39,6 +40,7 @@ class ExportRequest:
     force: bool = False
 
 
+@progress.step("Exporting")
 def export(workspace: Workspace, request: ExportRequest) -> tuple[Path, list[ReadersText], list[str]]:
     """Write the file. Return its location, its texts, and what the author should know about them."""
     book = workspace.working_book()

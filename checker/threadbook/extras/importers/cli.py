@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from threadbook.base import progress
 from threadbook.checks.terminal import printable
 from threadbook.cli.options import TEXT, format_option, message_option, say, say_json
 from threadbook.extras.transcripts.reader import FORMATS as TRANSCRIPT_FORMATS
@@ -112,6 +113,7 @@ def _say_report(lines: "Iterable[str]") -> None:
         say(line)
 
 
+@progress.paused()
 def _pick(candidates: "Sequence[Candidate]") -> "list[Candidate]":
     import questionary
 

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.names import key_of
 from threadbook.base.wording import abbreviated_list, count, shell_quote
@@ -188,6 +189,7 @@ class TranscriptReport:
             yield done + (f" in {count(len(self.commits), 'commit')}." if self.commits else ".") + skipped
 
 
+@progress.step("Reading transcripts")
 def import_transcripts(
     workspace: Workspace,
     path: Path,
@@ -206,7 +208,7 @@ def import_transcripts(
     is_chosen = _make_filter(workspace, path, files, source, choice, imported)
     with write_lock(workspace):
         store = TranscriptStore(workspace, workspace.working_book().config, dry_run=dry_run)
-        for file in files:
+        for file in progress.counted("Importing transcripts", files):
             name = relative_path(file, path if path.is_dir() else path.parent)
             warnings: list[str] = []
             try:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.wording import abbreviated_list, count
 from threadbook.book.contents import Book
@@ -60,6 +61,7 @@ class ImportRequest:
     dry_run: bool = False
 
 
+@progress.step("Importing notes")
 def import_notes(workspace: Workspace, request: ImportRequest) -> NotesReport:
     """Import the notes at a path, and return the report. Either all of it is committed, or none."""
     if workspace.repository is None:

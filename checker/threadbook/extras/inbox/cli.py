@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from threadbook.base import progress
 from threadbook.base.errors import NeedsApproval, ThreadbookError, Unreadable
 from threadbook.cli.options import TEXT, date_option, format_option, say, say_json
 from threadbook.extras.backends import choice
@@ -105,8 +106,10 @@ def harvest(
         reviewer = Reviewer(workspace, date)
         run = Harvest(workspace, reviewer.config, date, chosen, again, timeout)
         if transcripts == ("-",):
+            with progress.paused():
+                data = sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
             try:
-                run.run([("standard input", [passage_of(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1))])])
+                run.run([("standard input", [passage_of(data)])])
             except Unreadable as error:
                 raise ThreadbookError(f"standard input: {error.message}", error.hint) from None
         else:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import decode
 from threadbook.checks.terminal import Paint, printable
@@ -136,7 +137,9 @@ def _act(reviewer: Reviewer, preview: Preview, key: str) -> ReviewResult | Propo
             *(name for name in reviewer.config.kinds if creatable_kind(reviewer.book, name)),
         ]
         click.echo(printable(f"A record's name or path, or: {', '.join(kinds)}"))
-        if (to := input("To: ").strip()).lower() in IN_SCRATCH:
+        with progress.paused():
+            to = input("To: ").strip()
+        if to.lower() in IN_SCRATCH:
             return reviewer.keep(proposal, to.lower())
         return reviewer.redirected(proposal, to) if to else proposal
     if preview.concerns:
@@ -156,7 +159,8 @@ def _edit(reviewer: Reviewer, preview: Preview) -> Proposal:
         original = decode(
             (preview.plan.files[path] if preview.plan else edits.on_disk(reviewer.workspace, path)) or b""
         )
-    text = click.edit(original, extension=".md", require_save=False) or ""
+    with progress.paused():
+        text = click.edit(original, extension=".md", require_save=False) or ""
     if text == original or not text.strip():
         return proposal
     first, _, rest = text.strip().partition("\n")
@@ -171,6 +175,7 @@ def _edit(reviewer: Reviewer, preview: Preview) -> Proposal:
         raise
 
 
+@progress.paused()
 def _read_key(choices: dict[str, str]) -> str:
     """Wait for one of the keys. Keys typed before the question and pasted text are ignored."""
     click.echo("  ".join(choices.values()) + " ", nl=False)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.cli.options import agent_option
 
@@ -34,4 +35,5 @@ def command(agent: str | None) -> None:
         raise ThreadbookError(
             "the server needs the MCP SDK 2.4 or later, which is not installed", hint
         ) from None
-    build_server(Path.cwd(), agent).run()
+    with progress.paused():
+        build_server(Path.cwd(), agent).run()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.cli.options import TEXT, date_option, format_option, say, say_json
 
@@ -207,7 +208,8 @@ def _read_text_argument(text: str) -> str:
 
     if text != "-":
         return text
-    data = sys.stdin.buffer.read(MAX_NOTE_BYTES + 1)
+    with progress.paused():
+        data = sys.stdin.buffer.read(MAX_NOTE_BYTES + 1)
     refuse_if_too_long(data)
     try:
         return decode(data)

@@ -1,6 +1,5 @@
 """The `threadbook search` command."""
 
-import sys
 from pathlib import Path
 
 import click
@@ -63,9 +62,7 @@ def command(
     if not words:
         return
     query = Query(" ".join(words), kinds, tags, since, until, scratch or "scratch" in kinds, limit, semantic)
-    results = search(Path.cwd(), query, _show_progress)
-    if sys.stderr.isatty():
-        click.echo("\r\x1b[K", err=True, nl=False)
+    results = search(Path.cwd(), query)
     if form == "json":
         say_json({"results": [result._asdict() for result in results]})
     elif not results:
@@ -85,8 +82,3 @@ def _status_note(result: SearchResult) -> str:
     if result.not_in_force:
         return f"  ({result.not_in_force}, not in force{replacements and '; in force: '}{replacements})"
     return ""
-
-
-def _show_progress(done: int, total: int) -> None:
-    if sys.stderr.isatty():
-        click.echo(f"\r\x1b[KIndexing by meaning: {done:,} of {total:,} passages", err=True, nl=False)

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from threadbook.base import progress
 from threadbook.base.cache import code_version, digest
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.markdown.document import parse, parse_body
@@ -154,7 +155,7 @@ def update(index: sqlite3.Connection, workspace: Workspace, *, scratch: bool) ->
         index.execute("DELETE FROM files WHERE id = ?", [file])
     if workspace.objects:
         workspace.objects.prefetch([source.stamp for source in changed.values() if not source.scratch])
-    for key, source in changed.items():
+    for key, source in progress.counted("Indexing files", changed.items()):
         _index_file(index, book, key, source)
     if removed or any(not source.scratch for source in changed.values()):
         _rebuild_links(index, book)
@@ -289,6 +290,7 @@ def _passage_key(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) >> 1
 
 
+@progress.step("Indexing links")
 def _rebuild_links(index: sqlite3.Connection, book: Book) -> None:
     """Rebuild all links, since any new file or title can change where an old link leads."""
     by_key = dict(index.execute("SELECT key, id FROM files"))

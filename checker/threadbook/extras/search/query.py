@@ -4,7 +4,6 @@ import json
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Callable
 from typing import NamedTuple
 
 from threadbook.base.words import STOP_WORDS, forms_of
@@ -14,8 +13,6 @@ _MAX_TERMS = 64
 # Scripts with no spaces between words: Thai, kana and Chinese characters. Korean attaches its endings.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
 _UNSPACED_RUN = f"[{_UNSPACED}]+"
-
-Progress = Callable[[int, int], None]  # takes how many passages are done, and how many there are
 
 
 class Query(NamedTuple):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from threadbook.base import progress
 from threadbook.base.cache import Cache, digest
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.names import contains_phrase, key_of
@@ -13,7 +14,7 @@ from threadbook.base.wording import suggest
 from threadbook.base.words import STOP_WORDS
 from threadbook.extras.search import semantic
 from threadbook.extras.search.index import get_metadata, open_index, update, write_transaction
-from threadbook.extras.search.query import Progress, Query, SearchResult, query_words
+from threadbook.extras.search.query import Query, SearchResult, query_words
 from threadbook.extras.search.ranking import rank
 from threadbook.git.repository import Repository
 from threadbook.git.workspace import Workspace
@@ -32,7 +33,8 @@ _GENERIC_WORDS = frozenset(
 )
 
 
-def search(start: Path, query: Query, progress: Progress = lambda done, total: None) -> list[SearchResult]:
+@progress.step("Searching")
+def search(start: Path, query: Query) -> list[SearchResult]:
     """Search the book that contains `start`.
 
     A damaged index is rebuilt. If the index cannot be written, one is built in memory.
@@ -44,13 +46,13 @@ def search(start: Path, query: Query, progress: Progress = lambda done, total: N
     for _ in range(2 if folder else 0):  # the second attempt starts from an empty index
         assert folder
         try:
-            return _search(start, folder, query, weights, progress)
+            return _search(start, folder, query, weights)
         except TimeoutError:  # a hook's deadline: the index is not damaged
             raise
         except (sqlite3.DatabaseError, OSError):
             with suppress(OSError):
                 (folder / "words.db").unlink()
-    return _search(start, None, query, weights, progress)
+    return _search(start, None, query, weights)
 
 
 def _index_folder(repository: Repository | None, start: Path) -> Path | None:
@@ -81,7 +83,6 @@ def _search(
     folder: Path | None,
     query: Query,
     weights: Path | None,
-    progress: Progress,
 ) -> list[SearchResult]:
     with open_index(folder / "words.db" if folder else None) as index:
         with Workspace(start) as workspace, write_transaction(index):
@@ -93,7 +94,7 @@ def _search(
 
         from threadbook.extras.search.vectors import by_meaning  # needs the extra `semantic`
 
-        return rank(index, query, partial(by_meaning, index, folder, weights, query.text, progress=progress))
+        return rank(index, query, partial(by_meaning, index, folder, weights, query.text))
 
 
 def _resolve_kind(name: str, kinds: list[str]) -> str:

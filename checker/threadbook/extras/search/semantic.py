@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 
 _HUB_NAME = "Xenova/all-MiniLM-L6-v2"
@@ -50,8 +51,9 @@ def fetch_model() -> Path:
     folder = model_folder()
     try:
         if weights_in(folder) is None:
-            for name in _MODEL_FILES:
-                hf_hub_download(_HUB_NAME, name, local_dir=folder)
+            with progress.paused():  # the hub's client shows its own progress
+                for name in _MODEL_FILES:
+                    hf_hub_download(_HUB_NAME, name, local_dir=folder)
     except Exception as error:  # the hub's client raises the errors of whichever HTTP library it uses
         hint = f"Try again, or name a folder with {' and '.join(_MODEL_FILES)} in THREADBOOK_SEARCH_MODEL."
         cause = str(error).partition("\n")[0]

@@ -10,9 +10,10 @@ from pathlib import Path
 import apsw
 import sqlite_vec
 
+from threadbook.base import progress
 from threadbook.base.cache import digest
 from threadbook.extras.search.index import get_metadata
-from threadbook.extras.search.query import ChannelScore, Progress
+from threadbook.extras.search.query import ChannelScore
 from threadbook.extras.search.semantic import Model
 
 _MAX_NEAREST = 1000
@@ -22,7 +23,7 @@ _BATCH_SIZE = 32
 
 
 def by_meaning(
-    index: sqlite3.Connection, folder: Path | None, weights: Path, text: str, allowed: str, progress: Progress
+    index: sqlite3.Connection, folder: Path | None, weights: Path, text: str, allowed: str
 ) -> dict[int, ChannelScore]:
     """Score units by the cosine between their passages and the query.
 
@@ -33,12 +34,12 @@ def by_meaning(
         folder / f"vectors-{digest(str(weights), stat.st_size, stat.st_mtime_ns)[:8]}.db" if folder else None
     )
     try:
-        nearest = _nearest(index, path, _load_model(weights), text, allowed, progress)
+        nearest = _nearest(index, path, _load_model(weights), text, allowed)
     except apsw.Error:  # damaged, full or read-only
         if path:
             with suppress(OSError):
                 path.unlink()
-        nearest = _nearest(index, None, _load_model(weights), text, allowed, progress)
+        nearest = _nearest(index, None, _load_model(weights), text, allowed)
     rows = index.execute(
         "SELECT unit, id, key FROM passages WHERE key IN (SELECT value FROM json_each(?))"
         f" {allowed and 'AND unit ' + allowed} ORDER BY id",
@@ -74,7 +75,7 @@ def _load_model(weights: Path) -> Model:
 
 
 def _nearest(
-    index: sqlite3.Connection, path: Path | None, model: Model, text: str, allowed: str, progress: Progress
+    index: sqlite3.Connection, path: Path | None, model: Model, text: str, allowed: str
 ) -> dict[int, float]:
     """Return the cosines of the passages nearest to `text`, by passage key."""
     # Through APSW, since many builds of Python's own sqlite3 cannot load an extension.
@@ -86,7 +87,7 @@ def _nearest(
         store.execute("CREATE TABLE IF NOT EXISTS edition (name TEXT)")
         edition = get_metadata(index, "edition") or ""
         if list(store.execute("SELECT name FROM edition")) != [(edition,)]:
-            _update_vectors(index, store, model, progress)
+            _update_vectors(index, store, model)
             store.execute("DELETE FROM edition; INSERT INTO edition VALUES (?)", [edition])
         keys = (
             [key for (key,) in index.execute(f"SELECT key FROM passages WHERE unit {allowed}")]
@@ -102,9 +103,7 @@ def _nearest(
         return dict(rows)
 
 
-def _update_vectors(
-    index: sqlite3.Connection, store: apsw.Connection, model: Model, progress: Progress
-) -> None:
+def _update_vectors(index: sqlite3.Connection, store: apsw.Connection, model: Model) -> None:
     """Compute the missing vectors. Each batch is committed, so an interrupted run keeps its work."""
     stored = {key for (key,) in store.execute("SELECT key FROM vectors")}
     # A heading or a label is too short to mean anything by itself.
@@ -112,9 +111,10 @@ def _update_vectors(
     with store:
         store.executemany("DELETE FROM vectors WHERE key = ?", [[key] for key in stored - wanted.keys()])
     missing = sorted(wanted.keys() - stored, key=lambda key: (len(wanted[key]), key))
-    for start in range(0, len(missing), _BATCH_SIZE):
-        progress(start, len(missing))
-        keys = missing[start : start + _BATCH_SIZE]
-        rows = list(zip(keys, model.vectors([wanted[key] for key in keys]), strict=True))
-        with store:
-            store.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+    with progress.step("Indexing passages by meaning", len(missing)) as step:
+        for start in range(0, len(missing), _BATCH_SIZE):
+            keys = missing[start : start + _BATCH_SIZE]
+            rows = list(zip(keys, model.vectors([wanted[key] for key in keys]), strict=True))
+            with store:
+                store.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+            step.done += len(keys)

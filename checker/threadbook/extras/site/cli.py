@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from threadbook.base import progress
 from threadbook.cli.options import TEXT, say
 from threadbook.git.workspace import Workspace
 
@@ -45,5 +46,6 @@ def command(output: Path | None, person: str | None, until: str | None, show: bo
     say(str(page.file))
     for note in page.notes:
         say(note, aside=True)
-    if show and not webbrowser.open(page.file.as_uri()):
-        say("No browser could be started. Open that file in one yourself.", aside=True)
+    with progress.paused():  # the browser may be one that runs in the terminal
+        if show and not webbrowser.open(page.file.as_uri()):
+            say("No browser could be started. Open that file in one yourself.", aside=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from threadbook.base import progress
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.document import parse, parse_body
 from threadbook.base.markdown.names import key_of
@@ -127,7 +128,8 @@ def record_changes(slider: Slider, kind: str) -> Iterator[RecordChange]:
             if record := book.readable(path):
                 yield RecordChange(path, range(slider.last + 1), None, record, False)
         return
-    for path, positions, (old, new), is_merge in reversed(list(_changes(slider, kind))):
+    oldest_first = list(_changes(slider, kind))[::-1]
+    for path, positions, (old, new), is_merge in progress.counted("Reading old versions", oldest_first):
         before, after = _without_shared(_version_text(slider, old), _version_text(slider, new))
         yield RecordChange(
             path,

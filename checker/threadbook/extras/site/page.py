@@ -12,6 +12,7 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.files import replace_file
 from threadbook.base.markdown.document import parse_body
@@ -59,6 +60,7 @@ class WrittenSite(NamedTuple):
     notes: list[str]
 
 
+@progress.step("Building the page")
 def write_site(
     workspace: Workspace, output: Path | None = None, person: str | None = None, until: str | None = None
 ) -> WrittenSite:

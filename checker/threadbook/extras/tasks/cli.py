@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.cli.options import TEXT, agent_option, format_option, say, say_json
 from threadbook.extras.clients.adapter import headless_clients
@@ -150,7 +151,8 @@ def approve(name: str, verify: str | None, yes: bool, form: str) -> None:
             else "It has no verifying command.",
             aside=True,
         )
-        click.confirm("Let the heartbeat do this unattended?", abort=True, err=True)
+        with progress.paused():
+            click.confirm("Let the heartbeat do this unattended?", abort=True, err=True)
         name, seen = task.id, task.fingerprint
     task = _apply("Approved", form, lambda manager: manager.approve(name, verify, seen))
     for line in task.lines if form == "text" and seen is None else ():

@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from threadbook.base import progress
 from threadbook.base.clients import clients_with_hooks
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
@@ -203,6 +204,7 @@ def _unsafe_to_commit(before: Book, after: Book, paths: list[str]) -> Iterator[s
                     yield f"{path}:{hit.line} holds what looks like {hit.label}"
 
 
+@progress.step("Running the task's command")
 def _run_shell(command: str, folder: Path, text: str) -> tuple[int, str]:
     """Run a shell command, and return its exit status and the end of its output.
 
