@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import click
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.text import to_text
 from threadbook.base.wording import count, shell_quote, suggest
 from threadbook.book.contents import Book
 from threadbook.checks import reports
-from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import Report, audit, check_edit, open_context
 from threadbook.checks.registry import Rule, all_rules
 from threadbook.checks.reports import dumps
-from threadbook.checks.terminal import Paint, is_terminal, printable
+from threadbook.checks.terminal import Paint, printable
 from threadbook.cli.options import format_option, range_options, say
 from threadbook.git.commit import CommitMessage, read_message_file
 from threadbook.git.hooks import remember_book_paths
@@ -116,7 +116,7 @@ def run_check(options: CheckOptions) -> tuple[str, int]:
             workspace.start_listing(staged=scope.staged)
             all_rules()  # imports them meanwhile
         context = open_context(workspace, scope)
-        report = replace(_audit_with_progress(context), strict=options.strict)
+        report = replace(audit(context), strict=options.strict)
         if options.ci:
             report = _with_earlier_errors(workspace, scope, report)
         status = 0 if report.ok else 1
@@ -145,8 +145,10 @@ def check_push(remote: str) -> int:
     repository = Repository.find(Path.cwd())
     if repository is None:
         raise ThreadbookError("--push needs a git repository, and there is none", "Run it from a git hook.")
+    with progress.paused():
+        updates = parse_updates(to_text(sys.stdin.buffer.read()))
     status, paint = 0, Paint(sys.stdout)
-    for ref, root, report in audit_push(repository, remote, parse_updates(to_text(sys.stdin.buffer.read()))):
+    for ref, root, report in audit_push(repository, remote, updates):
         for finding in report.findings:
             click.echo("\n".join([*reports.render_finding(finding, paint), ""]))
         if not report.errors:
@@ -219,20 +221,6 @@ def _render_data(form: str, report: Report, book: Book) -> str:
     if form == "sarif":
         return ci_reports.render_sarif(report, book)
     return ci_reports.render_junit(report, book.config, strict=report.strict)
-
-
-def _audit_with_progress(context: RuleContext) -> Report:
-    if not is_terminal(sys.stderr):
-        return audit(context)
-
-    def show(subject: str) -> None:
-        sys.stderr.write(f"\r\x1b[K{subject and f'Checking {subject} ...'}")
-        sys.stderr.flush()
-
-    try:
-        return audit(context, show)
-    finally:
-        show("")
 
 
 @click.command("explain")
