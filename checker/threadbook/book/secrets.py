@@ -5,15 +5,16 @@ Only the files that hold one are read each time. The cache lists the others, and
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from threadbook.base.cache import digest
 from threadbook.base.errors import ThreadbookError
+from threadbook.book.clean_windows import cached_scan
 from threadbook.book.contents import MAX_RECORD_BYTES, Book
 from threadbook.book.file_cache import FileCache
 from threadbook.book.pending_files import is_outside_note, is_text_note, not_of_software
-from threadbook.book.snapshot import chunks_of
+from threadbook.book.snapshot import chunks_of, files_at
 from threadbook.book.waivers import Waivers, files_waived_for, load_waivers
-from threadbook.scan.files import scan_file
 from threadbook.scan.hits import Hit
 from threadbook.scan.mask import KnownSecrets, use_known_secrets
 
@@ -99,14 +100,18 @@ def _outside_notes(book: Book) -> list[str]:
         if cache:
             cache.table(_OUTSIDE_NOTES).clear()
             cache.add(_OUTSIDE_NOTES, key, row)
-    return [outside[index] for index in row if is_text_note(book.snapshot, outside[index])]
+    listed = [outside[index] for index in row]
+    if folders := {path[: path.find("/") + 1] for path in listed} - {""}:
+        # Listing folders gets their files' ids at once, which is several times faster than asking for each.
+        book.snapshot.paths(lambda folder: folder[: folder.find("/") + 1] in folders)
+    return [path for path in listed if is_text_note(book.snapshot, path)]
 
 
 def _hits(book: Book) -> Iterator[tuple[str, Hit]]:
     snapshot, cache = book.snapshot, book.file_cache
     clean = cache.table(_CLEAN_BLOBS) if cache else {}
     paths = [*book.uncached_files, *_outside_notes(book)]
-    files = {path: file for path in paths if (file := snapshot.stat(path)) and file.mode == "file"}
+    files = {path: file for path, file in files_at(snapshot, paths).items() if file.mode == "file"}
     for path, file in files.items():
         if file.blob in clean or book.cached_row(path):
             continue
@@ -114,7 +119,7 @@ def _hits(book: Book) -> Iterator[tuple[str, Hit]]:
             is_stored = cache is not None and file.blob not in cache.unstored
             if not is_stored and snapshot.size(path) > MAX_RECORD_BYTES:
                 continue  # every command would read it anew
-            hits = scan_file(chunks_of(snapshot, path)).hits
+            hits = cached_scan(cache, file.blob, partial(chunks_of, snapshot, path)).hits
             yield from ((path, hit) for hit in hits)
             if cache and not hits and file.blob not in cache.unstored:
                 cache.add(_CLEAN_BLOBS, file.blob, ())

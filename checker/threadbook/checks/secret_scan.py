@@ -6,18 +6,23 @@ from typing import TYPE_CHECKING
 
 from threadbook.base.errors import Unreadable
 from threadbook.base.wording import abbreviated_list
+from threadbook.book.clean_windows import cached_scan
 from threadbook.book.config import BASELINE_NAME, ConfigError
 from threadbook.book.contents import Book
+from threadbook.book.file_cache import Row
 from threadbook.book.snapshot import Snapshot, chunks_of
 from threadbook.git.objects import Objects
 from threadbook.git.timeline import Timeline
-from threadbook.scan.files import FileScan, scan_file
+from threadbook.scan.files import FileScan
 from threadbook.scan.hits import Hit
 
 if TYPE_CHECKING:
     from threadbook.scan.allowlist import Baseline
 
 MAX_BASELINE_BYTES = 16 << 20
+
+_CLEAN_OLD_BLOBS = "clean-old-blobs"
+_MAX_OLD_BLOBS = 50_000
 
 
 def read_baselines(snapshot: Snapshot, root: str) -> dict[str, "Baseline"]:
@@ -52,7 +57,9 @@ class Scanner:
         if file is None or file.mode != "file":
             return FileScan([], [])
         if file.blob not in self._scans:
-            self._scans[file.blob] = scan_file(chunks_of(snapshot, path))
+            self._scans[file.blob] = cached_scan(
+                self.book.file_cache, file.blob, partial(chunks_of, snapshot, path)
+            )
         return self._scans[file.blob]
 
     def in_file(self, path: str, snapshot: Snapshot | None = None) -> list[Hit]:
@@ -61,11 +68,21 @@ class Scanner:
         return [] if file and file.blob in self._trusted else self.scan(path, snapshot).hits
 
     def in_blob(self, objects: Objects, blob: str) -> list[Hit]:
-        if blob in self._trusted:
+        if blob in self._trusted or blob in self._clean_old_blobs:
             return []
         if blob not in self._scans:
-            self._scans[blob] = scan_file(objects.chunks(blob))
-        return self._scans[blob].hits
+            self._scans[blob] = cached_scan(self.book.file_cache, blob, partial(objects.chunks, blob))
+        hits, cache = self._scans[blob].hits, self.book.file_cache
+        # A commit with a finding is read by every check. The first check reads all commits, and stores none.
+        if cache and self.timeline and self.timeline.unread and not hits and blob not in cache.unstored:
+            if len(self._clean_old_blobs) >= _MAX_OLD_BLOBS:
+                self._clean_old_blobs.clear()
+            cache.add(_CLEAN_OLD_BLOBS, blob, ())
+        return hits
+
+    @cached_property
+    def _clean_old_blobs(self) -> dict[str, Row]:
+        return self.book.file_cache.table(_CLEAN_OLD_BLOBS) if self.book.file_cache else {}
 
     def scan_old_versions(self) -> None:
         """Scan ahead of time what the checked commits wrote, and the book no longer has."""
@@ -87,7 +104,7 @@ class Scanner:
                     yield self.timeline.objects.longest_version(file.blob)
 
     def has_seen(self, blob: str) -> bool:
-        return blob in self._scans or blob in self._trusted
+        return blob in self._scans or blob in self._trusted or blob in self._clean_old_blobs
 
     def trust_cached(self) -> None:
         """Skip the files that are in the cache from now on. A file with a credential is never cached."""

@@ -20,7 +20,7 @@ from threadbook.base.text import canonical_chunks
 from threadbook.book.contents import Book
 from threadbook.book.file_cache import Row
 from threadbook.book.pending_files import is_outside_note
-from threadbook.book.snapshot import File, chunks_of, paths_to_compare
+from threadbook.book.snapshot import File, chunks_of, files_at, paths_to_compare
 from threadbook.git.history import Memo
 from threadbook.git.log import read_changes, rows_of_history
 from threadbook.git.objects import Objects
@@ -70,23 +70,24 @@ def _before_changes(objects: Objects, book: Book, memo: Memo) -> Iterator[tuple[
     """Yield the path, the blob and the commit of HEAD's version of each changed file, unless it is clean."""
     head = Revision(objects, objects.repository.head or "")
     committed = book.at(head)
-    for path in sorted(paths_to_compare(head, book.snapshot)):
-        if not _is_scanned(book, path):
-            continue
+    changed = [path for path in sorted(paths_to_compare(head, book.snapshot)) if _is_scanned(book, path)]
+    files = files_at(book.snapshot, changed)
+    for path in changed:
         if (blobs := memo.get(head.commit, path)) is None:
-            file = head.stat(path)
-            may_hold_secret = file and file.mode == "file" and not committed.cached_row(path)
-            blobs = memo.put((file.blob,) if file and may_hold_secret else (), head.commit, path)
-        yield from (
-            (path, blob, head.commit) for blob in blobs if not _only_grew(objects, book, path, blob, memo)
-        )
+            old = head.stat(path)
+            may_hold_secret = old and old.mode == "file" and not committed.cached_row(path)
+            blobs = memo.put((old.blob,) if old and may_hold_secret else (), head.commit, path)
+        for blob in blobs:
+            if not (_still_holds(objects, book, path, files.get(path), blob, memo)):
+                yield path, blob, head.commit
 
 
-def _only_grew(objects: Objects, book: Book, path: str, old: str, memo: Memo) -> bool:
+def _still_holds(objects: Objects, book: Book, path: str, file: File | None, old: str, memo: Memo) -> bool:
     """Return whether a file still begins with all lines of the blob `old`. A scan would take far longer."""
-    file = book.snapshot.stat(path)
     if file is None or file.mode != "file":
         return False
+    if file.blob == old:
+        return True
     if (answer := memo.get(old, file.blob)) is None:
         boundary = objects.boundary_after(old, chunks_of(book.snapshot, path)) or b""
         answer = memo.put((boundary.startswith(b"\n"),), old, file.blob)

@@ -63,8 +63,14 @@ class FileScan(NamedTuple):
     binary: bool = False
 
 
-def scan_file(chunks: Iterable[bytes]) -> FileScan:
-    """Return the credentials in a file and in the files inside it, and what could not be read."""
+def scan_file(
+    chunks: Iterable[bytes],
+    own_hits: Callable[[Window, Callable[[bytes], list[Hit]]], list[Hit]] = Window.own_hits,
+) -> FileScan:
+    """Return the credentials in a file and in the files inside it, and what could not be read.
+
+    `own_hits` scans one window, and may take its answer from a cache.
+    """
     own: list[Hit] = []
     inner: list[Hit] = []
     binary = False
@@ -72,7 +78,7 @@ def scan_file(chunks: Iterable[bytes]) -> FileScan:
     def scan(name: str, text: Iterable[bytes]) -> None:
         nonlocal binary
         for window in windows(text):
-            hits = window.own_hits(find_secrets)
+            hits = own_hits(window, find_secrets)
             if name:
                 inner.extend(hit._replace(inside=name, start=0, end=0) for hit in hits)
             else:

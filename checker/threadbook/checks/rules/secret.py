@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from threadbook.base.text import canonical_chunks, to_bytes
 from threadbook.base.wording import shell_quote
+from threadbook.book.clean_windows import cached_hits
+from threadbook.book.file_cache import FileCache
 from threadbook.book.pending_files import is_outside_note
 from threadbook.book.snapshot import chunks_of
 from threadbook.book.waivers import files_waived_for, load_waivers
@@ -340,7 +342,7 @@ def privacy_personal(context: RuleContext) -> Iterator[Finding]:
             continue
         secrets = [secret for secret in context.scanner.in_file(path) if not secret.inside]
         seen = set()
-        for hit in _hits_in_text(chunks_of(snapshot, path), find_personal):
+        for hit in _hits_in_text(chunks_of(snapshot, path), find_personal, context.book.file_cache):
             contact = hit.kind in CONTACT_KINDS
             if hit.digest in seen or (contact and kind.is_a("person")):
                 continue
@@ -354,9 +356,11 @@ def privacy_personal(context: RuleContext) -> Iterator[Finding]:
             yield Finding(path, f"this looks like {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
 
 
-def _hits_in_text(chunks: Iterable[bytes], find: Callable[[bytes], list[Hit]]) -> Iterator[Hit]:
+def _hits_in_text(
+    chunks: Iterable[bytes], find: Callable[[bytes], list[Hit]], cache: FileCache | None = None
+) -> Iterator[Hit]:
     """Yield what `find` finds in a file of any size, and nothing for a binary file."""
     for window in windows(chunks):
         if window.binary:
             return
-        yield from window.own_hits(find)
+        yield from cached_hits(cache, window, find)
