@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
+from threadbook.base import progress
 from threadbook.base.cache import digest
 from threadbook.base.errors import ThreadbookError
 from threadbook.book.clean_windows import cached_scan
@@ -112,7 +113,7 @@ def _hits(book: Book) -> Iterator[tuple[str, Hit]]:
     clean = cache.table(_CLEAN_BLOBS) if cache else {}
     paths = [*book.uncached_files, *_outside_notes(book)]
     files = {path: file for path, file in files_at(snapshot, paths).items() if file.mode == "file"}
-    for path, file in files.items():
+    for path, file in progress.counted("Scanning files for secrets", files.items()):
         if file.blob in clean or book.cached_row(path):
             continue
         with suppress(ThreadbookError, OSError):  # the command may have moved it since

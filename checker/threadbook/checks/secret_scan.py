@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from threadbook.base import progress
 from threadbook.base.errors import Unreadable
 from threadbook.base.wording import abbreviated_list
 from threadbook.book.clean_windows import cached_scan
@@ -92,7 +93,7 @@ class Scanner:
         current = {file.blob for file in map(snapshot.stat, self.book.files) if file}
         old = [blob for blob in self.written_blobs() if blob not in current]
         objects.prefetch(old)
-        for blob in old:
+        for blob in progress.counted("Scanning old versions for secrets", old):
             self.in_blob(objects, blob)
 
     def written_blobs(self) -> Iterator[str]:

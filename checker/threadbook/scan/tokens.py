@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
 from threadbook.scan.values import rare_pairs
@@ -187,6 +188,7 @@ def fetch_vocabulary(name: str, timeout: float = 30, url: str | None = None) -> 
     return path
 
 
+@progress.step("Downloading the vocabulary")
 def _download(url: str, timeout: float, hint: str) -> bytes:
     # These are slow to import, and only this download needs them.
     from http.client import HTTPException

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.base.files import replace_file
 from threadbook.base.patterns import lazy_pattern
@@ -139,6 +140,7 @@ class Redaction:
     written: list[str] = field(default_factory=list)
 
 
+@progress.step("Looking for what to redact")
 def redact(
     workspace: Workspace,
     targets: Sequence[str],
@@ -408,7 +410,7 @@ def _redacted(
     files, timeline = {}, context.timeline
     parents = [timeline.revision(commit) for commit in timeline.parents] if timeline else []
     protected = timeline.revision(timeline.protected) if timeline and timeline.protected else None
-    for path in _searched_files(context):
+    for path in progress.counted("Redacting files", _searched_files(context)):
         file, find = context.book.snapshot.stat(path), finder(path)
         if not (file and find):
             continue

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.splice import escape_inline, one_line
 from threadbook.base.patterns import lazy_pattern
@@ -287,6 +288,7 @@ class SaveResult:
         }
 
 
+@progress.step("Saving")
 def save(workspace: Workspace, request: SaveRequest) -> SaveResult:
     """Check the book as it will be after the save and, if that finds no error, log the session and commit."""
     if workspace.repository is None or workspace.objects is None:
