@@ -13,10 +13,10 @@ from __future__ import annotations
 import os
 import sys
 import time
+from _thread import RLock, start_new_thread
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import cycle
-from threading import RLock, Thread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -197,7 +197,7 @@ def _start(steps: list[Step]) -> None:
     global _line
     _line = _Line(steps)
     sys.stdout, sys.stderr = (stream and _ErasingStream(stream, _line) for stream in _line.streams)
-    Thread(target=_line.update_until_stopped, daemon=True).start()
+    start_new_thread(_line.update_until_stopped, ())  # `Thread.start` would wait for the thread to run
 
 
 def _stop() -> None:

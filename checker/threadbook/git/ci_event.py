@@ -11,7 +11,6 @@ from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.patterns import lazy_pattern
 from threadbook.git.objects import Objects
-from threadbook.git.prompts import download_may_prompt
 from threadbook.git.repository import GitError, Repository
 from threadbook.git.timeline import PastConfigs, Scope
 
@@ -183,7 +182,7 @@ def _old_tip(event: CiEvent, repository: Repository) -> str:
     name, details = event.start, ""
     if not repository.commit_id(name):
         try:
-            with progress.step("Fetching", may_prompt=lambda: download_may_prompt(repository, "origin")):
+            with progress.step("Fetching", may_prompt=lambda: repository.fetch_may_prompt("origin")):
                 repository.run("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", name)
         except GitError as error:
             details = "\n" + error.message

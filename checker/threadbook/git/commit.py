@@ -15,7 +15,6 @@ from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.patterns import lazy_pattern
 from threadbook.base.text import canonical, to_bytes, to_text
-from threadbook.git.prompts import commit_may_prompt
 from threadbook.git.repository import GitError, Repository, git_program
 from threadbook.git.snapshots import staged_paths
 
@@ -114,6 +113,17 @@ def stage_bytes(repository: Repository, files: Mapping[str, bytes]) -> None:
         blob = repository.run("hash-object", "-w", "--stdin", feed=data).decode().strip()
         entries[path] = f"{(entries[path] or '100644').split()[0]} {blob}"
     set_entries(repository, entries)
+
+
+def commit_may_prompt(repository: Repository) -> bool:
+    """Return whether commits are signed, which may need a passphrase, or a hook opens the terminal."""
+    if repository.try_run("config", "--type=bool", "commit.gpgSign") == "true":
+        return True
+    configured = repository.try_run("config", "--type=path", "--get-all", "core.hooksPath") or ""
+    folders = [str(repository.common_dir / "hooks"), ".husky", *configured.splitlines()]
+    names = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+    hooks = (repository.top / folder / name for folder in folders for name in names)
+    return any(hook.is_file() and b"/dev/tty" in hook.read_bytes() for hook in hooks)
 
 
 def commit_staged(repository: Repository, paths: Sequence[str], message: str, folder: Path) -> str | None:

@@ -12,7 +12,6 @@ from threadbook.base.text import to_bytes
 from threadbook.book.config import CONFIG_NAME
 from threadbook.git.commit import set_entries
 from threadbook.git.log import CommitAndParents
-from threadbook.git.prompts import download_may_prompt
 from threadbook.git.repository import Repository
 
 _CONFIGS = (f":(glob)**/{CONFIG_NAME}", ":(glob,exclude)**/.*/workflows/*", ":(exclude).gitlab/")
@@ -100,7 +99,7 @@ def is_ancestor(repository: Repository, older: str, newer: str) -> bool:
 def fetch_commit(repository: Repository, remote: str, commit: str) -> str | None:
     """Fetch a commit without moving a ref, since that would defeat --force-with-lease."""
     options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--refmap=")
-    with progress.step("Fetching", may_prompt=lambda: download_may_prompt(repository, remote)):
+    with progress.step("Fetching", may_prompt=lambda: repository.fetch_may_prompt(remote)):
         repository.try_run("fetch", *options, "--", remote, commit)
     return repository.commit_id(commit)
 

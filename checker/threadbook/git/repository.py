@@ -157,6 +157,11 @@ class Repository:
     def setting(self, name: str) -> str | None:
         return self.try_run("config", "--get", name)
 
+    def fetch_may_prompt(self, remote: str) -> bool:
+        """Return whether a remote or a URL is reached without HTTP, since ssh may ask for a passphrase."""
+        url = self.try_run("ls-remote", "--get-url", "--", remote) or ""
+        return not url.startswith(("https://", "http://"))
+
     def branch(self) -> str | None:
         """Return the current branch, or None if HEAD is detached."""
         ref = self.try_run("symbolic-ref", "--quiet", "HEAD")  # `--short` differs if a tag has the same name

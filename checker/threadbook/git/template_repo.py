@@ -10,7 +10,6 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.patterns import lazy_pattern
 from threadbook.book.snapshot import on_disk
 from threadbook.git.objects import Objects
-from threadbook.git.prompts import download_may_prompt
 from threadbook.git.repository import git_in
 
 TEMPLATE_PARTS = ("copier.yml", "template", "schemas")
@@ -44,7 +43,7 @@ class TemplateRepo:
     def fetched(cls, url: str, into: Path) -> "TemplateRepo":
         """Clone the repository at `url` into a new folder."""
         git = git_in(into.parent)
-        with progress.step("Fetching the template", may_prompt=lambda: download_may_prompt(git, url)):
+        with progress.step("Fetching the template", may_prompt=lambda: git.fetch_may_prompt(url)):
             git.run("clone", "--quiet", "--bare", "--", url, into.name)
         return cls(into)
 
