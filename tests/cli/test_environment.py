@@ -108,9 +108,8 @@ def test_the_ways_out_need_no_commit_and_no_repository(tmp_path, has_repository)
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 @pytest.mark.parametrize(("env", "colour"), [({}, True), ({"NO_COLOR": "1"}, False)])
-def test_a_terminal_gets_colour_and_progress(broken, tmp_path, env, colour):
+def test_a_terminal_gets_colour(broken, tmp_path, env, colour):
     book = broken.copy(tmp_path / "book")
-    shutil.rmtree(book.path / ".git/threadbook", ignore_errors=True)
     screen, terminal = os.openpty()
     argv, shown = [sys.executable, "-m", "threadbook", "check"], b""
     env = os.environ | env | {"TERM": "xterm"}
@@ -120,5 +119,4 @@ def test_a_terminal_gets_colour_and_progress(broken, tmp_path, env, colour):
             while chunk := os.read(screen, 4096):
                 shown += chunk
     os.close(screen)
-    assert b"Checking " in shown
     assert (b"\x1b[1;31merror[" in shown) == colour

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+from threadbook.base import progress
 from threadbook.base.wording import shell_quote
 from threadbook.book.config import SEVERITIES
 from threadbook.book.contents import Book
@@ -15,7 +16,7 @@ from threadbook.checks.bootstrap import downgrade_adopted, without_repeats
 from threadbook.checks.commit_cache import skipping_passed_commits
 from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
-from threadbook.checks.per_file import Progress, raw_findings, share_files, workers_for
+from threadbook.checks.per_file import raw_findings, share_files, workers_for
 from threadbook.checks.registry import Rule, all_rules
 from threadbook.checks.secret_scan import read_baselines
 from threadbook.git.history import is_partial_clone
@@ -83,10 +84,11 @@ def open_context(workspace: Workspace, scope: Scope, book: Book | None = None) -
     return RuleContext(book, Timeline(workspace.objects, book, scope) if workspace.objects else None)
 
 
-def audit(context: RuleContext, progress: Progress | None = None) -> Report:
-    """Run every rule and return the report. `progress` is told what is being checked."""
+@progress.step("Checking the book")
+def audit(context: RuleContext) -> Report:
+    """Run every rule and return the report."""
     try:
-        return _audit(context, progress)
+        return _audit(context)
     except GitError:
         timeline = context.timeline
         if not timeline or timeline.scope.staged or timeline.scope.is_push:
@@ -95,24 +97,25 @@ def audit(context: RuleContext, progress: Progress | None = None) -> Report:
             raise
     # Nothing is fetched. The files can still be checked, and `history-incomplete` says what was not.
     scope = Scope(base=timeline.repository.head, lacks_objects=True)
-    return _audit(RuleContext(context.book, Timeline(timeline.objects, context.book, scope)), progress)
+    return _audit(RuleContext(context.book, Timeline(timeline.objects, context.book, scope)))
 
 
-def _audit(context: RuleContext, progress: Progress | None) -> Report:
+def _audit(context: RuleContext) -> Report:
     # Broken settings stop the check, even if no finding would need them.
     waivers = load_waivers(context.book.snapshot, context.config.root)
     read_baselines(context.book.snapshot, context.config.root)
     of_history = [rule for rule in all_rules().values() if rule.reads == "steps"]
     others = [rule for rule in all_rules().values() if rule.reads != "steps"]
     with workers_for(context) as workers, skipping_passed_commits(context):
-        findings = _run(context, of_history, progress)
+        findings = _run(context, of_history)
         if workers:
             context.scanner.scan_old_versions()
-            share_files(context, workers, progress)
-        findings = _downgraded(context, findings + _run(context, others, progress))
+            share_files(context, workers)
+        findings = _downgraded(context, findings + _run(context, others))
     return _report(context, _downgrade_preexisting(context, findings), waivers)
 
 
+@progress.step("Checking the changes")
 def check_edit(
     after: RuleContext,
     before: Book | None = None,
@@ -171,15 +174,13 @@ def _rules_of(findings: Iterable[Finding]) -> list[Rule]:
 # Running the rules
 
 
-def _run(context: RuleContext, rules: Iterable[Rule], progress: Progress | None = None) -> list[Finding]:
+def _run(context: RuleContext, rules: Collection[Rule]) -> list[Finding]:
     """Return each finding once, with its rule and its severity filled in."""
     by_id: dict[object, Finding] = {}
-    for rule in rules:
+    for rule in progress.counted("Running rules", rules):
         configured = rule.severity(context.config)
         if configured == "off" and rule.reads != "steps":
             continue
-        if progress:
-            progress(rule.id)
         # Nobody edits the kept copy of a revised text, and its links were written for another folder.
         skips_earlier_versions = not (rule.checks_earlier_versions or rule.reads == "steps")
         for finding in raw_findings(context, rule):

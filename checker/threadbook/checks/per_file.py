@@ -3,12 +3,13 @@
 import gc
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.book.kinds import fold
 from threadbook.book.pending_files import is_outside_note
@@ -21,8 +22,6 @@ from threadbook.git.repository import GitError
 from threadbook.git.snapshots import Index, WorkingTree
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Workspace
-
-Progress = Callable[[str], None]  # is told what is being checked
 
 
 def raw_findings(context: RuleContext, rule: Rule) -> Iterable[Finding]:
@@ -80,7 +79,7 @@ def run_file_rules(context: RuleContext) -> dict[str, list[Finding]]:
     unchecked = [path for path in dict.fromkeys(paths) if path not in cached]
     context.prefetch(unchecked)
     try:
-        for path in unchecked:
+        for path in progress.counted("Checking files", unchecked):
             context.only = (path,)
             is_outside = is_outside_note(config, path) and fold(path) not in config.folders
             in_file = [
@@ -116,12 +115,10 @@ def workers_for(context: RuleContext) -> AbstractContextManager[Workers | None]:
     return Workers(folder, timeline.scope.staged, paths, book.file_cache)
 
 
-def share_files(context: RuleContext, workers: Workers, progress: Progress | None) -> None:
+def share_files(context: RuleContext, workers: Workers) -> None:
     """Fill the cache with the findings of the files that the workers have not reached."""
     try:
-        for share_done, batch in workers.unfinished():
-            if progress:
-                progress(f"files ({share_done:.0%})")
+        for batch in workers.unfinished():
             context.only = batch
             run_file_rules(context)
     finally:

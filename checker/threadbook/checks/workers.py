@@ -16,6 +16,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import IO, Self
 
+from threadbook.base import progress
 from threadbook.book.file_cache import FileCache, Row
 
 MIN_FILES = 400  # for each worker, since starting one takes as long as checking 150 files
@@ -48,18 +49,20 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def unfinished(self) -> Iterator[tuple[float, Batch]]:
-        """Yield the share that is done, and the next batch that no worker has. Their rows join the cache."""
+    def unfinished(self) -> Iterator[Batch]:
+        """Yield the next batch that no worker has finished. The rows of those that one has join the cache."""
         done: set[Batch] = set()
-        for batch in self._batches:
-            while not self._results.empty():
-                finished, rows = self._results.get()
-                done.add(finished)
-                for row in rows:
-                    self._cache.add(*row)
-            if batch not in done:
-                yield len(done) / len(self._batches), batch
-                done.add(batch)
+        with progress.step("Checking files", sum(map(len, self._batches))) as step:
+            for batch in self._batches:
+                while not self._results.empty():
+                    finished, rows = self._results.get()
+                    done.add(finished)
+                    for row in rows:
+                        self._cache.add(*row)
+                if batch not in done:
+                    step.done = sum(map(len, done))
+                    yield batch
+                    done.add(batch)
         self._cleanup.close()
 
     def _start(self, job: Job) -> None:

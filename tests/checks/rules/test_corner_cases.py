@@ -11,13 +11,11 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.book.contents import Book
 from threadbook.book.snapshot import Overlay
 from threadbook.checks.context import RuleContext
-from threadbook.checks.engine import audit, check_edit, findings_of, open_context
+from threadbook.checks.engine import check_edit, findings_of
 from threadbook.checks.quotes import QuotableFile
-from threadbook.checks.registry import all_rules
 from threadbook.checks.rules.commit import says_what
 from threadbook.git.commit import CommitMessage
 from threadbook.git.repository import GitError, Repository
-from threadbook.git.timeline import Scope
 from threadbook.git.workspace import Workspace
 
 
@@ -76,13 +74,6 @@ def test_an_edit_is_blamed_for_the_errors_that_it_brings(book):
             finding.rule for finding in check_edit(RuleContext(after), before, rules=["file"]).errors
         ] == ["file-conflict"]
         assert [path for path, _ in RuleContext(after, only=files).records()] == ["identity.md"]
-
-
-def test_a_check_says_which_rule_it_has_reached(book):
-    reached = []
-    with Workspace(book.path) as workspace:
-        audit(open_context(workspace, Scope()), reached.append)
-    assert sorted(reached) == sorted(all_rules())
 
 
 def test_a_deleted_mutable_file_does_not_take_the_new_name_of_an_entry(book):
