@@ -12,6 +12,7 @@ from threadbook.cli.options import agent_option
 
 @click.command("mcp")
 @agent_option
+@progress.paused()
 def command(agent: str | None) -> None:
     """Serve the book to an MCP client.
 
@@ -35,5 +36,4 @@ def command(agent: str | None) -> None:
         raise ThreadbookError(
             "the server needs the MCP SDK 2.4 or later, which is not installed", hint
         ) from None
-    with progress.paused():
-        build_server(Path.cwd(), agent).run()
+    build_server(Path.cwd(), agent).run()
