@@ -1,6 +1,5 @@
 """What the engine does with the rules' findings: order, severity, waivers and hints."""
 
-from dataclasses import replace
 from unittest import mock
 
 import pytest
@@ -43,7 +42,7 @@ def only(monkeypatch):
     """Leaves one rule, which finds what it is given."""
 
     def use(name, *found):
-        rule = replace(all_rules()[name], function=lambda _: found)
+        rule = all_rules()[name]._replace(function=lambda _: found)
         monkeypatch.setattr("threadbook.checks.engine.all_rules", lambda: {name: rule})
 
     return use
