@@ -80,7 +80,7 @@ _GENERATED = lazy_pattern(rb"(?=.*[a-z])(?=.*[A-Z])(?=.*[\d!#$%&*@^]).{8}")
 
 _LONGEST_ROW = 16 << 10
 
-_PIPE_CELL = lazy_pattern(rb"(?:\\\||`[^`\s]++`|[^|])*+")
+_PIPE_CELL = lazy_pattern(rb"(?:[^|\\`]++|\\\||`[^`\s]++`|[^|])*+")
 _PIPE_ROW_START = lazy_pattern(rb"[ \t>]*+\|?")
 _RULE = lazy_pattern(rb"[ \t>]*+(?=.*[-=])[-=+:| \t]{3,}+\r?$")
 _COLUMN_NAME = lazy_pattern(rb"(?s)(?![\d.:/ -]{3,}$|.*(?:://|@\w+\.)).{1,80}")
@@ -130,10 +130,10 @@ class LayoutHit(NamedTuple):
 @lru_cache(1024)
 def _label_of(text: bytes) -> _CredentialLabel | None:
     """Return what a label such as `**Admin password:**` announces, or None if `text` is not just a label."""
-    if len(text) > LONGEST_LABEL:
+    if len(text) > LONGEST_LABEL or not _PART_OF_LABEL.search(text.lower()):
         return None
     name = b" ".join(_DECORATION.sub(b"", text).split()).strip(b" :_'")
-    match = _LABEL.fullmatch(name) if _PART_OF_LABEL.search(name.lower()) else None
+    match = _LABEL.fullmatch(name)
     if match is None or _TOPIC.search(match["before"]) or _FILE_NAME.search(name):
         return None
     if match["key"]:
@@ -430,7 +430,7 @@ def _in_json_strings(data: bytes, start: int, end: int) -> Iterator[LayoutHit]:
 
 def _aligned_labels(line: bytes) -> dict[range, _CredentialLabel]:
     """Return the labels, by their columns, in a header such as `USER   PASSWORD` that spaces align."""
-    cells = list(_ALIGNED_CELL.finditer(line))
+    cells = list(_ALIGNED_CELL.finditer(line)) if b"  " in line or b"\t" in line else []
     if len(cells) < 2 or not (line.isupper() or _names_logins([cell[0] for cell in cells])):
         return {}
     labels = {range(*cell.span()): _label_of(cell[0]) for cell in cells}

@@ -31,8 +31,8 @@ _CODE = lazy_pattern(rb"\\[nrt](?:\\[nrt])*+|\\u[0-9A-Fa-f]{4}|%[0-9A-F]{2}|\[[\
 _KEY_HEAD = lazy_pattern(rb"[^A-Za-z0-9](?=(...))")
 # Short words and numbers between punctuation are no key: `docs/2026-05-01-firstSteps.md`.
 _JOINED_WORDS = lazy_pattern(
-    rb"[\W_]*+(?:(?:[A-Z]?[a-z]{1,14}+(?:[A-Z][a-z]{2,14}+){0,2}+\d{0,2}+|[A-Z]{1,10}+\d?+|\d{1,4}+)"
-    rb"(?:[_+/=.~:!$-]++|$))++"
+    rb"[\W_]*+(?:(?:[A-Z]?[a-z]{1,14}+(?:[A-Z][a-z]{2,14}+){0,6}+\d{0,2}+|[A-Z]{1,14}+\d?+|\d{1,6}+)"
+    rb"(?:[_+/=.~:!$-]++|$))*+"
 )
 
 _AFTER_STEM = lazy_pattern(rb"(?<=[a-z])([a-z]{0,12}+)(?: ([a-z]{1,9}) )?")
