@@ -43,6 +43,8 @@ def time_surroundings(threadbook: Path, usual: Path) -> None:
         jobs[f"save {book.name}"] = Job(save, book, partial(_edit_thread, book))
         jobs[f"hook {book.name}"] = Job(commit, book, partial(_stage_code, book))
         jobs[f"git {book.name}"] = Job([*commit, "--no-verify"], book, partial(_stage_code, book))
+        jobs[f"hook rename {book.name}"] = Job(commit, book, partial(_stage_rename, book))
+        jobs[f"git rename {book.name}"] = Job([*commit, "--no-verify"], book, partial(_stage_rename, book))
     side_by_side(jobs, 2)  # fills the caches
     seconds = {name: cost.seconds for name, cost in side_by_side(jobs, 9).items()}
 
@@ -56,10 +58,10 @@ def time_surroundings(threadbook: Path, usual: Path) -> None:
     )
     print_row(f"`check` after a code commit, with {COMMITS:,} unrelated commits", seconds["check"])
     for book, where in ((alone, "usual book"), (crowded, f"beside {FILES:,} files")):
-        more = seconds[f"hook {book.name}"] - seconds[f"git {book.name}"]
-        print_row(
-            f"the commit hook on a commit of code, {where}", more, f"{more / seconds['bare']:.1f} bare starts"
-        )
+        for job, what in (("", "of code"), ("rename ", "that renames code")):
+            more = seconds[f"hook {job}{book.name}"] - seconds[f"git {job}{book.name}"]
+            starts = f"{more / seconds['bare']:.1f} bare starts"
+            print_row(f"the commit hook on a commit {what}, {where}", more, starts)
 
 
 def _copy(usual: Path, name: str, extend: Callable[[Path], None]) -> Path:
@@ -86,6 +88,16 @@ def _stage_code(book: Path) -> None:
     (book / "src").mkdir(exist_ok=True)
     (book / "src/limit.py").write_text(f"LIMIT = {next(_edits)}\n", "utf-8")
     subprocess.run(["git", "add", "src/limit.py"], cwd=book, check=True)
+
+
+def _stage_rename(book: Path) -> None:
+    """Stage a module of 100 lines under a new name, beside a like one that stays."""
+    for old in book.glob("src/rates_*.py"):
+        old.unlink()
+    text = "".join(f"def rate_{number}(amount):\n    return amount or None\n" for number in range(50))
+    (book / f"src/rates_{next(_edits)}.py").write_text(text, "utf-8")
+    (book / "src/fees.py").write_text(text.replace("rate", "fee"), "utf-8")
+    subprocess.run(["git", "add", "src"], cwd=book, check=True)
 
 
 def _commit_code(book: Path) -> None:

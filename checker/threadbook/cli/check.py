@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -19,8 +20,8 @@ from threadbook.checks.registry import Rule, all_rules
 from threadbook.checks.reports import dumps
 from threadbook.checks.terminal import Paint, printable
 from threadbook.cli.options import format_option, range_options, say
+from threadbook.git import hooks
 from threadbook.git.commit import CommitMessage, read_message_file
-from threadbook.git.hooks import remember_book_paths
 from threadbook.git.push import parse_updates
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Scope
@@ -115,13 +116,21 @@ def run_check(options: CheckOptions) -> tuple[str, int]:
         else:
             workspace.start_listing(staged=scope.staged)
             all_rules()  # imports them meanwhile
-        context = open_context(workspace, scope)
-        report = replace(audit(context), strict=options.strict)
+        if filters := scope.staged and os.environ.get(hooks.FILTER_VARIABLE):
+            from threadbook.checks.commit_hook import audit_commit  # no other check needs it
+
+            if not (checked := audit_commit(workspace, scope, Path(filters))):
+                return "", 0
+            context, report = checked
+        else:
+            context = open_context(workspace, scope)
+            report = replace(audit(context), strict=options.strict)
         if options.ci:
             report = _with_earlier_errors(workspace, scope, report)
         status = 0 if report.ok else 1
-        if options.staged and workspace.repository:
-            remember_book_paths(workspace.repository, context.config)
+        if workspace.repository and hooks.OUTDATED_VARIABLE in os.environ:
+            with suppress(ThreadbookError, OSError):
+                hooks.install_unless_declined(workspace.repository)
         for note in () if options.quiet else context.notes:
             say(note, aside=options.form != "text")
         if options.form != "text":

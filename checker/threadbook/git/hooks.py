@@ -9,22 +9,24 @@ import os
 import re
 import shlex
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
 from threadbook.base.text import to_bytes
-from threadbook.book.config import CONFIG_NAME, Config
-from threadbook.book.pending_files import DOCUMENT_ENDINGS
 from threadbook.git.repository import Repository
 
 CHECK = "threadbook-check"
 CHECK_PUSH = "threadbook/check-push"
 RELAY = "threadbook-hooks"
 PYTHON = "threadbook/python"  # for the launcher, when a client runs a hook
+FILTER_VARIABLE = "THREADBOOK_HOOK_FILTER"  # tells the checker where to store a book's filters
+OUTDATED_VARIABLE = "THREADBOOK_CONFIGS"  # is set by the script of 0.2.0, which skips too many commits
+UNREADABLE_CHANGE = "Binary files "  # begins git's line for a change that it does not show
+# The commit hook does not read the changes of such files. None of them is searched for identifiers.
+NOT_CODE_ENDINGS = ("md", "lock", "jsonl", "map", "snap", "svg", "png", "jpg", "jpeg", "gif", "webp", "pdf")
 
-_BOOK_CHANGES = "threadbook/book-changes"
+_FILTERS = "threadbook/hook-filters"  # each worktree has its own
 _CHECKED = {"commit-msg": "commits", "pre-push": "pushes"}
 _SCRIPTS = {"commit-msg": CHECK, "pre-push": CHECK_PUSH}
 _CALLS = {
@@ -57,7 +59,7 @@ _WRAPPER = (
 
 _CHECK = """\
 #!/bin/sh
-# Checks each book that the commit touches. `threadbook init` writes this file anew.
+# Checks each book that the commit can affect. `threadbook init` writes this file anew.
 python={python}
 package={package}
 case $1 in /* | ?:*) message=$1 ;; *) message=$PWD/$1 ;; esac
@@ -76,43 +78,113 @@ checker() {{
 
 # Runs a git command on the configs of all books. A CI job may have the same name as one.
 configs() {{
-  git "$@" -z -- 'threadbook.yml' '*/threadbook.yml' '.threadbook/*.yml' \\
+  git "$@" -z -- 'threadbook.yml' '*/threadbook.yml' \\
     ':(glob,exclude)**/.*/workflows/*' ':(exclude).gitlab/' | tr '\\0' '\\n'
 }}
 
-unset GIT_LITERAL_PATHSPECS
-merging=$(git rev-parse --quiet --verify MERGE_HEAD)
+# Succeeds if a line of stdin matches a filter of the type $1, of the books in $numbers. $2 has options for
+# grep. A failure, such as a missing filter, counts as a match.
+matches() {{
+  type=$1
+  set -- "$2"
+  for each in $numbers; do set -- "$@" -f "$filters/$each.$type"; done
+  LC_ALL=C grep -qs "$@"
+  [ $? != 1 ]
+}}
 
-# A check stores the ids of the configs, then patterns for the changes that concern the book. While the
-# configs stay the same, a commit with no such change starts no Python.
-THREADBOOK_CONFIGS=$(configs ls-files -s)
-export THREADBOOK_CONFIGS
-known=${{0%/*}}/{known}
-if [ -z "$merging" ] && [ "$known" -nt "$package/__init__.py" ]; then
-  known=$(cat "$known")
-  patterns=${{known#"$THREADBOOK_CONFIGS
-patterns:
-"}}
-  if [ "$patterns" != "$known" ]; then
-    changes=$(git -c core.quotePath=true diff --cached --name-status --no-renames)
-    printf '%s\\n' "$changes" | LC_ALL=C grep -Eiq -e "$patterns"
-    [ $? != 1 ] || exit 0
-  fi
+# Compares two trees, without reading the index. If git fails, it prints a line that every filter matches.
+compare() {{
+  GIT_INDEX_FILE=$filters/no-index git -c core.quotePath=true -c core.bigFileThreshold=1m \\
+    diff-tree -r --no-renames --ignore-submodules=none "$@" 2>/dev/null || echo '{unreadable}'
+}}
+
+# Succeeds if the change from the tree $1 to the tree $2 removes a line with one of the books' words, from
+# the file that is listed with that word, if one is. The checker is faster than awk for a very large change.
+removes_word() {{
+  old=$1 new=$2
+  set --
+  for each in $numbers; do [ ! -s "$filters/$each.words" ] || set -- "$@" "$filters/$each.words"; done
+  [ $# != 0 ] || return 1
+  compare -U0 --diff-filter=DMT --no-prefix --output-indicator-old='<' "$old" "$new" -- \\
+    {not_code} |
+    LC_ALL=C awk -F '\\t' '
+      !in_diff {{ listed[$1] = 1; listed_in[$1, $2] = 1; next }}
+      /^--- / {{ file = substr($1, 5) }}
+      /^{unreadable}|^<oid sha256:/ {{ exit 3 }}  # a binary or large file, or one in Git LFS
+      /^</ {{
+        if (++lines > 50000) exit 3
+        for (i = split($0, words, /[^A-Za-z0-9_]+/); i; i--)
+          if (words[i] in listed && ((words[i], "") in listed_in || (words[i], file) in listed_in)) exit 3
+      }}' "$@" in_diff=1 - && return 1
+  return 0
+}}
+
+# Succeeds if the books in $numbers need the checker. checks/commit_hook.py describes their filters.
+needs_check() {{
+  [ -n "$staged" ] || return 0
+  printf '%s\\n' "$staged" "$unchecked" | matches paths -Ei && return
+  case $newline$staged in *"$newline"[DT]*)
+    compare -t --name-only --diff-filter=DT "$head" "$tree" | sed 's,.*/,,' | matches names -Fix && return
+  esac
+  case $newline$staged in *"$newline"[DMT]*) removes_word "$head" "$tree" && return ;; esac
+  [ -n "$unchecked" ] && removes_word "$known" "$head"
+}}
+
+unset GIT_LITERAL_PATHSPECS
+newline='
+'
+found=$(git rev-parse --absolute-git-dir --quiet --verify 'HEAD^{{tree}}')
+git_dir=${{found%"$newline"*}}
+head=${{found##*"$newline"}}
+tree=$(git write-tree 2>/dev/null)
+
+# The file `state` has the tree for which the filters hold, and then each book's config. A book's filters are
+# named by its place in that list. Commits that no hook saw, as after a pull, show as changes since that tree.
+filters=$git_dir/{filters}
+state=$filters/state
+known='' books='' numbers='' count=0 staged='' unchecked=''
+if [ -z "$THREADBOOK_NO_CACHE" ] && [ -n "$tree" ] && [ "$head" != "$git_dir" ] &&
+  [ ! -f "$git_dir/MERGE_HEAD" ] && [ ! -f "$git_dir/SQUASH_MSG" ] && [ -d "$package" ] &&
+  [ "$state" -nt "$package/__init__.py" ] && [ "$state" -nt "$package" ] && [ "$state" -nt "$0" ]; then
+  {{
+    read -r known
+    while IFS= read -r config; do
+      count=$((count + 1)) books=$books$config$newline
+      numbers="$numbers $count"
+    done
+  }} <"$state"
+  staged=$(compare --name-status "$head" "$tree")
+  [ "$known" = "$head" ] || unchecked=$(compare --name-status "$known" "$head")
+  case $staged$unchecked in *threadbook.yml* | *'{unreadable}'*) known= ;; esac
 fi
 
-{{
-  printf '%s\\n' "$THREADBOOK_CONFIGS" | cut -f 2-
-  configs diff --cached --name-only --no-renames --diff-filter=D
-}} | grep -E '(^|/)threadbook[.]yml$' | sort -u | {{
-  status=0
-  while IFS= read -r config; do
-    book=${{config%threadbook.yml}}
-    [ -d "./$book" ] || continue
-    [ -n "$book" ] && [ -z "$merging" ] && git diff --cached --quiet -- ":(literal)$book" && continue
-    (cd "./$book" && checker check --staged --message-file "$message" --quiet) </dev/null || status=1
-  done
-  exit $status
-}}
+status=0 deleted=''
+if [ -z "$known" ]; then
+  rm -rf "$filters"
+  mkdir -p "$filters"
+  staged=
+  books=$(configs ls-files)
+  books=${{books:+$books$newline}}
+  deleted=$(configs diff --cached --name-only --no-renames --diff-filter=D)
+fi
+if [ -z "$known" ] || {{ [ -n "$books" ] && needs_check; }}; then
+  true >"$state"  # no filter counts if this script is ended midway
+  printf '%s\\n' "$books$deleted" | {{
+    numbers=0
+    while IFS= read -r config; do
+      numbers=$((numbers + 1))
+      [ -n "$config" ] && {{ [ "$count" = 1 ] || needs_check; }} || continue
+      export {variable}="$filters/$numbers"
+      rm -f "${variable}".*
+      book=./${{config%threadbook.yml}}
+      [ -d "$book" ] || continue
+      (cd "$book" && checker check --staged --message-file "$message" --quiet) </dev/null || status=1
+    done
+    exit $status
+  }} || status=1
+fi
+printf '%s\\n%s' "$tree" "$books" >"$state"
+exit $status
 """
 
 _CHECK_PUSH = """\
@@ -174,36 +246,10 @@ def unchecked(repository: Repository) -> list[str]:
     ]
 
 
-def remember_book_paths(repository: Repository, config: Config) -> None:
-    """Store what lets the commit hook skip a commit that has nothing to do with this book.
-
-    The patterns match lines of `git diff --name-status`, and may match more than they must. A deleted file
-    always counts, since records may name it. Only a book at the top needs this, and only if it is the one.
-    """
-    configs = os.environ.get("THREADBOOK_CONFIGS")
-    if not configs or config.root:
-        return
-    listed = [row.partition("\t")[2] for row in configs.splitlines()]
-    is_only_book = not any(path.endswith(f"/{CONFIG_NAME}") for path in listed)
-    if not (is_only_book and config.sources and set(listed) >= set(config.sources)):
-        return
-    kinds = config.kinds.values()
-    starts = {glob.fixed for kind in kinds for glob in kind.globs} | {config.folder or "scratch/"}
-    patterns = [
-        "^$",  # only a message is amended
-        "^D",
-        '^.\t"',  # git quotes a name with unusual characters
-        "^.\t(\\.[^/]*|[^/]*\\.md|readme[^/]*)$",
-        *("^.\t" + re.sub(r"[^\w/ -]", ".", start, flags=re.ASCII) for start in sorted(starts)),
-    ]
-    if any((kind.schema or "").startswith("/") for kind in kinds):
-        patterns.append("\\.json$")
-    if not config.folder:  # notes outside the book's folders are scanned too
-        patterns += ["[\t/][^./]*$", *(f"\\{ending}$" for ending in DOCUMENT_ENDINGS)]
-    with suppress(OSError):
-        replace_file(
-            repository.common_dir / _BOOK_CHANGES, to_bytes("\n".join((configs, "patterns:", *patterns)))
-        )
+def _is_outdated(repository: Repository) -> bool:
+    """Whether an earlier release wrote the script that checks commits."""
+    script = repository.common_dir / CHECK
+    return script.is_file() and FILTER_VARIABLE.encode() not in script.read_bytes()
 
 
 def has_pre_commit(repository: Repository) -> bool:
@@ -219,9 +265,9 @@ def finds_checker(repository: Repository) -> bool:
 
 
 def install_unless_declined(repository: Repository) -> str | None:
-    """Like `install`, but do nothing if the hooks work or the user has switched them off."""
+    """Like `install`, but do nothing if the hooks are up to date, or the user has switched them off."""
     if not (unchecked(repository) or _wrapper(repository)) and finds_checker(repository):
-        return None
+        return install(repository) if _is_outdated(repository) else None
     if repository.try_run("config", "--type=bool", "threadbook.installHooks") == "false":
         return None
     if repository.setting("core.hooksPath") in ("/dev/null", os.devnull):  # git's way to run no hooks
@@ -239,9 +285,14 @@ def install(repository: Repository) -> str | None:
         (own / _RENAMED).replace(wrapper)
         notes.append(f"Gave your hook {_RENAMED} its name back.")
     was_missing = unchecked(repository)
-    renewed = _write_script(
-        repository.common_dir / CHECK, to_bytes(_CHECK.format(**quoted, known=_BOOK_CHANGES))
+    check = _CHECK.format(
+        **quoted,
+        filters=_FILTERS,
+        variable=FILTER_VARIABLE,
+        unreadable=UNREADABLE_CHANGE,
+        not_code=shlex.join(f":(exclude)*.{ending}" for ending in NOT_CODE_ENDINGS),
     )
+    renewed = _write_script(repository.common_dir / CHECK, to_bytes(check))
     renewed |= _write_script(repository.common_dir / CHECK_PUSH, to_bytes(_CHECK_PUSH.format(**quoted)))
     python = "".join(path.as_posix() + "\n" for path in paths.values())
     _write_script(repository.common_dir / PYTHON, to_bytes(python))

@@ -17,6 +17,7 @@ from threadbook.base.text import canonical
 from threadbook.book.contents import Book
 from threadbook.book.kinds import as_names, fold
 from threadbook.book.links import Links
+from threadbook.book.outline import named_path
 from threadbook.book.reference_paths import full_paths
 from threadbook.book.references import references_of
 from threadbook.book.snapshot import File, Snapshot, follow_symlinks
@@ -54,6 +55,8 @@ class EvidenceFiles:
         self.book = links.book
         self.objects = objects
         self.repository = objects.repository
+        # The files and folders, present or not, on which the answers so far depend.
+        self.paths_used: set[str] = set()
         self._drift = ReferenceTracker(self.book, objects)
         self._revisions: dict[str, Revision] = {}
 
@@ -72,18 +75,20 @@ class EvidenceFiles:
 
     def _named(self, book: Book, record: str, first: str) -> dict[str, list[int]]:
         """Return the lines on which a version of the record names each file or folder."""
-        found = [
-            (self.links.resolve(record, link), link.line) for link in book.outline(record).links if link.wiki
-        ]
+        wiki_links = [link for link in book.outline(record).links if link.wiki]
+        found = [(self.links.resolve(record, link), link.line) for link in wiki_links]
+        possible = [path or named_path(link) for link, (path, _) in zip(wiki_links, found, strict=True)]
         for reference in references_of(book, record):
             if reference.kind not in ("link", "path") or reference.in_when:
                 continue
             name = reference.target.lstrip("/")
             paths = list(full_paths(book.config, record, reference, reference.target))
+            possible += paths[:1]
             paths += [f"{path}.dvc" for path in paths]  # DVC commits a checksum in place of the data
             if reference.kind == "path" and len(same_name := self._by_file_name.get(name, [])) == 1:
                 paths += same_name
             found.append((next((path for path in paths if self._exists(path, first)), None), reference.line))
+        self.paths_used.update(path for path in possible if self._is_evidence(record, path))
         named: dict[str, list[int]] = {}
         files = [(path, line) for path, line in found if path and self._is_evidence(record, path)]
         lines = evidence_lines(book, record) if files else None
@@ -138,14 +143,25 @@ class EvidenceFiles:
                 return
             then = self._at(since := later[0].decode())
         for path in [target] if then.stat(target) else _files_under(then, target):
-            old, new = _file_at(then, path), _file_at(now, path)
+            old, new = self._file_at(then, path), self._file_at(now, path)
             if old is None or old == new or not self._is_evidence(record, path):
                 continue
             moved_to = None if new else self._copy_of(old) or self._drift.path_today(path)
-            new = _file_at(now, moved_to) if moved_to else new
+            if moved_to:
+                self.paths_used.add(moved_to)
+                new = self._file_at(now, moved_to)
             if not (new and self._is_same_content(old, new)):
                 yield ChangedFile(moved_to or path, line, since, new)
                 return
+
+    def _file_at(self, snapshot: Snapshot, path: str) -> File | None:
+        """Return the file that a path leads to. A symlink out of git, as in git-annex, is the file itself."""
+        source = path
+        with suppress(Unreadable):
+            source = follow_symlinks(snapshot, path)
+        if source != path:
+            self.paths_used.add(source)
+        return snapshot.stat(source)
 
     def _copy_of(self, file: File) -> str | None:
         """Return a path that has exactly this content today."""
@@ -186,14 +202,6 @@ class EvidenceFiles:
         for path in self.book.snapshot.paths():
             found.setdefault(path.rpartition("/")[2], []).append(path)
         return found
-
-
-def _file_at(snapshot: Snapshot, path: str) -> File | None:
-    """Return the file that a path leads to. A symlink that leads out of git, as in git-annex, is the file."""
-    try:
-        return snapshot.stat(follow_symlinks(snapshot, path))
-    except Unreadable:
-        return snapshot.stat(path)
 
 
 def _files_under(revision: Revision, folder: str) -> Iterator[str]:

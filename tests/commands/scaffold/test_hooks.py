@@ -249,26 +249,3 @@ def test_hooks_that_cannot_be_installed_do_not_fail_the_write(clone):
     clone.write({".git/hooks": "no folder"})
     assert "could not be installed" in clone.cli("new", "thread", "Hail").output
     assert clone.exists("threads/hail.md")
-
-
-def test_a_commit_of_code_starts_no_checker_until_the_config_changes(book):
-    book.cli("init")
-    started = book.path.parent / "started"
-    script = book.read(".git/threadbook-check").replace("checker() {", f"checker() {{ touch '{started}';")
-    book.write({".git/threadbook-check": script})
-
-    def starts_checker(files):
-        started.unlink(missing_ok=True)
-        book.stage(files)
-        book.git("commit", "-m", "Work on the pump" + WHY)
-        return started.exists()
-
-    assert starts_checker({"src/pump.py": "1\n"})  # the first stores the patterns
-    assert not starts_checker({"src/pump.py": "2\n", "src/valve.py": "1\n"})
-    assert starts_checker({"RAW/pump.py": "1\n"})
-    assert starts_checker({"docs/pump.txt": "A note.\n"})
-    assert starts_checker({"src/valve.py": None})
-    book.write({"threadbook.yml": "format: 1\nkinds: {probe: {glob: 'src/*.py'}}\n"})
-    book.commit_without_hooks("Take the probes into the book")  # as a pull would
-    assert starts_checker({"src/pump.py": "3\n"})
-    assert starts_checker({"src/pump.py": "4\n"})

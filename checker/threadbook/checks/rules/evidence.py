@@ -1,13 +1,24 @@
 """The rule for records whose evidence has changed."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from threadbook.checks.context import RuleContext
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import rule
 from threadbook.ledger.chains import Chains
 
+if TYPE_CHECKING:
+    from threadbook.ledger.evidence import EvidenceFiles
+
 _REASONS = {"superseded": "was superseded", "rejected": "is not in force", "retired": "is no longer in force"}
+
+
+def evidence_files(context: RuleContext) -> "EvidenceFiles | None":
+    """Return what compares the files that records rest on, or None if there is no history."""
+    from threadbook.ledger.evidence import EvidenceFiles  # most books have no kind with evidence
+
+    return EvidenceFiles(context.links, context.timeline.objects) if context.timeline else None
 
 
 @rule("reference-changed", "warning", "book", order=249, on_push="skip")
@@ -27,10 +38,8 @@ def reference_changed(context: RuleContext) -> Iterator[Finding]:
     kinds = [kind for kind in context.config.kinds.values() if kind.settings.get("evidence") is not None]
     if not kinds:
         return
-    from threadbook.ledger.evidence import EvidenceFiles  # most books have no such kind
-
     book, chains = context.book, Chains(context.links)
-    files = EvidenceFiles(context.links, context.timeline.objects) if context.timeline else None
+    files = context.shared(evidence_files)
     for path, kind in context.records():
         if kind not in kinds or not chains.in_force(path):
             continue

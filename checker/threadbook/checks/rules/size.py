@@ -45,6 +45,15 @@ def _loaded(context: RuleContext, path: str) -> LoadedFile | None:
         return None
 
 
+def _has_tokens_counted(kind: Kind) -> bool:
+    return bool(kind.limit("tokens")) or any(map(kind.is_a, ("bootstrap", *_START_UP_KINDS)))
+
+
+def is_measured(kind: Kind) -> bool:
+    """Return whether a rule measures the records of this kind, and so reads what they import."""
+    return kind.limit("bytes") is not None or _has_tokens_counted(kind)
+
+
 def _plain_chunks(context: RuleContext, path: str, limit: int) -> Iterator[bytes]:
     """Yield a file that is no record as UTF-8, or an empty text if it is too small to reach `limit`."""
     snapshot = context.book.snapshot
@@ -175,11 +184,7 @@ def size_tokens(context: RuleContext) -> Iterator[Finding]:
     """
     start_up: dict[str, str] = {}
     bootstraps: list[tuple[str, LoadedFile]] = []
-    counted = {
-        kind
-        for kind in context.config.kinds.values()
-        if kind.limit("tokens") or any(map(kind.is_a, ("bootstrap", *_START_UP_KINDS)))
-    }
+    counted = set(filter(_has_tokens_counted, context.config.kinds.values()))
     for path, kind in context.book.kinds.items():
         if kind not in counted:
             continue
