@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
+from threadbook.base import progress
 from threadbook.base.braces import expand_braces
 from threadbook.base.cache import digest
 from threadbook.base.errors import Unreadable
@@ -75,7 +76,7 @@ class Mentions:
         ]
         key = self._cache_key(records)
         if not (key and self._load(key)):
-            for path in records:
+            for path in progress.counted("Reading records", records):
                 self._add_record(path)
             if key and not (among is not None and any(map(self._may_link_to_code, records))):
                 self._store(key)
