@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from threadbook.base import progress
 from threadbook.base.cache import Cache, digest
 from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
@@ -118,6 +119,7 @@ def read_log(
     return read_changes(repository, list_commits(repository, [tip], without), paths)
 
 
+@progress.step("Reading the history")
 def read_changes(
     repository: Repository,
     commits: Sequence[CommitAndParents],
