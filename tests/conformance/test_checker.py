@@ -6,7 +6,6 @@ with `--snapshot-update` (and `-k`), and read the diff.
 """
 
 import re
-from dataclasses import replace
 from itertools import groupby
 
 import pytest
@@ -47,7 +46,7 @@ def test_case(runner, printed, snapshot, case):
 
 @pytest.mark.parametrize("name", registry.all_rules())
 def test_switching_a_rule_off_fails_its_clause(runner, monkeypatch, name):
-    silent = replace(registry.all_rules()[name], function=lambda context, **options: ())
+    silent = registry.all_rules()[name]._replace(function=lambda context, **options: ())
     monkeypatch.setitem(registry.all_rules(), name, silent)
     case = next(case for case in all_cases() if case.clause.title == name and name in case.rules)
     result = runner.run(case)
