@@ -112,7 +112,7 @@ def _audit(context: RuleContext) -> Report:
             context.scanner.scan_old_versions()
             share_files(context, workers)
         findings = _downgraded(context, findings + _run(context, others))
-    return _report(context, _downgrade_preexisting(context, findings), waivers)
+    return _report(context, _downgrade_preexisting(context, findings, waivers), waivers)
 
 
 @progress.step("Checking the changes")
@@ -141,7 +141,8 @@ def check_edit(
         if (rules is None or is_named(rule, rules)) and not is_named(rule, skip)
     ]
     waivers = load_waivers(after.book.snapshot, after.config.root)
-    report = _report(after, _downgrade_preexisting(after, _downgraded(after, _run(after, chosen))), waivers)
+    findings = _downgraded(after, _run(after, chosen))
+    report = _report(after, _downgrade_preexisting(after, findings, waivers), waivers)
     added = [
         finding
         for finding in report.findings
@@ -246,17 +247,19 @@ def _as_protected(context: RuleContext, finding: Finding) -> Finding:
     return replace(finding, severity="warning", hint=hint)
 
 
-def _downgrade_preexisting(context: RuleContext, findings: list[Finding]) -> list[Finding]:
+def _downgrade_preexisting(context: RuleContext, findings: list[Finding], waivers: Waivers) -> list[Finding]:
     """Under `--staged`, make a finding a warning if a parent has it and the commit leaves its file alone."""
     timeline = context.timeline
     if not (timeline and timeline.scope.staged):
         return findings
     preexisting: set[str] = set()
+    waived = _waived_ids(context, findings, waivers)  # they are not worth checking the parent for
     for parent, changes in zip(timeline.parents, timeline.pending.changes, strict=False):
         untouched = [
             finding
             for finding in findings
             if _rule_of(finding).reads in ("files", "book") and finding.path not in changes
+            if finding.id not in waived
         ]
         if untouched:
             config = timeline.configs.at(parent).config or context.config
