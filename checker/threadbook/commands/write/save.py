@@ -299,6 +299,8 @@ def save(workspace: Workspace, request: SaveRequest) -> SaveResult:
         if not request.dry_run:
             ensure_hooks_and_scratch(workspace)
         committing.refuse_unless_ready(workspace.repository)
+        workspace.start_listing()
+        all_rules()  # imports them meanwhile
 
         # Find what there is to save. Edits of published texts become revisions first.
         book = workspace.working_book(request.include)
