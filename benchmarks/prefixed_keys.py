@@ -101,11 +101,24 @@ def reported(kingfisher: Path, texts: dict[str, list[str]]) -> dict[str, set[int
     return found
 
 
-def is_found(key: str, setting: str) -> bool:
+def redacted(key: str, setting: str) -> str | None:
+    """Return the text with a key in a setting after its redaction, or None if nothing is found."""
     data = setting.format(json.dumps(key)[1:-1] if setting.startswith("{{") else key).encode()
     hits = find_secrets(data)
-    left = replace_hits(data, hits, lambda _: b" ").decode()
-    return bool(hits) and not any(key[start : start + 8] in left for start in range(16, len(key) - 7))
+    return replace_hits(data, hits, lambda _: b"\0").decode() if hits else None
+
+
+def is_found(key: str, setting: str) -> bool:
+    left = redacted(key, setting)
+    return left is not None and not any(key[start : start + 8] in left for start in range(16, len(key) - 7))
+
+
+def report_endings(keys: list[str]) -> None:
+    """Print how many of the keys that are found leave a letter or a digit after their marker."""
+    texts = [text for key in keys if (text := redacted(key, "Try {}\n"))]
+    endings = [text.partition("\0")[2] for text in texts]
+    kept = sorted((ending.strip() for ending in endings if re.search("[A-Za-z0-9]", ending)), key=len)
+    print(f"Of {len(texts)} keys that are found, {len(kept)} keep an ending: {' '.join(kept)[:200]}")
 
 
 def report(title: str, keys_by_rule: dict[str, list[str]]) -> None:
@@ -154,6 +167,7 @@ def main() -> None:
     print(f"Kingfisher has {len(rules)} rules.")
     for title, keys_by_rule in groups.items():
         report(title, keys_by_rule)
+    report_endings([key for group in groups.values() for keys in group.values() for key in keys])
     for reason, names in left_out.items():
         print(f"{reason}, left out ({len(names)}): {' '.join(name.partition('.')[2] for name in names)}")
 
