@@ -6,7 +6,7 @@ from collections.abc import Callable
 from threadbook.base.markdown.document import Link
 from threadbook.base.markdown.links import WrittenLink, apply_replacements, links_in
 from threadbook.base.markdown.splice import escape_inline
-from threadbook.book.contents import Book
+from threadbook.book.contents import Book, CachedFile
 from threadbook.book.links import Links, address, stem
 from threadbook.commands.write.edits import RecordEdit
 from threadbook.git.timeline import Scope, Timeline
@@ -102,10 +102,13 @@ def follow_move(
         return new if target == old and not by_title else None
 
     files: dict[str, bytes] = {}
+    superseding = set(book.superseding)
     for path, kind in book.kinds.items():
         if path == old or (kind.category == "append-only" and protected and protected.stat(path)):
             continue
         if aliased and kind.is_a("state") and timeline and timeline.is_off_trunk:
+            continue
+        if path not in superseding and _links_only_elsewhere(book, path, old):
             continue
         outline = book.outline(path)
         if any(links.resolve(path, link) == old for link in (*outline.links, *outline.supersedes)):
@@ -114,3 +117,8 @@ def follow_move(
             rewrite_links(edit, links, path, mover, labels)
             files |= edit.files if edit.splice.data != unchanged else {}
     return files
+
+
+def _links_only_elsewhere(book: Book, path: str, target: str) -> bool:
+    """Return True if the cache shows that no link of the record leads to `target`."""
+    return book.links_only_to_files(path) and target not in (CachedFile(*book.cached_rows[path]).linked or ())

@@ -13,9 +13,10 @@ from threadbook.book.contents import Book
 from threadbook.book.kinds import fold
 from threadbook.book.links import Links, stem
 from threadbook.book.outline import field_items
+from threadbook.book.snapshot import Overlay
 from threadbook.commands.write import relink
 from threadbook.commands.write.edits import RecordEdit
-from threadbook.commands.write.guard import book_with_files, validate_text, write_checked
+from threadbook.commands.write.guard import validate_text, write_checked
 from threadbook.commands.write.naming import TakenPaths, slug_of
 from threadbook.commands.write.new import MAX_TITLE_BYTES, WriteResult
 from threadbook.commands.write.transaction import write_lock
@@ -74,7 +75,7 @@ def rename(workspace: Workspace, given: str, title: str) -> WriteResult:
         files = {new: edit.splice.data, **others} | ({} if new == old else {old: None})
         write_checked(workspace, book, files, ("file", "size", "privacy"))
         notes = [] if key_of(old_title) == key_of(title) else [f"“{old_title}” stays as an alias."]
-        notes += _old_name_notes(book_with_files(book, files), new, old_title, title)
+        notes += _old_name_notes(book.at(Overlay(book.snapshot, files)), new, old_title, title)
         return WriteResult(new, kind.name, list(others), notes, None if new == old else old)
 
 
