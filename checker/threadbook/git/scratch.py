@@ -117,7 +117,9 @@ def find_scratch(workspace: Workspace, config: Config) -> Path:
 def protect_scratch(workspace: Workspace, config: Config) -> None:
     """Make the folder before its first note, which an editor may write."""
     folder = find_scratch(workspace, config)
-    if workspace.repository and ignored(workspace.repository, [f"{config.folder}scratch/notepad.md"]):
+    if workspace.repository is None or folder.is_dir():
+        return
+    if ignored(workspace.repository, [f"{config.folder}scratch/notepad.md"]):
         with suppress(OSError):
             folder.mkdir(exist_ok=True)
 
