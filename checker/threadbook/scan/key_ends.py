@@ -119,10 +119,13 @@ def _looks_generated(text: bytes) -> bool:
 
 def wrapped_keys(data: bytes, offsets: Iterable[int], shape: Shape) -> Iterator[tuple[int, int, bytes]]:
     """Yield the start, the end and the joined text of each key at `offsets` that goes on in the next line."""
+    end = 0
     for offset in offsets:
-        if first := _FIRST_PART.match(data, offset):
-            text = first[0]
-            for word in _wrapped_parts(data, first.end()):
+        if offset >= end and (first := _FIRST_PART.match(data, offset)):
+            text, end = first[0], first.end()
+            for word in _wrapped_parts(data, end):
+                if word[1].startswith(text[:3]):  # the next item of a list
+                    break
                 text += word[1]
                 if text in map(value_of, shape.matches(text)):
                     yield offset, word.end(), text
