@@ -63,6 +63,7 @@ class Book:
         self.snapshot = snapshot
         self.config = config
         self.file_cache = file_cache
+        self.is_current = False  # true on disk and in the index, where the book may drop outdated cache rows
         # The original of each conflict copy that is on disk, but left out of the snapshot.
         self.conflict_copies: dict[str, str] = {}
         self._texts: dict[str, str] = {}
@@ -195,6 +196,20 @@ class Book:
         title: str = row[5] if row else self.outline(path).title  # index 5 is `CachedFile.title`
         return title
 
+    def past_title(self, path: str) -> str:
+        """Like `title`, for an old version of a record of which nothing else is needed."""
+        key, name = self._key(path), f"{RESULTS}titles-{self._table}"
+        if not (self.file_cache and self._table and key) or key in self._rows:
+            return self.outline(path).title
+        table = self.file_cache.table(name)
+        if key not in table:
+            record = self._record_or_none(path)
+            title = (record.title if record else None) or ""
+            if not record or find_secrets(to_bytes(f"{path}\n{self.text(path)}")):
+                return title
+            self.file_cache.add(name, key, (title,))
+        return str(table[key][0])
+
     def date(self, path: str) -> str:
         """Return the date in a record's Date field, or an empty string."""
         row = self.cached_rows.get(path)
@@ -242,7 +257,8 @@ class Book:
         if not (self.file_cache and self._table):
             return {}
         keys = [blob + path for path, (_, blob) in self.stats.items()]
-        self.file_cache.keep(self._table, keys)
+        if self.is_current:
+            self.file_cache.keep(self._table, keys)
         unstored = {*self.file_cache.unstored}
         return {
             path: row

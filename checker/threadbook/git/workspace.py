@@ -147,6 +147,7 @@ class Workspace:
     def _book(self, snapshot: Snapshot) -> Book:
         load = self.file_cache.config if self.file_cache else load_config
         book = Book(snapshot, load(snapshot, self.root), self.file_cache)
+        book.is_current = not isinstance(snapshot, Revision)
         if self.repository and not isinstance(snapshot, Revision):
             add_placeholder_if_ignored(self.repository, book.config.folder)
         return self.secrets.opened(book, past=isinstance(snapshot, Revision))
