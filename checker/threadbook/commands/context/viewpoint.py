@@ -110,7 +110,7 @@ class PastVersions:
         """The old name for each new one. After `Dov Harrow` became `Corwin Harrow`, `Corwin` gives `Dov`."""
         paths = (*self.today.paths_of("person"), *self.today.paths_of("place"))
         titles = {
-            self.today.outline(path).title: version.book.outline(version.path).title
+            self.today.title(path): version.book.past_title(version.path)
             for path in paths
             if (version := self.cutoff.version_of(path))
         }
