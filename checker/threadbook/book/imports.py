@@ -20,6 +20,8 @@ _IMPORT = lazy_pattern(r"[ \t]*(?:[-*+][ \t]+)?@((?:\\ |\S){1,4096}+)[ \t]*")
 
 @dataclass
 class LoadedFile:
+    """A file as a client loads it, with its imports expanded."""
+
     lines: list[str]  # one for each line of the file itself; an imported file replaces its line
     imports: list[str] = field(default_factory=list)
 

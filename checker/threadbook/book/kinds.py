@@ -90,6 +90,8 @@ def as_names(value: str | list[str] | None) -> tuple[str, ...]:
 
 @dataclass(frozen=True, eq=False)
 class Kind:
+    """A kind of file, such as a thread or a chapter."""
+
     lineage: tuple[str, ...]  # its own name, then each kind that it is like
     globs: tuple[Glob, ...]
     settings: Mapping[str, Any]

@@ -50,6 +50,8 @@ class Field:
 
 @dataclass
 class Section:
+    """A heading of a record, and the text under it."""
+
     key: str
     heading: str
     line: int
@@ -59,6 +61,8 @@ class Section:
 
 @dataclass
 class Record:
+    """A parsed file of the book, with the title, the sections and the fields that its kind gives it."""
+
     path: str
     kind: Kind
     document: Document

@@ -46,7 +46,8 @@ def skipping_passed_commits(context: RuleContext) -> Iterator[None]:
             uneventful = append_only.was_uneventful(commit)  # None if it was not replayed
             if uneventful is not False and _is_skippable(timeline, step):
                 cache.add(table, commit, (bool(uneventful), any(map(step.config.claims, step.changes[0]))))
-    cache.keep(table, [_FIRST_CONFIG, *(commit for commit, _ in timeline.listing)])
+    if len(passed) > len(timeline.listing) + 1:
+        cache.keep(table, [_FIRST_CONFIG, *(commit for commit, _ in timeline.listing)])
     timeline.leave_unread({})
 
 

@@ -2,12 +2,9 @@
 
 import os
 import re
-import shutil
 import subprocess
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -134,6 +131,8 @@ def commit_staged(repository: Repository, paths: Sequence[str], message: str, fo
     """
     head, index = current_head(repository), folder / "index"
     temporary = repository.with_index(index)
+    import shutil  # slow to import, and a check needs only the rest of this module
+
     shutil.copy2(repository.top / to_text(repository.run("rev-parse", "--git-path", "index"))[:-1], index)
     # Usually nothing else is staged, and the copy need not be written again.
     if head is None or set(staged_paths(temporary, head)).difference(paths):
@@ -233,8 +232,7 @@ def _update_index(repository: Repository, options: Sequence[str], rows: Iterable
             time.sleep(pause)
 
 
-@dataclass(frozen=True)
-class CommitMessage:
+class CommitMessage(NamedTuple):
     """A commit message."""
 
     text: str
@@ -243,7 +241,7 @@ class CommitMessage:
     def subject(self) -> str:
         return self.text.partition("\n")[0]
 
-    @cached_property
+    @property
     def body(self) -> str:
         """What follows the subject, without the closing block of trailers."""
         paragraphs = self.text.partition("\n")[2].strip().split("\n\n")

@@ -1,6 +1,5 @@
 """What a push would send, and rewriting the commits that no remote has."""
 
-import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -193,6 +192,8 @@ def store(repository: Repository, kind: str, data: bytes) -> str:
 
 def _tree_with(repository: Repository, commit: str, changes: Mapping[str, str | None]) -> str:
     """Write the commit's tree with some entries changed, and return its id."""
+    import tempfile  # slow to import, and every check loads this module
+
     with tempfile.TemporaryDirectory(prefix="threadbook-") as folder:
         temporary = repository.with_index(Path(folder, "index"))
         temporary.run("read-tree", commit)

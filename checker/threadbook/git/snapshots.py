@@ -214,6 +214,9 @@ class _IndexSnapshot(_GitSnapshot):
 
     def _rows_under(self, folder: bytes, span: range, within: FolderTest) -> list[bytes]:
         """Return the wanted rows of a folder, which has those in `span`. Others are skipped by bisection."""
+        rows = self._rows[span.start : span.stop]
+        if folder and b"".join(rows).count(b"/") == len(rows) * folder.count(b"/"):  # it has no subfolder
+            return rows
         found, index, name_start = [], span.start, self._width + len(folder)
         while index < span.stop:
             row = self._rows[index]

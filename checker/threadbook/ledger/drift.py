@@ -106,13 +106,14 @@ class ReferenceTracker:
 
     def current_records(self) -> list[str]:
         """Return the records that claim to be true now: those that may be edited, and guidance in force."""
-        book, chains, snapshot = self.book, Chains(self._links), self.book.snapshot
+        book, chains = self.book, Chains(self._links)
+        editable = {kind for kind in book.config.kinds.values() if kind.category != "append-only"}
+        guidance = {kind for kind in book.config.kinds.values() if kind.gives_guidance}
         return [
             path
             for path, kind in book.records.items()
-            if kind.category != "append-only" or (kind.gives_guidance and chains.in_force(path))
-            # A symlink would repeat the findings of the file that it leads to.
-            if (file := snapshot.stat(path)) and file.mode == "file"
+            if kind in editable or (kind in guidance and chains.in_force(path))
+            if book.stats[path].mode == "file"  # a symlink would repeat the findings of its target
         ]
 
     def reportable(self, since: str | None = None) -> dict[str, list[StaleReference]]:
@@ -122,8 +123,7 @@ class ReferenceTracker:
         found = self._made_stale_since(since) if since else self.stale(self.current_records())
         if not since and (file_cache := self.book.file_cache):
             self._memo.drop_unused()
-            files = ((self.book.snapshot.stat(path), path) for path in self.book.records)
-            file_cache.keep(REFERENCE_TABLE, {file.blob + path for file, path in files if file})
+            file_cache.keep(REFERENCE_TABLE, [file.blob + path for path, file in self.book.stats.items()])
         reportable = {
             path: [stale for stale in in_record if self._needs_action(path, stale)]
             for path, in_record in found.items()

@@ -25,14 +25,15 @@ _HTML_COMMENT = lazy_pattern(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 @dataclass(slots=True)
 class Heading:
+    """A heading, without its markup."""
+
     text: str
     level: int
     line: int
     last_line: int  # a heading that is underlined has two
 
 
-@dataclass(slots=True)
-class Line:
+class Line(NamedTuple):
     """One source line of running text, without its markup."""
 
     text: str

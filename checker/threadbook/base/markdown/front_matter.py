@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from threadbook.base.errors import Unreadable
@@ -33,11 +32,10 @@ class Problem(NamedTuple):
     is_read: bool = True  # false if the fields are lost
 
 
-@dataclass
-class FrontMatter:
+class FrontMatter(NamedTuple):
     end: int = 0  # where the body begins, in characters
     lines: range = range(0)  # the lines between the delimiters
-    fields: Yaml = field(default_factory=Yaml)
+    fields: Yaml = Yaml()
     problem: Problem | None = None
 
 
@@ -94,7 +92,7 @@ def _read_mistyped(text: str) -> FrontMatter:
     if not is_closed:
         last = front.lines[-1]
         hint = f"It is read up to line {last}. Put a line `{opening[0].strip()}` under its last field."
-        front.problem = Problem("the front matter has no closing line", hint, last)
+        return front._replace(problem=Problem("the front matter has no closing line", hint, last))
     return front
 
 

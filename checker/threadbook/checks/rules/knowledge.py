@@ -77,8 +77,8 @@ def knowledge_source(context: RuleContext) -> Iterator[Finding]:
     sourced = [
         (path, fact) for path in _people(context) for fact in context.book.outline(path).knows if fact.source
     ]
-    sessions = context.book.sessions if any(fact.session for _, fact in sourced) else []
-    logged = {session.id for session in sessions}
+    logs = context.book.paths_of("log") if any(fact.session for _, fact in sourced) else []
+    logged = {session.id for log in logs for session in context.book.outline(log).sessions}
     logged |= {name.partition("-")[0] for name in logged if "-" in name}
     for path, fact in sourced:
         if problem := _teller_problem(context, people, path, fact):
