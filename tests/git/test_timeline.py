@@ -57,13 +57,10 @@ def test_each_commit_is_compared_with_each_parent(repo, objects, git_processes):
     listed = list_commits(objects.repository, [merge], [])
     assert listed == [(first, ()), (second, (first,)), (third, (second,)), (merge, (third, first))]
 
-    def changed(*unread):
-        log = read_changes(objects.repository, listed, [], unread)
-        return [["".join(changes) for changes in logged.changes] for logged in log]
-
-    assert changed(first, second, third, merge) == [[""], [""], [""], ["", ""]]
+    assert read_changes(objects.repository, [], []) == []
     assert [process.command for process in git_processes] == ["rev-list"]
-    assert changed(second) == [["a"], [""], ["a"], ["", "ab"]]
+    changed = [list(map("".join, logged.changes)) for logged in read_changes(objects.repository, listed, [])]
+    assert changed == [["a"], ["b"], ["a"], ["", "ab"]]
 
 
 def test_each_step_is_checked_by_the_last_valid_config_before_it(repo, timeline):
@@ -177,7 +174,7 @@ def test_the_newest_steps_are_read_first_and_a_few_at_a_time(repo, timeline, git
         *([f"{number}.md"] for number in range(63, 0, -1)),
         [*MARKER_FILES],
     ]
-    assert len(git_processes) == 2
+    assert len(git_processes) == 1  # the oldest commit was read already
 
 
 def test_steps_that_were_read_are_not_read_again(repo, timeline, git_processes):
@@ -288,3 +285,17 @@ def test_a_walk_that_stops_where_the_book_began_seeks_no_older_config(repo, time
 def test_the_line_of_first_parents_leaves_out_a_merged_branch():
     commits = [("a", ()), ("b", ("a",)), ("c", ("a",)), ("d", ("c",)), ("e", ("b", "d"))]
     assert [commit for commit, _ in first_parent_line(commits)] == ["a", "b", "e"]
+
+
+def test_the_cached_changes_of_a_shallow_clones_oldest_commit_end_when_it_is_deepened(repo):
+    _, last = history(repo, MARKER_FILES, {"state.md": "Dry."})
+
+    def changed():
+        with Workspace(repo.path) as workspace:
+            line = Timeline(workspace.objects, workspace.working_book(), Scope())
+            return list(next(line.steps_changing_book([last])).changes[0])
+
+    repo.write({".git/shallow": last + "\n"})
+    assert changed() == [*MARKER_FILES]
+    (repo.path / ".git/shallow").unlink()
+    assert changed() == ["state.md"]

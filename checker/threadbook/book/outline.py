@@ -166,6 +166,7 @@ class Outline(NamedTuple):
 
 
 _ROW_TYPES = (Link, Link, Fact, Fact, Session, Restriction, Fact, Fact, Scene)  # of the outline's last fields
+_ROW_MAKERS = [partial(tuple.__new__, kind) for kind in _ROW_TYPES]  # faster than calling a named tuple
 
 
 def outline_of(record: Record) -> Outline:
@@ -216,10 +217,7 @@ def pack_outline(outline: Outline) -> bytes:
 def unpack_outline(data: bytes) -> Outline:
     """Reverse `pack_outline`."""
     plain, lists = marshal.loads(data)
-    typed = (
-        rows and tuple(map(partial(tuple.__new__, kind), rows))
-        for kind, rows in zip(_ROW_TYPES, lists, strict=True)
-    )
+    typed = [rows and tuple(map(make, rows)) for make, rows in zip(_ROW_MAKERS, lists, strict=True)]
     return Outline._make((*plain, *typed))
 
 

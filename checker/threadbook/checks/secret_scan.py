@@ -109,8 +109,8 @@ class Scanner:
 
     def trust_cached(self) -> None:
         """Skip the files that are in the cache from now on. A file with a credential is never cached."""
-        files = filter(None, map(self.book.snapshot.stat, self.book.cached_rows))
-        self._trusted.update(file.blob for file in files)
+        stats = self.book.stats
+        self._trusted.update([stats[path].blob for path in self.book.cached_rows])
 
     def unscanned_notes(self, paths: Iterable[str]) -> Iterator[str]:
         """Yield a sentence, with the reason, for each of these files that could not be read in full."""

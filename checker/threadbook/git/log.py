@@ -1,7 +1,7 @@
 """Reading the commit log: what each commit changed, and when each file was first committed."""
 
 import re
-from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -124,18 +124,13 @@ def read_changes(
     repository: Repository,
     commits: Sequence[CommitAndParents],
     paths: Sequence[str],
-    unread: Container[str] = (),
 ) -> list[CommitChanges]:
     """Return what each commit changed under `paths`, or anywhere if there are none.
 
-    An `unread` commit is reported with no changes. Paths limit the changes and never the commits, because
-    git's history simplification would hide side branches.
+    Paths limit the changes and never the commits, as git's history simplification would hide side branches.
     """
     pairs = "".join(
-        f"{commit} {parent}".rstrip() + "\n"
-        for commit, parents in commits
-        if commit not in unread
-        for parent in parents or [""]
+        f"{commit} {parent}".rstrip() + "\n" for commit, parents in commits for parent in parents or [""]
     )
     options = ("--stdin", "-r", "-z", "--raw", "--root", "--always", "--no-renames", "--no-abbrev")
     output = repository.run("diff-tree", *options, "--", *paths, feed=pairs.encode()) if pairs else b""
@@ -153,9 +148,7 @@ def read_changes(
             diffs[-1][path] = change
     in_order = iter(diffs)
     return [
-        CommitChanges(
-            commit, parents, tuple([{} if commit in unread else next(in_order) for _ in parents or [""]])
-        )
+        CommitChanges(commit, parents, tuple([next(in_order) for _ in parents or [""]]))
         for commit, parents in commits
     ]
 

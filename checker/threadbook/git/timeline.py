@@ -215,9 +215,13 @@ class Timeline:
     def commits(self) -> list[Step]:
         """The commits that the check covers, parents first. Most of the `unread` ones are left out."""
         if not self.unread:
-            return self._steps(self.listing)
+            return self._steps(read_changes(self.repository, self.listing, self._paths))
         tips = [*self.parents, self.protected or ""]
-        return self._steps(_without_unread(self.listing, self.unread, tips), self.unread)
+        kept = _without_unread(self.listing, self.unread, tips)
+        read = self._recent_changes([row for row in kept if row[0] not in self.unread])
+        by_id = {logged.commit: logged for logged in read}
+        unchanged = (CommitChanges(commit, parents, ({},)) for commit, parents in kept)
+        return self._steps([by_id.get(logged.commit, logged) for logged in unchanged])
 
     @cached_property
     def unpushed(self) -> Outgoing:
@@ -301,7 +305,10 @@ class Timeline:
 
     def _recent_changes(self, commits: Sequence[CommitAndParents]) -> list[CommitChanges]:
         """Like `read_changes`, but with a cache, since every check looks back at the same few commits."""
-        cache, name = self.book.file_cache, f"recent-{digest(self._paths)}"
+        cache, name = (
+            self.book.file_cache,
+            f"recent-{digest(self._paths, sorted(self.repository.shallow_ends))}",
+        )
         rows = cache.table(name) if cache else {}
         unread = [row for row in commits if row[0] not in rows]
         found = {logged.commit: logged for logged in read_changes(self.repository, unread, self._paths)}
@@ -335,15 +342,17 @@ class Timeline:
 
     def read(self, tips: Sequence[str], without: Sequence[str] = (), limit: int = -1) -> list[Step]:
         """Return the steps that `tips` reach and `without` do not, whatever the scope."""
-        return self._steps(list_commits(self.repository, tips, without, limit))
+        commits = list_commits(self.repository, tips, without, limit)
+        return self._steps(read_changes(self.repository, commits, self._paths))
 
     @property
     def _paths(self) -> list[str]:
         config = self.book.config
         return [config.root, *config.sources] if config.root else []
 
-    def _steps(self, commits: Sequence[CommitAndParents], unread: Container[str] = ()) -> list[Step]:
-        steps = self._steps_of(read_changes(self.repository, commits, self._paths, unread))
+    def _steps(self, log: Sequence[CommitChanges]) -> list[Step]:
+        """Like `_steps_of`, and also find out which versions of the protected files only grew."""
+        steps = self._steps_of(log)
         versions: dict[str, list[str]] = defaultdict(list)
         for step in steps:
             for path, change in step.changes[0].items():

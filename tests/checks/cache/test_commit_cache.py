@@ -1,6 +1,5 @@
 """A plain check reads only the commits that are new, or that had a finding."""
 
-from itertools import count
 from unittest import mock
 
 import pytest
@@ -8,10 +7,9 @@ import pytest
 from fake_secrets import fake
 from repo import WHY
 from runner import run_both_ways, run_cli
-from threadbook.git.repository import Repository
+from threadbook.git.timeline import Timeline
 
 CHECK = ("check", "--format", "json")
-EDITS = count()
 
 
 def found(book):
@@ -19,15 +17,11 @@ def found(book):
 
 
 def diffed(book):
-    """The commits whose changes a check asks git for, all at once."""
-    book.append({"identity.md": f"Edit {next(EDITS)}.\n"})  # or the whole answer would be repeated
-    with mock.patch.object(Repository, "run", autospec=True, side_effect=Repository.run) as run:
+    """The commits whose changes a check goes through."""
+    with mock.patch.object(Timeline, "_steps", autospec=True, side_effect=Timeline._steps) as steps:
         run_cli(book.path, *CHECK)
-    book.git("restore", "identity.md")
-    first = next(call for call in run.call_args_list if call.args[1:3] == ("diff-tree", "--stdin"))
-    return {line[:40] for line in first.kwargs["feed"].decode().splitlines()} - {
-        book.git("rev-parse", "start")
-    }
+    read = {logged.commit for logged in steps.call_args_list[0].args[1] if logged.changes[0]}
+    return read - {book.git("rev-parse", "start")}
 
 
 def note(book, text="Noted.\n", message="Note the weather" + WHY, path="raw/count.md"):

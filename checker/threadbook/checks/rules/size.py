@@ -120,8 +120,9 @@ def size_bytes(context: RuleContext) -> Iterator[Finding]:
     """
     book = context.book
     over: dict[str, tuple[Kind, LoadedFile, int]] = {}
+    limits = {kind: kind.limit("bytes") for kind in context.config.kinds.values()}
     for path, kind in book.kinds.items():
-        if (limit := kind.limit("bytes")) is None:
+        if (limit := limits[kind]) is None:
             continue
         if not kind.holds_record(path):
             data = next(chunks := _plain_chunks(context, path, limit))
