@@ -9,7 +9,8 @@ import pytest
 from threadbook.base.errors import ThreadbookError
 from threadbook.git import timeline as module
 from threadbook.git.log import first_parent_line, list_commits, read_changes
-from threadbook.git.timeline import PastConfigs, Scope, Timeline
+from threadbook.git.past_configs import PastConfigs
+from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Workspace
 
 CONFIG, BROKEN = "threadbook.yml", "[broken"

@@ -21,7 +21,7 @@ CHECK_PUSH = "threadbook/check-push"
 RELAY = "threadbook-hooks"
 PYTHON = "threadbook/python"  # for the launcher, when a client runs a hook
 FILTER_VARIABLE = "THREADBOOK_HOOK_FILTER"  # tells the checker where to store a book's filters
-OUTDATED_VARIABLE = "THREADBOOK_CONFIGS"  # is set by the script of 0.2.0, which skips too many commits
+OUTDATED_VARIABLE = "THREADBOOK_CONFIGS"  # is set by an earlier script, which skips too many commits
 UNREADABLE_CHANGE = "Binary files "  # begins git's line for a change that it does not show
 # The commit hook does not read the changes of such files. None of them is searched for identifiers.
 NOT_CODE_ENDINGS = ("md", "lock", "jsonl", "map", "snap", "svg", "png", "jpg", "jpeg", "gif", "webp", "pdf")
