@@ -11,8 +11,9 @@ from threadbook.base import progress
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.patterns import lazy_pattern
 from threadbook.git.objects import Objects
+from threadbook.git.past_configs import PastConfigs
 from threadbook.git.repository import GitError, Repository
-from threadbook.git.timeline import PastConfigs, Scope
+from threadbook.git.timeline import Scope
 
 _BY_HAND = "Leave out --ci, and give --base or --before yourself."
 _QUEUE_BRANCH = lazy_pattern(r"gh-readonly-queue/(.+)/pr-\d+-([0-9a-f]{40,64})")
