@@ -76,6 +76,10 @@ class Mentions:
         ]
         key = self._cache_key(records)
         if not (key and self._load(key)):
+            if drift.objects:
+                drift.objects.prefetch(
+                    [book.stats[path].blob for path in records if not book.cached_row(path)]
+                )
             for path in progress.counted("Reading records", records):
                 self._add_record(path)
             if key and not (among is not None and any(map(self._may_link_to_code, records))):
