@@ -81,6 +81,8 @@ def test_pinned_and_recent_records_come_first_when_not_all_fit(book_with):
     assert first_rows() == ["4", "3", "2", "89", "88"]
     book.append({"src/saw.py": "c = 3\n"})
     assert first_rows() == ["4", "3", "1", "2", "89"]
+    book.write(decision(5, fields="Supersedes: [Row 1](2001-01-01-row.md)\n") | decision(90))
+    assert first_rows() == ["4", "3", "5", "2", "90"]
 
 
 def test_stale_references_are_marked_wherever_they_are_shown(book_with):
