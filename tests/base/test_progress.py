@@ -3,6 +3,7 @@
 import os
 import re
 import select
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -37,6 +38,7 @@ class Terminal:
 
         def attach():
             os.login_tty(slave)
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job passes on that it ignores Ctrl-C
             if stdout:
                 os.dup2(stdout.fileno(), 1)
 
