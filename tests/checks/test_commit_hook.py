@@ -209,3 +209,37 @@ def test_the_script_of_an_earlier_release_is_replaced(book):
     book.env = {hooks.OUTDATED_VARIABLE: "100644"}
     book.cli("check", "--staged", cwd="notes")
     assert book.read(SCRIPT) == current
+
+
+@pytest.mark.parametrize("variable", ["GIT_NOGLOB_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_LITERAL_PATHSPECS"])
+def test_no_way_of_reading_pathspecs_hides_a_book(repo, variable):
+    add_book(repo, "farm/notes/")
+    repo.commit_without_hooks("Start the orchard book")
+    hooks.install(repo.repository)
+    repo.env = {variable: "1"}
+    repo.stage({"src/first.py": "1\n"})
+    assert starts_checker(repo) == ["notes"]
+
+
+def test_the_commit_after_a_refused_one_is_quiet(book):
+    book.stage({"shared/more.cfg": "Long.\n" * 900})
+    assert "size-bytes" in book.git_error("commit", "-m", "Say more")
+    book.stage({"shared/more.cfg": "Shorter.\n"})
+    assert not book.run("git", "commit", "-qm", "Say less").stderr
+
+
+def test_a_partial_clone_fetches_nothing(book):
+    book.git("config", "uploadpack.allowFilter", "true")
+    book.git("clone", "-q", "--filter=blob:none", "--no-checkout", book.path.as_uri(), "../clone")
+    clone = Repo(book.path.parent / "clone")
+    clone.write({".git/info/sparse-checkout": "/*\n!/lib/\n"})
+    clone.git("config", "core.sparseCheckout", "true")
+    clone.git("checkout", "-q", "main")
+    hooks.install(clone.repository)
+    clone.commit_files({"src/first.py": "2\n"})
+    book.write({"lib/valves/one.c": "int two;\n"})
+    book.commit_without_hooks("Rename the valve")
+    clone.git("pull", "-q", "--rebase")
+    packs = set(clone.files(".git/objects/pack"))
+    clone.commit_files({"src/first.py": "3\n"})
+    assert set(clone.files(".git/objects/pack")) == packs

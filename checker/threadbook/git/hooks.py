@@ -88,13 +88,15 @@ matches() {{
   type=$1
   set -- "$2"
   for each in $numbers; do set -- "$@" -f "$filters/$each.$type"; done
-  LC_ALL=C grep -qs "$@"
+  LC_ALL=C grep -q "$@" 2>/dev/null
   [ $? != 1 ]
 }}
 
-# Compares two trees, without reading the index. If git fails, it prints a line that every filter matches.
+# Compares two trees, without reading the index or fetching what a partial clone lacks. If git fails, it
+# prints a line that every filter matches.
 compare() {{
-  GIT_INDEX_FILE=$filters/no-index git -c core.quotePath=true -c core.bigFileThreshold=1m \\
+  GIT_INDEX_FILE=$filters/no-index GIT_NO_LAZY_FETCH=1 GIT_ALLOW_PROTOCOL='' \\
+    git -c core.quotePath=true -c core.bigFileThreshold=1m \\
     diff-tree -r --no-renames --ignore-submodules=none "$@" 2>/dev/null || echo '{unreadable}'
 }}
 
@@ -130,7 +132,7 @@ needs_check() {{
   [ -n "$unchecked" ] && removes_word "$known" "$head"
 }}
 
-unset GIT_LITERAL_PATHSPECS
+unset GIT_LITERAL_PATHSPECS GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS GIT_ICASE_PATHSPECS
 newline='
 '
 found=$(git rev-parse --absolute-git-dir --quiet --verify 'HEAD^{{tree}}')
@@ -167,7 +169,7 @@ if [ -z "$known" ]; then
   books=${{books:+$books$newline}}
   deleted=$(configs diff --cached --name-only --no-renames --diff-filter=D)
 fi
-if [ -z "$known" ] || {{ [ -n "$books" ] && needs_check; }}; then
+if [ -z "$known" ] || needs_check; then
   true >"$state"  # no filter counts if this script is ended midway
   printf '%s\\n' "$books$deleted" | {{
     numbers=0
@@ -183,7 +185,7 @@ if [ -z "$known" ] || {{ [ -n "$books" ] && needs_check; }}; then
     exit $status
   }} || status=1
 fi
-printf '%s\\n%s' "$tree" "$books" >"$state"
+[ -z "$books" ] || printf '%s\\n%s' "$tree" "$books" >"$state"
 exit $status
 """
 
