@@ -190,7 +190,7 @@ def secret_copied(context: RuleContext) -> Iterator[Finding]:
     A password is recognised by its label. Without this rule, removing the label would hide every copy.
 
     There is one finding for each file and credential, as long as that credential is reported itself. Under
-    `--staged`, or with a base, only the changed files are searched.
+    `--staged`, or with a base, only the changed files are searched. The hooks search commit messages too.
 
     To fix it, run `threadbook redact`, which removes all copies. If the credential is a false alarm, waive
     its own finding, and these go too.
@@ -201,6 +201,8 @@ def secret_copied(context: RuleContext) -> Iterator[Finding]:
     if paths and timeline and not timeline.covers_all_history:
         changed = {path for step in (*timeline.commits, timeline.pending) for path in step.changes[0]}
         paths = [path for path in paths if path in changed]
+    if values and timeline and (timeline.scope.staged or timeline.scope.is_push):
+        yield from _copies_in_messages(timeline, values)
     hint = "Take it out with `threadbook redact`. If it is no real secret, waive the finding of the original."
     for path in paths:
         file = snapshot.stat(path)
@@ -212,6 +214,18 @@ def secret_copied(context: RuleContext) -> Iterator[Finding]:
                 seen.add(hit.digest)
                 quotes = context.quote(path, hit.line, hit.start)
                 yield Finding(path, f"this is {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
+
+
+def _copies_in_messages(timeline: Timeline, values: SecretValues) -> Iterator[Finding]:
+    """Report the messages that are about to be committed or pushed, since those can still be reworded."""
+    for step in (*timeline.commits, timeline.pending):
+        message = timeline.message(step.commit)
+        data = to_bytes(message.text) if message else b""
+        copies = {hit.digest: hit for hit in values.find(data)}
+        labelled = {hit.digest for hit in find_secrets(data)}  # `secret-in-history` reports those
+        for hit in (hit for digest, hit in copies.items() if digest not in labelled):
+            hint = "Reword the commit." if step.commit else "Take it out of the message, and commit again."
+            yield Finding(None, f"the commit message holds {hit.label}", hint, hit.digest, None, step.commit)
 
 
 def _reported_secrets(context: RuleContext) -> list[Hit]:
