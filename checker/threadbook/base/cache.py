@@ -98,6 +98,11 @@ class Cache:
                 ]:
                     old.unlink()
 
+    def discard(self) -> None:
+        """Delete every entry, and store nothing more."""
+        self.is_on = False
+        self.delete("")
+
     def delete(self, prefix: str) -> None:
         """Delete the entries whose names begin with `prefix`."""
         with suppress(OSError):

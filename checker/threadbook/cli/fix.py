@@ -9,6 +9,7 @@ import click
 
 from threadbook.base.wording import abbreviated_list, count, pathspecs, shell_quote
 from threadbook.book.config import WAIVERS_NAME
+from threadbook.cli.main import EXTRAS
 from threadbook.cli.options import TEXT, range_options, say
 from threadbook.git.commit_style import CommitStyle, commit_style
 from threadbook.git.timeline import Scope
@@ -78,6 +79,8 @@ def redact_command(
         with Workspace(Path.cwd()) as workspace:
             for line in redact_unpushed(workspace, targets, dry_run=dry_run):
                 say(line)
+            if not dry_run:
+                _drop_cached_text(workspace)
         return 0
     if text is not None and (len(text.strip()) < 2 or "\n" in text or "\r" in text):
         raise click.UsageError("--text takes at least two characters, on one line.")
@@ -87,12 +90,22 @@ def redact_command(
         raise click.UsageError("--kind stays in the file, so it must not repeat --text.")
     with Workspace(Path.cwd()) as workspace:
         result = redact(workspace, targets, (text, kind) if text else None, rotated=rotated, dry_run=dry_run)
+        if result.hits and not dry_run:
+            _drop_cached_text(workspace)
         git = workspace.repository
         is_merging = bool(git and git.next_parents[1:])
         style = commit_style(git) if git else CommitStyle()
     for line in _report_lines(result, dry_run, is_merging, style):
         say(line)
     return 1 if result.refused else 0
+
+
+def _drop_cached_text(workspace: Workspace) -> None:
+    """Delete what the cache and the search index hold, since it may quote the words that were redacted."""
+    if workspace.cache and workspace.repository:
+        workspace.cache.discard()
+        if EXTRAS:
+            EXTRAS.drop_indexed_words(workspace.repository)
 
 
 def _report_lines(result: "Redaction", dry_run: bool, is_merging: bool, style: CommitStyle) -> Iterator[str]:

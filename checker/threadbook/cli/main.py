@@ -17,6 +17,7 @@ from threadbook.base.errors import ThreadbookError
 
 if TYPE_CHECKING:
     from threadbook.book.config import Config
+    from threadbook.git.repository import Repository
     from threadbook.git.workspace import Workspace
 
 
@@ -30,6 +31,8 @@ class Extras(Protocol):
     def waiting_proposals(self, workspace: "Workspace", config: "Config") -> list[dict[str, str]]: ...
 
     def last_hook(self, workspace: "Workspace", config: "Config", client: str) -> dict[str, str] | None: ...
+
+    def drop_indexed_words(self, repository: "Repository") -> None: ...
 
     def similarities(self, facts: Sequence[str], lines: Sequence[str]) -> list[list[float]] | None: ...
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from threadbook.book.config import Config
+    from threadbook.git.repository import Repository
     from threadbook.git.workspace import Workspace
 
 # For each heading of the help, its commands and their modules.
@@ -62,6 +63,13 @@ def last_hook(workspace: Workspace, config: Config, client: str) -> dict[str, st
 
     rows = read_hook_log(workspace, config, {"client": [client]}, "", 1)
     return rows[0] if rows else None
+
+
+def drop_indexed_words(repository: Repository) -> None:
+    """Delete the words of every search index, after `redact`. The next search reads the book again."""
+    from threadbook.extras.search.search import drop_words
+
+    drop_words(repository)
 
 
 def similarities(facts: Sequence[str], lines: Sequence[str]) -> list[list[float]] | None:

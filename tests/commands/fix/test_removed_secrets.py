@@ -7,7 +7,7 @@ import pytest
 
 from repo import WHY
 from runner import run_both_ways
-from threadbook.git import removed_secrets
+from threadbook.git import hooks, removed_secrets
 
 VALUE = "Hq7" + "_wN3&dx" + "5Tb9"
 LABELLED = f"The password is {VALUE}\n"
@@ -99,3 +99,38 @@ def test_an_old_version_is_scanned_once(book, monkeypatch):
     monkeypatch.setattr(removed_secrets, "scan_file", None)
     type_a_copy(book)
     assert "Try (password)" in book.cli("show", "state.md").output
+
+
+def stored_text(book):
+    return b"".join(book.files(".git/threadbook").values()).lower()
+
+
+def test_a_copy_in_a_commit_message_stops_both_hooks(book):
+    book.configure("format: 1")
+    redact(book, PLACES["an editable file"])
+    book.save()
+    book.git("init", "-q", "--bare", "../remote")
+    book.git("remote", "add", "origin", "../remote")
+    book.git("push", "-q", "--no-verify", "origin", "HEAD")
+    hooks.install(book.repository)
+    book.append({"places/router.md": "It is in the shed.\n"})
+    commit = ("commit", "-am", "Find the router", "-m", f"It took {VALUE} to get in.")
+    refusal = book.git_error(*commit)
+    assert "the commit message holds a copy of a password" in refusal and VALUE not in refusal
+    book.git(*commit, "--no-verify")
+    assert "the commit message holds a copy of a password" in book.git_error("push", "origin", "HEAD")
+
+
+@pytest.mark.parametrize("is_redacted_here", [True, False])
+def test_redacted_words_leave_the_search_index(book, is_redacted_here):
+    book.commit_files({"state.md": "# State\n\nWe ask `Zwixbury` about the pump.\n"})
+    book.cli("search", "pump")
+    assert b"wixbur" in stored_text(book)
+    if is_redacted_here:
+        book.cli("context")
+        book.cli("redact", "--text", "Zwixbury")
+        assert b"wixbur" not in stored_text(book)
+    else:
+        book.write({"state.md": "# State\n\nWe ask `[REDACTED:name]` about the pump.\n"})
+    assert "state.md" in book.cli("search", "pump").output
+    assert b"wixbur" not in b"".join(book.files(".git/threadbook/search").values()).lower()

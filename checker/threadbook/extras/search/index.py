@@ -155,8 +155,13 @@ def update(index: sqlite3.Connection, workspace: Workspace, *, scratch: bool) ->
         index.execute("DELETE FROM files WHERE id = ?", [file])
     if workspace.objects:
         workspace.objects.prefetch([source.stamp for source in changed.values() if not source.scratch])
+    markers = _marker_counts(index) if changed else []
     for key, source in progress.counted("Indexing files", changed.items()):
         _index_file(index, book, key, source)
+    if changed and indexed_files and (not same_settings or _marker_counts(index) != markers):
+        # FTS5 keeps the words of deleted rows until it merges its segments, and these may be secret.
+        for table in ("unit_words", "passage_words", "fact_words"):
+            index.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
     if removed or any(not source.scratch for source in changed.values()):
         _rebuild_links(index, book)
     if not same_settings:
@@ -167,6 +172,14 @@ def update(index: sqlite3.Connection, workspace: Workspace, *, scratch: bool) ->
         stamps = [source.stamp for source in changed.values()]
         _set_metadata(index, "edition", digest(get_metadata(index, "edition"), removed, stamps))
     return len(changed)
+
+
+def _marker_counts(index: sqlite3.Connection) -> list[int]:
+    """Return how many markers each passage with a redaction has."""
+    rows = index.execute(
+        "SELECT text FROM passages WHERE id IN (SELECT rowid FROM passage_words WHERE body MATCH 'redacted')"
+    )
+    return sorted(text.count("REDACTED") for (text,) in rows)
 
 
 def _book_files(book: Book) -> Iterator[_SourceFile]:

@@ -55,6 +55,14 @@ def search(start: Path, query: Query) -> list[SearchResult]:
     return _search(start, None, query, weights)
 
 
+def drop_words(repository: Repository) -> None:
+    """Delete the word index of each book and worktree. Vectors hold no words, and are slow to make again."""
+    for pattern in ("threadbook/search/*/words.db", "worktrees/*/threadbook/search/*/words.db"):
+        for file in repository.common_dir.glob(pattern):
+            with suppress(OSError):  # on Windows, another search may have it open
+                file.unlink()
+
+
 def _index_folder(repository: Repository | None, start: Path) -> Path | None:
     """Return the folder for this book's index, or None if nothing may be cached."""
     if repository is None or not Cache(repository.common_dir).is_on:
