@@ -9,6 +9,7 @@ import marshal
 import os
 import sys
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
@@ -33,6 +34,11 @@ _LIBRARIES = (
 def digest(*parts: object) -> str:
     """Return a short hash of plain values, for use in a cache key."""
     return hashlib.sha256(repr(parts).encode("utf-8", "backslashreplace")).hexdigest()[:32]
+
+
+def plain_tuples(rows: Iterable[tuple[object, ...]]) -> tuple[tuple[object, ...], ...]:
+    """Return named tuples as plain ones, which are all that the cache can store."""
+    return tuple(tuple(row) for row in rows)
 
 
 @cache

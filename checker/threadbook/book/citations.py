@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from threadbook.base.cache import plain_tuples
 from threadbook.base.markdown.comments import without_comments
 from threadbook.base.markdown.names import key_of
 from threadbook.base.markdown.parser import spans_of
@@ -75,7 +76,7 @@ def citations_of(book: Book, path: str) -> list[Citation]:
         return list(map(Citation._make, cache.table(_TABLE)[file.blob]))
     citations = _read_citations(book, path)
     if not (citations and book.credentials_in(path, book.text(path))):
-        cache.add(_TABLE, file.blob, tuple(map(tuple, citations)))
+        cache.add(_TABLE, file.blob, plain_tuples(citations))
     return citations
 
 

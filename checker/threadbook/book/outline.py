@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple, cast
 from urllib.parse import unquote
 
+from threadbook.base.cache import plain_tuples
 from threadbook.base.markdown.document import Document, Heading, Link, parse_body
 from threadbook.base.patterns import lazy_pattern
 from threadbook.book.dates import find_date
@@ -211,7 +212,7 @@ def outline_of(record: Record) -> Outline:
 def pack_outline(outline: Outline) -> bytes:
     """Serialize an outline for the cache."""
     plain, lists = outline[: -len(_ROW_TYPES)], outline[-len(_ROW_TYPES) :]
-    return marshal.dumps((plain, [tuple(map(tuple, cast(Any, rows))) for rows in lists]))
+    return marshal.dumps((plain, [plain_tuples(cast(Any, rows)) for rows in lists]))
 
 
 def unpack_outline(data: bytes) -> Outline:

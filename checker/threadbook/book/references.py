@@ -12,6 +12,7 @@ from functools import cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from threadbook.base.cache import plain_tuples
 from threadbook.base.errors import Unreadable
 from threadbook.base.markdown.comments import comments_in
 from threadbook.base.markdown.document import Link
@@ -164,7 +165,7 @@ def references_of(book: Book, path: str) -> list[Reference]:
     if lines := {hit.line for hit in book.credentials_in(path, text)}:
         return [reference for reference in references if reference.line not in lines]
     if file_cache and file.mode == "file" and file.blob not in file_cache.unstored:
-        file_cache.add(REFERENCE_TABLE, key, tuple(map(tuple, references)))
+        file_cache.add(REFERENCE_TABLE, key, plain_tuples(references))
     return references
 
 

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from threadbook.base.cache import Cache, digest
+from threadbook.base.cache import Cache, digest, plain_tuples
 from threadbook.base.text import to_bytes
 from threadbook.book.config import Config
 from threadbook.book.contents import Book
@@ -126,7 +126,7 @@ class FrozenHistory:
         for commit, parents, changes in read_changes(repository.with_pathspec_magic(), commits, pathspecs):
             known[commit] = self._after_step(commit, parents, changes, known)
             self._books = {key: book for key, book in self._books.items() if key in (None, commit)}
-        rows = {tip: {path: tuple(map(tuple, rows)) for path, rows in known[tip].items()} for tip in tips}
+        rows = {tip: {path: plain_tuples(rows) for path, rows in known[tip].items()} for tip in tips}
         if self._is_complete and not find_secrets(to_bytes(repr(rows))):
             cache.store(name, rows)
         return known

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from threadbook.base import progress
+from threadbook.base.cache import plain_tuples
 from threadbook.base.errors import ThreadbookError, Unreadable
 from threadbook.book.kinds import fold
 from threadbook.book.pending_files import is_outside_note
@@ -143,7 +144,7 @@ def work_on_batches() -> None:
 
 def _for_cache(finding: Finding) -> dict[str, Any]:
     """Return every field of the finding as plain data."""
-    return vars(finding) | {"quotes": tuple(map(tuple, finding.quotes))}
+    return vars(finding) | {"quotes": plain_tuples(finding.quotes)}
 
 
 def _from_cache(fields: dict[str, Any]) -> Finding:

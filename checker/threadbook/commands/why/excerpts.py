@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from threadbook.base.cache import digest
+from threadbook.base.cache import digest, plain_tuples
 from threadbook.base.errors import ThreadbookError
 from threadbook.base.markdown.comments import without_comments
 from threadbook.base.markdown.splice import one_line
@@ -40,7 +40,7 @@ def excerpts_of(book: Book, path: str, mentions: list[Mention]) -> list[Excerpt]
     if file_cache and has_no_secret:
         if len(file_cache.table(_TABLE)) > _MAX_CACHED:
             file_cache.keep(_TABLE, set())
-        file_cache.add(_TABLE, key, tuple(map(tuple, excerpts)))
+        file_cache.add(_TABLE, key, plain_tuples(excerpts))
     return excerpts
 
 

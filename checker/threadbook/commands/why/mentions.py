@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from threadbook.base import progress
 from threadbook.base.braces import expand_braces
-from threadbook.base.cache import digest
+from threadbook.base.cache import digest, plain_tuples
 from threadbook.base.errors import Unreadable
 from threadbook.base.patterns import lazy_pattern
 from threadbook.book.contents import Book
@@ -137,7 +137,7 @@ class Mentions:
         files = [(path, book.snapshot.stat(path)) for path in changed if has_deletion]
         tables = [
             [
-                ((target.fixed, target.wild) if table is self.globs else target, list(map(tuple, mentions)))
+                ((target.fixed, target.wild) if table is self.globs else target, plain_tuples(mentions))
                 for target, mentions in table.items()
             ]
             for table in self._tables
