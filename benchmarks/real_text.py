@@ -2,6 +2,7 @@
 
 import gzip
 from collections.abc import Iterator
+from contextlib import suppress
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -38,7 +39,8 @@ class _PageText(HTMLParser):
 def _text_of(path: Path) -> bytes:
     data = path.read_bytes()
     if path.suffix == ".gz":
-        data, path = gzip.decompress(data), path.with_suffix("")
+        with suppress(gzip.BadGzipFile):  # one package gives that ending to plain text
+            data, path = gzip.decompress(data), path.with_suffix("")
     if path.suffix in _NOT_PROSE or is_binary(data):
         return b""
     data = canonical(data)
