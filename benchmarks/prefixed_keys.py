@@ -32,6 +32,7 @@ SETTINGS = (
     SENTENCE,
     "Here it is: {}.\n",
     "Paste `{}` there.\n",
+    "Use this for production\n{}\nThanks\n",
     '{{"content": "Two lines:\\n{}\\nand so on"}}\n',
 )
 PUBLIC_RULE = re.compile(

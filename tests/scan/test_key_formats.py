@@ -48,6 +48,30 @@ def test_every_line_of_the_table_is_found_and_masked(setting):
     assert [key for key, text in masked.items() if key[-16:-8] in text] == []
 
 
+@pytest.mark.parametrize("above", ["Use this for production", "Thanks", "see a/", "rows 1-", "id: ab_"])
+def test_the_line_above_hides_no_key(above):
+    texts = {key: (f"{above}\n{key}\n", json.dumps(f"{above}\n{key}")) for _, key in KEYS}
+    assert [key for key in texts if any(key[-16:-8] in mask(text) for text in texts[key])] == []
+
+
+@pytest.mark.parametrize(
+    ("above", "line"),
+    [
+        ("Keep it public", f"api_key = {noise(32)}"),
+        ("This comes next", f"token = {noise(32)}"),
+        ("The disk is encrypted", "password" + f" = {noise(12)}"),
+        ("See https://example.org/staff", "mira.okafor@" + "gmail.com"),
+    ],
+)
+def test_the_line_above_excuses_no_labelled_value(above, line):
+    assert mask(line) != line
+    assert mask(f"{above}\n{line}") == f"{above}\n{mask(line)}"
+
+
+def test_a_key_may_follow_a_word_and_a_dash():
+    assert mask(f"my key-{VERCEL}") == "my key-[vercel-token]"
+
+
 @pytest.mark.parametrize(
     ("prefix", "length", "kind"),
     [

@@ -14,19 +14,20 @@ from threadbook.scan.values import (
     looks_random,
 )
 
-# These match the text before the word "password", "token" or "key".
-_HASHED_OR_ENCRYPTED = lazy_pattern(rb"(?i)(?:hashed|encrypted)[_.-]?$")
-_PUBLIC = lazy_pattern(rb"(?i)(?:public|publishable)[\w-]{0,8}$")
+# These match the text before the word "password", "token" or "key". They end in \Z, since `$` would
+# also match at the end of the line above.
+_HASHED_OR_ENCRYPTED = lazy_pattern(rb"(?i)(?:hashed|encrypted)[_.-]?\Z")
+_PUBLIC = lazy_pattern(rb"(?i)(?:public|publishable)[\w-]{0,8}\Z")
 _NOT_A_CREDENTIAL = lazy_pattern(
     rb"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:next|page|continuation|pagination|sync|cursor|csrf|xsrf"
     rb"|forward|backward|idempotency|request|status|site|cache|gpg|pub|cancel(?:lation)?|resume|change|lock"
-    rb"|verification|csrfmiddleware)[_.-]?$"
+    rb"|verification|csrfmiddleware)[_.-]?\Z"
 )
 _KEY_FILE = lazy_pattern(rb"\.(?:pem|key|crt|der|p12|pfx|jks|json|txt)$")
 _DESCRIPTION = lazy_pattern(rb"(?=.*(?:token|secret))[a-z]+(?:[/_.-][a-z]+)+")
 _NAMES_A_UUID = lazy_pattern(rb"(?:api|secret).?key|(?:api|access).?token|client.?secret")
 # The name of a secret in an ARN, and the key that a site's search box shows to everybody.
-_NO_SECRET_FOLLOWS = lazy_pattern(rb"secretsmanager:[\w-]*:\d*:$|docsearch\(\{[^}]*$")
+_NO_SECRET_FOLLOWS = lazy_pattern(rb"secretsmanager:[\w-]*:\d*:\Z|docsearch\(\{[^}]*\Z")
 
 # Each of PASSWORD_WORDS begins like this, and testing for that first is several times faster.
 _PASSWORD_BEGINS = r"(?=[pcmwk_.\\\xc0-\xff-])"
@@ -72,7 +73,7 @@ _SENTENCE = lazy_pattern(
 _URL_VARIABLE = lazy_pattern(
     rb"(?:[A-Z]+[_:])+(?:ID|KEY|[A-Z]{0,6}(?:PASS|PASSWORD|PWD|SECRET|TOKEN))|\$[a-z_]+\\"
 )
-_PROGRAM = lazy_pattern(rb"\b(?:s?bin|contrib|src|utils|tools)/[a-z_-]*$")
+_PROGRAM = lazy_pattern(rb"\b(?:s?bin|contrib|src|utils|tools)/[a-z_-]*\Z")
 _MORE_WORDS = lazy_pattern(rb"(?: -)?(?: [a-z']{1,20}){3}")
 _PORT = lazy_pattern(rb"(?:\d*|[\w-]*(?i:port)\w*|[$%{<\[][^/]*[}>\]%]|\$[A-Z_]+)[/?#]")
 _PATH_WORD = lazy_pattern(rb"/[A-Z]?[a-z_.-]{3,}(?:[/?=]|$)|/$")

@@ -170,9 +170,9 @@ def _is_card(match: re.Match[bytes]) -> bool:
         return True
     # One long number in ten passes Luhn's check, so those in code and data are left alone.
     in_data = value_of(match).isdigit() and re.search(
-        rb"""(?:[=\[(*]|":) ?$|(?<![A-Za-z.])\.$""", _before(match)
+        rb"""(?:[=\[(*]|":) ?\Z|(?<![A-Za-z.])\.\Z""", _before(match)
     )
-    in_data = in_data or re.search(rb"(?<!\d)\d{4}[ -]$", _before(match))
+    in_data = in_data or re.search(rb"(?<!\d)\d{4}[ -]\Z", _before(match))
     return (
         _lacks_id_label(match) and not in_data and not (b" " in value_of(match) and _is_among_numbers(match))
     )
@@ -181,7 +181,7 @@ def _is_card(match: re.Match[bytes]) -> bool:
 def _is_email(match: re.Match[bytes]) -> bool:
     if _IMPERSONAL_ADDRESS.search(value_of(match)) or _MESSAGE_ID.match(value_of(match)):
         return False
-    return not re.search(rb"(?://\S*|\b(?:ssh|scp|sftp|rsync)(?: -\S+(?: \S+)?)* )$", _before(match))
+    return not re.search(rb"(?://\S*|\b(?:ssh|scp|sftp|rsync)(?: -\S+(?: \S+)?)* )\Z", _before(match))
 
 
 def _is_phone(match: re.Match[bytes]) -> bool:

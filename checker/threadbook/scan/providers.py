@@ -36,10 +36,12 @@ _SECRET = "(?:api)?[_-]?(?:key|pwd|password|pass|token)"
 _BASE64_BYTES = SMALL_LETTERS + SMALL_LETTERS.upper() + b"0123456789+/_-"
 _ENDS_IN_BASE64 = lazy_pattern(rb"(?<![\w+/-])(?!EAAA)[\w+/-]{64}[\s\"',>#*]+$")
 _SEQUENCE = lazy_pattern(rb"[A-Z-]++|[ACGTUNacgtun-]++")  # of a protein or of DNA
-_JOINED_BEFORE = lazy_pattern(rb"(?:[A-Za-z0-9][_+/-]|[\w+/-]{4})$")
+_JOINED_BEFORE = lazy_pattern(rb"(?:[A-Za-z0-9][_+/-]|[\w+/-]{4})\Z")
 _JOINED_AFTER = lazy_pattern(rb"[_+/-]++[A-Za-z0-9]|=")
 # A word and a dash, or a part of a URL's path, may stand beside a key.
-_WORD_BEFORE = lazy_pattern(rb"(?:(?<![\w+/-])[A-Za-z][a-z]{0,15}---?|[./](?:[a-z]{2,15}|v\d)/)$")
+_WORD_BEFORE = lazy_pattern(rb"(?:(?<![\w+/-])[A-Za-z][a-z]{0,15}---?|[./](?:[a-z]{2,15}|v\d)/)\Z")
+# So may a word and one dash, if the prefix is not all letters: `key-vcp_…`, but not `chatcmpl-BSA…`.
+_HYPHENATED_BEFORE = lazy_pattern(rb"(?<![\w+/-])[A-Za-z][a-z]{0,15}-\Z")
 _WORD_AFTER = lazy_pattern(rb"-{1,3}[A-Za-z][a-z]{0,15}(?![\w+/-])|/(?:[a-z]{2,15}|v\d)(?![\w+-])")
 _BEGINS_WITH_BASE64 = lazy_pattern(rb"[\s\"',>#*]{1,40}(?!EAAA)[\w+/=-]{64}(?![\w+/-])")
 
@@ -78,7 +80,8 @@ def _is_square_token(match: re.Match[bytes]) -> bool:
 def _is_joined(match: re.Match[bytes]) -> bool:
     """Return whether punctuation joins the match to more of an id."""
     before, after = text_before(match, 20), match.string[match.end() : match.end() + 20]
-    if _JOINED_BEFORE.search(before) and not _WORD_BEFORE.search(before):
+    is_hyphenated = not match["prefix"].isalnum() and _HYPHENATED_BEFORE.search(before)
+    if _JOINED_BEFORE.search(before) and not (_WORD_BEFORE.search(before) or is_hyphenated):
         return True
     is_highlighted = before.endswith(b"==") and after.startswith(b"==")  # as Obsidian writes it
     return bool(_JOINED_AFTER.match(after)) and not (_WORD_AFTER.match(after) or is_highlighted)
