@@ -25,11 +25,14 @@ def skipping_passed_commits(context: RuleContext) -> Iterator[None]:
         return
     table = _table_name(context, timeline)
     # Each row says whether the append-only replay visited the commit too, and whether it changes the book.
-    # With a trunk the replay visits only the trunk's own commits, so one that was skipped on a branch must
-    # be read once it is on the trunk.
     passed = cache.table(table)
     unread = {commit: row[1] for commit, row in passed.items()}
+    # With a trunk the replay visits only the trunk's own commits, so one that was skipped on a branch must
+    # be read once it is on the trunk.
     for commit in _now_on_trunk(timeline, {commit for commit, row in passed.items() if not row[0]}):
+        del unread[commit]
+    # What a branch may change depends on how much of it the trunk has by now.
+    for commit in filter(unread.get, _not_on_trunk(timeline)):
         del unread[commit]
     timeline.leave_unread(unread)
     first_config = (digest(timeline.first_config.settings, timeline.first_config.sources), False)
@@ -73,6 +76,13 @@ def _now_on_trunk(timeline: Timeline, commits: set[str]) -> set[str]:
         return set()
     listed = timeline.repository.run("rev-list", "--first-parent", timeline.protected)
     return commits.intersection(listed.decode().split())
+
+
+def _not_on_trunk(timeline: Timeline) -> list[str]:
+    """Return the commits that the trunk lacks, or none if the book has no trunk."""
+    if not timeline.trunk or timeline.parents == (timeline.protected,):
+        return []
+    return timeline.repository.run("rev-list", *timeline.parents, f"^{timeline.protected}").decode().split()
 
 
 def _is_skippable(timeline: Timeline, step: Step) -> bool:

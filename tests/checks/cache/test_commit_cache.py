@@ -96,7 +96,7 @@ def test_a_branch_that_fixed_its_own_work_is_checked_once_it_is_the_trunk(book):
     book.write({"raw/count.md": book.read("raw/count.md").replace("Wrnog", "Wrong")})
     mended = book.commit("Mend a slip" + WHY)
     assert found(book) == []
-    assert diffed(book).isdisjoint({grown, mended})
+    assert diffed(book) >= {grown, mended}
     book.git("switch", "-q", "main")
     book.git("merge", "-q", "--ff-only", "side")
     assert found(book) == [("history-rewritten", mended)]

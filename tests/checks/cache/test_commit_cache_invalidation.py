@@ -75,6 +75,18 @@ def test_a_merge_brings_an_older_first_config(repo):
     assert ("history-restored", loss) in found(repo)
 
 
+def test_the_trunk_takes_only_the_first_part_of_a_branch(book):
+    book.configure("history: {trunk: main}")
+    book.git("switch", "-qc", "draft")
+    landed = commit(book, {"raw/call.md": "We agreed on ten.\n"})
+    commit(book, {"threads/frost.md": "# Frost\n\nIt came.\n"})
+    edit = commit(book, {"raw/call.md": "We agreed on six.\n"})
+    commit(book, {"threads/frost.md": "# Frost\n\nIt went.\n"})
+    assert ("history-rewritten", edit) not in found(book)
+    book.git("branch", "-f", "main", landed)
+    assert ("history-rewritten", edit) in found(book)
+
+
 def test_commits_from_before_the_book_go_unread_too(repo):
     old = commit(repo, {"code.py": ""})
     commit(repo, {"threadbook.yml": ""})
