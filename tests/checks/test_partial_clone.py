@@ -14,3 +14,13 @@ def test_the_files_are_checked_and_nothing_is_fetched(book, tmp_path, kept):
     objects = clone.git("count-objects", "-v")
     assert clone.problems() == ["history-incomplete None", "link-broken entries/count.md"]
     assert clone.git("count-objects", "-v") == objects
+
+
+@pytest.mark.parametrize("kept", ["blob:none", "tree:0"])
+def test_a_staged_edit_of_protected_text_is_named(book, tmp_path, kept):
+    book.commit_files({"raw/count.md": BOOK["raw/count.md"] + "Ten rows.\n"})
+    book.git("config", "uploadpack.allowFilter", "true")
+    book.git("clone", f"--filter={kept}", book.path.as_uri(), tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+    clone.stage({"raw/count.md": BOOK["raw/count.md"] + "Six rows.\n"})
+    assert clone.errors("--staged") == ["history-rewritten raw/count.md"]

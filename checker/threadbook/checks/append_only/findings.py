@@ -12,6 +12,7 @@ from threadbook.checks.append_only.texts import TextVersions
 from threadbook.checks.context import RuleContext, strictest
 from threadbook.checks.finding import Finding, Quote
 from threadbook.checks.quotes import QuotableFile
+from threadbook.git.history import suppress_unfetched
 from threadbook.git.objects import LARGE, Objects
 from threadbook.git.timeline import Timeline
 
@@ -124,10 +125,10 @@ def _amends_own_work(timeline: Timeline, violation: Violation) -> bool:
     before = timeline.repository.commit_id("HEAD^") if len(timeline.parents) == 1 else None
     if before is None:
         return False
-    earlier = timeline.revision(before).stat(violation.path)
-    return earlier != violation.old and TextVersions(timeline.objects, None).grew(
-        earlier, violation.new, is_log=violation.is_log
-    )
+    with suppress_unfetched(timeline.repository):
+        earlier, texts = timeline.revision(before).stat(violation.path), TextVersions(timeline.objects, None)
+        return earlier != violation.old and texts.grew(earlier, violation.new, is_log=violation.is_log)
+    return False
 
 
 def missing_text_finding(

@@ -35,6 +35,7 @@ from threadbook.checks.append_only.replay import Replay
 from threadbook.checks.append_only.steps import first_parents, single_step, whole_branch
 from threadbook.checks.append_only.texts import TextVersions, is_session_log
 from threadbook.checks.append_only.undone_redactions import UndoneRedactions
+from threadbook.git.history import suppress_unfetched
 from threadbook.git.timeline import Step, Timeline
 
 
@@ -231,8 +232,8 @@ class AppendOnlyResult:
         return commit is None or commit in self._commits
 
     @cached_property
-    def _commits(self) -> frozenset[str | None]:
-        return frozenset(step.commit for step in self.timeline.commits)
+    def _commits(self) -> frozenset[str]:
+        return frozenset(commit for commit, _ in self.timeline.listing)
 
     @cached_property
     def _result(self) -> _ReplayResult:
@@ -256,7 +257,10 @@ class AppendOnlyResult:
         timeline = self.timeline
         if not timeline.excluded_commits:
             return self._range_result
-        return self._run(timeline.read([*timeline.parents, *filter(None, [self._replaced_tip])]))
+        # A partial clone may lack the older versions. A staged change is then taken to restore none of them.
+        with suppress_unfetched(timeline.repository if timeline.scope.staged else None):
+            return self._run(timeline.read([*timeline.parents, *filter(None, [self._replaced_tip])]))
+        return self._run(timeline.commits)
 
     @cached_property
     def _replaced_tip(self) -> str | None:
