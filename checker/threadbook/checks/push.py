@@ -88,7 +88,7 @@ def audit_tip(repository: Repository, tip: Tip, known: Sequence[str]) -> Iterato
     with closing(Objects(AtCommit(repository, tip.commit, tip.branch))) as objects:
         for root in pushes.book_roots(repository, holders, sent.commits):
             touches_book = is_forced or pushes.touches(repository, root, sent.commits)
-            if not (touches_book or _has_secret_in_message(objects, sent.commits)):
+            if not (touches_book or _has_secret_in_message(objects, root, tip, sent)):
                 continue
             timeline = _timeline_at(objects, root, tip, sent)
             context = RuleContext(timeline.book, timeline)
@@ -119,9 +119,16 @@ def _is_lost_by_push(finding: Finding) -> bool:
     return all_rules()[finding.rule].reports_loss and not finding.commit
 
 
-def _has_secret_in_message(objects: Objects, commits: Sequence[str]) -> bool:
-    objects.prefetch(commits, small=True)
-    return any(find_secrets(objects.read(commit).partition(b"\n\n")[2]) for commit in commits)
+def _has_secret_in_message(objects: Objects, root: str, tip: Tip, sent: Outgoing) -> bool:
+    """Return whether a message holds a credential, or a copy of one that the book has or had."""
+    objects.prefetch(sent.commits, small=True)
+    if any(find_secrets(objects.read(commit).partition(b"\n\n")[2]) for commit in sent.commits):
+        return True
+    try:
+        timeline = _timeline_at(objects, root, tip, sent)
+        return bool(findings_of(RuleContext(timeline.book, timeline), ["secret-copied"]))
+    except ThreadbookError:  # a broken book must not block a push that leaves it alone
+        return False
 
 
 def _is_forced(repository: Repository, tip: Tip) -> bool:

@@ -21,6 +21,8 @@ _SHORTEST_PART = 4
 _FEW_FORMS = 100  # a search for each of this many takes as long as one look at every offset
 _ELLIPSIS = lazy_pattern(rb"\.\.\.|\xe2\x80\xa6")
 _JOINED = lazy_pattern(rb"(?<!\\)[0-9A-Za-z]{2}")
+_OPTION = lazy_pattern(rb"\s-[A-Za-z]")  # as in `mysql -pVALUE`
+_WORD = lazy_pattern(rb"[A-Z]?[a-z]+|[A-Z]+")
 
 _LETTER = "[0-9A-Za-z\u00c0-\u024f\u0300-\u052f]"  # of the scripts that put spaces between words
 _SPACE = r"(?:[^\S\n]|&nbsp;|&#160;|\\+t|\\+u(?:00[aA]0|202[fF]))"
@@ -63,9 +65,10 @@ class SecretValues:
         """Return every whole copy in `data`, in order and with no overlaps.
 
         One that is spelt as in a file name is marked `allowed`: it may be a link, which a redaction would
-        break.
+        break. So is a value made of words inside a longer word, such as `release-2026` in `prerelease-2026`.
         """
-        return whole_keys(data, self._hits(data, self._whole_copies(data)))
+        hits = self._hits(data, self._whole_copies(data))
+        return whole_keys(data, [_doubted_in_word(data, hit) for hit in hits])
 
     def find_shortened(self, data: bytes) -> list[Hit]:
         """Return what is left of a copy where an output shortened a long line: `Tq7xB...` or `...9kZ41`."""
@@ -73,8 +76,7 @@ class SecretValues:
 
     def _whole_copies(self, data: bytes) -> Iterator[Span]:
         for start, end in self._occurrences(data):
-            in_word = (start and _JOINED.match(data, start - 1)) or _JOINED.match(data, end - 1)
-            if end - start >= _DISTINCT or not in_word:
+            if end - start >= _DISTINCT or not _is_joined(data, start, end):
                 yield Span(start, end, 0, data[start:end])
 
     def _occurrences(self, data: bytes) -> Iterator[tuple[int, int]]:
@@ -114,6 +116,19 @@ class SecretValues:
             self._hit_by_form[span.value]._replace(line=line, start=span.start, end=span.end)
             for span, line in zip(spans, lines, strict=True)
         ]
+
+
+def _is_joined(data: bytes, start: int, end: int) -> bool:
+    """Return whether these bytes are part of a longer word or number."""
+    before = start and _JOINED.match(data, start - 1) and not _OPTION.match(data, max(start - 3, 0), start)
+    return bool(before or _JOINED.match(data, end - 1))
+
+
+def _doubted_in_word(data: bytes, hit: Hit) -> Hit:
+    """Mark a copy as `allowed` if it consists of words and numbers, and is part of a longer word."""
+    if _is_joined(data, hit.start, hit.end) and all(map(is_pronounceable, _WORD.findall(hit.value))):
+        return hit._replace(allowed=True)
+    return hit
 
 
 def _as_numbers(data: bytes) -> memoryview:

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from repo import WHY
+from repo import BOOK, WHY
 from runner import run_both_ways
 from threadbook.git import hooks, removed_secrets
 
@@ -134,3 +134,39 @@ def test_redacted_words_leave_the_search_index(book, is_redacted_here):
         book.write({"state.md": "# State\n\nWe ask `[REDACTED:name]` about the pump.\n"})
     assert "state.md" in book.cli("search", "pump").output
     assert b"wixbur" not in b"".join(book.files(".git/threadbook/search").values()).lower()
+
+
+def test_a_copy_in_the_message_of_a_code_commit_stops_the_push(repo):
+    repo.write({f"book/{name}": text for name, text in (BOOK | {"threadbook.yml": "format: 1\n"}).items()})
+    repo.commit_files({"book/places/router.md": f"# Router\n\n{LABELLED}"})
+    repo.cli("redact", cwd="book")
+    repo.save(cwd="book")
+    repo.git("init", "-q", "--bare", "../remote")
+    repo.git("remote", "add", "origin", "../remote")
+    repo.git("push", "-q", "--no-verify", "origin", "HEAD")
+    hooks.install(repo.repository)
+    repo.commit_files({"pump.py": "rate = 1\n"})
+    repo.git("push", "-q", "origin", "HEAD")
+    repo.env["THREADBOOK_NO_CACHE"] = "1"  # the hook gives the same answer when it skips nothing
+    repo.commit_files({"pump.py": "rate = 2\n"}, f"Raise the rate\n\nIt took {VALUE} to get in.")
+    assert "the commit message holds a copy of a password" in repo.git_error("push", "origin", "HEAD")
+
+
+def test_a_new_file_may_not_have_the_password_for_a_name(book):
+    redact(book, PLACES["an editable file"])
+    book.save()
+    book.write({f"places/{VALUE}.md": "# Shed\n"})
+    assert "the file's name holds a copy of a password" in book.finding("secret-copied")["message"]
+    assert_refused(book)
+
+
+def test_a_password_made_of_words_has_no_copy_inside_a_longer_word(book):
+    value = "release" + "-2026"
+    redact(book, {"places/router.md": f"# Router\n\nThe staging password: {value}\n"})
+    book.save()
+    book.append({"state.md": f"- See pre{value}x and {value}1\n"})
+    assert "secret-copied state.md" not in book.errors()
+    book.append({"state.md": f"- Run `pump -p{value}`\n"})
+    assert "secret-copied state.md" in book.errors()
+    book.cli("redact")
+    assert book.read("state.md").endswith(f"pre{value}x and {value}1\n- Run `pump -p[REDACTED:password]`\n")

@@ -170,17 +170,19 @@ def secret_in_history(context: RuleContext) -> Iterator[Finding]:
     steps = [step for step in timeline.commits if is_push or step.changes[0]]
     timeline.objects.prefetch([step.commit or "" for step in steps], small=True)
     for step in (*steps, timeline.pending):
-        changes_book = any(step.config.claims(path) for path in step.changes[0])
-        if is_push or changes_book or (step.commit is None and _is_rewording_with_secret(timeline)):
-            yield from _in_message(timeline, step)
+        yield from _if_message_counts(timeline, step, _in_message(timeline, step))
 
 
-def _is_rewording_with_secret(timeline: Timeline) -> bool:
-    """Return whether the new message has a secret and nothing is staged, as when amending a message."""
-    message = timeline.scope.message
-    if message is None or not timeline.parents or not find_secrets(to_bytes(message.text)):
-        return False
-    return not timeline.repository.names("diff-index", "--cached", "-z", "--name-only", timeline.parents[0])
+def _if_message_counts(timeline: Timeline, step: Step, findings: Iterable[Finding]) -> list[Finding]:
+    """Return the findings in a commit's message, if it changes the book, is being pushed or is reworded.
+
+    The commit hook skips a commit of code without reading its message, so that waits for the push.
+    """
+    if timeline.scope.is_push or any(step.config.claims(path) for path in step.changes[0]):
+        return list(findings)
+    found = list(findings) if step.commit is None and timeline.parents else []
+    list_staged = ("diff-index", "--cached", "-z", "--name-only", *timeline.parents[:1])
+    return [] if found and timeline.repository.names(*list_staged) else found
 
 
 @rule("secret-copied", "error", "changes", order=155, checks_earlier_versions=True)
@@ -190,7 +192,8 @@ def secret_copied(context: RuleContext) -> Iterator[Finding]:
     A password is recognised by its label. Without this rule, removing the label would hide every copy.
 
     There is one finding for each file and credential, as long as that credential is reported itself. Under
-    `--staged`, or with a base, only the changed files are searched. The hooks search commit messages too.
+    `--staged`, or with a base, only the changed files are searched. The hooks search the same commit messages
+    as `secret-in-history` does. The name of a file is searched until that file is committed.
 
     To fix it, run `threadbook redact`, which removes all copies. If the credential is a false alarm, waive
     its own finding, and these go too.
@@ -202,7 +205,10 @@ def secret_copied(context: RuleContext) -> Iterator[Finding]:
         changed = {path for step in (*timeline.commits, timeline.pending) for path in step.changes[0]}
         paths = [path for path in paths if path in changed]
     if values and timeline and (timeline.scope.staged or timeline.scope.is_push):
-        yield from _copies_in_messages(timeline, values)
+        for step in (*timeline.commits, timeline.pending):
+            yield from _if_message_counts(timeline, step, _copies_in_message(timeline, step, values))
+    if values and timeline:
+        yield from _copies_in_new_names(timeline.pending, values)
     hint = "Take it out with `threadbook redact`. If it is no real secret, waive the finding of the original."
     for path in paths:
         file = snapshot.stat(path)
@@ -216,16 +222,23 @@ def secret_copied(context: RuleContext) -> Iterator[Finding]:
                 yield Finding(path, f"this is {hit.label}", hint, hit.digest, hit.line, quotes=quotes)
 
 
-def _copies_in_messages(timeline: Timeline, values: SecretValues) -> Iterator[Finding]:
-    """Report the messages that are about to be committed or pushed, since those can still be reworded."""
-    for step in (*timeline.commits, timeline.pending):
-        message = timeline.message(step.commit)
-        data = to_bytes(message.text) if message else b""
-        copies = {hit.digest: hit for hit in values.find(data)}
-        labelled = {hit.digest for hit in find_secrets(data)}  # `secret-in-history` reports those
-        for hit in (hit for digest, hit in copies.items() if digest not in labelled):
-            hint = "Reword the commit." if step.commit else "Take it out of the message, and commit again."
-            yield Finding(None, f"the commit message holds {hit.label}", hint, hit.digest, None, step.commit)
+def _copies_in_message(timeline: Timeline, step: Step, values: SecretValues) -> Iterator[Finding]:
+    """Report a message that is about to be committed or pushed, since that can still be reworded."""
+    message = timeline.message(step.commit)
+    data = to_bytes(message.text) if message else b""
+    copies = {hit.digest: hit for hit in values.find(data) if not hit.allowed}
+    labelled = {hit.digest for hit in find_secrets(data)}  # `secret-in-history` reports those
+    for hit in (hit for digest, hit in copies.items() if digest not in labelled):
+        hint = "Reword the commit." if step.commit else "Take it out of the message, and commit again."
+        yield Finding(None, f"the commit message holds {hit.label}", hint, hit.digest, None, step.commit)
+
+
+def _copies_in_new_names(pending: Step, values: SecretValues) -> Iterator[Finding]:
+    """Report the files that no parent has yet, since history keeps a name after a rename too."""
+    for path, (_, file) in pending.changes[0].items():
+        if file and all(path in changes and not changes[path].old for changes in pending.changes):
+            for hit in (hit for hit in values.find(to_bytes(path)) if not hit.allowed):
+                yield Finding(path, f"the file's name holds {hit.label}", "Rename the file.", hit.digest)
 
 
 def _reported_secrets(context: RuleContext) -> list[Hit]:
