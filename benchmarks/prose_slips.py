@@ -185,7 +185,7 @@ def _time_checks(folder: Path, rounds: int) -> None:
             file.write(text.format(next(numbers)))
 
     edits = {
-        "cold": lambda: shutil.rmtree(folder / ".git/threadbook", ignore_errors=True),
+        "cold": lambda: shutil.rmtree(folder / ".git/threadbook/cache", ignore_errors=True),
         "after an edit of a chapter": lambda: append("drafts/chapter-7.md", "\nIt rained for {} days.\n"),
         "after a new fact": lambda: append("people/person-0.md", "- The barn has {} doors\n"),
     }

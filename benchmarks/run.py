@@ -41,7 +41,7 @@ git cat-file --batch"""
 
 
 def clear_cache(book: Path) -> None:
-    shutil.rmtree(book / ".git/threadbook", ignore_errors=True)
+    shutil.rmtree(book / ".git/threadbook/cache", ignore_errors=True)
 
 
 def _kingfisher(programs: Path, book: Path) -> Job:

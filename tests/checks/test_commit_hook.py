@@ -1,6 +1,7 @@
 """The commit hook starts the checker for each commit that can affect a book, and for few others."""
 
 import os
+import shutil
 
 import pytest
 
@@ -243,3 +244,37 @@ def test_a_partial_clone_fetches_nothing(book):
     packs = set(clone.files(".git/objects/pack"))
     clone.commit_files({"src/first.py": "3\n"})
     assert set(clone.files(".git/objects/pack")) == packs
+
+
+def test_a_book_that_loses_its_config_inside_another_is_still_checked(repo):
+    add_book(repo, "")
+    add_book(repo, "lab/")
+    install(repo)
+    repo.git("rm", "-q", "lab/threadbook.yml")
+    repo.write({"lab/session-log.md": "\n"})
+    assert "history-rewritten" in repo.git_error(
+        "commit", "-am", "Drop the config", "-m", "It is not needed."
+    )
+
+
+def test_the_next_commit_brings_back_the_script_for_pushes(repo):
+    add_book(repo, "")
+    install(repo)
+    repo.git("config", "threadbook.installHooks", "true")
+    shutil.rmtree(repo.path / ".git/threadbook")
+    assert hooks.unchecked(repo.repository) == ["pushes"]
+    repo.commit_files({"src/second.py": "2\n"})
+    assert hooks.unchecked(repo.repository) == []
+
+
+def test_scratch_that_moves_with_its_book_does_not_stop_git_on_another_branch(repo):
+    add_book(repo, "lab/", {".gitignore": "scratch/\n"})
+    repo.write({"lab/scratch/notepad.md": "Ask about the pump.\n"})
+    install(repo)
+    assert repo.exists("lab/scratch/.git")
+    repo.git("switch", "-qc", "move")
+    repo.git("mv", "lab", "notes")
+    repo.commit("Move the book\n\nThat name says more.")
+    repo.git("switch", "-q", "main")
+    repo.git("add", "-A")
+    assert repo.git("status", "--porcelain") == ""

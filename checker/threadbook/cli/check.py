@@ -128,7 +128,7 @@ def run_check(options: CheckOptions) -> tuple[str, int]:
         if options.ci:
             report = _with_earlier_errors(workspace, scope, report)
         status = 0 if report.ok else 1
-        if workspace.repository and hooks.OUTDATED_VARIABLE in os.environ:
+        if workspace.repository and hooks.needs_repair_from_hook(workspace.repository):
             with suppress(ThreadbookError, OSError):
                 hooks.install_unless_declined(workspace.repository)
         for note in () if options.quiet else context.notes:

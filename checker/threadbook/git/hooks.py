@@ -254,6 +254,12 @@ def _is_outdated(repository: Repository) -> bool:
     return script.is_file() and FILTER_VARIABLE.encode() not in script.read_bytes()
 
 
+def needs_repair_from_hook(repository: Repository) -> bool:
+    """Whether the commit hook runs this process, and is outdated or has lost the script for pushes."""
+    lacks_push_script = FILTER_VARIABLE in os.environ and not (repository.common_dir / CHECK_PUSH).is_file()
+    return lacks_push_script or OUTDATED_VARIABLE in os.environ
+
+
 def has_pre_commit(repository: Repository) -> bool:
     """Whether the pre-commit framework manages the commit-msg hook."""
     return _is_pre_commit_hook(_active_folder(repository) / "commit-msg")

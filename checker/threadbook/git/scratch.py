@@ -9,7 +9,6 @@ without hard links, it consists of copies.
 """
 
 import os
-import re
 import shutil
 import sys
 from collections.abc import Collection, Iterator
@@ -20,11 +19,10 @@ from weakref import WeakSet
 
 from threadbook.base.cache import digest
 from threadbook.base.errors import ThreadbookError
-from threadbook.base.files import replace_file, reporting_write_errors, temp_path_for
-from threadbook.base.text import to_bytes
+from threadbook.base.files import reporting_write_errors, temp_path_for
 from threadbook.book.config import Config
 from threadbook.book.snapshot import on_disk
-from threadbook.git.placeholder import add_placeholder
+from threadbook.git.placeholder import add_placeholder, ignore_on_every_branch
 from threadbook.git.repository import Repository
 from threadbook.git.setup import ignored
 from threadbook.git.workspace import Workspace
@@ -154,12 +152,7 @@ def _protect(repository: Repository, config: Config, folder: Path) -> bool:
         repository.names(*list_visible) and not ignored(repository, [path + "notepad.md"])
     ):
         return False
-    # On a branch whose .gitignore lacks the folder, `git add -A` would stop at the empty repository.
-    exclude = repository.common_dir / "info" / "exclude"
-    line = to_bytes("/" + re.sub(r"[*?[\\]", r"\\\g<0>", path))
-    lines = exclude.read_bytes().splitlines() if exclude.is_file() else []
-    if line not in lines:
-        replace_file(exclude, b"\n".join([*lines, line, b""]))
+    ignore_on_every_branch(repository, path)
     if not ignored(repository, [path + "notepad.md"]):
         return False
     folder.mkdir(parents=True, exist_ok=True)
