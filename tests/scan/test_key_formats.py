@@ -33,7 +33,7 @@ def key_for(body):
 
 
 KEYS = [
-    (shape.kind, prefix + key_for(re.search(r"\(\?P<body>(.*)\)\)\(\?!", shape.pattern)[1]))
+    (shape.kind, prefix + key_for(re.search(r"\(\?P<body>(.*)\)\)\(\?=\(\?!", shape.pattern)[1]))
     for shape in LAST_PROVIDERS[1:]
     for prefix in shape.trigger.texts
 ]
@@ -68,8 +68,43 @@ def test_the_line_above_excuses_no_labelled_value(above, line):
     assert mask(f"{above}\n{line}") == f"{above}\n{mask(line)}"
 
 
-def test_a_key_may_follow_a_word_and_a_dash():
-    assert mask(f"my key-{VERCEL}") == "my key-[vercel-token]"
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "my key-{}",
+        "prod_{}",
+        "{0}/{0}/{0}",
+        "http://localhost:3000/users/42/{}/getMe",
+        "app.log-12-{}",
+        "==use {}==",
+        "___{}___",
+        "<!--{}-->",
+        "/x%3fk%3d{}",
+        "tool -k{}",
+        "b'\\xe2\\x80\\x9c{}'",
+        "C:\\keys\\{}",
+        "https://{}:x-oauth-basic@github.com/a/b.git",
+    ],
+)
+@pytest.mark.parametrize(("key", "kind"), [(VERCEL, "vercel-token"), ("rnd_" + noise(28), "render-key")])
+def test_a_key_is_masked_and_the_text_beside_it_stays(setting, key, kind):
+    assert mask(setting.format(key)) == setting.format(f"[{kind}]")
+
+
+def test_a_prompt_may_follow_a_key():
+    assert mask(f"{VERCEL}mira@mill:~$ ls") == "[vercel-token]mira@mill:~$ ls"
+
+
+def test_a_long_key_in_the_place_of_a_password_is_masked_whole():
+    assert mask("curl -u " + f"api:ops_eyJ{noise(240)} x") == "curl -u " + "api:[password] x"
+
+
+@pytest.mark.parametrize("path", ["a/b.git", "a/b@v1"])
+def test_a_marker_in_a_url_is_no_login(path):
+    assert find_secrets(f"git clone https://[REDACTED:github-token]@github.com/{path}".encode()) == []
+    assert mask(f"https://[REDACTED:email]:{noise(12)}@mill.dev", personal=False).endswith(
+        "l]:[password]@mill.dev"
+    )
 
 
 @pytest.mark.parametrize(
@@ -109,6 +144,7 @@ def test_a_salesforce_token():
         "ATAT" + noise(200, 0, "ACGTacgt-"),
         "KEY" + noise(55, 0, "ACDEFGHIKLMNPQRSTVWY"),
         "resp_EXO" + noise(24),
+        "cache-key-" + noise(32, 0, "0123456789abcdef"),
         f"{noise(30)}-pa-{noise(43, 1)}-{noise(30, 2)}",
     ],
 )

@@ -15,8 +15,7 @@ from threadbook.base.errors import ThreadbookError
 from threadbook.base.files import replace_file
 from threadbook.book.line_diff import Lines, RequiredText
 from threadbook.git.repository import Repository
-from threadbook.scan.copies import merge_hits
-from threadbook.scan.hits import Hit
+from threadbook.scan.hits import Hit, merge_hits
 from threadbook.scan.mask import replace_hits
 
 

@@ -10,8 +10,9 @@ from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from threadbook.base.patterns import lazy_pattern
 from threadbook.base.text import to_bytes, to_text
-from threadbook.scan.hits import REDACTION_MARKER, Hit, Span, line_numbers, without_overlaps
+from threadbook.scan.hits import REDACTION_MARKER, Hit, Span, line_numbers, merge_hits, without_overlaps
 from threadbook.scan.key_ends import whole_keys
+from threadbook.scan.triggers import follows_code
 from threadbook.scan.values import is_pronounceable
 
 _SHORTEST = 6
@@ -21,7 +22,6 @@ _SHORTEST_PART = 4
 _FEW_FORMS = 100  # a search for each of this many takes as long as one look at every offset
 _ELLIPSIS = lazy_pattern(rb"\.\.\.|\xe2\x80\xa6")
 _JOINED = lazy_pattern(rb"(?<!\\)[0-9A-Za-z]{2}")
-_OPTION = lazy_pattern(rb"\s-[A-Za-z]")  # as in `mysql -pVALUE`
 _WORD = lazy_pattern(rb"[A-Z]?[a-z]+|[A-Z]+")
 
 _LETTER = "[0-9A-Za-z\u00c0-\u024f\u0300-\u052f]"  # of the scripts that put spaces between words
@@ -120,7 +120,7 @@ class SecretValues:
 
 def _is_joined(data: bytes, start: int, end: int) -> bool:
     """Return whether these bytes are part of a longer word or number."""
-    before = start and _JOINED.match(data, start - 1) and not _OPTION.match(data, max(start - 3, 0), start)
+    before = start and _JOINED.match(data, start - 1) and not follows_code(data, start)
     return bool(before or _JOINED.match(data, end - 1))
 
 
@@ -143,17 +143,6 @@ def with_copies(data: bytes, hits: list[Hit], *known: SecretValues) -> list[Hit]
     own = SecretValues(hit for hit in hits if not any(hit.digest in values.digests for values in known))
     copies = [copy for values in (own, *known) for copy in values.find(data)]
     return merge_hits([*hits, *copies]) if copies else hits
-
-
-def merge_hits(hits: Iterable[Hit]) -> list[Hit]:
-    """Sort hits, and join those that overlap into one, of the kind of the first."""
-    kept: list[Hit] = []
-    for hit in sorted(hits, key=lambda hit: hit.start):
-        if not kept or kept[-1].end <= hit.start:
-            kept.append(hit)
-        elif kept[-1].end < hit.end:
-            kept[-1] = kept[-1]._replace(end=hit.end)
-    return kept
 
 
 def _is_distinctive(hit: Hit) -> bool:

@@ -58,6 +58,26 @@ def without_overlaps(spans: Iterable[Span]) -> list[Span]:
     return kept
 
 
+def with_more_hits(data: bytes, hits: list[Hit], more: Iterable[Hit]) -> list[Hit]:
+    """Add the hits of another reading of `data`, and number their lines. Hits that overlap become one."""
+    if not (added := list(more)):
+        return hits
+    kept = merge_hits([*hits, *added])
+    lines = line_numbers(data, (hit.start for hit in kept))
+    return [hit._replace(line=line) for hit, line in zip(kept, lines, strict=True)]
+
+
+def merge_hits(hits: Iterable[Hit]) -> list[Hit]:
+    """Sort hits, and join those that overlap into one, of the kind of the first."""
+    kept: list[Hit] = []
+    for hit in sorted(hits, key=lambda hit: hit.start):
+        if not kept or kept[-1].end <= hit.start:
+            kept.append(hit)
+        elif kept[-1].end < hit.end:
+            kept[-1] = kept[-1]._replace(end=hit.end)
+    return kept
+
+
 def line_numbers(data: bytes, offsets: Iterable[int]) -> Iterator[int]:
     """Yield the line of each of the ascending `offsets`, in one pass over `data`."""
     line, counted = 1, 0

@@ -21,7 +21,7 @@ _PART = lazy_pattern(rb"(?P<signs>%b{0,4}+)(?P<text>[A-Za-z0-9]++)(?:=++(?![\w\"
 _WORD = lazy_pattern(rb"[A-Z]?[a-z]++|[A-Z]++")
 _RUN = lazy_pattern(rb"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
 _DIGIT_IN_WORD = lazy_pattern(rb"[A-Za-z]\d++[A-Za-z]")
-_OPENING = lazy_pattern(rb"(?<![\w=])(?:__?|==)\Z")
+_OPENING = lazy_pattern(rb"(?<![\w=])(?:_{1,3}|==)\Z")
 _DASH_AND_WORD = lazy_pattern(rb"--([a-z]{3,})\Z")
 
 _NARROWEST_WRAP = 60  # columns
@@ -48,10 +48,12 @@ def whole_keys(data: bytes, hits: list[Hit], formats: Iterable[Span] = ()) -> li
         while waiting and waiting[-1].start < hit.end:
             if (span := waiting.pop()).end > hit.start:
                 overlapping.append(span)
-        if hit.kind not in _DELIMITED_KINDS:
+        format_end = max([hit.end, *(span.end for span in overlapping)])
+        limit = hits[index + 1].start if index + 1 < len(hits) else len(data)
+        if hit.kind in _DELIMITED_KINDS:  # a key that stands for a password may be longer than any of those
+            hit = hit._replace(end=min(format_end, limit))
+        else:
             start = min([hit.start, *(span.start for span in overlapping)])
-            format_end = max([hit.end, *(span.end for span in overlapping)])
-            limit = hits[index + 1].start if index + 1 < len(hits) else len(data)
             end = _end_in_later_lines(data, _end_in_word(data, hit.end, format_end, limit), limit)
             end -= _closing_length(data, start, end)
             hit = hit._replace(start=max(start, widened[-1].end if widened else 0), end=end)
@@ -61,9 +63,11 @@ def whole_keys(data: bytes, hits: list[Hit], formats: Iterable[Span] = ()) -> li
 
 def _closing_length(data: bytes, start: int, end: int) -> int:
     """Return how much of a match's end is text in the key's alphabet: `_` in `_KEY_`, or `--and` after it."""
-    opening = _OPENING.search(data, max(0, start - 2), start)
+    opening = _OPENING.search(data, max(0, start - 3), start)
     if opening and data.endswith(opening[0], start, end):
         return len(opening[0])
+    if data.startswith(b"-->", end - 2):
+        return 2
     dash = _DASH_AND_WORD.search(data, max(start, end - 20), end)
     return len(dash[0]) if dash and is_pronounceable(dash[1]) else 0
 

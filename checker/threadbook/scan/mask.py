@@ -9,8 +9,8 @@ from contextvars import ContextVar
 from typing import Any
 
 from threadbook.base.patterns import lazy_pattern
-from threadbook.scan.copies import SecretValues, merge_hits, with_copies
-from threadbook.scan.hits import Hit
+from threadbook.scan.copies import SecretValues, with_copies
+from threadbook.scan.hits import Hit, merge_hits
 from threadbook.scan.prefilter import encode_as
 from threadbook.scan.privacy import find_personal
 from threadbook.scan.secrets import find_secrets

@@ -3,6 +3,7 @@
 import re
 
 from threadbook.base.patterns import lazy_pattern
+from threadbook.scan.hits import REDACTION_MARKER
 from threadbook.scan.prefilter import Shape, text_before, value_of
 from threadbook.scan.triggers import Keywords
 from threadbook.scan.values import (
@@ -137,6 +138,7 @@ PASSWORD_ENDINGS = (
     *(rf"\u{ord(word[-1]):04x}" for word in _NOT_ASCII[2:]),
 )
 _SENTENCE_WORDS = ("password", "passphrase", "passcode")
+_URL_USER = rf"""(?:{REDACTION_MARKER}|[^\s/:@"'<>]){{0,100}}+"""  # a marker's colon begins no password
 _LOGIN_IN_URL = Keywords(("://", ":\\"), r"""[\\/]*+[^\s/:@"]{0,200}+:[^\s@"]{1,600}+@""")
 
 
@@ -236,7 +238,7 @@ CONTEXTS = (
         "password",
         "a password in a URL",
         _LOGIN_IN_URL,
-        r"""://([^\s/:@"'<>]{0,100}+):([^\s/"`]{1,200})@(?:[\w.-]{1,100}|[\[$<{])""",
+        rf"""://({_URL_USER}):([^\s/"`]{{1,200}})@(?:[\w.-]{{1,100}}|[\[$<{{])""",
         _is_url_password,
     ),
     Shape(
@@ -343,6 +345,7 @@ URL_WITH_SLASH = Shape(
     "password",
     "a password in a URL",
     _LOGIN_IN_URL,
-    r"""://(?P<user>[^\s/:@"'<>]{0,100}+):([^\s/@"`]{0,200}+/[^\s"`]{0,200}?)@(?![\w.-]{0,100}+@)[\w.-]{1,100}""",
+    f"://(?P<user>{_URL_USER}):"
+    r"""([^\s/@"`]{0,200}+/[^\s"`]{0,200}?)@(?![\w.-]{0,100}+@)[\w.-]{1,100}""",
     _is_url_password_with_slash,
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from threadbook.base.patterns import lazy_pattern
-from threadbook.scan.hits import Hit, Span, line_numbers
+from threadbook.scan.hits import Hit, Span, with_more_hits
 from threadbook.scan.triggers import Trigger, compiled
 
 # A run of backslashes counts as one, which decodes JSON inside JSON at any depth. No span can then
@@ -160,14 +160,7 @@ def _windows(data: bytes, offsets: Sequence[int]) -> Iterator[tuple[int, int]]:
 def scan_with_utf16(scan: Callable[[bytes], list[Hit]], data: bytes) -> list[Hit]:
     """Return the hits of `scan` in `data` as it is, and in each run of UTF-16 in it."""
     hits = scan(data)
-    if b"\0" not in data:
-        return hits
-    kept: list[Hit] = []
-    for hit in sorted([*hits, *_utf16_hits(scan, data)], key=lambda hit: hit.start):
-        if not kept or kept[-1].end <= hit.start:
-            kept.append(hit)
-    lines = line_numbers(data, (hit.start for hit in kept))
-    return [hit._replace(line=line) for hit, line in zip(kept, lines, strict=True)]
+    return with_more_hits(data, hits, _utf16_hits(scan, data)) if b"\0" in data else hits
 
 
 def _utf16_hits(scan: Callable[[bytes], list[Hit]], data: bytes) -> Iterator[Hit]:

@@ -181,7 +181,9 @@ def _is_card(match: re.Match[bytes]) -> bool:
 def _is_email(match: re.Match[bytes]) -> bool:
     if _IMPERSONAL_ADDRESS.search(value_of(match)) or _MESSAGE_ID.match(value_of(match)):
         return False
-    return not re.search(rb"(?://\S*|\b(?:ssh|scp|sftp|rsync)(?: -\S+(?: \S+)?)* )\Z", _before(match))
+    return not re.search(
+        rb"(?://\S*|\b(?:ssh|scp|sftp|rsync)(?: -\S+(?: \S+)?)* )\Z", text_before(match, 300)
+    )
 
 
 def _is_phone(match: re.Match[bytes]) -> bool:

@@ -11,9 +11,13 @@ from threadbook.scan.prefilter import Shape, text_before, value_of
 from threadbook.scan.triggers import SMALL_LETTERS, InLongWord, Prefixes
 from threadbook.scan.values import has_sample_claims, is_dummy, looks_random
 
-# A key begins a word, or follows an escaped line end, a percent code or a terminal's colour code.
-_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
-_END = r"(?![A-Za-z0-9])"
+# A key begins a word, or follows an escape, a percent code, a terminal's code or an option such as `-k`.
+_START = (
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=\\x[0-9a-f]{2})|(?<= -[A-Za-z])"
+    r"|(?<=\[[Km])|(?<=[\[;]\d[Km])|(?<=[\[;]\d\dm)|(?<=;\d{3}m))"
+)
+# It ends the word too, unless a shell's prompt follows it, as after `cat` of a file with no line end.
+_END = r"(?=(?![A-Za-z0-9])|[a-z][\w-]{0,31}+@[\w.-]{1,64}+[: ][~/])"
 _ALNUM = "[A-Za-z0-9]"
 _URL_SAFE = "[A-Za-z0-9_-]"
 _HEX = "[0-9a-f]"
@@ -33,15 +37,15 @@ _WORDS = lazy_pattern(rb"(?:(?:[A-Z]?[a-z]{1,15}+|[A-Z]{2,15}+)\d{0,4}+(?:[_-]++
 
 _SECRET = "(?:api)?[_-]?(?:key|pwd|password|pass|token)"
 
-_BASE64_BYTES = SMALL_LETTERS + SMALL_LETTERS.upper() + b"0123456789+/_-"
+_URL_SAFE_BYTES = SMALL_LETTERS + SMALL_LETTERS.upper() + b"0123456789_-"
+_BASE64_BYTES = _URL_SAFE_BYTES + b"+/"
+_ORDINARY_PREFIXES = (b"key-", b"key_", b"db-", b"API-")  # ids have these too: `cache-key-HASH`
 _ENDS_IN_BASE64 = lazy_pattern(rb"(?<![\w+/-])(?!EAAA)[\w+/-]{64}[\s\"',>#*]+$")
 _SEQUENCE = lazy_pattern(rb"[A-Z-]++|[ACGTUNacgtun-]++")  # of a protein or of DNA
 _JOINED_BEFORE = lazy_pattern(rb"(?:[A-Za-z0-9][_+/-]|[\w+/-]{4})\Z")
 _JOINED_AFTER = lazy_pattern(rb"[_+/-]++[A-Za-z0-9]|=")
 # A word and a dash, or a part of a URL's path, may stand beside a key.
 _WORD_BEFORE = lazy_pattern(rb"(?:(?<![\w+/-])[A-Za-z][a-z]{0,15}---?|[./](?:[a-z]{2,15}|v\d)/)\Z")
-# So may a word and one dash, if the prefix is not all letters: `key-vcp_…`, but not `chatcmpl-BSA…`.
-_HYPHENATED_BEFORE = lazy_pattern(rb"(?<![\w+/-])[A-Za-z][a-z]{0,15}-\Z")
 _WORD_AFTER = lazy_pattern(rb"-{1,3}[A-Za-z][a-z]{0,15}(?![\w+/-])|/(?:[a-z]{2,15}|v\d)(?![\w+-])")
 _BEGINS_WITH_BASE64 = lazy_pattern(rb"[\s\"',>#*]{1,40}(?!EAAA)[\w+/=-]{64}(?![\w+/-])")
 
@@ -78,10 +82,14 @@ def _is_square_token(match: re.Match[bytes]) -> bool:
 
 
 def _is_joined(match: re.Match[bytes]) -> bool:
-    """Return whether punctuation joins the match to more of an id."""
+    """Return whether punctuation joins the match to more of an id.
+
+    A prefix with punctuation of its own is rarer by chance, so it may be joined to a word: `prod_vcp_…`.
+    """
+    if not (match["prefix"].isalnum() or match["prefix"] in _ORDINARY_PREFIXES):
+        return any(len(run) >= 12 and looks_random(run) for run in _runs_around(match))
     before, after = text_before(match, 20), match.string[match.end() : match.end() + 20]
-    is_hyphenated = not match["prefix"].isalnum() and _HYPHENATED_BEFORE.search(before)
-    if _JOINED_BEFORE.search(before) and not (_WORD_BEFORE.search(before) or is_hyphenated):
+    if _JOINED_BEFORE.search(before) and not _WORD_BEFORE.search(before):
         return True
     is_highlighted = before.endswith(b"==") and after.startswith(b"==")  # as Obsidian writes it
     return bool(_JOINED_AFTER.match(after)) and not (_WORD_AFTER.match(after) or is_highlighted)
@@ -116,13 +124,17 @@ def _accepts(check: str, match: re.Match[bytes]) -> bool:
 
 def _is_in_base64(match: re.Match[bytes]) -> bool:
     """Return whether a short prefix is there by chance, in base64 such as a transcript's encrypted parts."""
-    start, end = match.span()
-    before = match.string[max(0, start - 100) : start]
-    before, after = before[len(before.rstrip(_BASE64_BYTES)) :], match.string[end : end + 100]
-    after = after[: len(after) - len(after.lstrip(_BASE64_BYTES))]
+    before, after = _runs_around(match)
     if len(match["prefix"]) > 5 or len(before) < 4 or len(before + after) < 100:
         return False
     return looks_random(before + after) and len(set(before + after)) > 36  # more than a path of hashes has
+
+
+def _runs_around(match: re.Match[bytes]) -> tuple[bytes, bytes]:
+    """Return up to 100 characters of base64 on each side. No base64 has both a slash and `_`, `-` or `.`."""
+    alphabet = _BASE64_BYTES if match["prefix"].isalnum() else _URL_SAFE_BYTES
+    before, after = text_before(match, 100), match.string[match.end() : match.end() + 100]
+    return before[len(before.rstrip(alphabet)) :], after[: len(after) - len(after.lstrip(alphabet))]
 
 
 def _prefixed(kind: str, label: str, prefixes: str, body: str, check: str = "", plugin: str = "") -> Shape:

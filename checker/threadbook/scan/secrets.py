@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from threadbook.scan.hits import Hit, Span, line_numbers, without_overlaps
+from threadbook.scan.hits import Hit, Span, line_numbers, with_more_hits, without_overlaps
 from threadbook.scan.key_ends import whole_keys, wrapped_keys
 from threadbook.scan.labels import AFTER_NAME, LABEL_TRIGGER, possible_labels
 from threadbook.scan.passwords import CONTEXTS, URL_WITH_SLASH
 from threadbook.scan.prefilter import Shape, matches_near, scan_with_utf16, unescape
+from threadbook.scan.terminal_codes import hits_behind_codes
 from threadbook.scan.triggers import (
     Keywords,
     KeywordSearch,
@@ -153,7 +154,7 @@ def _is_last_line(piece: re.Match[bytes]) -> bool:
 
 def find_secrets(data: bytes) -> list[Hit]:
     """Return every credential in `data`, which may be any bytes, in order and with no overlaps."""
-    return scan_with_utf16(_scan, data)
+    return with_more_hits(data, scan_with_utf16(_scan, data), hits_behind_codes(_scan, data))
 
 
 def _scan(data: bytes) -> list[Hit]:

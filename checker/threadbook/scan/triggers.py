@@ -26,9 +26,13 @@ _MARK_WORDS = bytes(ord("w") if byte in _WORD_BYTES else ord(" ") for byte in ra
 _LONG_WORD = b"w" * 20
 _AFTER_HEAD = 17  # a key has at least this many bytes after its first three
 _BEFORE_WORD = 13  # a prefix may end in a space, and a colour code may come before it
-# A key follows punctuation, or else an escape, a percent code or a terminal's colour code.
-_CODE = lazy_pattern(rb"\\[nrt](?:\\[nrt])*+|\\u[0-9A-Fa-f]{4}|%[0-9A-F]{2}|\[[\d;]{1,20}m|;\d\d?m")
+# A key follows punctuation, or else an escape, a percent code, a terminal's code or an option such as `-k`.
+_CODE = lazy_pattern(
+    rb"\\[nrt](?:\\[nrt])*+|\\u[0-9A-Fa-f]{4}|(?:%|\\x)[0-9A-Fa-f]{2}"
+    rb"|\[[\d;?]{0,20}+[A-Khlm]|;\d{1,3}m| -[A-Za-z]"
+)
 _KEY_HEAD = lazy_pattern(rb"[^A-Za-z0-9](?=(...))")
+_HEAD_LIKE_CODE = lazy_pattern(rb"[\\%](?=(\w\w.))")  # the `\n` of `C:\keys\nvapi-…` is no escape
 # Short words and numbers between punctuation are no key: `docs/2026-05-01-firstSteps.md`.
 _JOINED_WORDS = lazy_pattern(
     rb"[\W_]*+(?:(?:[A-Z]?[a-z]{1,14}+(?:[A-Z][a-z]{2,14}+){0,6}+\d{0,2}+|[A-Z]{1,14}+\d?+|\d{1,6}+)"
@@ -74,6 +78,11 @@ Places = dict[int, list[int]]
 def compiled(pattern: str) -> re.Pattern[bytes]:
     """Return `pattern` compiled for bytes."""
     return re.compile(pattern.encode())
+
+
+def follows_code(data: bytes, offset: int) -> bool:
+    """Return whether the letters or digits before `offset` are a code, such as `%3D`, and no word."""
+    return any(code.end() == offset for code in _CODE.finditer(data, max(0, offset - 24), offset))
 
 
 # A word of a `Keywords`, where its stem is in it (3 for `pass` in `sshpass`), and its owners by the pattern
@@ -176,7 +185,8 @@ class LongWordSearch:
         """Yield the pattern and the owner of each trigger that fires in one of the long `words`."""
         joined = b"\n".join([b"", *words])
         beginnings = b"\n".join([b"", *[word[:-_AFTER_HEAD] for word in words]])
-        for head in self._prefixes_by_head.keys() & _KEY_HEAD.findall(_CODE.sub(b" ", beginnings)):
+        heads = _KEY_HEAD.findall(_CODE.sub(b" ", beginnings)) + _HEAD_LIKE_CODE.findall(beginnings)
+        for head in self._prefixes_by_head.keys() & heads:
             for prefix, owner in self._prefixes_by_head[head]:
                 # The plain search saves compiling a pattern. It cannot see through Markdown's `\_`.
                 is_near = joined.find(prefix.encode()) >= 0 or (ord("\\") in joined and b"\\_" in joined)

@@ -37,8 +37,8 @@ from threadbook.git.log import read_changes, rows_of_history
 from threadbook.git.removed_secrets import paths_with_marker
 from threadbook.git.repository import Repository
 from threadbook.git.timeline import Step, Timeline
-from threadbook.scan.copies import PhraseFinder, merge_hits
-from threadbook.scan.hits import Hit
+from threadbook.scan.copies import PhraseFinder
+from threadbook.scan.hits import Hit, merge_hits
 
 _MAX_LINE_PAIRS = 100_000  # with more, searching history is faster than comparing every pair
 # How many commits to search for redactions of editable files, which need no trailer.

@@ -43,9 +43,9 @@ from threadbook.git.scratch import find_scratch
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Workspace
 from threadbook.scan.containers import read_texts
-from threadbook.scan.copies import PhraseFinder, SecretValues, merge_hits
+from threadbook.scan.copies import PhraseFinder, SecretValues
 from threadbook.scan.files import windows
-from threadbook.scan.hits import Hit
+from threadbook.scan.hits import Hit, merge_hits
 from threadbook.scan.mask import known_secrets, replace_hits
 from threadbook.scan.privacy import CONTACT_KINDS, find_personal
 from threadbook.scan.secrets import find_secrets

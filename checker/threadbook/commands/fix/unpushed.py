@@ -21,8 +21,8 @@ from threadbook.git.log import CommitAndParents, list_commits, read_changes
 from threadbook.git.objects import Objects, pointer_in
 from threadbook.git.repository import Repository
 from threadbook.git.workspace import Workspace
-from threadbook.scan.copies import SecretValues, merge_hits
-from threadbook.scan.hits import Hit
+from threadbook.scan.copies import SecretValues
+from threadbook.scan.hits import Hit, merge_hits
 from threadbook.scan.secrets import find_secrets
 
 
