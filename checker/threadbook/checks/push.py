@@ -14,13 +14,19 @@ from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import Report, audit, findings_of
 from threadbook.checks.finding import Finding
 from threadbook.checks.registry import all_rules
-from threadbook.checks.rules.secret import SECRET_RULES, as_file_finding, tag_message_findings
+from threadbook.checks.rules.secret import (
+    SECRET_RULES,
+    as_file_finding,
+    reported_values,
+    tag_message_findings,
+)
 from threadbook.git import push as pushes
 from threadbook.git.objects import Objects
 from threadbook.git.push import AtCommit, Outgoing, RefUpdate
 from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope, Timeline
+from threadbook.scan.copies import SecretValues
 from threadbook.scan.secrets import find_secrets
 
 
@@ -177,9 +183,22 @@ def _audit_tag_message(
     if not update.local_id or repository.try_run("cat-file", "-t", update.local_id) != "tag":
         return
     message = repository.run("cat-file", "tag", update.local_id).partition(b"\n\n")[2]
-    findings = tag_message_findings(update.local_ref.removeprefix("refs/tags/"), message)
-    if findings and pushes.book_roots(repository, tips, []):
+    known = [values for tip in tips for values in _values_at(repository, tip)]
+    if known and (
+        findings := tag_message_findings(update.local_ref.removeprefix("refs/tags/"), message, known)
+    ):
         yield PushReport(update.local_ref, "", Report(findings, files=0, commits=0))
+
+
+def _values_at(repository: Repository, commit: str) -> Iterator[SecretValues]:
+    """Yield, for each book in a commit, the credentials that it has or had. A broken book has none."""
+    with closing(Objects(AtCommit(repository, commit, None))) as objects:
+        for root in pushes.book_roots(repository, [commit], []):
+            try:
+                timeline = _timeline_at(objects, root, Tip(commit), Outgoing([], [commit]))
+                yield reported_values(RuleContext(timeline.book, timeline))
+            except ThreadbookError:
+                yield SecretValues()
 
 
 def _pull_first_error(branch: str, harm: str) -> ThreadbookError:

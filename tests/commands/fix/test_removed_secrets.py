@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from fake_secrets import fake
 from repo import BOOK, WHY
 from runner import run_both_ways
 from threadbook.git import hooks, removed_secrets
@@ -156,8 +157,44 @@ def test_a_new_file_may_not_have_the_password_for_a_name(book):
     redact(book, PLACES["an editable file"])
     book.save()
     book.write({f"places/{VALUE}.md": "# Shed\n"})
-    assert "the file's name holds a copy of a password" in book.finding("secret-copied")["message"]
+    assert (
+        book.finding("secret-copied")["message"]
+        == "the name of places/[password].md holds a copy of a password"
+    )
     assert_refused(book)
+    book.commit("Name the shed" + WHY)
+    assert "secret-copied None" in book.errors("--base", "HEAD^")
+
+
+def test_a_key_in_the_name_of_a_file(book):
+    key = fake("github")
+    book.write({f"places/{key}.md": "# Shed\n"})
+    assert "Rename the file" in book.cli("save", "-m", "Add the shed", "--why", "It is new.", status=1).output
+    added = book.commit("Add the shed" + WHY)
+    book.git("mv", f"places/{key}.md", "places/shed.md")
+    book.commit("Name the shed" + WHY)
+    for _ in range(2):
+        finding = book.finding("secret-in-history")
+        assert finding["commit"] == added and key not in json.dumps(finding)
+    book.follow_hint(finding["hint"], "waive")
+    assert book.errors() == []
+    assert not any(
+        key.encode() in data for data in (*book.files().values(), *book.files(".git/threadbook").values())
+    )
+
+
+def test_a_copy_in_the_message_of_a_tag_stops_the_push(book):
+    book.configure("format: 1")
+    redact(book, PLACES["an editable file"])
+    book.save()
+    book.git("init", "-q", "--bare", "../remote")
+    book.git("push", "-q", "../remote", "HEAD")
+    book.git("remote", "add", "-f", "origin", "../remote")
+    hooks.install(book.repository)
+    book.git("tag", "-am", f"It opens with {VALUE}", "v1")
+    assert "the tag's message holds a copy of a password" in book.git_error("push", "origin", "v1")
+    book.git("tag", "-fam", "It opens", "v1")
+    book.git("push", "origin", "v1")
 
 
 def test_a_password_made_of_words_has_no_copy_inside_a_longer_word(book):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from threadbook.base.text import canonical_chunks, to_bytes
+from threadbook.base.text import canonical_chunks, to_bytes, to_text
 from threadbook.base.wording import shell_quote
 from threadbook.book.clean_windows import cached_hits
 from threadbook.book.file_cache import FileCache
@@ -19,9 +19,10 @@ from threadbook.checks.quotes import QuotableFile
 from threadbook.checks.registry import rule
 from threadbook.git.removed_secrets import versions_with_secrets
 from threadbook.git.timeline import Step, Timeline
-from threadbook.scan.copies import SecretValues
+from threadbook.scan.copies import SecretValues, with_copies
 from threadbook.scan.files import windows
 from threadbook.scan.hits import Hit
+from threadbook.scan.mask import replace_hits
 from threadbook.scan.privacy import CONTACT_KINDS, find_personal
 from threadbook.scan.secrets import find_secrets
 
@@ -34,6 +35,11 @@ _EDIT_ATTACHMENT = (
 _REVOKE_IN_ATTACHMENT = (
     "It is committed, so whoever has a clone has it, and `redact` cannot rewrite this. Revoke it. "
     "Then, or if it is no real secret: `{waive}`"
+)
+
+_REVOKE_IN_NAME = (
+    "History keeps the name, so rename the file, and revoke the credential or rewrite that commit. "
+    "Once it is revoked, or if it is no real secret: `{waive}`"
 )
 
 SECRET_RULES = ("secret-found", "secret-in-history")
@@ -54,7 +60,7 @@ class _RemovedSecret(NamedTuple):
 def _with_unpushed_hint(context: RuleContext, finding: Finding) -> Finding:
     """Name `redact --unpushed` in the hint, if only commits that no remote has hold the credential."""
     timeline = context.timeline
-    if timeline is None or not timeline.unpushed.commits:
+    if timeline is None or finding.hint == _REVOKE_IN_NAME or not timeline.unpushed.commits:
         return finding
 
     def holds(commit: str) -> bool:
@@ -71,12 +77,12 @@ def as_file_finding(finding: Finding) -> Finding:
     return replace(finding, rule="secret-found") if finding.rule in SECRET_RULES else finding
 
 
-def tag_message_findings(name: str, message: bytes) -> tuple[Finding, ...]:
-    """Return an error for each credential in the message of the annotated tag `name`."""
+def tag_message_findings(name: str, message: bytes, known: Iterable[SecretValues]) -> tuple[Finding, ...]:
+    """Return an error for each credential, or copy of a `known` one, in the message of the tag `name`."""
     hint = f"Write the message anew: `git tag -f -a {shell_quote(name)} {shell_quote(name + '^{}')}`"
     hint += ". If it is no real secret: `git push --no-verify`"
     error = partial(Finding, None, rule="secret-in-history", severity="error")
-    hits = (hit for hit in find_secrets(message) if not hit.allowed)
+    hits = (hit for hit in with_copies(message, find_secrets(message), *known) if not hit.allowed)
     return tuple(error(f"the tag's message holds {hit.label}", hint, hit.digest) for hit in hits)
 
 
@@ -148,15 +154,15 @@ def _attachment_hint(context: RuleContext, path: str, hit: Hit) -> str:
     refine_hint=_with_unpushed_hint,
 )
 def secret_in_history(context: RuleContext) -> Iterator[Finding]:
-    """A credential is in an earlier commit only, or in a commit message.
+    """A credential is in an earlier commit only, in a commit message, or in the name of a file.
 
     Deleting a key from a file does not take it out of git. Every clone can read it until it is revoked.
 
     There is one finding for each file that held it, with the first such commit. Messages count if their
-    commit changes the book, or if it is being pushed. That finding has no path.
+    commit changes the book, or if it is being pushed. A finding in a message or a name has no path.
 
     To fix it, revoke the key and run `threadbook redact --rotated`, which records that as a waiver. If
-    the message is not committed yet, take the key out of it.
+    the message or the name is not committed yet, take the key out of it.
     """
     timeline = context.timeline
     if timeline is None:
@@ -171,6 +177,7 @@ def secret_in_history(context: RuleContext) -> Iterator[Finding]:
     timeline.objects.prefetch([step.commit or "" for step in steps], small=True)
     for step in (*steps, timeline.pending):
         yield from _if_message_counts(timeline, step, _in_message(timeline, step))
+    yield from _in_new_names([*timeline.commits, timeline.pending], find_secrets)
 
 
 def _if_message_counts(timeline: Timeline, step: Step, findings: Iterable[Finding]) -> list[Finding]:
@@ -193,12 +200,12 @@ def secret_copied(context: RuleContext) -> Iterator[Finding]:
 
     There is one finding for each file and credential, as long as that credential is reported itself. Under
     `--staged`, or with a base, only the changed files are searched. The hooks search the same commit messages
-    as `secret-in-history` does. The name of a file is searched until that file is committed.
+    as `secret-in-history` does. So are the names of new files, but a plain check skips the committed ones.
 
     To fix it, run `threadbook redact`, which removes all copies. If the credential is a false alarm, waive
     its own finding, and these go too.
     """
-    values = SecretValues(_reported_secrets(context))
+    values = reported_values(context)
     timeline, snapshot = context.timeline, context.book.snapshot
     paths = context.book.files if values else []
     if paths and timeline and not timeline.covers_all_history:
@@ -208,7 +215,8 @@ def secret_copied(context: RuleContext) -> Iterator[Finding]:
         for step in (*timeline.commits, timeline.pending):
             yield from _if_message_counts(timeline, step, _copies_in_message(timeline, step, values))
     if values and timeline:
-        yield from _copies_in_new_names(timeline.pending, values)
+        steps = [] if timeline.covers_all_history else timeline.commits
+        yield from _in_new_names([*steps, timeline.pending], values.find)
     hint = "Take it out with `threadbook redact`. If it is no real secret, waive the finding of the original."
     for path in paths:
         file = snapshot.stat(path)
@@ -233,12 +241,30 @@ def _copies_in_message(timeline: Timeline, step: Step, values: SecretValues) -> 
         yield Finding(None, f"the commit message holds {hit.label}", hint, hit.digest, None, step.commit)
 
 
-def _copies_in_new_names(pending: Step, values: SecretValues) -> Iterator[Finding]:
-    """Report the files that no parent has yet, since history keeps a name after a rename too."""
-    for path, (_, file) in pending.changes[0].items():
-        if file and all(path in changes and not changes[path].old for changes in pending.changes):
-            for hit in (hit for hit in values.find(to_bytes(path)) if not hit.allowed):
-                yield Finding(path, f"the file's name holds {hit.label}", "Rename the file.", hit.digest)
+def _in_new_names(steps: Iterable[Step], find: Callable[[bytes], list[Hit]]) -> Iterator[Finding]:
+    """Report what `find` finds in the names of the files that the steps add. All are searched at once.
+
+    The findings have no path, since a waiver would repeat it.
+    """
+    added = [
+        (path.replace("\n", " "), step.commit)
+        for step in steps
+        for path, (old, new) in step.changes[0].items()
+        if new and not old and all(path in changes and not changes[path].old for changes in step.changes)
+        if step.config.claims(path)
+    ]
+    data = to_bytes("\n\n".join(path for path, _ in added))
+    hits = [hit for hit in find(data) if not hit.allowed]
+    names = to_text(replace_hits(data, hits, lambda hit: f"[{hit.kind}]".encode())).split("\n\n")
+    for hit in hits:
+        name, commit = names[hit.line // 2], added[hit.line // 2][1]
+        hint = _REVOKE_IN_NAME if commit else "Rename the file."
+        yield Finding(None, f"the name of {name} holds {hit.label}", hint, hit.digest, None, commit)
+
+
+def reported_values(context: RuleContext) -> SecretValues:
+    """Return the credentials whose copies are errors."""
+    return SecretValues(_reported_secrets(context))
 
 
 def _reported_secrets(context: RuleContext) -> list[Hit]:
