@@ -87,6 +87,17 @@ def test_the_trunk_takes_only_the_first_part_of_a_branch(book):
     assert ("history-rewritten", edit) in found(book)
 
 
+def test_a_squashed_commit_leaves_the_trunks_first_parents(book):
+    book.configure("history: {trunk: main, merges: squash}\nowners: {scribe: [people/]}")
+    message = "Note the frost (#4)" + WHY + "\n\nAgent: scribe"
+    squashed = book.commit_files({"threads/frost.md": "# Frost\n\nIt came.\n"}, message)
+    assert ("commit-scope", squashed) not in found(book)
+    book.git("reset", "-q", "--hard", "HEAD^")
+    commit(book, {"pump.py": "rate = 1\n"})
+    book.git("merge", "-q", "--no-edit", squashed)
+    assert ("commit-scope", squashed) in found(book)
+
+
 def test_commits_from_before_the_book_go_unread_too(repo):
     old = commit(repo, {"code.py": ""})
     commit(repo, {"threadbook.yml": ""})

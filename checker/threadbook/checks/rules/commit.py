@@ -132,15 +132,11 @@ def _is_excused_by_squashing(timeline: Timeline, step: Step, rule_id: str) -> bo
 
     A branch's commits never land, and the one that does is put together and worded by the host. Only a
     commit that is being made directly on the trunk is checked as usual. What an agent wrote does land, so
-    `commit-scope` checks each commit, except a squashed one, which has the work of several authors.
+    `commit-scope` makes its own exceptions.
     """
     if step.commit is None and timeline.repository.is_squashing:
         return True
-    if rule_id == "commit-scope":
-        message = timeline.message(step.commit)
-        has_landed = step.commit in timeline.trunk_line
-        return bool(has_landed and message and _SQUASHED.search(message.text))
-    return step.commit is not None or timeline.is_off_trunk
+    return rule_id != "commit-scope" and (step.commit is not None or timeline.is_off_trunk)
 
 
 def _commits(context: RuleContext, rule_id: str, default: Severity) -> Iterator[_CheckedCommit]:
@@ -309,6 +305,13 @@ def commit_pending(context: RuleContext) -> Iterator[Finding]:
         )
 
 
+def _is_squashed_on_trunk(context: RuleContext, commit: _CheckedCommit) -> bool:
+    """Return whether the host put this commit together, from the work of several authors."""
+    context.uncacheable_commits.add(commit.step.commit)  # a merge may take it off the trunk's first parents
+    has_landed = commit.step.commit in commit.timeline.trunk_line
+    return bool(has_landed and commit.message and _SQUASHED.search(commit.message.text))
+
+
 def _is_undone_on_branch(context: RuleContext, commit: _CheckedCommit, path: str) -> bool:
     """Return whether a branch's commit changed a file that the branch as a whole leaves as it was."""
     timeline = commit.timeline
@@ -345,6 +348,8 @@ def commit_scope(context: RuleContext) -> Iterator[Finding]:
                 continue
             is_shared = kind.is_a("log") or is_earlier_version(commit.config, path)
             if not is_shared and not any(commit.config.owns(agent.casefold(), path) for agent in agents):
+                if commit.timeline.squashes and _is_squashed_on_trunk(context, commit):
+                    break
                 allowed = abbreviated_list(list(owners[agents[0].casefold()])) or "nothing"
                 message = f"the agent {agents[0]} wrote this file, and may write only {allowed}"
                 unstage = (
