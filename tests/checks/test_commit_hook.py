@@ -1,7 +1,6 @@
 """The commit hook starts the checker for each commit that can affect a book, and for few others."""
 
 import os
-import shutil
 
 import pytest
 
@@ -261,7 +260,7 @@ def test_the_next_commit_brings_back_the_script_for_pushes(repo):
     add_book(repo, "")
     install(repo)
     repo.git("config", "threadbook.installHooks", "true")
-    shutil.rmtree(repo.path / ".git/threadbook")
+    (repo.path / ".git" / hooks.CHECK_PUSH).unlink()
     assert hooks.unchecked(repo.repository) == ["pushes"]
     repo.commit_files({"src/second.py": "2\n"})
     assert hooks.unchecked(repo.repository) == []

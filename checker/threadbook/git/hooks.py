@@ -147,7 +147,8 @@ state=$filters/state
 known='' books='' numbers='' count=0 staged='' unchecked=''
 if [ -z "$THREADBOOK_NO_CACHE" ] && [ -n "$tree" ] && [ "$head" != "$git_dir" ] &&
   [ ! -f "$git_dir/MERGE_HEAD" ] && [ ! -f "$git_dir/SQUASH_MSG" ] && [ -d "$package" ] &&
-  [ "$state" -nt "$package/__init__.py" ] && [ "$state" -nt "$package" ] && [ "$state" -nt "$0" ]; then
+  [ "$state" -nt "$package/__init__.py" ] && [ "$state" -nt "$package" ] && [ "$state" -nt "$0" ] &&
+  [ -f "${{0%/*}}/{check_push}" ]; then
   {{
     read -r known
     while IFS= read -r config; do
@@ -295,6 +296,7 @@ def install(repository: Repository) -> str | None:
     was_missing = unchecked(repository)
     check = _CHECK.format(
         **quoted,
+        check_push=CHECK_PUSH,
         filters=_FILTERS,
         variable=FILTER_VARIABLE,
         unreadable=UNREADABLE_CHANGE,
