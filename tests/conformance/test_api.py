@@ -27,6 +27,7 @@ def test_the_report_is_the_commands_and_fits_its_schema(book):
         "history-rewritten",
         "secret-found",
         "secret-found",
+        "secret-in-history",
     ]
     assert "commit-subject" in {finding.rule for finding in report.warnings}
     assert "entries/count.md:3" in str(report.errors[0])
