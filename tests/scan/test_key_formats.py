@@ -6,6 +6,7 @@ import uuid
 
 import pytest
 
+from fake_secrets import KINDS, fake
 from threadbook.scan import triggers
 from threadbook.scan.copies import SecretValues
 from threadbook.scan.hits import Hit
@@ -89,6 +90,13 @@ def test_the_line_above_excuses_no_labelled_value(above, line):
 @pytest.mark.parametrize(("key", "kind"), [(VERCEL, "vercel-token"), ("rnd_" + noise(28), "render-key")])
 def test_a_key_is_masked_and_the_text_beside_it_stays(setting, key, kind):
     assert mask(setting.format(key)) == setting.format(f"[{kind}]")
+
+
+def test_no_punctuation_before_a_key_hides_it():
+    keys = [key for _, key in KEYS] + [fake(kind) for kind in KINDS if mask(fake(kind)) != fake(kind)]
+    keys = [key for key in keys if not re.match(r"EAAA|...\dQ~", key)]  # a dash may be part of these
+    texts = {f"See {sign}{key}\n": key for key in keys if "\n" not in key for sign in "!#%([{<>*,:;=?@\\^|~-"}
+    assert [text for text, key in texts.items() if key[-16:-8] in mask(text)] == []
 
 
 def test_a_prompt_may_follow_a_key():

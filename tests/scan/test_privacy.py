@@ -92,3 +92,8 @@ def test_cards_among_their_own_numbers_are_found():
     cards = ["4111 1111 1111 1111", "5555 5555 5555 4444", "3782 822463 10005"]
     assert found("".join(f"{card} 12 29 123\n" for card in cards)) == [("card", card) for card in cards]
     assert ("card", cards[0]) in found(f"020 7946 0958\n{cards[0]}\n12 29 123")
+
+
+def test_an_address_after_a_command_with_many_options():
+    line = "rsync" + " -a" * 80 + " src dest # ask mira@" + "cdefg.org"
+    assert [hit.kind for hit in find_personal(line.encode())] == ["email"]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from threadbook.base.patterns import lazy_pattern
 from threadbook.base.text import canonical, is_binary
 from threadbook.scan.hits import REDACTION_MARKER
+from threadbook.scan.terminal_codes import TERMINAL_CODE
 
 Lines = tuple[bytes, ...]
 
@@ -16,7 +17,9 @@ MAX_DIFFED = 4000  # lines; past this, everything between the first and last dif
 
 _KEY_BEGINS = lazy_pattern(rb"-{4,5} ?BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-")
 _KEY_ENDS = lazy_pattern(rb"-{4,5} ?END [A-Z0-9 ]*PRIVATE KEY|Private-MAC: ")
-_KEY_BODY = lazy_pattern(rb"[\s>#*\"']*(?:[A-Za-z0-9+/=]*|[A-Z][\w-]+: .*)[\s\"',\\+]*")
+_KEY_BODY = lazy_pattern(
+    rb"[\s>#*\"'-]*(?:\d{1,6}(?:[:\t-]|\xe2\x86\x92))?(?:[A-Za-z0-9+/=]*|[A-Z][\w-]+: .*)[\s\"',\\+]*"
+)
 _SENTENCE = lazy_pattern(rb"[:!?]\s|[.!?]\s*$")
 
 
@@ -91,14 +94,18 @@ def _redacted_span(old: Lines, start: int, new: bytes) -> int:
     return int(is_redaction(old[start], new))
 
 
+def _is_key_body(line: bytes) -> bool:
+    return bool(_KEY_BODY.fullmatch(TERMINAL_CODE.sub(b"", line)))
+
+
 def _end_of_key(lines: Lines, start: int) -> int:
     for i in range(start, len(lines)):
         if _KEY_ENDS.search(lines[i]):
             return i + 1
-        if i > start and not _KEY_BODY.fullmatch(lines[i]):
+        if i > start and not _is_key_body(lines[i]):
             break
     stop = start + 1  # a block that was cut off ends with its last line of base64
-    while stop < len(lines) and len(lines[stop]) > 15 and _KEY_BODY.fullmatch(lines[stop]):
+    while stop < len(lines) and len(lines[stop]) > 15 and _is_key_body(lines[stop]):
         stop += 1
     return stop
 

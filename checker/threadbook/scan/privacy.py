@@ -182,7 +182,7 @@ def _is_email(match: re.Match[bytes]) -> bool:
     if _IMPERSONAL_ADDRESS.search(value_of(match)) or _MESSAGE_ID.match(value_of(match)):
         return False
     return not re.search(
-        rb"(?://\S*|\b(?:ssh|scp|sftp|rsync)(?: -\S+(?: \S+)?)* )\Z", text_before(match, 300)
+        rb"(?://\S*|\b(?:ssh|scp|sftp|rsync)(?: -\S++(?: [^\s-]\S*+)?)* )\Z", text_before(match, 300)
     )
 
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from threadbook.scan.hits import Hit, Span, line_numbers, with_more_hits, without_overlaps
+from threadbook.scan.hits import Hit, Span, line_numbers, without_overlaps
 from threadbook.scan.key_ends import whole_keys, wrapped_keys
 from threadbook.scan.labels import AFTER_NAME, LABEL_TRIGGER, possible_labels
 from threadbook.scan.passwords import CONTEXTS, URL_WITH_SLASH
 from threadbook.scan.prefilter import Shape, matches_near, scan_with_utf16, unescape
-from threadbook.scan.terminal_codes import hits_behind_codes
+from threadbook.scan.terminal_codes import with_hits_behind_codes
 from threadbook.scan.triggers import (
     Keywords,
     KeywordSearch,
@@ -24,10 +24,10 @@ from threadbook.scan.values import is_dummy, is_published
 
 _NAME = r"(?:[A-Z0-9]{2,10} ){0,2}PRIVATE KEY(?: BLOCK)?"
 # What may come between two lines of a block: line ends, quoting, comment and list marks, and the line
-# numbers that an agent's file viewer adds.
+# numbers that `grep -n` or an agent's file viewer adds.
 _GAP = (
     r"""(?:[\s>#*"',]|\\++[nrt"']|\\++(?=\s)|<br ?/?>|[+] |//? """
-    r"|(?:(?<=\n)|(?<=\\n))(?:-(?=[A-Za-z0-9+/=])|[+-](?=-{5}END))"
+    r"|(?:(?<=\n)|(?<=\\n))(?:-(?=[A-Za-z0-9+/=])|[+-](?=-{5}END)|\d{1,6}[:-])"
     r"|(?:(?<=\s)|(?<=\\n))(?:-|\d{1,3}[.)]) "
     r"""|\d{1,6}(?:\t|\\++t|\xe2\x86\x92|\\++u2192)){0,200}+"""
 )
@@ -154,7 +154,7 @@ def _is_last_line(piece: re.Match[bytes]) -> bool:
 
 def find_secrets(data: bytes) -> list[Hit]:
     """Return every credential in `data`, which may be any bytes, in order and with no overlaps."""
-    return with_more_hits(data, scan_with_utf16(_scan, data), hits_behind_codes(_scan, data))
+    return with_hits_behind_codes(_scan, data, scan_with_utf16(_scan, data))
 
 
 def _scan(data: bytes) -> list[Hit]:

@@ -29,10 +29,11 @@ _BEFORE_WORD = 13  # a prefix may end in a space, and a colour code may come bef
 # A key follows punctuation, or else an escape, a percent code, a terminal's code or an option such as `-k`.
 _CODE = lazy_pattern(
     rb"\\[nrt](?:\\[nrt])*+|\\u[0-9A-Fa-f]{4}|(?:%|\\x)[0-9A-Fa-f]{2}"
-    rb"|\[[\d;?]{0,20}+[A-Khlm]|;\d{1,3}m| -[A-Za-z]"
+    rb"|\[[\d;?]{0,20}+[Km]|;\d{1,3}m| -[A-Za-z]"
 )
 _KEY_HEAD = lazy_pattern(rb"[^A-Za-z0-9](?=(...))")
-_HEAD_LIKE_CODE = lazy_pattern(rb"[\\%](?=(\w\w.))")  # the `\n` of `C:\keys\nvapi-…` is no escape
+# What looks like a code may be the start of the key: `C:\keys\nvapi-…`, `[mlsn.…](url)`.
+_HEAD_LIKE_CODE = lazy_pattern(rb"[\\%\[?-](?<![^ ]-)(?=(\w[\w.-].))")
 # Short words and numbers between punctuation are no key: `docs/2026-05-01-firstSteps.md`.
 _JOINED_WORDS = lazy_pattern(
     rb"[\W_]*+(?:(?:[A-Z]?[a-z]{1,14}+(?:[A-Z][a-z]{2,14}+){0,6}+\d{0,2}+|[A-Z]{1,14}+\d?+|\d{1,6}+)"
