@@ -122,13 +122,15 @@ def _report_lines(result: "Redaction", dry_run: bool, is_merging: bool, style: C
         yield f"Could not search {path}: it {reason}. Look through it yourself."
     if result.in_names:
         yield f"It is also in the name of {abbreviated_list(result.in_names, 10)}, which you must rename."
+    for finding in result.bad_names:
+        yield f"A name cannot be redacted, and {finding.message}. `threadbook check` says what to do."
     if result.in_messages:
         commits = abbreviated_list([commit[:10] for commit in result.in_messages])
         yield f"The words are also in the message of {commits}, which cannot be redacted."
     if result.doubtful:
         places = abbreviated_list(list(dict.fromkeys(result.doubtful)), 10)
         yield f"Left as it is in another letter case or inside a longer word, at {places}."
-    if not (result.hits or result.waived or result.refused):
+    if not (result.hits or result.waived or result.refused or result.bad_names):
         yield "There is nothing to redact."
     if result.committed:
         yield f"History still holds the old text of {abbreviated_list(result.committed)}, in every clone."

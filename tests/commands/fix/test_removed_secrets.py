@@ -168,9 +168,12 @@ def test_a_new_file_may_not_have_the_password_for_a_name(book):
 
 def test_a_key_in_the_name_of_a_file(book):
     key = fake("github")
+    book.configure("format: 1")
     book.write({f"places/{key}.md": "# Shed\n"})
     assert "Rename the file" in book.cli("save", "-m", "Add the shed", "--why", "It is new.", status=1).output
+    assert book.cli("redact").output.startswith("A name cannot be redacted, and the name of places/")
     added = book.commit("Add the shed" + WHY)
+    assert added in book.refusal("redact", "--unpushed")
     book.git("mv", f"places/{key}.md", "places/shed.md")
     book.commit("Name the shed" + WHY)
     for _ in range(2):

@@ -37,6 +37,7 @@ _REVOKE_IN_ATTACHMENT = (
     "Then, or if it is no real secret: `{waive}`"
 )
 
+_NAME_OF = "the name of "
 _REVOKE_IN_NAME = (
     "History keeps the name, so rename the file, and revoke the credential or rewrite that commit. "
     "Once it is revoked, or if it is no real secret: `{waive}`"
@@ -60,7 +61,7 @@ class _RemovedSecret(NamedTuple):
 def _with_unpushed_hint(context: RuleContext, finding: Finding) -> Finding:
     """Name `redact --unpushed` in the hint, if only commits that no remote has hold the credential."""
     timeline = context.timeline
-    if timeline is None or finding.hint == _REVOKE_IN_NAME or not timeline.unpushed.commits:
+    if timeline is None or is_in_name(finding) or not timeline.unpushed.commits:
         return finding
 
     def holds(commit: str) -> bool:
@@ -70,6 +71,11 @@ def _with_unpushed_hint(context: RuleContext, finding: Finding) -> Finding:
     unpushed, remote_tips = timeline.unpushed
     is_committed = finding.commit in unpushed if finding.commit else any(map(holds, timeline.parents))
     return replace(finding, hint=_UNPUSHED) if is_committed and not any(map(holds, remote_tips)) else finding
+
+
+def is_in_name(finding: Finding) -> bool:
+    """Return whether a finding is about a credential in the name of a file, which `redact` cannot change."""
+    return finding.path is None and finding.message.startswith(_NAME_OF)
 
 
 def as_file_finding(finding: Finding) -> Finding:
@@ -259,7 +265,7 @@ def _in_new_names(steps: Iterable[Step], find: Callable[[bytes], list[Hit]]) -> 
     for hit in hits:
         name, commit = names[hit.line // 2], added[hit.line // 2][1]
         hint = _REVOKE_IN_NAME if commit else "Rename the file."
-        yield Finding(None, f"the name of {name} holds {hit.label}", hint, hit.digest, None, commit)
+        yield Finding(None, f"{_NAME_OF}{name} holds {hit.label}", hint, hit.digest, None, commit)
 
 
 def reported_values(context: RuleContext) -> SecretValues:

@@ -22,7 +22,7 @@ from threadbook.book.waivers import load_waivers
 from threadbook.checks.context import RuleContext
 from threadbook.checks.engine import findings_of, open_context
 from threadbook.checks.finding import Finding
-from threadbook.checks.rules.secret import hits_in_history
+from threadbook.checks.rules.secret import hits_in_history, is_in_name
 from threadbook.commands.fix.waive import with_waivers
 from threadbook.commands.write.guard import book_with_files
 from threadbook.commands.write.streams import (
@@ -136,6 +136,7 @@ class Redaction:
     committed: list[str] = field(default_factory=list)  # history still holds what these files held
     protected: list[str] = field(default_factory=list)  # their commit needs a `Redacts:` trailer
     in_history: list[Finding] = field(default_factory=list)
+    bad_names: list[Finding] = field(default_factory=list)  # each about a credential in a file's name
     waived: list[Finding] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
 
@@ -211,6 +212,8 @@ def redact(
         if rotated and result.in_history:
             result.waived, result.in_history = result.in_history, []
             files |= with_waivers(workspace, context.book, result.waived, "The credential was revoked.")
+        result.bad_names = list(filter(is_in_name, result.in_history))
+        result.in_history = [finding for finding in result.in_history if not is_in_name(finding)]
         if not dry_run:
             _remember_in_committed_texts(context, result, find)
             write_each(workspace, files)

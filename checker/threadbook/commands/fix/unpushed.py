@@ -11,7 +11,7 @@ from threadbook.book.config import Config
 from threadbook.book.pending_files import is_outside_note
 from threadbook.book.snapshot import chunks_from_disk
 from threadbook.checks.push import Tip, audit_tip
-from threadbook.checks.rules.secret import SECRET_RULES, hits_in_history
+from threadbook.checks.rules.secret import SECRET_RULES, hits_in_history, is_in_name
 from threadbook.commands.fix.redact import Search, search, with_markers
 from threadbook.commands.write.streams import Stream, stream_of
 from threadbook.commands.write.transaction import refuse_unapproved, write_each, write_lock
@@ -158,6 +158,9 @@ def _credentials_to_redact(
                 # The id that a key had in a file still names it in history, and the other way round.
                 names = {replace(finding, rule=rule).id for rule in SECRET_RULES}
                 if finding.rule in SECRET_RULES and (not wanted or wanted & names):
+                    if is_in_name(finding):
+                        hint = f"Rename the file in commit {finding.commit}, with `git rebase -i`."
+                        raise ThreadbookError(f"a name cannot be redacted, and {finding.message}", hint)
                     hits += hits_in_history(context, replace(finding, commit=finding.commit or tip))
     # An older branch may lack the waiver that a newer one has.
     return [hit for hit in hits if wanted or hit.digest not in waived], configs

@@ -40,6 +40,7 @@ from threadbook.git.snapshots import Revision
 from threadbook.git.timeline import Scope, Timeline
 from threadbook.git.workspace import Workspace
 from threadbook.ledger.chains import Chains
+from threadbook.scan.mask import mask
 
 # The start of a line of --why that git or `check` would read as a trailer, or as the end of the message.
 _TRAILER = lazy_pattern(
@@ -463,7 +464,7 @@ def _log_lines(
         for path in group.paths
         if not is_session_log(links.book.config, path)
     ]
-    titles = [links.title(path) for path in others if links.book.snapshot.stat(path)]
+    titles = [mask(links.title(path), personal=False) for path in others if links.book.snapshot.stat(path)]
     if titles:
         yield "Changed", escape_inline(abbreviated_list(list(dict.fromkeys(titles)), 12))
     if request.next:
