@@ -1,8 +1,9 @@
 """Checking the commits that a push would send. Neither the working tree nor the index is read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from threadbook.base.cache import Cache
@@ -67,8 +68,9 @@ def audit_push(repository: Repository, remote: str, updates: Sequence[RefUpdate]
 
     newest = pushes.independent(repository, [tip.commit for tip in tips.values()])
     checked = {tip.commit for tip in tips.values() if tip.branch}
+    values_by_book = cache(partial(_values_by_book, repository, newest))  # only a tag needs them
     for update, tip in tips.items():
-        yield from _audit_tag_message(repository, update, newest)
+        yield from _audit_tag_message(repository, update, values_by_book)
         # An older commit is checked with its descendant, which may have fixed or waived its errors.
         is_covered = tip.commit not in newest or (not tip.branch and tip.commit in checked)
         if is_covered and not _is_forced(repository, tip):
@@ -177,28 +179,29 @@ def _new_findings(timeline: Timeline, findings: list[Finding], new: Outgoing) ->
 
 
 def _audit_tag_message(
-    repository: Repository, update: RefUpdate, tips: Sequence[str]
+    repository: Repository, update: RefUpdate, values_by_book: Callable[[], Sequence[SecretValues]]
 ) -> Iterator[PushReport]:
-    """Report a credential in the message of an annotated tag, if one of `tips` has a book."""
+    """Report a credential in the message of an annotated tag, if the push has a book."""
     if not update.local_id or repository.try_run("cat-file", "-t", update.local_id) != "tag":
         return
     message = repository.run("cat-file", "tag", update.local_id).partition(b"\n\n")[2]
-    known = [values for tip in tips for values in _values_at(repository, tip)]
-    if known and (
-        findings := tag_message_findings(update.local_ref.removeprefix("refs/tags/"), message, known)
-    ):
+    findings = tag_message_findings(update.local_ref.removeprefix("refs/tags/"), message, values_by_book())
+    if findings and values_by_book():
         yield PushReport(update.local_ref, "", Report(findings, files=0, commits=0))
 
 
-def _values_at(repository: Repository, commit: str) -> Iterator[SecretValues]:
-    """Yield, for each book in a commit, the credentials that it has or had. A broken book has none."""
-    with closing(Objects(AtCommit(repository, commit, None))) as objects:
-        for root in pushes.book_roots(repository, [commit], []):
-            try:
-                timeline = _timeline_at(objects, root, Tip(commit), Outgoing([], [commit]))
-                yield reported_values(RuleContext(timeline.book, timeline))
-            except ThreadbookError:
-                yield SecretValues()
+def _values_by_book(repository: Repository, commits: Sequence[str]) -> list[SecretValues]:
+    """Return, for each book in each commit, the credentials that it has or had. A broken book has none."""
+    found = []
+    for commit in commits:
+        with closing(Objects(AtCommit(repository, commit, None))) as objects:
+            for root in pushes.book_roots(repository, [commit], []):
+                try:
+                    timeline = _timeline_at(objects, root, Tip(commit), Outgoing([], [commit]))
+                    found.append(reported_values(RuleContext(timeline.book, timeline)))
+                except ThreadbookError:
+                    found.append(SecretValues())
+    return found
 
 
 def _pull_first_error(branch: str, harm: str) -> ThreadbookError:
