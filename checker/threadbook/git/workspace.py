@@ -24,8 +24,6 @@ from threadbook.git.removed_secrets import removed_secrets
 from threadbook.git.repository import Repository
 from threadbook.git.snapshots import Index, Revision, WorkingTree, start_listing
 
-_WORKFLOWS = (".github", "workflows")  # the CI job there has the config's name
-
 
 class Workspace:
     """The book that a command works on: its folder, and its repository if it has one.
@@ -162,11 +160,12 @@ class Workspace:
             for folder in (self.start, *self.start.parents)
             if top is None or folder.is_relative_to(top)
         ]
-        for folder in folders:
-            if folder.parts[-2:] == _WORKFLOWS:
-                continue
+        # The CI job has the config's name.
+        candidates = [folder for folder in folders if folder.parts[-2:] != (".github", "workflows")]
+        for index, folder in enumerate(candidates):
             if os.path.lexists(folder / CONFIG_NAME):
-                return next(filter(self._lost_its_config, folders[: folders.index(folder)]), folder)
+                # A nearer book whose config was just deleted is still the one that is meant.
+                return next(filter(self._has_config_in_head, candidates[:index]), folder)
             if (folder / "threadbook.yaml").is_file():
                 raise ThreadbookError(
                     f"{folder / 'threadbook.yaml'} is not read", f"Rename it to {CONFIG_NAME}."
@@ -182,9 +181,8 @@ class Workspace:
         hint = "Make one with `threadbook init`, or name its folder: `threadbook -C DIR check`."
         raise ThreadbookError(f"there is no book in {self.start} or above it", hint)
 
-    def _lost_its_config(self, folder: Path) -> bool:
-        """Return whether HEAD has a config in this folder. A book around it must not take its place."""
-        if not (self.objects and (head := self.objects.repository.head)) or folder.parts[-2:] == _WORKFLOWS:
+    def _has_config_in_head(self, folder: Path) -> bool:
+        if not (self.objects and (head := self.objects.repository.head)):
             return False
         path = self._prefix(folder, self.objects.repository.top) + CONFIG_NAME
         return Revision(self.objects, head).stat(path) is not None

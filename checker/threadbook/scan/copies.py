@@ -11,7 +11,7 @@ from urllib.parse import quote_from_bytes, unquote_to_bytes
 from threadbook.base.patterns import lazy_pattern
 from threadbook.base.text import to_bytes, to_text
 from threadbook.scan.hits import REDACTION_MARKER, Hit, Span, line_numbers, merge_hits, without_overlaps
-from threadbook.scan.key_ends import whole_keys
+from threadbook.scan.key_ends import WORD, whole_keys
 from threadbook.scan.triggers import follows_code
 from threadbook.scan.values import is_pronounceable
 
@@ -22,7 +22,6 @@ _SHORTEST_PART = 4
 _FEW_FORMS = 100  # a search for each of this many takes as long as one look at every offset
 _ELLIPSIS = lazy_pattern(rb"\.\.\.|\xe2\x80\xa6")
 _JOINED = lazy_pattern(rb"(?<!\\)[0-9A-Za-z]{2}")
-_WORD = lazy_pattern(rb"[A-Z]?[a-z]+|[A-Z]+")
 
 _LETTER = "[0-9A-Za-z\u00c0-\u024f\u0300-\u052f]"  # of the scripts that put spaces between words
 _SPACE = r"(?:[^\S\n]|&nbsp;|&#160;|\\+t|\\+u(?:00[aA]0|202[fF]))"
@@ -68,7 +67,7 @@ class SecretValues:
         break. So is a value made of words inside a longer word, such as `release-2026` in `prerelease-2026`.
         """
         hits = self._hits(data, self._whole_copies(data))
-        return whole_keys(data, [_doubted_in_word(data, hit) for hit in hits])
+        return whole_keys(data, [_allowed_inside_word(data, hit) for hit in hits])
 
     def find_shortened(self, data: bytes) -> list[Hit]:
         """Return what is left of a copy where an output shortened a long line: `Tq7xB...` or `...9kZ41`."""
@@ -124,9 +123,9 @@ def _is_joined(data: bytes, start: int, end: int) -> bool:
     return bool(before or _JOINED.match(data, end - 1))
 
 
-def _doubted_in_word(data: bytes, hit: Hit) -> Hit:
+def _allowed_inside_word(data: bytes, hit: Hit) -> Hit:
     """Mark a copy as `allowed` if it consists of words and numbers, and is part of a longer word."""
-    if _is_joined(data, hit.start, hit.end) and all(map(is_pronounceable, _WORD.findall(hit.value))):
+    if _is_joined(data, hit.start, hit.end) and all(map(is_pronounceable, WORD.findall(hit.value))):
         return hit._replace(allowed=True)
     return hit
 

@@ -18,7 +18,7 @@ _DELIMITED_KINDS = ("password", "pin", "private-key")
 # Punctuation within a key, also as JSON, Markdown and URLs escape it.
 _SIGN = rb"(?:[_=+/.:~-]|\\++[_/]|\\++u00(?:2[bBfF]|3[dD])|%2[BF]|%3[AD])"
 _PART = lazy_pattern(rb"(?P<signs>%b{0,4}+)(?P<text>[A-Za-z0-9]++)(?:=++(?![\w\"']))?" % _SIGN)
-_WORD = lazy_pattern(rb"[A-Z]?[a-z]++|[A-Z]++")
+WORD = lazy_pattern(rb"[A-Z]?[a-z]++|[A-Z]++")
 _RUN = lazy_pattern(rb"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
 _DIGIT_IN_WORD = lazy_pattern(rb"[A-Za-z]\d++[A-Za-z]")
 _OPENING = lazy_pattern(rb"(?<![\w=])(?:_{1,3}|==)\Z")
@@ -50,7 +50,7 @@ def whole_keys(data: bytes, hits: list[Hit], formats: Iterable[Span] = ()) -> li
                 overlapping.append(span)
         format_end = max([hit.end, *(span.end for span in overlapping)])
         limit = hits[index + 1].start if index + 1 < len(hits) else len(data)
-        if hit.kind in _DELIMITED_KINDS:  # a key that stands for a password may be longer than any of those
+        if hit.kind in _DELIMITED_KINDS:  # a key in a password's place may be longer than a password can be
             hit = hit._replace(end=min(format_end, limit))
         else:
             start = min([hit.start, *(span.start for span in overlapping)])
@@ -95,7 +95,7 @@ def _end_in_word(data: bytes, end: int, format_end: int, limit: int) -> int:
         text, signs, position = part["text"], part["signs"], part.end()
         is_in_format = position <= format_end
         if (
-            _WORD.fullmatch(text)
+            WORD.fullmatch(text)
             and len(text) > 3
             and is_pronounceable(text)
             and not (is_in_format and signs == b".")

@@ -10,7 +10,7 @@ from threadbook.scan.key_ends import whole_keys, wrapped_keys
 from threadbook.scan.labels import AFTER_NAME, LABEL_TRIGGER, possible_labels
 from threadbook.scan.passwords import CONTEXTS, URL_WITH_SLASH
 from threadbook.scan.prefilter import Shape, matches_near, scan_with_utf16, unescape
-from threadbook.scan.terminal_codes import with_hits_behind_codes
+from threadbook.scan.terminal_codes import with_terminal_hits
 from threadbook.scan.triggers import (
     Keywords,
     KeywordSearch,
@@ -154,7 +154,7 @@ def _is_last_line(piece: re.Match[bytes]) -> bool:
 
 def find_secrets(data: bytes) -> list[Hit]:
     """Return every credential in `data`, which may be any bytes, in order and with no overlaps."""
-    return with_hits_behind_codes(_scan, data, scan_with_utf16(_scan, data))
+    return with_terminal_hits(_scan, data, scan_with_utf16(_scan, data))
 
 
 def _scan(data: bytes) -> list[Hit]:

@@ -22,7 +22,7 @@ _LONGEST_GAP = 8192  # grep may colour only the first and the last line of a pri
 Scan = Callable[[bytes], list[Hit]]
 
 
-def with_hits_behind_codes(scan: Scan, data: bytes, hits: list[Hit]) -> list[Hit]:
+def with_terminal_hits(scan: Scan, data: bytes, hits: list[Hit]) -> list[Hit]:
     """Add to the sorted `hits` in `data` those that `scan` finds once the codes are left out."""
     added: list[Hit] = []
     replaced: set[Hit] = set()
@@ -36,7 +36,7 @@ def with_hits_behind_codes(scan: Scan, data: bytes, hits: list[Hit]) -> list[Hit
         if is_better:
             added.append(hit)
             replaced.update(overlapping)
-    return with_more_hits(data, [hit for hit in hits if hit not in replaced], added) if added else hits
+    return with_more_hits(data, [hit for hit in hits if hit not in replaced], added)
 
 
 def _has_code(data: bytes, hit: Hit) -> bool:

@@ -82,7 +82,7 @@ def compiled(pattern: str) -> re.Pattern[bytes]:
 
 
 def follows_code(data: bytes, offset: int) -> bool:
-    """Return whether the letters or digits before `offset` are a code, such as `%3D`, and no word."""
+    """Return whether what stands before `offset` is an escape or an option, such as `%3D` or `-p`."""
     return any(code.end() == offset for code in _CODE.finditer(data, max(0, offset - 24), offset))
 
 

@@ -193,9 +193,10 @@ def _if_message_counts(timeline: Timeline, step: Step, findings: Iterable[Findin
     """
     if timeline.scope.is_push or any(step.config.claims(path) for path in step.changes[0]):
         return list(findings)
-    found = list(findings) if step.commit is None and timeline.parents else []
-    list_staged = ("diff-index", "--cached", "-z", "--name-only", *timeline.parents[:1])
-    return [] if found and timeline.repository.names(*list_staged) else found
+    if step.commit or not timeline.parents or not (found := list(findings)):
+        return []
+    staged = timeline.repository.names("diff-index", "--cached", "-z", "--name-only", timeline.parents[0])
+    return [] if staged else found  # with nothing staged, the last commit is being reworded
 
 
 @rule("secret-copied", "error", "changes", order=155, checks_earlier_versions=True)
@@ -206,7 +207,8 @@ def secret_copied(context: RuleContext) -> Iterator[Finding]:
 
     There is one finding for each file and credential, as long as that credential is reported itself. Under
     `--staged`, or with a base, only the changed files are searched. The hooks search the same commit messages
-    as `secret-in-history` does. So are the names of new files, but a plain check skips the committed ones.
+    as `secret-in-history` does. The names of new files are searched too: in a plain check, only those that
+    are not committed yet.
 
     To fix it, run `threadbook redact`, which removes all copies. If the credential is a false alarm, waive
     its own finding, and these go too.
@@ -255,8 +257,8 @@ def _in_new_names(steps: Iterable[Step], find: Callable[[bytes], list[Hit]]) -> 
     added = [
         (path.replace("\n", " "), step.commit)
         for step in steps
-        for path, (old, new) in step.changes[0].items()
-        if new and not old and all(path in changes and not changes[path].old for changes in step.changes)
+        for path, (_, new) in step.changes[0].items()
+        if new and all(path in changes and not changes[path].old for changes in step.changes)
         if step.config.claims(path)
     ]
     data = to_bytes("\n\n".join(path for path, _ in added))
@@ -269,15 +271,10 @@ def _in_new_names(steps: Iterable[Step], find: Callable[[bytes], list[Hit]]) -> 
 
 
 def reported_values(context: RuleContext) -> SecretValues:
-    """Return the credentials whose copies are errors."""
-    return SecretValues(_reported_secrets(context))
-
-
-def _reported_secrets(context: RuleContext) -> list[Hit]:
     """Return the credentials in the book, and in the checked commits, that nobody has waived or allowed."""
     book, scanner = context.book, context.scanner
     if book.config.severity("secret-found", "error") != "error":
-        return []
+        return SecretValues()
     found = [
         (path, hit)
         for path in book.uncached_files
@@ -286,11 +283,11 @@ def _reported_secrets(context: RuleContext) -> list[Hit]:
     found += [(old.path, old.hit) for old in context.shared(_removed_secrets)]
     found += _redacted_secrets(context)
     waivers = load_waivers(book.snapshot, book.config.root) if found else {}
-    return [
+    return SecretValues(
         hit
         for path, hit in found
         if not any(files_waived_for(waivers, rule_id, path, hit.digest) for rule_id in SECRET_RULES)
-    ]
+    )
 
 
 def _redacted_secrets(context: RuleContext) -> list[tuple[str, Hit]]:
