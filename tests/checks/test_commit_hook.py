@@ -229,9 +229,7 @@ def test_the_commit_after_a_refused_one_is_quiet(book):
 
 
 def test_a_partial_clone_fetches_nothing(book):
-    book.git("config", "uploadpack.allowFilter", "true")
-    book.git("clone", "-q", "--filter=blob:none", "--no-checkout", book.path.as_uri(), "../clone")
-    clone = Repo(book.path.parent / "clone")
+    clone = book.partial_clone(book.path.parent / "clone", "--filter=blob:none", "--no-checkout")
     clone.write({".git/info/sparse-checkout": "/*\n!/lib/\n"})
     clone.git("config", "core.sparseCheckout", "true")
     clone.git("checkout", "-q", "main")

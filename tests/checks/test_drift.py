@@ -188,9 +188,7 @@ def test_an_older_bootstrap_and_a_book_in_a_subfolder(repo):
 def test_an_incomplete_clone_fetches_nothing_and_reports_nothing(orchard, tmp_path, option):
     write_note(orchard, "Use `pump/hose.py` and `GardenHose`.")
     orchard.commit_files({"pump/hose.py": None})
-    orchard.git("config", "uploadpack.allowFilter", "true")
-    orchard.git("clone", option, orchard.path.as_uri(), tmp_path / "clone")
-    clone = Repo(tmp_path / "clone")
+    clone = orchard.partial_clone(tmp_path / "clone", option)
     objects = clone.git("count-objects", "-v")
     assert (stale(clone), clone.git("count-objects", "-v")) == ([], objects)
 

@@ -65,6 +65,12 @@ class Repo:
         copy.env = dict(self.env)
         return copy
 
+    def partial_clone(self, path, *flags):
+        """Clone as from a host, so that `--filter` and `--depth` take effect."""
+        self.git("config", "uploadpack.allowFilter", "true")
+        self.git("clone", *flags, self.path.as_uri(), path)
+        return Repo(path)
+
     def start_book(self):
         self.commit_files(BOOK, "Start the orchard book" + WHY)
         self.git("tag", "start")

@@ -2,8 +2,6 @@
 
 import pytest
 
-from repo import Repo
-
 DECISION = "# Net the rows\n\nStatus: accepted\n\n## Context\n\nBirds.\n\n## Decision\n\nUse `src/net.py`.\n"
 
 
@@ -13,9 +11,7 @@ def test_reading_commands(book_with, tmp_path, left_out):
     for number in (8, 9):
         book.append({"state.md": f"\nRow {number} is done.\n", "session-log.md": f"\nRow {number}.\n"})
         book.commit_files({"src/net.py": f"size = {number}\n"})
-    book.git("config", "uploadpack.allowFilter", "true")
-    book.git("clone", f"--filter={left_out}", book.path.as_uri(), tmp_path / "clone")
-    clone = Repo(tmp_path / "clone")
+    clone = book.partial_clone(tmp_path / "clone", f"--filter={left_out}")
     objects = clone.git("count-objects", "-v")
     assert "Net the rows" in clone.cli_json("context")["text"]
     assert len(clone.cli_json("show", "--kind", "decision")["entries"]) == 1

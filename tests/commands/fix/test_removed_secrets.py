@@ -24,6 +24,13 @@ def redact(book, files):
     book.cli("redact")
 
 
+def push_and_install_hooks(repo):
+    repo.git("init", "-q", "--bare", "../remote")
+    repo.git("remote", "add", "origin", "../remote")
+    repo.git("push", "-q", "--no-verify", "origin", "HEAD")
+    hooks.install(repo.repository)
+
+
 def type_a_copy(book):
     book.append({"state.md": f"- Try {VALUE} on the gateway\n"})
 
@@ -110,10 +117,7 @@ def test_a_copy_in_a_commit_message_stops_both_hooks(book):
     book.configure("format: 1")
     redact(book, PLACES["an editable file"])
     book.save()
-    book.git("init", "-q", "--bare", "../remote")
-    book.git("remote", "add", "origin", "../remote")
-    book.git("push", "-q", "--no-verify", "origin", "HEAD")
-    hooks.install(book.repository)
+    push_and_install_hooks(book)
     book.append({"places/router.md": "It is in the shed.\n"})
     commit = ("commit", "-am", "Find the router", "-m", f"It took {VALUE} to get in.")
     refusal = book.git_error(*commit)
@@ -142,10 +146,7 @@ def test_a_copy_in_the_message_of_a_code_commit_stops_the_push(repo):
     repo.commit_files({"book/places/router.md": f"# Router\n\n{LABELLED}"})
     repo.cli("redact", cwd="book")
     repo.save(cwd="book")
-    repo.git("init", "-q", "--bare", "../remote")
-    repo.git("remote", "add", "origin", "../remote")
-    repo.git("push", "-q", "--no-verify", "origin", "HEAD")
-    hooks.install(repo.repository)
+    push_and_install_hooks(repo)
     repo.commit_files({"pump.py": "rate = 1\n"})
     repo.git("push", "-q", "origin", "HEAD")
     repo.env["THREADBOOK_NO_CACHE"] = "1"  # the hook gives the same answer when it skips nothing
@@ -190,10 +191,7 @@ def test_a_copy_in_the_message_of_a_tag_stops_the_push(book):
     book.configure("format: 1")
     redact(book, PLACES["an editable file"])
     book.save()
-    book.git("init", "-q", "--bare", "../remote")
-    book.git("push", "-q", "../remote", "HEAD")
-    book.git("remote", "add", "-f", "origin", "../remote")
-    hooks.install(book.repository)
+    push_and_install_hooks(book)
     book.git("tag", "-am", f"It opens with {VALUE}", "v1")
     assert "the tag's message holds a copy of a password" in book.git_error("push", "origin", "v1")
     book.git("tag", "-fam", "It opens", "v1")
